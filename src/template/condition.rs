@@ -1,0 +1,54 @@
+//! Conditions as boolean formulas over tests that cannot be decided.
+
+use std::rc::Rc;
+
+#[derive(Clone, Debug)]
+pub enum Condition {
+    Known(bool),
+    /// The same text has the same value throughout a variant.
+    Atom(Rc<str>),
+    Not(Rc<Condition>),
+    /// `and` if the flag is true, else `or`. The flag is the value that an operand must have for the next to count.
+    Chain(bool, Rc<[Condition]>),
+}
+
+impl Condition {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Known(value) => Self::Known(!value),
+            other => Self::Not(Rc::new(other)),
+        }
+    }
+
+    /// Joins the operands with `and` if `all`, else with `or`. One known operand can decide the whole.
+    pub fn chain(all: bool, mut operands: Vec<Self>) -> Self {
+        operands.retain(|operand| operand.known() != Some(all));
+        if operands.is_empty() {
+            Self::Known(all)
+        } else if operands.iter().any(|operand| operand.known().is_some()) {
+            Self::Known(!all)
+        } else {
+            Self::Chain(all, operands.into())
+        }
+    }
+
+    /// The atom for `a == b`, whichever way round it is written.
+    pub fn equal(a: &str, b: &str) -> Self {
+        Self::Atom(format!("{} == {}", a.min(b), a.max(b)).into())
+    }
+
+    pub fn known(&self) -> Option<bool> {
+        if let Self::Known(value) = self { Some(*value) } else { None }
+    }
+}
+
+/// Whether an expression reads the cluster's version or APIs.
+pub fn reads_capability(expression: &str) -> bool {
+    let letters: String =
+        expression.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    expression.contains(".Capabilities")
+        || expression.contains(".capabilities.")
+        || ["kubeversion", "kubernetesversion", "k8sversion", "kubetargetversion"]
+            .iter()
+            .any(|name| letters.contains(name))
+}

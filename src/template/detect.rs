@@ -1,0 +1,95 @@
+//! Whether a file is a template, and in which language.
+
+use memchr::memmem;
+
+use super::Dialect;
+use super::layout::Layout;
+use super::tree::split_word;
+
+const JINJA_STATEMENTS: [&str; 11] =
+    ["if", "for", "set", "raw", "include", "import", "from", "macro", "block", "extends", "with"];
+const GO_WORDS: [&str; 12] =
+    ["if", "else", "end", "range", "with", "define", "include", "template", "toYaml", "tpl", "printf", "required"];
+
+/// Whether the name ends as a template's does.
+pub fn has_template_extension(file_name: &str) -> bool {
+    by_extension(file_name).is_some()
+}
+
+fn by_extension(file_name: &str) -> Option<Dialect> {
+    match file_name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+        "j2" | "jinja" | "jinja2" => Some(Dialect::Jinja),
+        "tpl" | "tmpl" | "gotmpl" => Some(Dialect::Go),
+        _ => None,
+    }
+}
+
+/// The language that most of the tags are in. The extension only breaks a tie: `.tpl` is used for both.
+pub fn dialect(file_name: &str, text: &str) -> Dialect {
+    let (mut jinja, mut go) = (0_usize, 0_usize);
+    let mut resume = 0;
+    for at in openers(text) {
+        if at < resume {
+            continue;
+        }
+        let code = text[at + 2..].trim_start_matches(['-', '+']).trim_start();
+        let (word, rest) = split_word(code);
+        let skip_past = |closer| text[at..].find(closer).map_or(text.len(), |found| at + found);
+        match text.as_bytes()[at + 1] {
+            b'%' if JINJA_STATEMENTS.contains(&word) => {
+                jinja += 3;
+                if word == "raw" {
+                    resume = skip_past("endraw");
+                }
+            }
+            b'#' => jinja += usize::from(!text[..at].ends_with('$')),
+            b'{' => {
+                resume = skip_past("}}");
+                let has_argument =
+                    !word.is_empty() && rest.starts_with(['.', '$', '"']) && code[word.len()..].starts_with(' ');
+                if GO_WORDS.contains(&word) || code.starts_with("/*") || code.starts_with(".Values") {
+                    go += 3;
+                } else if code.starts_with(['.', '$', '`']) || has_argument {
+                    go += 1;
+                } else if !word.is_empty() || code.starts_with('\'') {
+                    jinja += 1;
+                }
+            }
+            _ => {}
+        }
+    }
+    match jinja.cmp(&go) {
+        std::cmp::Ordering::Greater => Dialect::Jinja,
+        std::cmp::Ordering::Less => Dialect::Go,
+        std::cmp::Ordering::Equal => by_extension(file_name).unwrap_or(Dialect::Jinja),
+    }
+}
+
+/// Whether YAML text has a tag where it cannot be data: outside scalars and comments.
+pub fn has_tags_outside_strings(text: &str) -> bool {
+    let text = text.trim_start_matches('\u{FEFF}');
+    let bytes = text.as_bytes();
+    let mut layout = Layout::default();
+    let mut read = 0;
+    for at in openers(text) {
+        if at < read {
+            continue;
+        }
+        // No scalar crosses a document marker, so earlier documents need no reading.
+        let mut markers = memmem::rfind_iter(&bytes[read..at], "\n---").map(|found| read + found + 1);
+        read = markers.find(|&start| bytes[start + 3].is_ascii_whitespace()).unwrap_or(read);
+        while read <= at {
+            let end = memchr::memchr(b'\n', &bytes[read..]).map_or(text.len(), |found| read + found + 1);
+            if layout.feed(&text[read..end]) {
+                return true;
+            }
+            read = end;
+        }
+    }
+    false
+}
+
+fn openers(text: &str) -> impl Iterator<Item = usize> {
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b'{', bytes).filter(|at| matches!(bytes.get(at + 1), Some(b'{' | b'%' | b'#')))
+}

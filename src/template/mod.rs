@@ -1,0 +1,113 @@
+//! Reads Jinja and Go templates as they are, into YAML text with holes that maps back to the template.
+//!
+//! A dialect's scanner builds a `tree`. `render` walks it once, through every branch it cannot decide, into an
+//! `outline`. `variants` picks the combinations of branches, and `emit` writes the text of each.
+
+mod condition;
+mod context;
+mod convert;
+mod detect;
+mod emit;
+mod go;
+pub mod hole;
+mod jinja;
+mod layout;
+mod outline;
+mod render;
+mod source_map;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod variants;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
+pub use source_map::{Located, SourceMap};
+
+/// A template language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    Jinja,
+    Go,
+}
+
+/// The values that the user gave. Go's `.Values.a.b` looks up `Values.a.b`, then `a.b`.
+pub type Vars = serde_json::Map<String, serde_json::Value>;
+
+/// A syntax error in a template, or a limit passed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub limit: bool,
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+impl Error {
+    fn syntax(span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { limit: false, span, message: message.into() }
+    }
+
+    fn limit(span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { limit: true, span, message: message.into() }
+    }
+}
+
+/// What a template can produce.
+#[derive(Clone, Debug)]
+pub struct Expansion {
+    /// Between 1 and 32. In the first, every undecided test holds.
+    pub variants: Vec<Variant>,
+    /// Every arm of each undecided conditional. An implicit `else` is an empty range at the end tag.
+    pub branches: Vec<Branch>,
+}
+
+/// One arm of a conditional that the given values do not decide.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Branch {
+    pub source: Range<usize>,
+    /// Bit `i` is set if variant `i` takes this arm.
+    pub variants: u32,
+    /// The choice depends on the cluster's version or APIs.
+    pub by_capability: bool,
+}
+
+/// The text for one choice of branches.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub text: String,
+    pub map: SourceMap,
+}
+
+/// Expands a template, leaving a hole for whatever `vars` does not settle.
+pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Error> {
+    let nodes = match dialect {
+        Dialect::Jinja => jinja::parse(text)?,
+        Dialect::Go => go::parse(text)?,
+    };
+    let outline = render::render(text, &nodes, dialect, vars)?;
+    let plan = variants::plan(&outline.choices);
+    let variants = (0..plan.count).map(|index| emit::emit(text, &outline, &plan.taken, index));
+    Ok(Expansion { variants: variants.collect::<Result<_, _>>()?, branches: outline.branches(&plan.taken) })
+}
+
+/// Template text that renders to `text`.
+pub fn escape(text: &str, dialect: Dialect) -> Cow<'_, str> {
+    let (openers, quote): (&[&str], _) = match dialect {
+        Dialect::Jinja => (&["{{", "{%", "{#"], '\''),
+        Dialect::Go => (&["{{"], '"'),
+    };
+    let mut escaped = String::new();
+    let mut copied = 0;
+    for at in memchr::memchr_iter(b'{', text.as_bytes()) {
+        if at >= copied
+            && let Some(opener) = openers.iter().find(|opener| text[at..].starts_with(**opener))
+        {
+            escaped += &text[copied..at];
+            escaped += &format!("{{{{ {quote}{opener}{quote} }}}}");
+            copied = at + 2;
+        }
+    }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[copied..]) }
+}
