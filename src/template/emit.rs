@@ -88,6 +88,7 @@ impl Writer<'_> {
             Some(width) => Some(width + padding),
             // `{{- include … }}` on a line of its own must bring its own line break.
             None if own_line => hole.alone.map(|column| if padding > 0 { padding } else { column }),
+            None if hole.multiline => self.shared_item(ahead),
             None => None,
         };
         let Some(column) = column else {
@@ -103,10 +104,7 @@ impl Writer<'_> {
         if hole.quote.is_some() || !(ends_line || own_line || hole.indent.newline && resumes_at.is_some()) {
             return self.inline(hole, column);
         }
-        for line in self.text[self.read..].lines() {
-            self.layout.feed(line);
-        }
-        self.read = self.text.len();
+        self.catch_up();
         let column = match self.layout.open {
             Open::Block(content) => self.column_in_block(column, content, ahead),
             // A comment would cut a plain scalar in two.
@@ -119,6 +117,23 @@ impl Writer<'_> {
         if !ends_line {
             self.write(&format!("\n{}", " ".repeat(resumes_at.unwrap_or(column))));
         }
+    }
+
+    fn catch_up(&mut self) {
+        for line in self.text[self.read..self.line_start].lines() {
+            self.layout.feed(line);
+        }
+        self.read = self.line_start;
+    }
+
+    /// The column of a list item that starts with this hole and has more keys below, as in `- {{ toYaml . }}`.
+    fn shared_item(&mut self, ahead: &[&Fragment]) -> Option<usize> {
+        let line = &self.text[self.line_start..];
+        let column = line.len();
+        let shared = line.ends_with(' ') && line.trim_ascii() == "-" && self.ends_line(ahead);
+        self.catch_up();
+        let in_text = matches!(self.layout.open, Open::Block(_)) && column >= self.layout.floor + 2;
+        (shared && !in_text && self.next_indentation(ahead) == Some(column)).then_some(column)
     }
 
     fn inline(&mut self, hole: &Hole, padding: usize) {

@@ -102,6 +102,7 @@ fn unknown_lines_become_comments() {
         ("a:\n  {{ toYaml .X -}}\n  b: 1", "a:\n  #{{ toYaml .X }}\n  b: 1"),
         ("a: |\n{{ .X }}\n    b\nc: 1", "a: |\n    #{{ .X }}\n    b\nc: 1"),
         ("a: |\n    {{ .X | indent 4 }}\n  b", "a: |\n  #{{ .X | indent 4 }}\n  b"),
+        ("- {{ toYaml .X | trim }}\n  b: 1", "- \n  #{{ toYaml .X | trim }}\n  b: 1"),
         ("a: b\n  {{ .X }}\n  c", "a: b\n  {{ .X }}\n  c"),
         ("a:\n  {{ .X }}: b", "a:\n  {{ .X }}: b"),
     ];
@@ -121,7 +122,7 @@ fn a_test_has_one_value_in_a_variant() {
 fn every_branch_is_taken_without_multiplying_out() {
     let flat: String = (0..500).map(|i| format!("{{% if a{i} %}}x{{% endif %}}")).collect();
     let nested: String = (0..12).map(|i| format!("{{% if not a{i} or b{i} and c %}}")).collect();
-    let expansion = expanded(&(flat + &nested + &"{% endif %}".repeat(12)), Jinja, "{}");
+    let expansion = expanded(&(flat + &nested + "y" + &"{% endif %}".repeat(12)), Jinja, "{}");
     assert_eq!(expansion.branches.len(), 1024);
     assert!(expansion.branches.iter().all(|branch| branch.variants != 0));
 }
@@ -172,9 +173,12 @@ fn the_deepest_nesting_fits_a_thread_stack() {
 fn mutated_templates_never_panic() {
     let seeds = [
         "é: |\n  {% for a, b in [(1, 'é')] if a %}\n{{ b | indent(2, true) }}{% else %}x{% endfor -%}\n{# c #}\n\
-         {% macro m(a, b=1) %}{{ a.b['c'] }}\n{% endmacro %}{% if not (a or b != 2) %} {{ m(1) }}{% endif %}{% raw %}{{{% endraw %}",
-        "{{- define \"é\" }}a: {{ .a | quote }}\n{{ end }}b: >2\n  {{ include \"é\" (dict \"a\" $.B) | nindent 2 -}}\n\
-         {{/* c */}}{{ range $i, $v := list 1 `é` }}{{ if and $i (eq .X 1) }}'{{ $v }}'{{ else with .Y }}{{ . }}{{ end }}{{ end }}",
+         {% macro m(a, b=1) %}{{ a.b['c'] }}\n{% endmacro %}\
+         {% if not (a or b != 2) %} {{ m(1) }}{% endif %}{% raw %}{{{% endraw %}",
+        "{{- define \"é\" }}a: {{ .a | quote }}\n{{ end }}\
+         b: >2\n  {{ include \"é\" (dict \"a\" $.B) | nindent 2 -}}\n\
+         {{/* c */}}{{ range $i, $v := list 1 `é` }}\
+         {{ if and $i (eq .X 1) }}'{{ $v }}'{{ else with .Y }}{{ . }}{{ end }}{{ end }}",
     ];
     let mut random = fastrand::Rng::with_seed(7);
     for round in 0..6000 {

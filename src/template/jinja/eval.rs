@@ -125,7 +125,8 @@ impl<'a> Evaluator<'a> {
         }
         let stages = split(code, "|");
         let indent = stages[1..].last().and_then(|stage| indent_filter(stage));
-        let hole = Hole { indent: indent.unwrap_or_default(), multiline: indent.is_some(), ..Hole::new(code) };
+        let multiline = stages[1..].iter().any(|stage| indent_filter(stage).is_some());
+        let hole = Hole { indent: indent.unwrap_or_default(), multiline, ..Hole::new(code) };
         let (name, rest) = split_word(stages[0]);
         let Some(given) = arguments(rest).filter(|_| stages.len() == 1 + usize::from(indent.is_some())) else {
             return Ok(Output::Hole(hole));
