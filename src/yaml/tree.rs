@@ -1,0 +1,254 @@
+//! A document as a flat tape of nodes in preorder.
+
+use super::resolve::{self, Value};
+
+/// A node's place in its tree. The root is 0, and a map's children alternate key, value.
+pub type Id = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Null,
+    Bool,
+    Int,
+    Float,
+    String,
+    Map,
+    List,
+}
+
+/// How a node is written. `Block` and `Flow` are the styles of collections.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Style {
+    Plain,
+    SingleQuoted,
+    DoubleQuoted,
+    Literal,
+    Folded,
+    Block,
+    Flow,
+}
+
+/// Byte offsets in the whole source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// `parse` refuses sources whose offsets would not fit.
+    pub(super) fn between(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+}
+
+/// The text is in the tree's buffer rather than the source.
+pub(super) const OWNED: u8 = 1;
+pub(super) const KEY: u8 = 2;
+pub(super) const ALIAS: u8 = 4;
+/// A `<<` that merges when it is a key.
+pub(super) const MERGE: u8 = 8;
+const OPEN: u8 = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub span: Span,
+    pub parent: Id,
+    /// A scalar's text starts here. A collection keeps its length here.
+    pub low: u32,
+    /// A scalar's text ends here. A collection keeps the id after its subtree here, or 0 until it is closed.
+    pub high: u32,
+    pub kind: Kind,
+    pub style: Style,
+    pub flags: u8,
+}
+
+impl Node {
+    pub fn string(style: Style, span: Span, text: Span, flags: u8) -> Self {
+        Self { span, parent: 0, low: text.start, high: text.end, kind: Kind::String, style, flags }
+    }
+
+    /// An omitted value.
+    pub fn empty(at: usize) -> Self {
+        let span = Span::between(at, at);
+        Self::string(Style::Plain, span, span, 0)
+    }
+
+    pub fn is_collection(&self) -> bool {
+        matches!(self.kind, Kind::Map | Kind::List)
+    }
+
+    pub fn has(&self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+/// One document. Methods that take a `source` need the text that it was parsed from.
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
+    pub(super) nodes: Vec<Node>,
+    /// Text that differs from its source: escaped, folded or replaced.
+    pub(super) owned: String,
+}
+
+impl Tree {
+    #[inline]
+    pub(super) fn node(&self, id: Id) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    #[inline]
+    pub fn kind(&self, id: Id) -> Kind {
+        self.node(id).kind
+    }
+
+    #[inline]
+    pub fn style(&self, id: Id) -> Style {
+        self.node(id).style
+    }
+
+    #[inline]
+    pub fn parent(&self, id: Id) -> Option<Id> {
+        (id != 0).then(|| self.node(id).parent)
+    }
+
+    /// Whether an alias or a merge copied the node. A copy has the span of its original.
+    #[inline]
+    pub fn is_alias(&self, id: Id) -> bool {
+        self.node(id).has(ALIAS)
+    }
+
+    /// The node's own text: with quotes or a `|` header, without anchor, tag, or what trails it.
+    #[inline]
+    pub fn span(&self, id: Id) -> Span {
+        self.node(id).span
+    }
+
+    /// The number of entries or items; 0 for a scalar.
+    #[inline]
+    pub fn len(&self, id: Id) -> usize {
+        let node = self.node(id);
+        if node.is_collection() { node.low as usize } else { 0 }
+    }
+
+    /// The id after the node's subtree.
+    #[inline]
+    pub fn end(&self, id: Id) -> Id {
+        let node = self.node(id);
+        if node.is_collection() { node.high } else { id + 1 }
+    }
+
+    /// A string's decoded value, another scalar's text as written, or "" for a collection.
+    #[inline]
+    pub fn text<'a>(&'a self, id: Id, source: &'a str) -> &'a str {
+        let node = self.node(id);
+        if node.is_collection() { "" } else { self.scalar_text(node, source) }
+    }
+
+    #[inline]
+    pub(super) fn scalar_text<'a>(&'a self, node: &Node, source: &'a str) -> &'a str {
+        let home = if node.has(OWNED) { &self.owned } else { source };
+        &home[node.low as usize..node.high as usize]
+    }
+
+    #[inline]
+    pub(super) fn scalar_bytes<'a>(&'a self, node: &Node, source: &'a str) -> &'a [u8] {
+        let home = if node.has(OWNED) { &self.owned } else { source };
+        &home.as_bytes()[node.low as usize..node.high as usize]
+    }
+
+    pub fn as_bool(&self, id: Id, source: &str) -> Option<bool> {
+        match (self.kind(id) == Kind::Bool).then(|| resolve::value(self.text(id, source)))? {
+            Value::Bool(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// `None` also for an `Int` above `i64::MAX`.
+    pub fn as_i64(&self, id: Id, source: &str) -> Option<i64> {
+        match (self.kind(id) == Kind::Int).then(|| resolve::value(self.text(id, source)))? {
+            Value::Int(value) => value.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    /// The value of an `Int` or a `Float`.
+    pub fn as_f64(&self, id: Id, source: &str) -> Option<f64> {
+        match matches!(self.kind(id), Kind::Int | Kind::Float).then(|| resolve::value(self.text(id, source)))? {
+            Value::Int(value) => Some(value as f64),
+            Value::Float(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// A list's items; none for another kind.
+    #[inline]
+    pub fn items(&self, id: Id) -> impl Iterator<Item = Id> + Clone {
+        self.children(id, Kind::List, 0)
+    }
+
+    /// A map's keys and values; none for another kind.
+    #[inline]
+    pub fn entries(&self, id: Id) -> impl Iterator<Item = (Id, Id)> + Clone {
+        self.children(id, Kind::Map, 1).map(|value| (value - 1, value))
+    }
+
+    /// The values in a collection, each of which follows `keys` key nodes.
+    #[inline]
+    fn children(&self, id: Id, kind: Kind, keys: u32) -> impl Iterator<Item = Id> + Clone {
+        let count = if self.kind(id) == kind { self.len(id) } else { 0 };
+        let mut next = id + 1;
+        (0..count).map(move |_| {
+            let value = next + keys;
+            next = self.end(value);
+            value
+        })
+    }
+
+    /// The value of a key, by linear search.
+    #[inline]
+    pub fn get(&self, id: Id, key: &str, source: &str) -> Option<Id> {
+        let is_wanted = |node: &Node| {
+            (node.high - node.low) as usize == key.len() && self.scalar_bytes(node, source) == key.as_bytes()
+        };
+        self.entries(id).find(|&(name, _)| is_wanted(self.node(name))).map(|(_, value)| value)
+    }
+
+    #[inline]
+    pub fn is_key(&self, id: Id) -> bool {
+        self.node(id).has(KEY)
+    }
+
+    /// The key of a map's value. Keys are scalars, so it is the node before.
+    #[inline]
+    pub fn key_of(&self, id: Id) -> Option<Id> {
+        id.checked_sub(1).filter(|&key| self.is_key(key))
+    }
+
+    /// Makes a scalar a string with this text. A collection is left alone.
+    pub fn set_text(&mut self, id: Id, text: &str) {
+        let mut node = *self.node(id);
+        if !node.is_collection() {
+            self.replace_text(&mut node, text);
+            self.nodes[id as usize] = node;
+        }
+    }
+
+    pub(super) fn replace_text(&mut self, node: &mut Node, text: &str) {
+        node.low = self.owned.len() as u32;
+        self.owned.push_str(text);
+        node.high = self.owned.len() as u32;
+        node.kind = Kind::String;
+        node.flags |= OWNED;
+    }
+
+    /// Records that a template may put more in the node than the tree shows.
+    pub fn mark_open(&mut self, id: Id) {
+        self.nodes[id as usize].flags |= OPEN;
+    }
+
+    #[inline]
+    pub fn is_open(&self, id: Id) -> bool {
+        self.node(id).has(OPEN)
+    }
+}
