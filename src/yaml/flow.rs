@@ -3,7 +3,7 @@
 use super::anchors::Properties;
 use super::keys::OpenMap;
 use super::parser::{OUTSIDE, Parser, Result};
-use super::tree::Node;
+use super::tree::{Node, OWNED};
 use super::{Kind, Problem, Style};
 
 #[derive(Clone, Copy)]
@@ -154,7 +154,10 @@ impl<'a> Parser<'a> {
         if self.peek() == b'?' {
             return self.error(self.pos, "inside brackets, a value that contains `?` must be quoted");
         }
-        self.error(self.last_end, &format!("expected `,` or `{}` after this value", char::from(bracket.closer)))
+        // Plain text with no comma after it runs on into the next line's key.
+        let run_on = self.tree.nodes.last().filter(|node| node.style == Style::Plain && node.has(OWNED));
+        let at = run_on.filter(|_| self.peek() == b':').map_or(self.last_end, |node| node.span.start as usize);
+        self.error(at, &format!("expected `,` or `{}` after this value", char::from(bracket.closer)))
     }
 
     #[cold]

@@ -54,13 +54,19 @@ pub(super) fn value(text: &str) -> Value {
         b".inf" | b".Inf" | b".INF" | b"+.inf" | b"+.Inf" | b"+.INF" => Value::Float(f64::INFINITY),
         b"-.inf" | b"-.Inf" | b"-.INF" => Value::Float(f64::NEG_INFINITY),
         b".nan" | b".NaN" | b".NAN" => Value::Float(f64::NAN),
-        [b'.', b'0'..=b'9', ..] => float(&without_underscores(text)),
+        [b'.', b'0'..=b'9', ..] if underscores_join_digits(text) => float(&without_underscores(text)),
         [b'0'..=b'9' | b'+' | b'-', ..] => {
             let text = without_underscores(text);
             integer(&text).map_or_else(|| float(&text), Value::Int)
         }
         _ => Value::String,
     }
+}
+
+/// Go's own rule, which go-yaml applies only to a number that starts with a point.
+fn underscores_join_digits(text: &str) -> bool {
+    let is_digit = |at| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    text.match_indices('_').all(|(at, _)| at > 0 && is_digit(at - 1) && is_digit(at + 1))
 }
 
 fn without_underscores(text: &str) -> Cow<'_, str> {

@@ -20,6 +20,7 @@ pub(super) enum Tag {
     /// Unknown tags make strings, as `!!str` does.
     Kind(Kind),
     Binary,
+    /// `!!merge` or a bare `!`: a string, unless it is `<<`.
     Merge,
 }
 
@@ -65,6 +66,7 @@ impl Parser<'_> {
             Some("float") => Tag::Kind(Kind::Float),
             Some("binary") => Tag::Binary,
             Some("merge") => Tag::Merge,
+            _ if end == start + 1 => Tag::Merge,
             _ => Tag::Kind(Kind::String),
         })
     }
