@@ -234,6 +234,14 @@ impl Tree {
         }
     }
 
+    /// Gives a scalar this text, typed as if it stood there unquoted.
+    pub fn set_plain(&mut self, id: Id, text: &str) {
+        self.set_text(id, text);
+        if !self.node(id).is_collection() {
+            self.nodes[id as usize].kind = resolve::plain_kind(text);
+        }
+    }
+
     pub(super) fn replace_text(&mut self, node: &mut Node, text: &str) {
         node.low = self.owned.len() as u32;
         self.owned.push_str(text);

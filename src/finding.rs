@@ -1,0 +1,182 @@
+//! What kcheck has to say: findings, and drift between two sides.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::model::{Identity, Node, Object, Path};
+use crate::text::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub help: Option<String>,
+    pub object: Option<Arc<Identity>>,
+    pub path: Path,
+    pub place: Place,
+    /// A few words to show under the place.
+    pub label: Option<String>,
+    pub related: Vec<Related>,
+    /// For a regression, the paths whose change causes it. Empty for any other finding.
+    pub causes: Vec<Path>,
+}
+
+#[derive(Clone)]
+pub struct Related {
+    pub message: String,
+    pub place: Place,
+}
+
+impl Finding {
+    pub fn new(rule: &'static str, severity: Severity, place: Place, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity,
+            message: message.into(),
+            help: None,
+            object: None,
+            path: Path::default(),
+            place,
+            label: None,
+            related: Vec::new(),
+            causes: Vec::new(),
+        }
+    }
+
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn label(&mut self, label: impl Into<String>) -> &mut Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    pub fn related(&mut self, place: Place, message: impl Into<String>) -> &mut Self {
+        self.related.push(Related { message: message.into(), place });
+        self
+    }
+
+    /// Makes an error a warning, because kcheck cannot be sure of it.
+    pub fn soften(&mut self, why: &str) -> &mut Self {
+        if self.severity == Severity::Error {
+            self.severity = Severity::Warning;
+            self.message = format!("{} ({why})", self.message);
+        }
+        self
+    }
+
+    pub fn is_regression(&self) -> bool {
+        !self.causes.is_empty()
+    }
+}
+
+/// Something that kcheck could not judge, in words that follow a count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Unchecked {
+    pub noun: &'static str,
+    pub why: &'static str,
+}
+
+/// Collects the findings about one object.
+pub struct Findings<'a> {
+    pub object: &'a Object,
+    /// The rule that is running.
+    pub rule: &'static str,
+    pub found: Vec<Finding>,
+    /// What could not be checked, once for each time.
+    pub unchecked: Vec<Unchecked>,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(object: &'a Object) -> Self {
+        Self { object, rule: "", found: Vec::new(), unchecked: Vec::new() }
+    }
+
+    /// An error, unless the value looks like something that another tool replaces first.
+    pub fn error(&mut self, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+        let finding = self.add(Severity::Error, node, message);
+        let encloses =
+            |open: &str, close: &str| node.text().split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+        if encloses("${", "}") || encloses("{{", "}}") {
+            finding.soften("unless the variable in it is replaced before it is applied");
+        }
+        finding
+    }
+
+    pub fn warning(&mut self, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+        self.add(Severity::Warning, node, message)
+    }
+
+    pub fn add(&mut self, severity: Severity, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+        let index = self.found.len();
+        self.found.push(Finding {
+            object: Some(Arc::clone(&self.object.identity)),
+            path: self.object.path_of(node),
+            ..Finding::new(self.rule, severity, node.place(), message)
+        });
+        &mut self.found[index]
+    }
+}
+
+/// How ours differs from upstream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    Added,
+    Removed,
+    Changed,
+}
+
+impl Change {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Changed => "changed",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Drift {
+    pub change: Change,
+    pub object: Arc<Identity>,
+    pub path: Path,
+    pub upstream: Option<Side>,
+    pub ours: Option<Side>,
+    pub accepted: bool,
+}
+
+#[derive(Clone)]
+pub struct Side {
+    /// Null for a whole object.
+    pub value: Value,
+    pub place: Place,
+}
+
+impl Drift {
+    /// Where ours has it, or else where upstream does.
+    pub fn place(&self) -> Option<&Place> {
+        self.ours.as_ref().or(self.upstream.as_ref()).map(|side| &side.place)
+    }
+}

@@ -1,0 +1,100 @@
+//! CustomResourceDefinitions, in `v1` and `v1beta1`.
+
+use foldhash::HashMap;
+
+use super::{Bundle, Node, Object};
+
+#[derive(Clone, Copy)]
+pub struct Crd<'a> {
+    pub object: &'a Object,
+}
+
+#[derive(Clone, Copy)]
+pub struct CrdVersion<'a> {
+    /// The item of `spec.versions`, or `spec.version` in the oldest form.
+    pub node: Node<'a>,
+    pub name: Node<'a>,
+    /// `None` when a hole decides.
+    pub served: Option<bool>,
+    pub storage: Option<bool>,
+    pub schema: Node<'a>,
+}
+
+impl<'a> Crd<'a> {
+    pub fn of(object: &'a Object) -> Option<Self> {
+        object.is("apiextensions.k8s.io", "CustomResourceDefinition").then_some(Self { object })
+    }
+
+    pub fn is_v1beta1(self) -> bool {
+        self.object.identity.version() == "v1beta1"
+    }
+
+    pub fn is_cluster_scoped(self) -> bool {
+        self.object.at("spec.scope").is("Cluster")
+    }
+
+    /// Whether the server drops the fields that a schema does not name.
+    pub fn prunes(self) -> bool {
+        !self.object.at("spec.preserveUnknownFields").bool().unwrap_or(self.is_v1beta1())
+    }
+
+    pub fn versions(self) -> Vec<CrdVersion<'a>> {
+        let spec = self.object.at("spec");
+        let shared_schema = spec.at("validation.openAPIV3Schema");
+        let name = spec.get("version");
+        if spec.get("versions").is_empty() && name.exists() {
+            return vec![CrdVersion {
+                node: name,
+                name,
+                served: Some(true),
+                storage: Some(true),
+                schema: shared_schema,
+            }];
+        }
+        let flag = |node: Node<'_>| (!node.is_unknown()).then(|| node.is_true());
+        let version = |node: Node<'a>| CrdVersion {
+            node,
+            name: node.get("name"),
+            served: flag(node.get("served")),
+            storage: flag(node.get("storage")),
+            schema: if shared_schema.exists() { shared_schema } else { node.at("schema.openAPIV3Schema") },
+        };
+        spec.get("versions").items().map(version).collect()
+    }
+
+    pub fn version(self, name: &str) -> Option<CrdVersion<'a>> {
+        self.versions().into_iter().find(|version| version.name.is(name))
+    }
+
+    /// Whether a hole may hide a version.
+    pub fn has_unknown_versions(self) -> bool {
+        self.object.at("spec.versions").is_open() || self.versions().iter().any(|version| version.name.is_unknown())
+    }
+}
+
+/// The CRDs at hand, by the group and kind that they define.
+#[derive(Default)]
+pub struct Crds<'a>(HashMap<(&'a str, &'a str), Crd<'a>>);
+
+impl<'a> Crds<'a> {
+    /// Where several define one kind, the first bundle wins, and within it the last, as when they are applied.
+    pub fn new(bundles: &[&'a Bundle]) -> Self {
+        let objects = bundles.iter().rev().flat_map(|bundle| bundle.families()).map(|family| &family[0]);
+        let defined =
+            |crd: Crd<'a>| ((crd.object.at("spec.group").text(), crd.object.at("spec.names.kind").text()), crd);
+        Self(objects.filter_map(Crd::of).map(defined).collect())
+    }
+
+    pub fn defining(&self, object: &Object) -> Option<Crd<'a>> {
+        let crds: &HashMap<(&str, &str), Crd<'a>> = &self.0;
+        crds.get(&(object.group(), object.kind())).copied()
+    }
+
+    pub fn schema_of(&self, object: &Object) -> Option<Node<'a>> {
+        Some(self.defining(object)?.version(object.identity.version())?.schema).filter(|schema| schema.is_map())
+    }
+
+    pub fn kinds_in(&self, group: &str) -> Vec<&'a str> {
+        self.0.keys().filter(|(defined, _)| *defined == group).map(|(_, kind)| *kind).collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! A parsed document, and the way back from its text to the file that the user edits.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Node;
+use crate::template::{Branch, Dialect, Located, SourceMap};
+use crate::text::{File, Place, Precision};
+use crate::yaml::{Span, Tree};
+
+pub struct Document {
+    pub tree: Tree,
+    /// The text that the tree's spans index.
+    pub text: Arc<String>,
+    pub provenance: Provenance,
+    /// Whether any scalar may hold a hole. Most documents have none, and skip the search.
+    pub has_holes: bool,
+}
+
+#[derive(Clone)]
+pub enum Provenance {
+    Plain(Arc<File>),
+    Expanded(Arc<Expanded>),
+}
+
+/// One variant of a template: the text that results from one choice of its branches.
+pub struct Expanded {
+    pub file: Arc<File>,
+    pub dialect: Dialect,
+    pub map: SourceMap,
+    pub branches: Arc<Vec<Branch>>,
+}
+
+impl Provenance {
+    pub fn file(&self) -> &Arc<File> {
+        match self {
+            Self::Plain(file) => file,
+            Self::Expanded(expanded) => &expanded.file,
+        }
+    }
+
+    pub fn template(&self) -> Option<&Expanded> {
+        match self {
+            Self::Expanded(expanded) => Some(expanded),
+            Self::Plain(_) => None,
+        }
+    }
+
+    pub fn locate(&self, span: Span) -> Option<Located> {
+        self.template().map(|template| template.map.locate(range(span)))
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        match self.locate(span) {
+            None => Place::new(self.file(), range(span)),
+            Some(located) => {
+                let precision = if located.literal { Precision::Exact } else { Precision::Expanded };
+                Place { precision, ..Place::new(self.file(), located.source) }
+            }
+        }
+    }
+}
+
+impl Expanded {
+    /// Whether a fault seen in the `seen` variants, out of `all`, needs no more than one branch to be taken.
+    /// One that needs two conditionals to agree may never happen.
+    pub fn is_reachable(&self, seen: u32, all: u32, within: &Range<usize>) -> bool {
+        let implies = |branch: &Branch| {
+            let near = branch.source.start <= within.end && within.start <= branch.source.end;
+            let taken = branch.variants & all;
+            near && taken != 0 && taken & !seen == 0
+        };
+        all & !seen == 0 || self.branches.iter().any(implies)
+    }
+}
+
+impl Document {
+    pub fn root(&self) -> Node<'_> {
+        Node::new(self, 0)
+    }
+
+    /// Reads YAML or JSON that stands inside a string. `None` unless all of it is well formed.
+    pub fn embedded(text: &str) -> Option<Vec<Self>> {
+        Self::all_in(&File::new("", text.to_owned(), Default::default())).ok()
+    }
+
+    /// The documents of a file that is no template, or its first fault.
+    pub fn all_in(file: &Arc<File>) -> Result<Vec<Self>, (Place, String)> {
+        let has_holes = crate::template::hole::has_holes(&file.text);
+        let mut documents = Vec::new();
+        for chunk in crate::yaml::split(&file.text) {
+            let mut parsed = crate::yaml::parse(&file.text, chunk);
+            if let Some(problem) = parsed.problems.drain(..).next() {
+                return Err((Place::new(file, range(problem.span)), problem.message));
+            }
+            documents.extend(parsed.trees.into_iter().map(|tree| Self {
+                tree,
+                text: Arc::clone(&file.text),
+                provenance: Provenance::Plain(Arc::clone(file)),
+                has_holes,
+            }));
+        }
+        Ok(documents)
+    }
+}
+
+fn range(span: Span) -> Range<usize> {
+    span.start as usize..span.end as usize
+}

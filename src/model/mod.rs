@@ -1,0 +1,24 @@
+//! Kubernetes objects whose every node knows where it came from.
+
+mod bundle;
+pub mod certificate;
+mod crd;
+mod document;
+mod node;
+mod object;
+mod path;
+pub mod pattern;
+pub mod quantity;
+mod shape;
+mod value;
+mod webhook;
+
+pub use bundle::{Bundle, Family, Skipped};
+pub use crd::{Crd, CrdVersion, Crds};
+pub use document::{Document, Expanded, Provenance};
+pub use node::Node;
+pub use object::{Identity, Key, Object, canonical_group, without_hash_suffix};
+pub use path::{Path, Step};
+pub use shape::Shape;
+pub use value::{HIDDEN, decode_base64};
+pub use webhook::WebhookClient;

@@ -1,0 +1,255 @@
+//! A cursor into a document. A lookup always gives a node, which is present, absent, or unknown because a template
+//! hole may supply it. Rules that ask for known values therefore never judge a hole.
+
+use super::Document;
+use crate::template::{Located, hole};
+use crate::text::Place;
+use crate::yaml::{Id, Kind, Span, Style};
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub(super) document: &'a Document,
+    /// This node, or its nearest ancestor when it is not in the text.
+    pub(super) id: Id,
+    pub(super) gap: Gap<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gap<'a> {
+    None,
+    /// The ancestor lacks this key.
+    Absent(&'a str),
+    Unknown,
+}
+
+impl<'a> Node<'a> {
+    pub fn new(document: &'a Document, id: Id) -> Self {
+        Self { document, id, gap: Gap::None }
+    }
+
+    fn at_id(self, id: Id) -> Self {
+        Self::new(self.document, id)
+    }
+
+    pub fn document(self) -> &'a Document {
+        self.document
+    }
+
+    pub fn id(self) -> Id {
+        self.id
+    }
+
+    /// Whether the text has this node, even as a null.
+    pub fn is_written(self) -> bool {
+        matches!(self.gap, Gap::None)
+    }
+
+    /// `Null` for a node that is not written.
+    pub fn kind(self) -> Kind {
+        if self.is_written() { self.document.tree.kind(self.id) } else { Kind::Null }
+    }
+
+    pub fn style(self) -> Style {
+        self.document.tree.style(self.id)
+    }
+
+    /// Written and not null. A hole counts.
+    pub fn exists(self) -> bool {
+        self.kind() != Kind::Null
+    }
+
+    /// Known to be missing or null.
+    pub fn is_absent(self) -> bool {
+        !self.exists() && self.gap != Gap::Unknown
+    }
+
+    /// A hole, or a field that one may supply.
+    pub fn is_unknown(self) -> bool {
+        self.document.has_holes && (self.gap == Gap::Unknown || hole::has_holes(self.text()))
+    }
+
+    /// Written, not null, and no hole.
+    pub fn is_known(self) -> bool {
+        self.exists() && !self.is_unknown()
+    }
+
+    /// A hole for whole lines, which may well be none.
+    pub fn is_splice(self) -> bool {
+        self.document.has_holes && self.text().starts_with(hole::SPLICE)
+    }
+
+    /// Whether a hole may add entries or items to this collection.
+    pub fn is_open(self) -> bool {
+        self.document.has_holes && (self.is_unknown() || self.is_written() && self.document.tree.is_open(self.id))
+    }
+
+    /// Whether there is no hole here or anywhere below.
+    pub fn is_fully_known(self) -> bool {
+        !self.document.has_holes || !self.is_open() && self.descendants().all(|node| !node.is_open())
+    }
+
+    /// Known to be absent, an empty string or an empty collection: what Go reads as the zero value.
+    pub fn is_empty(self) -> bool {
+        match self.kind() {
+            Kind::Null => self.is_absent(),
+            Kind::String => self.text().is_empty(),
+            Kind::Map | Kind::List => self.len() == 0 && !self.is_open(),
+            _ => false,
+        }
+    }
+
+    pub fn is_map(self) -> bool {
+        self.kind() == Kind::Map
+    }
+
+    pub fn is_list(self) -> bool {
+        self.kind() == Kind::List
+    }
+
+    pub fn len(self) -> usize {
+        if self.is_written() { self.document.tree.len(self.id) } else { 0 }
+    }
+
+    /// A scalar's text, hole markers included. Empty for anything else.
+    pub fn text(self) -> &'a str {
+        if self.exists() { self.document.tree.text(self.id, &self.document.text) } else { "" }
+    }
+
+    /// A string with no hole in it.
+    pub fn str(self) -> Option<&'a str> {
+        (self.kind() == Kind::String && !self.is_unknown()).then(|| self.text())
+    }
+
+    /// The string, or `default` when it is known to be absent or empty.
+    pub fn str_or(self, default: &'a str) -> Option<&'a str> {
+        if self.is_empty() { Some(default) } else { self.str() }
+    }
+
+    pub fn is(self, text: &str) -> bool {
+        self.kind() == Kind::String && self.text() == text
+    }
+
+    pub fn bool(self) -> Option<bool> {
+        (self.kind() == Kind::Bool).then(|| self.document.tree.as_bool(self.id, &self.document.text))?
+    }
+
+    pub fn is_true(self) -> bool {
+        self.bool() == Some(true)
+    }
+
+    /// A whole number. kubectl sends `1.0` and `1e3` as integers.
+    pub fn int(self) -> Option<i64> {
+        match self.kind() {
+            Kind::Int => self.document.tree.as_i64(self.id, &self.document.text),
+            Kind::Float => self.float().filter(|n| n.fract() == 0.0 && n.abs() < 9e18).map(|n| n as i64),
+            _ => None,
+        }
+    }
+
+    pub fn float(self) -> Option<f64> {
+        matches!(self.kind(), Kind::Int | Kind::Float)
+            .then(|| self.document.tree.as_f64(self.id, &self.document.text))?
+    }
+
+    pub fn find(self, key: &str) -> Option<Self> {
+        self.is_map().then(|| self.document.tree.get(self.id, key, &self.document.text))?.map(|id| self.at_id(id))
+    }
+
+    pub fn get(self, key: &'a str) -> Self {
+        if self.is_written() { self.find(key).unwrap_or_else(|| self.lacking(key)) } else { self }
+    }
+
+    /// The node for a key that this map is known not to spell out.
+    pub fn lacking(self, key: &'a str) -> Self {
+        match self.gap {
+            Gap::None => Self { gap: if self.is_open() { Gap::Unknown } else { Gap::Absent(key) }, ..self },
+            _ => self,
+        }
+    }
+
+    /// Follows keys separated by dots.
+    pub fn at(self, keys: &'a str) -> Self {
+        keys.split('.').fold(self, Self::get)
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Self> + Clone {
+        let count = if self.is_list() { usize::MAX } else { 0 };
+        self.document.tree.items(self.id).take(count).map(move |id| self.at_id(id))
+    }
+
+    /// The items that are strings with no hole.
+    pub fn strings(self) -> impl Iterator<Item = &'a str> + Clone {
+        self.items().filter_map(Self::str)
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> + Clone {
+        let count = if self.is_map() { usize::MAX } else { 0 };
+        let Document { tree, text, .. } = self.document;
+        tree.entries(self.id).take(count).map(move |(key, value)| (tree.text(key, text), self.at_id(value)))
+    }
+
+    /// Every node below this one, keys included, in the order of the text.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        let end = if self.is_written() { self.document.tree.end(self.id) } else { 0 };
+        (self.id + 1..end).map(move |id| self.at_id(id))
+    }
+
+    /// The collection that holds this node, or the nearest one for a node that is not written.
+    pub fn parent(self) -> Option<Self> {
+        let id = if self.is_written() { self.document.tree.parent(self.id) } else { Some(self.id) };
+        id.map(|id| self.at_id(id))
+    }
+
+    /// The key that this value stands under.
+    pub fn key(self) -> Option<Self> {
+        self.is_written().then(|| self.document.tree.key_of(self.id))?.map(|id| self.at_id(id))
+    }
+
+    /// The name of the field, also when it is absent.
+    pub fn name(self) -> &'a str {
+        match self.gap {
+            Gap::Absent(key) => key,
+            _ => self.key().map_or("", Self::text),
+        }
+    }
+
+    pub fn is_key(self) -> bool {
+        self.is_written() && self.document.tree.is_key(self.id)
+    }
+
+    pub fn span(self) -> Span {
+        self.document.tree.span(self.id)
+    }
+
+    /// How a template produced this node.
+    pub fn located(self) -> Option<Located> {
+        self.document.provenance.locate(self.span())
+    }
+
+    /// Where to point the user: at a scalar itself, and at the key of a collection or of what should hold this node.
+    pub fn place(self) -> Place {
+        let written = self.at_id(self.id);
+        let is_scalar = self.is_written() && !self.is_map() && !self.is_list();
+        let shown = match written.key() {
+            _ if is_scalar && self.span().start < self.span().end => written,
+            Some(key) => key,
+            None => written.descendants().next().unwrap_or(written),
+        };
+        self.document.provenance.place(shown.span())
+    }
+
+    /// Whether both are the same tree, in the same order. It is a quick scan, and a `false` proves nothing.
+    pub fn is_identical(self, other: Node<'_>) -> bool {
+        if !self.is_written() || !other.is_written() {
+            return false;
+        }
+        let (ours, theirs) = (self.document, other.document);
+        let size = ours.tree.end(self.id) - self.id;
+        size == theirs.tree.end(other.id) - other.id
+            && (self.id..self.id + size).zip(other.id..).all(|(a, b)| {
+                ours.tree.kind(a) == theirs.tree.kind(b)
+                    && ours.tree.len(a) == theirs.tree.len(b)
+                    && ours.tree.text(a, &ours.text) == theirs.tree.text(b, &theirs.text)
+            })
+    }
+}

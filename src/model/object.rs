@@ -1,0 +1,175 @@
+//! An object and its identity.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::node::Gap;
+use super::{Document, Node, Path, Shape, Step};
+use crate::catalog::{self, Api, VersionSet};
+use crate::template::hole;
+use crate::text::Place;
+use crate::yaml::Id;
+
+/// As written, holes included. `namespace` is empty for a cluster-scoped object and for one that names none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Identity {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+/// What makes two objects the same one: API group, kind, namespace and name.
+pub type Key<'a> = (&'a str, &'a str, &'a str, &'a str);
+
+impl Identity {
+    pub fn group(&self) -> &str {
+        self.api_version.rsplit_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn version(&self) -> &str {
+        self.api_version.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn key(&self) -> Key<'_> {
+        (canonical_group(self.group(), &self.kind), &self.kind, &self.namespace, &self.name)
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        let text = format!("{} {}{slash}{}", self.kind, self.namespace, self.name);
+        f.write_str(hole::display(&text).trim())
+    }
+}
+
+/// The group that a kind belongs to today: those that left `extensions` are the same objects in their new groups.
+pub fn canonical_group<'a>(group: &'a str, kind: &str) -> &'a str {
+    match (group, kind) {
+        ("extensions", "Ingress" | "NetworkPolicy") => "networking.k8s.io",
+        ("extensions", "Deployment" | "DaemonSet" | "ReplicaSet") => "apps",
+        ("extensions", "PodSecurityPolicy") => "policy",
+        _ => group,
+    }
+}
+
+/// A name without the hash that kustomize appends to generated ConfigMaps and Secrets.
+pub fn without_hash_suffix(name: &str) -> &str {
+    match name.rsplit_once('-') {
+        Some((stem, hash)) if hash.len() == 10 && hash.bytes().all(|c| b"2456789bcdfghkmt".contains(&c)) => stem,
+        _ => name,
+    }
+}
+
+#[derive(Clone)]
+pub struct Object {
+    pub document: Arc<Document>,
+    root: Id,
+    pub identity: Arc<Identity>,
+    /// The built-in API that it names.
+    pub api: Option<&'static Api>,
+    /// The variants of its template in which it reads like this.
+    pub variants: u32,
+    /// The Kubernetes versions that it was rendered for, when that matters.
+    pub rendered_for: Option<VersionSet>,
+}
+
+impl Object {
+    pub fn new(document: Arc<Document>, root: Id, variants: u32, default_namespace: Option<&str>) -> Self {
+        let node = Node::new(&document, root);
+        let metadata = node.get("metadata");
+        let name = if metadata.get("name").exists() { metadata.get("name") } else { metadata.get("generateName") };
+        let mut identity = Identity {
+            api_version: node.get("apiVersion").text().to_owned(),
+            kind: node.get("kind").text().to_owned(),
+            namespace: metadata.get("namespace").text().to_owned(),
+            name: name.text().to_owned(),
+        };
+        let api = catalog::api(identity.group(), identity.version(), &identity.kind);
+        if api.is_some_and(|api| !api.namespaced) {
+            identity.namespace.clear();
+        } else if identity.namespace.is_empty() {
+            identity.namespace = default_namespace.unwrap_or_default().to_owned();
+        }
+        Self { document, root, identity: Arc::new(identity), api, variants, rendered_for: None }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node::new(&self.document, self.root)
+    }
+
+    pub fn at<'a>(&'a self, keys: &'a str) -> Node<'a> {
+        self.root().at(keys)
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.identity.kind
+    }
+
+    pub fn group(&self) -> &str {
+        canonical_group(self.identity.group(), self.kind())
+    }
+
+    pub fn name(&self) -> &str {
+        &self.identity.name
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.identity.namespace
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind() == kind && self.group() == group
+    }
+
+    pub fn annotation<'a>(&'a self, key: &'a str) -> Node<'a> {
+        self.at("metadata.annotations").get(key)
+    }
+
+    /// Whether it was read back from a cluster, and so holds what the server assigns.
+    pub fn is_server_dump(&self) -> bool {
+        self.at("metadata.uid").exists() || self.at("metadata.resourceVersion").exists()
+    }
+
+    /// Whether SOPS encrypted it, which makes its `sops` key no field.
+    pub fn is_encrypted(&self) -> bool {
+        self.document.has_holes && self.at("sops.mac").exists()
+    }
+
+    pub fn place(&self) -> Place {
+        self.root().place()
+    }
+
+    /// The bytes of its file that it spans.
+    pub fn extent(&self) -> std::ops::Range<usize> {
+        self.document.provenance.place(self.root().span()).range()
+    }
+
+    /// The path of one of its nodes.
+    pub fn path_of(&self, node: Node<'_>) -> Path {
+        let written = if node.is_written() { Some(node) } else { node.parent() };
+        let mut chain: Vec<Node<'_>> =
+            std::iter::successors(written, |node| node.parent()).take_while(|node| node.id() > self.root).collect();
+        let (mut parent, mut shape) = (self.root(), Shape::of(self, None));
+        let mut steps = Vec::with_capacity(chain.len() + 1);
+        while let Some(child) = chain.pop() {
+            if parent.is_list() {
+                let position = || Step::Index(parent.items().take_while(|item| item.id() != child.id()).count());
+                steps.push(shape.item_label(child).map_or_else(position, Step::Item));
+                shape = shape.item();
+            } else {
+                let key = if child.is_key() { child.text() } else { child.name() };
+                steps.push(Step::Key(key.to_owned()));
+                shape = shape.field(key);
+            }
+            parent = child;
+        }
+        if let Gap::Absent(key) = node.gap
+            && !key.is_empty()
+        {
+            steps.push(Step::Key(key.to_owned()));
+        }
+        Path(steps)
+    }
+}

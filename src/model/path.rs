@@ -1,0 +1,57 @@
+//! The path from an object's root to one of its fields.
+
+use std::fmt;
+
+use crate::template::hole;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Step {
+    Key(String),
+    Index(usize),
+    /// A list item by its keys, such as `name=manager`.
+    Item(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Path(pub Vec<Step>);
+
+impl Path {
+    /// From keys separated by dots.
+    pub fn of(keys: &str) -> Self {
+        Self(keys.split('.').map(|key| Step::Key(key.to_owned())).collect())
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn starts_with(&self, prefix: &Self) -> bool {
+        self.0.starts_with(&prefix.0)
+    }
+
+    /// Whether one of the two leads to the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.starts_with(other) || other.starts_with(self)
+    }
+
+    /// The keys alone, with list items left out.
+    pub fn keys(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
+    }
+
+    /// Whether the keys begin with these, which are separated by dots.
+    pub fn is_under(&self, keys: &str) -> bool {
+        let mut own = self.keys();
+        keys.split('.').all(|key| own.next() == Some(key))
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(|(position, step)| match step {
+            Step::Key(key) => write!(f, "{}{}", if position == 0 { "" } else { "." }, hole::display(key)),
+            Step::Index(index) => write!(f, "[{index}]"),
+            Step::Item(keys) => write!(f, "[{}]", hole::display(keys)),
+        })
+    }
+}

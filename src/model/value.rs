@@ -1,0 +1,124 @@
+//! Nodes as values to print, compare or hash. Nothing that leaves here for a report holds a Secret's value.
+
+use std::hash::BuildHasher;
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+use foldhash::quality::FixedState;
+use serde_json::Value;
+
+use super::Node;
+use crate::template::hole;
+use crate::text::shorten;
+use crate::yaml::Kind;
+
+/// Stands for a value that is never printed.
+pub const HIDDEN: &str = "(hidden)";
+
+/// Decodes as Go does: line breaks are skipped, and unused bits may be set.
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    const LIKE_GO: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+    );
+    LIKE_GO.decode(text.replace(['\r', '\n'], "")).ok()
+}
+
+impl Node<'_> {
+    /// Whether this map is a Secret, at any depth: templates and policies hold whole objects.
+    fn is_secret_object(self) -> bool {
+        self.find("kind").is_some_and(|kind| kind.text().eq_ignore_ascii_case("Secret"))
+    }
+
+    /// Whether this field's own key makes it secret. Of a Secret, only the fields known to be harmless are not, so
+    /// a misspelt `stringData` stays hidden.
+    pub fn starts_secret(self) -> bool {
+        match self.name() {
+            "" | "apiVersion" | "kind" | "metadata" | "type" | "immutable" => false,
+            // A reference to a Secret has its kind too.
+            "name" | "namespace" | "group" | "apiGroup" | "key" | "uid" | "optional" => false,
+            "kubectl.kubernetes.io/last-applied-configuration" | "kapp.k14s.io/original" => true,
+            // A long mapping is data, not an object, and searching it for every key would be quadratic.
+            _ => self.parent().is_some_and(|map| (map.len() <= 64 || map.id() == 0) && map.is_secret_object()),
+        }
+    }
+
+    pub fn is_secret(self) -> bool {
+        !self.is_key() && std::iter::successors(Some(self), |node| node.parent()).any(Self::starts_secret)
+    }
+
+    /// The value for a report: holes as their expressions, and secrets hidden.
+    pub fn to_json(self) -> Value {
+        self.json(self.is_secret())
+    }
+
+    /// The value with nothing hidden. It must never reach a report.
+    pub fn to_plain_json(self) -> Value {
+        match self.kind() {
+            Kind::List => self.items().map(Self::to_plain_json).collect(),
+            Kind::Map => self.entries().map(|(key, value)| (key.to_owned(), value.to_plain_json())).collect(),
+            Kind::String => self.text().into(),
+            _ => self.json(false),
+        }
+    }
+
+    fn json(self, secret: bool) -> Value {
+        match self.kind() {
+            Kind::Null => Value::Null,
+            Kind::List => self.items().map(|item| item.json(secret)).collect(),
+            Kind::Map => self
+                .entries()
+                .map(|(key, value)| (hole::display(key).into_owned(), value.json(secret || value.starts_secret())))
+                .collect(),
+            _ if secret || holds_secret_manifest(self.text()) => HIDDEN.into(),
+            Kind::Bool => self.is_true().into(),
+            Kind::Int | Kind::Float => match (self.int(), self.float().filter(|number| number.is_finite())) {
+                (Some(whole), _) => whole.into(),
+                (_, Some(number)) => number.into(),
+                _ => self.text().into(),
+            },
+            Kind::String => hole::display(self.text()).into_owned().into(),
+        }
+    }
+
+    /// The value for a message: short, and quoted when it is a string.
+    pub fn show(self) -> String {
+        match self.to_json() {
+            Value::String(text) if text == HIDDEN => "the value".to_owned(),
+            value => shorten(&value.to_string(), 80).into_owned(),
+        }
+    }
+
+    /// The kind of value, for a message.
+    pub fn describe_kind(self) -> &'static str {
+        match self.kind() {
+            Kind::Null => "null",
+            Kind::Bool => "a boolean",
+            Kind::Int | Kind::Float => "a number",
+            Kind::String => "a string",
+            Kind::Map => "a mapping",
+            Kind::List => "a list",
+        }
+    }
+
+    /// Equal for values that are equal as JSON, whatever their spelling or the order of their keys.
+    pub fn fingerprint(self) -> u64 {
+        let state = FixedState::default();
+        match self.kind() {
+            Kind::Null => 0,
+            Kind::Bool => state.hash_one((1, self.bool())),
+            Kind::Int | Kind::Float => state.hash_one((2, self.int(), self.float().map(f64::to_bits))),
+            Kind::String => state.hash_one((3, self.text())),
+            Kind::List => self.items().fold(4, |hash, item| state.hash_one((hash, item.fingerprint()))),
+            Kind::Map => self
+                .entries()
+                .fold(5, |sum: u64, (key, value)| sum.wrapping_add(state.hash_one((key, value.fingerprint())))),
+        }
+    }
+}
+
+/// Whether a string is itself a Secret manifest, as add-on ConfigMaps hold.
+fn holds_secret_manifest(text: &str) -> bool {
+    let kinds = ["kind: Secret\n", "\"kind\":\"Secret\"", "\"kind\": \"Secret\""];
+    text.len() > 30 && kinds.iter().any(|kind| text.contains(kind)) && (text.contains("data") || text.contains("Data"))
+}

@@ -1,0 +1,46 @@
+//! Writes files so that a failure leaves the old ones whole.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::failure::{Failure, Result};
+
+/// Writes every file in full beside its target before any target is replaced.
+pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+    let failed = |path: &Path, error| Failure::io("write", path.display(), &error);
+    let mut staged = Vec::new();
+    for (path, bytes) in files {
+        // Through a link, the file that it leads to is the one to replace.
+        let target = path.canonicalize().unwrap_or_else(|_| path.clone());
+        staged.push((stage(&target, bytes).map_err(|error| failed(path, error))?, target));
+    }
+    for (temporary, target) in staged {
+        temporary.persist(&target).map_err(|error| failed(&target, error.error))?;
+    }
+    Ok(())
+}
+
+pub fn write(path: &Path, bytes: Vec<u8>) -> Result<()> {
+    // A device or a pipe cannot be replaced.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return std::fs::write(path, bytes).map_err(|error| Failure::io("write", path.display(), &error));
+    }
+    write_all(&[(path.to_owned(), bytes)])
+}
+
+fn stage(target: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let create = |path: &Path| std::fs::File::create_new(path);
+    let mut temporary = tempfile::Builder::new().prefix(".kcheck-").make_in(folder, create)?;
+    if let Ok(metadata) = target.metadata() {
+        if metadata.permissions().readonly() {
+            return Err(std::io::ErrorKind::PermissionDenied.into());
+        }
+        temporary.as_file().set_permissions(metadata.permissions())?;
+    }
+    temporary.as_file_mut().write_all(bytes)?;
+    temporary.as_file().sync_all()?;
+    Ok(temporary)
+}

@@ -1,0 +1,12 @@
+//! Users' files as text, and places in them.
+
+pub mod atomic;
+mod encoding;
+mod file;
+mod words;
+mod yaml_writer;
+
+pub use encoding::{Encoding, decode};
+pub use file::{File, Place, Precision};
+pub use words::{closest, count, list, printable, shorten};
+pub use yaml_writer::{to_yaml, yaml_string};
