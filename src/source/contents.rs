@@ -1,0 +1,46 @@
+//! What one file, or one build, turned out to hold.
+
+use foldhash::HashMap;
+
+use crate::finding::Finding;
+use crate::model::{Object, Skipped};
+
+#[derive(Default)]
+pub struct Contents {
+    pub families: Vec<Vec<Object>>,
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    pub files: usize,
+    pub has_gaps: bool,
+}
+
+impl Contents {
+    pub fn skipped(file: &str, reason: &str) -> Self {
+        Self { skipped: vec![Skipped { file: file.to_owned(), reason: reason.to_owned() }], ..Self::default() }
+    }
+}
+
+/// Groups the forms that one object takes in the variants of a template. Two objects are forms of one when no
+/// variant has both, and they share an identity or the line that gives their kind.
+pub fn families(objects: Vec<Object>) -> Vec<Vec<Object>> {
+    let mut families: Vec<Vec<Object>> = Vec::with_capacity(objects.len());
+    if objects.iter().all(|object| object.variants == objects[0].variants) {
+        return objects.into_iter().map(|object| vec![object]).collect();
+    }
+    let (mut by_key, mut by_line) = (HashMap::<String, usize>::default(), HashMap::<(String, u32), usize>::default());
+    for object in objects {
+        let key = format!("{:?}", object.identity.key());
+        let kind_place = object.at("kind").place();
+        let line = (kind_place.file.name.clone(), kind_place.span.start);
+        let has_room = |index: &usize| families[*index].iter().all(|form| form.variants & object.variants == 0);
+        let known = [by_key.get(&key), by_line.get(&line)].into_iter().flatten().copied().find(has_room);
+        let index = known.unwrap_or_else(|| {
+            families.push(Vec::new());
+            families.len() - 1
+        });
+        by_key.insert(key, index);
+        by_line.insert(line, index);
+        families[index].push(object);
+    }
+    families
+}

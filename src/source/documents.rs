@@ -1,0 +1,243 @@
+//! Reads a file's documents, as plain YAML or as a template.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::contents::{self, Contents};
+use super::{holes, manifest};
+use crate::failure::{Failure, Result};
+use crate::finding::{Finding, Severity};
+use crate::model::{Document, Expanded, Node, Object, Provenance, Skipped};
+use crate::settings::Settings;
+use crate::template::{self, hole};
+use crate::text::{File, Place};
+use crate::yaml::{self, Problem, ProblemKind, Span};
+
+/// The text between two `---` lines.
+pub struct Chunk {
+    pub text: Arc<String>,
+    pub range: Range<usize>,
+    pub provenance: Provenance,
+    /// The variants of the template that have it.
+    pub variants: u32,
+}
+
+#[derive(Default)]
+struct Read {
+    objects: Vec<Object>,
+    /// Each with the variants in which it occurs.
+    problems: Vec<(Finding, u32)>,
+    /// Documents that are no objects: where, why, and the finding to give if the file holds manifests.
+    strays: Vec<(Place, String, Option<Finding>)>,
+    has_gaps: bool,
+}
+
+pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
+    let named_as_template = template::has_template_extension(&file.name);
+    if named_as_template || template::has_tags_outside_strings(&file.text) {
+        return as_template(file, settings);
+    }
+    let plain = from_chunks(file, &chunks(&file.text, &Provenance::Plain(Arc::clone(file))), settings)?;
+    // Quotes inside a tag can break the string around it, as in `"{{ x | default("a") }}"`.
+    let syntax_errors = |contents: &Contents| contents.findings.iter().filter(|f| f.rule == "syntax-error").count();
+    if syntax_errors(&plain) > 0 && (file.text.contains("{{") || file.text.contains("{%")) {
+        let expanded = as_template(file, settings)?;
+        if syntax_errors(&expanded) == 0 && expanded.families.len() > plain.families.len() {
+            return Ok(expanded);
+        }
+    }
+    Ok(plain)
+}
+
+pub fn chunks(text: &Arc<String>, provenance: &Provenance) -> Vec<Chunk> {
+    let chunk = |range| Chunk { text: Arc::clone(text), range, provenance: provenance.clone(), variants: 1 };
+    yaml::split(text).into_iter().map(chunk).collect()
+}
+
+fn as_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
+    let dialect = template::dialect(&file.name, &file.text);
+    let expansion = match template::expand(&file.text, dialect, &settings.vars) {
+        Ok(expansion) => expansion,
+        Err(error) => return unreadable_template(file, error),
+    };
+    let branches = Arc::new(expansion.branches);
+    let mut every = Vec::new();
+    for (index, variant) in expansion.variants.into_iter().enumerate() {
+        let expanded = Expanded { file: Arc::clone(file), dialect, map: variant.map, branches: Arc::clone(&branches) };
+        let chunks = chunks(&Arc::new(variant.text), &Provenance::Expanded(Arc::new(expanded)));
+        every.extend(chunks.into_iter().map(|chunk| Chunk { variants: 1 << index, ..chunk }));
+    }
+    from_chunks(file, &merge_equal(every), settings)
+}
+
+/// Most documents read the same in every variant, and are parsed once.
+pub fn merge_equal(chunks: Vec<Chunk>) -> Vec<Chunk> {
+    let mut variants = vec![0; chunks.len()];
+    let mut first_seen = HashMap::default();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let start = chunk.provenance.place(span(&chunk.range)).span.start;
+        let first = *first_seen.entry((start, &chunk.text[chunk.range.clone()])).or_insert(index);
+        let kept = if variants[first] & chunk.variants == 0 { first } else { index };
+        variants[kept] |= chunk.variants;
+    }
+    let merged = chunks.into_iter().zip(variants).filter(|(_, variants)| *variants != 0);
+    merged.map(|(chunk, variants)| Chunk { variants, ..chunk }).collect()
+}
+
+fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Contents> {
+    let place = Place::new(file, error.span);
+    if error.limit {
+        return Err(Failure::new(format!("{place}: {}", error.message)));
+    }
+    if !manifest::looks_like_one(&file.text) {
+        return Ok(Contents::skipped(&file.name, &format!("no manifest; line {}: {}", place.line(), error.message)));
+    }
+    manifest::hide_if_secret(file, 0..file.text.len());
+    let finding = Finding::new("syntax-error", Severity::Error, place, error.message);
+    Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
+}
+
+pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> Result<Contents> {
+    let reads: Vec<Result<Read>> = chunks.par_iter().map(|chunk| read_chunk(chunk, settings)).collect();
+    let mut all = Read::default();
+    for read in reads {
+        let read = read?;
+        all.objects.extend(read.objects);
+        all.problems.extend(read.problems);
+        all.strays.extend(read.strays);
+        all.has_gaps |= read.has_gaps;
+    }
+    let is_manifest = |chunk: &Chunk| manifest::looks_like_one(&chunk.text[chunk.range.clone()]);
+    let has_manifests = !all.objects.is_empty()
+        || !all.problems.is_empty() && all.strays.is_empty() && chunks.iter().any(is_manifest)
+        || all.strays.iter().any(|(_, _, finding)| finding.as_ref().is_some_and(|f| f.object.is_some()));
+    if !has_manifests {
+        let reason = match (all.strays.first(), all.problems.first()) {
+            (Some((_, reason, _)), _) => reason.clone(),
+            (_, Some((problem, _))) => format!("no manifest; line {}: {}", problem.place.line(), problem.message),
+            _ if all.has_gaps => "only template expressions".to_owned(),
+            _ => "empty".to_owned(),
+        };
+        return Ok(Contents::skipped(&file.name, &reason));
+    }
+    let mut contents = Contents { files: 1, has_gaps: all.has_gaps, ..Contents::default() };
+    contents.findings = settle(all.problems, chunks);
+    for (place, reason, finding) in all.strays {
+        match finding {
+            Some(finding) => contents.findings.push(finding),
+            None => contents.skipped.push(Skipped {
+                file: place.file.name.clone(),
+                reason: format!("the document at line {}: {reason}", place.line()),
+            }),
+        }
+    }
+    contents.families = contents::families(all.objects);
+    Ok(contents)
+}
+
+/// Reports each problem once, and as an error only where the template is sure to meet it.
+fn settle(problems: Vec<(Finding, u32)>, chunks: &[Chunk]) -> Vec<Finding> {
+    let all = chunks.iter().fold(0, |all, chunk| all | chunk.variants);
+    let mut seen = HashMap::<Span, u32>::default();
+    problems.iter().for_each(|(finding, variants)| *seen.entry(finding.place.span).or_default() |= variants);
+    let template = chunks.first().and_then(|chunk| chunk.provenance.template());
+    let settled = problems.into_iter().filter_map(|(mut finding, _)| {
+        let variants = seen.remove(&finding.place.span)?;
+        if template.is_some_and(|template| !template.is_reachable(variants, all, &(0..usize::MAX))) {
+            finding.soften("if separate conditionals agree");
+        }
+        Some(finding)
+    });
+    settled.collect()
+}
+
+fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
+    let parsed = yaml::parse(&chunk.text, chunk.range.clone());
+    let text = &chunk.text[chunk.range.clone()];
+    let mut read = Read { has_gaps: parsed.trees.is_empty() && text.contains(hole::SPLICE), ..Read::default() };
+    let document = |tree| {
+        let document =
+            Document { tree, text: Arc::clone(&chunk.text), provenance: chunk.provenance.clone(), has_holes: false };
+        Arc::new(holes::resolve(document, chunk.range.clone(), &settings.vars))
+    };
+    let documents: Vec<Arc<Document>> = parsed.trees.into_iter().map(document).collect();
+    for document in &documents {
+        for found in manifest::objects(document, chunk.variants, settings) {
+            match found {
+                Ok(object) => read.objects.push(object),
+                Err(stray) => {
+                    read.has_gaps |= stray.may_be_object;
+                    read.strays.push((stray.place, stray.reason, stray.finding));
+                }
+            }
+        }
+    }
+    let source = chunk.provenance.place(span(&chunk.range));
+    if parsed.problems.is_empty() {
+        documents.iter().filter(|_| text.contains("ecret")).for_each(|document| manifest::hide_secrets(document));
+    } else {
+        manifest::hide_if_secret(&source.file, source.range());
+    }
+    for problem in parsed.problems {
+        read.has_gaps |= matches!(problem.kind, ProblemKind::Syntax);
+        let finding = problem_finding(problem, chunk, &documents, &read.objects)?;
+        read.problems.extend(finding.map(|finding| (finding, chunk.variants)));
+    }
+    Ok(read)
+}
+
+fn problem_finding(
+    problem: Problem,
+    chunk: &Chunk,
+    documents: &[Arc<Document>],
+    objects: &[Object],
+) -> Result<Option<Finding>> {
+    let place = chunk.provenance.place(problem.span);
+    let mut finding = Finding::new("syntax-error", Severity::Error, place, hole::display(&problem.message));
+    match problem.kind {
+        ProblemKind::Limit => return Err(Failure::new(format!("{}: {}", finding.place, problem.message))),
+        ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {
+            finding.soften("unless the template expression before it mends that");
+        }
+        ProblemKind::Syntax => {}
+        ProblemKind::LostDocument => {
+            finding.rule = "lost-document";
+            finding.help("start the document with a line of ---");
+        }
+        ProblemKind::DuplicateKey { first, map, tree } => {
+            let key = &chunk.text[problem.span.start as usize..problem.span.end as usize];
+            if hole::has_holes(key) {
+                return Ok(None);
+            }
+            finding.rule = "duplicate-key";
+            finding.related(chunk.provenance.place(first), "kubectl drops this one without a word");
+            finding.help(match key {
+                "apiVersion" | "kind" | "metadata" if map == 0 => "put a line of --- between two objects",
+                _ => "keep one of the two, or merge them",
+            });
+            let within = |object: &&Object| {
+                let root = object.root();
+                documents.get(tree).is_some_and(|document| Arc::ptr_eq(document, &object.document))
+                    && (root.id()..object.document.tree.end(root.id())).contains(&map)
+            };
+            if let Some(object) = objects.iter().find(within) {
+                finding.object = Some(Arc::clone(&object.identity));
+                finding.path = object.path_of(Node::new(&object.document, map).get(key.trim_matches(['"', '\''])));
+            }
+        }
+    }
+    Ok(Some(finding))
+}
+
+/// Whether the line before this offset is left to a hole, which could be anything, such as a key or a `|`.
+fn follows_hole(text: &str, offset: usize) -> bool {
+    let before = text.get(..offset).and_then(|before| before.rsplit_once('\n')).map_or("", |(lines, _)| lines);
+    before.trim_end().rsplit('\n').next().is_some_and(|line| line.contains(hole::SPLICE))
+}
+
+fn span(range: &Range<usize>) -> Span {
+    Span { start: range.start as u32, end: range.end as u32 }
+}

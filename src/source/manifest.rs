@@ -1,0 +1,123 @@
+//! Tells manifests from other YAML, and finds the objects in a document.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::catalog;
+use crate::finding::{Finding, Severity};
+use crate::model::{Document, Node, Object};
+use crate::settings::Settings;
+use crate::text::{File, Place, closest};
+
+/// A document that is no object.
+pub struct Stray {
+    pub place: Place,
+    pub reason: String,
+    /// What to report when it stands among manifests. If the finding names an object, it is one by itself.
+    pub finding: Option<Finding>,
+    pub may_be_object: bool,
+}
+
+/// The object that a document is, or those that it lists.
+pub fn objects(document: &Arc<Document>, variants: u32, settings: &Settings) -> Vec<Result<Object, Stray>> {
+    let mut found = Vec::new();
+    let mut pending = vec![document.root()];
+    while let Some(node) = pending.pop() {
+        let items = node.get("items");
+        if node.get("kind").text().ends_with("List") && items.is_written() && !node.at("metadata.name").exists() {
+            let first = pending.len();
+            pending.extend(items.items());
+            pending[first..].reverse();
+        } else if node.exists() {
+            let object = Object::new(Arc::clone(document), node.id(), variants, settings.namespace.as_deref());
+            found.push(match stray(&object) {
+                Some(stray) => Err(stray),
+                None => Ok(object),
+            });
+        }
+    }
+    found
+}
+
+fn stray(object: &Object) -> Option<Stray> {
+    let root = object.root();
+    let (api_version, kind) = (root.get("apiVersion"), root.get("kind"));
+    let skip = |reason: String, may_be_object| Stray { place: root.place(), reason, finding: None, may_be_object };
+    if kind.is_unknown() && (api_version.exists() || root.get("metadata").exists()) {
+        return Some(skip("a template expression decides its kind".to_owned(), true));
+    }
+    if !kind.text().is_empty() && (!api_version.text().is_empty() || api_version.is_unknown()) {
+        return is_configuration(object).then(|| skip(format!("{} is a tool's configuration", object.kind()), false));
+    }
+    let mut stray = skip("no apiVersion and kind".to_owned(), false);
+    if root.is_open() || is_helm_preamble(root) {
+        return Some(stray);
+    }
+    let missing = if kind.text().is_empty() { kind } else { api_version };
+    let name = if kind.text().is_empty() { "kind" } else { "apiVersion" };
+    let mut finding =
+        Finding::new("missing-type", Severity::Error, root.place(), format!("this document has no {name}"));
+    match closest(name, root.entries().map(|(key, _)| key)).filter(|key| *key != name) {
+        Some(key) => finding.help(format!("rename {key} to {name}")),
+        None => finding.help("give it an apiVersion and a kind, or remove the --- that cut it from its object"),
+    };
+    let is_built_in = catalog::apis_of_kind(object.kind()).next().is_some()
+        || api_version.exists() && catalog::apis().iter().any(|api| api_version.is(&api.api_version()));
+    if is_built_in && root.get("metadata").is_map() {
+        finding.object = Some(Arc::clone(&object.identity));
+        finding.path = object.path_of(missing);
+    }
+    stray.finding = Some(finding);
+    Some(stray)
+}
+
+/// Files for kubeadm, kind, kustomize and others have an apiVersion and a kind too.
+fn is_configuration(object: &Object) -> bool {
+    const TOOL_GROUPS: [&str; 5] = ["kustomize.config.k8s.io", "kubeadm.k8s.io", "kpt.dev", "skaffold", "backstage.io"];
+    let group = object.identity.group();
+    if object.api.is_some() {
+        return false;
+    }
+    let is_misspelt = || closest(object.kind(), catalog::apis().iter().map(|api| api.kind)).is_some();
+    TOOL_GROUPS.contains(&group)
+        || object.identity.api_version == "builtin"
+        || object.at("metadata").is_absent() && !(catalog::is_builtin_group(group) && is_misspelt())
+}
+
+/// What `helm install --dry-run` and `helm template oci://…` print around the manifests.
+fn is_helm_preamble(root: Node<'_>) -> bool {
+    root.is_map()
+        && root.entries().all(|(key, _)| matches!(key, "Pulled" | "Digest") || !key.contains(char::is_lowercase))
+}
+
+/// Whether text that could not be parsed was meant as a manifest: it has both keys, not nested in something else.
+pub fn looks_like_one(text: &str) -> bool {
+    if text.trim_start().starts_with('{') && text.contains("\"apiVersion\"") && text.contains("\"metadata\"") {
+        return text.contains("\"kind\"");
+    }
+    let content = |line: &&str| !line.trim_start().starts_with(['#', '{', '<']) && line.contains(':');
+    let indent = |line: &str| line.chars().take_while(|c| c.is_whitespace()).count();
+    let outermost = text.lines().find(content).map_or(0, indent);
+    let has = |key| text.lines().any(|line| line.trim_start().starts_with(key) && indent(line) <= outermost + 1);
+    [has("apiVersion"), has("kind"), has("metadata")].iter().filter(|present| **present).count() >= 2
+}
+
+/// Keeps a document's secret values out of source excerpts.
+pub fn hide_secrets(document: &Document) {
+    let kinds = document.root().descendants().filter(|node| node.is_key() && node.text() == "kind");
+    for secret in kinds.filter_map(Node::parent).filter(|map| map.get("kind").text().eq_ignore_ascii_case("Secret")) {
+        let fields = secret.entries().chain(secret.at("metadata.annotations").entries());
+        for (_, value) in fields.filter(|(_, value)| value.starts_secret()) {
+            let place = document.provenance.place(value.span());
+            place.file.hide(place.range());
+        }
+    }
+}
+
+/// In text that did not parse cleanly there is no telling which lines are values.
+pub fn hide_if_secret(file: &File, range: Range<usize>) {
+    let text = file.text.get(range.clone()).unwrap_or(&file.text);
+    if text.contains("stringData") || text.lines().any(|line| line.contains("kind") && line.contains("Secret")) {
+        file.hide(range);
+    }
+}

@@ -1,0 +1,85 @@
+//! Reads one file into text, within the size limit.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::contents::Contents;
+use super::{documents, manifest};
+use crate::failure::{Failure, Result};
+use crate::finding::{Finding, Severity};
+use crate::model::Document;
+use crate::settings::Settings;
+use crate::text::{self, Encoding, File, Place};
+
+pub const STDIN_NAME: &str = "<stdin>";
+const MAX_FILE_MB: u64 = 256;
+
+pub fn bytes(path: &Path, name: &str) -> Result<Vec<u8>> {
+    let file = std::fs::File::open(path).map_err(|error| Failure::io("read", name, &error))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    bounded(file, size, name)
+}
+
+pub fn stdin() -> Result<Vec<u8>> {
+    bounded(std::io::stdin().lock(), 0, STDIN_NAME)
+}
+
+fn bounded(reader: impl Read, expected: u64, name: &str) -> Result<Vec<u8>> {
+    const MOST: u64 = MAX_FILE_MB << 20;
+    let too_large = || {
+        Failure::new(format!("{name} is larger than the limit of {MAX_FILE_MB} MB")).help("split it into several files")
+    };
+    if expected > MOST {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    reader.take(MOST + 1).read_to_end(&mut bytes).map_err(|error| Failure::io("read", name, &error))?;
+    if bytes.len() as u64 > MOST { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Reads a file that must be text, such as a file of variables.
+pub fn read_text(path: &Path, name: &str) -> Result<Arc<File>> {
+    match text::decode(bytes(path, name)?) {
+        Ok((text, encoding)) => Ok(File::new(name, text, encoding)),
+        Err(bad) => {
+            let line = File::new(name, bad.lossy, Encoding::Utf8).line_of(bad.offset);
+            Err(Failure::new(format!("{name}:{line}: this is not UTF-8 or UTF-16 text")).help("save the file as UTF-8"))
+        }
+    }
+}
+
+pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {
+    let (text, offset, message) = match text::decode(bytes) {
+        Ok((text, encoding)) if !text.as_bytes().iter().take(2).any(|&byte| byte == 0) => {
+            return documents::read(&File::new(name, text, encoding), settings);
+        }
+        Ok((text, _)) => {
+            (text.replace('\0', ""), 0, "this is UTF-16 with no byte order mark, which kubectl cannot read")
+        }
+        Err(bad) => (bad.lossy, bad.offset, "this is not UTF-8 or UTF-16 text"),
+    };
+    if !manifest::looks_like_one(&text.replace('\0', "")) {
+        return Ok(Contents::skipped(name, "not text"));
+    }
+    let file = File::new(name, text, Encoding::Utf8);
+    file.hide(0..file.text.len());
+    let mut finding = Finding::new("syntax-error", Severity::Error, Place::new(&file, offset..offset), message);
+    finding.help("save the file as UTF-8");
+    Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
+}
+
+/// Reads a file that holds at most one YAML or JSON document, and no manifests. Any fault in it is a failure.
+pub fn read_data(path: &str) -> Result<Option<Document>> {
+    parse_data(&read_text(Path::new(path), path)?)
+}
+
+pub fn parse_data(file: &Arc<File>) -> Result<Option<Document>> {
+    let mut documents =
+        Document::all_in(file).map_err(|(place, message)| Failure::new(format!("{place}: {message}")))?;
+    documents.retain(|document| document.root().exists());
+    match documents.get(1) {
+        Some(second) => Err(Failure::new(format!("{}: only one document is expected", second.root().place()))),
+        None => Ok(documents.pop()),
+    }
+}

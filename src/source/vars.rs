@@ -1,0 +1,39 @@
+//! The values that the user gives for template variables.
+
+use serde_json::Value;
+
+use super::read_data;
+use crate::failure::{Failure, Result};
+use crate::template::Vars;
+use crate::yaml::{Kind, plain_kind};
+
+pub fn add_file(vars: &mut Vars, path: &str) -> Result<()> {
+    match read_data(path)?.map(|document| document.root().to_plain_json()) {
+        Some(Value::Object(values)) => merge(vars, values),
+        None | Some(Value::Null) => {}
+        Some(_) => return Err(Failure::new(format!("{path} is not a mapping of names to values"))),
+    }
+    Ok(())
+}
+
+/// `a.b=c` sets `b` within `a`. `true` and `3` are typed, so that conditions on them work.
+pub fn add_assignment(vars: &mut Vars, assignment: &str) -> Result<()> {
+    let Some((name, text)) = assignment.split_once('=').filter(|(name, _)| !name.is_empty()) else {
+        return Err(Failure::new("--var needs a name and a value").help("write --var NAME=VALUE"));
+    };
+    let typed = matches!(plain_kind(text), Kind::Bool | Kind::Int).then(|| serde_json::from_str(text).ok()).flatten();
+    let nest = |value, key: &str| Value::Object(Vars::from_iter([(key.to_owned(), value)]));
+    if let Value::Object(values) = name.trim_start_matches('.').rsplit('.').fold(typed.unwrap_or(text.into()), nest) {
+        merge(vars, values);
+    }
+    Ok(())
+}
+
+pub fn merge(vars: &mut Vars, values: Vars) {
+    for (name, value) in values {
+        match (vars.entry(name).or_insert(Value::Null), value) {
+            (Value::Object(inner), Value::Object(values)) => merge(inner, values),
+            (slot, value) => *slot = value,
+        }
+    }
+}
