@@ -1,0 +1,199 @@
+//! Matches the items of two lists: by key, as a set, or in order.
+
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
+use similar::{Algorithm, DiffOp};
+
+use super::walk::{Trail, Walk, is_repeated};
+use crate::finding::Change;
+use crate::model::{Node, Shape, Step, pattern};
+
+/// Past this many candidate pairs, items are matched by equality and position alone.
+const MOST_TRIED: usize = 4096;
+
+/// For each item of upstream's, the position of its counterpart in ours.
+type Matches = Vec<Option<usize>>;
+
+struct Lists<'a> {
+    theirs: Vec<Node<'a>>,
+    ours: Vec<Node<'a>>,
+    item: Shape<'a>,
+}
+
+impl<'a> Walk<'a, '_> {
+    pub fn list(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
+        let lists = Lists { theirs: theirs.items().collect(), ours: ours.items().collect(), item: shape.item() };
+        let labels = |items: &[Node<'a>]| items.iter().map(|item| shape.item_label(*item)).collect::<Option<Vec<_>>>();
+        let is_declared = !shape.list_keys().is_empty();
+        let labels = labels(&lists.theirs)
+            .zip(labels(&lists.ours))
+            .filter(|(theirs, ours)| is_declared || are_distinct(theirs) && are_distinct(ours));
+        let (matches, is_reordered) = match &labels {
+            Some((their_labels, our_labels)) => {
+                let matches = by_label(their_labels, our_labels);
+                let is_reordered = order_differs(&lists, &matches, ours.name(), is_declared || shape.is_set());
+                (matches, is_reordered)
+            }
+            None if is_declared || shape.is_set() => (self.as_sets(&lists), false),
+            None if is_permutation(&lists) => return self.report(Change::Changed, theirs, ours),
+            None => (self.in_order(&lists), false),
+        };
+        if is_reordered {
+            let order = |labels: &[String]| labels.iter().map(|label| label.replace("name=", "")).collect::<Vec<_>>();
+            let shown = labels.as_ref().map(|(theirs, ours)| [order(theirs).into(), order(ours).into()]);
+            self.report_as(Change::Changed, theirs, ours, shown);
+        }
+
+        let step = |labels: Option<&Vec<String>>, index: usize| {
+            Trail::Step(labels.map_or(Step::Index(index), |labels| Step::Item(labels[index].clone())))
+        };
+        let (their_labels, our_labels) = labels.as_ref().map(|(theirs, ours)| (theirs, ours)).unzip();
+        let takes_any =
+            |list: Node<'_>, items: &[Node<'_>]| list.is_open() || items.iter().any(|item| is_repeated(*item));
+        let (theirs_takes_any, ours_takes_any) = (takes_any(theirs, &lists.theirs), takes_any(ours, &lists.ours));
+        let mut is_matched = vec![false; lists.ours.len()];
+        for (index, (&item, counterpart)) in lists.theirs.iter().zip(matches).enumerate() {
+            match counterpart {
+                Some(own) => {
+                    is_matched[own] = true;
+                    let step = if our_labels.is_some() { step(their_labels, index) } else { step(None, own) };
+                    self.below(step, |walk| walk.node(item, lists.ours[own], lists.item));
+                }
+                None if !self.is_edited_copy && (ours_takes_any || item.is_splice() || is_repeated(item)) => {}
+                None => {
+                    self.below(step(their_labels, index), |walk| walk.report(Change::Removed, item, ours.lacking("")))
+                }
+            }
+        }
+        for (index, &item) in lists.ours.iter().enumerate().filter(|(index, _)| !is_matched[*index]) {
+            if self.is_edited_copy || !(theirs_takes_any || item.is_splice() || is_repeated(item)) {
+                self.below(step(our_labels, index), |walk| walk.report(Change::Added, theirs.lacking(""), item));
+            }
+        }
+    }
+
+    fn as_sets(&mut self, lists: &Lists<'a>) -> Matches {
+        let mut waiting = HashMap::<u64, VecDeque<usize>>::default();
+        lists
+            .ours
+            .iter()
+            .enumerate()
+            .for_each(|(index, item)| waiting.entry(item.fingerprint()).or_default().push_back(index));
+        let mut matches: Matches =
+            lists.theirs.iter().map(|item| waiting.get_mut(&item.fingerprint())?.pop_front()).collect();
+        let theirs: Vec<usize> = (0..matches.len()).filter(|&index| matches[index].is_none()).collect();
+        let mut ours: Vec<usize> = waiting.into_values().flatten().collect();
+        ours.sort_unstable();
+        self.match_closest(lists, &theirs, &ours, false, &mut matches);
+        matches
+    }
+
+    fn in_order(&mut self, lists: &Lists<'a>) -> Matches {
+        let fingerprints = |items: &[Node<'_>]| items.iter().map(|item| item.fingerprint()).collect::<Vec<_>>();
+        let operations =
+            similar::capture_diff_slices(Algorithm::Myers, &fingerprints(&lists.theirs), &fingerprints(&lists.ours));
+        let mut matches = vec![None; lists.theirs.len()];
+        for operation in operations {
+            let (theirs, ours) = (operation.old_range(), operation.new_range());
+            if theirs.len() == ours.len() {
+                theirs.zip(ours).for_each(|(theirs, ours)| matches[theirs] = Some(ours));
+            } else if matches!(operation, DiffOp::Replace { .. }) {
+                self.match_closest(lists, &theirs.collect::<Vec<_>>(), &ours.collect::<Vec<_>>(), true, &mut matches);
+            }
+        }
+        matches
+    }
+
+    /// Matches leftovers that mean the same, and then those that are mostly the same.
+    fn match_closest(
+        &mut self,
+        lists: &Lists<'a>,
+        theirs: &[usize],
+        ours: &[usize],
+        in_order: bool,
+        matches: &mut Matches,
+    ) {
+        if theirs.len() * ours.len() > MOST_TRIED {
+            return;
+        }
+        let mut scored = Vec::new();
+        for (&a, &b) in theirs.iter().flat_map(|a| ours.iter().map(move |b| (a, b))) {
+            let (their_item, our_item) = (lists.theirs[a], lists.ours[b]);
+            let distance = self.distance(their_item, our_item, lists.item);
+            let same_option = || option_name(their_item).is_some_and(|name| option_name(our_item) == Some(name));
+            let lost_hole = self.is_edited_copy
+                && their_item.is_unknown()
+                && pattern::may_equal(their_item.text(), our_item.text());
+            if distance == 0 || distance < their_item.len().min(our_item.len()) || same_option() || lost_hole {
+                scored.push((distance, a, b));
+            }
+        }
+        scored.sort_unstable();
+        let mut chosen: Vec<(usize, usize)> = Vec::new();
+        for (_, a, b) in scored {
+            if chosen.iter().all(|&(c, d)| c != a && d != b && (!in_order || (c < a) == (d < b))) {
+                chosen.push((a, b));
+                matches[a] = Some(b);
+            }
+        }
+    }
+}
+
+/// The `--flag` of `--flag=value`.
+fn option_name(item: Node<'_>) -> Option<&str> {
+    item.text().split_once('=').map(|(name, _)| name)
+}
+
+fn are_distinct(labels: &[String]) -> bool {
+    labels.iter().collect::<HashSet<_>>().len() == labels.len()
+}
+
+fn is_permutation(lists: &Lists<'_>) -> bool {
+    let fingerprints = |items: &[Node<'_>]| items.iter().map(|item| item.fingerprint()).collect::<Vec<_>>();
+    if lists.theirs.len() != lists.ours.len() {
+        return false;
+    }
+    let (mut theirs, mut ours) = (fingerprints(&lists.theirs), fingerprints(&lists.ours));
+    let is_same_order = theirs == ours;
+    theirs.sort_unstable();
+    ours.sort_unstable();
+    !is_same_order && theirs == ours
+}
+
+fn by_label(theirs: &[String], ours: &[String]) -> Matches {
+    let mut waiting = HashMap::<&str, VecDeque<usize>>::default();
+    ours.iter().enumerate().for_each(|(index, label)| waiting.entry(label).or_default().push_back(index));
+    let mut matches: Matches = theirs.iter().map(|label| waiting.get_mut(label.as_str())?.pop_front()).collect();
+    let mut left: Vec<usize> = waiting.into_values().flatten().collect();
+    left.sort_unstable();
+    if left.len() * matches.iter().filter(|found| found.is_none()).count() <= MOST_TRIED {
+        for (label, found) in theirs.iter().zip(&mut matches).filter(|(_, found)| found.is_none()) {
+            *found = left.iter().position(|&own| pattern::may_equal(label, &ours[own])).map(|at| left.remove(at));
+        }
+    }
+    matches
+}
+
+/// Whether matched items changed places in a way that has an effect.
+fn order_differs(lists: &Lists<'_>, matches: &Matches, name: &str, is_unordered: bool) -> bool {
+    if matches.iter().flatten().is_sorted() {
+        return false;
+    }
+    match name {
+        "initContainers" => true,
+        // `$(NAME)` expands only when NAME comes earlier.
+        "env" => {
+            let named = lists.theirs.iter().enumerate().map(|(index, item)| (item.get("name").text(), index));
+            let positions: HashMap<&str, usize> = named.collect();
+            lists.theirs.iter().enumerate().any(|(user, item)| {
+                let Some(own_user) = matches[user] else { return false };
+                let values = [item, &lists.ours[own_user]].map(|item| item.get("value").text());
+                let references = values.into_iter().flat_map(|value| value.split("$(").skip(1));
+                let mut used = references.filter_map(|rest| positions.get(rest.split_once(')')?.0));
+                used.any(|&used| matches[used].is_some_and(|own_used| (used < user) != (own_used < own_user)))
+            })
+        }
+        _ => !is_unordered,
+    }
+}

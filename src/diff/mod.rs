@@ -1,0 +1,146 @@
+//! Differences by meaning between two bundles. This module states facts, and `rules` judges them.
+
+mod defaults;
+mod lists;
+mod pairing;
+mod rbac;
+mod scalars;
+mod secret;
+mod similarity;
+mod variants;
+mod walk;
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::finding::{Change, Drift, Side};
+use crate::model::{Bundle, Crds, Family, Node, Object, Path, without_hash_suffix};
+use crate::settings::Settings;
+pub use walk::join;
+
+/// One field or list item that differs.
+#[derive(Clone)]
+pub struct Difference<'a> {
+    pub change: Change,
+    pub path: Path,
+    /// A side that lacks it has a node that is not written, which points at the parent.
+    pub upstream: Node<'a>,
+    pub ours: Node<'a>,
+    /// What to show instead of the two nodes' values.
+    pub shown: Option<[Value; 2]>,
+}
+
+/// A hole in ours, and the text that upstream has in its place.
+#[derive(Clone)]
+pub struct Binding<'a> {
+    pub expression: &'a str,
+    pub value: &'a str,
+    pub ours: Node<'a>,
+}
+
+/// An object that both sides have.
+pub struct Pair<'a> {
+    pub upstream: Family<'a>,
+    pub ours: Family<'a>,
+    pub differences: Vec<Difference<'a>>,
+    pub bindings: Vec<Binding<'a>>,
+    /// Both sides are versions of one template.
+    pub is_edited_copy: bool,
+}
+
+#[derive(Default)]
+pub struct Comparison<'a> {
+    pub pairs: Vec<Pair<'a>>,
+    pub added: Vec<Family<'a>>,
+    pub removed: Vec<Family<'a>>,
+}
+
+/// What comparing two objects needs to know about their bundles.
+pub struct Context<'a> {
+    crds: &'a Crds<'a>,
+    default_namespace: &'a str,
+    /// The names that carry kustomize's hash suffix.
+    generated_names: HashSet<&'a str>,
+    ours_has_templates: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(upstream: &'a Bundle, ours: &'a Bundle, crds: &'a Crds<'a>, settings: &'a Settings) -> Self {
+        let objects = upstream.objects().iter().chain(ours.objects());
+        let names = objects.filter(|object| is_generated_kind(object)).map(Object::name);
+        Self {
+            crds,
+            default_namespace: settings.namespace.as_deref().unwrap_or("default"),
+            generated_names: names.filter(|name| without_hash_suffix(name) != *name).collect(),
+            ours_has_templates: ours.objects().iter().any(|object| object.document.provenance.template().is_some()),
+        }
+    }
+}
+
+fn is_generated_kind(object: &Object) -> bool {
+    object.is("", "ConfigMap") || object.is("", "Secret")
+}
+
+pub fn compare<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
+    let pairing = pairing::pair(upstream, ours, context);
+    let pairs =
+        pairing.pairs.into_par_iter().map(|(upstream, ours)| variants::compare(upstream, ours, context)).collect();
+    Comparison { pairs, added: pairing.added, removed: pairing.removed }
+}
+
+impl<'a> Pair<'a> {
+    /// The form of each side in which the differences were found.
+    pub fn forms(&self) -> (&'a Object, &'a Object) {
+        let holding = |family: Family<'a>, node: Option<Node<'_>>| {
+            let holds = |form: &&Object| node.is_some_and(|node| std::ptr::eq(node.document(), &*form.document));
+            family.iter().find(holds).unwrap_or(&family[0])
+        };
+        let first = self.differences.first();
+        (holding(self.upstream, first.map(|d| d.upstream)), holding(self.ours, first.map(|d| d.ours)))
+    }
+
+    /// Whether applying ours would update upstream's object, not create another.
+    pub fn is_update(&self) -> bool {
+        !self.differences.iter().any(|difference| difference.path.is_under("metadata.name"))
+            && without_hash_suffix(self.upstream[0].name()) == self.upstream[0].name()
+            && !self.differences.iter().any(|d| d.change == Change::Changed && d.path.is_under("metadata.namespace"))
+    }
+}
+
+impl Difference<'_> {
+    pub fn to_drift(&self, object: &Object) -> Drift {
+        let side = |node: Node<'_>, index: usize| Side {
+            value: self.shown.as_ref().map_or_else(|| node.to_json(), |shown| shown[index].clone()),
+            place: node.place(),
+        };
+        Drift {
+            change: self.change,
+            object: Arc::clone(&object.identity),
+            path: self.path.clone(),
+            upstream: (self.change != Change::Added).then(|| side(self.upstream, 0)),
+            ours: (self.change != Change::Removed).then(|| side(self.ours, 1)),
+            accepted: false,
+        }
+    }
+}
+
+/// The drift that stands for a whole object on one side only.
+pub fn whole_object(change: Change, object: &Object) -> Drift {
+    let side = Some(Side { value: Value::Null, place: object.place() });
+    let (upstream, ours) = if change == Change::Added { (None, side) } else { (side, None) };
+    Drift { change, object: Arc::clone(&object.identity), path: Path::default(), upstream, ours, accepted: false }
+}
+
+impl Comparison<'_> {
+    pub fn drift(&self) -> Vec<Drift> {
+        let changed =
+            self.pairs.par_iter().flat_map_iter(|pair| pair.differences.iter().map(|d| d.to_drift(&pair.ours[0])));
+        let mut drift: Vec<Drift> = changed.collect();
+        drift.extend(self.added.iter().map(|family| whole_object(Change::Added, &family[0])));
+        drift.extend(self.removed.iter().map(|family| whole_object(Change::Removed, &family[0])));
+        drift
+    }
+}

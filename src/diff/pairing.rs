@@ -1,0 +1,140 @@
+//! Decides which object of ours is which of upstream's, from the surest evidence to the weakest.
+
+use std::collections::VecDeque;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::similarity::{self, Features};
+use super::{Context, is_generated_kind};
+use crate::model::{Bundle, Family, Key, Object, pattern, without_hash_suffix};
+use crate::template::hole;
+
+pub struct Pairing<'a> {
+    pub pairs: Vec<(Family<'a>, Family<'a>)>,
+    pub added: Vec<Family<'a>>,
+    pub removed: Vec<Family<'a>>,
+}
+
+pub fn pair<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Pairing<'a> {
+    let mut pairing =
+        Pairing { pairs: Vec::new(), added: ours.families().collect(), removed: upstream.families().collect() };
+    let key = |object: &'a Object| -> Key<'a> {
+        let (group, kind, namespace, name) = object.identity.key();
+        let namespace = if namespace == context.default_namespace { "" } else { namespace };
+        (group, kind, namespace, if is_generated_kind(object) { without_hash_suffix(name) } else { name })
+    };
+    pairing.by_key(|object| object.identity.key());
+    pairing.by_key(key);
+    pairing.through_holes();
+    pairing.by_key(|object| (object.group(), object.kind(), key(object).3));
+    let renames = similarity::renames(&pairing.removed, &pairing.added);
+    pairing.take(renames);
+    pairing
+}
+
+impl<'a> Pairing<'a> {
+    /// Pairs these positions in `removed` and `added`.
+    fn take(&mut self, matches: Vec<(usize, usize)>) {
+        for &(theirs, ours) in &matches {
+            self.pairs.push((std::mem::take(&mut self.removed[theirs]), std::mem::take(&mut self.added[ours])));
+        }
+        self.removed.retain(|family| !family.is_empty());
+        self.added.retain(|family| !family.is_empty());
+    }
+
+    fn by_key<K: Hash + Eq>(&mut self, key: impl Fn(&'a Object) -> K) {
+        /// How many namesakes are searched for the most alike.
+        const MOST_COMPARED: usize = 16;
+        let mut waiting = HashMap::<K, VecDeque<usize>>::default();
+        for (index, family) in self.removed.iter().enumerate() {
+            waiting.entry(key(&family[0])).or_default().push_back(index);
+        }
+        let mut matches = Vec::new();
+        for (index, family) in self.added.iter().enumerate() {
+            let Some(candidates) = waiting.get_mut(&key(&family[0])) else { continue };
+            let mut best = 0;
+            if candidates.len() > 1 {
+                let ours = Features::of(&family[0]);
+                let likeness = |&at: &usize| {
+                    let theirs = &self.removed[candidates[at]][0];
+                    (theirs.root().is_identical(family[0].root()), Features::of(theirs).likeness(&ours))
+                };
+                best = (0..candidates.len().min(MOST_COMPARED)).rev().max_by_key(likeness).unwrap_or(0);
+            }
+            matches.extend(candidates.remove(best).map(|theirs| (theirs, index)));
+        }
+        self.take(matches);
+    }
+
+    /// Pairs names that fit, the most literal first. What they bind settles the vaguer ones.
+    fn through_holes(&mut self) {
+        let has_holes =
+            |family: &Family<'_>| family.iter().any(|o| hole::has_holes(o.name()) || hole::has_holes(o.namespace()));
+        if !self.added.iter().chain(&self.removed).any(has_holes) {
+            return;
+        }
+        let mut by_kind = HashMap::<&str, Vec<usize>>::default();
+        for (index, family) in self.removed.iter().enumerate() {
+            by_kind.entry(family[0].kind()).or_default().push(index);
+        }
+        let mut candidates = Vec::new();
+        for (ours, family) in self.added.iter().enumerate() {
+            for &theirs in by_kind.get(family[0].kind()).into_iter().flatten() {
+                let mut forms = self.removed[theirs].iter().flat_map(|a| family.iter().map(move |b| (a, b)));
+                if let Some((a, b)) = forms.find(|(a, b)| identities_fit(a, b)) {
+                    candidates.push(Candidate::new(theirs, ours, a, b));
+                }
+            }
+        }
+        self.take(choose(candidates));
+    }
+}
+
+fn identities_fit(a: &Object, b: &Object) -> bool {
+    let groups_fit = a.group() == b.group() || [a, b].iter().any(|o| hole::has_holes(&o.identity.api_version));
+    let unplaced =
+        |a: &Object, b: &Object| a.namespace().is_empty() && (hole::has_holes(b.namespace()) || a.name() != b.name());
+    groups_fit
+        && pattern::may_equal(without_hash_suffix(a.name()), without_hash_suffix(b.name()))
+        && (pattern::may_equal(a.namespace(), b.namespace()) || unplaced(a, b) || unplaced(b, a))
+}
+
+struct Candidate<'a> {
+    theirs: usize,
+    ours: usize,
+    literal: usize,
+    likeness: u32,
+    bindings: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Candidate<'a> {
+    fn new(theirs: usize, ours: usize, a: &'a Object, b: &'a Object) -> Self {
+        let bind = |a: &'a str, b: &'a str| match (hole::has_holes(a), hole::has_holes(b)) {
+            (true, false) => pattern::bind(a, b),
+            (false, true) => pattern::bind(b, a),
+            _ => None,
+        };
+        let bindings = [bind(a.name(), b.name()), bind(a.namespace(), b.namespace())].into_iter().flatten().flatten();
+        Self {
+            theirs,
+            ours,
+            literal: pattern::literal_length(a.name()).min(pattern::literal_length(b.name())),
+            likeness: Features::of(a).likeness(&Features::of(b)),
+            bindings: bindings.collect(),
+        }
+    }
+}
+
+fn choose(mut candidates: Vec<Candidate<'_>>) -> Vec<(usize, usize)> {
+    // Each candidate votes for its bindings, and the value that most names agree on is probably the true one.
+    let mut votes = HashMap::<(&str, &str), usize>::default();
+    candidates.iter().flat_map(|c| &c.bindings).for_each(|binding| *votes.entry(*binding).or_default() += 1);
+    let support = |candidate: &Candidate<'_>| candidate.bindings.iter().map(|binding| votes[binding]).sum::<usize>();
+    candidates.sort_by_cached_key(|c| std::cmp::Reverse((c.literal, support(c), c.likeness)));
+    let (mut theirs, mut ours) = (foldhash::HashSet::default(), foldhash::HashSet::default());
+    let is_free = |c: &Candidate<'_>| {
+        !theirs.contains(&c.theirs) && !ours.contains(&c.ours) && theirs.insert(c.theirs) && ours.insert(c.ours)
+    };
+    candidates.into_iter().filter(is_free).map(|c| (c.theirs, c.ours)).collect()
+}

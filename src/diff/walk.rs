@@ -1,0 +1,177 @@
+//! Walks two trees side by side.
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::{Binding, Context, Difference, defaults};
+use crate::finding::Change;
+use crate::model::{Node, Object, Path, Shape, Step, pattern};
+use crate::template::hole;
+use crate::yaml::Kind;
+
+#[derive(Default)]
+pub struct Outcome<'a> {
+    pub differences: Vec<Difference<'a>>,
+    pub bindings: Vec<Binding<'a>>,
+}
+
+pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> bool {
+    let dialect = |object: &Object| object.document.provenance.template().map(|template| template.dialect);
+    let file_name = |object: &'a Object| object.document.provenance.file().name.rsplit('/').next();
+    match (dialect(upstream), dialect(ours)) {
+        (Some(theirs), Some(own)) => theirs == own,
+        // Pasting over a file's last expression leaves it plain.
+        (Some(_), None) => context.ours_has_templates && file_name(upstream) == file_name(ours),
+        (None, _) => false,
+    }
+}
+
+pub fn compare_objects<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> Outcome<'a> {
+    let is_edited_copy = is_edited_copy(upstream, ours, context);
+    let mut walk = Walk { context, upstream, ours, is_edited_copy, path: Vec::new(), outcome: Outcome::default() };
+    let schema = context.crds.schema_of(ours).or_else(|| context.crds.schema_of(upstream));
+    let described = if ours.api.is_some() { ours } else { upstream };
+    walk.node(upstream.root(), ours.root(), Shape::of(described, schema));
+    walk.outcome
+}
+
+/// A step that is not yet copied, since most lead to no difference.
+#[derive(Clone)]
+pub enum Trail<'a> {
+    Key(&'a str),
+    Step(Step),
+}
+
+pub struct Walk<'a, 'c> {
+    pub context: &'c Context<'a>,
+    pub upstream: &'a Object,
+    pub ours: &'a Object,
+    /// Both sides are the same template, so its expressions are content, and not only room for a value.
+    pub is_edited_copy: bool,
+    pub path: Vec<Trail<'a>>,
+    pub outcome: Outcome<'a>,
+}
+
+impl<'a> Walk<'a, '_> {
+    pub fn node(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
+        if theirs.is_identical(ours) {
+            return;
+        }
+        match (theirs.kind(), ours.kind()) {
+            (Kind::Map, Kind::Map) => self.map(theirs, ours, shape),
+            (Kind::List, Kind::List) => self.list(theirs, ours, shape),
+            _ if self.scalars_agree(theirs, ours, shape) => {}
+            _ => self.report(Change::Changed, theirs, ours),
+        }
+    }
+
+    pub fn below(&mut self, step: Trail<'a>, visit: impl FnOnce(&mut Self)) {
+        self.path.push(step);
+        visit(self);
+        self.path.pop();
+    }
+
+    /// How many differences the two have, without reporting them.
+    pub fn distance(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) -> usize {
+        let kept = std::mem::take(&mut self.outcome);
+        self.below(Trail::Step(Step::Index(0)), |walk| walk.node(theirs, ours, shape));
+        std::mem::replace(&mut self.outcome, kept).differences.len()
+    }
+
+    pub fn report(&mut self, change: Change, theirs: Node<'a>, ours: Node<'a>) {
+        self.report_as(change, theirs, ours, None);
+    }
+
+    pub fn report_as(&mut self, change: Change, upstream: Node<'a>, ours: Node<'a>, shown: Option<[Value; 2]>) {
+        let step = |trail: &Trail<'_>| match trail {
+            Trail::Key(key) => Step::Key((*key).to_owned()),
+            Trail::Step(step) => step.clone(),
+        };
+        let path = Path(self.path.iter().map(step).collect());
+        self.outcome.differences.push(Difference { change, path, upstream, ours, shown });
+    }
+
+    fn map(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
+        let handled = if self.path.is_empty() { self.special_fields(theirs, ours) } else { &[] };
+        for (key, their_value, our_value) in join(theirs, ours) {
+            if !handled.contains(&key) && !self.is_not_content(key, shape) {
+                self.below(Trail::Key(key), |walk| walk.field(key, their_value, our_value, shape));
+            }
+        }
+    }
+
+    /// Compares the fields whose meaning is not their structure, and names them.
+    fn special_fields(&mut self, theirs: Node<'a>, ours: Node<'a>) -> &'static [&'static str] {
+        match (self.ours.group(), self.ours.kind()) {
+            ("", "Secret") if self.secret_data(theirs, ours) => &["data", "stringData"],
+            ("rbac.authorization.k8s.io", "Role" | "ClusterRole") if self.grants(theirs, ours) => &["rules"],
+            _ => &[],
+        }
+    }
+
+    fn is_not_content(&self, key: &str, owner: Shape<'a>) -> bool {
+        match self.path[..] {
+            [] => key == "status" || key == "sops" && (self.ours.is_encrypted() || self.upstream.is_encrypted()),
+            [Trail::Key("metadata")] if key == "namespace" => {
+                self.ours.api.is_some_and(|api| !api.namespaced)
+                    || self.context.crds.defining(self.ours).is_some_and(|crd| crd.is_cluster_scoped())
+            }
+            [Trail::Key("metadata"), Trail::Key("annotations")] => defaults::is_server_annotation(key),
+            _ => defaults::is_server_field(owner.struct_name(), key),
+        }
+    }
+
+    fn field(&mut self, key: &'a str, theirs: Node<'a>, ours: Node<'a>, owner: Shape<'a>) {
+        if theirs.is_identical(ours) {
+            return;
+        }
+        let shape = owner.field(key);
+        let (change, value, lacking, object) = match (theirs.exists(), ours.exists()) {
+            (true, true) => return self.node(theirs, ours, shape),
+            (true, false) => (Change::Removed, theirs, ours, self.upstream),
+            (false, true) => (Change::Added, ours, theirs, self.ours),
+            (false, false) => return,
+        };
+        let site = defaults::Site { object, default_namespace: self.context.default_namespace };
+        if !lacking.is_unknown() && !site.says_nothing(value, owner) {
+            self.report(change, theirs, ours);
+        }
+    }
+}
+
+/// Every key of either mapping with both values, in upstream's order and then ours. A key with a hole takes the
+/// first unmatched key that it fits.
+pub fn join<'a>(theirs: Node<'a>, ours: Node<'a>) -> Vec<(&'a str, Node<'a>, Node<'a>)> {
+    let mut unmatched: Vec<Option<(&str, Node<'_>)>> = ours.entries().map(Some).collect();
+    let positions: HashMap<&str, usize> = match unmatched.len() {
+        0..=16 => HashMap::default(),
+        _ => ours.entries().enumerate().map(|(position, (key, _))| (key, position)).collect(),
+    };
+    let mut joined = Vec::with_capacity(theirs.len());
+    for (key, value) in theirs.entries() {
+        let position = if positions.is_empty() {
+            unmatched.iter().position(|entry| entry.is_some_and(|(other, _)| other == key))
+        } else {
+            positions.get(key).copied()
+        };
+        let own = position.and_then(|position| unmatched[position].take());
+        joined.push((key, value, own.map_or_else(|| ours.lacking(key), |(_, own)| own)));
+    }
+    for (key, value) in unmatched.into_iter().flatten() {
+        let fits = |entry: &&mut (&str, Node<'_>, Node<'_>)| !entry.2.is_written() && pattern::may_equal(entry.0, key);
+        let may_fit = theirs.is_open() || ours.is_open() && hole::has_holes(key);
+        match may_fit.then(|| joined.iter_mut().find(fits)).flatten() {
+            Some(entry) => entry.2 = value,
+            // A loop over an unknown mapping may run no times.
+            None if hole::has_holes(key) && is_repeated(value) => {}
+            None => joined.push((key, theirs.lacking(key), value)),
+        }
+    }
+    joined.retain(|(key, value, own)| own.is_written() || !(hole::has_holes(key) && is_repeated(*value)));
+    joined
+}
+
+/// Whether a loop of unknown length wrote this node, so that it stands for any number like it.
+pub fn is_repeated(node: Node<'_>) -> bool {
+    !node.is_fully_known() && node.key().unwrap_or(node).located().is_some_and(|located| located.repeated)
+}
