@@ -40,7 +40,9 @@ impl FromStr for KubeVersion {
         let (major, minor) = match numbers.as_deref() {
             Some(&[major, minor] | &[major, minor, _]) if !is_range => (major, minor),
             _ => {
-                return Err(format!("`{text}` is not a Kubernetes version such as 1.34, or a range such as 1.30..1.34"));
+                return Err(format!(
+                    "`{text}` is not a Kubernetes version such as 1.34, or a range such as 1.30..1.34"
+                ));
             }
         };
         u8::try_from(minor)

@@ -1,0 +1,77 @@
+//! Runs the rules on every object of a bundle.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::failure::Result;
+use crate::finding::{Finding, Findings, Unchecked};
+use crate::model::{Crds, Family, Object};
+use crate::outcome::Outcome;
+use crate::rules::{self, Inputs};
+use crate::settings::Settings;
+use crate::source::Loaded;
+
+const HOLE: Unchecked = Unchecked { noun: "template hole", why: "" };
+
+pub fn lint(ours: &Loaded, settings: &Settings) -> Result<Outcome> {
+    let extra = super::extra_crds(settings)?;
+    let crds = Crds::new(&[&ours.bundle, &extra]);
+    Ok(check(ours, &Inputs::new(&ours.bundle, &crds, settings)))
+}
+
+pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
+    let families: Vec<Family<'_>> = ours.bundle.families().collect();
+    let mut outcome = Outcome {
+        findings: ours.findings.clone(),
+        files: ours.bundle.files,
+        objects: families.len(),
+        skipped: ours.bundle.skipped.clone(),
+        ..Outcome::default()
+    };
+    let checked: Vec<_> = families.par_iter().map(|family| check_family(family, inputs)).collect();
+    for (findings, unchecked) in checked {
+        outcome.findings.extend(findings);
+        unchecked.into_iter().for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);
+    }
+    outcome
+}
+
+fn check_family(family: Family<'_>, inputs: &Inputs<'_>) -> (Vec<Finding>, Vec<Unchecked>) {
+    let Findings { found, mut unchecked, .. } = rules::check_object(&family[0], inputs);
+    unchecked.extend(std::iter::repeat_n(HOLE, holes(&family[0])));
+    if family.len() == 1 {
+        return (found, unchecked);
+    }
+    let others = family[1..].iter().map(|form| rules::check_object(form, inputs).found);
+    (merge(family, std::iter::once(found).chain(others)), unchecked)
+}
+
+fn holes(object: &Object) -> usize {
+    if object.document.has_holes { object.root().descendants().filter(|node| node.is_unknown()).count() } else { 0 }
+}
+
+/// Reports once what several forms share. A fault that needs separate conditionals to agree is no error.
+fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec<Finding> {
+    let mut merged: Vec<(Finding, u32)> = Vec::new();
+    let mut positions = HashMap::default();
+    for (form, findings) in family.iter().zip(by_form) {
+        for finding in findings {
+            let key = (finding.rule, finding.place.span, finding.message.clone());
+            let position = *positions.entry(key).or_insert(merged.len());
+            if position == merged.len() {
+                merged.push((finding, 0));
+            }
+            merged[position].1 |= form.variants;
+        }
+    }
+    let all = family.iter().fold(0, |all, form| all | form.variants);
+    let extent = family.iter().map(Object::extent).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    let template = family[0].document.provenance.template().zip(extent);
+    let settle = |(mut finding, seen): (Finding, u32)| {
+        if template.as_ref().is_some_and(|(template, extent)| !template.is_reachable(seen, all, extent)) {
+            finding.soften("if separate conditionals agree");
+        }
+        finding
+    };
+    merged.into_iter().map(settle).collect()
+}

@@ -1,0 +1,21 @@
+//! The implementation of the `kcheck` program. It has no library API: the command line and the file formats are the
+//! interface.
+
+mod catalog;
+mod cli;
+mod diff;
+mod engine;
+mod failure;
+mod finding;
+mod model;
+mod outcome;
+mod report;
+mod rules;
+mod settings;
+mod source;
+mod template;
+mod text;
+mod yaml;
+
+#[doc(hidden)]
+pub use cli::run;

@@ -1,0 +1,59 @@
+//! Everything that one run has to say, ready for any report format.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+
+use crate::finding::{Drift, Finding, Severity, Unchecked};
+use crate::model::Skipped;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    pub drift: Vec<Drift>,
+    pub files: usize,
+    pub objects: usize,
+    pub skipped: Vec<Skipped>,
+    pub unchecked: BTreeMap<Unchecked, usize>,
+    /// Set when two sides were compared.
+    pub tally: Option<Tally>,
+}
+
+/// How the objects of two sides paired up.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub equal: usize,
+    pub changed: usize,
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl Outcome {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub fn open_drift(&self) -> impl Iterator<Item = &Drift> {
+        self.drift.iter().filter(|drift| !drift.accepted)
+    }
+
+    /// Puts everything in its stable order, and says each thing once.
+    pub fn finish(mut self) -> Self {
+        let start = |finding: &Finding| (finding.place.file.name.clone(), finding.place.span.start);
+        let lost = self.findings.iter().filter(|finding| finding.rule == "ca-bundle-lost");
+        let lost: HashSet<_> = lost.filter(|finding| finding.severity == Severity::Error).map(start).collect();
+        self.findings.retain(|finding| finding.rule != "invalid-ca-bundle" || !lost.contains(&start(finding)));
+
+        self.findings.sort_by(|a, b| order(a, b).then(b.severity.cmp(&a.severity)));
+        self.findings.dedup_by(|a, b| order(a, b).is_eq());
+        self.drift.sort_by(|a, b| (&a.object.kind, a.object.key()).cmp(&(&b.object.kind, b.object.key())));
+        self.skipped.sort();
+        self.skipped.dedup();
+        self
+    }
+}
+
+fn order<'a>(a: &'a Finding, b: &'a Finding) -> std::cmp::Ordering {
+    let rest = |f: &'a Finding| (f.rule, f.object.as_deref().map(|object| object.key()), &f.path, &f.message);
+    a.place.order().cmp(&b.place.order()).then_with(|| rest(a).cmp(&rest(b)))
+}

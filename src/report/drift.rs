@@ -1,0 +1,121 @@
+//! The differences for a terminal, by object. A long list is folded so that what is rare stands out.
+
+use foldhash::HashMap;
+
+use super::{Options, values};
+use crate::finding::{Change, Drift, Severity};
+use crate::model::Identity;
+use crate::outcome::Outcome;
+use crate::text::{count, printable};
+
+const MOST_FOR_AN_OBJECT: usize = 12;
+const MOST_DIFF_LINES: usize = 10;
+
+pub fn write(outcome: &Outcome, options: Options, text: &mut String) {
+    let (regressions, rest) = split(outcome);
+    for (heading, drift, is_regression) in [("Regressions", regressions, true), ("Drift", rest, false)] {
+        if !drift.is_empty() {
+            *text += &format!("{}\n", options.paint.bold(heading));
+        }
+        for of_object in drift.chunk_by(|a, b| a.object == b.object) {
+            Section { options, is_regression, text }.object(of_object);
+        }
+    }
+}
+
+/// The open drift that causes an error, and the rest.
+pub fn split(outcome: &Outcome) -> (Vec<&Drift>, Vec<&Drift>) {
+    let mut causes = HashMap::<&Identity, Vec<_>>::default();
+    for finding in outcome.findings.iter().filter(|finding| finding.severity == Severity::Error) {
+        finding.object.iter().for_each(|object| causes.entry(object).or_default().extend(&finding.causes));
+    }
+    let is_cause =
+        |drift: &&Drift| causes.get(&*drift.object).into_iter().flatten().any(|path| drift.path.overlaps(path));
+    outcome.open_drift().partition(is_cause)
+}
+
+pub fn sign(change: Change) -> char {
+    match change {
+        Change::Added => '+',
+        Change::Removed => '-',
+        Change::Changed => '~',
+    }
+}
+
+struct Section<'t> {
+    options: Options,
+    is_regression: bool,
+    text: &'t mut String,
+}
+
+impl Section<'_> {
+    fn object(&mut self, drift: &[&Drift]) {
+        let name = drift[0].object.to_string();
+        let (whole, fields): (Vec<&Drift>, Vec<&Drift>) = drift.iter().partition(|drift| drift.path.is_root());
+        whole.iter().for_each(|drift| self.line(2, drift, &name, ""));
+        if fields.is_empty() {
+            return;
+        }
+        *self.text += &format!("  {}\n", printable(&name));
+        let folds = !self.options.all && fields.len() > MOST_FOR_AN_OBJECT;
+        let (mut groups, prose) =
+            if folds { fold(fields) } else { (fields.into_iter().map(|drift| (drift, 0)).collect(), 0) };
+        let cut = if folds { groups.split_off(groups.len().min(MOST_FOR_AN_OBJECT)) } else { Vec::new() };
+        for (drift, repeats) in groups {
+            let again = if repeats > 0 { format!(" and {}", count(repeats, "more place")) } else { String::new() };
+            self.line(4, drift, &values::short_path(&drift.path), &again);
+        }
+        let cut = cut.iter().map(|(_, repeats)| repeats + 1).sum();
+        for (number, noun) in [(cut, "more difference"), (prose, "description")] {
+            if number > 0 {
+                let line = format!("and {} (--all lists them)", count(number, noun));
+                *self.text += &format!("    {}\n", self.options.paint.dim(line));
+            }
+        }
+    }
+
+    fn line(&mut self, indent: usize, drift: &Drift, subject: &str, tail: &str) {
+        let paint = self.options.paint;
+        let mark = if self.is_regression {
+            paint.severity(Severity::Error, '!')
+        } else {
+            paint.change(drift.change, sign(drift.change))
+        };
+        let (mut inline, lines) = values::describe(drift);
+        if self.is_regression && drift.change != Change::Changed {
+            inline = format!("{} {inline}", drift.change.name());
+        }
+        let place = drift.place().map(|place| format!("{place}{tail}")).unwrap_or_default();
+        let gap = if inline.is_empty() { "" } else { "  " };
+        let (subject, inline) = (printable(subject), printable(inline.trim_end()));
+        *self.text += &format!("{:indent$}{mark} {subject}{gap}{inline}  {}\n", "", paint.dim(printable(&place)));
+        let shown = if self.options.all { usize::MAX } else { MOST_DIFF_LINES };
+        for (change, line) in lines.iter().take(shown) {
+            *self.text +=
+                &format!("        {}\n", paint.change(*change, format!("{} {}", sign(*change), printable(line))));
+        }
+        if let Some(rest @ 1..) = lines.len().checked_sub(shown) {
+            *self.text += &format!("        {}\n", paint.dim(format!("and {}", count(rest, "more line"))));
+        }
+    }
+}
+
+/// Each distinct change with how often it repeats, and the number of changes to a schema's descriptions.
+fn fold(drift: Vec<&Drift>) -> (Vec<(&Drift, usize)>, usize) {
+    let (mut groups, mut prose) = (Vec::<(&Drift, usize)>::new(), 0);
+    let mut positions = HashMap::default();
+    for drift in drift {
+        let last = drift.path.keys().last();
+        let [old, new] = [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| &side.value));
+        if last == Some("description") && old.or(new).is_some_and(|value| value.is_string()) {
+            prose += 1;
+            continue;
+        }
+        let position = *positions.entry((last, old, new)).or_insert(groups.len());
+        match groups.get_mut(position) {
+            Some((_, repeats)) => *repeats += 1,
+            None => groups.push((drift, 0)),
+        }
+    }
+    (groups, prose)
+}

@@ -1,0 +1,47 @@
+//! The report for a terminal: diagnostics, regressions, drift, and totals.
+
+use std::cmp::Reverse;
+
+use super::{Options, diagnostic, drift, summary};
+use crate::finding::Finding;
+use crate::outcome::Outcome;
+use crate::text::{count, printable};
+
+/// Findings of a rule after this many get one line each.
+const MOST_DRAWN: usize = 5;
+const MOST_SKIPPED: usize = 5;
+
+pub fn render(outcome: &Outcome, options: Options) -> String {
+    let mut text = String::new();
+    let mut findings: Vec<&Finding> = outcome.findings.iter().collect();
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    let mut drawn = foldhash::HashMap::<_, usize>::default();
+    let (full, brief): (Vec<&Finding>, Vec<&Finding>) = findings.into_iter().partition(|finding| {
+        let times = drawn.entry((finding.rule, finding.severity)).or_default();
+        *times += 1;
+        options.all || *times <= MOST_DRAWN
+    });
+    full.iter().for_each(|finding| diagnostic::draw(finding, options, &mut text));
+    if !brief.is_empty() {
+        text += &options.paint.bold("More of the same (--all draws each)\n");
+        brief.iter().for_each(|finding| text += &format!("  {}\n", diagnostic::line(finding, options.paint)));
+        text.push('\n');
+    }
+    drift::write(outcome, options, &mut text);
+    skipped(outcome, options, &mut text);
+    text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));
+    text.extend(summary::unchecked(outcome).map(|line| line + "\n"));
+    text
+}
+
+fn skipped(outcome: &Outcome, options: Options, text: &mut String) {
+    let shown = if options.all { usize::MAX } else { MOST_SKIPPED };
+    for skip in outcome.skipped.iter().take(shown) {
+        let line = format!("Skipped {}: {}", skip.file, skip.reason);
+        *text += &format!("{}\n", options.paint.dim(printable(&line)));
+    }
+    if let Some(rest @ 1..) = outcome.skipped.len().checked_sub(shown) {
+        let line = format!("Skipped {} (--all lists them)", count(rest, "more file"));
+        *text += &format!("{}\n", options.paint.dim(line));
+    }
+}

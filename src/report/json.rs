@@ -1,0 +1,141 @@
+//! The JSON report. Its shape is a promise, stated in `schemas/report.schema.json`, so it has types of its own.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::finding::{Drift, Finding, Severity, Side};
+use crate::model::Identity;
+use crate::outcome::Outcome;
+use crate::template::hole::display;
+use crate::text::Precision;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    findings: Vec<JsonFinding<'a>>,
+    drift: Vec<JsonDrift<'a>>,
+    summary: Value,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct JsonObject<'a> {
+    api_version: Cow<'a, str>,
+    kind: Cow<'a, str>,
+    namespace: Option<Cow<'a, str>>,
+    name: Cow<'a, str>,
+}
+
+#[derive(Serialize)]
+struct JsonFinding<'a> {
+    rule: &'static str,
+    severity: &'static str,
+    message: Cow<'a, str>,
+    help: Option<Cow<'a, str>>,
+    object: Option<JsonObject<'a>>,
+    path: String,
+    file: &'a str,
+    line: usize,
+    column: usize,
+    origin: &'static str,
+    related: Vec<JsonRelated<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonRelated<'a> {
+    message: Cow<'a, str>,
+    file: &'a str,
+    line: usize,
+}
+
+#[derive(Serialize)]
+struct JsonDrift<'a> {
+    change: &'static str,
+    object: JsonObject<'a>,
+    path: String,
+    accepted: bool,
+    upstream: Option<JsonSide<'a>>,
+    ours: Option<JsonSide<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonSide<'a> {
+    value: &'a Value,
+    file: &'a str,
+    line: usize,
+}
+
+pub fn render(outcome: &Outcome) -> String {
+    let skipped = outcome.skipped.iter().map(|skip| json!({"file": skip.file, "reason": skip.reason}));
+    let unchecked = outcome.unchecked.iter();
+    let unchecked = unchecked.map(|(what, count)| json!({"what": what.noun, "why": what.why, "count": count}));
+    pretty(&Report {
+        version: 1,
+        findings: outcome.findings.iter().map(finding).collect(),
+        drift: outcome.drift.iter().map(drift).collect(),
+        summary: json!({
+            "files": outcome.files,
+            "objects": outcome.objects,
+            "errors": outcome.count(Severity::Error),
+            "warnings": outcome.count(Severity::Warning),
+            "drift": outcome.drift.len(),
+            "skipped": skipped.collect::<Value>(),
+            "unchecked": unchecked.collect::<Value>(),
+        }),
+    })
+}
+
+pub fn pretty(value: &impl Serialize) -> String {
+    // Serialising fails only for a map whose keys are not strings.
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+pub fn object(identity: &Identity) -> JsonObject<'_> {
+    JsonObject {
+        api_version: display(&identity.api_version),
+        kind: display(&identity.kind),
+        namespace: (!identity.namespace.is_empty()).then(|| display(&identity.namespace)),
+        name: display(&identity.name),
+    }
+}
+
+fn finding(finding: &Finding) -> JsonFinding<'_> {
+    let related = finding.related.iter().map(|related| JsonRelated {
+        message: display(&related.message),
+        file: &related.place.file.name,
+        line: related.place.line(),
+    });
+    JsonFinding {
+        rule: finding.rule,
+        severity: finding.severity.name(),
+        message: display(&finding.message),
+        help: finding.help.as_deref().map(display),
+        object: finding.object.as_deref().map(object),
+        path: finding.path.to_string(),
+        file: &finding.place.file.name,
+        line: finding.place.line(),
+        column: finding.place.column(),
+        origin: match finding.place.precision {
+            Precision::Exact => "exact",
+            Precision::Expanded => "expanded",
+            Precision::Nearest => "nearest",
+        },
+        related: related.collect(),
+    }
+}
+
+fn drift(drift: &Drift) -> JsonDrift<'_> {
+    fn side(side: &Side) -> JsonSide<'_> {
+        JsonSide { value: &side.value, file: &side.place.file.name, line: side.place.line() }
+    }
+    JsonDrift {
+        change: drift.change.name(),
+        object: object(&drift.object),
+        path: drift.path.to_string(),
+        accepted: drift.accepted,
+        upstream: drift.upstream.as_ref().map(side),
+        ours: drift.ours.as_ref().map(side),
+    }
+}

@@ -1,0 +1,34 @@
+//! The objects as kcheck read them, for `kcheck show`.
+
+use serde_json::{Value, json};
+
+use super::json;
+use crate::model::{Bundle, Object};
+use crate::text::printable;
+
+pub fn objects_as_json(bundle: &Bundle) -> String {
+    let entry = |object: &Object| {
+        let place = object.place();
+        let identity = json::object(&object.identity);
+        json!({"object": identity, "file": place.file.name, "line": place.line(), "value": object.root().to_json()})
+    };
+    let skipped = bundle.skipped.iter().map(|skip| json!({"file": skip.file, "reason": skip.reason}));
+    let objects: Value = bundle.objects().iter().map(entry).collect();
+    json::pretty(&json!({"version": 1, "objects": objects, "skipped": skipped.collect::<Value>()}))
+}
+
+pub fn objects_as_yaml(bundle: &Bundle) -> String {
+    let mut text = String::new();
+    for family in bundle.families() {
+        for (index, form) in family.iter().enumerate() {
+            let which =
+                if family.len() > 1 { format!(", form {} of {}", index + 1, family.len()) } else { String::new() };
+            text += &format!("---\n# {}{which}\n", printable(&form.place().to_string()));
+            text += &crate::text::to_yaml(&form.root().to_json());
+        }
+    }
+    for skip in &bundle.skipped {
+        text += &format!("# Skipped {}: {}\n", printable(&skip.file), printable(&skip.reason));
+    }
+    text
+}

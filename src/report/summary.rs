@@ -1,0 +1,38 @@
+//! The closing lines that every readable format shares.
+
+use crate::finding::{Finding, Severity};
+use crate::outcome::Outcome;
+use crate::template::hole;
+use crate::text::count;
+
+/// A finding's message, after the object that it is about.
+pub fn title(finding: &Finding) -> String {
+    let message = hole::display(&finding.message);
+    finding.object.as_ref().map_or_else(|| message.to_string(), |object| format!("{object}: {message}"))
+}
+
+pub fn totals(outcome: &Outcome) -> String {
+    let (errors, warnings) = (outcome.count(Severity::Error), outcome.count(Severity::Warning));
+    let found = format!("{}, {}", count(errors, "error"), count(warnings, "warning"));
+    let Some(tally) = outcome.tally else {
+        return format!("{found}. {} in {}.", count(outcome.objects, "object"), count(outcome.files, "file"));
+    };
+    let accepted = match outcome.drift.len() - outcome.open_drift().count() {
+        0 => String::new(),
+        accepted => format!(" ({accepted} accepted)"),
+    };
+    format!(
+        "{found}. {}{accepted}: {} changed, {} added, {} removed, {} equal.",
+        count(outcome.drift.len(), "difference"),
+        count(tally.changed, "object"),
+        tally.added,
+        tally.removed,
+        tally.equal
+    )
+}
+
+pub fn unchecked(outcome: &Outcome) -> Option<String> {
+    let parts = outcome.unchecked.iter().map(|(what, times)| format!("{} {}", count(*times, what.noun), what.why));
+    let parts: Vec<String> = parts.map(|part| part.trim_end().to_owned()).collect();
+    (!parts.is_empty()).then(|| format!("Not checked: {}.", parts.join(", ")))
+}

@@ -1,0 +1,105 @@
+//! Two values in few words, or as a line or word diff.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
+
+use crate::finding::{Change, Drift};
+use crate::model::certificate::certificates;
+use crate::model::{HIDDEN, Path, decode_base64};
+use crate::text::{count, shorten};
+
+const MOST_CHARACTERS: usize = 70;
+/// Past this, a diff settles for a coarser answer.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// A path without the scaffolding of a CRD's schema.
+pub fn short_path(path: &Path) -> String {
+    let text = path.to_string();
+    match text.split_once(".schema.openAPIV3Schema") {
+        Some((version, field)) => {
+            let version = version.trim_start_matches("spec.versions[name=").trim_end_matches(']');
+            format!("{version} schema{}", field.replace(".properties.", ".").replace(".items.", "[]."))
+        }
+        None => text,
+    }
+}
+
+/// One value on one line.
+pub fn brief(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => describe_certificates(text).unwrap_or_else(|| {
+            let is_clear = text.trim() == text && crate::yaml::plain_kind(text) == crate::yaml::Kind::String;
+            let shown = shorten(text, MOST_CHARACTERS);
+            if is_clear && !text.contains('\n') { shown.into_owned() } else { Value::from(shown).to_string() }
+        }),
+        other => shorten(&other.to_string(), 2 * MOST_CHARACTERS).into_owned(),
+    }
+}
+
+fn describe_certificates(text: &str) -> Option<String> {
+    let found = certificates(&decode_base64(text).filter(|_| text.len() > 200)?);
+    let first = found.first()?;
+    Some(format!("{} ({}, until {})", count(found.len(), "certificate"), first.subject, first.expiry_date))
+}
+
+/// The values of a drift on one line, and the lines of a diff when they are too long for that.
+pub fn describe(drift: &Drift) -> (String, Vec<(Change, String)>) {
+    let [old, new] = [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| &side.value));
+    let inline = match (old, new) {
+        (Some(Value::String(old)), Some(Value::String(new))) if old == HIDDEN && new == HIDDEN => {
+            "values hidden".into()
+        }
+        (Some(Value::String(old)), Some(Value::String(new))) if describe_certificates(new).is_none() => {
+            if old.trim_end().contains('\n') || new.trim_end().contains('\n') {
+                return (String::new(), line_diff(old, new));
+            }
+            match old.len().max(new.len()) > MOST_CHARACTERS {
+                true => word_diff(old, new),
+                false => format!("{} → {}", brief(&old.as_str().into()), brief(&new.as_str().into())),
+            }
+        }
+        (Some(old), Some(new)) => format!("{} → {}", brief(old), brief(new)),
+        (one, other) => one.or(other).map(brief).unwrap_or_default(),
+    };
+    (inline, Vec::new())
+}
+
+fn line_diff(old: &str, new: &str) -> Vec<(Change, String)> {
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
+    let lines = diff.iter_all_changes().filter_map(|line| {
+        let change = match line.tag() {
+            ChangeTag::Equal => return None,
+            ChangeTag::Delete => Change::Removed,
+            ChangeTag::Insert => Change::Added,
+        };
+        let text = line.value().trim_end_matches('\n');
+        let end = if text.ends_with([' ', '\t']) { "⏎" } else { "" };
+        Some((change, format!("{}{end}", shorten(text, 3 * MOST_CHARACTERS))))
+    });
+    lines.collect()
+}
+
+/// As `git diff --word-diff` writes it, with the equal stretches cut short.
+fn word_diff(old: &str, new: &str) -> String {
+    const CONTEXT: usize = 20;
+    let words = |text| str::split_inclusive(text, [' ', ',', '/', ':', '@', '=']).collect::<Vec<&str>>();
+    let (old, new) = (words(old), words(new));
+    let mut text = String::new();
+    for operation in TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).ops() {
+        let (removed, added) = (old[operation.old_range()].concat(), new[operation.new_range()].concat());
+        if removed == added {
+            let tail = added.char_indices().nth_back(CONTEXT).map(|(at, _)| at).filter(|at| *at > 2 * CONTEXT);
+            text += &tail.map_or_else(|| added.clone(), |at| format!("{}{}", shorten(&added, CONTEXT), &added[at..]));
+            continue;
+        }
+        for (part, open, close) in [(removed, "[-", "-]"), (added, "{+", "+}")] {
+            if !part.is_empty() {
+                text.extend([open, &shorten(&part, MOST_CHARACTERS), close]);
+            }
+        }
+    }
+    shorten(&text, 4 * MOST_CHARACTERS).into_owned()
+}

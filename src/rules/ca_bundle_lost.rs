@@ -1,0 +1,52 @@
+//! A caBundle that held a certificate, or a variable, must not be dropped or collapse to a placeholder.
+
+use super::injector::{self, Injector};
+use super::{Inputs, Update};
+use crate::finding::Findings;
+use crate::model::certificate::CaBundle;
+use crate::model::{Object, WebhookClient, pattern};
+use crate::template::hole;
+
+pub fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    let earlier = update.before.webhook_clients();
+    for client in update.after.webhook_clients() {
+        let namesake = |other: &&WebhookClient<'_>| pattern::may_equal(other.name, client.name);
+        let Some(was) =
+            earlier.iter().find(|other| other.name == client.name).or_else(|| earlier.iter().find(namesake))
+        else {
+            continue;
+        };
+        let (was, now) = (was.ca_bundle(), client.ca_bundle());
+        let held = match CaBundle::read(was) {
+            CaBundle::Certificates(_) => "a certificate".into(),
+            CaBundle::Unknown if was.exists() => hole::display(was.text()),
+            _ => continue,
+        };
+        let path = update.after.path_of(now);
+        let is_different = update.pair.differences.iter().any(|difference| difference.path.overlaps(&path));
+        let finding = match CaBundle::read(now) {
+            CaBundle::Placeholder(cause) => {
+                findings.error(now, format!("caBundle was {held}, and now holds no certificate")).label(cause)
+            }
+            CaBundle::Absent if is_different => {
+                let finding = findings.error(now, format!("caBundle was {held}, and is now gone"));
+                if let Some(why) = excuse(update.after, client, inputs) {
+                    finding.soften(why);
+                }
+                finding
+            }
+            _ => continue,
+        };
+        finding.related(was.place(), "it was set here").help("put the certificate or the variable back");
+    }
+}
+
+fn excuse(object: &Object, client: WebhookClient<'_>, inputs: &Inputs<'_>) -> Option<&'static str> {
+    if matches!(injector::of(object, inputs), Injector::Ready(_)) {
+        Some("an injector fills it once applied")
+    } else if !client.service().exists() || client.config.get("insecureSkipTLSVerify").is_true() {
+        Some("which is fine if the server needs no CA of yours")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,132 @@
+//! A CRD's schema must not reject or prune what it used to take.
+
+mod keywords;
+mod patterns;
+
+use foldhash::HashMap;
+
+use super::{Inputs, Update};
+use crate::finding::{Findings, Severity};
+use crate::model::{Crd, Node};
+use crate::text::count;
+
+const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
+
+/// One way in which a schema became stricter. `what` follows the field's name in the message.
+pub struct Harm<'a> {
+    severity: Severity,
+    was: Node<'a>,
+    now: Node<'a>,
+    what: String,
+}
+
+/// A harm, and the field of the custom resource that it is done to.
+struct Located<'a> {
+    harm: Harm<'a>,
+    field: Vec<&'a str>,
+    is_pruning: bool,
+}
+
+struct Walk<'a> {
+    prunes: bool,
+    field: Vec<&'a str>,
+    found: Vec<Located<'a>>,
+}
+
+pub fn check<'a>(update: &Update<'a>, _: &Inputs<'a>, findings: &mut Findings<'_>) {
+    let Some((before, after)) = Crd::of(update.before).zip(Crd::of(update.after)) else { return };
+    let mut walk = Walk { prunes: after.prunes(), field: Vec::new(), found: Vec::new() };
+    for was in before.versions().into_iter().filter(|version| version.served != Some(false)) {
+        if let Some(now) = after.version(was.name.text()).filter(|version| version.served != Some(false)) {
+            walk.schema(was.schema, now.schema);
+        }
+    }
+    // A regenerated CRD repeats one change wherever a type is embedded.
+    let mut causes = Vec::<Vec<Located<'_>>>::new();
+    let mut positions = HashMap::default();
+    for located in walk.found {
+        let names = located.field.iter().rev().filter(|name| **name != "[]").take(1 + usize::from(located.is_pruning));
+        let key = (names.copied().collect::<Vec<_>>(), located.harm.what.clone());
+        let position = *positions.entry(key).or_insert(causes.len());
+        causes.resize_with(causes.len().max(position + 1), Vec::new);
+        causes[position].push(located);
+    }
+    causes.iter().for_each(|places| report(places, findings));
+}
+
+fn report(places: &[Located<'_>], findings: &mut Findings<'_>) {
+    let name = |located: &Located<'_>| match located.field.join(".").replace(".[]", "[]") {
+        name if name.is_empty() => "the object".to_owned(),
+        name => name,
+    };
+    let Some((first, others)) = places.split_first() else { return };
+    let elsewhere =
+        if others.is_empty() { String::new() } else { format!(" (and {})", count(others.len(), "other place")) };
+    let (rule, help) = match first.is_pruning {
+        true => {
+            ("crd-field-pruned", "the server drops such fields from new and stored objects: keep them in the schema")
+        }
+        false => ("crd-schema-tightened", "objects that were valid may be refused: make the change in a new version"),
+    };
+    findings.rule = rule;
+    let object = findings.object;
+    let message = format!("{} {}{elsewhere}", name(first), first.harm.what);
+    let finding = findings.add(first.harm.severity, first.harm.now, message).help(help);
+    if first.harm.was.exists() {
+        finding.related(first.harm.was.place(), "before");
+    }
+    for other in others {
+        finding.related(other.harm.now.place(), name(other));
+    }
+    finding.causes = places.iter().map(|located| object.path_of(located.harm.now)).collect();
+}
+
+impl<'a> Walk<'a> {
+    fn schema(&mut self, was: Node<'a>, now: Node<'a>) {
+        if !was.is_map() || !now.is_map() || was.is_identical(now) {
+            return;
+        }
+        if let Some(harm) = keywords::changed_type(was, now) {
+            return self.add(harm, false);
+        }
+        keywords::judge(was, now).into_iter().for_each(|harm| self.add(harm, false));
+        self.properties(was, now);
+        self.below("[]", |walk| walk.schema(was.get("items"), now.get("items")));
+        self.below("*", |walk| walk.schema(was.get("additionalProperties"), now.get("additionalProperties")));
+    }
+
+    fn properties(&mut self, was: Node<'a>, now: Node<'a>) {
+        let (properties, others) = (now.get("properties"), now.get("additionalProperties"));
+        let keeps_unknown = |schema: Node<'_>| {
+            let flags = [schema.get(PRESERVE), schema.get("additionalProperties")];
+            flags.iter().any(|flag| flag.is_true() || flag.is_map() || flag.is_unknown())
+        };
+        let prunes = self.prunes && !keeps_unknown(now);
+        let is_resource = self.field.is_empty() || now.get("x-kubernetes-embedded-resource").is_true();
+        let pruned = |was, now, what: &str| Harm { severity: Severity::Error, was, now, what: what.to_owned() };
+        for (name, old, new) in crate::diff::join(was.get("properties"), properties) {
+            let is_kept = is_resource && matches!(name, "apiVersion" | "kind" | "metadata");
+            self.below(name, |walk| match new.is_absent() {
+                true if old.exists() && prunes && !is_kept && !properties.is_open() => {
+                    walk.add(pruned(old, new, "is no longer in the schema, so it is pruned"), true);
+                }
+                true => walk.schema(old, others),
+                false => walk.schema(old, new),
+            });
+        }
+        let key = if was.get(PRESERVE).is_true() { PRESERVE } else { "additionalProperties" };
+        if prunes && (was.get(key).is_true() || was.get(key).is_map()) {
+            self.add(pruned(was.get(key), now.get(key), "took any keys, and now unknown ones are pruned"), true);
+        }
+    }
+
+    fn below(&mut self, name: &'a str, visit: impl FnOnce(&mut Self)) {
+        self.field.push(name);
+        visit(self);
+        self.field.pop();
+    }
+
+    fn add(&mut self, harm: Harm<'a>, is_pruning: bool) {
+        self.found.push(Located { harm, field: self.field.clone(), is_pruning });
+    }
+}

@@ -1,0 +1,23 @@
+//! The certificates in a caBundle must still be valid.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::Inputs;
+use super::injector::{self, Injector};
+use crate::finding::{Findings, Severity};
+use crate::model::Object;
+use crate::model::certificate::CaBundle;
+
+pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    for client in object.webhook_clients() {
+        let CaBundle::Certificates(certificates) = CaBundle::read(client.ca_bundle()) else { continue };
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
+        let expired = certificates.iter().filter(|certificate| certificate.expires < now);
+        let Some(last) = expired.clone().max_by_key(|certificate| certificate.expires) else { continue };
+        let is_fatal =
+            expired.count() == certificates.len() && !matches!(injector::of(object, inputs), Injector::Ready(_));
+        let severity = if is_fatal { Severity::Error } else { Severity::Warning };
+        let message = format!("the certificate {} in caBundle expired on {}", last.subject, last.expiry_date);
+        findings.add(severity, client.ca_bundle(), message).help("replace it with the CA's current certificate");
+    }
+}

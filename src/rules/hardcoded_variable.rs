@@ -1,0 +1,33 @@
+//! A template expression must not give way to a literal, as when upstream's text is pasted over it.
+
+use super::{Inputs, Update};
+use crate::finding::{Change, Findings, Severity};
+use crate::model::certificate::CaBundle;
+use crate::model::pattern;
+use crate::text::list;
+
+pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+    let changed = update.pair.differences.iter().filter(|difference| difference.change == Change::Changed);
+    for difference in changed.filter(|_| update.pair.is_edited_copy) {
+        let (was, now) = (difference.upstream, difference.ours);
+        let (mut lost, kept) = (pattern::expressions(was.text()), pattern::expressions(now.text()));
+        // `ca-bundle-lost` says more about this one.
+        let is_collapsed_bundle = now.name() == "caBundle" && matches!(CaBundle::read(now), CaBundle::Placeholder(_));
+        if kept.len() >= lost.len() || is_collapsed_bundle || !now.is_fully_known() && kept.is_empty() {
+            continue;
+        }
+        lost.retain(|expression| !kept.contains(expression));
+        // An expression that was deleted, with nothing in its place, is ordinary drift.
+        let is_deleted = pattern::literal_length(now.text()) <= pattern::literal_length(was.text())
+            && pattern::literal_length(was.text()) > 0
+            && !pattern::may_equal(was.text(), now.text());
+        let is_long_text = was.text().trim_end().contains('\n');
+        if lost.is_empty() || is_deleted && is_long_text {
+            continue;
+        }
+        let names = list(&lost.iter().map(|expression| format!("{{{{ {expression} }}}}")).collect::<Vec<_>>(), "and");
+        let finding = findings.add(Severity::Error, now, format!("{names} was replaced by a literal"));
+        finding.related(was.place(), "the variable stood here").help(format!("put {names} back"));
+        finding.causes.push(difference.path.clone());
+    }
+}

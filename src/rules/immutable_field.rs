@@ -1,0 +1,105 @@
+//! Some fields cannot change once their object exists.
+
+use super::{Inputs, Update};
+use crate::diff::Difference;
+use crate::finding::{Change, Findings};
+use crate::model::{Object, quantity};
+
+/// The immutable fields of each built-in kind. `is_allowed` has the exceptions.
+const FIELDS: &[(&[&str], &[&str])] = &[
+    (&["Deployment", "DaemonSet", "ReplicaSet", "StatefulSet", "Job"], &["spec.selector"]),
+    (&["StatefulSet"], &["spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy"]),
+    (&["Job"], &["spec.template", "spec.completions", "spec.completionMode", "spec.podFailurePolicy"]),
+    (&["Job"], &["spec.backoffLimitPerIndex", "spec.managedBy", "spec.successPolicy"]),
+    (&["Pod"], &["spec"]),
+    (&["RoleBinding", "ClusterRoleBinding"], &["roleRef"]),
+    (&["Service"], &["spec.clusterIP", "spec.loadBalancerClass", "spec.healthCheckNodePort"]),
+    (&["Secret"], &["type"]),
+    (&["Secret", "ConfigMap"], &["data", "stringData", "binaryData", "immutable"]),
+    (&["PersistentVolumeClaim"], &["spec.accessModes", "spec.storageClassName", "spec.volumeName", "spec.selector"]),
+    (&["PersistentVolumeClaim"], &["spec.dataSource", "spec.dataSourceRef", "spec.resources.requests.storage"]),
+    (&["PersistentVolumeClaim", "PersistentVolume"], &["spec.volumeMode"]),
+    (&["PersistentVolume"], &["spec.csi", "spec.hostPath", "spec.local", "spec.nfs", "spec.iscsi"]),
+    (&["StorageClass"], &["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"]),
+    (&["VolumeAttributesClass"], &["driverName", "parameters"]),
+    (&["CSIDriver"], &["spec.attachRequired", "spec.volumeLifecycleModes"]),
+    (&["PriorityClass"], &["value", "preemptionPolicy"]),
+    (&["IngressClass"], &["spec.controller"]),
+    (&["RuntimeClass"], &["handler"]),
+    (&["EndpointSlice"], &["addressType"]),
+    (&["ResourceQuota"], &["spec.scopes"]),
+    (&["CustomResourceDefinition"], &["spec.group", "spec.names.kind", "spec.names.plural"]),
+];
+
+pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+    if update.after.api.is_none() || !update.pair.is_update() {
+        return;
+    }
+    let kind = update.after.kind();
+    for field in FIELDS.iter().filter(|(kinds, _)| kinds.contains(&kind)).flat_map(|(_, fields)| *fields) {
+        let is_refused = |difference: &&Difference<'_>| {
+            difference.path.is_under(field)
+                && difference.upstream.is_fully_known()
+                && difference.ours.is_fully_known()
+                && !is_allowed(update, field, difference)
+        };
+        let refused: Vec<&Difference<'_>> = update.pair.differences.iter().filter(is_refused).collect();
+        let Some(first) = refused.first() else { continue };
+        let why = if is_frozen(update.before) && *field != "type" { " once immutable is true" } else { "" };
+        let finding = findings.error(first.ours, format!("{field} cannot be changed{why}"));
+        finding.path = first.path.clone();
+        finding.causes = refused.iter().map(|difference| difference.path.clone()).collect();
+        finding.related(first.upstream.place(), "before");
+        finding.help(format!("the server refuses the update: keep the old value, or delete and recreate the {kind}"));
+        if is_recreated(update.after) {
+            finding.soften("unless its hook deletes it first");
+        }
+    }
+}
+
+fn is_frozen(object: &Object) -> bool {
+    object.at("immutable").is_true()
+}
+
+/// Helm and Argo CD delete a hook before they apply it again, and Flux and Argo CD can be told to.
+fn is_recreated(object: &Object) -> bool {
+    ["helm.sh/hook", "argocd.argoproj.io/hook", "kustomize.toolkit.fluxcd.io/force"]
+        .iter()
+        .any(|key| object.annotation(key).exists())
+        || object.annotation("argocd.argoproj.io/sync-options").text().contains("Force=true")
+}
+
+fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> bool {
+    let Update { before, after, .. } = update;
+    let is_under = |keys: &[&str]| keys.iter().any(|keys| difference.path.is_under(keys));
+    let has_type = |name| [before, after].map(|service| service.at("spec.type").is(name));
+    match (after.kind(), field) {
+        ("Secret" | "ConfigMap", _) if field != "type" => !is_frozen(before),
+        ("Deployment" | "DaemonSet" | "ReplicaSet", _) => {
+            after.identity.version() != "v1" || before.at("spec.selector").is_absent()
+        }
+        ("Job", "spec.completions") => {
+            after.at("spec.completionMode").is("Indexed") && difference.ours.int() == after.at("spec.parallelism").int()
+        }
+        ("Job", "spec.template") => {
+            let scheduling = ["affinity.nodeAffinity", "nodeSelector", "tolerations", "schedulingGates"];
+            before.at("spec.suspend").is_true()
+                && (is_under(&["spec.template.metadata"])
+                    || scheduling.iter().any(|key| is_under(&[&format!("spec.template.spec.{key}")])))
+        }
+        ("Pod", _) => match difference.change {
+            Change::Added => is_under(&["spec.tolerations", "spec.activeDeadlineSeconds"]),
+            Change::Removed => is_under(&["spec.schedulingGates"]),
+            Change::Changed => {
+                is_under(&["spec.containers.image", "spec.initContainers.image", "spec.activeDeadlineSeconds"])
+            }
+        },
+        // The server keeps what it allocated when an update leaves it out.
+        ("Service", "spec.clusterIP") => difference.ours.is_empty() || has_type("ExternalName").contains(&true),
+        ("Service", "spec.loadBalancerClass") => has_type("LoadBalancer").contains(&false),
+        ("Service", _) => difference.change != Change::Changed,
+        (_, "spec.resources.requests.storage") => quantity::of(difference.ours) >= quantity::of(difference.upstream),
+        (_, "spec.storageClassName" | "spec.volumeName") => difference.change == Change::Added,
+        _ => false,
+    }
+}

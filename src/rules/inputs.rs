@@ -1,0 +1,28 @@
+//! What a rule may know beside the object that it judges.
+
+use crate::catalog::VersionSet;
+use crate::model::{Bundle, Crds, Object};
+use crate::settings::Settings;
+
+pub struct Inputs<'a> {
+    pub bundle: &'a Bundle,
+    pub crds: &'a Crds<'a>,
+    pub settings: &'a Settings,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(bundle: &'a Bundle, crds: &'a Crds<'a>, settings: &'a Settings) -> Self {
+        Self { bundle, crds, settings }
+    }
+
+    /// Whether an object's absence from the inputs means anything.
+    pub fn is_whole(&self) -> bool {
+        !self.settings.partial && !self.bundle.has_gaps
+    }
+
+    /// The Kubernetes versions that this form of an object is meant for. `None` when its template picks by version.
+    pub fn versions(&self, object: &Object) -> Option<VersionSet> {
+        let is_picked = object.at("apiVersion").located().is_some_and(|located| located.by_capability);
+        (!is_picked).then(|| object.rendered_for.unwrap_or(self.settings.versions))
+    }
+}
