@@ -1,0 +1,14 @@
+//! Tests of the built binary, one module a topic.
+//!
+//! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
+
+mod cli;
+mod compare;
+mod crd_changes;
+mod json_contract;
+mod lifecycle;
+mod manifests;
+mod properties;
+mod rule_pages;
+mod support;
+mod templates;
