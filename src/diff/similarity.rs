@@ -12,39 +12,48 @@ const RENAME_LIKENESS: u32 = 700;
 /// A feature that more objects share suggests no candidate, which keeps the search linear.
 const MOST_SHARING: usize = 8;
 
-/// A hash for each scalar with its path. The object's own name is left out of values, since it changes with a rename.
-pub struct Features(Vec<u64>);
+/// Each scalar with its path, hashed as it is and without the object's own name, which may change with a rename.
+#[derive(Default)]
+pub struct Features {
+    scalars: Vec<[u64; 2]>,
+    /// Both hashes of each, sorted.
+    hashes: Vec<u64>,
+}
 
 impl Features {
     pub fn of(object: &Object) -> Self {
-        let mut hashes = Vec::new();
+        let mut scalars = Vec::new();
         let seed = FixedState::default().hash_one((object.group(), object.kind()));
         for (key, value) in object.root().entries() {
             match key {
                 "apiVersion" | "kind" | "status" | "metadata" => {}
-                _ => collect(value, FixedState::default().hash_one((seed, key)), object.name(), &mut hashes),
+                _ => collect(value, FixedState::default().hash_one((seed, key)), object.name(), &mut scalars),
             }
         }
+        scalars.sort_unstable();
+        scalars.dedup();
+        let mut hashes = scalars.concat();
         hashes.sort_unstable();
         hashes.dedup();
-        Self(hashes)
+        Self { scalars, hashes }
     }
 
     /// The share of features in common, in thousandths.
     pub fn likeness(&self, other: &Self) -> u32 {
-        let shared = self.0.iter().filter(|hash| other.0.binary_search(hash).is_ok()).count();
-        (2000 * shared / (self.0.len() + other.0.len()).max(1)) as u32
+        let is_shared = |hash: &u64| other.hashes.binary_search(hash).is_ok();
+ let shared = self.scalars.iter().filter(|both| both.iter().any(is_shared)).count();
+        (2000 * shared / (self.scalars.len() + other.scalars.len()).max(1)) as u32
     }
 }
 
-fn collect(node: Node<'_>, path: u64, name: &str, hashes: &mut Vec<u64>) {
+fn collect(node: Node<'_>, path: u64, name: &str, hashes: &mut Vec<[u64; 2]>) {
     let state = FixedState::default();
     node.entries().for_each(|(key, value)| collect(value, state.hash_one((path, key)), name, hashes));
     node.items().for_each(|item| collect(item, path, name, hashes));
     match node.text() {
         "" => {}
-        text if !name.is_empty() && text.contains(name) => hashes.push(state.hash_one((path, text.replace(name, "")))),
-        text => hashes.push(state.hash_one((path, text))),
+        text if !name.is_empty() && text.contains(name) => hashes.push([text, &text.replace(name, "")].map(|text| state.hash_one((path, text)))),
+        text => hashes.push([state.hash_one((path, text)); 2]),
     }
 }
 
@@ -54,16 +63,16 @@ pub fn renames(removed: &[Family<'_>], added: &[Family<'_>]) -> Vec<(usize, usiz
     let features = |families: &[Family<'_>], others: &[Family<'_>]| -> Vec<Features> {
         let kinds: HashSet<&str> = others.iter().map(|family| family[0].kind()).collect();
         let wanted = |object: &Object| object.kind() != "CustomResourceDefinition" && kinds.contains(object.kind());
-        families.iter().map(|f| if wanted(&f[0]) { Features::of(&f[0]) } else { Features(Vec::new()) }).collect()
+        families.iter().map(|f| if wanted(&f[0]) { Features::of(&f[0]) } else { Features::default() }).collect()
     };
     let (theirs, ours) = (features(removed, added), features(added, removed));
     let mut holders = HashMap::<u64, Vec<usize>>::default();
     for (index, features) in theirs.iter().enumerate() {
-        features.0.iter().for_each(|hash| holders.entry(*hash).or_default().push(index));
+        features.hashes.iter().for_each(|hash| holders.entry(*hash).or_default().push(index));
     }
-    let mut scored = lone_namesakes(removed, added, |a, b| theirs[a].0.is_empty() && ours[b].0.is_empty());
+    let mut scored = lone_namesakes(removed, added, |a, b| theirs[a].scalars.is_empty() && ours[b].scalars.is_empty());
     for (index, features) in ours.iter().enumerate() {
-        let sharing = features.0.iter().filter_map(|hash| holders.get(hash)).filter(|all| all.len() <= MOST_SHARING);
+        let sharing = features.hashes.iter().filter_map(|hash| holders.get(hash)).filter(|all| all.len() <= MOST_SHARING);
         let mut candidates: Vec<usize> = sharing.flatten().copied().collect();
         candidates.sort_unstable();
         candidates.dedup();
@@ -71,7 +80,7 @@ pub fn renames(removed: &[Family<'_>], added: &[Family<'_>]) -> Vec<(usize, usiz
             let likeness = features.likeness(&theirs[candidate]);
             let names = name_likeness(&removed[candidate][0], &added[index][0]);
             // Two small objects agree on much by chance.
-            let needed = if features.0.len() < 8 && names < 700 { 1000 } else { RENAME_LIKENESS };
+            let needed = if features.scalars.len() < 8 && names < 700 { 1000 } else { RENAME_LIKENESS };
             if likeness >= needed {
                 scored.push((likeness + names / 10, candidate, index));
             }

@@ -133,7 +133,12 @@ impl<'a> Walk<'a, '_> {
             (false, false) => return,
         };
         let site = defaults::Site { object, default_namespace: self.context.default_namespace };
-        if !lacking.is_unknown() && !site.says_nothing(value, owner) {
+        // A hole may stand for the default, but nobody templates a caBundle in order to leave it empty.
+        let is_lost_expression = change == Change::Removed
+            && value.is_unknown()
+            && !value.is_splice()
+            && (self.is_edited_copy || key == "caBundle");
+        if !lacking.is_unknown() && (is_lost_expression || !site.says_nothing(value, owner)) {
             self.report(change, theirs, ours);
         }
     }

@@ -54,7 +54,10 @@ pub fn describe(drift: &Drift) -> (String, Vec<(Change, String)>) {
         }
         (Some(Value::String(old)), Some(Value::String(new))) if describe_certificates(new).is_none() => {
             if old.trim_end().contains('\n') || new.trim_end().contains('\n') {
-                return (String::new(), line_diff(old, new));
+                // JSON is laid out afresh, so that only what it says differs.
+                let tidy = |text| serde_json::from_str::<Value>(text).ok().map(|json| format!("{json:#}\n"));
+                let tidied = tidy(old).zip(tidy(new)).filter(|(old, new)| old != new);
+                return (String::new(), tidied.map_or_else(|| line_diff(old, new), |(old, new)| line_diff(&old, &new)));
             }
             match old.len().max(new.len()) > MOST_CHARACTERS {
                 true => word_diff(old, new),

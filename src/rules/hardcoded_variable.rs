@@ -17,10 +17,8 @@ pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             continue;
         }
         lost.retain(|expression| !kept.contains(expression));
-        // An expression that was deleted, with nothing in its place, is ordinary drift.
-        let is_deleted = pattern::literal_length(now.text()) <= pattern::literal_length(was.text())
-            && pattern::literal_length(was.text()) > 0
-            && !pattern::may_equal(was.text(), now.text());
+        // In a long text, an expression may have gone with its whole line, which is ordinary drift.
+        let is_deleted = !pattern::may_equal(was.text(), now.text());
         let is_long_text = was.text().trim_end().contains('\n');
         if lost.is_empty() || is_deleted && is_long_text {
             continue;

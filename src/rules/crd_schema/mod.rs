@@ -115,7 +115,8 @@ impl<'a> Walk<'a> {
             });
         }
         let key = if was.get(PRESERVE).is_true() { PRESERVE } else { "additionalProperties" };
-        if prunes && (was.get(key).is_true() || was.get(key).is_map()) {
+        let holds_keys = matches!(was.get("type").text(), "" | "object");
+        if prunes && holds_keys && (was.get(key).is_true() || was.get(key).is_map()) {
             self.add(pruned(was.get(key), now.get(key), "took any keys, and now unknown ones are pruned"), true);
         }
     }
