@@ -15,6 +15,7 @@ mod settings;
 mod source;
 mod template;
 mod text;
+mod validate;
 mod yaml;
 
 #[doc(hidden)]

@@ -41,7 +41,7 @@ impl Features {
     /// The share of features in common, in thousandths.
     pub fn likeness(&self, other: &Self) -> u32 {
         let is_shared = |hash: &u64| other.hashes.binary_search(hash).is_ok();
- let shared = self.scalars.iter().filter(|both| both.iter().any(is_shared)).count();
+        let shared = self.scalars.iter().filter(|both| both.iter().any(is_shared)).count();
         (2000 * shared / (self.scalars.len() + other.scalars.len()).max(1)) as u32
     }
 }
@@ -52,7 +52,9 @@ fn collect(node: Node<'_>, path: u64, name: &str, hashes: &mut Vec<[u64; 2]>) {
     node.items().for_each(|item| collect(item, path, name, hashes));
     match node.text() {
         "" => {}
-        text if !name.is_empty() && text.contains(name) => hashes.push([text, &text.replace(name, "")].map(|text| state.hash_one((path, text)))),
+        text if !name.is_empty() && text.contains(name) => {
+            hashes.push([text, &text.replace(name, "")].map(|text| state.hash_one((path, text))))
+        }
         text => hashes.push([state.hash_one((path, text)); 2]),
     }
 }
@@ -72,7 +74,8 @@ pub fn renames(removed: &[Family<'_>], added: &[Family<'_>]) -> Vec<(usize, usiz
     }
     let mut scored = lone_namesakes(removed, added, |a, b| theirs[a].scalars.is_empty() && ours[b].scalars.is_empty());
     for (index, features) in ours.iter().enumerate() {
-        let sharing = features.hashes.iter().filter_map(|hash| holders.get(hash)).filter(|all| all.len() <= MOST_SHARING);
+        let sharing =
+            features.hashes.iter().filter_map(|hash| holders.get(hash)).filter(|all| all.len() <= MOST_SHARING);
         let mut candidates: Vec<usize> = sharing.flatten().copied().collect();
         candidates.sort_unstable();
         candidates.dedup();

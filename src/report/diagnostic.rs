@@ -35,7 +35,9 @@ pub fn draw(finding: &Finding, options: Options, text: &mut String) {
     let related = finding.related.iter().take(shown).map(|related| (&related.place, Some(clean(&related.message))));
     let mut places: Vec<_> = std::iter::once((&finding.place, label.as_deref().map(clean))).chain(related).collect();
     // The place to edit comes first, with its neighbours around it.
-    let is_elsewhere = |place: &Place| !std::sync::Arc::ptr_eq(&place.file, &finding.place.file) || place.line().abs_diff(finding.place.line()) > 1;
+    let is_elsewhere = |place: &Place| {
+        !std::sync::Arc::ptr_eq(&place.file, &finding.place.file) || place.line().abs_diff(finding.place.line()) > 1
+    };
     places.sort_by_key(|(place, _)| (is_elsewhere(place), place.order()));
 
     let mut excerpt = Excerpt::default();

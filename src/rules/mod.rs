@@ -24,6 +24,7 @@ mod inconsistent_variable;
 mod injector;
 mod inputs;
 mod invalid_ca_bundle;
+mod server_verdict;
 mod unknown_api;
 
 use rayon::prelude::*;
@@ -59,6 +60,11 @@ pub const RULES: &[Rule] = &[
     rule!("api-off-by-default"),
     rule!("api-deprecated"),
     rule!("custom-version-not-served", object: custom_version::check),
+    rule!("unknown-field", object: server_verdict::check),
+    rule!("wrong-type"),
+    rule!("missing-field"),
+    rule!("invalid-value"),
+    rule!("duplicate-entry"),
     rule!("invalid-ca-bundle", object: invalid_ca_bundle::check),
     rule!("expired-certificate", object: expired_certificate::check),
     rule!("ca-bundle-lost", change: ca_bundle_lost::check),

@@ -1,0 +1,36 @@
+//! The API server's verdict on one object, as `kubectl apply --dry-run=server --validate=strict` would give it.
+
+mod check;
+mod format;
+mod kinds;
+mod metadata;
+mod schema;
+mod selector;
+mod workloads;
+
+use crate::catalog::VersionSet;
+use crate::finding::Findings;
+use crate::model::{Crds, Object};
+use check::Check;
+
+/// `versions` are the Kubernetes versions that must all accept it.
+pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: &mut Findings<'_>) {
+    let mut check = Check::new(findings, versions);
+    match object.api {
+        Some(api) => built_in(object, api, &mut check),
+        None => {
+            schema::check_metadata(object, &mut check);
+            metadata::check_object(object, crds, &mut check);
+        }
+    }
+}
+
+fn built_in(object: &Object, api: &crate::catalog::Api, check: &mut Check<'_, '_>) {
+    check.narrow_to(api);
+    // The server validates only what it could decode, and a value of the wrong type would be reported twice.
+    if schema::check_object(object, api, check) {
+        metadata::check_object(object, &Crds::default(), check);
+        workloads::check(object, check);
+        kinds::check(object, check);
+    }
+}

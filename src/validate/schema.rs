@@ -1,0 +1,134 @@
+//! Decoding: every field of a built-in kind must exist, and have its type.
+
+use super::check::{Check, field_name, subject};
+use super::format;
+use crate::catalog::{Api, Struct, Type};
+use crate::model::{Node, Object, Shape, decode_base64, quantity};
+use crate::text::closest;
+use crate::yaml::Kind;
+
+/// Says whether every value has its type.
+pub fn check_object(object: &Object, api: &Api, check: &mut Check<'_, '_>) -> bool {
+    api.schema().is_none_or(|root| fields(object.root(), root, check))
+}
+
+pub fn check_metadata(object: &Object, check: &mut Check<'_, '_>) -> bool {
+    check_embedded_metadata(object.at("metadata"), check)
+}
+
+pub fn check_embedded_metadata(metadata: Node<'_>, check: &mut Check<'_, '_>) -> bool {
+    if let Shape::BuiltIn { ty, .. } = Shape::metadata() { value(metadata, ty, check) } else { true }
+}
+
+fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) -> bool {
+    let is_int32 = || node.int().is_some_and(|number| i32::try_from(number).is_ok());
+    let wanted = match (ty, node.kind()) {
+        (_, Kind::Null) | (Type::String, Kind::String) | (Type::Bool, Kind::Bool) | (Type::Any, _) => return true,
+        (Type::Struct(owner), Kind::Map) => return fields(node, owner, check),
+        (Type::Map(ty), Kind::Map) => return node.entries().fold(true, |ok, (_, entry)| value(entry, *ty, check) & ok),
+        (Type::List(ty), Kind::List) => return node.items().fold(true, |ok, item| value(item, *ty, check) & ok),
+        _ if node.is_unknown() => return true,
+        (Type::Int32 | Type::IntOrString, _) if is_int32() => return true,
+        (Type::Int64, _) if node.int().is_some() => return true,
+        (Type::Number, _) if node.float().is_some_and(f64::is_finite) => return true,
+        (Type::IntOrString, Kind::String) => return true,
+        (Type::Quantity, _) if quantity::of(node).is_some() => return true,
+        (Type::Bytes, Kind::String) if decode_base64(node.text()).is_some() => return true,
+        (Type::Bytes, Kind::List) if node.items().all(|byte| byte.int().is_some_and(|n| (0..256).contains(&n))) => {
+            return true;
+        }
+        (Type::Time, Kind::String) if format::time(node.text()).is_none() => return true,
+        (Type::Int32 | Type::IntOrString, _) if node.int().is_some() => "a number that fits 32 bits",
+        (Type::Int32 | Type::Int64, _) => "a whole number",
+        (Type::Number, _) => "a number",
+        (Type::Bool, _) => "true or false",
+        (Type::String, _) => "a string",
+        (Type::IntOrString, _) => "a whole number or a string",
+        (Type::Quantity, _) => "a quantity such as 500m or 2Gi",
+        (Type::Bytes, _) => "base64",
+        (Type::Time, _) => "a time such as 2030-01-31T12:00:00Z",
+        (Type::List(_), _) => "a list",
+        (Type::Map(_) | Type::Struct(_), _) => "a mapping",
+    };
+    wrong_type(node, wanted, check);
+    false
+}
+
+/// `wanted` reads like "a string".
+pub fn wrong_type(node: Node<'_>, wanted: &str, check: &mut Check<'_, '_>) {
+    let finding = check.error("wrong-type", node, format!("{} must be {wanted}", subject(node)));
+    let unquoted = crate::yaml::plain_kind(node.text());
+    match node.kind() {
+        Kind::Bool | Kind::Int | Kind::Float if wanted == "a string" => {
+            finding.label(format!("YAML reads this as {}", node.describe_kind())).help("put it in quotes")
+        }
+        Kind::String
+            if !matches!(unquoted, Kind::String | Kind::Null) && !wanted.contains(" such as") && wanted != "base64" =>
+        {
+            finding.label("this is a string").help("remove the quotes")
+        }
+        Kind::String if wanted == "base64" => finding.help("encode it, or put a Secret's plain text under stringData"),
+        _ => finding.label(format!("this is {}", node.describe_kind())),
+    };
+}
+
+fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) -> bool {
+    let mut is_decoded = true;
+    for (key, entry) in map.entries() {
+        let Some(field) = owner.field(key) else {
+            unknown_field(entry, owner, check);
+            continue;
+        };
+        if !field.versions.covers(check.versions) && !entry.located().is_some_and(|at| at.by_capability) {
+            absent_in_some(entry, field.versions, check);
+        }
+        let ty = match field.ty {
+            // These are a schema or something else, which the published types cannot say.
+            Type::Any if entry.is_map() && is_nested_schema(owner, key) => Type::Struct(owner),
+            ty => ty,
+        };
+        is_decoded &= value(entry, ty, check);
+    }
+    is_decoded
+}
+
+fn is_nested_schema(owner: Struct, key: &str) -> bool {
+    matches!(key, "items" | "additionalProperties" | "additionalItems") && owner.name() == "JSONSchemaProps"
+}
+
+/// Whether a key is no field at all: a hole, or the envelope of an encrypted file.
+pub fn is_exempt(entry: Node<'_>, check: &Check<'_, '_>) -> bool {
+    entry.key().is_some_and(Node::is_unknown) || entry.name() == "sops" && check.findings.object.is_encrypted()
+}
+
+fn unknown_field(entry: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
+    let (Some(key), false) = (entry.key(), is_exempt(entry, check)) else { return };
+    let name = key.text();
+    let below = |field: &&crate::catalog::Field| {
+        let inner = if let Type::List(item) = field.ty { *item } else { field.ty };
+        matches!(inner, Type::Struct(inner) if inner.field(name).is_some()) && field.name != "status"
+    };
+    let is_written = |field: &&crate::catalog::Field| entry.parent().is_some_and(|map| map.find(field.name).is_some());
+    let help = match closest(name, owner.fields().iter().map(|field| field.name)) {
+        Some(meant) => Some(format!("did you mean {meant}?")),
+        None => {
+            owner.fields().iter().filter(is_written).find(below).map(|field| format!("indent it under {}", field.name))
+        }
+    };
+    let finding = check.error("unknown-field", key, format!("{} has no field {}", owner.name(), key.show()));
+    finding.help(help.unwrap_or_else(|| "check its spelling and its indentation, or remove it".to_owned()));
+    if entry.is_absent() {
+        finding.soften("kubectl apply drops it, being null, and other clients do not");
+    }
+}
+
+fn absent_in_some(entry: Node<'_>, having: crate::catalog::VersionSet, check: &mut Check<'_, '_>) {
+    let (Some(key), true) = (entry.key(), entry.exists()) else { return };
+    let lacking = check.versions.without(having);
+    let history = match (having.first(), having.last()) {
+        (Some(first), _) if lacking.first() < Some(first) => format!("it came in {first}"),
+        (_, last) => last.map_or(String::new(), |last| format!("it was last in {last}")),
+    };
+    let message = format!("{} is not a field in Kubernetes {lacking}: {history}", field_name(entry));
+    check.error("unknown-field", key, message).help("remove it, or narrow --kube-version");
+}

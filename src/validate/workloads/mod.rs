@@ -1,0 +1,4 @@
+use super::check::Check;
+use crate::model::Object;
+
+pub fn check(_object: &Object, _check: &mut Check<'_, '_>) {}
