@@ -1,0 +1,78 @@
+"""A client for the throwaway API server that `server.sh` starts on loopback."""
+
+import http.client
+import json
+import ssl
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+Json = dict[str, Any]
+
+# Refusals that depend on what a cluster holds or how it is configured, which no manifest can show.
+CLUSTER_STATE = (
+    "failed to allocate",
+    "not in the valid range",
+    "already allocated",
+    "not configured on this cluster",
+    "not configured for dual-stack",
+    "resourceVersion should not be set",
+)
+
+
+@dataclass
+class Verdict:
+    accepted: bool
+    fields: list[str]
+    message: str
+
+
+class Server:
+    def __init__(self, kubeconfig: Path) -> None:
+        config = json.loads(kubeconfig.read_text())
+        cluster = config["clusters"][0]["cluster"]
+        context = ssl.create_default_context(cafile=cluster["certificate-authority"])
+        self.connection = http.client.HTTPSConnection(urlsplit(cluster["server"]).netloc, context=context, timeout=60)
+        token = config["users"][0]["user"]["token"]
+        self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        self.collections: dict[tuple[str, str], str] = {}
+
+    def request(self, method: str, path: str, body: Json | None = None) -> tuple[int, Json]:
+        self.connection.request(method, path, None if body is None else json.dumps(body), self.headers)
+        response = self.connection.getresponse()
+        text = response.read()
+        return response.status, json.loads(text) if text.startswith(b"{") else {}
+
+    def collection(self, manifest: Json) -> str:
+        """Where objects of this kind are created. A new CRD takes a moment to be served."""
+        version, kind = key = manifest["apiVersion"], manifest["kind"]
+        root = f"/apis/{version}" if "/" in version else f"/api/{version}"
+        for _ in range(50):
+            if key in self.collections:
+                return self.collections[key]
+            for resource in self.request("GET", root)[1].get("resources", []):
+                if resource["kind"] == kind and "/" not in resource["name"]:
+                    scope = "/namespaces/default" if resource["namespaced"] else ""
+                    self.collections[key] = f"{root}{scope}/{resource['name']}"
+            time.sleep(0 if key in self.collections else 0.2)
+        raise LookupError(f"the server does not serve {version} {kind}")
+
+    def install(self, crd: Json) -> None:
+        status, answer = self.request("POST", self.collection(crd), crd)
+        if status not in (201, 409):
+            raise ValueError(answer.get("message"))
+
+    def dry_run(self, manifest: Json) -> Verdict | None:
+        """`None` when the answer says more about the cluster than about the manifest."""
+        path = f"{self.collection(manifest)}?dryRun=All&fieldValidation=Strict"
+        status, answer = self.request("POST", path, manifest)
+        # Validation comes before the search for a namesake, so a conflict is an acceptance.
+        if status in (201, 409):
+            return Verdict(True, [], "")
+        message = answer.get("message", "")
+        if status not in (400, 422) or any(text in message for text in CLUSTER_STATE):
+            return None
+        causes = (answer.get("details") or {}).get("causes") or []
+        return Verdict(False, [cause["field"] for cause in causes if cause.get("field", "<nil>") != "<nil>"], message)
