@@ -32,8 +32,20 @@ pub struct Bundle {
 #[derive(Default)]
 struct KindIndex {
     all: Vec<usize>,
-    by_name: HashMap<String, Vec<usize>>,
+    by_name: HashMap<String, Namesakes>,
     named_by_holes: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Namesakes {
+    all: Vec<usize>,
+    by_namespace: HashMap<String, Vec<usize>>,
+    /// Those with no namespace, or a hole in it.
+    anywhere: Vec<usize>,
+}
+
+fn is_anywhere(namespace: &str) -> bool {
+    namespace.is_empty() || hole::has_holes(namespace)
 }
 
 impl Bundle {
@@ -61,7 +73,10 @@ impl Bundle {
                 if hole::has_holes(object.name()) {
                     index.named_by_holes.push(position);
                 } else {
-                    index.by_name.entry(object.name().to_owned()).or_default().push(position);
+                    let namesakes = index.by_name.entry(object.name().to_owned()).or_default();
+                    namesakes.all.push(position);
+                    namesakes.by_namespace.entry(object.namespace().to_owned()).or_default().push(position);
+                    namesakes.anywhere.extend(is_anywhere(object.namespace()).then_some(position));
                 }
             }
             by_kind
@@ -78,13 +93,17 @@ impl Bundle {
     pub fn matching<'a, 'q>(
         &'a self,
         (group, kind, namespace, name): super::Key<'q>,
-    ) -> impl Iterator<Item = &'a Object> + use<'a, 'q> {
-        let (named, by_holes): (&[usize], &[usize]) = match self.index(kind) {
-            None => (&[], &[]),
-            Some(index) if hole::has_holes(name) => (&index.all, &[]),
-            Some(index) => (index.by_name.get(name).map_or(&[], Vec::as_slice), &index.named_by_holes),
+    ) -> impl Iterator<Item = &'a Object> + Clone + use<'a, 'q> {
+        let candidates: [&[usize]; 3] = match self.index(kind).map(|index| (index, index.by_name.get(name))) {
+            None => [&[], &[], &[]],
+            Some((index, _)) if hole::has_holes(name) => [&index.all, &[], &[]],
+            Some((index, None)) => [&index.named_by_holes, &[], &[]],
+            Some((index, Some(named))) if is_anywhere(namespace) => [&named.all, &index.named_by_holes, &[]],
+            Some((index, Some(named))) => {
+                [named.by_namespace.get(namespace).map_or(&[], Vec::as_slice), &named.anywhere, &index.named_by_holes]
+            }
         };
-        named.iter().chain(by_holes).map(|&position| &self.objects[position]).filter(move |object| {
+        candidates.into_iter().flatten().map(|&position| &self.objects[position]).filter(move |object| {
             let anywhere = namespace.is_empty() || object.namespace().is_empty();
             object.group() == group
                 && pattern::may_equal(object.name(), name)
@@ -94,5 +113,13 @@ impl Bundle {
 
     pub fn find<'a>(&'a self, key: super::Key<'_>) -> Option<&'a Object> {
         self.matching(key).next()
+    }
+
+    /// An earlier object with the very same identity.
+    pub fn first_namesake(&self, object: &Object) -> Option<&Object> {
+        let namesakes = self.index(object.kind())?.by_name.get(object.name())?.by_namespace.get(object.namespace())?;
+        let first =
+            namesakes.iter().map(|&position| &self.objects[position]).find(|other| other.group() == object.group());
+        first.filter(|first| !std::ptr::eq(*first, object))
     }
 }

@@ -1,5 +1,9 @@
 //! What a rule may know beside the object that it judges.
 
+use std::sync::OnceLock;
+
+use super::service_selector::Workloads;
+use super::suppliers::Suppliers;
 use crate::catalog::VersionSet;
 use crate::model::{Bundle, Crds, Object};
 use crate::settings::Settings;
@@ -8,11 +12,21 @@ pub struct Inputs<'a> {
     pub bundle: &'a Bundle,
     pub crds: &'a Crds<'a>,
     pub settings: &'a Settings,
+    suppliers: OnceLock<Suppliers<'a>>,
+    workloads: OnceLock<Workloads<'a>>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(bundle: &'a Bundle, crds: &'a Crds<'a>, settings: &'a Settings) -> Self {
-        Self { bundle, crds, settings }
+        Self { bundle, crds, settings, suppliers: OnceLock::new(), workloads: OnceLock::new() }
+    }
+
+    pub fn suppliers(&self) -> &Suppliers<'a> {
+        self.suppliers.get_or_init(|| Suppliers::new(self.bundle))
+    }
+
+    pub(super) fn workloads(&self) -> &Workloads<'a> {
+        self.workloads.get_or_init(|| Workloads::new(self.bundle))
     }
 
     /// Whether an object's absence from the inputs means anything.

@@ -14,9 +14,11 @@ macro_rules! rule {
 
 mod api_lifecycle;
 mod ca_bundle_lost;
+mod certificate_name;
 mod crd_schema;
 mod crd_versions;
 mod custom_version;
+mod duplicate_object;
 mod expired_certificate;
 mod hardcoded_variable;
 mod immutable_field;
@@ -24,7 +26,13 @@ mod inconsistent_variable;
 mod injector;
 mod inputs;
 mod invalid_ca_bundle;
+mod missing_port;
+mod references;
 mod server_verdict;
+mod service_selector;
+mod suppliers;
+mod too_large_to_apply;
+mod unexpanded_variable;
 mod unknown_api;
 
 use rayon::prelude::*;
@@ -37,7 +45,7 @@ use crate::text::closest;
 pub use inputs::Inputs;
 
 type ObjectCheck = fn(&Object, &Inputs<'_>, &mut Findings<'_>);
-type ChangeCheck = for<'a> fn(&Update<'a>, &Inputs<'a>, &mut Findings<'_>);
+type ChangeCheck = fn(&Update<'_>, &Inputs<'_>, &mut Findings<'_>);
 type ComparisonCheck = fn(&Comparison<'_>) -> Vec<Finding>;
 
 pub struct Rule {
@@ -67,6 +75,14 @@ pub const RULES: &[Rule] = &[
     rule!("duplicate-entry"),
     rule!("invalid-ca-bundle", object: invalid_ca_bundle::check),
     rule!("expired-certificate", object: expired_certificate::check),
+    rule!("duplicate-object", object: duplicate_object::check),
+    rule!("dangling-reference", object: references::check),
+    rule!("missing-key"),
+    rule!("missing-port", object: missing_port::check),
+    rule!("selector-matches-nothing", object: service_selector::check),
+    rule!("certificate-name-mismatch", object: certificate_name::check),
+    rule!("unexpanded-variable", object: unexpanded_variable::check),
+    rule!("too-large-to-apply", object: too_large_to_apply::check),
     rule!("ca-bundle-lost", change: ca_bundle_lost::check),
     rule!("hardcoded-variable", change: hardcoded_variable::check),
     rule!("inconsistent-variable", comparison: inconsistent_variable::check),
@@ -116,14 +132,14 @@ pub fn check_object<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a>
     findings
 }
 
-pub fn check_comparison<'a>(comparison: &'a Comparison<'a>, inputs: &'a Inputs<'a>) -> Vec<Finding> {
+pub fn check_comparison(comparison: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let changed = comparison.pairs.par_iter().filter(|pair| !pair.differences.is_empty());
     let mut findings: Vec<Finding> = changed.flat_map_iter(|pair| check_change(pair, inputs)).collect();
     findings.extend(RULES.iter().filter_map(|rule| rule.comparison).flat_map(|check| check(comparison)));
     findings
 }
 
-fn check_change<'a>(pair: &'a Pair<'a>, inputs: &Inputs<'a>) -> Vec<Finding> {
+fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let (before, after) = pair.forms();
     let mut findings = Findings::new(after);
     for (rule, check) in RULES.iter().filter_map(|rule| Some((rule.id, rule.change?))) {

@@ -33,7 +33,7 @@ struct Walk<'a> {
     found: Vec<Located<'a>>,
 }
 
-pub fn check<'a>(update: &Update<'a>, _: &Inputs<'a>, findings: &mut Findings<'_>) {
+pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some((before, after)) = Crd::of(update.before).zip(Crd::of(update.after)) else { return };
     let mut walk = Walk { prunes: after.prunes(), field: Vec::new(), found: Vec::new() };
     for was in before.versions().into_iter().filter(|version| version.served != Some(false)) {

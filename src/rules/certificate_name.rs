@@ -1,0 +1,40 @@
+//! The API server calls a webhook as `service.namespace.svc`, so its certificate must be for that name.
+
+use super::Inputs;
+use super::injector::FROM_CERTIFICATE;
+use crate::finding::Findings;
+use crate::model::{Object, pattern};
+
+pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    for service in object.webhook_clients().into_iter().map(|client| client.service()) {
+        let (Some(name), Some(namespace)) = (service.get("name").str(), service.get("namespace").str()) else {
+            continue;
+        };
+        let Some((home, source)) = object.annotation(FROM_CERTIFICATE).text().split_once('/') else { return };
+        let host = format!("{name}.{namespace}.svc");
+        let certificates = inputs.bundle.matching(("cert-manager.io", "Certificate", home, source));
+        let Some(certificate) = certificates.clone().next() else { return };
+        // The annotation may name the CA, or a sibling that shares it, and not the certificate that is served.
+        let mut all = inputs.bundle.of_kind("cert-manager.io", "Certificate");
+        if !certificate.at("spec.isCA").is_true()
+            && !certificates.clone().chain(&mut all).any(|other| may_cover(other, &host))
+        {
+            findings
+                .warning(service.get("name"), format!("{} is not valid for {host}", certificate.identity))
+                .related(certificate.at("spec.dnsNames").place(), "it is not among these")
+                .help(format!("add {host} to the Certificate's dnsNames"));
+            return;
+        }
+    }
+}
+
+fn may_cover(certificate: &Object, host: &str) -> bool {
+    let names = certificate.at("spec.dnsNames");
+    let parent = host.split_once('.').map(|(_, parent)| parent);
+    let covers = |name: &str| {
+        pattern::may_equal(name, host)
+            || name.contains("${")
+            || name.strip_prefix("*.").is_some_and(|rest| Some(rest) == parent)
+    };
+    names.is_open() || names.items().any(|name| covers(name.text()))
+}

@@ -1,0 +1,65 @@
+//! kustomize leaves `$(NAME)` as it is when it has no such variable, and nothing else will replace it.
+
+use super::Inputs;
+use crate::finding::Findings;
+use crate::model::{Crd, Node, Object};
+
+/// Fields that hold a name. In others, such as scripts, `$(…)` may well be meant.
+const NAMING_FIELDS: [&str; 12] = [
+    "name",
+    "namespace",
+    "secretName",
+    "serviceName",
+    "serviceAccountName",
+    "claimName",
+    "image",
+    "host",
+    "hosts",
+    "dnsNames",
+    "commonName",
+    "cert-manager.io/inject-ca-from",
+];
+
+pub fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+    let parts = match Crd::of(object) {
+        Some(_) => vec![object.at("metadata"), object.at("spec.conversion")],
+        // Tekton has its own use for this syntax.
+        None if object.group().ends_with("tekton.dev") => vec![object.at("metadata")],
+        None => vec![object.root()],
+    };
+    let may_hold_one = |part: &Node<'_>| {
+        let text = part.document().text.get(part.span().start as usize..part.span().end as usize);
+        part.exists() && text.is_some_and(|text| text.contains("$("))
+    };
+    for node in parts.into_iter().filter(may_hold_one).flat_map(Node::descendants).filter(|node| !node.is_key()) {
+        let mut references = node.text().split("$(").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        let is_name =
+            |name: &str| !name.is_empty() && name.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-".contains(&c));
+        if let Some(name) = references.find(|name| is_name(name) && is_leftover(node, name, object))
+            && !node.is_secret()
+        {
+            findings
+                .warning(node, format!("$({name}) was not replaced"))
+                .help("define the variable or a replacement in the kustomization, or write the value");
+        }
+    }
+}
+
+fn is_leftover(node: Node<'_>, name: &str, object: &Object) -> bool {
+    let field = if node.key().is_some() { Some(node) } else { node.parent() };
+    let Some((field, owner)) = field.and_then(|field| Some((field.name(), field.parent()?))) else { return false };
+    if !matches!(field, "args" | "command") || object.pod().is_none() || owner.get("image").is_absent() {
+        return NAMING_FIELDS.contains(&field) && !matches!(owner.name(), "data" | "stringData");
+    }
+    // Kubernetes replaces a container's own variables, and a shell runs `$(date)`.
+    let env = owner.get("env");
+    let may_be_defined = !env.is_fully_known()
+        || !owner.get("envFrom").is_empty()
+        || env.items().any(|variable| variable.get("name").is(name))
+        || name.contains("_SERVICE_")
+        || name.contains("_PORT");
+    !may_be_defined
+        && !name.contains(char::is_lowercase)
+        && !node.text().contains(char::is_whitespace)
+        && !node.text().contains("$$(")
+}
