@@ -9,6 +9,8 @@ mod json_contract;
 mod lifecycle;
 mod manifests;
 mod properties;
+mod references;
 mod rule_pages;
+mod server;
 mod support;
 mod templates;
