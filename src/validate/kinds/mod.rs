@@ -1,17 +1,49 @@
 //! The server's hand-written validation of the built-in kinds that hold no pod.
 
+mod address;
+mod admission;
+mod api_service;
+mod autoscaler;
+mod config;
+mod flow_control;
+mod ingress;
+mod network_policy;
+mod quota;
+mod rbac;
+mod scheduling;
+mod service;
 pub mod storage;
 pub mod webhook;
 
 use super::check::Check;
+use super::format::{self, Format};
 use crate::model::{Node, Object};
 
 pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     let Some(api) = object.api else { return };
     let (root, spec) = (object.root(), object.at("spec"));
-    match (api.group, object.kind()) {
-        ("", "PersistentVolumeClaim") => storage::check_claim(spec, check),
-        ("storage.k8s.io", "StorageClass") => storage::check_class(root, check),
+    match object.kind() {
+        "APIService" => api_service::check(root, check),
+        "ConfigMap" => config::check_config_map(root, check),
+        "FlowSchema" => flow_control::check_schema(root, check),
+        "HorizontalPodAutoscaler" => autoscaler::check(spec, api.version, check),
+        "Ingress" => ingress::check(object, api.version == "v1", check),
+        "IngressClass" => ingress::check_class(spec, check),
+        "LimitRange" => quota::check_limit_range(spec, check),
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
+            admission::check(root.get("webhooks"), api.version == "v1", check);
+        }
+        "NetworkPolicy" => network_policy::check(spec, check),
+        "PersistentVolumeClaim" => storage::check_claim(spec, check),
+        "PodDisruptionBudget" => scheduling::check_disruption_budget(spec, check),
+        "PriorityClass" => scheduling::check_priority_class(root, check),
+        "PriorityLevelConfiguration" => flow_control::check_level(root, check),
+        "ResourceQuota" => quota::check_quota(spec, check),
+        "Role" | "ClusterRole" => rbac::check_role(root, api.namespaced, check),
+        "RoleBinding" | "ClusterRoleBinding" => rbac::check_binding(root, api, check),
+        "Secret" => config::check_secret(object, check),
+        "Service" => service::check(object, check),
+        "StorageClass" => storage::check_class(root, check),
         _ => {}
     }
 }
@@ -22,20 +54,65 @@ fn required_choice(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) 
     check.one_of(node, choices);
 }
 
-/// A field or item that may be left out, but for which an empty string does not mean the default.
+/// A field that may be left out, but for which an empty string does not mean the default.
 fn optional_choice(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
     if node.exists() {
         required_choice(node, choices, check);
     }
 }
 
-fn required_format(node: Node<'_>, format: super::format::Format, check: &mut Check<'_, '_>) {
+fn required_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
     if check.require(node) {
         check.format(node, format);
+    }
+}
+
+fn optional_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
+    if node.exists() {
+        required_format(node, format, check);
+    }
+}
+
+/// A number whose absence reads as 0, which is out of its range.
+fn required_range(node: Node<'_>, range: std::ops::RangeInclusive<i64>, check: &mut Check<'_, '_>) {
+    check.require(node);
+    check.range(node, range);
+}
+
+/// Known to be other than Go's zero value, which the server cannot tell from absence.
+fn is_set(node: Node<'_>) -> bool {
+    let has_content = if node.is_list() { sure_items(node).next().is_some() } else { !node.is_empty() };
+    node.is_known() && has_content && node.int() != Some(0) && node.bool() != Some(false)
+}
+
+fn forbid_set(node: Node<'_>, when: &str, check: &mut Check<'_, '_>) {
+    if is_set(node) {
+        check.forbid(node, when);
     }
 }
 
 /// The items that are surely there, whatever their value: a hole for whole lines may yield none.
 fn sure_items(list: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     list.items().filter(|item| !item.is_splice())
+}
+
+/// A list that needs an item, and in which `*` must be the only one.
+fn wildcard_list(list: Node<'_>, check: &mut Check<'_, '_>) {
+    check.require(list);
+    if sure_items(list).nth(1).is_some() && list.strings().any(|item| item == "*") {
+        check.invalid(list, "must hold nothing else beside '*'");
+    }
+}
+
+fn port_number_or_name(port: Node<'_>, check: &mut Check<'_, '_>) {
+    check.range(port, 1..=65535);
+    optional_format(port, format::port_name, check);
+}
+
+/// The `kind` and `name` that refer to another object.
+fn kind_and_name(reference: Node<'_>, check: &mut Check<'_, '_>) {
+    if check.require(reference) {
+        required_format(reference.get("kind"), format::path_segment, check);
+        required_format(reference.get("name"), format::path_segment, check);
+    }
 }
