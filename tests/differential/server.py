@@ -70,7 +70,9 @@ class Server:
         status, answer = self.request("POST", path, manifest)
         # Validation comes before the search for a namesake, so a conflict is an acceptance.
         if status in (201, 409):
-            return Verdict(True, [], "")
+            # The server names a nameless LimitRange, which kubectl apply would never send.
+            is_named = any((manifest.get("metadata") or {}).get(field) for field in ("name", "generateName"))
+            return Verdict(True, [], "") if is_named else None
         message = answer.get("message", "")
         if status not in (400, 422) or any(text in message for text in CLUSTER_STATE):
             return None

@@ -14,3 +14,4 @@ mod rule_pages;
 mod server;
 mod support;
 mod templates;
+mod validate_kinds;

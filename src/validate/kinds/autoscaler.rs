@@ -41,13 +41,19 @@ pub fn check(spec: Node<'_>, version: &str, check: &mut Check<'_, '_>) {
     scaling_rules(spec.at("behavior.scaleDown"), check);
 }
 
+fn reference(reference: Node<'_>, check: &mut Check<'_, '_>) {
+    kind_and_name(reference, check);
+    let version = reference.get("apiVersion");
+    if check.since(34) && version.str().is_some_and(|text| text.matches('/').count() > 1) {
+        check.invalid(version, "must be a version, or a group and a version");
+    }
+}
+
 fn scale_target(target: Node<'_>, check: &mut Check<'_, '_>) {
-    kind_and_name(target, check);
-    let lacks_group =
-        |text: &str| !text.split_once('/').is_some_and(|(group, rest)| !group.is_empty() && !rest.contains('/'));
+    reference(target, check);
     if check.since(34)
         && target.get("kind").str().is_some_and(|kind| kind != "ReplicationController")
-        && target.get("apiVersion").str_or("").is_some_and(lacks_group)
+        && target.get("apiVersion").str_or("").is_some_and(|text| matches!(text.find('/'), None | Some(0)))
     {
         check.invalid(target.get("apiVersion"), "must be a group and a version, such as apps/v1");
     }
@@ -63,11 +69,7 @@ fn source(source: Node<'_>, kind: &str, check: &mut Check<'_, '_>) {
         _ => required_format(source.at("metric.name"), format::path_segment, check),
     }
     if kind == "Object" {
-        let version = source.at("describedObject.apiVersion");
-        kind_and_name(source.get("describedObject"), check);
-        if check.since(34) && version.str().is_some_and(|text| text.matches('/').count() > 1) {
-            check.invalid(version, "must be a version, or a group and a version");
-        }
+        reference(source.get("describedObject"), check);
     }
     let target = source.get("target");
     if !check.require(target) {

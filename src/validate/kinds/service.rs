@@ -98,7 +98,10 @@ fn ports(ports: Node<'_>, check: &mut Check<'_, '_>) {
         check.format(port.get("name"), format::dns_label);
         required_range(port.get("port"), 1..=65535, check);
         check.one_of(port.get("protocol"), &PROTOCOLS);
-        check.range(port.get("nodePort"), 0..=65535);
+        if port.get("nodePort").int().is_some_and(|number| u16::try_from(number).is_err()) {
+            let message = "nodePort is not from 1 to 65535: a dry run passes, and no cluster can allocate it";
+            check.warning("invalid-value", port.get("nodePort"), message);
+        }
         optional_format(port.get("appProtocol"), format::qualified_name, check);
         if is_set(port.get("targetPort")) {
             port_number_or_name(port.get("targetPort"), check);

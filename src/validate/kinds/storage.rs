@@ -1,6 +1,6 @@
 //! PersistentVolumeClaim and StorageClass.
 
-use super::{optional_choice, required_choice, required_format, sure_items};
+use super::{optional_choice, required_choice, required_format};
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
 use crate::validate::{format, selector};
@@ -27,10 +27,11 @@ pub fn check_claim_spec(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn claim_request(spec: Node<'_>, check: &mut Check<'_, '_>) {
-    let modes = spec.get("accessModes");
-    if !check.require(if spec.is_absent() { spec } else { modes }) && spec.is_absent() {
+    if !check.require(spec) {
         return;
     }
+    let modes = spec.get("accessModes");
+    check.require(modes);
     modes.items().for_each(|mode| required_choice(mode, &ACCESS_MODES, check));
     if let Some(single) = modes.items().find(|mode| mode.is("ReadWriteOncePod"))
         && modes.strings().any(|mode| ACCESS_MODES[..3].contains(&mode))
@@ -86,7 +87,8 @@ pub fn check_class(class: Node<'_>, check: &mut Check<'_, '_>) {
     }
     let terms = class.get("allowedTopologies");
     for requirements in terms.items().map(|term| term.get("matchLabelExpressions")) {
-        for requirement in sure_items(requirements) {
+        check.require(requirements);
+        for requirement in requirements.items() {
             required_format(requirement.get("key"), format::qualified_name, check);
             check.require(requirement.get("values"));
             check.unique(requirement.get("values").items());
