@@ -55,7 +55,7 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("clusterScope: true", "clusterScope: false", "namespaces"),
     ("queues: 16, handSize: 4", "queues: 4", "handSize"),
     ("[NotTerminating]", "[BestEffort]", "scopes"),
-    ("default: {cpu: 500m}", "default: {cpu: 3}", "max.cpu"),
+    ("default: {cpu: 500m}", "default: {cpu: 3}", "default.cpu"),
 ];
 
 fn valid() -> String {

@@ -136,7 +136,13 @@ fn amounts(limit: Node<'_>, check: &mut Check<'_, '_>) {
             let can_overcommit =
                 name.contains("kubernetes.io/") || !name.contains('/') && !name.starts_with("hugepages-");
             if let Some(lower) = known[..index].iter().position(|lower| *lower > Some(value)) {
-                check.invalid(amount, format!("in {field} must be at least its value in {}", BOUNDS[lower]));
+                // A default is blamed before a bound.
+                if lower > 0 {
+                    let fault = format!("in {} must be at most its value in {field}", BOUNDS[lower]);
+                    check.invalid(limit.get(BOUNDS[lower]).get(name), fault);
+                } else {
+                    check.invalid(amount, format!("in {field} must be at least its value in min"));
+                }
             } else if field == "default" && !can_overcommit && known[1].is_some_and(|request| request != value) {
                 check.invalid(amount, "in default must equal its value in defaultRequest");
             }

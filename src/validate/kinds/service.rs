@@ -14,6 +14,9 @@ const ONLY_BALANCERS: &str = "unless type is LoadBalancer";
 
 pub fn check(service: &Object, check: &mut Check<'_, '_>) {
     let spec = service.at("spec");
+    if !check.require(spec) {
+        return;
+    }
     check.one_of(spec.get("type"), &TYPES);
     if let Some(kind) = spec.get("type").str_or("ClusterIP").filter(|kind| TYPES.contains(kind)) {
         by_type(spec, kind, check);
