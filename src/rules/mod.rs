@@ -73,6 +73,7 @@ pub const RULES: &[Rule] = &[
     rule!("missing-field"),
     rule!("invalid-value"),
     rule!("duplicate-entry"),
+    rule!("invalid-crd"),
     rule!("invalid-ca-bundle", object: invalid_ca_bundle::check),
     rule!("expired-certificate", object: expired_certificate::check),
     rule!("duplicate-object", object: duplicate_object::check),

@@ -1,6 +1,8 @@
 //! The API server's verdict on one object, as `kubectl apply --dry-run=server --validate=strict` would give it.
 
 mod check;
+mod crd;
+mod custom;
 mod format;
 mod kinds;
 mod metadata;
@@ -10,7 +12,7 @@ mod workloads;
 
 use crate::catalog::VersionSet;
 use crate::finding::Findings;
-use crate::model::{Crds, Object};
+use crate::model::{Crd, Crds, Object};
 use check::Check;
 
 /// `versions` are the Kubernetes versions that must all accept it.
@@ -21,6 +23,7 @@ pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: 
         None => {
             schema::check_metadata(object, &mut check);
             metadata::check_object(object, crds, &mut check);
+            custom::check_object(object, crds, &mut check);
         }
     }
 }
@@ -32,5 +35,8 @@ fn built_in(object: &Object, api: &crate::catalog::Api, check: &mut Check<'_, '_
         metadata::check_object(object, &Crds::default(), check);
         workloads::check(object, check);
         kinds::check(object, check);
+        if let Some(definition) = Crd::of(object) {
+            crd::check(definition, check);
+        }
     }
 }

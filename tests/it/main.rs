@@ -14,4 +14,5 @@ mod rule_pages;
 mod server;
 mod support;
 mod templates;
+mod validate_custom;
 mod validate_kinds;

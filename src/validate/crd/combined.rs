@@ -39,7 +39,8 @@ fn nested(schema: Node<'_>, exempt: &[Node<'_>], check: &mut Check<'_, '_>) {
     for (keyword, value) in schema.entries() {
         let is_structure = keyword.starts_with("x-kubernetes-")
             || matches!(keyword, "type" | "additionalProperties" | "default" | "title" | "description" | "nullable");
-        if is_structure && is_set(keyword, value) && !(keyword == "additionalProperties" && value.bool() == Some(false)) {
+        if is_structure && is_set(keyword, value) && !(keyword == "additionalProperties" && value.bool() == Some(false))
+        {
             refuse(value, fault, check);
         } else {
             check_keyword(keyword, value, check);

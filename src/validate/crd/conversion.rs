@@ -26,7 +26,7 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
         return;
     }
     if check.require_when(config, "when strategy is Webhook") {
-        // CLIENT
+        crate::validate::kinds::webhook::check_client_config(config, check);
     }
     if crd.is_v1beta1() && !crd.prunes() && !crd.object.at("spec.preserveUnknownFields").is_unknown() {
         check.invalid(strategy, "needs preserveUnknownFields: false");
@@ -36,7 +36,8 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
     }
     check.unique(reviews.items());
     reviews.items().for_each(|version| check.format(version, format::dns_1035_label));
-    if reviews.len() > 0 && reviews.is_fully_known() && !reviews.strings().any(|name| matches!(name, "v1" | "v1beta1")) {
+    if reviews.len() > 0 && reviews.is_fully_known() && !reviews.strings().any(|name| matches!(name, "v1" | "v1beta1"))
+    {
         check.invalid(reviews, "must include v1 or v1beta1");
     }
 }

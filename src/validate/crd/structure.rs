@@ -108,7 +108,8 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
             refuse(additional, "cannot stand beside properties", check);
         }
         if additional.is_map() {
-            let bars_defaults = inner.bars_defaults.or(inner.in_header.then_some("for the values of a map in metadata"));
+            let bars_defaults =
+                inner.bars_defaults.or(inner.in_header.then_some("for the values of a map in metadata"));
             schema(additional, Position { in_map: true, bars_defaults, ..inner }, check);
         } else if additional.bool().is_none() {
             refuse(additional, "must be a schema, true or false", check);

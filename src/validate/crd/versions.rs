@@ -1,7 +1,7 @@
 //! A CRD's versions, with their subresources, printer columns and selectable fields.
 
 use super::{is_set, refuse, structure};
-use crate::model::{Crd, Node};
+use crate::model::{Crd, CrdVersion, Node};
 use crate::validate::check::Check;
 use crate::validate::format;
 
@@ -29,6 +29,7 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
     }
     check.unique(versions.iter().map(|version| version.name));
     served_extras(crd, spec, check);
+    shared_selectable_fields(&versions, check);
     let mut checked: Vec<Node<'_>> = Vec::new();
     for version in &versions {
         check.require(version.name);
@@ -101,6 +102,17 @@ fn root_with_status(schema: Node<'_>, check: &mut Check<'_, '_>) {
         if is_refused && is_set(keyword, value) {
             refuse(value, "is not allowed at the root of a schema with the status subresource", check);
         }
+    }
+}
+
+/// The server keeps one copy of a schema that all versions share, and then finds none for fields that they do not.
+fn shared_selectable_fields<'a>(versions: &[CrdVersion<'a>], check: &mut Check<'_, '_>) {
+    let fields = |version: &CrdVersion<'a>| version.node.get("selectableFields");
+    let Some(first) = versions.iter().find(|version| fields(version).len() > 0) else { return };
+    if versions.iter().any(|version| fields(version).fingerprint() != fields(first).fingerprint())
+        && versions.iter().all(|version| version.schema.is_identical(first.schema) && version.node.is_fully_known())
+    {
+        check.invalid(fields(first), "must be the same in all versions when their schemas are");
     }
 }
 

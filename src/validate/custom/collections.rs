@@ -17,19 +17,27 @@ impl Walk<'_, '_, '_> {
         let (other_schema, other_shape) = (schema.get("additionalProperties"), shape.get("additionalProperties"));
         let mut size = 0;
         for (name, entry) in map.entries() {
-            if is_exempt(entry, self.check) || self.is_dropped(map, name) {
+            if is_exempt(entry, self.check) {
                 continue;
             }
             let field_shape = or(shapes.get(name), other_shape);
             let is_standard = is_resource && matches!(name, "apiVersion" | "kind" | "metadata");
             if is_outer && !is_standard && field_shape.is_absent() && self.prunes && !keeps_unknown_fields(shape) {
-                self.unknown_field(entry, &shapes);
+                self.unknown_field(entry, shapes.node.entries().map(|(name, _)| name));
+                continue;
+            }
+            if self.is_dropped(map, name) {
+                if is_outer {
+                    self.unknown_fields_only(entry, field_shape);
+                }
                 continue;
             }
             size += usize::from(self.is_set(entry, field_shape));
             let field_schema = or(schemas.get(name), other_schema);
             if field_schema.bool() == Some(false) && entry.exists() {
                 self.invalid(entry, "is not allowed, as additionalProperties is false");
+            } else if is_outer && field_shape.is_true() && self.prunes {
+                self.without_schema(entry);
             } else if entry.exists() || self.is_default {
                 let prunes = self.prunes;
                 self.prunes &= !is_standard;
@@ -73,15 +81,35 @@ impl Walk<'_, '_, '_> {
         name == "status" && self.drops_status && self.is_root(map)
     }
 
+    /// The server looks for unknown fields before it drops a status.
+    fn unknown_fields_only(&mut self, node: Node<'_>, shape: Node<'_>) {
+        let earlier = self.check.findings.found.len();
+        self.value(node, shape, shape);
+        let found = self.check.findings.found.split_off(earlier);
+        self.check.findings.found.extend(found.into_iter().filter(|finding| finding.rule == "unknown-field"));
+    }
+
+    /// `additionalProperties: true` allows any key, and no field below it.
+    fn without_schema(&mut self, node: Node<'_>) {
+        node.items().for_each(|item| self.without_schema(item));
+        for (_, entry) in node.entries() {
+            if !is_exempt(entry, self.check) {
+                self.unknown_field(entry, std::iter::empty());
+            }
+        }
+    }
+
     /// Whether a field may be there after nulls are pruned and defaults are applied.
     fn is_set(&self, entry: Node<'_>, shape: Node<'_>) -> bool {
         let keeps_null = || self.is_default || !shape.is_map() || may_be_true(shape.get("nullable"));
-        !entry.is_absent() || entry.is_written() && keeps_null() || !self.is_default && !shape.get("default").is_absent()
+        !entry.is_absent()
+            || entry.is_written() && keeps_null()
+            || !self.is_default && !shape.get("default").is_absent()
     }
 
-    fn unknown_field(&mut self, entry: Node<'_>, known: &Fields<'_>) {
+    fn unknown_field<'a>(&mut self, entry: Node<'_>, known: impl Iterator<Item = &'a str>) {
         let (Some(key), Some(map), Some(check)) = (entry.key(), entry.parent(), self.fault()) else { return };
-        let help = match closest(key.text(), known.node.entries().map(|(name, _)| name)) {
+        let help = match closest(key.text(), known) {
             Some(meant) => format!("did you mean {meant}?"),
             None => "check its spelling and its indentation, or add it to the CRD's schema".to_owned(),
         };

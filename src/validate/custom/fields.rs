@@ -16,7 +16,6 @@ impl<'a> Fields<'a> {
         Self::new(schema.get("properties"))
     }
 
-
     pub fn new(node: Node<'a>) -> Self {
         Self { node, index: (node.len() > 64).then(|| node.entries().collect()) }
     }

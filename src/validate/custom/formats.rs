@@ -34,8 +34,9 @@ pub fn named(name: &str, check: &Check<'_, '_>) -> Option<(Test, &'static str)> 
         "date" => (is_date, "a date such as 2030-01-31"),
         "datetime" => (is_date_time, "a time such as 2030-01-31T12:00:00Z"),
         "duration" => (is_duration, "a duration such as 1h30m"),
-        "k8sshortname" if check.since(34) => (|text| format::dns_label(text).is_none(), "a DNS label"),
-        "k8slongname" if check.since(34) => (|text| format::dns_subdomain(text).is_none(), "a DNS subdomain"),
+        // 1.34 knows these two, and does not yet apply them.
+        "k8sshortname" if check.since(35) => (|text| format::dns_label(text).is_none(), "a DNS label"),
+        "k8slongname" if check.since(35) => (|text| format::dns_subdomain(text).is_none(), "a DNS subdomain"),
         _ => return None,
     })
 }
