@@ -16,3 +16,4 @@ mod support;
 mod templates;
 mod validate_custom;
 mod validate_kinds;
+mod validate_workloads;

@@ -1,4 +1,105 @@
-use super::check::Check;
-use crate::model::Object;
+//! The server's hand-written validation of pods, and of the kinds that make them.
 
-pub fn check(_object: &Object, _check: &mut Check<'_, '_>) {}
+mod container;
+mod controller;
+mod cron;
+mod env;
+mod job;
+mod mounts;
+mod pod;
+mod probe;
+mod resources;
+mod scheduling;
+mod security;
+mod volume;
+
+use foldhash::HashSet;
+
+use super::check::Check;
+use super::format::Format;
+use crate::model::{Node, Object};
+
+pub fn check(object: &Object, check: &mut Check<'_, '_>) {
+    let Some(pod) = object.pod() else { return };
+    match object.kind() {
+        "Pod" | "PodTemplate" => {}
+        "Job" => job::check_job(object, check),
+        "CronJob" => job::check_cron_job(object, check),
+        _ => controller::check(object, check),
+    }
+    pod::check(object, pod, check);
+}
+
+fn require_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
+    check.require(node);
+    check.format(node, format);
+}
+
+fn require_one_of(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
+    check.require(node);
+    check.one_of(node, choices);
+}
+
+/// For a field that may be left out, but not left empty.
+fn optional_one_of(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
+    if node.exists() {
+        require_one_of(node, choices, check);
+    }
+}
+
+fn optional_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
+    if node.exists() {
+        require_format(node, format, check);
+    }
+}
+
+/// For a field whose empty value is as good as none.
+fn forbid_filled(node: Node<'_>, when: &str, check: &mut Check<'_, '_>) {
+    if is_filled(node) {
+        check.forbid(node, when);
+    }
+}
+
+/// Whether it surely holds something.
+fn is_filled(node: Node<'_>) -> bool {
+    node.is_known() && !node.is_empty() && (!node.is_list() || node.items().any(|item| !item.is_splice()))
+}
+
+fn int_or(node: Node<'_>, default: i64) -> Option<i64> {
+    if node.is_absent() { Some(default) } else { node.int() }
+}
+
+/// Known to be absent or false.
+fn is_off(flag: Node<'_>) -> bool {
+    flag.is_absent() || flag.bool() == Some(false)
+}
+
+fn no_parent_step(path: &str) -> Option<String> {
+    path.split('/').any(|step| step == "..").then(|| "must not contain '..'".to_owned())
+}
+
+fn relative_path(path: &str) -> Option<String> {
+    path.starts_with('/').then(|| "must be a relative path".to_owned()).or_else(|| no_parent_step(path))
+}
+
+/// The names that some lists declare, for other fields to refer to.
+struct Names<'a> {
+    known: HashSet<&'a str>,
+    is_complete: bool,
+}
+
+impl<'a> Names<'a> {
+    fn of(lists: &[(Node<'a>, &'a str)]) -> Self {
+        let names = || lists.iter().flat_map(|&(list, field)| list.items().map(move |item| item.at(field)));
+        let is_complete = !lists.iter().any(|(list, _)| list.is_open()) && !names().any(Node::is_unknown);
+        Self { known: names().filter_map(Node::str).collect(), is_complete }
+    }
+
+    /// `what` reads like "volume".
+    fn check_reference(&self, name: Node<'_>, what: &str, check: &mut Check<'_, '_>) {
+        let is_lacking = |text: &str| self.is_complete && !self.known.contains(text);
+        if check.require(name) && name.str().is_some_and(is_lacking) {
+            check.invalid(name, format!("is the name of no {what} of this pod")).help("declare it, or mend the name");
+        }
+    }
+}
