@@ -17,6 +17,8 @@ fn each_fault_is_an_error_on_its_line() {
         ("name: MODE", "name: MODE=1"),
         ("metadata.labels['team']", "metadata.labels"),
         ("divisor: 1m", "divisor: 1Mi"),
+        ("limits.cpu, divisor: 1m", "limits.memory, divisor: 1024"),
+        ("secretKeyRef: {name: tokens,", "fileKeyRef: {volumeName: a, path: a,"),
         ("cpu: 100m", "cpu: 1001m"),
         ("hugepages-2Mi: 4Mi", "hugepages-2Mi: 3Mi"),
         ("name: gpu, request", "name: tpu, request"),
@@ -45,6 +47,17 @@ fn each_fault_is_an_error_on_its_line() {
         let errors = report.errors();
         assert!(!errors.is_empty(), "{to}: {report}");
         errors[0].is_at("example.yaml", line_of(&valid, from));
+    }
+}
+
+#[test]
+fn what_the_server_drops_or_overwrites_is_no_fault() {
+    for (from, to) in [
+        ("image: setup", "image: setup, restartPolicy: Never"),
+        ("      volumes:\n", "      hostname: db.example.com\n      volumes:\n"),
+        ("name: scratch,", "name: scratch, image: {reference: data},"),
+    ] {
+        lint(&edit(&valid(), from, to), "--partial --kube-version 1.34").has_no_errors();
     }
 }
 

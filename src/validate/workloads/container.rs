@@ -30,7 +30,8 @@ pub fn check_all(pod: Pod<'_>, is_template: bool, volumes: &Volumes<'_>, check: 
     let shares_ports = is_on_host && (!is_template || check.before(28));
     host_ports(spec.get("containers").items(), shares_ports, check);
     for container in spec.get("containers").items() {
-        if check.before(35) {
+        // 1.34 drops a restartPolicy that older servers refuse and newer ones honour.
+        if check.before(34) {
             check.forbid(container.get("restartPolicy"), "on a container that is no init container");
         }
         for port in container.get("ports").items().filter(|_| is_on_host) {
@@ -40,7 +41,7 @@ pub fn check_all(pod: Pod<'_>, is_template: bool, volumes: &Volumes<'_>, check: 
             }
         }
     }
-    if !check.before(35) {
+    if check.since(35) {
         let policies = pod.containers().map(|container| container.get("restartPolicy"));
         policies.for_each(|policy| optional_one_of(policy, &["Always", "OnFailure", "Never"], check));
     }
@@ -52,7 +53,7 @@ pub fn check_all(pod: Pod<'_>, is_template: bool, volumes: &Volumes<'_>, check: 
 
 fn init_container(container: Node<'_>, check: &mut Check<'_, '_>) {
     let policy = container.get("restartPolicy");
-    if check.before(35) {
+    if check.before(34) {
         optional_one_of(policy, &["Always"], check);
     }
     if !policy.is_unknown() && !policy.is("Always") {

@@ -58,7 +58,8 @@ fn relaxed_name(name: &str) -> Option<String> {
 
 fn value_from(variable: Node<'_>, check: &mut Check<'_, '_>) {
     let source = variable.get("valueFrom");
-    check.exactly_one(source, &SOURCES);
+    // Older servers drop fileKeyRef.
+    check.exactly_one(source, if check.before(35) { &SOURCES[..4] } else { &SOURCES });
     if is_filled(variable.get("value")) {
         check.forbid(source, "beside value");
     }
@@ -101,7 +102,10 @@ pub fn resource_field_ref(reference: Node<'_>, check: &mut Check<'_, '_>) {
             return;
         }
     };
-    if quantity::of(divisor).is_some_and(|n| n != 0 && !divisors.iter().any(|unit| quantity::parse(unit) == Some(n))) {
+    // The server compares spellings, so 1024 is not 1Ki.
+    let spells =
+        |unit: &str, n| quantity::parse(unit) == Some(n) && unit.ends_with('i') == divisor.text().ends_with('i');
+    if quantity::of(divisor).is_some_and(|n| n != 0 && !divisors.iter().any(|unit| spells(unit, n))) {
         check.invalid(divisor, format!("must be {}", crate::text::list(divisors, "or")));
     }
 }

@@ -21,10 +21,15 @@ pub fn check(object: &Object, pod: Pod<'_>, check: &mut Check<'_, '_>) {
     let volumes = Volumes::of(spec.get("volumes"), object.at("spec.volumeClaimTemplates"));
     volume::check_all(spec.get("volumes"), &volumes, check);
     container::check_all(pod, is_template, &volumes, check);
-    resources::check_all(pod, check);
+    resources::check_all(pod, is_template, check);
     security::check_pod(pod, check);
     scheduling::check(spec, check);
     names(spec, check);
+    // A StatefulSet overwrites both.
+    if object.kind() != "StatefulSet" {
+        check.format(spec.get("hostname"), format::dns_label);
+        check.format(spec.get("subdomain"), format::dns_label);
+    }
     dns(spec, check);
     check.one_of(spec.get("restartPolicy"), &["Always", "OnFailure", "Never"]);
     check.range(spec.get("activeDeadlineSeconds"), 1..=i32::MAX.into());
@@ -50,8 +55,6 @@ fn names(spec: Node<'_>, check: &mut Check<'_, '_>) {
         check.format(spec.get(field), format::dns_subdomain);
     }
     optional_format(spec.get("runtimeClassName"), format::dns_subdomain, check);
-    check.format(spec.get("hostname"), format::dns_label);
-    check.format(spec.get("subdomain"), format::dns_label);
     for alias in spec.get("hostAliases").items() {
         require_format(alias.get("ip"), format::ip, check);
         alias.get("hostnames").items().for_each(|name| require_format(name, format::dns_subdomain, check));

@@ -6,7 +6,7 @@ use crate::model::{Node, Pod};
 use crate::validate::check::Check;
 use crate::validate::format;
 
-pub fn check_all(pod: Pod<'_>, check: &mut Check<'_, '_>) {
+pub fn check_all(pod: Pod<'_>, is_template: bool, check: &mut Check<'_, '_>) {
     let claims = pod.spec().get("resourceClaims");
     let claim_names = Names::of(&[(claims, "name")]);
     for resources in pod.containers().map(|container| container.get("resources")) {
@@ -25,7 +25,7 @@ pub fn check_all(pod: Pod<'_>, check: &mut Check<'_, '_>) {
     }
     if check.since(34) {
         pod_claims(claims, check);
-        pod_level(pod, check);
+        pod_level(pod, is_template, check);
     }
 }
 
@@ -96,7 +96,7 @@ fn pod_claims(claims: Node<'_>, check: &mut Check<'_, '_>) {
     }
 }
 
-fn pod_level(pod: Pod<'_>, check: &mut Check<'_, '_>) {
+fn pod_level(pod: Pod<'_>, is_template: bool, check: &mut Check<'_, '_>) {
     let resources = pod.spec().get("resources");
     requirements(resources, check);
     forbid_filled(resources.get("claims"), "in a pod's own resources", check);
@@ -107,9 +107,11 @@ fn pod_level(pod: Pod<'_>, check: &mut Check<'_, '_>) {
         });
     }
     for name in ["cpu", "memory"] {
+        // A Pod's request defaults to its containers' total, which its limit must then cover.
         let request = resources.get("requests").get(name);
-        if amount(request).is_some_and(|amount| amount < least_request(pod, name)) {
-            check.invalid(request, "must cover what the pod's containers request together");
+        let bound = if request.is_absent() && !is_template { resources.get("limits").get(name) } else { request };
+        if amount(bound).is_some_and(|amount| amount < least_request(pod, name, is_template)) {
+            check.invalid(bound, "must cover what the pod's containers request together");
         }
         let Some(most) = amount(resources.get("limits").get(name)) else { continue };
         for limit in pod.spec().get("containers").items().map(|container| container.at("resources.limits").get(name)) {
@@ -121,8 +123,12 @@ fn pod_level(pod: Pod<'_>, check: &mut Check<'_, '_>) {
 }
 
 /// The peak of the known requests: sidecars keep running, and other init containers run one at a time.
-fn least_request(pod: Pod<'_>, name: &str) -> i128 {
-    let request = |container: Node<'_>| container.at("resources.requests").find(name).and_then(amount).unwrap_or(0);
+fn least_request(pod: Pod<'_>, name: &str, is_template: bool) -> i128 {
+    let request = |container: Node<'_>| {
+        let request = container.at("resources.requests").get(name);
+        let is_defaulted = request.is_absent() && !is_template;
+        amount(if is_defaulted { container.at("resources.limits").get(name) } else { request }).unwrap_or(0)
+    };
     let (mut sidecars, mut peak) = (0_i128, 0);
     for container in pod.spec().get("initContainers").items() {
         let running = sidecars.saturating_add(request(container));

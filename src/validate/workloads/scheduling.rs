@@ -84,6 +84,15 @@ fn label_keys(term: Node<'_>, field: &'static str, check: &mut Check<'_, '_>) {
         forbid_filled(term.get(field), "without a labelSelector", check);
     }
     term.get(field).items().for_each(|key| require_format(key, format::qualified_name, check));
+    // The server adds a new Pod's values for these keys to the selector, and then refuses a key that it holds twice.
+    let object = check.findings.object;
+    if field == "matchLabelKeys" && check.since(34) && object.kind() == "Pod" && !object.is_server_dump() {
+        let (labels, selected) = (object.at("metadata.labels"), term.at("labelSelector.matchLabels"));
+        let is_repeated = |key: &Node<'_>| labels.find(key.text()).and(selected.find(key.text())).is_some();
+        for key in term.get(field).items().filter(is_repeated) {
+            check.invalid(key, "must not be in labelSelector too");
+        }
+    }
 }
 
 fn spread(constraints: Node<'_>, check: &mut Check<'_, '_>) {

@@ -36,8 +36,14 @@ pub fn check_pod(pod: Pod<'_>, check: &mut Check<'_, '_>) {
     let sysctls = context.get("sysctls").items().map(|sysctl| sysctl.get("name"));
     sysctls.clone().for_each(|name| require_format(name, sysctl_name, check));
     for name in sysctls.clone() {
-        if check.since(29) && spec.get("hostNetwork").is_true() && name.text().starts_with("net.") {
-            check.invalid(name, "is not allowed when hostNetwork is true");
+        let dotted = name.text().replace('/', ".");
+        let is_ipc = ["kernel.shm", "kernel.msg", "fs.mqueue."].iter().any(|prefix| dotted.starts_with(prefix));
+        for (flag, applies) in
+            [("hostNetwork", dotted.starts_with("net.")), ("hostIPC", is_ipc || dotted == "kernel.sem")]
+        {
+            if applies && check.since(29) && spec.get(flag).is_true() {
+                check.invalid(name, format!("is not allowed when {flag} is true"));
+            }
         }
     }
     check.unique(sysctls);
@@ -139,7 +145,7 @@ fn host_process(pod: Pod<'_>, check: &mut Check<'_, '_>) {
         if effective.any(is_off) {
             check.invalid(enabled, "must hold for all of the pod's containers, or none");
         } else if is_off(pod.spec().get("hostNetwork")) {
-            check.invalid(enabled, "needs hostNetwork: true");
+            check.invalid(pod.spec().get("hostNetwork"), "must be true in a pod with hostProcess containers");
         }
     }
 }

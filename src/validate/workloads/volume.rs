@@ -1,13 +1,13 @@
 //! Volumes and their sources.
 
 use super::mounts::Volumes;
-use super::{env, forbid_filled, no_parent_step, optional_format, relative_path, require_format};
+use super::{env, forbid_filled, no_parent_step, relative_path, require_format};
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
-use crate::validate::{format, kinds, metadata, selector};
+use crate::validate::{format, kinds, metadata};
 
 /// Each source, and the fields that it requires.
-const SOURCES: [(&str, &[&str]); 30] = [
+const SOURCES: [(&str, &[&str]); 29] = [
     ("awsElasticBlockStore", &["volumeID"]),
     ("azureDisk", &["diskName", "diskURI"]),
     ("azureFile", &["secretName", "shareName"]),
@@ -25,7 +25,6 @@ const SOURCES: [(&str, &[&str]); 30] = [
     ("gitRepo", &["repository"]),
     ("glusterfs", &["endpoints", "path"]),
     ("hostPath", &["path"]),
-    ("image", &[]),
     ("iscsi", &["targetPortal", "iqn"]),
     ("nfs", &["server", "path"]),
     ("persistentVolumeClaim", &["claimName"]),
@@ -91,7 +90,11 @@ fn source(kind: &str, source: Node<'_>, check: &mut Check<'_, '_>) {
             }
             kinds::storage::check_claim_spec(template.get("spec"), check);
         }
-        "image" if check.since(35) => check.one_of(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"]),
+        "image" if check.since(35) => {
+            check.one_of(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"]);
+            let others = source.parent().into_iter().flat_map(|volume| SOURCES.map(|(name, _)| volume.get(name)));
+            others.for_each(|other| check.forbid(other, "beside image"));
+        }
         "gitRepo" => check.format(source.get("directory"), relative_path),
         "awsElasticBlockStore" | "gcePersistentDisk" => check.range(source.get("partition"), 0..=255),
         "flocker" => check.exactly_one(source, &["datasetName", "datasetUUID"]),
@@ -148,10 +151,6 @@ fn projected(sources: Node<'_>, check: &mut Check<'_, '_>) {
                 "serviceAccountToken" => {
                     check.range(fields.get("expirationSeconds"), 600..=1 << 32);
                     require_format(fields.get("path"), file_path, check);
-                }
-                "clusterTrustBundle" => {
-                    optional_format(fields.get("name"), format::path_segment, check);
-                    selector::check(fields.get("labelSelector"), check);
                 }
                 _ => {}
             }
