@@ -33,6 +33,7 @@ mod service_selector;
 mod suppliers;
 mod too_large_to_apply;
 mod unexpanded_variable;
+mod transition_rule;
 mod unknown_api;
 
 use rayon::prelude::*;
@@ -74,6 +75,9 @@ pub const RULES: &[Rule] = &[
     rule!("invalid-value"),
     rule!("duplicate-entry"),
     rule!("invalid-crd"),
+    rule!("invalid-crd-rule"),
+    rule!("failed-rule"),
+    rule!("failed-transition-rule", change: transition_rule::check),
     rule!("invalid-ca-bundle", object: invalid_ca_bundle::check),
     rule!("expired-certificate", object: expired_certificate::check),
     rule!("duplicate-object", object: duplicate_object::check),

@@ -1,5 +1,6 @@
 //! The API server's verdict on one object, as `kubectl apply --dry-run=server --validate=strict` would give it.
 
+pub mod cel;
 mod check;
 mod crd;
 mod custom;

@@ -1,0 +1,110 @@
+//! URLs, IP addresses and CIDRs.
+
+use std::net::IpAddr;
+
+use super::super::value::Value::{Bool, Cidr, Int, Ip, Text};
+use super::super::value::{Budget, LACKING, Outcome, Value, error};
+
+pub struct Url {
+    pub text: String,
+    scheme: String,
+    host: String,
+    path: String,
+}
+
+impl Url {
+    /// An absolute URL or an absolute path. Go's rules for unusual hosts and escapes are left unchecked.
+    pub fn parse(text: &str) -> Outcome<Option<Self>> {
+        let is_scheme = |scheme: &str| {
+            scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+                && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+        };
+        let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", text));
+        if text.contains(|c: char| c.is_ascii_control()) || scheme.is_empty() && !rest.starts_with('/') && rest != "*" {
+            return Ok(None);
+        }
+        let rest = rest.split(['?', '#']).next().unwrap_or_default();
+        let (authority, path) = match rest.strip_prefix("//") {
+            Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
+            None => ("", if rest.starts_with('/') { rest } else { "" }),
+        };
+        let host = authority.rsplit('@').next().unwrap_or_default();
+        let url = Self { text: text.into(), scheme: scheme.to_ascii_lowercase(), host: host.into(), path: path.into() };
+        if host.contains('%') || path.is_empty() && text.contains('#') {
+            return Err(LACKING);
+        }
+        let has_bad_escape = path.split('%').skip(1).any(|rest| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() < 2);
+        let is_valid = !authority.contains([' ', '{', '}', '|', '\\', '^', '`'])
+            && url.host_and_port().1.bytes().all(|c| c.is_ascii_digit());
+        Ok((is_valid && !has_bad_escape).then_some(url))
+    }
+
+    fn host_and_port(&self) -> (&str, &str) {
+        self.host.rsplit_once(':').filter(|_| !self.host.ends_with(']')).unwrap_or((&self.host, ""))
+    }
+}
+
+pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+    let ip = |text: &str| parse_ip(text).ok_or_else(|| error("a string is not an IP address"));
+    let cidr = |text: &str| parse_cidr(text).ok_or_else(|| error("a string is not a CIDR"));
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_.~%".contains(c);
+    Ok(match (name, arguments) {
+        ("isURL", [Text(text)]) => Bool(Url::parse(text)?.is_some()),
+        ("url", [Text(text)]) => Value::Url(Url::parse(text)?.ok_or_else(|| error("a string is not a URL"))?.into()),
+        (".getScheme", [Value::Url(url)]) => Value::text(&url.scheme),
+        (".getHost", [Value::Url(url)]) => Value::text(&url.host),
+        (".getHostname", [Value::Url(url)]) => Value::text(url.host_and_port().0.trim_matches(['[', ']'])),
+        (".getPort", [Value::Url(url)]) => Value::text(url.host_and_port().1),
+        (".getEscapedPath", [Value::Url(url)]) if url.path.chars().all(is_plain) => Value::text(&url.path),
+        ("isIP", [Text(text)]) => Bool(parse_ip(text).is_some()),
+        ("ip", [Text(text)]) => Ip(ip(text)?),
+        ("ip.isCanonical", [Text(text)]) => Bool(ip(text)?.to_string() == **text),
+        ("isCIDR", [Text(text)]) => Bool(parse_cidr(text).is_some()),
+        ("cidr", [Text(text)]) => cidr(text)?,
+        (".ip", [Cidr(address, _)]) => Ip(*address),
+        (".prefixLength", [Cidr(_, bits)]) => Int((*bits).into()),
+        (".masked", [Cidr(address, bits)]) => Cidr(masked(*address, *bits), *bits),
+        (".containsIP", [range, Text(text)]) => call(name, &[range.clone(), Ip(ip(text)?)], budget)?,
+        (".containsCIDR", [range, Text(text)]) => call(name, &[range.clone(), cidr(text)?], budget)?,
+        (".containsIP", [Cidr(range, bits), Ip(address)]) => Bool(masked(*range, *bits) == masked(*address, *bits)),
+        (".containsCIDR", [Cidr(range, bits), Cidr(address, longer)]) => {
+            Bool(longer >= bits && masked(*range, *bits) == masked(*address, *bits))
+        }
+        (".family", [Ip(address)]) => Int(if address.is_ipv4() { 4 } else { 6 }),
+        (_, [Ip(address)]) => Bool(has_property(name, *address).ok_or(LACKING)?),
+        _ => return Err(LACKING),
+    })
+}
+
+fn has_property(name: &str, address: IpAddr) -> Option<bool> {
+    let (is_local, is_local_multicast, is_broadcast) = match address {
+        IpAddr::V4(v4) => (v4.is_link_local(), v4.octets()[..3] == [224, 0, 0], v4.is_broadcast()),
+        IpAddr::V6(v6) => (v6.is_unicast_link_local(), v6.segments()[0] & 0xff0f == 0xff02, false),
+    };
+    Some(match name {
+        ".isUnspecified" => address.is_unspecified(),
+        ".isLoopback" => address.is_loopback(),
+        ".isLinkLocalUnicast" => is_local,
+        ".isLinkLocalMulticast" => is_local_multicast,
+        ".isGlobalUnicast" => !(address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_local || is_broadcast),
+        _ => return None,
+    })
+}
+
+/// The server refuses an IPv4 address written as IPv6.
+fn parse_ip(text: &str) -> Option<IpAddr> {
+    text.parse().ok().filter(|address: &IpAddr| address.to_canonical() == *address)
+}
+
+fn parse_cidr(text: &str) -> Option<Value> {
+    let (address, length) = text.split_once('/')?;
+    let (address, bits) = (parse_ip(address)?, length.parse::<u32>().ok()?);
+    (bits.to_string() == length && bits <= if address.is_ipv4() { 32 } else { 128 }).then_some(Cidr(address, bits))
+}
+
+fn masked(address: IpAddr, bits: u32) -> IpAddr {
+    match address {
+        IpAddr::V4(v4) => IpAddr::V4((v4.to_bits() & !u32::MAX.checked_shr(bits).unwrap_or(0)).into()),
+        IpAddr::V6(v6) => IpAddr::V6((v6.to_bits() & !u128::MAX.checked_shr(bits).unwrap_or(0)).into()),
+    }
+}

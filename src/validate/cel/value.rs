@@ -1,0 +1,202 @@
+//! Values at run time, and the work that may be spent on them.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::rc::Rc;
+
+use super::library::{Semver, Url};
+use super::{TOO_COSTLY, UNSUPPORTED};
+use crate::finding::Unchecked;
+
+pub type Entries = BTreeMap<Rc<str>, Value>;
+
+#[derive(Clone)]
+pub enum Value {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Uint(u64),
+    Double(f64),
+    Text(Rc<str>),
+    Bytes(Rc<[u8]>),
+    List(Rc<[Value]>),
+    /// A list of type `set` or `map`, whose order does not count in equality.
+    Set(Rc<[Value]>),
+    Map(Rc<Entries>),
+    /// Its fields go by escaped names.
+    Object(Rc<Entries>),
+    Optional(Option<Rc<Value>>),
+    Type(&'static str),
+    /// In nanoseconds, as is a timestamp.
+    Duration(i128),
+    Timestamp(i128),
+    /// In billionths.
+    Quantity(i128),
+    Url(Rc<Url>),
+    Ip(IpAddr),
+    Cidr(IpAddr, u32),
+    Semver(Rc<Semver>),
+    Format(Rc<str>),
+    /// Stops a rule that reads it.
+    Unreadable(Stop),
+}
+
+/// Why an evaluation gave no value.
+#[derive(Clone)]
+pub enum Stop {
+    /// The server would meet this error too.
+    Error(Rc<str>),
+    Unchecked(Unchecked),
+    /// A value breaks its schema, which is a finding of its own.
+    Mistyped,
+}
+
+pub type Outcome<T = Value> = Result<T, Stop>;
+
+pub const LACKING: Stop = Stop::Unchecked(UNSUPPORTED);
+
+pub fn error(message: impl AsRef<str>) -> Stop {
+    Stop::Error(message.as_ref().into())
+}
+
+/// The steps left for one resource.
+pub struct Budget {
+steps: usize,
+/// The regular expressions that are paid for.
+pub patterns: foldhash::HashSet<Rc<str>>,
+}
+
+impl Budget {
+    pub fn new() -> Self {
+        Self { steps: 2_000_000, patterns: foldhash::HashSet::default() }
+    }
+
+    pub fn spend(&mut self, steps: usize) -> Outcome<()> {
+        self.steps = self.steps.saturating_sub(steps);
+        if self.steps == 0 { Err(Stop::Unchecked(TOO_COSTLY)) } else { Ok(()) }
+    }
+}
+
+impl Value {
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn optional(value: Option<Self>) -> Self {
+        Self::Optional(value.map(Rc::new))
+    }
+
+    pub fn read(&self) -> Outcome {
+        if let Self::Unreadable(stop) = self { Err(stop.clone()) } else { Ok(self.clone()) }
+    }
+
+    pub fn truth(&self) -> Outcome<bool> {
+        if let Self::Bool(truth) = self { Ok(*truth) } else { Err(error("a condition is not a bool")) }
+    }
+
+    /// The steps that one pass over it takes.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len() / 8,
+            Self::Bytes(bytes) => bytes.len() / 8,
+            Self::Url(url) => url.text.len() / 8,
+            Self::Semver(version) => version.prerelease.len(),
+            _ => 0,
+        }
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Null => "null_type",
+            Self::Bool(_) => "bool",
+            Self::Int(_) => "int",
+            Self::Uint(_) => "uint",
+            Self::Double(_) => "double",
+            Self::Text(_) => "string",
+            Self::Bytes(_) => "bytes",
+            Self::List(_) | Self::Set(_) => "list",
+            Self::Map(_) => "map",
+            Self::Optional(_) => "optional_type",
+            Self::Type(_) => "type",
+            Self::Duration(_) => "Duration",
+            Self::Timestamp(_) => "Timestamp",
+            Self::Ip(_) => "IP",
+            Self::Cidr(..) => "CIDR",
+            _ => "object",
+        }
+    }
+
+    pub fn double(&self) -> Option<f64> {
+        match *self {
+            Self::Int(number) => Some(number as f64),
+            Self::Uint(number) => Some(number as f64),
+            Self::Double(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn order(&self, other: &Self) -> Option<Ordering> {
+        Some(match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a.cmp(b),
+            (Self::Uint(a), Self::Uint(b)) => a.cmp(b),
+            (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
+            (Self::Semver(a), Self::Semver(b)) => a.order(b),
+            (Self::Duration(a), Self::Duration(b))
+            | (Self::Timestamp(a), Self::Timestamp(b))
+            | (Self::Quantity(a), Self::Quantity(b)) => a.cmp(b),
+            _ => self.double()?.partial_cmp(&other.double()?)?,
+        })
+    }
+
+    pub fn equals(&self, other: &Self, budget: &mut Budget) -> Outcome<bool> {
+        budget.spend(1 + self.weight())?;
+        Ok(match (self, other) {
+            (Self::Unreadable(stop), _) | (_, Self::Unreadable(stop)) => return Err(stop.clone()),
+            (Self::Set(a), Self::List(b) | Self::Set(b)) => {
+                a.len() == b.len() && decide(false, b.iter().map(|item| item.is_in(a, budget)))?
+            }
+            (Self::List(a), Self::List(b) | Self::Set(b)) => {
+                a.len() == b.len() && decide(false, a.iter().zip(b.iter()).map(|(a, b)| a.equals(b, budget)))?
+            }
+            (Self::Map(a) | Self::Object(a), Self::Map(b) | Self::Object(b)) => {
+                budget.spend(a.len() + b.len())?;
+                let lone = |ours: &Entries, theirs: &Entries| {
+                    let unmatched = ours.iter().filter(|(key, _)| !theirs.contains_key(*key));
+                    decide(false, unmatched.map(|(_, value)| value.read().map(|_| false)))
+                };
+                let shared = a.iter().filter_map(|(key, value)| Some(value.equals(b.get(key)?, budget)));
+                decide(false, [lone(a, b), lone(b, a)].into_iter().chain(shared))?
+            }
+            (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b, budget)?,
+            (Self::Null, Self::Null) | (Self::Optional(None), Self::Optional(None)) => true,
+            (Self::Type(a), Self::Type(b)) => a == b,
+            (Self::Format(a), Self::Format(b)) => a == b,
+            (Self::Url(a), Self::Url(b)) => a.text == b.text,
+            (Self::Ip(a), Self::Ip(b)) => a == b,
+            (Self::Cidr(a, a_bits), Self::Cidr(b, b_bits)) => (a, a_bits) == (b, b_bits),
+            _ => self.order(other) == Some(Ordering::Equal),
+        })
+    }
+
+    pub fn is_in(&self, items: &[Self], budget: &mut Budget) -> Outcome<bool> {
+        decide(true, items.iter().map(|item| self.equals(item, budget)))
+    }
+}
+
+/// Logical "or" when `decisive` is true, else "and". A decisive operand outweighs errors, and an unknown one might.
+pub fn decide(decisive: bool, operands: impl Iterator<Item = Outcome<bool>>) -> Outcome<bool> {
+    let mut result = Ok(!decisive);
+    for operand in operands {
+        match operand {
+            Ok(truth) if truth == decisive => return Ok(decisive),
+            Ok(_) => {}
+            Err(Stop::Unchecked(TOO_COSTLY)) => return operand,
+            Err(Stop::Error(_)) if result.is_err() => {}
+            Err(_) => result = operand,
+        }
+    }
+    result
+}
