@@ -21,6 +21,7 @@ pub fn compare(upstream: &Loaded, ours: &Loaded, settings: &Settings) -> Result<
     if settings.partial {
         comparison.removed.clear();
     }
+    rules::drop_creation_findings(&mut outcome.findings, &comparison);
     outcome.findings.extend(rules::check_comparison(&comparison, &inputs));
     outcome.findings.extend(unread(upstream));
     outcome.skipped.extend(upstream.bundle.skipped.iter().cloned());

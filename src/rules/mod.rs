@@ -32,8 +32,8 @@ mod server_verdict;
 mod service_selector;
 mod suppliers;
 mod too_large_to_apply;
-mod unexpanded_variable;
 mod transition_rule;
+mod unexpanded_variable;
 mod unknown_api;
 
 use rayon::prelude::*;
@@ -44,6 +44,7 @@ use crate::finding::{Finding, Findings};
 use crate::model::Object;
 use crate::text::closest;
 pub use inputs::Inputs;
+pub use transition_rule::drop_creation_findings;
 
 type ObjectCheck = fn(&Object, &Inputs<'_>, &mut Findings<'_>);
 type ChangeCheck = fn(&Update<'_>, &Inputs<'_>, &mut Findings<'_>);

@@ -19,6 +19,12 @@ use check::Check;
 /// `versions` are the Kubernetes versions that must all accept it.
 pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: &mut Findings<'_>) {
     let mut check = Check::new(findings, versions);
+    for version in Crd::of(object).into_iter().flat_map(Crd::versions) {
+        cel::check_rules(version.schema, &mut check);
+    }
+    if let Some(schema) = crds.schema_of(object).filter(|_| object.api.is_none()) {
+        cel::check_resource(object, schema, &mut check);
+    }
     match object.api {
         Some(api) => built_in(object, api, &mut check),
         None => {

@@ -15,5 +15,6 @@ mod server;
 mod support;
 mod templates;
 mod validate_custom;
+mod validate_cel;
 mod validate_kinds;
 mod validate_workloads;

@@ -10,7 +10,8 @@ use crate::validate::check::Check;
 
 const RULE: &str = "invalid-crd-rule";
 const REASONS: [&str; 4] = ["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"];
-const BOUND_ADVICE: &str = "set maxItems, maxProperties and maxLength on what it reads, and on the collections above it";
+const BOUND_ADVICE: &str =
+    "set maxItems, maxProperties and maxLength on what it reads, and on the collections above it";
 
 pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
     let mut total = 0.0;
@@ -93,12 +94,15 @@ fn check_old_self(entry: Node<'_>, collections: &[Node<'_>], check: &mut Check<'
         }
     } else if let Some(list) = collections.iter().find(is_unkeyed) {
         let finding = check.error(RULE, rule, "oldSelf cannot be used inside a list whose items have no keys");
-        finding.related(list.place(), "this list").help("set x-kubernetes-list-type: map, or move the rule to the list");
+        finding
+            .related(list.place(), "this list")
+            .help("set x-kubernetes-list-type: map, or move the rule to the list");
     }
 }
 
 fn check_options(entry: Node<'_>, schema: Node<'_>, check: &mut Check<'_, '_>) {
-    let (rule, message, reason, path) = (entry.get("rule"), entry.get("message"), entry.get("reason"), entry.get("fieldPath"));
+    let (rule, message, reason, path) =
+        (entry.get("rule"), entry.get("message"), entry.get("reason"), entry.get("fieldPath"));
     let is_blank = |node: Node<'_>| node.str().is_some_and(|text| !text.is_empty() && text.trim().is_empty());
     let has_lines = |node: Node<'_>| node.str().is_some_and(|text| text.trim().contains(['\n', '\r']));
     if rule.is_empty() {
@@ -115,7 +119,8 @@ fn check_options(entry: Node<'_>, schema: Node<'_>, check: &mut Check<'_, '_>) {
     if reason.str().is_some_and(|reason| !REASONS.contains(&reason)) {
         check.error(RULE, reason, format!("reason must be {}", list(&REASONS, "or")));
     }
-    let step = |schema: Node<'_>, name: &str| schema.get("properties").is_open() || is_resource(schema) && name == "metadata";
+    let step =
+        |schema: Node<'_>, name: &str| schema.get("properties").is_open() || is_resource(schema) && name == "metadata";
     let leads_somewhere = |names: Vec<&str>| {
         let mut schema = schema;
         for name in names {

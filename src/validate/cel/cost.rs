@@ -45,10 +45,11 @@ fn least_bytes(schema: Node<'_>) -> f64 {
 
 /// How many values one resource may hold for `schema`, which lies in these lists and maps.
 pub fn occurrences(schema: Node<'_>, collections: &[Node<'_>]) -> f64 {
-    let bound = |node: &Node<'_>| match node.get(if node.get("type").is("array") { "maxItems" } else { "maxProperties" }) {
-        bound if bound.is_absent() => None,
-        bound => Some(bound.float().unwrap_or(0.0)),
-    };
+    let bound =
+        |node: &Node<'_>| match node.get(if node.get("type").is("array") { "maxItems" } else { "maxProperties" }) {
+            bound if bound.is_absent() => None,
+            bound => Some(bound.float().unwrap_or(0.0)),
+        };
     let declared: Option<f64> = collections.iter().map(bound).product();
     declared.unwrap_or_else(|| (REQUEST_BYTES / (least_bytes(schema) + 1.0)).floor())
 }

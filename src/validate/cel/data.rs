@@ -19,7 +19,8 @@ pub fn effective<'a>(node: Node<'a>, schema: Node<'a>) -> Option<Node<'a>> {
 pub fn fields<'a>(node: Node<'a>, schema: Node<'a>) -> impl Iterator<Item = (&'a str, Node<'a>, Node<'a>)> {
     let additional = schema.get("additionalProperties");
     let named = schema.get("properties").entries().map(move |(name, schema)| (name, node.get(name), schema));
-    let others = node.entries().take_while(move |_| additional.is_map()).map(move |(key, value)| (key, value, additional));
+    let others =
+        node.entries().take_while(move |_| additional.is_map()).map(move |(key, value)| (key, value, additional));
     named.chain(others).filter_map(|(name, value, schema)| Some((name, effective(value, schema)?, schema)))
 }
 
@@ -28,7 +29,8 @@ pub fn value<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Value
         return Value::Unreadable(stop);
     }
     let name = type_name(schema);
-    if node.is_unknown() || schema.is_open() || schema.get("properties").is_open() || node.is_open() && name != "object" {
+    if node.is_unknown() || schema.is_open() || schema.get("properties").is_open() || node.is_open() && name != "object"
+    {
         return UNKNOWN;
     }
     let text = node.text();
@@ -41,8 +43,12 @@ pub fn value<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Value
         ("double", _) => node.float().map(Value::Double),
         ("dyn", Kind::Int | Kind::Float) => node.int().map(Value::Int).or(node.float().map(Value::Double)),
         ("string" | "dyn", Kind::String) => Some(Value::text(text)),
-        ("bytes", Kind::String) => decode_base64(&text.replace('-', "+").replace('_', "/")).map(|b| Value::Bytes(b.into())),
-        ("duration", Kind::String) => Some(quantity::duration(text).map_or(Value::Unreadable(LACKING), Value::Duration)),
+        ("bytes", Kind::String) => {
+            decode_base64(&text.replace('-', "+").replace('_', "/")).map(|b| Value::Bytes(b.into()))
+        }
+        ("duration", Kind::String) => {
+            Some(quantity::duration(text).map_or(Value::Unreadable(LACKING), Value::Duration))
+        }
         ("timestamp", Kind::String) => {
             let time = timestamp(text).or_else(|| timestamp(&format!("{text}T00:00:00Z")));
             Some(time.map_or(Value::Unreadable(LACKING), Value::Timestamp))

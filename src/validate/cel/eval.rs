@@ -21,7 +21,9 @@ impl<'e> Evaluator<'e> {
                 Some((_, value)) => value.read(),
                 None => type_named(name).map(Value::Type).ok_or(LACKING),
             },
-            Expr::Select { target, field, is_optional } => look_up(&self.eval(target)?, &Value::text(field), *is_optional),
+            Expr::Select { target, field, is_optional } => {
+                look_up(&self.eval(target)?, &Value::text(field), *is_optional)
+            }
             Expr::Has(target, field) => {
                 let found = look_up(&self.eval(target)?, &Value::text(field), true)?;
                 Ok(Value::Bool(matches!(found, Value::Optional(Some(_)))))
@@ -70,7 +72,13 @@ impl<'e> Evaluator<'e> {
     }
 
     /// One round of a loop. `None` when its filter leaves the item out.
-    fn round(&mut self, variables: &'e [String], key: &Value, item: &Value, body: &'e [Expr]) -> Outcome<Option<Value>> {
+    fn round(
+        &mut self,
+        variables: &'e [String],
+        key: &Value,
+        item: &Value,
+        body: &'e [Expr],
+    ) -> Outcome<Option<Value>> {
         let outer = self.scope.len();
         self.scope.extend(variables.iter().rev().map(String::as_str).zip([item.clone(), key.clone()]));
         let mut run = || match body {
@@ -86,7 +94,8 @@ impl<'e> Evaluator<'e> {
         let pairs: Vec<(Value, Value)> = match target {
             Value::List(items) | Value::Set(items) => (0..).map(Value::Int).zip(items.iter().cloned()).collect(),
             Value::Map(entries) => {
-                let item = |key: Value, value: &Value| (key.clone(), if variables.len() == 1 { key } else { value.clone() });
+                let item =
+                    |key: Value, value: &Value| (key.clone(), if variables.len() == 1 { key } else { value.clone() });
                 entries.iter().map(|(key, value)| item(Value::Text(Rc::clone(key)), value)).collect()
             }
             Value::Optional(None) => return Ok(target.clone()),
@@ -124,7 +133,9 @@ fn look_up(target: &Value, key: &Value, is_optional: bool) -> Outcome {
         (Value::Optional(Some(held)), _) => return look_up(held, key, true),
         (Value::Object(fields), Value::Text(name)) => fields.get(&*unescape(name)),
         (Value::Map(entries), Value::Text(key)) => entries.get(key),
-        (Value::List(items) | Value::Set(items), Value::Int(index)) => usize::try_from(*index).ok().and_then(|i| items.get(i)),
+        (Value::List(items) | Value::Set(items), Value::Int(index)) => {
+            usize::try_from(*index).ok().and_then(|i| items.get(i))
+        }
         (Value::Unreadable(stop), _) => return Err(stop.clone()),
         _ => return Err(LACKING),
     };

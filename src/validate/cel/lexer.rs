@@ -109,7 +109,8 @@ fn quoted(text: &str, is_raw: bool, is_bytes: bool) -> Option<(Value, &str)> {
 }
 
 fn escape(text: &str) -> Option<(char, usize)> {
-    let code = |start, end, radix| Some((char::from_u32(u32::from_str_radix(text.get(start..end)?, radix).ok()?)?, end));
+    let code =
+        |start, end, radix| Some((char::from_u32(u32::from_str_radix(text.get(start..end)?, radix).ok()?)?, end));
     match text.chars().next()? {
         'x' | 'X' => code(1, 3, 16),
         'u' => code(1, 5, 16),

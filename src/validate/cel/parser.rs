@@ -11,7 +11,11 @@ use super::value::Value;
 pub enum Expr {
     Literal(Value),
     Name(String),
-    Select { target: Box<Expr>, field: String, is_optional: bool },
+    Select {
+        target: Box<Expr>,
+        field: String,
+        is_optional: bool,
+    },
     Has(Box<Expr>, String),
     /// An operator goes by its symbol. A method's name starts with a dot, and its receiver is the first argument.
     Call(String, Vec<Expr>),
@@ -19,7 +23,12 @@ pub enum Expr {
     /// Keys and values in turn.
     Map(Vec<Expr>),
     /// A macro that binds variables, such as `all`.
-    Loop { name: String, target: Box<Expr>, variables: Vec<String>, body: Vec<Expr> },
+    Loop {
+        name: String,
+        target: Box<Expr>,
+        variables: Vec<String>,
+        body: Vec<Expr>,
+    },
 }
 
 pub struct Program {
@@ -35,7 +44,8 @@ pub enum Unparsed {
 type Parse<T = Expr> = Result<T, Unparsed>;
 
 const MAX_DEPTH: usize = 100;
-const OPERATORS: [&[&str]; 5] = [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">=", "in"], &["+", "-"], &["*", "/", "%"]];
+const OPERATORS: [&[&str]; 5] =
+    [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">=", "in"], &["+", "-"], &["*", "/", "%"]];
 const NAMESPACES: [&str; 9] = ["optional", "sets", "format", "strings", "lists", "ip", "math", "base64", "cel"];
 
 /// Bundles repeat their rules many times over, so each text is parsed once.

@@ -60,7 +60,9 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
                         let is_named = schema.get("properties").exists() || was.is_written() || was.is_unknown();
                         effective(was, below).filter(|_| is_named)
                     });
-                    let is_own = std::ptr::eq(field.document(), shown.document()) && field.id() >= shown.id() && field.name() == name;
+                    let is_own = std::ptr::eq(field.document(), shown.document())
+                        && field.id() >= shown.id()
+                        && field.name() == name;
                     self.visit(field, old, below, if is_own { field } else { shown.get(name) });
                 }
             }
@@ -72,13 +74,18 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
                 };
                 schema.find("x-kubernetes-list-map-keys")?.strings().map(part).collect()
             };
-            let olds: HashMap<_, _> = old.iter().flat_map(|old| old.items()).filter_map(|i| Some((key(i)?, i))).collect();
+            let olds: HashMap<_, _> =
+                old.iter().flat_map(|old| old.items()).filter_map(|i| Some((key(i)?, i))).collect();
             for item in node.items() {
                 let was = old.and_then(|old| match key(item) {
                     Some(key) if olds.contains_key(&key) => olds.get(&key).copied(),
                     Some(_) if !old.is_open() && olds.len() == old.len() => None,
                     // A hole decides which old item this is, so the hole stands for it.
-                    _ => [old, item].into_iter().chain(old.descendants().take(64)).chain(item.descendants()).find(|n| n.is_unknown()),
+                    _ => [old, item]
+                        .into_iter()
+                        .chain(old.descendants().take(64))
+                        .chain(item.descendants())
+                        .find(|n| n.is_unknown()),
                 });
                 self.visit(item, was, below, if shown.is_written() { item } else { shown });
             }
@@ -113,7 +120,8 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
             if !if program.uses_old_self { old.is_some() || is_optional } else { !self.is_update } {
                 continue;
             }
-            let (this, was) = values.get_or_insert_with(|| (self.value(node, schema), old.map(|old| self.value(old, schema))));
+            let (this, was) =
+                values.get_or_insert_with(|| (self.value(node, schema), old.map(|old| self.value(old, schema))));
             let was = match was.clone() {
                 Some(unreadable @ Value::Unreadable(_)) => unreadable,
                 Some(was) if !is_optional => was,
@@ -143,13 +151,21 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
     }
 
     /// `scope` is `None` when its values must not be quoted.
-    fn report(&mut self, entry: Node<'a>, node: Node<'a>, error: Option<&str>, scope: Option<&[(&'static str, Value)]>) {
+    fn report(
+        &mut self,
+        entry: Node<'a>,
+        node: Node<'a>,
+        error: Option<&str>,
+        scope: Option<&[(&'static str, Value)]>,
+    ) {
         let rule = entry.get("rule");
         let text = rule.text().split_whitespace().collect::<Vec<_>>().join(" ");
         let text = shorten(&text, 120);
         let computed = scope.zip(entry.get("messageExpression").str()).map(|(scope, text)| self.run(text, scope));
         let message = match (error, computed, entry.get("message").str().map(str::trim)) {
-            (Some(error), ..) if scope.is_some() => format!("the rule {text} ends in an error: {}", shorten(error, 120)),
+            (Some(error), ..) if scope.is_some() => {
+                format!("the rule {text} ends in an error: {}", shorten(error, 120))
+            }
             (Some(_), ..) => format!("the rule {text} ends in an error"),
             (_, Some(Ok(Value::Text(message))), _) if !message.trim().is_empty() && !message.contains('\n') => {
                 shorten(message.trim(), 500).into_owned()

@@ -54,7 +54,8 @@ pub fn is_resource(schema: Node<'_>) -> bool {
 pub fn unescape(field: &str) -> Cow<'_, str> {
     const RESERVED: &str = "true false null in as break const continue else for function if import let loop package \
                             namespace return var void while";
-    const ESCAPES: [(&str, char); 4] = [("__underscores__", '_'), ("__dot__", '.'), ("__dash__", '-'), ("__slash__", '/')];
+    const ESCAPES: [(&str, char); 4] =
+        [("__underscores__", '_'), ("__dot__", '.'), ("__dash__", '-'), ("__slash__", '/')];
     if !field.contains("__") {
         return field.into();
     }

@@ -27,7 +27,9 @@ pub fn overloads(name: &str) -> Option<&'static str> {
         "double" => "number double|string double",
         "bool" => "bool bool|string bool",
         "bytes" => "bytes bytes|string bytes",
-        "string" => "string string|number string|bool string|bytes string|duration string|timestamp string|ip string|cidr string",
+        "string" => {
+            "string string|number string|bool string|bytes string|duration string|timestamp string|ip string|cidr string"
+        }
         "duration" => "string duration|duration duration|int duration",
         "timestamp" => "string timestamp|timestamp timestamp|int timestamp",
         "type" => "_ type",
@@ -64,7 +66,9 @@ pub fn overloads(name: &str) -> Option<&'static str> {
         "ip" => "string ip",
         "cidr" => "string cidr",
         ".family" => "ip int",
-        ".isUnspecified" | ".isLoopback" | ".isLinkLocalMulticast" | ".isLinkLocalUnicast" | ".isGlobalUnicast" => "ip bool",
+        ".isUnspecified" | ".isLoopback" | ".isLinkLocalMulticast" | ".isLinkLocalUnicast" | ".isGlobalUnicast" => {
+            "ip bool"
+        }
         ".containsIP" => "cidr ip bool|cidr string bool",
         ".containsCIDR" => "cidr cidr bool|cidr string bool",
         ".ip" => "cidr ip",
@@ -82,7 +86,9 @@ pub fn overloads(name: &str) -> Option<&'static str> {
         ".major" | ".minor" | ".patch" => "semver int",
         "format.named" => "string optional",
         ".validate" => "format string optional",
-        ".getHours" | ".getMinutes" | ".getSeconds" | ".getMilliseconds" => "duration int|timestamp int|timestamp string int",
+        ".getHours" | ".getMinutes" | ".getSeconds" | ".getMilliseconds" => {
+            "duration int|timestamp int|timestamp string int"
+        }
         ".getFullYear" | ".getMonth" | ".getDate" | ".getDayOfMonth" | ".getDayOfWeek" | ".getDayOfYear" => {
             "timestamp int|timestamp string int"
         }

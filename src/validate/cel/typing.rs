@@ -55,7 +55,11 @@ impl<'a, 'e> Typing<'a, 'e> {
 
     pub fn expect(&mut self, expr: &'e Expr, wanted: &Type<'_>, what: &str) -> Result<(), String> {
         let found = self.infer(expr)?.of;
-        if found.agrees(wanted) { Ok(()) } else { Err(format!("{what} must be {}, not {}", wanted.name(), found.name())) }
+        if found.agrees(wanted) {
+            Ok(())
+        } else {
+            Err(format!("{what} must be {}, not {}", wanted.name(), found.name()))
+        }
     }
 
     fn infer(&mut self, expr: &'e Expr) -> Inferred<'a> {
@@ -139,7 +143,13 @@ impl<'a, 'e> Typing<'a, 'e> {
         result.ok_or_else(|| format!("{shown} does not apply to ({})", names()))
     }
 
-    fn repeat(&mut self, name: &str, target: &'e Expr, variables: &'e [String], body: &'e [Expr]) -> Result<Type<'a>, String> {
+    fn repeat(
+        &mut self,
+        name: &str,
+        target: &'e Expr,
+        variables: &'e [String],
+        body: &'e [Expr],
+    ) -> Result<Type<'a>, String> {
         let target = self.infer(target)?;
         let (key, item) = match &target.of {
             Type::Map(key, _) if variables.len() == 1 => (Type::Any, Typed::from((**key).clone())),

@@ -62,9 +62,9 @@ pub fn error(message: impl AsRef<str>) -> Stop {
 
 /// The steps left for one resource.
 pub struct Budget {
-steps: usize,
-/// The regular expressions that are paid for.
-pub patterns: foldhash::HashSet<Rc<str>>,
+    steps: usize,
+    /// The regular expressions that are paid for.
+    pub patterns: foldhash::HashSet<Rc<str>>,
 }
 
 impl Budget {

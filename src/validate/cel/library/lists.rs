@@ -13,14 +13,20 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
     }
     let [List(items) | Set(items), rest @ ..] = arguments else { return Err(LACKING) };
     budget.spend(items.iter().map(|item| 1 + item.weight()).sum())?;
-    let mut holds = |decisive, wanted: &[Value], held: &[Value]| decide(decisive, wanted.iter().map(|item| item.is_in(held, budget)));
+    let mut holds = |decisive, wanted: &[Value], held: &[Value]| {
+        decide(decisive, wanted.iter().map(|item| item.is_in(held, budget)))
+    };
     Ok(match (name, rest) {
         ("sets.contains", [List(others) | Set(others)]) => Bool(holds(false, others, items)?),
         ("sets.intersects", [List(others) | Set(others)]) => Bool(holds(true, others, items)?),
-        ("sets.equivalent", [List(others) | Set(others)]) => Bool(holds(false, others, items)? && holds(false, items, others)?),
+        ("sets.equivalent", [List(others) | Set(others)]) => {
+            Bool(holds(false, others, items)? && holds(false, items, others)?)
+        }
         (".isSorted", []) => Bool(decide(false, items.windows(2).map(|pair| Ok(order(&pair[0], &pair[1])?.is_le())))?),
         (".sum", []) => match items.split_first() {
-            Some((first, others)) => others.iter().try_fold(first.read()?, |sum, item| arithmetic("+", &sum, &item.read()?, budget))?,
+            Some((first, others)) => {
+                others.iter().try_fold(first.read()?, |sum, item| arithmetic("+", &sum, &item.read()?, budget))?
+            }
             // Its type is that of the items, which an empty list does not show.
             None => Int(0),
         },
@@ -31,7 +37,8 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         }
         (".indexOf" | ".lastIndexOf", [wanted]) => {
             let equal = items.iter().map(|item| item.equals(wanted, budget)).collect::<Outcome<Vec<bool>>>()?;
-            let found = if name == ".indexOf" { equal.iter().position(|is| *is) } else { equal.iter().rposition(|is| *is) };
+            let found =
+                if name == ".indexOf" { equal.iter().position(|is| *is) } else { equal.iter().rposition(|is| *is) };
             Int(found.map_or(-1, |index| index as i64))
         }
         (".first", []) => Value::optional(items.first().cloned()),
@@ -39,7 +46,12 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         (".reverse", []) => List(items.iter().rev().cloned().collect()),
         (".slice", [Int(start), Int(end)]) => {
             let range = usize::try_from(*start).ok().zip(usize::try_from(*end).ok());
-            List(range.and_then(|(start, end)| items.get(start..end)).ok_or_else(|| error("a slice is out of range"))?.into())
+            List(
+                range
+                    .and_then(|(start, end)| items.get(start..end))
+                    .ok_or_else(|| error("a slice is out of range"))?
+                    .into(),
+            )
         }
         (".sort", []) => {
             items.iter().try_for_each(|item| order(item, &items[0]).map(drop))?;

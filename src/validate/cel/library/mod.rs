@@ -26,7 +26,9 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
 }
 
 pub fn type_named(name: &str) -> Option<&'static str> {
-    "bool int uint double string bytes list map type null_type optional_type dyn".split(' ').find(|known| *known == name)
+    "bool int uint double string bytes list map type null_type optional_type dyn"
+        .split(' ')
+        .find(|known| *known == name)
 }
 
 /// Whether the server refuses this literal as a function's last argument when it compiles the rule.

@@ -33,7 +33,8 @@ impl Url {
         if host.contains('%') || path.is_empty() && text.contains('#') {
             return Err(LACKING);
         }
-        let has_bad_escape = path.split('%').skip(1).any(|rest| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() < 2);
+        let has_bad_escape =
+            path.split('%').skip(1).any(|rest| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() < 2);
         let is_valid = !authority.contains([' ', '{', '}', '|', '\\', '^', '`'])
             && url.host_and_port().1.bytes().all(|c| c.is_ascii_digit());
         Ok((is_valid && !has_bad_escape).then_some(url))
@@ -86,7 +87,9 @@ fn has_property(name: &str, address: IpAddr) -> Option<bool> {
         ".isLoopback" => address.is_loopback(),
         ".isLinkLocalUnicast" => is_local,
         ".isLinkLocalMulticast" => is_local_multicast,
-        ".isGlobalUnicast" => !(address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_local || is_broadcast),
+        ".isGlobalUnicast" => {
+            !(address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_local || is_broadcast)
+        }
         _ => return None,
     })
 }

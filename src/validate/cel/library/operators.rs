@@ -9,7 +9,8 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         ("!", [value]) => Bool(!value.truth()?),
         ("==" | "!=", [a, b]) => Bool(a.equals(b, budget)? == (name == "==")),
         ("<" | "<=" | ">" | ">=", [a, b]) => {
-            let order = a.order(b).ok_or_else(|| error(format!("{} and {} have no order", a.type_name(), b.type_name())))?;
+            let order =
+                a.order(b).ok_or_else(|| error(format!("{} and {} have no order", a.type_name(), b.type_name())))?;
             Bool(if order.is_eq() { name.ends_with('=') } else { order.is_lt() == name.starts_with('<') })
         }
         ("in", [item, List(items) | Set(items)]) => Bool(item.is_in(items, budget)?),
@@ -76,7 +77,9 @@ pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> 
             "/" => a.checked_div(b),
             _ => a.checked_rem(b),
         };
-        result.and_then(|n| n.try_into().ok()).ok_or_else(|| error(if b == 0 { "division by zero" } else { "overflow" }))
+        result
+            .and_then(|n| n.try_into().ok())
+            .ok_or_else(|| error(if b == 0 { "division by zero" } else { "overflow" }))
     }
     Ok(match (operator, a, b) {
         (_, Int(a), Int(b)) => Int(whole(operator, (*a).into(), (*b).into())?),
@@ -103,8 +106,12 @@ pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> 
             Set(union.into())
         }
         ("+" | "-", Duration(a), Duration(b)) | ("-", Timestamp(a), Timestamp(b)) => Duration(whole(operator, *a, *b)?),
-        ("+" | "-", Timestamp(a), Duration(b)) | ("+", Duration(a), Timestamp(b)) => Timestamp(whole(operator, *a, *b)?),
-        (_, Text(_), Int(_)) | (_, Int(_), Text(_)) => return Err(error(format!("{operator} got a string and an int"))),
+        ("+" | "-", Timestamp(a), Duration(b)) | ("+", Duration(a), Timestamp(b)) => {
+            Timestamp(whole(operator, *a, *b)?)
+        }
+        (_, Text(_), Int(_)) | (_, Int(_), Text(_)) => {
+            return Err(error(format!("{operator} got a string and an int")));
+        }
         _ => return Err(LACKING),
     })
 }

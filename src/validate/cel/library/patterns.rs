@@ -11,11 +11,13 @@ use super::super::value::{Budget, LACKING, Outcome, Value};
 use super::strings::limit;
 
 pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
-    let ("matches" | ".matches" | ".find" | ".findAll", [Text(text), Text(pattern), rest @ ..]) = (name, arguments) else {
+    let ("matches" | ".matches" | ".find" | ".findAll", [Text(text), Text(pattern), rest @ ..]) = (name, arguments)
+    else {
         return Err(LACKING);
     };
     // Counted repeats multiply the states that a search may have to track.
-    let counts = pattern.split('{').skip(1).filter_map(|rest| rest.split('}').next()?.rsplit(',').find_map(|n| n.parse().ok()));
+    let counts =
+        pattern.split('{').skip(1).filter_map(|rest| rest.split('}').next()?.rsplit(',').find_map(|n| n.parse().ok()));
     let states = pattern.len() + counts.fold(1, usize::saturating_mul).min(1000);
     budget.spend(text.len().saturating_mul(states) / 16)?;
     let regex = budget.regex(pattern, states)?;
@@ -38,7 +40,9 @@ impl Budget {
             self.spend(5000 + 20 * states)?;
         }
         let compile = || RegexBuilder::new(&translate(pattern)).size_limit(1 << 20).build().ok().map(Rc::new);
-        COMPILED.with_borrow_mut(|compiled| compiled.entry(Rc::clone(pattern)).or_insert_with(compile).clone()).ok_or(LACKING)
+        COMPILED
+            .with_borrow_mut(|compiled| compiled.entry(Rc::clone(pattern)).or_insert_with(compile).clone())
+            .ok_or(LACKING)
     }
 }
 

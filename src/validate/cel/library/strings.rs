@@ -17,7 +17,9 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         (".validate", [Format(format), Text(text)]) => {
             Ok(Value::optional(format_fault(format, text)?.map(|fault| List([Value::text(&fault)].into()))))
         }
-        ("format.named", [Text(format)]) => format_fault(format, "").map(|_| Value::optional(Some(Format(format.clone())))),
+        ("format.named", [Text(format)]) => {
+            format_fault(format, "").map(|_| Value::optional(Some(Format(format.clone()))))
+        }
         (_, []) => name.strip_prefix("format.").map(|format| Format(format.into())).ok_or(LACKING),
         (_, [Text(text), rest @ ..]) => method(name, text, rest, budget),
         (".startsWith" | ".endsWith" | ".contains" | ".matches", [Int(_), _]) => Err(error("an int is not a string")),
@@ -46,9 +48,9 @@ fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> O
             position(text[from..].find(&**part).map(|found| from + found))
         }
         (".substring", [Int(start)]) => Value::text(&text[offset(*start)?..]),
-        (".substring", [Int(start), Int(end)]) => {
-            Value::text(text.get(offset(*start)?..offset(*end)?).ok_or_else(|| error("a substring ends before it starts"))?)
-        }
+        (".substring", [Int(start), Int(end)]) => Value::text(
+            text.get(offset(*start)?..offset(*end)?).ok_or_else(|| error("a substring ends before it starts"))?,
+        ),
         (".replace", [Text(from), Text(to), rest @ ..]) => {
             budget.spend((text.matches(&**from).count()).saturating_mul(1 + to.len() / 8))?;
             Value::text(&text.replacen(&**from, to, limit(rest)))

@@ -16,8 +16,12 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Outcome {
     };
     Ok(match (name, arguments, unit) {
         ("duration", [same @ Duration(_)], _) | ("timestamp", [same @ Timestamp(_)], _) => same.clone(),
-        ("duration", [Text(text)], _) => Duration(quantity::duration(text).ok_or_else(|| error("a string is not a duration"))?),
-        ("timestamp", [Text(text)], _) => Timestamp(timestamp(text).ok_or_else(|| error("a string is not a timestamp"))?),
+        ("duration", [Text(text)], _) => {
+            Duration(quantity::duration(text).ok_or_else(|| error("a string is not a duration"))?)
+        }
+        ("timestamp", [Text(text)], _) => {
+            Timestamp(timestamp(text).ok_or_else(|| error("a string is not a timestamp"))?)
+        }
         ("timestamp", [Int(seconds)], _) => Timestamp(i128::from(*seconds) * UNIT),
         ("int", [Timestamp(time)], _) => Int(time.div_euclid(UNIT) as i64),
         (_, [Duration(length)], Some((unit, _))) => Int((length / unit) as i64),
@@ -58,7 +62,8 @@ pub fn timestamp(text: &str) -> Option<i128> {
     let days = month_start(year, month) + day - 1;
     let (seconds, zone) = text.get(17..)?.split_at(text.get(17..)?.find(['Z', '+', '-'])?);
     let offset = if zone == "Z" { 0 } else { number(zone, 1, 3)? * 60 + number(zone, 4, 6)? };
-    let minutes = number(text, 11, 13)? * 60 + number(text, 14, 16)? + if zone.starts_with('-') { offset } else { -offset };
+    let minutes =
+        number(text, 11, 13)? * 60 + number(text, 14, 16)? + if zone.starts_with('-') { offset } else { -offset };
     let time = days * DAY + minutes * 60 * UNIT + quantity::parse(seconds).filter(|seconds| *seconds <= 60 * UNIT)?;
     (month > 0 && day > 0 && days < month_start(year, month + 1)).then_some(time)
 }

@@ -16,7 +16,8 @@ impl Semver {
         let (text, build) = text.split_once('+').unwrap_or((text, "0"));
         let (core, prerelease) = text.split_once('-').map_or((text, None), |(core, rest)| (core, Some(rest)));
         let is_word = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        let is_padded = |part: &str| part.len() > 1 && part.starts_with('0') && part.bytes().all(|c| c.is_ascii_digit());
+        let is_padded =
+            |part: &str| part.len() > 1 && part.starts_with('0') && part.bytes().all(|c| c.is_ascii_digit());
         let mut parts = core.split('.').chain(prerelease.into_iter().flat_map(|rest| rest.split('.')));
         let numbers: Vec<i64> = core.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
         let version = Self { numbers: numbers.try_into().ok()?, prerelease: prerelease.unwrap_or_default().into() };
@@ -29,7 +30,8 @@ impl Semver {
 
     /// A release follows its prereleases, in which numbers come before words.
     fn precedence(&self) -> impl Ord {
-        let parts: Vec<Result<u64, &str>> = self.prerelease.split('.').map(|part| part.parse().map_err(|_| part)).collect();
+        let parts: Vec<Result<u64, &str>> =
+            self.prerelease.split('.').map(|part| part.parse().map_err(|_| part)).collect();
         (self.numbers, self.prerelease.is_empty(), parts)
     }
 }
@@ -37,7 +39,9 @@ impl Semver {
 pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Outcome {
     Ok(match (name, arguments) {
         ("isQuantity", [Text(text)]) => Bool(text.trim() == &**text && quantity::parse(text).is_some()),
-        ("quantity", [Text(text)]) => Quantity(quantity::parse(text).ok_or_else(|| error("a string is not a quantity"))?),
+        ("quantity", [Text(text)]) => {
+            Quantity(quantity::parse(text).ok_or_else(|| error("a string is not a quantity"))?)
+        }
         (".isInteger", [Quantity(amount)]) => Bool(amount % UNIT == 0 && i64::try_from(amount / UNIT).is_ok()),
         (".asInteger", [Quantity(amount)]) => {
             let whole = i64::try_from(amount / UNIT).ok().filter(|_| amount % UNIT == 0);
@@ -57,7 +61,9 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Outcome {
         (".isLessThan", [a, b]) => Bool(a.order(b).ok_or(LACKING)?.is_lt()),
         (".compareTo", [a, b]) => Int(a.order(b).ok_or(LACKING)? as i64),
         ("isSemver", [Text(text)]) => Bool(Semver::parse(text).is_some()),
-        ("semver", [Text(text)]) => Value::Semver(Semver::parse(text).ok_or_else(|| error("a string is not a semantic version"))?.into()),
+        ("semver", [Text(text)]) => {
+            Value::Semver(Semver::parse(text).ok_or_else(|| error("a string is not a semantic version"))?.into())
+        }
         (".major", [Value::Semver(version)]) => Int(version.numbers[0]),
         (".minor", [Value::Semver(version)]) => Int(version.numbers[1]),
         (".patch", [Value::Semver(version)]) => Int(version.numbers[2]),
