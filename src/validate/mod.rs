@@ -19,18 +19,15 @@ use check::Check;
 /// `versions` are the Kubernetes versions that must all accept it.
 pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: &mut Findings<'_>) {
     let mut check = Check::new(findings, versions);
-    for version in Crd::of(object).into_iter().flat_map(Crd::versions) {
-        cel::check_rules(version.schema, &mut check);
-    }
-    if let Some(schema) = crds.schema_of(object).filter(|_| object.api.is_none()) {
-        cel::check_resource(object, schema, &mut check);
-    }
     match object.api {
         Some(api) => built_in(object, api, &mut check),
         None => {
             schema::check_metadata(object, &mut check);
             metadata::check_object(object, crds, &mut check);
             custom::check_object(object, crds, &mut check);
+            if let Some(schema) = crds.schema_of(object) {
+                cel::check_resource(object, schema, &mut check);
+            }
         }
     }
 }
@@ -44,6 +41,10 @@ fn built_in(object: &Object, api: &crate::catalog::Api, check: &mut Check<'_, '_
         kinds::check(object, check);
         if let Some(definition) = Crd::of(object) {
             crd::check(definition, check);
+            let mut schemas: Vec<_> = definition.versions().iter().map(|version| version.schema).collect();
+            // Versions in v1beta1 may share one.
+            schemas.dedup_by_key(|schema| schema.id());
+            schemas.into_iter().for_each(|schema| cel::check_rules(schema, check));
         }
     }
 }

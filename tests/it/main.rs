@@ -14,7 +14,7 @@ mod rule_pages;
 mod server;
 mod support;
 mod templates;
-mod validate_custom;
 mod validate_cel;
+mod validate_custom;
 mod validate_kinds;
 mod validate_workloads;

@@ -29,8 +29,7 @@ fn least_bytes(schema: Node<'_>) -> f64 {
     match type_name(schema) {
         "dyn" if !schema.is_fully_known() => f64::INFINITY,
         "dyn" | "int" | "double" => 1.0,
-        "bool" => 4.0,
-        "duration" => 4.0,
+        "bool" | "duration" => 4.0,
         "timestamp" => 22.0,
         "object" if !schema.get("required").is_fully_known() => f64::INFINITY,
         "object" => {
@@ -59,6 +58,7 @@ pub fn call(name: &str, first: f64, second: f64, is_second_a_list: bool) -> f64 
     let scan = |size: f64| (size / 10.0).ceil();
     match name {
         "matches" | ".matches" | ".find" | ".findAll" => scan(first + 1.0) * (second / 4.0).ceil(),
+        ".validate" => scan(second) * 32.0,
         ".contains" => scan(first) * scan(second),
         ".startsWith" | ".endsWith" => scan(second),
         "==" | "!=" => scan(first.min(second)),

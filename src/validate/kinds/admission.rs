@@ -92,5 +92,8 @@ fn match_conditions(conditions: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn expression(text: &str) -> Option<String> {
-    text.trim().is_empty().then(|| "must not be blank".to_owned())
+    if text.trim().is_empty() {
+        return Some("must not be blank".to_owned());
+    }
+    crate::validate::cel::syntax_error(text).map(|fault| format!("is not valid CEL: {fault}"))
 }
