@@ -45,7 +45,11 @@ impl Url {
     }
 }
 
-pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Outcome {
+    apply(name, arguments)
+}
+
+fn apply(name: &str, arguments: &[Value]) -> Outcome {
     let ip = |text: &str| parse_ip(text).ok_or_else(|| error("a string is not an IP address"));
     let cidr = |text: &str| parse_cidr(text).ok_or_else(|| error("a string is not a CIDR"));
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_.~%".contains(c);
@@ -65,8 +69,8 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
         (".ip", [Cidr(address, _)]) => Ip(*address),
         (".prefixLength", [Cidr(_, bits)]) => Int((*bits).into()),
         (".masked", [Cidr(address, bits)]) => Cidr(masked(*address, *bits), *bits),
-        (".containsIP", [range, Text(text)]) => call(name, &[range.clone(), Ip(ip(text)?)], budget)?,
-        (".containsCIDR", [range, Text(text)]) => call(name, &[range.clone(), cidr(text)?], budget)?,
+        (".containsIP", [range, Text(text)]) => apply(name, &[range.clone(), Ip(ip(text)?)])?,
+        (".containsCIDR", [range, Text(text)]) => apply(name, &[range.clone(), cidr(text)?])?,
         (".containsIP", [Cidr(range, bits), Ip(address)]) => Bool(masked(*range, *bits) == masked(*address, *bits)),
         (".containsCIDR", [Cidr(range, bits), Cidr(address, longer)]) => {
             Bool(longer >= bits && masked(*range, *bits) == masked(*address, *bits))
