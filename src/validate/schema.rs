@@ -115,9 +115,18 @@ fn unknown_field(entry: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
             owner.fields().iter().filter(is_written).find(below).map(|field| format!("indent it under {}", field.name))
         }
     };
+    // Kubernetes decodes these two keywords of a schema with code of their own, which is not strict.
+    let mut above = std::iter::successors(entry.parent(), |node| node.parent());
+    let is_lenient = check.findings.object.kind() == "CustomResourceDefinition"
+        && above.any(|schema| {
+            matches!(schema.name(), "items" | "additionalProperties")
+                && schema.parent().is_some_and(|map| map.name() != "properties")
+        });
     let finding = check.error("unknown-field", key, format!("{} has no field {}", owner.name(), key.show()));
     finding.help(help.unwrap_or_else(|| "check its spelling and its indentation, or remove it".to_owned()));
-    if entry.is_absent() {
+    if is_lenient {
+        finding.soften("the server drops it here without a word");
+    } else if entry.is_absent() {
         finding.soften("kubectl apply drops it, being null, and other clients do not");
     }
 }
