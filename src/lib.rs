@@ -13,6 +13,7 @@ mod report;
 mod rules;
 mod settings;
 mod source;
+mod spec;
 mod template;
 mod text;
 mod validate;

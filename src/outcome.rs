@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use crate::finding::{Drift, Finding, Severity, Unchecked};
 use crate::model::Skipped;
+use crate::spec::ComponentResult;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -17,6 +18,8 @@ pub struct Outcome {
     pub unchecked: BTreeMap<Unchecked, usize>,
     /// Set when two sides were compared.
     pub tally: Option<Tally>,
+    /// The components of the specs that were checked.
+    pub components: Vec<ComponentResult>,
 }
 
 /// How the objects of two sides paired up.

@@ -32,6 +32,9 @@ pub enum Command {
         /// Files, folders, or - for standard input
         #[arg(value_name = "PATH", default_value = ".")]
         paths: Vec<String>,
+        /// A component spec to check against too
+        #[arg(long, value_name = "FILE")]
+        spec: Vec<String>,
     },
     /// Lint OURS, then report its drift and regressions against UPSTREAM
     Compare {
@@ -39,7 +42,13 @@ pub enum Command {
         upstream: String,
         /// Your manifests, or the newer of two versions
         ours: String,
+        /// A component spec to check against too
+        #[arg(long, value_name = "FILE")]
+        spec: Vec<String>,
     },
+    /// Check manifests against a component spec, or write one
+    #[command(subcommand)]
+    Spec(super::spec::SpecCommand),
     /// Print the objects as kcheck read them
     Show {
         #[arg(value_name = "PATH", required = true)]

@@ -3,6 +3,7 @@
 mod args;
 mod explain;
 mod output;
+mod spec;
 
 use std::process::ExitCode;
 
@@ -23,11 +24,16 @@ fn execute(cli: &Cli) -> Result<ExitCode> {
     let settings = settings(&cli.input)?;
     let is_json = cli.output.format == Some(Format::Json);
     match &cli.command {
-        Command::Lint { paths } => cli.output.report(engine::lint(keep(engine::load(paths, &settings)?), &settings)?),
-        Command::Compare { upstream, ours } => {
+        Command::Lint { paths, spec } => {
+            let ours = keep(engine::load(paths, &settings)?);
+            cli.output.report(engine::with_specs(engine::lint(ours, &settings)?, spec, ours, &settings)?)
+        }
+        Command::Spec(command) => command.run(&settings, &cli.output),
+        Command::Compare { upstream, ours, spec } => {
             let load = |path: &String| engine::load(std::slice::from_ref(path), &settings).map(keep);
             let (upstream, ours) = rayon::join(|| load(upstream), || load(ours));
-            cli.output.report(engine::compare(upstream?, ours?, &settings)?)
+            let (upstream, ours) = (upstream?, ours?);
+            cli.output.report(engine::with_specs(engine::compare(upstream, ours, &settings)?, spec, ours, &settings)?)
         }
         Command::Show { paths } => {
             let loaded = engine::load(paths, &settings)?;

@@ -2,9 +2,11 @@
 
 mod compare;
 mod lint;
+mod spec;
 
 pub use compare::compare;
 pub use lint::lint;
+pub use spec::with_specs;
 
 use crate::failure::{Failure, Result};
 use crate::model::Bundle;

@@ -28,6 +28,7 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
         text.push('\n');
     }
     drift::write(outcome, options, &mut text);
+    super::components::write(outcome, options, &mut text);
     skipped(outcome, options, &mut text);
     text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));
     text.extend(summary::unchecked(outcome).map(|line| line + "\n"));

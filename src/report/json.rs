@@ -16,6 +16,8 @@ struct Report<'a> {
     version: u32,
     findings: Vec<JsonFinding<'a>>,
     drift: Vec<JsonDrift<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    components: Vec<Value>,
     summary: Value,
 }
 
@@ -75,6 +77,7 @@ pub fn render(outcome: &Outcome) -> String {
         version: 1,
         findings: outcome.findings.iter().map(finding).collect(),
         drift: outcome.drift.iter().map(drift).collect(),
+        components: outcome.components.iter().map(super::components::json).collect(),
         summary: json!({
             "files": outcome.files,
             "objects": outcome.objects,

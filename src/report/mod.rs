@@ -1,5 +1,6 @@
 //! An outcome in each format. Nothing here decides what is wrong.
 
+mod components;
 mod diagnostic;
 mod drift;
 mod human;

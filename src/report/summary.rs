@@ -15,6 +15,12 @@ pub fn totals(outcome: &Outcome) -> String {
     let (errors, warnings) = (outcome.count(Severity::Error), outcome.count(Severity::Warning));
     let found = format!("{}, {}", count(errors, "error"), count(warnings, "warning"));
     let Some(tally) = outcome.tally else {
+        let found = match outcome.open_drift().count() {
+            unlisted @ 1.. if !outcome.components.is_empty() => {
+                format!("{found}, {} that the spec lacks", count(unlisted, "addition"))
+            }
+            _ => found,
+        };
         return format!("{found}. {} in {}.", count(outcome.objects, "object"), count(outcome.files, "file"));
     };
     let accepted = match outcome.drift.len() - outcome.open_drift().count() {

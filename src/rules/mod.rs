@@ -44,6 +44,7 @@ use crate::finding::{Finding, Findings};
 use crate::model::Object;
 use crate::text::closest;
 pub use inputs::Inputs;
+pub use suppliers::supplies;
 pub use transition_rule::drop_creation_findings;
 
 type ObjectCheck = fn(&Object, &Inputs<'_>, &mut Findings<'_>);
@@ -98,6 +99,10 @@ pub const RULES: &[Rule] = &[
     rule!("crd-scope-changed", change: crd_versions::check_scope),
     rule!("crd-schema-tightened", change: crd_schema::check),
     rule!("crd-field-pruned"),
+    rule!("spec-missing"),
+    rule!("spec-mismatch"),
+    rule!("spec-inconsistent"),
+    rule!("spec-unreadable"),
 ];
 
 impl Rule {

@@ -12,6 +12,7 @@ mod properties;
 mod references;
 mod rule_pages;
 mod server;
+mod spec;
 mod support;
 mod templates;
 mod validate_cel;
