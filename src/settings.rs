@@ -1,9 +1,17 @@
 //! What the user has said about the inputs and the cluster.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ignore::gitignore::Gitignore;
+use serde::Deserialize;
+
 use crate::catalog::VersionSet;
 use crate::template::Vars;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Settings {
     pub versions: VersionSet,
     /// The inputs are part of a bundle, so absence proves nothing.
@@ -13,4 +21,53 @@ pub struct Settings {
     pub vars: Vars,
     /// Sources of CRDs that are used and not checked.
     pub crds: Vec<String>,
+    /// Helm's values files.
+    pub values: Vec<String>,
+    pub release_name: Option<String>,
+    pub kustomize_args: Vec<String>,
+    /// For each run of another program.
+    pub timeout: Duration,
+    pub excludes: Option<Excludes>,
+    /// Read only the plain files of a tree.
+    pub skips_builds: bool,
+    pub mapping: Mapping,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            versions: VersionSet::default(),
+            partial: false,
+            namespace: None,
+            vars: Vars::new(),
+            crds: Vec::new(),
+            values: Vec::new(),
+            release_name: None,
+            kustomize_args: Vec::new(),
+            timeout: Duration::from_secs(60),
+            excludes: None,
+            skips_builds: false,
+            mapping: Mapping::default(),
+        }
+    }
+}
+
+/// Patterns as in `.gitignore`, from the config file's folder.
+#[derive(Clone)]
+pub struct Excludes(pub Arc<Gitignore>);
+
+impl Excludes {
+    pub fn cover(&self, absolute: &Path, is_dir: bool) -> bool {
+        let below = absolute.strip_prefix(self.0.path());
+        below.is_ok_and(|below| self.0.matched_path_or_any_parents(below, is_dir).is_ignore())
+    }
+}
+
+/// The ways in which ours differs from upstream throughout, on purpose.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Mapping {
+    pub namespaces: BTreeMap<String, String>,
+    pub name_prefix: String,
+    pub registries: BTreeMap<String, String>,
 }

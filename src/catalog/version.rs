@@ -129,6 +129,12 @@ impl From<KubeVersion> for VersionSet {
     }
 }
 
+impl FromIterator<KubeVersion> for VersionSet {
+    fn from_iter<I: IntoIterator<Item = KubeVersion>>(versions: I) -> Self {
+        Self(versions.into_iter().fold(0, |set, version| set | Self::from(version).0))
+    }
+}
+
 impl FromStr for VersionSet {
     type Err = String;
 

@@ -21,6 +21,16 @@ pub struct Document {
 pub enum Provenance {
     Plain(Arc<File>),
     Expanded(Arc<Expanded>),
+    Built(Arc<dyn Builder>),
+}
+
+/// Knows where the output of kustomize or Helm came from.
+pub trait Builder: Send + Sync {
+    /// The kustomization or chart.
+    fn build(&self) -> &str;
+    /// The file to point at when nothing closer is known.
+    fn file(&self) -> &Arc<File>;
+    fn place(&self, node: Node<'_>) -> Place;
 }
 
 /// One variant of a template: the text that results from one choice of its branches.
@@ -36,13 +46,18 @@ impl Provenance {
         match self {
             Self::Plain(file) => file,
             Self::Expanded(expanded) => &expanded.file,
+            Self::Built(builder) => builder.file(),
         }
+    }
+
+    pub fn build(&self) -> Option<&str> {
+        if let Self::Built(builder) = self { Some(builder.build()) } else { None }
     }
 
     pub fn template(&self) -> Option<&Expanded> {
         match self {
             Self::Expanded(expanded) => Some(expanded),
-            Self::Plain(_) => None,
+            Self::Plain(_) | Self::Built(_) => None,
         }
     }
 
@@ -52,6 +67,7 @@ impl Provenance {
 
     pub fn place(&self, span: Span) -> Place {
         match self.locate(span) {
+            None if self.build().is_some() => Place { precision: Precision::Nearest, ..Place::new(self.file(), 0..0) },
             None => Place::new(self.file(), range(span)),
             Some(located) => {
                 let precision = if located.literal { Precision::Exact } else { Precision::Expanded };

@@ -1,7 +1,7 @@
 //! A cursor into a document. A lookup always gives a node, which is present, absent, or unknown because a template
 //! hole may supply it. Rules that ask for known values therefore never judge a hole.
 
-use super::Document;
+use super::{Document, Provenance};
 use crate::template::{Located, hole};
 use crate::text::Place;
 use crate::yaml::{Id, Kind, Span, Style};
@@ -228,6 +228,9 @@ impl<'a> Node<'a> {
 
     /// Where to point the user: at a scalar itself, and at the key of a collection or of what should hold this node.
     pub fn place(self) -> Place {
+        if let Provenance::Built(builder) = &self.document.provenance {
+            return builder.place(self);
+        }
         let written = self.at_id(self.id);
         let is_scalar = self.is_written() && !self.is_map() && !self.is_list();
         let shown = match written.key() {

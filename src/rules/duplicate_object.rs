@@ -14,7 +14,8 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
             && name.located().is_none_or(|at| !at.conditional && !at.repeated)
             && !hole::has_holes(name.text())
     };
-    if is_certain(object) && is_certain(first) && first.variants & object.variants != 0 {
+    let is_same_build = first.document.provenance.build() == object.document.provenance.build();
+    if is_certain(object) && is_certain(first) && is_same_build && first.variants & object.variants != 0 {
         let is_same = first.root().fingerprint() == object.root().fingerprint();
         let message = if is_same { "is defined twice" } else { "is defined twice, differently" };
         findings

@@ -1,9 +1,13 @@
 //! What one file, or one build, turned out to hold.
 
+use std::sync::{Arc, LazyLock};
+
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 
 use crate::finding::Finding;
 use crate::model::{Object, Skipped};
+use crate::text::File;
 
 #[derive(Default)]
 pub struct Contents {
@@ -12,9 +16,19 @@ pub struct Contents {
     pub skipped: Vec<Skipped>,
     pub files: usize,
     pub has_gaps: bool,
+    pub commented: Vec<Arc<File>>,
 }
 
 impl Contents {
+    /// Records the files that the manifests came from, if there are any.
+    pub fn read_from(&mut self, files: &[Arc<File>]) {
+        static MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("kcheck:"));
+        if self.files > 0 {
+            self.files = files.len().max(1);
+            self.commented = files.iter().filter(|file| MARK.find(file.text.as_bytes()).is_some()).cloned().collect();
+        }
+    }
+
     pub fn skipped(file: &str, reason: &str) -> Self {
         Self { skipped: vec![Skipped { file: file.to_owned(), reason: reason.to_owned() }], ..Self::default() }
     }

@@ -52,17 +52,29 @@ pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     Ok(plain)
 }
 
+/// The objects of a file, as far as it can be read. This is called while a lock is held, so it stays on one thread.
+pub fn objects_in(file: &Arc<File>, settings: &Settings) -> Vec<Object> {
+    let plain = || chunks(&file.text, &Provenance::Plain(Arc::clone(file)));
+    let has_tags = template::has_tags_outside_strings(&file.text) || file.name.contains("templates/");
+    let chunks = if has_tags { template_chunks(file, settings).unwrap_or_else(|_| plain()) } else { plain() };
+    chunks.iter().filter_map(|chunk| read_chunk(chunk, settings).ok()).flat_map(|read| read.objects).collect()
+}
+
 pub fn chunks(text: &Arc<String>, provenance: &Provenance) -> Vec<Chunk> {
     let chunk = |range| Chunk { text: Arc::clone(text), range, provenance: provenance.clone(), variants: 1 };
     yaml::split(text).into_iter().map(chunk).collect()
 }
 
 fn as_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
+    match template_chunks(file, settings) {
+        Ok(chunks) => from_chunks(file, &chunks, settings),
+        Err(error) => unreadable_template(file, error),
+    }
+}
+
+fn template_chunks(file: &Arc<File>, settings: &Settings) -> std::result::Result<Vec<Chunk>, template::Error> {
     let dialect = template::dialect(&file.name, &file.text);
-    let expansion = match template::expand(&file.text, dialect, &settings.vars) {
-        Ok(expansion) => expansion,
-        Err(error) => return unreadable_template(file, error),
-    };
+    let expansion = template::expand(&file.text, dialect, &settings.vars)?;
     let branches = Arc::new(expansion.branches);
     let mut every = Vec::new();
     for (index, variant) in expansion.variants.into_iter().enumerate() {
@@ -70,7 +82,7 @@ fn as_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
         let chunks = chunks(&Arc::new(variant.text), &Provenance::Expanded(Arc::new(expanded)));
         every.extend(chunks.into_iter().map(|chunk| Chunk { variants: 1 << index, ..chunk }));
     }
-    from_chunks(file, &merge_equal(every), settings)
+    Ok(merge_equal(every))
 }
 
 /// Most documents read the same in every variant, and are parsed once.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use crate::model::{Document, Node};
+use crate::model::{Document, Node, Provenance};
 use crate::template::{Vars, hole};
 use crate::yaml::{Id, Kind, Style};
 
@@ -20,7 +20,7 @@ pub fn resolve(mut document: Document, chunk: Range<usize>, vars: &Vars) -> Docu
         ciphertext.into_iter().for_each(|id| document.tree.set_text(id, &anonymous));
         document.has_holes = true;
     }
-    if document.provenance.template().is_some() && hole::has_holes(text) {
+    if !matches!(document.provenance, Provenance::Plain(_)) && hole::has_holes(text) {
         document.has_holes = true;
         for key in select(&document, |node| node.is_key() && node.is_unknown()) {
             document.tree.parent(key).into_iter().for_each(|map| document.tree.mark_open(map));

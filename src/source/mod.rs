@@ -2,26 +2,44 @@
 
 mod contents;
 mod documents;
+pub mod git;
+mod helm;
 mod holes;
+mod kustomization;
+mod kustomize;
+pub mod layout;
 mod manifest;
+mod origin;
+mod program;
 mod read;
+mod roots;
+pub mod site;
 pub mod vars;
+mod volatile;
 mod walk;
 
+use std::sync::Arc;
+
+use foldhash::HashSet;
 use rayon::prelude::*;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::finding::Finding;
 use crate::model::{Bundle, Skipped};
 use crate::settings::Settings;
+use crate::text::File;
 use contents::Contents;
-pub use read::{parse_data, read_data, read_text};
+pub use read::{parse_data, read_text};
+use site::Site;
+use walk::Entry;
 
 /// A bundle, and what was wrong with the text that it came from.
 #[derive(Default)]
 pub struct Loaded {
     pub bundle: Bundle,
     pub findings: Vec<Finding>,
+    /// The files that may hold a comment for kcheck.
+    pub commented: Vec<Arc<File>>,
 }
 
 impl Loaded {
@@ -30,14 +48,46 @@ impl Loaded {
         self.bundle.has_gaps |= contents.has_gaps;
         self.bundle.skipped.extend(contents.skipped);
         self.findings.extend(contents.findings);
+        self.commented.extend(contents.commented);
         contents.families.into_iter().for_each(|family| self.bundle.push(family));
     }
 }
 
 /// Reads every path as part of one bundle, which may turn out empty.
 pub fn load(paths: &[String], settings: &Settings) -> Result<Loaded> {
-    let entries = walk::entries(paths)?;
-    let read: Vec<Result<Contents>> = entries.par_iter().map(|entry| load_entry(entry, settings)).collect();
+    load_sites(&paths.iter().map(|path| require(path, settings)).collect::<Result<Vec<_>>>()?, settings)
+}
+
+/// The same, leaving out the paths that git does not have.
+pub fn load_present(paths: &[String], settings: &Settings) -> Result<Loaded> {
+    let sites = paths.iter().filter_map(|path| Site::find(path, settings).transpose());
+    load_sites(&sites.collect::<Result<Vec<_>>>()?, settings)
+}
+
+/// Reads a file that must be text, such as a file of variables, from the work tree or from git.
+pub fn read_file(path: &str, settings: &Settings) -> Result<Arc<File>> {
+    let site = require(path, settings)?;
+    read_text(&site.path, &site.name(&site.path))
+}
+
+fn require(path: &str, settings: &Settings) -> Result<Site> {
+    Site::find(path, settings)?.ok_or_else(|| Failure::new(format!("cannot read {path}: git has no such path there")))
+}
+
+fn load_sites(sites: &[Site], settings: &Settings) -> Result<Loaded> {
+    let mut entries = Vec::new();
+    for site in sites {
+        entries.extend(walk::entries(site, settings)?.into_iter().map(|entry| (entry, site)));
+    }
+    if sites.len() > 1 {
+        let mut seen = HashSet::default();
+        entries.retain(|(entry, _)| match (entry, entry.path()) {
+            (Entry::Stdin, _) => seen.insert("-".into()),
+            (_, path) => path.is_none_or(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()))),
+        });
+    }
+    let read: Vec<Result<Contents>> =
+        entries.par_iter().map(|(entry, site)| load_entry(entry, site, settings)).collect();
     let mut loaded = Loaded::default();
     for contents in read {
         loaded.add(contents?);
@@ -45,10 +95,15 @@ pub fn load(paths: &[String], settings: &Settings) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn load_entry(entry: &walk::Entry, settings: &Settings) -> Result<Contents> {
+fn load_entry(entry: &Entry, site: &Site, settings: &Settings) -> Result<Contents> {
     match entry {
-        walk::Entry::File { path, name } => read::manifests(read::bytes(path, name)?, name, settings),
-        walk::Entry::Stdin => read::manifests(read::stdin()?, read::STDIN_NAME, settings),
-        walk::Entry::Skipped(Skipped { file, reason }) => Ok(Contents::skipped(file, reason)),
+        Entry::File(path) => {
+            let name = site.name(path);
+            read::manifests(read::bytes(path, &name)?, &name, settings)
+        }
+        Entry::Kustomization(folder) => kustomize::build(folder, site, settings),
+        Entry::Chart(folder) => helm::render(folder, site, settings),
+        Entry::Stdin => read::manifests(read::stdin()?, read::STDIN_NAME, settings),
+        Entry::Skipped(Skipped { file, reason }) => Ok(Contents::skipped(file, reason)),
     }
 }

@@ -13,7 +13,7 @@ use crate::settings::Settings;
 use crate::text::{self, Encoding, File, Place};
 
 pub const STDIN_NAME: &str = "<stdin>";
-const MAX_FILE_MB: u64 = 256;
+pub const MAX_FILE_MB: u64 = 256;
 
 pub fn bytes(path: &Path, name: &str) -> Result<Vec<u8>> {
     let file = std::fs::File::open(path).map_err(|error| Failure::io("read", name, &error))?;
@@ -25,7 +25,7 @@ pub fn stdin() -> Result<Vec<u8>> {
     bounded(std::io::stdin().lock(), 0, STDIN_NAME)
 }
 
-fn bounded(reader: impl Read, expected: u64, name: &str) -> Result<Vec<u8>> {
+pub fn bounded(reader: impl Read, expected: u64, name: &str) -> Result<Vec<u8>> {
     const MOST: u64 = MAX_FILE_MB << 20;
     let too_large = || {
         Failure::new(format!("{name} is larger than the limit of {MAX_FILE_MB} MB")).help("split it into several files")
@@ -52,7 +52,10 @@ pub fn read_text(path: &Path, name: &str) -> Result<Arc<File>> {
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {
     let (text, offset, message) = match text::decode(bytes) {
         Ok((text, encoding)) if !text.as_bytes().iter().take(2).any(|&byte| byte == 0) => {
-            return documents::read(&File::new(name, text, encoding), settings);
+            let file = File::new(name, text, encoding);
+            let mut contents = documents::read(&file, settings)?;
+            contents.read_from(&[file]);
+            return Ok(contents);
         }
         Ok((text, _)) => {
             (text.replace('\0', ""), 0, "this is UTF-16 with no byte order mark, which kubectl cannot read")
@@ -69,11 +72,7 @@ pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Cont
     Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
 }
 
-/// Reads a file that holds at most one YAML or JSON document, and no manifests. Any fault in it is a failure.
-pub fn read_data(path: &str) -> Result<Option<Document>> {
-    parse_data(&read_text(Path::new(path), path)?)
-}
-
+/// Parses a file that holds at most one YAML or JSON document, and no manifests. Any fault in it is a failure.
 pub fn parse_data(file: &Arc<File>) -> Result<Option<Document>> {
     let mut documents =
         Document::all_in(file).map_err(|(place, message)| Failure::new(format!("{place}: {message}")))?;

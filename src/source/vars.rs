@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
-use super::read_data;
+use super::{parse_data, read_file};
 use crate::failure::{Failure, Result};
+use crate::settings::Settings;
 use crate::template::Vars;
 use crate::yaml::{Kind, plain_kind};
 
 pub fn add_file(vars: &mut Vars, path: &str) -> Result<()> {
-    match read_data(path)?.map(|document| document.root().to_plain_json()) {
+    match parse_data(&read_file(path, &Settings::default())?)?.map(|document| document.root().to_plain_json()) {
         Some(Value::Object(values)) => merge(vars, values),
         None | Some(Value::Null) => {}
         Some(_) => return Err(Failure::new(format!("{path} is not a mapping of names to values"))),

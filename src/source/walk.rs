@@ -1,100 +1,113 @@
-//! Finds what to read under the paths that a user names.
+//! Finds what to read under a path that a user names.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
+use super::site::Site;
+use super::{helm, kustomization, roots};
 use crate::failure::{Failure, Result};
 use crate::model::Skipped;
+use crate::settings::Settings;
 use crate::template;
 
 pub enum Entry {
-    File { path: PathBuf, name: String },
+    File(PathBuf),
+    Kustomization(PathBuf),
+    Chart(PathBuf),
     Stdin,
     Skipped(Skipped),
 }
 
-pub fn entries(paths: &[String]) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for path in paths {
-        if path == "-" {
-            entries.push(Entry::Stdin);
-        } else if std::fs::metadata(path).map_err(|error| Failure::io("read", path, &error))?.is_dir() {
-            entries.extend(folder(Path::new(path))?);
-        } else {
-            // A file that the user names is read whatever it is called, and may be a pipe.
-            entries.push(Entry::File { path: path.into(), name: display_name(Path::new(path)) });
+impl Entry {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) | Self::Kustomization(path) | Self::Chart(path) => Some(path),
+            Self::Stdin | Self::Skipped(_) => None,
         }
     }
-    if paths.len() > 1 {
-        let mut seen = HashSet::default();
-        entries.retain(|entry| match entry {
-            Entry::File { path, .. } => seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())),
-            Entry::Stdin => seen.insert("-".into()),
-            Entry::Skipped(_) => true,
-        });
+}
+
+pub fn entries(site: &Site, settings: &Settings) -> Result<Vec<Entry>> {
+    let path = site.path.as_path();
+    if path.as_os_str() == "-" {
+        return Ok(vec![Entry::Stdin]);
     }
+    if !std::fs::metadata(path).map_err(|error| Failure::io("read", site.name(path), &error))?.is_dir() {
+        let stands_for_folder = kustomization::is_one(path) || path.ends_with(helm::CHART);
+        let folder = path.parent().filter(|_| stands_for_folder).map(super::site::as_argument);
+        // A file that the user names is read whatever it is called, and may be a pipe.
+        return Ok(vec![folder.and_then(|folder| roots::build_of(&folder)).unwrap_or(Entry::File(path.to_owned()))]);
+    }
+    if let Some(build) = roots::build_of(path).filter(|_| !settings.skips_builds) {
+        return Ok(vec![build]);
+    }
+    let mut entries = roots::gather(files(site, settings)?, site);
+    entries.retain(|entry| !settings.skips_builds || matches!(entry, Entry::File(_)));
     Ok(entries)
 }
 
-fn folder(root: &Path) -> Result<Vec<Entry>> {
+/// Every file of a tree, in order.
+pub fn files(site: &Site, settings: &Settings) -> Result<Vec<Entry>> {
     // A rule such as `rendered/*` in a parent would hide all of a folder that the user asked for.
-    let entries = walk(root, true)?;
-    if entries.iter().any(|entry| matches!(entry, Entry::File { .. })) { Ok(entries) } else { walk(root, false) }
+    let entries = walk(site, settings, true)?;
+    if entries.iter().any(|entry| matches!(entry, Entry::File(_))) { Ok(entries) } else { walk(site, settings, false) }
 }
 
-fn walk(root: &Path, obey_parents: bool) -> Result<Vec<Entry>> {
-    let walker = ignore::WalkBuilder::new(root)
+fn walk(site: &Site, settings: &Settings, obey_parents: bool) -> Result<Vec<Entry>> {
+    let (excludes, root, local) =
+        (settings.excludes.clone(), site.path.clone(), super::site::absolute(site.local(&site.path)));
+    let is_excluded = move |entry: &ignore::DirEntry| {
+        let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
+        excludes
+            .as_ref()
+            .zip(entry.path().strip_prefix(&root).ok())
+            .is_some_and(|(excludes, below)| excludes.cover(&local.join(below), is_dir))
+    };
+    let walker = ignore::WalkBuilder::new(&site.path)
         .standard_filters(false)
-        .git_ignore(true)
+        // What git holds is meant, even if it is ignored.
+        .git_ignore(site.snapshot.is_none())
         .parents(obey_parents)
         .require_git(false)
         .follow_links(true)
-        .filter_entry(|entry| entry.file_name() != ".git")
+        .filter_entry(move |entry| entry.file_name() != ".git" && !is_excluded(entry))
         .build();
-    let (mut found, mut links) = (Vec::new(), Vec::new());
+    let (mut found, mut links, mut entries) = (Vec::new(), Vec::new(), Vec::new());
     for step in walker {
         match step {
-            Ok(entry) if entry.path_is_symlink() && entry.depth() > 0 => links.push(entry),
-            Ok(entry) => found.push(Ok(entry)),
-            Err(error) => found.push(Err(unwalkable(root, &error)?)),
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {
+                links.extend(entry.path_is_symlink().then_some(entry))
+            }
+            Ok(entry) => found.push(entry),
+            Err(error) => entries.push(Entry::Skipped(unwalkable(&site.path, site, &error)?)),
         }
     }
-    let mut entries = Vec::with_capacity(found.len());
-    let mut seen = HashSet::default();
-    // Links come last, so that a file reached both ways is read once, under its own name.
-    let has_links = !links.is_empty();
-    for step in found.into_iter().chain(links.into_iter().map(Ok)) {
-        match step {
-            Err(skipped) => entries.push(Entry::Skipped(skipped)),
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
-            Ok(entry) if has_links && !seen.insert(entry.path().canonicalize().ok()) => {}
-            Ok(entry) => entries.push(classify(entry)),
-        }
+    found.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+    // A file reached both by a link and by its own name is read once, under its own name.
+    if !links.is_empty() || found.iter().any(ignore::DirEntry::path_is_symlink) {
+        found.sort_by_cached_key(|entry| {
+            entry.path_is_symlink()
+                || links.iter().any(|link| link.depth() > 0 && entry.path().starts_with(link.path()))
+        });
+        let mut seen = HashSet::default();
+        found.retain(|entry| {
+            seen.insert(entry.path().canonicalize().ok()) || !may_hold_manifests(&entry.file_name().to_string_lossy())
+        });
     }
-    entries.sort_by(|a, b| a.name().cmp(b.name()));
+    entries.extend(found.into_iter().map(|entry| classify(entry, site)));
     Ok(entries)
 }
 
-impl Entry {
-    fn name(&self) -> &str {
-        match self {
-            Self::File { name, .. } | Self::Skipped(Skipped { file: name, .. }) => name,
-            Self::Stdin => "-",
-        }
-    }
-}
-
-fn classify(entry: ignore::DirEntry) -> Entry {
-    let name = display_name(entry.path());
+fn classify(entry: ignore::DirEntry, site: &Site) -> Entry {
     let reason = if !entry.file_type().is_some_and(|kind| kind.is_file()) {
         "not a regular file"
     } else if !may_hold_manifests(&entry.file_name().to_string_lossy()) {
         "not named as YAML, JSON or a template"
     } else {
-        return Entry::File { path: entry.into_path(), name };
+        return Entry::File(entry.into_path());
     };
-    Entry::Skipped(Skipped { file: name, reason: reason.to_owned() })
+    Entry::Skipped(Skipped { file: site.name(entry.path()), reason: reason.to_owned() })
 }
 
 pub fn may_hold_manifests(file_name: &str) -> bool {
@@ -104,31 +117,24 @@ pub fn may_hold_manifests(file_name: &str) -> bool {
     match extensions[..] {
         [.., before, "in" | "template" | "envsubst"] => is_data(&before),
         [.., last] => is_data(&last) || template::has_template_extension(file_name),
-        [] => false,
+        [] => file_name == "Kustomization",
     }
 }
 
 /// A link that leads nowhere holds nothing. A folder that cannot be read may hold anything, and stops the run.
-fn unwalkable(root: &Path, error: &ignore::Error) -> Result<Skipped> {
-    let skipped = |path: &Path, reason: &str| Ok(Skipped { file: display_name(path), reason: reason.to_owned() });
+fn unwalkable(at: &Path, site: &Site, error: &ignore::Error) -> Result<Skipped> {
+    let skipped = |path: &Path, reason: &str| Ok(Skipped { file: site.name(path), reason: reason.to_owned() });
     match error {
         ignore::Error::Loop { child, .. } => skipped(child, "a symbolic link that loops"),
-        ignore::Error::WithDepth { err, .. } => unwalkable(root, err),
+        ignore::Error::WithDepth { err, .. } => unwalkable(at, site, err),
         ignore::Error::WithPath { path, err } => match err.io_error() {
             Some(_) if path.is_symlink() && !path.exists() => skipped(path, "a symbolic link that leads nowhere"),
             Some(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {
-                Err(Failure::new(format!("cannot read {}: permission denied", display_name(path))))
+                Err(Failure::new(format!("cannot read {}: permission denied", site.name(path))))
             }
-            _ => unwalkable(path, err),
+            _ => unwalkable(path, site, err),
         },
-        _ if error.io_error().is_none() => skipped(root, &error.to_string()),
-        _ => Err(Failure::new(format!("cannot read {}: {error}", display_name(root)))),
+        _ if error.io_error().is_none() => skipped(at, &error.to_string()),
+        _ => Err(Failure::new(format!("cannot read {}: {error}", site.name(at)))),
     }
-}
-
-/// A path as reports give it: with no `./`, and with forward slashes on every system.
-pub fn display_name(path: &Path) -> String {
-    let tidy: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-    let name = tidy.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    if name.is_empty() { ".".to_owned() } else { name }
 }

@@ -1,0 +1,246 @@
+//! Traces a node of built output back to the base, patch or template that the user edits.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{documents, manifest};
+use crate::model::{Builder, Document, Node, Object, Provenance, pattern, without_hash_suffix};
+use crate::settings::Settings;
+use crate::text::{File, Place, Precision};
+use crate::yaml::{self, Style};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Kustomization,
+    Patch,
+    Resource,
+    /// Read by the build, and no source of fields.
+    Other,
+}
+
+pub struct Origins {
+    build: String,
+    home: Arc<File>,
+    /// With what is applied last first.
+    files: Vec<(Arc<File>, Role)>,
+    /// Parsed when a place is first wanted, which a clean run never does.
+    sources: OnceLock<Sources>,
+}
+
+#[derive(Default)]
+struct Sources {
+    resources: Vec<Object>,
+    patches: Vec<Document>,
+    kustomizations: Vec<Document>,
+}
+
+impl Origins {
+    pub fn new(build: String, home: Arc<File>, files: Vec<(Arc<File>, Role)>) -> Self {
+        Self { build, home, files, sources: OnceLock::new() }
+    }
+
+    fn parse(&self) -> Sources {
+        let mut sources = Sources::default();
+        for (file, role) in &self.files {
+            let plain = || Document::all_in(file).unwrap_or_default();
+            match role {
+                Role::Resource => sources.resources.extend(documents::objects_in(file, &Settings::default())),
+                Role::Patch => sources.patches.extend(plain()),
+                Role::Kustomization | Role::Other => {
+                    for document in plain() {
+                        let secrets = document.root().get("secretGenerator").items().map(|item| item.get("literals"));
+                        secrets
+                            .filter(|list| list.exists())
+                            .for_each(|list| file.hide(document.provenance.place(list.span()).range()));
+                        sources.patches.extend(inline_patches(&document, file));
+                        sources.kustomizations.push(document);
+                    }
+                }
+            }
+        }
+        sources.patches.iter().for_each(manifest::hide_secrets);
+        sources
+    }
+}
+
+/// A literal block's lines are a document as they stand, so its spans are the kustomization's own.
+fn inline_patches(kustomization: &Document, file: &Arc<File>) -> Vec<Document> {
+    let blocks = kustomization.root().descendants().filter(|node| node.style() == Style::Literal);
+    let lines = blocks.filter_map(|block| {
+        let (start, end) = (block.span().start as usize, block.span().end as usize);
+        Some(start + file.text.get(start..end)?.find('\n')? + 1..end)
+    });
+    let document = |tree| Document {
+        tree,
+        text: Arc::clone(&file.text),
+        provenance: Provenance::Plain(Arc::clone(file)),
+        has_holes: false,
+    };
+    lines.flat_map(|range| yaml::parse(&file.text, range).trees).map(document).collect()
+}
+
+impl Builder for Origins {
+    fn build(&self) -> &str {
+        &self.build
+    }
+
+    fn file(&self) -> &Arc<File> {
+        &self.home
+    }
+
+    fn place(&self, node: Node<'_>) -> Place {
+        let found = self.sources.get_or_init(|| self.parse()).trace(node);
+        let place = found.unwrap_or_else(|| {
+            manifest::hide_if_secret(&self.home, 0..self.home.text.len());
+            nearest(Place::new(&self.home, self.home.line_range(1)))
+        });
+        if node.is_secret() {
+            place.file.hide(place.range());
+        }
+        place
+    }
+}
+
+fn nearest(place: Place) -> Place {
+    Place { precision: Precision::Nearest, ..place }
+}
+
+/// How far a source goes along the way to a built node.
+struct Reach<'s> {
+    node: Node<'s>,
+    steps_left: usize,
+    agrees: bool,
+}
+
+impl Sources {
+    fn trace(&self, node: Node<'_>) -> Option<Place> {
+        let value = if node.is_key() {
+            Node::new(node.document(), node.id() + 1)
+        } else {
+            Node::new(node.document(), node.id())
+        };
+        let mut way: Vec<Node<'_>> = std::iter::successors(Some(value), |node| node.parent()).collect();
+        way.reverse();
+        let is_list = way[0].get("kind").text().ends_with("List") && way.len() > 2;
+        let way = &way[if is_list { 2 } else { 0 }..];
+
+        let resources = self.resources_of(way[0]).into_iter().map(|resource| follow(resource, way, true));
+        let patches = self.patches.iter().flat_map(|patch| apply(patch.root(), way));
+        // A patch restates what identifies its target, and a collection is where its base has it.
+        let is_base_first = value.len() > 0 || matches!(value.name(), "apiVersion" | "kind" | "name");
+        let reaches: Vec<Reach<'_>> =
+            if is_base_first { resources.chain(patches).collect() } else { patches.chain(resources).collect() };
+        let best = reaches.into_iter().min_by_key(|reach| (!reach.agrees, reach.steps_left));
+        match best {
+            Some(Reach { node: source, agrees: true, .. }) => {
+                Some(source.key().filter(|_| node.is_key()).unwrap_or(source).place())
+            }
+            best => self.setting(way).or(best.map(|reach| reach.node)).map(|source| nearest(source.place())),
+        }
+    }
+
+    /// The source objects with the longest name that the built one's could have been made from.
+    fn resources_of(&self, built: Node<'_>) -> Vec<Node<'_>> {
+        let (kind, name) = (built.get("kind").text(), built.at("metadata.name").text());
+        let closeness = |resource: &Object| {
+            let fits = name.contains(resource.name()) || pattern::may_equal(resource.name(), name);
+            let namespace = built.at("metadata.namespace").text() == resource.namespace();
+            (fits, if fits { pattern::literal_length(resource.name()) } else { 0 }, namespace)
+        };
+        let of_kind = self.resources.iter().filter(|resource| resource.kind() == kind);
+        let best = of_kind.clone().map(closeness).max().filter(|(fits, ..)| *fits || self.kustomizations.is_empty());
+        of_kind.filter(|resource| Some(closeness(resource)) == best).map(Object::root).collect()
+    }
+
+    /// The line of a kustomization that brings in a value: a label, an image, a namespace or a generator.
+    fn setting(&self, way: &[Node<'_>]) -> Option<Node<'_>> {
+        let (built, value) = (way[0], way[way.len() - 1]);
+        let roots = self.kustomizations.iter().map(Document::root);
+        let is_word = |node: &Node<'_>| !node.is_key() && !node.text().is_empty();
+        let gives = |node: &Node<'_>| match node.name() {
+            "newTag" | "newName" | "digest" => value.name() == "image" && value.text().contains(node.text()),
+            "count" => value.name() == "replicas" && value.text() == node.text(),
+            "" => node.text().strip_prefix(value.name()).and_then(|rest| rest.strip_prefix('=')) == Some(value.text()),
+            name => name == value.name() && name != "kind" && value.text() == node.text(),
+        };
+        let generator = match built.get("kind").text() {
+            "ConfigMap" => "configMapGenerator",
+            "Secret" => "secretGenerator",
+            _ => "",
+        };
+        let name = without_hash_suffix(built.at("metadata.name").text());
+        let mut generators = roots.clone().flat_map(|root| root.get(generator).items()).map(|item| item.get("name"));
+        roots
+            .flat_map(Node::descendants)
+            .filter(is_word)
+            .find(gives)
+            .or_else(|| generators.find(|own| is_word(own) && name.contains(own.text())))
+    }
+}
+
+/// What a patch says along the way: it is part of an object, or a list of JSON patch operations.
+fn apply<'s>(patch: Node<'s>, way: &[Node<'_>]) -> Vec<Reach<'s>> {
+    let reaches: Vec<Reach<'s>> = if patch.is_list() {
+        let operation = |operation: Node<'s>| {
+            let pointer: Vec<String> = operation
+                .get("path")
+                .text()
+                .split('/')
+                .skip(1)
+                .map(|key| key.replace("~1", "/").replace("~0", "~"))
+                .collect();
+            let leads_here = pointer.len() < way.len()
+                && pointer.iter().zip(&way[1..]).all(|(key, node)| node.key().is_none() || node.name() == key);
+            (leads_here && operation.get("value").exists())
+                .then(|| follow(operation.get("value"), &way[pointer.len()..], true))
+        };
+        patch.items().filter_map(operation).collect()
+    } else if patch.get("kind").text() == way[0].get("kind").text() {
+        vec![follow(patch, way, false)]
+    } else {
+        Vec::new()
+    };
+    // A patch with a target may bear any name, so one for another object is told by its value alone.
+    let is_named = patch.is_list() || way[0].at("metadata.name").text().contains(patch.at("metadata.name").text());
+    let is_leaf = way[way.len() - 1].len() == 0;
+    reaches.into_iter().filter(|reach| reach.agrees && (is_named || is_leaf && !names_an_object(patch))).collect()
+}
+
+fn names_an_object(patch: Node<'_>) -> bool {
+    let name = patch.at("metadata.name").text().to_lowercase();
+    !(name.is_empty()
+        || ["*", "not", "any", "all", "dummy", "ignore", "unused", "placeholder"]
+            .iter()
+            .any(|word| name.contains(word)))
+}
+
+fn follow<'s>(mut source: Node<'s>, way: &[Node<'_>], by_position: bool) -> Reach<'s> {
+    for (taken, step) in way.iter().enumerate().skip(1) {
+        let next = match step.key() {
+            Some(key) => source.find(key.text()),
+            None => item_like(source, *step, by_position),
+        };
+        match next {
+            Some(next) => source = next,
+            // An expression such as `toYaml` gives all that is below it.
+            None => return Reach { node: source, steps_left: way.len() - taken, agrees: source.is_unknown() },
+        }
+    }
+    let built = way[way.len() - 1];
+    let agrees = built.len() > 0 && source.kind() == built.kind()
+        || source.fingerprint() == built.fingerprint()
+        || source.is_unknown() && pattern::may_equal(source.text(), built.text());
+    Reach { node: source, steps_left: 0, agrees }
+}
+
+fn item_like<'s>(list: Node<'s>, built: Node<'_>, by_position: bool) -> Option<Node<'s>> {
+    let key = ["name", "mountPath", "containerPort", "port"].into_iter().find(|key| built.find(key).is_some());
+    let text = |item: Node<'_>| key.map_or(item, |key| item.get(key)).text().to_owned();
+    let (wanted, fingerprint) = (text(built), built.fingerprint());
+    let position = || built.parent()?.items().position(|item| item.id() == built.id());
+    let same = list
+        .items()
+        .find(|item| if wanted.is_empty() { item.fingerprint() == fingerprint } else { text(*item) == wanted });
+    same.or_else(|| list.items().find(|item| !wanted.is_empty() && pattern::may_equal(&text(*item), &wanted))).or_else(
+        || list.items().nth(position()?).filter(|_| by_position && key.is_none() || list.len() == 1 && key.is_none()),
+    )
+}

@@ -1,0 +1,90 @@
+//! Runs kustomize, helm and git: never through a shell, and never for longer than the user allows.
+
+use std::io::{ErrorKind, Read, Seek, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use super::read;
+use crate::failure::{Failure, Result};
+
+pub enum Fault {
+    NotInstalled,
+    /// With the program's own message.
+    Failed(String),
+    Other(Failure),
+}
+
+impl Fault {
+    /// `job` reads like "build deploy/".
+    pub fn explain(self, program: &str, job: &str) -> Failure {
+        match self {
+            Self::NotInstalled => Failure::new(format!("cannot {job}: {program} is not installed"))
+                .help(format!("put {program} on PATH, or give kcheck its output: {program} … | kcheck lint -")),
+            Self::Failed(message) => Failure::new(format!("{program} could not {job}:\n{message}")),
+            Self::Other(failure) => Failure { message: format!("cannot {job}: {}", failure.message), ..failure },
+        }
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        Self::Other(Failure::io("use", "a temporary file", &error))
+    }
+}
+
+/// Gives what the program printed. Files stand in for pipes, which a child that outlives it would hold open.
+pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::result::Result<Vec<u8>, Fault> {
+    let [mut stdin, mut stdout, mut stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    command.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let name = command.get_program().to_string_lossy().into_owned();
+    let child = command.spawn().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Fault::NotInstalled,
+        _ => Fault::Other(Failure::io("run", &name, &error)),
+    })?;
+    let status = wait(child, &name, timeout, &stdout).map_err(Fault::Other)?;
+    if status.success() {
+        stdout.rewind()?;
+        return read::bounded(stdout, 0, &format!("the output of {name}")).map_err(Fault::Other);
+    }
+    let mut message = Vec::new();
+    stderr.rewind()?;
+    stderr.take(16 << 10).read_to_end(&mut message)?;
+    let message = without_secrets(String::from_utf8_lossy(&message).trim());
+    Err(Fault::Failed(if message.is_empty() { status.to_string() } else { message }))
+}
+
+fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File) -> Result<ExitStatus> {
+    let start = Instant::now();
+    loop {
+        if let Some(status) = child.try_wait().map_err(|error| Failure::io("wait for", name, &error))? {
+            return Ok(status);
+        }
+        let is_flooding = output.metadata().is_ok_and(|metadata| metadata.len() > read::MAX_FILE_MB << 20);
+        if start.elapsed() > timeout || is_flooding {
+            // It may have ended by itself just now.
+            let _ = child.kill().and_then(|()| child.wait());
+            return Err(match is_flooding {
+                true => Failure::new(format!("{name} printed more than the limit of {} MB", read::MAX_FILE_MB)),
+                false => Failure::new(format!("{name} did not finish in {} seconds", timeout.as_secs()))
+                    .help("raise --timeout, or check whether it waits for a remote base or a password"),
+            });
+        }
+        std::thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(300), Duration::from_millis(20)));
+    }
+}
+
+/// kustomize quotes a whole object in some of its messages.
+fn without_secrets(message: &str) -> String {
+    let starts = ["\"data\"", "\"stringData\"", "data:", "stringData:", "literal sources"].map(|key| message.find(key));
+    match starts
+        .into_iter()
+        .flatten()
+        .min()
+        .filter(|_| message.contains("Secret") || message.contains("literal sources"))
+    {
+        Some(start) => format!("{}… (cut, as it may hold a secret)", &message[..start]),
+        None => message.to_owned(),
+    }
+}
