@@ -2,11 +2,14 @@
 
 mod defaults;
 mod lists;
+mod mapping;
 mod pairing;
 mod rbac;
 mod scalars;
 mod secret;
 mod similarity;
+mod text_merge;
+mod three_way;
 mod variants;
 mod walk;
 
@@ -17,8 +20,10 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::finding::{Change, Drift, Side};
-use crate::model::{Bundle, Crds, Family, Node, Object, Path, without_hash_suffix};
+use crate::model::{Bundle, Crds, Family, Node, Object, Path, pattern, without_hash_suffix};
 use crate::settings::Settings;
+use mapping::Mapper;
+pub use three_way::{History, Leftover, Pending, ThreeWay, Verdict};
 pub use walk::join;
 
 /// One field or list item that differs.
@@ -31,6 +36,8 @@ pub struct Difference<'a> {
     pub ours: Node<'a>,
     /// What to show instead of the two nodes' values.
     pub shown: Option<[Value; 2]>,
+    /// For a role's rule, what it grants and the other side does not.
+    pub grants: Vec<rbac::Grant<'a>>,
 }
 
 /// A hole in ours, and the text that upstream has in its place.
@@ -59,12 +66,14 @@ pub struct Comparison<'a> {
 }
 
 /// What comparing two objects needs to know about their bundles.
+#[derive(Clone)]
 pub struct Context<'a> {
     crds: &'a Crds<'a>,
     default_namespace: &'a str,
     /// The names that carry kustomize's hash suffix.
     generated_names: HashSet<&'a str>,
     ours_has_templates: bool,
+    mapper: Option<Mapper<'a>>,
 }
 
 impl<'a> Context<'a> {
@@ -76,7 +85,18 @@ impl<'a> Context<'a> {
             default_namespace: settings.namespace.as_deref().unwrap_or("default"),
             generated_names: names.filter(|name| without_hash_suffix(name) != *name).collect(),
             ours_has_templates: ours.objects().iter().any(|object| object.document.provenance.template().is_some()),
+            mapper: Mapper::new(&settings.mapping, upstream),
         }
+    }
+
+    /// For our own files at two commits, where a file that has lost its last expression is still the same template.
+    pub fn of_one_project(self) -> Self {
+        Self { ours_has_templates: true, ..self }
+    }
+
+    /// For two versions of one side.
+    pub fn unmapped(&self) -> Self {
+        Self { mapper: None, ..self.clone() }
     }
 }
 
@@ -104,9 +124,10 @@ impl<'a> Pair<'a> {
 
     /// Whether applying ours would update upstream's object, not create another.
     pub fn is_update(&self) -> bool {
-        !self.differences.iter().any(|difference| difference.path.is_under("metadata.name"))
-            && without_hash_suffix(self.upstream[0].name()) == self.upstream[0].name()
-            && !self.differences.iter().any(|d| d.change == Change::Changed && d.path.is_under("metadata.namespace"))
+        let (before, after) = self.forms();
+        let is_unplaced = before.namespace().is_empty() || after.namespace().is_empty();
+        pattern::may_equal(before.name(), after.name())
+            && (is_unplaced || pattern::may_equal(before.namespace(), after.namespace()))
     }
 }
 

@@ -24,6 +24,15 @@ pub fn pair<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -
         let namespace = if namespace == context.default_namespace { "" } else { namespace };
         (group, kind, namespace, if is_generated_kind(object) { without_hash_suffix(name) } else { name })
     };
+    if let Some(mapper) = &context.mapper {
+        let placed = |object: &'a Object, namespace: &'a str, name: &str| {
+            (object.group(), object.kind(), namespace, without_hash_suffix(name).to_owned())
+        };
+        pairing.by_keys(
+            |theirs| placed(theirs, mapper.namespace(theirs.namespace()), &mapper.name(theirs)),
+            |ours| placed(ours, ours.namespace(), ours.name()),
+        );
+    }
     pairing.by_key(|object| object.identity.key());
     pairing.by_key(key);
     pairing.through_holes();
@@ -44,11 +53,15 @@ impl<'a> Pairing<'a> {
     }
 
     fn by_key<K: Hash + Eq>(&mut self, key: impl Fn(&'a Object) -> K) {
+        self.by_keys(&key, &key);
+    }
+
+    fn by_keys<K: Hash + Eq>(&mut self, their_key: impl Fn(&'a Object) -> K, key: impl Fn(&'a Object) -> K) {
         /// How many namesakes are searched for the most alike.
         const MOST_COMPARED: usize = 16;
         let mut waiting = HashMap::<K, VecDeque<usize>>::default();
         for (index, family) in self.removed.iter().enumerate() {
-            waiting.entry(key(&family[0])).or_default().push_back(index);
+            waiting.entry(their_key(&family[0])).or_default().push_back(index);
         }
         let mut matches = Vec::new();
         for (index, family) in self.added.iter().enumerate() {

@@ -15,7 +15,7 @@ const MOST_GRANTS: usize = 200_000;
 const URL: &str = "/";
 
 /// API group, resource, resource name (empty for any) and verb.
-type Grant<'a> = [&'a str; 4];
+pub type Grant<'a> = [&'a str; 4];
 
 impl<'a> Walk<'a, '_> {
     /// `false` when holes hide the grants, which leaves the rules to the ordinary walk.
@@ -41,6 +41,9 @@ impl<'a> Walk<'a, '_> {
                 self.below(Trail::Key("rules"), |walk| {
                     walk.below(Trail::Step(step), |walk| walk.report_as(change, a, b, Some([shown.clone(), shown])));
                 });
+                if let Some(difference) = self.outcome.differences.last_mut() {
+                    difference.grants = lone;
+                }
             }
         }
         true

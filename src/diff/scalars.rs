@@ -19,6 +19,9 @@ impl<'a> Walk<'a, '_> {
             return quantity::of(theirs).is_some_and(|amount| quantity::of(ours) == Some(amount));
         }
         let (Some(a), Some(b)) = (theirs.str(), ours.str()) else { return false };
+        if self.context.mapper.as_ref().is_some_and(|mapper| mapper.explains(a, b)) {
+            return true;
+        }
         if shape.is_bytes() {
             return decode_base64(a).is_some_and(|bytes| decode_base64(b) == Some(bytes));
         }

@@ -88,7 +88,7 @@ impl<'a> Walk<'a, '_> {
             Trail::Step(step) => step.clone(),
         };
         let path = Path(self.path.iter().map(step).collect());
-        self.outcome.differences.push(Difference { change, path, upstream, ours, shown });
+        self.outcome.differences.push(Difference { change, path, upstream, ours, shown, grants: Vec::new() });
     }
 
     fn map(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {

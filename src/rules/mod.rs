@@ -35,6 +35,7 @@ mod too_large_to_apply;
 mod transition_rule;
 mod unexpanded_variable;
 mod unknown_api;
+pub mod upstream_change;
 
 use rayon::prelude::*;
 
@@ -59,12 +60,15 @@ pub struct Rule {
     comparison: Option<ComparisonCheck>,
 }
 
-/// A rule with no check of its own is raised while reading, or by the check of the rule above it.
+/// A rule with no check of its own is raised while reading, by the check of the rule above it, or by the engine.
+/// Those that need two sides come last.
 pub const RULES: &[Rule] = &[
     rule!("syntax-error"),
     rule!("duplicate-key"),
     rule!("lost-document"),
     rule!("missing-type"),
+    rule!("unused-suppression"),
+    rule!("invalid-suppression"),
     rule!("unknown-api", object: unknown_api::check),
     rule!("api-removed", object: api_lifecycle::check),
     rule!("api-not-yet-served"),
@@ -99,10 +103,10 @@ pub const RULES: &[Rule] = &[
     rule!("crd-scope-changed", change: crd_versions::check_scope),
     rule!("crd-schema-tightened", change: crd_schema::check),
     rule!("crd-field-pruned"),
-    rule!("spec-missing"),
-    rule!("spec-mismatch"),
-    rule!("spec-inconsistent"),
-    rule!("spec-unreadable"),
+    rule!("missed-upstream-change"),
+    rule!("upstream-conflict"),
+    rule!("unaccepted-drift"),
+    rule!("stale-ledger-entry"),
 ];
 
 impl Rule {
@@ -119,6 +123,11 @@ impl Rule {
             let help = meant.map_or("`kcheck explain` lists the rules".to_owned(), |id| format!("did you mean {id}?"));
             Failure::new(format!("there is no rule {id}")).help(help)
         })
+    }
+
+    /// Whether it needs two sides.
+    pub fn compares(&self) -> bool {
+        RULES.iter().skip_while(|rule| rule.change.is_none()).any(|rule| rule.id == self.id)
     }
 
     /// The sentence under the page's title.

@@ -1,0 +1,75 @@
+//! Applies the user's mapping of namespaces, names and registries to what upstream says.
+
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+
+use crate::model::{Bundle, Object, without_hash_suffix};
+use crate::settings::Mapping;
+
+#[derive(Clone)]
+pub struct Mapper<'a> {
+    mapping: &'a Mapping,
+    /// Upstream's objects that take the prefix.
+    names: HashSet<&'a str>,
+}
+
+impl<'a> Mapper<'a> {
+    pub fn new(mapping: &'a Mapping, upstream: &'a Bundle) -> Option<Self> {
+        let is_empty = mapping.namespaces.is_empty() && mapping.name_prefix.is_empty() && mapping.registries.is_empty();
+        let objects = upstream.objects().iter().filter(|object| takes_prefix(object));
+        (!is_empty).then(|| Self { mapping, names: objects.map(|object| without_hash_suffix(object.name())).collect() })
+    }
+
+    pub fn namespace<'t>(&self, namespace: &'t str) -> &'t str
+    where
+        'a: 't,
+    {
+        self.mapping.namespaces.get(namespace).map_or(namespace, String::as_str)
+    }
+
+    pub fn name<'t>(&self, object: &'t Object) -> Cow<'t, str>
+    where
+        'a: 't,
+    {
+        match object.kind() {
+            "Namespace" => self.namespace(object.name()).into(),
+            _ if takes_prefix(object) => format!("{}{}", self.mapping.name_prefix, object.name()).into(),
+            _ => object.name().into(),
+        }
+    }
+
+    /// An image from our registry in place of upstream's.
+    pub fn image(&self, image: &str) -> Option<String> {
+        let moved = |(from, to): (&String, &String)| {
+            let rest = image.strip_prefix(from.trim_end_matches('/'))?;
+            rest.starts_with(['/', ':', '@']).then(|| format!("{}{rest}", to.trim_end_matches('/')))
+        };
+        self.mapping.registries.iter().rev().find_map(moved)
+    }
+
+    /// Whether ours is upstream's text with the mapping applied, also within `name.namespace.svc` or `namespace/name`.
+    pub fn explains(&self, theirs: &str, ours: &str) -> bool {
+        let is_prefixed = |a: &str, b: &str| {
+            let unprefixed = b.strip_prefix(&self.mapping.name_prefix).map(without_hash_suffix);
+            unprefixed == Some(without_hash_suffix(a)) && self.names.contains(without_hash_suffix(a))
+        };
+        let is_break = |c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_');
+        let words_agree = || {
+            theirs.matches(is_break).eq(ours.matches(is_break))
+                && theirs
+                    .split(is_break)
+                    .zip(ours.split(is_break))
+                    .all(|(a, b)| a == b || self.namespace(a) == b || is_prefixed(a, b))
+        };
+        let (flag, image) = theirs.split_at(theirs.find('=').map_or(0, |equals| equals + 1));
+        is_prefixed(theirs, ours)
+            || self.image(image).is_some_and(|image| ours.strip_prefix(flag) == Some(&image))
+            || words_agree()
+    }
+}
+
+/// The names of these are fixed by what they define.
+fn takes_prefix(object: &Object) -> bool {
+    !matches!(object.kind(), "CustomResourceDefinition" | "APIService" | "Namespace")
+}

@@ -1,0 +1,71 @@
+//! With a base to compare from, each change of upstream's must be taken, or turned down in the ledger.
+
+use crate::diff::{Leftover, Pending, ThreeWay, Verdict};
+use crate::finding::{Change, Finding, Findings, Severity};
+use crate::model::{Node, Object, Path};
+
+const TAKE: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
+const DECIDE: &str = "take upstream's by hand, or keep ours with `kcheck accept`";
+
+pub fn check(sorted: &ThreeWay<'_>) -> Vec<Finding> {
+    let new = sorted.new.iter().map(|family| of_new_object(&family[0]));
+    sorted.pending.iter().map(of_field).chain(new).chain(sorted.leftovers.iter().map(of_leftover)).collect()
+}
+
+fn finding(rule: &'static str, object: &Object, node: Node<'_>, path: &Path, message: String) -> Finding {
+    let mut findings = Findings { rule, ..Findings::new(object) };
+    let finding =
+        findings.add(Severity::Error, node, message).help(if rule == "upstream-conflict" { DECIDE } else { TAKE });
+    Finding { path: path.clone(), causes: vec![path.clone()], ..finding.clone() }
+}
+
+pub fn of_field(pending: &Pending<'_>) -> Finding {
+    let Pending { difference, change, .. } = pending;
+    let show = |node: Node<'_>| if node.is_written() { node.show() } else { "nothing".to_owned() };
+    let (path, ours) = (&difference.path, show(difference.ours));
+    let is_long =
+        difference.ours.text().trim_end().contains('\n') || difference.upstream.text().trim_end().contains('\n');
+    let deed = match (change.change, &change.shown) {
+        (Change::Changed, _) if is_long => format!("changed the text of {path}"),
+        (Change::Changed, None) if change.path == *path || change.ours.len() == 0 => {
+            format!("changed {} from {} to {}", change.path, show(change.upstream), show(change.ours))
+        }
+        (Change::Changed, _) => format!("changed {path}"),
+        (Change::Added, Some([_, grants])) => format!("added the grant {grants}"),
+        (Change::Removed, Some([grants, _])) => format!("removed the grant {grants}"),
+        (Change::Added, None) => format!("added {path}: {}", show(difference.upstream)),
+        (Change::Removed, None) => format!("removed {}", change.path),
+    };
+    let (rule, state) = match pending.verdict {
+        Verdict::Missed => ("missed-upstream-change", "ours has not followed".to_owned()),
+        Verdict::Conflict if !difference.ours.is_written() => ("upstream-conflict", "ours has dropped it".to_owned()),
+        Verdict::Conflict if is_long => ("upstream-conflict", "ours changed the same part".to_owned()),
+        Verdict::Conflict => ("upstream-conflict", format!("ours has {ours}")),
+        Verdict::Expression => ("missed-upstream-change", "ours has a template expression there".to_owned()),
+    };
+    let mut finding =
+        finding(rule, &pending.pair.ours[0], difference.ours, path, format!("upstream {deed}, and {state}"));
+    finding.related(difference.upstream.place(), "upstream now").related(change.upstream.place(), "upstream before");
+    if pending.verdict == Verdict::Expression {
+        finding.help("check that the expression still gives what upstream needs").severity = Severity::Note;
+    }
+    finding
+}
+
+pub fn of_new_object(object: &Object) -> Finding {
+    let message = "upstream added this object, and ours lacks it".to_owned();
+    finding("missed-upstream-change", object, object.root(), &Path::default(), message)
+}
+
+pub fn of_leftover(leftover: &Leftover<'_>) -> Finding {
+    let (rule, state) = if leftover.is_changed {
+        ("upstream-conflict", "has changed it")
+    } else {
+        ("missed-upstream-change", "still has it")
+    };
+    let ours = &leftover.ours[0];
+    let mut finding =
+        finding(rule, ours, ours.root(), &Path::default(), format!("upstream removed this object, and ours {state}"));
+    finding.related(leftover.base[0].place(), "upstream before");
+    finding
+}
