@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::model::{Identity, Node, Object, Path};
@@ -88,6 +89,31 @@ impl Finding {
 
     pub fn is_regression(&self) -> bool {
         !self.causes.is_empty()
+    }
+}
+
+/// The changes that errors are about.
+pub struct Causes(HashMap<Arc<Identity>, Vec<Path>>);
+
+impl Causes {
+    pub fn of(findings: &[Finding]) -> Self {
+        let mut causes = HashMap::<_, Vec<Path>>::default();
+        for finding in findings.iter().filter(|finding| finding.severity == Severity::Error && finding.is_regression())
+        {
+            finding
+                .object
+                .iter()
+                .for_each(|object| causes.entry(Arc::clone(object)).or_default().extend_from_slice(&finding.causes));
+        }
+        Self(causes)
+    }
+
+    pub fn overlap(&self, object: &Identity, path: &Path) -> bool {
+        self.0.get(object).into_iter().flatten().any(|cause| path.overlaps(cause))
+    }
+
+    pub fn include(&self, drift: &Drift) -> bool {
+        self.overlap(&drift.object, &drift.path)
     }
 }
 

@@ -9,6 +9,7 @@ mod failure;
 mod finding;
 mod model;
 mod outcome;
+mod policy;
 mod report;
 mod rules;
 mod settings;

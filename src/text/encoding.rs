@@ -9,6 +9,18 @@ pub enum Encoding {
     Utf16Be,
 }
 
+impl Encoding {
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        let units = std::iter::once(0xFEFF).chain(text.encode_utf16());
+        match self {
+            Self::Utf8 => text.into(),
+            Self::Utf8WithBom => format!("\u{FEFF}{text}").into(),
+            Self::Utf16Le => units.flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => units.flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Undecodable {
     /// The text with each bad sequence replaced, and the offset of the first.

@@ -41,6 +41,19 @@ impl File {
         start..start + self.text[start..offset(line)].trim_end_matches(['\n', '\r']).len()
     }
 
+    /// The text with these ranges replaced. They must not overlap, and new lines take the file's line ending.
+    pub fn spliced(&self, mut splices: Vec<(Range<usize>, String)>) -> String {
+        let is_crlf = self.text[self.line_range(1).end..].starts_with('\r');
+        splices.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
+        for (range, new) in splices {
+            text += &self.text[copied..range.start.max(copied)];
+            text += &if is_crlf { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
+            copied = range.end.max(copied);
+        }
+        text + &self.text[copied..]
+    }
+
     /// Keeps these bytes out of every excerpt.
     pub fn hide(&self, range: Range<usize>) {
         self.secrets.lock().unwrap_or_else(PoisonError::into_inner).push(range);

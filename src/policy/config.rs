@@ -1,0 +1,217 @@
+//! `kcheck.toml`. Its paths start from its own folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ignore::gitignore::GitignoreBuilder;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::failure::{Failure, Result};
+use crate::rules::Rule;
+use crate::settings::{Excludes, Mapping, Settings};
+use crate::source::{self, git, site};
+use crate::template::Vars;
+use crate::text::{File, closest};
+
+pub const CONFIG_NAME: &str = "kcheck.toml";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    version: i64,
+    kube_version: Option<Spanned<String>>,
+    pub lint: Vec<String>,
+    crds: Vec<String>,
+    exclude: Vec<String>,
+    pub fail_on: Vec<FailOn>,
+    ledger: Option<String>,
+    partial: bool,
+    timeout: Option<u64>,
+    kustomize_args: Vec<String>,
+    namespace: Option<String>,
+    release_name: Option<String>,
+    values: Vec<String>,
+    vars: Vars,
+    pub rules: BTreeMap<String, Level>,
+    pub pairs: BTreeMap<String, Pair>,
+    pub specs: Vec<Spec>,
+    /// Its folder, from the current one.
+    #[serde(skip)]
+    folder: PathBuf,
+    /// `None` when there is no such file.
+    #[serde(skip)]
+    pub file: Option<Arc<File>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Pair {
+    pub upstream: String,
+    pub ours: String,
+    pub base: Option<String>,
+    pub spec: Option<String>,
+    namespace: Option<String>,
+    release_name: Option<String>,
+    #[serde(default)]
+    values: Vec<String>,
+    #[serde(default)]
+    vars: Vars,
+    #[serde(default)]
+    pub map: Mapping,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Spec {
+    pub file: String,
+    pub paths: Vec<String>,
+}
+
+/// How templates and charts are filled in. The top of the config, a pair and the flags each have one.
+#[derive(Clone, Default)]
+pub struct Rendering {
+    pub namespace: Option<String>,
+    pub release_name: Option<String>,
+    pub values: Vec<String>,
+    pub vars: Vars,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Off,
+    Note,
+    Warning,
+    Error,
+}
+
+/// Errors always fail.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    Error,
+    Warning,
+    Drift,
+}
+
+impl Rendering {
+    pub fn apply(self, settings: &mut Settings) {
+        settings.namespace = self.namespace.or(settings.namespace.take());
+        settings.release_name = self.release_name.or(settings.release_name.take());
+        settings.values.extend(self.values);
+        source::vars::merge(&mut settings.vars, self.vars);
+    }
+}
+
+impl Config {
+    /// The nearest config file at or above the current folder, within its repository.
+    pub fn locate() -> Option<String> {
+        let here = site::absolute(".");
+        let folder =
+            here.ancestors().find(|folder| folder.join(CONFIG_NAME).exists() || folder.join(".git").exists())?;
+        let path = folder.join(CONFIG_NAME);
+        path.exists().then(|| site::display_name(&site::relative(&here, &path)))
+    }
+
+    pub fn parse(file: Arc<File>, path: &str) -> Result<Self> {
+        let fault = |error: toml::de::Error| explain(&file, &error);
+        let table: toml::Table = toml::from_str(&file.text).map_err(fault)?;
+        super::check_version(&file.name, table.get("version").and_then(toml::Value::as_integer), "version = 1")?;
+        let config: Self = toml::from_str(&file.text).map_err(fault)?;
+        for id in config.rules.keys() {
+            Rule::require(id)
+                .map_err(|failure| Failure { message: format!("{}: {}", file.name, failure.message), ..failure })?;
+        }
+        Ok(Self { folder: Path::new(path).parent().unwrap_or(Path::new("")).to_owned(), file: Some(file), ..config })
+    }
+
+    /// One of its paths, from the current folder.
+    pub fn path(&self, path: &str) -> String {
+        let local = |path| {
+            let joined = self.folder.join(path);
+            site::display_name(&if joined.starts_with("..") {
+                site::relative(&site::absolute("."), &site::absolute(joined))
+            } else {
+                joined
+            })
+        };
+        git::split(path).map_or_else(|| local(path), |(revision, path)| format!("git:{revision}:{}", local(path)))
+    }
+
+    pub fn paths(&self, paths: &[String]) -> Vec<String> {
+        paths.iter().map(|path| self.path(path)).collect()
+    }
+
+    pub fn ledger(&self) -> String {
+        self.path(self.ledger.as_deref().unwrap_or(super::LEDGER_NAME))
+    }
+
+    pub fn pair(&self, name: &str) -> Result<&Pair> {
+        self.pairs.get(name).ok_or_else(|| {
+            let names: Vec<&str> = self.pairs.keys().map(String::as_str).collect();
+            Failure::new(format!("there is no pair named {name}")).help(match names[..] {
+                [] => format!("give both UPSTREAM and OURS, or name the pair in {CONFIG_NAME}"),
+                _ => format!("{CONFIG_NAME} has {}", crate::text::list(&names, "and")),
+            })
+        })
+    }
+
+    pub fn settings(&self, pair: Option<&Pair>) -> Result<Settings> {
+        let mut settings = Settings {
+            partial: self.partial,
+            crds: self.paths(&self.crds),
+            kustomize_args: self.kustomize_args.clone(),
+            excludes: self.excludes()?,
+            ..Settings::default()
+        };
+        if let Some((text, file)) = self.kube_version.as_ref().zip(self.file.as_ref()) {
+            let at = |message| Failure::new(format!("{}:{}: {message}", file.name, file.line_of(text.span().start)));
+            settings.versions = text.get_ref().parse().map_err(at)?;
+        }
+        settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
+        let rendering = |namespace: &Option<String>, release_name: &Option<String>, values, vars: &Vars| Rendering {
+            namespace: namespace.clone(),
+            release_name: release_name.clone(),
+            values: self.paths(values),
+            vars: vars.clone(),
+        };
+        rendering(&self.namespace, &self.release_name, &self.values, &self.vars).apply(&mut settings);
+        if let Some(pair) = pair {
+            rendering(&pair.namespace, &pair.release_name, &pair.values, &pair.vars).apply(&mut settings);
+            settings.mapping = pair.map.clone();
+        }
+        Ok(settings)
+    }
+
+    fn excludes(&self) -> Result<Option<Excludes>> {
+        if self.exclude.is_empty() {
+            return Ok(None);
+        }
+        let fault = |error: ignore::Error| Failure::new(format!("{CONFIG_NAME}: exclude: {error}"));
+        let mut builder = GitignoreBuilder::new(site::absolute(&self.folder));
+        for pattern in &self.exclude {
+            builder.add_line(None, pattern).map_err(fault)?;
+        }
+        Ok(Some(Excludes(Arc::new(builder.build().map_err(fault)?))))
+    }
+}
+
+/// serde names the unknown word first, and then those that it knows, each in backticks.
+fn explain(file: &File, error: &toml::de::Error) -> Failure {
+    let line = file.line_of(error.span().map_or(0, |span| span.start));
+    let words: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
+    match words.split_first().filter(|_| error.message().starts_with("unknown")) {
+        Some((word, known)) => {
+            let help = match closest(word, known.iter().copied()) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => format!("here it may be one of {}", known.join(", ")),
+            };
+            let what = if error.message().starts_with("unknown field") { "key" } else { "value" };
+            Failure::new(format!("{}:{line}: unknown {what} {word}", file.name)).help(help)
+        }
+        None => Failure::new(format!("{}:{line}: {}", file.name, error.message())),
+    }
+}

@@ -1,0 +1,103 @@
+//! `# kcheck: ignore RULE REASON`, at the end of a line or on the line above it.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::finding::{Finding, Severity};
+use crate::rules::Rule;
+use crate::text::{File, Place};
+
+struct Suppression {
+    rule: &'static Rule,
+    comment: Place,
+    is_used: bool,
+}
+
+/// The comments of every file read so far, by the file and line that each is about.
+#[derive(Default)]
+pub struct Suppressions {
+    by_line: HashMap<(String, usize), Vec<Suppression>>,
+    files: HashSet<String>,
+    invalid: Vec<Finding>,
+}
+
+impl Suppressions {
+    pub fn read(&mut self, file: &Arc<File>) {
+        if !self.files.insert(file.name.clone()) {
+            return;
+        }
+        for (at, _) in file.text.match_indices("kcheck:") {
+            let number = file.line_of(at);
+            let line = file.line_range(number);
+            let Some(code) = file.text[line.start..at].trim_end().strip_suffix('#') else { continue };
+            let comment = Place::new(file, line.start + code.len()..line.end);
+            let mut words = file.text[at + "kcheck:".len()..line.end].split_whitespace();
+            let (verb, id) = (words.next(), words.next().unwrap_or_default().trim_end_matches([':', ',']));
+            let fault = match (verb, Rule::require(id)) {
+                (Some("ignore"), Ok(rule)) if words.any(|word| word.contains(char::is_alphanumeric)) => {
+                    let target = if code.trim().is_empty() { next_code_line(file, number) } else { number };
+                    self.by_line.entry((file.name.clone(), target)).or_default().push(Suppression {
+                        rule,
+                        comment,
+                        is_used: false,
+                    });
+                    continue;
+                }
+                (Some("ignore"), Ok(_)) => "it gives no reason".to_owned(),
+                (Some("ignore"), Err(failure)) => format!("{}; {}", failure.message, failure.help.unwrap_or_default()),
+                // Prose, or a key that is commented out.
+                (Some(verb), _)
+                    if !["ignore", "disable", "skip", "allow"].iter().any(|start| verb.starts_with(start)) =>
+                {
+                    continue;
+                }
+                _ => "it is not in the form that kcheck reads".to_owned(),
+            };
+            let mut finding = Finding::new(
+                "invalid-suppression",
+                Severity::Warning,
+                comment,
+                format!("this comment suppresses nothing: {fault}"),
+            );
+            finding.help("write `# kcheck: ignore RULE why it is fine`");
+            self.invalid.push(finding);
+        }
+    }
+
+    pub fn apply(&mut self, findings: &mut Vec<Finding>) {
+        if self.by_line.is_empty() {
+            return;
+        }
+        findings.retain(|finding| {
+            let here = self.by_line.get_mut(&(finding.place.file.name.clone(), finding.place.line()));
+            let suppression = here.into_iter().flatten().find(|suppression| suppression.rule.id == finding.rule);
+            suppression.map(|suppression| suppression.is_used = true).is_none()
+        });
+    }
+
+    /// The comments that did nothing, of those whose rule ran.
+    pub fn idle(self, has_run: impl Fn(&Rule) -> bool) -> Vec<Finding> {
+        let unused = self
+            .by_line
+            .into_values()
+            .flatten()
+            .filter(|suppression| !suppression.is_used && has_run(suppression.rule));
+        let unused = unused.map(|Suppression { rule, comment, .. }| {
+            let mut finding = Finding::new(
+                "unused-suppression",
+                Severity::Warning,
+                comment,
+                format!("there is no {} finding here to suppress", rule.id),
+            );
+            finding.help("remove the comment, or move it to the line that the finding points at");
+            finding
+        });
+        unused.chain(self.invalid).collect()
+    }
+}
+
+fn next_code_line(file: &File, after: usize) -> usize {
+    let rest = file.text[file.line_range(after).end..].lines().skip(1);
+    after + 1 + rest.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#')).count()
+}
