@@ -36,6 +36,22 @@ impl Outcome {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
+    pub fn extend(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.drift.extend(other.drift);
+        self.files += other.files;
+        self.objects += other.objects;
+        self.skipped.extend(other.skipped);
+        other.unchecked.into_iter().for_each(|(what, times)| *self.unchecked.entry(what).or_default() += times);
+        if let Some(other) = other.tally {
+            let tally = self.tally.get_or_insert_default();
+            tally.equal += other.equal;
+            tally.changed += other.changed;
+            tally.added += other.added;
+            tally.removed += other.removed;
+        }
+    }
+
     pub fn open_drift(&self) -> impl Iterator<Item = &Drift> {
         self.drift.iter().filter(|drift| !drift.accepted)
     }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 
 use crate::catalog::VersionSet;
+use crate::policy::FailOn;
 use crate::report::Format;
 
 const AFTER_HELP: &str = "\
@@ -29,7 +30,7 @@ pub struct Cli {
 pub enum Command {
     /// Report what a cluster would refuse, or suffer from
     Lint {
-        /// Files, folders, or - for standard input
+        /// Files, folders, kustomizations, charts, git:REV:PATH, or - for standard input
         #[arg(value_name = "PATH", default_value = ".")]
         paths: Vec<String>,
         /// A component spec to check against too
@@ -38,13 +39,35 @@ pub enum Command {
     },
     /// Lint OURS, then report its drift and regressions against UPSTREAM
     Compare {
-        /// Their manifests, or the older of two versions
-        upstream: String,
-        /// Your manifests, or the newer of two versions
-        ours: String,
-        /// A component spec to check against too
-        #[arg(long, value_name = "FILE")]
-        spec: Vec<String>,
+        #[command(flatten)]
+        sides: Sides,
+    },
+    /// Run all that kcheck.toml describes, or what these files affect
+    Check {
+        #[arg(value_name = "FILE")]
+        files: Vec<String>,
+        /// Judge what the index holds, against HEAD
+        #[arg(long)]
+        staged: bool,
+    },
+    /// Write kcheck.toml from what this folder holds
+    Init,
+    /// Record today's drift in the ledger, as intended
+    Accept {
+        #[command(flatten)]
+        sides: Sides,
+        /// Why it is intended
+        #[arg(long, value_name = "TEXT", required_unless_present = "prune", value_parser = not_blank)]
+        reason: Option<String>,
+        /// Only this object: a kind, a name or Kind/name, with * for any text
+        #[arg(long, value_name = "GLOB")]
+        object: Vec<String>,
+        /// Only this path and what is below it
+        #[arg(long, value_name = "GLOB")]
+        path: Vec<String>,
+        /// Drop the entries whose difference is gone
+        #[arg(long)]
+        prune: bool,
     },
     /// Check manifests against a component spec, or write one
     #[command(subcommand)]
@@ -56,6 +79,21 @@ pub enum Command {
     },
     /// Print a rule's page, or list the rules
     Explain { rule: Option<String> },
+}
+
+#[derive(Args)]
+pub struct Sides {
+    /// Their manifests, or the older of two versions. Alone, the name of a pair in kcheck.toml
+    pub upstream: Option<String>,
+    /// Your manifests, or the newer of two versions
+    pub ours: Option<String>,
+    /// The upstream that OURS was last synced with
+    #[arg(long, value_name = "OLD_UPSTREAM")]
+    pub base: Option<String>,
+}
+
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it must say something") } else { Ok(text.to_owned()) }
 }
 
 #[derive(Args)]
@@ -79,6 +117,30 @@ pub struct Input {
     /// The inputs are part of a bundle, so absence proves nothing
     #[arg(long, global = true)]
     pub partial: bool,
+    /// Also report regressions against your own files at this commit
+    #[arg(long, global = true, value_name = "REV")]
+    pub since: Option<String>,
+    /// A values file for Helm
+    #[arg(long, global = true, value_name = "FILE")]
+    pub values: Vec<String>,
+    /// The release name for Helm [default: release-name]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub release_name: Option<String>,
+    /// A flag for kustomize, such as --enable-helm
+    #[arg(long, global = true, value_name = "FLAG", allow_hyphen_values = true)]
+    pub kustomize_arg: Vec<String>,
+    /// How long kustomize, helm or git may take [default: 60]
+    #[arg(long, global = true, value_name = "SECONDS")]
+    pub timeout: Option<u64>,
+    /// The config file [default: the nearest kcheck.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<String>,
+    /// Use no config file
+    #[arg(long, global = true, conflicts_with = "config")]
+    pub no_config: bool,
+    /// The ledger of intended drift [default: kcheck-drift.yaml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub ledger: Option<String>,
 }
 
 #[derive(Args)]
@@ -96,12 +158,4 @@ pub struct Output {
     /// Fold nothing in a long report
     #[arg(long, global = true)]
     pub all: bool,
-}
-
-/// Errors always fail.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum FailOn {
-    Error,
-    Warning,
-    Drift,
 }

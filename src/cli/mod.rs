@@ -3,66 +3,55 @@
 mod args;
 mod explain;
 mod output;
-mod spec;
+mod plan;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::engine;
+use crate::engine::{self, Job, Selection};
 use crate::failure::Result;
+use crate::policy::{CONFIG_NAME, Config};
 use crate::report::{self, Format};
-use crate::settings::Settings;
-use crate::source;
-use args::{Cli, Command, Input};
+use args::{Cli, Command};
 
 pub fn run() -> ExitCode {
     execute(&Cli::parse()).unwrap_or_else(|failure| output::fail(&failure))
 }
 
 fn execute(cli: &Cli) -> Result<ExitCode> {
-    let settings = settings(&cli.input)?;
     let is_json = cli.output.format == Some(Format::Json);
+    let report = |jobs: &dyn Fn(&Config) -> Result<Vec<Job>>| {
+        let config = cli.config(None)?;
+        cli.output.report(engine::run(&cli.plan(jobs(&config)?, &config)?, &config)?, &config)
+    };
+    let job_of = |paths: &[String], config: &Config| -> Result<Job> {
+        let mut job = Job::of_paths(paths.to_vec(), config)?;
+        cli.input.apply_to(&mut job).map(|()| job)
+    };
     match &cli.command {
-        Command::Lint { paths, spec } => {
-            let ours = keep(engine::load(paths, &settings)?);
-            cli.output.report(engine::with_specs(engine::lint(ours, &settings)?, spec, ours, &settings)?)
+        Command::Lint { paths } => report(&|config| Ok(vec![Job::of_paths(paths.clone(), config)?])),
+        Command::Compare { sides } => report(&|config| sides.jobs(config)),
+        Command::Check { files, staged } => {
+            let (plan, config) = cli.plan_check(files, *staged)?;
+            cli.output.report(engine::run(&plan, &config)?, &config)
         }
-        Command::Spec(command) => command.run(&settings, &cli.output),
-        Command::Compare { upstream, ours, spec } => {
-            let load = |path: &String| engine::load(std::slice::from_ref(path), &settings).map(keep);
-            let (upstream, ours) = rayon::join(|| load(upstream), || load(ours));
-            let (upstream, ours) = (upstream?, ours?);
-            cli.output.report(engine::with_specs(engine::compare(upstream, ours, &settings)?, spec, ours, &settings)?)
+        Command::Init => {
+            let text = engine::init(&job_of(&[], &Config::default())?.settings)?;
+            cli.output.write(format!("Wrote {CONFIG_NAME}:\n\n{text}\nRun `kcheck check` next.\n"))
+        }
+        Command::Accept { sides, reason, object, path, prune } => {
+            let config = cli.config(None)?;
+            let selection = Selection { reason: reason.as_deref(), objects: object, paths: path, prune: *prune };
+            let plan = cli.plan(sides.jobs(&config)?, &config)?;
+            cli.output.say(&engine::accept(&plan, &cli.ledger(&config), &selection)?)
         }
         Command::Show { paths } => {
-            let loaded = engine::load(paths, &settings)?;
+            let loaded = engine::load(paths, &job_of(paths, &cli.config(None)?)?.settings)?;
             let render = if is_json { report::objects_as_json } else { report::objects_as_yaml };
             cli.output.write(render(&loaded.bundle))?;
             Ok(output::problems(&loaded.findings))
         }
         Command::Explain { rule } => cli.output.write(explain::text(rule.as_deref(), is_json)?),
     }
-}
-
-/// Freeing a large bundle just before the program ends would only cost time.
-fn keep<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
-}
-
-fn settings(input: &Input) -> Result<Settings> {
-    let mut settings = Settings {
-        versions: input.kube_version.unwrap_or_default(),
-        partial: input.partial,
-        namespace: input.namespace.clone(),
-        crds: input.crds.clone(),
-        ..Settings::default()
-    };
-    for file in &input.vars {
-        source::vars::add_file(&mut settings.vars, file)?;
-    }
-    for assignment in &input.var {
-        source::vars::add_assignment(&mut settings.vars, assignment)?;
-    }
-    Ok(settings)
 }

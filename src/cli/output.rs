@@ -3,23 +3,31 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
-use super::args::{FailOn, Output};
+use super::args::Output;
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity};
 use crate::outcome::Outcome;
+use crate::policy::{Config, FailOn};
 use crate::report::{self, Format, Options, Paint};
 use crate::text::{atomic, printable};
 
 impl Output {
-    pub fn report(&self, outcome: Outcome) -> Result<ExitCode> {
-        let outcome = super::keep(outcome.finish());
+    pub fn report(&self, outcome: Outcome, config: &Config) -> Result<ExitCode> {
+        // Freeing it just before the program ends would only cost time.
+        let outcome = &*Box::leak(Box::new(outcome.finish()));
+        let fail_on = if self.fail_on.is_empty() { &config.fail_on } else { &self.fail_on };
         let wants_color = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let paint = Paint { is_on: self.output.is_none() && std::io::stdout().is_terminal() && wants_color };
         self.write(report::render(outcome, self.format.unwrap_or(Format::Human), Options { paint, all: self.all }))?;
         let fails = outcome.count(Severity::Error) > 0
-            || self.fail_on.contains(&FailOn::Warning) && outcome.count(Severity::Warning) > 0
-            || self.fail_on.contains(&FailOn::Drift) && outcome.open_drift().next().is_some();
+            || fail_on.contains(&FailOn::Warning) && outcome.count(Severity::Warning) > 0
+            || fail_on.contains(&FailOn::Drift) && outcome.open_drift().next().is_some();
         Ok(ExitCode::from(u8::from(fails)))
+    }
+
+    /// Prints a message that quotes the user's text.
+    pub fn say(&self, text: &str) -> Result<ExitCode> {
+        self.write(text.lines().map(|line| format!("{}\n", printable(line))).collect())
     }
 
     pub fn write(&self, text: String) -> Result<ExitCode> {

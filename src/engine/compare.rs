@@ -1,38 +1,40 @@
-//! Lints our side, and adds its drift and regressions.
+//! The drift from upstream, and the regressions in it.
 
-use crate::diff::{self, Comparison};
-use crate::failure::Result;
-use crate::finding::Finding;
+use super::job::Sides;
+use crate::diff::{self, Comparison, History};
+use crate::finding::{Causes, Finding};
 use crate::model::Crds;
 use crate::outcome::{Outcome, Tally};
-use crate::rules::{self, Inputs};
-use crate::settings::Settings;
+use crate::rules::{self, Inputs, upstream_change};
 use crate::source::Loaded;
 
-pub fn compare(upstream: &Loaded, ours: &Loaded, settings: &Settings) -> Result<Outcome> {
-    let extra = super::extra_crds(settings)?;
-    let crds = Crds::new(&[&ours.bundle, &extra]);
-    let inputs = Inputs::new(&ours.bundle, &crds, settings);
-    let mut outcome = super::lint::check(ours, &inputs);
-
-    let all_crds = Crds::new(&[&ours.bundle, &upstream.bundle, &extra]);
-    let context = diff::Context::new(&upstream.bundle, &ours.bundle, &all_crds, settings);
-    let mut comparison = diff::compare(&upstream.bundle, &ours.bundle, &context);
-    if settings.partial {
+pub fn check(sides: &Sides, inputs: &Inputs<'_>) -> Outcome {
+    let Some(upstream) = &sides.upstream else { return Outcome::default() };
+    let crds = Crds::new(&[&sides.ours.bundle, &upstream.bundle, &sides.crds]);
+    let context = diff::Context::new(&upstream.bundle, &sides.ours.bundle, &crds, inputs.settings);
+    let mut comparison = diff::compare(&upstream.bundle, &sides.ours.bundle, &context);
+    if inputs.settings.partial {
         comparison.removed.clear();
     }
-    rules::drop_creation_findings(&mut outcome.findings, &comparison);
-    outcome.findings.extend(rules::check_comparison(&comparison, &inputs));
-    outcome.findings.extend(unread(upstream));
-    outcome.skipped.extend(upstream.bundle.skipped.iter().cloned());
-    outcome.drift = comparison.drift();
-    outcome.tally = Some(tally(&comparison));
-    Ok(outcome)
+    let mut findings = rules::check_comparison(&comparison, inputs);
+    if let Some(base) = &sides.base {
+        let history = History::new(&base.bundle, &upstream.bundle, &sides.ours.bundle, &context);
+        // A regression already says what missing that change does.
+        let reported = Causes::of(&findings);
+        let is_reported =
+            |finding: &Finding| finding.object.as_ref().is_some_and(|object| reported.overlap(object, &finding.path));
+        findings.extend(
+            upstream_change::check(&history.sort(&comparison)).into_iter().filter(|finding| !is_reported(finding)),
+        );
+    }
+    findings.extend([upstream].into_iter().chain(&sides.base).flat_map(unread));
+    let skipped = upstream.bundle.skipped.clone();
+    Outcome { findings, skipped, drift: comparison.drift(), tally: Some(tally(&comparison)), ..Outcome::default() }
 }
 
 /// Upstream is not linted, but a document of its that could not be read was not compared either.
-fn unread(upstream: &Loaded) -> impl Iterator<Item = Finding> {
-    upstream.findings.iter().filter(|finding| finding.rule == "syntax-error").cloned()
+pub fn unread(side: &Loaded) -> impl Iterator<Item = Finding> {
+    side.findings.iter().filter(|finding| finding.rule == "syntax-error").cloned()
 }
 
 fn tally(comparison: &Comparison<'_>) -> Tally {

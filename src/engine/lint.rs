@@ -3,21 +3,13 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::failure::Result;
 use crate::finding::{Finding, Findings, Unchecked};
-use crate::model::{Crds, Family, Object};
+use crate::model::{Family, Object};
 use crate::outcome::Outcome;
 use crate::rules::{self, Inputs};
-use crate::settings::Settings;
 use crate::source::Loaded;
 
 const HOLE: Unchecked = Unchecked { noun: "template hole", why: "" };
-
-pub fn lint(ours: &Loaded, settings: &Settings) -> Result<Outcome> {
-    let extra = super::extra_crds(settings)?;
-    let crds = Crds::new(&[&ours.bundle, &extra]);
-    Ok(check(ours, &Inputs::new(&ours.bundle, &crds, settings)))
-}
 
 pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     let families: Vec<Family<'_>> = ours.bundle.families().collect();

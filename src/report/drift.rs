@@ -3,8 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Options, values};
-use crate::finding::{Change, Drift, Severity};
-use crate::model::Identity;
+use crate::finding::{Causes, Change, Drift, Severity};
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
 
@@ -25,13 +24,8 @@ pub fn write(outcome: &Outcome, options: Options, text: &mut String) {
 
 /// The open drift that causes an error, and the rest.
 pub fn split(outcome: &Outcome) -> (Vec<&Drift>, Vec<&Drift>) {
-    let mut causes = HashMap::<&Identity, Vec<_>>::default();
-    for finding in outcome.findings.iter().filter(|finding| finding.severity == Severity::Error) {
-        finding.object.iter().for_each(|object| causes.entry(object).or_default().extend(&finding.causes));
-    }
-    let is_cause =
-        |drift: &&Drift| causes.get(&*drift.object).into_iter().flatten().any(|path| drift.path.overlaps(path));
-    outcome.open_drift().partition(is_cause)
+    let causes = Causes::of(&outcome.findings);
+    outcome.open_drift().partition(|drift| causes.include(drift))
 }
 
 pub fn sign(change: Change) -> char {

@@ -81,6 +81,12 @@ impl<'a> Repository<'a> {
         Ok(names.map(|name| site::display_name(&site::relative(&here, &self.top.join(name)))).collect())
     }
 
+    /// A path as the index has it. What git does not track, such as a fetched upstream, is read where it lies.
+    pub fn staged_or_local(&self, path: &str) -> Result<String> {
+        let from_top = site::relative(&self.top, &site::absolute(path));
+        Ok(if split(path).is_some() || self.list(&from_top)?.is_empty() { path.to_owned() } else { at("", path) })
+    }
+
     /// The index's entries under a path from the top, each ended by a zero byte.
     fn list(&self, path: &Path) -> Result<Vec<u8>> {
         if path.starts_with("..") || path.is_absolute() {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::kustomization::{self, Graph};
+use super::kustomization::Graph;
 use super::site::{self, Site};
 use super::walk::{self, Entry};
 use super::{read, roots};
@@ -64,13 +64,13 @@ impl Layout {
     }
 }
 
-/// Whether a kustomization above a file makes it a part, used or not.
-pub fn is_under_kustomization(absolute: &Path, top: &Path) -> bool {
+/// Whether a kustomization or chart above a file makes it a part, used or not.
+pub fn is_under_build(absolute: &Path, top: &Path) -> bool {
     absolute
         .ancestors()
         .skip(1)
         .take_while(|folder| folder.starts_with(top))
-        .any(|folder| kustomization::file_in(folder).is_some())
+        .any(|folder| roots::build_of(folder).is_some())
 }
 
 pub fn may_hold_manifests(path: &Path) -> bool {

@@ -1,0 +1,106 @@
+//! Writes a config file from what the current folder holds.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+use std::slice;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::catalog::KubeVersion;
+use crate::diff;
+use crate::failure::{Failure, Result};
+use crate::model::{Bundle, Crds};
+use crate::policy::CONFIG_NAME;
+use crate::settings::Settings;
+use crate::source::layout::{self, Layout};
+use crate::source::{self, site};
+use crate::text::atomic;
+
+/// Gives the text that it wrote.
+pub fn init(settings: &Settings) -> Result<String> {
+    if Path::new(CONFIG_NAME).symlink_metadata().is_ok() {
+        return Err(Failure::new(format!("{CONFIG_NAME} already exists")).help("edit it, or remove it first"));
+    }
+    let (upstreams, mut ours): (Vec<String>, Vec<String>) =
+        bundles(settings)?.into_iter().partition(|path| upstream_depth(Path::new(path)).is_some());
+    if upstreams.is_empty() && ours.is_empty() {
+        return Err(Failure::new("no Kubernetes manifest in this folder").help("run it at the top of the repository"));
+    }
+    let mut pairs = String::new();
+    let mut names = BTreeSet::new();
+    for upstream in &upstreams {
+        let Some(copy) = closest_copy(upstream, &ours, settings) else { continue };
+        let copy = ours.remove(copy);
+        let short = copy.rsplit('/').next().unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let name = if names.insert(short.clone()) {
+            short
+        } else {
+            format!("{short}-{}", pairs.matches("[pairs.").count() + 1)
+        };
+        pairs +=
+            &format!("\n[pairs.{name}]\nupstream = {}\nours = {}\n", Value::from(&upstream[..]), Value::from(copy));
+    }
+    if pairs.is_empty() {
+        pairs += "\n# To follow an upstream, name it and your copy:\n# [pairs.app]\n# upstream = \"upstream\"\n# ours = \"deploy\"\n";
+        ours.extend(upstreams);
+    }
+    let paths: String = ours.iter().map(|path| format!("\n  {},", Value::from(&path[..]))).collect();
+    let lint = if paths.is_empty() { "[]".to_owned() } else { format!("[{paths}\n]") };
+    let version = if settings.versions == KubeVersion::NEWEST.into() { "# " } else { "" };
+    let text = format!(
+        "version = 1\n\n# The clusters that you run: a version, or a range such as \"1.30..1.34\".\n{version}kube-version = \"{}\"\n\n\
+         # Each of these is checked as one bundle.\nlint = {lint}\n{pairs}",
+        settings.versions
+    );
+    atomic::write(Path::new(CONFIG_NAME), text.clone().into_bytes())?;
+    Ok(text)
+}
+
+/// How many parts of a path lead to a folder or file that is named as someone else's.
+fn upstream_depth(path: &Path) -> Option<usize> {
+    let is_upstream = |part: Component<'_>| {
+        let name = part.as_os_str().to_string_lossy().to_lowercase();
+        name.contains("upstream") || matches!(&name[..], "vendor" | "vendored" | "third_party" | "third-party")
+    };
+    path.components().position(is_upstream).map(|position| position + 1)
+}
+
+/// Each build, and each top folder of plain manifests. Beside an upstream, folders at its depth stay apart.
+fn bundles(settings: &Settings) -> Result<BTreeSet<String>> {
+    let layout = Layout::of_tree(Path::new("."), settings)?;
+    let files: Vec<PathBuf> = layout
+        .files
+        .par_iter()
+        .filter(|file| layout::holds_manifests(file, settings))
+        .map(|file| site::tidy(file))
+        .collect();
+    let builds: Vec<PathBuf> = layout.builds.iter().map(|build| site::tidy(build.folder())).collect();
+    let start = |path: &Path, depth| path.components().take(depth).collect::<PathBuf>();
+    let homes: BTreeSet<PathBuf> =
+        files.iter().chain(&builds).filter_map(|path| Some(start(path, upstream_depth(path)? - 1))).collect();
+    let folder_of = |file: &PathBuf| {
+        let beside_upstream = homes
+            .iter()
+            .filter_map(|home| Some(file.components().zip(home.components()).take_while(|(a, b)| a == b).count()))
+            .max();
+        let is_loose = homes.is_empty() && files.iter().any(|file| file.components().count() == 1);
+        if is_loose { PathBuf::new() } else { start(file, beside_upstream.unwrap_or(0) + 1) }
+    };
+    let folders: BTreeSet<PathBuf> = files.iter().map(folder_of).collect();
+    let apart = builds.iter().filter(|build| !folders.iter().any(|folder| build.starts_with(folder)));
+    Ok(folders.iter().chain(apart).map(|path| site::display_name(path)).collect())
+}
+
+/// The position of the bundle that has most of upstream's objects, if that is at least half of either.
+fn closest_copy(upstream: &String, candidates: &[String], settings: &Settings) -> Option<usize> {
+    let load = |path| source::load(slice::from_ref(path), settings).ok().map(|loaded| loaded.bundle);
+    let (theirs, crds) = (load(upstream)?, Crds::default());
+    let shared = |ours: Bundle| {
+        let comparison = diff::compare(&theirs, &ours, &diff::Context::new(&theirs, &ours, &crds, settings));
+        Some(comparison.pairs.len())
+            .filter(|&shared| shared > 0 && shared >= comparison.added.len().min(comparison.removed.len()))
+    };
+    let scores = candidates.iter().enumerate().rev().filter_map(|(index, path)| Some((index, shared(load(path)?)?)));
+    scores.max_by_key(|(_, shared)| *shared).map(|(index, _)| index)
+}
