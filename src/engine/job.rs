@@ -8,7 +8,7 @@ use super::{compare, lint, since};
 use crate::failure::{Failure, Result};
 use crate::model::{Bundle, Crds};
 use crate::outcome::Outcome;
-use crate::rules::Inputs;
+use crate::rules::{self, Inputs};
 use crate::settings::Settings;
 use crate::source::{self, Loaded};
 use crate::text::{count, list};
@@ -43,11 +43,20 @@ impl Job {
     pub fn read(&self) -> Result<&'static Sides> {
         let settings = &self.settings;
         let other = |path: &Option<String>| path.as_ref().map(|path| load(slice::from_ref(path), settings)).transpose();
-        let ours =
-            || if self.may_be_empty { source::load_present(&self.ours, settings) } else { load(&self.ours, settings) };
+        let ours = || {
+            if self.may_be_empty {
+                source::load_present(&self.ours, settings)
+            } else {
+                source::load(&self.ours, settings)
+            }
+        };
         let (ours, (upstream, base)) =
             rayon::join(ours, || rayon::join(|| other(&self.upstream), || other(&self.base)));
-        let sides = Sides { upstream: upstream?, ours: ours?, base: base?, crds: extra_crds(settings)? };
+        let mut sides = Sides { upstream: upstream?, ours: ours?, base: base?, crds: extra_crds(settings)? };
+        sides.ours.adopt_custom_resources(&sides.crds);
+        if !self.may_be_empty {
+            require_manifests(&sides.ours, &self.ours)?;
+        }
         Ok(Box::leak(Box::new(sides)))
     }
 
@@ -56,6 +65,9 @@ impl Job {
         let inputs = Inputs::new(&sides.ours.bundle, &crds, &self.settings);
         let (mut outcome, compared) =
             rayon::join(|| lint::check(&sides.ours, &inputs), || compare::check(sides, &inputs));
+        if self.upstream.is_some() {
+            rules::drop_creation_findings(&mut outcome.findings, &compared.drift);
+        }
         outcome.extend(compared);
         let earlier = since::load(self, &mut outcome)?;
         if let Some(files) = &self.focus {
@@ -68,11 +80,16 @@ impl Job {
     }
 }
 
-/// Reads paths that must hold a manifest: a gate that read nothing must not pass.
+/// Reads paths that must hold a manifest.
 pub fn load(paths: &[String], settings: &Settings) -> Result<Loaded> {
     let loaded = source::load(paths, settings)?;
+    require_manifests(&loaded, paths).map(|()| loaded)
+}
+
+/// A gate that read nothing must not pass.
+fn require_manifests(loaded: &Loaded, paths: &[String]) -> Result<()> {
     if loaded.bundle.files > 0 {
-        return Ok(loaded);
+        return Ok(());
     }
     let failure = Failure::new(format!("no Kubernetes manifest in {}", list(paths, "or")));
     let skipped = &loaded.bundle.skipped;

@@ -1,8 +1,7 @@
 //! A change to a custom resource must meet its CRD's rules on `oldSelf`.
 
 use super::{Inputs, Update};
-use crate::diff::Comparison;
-use crate::finding::{Finding, Findings};
+use crate::finding::{Drift, Finding, Findings};
 use crate::validate::cel;
 
 pub fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
@@ -14,12 +13,10 @@ pub fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'
 }
 
 /// Lint runs rules with `optionalOldSelf` as for a new resource, which an updated one is not.
-pub fn drop_creation_findings(findings: &mut Vec<Finding>, comparison: &Comparison<'_>) {
-    let is_transition = |finding: &Finding| finding.rule == "failed-transition-rule";
-    if findings.iter().any(is_transition) {
-        let updates = comparison.pairs.iter().filter(|pair| pair.is_update());
-        let updated: foldhash::HashSet<_> = updates.map(|pair| pair.forms().1.identity.key()).collect();
-        findings
-            .retain(|f| !is_transition(f) || !f.object.as_ref().is_some_and(|object| updated.contains(&object.key())));
-    }
+pub fn drop_creation_findings(findings: &mut Vec<Finding>, drift: &[Drift]) {
+    let is_created = |drift: &&Drift| drift.path.is_root() || drift.path.is_under("metadata.name");
+    let created: foldhash::HashSet<_> = drift.iter().filter(is_created).map(|drift| &drift.object).collect();
+    findings.retain(|f| {
+        f.rule != "failed-transition-rule" || f.object.as_ref().is_some_and(|object| created.contains(object))
+    });
 }

@@ -16,6 +16,8 @@ pub struct Contents {
     pub skipped: Vec<Skipped>,
     pub files: usize,
     pub has_gaps: bool,
+    /// Documents with a kind, which were skipped for want of metadata.
+    pub configurations: Vec<Object>,
     pub commented: Vec<Arc<File>>,
 }
 

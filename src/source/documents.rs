@@ -32,6 +32,7 @@ struct Read {
     problems: Vec<(Finding, u32)>,
     /// Documents that are no objects: where, why, and the finding to give if the file holds manifests.
     strays: Vec<(Place, String, Option<Finding>)>,
+    configurations: Vec<Object>,
     has_gaps: bool,
 }
 
@@ -120,6 +121,7 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
         all.objects.extend(read.objects);
         all.problems.extend(read.problems);
         all.strays.extend(read.strays);
+        all.configurations.extend(read.configurations);
         all.has_gaps |= read.has_gaps;
     }
     let is_manifest = |chunk: &Chunk| manifest::looks_like_one(&chunk.text[chunk.range.clone()]);
@@ -133,9 +135,10 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
             _ if all.has_gaps => "only template expressions".to_owned(),
             _ => "empty".to_owned(),
         };
-        return Ok(Contents::skipped(&file.name, &reason));
+        return Ok(Contents { configurations: all.configurations, ..Contents::skipped(&file.name, &reason) });
     }
-    let mut contents = Contents { files: 1, has_gaps: all.has_gaps, ..Contents::default() };
+    let mut contents =
+        Contents { files: 1, has_gaps: all.has_gaps, configurations: all.configurations, ..Contents::default() };
     contents.findings = settle(all.problems, chunks);
     for (place, reason, finding) in all.strays {
         match finding {
@@ -182,6 +185,7 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
                 Ok(object) => read.objects.push(object),
                 Err(stray) => {
                     read.has_gaps |= stray.may_be_object;
+                    read.configurations.extend(stray.configuration);
                     read.strays.push((stray.place, stray.reason, stray.finding));
                 }
             }

@@ -16,6 +16,7 @@ pub struct Stray {
     /// What to report when it stands among manifests. If the finding names an object, it is one by itself.
     pub finding: Option<Finding>,
     pub may_be_object: bool,
+    pub configuration: Option<Object>,
 }
 
 /// The object that a document is, or those that it lists.
@@ -42,12 +43,19 @@ pub fn objects(document: &Arc<Document>, variants: u32, settings: &Settings) -> 
 fn stray(object: &Object) -> Option<Stray> {
     let root = object.root();
     let (api_version, kind) = (root.get("apiVersion"), root.get("kind"));
-    let skip = |reason: String, may_be_object| Stray { place: root.place(), reason, finding: None, may_be_object };
+    let skip = |reason: String, may_be_object| Stray {
+        place: root.place(),
+        reason,
+        finding: None,
+        may_be_object,
+        configuration: None,
+    };
     if kind.is_unknown() && (api_version.exists() || root.get("metadata").exists()) {
         return Some(skip("a template expression decides its kind".to_owned(), true));
     }
     if !kind.text().is_empty() && (!api_version.text().is_empty() || api_version.is_unknown()) {
-        return is_configuration(object).then(|| skip(format!("{} is a tool's configuration", object.kind()), false));
+        return is_configuration(object)
+            .then(|| Stray { configuration: Some(object.clone()), ..skip(configuration_reason(object), false) });
     }
     let mut stray = skip("no apiVersion and kind".to_owned(), false);
     if root.is_open() || is_helm_preamble(root) {
@@ -69,6 +77,10 @@ fn stray(object: &Object) -> Option<Stray> {
     }
     stray.finding = Some(finding);
     Some(stray)
+}
+
+pub fn configuration_reason(object: &Object) -> String {
+    format!("{} is a tool's configuration", object.kind())
 }
 
 /// Files for kubeadm, kind, kustomize and others have an apiVersion and a kind too.

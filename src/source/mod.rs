@@ -25,7 +25,7 @@ use rayon::prelude::*;
 
 use crate::failure::{Failure, Result};
 use crate::finding::Finding;
-use crate::model::{Bundle, Skipped};
+use crate::model::{Bundle, Crds, Object, Skipped};
 use crate::settings::Settings;
 use crate::text::File;
 use contents::Contents;
@@ -40,15 +40,33 @@ pub struct Loaded {
     pub findings: Vec<Finding>,
     /// The files that may hold a comment for kcheck.
     pub commented: Vec<Arc<File>>,
+    configurations: Vec<Object>,
 }
 
 impl Loaded {
+    /// What was skipped as a tool's configuration is an object after all if a CRD defines its kind.
+    pub fn adopt_custom_resources(&mut self, extra_crds: &Bundle) {
+        let mut adopted = std::mem::take(&mut self.configurations);
+        if !adopted.is_empty() {
+            let crds = Crds::new(&[&self.bundle, extra_crds]);
+            adopted.retain(|object| crds.defining(object).is_some());
+        }
+        for object in adopted {
+            let (file, reason) = (&object.document.provenance.file().name, manifest::configuration_reason(&object));
+            self.bundle.files +=
+                usize::from(self.bundle.skipped.contains(&Skipped { file: file.clone(), reason: reason.clone() }));
+            self.bundle.skipped.retain(|skipped| skipped.file != *file || !skipped.reason.ends_with(&reason));
+            self.bundle.push([object]);
+        }
+    }
+
     fn add(&mut self, contents: Contents) {
         self.bundle.files += contents.files;
         self.bundle.has_gaps |= contents.has_gaps;
         self.bundle.skipped.extend(contents.skipped);
         self.findings.extend(contents.findings);
         self.commented.extend(contents.commented);
+        self.configurations.extend(contents.configurations);
         contents.families.into_iter().for_each(|family| self.bundle.push(family));
     }
 }
