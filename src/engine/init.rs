@@ -80,10 +80,8 @@ fn bundles(settings: &Settings) -> Result<BTreeSet<String>> {
     let homes: BTreeSet<PathBuf> =
         files.iter().chain(&builds).filter_map(|path| Some(start(path, upstream_depth(path)? - 1))).collect();
     let folder_of = |file: &PathBuf| {
-        let beside_upstream = homes
-            .iter()
-            .filter_map(|home| Some(file.components().zip(home.components()).take_while(|(a, b)| a == b).count()))
-            .max();
+        let beside_upstream =
+            homes.iter().map(|home| file.components().zip(home.components()).take_while(|(a, b)| a == b).count()).max();
         let is_loose = homes.is_empty() && files.iter().any(|file| file.components().count() == 1);
         if is_loose { PathBuf::new() } else { start(file, beside_upstream.unwrap_or(0) + 1) }
     };

@@ -153,7 +153,12 @@ impl Sources {
 
     /// The line of a kustomization that brings in a value: a label, an image, a namespace or a generator.
     fn setting(&self, way: &[Node<'_>]) -> Option<Node<'_>> {
-        let (built, value) = (way[0], way[way.len() - 1]);
+        let (built, last) = (way[0], way[way.len() - 1]);
+        let value = last
+            .entries()
+            .next()
+            .filter(|_| last.name().ends_with("abels") || last.name() == "annotations")
+            .map_or(last, |(_, first)| first);
         let roots = self.kustomizations.iter().map(Document::root);
         let is_word = |node: &Node<'_>| !node.is_key() && !node.text().is_empty();
         let gives = |node: &Node<'_>| match node.name() {
@@ -202,7 +207,12 @@ fn apply<'s>(patch: Node<'s>, way: &[Node<'_>]) -> Vec<Reach<'s>> {
     // A patch with a target may bear any name, so one for another object is told by its value alone.
     let is_named = patch.is_list() || way[0].at("metadata.name").text().contains(patch.at("metadata.name").text());
     let is_leaf = way[way.len() - 1].len() == 0;
-    reaches.into_iter().filter(|reach| reach.agrees && (is_named || is_leaf && !names_an_object(patch))).collect()
+    let counts = |reach: &Reach<'_>| match reach.agrees {
+        true => is_named || is_leaf && !names_an_object(patch),
+        // A variable in it may have been replaced since.
+        false => is_named && patch.is_map() && reach.steps_left == 0,
+    };
+    reaches.into_iter().filter(counts).collect()
 }
 
 fn names_an_object(patch: Node<'_>) -> bool {

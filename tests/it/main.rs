@@ -2,10 +2,14 @@
 //!
 //! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
 
+#[cfg(unix)]
+mod builds;
 mod cli;
 mod compare;
+mod config;
 mod crd_changes;
 mod json_contract;
+mod ledger;
 mod lifecycle;
 mod manifests;
 mod properties;
@@ -15,7 +19,9 @@ mod server;
 mod spec;
 mod support;
 mod templates;
+mod three_way;
 mod validate_cel;
 mod validate_custom;
 mod validate_kinds;
 mod validate_workloads;
+mod workflow;

@@ -91,6 +91,45 @@ impl Workspace {
         run(self.path(), arguments, stdin)
     }
 
+    pub fn kcheck_in(&self, folder: &str, arguments: &str) -> Run {
+        run(&self.path().join(folder), arguments, "")
+    }
+
+    /// Runs another program here, free of the user's git settings.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path()).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        for role in ["AUTHOR", "COMMITTER"] {
+            command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        }
+        command
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &str) -> String {
+        crate::server::succeed(self.command("git").args(arguments.split_whitespace()))
+    }
+
+    pub fn commit(&self) -> &Self {
+        for arguments in ["init -q", "add -A", "commit -qm change"] {
+            self.git(arguments);
+        }
+        self
+    }
+
+    /// Copies a folder of the repository here.
+    pub fn copy(&self, from: &str, to: &str) -> &Self {
+        for entry in std::fs::read_dir(repository().join(from)).unwrap().map(Result::unwrap) {
+            self.write(&format!("{to}/{}", entry.file_name().to_string_lossy()), read(entry.path()));
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn edit(&self, name: &str, from: &str, to: &str) -> &Self {
+        self.write(name, edit(&self.read(name), from, to))
+    }
+
     /// Runs kcheck with `--format json`.
     #[track_caller]
     pub fn report(&self, arguments: &str) -> Report {
@@ -188,6 +227,7 @@ pub struct Finding {
     pub path: Option<String>,
     pub file: String,
     pub line: Option<usize>,
+    pub origin: String,
     pub related: Vec<Value>,
 }
 

@@ -1,0 +1,125 @@
+//! Kustomizations and charts, through the real programs.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::Severity::Error;
+use crate::support::Workspace;
+
+const POD: &str = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: app
+      image: example.com/app:1
+      ports: [{containerPort: 80}]
+";
+
+fn overlay(rest: &str) -> Workspace {
+    let workspace = Workspace::new();
+    workspace.write("base/pod.yaml", POD).write("base/kustomization.yaml", "resources: [pod.yaml]\n");
+    workspace.write("prod/kustomization.yaml", format!("namePrefix: prod-\nresources: [../base]\n{rest}"));
+    workspace
+}
+
+fn chart(template: &str) -> Workspace {
+    let workspace = Workspace::new();
+    workspace
+        .write("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+        .write("chart/values.yaml", "port: 80\n");
+    workspace.write("chart/templates/all.yaml", template);
+    workspace
+}
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_finding_points_at_the_base_patch_or_setting_to_edit() {
+    let json_patch = "patches:\n- target: {kind: Pod}\n  patch: |\n    - op: add\n      path: /spec/restartPolicy\n      value: Often\n";
+    let inline = "patches:\n- patch: |\n    apiVersion: v1\n    kind: Pod\n    metadata: {name: web}\n    spec: {dnsPolicy: Odd}\n";
+    for (rest, line, origin) in [(json_patch, 8, "exact"), (inline, 8, "exact"), ("namespace: Prod\n", 3, "nearest")] {
+        let report = overlay(rest).report("lint .");
+        assert_eq!(report.finds(Error, "invalid-value").is_at("prod/kustomization.yaml", Some(line)).origin, origin);
+    }
+    let workspace = overlay("");
+    workspace
+        .edit("base/pod.yaml", "80", "99999")
+        .report("check base/pod.yaml")
+        .finds(Error, "invalid-value")
+        .is_at("base/pod.yaml", Some(8));
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and git"]
+fn an_overlay_is_built_with_its_base_at_a_commit() {
+    let workspace = overlay("secretGenerator:\n- {name: login, literals: [password=made-up-first]}\n");
+    workspace.commit().edit("base/pod.yaml", "app:1", "app:2").edit(
+        "prod/kustomization.yaml",
+        "password=made-up-first",
+        "pass word=made-up",
+    );
+    workspace
+        .kcheck("compare git:HEAD:prod prod --all")
+        .says("example.com/app:1 → example.com/app:2")
+        .never_says("made-up");
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_finding_points_at_the_template_and_values_are_honoured() {
+    let workspace = chart(&POD.replace("80}", "{{ .Values.port }} }").replace("web}", "{{ .Release.Name }} }"));
+    workspace.write("a,b.yaml", "port: 99999\n").kcheck("lint .").exits(0);
+    workspace
+        .report("lint chart --values a,b.yaml")
+        .finds(Error, "invalid-value")
+        .is_at("chart/templates/all.yaml", Some(8));
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_chart_sees_only_the_apis_of_each_version() {
+    let pick = "{{ if .Capabilities.APIVersions.Has \"policy/v1\" }}policy/v1{{ else }}policy/v1beta1{{ end }}";
+    let workspace = chart(&format!(
+        "apiVersion: {pick}\nkind: PodDisruptionBudget\nmetadata: {{name: web}}\nspec: {{minAvailable: 1}}\n"
+    ));
+    workspace.kcheck("lint chart --kube-version 1.19..1.26").exits(0);
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn what_changes_at_each_render_is_no_drift() {
+    let data = "  id: {{ uuidv4 }}\n  at: {{ now | date \"150405\" | quote }}\n  port: '{{ .Values.port }}'\n";
+    let workspace = chart(&format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web-{{{{ randAlpha 5 | lower }}}}\ndata:\n{data}"
+    ));
+    workspace.write(
+        "plain.yaml",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web-abcde}\ndata: {id: a, at: b, port: '81'}\n",
+    );
+    workspace.report("compare chart chart").has_no_drift();
+    workspace.report("compare chart plain.yaml").drifts_only_at("data.port");
+}
+
+#[test]
+fn a_program_that_is_missing_fails_or_hangs_is_exit_2() {
+    for (script, said) in [
+        (None, "kustomize is not installed"),
+        (Some("echo no good >&2; exit 1"), "no good"),
+        (Some("while :; do :; done"), "did not finish"),
+    ] {
+        let workspace = overlay("");
+        if let Some(script) = script {
+            workspace.write("bin/kustomize", format!("#!/bin/sh\n{script}\n"));
+            std::fs::set_permissions(workspace.path().join("bin/kustomize"), PermissionsExt::from_mode(0o755)).unwrap();
+        }
+        let timeout = if said == "did not finish" { "0" } else { "60" };
+        let mut command = workspace.command(env!("CARGO_BIN_EXE_kcheck"));
+        let output = command
+            .args(["lint", "prod", "--timeout", timeout])
+            .env("PATH", workspace.path().join("bin"))
+            .output()
+            .unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && stderr.contains(said), "{stderr}");
+    }
+}
