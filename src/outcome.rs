@@ -39,6 +39,7 @@ impl Outcome {
     pub fn extend(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.drift.extend(other.drift);
+        self.components.extend(other.components);
         self.files += other.files;
         self.objects += other.objects;
         self.skipped.extend(other.skipped);

@@ -41,6 +41,9 @@ pub enum Command {
     Compare {
         #[command(flatten)]
         sides: Sides,
+        /// A component spec to check against too
+        #[arg(long, value_name = "FILE")]
+        spec: Vec<String>,
     },
     /// Run all that kcheck.toml describes, or what these files affect
     Check {
@@ -71,7 +74,7 @@ pub enum Command {
     },
     /// Check manifests against a component spec, or write one
     #[command(subcommand)]
-    Spec(super::spec::SpecCommand),
+    Spec(SpecCommand),
     /// Print the objects as kcheck read them
     Show {
         #[arg(value_name = "PATH", required = true)]
@@ -79,6 +82,28 @@ pub enum Command {
     },
     /// Print a rule's page, or list the rules
     Explain { rule: Option<String> },
+}
+
+#[derive(Subcommand)]
+pub enum SpecCommand {
+    /// Report what the manifests lack, contradict or add
+    Check {
+        /// YAML, a Markdown page, or that page pasted as text
+        spec: String,
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<String>,
+    },
+    /// Write a spec that the manifests satisfy
+    Init {
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<String>,
+        /// Write a page, as when --output ends in .md
+        #[arg(long)]
+        markdown: bool,
+        /// The operator's name [default: the first workload's]
+        #[arg(long, value_name = "OPERATOR")]
+        name: Option<String>,
+    },
 }
 
 #[derive(Args)]

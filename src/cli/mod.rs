@@ -13,7 +13,8 @@ use crate::engine::{self, Job, Selection};
 use crate::failure::Result;
 use crate::policy::{CONFIG_NAME, Config};
 use crate::report::{self, Format};
-use args::{Cli, Command};
+use crate::spec::{self, Form};
+use args::{Cli, Command, SpecCommand};
 
 pub fn run() -> ExitCode {
     execute(&Cli::parse()).unwrap_or_else(|failure| output::fail(&failure))
@@ -30,8 +31,26 @@ fn execute(cli: &Cli) -> Result<ExitCode> {
         cli.input.apply_to(&mut job).map(|()| job)
     };
     match &cli.command {
-        Command::Lint { paths } => report(&|config| Ok(vec![Job::of_paths(paths.clone(), config)?])),
-        Command::Compare { sides } => report(&|config| sides.jobs(config)),
+        Command::Lint { paths, spec } => {
+            report(&|config| Ok(vec![Job { specs: spec.clone(), ..Job::of_paths(paths.clone(), config)? }]))
+        }
+        Command::Compare { sides, spec } => report(&|config| {
+            Ok(sides
+                .jobs(config)?
+                .into_iter()
+                .map(|job| Job { specs: [&job.specs[..], spec].concat(), ..job })
+                .collect())
+        }),
+        Command::Spec(SpecCommand::Check { spec, paths }) => report(&|config| {
+            Ok(vec![Job { specs: vec![spec.clone()], skips_rules: true, ..Job::of_paths(paths.clone(), config)? }])
+        }),
+        Command::Spec(SpecCommand::Init { paths, markdown, name }) => {
+            let loaded = engine::load(paths, &job_of(paths, &cli.config(None)?)?.settings)?;
+            let is_page = cli.output.output.as_ref().is_some_and(|path| path.extension() == Some("md".as_ref()));
+            let form = if *markdown || is_page { Form::Markdown } else { Form::Yaml };
+            cli.output.write(spec::write(&loaded.bundle, form, name.as_deref())?)?;
+            Ok(output::problems(&loaded.findings))
+        }
         Command::Check { files, staged } => {
             let (plan, config) = cli.plan_check(files, *staged)?;
             cli.output.report(engine::run(&plan, &config)?, &config)

@@ -11,6 +11,7 @@ use crate::outcome::Outcome;
 use crate::rules::{self, Inputs};
 use crate::settings::Settings;
 use crate::source::{self, Loaded};
+use crate::spec;
 use crate::text::{count, list};
 
 #[derive(Clone, Default)]
@@ -21,6 +22,8 @@ pub struct Job {
     pub upstream: Option<String>,
     pub base: Option<String>,
     pub specs: Vec<String>,
+    /// Only the specs are wanted.
+    pub skips_rules: bool,
     /// A commit of our own to find regressions against.
     pub since: Option<String>,
     /// The files to report on. The rest of the bundle is their context.
@@ -63,12 +66,15 @@ impl Job {
     pub fn check(&self, sides: &Sides) -> Result<Outcome> {
         let crds = Crds::new(&[&sides.ours.bundle, &sides.crds]);
         let inputs = Inputs::new(&sides.ours.bundle, &crds, &self.settings);
-        let (mut outcome, compared) =
-            rayon::join(|| lint::check(&sides.ours, &inputs), || compare::check(sides, &inputs));
+        let lint = || if self.skips_rules { lint::reading(&sides.ours) } else { lint::check(&sides.ours, &inputs) };
+        let (mut outcome, compared) = rayon::join(lint, || compare::check(sides, &inputs));
         if self.upstream.is_some() {
             rules::drop_creation_findings(&mut outcome.findings, &compared.drift);
         }
         outcome.extend(compared);
+        for path in &self.specs {
+            outcome.extend(spec::check(&source::read_file(path, &self.settings)?, &inputs)?);
+        }
         let earlier = since::load(self, &mut outcome)?;
         if let Some(files) = &self.focus {
             since::focus(files, earlier.as_ref(), sides, &self.settings, &mut outcome);

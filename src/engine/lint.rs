@@ -11,15 +11,20 @@ use crate::source::Loaded;
 
 const HOLE: Unchecked = Unchecked { noun: "template hole", why: "" };
 
-pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
-    let families: Vec<Family<'_>> = ours.bundle.families().collect();
-    let mut outcome = Outcome {
+/// What reading alone has to say.
+pub fn reading(ours: &Loaded) -> Outcome {
+    Outcome {
         findings: ours.findings.clone(),
         files: ours.bundle.files,
-        objects: families.len(),
+        objects: ours.bundle.families().len(),
         skipped: ours.bundle.skipped.clone(),
         ..Outcome::default()
-    };
+    }
+}
+
+pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
+    let families: Vec<Family<'_>> = ours.bundle.families().collect();
+    let mut outcome = reading(ours);
     let checked: Vec<_> = families.par_iter().map(|family| check_family(family, inputs)).collect();
     for (findings, unchecked) in checked {
         outcome.findings.extend(findings);

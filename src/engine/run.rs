@@ -26,7 +26,7 @@ pub fn run(plan: &Plan, config: &Config) -> Result<Outcome> {
         all.extend(outcome);
     }
     // With part of the findings left out, a comment or an entry that seems idle may not be.
-    let is_whole = plan.jobs.iter().all(|job| job.focus.is_none() && !job.settings.partial);
+    let is_whole = plan.jobs.iter().all(|job| job.focus.is_none() && !job.skips_rules && !job.settings.partial);
     let has_compared = plan.jobs.iter().all(|job| job.upstream.is_some());
     all.findings.extend(suppressions.idle(|rule| is_whole && (has_compared || !rule.compares())));
     all.findings.extend(

@@ -61,7 +61,7 @@ pub struct Rule {
 }
 
 /// A rule with no check of its own is raised while reading, by the check of the rule above it, or by the engine.
-/// Those that need two sides come last.
+/// Those that need a second side, or a spec, come last.
 pub const RULES: &[Rule] = &[
     rule!("syntax-error"),
     rule!("duplicate-key"),
@@ -107,6 +107,10 @@ pub const RULES: &[Rule] = &[
     rule!("upstream-conflict"),
     rule!("unaccepted-drift"),
     rule!("stale-ledger-entry"),
+    rule!("spec-missing"),
+    rule!("spec-mismatch"),
+    rule!("spec-inconsistent"),
+    rule!("spec-unreadable"),
 ];
 
 impl Rule {
@@ -125,7 +129,7 @@ impl Rule {
         })
     }
 
-    /// Whether it needs two sides.
+    /// Whether it needs a second side, or a spec.
     pub fn compares(&self) -> bool {
         RULES.iter().skip_while(|rule| rule.change.is_none()).any(|rule| rule.id == self.id)
     }
