@@ -10,6 +10,7 @@ mod finding;
 mod model;
 mod outcome;
 mod policy;
+mod progress;
 mod report;
 mod rules;
 mod settings;

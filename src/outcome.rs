@@ -12,6 +12,7 @@ use crate::spec::ComponentResult;
 pub struct Outcome {
     pub findings: Vec<Finding>,
     pub drift: Vec<Drift>,
+    pub hides_drift: bool,
     pub files: usize,
     pub objects: usize,
     pub skipped: Vec<Skipped>,
@@ -55,6 +56,14 @@ impl Outcome {
 
     pub fn open_drift(&self) -> impl Iterator<Item = &Drift> {
         self.drift.iter().filter(|drift| !drift.accepted)
+    }
+
+    /// Leaves out what does not fail the run. The totals still count the drift.
+    pub fn keep_failures(&mut self, least: Severity, fails_on_drift: bool) {
+        self.findings.retain(|finding| finding.severity >= least);
+        self.hides_drift = !fails_on_drift;
+        self.skipped.clear();
+        self.unchecked.clear();
     }
 
     /// Puts everything in its stable order, and says each thing once.

@@ -2,13 +2,20 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use crate::catalog::VersionSet;
 use crate::policy::FailOn;
 use crate::report::Format;
 
 const AFTER_HELP: &str = "\
+Examples:
+  kcheck lint deploy/ --kube-version 1.30..1.34
+  kcheck compare upstream/ ours/
+  kcheck compare git:v1.2.0:deploy deploy
+  kcheck init && kcheck check
+  kcheck explain invalid-ca-bundle
+
 Exit codes:
   0  nothing at the --fail-on level
   1  something is
@@ -29,6 +36,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Report what a cluster would refuse, or suffer from
+    #[command(
+        after_help = "Examples:\n  kcheck lint charts/web --values prod.yaml\n  kubectl get deploy -o yaml | kcheck lint - --partial"
+    )]
     Lint {
         /// Files, folders, kustomizations, charts, git:REV:PATH, or - for standard input
         #[arg(value_name = "PATH", default_value = ".")]
@@ -38,6 +48,9 @@ pub enum Command {
         spec: Vec<String>,
     },
     /// Lint OURS, then report its drift and regressions against UPSTREAM
+    #[command(
+        after_help = "Examples:\n  kcheck compare upstream/ ours/ --base old-upstream/\n  kcheck compare old/ new/ --format html -o review.html"
+    )]
     Compare {
         #[command(flatten)]
         sides: Sides,
@@ -46,6 +59,9 @@ pub enum Command {
         spec: Vec<String>,
     },
     /// Run all that kcheck.toml describes, or what these files affect
+    #[command(
+        after_help = "Examples:\n  kcheck check --staged\n  kcheck check --format github --format sarif=kcheck.sarif"
+    )]
     Check {
         #[arg(value_name = "FILE")]
         files: Vec<String>,
@@ -56,6 +72,7 @@ pub enum Command {
     /// Write kcheck.toml from what this folder holds
     Init,
     /// Record today's drift in the ledger, as intended
+    #[command(after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --prune")]
     Accept {
         #[command(flatten)]
         sides: Sides,
@@ -82,6 +99,10 @@ pub enum Command {
     },
     /// Print a rule's page, or list the rules
     Explain { rule: Option<String> },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }
 
 #[derive(Subcommand)]
@@ -174,13 +195,36 @@ pub struct Output {
     /// What makes the exit code 1 [default: error]
     #[arg(long, global = true, value_name = "LEVEL", value_delimiter = ',')]
     pub fail_on: Vec<FailOn>,
-    /// The report's format [default: human]
-    #[arg(long, global = true)]
-    pub format: Option<Format>,
+    /// human, short, json, sarif, junit, github, gitlab, markdown or html. Repeat with =FILE to write several
+    #[arg(long, global = true, value_name = "FORMAT[=FILE]", value_parser = Target::parse)]
+    pub format: Vec<Target>,
     /// Write the report to a file
     #[arg(long, short, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Fold nothing in a long report
     #[arg(long, global = true)]
     pub all: bool,
+    /// Print only what fails the run
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// With auto, only on a terminal and without NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+}
+
+#[derive(Clone)]
+pub struct Target {
+    pub format: Format,
+    pub file: Option<PathBuf>,
+}
+
+impl Target {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (name, file) = text.split_once('=').map_or((text, None), |(name, file)| (name, Some(file.into())));
+        let format = Format::from_str(name, true).map_err(|_| {
+            let names = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+            format!("it must be one of {}", names.map(|name| name.get_name().to_owned()).collect::<Vec<_>>().join(", "))
+        })?;
+        Ok(Self { format, file })
+    }
 }

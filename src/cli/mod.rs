@@ -2,8 +2,10 @@
 
 mod args;
 mod explain;
+mod manual;
 mod output;
 mod plan;
+mod progress;
 
 use std::process::ExitCode;
 
@@ -17,11 +19,15 @@ use crate::spec::{self, Form};
 use args::{Cli, Command, SpecCommand};
 
 pub fn run() -> ExitCode {
-    execute(&Cli::parse()).unwrap_or_else(|failure| output::fail(&failure))
+    let cli = Cli::parse();
+    if !cli.output.quiet {
+        progress::start();
+    }
+    execute(&cli).unwrap_or_else(|failure| output::fail(&failure))
 }
 
 fn execute(cli: &Cli) -> Result<ExitCode> {
-    let is_json = cli.output.format == Some(Format::Json);
+    let is_json = cli.output.main_format() == Format::Json;
     let report = |jobs: &dyn Fn(&Config) -> Result<Vec<Job>>| {
         let config = cli.config(None)?;
         cli.output.report(engine::run(&cli.plan(jobs(&config)?, &config)?, &config)?, &config)
@@ -71,6 +77,8 @@ fn execute(cli: &Cli) -> Result<ExitCode> {
             cli.output.write(render(&loaded.bundle))?;
             Ok(output::problems(&loaded.findings))
         }
+        Command::Completions { shell } => cli.output.write(manual::completions(*shell)),
+        Command::Man => cli.output.write(manual::man_page()?),
         Command::Explain { rule } => cli.output.write(explain::text(rule.as_deref(), is_json)?),
     }
 }

@@ -3,6 +3,8 @@
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
+use clap::ColorChoice;
+
 use super::args::Output;
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity};
@@ -12,17 +14,49 @@ use crate::report::{self, Format, Options, Paint};
 use crate::text::{atomic, printable};
 
 impl Output {
+    /// The format for standard output, or for `--output`.
+    pub fn main_format(&self) -> Format {
+        self.format.iter().rfind(|target| target.file.is_none()).map_or(Format::Human, |target| target.format)
+    }
+
     pub fn report(&self, outcome: Outcome, config: &Config) -> Result<ExitCode> {
         // Freeing it just before the program ends would only cost time.
-        let outcome = &*Box::leak(Box::new(outcome.finish()));
+        let outcome = Box::leak(Box::new(outcome.finish()));
         let fail_on = if self.fail_on.is_empty() { &config.fail_on } else { &self.fail_on };
-        let wants_color = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let paint = Paint { is_on: self.output.is_none() && std::io::stdout().is_terminal() && wants_color };
-        self.write(report::render(outcome, self.format.unwrap_or(Format::Human), Options { paint, all: self.all }))?;
-        let fails = outcome.count(Severity::Error) > 0
-            || fail_on.contains(&FailOn::Warning) && outcome.count(Severity::Warning) > 0
-            || fail_on.contains(&FailOn::Drift) && outcome.open_drift().next().is_some();
+        let least = if fail_on.contains(&FailOn::Warning) { Severity::Warning } else { Severity::Error };
+        let fails_on_drift = fail_on.contains(&FailOn::Drift);
+        let fails = outcome.findings.iter().any(|finding| finding.severity >= least)
+            || fails_on_drift && outcome.open_drift().next().is_some();
+
+        let options = Options { paint: Paint { is_on: false }, all: self.all };
+        for target in &self.format {
+            if let Some(file) = &target.file {
+                atomic::write(file, report::render(outcome, target.format, options).into_bytes())?;
+            }
+        }
+        let is_quiet = self.quiet && matches!(self.main_format(), Format::Human | Format::Short);
+        if is_quiet {
+            outcome.keep_failures(least, fails_on_drift);
+        }
+        let options = Options { paint: Paint { is_on: self.has_color() }, ..options };
+        self.write(if is_quiet && !fails {
+            String::new()
+        } else {
+            report::render(outcome, self.main_format(), options)
+        })?;
         Ok(ExitCode::from(u8::from(fails)))
+    }
+
+    fn has_color(&self) -> bool {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        match self.color {
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
+            ColorChoice::Auto => {
+                let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+                self.output.is_none() && std::io::stdout().is_terminal() && !is_set("NO_COLOR") && !is_dumb
+            }
+        }
     }
 
     /// Prints a message that quotes the user's text.
@@ -31,6 +65,7 @@ impl Output {
     }
 
     pub fn write(&self, text: String) -> Result<ExitCode> {
+        super::progress::stop();
         match self.output.as_deref().filter(|path| path.as_os_str() != "-") {
             Some(path) => atomic::write(path, text.into_bytes())?,
             None => print(&text)?,
@@ -50,6 +85,7 @@ fn print(text: &str) -> Result<()> {
 
 /// Says something beside the output. If standard error is closed, there is nowhere left to say so.
 pub fn aside(text: &str) {
+    super::progress::stop();
     let lines: Vec<_> = text.lines().map(printable).collect();
     let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::finding::{Finding, Findings, Unchecked};
 use crate::model::{Family, Object};
 use crate::outcome::Outcome;
+use crate::progress;
 use crate::rules::{self, Inputs};
 use crate::source::Loaded;
 
@@ -25,7 +26,9 @@ pub fn reading(ours: &Loaded) -> Outcome {
 pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     let families: Vec<Family<'_>> = ours.bundle.families().collect();
     let mut outcome = reading(ours);
-    let checked: Vec<_> = families.par_iter().map(|family| check_family(family, inputs)).collect();
+    progress::plan(families.len());
+    let checked: Vec<_> =
+        families.par_iter().map(|family| check_family(family, inputs)).inspect(|_| progress::step()).collect();
     for (findings, unchecked) in checked {
         outcome.findings.extend(findings);
         unchecked.into_iter().for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);

@@ -27,7 +27,9 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
         brief.iter().for_each(|finding| text += &format!("  {}\n", diagnostic::line(finding, options.paint)));
         text.push('\n');
     }
-    drift::write(outcome, options, &mut text);
+    if !outcome.hides_drift {
+        drift::write(outcome, options, &mut text);
+    }
     super::components::write(outcome, options, &mut text);
     skipped(outcome, options, &mut text);
     text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));

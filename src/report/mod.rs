@@ -7,6 +7,7 @@ mod human;
 mod json;
 mod objects;
 mod paint;
+mod short;
 mod summary;
 mod values;
 
@@ -18,6 +19,7 @@ use crate::outcome::Outcome;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Human,
+    Short,
     Json,
 }
 
@@ -31,6 +33,7 @@ pub struct Options {
 pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {
     match format {
         Format::Human => human::render(outcome, options),
+        Format::Short => short::render(outcome, options),
         Format::Json => json::render(outcome),
     }
 }

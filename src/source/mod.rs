@@ -26,6 +26,7 @@ use rayon::prelude::*;
 use crate::failure::{Failure, Result};
 use crate::finding::Finding;
 use crate::model::{Bundle, Crds, Object, Skipped};
+use crate::progress;
 use crate::settings::Settings;
 use crate::text::File;
 use contents::Contents;
@@ -104,8 +105,9 @@ fn load_sites(sites: &[Site], settings: &Settings) -> Result<Loaded> {
             (_, path) => path.is_none_or(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()))),
         });
     }
-    let read: Vec<Result<Contents>> =
-        entries.par_iter().map(|(entry, site)| load_entry(entry, site, settings)).collect();
+    progress::plan(entries.iter().filter(|(entry, _)| !matches!(entry, Entry::Stdin)).count());
+    let read = entries.par_iter().map(|(entry, site)| load_entry(entry, site, settings));
+    let read: Vec<Result<Contents>> = read.inspect(|_| progress::step()).collect();
     let mut loaded = Loaded::default();
     for contents in read {
         loaded.add(contents?);

@@ -8,6 +8,7 @@ mod cli;
 mod compare;
 mod config;
 mod crd_changes;
+mod habits;
 mod json_contract;
 mod ledger;
 mod lifecycle;
