@@ -7,9 +7,9 @@ use crate::outcome::Outcome;
 use crate::spec::{ComponentResult, Status};
 use crate::text::printable;
 
-const COLUMNS: [Status; 5] = [Status::Matches, Status::Differs, Status::Missing, Status::RunTime, Status::Unchecked];
+pub const COLUMNS: [Status; 5] = [Status::Matches, Status::Differs, Status::Missing, Status::RunTime, Status::Unchecked];
 
-fn name(status: Status) -> &'static str {
+pub fn name(status: Status) -> &'static str {
     match status {
         Status::Matches => "matches",
         Status::Differs => "differs",

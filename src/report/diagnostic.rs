@@ -98,7 +98,7 @@ impl Excerpt {
 }
 
 /// The text of a place's line before, in and after the place, each cut to a readable length.
-fn pieces(place: &Place) -> [String; 3] {
+pub fn pieces(place: &Place) -> [String; 3] {
     const MOST: usize = 70;
     let line = place.file.line_range(place.line());
     if place.file.hides(&line) {

@@ -3,6 +3,7 @@
 mod components;
 mod diagnostic;
 mod drift;
+mod html;
 mod human;
 mod json;
 mod objects;
@@ -21,6 +22,7 @@ pub enum Format {
     Human,
     Short,
     Json,
+    Html,
 }
 
 #[derive(Clone, Copy)]
@@ -35,5 +37,6 @@ pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {
         Format::Human => human::render(outcome, options),
         Format::Short => short::render(outcome, options),
         Format::Json => json::render(outcome),
+        Format::Html => html::render(outcome, options),
     }
 }

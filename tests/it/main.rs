@@ -9,6 +9,7 @@ mod compare;
 mod config;
 mod crd_changes;
 mod habits;
+mod html;
 mod json_contract;
 mod ledger;
 mod lifecycle;

@@ -1,0 +1,115 @@
+//! The differences by object, and the overview that links to them.
+
+use std::collections::BTreeMap;
+
+use super::markup::{badge, place, text};
+use super::sides;
+use crate::finding::{Causes, Drift};
+use crate::model::Identity;
+use crate::outcome::Outcome;
+use crate::report::{Options, values};
+use crate::text::count;
+
+/// An object with more differences than this starts folded, unless one is a regression.
+const MOST_UNFOLDED: usize = 12;
+
+pub struct Changed<'a> {
+    identity: &'a Identity,
+    regressions: Vec<&'a Drift>,
+    rest: Vec<&'a Drift>,
+}
+
+impl Changed<'_> {
+    fn total(&self) -> usize {
+        self.regressions.len() + self.rest.len()
+    }
+
+    fn regression_badge(&self) -> String {
+        if self.regressions.is_empty() { String::new() } else { badge("error", "regression") }
+    }
+}
+
+/// Objects with a regression come first.
+pub fn by_object(outcome: &Outcome) -> Vec<Changed<'_>> {
+    let causes = Causes::of(&outcome.findings);
+    let objects = outcome.drift.chunk_by(|a, b| a.object == b.object).map(|drift| {
+        let (regressions, rest) = drift.iter().partition(|drift| !drift.accepted && causes.include(drift));
+        Changed { identity: &drift[0].object, regressions, rest }
+    });
+    let mut objects: Vec<Changed> = objects.collect();
+    objects.sort_by_key(|object| object.regressions.is_empty());
+    objects
+}
+
+pub fn overview(objects: &[Changed]) -> String {
+    let mut kinds = BTreeMap::<&str, Vec<(usize, &Changed)>>::new();
+    for (index, object) in objects.iter().enumerate() {
+        kinds.entry(&object.identity.kind).or_default().push((index, object));
+    }
+    let mut page = String::new();
+    for (kind, of_kind) in kinds {
+        let total: usize = of_kind.iter().map(|(_, object)| object.total()).sum();
+        let open = if objects.len() <= MOST_UNFOLDED { " open" } else { "" };
+        let alarm = alarm(of_kind[0].1);
+        page += &format!("<details{open}><summary><span>{}</span>{alarm} <data>{total}</data></summary>", text(kind));
+        page.extend(of_kind.into_iter().map(link));
+        page += "</details>\n";
+    }
+    page
+}
+
+fn link((index, object): (usize, &Changed)) -> String {
+    let Identity { namespace, name, .. } = object.identity;
+    let name = if namespace.is_empty() { text(name) } else { text(format!("{namespace}/{name}")) };
+    format!("<a href=#object-{index}><span>{name}</span>{} <data>{}</data></a>", alarm(object), object.total())
+}
+
+fn alarm(object: &Changed) -> &'static str {
+    if object.regressions.is_empty() { "" } else { "<b class='badge error' role=img aria-label=regression>!</b>" }
+}
+
+pub fn render(objects: &[Changed], options: Options) -> String {
+    let mut page = String::new();
+    for (index, object) in objects.iter().enumerate() {
+        let is_open = options.all || object.total() <= MOST_UNFOLDED || !object.regressions.is_empty();
+        page += &format!(
+            "<details class='card object' id=object-{index} data-kind='{}'{}>\
+             <summary><h3>{}</h3> {} <small>{}</small></summary>\n",
+            text(&object.identity.kind),
+            if is_open { " open" } else { "" },
+            text(object.identity),
+            object.regression_badge(),
+            count(object.total(), "difference"),
+        );
+        page.extend(object.regressions.iter().map(|drift| difference(drift, true)));
+        let rest: String = object.rest.iter().map(|drift| difference(drift, false)).collect();
+        // A long tail would bury the next object's regression.
+        page += &if !options.all && !object.regressions.is_empty() && object.rest.len() > MOST_UNFOLDED {
+            format!("<details class=rest><summary>Other differences</summary>{rest}</details>")
+        } else {
+            rest
+        };
+        page += "</details>\n";
+    }
+    page
+}
+
+fn difference(drift: &Drift, is_regression: bool) -> String {
+    let (severity, mark) = match (is_regression, drift.accepted) {
+        (true, _) => ("error", badge("error", "regression")),
+        (_, true) => ("accepted", badge("note", "accepted")),
+        _ => ("drift", String::new()),
+    };
+    let (subject, values) = match drift.path.is_root() {
+        true => {
+            let places = [&drift.upstream, &drift.ours].into_iter().flatten().map(|side| place(&side.place));
+            (format!("the whole object {}", places.collect::<Vec<_>>().join(" ")), String::new())
+        }
+        false => {
+            let short = text(values::short_path(&drift.path));
+            (format!("<code title='{}'>{short}</code>", text(&drift.path)), sides::render(drift))
+        }
+    };
+    let change = badge(drift.change.name(), drift.change.name());
+    format!("<div class=difference data-severity={severity}><p>{change} {mark} {subject}</p> {values}</div>\n")
+}

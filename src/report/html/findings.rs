@@ -1,0 +1,42 @@
+//! Findings, the most severe first.
+
+use std::cmp::Reverse;
+
+use super::markup::{badge, place, text};
+use crate::finding::Finding;
+use crate::outcome::Outcome;
+use crate::report::diagnostic::pieces;
+use crate::text::Precision;
+
+pub fn render(outcome: &Outcome) -> String {
+    let mut findings: Vec<&Finding> = outcome.findings.iter().collect();
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings.into_iter().map(card).collect()
+}
+
+fn card(finding: &Finding) -> String {
+    let severity = finding.severity.name();
+    let (kind, object) = finding.object.as_ref().map(|object| (text(&object.kind), text(object))).unwrap_or_default();
+    let regression = if finding.is_regression() { badge("", "regression") } else { String::new() };
+    let label = match finding.place.precision {
+        Precision::Nearest => "the nearest source",
+        _ => finding.label.as_deref().unwrap_or_default(),
+    };
+    let [before, marked, after] = pieces(&finding.place).map(text);
+    let mut card = format!(
+        "<article class='finding {severity}' data-severity={severity} data-kind='{kind}'>\
+         <p class=tags>{} {regression} <code>{}</code> <span>{object}</span></p> <h3>{}</h3> \
+         <p>{} {}</p> <pre>{}<mark>{marked}</mark>{after}</pre> ",
+        badge(severity, severity),
+        finding.rule,
+        text(&finding.message),
+        place(&finding.place),
+        text(label),
+        before.trim_start(),
+    );
+    card.extend(
+        finding.related.iter().map(|other| format!("<p>{} {}</p> ", place(&other.place), text(&other.message))),
+    );
+    card.extend(finding.help.iter().map(|help| format!("<p><b>Help:</b> {}</p>", text(help))));
+    card + "</article>\n"
+}

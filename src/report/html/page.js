@@ -1,0 +1,81 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const objects = all(".object");
+const groups = all(".object, .rest");
+const entries = all("[data-severity]").map((element) => {
+  const object = element.closest(".object");
+  const words = [object?.querySelector("h3").textContent, element.querySelector("[title]")?.title, element.textContent];
+  const kind = (object ?? element).dataset.kind;
+  return { element, object, kind, severity: element.dataset.severity, text: words.join(" ").toLowerCase() };
+});
+// Opening more than this for a search would make typing slow.
+const MOST_OPENED = 200;
+
+function filter() {
+  const words = byId("text").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const [severity, kind] = [byId("severity").value, byId("kind").value];
+  const shown = entries.filter((entry) => {
+    const matches =
+      (!severity || entry.severity === severity) &&
+      (!kind || entry.kind === kind) &&
+      words.every((word) => entry.text.includes(word));
+    entry.element.hidden = !matches;
+    return matches;
+  });
+  const counts = new Map();
+  for (const { object } of shown) counts.set(object, (counts.get(object) ?? 0) + 1);
+  const isNarrow = shown.length < entries.length && shown.length <= MOST_OPENED;
+  for (const group of groups) {
+    group.hidden = !group.querySelector(".difference:not([hidden])");
+    group.open ||= isNarrow && !group.hidden;
+  }
+  updateOverview(counts);
+  const findings = counts.get(null) ?? 0;
+  const totalFindings = all(".finding").length;
+  const parts = [
+    ["findings", findings, totalFindings],
+    ["differences", shown.length - findings, entries.length - totalFindings],
+  ].filter(([, , total]) => total > 0);
+  for (const [id, count] of parts) byId(id).hidden = count === 0;
+  byId("count").textContent = parts.map(([id, count, total]) => `${count} of ${total} ${id}`).join(", ");
+  byId("no-match").hidden = shown.length > 0 || entries.length === 0;
+}
+
+function updateOverview(counts) {
+  const show = (element, count) => {
+    element.hidden = count === 0;
+    element.querySelector("data").textContent = count;
+    return count;
+  };
+  for (const kind of all("nav details")) {
+    const ofLinks = all("a", kind).map((link) => show(link, counts.get(byId(link.hash.slice(1))) ?? 0));
+    show(kind, ofLinks.reduce((sum, count) => sum + count, 0));
+  }
+}
+
+function toggleObjects() {
+  const open = byId("fold").textContent === "Expand all";
+  for (const group of groups) group.open = open;
+  byId("fold").textContent = open ? "Collapse all" : "Expand all";
+}
+
+function openObject(hash) {
+  const object = byId(hash.slice(1));
+  if (objects.includes(object)) object.open = true;
+}
+
+if (byId("filters")) {
+  byId("filters").hidden = false;
+  byId("filters").addEventListener("input", filter);
+  byId("fold").hidden = objects.length === 0;
+  byId("fold").addEventListener("click", toggleObjects);
+  for (const link of all("nav details a")) link.addEventListener("click", () => openObject(link.hash));
+  addEventListener("keydown", (event) => {
+    if (event.key !== "/" || event.target === byId("text")) return;
+    event.preventDefault();
+    byId("text").focus();
+  });
+  openObject(location.hash);
+  filter();
+}

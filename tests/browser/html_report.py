@@ -1,0 +1,121 @@
+"""Drives the HTML report in headless Chromium. Usage: html_report.py KCHECK SHARED [SCREENSHOT_FOLDER]"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+HOSTILE = '</script><img src=x onerror="window.ran=1">\'><script>window.ran=1</script>\x1b\u202e'
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+def compare(kcheck: str, upstream: Path, ours: Path, report: Path) -> Path:
+    run = subprocess.run([kcheck, "compare", upstream, ours, "--format", "html", "--output", report], check=False)
+    assert run.returncode in (0, 1), run
+    return report
+
+
+@contextmanager
+def visit(browser: Browser, report: Path, *, script: bool = True) -> Iterator[Page]:
+    """Fails if the page logs, throws or requests anything."""
+    page = browser.new_page(java_script_enabled=script, viewport={"width": 1400, "height": 1000})
+    events: list[str] = []
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error.message))
+    page.on("request", lambda request: events.append(request.url))
+    page.goto(report.as_uri())
+    yield page
+    assert events == [report.as_uri()], events
+    page.close()
+
+
+def check_filters(page: Page) -> None:
+    shown = page.locator("[data-severity]:not([hidden])")
+    total, everything = shown.count(), page.inner_text("#count")
+    page.select_option("#severity", "error")
+    assert 0 < shown.count() == page.locator("[data-severity=error]").count() < total
+    page.select_option("#severity", "")
+    page.select_option("#kind", "Deployment")
+    assert set(page.locator(".object:not([hidden])").evaluate_all("all => all.map(o => o.dataset.kind)")) == {
+        "Deployment"
+    }
+    page.select_option("#kind", "")
+    page.keyboard.press("/")
+    page.keyboard.insert_text("no-such-text")
+    expect(page.locator("#no-match")).to_be_visible()
+    expect(page.locator("#count")).to_contain_text("0 of")
+    page.fill("#text", "")
+    expect(page.locator("#count")).to_have_text(everything)
+
+
+def check_navigation(page: Page) -> None:
+    page.press("#fold", "Enter")
+    expect(page.locator(".object[open]")).to_have_count(0)
+    kind = page.locator("nav details").last
+    if kind.get_attribute("open") is None:
+        kind.locator("summary").press("Enter")
+    kind.locator("a").first.press("Enter")
+    expect(page.locator(".object[open]:target")).to_be_in_viewport()
+
+
+def check_looks(page: Page, screenshots: Path | None, name: str) -> None:
+    def photograph(view: str) -> None:
+        if screenshots:
+            page.screenshot(path=screenshots / f"{name}-{view}.png")
+
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    photograph("light")
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(background) != light
+    page.evaluate("document.getElementById('differences').scrollIntoView()")
+    photograph("dark")
+    page.set_viewport_size({"width": 375, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.evaluate("document.getElementById('differences').scrollIntoView()")
+    photograph("phone")
+
+
+def check_hostile_text(browser: Browser, kcheck: str, folder: Path) -> None:
+    for side in ("old", "new"):
+        objects = [
+            {"apiVersion": "v1", "kind": kind, "metadata": {"name": HOSTILE}, "data": {HOSTILE: side + HOSTILE}}
+            for kind in ("ConfigMap", HOSTILE)
+        ]
+        (folder / f"{side}.yaml").write_text("\n---\n".join(map(json.dumps, objects)))
+    with visit(browser, compare(kcheck, folder / "old.yaml", folder / "new.yaml", folder / "hostile.html")) as page:
+        assert page.evaluate("[window.ran, document.images.length, document.scripts.length]") == [None, 0, 1]
+        expect(page.locator(".object h3").first).to_contain_text("</script><img src=x")
+        assert not {"\x1b", "\u202e"} & set(page.content())
+
+
+def main() -> None:
+    kcheck, large = sys.argv[1], Path(sys.argv[2]) / "cases/real/kubeflow-large"
+    screenshots = Path(sys.argv[3]) if len(sys.argv) > 3 else None
+    chromium = shutil.which("chromium") or sys.exit("this test needs chromium on PATH")
+    pairs = {
+        "demo": (Path("fixtures/upstream"), Path("fixtures/ours")),
+        "large": (large / "old/all.yaml", large / "new/all.yaml"),
+    }
+    with tempfile.TemporaryDirectory() as temporary, sync_playwright() as playwright:
+        folder = Path(temporary)
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        for name, (upstream, ours) in pairs.items():
+            with visit(browser, compare(kcheck, upstream, ours, folder / f"{name}.html")) as page:
+                check_looks(page, screenshots, name)
+                check_filters(page)
+                check_navigation(page)
+        check_hostile_text(browser, kcheck, folder)
+        with visit(browser, folder / "demo.html", script=False) as page:
+            assert page.locator(".difference").first.is_visible()
+            assert page.locator("#filters").is_hidden()
+
+
+if __name__ == "__main__":
+    main()
