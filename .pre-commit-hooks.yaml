@@ -1,0 +1,20 @@
+- id: kcheck
+  name: kcheck
+  description: Check the Kubernetes manifests and templates that a commit affects. Builds kcheck with cargo.
+  language: rust
+  entry: &entry kcheck check --staged
+  # Markdown is here for component specs.
+  files: &files (?i)(\.(ya?ml|json|j2|jinja2?|tpl|tmpl|gotmpl|md)|(^|/)(Kustomization|kcheck\.toml))$
+  require_serial: true
+  stages: &stages [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
+
+- id: kcheck-system
+  name: kcheck
+  description: The same, with the kcheck that is on PATH.
+  language: system
+  entry: *entry
+  files: *files
+  require_serial: true
+  stages: *stages
+  minimum_pre_commit_version: 3.2.0
