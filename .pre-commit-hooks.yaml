@@ -2,7 +2,7 @@
   name: kcheck
   description: Check the Kubernetes manifests and templates that a commit affects. Builds kcheck with cargo.
   language: rust
-  entry: &entry kcheck check --staged
+  entry: &entry kcheck check --staged --quiet
   # Markdown is here for component specs.
   files: &files (?i)(\.(ya?ml|json|j2|jinja2?|tpl|tmpl|gotmpl|md)|(^|/)(Kustomization|kcheck\.toml))$
   require_serial: true

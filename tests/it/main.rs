@@ -9,6 +9,8 @@ mod compare;
 mod config;
 mod crd_changes;
 mod habits;
+#[cfg(unix)]
+mod hook;
 mod html;
 mod json_contract;
 mod ledger;

@@ -1,0 +1,79 @@
+name: kcheck
+description: Lint Kubernetes manifests and check them against upstream, with annotations and a job summary
+branding:
+  icon: check-circle
+  color: blue
+
+inputs:
+  args:
+    description: The command and its flags. Quotes keep words together, and nothing is expanded.
+    default: check
+  working-directory:
+    description: The folder to run in
+    default: .
+  sarif-file:
+    description: A SARIF file to write, from the working directory
+    default: ""
+
+outputs:
+  exit-code:
+    description: 0 for a pass, 1 for findings, 2 if kcheck could not do the job
+    value: ${{ steps.run.outputs.exit-code }}
+
+runs:
+  using: composite
+  steps:
+    - id: find
+      name: Look for kcheck
+      shell: bash
+      run: |
+        if ! command -v kcheck; then
+          cd "$GITHUB_ACTION_PATH"
+          sources=$(find Cargo.toml Cargo.lock src rules schemas -type f -exec cksum {} + | sort | git hash-object --stdin)
+          # The image is in the key because the binary links to its C library.
+          echo "cache-key=kcheck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$sources" >>"$GITHUB_OUTPUT"
+          echo "$RUNNER_TEMP/kcheck/bin" >>"$GITHUB_PATH"
+        fi
+
+    - id: restore
+      if: steps.find.outputs.cache-key
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/kcheck
+        key: ${{ steps.find.outputs.cache-key }}
+
+    - id: build
+      name: Build kcheck
+      if: steps.find.outputs.cache-key && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      run: |
+        # Away from the workspace, whose rust-toolchain.toml may name an older Rust.
+        cd "$RUNNER_TEMP"
+        cargo install --path "$GITHUB_ACTION_PATH" --locked --root kcheck
+
+    # Saved now, because a job that fails on a finding saves no cache at its end.
+    - if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/kcheck
+        key: ${{ steps.find.outputs.cache-key }}
+
+    - id: run
+      name: Run kcheck
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        KCHECK_ARGS: ${{ inputs.args }}
+        KCHECK_SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        # xargs splits words as a shell would, and expands none.
+        xargs printf '%s\0' <<<"$KCHECK_ARGS" >"$RUNNER_TEMP/kcheck-args"
+        args=()
+        while IFS= read -r -d '' word; do args+=("$word"); done <"$RUNNER_TEMP/kcheck-args"
+        args+=(--format github --format "markdown=$GITHUB_STEP_SUMMARY")
+        if [[ -n $KCHECK_SARIF_FILE ]]; then args+=(--format "sarif=$KCHECK_SARIF_FILE"); fi
+
+        status=0
+        kcheck "${args[@]}" || status=$?
+        echo "exit-code=$status" >>"$GITHUB_OUTPUT"
+        exit "$status"
