@@ -13,6 +13,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub drift: Vec<Drift>,
     pub hides_drift: bool,
+    /// How many findings the baseline hides.
+    pub baselined: usize,
     pub files: usize,
     pub objects: usize,
     pub skipped: Vec<Skipped>,

@@ -201,6 +201,12 @@ pub struct Output {
     /// Write the report to a file
     #[arg(long, short, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Hide the findings that this file records
+    #[arg(long, global = true, value_name = "FILE")]
+    pub baseline: Option<String>,
+    /// Record today's findings in this file, and exit 0
+    #[arg(long, global = true, value_name = "FILE")]
+    pub write_baseline: Option<String>,
     /// Fold nothing in a long report
     #[arg(long, global = true)]
     pub all: bool,

@@ -28,7 +28,12 @@ impl Output {
         let fails = outcome.findings.iter().any(|finding| finding.severity >= least)
             || fails_on_drift && outcome.open_drift().next().is_some();
 
-        let options = Options { paint: Paint { is_on: false }, all: self.all };
+        let options = Options {
+            paint: Paint { is_on: false },
+            all: self.all,
+            fails_on_warning: fail_on.contains(&FailOn::Warning),
+            fails_on_drift,
+        };
         for target in &self.format {
             if let Some(file) = &target.file {
                 atomic::write(file, report::render(outcome, target.format, options).into_bytes())?;
@@ -44,7 +49,7 @@ impl Output {
         } else {
             report::render(outcome, self.main_format(), options)
         })?;
-        Ok(ExitCode::from(u8::from(fails)))
+        Ok(ExitCode::from(u8::from(fails && self.write_baseline.is_none())))
     }
 
     fn has_color(&self) -> bool {

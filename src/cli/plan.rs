@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::args::{Cli, Input, Sides};
 use crate::engine::{Job, Plan};
 use crate::failure::{Failure, Result};
-use crate::policy::{Config, Rendering};
+use crate::policy::{Baseline, Config, Rendering};
 use crate::settings::Settings;
 use crate::source::{self, git};
 
@@ -25,10 +25,23 @@ impl Cli {
 
     pub fn plan(&self, mut jobs: Vec<Job>, config: &Config) -> Result<Plan> {
         jobs.iter_mut().try_for_each(|job| self.input.apply_to(job))?;
-        Plan::of(jobs, config).with_ledger(&self.ledger(config), config)
+        self.with_baseline(Plan::of(jobs, config).with_ledger(&self.ledger(config), config)?, config, None)
+    }
+
+    fn with_baseline(&self, plan: Plan, config: &Config, staged: Option<&git::Repository<'_>>) -> Result<Plan> {
+        if self.output.write_baseline.is_some() {
+            return Ok(Plan { new_baseline: self.output.write_baseline.clone(), ..plan });
+        }
+        let Some(path) = self.output.baseline.clone().or_else(|| config.baseline()) else { return Ok(plan) };
+        let source = staged.map_or(Ok(path.clone()), |repository| repository.staged_or_local(&path))?;
+        Ok(Plan { baseline: Some(Baseline::read(&source)?), ..plan })
     }
 
     pub fn plan_check(&self, files: &[String], is_staged: bool) -> Result<(Plan, Config)> {
+        if self.output.write_baseline.is_some() && (is_staged || !files.is_empty()) {
+            let failure = Failure::new("a baseline of some files would drop the findings of the others");
+            return Err(failure.help("run `kcheck check --write-baseline FILE` with no files and without --staged"));
+        }
         let defaults = Settings::default();
         let repository = is_staged.then(|| git::Repository::open(&defaults)).transpose()?;
         let config = self.config(repository.as_ref())?;
@@ -44,7 +57,8 @@ impl Cli {
         jobs.iter_mut().try_for_each(|job| self.input.apply_to(job))?;
         Plan::stage(&mut jobs, &repository)?;
         let ledger = repository.staged_or_local(&self.ledger(&config))?;
-        Ok((Plan::of(jobs, &config).with_ledger(&ledger, &config)?, config))
+        let plan = Plan::of(jobs, &config).with_ledger(&ledger, &config)?;
+        Ok((self.with_baseline(plan, &config, Some(&repository))?, config))
     }
 }
 

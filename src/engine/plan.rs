@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Job;
 use crate::failure::Result;
-use crate::policy::{Config, Ledger};
+use crate::policy::{Baseline, Config, Ledger};
 use crate::settings::Settings;
 use crate::source::layout::{self, Layout};
 use crate::source::{self, git, site};
@@ -14,6 +14,9 @@ use crate::source::{self, git, site};
 pub struct Plan {
     pub jobs: Vec<Job>,
     pub ledger: Option<Ledger>,
+    pub baseline: Option<Baseline>,
+    /// Where to record the findings as a baseline.
+    pub new_baseline: Option<String>,
     /// Whether a ledger entry that names no pair can only be meant for these jobs.
     pub has_every_pair: bool,
 }
@@ -57,7 +60,7 @@ impl Job {
 impl Plan {
     pub fn of(jobs: Vec<Job>, config: &Config) -> Self {
         let has_every_pair = config.pairs.keys().all(|name| jobs.iter().any(|job| job.name.as_ref() == Some(name)));
-        Self { jobs, ledger: None, has_every_pair }
+        Self { jobs, has_every_pair, ..Self::default() }
     }
 
     /// Everything that the config file describes. With nothing described, the whole tree.
@@ -90,7 +93,8 @@ impl Plan {
             return Ok(bundles_of(&files, &settings)?.into_iter().map(job).collect());
         }
         let has = |path: String| files.contains(&site::absolute(path));
-        let is_config_changed = config.file.as_ref().is_some_and(|file| has(file.name.clone()));
+        let is_config_changed =
+            config.file.as_ref().is_some_and(|file| has(file.name.clone())) || config.baseline().is_some_and(has);
         let mut jobs = Vec::new();
         for mut job in Self::everything(config)? {
             let is_compared = job.upstream.is_some() || !job.specs.is_empty();

@@ -7,7 +7,7 @@ use crate::failure::Result;
 use crate::finding::{Finding, Severity};
 use crate::outcome::Outcome;
 use crate::policy::suppression::Suppressions;
-use crate::policy::{Config, Level, Review};
+use crate::policy::{Baseline, Config, Level, Review};
 
 pub fn run(plan: &Plan, config: &Config) -> Result<Outcome> {
     let check = |job: &Job| job.read().and_then(|sides| Ok((job.check(sides)?, &sides.ours.commented)));
@@ -33,7 +33,19 @@ pub fn run(plan: &Plan, config: &Config) -> Result<Outcome> {
         review.iter().filter(|_| plan.jobs.iter().all(|job| !job.settings.partial)).flat_map(Review::stale_findings),
     );
     set_levels(&mut all.findings, config);
-    Ok(all)
+    apply_baseline(all, plan)
+}
+
+fn apply_baseline(outcome: Outcome, plan: &Plan) -> Result<Outcome> {
+    if plan.baseline.is_none() && plan.new_baseline.is_none() {
+        return Ok(outcome);
+    }
+    // Repeats must be gone before findings are counted.
+    let mut outcome = outcome.finish();
+    let recorded = plan.new_baseline.as_ref().map(|path| Baseline::record(path, &outcome.findings)).transpose()?;
+    let baseline = recorded.as_ref().or(plan.baseline.as_ref());
+    outcome.baselined = baseline.map_or(0, |baseline| baseline.hide(&mut outcome.findings));
+    Ok(outcome)
 }
 
 fn set_levels(findings: &mut Vec<Finding>, config: &Config) {

@@ -31,6 +31,11 @@ impl Identity {
         self.api_version.rsplit('/').next().unwrap_or_default()
     }
 
+    /// As it is displayed, without the hash that changes with a generated object's contents.
+    pub fn lasting_name(&self) -> String {
+        without_hash_suffix(&self.to_string()).to_owned()
+    }
+
     pub fn key(&self) -> Key<'_> {
         (canonical_group(self.group(), &self.kind), &self.kind, &self.namespace, &self.name)
     }

@@ -28,6 +28,7 @@ pub struct Config {
     exclude: Vec<String>,
     pub fail_on: Vec<FailOn>,
     ledger: Option<String>,
+    baseline: Option<String>,
     partial: bool,
     timeout: Option<u64>,
     kustomize_args: Vec<String>,
@@ -147,6 +148,10 @@ impl Config {
 
     pub fn ledger(&self) -> String {
         self.path(self.ledger.as_deref().unwrap_or(super::LEDGER_NAME))
+    }
+
+    pub fn baseline(&self) -> Option<String> {
+        self.baseline.as_ref().map(|path| self.path(path))
     }
 
     pub fn pair(&self, name: &str) -> Result<&Pair> {

@@ -61,11 +61,11 @@ impl Ledger {
     }
 }
 
-fn fault(node: Node<'_>, message: &str) -> Failure {
+pub(super) fn fault(node: Node<'_>, message: &str) -> Failure {
     Failure::new(format!("{}: {message}", node.place()))
 }
 
-fn only(map: Node<'_>, fields: &[&str]) -> Result<()> {
+pub(super) fn only(map: Node<'_>, fields: &[&str]) -> Result<()> {
     let Some((key, value)) = map.entries().find(|(key, _)| !fields.contains(key)) else { return Ok(()) };
     let help = closest(key, fields.iter().copied()).map(|meant| format!("did you mean {meant}?"));
     Err(Failure { help, ..fault(value, &format!("unknown key {key}")) })

@@ -1,11 +1,13 @@
-//! What the user has decided: the config file, suppressions in comments, and the ledger of intended drift.
+//! What the user has decided: the config file, suppressions in comments, the baseline, and the ledger of intended drift.
 
+mod baseline;
 mod config;
 mod ledger;
 mod ledger_edit;
 mod ledger_review;
 pub mod suppression;
 
+pub use baseline::Baseline;
 pub use config::{CONFIG_NAME, Config, FailOn, Level, Rendering};
 pub use ledger::{LEDGER_NAME, Ledger, glob_matches};
 pub use ledger_edit::Amendment;

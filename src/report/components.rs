@@ -7,7 +7,8 @@ use crate::outcome::Outcome;
 use crate::spec::{ComponentResult, Status};
 use crate::text::printable;
 
-pub const COLUMNS: [Status; 5] = [Status::Matches, Status::Differs, Status::Missing, Status::RunTime, Status::Unchecked];
+pub const COLUMNS: [Status; 5] =
+    [Status::Matches, Status::Differs, Status::Missing, Status::RunTime, Status::Unchecked];
 
 pub fn name(status: Status) -> &'static str {
     match status {

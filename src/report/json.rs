@@ -84,6 +84,7 @@ pub fn render(outcome: &Outcome) -> String {
             "errors": outcome.count(Severity::Error),
             "warnings": outcome.count(Severity::Warning),
             "drift": outcome.drift.len(),
+            "baselined": outcome.baselined,
             "skipped": skipped.collect::<Value>(),
             "unchecked": unchecked.collect::<Value>(),
         }),

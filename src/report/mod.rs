@@ -1,13 +1,19 @@
 //! An outcome in each format. Nothing here decides what is wrong.
 
+mod alert;
 mod components;
 mod diagnostic;
 mod drift;
+mod github;
+mod gitlab;
 mod html;
 mod human;
 mod json;
+mod junit;
+mod markdown;
 mod objects;
 mod paint;
+mod sarif;
 mod short;
 mod summary;
 mod values;
@@ -22,6 +28,11 @@ pub enum Format {
     Human,
     Short,
     Json,
+    Sarif,
+    Github,
+    Gitlab,
+    Junit,
+    Markdown,
     Html,
 }
 
@@ -30,6 +41,8 @@ pub struct Options {
     pub paint: Paint,
     /// Fold nothing, however long the report.
     pub all: bool,
+    pub fails_on_warning: bool,
+    pub fails_on_drift: bool,
 }
 
 pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {
@@ -37,6 +50,11 @@ pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {
         Format::Human => human::render(outcome, options),
         Format::Short => short::render(outcome, options),
         Format::Json => json::render(outcome),
+        Format::Sarif => sarif::render(outcome, options),
+        Format::Github => github::render(outcome, options),
+        Format::Gitlab => gitlab::render(outcome, options),
+        Format::Junit => junit::render(outcome, options),
+        Format::Markdown => markdown::render(outcome),
         Format::Html => html::render(outcome, options),
     }
 }

@@ -12,6 +12,13 @@ pub fn title(finding: &Finding) -> String {
 }
 
 pub fn totals(outcome: &Outcome) -> String {
+    match outcome.baselined {
+        0 => counts(outcome),
+        hidden => format!("{} The baseline hides {}.", counts(outcome), count(hidden, "finding")),
+    }
+}
+
+fn counts(outcome: &Outcome) -> String {
     let (errors, warnings) = (outcome.count(Severity::Error), outcome.count(Severity::Warning));
     let found = format!("{}, {}", count(errors, "error"), count(warnings, "warning"));
     let Some(tally) = outcome.tally else {

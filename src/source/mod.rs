@@ -30,7 +30,7 @@ use crate::progress;
 use crate::settings::Settings;
 use crate::text::File;
 use contents::Contents;
-pub use read::{parse_data, read_text};
+pub use read::{STDIN_NAME, parse_data, read_text};
 use site::Site;
 use walk::Entry;
 

@@ -64,6 +64,14 @@ pub fn relative(from: &Path, to: &Path) -> PathBuf {
     from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
 }
 
+/// The path from a folder to the file that a report's name stands for, at whichever commit.
+pub fn name_from(folder: &Path, name: &str) -> String {
+    match git::split(name).map_or(name, |(_, path)| path) {
+        super::STDIN_NAME => name.to_owned(),
+        path => display_name(&relative(folder, &absolute(path))),
+    }
+}
+
 /// As an argument that no program takes for an option.
 pub fn as_argument(path: &Path) -> PathBuf {
     Path::new(".").join(path)

@@ -60,6 +60,7 @@ fn files_of_format_version_1_are_read_whole() {
     let spec = "operator: {name: widgets}\ncomponents:\n- name: widgets\n  managedResources:\n  - {apiVersion: apps/v1, kind: Deployment, name: widgets}\n";
     workspace.write("spec.yaml", spec).write("kcheck.toml", config);
     workspace.write("drift.yaml", read(repository().join("fixtures/formats/kcheck-drift-v1.yaml")));
+    workspace.write("baseline.yaml", read(repository().join("fixtures/formats/kcheck-baseline-v1.yaml")));
     let report = workspace.report("compare widgets");
     report.has_no_errors().never_finds("stale-ledger-entry");
     assert!(!report.drift.is_empty());

@@ -2,12 +2,14 @@
 //!
 //! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
 
+mod baseline;
 #[cfg(unix)]
 mod builds;
 mod cli;
 mod compare;
 mod config;
 mod crd_changes;
+mod formats;
 mod habits;
 #[cfg(unix)]
 mod hook;
