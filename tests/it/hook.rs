@@ -160,3 +160,23 @@ fn action_builds_only_without_a_kcheck_on_path() {
         assert_eq!(workspace.read("GITHUB_PATH").ends_with("/kcheck/bin\n"), builds);
     }
 }
+
+#[test]
+fn action_reports_and_exits_as_kcheck_does() {
+    let workspace = Workspace::new();
+    workspace.copy("fixtures/upstream", "upstream").copy("fixtures/ours", "our $copy").commit();
+    let run = |arguments, sarif_file, expected_code| {
+        let (code, output) =
+            action_step(&workspace, "run", &[("KCHECK_ARGS", arguments), ("KCHECK_SARIF_FILE", sarif_file)]);
+        assert_eq!(code, expected_code, "{output}");
+        assert_eq!(workspace.read("GITHUB_OUTPUT"), format!("exit-code={code}\n"));
+        output
+    };
+    run("lint upstream", "", 0);
+    run("lint absent", "", 2);
+    let output = run("compare upstream\n\"our $copy\"", "kcheck.sarif", 1);
+    assert!(output.contains("::error ") && output.contains("file=our $copy/crd.yaml.j2"), "{output}");
+    for report in ["GITHUB_STEP_SUMMARY", "kcheck.sarif"] {
+        assert!(workspace.read(report).contains("invalid-ca-bundle"), "{report}");
+    }
+}
