@@ -4,6 +4,7 @@
 mod catalog;
 mod cli;
 mod diff;
+mod edit;
 mod engine;
 mod failure;
 mod finding;
@@ -16,6 +17,7 @@ mod rules;
 mod settings;
 mod source;
 mod spec;
+mod sync;
 mod template;
 mod text;
 mod validate;

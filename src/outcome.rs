@@ -21,8 +21,19 @@ pub struct Outcome {
     pub unchecked: BTreeMap<Unchecked, usize>,
     /// Set when two sides were compared.
     pub tally: Option<Tally>,
+    /// Set by `sync` and `fix`.
+    pub edits: Option<Edits>,
     /// The components of the specs that were checked.
     pub components: Vec<ComponentResult>,
+}
+
+pub struct Edits {
+    pub patch: String,
+    /// The edited files that the patch cannot hold, and why.
+    pub left_out: Vec<(String, &'static str)>,
+    pub files: Vec<String>,
+    pub changes: usize,
+    pub is_written: bool,
 }
 
 /// How the objects of two sides paired up.

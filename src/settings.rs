@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::catalog::VersionSet;
 use crate::template::Vars;
+use crate::text::File;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -31,7 +32,11 @@ pub struct Settings {
     /// Read only the plain files of a tree.
     pub skips_builds: bool,
     pub mapping: Mapping,
+    pub overlay: Overlay,
 }
+
+/// By name, files to read in place of those on disk.
+pub type Overlay = BTreeMap<String, Arc<File>>;
 
 impl Default for Settings {
     fn default() -> Self {
@@ -48,6 +53,7 @@ impl Default for Settings {
             excludes: None,
             skips_builds: false,
             mapping: Mapping::default(),
+            overlay: Overlay::new(),
         }
     }
 }

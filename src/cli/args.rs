@@ -89,6 +89,17 @@ pub enum Command {
         #[arg(long)]
         prune: bool,
     },
+    /// Carry upstream's changes since --base into your files
+    #[command(
+        after_help = "Examples:\n  kcheck sync new-upstream/ ours/ --base old-upstream/\n  kcheck sync widgets --write"
+    )]
+    Sync {
+        #[command(flatten)]
+        sides: Sides,
+        /// Change the files, instead of printing the patch
+        #[arg(long)]
+        write: bool,
+    },
     /// Check manifests against a component spec, or write one
     #[command(subcommand)]
     Spec(SpecCommand),

@@ -61,6 +61,10 @@ fn execute(cli: &Cli) -> Result<ExitCode> {
             let (plan, config) = cli.plan_check(files, *staged)?;
             cli.output.report(engine::run(&plan, &config)?, &config)
         }
+        Command::Sync { sides, write } => {
+            let config = cli.config(None)?;
+            cli.output.report(engine::sync(&cli.plan(sides.jobs(&config)?, &config)?)?.finish(*write)?, &config)
+        }
         Command::Init => {
             let text = engine::init(&job_of(&[], &Config::default())?.settings)?;
             cli.output.write(format!("Wrote {CONFIG_NAME}:\n\n{text}\nRun `kcheck check` next.\n"))

@@ -33,6 +33,7 @@ impl Output {
             all: self.all,
             fails_on_warning: fail_on.contains(&FailOn::Warning),
             fails_on_drift,
+            is_terminal: false,
         };
         for target in &self.format {
             if let Some(file) = &target.file {
@@ -43,13 +44,17 @@ impl Output {
         if is_quiet {
             outcome.keep_failures(least, fails_on_drift);
         }
-        let options = Options { paint: Paint { is_on: self.has_color() }, ..options };
-        self.write(if is_quiet && !fails {
+        let options = Options { paint: Paint { is_on: self.has_color() }, is_terminal: self.is_terminal(), ..options };
+        self.write(if is_quiet && !fails && outcome.edits.as_ref().is_none_or(|edits| edits.is_written) {
             String::new()
         } else {
             report::render(outcome, self.main_format(), options)
         })?;
         Ok(ExitCode::from(u8::from(fails && self.write_baseline.is_none())))
+    }
+
+    fn is_terminal(&self) -> bool {
+        self.output.is_none() && std::io::stdout().is_terminal()
     }
 
     fn has_color(&self) -> bool {
@@ -59,7 +64,7 @@ impl Output {
             ColorChoice::Never => false,
             ColorChoice::Auto => {
                 let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-                self.output.is_none() && std::io::stdout().is_terminal() && !is_set("NO_COLOR") && !is_dumb
+                self.is_terminal() && !is_set("NO_COLOR") && !is_dumb
             }
         }
     }

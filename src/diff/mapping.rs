@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashSet;
+use serde_json::Value;
 
 use crate::model::{Bundle, Object, without_hash_suffix};
 use crate::settings::Mapping;
@@ -46,6 +47,48 @@ impl<'a> Mapper<'a> {
             rest.starts_with(['/', ':', '@']).then(|| format!("{}{rest}", to.trim_end_matches('/')))
         };
         self.mapping.registries.iter().rev().find_map(moved)
+    }
+
+    /// Makes a value of upstream's ours. `owner` and `key` are the last two keys on the way to it.
+    pub fn rewrite(&self, owner: &str, key: &str, value: &mut Value) {
+        const REFERRING: [&str; 6] = ["metadata", "subjects", "service", "configMap", "secret", "imagePullSecrets"];
+        let is_reference =
+            key.ends_with("Name") || key == "name" && (owner.ends_with("Ref") || REFERRING.contains(&owner));
+        match value {
+            Value::Object(entries) => entries.iter_mut().for_each(|(inner, value)| self.rewrite(key, inner, value)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite(owner, key, item)),
+            Value::String(text) if key == "namespace" => *text = self.namespace(text).to_owned(),
+            Value::String(text) if is_reference && self.names.contains(without_hash_suffix(text)) => {
+                text.insert_str(0, &self.mapping.name_prefix)
+            }
+            Value::String(text) => {
+                let (flag, image) = text.split_at(text.find('=').map_or(0, |equals| equals + 1));
+                let prefixed = |name: &str| {
+                    if self.names.contains(name) {
+                        format!("{}{name}", self.mapping.name_prefix)
+                    } else {
+                        name.to_owned()
+                    }
+                };
+                let certificate = || {
+                    text.split_once('/')
+                        .filter(|_| key.ends_with("inject-ca-from"))
+                        .map(|(home, name)| format!("{}/{}", self.namespace(home), prefixed(name)))
+                };
+                let host = || match image.splitn(3, '.').collect::<Vec<_>>()[..] {
+                    [name, home, rest] if rest.starts_with("svc") => {
+                        Some(format!("{flag}{}.{}.{rest}", prefixed(name), self.namespace(home)))
+                    }
+                    _ => None,
+                };
+                if let Some(mapped) =
+                    self.image(image).map(|image| format!("{flag}{image}")).or_else(certificate).or_else(host)
+                {
+                    *text = mapped;
+                }
+            }
+            _ => {}
+        }
     }
 
     /// Whether ours is upstream's text with the mapping applied, also within `name.namespace.svc` or `namespace/name`.

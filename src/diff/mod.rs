@@ -4,7 +4,7 @@ mod defaults;
 mod lists;
 mod mapping;
 mod pairing;
-mod rbac;
+pub mod rbac;
 mod scalars;
 mod secret;
 mod similarity;
@@ -22,7 +22,7 @@ use serde_json::Value;
 use crate::finding::{Change, Drift, Side};
 use crate::model::{Bundle, Crds, Family, Node, Object, Path, pattern, without_hash_suffix};
 use crate::settings::Settings;
-use mapping::Mapper;
+pub use mapping::Mapper;
 pub use three_way::{History, Leftover, Pending, ThreeWay, Verdict};
 pub use walk::join;
 
@@ -73,7 +73,7 @@ pub struct Context<'a> {
     /// The names that carry kustomize's hash suffix.
     generated_names: HashSet<&'a str>,
     ours_has_templates: bool,
-    mapper: Option<Mapper<'a>>,
+    pub mapper: Option<Mapper<'a>>,
 }
 
 impl<'a> Context<'a> {

@@ -96,7 +96,7 @@ fn lone_label(grants: &[Grant<'_>]) -> Option<String> {
 }
 
 /// The grants as few rules: resources with the same verbs and names share one.
-fn as_rules(grants: &[Grant<'_>]) -> Value {
+pub fn as_rules(grants: &[Grant<'_>]) -> Value {
     let mut verbs = BTreeMap::<[&str; 3], Vec<&str>>::new();
     grants
         .iter()

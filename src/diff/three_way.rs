@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::rbac::Grant;
 use super::{Comparison, Context, Difference, Pair, text_merge};
 use crate::finding::Change;
-use crate::model::{Bundle, Family, Node, Object, Step, pattern};
+use crate::model::{Bundle, Family, Node, Object, Path, Step, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -29,6 +29,14 @@ pub struct Pending<'a> {
     pub change: &'a Difference<'a>,
     /// Of a role's rule, the grants that are upstream's doing.
     pub grants: Vec<Grant<'a>>,
+    /// Whether ours differs from the base here, if only in another part of a text.
+    pub is_edited: bool,
+}
+
+impl Pending<'_> {
+    pub fn is_text(&self) -> bool {
+        text_merge::is_text(self.change.upstream, self.difference.upstream, self.difference.ours)
+    }
 }
 
 /// An object that upstream removed and we still have.
@@ -44,6 +52,15 @@ pub struct ThreeWay<'a> {
     /// Upstream's new objects that ours lacks.
     pub new: Vec<Family<'a>>,
     pub leftovers: Vec<Leftover<'a>>,
+}
+
+impl ThreeWay<'_> {
+    /// Keeps those for which this holds, given the object and path that their drift has.
+    pub fn retain(&mut self, keeps: impl Fn(&Object, &Path) -> bool) {
+        self.pending.retain(|pending| keeps(&pending.pair.ours[0], &pending.difference.path));
+        self.new.retain(|family| keeps(&family[0], &Path::default()));
+        self.leftovers.retain(|leftover| keeps(&leftover.ours[0], &Path::default()));
+    }
 }
 
 /// How each side differs from the base.
@@ -99,7 +116,7 @@ fn judge<'a>(
     changes: &'a [Difference<'a>],
     edits: &[Difference<'a>],
 ) -> Option<Pending<'a>> {
-    let pending = |verdict, change| Pending { verdict, pair, difference, change, grants: Vec::new() };
+    let pending = |verdict, change| Pending { verdict, pair, difference, change, grants: Vec::new(), is_edited: false };
     if !difference.grants.is_empty() && changes.iter().any(|change| !change.grants.is_empty()) {
         let undone = changes.iter().filter(|change| change.change != difference.change);
         let shared = |change: &Difference<'a>| {
@@ -109,7 +126,7 @@ fn judge<'a>(
         return Some(Pending { grants: undone.flat_map(shared).collect(), ..pending(Verdict::Missed, change) });
     }
     let mut causes = changes.iter().filter(|change| is_cause(change, difference, edits));
-    let change = causes.clone().next()?;
+    let change = causes.clone().next().or_else(|| in_untouched_list(difference, changes, edits))?;
     let is_edited = causes.any(|change| edits.iter().any(|edit| collides(edit, change, difference)));
     let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
     let verdict = match text_merge::is_text(base, upstream, ours) {
@@ -118,7 +135,25 @@ fn judge<'a>(
         false if is_edited => Verdict::Conflict,
         false => Verdict::Missed,
     };
-    Some(pending(verdict, change))
+    Some(Pending { is_edited, ..pending(verdict, change) })
+}
+
+/// Two diffs of a list with no keys may pair its items differently. If we never touched it, all of it is upstream's doing.
+fn in_untouched_list<'a>(
+    difference: &Difference<'_>,
+    changes: &'a [Difference<'a>],
+    edits: &[Difference<'_>],
+) -> Option<&'a Difference<'a>> {
+    let steps = &difference.path.0;
+    let length = steps
+        .iter()
+        .position(|step| matches!(step, Step::Index(_)))
+        .or(is_reordering(difference).then_some(steps.len()))?;
+    let list = Path(steps[..length].to_vec());
+    changes
+        .iter()
+        .find(|change| change.path.starts_with(&list))
+        .filter(|_| edits.iter().all(|edit| !edit.path.overlaps(&list)))
 }
 
 /// Whether upstream's change is why the two sides differ here.

@@ -6,11 +6,14 @@ mod init;
 mod job;
 mod lint;
 mod plan;
+mod revise;
 mod run;
 mod since;
+mod sync;
 
 pub use accept::{Selection, accept};
 pub use init::init;
 pub use job::{Job, load};
 pub use plan::Plan;
 pub use run::run;
+pub use sync::sync;

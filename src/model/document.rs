@@ -31,6 +31,8 @@ pub trait Builder: Send + Sync {
     /// The file to point at when nothing closer is known.
     fn file(&self) -> &Arc<File>;
     fn place(&self, node: Node<'_>) -> Place;
+    /// The node of a source file that says just this, if there is one.
+    fn source(&self, node: Node<'_>) -> Option<Node<'_>>;
 }
 
 /// One variant of a template: the text that results from one choice of its branches.

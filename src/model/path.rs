@@ -39,6 +39,18 @@ impl Path {
         self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
     }
 
+    /// Without the scaffolding of a CRD's schema.
+    pub fn short(&self) -> String {
+        let text = self.to_string();
+        match text.split_once(".schema.openAPIV3Schema") {
+            Some((version, field)) => {
+                let version = version.trim_start_matches("spec.versions[name=").trim_end_matches(']');
+                format!("{version} schema{}", field.replace(".properties.", ".").replace(".items.", "[]."))
+            }
+            None => text,
+        }
+    }
+
     /// Whether the keys begin with these, which are separated by dots.
     pub fn is_under(&self, keys: &str) -> bool {
         let mut own = self.keys();

@@ -57,7 +57,7 @@ impl Section<'_> {
         let cut = if folds { groups.split_off(groups.len().min(MOST_FOR_AN_OBJECT)) } else { Vec::new() };
         for (drift, repeats) in groups {
             let again = if repeats > 0 { format!(" and {}", count(repeats, "more place")) } else { String::new() };
-            self.line(4, drift, &values::short_path(&drift.path), &again);
+            self.line(4, drift, &drift.path.short(), &again);
         }
         let cut = cut.iter().map(|(_, repeats)| repeats + 1).sum();
         for (number, noun) in [(cut, "more difference"), (prose, "description")] {

@@ -2,17 +2,18 @@
 
 use std::cmp::Reverse;
 
-use super::{Options, diagnostic, drift, summary};
+use super::{Options, diagnostic, drift, edits, summary};
 use crate::finding::Finding;
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
 
 /// Findings of a rule after this many get one line each.
 const MOST_DRAWN: usize = 5;
+const MOST_LISTED: usize = 200;
 const MOST_SKIPPED: usize = 5;
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
-    let mut text = String::new();
+    let mut text = outcome.edits.as_ref().map_or_else(String::new, |edits| edits::patch(edits, options.is_terminal));
     let mut findings: Vec<&Finding> = outcome.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
     let mut drawn = foldhash::HashMap::<_, usize>::default();
@@ -24,7 +25,13 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
     full.iter().for_each(|finding| diagnostic::draw(finding, options, &mut text));
     if !brief.is_empty() {
         text += &options.paint.bold("More of the same (--all draws each)\n");
-        brief.iter().for_each(|finding| text += &format!("  {}\n", diagnostic::line(finding, options.paint)));
+        brief
+            .iter()
+            .take(MOST_LISTED)
+            .for_each(|finding| text += &format!("  {}\n", diagnostic::line(finding, options.paint)));
+        if let Some(rest @ 1..) = brief.len().checked_sub(MOST_LISTED) {
+            text += &format!("  and {} (--format short lists them)\n", count(rest, "more finding"));
+        }
         text.push('\n');
     }
     if !outcome.hides_drift {
@@ -33,6 +40,7 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
     super::components::write(outcome, options, &mut text);
     skipped(outcome, options, &mut text);
     text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));
+    text.extend(outcome.edits.as_ref().map(edits::closing));
     text.extend(summary::unchecked(outcome).map(|line| line + "\n"));
     text
 }

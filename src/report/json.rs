@@ -19,6 +19,10 @@ struct Report<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     components: Vec<Value>,
     summary: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edits: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -75,6 +79,11 @@ pub fn render(outcome: &Outcome) -> String {
     let unchecked = unchecked.map(|(what, count)| json!({"what": what.noun, "why": what.why, "count": count}));
     pretty(&Report {
         version: 1,
+        patch: outcome.edits.as_ref().map(|edits| &edits.patch[..]),
+        edits: outcome.edits.as_ref().map(|edits| {
+            let left_out = edits.left_out.iter().map(|(file, reason)| json!({"file": file, "reason": reason}));
+            json!({"changes": edits.changes, "files": edits.files, "written": edits.is_written, "notInPatch": left_out.collect::<Value>()})
+        }),
         findings: outcome.findings.iter().map(finding).collect(),
         drift: outcome.drift.iter().map(drift).collect(),
         components: outcome.components.iter().map(super::components::json).collect(),

@@ -4,6 +4,7 @@ mod alert;
 mod components;
 mod diagnostic;
 mod drift;
+mod edits;
 mod github;
 mod gitlab;
 mod html;
@@ -43,6 +44,7 @@ pub struct Options {
     pub all: bool,
     pub fails_on_warning: bool,
     pub fails_on_drift: bool,
+    pub is_terminal: bool,
 }
 
 pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {

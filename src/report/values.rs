@@ -7,24 +7,12 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::finding::{Change, Drift};
 use crate::model::certificate::certificates;
-use crate::model::{HIDDEN, Path, decode_base64};
+use crate::model::{HIDDEN, decode_base64};
 use crate::text::{count, shorten};
 
 const MOST_CHARACTERS: usize = 70;
 /// Past this, a diff settles for a coarser answer.
 const PATIENCE: Duration = Duration::from_secs(1);
-
-/// A path without the scaffolding of a CRD's schema.
-pub fn short_path(path: &Path) -> String {
-    let text = path.to_string();
-    match text.split_once(".schema.openAPIV3Schema") {
-        Some((version, field)) => {
-            let version = version.trim_start_matches("spec.versions[name=").trim_end_matches(']');
-            format!("{version} schema{}", field.replace(".properties.", ".").replace(".items.", "[]."))
-        }
-        None => text,
-    }
-}
 
 /// One value on one line.
 pub fn brief(value: &Value) -> String {

@@ -22,19 +22,19 @@ fn finding(rule: &'static str, object: &Object, node: Node<'_>, path: &Path, mes
 pub fn of_field(pending: &Pending<'_>) -> Finding {
     let Pending { difference, change, .. } = pending;
     let show = |node: Node<'_>| if node.is_written() { node.show() } else { "nothing".to_owned() };
-    let (path, ours) = (&difference.path, show(difference.ours));
+    let (path, changed, ours) = (difference.path.short(), change.path.short(), show(difference.ours));
     let is_long =
         difference.ours.text().trim_end().contains('\n') || difference.upstream.text().trim_end().contains('\n');
     let deed = match (change.change, &change.shown) {
         (Change::Changed, _) if is_long => format!("changed the text of {path}"),
-        (Change::Changed, None) if change.path == *path || change.ours.len() == 0 => {
-            format!("changed {} from {} to {}", change.path, show(change.upstream), show(change.ours))
+        (Change::Changed, None) if change.path == difference.path || change.ours.len() == 0 => {
+            format!("changed {changed} from {} to {}", show(change.upstream), show(change.ours))
         }
         (Change::Changed, _) => format!("changed {path}"),
         (Change::Added, Some([_, grants])) => format!("added the grant {grants}"),
         (Change::Removed, Some([grants, _])) => format!("removed the grant {grants}"),
         (Change::Added, None) => format!("added {path}: {}", show(difference.upstream)),
-        (Change::Removed, None) => format!("removed {}", change.path),
+        (Change::Removed, None) => format!("removed {changed}"),
     };
     let (rule, state) = match pending.verdict {
         Verdict::Missed => ("missed-upstream-change", "ours has not followed".to_owned()),
@@ -43,8 +43,13 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         Verdict::Conflict => ("upstream-conflict", format!("ours has {ours}")),
         Verdict::Expression => ("missed-upstream-change", "ours has a template expression there".to_owned()),
     };
-    let mut finding =
-        finding(rule, &pending.pair.ours[0], difference.ours, path, format!("upstream {deed}, and {state}"));
+    let mut finding = finding(
+        rule,
+        &pending.pair.ours[0],
+        difference.ours,
+        &difference.path,
+        format!("upstream {deed}, and {state}"),
+    );
     finding.related(difference.upstream.place(), "upstream now").related(change.upstream.place(), "upstream before");
     if pending.verdict == Verdict::Expression {
         finding.help("check that the expression still gives what upstream needs").severity = Severity::Note;

@@ -79,7 +79,7 @@ impl<'a> Chart<'a> {
             .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
             .map(ignore::DirEntry::into_path);
         let read = |path: PathBuf| {
-            Some((path.strip_prefix(folder).ok()?.to_owned(), read::read_text(&path, &site.name(&path)).ok()))
+            Some((path.strip_prefix(folder).ok()?.to_owned(), read::source_text(&path, &site.name(&path), settings)))
         };
         let values = settings.values.iter().map(|path| super::require(path, settings)).collect::<Result<_>>()?;
         Ok(Self { folder, name: site.name(folder), files: paths.filter_map(read).collect(), values, settings })
@@ -107,7 +107,7 @@ impl<'a> Chart<'a> {
     }
 
     /// Helm claims every group version that its own client knows, whatever it is told. Where the chart asks for one
-    /// that this Kubernetes lacks, a copy is rendered in which it asks for one that nobody has.
+    /// that this Kubernetes lacks, a copy is rendered in which it asks for one that nobody has. Edited files need a copy too.
     fn copy_for(&self, version: KubeVersion) -> std::io::Result<Option<tempfile::TempDir>> {
         let served: Vec<String> = served(version).map(|api| api.api_version()).collect();
         let absent = catalog::apis().iter().map(|api| api.api_version()).filter(|name| !served.contains(name));
@@ -115,14 +115,15 @@ impl<'a> Chart<'a> {
         let asking: Vec<&Arc<File>> =
             self.files.values().flatten().filter(|file| file.text.contains("APIVersions.Has")).collect();
         tests.retain(|test| asking.iter().any(|file| file.text.contains(test)));
-        if tests.is_empty() {
+        let is_edited = |file: &Arc<File>| self.settings.overlay.contains_key(&file.name);
+        if tests.is_empty() && !self.files.values().flatten().any(is_edited) {
             return Ok(None);
         }
         let copy = tempfile::tempdir()?;
         for (path, file) in &self.files {
             let target = copy.path().join(path);
             target.parent().map(std::fs::create_dir_all).transpose()?;
-            match file.as_ref().filter(|file| file.text.contains("APIVersions.Has")) {
+            match file.as_ref().filter(|file| is_edited(file) || file.text.contains("APIVersions.Has")) {
                 Some(file) => {
                     let answer = |text: String, test: &String| text.replace(test, "APIVersions.Has \"absent\"");
                     std::fs::write(target, tests.iter().fold(file.text.to_string(), answer))?;

@@ -119,7 +119,10 @@ fn load_entry(entry: &Entry, site: &Site, settings: &Settings) -> Result<Content
     match entry {
         Entry::File(path) => {
             let name = site.name(path);
-            read::manifests(read::bytes(path, &name)?, &name, settings)
+            match settings.overlay.get(&name) {
+                Some(file) => read::manifests_in(file, settings),
+                None => read::manifests(read::bytes(path, &name)?, &name, settings),
+            }
         }
         Entry::Kustomization(folder) => kustomize::build(folder, site, settings),
         Entry::Chart(folder) => helm::render(folder, site, settings),

@@ -87,8 +87,14 @@ impl Builder for Origins {
         &self.home
     }
 
+    fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
+        let (source, is_exact) = self.sources.get_or_init(|| self.parse()).trace(node)?;
+        (is_exact && !source.is_unknown()).then_some(source)
+    }
+
     fn place(&self, node: Node<'_>) -> Place {
         let found = self.sources.get_or_init(|| self.parse()).trace(node);
+        let found = found.map(|(source, is_exact)| if is_exact { source.place() } else { nearest(source.place()) });
         let place = found.unwrap_or_else(|| {
             manifest::hide_if_secret(&self.home, 0..self.home.text.len());
             nearest(Place::new(&self.home, self.home.line_range(1)))
@@ -112,7 +118,8 @@ struct Reach<'s> {
 }
 
 impl Sources {
-    fn trace(&self, node: Node<'_>) -> Option<Place> {
+    /// The source of a built node, and whether it is exact.
+    fn trace(&self, node: Node<'_>) -> Option<(Node<'_>, bool)> {
         let value = if node.is_key() {
             Node::new(node.document(), node.id() + 1)
         } else {
@@ -132,9 +139,9 @@ impl Sources {
         let best = reaches.into_iter().min_by_key(|reach| (!reach.agrees, reach.steps_left));
         match best {
             Some(Reach { node: source, agrees: true, .. }) => {
-                Some(source.key().filter(|_| node.is_key()).unwrap_or(source).place())
+                Some((source.key().filter(|_| node.is_key()).unwrap_or(source), true))
             }
-            best => self.setting(way).or(best.map(|reach| reach.node)).map(|source| nearest(source.place())),
+            best => self.setting(way).or(best.map(|reach| reach.node)).map(|source| (source, false)),
         }
     }
 

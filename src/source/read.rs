@@ -49,13 +49,21 @@ pub fn read_text(path: &Path, name: &str) -> Result<Arc<File>> {
     }
 }
 
+pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
+    let mut contents = documents::read(file, settings)?;
+    contents.read_from(std::slice::from_ref(file));
+    Ok(contents)
+}
+
+/// A file of a build, as the overlay has it if it does.
+pub fn source_text(path: &Path, name: &str, settings: &Settings) -> Option<Arc<File>> {
+    settings.overlay.get(name).cloned().or_else(|| read_text(path, name).ok())
+}
+
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {
     let (text, offset, message) = match text::decode(bytes) {
         Ok((text, encoding)) if !text.as_bytes().iter().take(2).any(|&byte| byte == 0) => {
-            let file = File::new(name, text, encoding);
-            let mut contents = documents::read(&file, settings)?;
-            contents.read_from(&[file]);
-            return Ok(contents);
+            return manifests_in(&File::new(name, text, encoding), settings);
         }
         Ok((text, _)) => {
             (text.replace('\0', ""), 0, "this is UTF-16 with no byte order mark, which kubectl cannot read")

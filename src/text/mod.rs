@@ -9,4 +9,4 @@ mod yaml_writer;
 pub use encoding::{Encoding, decode};
 pub use file::{File, Place, Precision};
 pub use words::{closest, count, list, printable, shorten};
-pub use yaml_writer::{to_yaml, yaml_string};
+pub use yaml_writer::{Indentation, to_yaml, yaml_string};

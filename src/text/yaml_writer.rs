@@ -9,12 +9,25 @@ use crate::yaml::{Kind, plain_kind};
 
 /// Ends with a line break. Lists stand level with their key.
 pub fn to_yaml(value: &Value) -> String {
-    let mut text = String::new();
-    write(value, 0, &mut text);
-    text
+    Indentation { map: 2, list: 0 }.write(value)
 }
 
-fn write(value: &Value, indent: usize, text: &mut String) {
+/// How far a nested mapping, and a nested list's dashes, stand from their key.
+#[derive(Clone, Copy)]
+pub struct Indentation {
+    pub map: usize,
+    pub list: usize,
+}
+
+impl Indentation {
+    pub fn write(self, value: &Value) -> String {
+        let mut text = String::new();
+        write(value, 0, self, &mut text);
+        text
+    }
+}
+
+fn write(value: &Value, indent: usize, steps: Indentation, text: &mut String) {
     let start_line = |text: &mut String| {
         if text.ends_with('\n') {
             text.extend(std::iter::repeat_n(' ', indent));
@@ -26,19 +39,19 @@ fn write(value: &Value, indent: usize, text: &mut String) {
                 start_line(text);
                 text.extend([&yaml_string(key), ":"]);
                 let (separator, step) = match value {
-                    Value::Object(entries) if !entries.is_empty() => ('\n', 2),
-                    Value::Array(items) if !items.is_empty() => ('\n', 0),
-                    _ => (' ', 2),
+                    Value::Object(entries) if !entries.is_empty() => ('\n', steps.map),
+                    Value::Array(items) if !items.is_empty() => ('\n', steps.list),
+                    _ => (' ', steps.map),
                 };
                 text.push(separator);
-                write(value, indent + step, text);
+                write(value, indent + step, steps, text);
             }
         }
         Value::Array(items) if !items.is_empty() => {
             for item in items {
                 start_line(text);
                 text.push_str("- ");
-                write(item, indent + 2, text);
+                write(item, indent + 2, steps, text);
             }
         }
         Value::String(lines) if indent > 0 && fits_a_block(lines) => {
@@ -64,8 +77,12 @@ fn fits_a_block(text: &str) -> bool {
 
 /// A string on one line, quoted only where it must be.
 pub fn yaml_string(text: &str) -> Cow<'_, str> {
-    let is_safe = |c: char| c.is_alphanumeric() || " _./-=+@()$%*:;'<>^~?!&|\\".contains(c);
-    let starts_well = text.starts_with(|c: char| c.is_alphanumeric() || "_./$(".contains(c)) || text.starts_with("--");
+    // A template expression is taken to stand for a word.
+    let is_safe = |c: char| {
+        c.is_alphanumeric() || matches!(c, '\u{FDD0}' | '\u{FDD1}') || " _./-=+@()$%*:;'<>^~?!&|\\".contains(c)
+    };
+    let starts_well =
+        text.starts_with(|c: char| c.is_alphanumeric() || "_./$(\u{FDD0}".contains(c)) || text.starts_with("--");
     let is_plain = starts_well
         && text.chars().all(is_safe)
         && !text.ends_with([' ', ':'])

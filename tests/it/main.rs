@@ -10,6 +10,7 @@ mod compare;
 mod config;
 mod crd_changes;
 mod formats;
+mod generate;
 mod habits;
 #[cfg(unix)]
 mod hook;
@@ -24,6 +25,8 @@ mod rule_pages;
 mod server;
 mod spec;
 mod support;
+mod sync;
+mod sync_properties;
 mod templates;
 mod three_way;
 mod validate_cel;

@@ -106,7 +106,7 @@ fn difference(drift: &Drift, is_regression: bool) -> String {
             (format!("the whole object {}", places.collect::<Vec<_>>().join(" ")), String::new())
         }
         false => {
-            let short = text(values::short_path(&drift.path));
+            let short = text(drift.path.short());
             (format!("<code title='{}'>{short}</code>", text(&drift.path)), sides::render(drift))
         }
     };

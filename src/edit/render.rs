@@ -1,0 +1,125 @@
+//! Writes a value as the file that it goes into would: its indentation, its quoting, its variables.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Source, statements};
+use crate::template::{self, hole};
+use crate::text::{Indentation, yaml_string};
+use crate::yaml::Style;
+
+/// Our expression for each namespace of upstream's.
+#[derive(Default)]
+pub struct Variables(pub BTreeMap<String, String>);
+
+impl Variables {
+    fn fill(&self, key: &str, value: &mut Value) {
+        match value {
+            Value::Object(entries) => entries.iter_mut().for_each(|(key, value)| self.fill(key, value)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.fill(key, item)),
+            Value::String(text) => {
+                for (namespace, marker) in &self.0 {
+                    let is_first = key == "namespace" && text == namespace
+                        || key.ends_with("inject-ca-from") && text.starts_with(&format!("{namespace}/"));
+                    *text = if is_first {
+                        text.replacen(namespace, marker, 1)
+                    } else {
+                        text.replace(&format!(".{namespace}.svc"), &format!(".{marker}.svc"))
+                    };
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// For text that goes in at one place of a file.
+pub struct Renderer<'a> {
+    pub near: Source<'a>,
+    pub offset: usize,
+    pub variables: &'a Variables,
+    pub indentation: Indentation,
+}
+
+impl Renderer<'_> {
+    fn dialect(&self) -> Option<template::Dialect> {
+        self.near.dialect().filter(|_| !statements::is_raw(self.near.text(), self.offset))
+    }
+
+    fn prepare(&self, key: &str, value: &Value) -> Value {
+        let mut value = value.clone();
+        if self.dialect().is_some() {
+            self.variables.fill(key, &mut value);
+        }
+        value
+    }
+
+    /// Literal braces are escaped for the template language, and holes become its expressions.
+    pub fn finish(&self, text: &str) -> String {
+        let escaped = self.dialect().map_or(text.into(), |dialect| template::escape(text, dialect));
+        hole::display(&escaped).into_owned()
+    }
+
+    /// Whole lines, each indented to this column.
+    pub fn block(&self, value: &Value, column: usize) -> String {
+        let text = self.indentation.write(&self.prepare(self.near.0.name(), value));
+        let margin = " ".repeat(column);
+        self.finish(
+            &text.lines().flat_map(|line| [if line.is_empty() { "" } else { &margin }, line, "\n"]).collect::<String>(),
+        )
+    }
+
+    /// On one line, as it can stand in brackets. `like` is the style of the scalar that it replaces.
+    pub fn inline(&self, key: &str, value: &Value, like: Style) -> String {
+        self.finish(&self.flow(&self.prepare(key, value), like))
+    }
+
+    fn flow(&self, value: &Value, like: Style) -> String {
+        let is_json =
+            self.near.0.document().root().style() == Style::Flow && self.near.text().trim_start().starts_with('{');
+        let nested = |value| self.flow(value, Style::Flow);
+        match value {
+            Value::Array(items) => format!("[{}]", items.iter().map(nested).collect::<Vec<_>>().join(", ")),
+            Value::Object(entries) => {
+                let entry = |(key, value): (&String, _)| {
+                    format!("{}: {}", self.flow(&key.as_str().into(), Style::Flow), nested(value))
+                };
+                format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+            }
+            Value::String(text) => match yaml_string(text) {
+                written if written.contains('\\') && written != *text => written.into_owned(),
+                _ if like == Style::SingleQuoted && !is_json => format!("'{}'", text.replace('\'', "''")),
+                _ if is_json || like == Style::DoubleQuoted || like == Style::Flow && text.contains([':', '?']) => {
+                    value.to_string()
+                }
+                written => written.into_owned(),
+            },
+            other => other.to_string(),
+        }
+    }
+}
+
+/// How the document around a node is laid out.
+pub fn indentation_of(source: Source<'_>) -> Indentation {
+    let step_to = |is_list: bool| {
+        let nested = source.0.document().root().descendants().map(Source);
+        let mut nested = nested.filter(|node| node.0.style() == Style::Block && node.0.is_list() == is_list);
+        nested.find_map(|node| {
+            node.column(node.children().first()?.entry().start).checked_sub(node.column(node.key()?.range().start))
+        })
+    };
+    let map = step_to(false).filter(|step| *step > 0).unwrap_or(2);
+    let dash_is_indented = || {
+        source
+            .text()
+            .lines()
+            .zip(source.text().lines().skip(1))
+            .find(|(key, item)| key.ends_with(':') && item.trim_start().starts_with("- "))
+    };
+    let in_file = || {
+        dash_is_indented()
+            .and_then(|(key, item)| item.find('-')?.checked_sub(key.find(|c: char| !matches!(c, ' ' | '-'))?))
+    };
+    Indentation { map, list: step_to(true).or_else(in_file).unwrap_or(0) }
+}
