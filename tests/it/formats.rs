@@ -35,10 +35,7 @@ fn text_stays_text_and_secrets_stay_hidden() {
         for raw in ["hunter", "\x1b", "\r", "\0"] {
             run.never_says(raw);
         }
-        // The page shows a value with its line breaks.
-        if format != "html" {
-            run.never_says("\n::error::no");
-        }
+        run.never_says("\n::error::no");
     }
     workspace.kcheck(&format!("{COMPARE} github")).says("%250A");
     workspace.kcheck(&format!("{COMPARE} junit")).never_says("<img").never_says("\u{FFFF}");

@@ -7,7 +7,7 @@ use super::sides;
 use crate::finding::{Causes, Drift};
 use crate::model::Identity;
 use crate::outcome::Outcome;
-use crate::report::{Options, values};
+use crate::report::Options;
 use crate::text::count;
 
 /// An object with more differences than this starts folded, unless one is a regression.
