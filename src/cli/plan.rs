@@ -52,7 +52,8 @@ impl Cli {
             let jobs = if files.is_empty() { Plan::everything(&config)? } else { Plan::affected_by(files, &config)? };
             return Ok((self.plan(jobs, &config)?, config));
         };
-        let files = if files.is_empty() { repository.staged_files()? } else { files.to_vec() };
+        // pre-commit names the files that a commit has, and never those that it deletes.
+        let files = [files, &repository.staged_files(!files.is_empty())?].concat();
         let mut jobs = Plan::affected_by(&files, &config)?;
         jobs.iter_mut().try_for_each(|job| self.input.apply_to(job))?;
         Plan::stage(&mut jobs, &repository)?;

@@ -74,8 +74,9 @@ impl<'a> Repository<'a> {
     }
 
     /// The files that the next commit adds, changes or deletes, from the current folder.
-    pub fn staged_files(&self) -> Result<Vec<String>> {
-        let names = self.text(&["diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z"])?;
+    pub fn staged_files(&self, only_deleted: bool) -> Result<Vec<String>> {
+        let filter = if only_deleted { "--diff-filter=D" } else { "--diff-filter=ADMT" };
+        let names = self.text(&["diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z", filter])?;
         let here = self.top.join(&self.prefix);
         let names = names.split('\0').filter(|name| !name.is_empty());
         Ok(names.map(|name| site::display_name(&site::relative(&here, &self.top.join(name)))).collect())

@@ -43,6 +43,7 @@ fn staged_files_are_checked_with_no_config_even_in_a_first_commit() {
     workspace.kcheck("check --staged").exits(0);
 
     workspace.commit().git("rm -q upstream/certificate.yaml");
+    workspace.kcheck("check --staged ours/crd.yaml.j2").exits(1);
     workspace.kcheck_in("ours", "check --staged").exits(1).says("../upstream/crd.yaml");
     workspace.commit().write("upstream/notes.yaml", "a: 1\n").git("add -A");
     workspace.kcheck("check --staged").exits(0);

@@ -65,8 +65,8 @@ impl Row {
 
     fn height(&self) -> usize {
         match self {
-            Self::Equal(both) => both.lines().count(),
-            Self::Changed(old, new) => old.lines().count().max(new.lines().count()),
+            Self::Equal(both) => both.split("&#10;").count(),
+            Self::Changed(old, new) => old.split("&#10;").count().max(new.lines().count()),
             Self::Gap(_) => 1,
         }
     }
