@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde_json::Value;
 
+use crate::catalog::Api;
 use crate::model::{Identity, Node, Object, Path};
 use crate::text::Place;
 
@@ -39,6 +40,44 @@ pub struct Finding {
     pub related: Vec<Related>,
     /// For a regression, the paths whose change causes it. Empty for any other finding.
     pub causes: Vec<Path>,
+    /// What would mend it, if nothing stands in the way.
+    pub remedy: Option<Remedy>,
+    /// Whether `kcheck fix` would mend it.
+    pub fixable: bool,
+}
+
+#[derive(Clone)]
+pub enum Remedy {
+    Restore(Arc<Earlier>),
+    Quote,
+    Remove,
+    /// To this version, when one is served.
+    Move(Option<&'static Api>),
+}
+
+impl Remedy {
+    /// The order in which an object takes its remedies.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Restore(_) => 0,
+            Self::Quote => 1,
+            Self::Remove => 2,
+            Self::Move(_) => 3,
+        }
+    }
+
+    pub fn restore(was: Node<'_>, fits: bool) -> Self {
+        Self::Restore(Arc::new(Earlier { place: was.place(), value: was.to_plain_json(), fits }))
+    }
+}
+
+/// A value that held a template expression.
+pub struct Earlier {
+    pub place: Place,
+    /// It may be secret.
+    pub value: Value,
+    /// Whether putting it back undoes nothing else.
+    pub fits: bool,
 }
 
 #[derive(Clone)]
@@ -60,11 +99,18 @@ impl Finding {
             label: None,
             related: Vec::new(),
             causes: Vec::new(),
+            remedy: None,
+            fixable: false,
         }
     }
 
     pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
         self.help = Some(help.into());
+        self
+    }
+
+    pub fn remedy(&mut self, remedy: Remedy) -> &mut Self {
+        self.remedy = Some(remedy);
         self
     }
 

@@ -8,6 +8,7 @@ mod edit;
 mod engine;
 mod failure;
 mod finding;
+mod fix;
 mod model;
 mod outcome;
 mod policy;

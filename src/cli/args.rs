@@ -100,6 +100,16 @@ pub enum Command {
         #[arg(long)]
         write: bool,
     },
+    /// Make the safe fixes, such as moving to a served apiVersion
+    #[command(after_help = "Examples:\n  kcheck fix deploy/ --kube-version 1.34\n  kcheck fix --since HEAD --write")]
+    Fix {
+        /// Files, folders, kustomizations or charts [default: your side of all that kcheck.toml describes]
+        #[arg(value_name = "PATH")]
+        paths: Vec<String>,
+        /// Change the files, instead of printing the patch
+        #[arg(long)]
+        write: bool,
+    },
     /// Check manifests against a component spec, or write one
     #[command(subcommand)]
     Spec(SpecCommand),

@@ -65,6 +65,15 @@ fn execute(cli: &Cli) -> Result<ExitCode> {
             let config = cli.config(None)?;
             cli.output.report(engine::sync(&cli.plan(sides.jobs(&config)?, &config)?)?.finish(*write)?, &config)
         }
+        Command::Fix { paths, write } => {
+            let config = cli.config(None)?;
+            let jobs = if paths.is_empty() {
+                engine::Plan::everything(&config)?
+            } else {
+                vec![Job::of_paths(paths.clone(), &config)?]
+            };
+            cli.output.report(engine::fix(&cli.plan(jobs, &config)?, &config)?.finish(*write)?, &config)
+        }
         Command::Init => {
             let text = engine::init(&job_of(&[], &Config::default())?.settings)?;
             cli.output.write(format!("Wrote {CONFIG_NAME}:\n\n{text}\nRun `kcheck check` next.\n"))

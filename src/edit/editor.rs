@@ -186,7 +186,11 @@ impl<'a> Editor<'a> {
             let is_plain = collection.dialect().is_none()
                 || !collection.text()[collection.entry()].lines().any(statements::is_statement);
             let renderer = self.renderer(collection, collection.range().start);
-            let splices = if is_emptied && is_plain && collection.parent().is_some() {
+            // New lines can take the place of the old, which leaves the key and the comments alone.
+            let is_refilled = !plan.inserted.is_empty()
+                && !collection.is_flow()
+                && plan.children.first().is_some_and(|first| first.starts_line(first.entry().start));
+            let splices = if is_emptied && !is_refilled && is_plain && collection.parent().is_some() {
                 vec![self.replacement(collection, &plan.new_value())]
             } else if collection.is_flow() {
                 flow::splices(&plan, &renderer)

@@ -4,7 +4,7 @@ use std::slice;
 
 use foldhash::HashSet;
 
-use super::{compare, lint, since};
+use super::{compare, fix, lint, since};
 use crate::failure::{Failure, Result};
 use crate::model::{Bundle, Crds};
 use crate::outcome::Outcome;
@@ -72,6 +72,8 @@ impl Job {
             rules::drop_creation_findings(&mut outcome.findings, &compared.drift);
         }
         outcome.extend(compared);
+        // `fix` restores our own earlier text, never upstream's.
+        outcome.findings.iter_mut().filter(|finding| finding.is_regression()).for_each(|finding| finding.remedy = None);
         for path in &self.specs {
             outcome.extend(spec::check(&source::read_file(path, &self.settings)?, &inputs)?);
         }
@@ -82,6 +84,7 @@ impl Job {
         if let Some(earlier) = &earlier {
             since::add_regressions(earlier, &inputs, &mut outcome);
         }
+        fix::mark_fixable(self, &sides.ours.bundle, &mut outcome.findings);
         Ok(outcome)
     }
 }

@@ -2,6 +2,7 @@
 
 mod accept;
 mod compare;
+mod fix;
 mod init;
 mod job;
 mod lint;
@@ -12,6 +13,7 @@ mod since;
 mod sync;
 
 pub use accept::{Selection, accept};
+pub use fix::fix;
 pub use init::init;
 pub use job::{Job, load};
 pub use plan::Plan;

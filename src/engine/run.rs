@@ -36,7 +36,7 @@ pub fn run(plan: &Plan, config: &Config) -> Result<Outcome> {
     apply_baseline(all, plan)
 }
 
-fn apply_baseline(outcome: Outcome, plan: &Plan) -> Result<Outcome> {
+pub fn apply_baseline(outcome: Outcome, plan: &Plan) -> Result<Outcome> {
     if plan.baseline.is_none() && plan.new_baseline.is_none() {
         return Ok(outcome);
     }
@@ -48,7 +48,7 @@ fn apply_baseline(outcome: Outcome, plan: &Plan) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn set_levels(findings: &mut Vec<Finding>, config: &Config) {
+pub fn set_levels(findings: &mut Vec<Finding>, config: &Config) {
     findings.retain_mut(|finding| {
         finding.severity = match config.rules.get(finding.rule) {
             None => finding.severity,

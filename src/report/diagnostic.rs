@@ -47,7 +47,11 @@ pub fn draw(finding: &Finding, options: Options, text: &mut String) {
     };
     let labels: Vec<LabeledSpan> = places.into_iter().map(&mut label).collect();
     let mut diagnostic = MietteDiagnostic::new(clean(&summary::title(finding))).with_labels(labels);
-    diagnostic.help = finding.help.as_deref().map(clean);
+    diagnostic.help = finding
+        .help
+        .as_deref()
+        .map(clean)
+        .map(|help| if finding.fixable { format!("{help} (`kcheck fix` can do this)") } else { help });
     diagnostic.severity = Some(match finding.severity {
         Severity::Error => miette::Severity::Error,
         Severity::Warning => miette::Severity::Warning,

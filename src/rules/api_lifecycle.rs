@@ -2,7 +2,7 @@
 
 use super::Inputs;
 use crate::catalog::{self, Api, VersionSet};
-use crate::finding::{Findings, Severity};
+use crate::finding::{Findings, Remedy, Severity};
 use crate::model::{Object, canonical_group};
 
 pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
@@ -35,7 +35,8 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
     };
     findings.rule = rule;
     let message = format!("{} {} {fault}", api.api_version(), api.kind);
-    findings.add(severity, object.at("apiVersion"), message).help(advice(api, versions));
+    let finding = findings.add(severity, object.at("apiVersion"), message).help(advice(api, versions));
+    finding.remedy = (rule != "api-off-by-default").then(|| Remedy::Move(replacement(api, versions)));
 }
 
 /// The other versions of the same kind, best first.

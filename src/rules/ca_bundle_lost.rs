@@ -2,7 +2,7 @@
 
 use super::injector::{self, Injector};
 use super::{Inputs, Update};
-use crate::finding::Findings;
+use crate::finding::{Findings, Remedy, Severity};
 use crate::model::certificate::CaBundle;
 use crate::model::{Object, WebhookClient, pattern};
 use crate::template::hole;
@@ -37,6 +37,9 @@ pub fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'
             }
             _ => continue,
         };
+        if was.is_unknown() && finding.severity == Severity::Error {
+            finding.remedy(Remedy::restore(was, true));
+        }
         finding.related(was.place(), "it was set here").help("put the certificate or the variable back");
     }
 }

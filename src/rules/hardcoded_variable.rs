@@ -1,7 +1,7 @@
 //! A template expression must not give way to a literal, as when upstream's text is pasted over it.
 
 use super::{Inputs, Update};
-use crate::finding::{Change, Findings, Severity};
+use crate::finding::{Change, Findings, Remedy, Severity};
 use crate::model::certificate::CaBundle;
 use crate::model::pattern;
 use crate::text::list;
@@ -26,6 +26,7 @@ pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         let names = list(&lost.iter().map(|expression| format!("{{{{ {expression} }}}}")).collect::<Vec<_>>(), "and");
         let finding = findings.add(Severity::Error, now, format!("{names} was replaced by a literal"));
         finding.related(was.place(), "the variable stood here").help(format!("put {names} back"));
+        finding.remedy(Remedy::restore(was, !is_deleted));
         finding.causes.push(difference.path.clone());
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Inputs;
 use super::injector::{self, Injector};
-use crate::finding::{Findings, Severity};
+use crate::finding::{Findings, Remedy, Severity};
 use crate::model::Object;
 use crate::model::certificate::CaBundle;
 use crate::model::decode_base64;
@@ -17,7 +17,7 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         match injector {
             // The server refuses what is not base64, before any injector sees it.
             Injector::Ready(annotation) if bundle.str().and_then(decode_base64).is_some() => {
-                finding.severity = Severity::Warning;
+                finding.remedy(Remedy::Remove).severity = Severity::Warning;
                 finding.related(annotation.place(), "this replaces it once applied").help(match object.kind() {
                     "CustomResourceDefinition" => {
                         "remove the line: from Kubernetes 1.31 the server refuses the placeholder over an established CRD"

@@ -3,6 +3,7 @@
 use super::check::{Check, field_name, subject};
 use super::format;
 use crate::catalog::{Api, Struct, Type};
+use crate::finding::Remedy;
 use crate::model::{Node, Object, Shape, decode_base64, quantity};
 use crate::text::closest;
 use crate::yaml::Kind;
@@ -59,9 +60,10 @@ pub fn wrong_type(node: Node<'_>, wanted: &str, check: &mut Check<'_, '_>) {
     let finding = check.error("wrong-type", node, format!("{} must be {wanted}", subject(node)));
     let unquoted = crate::yaml::plain_kind(node.text());
     match node.kind() {
-        Kind::Bool | Kind::Int | Kind::Float if wanted == "a string" => {
-            finding.label(format!("YAML reads this as {}", node.describe_kind())).help("put it in quotes")
-        }
+        Kind::Bool | Kind::Int | Kind::Float if wanted == "a string" => finding
+            .label(format!("YAML reads this as {}", node.describe_kind()))
+            .help("put it in quotes")
+            .remedy(Remedy::Quote),
         Kind::String
             if !matches!(unquoted, Kind::String | Kind::Null) && !wanted.contains(" such as") && wanted != "base64" =>
         {

@@ -9,6 +9,7 @@ mod cli;
 mod compare;
 mod config;
 mod crd_changes;
+mod fix;
 mod formats;
 mod generate;
 mod habits;

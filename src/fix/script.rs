@@ -1,0 +1,81 @@
+//! Hands changes to the editor, each once: the forms of a template, and the overlays of a base, share their text.
+
+use foldhash::HashMap;
+use serde_json::json;
+
+use super::changes::{Action, COPY, COPY_LENGTH};
+use super::{Changes, Fix};
+use crate::edit::{Editor, Refusal, Revision, Source, Variables};
+use crate::model::Node;
+
+/// A file, an offset, and the field there that an action is about.
+type Spot<'a> = (&'a str, usize, &'a str, std::mem::Discriminant<Action>);
+
+pub struct Script<'a> {
+    editor: Editor<'a>,
+    done: HashMap<Spot<'a>, &'a Action>,
+    copies: HashMap<&'a str, &'a str>,
+}
+
+impl<'a> Script<'a> {
+    pub fn new(variables: &'a Variables) -> Self {
+        Self { editor: Editor::new(variables), done: HashMap::default(), copies: HashMap::default() }
+    }
+
+    /// Says whether every change of a fix can be made.
+    pub fn rehearse(fix: &Fix<'_>, owns_file: &dyn Fn(&str) -> bool) -> Result<(), Refusal> {
+        let variables = Variables::default();
+        let mut script = Script::new(&variables);
+        fix.by_form.iter().try_for_each(|changes| script.add(changes))?;
+        let is_ours = script.done.keys().all(|(file, ..)| owns_file(file));
+        is_ours.then_some(()).ok_or(Refusal("its file is outside the paths that were given"))
+    }
+
+    pub fn add(&mut self, changes: &'a Changes<'a>) -> Result<(), Refusal> {
+        self.copies.extend(changes.copies.iter().map(|(stand_in, (text, _))| (&stand_in[..], &text[..])));
+        for (node, action) in &changes.actions {
+            let source = Source::of(node.parent().filter(|_| !node.is_written()).unwrap_or(*node))?;
+            let field = if let Action::Follow(key, _) = action { key } else { node.name() };
+            let offset = source.key().unwrap_or(source).range().start;
+            match self.done.insert((&source.file().name, offset, field, std::mem::discriminant(action)), action) {
+                None => self.edit(*node, source, action)?,
+                Some(earlier) if earlier == action => {}
+                Some(_) => return Err(Refusal("the branches of the template need different edits")),
+            }
+        }
+        Ok(())
+    }
+
+    fn edit(&mut self, node: Node<'a>, source: Source<'a>, action: &Action) -> Result<(), Refusal> {
+        match action {
+            Action::Set(value) => self.editor.set(node, value),
+            Action::Follow(key, value) => {
+                let map = node.parent().ok_or(Refusal("its parent is no mapping"))?;
+                self.editor.insert(map, Some(node), json!({*key: value}))
+            }
+            Action::Rename(key) => self.editor.rename(node, key),
+            Action::Remove => self.editor.remove(node),
+            Action::Write(text, _) if node.exists() => self.editor.splice(source, source.range(), text.clone()),
+            Action::Write(text, _) if node.is_written() => {
+                self.editor.splice(source, source.entry(), format!("{}: {text}", node.name()))
+            }
+            Action::Write(text, _) => {
+                let start = source.children().first().ok_or(Refusal("its parent is empty"))?.entry().start;
+                let gap = if source.is_flow() { ", ".to_owned() } else { format!("\n{:1$}", "", source.column(start)) };
+                self.editor.splice(source, start..start, format!("{}: {text}{gap}", node.name()))
+            }
+        }
+    }
+
+    pub fn apply_to(self, revision: &Revision) -> Revision {
+        let mut splices = self.editor.finish();
+        for (_, (_, text)) in &mut splices {
+            let stand_ins = text.match_indices(COPY).filter_map(|(at, _)| text.get(at..at + COPY_LENGTH));
+            let copies: Vec<_> = stand_ins.filter_map(|stand_in| self.copies.get_key_value(stand_in)).collect();
+            for (stand_in, copied) in copies {
+                *text = text.replace(&format!("\"{stand_in}\""), copied).replace(stand_in, copied);
+            }
+        }
+        revision.with(splices)
+    }
+}
