@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::engine::{self, Job, Selection};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::policy::{CONFIG_NAME, Config};
 use crate::report::{self, Format};
 use crate::spec::{self, Form};
@@ -23,7 +23,31 @@ pub fn run() -> ExitCode {
     if !cli.output.quiet {
         progress::start();
     }
-    execute(&cli).unwrap_or_else(|failure| output::fail(&failure))
+    // A gate must tell a fault of kcheck's from a finding.
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        output::fail(
+            &Failure::new(format!("internal error at {place}")).help("this is a bug in kcheck: please report it"),
+        );
+        std::process::exit(2);
+    }));
+    let done = match rayon::ThreadPoolBuilder::new().num_threads(threads()).stack_size(STACK_BYTES).build() {
+        Ok(pool) => pool.install(|| execute(&cli)),
+        Err(error) => Err(Failure::new(format!("cannot start threads: {error}"))),
+    };
+    done.unwrap_or_else(|failure| output::fail(&failure))
+}
+
+/// Enough to walk the deepest document that the reader takes.
+const STACK_BYTES: usize = 16 << 20;
+
+/// More threads than this cost a small run more than they gain a large one. Zero leaves it to `RAYON_NUM_THREADS`.
+fn threads() -> usize {
+    const MOST: usize = 8;
+    match std::env::var_os("RAYON_NUM_THREADS") {
+        Some(_) => 0,
+        None => std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST)),
+    }
 }
 
 fn execute(cli: &Cli) -> Result<ExitCode> {

@@ -106,8 +106,12 @@ fn is_generated_kind(object: &Object) -> bool {
 
 pub fn compare<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
     let pairing = pairing::pair(upstream, ours, context);
-    let pairs =
-        pairing.pairs.into_par_iter().map(|(upstream, ours)| variants::compare(upstream, ours, context)).collect();
+    let pairs = pairing
+        .pairs
+        .into_par_iter()
+        .with_max_len(4)
+        .map(|(upstream, ours)| variants::compare(upstream, ours, context))
+        .collect();
     Comparison { pairs, added: pairing.added, removed: pairing.removed }
 }
 

@@ -27,8 +27,12 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     let families: Vec<Family<'_>> = ours.bundle.families().collect();
     let mut outcome = reading(ours);
     progress::plan(families.len());
-    let checked: Vec<_> =
-        families.par_iter().map(|family| check_family(family, inputs)).inspect(|_| progress::step()).collect();
+    let checked: Vec<_> = families
+        .par_iter()
+        .with_max_len(4)
+        .map(|family| check_family(family, inputs))
+        .inspect(|_| progress::step())
+        .collect();
     for (findings, unchecked) in checked {
         outcome.findings.extend(findings);
         unchecked.into_iter().for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);

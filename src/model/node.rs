@@ -40,11 +40,13 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the text has this node, even as a null.
+    #[inline]
     pub fn is_written(self) -> bool {
         matches!(self.gap, Gap::None)
     }
 
     /// `Null` for a node that is not written.
+    #[inline]
     pub fn kind(self) -> Kind {
         if self.is_written() { self.document.tree.kind(self.id) } else { Kind::Null }
     }
@@ -54,6 +56,7 @@ impl<'a> Node<'a> {
     }
 
     /// Written and not null. A hole counts.
+    #[inline]
     pub fn exists(self) -> bool {
         self.kind() != Kind::Null
     }
@@ -64,6 +67,7 @@ impl<'a> Node<'a> {
     }
 
     /// A hole, or a field that one may supply.
+    #[inline]
     pub fn is_unknown(self) -> bool {
         self.document.has_holes && (self.gap == Gap::Unknown || hole::has_holes(self.text()))
     }
@@ -79,6 +83,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether a hole may add entries or items to this collection.
+    #[inline]
     pub fn is_open(self) -> bool {
         self.document.has_holes && (self.is_unknown() || self.is_written() && self.document.tree.is_open(self.id))
     }
@@ -106,13 +111,15 @@ impl<'a> Node<'a> {
         self.kind() == Kind::List
     }
 
+    #[inline]
     pub fn len(self) -> usize {
         if self.is_written() { self.document.tree.len(self.id) } else { 0 }
     }
 
     /// A scalar's text, hole markers included. Empty for anything else.
+    #[inline]
     pub fn text(self) -> &'a str {
-        if self.exists() { self.document.tree.text(self.id, &self.document.text) } else { "" }
+        if self.exists() { self.document.tree.text(self.id, &self.document.text) } else { &self.document.text[..0] }
     }
 
     /// A string with no hole in it.
@@ -125,6 +132,7 @@ impl<'a> Node<'a> {
         if self.is_empty() { Some(default) } else { self.str() }
     }
 
+    #[inline]
     pub fn is(self, text: &str) -> bool {
         self.kind() == Kind::String && self.text() == text
     }
@@ -169,7 +177,7 @@ impl<'a> Node<'a> {
 
     /// Follows keys separated by dots.
     pub fn at(self, keys: &'a str) -> Self {
-        keys.split('.').fold(self, Self::get)
+        keys.split(['.']).fold(self, Self::get)
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> + Clone {
@@ -192,6 +200,16 @@ impl<'a> Node<'a> {
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         let end = if self.is_written() { self.document.tree.end(self.id) } else { 0 };
         (self.id + 1..end).map(move |id| self.at_id(id))
+    }
+
+    /// Every key with this name, at any depth.
+    pub fn keys_named(self, name: &'a str) -> impl Iterator<Item = Self> {
+        let Document { tree, text, .. } = self.document;
+        self.is_written()
+            .then(|| tree.keys_named(self.id, name, text))
+            .into_iter()
+            .flatten()
+            .map(move |id| self.at_id(id))
     }
 
     /// The collection that holds this node, or the nearest one for a node that is not written.
@@ -246,13 +264,10 @@ impl<'a> Node<'a> {
         if !self.is_written() || !other.is_written() {
             return false;
         }
-        let (ours, theirs) = (self.document, other.document);
-        let size = ours.tree.end(self.id) - self.id;
-        size == theirs.tree.end(other.id) - other.id
-            && (self.id..self.id + size).zip(other.id..).all(|(a, b)| {
-                ours.tree.kind(a) == theirs.tree.kind(b)
-                    && ours.tree.len(a) == theirs.tree.len(b)
-                    && ours.tree.text(a, &ours.text) == theirs.tree.text(b, &theirs.text)
-            })
+        self.document.tree.is_identical(
+            self.id,
+            &self.document.text,
+            (&other.document.tree, other.id, &other.document.text),
+        )
     }
 }

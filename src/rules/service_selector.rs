@@ -27,8 +27,9 @@ impl<'a> Workloads<'a> {
                     }
                 }
                 None if object.api.is_none() && may_make_pods(object) => {
-                    let labels =
-                        object.root().descendants().filter(|node| matches!(node.name(), "labels" | "podLabels"));
+                    let labels = ["labels", "podLabels"].into_iter().flat_map(|key| {
+                        object.root().keys_named(key).filter_map(move |found| found.parent()?.find(key))
+                    });
                     let values = labels.flat_map(Node::entries).map(|(_, value)| value.text());
                     workloads.custom_words.extend(values.chain([object.name()]));
                 }

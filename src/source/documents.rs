@@ -37,11 +37,18 @@ struct Read {
 }
 
 pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
-    let named_as_template = template::has_template_extension(&file.name);
-    if named_as_template || template::has_tags_outside_strings(&file.text) {
+    if template::has_template_extension(&file.name) {
         return as_template(file, settings);
     }
-    let plain = from_chunks(file, &chunks(&file.text, &Provenance::Plain(Arc::clone(file))), settings)?;
+    let chunks = chunks(&file.text, &Provenance::Plain(Arc::clone(file)));
+    if chunks
+        .par_iter()
+        .with_min_len(16)
+        .any(|chunk| template::has_tags_outside_strings(&file.text[chunk.range.clone()]))
+    {
+        return as_template(file, settings);
+    }
+    let plain = from_chunks(file, &chunks, settings)?;
     // Quotes inside a tag can break the string around it, as in `"{{ x | default("a") }}"`.
     let syntax_errors = |contents: &Contents| contents.findings.iter().filter(|f| f.rule == "syntax-error").count();
     if syntax_errors(&plain) > 0 && (file.text.contains("{{") || file.text.contains("{%")) {
@@ -114,7 +121,7 @@ fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Conte
 }
 
 pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> Result<Contents> {
-    let reads: Vec<Result<Read>> = chunks.par_iter().map(|chunk| read_chunk(chunk, settings)).collect();
+    let reads: Vec<Result<Read>> = chunks.par_iter().with_max_len(4).map(|chunk| read_chunk(chunk, settings)).collect();
     let mut all = Read::default();
     for read in reads {
         let read = read?;
@@ -193,7 +200,7 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
     }
     let source = chunk.provenance.place(span(&chunk.range));
     if parsed.problems.is_empty() {
-        documents.iter().filter(|_| text.contains("ecret")).for_each(|document| manifest::hide_secrets(document));
+        documents.iter().for_each(|document| manifest::hide_secrets(document));
     } else {
         manifest::hide_if_secret(&source.file, source.range());
     }

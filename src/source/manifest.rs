@@ -116,7 +116,7 @@ pub fn looks_like_one(text: &str) -> bool {
 
 /// Keeps a document's secret values out of source excerpts.
 pub fn hide_secrets(document: &Document) {
-    let kinds = document.root().descendants().filter(|node| node.is_key() && node.text() == "kind");
+    let kinds = document.root().keys_named("kind");
     for secret in kinds.filter_map(Node::parent).filter(|map| map.get("kind").text().eq_ignore_ascii_case("Secret")) {
         let fields = secret.entries().chain(secret.at("metadata.annotations").entries());
         for (_, value) in fields.filter(|(_, value)| value.starts_secret()) {

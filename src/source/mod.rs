@@ -106,7 +106,7 @@ fn load_sites(sites: &[Site], settings: &Settings) -> Result<Loaded> {
         });
     }
     progress::plan(entries.iter().filter(|(entry, _)| !matches!(entry, Entry::Stdin)).count());
-    let read = entries.par_iter().map(|(entry, site)| load_entry(entry, site, settings));
+    let read = entries.par_iter().with_max_len(64).map(|(entry, site)| load_entry(entry, site, settings));
     let read: Vec<Result<Contents>> = read.inspect(|_| progress::step()).collect();
     let mut loaded = Loaded::default();
     for contents in read {

@@ -1,44 +1,62 @@
 //! A decoded file, and a place in one.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use memchr::memchr_iter;
+
 use super::Encoding;
 use crate::yaml::Span;
+
+const BLOCK: usize = 1024;
 
 pub struct File {
     /// The name that reports give it.
     pub name: String,
     pub text: Arc<String>,
     pub encoding: Encoding,
-    line_starts: OnceLock<Vec<u32>>,
-    secrets: Mutex<Vec<Range<usize>>>,
+    /// How many line breaks come before each block. Counting them is much faster than listing them.
+    breaks_before: OnceLock<Vec<u32>>,
+    /// The end of each hidden range, by its start. None overlaps another.
+    secrets: Mutex<BTreeMap<usize, usize>>,
 }
 
 impl File {
     pub fn new(name: impl Into<String>, text: String, encoding: Encoding) -> Arc<Self> {
         let text = Arc::new(text);
-        Arc::new(Self { name: name.into(), text, encoding, line_starts: OnceLock::new(), secrets: Mutex::default() })
+        Arc::new(Self { name: name.into(), text, encoding, breaks_before: OnceLock::new(), secrets: Mutex::default() })
     }
 
-    fn line_starts(&self) -> &[u32] {
-        self.line_starts.get_or_init(|| {
-            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
-            std::iter::once(0).chain(after_breaks).collect()
+    fn breaks_before(&self) -> &[u32] {
+        self.breaks_before.get_or_init(|| {
+            let counts = self.text.as_bytes().chunks(BLOCK).map(|block| memchr_iter(b'\n', block).count() as u32);
+            std::iter::once(0)
+                .chain(counts)
+                .scan(0, |sum, count| Some(*sum + count).inspect(|total| *sum = *total))
+                .collect()
         })
     }
 
     /// The 1-based line that holds this offset.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.line_starts().partition_point(|&start| start as usize <= offset)
+        let offset = offset.min(self.text.len());
+        let in_block = &self.text.as_bytes()[offset - offset % BLOCK..offset];
+        1 + self.breaks_before()[offset / BLOCK] as usize + memchr_iter(b'\n', in_block).count()
     }
 
     /// The bytes of a 1-based line, without its line break.
     pub fn line_range(&self, line: usize) -> Range<usize> {
-        let starts = self.line_starts();
-        let offset = |index: usize| starts.get(index).map_or(self.text.len(), |&start| start as usize);
-        let start = offset(line - 1);
-        start..start + self.text[start..offset(line)].trim_end_matches(['\n', '\r']).len()
+        let (start, next) = (self.line_start(line), self.line_start(line + 1));
+        start..start + self.text[start..next].trim_end_matches(['\n', '\r']).len()
+    }
+
+    fn line_start(&self, line: usize) -> usize {
+        let Some(breaks) = line.checked_sub(2) else { return 0 };
+        let block = self.breaks_before().partition_point(|&before| before as usize <= breaks) - 1;
+        let rest = self.text.as_bytes().get(block * BLOCK..).unwrap_or_default();
+        let found = memchr_iter(b'\n', rest).nth(breaks - self.breaks_before()[block] as usize);
+        found.map_or(self.text.len(), |at| block * BLOCK + at + 1)
     }
 
     /// The text with these ranges replaced. They must not overlap, and new lines take the file's line ending.
@@ -55,13 +73,19 @@ impl File {
     }
 
     /// Keeps these bytes out of every excerpt.
-    pub fn hide(&self, range: Range<usize>) {
-        self.secrets.lock().unwrap_or_else(PoisonError::into_inner).push(range);
+    pub fn hide(&self, mut range: Range<usize>) {
+        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        while let Some((&start, &end)) = secrets.range(..=range.end).next_back().filter(|(_, end)| **end >= range.start)
+        {
+            secrets.remove(&start);
+            range = range.start.min(start)..range.end.max(end);
+        }
+        secrets.insert(range.start, range.end);
     }
 
     pub fn hides(&self, range: &Range<usize>) -> bool {
         let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        secrets.iter().any(|secret| secret.start < range.end && range.start < secret.end)
+        secrets.range(..range.end).next_back().is_some_and(|(_, end)| range.start < *end)
     }
 }
 
@@ -110,5 +134,24 @@ impl Place {
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file.name, self.line())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_found_across_blocks() {
+        let text: String = (0..300).map(|line| format!("{}\n", "x".repeat(line * 37 % 2500))).collect();
+        let (file, mut start) = (File::new("", text.clone(), Encoding::Utf8), 0);
+        for (index, line) in text.split('\n').enumerate() {
+            let range = start..start + line.len();
+            assert_eq!(
+                (file.line_of(range.start), file.line_of(range.end), file.line_range(index + 1)),
+                (index + 1, index + 1, range)
+            );
+            start += line.len() + 1;
+        }
     }
 }

@@ -142,7 +142,8 @@ impl Tree {
     #[inline]
     pub fn text<'a>(&'a self, id: Id, source: &'a str) -> &'a str {
         let node = self.node(id);
-        if node.is_collection() { "" } else { self.scalar_text(node, source) }
+        // Comparing a literal "" is very slow with some C libraries, since it points at no memory.
+        if node.is_collection() { &source[..0] } else { self.scalar_text(node, source) }
     }
 
     #[inline]
@@ -208,10 +209,45 @@ impl Tree {
     /// The value of a key, by linear search.
     #[inline]
     pub fn get(&self, id: Id, key: &str, source: &str) -> Option<Id> {
-        let is_wanted = |node: &Node| {
-            (node.high - node.low) as usize == key.len() && self.scalar_bytes(node, source) == key.as_bytes()
+        self.entries(id).find(|&(name, _)| self.says(self.node(name), key, source)).map(|(_, value)| value)
+    }
+
+    #[inline]
+    fn says(&self, scalar: &Node, text: &str, source: &str) -> bool {
+        (scalar.high - scalar.low) as usize == text.len()
+            && are_equal(self.scalar_bytes(scalar, source), text.as_bytes())
+    }
+
+    fn subtree(&self, id: Id) -> &[Node] {
+        &self.nodes[id as usize..self.end(id) as usize]
+    }
+
+    /// Every key with this name, at any depth below a node.
+    pub fn keys_named<'a>(&'a self, id: Id, name: &'a str, source: &'a str) -> impl Iterator<Item = Id> + 'a {
+        (id..)
+            .zip(self.subtree(id))
+            .filter(move |(_, node)| node.has(KEY) && self.says(node, name, source))
+            .map(|(id, _)| id)
+    }
+
+    /// About how long a node is as compact JSON. Escapes are left out, so it is never too high.
+    pub fn json_size(&self, id: Id) -> usize {
+        let size = |node: &Node| match node.kind {
+            Kind::Map | Kind::List => 2,
+            kind => (node.high - node.low) as usize + if kind == Kind::String { 3 } else { 1 },
         };
-        self.entries(id).find(|&(name, _)| is_wanted(self.node(name))).map(|(_, value)| value)
+        self.subtree(id).iter().map(size).sum()
+    }
+
+    /// Whether two subtrees have the same nodes in the same order.
+    pub fn is_identical(&self, id: Id, source: &str, (other, other_id, other_source): (&Self, Id, &str)) -> bool {
+        let (ours, theirs) = (self.subtree(id), other.subtree(other_id));
+        let is_same = |(a, b): (&Node, &Node)| match a.is_collection() {
+            _ if a.kind != b.kind => false,
+            true => a.low == b.low,
+            false => are_equal(self.scalar_bytes(a, source), other.scalar_bytes(b, other_source)),
+        };
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_same)
     }
 
     #[inline]
@@ -259,4 +295,10 @@ impl Tree {
     pub fn is_open(&self, id: Id) -> bool {
         self.node(id).has(OPEN)
     }
+}
+
+/// Most texts that differ do so in their first byte, which spares a call.
+#[inline]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.first().is_none_or(|first| *first == b[0] && a == b)
 }

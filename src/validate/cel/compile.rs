@@ -15,7 +15,7 @@ const BOUND_ADVICE: &str =
 
 pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
     let mut total = 0.0;
-    for key in root.descendants().filter(|node| node.is(RULES_KEY) && node.is_key()) {
+    for key in root.keys_named(RULES_KEY) {
         let Some(schema) = key.parent() else { continue };
         let Some(collections) = collections_above(schema, root) else { continue };
         let occurrences = cost::occurrences(schema, &collections);
