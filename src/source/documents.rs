@@ -7,14 +7,16 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::contents::{self, Contents};
-use super::{holes, manifest};
+use super::{holes, manifest, resemblance, transcript};
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity};
 use crate::model::{Document, Expanded, Node, Object, Provenance, Skipped};
 use crate::settings::Settings;
 use crate::template::{self, hole};
-use crate::text::{File, Place};
+use crate::text::{self, File, Place};
 use crate::yaml::{self, Problem, ProblemKind, Span};
+
+const MAX_DOCUMENTS: usize = 500_000;
 
 /// The text between two `---` lines.
 pub struct Chunk {
@@ -34,6 +36,8 @@ struct Read {
     strays: Vec<(Place, String, Option<Finding>)>,
     configurations: Vec<Object>,
     has_gaps: bool,
+    /// The variants with text that was meant as a manifest and does not parse.
+    broken: u32,
 }
 
 pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
@@ -70,7 +74,7 @@ pub fn objects_in(file: &Arc<File>, settings: &Settings) -> Vec<Object> {
 
 pub fn chunks(text: &Arc<String>, provenance: &Provenance) -> Vec<Chunk> {
     let chunk = |range| Chunk { text: Arc::clone(text), range, provenance: provenance.clone(), variants: 1 };
-    yaml::split(text).into_iter().map(chunk).collect()
+    transcript::trim(text, yaml::split(text)).into_iter().map(chunk).collect()
 }
 
 fn as_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
@@ -112,15 +116,22 @@ fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Conte
     if error.limit {
         return Err(Failure::new(format!("{place}: {}", error.message)));
     }
-    if !manifest::looks_like_one(&file.text) {
+    if !resemblance::is_manifest(&file.text) {
         return Ok(Contents::skipped(&file.name, &format!("no manifest; line {}: {}", place.line(), error.message)));
     }
     manifest::hide_if_secret(file, 0..file.text.len());
-    let finding = Finding::new("syntax-error", Severity::Error, place, error.message);
+    let finding = match text::conflict_marker(&file.text) {
+        Some(at) => Finding::new("syntax-error", Severity::Error, Place::new(file, at..at), text::CONFLICT),
+        None => Finding::new("syntax-error", Severity::Error, place, error.message),
+    };
     Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
 }
 
 pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> Result<Contents> {
+    if chunks.len() > MAX_DOCUMENTS {
+        let failure = Failure::new(format!("{} has more than the limit of {MAX_DOCUMENTS} documents", file.name));
+        return Err(failure.help("split it into several files"));
+    }
     let reads: Vec<Result<Read>> = chunks.par_iter().with_max_len(4).map(|chunk| read_chunk(chunk, settings)).collect();
     let mut all = Read::default();
     for read in reads {
@@ -130,9 +141,11 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
         all.strays.extend(read.strays);
         all.configurations.extend(read.configurations);
         all.has_gaps |= read.has_gaps;
+        all.broken |= read.broken;
     }
-    let is_manifest = |chunk: &Chunk| manifest::looks_like_one(&chunk.text[chunk.range.clone()]);
+    let is_manifest = |chunk: &Chunk| resemblance::is_manifest(&chunk.text[chunk.range.clone()]);
     let has_manifests = !all.objects.is_empty()
+        || all.broken != 0 && chunks.iter().all(|chunk| chunk.variants & !all.broken == 0)
         || !all.problems.is_empty() && all.strays.is_empty() && chunks.iter().any(is_manifest)
         || all.strays.iter().any(|(_, _, finding)| finding.as_ref().is_some_and(|f| f.object.is_some()));
     if !has_manifests {
@@ -203,6 +216,10 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
         documents.iter().for_each(|document| manifest::hide_secrets(document));
     } else {
         manifest::hide_if_secret(&source.file, source.range());
+    }
+    let is_unread = |problem: &Problem| matches!(problem.kind, ProblemKind::Syntax | ProblemKind::LostDocument);
+    if parsed.problems.iter().any(is_unread) && resemblance::is_manifest(text) {
+        read.broken = chunk.variants;
     }
     for problem in parsed.problems {
         read.has_gaps |= matches!(problem.kind, ProblemKind::Syntax);

@@ -25,7 +25,8 @@ pub fn objects(document: &Arc<Document>, variants: u32, settings: &Settings) -> 
     let mut pending = vec![document.root()];
     while let Some(node) = pending.pop() {
         let items = node.get("items");
-        if node.get("kind").text().ends_with("List") && items.is_written() && !node.at("metadata.name").exists() {
+        let has_items = items.is_written() && !items.is_map();
+        if node.get("kind").text().ends_with("List") && has_items && !node.at("metadata.name").exists() {
             let first = pending.len();
             pending.extend(items.items());
             pending[first..].reverse();
@@ -53,11 +54,23 @@ fn stray(object: &Object) -> Option<Stray> {
     if kind.is_unknown() && (api_version.exists() || root.get("metadata").exists()) {
         return Some(skip("a template expression decides its kind".to_owned(), true));
     }
+    if api_version.is("v1") && kind.text().eq_ignore_ascii_case("List") && !root.is_open() {
+        let holds_more = root.entries().any(|(key, _)| !matches!(key, "apiVersion" | "kind" | "metadata"));
+        let finding = (holds_more && !root.at("metadata.name").exists()).then(|| {
+            let mut finding = Finding::new("missing-type", Severity::Error, root.place(), "this List cannot be read");
+            finding.help("it needs `kind: List`, and a `- ` before each object under `items`");
+            finding.object = Some(Arc::clone(&object.identity));
+            finding
+        });
+        if finding.is_some() {
+            return Some(Stray { finding, ..skip("not a List".to_owned(), true) });
+        }
+    }
     if !kind.text().is_empty() && (!api_version.text().is_empty() || api_version.is_unknown()) {
         return is_configuration(object)
             .then(|| Stray { configuration: Some(object.clone()), ..skip(configuration_reason(object), false) });
     }
-    let mut stray = skip("no apiVersion and kind".to_owned(), false);
+    let mut stray = skip(untyped_reason(root).to_owned(), false);
     if root.is_open() || is_helm_preamble(root) {
         return Some(stray);
     }
@@ -65,18 +78,37 @@ fn stray(object: &Object) -> Option<Stray> {
     let name = if kind.text().is_empty() { "kind" } else { "apiVersion" };
     let mut finding =
         Finding::new("missing-type", Severity::Error, root.place(), format!("this document has no {name}"));
-    match closest(name, root.entries().map(|(key, _)| key)).filter(|key| *key != name) {
+    match key_like(name, root).filter(|key| *key != name) {
         Some(key) => finding.help(format!("rename {key} to {name}")),
         None => finding.help("give it an apiVersion and a kind, or remove the --- that cut it from its object"),
     };
     let is_built_in = catalog::apis_of_kind(object.kind()).next().is_some()
         || api_version.exists() && catalog::apis().iter().any(|api| api_version.is(&api.api_version()));
-    if is_built_in && root.get("metadata").is_map() {
+    let is_misspelt = key_like("apiVersion", root).is_some() && key_like("kind", root).is_some();
+    let is_custom = api_version.text().contains("/v") && !is_tool_group(object) && root.at("metadata.name").exists();
+    if (is_built_in || is_misspelt || is_custom) && root.get("metadata").is_map() {
         finding.object = Some(Arc::clone(&object.identity));
         finding.path = object.path_of(missing);
     }
     stray.finding = Some(finding);
     Some(stray)
+}
+
+fn key_like<'a>(name: &str, map: Node<'a>) -> Option<&'a str> {
+    closest(name, map.entries().map(|(key, _)| key))
+}
+
+fn untyped_reason(root: Node<'_>) -> &'static str {
+    let is_object = |node: Node<'_>| node.get("apiVersion").exists() && node.get("kind").exists();
+    if root.items().chain(root.get("items").items()).any(is_object) {
+        "objects in a list with no `kind: List`, which kubectl does not read"
+    } else if root.text().starts_with("$ANSIBLE_VAULT;") {
+        "encrypted with Ansible Vault"
+    } else if root.text().starts_with("version https://git-lfs") {
+        "a Git LFS pointer; run `git lfs pull`"
+    } else {
+        "no apiVersion and kind"
+    }
 }
 
 pub fn configuration_reason(object: &Object) -> String {
@@ -85,33 +117,27 @@ pub fn configuration_reason(object: &Object) -> String {
 
 /// Files for kubeadm, kind, kustomize and others have an apiVersion and a kind too.
 fn is_configuration(object: &Object) -> bool {
-    const TOOL_GROUPS: [&str; 5] = ["kustomize.config.k8s.io", "kubeadm.k8s.io", "kpt.dev", "skaffold", "backstage.io"];
     let group = object.identity.group();
     if object.api.is_some() {
         return false;
     }
     let is_misspelt = || closest(object.kind(), catalog::apis().iter().map(|api| api.kind)).is_some();
-    TOOL_GROUPS.contains(&group)
+    is_tool_group(object)
         || object.identity.api_version == "builtin"
-        || object.at("metadata").is_absent() && !(catalog::is_builtin_group(group) && is_misspelt())
+        || object.at("metadata").is_absent()
+            && key_like("metadata", object.root()).is_none_or(|key| key == "metadata")
+            && !(catalog::is_builtin_group(group) && is_misspelt())
+}
+
+fn is_tool_group(object: &Object) -> bool {
+    const GROUPS: [&str; 5] = ["kustomize.config.k8s.io", "kubeadm.k8s.io", "kpt.dev", "skaffold", "backstage.io"];
+    GROUPS.contains(&object.identity.group())
 }
 
 /// What `helm install --dry-run` and `helm template oci://…` print around the manifests.
 fn is_helm_preamble(root: Node<'_>) -> bool {
     root.is_map()
         && root.entries().all(|(key, _)| matches!(key, "Pulled" | "Digest") || !key.contains(char::is_lowercase))
-}
-
-/// Whether text that could not be parsed was meant as a manifest: it has both keys, not nested in something else.
-pub fn looks_like_one(text: &str) -> bool {
-    if text.trim_start().starts_with('{') && text.contains("\"apiVersion\"") && text.contains("\"metadata\"") {
-        return text.contains("\"kind\"");
-    }
-    let content = |line: &&str| !line.trim_start().starts_with(['#', '{', '<']) && line.contains(':');
-    let indent = |line: &str| line.chars().take_while(|c| c.is_whitespace()).count();
-    let outermost = text.lines().find(content).map_or(0, indent);
-    let has = |key| text.lines().any(|line| line.trim_start().starts_with(key) && indent(line) <= outermost + 1);
-    [has("apiVersion"), has("kind"), has("metadata")].iter().filter(|present| **present).count() >= 2
 }
 
 /// Keeps a document's secret values out of source excerpts.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::contents::Contents;
-use super::{documents, manifest};
+use super::{documents, resemblance};
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity};
 use crate::model::Document;
@@ -62,8 +62,25 @@ pub fn bounded(reader: impl Read, expected: u64, name: &str) -> Result<Vec<u8>> 
 
 /// Reads a file that must be text, such as a file of variables.
 pub fn read_text(path: &Path, name: &str) -> Result<Arc<File>> {
+    let file = decoded(path, name)?;
+    match text::conflict_marker(&file.text) {
+        Some(at) => Err(Failure::new(format!("{name}:{}: {}", file.line_of(at), text::CONFLICT))),
+        None => Ok(file),
+    }
+}
+
+/// Whether lines end in a lone carriage return, as on old Macs.
+fn has_only_returns(text: &str) -> bool {
+    !text.contains('\n') && text.contains('\r')
+}
+
+fn with_line_feeds(text: String) -> String {
+    if has_only_returns(&text) { text.replace('\r', "\n") } else { text }
+}
+
+fn decoded(path: &Path, name: &str) -> Result<Arc<File>> {
     match text::decode(bytes(path, name)?) {
-        Ok((text, encoding)) => Ok(File::new(name, text, encoding)),
+        Ok((text, encoding)) => Ok(File::new(name, with_line_feeds(text), encoding)),
         Err(bad) => {
             let line = File::new(name, bad.lossy, Encoding::Utf8).line_of(bad.offset);
             Err(Failure::new(format!("{name}:{line}: this is not UTF-8 or UTF-16 text")).help("save the file as UTF-8"))
@@ -79,26 +96,29 @@ pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
 
 /// A file of a build, as the overlay has it if it does.
 pub fn source_text(path: &Path, name: &str, settings: &Settings) -> Option<Arc<File>> {
-    settings.overlay.get(name).cloned().or_else(|| read_text(path, name).ok())
+    settings.overlay.get(name).cloned().or_else(|| decoded(path, name).ok())
 }
 
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {
     let (text, offset, message) = match text::decode(bytes) {
+        Ok((text, _)) if has_only_returns(&text) && text.contains("\r---") => {
+            (text, 0, "lines end in a lone carriage return, so kubectl reads only the first document")
+        }
         Ok((text, encoding)) if !text.as_bytes().iter().take(2).any(|&byte| byte == 0) => {
-            return manifests_in(&File::new(name, text, encoding), settings);
+            return manifests_in(&File::new(name, with_line_feeds(text), encoding), settings);
         }
         Ok((text, _)) => {
-            (text.replace('\0', ""), 0, "this is UTF-16 with no byte order mark, which kubectl cannot read")
+            (text.replace('\0', ""), 0, "this is UTF-32, or UTF-16 with no byte order mark, which kubectl cannot read")
         }
         Err(bad) => (bad.lossy, bad.offset, "this is not UTF-8 or UTF-16 text"),
     };
-    if !manifest::looks_like_one(&text.replace('\0', "")) {
+    if !resemblance::is_manifest(&text.replace('\0', "")) {
         return Ok(Contents::skipped(name, "not text"));
     }
     let file = File::new(name, text, Encoding::Utf8);
     file.hide(0..file.text.len());
     let mut finding = Finding::new("syntax-error", Severity::Error, Place::new(&file, offset..offset), message);
-    finding.help("save the file as UTF-8");
+    finding.help("save the file as UTF-8, with LF or CRLF line ends");
     Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
 }
 

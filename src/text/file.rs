@@ -18,6 +18,8 @@ pub struct File {
     pub encoding: Encoding,
     /// How many line breaks come before each block. Counting them is much faster than listing them.
     breaks_before: OnceLock<Vec<u32>>,
+    /// The same for characters, so that a column in a very long line is cheap.
+    characters_before: OnceLock<Vec<u32>>,
     /// The end of each hidden range, by its start. None overlaps another.
     secrets: Mutex<BTreeMap<usize, usize>>,
 }
@@ -25,17 +27,37 @@ pub struct File {
 impl File {
     pub fn new(name: impl Into<String>, text: String, encoding: Encoding) -> Arc<Self> {
         let text = Arc::new(text);
-        Arc::new(Self { name: name.into(), text, encoding, breaks_before: OnceLock::new(), secrets: Mutex::default() })
+        Arc::new(Self {
+            name: name.into(),
+            text,
+            encoding,
+            breaks_before: OnceLock::new(),
+            characters_before: OnceLock::new(),
+            secrets: Mutex::default(),
+        })
     }
 
     fn breaks_before(&self) -> &[u32] {
-        self.breaks_before.get_or_init(|| {
-            let counts = self.text.as_bytes().chunks(BLOCK).map(|block| memchr_iter(b'\n', block).count() as u32);
-            std::iter::once(0)
-                .chain(counts)
-                .scan(0, |sum, count| Some(*sum + count).inspect(|total| *sum = *total))
-                .collect()
-        })
+        self.breaks_before.get_or_init(|| self.running_totals(|block| memchr_iter(b'\n', block).count()))
+    }
+
+    fn running_totals(&self, count: impl Fn(&[u8]) -> usize) -> Vec<u32> {
+        let counts = self.text.as_bytes().chunks(BLOCK).map(|block| count(block) as u32);
+        std::iter::once(0)
+            .chain(counts)
+            .scan(0, |sum, count| Some(*sum + count).inspect(|total| *sum = *total))
+            .collect()
+    }
+
+    fn characters_in(&self, range: Range<usize>) -> usize {
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+        let Some(bytes) = self.text.as_bytes().get(range.clone()) else { return 0 };
+        if bytes.len() <= BLOCK {
+            return count(bytes);
+        }
+        let totals = self.characters_before.get_or_init(|| self.running_totals(count));
+        let before = |at: usize| totals[at / BLOCK] as usize + count(&self.text.as_bytes()[at - at % BLOCK..at]);
+        before(range.end) - before(range.start)
     }
 
     /// The 1-based line that holds this offset.
@@ -123,7 +145,7 @@ impl Place {
     /// 1-based, in characters.
     pub fn column(&self) -> usize {
         let start = self.file.line_range(self.line()).start;
-        self.file.text.get(start..self.span.start as usize).map_or(0, |before| before.chars().count()) + 1
+        self.file.characters_in(start..self.span.start as usize) + 1
     }
 
     pub fn order(&self) -> (&str, u32) {

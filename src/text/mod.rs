@@ -1,11 +1,13 @@
 //! Users' files as text, and places in them.
 
 pub mod atomic;
+mod conflict;
 mod encoding;
 mod file;
 mod words;
 mod yaml_writer;
 
+pub use conflict::{CONFLICT, conflict_marker};
 pub use encoding::{Encoding, decode};
 pub use file::{File, Place, Precision};
 pub use words::{closest, count, list, printable, shorten};

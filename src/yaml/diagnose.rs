@@ -28,6 +28,7 @@ impl Parser<'_> {
                     [b'\t', ..] => {}
                     [b'\r', ..] => self.has_returns = true,
                     [0x7f..=0xff, ..] if self.json => self.ascii = false,
+                    [0x1b, b'[', ..] => return Err(self.error(at, "terminal colour codes are not allowed")),
                     [0..=0x1f | 0x7f, ..] | [0xc2, 0x80..=0x84 | 0x86..=0x9f, ..] | [0xef, 0xbf, 0xbe | 0xbf, ..] => {
                         return Err(self.error(at, "control characters are not allowed"));
                     }
@@ -63,6 +64,7 @@ impl Parser<'_> {
     pub fn unexpected(&self) -> Box<Problem> {
         let message = match self.peek() {
             b'-' => "a list item must start on its own line; quote a value that starts with `- `".to_owned(),
+            b'`' if self.bytes[self.pos..].starts_with(b"```") => "a Markdown code fence is not YAML".to_owned(),
             b':' => "a key is missing before this `:`".to_owned(),
             byte => format!("unexpected `{}`; quote a value that starts with it", char::from(byte)),
         };

@@ -10,6 +10,8 @@ use super::{Parsed, Problem, ProblemKind, Span, Style, merge};
 /// Offsets are 32 bits, and decoded text can be longer than its source.
 const LONGEST_SOURCE: usize = 1 << 30;
 
+const MAX_FILE_ALIAS_NODES: usize = 4_000_000;
+
 /// Reads one of the chunks that [`split`](super::split()) found. It stops at the first syntax error or limit.
 pub fn parse(source: &str, chunk: Range<usize>) -> Parsed {
     let mut parsed = Parsed::default();
@@ -20,6 +22,9 @@ pub fn parse(source: &str, chunk: Range<usize>) -> Parsed {
     }
     let start = chunk.end - source[chunk.clone()].trim_start_matches('\u{feff}').len();
     let mut parser = Parser::new(&source[..chunk.end], start);
+    // Chunks are read independently, so each takes a share of the file's allowance by its size.
+    let share = MAX_FILE_ALIAS_NODES as u64 * chunk.len() as u64 / source.len().max(1) as u64;
+    parser.alias_budget = parser.alias_budget.min(share as usize + chunk.len());
     if let Err(problem) = parser.documents(&mut parsed) {
         parsed.problems.push(*parser.root_cause(problem, start));
     }
