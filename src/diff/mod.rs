@@ -3,6 +3,7 @@
 mod defaults;
 mod lists;
 mod mapping;
+mod nearby;
 mod pairing;
 pub mod rbac;
 mod scalars;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::nearby::Nearby;
 use super::rbac::Grant;
 use super::{Comparison, Context, Difference, Pair, text_merge};
 use crate::finding::Change;
@@ -89,9 +90,12 @@ impl<'a> History<'a> {
         for pair in &now.pairs {
             let Some(moved) = theirs.get(&id(pair.upstream)) else { continue };
             let edits = own.get(&id(pair.ours)).map_or(&[][..], |own| &own.differences);
-            sorted.pending.extend(
-                pair.differences.iter().filter_map(|difference| judge(pair, difference, &moved.differences, edits)),
-            );
+            let moves = Moves {
+                changes: Nearby::new(&moved.differences, |change| change.ours),
+                edits_by_base: Nearby::new(edits, |edit| edit.upstream),
+                edits_by_ours: Nearby::new(edits, |edit| edit.ours),
+            };
+            sorted.pending.extend(pair.differences.iter().filter_map(|difference| judge(pair, difference, &moves)));
         }
         // One that upstream renamed beyond recognition is new, unless we had dropped it.
         let is_new = |family: &Family<'a>| {
@@ -110,12 +114,15 @@ impl<'a> History<'a> {
     }
 }
 
-fn judge<'a>(
-    pair: &'a Pair<'a>,
-    difference: &'a Difference<'a>,
-    changes: &'a [Difference<'a>],
-    edits: &[Difference<'a>],
-) -> Option<Pending<'a>> {
+/// Upstream's changes to one object, and our edits of it.
+struct Moves<'a> {
+    changes: Nearby<'a>,
+    edits_by_base: Nearby<'a>,
+    edits_by_ours: Nearby<'a>,
+}
+
+fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'a>) -> Option<Pending<'a>> {
+    let (changes, edits) = (moves.changes.all, moves.edits_by_base.all);
     let pending = |verdict, change| Pending { verdict, pair, difference, change, grants: Vec::new(), is_edited: false };
     if !difference.grants.is_empty() && changes.iter().any(|change| !change.grants.is_empty()) {
         let undone = changes.iter().filter(|change| change.change != difference.change);
@@ -125,9 +132,13 @@ fn judge<'a>(
         let change = undone.clone().find(|change| !shared(change).is_empty())?;
         return Some(Pending { grants: undone.flat_map(shared).collect(), ..pending(Verdict::Missed, change) });
     }
-    let mut causes = changes.iter().filter(|change| is_cause(change, difference, edits));
+    let candidates = moves.changes.around(difference.upstream);
+    let mut causes = candidates.iter().copied().filter(|change| is_cause(change, difference, edits));
     let change = causes.clone().next().or_else(|| in_untouched_list(difference, changes, edits))?;
-    let is_edited = causes.any(|change| edits.iter().any(|edit| collides(edit, change, difference)));
+    let is_edited = causes.any(|change| {
+        let near = [moves.edits_by_base.around(change.upstream), moves.edits_by_ours.around(difference.ours)];
+        near.iter().flatten().any(|edit| collides(edit, change, difference))
+    });
     let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
     let verdict = match text_merge::is_text(base, upstream, ours) {
         true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
