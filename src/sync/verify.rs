@@ -1,5 +1,7 @@
 //! Checks that the edited files, read again, differ from the old ones exactly as planned.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::diff::{Comparison, Pair, Pending};
@@ -17,9 +19,16 @@ pub struct Expectation {
 struct Planned {
     upstream: Identity,
     /// Where it may differ from what it was.
-    paths: Vec<Path>,
+    paths: BTreeSet<Path>,
     /// How many differences from upstream may be left.
     most_left: usize,
+}
+
+impl Planned {
+    fn overlaps(&self, path: &Path) -> bool {
+        self.paths.range(path..).next().is_some_and(|below| below.starts_with(path))
+            || (0..path.0.len()).any(|length| self.paths.contains(&Path(path.0[..length].to_vec())))
+    }
 }
 
 impl Expectation {
@@ -27,7 +36,7 @@ impl Expectation {
         let pair = pending.pair;
         let new = || Planned {
             upstream: (*pair.upstream[0].identity).clone(),
-            paths: Vec::new(),
+            paths: BTreeSet::new(),
             most_left: pair.differences.len(),
         };
         let planned = self.changed.entry((*pair.ours[0].identity).clone()).or_insert_with(new);
@@ -36,7 +45,7 @@ impl Expectation {
             || pending.difference.upstream.is_secret()
             || pending.difference.ours.is_secret();
         let steps = pending.difference.path.0.iter().take(if is_loose { 1 } else { usize::MAX });
-        planned.paths.push(Path(steps.take_while(|step| !matches!(step, Step::Index(_))).cloned().collect()));
+        planned.paths.insert(Path(steps.take_while(|step| !matches!(step, Step::Index(_))).cloned().collect()));
         if is_loose {
             planned.paths.extend(["data", "stringData"].map(Path::of));
         }
@@ -77,8 +86,7 @@ impl Expectation {
         for pair in &edits.pairs {
             let ours = &*pair.upstream[0].identity;
             let planned = self.changed.get(ours);
-            let is_planned =
-                |path: &Path| planned.is_some_and(|planned| planned.paths.iter().any(|planned| planned.overlaps(path)));
+            let is_planned = |path: &Path| planned.is_some_and(|planned| planned.overlaps(path));
             let is_sound = pair.differences.iter().all(|d| {
                 is_planned(&d.path)
                     && (!is_json(d.upstream.text())
