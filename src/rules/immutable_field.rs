@@ -3,7 +3,7 @@
 use super::{Inputs, Update};
 use crate::diff::Difference;
 use crate::finding::{Change, Findings};
-use crate::model::{Object, quantity};
+use crate::model::{Node, Object, quantity};
 
 /// The immutable fields of each built-in kind. `is_allowed` has the exceptions.
 const FIELDS: &[(&[&str], &[&str])] = &[
@@ -74,32 +74,79 @@ fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> 
     let is_under = |keys: &[&str]| keys.iter().any(|keys| difference.path.is_under(keys));
     let has_type = |name| [before, after].map(|service| service.at("spec.type").is(name));
     match (after.kind(), field) {
+        // stringData is only ever merged into data, so a key left out of it stays.
+        ("Secret", "stringData") if difference.change == Change::Removed => true,
         ("Secret" | "ConfigMap", _) if field != "type" => !is_frozen(before),
         ("Deployment" | "DaemonSet" | "ReplicaSet", _) => {
             after.identity.version() != "v1" || before.at("spec.selector").is_absent()
         }
         ("Job", "spec.completions") => {
-            after.at("spec.completionMode").is("Indexed") && difference.ours.int() == after.at("spec.parallelism").int()
+            let parallelism = after.at("spec.parallelism");
+            after.at("spec.completionMode").is("Indexed")
+                && (parallelism.is_unknown() || difference.ours.int() == parallelism.int().or(Some(1)))
         }
         ("Job", "spec.template") => {
-            let scheduling = ["affinity.nodeAffinity", "nodeSelector", "tolerations", "schedulingGates"];
             before.at("spec.suspend").is_true()
-                && (is_under(&["spec.template.metadata"])
-                    || scheduling.iter().any(|key| is_under(&[&format!("spec.template.spec.{key}")])))
+                && (is_under(&["spec.template.metadata", "spec.template.spec.tolerations"])
+                    || is_under(&["spec.template.spec.schedulingGates"])
+                    || only_picks_nodes("spec.template.spec", difference))
         }
-        ("Pod", _) => match difference.change {
-            Change::Added => is_under(&["spec.tolerations", "spec.activeDeadlineSeconds"]),
-            Change::Removed => is_under(&["spec.schedulingGates"]),
-            Change::Changed => {
-                is_under(&["spec.containers.image", "spec.initContainers.image", "spec.activeDeadlineSeconds"])
-            }
-        },
+        ("Pod", _) => is_allowed_on_pod(before, difference),
         // The server keeps what it allocated when an update leaves it out.
-        ("Service", "spec.clusterIP") => difference.ours.is_empty() || has_type("ExternalName").contains(&true),
+        ("Service", "spec.clusterIP") => {
+            let needs_address = has_type("NodePort")[1] || has_type("LoadBalancer")[1];
+            difference.ours.is_empty() && !(needs_address && difference.upstream.is("None"))
+                || has_type("ExternalName").contains(&true)
+        }
         ("Service", "spec.loadBalancerClass") => has_type("LoadBalancer").contains(&false),
         ("Service", _) => difference.change != Change::Changed,
+        ("Secret", _) => [before, after].iter().all(|secret| secret.at("type").str_or("Opaque") == Some("Opaque")),
+        (_, "roleRef") => is_under(&["roleRef.apiGroup"]),
         (_, "spec.resources.requests.storage") => quantity::of(difference.ours) >= quantity::of(difference.upstream),
-        (_, "spec.storageClassName" | "spec.volumeName") => difference.change == Change::Added,
+        (_, "spec.storageClassName") => difference.change == Change::Added,
+        (_, "spec.volumeName") => difference.upstream.is_empty(),
+        // The server fills in each of the two from the other.
+        (_, "spec.dataSourceRef") => difference.ours.fingerprint() == before.at("spec.dataSource").fingerprint(),
+        (_, "spec.dataSource") => difference.ours.fingerprint() == before.at("spec.dataSourceRef").fingerprint(),
+        (_, "spec.csi") => {
+            before.at("spec.csi.controllerExpandSecretRef").is_absent()
+                && is_under(&["spec.csi.controllerExpandSecretRef"])
+        }
+        (_, "spec.volumeLifecycleModes") => {
+            [before, after].iter().all(|driver| driver.at(field).strings().all(|mode| mode == "Persistent"))
+        }
         _ => false,
     }
+}
+
+fn is_allowed_on_pod(before: &Object, difference: &Difference<'_>) -> bool {
+    let is_under = |keys: &[&str]| keys.iter().any(|keys| difference.path.is_under(keys));
+    let (old, new) = (difference.upstream.int(), difference.ours.int());
+    // Admission and defaults fill these in, so writing one out may change nothing.
+    let filled_in = ["spec.priority", "spec.containers.resources.requests", "spec.initContainers.resources.requests"];
+    let is_gated = !before.at("spec.schedulingGates").is_empty();
+    is_under(&["spec.tolerations.tolerationSeconds"])
+        || is_under(&["spec.terminationGracePeriodSeconds"]) && old.is_some_and(|old| old < 0) && new == Some(1)
+        || match difference.change {
+            Change::Added => {
+                is_under(&["spec.tolerations", "spec.activeDeadlineSeconds"])
+                    || is_under(&filled_in)
+                    || is_gated && only_picks_nodes("spec", difference)
+            }
+            Change::Removed => is_under(&["spec.schedulingGates"]) || is_under(&filled_in),
+            Change::Changed => {
+                is_under(&["spec.containers.image", "spec.initContainers.image"])
+                    || is_under(&["spec.activeDeadlineSeconds"]) && new < old
+            }
+        }
+}
+
+/// Whether the difference is in the node selector or node affinity of the pod spec at `spec`.
+fn only_picks_nodes(spec: &str, difference: &Difference<'_>) -> bool {
+    let is_under = |key| difference.path.is_under(&format!("{spec}.{key}"));
+    let is_node_affinity =
+        |side: &Node<'_>| side.name() == "affinity" && side.entries().all(|(key, _)| key == "nodeAffinity");
+    is_under("nodeSelector")
+        || is_under("affinity.nodeAffinity")
+        || is_under("affinity") && [difference.upstream, difference.ours].iter().all(is_node_affinity)
 }

@@ -80,6 +80,9 @@ fn owners(owners: Node<'_>, check: &mut Check<'_, '_>) {
         for field in ["apiVersion", "kind", "name", "uid"] {
             check.require(owner.get(field));
         }
+        if owner.get("apiVersion").is("v1") && owner.get("kind").is("Event") {
+            check.invalid(owner.get("kind"), "cannot own an object");
+        }
         let is_malformed = |text: &str| text.ends_with('/') || text.matches('/').count() > 1;
         if owner.get("apiVersion").str().is_some_and(is_malformed) {
             check.invalid(owner.get("apiVersion"), "must be a version, or a group and a version");
@@ -101,6 +104,9 @@ fn finalizers(finalizers: Node<'_>, object: &Object, check: &mut Check<'_, '_>) 
             || api.group == "flowcontrol.apiserver.k8s.io"
     });
     for finalizer in finalizers.items() {
+        if finalizer.is_absent() {
+            check.missing(finalizer, "");
+        }
         check.format(finalizer, format::qualified_name);
         if needs_domain && finalizer.str().is_some_and(|name| !name.contains('/') && !STANDARD.contains(&name)) {
             check.invalid(finalizer, "must have a domain, as in example.com/cleanup");

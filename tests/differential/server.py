@@ -40,6 +40,17 @@ class Server:
         self.collections: dict[tuple[str, str], str] = {}
 
     def request(self, method: str, path: str, body: Json | None = None) -> tuple[int, Json]:
+        """The server drops the connection when an object makes it panic, which gives status 0 if it happens twice."""
+        for _ in range(2):
+            try:
+                return self.exchange(method, path, body)
+            except ConnectionRefusedError:
+                raise
+            except (OSError, http.client.HTTPException):
+                self.connection.close()
+        return 0, {}
+
+    def exchange(self, method: str, path: str, body: Json | None) -> tuple[int, Json]:
         self.connection.request(method, path, None if body is None else json.dumps(body), self.headers)
         response = self.connection.getresponse()
         text = response.read()

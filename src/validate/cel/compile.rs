@@ -72,6 +72,8 @@ fn compile(entry: Node<'_>, field: &'static str, schema: Node<'_>, occurrences: 
     let cost = typing.cost * occurrences;
     if let Err(fault) = outcome {
         check.error(RULE, node, format!("{field} does not compile: {fault}"));
+    } else if let Some(name) = typing.recent_function.filter(|_| check.before(35)) {
+        check.error(RULE, node, format!("{field} does not compile: {name}() needs Kubernetes 1.35"));
     } else if cost > cost::RULE_LIMIT {
         check.error(RULE, node, format!("{field} exceeds the server's cost limit")).help(BOUND_ADVICE);
     } else {

@@ -1,5 +1,6 @@
 //! CEL, the language of `x-kubernetes-validations`: whether a CRD's rules compile, and whether a resource meets them.
 
+mod admission;
 mod compile;
 mod cost;
 mod data;
@@ -14,6 +15,7 @@ mod typing;
 mod value;
 
 use crate::finding::Unchecked;
+pub use admission::{POLICY_VARIABLES, WEBHOOK_VARIABLES, condition_fault};
 pub use compile::check_rules;
 pub use resource::{check_resource, check_transition};
 
@@ -22,11 +24,3 @@ const RULES_KEY: &str = "x-kubernetes-validations";
 const UNSUPPORTED: Unchecked = Unchecked { noun: "CEL rule", why: "using a function that kcheck lacks" };
 const HOLE: Unchecked = Unchecked { noun: "CEL rule", why: "reading a value that kcheck cannot know" };
 const TOO_COSTLY: Unchecked = Unchecked { noun: "CEL rule", why: "past kcheck's bound on work" };
-
-/// Why the expression does not parse, if it surely does not.
-pub fn syntax_error(expression: &str) -> Option<String> {
-    match &*parser::parse(expression) {
-        Err(parser::Unparsed::Syntax(fault)) => Some(fault.clone()),
-        _ => None,
-    }
-}

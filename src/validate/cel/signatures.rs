@@ -100,7 +100,9 @@ pub fn overloads(name: &str) -> Option<&'static str> {
 /// What a name borrowed from another language is called in CEL. Any other unknown name may be a newer server's.
 pub fn meant_by(name: &str) -> Option<&'static str> {
     Some(match name.trim_start_matches('.') {
-        "len" | "length" => "size",
+        "len" | "length" | "isEmpty" => "size",
+        "any" | "some" => "exists",
+        "every" => "all",
         "startswith" | "starts_with" | "hasPrefix" => "startsWith",
         "endswith" | "ends_with" | "hasSuffix" => "endsWith",
         "lower" | "toLower" | "toLowerCase" => "lowerAscii",
@@ -110,6 +112,11 @@ pub fn meant_by(name: &str) -> Option<&'static str> {
         "isIp" => "isIP",
         _ => return None,
     })
+}
+
+/// Servers before 1.35 refuse these in a new rule.
+pub fn is_recent(name: &str) -> bool {
+    matches!(name, ".sort" | "sortBy" | ".distinct" | ".reverse" | ".slice" | ".flatten" | "lists.range")
 }
 
 /// The result of a call, or `None` when no overload takes these arguments.

@@ -4,9 +4,9 @@ use super::library::{is_bad_literal, type_named};
 use super::parser::Expr;
 use super::schema::{BOOL, INT, STRING, Type, is_resource, unescape};
 use super::value::Value;
-use super::{cost, signatures};
+use super::{admission, cost, signatures};
 use crate::model::Node;
-use crate::text::closest;
+use crate::text::{closest, list};
 
 #[derive(Clone)]
 pub struct Typed<'a> {
@@ -44,13 +44,20 @@ pub struct Typing<'a, 'e> {
     scope: Vec<(&'e str, Typed<'a>)>,
     pub cost: f64,
     pub has_unknown_function: bool,
+    pub recent_function: Option<&'e str>,
+    /// Only the arguments of `format` may mix types in one list.
+    is_formatting: bool,
 }
 
 impl<'a, 'e> Typing<'a, 'e> {
     pub fn new(schema: Node<'a>, is_old_optional: bool) -> Self {
         let this = Typed::from(schema);
         let old = if is_old_optional { Type::Optional(this.of.clone().into()).into() } else { this.clone() };
-        Self { scope: vec![("self", this), ("oldSelf", old)], cost: 0.0, has_unknown_function: false }
+        Self::with_scope(vec![("self", this), ("oldSelf", old)])
+    }
+
+    pub fn with_scope(scope: Vec<(&'e str, Typed<'a>)>) -> Self {
+        Self { scope, cost: 0.0, has_unknown_function: false, recent_function: None, is_formatting: false }
     }
 
     pub fn expect(&mut self, expr: &'e Expr, wanted: &Type<'_>, what: &str) -> Result<(), String> {
@@ -71,7 +78,10 @@ impl<'a, 'e> Typing<'a, 'e> {
                 match self.scope.iter().rfind(|(variable, _)| variable == name) {
                     Some((_, typed)) => typed.clone(),
                     None if type_named(name).is_some() || name == "google" || name == "net" => Type::Any.into(),
-                    None => return Err(format!("{name} is not declared; a rule starts from self or oldSelf")),
+                    None => {
+                        let declared: Vec<_> = self.scope.iter().map(|(variable, _)| *variable).collect();
+                        return Err(format!("{name} is not declared; start from {}", list(&declared, "or")));
+                    }
                 }
             }
             Expr::Select { target, field, is_optional } => {
@@ -87,17 +97,33 @@ impl<'a, 'e> Typing<'a, 'e> {
                 let keys = self.common(parts.iter().step_by(2))?;
                 Type::Map(keys.into(), self.common(parts.iter().skip(1).step_by(2))?.into()).into()
             }
-            Expr::Call(name, arguments) => self.call(name, arguments)?.into(),
+            Expr::Call(name, arguments) => {
+                let was_formatting = self.is_formatting;
+                self.is_formatting |= name == ".format";
+                let result = self.call(name, arguments)?;
+                self.is_formatting = was_formatting;
+                result.into()
+            }
             Expr::Loop { name, target, variables, body } => self.repeat(name, target, variables, body)?.into(),
         })
     }
 
     fn common(&mut self, items: impl Iterator<Item = &'e Expr>) -> Result<Type<'a>, String> {
         let types = items.map(|item| Ok(self.infer(item)?.of)).collect::<Result<Vec<_>, String>>()?;
+        if let Some([a, b]) = types.windows(2).find(|pair| !self.is_formatting && !is_comparable(&pair[0], &pair[1])) {
+            return Err(format!("a list or map cannot mix {} and {}", a.name(), b.name()));
+        }
         Ok(types.into_iter().reduce(|a, b| a.join(&b)).unwrap_or(Type::Any))
     }
 
-    fn call(&mut self, name: &str, arguments: &'e [Expr]) -> Result<Type<'a>, String> {
+    fn note_if_recent(&mut self, name: &'e str) {
+        if signatures::is_recent(name) {
+            self.recent_function = Some(name.trim_start_matches('.'));
+        }
+    }
+
+    fn call(&mut self, name: &'e str, arguments: &'e [Expr]) -> Result<Type<'a>, String> {
+        self.note_if_recent(name);
         let overloads = signatures::overloads(name);
         let shown = name.trim_start_matches('.');
         if overloads.is_none() && !["&&", "||", "?:", "==", "!=", "in", "[]", "[?]"].contains(&name) {
@@ -130,7 +156,7 @@ impl<'a, 'e> Typing<'a, 'e> {
                 self.cost -= costs[1].min(costs[2]);
                 (condition.agrees(&BOOL) && a.agrees(b)).then(|| a.clone().join(b))
             }
-            ("==" | "!=", [a, b]) => a.agrees(b).then_some(BOOL),
+            ("==" | "!=", [a, b]) => is_comparable(a, b).then_some(BOOL),
             ("in", [item, Type::List(held) | Type::Map(held, _)]) => item.agrees(held).then_some(BOOL),
             ("in", [_, Type::Any]) => Some(BOOL),
             ("[]" | "[?]", [Type::Any | Type::Optional(_), _]) => Some(Type::Any),
@@ -147,11 +173,12 @@ impl<'a, 'e> Typing<'a, 'e> {
 
     fn repeat(
         &mut self,
-        name: &str,
+        name: &'e str,
         target: &'e Expr,
         variables: &'e [String],
         body: &'e [Expr],
     ) -> Result<Type<'a>, String> {
+        self.note_if_recent(name);
         let target = self.infer(target)?;
         let (key, item) = match &target.of {
             Type::Map(key, _) if variables.len() == 1 => (Type::Any, Typed::from((**key).clone())),
@@ -179,6 +206,13 @@ impl<'a, 'e> Typing<'a, 'e> {
     }
 }
 
+/// Null stands in for an object or a time, and never for a plain value or a collection.
+fn is_comparable(a: &Type<'_>, b: &Type<'_>) -> bool {
+    let names = [a.name(), b.name()];
+    let is_plain = |name: &&str| matches!(*name, "string" | "int" | "uint" | "double" | "bool" | "list" | "map");
+    a.agrees(b) && !(names.contains(&"null") && names.iter().any(is_plain))
+}
+
 fn select<'a>(target: &Typed<'a>, field: &str) -> Inferred<'a> {
     match &target.of {
         Type::Any => Ok(Type::Any.into()),
@@ -200,6 +234,8 @@ fn select<'a>(target: &Typed<'a>, field: &str) -> Inferred<'a> {
                 }
             }
         }
-        other => Err(format!("{} has no field {field}", other.name())),
+        other => admission::request_field(other.name(), field)
+            .map(Typed::from)
+            .ok_or_else(|| format!("{} has no field {field}", other.name())),
     }
 }

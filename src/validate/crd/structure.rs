@@ -92,7 +92,7 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
     for (name, property) in properties.into_iter().flat_map(Node::entries) {
         if is_resource && matches!(name, "apiVersion" | "kind" | "metadata") {
             header(name, property, position, check);
-        } else if !property.key().is_some_and(Node::is_splice) {
+        } else if property.exists() && !property.key().is_some_and(Node::is_splice) {
             schema(property, inner, check);
         }
     }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{optional_choice, required_choice, required_format, sure_items, webhook, wildcard_list};
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::{format, selector};
+use crate::validate::{cel, format, selector};
 
 /// v1beta1 has defaults for more fields, and lets names repeat.
 pub fn check(webhooks: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
@@ -46,7 +46,7 @@ fn review_versions(versions: Node<'_>, check: &mut Check<'_, '_>) {
     }
 }
 
-fn rule(rule: Node<'_>, check: &mut Check<'_, '_>) {
+pub fn rule(rule: Node<'_>, check: &mut Check<'_, '_>) {
     for field in ["operations", "apiGroups", "apiVersions"] {
         wildcard_list(rule.get(field), check);
     }
@@ -95,5 +95,5 @@ fn expression(text: &str) -> Option<String> {
     if text.trim().is_empty() {
         return Some("must not be blank".to_owned());
     }
-    crate::validate::cel::syntax_error(text).map(|fault| format!("is not valid CEL: {fault}"))
+    cel::condition_fault(text, cel::WEBHOOK_VARIABLES)
 }

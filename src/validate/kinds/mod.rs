@@ -2,9 +2,11 @@
 
 mod address;
 mod admission;
+mod admission_policy;
 mod api_service;
 mod autoscaler;
 mod config;
+mod endpoints;
 mod flow_control;
 mod ingress;
 mod network_policy;
@@ -25,6 +27,8 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     match object.kind() {
         "APIService" => api_service::check(root, check),
         "ConfigMap" => config::check_config_map(root, check),
+        "EndpointSlice" => endpoints::check_slice(root, check),
+        "Endpoints" => endpoints::check(root.get("subsets"), check),
         "FlowSchema" => flow_control::check_schema(root, check),
         "HorizontalPodAutoscaler" => autoscaler::check(spec, api.version, check),
         "Ingress" => ingress::check(object, api.version == "v1", check),
@@ -34,6 +38,7 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
             admission::check(root.get("webhooks"), api.version == "v1", check);
         }
         "NetworkPolicy" => network_policy::check(spec, check),
+        "PersistentVolume" => storage::check_volume(spec, check),
         "PersistentVolumeClaim" => storage::check_claim(spec, check),
         "PodDisruptionBudget" => scheduling::check_disruption_budget(spec, check),
         "PriorityClass" => scheduling::check_priority_class(root, check),
@@ -41,9 +46,12 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
         "ResourceQuota" => quota::check_quota(spec, check),
         "Role" | "ClusterRole" => rbac::check_role(root, api.namespaced, check),
         "RoleBinding" | "ClusterRoleBinding" => rbac::check_binding(root, api, check),
+        "RuntimeClass" if api.version != "v1alpha1" => required_format(root.get("handler"), format::dns_label, check),
         "Secret" => config::check_secret(object, check),
         "Service" => service::check(object, check),
         "StorageClass" => storage::check_class(root, check),
+        "ValidatingAdmissionPolicy" => admission_policy::check(spec, check),
+        "ValidatingAdmissionPolicyBinding" if api.version != "v1alpha1" => admission_policy::check_binding(spec, check),
         _ => {}
     }
 }

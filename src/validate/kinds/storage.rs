@@ -1,9 +1,9 @@
-//! PersistentVolumeClaim and StorageClass.
+//! PersistentVolume, PersistentVolumeClaim and StorageClass.
 
 use super::{optional_choice, required_choice, required_format};
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
-use crate::validate::{format, selector};
+use crate::validate::{format, selector, workloads};
 
 const ACCESS_MODES: [&str; 4] = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
 
@@ -30,14 +30,7 @@ fn claim_request(spec: Node<'_>, check: &mut Check<'_, '_>) {
     if !check.require(spec) {
         return;
     }
-    let modes = spec.get("accessModes");
-    check.require(modes);
-    modes.items().for_each(|mode| required_choice(mode, &ACCESS_MODES, check));
-    if let Some(single) = modes.items().find(|mode| mode.is("ReadWriteOncePod"))
-        && modes.strings().any(|mode| ACCESS_MODES[..3].contains(&mode))
-    {
-        check.invalid(single, "may not be used with another mode");
-    }
+    access_modes(spec.get("accessModes"), check);
     selector::check(spec.get("selector"), check);
     let size = spec.at("resources.requests.storage");
     if size.is_absent() {
@@ -48,6 +41,16 @@ fn claim_request(spec: Node<'_>, check: &mut Check<'_, '_>) {
     check.format(spec.get("storageClassName"), format::dns_subdomain);
     check.format(spec.get("volumeAttributesClassName"), format::dns_subdomain);
     optional_choice(spec.get("volumeMode"), &["Filesystem", "Block"], check);
+}
+
+fn access_modes(modes: Node<'_>, check: &mut Check<'_, '_>) {
+    check.require(modes);
+    modes.items().for_each(|mode| required_choice(mode, &ACCESS_MODES, check));
+    if let Some(single) = modes.items().find(|mode| mode.is("ReadWriteOncePod"))
+        && modes.strings().any(|mode| ACCESS_MODES[..3].contains(&mode))
+    {
+        check.invalid(single, "may not be used with another mode");
+    }
 }
 
 fn data_sources(spec: Node<'_>, check: &mut Check<'_, '_>) {
@@ -70,6 +73,32 @@ fn data_sources(spec: Node<'_>, check: &mut Check<'_, '_>) {
     };
     if source.is_map() && is_local && ["apiGroup", "kind", "name"].into_iter().any(differs) {
         check.invalid(source, "must match dataSourceRef");
+    }
+}
+
+pub fn check_volume(spec: Node<'_>, check: &mut Check<'_, '_>) {
+    const SOURCES: &str = "csi hostPath local nfs awsElasticBlockStore azureDisk azureFile cephfs cinder fc flexVolume \
+        flocker gcePersistentDisk glusterfs iscsi photonPersistentDisk portworxVolume quobyte rbd scaleIO storageos \
+        vsphereVolume";
+    if !check.require(spec) {
+        return;
+    }
+    access_modes(spec.get("accessModes"), check);
+    check.require(spec.at("capacity.storage"));
+    check.exactly_one(spec, &SOURCES.split(' ').collect::<Vec<_>>());
+    check.one_of(spec.get("persistentVolumeReclaimPolicy"), &["Retain", "Delete", "Recycle"]);
+    check.format(spec.get("storageClassName"), format::dns_subdomain);
+    optional_choice(spec.get("volumeMode"), &["Filesystem", "Block"], check);
+    for kind in ["hostPath", "nfs"].into_iter().filter(|kind| spec.get(kind).is_map()) {
+        workloads::check_volume_source(kind, spec.get(kind), check);
+    }
+    if spec.get("csi").is_map() {
+        check.require(spec.at("csi.driver"));
+        check.require(spec.at("csi.volumeHandle"));
+    }
+    if spec.get("local").is_map() {
+        check.require(spec.at("local.path"));
+        check.require_when(spec.get("nodeAffinity"), "for a local volume");
     }
 }
 

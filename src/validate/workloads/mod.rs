@@ -13,6 +13,8 @@ mod scheduling;
 mod security;
 mod volume;
 
+pub use volume::source as check_volume_source;
+
 use foldhash::HashSet;
 
 use super::check::Check;

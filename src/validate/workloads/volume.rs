@@ -51,15 +51,15 @@ pub fn check_all(list: Node<'_>, volumes: &Volumes<'_>, check: &mut Check<'_, '_
         // With no source it is an emptyDir.
         check.at_most_one(volume, &SOURCES.map(|(name, _)| name));
         for (kind, fields) in volume.entries().filter(|(_, fields)| fields.is_map()) {
-            for field in SOURCES.iter().filter(|(name, _)| *name == kind).flat_map(|(_, required)| *required) {
-                check.require(fields.get(field));
-            }
             source(kind, fields, check);
         }
     }
 }
 
-fn source(kind: &str, source: Node<'_>, check: &mut Check<'_, '_>) {
+pub fn source(kind: &str, source: Node<'_>, check: &mut Check<'_, '_>) {
+    for field in SOURCES.iter().filter(|(name, _)| *name == kind).flat_map(|(_, required)| *required) {
+        check.require(source.get(field));
+    }
     mode(source.get("defaultMode"), check);
     match kind {
         "configMap" | "secret" | "downwardAPI" => files(kind, source, check),
