@@ -36,5 +36,6 @@ mod three_way;
 mod validate_cel;
 mod validate_custom;
 mod validate_kinds;
+mod validate_probes;
 mod validate_workloads;
 mod workflow;

@@ -91,7 +91,7 @@ fn check_old_self(entry: Node<'_>, collections: &[Node<'_>], check: &mut Check<'
         schema.get("type").is("array") && schema.get("x-kubernetes-list-type").str_or("").is_some_and(|t| t != "map")
     };
     if !program.uses_old_self {
-        if optional.bool().is_some() {
+        if optional.bool().is_some() && check.since(30) {
             check.error(RULE, optional, "optionalOldSelf is not allowed on a rule that does not use oldSelf");
         }
     } else if let Some(list) = collections.iter().find(is_unkeyed) {

@@ -64,6 +64,8 @@ fn by_type(spec: Node<'_>, kind: &str, check: &mut Check<'_, '_>) {
     }
     if kind == "ExternalName" || kind == "ClusterIP" && spec.get("externalIPs").is_empty() {
         forbid_set(policy, "unless the Service is a NodePort or LoadBalancer, or has externalIPs", check);
+    } else if kind == "ClusterIP" && check.before(29) {
+        forbid_set(policy, "on a ClusterIP Service before Kubernetes 1.29", check);
     }
     if kind != "LoadBalancer" || policy.str_or("Cluster") == Some("Cluster") {
         let when = "unless type is LoadBalancer and externalTrafficPolicy is Local";

@@ -50,6 +50,8 @@ fn access_modes(modes: Node<'_>, check: &mut Check<'_, '_>) {
         && modes.strings().any(|mode| ACCESS_MODES[..3].contains(&mode))
     {
         check.invalid(single, "may not be used with another mode");
+    } else if let Some(single) = modes.items().find(|mode| mode.is("ReadWriteOncePod") && check.before(27)) {
+        check.invalid(single, "needs Kubernetes 1.27");
     }
 }
 

@@ -6,13 +6,17 @@ use crate::model::{Node, Object};
 use crate::validate::check::Check;
 use crate::validate::{format, kinds, selector};
 
+pub const REFUSED_LATER: &str = "before Kubernetes 1.34 the StatefulSet is accepted, and its pods never start";
+
 pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     let spec = object.at("spec");
     if !check.require(spec) {
         return;
     }
     check.at_least(spec.get("replicas"), 0);
-    check.at_least(spec.get("minReadySeconds"), 0);
+    if object.kind() != "StatefulSet" || check.since(23) {
+        check.at_least(spec.get("minReadySeconds"), 0);
+    }
     let policy = spec.at("template.spec.restartPolicy");
     if policy.is("Never") || policy.is("OnFailure") {
         check.invalid(policy, format!("must be Always in a {}", object.kind())).help("a Job runs pods that finish");
@@ -111,14 +115,20 @@ fn stateful_set(spec: Node<'_>, check: &mut Check<'_, '_>) {
     } else if spec.at("updateStrategy.type").is("OnDelete") {
         check.forbid(spec.at("updateStrategy.rollingUpdate"), "when type is OnDelete");
     }
-    for field in ["whenDeleted", "whenScaled"] {
-        check.one_of(spec.get("persistentVolumeClaimRetentionPolicy").get(field), &["Retain", "Delete"]);
+    if check.since(27) {
+        for field in ["whenDeleted", "whenScaled"] {
+            check.one_of(spec.get("persistentVolumeClaimRetentionPolicy").get(field), &["Retain", "Delete"]);
+        }
     }
     if check.since(33) && is_filled(spec.get("serviceName")) {
         check.format(spec.get("serviceName"), format::dns_label);
     }
+    let first = check.findings.found.len();
     for claim in spec.get("volumeClaimTemplates").items() {
         check.format(claim.at("metadata.name"), format::dns_label);
         kinds::storage::check_claim_spec(claim.get("spec"), check);
+    }
+    if !check.since(34) {
+        check.findings.found[first..].iter_mut().for_each(|found| _ = found.soften(REFUSED_LATER));
     }
 }

@@ -29,7 +29,12 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
         "CronJob" => job::check_cron_job(object, check),
         _ => controller::check(object, check),
     }
+    let first = check.findings.found.len();
     pod::check(object, pod, check);
+    if object.kind() == "StatefulSet" && !check.since(34) {
+        let in_pod = check.findings.found[first..].iter_mut().filter(|found| found.path.is_under("spec.template.spec"));
+        in_pod.for_each(|found| _ = found.soften(controller::REFUSED_LATER));
+    }
 }
 
 fn require_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {

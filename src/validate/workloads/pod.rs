@@ -15,7 +15,7 @@ pub fn check(object: &Object, pod: Pod<'_>, check: &mut Check<'_, '_>) {
     if !check.require(spec) {
         return;
     }
-    if is_template || !object.is_server_dump() {
+    if check.since(23) && (is_template || !object.is_server_dump()) {
         forbid_filled(spec.get("ephemeralContainers"), "in a manifest: kubectl debug adds them", check);
     }
     let volumes = Volumes::of(spec.get("volumes"), object.at("spec.volumeClaimTemplates"));

@@ -102,8 +102,10 @@ fn spread(constraints: Node<'_>, check: &mut Check<'_, '_>) {
         check.at_least(constraint.get("maxSkew"), 1);
         check.require(constraint.get("topologyKey"));
         require_one_of(action, &["DoNotSchedule", "ScheduleAnyway"], check);
-        for field in ["nodeAffinityPolicy", "nodeTaintsPolicy"] {
-            optional_one_of(constraint.get(field), &["Honor", "Ignore"], check);
+        if check.since(26) {
+            for field in ["nodeAffinityPolicy", "nodeTaintsPolicy"] {
+                optional_one_of(constraint.get(field), &["Honor", "Ignore"], check);
+            }
         }
         if check.since(27) {
             check.at_least(domains, 1);
