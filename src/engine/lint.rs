@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::finding::{Finding, Findings, Unchecked};
-use crate::model::{Family, Object};
+use crate::finding::{Finding, Findings, Severity, Unchecked};
+use crate::model::{Crds, Family, Object};
 use crate::outcome::Outcome;
 use crate::progress;
 use crate::rules::{self, Inputs};
@@ -41,13 +41,31 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
 }
 
 fn check_family(family: Family<'_>, inputs: &Inputs<'_>) -> (Vec<Finding>, Vec<Unchecked>) {
-    let Findings { found, mut unchecked, .. } = rules::check_object(&family[0], inputs);
+    let Findings { found, mut unchecked, .. } = check_form(&family[0], inputs);
     unchecked.extend(std::iter::repeat_n(HOLE, holes(&family[0])));
     if family.len() == 1 {
         return (found, unchecked);
     }
-    let others = family[1..].iter().map(|form| rules::check_object(form, inputs).found);
+    let others = family[1..].iter().map(|form| check_form(form, inputs).found);
     (merge(family, std::iter::once(found).chain(others)), unchecked)
+}
+
+/// A tree may hold several copies of a CRD, such as a stable and an experimental one, of which a cluster gets one.
+fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
+    let mut findings = rules::check_object(form, inputs);
+    if findings.found.is_empty() {
+        return findings;
+    }
+    for copy in inputs.crds.copies(form).into_iter().skip(1) {
+        let mut crds = Crds::default();
+        crds.add(copy);
+        let second = rules::check_object(form, &Inputs::new(inputs.bundle, &crds, inputs.settings)).found;
+        if second.iter().all(|finding| finding.severity != Severity::Error) {
+            let why = format!("unless the CRD in {} is the one applied", copy.object.root().place().file.name);
+            findings.found.iter_mut().for_each(|finding| _ = finding.soften(&why));
+        }
+    }
+    findings
 }
 
 fn holes(object: &Object) -> usize {
@@ -72,8 +90,9 @@ fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec
     let extent = family.iter().map(Object::extent).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
     let template = family[0].document.provenance.template().zip(extent);
     let settle = |(mut finding, seen): (Finding, u32)| {
-        if template.as_ref().is_some_and(|(template, extent)| !template.is_reachable(seen, all, extent)) {
-            finding.soften("if separate conditionals agree");
+        let at = finding.place.range().start;
+        if let Some(doubt) = template.as_ref().and_then(|(template, extent)| template.doubt(seen, all, extent, at)) {
+            finding.soften(doubt);
         }
         finding
     };

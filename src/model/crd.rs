@@ -74,20 +74,35 @@ impl<'a> Crd<'a> {
 
 /// The CRDs at hand, by the group and kind that they define.
 #[derive(Default)]
-pub struct Crds<'a>(HashMap<(&'a str, &'a str), Crd<'a>>);
+pub struct Crds<'a>(HashMap<(&'a str, &'a str), Vec<Crd<'a>>>);
 
 impl<'a> Crds<'a> {
     /// Where several define one kind, the first bundle wins, and within it the last, as when they are applied.
     pub fn new(bundles: &[&'a Bundle]) -> Self {
-        let objects = bundles.iter().rev().flat_map(|bundle| bundle.families()).map(|family| &family[0]);
-        let defined =
-            |crd: Crd<'a>| ((crd.object.at("spec.group").text(), crd.object.at("spec.names.kind").text()), crd);
-        Self(objects.filter_map(Crd::of).map(defined).collect())
+        let mut all = HashMap::default();
+        for bundle in bundles.iter().rev() {
+            let mut own = Self::default();
+            bundle.families().filter_map(|family| Crd::of(&family[0])).for_each(|crd| own.add(crd));
+            all.extend(own.0);
+        }
+        Self(all)
+    }
+
+    pub fn add(&mut self, crd: Crd<'a>) {
+        let defined = (crd.object.at("spec.group").text(), crd.object.at("spec.names.kind").text());
+        self.0.entry(defined).or_default().push(crd);
+    }
+
+    /// Every copy that the winning bundle has, the winner first.
+    pub fn copies(&self, object: &Object) -> Vec<Crd<'a>> {
+        const MOST: usize = 4;
+        let crds: &HashMap<(&str, &str), Vec<Crd<'a>>> = &self.0;
+        crds.get(&(object.group(), object.kind())).into_iter().flatten().rev().take(MOST).copied().collect()
     }
 
     pub fn defining(&self, object: &Object) -> Option<Crd<'a>> {
-        let crds: &HashMap<(&str, &str), Crd<'a>> = &self.0;
-        crds.get(&(object.group(), object.kind())).copied()
+        let crds: &HashMap<(&str, &str), Vec<Crd<'a>>> = &self.0;
+        crds.get(&(object.group(), object.kind()))?.last().copied()
     }
 
     pub fn schema_of(&self, object: &Object) -> Option<Node<'a>> {

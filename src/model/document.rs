@@ -80,15 +80,39 @@ impl Provenance {
 }
 
 impl Expanded {
-    /// Whether a fault seen in the `seen` variants, out of `all`, needs no more than one branch to be taken.
-    /// One that needs two conditionals to agree may never happen.
-    pub fn is_reachable(&self, seen: u32, all: u32, within: &Range<usize>) -> bool {
-        let implies = |branch: &Branch| {
-            let near = branch.source.start <= within.end && within.start <= branch.source.end;
+    /// Why a fault at `at`, seen in the `seen` variants out of `all`, may never happen. `None` if taking one branch
+    /// is enough for it.
+    pub fn doubt(&self, seen: u32, all: u32, within: &Range<usize>, at: usize) -> Option<&'static str> {
+        if all & !seen == 0 {
+            return None;
+        }
+        // Variants are a sample, so a branch apart from the one that holds the fault can go with it by chance.
+        let home = self.branch_at(at).filter(|home| all & !home.variants != 0).map_or(within, |home| &home.source);
+        let implies = |branch: &&Branch| {
+            let near = branch.source.start <= home.end && home.start <= branch.source.end;
             let taken = branch.variants & all;
             near && taken != 0 && taken & !seen == 0
         };
-        all & !seen == 0 || self.branches.iter().any(implies)
+        let causes = self.branches.iter().filter(implies);
+        let unset = causes.clone().filter(|branch| branch.lacks_value).fold(0, |unset, branch| unset | branch.variants);
+        match causes.clone().any(|branch| branch.variants & all & !unset != 0) {
+            true => None,
+            false if unset != 0 => Some("if a value that the template tests for is not given"),
+            false => Some(Self::TWO_CONDITIONALS),
+        }
+    }
+
+    pub const TWO_CONDITIONALS: &'static str = "if separate conditionals agree";
+
+    /// Whether two places are under different conditionals, neither inside the other.
+    pub fn are_apart(&self, a: usize, b: usize) -> bool {
+        self.branch_at(a).zip(self.branch_at(b)).is_some_and(|(first, second)| {
+            first.variants != second.variants && !first.source.contains(&b) && !second.source.contains(&a)
+        })
+    }
+
+    fn branch_at(&self, at: usize) -> Option<&Branch> {
+        self.branches.iter().rfind(|branch| branch.source.contains(&at))
     }
 }
 

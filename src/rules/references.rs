@@ -48,7 +48,9 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
 
 fn check_key<'a>(key: Node<'_>, targets: impl Iterator<Item = &'a Object> + Clone, findings: &mut Findings<'_>) {
     let sections = |target: &'a Object| ["data", "stringData", "binaryData"].map(|section| target.at(section));
-    let (Some(name), Some(target)) = (key.str(), targets.clone().next()) else { return };
+    // One whose name is left to a hole may be another object altogether.
+    let named = targets.clone().take(32).find(|target| target.at("metadata.name").is_known());
+    let (Some(name), Some(target)) = (key.str(), named) else { return };
     // One with no keys at all is a placeholder for a controller to fill.
     let may_have = |target| {
         sections(target).iter().all(|s| s.is_empty())

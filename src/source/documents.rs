@@ -27,13 +27,15 @@ pub struct Chunk {
     pub variants: u32,
 }
 
+/// A finding, with the variants in which it occurs.
+type Seen = (Finding, u32);
+
 #[derive(Default)]
 struct Read {
     objects: Vec<Object>,
-    /// Each with the variants in which it occurs.
-    problems: Vec<(Finding, u32)>,
+    problems: Vec<Seen>,
     /// Documents that are no objects: where, why, and the finding to give if the file holds manifests.
-    strays: Vec<(Place, String, Option<Finding>)>,
+    strays: Vec<(Place, String, Option<Seen>)>,
     configurations: Vec<Object>,
     has_gaps: bool,
     /// The variants with text that was meant as a manifest and does not parse.
@@ -147,7 +149,7 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
     let has_manifests = !all.objects.is_empty()
         || all.broken != 0 && chunks.iter().all(|chunk| chunk.variants & !all.broken == 0)
         || !all.problems.is_empty() && all.strays.is_empty() && chunks.iter().any(is_manifest)
-        || all.strays.iter().any(|(_, _, finding)| finding.as_ref().is_some_and(|f| f.object.is_some()));
+        || all.strays.iter().any(|(_, _, finding)| finding.as_ref().is_some_and(|(f, _)| f.object.is_some()));
     if !has_manifests {
         let reason = match (all.strays.first(), all.problems.first()) {
             (Some((_, reason, _)), _) => reason.clone(),
@@ -159,30 +161,46 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
     }
     let mut contents =
         Contents { files: 1, has_gaps: all.has_gaps, configurations: all.configurations, ..Contents::default() };
-    contents.findings = settle(all.problems, chunks);
     for (place, reason, finding) in all.strays {
         match finding {
-            Some(finding) => contents.findings.push(finding),
+            Some(finding) => all.problems.push(finding),
             None => contents.skipped.push(Skipped {
                 file: place.file.name.clone(),
                 reason: format!("the document at line {}: {reason}", place.line()),
             }),
         }
     }
+    contents.findings = settle(all.problems, chunks);
+    contents.skipped.extend(chunks.first().and_then(|chunk| chunk.provenance.template()).and_then(unchecked_branches));
     contents.families = contents::families(all.objects);
     Ok(contents)
 }
 
+fn unchecked_branches(template: &Expanded) -> Option<Skipped> {
+    let mut missed = template.branches.iter().filter(|branch| branch.variants == 0 && !branch.source.is_empty());
+    let line = template.file.line_of(missed.next()?.source.start);
+    let others = match missed.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    let reason =
+        format!("the branch at line {line}{others}: no combination that was tried takes it; choose it with --var");
+    Some(Skipped { file: template.file.name.clone(), reason })
+}
+
 /// Reports each problem once, and as an error only where the template is sure to meet it.
-fn settle(problems: Vec<(Finding, u32)>, chunks: &[Chunk]) -> Vec<Finding> {
+fn settle(problems: Vec<Seen>, chunks: &[Chunk]) -> Vec<Finding> {
     let all = chunks.iter().fold(0, |all, chunk| all | chunk.variants);
-    let mut seen = HashMap::<Span, u32>::default();
-    problems.iter().for_each(|(finding, variants)| *seen.entry(finding.place.span).or_default() |= variants);
+    let mut seen = HashMap::<(&str, Span), u32>::default();
+    problems
+        .iter()
+        .for_each(|(finding, variants)| *seen.entry((finding.rule, finding.place.span)).or_default() |= variants);
     let template = chunks.first().and_then(|chunk| chunk.provenance.template());
     let settled = problems.into_iter().filter_map(|(mut finding, _)| {
-        let variants = seen.remove(&finding.place.span)?;
-        if template.is_some_and(|template| !template.is_reachable(variants, all, &(0..usize::MAX))) {
-            finding.soften("if separate conditionals agree");
+        let variants = seen.remove(&(finding.rule, finding.place.span))?;
+        let at = finding.place.range().start;
+        if let Some(doubt) = template.and_then(|template| template.doubt(variants, all, &(0..usize::MAX), at)) {
+            finding.soften(doubt);
         }
         Some(finding)
     });
@@ -206,7 +224,11 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
                 Err(stray) => {
                     read.has_gaps |= stray.may_be_object;
                     read.configurations.extend(stray.configuration);
-                    read.strays.push((stray.place, stray.reason, stray.finding));
+                    read.strays.push((
+                        stray.place,
+                        stray.reason,
+                        stray.finding.map(|finding| (finding, chunk.variants)),
+                    ));
                 }
             }
         }
@@ -242,16 +264,21 @@ fn problem_finding(
         ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {
             finding.soften("unless the template expression before it mends that");
         }
-        ProblemKind::Syntax => {}
+        ProblemKind::Syntax => {
+            let before = chunk.text.get(..problem.span.start as usize).and_then(|before| before.rsplit_once('\n'));
+            let above = before.and_then(|(lines, _)| lines.trim_end().rfind(':'));
+            soften_if_apart(&mut finding, chunk, above);
+        }
         ProblemKind::LostDocument => {
             finding.rule = "lost-document";
             finding.help("start the document with a line of ---");
         }
         ProblemKind::DuplicateKey { first, map, tree } => {
             let key = &chunk.text[problem.span.start as usize..problem.span.end as usize];
-            if hole::has_holes(key) {
+            if hole::has_holes(key) || hole_may_part(&chunk.text, first.start as usize..problem.span.start as usize) {
                 return Ok(None);
             }
+            soften_if_apart(&mut finding, chunk, Some(first.start as usize));
             finding.rule = "duplicate-key";
             finding.related(chunk.provenance.place(first), "kubectl drops this one without a word");
             finding.help(match key {
@@ -270,6 +297,23 @@ fn problem_finding(
         }
     }
     Ok(Some(finding))
+}
+
+/// `other` is the offset of the text that the finding's own clashes with.
+fn soften_if_apart(finding: &mut Finding, chunk: &Chunk, other: Option<usize>) {
+    if let Some((template, other)) = chunk.provenance.template().zip(other)
+        && template.are_apart(template.map.locate(other..other + 1).source.start, finding.place.range().start)
+    {
+        finding.soften(Expanded::TWO_CONDITIONALS);
+    }
+}
+
+/// Whether a hole between two keys stands to their left, where it may start another mapping.
+fn hole_may_part(text: &str, between: Range<usize>) -> bool {
+    const MOST_LINES: usize = 64;
+    let mut lines = text.get(between).unwrap_or_default().rsplit('\n').take(MOST_LINES);
+    let column = lines.next().map_or(0, str::len);
+    lines.any(|line| line.find(hole::SPLICE).is_some_and(|at| at <= column && line.trim_start().starts_with('#')))
 }
 
 /// Whether the line before this offset is left to a hole, which could be anything, such as a key or a `|`.

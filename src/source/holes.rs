@@ -43,9 +43,15 @@ fn splice(document: &mut Document, offset: usize) {
     let column = |at: usize| at - text[..at].rfind('\n').map_or(0, |newline| newline + 1);
     let indent = column(offset).saturating_sub(1);
     let marker = text[offset..].split_inclusive(hole::CLOSE).next().unwrap_or_default();
+    let starts_item = text[..offset].trim_end_matches('#').trim_end().ends_with('-');
     let tree = &mut document.tree;
     let mut id = 0;
     while tree.style(id) == Style::Block {
+        let next_item = starts_item.then(|| tree.items(id).find(|item| tree.span(*item).start as usize > offset));
+        let shares_dash = |start: usize| column(start) == indent && text[start - indent..start].trim().is_empty();
+        if let Some(item) = next_item.flatten().filter(|item| shares_dash(tree.span(*item).start as usize)) {
+            return tree.mark_open(item);
+        }
         let children = tree.entries(id).chain(tree.items(id).map(|item| (item, item)));
         let last =
             children.filter(|(first, _)| !tree.is_alias(*first) && tree.span(*first).start as usize <= offset).last();

@@ -34,6 +34,9 @@ pub fn build(folder: &Path, site: &Site, settings: &Settings) -> Result<Contents
             None if failure.message.contains("--enable-") => {
                 failure.help("if you trust it, pass that flag with --kustomize-arg")
             }
+            None if failure.message.contains("is not in or below") => {
+                failure.help("if that is intended, pass --kustomize-arg=--load-restrictor=LoadRestrictionsNone")
+            }
             None => failure.help("mend the kustomization, or leave it out with exclude in kcheck.toml"),
             Some(_) => failure,
         }

@@ -26,7 +26,8 @@ pub fn objects(document: &Arc<Document>, variants: u32, settings: &Settings) -> 
     while let Some(node) = pending.pop() {
         let items = node.get("items");
         let has_items = items.is_written() && !items.is_map();
-        if node.get("kind").text().ends_with("List") && has_items && !node.at("metadata.name").exists() {
+        let kind = node.get("kind").text();
+        if kind.ends_with("List") && has_items && (kind == "List" || !node.at("metadata.name").exists()) {
             let first = pending.len();
             pending.extend(items.items());
             pending[first..].reverse();

@@ -7,6 +7,8 @@ pub enum Condition {
     Known(bool),
     /// The same text has the same value throughout a variant.
     Atom(Rc<str>),
+    /// An atom `subject == text`, with the subject's length. A subject equals one text at most, and is then true.
+    Is(Rc<str>, usize),
     Not(Rc<Condition>),
     /// `and` if the flag is true, else `or`. The flag is the value that an operand must have for the next to count.
     Chain(bool, Rc<[Condition]>),
@@ -34,7 +36,14 @@ impl Condition {
 
     /// The atom for `a == b`, whichever way round it is written.
     pub fn equal(a: &str, b: &str) -> Self {
-        Self::Atom(format!("{} == {}", a.min(b), a.max(b)).into())
+        let is_text = |side: &str| {
+            let inner = ['"', '\''].iter().find_map(|&quote| side.strip_prefix(quote)?.strip_suffix(quote));
+            inner.is_some_and(|inner| !inner.is_empty() && !inner.contains(['"', '\'']))
+        };
+        match [(a, b), (b, a)].into_iter().find(|(_, text)| is_text(text)) {
+            Some((subject, text)) => Self::Is(format!("{subject} == {text}").into(), subject.len()),
+            None => Self::Atom(format!("{} == {}", a.min(b), a.max(b)).into()),
+        }
     }
 
     pub fn known(&self) -> Option<bool> {

@@ -92,7 +92,10 @@ impl Writer<'_> {
             None => None,
         };
         let Some(column) = column else {
-            return self.inline(hole, padding);
+            // In `key: {{- tpl … }}` the value must bring the white space that the tag took away.
+            let lost_space =
+                hole.multiline && self.text.ends_with(':') && self.template[..self.origin.source.start].ends_with(' ');
+            return self.inline(hole, padding.max(usize::from(lost_space)));
         };
         if self.line_used {
             self.write("\n");

@@ -71,6 +71,8 @@ pub struct Branch {
     pub variants: u32,
     /// The choice depends on the cluster's version or APIs.
     pub by_capability: bool,
+    /// The implicit `else` of a conditional that only asks whether the value that it writes was given.
+    pub lacks_value: bool,
 }
 
 /// The text for one choice of branches.

@@ -64,6 +64,8 @@ pub struct Choice {
     pub by_capability: bool,
     /// Its own conditional does, or one around it.
     pub under_capability: bool,
+    /// See [`Branch::lacks_value`].
+    pub lacks_value: bool,
 }
 
 pub struct Outline {
@@ -90,8 +92,13 @@ impl Outline {
     /// The arms in source order. One that a loop or macro meets several times is listed once.
     pub fn branches(&self, taken: &[u32]) -> Vec<Branch> {
         let mut branches = BTreeMap::new();
-        for (Choice { source, by_capability, .. }, variants) in self.choices.iter().zip(taken) {
-            let branch = Branch { source: source.clone(), variants: 0, by_capability: *by_capability };
+        for (Choice { source, by_capability, lacks_value, .. }, variants) in self.choices.iter().zip(taken) {
+            let branch = Branch {
+                source: source.clone(),
+                variants: 0,
+                by_capability: *by_capability,
+                lacks_value: *lacks_value,
+            };
             branches.entry((source.start, source.end)).or_insert(branch).variants |= variants;
         }
         branches.into_values().collect()

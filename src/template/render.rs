@@ -270,8 +270,8 @@ impl<'a> Renderer<'a> {
                 }
                 None => self.opaque(tag)?,
             },
-            ("call", _) => self.opaque(tag)?,
-            _ => return self.body(arm, self.place),
+            ("block" | "raw" | "autoescape" | "trans", _) => return self.body(arm, self.place),
+            _ => self.opaque(tag)?,
         }
         Ok(Flow::Next)
     }
@@ -334,7 +334,9 @@ impl<'a> Renderer<'a> {
         }
         if !exhaustive && undecided.last.is_some() {
             let end = arms[arms.len() - 1].end;
-            self.choose(&mut undecided, Condition::Known(true), end..end);
+            if let Some(choice) = self.choose(&mut undecided, Condition::Known(true), end..end) {
+                self.outline.choices[choice].lacks_value = arms.iter().all(Arm::writes_what_it_tests);
+            }
         }
         self.forget(undecided.changes, undecided.by_capability);
         self.close_scope(outer, scoped);
@@ -346,7 +348,15 @@ impl<'a> Renderer<'a> {
         let (parent, by_capability) = (self.place.choice, undecided.by_capability);
         let under_capability = by_capability || parent.is_some_and(|parent| choices[parent].under_capability);
         let previous = undecided.last.replace(choices.len());
-        choices.push(Choice { condition, parent, previous, source, by_capability, under_capability });
+        choices.push(Choice {
+            condition,
+            parent,
+            previous,
+            source,
+            by_capability,
+            under_capability,
+            lacks_value: false,
+        });
         undecided.last
     }
 

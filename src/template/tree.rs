@@ -42,6 +42,30 @@ pub struct Arm<'a> {
     pub end: usize,
 }
 
+impl Arm<'_> {
+    /// As in `if image` around `image: {{ image }}`.
+    pub fn writes_what_it_tests(&self) -> bool {
+        const MOST_TESTED: usize = 8;
+        let tested: Vec<&str> = paths(self.tag.code).take(MOST_TESTED).collect();
+        let is_tested = |path: &str| {
+            tested.iter().any(|start| path.strip_prefix(start).is_some_and(|rest| !rest.starts_with(is_word)))
+        };
+        let writes = |node: &Node<'_>| match node {
+            Node::Output(tag) => paths(tag.code).any(is_tested),
+            Node::Block(arms) => {
+                matches!(arms[0].tag.keyword, "for" | "range") && paths(arms[0].tag.code).any(is_tested)
+            }
+            _ => false,
+        };
+        self.tag.keyword == "with" || self.body.iter().any(writes)
+    }
+}
+
+/// The dotted names in an expression.
+fn paths(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c| !is_word(c) && c != '.').filter(|path| !path.is_empty())
+}
+
 /// Nests a scanner's tags.
 #[derive(Default)]
 pub struct Builder<'a> {

@@ -2,7 +2,7 @@
 //!
 //! An atom's values across all variants are the bits of one word, so a condition is evaluated for all at once.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::condition::Condition;
 use super::outline::Choice;
@@ -20,34 +20,64 @@ pub struct Plan {
 }
 
 type Codes<'a> = HashMap<&'a str, u32>;
+/// Each atom that compares something with a text, and that subject.
+type Subjects<'a> = Vec<(&'a str, &'a str)>;
 
 pub fn plan(choices: &[Choice]) -> Plan {
     let mut codes = Codes::default();
-    let mut atoms = Vec::new();
+    let (mut atoms, mut subjects) = (Vec::new(), Subjects::new());
     for choice in choices {
-        collect_atoms(&choice.condition, &mut codes, &mut atoms);
+        collect_atoms(&choice.condition, &mut codes, &mut atoms, &mut subjects);
     }
     if atoms.len() <= EXHAUSTIVE_ATOMS {
         codes.extend(atoms.iter().enumerate().map(|(index, atom)| (*atom, hadamard_row(1 << index))));
+        reconcile(&mut codes, &subjects);
         return evaluate(choices, &codes, 1 << atoms.len());
     }
     codes.extend(atoms.iter().copied().zip(balanced_codes().cycle()));
+    reconcile(&mut codes, &subjects);
     let first = evaluate(choices, &codes, CODE_BITS);
     let extras = cover(choices, &first.taken);
+    let comparisons: HashSet<&str> = subjects.iter().map(|(atom, _)| *atom).collect();
     for (index, assignment) in extras.iter().enumerate() {
         for (atom, code) in &mut codes {
-            *code |= u32::from(assignment.get(atom).copied().unwrap_or(true)) << (CODE_BITS + index);
+            let value = assignment.get(atom).copied().unwrap_or_else(|| !comparisons.contains(atom));
+            *code |= u32::from(value) << (CODE_BITS + index);
         }
     }
     evaluate(choices, &codes, CODE_BITS + extras.len())
 }
 
-fn collect_atoms<'a>(condition: &'a Condition, seen: &mut Codes<'a>, atoms: &mut Vec<&'a str>) {
+fn collect_atoms<'a>(
+    condition: &'a Condition,
+    seen: &mut Codes<'a>,
+    atoms: &mut Vec<&'a str>,
+    subjects: &mut Subjects<'a>,
+) {
     match condition {
         Condition::Known(_) => {}
         Condition::Atom(atom) => atoms.extend(seen.insert(atom, 0).is_none().then_some(&**atom)),
-        Condition::Not(inner) => collect_atoms(inner, seen, atoms),
-        Condition::Chain(_, operands) => operands.iter().for_each(|operand| collect_atoms(operand, seen, atoms)),
+        Condition::Is(atom, subject) => {
+            if seen.insert(atom, 0).is_none() {
+                atoms.push(atom);
+                subjects.push((atom, &atom[..*subject]));
+            }
+        }
+        Condition::Not(inner) => collect_atoms(inner, seen, atoms, subjects),
+        Condition::Chain(_, operands) => {
+            operands.iter().for_each(|operand| collect_atoms(operand, seen, atoms, subjects))
+        }
+    }
+}
+
+/// Leaves no variant in which a subject equals two texts, or equals one and is false.
+fn reconcile<'a>(codes: &mut Codes<'a>, subjects: &Subjects<'a>) {
+    let mut bound = Codes::default();
+    for &(atom, subject) in subjects {
+        let (bound, truth) = (bound.entry(subject).or_default(), codes.get(subject).copied().unwrap_or(u32::MAX));
+        let code = codes.entry(atom).or_default();
+        *code &= truth & !*bound;
+        *bound |= *code;
     }
 }
 
@@ -68,7 +98,7 @@ fn holds(condition: &Condition, codes: &Codes) -> u32 {
     match condition {
         Condition::Known(true) => u32::MAX,
         Condition::Known(false) => 0,
-        Condition::Atom(atom) => codes.get(&**atom).copied().unwrap_or_default(),
+        Condition::Atom(atom) | Condition::Is(atom, _) => codes.get(&**atom).copied().unwrap_or_default(),
         Condition::Not(inner) => !holds(inner, codes),
         Condition::Chain(true, operands) => operands.iter().fold(u32::MAX, |all, next| all & holds(next, codes)),
         Condition::Chain(false, operands) => operands.iter().fold(0, |any, next| any | holds(next, codes)),
@@ -124,6 +154,15 @@ impl<'a> Assignment<'a> {
         self.solve(goals.take(*steps + 1).collect(), steps)
     }
 
+    /// Whether the atom has this value, which it gets if it has none.
+    fn set(&mut self, atom: &'a str, wanted: bool) -> bool {
+        let value = self.values.entry(atom).or_insert_with(|| {
+            self.trail.push(atom);
+            wanted
+        });
+        *value == wanted
+    }
+
     /// Meets all the goals, or changes nothing. What is forced goes first, then each alternative in turn.
     fn solve(&mut self, mut goals: Goals<'a>, steps: &mut usize) -> bool {
         let mark = self.trail.len();
@@ -133,13 +172,13 @@ impl<'a> Assignment<'a> {
         while consistent && let Some((condition, wanted)) = goals.pop() {
             match condition {
                 Condition::Known(value) => consistent = *value == wanted,
-                Condition::Atom(atom) => {
-                    let value = self.values.entry(atom).or_insert_with(|| {
-                        self.trail.push(atom);
-                        wanted
-                    });
-                    consistent = *value == wanted;
+                Condition::Is(atom, subject) if wanted && !self.values.contains_key(&**atom) => {
+                    // The atom up to its operator stands for "equals some text".
+                    let bound = &atom[..subject + " ==".len()];
+                    consistent = !self.values.contains_key(bound)
+                        && [bound, atom, &atom[..*subject]].into_iter().all(|atom| self.set(atom, true));
                 }
+                Condition::Atom(atom) | Condition::Is(atom, _) => consistent = self.set(atom, wanted),
                 Condition::Not(inner) => goals.push((inner, !wanted)),
                 Condition::Chain(all, operands) if *all == wanted => goals.extend(operands.iter().map(|c| (c, wanted))),
                 Condition::Chain(..) => open.push((condition, wanted)),

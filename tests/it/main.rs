@@ -17,6 +17,7 @@ mod habits;
 #[cfg(unix)]
 mod hook;
 mod html;
+mod in_the_wild;
 mod json_contract;
 mod ledger;
 mod lifecycle;

@@ -1,8 +1,13 @@
 //! Finds a Jinja template's tags and nests them.
 
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
+
 use super::tokens::split_once;
 use crate::template::Error;
 use crate::template::tree::{Builder, Node, Tag, line_end, split_word, string_end, trimmed};
+use crate::text::closest;
 
 const BLOCKS: [&str; 10] = ["if", "for", "with", "macro", "call", "filter", "block", "raw", "autoescape", "trans"];
 /// Statements that stand for text from another file.
@@ -11,6 +16,7 @@ const INCLUDES: [&str; 4] = ["include", "import", "from", "extends"];
 pub fn parse(text: &str) -> Result<Vec<Node<'_>>, Error> {
     let mut builder = Builder::default();
     let (mut at, mut trim_next) = (0, false);
+    let ended = LazyCell::new(|| statements(text, 0).filter_map(|(_, word)| word.strip_prefix("end")).collect());
     let mut next = next_tag(text, 0);
     while let Some(start) = next {
         let kind = text.as_bytes()[start + 1];
@@ -33,7 +39,7 @@ pub fn parse(text: &str) -> Result<Vec<Node<'_>>, Error> {
         match kind {
             b'{' if code.is_empty() => return Err(Error::syntax(tag.span, "this tag is empty")),
             b'{' => builder.push(Node::Output(tag)),
-            b'%' => statement(&mut builder, tag)?,
+            b'%' => statement(&mut builder, tag, &ended)?,
             _ => {}
         }
         if own_line.is_some()
@@ -51,7 +57,12 @@ pub fn parse(text: &str) -> Result<Vec<Node<'_>>, Error> {
     builder.finish()
 }
 
-fn statement<'a>(builder: &mut Builder<'a>, tag: Tag<'a>) -> Result<(), Error> {
+/// `ended` has the keywords for which the file has an end tag.
+fn statement<'a>(
+    builder: &mut Builder<'a>,
+    tag: Tag<'a>,
+    ended: &LazyCell<HashSet<&'a str>, impl FnOnce() -> HashSet<&'a str>>,
+) -> Result<(), Error> {
     match tag.keyword {
         "elif" => return builder.arm(tag, &["if"]),
         "else" => return builder.arm(tag, &["if", "for"]),
@@ -61,10 +72,21 @@ fn statement<'a>(builder: &mut Builder<'a>, tag: Tag<'a>) -> Result<(), Error> {
         keyword if INCLUDES.contains(&keyword) => {}
         keyword if BLOCKS.contains(&keyword) => return builder.open(tag),
         keyword if keyword.starts_with("end") => return builder.close(tag, keyword.strip_prefix("end")),
-        keyword => return Err(Error::syntax(tag.span, format!("`{keyword}` is not a Jinja statement"))),
+        keyword if is_slip(keyword) => {
+            return Err(Error::syntax(tag.span, format!("`{keyword}` is not a Jinja statement")));
+        }
+        // An extension may add any other.
+        keyword if ended.contains(keyword) => return builder.open(tag),
+        _ => {}
     }
     builder.push(Node::Statement(tag));
     Ok(())
+}
+
+fn is_slip(keyword: &str) -> bool {
+    let known = BLOCKS.into_iter().chain(INCLUDES).chain(["elif", "else", "set", "endif", "endfor"]);
+    matches!(keyword, "" | "elseif" | "elsif" | "fi" | "done" | "unless" | "foreach" | "while")
+        || keyword != "now" && closest(keyword, known).is_some()
 }
 
 fn next_tag(text: &str, from: usize) -> Option<usize> {
@@ -74,8 +96,13 @@ fn next_tag(text: &str, from: usize) -> Option<usize> {
 }
 
 fn raw_end(text: &str, from: usize) -> Option<usize> {
-    let mut statements = text[from..].match_indices("{%").map(|(found, _)| from + found);
-    statements.find(|at| split_word(text[at + 2..].trim_start_matches(['-', '+']).trim_start()).0 == "endraw")
+    statements(text, from).find(|(_, keyword)| *keyword == "endraw").map(|(at, _)| at)
+}
+
+/// Where each statement starts, and its keyword.
+fn statements(text: &str, from: usize) -> impl Iterator<Item = (usize, &str)> {
+    let starts = text[from..].match_indices("{%").map(move |(found, _)| from + found);
+    starts.map(|at| (at, split_word(text[at + 2..].trim_start_matches(['-', '+']).trim_start()).0))
 }
 
 /// Where the delimiter is that closes a tag, past any in its strings and dictionaries.
