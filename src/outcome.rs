@@ -88,7 +88,10 @@ impl Outcome {
 
         self.findings.sort_by(|a, b| order(a, b).then(b.severity.cmp(&a.severity)));
         self.findings.dedup_by(|a, b| order(a, b).is_eq());
-        self.drift.sort_by(|a, b| (&a.object.kind, a.object.key()).cmp(&(&b.object.kind, b.object.key())));
+        self.drift.sort_by_cached_key(|drift| {
+            let (group, kind, namespace, name) = drift.object.key();
+            [kind, group, namespace, name].join("\0")
+        });
         self.skipped.sort();
         self.skipped.dedup();
         self

@@ -21,7 +21,7 @@ pub fn pair<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -
         Pairing { pairs: Vec::new(), added: ours.families().collect(), removed: upstream.families().collect() };
     let key = |object: &'a Object| -> Key<'a> {
         let (group, kind, namespace, name) = object.identity.key();
-        let namespace = if namespace == context.default_namespace { "" } else { namespace };
+        let namespace = if namespace == context.default_namespace { &kind[..0] } else { namespace };
         (group, kind, namespace, if is_generated_kind(object) { without_hash_suffix(name) } else { name })
     };
     if let Some(mapper) = &context.mapper {

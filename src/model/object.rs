@@ -24,7 +24,7 @@ pub type Key<'a> = (&'a str, &'a str, &'a str, &'a str);
 
 impl Identity {
     pub fn group(&self) -> &str {
-        self.api_version.rsplit_once('/').map_or("", |(group, _)| group)
+        &self.api_version[..self.api_version.bytes().rposition(|byte| byte == b'/').unwrap_or(0)]
     }
 
     pub fn version(&self) -> &str {
@@ -37,7 +37,9 @@ impl Identity {
     }
 
     pub fn key(&self) -> Key<'_> {
-        (canonical_group(self.group(), &self.kind), &self.kind, &self.namespace, &self.name)
+        // An empty `String` points at no memory, which makes comparing it very slow with some C libraries.
+        let namespace = if self.namespace.is_empty() { &self.kind[..0] } else { &self.namespace };
+        (canonical_group(self.group(), &self.kind), &self.kind, namespace, &self.name)
     }
 }
 

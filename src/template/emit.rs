@@ -35,6 +35,8 @@ pub fn emit(template: &str, outline: &Outline, taken: &[u32], variant: usize) ->
         }
         outline.check_size(writer.text.len(), &fragment.source)?;
     }
+    writer.text.shrink_to_fit();
+    writer.map.shrink_to_fit();
     Ok(Variant { text: writer.text, map: writer.map })
 }
 

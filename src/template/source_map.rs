@@ -29,6 +29,10 @@ impl SourceMap {
         self.runs.push((start, origin));
     }
 
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.runs.shrink_to_fit();
+    }
+
     /// Forgets the output from `length` on.
     pub(super) fn truncate(&mut self, length: usize) {
         while self.runs.pop_if(|(start, _)| *start >= length).is_some() {}

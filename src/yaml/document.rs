@@ -124,9 +124,7 @@ impl Parser<'_> {
                 parsed.problems.push(Problem { kind, span, message });
             }
         }
-        // A copy, since an allocator may shrink in place and keep the rest. The next parse reuses the old buffer.
-        tree.nodes = tree.nodes.to_vec();
-        tree.owned.shrink_to_fit();
+        tree.settle();
         // A chunk nearly always has one tree, and `push` would reserve four.
         if parsed.trees.is_empty() {
             parsed.trees.reserve_exact(1);

@@ -63,7 +63,7 @@ impl<'a> Parser<'a> {
             json: matches!(source.as_bytes()[start..].trim_ascii_start().first(), Some(b'{' | b'[')),
             ascii: true,
             has_returns: false,
-            tree: Tree { nodes: Vec::with_capacity((size / 12).min(1 << 14)), owned: String::new() },
+            tree: Tree::scratch(),
             parent: 0,
             depth: 0,
             anchors: HashMap::default(),

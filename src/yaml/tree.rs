@@ -1,5 +1,7 @@
 //! A document as a flat tape of nodes in preorder.
 
+use std::cell::Cell;
+
 use super::resolve::{self, Value};
 
 /// A node's place in its tree. The root is 0, and a map's children alternate key, value.
@@ -91,7 +93,32 @@ pub struct Tree {
     pub(super) owned: String,
 }
 
+thread_local! {
+    /// Every parse on a thread grows the same buffer, so that none leaves a trail of outgrown ones.
+    static SCRATCH: Cell<Tree> = Cell::default();
+}
+
 impl Tree {
+    pub(super) fn scratch() -> Self {
+        SCRATCH.take()
+    }
+
+    /// Moves a finished tree out of the scratch buffer. The allocator keeps a partly used page for each size that it
+    /// is asked for, so a middling tree takes one of few sizes.
+    pub(super) fn settle(&mut self) {
+        const ROUNDED: std::ops::Range<usize> = 64..2048;
+        const MOST_COPIED: usize = 1 << 18;
+        let length = self.nodes.len();
+        if length > MOST_COPIED {
+            return;
+        }
+        let mut nodes = Vec::with_capacity(if ROUNDED.contains(&length) { length.next_power_of_two() } else { length });
+        nodes.append(&mut self.nodes);
+        let owned = self.owned.clone();
+        self.owned.clear();
+        SCRATCH.set(std::mem::replace(self, Self { nodes, owned }));
+    }
+
     #[inline]
     pub(super) fn node(&self, id: Id) -> &Node {
         &self.nodes[id as usize]
