@@ -1,35 +1,63 @@
-"""Time and peak memory of a command."""
+"""Time and peak memory of commands."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 # The unit of ru_maxrss.
 RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 @dataclass(frozen=True)
+class Command:
+    arguments: Sequence[str | Path]
+    threads: int | None = None
+
+    def environment(self) -> dict[str, str]:
+        return {**os.environ, **({"RAYON_NUM_THREADS": str(self.threads)} if self.threads else {})}
+
+    def output(self) -> bytes:
+        return subprocess.run(self.arguments, env=self.environment(), stdout=subprocess.PIPE, check=False).stdout
+
+
+@dataclass(frozen=True)
 class Sample:
     wall_seconds: float
     cpu_seconds: float
-    peak_bytes: int
+    # Never below this script's own, which a new process starts from.
+    peak_bytes: float
 
 
-def sample(command: Sequence[str | Path], exit_codes: Sequence[int]) -> Sample:
-    """Runs the command once. Any other exit code ends the benchmark, since a failure's time means nothing."""
+def sample(command: Command) -> Sample:
+    """Runs the command once. Exit 1 is a verdict. Any higher ends the benchmark, since its time means nothing."""
     with tempfile.TemporaryFile() as errors:
+        environment, quiet = command.environment(), subprocess.DEVNULL
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(command.arguments, env=environment, stdin=quiet, stdout=quiet, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         wall_seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in exit_codes:
+        if process.returncode not in (0, 1):
             errors.seek(0)
             message = errors.read().decode(errors="replace")
-            sys.exit(f"{' '.join(map(str, command))}: exit {process.returncode}\n{message}")
+            sys.exit(f"{' '.join(map(str, command.arguments))}: exit {process.returncode}\n{message}")
     return Sample(wall_seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * RSS_BYTES)
+
+
+def medians(commands: Mapping[str, Command], runs: int) -> dict[str, Sample]:
+    """The commands take turns, so that a busy spell slows them all alike."""
+    rounds = [{name: sample(command) for name, command in commands.items()} for _ in range(runs)]
+    return {
+        name: Sample(
+            median(taken[name].wall_seconds for taken in rounds),
+            median(taken[name].cpu_seconds for taken in rounds),
+            median(taken[name].peak_bytes for taken in rounds),
+        )
+        for name in commands
+    }

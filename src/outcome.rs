@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use crate::finding::{Drift, Finding, Severity, Unchecked};
 use crate::model::Skipped;
-use crate::spec::ComponentResult;
+use crate::text::Place;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -34,6 +34,35 @@ pub struct Edits {
     pub files: Vec<String>,
     pub changes: usize,
     pub is_written: bool,
+}
+
+/// How an entry of a component spec fared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Matches,
+    Differs,
+    Missing,
+    RunTime,
+    Unchecked,
+}
+
+pub struct ComponentResult {
+    pub name: String,
+    pub entries: Vec<Entry>,
+}
+
+pub struct Entry {
+    pub subject: String,
+    pub status: Status,
+    /// The evidence for a run-time entry, or why an entry was not checked.
+    pub note: Option<String>,
+    pub place: Place,
+}
+
+impl ComponentResult {
+    pub fn count(&self, status: Status) -> usize {
+        self.entries.iter().filter(|entry| entry.status == status).count()
+    }
 }
 
 /// How the objects of two sides paired up.

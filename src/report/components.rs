@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Options;
-use crate::outcome::Outcome;
-use crate::spec::{ComponentResult, Status};
+use crate::outcome::{ComponentResult, Outcome, Status};
 use crate::text::printable;
 
 pub const COLUMNS: [Status; 5] =

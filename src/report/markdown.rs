@@ -3,8 +3,7 @@
 use super::alert::{self, Root};
 use super::{components, drift, summary};
 use crate::finding::{Drift, Finding, Severity};
-use crate::outcome::Outcome;
-use crate::spec::ComponentResult;
+use crate::outcome::{ComponentResult, Outcome};
 use crate::text::{count, shorten};
 
 /// GitHub's limit is 65,536 characters. The rest is for headings, and for what a workflow adds.

@@ -23,7 +23,6 @@ use crate::rules::Inputs;
 use crate::source;
 use crate::text::{File, to_yaml};
 use verdict::Verdict;
-pub use verdict::{ComponentResult, Status};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {

@@ -4,36 +4,8 @@ use std::sync::Arc;
 
 use crate::finding::{Finding, Severity};
 use crate::model::{Node, Object};
-use crate::outcome::Outcome;
+use crate::outcome::{ComponentResult, Entry, Outcome, Status};
 use crate::text::Place;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Status {
-    Matches,
-    Differs,
-    Missing,
-    RunTime,
-    Unchecked,
-}
-
-pub struct ComponentResult {
-    pub name: String,
-    pub entries: Vec<Entry>,
-}
-
-pub struct Entry {
-    pub subject: String,
-    pub status: Status,
-    /// The evidence for a run-time entry, or why an entry was not checked.
-    pub note: Option<String>,
-    pub place: Place,
-}
-
-impl ComponentResult {
-    pub fn count(&self, status: Status) -> usize {
-        self.entries.iter().filter(|entry| entry.status == status).count()
-    }
-}
 
 pub struct Verdict {
     outcome: Outcome,

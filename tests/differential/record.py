@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
 from mutations import Mutator, trails
 from server import Json, Server
+
+import yaml
 
 VALID = Path(__file__).resolve().parents[2] / "fixtures/valid"
 

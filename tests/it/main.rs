@@ -9,6 +9,7 @@ mod cli;
 mod compare;
 mod config;
 mod crd_changes;
+mod docs;
 mod fix;
 mod formats;
 mod fuzz;

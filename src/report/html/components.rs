@@ -1,9 +1,8 @@
 //! Each component of a spec, with its entries.
 
 use super::markup::{badge, place, text};
-use crate::outcome::Outcome;
+use crate::outcome::{ComponentResult, Outcome, Status};
 use crate::report::components::{COLUMNS, name};
-use crate::spec::{ComponentResult, Status};
 
 pub fn render(outcome: &Outcome) -> String {
     outcome.components.iter().map(component).collect()
