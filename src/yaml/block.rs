@@ -136,6 +136,7 @@ impl<'a> Parser<'a> {
         let id = self.open(Kind::List, Style::Block, self.pos, properties)?;
         let mut len = 0;
         loop {
+            self.check_size()?;
             len += 1;
             self.advance_to(self.pos + 1);
             self.skip(false)?;
@@ -169,6 +170,7 @@ impl<'a> Parser<'a> {
     /// Reads the remaining entries of a map and closes it.
     fn block_entries(&mut self, mut map: OpenMap, column: isize) -> Result<()> {
         while map.is_empty() || self.continues(column)? {
+            self.check_size()?;
             let start = self.pos;
             if !self.at_plain(false) {
                 self.marked_entry(&mut map, column)?;

@@ -31,6 +31,7 @@ impl<'a> Parser<'a> {
         let mut items = 0;
         self.pass_punctuation();
         while self.peek() != closer {
+            self.check_size()?;
             if kind == Kind::Map {
                 self.flow_entry(&mut map, bracket)?;
             } else {

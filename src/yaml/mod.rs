@@ -29,6 +29,9 @@ pub use tree::{Id, Kind, Span, Style, Tree};
 /// The most collections that may enclose a node, so that walking a tree recursively is safe.
 pub const MAX_DEPTH: usize = 500;
 
+/// The most nodes in one document. A node takes more memory than its text may.
+const MAX_NODES: usize = 8_000_000;
+
 /// The most nodes that aliases may copy in one chunk. A small chunk is allowed fewer.
 pub const MAX_ALIAS_NODES: usize = 1_000_000;
 
@@ -46,7 +49,7 @@ pub enum ProblemKind {
     Syntax,
     /// The tree at index `tree` keeps the last value. If `map` was itself overridden, it is the nearest kept ancestor.
     DuplicateKey { first: Span, map: Id, tree: usize },
-    /// Past [`MAX_DEPTH`] or [`MAX_ALIAS_NODES`]. The document has no tree.
+    /// Past [`MAX_DEPTH`], [`MAX_NODES`] or [`MAX_ALIAS_NODES`]. The document has no tree.
     Limit,
     /// Text after the end of a document, which kubectl silently ignores. It gets a tree if it parses.
     LostDocument,

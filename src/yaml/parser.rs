@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::anchors::{Anchor, Properties};
 use super::keys::Duplicate;
 use super::tree::Node;
-use super::{Id, Kind, MAX_ALIAS_NODES, MAX_DEPTH, Problem, ProblemKind, Span, Style, Tree};
+use super::{Id, Kind, MAX_ALIAS_NODES, MAX_DEPTH, MAX_NODES, Problem, ProblemKind, Span, Style, Tree};
 
 pub(super) type Result<T> = std::result::Result<T, Box<Problem>>;
 
@@ -239,6 +239,19 @@ impl<'a> Parser<'a> {
     #[cold]
     pub fn tab(&self, at: usize) -> Box<Problem> {
         self.error(at, "a tab is used as indentation; YAML needs spaces")
+    }
+
+    /// Call it for each entry of a collection.
+    #[inline]
+    pub fn check_size(&self) -> Result<()> {
+        match self.tree.nodes.len() > MAX_NODES {
+            true => Err(self.problem(
+                ProblemKind::Limit,
+                self.pos,
+                &format!("a document has more than {MAX_NODES} keys and values"),
+            )),
+            false => Ok(()),
+        }
     }
 
     #[cold]

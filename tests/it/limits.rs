@@ -22,6 +22,7 @@ fn runaway_input_is_refused() {
     let value = |expression: &str| config_map("a", &format!("\n  a: {{{{ {expression} }}}}"));
     for (text, cause) in [
         (nested(501, "x"), "500"),
+        (widget(&format!("[{}]", "a,".repeat(8_000_001))), "keys and values"),
         (aliases(9), "aliases"),
         (format!("{}---\n", aliases(4)).repeat(1000), "aliases"),
         ("a\n---\n".repeat(500_001), "documents"),
