@@ -11,6 +11,7 @@ mod finding;
 mod fix;
 mod model;
 mod outcome;
+mod paths;
 mod policy;
 mod progress;
 mod report;

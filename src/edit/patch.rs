@@ -8,8 +8,9 @@ use similar::{ChangeTag, TextDiff};
 
 use super::editor::Splice;
 use crate::failure::{Failure, Result};
+use crate::paths;
 use crate::settings::Overlay;
-use crate::source::{self, site};
+use crate::source::{self};
 use crate::text::{Encoding, File, atomic};
 
 /// By name, each file as it was read and as it is to be.
@@ -109,7 +110,7 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
         !diff.grouped_ops(*radius).iter().flatten().flat_map(|op| diff.iter_changes(op)).any(is_secret)
     };
     let radius = [3, 1].into_iter().find(is_clean).ok_or("the patch would show a Secret's value")?;
-    let path = site::display_name(&site::relative(&site::absolute("."), &site::absolute(name)));
+    let path = paths::display_name(&paths::relative(&paths::absolute("."), &paths::absolute(name)));
     let header = |side| match format!("{side}/{path}") {
         quoted if quoted.contains(|c: char| c.is_control() || c == '"' || c == '\\') => {
             serde_json::Value::from(quoted).to_string()

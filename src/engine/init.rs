@@ -11,10 +11,11 @@ use crate::catalog::KubeVersion;
 use crate::diff;
 use crate::failure::{Failure, Result};
 use crate::model::{Bundle, Crds};
+use crate::paths;
 use crate::policy::CONFIG_NAME;
 use crate::settings::Settings;
 use crate::source::layout::{self, Layout};
-use crate::source::{self, site};
+use crate::source::{self};
 use crate::text::atomic;
 
 /// Gives the text that it wrote.
@@ -73,9 +74,9 @@ fn bundles(settings: &Settings) -> Result<BTreeSet<String>> {
         .files
         .par_iter()
         .filter(|file| layout::holds_manifests(file, settings))
-        .map(|file| site::tidy(file))
+        .map(|file| paths::tidy(file))
         .collect();
-    let builds: Vec<PathBuf> = layout.builds.iter().map(|build| site::tidy(build.folder())).collect();
+    let builds: Vec<PathBuf> = layout.builds.iter().map(|build| paths::tidy(build.folder())).collect();
     let start = |path: &Path, depth| path.components().take(depth).collect::<PathBuf>();
     let homes: BTreeSet<PathBuf> =
         files.iter().chain(&builds).filter_map(|path| Some(start(path, upstream_depth(path)? - 1))).collect();
@@ -87,7 +88,7 @@ fn bundles(settings: &Settings) -> Result<BTreeSet<String>> {
     };
     let folders: BTreeSet<PathBuf> = files.iter().map(folder_of).collect();
     let apart = builds.iter().filter(|build| !folders.iter().any(|folder| build.starts_with(folder)));
-    Ok(folders.iter().chain(apart).map(|path| site::display_name(path)).collect())
+    Ok(folders.iter().chain(apart).map(|path| paths::display_name(path)).collect())
 }
 
 /// The position of the bundle that has most of upstream's objects, if that is at least half of either.

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::Job;
 use crate::failure::Result;
+use crate::paths;
 use crate::policy::{Baseline, Config, Ledger};
 use crate::settings::Settings;
 use crate::source::layout::{self, Layout};
-use crate::source::{self, git, site};
+use crate::source::{self, git};
 
 #[derive(Default)]
 pub struct Plan {
@@ -41,7 +42,8 @@ impl Job {
 
     /// Two paths that the config file has as a pair are that pair.
     pub fn of_sides(upstream: &str, ours: &str, config: &Config) -> Result<Self> {
-        let is_same = |configured: &str, given: &str| site::absolute(config.path(configured)) == site::absolute(given);
+        let is_same =
+            |configured: &str, given: &str| paths::absolute(config.path(configured)) == paths::absolute(given);
         let named =
             config.pairs.iter().find(|(_, pair)| is_same(&pair.ours, ours) && is_same(&pair.upstream, upstream));
         match named {
@@ -79,9 +81,9 @@ impl Plan {
         let settings = config.settings(None)?;
         let is_included =
             |file: &PathBuf| settings.excludes.as_ref().is_none_or(|excludes| !excludes.cover(file, false));
-        let files: Vec<PathBuf> = files.iter().map(site::absolute).filter(is_included).collect();
-        let here = site::absolute(".");
-        let focus = Some(files.iter().map(|file| site::display_name(&site::relative(&here, file))).collect());
+        let files: Vec<PathBuf> = files.iter().map(paths::absolute).filter(is_included).collect();
+        let here = paths::absolute(".");
+        let focus = Some(files.iter().map(|file| paths::display_name(&paths::relative(&here, file))).collect());
         if config.pairs.is_empty() && config.lint.is_empty() && config.specs.is_empty() {
             let job = |(path, skips_builds)| Job {
                 ours: vec![path],
@@ -92,7 +94,7 @@ impl Plan {
             };
             return Ok(bundles_of(&files, &settings)?.into_iter().map(job).collect());
         }
-        let has = |path: String| files.contains(&site::absolute(path));
+        let has = |path: String| files.contains(&paths::absolute(path));
         let is_config_changed =
             config.file.as_ref().is_some_and(|file| has(file.name.clone())) || config.baseline().is_some_and(has);
         let mut jobs = Vec::new();
@@ -143,7 +145,7 @@ impl Plan {
 
 /// Whether reading a path would read one of these files.
 fn reads(path: &str, files: &[PathBuf], settings: &Settings) -> bool {
-    let top = site::absolute(path);
+    let top = paths::absolute(path);
     if git::split(path).is_some() {
         return false;
     }
@@ -157,9 +159,9 @@ fn reads(path: &str, files: &[PathBuf], settings: &Settings) -> bool {
 
 /// The kustomizations and charts that read these files, and the folders of the rest, each with whether it is one of those.
 fn bundles_of(files: &[PathBuf], settings: &Settings) -> Result<BTreeSet<(String, bool)>> {
-    let here = site::absolute(".");
+    let here = paths::absolute(".");
     let top = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
-    let name = |path: &Path| site::display_name(&site::relative(&here, &site::absolute(path)));
+    let name = |path: &Path| paths::display_name(&paths::relative(&here, &paths::absolute(path)));
     let is_part = |file: &PathBuf| layout::is_under_build(file, top);
     let layout =
         if files.iter().any(is_part) { Layout::of_tree(Path::new(&name(top)), settings)? } else { Layout::default() };

@@ -9,9 +9,10 @@ use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity};
 use crate::model::Crds;
 use crate::outcome::{Edits, Outcome};
+use crate::paths;
 use crate::rules::Inputs;
 use crate::settings::Settings;
-use crate::source::{self, Loaded, git, site};
+use crate::source::{self, Loaded, git};
 
 #[derive(Default)]
 pub struct Revised {
@@ -50,9 +51,9 @@ pub fn require_editable(job: &Job) -> Result<()> {
 
 /// A base outside our folder may be shared, or upstream's own.
 pub fn owns(job: &Job, name: &str) -> bool {
-    let is_under = |path: &String| site::absolute(name).starts_with(site::absolute(path));
+    let is_under = |path: &String| paths::absolute(name).starts_with(paths::absolute(path));
     let is_vendored = |path: &String| {
-        is_under(path) && job.ours.iter().all(|ours| !site::absolute(ours).starts_with(site::absolute(path)))
+        is_under(path) && job.ours.iter().all(|ours| !paths::absolute(ours).starts_with(paths::absolute(path)))
     };
     job.ours.iter().any(is_under) && !job.upstream.iter().chain(&job.base).any(is_vendored)
 }

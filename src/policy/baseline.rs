@@ -9,8 +9,9 @@ use super::ledger::{fault, only};
 use crate::failure::Result;
 use crate::finding::{Finding, Severity};
 use crate::model::Node;
+use crate::paths;
 use crate::settings::Settings;
-use crate::source::{self, git, site};
+use crate::source::{self, git};
 use crate::text::{atomic, to_yaml};
 
 const HEADER: &str = "# Findings that kcheck hides. `--write-baseline` replaces this file.\n";
@@ -27,7 +28,7 @@ pub struct Baseline {
 
 impl Baseline {
     fn empty(path: &str) -> Self {
-        let local = site::absolute(git::split(path).map_or(path, |(_, path)| path));
+        let local = paths::absolute(git::split(path).map_or(path, |(_, path)| path));
         Self { folder: local.parent().unwrap_or(&local).to_owned(), counts: BTreeMap::new() }
     }
 
@@ -98,7 +99,7 @@ impl Baseline {
 
     fn key(&self, finding: &Finding) -> Key {
         [
-            site::name_from(&self.folder, &finding.place.file.name),
+            crate::source::name_from(&self.folder, &finding.place.file.name),
             finding.object.as_ref().map(|object| object.lasting_name()).unwrap_or_default(),
             finding.path.to_string(),
             finding.rule.to_owned(),

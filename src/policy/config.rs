@@ -10,9 +10,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::failure::{Failure, Result};
+use crate::paths;
 use crate::rules::Rule;
 use crate::settings::{Excludes, Mapping, Settings};
-use crate::source::{self, git, site};
+use crate::source::{self, git};
 use crate::template::Vars;
 use crate::text::{File, closest};
 
@@ -110,11 +111,11 @@ impl Rendering {
 impl Config {
     /// The nearest config file at or above the current folder, within its repository.
     pub fn locate() -> Option<String> {
-        let here = site::absolute(".");
+        let here = paths::absolute(".");
         let folder =
             here.ancestors().find(|folder| folder.join(CONFIG_NAME).exists() || folder.join(".git").exists())?;
         let path = folder.join(CONFIG_NAME);
-        path.exists().then(|| site::display_name(&site::relative(&here, &path)))
+        path.exists().then(|| paths::display_name(&paths::relative(&here, &path)))
     }
 
     pub fn parse(file: Arc<File>, path: &str) -> Result<Self> {
@@ -133,8 +134,8 @@ impl Config {
     pub fn path(&self, path: &str) -> String {
         let local = |path| {
             let joined = self.folder.join(path);
-            site::display_name(&if joined.starts_with("..") {
-                site::relative(&site::absolute("."), &site::absolute(joined))
+            paths::display_name(&if joined.starts_with("..") {
+                paths::relative(&paths::absolute("."), &paths::absolute(joined))
             } else {
                 joined
             })
@@ -196,7 +197,7 @@ impl Config {
             return Ok(None);
         }
         let fault = |error: ignore::Error| Failure::new(format!("{CONFIG_NAME}: exclude: {error}"));
-        let mut builder = GitignoreBuilder::new(site::absolute(&self.folder));
+        let mut builder = GitignoreBuilder::new(paths::absolute(&self.folder));
         for pattern in &self.exclude {
             builder.add_line(None, pattern).map_err(fault)?;
         }

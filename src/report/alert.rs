@@ -9,7 +9,8 @@ use super::{Options, drift, summary, values};
 use crate::finding::{Drift, Finding, Related, Severity};
 use crate::model::{Identity, Path};
 use crate::outcome::Outcome;
-use crate::source::{STDIN_NAME, git, site};
+use crate::paths;
+use crate::source::{STDIN_NAME, git};
 use crate::template::hole;
 use crate::text::{Place, printable};
 
@@ -58,13 +59,13 @@ pub struct Root(PathBuf);
 
 impl Root {
     pub fn find() -> Self {
-        let here = site::absolute(".");
+        let here = paths::absolute(".");
         Self(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
     }
 
     pub fn locate(&self, place: &Place) -> Location {
         let (name, line) = (place.file.name.as_str(), place.line());
-        let path = site::name_from(&self.0, name);
+        let path = crate::source::name_from(&self.0, name);
         let label = git::split(name).map(|(revision, _)| format!("git:{revision}:"));
         let position = (label.is_none() && name != STDIN_NAME).then(|| (line, place.column()));
         Location { name: clean(&format!("{}{path}:{line}", label.unwrap_or_default())), path, position }

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::program::{self, Fault};
-use super::site::{self, Site};
+use super::site::Site;
 use super::{helm, kustomization};
 use crate::failure::{Failure, Result};
+use crate::paths;
 use crate::settings::Settings;
 
 /// The revision and path of `git:REV:PATH`. With no revision it is the index.
@@ -37,7 +38,7 @@ impl<'a> Repository<'a> {
         let mut repository = Self { top: ".".into(), prefix: PathBuf::new(), index: None, settings };
         let lines = repository.text(&["rev-parse", "--show-cdup", "--show-prefix"])?;
         let mut lines = lines.lines();
-        repository.top = site::absolute(lines.next().unwrap_or_default());
+        repository.top = paths::absolute(lines.next().unwrap_or_default());
         repository.prefix = lines.next().unwrap_or_default().into();
         Ok(repository)
     }
@@ -79,12 +80,12 @@ impl<'a> Repository<'a> {
         let names = self.text(&["diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z", filter])?;
         let here = self.top.join(&self.prefix);
         let names = names.split('\0').filter(|name| !name.is_empty());
-        Ok(names.map(|name| site::display_name(&site::relative(&here, &self.top.join(name)))).collect())
+        Ok(names.map(|name| paths::display_name(&paths::relative(&here, &self.top.join(name)))).collect())
     }
 
     /// A path as the index has it. What git does not track, such as a fetched upstream, is read where it lies.
     pub fn staged_or_local(&self, path: &str) -> Result<String> {
-        let from_top = site::relative(&self.top, &site::absolute(path));
+        let from_top = paths::relative(&self.top, &paths::absolute(path));
         Ok(if split(path).is_some() || self.list(&from_top)?.is_empty() { path.to_owned() } else { at("", path) })
     }
 
@@ -93,7 +94,7 @@ impl<'a> Repository<'a> {
         if path.starts_with("..") || path.is_absolute() {
             return Ok(Vec::new());
         }
-        self.bytes(&["ls-files", "-z", "--", &site::display_name(path)], &[])
+        self.bytes(&["ls-files", "-z", "--", &paths::display_name(path)], &[])
     }
 }
 
@@ -107,15 +108,15 @@ pub fn snapshot(revision: &str, path: &str, settings: &Settings) -> Result<Optio
         repository.bytes(&["read-tree", &id], &[])?;
     }
     let path = match Path::new(path) {
-        path if path.is_absolute() => site::relative(&site::absolute("."), path),
+        path if path.is_absolute() => paths::relative(&paths::absolute("."), path),
         path => path.to_owned(),
     };
     // A path is taken from the current folder like any other, and failing that from the top, as git takes it.
     let mut base = repository.prefix.clone();
-    let mut files = repository.list(&site::tidy(&base.join(&path)))?;
+    let mut files = repository.list(&paths::tidy(&base.join(&path)))?;
     if files.is_empty() && !revision.is_empty() && !path.exists() {
         base.clear();
-        files = repository.list(&site::tidy(&path))?;
+        files = repository.list(&paths::tidy(&path))?;
     }
     if files.is_empty() {
         return Ok(None);

@@ -10,11 +10,12 @@ use rayon::prelude::*;
 use super::contents::Contents;
 use super::documents::{self, Chunk};
 use super::origin::{Origins, Role};
-use super::site::{self, Site};
+use super::site::Site;
 use super::{program, read, volatile};
 use crate::catalog::{self, KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
 use crate::model::Provenance;
+use crate::paths;
 use crate::settings::Settings;
 use crate::text::File;
 
@@ -143,13 +144,13 @@ impl<'a> Chart<'a> {
         command.arg(format!("--api-versions={}", apis.collect::<Vec<_>>().join(",")));
         for values in &self.values {
             // Helm reads this flag as comma-separated values.
-            let path = site::as_argument(&values.path).to_string_lossy().replace('"', "\"\"");
+            let path = paths::as_argument(&values.path).to_string_lossy().replace('"', "\"\"");
             command.arg(format!("--values=\"{path}\""));
         }
         command
             .arg("--")
             .arg(settings.release_name.as_deref().unwrap_or("release-name"))
-            .arg(site::as_argument(folder));
+            .arg(paths::as_argument(folder));
         let output = program::run(&mut command, &[], settings.timeout).map_err(|fault| {
             let failure = fault.explain("helm", &format!("render {} for Kubernetes {version}", self.name));
             match failure.help {

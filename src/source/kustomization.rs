@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use super::origin::Role;
-use super::{read, site};
+use super::read;
 use crate::model::Node;
+use crate::paths;
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -41,8 +42,8 @@ impl Graph {
 
     pub fn reads(&self, absolute: &Path) -> bool {
         let is_chart = |folder: &&PathBuf| file_in(folder).is_none();
-        self.files.iter().any(|(file, _)| site::absolute(file) == absolute)
-            || self.folders.iter().filter(is_chart).any(|folder| absolute.starts_with(site::absolute(folder)))
+        self.files.iter().any(|(file, _)| paths::absolute(file) == absolute)
+            || self.folders.iter().filter(is_chart).any(|folder| absolute.starts_with(paths::absolute(folder)))
     }
 
     fn visit(&mut self, folder: &Path) {

@@ -8,10 +8,11 @@ use super::contents::Contents;
 use super::kustomization::Graph;
 use super::origin::{Origins, Role};
 use super::program::{self, Fault};
-use super::site::{self, Site};
+use super::site::Site;
 use super::{documents, read};
 use crate::failure::{Failure, Result};
 use crate::model::Provenance;
+use crate::paths;
 use crate::settings::Settings;
 use crate::text::File;
 
@@ -19,7 +20,7 @@ pub fn build(folder: &Path, site: &Site, settings: &Settings) -> Result<Contents
     let name = site.name(folder);
     let graph = Graph::of(folder);
     let copy = overlaid_copy(&graph, site, settings).map_err(|error| Failure::io("copy", &name, &error))?;
-    let target = copy.as_ref().map_or_else(|| site::as_argument(folder), |copy| mirror(copy.path(), folder));
+    let target = copy.as_ref().map_or_else(|| paths::as_argument(folder), |copy| mirror(copy.path(), folder));
     let run = |program, verb| {
         let mut command = Command::new(program);
         program::run(command.arg(verb).args(&settings.kustomize_args).arg(&target), &[], settings.timeout)
@@ -77,6 +78,6 @@ fn overlaid_copy(graph: &Graph, site: &Site, settings: &Settings) -> std::io::Re
 
 fn mirror(copy: &Path, path: &Path) -> PathBuf {
     copy.join(
-        site::absolute(path).components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>(),
+        paths::absolute(path).components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>(),
     )
 }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::kustomization::Graph;
-use super::site::{self, Site};
+use super::site::Site;
 use super::walk::{self, Entry};
 use super::{read, roots};
 use crate::failure::Result;
+use crate::paths;
 use crate::settings::Settings;
 
 pub enum Build {
@@ -30,7 +31,7 @@ impl Build {
 
     pub fn reads(&self, absolute: &Path) -> bool {
         match self {
-            Self::Chart(folder) => absolute.starts_with(site::absolute(folder)),
+            Self::Chart(folder) => absolute.starts_with(paths::absolute(folder)),
             Self::Kustomization(_, graph) => graph.reads(absolute),
         }
     }
@@ -44,7 +45,7 @@ impl Layout {
 
     /// Every build in a tree, even when its top is one.
     pub fn of_tree(top: &Path, settings: &Settings) -> Result<Self> {
-        let site = Site { path: site::as_argument(top), snapshot: None };
+        let site = Site { path: paths::as_argument(top), snapshot: None };
         Ok(Self::from(roots::gather(walk::files(&site, settings)?, &site)))
     }
 
@@ -78,7 +79,7 @@ pub fn may_hold_manifests(path: &Path) -> bool {
 }
 
 pub fn holds_manifests(path: &Path, settings: &Settings) -> bool {
-    let name = site::display_name(path);
+    let name = paths::display_name(path);
     // One that cannot be read may hold anything.
     read::bytes(path, &name)
         .and_then(|bytes| read::manifests(bytes, &name, settings))

@@ -14,7 +14,7 @@ mod program;
 mod read;
 mod resemblance;
 mod roots;
-pub mod site;
+mod site;
 mod transcript;
 pub mod vars;
 mod volatile;
@@ -34,6 +34,7 @@ use crate::text::File;
 use contents::Contents;
 pub use read::{STDIN_NAME, parse_data, read_text};
 use site::Site;
+pub use site::name_from;
 use walk::Entry;
 
 /// A bundle, and what was wrong with the text that it came from.

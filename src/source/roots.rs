@@ -6,9 +6,10 @@ use foldhash::HashSet;
 
 use super::helm;
 use super::kustomization::{self, Graph};
-use super::site::{self, Site};
+use super::site::Site;
 use super::walk::Entry;
 use crate::model::Skipped;
+use crate::paths;
 
 /// A folder that is built or rendered as a whole.
 pub fn build_of(folder: &Path) -> Option<Entry> {
@@ -41,8 +42,8 @@ pub fn gather(entries: Vec<Entry>, site: &Site) -> Vec<Entry> {
     kustomizations.retain(|folder| !is_below(folder, &in_charts) && kustomization::file_in(folder).is_some());
     let graphs: Vec<Graph> = kustomizations.iter().map(|folder| Graph::of(folder)).collect();
     let parts = graphs.iter().flat_map(|graph| graph.folders.iter().chain(graph.files.iter().map(|(file, _)| file)));
-    let used: HashSet<PathBuf> = parts.map(|path| site::tidy(path)).collect();
-    let is_used = |path: &Path| used.contains(&site::tidy(path));
+    let used: HashSet<PathBuf> = parts.map(|path| paths::tidy(path)).collect();
+    let is_used = |path: &Path| used.contains(&paths::tidy(path));
     charts.retain(|chart| {
         !is_below(chart, &in_charts) && !chart.parent().is_some_and(is_used) && !kustomizations.contains(chart)
     });
@@ -70,5 +71,5 @@ pub fn gather(entries: Vec<Entry>, site: &Site) -> Vec<Entry> {
 
 /// One that uses itself has no root above it. It is built, so that kustomize says so.
 fn is_cyclic(folder: &Path) -> bool {
-    Graph::of(folder).folders.iter().any(|used| site::tidy(used) == site::tidy(folder))
+    Graph::of(folder).folders.iter().any(|used| paths::tidy(used) == paths::tidy(folder))
 }

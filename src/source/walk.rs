@@ -8,6 +8,7 @@ use super::site::Site;
 use super::{helm, kustomization, roots};
 use crate::failure::{Failure, Result};
 use crate::model::Skipped;
+use crate::paths;
 use crate::settings::Settings;
 use crate::template;
 
@@ -35,7 +36,7 @@ pub fn entries(site: &Site, settings: &Settings) -> Result<Vec<Entry>> {
     }
     if !std::fs::metadata(path).map_err(|error| Failure::io("read", site.name(path), &error))?.is_dir() {
         let stands_for_folder = kustomization::is_one(path) || path.ends_with(helm::CHART);
-        let folder = path.parent().filter(|_| stands_for_folder).map(super::site::as_argument);
+        let folder = path.parent().filter(|_| stands_for_folder).map(paths::as_argument);
         // A file that the user names is read whatever it is called, and may be a pipe.
         return Ok(vec![folder.and_then(|folder| roots::build_of(&folder)).unwrap_or(Entry::File(path.to_owned()))]);
     }
@@ -56,7 +57,7 @@ pub fn files(site: &Site, settings: &Settings) -> Result<Vec<Entry>> {
 
 fn walk(site: &Site, settings: &Settings, obey_parents: bool) -> Result<Vec<Entry>> {
     let (excludes, root, local) =
-        (settings.excludes.clone(), site.path.clone(), super::site::absolute(site.local(&site.path)));
+        (settings.excludes.clone(), site.path.clone(), paths::absolute(site.local(&site.path)));
     let is_excluded = move |entry: &ignore::DirEntry| {
         let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
         excludes

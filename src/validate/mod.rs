@@ -4,6 +4,7 @@ pub mod cel;
 mod check;
 mod crd;
 mod custom;
+mod fields;
 mod format;
 mod kinds;
 mod metadata;

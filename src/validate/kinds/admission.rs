@@ -2,28 +2,29 @@
 
 use foldhash::HashSet;
 
-use super::{optional_choice, required_choice, required_format, sure_items, webhook, wildcard_list};
+use super::{sure_items, webhook, wildcard_list};
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_one_of, require_format, require_one_of};
 use crate::validate::{cel, format, selector};
 
 /// v1beta1 has defaults for more fields, and lets names repeat.
 pub fn check(webhooks: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
     for hook in webhooks.items() {
-        required_format(hook.get("name"), webhook_name, check);
+        require_format(hook.get("name"), webhook_name, check);
         webhook::check_client_config(hook.get("clientConfig"), check);
         hook.get("rules").items().for_each(|entry| rule(entry, check));
-        optional_choice(hook.get("failurePolicy"), &["Fail", "Ignore"], check);
-        optional_choice(hook.get("matchPolicy"), &["Equivalent", "Exact"], check);
-        optional_choice(hook.get("reinvocationPolicy"), &["Never", "IfNeeded"], check);
+        optional_one_of(hook.get("failurePolicy"), &["Fail", "Ignore"], check);
+        optional_one_of(hook.get("matchPolicy"), &["Equivalent", "Exact"], check);
+        optional_one_of(hook.get("reinvocationPolicy"), &["Never", "IfNeeded"], check);
         check.range(hook.get("timeoutSeconds"), 1..=30);
         selector::check(hook.get("namespaceSelector"), check);
         selector::check(hook.get("objectSelector"), check);
         if is_v1 {
-            required_choice(hook.get("sideEffects"), &["None", "NoneOnDryRun"], check);
+            require_one_of(hook.get("sideEffects"), &["None", "NoneOnDryRun"], check);
             check.require(hook.get("admissionReviewVersions"));
         } else {
-            optional_choice(hook.get("sideEffects"), &["None", "NoneOnDryRun", "Some", "Unknown"], check);
+            optional_one_of(hook.get("sideEffects"), &["None", "NoneOnDryRun", "Some", "Unknown"], check);
         }
         review_versions(hook.get("admissionReviewVersions"), check);
         match_conditions(hook.get("matchConditions"), check);
@@ -39,7 +40,7 @@ fn webhook_name(name: &str) -> Option<String> {
 }
 
 fn review_versions(versions: Node<'_>, check: &mut Check<'_, '_>) {
-    versions.items().for_each(|version| required_format(version, format::dns_1035_label, check));
+    versions.items().for_each(|version| require_format(version, format::dns_1035_label, check));
     check.unique(versions.items());
     if versions.len() > 0 && versions.is_fully_known() && !versions.strings().any(|v| matches!(v, "v1" | "v1beta1")) {
         check.invalid(versions, "must include v1 or v1beta1");
@@ -51,11 +52,11 @@ pub fn rule(rule: Node<'_>, check: &mut Check<'_, '_>) {
         wildcard_list(rule.get(field), check);
     }
     for operation in rule.get("operations").items() {
-        required_choice(operation, &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"], check);
+        require_one_of(operation, &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"], check);
     }
     rule.get("apiVersions").items().for_each(|version| _ = check.require(version));
     resources(rule.get("resources"), check);
-    optional_choice(rule.get("scope"), &["Cluster", "Namespaced", "*"], check);
+    optional_one_of(rule.get("scope"), &["Cluster", "Namespaced", "*"], check);
 }
 
 /// The server notices only some overlaps with a wildcard, depending on the order.
@@ -85,8 +86,8 @@ fn match_conditions(conditions: Node<'_>, check: &mut Check<'_, '_>) {
         check.invalid(conditions, "may have at most 64 items");
     }
     for condition in conditions.items() {
-        required_format(condition.get("name"), format::qualified_name, check);
-        required_format(condition.get("expression"), expression, check);
+        require_format(condition.get("name"), format::qualified_name, check);
+        require_format(condition.get("expression"), expression, check);
     }
     check.unique(conditions.items().map(|condition| condition.get("name")));
 }

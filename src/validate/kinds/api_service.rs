@@ -1,8 +1,9 @@
 //! APIService.
 
-use super::{forbid_set, is_set, required_format, required_range, webhook};
+use super::{forbid_set, is_set, required_range, webhook};
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::require_format;
 use crate::validate::format;
 
 pub fn check(api_service: Node<'_>, check: &mut Check<'_, '_>) {
@@ -11,7 +12,7 @@ pub fn check(api_service: Node<'_>, check: &mut Check<'_, '_>) {
         return;
     }
     let (group, version) = (spec.get("group"), spec.get("version"));
-    required_format(version, format::dns_1035_label, check);
+    require_format(version, format::dns_1035_label, check);
     check.format(group, format::dns_subdomain);
     if version.str().is_some_and(|version| version != "v1") {
         check.require_when(group, "unless version is v1");

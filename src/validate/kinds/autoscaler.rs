@@ -1,8 +1,9 @@
 //! HorizontalPodAutoscaler.
 
-use super::{kind_and_name, optional_choice, quota, required_choice, required_format, required_range};
+use super::{kind_and_name, quota, required_range};
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_one_of, require_format, require_one_of};
 use crate::validate::format;
 
 /// Each type of metric, and the field that describes it.
@@ -28,7 +29,7 @@ pub fn check(spec: Node<'_>, version: &str, check: &mut Check<'_, '_>) {
     required_range(spec.get("maxReplicas"), least.int().unwrap_or(1).max(1)..=i64::MAX, check);
     check.at_least(spec.get("targetCPUUtilizationPercentage"), 1);
     for metric in metrics.items() {
-        required_choice(metric.get("type"), &SOURCES.map(|(kind, _)| kind), check);
+        require_one_of(metric.get("type"), &SOURCES.map(|(kind, _)| kind), check);
         check.at_most_one(metric, &SOURCES.map(|(_, field)| field));
         if let Some((kind, field)) = SOURCES.into_iter().find(|(kind, _)| metric.get("type").is(kind))
             && check.require_when(metric.get(field), &format!("when type is {kind}"))
@@ -63,10 +64,10 @@ fn source(source: Node<'_>, kind: &str, check: &mut Check<'_, '_>) {
     match kind {
         "Resource" => _ = check.require(source.get("name")),
         "ContainerResource" => {
-            required_format(source.get("name"), quota::container_resource, check);
-            required_format(source.get("container"), format::dns_label, check);
+            require_format(source.get("name"), quota::container_resource, check);
+            require_format(source.get("container"), format::dns_label, check);
         }
-        _ => required_format(source.at("metric.name"), format::path_segment, check),
+        _ => require_format(source.at("metric.name"), format::path_segment, check),
     }
     if kind == "Object" {
         reference(source.get("describedObject"), check);
@@ -75,7 +76,7 @@ fn source(source: Node<'_>, kind: &str, check: &mut Check<'_, '_>) {
     if !check.require(target) {
         return;
     }
-    required_choice(target.get("type"), &["Utilization", "Value", "AverageValue"], check);
+    require_one_of(target.get("type"), &["Utilization", "Value", "AverageValue"], check);
     check.at_least(target.get("averageUtilization"), 1);
     for value in [target.get("value"), target.get("averageValue")] {
         if quantity::of(value).is_some_and(|amount| amount <= 0) {
@@ -92,7 +93,7 @@ fn source(source: Node<'_>, kind: &str, check: &mut Check<'_, '_>) {
 
 fn scaling_rules(rules: Node<'_>, check: &mut Check<'_, '_>) {
     check.range(rules.get("stabilizationWindowSeconds"), 0..=3600);
-    optional_choice(rules.get("selectPolicy"), &["Max", "Min", "Disabled"], check);
+    optional_one_of(rules.get("selectPolicy"), &["Max", "Min", "Disabled"], check);
     if check.since(35) && quantity::of(rules.get("tolerance")).is_some_and(|tolerance| tolerance < 0) {
         check.invalid(rules.get("tolerance"), "must not be negative");
     }
@@ -101,7 +102,7 @@ fn scaling_rules(rules: Node<'_>, check: &mut Check<'_, '_>) {
         check.require(policies);
     }
     for policy in policies.items() {
-        required_choice(policy.get("type"), &["Pods", "Percent"], check);
+        require_one_of(policy.get("type"), &["Pods", "Percent"], check);
         required_range(policy.get("value"), 1..=i64::MAX, check);
         required_range(policy.get("periodSeconds"), 1..=1800, check);
     }

@@ -1,9 +1,10 @@
 //! Endpoints and EndpointSlice.
 
 use super::address::{self, PROTOCOLS};
-use super::{optional_format, required_choice, required_format, required_range, sure_items};
+use super::{required_range, sure_items};
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_format, require_format, require_one_of};
 use crate::validate::format;
 
 pub fn check(subsets: Node<'_>, check: &mut Check<'_, '_>) {
@@ -13,7 +14,7 @@ pub fn check(subsets: Node<'_>, check: &mut Check<'_, '_>) {
             check.require_when(ready, "without notReadyAddresses");
         }
         for entry in ready.items().chain(unready.items()) {
-            required_format(entry.get("ip"), address::routable_ip, check);
+            require_format(entry.get("ip"), address::routable_ip, check);
             host(entry, check);
         }
         let needs_names = sure_items(ports).nth(1).is_some();
@@ -29,12 +30,12 @@ pub fn check(subsets: Node<'_>, check: &mut Check<'_, '_>) {
 
 pub fn check_slice(slice: Node<'_>, check: &mut Check<'_, '_>) {
     let family = slice.get("addressType");
-    required_choice(family, &["IPv4", "IPv6", "FQDN"], check);
+    require_one_of(family, &["IPv4", "IPv6", "FQDN"], check);
     for endpoint in slice.get("endpoints").items() {
         check.require(endpoint.get("addresses"));
         host(endpoint, check);
         for ip in endpoint.get("addresses").items().filter(|_| family.is("IPv4") || family.is("IPv6")) {
-            required_format(ip, address::routable_ip, check);
+            require_format(ip, address::routable_ip, check);
             if ip.str().and_then(address::family).is_some_and(|found| !family.is(found)) {
                 check.invalid(ip, "must be of the family that addressType gives");
             }

@@ -1,8 +1,9 @@
 //! FlowSchema and PriorityLevelConfiguration, in every version.
 
-use super::{is_set, required_choice, required_format, wildcard_list};
+use super::{is_set, wildcard_list};
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::{require_format, require_one_of};
 use crate::validate::format;
 
 const VERBS: [&str; 10] =
@@ -19,9 +20,9 @@ pub fn check_schema(schema: Node<'_>, check: &mut Check<'_, '_>) {
         check.range(precedence, if is_ordinary { 2 } else { 1 }..=10000);
     }
     if spec.get("distinguisherMethod").is_map() {
-        required_choice(spec.at("distinguisherMethod.type"), &["ByUser", "ByNamespace"], check);
+        require_one_of(spec.at("distinguisherMethod.type"), &["ByUser", "ByNamespace"], check);
     }
-    required_format(spec.at("priorityLevelConfiguration.name"), format::dns_subdomain, check);
+    require_format(spec.at("priorityLevelConfiguration.name"), format::dns_subdomain, check);
     for rule in spec.get("rules").items() {
         let (resources, others) = (rule.get("resourceRules"), rule.get("nonResourceRules"));
         check.require(rule.get("subjects"));
@@ -33,13 +34,13 @@ pub fn check_schema(schema: Node<'_>, check: &mut Check<'_, '_>) {
         for other in others.items() {
             verbs(other.get("verbs"), check);
             wildcard_list(other.get("nonResourceURLs"), check);
-            other.get("nonResourceURLs").items().for_each(|url| required_format(url, url_pattern, check));
+            other.get("nonResourceURLs").items().for_each(|url| require_format(url, url_pattern, check));
         }
     }
 }
 
 fn subject(subject: Node<'_>, check: &mut Check<'_, '_>) {
-    required_choice(subject.get("kind"), &SUBJECTS.map(|(kind, _)| kind), check);
+    require_one_of(subject.get("kind"), &SUBJECTS.map(|(kind, _)| kind), check);
     check.at_most_one(subject, &SUBJECTS.map(|(_, field)| field));
     let Some((kind, field)) = SUBJECTS.into_iter().find(|(kind, _)| subject.get("kind").is(kind)) else { return };
     let details = subject.get(field);
@@ -47,14 +48,14 @@ fn subject(subject: Node<'_>, check: &mut Check<'_, '_>) {
         check.require(details.get("name"));
         if kind == "ServiceAccount" {
             check.format(details.get("name"), |name| format::dns_subdomain(name).filter(|_| name != "*"));
-            required_format(details.get("namespace"), format::dns_label, check);
+            require_format(details.get("namespace"), format::dns_label, check);
         }
     }
 }
 
 fn verbs(verbs: Node<'_>, check: &mut Check<'_, '_>) {
     wildcard_list(verbs, check);
-    verbs.items().for_each(|verb| required_choice(verb, &VERBS, check));
+    verbs.items().for_each(|verb| require_one_of(verb, &VERBS, check));
 }
 
 fn resource_rule(rule: Node<'_>, check: &mut Check<'_, '_>) {
@@ -67,7 +68,7 @@ fn resource_rule(rule: Node<'_>, check: &mut Check<'_, '_>) {
     } else if !cluster_scope.is_true() && !cluster_scope.is_unknown() {
         check.missing(namespaces, "unless clusterScope is true");
     }
-    namespaces.items().filter(|name| !name.is("*")).for_each(|name| required_format(name, format::dns_label, check));
+    namespaces.items().filter(|name| !name.is("*")).for_each(|name| require_format(name, format::dns_label, check));
 }
 
 fn url_pattern(url: &str) -> Option<String> {
@@ -79,7 +80,7 @@ fn url_pattern(url: &str) -> Option<String> {
 pub fn check_level(level: Node<'_>, check: &mut Check<'_, '_>) {
     let spec = level.get("spec");
     let (kind, limited, exempt) = (spec.get("type"), spec.get("limited"), spec.get("exempt"));
-    required_choice(kind, &["Limited", "Exempt"], check);
+    require_one_of(kind, &["Limited", "Exempt"], check);
     if level.at("metadata.name").str().is_some_and(|name| kind.is(if name == "exempt" { "Limited" } else { "Exempt" }))
     {
         check.invalid(kind, "must be Exempt for the level named exempt, and Limited for any other");
@@ -103,7 +104,7 @@ pub fn check_level(level: Node<'_>, check: &mut Check<'_, '_>) {
 
 fn limit_response(response: Node<'_>, check: &mut Check<'_, '_>) {
     let (kind, queuing) = (response.get("type"), response.get("queuing"));
-    required_choice(kind, &["Queue", "Reject"], check);
+    require_one_of(kind, &["Queue", "Reject"], check);
     if kind.is("Reject") {
         return check.forbid(queuing, "when type is Reject");
     }

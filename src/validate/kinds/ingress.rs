@@ -1,8 +1,9 @@
 //! Ingress, in its v1 and its beta form, and IngressClass.
 
-use super::{is_set, kind_and_name, optional_choice, optional_format, port_number_or_name, required_format};
+use super::{is_set, kind_and_name, port_number_or_name};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_format, optional_one_of, require_format};
 use crate::validate::format;
 
 pub fn check(ingress: &Object, is_v1: bool, check: &mut Check<'_, '_>) {
@@ -23,7 +24,7 @@ pub fn check(ingress: &Object, is_v1: bool, check: &mut Check<'_, '_>) {
         }
     }
     for tls in spec.get("tls").items() {
-        tls.get("hosts").items().for_each(|name| required_format(name, host, check));
+        tls.get("hosts").items().for_each(|name| require_format(name, host, check));
         if is_v1 {
             check.format(tls.get("secretName"), format::dns_subdomain);
         }
@@ -49,7 +50,7 @@ fn path(entry: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
     if is_v1 && kind.is_absent() {
         check.missing(kind, "").help("Prefix is the usual choice");
     }
-    optional_choice(kind, &["Exact", "Prefix", "ImplementationSpecific"], check);
+    optional_one_of(kind, &["Exact", "Prefix", "ImplementationSpecific"], check);
     check.format(path, |path| (!path.starts_with('/')).then(|| "must start with '/'".to_owned()));
     if let Some(kind @ ("Exact" | "Prefix")) = kind.str() {
         check.require_when(path, &format!("when pathType is {kind}"));
@@ -69,7 +70,7 @@ fn backend(backend: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
     if is_v1 {
         check.exactly_one(backend, &["service", "resource"]);
     } else if resource.is_absent() {
-        required_format(backend.get("serviceName"), format::dns_1035_label, check);
+        require_format(backend.get("serviceName"), format::dns_1035_label, check);
         check.require(backend.get("servicePort"));
         port_number_or_name(backend.get("servicePort"), check);
     } else if is_set(backend.get("serviceName")) || is_set(backend.get("servicePort")) {
@@ -80,7 +81,7 @@ fn backend(backend: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
     }
     if service.is_map() {
         let name_format = if check.before(36) { format::dns_1035_label } else { format::dns_label };
-        required_format(service.get("name"), name_format, check);
+        require_format(service.get("name"), name_format, check);
         let port = service.get("port");
         let (name, number) = (port.get("name"), port.get("number"));
         check.format(name, format::port_name);
@@ -100,14 +101,14 @@ fn typed_reference(reference: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 pub fn check_class(spec: Node<'_>, check: &mut Check<'_, '_>) {
-    required_format(spec.get("controller"), controller_name, check);
+    require_format(spec.get("controller"), controller_name, check);
     let parameters = spec.get("parameters");
     if parameters.is_map() {
         let (scope, namespace) = (parameters.get("scope"), parameters.get("namespace"));
         typed_reference(parameters, check);
-        optional_choice(scope, &["Cluster", "Namespace"], check);
+        optional_one_of(scope, &["Cluster", "Namespace"], check);
         match scope.str_or("Cluster") {
-            Some("Namespace") => required_format(namespace, format::dns_label, check),
+            Some("Namespace") => require_format(namespace, format::dns_label, check),
             Some("Cluster") => check.forbid(namespace, "unless scope is Namespace"),
             _ => {}
         }

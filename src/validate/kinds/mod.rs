@@ -18,8 +18,9 @@ pub mod storage;
 pub mod webhook;
 
 use super::check::Check;
-use super::format::{self, Format};
+use super::format::{self};
 use crate::model::{Node, Object};
+use crate::validate::fields::{optional_format, require_format};
 
 pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     let Some(api) = object.api else { return };
@@ -46,38 +47,13 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
         "ResourceQuota" => quota::check_quota(spec, check),
         "Role" | "ClusterRole" => rbac::check_role(root, api.namespaced, check),
         "RoleBinding" | "ClusterRoleBinding" => rbac::check_binding(root, api, check),
-        "RuntimeClass" if api.version != "v1alpha1" => required_format(root.get("handler"), format::dns_label, check),
+        "RuntimeClass" if api.version != "v1alpha1" => require_format(root.get("handler"), format::dns_label, check),
         "Secret" => config::check_secret(object, check),
         "Service" => service::check(object, check),
         "StorageClass" => storage::check_class(root, check),
         "ValidatingAdmissionPolicy" => admission_policy::check(spec, check),
         "ValidatingAdmissionPolicyBinding" if api.version != "v1alpha1" => admission_policy::check_binding(spec, check),
         _ => {}
-    }
-}
-
-/// A field that must be one of the choices.
-fn required_choice(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
-    check.require(node);
-    check.one_of(node, choices);
-}
-
-/// A field that may be left out, but for which an empty string does not mean the default.
-fn optional_choice(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
-    if node.exists() {
-        required_choice(node, choices, check);
-    }
-}
-
-fn required_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
-    if check.require(node) {
-        check.format(node, format);
-    }
-}
-
-fn optional_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
-    if node.exists() {
-        required_format(node, format, check);
     }
 }
 
@@ -120,7 +96,7 @@ fn port_number_or_name(port: Node<'_>, check: &mut Check<'_, '_>) {
 /// The `kind` and `name` that refer to another object.
 fn kind_and_name(reference: Node<'_>, check: &mut Check<'_, '_>) {
     if check.require(reference) {
-        required_format(reference.get("kind"), format::path_segment, check);
-        required_format(reference.get("name"), format::path_segment, check);
+        require_format(reference.get("kind"), format::path_segment, check);
+        require_format(reference.get("name"), format::path_segment, check);
     }
 }

@@ -1,9 +1,10 @@
 //! NetworkPolicy.
 
 use super::address::{self, Cidr, PROTOCOLS};
-use super::{optional_choice, port_number_or_name, required_choice, required_format, sure_items};
+use super::{port_number_or_name, sure_items};
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_one_of, require_format, require_one_of};
 use crate::validate::selector;
 
 pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {
@@ -15,7 +16,7 @@ pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {
         }
     }
     let types = spec.get("policyTypes");
-    types.items().for_each(|kind| required_choice(kind, &["Ingress", "Egress"], check));
+    types.items().for_each(|kind| require_one_of(kind, &["Ingress", "Egress"], check));
     if sure_items(types).count() > 2 {
         check.invalid(types, "may have at most two items");
     }
@@ -23,7 +24,7 @@ pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {
 
 fn port(entry: Node<'_>, check: &mut Check<'_, '_>) {
     let (start, end) = (entry.get("port"), entry.get("endPort"));
-    optional_choice(entry.get("protocol"), &PROTOCOLS, check);
+    optional_one_of(entry.get("protocol"), &PROTOCOLS, check);
     port_number_or_name(start, check);
     if start.is_absent() || start.str().is_some() {
         check.forbid(end, "unless port is a number");
@@ -43,10 +44,10 @@ fn peer(peer: Node<'_>, check: &mut Check<'_, '_>) {
         check.error("missing-field", peer, "a peer needs podSelector, namespaceSelector or ipBlock");
     }
     if block.is_map() {
-        required_format(block.get("cidr"), address::cidr, check);
+        require_format(block.get("cidr"), address::cidr, check);
         let range = block.get("cidr").str().and_then(Cidr::parse);
         for exception in block.get("except").items() {
-            required_format(exception, address::cidr, check);
+            require_format(exception, address::cidr, check);
             let inner = exception.str().and_then(Cidr::parse);
             if range.zip(inner).is_some_and(|(range, inner)| !range.strictly_contains(inner)) {
                 check.invalid(exception, "must be a smaller range inside cidr");

@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{forbid_set, required_choice, required_format};
+use super::forbid_set;
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
+use crate::validate::fields::{require_format, require_one_of};
 use crate::validate::format;
 
 const COUNTED: [&str; 9] = [
@@ -69,11 +70,7 @@ pub fn check_quota(spec: Node<'_>, check: &mut Check<'_, '_>) {
     for requirement in requirements.items() {
         let (operator, values) = (requirement.get("operator"), requirement.get("values"));
         let is_flag = requirement.get("scopeName").str().is_some_and(|scope| SCOPES[..5].contains(&scope));
-        required_choice(
-            operator,
-            if is_flag { &["Exists"] } else { &["In", "NotIn", "Exists", "DoesNotExist"] },
-            check,
-        );
+        require_one_of(operator, if is_flag { &["Exists"] } else { &["In", "NotIn", "Exists", "DoesNotExist"] }, check);
         match operator.str() {
             Some(name @ ("In" | "NotIn")) => _ = check.require_when(values, &format!("when operator is {name}")),
             Some(name @ ("Exists" | "DoesNotExist")) => forbid_set(values, &format!("when operator is {name}"), check),
@@ -83,7 +80,7 @@ pub fn check_quota(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn scopes<'a>(scopes: impl Iterator<Item = Node<'a>> + Clone, hard: Node<'_>, check: &mut Check<'_, '_>) {
-    scopes.clone().for_each(|scope| required_choice(scope, &SCOPES, check));
+    scopes.clone().for_each(|scope| require_one_of(scope, &SCOPES, check));
     let find = |name: &str| scopes.clone().find(|scope| scope.is(name));
     for pair in SCOPES[..4].chunks(2) {
         if let (Some(_), Some(second)) = (find(pair[0]), find(pair[1])) {
@@ -110,7 +107,7 @@ pub fn check_limit_range(spec: Node<'_>, check: &mut Check<'_, '_>) {
         if !kind.text().contains('/') {
             check.one_of(kind, &["Container", "Pod", "PersistentVolumeClaim"]);
         }
-        required_format(kind, format::qualified_name, check);
+        require_format(kind, format::qualified_name, check);
         if kind.is("Pod") {
             forbid_set(limit.get("default"), "when type is Pod", check);
             forbid_set(limit.get("defaultRequest"), "when type is Pod", check);

@@ -1,9 +1,10 @@
 //! Roles and their bindings.
 
-use super::{forbid_set, is_set, required_choice, required_format};
+use super::{forbid_set, is_set};
 use crate::catalog::Api;
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::{require_format, require_one_of};
 use crate::validate::{format, selector};
 
 pub fn check_role(role: Node<'_>, is_namespaced: bool, check: &mut Check<'_, '_>) {
@@ -31,16 +32,16 @@ pub fn check_binding(binding: Node<'_>, api: &Api, check: &mut Check<'_, '_>) {
     let role = binding.get("roleRef");
     if check.require(role) {
         check.one_of(role.get("apiGroup"), &[api.group]);
-        required_choice(
+        require_one_of(
             role.get("kind"),
             if api.namespaced { &["Role", "ClusterRole"] } else { &["ClusterRole"] },
             check,
         );
-        required_format(role.get("name"), format::path_segment, check);
+        require_format(role.get("name"), format::path_segment, check);
     }
     for subject in binding.get("subjects").items() {
         let (kind, name, group) = (subject.get("kind"), subject.get("name"), subject.get("apiGroup"));
-        required_choice(kind, &["ServiceAccount", "User", "Group"], check);
+        require_one_of(kind, &["ServiceAccount", "User", "Group"], check);
         check.require(name);
         match kind.str() {
             Some("ServiceAccount") => {

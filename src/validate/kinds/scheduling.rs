@@ -1,8 +1,8 @@
 //! PodDisruptionBudget and PriorityClass.
 
-use super::optional_choice;
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::optional_one_of;
 use crate::validate::selector;
 
 const SYSTEM_CLASSES: [(&str, i64); 2] =
@@ -18,7 +18,7 @@ pub fn check_disruption_budget(spec: Node<'_>, check: &mut Check<'_, '_>) {
         }
     }
     selector::check(spec.get("selector"), check);
-    optional_choice(spec.get("unhealthyPodEvictionPolicy"), &["IfHealthyBudget", "AlwaysAllow"], check);
+    optional_one_of(spec.get("unhealthyPodEvictionPolicy"), &["IfHealthyBudget", "AlwaysAllow"], check);
 }
 
 fn is_percentage(text: &str) -> bool {
@@ -37,5 +37,5 @@ pub fn check_priority_class(class: Node<'_>, check: &mut Check<'_, '_>) {
     } else if !name.is_unknown() && value.int().is_some_and(|value| value > 1_000_000_000) {
         check.invalid(value, "must be at most 1000000000");
     }
-    optional_choice(class.get("preemptionPolicy"), &["PreemptLowerPriority", "Never"], check);
+    optional_one_of(class.get("preemptionPolicy"), &["PreemptLowerPriority", "Never"], check);
 }

@@ -1,12 +1,10 @@
 //! Service. The range of node ports and the addresses on offer are a cluster's own choice, and are not judged.
 
 use super::address::{self, PROTOCOLS};
-use super::{
-    forbid_set, is_set, optional_choice, optional_format, port_number_or_name, required_choice, required_format,
-    required_range, sure_items,
-};
+use super::{forbid_set, is_set, port_number_or_name, required_range, sure_items};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_format, optional_one_of, require_format, require_one_of};
 use crate::validate::{format, metadata};
 
 const TYPES: [&str; 4] = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
@@ -25,17 +23,17 @@ pub fn check(service: &Object, check: &mut Check<'_, '_>) {
     ports(spec.get("ports"), check);
     cluster_ips(spec, check);
     metadata::check_labels(spec.get("selector"), check);
-    spec.get("externalIPs").items().for_each(|ip| required_format(ip, address::routable_ip, check));
+    spec.get("externalIPs").items().for_each(|ip| require_format(ip, address::routable_ip, check));
     check.one_of(spec.get("sessionAffinity"), &["None", "ClientIP"]);
     if spec.get("sessionAffinity").is("ClientIP") {
         check.range(spec.at("sessionAffinityConfig.clientIP.timeoutSeconds"), 1..=86400);
     }
     check.one_of(spec.get("externalTrafficPolicy"), &["Cluster", "Local"]);
-    optional_choice(spec.get("internalTrafficPolicy"), &["Cluster", "Local"], check);
+    optional_one_of(spec.get("internalTrafficPolicy"), &["Cluster", "Local"], check);
     check.range(spec.get("healthCheckNodePort"), 0..=65535);
     optional_format(spec.get("loadBalancerClass"), format::qualified_name, check);
     let distributions = ["PreferClose", "PreferSameZone", "PreferSameNode"];
-    optional_choice(spec.get("trafficDistribution"), &distributions[..if check.before(34) { 1 } else { 3 }], check);
+    optional_one_of(spec.get("trafficDistribution"), &distributions[..if check.before(34) { 1 } else { 3 }], check);
     let mode = service.annotation("service.kubernetes.io/topology-mode");
     let hints = service.annotation("service.kubernetes.io/topology-aware-hints");
     if check.since(27) && mode.str().zip(hints.str()).is_some_and(|(mode, hints)| mode != hints) {
@@ -90,7 +88,7 @@ fn source_ranges(service: &Object, kind: &str, check: &mut Check<'_, '_>) {
     } else if ranges.is_empty() {
         check.format(annotation, |list| list.trim().split_terminator(',').map(str::trim).find_map(address::cidr));
     } else {
-        ranges.items().for_each(|range| required_format(range, |range| address::cidr(range.trim()), check));
+        ranges.items().for_each(|range| require_format(range, |range| address::cidr(range.trim()), check));
     }
 }
 
@@ -139,7 +137,7 @@ fn cluster_ips(spec: Node<'_>, check: &mut Check<'_, '_>) {
     if found.len() > 2 || found.len() == 2 && found[0] == found[1] {
         check.invalid(all, "may hold one address of each family");
     }
-    families.items().for_each(|family| required_choice(family, &["IPv4", "IPv6"], check));
+    families.items().for_each(|family| require_one_of(family, &["IPv4", "IPv6"], check));
     check.unique(families.items());
     if !families.is_open() && !all.is_open() {
         for (ip, family) in all.items().chain(all.is_empty().then_some(primary)).zip(families.strings()) {
@@ -149,7 +147,7 @@ fn cluster_ips(spec: Node<'_>, check: &mut Check<'_, '_>) {
         }
     }
     let policy = spec.get("ipFamilyPolicy");
-    optional_choice(policy, &["SingleStack", "PreferDualStack", "RequireDualStack"], check);
+    optional_one_of(policy, &["SingleStack", "PreferDualStack", "RequireDualStack"], check);
     // A headless Service with no selector is dual-stack by default.
     let may_be_dual = (primary.is("None") || primary.is_unknown()) && !is_set(spec.get("selector"));
     let is_single = policy.is("SingleStack") || policy.is_absent() && !may_be_dual;

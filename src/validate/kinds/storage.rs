@@ -1,8 +1,8 @@
 //! PersistentVolume, PersistentVolumeClaim and StorageClass.
 
-use super::{optional_choice, required_choice, required_format};
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_one_of, require_format, require_one_of};
 use crate::validate::{format, selector, workloads};
 
 const ACCESS_MODES: [&str; 4] = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
@@ -40,12 +40,12 @@ fn claim_request(spec: Node<'_>, check: &mut Check<'_, '_>) {
     }
     check.format(spec.get("storageClassName"), format::dns_subdomain);
     check.format(spec.get("volumeAttributesClassName"), format::dns_subdomain);
-    optional_choice(spec.get("volumeMode"), &["Filesystem", "Block"], check);
+    optional_one_of(spec.get("volumeMode"), &["Filesystem", "Block"], check);
 }
 
 fn access_modes(modes: Node<'_>, check: &mut Check<'_, '_>) {
     check.require(modes);
-    modes.items().for_each(|mode| required_choice(mode, &ACCESS_MODES, check));
+    modes.items().for_each(|mode| require_one_of(mode, &ACCESS_MODES, check));
     if let Some(single) = modes.items().find(|mode| mode.is("ReadWriteOncePod"))
         && modes.strings().any(|mode| ACCESS_MODES[..3].contains(&mode))
     {
@@ -90,7 +90,7 @@ pub fn check_volume(spec: Node<'_>, check: &mut Check<'_, '_>) {
     check.exactly_one(spec, &SOURCES.split(' ').collect::<Vec<_>>());
     check.one_of(spec.get("persistentVolumeReclaimPolicy"), &["Retain", "Delete", "Recycle"]);
     check.format(spec.get("storageClassName"), format::dns_subdomain);
-    optional_choice(spec.get("volumeMode"), &["Filesystem", "Block"], check);
+    optional_one_of(spec.get("volumeMode"), &["Filesystem", "Block"], check);
     for kind in ["hostPath", "nfs"].into_iter().filter(|kind| spec.get(kind).is_map()) {
         workloads::check_volume_source(kind, spec.get(kind), check);
     }
@@ -105,9 +105,9 @@ pub fn check_volume(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 pub fn check_class(class: Node<'_>, check: &mut Check<'_, '_>) {
-    required_format(class.get("provisioner"), |name| format::qualified_name(&name.to_lowercase()), check);
+    require_format(class.get("provisioner"), |name| format::qualified_name(&name.to_lowercase()), check);
     check.one_of(class.get("reclaimPolicy"), &["Delete", "Retain"]);
-    optional_choice(class.get("volumeBindingMode"), &["Immediate", "WaitForFirstConsumer"], check);
+    optional_one_of(class.get("volumeBindingMode"), &["Immediate", "WaitForFirstConsumer"], check);
     let parameters = class.get("parameters");
     if parameters.find("").is_some() {
         check.invalid(parameters, "must not have an empty key");
@@ -120,7 +120,7 @@ pub fn check_class(class: Node<'_>, check: &mut Check<'_, '_>) {
     for requirements in terms.items().map(|term| term.get("matchLabelExpressions")) {
         check.require(requirements);
         for requirement in requirements.items() {
-            required_format(requirement.get("key"), format::qualified_name, check);
+            require_format(requirement.get("key"), format::qualified_name, check);
             check.require(requirement.get("values"));
             check.unique(requirement.get("values").items());
         }

@@ -1,9 +1,10 @@
 //! Containers and their ports.
 
 use super::mounts::{self, Volumes};
-use super::{env, int_or, optional_one_of, probe, require_format, require_one_of};
+use super::{env, int_or, probe};
 use crate::model::{Node, Pod};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_one_of, require_format, require_one_of};
 use crate::validate::format;
 
 pub fn check_all(pod: Pod<'_>, is_template: bool, volumes: &Volumes<'_>, check: &mut Check<'_, '_>) {

@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{is_filled, require_format};
+use super::is_filled;
 use crate::model::{Node, quantity};
 use crate::validate::check::{Check, subject};
+use crate::validate::fields::require_format;
 use crate::validate::format::{self, Format};
 
 const SOURCES: [&str; 5] = ["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"];

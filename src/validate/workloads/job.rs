@@ -1,9 +1,9 @@
 //! Jobs and CronJobs.
 
-use super::{Names, controller, cron, int_or, is_off, optional_format, optional_one_of};
-use super::{require_format, require_one_of};
+use super::{Names, controller, cron, int_or, is_off};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_format, optional_one_of, require_format, require_one_of};
 use crate::validate::format;
 
 pub fn check_job(object: &Object, check: &mut Check<'_, '_>) {

@@ -18,7 +18,6 @@ pub use volume::source as check_volume_source;
 use foldhash::HashSet;
 
 use super::check::Check;
-use super::format::Format;
 use crate::model::{Node, Object};
 
 pub fn check(object: &Object, check: &mut Check<'_, '_>) {
@@ -34,29 +33,6 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     if object.kind() == "StatefulSet" && !check.since(34) {
         let in_pod = check.findings.found[first..].iter_mut().filter(|found| found.path.is_under("spec.template.spec"));
         in_pod.for_each(|found| _ = found.soften(controller::REFUSED_LATER));
-    }
-}
-
-fn require_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
-    check.require(node);
-    check.format(node, format);
-}
-
-fn require_one_of(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
-    check.require(node);
-    check.one_of(node, choices);
-}
-
-/// For a field that may be left out, but not left empty.
-fn optional_one_of(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
-    if node.exists() {
-        require_one_of(node, choices, check);
-    }
-}
-
-fn optional_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
-    if node.exists() {
-        require_format(node, format, check);
     }
 }
 

@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::{Names, forbid_filled, is_filled, is_off, no_parent_step, optional_one_of, relative_path, require_format};
+use super::{Names, forbid_filled, is_filled, is_off, no_parent_step, relative_path};
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_one_of, require_format};
 
 pub struct Volumes<'a> {
     names: Names<'a>,

@@ -1,10 +1,11 @@
 //! A pod's own fields.
 
+use super::container;
 use super::mounts::Volumes;
-use super::{container, optional_format, optional_one_of, require_format, require_one_of};
 use super::{forbid_filled, resources, scheduling, security, volume};
 use crate::model::{Node, Object, Pod};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_format, optional_one_of, require_format, require_one_of};
 use crate::validate::{format, metadata};
 
 pub fn check(object: &Object, pod: Pod<'_>, check: &mut Check<'_, '_>) {

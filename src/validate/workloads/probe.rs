@@ -3,6 +3,7 @@
 use super::int_or;
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::require_format;
 use crate::validate::format;
 
 pub fn check(container: Node<'_>, pod_spec: Node<'_>, check: &mut Check<'_, '_>) {
@@ -44,12 +45,12 @@ fn handler(handler: Node<'_>, own_action: &str, check: &mut Check<'_, '_>) {
         check.require(handler.at("exec.command"));
     }
     for action in ["httpGet", "tcpSocket", "grpc"].map(|name| handler.get(name)).into_iter().filter(|a| a.exists()) {
-        super::require_format(action.get("port"), format::port_name, check);
+        require_format(action.get("port"), format::port_name, check);
         check.range(action.get("port"), 1..=65535);
     }
     check.one_of(handler.at("httpGet.scheme"), &["HTTP", "HTTPS"]);
     for header in handler.at("httpGet.httpHeaders").items() {
-        super::require_format(header.get("name"), header_name, check);
+        require_format(header.get("name"), header_name, check);
     }
 }
 

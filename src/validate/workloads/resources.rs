@@ -1,9 +1,10 @@
 //! Requests, limits and resource claims.
 
-use super::{Names, forbid_filled, optional_format, require_format};
+use super::{Names, forbid_filled};
 use crate::model::quantity::{self, UNIT};
 use crate::model::{Node, Pod};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_format, require_format};
 use crate::validate::format;
 
 pub fn check_all(pod: Pod<'_>, is_template: bool, check: &mut Check<'_, '_>) {

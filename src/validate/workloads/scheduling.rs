@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::{forbid_filled, is_filled, optional_one_of, require_format, require_one_of};
+use super::{forbid_filled, is_filled};
 use crate::model::Node;
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_one_of, require_format, require_one_of};
 use crate::validate::{format, metadata, selector};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";

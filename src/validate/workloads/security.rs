@@ -1,9 +1,9 @@
 //! Security contexts and host namespaces.
 
-use super::{Names, forbid_filled, is_off, optional_format, optional_one_of, relative_path};
-use super::{require_format, require_one_of};
+use super::{Names, forbid_filled, is_off, relative_path};
 use crate::model::{Node, Pod};
 use crate::validate::check::Check;
+use crate::validate::fields::{optional_format, optional_one_of, require_format, require_one_of};
 use crate::validate::format;
 
 const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;

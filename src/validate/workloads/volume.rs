@@ -1,9 +1,10 @@
 //! Volumes and their sources.
 
 use super::mounts::Volumes;
-use super::{env, forbid_filled, no_parent_step, relative_path, require_format};
+use super::{env, forbid_filled, no_parent_step, relative_path};
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
+use crate::validate::fields::require_format;
 use crate::validate::{format, kinds, metadata};
 
 /// Each source, and the fields that it requires.

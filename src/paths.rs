@@ -1,0 +1,38 @@
+//! Spelling and comparing paths, without touching the disk.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Without `.`, and with `..` only at the start.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir && tidy.file_name().is_some() {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy
+}
+
+/// A path as reports give it, with forward slashes on every system.
+pub fn display_name(path: &Path) -> String {
+    let name = tidy(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    if name.is_empty() { ".".to_owned() } else { name }
+}
+
+/// One spelling for each place, without following links.
+pub fn absolute(path: impl AsRef<Path>) -> PathBuf {
+    tidy(&std::env::current_dir().unwrap_or_default().join(path))
+}
+
+/// The way from one absolute path to another.
+pub fn relative(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
+}
+
+/// As an argument that no program takes for an option.
+pub fn as_argument(path: &Path) -> PathBuf {
+    Path::new(".").join(path)
+}
