@@ -1,6 +1,6 @@
 //! Reading speed on one thread: kcheck's YAML reader against serde_yaml.
 //!
-//!     cargo bench --bench read -- [--only kcheck|serde_yaml] FILE…
+//!     cargo run --release --example read -- [--only kcheck|serde_yaml] FILE…
 
 #[allow(dead_code, unused_imports, reason = "the benchmark calls only the reader's entry points")]
 #[path = "../src/yaml/mod.rs"]

@@ -35,7 +35,7 @@ class Ratio:
 
 def build() -> dict[str, Path]:
     """The release executables, by target name."""
-    targets = ["--bin", "kcheck", "--bench", "read"]
+    targets = ["--bin", "kcheck", "--example", "read"]
     command = ["cargo", "build", "--release", *targets, "--message-format", "json-render-diagnostics"]
     output = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=True).stdout
     messages = map(json.loads, output.splitlines())

@@ -1,16 +1,15 @@
 //! Collects changes to nodes, and turns them into splices.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::render::{self, Renderer};
+use super::render::Renderer;
 use super::{Source, Variables, block, documents, flow, statements};
 use crate::model::Node;
-use crate::text::{File, Indentation};
+use crate::text::File;
 use crate::yaml::Style;
 
 /// Why a change cannot be made safely, in words that follow "because".
@@ -35,20 +34,15 @@ pub struct Editor<'a> {
     variables: &'a Variables,
     splices: Vec<(Arc<File>, Splice)>,
     rearrangements: BTreeMap<(&'a str, usize, usize), Rearrangement<'a>>,
-    /// By the address of the document. Finding one may read the whole file.
-    indentations: RefCell<BTreeMap<usize, Indentation>>,
 }
 
 impl<'a> Editor<'a> {
     pub fn new(variables: &'a Variables) -> Self {
-        Self { variables, splices: Vec::new(), rearrangements: BTreeMap::new(), indentations: RefCell::default() }
+        Self { variables, splices: Vec::new(), rearrangements: BTreeMap::new() }
     }
 
     pub fn renderer(&self, near: Source<'a>, offset: usize) -> Renderer<'a> {
-        let address = std::ptr::from_ref(near.0.document()).addr();
-        let indentation =
-            *self.indentations.borrow_mut().entry(address).or_insert_with(|| render::indentation_of(near));
-        Renderer { near, offset, variables: self.variables, indentation }
+        Renderer { near, offset, variables: self.variables }
     }
 
     /// Puts text in place of a range of a node's file, as it is.

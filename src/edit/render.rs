@@ -39,7 +39,6 @@ pub struct Renderer<'a> {
     pub near: Source<'a>,
     pub offset: usize,
     pub variables: &'a Variables,
-    pub indentation: Indentation,
 }
 
 impl Renderer<'_> {
@@ -63,7 +62,7 @@ impl Renderer<'_> {
 
     /// Whole lines, each indented to this column.
     pub fn block(&self, value: &Value, column: usize) -> String {
-        let text = self.indentation.write(&self.prepare(self.near.0.name(), value));
+        let text = indentation_of(self.near).write(&self.prepare(self.near.0.name(), value));
         let margin = " ".repeat(column);
         self.finish(
             &text.lines().flat_map(|line| [if line.is_empty() { "" } else { &margin }, line, "\n"]).collect::<String>(),
@@ -100,26 +99,27 @@ impl Renderer<'_> {
     }
 }
 
-/// How the document around a node is laid out.
-pub fn indentation_of(source: Source<'_>) -> Indentation {
+/// How the document around a node is laid out, or failing that its file. Only their starts are read.
+fn indentation_of(source: Source<'_>) -> Indentation {
+    const SAMPLE: usize = 200;
     let step_to = |is_list: bool| {
-        let nested = source.0.document().root().descendants().map(Source);
+        let nested = source.0.document().root().descendants().take(2 * SAMPLE).map(Source);
         let mut nested = nested.filter(|node| node.0.style() == Style::Block && node.0.is_list() == is_list);
         nested.find_map(|node| {
-            node.column(node.children().first()?.entry().start).checked_sub(node.column(node.key()?.range().start))
+            let first = node.0.entries().map(|(_, value)| value).chain(node.0.items()).next().map(Source)?;
+            node.column(first.entry().start).checked_sub(node.column(node.key()?.range().start))
         })
     };
-    let map = step_to(false).filter(|step| *step > 0).unwrap_or(2);
-    let dash_is_indented = || {
-        source
-            .text()
-            .lines()
-            .zip(source.text().lines().skip(1))
-            .find(|(key, item)| key.ends_with(':') && item.trim_start().starts_with("- "))
-    };
     let in_file = || {
-        dash_is_indented()
-            .and_then(|(key, item)| item.find('-')?.checked_sub(key.find(|c: char| !matches!(c, ' ' | '-'))?))
+        let lines = source.text().lines().take(SAMPLE);
+        let (key, item) = lines
+            .clone()
+            .zip(lines.skip(1))
+            .find(|(key, item)| key.ends_with(':') && item.trim_start().starts_with("- "))?;
+        item.find('-')?.checked_sub(key.find(|c: char| !matches!(c, ' ' | '-'))?)
     };
-    Indentation { map, list: step_to(true).or_else(in_file).unwrap_or(0) }
+    Indentation {
+        map: step_to(false).filter(|step| *step > 0).unwrap_or(2),
+        list: step_to(true).or_else(in_file).unwrap_or(0),
+    }
 }

@@ -63,7 +63,7 @@ impl<'a> Parser<'a> {
             json: matches!(source.as_bytes()[start..].trim_ascii_start().first(), Some(b'{' | b'[')),
             ascii: true,
             has_returns: false,
-            tree: Tree::scratch(),
+            tree: Tree::scratch(size),
             parent: 0,
             depth: 0,
             anchors: HashMap::default(),

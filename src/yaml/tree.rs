@@ -93,26 +93,29 @@ pub struct Tree {
     pub(super) owned: String,
 }
 
+/// A tree of more nodes keeps the buffer that it grew in.
+const MOST_COPIED: usize = 1 << 17;
+
 thread_local! {
     /// Every parse on a thread grows the same buffer, so that none leaves a trail of outgrown ones.
     static SCRATCH: Cell<Tree> = Cell::default();
 }
 
 impl Tree {
-    pub(super) fn scratch() -> Self {
-        SCRATCH.take()
+    /// For a document of this many bytes. A large one gets all the room at once, which costs nothing until it is used.
+    pub(super) fn scratch(size: usize) -> Self {
+        let mut tree = SCRATCH.take();
+        tree.nodes.reserve(if size > 1 << 14 { MOST_COPIED } else { 0 });
+        tree
     }
 
-    /// Moves a finished tree out of the scratch buffer. The allocator keeps a partly used page for each size that it
-    /// is asked for, so a middling tree takes one of few sizes.
+    /// Moves a finished tree out of the scratch buffer.
     pub(super) fn settle(&mut self) {
-        const ROUNDED: std::ops::Range<usize> = 64..2048;
-        const MOST_COPIED: usize = 1 << 18;
         let length = self.nodes.len();
         if length > MOST_COPIED {
             return;
         }
-        let mut nodes = Vec::with_capacity(if ROUNDED.contains(&length) { length.next_power_of_two() } else { length });
+        let mut nodes = Vec::with_capacity(length);
         nodes.append(&mut self.nodes);
         let owned = self.owned.clone();
         self.owned.clear();
