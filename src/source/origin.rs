@@ -89,6 +89,10 @@ impl Builder for Origins {
 
     fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
         let (source, is_exact) = self.sources.get_or_init(|| self.parse()).trace(node)?;
+        if node.is_secret() {
+            let place = source.place();
+            place.file.hide(place.range());
+        }
         (is_exact && !source.is_unknown()).then_some(source)
     }
 

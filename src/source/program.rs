@@ -75,8 +75,11 @@ fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File)
     }
 }
 
-/// kustomize quotes a whole object in some of its messages.
+/// kustomize quotes a whole object in some of its messages, and both programs a value that starts with `*`.
 fn without_secrets(message: &str) -> String {
+    if let Some((start, _)) = message.split_once("unknown anchor '") {
+        return format!("{start}unknown anchor (a value that starts with * needs quotes)");
+    }
     let starts = ["\"data\"", "\"stringData\"", "data:", "stringData:", "literal sources"].map(|key| message.find(key));
     match starts
         .into_iter()

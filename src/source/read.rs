@@ -96,7 +96,10 @@ pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
 
 /// A file of a build, as the overlay has it if it does.
 pub fn source_text(path: &Path, name: &str, settings: &Settings) -> Option<Arc<File>> {
-    settings.overlay.get(name).cloned().or_else(|| decoded(path, name).ok())
+    // Parsing it is what keeps its secrets out of a patch.
+    let edited =
+        settings.overlay.get(name).cloned().inspect(|file| drop(documents::objects_in(file, &Settings::default())));
+    edited.or_else(|| decoded(path, name).ok())
 }
 
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {

@@ -176,6 +176,16 @@ fn a_build_is_edited_only_where_the_place_is_exact() {
 }
 
 #[test]
+#[ignore = "extra: needs kustomize"]
+fn a_secret_in_a_build_stays_out_of_the_patch() {
+    let base = "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\n";
+    let workspace = Workspace::new();
+    workspace.write("base.yaml", base).write("new.yaml", format!("{base}stringData: {{key: made-up}}\n"));
+    workspace.write("ours/secret.yaml", base).write("ours/kustomization.yaml", "resources: [secret.yaml]\n");
+    workspace.kcheck("sync new.yaml ours --base base.yaml").exits(0).says("only --write").never_says("made-up");
+}
+
+#[test]
 #[ignore = "extra: needs ../shared, git and Jinja2"]
 fn a_real_upgrade_leaves_one_conflict_and_templates_that_render() {
     let (workspace, case) = (Workspace::new(), shared().join("cases/real/kserve-upgrade"));
