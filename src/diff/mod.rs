@@ -16,7 +16,7 @@ mod walk;
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -57,6 +57,7 @@ pub struct Pair<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// Both sides are versions of one template.
     pub is_edited_copy: bool,
+    closest: Vec<&'a Object>,
 }
 
 #[derive(Default)]
@@ -75,6 +76,8 @@ pub struct Context<'a> {
     generated_names: HashSet<&'a str>,
     ours_has_templates: bool,
     pub mapper: Option<Mapper<'a>>,
+    /// By address, the forms of ours that were most like the base and so follow upstream, with where they differed.
+    following: HashMap<usize, Vec<Path>>,
 }
 
 impl<'a> Context<'a> {
@@ -87,6 +90,7 @@ impl<'a> Context<'a> {
             generated_names: names.filter(|name| without_hash_suffix(name) != *name).collect(),
             ours_has_templates: ours.objects().iter().any(|object| object.document.provenance.template().is_some()),
             mapper: Mapper::new(&settings.mapping, upstream),
+            following: HashMap::default(),
         }
     }
 

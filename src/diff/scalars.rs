@@ -2,6 +2,7 @@
 
 use super::Binding;
 use super::walk::{Trail, Walk, join};
+use crate::model::certificate::CaBundle;
 use crate::model::{Document, Node, Shape, decode_base64, pattern, quantity, without_hash_suffix};
 use crate::template::hole;
 use crate::yaml::Kind;
@@ -33,6 +34,10 @@ impl<'a> Walk<'a, '_> {
 
     fn holes_fit(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
         let (a, b) = (theirs.text(), ours.text());
+        // Nobody templates a caBundle in order to fill it with a placeholder.
+        if theirs.name() == "caBundle" && matches!(CaBundle::read(ours), CaBundle::Absent | CaBundle::Placeholder(_)) {
+            return false;
+        }
         if self.is_edited_copy {
             let (before, after) = (pattern::expressions(a), pattern::expressions(b));
             if before.iter().any(|expression| !after.contains(expression)) {

@@ -78,6 +78,17 @@ impl<'a> History<'a> {
         Self { theirs, own }
     }
 
+    /// For comparing upstream with ours: a branch that never was like upstream is ours, and has no change to take.
+    pub fn context(&self, context: &Context<'a>) -> Context<'a> {
+        let edited = |pair: &Pair<'_>| pair.differences.iter().map(|edit| edit.path.clone()).collect();
+        let forms = self
+            .own
+            .pairs
+            .iter()
+            .flat_map(|pair| pair.closest.iter().map(move |form| (super::variants::address(form), edited(pair))));
+        Context { following: forms.collect(), ..context.clone() }
+    }
+
     /// `now` compares upstream with ours.
     pub fn sort(&'a self, now: &'a Comparison<'a>) -> ThreeWay<'a> {
         let id = |family: Family<'a>| family.as_ptr();
@@ -106,7 +117,7 @@ impl<'a> History<'a> {
             .added
             .iter()
             .filter_map(|family| own.get(&id(family)))
-            .filter(|pair| !kept.contains_key(&id(pair.upstream)));
+            .filter(|pair| kept.get(&id(pair.upstream)).is_none_or(|moved| !moved.is_update()));
         sorted.leftovers = inherited
             .map(|pair| Leftover { base: pair.upstream, ours: pair.ours, is_changed: !pair.differences.is_empty() })
             .collect();
@@ -135,10 +146,15 @@ fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'
     let candidates = moves.changes.around(difference.upstream);
     let mut causes = candidates.iter().copied().filter(|change| is_cause(change, difference, edits));
     let change = causes.clone().next().or_else(|| in_untouched_list(difference, changes, edits))?;
-    let is_edited = causes.any(|change| {
-        let near = [moves.edits_by_base.around(change.upstream), moves.edits_by_ours.around(difference.ours)];
-        near.iter().flatten().any(|edit| collides(edit, change, difference))
-    });
+    // Where both sides brought in one collection, what only upstream put in it is still to be taken.
+    let is_part_of_new = change.change == Change::Added
+        && difference.change == Change::Removed
+        && difference.path.0.len() > change.path.0.len();
+    let is_edited = !is_part_of_new
+        && causes.any(|change| {
+            let near = [moves.edits_by_base.around(change.upstream), moves.edits_by_ours.around(difference.ours)];
+            near.iter().flatten().any(|edit| collides(edit, change, difference))
+        });
     let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
     let verdict = match text_merge::is_text(base, upstream, ours) {
         true => text_merge::judge(base.text(), upstream.text(), ours.text())?,

@@ -13,6 +13,8 @@ use crate::yaml::Kind;
 pub struct Outcome<'a> {
     pub differences: Vec<Difference<'a>>,
     pub bindings: Vec<Binding<'a>>,
+    /// Of several forms, those most like the other side.
+    pub closest: Vec<&'a Object>,
 }
 
 pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> bool {

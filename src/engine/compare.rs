@@ -12,13 +12,15 @@ pub fn check(sides: &Sides, inputs: &Inputs<'_>) -> Outcome {
     let Some(upstream) = &sides.upstream else { return Outcome::default() };
     let crds = Crds::new(&[&sides.ours.bundle, &upstream.bundle, &sides.crds]);
     let context = diff::Context::new(&upstream.bundle, &sides.ours.bundle, &crds, inputs.settings);
+    let history =
+        sides.base.as_ref().map(|base| History::new(&base.bundle, &upstream.bundle, &sides.ours.bundle, &context));
+    let context = history.as_ref().map_or_else(|| context.clone(), |history| history.context(&context));
     let mut comparison = diff::compare(&upstream.bundle, &sides.ours.bundle, &context);
     if inputs.settings.partial {
         comparison.removed.clear();
     }
     let mut findings = rules::check_comparison(&comparison, inputs);
-    if let Some(base) = &sides.base {
-        let history = History::new(&base.bundle, &upstream.bundle, &sides.ours.bundle, &context);
+    if let Some(history) = &history {
         // A regression already says what missing that change does.
         let reported = Causes::of(&findings);
         let is_reported =

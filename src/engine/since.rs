@@ -18,7 +18,11 @@ pub fn load(job: &Job, outcome: &mut Outcome) -> Result<Option<Loaded>> {
     let Some(revision) = &job.since else { return Ok(None) };
     git::Repository::open(&job.settings)?.require(revision)?;
     let paths: Vec<String> = job.ours.iter().map(|path| git::at(revision, path)).collect();
-    Ok(source::load_present(&paths, &job.settings)
+    let loaded = source::load_present(&paths, &job.settings);
+    if loaded.as_ref().is_ok_and(|earlier| earlier.bundle.files == 0) && !job.may_be_empty {
+        outcome.skipped.push(Skipped { file: paths.join(" "), reason: "that commit has no manifest there".to_owned() });
+    }
+    Ok(loaded
         .map_err(|failure| {
             let reason =
                 format!("not compared with it: {}", failure.message.split_whitespace().collect::<Vec<_>>().join(" "));

@@ -103,11 +103,11 @@ impl Merge<'_> {
     ) -> (Revision, Expectation, Vec<Finding>) {
         let crds = Crds::new(&[self.upstream, &ours.bundle, &self.sides.crds]);
         let context = diff::Context::new(self.upstream, &ours.bundle, &crds, &self.job.settings);
-        let mut comparison = diff::compare(self.upstream, &ours.bundle, &context);
+        let history = History::new(self.base, self.upstream, &ours.bundle, &context);
+        let mut comparison = diff::compare(self.upstream, &ours.bundle, &history.context(&context));
         if self.job.settings.partial {
             comparison.removed.clear();
         }
-        let history = History::new(self.base, self.upstream, &ours.bundle, &context);
         let mut sorted = history.sort(&comparison);
         if let Some(ledger) = &self.plan.ledger {
             let mut drift = comparison.drift();

@@ -12,7 +12,8 @@ pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         let (was, now) = (difference.upstream, difference.ours);
         let (mut lost, kept) = (pattern::expressions(was.text()), pattern::expressions(now.text()));
         // `ca-bundle-lost` says more about this one.
-        let is_collapsed_bundle = now.name() == "caBundle" && matches!(CaBundle::read(now), CaBundle::Placeholder(_));
+        let is_collapsed_bundle =
+            now.name() == "caBundle" && matches!(CaBundle::read(now), CaBundle::Absent | CaBundle::Placeholder(_));
         if kept.len() >= lost.len() || is_collapsed_bundle || !now.is_fully_known() && kept.is_empty() {
             continue;
         }

@@ -3,6 +3,7 @@
 //! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
 
 mod baseline;
+mod branches;
 #[cfg(unix)]
 mod builds;
 mod cli;

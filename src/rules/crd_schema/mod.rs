@@ -111,6 +111,10 @@ impl<'a> Walk<'a> {
                     walk.add(pruned(old, new, "is no longer in the schema, so it is pruned"), true);
                 }
                 true => walk.schema(old, others),
+                false if old.is_absent() && was.get(PRESERVE).is_true() && new.get("type").is_known() && !is_kept => {
+                    let what = format!("took any value, and must now be of type {}", new.get("type").text());
+                    walk.add(Harm { severity: Severity::Warning, was: was.get(PRESERVE), now: new, what }, false);
+                }
                 false => walk.schema(old, new),
             });
         }
