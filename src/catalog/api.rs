@@ -29,8 +29,8 @@ impl Api {
         if self.group.is_empty() { self.version.to_owned() } else { format!("{}/{}", self.group, self.version) }
     }
 
-    pub fn schema(&self) -> Option<Struct> {
-        Some(self.schema)
+    pub fn schema(&self) -> Struct {
+        self.schema
     }
 
     /// The first version that no longer serves it.

@@ -204,7 +204,7 @@ mod tests {
     fn every_struct_is_reachable_and_loads() {
         assert!(TABLE.is_ascii(), "bisection slices at any byte");
         let mut seen = foldhash::HashSet::default();
-        let mut pending: Vec<Struct> = apis().iter().filter_map(|api| api.schema()).collect();
+        let mut pending: Vec<Struct> = apis().iter().map(|api| api.schema()).collect();
         while let Some(next) = pending.pop() {
             if seen.insert(next.0.id) {
                 pending.extend(next.fields().iter().filter_map(|field| struct_in(field.ty)));

@@ -24,7 +24,7 @@ pub enum Shape<'a> {
 
 impl<'a> Shape<'a> {
     pub fn of(object: &Object, schema: Option<Node<'a>>) -> Self {
-        match object.api.and_then(|api| api.schema()) {
+        match object.api.map(|api| api.schema()) {
             Some(root) => Self::BuiltIn { ty: Type::Struct(root), field: None },
             None => Self::Custom { schema, like: None, is_root: true },
         }
@@ -67,7 +67,7 @@ impl<'a> Shape<'a> {
     }
 
     pub fn metadata() -> Self {
-        let field = catalog::api("", "v1", "Namespace").and_then(|api| api.schema()?.field("metadata"));
+        let field = catalog::api("", "v1", "Namespace").and_then(|api| api.schema().field("metadata"));
         field.map_or(Self::Opaque, |field| Self::BuiltIn { ty: field.ty, field: Some(field) })
     }
 
@@ -175,7 +175,7 @@ fn struct_within(ty: Type) -> Option<Struct> {
 
 /// The pod field that operators embed under this name.
 fn pod_field(name: &str) -> Option<&'static Field> {
-    let pod_spec = || struct_within(catalog::api("", "v1", "Pod")?.schema()?.field("spec")?.ty);
+    let pod_spec = || struct_within(catalog::api("", "v1", "Pod")?.schema().field("spec")?.ty);
     match name {
         "containers" | "initContainers" | "volumes" | "tolerations" | "imagePullSecrets" => pod_spec()?.field(name),
         "env" | "resources" | "volumeMounts" => struct_within(pod_spec()?.field("containers")?.ty)?.field(name),

@@ -55,6 +55,14 @@ pub fn path_segment(text: &str) -> Option<String> {
     fault(matches!(text, "." | "..") || text.contains(['/', '%']), "must not be '.' or '..', or contain '/' or '%'")
 }
 
+/// A controller's name, such as `example.com/ingress`.
+pub fn is_domain_path(text: &str) -> bool {
+    let is_allowed = |c: u8| c.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&c);
+    text.split_once('/').is_some_and(|(domain, path)| {
+        dns_subdomain(domain).is_none() && !path.is_empty() && path.bytes().all(is_allowed)
+    })
+}
+
 /// An IANA service name, as a container's ports have.
 pub fn port_name(text: &str) -> Option<String> {
     let has_letter = text.contains(|c: char| c.is_ascii_lowercase());

@@ -10,7 +10,7 @@ use crate::yaml::Kind;
 
 /// Says whether every value has its type.
 pub fn check_object(object: &Object, api: &Api, check: &mut Check<'_, '_>) -> bool {
-    api.schema().is_none_or(|root| fields(object.root(), root, check))
+    fields(object.root(), api.schema(), check)
 }
 
 pub fn check_metadata(object: &Object, check: &mut Check<'_, '_>) -> bool {

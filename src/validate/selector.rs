@@ -3,15 +3,14 @@
 use super::check::Check;
 use super::{format, metadata};
 use crate::model::Node;
+use crate::validate::fields::{require_format, require_one_of};
 
 pub fn check(selector: Node<'_>, check: &mut Check<'_, '_>) {
     metadata::check_labels(selector.get("matchLabels"), check);
     for requirement in selector.get("matchExpressions").items() {
         let (key, operator, values) = (requirement.get("key"), requirement.get("operator"), requirement.get("values"));
-        check.require(key);
-        check.format(key, format::qualified_name);
-        check.require(operator);
-        check.one_of(operator, &["In", "NotIn", "Exists", "DoesNotExist"]);
+        require_format(key, format::qualified_name, check);
+        require_one_of(operator, &["In", "NotIn", "Exists", "DoesNotExist"], check);
         match operator.str() {
             Some(name @ ("In" | "NotIn")) => _ = check.require_when(values, &format!("when operator is {name}")),
             Some(name @ ("Exists" | "DoesNotExist")) if values.len() > 0 => {

@@ -2,6 +2,7 @@
 
 use crate::model::Crd;
 use crate::validate::check::Check;
+use crate::validate::fields::require_one_of;
 use crate::validate::format;
 
 pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
@@ -15,8 +16,7 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
     } else {
         (conversion.at("webhook.clientConfig"), conversion.at("webhook.conversionReviewVersions"))
     };
-    check.require(strategy);
-    check.one_of(strategy, &["None", "Webhook"]);
+    require_one_of(strategy, &["None", "Webhook"], check);
     if strategy.is("None") {
         for field in [config, reviews].into_iter().filter(|field| field.is_map() || field.len() > 0) {
             check.forbid(field, "unless strategy is Webhook");

@@ -4,6 +4,7 @@ use super::refuse;
 use crate::model::Node;
 use crate::validate::check::Check;
 use crate::validate::custom::Fields;
+use crate::validate::fields::require_one_of;
 
 pub fn check(schema: Node<'_>, check: &mut Check<'_, '_>) {
     let (list_type, keys) = (schema.get("x-kubernetes-list-type"), schema.get("x-kubernetes-list-map-keys"));
@@ -31,8 +32,7 @@ fn marker(schema: Node<'_>, marker: Node<'_>, ty: &str, choices: &[&str], check:
     if !marker.is_known() {
         return;
     }
-    check.require(marker);
-    check.one_of(marker, choices);
+    require_one_of(marker, choices, check);
     if differs(schema.get("type"), ty) {
         refuse(schema.get("type"), &format!("must be {ty} when there is an {}", marker.name()), check);
     }

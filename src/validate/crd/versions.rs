@@ -3,6 +3,7 @@
 use super::{is_set, refuse, structure};
 use crate::model::{Crd, CrdVersion, Node};
 use crate::validate::check::Check;
+use crate::validate::fields::require_format;
 use crate::validate::format;
 
 const MOST_SELECTABLE_FIELDS: usize = 8;
@@ -32,8 +33,7 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
     shared_selectable_fields(&versions, check);
     let mut checked: Vec<Node<'_>> = Vec::new();
     for version in &versions {
-        check.require(version.name);
-        check.format(version.name, format::dns_1035_label);
+        require_format(version.name, format::dns_1035_label, check);
         deprecation(version.node, check);
         served_extras(crd, version.node, check);
         let schema = version.schema;

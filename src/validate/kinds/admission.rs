@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::{sure_items, webhook, wildcard_list};
+use super::{webhook, wildcard_list};
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{optional_one_of, require_format, require_one_of, sure_items};
 use crate::validate::{cel, format, selector};
 
 /// v1beta1 has defaults for more fields, and lets names repeat.

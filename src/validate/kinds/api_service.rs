@@ -1,9 +1,9 @@
 //! APIService.
 
-use super::{forbid_set, is_set, required_range, webhook};
+use super::{forbid_set, is_set, webhook};
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::fields::require_format;
+use crate::validate::fields::{require_format, required_range};
 use crate::validate::format;
 
 pub fn check(api_service: Node<'_>, check: &mut Check<'_, '_>) {

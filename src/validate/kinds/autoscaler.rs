@@ -1,9 +1,9 @@
 //! HorizontalPodAutoscaler.
 
-use super::{kind_and_name, quota, required_range};
+use super::{kind_and_name, quota};
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{optional_one_of, require_format, require_one_of, required_range};
 use crate::validate::format;
 
 /// Each type of metric, and the field that describes it.

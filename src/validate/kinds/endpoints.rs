@@ -1,10 +1,9 @@
 //! Endpoints and EndpointSlice.
 
 use super::address::{self, PROTOCOLS};
-use super::{required_range, sure_items};
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_format, require_format, require_one_of};
+use crate::validate::fields::{optional_format, require_format, require_one_of, required_range, sure_items};
 use crate::validate::format;
 
 pub fn check(subsets: Node<'_>, check: &mut Check<'_, '_>) {

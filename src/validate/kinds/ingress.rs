@@ -116,11 +116,8 @@ pub fn check_class(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn controller_name(name: &str) -> Option<String> {
-    let is_path = |path: &str| path.bytes().all(|c| c.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&c));
-    match name.split_once('/') {
-        Some((domain, path)) if format::dns_subdomain(domain).is_none() && !path.is_empty() && is_path(path) => {
-            format::longer_than(name, 250)
-        }
-        _ => Some("must be a domain and a path, as in example.com/ingress".to_owned()),
+    match format::is_domain_path(name) {
+        true => format::longer_than(name, 250),
+        false => Some("must be a domain and a path, as in example.com/ingress".to_owned()),
     }
 }

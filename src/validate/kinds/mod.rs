@@ -20,7 +20,7 @@ pub mod webhook;
 use super::check::Check;
 use super::format::{self};
 use crate::model::{Node, Object};
-use crate::validate::fields::{optional_format, require_format};
+use crate::validate::fields::{optional_format, require_format, sure_items};
 
 pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     let Some(api) = object.api else { return };
@@ -57,12 +57,6 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     }
 }
 
-/// A number whose absence reads as 0, which is out of its range.
-fn required_range(node: Node<'_>, range: std::ops::RangeInclusive<i64>, check: &mut Check<'_, '_>) {
-    check.require(node);
-    check.range(node, range);
-}
-
 /// Known to be other than Go's zero value, which the server cannot tell from absence.
 fn is_set(node: Node<'_>) -> bool {
     let has_content = if node.is_list() { sure_items(node).next().is_some() } else { !node.is_empty() };
@@ -73,11 +67,6 @@ fn forbid_set(node: Node<'_>, when: &str, check: &mut Check<'_, '_>) {
     if is_set(node) {
         check.forbid(node, when);
     }
-}
-
-/// The items that are surely there, whatever their value: a hole for whole lines may yield none.
-fn sure_items(list: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
-    list.items().filter(|item| !item.is_splice())
 }
 
 /// A list that needs an item, and in which `*` must be the only one.

@@ -1,10 +1,10 @@
 //! NetworkPolicy.
 
 use super::address::{self, Cidr, PROTOCOLS};
-use super::{port_number_or_name, sure_items};
+use super::port_number_or_name;
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{optional_one_of, require_format, require_one_of, sure_items};
 use crate::validate::selector;
 
 pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {

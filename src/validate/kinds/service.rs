@@ -1,10 +1,12 @@
 //! Service. The range of node ports and the addresses on offer are a cluster's own choice, and are not judged.
 
 use super::address::{self, PROTOCOLS};
-use super::{forbid_set, is_set, port_number_or_name, required_range, sure_items};
+use super::{forbid_set, is_set, port_number_or_name};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_format, optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{
+    optional_format, optional_one_of, require_format, require_one_of, required_range, sure_items,
+};
 use crate::validate::{format, metadata};
 
 const TYPES: [&str; 4] = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];

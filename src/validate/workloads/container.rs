@@ -4,7 +4,7 @@ use super::mounts::{self, Volumes};
 use super::{env, int_or, probe};
 use crate::model::{Node, Pod};
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{optional_one_of, require_format, require_one_of, required_range};
 use crate::validate::format;
 
 pub fn check_all(pod: Pod<'_>, is_template: bool, volumes: &Volumes<'_>, check: &mut Check<'_, '_>) {
@@ -68,8 +68,7 @@ fn ports(ports: Node<'_>, check: &mut Check<'_, '_>) {
     check.unique(ports.items().map(|port| port.get("name")));
     for port in ports.items() {
         check.format(port.get("name"), format::port_name);
-        check.require(port.get("containerPort"));
-        check.range(port.get("containerPort"), 1..=65535);
+        required_range(port.get("containerPort"), 1..=65535, check);
         check.range(port.get("hostPort"), 0..=65535);
         check.one_of(port.get("protocol"), &["TCP", "UDP", "SCTP"]);
     }

@@ -3,7 +3,7 @@
 use super::{Names, controller, cron, int_or, is_off};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_format, optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{at_most, optional_format, optional_one_of, require_format, require_one_of};
 use crate::validate::format;
 
 pub fn check_job(object: &Object, check: &mut Check<'_, '_>) {
@@ -89,18 +89,8 @@ fn job_spec(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn controller_name(name: &str) -> Option<String> {
-    let is_path = |path: &str| {
-        !path.is_empty() && path.bytes().all(|c| c.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&c))
-    };
-    let is_valid =
-        name.split_once('/').is_some_and(|(host, path)| format::dns_subdomain(host).is_none() && is_path(path));
-    format::longer_than(name, 63).or_else(|| (!is_valid).then(|| "must be a path such as example.com/queue".into()))
-}
-
-fn at_most(list: Node<'_>, most: usize, check: &mut Check<'_, '_>) {
-    if list.items().filter(|item| !item.is_splice()).count() > most {
-        check.invalid(list, format!("may hold at most {most} items"));
-    }
+    format::longer_than(name, 63)
+        .or_else(|| (!format::is_domain_path(name)).then(|| "must be a path such as example.com/queue".into()))
 }
 
 fn indexes(spec: Node<'_>, check: &mut Check<'_, '_>) {

@@ -19,6 +19,7 @@ use foldhash::HashSet;
 
 use super::check::Check;
 use crate::model::{Node, Object};
+use crate::validate::fields::sure_items;
 
 pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     let Some(pod) = object.pod() else { return };
@@ -45,7 +46,7 @@ fn forbid_filled(node: Node<'_>, when: &str, check: &mut Check<'_, '_>) {
 
 /// Whether it surely holds something.
 fn is_filled(node: Node<'_>) -> bool {
-    node.is_known() && !node.is_empty() && (!node.is_list() || node.items().any(|item| !item.is_splice()))
+    node.is_known() && !node.is_empty() && (!node.is_list() || sure_items(node).next().is_some())
 }
 
 fn int_or(node: Node<'_>, default: i64) -> Option<i64> {

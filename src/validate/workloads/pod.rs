@@ -5,7 +5,7 @@ use super::mounts::Volumes;
 use super::{forbid_filled, resources, scheduling, security, volume};
 use crate::model::{Node, Object, Pod};
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_format, optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{at_most, optional_format, optional_one_of, require_format, require_one_of};
 use crate::validate::{format, metadata};
 
 pub fn check(object: &Object, pod: Pod<'_>, check: &mut Check<'_, '_>) {
@@ -70,9 +70,7 @@ fn dns(spec: Node<'_>, check: &mut Check<'_, '_>) {
         check.require_when(servers, "in dnsConfig when dnsPolicy is None");
     }
     for (list, most) in [(servers, 3), (searches, if check.before(26) { 6 } else { 32 })] {
-        if list.items().filter(|item| !item.is_splice()).count() > most {
-            check.invalid(list, format!("may hold at most {most} items"));
-        }
+        at_most(list, most, check);
     }
     servers.items().for_each(|server| require_format(server, format::ip, check));
     let form: format::Format =

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{forbid_filled, is_filled};
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_one_of, require_format, require_one_of};
+use crate::validate::fields::{optional_one_of, require_format, require_one_of, required_range, sure_items};
 use crate::validate::{format, metadata, selector};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -35,12 +35,11 @@ pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn weight(weight: Node<'_>, check: &mut Check<'_, '_>) {
-    check.require(weight);
-    check.range(weight, 1..=100);
+    required_range(weight, 1..=100, check);
 }
 
 fn node_term(term: Node<'_>, wants_label_values: bool, check: &mut Check<'_, '_>) {
-    let has_several = |values: Node<'_>| values.items().filter(|value| !value.is_splice()).count() > 1;
+    let has_several = |values: Node<'_>| sure_items(values).nth(1).is_some();
     for requirement in term.get("matchExpressions").items() {
         let (operator, values) = (requirement.get("operator"), requirement.get("values"));
         require_format(requirement.get("key"), format::qualified_name, check);
