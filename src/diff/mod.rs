@@ -141,6 +141,11 @@ impl<'a> Pair<'a> {
 }
 
 impl Difference<'_> {
+    /// Two lists differ as wholes only in their order.
+    pub fn is_reordering(&self) -> bool {
+        self.upstream.is_list() && self.ours.is_list()
+    }
+
     pub fn to_drift(&self, object: &Object) -> Drift {
         let side = |node: Node<'_>, index: usize| Side {
             value: self.shown.as_ref().map_or_else(|| node.to_json(), |shown| shown[index].clone()),

@@ -175,7 +175,7 @@ fn in_untouched_list<'a>(
     let length = steps
         .iter()
         .position(|step| matches!(step, Step::Index(_)))
-        .or(is_reordering(difference).then_some(steps.len()))?;
+        .or(difference.is_reordering().then_some(steps.len()))?;
     let list = Path(steps[..length].to_vec());
     changes
         .iter()
@@ -186,8 +186,8 @@ fn in_untouched_list<'a>(
 /// Whether upstream's change is why the two sides differ here.
 fn is_cause(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
     let (theirs, here) = (change.ours, difference.upstream);
-    if is_reordering(change) || is_reordering(difference) {
-        return is_reordering(change) && is_reordering(difference) && holds(theirs, here) && holds(here, theirs);
+    if change.is_reordering() || difference.is_reordering() {
+        return change.is_reordering() && difference.is_reordering() && holds(theirs, here) && holds(here, theirs);
     }
     if !here.is_written() {
         return !theirs.is_written()
@@ -205,7 +205,7 @@ fn is_cause(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Diffe
 fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
     let (base, ours) = (change.upstream, difference.ours);
     let is_edit_of =
-        |edit: &Difference<'_>| !is_reordering(edit) && holds(base, edit.upstream) && holds(ours, edit.ours);
+        |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.upstream) && holds(ours, edit.ours);
     match (change.path.0.last(), difference.path.0.last()) {
         (Some(Step::Item(a)), Some(Step::Item(b))) => pattern::may_equal(a, b),
         _ => {
@@ -218,9 +218,9 @@ fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[D
 
 /// Whether our edit touches what upstream changed.
 fn collides(edit: &Difference<'_>, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
-    if is_reordering(edit) || is_reordering(change) {
-        return is_reordering(edit)
-            && is_reordering(change)
+    if edit.is_reordering() || change.is_reordering() {
+        return edit.is_reordering()
+            && change.is_reordering()
             && holds(edit.upstream, change.upstream)
             && holds(change.upstream, edit.upstream);
     }
@@ -229,10 +229,6 @@ fn collides(edit: &Difference<'_>, change: &Difference<'_>, difference: &Differe
     overlap(a, b)
         || !a.is_written() && !b.is_written() && !a.name().is_empty() && is_same_gap(a, b)
         || edit.ours.is_written() && difference.ours.is_written() && overlap(edit.ours, difference.ours)
-}
-
-fn is_reordering(difference: &Difference<'_>) -> bool {
-    difference.upstream.is_list() && difference.ours.is_list()
 }
 
 fn is_same_gap(a: Node<'_>, b: Node<'_>) -> bool {

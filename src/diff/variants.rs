@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::walk::{Outcome, compare_objects, is_edited_copy};
 use super::{Context, Difference, Pair};
-use crate::model::{Family, Object, Path, Step};
+use crate::model::{Family, Object, Path, Step, extent_of};
 
 pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>) -> Pair<'a> {
     let is_edited_copy = is_edited_copy(&upstream[0], &ours[0], context);
@@ -60,7 +60,7 @@ fn is_template(object: &Object) -> bool {
 /// For two versions of a template with the same conditionals, the changed forms that take the same branches.
 fn same_branches<'a>(upstream: Family<'a>, ours: Family<'a>) -> Option<Vec<(&'a Object, &'a Object)>> {
     let branches = |family: Family<'a>| {
-        let extent = family.iter().map(Object::extent).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+        let extent = extent_of(family)?;
         let template = family[0].document.provenance.template()?;
         // A last branch may be empty, and so lie past every form.
         let rest = template.file.text.get(extent.end..)?;

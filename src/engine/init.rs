@@ -80,10 +80,10 @@ fn bundles(settings: &Settings) -> Result<BTreeSet<String>> {
     let start = |path: &Path, depth| path.components().take(depth).collect::<PathBuf>();
     let homes: BTreeSet<PathBuf> =
         files.iter().chain(&builds).filter_map(|path| Some(start(path, upstream_depth(path)? - 1))).collect();
+    let is_loose = homes.is_empty() && files.iter().any(|file| file.components().count() == 1);
     let folder_of = |file: &PathBuf| {
         let beside_upstream =
             homes.iter().map(|home| file.components().zip(home.components()).take_while(|(a, b)| a == b).count()).max();
-        let is_loose = homes.is_empty() && files.iter().any(|file| file.components().count() == 1);
         if is_loose { PathBuf::new() } else { start(file, beside_upstream.unwrap_or(0) + 1) }
     };
     let folders: BTreeSet<PathBuf> = files.iter().map(folder_of).collect();

@@ -4,10 +4,11 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::finding::{Finding, Findings, Severity, Unchecked};
-use crate::model::{Crds, Family, Object};
+use crate::model::{Bundle, Crds, Family, Object, extent_of};
 use crate::outcome::Outcome;
 use crate::progress;
 use crate::rules::{self, Inputs};
+use crate::settings::Settings;
 use crate::source::Loaded;
 
 const HOLE: Unchecked = Unchecked { noun: "template hole", why: "" };
@@ -38,6 +39,12 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
         unchecked.into_iter().for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);
     }
     outcome
+}
+
+/// The findings on an earlier or an edited version of our side.
+pub fn findings(side: &Loaded, extra_crds: &Bundle, settings: &Settings) -> Vec<Finding> {
+    let crds = Crds::new(&[&side.bundle, extra_crds]);
+    check(side, &Inputs::new(&side.bundle, &crds, settings)).findings
 }
 
 fn check_family(family: Family<'_>, inputs: &Inputs<'_>) -> (Vec<Finding>, Vec<Unchecked>) {
@@ -87,7 +94,7 @@ fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec
         }
     }
     let all = family.iter().fold(0, |all, form| all | form.variants);
-    let extent = family.iter().map(Object::extent).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    let extent = extent_of(family);
     let template = family[0].document.provenance.template().zip(extent);
     let settle = |(mut finding, seen): (Finding, u32)| {
         let at = finding.place.range().start;

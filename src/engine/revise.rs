@@ -7,10 +7,8 @@ use super::{Job, lint};
 use crate::edit::Revision;
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity};
-use crate::model::Crds;
 use crate::outcome::{Edits, Outcome};
 use crate::paths;
-use crate::rules::Inputs;
 use crate::settings::Settings;
 use crate::source::{self, Loaded, git};
 
@@ -77,8 +75,7 @@ pub fn at_original_places(mut findings: Vec<Finding>, originals: &[Finding]) -> 
 /// Adds the lint errors that the edits bring in.
 pub fn conclude(job: &Job, sides: &Sides, edited: &Loaded, mut revised: Revised) -> Revised {
     let errors = |side: &Loaded| {
-        let crds = Crds::new(&[&side.bundle, &sides.crds]);
-        let findings = lint::check(side, &Inputs::new(&side.bundle, &crds, &job.settings)).findings;
+        let findings = lint::findings(side, &sides.crds, &job.settings);
         findings.into_iter().filter(|finding| finding.severity == Severity::Error).collect::<Vec<_>>()
     };
     if revised.changes > 0 {

@@ -7,7 +7,7 @@ use super::lint;
 use crate::diff;
 use crate::failure::Result;
 use crate::finding::{Finding, Severity};
-use crate::model::{Crds, Skipped};
+use crate::model::Skipped;
 use crate::outcome::Outcome;
 use crate::rules::{self, Inputs};
 use crate::settings::{Mapping, Settings};
@@ -66,8 +66,7 @@ pub fn focus(
         let is_built = sides.ours.bundle.objects().iter().any(|object| object.document.provenance.build().is_some());
         return outcome.findings.retain(|finding| is_built || touches(finding));
     };
-    let crds = Crds::new(&[&earlier.bundle, &sides.crds]);
-    let old = lint::check(earlier, &Inputs::new(&earlier.bundle, &crds, settings)).findings;
+    let old = lint::findings(earlier, &sides.crds, settings);
     let key = |finding: &Finding| {
         (finding.rule, finding.severity == Severity::Error, finding.object.clone(), finding.path.clone())
     };

@@ -17,6 +17,11 @@ pub struct Skipped {
 /// One object in each form that its template can give it. It is never empty, and a plain manifest has one form.
 pub type Family<'a> = &'a [Object];
 
+/// The bytes of its file that a family's forms span together.
+pub fn extent_of(family: Family<'_>) -> Option<Range<usize>> {
+    family.iter().map(Object::extent).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+}
+
 #[derive(Default)]
 pub struct Bundle {
     objects: Vec<Object>,

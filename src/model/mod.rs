@@ -15,7 +15,7 @@ mod shape;
 mod value;
 mod webhook;
 
-pub use bundle::{Bundle, Family, Skipped};
+pub use bundle::{Bundle, Family, Skipped, extent_of};
 pub use crd::{Crd, CrdVersion, Crds};
 pub use document::{Builder, Document, Expanded, Provenance};
 pub use node::Node;

@@ -218,6 +218,11 @@ impl<'a> Node<'a> {
         id.map(|id| self.at_id(id))
     }
 
+    /// The field that probably tells this list item from its siblings, where no schema is at hand.
+    pub fn item_key(self) -> Option<&'static str> {
+        ["name", "mountPath", "containerPort", "port"].into_iter().find(|key| self.find(key).is_some())
+    }
+
     /// The key that this value stands under.
     pub fn key(self) -> Option<Self> {
         self.is_written().then(|| self.document.tree.key_of(self.id))?.map(|id| self.at_id(id))

@@ -7,9 +7,9 @@ use miette::{
     SourceSpan, SpanContents,
 };
 
+use super::alert::clean;
 use super::{Options, Paint, summary};
 use crate::finding::{Finding, Severity};
-use crate::template::hole;
 use crate::text::{Place, Precision, count, printable, shorten};
 
 const MOST_RELATED: usize = 2;
@@ -25,7 +25,6 @@ fn heading(finding: &Finding, paint: Paint) -> String {
 }
 
 pub fn draw(finding: &Finding, options: Options, text: &mut String) {
-    let clean = |text: &str| printable(&hole::display(text)).into_owned();
     let label = match finding.place.precision {
         Precision::Nearest if finding.path.is_root() => Some("the nearest source".to_owned()),
         Precision::Nearest => Some(format!("the nearest source of {}", finding.path)),

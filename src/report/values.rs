@@ -28,7 +28,7 @@ pub fn brief(value: &Value) -> String {
 }
 
 fn describe_certificates(text: &str) -> Option<String> {
-    let found = certificates(&decode_base64(text).filter(|_| text.len() > 200)?);
+    let found = certificates(&decode_base64(Some(text).filter(|text| text.len() > 200)?)?);
     let first = found.first()?;
     Some(format!("{} ({}, until {})", count(found.len(), "certificate"), first.subject, first.expiry_date))
 }

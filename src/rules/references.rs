@@ -69,11 +69,9 @@ fn check_key<'a>(key: Node<'_>, targets: impl Iterator<Item = &'a Object> + Clon
 fn check_injection(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let clients = object.webhook_clients();
     // With a placeholder, `invalid-ca-bundle` says this and more.
-    let has_placeholder =
-        clients.iter().any(|client| matches!(CaBundle::read(client.ca_bundle()), CaBundle::Placeholder(_)));
-    if let (false, false, Injector::LacksCertificate(annotation)) =
-        (clients.is_empty(), has_placeholder, injector::of(object, inputs))
-        && clients.iter().any(|client| client.ca_bundle().is_empty())
+    if clients.iter().any(|client| client.ca_bundle().is_empty())
+        && let Injector::LacksCertificate(annotation) = injector::of(object, inputs)
+        && !clients.iter().any(|client| matches!(CaBundle::read(client.ca_bundle()), CaBundle::Placeholder(_)))
     {
         findings.rule = "dangling-reference";
         findings

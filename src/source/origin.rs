@@ -254,7 +254,7 @@ fn follow<'s>(mut source: Node<'s>, way: &[Node<'_>], by_position: bool) -> Reac
 }
 
 fn item_like<'s>(list: Node<'s>, built: Node<'_>, by_position: bool) -> Option<Node<'s>> {
-    let key = ["name", "mountPath", "containerPort", "port"].into_iter().find(|key| built.find(key).is_some());
+    let key = built.item_key();
     let text = |item: Node<'_>| key.map_or(item, |key| item.get(key)).text().to_owned();
     let (wanted, fingerprint) = (text(built), built.fingerprint());
     let position = || built.parent()?.items().position(|item| item.id() == built.id());

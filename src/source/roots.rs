@@ -51,7 +51,7 @@ pub fn gather(entries: Vec<Entry>, site: &Site) -> Vec<Entry> {
     let mut gathered: Vec<Entry> = charts.into_iter().map(Entry::Chart).collect();
     let skip = |path: &Path, reason: &str| Entry::Skipped(Skipped { file: site.name(path), reason: reason.to_owned() });
     for (folder, graph) in
-        kustomizations.iter().zip(&graphs).filter(|(folder, _)| !is_used(folder) || is_cyclic(folder))
+        kustomizations.iter().zip(&graphs).filter(|(folder, graph)| !is_used(folder) || is_cyclic(folder, graph))
     {
         gathered.push(if graph.is_component {
             skip(folder, "a component that no kustomization uses")
@@ -70,6 +70,6 @@ pub fn gather(entries: Vec<Entry>, site: &Site) -> Vec<Entry> {
 }
 
 /// One that uses itself has no root above it. It is built, so that kustomize says so.
-fn is_cyclic(folder: &Path) -> bool {
-    Graph::of(folder).folders.iter().any(|used| paths::tidy(used) == paths::tidy(folder))
+fn is_cyclic(folder: &Path, graph: &Graph) -> bool {
+    graph.folders.iter().any(|used| paths::tidy(used) == paths::tidy(folder))
 }

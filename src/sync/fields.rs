@@ -11,10 +11,6 @@ use crate::finding::Change;
 use crate::model::{Node, Step, decode_base64, pattern};
 use crate::yaml::Id;
 
-pub fn is_reordering(pending: &Pending<'_>) -> bool {
-    pending.difference.upstream.is_list() && pending.difference.ours.is_list()
-}
-
 pub fn lies_below(inner: &Pending<'_>, outer: &Pending<'_>) -> bool {
     let (below, above) = (&inner.difference.path, &outer.difference.path);
     std::ptr::eq(inner.pair, outer.pair) && below.starts_with(above) && below != above
@@ -30,7 +26,7 @@ pub fn take<'a>(pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a
     }
     match pending.difference.change {
         Change::Added => editor.remove(ours),
-        Change::Changed if is_reordering(pending) => reorder(upstream, ours, editor),
+        Change::Changed if pending.difference.is_reordering() => reorder(upstream, ours, editor),
         Change::Changed if text::needs_merging(pending) => {
             text::merge(pending.change.upstream.text(), upstream.text(), ours, editor)
         }
@@ -87,7 +83,7 @@ fn add<'a>(pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) ->
 }
 
 fn is_same_item(a: Node<'_>, b: Node<'_>) -> bool {
-    let key = ["name", "mountPath", "containerPort", "port"].into_iter().find(|key| a.find(key).is_some());
+    let key = a.item_key();
     let (a, b) = key.map_or((a, b), |key| (a.get(key), b.get(key)));
     a.fingerprint() == b.fingerprint() || a.is_unknown() && pattern::may_equal(a.text(), b.text())
 }

@@ -49,7 +49,7 @@ impl<'a> Pass<'a> {
         for pending in &sorted.pending {
             let object = &pending.pair.ours[0];
             // Items are moved once they have been edited, in the next pass.
-            let waits = fields::is_reordering(pending)
+            let waits = pending.difference.is_reordering()
                 && sorted.pending.iter().any(|other| {
                     other.verdict == Verdict::Missed
                         && fields::lies_below(other, pending)

@@ -35,10 +35,11 @@ pub fn merge<'a>(base: &str, upstream: &str, node: Node<'a>, editor: &mut Editor
         return Err(Refusal("our text is not a block of plain lines"));
     }
     let line = |index: usize| file.line_range(header + 1 + index);
-    let in_ours = align(&was, &own);
     let gists = |lines: &[&str]| lines.iter().map(|line| gist(line)).collect::<Vec<_>>();
+    let was_gists = gists(&was);
+    let in_ours = align(&was_gists, &gists(&own));
     let mut splices = Vec::new();
-    for operation in similar::capture_diff_slices(Algorithm::Patience, &gists(&was), &gists(&now)) {
+    for operation in similar::capture_diff_slices(Algorithm::Patience, &was_gists, &gists(&now)) {
         let (old, new) = (operation.old_range(), operation.new_range());
         if let DiffOp::Equal { .. } = operation {
             for (own_index, has_comma) in old
@@ -101,11 +102,10 @@ pub fn merge<'a>(base: &str, upstream: &str, node: Node<'a>, editor: &mut Editor
     splices.into_iter().try_for_each(|(range, text)| editor.splice(source, range, text))
 }
 
-/// For each line of the base, the line of ours that is the same or fits it.
-fn align(base: &[&str], ours: &[&str]) -> Vec<Option<usize>> {
-    let [base, ours] = [base, ours].map(|lines| lines.iter().map(|line| gist(line)).collect::<Vec<_>>());
+/// For each line of the base, the line of ours that is the same or fits it. Both are gists.
+fn align(base: &[String], ours: &[String]) -> Vec<Option<usize>> {
     let mut aligned = vec![None; base.len()];
-    for operation in similar::capture_diff_slices(Algorithm::Patience, &base, &ours) {
+    for operation in similar::capture_diff_slices(Algorithm::Patience, base, ours) {
         let mut candidates = operation.new_range();
         for index in operation.old_range() {
             aligned[index] = candidates.clone().find(|own| pattern::may_equal(&ours[*own], &base[index]));
