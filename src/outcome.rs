@@ -111,9 +111,12 @@ impl Outcome {
     /// Puts everything in its stable order, and says each thing once.
     pub fn finish(mut self) -> Self {
         let start = |finding: &Finding| (finding.place.file.name.clone(), finding.place.span.start);
-        let lost = self.findings.iter().filter(|finding| finding.rule == "ca-bundle-lost");
-        let lost: HashSet<_> = lost.filter(|finding| finding.severity == Severity::Error).map(start).collect();
-        self.findings.retain(|finding| finding.rule != "invalid-ca-bundle" || !lost.contains(&start(finding)));
+        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
+        let superseded: HashSet<_> =
+            errors.flat_map(|finding| finding.rule.supersedes.iter().map(|rule| (*rule, start(finding)))).collect();
+        if !superseded.is_empty() {
+            self.findings.retain(|finding| !superseded.contains(&(finding.rule, start(finding))));
+        }
 
         self.findings.sort_by(|a, b| order(a, b).then(b.severity.cmp(&a.severity)));
         self.findings.dedup_by(|a, b| order(a, b).is_eq());

@@ -116,6 +116,6 @@ fn execute(cli: &Cli) -> Result<ExitCode> {
         }
         Command::Completions { shell } => cli.output.write(manual::completions(*shell)),
         Command::Man => cli.output.write(manual::man_page()?),
-        Command::Explain { rule } => cli.output.write(explain::text(rule.as_deref(), is_json)?),
+        Command::Explain { rule } => cli.output.write(explain::text(rule.as_deref(), cli.output.main_format())?),
     }
 }

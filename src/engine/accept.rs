@@ -44,7 +44,7 @@ pub fn accept(plan: &Plan, path: &str, selection: &Selection<'_>) -> Result<Stri
     for job in &plan.jobs {
         let sides = job.read()?;
         let mut outcome = job.check(sides)?;
-        if let Some(unread) = outcome.findings.iter().find(|finding| finding.rule == "syntax-error") {
+        if let Some(unread) = outcome.findings.iter().find(|finding| finding.rule == crate::load::SYNTAX_ERROR) {
             let failure = Failure::new(format!("{}: {}", unread.place, unread.message));
             return Err(failure.help("mend it first, or its object would be recorded as removed"));
         }

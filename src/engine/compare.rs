@@ -36,7 +36,7 @@ pub fn check(sides: &Sides, inputs: &Inputs<'_>) -> Outcome {
 
 /// Upstream is not linted, but a document of its that could not be read was not compared either.
 pub fn unread(side: &Loaded) -> impl Iterator<Item = Finding> {
-    side.findings.iter().filter(|finding| finding.rule == "syntax-error").cloned()
+    side.findings.iter().filter(|finding| finding.rule == crate::load::SYNTAX_ERROR).cloned()
 }
 
 fn tally(comparison: &Comparison<'_>) -> Tally {

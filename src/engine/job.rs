@@ -116,7 +116,7 @@ fn extra_crds(settings: &Settings) -> Result<Bundle> {
     }
     let loaded = load(&settings.crds, &Settings { skips_builds: false, ..settings.clone() })?;
     // A CRD that went unread would quietly leave its resources unchecked.
-    match loaded.findings.iter().find(|finding| finding.rule == "syntax-error") {
+    match loaded.findings.iter().find(|finding| finding.rule == crate::load::SYNTAX_ERROR) {
         Some(finding) => Err(Failure::new(format!("{}: {}", finding.place, finding.message))),
         None => Ok(loaded.bundle),
     }

@@ -28,7 +28,8 @@ pub fn run(plan: &Plan, config: &Config) -> Result<Outcome> {
     // With part of the findings left out, a comment or an entry that seems idle may not be.
     let is_whole = plan.jobs.iter().all(|job| job.focus.is_none() && !job.skips_rules && !job.settings.partial);
     let has_compared = plan.jobs.iter().all(|job| job.upstream.is_some());
-    all.findings.extend(suppressions.idle(|rule| is_whole && (has_compared || !rule.compares())));
+    all.findings
+        .extend(suppressions.idle(|rule| is_whole && (has_compared || rule.needs == crate::finding::Needs::Manifests)));
     all.findings.extend(
         review.iter().filter(|_| plan.jobs.iter().all(|job| !job.settings.partial)).flat_map(Review::stale_findings),
     );
@@ -50,7 +51,7 @@ pub fn apply_baseline(outcome: Outcome, plan: &Plan) -> Result<Outcome> {
 
 pub fn set_levels(findings: &mut Vec<Finding>, config: &Config) {
     findings.retain_mut(|finding| {
-        finding.severity = match config.rules.get(finding.rule) {
+        finding.severity = match config.rules.get(finding.rule.id.spelling()) {
             None => finding.severity,
             Some(Level::Off) => return false,
             Some(Level::Note) => Severity::Note,

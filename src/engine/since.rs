@@ -38,7 +38,7 @@ pub fn add_regressions(earlier: &Loaded, inputs: &Inputs<'_>, outcome: &mut Outc
     for mut finding in rules::check_comparison(&comparison, inputs).into_iter().filter(Finding::is_regression) {
         let mut of_object = outcome.drift.iter().filter(|drift| Some(&drift.object) == finding.object.as_ref());
         let is_our_own = of_object.any(|drift| finding.causes.iter().any(|cause| drift.path.overlaps(cause)));
-        if outcome.tally.is_some() && finding.rule.starts_with("crd-") && !is_our_own {
+        if outcome.tally.is_some() && finding.rule.is_upstreams_call && !is_our_own {
             finding.soften("as upstream has it too");
         }
         outcome.findings.push(finding);

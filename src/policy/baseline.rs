@@ -102,7 +102,7 @@ impl Baseline {
             crate::source::name_from(&self.folder, &finding.place.file.name),
             finding.object.as_ref().map(|object| object.lasting_name()).unwrap_or_default(),
             finding.path.to_string(),
-            finding.rule.to_owned(),
+            finding.rule.to_string(),
         ]
     }
 }

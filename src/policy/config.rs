@@ -10,8 +10,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::failure::{Failure, Result};
+use crate::finding::Rule;
 use crate::paths;
-use crate::rules::Rule;
 use crate::settings::{Excludes, Mapping, Settings};
 use crate::source::{self, git};
 use crate::template::Vars;

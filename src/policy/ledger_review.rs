@@ -5,8 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::ledger::{Entry, Ledger, glob_matches};
-use crate::finding::{Drift, Finding, Severity};
+use crate::finding::{Drift, Finding, Needs, rule};
 use crate::model::{Identity, Path};
+
+rule!(UNACCEPTED_DRIFT = "unaccepted-drift", Error, needs: Needs::Ledger);
+rule!(STALE_LEDGER_ENTRY = "stale-ledger-entry", Warning, needs: Needs::Ledger);
 
 /// What has become of each entry, over all the pairs reviewed.
 pub struct Review<'a> {
@@ -94,7 +97,7 @@ impl<'a> Review<'a> {
     pub fn stale_findings(&self) -> impl Iterator<Item = Finding> {
         self.stale().map(|entry| {
             let message = format!("{} {} no longer differs from upstream", entry.object, entry.path).replace("  ", " ");
-            let mut finding = Finding::new("stale-ledger-entry", Severity::Warning, entry.place.clone(), message);
+            let mut finding = Finding::new(STALE_LEDGER_ENTRY, entry.place.clone(), message);
             finding.help("check that the change was not lost, then drop the entry with `kcheck accept --prune`");
             finding
         })
@@ -109,7 +112,7 @@ fn unaccepted(drift: &Drift, entry: Option<&Entry>) -> Option<Finding> {
         Some((true, _)) => format!("our {subject} has changed since it was accepted"),
         Some((false, false)) => format!("{subject} has changed on both sides since it was accepted"),
     };
-    let mut finding = Finding::new("unaccepted-drift", Severity::Error, drift.place()?.clone(), message);
+    let mut finding = Finding::new(UNACCEPTED_DRIFT, drift.place()?.clone(), message);
     finding.help("follow upstream, or record it with `kcheck accept --reason WHY`");
     if let Some(entry) = entry {
         finding.related(entry.place.clone(), format!("accepted because: {}", entry.reason));

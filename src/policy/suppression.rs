@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::finding::{Finding, Severity};
-use crate::rules::Rule;
+use crate::finding::{Finding, Rule, rule};
 use crate::text::{File, Place};
+
+rule!(UNUSED_SUPPRESSION = "unused-suppression", Warning);
+rule!(INVALID_SUPPRESSION = "invalid-suppression", Warning);
 
 struct Suppression {
     rule: &'static Rule,
@@ -54,12 +56,8 @@ impl Suppressions {
                 }
                 _ => "it is not in the form that kcheck reads".to_owned(),
             };
-            let mut finding = Finding::new(
-                "invalid-suppression",
-                Severity::Warning,
-                comment,
-                format!("this comment suppresses nothing: {fault}"),
-            );
+            let mut finding =
+                Finding::new(INVALID_SUPPRESSION, comment, format!("this comment suppresses nothing: {fault}"));
             finding.help("write `# kcheck: ignore RULE why it is fine`");
             self.invalid.push(finding);
         }
@@ -71,7 +69,7 @@ impl Suppressions {
         }
         findings.retain(|finding| {
             let here = self.by_line.get_mut(&(finding.place.file.name.clone(), finding.place.line()));
-            let suppression = here.into_iter().flatten().find(|suppression| suppression.rule.id == finding.rule);
+            let suppression = here.into_iter().flatten().find(|suppression| suppression.rule == finding.rule);
             suppression.map(|suppression| suppression.is_used = true).is_none()
         });
     }
@@ -84,12 +82,8 @@ impl Suppressions {
             .flatten()
             .filter(|suppression| !suppression.is_used && has_run(suppression.rule));
         let unused = unused.map(|Suppression { rule, comment, .. }| {
-            let mut finding = Finding::new(
-                "unused-suppression",
-                Severity::Warning,
-                comment,
-                format!("there is no {} finding here to suppress", rule.id),
-            );
+            let mut finding =
+                Finding::new(UNUSED_SUPPRESSION, comment, format!("there is no {rule} finding here to suppress"));
             finding.help("remove the comment, or move it to the line that the finding points at");
             finding
         });

@@ -116,7 +116,7 @@ impl Maker {
             related: finding.related.iter().map(related).collect(),
             severity: finding.severity,
             help: finding.help.as_deref().map(clean),
-            ..self.error(finding.rule, &finding.place, &subject, clean(&summary::title(finding)))
+            ..self.error(finding.rule.id.spelling(), &finding.place, &subject, clean(&summary::title(finding)))
         }
     }
 

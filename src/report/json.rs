@@ -122,7 +122,7 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
         line: related.place.line(),
     });
     JsonFinding {
-        rule: finding.rule,
+        rule: finding.rule.id.spelling(),
         severity: finding.severity.name(),
         message: display(&finding.message),
         help: finding.help.as_deref().map(display),

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::alert::{self, Alert, Location};
 use super::{Options, json, summary};
+use crate::finding::Rule;
 use crate::outcome::Outcome;
-use crate::rules::Rule;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const DRIFT_SUMMARY: &str = "Ours differs from upstream.";

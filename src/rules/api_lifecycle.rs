@@ -2,41 +2,42 @@
 
 use super::Inputs;
 use crate::catalog::{self, Api, VersionSet};
-use crate::finding::{Findings, Remedy, Severity};
+use crate::finding::{Findings, Remedy, rule};
 use crate::model::{Object, canonical_group};
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(API_REMOVED = "api-removed", Error);
+rule!(API_NOT_YET_SERVED = "api-not-yet-served", Error);
+rule!(API_OFF_BY_DEFAULT = "api-off-by-default", Warning);
+rule!(pub API_DEPRECATED = "api-deprecated", Warning);
+check!(Object, check);
+
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let (Some(api), Some(versions)) = (object.api, inputs.versions(object)) else { return };
     let deprecation = api.deprecated_in.filter(|since| Some(*since) <= versions.last());
     if api.on_by_default.covers(versions) && deprecation.is_none() {
         return;
     }
     let removal = api.removed_in();
-    let (rule, severity, fault) = match (removal.filter(|gone| Some(*gone) <= versions.last()), api.served.first()) {
-        (Some(gone), _) => ("api-removed", Severity::Error, format!("was removed in Kubernetes {gone}")),
+    let (rule, fault) = match (removal.filter(|gone| Some(*gone) <= versions.last()), api.served.first()) {
+        (Some(gone), _) => (API_REMOVED, format!("was removed in Kubernetes {gone}")),
         (_, Some(first)) if !api.served.covers(versions) => {
             let lacking = versions.without(api.served);
-            (
-                "api-not-yet-served",
-                Severity::Error,
-                format!("is not served by Kubernetes {lacking}: it came in {first}"),
-            )
+            (API_NOT_YET_SERVED, format!("is not served by Kubernetes {lacking}: it came in {first}"))
         }
         _ => {
             let end = removal.map_or(String::new(), |gone| format!(", and is removed in {gone}"));
             match deprecation.filter(|_| api.on_by_default.covers(versions)) {
-                Some(since) => ("api-deprecated", Severity::Warning, format!("is deprecated since {since}{end}")),
+                Some(since) => (API_DEPRECATED, format!("is deprecated since {since}{end}")),
                 None => {
                     let off = versions.without(api.on_by_default);
-                    ("api-off-by-default", Severity::Warning, format!("is off by default in Kubernetes {off}{end}"))
+                    (API_OFF_BY_DEFAULT, format!("is off by default in Kubernetes {off}{end}"))
                 }
             }
         }
     };
-    findings.rule = rule;
     let message = format!("{} {} {fault}", api.api_version(), api.kind);
-    let finding = findings.add(severity, object.at("apiVersion"), message).help(advice(api, versions));
-    finding.remedy = (rule != "api-off-by-default").then(|| Remedy::Move(replacement(api, versions)));
+    let finding = findings.add(rule, object.at("apiVersion"), message).help(advice(api, versions));
+    finding.remedy = (rule != API_OFF_BY_DEFAULT).then(|| Remedy::Move(replacement(api, versions)));
 }
 
 /// The other versions of the same kind, best first.

@@ -1,13 +1,17 @@
 //! A caBundle that held a certificate, or a variable, must not be dropped or collapse to a placeholder.
 
 use super::injector::{self, Injector};
+use super::invalid_ca_bundle::INVALID_CA_BUNDLE;
 use super::{Inputs, Update};
-use crate::finding::{Findings, Remedy, Severity};
+use crate::finding::{Findings, Needs, Remedy, Severity, rule};
 use crate::model::certificate::CaBundle;
 use crate::model::{Object, WebhookClient, pattern};
 use crate::template::hole;
 
-pub fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(CA_BUNDLE_LOST = "ca-bundle-lost", Error, needs: Needs::Before, supersedes: &[INVALID_CA_BUNDLE]);
+check!(Change, check);
+
+fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let earlier = update.before.webhook_clients();
     for client in update.after.webhook_clients() {
         let namesake = |other: &&WebhookClient<'_>| pattern::may_equal(other.name, client.name);
@@ -25,11 +29,11 @@ pub fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'
         let path = update.after.path_of(now);
         let is_different = update.pair.differences.iter().any(|difference| difference.path.overlaps(&path));
         let finding = match CaBundle::read(now) {
-            CaBundle::Placeholder(cause) => {
-                findings.error(now, format!("caBundle was {held}, and now holds no certificate")).label(cause)
-            }
+            CaBundle::Placeholder(cause) => findings
+                .report(CA_BUNDLE_LOST, now, format!("caBundle was {held}, and now holds no certificate"))
+                .label(cause),
             CaBundle::Absent if is_different => {
-                let finding = findings.error(now, format!("caBundle was {held}, and is now gone"));
+                let finding = findings.report(CA_BUNDLE_LOST, now, format!("caBundle was {held}, and is now gone"));
                 if let Some(why) = excuse(update.after, client, inputs) {
                     finding.soften(why);
                 }

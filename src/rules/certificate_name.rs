@@ -2,10 +2,13 @@
 
 use super::Inputs;
 use super::injector::FROM_CERTIFICATE;
-use crate::finding::Findings;
+use crate::finding::{Findings, rule};
 use crate::model::{Object, pattern};
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(CERTIFICATE_NAME_MISMATCH = "certificate-name-mismatch", Warning);
+check!(Object, check);
+
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for service in object.webhook_clients().into_iter().map(|client| client.service()) {
         let (Some(name), Some(namespace)) = (service.get("name").str(), service.get("namespace").str()) else {
             continue;
@@ -20,7 +23,11 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
             && !certificates.clone().chain(&mut all).any(|other| may_cover(other, &host))
         {
             findings
-                .warning(service.get("name"), format!("{} is not valid for {host}", certificate.identity))
+                .report(
+                    CERTIFICATE_NAME_MISMATCH,
+                    service.get("name"),
+                    format!("{} is not valid for {host}", certificate.identity),
+                )
                 .related(certificate.at("spec.dnsNames").place(), "it is not among these")
                 .help(format!("add {host} to the Certificate's dnsNames"));
             return;

@@ -1,14 +1,21 @@
 //! A CRD must keep its served versions and its scope.
 
 use super::{Inputs, Update};
-use crate::finding::Findings;
+use crate::finding::{Findings, Needs, rule};
 use crate::model::{Crd, CrdVersion};
+
+rule!(CRD_VERSION_REMOVED = "crd-version-removed", Error, needs: Needs::Before, is_upstreams_call: true);
+rule!(CRD_STORAGE_CHANGED = "crd-storage-changed", Warning, needs: Needs::Before, is_upstreams_call: true);
+rule!(CRD_SCOPE_CHANGED = "crd-scope-changed", Error, needs: Needs::Before, is_upstreams_call: true);
+check!(Change, check_removed);
+check!(Change, check_storage);
+check!(Change, check_scope);
 
 fn both<'a>(update: &Update<'a>) -> Option<(Crd<'a>, Crd<'a>)> {
     Crd::of(update.before).zip(Crd::of(update.after)).filter(|_| update.pair.is_update())
 }
 
-pub fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some((before, after)) = both(update) else { return };
     for was in before.versions() {
         let Some(name) = was.name.str() else { continue };
@@ -16,8 +23,11 @@ pub fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Finding
         let finding = match after.version(name) {
             None if (is_served || is_stored) && !after.has_unknown_versions() => {
                 let role = if is_stored { "storage" } else { "served" };
-                let finding =
-                    findings.error(update.after.at("spec.versions"), format!("the {role} version {name} was removed"));
+                let finding = findings.report(
+                    CRD_VERSION_REMOVED,
+                    update.after.at("spec.versions"),
+                    format!("the {role} version {name} was removed"),
+                );
                 finding.causes.push(update.before.path_of(was.node));
                 finding.help(if is_stored {
                     "the server refuses this while status.storedVersions lists it: keep it until its objects are migrated"
@@ -25,18 +35,18 @@ pub fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Finding
                     "clients and manifests that use it will fail: keep it, marked deprecated, until they have moved"
                 })
             }
-            Some(now) if is_served && now.served == Some(false) => {
-                findings.error(now.node.get("served"), format!("version {name} is no longer served")).help(
+            Some(now) if is_served && now.served == Some(false) => findings
+                .report(CRD_VERSION_REMOVED, now.node.get("served"), format!("version {name} is no longer served"))
+                .help(
                     "clients and manifests that use it will fail: serve it, marked deprecated, until they have moved",
-                )
-            }
+                ),
             _ => continue,
         };
         finding.related(was.name.place(), "it was here");
     }
 }
 
-pub fn check_storage(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check_storage(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some((before, after)) = both(update) else { return };
     let is_stored = |version: &CrdVersion<'_>| version.storage == Some(true) && version.name.is_known();
     let (Some(was), Some(now)) =
@@ -47,18 +57,22 @@ pub fn check_storage(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Finding
     let (old, new) = (was.name.text(), now.name.text());
     if old != new && after.version(old).is_some() {
         findings
-            .warning(now.node.get("storage"), format!("the storage version changed from {old} to {new}"))
+            .report(
+                CRD_STORAGE_CHANGED,
+                now.node.get("storage"),
+                format!("the storage version changed from {old} to {new}"),
+            )
             .help(format!("stored objects stay in {old} until they are rewritten: migrate them before you remove it"));
     }
 }
 
-pub fn check_scope(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check_scope(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let (was, now) = (update.before.at("spec.scope"), update.after.at("spec.scope"));
     if let (Some(_), Some(old), Some(new)) = (both(update), was.str_or("Namespaced"), now.str_or("Namespaced"))
         && old != new
     {
         findings
-            .error(now, format!("the scope changed from {old} to {new}"))
+            .report(CRD_SCOPE_CHANGED, now, format!("the scope changed from {old} to {new}"))
             .related(was.place(), "it was set here")
             .help("the server refuses this, and deleting the CRD deletes its objects: define a new kind instead");
     }

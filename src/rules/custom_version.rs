@@ -1,11 +1,15 @@
 //! A custom resource must use a version that its CRD serves.
 
 use super::Inputs;
-use crate::finding::Findings;
+use super::api_lifecycle::API_DEPRECATED;
+use crate::finding::{Findings, rule};
 use crate::model::Object;
 use crate::text::list;
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(CUSTOM_VERSION_NOT_SERVED = "custom-version-not-served", Error);
+check!(Object, check);
+
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let api_version = object.at("apiVersion");
     let Some(crd) = inputs.crds.defining(object).filter(|_| api_version.is_known()) else { return };
     let name = object.identity.version();
@@ -22,9 +26,9 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         Some(version) if version.served != Some(false) => {
             let deprecated = version.node.get("deprecated");
             if deprecated.is_true() {
-                findings.rule = "api-deprecated";
                 let why = version.node.get("deprecationWarning").str().unwrap_or("its CRD says so");
-                let finding = findings.warning(api_version, format!("{} is deprecated", api_version.text()));
+                let finding =
+                    findings.report(API_DEPRECATED, api_version, format!("{} is deprecated", api_version.text()));
                 finding.related(deprecated.place(), why).help(advice());
             }
         }
@@ -34,7 +38,7 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
                 None => (crd.object.at("spec.versions").place(), "it is not among these"),
             };
             let message = format!("the CRD {} does not serve {name}", crd.object.name());
-            findings.error(api_version, message).related(place, why).help(advice());
+            findings.report(CUSTOM_VERSION_NOT_SERVED, api_version, message).related(place, why).help(advice());
         }
     }
 }

@@ -4,11 +4,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::Inputs;
 use super::injector::{self, Injector};
-use crate::finding::{Findings, Severity};
+use crate::finding::{Findings, Severity, rule};
 use crate::model::Object;
 use crate::model::certificate::CaBundle;
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(EXPIRED_CERTIFICATE = "expired-certificate", Error);
+check!(Object, check);
+
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for client in object.webhook_clients() {
         let CaBundle::Certificates(certificates) = CaBundle::read(client.ca_bundle()) else { continue };
         let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
@@ -18,6 +21,9 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
             expired.count() == certificates.len() && !matches!(injector::of(object, inputs), Injector::Ready(_));
         let severity = if is_fatal { Severity::Error } else { Severity::Warning };
         let message = format!("the certificate {} in caBundle expired on {}", last.subject, last.expiry_date);
-        findings.add(severity, client.ca_bundle(), message).help("replace it with the CA's current certificate");
+        findings
+            .add(EXPIRED_CERTIFICATE, client.ca_bundle(), message)
+            .level(severity)
+            .help("replace it with the CA's current certificate");
     }
 }

@@ -1,12 +1,15 @@
 //! A template expression must not give way to a literal, as when upstream's text is pasted over it.
 
 use super::{Inputs, Update};
-use crate::finding::{Change, Findings, Remedy, Severity};
+use crate::finding::{Change, Findings, Needs, Remedy, rule};
 use crate::model::certificate::CaBundle;
 use crate::model::pattern;
 use crate::text::list;
 
-pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(HARDCODED_VARIABLE = "hardcoded-variable", Error, needs: Needs::Before);
+check!(Change, check);
+
+fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let changed = update.pair.differences.iter().filter(|difference| difference.change == Change::Changed);
     for difference in changed.filter(|_| update.pair.is_edited_copy) {
         let (was, now) = (difference.upstream, difference.ours);
@@ -25,7 +28,7 @@ pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             continue;
         }
         let names = list(&lost.iter().map(|expression| format!("{{{{ {expression} }}}}")).collect::<Vec<_>>(), "and");
-        let finding = findings.add(Severity::Error, now, format!("{names} was replaced by a literal"));
+        let finding = findings.add(HARDCODED_VARIABLE, now, format!("{names} was replaced by a literal"));
         finding.related(was.place(), "the variable stood here").help(format!("put {names} back"));
         finding.remedy(Remedy::restore(was, !is_deleted));
         finding.causes.push(difference.path.clone());

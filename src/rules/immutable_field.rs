@@ -2,8 +2,11 @@
 
 use super::{Inputs, Update};
 use crate::diff::Difference;
-use crate::finding::{Change, Findings};
+use crate::finding::{Change, Findings, Needs, rule};
 use crate::model::{Node, Object, quantity};
+
+rule!(IMMUTABLE_FIELD = "immutable-field", Error, needs: Needs::Before);
+check!(Change, check);
 
 /// The immutable fields of each built-in kind. `is_allowed` has the exceptions.
 const FIELDS: &[(&[&str], &[&str])] = &[
@@ -31,7 +34,7 @@ const FIELDS: &[(&[&str], &[&str])] = &[
     (&["CustomResourceDefinition"], &["spec.group", "spec.names.kind", "spec.names.plural"]),
 ];
 
-pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     if update.after.api.is_none() || !update.pair.is_update() {
         return;
     }
@@ -46,7 +49,7 @@ pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         let refused: Vec<&Difference<'_>> = update.pair.differences.iter().filter(is_refused).collect();
         let Some(first) = refused.first() else { continue };
         let why = if is_frozen(update.before) && *field != "type" { " once immutable is true" } else { "" };
-        let finding = findings.error(first.ours, format!("{field} cannot be changed{why}"));
+        let finding = findings.report(IMMUTABLE_FIELD, first.ours, format!("{field} cannot be changed{why}"));
         finding.path = first.path.clone();
         finding.causes = refused.iter().map(|difference| difference.path.clone()).collect();
         finding.related(first.upstream.place(), "before");

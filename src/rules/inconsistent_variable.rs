@@ -4,14 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::diff::{Binding, Comparison};
-use crate::finding::{Finding, Findings, Severity};
+use crate::finding::{Finding, Findings, Needs, rule};
 use crate::model::Object;
 use crate::template::hole;
 use crate::text::{count, shorten};
 
+rule!(INCONSISTENT_VARIABLE = "inconsistent-variable", Note, needs: Needs::Upstream);
+check!(Comparison, check);
+
 type Uses<'a> = Vec<(&'a Object, &'a Binding<'a>)>;
 
-pub fn check(comparison: &Comparison<'_>) -> Vec<Finding> {
+fn check(comparison: &Comparison<'_>) -> Vec<Finding> {
     let mut by_variable = BTreeMap::<&str, BTreeMap<&str, Uses<'_>>>::new();
     for pair in &comparison.pairs {
         // A name in a loop or a macro is local to it.
@@ -33,8 +36,8 @@ pub fn check(comparison: &Comparison<'_>) -> Vec<Finding> {
                 shorten(usual, 60),
                 count(usual_uses.len(), "other place"),
             );
-            let mut findings = Findings { rule: "inconsistent-variable", ..Findings::new(uses[0].0) };
-            let note = findings.add(Severity::Note, uses[0].1.ours, message);
+            let mut findings = Findings::new(uses[0].0);
+            let note = findings.add(INCONSISTENT_VARIABLE, uses[0].1.ours, message);
             note.help("no one value makes both match upstream: check that this is the right variable");
             for (_, binding) in &uses[1..] {
                 note.related(binding.ours.place(), "and here");

@@ -2,17 +2,20 @@
 
 use super::Inputs;
 use super::injector::{self, Injector};
-use crate::finding::{Findings, Remedy, Severity};
+use crate::finding::{Findings, Remedy, Severity, rule};
 use crate::model::Object;
 use crate::model::certificate::CaBundle;
 use crate::model::decode_base64;
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(pub INVALID_CA_BUNDLE = "invalid-ca-bundle", Error);
+check!(Object, check);
+
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for client in object.webhook_clients() {
         let bundle = client.ca_bundle();
         let CaBundle::Placeholder(cause) = CaBundle::read(bundle) else { continue };
         let injector = injector::of(object, inputs);
-        let finding = findings.error(bundle, "caBundle holds no PEM certificate").label(cause);
+        let finding = findings.report(INVALID_CA_BUNDLE, bundle, "caBundle holds no PEM certificate").label(cause);
         finding.help("set the CA's base64 PEM, or the template variable that holds it");
         match injector {
             // The server refuses what is not base64, before any injector sees it.

@@ -1,11 +1,14 @@
 //! A webhook, APIService or Ingress must name a port that its Service has.
 
 use super::{Inputs, references};
-use crate::finding::Findings;
+use crate::finding::{Findings, rule};
 use crate::model::{Node, Object};
 use crate::text::list;
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+rule!(pub MISSING_PORT = "missing-port", Error);
+check!(Object, check);
+
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for (backend, port) in references::backends(object) {
         let Some(name) = backend.name.str().filter(|_| !port.is_unknown()) else { continue };
         let mut services = inputs.bundle.matching(("", "Service", backend.namespace, name)).take(32);
@@ -15,7 +18,7 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         }
         let wanted = if port.exists() { port.text() } else { "443, the default" };
         let ports: Vec<&str> = service.at("spec.ports").items().map(|port| port.get("port").text()).collect();
-        let finding = findings.error(port, format!("{} has no port {wanted}", service.identity));
+        let finding = findings.report(MISSING_PORT, port, format!("{} has no port {wanted}", service.identity));
         finding.related(service.at("spec.ports").place(), format!("it has {}", list(&ports, "and")));
         finding.help("name the Service's own port, not its targetPort");
         if service.name() != name || service.namespace() != backend.namespace {

@@ -4,10 +4,14 @@ use foldhash::HashSet;
 
 use super::injector::{self, Injector};
 use super::{Inputs, suppliers};
-use crate::finding::Findings;
+use crate::finding::{Findings, rule};
 use crate::model::certificate::CaBundle;
 use crate::model::{Node, Object, Pod, pattern};
 use crate::text::closest;
+
+rule!(DANGLING_REFERENCE = "dangling-reference", Warning);
+rule!(MISSING_KEY = "missing-key", Warning);
+check!(Object, check);
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
@@ -20,7 +24,7 @@ pub struct Reference<'a> {
     keys: Vec<Node<'a>>,
 }
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let mut reported = HashSet::default();
     for reference in references(object) {
         let Reference { group, kind, namespace, .. } = reference;
@@ -34,9 +38,9 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         if targets.clone().next().is_some() {
             reference.keys.iter().for_each(|key| check_key(*key, targets.clone(), findings));
         } else if inputs.is_whole() && reported.insert((kind, namespace, name)) {
-            findings.rule = "dangling-reference";
             let shown = if namespace.is_empty() { name.to_owned() } else { format!("{namespace}/{name}") };
-            let finding = findings.warning(reference.name, format!("{kind} {shown} is not among the inputs"));
+            let finding =
+                findings.report(DANGLING_REFERENCE, reference.name, format!("{kind} {shown} is not among the inputs"));
             finding.help("add it, or pass --partial if it is created elsewhere");
             if let Some(other) = inputs.bundle.find((group, kind, "", name)) {
                 finding.related(other.at("metadata.namespace").place(), "one of that name is in another namespace");
@@ -57,11 +61,10 @@ fn check_key<'a>(key: Node<'_>, targets: impl Iterator<Item = &'a Object> + Clon
             || sections(target).iter().any(|s| s.is_open() || s.find(name).is_some())
     };
     if !targets.take(32).any(may_have) {
-        findings.rule = "missing-key";
         let keys = sections(target).into_iter().flat_map(Node::entries).map(|(key, _)| key).take(1000);
         let help = closest(name, keys)
             .map_or("add the key, or mark it optional".to_owned(), |key| format!("did you mean {key}?"));
-        let finding = findings.warning(key, format!("{} has no key {name}", target.identity));
+        let finding = findings.report(MISSING_KEY, key, format!("{} has no key {name}", target.identity));
         finding.related(target.at("metadata.name").place(), "it is defined here").help(help);
     }
 }
@@ -73,9 +76,9 @@ fn check_injection(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings
         && let Injector::LacksCertificate(annotation) = injector::of(object, inputs)
         && !clients.iter().any(|client| matches!(CaBundle::read(client.ca_bundle()), CaBundle::Placeholder(_)))
     {
-        findings.rule = "dangling-reference";
         findings
-            .warning(
+            .report(
+                DANGLING_REFERENCE,
                 annotation,
                 format!("Certificate {} is not among the inputs, so no CA is injected", annotation.text()),
             )

@@ -3,8 +3,12 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Inputs;
-use crate::finding::Findings;
+use super::missing_port::MISSING_PORT;
+use crate::finding::{Findings, Severity, rule};
 use crate::model::{Bundle, Node, Object, pattern, selector};
+
+rule!(SELECTOR_MATCHES_NOTHING = "selector-matches-nothing", Warning);
+check!(Object, check);
 
 /// The workloads by each label of their pods.
 #[derive(Default)]
@@ -60,7 +64,7 @@ fn may_make_pods(object: &Object) -> bool {
             .any(|end| object.group().ends_with(end))
 }
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     if !object.is("", "Service") {
         return;
     }
@@ -73,7 +77,11 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         let is_operated = wanted.entries().any(|(_, value)| inputs.workloads().custom_words.contains(value.text()));
         if inputs.is_whole() && !is_operated && object.namespace() != "kube-system" {
             findings
-                .warning(wanted, format!("the selector {} matches no pod among the inputs", wanted.show()))
+                .report(
+                    SELECTOR_MATCHES_NOTHING,
+                    wanted,
+                    format!("the selector {} matches no pod among the inputs", wanted.show()),
+                )
                 .help("match a pod template's labels, or pass --partial if the pods are created elsewhere");
         }
         return;
@@ -82,9 +90,9 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         if let Some(name) = target.str().filter(|name| !name.is_empty() && !name.contains(['$', '{']))
             && !selected.clone().any(|workload| may_have_port(workload, name))
         {
-            findings.rule = "missing-port";
             findings
-                .warning(target, format!("no pod that it selects has a port named {name}"))
+                .report(MISSING_PORT, target, format!("no pod that it selects has a port named {name}"))
+                .level(Severity::Warning)
                 .related(first.at("metadata.name").place(), "it selects these pods")
                 .help("name the container's port, or give its number");
         }

@@ -3,8 +3,11 @@
 use super::{Inputs, Update};
 use crate::finding::{Drift, Finding, Findings};
 use crate::validate::cel;
+use crate::validate::cel::FAILED_TRANSITION_RULE;
 
-pub fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+check!(Change, check);
+
+fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     // Between versions, the old value is whatever the conversion makes of it.
     let is_comparable = update.pair.is_update() && update.before.identity.version() == update.after.identity.version();
     if let Some(schema) = inputs.crds.schema_of(update.after).filter(|_| is_comparable) {
@@ -17,6 +20,6 @@ pub fn drop_creation_findings(findings: &mut Vec<Finding>, drift: &[Drift]) {
     let is_created = |drift: &&Drift| drift.path.is_root() || drift.path.is_under("metadata.name");
     let created: foldhash::HashSet<_> = drift.iter().filter(is_created).map(|drift| &drift.object).collect();
     findings.retain(|f| {
-        f.rule != "failed-transition-rule" || f.object.as_ref().is_some_and(|object| created.contains(object))
+        f.rule != FAILED_TRANSITION_RULE || f.object.as_ref().is_some_and(|object| created.contains(object))
     });
 }

@@ -1,8 +1,11 @@
 //! kustomize leaves `$(NAME)` as it is when it has no such variable, and nothing else will replace it.
 
 use super::Inputs;
-use crate::finding::Findings;
+use crate::finding::{Findings, rule};
 use crate::model::{Crd, Node, Object};
+
+rule!(UNEXPANDED_VARIABLE = "unexpanded-variable", Warning);
+check!(Object, check);
 
 /// Fields that hold a name. In others, such as scripts, `$(…)` may well be meant.
 const NAMING_FIELDS: [&str; 12] = [
@@ -20,7 +23,7 @@ const NAMING_FIELDS: [&str; 12] = [
     "cert-manager.io/inject-ca-from",
 ];
 
-pub fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let parts = match Crd::of(object) {
         Some(_) => vec![object.at("metadata"), object.at("spec.conversion")],
         // Tekton has its own use for this syntax.
@@ -39,7 +42,7 @@ pub fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             && !node.is_secret()
         {
             findings
-                .warning(node, format!("$({name}) was not replaced"))
+                .report(UNEXPANDED_VARIABLE, node, format!("$({name}) was not replaced"))
                 .help("define the variable or a replacement in the kustomization, or write the value");
         }
     }

@@ -2,13 +2,16 @@
 
 use super::Inputs;
 use crate::catalog::{self, Api};
-use crate::finding::{Findings, Unchecked};
+use crate::finding::{Findings, Severity, Unchecked, rule};
 use crate::model::Object;
 use crate::text::closest;
 
+rule!(UNKNOWN_API = "unknown-api", Error);
+check!(Object, check);
+
 const NO_CRD: Unchecked = Unchecked { noun: "custom resource", why: "with no CRD (pass --crds)" };
 
-pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let (api_version, kind) = (object.at("apiVersion"), object.at("kind"));
     if object.api.is_some() || api_version.is_unknown() || inputs.crds.defining(object).is_some() {
         return;
@@ -20,9 +23,10 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
     let rank = |api: &&Api| (api.group == group, api.on_by_default.covers(inputs.settings.versions), api.served.last());
     if let Some(meant) = catalog::apis_of_kind(object.kind()).filter(is_meant).max_by_key(rank) {
         let message = format!("{} has no kind {}", api_version.text(), object.kind());
-        findings.error(api_version, message).help(format!("use apiVersion: {}", meant.api_version()));
+        findings.report(UNKNOWN_API, api_version, message).help(format!("use apiVersion: {}", meant.api_version()));
     } else if must_be_built_in {
-        let finding = findings.error(kind, format!("{} has no kind {}", api_version.text(), object.kind()));
+        let finding =
+            findings.report(UNKNOWN_API, kind, format!("{} has no kind {}", api_version.text(), object.kind()));
         match closest(object.kind(), catalog::apis().iter().map(|api| api.kind)) {
             Some(meant) => finding.help(format!("did you mean {meant}?")),
             None => finding.help("a custom resource's apiVersion is its CRD's group and version, as in example.com/v1"),
@@ -30,7 +34,7 @@ pub fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
     } else {
         if let Some(meant) = closest(object.kind(), inputs.crds.kinds_in(group)) {
             let message = format!("no CRD among the inputs defines {} in {group}", object.kind());
-            findings.warning(kind, message).help(format!("did you mean {meant}?"));
+            findings.report(UNKNOWN_API, kind, message).level(Severity::Warning).help(format!("did you mean {meant}?"));
         }
         findings.unchecked.push(NO_CRD);
     }

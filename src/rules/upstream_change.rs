@@ -1,8 +1,11 @@
 //! With a base to compare from, each change of upstream's must be taken, or turned down in the ledger.
 
 use crate::diff::{Leftover, Pending, ThreeWay, Verdict};
-use crate::finding::{Change, Finding, Findings, Severity};
+use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, rule};
 use crate::model::{Node, Object, Path};
+
+rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
+rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
 
 const TAKE: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
 const DECIDE: &str = "take upstream's by hand, or keep ours with `kcheck accept`";
@@ -12,10 +15,9 @@ pub fn check(sorted: &ThreeWay<'_>) -> Vec<Finding> {
     sorted.pending.iter().map(of_field).chain(new).chain(sorted.leftovers.iter().map(of_leftover)).collect()
 }
 
-fn finding(rule: &'static str, object: &Object, node: Node<'_>, path: &Path, message: String) -> Finding {
-    let mut findings = Findings { rule, ..Findings::new(object) };
-    let finding =
-        findings.add(Severity::Error, node, message).help(if rule == "upstream-conflict" { DECIDE } else { TAKE });
+fn finding(rule: &'static Rule, object: &Object, node: Node<'_>, path: &Path, message: String) -> Finding {
+    let mut findings = Findings::new(object);
+    let finding = findings.add(rule, node, message).help(if rule == UPSTREAM_CONFLICT { DECIDE } else { TAKE });
     Finding { path: path.clone(), causes: vec![path.clone()], ..finding.clone() }
 }
 
@@ -37,11 +39,11 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         (Change::Removed, None) => format!("removed {changed}"),
     };
     let (rule, state) = match pending.verdict {
-        Verdict::Missed => ("missed-upstream-change", "ours has not followed".to_owned()),
-        Verdict::Conflict if !difference.ours.is_written() => ("upstream-conflict", "ours has dropped it".to_owned()),
-        Verdict::Conflict if is_long => ("upstream-conflict", "ours changed the same part".to_owned()),
-        Verdict::Conflict => ("upstream-conflict", format!("ours has {ours}")),
-        Verdict::Expression => ("missed-upstream-change", "ours has a template expression there".to_owned()),
+        Verdict::Missed => (MISSED_UPSTREAM_CHANGE, "ours has not followed".to_owned()),
+        Verdict::Conflict if !difference.ours.is_written() => (UPSTREAM_CONFLICT, "ours has dropped it".to_owned()),
+        Verdict::Conflict if is_long => (UPSTREAM_CONFLICT, "ours changed the same part".to_owned()),
+        Verdict::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),
+        Verdict::Expression => (MISSED_UPSTREAM_CHANGE, "ours has a template expression there".to_owned()),
     };
     let mut finding = finding(
         rule,
@@ -59,14 +61,14 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
 
 pub fn of_new_object(object: &Object) -> Finding {
     let message = "upstream added this object, and ours lacks it".to_owned();
-    finding("missed-upstream-change", object, object.root(), &Path::default(), message)
+    finding(MISSED_UPSTREAM_CHANGE, object, object.root(), &Path::default(), message)
 }
 
 pub fn of_leftover(leftover: &Leftover<'_>) -> Finding {
     let (rule, state) = if leftover.is_changed {
-        ("upstream-conflict", "has changed it")
+        (UPSTREAM_CONFLICT, "has changed it")
     } else {
-        ("missed-upstream-change", "still has it")
+        (MISSED_UPSTREAM_CHANGE, "still has it")
     };
     let ours = &leftover.ours[0];
     let mut finding =

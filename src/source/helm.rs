@@ -7,15 +7,16 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::contents::Contents;
-use super::documents::{self, Chunk};
-use super::origin::{Origins, Role};
 use super::site::Site;
-use super::{program, read, volatile};
+use super::{program, read};
 use crate::catalog::{self, KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
+use crate::load::Contents;
+use crate::load::documents::{self, Chunk};
 use crate::model::Provenance;
 use crate::paths;
+use crate::render::origin::{Origins, Role};
+use crate::render::volatile;
 use crate::settings::Settings;
 use crate::text::File;
 

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::origin::Role;
 use super::read;
 use crate::model::Node;
 use crate::paths;
+use crate::render::origin::Role;
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 

@@ -4,15 +4,16 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use super::contents::Contents;
 use super::kustomization::Graph;
-use super::origin::{Origins, Role};
 use super::program::{self, Fault};
+use super::read;
 use super::site::Site;
-use super::{documents, read};
 use crate::failure::{Failure, Result};
+use crate::load::Contents;
+use crate::load::documents;
 use crate::model::Provenance;
 use crate::paths;
+use crate::render::origin::{Origins, Role};
 use crate::settings::Settings;
 use crate::text::File;
 

@@ -1,23 +1,15 @@
 //! From the paths that a user names to a bundle of objects.
 
-mod contents;
-mod documents;
 pub mod git;
 mod helm;
-mod holes;
 mod kustomization;
 mod kustomize;
 pub mod layout;
-mod manifest;
-mod origin;
 mod program;
 mod read;
-mod resemblance;
 mod roots;
 mod site;
-mod transcript;
 pub mod vars;
-mod volatile;
 mod walk;
 
 use std::sync::Arc;
@@ -27,11 +19,11 @@ use rayon::prelude::*;
 
 use crate::failure::{Failure, Result};
 use crate::finding::Finding;
+use crate::load::{Contents, manifest};
 use crate::model::{Bundle, Crds, Object, Skipped};
 use crate::progress;
 use crate::settings::Settings;
 use crate::text::File;
-use contents::Contents;
 pub use read::{STDIN_NAME, parse_data, read_text};
 use site::Site;
 pub use site::name_from;

@@ -4,10 +4,10 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::contents::Contents;
-use super::{documents, resemblance};
 use crate::failure::{Failure, Result};
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
+use crate::load::Contents;
+use crate::load::{SYNTAX_ERROR, documents, resemblance};
 use crate::model::Document;
 use crate::settings::Settings;
 use crate::text::{self, Encoding, File, Place};
@@ -120,7 +120,7 @@ pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Cont
     }
     let file = File::new(name, text, Encoding::Utf8);
     file.hide(0..file.text.len());
-    let mut finding = Finding::new("syntax-error", Severity::Error, Place::new(&file, offset..offset), message);
+    let mut finding = Finding::new(SYNTAX_ERROR, Place::new(&file, offset..offset), message);
     finding.help("save the file as UTF-8, with LF or CRLF line ends");
     Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
 }

@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::model::{Counted, Spec};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Needs, Severity, rule};
 use crate::text::{closest, count, list};
 
-const RULE: &str = "spec-inconsistent";
+rule!(SPEC_INCONSISTENT = "spec-inconsistent", Error, needs: Needs::Spec);
 
 pub fn check(spec: &Spec<'_>) -> Vec<Finding> {
     let mut findings = dependencies(spec);
@@ -37,7 +37,7 @@ fn totals(spec: &Spec<'_>) -> Vec<Finding> {
         if listed != total.stated {
             has_wrong_kind |= matches!(total.of, Counted::Kind(_));
             let message = format!("the spec counts {}, and lists {listed}", count(total.stated, noun));
-            findings.push(Finding::new(RULE, Severity::Error, total.place.clone(), message));
+            findings.push(Finding::new(SPEC_INCONSISTENT, total.place.clone(), message));
         }
     }
     findings
@@ -66,11 +66,12 @@ fn dependencies(spec: &Spec<'_>) -> Vec<Finding> {
                 Some((_, Some(depth))) => {
                     let names: Vec<_> = trail[depth..].iter().map(|&member| &components[member].name).collect();
                     let message = format!("the dependencies form a cycle through {}", list(&names, "and"));
-                    findings.push(Finding::new(RULE, Severity::Error, place, message));
+                    findings.push(Finding::new(SPEC_INCONSISTENT, place, message));
                 }
                 None => {
                     let message = format!("the dependency {name} is no component of this spec");
-                    let mut finding = Finding::new(RULE, Severity::Warning, place, message);
+                    let mut finding = Finding::new(SPEC_INCONSISTENT, place, message);
+                    finding.level(Severity::Warning);
                     let meant = closest(name, components.iter().take(100).map(|component| component.name.as_str()));
                     finding
                         .help(meant.map_or("it may be another operator's".into(), |it| format!("did you mean {it}?")));

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Needs, rule};
 use crate::model::{Identity, Node};
 use crate::text::Place;
+
+rule!(pub SPEC_UNREADABLE = "spec-unreadable", Error, needs: Needs::Spec);
 
 #[derive(Default)]
 pub struct Spec<'a> {
@@ -58,7 +60,7 @@ pub enum Counted {
 
 impl Spec<'_> {
     pub fn unreadable(&mut self, place: Place, message: impl Into<String>) {
-        self.problems.push(Finding::new("spec-unreadable", Severity::Error, place, message));
+        self.problems.push(Finding::new(SPEC_UNREADABLE, place, message));
     }
 }
 

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Needs, rule};
 use crate::model::{Node, Object};
 use crate::outcome::{ComponentResult, Entry, Outcome, Status};
 use crate::text::Place;
+
+rule!(SPEC_MISSING = "spec-missing", Error, needs: Needs::Spec);
+rule!(SPEC_MISMATCH = "spec-mismatch", Error, needs: Needs::Spec);
 
 pub struct Verdict {
     outcome: Outcome,
@@ -40,7 +43,7 @@ impl Verdict {
             return None;
         }
         self.record(subject, place, Status::Missing, None);
-        self.outcome.findings.push(Finding::new("spec-missing", Severity::Error, place.clone(), message));
+        self.outcome.findings.push(Finding::new(SPEC_MISSING, place.clone(), message));
         self.outcome.findings.last_mut()
     }
 
@@ -50,7 +53,7 @@ impl Verdict {
 }
 
 pub fn contradiction(object: &Object, node: Node<'_>, entry: &Place, message: String) -> Finding {
-    let mut finding = Finding::new("spec-mismatch", Severity::Error, node.place(), message);
+    let mut finding = Finding::new(SPEC_MISMATCH, node.place(), message);
     finding.object = Some(Arc::clone(&object.identity));
     finding.path = object.path_of(node);
     finding.related(entry.clone(), "the spec's entry");

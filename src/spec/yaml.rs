@@ -71,7 +71,10 @@ fn unknown_keys(node: Node<'_>, known: &[&str], spec: &mut Spec<'_>) {
             Some(meant) => spec.unreadable(place, format!("unknown key {key}; did you mean {meant}?")),
             None => {
                 let message = format!("unknown key {key} is not checked");
-                spec.problems.push(Finding::new("spec-unreadable", Severity::Warning, place, message));
+                spec.problems.push(Finding {
+                    severity: Severity::Warning,
+                    ..Finding::new(super::model::SPEC_UNREADABLE, place, message)
+                });
             }
         }
     }

@@ -6,9 +6,10 @@ use foldhash::HashMap;
 
 use super::format::Format;
 use crate::catalog::{Api, KubeVersion, VersionSet};
-use crate::finding::{Finding, Findings, Severity};
+use crate::finding::{Finding, Findings, Rule, Severity};
 use crate::model::Node;
 use crate::text::{closest, list};
+use crate::validate::{DUPLICATE_ENTRY, INVALID_VALUE, MISSING_FIELD};
 
 pub struct Check<'f, 'o> {
     pub findings: &'f mut Findings<'o>,
@@ -37,24 +38,22 @@ impl<'f, 'o> Check<'f, 'o> {
         self.versions.last().is_some_and(|last| last.minor() >= minor)
     }
 
-    pub fn error(&mut self, rule: &'static str, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        self.findings.rule = rule;
-        self.findings.error(node, message)
+    pub fn error(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+        self.findings.report(rule, node, message)
     }
 
-    pub fn warning(&mut self, rule: &'static str, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        self.findings.rule = rule;
-        self.findings.add(Severity::Warning, node, message)
+    pub fn warning(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+        self.findings.add(rule, node, message).level(Severity::Warning)
     }
 
     /// Reports "`field value` `fault`", where `fault` reads like "must be positive".
     pub fn invalid(&mut self, node: Node<'_>, fault: impl std::fmt::Display) -> &mut Finding {
-        self.error("invalid-value", node, format!("{} {fault}", subject(node)))
+        self.error(INVALID_VALUE, node, format!("{} {fault}", subject(node)))
     }
 
     pub fn missing(&mut self, node: Node<'_>, when: &str) -> &mut Finding {
         let fault = if node.exists() { "must not be empty" } else { "is required" };
-        self.error("missing-field", node, format!("{} {fault} {when}", field_name(node)).trim_end())
+        self.error(MISSING_FIELD, node, format!("{} {fault} {when}", field_name(node)).trim_end())
     }
 
     /// Reports a field that is absent or empty, and says whether it is there.
@@ -73,7 +72,7 @@ impl<'f, 'o> Check<'f, 'o> {
     /// Reports a field that is written with a known value other than null.
     pub fn forbid(&mut self, node: Node<'_>, when: &str) {
         if node.is_known() {
-            self.error("invalid-value", node, format!("{} is not allowed {when}", field_name(node)));
+            self.error(INVALID_VALUE, node, format!("{} is not allowed {when}", field_name(node)));
         }
     }
 
@@ -119,7 +118,7 @@ impl<'f, 'o> Check<'f, 'o> {
         for (key, node) in keyed {
             if let Some(first) = seen.insert(key, node) {
                 let message = format!("{} is used twice", subject(node));
-                self.error("duplicate-entry", node, message).related(first.place(), "also here");
+                self.error(DUPLICATE_ENTRY, node, message).related(first.place(), "also here");
             }
         }
     }
@@ -128,13 +127,13 @@ impl<'f, 'o> Check<'f, 'o> {
     pub fn at_most_one(&mut self, map: Node<'_>, fields: &[&str]) {
         let mut set = map.entries().filter(|(key, value)| fields.contains(key) && value.is_known());
         if let (Some((first, _)), Some((second, value))) = (set.next(), set.next()) {
-            self.error("invalid-value", value, format!("{} may set only one of {first} and {second}", field_name(map)));
+            self.error(INVALID_VALUE, value, format!("{} may set only one of {first} and {second}", field_name(map)));
         }
     }
 
     pub fn exactly_one(&mut self, map: Node<'_>, fields: &[&str]) {
         if !map.is_open() && !fields.iter().any(|field| map.find(field).is_some_and(Node::exists)) {
-            self.error("missing-field", map, format!("{} needs one of {}", field_name(map), list(fields, "or")));
+            self.error(MISSING_FIELD, map, format!("{} needs one of {}", field_name(map), list(fields, "or")));
         }
         self.at_most_one(map, fields);
     }

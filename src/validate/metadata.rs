@@ -3,6 +3,7 @@
 use super::check::Check;
 use super::format::{self, Format};
 use crate::model::{Crds, Node, Object};
+use crate::validate::MISSING_FIELD;
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
@@ -52,7 +53,7 @@ fn name(metadata: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
             check.invalid(prefix, fault);
         } else if name.is_empty() {
             let message = "generateName works with kubectl create, and kubectl apply refuses it";
-            check.warning("missing-field", prefix, message).help("give the object a name, if it is applied");
+            check.warning(MISSING_FIELD, prefix, message).help("give the object a name, if it is applied");
         }
     } else if prefix.is_empty() {
         check.require(name);

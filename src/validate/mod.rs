@@ -13,9 +13,16 @@ mod selector;
 mod workloads;
 
 use crate::catalog::VersionSet;
-use crate::finding::Findings;
+use crate::finding::{Findings, rule};
 use crate::model::{Crd, Crds, Object};
 use check::Check;
+
+rule!(UNKNOWN_FIELD = "unknown-field", Error);
+rule!(WRONG_TYPE = "wrong-type", Error);
+rule!(MISSING_FIELD = "missing-field", Error);
+rule!(INVALID_VALUE = "invalid-value", Error);
+rule!(DUPLICATE_ENTRY = "duplicate-entry", Error);
+rule!(INVALID_CRD = "invalid-crd", Error);
 
 /// `versions` are the Kubernetes versions that must all accept it.
 pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: &mut Findings<'_>) {

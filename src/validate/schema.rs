@@ -6,6 +6,7 @@ use crate::catalog::{Api, Struct, Type};
 use crate::finding::Remedy;
 use crate::model::{Node, Object, Shape, decode_base64, quantity};
 use crate::text::closest;
+use crate::validate::{UNKNOWN_FIELD, WRONG_TYPE};
 use crate::yaml::Kind;
 
 /// Says whether every value has its type.
@@ -57,7 +58,7 @@ fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) -> bool {
 
 /// `wanted` reads like "a string".
 pub fn wrong_type(node: Node<'_>, wanted: &str, check: &mut Check<'_, '_>) {
-    let finding = check.error("wrong-type", node, format!("{} must be {wanted}", subject(node)));
+    let finding = check.error(WRONG_TYPE, node, format!("{} must be {wanted}", subject(node)));
     let unquoted = crate::yaml::plain_kind(node.text());
     match node.kind() {
         Kind::Bool | Kind::Int | Kind::Float if wanted == "a string" => finding
@@ -124,7 +125,7 @@ fn unknown_field(entry: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
             matches!(schema.name(), "items" | "additionalProperties")
                 && schema.parent().is_some_and(|map| map.name() != "properties")
         });
-    let finding = check.error("unknown-field", key, format!("{} has no field {}", owner.name(), key.show()));
+    let finding = check.error(UNKNOWN_FIELD, key, format!("{} has no field {}", owner.name(), key.show()));
     finding.help(help.unwrap_or_else(|| "check its spelling and its indentation, or remove it".to_owned()));
     if is_lenient {
         finding.soften("the server drops it here without a word");
@@ -141,5 +142,5 @@ fn absent_in_some(entry: Node<'_>, having: crate::catalog::VersionSet, check: &m
         (_, last) => last.map_or(String::new(), |last| format!("it was last in {last}")),
     };
     let message = format!("{} is not a field in Kubernetes {lacking}: {history}", field_name(entry));
-    check.error("unknown-field", key, message).help("remove it, or narrow --kube-version");
+    check.error(UNKNOWN_FIELD, key, message).help("remove it, or narrow --kube-version");
 }

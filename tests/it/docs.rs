@@ -77,16 +77,10 @@ fn links_lead_to_files_and_headings() {
 }
 
 #[test]
-fn the_list_of_rules_is_whole() {
+fn the_list_of_rules_is_the_generated_one() {
     let list = read(repository().join("docs/rules.md"));
-    for rule in kcheck("explain --format json").json()["rules"].as_array().unwrap() {
-        let row = format!(
-            "| [{0}](../rules/{0}.md) | {1} |",
-            rule["id"].as_str().unwrap(),
-            rule["summary"].as_str().unwrap()
-        );
-        assert!(list.contains(&row), "docs/rules.md lacks: {row}");
-    }
+    let generated = kcheck("explain --format markdown").stdout;
+    assert!(list == generated, "run `cargo run -- explain --format markdown -o docs/rules.md`");
 }
 
 #[test]

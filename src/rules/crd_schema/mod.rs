@@ -6,9 +6,13 @@ mod patterns;
 use foldhash::HashMap;
 
 use super::{Inputs, Update};
-use crate::finding::{Findings, Severity};
+use crate::finding::{Findings, Needs, Severity, rule};
 use crate::model::{Crd, Node};
 use crate::text::count;
+
+rule!(CRD_SCHEMA_TIGHTENED = "crd-schema-tightened", Error, needs: Needs::Before, is_upstreams_call: true);
+rule!(CRD_FIELD_PRUNED = "crd-field-pruned", Error, needs: Needs::Before, is_upstreams_call: true);
+check!(Change, check);
 
 const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
 
@@ -33,7 +37,7 @@ struct Walk<'a> {
     found: Vec<Located<'a>>,
 }
 
-pub fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some((before, after)) = Crd::of(update.before).zip(Crd::of(update.after)) else { return };
     let mut walk = Walk { prunes: after.prunes(), field: Vec::new(), found: Vec::new() };
     for was in before.versions().into_iter().filter(|version| version.served != Some(false)) {
@@ -63,15 +67,12 @@ fn report(places: &[Located<'_>], findings: &mut Findings<'_>) {
     let elsewhere =
         if others.is_empty() { String::new() } else { format!(" (and {})", count(others.len(), "other place")) };
     let (rule, help) = match first.is_pruning {
-        true => {
-            ("crd-field-pruned", "the server drops such fields from new and stored objects: keep them in the schema")
-        }
-        false => ("crd-schema-tightened", "objects that were valid may be refused: make the change in a new version"),
+        true => (CRD_FIELD_PRUNED, "the server drops such fields from new and stored objects: keep them in the schema"),
+        false => (CRD_SCHEMA_TIGHTENED, "objects that were valid may be refused: make the change in a new version"),
     };
-    findings.rule = rule;
     let object = findings.object;
     let message = format!("{} {}{elsewhere}", name(first), first.harm.what);
-    let finding = findings.add(first.harm.severity, first.harm.now, message).help(help);
+    let finding = findings.add(rule, first.harm.now, message).level(first.harm.severity).help(help);
     if first.harm.was.exists() {
         finding.related(first.harm.was.place(), "before");
     }

@@ -4,11 +4,13 @@ use super::parser::{Unparsed, parse};
 use super::schema::{BOOL, STRING, Type, is_resource};
 use super::typing::Typing;
 use super::{RULES_KEY, TOO_COSTLY, UNSUPPORTED, cost};
+use crate::finding::rule;
 use crate::model::Node;
 use crate::text::list;
 use crate::validate::check::Check;
 
-const RULE: &str = "invalid-crd-rule";
+rule!(INVALID_CRD_RULE = "invalid-crd-rule", Error);
+
 const REASONS: [&str; 4] = ["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"];
 const BOUND_ADVICE: &str =
     "set maxItems, maxProperties and maxLength on what it reads, and on the collections above it";
@@ -27,7 +29,9 @@ pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
         }
     }
     if total > cost::SCHEMA_LIMIT {
-        check.error(RULE, root, "the rules of this schema together exceed the server's cost limit").help(BOUND_ADVICE);
+        check
+            .error(INVALID_CRD_RULE, root, "the rules of this schema together exceed the server's cost limit")
+            .help(BOUND_ADVICE);
     }
 }
 
@@ -71,11 +75,11 @@ fn compile(entry: Node<'_>, field: &'static str, schema: Node<'_>, occurrences: 
     };
     let cost = typing.cost * occurrences;
     if let Err(fault) = outcome {
-        check.error(RULE, node, format!("{field} does not compile: {fault}"));
+        check.error(INVALID_CRD_RULE, node, format!("{field} does not compile: {fault}"));
     } else if let Some(name) = typing.recent_function.filter(|_| check.before(35)) {
-        check.error(RULE, node, format!("{field} does not compile: {name}() needs Kubernetes 1.35"));
+        check.error(INVALID_CRD_RULE, node, format!("{field} does not compile: {name}() needs Kubernetes 1.35"));
     } else if cost > cost::RULE_LIMIT {
-        check.error(RULE, node, format!("{field} exceeds the server's cost limit")).help(BOUND_ADVICE);
+        check.error(INVALID_CRD_RULE, node, format!("{field} exceeds the server's cost limit")).help(BOUND_ADVICE);
     } else {
         check.findings.unchecked.extend(typing.has_unknown_function.then_some(UNSUPPORTED));
         return cost;
@@ -92,10 +96,15 @@ fn check_old_self(entry: Node<'_>, collections: &[Node<'_>], check: &mut Check<'
     };
     if !program.uses_old_self {
         if optional.bool().is_some() && check.since(30) {
-            check.error(RULE, optional, "optionalOldSelf is not allowed on a rule that does not use oldSelf");
+            check.error(
+                INVALID_CRD_RULE,
+                optional,
+                "optionalOldSelf is not allowed on a rule that does not use oldSelf",
+            );
         }
     } else if let Some(list) = collections.iter().find(is_unkeyed) {
-        let finding = check.error(RULE, rule, "oldSelf cannot be used inside a list whose items have no keys");
+        let finding =
+            check.error(INVALID_CRD_RULE, rule, "oldSelf cannot be used inside a list whose items have no keys");
         finding
             .related(list.place(), "this list")
             .help("set x-kubernetes-list-type: map, or move the rule to the list");
@@ -108,18 +117,18 @@ fn check_options(entry: Node<'_>, schema: Node<'_>, check: &mut Check<'_, '_>) {
     let is_blank = |node: Node<'_>| node.str().is_some_and(|text| !text.is_empty() && text.trim().is_empty());
     let has_lines = |node: Node<'_>| node.str().is_some_and(|text| text.trim().contains(['\n', '\r']));
     if rule.is_empty() {
-        check.error(RULE, rule, "rule is required");
+        check.error(INVALID_CRD_RULE, rule, "rule is required");
     }
     for node in [rule, message, entry.get("messageExpression")].into_iter().filter(|node| is_blank(*node)) {
-        check.error(RULE, node, format!("{} must not be blank", node.name()));
+        check.error(INVALID_CRD_RULE, node, format!("{} must not be blank", node.name()));
     }
     if has_lines(message) {
-        check.error(RULE, message, "message must be one line");
+        check.error(INVALID_CRD_RULE, message, "message must be one line");
     } else if has_lines(rule) && message.is_empty() && entry.get("messageExpression").is_empty() {
-        check.error(RULE, message, "message is required when the rule has several lines");
+        check.error(INVALID_CRD_RULE, message, "message is required when the rule has several lines");
     }
     if reason.str().is_some_and(|reason| !REASONS.contains(&reason)) {
-        check.error(RULE, reason, format!("reason must be {}", list(&REASONS, "or")));
+        check.error(INVALID_CRD_RULE, reason, format!("reason must be {}", list(&REASONS, "or")));
     }
     let step =
         |schema: Node<'_>, name: &str| schema.get("properties").is_open() || is_resource(schema) && name == "metadata";
@@ -134,7 +143,7 @@ fn check_options(entry: Node<'_>, schema: Node<'_>, check: &mut Check<'_, '_>) {
         true
     };
     if path.str().is_some_and(|path| !path.contains('\\') && !field_path(path).is_some_and(leads_somewhere)) {
-        check.error(RULE, path, "fieldPath must lead to a field of the schema, as in .limits['cpu']");
+        check.error(INVALID_CRD_RULE, path, "fieldPath must lead to a field of the schema, as in .limits['cpu']");
     }
 }
 

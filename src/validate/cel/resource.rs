@@ -10,10 +10,13 @@ use super::eval::Evaluator;
 use super::parser::{Unparsed, parse};
 use super::value::{Budget, Outcome, Stop, Value};
 use super::{HOLE, RULES_KEY, TOO_COSTLY};
-use crate::finding::Findings;
+use crate::finding::{Findings, Needs, Rule, rule};
 use crate::model::{Node, Object};
 use crate::text::shorten;
 use crate::validate::check::Check;
+
+rule!(FAILED_RULE = "failed-rule", Error);
+rule!(pub FAILED_TRANSITION_RULE = "failed-transition-rule", Error, needs: Needs::Before);
 
 /// The rules that run when the resource is created.
 pub fn check_resource(object: &Object, schema: Node<'_>, check: &mut Check<'_, '_>) {
@@ -139,8 +142,8 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
             };
             let holds_secret = |node: Node<'_>| node.is_secret() || node.descendants().any(Node::starts_secret);
             let may_quote = !holds_secret(node) && !old.is_some_and(holds_secret);
-            self.findings.rule = if program.uses_old_self { "failed-transition-rule" } else { "failed-rule" };
-            self.report(entry, shown, reason.as_deref(), may_quote.then_some(&scope[..]));
+            let broken = if program.uses_old_self { FAILED_TRANSITION_RULE } else { FAILED_RULE };
+            self.report(broken, entry, shown, reason.as_deref(), may_quote.then_some(&scope[..]));
         }
     }
 
@@ -153,6 +156,7 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
     /// `scope` is `None` when its values must not be quoted.
     fn report(
         &mut self,
+        broken: &'static Rule,
         entry: Node<'a>,
         node: Node<'a>,
         error: Option<&str>,
@@ -176,7 +180,7 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
         let path = entry.get("fieldPath").str().filter(|_| error.is_none()).and_then(field_path);
         let node = path.unwrap_or_default().into_iter().fold(node, Node::get);
         let is_encrypted = self.object.is_encrypted();
-        let finding = self.findings.error(node, message).related(rule.place(), "the CRD's rule");
+        let finding = self.findings.report(broken, node, message).related(rule.place(), "the CRD's rule");
         if is_encrypted {
             finding.soften("unless it holds once the values are decrypted");
         }

@@ -2,6 +2,7 @@
 
 use super::refuse;
 use crate::model::Node;
+use crate::validate::INVALID_CRD;
 use crate::validate::check::Check;
 use crate::validate::custom::Fields;
 use crate::validate::fields::require_one_of;
@@ -63,7 +64,7 @@ fn map_items(items: Node<'_>, keys: Node<'_>, check: &mut Check<'_, '_>) {
     for (key, name) in keys.items().filter_map(|key| Some((key, key.str()?))) {
         let field = fields.get(name);
         if field.is_absent() {
-            check.error("invalid-crd", key, format!("the list's key {} is no property of its items", key.show()));
+            check.error(INVALID_CRD, key, format!("the list's key {} is no property of its items", key.show()));
         } else if matches!(field.get("type").text(), "object" | "array") {
             refuse(field.get("type"), "must be a scalar's, for a key of a map list", check);
         } else if field.get("nullable").is_true() {

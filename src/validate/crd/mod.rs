@@ -9,6 +9,7 @@ mod versions;
 
 use super::check::{Check, field_name};
 use crate::model::{Crd, Node};
+use crate::validate::INVALID_CRD;
 
 pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
     let spec = crd.object.at("spec");
@@ -31,7 +32,7 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
 
 /// Reports a schema that is not structural. `fault` follows the name of the field.
 fn refuse(node: Node<'_>, fault: &str, check: &mut Check<'_, '_>) {
-    check.error("invalid-crd", node, format!("{} {fault}", field_name(node)));
+    check.error(INVALID_CRD, node, format!("{} {fault}", field_name(node)));
 }
 
 /// Whether a keyword has a known value that Go can tell from its absence.

@@ -2,7 +2,7 @@
 
 use crate::model::Crd;
 use crate::validate::check::Check;
-use crate::validate::format;
+use crate::validate::{MISSING_FIELD, format};
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
 
@@ -59,7 +59,7 @@ fn approval(crd: Crd<'_>, check: &mut Check<'_, '_>) {
     };
     if approval.is_empty() {
         let message = format!("a group under k8s.io or kubernetes.io needs the annotation {APPROVAL}");
-        check.error("missing-field", approval, message).help("use a domain of your own");
+        check.error(MISSING_FIELD, approval, message).help("use a domain of your own");
     } else if approval.str().is_some_and(|text| !text.starts_with("unapproved") && !is_url(text)) {
         check.invalid(approval, "must be the URL of the approval, or start with \"unapproved\"");
     }

@@ -2,6 +2,7 @@
 
 use super::{combined, is_set, lists, refuse};
 use crate::model::Node;
+use crate::validate::INVALID_CRD;
 use crate::validate::check::Check;
 use crate::validate::custom::{self, pattern};
 
@@ -66,7 +67,7 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
         None if is_certain && !is_embedded && !is_int_or_string && !preserves => {
             let message = "type is required, unless the schema is int-or-string or preserves unknown fields";
             let place = if node.is_map() { node.get("type") } else { node };
-            check.error("invalid-crd", place, message);
+            check.error(INVALID_CRD, place, message);
         }
         None => {}
     }

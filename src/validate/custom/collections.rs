@@ -5,6 +5,7 @@ use super::resource;
 use super::walk::{Fit, Walk, is_same, may_be_true};
 use crate::model::Node;
 use crate::text::closest;
+use crate::validate::UNKNOWN_FIELD;
 use crate::validate::check::field_name;
 use crate::validate::schema::is_exempt;
 
@@ -86,7 +87,7 @@ impl Walk<'_, '_, '_> {
         let earlier = self.check.findings.found.len();
         self.value(node, shape, shape);
         let found = self.check.findings.found.split_off(earlier);
-        self.check.findings.found.extend(found.into_iter().filter(|finding| finding.rule == "unknown-field"));
+        self.check.findings.found.extend(found.into_iter().filter(|finding| finding.rule == UNKNOWN_FIELD));
     }
 
     /// `additionalProperties: true` allows any key, and no field below it.
@@ -113,7 +114,7 @@ impl Walk<'_, '_, '_> {
             Some(meant) => format!("did you mean {meant}?"),
             None => "check its spelling and its indentation, or add it to the CRD's schema".to_owned(),
         };
-        let finding = check.error("unknown-field", key, format!("{} has no field {}", field_name(map), key.show()));
+        let finding = check.error(UNKNOWN_FIELD, key, format!("{} has no field {}", field_name(map), key.show()));
         finding.help(help);
         if entry.is_absent() {
             finding.soften("kubectl apply drops it, being null, and other clients do not");

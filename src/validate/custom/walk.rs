@@ -5,6 +5,7 @@ use std::fmt::Display;
 use super::formats;
 use crate::model::Node;
 use crate::text::{closest, list};
+use crate::validate::INVALID_VALUE;
 use crate::validate::check::{Check, subject};
 use crate::validate::schema::wrong_type;
 use crate::yaml::Kind;
@@ -152,7 +153,7 @@ impl<'w, 'f, 'o> Walk<'w, 'f, 'o> {
             return;
         };
         if let Some(check) = self.fault() {
-            let finding = check.error("invalid-value", node, format!("{} {fault}", subject(node)));
+            let finding = check.error(INVALID_VALUE, node, format!("{} {fault}", subject(node)));
             finding.help(format!("the CRD allows {}", alternatives.show()));
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::model::{Node, Object, decode_base64};
 use crate::validate::check::Check;
-use crate::validate::format;
+use crate::validate::{INVALID_VALUE, MISSING_FIELD, format};
 
 const MOST_BYTES: usize = 1 << 20;
 
@@ -28,14 +28,14 @@ pub fn check_secret(secret: &Object, check: &mut Check<'_, '_>) {
     let lacks = |key| !entry(key).is_written() && !entry(key).is_unknown();
     let holder = if text.exists() && !binary.exists() { text } else { binary };
     let report = |keys: &str, check: &mut Check<'_, '_>| {
-        check.error("missing-field", holder, format!("data or stringData needs {keys} {when}"));
+        check.error(MISSING_FIELD, holder, format!("data or stringData needs {keys} {when}"));
     };
     match kind {
         "kubernetes.io/service-account-token" => {
             let account = secret.annotation("kubernetes.io/service-account.name");
             if account.is_empty() {
                 let message = format!("the annotation kubernetes.io/service-account.name is required {when}");
-                check.error("missing-field", account, message);
+                check.error(MISSING_FIELD, account, message);
             }
         }
         "kubernetes.io/dockercfg" | "kubernetes.io/dockerconfigjson" => {
@@ -43,7 +43,7 @@ pub fn check_secret(secret: &Object, check: &mut Check<'_, '_>) {
             if lacks(key) {
                 report(key, check);
             } else if !secret.is_encrypted() && bytes(entry(key)).is_some_and(|json| !is_json_object(&json)) {
-                check.error("invalid-value", entry(key), format!("{key} must hold a JSON object"));
+                check.error(INVALID_VALUE, entry(key), format!("{key} must hold a JSON object"));
             }
         }
         "kubernetes.io/basic-auth" if lacks("username") && lacks("password") => report("username or password", check),
@@ -81,6 +81,6 @@ fn size(text: Node<'_>, binary: Node<'_>, check: &mut Check<'_, '_>) {
     let total = written(text) + kept.filter_map(|(_, value)| Some(decode_base64(value.str()?)?.len())).sum::<usize>();
     if total > MOST_BYTES {
         let larger = if written(text) > total / 2 { text } else { binary };
-        check.error("invalid-value", larger, format!("the values hold {total} bytes, and may hold {MOST_BYTES}"));
+        check.error(INVALID_VALUE, larger, format!("the values hold {total} bytes, and may hold {MOST_BYTES}"));
     }
 }

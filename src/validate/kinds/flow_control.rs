@@ -4,7 +4,7 @@ use super::{is_set, wildcard_list};
 use crate::model::Node;
 use crate::validate::check::Check;
 use crate::validate::fields::{require_format, require_one_of};
-use crate::validate::format;
+use crate::validate::{MISSING_FIELD, format};
 
 const VERBS: [&str; 10] =
     ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "proxy", "*"];
@@ -28,7 +28,7 @@ pub fn check_schema(schema: Node<'_>, check: &mut Check<'_, '_>) {
         check.require(rule.get("subjects"));
         rule.get("subjects").items().for_each(|entry| subject(entry, check));
         if resources.is_empty() && others.is_empty() {
-            check.error("missing-field", rule, "a rule needs resourceRules or nonResourceRules");
+            check.error(MISSING_FIELD, rule, "a rule needs resourceRules or nonResourceRules");
         }
         resources.items().for_each(|entry| resource_rule(entry, check));
         for other in others.items() {

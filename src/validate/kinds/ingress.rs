@@ -4,7 +4,7 @@ use super::{is_set, kind_and_name, port_number_or_name};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
 use crate::validate::fields::{optional_format, optional_one_of, require_format};
-use crate::validate::format;
+use crate::validate::{MISSING_FIELD, format};
 
 pub fn check(ingress: &Object, is_v1: bool, check: &mut Check<'_, '_>) {
     let spec = ingress.at("spec");
@@ -88,7 +88,7 @@ fn backend(backend: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
         if is_set(name) && is_set(number) {
             check.invalid(port, "may set only one of name and number");
         } else if name.is_empty() && number.is_absent() {
-            check.error("missing-field", port, "port needs one of name or number");
+            check.error(MISSING_FIELD, port, "port needs one of name or number");
         } else if name.is_empty() {
             check.range(number, 1..=65535);
         }

@@ -5,7 +5,7 @@ use super::port_number_or_name;
 use crate::model::Node;
 use crate::validate::check::Check;
 use crate::validate::fields::{optional_one_of, require_format, require_one_of, sure_items};
-use crate::validate::selector;
+use crate::validate::{MISSING_FIELD, selector};
 
 pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {
     selector::check(spec.get("podSelector"), check);
@@ -41,7 +41,7 @@ fn peer(peer: Node<'_>, check: &mut Check<'_, '_>) {
         check.at_most_one(peer, &[field, "ipBlock"]);
     }
     if block.is_absent() && selectors.iter().all(|field| peer.get(field).is_absent()) {
-        check.error("missing-field", peer, "a peer needs podSelector, namespaceSelector or ipBlock");
+        check.error(MISSING_FIELD, peer, "a peer needs podSelector, namespaceSelector or ipBlock");
     }
     if block.is_map() {
         require_format(block.get("cidr"), address::cidr, check);

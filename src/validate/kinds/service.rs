@@ -7,7 +7,7 @@ use crate::validate::check::Check;
 use crate::validate::fields::{
     optional_format, optional_one_of, require_format, require_one_of, required_range, sure_items,
 };
-use crate::validate::{format, metadata};
+use crate::validate::{INVALID_VALUE, format, metadata};
 
 const TYPES: [&str; 4] = ["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"];
 const ONLY_BALANCERS: &str = "unless type is LoadBalancer";
@@ -105,7 +105,7 @@ fn ports(ports: Node<'_>, check: &mut Check<'_, '_>) {
         check.one_of(port.get("protocol"), &PROTOCOLS);
         if port.get("nodePort").int().is_some_and(|number| u16::try_from(number).is_err()) {
             let message = "nodePort is not from 1 to 65535: a dry run passes, and no cluster can allocate it";
-            check.warning("invalid-value", port.get("nodePort"), message);
+            check.warning(INVALID_VALUE, port.get("nodePort"), message);
         }
         optional_format(port.get("appProtocol"), format::qualified_name, check);
         if is_set(port.get("targetPort")) {

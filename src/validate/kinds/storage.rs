@@ -3,7 +3,7 @@
 use crate::model::{Node, quantity};
 use crate::validate::check::Check;
 use crate::validate::fields::{optional_one_of, require_format, require_one_of};
-use crate::validate::{format, selector, workloads};
+use crate::validate::{MISSING_FIELD, format, selector, workloads};
 
 const ACCESS_MODES: [&str; 4] = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
 
@@ -34,7 +34,7 @@ fn claim_request(spec: Node<'_>, check: &mut Check<'_, '_>) {
     selector::check(spec.get("selector"), check);
     let size = spec.at("resources.requests.storage");
     if size.is_absent() {
-        check.error("missing-field", size, "resources.requests.storage is required");
+        check.error(MISSING_FIELD, size, "resources.requests.storage is required");
     } else if quantity::of(size).is_some_and(|size| size <= 0) {
         check.invalid(size, "must be more than 0");
     }

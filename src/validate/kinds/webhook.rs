@@ -2,7 +2,7 @@
 
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::format;
+use crate::validate::{INVALID_VALUE, format};
 
 /// A `clientConfig`, of an admission or a conversion webhook.
 pub fn check_client_config(config: Node<'_>, check: &mut Check<'_, '_>) {
@@ -10,7 +10,7 @@ pub fn check_client_config(config: Node<'_>, check: &mut Check<'_, '_>) {
     let (url, service) = (config.get("url"), config.get("service"));
     // The URL is not shown, as it may hold a password.
     if let Some(fault) = url.str().and_then(url_fault) {
-        check.error("invalid-value", url, format!("url {fault}"));
+        check.error(INVALID_VALUE, url, format!("url {fault}"));
     }
     if service.is_map() {
         check_service_reference(service, check);

@@ -4,7 +4,7 @@ use super::{int_or, is_filled};
 use crate::model::selector::{labels_match, selector_matches};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
-use crate::validate::{format, kinds, selector};
+use crate::validate::{INVALID_VALUE, format, kinds, selector};
 
 pub const REFUSED_LATER: &str = "before Kubernetes 1.34 the StatefulSet is accepted, and its pods never start";
 
@@ -52,7 +52,7 @@ fn report_mismatch(spec: Node<'_>, is_matched: Option<bool>, check: &mut Check<'
     if is_matched == Some(false) {
         let labels = spec.at("template.metadata.labels");
         check
-            .error("invalid-value", labels, "the template's labels do not satisfy the selector")
+            .error(INVALID_VALUE, labels, "the template's labels do not satisfy the selector")
             .related(spec.get("selector").place(), "the selector")
             .help("give the template every label that the selector asks for");
     }

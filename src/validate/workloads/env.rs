@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::is_filled;
 use crate::model::{Node, quantity};
+use crate::validate::DUPLICATE_ENTRY;
 use crate::validate::check::{Check, subject};
 use crate::validate::fields::require_format;
 use crate::validate::format::{self, Format};
@@ -30,7 +31,7 @@ pub fn check(container: Node<'_>, check: &mut Check<'_, '_>) {
         require_format(name, name_format, check);
         if let Some(first) = name.str().and_then(|text| seen.insert(text, name)) {
             let message = format!("{} is set twice: the last value wins", subject(name));
-            check.warning("duplicate-entry", name, message).related(first.place(), "also here");
+            check.warning(DUPLICATE_ENTRY, name, message).related(first.place(), "also here");
         }
         if variable.get("valueFrom").is_known() {
             value_from(variable, check);

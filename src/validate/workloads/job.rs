@@ -4,7 +4,7 @@ use super::{Names, controller, cron, int_or, is_off};
 use crate::model::{Node, Object};
 use crate::validate::check::Check;
 use crate::validate::fields::{at_most, optional_format, optional_one_of, require_format, require_one_of};
-use crate::validate::format;
+use crate::validate::{INVALID_VALUE, format};
 
 pub fn check_job(object: &Object, check: &mut Check<'_, '_>) {
     let (spec, name) = (object.at("spec"), object.at("metadata.name"));
@@ -30,7 +30,7 @@ fn generated_selector(spec: Node<'_>, name: Node<'_>, check: &mut Check<'_, '_>)
     let labels = spec.at("template.metadata.labels");
     if name.str().is_some_and(|name| name.len() > 63) {
         let message = "a Job's name becomes a label of its pods, so it may have 63 characters";
-        check.error("invalid-value", name, message);
+        check.error(INVALID_VALUE, name, message);
     }
     let differs = |label: Node<'_>| label.str().zip(name.str()).is_some_and(|(label, name)| label != name);
     for label in NAME_LABELS.map(|key| labels.get(key)).into_iter().filter(|label| differs(*label)) {

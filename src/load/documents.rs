@@ -9,12 +9,16 @@ use rayon::prelude::*;
 use super::contents::{self, Contents};
 use super::{holes, manifest, resemblance, transcript};
 use crate::failure::{Failure, Result};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Rule, rule};
 use crate::model::{Document, Expanded, Node, Object, Provenance, Skipped};
 use crate::settings::Settings;
 use crate::template::{self, hole};
 use crate::text::{self, File, Place};
 use crate::yaml::{self, Problem, ProblemKind, Span};
+
+rule!(pub SYNTAX_ERROR = "syntax-error", Error);
+rule!(DUPLICATE_KEY = "duplicate-key", Error);
+rule!(LOST_DOCUMENT = "lost-document", Error);
 
 const MAX_DOCUMENTS: usize = 500_000;
 
@@ -56,7 +60,7 @@ pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     }
     let plain = from_chunks(file, &chunks, settings)?;
     // Quotes inside a tag can break the string around it, as in `"{{ x | default("a") }}"`.
-    let syntax_errors = |contents: &Contents| contents.findings.iter().filter(|f| f.rule == "syntax-error").count();
+    let syntax_errors = |contents: &Contents| contents.findings.iter().filter(|f| f.rule == SYNTAX_ERROR).count();
     if syntax_errors(&plain) > 0 && (file.text.contains("{{") || file.text.contains("{%")) {
         let expanded = as_template(file, settings)?;
         if syntax_errors(&expanded) == 0 && expanded.families.len() > plain.families.len() {
@@ -123,8 +127,8 @@ fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Conte
     }
     manifest::hide_if_secret(file, 0..file.text.len());
     let finding = match text::conflict_marker(&file.text) {
-        Some(at) => Finding::new("syntax-error", Severity::Error, Place::new(file, at..at), text::CONFLICT),
-        None => Finding::new("syntax-error", Severity::Error, place, error.message),
+        Some(at) => Finding::new(SYNTAX_ERROR, Place::new(file, at..at), text::CONFLICT),
+        None => Finding::new(SYNTAX_ERROR, place, error.message),
     };
     Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
 }
@@ -191,7 +195,7 @@ fn unchecked_branches(template: &Expanded) -> Option<Skipped> {
 /// Reports each problem once, and as an error only where the template is sure to meet it.
 fn settle(problems: Vec<Seen>, chunks: &[Chunk]) -> Vec<Finding> {
     let all = chunks.iter().fold(0, |all, chunk| all | chunk.variants);
-    let mut seen = HashMap::<(&str, Span), u32>::default();
+    let mut seen = HashMap::<(&Rule, Span), u32>::default();
     problems
         .iter()
         .for_each(|(finding, variants)| *seen.entry((finding.rule, finding.place.span)).or_default() |= variants);
@@ -258,7 +262,7 @@ fn problem_finding(
     objects: &[Object],
 ) -> Result<Option<Finding>> {
     let place = chunk.provenance.place(problem.span);
-    let mut finding = Finding::new("syntax-error", Severity::Error, place, hole::display(&problem.message));
+    let mut finding = Finding::new(SYNTAX_ERROR, place, hole::display(&problem.message));
     match problem.kind {
         ProblemKind::Limit => return Err(Failure::new(format!("{}: {}", finding.place, problem.message))),
         ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {
@@ -270,7 +274,7 @@ fn problem_finding(
             soften_if_apart(&mut finding, chunk, above);
         }
         ProblemKind::LostDocument => {
-            finding.rule = "lost-document";
+            finding.rule = LOST_DOCUMENT;
             finding.help("start the document with a line of ---");
         }
         ProblemKind::DuplicateKey { first, map, tree } => {
@@ -279,7 +283,7 @@ fn problem_finding(
                 return Ok(None);
             }
             soften_if_apart(&mut finding, chunk, Some(first.start as usize));
-            finding.rule = "duplicate-key";
+            finding.rule = DUPLICATE_KEY;
             finding.related(chunk.provenance.place(first), "kubectl drops this one without a word");
             finding.help(match key {
                 "apiVersion" | "kind" | "metadata" if map == 0 => "put a line of --- between two objects",

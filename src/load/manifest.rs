@@ -4,10 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::catalog;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, rule};
 use crate::model::{Document, Node, Object};
 use crate::settings::Settings;
 use crate::text::{File, Place, closest};
+
+rule!(MISSING_TYPE = "missing-type", Error);
 
 /// A document that is no object.
 pub struct Stray {
@@ -58,7 +60,7 @@ fn stray(object: &Object) -> Option<Stray> {
     if api_version.is("v1") && kind.text().eq_ignore_ascii_case("List") && !root.is_open() {
         let holds_more = root.entries().any(|(key, _)| !matches!(key, "apiVersion" | "kind" | "metadata"));
         let finding = (holds_more && !root.at("metadata.name").exists()).then(|| {
-            let mut finding = Finding::new("missing-type", Severity::Error, root.place(), "this List cannot be read");
+            let mut finding = Finding::new(MISSING_TYPE, root.place(), "this List cannot be read");
             finding.help("it needs `kind: List`, and a `- ` before each object under `items`");
             finding.object = Some(Arc::clone(&object.identity));
             finding
@@ -77,8 +79,7 @@ fn stray(object: &Object) -> Option<Stray> {
     }
     let missing = if kind.text().is_empty() { kind } else { api_version };
     let name = if kind.text().is_empty() { "kind" } else { "apiVersion" };
-    let mut finding =
-        Finding::new("missing-type", Severity::Error, root.place(), format!("this document has no {name}"));
+    let mut finding = Finding::new(MISSING_TYPE, root.place(), format!("this document has no {name}"));
     match key_like(name, root).filter(|key| *key != name) {
         Some(key) => finding.help(format!("rename {key} to {name}")),
         None => finding.help("give it an apiVersion and a kind, or remove the --- that cut it from its object"),

@@ -1,5 +1,7 @@
 //! What kcheck has to say: findings, and drift between two sides.
 
+mod rule;
+
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,6 +10,8 @@ use serde_json::Value;
 use crate::catalog::Api;
 use crate::model::{Identity, Node, Object, Path};
 use crate::text::Place;
+pub(crate) use rule::rule;
+pub use rule::{Needs, Registered, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
@@ -28,7 +32,7 @@ impl Severity {
 
 #[derive(Clone)]
 pub struct Finding {
-    pub rule: &'static str,
+    pub rule: &'static Rule,
     pub severity: Severity,
     pub message: String,
     pub help: Option<String>,
@@ -87,10 +91,10 @@ pub struct Related {
 }
 
 impl Finding {
-    pub fn new(rule: &'static str, severity: Severity, place: Place, message: impl Into<String>) -> Self {
+    pub fn new(rule: &'static Rule, place: Place, message: impl Into<String>) -> Self {
         Self {
             rule,
-            severity,
+            severity: rule.level,
             message: message.into(),
             help: None,
             object: None,
@@ -102,6 +106,11 @@ impl Finding {
             remedy: None,
             fixable: false,
         }
+    }
+
+    pub fn level(&mut self, severity: Severity) -> &mut Self {
+        self.severity = severity;
+        self
     }
 
     pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
@@ -173,8 +182,6 @@ pub struct Unchecked {
 /// Collects the findings about one object.
 pub struct Findings<'a> {
     pub object: &'a Object,
-    /// The rule that is running.
-    pub rule: &'static str,
     pub found: Vec<Finding>,
     /// What could not be checked, once for each time.
     pub unchecked: Vec<Unchecked>,
@@ -182,12 +189,12 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(object: &'a Object) -> Self {
-        Self { object, rule: "", found: Vec::new(), unchecked: Vec::new() }
+        Self { object, found: Vec::new(), unchecked: Vec::new() }
     }
 
-    /// An error, unless the value looks like something that another tool replaces first.
-    pub fn error(&mut self, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        let finding = self.add(Severity::Error, node, message);
+    /// At the rule's level, unless the value looks like something that another tool replaces first.
+    pub fn report(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+        let finding = self.add(rule, node, message);
         let encloses =
             |open: &str, close: &str| node.text().split_once(open).is_some_and(|(_, rest)| rest.contains(close));
         if encloses("${", "}") || encloses("{{", "}}") {
@@ -196,16 +203,12 @@ impl<'a> Findings<'a> {
         finding
     }
 
-    pub fn warning(&mut self, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        self.add(Severity::Warning, node, message)
-    }
-
-    pub fn add(&mut self, severity: Severity, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+    pub fn add(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
         let index = self.found.len();
         self.found.push(Finding {
             object: Some(Arc::clone(&self.object.identity)),
             path: self.object.path_of(node),
-            ..Finding::new(self.rule, severity, node.place(), message)
+            ..Finding::new(rule, node.place(), message)
         });
         &mut self.found[index]
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{documents, manifest};
+use crate::load::{documents, manifest};
 use crate::model::{Builder, Document, Node, Object, Provenance, pattern, without_hash_suffix};
 use crate::settings::Settings;
 use crate::text::{File, Place, Precision};

@@ -1,0 +1,11 @@
+//! Text to objects, each node of which knows its origin. Nothing here reads a file.
+
+mod contents;
+pub mod documents;
+mod holes;
+pub mod manifest;
+pub mod resemblance;
+mod transcript;
+
+pub use contents::Contents;
+pub use documents::SYNTAX_ERROR;
