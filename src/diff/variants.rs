@@ -5,7 +5,7 @@ use std::ptr;
 
 use foldhash::HashSet;
 
-use super::walk::{Outcome, compare_objects, is_edited_copy};
+use super::walk::{Delta, compare_objects, is_edited_copy};
 use super::{Context, Difference, Pair};
 use crate::model::{Family, Object, Path, Step, extent_of};
 
@@ -14,7 +14,7 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
     let against_ours = |theirs: &'a Object| unavoidable(ours, theirs, |form| compare_objects(theirs, form, context));
     let against_upstream = |own: &'a Object| unavoidable(upstream, own, |form| compare_objects(form, own, context));
     let following: Vec<&Object> = ours.iter().filter(|form| context.following.contains_key(&address(form))).collect();
-    let outcomes: Vec<Outcome<'a>> = match (upstream, ours) {
+    let outcomes: Vec<Delta<'a>> = match (upstream, ours) {
         ([theirs], [_, _, ..]) if !following.is_empty() && !is_template(theirs) => {
             // Where no branch was like the base, one that is like upstream is enough.
             let unavoidable = against_ours(theirs).differences;
@@ -38,7 +38,7 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
         },
     };
     let mut outcomes = outcomes.into_iter();
-    let Outcome { mut differences, bindings, closest } = outcomes.next().unwrap_or_default();
+    let Delta { mut differences, bindings, closest } = outcomes.next().unwrap_or_default();
     if outcomes.len() > 0 {
         let key = |difference: &Difference<'_>| {
             (difference.path.clone(), difference.ours.located().map(|at| at.source.start))
@@ -95,22 +95,22 @@ fn same_branches<'a>(upstream: Family<'a>, ours: Family<'a>) -> Option<Vec<(&'a 
 }
 
 /// The differences from the closest form that every other form has too, at or around the same path.
-fn unavoidable<'a>(forms: Family<'a>, other: &Object, compare: impl Fn(&'a Object) -> Outcome<'a>) -> Outcome<'a> {
+fn unavoidable<'a>(forms: Family<'a>, other: &Object, compare: impl Fn(&'a Object) -> Delta<'a>) -> Delta<'a> {
     if let [only] = forms {
         return compare(only);
     }
     let identical: Vec<&Object> = forms.iter().filter(|form| form.root().is_identical(other.root())).collect();
     if !identical.is_empty() {
-        return Outcome { closest: identical, ..Outcome::default() };
+        return Delta { closest: identical, ..Delta::default() };
     }
-    let mut outcomes: Vec<Outcome<'a>> = forms.iter().map(compare).collect();
+    let mut outcomes: Vec<Delta<'a>> = forms.iter().map(compare).collect();
     let best = (0..outcomes.len()).min_by_key(|&index| outcomes[index].differences.len()).unwrap_or(0);
-    let is_as_close = |outcome: &Outcome<'_>| {
+    let is_as_close = |outcome: &Delta<'_>| {
         outcome.differences.iter().map(|d| &d.path).eq(outcomes[best].differences.iter().map(|d| &d.path))
     };
     let closest =
         forms.iter().zip(&outcomes).filter(|(_, outcome)| is_as_close(outcome)).map(|(form, _)| form).collect();
-    let mut kept = Outcome { closest, ..outcomes.swap_remove(best) };
+    let mut kept = Delta { closest, ..outcomes.swap_remove(best) };
     for outcome in &outcomes {
         let paths: HashSet<&[Step]> = outcome.differences.iter().map(|difference| &difference.path.0[..]).collect();
         let ancestors: HashSet<&[Step]> = paths.iter().flat_map(|path| prefixes(path)).collect();

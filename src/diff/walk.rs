@@ -10,7 +10,7 @@ use crate::template::hole;
 use crate::yaml::Kind;
 
 #[derive(Default)]
-pub struct Outcome<'a> {
+pub struct Delta<'a> {
     pub differences: Vec<Difference<'a>>,
     pub bindings: Vec<Binding<'a>>,
     /// Of several forms, those most like the other side.
@@ -28,9 +28,9 @@ pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Cont
     }
 }
 
-pub fn compare_objects<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> Outcome<'a> {
+pub fn compare_objects<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> Delta<'a> {
     let is_edited_copy = is_edited_copy(upstream, ours, context);
-    let mut walk = Walk { context, upstream, ours, is_edited_copy, path: Vec::new(), outcome: Outcome::default() };
+    let mut walk = Walk { context, upstream, ours, is_edited_copy, path: Vec::new(), outcome: Delta::default() };
     let schema = context.crds.schema_of(ours).or_else(|| context.crds.schema_of(upstream));
     let described = if ours.api.is_some() { ours } else { upstream };
     walk.node(upstream.root(), ours.root(), Shape::of(described, schema));
@@ -51,7 +51,7 @@ pub struct Walk<'a, 'c> {
     /// Both sides are the same template, so its expressions are content, and not only room for a value.
     pub is_edited_copy: bool,
     pub path: Vec<Trail<'a>>,
-    pub outcome: Outcome<'a>,
+    pub outcome: Delta<'a>,
 }
 
 impl<'a> Walk<'a, '_> {

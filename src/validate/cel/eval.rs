@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::library::{self, type_named};
 use super::parser::Expr;
 use super::schema::unescape;
-use super::value::{Budget, Entries, LACKING, Outcome, Stop, Value, decide, error};
+use super::value::{Budget, Entries, Evaluated, LACKING, Stop, Value, decide, error};
 
 pub struct Evaluator<'e> {
     pub scope: Vec<(&'e str, Value)>,
@@ -13,7 +13,7 @@ pub struct Evaluator<'e> {
 }
 
 impl<'e> Evaluator<'e> {
-    pub fn eval(&mut self, expr: &'e Expr) -> Outcome {
+    pub fn eval(&mut self, expr: &'e Expr) -> Evaluated {
         self.budget.spend(1)?;
         match expr {
             Expr::Literal(value) => Ok(value.clone()),
@@ -34,7 +34,7 @@ impl<'e> Evaluator<'e> {
                     [Value::Text(key), value] => Ok((Rc::clone(key), value.clone())),
                     _ => Err(LACKING),
                 };
-                Ok(Value::Map(self.each(parts)?.chunks(2).map(entry).collect::<Outcome<Entries>>()?.into()))
+                Ok(Value::Map(self.each(parts)?.chunks(2).map(entry).collect::<Evaluated<Entries>>()?.into()))
             }
             Expr::Call(name, arguments) => self.call(name, arguments),
             Expr::Loop { name, target, variables, body } => {
@@ -44,11 +44,11 @@ impl<'e> Evaluator<'e> {
         }
     }
 
-    fn each(&mut self, exprs: &'e [Expr]) -> Outcome<Vec<Value>> {
+    fn each(&mut self, exprs: &'e [Expr]) -> Evaluated<Vec<Value>> {
         exprs.iter().map(|expr| self.eval(expr)).collect()
     }
 
-    fn call(&mut self, name: &str, arguments: &'e [Expr]) -> Outcome {
+    fn call(&mut self, name: &str, arguments: &'e [Expr]) -> Evaluated {
         match (name, arguments) {
             ("&&" | "||", _) => decide(name == "||", arguments.iter().map(|a| self.eval(a)?.truth())).map(Value::Bool),
             ("?:", [condition, then, otherwise]) => {
@@ -78,7 +78,7 @@ impl<'e> Evaluator<'e> {
         key: &Value,
         item: &Value,
         body: &'e [Expr],
-    ) -> Outcome<Option<Value>> {
+    ) -> Evaluated<Option<Value>> {
         let outer = self.scope.len();
         self.scope.extend(variables.iter().rev().map(String::as_str).zip([item.clone(), key.clone()]));
         let mut run = || match body {
@@ -90,7 +90,7 @@ impl<'e> Evaluator<'e> {
         result
     }
 
-    fn repeat(&mut self, name: &str, target: &Value, variables: &'e [String], body: &'e [Expr]) -> Outcome {
+    fn repeat(&mut self, name: &str, target: &Value, variables: &'e [String], body: &'e [Expr]) -> Evaluated {
         let pairs: Vec<(Value, Value)> = match target {
             Value::List(items) | Value::Set(items) => (0..).map(Value::Int).zip(items.iter().cloned()).collect(),
             Value::Map(entries) => {
@@ -110,13 +110,13 @@ impl<'e> Evaluator<'e> {
         if matches!(name, "all" | "exists") {
             return decide(name == "exists", rounds.map(|made| made?.ok_or(LACKING)?.truth())).map(Value::Bool);
         }
-        let made = rounds.collect::<Outcome<Vec<_>>>()?;
+        let made = rounds.collect::<Evaluated<Vec<_>>>()?;
         let made = pairs.into_iter().zip(made).filter_map(|((key, item), made)| Some((key, item, made?)));
         Ok(match name {
             "map" | "transformList" => Value::List(made.map(|(_, _, made)| made).collect()),
             "transformMap" => {
                 let entry = |(key, _, made)| if let Value::Text(key) = key { Ok((key, made)) } else { Err(LACKING) };
-                Value::Map(made.map(entry).collect::<Outcome<Entries>>()?.into())
+                Value::Map(made.map(entry).collect::<Evaluated<Entries>>()?.into())
             }
             "filter" | "exists_one" | "existsOne" => {
                 let kept = made.filter(|(_, _, made)| matches!(made, Value::Bool(true))).map(|(_, item, _)| item);
@@ -127,7 +127,7 @@ impl<'e> Evaluator<'e> {
     }
 }
 
-fn look_up(target: &Value, key: &Value, is_optional: bool) -> Outcome {
+fn look_up(target: &Value, key: &Value, is_optional: bool) -> Evaluated {
     let found = match (target, key) {
         (Value::Optional(None), _) => return Ok(target.clone()),
         (Value::Optional(Some(held)), _) => return look_up(held, key, true),

@@ -8,7 +8,7 @@ use super::compile::field_path;
 use super::data::{effective, fields, value};
 use super::eval::Evaluator;
 use super::parser::{Unparsed, parse};
-use super::value::{Budget, Outcome, Stop, Value};
+use super::value::{Budget, Evaluated, Stop, Value};
 use super::{HOLE, RULES_KEY, TOO_COSTLY};
 use crate::finding::{Findings, Needs, Rule, rule};
 use crate::model::{Node, Object};
@@ -147,7 +147,7 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
         }
     }
 
-    fn run(&mut self, text: &str, scope: &[(&'static str, Value)]) -> Outcome {
+    fn run(&mut self, text: &str, scope: &[(&'static str, Value)]) -> Evaluated {
         let parsed = parse(text);
         let Ok(program) = &*parsed else { return Err(Stop::Mistyped) };
         Evaluator { scope: scope.to_vec(), budget: &mut self.budget }.eval(&program.expr)

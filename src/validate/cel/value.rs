@@ -52,7 +52,7 @@ pub enum Stop {
     Mistyped,
 }
 
-pub type Outcome<T = Value> = Result<T, Stop>;
+pub type Evaluated<T = Value> = Result<T, Stop>;
 
 pub const LACKING: Stop = Stop::Unchecked(UNSUPPORTED);
 
@@ -72,7 +72,7 @@ impl Budget {
         Self { steps: 2_000_000, patterns: foldhash::HashSet::default() }
     }
 
-    pub fn spend(&mut self, steps: usize) -> Outcome<()> {
+    pub fn spend(&mut self, steps: usize) -> Evaluated<()> {
         self.steps = self.steps.saturating_sub(steps);
         if self.steps == 0 { Err(Stop::Unchecked(TOO_COSTLY)) } else { Ok(()) }
     }
@@ -87,11 +87,11 @@ impl Value {
         Self::Optional(value.map(Rc::new))
     }
 
-    pub fn read(&self) -> Outcome {
+    pub fn read(&self) -> Evaluated {
         if let Self::Unreadable(stop) = self { Err(stop.clone()) } else { Ok(self.clone()) }
     }
 
-    pub fn truth(&self) -> Outcome<bool> {
+    pub fn truth(&self) -> Evaluated<bool> {
         if let Self::Bool(truth) = self { Ok(*truth) } else { Err(error("a condition is not a bool")) }
     }
 
@@ -151,7 +151,7 @@ impl Value {
         })
     }
 
-    pub fn equals(&self, other: &Self, budget: &mut Budget) -> Outcome<bool> {
+    pub fn equals(&self, other: &Self, budget: &mut Budget) -> Evaluated<bool> {
         budget.spend(1 + self.weight())?;
         Ok(match (self, other) {
             (Self::Unreadable(stop), _) | (_, Self::Unreadable(stop)) => return Err(stop.clone()),
@@ -181,13 +181,13 @@ impl Value {
         })
     }
 
-    pub fn is_in(&self, items: &[Self], budget: &mut Budget) -> Outcome<bool> {
+    pub fn is_in(&self, items: &[Self], budget: &mut Budget) -> Evaluated<bool> {
         decide(true, items.iter().map(|item| self.equals(item, budget)))
     }
 }
 
 /// Logical "or" when `decisive` is true, else "and". A decisive operand outweighs errors, and an unknown one might.
-pub fn decide(decisive: bool, operands: impl Iterator<Item = Outcome<bool>>) -> Outcome<bool> {
+pub fn decide(decisive: bool, operands: impl Iterator<Item = Evaluated<bool>>) -> Evaluated<bool> {
     let mut result = Ok(!decisive);
     for operand in operands {
         match operand {

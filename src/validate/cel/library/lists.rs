@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::super::value::Value::{Bool, Int, List, Set};
-use super::super::value::{Budget, LACKING, Outcome, Value, decide, error};
+use super::super::value::{Budget, Evaluated, LACKING, Value, decide, error};
 use super::operators::arithmetic;
 
-pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     if let ("lists.range", [Int(end)]) = (name, arguments) {
         budget.spend(usize::try_from(*end).map_err(|_| LACKING)?)?;
         return Ok(List((0..*end).map(Int).collect()));
@@ -36,7 +36,7 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
             items.iter().try_fold(first, better)?.clone()
         }
         (".indexOf" | ".lastIndexOf", [wanted]) => {
-            let equal = items.iter().map(|item| item.equals(wanted, budget)).collect::<Outcome<Vec<bool>>>()?;
+            let equal = items.iter().map(|item| item.equals(wanted, budget)).collect::<Evaluated<Vec<bool>>>()?;
             let found =
                 if name == ".indexOf" { equal.iter().position(|is| *is) } else { equal.iter().rposition(|is| *is) };
             Int(found.map_or(-1, |index| index as i64))
@@ -72,6 +72,6 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
     })
 }
 
-fn order(a: &Value, b: &Value) -> Outcome<Ordering> {
+fn order(a: &Value, b: &Value) -> Evaluated<Ordering> {
     a.read()?.order(&b.read()?).ok_or(LACKING)
 }

@@ -10,15 +10,15 @@ mod time;
 mod units;
 
 use super::UNSUPPORTED;
-use super::value::{Budget, LACKING, Outcome, Stop, Value};
+use super::value::{Budget, Evaluated, LACKING, Stop, Value};
 use crate::model::quantity;
 pub use network::Url;
 pub use time::timestamp;
 pub use units::Semver;
 
-type Library = fn(&str, &[Value], &mut Budget) -> Outcome;
+type Library = fn(&str, &[Value], &mut Budget) -> Evaluated;
 
-pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     const LIBRARIES: [Library; 7] =
         [operators::call, strings::call, patterns::call, lists::call, time::call, network::call, units::call];
     let mut answers = LIBRARIES.iter().map(|library| library(name, arguments, budget));

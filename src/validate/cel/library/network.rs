@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::super::value::Value::{Bool, Cidr, Int, Ip, Text};
-use super::super::value::{Budget, LACKING, Outcome, Value, error};
+use super::super::value::{Budget, Evaluated, LACKING, Value, error};
 
 pub struct Url {
     pub text: String,
@@ -14,7 +14,7 @@ pub struct Url {
 
 impl Url {
     /// An absolute URL or an absolute path. Go's rules for unusual hosts and escapes are left unchecked.
-    pub fn parse(text: &str) -> Outcome<Option<Self>> {
+    pub fn parse(text: &str) -> Evaluated<Option<Self>> {
         let is_scheme = |scheme: &str| {
             scheme.starts_with(|c: char| c.is_ascii_alphabetic())
                 && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
@@ -45,11 +45,11 @@ impl Url {
     }
 }
 
-pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
     apply(name, arguments)
 }
 
-fn apply(name: &str, arguments: &[Value]) -> Outcome {
+fn apply(name: &str, arguments: &[Value]) -> Evaluated {
     let ip = |text: &str| parse_ip(text).ok_or_else(|| error("a string is not an IP address"));
     let cidr = |text: &str| parse_cidr(text).ok_or_else(|| error("a string is not a CIDR"));
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_.~%".contains(c);

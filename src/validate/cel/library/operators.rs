@@ -1,9 +1,9 @@
 //! Operators, conversions and optionals.
 
 use super::super::value::Value::{Bool, Bytes, Double, Duration, Int, List, Map, Optional, Set, Text, Timestamp, Uint};
-use super::super::value::{Budget, LACKING, Outcome, Value, error};
+use super::super::value::{Budget, Evaluated, LACKING, Value, error};
 
-pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     let unconvertible = || error(format!("a value does not convert to {name}"));
     Ok(match (name, arguments) {
         ("!", [value]) => Bool(!value.truth()?),
@@ -52,7 +52,7 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
     })
 }
 
-pub fn to_text(value: &Value) -> Outcome<String> {
+pub fn to_text(value: &Value) -> Evaluated<String> {
     Ok(match value {
         Text(text) => text.to_string(),
         Bool(truth) => truth.to_string(),
@@ -68,8 +68,8 @@ pub fn to_text(value: &Value) -> Outcome<String> {
     })
 }
 
-pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> Outcome {
-    fn whole<T: TryFrom<i128>>(operator: &str, a: i128, b: i128) -> Outcome<T> {
+pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> Evaluated {
+    fn whole<T: TryFrom<i128>>(operator: &str, a: i128, b: i128) -> Evaluated<T> {
         let result = match operator {
             "+" => a.checked_add(b),
             "-" => a.checked_sub(b),

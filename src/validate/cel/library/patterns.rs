@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use regex::{Regex, RegexBuilder};
 
 use super::super::value::Value::{Bool, List, Text};
-use super::super::value::{Budget, LACKING, Outcome, Value};
+use super::super::value::{Budget, Evaluated, LACKING, Value};
 use super::strings::limit;
 
-pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     let ("matches" | ".matches" | ".find" | ".findAll", [Text(text), Text(pattern), rest @ ..]) = (name, arguments)
     else {
         return Err(LACKING);
@@ -34,7 +34,7 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
 
 impl Budget {
     /// Each resource pays for a pattern once, cached or not, so that a verdict does not depend on the order of work.
-    fn regex(&mut self, pattern: &Rc<str>, states: usize) -> Outcome<Rc<Regex>> {
+    fn regex(&mut self, pattern: &Rc<str>, states: usize) -> Evaluated<Rc<Regex>> {
         thread_local!(static COMPILED: RefCell<HashMap<Rc<str>, Option<Rc<Regex>>>> = RefCell::default());
         if self.patterns.insert(Rc::clone(pattern)) {
             self.spend(5000 + 20 * states)?;

@@ -1,17 +1,17 @@
 //! String functions. Positions count characters.
 
 use super::super::value::Value::{Bool, Format, Int, List, Set, Text};
-use super::super::value::{Budget, LACKING, Outcome, Value, error};
+use super::super::value::{Budget, Evaluated, LACKING, Value, error};
 use super::operators::to_text;
 use crate::model::decode_base64;
 use crate::validate::format;
 
-pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     match (name, arguments) {
         (".join", [List(items) | Set(items), rest @ ..]) => {
             let separator = if let [Text(separator)] = rest { separator } else { "" };
             budget.spend(items.iter().map(|item| 1 + item.weight() + separator.len() / 8).sum())?;
-            let parts = items.iter().map(|item| to_text(&item.read()?)).collect::<Outcome<Vec<_>>>()?;
+            let parts = items.iter().map(|item| to_text(&item.read()?)).collect::<Evaluated<Vec<_>>>()?;
             Ok(Value::text(&parts.join(separator)))
         }
         (".validate", [Format(format), Text(text)]) => {
@@ -27,7 +27,7 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
     }
 }
 
-fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> Outcome {
+fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     let offset = |position: i64| {
         let mut offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
         usize::try_from(position).ok().and_then(|n| offsets.nth(n)).ok_or_else(|| error("an index is out of range"))
@@ -73,7 +73,7 @@ pub fn limit(arguments: &[Value]) -> usize {
     if let [Int(most)] = arguments { usize::try_from(*most).unwrap_or(usize::MAX) } else { usize::MAX }
 }
 
-fn interpolate(mut template: &str, values: &[Value], budget: &mut Budget) -> Outcome<String> {
+fn interpolate(mut template: &str, values: &[Value], budget: &mut Budget) -> Evaluated<String> {
     budget.spend(values.iter().map(|value| 1 + value.weight()).sum())?;
     let (mut text, mut values) = (String::new(), values.iter());
     while let Some((before, after)) = template.split_once('%') {
@@ -88,7 +88,7 @@ fn interpolate(mut template: &str, values: &[Value], budget: &mut Budget) -> Out
     Ok(text + template)
 }
 
-fn format_fault(name: &str, text: &str) -> Outcome<Option<String>> {
+fn format_fault(name: &str, text: &str) -> Evaluated<Option<String>> {
     let unless = |is_valid: bool| (!is_valid).then(|| format!("is not a valid {name}"));
     Ok(match name {
         "dns1123Label" => format::dns_label(text),

@@ -1,12 +1,12 @@
 //! Durations and timestamps.
 
 use super::super::value::Value::{Duration, Int, Text, Timestamp};
-use super::super::value::{Budget, LACKING, Outcome, Value, error};
+use super::super::value::{Budget, Evaluated, LACKING, Value, error};
 use crate::model::quantity::{self, UNIT};
 
 const DAY: i128 = 86_400 * UNIT;
 
-pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
     let unit = match name {
         ".getHours" => Some((3600 * UNIT, 24)),
         ".getMinutes" => Some((60 * UNIT, 60)),

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::super::value::Value::{Bool, Double, Int, Quantity, Text};
-use super::super::value::{Budget, LACKING, Outcome, Value, error};
+use super::super::value::{Budget, Evaluated, LACKING, Value, error};
 use crate::model::quantity::{self, UNIT};
 
 pub struct Semver {
@@ -36,7 +36,7 @@ impl Semver {
     }
 }
 
-pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Outcome {
+pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
     Ok(match (name, arguments) {
         ("isQuantity", [Text(text)]) => Bool(text.trim() == &**text && quantity::parse(text).is_some()),
         ("quantity", [Text(text)]) => {
