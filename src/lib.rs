@@ -15,6 +15,7 @@ mod outcome;
 mod paths;
 mod policy;
 mod progress;
+mod redact;
 mod render;
 mod report;
 mod rules;

@@ -8,7 +8,7 @@ use crate::finding::{Drift, Finding, Severity, Unchecked};
 use crate::model::Skipped;
 use crate::text::Place;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outcome {
     pub findings: Vec<Finding>,
     pub drift: Vec<Drift>,
@@ -27,6 +27,7 @@ pub struct Outcome {
     pub components: Vec<ComponentResult>,
 }
 
+#[derive(Clone)]
 pub struct Edits {
     pub patch: String,
     /// The edited files that the patch cannot hold, and why.
@@ -46,11 +47,13 @@ pub enum Status {
     Unchecked,
 }
 
+#[derive(Clone)]
 pub struct ComponentResult {
     pub name: String,
     pub entries: Vec<Entry>,
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub subject: String,
     pub status: Status,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::walk::{Trail, Walk};
 use crate::finding::Change;
-use crate::model::{Node, decode_base64, pattern};
+use crate::model::{Node, Step, decode_base64, pattern};
 
 impl<'a> Walk<'a, '_> {
     /// `false` when holes hide the keys, which leaves the fields to the ordinary walk.
@@ -17,7 +17,9 @@ impl<'a> Walk<'a, '_> {
         let mut report = |change, value: Node<'a>, theirs: Node<'a>, ours: Node<'a>| {
             let section = value.parent().map_or("data", Node::name);
             self.below(Trail::Key(section), |walk| {
-                walk.below(Trail::Key(value.name()), |walk| walk.report(change, theirs, ours));
+                walk.below(Trail::Step(Step::Key(value.shown_name().into_owned())), |walk| {
+                    walk.report(change, theirs, ours)
+                });
             });
         };
         let lacking = |secret: Node<'a>, like: Node<'a>| {

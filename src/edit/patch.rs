@@ -9,6 +9,7 @@ use similar::{ChangeTag, TextDiff};
 use super::editor::Splice;
 use crate::failure::{Failure, Result};
 use crate::paths;
+use crate::redact::Redacted;
 use crate::settings::Overlay;
 use crate::source::{self};
 use crate::text::{Encoding, File, atomic};
@@ -73,8 +74,7 @@ impl Revision {
         atomic::write_all(&files)
     }
 
-    /// A unified diff for `git apply`, and the files that it leaves out. The new texts must have been read as
-    /// manifests by now, which is how their secrets are known.
+    /// A unified diff for `git apply`, and the files that it leaves out.
     pub fn patch(&self) -> (String, Vec<(String, &'static str)>) {
         let (mut patch, mut left_out) = (String::new(), Vec::new());
         for (name, (old, new)) in &self.0 {
@@ -103,7 +103,7 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
     let is_secret = |change: similar::Change<&str>| {
         let (file, index) =
             if change.tag() == ChangeTag::Insert { (new, change.new_index()) } else { (old, change.old_index()) };
-        index.is_some_and(|index| file.hides(&file.line_range(index + 1)))
+        index.is_some_and(|index| Redacted::new(file).line(index + 1).is_none())
     };
     // Less context may keep a Secret nearby out of it.
     let is_clean = |radius: &usize| {

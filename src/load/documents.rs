@@ -125,7 +125,6 @@ fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Conte
     if !resemblance::is_manifest(&file.text) {
         return Ok(Contents::skipped(&file.name, &format!("no manifest; line {}: {}", place.line(), error.message)));
     }
-    manifest::hide_if_secret(file, 0..file.text.len());
     let finding = match text::conflict_marker(&file.text) {
         Some(at) => Finding::new(SYNTAX_ERROR, Place::new(file, at..at), text::CONFLICT),
         None => Finding::new(SYNTAX_ERROR, place, error.message),
@@ -236,12 +235,6 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
                 }
             }
         }
-    }
-    let source = chunk.provenance.place(span(&chunk.range));
-    if parsed.problems.is_empty() {
-        documents.iter().for_each(|document| manifest::hide_secrets(document));
-    } else {
-        manifest::hide_if_secret(&source.file, source.range());
     }
     let is_unread = |problem: &Problem| matches!(problem.kind, ProblemKind::Syntax | ProblemKind::LostDocument);
     if parsed.problems.iter().any(is_unread) && resemblance::is_manifest(text) {

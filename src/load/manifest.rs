@@ -1,13 +1,12 @@
 //! Tells manifests from other YAML, and finds the objects in a document.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use crate::catalog;
 use crate::finding::{Finding, rule};
 use crate::model::{Document, Node, Object};
 use crate::settings::Settings;
-use crate::text::{File, Place, closest};
+use crate::text::{Place, closest};
 
 rule!(MISSING_TYPE = "missing-type", Error);
 
@@ -140,24 +139,4 @@ fn is_tool_group(object: &Object) -> bool {
 fn is_helm_preamble(root: Node<'_>) -> bool {
     root.is_map()
         && root.entries().all(|(key, _)| matches!(key, "Pulled" | "Digest") || !key.contains(char::is_lowercase))
-}
-
-/// Keeps a document's secret values out of source excerpts.
-pub fn hide_secrets(document: &Document) {
-    let kinds = document.root().keys_named("kind");
-    for secret in kinds.filter_map(Node::parent).filter(|map| map.get("kind").text().eq_ignore_ascii_case("Secret")) {
-        let fields = secret.entries().chain(secret.at("metadata.annotations").entries());
-        for (_, value) in fields.filter(|(_, value)| value.starts_secret()) {
-            let place = document.provenance.place(value.span());
-            place.file.hide(place.range());
-        }
-    }
-}
-
-/// In text that did not parse cleanly there is no telling which lines are values.
-pub fn hide_if_secret(file: &File, range: Range<usize>) {
-    let text = file.text.get(range.clone()).unwrap_or(&file.text);
-    if text.contains("stringData") || text.lines().any(|line| line.contains("kind") && line.contains("Secret")) {
-        file.hide(range);
-    }
 }

@@ -33,6 +33,8 @@ pub trait Builder: Send + Sync {
     fn place(&self, node: Node<'_>) -> Place;
     /// The node of a source file that says just this, if there is one.
     fn source(&self, node: Node<'_>) -> Option<Node<'_>>;
+    /// Whether a Secret among its sources takes this value from an anchor or a variable.
+    fn lends(&self, value: &str) -> bool;
 }
 
 /// One variant of a template: the text that results from one choice of its branches.

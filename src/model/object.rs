@@ -167,7 +167,8 @@ impl Object {
                 shape = shape.item();
             } else {
                 let key = if child.is_key() { child.text() } else { child.name() };
-                steps.push(Step::Key(key.to_owned()));
+                let value = if child.is_key() { child.value_of_key() } else { child };
+                steps.push(Step::Key(value.shown_name().into_owned()));
                 shape = shape.field(key);
             }
             parent = child;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::redact;
 use crate::template::hole;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,6 +62,12 @@ impl Path {
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().enumerate().try_for_each(|(position, step)| match step {
+            // It may be a Secret's, with the value run into it.
+            Step::Key(key)
+                if position == 1 && key.contains([':', '=']) && self.keys().next().is_some_and(redact::is_data) =>
+            {
+                write!(f, ".{}", hole::display(&redact::without_value(key)))
+            }
             Step::Key(key) => write!(f, "{}{}", if position == 0 { "" } else { "." }, hole::display(key)),
             Step::Index(index) => write!(f, "[{index}]"),
             Step::Item(keys) => write!(f, "[{}]", hole::display(keys)),

@@ -8,12 +8,10 @@ use foldhash::quality::FixedState;
 use serde_json::Value;
 
 use super::Node;
+use crate::redact::HIDDEN;
 use crate::template::hole;
 use crate::text::shorten;
 use crate::yaml::Kind;
-
-/// Stands for a value that is never printed.
-pub const HIDDEN: &str = "(hidden)";
 
 /// Decodes as Go does: line breaks are skipped, and unused bits may be set.
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
@@ -25,31 +23,12 @@ pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
 }
 
 impl Node<'_> {
-    /// Whether this map is a Secret, at any depth: templates and policies hold whole objects.
-    fn is_secret_object(self) -> bool {
-        self.find("kind").is_some_and(|kind| kind.text().eq_ignore_ascii_case("Secret"))
-    }
-
-    /// Whether this field's own key makes it secret. Of a Secret, only the fields known to be harmless are not, so
-    /// a misspelt `stringData` stays hidden.
-    pub fn starts_secret(self) -> bool {
-        match self.name() {
-            "" | "apiVersion" | "kind" | "metadata" | "type" | "immutable" => false,
-            // A reference to a Secret has its kind too.
-            "name" | "namespace" | "group" | "apiGroup" | "key" | "uid" | "optional" => false,
-            "kubectl.kubernetes.io/last-applied-configuration" | "kapp.k14s.io/original" => true,
-            // A long mapping is data, not an object, and searching it for every key would be quadratic.
-            _ => self.parent().is_some_and(|map| (map.len() <= 64 || map.id() == 0) && map.is_secret_object()),
-        }
-    }
-
-    pub fn is_secret(self) -> bool {
-        !self.is_key() && std::iter::successors(Some(self), |node| node.parent()).any(Self::starts_secret)
-    }
-
     /// The value for a report: holes as their expressions, and secrets hidden.
     pub fn to_json(self) -> Value {
-        self.json(self.is_secret())
+        match self.is_key() {
+            true if self.is_secret_key() => hole::display(&self.value_of_key().shown_name()).into_owned().into(),
+            _ => self.json(self.is_secret()),
+        }
     }
 
     /// The value with nothing hidden. It must never reach a report.
@@ -58,7 +37,7 @@ impl Node<'_> {
             Kind::List => self.items().map(Self::to_plain_json).collect(),
             Kind::Map => self.entries().map(|(key, value)| (key.to_owned(), value.to_plain_json())).collect(),
             Kind::String => self.text().into(),
-            _ => self.json(false),
+            _ => self.scalar(),
         }
     }
 
@@ -68,9 +47,18 @@ impl Node<'_> {
             Kind::List => self.items().map(|item| item.json(secret)).collect(),
             Kind::Map => self
                 .entries()
-                .map(|(key, value)| (hole::display(key).into_owned(), value.json(secret || value.starts_secret())))
+                .map(|(_, value)| {
+                    (hole::display(&value.shown_name()).into_owned(), value.json(secret || value.starts_secret()))
+                })
                 .collect(),
-            _ if secret || holds_secret_manifest(self.text()) => HIDDEN.into(),
+            _ if secret || self.may_hold_secret() => HIDDEN.into(),
+            _ => self.scalar(),
+        }
+    }
+
+    fn scalar(self) -> Value {
+        match self.kind() {
+            Kind::Null | Kind::List | Kind::Map => Value::Null,
             Kind::Bool => self.is_true().into(),
             Kind::Int | Kind::Float => match (self.int(), self.float().filter(|number| number.is_finite())) {
                 (Some(whole), _) => whole.into(),
@@ -115,10 +103,4 @@ impl Node<'_> {
                 .fold(5, |sum: u64, (key, value)| sum.wrapping_add(state.hash_one((key, value.fingerprint())))),
         }
     }
-}
-
-/// Whether a string is itself a Secret manifest, as add-on ConfigMaps hold.
-fn holds_secret_manifest(text: &str) -> bool {
-    let kinds = ["kind: Secret\n", "\"kind\":\"Secret\"", "\"kind\": \"Secret\""];
-    text.len() > 30 && kinds.iter().any(|kind| text.contains(kind)) && (text.contains("data") || text.contains("Data"))
 }

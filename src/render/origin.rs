@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::load::{documents, manifest};
+use crate::load::documents;
 use crate::model::{Builder, Document, Node, Object, Provenance, pattern, without_hash_suffix};
+use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place, Precision};
 use crate::yaml::{self, Style};
@@ -47,17 +48,12 @@ impl Origins {
                 Role::Patch => sources.patches.extend(plain()),
                 Role::Kustomization | Role::Other => {
                     for document in plain() {
-                        let secrets = document.root().get("secretGenerator").items().map(|item| item.get("literals"));
-                        secrets
-                            .filter(|list| list.exists())
-                            .for_each(|list| file.hide(document.provenance.place(list.span()).range()));
                         sources.patches.extend(inline_patches(&document, file));
                         sources.kustomizations.push(document);
                     }
                 }
             }
         }
-        sources.patches.iter().for_each(manifest::hide_secrets);
         sources
     }
 }
@@ -89,24 +85,17 @@ impl Builder for Origins {
 
     fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
         let (source, is_exact) = self.sources.get_or_init(|| self.parse()).trace(node)?;
-        if node.is_secret() {
-            let place = source.place();
-            place.file.hide(place.range());
-        }
         (is_exact && !source.is_unknown()).then_some(source)
     }
 
     fn place(&self, node: Node<'_>) -> Place {
         let found = self.sources.get_or_init(|| self.parse()).trace(node);
         let found = found.map(|(source, is_exact)| if is_exact { source.place() } else { nearest(source.place()) });
-        let place = found.unwrap_or_else(|| {
-            manifest::hide_if_secret(&self.home, 0..self.home.text.len());
-            nearest(Place::new(&self.home, self.home.line_range(1)))
-        });
-        if node.is_secret() {
-            place.file.hide(place.range());
-        }
-        place
+        found.unwrap_or_else(|| nearest(Place::new(&self.home, self.home.line_range(1))))
+    }
+
+    fn lends(&self, value: &str) -> bool {
+        self.files.iter().any(|(file, _)| Redacted::new(file).lends(value))
     }
 }
 

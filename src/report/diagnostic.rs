@@ -10,6 +10,7 @@ use miette::{
 use super::alert::clean;
 use super::{Options, Paint, summary};
 use crate::finding::{Finding, Severity};
+use crate::redact::Redacted;
 use crate::text::{Place, Precision, count, printable, shorten};
 
 const MOST_RELATED: usize = 2;
@@ -104,12 +105,12 @@ impl Excerpt {
 pub fn pieces(place: &Place) -> [String; 3] {
     const MOST: usize = 70;
     let line = place.file.line_range(place.line());
-    if place.file.hides(&line) {
+    let Some(shown) = Redacted::new(&place.file).line(place.line()) else {
         return ["  ".to_owned(), "(hidden: the line may hold a secret)".to_owned(), String::new()];
-    }
+    };
     let start = place.range().start.clamp(line.start, line.end);
     let end = place.range().end.clamp(start, line.end);
-    let part = |range| place.file.text.get(range).unwrap_or_default();
+    let part = |range: Range<usize>| shown.get(range.start - line.start..range.end - line.start).unwrap_or_default();
     let clean = |text: &str| printable(&text.replace('\t', " ")).into_owned();
     let before = part(line.start..start);
     let before = match before.char_indices().nth_back(MOST) {

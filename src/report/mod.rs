@@ -14,6 +14,7 @@ mod junit;
 mod markdown;
 mod objects;
 mod paint;
+mod redacted;
 mod sarif;
 mod short;
 mod summary;
@@ -48,6 +49,7 @@ pub struct Options {
 }
 
 pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {
+    let outcome = &*redacted::outcome(outcome);
     match format {
         Format::Human => human::render(outcome, options),
         Format::Short => short::render(outcome, options),

@@ -7,7 +7,8 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::finding::{Change, Drift};
 use crate::model::certificate::certificates;
-use crate::model::{HIDDEN, decode_base64};
+use crate::model::decode_base64;
+use crate::redact::HIDDEN;
 use crate::text::{count, shorten};
 
 const MOST_CHARACTERS: usize = 70;

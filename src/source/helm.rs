@@ -153,7 +153,11 @@ impl<'a> Chart<'a> {
             .arg(settings.release_name.as_deref().unwrap_or("release-name"))
             .arg(paths::as_argument(folder));
         let output = program::run(&mut command, &[], settings.timeout).map_err(|fault| {
-            let failure = fault.explain("helm", &format!("render {} for Kubernetes {version}", self.name));
+            let values =
+                self.values.iter().filter_map(|site| read::source_text(&site.path, &site.name(&site.path), settings));
+            let read: Vec<_> = self.files.values().flatten().cloned().chain(values).collect();
+            let failure =
+                fault.redacted(&read).explain("helm", &format!("render {} for Kubernetes {version}", self.name));
             match failure.help {
                 None if failure.message.contains("missing in charts") => {
                     failure.help("run `helm dependency build` first: kcheck fetches nothing")

@@ -31,7 +31,8 @@ pub fn build(folder: &Path, site: &Site, settings: &Settings) -> Result<Contents
         other => other,
     };
     let output = output.map_err(|fault| {
-        let failure = fault.explain("kustomize", &format!("build {name}"));
+        let read = graph.files.iter().filter_map(|(path, _)| read::source_text(path, &site.name(path), settings));
+        let failure = fault.redacted(&read.collect::<Vec<_>>()).explain("kustomize", &format!("build {name}"));
         match failure.help {
             None if failure.message.contains("--enable-") => {
                 failure.help("if you trust it, pass that flag with --kustomize-arg")

@@ -15,6 +15,14 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// `read` is every text file that the program read.
+    pub fn redacted(self, read: &[std::sync::Arc<crate::text::File>]) -> Self {
+        match self {
+            Self::Failed(message) => Self::Failed(crate::redact::program_message(&message, read)),
+            other => other,
+        }
+    }
+
     /// `job` reads like "build deploy/".
     pub fn explain(self, program: &str, job: &str) -> Failure {
         match self {
@@ -51,7 +59,7 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::resul
     let mut message = Vec::new();
     stderr.rewind()?;
     stderr.take(16 << 10).read_to_end(&mut message)?;
-    let message = without_secrets(String::from_utf8_lossy(&message).trim());
+    let message = String::from_utf8_lossy(&message).trim().to_owned();
     Err(Fault::Failed(if message.is_empty() { status.to_string() } else { message }))
 }
 
@@ -72,22 +80,5 @@ fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File)
             });
         }
         std::thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(300), Duration::from_millis(20)));
-    }
-}
-
-/// kustomize quotes a whole object in some of its messages, and both programs a value that starts with `*`.
-fn without_secrets(message: &str) -> String {
-    if let Some((start, _)) = message.split_once("unknown anchor '") {
-        return format!("{start}unknown anchor (a value that starts with * needs quotes)");
-    }
-    let starts = ["\"data\"", "\"stringData\"", "data:", "stringData:", "literal sources"].map(|key| message.find(key));
-    match starts
-        .into_iter()
-        .flatten()
-        .min()
-        .filter(|_| message.contains("Secret") || message.contains("literal sources"))
-    {
-        Some(start) => format!("{}… (cut, as it may hold a secret)", &message[..start]),
-        None => message.to_owned(),
     }
 }

@@ -96,10 +96,7 @@ pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
 
 /// A file of a build, as the overlay has it if it does.
 pub fn source_text(path: &Path, name: &str, settings: &Settings) -> Option<Arc<File>> {
-    // Parsing it is what keeps its secrets out of a patch.
-    let edited =
-        settings.overlay.get(name).cloned().inspect(|file| drop(documents::objects_in(file, &Settings::default())));
-    edited.or_else(|| decoded(path, name).ok())
+    settings.overlay.get(name).cloned().or_else(|| decoded(path, name).ok())
 }
 
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {
@@ -119,7 +116,6 @@ pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Cont
         return Ok(Contents::skipped(name, "not text"));
     }
     let file = File::new(name, text, Encoding::Utf8);
-    file.hide(0..file.text.len());
     let mut finding = Finding::new(SYNTAX_ERROR, Place::new(&file, offset..offset), message);
     finding.help("save the file as UTF-8, with LF or CRLF line ends");
     Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })

@@ -1,8 +1,7 @@
 //! A decoded file, and a place in one.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use memchr::memchr_iter;
 
@@ -20,8 +19,19 @@ pub struct File {
     breaks_before: OnceLock<Vec<u32>>,
     /// The same for characters, so that a column in a very long line is cheap.
     characters_before: OnceLock<Vec<u32>>,
-    /// The end of each hidden range, by its start. None overlaps another.
-    secrets: Mutex<BTreeMap<usize, usize>>,
+    /// Found by `redact`, when some of the text is first to be shown.
+    pub secrets: OnceLock<Secrets>,
+}
+
+/// The lines of a file that may hold a Secret's value.
+#[derive(Default)]
+pub struct Secrets {
+    /// All of them, in order.
+    pub lines: Vec<Range<usize>>,
+    /// Those that hold nothing else, in order.
+    pub block_lines: Vec<Range<usize>>,
+    /// Those of the anchors and variables that a Secret uses.
+    pub lent: Vec<Range<usize>>,
 }
 
 impl File {
@@ -33,7 +43,7 @@ impl File {
             encoding,
             breaks_before: OnceLock::new(),
             characters_before: OnceLock::new(),
-            secrets: Mutex::default(),
+            secrets: OnceLock::new(),
         })
     }
 
@@ -92,22 +102,6 @@ impl File {
             copied = range.end.max(copied);
         }
         text + &self.text[copied..]
-    }
-
-    /// Keeps these bytes out of every excerpt.
-    pub fn hide(&self, mut range: Range<usize>) {
-        let mut secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        while let Some((&start, &end)) = secrets.range(..=range.end).next_back().filter(|(_, end)| **end >= range.start)
-        {
-            secrets.remove(&start);
-            range = range.start.min(start)..range.end.max(end);
-        }
-        secrets.insert(range.start, range.end);
-    }
-
-    pub fn hides(&self, range: &Range<usize>) -> bool {
-        let secrets = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        secrets.range(..range.end).next_back().is_some_and(|(_, end)| range.start < *end)
     }
 }
 

@@ -9,6 +9,6 @@ mod yaml_writer;
 
 pub use conflict::{CONFLICT, conflict_marker};
 pub use encoding::{Encoding, decode};
-pub use file::{File, Place, Precision};
+pub use file::{File, Place, Precision, Secrets};
 pub use words::{closest, count, list, printable, shorten};
 pub use yaml_writer::{Indentation, to_yaml, yaml_string};

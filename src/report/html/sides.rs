@@ -5,7 +5,7 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 
 use super::markup::{lines, place};
 use crate::finding::{Drift, Side};
-use crate::model::HIDDEN;
+use crate::redact::HIDDEN;
 use crate::template::hole;
 use crate::text::{count, to_yaml, yaml_string};
 
@@ -66,7 +66,7 @@ impl Row {
     fn height(&self) -> usize {
         match self {
             Self::Equal(both) => both.split("&#10;").count(),
-            Self::Changed(old, new) => old.split("&#10;").count().max(new.lines().count()),
+            Self::Changed(old, new) => old.split("&#10;").count().max(new.split("&#10;").count()),
             Self::Gap(_) => 1,
         }
     }

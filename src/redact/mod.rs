@@ -1,0 +1,81 @@
+//! The only way from a user's text to a report, a patch or an error. What may be a Secret's value does not get through.
+//!
+//! A file is judged by its own text, when something of it is first to be shown. It is not parsed, so a branch that no
+//! variant takes and a document that is damaged are judged like any other.
+
+mod lines;
+mod names;
+mod program;
+mod scan;
+mod values;
+
+use std::ops::Range;
+
+pub use names::{
+    is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, without_value,
+};
+pub use program::program_message;
+pub use scan::holds_secret_manifest;
+
+use crate::text::{File, Secrets};
+use values::Values;
+
+/// Stands for a value that is never printed.
+pub const HIDDEN: &str = "(hidden)";
+
+/// A file, as far as it may be shown.
+#[derive(Clone, Copy)]
+pub struct Redacted<'a> {
+    file: &'a File,
+    secrets: &'a Secrets,
+}
+
+impl<'a> Redacted<'a> {
+    pub fn new(file: &'a File) -> Self {
+        Self { file, secrets: file.secrets.get_or_init(|| scan::secrets(&file.name, &file.text)) }
+    }
+
+    /// A 1-based line without its line break, unless it may hold a secret.
+    pub fn line(self, number: usize) -> Option<&'a str> {
+        let line = self.file.line_range(number);
+        (!self.hides(&line)).then(|| &self.file.text[line])
+    }
+
+    pub fn hides(self, range: &Range<usize>) -> bool {
+        !touched(&self.secrets.lines, range).is_empty()
+    }
+
+    /// Whether the scalar that is written here stands where a Secret's value would.
+    pub fn hides_value_at(self, range: &Range<usize>) -> bool {
+        !touched(&self.secrets.block_lines, range).is_empty()
+    }
+
+    /// Whether a Secret takes this value from an anchor or a template's variable.
+    pub fn lends(self, value: &str) -> bool {
+        let gives = |line: &str| {
+            if value.len() < 6 { lines::Line::new(line, 0).scalar() == value } else { line.contains(value) }
+        };
+        !value.is_empty()
+            && self
+                .texts(&self.secrets.lent)
+                .any(|line| value.lines().any(|part| part.len() >= 6 && part == line.trim()) || gives(line))
+    }
+
+    /// One of kcheck's own messages about these bytes, without what it quotes of their secrets.
+    pub fn message(self, message: &str, about: &Range<usize>) -> String {
+        let hidden = touched(&self.secrets.lines, about);
+        let mut values = Values::default();
+        self.texts(hidden).chain(self.texts(&self.secrets.lent)).for_each(|line| values.add_line(line, true));
+        values.cut_from_quotes(message)
+    }
+
+    fn texts(self, lines: &'a [Range<usize>]) -> impl Iterator<Item = &'a str> {
+        lines.iter().map(move |line| &self.file.text[line.clone()])
+    }
+}
+
+/// The lines that a range has a part in.
+fn touched<'a>(lines: &'a [Range<usize>], range: &Range<usize>) -> &'a [Range<usize>] {
+    let lines = &lines[lines.partition_point(|line| line.end < range.start)..];
+    &lines[..lines.partition_point(|line| line.start < range.end.max(range.start + 1))]
+}

@@ -1,0 +1,52 @@
+//! The words that mark a Secret and its values, however they are misspelt.
+
+use std::borrow::Cow;
+
+use super::HIDDEN;
+
+pub fn resembles(word: &str, name: &str, most_edits: usize) -> bool {
+    word.len().abs_diff(name.len()) <= most_edits && strsim::osa_distance(&word.to_lowercase(), name) <= most_edits
+}
+
+pub fn is_secret_kind(kind: &str) -> bool {
+    resembles(kind, "secret", if kind.starts_with(['S', 's']) { 2 } else { 1 }) && !matches!(kind, "Server" | "Socket")
+}
+
+/// Whether only a Secret has this `type`.
+pub fn is_secret_type(text: &str) -> bool {
+    text == "Opaque" || text.starts_with("kubernetes.io/") || text == "bootstrap.kubernetes.io/token"
+}
+
+pub fn is_string_data(key: &str) -> bool {
+    resembles(key, "stringdata", 2) && !key.eq_ignore_ascii_case("startDate")
+}
+
+pub fn is_data(key: &str) -> bool {
+    resembles(key, "data", 1) && key != "date" || is_string_data(key)
+}
+
+pub fn is_metadata_field(key: &str) -> bool {
+    const FIELDS: &str = "name generateName namespace labels annotations finalizers ownerReferences uid resourceVersion \
+        generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds managedFields selfLink";
+    FIELDS.split(' ').any(|field| field == key)
+}
+
+/// Whether this annotation holds a copy of its whole object.
+pub fn records_object(key: &str) -> bool {
+    matches!(key, "kubectl.kubernetes.io/last-applied-configuration" | "kapp.k14s.io/original")
+}
+
+/// For a file that says nothing of where its values go.
+pub fn sounds_secret(key: &str) -> bool {
+    let key = key.to_lowercase();
+    ["pass", "pwd", "secret", "token", "credential", "auth", "private"].iter().any(|word| key.contains(word))
+        || key.ends_with("key")
+}
+
+/// A key of a Secret, without a value that ran into it, as in `password:value`.
+pub fn without_value(key: &str) -> Cow<'_, str> {
+    match key.split_inclusive([':', '=', ' ', '\t']).next() {
+        Some(name) if name.len() < key.len() => format!("{name}{HIDDEN}").into(),
+        _ => key.into(),
+    }
+}

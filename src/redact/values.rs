@@ -1,0 +1,140 @@
+//! The values on hidden lines, to cut from a message that may quote them.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use foldhash::HashSet;
+
+use super::HIDDEN;
+use super::lines::{Line, split_tags, words};
+
+/// A shorter text turns up inside other words by chance.
+const DISTINCTIVE: usize = 6;
+
+#[derive(Default)]
+pub struct Values {
+    whole: HashSet<String>,
+    words: HashSet<String>,
+}
+
+impl Values {
+    /// Of a template's tags only the literals are values.
+    pub fn add_line(&mut self, text: &str, is_template: bool) {
+        let line = Line::new(text, 0);
+        if line.is_comment()
+            || matches!(line.key, "op" | "path") && line.value.starts_with(['/', 'a', 'r']) && line.is_item
+        {
+            return;
+        }
+        let value = line.scalar();
+        let (outside, tags) = if is_template { split_tags(value) } else { (vec![value], Vec::new()) };
+        for part in outside.into_iter().chain(tags.into_iter().flat_map(literals)) {
+            let is_flow = part.starts_with(['{', '[']);
+            for entry in part.split(|c| is_flow && "{}[],".contains(c)) {
+                let entry = if is_flow { Line::new(entry, 0).scalar() } else { entry };
+                let assigned = entry
+                    .split_once('=')
+                    .map(|(_, value)| value)
+                    .filter(|value| line.key.is_empty() && !value.trim_matches('=').is_empty());
+                self.add(assigned.unwrap_or(entry));
+            }
+        }
+    }
+
+    fn add(&mut self, value: &str) {
+        let decoded = STANDARD.decode(value).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        for value in [value].into_iter().chain(decoded.as_deref()) {
+            self.add_whole(value);
+            self.words.extend(words(value).map(str::to_owned));
+        }
+    }
+
+    /// A value that is to be cut only where all of it is quoted, since its words may be anyone's.
+    pub fn add_whole(&mut self, value: &str) {
+        let value = value.trim();
+        if value.len() >= 3 && value.contains(char::is_alphanumeric) {
+            let escaped = value.replace('\\', "\\\\").replace('"', "\\\"");
+            self.whole.extend([value.to_owned(), escaped, STANDARD.encode(value)]);
+        }
+    }
+
+    pub fn retain(&mut self, is_secret: impl Fn(&str) -> bool) {
+        self.whole.retain(|value| is_secret(value));
+        self.words.retain(|word| word.len() >= 4 && is_secret(word));
+    }
+
+    pub fn retain_words(&mut self, is_secret: impl Fn(&str) -> bool) {
+        self.words.retain(|word| is_secret(word));
+    }
+
+    pub fn cut_from(&self, message: &str) -> String {
+        let mut is_cut = vec![false; message.len()];
+        self.mark_whole(message, 0, &mut is_cut);
+        self.mark_words(message, message, &mut is_cut);
+        cut(message, &is_cut)
+    }
+
+    /// For a message whose own words are known to be harmless.
+    pub fn cut_from_quotes(&self, message: &str) -> String {
+        let mut is_cut = vec![false; message.len()];
+        self.mark_whole(message, DISTINCTIVE, &mut is_cut);
+        let quoted = ['"', '`'].into_iter().flat_map(|quote| message.split(quote).skip(1).step_by(2));
+        quoted.chain(split_tags(message).1).for_each(|part| self.mark_words(message, part, &mut is_cut));
+        cut(message, &is_cut)
+    }
+
+    fn mark_whole(&self, message: &str, shortest: usize, is_cut: &mut [bool]) {
+        for value in self.whole.iter().filter(|value| value.len() >= shortest) {
+            for (at, _) in message.match_indices(value.as_str()) {
+                let (before, after) = (&message[..at], &message[at + value.len()..]);
+                let is_alone = !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
+                if is_alone || value.len() >= DISTINCTIVE + 2 || before.ends_with("\\n") {
+                    is_cut[at..at + value.len()].fill(true);
+                }
+            }
+        }
+    }
+
+    /// `part` is a slice of `message`.
+    fn mark_words(&self, message: &str, part: &str, is_cut: &mut [bool]) {
+        for word in words(part) {
+            let at = word.as_ptr() as usize - message.as_ptr() as usize;
+            let unescaped = word.get(1..).filter(|_| message[..at].ends_with('\\')).unwrap_or(word);
+            let is_shortened =
+                message[at + word.len()..].starts_with("...") || message[at + word.len()..].starts_with('…');
+            let starts_one = || self.words.iter().chain(&self.whole).any(|value| value.starts_with(word));
+            if self.words.contains(word) || self.words.contains(unescaped) || is_shortened && starts_one() {
+                is_cut[at..at + word.len()].fill(true);
+            }
+        }
+    }
+}
+
+/// The strings and numbers in a tag, but for the messages that it fails with.
+fn literals(code: &str) -> Vec<&str> {
+    let (mut found, mut rest) = (Vec::new(), code);
+    loop {
+        let open = rest.find(['"', '\'', '`']).unwrap_or(rest.len());
+        let before = &rest[..open];
+        found.extend(words(before).filter(|word| word.len() > 2 && word.starts_with(|c: char| c.is_ascii_digit())));
+        let Some(quote) = rest[open..].chars().next() else { return found };
+        let inside = &rest[open + 1..];
+        let mut closings = inside.match_indices(quote).map(|(at, _)| at);
+        let close = closings.find(|at| !inside[..*at].ends_with('\\')).unwrap_or(inside.len());
+        if !matches!(words(before).last(), Some("required" | "fail" | "include" | "template" | "define")) {
+            found.push(&inside[..close]);
+        }
+        rest = inside.get(close + 1..).unwrap_or_default();
+    }
+}
+
+fn cut(message: &str, is_cut: &[bool]) -> String {
+    let mut shown = String::with_capacity(message.len());
+    for (at, character) in message.char_indices() {
+        match is_cut[at] {
+            false => shown.push(character),
+            true if at == 0 || !is_cut[at - 1] => shown += HIDDEN,
+            true => {}
+        }
+    }
+    shown
+}
