@@ -56,11 +56,11 @@ fn parse(der: &[u8]) -> Option<Certificate> {
     // The raw profile takes the long serial numbers that Go takes.
     let certificate = x509_cert::certificate::CertificateInner::<x509_cert::certificate::Raw>::from_der(der).ok()?;
     let end = certificate.tbs_certificate().validity().not_after;
-    let date = end.to_date_time();
+    let date = super::time::civil(end.to_unix_duration().as_nanos().try_into().ok()?)?.date();
     Some(Certificate {
         subject: certificate.tbs_certificate().subject().to_string(),
         expires: end.to_unix_duration().as_secs(),
-        expiry_date: format!("{:04}-{:02}-{:02}", date.year(), date.month(), date.day()),
+        expiry_date: date.to_string(),
     })
 }
 

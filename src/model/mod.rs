@@ -13,6 +13,7 @@ pub mod quantity;
 mod secret;
 pub mod selector;
 mod shape;
+pub mod time;
 mod value;
 mod webhook;
 

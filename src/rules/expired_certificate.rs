@@ -1,7 +1,5 @@
 //! The certificates in a caBundle must still be valid.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use super::Inputs;
 use super::injector::{self, Injector};
 use crate::finding::{Findings, Severity, rule};
@@ -14,7 +12,7 @@ check!(Object, check);
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for client in object.webhook_clients() {
         let CaBundle::Certificates(certificates) = CaBundle::read(client.ca_bundle()) else { continue };
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs());
+        let now = jiff::Timestamp::now().as_second().unsigned_abs();
         let expired = certificates.iter().filter(|certificate| certificate.expires < now);
         let Some(last) = expired.clone().max_by_key(|certificate| certificate.expires) else { continue };
         let is_fatal =

@@ -93,16 +93,6 @@ pub fn ip(text: &str) -> Option<String> {
 
 /// RFC 3339.
 pub fn time(text: &str) -> Option<String> {
-    let number = |range: std::ops::Range<usize>, most: u32| {
-        text.get(range)
-            .is_some_and(|part| part.bytes().all(|c| c.is_ascii_digit()) && part.parse().is_ok_and(|n: u32| n <= most))
-    };
-    let is_at = |at: usize, separator: u8| text.as_bytes().get(at) == Some(&separator);
-    let zone = text.get(19..).unwrap_or_default().trim_start_matches(|c: char| c == '.' || c.is_ascii_digit());
-    let is_valid = [(0..4, 9999), (5..7, 12), (8..10, 31), (11..13, 23), (14..16, 59), (17..19, 59)]
-        .into_iter()
-        .all(|(range, most)| number(range, most))
-        && [(4, b'-'), (7, b'-'), (10, b'T'), (13, b':'), (16, b':')].into_iter().all(|(at, c)| is_at(at, c))
-        && (zone == "Z" || zone.len() == 6 && zone.starts_with(['+', '-']));
+    let is_valid = crate::model::time::timestamp(text).is_some();
     fault(!is_valid, "must be a time such as 2030-01-31T12:00:00Z")
 }

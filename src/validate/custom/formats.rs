@@ -1,7 +1,7 @@
 //! The string formats that the server checks. It ignores any other.
 
 use super::pattern;
-use crate::model::decode_base64;
+use crate::model::{decode_base64, time};
 use crate::validate::check::Check;
 use crate::validate::format;
 
@@ -135,17 +135,7 @@ fn is_rgb(text: &str) -> bool {
 }
 
 fn is_date(text: &str) -> bool {
-    let number = |part: &str, width| part.parse::<u32>().ok().filter(|_| part.len() == width && !part.starts_with('+'));
-    let [year, month, day] = text.split('-').collect::<Vec<_>>()[..] else { return false };
-    let (Some(year), Some(month @ 1..=12), Some(day)) = (number(year, 4), number(month, 2), number(day, 2)) else {
-        return false;
-    };
-    let days = match month {
-        2 => 28 + u32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
-        4 | 6 | 9 | 11 => 30,
-        _ => 31,
-    };
-    (1..=days).contains(&day)
+    time::date(text).is_some()
 }
 
 fn is_date_time(text: &str) -> bool {

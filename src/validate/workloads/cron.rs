@@ -1,6 +1,6 @@
 //! The forms of a CronJob's schedule and time zone.
 
-use crate::model::quantity;
+use crate::model::{quantity, time};
 
 struct Field {
     name: &'static str,
@@ -50,21 +50,10 @@ pub fn schedule(text: &str) -> Option<String> {
     Some(format!("has a wrong {name}: it takes *, numbers from {least} to {most}, rising ranges and steps"))
 }
 
-/// Only the first part of a name is looked up: the tz database gains cities, and no areas.
+/// The tz database is built in, so that the verdict is the same on every machine.
 pub fn time_zone(name: &str) -> Option<String> {
-    const AREAS: &str = "Africa America Antarctica Arctic Asia Atlantic Australia Brazil Canada Chile Etc Europe \
-        Indian Mexico Pacific US posix right";
-    const WHOLE_NAMES: &str = "CET CST6CDT Cuba EET EST EST5EDT Egypt Eire Factory GB GB-Eire GMT GMT+0 GMT-0 GMT0 \
-        Greenwich HST Hongkong Iceland Iran Israel Jamaica Japan Kwajalein Libya MET MST MST7MDT NZ NZ-CHAT Navajo \
-        PRC PST8PDT Poland Portugal ROC ROK Singapore Turkey UCT UTC Universal W-SU WET Zulu localtime posixrules";
-    let is_part = |part: &str| {
-        part.starts_with(|c: char| c.is_ascii_uppercase())
-            && part.len() <= 14
-            && part.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_+".contains(&c))
-    };
-    let is_valid = match name.split_once('/') {
-        Some((area, place)) => AREAS.split(' ').any(|known| known == area) && place.split('/').all(is_part),
-        None => WHOLE_NAMES.split(' ').any(|known| known == name),
-    };
+    // A server also finds whatever else its own zoneinfo folder holds.
+    let zone = name.strip_prefix("posix/").or_else(|| name.strip_prefix("right/")).unwrap_or(name);
+    let is_valid = matches!(name, "localtime" | "posixrules" | "Factory") || time::zone(zone).is_some();
     (!is_valid).then(|| "must be a name from the tz database, such as Europe/Paris or Etc/UTC".to_owned())
 }
