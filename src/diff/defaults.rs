@@ -1,6 +1,8 @@
 //! Fields that say nothing: those that the server owns, and those set to what it would fill in.
 
-use crate::model::{Node, Object, Shape};
+use serde_json::json;
+
+use crate::model::{Node, Object, Shape, quantity};
 use crate::yaml::Kind;
 
 pub fn is_server_field(owner: &str, key: &str) -> bool {
@@ -45,6 +47,9 @@ impl Site<'_> {
     pub fn says_nothing(&self, value: Node<'_>, owner: Shape<'_>) -> bool {
         let key = value.name();
         let shape = owner.field(key);
+        if let Some(is_default) = is_overridden_default(value, owner.struct_name()) {
+            return is_default;
+        }
         if !value.exists() || value.is_splice() || shape.is_default(value) || is_server_field(owner.struct_name(), key)
         {
             return true;
@@ -52,7 +57,10 @@ impl Site<'_> {
         if value.is_unknown() {
             return shape.has_default() || self.has_computed_default(owner.struct_name(), key);
         }
-        if self.is_computed_default(value, owner.struct_name()) || self.is_assigned(value, owner.struct_name()) {
+        if self.is_computed_default(value, owner.struct_name())
+            || self.is_copied_amount(value)
+            || self.is_assigned(value, owner.struct_name())
+        {
             return true;
         }
         match value.kind() {
@@ -70,7 +78,10 @@ impl Site<'_> {
     fn has_computed_default(&self, owner: &str, key: &str) -> bool {
         matches!(
             (owner, key),
-            ("ObjectMeta", "namespace") | ("Container", "imagePullPolicy") | ("ServicePort", "targetPort")
+            ("ObjectMeta", "namespace")
+                | ("Container" | "EphemeralContainer", "imagePullPolicy")
+                | ("ServicePort", "targetPort")
+                | ("ImageVolumeSource", "pullPolicy")
         )
     }
 
@@ -81,8 +92,8 @@ impl Site<'_> {
         let is_only = |items: &[&str]| value.strings().eq(items.iter().copied());
         match (owner, value.name()) {
             ("ObjectMeta", "namespace") => value.is(self.default_namespace),
-            ("Container" | "EphemeralContainer", "imagePullPolicy") => {
-                let image = parent.get("image");
+            ("Container" | "EphemeralContainer", "imagePullPolicy") | ("ImageVolumeSource", "pullPolicy") => {
+                let image = parent.get(if owner == "ImageVolumeSource" { "reference" } else { "image" });
                 image.is_unknown() || value.is(if follows_latest(image.text()) { "Always" } else { "IfNotPresent" })
             }
             ("PodSpec", "serviceAccount") => same_as("serviceAccountName"),
@@ -104,6 +115,24 @@ impl Site<'_> {
             ("NetworkPolicySpec", "policyTypes") => {
                 is_only(if parent.get("egress").len() > 0 { &["Ingress", "Egress"] } else { &["Ingress"] })
             }
+            ("ObjectMeta", "labels") if matches!(self.object.kind(), "Job" | "ReplicationController") => {
+                parent.id() == self.object.at("metadata").id() && self.is_template_labels(value)
+            }
+            ("ReplicationControllerSpec", "selector") => self.is_template_labels(value),
+            ("Volume", "emptyDir") => value.is_map() && value.len() == 0 && parent.len() == 2,
+            ("CSIDriverSpec", "volumeLifecycleModes") => is_only(&["Persistent"]),
+            ("HorizontalPodAutoscalerSpec", "metrics") => {
+                let target = json!({"type": "Utilization", "averageUtilization": 80});
+                value.to_plain_json() == json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}])
+            }
+            ("HPAScalingRules", "stabilizationWindowSeconds") => parent.name() == "scaleUp" && value.int() == Some(0),
+            ("HPAScalingRules", "policies") => {
+                let policy = |kind, amount| json!({"type": kind, "value": amount, "periodSeconds": 15});
+                let all = [policy("Percent", 100), policy("Pods", 4)];
+                let defaults = if parent.name() == "scaleUp" { &all[..] } else { &all[..1] };
+                value.len() == defaults.len()
+                    && defaults.iter().all(|policy| value.items().any(|item| item.to_plain_json() == *policy))
+            }
             ("NamespaceSpec", "finalizers") => is_only(&["kubernetes"]),
             ("Subject", "apiGroup") => {
                 value.is(if parent.get("kind").is("ServiceAccount") { "" } else { "rbac.authorization.k8s.io" })
@@ -114,6 +143,30 @@ impl Site<'_> {
             ("", "kubernetes.io/metadata.name") => self.object.kind() == "Namespace" && value.is(self.object.name()),
             _ => false,
         }
+    }
+
+    fn is_template_labels(&self, value: Node<'_>) -> bool {
+        value.fingerprint() == self.object.at("spec.template.metadata.labels").fingerprint()
+    }
+
+    /// An amount of a resource that the server would copy from a sibling list, as it does requests from limits.
+    fn is_copied_amount(&self, value: Node<'_>) -> bool {
+        let Some((list, owner)) = value.parent().and_then(|list| Some((list, list.parent()?))) else { return false };
+        let in_container = || {
+            let containers = owner.parent().and_then(Node::parent);
+            owner.name() == "resources"
+                && containers.is_some_and(|all| matches!(all.name(), "containers" | "initContainers"))
+        };
+        let limits_containers = || self.object.kind() == "LimitRange" && owner.get("type").is("Container");
+        let sources: &[&str] = match list.name() {
+            "requests" if self.object.api.is_some() && in_container() => &["limits"],
+            "default" if limits_containers() => &["max"],
+            "defaultRequest" if limits_containers() => &["default", "max", "min"],
+            _ => return false,
+        };
+        let source = sources.iter().find_map(|source| owner.get(source).find(value.name()));
+        let amount = quantity::parse(value.text());
+        amount.is_some() && source.is_some_and(|source| quantity::parse(source.text()) == amount)
     }
 
     /// What the server chose for an object that was read back from it.
@@ -130,6 +183,22 @@ impl Site<'_> {
             _ => false,
         };
         is_assigned && self.object.is_server_dump()
+    }
+}
+
+/// Where another field replaces a constant default, whether the value is the one that takes its place.
+fn is_overridden_default(value: Node<'_>, owner: &str) -> Option<bool> {
+    let parent = value.parent().filter(|_| value.is_known())?;
+    match (owner, value.name()) {
+        ("JobSpec", "backoffLimit") if parent.get("backoffLimitPerIndex").exists() => {
+            Some(value.int() == Some(i32::MAX.into()))
+        }
+        ("ServiceSpec", "ipFamilyPolicy")
+            if parent.get("clusterIP").is("None") && parent.get("selector").is_empty() =>
+        {
+            Some(value.is("RequireDualStack"))
+        }
+        _ => None,
     }
 }
 
