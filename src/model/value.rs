@@ -37,6 +37,7 @@ impl Node<'_> {
             Kind::List => self.items().map(Self::to_plain_json).collect(),
             Kind::Map => self.entries().map(|(key, value)| (key.to_owned(), value.to_plain_json())).collect(),
             Kind::String => self.text().into(),
+            Kind::Float if self.float().is_some_and(f64::is_finite) => self.float().into(),
             _ => self.scalar(),
         }
     }

@@ -10,7 +10,7 @@ use super::condition::Condition;
 use super::outline::Hole;
 use super::{Vars, convert};
 
-const MAX_STEPS: usize = 1_000_000;
+pub const MAX_STEPS: usize = 1_000_000;
 const MAX_VALUE_DEPTH: usize = 64;
 /// How much data counts as one step.
 const BYTES_PER_STEP: usize = 64;
@@ -60,7 +60,8 @@ impl Term {
 /// What an output tag comes to.
 pub enum Output<'a> {
     Text(String),
-    Hole(Hole),
+    /// A value that is not known, with the literal arms of any conditional in its expression.
+    Hole(Vec<Literal<'a>>, Hole),
     /// A macro or define, with the hole to leave if this file does not have it.
     Call {
         name: &'a str,
@@ -69,6 +70,19 @@ pub enum Output<'a> {
     },
     /// The template refuses to render.
     Fail,
+}
+
+/// An arm of a conditional inside an expression.
+pub struct Literal<'a> {
+    /// A slice of the template.
+    pub code: &'a str,
+    pub text: String,
+    pub condition: Condition,
+    /// It is taken for want of a value.
+    pub lacks_value: bool,
+    pub by_capability: bool,
+    /// It is the argument of a `default`.
+    pub is_default: bool,
 }
 
 /// The head of a loop.

@@ -34,9 +34,31 @@ pub fn to_json(value: &Value) -> Option<Json> {
     })
 }
 
+/// As Go marshals it: with keys in order, and no fraction on a whole number.
+pub fn to_go_json(value: &Value) -> Option<Json> {
+    fn normalize(json: &mut Json) {
+        match json {
+            Json::Array(items) => items.iter_mut().for_each(normalize),
+            Json::Object(map) => {
+                map.sort_keys();
+                map.values_mut().for_each(normalize);
+            }
+            Json::Number(number) => {
+                if let Some(whole) = number.to_string().strip_suffix(".0").and_then(|text| text.parse::<i64>().ok()) {
+                    *json = whole.into();
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut json = to_json(value)?;
+    normalize(&mut json);
+    Some(json)
+}
+
 /// Block-style YAML with no final line break.
 pub fn to_yaml(value: &Value) -> Option<String> {
-    Some(yaml(&to_json(value)?))
+    Some(yaml(&to_go_json(value)?))
 }
 
 fn yaml(json: &Json) -> String {

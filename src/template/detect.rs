@@ -3,6 +3,7 @@
 use memchr::memmem;
 
 use super::Dialect;
+use super::jinja::HEADER;
 use super::layout::Layout;
 use super::tree::split_word;
 
@@ -26,6 +27,9 @@ fn by_extension(file_name: &str) -> Option<Dialect> {
 
 /// The language that most of the tags are in. The extension only breaks a tie: `.tpl` is used for both.
 pub fn dialect(file_name: &str, text: &str) -> Dialect {
+    if text.starts_with(HEADER) {
+        return Dialect::Jinja;
+    }
     let (mut jinja, mut go) = (0_usize, 0_usize);
     let mut resume = 0;
     for at in openers(text) {
@@ -68,6 +72,9 @@ pub fn dialect(file_name: &str, text: &str) -> Dialect {
 /// Whether YAML text has a tag where it cannot be data: outside scalars and comments.
 pub fn has_tags_outside_strings(text: &str) -> bool {
     let text = text.trim_start_matches('\u{FEFF}');
+    if text.starts_with(HEADER) {
+        return true;
+    }
     let bytes = text.as_bytes();
     let mut layout = Layout::default();
     let mut read = 0;

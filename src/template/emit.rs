@@ -18,8 +18,9 @@ pub fn emit(template: &str, outline: &Outline, taken: &[u32], variant: usize) ->
         writer.origin = Located {
             source: fragment.source.clone(),
             literal: false,
-            conditional: fragment.choice.is_some(),
+            conditional: outline.is_conditional(fragment.choice),
             repeated: fragment.repeated,
+            is_arm: fragment.choice.is_some_and(|choice| outline.choices[choice].is_inline),
             by_capability: fragment.choice.is_some_and(|choice| outline.choices[choice].under_capability),
         };
         let ahead = &fragments[index + 1..fragments.len().min(index + 1 + LOOKAHEAD)];

@@ -23,6 +23,8 @@ mod variants;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::yaml;
+
 pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
 pub use source_map::{Located, SourceMap};
 
@@ -84,14 +86,41 @@ pub struct Variant {
 
 /// Expands a template, leaving a hole for whatever `vars` does not settle.
 pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Error> {
-    let nodes = match dialect {
-        Dialect::Jinja => jinja::parse(text)?,
-        Dialect::Go => go::parse(text)?,
-    };
-    let outline = render::render(text, &nodes, dialect, vars)?;
+    if dialect == Dialect::Go {
+        return expand_nodes(text, &go::parse(text)?, dialect, vars);
+    }
+    let mut syntax = jinja::Syntax::of(text)?;
+    let parsed = jinja::parse(text, &syntax)?;
+    let trimmed = expand_nodes(text, &parsed.nodes, dialect, vars)?;
+    if !parsed.has_guessed || trimmed.is_yaml() {
+        return Ok(trimmed);
+    }
+    // Ansible drops the line break after a statement. Jinja by itself keeps it, and this template may be meant for that.
+    drop(trimmed);
+    syntax.spacing = jinja::Spacing::Guessed(false);
+    expand_nodes(text, &jinja::parse(text, &syntax)?.nodes, dialect, vars)
+}
+
+fn expand_nodes(text: &str, nodes: &[tree::Node], dialect: Dialect, vars: &Vars) -> Result<Expansion, Error> {
+    let outline = render::render(text, nodes, dialect, vars)?;
     let plan = variants::plan(&outline.choices);
-    let variants = (0..plan.count).map(|index| emit::emit(text, &outline, &plan.taken, index));
-    Ok(Expansion { variants: variants.collect::<Result<_, _>>()?, branches: outline.branches(&plan.taken) })
+    let (mut variants, mut bytes) = (Vec::new(), 0);
+    for index in 0..plan.count {
+        let variant = emit::emit(text, &outline, &plan.taken, index)?;
+        // All variants are held at once, so what they add to the template shares one limit.
+        bytes += variant.text.len().saturating_sub(text.len());
+        outline.check_size(bytes, &(0..0))?;
+        variants.push(variant);
+    }
+    Ok(Expansion { variants, branches: outline.branches(&plan.taken) })
+}
+
+impl Expansion {
+    fn is_yaml(&self) -> bool {
+        self.variants.iter().all(|Variant { text, .. }| {
+            yaml::split(text).into_iter().all(|chunk| yaml::parse(text, chunk).problems.is_empty())
+        })
+    }
 }
 
 /// Template text that renders to `text`.

@@ -66,6 +66,8 @@ pub struct Choice {
     pub under_capability: bool,
     /// See [`Branch::lacks_value`].
     pub lacks_value: bool,
+    /// It is inside an expression, so it chooses a value and no lines.
+    pub is_inline: bool,
 }
 
 pub struct Outline {
@@ -89,10 +91,18 @@ impl Outline {
         Ok(())
     }
 
+    /// Whether lines under this choice may be left out.
+    pub fn is_conditional(&self, choice: Option<usize>) -> bool {
+        choice.map(|index| &self.choices[index]).is_some_and(|choice| !choice.is_inline || choice.parent.is_some())
+    }
+
     /// The arms in source order. One that a loop or macro meets several times is listed once.
     pub fn branches(&self, taken: &[u32]) -> Vec<Branch> {
         let mut branches = BTreeMap::new();
-        for (Choice { source, by_capability, lacks_value, .. }, variants) in self.choices.iter().zip(taken) {
+        for (Choice { source, by_capability, lacks_value, is_inline, .. }, variants) in self.choices.iter().zip(taken) {
+            if *is_inline && *variants == 0 {
+                continue;
+            }
             let branch = Branch {
                 source: source.clone(),
                 variants: 0,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::condition::Condition;
-use super::context::{Change, Context, Exhausted, Output, Term};
+use super::context::{Change, Context, Exhausted, Literal, Output, Term};
 use super::outline::{Choice, Content, Fragment, Hole, Indent, Outline};
 use super::tree::{Arm, MAX_NESTING, Node, Tag, too_deep};
 use super::{Dialect, Error, Vars, go, jinja};
@@ -174,7 +174,7 @@ impl<'a> Renderer<'a> {
         match output.map_err(exhausted(&tag.span))? {
             Output::Text(text) if text.is_empty() => {}
             Output::Text(text) => self.computed(&text, tag)?,
-            Output::Hole(hole) => self.hole(hole, tag)?,
+            Output::Hole(literals, hole) => self.fork(literals, hole, tag)?,
             Output::Fail => return Ok(Flow::Fail),
             // Recursion would not end while the condition that stops it is unknown.
             Output::Call { name, arguments, fallback } => match self.definitions.get(name) {
@@ -187,6 +187,41 @@ impl<'a> Renderer<'a> {
             },
         }
         Ok(Flow::Next)
+    }
+
+    /// Gives each literal arm a form of its own. The hole stays as the first, so that whatever fitted it still does.
+    fn fork(&mut self, mut literals: Vec<Literal<'a>>, hole: Hole, tag: &Tag) -> Result<(), Error> {
+        if let Some(sure) = literals.iter().find(|literal| literal.condition.known() == Some(true)) {
+            return self.computed(&sure.text, tag);
+        }
+        // A default that is empty, or part of a longer value, seldom shows a fault and would only crowd the variants.
+        let is_value = tag.is_whole_value(self.text);
+        literals
+            .retain(|literal| !literal.is_default || is_value && !literal.text.trim_matches(['"', '\'']).is_empty());
+        if literals.is_empty() || tag.alone.is_some() || hole.multiline {
+            return self.hole(hole, tag);
+        }
+        let outer = self.place;
+        let by_capability = literals.iter().any(|literal| literal.by_capability);
+        let mut undecided = Undecided { by_capability, ..Undecided::default() };
+        let any = Condition::chain(false, literals.iter().map(|literal| literal.condition.clone()).collect());
+        self.choose_inline(&mut undecided, any.negated(), tag.code, false);
+        self.hole(hole, tag)?;
+        for Literal { code, text, condition, lacks_value, .. } in literals {
+            self.place = outer;
+            self.choose_inline(&mut undecided, condition, code, lacks_value);
+            self.computed(&text, tag)?;
+        }
+        self.place = outer;
+        Ok(())
+    }
+
+    fn choose_inline(&mut self, undecided: &mut Undecided, condition: Condition, code: &str, lacks_value: bool) {
+        let start = code.as_ptr().addr() - self.text.as_ptr().addr();
+        self.place.choice = self.choose(undecided, condition, start..start + code.len());
+        if let Some(choice) = self.outline.choices.last_mut() {
+            (choice.is_inline, choice.lacks_value) = (true, lacks_value);
+        }
     }
 
     fn call(
@@ -356,6 +391,7 @@ impl<'a> Renderer<'a> {
             by_capability,
             under_capability,
             lacks_value: false,
+            is_inline: false,
         });
         undecided.last
     }

@@ -15,6 +15,8 @@ pub struct Located {
     pub repeated: bool,
     /// It starts inside a branch that depends on the cluster's version or APIs.
     pub by_capability: bool,
+    /// It starts in an arm of a conditional inside an expression.
+    pub is_arm: bool,
 }
 
 /// The origin of each run of a variant's text.
@@ -25,6 +27,12 @@ pub struct SourceMap {
 }
 
 impl SourceMap {
+    /// Whether an arm of a conditional inside an expression wrote part of this output.
+    pub fn has_arm(&self, output: Range<usize>) -> bool {
+        let first = self.runs.partition_point(|(start, _)| *start < output.start);
+        self.runs[first..].iter().take_while(|(start, _)| *start < output.end).any(|(_, origin)| origin.is_arm)
+    }
+
     pub(super) fn push(&mut self, start: usize, origin: Located) {
         self.runs.push((start, origin));
     }

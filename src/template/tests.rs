@@ -77,6 +77,74 @@ fn jinja_evaluates_what_is_known() {
 }
 
 #[test]
+fn jinja_is_read_as_ansible_reads_it() {
+    let vars = r#"{"m": {"z": 2.0, "a": ["x", "1"]}, "app": {"name": "web", "image": "r/{{ app.name }}", "x": "{{ no }}"},
+        "copy": "{{ m }}", "cycle": "{{ cycle }}{{ cycle }}", "mode": "{% if m %}on{% else %}off{% endif %}"}"#;
+    let cases = [
+        ("{{ m | to_yaml }}", "a: [x, '1']\nz: 2.0\n"),
+        ("{{ {'k': m} | to_nice_yaml }}", "k:\n    a:\n    - x\n    - '1'\n    z: 2.0\n"),
+        ("a: |\n  {{ 'b\\nc\\n' | indent(2) }}d:{{ none }}", "a: |\n  b\n  c\nd:"),
+        ("{{ m | to_json }}", r#"{"z": 2.0, "a": ["x", "1"]}"#),
+        ("{{ {'b': 'é', 'a': []} | to_nice_json(indent=1) }}", "{\n \"a\": [],\n \"b\": \"\\u00e9\"\n}"),
+        ("{{ m | combine({'z': 1}) | dict2items | map(attribute='key') | join }}", "za"),
+        ("{{ 'v1.2' | regex_replace('^v', '') }}", "1.2"),
+        ("{% set m = 1 %}a: {{ app.image }} {{ copy.z }} {{ mode }}", "a: r/web 2.0 on"),
+        ("a: {{ app.x }} {{ cycle }}", "a: {{ app.x }} {{ cycle }}"),
+        ("a: {% if m %}\nb\n{% endif %}\n", "a: b\n"),
+        ("a: {% if m %}b{% endif %}\nc: d", "a: b\nc: d"),
+        ("#jinja2: trim_blocks: False\na: |\n  b{% if m %}\n  c{% endif %}", "a: |\n  b\n  c"),
+        ("#jinja2: lstrip_blocks: False\na:\n  {% if m %}\nb: c\n{% endif %}", "a:\n  b: c\n"),
+        ("#jinja2:variable_start_string:'[[', variable_end_string:']]'\na: '[[ m['z']]] {{ b }}'", "a: '2.0 {{ b }}'"),
+        ("#jinja2: line_statement_prefix: '%%', line_comment_prefix: '##'\n%% if m:\na: b## c\n%% endif", "a: b\n"),
+    ];
+    check(Jinja, vars, &cases);
+    assert!(expand("#jinja2: trim_blocks: yes\n", Jinja, &Vars::new()).is_err());
+    check(Go, vars, &[("{{ range $k, $_ := .m }}{{ $k }}{{ end }}{{ .m.z }} {{ toJson .m | len }}", "az2 21")]);
+}
+
+#[test]
+fn a_literal_arm_of_an_expression_is_a_variant() {
+    let arms = |code: &str, dialect| variants(&format!("a: {{{{ {code} }}}}"), dialect, "{}");
+    for (code, dialect) in [
+        ("x if x else 'b'", Jinja),
+        ("('B' if c else x) | lower", Jinja),
+        ("x | default('B') | lower", Jinja),
+        ("c | ternary(x, 'b')", Jinja),
+        (".X | default \"B\" | lower", Go),
+        ("ternary \"b\" .X .C", Go),
+    ] {
+        let mut found = arms(code, dialect);
+        found.sort();
+        assert_eq!(found, ["a: b".to_owned(), format!("a: {{{{ {code} }}}}")]);
+    }
+    for code in ["x if c else y", "x | default('')", "y ~ x | default('b')"] {
+        assert_eq!(arms(code, Jinja).len(), 1, "{code}");
+    }
+}
+
+#[test]
+fn an_expression_that_would_use_up_memory_is_refused() {
+    for code in [
+        "([text] * 10000) | tojson",
+        "(10000 * [text]) ~ ''",
+        "([[text] * 100] * 100) | upper",
+        "[[1]] | to_nice_json(indent=2000000000)",
+        "text | center(2000000000)",
+        "'a\\nb' | indent(2000000000)",
+        "'%2000000000s' | format('a')",
+        "text | replace('x', text)",
+        "text | regex_replace('x', text)",
+        "range(10000) | join(text)",
+        "[1] | batch(10000, text) | string",
+        "range(10000) | map('ternary', text, text) | string",
+    ] {
+        let template = format!("{{% set text = 'x' * 150000 %}}{{{{ {code} }}}}");
+        assert!(expand(&template, Jinja, &Vars::new()).is_err_and(|error| error.limit), "{code}");
+    }
+    assert!(expand("{{ repeat 9000000 \",\" | splitList \",\" }}", Go, &Vars::new()).is_err_and(|error| error.limit));
+}
+
+#[test]
 fn go_evaluates_what_is_known() {
     let cases = [
         ("a: x{{`{{`}}{{ \"}}\" }}", "a: x{{}}"),

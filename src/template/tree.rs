@@ -23,6 +23,15 @@ impl<'a> Tag<'a> {
         let alone = column(text, span.start).filter(|_| line_end(text, span.end).is_some());
         Self { span, keyword, code, alone }
     }
+
+    /// Whether the tag, with any quotes around it, is all of a key's value or of a list item.
+    pub fn is_whole_value(&self, text: &str) -> bool {
+        let before = text[..self.span.start].trim_end_matches(['"', '\'']);
+        let after = text[self.span.end..].trim_start_matches(['"', '\'']).trim_start_matches(' ');
+        before.ends_with(' ')
+            && before.trim_end_matches(' ').ends_with([':', '-'])
+            && (after.is_empty() || after.starts_with(['\r', '\n', '#', ',', '}']))
+    }
 }
 
 pub enum Node<'a> {

@@ -26,7 +26,9 @@ type Subjects<'a> = Vec<(&'a str, &'a str)>;
 pub fn plan(choices: &[Choice]) -> Plan {
     let mut codes = Codes::default();
     let (mut atoms, mut subjects) = (Vec::new(), Subjects::new());
-    for choice in choices {
+    // Blocks come first, so that an inline conditional changes nothing about how they are combined.
+    let (inline, blocks): (Vec<_>, Vec<_>) = choices.iter().partition(|choice| choice.is_inline);
+    for choice in blocks.into_iter().chain(inline) {
         collect_atoms(&choice.condition, &mut codes, &mut atoms, &mut subjects);
     }
     if atoms.len() <= EXHAUSTIVE_ATOMS {

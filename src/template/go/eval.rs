@@ -9,7 +9,7 @@ use minijinja::value::ValueKind;
 use super::functions;
 use super::pipeline::{self, Command, Operand, Pipeline};
 use crate::template::condition::{Condition, reads_capability};
-use crate::template::context::{Context, Exhausted, Loop, Output, Term};
+use crate::template::context::{Context, Exhausted, Literal, Loop, Output, Term};
 use crate::template::outline::{Hole, Indent, MAX_INDENT};
 
 /// A variable stands for the expression that it was given, unless that is longer. Otherwise names could double
@@ -79,7 +79,12 @@ impl<'a> Evaluator<'a> {
         let collection = run(&pipeline.commands, context)?.unwrap_or_else(|| Term::unknown(code));
         let items = collection.value.as_ref().and_then(|value| match value.kind() {
             ValueKind::None => Some(Vec::new()),
-            ValueKind::Seq | ValueKind::Map => value.try_iter().ok().map(Iterator::collect::<Vec<_>>),
+            ValueKind::Seq => value.try_iter().ok().map(Iterator::collect::<Vec<_>>),
+            ValueKind::Map => {
+                let mut keys: Vec<_> = value.try_iter().ok()?.collect();
+                keys.sort();
+                Some(keys)
+            }
             _ => None,
         });
         context.spend_bytes(items.as_ref().map_or(0, |items| size_of_val(&items[..])))?;
@@ -131,8 +136,35 @@ impl<'a> Evaluator<'a> {
                 fallback: hole,
             });
         }
-        Ok(Output::Hole(hole))
+        Ok(Output::Hole(literals(&pipeline.commands, context)?, hole))
     }
+}
+
+/// The constant arms of a pipeline's last `default` or `ternary`, after the commands that follow it.
+fn literals<'a>(commands: &[Command<'a>], context: &mut Context<'a>) -> Result<Vec<Literal<'a>>, Exhausted> {
+    let forks = |command: &Command| matches!(command[0], Operand::Function("default" | "ternary"));
+    let Some(index) = commands.iter().rposition(forks) else { return Ok(Vec::new()) };
+    let is_default = matches!(commands[index][0], Operand::Function("default"));
+    let Some((arms, rest)) = commands[index][1..].split_at_checked(if is_default { 1 } else { 2 }) else {
+        return Ok(Vec::new());
+    };
+    let test = match (rest, run(&commands[..index], context)?) {
+        ([], Some(piped)) => piped,
+        ([given], None) => operand(given, context)?,
+        _ => return Ok(Vec::new()),
+    };
+    let mut literals = Vec::new();
+    for (arm, condition) in arms.iter().rev().zip([test.condition().negated(), test.condition()]) {
+        let Operand::Constant(value, code) = arm else { continue };
+        let mut term = Term::known(value.clone());
+        for command in &commands[index + 1..] {
+            term = call(command, Some(term), context)?;
+        }
+        let (lacks_value, by_capability) = (is_default, test.by_capability);
+        let text = term.value.as_ref().and_then(functions::print).filter(|_| condition.known() != Some(false));
+        literals.extend(text.map(|text| Literal { code, text, condition, lacks_value, by_capability, is_default }));
+    }
+    Ok(literals)
 }
 
 fn run<'a>(commands: &[Command<'a>], context: &mut Context<'a>) -> Result<Option<Term>, Exhausted> {

@@ -11,7 +11,8 @@ use crate::template::outline::MAX_INDENT;
 pub fn print(value: &Value) -> Option<String> {
     match value.kind() {
         ValueKind::Bool => Some(value.is_true().to_string()),
-        ValueKind::String | ValueKind::Number => Some(value.to_string()),
+        ValueKind::String => Some(value.to_string()),
+        ValueKind::Number => Some(value.to_string().trim_end_matches(".0").to_owned()),
         _ => None,
     }
 }
@@ -28,6 +29,9 @@ pub fn call(name: &str, arguments: &[Value], context: &mut Context) -> Result<Op
         ("replace", [old, new, text]) => {
             let matches = text.as_str().zip(old.as_str()).map_or(0, |(text, old)| text.matches(old).count());
             context.spend_bytes(matches.saturating_mul(length(new)))?;
+        }
+        ("splitList", [separator, text]) => {
+            context.spend(text.as_str().zip(separator.as_str()).map_or(0, |(text, at)| text.matches(at).count()))?
         }
         ("join", [separator, items]) => context.spend_bytes(length(separator).saturating_mul(length(items)))?,
         ("indent" | "nindent", [width, text]) => {
@@ -69,8 +73,8 @@ fn general(name: &str, arguments: &[Value]) -> Option<Value> {
             .join(separator.as_str()?)
             .into(),
         ("toYaml", [value]) => convert::to_yaml(value)?.into(),
-        ("toJson" | "toRawJson", [value]) => convert::to_json(value)?.to_string().into(),
-        ("toPrettyJson", [value]) => format!("{:#}", convert::to_json(value)?).into(),
+        ("toJson" | "toRawJson", [value]) => convert::to_go_json(value)?.to_string().into(),
+        ("toPrettyJson", [value]) => format!("{:#}", convert::to_go_json(value)?).into(),
         ("printf", [format, values @ ..]) => printf(format.as_str()?, values)?.into(),
         ("quote" | "squote", [value]) if value.is_none() => "".into(),
         _ => return None,

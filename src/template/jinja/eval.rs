@@ -9,8 +9,9 @@ use minijinja::{ErrorKind, Expression, Value};
 
 use super::environment::{ENVIRONMENTS, FUEL};
 use super::tokens::{self, Input, arguments, normalized, parenthesized, split, split_once};
+use super::{size, variables};
 use crate::template::condition::{Condition, reads_capability};
-use crate::template::context::{Context, Exhausted, Loop, Output, Term};
+use crate::template::context::{Context, Exhausted, Loop, MAX_STEPS, Output, Term};
 use crate::template::outline::{Hole, Indent, MAX_INDENT};
 use crate::template::tree::split_word;
 
@@ -22,8 +23,11 @@ const FUEL_PER_STEP: usize = 10;
 #[derive(Default)]
 pub struct Evaluator<'a> {
     inputs: HashMap<&'a str, Rc<[Input<'a>]>>,
-    /// By source and by the index of the environment.
-    compiled: HashMap<(&'a str, usize), Option<Expression<'static, 'static>>>,
+    /// For each environment, by source.
+    compiled: [HashMap<String, Option<Expression<'static, 'static>>>; FUEL.len()],
+    templated: HashMap<String, bool>,
+    /// How many of the user's variables are being rendered. They do not see the template's own.
+    pub(super) chain: usize,
 }
 
 impl<'a> Evaluator<'a> {
@@ -32,29 +36,66 @@ impl<'a> Evaluator<'a> {
         for input in inputs.iter().filter(|input| input.mutated) {
             context.assign(input.name, Term::unknown(input.name));
         }
-        let values: Option<Vec<_>> = inputs.iter().map(|input| Some((input.name, read(input, context)?))).collect();
-        if let Some(values) = values
-            && let Some(value) = self.evaluate(code, Value::from_pairs(values), context)?
-        {
-            context.spend_on(&value)?;
+        if let Some(value) = self.value_from(code, &inputs, context)? {
             return Ok(Term::known(value));
         }
         let inherited = inputs.iter().any(|input| context.local(input.name).is_some_and(|term| term.by_capability));
         Ok(Term { by_capability: inherited || reads_capability(code), ..Term::unknown(code) })
     }
 
-    fn evaluate(&mut self, code: &'a str, scope: Value, context: &mut Context) -> Result<Option<Value>, Exhausted> {
+    /// The value of an expression that is not in the template's text.
+    pub(super) fn value(&mut self, code: &str, context: &mut Context) -> Result<Option<Value>, Exhausted> {
+        context.spend(usize::from(self.chain > 0))?;
+        self.value_from(code, &tokens::inputs(code), context)
+    }
+
+    pub(super) fn is_templated(&mut self, name: &str, value: &Value) -> bool {
+        *self.templated.entry(name.to_owned()).or_insert_with(|| variables::has_templates(value))
+    }
+
+    fn value_from(&mut self, code: &str, inputs: &[Input], context: &mut Context) -> Result<Option<Value>, Exhausted> {
+        if inputs.len() > MAX_OPERATORS {
+            return Ok(None);
+        }
+        let (mut values, mut copies) = (Vec::new(), Vec::new());
+        for input in inputs {
+            let value = match context.local(input.name).filter(|_| self.chain == 0) {
+                Some(local) => local.value.clone(),
+                None => self.global(input, context)?,
+            };
+            let Some(value) = value else { return Ok(None) };
+            if values.iter().filter(|(name, _)| *name == input.name).count() > 1 {
+                copies.push(variables::follow(&value, &input.path).unwrap_or_default());
+            }
+            values.push((input.name, value));
+        }
+        size::check(&copies).map_err(|_| Exhausted)?;
+        let scope = Value::from_pairs(values);
+        let mut products = Vec::new();
+        if code.contains('*') && !is_short(code) {
+            return Ok(None);
+        }
+        for product in size::products(code) {
+            products.extend(self.evaluate(product, &scope, context)?);
+            size::check(&products).map_err(|_| Exhausted)?;
+        }
+        let value = self.evaluate(code, &scope, context)?;
+        value.iter().try_for_each(|value| context.spend_on(value))?;
+        Ok(value)
+    }
+
+    fn evaluate(&mut self, code: &str, scope: &Value, context: &mut Context) -> Result<Option<Value>, Exhausted> {
         for (tier, environment) in ENVIRONMENTS.iter().enumerate() {
-            let compiled = self.compiled.entry((code, tier)).or_insert_with(|| {
-                let is_operator = |text: &str| !text.starts_with([',', ':', '"', '\'']);
-                let operators = tokens::tokens(code).filter(|token| is_operator(token.text)).count();
-                (operators <= MAX_OPERATORS).then(|| environment.compile_expression_owned(code.to_owned()).ok())?
-            });
-            match compiled.as_ref().map(|expression| expression.eval(scope.clone())) {
+            let compiled = &mut self.compiled[tier];
+            if !compiled.contains_key(code) {
+                let expression = is_short(code).then(|| environment.compile_expression_owned(code.to_owned()).ok());
+                compiled.insert(code.to_owned(), expression.flatten());
+            }
+            match compiled[code].as_ref().map(|expression| expression.eval(scope.clone())) {
                 Some(Err(error)) if error.kind() == ErrorKind::OutOfFuel => {
                     context.spend(FUEL[tier] / FUEL_PER_STEP)?
                 }
-                Some(Err(error)) if error.detail().is_some_and(is_size_limit) => break,
+                Some(Err(error)) if size::is_too_large(&error) => break,
                 result => return Ok(result.and_then(Result::ok)),
             }
         }
@@ -128,8 +169,9 @@ impl<'a> Evaluator<'a> {
         let multiline = stages[1..].iter().any(|stage| indent_filter(stage).is_some());
         let hole = Hole { indent: indent.unwrap_or_default(), multiline, ..Hole::new(code) };
         let (name, rest) = split_word(stages[0]);
-        let Some(given) = arguments(rest).filter(|_| stages.len() == 1 + usize::from(indent.is_some())) else {
-            return Ok(Output::Hole(hole));
+        let is_call = !name.is_empty() && stages.len() == 1 + usize::from(indent.is_some());
+        let Some(given) = arguments(rest).filter(|_| is_call) else {
+            return Ok(Output::Hole(self.literals(code, context)?, hole));
         };
         let arguments = given.into_iter().map(|(keyword, code)| Ok((keyword, self.term(code, context)?)));
         Ok(Output::Call { name, arguments: arguments.collect::<Result<_, _>>()?, fallback: hole })
@@ -175,7 +217,7 @@ impl<'a> Evaluator<'a> {
         let variables = names(targets);
         let mut collection = self.term(source, context)?;
         let mut items: Option<Vec<_>> =
-            collection.value.take().and_then(|value| Some(value.try_iter().ok()?.collect()));
+            collection.value.take().and_then(|value| Some(value.try_iter().ok()?.take(MAX_STEPS + 1).collect()));
         collection.name = Some(normalized(source).into());
         if let Some((all, filter)) = items.as_mut().zip(filter) {
             for item in std::mem::take(all) {
@@ -219,23 +261,8 @@ pub fn indent_filter(code: &str) -> Option<Indent> {
     Some(indent)
 }
 
-fn is_size_limit(detail: &str) -> bool {
-    detail.starts_with("repeated") && detail.ends_with("too large") || detail.ends_with("too many elements")
-}
-
-/// The value of a variable, if what the expression reads from it is known.
-fn read(input: &Input, context: &Context) -> Option<Value> {
-    if let Some(local) = context.local(input.name) {
-        return local.value.clone();
-    }
-    // The user may have given only some of a variable's fields.
-    let value = context.globals.get(input.name)?;
-    let field = |value: Value, key: &&str| {
-        let key =
-            key.parse::<usize>().ok().filter(|_| value.kind() == ValueKind::Seq).map_or(Value::from(*key), Value::from);
-        value.get_item(&key).ok().filter(|found| !found.is_undefined())
-    };
-    input.path.iter().try_fold(value.clone(), field).map(|_| value.clone())
+fn is_short(code: &str) -> bool {
+    tokens::tokens(code).filter(|token| !token.text.starts_with([',', ':', '"', '\''])).count() <= MAX_OPERATORS
 }
 
 fn names(targets: &str) -> Vec<&str> {
@@ -252,10 +279,10 @@ fn unpack<'a>(names: &[&'a str], term: Term, context: &mut Context<'a>) {
     }
 }
 
-/// The value as Python prints it, where YAML would read the difference.
-fn print(value: &Value) -> String {
+/// The value as Ansible prints it.
+pub fn print(value: &Value) -> String {
     match value.kind() {
-        ValueKind::None => "None".to_owned(),
+        ValueKind::None => String::new(),
         _ => value.to_string(),
     }
 }

@@ -1,9 +1,16 @@
 //! Jinja templates. The blocks are ours, and minijinja evaluates the expressions whose inputs are known.
 
+mod dump;
 mod environment;
 mod eval;
+mod filters;
+mod inline;
 mod scan;
+mod size;
+mod syntax;
 mod tokens;
+mod variables;
 
 pub use eval::{Evaluator, enter_loop, indent_filter};
 pub use scan::parse;
+pub use syntax::{HEADER, Spacing, Syntax};

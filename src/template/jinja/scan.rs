@@ -4,45 +4,70 @@ use std::cell::LazyCell;
 
 use foldhash::HashSet;
 
+use super::syntax::{Delimiters, Kind, Spacing, Syntax};
 use super::tokens::split_once;
 use crate::template::Error;
-use crate::template::tree::{Builder, Node, Tag, line_end, split_word, string_end, trimmed};
+use crate::template::tree::{Builder, Node, Tag, column, line_end, split_word, string_end, trimmed};
 use crate::text::closest;
 
 const BLOCKS: [&str; 10] = ["if", "for", "with", "macro", "call", "filter", "block", "raw", "autoescape", "trans"];
 /// Statements that stand for text from another file.
 const INCLUDES: [&str; 4] = ["include", "import", "from", "extends"];
 
-pub fn parse(text: &str) -> Result<Vec<Node<'_>>, Error> {
-    let mut builder = Builder::default();
-    let (mut at, mut trim_next) = (0, false);
-    let ended = LazyCell::new(|| statements(text, 0).filter_map(|(_, word)| word.strip_prefix("end")).collect());
-    let mut next = next_tag(text, 0);
-    while let Some(start) = next {
-        let kind = text.as_bytes()[start + 1];
-        let trim_before = text[start + 2..].starts_with('-');
-        let inner = start + 2 + usize::from(text[start + 2..].starts_with(['-', '+']));
-        let unclosed =
-            || Error::syntax(start..start + 2, format!("this `{}` is never closed", &text[start..start + 2]));
-        let close = tag_end(text, inner, kind).ok_or_else(unclosed)?;
-        let code = &text[inner..close];
-        let trim_after = code.ends_with('-');
-        let code = code.strip_suffix(['-', '+']).unwrap_or(code).trim();
-        let (keyword, code) = if kind == b'%' { split_word(code) } else { ("", code) };
-        let tag = Tag::new(text, start..close + 2, keyword, code);
+pub struct Parsed<'a> {
+    pub nodes: Vec<Node<'a>>,
+    /// A line break was dropped on the guess that the template is Ansible's.
+    pub has_guessed: bool,
+}
 
-        let silent = kind != b'{' && !INCLUDES.contains(&keyword);
+pub fn parse<'a>(text: &'a str, syntax: &Syntax<'a>) -> Result<Parsed<'a>, Error> {
+    let mut builder = Builder::default();
+    let (mut at, mut trim_next, mut has_guessed) = (syntax.body, false, false);
+    let ended =
+        LazyCell::new(|| statements(text, 0, syntax).filter_map(|(_, word)| word.strip_prefix("end")).collect());
+    let mut next = syntax.next_tag(text, at);
+    while let Some((start, delimiters)) = next {
+        let Delimiters { kind, start: opener, end: closer } = delimiters;
+        let opened = start + opener.len();
+        let sign = text[opened..].chars().next().filter(|c| matches!(c, '-' | '+'));
+        let inner = opened + usize::from(sign.is_some());
+        let unclosed = || Error::syntax(start..opened, format!("this `{opener}` is never closed"));
+        let close = tag_end(text, inner, delimiters).ok_or_else(unclosed)?;
+        let end = close + closer.len();
+        let code = &text[inner..close];
+        let (trim_after, keeps_break) = (code.ends_with('-') && !closer.is_empty(), code.ends_with('+'));
+        let code = if closer.is_empty() { code.trim().trim_end_matches(':') } else { code };
+        let code = code.strip_suffix(['-', '+']).unwrap_or(code).trim();
+        let (keyword, code) = if kind == Kind::Statement { split_word(code) } else { ("", code) };
+        let tag = Tag::new(text, start..end, keyword, code);
+
+        let silent = kind != Kind::Output && !INCLUDES.contains(&keyword);
         let own_line = tag.alone.filter(|_| silent && !trim_after);
-        let text_end = (start - own_line.unwrap_or_default()).max(at);
-        builder.push(Node::Text(trimmed(text, at..text_end, trim_next, trim_before)));
-        (at, trim_next) = (close + 2, trim_after);
+        let may_trim = silent && !keeps_break && keyword != "raw";
+        let (margin, trims) = match syntax.spacing {
+            _ if closer.is_empty() => (column(text, start), kind == Kind::Statement),
+            Spacing::Guessed(trim_blocks) => (own_line, trim_blocks && may_trim && own_line.is_none() && !trim_after),
+            Spacing::Declared { trim_blocks, lstrip_blocks } => {
+                let strips = lstrip_blocks && silent && sign != Some('+');
+                (column(text, start).filter(|_| strips), trim_blocks && may_trim)
+            }
+        };
+        let text_end = (start - margin.unwrap_or_default()).max(at);
+        builder.push(Node::Text(trimmed(text, at..text_end, trim_next, sign == Some('-'))));
+        (at, trim_next) = (end, trim_after);
         match kind {
-            b'{' if code.is_empty() => return Err(Error::syntax(tag.span, "this tag is empty")),
-            b'{' => builder.push(Node::Output(tag)),
-            b'%' => statement(&mut builder, tag, &ended)?,
-            _ => {}
+            Kind::Output if code.is_empty() => return Err(Error::syntax(tag.span, "this tag is empty")),
+            Kind::Output => builder.push(Node::Output(tag)),
+            Kind::Statement => statement(&mut builder, tag, &ended)?,
+            Kind::Comment => {}
         }
-        if own_line.is_some()
+        let is_guess = matches!(syntax.spacing, Spacing::Guessed(_));
+        let line_break = ["\n", "\r\n"].into_iter().find(|ending| text[at..].starts_with(ending));
+        if let Some(ending) = line_break.filter(|ending| trims && at + ending.len() < text.len()) {
+            at += ending.len();
+            has_guessed |= is_guess;
+        } else if is_guess
+            && own_line.is_some()
             && let Some(end) = line_end(text, at)
         {
             // A `{%-` that follows takes this line break with the rest of the white space.
@@ -51,10 +76,11 @@ pub fn parse(text: &str) -> Result<Vec<Node<'_>>, Error> {
             }
             at = end;
         }
-        next = if keyword == "raw" { raw_end(text, at) } else { next_tag(text, at) };
+        let resume = if keyword == "raw" { raw_end(text, at, syntax) } else { Some(at) };
+        next = resume.and_then(|from| syntax.next_tag(text, from));
     }
     builder.push(Node::Text(trimmed(text, at..text.len(), trim_next, false)));
-    builder.finish()
+    Ok(Parsed { nodes: builder.finish()?, has_guessed })
 }
 
 /// `ended` has the keywords for which the file has an end tag.
@@ -89,32 +115,35 @@ fn is_slip(keyword: &str) -> bool {
         || keyword != "now" && closest(keyword, known).is_some()
 }
 
-fn next_tag(text: &str, from: usize) -> Option<usize> {
-    let bytes = text.as_bytes();
-    let mut braces = memchr::memchr_iter(b'{', &bytes[from..]).map(|found| from + found);
-    braces.find(|at| matches!(bytes.get(at + 1), Some(b'{' | b'%' | b'#')))
-}
-
-fn raw_end(text: &str, from: usize) -> Option<usize> {
-    statements(text, from).find(|(_, keyword)| *keyword == "endraw").map(|(at, _)| at)
+fn raw_end(text: &str, from: usize, syntax: &Syntax) -> Option<usize> {
+    statements(text, from, syntax).find(|(_, keyword)| *keyword == "endraw").map(|(at, _)| at)
 }
 
 /// Where each statement starts, and its keyword.
-fn statements(text: &str, from: usize) -> impl Iterator<Item = (usize, &str)> {
-    let starts = text[from..].match_indices("{%").map(move |(found, _)| from + found);
-    starts.map(|at| (at, split_word(text[at + 2..].trim_start_matches(['-', '+']).trim_start()).0))
+fn statements<'a>(text: &'a str, from: usize, syntax: &Syntax<'a>) -> impl Iterator<Item = (usize, &'a str)> {
+    text[from..].match_indices(syntax.statement_start()).map(move |(found, opener)| {
+        let code = &text[from + found + opener.len()..];
+        (from + found, split_word(code.trim_start_matches(['-', '+']).trim_start()).0)
+    })
 }
 
-/// Where the delimiter is that closes a tag, past any in its strings and dictionaries.
-fn tag_end(text: &str, mut at: usize, kind: u8) -> Option<usize> {
-    if kind == b'#' {
-        return Some(at + text[at..].find("#}")?);
+/// Where the delimiter is that closes a tag, past any in its strings and brackets.
+fn tag_end(text: &str, mut at: usize, delimiters: Delimiters) -> Option<usize> {
+    let closer = delimiters.end;
+    if closer.is_empty() {
+        return Some(text[at..].find(['\r', '\n']).map_or(text.len(), |found| at + found));
     }
-    let closer = if kind == b'{' { b'}' } else { kind };
+    if delimiters.kind == Kind::Comment {
+        return Some(at + text[at..].find(closer)?);
+    }
     let mut depth = 0_usize;
     loop {
         match text.as_bytes().get(at..)? {
-            [first, b'}', ..] if *first == closer && depth == 0 => return Some(at),
+            rest if depth == 0 && rest.starts_with(closer.as_bytes()) => return Some(at),
+            [b'[', ..] if closer.starts_with(']') => depth += 1,
+            [b']', ..] if closer.starts_with(']') => depth = depth.checked_sub(1)?,
+            [b'(', ..] if closer.starts_with(')') => depth += 1,
+            [b')', ..] if closer.starts_with(')') => depth = depth.checked_sub(1)?,
             [b'"' | b'\'', ..] => at = string_end(text, at)? - 1,
             [b'{', ..] => depth += 1,
             [b'}', ..] => depth = depth.checked_sub(1)?,

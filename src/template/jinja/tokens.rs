@@ -8,9 +8,9 @@ const KEYWORDS: [&str; 13] =
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
     pub text: &'a str,
-    start: usize,
+    pub start: usize,
     /// How many brackets are around it. A bracket is not inside itself.
-    depth: usize,
+    pub depth: usize,
 }
 
 pub fn tokens(code: &str) -> impl Iterator<Item = Token<'_>> {
