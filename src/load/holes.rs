@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
-
+use super::{envsubst, sops};
 use crate::model::{Document, Node, Provenance};
 use crate::template::{Vars, hole};
 use crate::yaml::{Id, Kind, Style};
@@ -11,14 +10,8 @@ use crate::yaml::{Id, Kind, Style};
 pub fn resolve(mut document: Document, chunk: Range<usize>, vars: &Vars) -> Document {
     let source = std::sync::Arc::clone(&document.text);
     let text = &source[chunk.clone()];
-    if !vars.is_empty() && text.contains("${") {
+    if !vars.is_empty() && envsubst::mentions(text, vars) && !opts_out(document.root()) {
         fill_variables(&mut document, vars);
-    }
-    if document.root().at("sops.mac").exists() {
-        let anonymous = hole::marker("");
-        let ciphertext = select(&document, |node| node.text().starts_with("ENC["));
-        ciphertext.into_iter().for_each(|id| document.tree.set_text(id, &anonymous));
-        document.has_holes = true;
     }
     if !matches!(document.provenance, Provenance::Plain(_)) && hole::has_holes(text) {
         document.has_holes = true;
@@ -29,7 +22,27 @@ pub fn resolve(mut document: Document, chunk: Range<usize>, vars: &Vars) -> Docu
             splice(&mut document, chunk.start + at);
         }
     }
-    document
+    mark_arms(&mut document, chunk.clone());
+    sops::resolve(document, chunk)
+}
+
+/// A literal from `a if c else b` is judged as it stands. It is still an expression's, so it is not fully known, and
+/// neither counts as hard-coded nor gets overwritten.
+fn mark_arms(document: &mut Document, chunk: Range<usize>) {
+    let Some(template) = document.provenance.template().filter(|template| template.map.has_arm(chunk)) else { return };
+    let is_arm = |node: Node<'_>| {
+        let span = node.span();
+        !node.is_map() && !node.is_list() && template.map.has_arm(span.start as usize..span.end as usize)
+    };
+    for id in select(document, is_arm) {
+        document.tree.mark_open(id);
+        document.has_holes = true;
+    }
+}
+
+fn opts_out(root: Node<'_>) -> bool {
+    let is_disabled = |marks| root.at(marks).get("kustomize.toolkit.fluxcd.io/substitute").is("disabled");
+    is_disabled("metadata.labels") || is_disabled("metadata.annotations")
 }
 
 fn select(document: &Document, wanted: impl Fn(Node<'_>) -> bool) -> Vec<Id> {
@@ -78,23 +91,10 @@ fn splice(document: &mut Document, offset: usize) {
     }
 }
 
-/// Replaces `${NAME}` and `${NAME:=default}` as envsubst and Flux would, for the names that the user gave.
 fn fill_variables(document: &mut Document, vars: &Vars) {
-    for id in select(document, |node| node.text().contains("${")) {
+    for id in select(document, |node| node.text().contains('$')) {
         let node = Node::new(document, id);
-        let mut parts = node.text().split("${");
-        let mut filled = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let known = part
-                .split_once('}')
-                .filter(|_| !filled.ends_with('$'))
-                .and_then(|(reference, rest)| Some((vars.get(reference.split([':', '=', '-']).next()?)?, rest)));
-            match known {
-                Some((Value::String(value), rest)) => filled.extend([value, rest]),
-                Some((value, rest)) => filled.extend([&value.to_string(), rest]),
-                None => filled.extend(["${", part]),
-            }
-        }
+        let filled = envsubst::substitute(node.text(), vars);
         if node.style() == Style::Plain && !node.is_key() {
             document.tree.set_plain(id, &filled);
         } else {

@@ -2,9 +2,11 @@
 
 mod contents;
 pub mod documents;
+pub mod envsubst;
 mod holes;
 pub mod manifest;
 pub mod resemblance;
+mod sops;
 mod transcript;
 
 pub use contents::Contents;

@@ -90,3 +90,19 @@ fn a_variable_bound_two_ways_is_a_note() {
     compare(&owners("alice", "bob"), &template).has_no_errors().finds(Note, "inconsistent-variable").says("owner");
     compare(&owners("alice", "alice"), &template).never_finds("inconsistent-variable");
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_secret_generated_from_encrypted_files_has_holes() {
+    let workspace = Workspace::new();
+    for side in ["a", "b"] {
+        let ciphertext = format!("ENC[AES256_GCM,data:{},type:str]", side.repeat(80));
+        let generator = "secretGenerator:\n- name: s\n  envs: [s.env]\n  files: [s.ini]\n";
+        workspace.write(&format!("{side}/kustomization.yaml"), generator);
+        workspace.write(&format!("{side}/s.ini"), format!("[db]\nkey = {ciphertext}\n"));
+        workspace
+            .write(&format!("{side}/s.env"), format!("KEY={ciphertext}\nsops_mac={ciphertext}\nsops_{side}=1\nz=1\n"));
+    }
+    workspace.report("compare a b").has_no_errors().has_no_drift();
+    workspace.edit("b/s.env", "z=1", "z=2").report("compare a b").drifts_only_at("z");
+}
