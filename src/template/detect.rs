@@ -51,7 +51,8 @@ pub fn dialect(file_name: &str, text: &str) -> Dialect {
                 resume = skip_past("}}");
                 let has_argument =
                     !word.is_empty() && rest.starts_with(['.', '$', '"']) && code[word.len()..].starts_with(' ');
-                if GO_WORDS.contains(&word) || code.starts_with("/*") || code.starts_with(".Values") {
+                let is_go_word = GO_WORDS.contains(&word) && !code.starts_with("range(");
+                if is_go_word || code.starts_with("/*") || code.starts_with(".Values") {
                     go += 3;
                 } else if code.starts_with(['.', '$', '`']) || has_argument {
                     go += 1;

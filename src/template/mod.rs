@@ -92,13 +92,14 @@ pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Er
     let mut syntax = jinja::Syntax::of(text)?;
     let parsed = jinja::parse(text, &syntax)?;
     let trimmed = expand_nodes(text, &parsed.nodes, dialect, vars)?;
-    if !parsed.has_guessed || trimmed.is_yaml() {
+    let problems = if parsed.has_guessed { trimmed.problems() } else { 0 };
+    if problems == 0 {
         return Ok(trimmed);
     }
     // Ansible drops the line break after a statement. Jinja by itself keeps it, and this template may be meant for that.
-    drop(trimmed);
     syntax.spacing = jinja::Spacing::Guessed(false);
-    expand_nodes(text, &jinja::parse(text, &syntax)?.nodes, dialect, vars)
+    let untrimmed = expand_nodes(text, &jinja::parse(text, &syntax)?.nodes, dialect, vars)?;
+    Ok(if untrimmed.problems() <= problems { untrimmed } else { trimmed })
 }
 
 fn expand_nodes(text: &str, nodes: &[tree::Node], dialect: Dialect, vars: &Vars) -> Result<Expansion, Error> {
@@ -116,10 +117,12 @@ fn expand_nodes(text: &str, nodes: &[tree::Node], dialect: Dialect, vars: &Vars)
 }
 
 impl Expansion {
-    fn is_yaml(&self) -> bool {
-        self.variants.iter().all(|Variant { text, .. }| {
-            yaml::split(text).into_iter().all(|chunk| yaml::parse(text, chunk).problems.is_empty())
-        })
+    /// How many faults a YAML reader finds in all the variants.
+    fn problems(&self) -> usize {
+        let count = |text: &str| -> usize {
+            yaml::split(text).into_iter().map(|chunk| yaml::parse(text, chunk).problems.len()).sum()
+        };
+        self.variants.iter().map(|variant| count(&variant.text)).sum()
     }
 }
 

@@ -1,5 +1,7 @@
 //! The filters and tests that Ansible has, and minijinja lacks or gives another meaning.
 
+use std::borrow::Cow;
+
 use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State, Value, filters};
 use regex::{Regex, RegexBuilder};
@@ -142,7 +144,7 @@ fn add_strings(environment: &mut Environment<'static>) {
 
 /// Unlike minijinja's, this keeps a final line break.
 fn indent(
-    text: &str,
+    text: Cow<'_, str>,
     width: Option<usize>,
     first: Option<bool>,
     blank: Option<bool>,

@@ -1,7 +1,7 @@
 //! Durations and timestamps.
 
 use super::super::value::Value::{Duration, Int, Text, Timestamp};
-use super::super::value::{Budget, Evaluated, LACKING, Value, error};
+use super::super::value::{Budget, Evaluated, LACKING, Stop, Value, error};
 use crate::model::quantity::{self, UNIT};
 use crate::model::time;
 pub use crate::model::time::timestamp;
@@ -21,19 +21,21 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
         (".getMilliseconds", [Duration(length)]) => Int((length / (UNIT / 1000)) as i64),
         (_, [Timestamp(time)]) => Int(part(name, *time).ok_or(LACKING)?),
         (_, [Timestamp(time), Text(zone)]) if name.starts_with(".get") => {
-            let offset = match zone.contains(':') {
-                true => time::offset(zone).or_else(|| time::offset(&format!("+{zone}"))).ok_or(LACKING)?,
-                false if matches!(&**zone, "" | "Local") => 0,
-                false => {
-                    let zone = time::zone(zone).ok_or_else(|| error("a string is not a time zone"))?;
-                    let second = i64::try_from(time.div_euclid(UNIT)).map_err(|_| LACKING)?;
-                    zone.to_offset(jiff::Timestamp::from_second(second).map_err(|_| LACKING)?).seconds()
-                }
-            };
-            Int(part(name, time + i128::from(offset) * UNIT).ok_or(LACKING)?)
+            Int(part(name, time + i128::from(offset_in(zone, *time)?) * UNIT).ok_or(LACKING)?)
         }
         _ => return Err(LACKING),
     })
+}
+
+/// How many seconds a zone, or an offset such as `-08:00`, is ahead of UTC at this time.
+fn offset_in(zone: &str, nanoseconds: i128) -> Result<i32, Stop> {
+    if zone.contains(':') {
+        return time::offset(zone).or_else(|| time::offset(&format!("+{zone}"))).ok_or(LACKING);
+    }
+    let name = if matches!(zone, "" | "Local") { "UTC" } else { zone };
+    let zone = time::zone(name).ok_or_else(|| error("a string is not a time zone"))?;
+    let second = i64::try_from(nanoseconds.div_euclid(UNIT)).map_err(|_| LACKING)?;
+    Ok(zone.to_offset(jiff::Timestamp::from_second(second).map_err(|_| LACKING)?).seconds())
 }
 
 fn part(name: &str, nanoseconds: i128) -> Option<i64> {
@@ -56,6 +58,15 @@ fn part(name: &str, nanoseconds: i128) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_zone_has_its_offset_of_the_day() {
+        let offset = |zone, time| offset_in(zone, timestamp(time).unwrap()).ok();
+        assert_eq!(offset("Europe/Paris", "2030-01-01T00:00:00Z"), Some(3600));
+        assert_eq!(offset("Europe/Paris", "2030-07-01T00:00:00Z"), Some(7200));
+        assert_eq!(offset("-01:30", "2030-07-01T00:00:00Z"), Some(-5400));
+        assert_eq!(offset("Europe/Lyon", "2030-07-01T00:00:00Z"), None);
+    }
 
     #[test]
     fn a_timestamp_is_read_as_go_reads_it() {
