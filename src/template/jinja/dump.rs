@@ -131,12 +131,13 @@ fn string(text: &str, in_flow: bool) -> String {
         || ["---", "...", "- ", "? "].iter().any(|start| text.starts_with(start))
         || matches!(text, "-" | "?" | "=" | "<<");
     // PyYAML leaves `y` and `n` bare, though kubectl then reads a boolean.
-    let is_plain = (plain_kind(text) == Kind::String || matches!(text, "y" | "Y" | "n" | "N"))
-        && !starts_with_indicator
-        && !(text.len() == 10 && text.parse::<jiff::civil::Date>().is_ok())
-        && !text.ends_with([' ', ':'])
-        && !text.contains(": ")
-        && !text.contains(" #")
-        && !(in_flow && text.contains([',', '?', '[', ']', '{', '}', ':']));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', "''")) }
+    let is_typed = plain_kind(text) != Kind::String && !matches!(text, "y" | "Y" | "n" | "N");
+    let needs_quotes = is_typed
+        || text.len() == 10 && text.parse::<jiff::civil::Date>().is_ok()
+        || starts_with_indicator
+        || text.ends_with([' ', ':'])
+        || text.contains(": ")
+        || text.contains(" #")
+        || in_flow && text.contains([',', '?', '[', ']', '{', '}', ':']);
+    if needs_quotes { format!("'{}'", text.replace('\'', "''")) } else { text.to_owned() }
 }
