@@ -8,6 +8,7 @@ use similar::{Algorithm, DiffOp};
 use super::walk::{Trail, Walk, is_repeated};
 use crate::finding::Change;
 use crate::model::{Node, Shape, Step, pattern};
+use crate::template::hole;
 
 /// Past this many candidate pairs, items are matched by equality and position alone.
 const MOST_TRIED: usize = 4096;
@@ -49,27 +50,48 @@ impl<'a> Walk<'a, '_> {
             Trail::Step(labels.map_or(Step::Index(index), |labels| Step::Item(labels[index].clone())))
         };
         let (their_labels, our_labels) = labels.as_ref().map(|(theirs, ours)| (theirs, ours)).unzip();
-        let takes_any =
-            |list: Node<'_>, items: &[Node<'_>]| list.is_open() || items.iter().any(|item| is_repeated(*item));
-        let (theirs_takes_any, ours_takes_any) = (takes_any(theirs, &lists.theirs), takes_any(ours, &lists.ours));
+        let loops = |items: &[Node<'a>]| items.iter().copied().filter(|item| is_repeated(*item)).collect::<Vec<_>>();
+        let (their_loops, our_loops) = (loops(&lists.theirs), loops(&lists.ours));
         let mut is_matched = vec![false; lists.ours.len()];
         for (index, (&item, counterpart)) in lists.theirs.iter().zip(matches).enumerate() {
             match counterpart {
                 Some(own) => {
                     is_matched[own] = true;
                     let step = if our_labels.is_some() { step(their_labels, index) } else { step(None, own) };
-                    self.below(step, |walk| walk.node(item, lists.ours[own], lists.item));
+                    self.below(step, |walk| {
+                        if is_repeated(lists.ours[own])
+                            && shape.item_label(lists.ours[own]).is_none_or(|label| hole::has_holes(&label))
+                        {
+                            walk.leave_to_hole(item, lists.ours[own]);
+                        }
+                        walk.node(item, lists.ours[own], lists.item);
+                    });
                 }
-                None if !self.is_edited_copy && (ours_takes_any || item.is_splice() || is_repeated(item)) => {}
+                None if !self.is_edited_copy && (item.is_splice() || is_repeated(item)) => {}
+                None if !self.is_edited_copy
+                    && (ours.is_open() || our_loops.iter().any(|own| self.may_be_one_item(item, *own, shape))) =>
+                {
+                    self.below(step(their_labels, index), |walk| walk.leave_to_hole(item, ours.lacking("")));
+                }
                 None => {
                     self.below(step(their_labels, index), |walk| walk.report(Change::Removed, item, ours.lacking("")))
                 }
             }
         }
         for (index, &item) in lists.ours.iter().enumerate().filter(|(index, _)| !is_matched[*index]) {
-            if self.is_edited_copy || !(theirs_takes_any || item.is_splice() || is_repeated(item)) {
+            let is_supplied =
+                theirs.is_open() || their_loops.iter().any(|other| self.may_be_one_item(*other, item, shape));
+            if self.is_edited_copy || !(is_supplied || item.is_splice() || is_repeated(item)) {
                 self.below(step(our_labels, index), |walk| walk.report(Change::Added, theirs.lacking(""), item));
             }
+        }
+    }
+
+    /// For an item that a loop writes, and one on the other side.
+    fn may_be_one_item(&mut self, theirs: Node<'a>, ours: Node<'a>, list: Shape<'a>) -> bool {
+        match list.item_label(theirs).zip(list.item_label(ours)) {
+            Some((a, b)) => pattern::may_equal(&a, &b),
+            None => self.distance(theirs, ours, list.item()) == 0,
         }
     }
 

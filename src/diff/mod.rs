@@ -1,6 +1,8 @@
 //! Differences by meaning between two bundles. This module states facts, and `rules` judges them.
 
+mod conditions;
 mod defaults;
+mod embedded;
 mod lists;
 mod mapping;
 mod nearby;
@@ -21,7 +23,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::finding::{Change, Drift, Side};
-use crate::model::{Bundle, Crds, Family, Node, Object, Path, pattern, without_hash_suffix};
+use crate::model::{Bundle, Crds, Family, Node, Object, Path, Step, pattern, without_hash_suffix};
 use crate::settings::Settings;
 pub use mapping::Mapper;
 pub use three_way::{History, Leftover, Pending, ThreeWay, Verdict};
@@ -58,7 +60,32 @@ pub struct Pair<'a> {
     /// Both sides are versions of one template.
     pub is_edited_copy: bool,
     closest: Vec<&'a Object>,
+    /// What upstream has and ours does not spell out, though a loop or a hole of ours may supply it.
+    left_to_holes: Vec<Difference<'a>>,
+    /// The pairs of forms that differ. It is `None` for one form on each side.
+    changed_forms: Option<Vec<ChangedForm<'a>>>,
 }
+
+struct ChangedForm<'a> {
+    before: &'a Object,
+    after: &'a Object,
+    differences: Vec<Difference<'a>>,
+    is_avoidable: bool,
+}
+
+/// One form of an object, and a form of ours that may be applied over it.
+pub struct Update<'a> {
+    pub before: &'a Object,
+    pub after: &'a Object,
+    pub differences: &'a [Difference<'a>],
+    /// Both are forms of two versions of one template.
+    pub is_edited_copy: bool,
+    /// Nothing says that this form of ours is the one that replaces upstream's, and another differs less.
+    pub is_avoidable: bool,
+}
+
+/// The step of a difference that is in a template's conditions or included lines, and in no field.
+const IN_TEMPLATE: &str = "(template)";
 
 #[derive(Default)]
 pub struct Comparison<'a> {
@@ -131,16 +158,52 @@ impl<'a> Pair<'a> {
         (holding(self.upstream, first.map(|d| d.upstream)), holding(self.ours, first.map(|d| d.ours)))
     }
 
+    /// Every pair of forms that differ.
+    pub fn updates(&self) -> Vec<Update<'_>> {
+        let is_edited_copy = self.is_edited_copy;
+        let update = |before, after, differences, is_avoidable| Update {
+            before,
+            after,
+            differences,
+            is_edited_copy,
+            is_avoidable,
+        };
+        match &self.changed_forms {
+            Some(all) => all
+                .iter()
+                .map(|form| update(form.before, form.after, &form.differences[..], form.is_avoidable))
+                .collect(),
+            None if self.differences.is_empty() => Vec::new(),
+            None => vec![update(&self.upstream[0], &self.ours[0], &self.differences[..], false)],
+        }
+    }
+
     /// Whether applying ours would update upstream's object, not create another.
     pub fn is_update(&self) -> bool {
         let (before, after) = self.forms();
-        let is_unplaced = before.namespace().is_empty() || after.namespace().is_empty();
-        pattern::may_equal(before.name(), after.name())
-            && (is_unplaced || pattern::may_equal(before.namespace(), after.namespace()))
+        may_be_one_object(before, after)
     }
 }
 
+impl Update<'_> {
+    /// Whether the server would see an update, and not another object.
+    pub fn is_in_place(&self) -> bool {
+        may_be_one_object(self.before, self.after)
+    }
+}
+
+fn may_be_one_object(before: &Object, after: &Object) -> bool {
+    let is_unplaced = before.namespace().is_empty() || after.namespace().is_empty();
+    pattern::may_equal(before.name(), after.name())
+        && (is_unplaced || pattern::may_equal(before.namespace(), after.namespace()))
+}
+
 impl Difference<'_> {
+    /// Whether it is in a template's conditions or included lines. Its nodes then only say where.
+    pub fn is_in_template(&self) -> bool {
+        matches!(&self.path.0[..], [Step::Key(key)] if key == IN_TEMPLATE)
+    }
+
     /// Two lists differ as wholes only in their order.
     pub fn is_reordering(&self) -> bool {
         self.upstream.is_list() && self.ours.is_list()

@@ -41,7 +41,7 @@ impl<'a> Walk<'a, '_> {
                 self.below(Trail::Key("rules"), |walk| {
                     walk.below(Trail::Step(step), |walk| walk.report_as(change, a, b, Some([shown.clone(), shown])));
                 });
-                if let Some(difference) = self.outcome.differences.last_mut() {
+                if let Some(difference) = self.delta.differences.last_mut() {
                     difference.grants = lone;
                 }
             }

@@ -1,11 +1,9 @@
 //! When two values that are spelled differently mean the same.
 
-use super::Binding;
-use super::walk::{Trail, Walk, join};
+use super::walk::{Trail, Walk};
+use super::{Binding, embedded};
 use crate::model::certificate::CaBundle;
-use crate::model::{Document, Node, Shape, decode_base64, pattern, quantity, without_hash_suffix};
-use crate::template::hole;
-use crate::yaml::Kind;
+use crate::model::{Node, Shape, decode_base64, pattern, quantity, without_hash_suffix};
 
 impl<'a> Walk<'a, '_> {
     /// For any two nodes that are not both mappings or both lists.
@@ -29,7 +27,7 @@ impl<'a> Walk<'a, '_> {
         if shape.is_duration() || self.is_cert_manager_duration() {
             return quantity::duration(a).is_some_and(|length| quantity::duration(b) == Some(length));
         }
-        self.name_one_generated_object(a, b) || embedded_documents_agree(a, b, ours.name())
+        self.name_one_generated_object(a, b) || embedded::agree(theirs, ours, pattern::may_equal) == Some(true)
     }
 
     fn holes_fit(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
@@ -44,7 +42,7 @@ impl<'a> Walk<'a, '_> {
                 return false;
             }
             if !before.is_empty() && before.len() == after.len() {
-                return a == b || embedded_documents_agree(a, b, ours.name());
+                return a == b || embedded::agree(theirs, ours, |a, b| a == b) == Some(true);
             }
         }
         let is_scalar = |node: Node<'_>| node.exists() && !node.is_map() && !node.is_list();
@@ -53,16 +51,17 @@ impl<'a> Walk<'a, '_> {
                 || ours.is_splice()
                 || pattern::literal_length(a) + pattern::literal_length(b) == 0;
         }
+        let may_equal = if self.is_edited_copy { pattern::may_stay } else { pattern::may_equal };
         // Matching such text as one long pattern would let a hole swallow the lines around it.
-        if let Some(agree) = compare_embedded(a, b, ours.name()) {
+        if let Some(agree) = embedded::agree(theirs, ours, may_equal) {
             return agree;
         }
         let a = if self.context.generated_names.contains(a) { without_hash_suffix(a) } else { a };
         if !theirs.is_unknown() && !ours.is_secret() && pattern::literal_length(b) < 200 {
             let bindings = pattern::bind(b, a).into_iter().flatten();
-            self.outcome.bindings.extend(bindings.map(|(expression, value)| Binding { expression, value, ours }));
+            self.delta.bindings.extend(bindings.map(|(expression, value)| Binding { expression, value, ours }));
         }
-        pattern::may_equal(a, b)
+        may_equal(a, b)
     }
 
     fn is_cert_manager_duration(&self) -> bool {
@@ -74,40 +73,5 @@ impl<'a> Walk<'a, '_> {
         let is_name = matches!(self.path.last(), Some(Trail::Key(key)) if *key == "name" || key.ends_with("Name"));
         let is_generated = |name| self.context.generated_names.contains(name);
         without_hash_suffix(a) == without_hash_suffix(b) && (is_name || is_generated(a) || is_generated(b))
-    }
-}
-
-/// Whether two strings are the same JSON or YAML, laid out differently.
-pub fn embedded_documents_agree(a: &str, b: &str, key: &str) -> bool {
-    compare_embedded(a, b, key) == Some(true)
-}
-
-/// `None` unless both are JSON or YAML collections.
-fn compare_embedded(a: &str, b: &str, key: &str) -> Option<bool> {
-    // Scripts and other formats can parse as YAML by accident, and their comments and line breaks count.
-    const OTHER_FORMATS: [&str; 9] = [".sh", ".py", ".md", ".txt", ".ini", ".toml", ".properties", ".lua", ".js"];
-    let may_be_data = |text: &str| {
-        let is_block = text.contains('\n') && (text.contains(": ") || text.contains(":\n") || text.contains("- "));
-        (text.trim_start().starts_with(['{', '[']) || is_block)
-            && !text.starts_with("#!")
-            && !text.contains(hole::SPLICE)
-    };
-    if !may_be_data(a) || !may_be_data(b) || OTHER_FORMATS.iter().any(|extension| key.ends_with(extension)) {
-        return None;
-    }
-    let collections =
-        |text| Document::embedded(text).filter(|all| all.iter().all(|d| d.root().is_map() || d.root().is_list()));
-    let (theirs, ours) = (collections(a)?, collections(b)?);
-    let alike = theirs.iter().zip(&ours).all(|(theirs, ours)| data_fits(theirs.root(), ours.root()));
-    (!theirs.is_empty()).then_some(theirs.len() == ours.len() && alike)
-}
-
-fn data_fits(a: Node<'_>, b: Node<'_>) -> bool {
-    match (a.kind(), b.kind()) {
-        (Kind::Map, Kind::Map) => join(a, b).into_iter().all(|(_, a, b)| data_fits(a, b)),
-        (Kind::List, Kind::List) => a.len() == b.len() && a.items().zip(b.items()).all(|(a, b)| data_fits(a, b)),
-        _ if a.is_written() != b.is_written() => [a, b].iter().any(|node| !node.is_written() && node.is_unknown()),
-        _ if a.is_unknown() || b.is_unknown() => pattern::may_equal(a.text(), b.text()),
-        _ => a.fingerprint() == b.fingerprint(),
     }
 }

@@ -107,6 +107,7 @@ impl<'a> History<'a> {
                 edits_by_ours: Nearby::new(edits, |edit| edit.ours),
             };
             sorted.pending.extend(pair.differences.iter().filter_map(|difference| judge(pair, difference, &moves)));
+            sorted.pending.extend(pair.left_to_holes.iter().flat_map(|part| added_in(pair, part, &moves)));
         }
         // One that upstream renamed beyond recognition is new, unless we had dropped it.
         let is_new = |family: &Family<'a>| {
@@ -132,9 +133,27 @@ struct Moves<'a> {
     edits_by_ours: Nearby<'a>,
 }
 
+/// What upstream added where ours has only a loop or a hole, which may or may not supply it.
+fn added_in<'a>(pair: &'a Pair<'a>, part: &'a Difference<'a>, moves: &Moves<'a>) -> Vec<Pending<'a>> {
+    let adds = |change: &&Difference<'a>| {
+        change.change == Change::Added
+            && !change.is_in_template()
+            && (holds(change.ours, part.upstream) || holds(part.upstream, change.ours))
+    };
+    let verdict = Verdict::Expression;
+    let pending = |change| Pending { verdict, pair, difference: part, change, grants: Vec::new(), is_edited: false };
+    moves.changes.around(part.upstream).into_iter().filter(adds).map(pending).collect()
+}
+
 fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'a>) -> Option<Pending<'a>> {
     let (changes, edits) = (moves.changes.all, moves.edits_by_base.all);
     let pending = |verdict, change| Pending { verdict, pair, difference, change, grants: Vec::new(), is_edited: false };
+    if difference.is_in_template() {
+        let tag = |difference: &'a Difference<'a>, side: usize| difference.shown.as_ref().map(|shown| &shown[side]);
+        let change = changes.iter().find(|change| change.is_in_template() && tag(change, 1) == tag(difference, 0))?;
+        // No edit of a value takes it.
+        return Some(pending(Verdict::Conflict, change));
+    }
     if !difference.grants.is_empty() && changes.iter().any(|change| !change.grants.is_empty()) {
         let undone = changes.iter().filter(|change| change.change != difference.change);
         let shared = |change: &Difference<'a>| {
@@ -144,7 +163,8 @@ fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'
         return Some(Pending { grants: undone.flat_map(shared).collect(), ..pending(Verdict::Missed, change) });
     }
     let candidates = moves.changes.around(difference.upstream);
-    let mut causes = candidates.iter().copied().filter(|change| is_cause(change, difference, edits));
+    let mut causes =
+        candidates.iter().copied().filter(|change| !change.is_in_template() && is_cause(change, difference, edits));
     let change = causes.clone().next().or_else(|| in_untouched_list(difference, changes, edits))?;
     // Where both sides brought in one collection, what only upstream put in it is still to be taken.
     let is_part_of_new = change.change == Change::Added
@@ -153,7 +173,7 @@ fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'
     let is_edited = !is_part_of_new
         && causes.any(|change| {
             let near = [moves.edits_by_base.around(change.upstream), moves.edits_by_ours.around(difference.ours)];
-            near.iter().flatten().any(|edit| collides(edit, change, difference))
+            near.iter().flatten().any(|edit| !edit.is_in_template() && collides(edit, change, difference))
         });
     let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
     let verdict = match text_merge::is_text(base, upstream, ours) {

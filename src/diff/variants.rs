@@ -5,48 +5,69 @@ use std::ptr;
 
 use foldhash::HashSet;
 
+use super::conditions::{Conditions, Rewritten};
 use super::walk::{Delta, compare_objects, is_edited_copy};
-use super::{Context, Difference, Pair};
-use crate::model::{Family, Object, Path, Step, extent_of};
+use super::{ChangedForm, Context, Difference, IN_TEMPLATE, Pair};
+use crate::finding::Change;
+use crate::model::{Family, Node, Object, Path, Step, pattern};
+use crate::redact::HIDDEN;
+use crate::template::hole;
 
 pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>) -> Pair<'a> {
     let is_edited_copy = is_edited_copy(&upstream[0], &ours[0], context);
-    let against_ours = |theirs: &'a Object| unavoidable(ours, theirs, |form| compare_objects(theirs, form, context));
-    let against_upstream = |own: &'a Object| unavoidable(upstream, own, |form| compare_objects(form, own, context));
+    let against_ours = |theirs: &'a Object| {
+        unavoidable(&ours.iter().collect::<Vec<_>>(), theirs, |form| compare_objects(theirs, form, context))
+    };
+    let conditions = if is_edited_copy { Conditions::new(upstream, ours) } else { Conditions::default() };
     let following: Vec<&Object> = ours.iter().filter(|form| context.following.contains_key(&address(form))).collect();
-    let outcomes: Vec<Delta<'a>> = match (upstream, ours) {
+    let deltas: Vec<Delta<'a>> = match (upstream, ours) {
         ([theirs], [_, _, ..]) if !following.is_empty() && !is_template(theirs) => {
             // Where no branch was like the base, one that is like upstream is enough.
             let unavoidable = against_ours(theirs).differences;
             let follow = |form| {
-                let mut outcome = compare_objects(theirs, form, context);
+                let mut delta = compare_objects(theirs, form, context);
                 let is_edited =
                     |path: &Path| context.following[&address(form)].iter().any(|edited| edited.overlaps(path));
-                outcome
+                delta
                     .differences
                     .retain(|d| !is_edited(&d.path) || unavoidable.iter().any(|other| other.path.overlaps(&d.path)));
-                outcome
+                delta
             };
             following.into_iter().map(follow).collect()
         }
         ([theirs], _) if !is_template(theirs) || ours.len() == 1 => vec![against_ours(theirs)],
-        (_, [own]) if !is_template(own) => vec![against_upstream(own)],
-        // Between two templates, each form on either side must have its counterpart.
-        _ => match is_edited_copy.then(|| same_branches(upstream, ours)).flatten() {
-            Some(pairs) => pairs.into_iter().map(|(theirs, own)| compare_objects(theirs, own, context)).collect(),
-            None => upstream.iter().map(against_ours).chain(ours.iter().map(against_upstream)).collect(),
-        },
+        (_, [own]) if !is_template(own) && !is_edited_copy => {
+            vec![unavoidable(&upstream.iter().collect::<Vec<_>>(), own, |form| compare_objects(form, own, context))]
+        }
+        _ => with_counterparts([upstream, ours], &conditions, context),
     };
-    let mut outcomes = outcomes.into_iter();
-    let Delta { mut differences, bindings, closest } = outcomes.next().unwrap_or_default();
-    if outcomes.len() > 0 {
+    let changed = |delta: &Delta<'a>, is_avoidable| {
+        let (before, after) = delta.forms.filter(|_| !delta.differences.is_empty())?;
+        Some(ChangedForm { before, after, differences: delta.differences.clone(), is_avoidable })
+    };
+    let changed_forms = (upstream.len() > 1 || ours.len() > 1).then(|| {
+        let mut all: Vec<_> = deltas.iter().filter_map(|delta| changed(delta, false)).collect();
+        if let ([theirs], false) = (upstream, is_template(&upstream[0])) {
+            all.extend(ours.iter().filter_map(|form| changed(&compare_objects(theirs, form, context), true)));
+        }
+        all
+    });
+    let mut deltas = deltas.into_iter();
+    let Delta { mut differences, bindings, closest, left_to_holes, .. } = deltas.next().unwrap_or_default();
+    if deltas.len() > 0 {
         let key = |difference: &Difference<'_>| {
             (difference.path.clone(), difference.ours.located().map(|at| at.source.start))
         };
         let mut seen: HashSet<_> = differences.iter().map(key).collect();
-        differences.extend(outcomes.flat_map(|other| other.differences).filter(|d| seen.insert(key(d))));
+        differences.extend(deltas.flat_map(|other| other.differences).filter(|d| seen.insert(key(d))));
     }
-    Pair { upstream, ours, differences, bindings, is_edited_copy, closest }
+    let mut rewritten = conditions.rewritten;
+    // An expression that is a field's whole value is a difference at that field already.
+    if is_edited_copy && differences.is_empty() {
+        rewritten.extend(changed_splices(upstream, ours));
+    }
+    differences.extend(rewritten.into_iter().map(|change| in_template(change, upstream, ours)));
+    Pair { upstream, ours, differences, bindings, is_edited_copy, closest, left_to_holes, changed_forms }
 }
 
 pub fn address(form: &Object) -> usize {
@@ -57,62 +78,89 @@ fn is_template(object: &Object) -> bool {
     object.document.provenance.template().is_some() || object.rendered_for.is_some()
 }
 
-/// For two versions of a template with the same conditionals, the changed forms that take the same branches.
-fn same_branches<'a>(upstream: Family<'a>, ours: Family<'a>) -> Option<Vec<(&'a Object, &'a Object)>> {
-    let branches = |family: Family<'a>| {
-        let extent = extent_of(family)?;
-        let template = family[0].document.provenance.template()?;
-        // A last branch may be empty, and so lie past every form.
-        let rest = template.file.text.get(extent.end..)?;
-        let extent = extent.start..extent.end + rest.find("\n---").unwrap_or(rest.len());
-        let all = template.branches.iter();
-        Some(
-            all.filter(|branch| branch.source.start <= extent.end && extent.start <= branch.source.end)
-                .map(|branch| branch.variants)
-                .collect::<Vec<u32>>(),
-        )
-    };
-    let (theirs, own) = (branches(upstream)?, branches(ours)?);
-    let choices = |form: &Object, branches: &[u32]| -> Vec<Vec<bool>> {
-        let variants = (0..32).map(|bit| 1 << bit).filter(|variant| form.variants & variant != 0);
-        variants.map(|variant| branches.iter().map(|branch| branch & variant != 0).collect()).collect()
-    };
-    let their_choices: Vec<Vec<Vec<bool>>> = upstream.iter().map(|form| choices(form, &theirs)).collect();
-    let mut pairs: Vec<(&Object, &Object)> = Vec::new();
-    for form in ours {
-        for choice in choices(form, &own) {
-            let counterpart = &upstream[their_choices.iter().position(|all| all.contains(&choice))?];
-            if !pairs.iter().any(|&(a, b)| ptr::eq(a, counterpart) && ptr::eq(b, form)) {
-                pairs.push((counterpart, form));
+/// Between two templates, each form on either side is compared with those that the same values can give on the other.
+fn with_counterparts<'a>(sides: [Family<'a>; 2], conditions: &Conditions, context: &Context<'a>) -> Vec<Delta<'a>> {
+    let mut deltas = Vec::new();
+    let mut compared = HashSet::default();
+    for side in [0, 1] {
+        for form in sides[side] {
+            for variant in (0..32).map(|bit| 1 << bit).filter(|variant| form.variants & variant != 0) {
+                let variants = conditions.counterparts(side, variant);
+                let corresponds = |other: &&Object| {
+                    let versions = form.rendered_for.zip(other.rendered_for);
+                    other.variants & variants != 0 && versions.is_none_or(|(a, b)| !a.intersection(b).is_empty())
+                };
+                let mut others: Vec<&Object> = sides[1 - side].iter().filter(corresponds).collect();
+                // Variants are a sample, which may lack the one that corresponds.
+                if others.is_empty() {
+                    others.extend(sides[1 - side]);
+                }
+                let mut group: Vec<usize> = others.iter().copied().chain([form]).map(address).collect();
+                group.sort_unstable();
+                if compared.insert(group) {
+                    deltas.push(unavoidable(&others, form, |other| match side {
+                        0 => compare_objects(form, other, context),
+                        _ => compare_objects(other, form, context),
+                    }));
+                }
             }
         }
     }
-    // Arms that only changed places are no change.
-    let has_twin =
-        |form: &Object, others: Family<'_>| others.iter().any(|other| other.root().is_identical(form.root()));
-    pairs.retain(|(theirs, own)| !has_twin(theirs, ours) || !has_twin(own, upstream));
-    Some(pairs)
+    deltas
+}
+
+/// The expressions for whole lines that only one side has. They are no nodes, so that no walk meets them.
+fn changed_splices(upstream: Family<'_>, ours: Family<'_>) -> Option<Rewritten> {
+    let splices = |family: Family<'_>| -> std::collections::BTreeSet<String> {
+        let texts = family.iter().filter_map(|form| form.root().surrounding_text());
+        let lines = texts.flat_map(|text| text.split(hole::SPLICE).skip(1));
+        lines
+            .flat_map(|rest| pattern::expressions(rest.split_inclusive(hole::CLOSE).next().unwrap_or_default()))
+            .collect()
+    };
+    let (theirs, own) = (splices(upstream), splices(ours));
+    let lone = [theirs.difference(&own).next(), own.difference(&theirs).next()];
+    (theirs != own).then(|| lone.map(|expression| expression.map(|expression| (expression.clone(), 0))))
+}
+
+fn in_template<'a>([was, now]: Rewritten, upstream: Family<'a>, ours: Family<'a>) -> Difference<'a> {
+    let first_node = |family: Family<'a>, tag: &Option<(String, usize)>| {
+        let from = tag.as_ref().map_or(0, |(_, at)| *at);
+        let start = |node: &Node<'_>| node.located().map(|at| at.source.start).filter(|start| *start >= from);
+        let nodes = family.iter().filter_map(|form| form.root().descendants().find(|node| start(node).is_some()));
+        nodes.min_by_key(start).unwrap_or(family[0].root())
+    };
+    let (theirs, own) = (first_node(upstream, &was), first_node(ours, &now));
+    let change = match (&was, &now) {
+        (None, _) => Change::Added,
+        (_, None) => Change::Removed,
+        _ => Change::Changed,
+    };
+    // A condition may compare with a Secret's value.
+    let is_secret = ours[0].kind() == "Secret";
+    let shown = [was, now].map(|tag| tag.map(|(tag, _)| if is_secret { HIDDEN.to_owned() } else { tag }).into());
+    let path = Path(vec![Step::Key(IN_TEMPLATE.to_owned())]);
+    Difference { change, path, upstream: theirs, ours: own, shown: Some(shown), grants: Vec::new() }
 }
 
 /// The differences from the closest form that every other form has too, at or around the same path.
-fn unavoidable<'a>(forms: Family<'a>, other: &Object, compare: impl Fn(&'a Object) -> Delta<'a>) -> Delta<'a> {
+fn unavoidable<'a>(forms: &[&'a Object], other: &Object, compare: impl Fn(&'a Object) -> Delta<'a>) -> Delta<'a> {
     if let [only] = forms {
         return compare(only);
     }
-    let identical: Vec<&Object> = forms.iter().filter(|form| form.root().is_identical(other.root())).collect();
+    let identical: Vec<&Object> = forms.iter().copied().filter(|form| form.root().is_identical(other.root())).collect();
     if !identical.is_empty() {
         return Delta { closest: identical, ..Delta::default() };
     }
-    let mut outcomes: Vec<Delta<'a>> = forms.iter().map(compare).collect();
-    let best = (0..outcomes.len()).min_by_key(|&index| outcomes[index].differences.len()).unwrap_or(0);
-    let is_as_close = |outcome: &Delta<'_>| {
-        outcome.differences.iter().map(|d| &d.path).eq(outcomes[best].differences.iter().map(|d| &d.path))
+    let mut deltas: Vec<Delta<'a>> = forms.iter().copied().map(compare).collect();
+    let best = (0..deltas.len()).min_by_key(|&index| deltas[index].differences.len()).unwrap_or(0);
+    let is_as_close = |delta: &Delta<'_>| {
+        delta.differences.iter().map(|d| &d.path).eq(deltas[best].differences.iter().map(|d| &d.path))
     };
-    let closest =
-        forms.iter().zip(&outcomes).filter(|(_, outcome)| is_as_close(outcome)).map(|(form, _)| form).collect();
-    let mut kept = Delta { closest, ..outcomes.swap_remove(best) };
-    for outcome in &outcomes {
-        let paths: HashSet<&[Step]> = outcome.differences.iter().map(|difference| &difference.path.0[..]).collect();
+    let closest = forms.iter().zip(&deltas).filter(|(_, delta)| is_as_close(delta)).map(|(form, _)| *form).collect();
+    let mut kept = Delta { closest, ..deltas.swap_remove(best) };
+    for delta in &deltas {
+        let paths: HashSet<&[Step]> = delta.differences.iter().map(|difference| &difference.path.0[..]).collect();
         let ancestors: HashSet<&[Step]> = paths.iter().flat_map(|path| prefixes(path)).collect();
         kept.differences.retain(|Difference { path, .. }| {
             ancestors.contains(&path.0[..]) || prefixes(&path.0).any(|prefix| paths.contains(prefix))

@@ -15,6 +15,10 @@ pub struct Delta<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// Of several forms, those most like the other side.
     pub closest: Vec<&'a Object>,
+    /// Upstream's form and ours.
+    pub forms: Option<(&'a Object, &'a Object)>,
+    /// What upstream has and ours does not spell out, though a loop or a hole of ours may supply it.
+    pub left_to_holes: Vec<Difference<'a>>,
 }
 
 pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> bool {
@@ -30,11 +34,11 @@ pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Cont
 
 pub fn compare_objects<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> Delta<'a> {
     let is_edited_copy = is_edited_copy(upstream, ours, context);
-    let mut walk = Walk { context, upstream, ours, is_edited_copy, path: Vec::new(), outcome: Delta::default() };
+    let mut walk = Walk { context, upstream, ours, is_edited_copy, path: Vec::new(), delta: Delta::default() };
     let schema = context.crds.schema_of(ours).or_else(|| context.crds.schema_of(upstream));
     let described = if ours.api.is_some() { ours } else { upstream };
     walk.node(upstream.root(), ours.root(), Shape::of(described, schema));
-    walk.outcome
+    Delta { forms: Some((upstream, ours)), ..walk.delta }
 }
 
 /// A step that is not yet copied, since most lead to no difference.
@@ -51,7 +55,7 @@ pub struct Walk<'a, 'c> {
     /// Both sides are the same template, so its expressions are content, and not only room for a value.
     pub is_edited_copy: bool,
     pub path: Vec<Trail<'a>>,
-    pub outcome: Delta<'a>,
+    pub delta: Delta<'a>,
 }
 
 impl<'a> Walk<'a, '_> {
@@ -62,7 +66,11 @@ impl<'a> Walk<'a, '_> {
         match (theirs.kind(), ours.kind()) {
             (Kind::Map, Kind::Map) => self.map(theirs, ours, shape),
             (Kind::List, Kind::List) => self.list(theirs, ours, shape),
-            _ if self.scalars_agree(theirs, ours, shape) => {}
+            _ if self.scalars_agree(theirs, ours, shape) => {
+                if theirs.len() > 0 {
+                    self.leave_to_hole(theirs, ours);
+                }
+            }
             _ => self.report(Change::Changed, theirs, ours),
         }
     }
@@ -75,9 +83,9 @@ impl<'a> Walk<'a, '_> {
 
     /// How many differences the two have, without reporting them.
     pub fn distance(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) -> usize {
-        let kept = std::mem::take(&mut self.outcome);
+        let kept = std::mem::take(&mut self.delta);
         self.below(Trail::Step(Step::Index(0)), |walk| walk.node(theirs, ours, shape));
-        std::mem::replace(&mut self.outcome, kept).differences.len()
+        std::mem::replace(&mut self.delta, kept).differences.len()
     }
 
     pub fn report(&mut self, change: Change, theirs: Node<'a>, ours: Node<'a>) {
@@ -90,7 +98,13 @@ impl<'a> Walk<'a, '_> {
             Trail::Step(step) => step.clone(),
         };
         let path = Path(self.path.iter().map(step).collect());
-        self.outcome.differences.push(Difference { change, path, upstream, ours, shown, grants: Vec::new() });
+        self.delta.differences.push(Difference { change, path, upstream, ours, shown, grants: Vec::new() });
+    }
+
+    /// Notes that only a loop or a hole of ours stands for this node of upstream's.
+    pub fn leave_to_hole(&mut self, theirs: Node<'a>, ours: Node<'a>) {
+        self.report(Change::Removed, theirs, ours);
+        self.delta.left_to_holes.extend(self.delta.differences.pop());
     }
 
     fn map(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
@@ -124,6 +138,11 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn field(&mut self, key: &'a str, theirs: Node<'a>, ours: Node<'a>, owner: Shape<'a>) {
+        let is_key_filled =
+            ours.document().has_holes && ours.key().is_some_and(Node::is_unknown) && !hole::has_holes(key);
+        if theirs.exists() && (is_key_filled || !ours.is_written() && ours.is_unknown()) {
+            self.leave_to_hole(theirs, ours);
+        }
         if theirs.is_identical(ours) {
             return;
         }

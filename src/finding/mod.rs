@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::catalog::Api;
 use crate::model::{Identity, Node, Object, Path};
 use crate::text::Place;
+use crate::yaml::Id;
 pub(crate) use rule::rule;
 pub use rule::{Needs, Registered, Rule};
 
@@ -38,6 +39,8 @@ pub struct Finding {
     pub help: Option<String>,
     pub object: Option<Arc<Identity>>,
     pub path: Path,
+    /// The node of the object that it is about, or the nearest one that is written.
+    pub node: Option<Id>,
     pub place: Place,
     /// A few words to show under the place.
     pub label: Option<String>,
@@ -99,6 +102,7 @@ impl Finding {
             help: None,
             object: None,
             path: Path::default(),
+            node: None,
             place,
             label: None,
             related: Vec::new(),
@@ -192,15 +196,9 @@ impl<'a> Findings<'a> {
         Self { object, found: Vec::new(), unchecked: Vec::new() }
     }
 
-    /// At the rule's level, unless the value looks like something that another tool replaces first.
+    /// At the rule's level.
     pub fn report(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        let finding = self.add(rule, node, message);
-        let encloses =
-            |open: &str, close: &str| node.text().split_once(open).is_some_and(|(_, rest)| rest.contains(close));
-        if encloses("${", "}") || encloses("{{", "}}") {
-            finding.soften("unless the variable in it is replaced before it is applied");
-        }
-        finding
+        self.add(rule, node, message)
     }
 
     pub fn add(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
@@ -208,6 +206,7 @@ impl<'a> Findings<'a> {
         self.found.push(Finding {
             object: Some(Arc::clone(&self.object.identity)),
             path: self.object.path_of(node),
+            node: std::ptr::eq(node.document(), &*self.object.document).then(|| node.id()),
             ..Finding::new(rule, node.place(), message)
         });
         &mut self.found[index]

@@ -4,6 +4,7 @@ mod bundle;
 pub mod certificate;
 mod crd;
 mod document;
+mod mask;
 mod node;
 mod object;
 mod path;
@@ -15,6 +16,7 @@ pub mod selector;
 mod shape;
 pub mod time;
 mod value;
+pub mod variable;
 mod webhook;
 
 pub use bundle::{Bundle, Family, Skipped, extent_of};

@@ -1,7 +1,7 @@
 //! A cursor into a document. A lookup always gives a node, which is present, absent, or unknown because a template
 //! hole may supply it. Rules that ask for known values therefore never judge a hole.
 
-use super::{Document, Provenance};
+use super::{Document, Provenance, pattern};
 use crate::template::{Located, hole};
 use crate::text::Place;
 use crate::yaml::{Id, Kind, Span, Style};
@@ -170,9 +170,38 @@ impl<'a> Node<'a> {
     /// The node for a key that this map is known not to spell out.
     pub fn lacking(self, key: &'a str) -> Self {
         match self.gap {
-            Gap::None => Self { gap: if self.is_open() { Gap::Unknown } else { Gap::Absent(key) }, ..self },
+            Gap::None => Self { gap: if self.may_gain(key) { Gap::Unknown } else { Gap::Absent(key) }, ..self },
             _ => self,
         }
+    }
+
+    /// Whether a hole may supply this key. A key with a hole in it supplies only those that fit it.
+    fn may_gain(self, key: &str) -> bool {
+        // Past this many entries, a search for each lookup would be slow.
+        const MOST_SEARCHED: usize = 256;
+        self.is_open() && {
+            let mut patterns = self.entries().map(|(own, _)| own).filter(|own| hole::has_holes(own)).peekable();
+            self.len() > MOST_SEARCHED
+                || patterns.peek().is_none()
+                || patterns.any(|own| pattern::may_equal(own, key))
+                || self.surrounding_text().is_none_or(|text| text.contains(hole::SPLICE))
+        }
+    }
+
+    /// The text between the node before this one and the node after it, which has its comments too.
+    pub fn surrounding_text(self) -> Option<&'a str> {
+        let Document { tree, text, .. } = self.document;
+        let (start, next) = (tree.span(self.id.saturating_sub(1)).start as usize, tree.end(self.id));
+        let rest = text.get(start..)?;
+        match next < tree.end(0) {
+            true => text.get(start..tree.span(next).start as usize),
+            false => rest.split("\n---").next(),
+        }
+    }
+
+    /// The same node in a copy of its document.
+    pub fn in_copy(self, document: &'a Document) -> Self {
+        Self { document, ..self }
     }
 
     /// Follows keys separated by dots.

@@ -49,6 +49,26 @@ pub fn may_equal(a: &str, b: &str) -> bool {
         }
 }
 
+/// Like [`may_equal`] for two versions of one text, in which an expression that both have keeps its value.
+pub fn may_stay(before: &str, after: &str) -> bool {
+    // Characters, and whole holes.
+    fn units(text: &str) -> Vec<&str> {
+        let (mut units, mut rest) = (Vec::new(), text);
+        while let Some(first) = rest.chars().next() {
+            let close = (first == hole::OPEN).then(|| rest.find(hole::CLOSE)).flatten();
+            let (unit, after) = rest.split_at(close.map_or(first.len_utf8(), |at| at + hole::CLOSE.len_utf8()));
+            units.push(unit);
+            rest = after;
+        }
+        units
+    }
+    let (a, b, anonymous) = (units(before), units(after), hole::marker(""));
+    let is_shared = |(a, b): &(&&str, &&str)| a == b && **a != anonymous;
+    let start = a.iter().zip(&b).take_while(is_shared).count();
+    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(is_shared).count();
+    may_equal(&a[start..a.len() - end].concat(), &b[start..b.len() - end].concat())
+}
+
 /// The literal text before the first hole and after the last.
 fn ends(text: &str) -> (&str, &str) {
     let start = text.split(hole::OPEN).next().unwrap_or_default().trim_end_matches(['#', hole::SPLICE]);

@@ -5,10 +5,10 @@ use super::invalid_ca_bundle::INVALID_CA_BUNDLE;
 use super::{Inputs, Update};
 use crate::finding::{Findings, Needs, Remedy, Severity, rule};
 use crate::model::certificate::CaBundle;
-use crate::model::{Object, WebhookClient, pattern};
+use crate::model::{Object, WebhookClient, pattern, variable};
 use crate::template::hole;
 
-rule!(CA_BUNDLE_LOST = "ca-bundle-lost", Error, needs: Needs::Before, supersedes: &[INVALID_CA_BUNDLE]);
+rule!(pub CA_BUNDLE_LOST = "ca-bundle-lost", Error, needs: Needs::Before, supersedes: &[INVALID_CA_BUNDLE]);
 check!(Change, check);
 
 fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
@@ -24,12 +24,13 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         let held = match CaBundle::read(was) {
             CaBundle::Certificates(_) => "a certificate".into(),
             CaBundle::Unknown if was.exists() => hole::display(was.text()),
+            CaBundle::Placeholder(_) if variable::is_in(was.text()) => was.text().into(),
             _ => continue,
         };
         let path = update.after.path_of(now);
-        let is_different = update.pair.differences.iter().any(|difference| difference.path.overlaps(&path));
+        let is_different = update.differences.iter().any(|difference| difference.path.overlaps(&path));
         let finding = match CaBundle::read(now) {
-            CaBundle::Placeholder(cause) => findings
+            CaBundle::Placeholder(cause) if !variable::is_in(now.text()) => findings
                 .report(CA_BUNDLE_LOST, now, format!("caBundle was {held}, and now holds no certificate"))
                 .label(cause),
             CaBundle::Absent if is_different => {

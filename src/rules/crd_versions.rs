@@ -2,7 +2,7 @@
 
 use super::{Inputs, Update};
 use crate::finding::{Findings, Needs, rule};
-use crate::model::{Crd, CrdVersion};
+use crate::model::{Crd, CrdVersion, variable};
 
 rule!(CRD_VERSION_REMOVED = "crd-version-removed", Error, needs: Needs::Before, is_upstreams_call: true);
 rule!(CRD_STORAGE_CHANGED = "crd-storage-changed", Warning, needs: Needs::Before, is_upstreams_call: true);
@@ -12,16 +12,17 @@ check!(Change, check_storage);
 check!(Change, check_scope);
 
 fn both<'a>(update: &Update<'a>) -> Option<(Crd<'a>, Crd<'a>)> {
-    Crd::of(update.before).zip(Crd::of(update.after)).filter(|_| update.pair.is_update())
+    Crd::of(update.before).zip(Crd::of(update.after)).filter(|_| update.is_in_place())
 }
 
 fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some((before, after)) = both(update) else { return };
+    let may_remain = |name| after.versions().iter().any(|now| variable::may_equal(name, now.name.text()));
     for was in before.versions() {
         let Some(name) = was.name.str() else { continue };
         let (is_served, is_stored) = (was.served == Some(true), was.storage == Some(true));
         let finding = match after.version(name) {
-            None if (is_served || is_stored) && !after.has_unknown_versions() => {
+            None if (is_served || is_stored) && !after.has_unknown_versions() && !may_remain(name) => {
                 let role = if is_stored { "storage" } else { "served" };
                 let finding = findings.report(
                     CRD_VERSION_REMOVED,
@@ -69,7 +70,7 @@ fn check_storage(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_
 fn check_scope(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let (was, now) = (update.before.at("spec.scope"), update.after.at("spec.scope"));
     if let (Some(_), Some(old), Some(new)) = (both(update), was.str_or("Namespaced"), now.str_or("Namespaced"))
-        && old != new
+        && !variable::may_equal(old, new)
     {
         findings
             .report(CRD_SCOPE_CHANGED, now, format!("the scope changed from {old} to {new}"))

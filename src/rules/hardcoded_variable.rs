@@ -10,8 +10,8 @@ rule!(HARDCODED_VARIABLE = "hardcoded-variable", Error, needs: Needs::Before);
 check!(Change, check);
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let changed = update.pair.differences.iter().filter(|difference| difference.change == Change::Changed);
-    for difference in changed.filter(|_| update.pair.is_edited_copy) {
+    let changed = update.differences.iter().filter(|difference| difference.change == Change::Changed);
+    for difference in changed.filter(|_| update.is_edited_copy) {
         let (was, now) = (difference.upstream, difference.ours);
         let (mut lost, kept) = (pattern::expressions(was.text()), pattern::expressions(now.text()));
         // `ca-bundle-lost` says more about this one.

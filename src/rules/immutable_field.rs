@@ -3,7 +3,7 @@
 use super::{Inputs, Update};
 use crate::diff::Difference;
 use crate::finding::{Change, Findings, Needs, rule};
-use crate::model::{Node, Object, quantity};
+use crate::model::{Node, Object, pattern, quantity, variable};
 
 rule!(IMMUTABLE_FIELD = "immutable-field", Error, needs: Needs::Before);
 check!(Change, check);
@@ -35,18 +35,17 @@ const FIELDS: &[(&[&str], &[&str])] = &[
 ];
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    if update.after.api.is_none() || !update.pair.is_update() {
+    if update.after.api.is_none() || !update.is_in_place() {
         return;
     }
     let kind = update.after.kind();
     for field in FIELDS.iter().filter(|(kinds, _)| kinds.contains(&kind)).flat_map(|(_, fields)| *fields) {
         let is_refused = |difference: &&Difference<'_>| {
-            difference.path.is_under(field)
-                && difference.upstream.is_fully_known()
-                && difference.ours.is_fully_known()
-                && !is_allowed(update, field, difference)
+            difference.path.is_under(field) && is_sure(difference, false) && !is_allowed(update, field, difference)
         };
-        let refused: Vec<&Difference<'_>> = update.pair.differences.iter().filter(is_refused).collect();
+        let mut refused: Vec<&Difference<'_>> = update.differences.iter().filter(is_refused).collect();
+        let is_certain = refused.iter().any(|difference| is_sure(difference, true));
+        refused.retain(|difference| !is_certain || is_sure(difference, true));
         let Some(first) = refused.first() else { continue };
         let why = if is_frozen(update.before) && *field != "type" { " once immutable is true" } else { "" };
         let finding = findings.report(IMMUTABLE_FIELD, first.ours, format!("{field} cannot be changed{why}"));
@@ -56,7 +55,53 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         finding.help(format!("the server refuses the update: keep the old value, or delete and recreate the {kind}"));
         if is_recreated(update.after) {
             finding.soften("unless its hook deletes it first");
+        } else if !is_certain {
+            finding.soften(variable::UNLESS_REPLACED);
         }
+    }
+}
+
+/// Whether the two differ whatever fills their holes, and with `fills_variables` their variables too.
+fn is_sure(difference: &Difference<'_>, fills_variables: bool) -> bool {
+    let text = |node: Node<'_>| match fills_variables {
+        true => variable::as_holes(node.text()).into_owned(),
+        false => node.text().to_owned(),
+    };
+    let (was, now) = (difference.upstream, difference.ours);
+    let is_open = |node: Node<'_>| node.is_unknown() || fills_variables && variable::is_in(node.text());
+    match difference.change {
+        Change::Added => !was.is_unknown() && is_surely_set(now, &is_open),
+        Change::Removed => !now.is_unknown() && is_surely_set(was, &is_open),
+        Change::Changed if difference.is_reordering() => {
+            let order =
+                |list: Node<'_>| list.items().filter(|item| !is_open(*item)).map(Node::fingerprint).collect::<Vec<_>>();
+            order(was) != order(now)
+        }
+        Change::Changed if !is_open(was) && !is_open(now) => true,
+        Change::Changed => {
+            // One amount has many spellings.
+            let is_amount = now.parent().is_some_and(|map| matches!(map.name(), "requests" | "limits"));
+            let is_text = |node: Node<'_>| !node.is_map() && !node.is_list() && !node.is_splice();
+            is_text(was) && is_text(now) && !is_amount && !pattern::may_stay(&text(was), &text(now))
+        }
+    }
+}
+
+/// Whether it says something even if every hole in it is left empty.
+fn is_surely_set(node: Node<'_>, is_open: &dyn Fn(Node<'_>) -> bool) -> bool {
+    const OF_ANY_KEYS: [&str; 8] =
+        ["matchLabels", "labels", "annotations", "nodeSelector", "parameters", "data", "stringData", "binaryData"];
+    let is_in_loop = !node.is_fully_known() && node.located().is_some_and(|at| at.repeated);
+    if node.is_splice() || is_in_loop || node.key().is_some_and(is_open) {
+        return false;
+    }
+    let is_entry = node.parent().is_some_and(|owner| owner.is_list() || OF_ANY_KEYS.contains(&owner.name()));
+    let mut parts = node.items().chain(node.entries().map(|(_, value)| value));
+    match node.len() {
+        _ if is_entry => true,
+        0 if is_open(node) => pattern::literal_length(&variable::as_holes(node.text())) > 0,
+        0 => !node.is_open(),
+        _ => parts.any(|part| is_surely_set(part, is_open)),
     }
 }
 

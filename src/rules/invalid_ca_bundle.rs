@@ -31,6 +31,9 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             Injector::LacksCertificate(annotation) => {
                 finding.related(annotation.place(), "no such Certificate is among the inputs, so nothing replaces it");
             }
+            Injector::Ignored(annotation, why) => {
+                finding.related(annotation.place(), format!("this does not replace it: {why}"));
+            }
             _ if client.service().exists() => {
                 finding.related(client.service().place(), "calls to this service will fail");
             }

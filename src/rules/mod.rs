@@ -31,12 +31,13 @@ mod transition_rule;
 mod unexpanded_variable;
 mod unknown_api;
 pub mod upstream_change;
+mod variables;
 
 use rayon::prelude::*;
 
-use crate::diff::{Comparison, Pair};
-use crate::finding::{Finding, Findings};
-use crate::model::Object;
+use crate::diff::{Comparison, Pair, Update};
+use crate::finding::{Finding, Findings, Severity};
+use crate::model::{Object, extent_of};
 pub use inputs::Inputs;
 pub use suppliers::supplies;
 pub use transition_rule::drop_creation_findings;
@@ -49,14 +50,13 @@ enum Check {
 }
 inventory::collect!(Check);
 
-/// An object that differs between the two sides.
-pub struct Update<'a> {
-    pub before: &'a Object,
-    pub after: &'a Object,
-    pub pair: &'a Pair<'a>,
+pub fn check_object<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
+    let mut findings = run_object_checks(object, inputs);
+    variables::excuse(&mut findings, inputs);
+    findings
 }
 
-pub fn check_object<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
+fn run_object_checks<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
     let mut findings = Findings::new(object);
     for check in inventory::iter::<Check> {
         if let Check::Object(check) = check {
@@ -67,7 +67,7 @@ pub fn check_object<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a>
 }
 
 pub fn check_comparison(comparison: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
-    let changed = comparison.pairs.par_iter().filter(|pair| !pair.differences.is_empty());
+    let changed = comparison.pairs.par_iter();
     let mut findings: Vec<Finding> = changed.flat_map_iter(|pair| check_change(pair, inputs)).collect();
     for check in inventory::iter::<Check> {
         if let Check::Comparison(check) = check {
@@ -77,12 +77,50 @@ pub fn check_comparison(comparison: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec
     findings
 }
 
+/// Judges each pair of forms, and says once what several share.
 fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
-    let (before, after) = pair.forms();
-    let mut findings = Findings::new(after);
+    // Each finding, and the variants of ours that it is an error in if only a branch brings it about.
+    let mut merged: Vec<(Finding, Option<u32>)> = Vec::new();
+    let mut positions = foldhash::HashMap::default();
+    for update in pair.updates() {
+        for finding in check_update(&update, inputs) {
+            let is_error = finding.severity == Severity::Error;
+            let branches = update.is_avoidable.then_some(if is_error { update.after.variants } else { 0 });
+            // A reason for doubt, or a count of other places, follows in brackets.
+            let claim = finding.message.split(" (").next().unwrap_or_default().to_owned();
+            let position = *positions.entry((finding.rule, finding.place.span, claim)).or_insert(merged.len());
+            let Some((first, seen)) = merged.get_mut(position) else {
+                merged.push((finding, branches));
+                continue;
+            };
+            if finding.severity > first.severity && (seen.is_some() || branches.is_none()) {
+                *first = finding;
+            }
+            *seen = seen.zip(branches).map(|(seen, branches)| seen | branches);
+        }
+    }
+    let all = pair.ours.iter().fold(0, |all, form| all | form.variants);
+    let settle = |(mut finding, seen): (Finding, Option<u32>)| {
+        let template = pair.ours[0].document.provenance.template().zip(extent_of(pair.ours));
+        let doubt = match (seen, template) {
+            (None, _) => None,
+            // Without its CA a webhook fails, whether or not the object was ever applied in another form.
+            (Some(seen), Some((template, extent))) if finding.rule == ca_bundle_lost::CA_BUNDLE_LOST => {
+                template.doubt(seen, all, &extent, finding.place.range().start)
+            }
+            _ => Some("if this branch is taken"),
+        };
+        doubt.into_iter().for_each(|doubt| _ = finding.soften(doubt));
+        finding
+    };
+    merged.into_iter().map(settle).collect()
+}
+
+fn check_update(update: &Update<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
+    let mut findings = Findings::new(update.after);
     for check in inventory::iter::<Check> {
         if let Check::Change(check) = check {
-            check(&Update { before, after, pair }, inputs, &mut findings);
+            check(update, inputs, &mut findings);
         }
     }
     for finding in findings.found.iter_mut().filter(|finding| finding.causes.is_empty()) {

@@ -7,6 +7,7 @@ use super::{Inputs, suppliers};
 use crate::finding::{Findings, rule};
 use crate::model::certificate::CaBundle;
 use crate::model::{Node, Object, Pod, pattern};
+use crate::template::hole;
 use crate::text::closest;
 
 rule!(DANGLING_REFERENCE = "dangling-reference", Warning);
@@ -28,17 +29,24 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let mut reported = HashSet::default();
     for reference in references(object) {
         let Reference { group, kind, namespace, .. } = reference;
-        let Some(name) = reference.name.str().filter(|name| !name.is_empty() && !name.contains(['$', '{'])) else {
+        let name = reference.name.text();
+        let is_named = reference.name.str().is_some() || reference.name.is_unknown() && !reference.name.is_splice();
+        if !is_named || pattern::literal_length(name) == 0 || name.contains(['$', '{']) {
             continue;
-        };
+        }
         if suppliers::supplies(inputs, kind, namespace, name) {
             continue;
         }
         let targets = inputs.bundle.matching((group, kind, namespace, name));
         if targets.clone().next().is_some() {
-            reference.keys.iter().for_each(|key| check_key(*key, targets.clone(), findings));
+            reference
+                .keys
+                .iter()
+                .filter(|_| reference.name.is_known())
+                .for_each(|key| check_key(*key, targets.clone(), findings));
         } else if inputs.is_whole() && reported.insert((kind, namespace, name)) {
             let shown = if namespace.is_empty() { name.to_owned() } else { format!("{namespace}/{name}") };
+            let shown = hole::display(&shown);
             let finding =
                 findings.report(DANGLING_REFERENCE, reference.name, format!("{kind} {shown} is not among the inputs"));
             finding.help("add it, or pass --partial if it is created elsewhere");
@@ -71,6 +79,14 @@ fn check_key<'a>(key: Node<'_>, targets: impl Iterator<Item = &'a Object> + Clon
 
 fn check_injection(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let clients = object.webhook_clients();
+    if clients.iter().any(|client| client.ca_bundle().is_empty() && client.service().exists())
+        && let Injector::Ignored(annotation, why) = injector::of(object, inputs)
+        && !annotation.is("false")
+    {
+        findings
+            .report(DANGLING_REFERENCE, annotation, format!("no CA is injected: {why}"))
+            .help("mend the annotation, or set caBundle");
+    }
     // With a placeholder, `invalid-ca-bundle` says this and more.
     if clients.iter().any(|client| client.ca_bundle().is_empty())
         && let Injector::LacksCertificate(annotation) = injector::of(object, inputs)

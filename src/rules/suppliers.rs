@@ -30,8 +30,11 @@ impl<'a> Suppliers<'a> {
     pub fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
         let by_name: &HashMap<(&str, &str), Vec<&'a Object>> = &self.by_name;
         let by_holes = self.named_by_holes.iter().filter(|entry| entry.0 == kind && pattern::may_equal(entry.1, name));
-        let mut candidates =
-            by_name.get(&(kind, name)).into_iter().flatten().copied().chain(by_holes.map(|entry| entry.2));
+        let fitting = hole::has_holes(name)
+            .then(|| by_name.iter().filter(|(key, _)| key.0 == kind && pattern::may_equal(key.1, name)));
+        let named =
+            by_name.get(&(kind, name)).into_iter().chain(fitting.into_iter().flatten().map(|(_, objects)| objects));
+        let mut candidates = named.flatten().copied().chain(by_holes.map(|entry| entry.2));
         candidates.find(|object| {
             namespace.is_empty() || object.namespace().is_empty() || pattern::may_equal(object.namespace(), namespace)
         })

@@ -28,6 +28,10 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
     let is_long =
         difference.ours.text().trim_end().contains('\n') || difference.upstream.text().trim_end().contains('\n');
     let deed = match (change.change, &change.shown) {
+        (_, Some([was, now])) if change.is_in_template() => format!("changed its template from {was} to {now}"),
+        (Change::Added, None) if change.path.0.len() > difference.path.0.len() && difference.ours.is_unknown() => {
+            format!("added {changed}: {}", show(change.ours))
+        }
         (Change::Changed, _) if is_long => format!("changed the text of {path}"),
         (Change::Changed, None) if change.path == difference.path || change.ours.len() == 0 => {
             format!("changed {changed} from {} to {}", show(change.upstream), show(change.ours))
@@ -40,6 +44,7 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
     };
     let (rule, state) = match pending.verdict {
         Verdict::Missed => (MISSED_UPSTREAM_CHANGE, "ours has not followed".to_owned()),
+        Verdict::Conflict if change.is_in_template() => (UPSTREAM_CONFLICT, "ours differs".to_owned()),
         Verdict::Conflict if !difference.ours.is_written() => (UPSTREAM_CONFLICT, "ours has dropped it".to_owned()),
         Verdict::Conflict if is_long => (UPSTREAM_CONFLICT, "ours changed the same part".to_owned()),
         Verdict::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),

@@ -1,24 +1,31 @@
-//! The vocabulary of validation. Each test passes over a value that is absent or that a template hole decides.
+//! The vocabulary of validation. Each test passes over a value that is absent or that a template hole can mend.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::format::Format;
+use super::holes;
 use crate::catalog::{Api, KubeVersion, VersionSet};
 use crate::finding::{Finding, Findings, Rule, Severity};
-use crate::model::Node;
+use crate::model::{Document, Node};
 use crate::text::{closest, list};
 use crate::validate::{DUPLICATE_ENTRY, INVALID_VALUE, MISSING_FIELD};
+use crate::yaml::Id;
 
 pub struct Check<'f, 'o> {
     pub findings: &'f mut Findings<'o>,
     pub versions: VersionSet,
+    /// The values of the wrong type, in the order of the text.
+    pub mistyped: Vec<Id>,
+    /// The copy of the object in which those are unknown. Findings point into the object itself.
+    pub masked: Option<Arc<Document>>,
 }
 
 impl<'f, 'o> Check<'f, 'o> {
     pub fn new(findings: &'f mut Findings<'o>, versions: VersionSet) -> Self {
-        Self { findings, versions }
+        Self { findings, versions, mistyped: Vec::new(), masked: None }
     }
 
     /// Leaves out the versions that do not serve the API, which is a finding of its own.
@@ -39,11 +46,13 @@ impl<'f, 'o> Check<'f, 'o> {
     }
 
     pub fn error(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        self.findings.report(rule, node, message)
+        let is_masked = self.masked.as_deref().is_some_and(|masked| std::ptr::eq(masked, node.document()));
+        let object = self.findings.object;
+        self.findings.add(rule, if is_masked { node.in_copy(&object.document) } else { node }, message)
     }
 
     pub fn warning(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        self.findings.add(rule, node, message).level(Severity::Warning)
+        self.error(rule, node, message).level(Severity::Warning)
     }
 
     /// Reports "`field value` `fault`", where `fault` reads like "must be positive".
@@ -82,6 +91,8 @@ impl<'f, 'o> Check<'f, 'o> {
             let meant = closest(text, choices.iter().copied());
             let finding = self.invalid(node, format!("must be {}", list(choices, "or")));
             finding.help = meant.map(|meant| format!("did you mean {meant}?"));
+        } else if node.is_unknown() && !choices.iter().chain(&[""]).any(|choice| holes::may_read(node, choice)) {
+            self.invalid(node, format!("must be {}", list(choices, "or")));
         }
     }
 
@@ -101,7 +112,11 @@ impl<'f, 'o> Check<'f, 'o> {
     /// An empty field passes, as if it were absent. An empty key or list item does not.
     pub fn format(&mut self, node: Node<'_>, format: Format) {
         let is_unset = |text: &&str| text.is_empty() && node.key().is_some();
-        if let Some(fault) = node.str().filter(|text| !is_unset(text)).and_then(format) {
+        let fault = match node.str() {
+            Some(text) => Some(text).filter(|text| !is_unset(text)).and_then(format),
+            None => holes::name_fault(node, format),
+        };
+        if let Some(fault) = fault {
             self.invalid(node, fault);
         }
     }

@@ -2,12 +2,30 @@
 
 pub type Format = fn(&str) -> Option<String>;
 
+const LABEL: &str = "must be lower-case letters, digits and '-', and start and end with a letter or digit";
+const SUBDOMAIN: &str =
+    "must be lower-case letters, digits, '-' and '.', and each part must start and end with a letter or digit";
+const VALUE: &str = "must be letters, digits, '-', '_' and '.', and start and end with a letter or digit";
+const SEGMENT: &str = "must not be '.' or '..', or contain '/' or '%'";
+const KEY: &str = "must be letters, digits, '-', '_' and '.'";
+const INITIAL: &str = "must start with a letter";
+const LENGTH: &str = "characters, and may have";
+
+/// Whether a fault is in the characters or the length of a name.
+pub fn is_name_fault(fault: &str) -> bool {
+    is_length_fault(fault) || [LABEL, SUBDOMAIN, VALUE, SEGMENT, KEY, INITIAL].iter().any(|form| fault.ends_with(form))
+}
+
+pub fn is_length_fault(fault: &str) -> bool {
+    fault.contains(LENGTH)
+}
+
 fn fault(is_wrong: bool, fault: &str) -> Option<String> {
     is_wrong.then(|| fault.to_owned())
 }
 
 pub fn longer_than(text: &str, most: usize) -> Option<String> {
-    (text.len() > most).then(|| format!("has {} characters, and may have {most}", text.len()))
+    (text.len() > most).then(|| format!("has {} {LENGTH} {most}", text.len()))
 }
 
 /// Whether it starts and ends with an `edge` character, and has only those and `inner` ones between.
@@ -24,18 +42,15 @@ fn is_lower_word(text: &str) -> bool {
 
 /// RFC 1123.
 pub fn dns_label(text: &str) -> Option<String> {
-    let form = "must be lower-case letters, digits and '-', and start and end with a letter or digit";
-    fault(!is_lower_word(text), form).or_else(|| longer_than(text, 63))
+    fault(!is_lower_word(text), LABEL).or_else(|| longer_than(text, 63))
 }
 
 pub fn dns_1035_label(text: &str) -> Option<String> {
-    dns_label(text).or_else(|| fault(text.starts_with(|c: char| c.is_ascii_digit()), "must start with a letter"))
+    dns_label(text).or_else(|| fault(text.starts_with(|c: char| c.is_ascii_digit()), INITIAL))
 }
 
 pub fn dns_subdomain(text: &str) -> Option<String> {
-    let form =
-        "must be lower-case letters, digits, '-' and '.', and each part must start and end with a letter or digit";
-    fault(!text.split('.').all(is_lower_word), form).or_else(|| longer_than(text, 253))
+    fault(!text.split('.').all(is_lower_word), SUBDOMAIN).or_else(|| longer_than(text, 253))
 }
 
 /// A label's key: `name` or `example.com/name`.
@@ -46,13 +61,13 @@ pub fn qualified_name(text: &str) -> Option<String> {
 }
 
 pub fn label_value(text: &str) -> Option<String> {
-    let form = "must be letters, digits, '-', '_' and '.', and start and end with a letter or digit";
-    fault(!text.is_empty() && !is_word(text, u8::is_ascii_alphanumeric, b"-_."), form).or_else(|| longer_than(text, 63))
+    fault(!text.is_empty() && !is_word(text, u8::is_ascii_alphanumeric, b"-_."), VALUE)
+        .or_else(|| longer_than(text, 63))
 }
 
 /// Anything that can stand in a URL's path, as the names of roles do.
 pub fn path_segment(text: &str) -> Option<String> {
-    fault(matches!(text, "." | "..") || text.contains(['/', '%']), "must not be '.' or '..', or contain '/' or '%'")
+    fault(matches!(text, "." | "..") || text.contains(['/', '%']), SEGMENT)
 }
 
 /// A controller's name, such as `example.com/ingress`.
@@ -75,7 +90,7 @@ pub fn port_name(text: &str) -> Option<String> {
 /// A key of a ConfigMap or Secret.
 pub fn data_key(text: &str) -> Option<String> {
     let is_allowed = |c: u8| c.is_ascii_alphanumeric() || b"-_.".contains(&c);
-    fault(text.is_empty() || !text.bytes().all(is_allowed), "must be letters, digits, '-', '_' and '.'")
+    fault(text.is_empty() || !text.bytes().all(is_allowed), KEY)
         .or_else(|| fault(text == "." || text.starts_with(".."), "must not be '.' or start with '..'"))
         .or_else(|| longer_than(text, 253))
 }

@@ -6,6 +6,7 @@ mod crd;
 mod custom;
 mod fields;
 mod format;
+mod holes;
 mod kinds;
 mod metadata;
 mod schema;
@@ -21,7 +22,7 @@ rule!(UNKNOWN_FIELD = "unknown-field", Error);
 rule!(WRONG_TYPE = "wrong-type", Error);
 rule!(MISSING_FIELD = "missing-field", Error);
 rule!(INVALID_VALUE = "invalid-value", Error);
-rule!(DUPLICATE_ENTRY = "duplicate-entry", Error);
+rule!(pub DUPLICATE_ENTRY = "duplicate-entry", Error);
 rule!(INVALID_CRD = "invalid-crd", Error);
 
 /// `versions` are the Kubernetes versions that must all accept it.
@@ -42,17 +43,32 @@ pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: 
 
 fn built_in(object: &Object, api: &crate::catalog::Api, check: &mut Check<'_, '_>) {
     check.narrow_to(api);
-    // The server validates only what it could decode, and a value of the wrong type would be reported twice.
-    if schema::check_object(object, api, check) {
-        metadata::check_object(object, &Crds::default(), check);
-        workloads::check(object, check);
-        kinds::check(object, check);
-        if let Some(definition) = Crd::of(object) {
-            crd::check(definition, check);
-            let mut schemas: Vec<_> = definition.versions().iter().map(|version| version.schema).collect();
-            // Versions in v1beta1 may share one.
-            schemas.dedup_by_key(|schema| schema.id());
-            schemas.into_iter().for_each(|schema| cel::check_rules(schema, check));
-        }
+    schema::check_object(object, api, check);
+    if check.mistyped.is_empty() {
+        return by_hand(object, check);
+    }
+    // Nothing follows from a value of the wrong type, and the rest is as wrong as it would be without it.
+    let mistyped = std::mem::take(&mut check.mistyped);
+    let masked = object.without_values(&mistyped);
+    let decoding = std::mem::take(&mut check.findings.found);
+    check.masked = Some(std::sync::Arc::clone(&masked.document));
+    by_hand(&masked, check);
+    let is_mistyped = |id| mistyped.binary_search(&id).is_ok();
+    let lineage = |id| std::iter::successors(id, |&id| object.document.tree.parent(id));
+    check.findings.found.retain(|finding| !lineage(finding.node).any(is_mistyped));
+    check.findings.found.splice(..0, decoding);
+}
+
+/// The rules that the server has for each kind, beyond its types.
+fn by_hand(object: &Object, check: &mut Check<'_, '_>) {
+    metadata::check_object(object, &Crds::default(), check);
+    workloads::check(object, check);
+    kinds::check(object, check);
+    if let Some(definition) = Crd::of(object) {
+        crd::check(definition, check);
+        let mut schemas: Vec<_> = definition.versions().iter().map(|version| version.schema).collect();
+        // Versions in v1beta1 may share one.
+        schemas.dedup_by_key(|schema| schema.id());
+        schemas.into_iter().for_each(|schema| cel::check_rules(schema, check));
     }
 }

@@ -1,7 +1,7 @@
 //! Decoding: every field of a built-in kind must exist, and have its type.
 
 use super::check::{Check, field_name, subject};
-use super::format;
+use super::{format, holes};
 use crate::catalog::{Api, Struct, Type};
 use crate::finding::Remedy;
 use crate::model::{Node, Object, Shape, decode_base64, quantity};
@@ -9,37 +9,38 @@ use crate::text::closest;
 use crate::validate::{UNKNOWN_FIELD, WRONG_TYPE};
 use crate::yaml::Kind;
 
-/// Says whether every value has its type.
-pub fn check_object(object: &Object, api: &Api, check: &mut Check<'_, '_>) -> bool {
-    fields(object.root(), api.schema(), check)
+pub fn check_object(object: &Object, api: &Api, check: &mut Check<'_, '_>) {
+    fields(object.root(), api.schema(), check);
 }
 
-pub fn check_metadata(object: &Object, check: &mut Check<'_, '_>) -> bool {
-    check_embedded_metadata(object.at("metadata"), check)
+pub fn check_metadata(object: &Object, check: &mut Check<'_, '_>) {
+    check_embedded_metadata(object.at("metadata"), check);
 }
 
-pub fn check_embedded_metadata(metadata: Node<'_>, check: &mut Check<'_, '_>) -> bool {
-    if let Shape::BuiltIn { ty, .. } = Shape::metadata() { value(metadata, ty, check) } else { true }
+pub fn check_embedded_metadata(metadata: Node<'_>, check: &mut Check<'_, '_>) {
+    if let Shape::BuiltIn { ty, .. } = Shape::metadata() {
+        value(metadata, ty, check);
+    }
 }
 
-fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) -> bool {
+fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) {
     let is_int32 = || node.int().is_some_and(|number| i32::try_from(number).is_ok());
     let wanted = match (ty, node.kind()) {
-        (_, Kind::Null) | (Type::String, Kind::String) | (Type::Bool, Kind::Bool) | (Type::Any, _) => return true,
+        (_, Kind::Null) | (Type::String, Kind::String) | (Type::Bool, Kind::Bool) | (Type::Any, _) => return,
         (Type::Struct(owner), Kind::Map) => return fields(node, owner, check),
-        (Type::Map(ty), Kind::Map) => return node.entries().fold(true, |ok, (_, entry)| value(entry, *ty, check) & ok),
-        (Type::List(ty), Kind::List) => return node.items().fold(true, |ok, item| value(item, *ty, check) & ok),
-        _ if node.is_unknown() => return true,
-        (Type::Int32 | Type::IntOrString, _) if is_int32() => return true,
-        (Type::Int64, _) if node.int().is_some() => return true,
-        (Type::Number, _) if node.float().is_some_and(f64::is_finite) => return true,
-        (Type::IntOrString, Kind::String) => return true,
-        (Type::Quantity, _) if quantity::of(node).is_some() => return true,
-        (Type::Bytes, Kind::String) if decode_base64(node.text()).is_some() => return true,
+        (Type::Map(ty), Kind::Map) => return node.entries().for_each(|(_, entry)| value(entry, *ty, check)),
+        (Type::List(ty), Kind::List) => return node.items().for_each(|item| value(item, *ty, check)),
+        _ if node.is_unknown() && holes::may_have_type(node, ty) => return,
+        (Type::Int32 | Type::IntOrString, _) if is_int32() => return,
+        (Type::Int64, _) if node.int().is_some() => return,
+        (Type::Number, _) if node.float().is_some_and(f64::is_finite) => return,
+        (Type::IntOrString, Kind::String) => return,
+        (Type::Quantity, _) if quantity::of(node).is_some() => return,
+        (Type::Bytes, Kind::String) if decode_base64(node.text()).is_some() => return,
         (Type::Bytes, Kind::List) if node.items().all(|byte| byte.int().is_some_and(|n| (0..256).contains(&n))) => {
-            return true;
+            return;
         }
-        (Type::Time, Kind::String) if format::time(node.text()).is_none() => return true,
+        (Type::Time, Kind::String) if format::time(node.text()).is_none() => return,
         (Type::Int32 | Type::IntOrString, _) if node.int().is_some() => "a number that fits 32 bits",
         (Type::Int32 | Type::Int64, _) => "a whole number",
         (Type::Number, _) => "a number",
@@ -52,8 +53,8 @@ fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) -> bool {
         (Type::List(_), _) => "a list",
         (Type::Map(_) | Type::Struct(_), _) => "a mapping",
     };
+    check.mistyped.push(node.id());
     wrong_type(node, wanted, check);
-    false
 }
 
 /// `wanted` reads like "a string".
@@ -65,6 +66,7 @@ pub fn wrong_type(node: Node<'_>, wanted: &str, check: &mut Check<'_, '_>) {
             .label(format!("YAML reads this as {}", node.describe_kind()))
             .help("put it in quotes")
             .remedy(Remedy::Quote),
+        Kind::String if node.is_unknown() && wanted != "base64" => finding.label("this is a string, whatever fills it"),
         Kind::String
             if !matches!(unquoted, Kind::String | Kind::Null) && !wanted.contains(" such as") && wanted != "base64" =>
         {
@@ -75,8 +77,7 @@ pub fn wrong_type(node: Node<'_>, wanted: &str, check: &mut Check<'_, '_>) {
     };
 }
 
-fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) -> bool {
-    let mut is_decoded = true;
+fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
     for (key, entry) in map.entries() {
         let Some(field) = owner.field(key) else {
             unknown_field(entry, owner, check);
@@ -90,9 +91,8 @@ fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) -> bool {
             Type::Any if entry.is_map() && is_nested_schema(owner, key) => Type::Struct(owner),
             ty => ty,
         };
-        is_decoded &= value(entry, ty, check);
+        value(entry, ty, check);
     }
-    is_decoded
 }
 
 fn is_nested_schema(owner: Struct, key: &str) -> bool {

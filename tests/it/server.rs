@@ -1,5 +1,6 @@
 //! kcheck's verdicts against a real API server's.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -41,16 +42,32 @@ pub fn succeed(command: &mut Command) -> String {
     stdout.into_owned()
 }
 
+/// The recorded verdicts that kcheck may disagree with: each as `miss: ID` or `false error: ID`, and why.
+const ALLOWED_DISAGREEMENTS: [(&str, &str); 0] = [];
+
 fn score() -> Command {
     let mut command = Command::new(shared().join("verdicts/score.py"));
     command.arg(env!("CARGO_BIN_EXE_kcheck"));
     command
 }
 
+/// Asserts that kcheck disagrees with the server on just these. The script's exit code would allow 5%.
+#[track_caller]
+fn disagrees_only_on(score: &mut Command, allowed: &[(&str, &str)]) {
+    let output = score.output().unwrap_or_else(|error| panic!("cannot run {score:?}: {error}"));
+    let text = String::from_utf8_lossy(&output.stdout);
+    let mut lines: Vec<&str> = text.lines().collect();
+    let total = lines.pop().filter(|total| total.starts_with("caught ") && !total.starts_with("caught 0/"));
+    println!("{}", total.unwrap_or_else(|| panic!("no score: {text}{}", String::from_utf8_lossy(&output.stderr))));
+    let name = |line: &&str| line.split(": ").take(2).collect::<Vec<_>>().join(": ");
+    let found: BTreeSet<String> = lines.iter().map(name).collect();
+    assert_eq!(found, allowed.iter().map(|(name, _)| (*name).to_owned()).collect(), "{text}");
+}
+
 #[test]
 #[ignore = "extra: needs ../shared"]
 fn recorded_verdicts_agree() {
-    println!("{}", succeed(&mut score()));
+    disagrees_only_on(&mut score(), &ALLOWED_DISAGREEMENTS);
 }
 
 /// `KCHECK_SEED` picks other mutations.
@@ -62,5 +79,5 @@ fn verdicts_on_mutated_objects_agree() {
     let mut record = Command::new(repository().join("tests/differential/record.py"));
     let records = server.0.path().join("verdicts.jsonl");
     std::fs::write(&records, succeed(record.arg(server.kubeconfig()).args(["--seed", &seed]))).unwrap();
-    println!("{}", succeed(score().arg(records)));
+    disagrees_only_on(score().arg(records), &[]);
 }

@@ -11,7 +11,7 @@ use super::parser::{Unparsed, parse};
 use super::value::{Budget, Evaluated, Stop, Value};
 use super::{HOLE, RULES_KEY, TOO_COSTLY};
 use crate::finding::{Findings, Needs, Rule, rule};
-use crate::model::{Node, Object};
+use crate::model::{Node, Object, variable};
 use crate::text::shorten;
 use crate::validate::check::Check;
 
@@ -183,6 +183,8 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
         let finding = self.findings.report(broken, node, message).related(rule.place(), "the CRD's rule");
         if is_encrypted {
             finding.soften("unless it holds once the values are decrypted");
+        } else if self.is_update && variable::is_in(node.text()) {
+            finding.soften(variable::UNLESS_REPLACED);
         }
     }
 }

@@ -20,11 +20,10 @@ pub fn embedded(object: Node<'_>, fields: &Fields<'_>, check: &mut Check<'_, '_>
         check.invalid(object.get("apiVersion"), "must be a version, or a group and a version");
     }
     let metadata = object.get("metadata");
-    if check_embedded_metadata(metadata, check) {
-        check.format(metadata.get("name"), format::path_segment);
-        check.format(metadata.get("namespace"), format::dns_label);
-        metadata::check_template(metadata, check);
-    }
+    check_embedded_metadata(metadata, check);
+    check.format(metadata.get("name"), format::path_segment);
+    check.format(metadata.get("namespace"), format::dns_label);
+    metadata::check_template(metadata, check);
 }
 
 pub fn scale<'a>(root: Node<'a>, scale: Node<'a>, drops_status: bool, check: &mut Check<'_, '_>) {

@@ -31,10 +31,8 @@ impl Walk<'_, '_, '_> {
 
     pub fn size(&mut self, node: Node<'_>, size: usize, noun: &str, least: Node<'_>, most: Node<'_>) {
         let limit = |limit: Node<'_>| limit.int().and_then(|limit| usize::try_from(limit).ok());
-        if node.is_open() {
-            return;
-        }
-        if let Some(least) = limit(least).filter(|least| size < *least) {
+        // A hole can add to a collection, and takes nothing from it.
+        if let Some(least) = limit(least).filter(|least| size < *least && !node.is_open()) {
             self.invalid(node, format!("must have at least {}", count(least, noun)));
         } else if let Some(most) = limit(most).filter(|most| size > *most) {
             self.invalid(node, format!("has {}, and may have {most}", count(size, noun)));

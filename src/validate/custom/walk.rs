@@ -3,11 +3,12 @@
 use std::fmt::Display;
 
 use super::formats;
+use crate::catalog::Type;
 use crate::model::Node;
 use crate::text::{closest, list};
-use crate::validate::INVALID_VALUE;
 use crate::validate::check::{Check, subject};
 use crate::validate::schema::wrong_type;
+use crate::validate::{INVALID_VALUE, holes};
 use crate::yaml::Kind;
 
 pub struct Walk<'w, 'f, 'o> {
@@ -63,7 +64,10 @@ impl<'w, 'f, 'o> Walk<'w, 'f, 'o> {
         if node.is_open() || schema.is_open() {
             self.doubt();
         }
-        if node.is_unknown() || !schema.is_map() || !self.has_type(node, schema) {
+        if node.is_unknown() {
+            return self.with_holes(node, schema);
+        }
+        if !schema.is_map() || !self.has_type(node, schema) {
             return;
         }
         match node.kind() {
@@ -87,6 +91,31 @@ impl<'w, 'f, 'o> Walk<'w, 'f, 'o> {
                 },
                 _ => {}
             }
+        }
+    }
+
+    /// The faults that no value in its holes would mend.
+    fn with_holes(&mut self, node: Node<'_>, schema: Node<'_>) {
+        let Some(text) = holes::pattern_of(node) else { return };
+        let (ty, wanted) = match schema.get("type").text() {
+            _ if may_be_true(schema.get("x-kubernetes-int-or-string")) => (Type::Any, ""),
+            "integer" => (Type::Int64, "a whole number"),
+            "number" => (Type::Number, "a number"),
+            "boolean" => (Type::Bool, "true or false"),
+            "array" => (Type::List(&Type::Any), "a list"),
+            "object" => (Type::Map(&Type::Any), "a mapping"),
+            _ => (Type::Any, ""),
+        };
+        let choices = schema.get("enum");
+        let may_be_chosen = |choice: Node<'_>| choice.str().is_none_or(|choice| holes::may_read(node, choice));
+        let length = i64::try_from(holes::written(text).count()).unwrap_or(i64::MAX);
+        if !holes::may_have_type(node, ty) {
+            self.fault().into_iter().for_each(|check| wrong_type(node, wanted, check));
+        } else if choices.len() > 0 && !choices.is_open() && !choices.items().any(may_be_chosen) {
+            let shown: Vec<String> = choices.items().map(Node::show).collect();
+            self.invalid(node, format!("must be {}", list(&shown, "or")));
+        } else if let Some(most) = schema.get("maxLength").int().filter(|most| length > *most) {
+            self.invalid(node, format!("has at least {length} characters, and may have {most}"));
         }
     }
 

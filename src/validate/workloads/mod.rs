@@ -18,8 +18,9 @@ pub use volume::source as check_volume_source;
 use foldhash::HashSet;
 
 use super::check::Check;
-use crate::model::{Node, Object};
+use crate::model::{Node, Object, pattern};
 use crate::validate::fields::sure_items;
+use crate::validate::holes;
 
 pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     let Some(pod) = object.pod() else { return };
@@ -69,20 +70,29 @@ fn relative_path(path: &str) -> Option<String> {
 /// The names that some lists declare, for other fields to refer to.
 struct Names<'a> {
     known: HashSet<&'a str>,
+    with_holes: Vec<&'a str>,
     is_complete: bool,
 }
 
 impl<'a> Names<'a> {
     fn of(lists: &[(Node<'a>, &'a str)]) -> Self {
         let names = || lists.iter().flat_map(|&(list, field)| list.items().map(move |item| item.at(field)));
-        let is_complete = !lists.iter().any(|(list, _)| list.is_open()) && !names().any(Node::is_unknown);
-        Self { known: names().filter_map(Node::str).collect(), is_complete }
+        let is_lost = |name: Node<'_>| name.is_unknown() && holes::pattern_of(name).is_none();
+        let is_complete = !lists.iter().any(|(list, _)| list.is_open()) && !names().any(is_lost);
+        let with_holes = names().filter_map(holes::pattern_of).collect();
+        Self { known: names().filter_map(Node::str).collect(), with_holes, is_complete }
     }
 
     /// `what` reads like "volume".
     fn check_reference(&self, name: Node<'_>, what: &str, check: &mut Check<'_, '_>) {
-        let is_lacking = |text: &str| self.is_complete && !self.known.contains(text);
-        if check.require(name) && name.str().is_some_and(is_lacking) {
+        let is_lacking = |text: &str| {
+            let fits = |declared: &&str| pattern::may_equal(declared, text);
+            self.is_complete
+                && !self.known.contains(text)
+                && !self.with_holes.iter().any(fits)
+                && (name.is_known() || !self.known.iter().any(fits))
+        };
+        if check.require(name) && name.str().or_else(|| holes::pattern_of(name)).is_some_and(is_lacking) {
             check.invalid(name, format!("is the name of no {what} of this pod")).help("declare it, or mend the name");
         }
     }

@@ -1,0 +1,43 @@
+//! Copies of an object in which some values are unknown, to learn what is wrong with it whatever they are.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{Document, Node, Object, variable};
+use crate::template::hole;
+use crate::yaml::{Id, Kind, Tree};
+
+impl Object {
+    /// With nothing known about these nodes. Every node keeps its id.
+    pub fn without_values(&self, nodes: &[Id]) -> Self {
+        let mut tree = self.document.tree.clone();
+        for &id in nodes {
+            match tree.kind(id) {
+                Kind::Map | Kind::List => tree.mark_open(id),
+                _ => tree.set_text(id, &hole::marker("")),
+            }
+        }
+        self.with_tree(tree)
+    }
+
+    /// With a hole for each variable, if it has any. Every node keeps its id.
+    pub fn with_variables_as_holes(&self) -> Option<Self> {
+        let mut tree = None;
+        for node in self.root().descendants() {
+            if let Cow::Owned(text) = variable::as_holes(node.text()) {
+                let tree = tree.get_or_insert_with(|| self.document.tree.clone());
+                tree.set_text(node.id(), &text);
+                node.parent().filter(|_| node.is_key()).map(Node::id).into_iter().for_each(|map| tree.mark_open(map));
+            }
+        }
+        tree.map(|tree| self.with_tree(tree))
+    }
+
+    fn with_tree(&self, tree: Tree) -> Self {
+        let Document { text, provenance, .. } = &*self.document;
+        let mut copy = self.clone();
+        copy.document =
+            Arc::new(Document { tree, text: Arc::clone(text), provenance: provenance.clone(), has_holes: true });
+        copy
+    }
+}

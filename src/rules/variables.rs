@@ -1,0 +1,28 @@
+//! A `${NAME}`, or braces in a string, excuse the faults that some value in their place would mend, and no others.
+
+use super::Inputs;
+use crate::finding::{Finding, Findings, Severity};
+use crate::model::{Node, variable};
+use crate::validate::DUPLICATE_ENTRY;
+
+/// Makes a warning of each error that the object does not have once its variables are holes.
+pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
+    // One variable written twice is one value twice.
+    let may_depend = |finding: &Finding| finding.severity == Severity::Error && finding.rule != DUPLICATE_ENTRY;
+    let object = findings.object;
+    let Some(masked) = findings.found.iter().any(may_depend).then(|| object.with_variables_as_holes()).flatten() else {
+        return;
+    };
+    let key = |finding: &Finding| {
+        let holds_variable = finding.node.is_some_and(|id| variable::is_in(Node::new(&object.document, id).text()));
+        // A message that quotes a variable reads differently for a hole.
+        let is_quoted = holds_variable || variable::is_in(&finding.message);
+        (finding.rule, finding.node, (!is_quoted).then(|| finding.message.clone()))
+    };
+    let sure = super::run_object_checks(&masked, inputs).found;
+    let sure: foldhash::HashSet<_> =
+        sure.iter().filter(|finding| finding.severity == Severity::Error).map(key).collect();
+    for finding in findings.found.iter_mut().filter(|finding| may_depend(finding) && !sure.contains(&key(finding))) {
+        finding.soften(variable::UNLESS_REPLACED);
+    }
+}
