@@ -26,7 +26,7 @@ use crate::finding::{Change, Drift, Side};
 use crate::model::{Bundle, Crds, Family, Node, Object, Path, Step, pattern, without_hash_suffix};
 use crate::settings::Settings;
 pub use mapping::Mapper;
-pub use three_way::{History, Leftover, Pending, ThreeWay, Verdict};
+pub use three_way::{History, Leftover, Pending, ThreeWay, Uptake};
 pub use walk::join;
 
 /// One field or list item that differs.

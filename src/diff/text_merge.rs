@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::three_way::Verdict;
+use super::three_way::Uptake;
 use crate::model::{Document, Node, pattern};
 use crate::template::hole;
 
@@ -14,14 +14,14 @@ pub fn is_text(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
 }
 
 /// `None` when ours has all of upstream's changes, so that what still differs is our own.
-pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<Verdict> {
+pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<Uptake> {
     match [base, upstream, ours].map(settings) {
         [Some(base), Some(upstream), Some(ours)] => judge_settings(&base, &upstream, &ours),
         _ => judge_lines(&lines(base), &lines(upstream), &lines(ours)),
     }
 }
 
-fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Verdict> {
+fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Uptake> {
     let fits = |a: Option<&String>, b: Option<&String>| {
         a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| pattern::may_equal(a, b))
     };
@@ -29,12 +29,12 @@ fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Verdic
         let (was, now, own) = (base.get(path), upstream.get(path), ours.get(path));
         let is_expression = own.is_some_and(|own| hole::has_holes(own));
         (was != now && !fits(now, own) && !is_expression)
-            .then(|| if fits(was, own) { Verdict::Missed } else { Verdict::Conflict })
+            .then(|| if fits(was, own) { Uptake::Missed } else { Uptake::Conflict })
     };
-    base.keys().chain(upstream.keys()).filter_map(verdict).max_by_key(|verdict| *verdict == Verdict::Conflict)
+    base.keys().chain(upstream.keys()).filter_map(verdict).max_by_key(|verdict| *verdict == Uptake::Conflict)
 }
 
-fn judge_lines(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Verdict> {
+fn judge_lines(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Uptake> {
     let patterns: Vec<&String> =
         ours.keys().filter(|line| hole::has_holes(line) && pattern::literal_length(line) > 0).collect();
     let has =
@@ -42,14 +42,14 @@ fn judge_lines(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Verdict> 
     let mut removed = base.keys().filter(|line| !upstream.contains_key(*line));
     let lacks_added = upstream.keys().any(|line| !base.contains_key(line) && !has(line));
     if lacks_added {
-        return Some(if removed.all(has) { Verdict::Missed } else { Verdict::Conflict });
+        return Some(if removed.all(has) { Uptake::Missed } else { Uptake::Conflict });
     }
     if removed.clone().any(|line| ours.contains_key(line)) {
-        return Some(Verdict::Missed);
+        return Some(Uptake::Missed);
     }
     // Upstream only moved or re-indented lines, which this cannot follow.
     let is_rearranged = removed.next().is_none() && upstream.len() == base.len();
-    is_rearranged.then_some(Verdict::Missed)
+    is_rearranged.then_some(Uptake::Missed)
 }
 
 fn lines(text: &str) -> Facts {

@@ -11,7 +11,7 @@ use crate::finding::Change;
 use crate::model::{Bundle, Family, Node, Object, Path, Step, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Uptake {
     /// Upstream changed it, and ours is still as the base was.
     Missed,
     /// Both changed it, differently.
@@ -22,7 +22,7 @@ pub enum Verdict {
 
 /// A difference that comes from a change upstream.
 pub struct Pending<'a> {
-    pub verdict: Verdict,
+    pub verdict: Uptake,
     pub pair: &'a Pair<'a>,
     /// From upstream to ours.
     pub difference: &'a Difference<'a>,
@@ -140,7 +140,7 @@ fn added_in<'a>(pair: &'a Pair<'a>, part: &'a Difference<'a>, moves: &Moves<'a>)
             && !change.is_in_template()
             && (holds(change.ours, part.upstream) || holds(part.upstream, change.ours))
     };
-    let verdict = Verdict::Expression;
+    let verdict = Uptake::Expression;
     let pending = |change| Pending { verdict, pair, difference: part, change, grants: Vec::new(), is_edited: false };
     moves.changes.around(part.upstream).into_iter().filter(adds).map(pending).collect()
 }
@@ -152,7 +152,7 @@ fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'
         let tag = |difference: &'a Difference<'a>, side: usize| difference.shown.as_ref().map(|shown| &shown[side]);
         let change = changes.iter().find(|change| change.is_in_template() && tag(change, 1) == tag(difference, 0))?;
         // No edit of a value takes it.
-        return Some(pending(Verdict::Conflict, change));
+        return Some(pending(Uptake::Conflict, change));
     }
     if !difference.grants.is_empty() && changes.iter().any(|change| !change.grants.is_empty()) {
         let undone = changes.iter().filter(|change| change.change != difference.change);
@@ -160,7 +160,7 @@ fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'
             difference.grants.iter().copied().filter(|grant| change.grants.contains(grant)).collect::<Vec<_>>()
         };
         let change = undone.clone().find(|change| !shared(change).is_empty())?;
-        return Some(Pending { grants: undone.flat_map(shared).collect(), ..pending(Verdict::Missed, change) });
+        return Some(Pending { grants: undone.flat_map(shared).collect(), ..pending(Uptake::Missed, change) });
     }
     let candidates = moves.changes.around(difference.upstream);
     let mut causes =
@@ -178,9 +178,9 @@ fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'
     let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
     let verdict = match text_merge::is_text(base, upstream, ours) {
         true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
-        false if ours.exists() && !ours.is_fully_known() && (ours.is_unknown() || !is_edited) => Verdict::Expression,
-        false if is_edited => Verdict::Conflict,
-        false => Verdict::Missed,
+        false if ours.exists() && !ours.is_fully_known() && (ours.is_unknown() || !is_edited) => Uptake::Expression,
+        false if is_edited => Uptake::Conflict,
+        false => Uptake::Missed,
     };
     Some(Pending { is_edited, ..pending(verdict, change) })
 }

@@ -1,9 +1,9 @@
 //! The rules: each judges an object or a change, and has a page in `rules/`.
 
-/// Registers a function as a `Check` of that stage: `check!(Object, check)`.
+/// Registers a function as a `RuleCheck` of that stage: `check!(Object, check)`.
 macro_rules! check {
     ($stage:ident, $function:path) => {
-        inventory::submit!($crate::rules::Check::$stage($function));
+        inventory::submit!($crate::rules::RuleCheck::$stage($function));
     };
 }
 
@@ -43,12 +43,12 @@ pub use suppliers::supplies;
 pub use transition_rule::drop_creation_findings;
 
 /// Checks run in no set order, and none sees what another has found.
-enum Check {
+enum RuleCheck {
     Object(fn(&Object, &Inputs<'_>, &mut Findings<'_>)),
     Change(fn(&Update<'_>, &Inputs<'_>, &mut Findings<'_>)),
     Comparison(fn(&Comparison<'_>) -> Vec<Finding>),
 }
-inventory::collect!(Check);
+inventory::collect!(RuleCheck);
 
 pub fn check_object<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
     let mut findings = run_object_checks(object, inputs);
@@ -58,8 +58,8 @@ pub fn check_object<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a>
 
 fn run_object_checks<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
     let mut findings = Findings::new(object);
-    for check in inventory::iter::<Check> {
-        if let Check::Object(check) = check {
+    for check in inventory::iter::<RuleCheck> {
+        if let RuleCheck::Object(check) = check {
             check(object, inputs, &mut findings);
         }
     }
@@ -69,8 +69,8 @@ fn run_object_checks<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a
 pub fn check_comparison(comparison: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let changed = comparison.pairs.par_iter();
     let mut findings: Vec<Finding> = changed.flat_map_iter(|pair| check_change(pair, inputs)).collect();
-    for check in inventory::iter::<Check> {
-        if let Check::Comparison(check) = check {
+    for check in inventory::iter::<RuleCheck> {
+        if let RuleCheck::Comparison(check) = check {
             findings.extend(check(comparison));
         }
     }
@@ -118,8 +118,8 @@ fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
 
 fn check_update(update: &Update<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let mut findings = Findings::new(update.after);
-    for check in inventory::iter::<Check> {
-        if let Check::Change(check) = check {
+    for check in inventory::iter::<RuleCheck> {
+        if let RuleCheck::Change(check) = check {
             check(update, inputs, &mut findings);
         }
     }

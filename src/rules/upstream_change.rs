@@ -1,6 +1,6 @@
 //! With a base to compare from, each change of upstream's must be taken, or turned down in the ledger.
 
-use crate::diff::{Leftover, Pending, ThreeWay, Verdict};
+use crate::diff::{Leftover, Pending, ThreeWay, Uptake};
 use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, rule};
 use crate::model::{Node, Object, Path};
 
@@ -43,12 +43,12 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         (Change::Removed, None) => format!("removed {changed}"),
     };
     let (rule, state) = match pending.verdict {
-        Verdict::Missed => (MISSED_UPSTREAM_CHANGE, "ours has not followed".to_owned()),
-        Verdict::Conflict if change.is_in_template() => (UPSTREAM_CONFLICT, "ours differs".to_owned()),
-        Verdict::Conflict if !difference.ours.is_written() => (UPSTREAM_CONFLICT, "ours has dropped it".to_owned()),
-        Verdict::Conflict if is_long => (UPSTREAM_CONFLICT, "ours changed the same part".to_owned()),
-        Verdict::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),
-        Verdict::Expression => (MISSED_UPSTREAM_CHANGE, "ours has a template expression there".to_owned()),
+        Uptake::Missed => (MISSED_UPSTREAM_CHANGE, "ours has not followed".to_owned()),
+        Uptake::Conflict if change.is_in_template() => (UPSTREAM_CONFLICT, "ours differs".to_owned()),
+        Uptake::Conflict if !difference.ours.is_written() => (UPSTREAM_CONFLICT, "ours has dropped it".to_owned()),
+        Uptake::Conflict if is_long => (UPSTREAM_CONFLICT, "ours changed the same part".to_owned()),
+        Uptake::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),
+        Uptake::Expression => (MISSED_UPSTREAM_CHANGE, "ours has a template expression there".to_owned()),
     };
     let mut finding = finding(
         rule,
@@ -58,7 +58,7 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         format!("upstream {deed}, and {state}"),
     );
     finding.related(difference.upstream.place(), "upstream now").related(change.upstream.place(), "upstream before");
-    if pending.verdict == Verdict::Expression {
+    if pending.verdict == Uptake::Expression {
         finding.help("check that the expression still gives what upstream needs").severity = Severity::Note;
     }
     finding

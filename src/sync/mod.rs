@@ -11,7 +11,7 @@ pub use verify::Expectation;
 
 use foldhash::HashSet;
 
-use crate::diff::{Comparison, Mapper, ThreeWay, Verdict};
+use crate::diff::{Comparison, Mapper, ThreeWay, Uptake};
 use crate::edit::{Editor, Refusal, Source};
 use crate::finding::Finding;
 use crate::model::{Identity, Node};
@@ -51,11 +51,11 @@ impl<'a> Pass<'a> {
             // Items are moved once they have been edited, in the next pass.
             let waits = pending.difference.is_reordering()
                 && sorted.pending.iter().any(|other| {
-                    other.verdict == Verdict::Missed
+                    other.verdict == Uptake::Missed
                         && fields::lies_below(other, pending)
                         && !scope.spoiled.contains(&object.identity)
                 });
-            if pending.verdict != Verdict::Missed || waits {
+            if pending.verdict != Uptake::Missed || waits {
                 pass.left.push(upstream_change::of_field(pending));
                 continue;
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::format::Format;
+use super::format::TextFormat;
 use super::holes;
 use crate::catalog::{Api, KubeVersion, VersionSet};
 use crate::finding::{Finding, Findings, Rule, Severity};
@@ -110,7 +110,7 @@ impl<'f, 'o> Check<'f, 'o> {
     }
 
     /// An empty field passes, as if it were absent. An empty key or list item does not.
-    pub fn format(&mut self, node: Node<'_>, format: Format) {
+    pub fn format(&mut self, node: Node<'_>, format: TextFormat) {
         let is_unset = |text: &&str| text.is_empty() && node.key().is_some();
         let fault = match node.str() {
             Some(text) => Some(text).filter(|text| !is_unset(text)).and_then(format),

@@ -1,7 +1,7 @@
 //! Checks of one field that several kinds share.
 
 use super::check::Check;
-use super::format::Format;
+use super::format::TextFormat;
 use crate::model::Node;
 
 pub fn require_one_of(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '_>) {
@@ -15,13 +15,13 @@ pub fn optional_one_of(node: Node<'_>, choices: &[&str], check: &mut Check<'_, '
     }
 }
 
-pub fn require_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
+pub fn require_format(node: Node<'_>, format: TextFormat, check: &mut Check<'_, '_>) {
     if check.require(node) {
         check.format(node, format);
     }
 }
 
-pub fn optional_format(node: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
+pub fn optional_format(node: Node<'_>, format: TextFormat, check: &mut Check<'_, '_>) {
     if node.exists() {
         require_format(node, format, check);
     }

@@ -1,6 +1,6 @@
 //! The forms that Kubernetes wants of names. Each gives what is wrong with a text, or `None`.
 
-pub type Format = fn(&str) -> Option<String>;
+pub type TextFormat = fn(&str) -> Option<String>;
 
 const LABEL: &str = "must be lower-case letters, digits and '-', and start and end with a letter or digit";
 const SUBDOMAIN: &str =

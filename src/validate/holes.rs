@@ -1,6 +1,6 @@
 //! The faults that a value with holes has whatever fills them.
 
-use super::format::{self, Format};
+use super::format::{self, TextFormat};
 use crate::catalog::Type;
 use crate::model::{Node, pattern, variable};
 use crate::template::hole::{self, Piece};
@@ -46,7 +46,7 @@ pub fn may_have_type(node: Node<'_>, ty: Type) -> bool {
 }
 
 /// A name's characters and length are the only faults that can be told from a few fillings.
-pub fn name_fault(node: Node<'_>, format: Format) -> Option<String> {
+pub fn name_fault(node: Node<'_>, format: TextFormat) -> Option<String> {
     // Between them they mend an edge, a length, a wildcard and a key's prefix.
     const FILLINGS: [&str; 6] = ["a", "", "0", ".a", "/a", "a/"];
     let pieces = hole::pieces(pattern_of(node)?);

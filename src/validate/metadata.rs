@@ -1,7 +1,7 @@
 //! Names, labels, annotations, owners and finalizers.
 
 use super::check::Check;
-use super::format::{self, Format};
+use super::format::{self, TextFormat};
 use crate::model::{Crds, Node, Object};
 use crate::validate::MISSING_FIELD;
 
@@ -42,7 +42,7 @@ pub fn check_labels(labels: Node<'_>, check: &mut Check<'_, '_>) {
     }
 }
 
-fn name(metadata: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
+fn name(metadata: Node<'_>, format: TextFormat, check: &mut Check<'_, '_>) {
     let (name, prefix) = (metadata.get("name"), metadata.get("generateName"));
     check.format(name, format);
     if let Some(text) = prefix.str().filter(|text| !text.is_empty()) {
@@ -60,7 +60,7 @@ fn name(metadata: Node<'_>, format: Format, check: &mut Check<'_, '_>) {
     }
 }
 
-fn name_format(object: &Object, check: &Check<'_, '_>) -> Format {
+fn name_format(object: &Object, check: &Check<'_, '_>) -> TextFormat {
     match (object.api.map(|api| api.group), object.kind()) {
         (None, _) => format::dns_subdomain,
         (_, "Namespace") => format::dns_label,

@@ -6,7 +6,7 @@ use crate::finding::Severity::{self, Error, Warning};
 use crate::model::Node;
 use crate::text::{list, shorten};
 
-type Verdict = Option<(Severity, String)>;
+type Tightening = Option<(Severity, String)>;
 
 pub fn changed_type<'a>(was: Node<'a>, now: Node<'a>) -> Option<Harm<'a>> {
     let name = |schema: Node<'a>| match schema.get("x-kubernetes-int-or-string").is_true() {
@@ -23,7 +23,7 @@ pub fn changed_type<'a>(was: Node<'a>, now: Node<'a>) -> Option<Harm<'a>> {
 pub fn judge<'a>(was: Node<'a>, now: Node<'a>) -> Vec<Harm<'a>> {
     let mut harms = Vec::new();
     for (keyword, old, new) in crate::diff::join(was, now) {
-        let judge: fn(Node<'_>, Node<'_>) -> Verdict = match keyword {
+        let judge: fn(Node<'_>, Node<'_>) -> Tightening = match keyword {
             "required" => required,
             "enum" => allowed_values,
             "minimum" | "minLength" | "minItems" | "minProperties" => |old, new| bound(old, new, 1.0),
@@ -49,14 +49,14 @@ fn sibling<'a>(keyword: Node<'a>, name: &'a str) -> Node<'a> {
     keyword.parent().map_or(keyword, |schema| schema.get(name))
 }
 
-fn required(old: Node<'_>, new: Node<'_>) -> Verdict {
+fn required(old: Node<'_>, new: Node<'_>) -> Tightening {
     let is_filled = |name| !sibling(new, "properties").get(name).get("default").is_absent();
     let added: Vec<&str> =
         new.strings().filter(|name| !old.strings().any(|was| was == *name) && !is_filled(name)).collect();
     (!added.is_empty()).then(|| (Error, format!("now requires {}", list(&added, "and"))))
 }
 
-fn allowed_values(old: Node<'_>, new: Node<'_>) -> Verdict {
+fn allowed_values(old: Node<'_>, new: Node<'_>) -> Tightening {
     let kept: foldhash::HashSet<u64> = new.items().map(Node::fingerprint).collect();
     let lost: Vec<String> = old.items().filter(|value| !kept.contains(&value.fingerprint())).map(Node::show).collect();
     match (old.len(), new.len()) {
@@ -69,7 +69,7 @@ fn allowed_values(old: Node<'_>, new: Node<'_>) -> Verdict {
 }
 
 /// `direction` is 1 for a lower bound and -1 for an upper one.
-fn bound(old: Node<'_>, new: Node<'_>, direction: f64) -> Verdict {
+fn bound(old: Node<'_>, new: Node<'_>, direction: f64) -> Tightening {
     let limit = new.float()?;
     let is_count = !matches!(new.name(), "minimum" | "maximum");
     // A bound that only spells out the range of the field's format refuses nothing that a client could send.
@@ -83,18 +83,18 @@ fn bound(old: Node<'_>, new: Node<'_>, direction: f64) -> Verdict {
     is_tighter.then(|| (Error, format!("now has {} {limit}, and had {was}", new.name())))
 }
 
-fn exclusive(old: Node<'_>, new: Node<'_>) -> Verdict {
+fn exclusive(old: Node<'_>, new: Node<'_>) -> Tightening {
     let name = if new.name() == "exclusiveMinimum" { "minimum" } else { "maximum" };
     let limit = sibling(new, name).float().filter(|limit| sibling(old, name).float() == Some(*limit))?;
     new.is_true().then(|| (Error, format!("no longer takes {limit}, its {name}")))
 }
 
-fn multiple(old: Node<'_>, new: Node<'_>) -> Verdict {
+fn multiple(old: Node<'_>, new: Node<'_>) -> Tightening {
     let step = new.float()?;
     old.float().is_none_or(|was| was % step != 0.0).then(|| (Error, format!("must now be a multiple of {step}")))
 }
 
-fn pattern(old: Node<'_>, new: Node<'_>) -> Verdict {
+fn pattern(old: Node<'_>, new: Node<'_>) -> Tightening {
     let choices = sibling(old, "enum");
     match patterns::compare(old.text(), new.str()?) {
         Inclusion::TakesAll => None,
@@ -105,7 +105,7 @@ fn pattern(old: Node<'_>, new: Node<'_>) -> Verdict {
     }
 }
 
-fn format(_: Node<'_>, new: Node<'_>) -> Verdict {
+fn format(_: Node<'_>, new: Node<'_>) -> Tightening {
     const CHECKED: [&str; 13] = [
         "byte",
         "cidr",
@@ -124,7 +124,7 @@ fn format(_: Node<'_>, new: Node<'_>) -> Verdict {
     CHECKED.contains(&new.text()).then(|| (Error, format!("must now have the format {}", new.text())))
 }
 
-fn rules(old: Node<'_>, new: Node<'_>) -> Verdict {
+fn rules(old: Node<'_>, new: Node<'_>) -> Tightening {
     let text = |rule: Node<'_>| rule.get("rule").text().replace('"', "'").split_whitespace().collect::<String>();
     let (was, now): (Vec<String>, Vec<String>) = (old.items().map(text).collect(), new.items().map(text).collect());
     let added = new.items().find(|rule| !was.contains(&text(*rule)))?;
@@ -136,7 +136,7 @@ fn rules(old: Node<'_>, new: Node<'_>) -> Verdict {
     })
 }
 
-fn list_type(old: Node<'_>, new: Node<'_>) -> Verdict {
+fn list_type(old: Node<'_>, new: Node<'_>) -> Tightening {
     if new.name() == "x-kubernetes-list-map-keys" {
         return (old.exists() && new.exists()).then(|| (Warning, "has new list keys".to_owned()));
     }
@@ -144,7 +144,7 @@ fn list_type(old: Node<'_>, new: Node<'_>) -> Verdict {
     (was != now).then(|| (Warning, format!("changed list type from {was} to {now}")))
 }
 
-fn combinator(_: Node<'_>, new: Node<'_>) -> Verdict {
+fn combinator(_: Node<'_>, new: Node<'_>) -> Tightening {
     let spells_out_type = sibling(new, "x-kubernetes-int-or-string").is_true();
     (new.exists() && !spells_out_type).then(|| (Warning, format!("has a new or changed {}", new.name())))
 }

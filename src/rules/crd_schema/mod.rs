@@ -25,28 +25,28 @@ pub struct Harm<'a> {
 }
 
 /// A harm, and the field of the custom resource that it is done to.
-struct Located<'a> {
+struct FieldHarm<'a> {
     harm: Harm<'a>,
     field: Vec<&'a str>,
     is_pruning: bool,
 }
 
-struct Walk<'a> {
+struct SchemaComparison<'a> {
     prunes: bool,
     field: Vec<&'a str>,
-    found: Vec<Located<'a>>,
+    found: Vec<FieldHarm<'a>>,
 }
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some((before, after)) = Crd::of(update.before).zip(Crd::of(update.after)) else { return };
-    let mut walk = Walk { prunes: after.prunes(), field: Vec::new(), found: Vec::new() };
+    let mut walk = SchemaComparison { prunes: after.prunes(), field: Vec::new(), found: Vec::new() };
     for was in before.versions().into_iter().filter(|version| version.served != Some(false)) {
         if let Some(now) = after.version(was.name.text()).filter(|version| version.served != Some(false)) {
             walk.schema(was.schema, now.schema);
         }
     }
     // A regenerated CRD repeats one change wherever a type is embedded.
-    let mut causes = Vec::<Vec<Located<'_>>>::new();
+    let mut causes = Vec::<Vec<FieldHarm<'_>>>::new();
     let mut positions = HashMap::default();
     for located in walk.found {
         let names = located.field.iter().rev().filter(|name| **name != "[]").take(1 + usize::from(located.is_pruning));
@@ -58,8 +58,8 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     causes.iter().for_each(|places| report(places, findings));
 }
 
-fn report(places: &[Located<'_>], findings: &mut Findings<'_>) {
-    let name = |located: &Located<'_>| match located.field.join(".").replace(".[]", "[]") {
+fn report(places: &[FieldHarm<'_>], findings: &mut Findings<'_>) {
+    let name = |located: &FieldHarm<'_>| match located.field.join(".").replace(".[]", "[]") {
         name if name.is_empty() => "the object".to_owned(),
         name => name,
     };
@@ -82,7 +82,7 @@ fn report(places: &[Located<'_>], findings: &mut Findings<'_>) {
     finding.causes = places.iter().map(|located| object.path_of(located.harm.now)).collect();
 }
 
-impl<'a> Walk<'a> {
+impl<'a> SchemaComparison<'a> {
     fn schema(&mut self, was: Node<'a>, now: Node<'a>) {
         if !was.is_map() || !now.is_map() || was.is_identical(now) {
             return;
@@ -133,6 +133,6 @@ impl<'a> Walk<'a> {
     }
 
     fn add(&mut self, harm: Harm<'a>, is_pruning: bool) {
-        self.found.push(Located { harm, field: self.field.clone(), is_pruning });
+        self.found.push(FieldHarm { harm, field: self.field.clone(), is_pruning });
     }
 }

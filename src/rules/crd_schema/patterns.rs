@@ -19,12 +19,12 @@ pub enum Inclusion {
 }
 
 /// `None` once the pattern has matched, since what follows no longer matters.
-type State = Option<LazyStateID>;
+type DfaState = Option<LazyStateID>;
 
 struct Automaton(DFA, Cache);
 
 impl Automaton {
-    fn new(pattern: &str) -> Option<(Self, State)> {
+    fn new(pattern: &str) -> Option<(Self, DfaState)> {
         let dfa = DFA::builder()
             // Clearing the cache would invalidate the states in the queue, so a full one ends the search.
             .configure(DFA::config().match_kind(MatchKind::All).minimum_cache_clear_count(Some(0)))
@@ -37,12 +37,12 @@ impl Automaton {
         Some((Self(dfa, cache), Some(start)))
     }
 
-    fn next(&mut self, state: State, byte: u8) -> Option<State> {
+    fn next(&mut self, state: DfaState, byte: u8) -> Option<DfaState> {
         let Some(state) = state else { return Some(None) };
         self.0.next_state(&mut self.1, state, byte).ok().map(|next| (!next.is_match()).then_some(next))
     }
 
-    fn accepts(&mut self, state: State) -> Option<bool> {
+    fn accepts(&mut self, state: DfaState) -> Option<bool> {
         state.map_or(Some(true), |state| Some(self.0.next_eoi_state(&mut self.1, state).ok()?.is_match()))
     }
 }

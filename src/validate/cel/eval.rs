@@ -7,12 +7,12 @@ use super::parser::Expr;
 use super::schema::unescape;
 use super::value::{Budget, Entries, Evaluated, LACKING, Stop, Value, decide, error};
 
-pub struct Evaluator<'e> {
+pub struct CelEvaluator<'e> {
     pub scope: Vec<(&'e str, Value)>,
     pub budget: &'e mut Budget,
 }
 
-impl<'e> Evaluator<'e> {
+impl<'e> CelEvaluator<'e> {
     pub fn eval(&mut self, expr: &'e Expr) -> Evaluated {
         self.budget.spend(1)?;
         match expr {

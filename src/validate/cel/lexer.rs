@@ -3,7 +3,7 @@
 use super::value::Value;
 
 #[derive(Clone)]
-pub enum Token<'t> {
+pub enum CelToken<'t> {
     Word(&'t str),
     Symbol(&'static str),
     /// Without its sign, so it may be one more than the largest integer.
@@ -18,14 +18,14 @@ const SYMBOLS: [&str; 24] = [
 ];
 
 /// Each token with its text. The last is `End`.
-pub fn tokens(mut text: &str) -> Result<Vec<(Token<'_>, &str)>, String> {
+pub fn tokens(mut text: &str) -> Result<Vec<(CelToken<'_>, &str)>, String> {
     let mut tokens = Vec::new();
     loop {
         text = text.trim_ascii_start();
         if text.starts_with("//") {
             text = text.split_once('\n').map_or("", |(_, rest)| rest);
         } else if text.is_empty() {
-            tokens.push((Token::End, "end"));
+            tokens.push((CelToken::End, "end"));
             return Ok(tokens);
         } else {
             let (token, length) = token(text)?;
@@ -39,7 +39,7 @@ fn run(text: &str, start: usize, belongs: fn(&u8) -> bool) -> usize {
     start + text.bytes().skip(start).take_while(belongs).count()
 }
 
-fn token(text: &str) -> Result<(Token<'_>, usize), String> {
+fn token(text: &str) -> Result<(CelToken<'_>, usize), String> {
     if text.strip_prefix('.').unwrap_or(text).starts_with(|c: char| c.is_ascii_digit()) {
         return number(text).ok_or_else(|| "a number is out of range".to_owned());
     }
@@ -47,23 +47,23 @@ fn token(text: &str) -> Result<(Token<'_>, usize), String> {
     if rest.starts_with(['"', '\'']) && ["", "r", "b", "br"].iter().any(|prefix| word.eq_ignore_ascii_case(prefix)) {
         let (value, after) = quoted(rest, word.contains(['r', 'R']), word.contains(['b', 'B']))
             .ok_or("a string is not closed, or has an escape that CEL lacks")?;
-        return Ok((Token::Literal(value), text.len() - after.len()));
+        return Ok((CelToken::Literal(value), text.len() - after.len()));
     }
     let token = match word {
         "" => {
             let symbol = SYMBOLS.into_iter().find(|symbol| text.starts_with(symbol));
             let unexpected = || format!("unexpected {}", text.chars().next().unwrap_or_default());
-            return symbol.map(|symbol| (Token::Symbol(symbol), symbol.len())).ok_or_else(unexpected);
+            return symbol.map(|symbol| (CelToken::Symbol(symbol), symbol.len())).ok_or_else(unexpected);
         }
-        "true" | "false" => Token::Literal(Value::Bool(word == "true")),
-        "null" => Token::Literal(Value::Null),
-        "in" => Token::Symbol("in"),
-        _ => Token::Word(word),
+        "true" | "false" => CelToken::Literal(Value::Bool(word == "true")),
+        "null" => CelToken::Literal(Value::Null),
+        "in" => CelToken::Symbol("in"),
+        _ => CelToken::Word(word),
     };
     Ok((token, word.len()))
 }
 
-fn number(text: &str) -> Option<(Token<'_>, usize)> {
+fn number(text: &str) -> Option<(CelToken<'_>, usize)> {
     let (whole, end) = if text.starts_with("0x") {
         let end = run(text, 2, u8::is_ascii_hexdigit);
         (u64::from_str_radix(&text[2..end], 16).ok()?, end)
@@ -78,12 +78,12 @@ fn number(text: &str) -> Option<(Token<'_>, usize)> {
             end = digits_after(end, 1 + usize::from(exponent.starts_with(['+', '-'])));
         }
         if end > digits {
-            return Some((Token::Literal(Value::Double(text[..end].parse().ok()?)), end));
+            return Some((CelToken::Literal(Value::Double(text[..end].parse().ok()?)), end));
         }
         (text[..end].parse().ok()?, end)
     };
     let is_unsigned = text[end..].starts_with(['u', 'U']);
-    Some(if is_unsigned { (Token::Literal(Value::Uint(whole)), end + 1) } else { (Token::Integer(whole), end) })
+    Some(if is_unsigned { (CelToken::Literal(Value::Uint(whole)), end + 1) } else { (CelToken::Integer(whole), end) })
 }
 
 /// The literal that starts at a quote, and the text after it.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::lexer::{Token, tokens};
+use super::lexer::{CelToken, tokens};
 use super::value::Value;
 
 pub enum Expr {
@@ -59,11 +59,11 @@ pub fn parse(text: &str) -> Rc<Parse<Program>> {
 
 fn program(text: &str) -> Parse<Program> {
     let tokens = tokens(text).map_err(Unparsed::Syntax)?;
-    let mut parser = Parser { tokens, at: 0, depth: 0, bound: Vec::new(), uses_old_self: false };
+    let mut parser = CelParser { tokens, at: 0, depth: 0, bound: Vec::new(), uses_old_self: false };
     let expr = parser.expression()?;
     match parser.peek() {
-        Token::End if is_within(&expr, MAX_DEPTH) => Ok(Program { expr, uses_old_self: parser.uses_old_self }),
-        Token::End => Err(Unparsed::TooDeep),
+        CelToken::End if is_within(&expr, MAX_DEPTH) => Ok(Program { expr, uses_old_self: parser.uses_old_self }),
+        CelToken::End => Err(Unparsed::TooDeep),
         _ => Err(parser.unexpected()),
     }
 }
@@ -79,8 +79,8 @@ fn is_within(expr: &Expr, depth: usize) -> bool {
     }
 }
 
-struct Parser<'t> {
-    tokens: Vec<(Token<'t>, &'t str)>,
+struct CelParser<'t> {
+    tokens: Vec<(CelToken<'t>, &'t str)>,
     at: usize,
     depth: usize,
     /// Loop variables, which hide a namespace of the same name.
@@ -88,9 +88,9 @@ struct Parser<'t> {
     uses_old_self: bool,
 }
 
-impl<'t> Parser<'t> {
-    fn peek(&self) -> Token<'t> {
-        self.tokens.get(self.at).map_or(Token::End, |(token, _)| token.clone())
+impl<'t> CelParser<'t> {
+    fn peek(&self) -> CelToken<'t> {
+        self.tokens.get(self.at).map_or(CelToken::End, |(token, _)| token.clone())
     }
 
     fn unexpected(&self) -> Unparsed {
@@ -98,7 +98,7 @@ impl<'t> Parser<'t> {
     }
 
     fn take(&mut self, symbol: &str) -> bool {
-        let is_next = matches!(self.tokens.get(self.at), Some((Token::Symbol(next), _)) if *next == symbol);
+        let is_next = matches!(self.tokens.get(self.at), Some((CelToken::Symbol(next), _)) if *next == symbol);
         self.at += usize::from(is_next);
         is_next
     }
@@ -108,7 +108,7 @@ impl<'t> Parser<'t> {
     }
 
     fn word(&mut self) -> Parse<&'t str> {
-        let Token::Word(word) = self.peek() else { return Err(self.unexpected()) };
+        let CelToken::Word(word) = self.peek() else { return Err(self.unexpected()) };
         self.at += 1;
         Ok(word)
     }
@@ -133,7 +133,7 @@ impl<'t> Parser<'t> {
     fn binary(&mut self, least_level: usize) -> Parse {
         let depth = self.depth;
         let mut left = self.unary()?;
-        while let Token::Symbol(symbol) = self.peek()
+        while let CelToken::Symbol(symbol) = self.peek()
             && let Some(level) = (least_level..OPERATORS.len()).find(|level| OPERATORS[*level].contains(&symbol))
         {
             self.at += 1;
@@ -154,7 +154,7 @@ impl<'t> Parser<'t> {
     fn unary(&mut self) -> Parse {
         let depth = self.depth;
         let Some(symbol) = ["!", "-"].into_iter().find(|symbol| self.take(symbol)) else { return self.member() };
-        if let ("-", Token::Integer(number)) = (symbol, self.peek())
+        if let ("-", CelToken::Integer(number)) = (symbol, self.peek())
             && let Some(negative) = 0_i64.checked_sub_unsigned(number)
         {
             self.at += 1;
@@ -201,7 +201,7 @@ impl<'t> Parser<'t> {
             _ => 0,
         };
         while self.bound.len() < outer + most_variables
-            && let Some([(Token::Word(variable), _), (Token::Symbol(","), _), ..]) = self.tokens.get(self.at..)
+            && let Some([(CelToken::Word(variable), _), (CelToken::Symbol(","), _), ..]) = self.tokens.get(self.at..)
         {
             self.bound.push(variable);
             self.at += 2;
@@ -238,8 +238,8 @@ impl<'t> Parser<'t> {
 
     fn primary(&mut self) -> Parse {
         let literal = match self.peek() {
-            Token::Literal(value) => value,
-            Token::Integer(number) => Value::Int(number.try_into().map_err(|_| self.unexpected())?),
+            CelToken::Literal(value) => value,
+            CelToken::Integer(number) => Value::Int(number.try_into().map_err(|_| self.unexpected())?),
             _ if self.take("(") => return self.expression().and_then(|inner| self.expect(")").map(|()| inner)),
             _ if self.take("[") => return self.collection("]"),
             _ if self.take("{") => return self.collection("}"),

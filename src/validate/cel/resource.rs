@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::compile::field_path;
 use super::data::{effective, fields, value};
-use super::eval::Evaluator;
+use super::eval::CelEvaluator;
 use super::parser::{Unparsed, parse};
 use super::value::{Budget, Evaluated, Stop, Value};
 use super::{HOLE, RULES_KEY, TOO_COSTLY};
@@ -20,15 +20,15 @@ rule!(pub FAILED_TRANSITION_RULE = "failed-transition-rule", Error, needs: Needs
 
 /// The rules that run when the resource is created.
 pub fn check_resource(object: &Object, schema: Node<'_>, check: &mut Check<'_, '_>) {
-    Walk::new(object, schema, false, check.findings).visit(object.root(), None, schema, object.root());
+    RuleRun::new(object, schema, false, check.findings).visit(object.root(), None, schema, object.root());
 }
 
 /// The rules that use `oldSelf`.
 pub fn check_transition(before: &Object, after: &Object, schema: Node<'_>, findings: &mut Findings<'_>) {
-    Walk::new(after, schema, true, findings).visit(after.root(), Some(before.root()), schema, after.root());
+    RuleRun::new(after, schema, true, findings).visit(after.root(), Some(before.root()), schema, after.root());
 }
 
-struct Walk<'a, 'f, 'o> {
+struct RuleRun<'a, 'f, 'o> {
     object: &'a Object,
     root_schema: Node<'a>,
     is_update: bool,
@@ -38,7 +38,7 @@ struct Walk<'a, 'f, 'o> {
     findings: &'f mut Findings<'o>,
 }
 
-impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
+impl<'a, 'f, 'o> RuleRun<'a, 'f, 'o> {
     fn new(object: &'a Object, root_schema: Node<'a>, is_update: bool, findings: &'f mut Findings<'o>) -> Self {
         let mut owners = std::iter::successors(root_schema.parent(), |node| node.parent()).take(4);
         let ignores_status = owners.any(|owner| !owner.at("subresources.status").is_absent());
@@ -150,7 +150,7 @@ impl<'a, 'f, 'o> Walk<'a, 'f, 'o> {
     fn run(&mut self, text: &str, scope: &[(&'static str, Value)]) -> Evaluated {
         let parsed = parse(text);
         let Ok(program) = &*parsed else { return Err(Stop::Mistyped) };
-        Evaluator { scope: scope.to_vec(), budget: &mut self.budget }.eval(&program.expr)
+        CelEvaluator { scope: scope.to_vec(), budget: &mut self.budget }.eval(&program.expr)
     }
 
     /// `scope` is `None` when its values must not be quoted.

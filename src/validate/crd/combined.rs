@@ -4,7 +4,7 @@ use super::structure::check_keyword;
 use super::{is_set, refuse};
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::custom::Fields;
+use crate::validate::custom::IndexedMap;
 
 /// The schemas that are combined in one.
 fn parts(schema: Node<'_>) -> impl Iterator<Item = Node<'_>> {
@@ -63,7 +63,7 @@ fn declared(schema: Node<'_>, shape: Node<'_>, check: &mut Check<'_, '_>) {
         return refuse(schema, "must also be declared outside allOf, anyOf, oneOf and not", check);
     }
     check_complete(schema, shape, check);
-    let shapes = Fields::of(shape);
+    let shapes = IndexedMap::of(shape);
     for (name, property) in schema.get("properties").entries().filter(|(_, property)| property.is_map()) {
         declared(property, shapes.get(name), check);
     }

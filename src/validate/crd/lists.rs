@@ -4,7 +4,7 @@ use super::refuse;
 use crate::model::Node;
 use crate::validate::INVALID_CRD;
 use crate::validate::check::Check;
-use crate::validate::custom::Fields;
+use crate::validate::custom::IndexedMap;
 use crate::validate::fields::require_one_of;
 
 pub fn check(schema: Node<'_>, check: &mut Check<'_, '_>) {
@@ -59,7 +59,7 @@ fn map_items(items: Node<'_>, keys: Node<'_>, check: &mut Check<'_, '_>) {
     if differs(items.get("type"), "object") {
         return refuse(items.get("type"), "must be object for the items of a map list", check);
     }
-    let (fields, required) = (Fields::of(items), items.get("required"));
+    let (fields, required) = (IndexedMap::of(items), items.get("required"));
     let required_names: foldhash::HashSet<&str> = required.strings().collect();
     for (key, name) in keys.items().filter_map(|key| Some((key, key.str()?))) {
         let field = fields.get(name);

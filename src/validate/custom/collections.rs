@@ -1,20 +1,20 @@
 //! The keywords for mappings and lists, applied to what is left once the server has pruned and defaulted them.
 
-use super::fields::Fields;
+use super::fields::IndexedMap;
 use super::resource;
-use super::walk::{Fit, Walk, is_same, may_be_true};
+use super::walk::{Fit, SchemaWalk, is_same, may_be_true};
 use crate::model::Node;
 use crate::text::closest;
 use crate::validate::UNKNOWN_FIELD;
 use crate::validate::check::field_name;
 use crate::validate::schema::is_exempt;
 
-impl Walk<'_, '_, '_> {
+impl SchemaWalk<'_, '_, '_> {
     pub fn mapping(&mut self, map: Node<'_>, schema: Node<'_>, shape: Node<'_>) {
         let is_outer = is_same(schema, shape);
         let is_embedded = shape.get("x-kubernetes-embedded-resource").is_true();
         let is_resource = self.is_root(map) || may_be_true(shape.get("x-kubernetes-embedded-resource"));
-        let (written, schemas, shapes) = (Fields::new(map), Fields::of(schema), Fields::of(shape));
+        let (written, schemas, shapes) = (IndexedMap::new(map), IndexedMap::of(schema), IndexedMap::of(shape));
         let (other_schema, other_shape) = (schema.get("additionalProperties"), shape.get("additionalProperties"));
         let mut size = 0;
         for (name, entry) in map.entries() {
@@ -143,7 +143,7 @@ impl Walk<'_, '_, '_> {
 
     fn unique_keys(&mut self, list: Node<'_>, keys: Node<'_>, item_shape: Node<'_>) {
         let (Some(first), true) = (keys.strings().next(), keys.is_fully_known()) else { return };
-        let fields = Fields::of(item_shape);
+        let fields = IndexedMap::of(item_shape);
         let keyed = list.items().filter(|item| item.is_map()).filter_map(|item| {
             let values = keys.strings().map(|key| or(item.get(key), fields.get(key).get("default")));
             let prints: Option<Vec<u64>> = values.map(|value| value.is_known().then(|| value.fingerprint())).collect();

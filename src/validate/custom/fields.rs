@@ -5,12 +5,12 @@ use foldhash::HashMap;
 use crate::model::Node;
 
 /// A mapping, indexed when a search for each field would be slow.
-pub struct Fields<'a> {
+pub struct IndexedMap<'a> {
     pub node: Node<'a>,
     index: Option<HashMap<&'a str, Node<'a>>>,
 }
 
-impl<'a> Fields<'a> {
+impl<'a> IndexedMap<'a> {
     /// The `properties` of a schema.
     pub fn of(schema: Node<'a>) -> Self {
         Self::new(schema.get("properties"))

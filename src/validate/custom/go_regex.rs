@@ -3,13 +3,13 @@
 
 use std::fmt::Write;
 
-type Parsed<T> = Result<T, &'static str>;
+type Translation<T> = Result<T, &'static str>;
 
 const MOST_REPEATS: u32 = 1000;
 const POSIX_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
 /// The same expression in Rust's syntax, or why Go refuses it.
-pub fn translate(pattern: &str) -> Parsed<String> {
+pub fn translate(pattern: &str) -> Translation<String> {
     let mut reader = Reader { rest: pattern, out: String::new() };
     // Go limits the product of nested counts. These hold it for the last item, its group, and the groups around.
     let (mut item, mut group, mut outer) = (None::<u32>, 1, Vec::new());
@@ -54,7 +54,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn next(&mut self) -> Parsed<char> {
+    fn next(&mut self) -> Translation<char> {
         let next = self.rest.chars().next().ok_or("it ends inside a class or an escape")?;
         self.rest = &self.rest[next.len_utf8()..];
         Ok(next)
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a repetition, if one is next, and gives its largest count.
-    fn repeat(&mut self) -> Parsed<Option<u32>> {
+    fn repeat(&mut self) -> Translation<Option<u32>> {
         let start = self.rest;
         let mut count = 1;
         if !(self.eat("*") || self.eat("+") || self.eat("?")) {
@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads what follows a `(`, which may only set flags.
-    fn opens_group(&mut self) -> Parsed<bool> {
+    fn opens_group(&mut self) -> Translation<bool> {
         let mut flags = "";
         if ["?=", "?!", "?<=", "?<!"].iter().any(|start| self.rest.starts_with(start)) {
             return Err("Go has no look-ahead or look-behind");
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
-    fn atom(&mut self, first: char) -> Parsed<()> {
+    fn atom(&mut self, first: char) -> Translation<()> {
         match first {
             '^' | '$' | '.' => self.out.push(first),
             '[' => self.class()?,
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn class(&mut self) -> Parsed<()> {
+    fn class(&mut self) -> Translation<()> {
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out.push_str(opening);
         loop {
@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn class_member(&mut self) -> Parsed<()> {
+    fn class_member(&mut self) -> Translation<()> {
         let first = self.next()?;
         if first == '\\' && self.named_class()? {
             return Ok(());
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a class such as `\d` or `\pL`, if one follows the backslash.
-    fn named_class(&mut self) -> Parsed<bool> {
+    fn named_class(&mut self) -> Translation<bool> {
         if !self.rest.starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']) {
             return Ok(false);
         }
@@ -217,7 +217,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The character that starts with `first`, which may be an escape.
-    fn code(&mut self, first: char) -> Parsed<u32> {
+    fn code(&mut self, first: char) -> Translation<u32> {
         if first != '\\' {
             return Ok(first.into());
         }

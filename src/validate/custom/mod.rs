@@ -12,15 +12,15 @@ mod walk;
 
 use super::check::Check;
 use crate::model::{Crds, Node, Object};
-pub use fields::Fields;
-use walk::Walk;
+pub use fields::IndexedMap;
+use walk::SchemaWalk;
 
 pub fn check_object(object: &Object, crds: &Crds<'_>, check: &mut Check<'_, '_>) {
     let Some((crd, schema)) = crds.defining(object).zip(crds.schema_of(object)) else { return };
     let Some(version) = crd.version(object.identity.version()) else { return };
     let shared = crd.object.at("spec.subresources");
     let subresources = if shared.exists() { shared } else { version.node.get("subresources") };
-    let mut walk = Walk::new(object.root(), check);
+    let mut walk = SchemaWalk::new(object.root(), check);
     walk.prunes = crd.prunes();
     walk.drops_status = !subresources.get("status").is_absent();
     walk.value(object.root(), schema, schema);
@@ -30,7 +30,7 @@ pub fn check_object(object: &Object, crds: &Crds<'_>, check: &mut Check<'_, '_>)
 
 /// A schema's `default`, which the server judges as it is written, with no defaults applied inside it.
 pub fn check_default(default: Node<'_>, schema: Node<'_>, is_metadata: bool, check: &mut Check<'_, '_>) {
-    let mut walk = Walk::new(default, check);
+    let mut walk = SchemaWalk::new(default, check);
     walk.is_default = true;
     walk.prunes = !is_metadata;
     walk.value(default, schema, schema);

@@ -1,12 +1,12 @@
 //! What the server checks beyond the schema: embedded objects, and the fields of the scale subresource.
 
-use super::fields::Fields;
+use super::fields::IndexedMap;
 use crate::model::Node;
 use crate::validate::check::Check;
 use crate::validate::schema::{check_embedded_metadata, wrong_type};
 use crate::validate::{format, metadata};
 
-pub fn embedded(object: Node<'_>, fields: &Fields<'_>, check: &mut Check<'_, '_>) {
+pub fn embedded(object: Node<'_>, fields: &IndexedMap<'_>, check: &mut Check<'_, '_>) {
     for name in ["apiVersion", "kind"] {
         let field = object.get(name);
         if field.is_known() && field.str().is_none() {

@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::walk::Walk;
+use super::walk::SchemaWalk;
 use super::{formats, pattern};
 use crate::finding::Unchecked;
 use crate::model::Node;
 use crate::text::{count, shorten};
 
-impl Walk<'_, '_, '_> {
+impl SchemaWalk<'_, '_, '_> {
     pub fn string(&mut self, node: Node<'_>, schema: Node<'_>) {
         let text = node.text();
         self.size(node, text.chars().count(), "character", schema.get("minLength"), schema.get("maxLength"));

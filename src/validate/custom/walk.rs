@@ -11,7 +11,7 @@ use crate::validate::schema::wrong_type;
 use crate::validate::{INVALID_VALUE, holes};
 use crate::yaml::Kind;
 
-pub struct Walk<'w, 'f, 'o> {
+pub struct SchemaWalk<'w, 'f, 'o> {
     pub check: &'w mut Check<'f, 'o>,
     pub root: Node<'w>,
     pub prunes: bool,
@@ -28,7 +28,7 @@ pub enum Fit {
     Yes,
 }
 
-impl<'w, 'f, 'o> Walk<'w, 'f, 'o> {
+impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
     pub fn new(root: Node<'w>, check: &'w mut Check<'f, 'o>) -> Self {
         Self { check, root, prunes: true, drops_status: false, is_default: false, trial: None }
     }

@@ -67,8 +67,8 @@ fn bytes(value: Node<'_>) -> Option<Cow<'_, [u8]>> {
 }
 
 fn is_json_object(json: &[u8]) -> bool {
-    type Fields = std::collections::BTreeMap<String, serde::de::IgnoredAny>;
-    serde_json::from_str::<Option<Fields>>(&String::from_utf8_lossy(json)).is_ok()
+    type JsonObject = std::collections::BTreeMap<String, serde::de::IgnoredAny>;
+    serde_json::from_str::<Option<JsonObject>>(&String::from_utf8_lossy(json)).is_ok()
 }
 
 fn size(text: Node<'_>, binary: Node<'_>, check: &mut Check<'_, '_>) {

@@ -120,7 +120,7 @@ pub fn check_limit_range(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn amounts(limit: Node<'_>, check: &mut Check<'_, '_>) {
-    let name_format: format::Format = match limit.get("type").str() {
+    let name_format: format::TextFormat = match limit.get("type").str() {
         Some("Container" | "Pod") => container_resource,
         _ => |name| quota_resource(name).filter(|_| name != "storage"),
     };

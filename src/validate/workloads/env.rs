@@ -7,7 +7,7 @@ use crate::model::{Node, quantity};
 use crate::validate::DUPLICATE_ENTRY;
 use crate::validate::check::{Check, subject};
 use crate::validate::fields::require_format;
-use crate::validate::format::{self, Format};
+use crate::validate::format::{self, TextFormat};
 
 const SOURCES: [&str; 5] = ["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef", "fileKeyRef"];
 const POD_FIELDS: [&str; 10] = [
@@ -24,7 +24,7 @@ const POD_FIELDS: [&str; 10] = [
 ];
 
 pub fn check(container: Node<'_>, check: &mut Check<'_, '_>) {
-    let name_format: Format = if check.before(32) { strict_name } else { relaxed_name };
+    let name_format: TextFormat = if check.before(32) { strict_name } else { relaxed_name };
     let mut seen = HashMap::default();
     for variable in container.get("env").items() {
         let name = variable.get("name");

@@ -73,7 +73,7 @@ fn dns(spec: Node<'_>, check: &mut Check<'_, '_>) {
         at_most(list, most, check);
     }
     servers.items().for_each(|server| require_format(server, format::ip, check));
-    let form: format::Format =
+    let form: format::TextFormat =
         if check.before(33) { |name| format::dns_subdomain(name.strip_suffix('.').unwrap_or(name)) } else { search };
     searches.items().for_each(|name| require_format(name, form, check));
     for option in config.get("options").items() {
