@@ -4,7 +4,7 @@
   language: rust
   entry: &entry kcheck check --staged --quiet
   # Markdown is here for component specs.
-  files: &files (?i)(\.(ya?ml|json|j2|jinja2?|tpl|tmpl|gotmpl|md)|(^|/)(Kustomization|kcheck\.toml))$
+  files: &files (?i)(\.(j2|jinja2?|tpl|tmpl|gotmpl|md)|\.(ya?ml|json)(\.(in|template|envsubst))?|(^|/)(Kustomization|kcheck\.toml))$
   require_serial: true
   stages: &stages [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: 3.2.0

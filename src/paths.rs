@@ -1,6 +1,7 @@
 //! Spelling and comparing paths, without touching the disk.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 
 /// Without `.`, and with `..` only at the start.
 pub fn tidy(path: &Path) -> PathBuf {
@@ -17,19 +18,30 @@ pub fn tidy(path: &Path) -> PathBuf {
 
 /// A path as reports give it, with forward slashes on every system.
 pub fn display_name(path: &Path) -> String {
-    let name = tidy(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let name = with_slashes(&tidy(path));
     if name.is_empty() { ".".to_owned() } else { name }
 }
 
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+static HERE: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+
 /// One spelling for each place, without following links.
 pub fn absolute(path: impl AsRef<Path>) -> PathBuf {
-    tidy(&std::env::current_dir().unwrap_or_default().join(path))
+    tidy(&HERE.join(path))
 }
 
 /// The way from one absolute path to another.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
+}
+
+/// The shortest way to a path from the current folder.
+pub fn from_here(path: &Path) -> PathBuf {
+    Some(relative(&HERE, &absolute(path))).filter(|way| way.components().next().is_some()).unwrap_or(".".into())
 }
 
 /// As an argument that no program takes for an option.

@@ -10,7 +10,6 @@ use serde::Deserialize;
 
 use crate::catalog::VersionSet;
 use crate::template::Vars;
-use crate::text::File;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -29,14 +28,10 @@ pub struct Settings {
     /// For each run of another program.
     pub timeout: Duration,
     pub excludes: Option<Excludes>,
-    /// Read only the plain files of a tree.
-    pub skips_builds: bool,
+    /// The custom APIs that the cluster serves, as a chart asks for them: `group/version` and `group/version/Kind`.
+    pub custom_apis: Vec<String>,
     pub mapping: Mapping,
-    pub overlay: Overlay,
 }
-
-/// By name, files to read in place of those on disk.
-pub type Overlay = BTreeMap<String, Arc<File>>;
 
 impl Default for Settings {
     fn default() -> Self {
@@ -51,9 +46,8 @@ impl Default for Settings {
             kustomize_args: Vec::new(),
             timeout: Duration::from_secs(60),
             excludes: None,
-            skips_builds: false,
+            custom_apis: Vec::new(),
             mapping: Mapping::default(),
-            overlay: Overlay::new(),
         }
     }
 }

@@ -2,18 +2,19 @@
 
 mod args;
 mod explain;
+mod flags;
 mod manual;
 mod output;
-mod plan;
 mod progress;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::engine::{self, Job, Selection};
+use crate::engine::{self, Flags, Job, Plan, Selection, Setup, Workspace};
 use crate::failure::{Failure, Result};
-use crate::policy::{CONFIG_NAME, Config};
+use crate::files::View;
+use crate::policy::CONFIG_NAME;
 use crate::report::{self, Format};
 use crate::spec::{self, Form};
 use args::{Cli, Command, SpecCommand};
@@ -31,10 +32,12 @@ pub fn run() -> ExitCode {
         );
         std::process::exit(2);
     }));
+    let view = cli.flags().work_tree();
     let done = match rayon::ThreadPoolBuilder::new().num_threads(threads()).stack_size(STACK_BYTES).build() {
-        Ok(pool) => pool.install(|| execute(&cli)),
+        Ok(pool) => pool.install(|| execute(&cli, &view)),
         Err(error) => Err(Failure::new(format!("cannot start threads: {error}"))),
     };
+    view.remove_copies();
     done.unwrap_or_else(|failure| output::fail(&failure))
 }
 
@@ -50,72 +53,87 @@ fn threads() -> usize {
     }
 }
 
-fn execute(cli: &Cli) -> Result<ExitCode> {
-    let is_json = cli.output.main_format() == Format::Json;
-    let report = |jobs: &dyn Fn(&Config) -> Result<Vec<Job>>| {
-        let config = cli.config(None)?;
-        cli.output.report(engine::run(&cli.plan(jobs(&config)?, &config)?, &config)?, &config)
+fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
+    let (flags, output) = (cli.flags(), &cli.output);
+    let setup = || Setup::read(flags.clone(), view.clone());
+    let check = |(plan, setup): (Plan, Setup)| output.report(read(plan)?.check()?, &setup);
+    let check_jobs = |jobs: &dyn Fn(&Setup) -> Result<Vec<Job>>| {
+        let setup = setup()?;
+        check((setup.plan(jobs(&setup)?, None)?, setup))
     };
-    let job_of = |paths: &[String], config: &Config| -> Result<Job> {
-        let mut job = Job::of_paths(paths.to_vec(), config)?;
-        cli.input.apply_to(&mut job).map(|()| job)
-    };
+    let job_of = |setup: &Setup, paths: &[String]| setup.manifests(paths.to_vec()).map(Job::new);
     match &cli.command {
         Command::Lint { paths, spec } => {
-            report(&|config| Ok(vec![Job { specs: spec.clone(), ..Job::of_paths(paths.clone(), config)? }]))
+            check_jobs(&|setup| Ok(vec![Job { specs: spec.clone(), ..job_of(setup, paths)? }]))
         }
-        Command::Compare { sides, spec } => report(&|config| {
+        Command::Compare { sides, spec } => check_jobs(&|setup| {
             Ok(sides
-                .jobs(config)?
+                .jobs(setup)?
                 .into_iter()
                 .map(|job| Job { specs: [&job.specs[..], spec].concat(), ..job })
                 .collect())
         }),
-        Command::Spec(SpecCommand::Check { spec, paths }) => report(&|config| {
-            Ok(vec![Job { specs: vec![spec.clone()], skips_rules: true, ..Job::of_paths(paths.clone(), config)? }])
-        }),
+        Command::Spec(SpecCommand::Check { spec, paths }) => {
+            check_jobs(&|setup| Ok(vec![Job { specs: vec![spec.clone()], skips_rules: true, ..job_of(setup, paths)? }]))
+        }
         Command::Spec(SpecCommand::Init { paths, markdown, name }) => {
-            let loaded = engine::load(paths, &job_of(paths, &cli.config(None)?)?.settings)?;
-            let is_page = cli.output.output.as_ref().is_some_and(|path| path.extension() == Some("md".as_ref()));
+            let setup = setup()?;
+            let loaded = setup.manifests(paths.clone())?.load_whole()?;
+            let is_page = output.output.as_ref().is_some_and(|path| path.extension() == Some("md".as_ref()));
             let form = if *markdown || is_page { Form::Markdown } else { Form::Yaml };
-            cli.output.write(spec::write(&loaded.bundle, form, name.as_deref())?)?;
+            output.spare_inputs(&setup)?.write(spec::write(&loaded.bundle, form, name.as_deref())?)?;
             Ok(output::problems(&loaded.findings))
         }
-        Command::Check { files, staged } => {
-            let (plan, config) = cli.plan_check(files, *staged)?;
-            cli.output.report(engine::run(&plan, &config)?, &config)
+        Command::Check { files, staged } if output.write_baseline.is_some() && (*staged || !files.is_empty()) => {
+            let failure = Failure::new("a baseline of some files would drop the findings of the others");
+            Err(failure.help("run `kcheck check --write-baseline FILE` with no files and without --staged"))
+        }
+        Command::Check { files, staged: true } => check(engine::of_commit(flags.clone(), view, files)?),
+        Command::Check { files, .. } if !files.is_empty() => check(engine::of_files(flags.clone(), view, files)?),
+        Command::Check { .. } => {
+            let setup = setup()?;
+            let top = setup.config.path(".");
+            check((setup.plan(setup.everything(&top)?, Some(&top))?, setup))
         }
         Command::Sync { sides, write } => {
-            let config = cli.config(None)?;
-            cli.output.report(engine::sync(&cli.plan(sides.jobs(&config)?, &config)?)?.finish(*write)?, &config)
+            let setup = setup()?;
+            let revised = engine::sync(read(setup.plan(sides.jobs(&setup)?, None)?)?)?;
+            output.spare_inputs(&setup)?.report(revised.finish(*write, view)?, &setup)
         }
         Command::Fix { paths, write } => {
-            let config = cli.config(None)?;
-            let jobs = if paths.is_empty() {
-                engine::Plan::everything(&config)?
-            } else {
-                vec![Job::of_paths(paths.clone(), &config)?]
-            };
-            cli.output.report(engine::fix(&cli.plan(jobs, &config)?, &config)?.finish(*write)?, &config)
+            let setup = setup()?;
+            let top = setup.config.path(".");
+            let mut jobs = if paths.is_empty() { setup.everything(&top)? } else { vec![job_of(&setup, paths)?] };
+            jobs.iter_mut().for_each(|job| (job.upstream, job.base) = (None, None));
+            let revised = engine::fix(read(setup.plan(jobs, paths.is_empty().then_some(&top))?)?)?;
+            output.spare_inputs(&setup)?.report(revised.finish(*write, view)?, &setup)
         }
         Command::Init => {
-            let text = engine::init(&job_of(&[], &Config::default())?.settings)?;
-            cli.output.write(format!("Wrote {CONFIG_NAME}:\n\n{text}\nRun `kcheck check` next.\n"))
+            let setup = Setup::read(Flags { no_config: true, ..flags.clone() }, view.clone())?;
+            let text = engine::init(&setup.manifests(vec![".".to_owned()])?)?;
+            output.spare_inputs(&setup)?.write(format!("Wrote {CONFIG_NAME}:\n\n{text}\nRun `kcheck check` next.\n"))
         }
         Command::Accept { sides, reason, object, path, prune } => {
-            let config = cli.config(None)?;
+            let setup = setup()?;
             let selection = Selection { reason: reason.as_deref(), objects: object, paths: path, prune: *prune };
-            let plan = cli.plan(sides.jobs(&config)?, &config)?;
-            cli.output.say(&engine::accept(&plan, &cli.ledger(&config), &selection)?)
+            let workspace = read(setup.plan(sides.jobs(&setup)?, None)?)?;
+            output.spare_inputs(&setup)?.say(&engine::accept(workspace, &setup.view, &setup.ledger_path(), &selection)?)
         }
         Command::Show { paths } => {
-            let loaded = engine::load(paths, &job_of(paths, &cli.config(None)?)?.settings)?;
+            let setup = setup()?;
+            let loaded = setup.manifests(paths.clone())?.load_whole()?;
+            let is_json = output.main_format() == Format::Json;
             let render = if is_json { report::objects_as_json } else { report::objects_as_yaml };
-            cli.output.write(render(&loaded.bundle))?;
+            output.spare_inputs(&setup)?.write(render(&loaded.bundle))?;
             Ok(output::problems(&loaded.findings))
         }
-        Command::Completions { shell } => cli.output.write(manual::completions(*shell)),
-        Command::Man => cli.output.write(manual::man_page()?),
-        Command::Explain { rule } => cli.output.write(explain::text(rule.as_deref(), cli.output.main_format())?),
+        Command::Completions { shell } => output.write(manual::completions(*shell)),
+        Command::Man => output.write(manual::man_page()?),
+        Command::Explain { rule } => output.write(explain::text(rule.as_deref(), output.main_format())?),
     }
+}
+
+/// Freeing its objects just before the program ends would only cost time.
+fn read(plan: Plan) -> Result<&'static Workspace> {
+    Ok(Box::leak(Box::new(Workspace::read(plan)?)))
 }

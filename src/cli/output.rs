@@ -1,15 +1,17 @@
 //! Where a report goes, and the exit code that follows from it.
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::ColorChoice;
 
 use super::args::Output;
+use crate::engine::Setup;
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity};
 use crate::outcome::Outcome;
-use crate::policy::{Config, FailOn};
+use crate::policy::{Baseline, FailOn};
 use crate::report::{self, Format, Options, Paint};
 use crate::text::{atomic, printable};
 
@@ -19,10 +21,28 @@ impl Output {
         self.format.iter().rfind(|target| target.file.is_none()).map_or(Format::Human, |target| target.format)
     }
 
-    pub fn report(&self, outcome: Outcome, config: &Config) -> Result<ExitCode> {
+    /// Refuses to write over a file that the run has read.
+    pub fn spare_inputs(&self, setup: &Setup) -> Result<&Self> {
+        let reports = self.format.iter().filter_map(|target| target.file.as_deref()).chain(self.output.as_deref());
+        match reports.chain(self.write_baseline.as_deref().map(Path::new)).find(|path| setup.view.is_input(path)) {
+            Some(path) => Err(Failure::new(format!("{} is an input, and would be overwritten", path.display()))
+                .help("write to another file")),
+            None => Ok(self),
+        }
+    }
+
+    pub fn report(&self, outcome: Outcome, setup: &Setup) -> Result<ExitCode> {
+        self.spare_inputs(setup)?;
         // Freeing it just before the program ends would only cost time.
         let outcome = Box::leak(Box::new(outcome.finish()));
-        let fail_on = if self.fail_on.is_empty() { &config.fail_on } else { &self.fail_on };
+        self.write_baseline.iter().try_for_each(|path| Baseline::record(path, outcome))?;
+        let failures = outcome.findings.iter().filter(|it| it.rule.is_failure && it.severity == Severity::Error);
+        let is_incomplete = failures.clone().next().is_some();
+        // Whoever reads the log must learn why the exit code is 2.
+        if self.output.is_some() || !matches!(self.main_format(), Format::Human | Format::Short) {
+            failures.for_each(|failure| aside(&format!("error: {}", failure.message)));
+        }
+        let fail_on = if self.fail_on.is_empty() { &setup.config.fail_on } else { &self.fail_on };
         let least = if fail_on.contains(&FailOn::Warning) { Severity::Warning } else { Severity::Error };
         let fails_on_drift = fail_on.contains(&FailOn::Drift);
         let fails = outcome.findings.iter().any(|finding| finding.severity >= least)
@@ -50,7 +70,7 @@ impl Output {
         } else {
             report::render(outcome, self.main_format(), options)
         })?;
-        Ok(ExitCode::from(u8::from(fails && self.write_baseline.is_none())))
+        Ok(ExitCode::from(if is_incomplete { 2 } else { u8::from(fails && self.write_baseline.is_none()) }))
     }
 
     fn is_terminal(&self) -> bool {

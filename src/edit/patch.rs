@@ -8,10 +8,9 @@ use similar::{ChangeTag, TextDiff};
 
 use super::editor::Splice;
 use crate::failure::{Failure, Result};
+use crate::files::View;
 use crate::paths;
 use crate::redact::Redacted;
-use crate::settings::Overlay;
-use crate::source::{self};
 use crate::text::{Encoding, File, atomic};
 
 /// By name, each file as it was read and as it is to be.
@@ -53,8 +52,8 @@ impl Revision {
     }
 
     /// For reading the files as they would be.
-    pub fn overlay(&self) -> Overlay {
-        self.0.iter().map(|(name, (_, new))| (name.clone(), Arc::clone(new))).collect()
+    pub fn texts(&self) -> impl Iterator<Item = Arc<File>> {
+        self.0.values().map(|(_, new)| Arc::clone(new))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &str> {
@@ -62,11 +61,11 @@ impl Revision {
     }
 
     /// Writes all of the files or none. One that has changed since it was read is not overwritten.
-    pub fn write(&self) -> Result<()> {
+    pub fn write(&self, work_tree: &View) -> Result<()> {
         let mut files = Vec::new();
         for (name, (old, new)) in &self.0 {
             let path = PathBuf::from(name);
-            if source::read_text(&path, name)?.text != old.text {
+            if work_tree.text(&path)?.text != old.text {
                 return Err(Failure::new(format!("{name} changed while kcheck was running")).help("run it again"));
             }
             files.push((path, new.encoding.encode(&new.text)));

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::Plan;
+use super::workspace::Workspace;
 use crate::failure::{Failure, Result};
-use crate::finding::{Causes, Drift};
+use crate::files::View;
+use crate::finding::{Causes, Drift, Needs};
 use crate::policy::{Amendment, Ledger, Review, glob_matches};
+use crate::read::Loaded;
 use crate::text::{atomic, count};
 
 pub struct Selection<'a> {
@@ -34,28 +36,31 @@ impl Selection<'_> {
 }
 
 /// Gives what to tell the user.
-pub fn accept(plan: &Plan, path: &str, selection: &Selection<'_>) -> Result<String> {
-    let existing = Plan::read_ledger(path)?;
+pub fn accept(workspace: &Workspace, view: &View, path: &str, selection: &Selection<'_>) -> Result<String> {
+    for (_, sides) in workspace.jobs() {
+        let advise = |failure: Failure| failure.help("mend it first, or its object would be recorded as removed");
+        [&sides.ours].into_iter().chain(&sides.upstream).try_for_each(Loaded::require_all_read).map_err(advise)?;
+    }
+    let existing = Ledger::read(view, path)?;
     let is_new = existing.is_none();
     let ledger = existing.unwrap_or_else(|| Ledger::empty(path));
-    let mut review = Review::new(&ledger);
-    let mut amendment = Amendment::new(&review);
+    let mut review = Review::new(&ledger, workspace.plan.policy.has_every_pair);
+    let mut amendment = Amendment::new(&ledger);
     let (mut said, mut selected) = (String::new(), 0);
-    for job in &plan.jobs {
-        let sides = job.read()?;
-        let mut outcome = job.check(sides)?;
-        if let Some(unread) = outcome.findings.iter().find(|finding| finding.rule == crate::load::SYNTAX_ERROR) {
-            let failure = Failure::new(format!("{}: {}", unread.place, unread.message));
-            return Err(failure.help("mend it first, or its object would be recorded as removed"));
-        }
-        outcome = outcome.finish();
-        let outdated = review.mark(&mut outcome.drift, job.name.as_deref(), plan.has_every_pair);
-        let regressions = Causes::of(&outcome.findings);
-        for (drift, outdated) in outcome.drift.iter().zip(outdated).filter(|(drift, _)| selection.includes(drift)) {
+    for job in workspace.checked()? {
+        review.note_compared(&job);
+        let mut outcome = job.outcome.finish();
+        let standings = review.mark(&mut outcome.drift, job.pair);
+        outcome.findings.retain(|finding| finding.rule.needs == Needs::Before);
+        let (regressions, recent) = (Causes::of(&outcome.findings), Causes::of(&job.regressions));
+        for (drift, standing) in outcome.drift.iter().zip(standings).filter(|(drift, _)| selection.includes(drift)) {
             selected += 1;
-            if let (Some(reason), false) = (selection.reason, drift.accepted) {
-                amendment.accept(drift, outdated, job.name.as_deref(), reason);
-                if regressions.include(drift) {
+            // A glob that covers a regression does not accept it, so it gets an entry of its own.
+            let is_regression = regressions.include(drift) || recent.include(drift);
+            let is_open = !drift.accepted || is_regression && !standing.is_exact;
+            if let Some(reason) = selection.reason.filter(|_| is_open) {
+                amendment.accept(drift, standing.outdated, job.pair, reason);
+                if is_regression {
                     said += &format!("Accepted a regression: {} {}\n", drift.object, drift.path);
                 }
             }

@@ -1,16 +1,22 @@
 //! The drift from upstream, and the regressions in it.
 
-use super::job::Sides;
+use super::sides::Sides;
 use crate::diff::{self, Comparison, History};
 use crate::finding::{Causes, Finding};
-use crate::model::Crds;
+use crate::model::{Bundle, Crds};
 use crate::outcome::{Outcome, Tally};
+use crate::read::Loaded;
 use crate::rules::{self, Inputs, upstream_change};
-use crate::source::Loaded;
 
-pub fn check(sides: &Sides, inputs: &Inputs<'_>) -> Outcome {
+pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome {
     let Some(upstream) = &sides.upstream else { return Outcome::default() };
-    let crds = Crds::new(&[&sides.ours.bundle, &upstream.bundle, &sides.crds]);
+    // Upstream is not linted, but a document of its that could not be read was not compared either.
+    let unread: Vec<Finding> = [upstream].into_iter().chain(&sides.base).flat_map(Loaded::unread).cloned().collect();
+    // Every object of a build that failed would be taken for one that is gone.
+    if [upstream, &sides.ours].into_iter().chain(&sides.base).any(|side| side.failed_builds().next().is_some()) {
+        return Outcome { findings: unread, ..Outcome::default() };
+    }
+    let crds = Crds::new(&[&sides.ours.bundle, &upstream.bundle, named_crds]);
     let context = diff::Context::new(&upstream.bundle, &sides.ours.bundle, &crds, inputs.settings);
     let history =
         sides.base.as_ref().map(|base| History::new(&base.bundle, &upstream.bundle, &sides.ours.bundle, &context));
@@ -29,14 +35,9 @@ pub fn check(sides: &Sides, inputs: &Inputs<'_>) -> Outcome {
             upstream_change::check(&history.sort(&comparison)).into_iter().filter(|finding| !is_reported(finding)),
         );
     }
-    findings.extend([upstream].into_iter().chain(&sides.base).flat_map(unread));
+    findings.extend(unread);
     let skipped = upstream.bundle.skipped.clone();
     Outcome { findings, skipped, drift: comparison.drift(), tally: Some(tally(&comparison)), ..Outcome::default() }
-}
-
-/// Upstream is not linted, but a document of its that could not be read was not compared either.
-pub fn unread(side: &Loaded) -> impl Iterator<Item = Finding> {
-    side.findings.iter().filter(|finding| finding.rule == crate::load::SYNTAX_ERROR).cloned()
 }
 
 fn tally(comparison: &Comparison<'_>) -> Tally {

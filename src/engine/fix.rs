@@ -5,46 +5,35 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::job::Sides;
+use super::plan::Job;
 use super::revise::{self, Revised};
-use super::{Job, Plan, lint, run, since};
+use super::sides::Sides;
+use super::workspace::Workspace;
+use super::{lint, since};
 use crate::edit::{Refusal, Revision, Variables};
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Remedy, Severity};
 use crate::fix::{Changes, Obstacle, Planner, Script};
-use crate::model::{Bundle, Crds, Family, Object};
+use crate::model::{Bundle, Family, Object};
 use crate::outcome::Outcome;
-use crate::policy::Config;
-use crate::policy::suppression::Suppressions;
+use crate::policy::Checked;
+use crate::read::Loaded;
 use crate::rules::Inputs;
-use crate::source::Loaded;
 
 /// An object takes one kind of remedy in a pass, and a spoiled pass is planned again.
 const MOST_PASSES: usize = 16;
 const UNPROVEN: Refusal = Refusal("the edited text did not read back as planned");
 
-pub fn fix(plan: &Plan, config: &Config) -> Result<Revised> {
-    let mut all = Revised::default();
-    let mut seen = HashSet::default();
-    for job in plan.jobs.iter().filter(|job| seen.insert(&job.ours)) {
-        revise::require_editable(job)?;
-        let sides = Job { upstream: None, base: None, ..job.clone() }.read()?;
-        let earlier = since::load(job, &mut all.outcome)?;
-        all.extend(Mender { job, config, sides, earlier }.run()?)?;
+pub fn fix(workspace: &Workspace) -> Result<Revised> {
+    let (mut all, mut checked) = (Revised::default(), Vec::new());
+    for (job, sides) in workspace.jobs() {
+        job.require_editable()?;
+        let mut revised = Mender { job, workspace, sides }.run()?;
+        all.revision.extend(std::mem::take(&mut revised.revision))?;
+        all.changes += revised.changes;
+        checked.push(Checked::new(revised.outcome, &sides.ours));
     }
-    Ok(Revised { outcome: run::apply_baseline(all.outcome, plan)?, ..all })
-}
-
-/// Says of each finding whether `fix` would mend it.
-pub fn mark_fixable(job: &Job, ours: &Bundle, findings: &mut [Finding]) {
-    if findings.iter().all(|finding| finding.remedy.is_none()) || revise::require_editable(job).is_err() {
-        return;
-    }
-    let owns_file = |name: &str| revise::owns(job, name);
-    let mut planner = Planner::new(ours, &owns_file);
-    for finding in findings {
-        finding.fixable = planner.plan(finding).is_some_and(|fix| fix.is_ok());
-    }
+    Ok(Revised { outcome: workspace.plan.policy.apply(checked), ..all })
 }
 
 /// What an edit cannot change about an object: where it comes from, and which of its kind it is there.
@@ -67,11 +56,18 @@ fn slots(bundle: &Bundle) -> Vec<Slot> {
 }
 
 /// Our side at one stage of the edits.
-struct State {
-    ours: &'static Loaded,
+struct State<'a> {
+    original: &'a Loaded,
+    edited: Option<Loaded>,
     revision: Revision,
     findings: Vec<Finding>,
     slots: Vec<Slot>,
+}
+
+impl State<'_> {
+    fn ours(&self) -> &Loaded {
+        self.edited.as_ref().unwrap_or(self.original)
+    }
 }
 
 /// The fixes of one rank for one family.
@@ -84,23 +80,22 @@ struct Step<'a> {
 
 struct Mender<'a> {
     job: &'a Job,
-    config: &'a Config,
-    sides: &'static Sides,
-    earlier: Option<Loaded>,
+    workspace: &'a Workspace,
+    sides: &'a Sides,
 }
 
-impl Mender<'_> {
+impl<'a> Mender<'a> {
     fn run(&self) -> Result<Revised> {
-        let mut state = self.state(&self.sides.ours, Revision::default());
+        let mut state = self.state(None, Revision::default());
         let (originals, mut changes) = (state.findings.clone(), 0);
         let mut spoiled = HashMap::<(Slot, u8), Obstacle>::default();
-        let owns_file = |name: &str| revise::owns(self.job, name);
+        let owns_file = |name: &str| self.job.owns(name);
         for _ in 0..MOST_PASSES {
-            let mut planner = Planner::new(&state.ours.bundle, &owns_file);
+            let mut planner = Planner::new(&state.ours().bundle, &owns_file);
             let (steps, left) = plan(&state, &mut planner, &spoiled);
             if steps.is_empty() {
                 let findings = revise::at_original_places(left, &originals);
-                let outcome = Outcome { findings, ..lint::reading(state.ours) };
+                let outcome = Outcome { findings, ..lint::reading(state.ours()) };
                 return Ok(Revised { outcome, revision: state.revision, changes });
             }
             let mut faults = match self.attempt(&state, &planner, &steps) {
@@ -125,25 +120,25 @@ impl Mender<'_> {
         Err(Failure::new("the edits did not settle, so nothing was changed").help("`kcheck lint` lists what to mend"))
     }
 
-    fn state(&self, ours: &'static Loaded, revision: Revision) -> State {
-        let crds = Crds::new(&[&ours.bundle, &self.sides.crds]);
-        let inputs = Inputs::new(&ours.bundle, &crds, &self.job.settings);
+    fn state(&self, edited: Option<Loaded>, revision: Revision) -> State<'a> {
+        let ours = edited.as_ref().unwrap_or(&self.sides.ours);
+        let crds = self.workspace.definitions.for_bundle(&ours.bundle);
+        let inputs = Inputs::new(&ours.bundle, &crds, &self.job.ours.settings);
         let mut outcome = lint::check(ours, &inputs);
-        self.earlier.iter().for_each(|earlier| since::add_regressions(earlier, &inputs, &mut outcome));
-        let mut suppressions = Suppressions::default();
-        ours.commented.iter().for_each(|file| suppressions.read(file));
-        suppressions.apply(&mut outcome.findings);
-        run::set_levels(&mut outcome.findings, self.config);
-        State { ours, revision, findings: outcome.findings, slots: slots(&ours.bundle) }
+        let regressions = since::regressions(self.job, self.sides, &inputs, &mut outcome);
+        let checked = Checked { regressions, ..Checked::new(outcome, ours) };
+        let findings = self.workspace.plan.policy.apply_without_baseline(vec![checked]).findings;
+        let slots = slots(&ours.bundle);
+        State { original: &self.sides.ours, edited, revision, findings, slots }
     }
 
     /// The state after these steps, or the families whose steps went wrong. With none named, something else did.
     fn attempt(
         &self,
-        state: &State,
+        state: &State<'_>,
         planner: &Planner<'_>,
         steps: &[Step<'_>],
-    ) -> std::result::Result<State, HashMap<usize, Obstacle>> {
+    ) -> std::result::Result<State<'a>, HashMap<usize, Obstacle>> {
         let (variables, mut faults) = (Variables::default(), HashMap::default());
         let mut script = Script::new(&variables);
         for step in steps {
@@ -151,16 +146,17 @@ impl Mender<'_> {
             faults.extend(refusal.map(|refusal| (step.family, refusal.into())));
         }
         let revision = script.apply_to(&state.revision);
-        let edited = faults.is_empty().then(|| revise::read(self.job, &revision).ok()).flatten();
-        let is_whole = |edited: &&Loaded| {
-            edited.findings.len() <= state.ours.findings.len() && edited.bundle.families().len() == state.slots.len()
+        let edited =
+            faults.is_empty().then(|| revise::read(self.job, &revision, &self.workspace.definitions).ok()).flatten();
+        let is_whole = |edited: &Loaded| {
+            edited.findings.len() <= state.ours().findings.len() && edited.bundle.families().len() == state.slots.len()
         };
         let Some(edited) = edited.filter(is_whole) else { return Err(faults) };
-        let next = self.state(edited, revision);
+        let next = self.state(Some(edited), revision);
         let steps: HashMap<usize, &Step<'_>> = steps.iter().map(|step| (step.family, step)).collect();
-        let after: HashMap<&Slot, Family<'_>> = next.slots.iter().zip(edited.bundle.families()).collect();
+        let after: HashMap<&Slot, Family<'_>> = next.slots.iter().zip(next.ours().bundle.families()).collect();
         let mut is_intact = true;
-        for (index, before) in state.ours.bundle.families().enumerate() {
+        for (index, before) in state.ours().bundle.families().enumerate() {
             let step = steps.get(&index).copied();
             if !after.get(&state.slots[index]).is_some_and(|after| reads_as_planned(before, step, after)) {
                 is_intact = false;
@@ -174,7 +170,7 @@ impl Mender<'_> {
 
 /// The next step of each family, and the findings to report when there is none.
 fn plan<'a>(
-    state: &'a State,
+    state: &'a State<'_>,
     planner: &mut Planner<'a>,
     spoiled: &HashMap<(Slot, u8), Obstacle>,
 ) -> (Vec<Step<'a>>, Vec<Finding>) {
@@ -223,10 +219,10 @@ fn reads_as_planned(before: Family<'_>, step: Option<&Step<'_>>, after: Family<'
 
 /// The edited families that still have a finding that was to go, or that have a new error.
 fn new_faults(
-    state: &State,
+    state: &State<'_>,
     planner: &Planner<'_>,
     steps: &HashMap<usize, &Step<'_>>,
-    next: &State,
+    next: &State<'_>,
 ) -> Vec<(usize, Obstacle)> {
     let key = |family: Option<usize>, finding: &Finding| (family, finding.rule, finding.path.clone());
     let old: HashSet<_> = state.findings.iter().map(|finding| key(planner.family_of(finding), finding)).collect();
@@ -234,7 +230,7 @@ fn new_faults(
     let (paths, mended): (HashSet<_>, HashSet<_>) =
         mended.map(|(family, finding)| ((family, &finding.path), key(family, finding))).unzip();
     let positions: HashMap<&Slot, usize> = state.slots.iter().zip(0..).collect();
-    let after = Planner::new(&next.ours.bundle, &|_| true);
+    let after = Planner::new(&next.ours().bundle, &|_| true);
     let fault = |finding: &Finding| {
         let family = *positions.get(&next.slots[after.family_of(finding)?])?;
         let (step, key) = (steps.get(&family)?, key(Some(family), finding));

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
-use std::slice;
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -13,25 +12,25 @@ use crate::failure::{Failure, Result};
 use crate::model::{Bundle, Crds};
 use crate::paths;
 use crate::policy::CONFIG_NAME;
-use crate::settings::Settings;
-use crate::source::layout::{self, Layout};
-use crate::source::{self};
+use crate::project::{self, Source};
+use crate::read::Manifests;
 use crate::text::atomic;
 
 /// Gives the text that it wrote.
-pub fn init(settings: &Settings) -> Result<String> {
+pub fn init(whole: &Manifests) -> Result<String> {
+    let settings = &whole.settings;
     if Path::new(CONFIG_NAME).symlink_metadata().is_ok() {
         return Err(Failure::new(format!("{CONFIG_NAME} already exists")).help("edit it, or remove it first"));
     }
     let (upstreams, mut ours): (Vec<String>, Vec<String>) =
-        bundles(settings)?.into_iter().partition(|path| upstream_depth(Path::new(path)).is_some());
+        bundles(whole)?.into_iter().partition(|path| upstream_depth(Path::new(path)).is_some());
     if upstreams.is_empty() && ours.is_empty() {
         return Err(Failure::new("no Kubernetes manifest in this folder").help("run it at the top of the repository"));
     }
     let mut pairs = String::new();
     let mut names = BTreeSet::new();
     for upstream in &upstreams {
-        let Some(copy) = closest_copy(upstream, &ours, settings) else { continue };
+        let Some(copy) = closest_copy(upstream, &ours, whole) else { continue };
         let copy = ours.remove(copy);
         let short = copy.rsplit('/').next().unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let name = if names.insert(short.clone()) {
@@ -68,15 +67,15 @@ fn upstream_depth(path: &Path) -> Option<usize> {
 }
 
 /// Each build, and each top folder of plain manifests. Beside an upstream, folders at its depth stay apart.
-fn bundles(settings: &Settings) -> Result<BTreeSet<String>> {
-    let layout = Layout::of_tree(Path::new("."), settings)?;
-    let files: Vec<PathBuf> = layout
-        .files
-        .par_iter()
-        .filter(|file| layout::holds_manifests(file, settings))
-        .map(|file| paths::tidy(file))
-        .collect();
-    let builds: Vec<PathBuf> = layout.builds.iter().map(|build| paths::tidy(build.folder())).collect();
+fn bundles(whole: &Manifests) -> Result<BTreeSet<String>> {
+    let sources = project::in_tree(&whole.view, Path::new("."), whole.settings.excludes.as_ref())?;
+    let (builds, files): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(|it| matches!(it, Source::Build(_)));
+    let [builds, mut files] =
+        [builds, files].map(|it| it.into_iter().filter_map(Source::path).map(paths::tidy).collect::<Vec<_>>());
+    // One that cannot be read may hold anything.
+    let holds_manifests =
+        |file: &PathBuf| whole.beside(&paths::display_name(file)).load().map_or(true, |it| it.bundle.files > 0);
+    files = files.into_par_iter().filter(holds_manifests).collect();
     let start = |path: &Path, depth| path.components().take(depth).collect::<PathBuf>();
     let homes: BTreeSet<PathBuf> =
         files.iter().chain(&builds).filter_map(|path| Some(start(path, upstream_depth(path)? - 1))).collect();
@@ -92,11 +91,11 @@ fn bundles(settings: &Settings) -> Result<BTreeSet<String>> {
 }
 
 /// The position of the bundle that has most of upstream's objects, if that is at least half of either.
-fn closest_copy(upstream: &String, candidates: &[String], settings: &Settings) -> Option<usize> {
-    let load = |path| source::load(slice::from_ref(path), settings).ok().map(|loaded| loaded.bundle);
+fn closest_copy(upstream: &str, candidates: &[String], whole: &Manifests) -> Option<usize> {
+    let load = |path: &str| whole.beside(path).load().ok().map(|loaded| loaded.bundle);
     let (theirs, crds) = (load(upstream)?, Crds::default());
     let shared = |ours: Bundle| {
-        let comparison = diff::compare(&theirs, &ours, &diff::Context::new(&theirs, &ours, &crds, settings));
+        let comparison = diff::compare(&theirs, &ours, &diff::Context::new(&theirs, &ours, &crds, &whole.settings));
         Some(comparison.pairs.len())
             .filter(|&shared| shared > 0 && shared >= comparison.added.len().min(comparison.removed.len()))
     };

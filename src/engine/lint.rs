@@ -3,13 +3,14 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::definitions::Definitions;
 use crate::finding::{Finding, Findings, Severity, Unchecked};
-use crate::model::{Bundle, Crds, Family, Object, extent_of};
+use crate::model::{Crds, Family, Object, extent_of};
 use crate::outcome::Outcome;
 use crate::progress;
+use crate::read::Loaded;
 use crate::rules::{self, Inputs};
 use crate::settings::Settings;
-use crate::source::Loaded;
 
 const HOLE: Unchecked = Unchecked { noun: "template hole", why: "" };
 
@@ -42,8 +43,8 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
 }
 
 /// The findings on an earlier or an edited version of our side.
-pub fn findings(side: &Loaded, extra_crds: &Bundle, settings: &Settings) -> Vec<Finding> {
-    let crds = Crds::new(&[&side.bundle, extra_crds]);
+pub fn findings(side: &Loaded, definitions: &Definitions, settings: &Settings) -> Vec<Finding> {
+    let crds = definitions.for_bundle(&side.bundle);
     check(side, &Inputs::new(&side.bundle, &crds, settings)).findings
 }
 

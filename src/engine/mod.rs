@@ -1,21 +1,26 @@
-//! The jobs that the commands ask for. Nothing here prints or exits.
+//! The work that the commands ask for. Nothing here prints or exits.
 
 mod accept;
+mod affected;
+mod check;
 mod compare;
+mod definitions;
 mod fix;
 mod init;
-mod job;
 mod lint;
 mod plan;
 mod revise;
-mod run;
+mod setup;
+mod sides;
 mod since;
 mod sync;
+mod workspace;
 
 pub use accept::{Selection, accept};
+pub use affected::{of_commit, of_files};
 pub use fix::fix;
 pub use init::init;
-pub use job::{Job, load};
-pub use plan::Plan;
-pub use run::run;
+pub use plan::{Job, Plan};
+pub use setup::{Flags, Setup};
 pub use sync::sync;
+pub use workspace::Workspace;

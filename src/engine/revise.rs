@@ -2,15 +2,15 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::job::Sides;
-use super::{Job, lint};
+use super::definitions::Definitions;
+use super::lint;
+use super::plan::Job;
 use crate::edit::Revision;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::files::View;
 use crate::finding::{Finding, Severity};
 use crate::outcome::{Edits, Outcome};
-use crate::paths;
-use crate::settings::Settings;
-use crate::source::{self, Loaded, git};
+use crate::read::{Loaded, Manifests};
 
 #[derive(Default)]
 pub struct Revised {
@@ -20,16 +20,10 @@ pub struct Revised {
 }
 
 impl Revised {
-    pub fn extend(&mut self, other: Self) -> Result<()> {
-        self.outcome.extend(other.outcome);
-        self.changes += other.changes;
-        self.revision.extend(other.revision)
-    }
-
     /// Writes the files if asked to, and gives the report with its patch.
-    pub fn finish(self, write: bool) -> Result<Outcome> {
+    pub fn finish(self, write: bool, work_tree: &View) -> Result<Outcome> {
         if write {
-            self.revision.write()?;
+            self.revision.write(work_tree)?;
         }
         let (patch, left_out) = self.revision.patch();
         let files = self.revision.files().map(str::to_owned).collect();
@@ -40,26 +34,11 @@ impl Revised {
     }
 }
 
-pub fn require_editable(job: &Job) -> Result<()> {
-    match job.ours.iter().find(|path| *path == "-" || git::split(path).is_some()) {
-        Some(path) => Err(Failure::new(format!("cannot edit {path}")).help("name files in the work tree")),
-        None => Ok(()),
-    }
-}
-
-/// A base outside our folder may be shared, or upstream's own.
-pub fn owns(job: &Job, name: &str) -> bool {
-    let is_under = |path: &String| paths::absolute(name).starts_with(paths::absolute(path));
-    let is_vendored = |path: &String| {
-        is_under(path) && job.ours.iter().all(|ours| !paths::absolute(ours).starts_with(paths::absolute(path)))
-    };
-    job.ours.iter().any(is_under) && !job.upstream.iter().chain(&job.base).any(is_vendored)
-}
-
 /// Our side as it would be.
-pub fn read(job: &Job, revision: &Revision) -> Result<&'static Loaded> {
-    let loaded = source::load(&job.ours, &Settings { overlay: revision.overlay(), ..job.settings.clone() })?;
-    Ok(Box::leak(Box::new(loaded)))
+pub fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loaded> {
+    let mut loaded = Manifests { view: job.ours.view.with_edits(revision.texts()), ..job.ours.clone() }.load()?;
+    loaded.adopt_custom_resources(&[&definitions.named, &definitions.in_tree]);
+    Ok(loaded)
 }
 
 /// Findings made on edited text, at the places that they had before, since the patch may never be applied.
@@ -72,24 +51,16 @@ pub fn at_original_places(mut findings: Vec<Finding>, originals: &[Finding]) -> 
     findings
 }
 
-/// Adds the lint errors that the edits bring in.
-pub fn conclude(job: &Job, sides: &Sides, edited: &Loaded, mut revised: Revised) -> Revised {
+/// The lint errors that the edits bring in.
+pub fn new_errors(job: &Job, definitions: &Definitions, ours: &Loaded, edited: &Loaded) -> Vec<Finding> {
     let errors = |side: &Loaded| {
-        let findings = lint::findings(side, &sides.crds, &job.settings);
+        let findings = lint::findings(side, definitions, &job.ours.settings);
         findings.into_iter().filter(|finding| finding.severity == Severity::Error).collect::<Vec<_>>()
     };
-    if revised.changes > 0 {
-        let key =
-            |finding: &Finding| (finding.rule, finding.object.as_ref().map(ToString::to_string), finding.path.clone());
-        let (old, new) = rayon::join(|| errors(&sides.ours), || errors(edited));
-        let old: HashSet<_> = old.iter().map(key).collect();
-        let brought = new.into_iter().filter(|finding| !old.contains(&key(finding)));
-        revised.outcome.findings.extend(
-            brought.map(|finding| Finding {
-                message: format!("{} (once the changes are made)", finding.message),
-                ..finding
-            }),
-        );
-    }
-    revised
+    let key =
+        |finding: &Finding| (finding.rule, finding.object.as_ref().map(ToString::to_string), finding.path.clone());
+    let (old, new) = rayon::join(|| errors(ours), || errors(edited));
+    let old: HashSet<_> = old.iter().map(key).collect();
+    let brought = new.into_iter().filter(|finding| !old.contains(&key(finding)));
+    brought.map(|it| Finding { message: format!("{} (once the changes are made)", it.message), ..it }).collect()
 }

@@ -2,74 +2,102 @@
 
 use foldhash::HashSet;
 
-use super::job::{Job, Sides};
+use super::definitions::Definitions;
 use super::lint;
+use super::plan::Job;
+use super::sides::Sides;
 use crate::diff;
-use crate::failure::Result;
+use crate::files;
 use crate::finding::{Finding, Severity};
 use crate::model::Skipped;
 use crate::outcome::Outcome;
+use crate::project::Changes;
+use crate::read::{Loaded, Manifests};
 use crate::rules::{self, Inputs};
 use crate::settings::{Mapping, Settings};
-use crate::source::{self, Loaded, git};
 
-/// A commit that mends a broken build must not be stopped by it, so that is only noted.
-pub fn load(job: &Job, outcome: &mut Outcome) -> Result<Option<Loaded>> {
-    let Some(revision) = &job.since else { return Ok(None) };
-    git::Repository::open(&job.settings)?.require(revision)?;
-    let paths: Vec<String> = job.ours.iter().map(|path| git::at(revision, path)).collect();
-    let loaded = source::load_present(&paths, &job.settings);
-    if loaded.as_ref().is_ok_and(|earlier| earlier.bundle.files == 0) && !job.may_be_empty {
-        outcome.skipped.push(Skipped { file: paths.join(" "), reason: "that commit has no manifest there".to_owned() });
+/// A merge is not blamed for what one of its parents had already done. What could not be compared is listed as skipped.
+pub fn regressions(job: &Job, sides: &Sides, inputs: &Inputs<'_>, outcome: &mut Outcome) -> Vec<Finding> {
+    for (then, loaded) in job.earlier.iter().zip(&sides.earlier).filter(|_| sides.ours.failed_builds().next().is_none())
+    {
+        let reasons: Vec<String> = match loaded {
+            Ok(loaded) if loaded.bundle.files == 0 && !job.ours.may_be_absent && job.focus.is_none() => {
+                vec!["that commit has no manifest there".to_owned()]
+            }
+            Ok(loaded) => loaded.failed_builds().map(|it| format!("not compared with it: {}", it.message)).collect(),
+            Err(failure) => vec![format!("not compared with it: {}", failure.message)],
+        };
+        outcome.skipped.extend(reasons.into_iter().map(|reason| Skipped { file: name_of(then), reason }));
     }
-    Ok(loaded
-        .map_err(|failure| {
-            let reason =
-                format!("not compared with it: {}", failure.message.split_whitespace().collect::<Vec<_>>().join(" "));
-            outcome.skipped.push(Skipped { file: paths.join(" "), reason });
-        })
-        .ok())
+    let parents: Vec<(&Loaded, Vec<Finding>)> =
+        sides.earlier.iter().flatten().map(|parent| (parent, against(parent, inputs))).collect();
+    let is_new_to = |(parent, own): &(&Loaded, Vec<Finding>), finding: &Finding| {
+        own.iter().any(|it| (it.rule, &it.object, &it.path) == (finding.rule, &finding.object, &finding.path))
+            || finding.object.as_ref().is_none_or(|object| parent.bundle.find(object.key()).is_none())
+    };
+    let found = parents.iter().flat_map(|(_, findings)| findings);
+    let mut found: Vec<Finding> =
+        found.filter(|it| parents.len() == 1 || parents.iter().all(|parent| is_new_to(parent, it))).cloned().collect();
+    for finding in found.iter_mut().filter(|finding| outcome.tally.is_some() && finding.rule.is_upstreams_call) {
+        let mut of_object = outcome.drift.iter().filter(|drift| Some(&drift.object) == finding.object.as_ref());
+        if !of_object.any(|drift| finding.causes.iter().any(|cause| drift.path.overlaps(cause))) {
+            finding.soften("as upstream has it too");
+        }
+    }
+    found
 }
 
-pub fn add_regressions(earlier: &Loaded, inputs: &Inputs<'_>, outcome: &mut Outcome) {
+fn name_of(earlier: &Manifests) -> String {
+    let paths = earlier
+        .unit
+        .as_ref()
+        .filter(|unit| !unit.is_loose())
+        .map_or(&earlier.paths[..], |unit| std::slice::from_ref(&unit.name));
+    paths.iter().map(|path| earlier.view.name(path.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+fn against(earlier: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
     let settings = Settings { mapping: Mapping::default(), ..inputs.settings.clone() };
     let context = diff::Context::new(&earlier.bundle, inputs.bundle, inputs.crds, &settings).of_one_project();
     let comparison = diff::compare(&earlier.bundle, inputs.bundle, &context);
-    for mut finding in rules::check_comparison(&comparison, inputs).into_iter().filter(Finding::is_regression) {
-        let mut of_object = outcome.drift.iter().filter(|drift| Some(&drift.object) == finding.object.as_ref());
-        let is_our_own = of_object.any(|drift| finding.causes.iter().any(|cause| drift.path.overlaps(cause)));
-        if outcome.tally.is_some() && finding.rule.is_upstreams_call && !is_our_own {
-            finding.soften("as upstream has it too");
-        }
-        outcome.findings.push(finding);
-    }
+    rules::check_comparison(&comparison, inputs).into_iter().filter(Finding::is_regression).collect()
 }
 
 /// Keeps the findings that touch these files, and those elsewhere that the change brought about.
-pub fn focus(
-    files: &HashSet<String>,
-    earlier: Option<&Loaded>,
-    sides: &Sides,
-    settings: &Settings,
-    outcome: &mut Outcome,
-) {
+pub fn focus(files: &Changes, job: &Job, sides: &Sides, definitions: &Definitions, outcome: &mut Outcome) {
     let touches = |finding: &Finding| {
         let places = finding.related.iter().map(|related| &related.place).chain([&finding.place]);
-        places.into_iter().any(|place| files.contains(&place.file.name))
+        places.into_iter().any(|place| files.touch_name(&place.file.name))
     };
-    outcome.skipped.retain(|skipped| files.contains(&skipped.file) || skipped.file.starts_with("git:"));
-    if outcome.findings.iter().all(touches) {
+    outcome.skipped.retain(|skipped| files.touch_name(&skipped.file));
+    if job.ours.unit.as_ref().is_some_and(|unit| unit.is_loose()) {
+        let names = sides.ours.bundle.families().map(|family| &family[0].document.provenance.file().name);
+        let names: Vec<&String> = names.filter(|name| files.touch_name(name)).collect();
+        (outcome.objects, outcome.files) = (names.len(), names.into_iter().collect::<HashSet<_>>().len());
+    }
+    let failed_before: Vec<&Finding> = sides.earlier.iter().flatten().flat_map(Loaded::failed_builds).collect();
+    for finding in &mut outcome.findings {
+        if failed_before.iter().any(|old| (old.rule, &old.message) == (finding.rule, &finding.message)) {
+            finding.soften("as it did before this change");
+        }
+    }
+    let is_kept = |finding: &Finding| finding.rule.is_failure || touches(finding);
+    if outcome.findings.iter().all(is_kept) {
         return;
     }
-    let Some(earlier) = earlier else {
-        // Any file of a build can change any of its objects.
+    if job.earlier.is_empty() {
+        // Any file of a build can change any of its objects, and a CRD or a file of variables any object at all.
         let is_built = sides.ours.bundle.objects().iter().any(|object| object.document.provenance.build().is_some());
-        return outcome.findings.retain(|finding| is_built || touches(finding));
-    };
-    let old = lint::findings(earlier, &sides.crds, settings);
+        let is_all_in_doubt = is_built || !job.ours.is_affected(files);
+        return outcome.findings.retain(|finding| is_all_in_doubt || is_kept(finding));
+    }
     let key = |finding: &Finding| {
-        (finding.rule, finding.severity == Severity::Error, finding.object.clone(), finding.path.clone())
+        let file = files::path_of(&finding.place.file.name);
+        (finding.rule, finding.severity == Severity::Error, finding.object.clone(), finding.path.clone(), file)
     };
-    let old: HashSet<_> = old.iter().map(key).collect();
-    outcome.findings.retain(|finding| touches(finding) || !old.contains(&key(finding)));
+    let parents =
+        job.earlier.iter().zip(&sides.earlier).filter_map(|(then, loaded)| Some((then, loaded.as_ref().ok()?)));
+    let old = parents.flat_map(|(then, loaded)| lint::findings(loaded, definitions, &then.settings));
+    let old: HashSet<_> = old.map(|finding| key(&finding)).collect();
+    outcome.findings.retain(|finding| is_kept(finding) || !old.contains(&key(finding)));
 }

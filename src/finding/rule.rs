@@ -53,11 +53,21 @@ pub struct Rule {
     pub supersedes: &'static [&'static Rule],
     /// Whether it is only a warning for a change that we took from upstream.
     pub is_upstreams_call: bool,
+    /// Whether an error of its says that kcheck could not do part of the job, which is exit 2.
+    pub is_failure: bool,
 }
 
 impl Rule {
     pub const fn new(id: &'static str, page: &'static str, level: Severity) -> Self {
-        Self { id: RuleId(id), page, level, needs: Needs::Manifests, supersedes: &[], is_upstreams_call: false }
+        Self {
+            id: RuleId(id),
+            page,
+            level,
+            needs: Needs::Manifests,
+            supersedes: &[],
+            is_upstreams_call: false,
+            is_failure: false,
+        }
     }
 
     /// In the order of their ids.

@@ -3,11 +3,14 @@
 mod contents;
 pub mod documents;
 pub mod envsubst;
+mod file;
 mod holes;
 pub mod manifest;
 pub mod resemblance;
 mod sops;
 mod transcript;
+pub mod vars;
 
 pub use contents::Contents;
 pub use documents::SYNTAX_ERROR;
+pub use file::{manifests, manifests_in, parse_data};

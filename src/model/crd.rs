@@ -66,6 +66,13 @@ impl<'a> Crd<'a> {
         self.versions().into_iter().find(|version| version.name.is(name))
     }
 
+    /// As discovery lists them: `group/version` and `group/version/Kind`.
+    pub fn served_apis(self) -> Vec<String> {
+        let (group, kind) = (self.object.at("spec.group").text(), self.object.at("spec.names.kind").text());
+        let served = self.versions().into_iter().filter(|it| it.served != Some(false)).filter_map(|it| it.name.str());
+        served.flat_map(|version| [format!("{group}/{version}"), format!("{group}/{version}/{kind}")]).collect()
+    }
+
     /// Whether a hole may hide a version.
     pub fn has_unknown_versions(self) -> bool {
         self.object.at("spec.versions").is_open() || self.versions().iter().any(|version| version.name.is_unknown())

@@ -7,11 +7,12 @@ use serde_json::{Map, Value, json};
 
 use super::ledger::{fault, only};
 use crate::failure::Result;
+use crate::files::{self, View};
 use crate::finding::{Finding, Severity};
+use crate::load;
 use crate::model::Node;
-use crate::paths;
-use crate::settings::Settings;
-use crate::source::{self, git};
+use crate::outcome::Outcome;
+use crate::read::Loaded;
 use crate::text::{atomic, to_yaml};
 
 const HEADER: &str = "# Findings that kcheck hides. `--write-baseline` replaces this file.\n";
@@ -28,14 +29,13 @@ pub struct Baseline {
 
 impl Baseline {
     fn empty(path: &str) -> Self {
-        let local = paths::absolute(git::split(path).map_or(path, |(_, path)| path));
+        let local = files::path_of(path);
         Self { folder: local.parent().unwrap_or(&local).to_owned(), counts: BTreeMap::new() }
     }
 
-    pub fn read(path: &str) -> Result<Self> {
-        let file = source::read_file(path, &Settings::default())
-            .map_err(|failure| failure.help("`--write-baseline FILE` records a baseline"))?;
-        let document = source::parse_data(&file)?;
+    pub fn read(view: &View, path: &str) -> Result<Self> {
+        let file = view.input(path).map_err(|failure| failure.help("`--write-baseline FILE` records a baseline"))?;
+        let document = load::parse_data(&file)?;
         let root = document.as_ref().map(|document| document.root());
         super::check_version(&file.name, root.and_then(|root| root.get("version").int()), "version: 1")?;
         let mut baseline = Self::empty(path);
@@ -65,10 +65,11 @@ impl Baseline {
         Ok(())
     }
 
-    /// Replaces the file with one that holds just these findings.
-    pub fn record(path: &str, findings: &[Finding]) -> Result<Self> {
+    /// Replaces the file with one that holds just the outcome's findings, and hides them. A failed build is not recorded,
+    /// since that would hide all that it holds.
+    pub fn record(path: &str, outcome: &mut Outcome) -> Result<()> {
         let mut baseline = Self::empty(path);
-        for finding in findings {
+        for finding in outcome.findings.iter().filter(|finding| !finding.rule.is_failure) {
             *baseline.counts.entry((baseline.key(finding), finding.severity)).or_default() += 1;
         }
         let entries = baseline.counts.iter().map(|((key, severity), &count)| {
@@ -80,11 +81,12 @@ impl Baseline {
         });
         let text = to_yaml(&json!({"version": 1, "findings": entries.collect::<Value>()}));
         atomic::write(Path::new(path), format!("{HEADER}{text}").into_bytes())?;
-        Ok(baseline)
+        outcome.baselined = baseline.hide(&mut outcome.findings, &[]);
+        Ok(())
     }
 
     /// Drops the findings that it holds, and says how many. One that has grown graver is new.
-    pub fn hide(&self, findings: &mut Vec<Finding>) -> usize {
+    pub fn hide(&self, findings: &mut Vec<Finding>, sides: &[&Loaded]) -> usize {
         let (before, mut left) = (findings.len(), self.counts.clone());
         // An entry goes to a finding of its own severity before it goes to a milder one.
         for steps_up in 0..SEVERITIES.len() {
@@ -94,12 +96,28 @@ impl Baseline {
                 count.filter(|count| **count > 0).map(|count| *count -= 1).is_none()
             });
         }
+        // Which of a build's files a finding points at may change from one release of kcheck to the next.
+        left.retain(|_, count| *count > 0);
+        findings.retain(|finding| {
+            let (key, file) = (self.key(finding), files::path_of(&finding.place.file.name));
+            let has_moved = |(own, severity): &(Key, Severity)| {
+                let shares_build = |side: &&Loaded| side.builds_from_both([&self.folder.join(&own[0]), &file]);
+                own[1..] == key[1..]
+                    && finding.object.is_some()
+                    && *severity >= finding.severity
+                    && sides.iter().any(shares_build)
+            };
+            left.iter_mut()
+                .find(|(entry, count)| **count > 0 && has_moved(entry))
+                .map(|(_, count)| *count -= 1)
+                .is_none()
+        });
         before - findings.len()
     }
 
     fn key(&self, finding: &Finding) -> Key {
         [
-            crate::source::name_from(&self.folder, &finding.place.file.name),
+            files::name_from(&self.folder, &finding.place.file.name),
             finding.object.as_ref().map(|object| object.lasting_name()).unwrap_or_default(),
             finding.path.to_string(),
             finding.rule.to_string(),

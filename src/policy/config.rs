@@ -10,16 +10,17 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::failure::{Failure, Result};
+use crate::files::{self, View};
 use crate::finding::Rule;
+use crate::load;
 use crate::paths;
 use crate::settings::{Excludes, Mapping, Settings};
-use crate::source::{self, git};
 use crate::template::Vars;
 use crate::text::{File, closest};
 
 pub const CONFIG_NAME: &str = "kcheck.toml";
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     version: i64,
@@ -37,7 +38,7 @@ pub struct Config {
     release_name: Option<String>,
     values: Vec<String>,
     vars: Vars,
-    pub rules: BTreeMap<String, Level>,
+    rules: BTreeMap<String, Level>,
     pub pairs: BTreeMap<String, Pair>,
     pub specs: Vec<Spec>,
     /// Its folder, from the current one.
@@ -48,7 +49,7 @@ pub struct Config {
     pub file: Option<Arc<File>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Pair {
     pub upstream: String,
@@ -65,7 +66,7 @@ pub struct Pair {
     pub map: Mapping,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Spec {
     pub file: String,
@@ -104,18 +105,18 @@ impl Rendering {
         settings.namespace = self.namespace.or(settings.namespace.take());
         settings.release_name = self.release_name.or(settings.release_name.take());
         settings.values.extend(self.values);
-        source::vars::merge(&mut settings.vars, self.vars);
+        load::vars::merge(&mut settings.vars, self.vars);
     }
 }
 
 impl Config {
     /// The nearest config file at or above the current folder, within its repository.
-    pub fn locate() -> Option<String> {
+    pub fn locate(view: &View) -> Option<String> {
         let here = paths::absolute(".");
-        let folder =
-            here.ancestors().find(|folder| folder.join(CONFIG_NAME).exists() || folder.join(".git").exists())?;
-        let path = folder.join(CONFIG_NAME);
-        path.exists().then(|| paths::display_name(&paths::relative(&here, &path)))
+        let has_one =
+            |folder: &Path| [view, &view.on_disk()].iter().any(|view| view.is_file(&folder.join(CONFIG_NAME)));
+        let folder = here.ancestors().find(|folder| has_one(folder) || folder.join(".git").exists())?;
+        has_one(folder).then(|| paths::display_name(&paths::from_here(&folder.join(CONFIG_NAME))))
     }
 
     pub fn parse(file: Arc<File>, path: &str) -> Result<Self> {
@@ -140,11 +141,16 @@ impl Config {
                 joined
             })
         };
-        git::split(path).map_or_else(|| local(path), |(revision, path)| format!("git:{revision}:{}", local(path)))
+        files::split_revision(path)
+            .map_or_else(|| local(path), |(revision, path)| format!("git:{revision}:{}", local(path)))
     }
 
     pub fn paths(&self, paths: &[String]) -> Vec<String> {
         paths.iter().map(|path| self.path(path)).collect()
+    }
+
+    pub fn levels(&self) -> foldhash::HashMap<&'static Rule, Level> {
+        self.rules.iter().filter_map(|(id, level)| Some((Rule::named(id)?, *level))).collect()
     }
 
     pub fn ledger(&self) -> String {

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::failure::{Failure, Result};
+use crate::files::{self, View};
 use crate::finding::{Change, Drift, Side};
+use crate::load;
 use crate::model::Node;
-use crate::source;
+use crate::redact::HIDDEN;
 use crate::text::{File, Place, closest};
 use crate::yaml::Style;
 
@@ -37,8 +39,15 @@ pub struct Entry {
 }
 
 impl Ledger {
+    /// `None` when there is no such file.
+    pub fn read(view: &View, named: &str) -> Result<Option<Self>> {
+        let (home, path) = view.locate(named)?;
+        let exists = files::split_revision(named).is_some() || home.kind(&path).is_some();
+        exists.then(|| Self::parse(view.input(named)?)).transpose()
+    }
+
     pub fn parse(file: Arc<File>) -> Result<Self> {
-        let document = source::parse_data(&file)?;
+        let document = load::parse_data(&file)?;
         let root = document.as_ref().map(|document| document.root());
         super::check_version(&file.name, root.and_then(|root| root.get("version").int()), "version: 1")?;
         let (mut entries, mut flow_list) = (Vec::new(), None);
@@ -104,6 +113,21 @@ impl Entry {
 
     pub fn has_globs(&self) -> bool {
         self.object.contains('*') || self.path.contains('*')
+    }
+
+    /// Whether its path goes far enough to say which regression it accepts. `*` and `spec.*` do not.
+    pub fn names_a_field(&self) -> bool {
+        !self.path.contains('*')
+            || self.path.split(['.', '[', ']', '*']).filter(|key| !key.is_empty()).count() > 1
+            || self.path.starts_with('*') && self.path.len() > 1
+    }
+
+    /// Whether it would stop holding if our side changed again.
+    pub fn pins_ours(&self) -> bool {
+        let is_value = |value: &Value| !value.to_string().contains(HIDDEN);
+        !self.path.is_empty()
+            && !self.has_globs()
+            && (self.change == Some(Change::Removed) || self.ours.as_ref().is_some_and(is_value))
     }
 
     /// Whether upstream's value, and ours, are still the ones recorded.

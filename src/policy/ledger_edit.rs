@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use serde_json::{Map, Value, json};
 
-use super::Review;
 use super::ledger::{Entry, Ledger};
 use crate::failure::{Failure, Result};
 use crate::finding::Drift;
@@ -20,8 +19,8 @@ pub struct Amendment<'a> {
 }
 
 impl<'a> Amendment<'a> {
-    pub fn new(review: &Review<'a>) -> Self {
-        Self { ledger: review.ledger, splices: Vec::new(), new: String::new(), added: 0, updated: 0, pruned: 0 }
+    pub fn new(ledger: &'a Ledger) -> Self {
+        Self { ledger, splices: Vec::new(), new: String::new(), added: 0, updated: 0, pruned: 0 }
     }
 
     /// `outdated` is the position of the entry that has other values for this drift.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::Checked;
 use super::ledger::{Entry, Ledger, glob_matches};
-use crate::finding::{Drift, Finding, Needs, rule};
+use crate::finding::{Causes, Drift, Finding, Needs, rule};
 use crate::model::{Identity, Path};
 
 rule!(UNACCEPTED_DRIFT = "unaccepted-drift", Error, needs: Needs::Ledger);
@@ -13,26 +14,38 @@ rule!(STALE_LEDGER_ENTRY = "stale-ledger-entry", Warning, needs: Needs::Ledger);
 
 /// What has become of each entry, over all the pairs reviewed.
 pub struct Review<'a> {
-    pub(super) ledger: &'a Ledger,
-    /// Whether a comparison that it is meant for was made.
+    ledger: &'a Ledger,
+    has_every_pair: bool,
+    /// Whether a comparison was made that would have shown its difference.
     is_reviewed: Vec<bool>,
-    pub(super) holds: Vec<bool>,
+    holds: Vec<bool>,
     is_outdated: Vec<bool>,
 }
 
+/// What the ledger says of one difference.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    /// The position of an entry that has other values for it.
+    pub outdated: Option<usize>,
+    /// An entry that holds names its field.
+    pub is_named: bool,
+    /// An entry that holds has no glob.
+    pub is_exact: bool,
+    /// An entry that holds has our very value, and so is no older than it.
+    pub is_pinned: bool,
+}
+
 impl<'a> Review<'a> {
-    pub fn new(ledger: &'a Ledger) -> Self {
+    pub fn new(ledger: &'a Ledger, has_every_pair: bool) -> Self {
         let none = vec![false; ledger.entries.len()];
-        Self { ledger, is_reviewed: none.clone(), holds: none.clone(), is_outdated: none }
+        Self { ledger, has_every_pair, is_reviewed: none.clone(), holds: none.clone(), is_outdated: none }
     }
 
-    /// Marks the drift that is accepted. For the rest, gives the entry that has other values for it, if one does.
-    /// `is_only_pair` says that an entry which names no pair can be for no other.
-    pub fn mark(&mut self, drift: &mut [Drift], pair: Option<&str>, is_only_pair: bool) -> Vec<Option<usize>> {
+    /// Marks the drift that is accepted.
+    pub fn mark(&mut self, drift: &mut [Drift], pair: Option<&str>) -> Vec<Standing> {
         let entries = &self.ledger.entries;
         let (mut exact, mut globs) = (HashMap::<(&str, &str), Vec<usize>>::default(), Vec::new());
         for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.is_for(pair)) {
-            self.is_reviewed[index] |= entry.pair.is_some() || is_only_pair;
             if entry.has_globs() {
                 globs.push(index)
             } else {
@@ -45,47 +58,68 @@ impl<'a> Review<'a> {
             let fits = |index: &&usize| {
                 glob_matches(&entries[**index].object, &object) && glob_matches(&entries[**index].path, &path)
             };
-            let named: Vec<usize> = exact
-                .get(&(&object[..], &path[..]))
-                .into_iter()
-                .flatten()
-                .chain(globs.iter().filter(fits))
-                .copied()
-                .collect();
-            for &index in &named {
-                let holds = entries[index].holds(drift) == (true, true);
-                self.holds[index] |= holds;
-                drift.accepted |= holds;
+            let named = exact.get(&(&object[..], &path[..])).into_iter().flatten().chain(globs.iter().filter(fits));
+            let (named, mut standing): (Vec<usize>, _) = (named.copied().collect(), Standing::default());
+            for &index in named.iter().filter(|index| entries[**index].holds(drift) == (true, true)).collect::<Vec<_>>()
+            {
+                self.holds[index] = true;
+                drift.accepted = true;
+                standing.is_named |= entries[index].names_a_field();
+                standing.is_exact |= !entries[index].has_globs();
+                standing.is_pinned |= entries[index].pins_ours();
             }
-            near.push(named);
+            near.push((named, standing));
         }
-        let mut outdated = |(drift, named): (&Drift, Vec<usize>)| {
-            let index = named.into_iter().find(|&index| !drift.accepted && !self.holds[index])?;
-            self.is_outdated[index] = true;
-            Some(index)
+        let with_outdated = |(drift, (named, standing)): (&Drift, (Vec<usize>, Standing))| {
+            let outdated = named.into_iter().find(|&index| !drift.accepted && !self.holds[index]);
+            outdated.iter().for_each(|&index| self.is_outdated[index] = true);
+            Standing { outdated, ..standing }
         };
-        drift.iter().zip(near).map(&mut outdated).collect()
+        drift.iter().zip(near).map(with_outdated).collect()
     }
 
-    /// Drops the regressions that are accepted, and reports the drift that is not.
-    pub fn judge(&self, drift: &[Drift], outdated: &[Option<usize>], findings: &mut Vec<Finding>) {
-        let mut by_object = HashMap::<&Identity, Vec<&Drift>>::default();
-        drift.iter().for_each(|drift| by_object.entry(&drift.object).or_default().push(drift));
-        findings.retain(|finding| {
-            let of_object =
-                finding.object.as_deref().and_then(|object| by_object.get(object)).map_or(&[][..], Vec::as_slice);
-            let is_accepted = |cause: &Path| {
-                let mut causing = of_object.iter().filter(|drift| drift.path.overlaps(cause)).peekable();
-                causing.peek().is_some() && causing.all(|drift| drift.accepted)
+    /// Notes the entries whose difference this comparison would have shown. One that names no pair may be for other paths
+    /// altogether, so its object must be here.
+    pub fn note_compared(&mut self, job: &Checked<'_>) {
+        let is_whole = job.had.contains(&Needs::Ledger)
+            && job.upstream.iter().chain([&job.ours]).all(|it| it.unread().next().is_none());
+        let sides = job.upstream.iter().filter(|_| is_whole).chain([&job.ours]);
+        let objects: HashSet<String> =
+            sides.flat_map(|side| side.bundle.objects()).map(|it| it.identity.to_string()).collect();
+        for (entry, is_reviewed) in self.ledger.entries.iter().zip(&mut self.is_reviewed) {
+            let is_here = || match entry.object.contains('*') {
+                true => is_whole && objects.iter().any(|object| glob_matches(&entry.object, object)),
+                false => objects.contains(&entry.object),
             };
-            !(finding.is_regression() && finding.causes.iter().all(is_accepted))
+            *is_reviewed |= entry.is_for(job.pair)
+                && if entry.pair.is_some() { is_whole || is_here() } else { self.has_every_pair && is_here() };
+        }
+    }
+
+    /// Drops the regressions that are accepted, and gives a finding for each difference that is not.
+    pub(super) fn judge(&mut self, job: &mut Checked<'_>) -> Vec<Finding> {
+        self.note_compared(job);
+        let standings = self.mark(&mut job.outcome.drift, job.pair);
+        let drift = || job.outcome.drift.iter().zip(&standings);
+        let mut by_object = HashMap::<&Identity, Vec<(&Drift, &Standing)>>::default();
+        drift().for_each(|entry| by_object.entry(&entry.0.object).or_default().push(entry));
+        let is_accepted = |finding: &Finding, accepts: &dyn Fn(&Drift, &Standing) -> bool| {
+            let of_object = finding.object.as_deref().and_then(|object| by_object.get(object));
+            let is_accepted = |cause: &Path| {
+                let mut causing = of_object.into_iter().flatten().filter(|(it, _)| it.path.overlaps(cause)).peekable();
+                causing.peek().is_some() && causing.all(|(drift, standing)| accepts(drift, standing))
+            };
+            finding.is_regression() && finding.causes.iter().all(is_accepted)
+        };
+        job.outcome.findings.retain(|finding| {
+            !is_accepted(finding, &|drift, it| {
+                if finding.rule.needs == Needs::Before { it.is_named } else { drift.accepted }
+            })
         });
-        let reported = crate::finding::Causes::of(findings);
-        let open = drift.iter().zip(outdated).filter(|(drift, _)| !drift.accepted && !reported.include(drift));
-        let unaccepted: Vec<Finding> = open
-            .filter_map(|(drift, entry)| unaccepted(drift, entry.map(|index| &self.ledger.entries[index])))
-            .collect();
-        findings.extend(unaccepted);
+        job.regressions.retain(|finding| !is_accepted(finding, &|_, standing| standing.is_pinned));
+        let reported = [Causes::of(&job.outcome.findings), Causes::of(&job.regressions)];
+        let open = drift().filter(|(drift, _)| !drift.accepted && !reported.iter().any(|causes| causes.include(drift)));
+        open.filter_map(|(drift, it)| unaccepted(drift, it.outdated.map(|index| &self.ledger.entries[index]))).collect()
     }
 
     pub fn stale(&self) -> impl Iterator<Item = &'a Entry> {

@@ -1,12 +1,14 @@
 //! What the user has decided: the config file, suppressions in comments, the baseline, and the ledger of intended drift.
 
+mod apply;
 mod baseline;
 mod config;
 mod ledger;
 mod ledger_edit;
 mod ledger_review;
-pub mod suppression;
+mod suppression;
 
+pub use apply::{Checked, Policy};
 pub use baseline::Baseline;
 pub use config::{CONFIG_NAME, Config, FailOn, Level, Rendering};
 pub use ledger::{LEDGER_NAME, Ledger, glob_matches};

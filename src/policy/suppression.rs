@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use crate::finding::{Finding, Rule, rule};
+use crate::finding::{Finding, Needs, Rule, rule};
 use crate::text::{File, Place};
 
 rule!(UNUSED_SUPPRESSION = "unused-suppression", Warning);
@@ -20,13 +20,18 @@ struct Suppression {
 #[derive(Default)]
 pub struct Suppressions {
     by_line: HashMap<(String, usize), Vec<Suppression>>,
-    files: HashSet<String>,
+    /// By file, what the jobs had that found all there is in it.
+    had: HashMap<String, Option<Vec<Needs>>>,
     invalid: Vec<Finding>,
 }
 
 impl Suppressions {
-    pub fn read(&mut self, file: &Arc<File>) {
-        if !self.files.insert(file.name.clone()) {
+    /// `had` is `None` when the job does not report on this file.
+    pub fn read(&mut self, file: &Arc<File>, had: Option<&Vec<Needs>>) {
+        let is_new = !self.had.contains_key(&file.name);
+        let known = self.had.entry(file.name.clone()).or_default();
+        had.iter().for_each(|had| known.get_or_insert_default().extend_from_slice(had));
+        if !is_new {
             return;
         }
         for (at, _) in file.text.match_indices("kcheck:") {
@@ -75,19 +80,18 @@ impl Suppressions {
     }
 
     /// The comments that did nothing, of those whose rule ran.
-    pub fn idle(self, has_run: impl Fn(&Rule) -> bool) -> Vec<Finding> {
-        let unused = self
-            .by_line
-            .into_values()
-            .flatten()
-            .filter(|suppression| !suppression.is_used && has_run(suppression.rule));
+    pub fn idle(self) -> Vec<Finding> {
+        let had = |place: &Place| self.had.get(&place.file.name).and_then(Option::as_ref);
+        let unused = self.by_line.into_values().flatten().filter(|suppression| {
+            !suppression.is_used && had(&suppression.comment).is_some_and(|had| had.contains(&suppression.rule.needs))
+        });
         let unused = unused.map(|Suppression { rule, comment, .. }| {
             let mut finding =
                 Finding::new(UNUSED_SUPPRESSION, comment, format!("there is no {rule} finding here to suppress"));
             finding.help("remove the comment, or move it to the line that the finding points at");
             finding
         });
-        unused.chain(self.invalid).collect()
+        unused.chain(self.invalid.into_iter().filter(|finding| had(&finding.place).is_some())).collect()
     }
 }
 

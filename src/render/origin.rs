@@ -4,19 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use crate::load::documents;
 use crate::model::{Builder, Document, Node, Object, Provenance, pattern, without_hash_suffix};
+use crate::project::Role;
 use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place, Precision};
 use crate::yaml::{self, Style};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Kustomization,
-    Patch,
-    Resource,
-    /// Read by the build, and no source of fields.
-    Other,
-}
 
 pub struct Origins {
     build: String,

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use foldhash::{HashMap, HashSet};
 
 use super::{Options, drift, summary, values};
+use crate::files::{self, STDIN_NAME};
 use crate::finding::{Drift, Finding, Related, Severity};
 use crate::model::{Identity, Path};
 use crate::outcome::Outcome;
 use crate::paths;
-use crate::source::{STDIN_NAME, git};
 use crate::template::hole;
 use crate::text::{Place, printable};
 
@@ -65,8 +65,8 @@ impl Root {
 
     pub fn locate(&self, place: &Place) -> Location {
         let (name, line) = (place.file.name.as_str(), place.line());
-        let path = crate::source::name_from(&self.0, name);
-        let label = git::split(name).map(|(revision, _)| format!("git:{revision}:"));
+        let path = files::name_from(&self.0, name);
+        let label = files::split_revision(name).map(|(revision, _)| format!("git:{revision}:"));
         let position = (label.is_none() && name != STDIN_NAME).then(|| (line, place.column()));
         Location { name: clean(&format!("{}{path}:{line}", label.unwrap_or_default())), path, position }
     }

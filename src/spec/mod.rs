@@ -17,10 +17,10 @@ mod yaml;
 use std::sync::Arc;
 
 use crate::failure::{Failure, Result};
+use crate::load;
 use crate::model::Bundle;
 use crate::outcome::Outcome;
 use crate::rules::Inputs;
-use crate::source;
 use crate::text::{File, to_yaml};
 use verdict::Verdict;
 
@@ -32,7 +32,7 @@ pub enum Form {
 
 /// The findings, drift and component results that one spec gives.
 pub fn check(file: &Arc<File>, inputs: &Inputs<'_>) -> Result<Outcome> {
-    let document = if yaml::is_yaml(&file.text) { source::parse_data(file)? } else { None };
+    let document = if yaml::is_yaml(&file.text) { load::parse_data(file)? } else { None };
     let spec = document.as_ref().map_or_else(|| page::read(file), |document| yaml::read(document.root()));
     if spec.components.is_empty() {
         let failure = Failure::new(format!("{} is no component spec: it has no component", file.name));

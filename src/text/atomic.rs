@@ -1,22 +1,23 @@
 //! Writes files so that a failure leaves the old ones whole.
 
+use std::fs::{File, Metadata};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use rayon::prelude::*;
+use tempfile::TempPath;
 
 use crate::failure::{Failure, Result};
 
 /// Writes every file in full beside its target before any target is replaced.
 pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     let failed = |path: &Path, error| Failure::io("write", path.display(), &error);
-    let mut staged = Vec::new();
-    for (path, bytes) in files {
+    let staged = files.par_iter().map(|(path, bytes)| {
         // Through a link, the file that it leads to is the one to replace.
         let target = path.canonicalize().unwrap_or_else(|_| path.clone());
-        staged.push((stage(&target, bytes).map_err(|error| failed(path, error))?, target));
-    }
-    for (temporary, target) in staged {
+        Ok((stage(&target, bytes).map_err(|error| failed(path, error))?, target))
+    });
+    for (temporary, target) in staged.collect::<Result<Vec<_>>>()? {
         temporary.persist(&target).map_err(|error| failed(&target, error.error))?;
     }
     Ok(())
@@ -30,17 +31,35 @@ pub fn write(path: &Path, bytes: Vec<u8>) -> Result<()> {
     write_all(&[(path.to_owned(), bytes)])
 }
 
-fn stage(target: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
+/// The file is closed again, since only so many can be open at once.
+fn stage(target: &Path, bytes: &[u8]) -> std::io::Result<TempPath> {
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |path: &Path| std::fs::File::create_new(path);
+    let create = |path: &Path| File::create_new(path);
     let mut temporary = tempfile::Builder::new().prefix(".kcheck-").make_in(folder, create)?;
     if let Ok(metadata) = target.metadata() {
         if metadata.permissions().readonly() {
             return Err(std::io::ErrorKind::PermissionDenied.into());
         }
+        keep_owner(temporary.as_file(), &metadata)?;
         temporary.as_file().set_permissions(metadata.permissions())?;
     }
     temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_all()?;
-    Ok(temporary)
+    Ok(temporary.into_temp_path())
+}
+
+#[cfg(unix)]
+fn keep_owner(new: &File, old: &Metadata) -> std::io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let made = new.metadata()?;
+    if (made.uid(), made.gid()) == (old.uid(), old.gid()) {
+        return Ok(());
+    }
+    fchown(new, Some(old.uid()), Some(old.gid()))
+        .map_err(|_| std::io::Error::other("it would lose its owner or group, so run this as its owner"))
+}
+
+#[cfg(not(unix))]
+fn keep_owner(_: &File, _: &Metadata) -> std::io::Result<()> {
+    Ok(())
 }

@@ -1,13 +1,17 @@
 //! Users' files as text, and places in them.
 
 pub mod atomic;
+mod bounded;
 mod conflict;
+mod decode;
 mod encoding;
 mod file;
 mod words;
 mod yaml_writer;
 
+pub use bounded::{MAX_FILE_MB, read_bounded};
 pub use conflict::{CONFLICT, conflict_marker};
+pub use decode::{has_only_returns, with_line_feeds};
 pub use encoding::{Encoding, decode};
 pub use file::{File, Place, Precision, Secrets};
 pub use words::{closest, count, list, printable, shorten};

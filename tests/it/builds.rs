@@ -115,11 +115,11 @@ fn a_program_that_is_missing_fails_or_hangs_is_exit_2() {
         let timeout = if said == "did not finish" { "0" } else { "60" };
         let mut command = workspace.command(env!("CARGO_BIN_EXE_kcheck"));
         let output = command
-            .args(["lint", "prod", "--timeout", timeout])
+            .args(["lint", "prod", "--format", "json", "--timeout", timeout])
             .env("PATH", workspace.path().join("bin"))
             .output()
             .unwrap();
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(2) && stderr.contains(said), "{stderr}");
+        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        assert!(output.status.code() == Some(2) && stdout.contains(said) && stderr.contains(said), "{stdout}{stderr}");
     }
 }

@@ -103,3 +103,19 @@ fn imports_point_one_way() {
         }
     }
 }
+
+#[test]
+fn no_files_of_the_engine_import_each_other() {
+    let files = files_under(&repository().join("src/engine"));
+    let mut left: Vec<(String, String)> =
+        files.iter().map(|file| (file.file_stem().unwrap().to_string_lossy().into_owned(), read(file))).collect();
+    left.retain(|(name, _)| name != "mod");
+    let uses = |text: &str, other: &str| {
+        let imports = text.lines().filter_map(|line| line.strip_prefix("use super::"));
+        imports.flat_map(|line| line.split(|c: char| !c.is_alphanumeric())).any(|word| word == other)
+    };
+    while let Some(leaf) = left.iter().position(|(_, text)| left.iter().all(|(other, _)| !uses(text, other))) {
+        left.remove(leaf);
+    }
+    assert_eq!(left.into_iter().map(|(name, _)| name).collect::<Vec<_>>(), [""; 0]);
+}

@@ -130,7 +130,8 @@ fn pre_commit_runs_once_on_many_files() {
 #[test]
 fn pre_commit_is_given_each_kind_of_input() {
     let files = regex::Regex::new(yaml(".pre-commit-hooks.yaml")[0]["files"].as_str().unwrap()).unwrap();
-    let inputs = "a.yaml a.YML a.json a.j2 a.jinja a.jinja2 a.tpl a.tmpl a.gotmpl a/Kustomization kcheck.toml spec.md";
+    let inputs = "a.yaml a.YML a.json a.j2 a.jinja a.jinja2 a.tpl a.tmpl a.gotmpl a/Kustomization kcheck.toml spec.md \
+        a.yaml.in a.yml.template a.json.envsubst";
     for name in inputs.split(' ') {
         assert!(files.is_match(name), "{name}");
     }

@@ -85,3 +85,45 @@ fn a_ledger_that_cannot_be_trusted_is_refused_and_left_alone() {
         assert_eq!(workspace.read(LEDGER), ledger);
     }
 }
+
+const WEBHOOK: &str = "\
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: web}
+webhooks:
+- name: web.example.com
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service: {name: web, namespace: web}
+    caBundle: {{ cert }}
+";
+
+#[test]
+fn a_regression_is_accepted_only_by_an_entry_that_names_it() {
+    let workspace = Workspace::new();
+    let ledger = |path: &str| format!("version: 1\naccepted:\n- {{object: '*', path: '{path}', reason: ours}}\n");
+    workspace.write("a.yaml.j2", WEBHOOK).write("b.yaml.j2", WEBHOOK).commit().edit(
+        "b.yaml.j2",
+        "caBundle: {{ cert }}",
+        "",
+    );
+    let compare = |flags: &str| workspace.report(&format!("compare a.yaml.j2 b.yaml.j2 {flags}"));
+    for (path, is_accepted) in [("*", false), ("webhooks*", false), ("*.caBundle", true)] {
+        workspace.write(LEDGER, ledger(path));
+        assert_eq!(compare("").errors().is_empty(), is_accepted, "{path}");
+        // The entry may be older than the commit, and the loss is said once.
+        compare("--since HEAD").finds(Error, "ca-bundle-lost");
+    }
+    workspace.kcheck("accept a.yaml.j2 b.yaml.j2 --reason meant --since HEAD").says("Accepted a regression");
+    compare("--since HEAD").has_no_errors();
+}
+
+#[test]
+fn prune_keeps_the_entries_of_objects_that_it_did_not_compare() {
+    let workspace = drifted();
+    workspace.write("c.yaml.j2", WEBHOOK).kcheck("accept a.yaml b.yaml --reason ours").exits(0);
+    workspace.kcheck("accept c.yaml.j2 c.yaml.j2 --prune").says("0 pruned");
+    workspace.report("compare c.yaml.j2 c.yaml.j2").never_finds("stale-ledger-entry");
+    workspace.kcheck("accept a.yaml a.yaml --prune").says("3 pruned");
+}

@@ -16,6 +16,8 @@ mod fix;
 mod formats;
 mod fuzz;
 mod generate;
+#[cfg(unix)]
+mod git;
 mod habits;
 #[cfg(unix)]
 mod hook;
@@ -47,3 +49,5 @@ mod validate_kinds;
 mod validate_probes;
 mod validate_workloads;
 mod workflow;
+#[cfg(unix)]
+mod writes;

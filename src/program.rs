@@ -4,23 +4,20 @@ use std::io::{ErrorKind, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use super::read;
 use crate::failure::{Failure, Result};
+use crate::text::{MAX_FILE_MB, read_bounded};
 
 pub enum Fault {
     NotInstalled,
-    /// With the program's own message.
+    /// With the program's own message, which may quote its input.
     Failed(String),
     Other(Failure),
 }
 
 impl Fault {
-    /// `read` is every text file that the program read.
-    pub fn redacted(self, read: &[std::sync::Arc<crate::text::File>]) -> Self {
-        match self {
-            Self::Failed(message) => Self::Failed(crate::redact::program_message(&message, read)),
-            other => other,
-        }
+    /// With the program's own message changed.
+    pub fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        if let Self::Failed(message) = &self { Self::Failed(reword(message)) } else { self }
     }
 
     /// `job` reads like "build deploy/".
@@ -40,6 +37,33 @@ impl From<std::io::Error> for Fault {
     }
 }
 
+/// A command that is not told which repository a hook runs in. Otherwise the git that kustomize runs to fetch a base
+/// would act on the user's repository. Settings and credentials still pass.
+pub fn outside_repository(program: &str) -> Command {
+    const REPOSITORY_VARIABLES: [&str; 15] = [
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_CONFIG",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_NAMESPACE",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_QUARANTINE_PATH",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    ];
+    let mut command = Command::new(program);
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    command
+}
+
 /// Gives what the program printed. Files stand in for pipes, which a child that outlives it would hold open.
 pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::result::Result<Vec<u8>, Fault> {
     let [mut stdin, mut stdout, mut stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
@@ -54,7 +78,7 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::resul
     let status = wait(child, &name, timeout, &stdout).map_err(Fault::Other)?;
     if status.success() {
         stdout.rewind()?;
-        return read::bounded(stdout, 0, &format!("the output of {name}")).map_err(Fault::Other);
+        return read_bounded(stdout, 0, &format!("the output of {name}")).map_err(Fault::Other);
     }
     let mut message = Vec::new();
     stderr.rewind()?;
@@ -69,12 +93,12 @@ fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File)
         if let Some(status) = child.try_wait().map_err(|error| Failure::io("wait for", name, &error))? {
             return Ok(status);
         }
-        let is_flooding = output.metadata().is_ok_and(|metadata| metadata.len() > read::MAX_FILE_MB << 20);
+        let is_flooding = output.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_MB << 20);
         if start.elapsed() > timeout || is_flooding {
             // It may have ended by itself just now.
             let _ = child.kill().and_then(|()| child.wait());
             return Err(match is_flooding {
-                true => Failure::new(format!("{name} printed more than the limit of {} MB", read::MAX_FILE_MB)),
+                true => Failure::new(format!("{name} printed more than the limit of {} MB", MAX_FILE_MB)),
                 false => Failure::new(format!("{name} did not finish in {} seconds", timeout.as_secs()))
                     .help("raise --timeout, or check whether it waits for a remote base or a password"),
             });

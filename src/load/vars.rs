@@ -1,18 +1,20 @@
 //! The values that the user gives for template variables.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
-use super::{parse_data, read_file};
+use super::parse_data;
 use crate::failure::{Failure, Result};
-use crate::settings::Settings;
 use crate::template::Vars;
+use crate::text::File;
 use crate::yaml::{Kind, plain_kind};
 
-pub fn add_file(vars: &mut Vars, path: &str) -> Result<()> {
-    match parse_data(&read_file(path, &Settings::default())?)?.map(|document| document.root().to_plain_json()) {
+pub fn add_file(vars: &mut Vars, file: &Arc<File>) -> Result<()> {
+    match parse_data(file)?.map(|document| document.root().to_plain_json()) {
         Some(Value::Object(values)) => merge(vars, values),
         None | Some(Value::Null) => {}
-        Some(_) => return Err(Failure::new(format!("{path} is not a mapping of names to values"))),
+        Some(_) => return Err(Failure::new(format!("{} is not a mapping of names to values", file.name))),
     }
     Ok(())
 }

@@ -1,0 +1,52 @@
+//! The arguments in the engine's terms.
+
+use super::args::{Cli, Sides};
+use crate::engine::{Flags, Job, Setup};
+use crate::failure::{Failure, Result};
+use crate::policy::Rendering;
+
+impl Cli {
+    pub fn flags(&self) -> Flags {
+        let input = &self.input;
+        Flags {
+            config: input.config.clone(),
+            no_config: input.no_config,
+            versions: input.kube_version,
+            crds: input.crds.clone(),
+            vars: input.vars.clone(),
+            assignments: input.var.clone(),
+            rendering: Rendering {
+                namespace: input.namespace.clone(),
+                release_name: input.release_name.clone(),
+                values: input.values.clone(),
+                ..Rendering::default()
+            },
+            partial: input.partial,
+            since: input.since.clone(),
+            kustomize_args: input.kustomize_arg.clone(),
+            timeout: input.timeout,
+            ledger: input.ledger.clone(),
+            baseline: self.output.baseline.clone(),
+            no_baseline: self.output.write_baseline.is_some(),
+        }
+    }
+}
+
+impl Sides {
+    /// With no name given, every pair of the config file.
+    pub fn jobs(&self, setup: &Setup) -> Result<Vec<Job>> {
+        let mut jobs = match (&self.upstream, &self.ours) {
+            (Some(upstream), Some(ours)) if upstream == "-" && ours == "-" => {
+                return Err(Failure::new("only one side can be standard input"));
+            }
+            (Some(upstream), Some(ours)) => vec![setup.job_of_sides(upstream, ours)?],
+            (Some(name), None) => vec![setup.job_of_pair(name)?],
+            _ if setup.config.pairs.is_empty() => {
+                return Err(Failure::new("give UPSTREAM and OURS, or name a pair in kcheck.toml"));
+            }
+            _ => setup.config.pairs.keys().map(|name| setup.job_of_pair(name)).collect::<Result<_>>()?,
+        };
+        jobs.iter_mut().for_each(|job| job.base = self.base.clone().or(job.base.take()));
+        Ok(jobs)
+    }
+}

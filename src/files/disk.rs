@@ -1,0 +1,39 @@
+//! Reads bytes from a file or from standard input, within the size limit.
+
+use std::path::Path;
+
+use super::STDIN_NAME;
+use crate::failure::{Failure, Result};
+use crate::text::read_bounded;
+
+pub fn bytes(path: &Path, name: &str) -> Result<Vec<u8>> {
+    let file = std::fs::File::open(path).map_err(|error| Failure::io("read", name, &error))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    #[cfg(unix)]
+    if (LARGE_PART as u64..=crate::text::MAX_FILE_MB << 20).contains(&size)
+        && let Some(bytes) = in_parallel(&file, size as usize)
+    {
+        return Ok(bytes);
+    }
+    read_bounded(file, size, name)
+}
+
+#[cfg(unix)]
+const LARGE_PART: usize = 1 << 20;
+
+/// Most of the time to read a large file goes into getting fresh memory, which threads can share. `None` if the file
+/// is not of this size after all.
+#[cfg(unix)]
+fn in_parallel(file: &std::fs::File, size: usize) -> Option<Vec<u8>> {
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+    let mut bytes = vec![0; size];
+    let parts = bytes.par_chunks_mut(LARGE_PART).enumerate();
+    parts.try_for_each(|(index, part)| file.read_exact_at(part, (index * LARGE_PART) as u64)).ok()?;
+    (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(bytes)
+}
+
+pub fn stdin() -> Result<Vec<u8>> {
+    read_bounded(std::io::stdin().lock(), 0, STDIN_NAME)
+}

@@ -1,0 +1,177 @@
+//! Asks git about the repository. The work tree, the index and the config are left alone.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use crate::failure::{Failure, Result};
+use crate::{paths, program};
+
+#[derive(Clone)]
+pub struct Repository {
+    pub top: PathBuf,
+    git_folder: PathBuf,
+    /// git's variables are about the outermost repository, and say nothing of a submodule.
+    is_submodule: bool,
+    timeout: Duration,
+}
+
+/// A file, link or submodule of the index or a commit.
+#[derive(Clone)]
+pub struct Entry {
+    /// From the top, with forward slashes.
+    pub path: String,
+    pub mode: String,
+    pub id: String,
+    /// False where git has been told not to look at the work tree, as in a sparse checkout.
+    pub is_watched: bool,
+}
+
+impl Entry {
+    pub fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+}
+
+impl Repository {
+    /// The repository that the current folder is in. A hook is told where `.git` is and not where the work tree is, so
+    /// after a `cd` only a search without those variables finds the top.
+    pub fn open(timeout: Duration) -> Result<Self> {
+        let named = std::env::var_os("GIT_DIR").and_then(|folder| Path::new(&folder).canonicalize().ok());
+        let is_named = |found: &Self| named.is_none() || named == found.git_folder.canonicalize().ok();
+        match Self::search(program::outside_repository("git"), &paths::absolute("."), timeout) {
+            Ok(found) if is_named(&found) => Ok(found),
+            _ => Self::search(Command::new("git"), &paths::absolute("."), timeout),
+        }
+    }
+
+    /// `None` when it is not checked out.
+    pub fn submodule(&self, path: &str) -> Result<Option<Self>> {
+        let top = self.top.join(path);
+        let search = || Self::search(program::outside_repository("git"), &top, self.timeout);
+        top.join(".git").exists().then(|| Ok(Self { is_submodule: true, ..search()? })).transpose()
+    }
+
+    fn search(mut git: Command, from: &Path, timeout: Duration) -> Result<Self> {
+        let output = run(git.current_dir(from).args(["rev-parse", "--absolute-git-dir", "--show-cdup"]), &[], timeout)?;
+        let mut lines = output.lines();
+        let git_folder = lines.next().unwrap_or_default().into();
+        let top = paths::tidy(&from.join(lines.next().unwrap_or_default()));
+        Ok(Self { top, git_folder, is_submodule: false, timeout })
+    }
+
+    fn command(&self) -> Command {
+        let mut git = if self.is_submodule { program::outside_repository("git") } else { Command::new("git") };
+        git.current_dir(&self.top).env("GIT_DIR", &self.git_folder).env("GIT_WORK_TREE", &self.top);
+        // Nothing may be fetched: neither large files, nor what a partial clone lacks.
+        git.envs([("GIT_LFS_SKIP_SMUDGE", "1"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0")]);
+        git
+    }
+
+    fn ask(&self, arguments: &[&str]) -> Result<String> {
+        run(self.command().args(arguments), &[], self.timeout)
+    }
+
+    /// The tree that a revision names, if it names one.
+    pub fn resolve(&self, revision: &str) -> Option<String> {
+        let tree = self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{tree}}")]);
+        tree.ok().map(|tree| tree.trim().to_owned())
+    }
+
+    pub fn require(&self, revision: &str) -> Result<String> {
+        self.resolve(revision).ok_or_else(|| {
+            Failure::new(format!("git does not know the revision {revision}"))
+                .help("check its name; in a shallow clone, fetch it first")
+        })
+    }
+
+    /// Where two commits parted. A shallow clone may not know.
+    pub fn merge_base(&self, first: &str, second: &str) -> Option<String> {
+        self.ask(&["merge-base", "--end-of-options", first, second]).ok().map(|id| id.trim().to_owned())
+    }
+
+    /// The commits that the next one will follow.
+    pub fn next_parents(&self) -> Vec<String> {
+        let merged = std::fs::read_to_string(self.git_folder.join("MERGE_HEAD")).unwrap_or_default();
+        // A merge with no conflict runs its hook before it writes that file.
+        let announced =
+            std::env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.into()));
+        let mut merged: Vec<String> = merged.lines().map(str::to_owned).chain(announced).collect();
+        merged.sort();
+        merged.dedup();
+        std::iter::once("HEAD".to_owned()).chain(merged).filter(|commit| self.resolve(commit).is_some()).collect()
+    }
+
+    /// The index that git is about to commit, which `commit -a` keeps in a file of its own.
+    pub fn index(&self) -> Result<Vec<Entry>> {
+        let mut entries = entries(&self.ask(&["ls-files", "--stage", "-v", "-z"])?, |fields| match fields {
+            [tag, mode, id, _] => Some((mode, id, *tag == "H")),
+            _ => None,
+        });
+        // A file with a conflict is there once for each side.
+        entries.dedup_by(|a, b| a.path == b.path);
+        Ok(entries)
+    }
+
+    pub fn tree(&self, id: &str) -> Result<Vec<Entry>> {
+        Ok(entries(&self.ask(&["ls-tree", "-r", "-z", "--full-tree", id])?, |fields| match fields {
+            [mode, _, id] => Some((mode, id, true)),
+            _ => None,
+        }))
+    }
+
+    /// The paths where the work tree may differ from the index, each with whether it is only there by `git add -N`.
+    pub fn unstaged(&self) -> Result<Vec<(String, bool)>> {
+        let output = self.ask(&["diff-files", "--name-status", "--no-renames", "--ignore-submodules", "-z"])?;
+        let fields: Vec<&str> = output.split_terminator('\0').collect();
+        Ok(fields.chunks_exact(2).map(|change| (change[1].to_owned(), change[0] == "A")).collect())
+    }
+
+    /// The files that are neither in the index nor ignored. A repository among them ends in a slash.
+    pub fn untracked(&self) -> Result<Vec<String>> {
+        let output = self.ask(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        Ok(output.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// Writes files below a folder as a checkout would, with their filters applied, through an index of its own.
+    pub fn check_out(&self, entries: &[&Entry], folder: &Path) -> Result<()> {
+        let scratch = tempfile::tempdir().map_err(|error| Failure::io("create", "a temporary folder", &error))?;
+        let git = || {
+            let mut git = self.command();
+            git.env("GIT_INDEX_FILE", scratch.path().join("index"));
+            git.arg("-c").arg(format!("core.hooksPath={}", scratch.path().display()));
+            git.args(["splitIndex", "sparseCheckout", "fsmonitor"].map(off).as_flattened());
+            git
+        };
+        let list: String =
+            entries.iter().map(|entry| format!("{} {}\t{}\0", entry.mode, entry.id, entry.path)).collect();
+        run(git().args(["update-index", "-z", "--index-info"]), list.as_bytes(), self.timeout)?;
+        let prefix = format!("--prefix={}/", folder.display());
+        run(git().args(["checkout-index", "--all", "--force", &prefix]), &[], self.timeout).map(drop)
+    }
+}
+
+fn off(setting: &str) -> [String; 2] {
+    ["-c".to_owned(), format!("core.{setting}=false")]
+}
+
+fn run(git: &mut Command, input: &[u8], timeout: Duration) -> Result<String> {
+    let output = program::run(git, input, timeout).map_err(|fault| fault.explain("git", "read the repository"))?;
+    Ok(String::from_utf8_lossy(&output).into_owned())
+}
+
+/// `read` picks the mode, the id and whether it is watched from the fields before a record's tab.
+fn entries(records: &str, read: impl for<'a> Fn(&[&'a str]) -> Option<(&'a str, &'a str, bool)>) -> Vec<Entry> {
+    let entry = |record: &str| {
+        let (fields, path) = record.split_once('\t')?;
+        let (mode, id, is_watched) = read(&fields.split(' ').collect::<Vec<_>>())?;
+        // A name that is not UTF-8 no longer leads to its file on disk.
+        let is_watched = is_watched && !path.contains(char::REPLACEMENT_CHARACTER);
+        Some(Entry { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_watched })
+    };
+    records.split_terminator('\0').filter_map(entry).collect()
+}

@@ -1,0 +1,86 @@
+//! Puts a view's files on disk, for a program that can only read them there.
+
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::View;
+use crate::failure::{Failure, Result};
+use crate::paths;
+
+/// A temporary folder in which each file stands at its absolute path, so that `..` leads where it did.
+pub struct Mirror(TempDir);
+
+impl Mirror {
+    pub fn new() -> Result<Self> {
+        tempfile::tempdir().map(Self).map_err(|error| Failure::io("create", "a temporary folder", &error))
+    }
+
+    pub fn path(&self, original: &Path) -> PathBuf {
+        let absolute = paths::absolute(original);
+        self.0
+            .path()
+            .join(absolute.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
+    }
+
+    /// A program's message with paths as the user would write them, whether or not it read a copy.
+    pub fn tidy(mirror: Option<&Self>, message: &str) -> String {
+        let roots = mirror.iter().flat_map(|it| it.0.path().canonicalize().into_iter().chain([it.0.path().to_owned()]));
+        let message = roots.fold(message.to_owned(), |message, root| message.replace(&*root.to_string_lossy(), ""));
+        let here = paths::absolute(".");
+        if here.parent().is_some() { message.replace(&format!("{}/", here.display()), "") } else { message }
+    }
+
+    pub fn write(&self, original: &Path, bytes: &[u8]) -> Result<()> {
+        self.create(original, |copy| std::fs::write(copy, bytes))
+    }
+
+    /// A plugin must stay executable.
+    fn copy(&self, view: &View, original: &Path) -> Result<()> {
+        if view.edited(original).is_some() {
+            return self.write(original, &view.bytes(original)?);
+        }
+        let location = view.location(original)?;
+        self.create(original, |copy| std::fs::copy(location, copy).map(drop))
+    }
+
+    fn create(&self, original: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
+        let copy = self.path(original);
+        let made = copy.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| make(&copy));
+        made.map_err(|error| Failure::io("copy", paths::display_name(original), &error))
+    }
+
+    fn link(&self, original: &Path, target: &Path) -> Result<()> {
+        #[cfg(unix)]
+        use std::os::unix::fs::symlink;
+        #[cfg(windows)]
+        let symlink =
+            if original.is_dir() { std::os::windows::fs::symlink_dir } else { std::os::windows::fs::symlink_file };
+        let target = if target.is_absolute() { self.path(target) } else { target.to_owned() };
+        self.create(original, |copy| if copy.is_symlink() { Ok(()) } else { symlink(target, copy.to_owned()) })
+    }
+}
+
+impl View {
+    /// Whether a program that reads the work tree sees what this view has.
+    pub fn is_as_on_disk(&self) -> bool {
+        self.snapshot.is_none() && self.edits.is_empty()
+    }
+
+    /// A copy of those of these files and folders that exist, with the links that lead to them. Folders are left empty.
+    pub fn mirror(&self, paths: &[&Path]) -> Result<Mirror> {
+        let mirror = Mirror::new()?;
+        self.prepare(paths.iter().copied());
+        for path in paths {
+            let mut links = Vec::new();
+            let real = self.follow(path, &mut links);
+            links.iter().try_for_each(|(link, target)| mirror.link(link, target))?;
+            if self.is_folder(&real) {
+                mirror.create(&real, |copy| std::fs::create_dir_all(copy))?;
+            } else if self.is_file(&real) && !mirror.path(&real).exists() {
+                mirror.copy(self, &real)?;
+            }
+        }
+        Ok(mirror)
+    }
+}

@@ -1,0 +1,188 @@
+//! The files of the index or of a commit, submodules included. Only those that differ from the work tree are copied out
+//! of git, and only when they are wanted.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::{HashMap, HashSet};
+use tempfile::TempDir;
+
+use super::git::{Entry, Repository};
+use crate::failure::{Failure, Result};
+use crate::paths;
+
+/// A repository, with what git says of its work tree.
+pub struct Checkout {
+    pub repository: Repository,
+    index: Vec<Entry>,
+    unstaged: HashSet<String>,
+    untracked: OnceLock<Vec<String>>,
+}
+
+impl Checkout {
+    pub fn read(repository: Repository) -> Result<Arc<Self>> {
+        let (mut index, unstaged) = (repository.index()?, repository.unstaged()?);
+        let intended: HashSet<&String> = unstaged.iter().filter(|(_, is_new)| *is_new).map(|(path, _)| path).collect();
+        index.retain(|entry| !intended.contains(&entry.path));
+        let unstaged = unstaged.into_iter().map(|(path, _)| path).collect();
+        Ok(Arc::new(Self { repository, index, unstaged, untracked: OnceLock::new() }))
+    }
+
+    fn has_on_disk(&self, entry: &Entry) -> bool {
+        let is_same = |own: &Entry| own.is_watched && own.id == entry.id && own.mode == entry.mode;
+        at(&self.index, &entry.path).is_some_and(is_same) && !self.unstaged.contains(&entry.path)
+    }
+
+    /// Whether a path on disk is kept out of git on purpose. One that is merely untracked may have been forgotten.
+    fn ignores(&self, path: &str) -> bool {
+        let is_known = at(&self.index, path).is_some() || !below(&self.index, path).is_empty();
+        if is_known || self.unstaged.contains(path) || self.repository.top.join(path).symlink_metadata().is_err() {
+            return false;
+        }
+        let untracked = self.untracked.get_or_init(|| self.repository.untracked().unwrap_or_default());
+        !untracked.iter().any(|other| other == path || other.ends_with('/') && path.starts_with(other))
+    }
+}
+
+fn at<'a>(entries: &'a [Entry], path: &str) -> Option<&'a Entry> {
+    entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
+}
+
+fn below<'a>(entries: &'a [Entry], folder: &str) -> &'a [Entry] {
+    let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    let rest = &entries[entries.partition_point(|entry| entry.path < start)..];
+    &rest[..rest.partition_point(|entry| entry.path.starts_with(&start))]
+}
+
+pub struct Snapshot {
+    checkout: Arc<Checkout>,
+    /// In the order of their paths. `None` for the index.
+    entries: Option<Vec<Entry>>,
+    submodules: Vec<Snapshot>,
+    copies: Mutex<Copies>,
+}
+
+#[derive(Default)]
+struct Copies {
+    folder: Option<TempDir>,
+    paths: HashSet<String>,
+}
+
+/// What a snapshot has at a path.
+#[derive(Clone, Copy)]
+pub enum Held<'a> {
+    File(&'a Snapshot, &'a Entry),
+    Folder,
+    /// It is ignored, or outside the repository, so the work tree speaks for it.
+    OnDisk,
+    Nothing,
+}
+
+impl Snapshot {
+    /// With no tree, the index.
+    pub fn read(checkout: Arc<Checkout>, tree: Option<&str>) -> Result<Self> {
+        let entries = tree.map(|id| checkout.repository.tree(id)).transpose()?;
+        let mut submodules = Vec::new();
+        for link in entries.as_ref().unwrap_or(&checkout.index).iter().filter(|entry| entry.is_submodule()) {
+            // One that was never fetched is an empty folder, as in the work tree.
+            let Some(repository) = checkout.repository.submodule(&link.path)? else { continue };
+            if let Some(tree) = repository.resolve(&link.id) {
+                submodules.push(Self::read(Checkout::read(repository)?, Some(&tree))?);
+            }
+        }
+        Ok(Self { checkout, entries, submodules, copies: Mutex::default() })
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.checkout.repository.top
+    }
+
+    fn entries(&self) -> &[Entry] {
+        self.entries.as_ref().unwrap_or(&self.checkout.index)
+    }
+
+    /// The innermost repository that an absolute path is in, and the path from its top.
+    fn owner(&self, path: &Path) -> Option<(&Self, String)> {
+        let from_top = path.strip_prefix(self.top()).ok()?;
+        let own = || Some((self, paths::with_slashes(from_top)));
+        self.submodules.iter().find_map(|submodule| submodule.owner(path)).or_else(own)
+    }
+
+    /// What git has at an absolute path that leads through no link.
+    pub fn tracked(&self, path: &Path) -> Held<'_> {
+        let Some((owner, path)) = self.owner(path) else { return Held::OnDisk };
+        match at(owner.entries(), &path) {
+            Some(entry) if entry.is_submodule() => Held::Folder,
+            Some(entry) => Held::File(owner, entry),
+            None if path.is_empty() || !below(owner.entries(), &path).is_empty() => Held::Folder,
+            None => Held::Nothing,
+        }
+    }
+
+    /// The same, with what git ignores.
+    pub fn held(&self, path: &Path) -> Held<'_> {
+        match self.tracked(path) {
+            Held::Nothing if self.owner(path).is_some_and(|(owner, path)| owner.checkout.ignores(&path)) => {
+                Held::OnDisk
+            }
+            held => held,
+        }
+    }
+
+    /// The files and links below an absolute path.
+    pub fn files_below(&self, folder: &Path) -> Vec<(PathBuf, &Entry)> {
+        let own = match folder.strip_prefix(self.top()) {
+            Ok(from_top) => below(self.entries(), &paths::with_slashes(from_top)),
+            Err(_) if self.top().starts_with(folder) => self.entries(),
+            Err(_) => &[],
+        };
+        let own = own.iter().filter(|entry| !entry.is_submodule()).map(|entry| (self.top().join(&entry.path), entry));
+        own.chain(self.submodules.iter().flat_map(|submodule| submodule.files_below(folder))).collect()
+    }
+
+    /// The absolute paths of the files that one of the two lacks, or has otherwise.
+    pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
+        let mut theirs: HashMap<PathBuf, &Entry> = other.files_below(other.top()).into_iter().collect();
+        let mut ours = self.files_below(self.top());
+        ours.retain(|(path, own)| theirs.remove(path).is_none_or(|it| it.id != own.id || it.mode != own.mode));
+        ours.into_iter().map(|(path, _)| path).chain(theirs.into_keys()).collect()
+    }
+
+    /// Copies out several files at once, which is much faster than one by one.
+    pub fn prepare(&self, paths: &[PathBuf]) -> Result<()> {
+        let own = paths.iter().filter_map(|path| match self.tracked(path) {
+            Held::File(owner, entry) if std::ptr::eq(owner, self) => Some(entry),
+            _ => None,
+        });
+        self.copy_out(own.collect())?;
+        self.submodules.iter().try_for_each(|submodule| submodule.prepare(paths))
+    }
+
+    pub fn remove_copies(&self) {
+        *self.copies.lock().unwrap_or_else(PoisonError::into_inner) = Copies::default();
+        self.submodules.iter().for_each(Self::remove_copies);
+    }
+
+    /// A place on disk that has this entry's bytes.
+    pub fn location(&self, entry: &Entry) -> Result<PathBuf> {
+        Ok(self.copy_out(vec![entry])?.as_deref().unwrap_or(self.top()).join(&entry.path))
+    }
+
+    /// Gives the folder of the copies, unless the work tree has all of these.
+    fn copy_out(&self, mut entries: Vec<&Entry>) -> Result<Option<PathBuf>> {
+        entries.retain(|entry| !self.checkout.has_on_disk(entry));
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        let copies = &mut *self.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = copies.folder.take().map_or_else(tempfile::tempdir, Ok);
+        let folder = folder.map_err(|error| Failure::io("create", "a temporary folder", &error))?;
+        let folder = copies.folder.insert(folder).path();
+        entries.retain(|entry| !copies.paths.contains(&entry.path));
+        if !entries.is_empty() {
+            self.checkout.repository.check_out(&entries, folder)?;
+            copies.paths.extend(entries.iter().map(|entry| entry.path.clone()));
+        }
+        Ok(Some(folder.to_owned()))
+    }
+}

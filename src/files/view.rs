@@ -1,0 +1,284 @@
+//! Reads a path as the work tree, the index or a commit has it. Paths are spelled as in the work tree throughout.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+use super::git::Repository;
+use super::snapshot::{Checkout, Held, Snapshot};
+use super::{disk, name};
+use crate::failure::{Failure, Result};
+use crate::paths;
+use crate::text::{self, File};
+
+#[derive(Clone)]
+pub struct View {
+    run: Arc<Run>,
+    /// `None` for the work tree.
+    pub(super) snapshot: Option<Arc<Snapshot>>,
+    /// What the names of its files start with.
+    label: String,
+    /// By real path, the files to read in place of those underneath.
+    pub(super) edits: Arc<HashMap<PathBuf, Arc<File>>>,
+}
+
+/// What all the views of one run share.
+struct Run {
+    timeout: Mutex<Duration>,
+    checkout: OnceLock<Result<Arc<Checkout>>>,
+    snapshots: Mutex<HashMap<String, Arc<Snapshot>>>,
+    inputs: Mutex<Vec<PathBuf>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Folder,
+}
+
+/// As on Linux.
+const MOST_LINKS: usize = 40;
+
+impl View {
+    /// `timeout` is for each run of git.
+    pub fn work_tree(timeout: Duration) -> Self {
+        let run = Run {
+            timeout: Mutex::new(timeout),
+            checkout: OnceLock::new(),
+            snapshots: Mutex::default(),
+            inputs: Mutex::default(),
+        };
+        Self { run: Arc::new(run), snapshot: None, label: String::new(), edits: Arc::default() }
+    }
+
+    /// For when the config file has been read. git keeps the one that it was first run with.
+    pub fn set_timeout(&self, timeout: Duration) {
+        *self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner) = timeout;
+    }
+
+    /// The work tree, with no edits.
+    pub fn on_disk(&self) -> Self {
+        Self { run: Arc::clone(&self.run), snapshot: None, label: String::new(), edits: Arc::default() }
+    }
+
+    fn checkout(&self) -> Result<&Arc<Checkout>> {
+        let open =
+            || Checkout::read(Repository::open(*self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner))?);
+        self.run.checkout.get_or_init(open).as_ref().map_err(Failure::clone)
+    }
+
+    pub fn repository(&self) -> Result<&Repository> {
+        Ok(&self.checkout()?.repository)
+    }
+
+    /// The files of a commit. With no revision, those of the index, which go by their plain names.
+    pub fn at(&self, revision: &str) -> Result<Self> {
+        let mut snapshots = self.run.snapshots.lock().unwrap_or_else(PoisonError::into_inner);
+        if !snapshots.contains_key(revision) {
+            let tree = (!revision.is_empty()).then(|| self.repository()?.require(revision)).transpose()?;
+            let snapshot = Snapshot::read(Arc::clone(self.checkout()?), tree.as_deref())?;
+            snapshots.insert(revision.to_owned(), Arc::new(snapshot));
+        }
+        let label = if revision.is_empty() { String::new() } else { format!("git:{revision}:") };
+        Ok(Self { snapshot: snapshots.get(revision).cloned(), label, ..self.on_disk() })
+    }
+
+    /// Deletes what was copied out of git, for a program that ends without freeing its views.
+    pub fn remove_copies(&self) {
+        self.run.snapshots.lock().unwrap_or_else(PoisonError::into_inner).values().for_each(|it| it.remove_copies());
+    }
+
+    pub fn with_plain_names(self) -> Self {
+        Self { label: String::new(), ..self }
+    }
+
+    /// With these files in place of those that have their names.
+    pub fn with_edits(&self, files: impl IntoIterator<Item = Arc<File>>) -> Self {
+        let mut edits = HashMap::clone(&self.edits);
+        edits.extend(files.into_iter().map(|file| (self.real(Path::new(&file.name)), file)));
+        Self { edits: Arc::new(edits), ..self.clone() }
+    }
+
+    pub fn is_work_tree(&self) -> bool {
+        self.snapshot.is_none()
+    }
+
+    /// The view and path for what the user named, which may be `git:REV:PATH`. What git does not track, such as a
+    /// fetched upstream, is read where it lies.
+    pub fn locate(&self, named: &str) -> Result<(Self, PathBuf)> {
+        match self.find(named)? {
+            Some(found) => Ok(found),
+            None if name::split_revision(named).is_none() => Ok((self.on_disk(), named.into())),
+            None => Err(Failure::new(format!("cannot read {named}: git has no such path there"))),
+        }
+    }
+
+    /// The same, or `None` where git has no such path.
+    pub fn find(&self, named: &str) -> Result<Option<(Self, PathBuf)>> {
+        let (view, path) = match name::split_revision(named) {
+            Some(("", path)) if !self.label.is_empty() => (self.clone(), Path::new(path)),
+            Some((revision, path)) => (self.at(revision)?, Path::new(path)),
+            None => (self.clone(), Path::new(named)),
+        };
+        let Some(snapshot) = &view.snapshot else { return Ok(Some((view, path.to_owned()))) };
+        // A path is taken from the current folder like any other, and failing that from the top, as git takes it.
+        let from_top = (name::split_revision(named).is_some() && !path.exists()).then(|| snapshot.top().join(path));
+        let is_tracked = |path: &PathBuf| matches!(snapshot.tracked(&view.real(path)), Held::File(..) | Held::Folder);
+        let found = [Some(path.to_owned()), from_top].into_iter().flatten().find(is_tracked);
+        Ok(found.map(|path| (view.clone(), if path.is_absolute() { paths::from_here(&path) } else { path })))
+    }
+
+    /// Whether git has a path here. The work tree has any.
+    pub fn tracks(&self, named: &str) -> bool {
+        self.find(named).is_ok_and(|found| found.is_some())
+    }
+
+    pub fn name(&self, path: &Path) -> String {
+        let shortest = path.starts_with("..").then(|| paths::from_here(path));
+        format!("{}{}", self.label, paths::display_name(shortest.as_deref().unwrap_or(path)))
+    }
+
+    /// The one absolute spelling of a path, which need not exist.
+    pub fn real(&self, path: &Path) -> PathBuf {
+        self.follow(path, &mut Vec::new())
+    }
+
+    /// The same, adding each link on the way, with its target, to `links`.
+    pub(super) fn follow(&self, path: &Path, links: &mut Vec<(PathBuf, PathBuf)>) -> PathBuf {
+        self.follow_from(paths::absolute("."), path, links)
+    }
+
+    fn follow_from(&self, mut real: PathBuf, path: &Path, links: &mut Vec<(PathBuf, PathBuf)>) -> PathBuf {
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => _ = real.pop(),
+                Component::Prefix(_) | Component::RootDir => real.push(part),
+                Component::Normal(name) => {
+                    real.push(name);
+                    if let Some(target) = self.link_at(&real).filter(|_| links.len() < MOST_LINKS) {
+                        links.push((real.clone(), target.clone()));
+                        real.pop();
+                        real = self.follow_from(real, &target, links);
+                    }
+                }
+            }
+        }
+        real
+    }
+
+    fn link_at(&self, path: &Path) -> Option<PathBuf> {
+        match self.held_at(path) {
+            Held::File(owner, entry) if entry.is_link() => owner.location(entry).ok()?.read_link().ok(),
+            Held::OnDisk => path.read_link().ok(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn held_at(&self, real: &Path) -> Held<'_> {
+        self.snapshot.as_ref().map_or(Held::OnDisk, |snapshot| snapshot.held(real))
+    }
+
+    fn held(&self, path: &Path) -> (Held<'_>, PathBuf) {
+        let real = if self.snapshot.is_some() { self.real(path) } else { path.to_owned() };
+        (self.held_at(&real), real)
+    }
+
+    /// Whether git knows nothing of a file, so that every commit gets the work tree's.
+    pub fn borrows(&self, path: &Path) -> bool {
+        self.snapshot.is_some() && matches!(self.held(path).0, Held::OnDisk)
+    }
+
+    /// What a path leads to, if anything.
+    pub fn kind(&self, path: &Path) -> Option<FileKind> {
+        match self.held(path) {
+            (Held::File(_, entry), _) => (!entry.is_link()).then_some(FileKind::File),
+            (Held::Folder, _) => Some(FileKind::Folder),
+            (Held::OnDisk, real) => {
+                real.metadata().ok().map(|it| if it.is_dir() { FileKind::Folder } else { FileKind::File })
+            }
+            (Held::Nothing, _) => None,
+        }
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.kind(path) == Some(FileKind::File)
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.kind(path) == Some(FileKind::Folder)
+    }
+
+    /// Says that these files are about to be read, so that git is asked for them at once.
+    pub fn prepare<'a>(&self, paths: impl Iterator<Item = &'a Path>) {
+        if let Some(snapshot) = &self.snapshot {
+            // A file that cannot be had says so when it is read.
+            let _ = snapshot.prepare(&paths.map(|path| self.real(path)).collect::<Vec<_>>());
+        }
+    }
+
+    /// The text that is laid over a path.
+    pub fn edited(&self, path: &Path) -> Option<Arc<File>> {
+        let file = (!self.edits.is_empty()).then(|| self.edits.get(&self.real(path)))??;
+        let name = self.name(path);
+        Some(if file.name == name { Arc::clone(file) } else { File::new(name, file.text.to_string(), file.encoding) })
+    }
+
+    /// A place on disk that has a file's bytes, edits aside.
+    pub(super) fn location(&self, path: &Path) -> Result<PathBuf> {
+        match self.held(path) {
+            (Held::File(owner, entry), _) => owner.location(entry),
+            (Held::OnDisk, real) => Ok(real),
+            _ => Err(Failure::new(format!("cannot read {}: git has no such file there", self.name(path)))),
+        }
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        match self.edited(path) {
+            Some(file) => Ok(file.encoding.encode(&file.text)),
+            None => disk::bytes(&self.location(path)?, &self.name(path)),
+        }
+    }
+
+    pub fn text(&self, path: &Path) -> Result<Arc<File>> {
+        self.edited(path).map_or_else(|| File::decode(&self.name(path), self.bytes(path)?), Ok)
+    }
+
+    /// Reads a file that the user named and that must be text, such as a file of variables.
+    pub fn input(&self, named: &str) -> Result<Arc<File>> {
+        let (view, path) = self.locate(named)?;
+        let file = view.text(&path)?;
+        self.note_input(&path);
+        match text::conflict_marker(&file.text) {
+            Some(at) => Err(Failure::new(format!("{}:{}: {}", file.name, file.line_of(at), text::CONFLICT))),
+            None => Ok(file),
+        }
+    }
+
+    /// Records that the run depends on a file.
+    pub fn note_input(&self, path: &Path) {
+        self.run.inputs.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
+    }
+
+    /// Whether writing to a path would replace a file that the run depends on.
+    pub fn is_input(&self, path: &Path) -> bool {
+        let Some(target) = path.canonicalize().ok().filter(|target| target.is_file()) else { return false };
+        let inputs = self.run.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
+    }
+
+    /// The real paths of the files that differ between two views of git.
+    pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
+        match (&self.snapshot, &other.snapshot) {
+            (Some(own), Some(other)) => own.differences(other),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The real path of every file that a view of git has.
+    pub fn tracked_files(&self) -> Vec<PathBuf> {
+        self.snapshot.iter().flat_map(|snapshot| snapshot.files_below(snapshot.top())).map(|(path, _)| path).collect()
+    }
+}

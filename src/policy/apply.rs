@@ -1,0 +1,107 @@
+//! The one call that applies suppressions, levels, the ledger and the baseline, whatever the command.
+
+use foldhash::{HashMap, HashSet};
+
+use super::ledger_review::Review;
+use super::suppression::Suppressions;
+use super::{Baseline, Ledger, Level};
+use crate::finding::{Finding, Needs, Rule, Severity};
+use crate::outcome::Outcome;
+use crate::project::Changes;
+use crate::read::Loaded;
+
+#[derive(Default)]
+pub struct Policy {
+    pub levels: HashMap<&'static Rule, Level>,
+    pub ledger: Option<Ledger>,
+    pub baseline: Option<Baseline>,
+    /// Whether every pair of the config file is among the jobs.
+    pub has_every_pair: bool,
+}
+
+/// What one job found, and how much of the truth that is.
+pub struct Checked<'a> {
+    pub outcome: Outcome,
+    /// Those against our own earlier commit, which the ledger accepts only by name.
+    pub regressions: Vec<Finding>,
+    pub ours: &'a Loaded,
+    /// Set when the outcome has the drift from it.
+    pub upstream: Option<&'a Loaded>,
+    pub pair: Option<&'a str>,
+    /// Set when only the findings in these files are all there.
+    pub focus: Option<&'a Changes>,
+    /// The rules that need one of these have found all that they can.
+    pub had: Vec<Needs>,
+}
+
+impl<'a> Checked<'a> {
+    pub fn new(outcome: Outcome, ours: &'a Loaded) -> Self {
+        Self { outcome, regressions: Vec::new(), ours, upstream: None, pair: None, focus: None, had: Vec::new() }
+    }
+}
+
+impl Policy {
+    pub fn apply(&self, jobs: Vec<Checked<'_>>) -> Outcome {
+        let sides: Vec<&Loaded> = jobs.iter().map(|job| job.ours).collect();
+        let mut outcome = self.apply_without_baseline(jobs);
+        if let Some(baseline) = &self.baseline {
+            // Repeats must be gone before findings are counted.
+            outcome = outcome.finish();
+            outcome.baselined = baseline.hide(&mut outcome.findings, &sides);
+        }
+        outcome
+    }
+
+    /// What the baseline hides is still wrong, and `fix` mends it.
+    pub fn apply_without_baseline(&self, jobs: Vec<Checked<'_>>) -> Outcome {
+        let (mut all, mut suppressions) = (Outcome::default(), Suppressions::default());
+        let mut review = self.ledger.as_ref().map(|ledger| Review::new(ledger, self.has_every_pair));
+        for mut job in jobs {
+            for file in &job.ours.commented {
+                let is_whole = job.focus.is_none_or(|focus| focus.touch_name(&file.name));
+                suppressions.read(file, is_whole.then_some(&job.had));
+            }
+            for findings in [&mut job.outcome.findings, &mut job.regressions] {
+                suppressions.apply(findings);
+                self.set_levels(findings);
+            }
+            if let Some(review) = review.as_mut().filter(|_| job.upstream.is_some()) {
+                let unaccepted = review.judge(&mut job);
+                job.outcome.findings.extend(unaccepted);
+                suppressions.apply(&mut job.outcome.findings);
+            }
+            add_once(job.regressions, &mut job.outcome.findings);
+            all.extend(job.outcome);
+        }
+        all.findings.extend(suppressions.idle());
+        all.findings.extend(review.iter().flat_map(Review::stale_findings));
+        self.set_levels(&mut all.findings);
+        all
+    }
+
+    fn set_levels(&self, findings: &mut Vec<Finding>) {
+        findings.retain_mut(|finding| {
+            finding.severity = match self.levels.get(finding.rule) {
+                None => finding.severity,
+                Some(Level::Off) => return false,
+                Some(Level::Note) => Severity::Note,
+                Some(Level::Warning) => Severity::Warning,
+                Some(Level::Error) => Severity::Error,
+            };
+            true
+        });
+    }
+}
+
+/// What is a regression against both upstream and our last commit is said once: the graver, or else the latter.
+fn add_once(mut regressions: Vec<Finding>, findings: &mut Vec<Finding>) {
+    if regressions.is_empty() {
+        return;
+    }
+    let key = |it: &Finding| (it.rule, it.object.clone(), it.path.clone(), it.place.file.name.clone());
+    let errors: HashSet<_> = findings.iter().filter(|it| it.severity == Severity::Error).map(key).collect();
+    regressions.retain(|it| it.severity == Severity::Error || !errors.contains(&key(it)));
+    let said: HashSet<_> = regressions.iter().map(key).collect();
+    findings.retain(|it| !it.is_regression() || !said.contains(&key(it)));
+    findings.extend(regressions);
+}

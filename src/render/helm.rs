@@ -1,0 +1,196 @@
+//! Renders a chart with the real program, for each Kubernetes version that can make a difference.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::chart_files::ChartFiles;
+use super::origin::Origins;
+use super::{Renderer, volatile};
+use crate::catalog::{self, KubeVersion, VersionSet};
+use crate::failure::{Failure, Result};
+use crate::files::{self, Mirror, View};
+use crate::load::Contents;
+use crate::load::documents::{self, Chunk};
+use crate::model::{Crd, Provenance};
+use crate::program::{self, Fault};
+use crate::project::{CHART, Chart, Role};
+use crate::settings::Settings;
+use crate::text::File;
+use crate::{paths, redact};
+
+const ASKS: &str = "APIVersions.Has";
+
+/// A chart with what it is rendered with.
+struct Release<'a> {
+    folder: &'a Path,
+    view: &'a View,
+    files: ChartFiles,
+    values: Vec<Arc<File>>,
+    custom_apis: BTreeSet<String>,
+    settings: &'a Settings,
+}
+
+impl Renderer for Chart {
+    fn home(&self) -> PathBuf {
+        self.folder.join(CHART)
+    }
+
+    fn render(&self, view: &View, settings: &Settings) -> Result<Contents> {
+        let home = view.text(&self.home())?;
+        let chart = Release::new(self, view, settings)?;
+        if chart.files.data(Path::new(CHART)).is_some_and(|chart| chart.root().get("type").is("library")) {
+            return Ok(Contents::skipped(&home.name, "a library chart"));
+        }
+        let depends_on_version = chart.may_mention(&["Capabilities", "kubeVersion"]);
+        let versions: Vec<KubeVersion> =
+            settings.versions.iter().rev().take(if depends_on_version { 32 } else { 1 }).collect();
+        let texts: Vec<Result<String>> = versions.par_iter().map(|version| chart.steady_text(*version)).collect();
+
+        let mut origins = BTreeMap::<String, Provenance>::new();
+        let mut chunks = Vec::new();
+        for (index, text) in texts.into_iter().enumerate() {
+            let text = Arc::new(text?);
+            let mut source = "";
+            for range in crate::yaml::split(&text) {
+                // Of a file of CRDs, only the first document says where it is from.
+                source = text[range.clone()]
+                    .lines()
+                    .take(3)
+                    .find_map(|line| line.strip_prefix("# Source: "))
+                    .unwrap_or(source);
+                let provenance =
+                    origins.entry(source.to_owned()).or_insert_with(|| chart.provenance(source, &home)).clone();
+                chunks.push(Chunk { text: Arc::clone(&text), range, provenance, variants: 1 << index });
+            }
+        }
+        let mut contents = documents::from_chunks(&home, &documents::merge_equal(chunks), settings)?;
+        for form in contents.families.iter_mut().flatten().filter(|_| depends_on_version) {
+            let taken = versions.iter().enumerate().filter(|(index, _)| form.variants & 1 << index != 0);
+            form.rendered_for = Some(taken.map(|(_, version)| *version).collect::<VersionSet>());
+        }
+        contents.read_from(&origins.values().map(|provenance| Arc::clone(provenance.file())).collect::<Vec<_>>());
+        Ok(contents)
+    }
+}
+
+impl<'a> Release<'a> {
+    fn new(chart: &'a Chart, view: &'a View, settings: &'a Settings) -> Result<Self> {
+        let values = settings.values.iter().map(|named| view.input(named)).collect::<Result<_>>()?;
+        let files = ChartFiles::read(chart, view)?;
+        let custom_apis = settings.custom_apis.iter().cloned().collect();
+        let mut release = Self { folder: &chart.folder, view, files, values, custom_apis, settings };
+        if release.may_mention(&["APIVersions"]) {
+            // Helm installs these first, so every later render finds them.
+            let crds = release.files.texts().filter(|(path, _)| is_crd(path));
+            let crds: Vec<_> = crds.flat_map(|(_, file)| documents::objects_in(file, settings)).collect();
+            release.custom_apis.extend(crds.iter().filter_map(Crd::of).flat_map(Crd::served_apis));
+        }
+        Ok(release)
+    }
+
+    fn templates(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.files.texts().filter(|(path, _)| !is_crd(path)).map(|(_, file)| file).chain(&self.values)
+    }
+
+    fn may_mention(&self, words: &[&str]) -> bool {
+        self.templates().any(|file| words.iter().any(|word| file.text.contains(word)))
+    }
+
+    /// The rendered text, with a hole for whatever would be different next time.
+    fn steady_text(&self, version: KubeVersion) -> Result<String> {
+        let copy = self.copy_for(version)?;
+        let render = || self.template(copy.as_ref(), version);
+        if !self.may_mention(volatile::FUNCTIONS) {
+            return render();
+        }
+        let (first, second) = rayon::join(render, render);
+        Ok(volatile::mask(&first?, &second?, &volatile::clock_keys(self.templates().map(|file| file.text.as_str()))))
+    }
+
+    /// Helm claims every group version that its own client knows, whatever it is told. Where the chart asks for one
+    /// that this Kubernetes lacks, a copy is rendered in which it asks for one that nobody has.
+    fn copy_for(&self, version: KubeVersion) -> Result<Option<Mirror>> {
+        let served: Vec<String> = served(version).map(|api| api.api_version()).collect();
+        let absent = catalog::apis().iter().map(|api| api.api_version()).filter(|name| !served.contains(name));
+        let mut tests: Vec<String> = absent.map(|name| format!("{ASKS} \"{name}\"")).collect();
+        let asking: Vec<&Arc<File>> = self.templates().filter(|file| file.text.contains(ASKS)).collect();
+        tests.retain(|test| asking.iter().any(|file| file.text.contains(test)));
+        if tests.is_empty() && self.view.is_as_on_disk() && !self.files.is_assembled {
+            return Ok(None);
+        }
+        let answer = |text: String, test: &String| text.replace(test, &format!("{ASKS} \"absent\""));
+        let rewrite = |file: &File| file.text.contains(ASKS).then(|| tests.iter().fold(file.text.to_string(), answer));
+        self.files.mirror(self.folder, rewrite).map(Some)
+    }
+
+    /// A version stands for all of its patch releases, so a chart that asks for a later one gets it.
+    fn template(&self, copy: Option<&Mirror>, version: KubeVersion) -> Result<String> {
+        let mut output = self.run(copy, version, 0);
+        if let Err(Fault::Failed(message)) = &output
+            && let Some((_, constraint)) = message.split_once("requires kubeVersion")
+        {
+            let after = constraint.split(&format!("{version}.")).skip(1).map(str::to_owned).collect::<Vec<_>>();
+            let named = after.iter().filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+            let mut patches = named.flat_map(|patch: u32| [patch, patch.saturating_add(1)]).filter(|patch| *patch > 0);
+            output = patches.find_map(|patch| self.run(copy, version, patch).ok()).map_or(output, Ok);
+        }
+        let output = output.map_err(|fault| {
+            let read: Vec<Arc<File>> = self.files.texts().map(|(_, file)| file).chain(&self.values).cloned().collect();
+            let fault = fault.reworded(|message| redact::program_message(&Mirror::tidy(copy, message), &read));
+            advise(
+                fault.explain("helm", &format!("render {} for Kubernetes {version}", paths::display_name(self.folder))),
+            )
+        })?;
+        Ok(String::from_utf8_lossy(&output).into_owned())
+    }
+
+    fn run(&self, copy: Option<&Mirror>, version: KubeVersion, patch: u32) -> std::result::Result<Vec<u8>, Fault> {
+        let settings = self.settings;
+        let apis = served(version).flat_map(|api| [api.api_version(), format!("{}/{}", api.api_version(), api.kind)]);
+        let apis: Vec<String> = apis.chain(self.custom_apis.iter().cloned()).collect();
+        let mut command = program::outside_repository("helm");
+        command.args(["template", "--include-crds"]).arg(format!("--kube-version={version}.{patch}"));
+        command.arg(format!("--namespace={}", settings.namespace.as_deref().unwrap_or("default")));
+        // One argument may only be so long.
+        command.args(apis.chunks(200).map(|some| format!("--api-versions={}", some.join(","))));
+        let values = Mirror::new().map_err(Fault::Other)?;
+        for file in &self.values {
+            let path = files::path_of(&file.name);
+            values.write(&path, file.text.as_bytes()).map_err(Fault::Other)?;
+            // Helm reads this flag as comma-separated values.
+            command.arg(format!("--values=\"{}\"", values.path(&path).to_string_lossy().replace('"', "\"\"")));
+        }
+        let folder = copy.map_or_else(|| paths::as_argument(self.folder), |copy| copy.path(self.folder));
+        command.arg("--").arg(settings.release_name.as_deref().unwrap_or("release-name")).arg(folder);
+        let output = program::run(&mut command, &[], settings.timeout);
+        output.map_err(|fault| fault.reworded(|message| Mirror::tidy(Some(&values), message)))
+    }
+
+    fn provenance(&self, source: &str, home: &Arc<File>) -> Provenance {
+        let template = self.files.source(source).filter(|part| !part.is_packed).and_then(|part| part.file.clone());
+        let sources = template.iter().map(|file| (Arc::clone(file), Role::Resource)).collect();
+        let home = template.unwrap_or_else(|| Arc::clone(home));
+        Provenance::Built(Arc::new(Origins::new(self.view.name(self.folder), home, sources)))
+    }
+}
+
+fn is_crd(path: &Path) -> bool {
+    path.components().any(|part| part.as_os_str() == "crds") && path.iter().all(|part| part != "templates")
+}
+
+fn served(version: KubeVersion) -> impl Iterator<Item = &'static catalog::Api> {
+    catalog::apis().iter().filter(move |api| api.on_by_default.contains(version))
+}
+
+fn advise(failure: Failure) -> Failure {
+    match failure.help {
+        None if failure.message.contains("missing in charts") => {
+            failure.help("run `helm dependency build` first: kcheck fetches nothing")
+        }
+        None => failure.help("give the values that it needs with --values, or mend the chart"),
+        Some(_) => failure,
+    }
+}
