@@ -56,3 +56,10 @@ fn sync_keeps_an_expression_whose_arm_was_like_the_base() {
         assert_eq!(workspace.read("ours.j2"), with_image(code));
     }
 }
+
+#[test]
+fn a_bundle_that_gains_a_placeholder_arm_is_lost() {
+    let workspace = Workspace::new();
+    workspace.write("old.j2", webhook("ca")).write("new.j2", webhook("ca if ca else 'Cg=='"));
+    workspace.report("compare old.j2 new.j2").finds(Error, "ca-bundle-lost");
+}
