@@ -11,6 +11,7 @@ use super::{holes, manifest, resemblance, transcript};
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Rule, rule};
 use crate::model::{Document, Expanded, Node, Object, Provenance, Skipped};
+use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::template::{self, hole};
 use crate::text::{self, File, Place};
@@ -42,6 +43,8 @@ struct Read {
     strays: Vec<(Place, String, Option<Seen>)>,
     configurations: Vec<Object>,
     has_gaps: bool,
+    /// Whether one of the strays was meant as a manifest.
+    has_stray_manifest: bool,
     /// The variants with text that was meant as a manifest and does not parse.
     broken: u32,
 }
@@ -118,6 +121,7 @@ pub fn merge_equal(chunks: Vec<Chunk>) -> Vec<Chunk> {
 }
 
 fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Contents> {
+    let error = template::Error { message: Redacted::new(file).syntax_error(&error.message, &error.span), ..error };
     let place = Place::new(file, error.span);
     if error.limit {
         return Err(Failure::new(format!("{place}: {}", error.message)));
@@ -146,13 +150,14 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
         all.strays.extend(read.strays);
         all.configurations.extend(read.configurations);
         all.has_gaps |= read.has_gaps;
+        all.has_stray_manifest |= read.has_stray_manifest;
         all.broken |= read.broken;
     }
     let is_manifest = |chunk: &Chunk| resemblance::is_manifest(&chunk.text[chunk.range.clone()]);
     let has_manifests = !all.objects.is_empty()
         || all.broken != 0 && chunks.iter().all(|chunk| chunk.variants & !all.broken == 0)
         || !all.problems.is_empty() && all.strays.is_empty() && chunks.iter().any(is_manifest)
-        || all.strays.iter().any(|(_, _, finding)| finding.as_ref().is_some_and(|(f, _)| f.object.is_some()));
+        || all.has_stray_manifest;
     if !has_manifests {
         let reason = match (all.strays.first(), all.problems.first()) {
             (Some((_, reason, _)), _) => reason.clone(),
@@ -226,6 +231,7 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
                 Ok(object) => read.objects.push(object),
                 Err(stray) => {
                     read.has_gaps |= stray.may_be_object;
+                    read.has_stray_manifest |= stray.is_manifest;
                     read.configurations.extend(stray.configuration);
                     read.strays.push((
                         stray.place,
@@ -255,7 +261,13 @@ fn problem_finding(
     objects: &[Object],
 ) -> Result<Option<Finding>> {
     let place = chunk.provenance.place(problem.span);
-    let mut finding = Finding::new(SYNTAX_ERROR, place, hole::display(&problem.message));
+    let message = hole::display(&problem.message);
+    let message = match problem.kind {
+        // Only this one quotes any text, and a slip can make a value part of a key.
+        ProblemKind::DuplicateKey { .. } => Redacted::new(&place.file).syntax_error(&message, &place.range()),
+        _ => message.into_owned(),
+    };
+    let mut finding = Finding::new(SYNTAX_ERROR, place, message);
     match problem.kind {
         ProblemKind::Limit => return Err(Failure::new(format!("{}: {}", finding.place, problem.message))),
         ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {

@@ -14,8 +14,10 @@ rule!(MISSING_TYPE = "missing-type", Error);
 pub struct Stray {
     pub place: Place,
     pub reason: String,
-    /// What to report when it stands among manifests. If the finding names an object, it is one by itself.
+    /// What to report when it stands among manifests.
     pub finding: Option<Finding>,
+    /// Whether it was plainly meant as a manifest, so that its finding is reported even when it stands alone.
+    pub is_manifest: bool,
     pub may_be_object: bool,
     pub configuration: Option<Object>,
 }
@@ -50,9 +52,21 @@ fn stray(object: &Object) -> Option<Stray> {
         place: root.place(),
         reason,
         finding: None,
+        is_manifest: false,
         may_be_object,
         configuration: None,
     };
+    if root.at("sops.mac").exists() && !kind.is_known() {
+        return Some(skip("encrypted with SOPS, kind and all".to_owned(), kind.exists()));
+    }
+    if root.items().any(is_object) {
+        let mut finding = Finding::new(MISSING_TYPE, root.place(), "kubectl does not read a bare list of objects");
+        finding.help("put them under `items` of a `kind: List`, or make each a document of its own");
+        if is_only_document(object) {
+            finding.soften("unless another tool reads this file");
+        }
+        return Some(Stray { finding: Some(finding), is_manifest: true, ..skip("a list of objects".to_owned(), true) });
+    }
     if kind.is_unknown() && (api_version.exists() || root.get("metadata").exists()) {
         return Some(skip("a template expression decides its kind".to_owned(), true));
     }
@@ -65,7 +79,7 @@ fn stray(object: &Object) -> Option<Stray> {
             finding
         });
         if finding.is_some() {
-            return Some(Stray { finding, ..skip("not a List".to_owned(), true) });
+            return Some(Stray { finding, is_manifest: true, ..skip("not a List".to_owned(), true) });
         }
     }
     if !kind.text().is_empty() && (!api_version.text().is_empty() || api_version.is_unknown()) {
@@ -91,6 +105,11 @@ fn stray(object: &Object) -> Option<Stray> {
         finding.object = Some(Arc::clone(&object.identity));
         finding.path = object.path_of(missing);
     }
+    let lists_objects = root.get("items").items().any(is_object);
+    if lists_objects && finding.object.is_none() && is_only_document(object) {
+        finding.soften("unless another tool reads this file");
+    }
+    stray.is_manifest = finding.object.is_some() || lists_objects;
     stray.finding = Some(finding);
     Some(stray)
 }
@@ -99,11 +118,17 @@ fn key_like<'a>(name: &str, map: Node<'a>) -> Option<&'a str> {
     closest(name, map.entries().map(|(key, _)| key))
 }
 
+/// A reference to an object has an apiVersion and a kind too.
+fn is_object(node: Node<'_>) -> bool {
+    ["apiVersion", "kind", "metadata"].into_iter().all(|key| node.get(key).exists())
+}
+
+fn is_only_document(object: &Object) -> bool {
+    object.document.provenance.build().is_none() && crate::yaml::split(&object.document.text).len() == 1
+}
+
 fn untyped_reason(root: Node<'_>) -> &'static str {
-    let is_object = |node: Node<'_>| node.get("apiVersion").exists() && node.get("kind").exists();
-    if root.items().chain(root.get("items").items()).any(is_object) {
-        "objects in a list with no `kind: List`, which kubectl does not read"
-    } else if root.text().starts_with("$ANSIBLE_VAULT;") {
+    if root.text().starts_with("$ANSIBLE_VAULT;") {
         "encrypted with Ansible Vault"
     } else if root.text().starts_with("version https://git-lfs") {
         "a Git LFS pointer; run `git lfs pull`"

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::{Node, Provenance, without_hash_suffix};
+use super::{Node, Provenance};
 use crate::redact::{self, HIDDEN, Redacted};
-use crate::yaml::{Kind, Style};
+use crate::yaml::Style;
 
 impl<'a> Node<'a> {
     /// Whether this map is a Secret, at any depth: templates and policies hold whole objects.
@@ -57,6 +57,12 @@ impl<'a> Node<'a> {
                 })
     }
 
+    /// Whether this stands for one of a Secret's values, so that even its keys are secret.
+    pub(super) fn is_secret_entry(self) -> bool {
+        self.parent().is_some_and(|section| redact::is_data(section.name()) && section.starts_secret())
+            && self.find("kind").is_none()
+    }
+
     pub(super) fn value_of_key(self) -> Self {
         Self::new(self.document(), self.id() + 1)
     }
@@ -68,15 +74,17 @@ impl<'a> Node<'a> {
     /// The name of the field for a report. A slip can make a Secret's value a key, or part of one.
     pub fn shown_name(self) -> Cow<'a, str> {
         let name = self.name();
-        let is_suspect = self.is_empty() || name.contains([':', '=', ' ', '\t']);
+        // The second is a last line of base64, which an env file's reader splits at its padding.
+        let is_blank = self.is_empty() || self.is("PQ==");
+        let is_suspect = is_blank || name.contains([':', '=', ' ', '\t']);
         if !is_suspect || !self.is_secret() {
             return name.into();
         }
         let is_alone = match self.document().provenance {
             // kustomize takes a line of an env file that has no `=` as a key.
             Provenance::Built(_) => {
-                let object = self.document().root().at("metadata.name").text();
-                self.kind() == Kind::Null || without_hash_suffix(object) != object && name.contains(char::is_lowercase)
+                let is_generated = || redact::is_kustomization(&self.place().file.name);
+                is_blank && name.contains(char::is_lowercase) && is_generated()
             }
             _ => self.span().start == self.span().end && self.parent().is_some_and(|map| map.style() != Style::Block),
         };

@@ -45,6 +45,7 @@ impl Node<'_> {
     fn json(self, secret: bool) -> Value {
         match self.kind() {
             Kind::Null => Value::Null,
+            Kind::Map if secret && self.is_secret_entry() => HIDDEN.into(),
             Kind::List => self.items().map(|item| item.json(secret)).collect(),
             Kind::Map => self
                 .entries()

@@ -3,6 +3,7 @@
 //! A file is judged by its own text, when something of it is first to be shown. It is not parsed, so a branch that no
 //! variant takes and a document that is damaged are judged like any other.
 
+mod lenders;
 mod lines;
 mod names;
 mod program;
@@ -15,7 +16,7 @@ pub use names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, without_value,
 };
 pub use program::program_message;
-pub use scan::holds_secret_manifest;
+pub use scan::{holds_secret_manifest, is_kustomization};
 
 use crate::text::{File, Secrets};
 use values::Values;
@@ -61,11 +62,21 @@ impl<'a> Redacted<'a> {
                 .any(|line| value.lines().any(|part| part.len() >= 6 && part == line.trim()) || gives(line))
     }
 
-    /// One of kcheck's own messages about these bytes, without what it quotes of their secrets.
+    /// One of kcheck's own messages about these bytes, without what it quotes of their secrets. The names
+    /// in a template's tags stay.
     pub fn message(self, message: &str, about: &Range<usize>) -> String {
+        self.cut(message, about, true)
+    }
+
+    /// The same for text that could not be read, where what looks like a tag may be part of a value.
+    pub fn syntax_error(self, message: &str, about: &Range<usize>) -> String {
+        self.cut(message, about, false)
+    }
+
+    fn cut(self, message: &str, about: &Range<usize>, is_template: bool) -> String {
         let hidden = touched(&self.secrets.lines, about);
         let mut values = Values::default();
-        self.texts(hidden).chain(self.texts(&self.secrets.lent)).for_each(|line| values.add_line(line, true));
+        self.texts(hidden).chain(self.texts(&self.secrets.lent)).for_each(|line| values.add_line(line, is_template));
         values.cut_from_quotes(message)
     }
 

@@ -5,7 +5,11 @@ use std::borrow::Cow;
 use super::HIDDEN;
 
 pub fn resembles(word: &str, name: &str, most_edits: usize) -> bool {
-    word.len().abs_diff(name.len()) <= most_edits && strsim::osa_distance(&word.to_lowercase(), name) <= most_edits
+    // Counting the letters that are lacking rules out nearly every word, and is far cheaper than the distance.
+    let letters = |text: &str| text.bytes().fold(0_u32, |letters, byte| letters | 1 << (byte % 32));
+    word.len().abs_diff(name.len()) <= most_edits
+        && (letters(name) & !letters(word)).count_ones() as usize <= most_edits
+        && strsim::osa_distance(&word.to_lowercase(), name) <= most_edits
 }
 
 pub fn is_secret_kind(kind: &str) -> bool {

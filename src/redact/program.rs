@@ -15,9 +15,10 @@ const COMMON: &str = "true false null error Error default template file name val
     warning nil map list kind Secret Opaque add replace remove data stringData";
 
 /// After these, a message goes on to quote input that may have been computed or fetched, so that no file holds it.
-const QUOTING: [&str; 7] = [
+const QUOTING: [&str; 8] = [
     "unknown anchor ",
     "literal source",
+    "]: line ",
     "iterate over ",
     "invalid map key: ",
     "\"data\"",
@@ -61,7 +62,8 @@ pub fn program_message(message: &str, read: &[Arc<File>]) -> String {
             } else {
                 may_build_secret |= line.key == "secretGenerator" || line.scalar() == "Secret";
                 public.extend(words(text));
-                names.extend((line.key == "name" || is_kustomization(&file.name)).then(|| line.scalar()));
+                names.extend((line.key == "name").then(|| line.scalar()));
+                names.extend(words(text).filter(|_| is_kustomization(&file.name) && text.contains(".yaml")));
             }
             public.extend(words(line.key));
         }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use foldhash::HashSet;
 use memchr::memmem;
 
+use super::lenders;
 use super::lines::{Line, Outline, split_tags, without_comment, words};
 use super::names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, resembles,
@@ -34,7 +34,7 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
             secrets.block_lines.extend((verdict == Verdict::Value && line.has_content()).then(|| line.range()));
         }
     }
-    add_lenders(text, &mut secrets);
+    lenders::add(text, &mut secrets);
     secrets
 }
 
@@ -106,17 +106,23 @@ impl<'a> Scan<'a> {
         }
         let is_schema = kinds().any(|line| line.scalar() == "CustomResourceDefinition");
         let is_generator = kinds().any(|line| line.scalar() == "SecretGenerator");
+        let has_secret = lines.iter().any(names_secret);
         for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.text.trim().is_empty()) {
-            let is_schema = is_schema && line.column > outermost + 2;
+            if is_schema && line.column > outermost + 4 {
+                continue;
+            }
             if line.is_comment() {
                 self.commented(index);
-            } else if names_secret(line) && !is_schema {
+            } else if names_secret(line) {
                 self.nested(index);
-            } else if is_string_data(line.key) && !is_schema
+            } else if is_string_data(line.key)
                 || records_object(line.key)
                 || line.key == "data" && line.column == outermost && !is_known
             {
                 self.hide_below(index);
+            } else if line.key == "data" && has_secret && !self.outline.siblings(index).any(|line| line.key == "kind") {
+                // A slip may have parted it from its kind.
+                self.hide(index + usize::from(line.is_bare())..self.outline.block(index).end, Verdict::Mixed);
             } else if resembles(line.key, "secretgenerator", 2)
                 || is_generator && line.column == outermost && line.key != "metadata"
             {
@@ -357,79 +363,4 @@ fn is_flow_metadata(value: &str) -> bool {
     value.starts_with('{')
         && value.trim_end_matches(',').ends_with('}')
         && !words(value).any(|word| is_data(word) || word == "applied")
-}
-
-/// Adds the anchors and the template's variables and macros that the hidden lines use, and those that they use.
-fn add_lenders(text: &str, secrets: &mut Secrets) {
-    let mut pending: Vec<&str> = secrets.lines.iter().flat_map(|line| borrowed(&text[line.clone()])).collect();
-    if pending.is_empty() {
-        return;
-    }
-    let outline = Outline::new(text, 0..text.len());
-    let mut lenders = foldhash::HashMap::<&str, Vec<usize>>::default();
-    for (index, line) in outline.lines.iter().enumerate() {
-        defined(line.text).for_each(|name| lenders.entry(name).or_default().push(index));
-    }
-    let mut lent = HashSet::default();
-    while let Some(name) = pending.pop() {
-        for index in lenders.remove(name).unwrap_or_default() {
-            for line in &outline.lines[definition(&outline, index)] {
-                if !line.text.trim().is_empty() && lent.insert(line.start) {
-                    secrets.lent.push(line.range());
-                    pending.extend(borrowed(line.text));
-                }
-            }
-        }
-    }
-    secrets.lines.extend(secrets.lent.iter().cloned());
-    secrets.lines.sort_by_key(|line| line.start);
-    secrets.lines.dedup();
-}
-
-fn definition(outline: &Outline<'_>, index: usize) -> Range<usize> {
-    let line = &outline.lines[index];
-    let Some(code) = split_tags(line.text).1.first().copied().filter(|_| line.is_tag()) else {
-        return outline.block(index);
-    };
-    let is_end = |line: &Line<'_>| words(line.text).any(|word| matches!(word, "endset" | "endmacro" | "define"));
-    if code.contains('=') && !code.contains("macro") {
-        return index..index + 1;
-    }
-    let rest = &outline.lines[index + 1..];
-    index
-        ..index
-            + 1
-            + rest
-                .iter()
-                .position(|line| is_end(line) || line.text.starts_with("---") || line.key == "apiVersion")
-                .unwrap_or(rest.len())
-}
-
-fn names(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
-}
-
-fn after_sign(text: &str, sign: char) -> impl Iterator<Item = &str> {
-    text.split([' ', '\t', ',', '[', ']', '{', '}'])
-        .filter_map(move |word| word.strip_prefix(sign))
-        .filter(|name| !name.is_empty())
-}
-
-fn in_quotes(code: &str) -> impl Iterator<Item = &str> {
-    code.split('"').skip(1).step_by(2)
-}
-
-fn borrowed(text: &str) -> impl Iterator<Item = &str> {
-    after_sign(text, '*').chain(split_tags(text).1.into_iter().flat_map(|code| names(code).chain(in_quotes(code))))
-}
-
-fn defined(text: &str) -> impl Iterator<Item = &str> {
-    let variables = split_tags(text).1.into_iter().filter_map(|code| match names(code).next()? {
-        "set" | "macro" => names(code).nth(1),
-        "define" => in_quotes(code).next(),
-        _ => {
-            names(code.split_once('=').filter(|(left, right)| left.contains('$') && !right.starts_with('='))?.0).last()
-        }
-    });
-    after_sign(text, '&').chain(variables)
 }

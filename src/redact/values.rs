@@ -101,8 +101,12 @@ impl Values {
             let unescaped = word.get(1..).filter(|_| message[..at].ends_with('\\')).unwrap_or(word);
             let is_shortened =
                 message[at + word.len()..].starts_with("...") || message[at + word.len()..].starts_with('…');
-            let starts_one = || self.words.iter().chain(&self.whole).any(|value| value.starts_with(word));
-            if self.words.contains(word) || self.words.contains(unescaped) || is_shortened && starts_one() {
+            // A YAML reader quotes the first few characters of a value.
+            let start = message[..at].rfind(['`', '"', '\'', ' ']).map_or(0, |quote| quote + 1);
+            let head = &message[start..at + word.len()];
+            if is_shortened && self.words.iter().chain(&self.whole).any(|value| value.starts_with(head)) {
+                is_cut[start..at + word.len()].fill(true);
+            } else if self.words.contains(word) || self.words.contains(unescaped) {
                 is_cut[at..at + word.len()].fill(true);
             }
         }
@@ -120,7 +124,8 @@ fn literals(code: &str) -> Vec<&str> {
         let inside = &rest[open + 1..];
         let mut closings = inside.match_indices(quote).map(|(at, _)| at);
         let close = closings.find(|at| !inside[..*at].ends_with('\\')).unwrap_or(inside.len());
-        if !matches!(words(before).last(), Some("required" | "fail" | "include" | "template" | "define")) {
+        let function = words(before).filter(|word| *word != "printf").last();
+        if !matches!(function, Some("required" | "fail" | "include" | "template" | "define")) {
             found.push(&inside[..close]);
         }
         rest = inside.get(close + 1..).unwrap_or_default();

@@ -1,14 +1,16 @@
 //! Traces a node of built output back to the base, patch or template that the user edits.
 
+mod patch;
+
 use std::sync::{Arc, OnceLock};
 
 use crate::load::documents;
-use crate::model::{Builder, Document, Node, Object, Provenance, pattern, without_hash_suffix};
+use crate::model::{Builder, Document, Node, Object, pattern, without_hash_suffix};
 use crate::project::Role;
 use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place, Precision};
-use crate::yaml::{self, Style};
+use patch::Patch;
 
 pub struct Origins {
     build: String,
@@ -22,7 +24,7 @@ pub struct Origins {
 #[derive(Default)]
 struct Sources {
     resources: Vec<Object>,
-    patches: Vec<Document>,
+    patches: Vec<Patch>,
     kustomizations: Vec<Document>,
 }
 
@@ -37,10 +39,13 @@ impl Origins {
             let plain = || Document::all_in(file).unwrap_or_default();
             match role {
                 Role::Resource => sources.resources.extend(documents::objects_in(file, &Settings::default())),
-                Role::Patch => sources.patches.extend(plain()),
+                Role::Patch => {
+                    let targets = patch::targets_of(file, &sources.kustomizations);
+                    sources.patches.extend(plain().into_iter().map(|document| Patch::new(document, targets.clone())));
+                }
                 Role::Kustomization | Role::Other => {
                     for document in plain() {
-                        sources.patches.extend(inline_patches(&document, file));
+                        sources.patches.extend(patch::inline(&document, file));
                         sources.kustomizations.push(document);
                     }
                 }
@@ -48,22 +53,6 @@ impl Origins {
         }
         sources
     }
-}
-
-/// A literal block's lines are a document as they stand, so its spans are the kustomization's own.
-fn inline_patches(kustomization: &Document, file: &Arc<File>) -> Vec<Document> {
-    let blocks = kustomization.root().descendants().filter(|node| node.style() == Style::Literal);
-    let lines = blocks.filter_map(|block| {
-        let (start, end) = (block.span().start as usize, block.span().end as usize);
-        Some(start + file.text.get(start..end)?.find('\n')? + 1..end)
-    });
-    let document = |tree| Document {
-        tree,
-        text: Arc::clone(&file.text),
-        provenance: Provenance::Plain(Arc::clone(file)),
-        has_holes: false,
-    };
-    lines.flat_map(|range| yaml::parse(&file.text, range).trees).map(document).collect()
 }
 
 impl Builder for Origins {
@@ -115,8 +104,10 @@ impl Sources {
         let is_list = way[0].get("kind").text().ends_with("List") && way.len() > 2;
         let way = &way[if is_list { 2 } else { 0 }..];
 
-        let resources = self.resources_of(way[0]).into_iter().map(|resource| follow(resource, way, true));
-        let patches = self.patches.iter().flat_map(|patch| apply(patch.root(), way));
+        let bases = self.resources_of(way[0]);
+        let resources = bases.iter().map(|resource| follow(*resource, way, true));
+        let applied = self.patches.iter().filter(|patch| patch.applies_to(way[0], &bases));
+        let patches = applied.flat_map(|patch| apply(patch.document.root(), way));
         // A patch restates what identifies its target, and a collection is where its base has it.
         let is_base_first = value.len() > 0 || matches!(value.name(), "apiVersion" | "kind" | "name");
         let reaches: Vec<Reach<'_>> =
@@ -191,28 +182,11 @@ fn apply<'s>(patch: Node<'s>, way: &[Node<'_>]) -> Vec<Reach<'s>> {
                 .then(|| follow(operation.get("value"), &way[pointer.len()..], true))
         };
         patch.items().filter_map(operation).collect()
-    } else if patch.get("kind").text() == way[0].get("kind").text() {
-        vec![follow(patch, way, false)]
     } else {
-        Vec::new()
+        vec![follow(patch, way, false)]
     };
-    // A patch with a target may bear any name, so one for another object is told by its value alone.
-    let is_named = patch.is_list() || way[0].at("metadata.name").text().contains(patch.at("metadata.name").text());
-    let is_leaf = way[way.len() - 1].len() == 0;
-    let counts = |reach: &Reach<'_>| match reach.agrees {
-        true => is_named || is_leaf && !names_an_object(patch),
-        // A variable in it may have been replaced since.
-        false => is_named && patch.is_map() && reach.steps_left == 0,
-    };
-    reaches.into_iter().filter(counts).collect()
-}
-
-fn names_an_object(patch: Node<'_>) -> bool {
-    let name = patch.at("metadata.name").text().to_lowercase();
-    !(name.is_empty()
-        || ["*", "not", "any", "all", "dummy", "ignore", "unused", "placeholder"]
-            .iter()
-            .any(|word| name.contains(word)))
+    // A variable in it may have been replaced since.
+    reaches.into_iter().filter(|reach| reach.agrees || patch.is_map() && reach.steps_left == 0).collect()
 }
 
 fn follow<'s>(mut source: Node<'s>, way: &[Node<'_>], by_position: bool) -> Reach<'s> {

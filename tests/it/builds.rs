@@ -50,6 +50,26 @@ fn a_finding_points_at_the_base_patch_or_setting_to_edit() {
 }
 
 #[test]
+#[ignore = "extra: needs kustomize"]
+fn a_finding_points_at_the_patch_that_is_for_its_object() {
+    let patch = |name| format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec: {{dnsPolicy: Odd}}\n");
+    let named = "patches:\n- path: web.yaml\n- path: web-all.yaml\n";
+    let targeted =
+        "patches:\n- {path: web.yaml, target: {name: web-.*}}\n- {path: web-all.yaml, target: {name: web}}\n";
+    for (patches, blamed) in [(named, ["web", "web-all"]), (targeted, ["web-all", "web"])] {
+        let workspace = overlay(patches);
+        workspace.write("base/pod.yaml", format!("{POD}---\n{}", POD.replace("web", "web-all")));
+        workspace.write("prod/web.yaml", patch("web")).write("prod/web-all.yaml", patch("web-all"));
+        let report = workspace.report("lint prod");
+        for (name, file) in ["prod-web", "prod-web-all"].into_iter().zip(blamed) {
+            let mut errors = report.errors().into_iter();
+            let error = errors.find(|error| error.object.as_ref().unwrap().name.as_deref() == Some(name));
+            error.unwrap().is_at(&format!("prod/{file}.yaml"), Some(4));
+        }
+    }
+}
+
+#[test]
 #[ignore = "extra: needs kustomize and git"]
 fn an_overlay_is_built_with_its_base_at_a_commit() {
     let workspace = overlay("secretGenerator:\n- {name: login, literals: [password=made-up-first]}\n");

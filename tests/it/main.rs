@@ -34,6 +34,7 @@ mod properties;
 mod references;
 mod rule_pages;
 mod saved_files;
+mod secrets;
 mod server;
 mod spec;
 mod support;

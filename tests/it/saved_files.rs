@@ -92,7 +92,6 @@ fn a_damaged_manifest_is_never_skipped() {
 fn other_files_are_skipped_with_a_reason() {
     for (text, reason) in [
         ("# nothing\n".to_owned(), "empty"),
-        (format!("[{JSON}]"), "no `kind: List`"),
         ("$ANSIBLE_VAULT;1.1;AES256\n6162\n".to_owned(), "Ansible Vault"),
         ("target:\n  apiVersion: v1\n  kind: Pod\n  x: [\n".to_owned(), "no manifest"),
         ("kind: role\nversion: v7\nmetadata: {name: a}\n".to_owned(), "no apiVersion and kind"),
@@ -118,4 +117,26 @@ fn kchecks_own_files_are_read_in_every_form() {
         workspace.write(name, text.replace('\n', "\r")).kcheck(reader).exits(0);
         workspace.write(name, utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")))).kcheck(reader).exits(0);
     }
+}
+
+#[test]
+fn a_bare_list_of_objects_is_a_warning_and_other_lists_are_skipped() {
+    let object = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}"#;
+    for list in [format!("[{object}]"), format!("- {object}\n"), format!("items: [{object}]\n")] {
+        crate::support::lint(&list, "").finds(crate::support::Severity::Warning, "missing-type");
+    }
+    let workspace = Workspace::new();
+    workspace.write("a.json", object).write("owners.json", r#"[{"apiVersion": "v1", "kind": "Pod", "name": "a"}]"#);
+    workspace.kcheck("lint . --fail-on warning").exits(0);
+}
+
+#[test]
+fn a_file_that_sops_encrypted_whole_is_skipped_as_such() {
+    let workspace = Workspace::new();
+    workspace.write("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}");
+    workspace.write(
+        "b.yaml",
+        "apiVersion: ENC[AES256_GCM,data:YQ==]\nkind: ENC[AES256_GCM,data:Yg==]\nsops:\n  mac: ENC[x]\n",
+    );
+    workspace.kcheck("show .").says("Skipped b.yaml: encrypted with SOPS");
 }

@@ -1,0 +1,133 @@
+//! A kustomization's patches, and the objects that each is for.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use regex::Regex;
+
+use crate::model::{Document, Node, Provenance};
+use crate::paths;
+use crate::text::File;
+use crate::yaml::{self, Style};
+
+pub struct Patch {
+    pub document: Document,
+    /// One for each time that it is listed. With no target, it is for the object that it names.
+    targets: Vec<Option<Target>>,
+}
+
+/// A field that is not given selects everything.
+#[derive(Clone)]
+pub struct Target {
+    kind: Option<Regex>,
+    name: Option<Regex>,
+    namespace: Option<Regex>,
+    labels: String,
+    annotations: String,
+}
+
+impl Patch {
+    pub fn new(document: Document, mut targets: Vec<Option<Target>>) -> Self {
+        if targets.is_empty() {
+            targets.push(None);
+        }
+        Self { document, targets }
+    }
+
+    /// `bases` are the source objects that the built one may have been made from.
+    pub fn applies_to(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+        self.targets.iter().any(|target| match target {
+            Some(target) => {
+                target.selects(built, bases)
+                    || target.name.as_ref().is_some_and(|name| {
+                        let name = name.as_str().trim_start_matches("^(?:").trim_end_matches(")$");
+                        is_name_on_the_way(name, built, bases)
+                            && Target { name: None, ..target.clone() }.selects(built, bases)
+                    })
+            }
+            None => self.names(built, bases),
+        })
+    }
+
+    fn names(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+        let patch = self.document.root();
+        let namespace = patch.at("metadata.namespace").text();
+        let is_in_it = |object: &Node<'_>| object.at("metadata.namespace").str_or(namespace) == Some(namespace);
+        patch.is_list()
+            || patch.get("kind").text() == built.get("kind").text()
+                && is_name_on_the_way(patch.at("metadata.name").text(), built, bases)
+                && (namespace.is_empty() || bases.iter().chain([&built]).any(is_in_it))
+    }
+}
+
+/// Each kustomization between a base and the built object may add a prefix and a suffix to its name.
+fn is_name_on_the_way(name: &str, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+    built.at("metadata.name").text().contains(name)
+        && (bases.is_empty() || bases.iter().any(|base| name.contains(base.at("metadata.name").text())))
+}
+
+impl Target {
+    fn of(entry: Node<'_>) -> Option<Self> {
+        let target = entry.find("target")?;
+        let pattern =
+            |key| Regex::new(&format!("^(?:{})$", target.find(key)?.str().filter(|text| !text.is_empty())?)).ok();
+        Some(Self {
+            kind: pattern("kind"),
+            name: pattern("name"),
+            namespace: pattern("namespace"),
+            labels: target.get("labelSelector").text().to_owned(),
+            annotations: target.get("annotationSelector").text().to_owned(),
+        })
+    }
+
+    fn selects(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+        let forms = || bases.iter().copied().chain([built]);
+        let fits = |pattern: &Option<Regex>, keys, default| {
+            let text = |object: Node<'_>| Node::at(object, keys).str_or(default).unwrap_or_default().to_owned();
+            pattern.as_ref().is_none_or(|pattern| forms().any(|object| pattern.is_match(&text(object))))
+        };
+        fits(&self.kind, "kind", "")
+            && fits(&self.name, "metadata.name", "")
+            && fits(&self.namespace, "metadata.namespace", "default")
+            && forms().any(|object| may_match(&self.labels, object.at("metadata.labels")))
+            && forms().any(|object| may_match(&self.annotations, object.at("metadata.annotations")))
+    }
+}
+
+/// Only `key=value` and `key!=value` are judged.
+fn may_match(selector: &str, map: Node<'_>) -> bool {
+    selector.split(',').filter_map(|term| term.split_once('=')).all(|(key, value)| {
+        let found = map.find(key.trim_end_matches('!').trim()).map(Node::text);
+        (found == Some(value.trim_start_matches('=').trim())) != key.ends_with('!')
+    })
+}
+
+/// The targets that these kustomizations give a file of patches.
+pub fn targets_of(file: &File, kustomizations: &[Document]) -> Vec<Option<Target>> {
+    let mut targets = Vec::new();
+    for kustomization in kustomizations {
+        let folder = Path::new(&kustomization.provenance.file().name).with_file_name("");
+        let is_it = |entry: &Node<'_>| {
+            let path = entry.find("path").unwrap_or(*entry).text();
+            paths::tidy(&folder.join(path)) == paths::tidy(Path::new(&file.name))
+        };
+        let lists = ["patches", "patchesJson6902", "patchesStrategicMerge"].map(|key| kustomization.root().get(key));
+        targets.extend(lists.into_iter().flat_map(Node::items).filter(is_it).map(Target::of));
+    }
+    targets
+}
+
+/// A literal block's lines are a document as they stand, so its spans are the kustomization's own.
+pub fn inline(kustomization: &Document, file: &Arc<File>) -> Vec<Patch> {
+    let mut patches = Vec::new();
+    for block in kustomization.root().descendants().filter(|node| node.style() == Style::Literal) {
+        let (start, end) = (block.span().start as usize, block.span().end as usize);
+        let Some(header) = file.text.get(start..end).and_then(|text| text.find('\n')) else { continue };
+        for tree in yaml::parse(&file.text, start + header + 1..end).trees {
+            let provenance = Provenance::Plain(Arc::clone(file));
+            let document = Document { tree, text: Arc::clone(&file.text), provenance, has_holes: false };
+            patches.push(Patch::new(document, vec![block.parent().and_then(Target::of)]));
+        }
+    }
+    patches
+}
