@@ -7,10 +7,12 @@ use crate::model::{Family, Object, extent_of};
 /// One undecided test, with a bit for each variant. In a variant that does not reach it, it neither holds nor fails.
 #[derive(Clone)]
 struct Test {
-    /// Without a negation that spans it. Empty for an arm that has no tag of its own, as in an inline if.
+    /// Without a negation that spans it. Empty for a tag that is not understood.
     question: String,
     /// As written.
     tag: String,
+    /// It is an arm of an expression, which chooses a value and no lines.
+    is_inline: bool,
     holds: u32,
     fails: u32,
     /// From its own arm to the last of its conditional.
@@ -25,6 +27,8 @@ pub struct Conditions {
     /// The tests that stand for each other, upstream's first.
     shared: Vec<[Test; 2]>,
     pub rewritten: Vec<Rewritten>,
+    /// An inline if that changed. Its values may show that already.
+    pub rewritten_inline: Option<Rewritten>,
 }
 
 impl Conditions {
@@ -43,6 +47,15 @@ impl Conditions {
         let shown = |test: &Test| Some((test.tag.clone(), test.source.start));
         let moved_gates = shared.iter().filter(|[a, b]| gate(a, upstream) != gate(b, ours));
         let mut rewritten: Vec<Rewritten> = moved_gates.map(|[a, b]| [shown(a), shown(b)]).collect();
+        rewritten.extend(
+            shared
+                .windows(2)
+                .filter(|two| are_swapped(&two[0], &two[1]))
+                .map(|two| [shown(&two[0][0]), shown(&two[1][1])]),
+        );
+        let inline = [&theirs, &own].map(|tests| tests.iter().find(|test| test.is_inline).and_then(shown));
+        let rewritten_inline = inline[0].is_some().then_some(inline);
+        [&mut theirs, &mut own].into_iter().for_each(|tests| tests.retain(|test| !test.is_inline));
         if theirs.len() == own.len() {
             rewritten.extend(theirs.iter().zip(&own).map(|(a, b)| [shown(a), shown(b)]));
             // Which arm stands for which is then a guess, and their order is the best one.
@@ -55,7 +68,7 @@ impl Conditions {
             rewritten.extend(theirs.iter().filter(|test| gate(test, upstream).is_some()).map(|a| [shown(a), None]));
             rewritten.extend(own.iter().filter(|test| gate(test, ours).is_some()).map(|b| [None, shown(b)]));
         }
-        Self { shared, rewritten }
+        Self { shared, rewritten, rewritten_inline }
     }
 
     /// The variants of the other side that answer no test otherwise than this one does. Upstream is side 0.
@@ -68,12 +81,19 @@ impl Conditions {
     }
 }
 
+/// Whether two arms of one conditional changed places, though both their tests can hold.
+fn are_swapped(first: &[Test; 2], second: &[Test; 2]) -> bool {
+    let compares = |test: &Test| test.question.contains(" == ") || test.question.starts_with("eq ");
+    first.iter().zip(second).all(|(a, b)| a.source.end == b.source.end && !a.is_inline && !(compares(a) && compares(b)))
+        && first[1].source.start > second[1].source.start
+}
+
 /// The answer that a test around the whole object must have for it to exist.
 fn gate(test: &Test, family: Family<'_>) -> Option<bool> {
     let all = family.iter().fold(0, |all, form| all | form.variants);
     let is_around = family.iter().map(Object::extent).all(|extent| test.source.start <= extent.start);
     let (holds, fails) = (test.holds & all != 0, test.fails & all != 0);
-    (is_around && holds != fails && !test.question.is_empty()).then_some(holds)
+    (is_around && holds != fails && !test.question.is_empty() && !test.is_inline).then_some(holds)
 }
 
 /// The tests in and around an object.
@@ -86,6 +106,18 @@ fn tests(family: Family<'_>) -> Vec<Test> {
     // The arms around the next one: each with the variants left for a later sibling, and its conditional's tests.
     let mut open: Vec<(&crate::template::Branch, u32, Vec<usize>)> = Vec::new();
     for branch in template.branches.iter() {
+        if let Some(expression) = expression_around(text, &branch.source) {
+            let arm = text.get(branch.source.clone()).filter(|arm| arm.trim() != expression).unwrap_or_default();
+            tests.push(Test {
+                question: format!("{} of {}", arm.trim(), unnegated(expression)).replace('\'', "\""),
+                tag: expression.to_owned(),
+                is_inline: true,
+                holds: branch.variants,
+                fails: !branch.variants,
+                source: branch.source.clone(),
+            });
+            continue;
+        }
         let (tag_start, tag) = tag_before(text, branch.source.start).unwrap_or((branch.source.start, ""));
         let mut previous = None;
         while let Some(closed) = open.pop_if(|(arm, ..)| arm.source.end <= tag_start) {
@@ -107,12 +139,30 @@ fn tests(family: Family<'_>) -> Vec<Test> {
             let (holds, fails) = if is_negated { (left, taken) } else { (taken, left) };
             chain.push(tests.len());
             let tag = tag.split_whitespace().collect::<Vec<_>>().join(" ");
-            tests.push(Test { question, tag, holds, fails, source: branch.source.clone() });
+            tests.push(Test { question, tag, is_inline: false, holds, fails, source: branch.source.clone() });
         }
         open.push((branch, left, chain));
     }
     tests.retain(|test| test.source.start < extent.end && extent.start < test.source.end);
     tests
+}
+
+/// The `{{ expression }}` that an arm is part of.
+fn expression_around<'a>(text: &'a str, arm: &Range<usize>) -> Option<&'a str> {
+    let before = text.get(..arm.start)?;
+    let start =
+        before.rfind("{{").filter(|&start| !before[start..].contains("}}") && !before[start..].contains("%}"))?;
+    let end = arm.end + text.get(arm.end..)?.find("}}")?;
+    Some(text[start + 2..end].trim_matches(['-', '+']).trim())
+}
+
+/// One spelling for `a if c else b` and `b if not c else a`.
+fn unnegated(expression: &str) -> String {
+    let parts = expression.split_once(" if ").and_then(|(yes, rest)| Some((yes, rest.split_once(" else ")?)));
+    match parts.and_then(|(yes, (test, no))| Some((yes, question(&format!("if {test}"))?, no))) {
+        Some((yes, (test, false), no)) | Some((no, (test, true), yes)) => format!("{yes} if {test} else {no}"),
+        None => expression.to_owned(),
+    }
 }
 
 /// Where the tag that ends just before this offset starts, and its words.

@@ -13,6 +13,7 @@ mod secret;
 mod similarity;
 mod text_merge;
 mod three_way;
+mod unwalked;
 mod variants;
 mod walk;
 

@@ -7,11 +7,10 @@ use foldhash::HashSet;
 
 use super::conditions::{Conditions, Rewritten};
 use super::walk::{Delta, compare_objects, is_edited_copy};
-use super::{ChangedForm, Context, Difference, IN_TEMPLATE, Pair};
+use super::{ChangedForm, Context, Difference, IN_TEMPLATE, Pair, unwalked};
 use crate::finding::Change;
-use crate::model::{Family, Node, Object, Path, Step, pattern};
+use crate::model::{Family, Node, Object, Path, Step};
 use crate::redact::HIDDEN;
-use crate::template::hole;
 
 pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>) -> Pair<'a> {
     let is_edited_copy = is_edited_copy(&upstream[0], &ours[0], context);
@@ -62,9 +61,9 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
         differences.extend(deltas.flat_map(|other| other.differences).filter(|d| seen.insert(key(d))));
     }
     let mut rewritten = conditions.rewritten;
-    // An expression that is a field's whole value is a difference at that field already.
+    // Where a field differs, it most likely shows these already.
     if is_edited_copy && differences.is_empty() {
-        rewritten.extend(changed_splices(upstream, ours));
+        rewritten.extend(conditions.rewritten_inline.or_else(|| unwalked::changed(upstream, ours)));
     }
     differences.extend(rewritten.into_iter().map(|change| in_template(change, upstream, ours)));
     Pair { upstream, ours, differences, bindings, is_edited_copy, closest, left_to_holes, changed_forms }
@@ -107,20 +106,6 @@ fn with_counterparts<'a>(sides: [Family<'a>; 2], conditions: &Conditions, contex
         }
     }
     deltas
-}
-
-/// The expressions for whole lines that only one side has. They are no nodes, so that no walk meets them.
-fn changed_splices(upstream: Family<'_>, ours: Family<'_>) -> Option<Rewritten> {
-    let splices = |family: Family<'_>| -> std::collections::BTreeSet<String> {
-        let texts = family.iter().filter_map(|form| form.root().surrounding_text());
-        let lines = texts.flat_map(|text| text.split(hole::SPLICE).skip(1));
-        lines
-            .flat_map(|rest| pattern::expressions(rest.split_inclusive(hole::CLOSE).next().unwrap_or_default()))
-            .collect()
-    };
-    let (theirs, own) = (splices(upstream), splices(ours));
-    let lone = [theirs.difference(&own).next(), own.difference(&theirs).next()];
-    (theirs != own).then(|| lone.map(|expression| expression.map(|expression| (expression.clone(), 0))))
 }
 
 fn in_template<'a>([was, now]: Rewritten, upstream: Family<'a>, ours: Family<'a>) -> Difference<'a> {

@@ -121,6 +121,29 @@ fn a_changed_condition_is_drift_and_a_respelt_one_is_not() {
 }
 
 #[test]
+fn a_changed_expression_is_drift_wherever_it_stands() {
+    let differs = |before: &str, after: &str| {
+        let workspace = Workspace::new();
+        workspace.write("a.yaml.j2", format!("{MAP}{before}\n")).write("b.yaml.j2", format!("{MAP}{after}\n"));
+        !workspace.report("compare a.yaml.j2 b.yaml.j2").drift.is_empty()
+    };
+    let (inline, looped) = ("  a: {{ 'x' if c else 'z' }}", "{% for k in one %}\n  {{ k }}: x\n{% endfor %}");
+    let chain = |a, b| format!("  a: b\n{{% if {a} %}}\n  {a}: x\n{{% elif {b} %}}\n  {b}: x\n{{% endif %}}");
+    let changes = [
+        (inline, "  a: {{ 'x' if not c else 'z' }}"),
+        (inline, "  a: {{ 'x' if d else 'z' }}"),
+        (looped, &edit(looped, "one", "two")),
+        (looped, &edit(looped, "{{ k }}", "our-{{ k }}")),
+        ("  {{ one }}: x", "  {{ two }}: x"),
+        (&chain("one", "two"), &chain("two", "one")),
+    ];
+    for (before, after) in changes {
+        assert!(differs(before, after) && !differs(after, after), "{after}");
+    }
+    assert!(!differs(inline, "  a: {{ 'z' if not c else 'x' }}"));
+}
+
+#[test]
 fn what_a_string_means_is_more_than_its_tree() {
     let holding = |text: &str| format!("{MAP}  config: |\n    {}\n", text.replace('\n', "\n    "));
     let changes = [
