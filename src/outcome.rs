@@ -50,11 +50,11 @@ pub enum Status {
 #[derive(Clone)]
 pub struct ComponentResult {
     pub name: String,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<SpecEntry>,
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct SpecEntry {
     pub subject: String,
     pub status: Status,
     /// The evidence for a run-time entry, or why an entry was not checked.

@@ -53,7 +53,7 @@ pub enum Command {
     )]
     Compare {
         #[command(flatten)]
-        sides: Sides,
+        sides: SideArguments,
         /// A component spec to check against too
         #[arg(long, value_name = "FILE")]
         spec: Vec<String>,
@@ -75,7 +75,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --prune")]
     Accept {
         #[command(flatten)]
-        sides: Sides,
+        sides: SideArguments,
         /// Why it is intended
         #[arg(long, value_name = "TEXT", required_unless_present = "prune", value_parser = not_blank)]
         reason: Option<String>,
@@ -95,7 +95,7 @@ pub enum Command {
     )]
     Sync {
         #[command(flatten)]
-        sides: Sides,
+        sides: SideArguments,
         /// Change the files, instead of printing the patch
         #[arg(long)]
         write: bool,
@@ -149,7 +149,7 @@ pub enum SpecCommand {
 }
 
 #[derive(Args)]
-pub struct Sides {
+pub struct SideArguments {
     /// Their manifests, or the older of two versions. Alone, the name of a pair in kcheck.toml
     pub upstream: Option<String>,
     /// Your manifests, or the newer of two versions

@@ -1,6 +1,6 @@
 //! The arguments in the engine's terms.
 
-use super::args::{Cli, Sides};
+use super::args::{Cli, SideArguments};
 use crate::engine::{Flags, Job, Setup};
 use crate::failure::{Failure, Result};
 use crate::policy::Rendering;
@@ -32,7 +32,7 @@ impl Cli {
     }
 }
 
-impl Sides {
+impl SideArguments {
     /// With no name given, every pair of the config file.
     pub fn jobs(&self, setup: &Setup) -> Result<Vec<Job>> {
         let mut jobs = match (&self.upstream, &self.ours) {

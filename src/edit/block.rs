@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::editor::{Rearrangement, Splice};
-use super::render::Renderer;
-use super::{Source, statements};
+use super::format::Formatter;
+use super::{Written, statements};
 
-pub fn splices(plan: &Rearrangement<'_>, mut renderer: Renderer<'_>) -> Vec<Splice> {
+pub fn splices(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> Vec<Splice> {
     let (collection, children) = (plan.collection, &plan.children);
     let first = children.first().map_or(collection.range().start, |first| first.entry().start);
     let column = collection.column(first);
@@ -28,22 +28,25 @@ pub fn splices(plan: &Rearrangement<'_>, mut renderer: Renderer<'_>) -> Vec<Spli
         let is_conditional = collection
             .key()
             .is_some_and(|key| statements::balance(&key.text()[key.range().end.min(first)..first]).0 > 0);
-        renderer.offset = match previous {
+        formatter.offset = match previous {
             Some(index) => gap_after(children[index], collection, column),
             None if shares_line => first,
             None if is_conditional && collection.dialect().is_some() => collection.next_line(collection.entry().start),
             None => children.first().map_or(collection.line_start(first), |first| with_comments(*first).start),
         };
-        let text = renderer.block(entry, column);
-        let text =
-            if renderer.offset == first && shares_line { format!("{}{:column$}", text.trim_start(), "") } else { text };
-        splices.push((renderer.offset..renderer.offset, text));
+        let text = formatter.block(entry, column);
+        let text = if formatter.offset == first && shares_line {
+            format!("{}{:column$}", text.trim_start(), "")
+        } else {
+            text
+        };
+        splices.push((formatter.offset..formatter.offset, text));
     }
     splices
 }
 
 /// A child's lines and the comments just above them, without the last line break.
-pub fn with_comments(child: Source<'_>) -> Range<usize> {
+pub fn with_comments(child: Written<'_>) -> Range<usize> {
     let entry = child.entry();
     let end = child.file().line_range(child.file().line_of(entry.end)).end;
     let start = child.line_start(entry.start);
@@ -55,7 +58,7 @@ pub fn with_comments(child: Source<'_>) -> Range<usize> {
 }
 
 /// Where a sibling of this child can start: past the branches that go on with it, and inside none that it is in.
-fn gap_after(child: Source<'_>, collection: Source<'_>, column: usize) -> usize {
+fn gap_after(child: Written<'_>, collection: Written<'_>, column: usize) -> usize {
     let mut offset = child.next_line(child.entry().end);
     if collection.dialect().is_none() {
         return offset;

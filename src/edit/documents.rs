@@ -1,14 +1,14 @@
 //! Where a whole document ends, for removing it or adding one after it.
 
 use super::editor::Splice;
-use super::{Source, statements};
+use super::{Written, statements};
 
 fn is_separator(line: &str) -> bool {
     line.trim_end() == "---"
 }
 
 /// Its lines and one of the separators around it. Comments above it stay.
-pub fn removal(root: Source<'_>) -> Splice {
+pub fn removal(root: Written<'_>) -> Splice {
     let (text, range) = (root.text(), root.range());
     let (mut start, mut end) = (root.line_start(range.start), root.next_line(range.end));
     let mut depth = if root.dialect().is_some() { statements::balance(&text[start..end]).0 } else { 0 };
@@ -27,7 +27,7 @@ pub fn removal(root: Source<'_>) -> Splice {
 }
 
 /// The next separator that is in no block of a template, or else the end of the file.
-pub fn gap_after(root: Source<'_>) -> usize {
+pub fn gap_after(root: Written<'_>) -> usize {
     let text = root.text();
     let mut offset = root.next_line(root.range().end);
     let opened = |text| if root.dialect().is_some() { statements::balance(text).0 } else { 0 };

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::render::Renderer;
-use super::{Source, Variables, block, documents, flow, statements};
+use super::format::Formatter;
+use super::{Variables, Written, block, documents, flow, statements};
 use crate::model::Node;
 use crate::text::File;
 use crate::yaml::Style;
@@ -23,8 +23,8 @@ pub const ACROSS_STATEMENTS: Refusal = Refusal("a template statement begins or e
 
 /// What is to leave and enter one collection. They are spliced together, since each decides where commas go.
 pub struct Rearrangement<'a> {
-    pub collection: Source<'a>,
-    pub children: Vec<Source<'a>>,
+    pub collection: Written<'a>,
+    pub children: Vec<Written<'a>>,
     pub is_removed: Vec<bool>,
     /// How many children go before it, and a mapping or list of that one entry.
     pub inserted: Vec<(usize, Value)>,
@@ -41,12 +41,12 @@ impl<'a> Editor<'a> {
         Self { variables, splices: Vec::new(), rearrangements: BTreeMap::new() }
     }
 
-    pub fn renderer(&self, near: Source<'a>, offset: usize) -> Renderer<'a> {
-        Renderer { near, offset, variables: self.variables }
+    pub fn formatter(&self, near: Written<'a>, offset: usize) -> Formatter<'a> {
+        Formatter { near, offset, variables: self.variables }
     }
 
     /// Puts text in place of a range of a node's file, as it is.
-    pub fn splice(&mut self, near: Source<'_>, range: Range<usize>, text: String) -> Edited {
+    pub fn splice(&mut self, near: Written<'_>, range: Range<usize>, text: String) -> Edited {
         if !statements::is_self_contained(near, range.clone()) {
             return Err(ACROSS_STATEMENTS);
         }
@@ -63,14 +63,14 @@ impl<'a> Editor<'a> {
                 .ok_or(Refusal("its parent is no mapping"))?;
             return self.insert(map, map.entries().last().map(|(_, last)| last), json!({node.name(): value}));
         }
-        let source = Source::of(node)?;
+        let source = Written::of(node)?;
         let (range, text) = self.replacement(source, value);
         self.splice(source, range, text)
     }
 
-    fn replacement(&self, source: Source<'a>, value: &Value) -> Splice {
+    fn replacement(&self, source: Written<'a>, value: &Value) -> Splice {
         let (range, node) = (source.range(), source.0);
-        let renderer = self.renderer(source, range.start);
+        let formatter = self.formatter(source, range.start);
         let is_short = |value: &Value| {
             !value.is_object() && !value.is_array() && !value.as_str().is_some_and(|text| text.contains('\n'))
         };
@@ -78,11 +78,11 @@ impl<'a> Editor<'a> {
             !matches!(node.style(), Style::Block | Style::Literal | Style::Folded) && !range.is_empty();
         if source.is_in_flow() || is_on_its_line && (is_short(value) || source.is_flow() && node.len() > 0) {
             let like = if source.is_in_flow() && node.style() == Style::Plain { Style::Flow } else { node.style() };
-            return (range, renderer.inline(node.name(), value, like));
+            return (range, formatter.inline(node.name(), value, like));
         }
         let entry = source.entry();
         let whole = if source.key().is_some() { json!({node.name(): value}) } else { json!([value]) };
-        let text = renderer.block(&whole, source.column(entry.start));
+        let text = formatter.block(&whole, source.column(entry.start));
         // A comment after the old value would become part of a new block of text.
         let line_end = source.file().line_range(source.file().line_of(entry.end)).end;
         let (first, rest) = text
@@ -93,15 +93,15 @@ impl<'a> Editor<'a> {
     }
 
     pub fn rename(&mut self, value: Node<'a>, key: &str) -> Edited {
-        let key_node = Source::of(value)?.key().ok_or(Refusal("it has no key"))?;
+        let key_node = Written::of(value)?.key().ok_or(Refusal("it has no key"))?;
         let range = key_node.range();
-        let text = self.renderer(key_node, range.start).inline("", &key.into(), key_node.0.style());
+        let text = self.formatter(key_node, range.start).inline("", &key.into(), key_node.0.style());
         self.splice(key_node, range, text)
     }
 
     /// Removes a field, an item, or a whole document.
     pub fn remove(&mut self, node: Node<'a>) -> Edited {
-        let source = Source::of(node)?;
+        let source = Written::of(node)?;
         let Some(parent) = source.parent() else {
             let (range, text) = documents::removal(source);
             return self.splice(source, range, text);
@@ -117,14 +117,14 @@ impl<'a> Editor<'a> {
 
     /// Adds `entry`, a mapping or list of one, after a child of the collection, or else first.
     pub fn insert(&mut self, collection: Node<'a>, after: Option<Node<'a>>, entry: Value) -> Edited {
-        let source = Source::of(collection)?;
+        let source = Written::of(collection)?;
         if source.0.is_map() != entry.is_object() || source.0.is_list() != entry.is_array() {
             return Err(Refusal("an expression writes what should hold it"));
         }
         let after = after
-            .map(|after| Source::of(after).ok().filter(|after| std::ptr::eq(after.0.document(), source.0.document())));
+            .map(|after| Written::of(after).ok().filter(|after| std::ptr::eq(after.0.document(), source.0.document())));
         let plan = self.rearrangement(source);
-        let position = |after: Option<Source<'_>>| {
+        let position = |after: Option<Written<'_>>| {
             after.map_or(plan.children.len(), |after| {
                 plan.children.partition_point(|child| child.0.id() <= after.0.id())
             })
@@ -139,21 +139,21 @@ impl<'a> Editor<'a> {
         if let Some(list) = after.parent() {
             return self.insert(list, Some(after), json!([object]));
         }
-        let source = Source::of(after)?;
+        let source = Written::of(after)?;
         let offset = documents::gap_after(source);
-        let renderer = self.renderer(source, offset);
+        let formatter = self.formatter(source, offset);
         let text = match source.is_flow() && source.file().name.ends_with(".json") {
             true => format!("{object:#}\n"),
-            false => format!("---\n{}", renderer.block(object, source.column(source.range().start))),
+            false => format!("---\n{}", formatter.block(object, source.column(source.range().start))),
         };
         self.splice(source, offset..offset, text)
     }
 
     /// Puts the items of a list in this order, each with the comments above it.
     pub fn reorder(&mut self, items: &[Node<'a>]) -> Edited {
-        let sources = items.iter().map(|item| Source::of(*item)).collect::<Result<Vec<_>, _>>()?;
+        let sources = items.iter().map(|item| Written::of(*item)).collect::<Result<Vec<_>, _>>()?;
         let extent =
-            |source: &Source<'_>| if source.is_in_flow() { source.entry() } else { block::with_comments(*source) };
+            |source: &Written<'_>| if source.is_in_flow() { source.entry() } else { block::with_comments(*source) };
         let mut places: Vec<Range<usize>> = sources.iter().map(extent).collect();
         places.sort_by_key(|place| place.start);
         let (Some(first), Some(last), Some(source)) = (places.first(), places.last(), sources.first()) else {
@@ -168,7 +168,7 @@ impl<'a> Editor<'a> {
             .try_for_each(|(source, place)| self.splice(*source, place, source.text()[extent(source)].to_owned()))
     }
 
-    fn rearrangement(&mut self, collection: Source<'a>) -> &mut Rearrangement<'a> {
+    fn rearrangement(&mut self, collection: Written<'a>) -> &mut Rearrangement<'a> {
         let key = (&collection.file().name[..], collection.range().start, usize::from(collection.0.is_map()));
         self.rearrangements.entry(key).or_insert_with(|| {
             let children = collection.children();
@@ -185,7 +185,7 @@ impl<'a> Editor<'a> {
             let is_emptied = !plan.is_removed.contains(&false) && plan.children.len() == collection.0.len();
             let is_plain = collection.dialect().is_none()
                 || !collection.text()[collection.entry()].lines().any(statements::is_statement);
-            let renderer = self.renderer(collection, collection.range().start);
+            let formatter = self.formatter(collection, collection.range().start);
             // New lines can take the place of the old, which leaves the key and the comments alone.
             let is_refilled = !plan.inserted.is_empty()
                 && !collection.is_flow()
@@ -193,9 +193,9 @@ impl<'a> Editor<'a> {
             let splices = if is_emptied && !is_refilled && is_plain && collection.parent().is_some() {
                 vec![self.replacement(collection, &plan.new_value())]
             } else if collection.is_flow() {
-                flow::splices(&plan, &renderer)
+                flow::splices(&plan, &formatter)
             } else {
-                block::splices(&plan, renderer)
+                block::splices(&plan, formatter)
             };
             self.splices.extend(splices.into_iter().map(|splice| (Arc::clone(collection.file()), splice)));
         }

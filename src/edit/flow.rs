@@ -1,10 +1,10 @@
 //! Removes and adds the entries of a mapping or list in brackets, JSON included.
 
 use super::editor::{Rearrangement, Splice};
-use super::render::Renderer;
+use super::format::Formatter;
 use crate::yaml::Style;
 
-pub fn splices(plan: &Rearrangement<'_>, renderer: &Renderer<'_>) -> Vec<Splice> {
+pub fn splices(plan: &Rearrangement<'_>, formatter: &Formatter<'_>) -> Vec<Splice> {
     let entries: Vec<_> = plan.children.iter().map(|child| child.entry()).collect();
     let text = plan.collection.text();
     let between = entries.get(1).and_then(|second| text.get(entries[0].end..second.start));
@@ -20,7 +20,7 @@ pub fn splices(plan: &Rearrangement<'_>, renderer: &Renderer<'_>) -> Vec<Splice>
         splices.push((range, String::new()));
     }
     for (count, (position, entry)) in plan.inserted.iter().enumerate() {
-        let bracketed = renderer.inline(plan.collection.0.name(), entry, Style::Flow);
+        let bracketed = formatter.inline(plan.collection.0.name(), entry, Style::Flow);
         let new = &bracketed[1..bracketed.len() - 1];
         let start = entries.first().map_or(plan.collection.range().start + 1, |first| first.start);
         splices.push(match (0..*position).rev().find(|index| !plan.is_removed[*index]) {

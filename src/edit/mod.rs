@@ -4,12 +4,12 @@ mod block;
 mod documents;
 mod editor;
 mod flow;
+mod format;
 mod patch;
-mod render;
-mod source;
 mod statements;
+mod written;
 
 pub use editor::{Editor, Refusal};
+pub use format::Variables;
 pub use patch::Revision;
-pub use render::Variables;
-pub use source::Source;
+pub use written::Written;

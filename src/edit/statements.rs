@@ -1,6 +1,6 @@
 //! The block statements of a template, which an edit must neither cut in two nor land inside.
 
-use super::Source;
+use super::Written;
 
 /// How many more blocks this text opens than it closes, and whether it never leaves the branch that it starts in.
 pub fn balance(text: &str) -> (i32, bool) {
@@ -26,7 +26,7 @@ pub fn balance(text: &str) -> (i32, bool) {
     (depth, stays_inside)
 }
 
-pub fn is_self_contained(source: Source<'_>, range: std::ops::Range<usize>) -> bool {
+pub fn is_self_contained(source: Written<'_>, range: std::ops::Range<usize>) -> bool {
     source.dialect().is_none() || balance(&source.text()[range]) == (0, true)
 }
 

@@ -13,7 +13,7 @@ use super::{lint, since};
 use crate::edit::{Refusal, Revision, Variables};
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Remedy, Severity};
-use crate::fix::{Changes, Obstacle, Planner, Script};
+use crate::fix::{Mending, Obstacle, Planner, Script};
 use crate::model::{Bundle, Family, Object};
 use crate::outcome::Outcome;
 use crate::policy::Checked;
@@ -75,7 +75,7 @@ struct Step<'a> {
     family: usize,
     rank: u8,
     mended: Vec<&'a Finding>,
-    by_form: Vec<Changes<'a>>,
+    by_form: Vec<Mending<'a>>,
 }
 
 struct Mender<'a> {
@@ -185,7 +185,7 @@ fn plan<'a>(
         match spoiled.get(&(state.slots[family].clone(), rank)).map_or(fix, |obstacle| Err(obstacle.clone())) {
             Ok(fix) => {
                 let step = steps.entry((family, rank)).or_insert_with(|| {
-                    let by_form = fix.by_form.iter().map(|_| Changes::default()).collect();
+                    let by_form = fix.by_form.iter().map(|_| Mending::default()).collect();
                     Step { family, rank, mended: Vec::new(), by_form }
                 });
                 step.mended.push(finding);

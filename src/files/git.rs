@@ -18,7 +18,7 @@ pub struct Repository {
 
 /// A file, link or submodule of the index or a commit.
 #[derive(Clone)]
-pub struct Entry {
+pub struct TreeEntry {
     /// From the top, with forward slashes.
     pub path: String,
     pub mode: String,
@@ -27,7 +27,7 @@ pub struct Entry {
     pub is_watched: bool,
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn is_link(&self) -> bool {
         self.mode == "120000"
     }
@@ -107,7 +107,7 @@ impl Repository {
     }
 
     /// The index that git is about to commit, which `commit -a` keeps in a file of its own.
-    pub fn index(&self) -> Result<Vec<Entry>> {
+    pub fn index(&self) -> Result<Vec<TreeEntry>> {
         let mut entries = entries(&self.ask(&["ls-files", "--stage", "-v", "-z"])?, |fields| match fields {
             [tag, mode, id, _] => Some((mode, id, *tag == "H")),
             _ => None,
@@ -117,7 +117,7 @@ impl Repository {
         Ok(entries)
     }
 
-    pub fn tree(&self, id: &str) -> Result<Vec<Entry>> {
+    pub fn tree(&self, id: &str) -> Result<Vec<TreeEntry>> {
         Ok(entries(&self.ask(&["ls-tree", "-r", "-z", "--full-tree", id])?, |fields| match fields {
             [mode, _, id] => Some((mode, id, true)),
             _ => None,
@@ -138,7 +138,7 @@ impl Repository {
     }
 
     /// Writes files below a folder as a checkout would, with their filters applied, through an index of its own.
-    pub fn check_out(&self, entries: &[&Entry], folder: &Path) -> Result<()> {
+    pub fn check_out(&self, entries: &[&TreeEntry], folder: &Path) -> Result<()> {
         let scratch = tempfile::tempdir().map_err(|error| Failure::io("create", "a temporary folder", &error))?;
         let git = || {
             let mut git = self.command();
@@ -165,13 +165,13 @@ fn run(git: &mut Command, input: &[u8], timeout: Duration) -> Result<String> {
 }
 
 /// `read` picks the mode, the id and whether it is watched from the fields before a record's tab.
-fn entries(records: &str, read: impl for<'a> Fn(&[&'a str]) -> Option<(&'a str, &'a str, bool)>) -> Vec<Entry> {
+fn entries(records: &str, read: impl for<'a> Fn(&[&'a str]) -> Option<(&'a str, &'a str, bool)>) -> Vec<TreeEntry> {
     let entry = |record: &str| {
         let (fields, path) = record.split_once('\t')?;
         let (mode, id, is_watched) = read(&fields.split(' ').collect::<Vec<_>>())?;
         // A name that is not UTF-8 no longer leads to its file on disk.
         let is_watched = is_watched && !path.contains(char::REPLACEMENT_CHARACTER);
-        Some(Entry { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_watched })
+        Some(TreeEntry { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_watched })
     };
     records.split_terminator('\0').filter_map(entry).collect()
 }

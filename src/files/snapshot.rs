@@ -7,14 +7,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use foldhash::{HashMap, HashSet};
 use tempfile::TempDir;
 
-use super::git::{Entry, Repository};
+use super::git::{Repository, TreeEntry};
 use crate::failure::{Failure, Result};
 use crate::paths;
 
 /// A repository, with what git says of its work tree.
 pub struct Checkout {
     pub repository: Repository,
-    index: Vec<Entry>,
+    index: Vec<TreeEntry>,
     unstaged: HashSet<String>,
     untracked: OnceLock<Vec<String>>,
 }
@@ -28,8 +28,8 @@ impl Checkout {
         Ok(Arc::new(Self { repository, index, unstaged, untracked: OnceLock::new() }))
     }
 
-    fn has_on_disk(&self, entry: &Entry) -> bool {
-        let is_same = |own: &Entry| own.is_watched && own.id == entry.id && own.mode == entry.mode;
+    fn has_on_disk(&self, entry: &TreeEntry) -> bool {
+        let is_same = |own: &TreeEntry| own.is_watched && own.id == entry.id && own.mode == entry.mode;
         at(&self.index, &entry.path).is_some_and(is_same) && !self.unstaged.contains(&entry.path)
     }
 
@@ -44,11 +44,11 @@ impl Checkout {
     }
 }
 
-fn at<'a>(entries: &'a [Entry], path: &str) -> Option<&'a Entry> {
+fn at<'a>(entries: &'a [TreeEntry], path: &str) -> Option<&'a TreeEntry> {
     entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
 }
 
-fn below<'a>(entries: &'a [Entry], folder: &str) -> &'a [Entry] {
+fn below<'a>(entries: &'a [TreeEntry], folder: &str) -> &'a [TreeEntry] {
     let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
     let rest = &entries[entries.partition_point(|entry| entry.path < start)..];
     &rest[..rest.partition_point(|entry| entry.path.starts_with(&start))]
@@ -57,7 +57,7 @@ fn below<'a>(entries: &'a [Entry], folder: &str) -> &'a [Entry] {
 pub struct Snapshot {
     checkout: Arc<Checkout>,
     /// In the order of their paths. `None` for the index.
-    entries: Option<Vec<Entry>>,
+    entries: Option<Vec<TreeEntry>>,
     submodules: Vec<Snapshot>,
     copies: Mutex<Copies>,
 }
@@ -71,7 +71,7 @@ struct Copies {
 /// What a snapshot has at a path.
 #[derive(Clone, Copy)]
 pub enum Held<'a> {
-    File(&'a Snapshot, &'a Entry),
+    File(&'a Snapshot, &'a TreeEntry),
     Folder,
     /// It is ignored, or outside the repository, so the work tree speaks for it.
     OnDisk,
@@ -97,7 +97,7 @@ impl Snapshot {
         &self.checkout.repository.top
     }
 
-    fn entries(&self) -> &[Entry] {
+    fn entries(&self) -> &[TreeEntry] {
         self.entries.as_ref().unwrap_or(&self.checkout.index)
     }
 
@@ -130,7 +130,7 @@ impl Snapshot {
     }
 
     /// The files and links below an absolute path.
-    pub fn files_below(&self, folder: &Path) -> Vec<(PathBuf, &Entry)> {
+    pub fn files_below(&self, folder: &Path) -> Vec<(PathBuf, &TreeEntry)> {
         let own = match folder.strip_prefix(self.top()) {
             Ok(from_top) => below(self.entries(), &paths::with_slashes(from_top)),
             Err(_) if self.top().starts_with(folder) => self.entries(),
@@ -142,7 +142,7 @@ impl Snapshot {
 
     /// The absolute paths of the files that one of the two lacks, or has otherwise.
     pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
-        let mut theirs: HashMap<PathBuf, &Entry> = other.files_below(other.top()).into_iter().collect();
+        let mut theirs: HashMap<PathBuf, &TreeEntry> = other.files_below(other.top()).into_iter().collect();
         let mut ours = self.files_below(self.top());
         ours.retain(|(path, own)| theirs.remove(path).is_none_or(|it| it.id != own.id || it.mode != own.mode));
         ours.into_iter().map(|(path, _)| path).chain(theirs.into_keys()).collect()
@@ -164,12 +164,12 @@ impl Snapshot {
     }
 
     /// A place on disk that has this entry's bytes.
-    pub fn location(&self, entry: &Entry) -> Result<PathBuf> {
+    pub fn location(&self, entry: &TreeEntry) -> Result<PathBuf> {
         Ok(self.copy_out(vec![entry])?.as_deref().unwrap_or(self.top()).join(&entry.path))
     }
 
     /// Gives the folder of the copies, unless the work tree has all of these.
-    fn copy_out(&self, mut entries: Vec<&Entry>) -> Result<Option<PathBuf>> {
+    fn copy_out(&self, mut entries: Vec<&TreeEntry>) -> Result<Option<PathBuf>> {
         entries.retain(|entry| !self.checkout.has_on_disk(entry));
         if entries.is_empty() {
             return Ok(None);

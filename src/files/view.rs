@@ -20,6 +20,8 @@ pub struct View {
     pub(super) snapshot: Option<Arc<Snapshot>>,
     /// What the names of its files start with.
     label: String,
+    /// Set when the user named a path from the top of the repository, so that its files are named from there too.
+    top: Option<PathBuf>,
     /// By real path, the files to read in place of those underneath.
     pub(super) edits: Arc<HashMap<PathBuf, Arc<File>>>,
 }
@@ -50,7 +52,7 @@ impl View {
             snapshots: Mutex::default(),
             inputs: Mutex::default(),
         };
-        Self { run: Arc::new(run), snapshot: None, label: String::new(), edits: Arc::default() }
+        Self { run: Arc::new(run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
     }
 
     /// For when the config file has been read. git keeps the one that it was first run with.
@@ -60,7 +62,7 @@ impl View {
 
     /// The work tree, with no edits.
     pub fn on_disk(&self) -> Self {
-        Self { run: Arc::clone(&self.run), snapshot: None, label: String::new(), edits: Arc::default() }
+        Self { run: Arc::clone(&self.run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
     }
 
     fn checkout(&self) -> Result<&Arc<Checkout>> {
@@ -126,8 +128,10 @@ impl View {
         // A path is taken from the current folder like any other, and failing that from the top, as git takes it.
         let from_top = (name::split_revision(named).is_some() && !path.exists()).then(|| snapshot.top().join(path));
         let is_tracked = |path: &PathBuf| matches!(snapshot.tracked(&view.real(path)), Held::File(..) | Held::Folder);
-        let found = [Some(path.to_owned()), from_top].into_iter().flatten().find(is_tracked);
-        Ok(found.map(|path| (view.clone(), if path.is_absolute() { paths::from_here(&path) } else { path })))
+        let ways = [(Some(path.to_owned()), None), (from_top, Some(snapshot.top().to_owned()))];
+        let found = ways.into_iter().find_map(|(path, top)| Some((path.filter(is_tracked)?, top)));
+        let shortest = |path: PathBuf| if path.is_absolute() { paths::from_here(&path) } else { path };
+        Ok(found.map(|(path, top)| (Self { top, ..view.clone() }, shortest(path))))
     }
 
     /// Whether git has a path here. The work tree has any.
@@ -136,7 +140,8 @@ impl View {
     }
 
     pub fn name(&self, path: &Path) -> String {
-        let shortest = path.starts_with("..").then(|| paths::from_here(path));
+        let from_top = self.top.as_ref().map(|top| paths::relative(top, &paths::absolute(path)));
+        let shortest = from_top.or_else(|| path.starts_with("..").then(|| paths::from_here(path)));
         format!("{}{}", self.label, paths::display_name(shortest.as_deref().unwrap_or(path)))
     }
 

@@ -1,6 +1,6 @@
 //! The safe fixes: which changes a finding calls for, and whether they can be made.
 
-mod changes;
+mod mending;
 mod migrate;
 mod script;
 
@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::edit::{Refusal, Source};
+use crate::edit::{Refusal, Written};
 use crate::finding::{Finding, Remedy};
 use crate::model::{Bundle, Family, Identity, Node, Object};
 use crate::yaml::Span;
-pub use changes::{Changes, Obstacle};
+pub use mending::{Mending, Obstacle};
 pub use script::Script;
 
 /// What mends one finding: changes to each form of its object.
 pub struct Fix<'a> {
-    pub by_form: Vec<Changes<'a>>,
+    pub by_form: Vec<Mending<'a>>,
 }
 
 /// The scalars of one form, by their places.
@@ -53,7 +53,7 @@ impl<'a> Planner<'a> {
     fn fix(&mut self, family: Family<'a>, finding: &Finding, remedy: &Remedy) -> Result<Fix<'a>, Obstacle> {
         let mut by_form = Vec::new();
         for form in family {
-            let mut changes = Changes::default();
+            let mut changes = Mending::default();
             match (remedy, self.subject(form, finding, remedy)) {
                 (Remedy::Move(_), _) if form.api != family[0].api => {
                     return Err(Refusal("the template picks the apiVersion").into());
@@ -66,7 +66,7 @@ impl<'a> Planner<'a> {
             }
             by_form.push(changes);
         }
-        if by_form.iter().all(Changes::is_empty) {
+        if by_form.iter().all(Mending::is_empty) {
             return Err(Refusal("it has no one place in the file").into());
         }
         let fix = Fix { by_form };
@@ -96,8 +96,8 @@ impl<'a> Planner<'a> {
 }
 
 /// Where a value is spelled out. An edit to one that an expression gives would lose the expression.
-fn literal(node: Node<'_>) -> Result<Source<'_>, Refusal> {
-    let source = Source::of(node)?;
+fn literal(node: Node<'_>) -> Result<Written<'_>, Refusal> {
+    let source = Written::of(node)?;
     match source.0.located() {
         Some(located) if !located.literal => Err(Refusal("a template expression writes it")),
         _ => Ok(source),

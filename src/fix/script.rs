@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde_json::json;
 
-use super::changes::{Action, COPY, COPY_LENGTH};
-use super::{Changes, Fix};
-use crate::edit::{Editor, Refusal, Revision, Source, Variables};
+use super::mending::{Action, COPY, COPY_LENGTH};
+use super::{Fix, Mending};
+use crate::edit::{Editor, Refusal, Revision, Variables, Written};
 use crate::model::Node;
 
 /// A file, an offset, and the field there that an action is about.
@@ -31,10 +31,10 @@ impl<'a> Script<'a> {
         is_ours.then_some(()).ok_or(Refusal("its file is outside the paths that were given"))
     }
 
-    pub fn add(&mut self, changes: &'a Changes<'a>) -> Result<(), Refusal> {
+    pub fn add(&mut self, changes: &'a Mending<'a>) -> Result<(), Refusal> {
         self.copies.extend(changes.copies.iter().map(|(stand_in, (text, _))| (&stand_in[..], &text[..])));
         for (node, action) in &changes.actions {
-            let source = Source::of(node.parent().filter(|_| !node.is_written()).unwrap_or(*node))?;
+            let source = Written::of(node.parent().filter(|_| !node.is_written()).unwrap_or(*node))?;
             let field = if let Action::Follow(key, _) = action { key } else { node.name() };
             let offset = source.key().unwrap_or(source).range().start;
             match self.done.insert((&source.file().name, offset, field, std::mem::discriminant(action)), action) {
@@ -46,7 +46,7 @@ impl<'a> Script<'a> {
         Ok(())
     }
 
-    fn edit(&mut self, node: Node<'a>, source: Source<'a>, action: &Action) -> Result<(), Refusal> {
+    fn edit(&mut self, node: Node<'a>, source: Written<'a>, action: &Action) -> Result<(), Refusal> {
         match action {
             Action::Set(value) => self.editor.set(node, value),
             Action::Follow(key, value) => {

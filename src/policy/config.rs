@@ -39,8 +39,8 @@ pub struct Config {
     values: Vec<String>,
     vars: Vars,
     rules: BTreeMap<String, Level>,
-    pub pairs: BTreeMap<String, Pair>,
-    pub specs: Vec<Spec>,
+    pub pairs: BTreeMap<String, PairConfig>,
+    pub specs: Vec<SpecConfig>,
     /// Its folder, from the current one.
     #[serde(skip)]
     folder: PathBuf,
@@ -51,7 +51,7 @@ pub struct Config {
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Pair {
+pub struct PairConfig {
     pub upstream: String,
     pub ours: String,
     pub base: Option<String>,
@@ -68,7 +68,7 @@ pub struct Pair {
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Spec {
+pub struct SpecConfig {
     pub file: String,
     pub paths: Vec<String>,
 }
@@ -161,7 +161,7 @@ impl Config {
         self.baseline.as_ref().map(|path| self.path(path))
     }
 
-    pub fn pair(&self, name: &str) -> Result<&Pair> {
+    pub fn pair(&self, name: &str) -> Result<&PairConfig> {
         self.pairs.get(name).ok_or_else(|| {
             let names: Vec<&str> = self.pairs.keys().map(String::as_str).collect();
             Failure::new(format!("there is no pair named {name}")).help(match names[..] {
@@ -171,7 +171,7 @@ impl Config {
         })
     }
 
-    pub fn settings(&self, pair: Option<&Pair>) -> Result<Settings> {
+    pub fn settings(&self, pair: Option<&PairConfig>) -> Result<Settings> {
         let mut settings = Settings {
             partial: self.partial,
             crds: self.paths(&self.crds),

@@ -37,10 +37,10 @@ pub fn is_named_as_one(path: &Path) -> bool {
 
 impl Kustomization {
     pub fn in_folder(view: &View, folder: &Path) -> Option<Self> {
-        let mut walk =
-            Walk { view, found: Self { folder: folder.to_owned(), ..Self::default() }, seen: HashSet::default() };
-        walk.visit(folder, false);
-        Some(walk.found).filter(|found| !found.files.is_empty())
+        let mut search =
+            Search { view, found: Self { folder: folder.to_owned(), ..Self::default() }, seen: HashSet::default() };
+        search.visit(folder, false);
+        Some(search.found).filter(|found| !found.files.is_empty())
     }
 
     pub(super) fn reads(&self, view: &View) -> Vec<PathBuf> {
@@ -50,13 +50,13 @@ impl Kustomization {
     }
 }
 
-struct Walk<'a> {
+struct Search<'a> {
     view: &'a View,
     found: Kustomization,
     seen: HashSet<PathBuf>,
 }
 
-impl Walk<'_> {
+impl Search<'_> {
     /// `gives_plugins` says that the folder's objects configure generators or transformers.
     fn visit(&mut self, folder: &Path, gives_plugins: bool) {
         let Some(path) = NAMES.iter().map(|name| folder.join(name)).find(|path| self.view.is_file(path)) else {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::finding::{Finding, Needs, rule};
 use crate::model::{Node, Object};
-use crate::outcome::{ComponentResult, Entry, Outcome, Status};
+use crate::outcome::{ComponentResult, Outcome, SpecEntry, Status};
 use crate::text::Place;
 
 rule!(SPEC_MISSING = "spec-missing", Error, needs: Needs::Spec);
@@ -26,7 +26,7 @@ impl Verdict {
 
     pub fn record(&mut self, subject: String, place: &Place, status: Status, note: Option<String>) {
         if let Some(component) = self.outcome.components.last_mut() {
-            component.entries.push(Entry { subject, status, note, place: place.clone() });
+            component.entries.push(SpecEntry { subject, status, note, place: place.clone() });
         }
     }
 

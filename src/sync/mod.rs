@@ -12,7 +12,7 @@ pub use verify::Expectation;
 use foldhash::HashSet;
 
 use crate::diff::{Comparison, Mapper, ThreeWay, Uptake};
-use crate::edit::{Editor, Refusal, Source};
+use crate::edit::{Editor, Refusal, Written};
 use crate::finding::Finding;
 use crate::model::{Identity, Node};
 use crate::rules::upstream_change;
@@ -35,7 +35,7 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     fn allows(&self, object: &Identity, node: Node<'_>) -> Result<(), Refusal> {
         let written = if node.is_written() { Some(node) } else { node.parent() };
-        match written.map(Source::of).transpose()? {
+        match written.map(Written::of).transpose()? {
             _ if self.spoiled.contains(object) => Err(Refusal("the edit did not read back as planned")),
             Some(source) if (self.owns_file)(&source.file().name) => Ok(()),
             _ => Err(Refusal("its file is not one of ours")),

@@ -3,7 +3,7 @@
 use similar::{Algorithm, DiffOp};
 
 use crate::diff::Pending;
-use crate::edit::{Editor, Refusal, Source};
+use crate::edit::{Editor, Refusal, Written};
 use crate::model::{Node, pattern};
 use crate::yaml::Style;
 
@@ -24,7 +24,7 @@ fn indent(line: &str) -> usize {
 }
 
 pub fn merge<'a>(base: &str, upstream: &str, node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let source = Source::of(node)?;
+    let source = Written::of(node)?;
     let [was, now, own] = [base, upstream, node.text()].map(|text| text.lines().collect::<Vec<&str>>());
     let (file, header) = (source.file(), source.file().line_of(source.range().start));
     let last = own.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |index| index + 1);
@@ -97,7 +97,7 @@ pub fn merge<'a>(base: &str, upstream: &str, node: Node<'a>, editor: &mut Editor
             ),
         };
         let added: String = now[new].iter().filter(|line| !staying.contains(line)).map(shifted).collect();
-        splices.push((offset..offset, editor.renderer(source, offset).finish(&added)));
+        splices.push((offset..offset, editor.formatter(source, offset).finish(&added)));
     }
     splices.into_iter().try_for_each(|(range, text)| editor.splice(source, range, text))
 }

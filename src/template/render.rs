@@ -11,7 +11,7 @@ use super::tree::{Arm, MAX_NESTING, Node, Tag, too_deep};
 use super::{Dialect, Error, Vars, go, jinja};
 
 pub fn render<'a>(text: &'a str, nodes: &'a [Node<'a>], dialect: Dialect, vars: &'a Vars) -> Result<Outline, Error> {
-    let mut renderer = Renderer {
+    let mut expander = Expander {
         text,
         dialect,
         context: Context::new(vars),
@@ -21,21 +21,21 @@ pub fn render<'a>(text: &'a str, nodes: &'a [Node<'a>], dialect: Dialect, vars: 
         calls: Vec::new(),
         outline: Outline::new(text),
         bytes: 0,
-        place: Place::default(),
+        place: Surroundings::default(),
     };
     if dialect == Dialect::Go {
-        go::enter_template(go::root(), &mut renderer.context);
+        go::enter_template(go::root(), &mut expander.context);
     }
     // A define can be used above the place where it is written.
     for node in nodes {
         if let Node::Block(arms) = node
             && arms[0].tag.keyword == "define"
         {
-            renderer.define(&arms[0]);
+            expander.define(&arms[0]);
         }
     }
-    renderer.nodes(nodes)?;
-    Ok(renderer.outline)
+    expander.nodes(nodes)?;
+    Ok(expander.outline)
 }
 
 /// How a body ended.
@@ -49,7 +49,7 @@ enum Flow {
 
 /// What the blocks around a node mean for its output.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Surroundings {
     choice: Option<usize>,
     repeated: bool,
     /// Added after each line break, by an `indent` around a call.
@@ -57,7 +57,7 @@ struct Place {
     depth: usize,
 }
 
-struct Renderer<'a> {
+struct Expander<'a> {
     text: &'a str,
     dialect: Dialect,
     context: Context<'a>,
@@ -67,7 +67,7 @@ struct Renderer<'a> {
     calls: Vec<&'a str>,
     outline: Outline,
     bytes: usize,
-    place: Place,
+    place: Surroundings,
 }
 
 /// The arms of one undecided conditional, so far.
@@ -82,7 +82,7 @@ fn exhausted(span: &Range<usize>) -> impl Fn(Exhausted) -> Error {
     |_| Error::limit(span.clone(), "the template's loops and expressions take more than 1,000,000 steps")
 }
 
-impl<'a> Renderer<'a> {
+impl<'a> Expander<'a> {
     fn nodes(&mut self, nodes: &'a [Node<'a>]) -> Result<Flow, Error> {
         for node in nodes {
             let mut flow = Flow::Next;
@@ -101,11 +101,11 @@ impl<'a> Renderer<'a> {
         Ok(Flow::Next)
     }
 
-    fn body(&mut self, arm: &'a Arm<'a>, place: Place) -> Result<Flow, Error> {
+    fn body(&mut self, arm: &'a Arm<'a>, place: Surroundings) -> Result<Flow, Error> {
         if place.depth >= MAX_NESTING {
             return Err(too_deep(arm.tag.span.clone()));
         }
-        let outer = std::mem::replace(&mut self.place, Place { depth: place.depth + 1, ..place });
+        let outer = std::mem::replace(&mut self.place, Surroundings { depth: place.depth + 1, ..place });
         let flow = self.nodes(&arm.body);
         self.place = outer;
         flow
@@ -123,7 +123,7 @@ impl<'a> Renderer<'a> {
             Content::Computed(text) => text.len(),
             Content::Hole(hole) => hole.marker.len(),
         };
-        let Place { choice, repeated, .. } = self.place;
+        let Surroundings { choice, repeated, .. } = self.place;
         self.context.spend(usize::from(repeated)).map_err(exhausted(source))?;
         self.outline.fragments.push(Fragment { content, source: source.clone(), choice, repeated });
         self.outline.check_size(self.bytes, source)
@@ -249,7 +249,7 @@ impl<'a> Renderer<'a> {
         if indent.first {
             self.computed(&format!("{}{}", if indent.newline { "\n" } else { "" }, " ".repeat(indent.width)), tag)?;
         }
-        self.body(arm, Place { repeated, indent: self.place.indent + indent.width, ..self.place })
+        self.body(arm, Surroundings { repeated, indent: self.place.indent + indent.width, ..self.place })
     }
 
     fn statement(&mut self, tag: &'a Tag<'a>) -> Result<Flow, Error> {
@@ -351,7 +351,7 @@ impl<'a> Renderer<'a> {
                 let (fragments, choices, last) =
                     (self.outline.fragments.len(), self.outline.choices.len(), undecided.last);
                 let choice = self.choose(&mut undecided, condition, arm.tag.span.end..arm.end);
-                let failed = self.body(arm, Place { choice, ..self.place })? == Flow::Fail;
+                let failed = self.body(arm, Surroundings { choice, ..self.place })? == Flow::Fail;
                 undecided.changes.extend(self.context.leave(mark, scoped));
                 if failed {
                     self.outline.fragments.truncate(fragments);
@@ -415,7 +415,7 @@ impl<'a> Renderer<'a> {
             Dialect::Jinja => jinja::enter_loop,
             Dialect::Go => go::enter_loop,
         };
-        let inside = Place { repeated: true, ..self.place };
+        let inside = Surroundings { repeated: true, ..self.place };
         if let Some(items) = &head.items {
             for index in 0..items.len() {
                 self.context.spend(head.variables.len().max(1)).map_err(exhausted(&arm.tag.span))?;
@@ -436,11 +436,11 @@ impl<'a> Renderer<'a> {
         };
         let mark = self.context.enter();
         bind(&head, 0, &mut self.context);
-        self.body(arm, Place { choice, ..inside })?;
+        self.body(arm, Surroundings { choice, ..inside })?;
         undecided.changes = self.context.leave(mark, true);
         if let Some(arm) = otherwise {
             let choice = self.choose(&mut undecided, Condition::Known(true), arm.tag.span.end..arm.end);
-            self.body(arm, Place { choice, ..self.place })?;
+            self.body(arm, Surroundings { choice, ..self.place })?;
             undecided.changes.extend(self.context.leave(mark, true));
         }
         self.forget(undecided.changes, undecided.by_capability);

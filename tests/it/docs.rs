@@ -98,7 +98,11 @@ fn imports_point_one_way() {
             continue;
         };
         let text = read(&file);
-        for used in text.split("crate::").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next()) {
+        let named = text.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
+            Some(several) => several.split('}').next().unwrap().split(", ").collect(),
+            None => vec![rest],
+        });
+        for used in named.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next()) {
             assert!(layers[..=depth].contains(&used), "{} uses {used}", file.display());
         }
     }

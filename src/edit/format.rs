@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Source, statements};
+use super::{Written, statements};
 use crate::template::{self, hole};
 use crate::text::{Indentation, yaml_string};
 use crate::yaml::Style;
@@ -35,13 +35,13 @@ impl Variables {
 }
 
 /// For text that goes in at one place of a file.
-pub struct Renderer<'a> {
-    pub near: Source<'a>,
+pub struct Formatter<'a> {
+    pub near: Written<'a>,
     pub offset: usize,
     pub variables: &'a Variables,
 }
 
-impl Renderer<'_> {
+impl Formatter<'_> {
     fn dialect(&self) -> Option<template::Dialect> {
         self.near.dialect().filter(|_| !statements::is_raw(self.near.text(), self.offset))
     }
@@ -100,13 +100,13 @@ impl Renderer<'_> {
 }
 
 /// How the document around a node is laid out, or failing that its file. Only their starts are read.
-fn indentation_of(source: Source<'_>) -> Indentation {
+fn indentation_of(source: Written<'_>) -> Indentation {
     const SAMPLE: usize = 200;
     let step_to = |is_list: bool| {
-        let nested = source.0.document().root().descendants().take(2 * SAMPLE).map(Source);
+        let nested = source.0.document().root().descendants().take(2 * SAMPLE).map(Written);
         let mut nested = nested.filter(|node| node.0.style() == Style::Block && node.0.is_list() == is_list);
         nested.find_map(|node| {
-            let first = node.0.entries().map(|(_, value)| value).chain(node.0.items()).next().map(Source)?;
+            let first = node.0.entries().map(|(_, value)| value).chain(node.0.items()).next().map(Written)?;
             node.column(first.entry().start).checked_sub(node.column(node.key()?.range().start))
         })
     };
