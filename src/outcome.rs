@@ -1,11 +1,12 @@
 //! Everything that one run has to say, ready for any report format.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use crate::finding::{Drift, Finding, Severity, Unchecked};
-use crate::model::Skipped;
+use crate::finding::{Change, Drift, Finding, Severity, Unchecked};
+use crate::model::{Identity, Path, Skipped};
 use crate::text::Place;
 
 #[derive(Clone, Default)]
@@ -23,6 +24,8 @@ pub struct Outcome {
     pub tally: Option<Tally>,
     /// Set by `sync` and `fix`.
     pub edits: Option<Edits>,
+    /// Set by `sync`: what became of each of upstream's changes.
+    pub account: Option<Vec<AccountEntry>>,
     /// The components of the specs that were checked.
     pub components: Vec<ComponentResult>,
 }
@@ -35,6 +38,51 @@ pub struct Edits {
     pub files: Vec<String>,
     pub changes: usize,
     pub is_written: bool,
+}
+
+/// What became of one of upstream's changes. The later ones weigh more, where parts of it fared differently.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Already,
+    Taken,
+    Ours,
+    Manual,
+    Conflict,
+}
+
+#[derive(Clone)]
+pub struct AccountEntry {
+    pub object: Arc<Identity>,
+    pub path: Path,
+    /// What upstream did.
+    pub change: Change,
+    pub place: Place,
+    pub fate: Fate,
+    /// What is left to do by hand.
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Clone)]
+pub struct Task {
+    /// The path of its finding.
+    pub path: Path,
+    pub place: Place,
+    /// What to put there. `None` when something is to go.
+    pub text: Option<String>,
+    /// The user's policy keeps it from failing the run.
+    pub is_waived: bool,
+}
+
+impl Fate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Already => "already",
+            Self::Taken => "taken",
+            Self::Ours => "ours",
+            Self::Manual => "manual",
+            Self::Conflict => "conflict",
+        }
+    }
 }
 
 /// How an entry of a component spec fared.
@@ -86,6 +134,7 @@ impl Outcome {
         self.findings.extend(other.findings);
         self.drift.extend(other.drift);
         self.components.extend(other.components);
+        other.account.into_iter().for_each(|account| self.account.get_or_insert_default().extend(account));
         self.files += other.files;
         self.objects += other.objects;
         self.skipped.extend(other.skipped);

@@ -38,6 +38,7 @@ pub struct Loaded {
     /// The files that may hold a comment for kcheck.
     pub commented: Vec<Arc<File>>,
     builds: Vec<(View, Source)>,
+    unreadable: Vec<String>,
     configurations: Vec<Object>,
 }
 
@@ -151,6 +152,7 @@ impl Loaded {
         self.bundle.skipped.extend(contents.skipped);
         self.findings.extend(contents.findings);
         self.commented.extend(contents.commented);
+        self.unreadable.extend(contents.unreadable);
         self.configurations.extend(contents.configurations);
         contents.families.into_iter().for_each(|family| self.bundle.push(family));
     }
@@ -204,6 +206,29 @@ impl Loaded {
             0 => failure,
             files => failure.help(format!("skipped {}: {}", count(files, "file"), list(&reasons, "and"))),
         })
+    }
+
+    pub fn has_build(&self, folder: &Path) -> bool {
+        self.builds.iter().any(|(view, build)| build.path().is_some_and(|own| view.real(own) == view.real(folder)))
+    }
+
+    /// A file that may hold objects which were not read, unless it was no better in an earlier release.
+    pub fn unread_file(&self, earlier: &Self) -> Option<&str> {
+        fn short(name: &str) -> &str {
+            name.rsplit(['/', ':']).next().unwrap_or(name)
+        }
+        let excused: HashSet<&str> =
+            earlier.bundle.skipped.iter().map(|it| &it.file).chain(&earlier.unreadable).map(|it| short(it)).collect();
+        let had_objects: HashSet<&str> =
+            earlier.bundle.objects().iter().map(|it| short(&it.document.provenance.file().name)).collect();
+        let emptied = self.bundle.skipped.iter().map(|it| &it.file).filter(|it| had_objects.contains(short(it)));
+        let damaged = self.findings.iter().filter(|finding| load::loses_objects(finding)).map(|it| &it.place.file.name);
+        emptied
+            .chain(&self.unreadable)
+            .filter(|it| !excused.contains(short(it)))
+            .chain(damaged)
+            .next()
+            .map(String::as_str)
     }
 
     /// Whether one of its builds reads both of these files.

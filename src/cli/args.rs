@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use crate::catalog::VersionSet;
-use crate::policy::FailOn;
+use crate::policy::{FailOn, Selection};
 use crate::report::Format;
+use crate::sync::Winner;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -79,19 +80,15 @@ pub enum Command {
         /// Why it is intended
         #[arg(long, value_name = "TEXT", required_unless_present = "prune", value_parser = not_blank)]
         reason: Option<String>,
-        /// Only this object: a kind, a name or Kind/name, with * for any text
-        #[arg(long, value_name = "GLOB")]
-        object: Vec<String>,
-        /// Only this path and what is below it
-        #[arg(long, value_name = "GLOB")]
-        path: Vec<String>,
+        #[command(flatten)]
+        narrowing: Narrowing,
         /// Drop the entries whose difference is gone
         #[arg(long)]
         prune: bool,
     },
     /// Carry upstream's changes since --base into your files
     #[command(
-        after_help = "Examples:\n  kcheck sync new-upstream/ ours/ --base old-upstream/\n  kcheck sync widgets --write"
+        after_help = "Examples:\n  kcheck sync new-upstream/ ours/ --base old-upstream/\n  kcheck sync widgets --write\n  kcheck sync widgets --take upstream --path spec.replicas --write"
     )]
     Sync {
         #[command(flatten)]
@@ -99,6 +96,11 @@ pub enum Command {
         /// Change the files, instead of printing the patch
         #[arg(long)]
         write: bool,
+        /// Settle conflicts for this side
+        #[arg(long, value_name = "SIDE")]
+        take: Option<Winner>,
+        #[command(flatten)]
+        narrowing: Narrowing,
     },
     /// Make the safe fixes, such as moving to a served apiVersion
     #[command(after_help = "Examples:\n  kcheck fix deploy/ --kube-version 1.34\n  kcheck fix --since HEAD --write")]
@@ -157,6 +159,22 @@ pub struct SideArguments {
     /// The upstream that OURS was last synced with
     #[arg(long, value_name = "OLD_UPSTREAM")]
     pub base: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Narrowing {
+    /// Only this object: a kind, a name or Kind/name, with * for any text
+    #[arg(long, value_name = "GLOB")]
+    object: Vec<String>,
+    /// Only this path and what is below it
+    #[arg(long, value_name = "GLOB")]
+    path: Vec<String>,
+}
+
+impl Narrowing {
+    pub fn selection(&self) -> Selection<'_> {
+        Selection { objects: &self.object, paths: &self.path }
+    }
 }
 
 fn not_blank(text: &str) -> Result<String, &'static str> {

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::engine::{self, Flags, Job, Plan, Selection, Setup, Workspace};
+use crate::engine::{self, Acceptance, Flags, Job, Plan, Setup, Workspace};
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::policy::CONFIG_NAME;
@@ -95,9 +95,17 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let top = setup.config.path(".");
             check((setup.plan(setup.everything(&top)?, Some(&top))?, setup))
         }
-        Command::Sync { sides, write } => {
+        Command::Sync { take: None, narrowing, .. } if narrowing.selection().is_narrowed() => {
+            Err(Failure::new("--object and --path say which conflicts to settle")
+                .help("add --take upstream or --take ours"))
+        }
+        Command::Sync { sides, write, take, narrowing } => {
             let setup = setup()?;
-            let revised = engine::sync(read(setup.plan(sides.jobs(&setup)?, None)?)?)?;
+            let revised = engine::sync(
+                read(setup.plan(sides.jobs(&setup)?, None)?)?,
+                take.map(|it| (it, narrowing.selection())),
+                *write,
+            )?;
             output.spare_inputs(&setup)?.report(revised.finish(*write, view)?, &setup)
         }
         Command::Fix { paths, write } => {
@@ -105,7 +113,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let top = setup.config.path(".");
             let mut jobs = if paths.is_empty() { setup.everything(&top)? } else { vec![job_of(&setup, paths)?] };
             jobs.iter_mut().for_each(|job| (job.upstream, job.base) = (None, None));
-            let revised = engine::fix(read(setup.plan(jobs, paths.is_empty().then_some(&top))?)?)?;
+            let revised = engine::fix(read(setup.plan(jobs, paths.is_empty().then_some(&top))?)?, *write)?;
             output.spare_inputs(&setup)?.report(revised.finish(*write, view)?, &setup)
         }
         Command::Init => {
@@ -113,11 +121,16 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let text = engine::init(&setup.manifests(vec![".".to_owned()])?)?;
             output.spare_inputs(&setup)?.write(format!("Wrote {CONFIG_NAME}:\n\n{text}\nRun `kcheck check` next.\n"))
         }
-        Command::Accept { sides, reason, object, path, prune } => {
+        Command::Accept { sides, reason, narrowing, prune } => {
             let setup = setup()?;
-            let selection = Selection { reason: reason.as_deref(), objects: object, paths: path, prune: *prune };
+            let acceptance = Acceptance { reason: reason.as_deref(), selection: narrowing.selection(), prune: *prune };
             let workspace = read(setup.plan(sides.jobs(&setup)?, None)?)?;
-            output.spare_inputs(&setup)?.say(&engine::accept(workspace, &setup.view, &setup.ledger_path(), &selection)?)
+            output.spare_inputs(&setup)?.say(&engine::accept(
+                workspace,
+                &setup.view,
+                &setup.ledger_path(),
+                &acceptance,
+            )?)
         }
         Command::Show { paths } => {
             let setup = setup()?;

@@ -8,7 +8,7 @@ use similar::{Algorithm, DiffOp};
 use super::walk::{Trail, Walk, is_repeated};
 use crate::finding::Change;
 use crate::model::{Node, Shape, Step, pattern};
-use crate::template::hole;
+use crate::template::hole::{self, Piece};
 
 /// Past this many candidate pairs, items are matched by equality and position alone.
 const MOST_TRIED: usize = 4096;
@@ -32,7 +32,8 @@ impl<'a> Walk<'a, '_> {
             .filter(|(theirs, ours)| is_declared || are_distinct(theirs) && are_distinct(ours));
         let (matches, is_reordered) = match &labels {
             Some((their_labels, our_labels)) => {
-                let matches = by_label(their_labels, our_labels);
+                let may_pair = |theirs: usize, ours: usize| self.may_pair(lists.theirs[theirs], lists.ours[ours]);
+                let matches = by_label(their_labels, our_labels, may_pair);
                 let is_reordered = order_differs(&lists, &matches, ours.name(), is_declared || shape.is_set());
                 (matches, is_reordered)
             }
@@ -69,7 +70,10 @@ impl<'a> Walk<'a, '_> {
                 }
                 None if !self.is_edited_copy && (item.is_splice() || is_repeated(item)) => {}
                 None if !self.is_edited_copy
-                    && (ours.is_open() || our_loops.iter().any(|own| self.may_be_one_item(item, *own, shape))) =>
+                    && (ours.is_open() && !self.is_fresh(item)
+                        || our_loops
+                            .iter()
+                            .any(|own| self.may_pair(item, *own) && self.may_be_one_item(item, *own, shape))) =>
                 {
                     self.below(step(their_labels, index), |walk| walk.leave_to_hole(item, ours.lacking("")));
                 }
@@ -85,6 +89,15 @@ impl<'a> Walk<'a, '_> {
                 self.below(step(our_labels, index), |walk| walk.report(Change::Added, theirs.lacking(""), item));
             }
         }
+    }
+
+    pub fn is_fresh(&self, theirs: Node<'a>) -> bool {
+        self.context.lineage.as_ref().is_some_and(|lineage| lineage.is_fresh(theirs))
+    }
+
+    /// An item that upstream has just added is not what our older expression was written for.
+    fn may_pair(&self, theirs: Node<'a>, ours: Node<'a>) -> bool {
+        self.is_edited_copy || !is_vague(ours) || !self.is_fresh(theirs)
     }
 
     /// For an item that a loop writes, and one on the other side.
@@ -116,12 +129,22 @@ impl<'a> Walk<'a, '_> {
         let operations =
             similar::capture_diff_slices(Algorithm::Myers, &fingerprints(&lists.theirs), &fingerprints(&lists.ours));
         let mut matches = vec![None; lists.theirs.len()];
+        let lineage = self.context.lineage.as_ref().filter(|_| !self.is_edited_copy);
         for operation in operations {
             let (theirs, ours) = (operation.old_range(), operation.new_range());
+            // With a base, it is known which items have no counterpart, wherever they stand.
+            let lineage = lineage.filter(|_| matches!(operation, DiffOp::Replace { .. }));
+            let (fresh, theirs): (Vec<usize>, Vec<usize>) =
+                theirs.partition(|index| lineage.is_some_and(|it| it.is_fresh(lists.theirs[*index])));
+            let is_out = |own: Node<'_>| lineage.is_some_and(|it| it.is_stale(own) || is_repeated(own));
+            let mut ours: Vec<usize> = ours.filter(|index| !is_out(lists.ours[*index])).collect();
+            self.match_closest(lists, &fresh, &ours, false, &mut matches);
+            let taken: HashSet<usize> = fresh.iter().filter_map(|index| matches[*index]).collect();
+            ours.retain(|own| !taken.contains(own));
             if theirs.len() == ours.len() {
-                theirs.zip(ours).for_each(|(theirs, ours)| matches[theirs] = Some(ours));
-            } else if matches!(operation, DiffOp::Replace { .. }) {
-                self.match_closest(lists, &theirs.collect::<Vec<_>>(), &ours.collect::<Vec<_>>(), true, &mut matches);
+                theirs.iter().zip(ours).for_each(|(theirs, ours)| matches[*theirs] = Some(ours));
+            } else {
+                self.match_closest(lists, &theirs, &ours, true, &mut matches);
             }
         }
         matches
@@ -142,13 +165,17 @@ impl<'a> Walk<'a, '_> {
         let mut scored = Vec::new();
         for (&a, &b) in theirs.iter().flat_map(|a| ours.iter().map(move |b| (a, b))) {
             let (their_item, our_item) = (lists.theirs[a], lists.ours[b]);
+            if !self.may_pair(their_item, our_item) {
+                continue;
+            }
             let distance = self.distance(their_item, our_item, lists.item);
             let same_option = || option_name(their_item).is_some_and(|name| option_name(our_item) == Some(name));
             let lost_hole = self.is_edited_copy
                 && their_item.is_unknown()
                 && pattern::may_equal(their_item.text(), our_item.text());
             if distance == 0 || distance < their_item.len().min(our_item.len()) || same_option() || lost_hole {
-                scored.push((distance, a, b));
+                // What fits anything is the last resort, where an edit may follow from the match.
+                scored.push(((self.context.lineage.is_some() && is_vague(our_item), distance), a, b));
             }
         }
         scored.sort_unstable();
@@ -159,6 +186,14 @@ impl<'a> Walk<'a, '_> {
                 matches[a] = Some(b);
             }
         }
+    }
+}
+
+/// Whether nothing that is written says which item this is.
+fn is_vague(item: Node<'_>) -> bool {
+    match item.item_key().map_or(item, |key| item.get(key)) {
+        name if name.is_map() || name.is_list() => is_repeated(item),
+        name => name.is_unknown() && !hole::pieces(name.text()).iter().any(Piece::has_words),
     }
 }
 
@@ -183,15 +218,16 @@ fn is_permutation(lists: &Lists<'_>) -> bool {
     !is_same_order && theirs == ours
 }
 
-fn by_label(theirs: &[String], ours: &[String]) -> Matches {
+fn by_label(theirs: &[String], ours: &[String], may_pair: impl Fn(usize, usize) -> bool) -> Matches {
     let mut waiting = HashMap::<&str, VecDeque<usize>>::default();
     ours.iter().enumerate().for_each(|(index, label)| waiting.entry(label).or_default().push_back(index));
     let mut matches: Matches = theirs.iter().map(|label| waiting.get_mut(label.as_str())?.pop_front()).collect();
     let mut left: Vec<usize> = waiting.into_values().flatten().collect();
     left.sort_unstable();
     if left.len() * matches.iter().filter(|found| found.is_none()).count() <= MOST_TRIED {
-        for (label, found) in theirs.iter().zip(&mut matches).filter(|(_, found)| found.is_none()) {
-            *found = left.iter().position(|&own| pattern::may_equal(label, &ours[own])).map(|at| left.remove(at));
+        for (index, found) in matches.iter_mut().enumerate().filter(|(_, found)| found.is_none()) {
+            let fits = |own: &usize| pattern::may_equal(&theirs[index], &ours[*own]) && may_pair(index, *own);
+            *found = left.iter().position(fits).map(|at| left.remove(at));
         }
     }
     matches

@@ -1,8 +1,12 @@
 //! Differences by meaning between two bundles. This module states facts, and `rules` judges them.
 
+mod causes;
 mod conditions;
+mod counterparts;
 mod defaults;
 mod embedded;
+mod evidence;
+mod lineage;
 mod lists;
 mod mapping;
 mod nearby;
@@ -19,15 +23,17 @@ mod walk;
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::finding::{Change, Drift, Side};
 use crate::model::{Bundle, Crds, Family, Node, Object, Path, Step, pattern, without_hash_suffix};
 use crate::settings::Settings;
+use counterparts::Counterparts;
+use lineage::Lineage;
 pub use mapping::Mapper;
-pub use three_way::{History, Leftover, Pending, ThreeWay, Uptake};
+pub use three_way::{History, Leftover, NewObject, Pending, ThreeWay, UpstreamChange, Uptake};
 pub use walk::join;
 
 /// One field or list item that differs.
@@ -60,7 +66,12 @@ pub struct Pair<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// Both sides are versions of one template.
     pub is_edited_copy: bool,
-    closest: Vec<&'a Object>,
+    /// They are alike, and nothing else says that they are one object.
+    pub is_doubtful: bool,
+    /// Empty unless there is a base.
+    pub counterparts: Counterparts<'a>,
+    /// With a base, how each of several forms of ours differs from upstream's one.
+    by_form: Vec<walk::Delta<'a>>,
     /// What upstream has and ours does not spell out, though a loop or a hole of ours may supply it.
     left_to_holes: Vec<Difference<'a>>,
     /// The pairs of forms that differ. It is `None` for one form on each side.
@@ -104,8 +115,8 @@ pub struct Context<'a> {
     generated_names: HashSet<&'a str>,
     ours_has_templates: bool,
     pub mapper: Option<Mapper<'a>>,
-    /// By address, the forms of ours that were most like the base and so follow upstream, with where they differed.
-    following: HashMap<usize, Vec<Path>>,
+    /// Set when there is a base.
+    lineage: Option<Lineage>,
 }
 
 impl<'a> Context<'a> {
@@ -118,7 +129,7 @@ impl<'a> Context<'a> {
             generated_names: names.filter(|name| without_hash_suffix(name) != *name).collect(),
             ours_has_templates: ours.objects().iter().any(|object| object.document.provenance.template().is_some()),
             mapper: Mapper::new(&settings.mapping, upstream),
-            following: HashMap::default(),
+            lineage: None,
         }
     }
 
@@ -129,7 +140,7 @@ impl<'a> Context<'a> {
 
     /// For two versions of one side.
     pub fn unmapped(&self) -> Self {
-        Self { mapper: None, ..self.clone() }
+        Self { mapper: None, lineage: None, generated_names: self.generated_names.clone(), ..*self }
     }
 }
 
@@ -143,7 +154,7 @@ pub fn compare<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>
         .pairs
         .into_par_iter()
         .with_max_len(4)
-        .map(|(upstream, ours)| variants::compare(upstream, ours, context))
+        .map(|(upstream, ours, is_doubtful)| Pair { is_doubtful, ..variants::compare(upstream, ours, context) })
         .collect();
     Comparison { pairs, added: pairing.added, removed: pairing.removed }
 }

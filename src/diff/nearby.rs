@@ -1,40 +1,68 @@
 //! Finds the differences above and below a node, without a look at all the others.
 
 use super::Difference;
-use crate::model::{Document, Node};
+use crate::model::{Document, Node, Step};
+use crate::template::hole;
 use crate::yaml::Id;
 
 pub struct Nearby<'a> {
     pub all: &'a [Difference<'a>],
     /// The one document that holds this side of every difference. The forms of a template have several.
     document: Option<&'a Document>,
-    /// Each node with the position of its difference, in order.
+    /// Each written node with the position of its difference, in order.
     nodes: Vec<(Id, usize)>,
+    /// The same for what this side lacks: the parent, and what it lacks.
+    gaps: Vec<(Id, &'a str, usize)>,
+}
+
+/// The key or the item that a node which is not written stands for. Empty for an item that may be any.
+fn lacking<'a>(node: Node<'a>, difference: &'a Difference<'_>) -> &'a str {
+    match difference.path.0.last() {
+        Some(Step::Item(label)) if node.name().is_empty() && !hole::has_holes(label) => label,
+        _ => node.name(),
+    }
 }
 
 impl<'a> Nearby<'a> {
     pub fn new(all: &'a [Difference<'a>], side: fn(&Difference<'a>) -> Node<'a>) -> Self {
         let is_shared = |document: &&Document| all.iter().all(|other| std::ptr::eq(side(other).document(), *document));
         let document = all.first().map(|first| side(first).document()).filter(is_shared);
-        let mut nodes: Vec<_> = all.iter().map(|difference| side(difference).id()).zip(0..).collect();
+        let (mut nodes, mut gaps) = (Vec::new(), Vec::new());
+        for (position, difference) in all.iter().enumerate() {
+            match side(difference) {
+                node if node.is_written() => nodes.push((node.id(), position)),
+                node => gaps.push((node.id(), lacking(node, difference), position)),
+            }
+        }
         nodes.sort_unstable();
-        Self { all, document, nodes }
+        gaps.sort_unstable();
+        Self { all, document, nodes, gaps }
     }
 
-    /// In their own order, at least those whose node holds this one or lies in it.
-    pub fn around(&self, node: Node<'_>) -> Vec<&'a Difference<'a>> {
+    /// With their positions and in their own order, at least those whose node holds this one of `difference`, lies in it,
+    /// or is the same gap.
+    pub fn around(&self, node: Node<'_>, difference: &Difference<'_>) -> Vec<(usize, &'a Difference<'a>)> {
         let Some(Document { tree, .. }) = self.document.filter(|document| std::ptr::eq(*document, node.document()))
         else {
-            return self.all.iter().collect();
+            return self.all.iter().enumerate().collect();
         };
-        let above = std::iter::successors(tree.parent(node.id()), |&id| tree.parent(id)).map(|id| (id, id + 1));
-        let start = |id: Id| self.nodes.partition_point(|(other, _)| *other < id);
-        let ranges = above.chain([(node.id(), tree.end(node.id()))]);
-        let mut found: Vec<usize> = ranges
-            .flat_map(|(first, end)| &self.nodes[start(first)..start(end)])
-            .map(|(_, position)| *position)
-            .collect();
+        let (id, end) = (node.id(), tree.end(node.id()));
+        let written = |first: Id, end: Id| {
+            let start = |id: Id| self.nodes.partition_point(|(other, _)| *other < id);
+            self.nodes[start(first)..start(end)].iter().map(|(_, position)| *position)
+        };
+        let gaps = |is_before: &dyn Fn(Id, &str) -> bool, is_within: &dyn Fn(Id, &str) -> bool| -> Vec<usize> {
+            let rest = &self.gaps[self.gaps.partition_point(|(id, name, _)| is_before(*id, name))..];
+            rest.iter().take_while(|(id, name, _)| is_within(*id, name)).map(|(.., position)| *position).collect()
+        };
+        let named = |name: &str| gaps(&|at, other| (at, other) < (id, name), &|at, other| (at, other) == (id, name));
+        let mut found = match lacking(node, difference) {
+            _ if node.is_written() => written(id + 1, end).chain(gaps(&|at, _| at < id, &|at, _| at < end)).collect(),
+            "" => gaps(&|at, _| at < id, &|at, _| at == id),
+            name => [named(name), named("")].concat(),
+        };
+        found.extend(std::iter::successors(Some(id), |&id| tree.parent(id)).flat_map(|id| written(id, id + 1)));
         found.sort_unstable();
-        found.into_iter().map(|position| &self.all[position]).collect()
+        found.into_iter().map(|position| (position, &self.all[position])).collect()
     }
 }

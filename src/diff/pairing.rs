@@ -6,12 +6,14 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::similarity::{self, Features};
-use super::{Context, is_generated_kind};
+use super::variants::address;
+use super::{Context, evidence, is_generated_kind};
 use crate::model::{Bundle, Family, Key, Object, pattern, without_hash_suffix};
 use crate::template::hole;
 
 pub struct Pairing<'a> {
-    pub pairs: Vec<(Family<'a>, Family<'a>)>,
+    /// Upstream's, ours, and whether that is in doubt.
+    pub pairs: Vec<(Family<'a>, Family<'a>, bool)>,
     pub added: Vec<Family<'a>>,
     pub removed: Vec<Family<'a>>,
 }
@@ -35,21 +37,35 @@ pub fn pair<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -
     }
     pairing.by_key(|object| object.identity.key());
     pairing.by_key(key);
+    if let Some(lineage) = &context.lineage {
+        pairing.by_descent(&lineage.cousins);
+    }
     pairing.through_holes();
     pairing.by_key(|object| (object.group(), object.kind(), key(object).3));
     let renames = similarity::renames(&pairing.removed, &pairing.added);
-    pairing.take(renames);
+    pairing.take(renames, |theirs, own| !evidence::is_one_object([theirs, own], [upstream, ours]));
     pairing
 }
 
 impl<'a> Pairing<'a> {
     /// Pairs these positions in `removed` and `added`.
-    fn take(&mut self, matches: Vec<(usize, usize)>) {
+    fn take(&mut self, matches: Vec<(usize, usize)>, is_doubtful: impl Fn(&Object, &Object) -> bool) {
         for &(theirs, ours) in &matches {
-            self.pairs.push((std::mem::take(&mut self.removed[theirs]), std::mem::take(&mut self.added[ours])));
+            let (theirs, ours) = (std::mem::take(&mut self.removed[theirs]), std::mem::take(&mut self.added[ours]));
+            self.pairs.push((theirs, ours, is_doubtful(&theirs[0], &ours[0])));
         }
         self.removed.retain(|family| !family.is_empty());
         self.added.retain(|family| !family.is_empty());
+    }
+
+    fn by_descent(&mut self, cousins: &HashMap<usize, (usize, bool)>) {
+        let positions: HashMap<usize, usize> = self.added.iter().map(|family| address(&family[0])).zip(0..).collect();
+        let cousin = |(theirs, family): (usize, &Family<'_>)| {
+            Some((theirs, *positions.get(&cousins.get(&address(&family[0]))?.0)?))
+        };
+        self.take(self.removed.iter().enumerate().filter_map(cousin).collect(), |theirs, _| {
+            cousins[&address(theirs)].1
+        });
     }
 
     fn by_key<K: Hash + Eq>(&mut self, key: impl Fn(&'a Object) -> K) {
@@ -77,7 +93,7 @@ impl<'a> Pairing<'a> {
             }
             matches.extend(candidates.remove(best).map(|theirs| (theirs, index)));
         }
-        self.take(matches);
+        self.take(matches, |_, _| false);
     }
 
     /// Pairs names that fit, the most literal first. What they bind settles the vaguer ones.
@@ -100,7 +116,17 @@ impl<'a> Pairing<'a> {
                 }
             }
         }
-        self.take(choose(candidates));
+        // A name that is all expression fits any other, which proves nothing when there is a choice.
+        let mut choices = HashMap::<usize, usize>::default();
+        for candidate in candidates.iter().filter(|candidate| candidate.literal == 0) {
+            let sides = [self.removed[candidate.theirs], self.added[candidate.ours]];
+            sides.iter().for_each(|family| *choices.entry(address(&family[0])).or_default() += 1);
+        }
+        self.take(choose(candidates), |theirs, ours| {
+            [theirs, ours].iter().any(|it| pattern::literal_length(it.name()) == 0)
+                && [theirs, ours].iter().any(|it| choices.get(&address(it)) > Some(&1))
+                && Features::of(theirs).likeness(&Features::of(ours)) < 500
+        });
     }
 }
 

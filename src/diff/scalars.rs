@@ -4,6 +4,7 @@ use super::walk::{Trail, Walk};
 use super::{Binding, embedded};
 use crate::model::certificate::CaBundle;
 use crate::model::{Node, Shape, decode_base64, pattern, quantity, without_hash_suffix};
+use crate::template::hole;
 
 impl<'a> Walk<'a, '_> {
     /// For any two nodes that are not both mappings or both lists.
@@ -55,6 +56,17 @@ impl<'a> Walk<'a, '_> {
         // Matching such text as one long pattern would let a hole swallow the lines around it.
         if let Some(agree) = embedded::agree(theirs, ours, may_equal) {
             return agree;
+        }
+        // With a base, a line that upstream adds must not pass for the end of an expression on the line before.
+        let has_own_lines =
+            || b.lines().any(|line| hole::has_holes(line) && !hole::pieces(line).iter().any(hole::Piece::has_words));
+        if self.context.lineage.is_some()
+            && !theirs.is_unknown()
+            && b.lines().count() > 1
+            && a.lines().count() != b.lines().count()
+            && !has_own_lines()
+        {
+            return false;
         }
         let a = if self.context.generated_names.contains(a) { without_hash_suffix(a) } else { a };
         if !theirs.is_unknown() && !ours.is_secret() && pattern::literal_length(b) < 200 {

@@ -10,6 +10,9 @@ impl<'a> Walk<'a, '_> {
     /// `false` when holes hide the keys, which leaves the fields to the ordinary walk.
     pub fn secret_data(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
         let (Some(their_values), Some(our_values)) = (values(theirs), values(ours)) else { return false };
+        for (key, value) in &their_values {
+            our_values.get(key).into_iter().for_each(|own| _ = self.are_identical(*value, *own));
+        }
         // A variable that gave way to a literal is a change even though the literal fits.
         let is_edited_copy = self.is_edited_copy;
         let lost_variable =

@@ -38,6 +38,10 @@ impl Features {
         Self { scalars, hashes }
     }
 
+    pub fn len(&self) -> usize {
+        self.scalars.len()
+    }
+
     /// The share of features in common, in thousandths.
     pub fn likeness(&self, other: &Self) -> u32 {
         let is_shared = |hash: &u64| other.hashes.binary_search(hash).is_ok();
@@ -120,7 +124,7 @@ fn lone_namesakes(
     scored.filter(|(likeness, ..)| *likeness >= 800).collect()
 }
 
-fn name_likeness(a: &Object, b: &Object) -> u32 {
+pub fn name_likeness(a: &Object, b: &Object) -> u32 {
     let (a, b) = (a.name(), b.name());
     if a.contains(b) || b.contains(a) { 900 } else { (1000.0 * strsim::sorensen_dice(a, b)) as u32 }
 }

@@ -6,8 +6,10 @@ use super::three_way::Uptake;
 use crate::model::{Document, Node, pattern};
 use crate::template::hole;
 
-/// What a text says: each setting's path with its value, or each line with nothing.
+/// Each setting's path with its value.
 type Facts = HashMap<String, String>;
+/// How often a text has each line, white space aside.
+type Lines = HashMap<String, usize>;
 
 pub fn is_text(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
     [base, upstream, ours].iter().all(|node| node.text().trim_end().contains('\n') || node.text().starts_with("{\""))
@@ -17,6 +19,7 @@ pub fn is_text(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
 pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<Uptake> {
     match [base, upstream, ours].map(settings) {
         [Some(base), Some(upstream), Some(ours)] => judge_settings(&base, &upstream, &ours),
+        _ if edits_removed_setting([base, upstream, ours]) => Some(Uptake::Conflict),
         _ => judge_lines(&lines(base), &lines(upstream), &lines(ours)),
     }
 }
@@ -34,26 +37,58 @@ fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Uptake
     base.keys().chain(upstream.keys()).filter_map(verdict).max_by_key(|verdict| *verdict == Uptake::Conflict)
 }
 
-fn judge_lines(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Uptake> {
-    let patterns: Vec<&String> =
-        ours.keys().filter(|line| hole::has_holes(line) && pattern::literal_length(line) > 0).collect();
-    let has =
-        |line: &String| ours.contains_key(line) || patterns.iter().any(|pattern| pattern::may_equal(pattern, line));
-    let mut removed = base.keys().filter(|line| !upstream.contains_key(*line));
-    let lacks_added = upstream.keys().any(|line| !base.contains_key(line) && !has(line));
-    if lacks_added {
-        return Some(if removed.all(has) { Uptake::Missed } else { Uptake::Conflict });
-    }
-    if removed.clone().any(|line| ours.contains_key(line)) {
-        return Some(Uptake::Missed);
-    }
-    // Upstream only moved or re-indented lines, which this cannot follow.
-    let is_rearranged = removed.next().is_none() && upstream.len() == base.len();
-    is_rearranged.then_some(Uptake::Missed)
+/// Whether upstream removed the one line that starts with some word, and ours has given it another value.
+fn edits_removed_setting(texts: [&str; 3]) -> bool {
+    let [base, upstream, ours] = texts.map(|text| {
+        let mut by_name = HashMap::<&str, Vec<&str>>::default();
+        for line in text.lines().map(str::trim).filter(|line| line.starts_with(char::is_alphabetic)) {
+            by_name.entry(line.split([' ', '\t', '=', ':']).next().unwrap_or(line)).or_default().push(line);
+        }
+        by_name
+    });
+    let is_edited = |was: &str, own: &str| !hole::has_holes(own) && !was.split_whitespace().eq(own.split_whitespace());
+    base.iter().filter(|(name, _)| !upstream.contains_key(*name)).any(|(name, was)| {
+        matches!((&was[..], ours.get(name).map(Vec::as_slice)), ([was], Some([own])) if is_edited(was, own))
+    })
 }
 
-fn lines(text: &str) -> Facts {
-    text.lines().map(|line| (line.split_whitespace().collect(), String::new())).collect()
+fn judge_lines(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<Uptake> {
+    let times = |text: &Lines, line: &String| text.get(line).copied().unwrap_or(0);
+    let patterns: Vec<&String> =
+        ours.keys().filter(|line| hole::has_holes(line) && pattern::literal_length(line) > 0).collect();
+    let has = |line: &String, wanted: &Lines| {
+        times(ours, line) >= times(wanted, line) || patterns.iter().any(|pattern| pattern::may_equal(pattern, line))
+    };
+    let mut removed = base.keys().filter(|line| times(upstream, line) < times(base, line));
+    let mut added = upstream.keys().filter(|line| times(upstream, line) > times(base, line)).peekable();
+    // Upstream only moved or re-indented lines, which this cannot follow.
+    let is_rearranged = added.peek().is_none() && removed.clone().next().is_none();
+    if added.any(|line| !has(line, upstream)) {
+        return Some(if removed.all(|line| has(line, base)) { Uptake::Missed } else { Uptake::Conflict });
+    }
+    (is_rearranged || removed.any(|line| times(ours, line) >= times(base, line))).then_some(Uptake::Missed)
+}
+
+/// Whether no expression of ours may give a line that upstream brought in or took out.
+pub fn spells_out(base: &str, upstream: &str, ours: &str) -> bool {
+    if let [Some(base), Some(upstream), Some(ours)] = [base, upstream, ours].map(settings) {
+        return base
+            .keys()
+            .chain(upstream.keys())
+            .all(|path| [&base, &ours].iter().any(|it| it.get(path) == upstream.get(path)));
+    }
+    let [base, upstream, ours] = [base, upstream, ours].map(lines);
+    let patterns: Vec<&String> =
+        ours.keys().filter(|it| hole::has_holes(it) && pattern::literal_length(it) > 0).collect();
+    let mut removed = base.keys().filter(|line| !upstream.contains_key(*line));
+    upstream.keys().all(|line| base.contains_key(line) || ours.contains_key(line))
+        && !removed.any(|line| patterns.iter().any(|pattern| pattern::may_equal(pattern, line)))
+}
+
+fn lines(text: &str) -> Lines {
+    let mut lines = Lines::default();
+    text.lines().for_each(|line| *lines.entry(line.split_whitespace().collect()).or_default() += 1);
+    lines
 }
 
 fn settings(text: &str) -> Option<Facts> {

@@ -1,14 +1,15 @@
-//! Sorts the differences between upstream and ours by who moved since a common base. What is not listed is ours.
+//! Sorts upstream's changes since a common base by what has become of each in ours.
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::nearby::Nearby;
+use super::causes::Moves;
+use super::lineage::Lineage;
 use super::rbac::Grant;
 use super::{Comparison, Context, Difference, Pair, text_merge};
-use crate::finding::Change;
-use crate::model::{Bundle, Family, Node, Object, Path, Step, pattern};
+use crate::finding::{Change, Drift};
+use crate::model::{Bundle, Family, Node, Object, Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Uptake {
@@ -25,242 +26,235 @@ pub struct Pending<'a> {
     pub verdict: Uptake,
     pub pair: &'a Pair<'a>,
     /// From upstream to ours.
-    pub difference: &'a Difference<'a>,
-    /// From the base to upstream.
-    pub change: &'a Difference<'a>,
+    pub difference: Difference<'a>,
+    /// From the base to upstream: the first of its causes.
+    pub change: Difference<'a>,
+    /// The numbers of the changes that cause it.
+    pub causes: Vec<usize>,
     /// Of a role's rule, the grants that are upstream's doing.
     pub grants: Vec<Grant<'a>>,
     /// Whether ours differs from the base here, if only in another part of a text.
     pub is_edited: bool,
 }
 
-impl Pending<'_> {
+impl<'a> Pending<'a> {
+    pub(super) fn new(
+        verdict: Uptake,
+        pair: &'a Pair<'a>,
+        difference: Difference<'a>,
+        change: Difference<'a>,
+        causes: Vec<usize>,
+    ) -> Self {
+        Self { verdict, pair, difference, change, causes, grants: Vec::new(), is_edited: false }
+    }
+
     pub fn is_text(&self) -> bool {
         text_merge::is_text(self.change.upstream, self.difference.upstream, self.difference.ours)
     }
 }
 
+/// An object of upstream's that ours lacks and never had.
+pub struct NewObject<'a> {
+    pub causes: Range<usize>,
+    pub upstream: Family<'a>,
+}
+
 /// An object that upstream removed and we still have.
 pub struct Leftover<'a> {
+    pub cause: usize,
     pub base: Family<'a>,
     pub ours: Family<'a>,
     pub is_changed: bool,
+    pub is_doubtful: bool,
+}
+
+/// One thing that upstream did. Its position among them is its number, whatever ours holds.
+pub struct UpstreamChange<'a> {
+    /// From the base to upstream. For a whole object its path is empty.
+    pub difference: Difference<'a>,
+    /// Ours, or upstream's where we have none.
+    pub object: &'a Object,
+    /// The nearest node of that object.
+    pub at: Node<'a>,
+    /// It lies in an object or block that we had dropped.
+    pub is_in_dropped: bool,
 }
 
 #[derive(Default)]
 pub struct ThreeWay<'a> {
+    pub changes: Vec<UpstreamChange<'a>>,
     pub pending: Vec<Pending<'a>>,
-    /// Upstream's new objects that ours lacks.
-    pub new: Vec<Family<'a>>,
+    pub new: Vec<NewObject<'a>>,
     pub leftovers: Vec<Leftover<'a>>,
-}
-
-impl ThreeWay<'_> {
-    /// Keeps those for which this holds, given the object and path that their drift has.
-    pub fn retain(&mut self, keeps: impl Fn(&Object, &Path) -> bool) {
-        self.pending.retain(|pending| keeps(&pending.pair.ours[0], &pending.difference.path));
-        self.new.retain(|family| keeps(&family[0], &Path::default()));
-        self.leftovers.retain(|leftover| keeps(&leftover.ours[0], &Path::default()));
-    }
 }
 
 /// How each side differs from the base.
 pub struct History<'a> {
-    theirs: Comparison<'a>,
+    theirs: &'a Comparison<'a>,
     own: Comparison<'a>,
 }
 
+fn id(family: Family<'_>) -> *const Object {
+    family.as_ptr()
+}
+
+fn by<'a>(side: fn(&Pair<'a>) -> Family<'a>, pairs: &'a [Pair<'a>]) -> HashMap<*const Object, &'a Pair<'a>> {
+    pairs.iter().map(|pair| (id(side(pair)), pair)).collect()
+}
+
+fn whole_object(change: Change, object: &Object) -> Difference<'_> {
+    let (root, gap) = (object.root(), object.root().lacking(""));
+    let (upstream, ours) = if change == Change::Added { (gap, root) } else { (root, gap) };
+    Difference { change, path: Path::default(), upstream, ours, shown: None, grants: Vec::new() }
+}
+
 impl<'a> History<'a> {
-    pub fn new(base: &'a Bundle, upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Self {
-        let unmapped = context.unmapped();
-        let (theirs, own) =
-            rayon::join(|| super::compare(base, upstream, &unmapped), || super::compare(base, ours, context));
-        Self { theirs, own }
+    /// What upstream did. Two objects that only look alike are one removed and one added.
+    pub fn of_upstream(base: &'a Bundle, upstream: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
+        let mut theirs = super::compare(base, upstream, &context.unmapped());
+        for pair in theirs.pairs.extract_if(.., |pair| pair.is_doubtful) {
+            theirs.removed.push(pair.upstream);
+            theirs.added.push(pair.ours);
+        }
+        theirs
     }
 
-    /// For comparing upstream with ours: a branch that never was like upstream is ours, and has no change to take.
+    pub fn new(theirs: &'a Comparison<'a>, base: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Self {
+        let context = Context { lineage: Some(Lineage::default()), ..context.clone() };
+        Self { theirs, own: super::compare(base, ours, &context) }
+    }
+
+    /// For comparing upstream with ours.
     pub fn context(&self, context: &Context<'a>) -> Context<'a> {
-        let edited = |pair: &Pair<'_>| pair.differences.iter().map(|edit| edit.path.clone()).collect();
-        let forms = self
-            .own
-            .pairs
-            .iter()
-            .flat_map(|pair| pair.closest.iter().map(move |form| (super::variants::address(form), edited(pair))));
-        Context { following: forms.collect(), ..context.clone() }
+        Context { lineage: Some(Lineage::new(self.theirs, &self.own)), ..context.clone() }
     }
 
     /// `now` compares upstream with ours.
     pub fn sort(&'a self, now: &'a Comparison<'a>) -> ThreeWay<'a> {
-        let id = |family: Family<'a>| family.as_ptr();
-        let by = |side: fn(&Pair<'a>) -> Family<'a>, pairs: &'a [Pair<'a>]| -> HashMap<*const Object, &'a Pair<'a>> {
-            pairs.iter().map(|pair| (id(side(pair)), pair)).collect()
-        };
-        let (theirs, kept) = (by(|pair| pair.ours, &self.theirs.pairs), by(|pair| pair.upstream, &self.theirs.pairs));
+        let (paired, is_ours_paired) = (by(|pair| pair.upstream, &now.pairs), by(|pair| pair.ours, &now.pairs));
         let (own, had) = (by(|pair| pair.ours, &self.own.pairs), by(|pair| pair.upstream, &self.own.pairs));
+        let is_missing: HashSet<_> = now.removed.iter().map(|family| id(family)).collect();
         let mut sorted = ThreeWay::default();
-        for pair in &now.pairs {
-            let Some(moved) = theirs.get(&id(pair.upstream)) else { continue };
-            let edits = own.get(&id(pair.ours)).map_or(&[][..], |own| &own.differences);
-            let moves = Moves {
-                changes: Nearby::new(&moved.differences, |change| change.ours),
-                edits_by_base: Nearby::new(edits, |edit| edit.upstream),
-                edits_by_ours: Nearby::new(edits, |edit| edit.ours),
-            };
-            sorted.pending.extend(pair.differences.iter().filter_map(|difference| judge(pair, difference, &moves)));
-            sorted.pending.extend(pair.left_to_holes.iter().flat_map(|part| added_in(pair, part, &moves)));
-        }
-        // One that upstream renamed beyond recognition is new, unless we had dropped it.
-        let is_new = |family: &Family<'a>| {
-            theirs.get(&id(family)).is_none_or(|moved| !moved.is_update() && had.contains_key(&id(moved.upstream)))
+        let leftover = |cause, own: &Pair<'a>| {
+            let (is_changed, is_doubtful) = (!own.differences.is_empty(), own.is_doubtful);
+            Leftover { cause, base: own.upstream, ours: own.ours, is_changed, is_doubtful }
         };
-        sorted.new = now.removed.iter().copied().filter(is_new).collect();
-        let inherited = now
-            .added
-            .iter()
-            .filter_map(|family| own.get(&id(family)))
-            .filter(|pair| kept.get(&id(pair.upstream)).is_none_or(|moved| !moved.is_update()));
-        sorted.leftovers = inherited
-            .map(|pair| Leftover { base: pair.upstream, ours: pair.ours, is_changed: !pair.differences.is_empty() })
-            .collect();
+        let kept = |base: Family<'a>| {
+            had.get(&id(base)).filter(|own| is_ours_paired.get(&id(own.ours)).is_none_or(|now| now.is_doubtful))
+        };
+        for moved in self.theirs.pairs.iter().filter(|moved| !moved.differences.is_empty()) {
+            let first = sorted.changes.len();
+            match paired.get(&id(moved.ours)) {
+                Some(pair) => sorted.add_changed(pair, moved, own.get(&id(pair.ours)).copied()),
+                None => sorted
+                    .changes
+                    .extend(moved.differences.iter().map(|change| unpaired(change.clone(), &moved.ours[0], true))),
+            }
+            // We have it under its old name and under its new one, or its new name leads to nothing of ours.
+            if !moved.is_update() && had.contains_key(&id(moved.upstream)) {
+                let old = kept(moved.upstream).filter(|own| !is_ours_paired.contains_key(&id(own.ours)));
+                sorted.leftovers.extend(old.map(|own| leftover(first, own)));
+                let causes = first..sorted.changes.len();
+                sorted
+                    .new
+                    .extend(is_missing.contains(&id(moved.ours)).then_some(NewObject { causes, upstream: moved.ours }));
+            }
+        }
+        for upstream in &self.theirs.added {
+            let (number, change) = (sorted.changes.len(), whole_object(Change::Added, &upstream[0]));
+            let pair = paired.get(&id(upstream));
+            match pair.filter(|pair| !pair.is_doubtful) {
+                Some(pair) => sorted.add_brought_by_both(pair, change),
+                None => {
+                    // Where only part of our bundle was given, it may be in the rest.
+                    let is_lacking = pair.is_some() || is_missing.contains(&id(upstream));
+                    sorted.changes.push(unpaired(change, &upstream[0], !is_lacking));
+                    sorted.new.extend(is_lacking.then_some(NewObject { causes: number..number + 1, upstream }));
+                }
+            }
+        }
+        for base in &self.theirs.removed {
+            let own = kept(base);
+            sorted.leftovers.extend(own.map(|own| leftover(sorted.changes.len(), own)));
+            let object = own.map_or(&base[0], |own| &own.ours[0]);
+            sorted.changes.push(unpaired(whole_object(Change::Removed, &base[0]), object, false));
+        }
         sorted
     }
 }
 
-/// Upstream's changes to one object, and our edits of it.
-struct Moves<'a> {
-    changes: Nearby<'a>,
-    edits_by_base: Nearby<'a>,
-    edits_by_ours: Nearby<'a>,
+fn unpaired<'a>(difference: Difference<'a>, object: &'a Object, is_in_dropped: bool) -> UpstreamChange<'a> {
+    let at = if difference.path.is_root() { object.root() } else { difference.ours };
+    UpstreamChange { difference, object, at, is_in_dropped }
 }
 
-/// What upstream added where ours has only a loop or a hole, which may or may not supply it.
-fn added_in<'a>(pair: &'a Pair<'a>, part: &'a Difference<'a>, moves: &Moves<'a>) -> Vec<Pending<'a>> {
-    let adds = |change: &&Difference<'a>| {
-        change.change == Change::Added
-            && !change.is_in_template()
-            && (holds(change.ours, part.upstream) || holds(part.upstream, change.ours))
-    };
-    let verdict = Uptake::Expression;
-    let pending = |change| Pending { verdict, pair, difference: part, change, grants: Vec::new(), is_edited: false };
-    moves.changes.around(part.upstream).into_iter().filter(adds).map(pending).collect()
-}
-
-fn judge<'a>(pair: &'a Pair<'a>, difference: &'a Difference<'a>, moves: &Moves<'a>) -> Option<Pending<'a>> {
-    let (changes, edits) = (moves.changes.all, moves.edits_by_base.all);
-    let pending = |verdict, change| Pending { verdict, pair, difference, change, grants: Vec::new(), is_edited: false };
-    if difference.is_in_template() {
-        let tag = |difference: &'a Difference<'a>, side: usize| difference.shown.as_ref().map(|shown| &shown[side]);
-        let change = changes.iter().find(|change| change.is_in_template() && tag(change, 1) == tag(difference, 0))?;
-        // No edit of a value takes it.
-        return Some(pending(Uptake::Conflict, change));
-    }
-    if !difference.grants.is_empty() && changes.iter().any(|change| !change.grants.is_empty()) {
-        let undone = changes.iter().filter(|change| change.change != difference.change);
-        let shared = |change: &Difference<'a>| {
-            difference.grants.iter().copied().filter(|grant| change.grants.contains(grant)).collect::<Vec<_>>()
+impl<'a> ThreeWay<'a> {
+    /// The differences that only some branches of ours have, and that must be settled all the same.
+    pub fn drift_in_branches(&self) -> impl Iterator<Item = Drift> {
+        let is_hidden = |pending: &&Pending<'_>| {
+            let is_listed =
+                |it: &Difference<'_>| it.path == pending.difference.path && it.change == pending.difference.change;
+            !pending.pair.by_form.is_empty()
+                && pending.verdict != Uptake::Expression
+                && !pending.pair.differences.iter().any(is_listed)
         };
-        let change = undone.clone().find(|change| !shared(change).is_empty())?;
-        return Some(Pending { grants: undone.flat_map(shared).collect(), ..pending(Uptake::Missed, change) });
+        self.pending.iter().filter(is_hidden).map(|pending| pending.difference.to_drift(&pending.pair.ours[0]))
     }
-    let candidates = moves.changes.around(difference.upstream);
-    let mut causes =
-        candidates.iter().copied().filter(|change| !change.is_in_template() && is_cause(change, difference, edits));
-    let change = causes.clone().next().or_else(|| in_untouched_list(difference, changes, edits))?;
-    // Where both sides brought in one collection, what only upstream put in it is still to be taken.
-    let is_part_of_new = change.change == Change::Added
-        && difference.change == Change::Removed
-        && difference.path.0.len() > change.path.0.len();
-    let is_edited = !is_part_of_new
-        && causes.any(|change| {
-            let near = [moves.edits_by_base.around(change.upstream), moves.edits_by_ours.around(difference.ours)];
-            near.iter().flatten().any(|edit| !edit.is_in_template() && collides(edit, change, difference))
-        });
-    let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
-    let verdict = match text_merge::is_text(base, upstream, ours) {
-        true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
-        false if ours.exists() && !ours.is_fully_known() && (ours.is_unknown() || !is_edited) => Uptake::Expression,
-        false if is_edited => Uptake::Conflict,
-        false => Uptake::Missed,
-    };
-    Some(Pending { is_edited, ..pending(verdict, change) })
-}
 
-/// Two diffs of a list with no keys may pair its items differently. If we never touched it, all of it is upstream's doing.
-fn in_untouched_list<'a>(
-    difference: &Difference<'_>,
-    changes: &'a [Difference<'a>],
-    edits: &[Difference<'_>],
-) -> Option<&'a Difference<'a>> {
-    let steps = &difference.path.0;
-    let length = steps
-        .iter()
-        .position(|step| matches!(step, Step::Index(_)))
-        .or(difference.is_reordering().then_some(steps.len()))?;
-    let list = Path(steps[..length].to_vec());
-    changes
-        .iter()
-        .find(|change| change.path.starts_with(&list))
-        .filter(|_| edits.iter().all(|edit| !edit.path.overlaps(&list)))
-}
-
-/// Whether upstream's change is why the two sides differ here.
-fn is_cause(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
-    let (theirs, here) = (change.ours, difference.upstream);
-    if change.is_reordering() || difference.is_reordering() {
-        return change.is_reordering() && difference.is_reordering() && holds(theirs, here) && holds(here, theirs);
-    }
-    if !here.is_written() {
-        return !theirs.is_written()
-            && is_same_gap(theirs, here)
-            && (!here.name().is_empty() || is_same_item(change, difference, edits));
-    }
-    // As with a whole object, what we dropped stays dropped whatever upstream does inside it.
-    let is_dropped =
-        || edits.iter().any(|edit| edit.change == Change::Removed && holds(edit.upstream, change.upstream));
-    theirs.is_written() && holds(theirs, here)
-        || holds(here, theirs) && !(difference.change == Change::Removed && is_dropped())
-}
-
-/// Whether the list item that upstream removed is the one that only ours has.
-fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
-    let (base, ours) = (change.upstream, difference.ours);
-    let is_edit_of =
-        |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.upstream) && holds(ours, edit.ours);
-    match (change.path.0.last(), difference.path.0.last()) {
-        (Some(Step::Item(a)), Some(Step::Item(b))) => pattern::may_equal(a, b),
-        _ => {
-            base.fingerprint() == ours.fingerprint()
-                || ours.is_unknown() && pattern::may_equal(base.text(), ours.text())
-                || edits.iter().any(is_edit_of)
+    /// `pair` compares upstream with ours, `moved` the base with upstream, and `own` the base with ours.
+    fn add_changed(&mut self, pair: &'a Pair<'a>, moved: &'a Pair<'a>, own: Option<&'a Pair<'a>>) {
+        let (first, changes) = (self.changes.len(), &moved.differences);
+        let forms: Vec<_> = Moves::by_form(pair, first, changes, own).iter().map(Moves::sort).collect();
+        // For each change: whether some form has it, and whether some form is free to take it.
+        let (mut is_had, mut is_welcome) = (vec![false; changes.len()], vec![false; changes.len()]);
+        for (pending, is_dropped) in &forms {
+            let mut lacks = is_dropped.clone();
+            for (cause, verdict) in
+                pending.iter().flat_map(|it| it.causes.iter().map(|cause| (cause - first, it.verdict)))
+            {
+                lacks[cause] = true;
+                is_welcome[cause] |= verdict != Uptake::Conflict && forms.len() > 1;
+            }
+            is_had.iter_mut().zip(lacks).for_each(|(is_had, lacks)| *is_had |= !lacks);
+        }
+        let is_dropped: Vec<bool> =
+            (0..changes.len()).map(|position| forms.iter().all(|(_, it)| it[position])).collect();
+        let (mut nodes, mut seen) = (vec![None; changes.len()], HashSet::default());
+        for pending in forms.into_iter().flat_map(|(pending, _)| pending) {
+            let (cause, Difference { upstream, ours, .. }) = (pending.causes[0] - first, &pending.difference);
+            // A branch that never was like upstream is ours, and so is a switch around what upstream added.
+            let is_ours = match pending.verdict {
+                Uptake::Conflict => is_had[cause] || is_welcome[cause],
+                Uptake::Expression => is_had[cause] && pending.change.change != Change::Removed,
+                Uptake::Missed => is_had[cause] && pending.change.change == Change::Added,
+            };
+            // Forms share most of their text.
+            if !is_ours && (pair.ours.len() == 1 || seen.insert((cause, upstream.id(), ours.place().span.start))) {
+                pending.causes.iter().for_each(|cause| _ = nodes[cause - first].get_or_insert(*ours));
+                self.pending.push(pending);
+            }
+        }
+        for ((change, node), is_in_dropped) in changes.iter().zip(nodes).zip(is_dropped) {
+            let at = node.or_else(|| pair.counterparts.nearest(change.ours, None)).unwrap_or(pair.ours[0].root());
+            self.changes.push(UpstreamChange { difference: change.clone(), object: &pair.ours[0], at, is_in_dropped });
         }
     }
-}
 
-/// Whether our edit touches what upstream changed.
-fn collides(edit: &Difference<'_>, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
-    if edit.is_reordering() || change.is_reordering() {
-        return edit.is_reordering()
-            && change.is_reordering()
-            && holds(edit.upstream, change.upstream)
-            && holds(change.upstream, edit.upstream);
+    /// Of an object that both sides added, what only upstream put in it is still to be taken.
+    fn add_brought_by_both(&mut self, pair: &'a Pair<'a>, change: Difference<'a>) {
+        let is_content = |it: &&Difference<'_>| {
+            let is_identity = ["metadata.name", "metadata.namespace", "kind"].iter().any(|keys| it.path.is_under(keys));
+            it.change != Change::Added && !it.is_in_template() && !it.is_reordering() && !is_identity
+        };
+        for difference in pair.differences.iter().filter(is_content) {
+            let verdict = match difference.change {
+                Change::Removed => Uptake::Missed,
+                _ if difference.ours.is_fully_known() => Uptake::Conflict,
+                _ => Uptake::Expression,
+            };
+            let pending = Pending::new(verdict, pair, difference.clone(), change.clone(), vec![self.changes.len()]);
+            self.pending.push(Pending { grants: difference.grants.clone(), ..pending });
+        }
+        self.changes.push(unpaired(change, &pair.ours[0], false));
     }
-    let overlap = |a: Node<'_>, b: Node<'_>| a.is_written() && holds(a, b) || b.is_written() && holds(b, a);
-    let (a, b) = (edit.upstream, change.upstream);
-    overlap(a, b)
-        || !a.is_written() && !b.is_written() && !a.name().is_empty() && is_same_gap(a, b)
-        || edit.ours.is_written() && difference.ours.is_written() && overlap(edit.ours, difference.ours)
-}
-
-fn is_same_gap(a: Node<'_>, b: Node<'_>) -> bool {
-    a.name() == b.name() && holds(a, b) && holds(b, a)
-}
-
-/// Whether `inner` is `outer` or lies in it. A node that is not written stands for its parent.
-fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
-    if std::ptr::eq(outer.document(), inner.document()) {
-        return (outer.id()..outer.document().tree.end(outer.id())).contains(&inner.id());
-    }
-    // Two forms of one template meet in its text.
-    let source = |node: Node<'_>| -> Option<Range<usize>> { node.located().map(|located| located.source) };
-    source(outer).zip(source(inner)).is_some_and(|(outer, inner)| outer.start <= inner.start && inner.end <= outer.end)
 }

@@ -6,6 +6,7 @@ use std::ptr;
 use foldhash::HashSet;
 
 use super::conditions::{Conditions, Rewritten};
+use super::counterparts::Counterparts;
 use super::walk::{Delta, compare_objects, is_edited_copy};
 use super::{ChangedForm, Context, Difference, IN_TEMPLATE, Pair, unwalked};
 use crate::finding::Change;
@@ -18,22 +19,7 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
         unavoidable(&ours.iter().collect::<Vec<_>>(), theirs, |form| compare_objects(theirs, form, context))
     };
     let conditions = if is_edited_copy { Conditions::new(upstream, ours) } else { Conditions::default() };
-    let following: Vec<&Object> = ours.iter().filter(|form| context.following.contains_key(&address(form))).collect();
     let deltas: Vec<Delta<'a>> = match (upstream, ours) {
-        ([theirs], [_, _, ..]) if !following.is_empty() && !is_template(theirs) => {
-            // Where no branch was like the base, one that is like upstream is enough.
-            let unavoidable = against_ours(theirs).differences;
-            let follow = |form| {
-                let mut delta = compare_objects(theirs, form, context);
-                let is_edited =
-                    |path: &Path| context.following[&address(form)].iter().any(|edited| edited.overlaps(path));
-                delta
-                    .differences
-                    .retain(|d| !is_edited(&d.path) || unavoidable.iter().any(|other| other.path.overlaps(&d.path)));
-                delta
-            };
-            following.into_iter().map(follow).collect()
-        }
         ([theirs], _) if !is_template(theirs) || ours.len() == 1 => vec![against_ours(theirs)],
         (_, [own]) if !is_template(own) && !is_edited_copy => {
             vec![unavoidable(&upstream.iter().collect::<Vec<_>>(), own, |form| compare_objects(form, own, context))]
@@ -51,8 +37,15 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
         }
         all
     });
+    // With a base, each branch follows upstream or not by itself.
+    let is_by_form = context.lineage.is_some() && ours.len() > 1 && upstream.len() == 1 && !is_template(&upstream[0]);
+    let mut by_form: Vec<Delta<'a>> =
+        ours.iter().filter(|_| is_by_form).map(|form| compare_objects(&upstream[0], form, context)).collect();
+    let mut counterparts = Counterparts::default();
+    if is_by_form { &by_form } else { &deltas }.iter().for_each(|delta| counterparts.extend(&delta.matches));
+    by_form.iter_mut().for_each(|delta| delta.matches = Vec::new());
     let mut deltas = deltas.into_iter();
-    let Delta { mut differences, bindings, closest, left_to_holes, .. } = deltas.next().unwrap_or_default();
+    let Delta { mut differences, bindings, left_to_holes, .. } = deltas.next().unwrap_or_default();
     if deltas.len() > 0 {
         let key = |difference: &Difference<'_>| {
             (difference.path.clone(), difference.ours.located().map(|at| at.source.start))
@@ -66,7 +59,18 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
         rewritten.extend(conditions.rewritten_inline.or_else(|| unwalked::changed(upstream, ours)));
     }
     differences.extend(rewritten.into_iter().map(|change| in_template(change, upstream, ours)));
-    Pair { upstream, ours, differences, bindings, is_edited_copy, closest, left_to_holes, changed_forms }
+    Pair {
+        upstream,
+        ours,
+        differences,
+        bindings,
+        is_edited_copy,
+        is_doubtful: false,
+        counterparts,
+        by_form,
+        left_to_holes,
+        changed_forms,
+    }
 }
 
 pub fn address(form: &Object) -> usize {
@@ -133,17 +137,12 @@ fn unavoidable<'a>(forms: &[&'a Object], other: &Object, compare: impl Fn(&'a Ob
     if let [only] = forms {
         return compare(only);
     }
-    let identical: Vec<&Object> = forms.iter().copied().filter(|form| form.root().is_identical(other.root())).collect();
-    if !identical.is_empty() {
-        return Delta { closest: identical, ..Delta::default() };
+    if let Some(identical) = forms.iter().find(|form| form.root().is_identical(other.root())) {
+        return compare(identical);
     }
     let mut deltas: Vec<Delta<'a>> = forms.iter().copied().map(compare).collect();
     let best = (0..deltas.len()).min_by_key(|&index| deltas[index].differences.len()).unwrap_or(0);
-    let is_as_close = |delta: &Delta<'_>| {
-        delta.differences.iter().map(|d| &d.path).eq(deltas[best].differences.iter().map(|d| &d.path))
-    };
-    let closest = forms.iter().zip(&deltas).filter(|(_, delta)| is_as_close(delta)).map(|(form, _)| *form).collect();
-    let mut kept = Delta { closest, ..deltas.swap_remove(best) };
+    let mut kept = deltas.swap_remove(best);
     for delta in &deltas {
         let paths: HashSet<&[Step]> = delta.differences.iter().map(|difference| &difference.path.0[..]).collect();
         let ancestors: HashSet<&[Step]> = paths.iter().flat_map(|path| prefixes(path)).collect();

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
+use super::counterparts::Match;
 use super::{Binding, Context, Difference, defaults};
 use crate::finding::Change;
 use crate::model::{Node, Object, Path, Shape, Step, pattern};
@@ -13,12 +14,12 @@ use crate::yaml::Kind;
 pub struct Delta<'a> {
     pub differences: Vec<Difference<'a>>,
     pub bindings: Vec<Binding<'a>>,
-    /// Of several forms, those most like the other side.
-    pub closest: Vec<&'a Object>,
     /// Upstream's form and ours.
     pub forms: Option<(&'a Object, &'a Object)>,
     /// What upstream has and ours does not spell out, though a loop or a hole of ours may supply it.
     pub left_to_holes: Vec<Difference<'a>>,
+    /// Kept only when there is a base.
+    pub matches: Vec<Match<'a>>,
 }
 
 pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> bool {
@@ -60,7 +61,7 @@ pub struct Walk<'a, 'c> {
 
 impl<'a> Walk<'a, '_> {
     pub fn node(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
-        if theirs.is_identical(ours) {
+        if self.are_identical(theirs, ours) {
             return;
         }
         match (theirs.kind(), ours.kind()) {
@@ -73,6 +74,15 @@ impl<'a> Walk<'a, '_> {
             }
             _ => self.report(Change::Changed, theirs, ours),
         }
+    }
+
+    /// It also notes that the two stand for each other.
+    pub fn are_identical(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
+        let is_same = theirs.is_identical(ours);
+        if self.context.lineage.is_some() && theirs.is_written() && ours.is_written() {
+            self.delta.matches.push((theirs, ours, is_same));
+        }
+        is_same
     }
 
     pub fn below(&mut self, step: Trail<'a>, visit: impl FnOnce(&mut Self)) {
@@ -143,7 +153,7 @@ impl<'a> Walk<'a, '_> {
         if theirs.exists() && (is_key_filled || !ours.is_written() && ours.is_unknown()) {
             self.leave_to_hole(theirs, ours);
         }
-        if theirs.is_identical(ours) {
+        if self.are_identical(theirs, ours) {
             return;
         }
         let shape = owner.field(key);

@@ -2,47 +2,42 @@
 
 use std::ops::Range;
 
-use super::editor::{Rearrangement, Splice};
+use super::Written;
 use super::format::Formatter;
-use super::{Written, statements};
+use super::rearrangement::{Rearrangement, Replacement};
 
-pub fn splices(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> Vec<Splice> {
-    let (collection, children) = (plan.collection, &plan.children);
+pub fn replacements(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> Vec<Replacement> {
+    let (collection, children, kept) = (plan.collection, &plan.children, plan.kept());
     let first = children.first().map_or(collection.range().start, |first| first.entry().start);
-    let column = collection.column(first);
-    let first_kept = plan.is_removed.iter().position(|is_removed| !is_removed);
+    let (column, depth) = (collection.column(first), collection.depth());
     // The first child may share its line with its parent's dash, which must stay.
     let shares_line = !collection.starts_line(first);
-    let mut splices = Vec::new();
-    for (index, child) in children.iter().enumerate().filter(|(index, _)| plan.is_removed[*index]) {
-        match first_kept.filter(|kept| shares_line && index < *kept) {
+    let mut replacements = Vec::new();
+    for (index, edit) in plan.removed() {
+        match kept.first().filter(|kept| shares_line && index < **kept) {
             Some(_) if index > 0 => {}
-            Some(kept) => splices.push((first..children[kept].entry().start, String::new())),
-            None => {
-                splices.push((child.line_start(child.entry().start)..child.next_line(child.entry().end), String::new()))
-            }
+            Some(kept) => replacements.push((edit, first..children[*kept].entry().start, String::new())),
+            None => replacements.push((edit, children[index].lines(), String::new())),
         }
     }
-    for (position, entry) in &plan.inserted {
-        let previous = (0..*position).rev().find(|index| !plan.is_removed[*index]);
-        let is_conditional = collection
-            .key()
-            .is_some_and(|key| statements::balance(&key.text()[key.range().end.min(first)..first]).0 > 0);
-        formatter.offset = match previous {
-            Some(index) => gap_after(children[index], collection, column),
+    for insertion in &plan.inserted {
+        formatter.offset = match insertion.previous(&kept) {
+            Some(index) => collection.outside_blocks(children[index].end_in_any_branch(), depth),
             None if shares_line => first,
-            None if is_conditional && collection.dialect().is_some() => collection.next_line(collection.entry().start),
+            None if collection.tags().depth(first) > depth => {
+                collection.line_start(collection.tags().enter(first, depth))
+            }
             None => children.first().map_or(collection.line_start(first), |first| with_comments(*first).start),
         };
-        let text = formatter.block(entry, column);
+        let text = formatter.block(&insertion.entry, column);
         let text = if formatter.offset == first && shares_line {
             format!("{}{:column$}", text.trim_start(), "")
         } else {
             text
         };
-        splices.push((formatter.offset..formatter.offset, text));
+        replacements.push((insertion.edit, formatter.offset..formatter.offset, text));
     }
-    splices
+    replacements
 }
 
 /// A child's lines and the comments just above them, without the last line break.
@@ -55,28 +50,4 @@ pub fn with_comments(child: Written<'_>) -> Range<usize> {
     let is_top = child.parent().is_some_and(|parent| parent.parent().is_none());
     let above = child.text()[..start].split_inclusive('\n').rev().take_while(|line| !is_top && is_comment(line));
     start - above.map(str::len).sum::<usize>()..end
-}
-
-/// Where a sibling of this child can start: past the branches that go on with it, and inside none that it is in.
-fn gap_after(child: Written<'_>, collection: Written<'_>, column: usize) -> usize {
-    let mut offset = child.next_line(child.entry().end);
-    if collection.dialect().is_none() {
-        return offset;
-    }
-    let text = collection.text();
-    let mut depth = statements::balance(&text[collection.entry().start..offset]).0;
-    let continues = |line: &str| {
-        let indent = line.len() - line.trim_start().len();
-        indent > column || indent == column && collection.0.is_map() && line.trim_start().starts_with("- ")
-    };
-    for line in text[offset..].split_inclusive('\n') {
-        let content = || text[offset..].lines().find(|line| !line.trim().is_empty() && !statements::is_statement(line));
-        let (opened, stays_inside) = statements::balance(line);
-        if depth <= 0 && !(stays_inside && !line.trim().is_empty() && content().is_some_and(continues)) {
-            break;
-        }
-        depth += opened;
-        offset += line.len();
-    }
-    offset
 }

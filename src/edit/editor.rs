@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::format::Formatter;
-use super::{Variables, Written, block, documents, flow, statements};
+use super::rearrangement::{Insertion, Rearrangement};
+use super::{Variables, Written, block, documents, flow};
 use crate::model::Node;
+use crate::template::{Dialect, Purpose};
 use crate::text::File;
 use crate::yaml::Style;
 
@@ -17,40 +20,89 @@ use crate::yaml::Style;
 pub struct Refusal(pub &'static str);
 
 type Edited = Result<(), Refusal>;
-pub type Splice = (Range<usize>, String);
 
-pub const ACROSS_STATEMENTS: Refusal = Refusal("a template statement begins or ends inside it");
+const EXPRESSION: Refusal = Refusal("a template expression writes it");
+const STATEMENT: Refusal = Refusal("a template statement decides on part of it");
 
-/// What is to leave and enter one collection. They are spliced together, since each decides where commas go.
-pub struct Rearrangement<'a> {
-    pub collection: Written<'a>,
-    pub children: Vec<Written<'a>>,
-    pub is_removed: Vec<bool>,
-    /// How many children go before it, and a mapping or list of that one entry.
-    pub inserted: Vec<(usize, Value)>,
+/// New text for a range of a file.
+#[derive(Clone)]
+pub struct Splice {
+    pub file: Arc<File>,
+    pub range: Range<usize>,
+    pub text: String,
+    /// The number of the edit that it is part of.
+    pub edit: usize,
+    /// Set when the file is a template.
+    pub dialect: Option<Dialect>,
+    /// Whether the tags in the range are meant to go with it.
+    pub takes_tags: bool,
+}
+
+enum Operation<'a> {
+    Splice(Splice),
+    Remove {
+        collection: Written<'a>,
+        child: Written<'a>,
+    },
+    /// `asked_for` is the collection as it was read, which for a build is not the written one.
+    Insert {
+        collection: Written<'a>,
+        after: Option<Option<Written<'a>>>,
+        entry: Value,
+        asked_for: Node<'a>,
+    },
 }
 
 pub struct Editor<'a> {
     variables: &'a Variables,
-    splices: Vec<(Arc<File>, Splice)>,
-    rearrangements: BTreeMap<(&'a str, usize, usize), Rearrangement<'a>>,
+    /// Each with the number of its edit.
+    operations: Vec<(usize, Operation<'a>)>,
+    edit: usize,
 }
 
 impl<'a> Editor<'a> {
     pub fn new(variables: &'a Variables) -> Self {
-        Self { variables, splices: Vec::new(), rearrangements: BTreeMap::new() }
+        Self { variables, operations: Vec::new(), edit: 0 }
+    }
+
+    /// Makes all of an edit under this number, or none of it.
+    pub fn numbered(&mut self, edit: usize, make: impl FnOnce(&mut Self) -> Edited) -> Edited {
+        self.edit = edit;
+        self.attempt(make)
+    }
+
+    /// Makes all of these changes, or none.
+    pub fn attempt(&mut self, make: impl FnOnce(&mut Self) -> Edited) -> Edited {
+        let before = self.operations.len();
+        make(self).inspect_err(|_| self.operations.truncate(before))
     }
 
     pub fn formatter(&self, near: Written<'a>, offset: usize) -> Formatter<'a> {
         Formatter { near, offset, variables: self.variables }
     }
 
-    /// Puts text in place of a range of a node's file, as it is.
+    fn push(&mut self, near: Written<'_>, range: Range<usize>, text: String, takes_tags: bool) {
+        let (file, dialect) = (Arc::clone(near.file()), near.dialect());
+        self.operations
+            .push((self.edit, Operation::Splice(Splice { file, range, text, edit: self.edit, dialect, takes_tags })));
+    }
+
+    /// Puts text in place of a range of a node's file that has no tag of a template.
     pub fn splice(&mut self, near: Written<'_>, range: Range<usize>, text: String) -> Edited {
-        if !statements::is_self_contained(near, range.clone()) {
-            return Err(ACROSS_STATEMENTS);
+        require_literal(near, &range)?;
+        self.push(near, range, text, false);
+        Ok(())
+    }
+
+    /// The same for a range whose expressions and blocks are meant to go.
+    pub fn splice_with_tags(&mut self, near: Written<'_>, range: Range<usize>, text: String) -> Edited {
+        if !near.tags().are_whole_in(&range) {
+            return Err(STATEMENT);
         }
-        self.splices.push((Arc::clone(near.file()), (range, text)));
+        if near.tags().within(&range).iter().any(|tag| tag.purpose == Purpose::Defines) {
+            return Err(Refusal("a statement in it defines what other lines may use"));
+        }
+        self.push(near, range, text, true);
         Ok(())
     }
 
@@ -63,33 +115,34 @@ impl<'a> Editor<'a> {
                 .ok_or(Refusal("its parent is no mapping"))?;
             return self.insert(map, map.entries().last().map(|(_, last)| last), json!({node.name(): value}));
         }
-        let source = Written::of(node)?;
-        let (range, text) = self.replacement(source, value);
-        self.splice(source, range, text)
+        let written = Written::of(node)?;
+        require_plain_entry(written)?;
+        let (range, text) = self.replacement(written, value);
+        self.splice(written, range, text)
     }
 
-    fn replacement(&self, source: Written<'a>, value: &Value) -> Splice {
-        let (range, node) = (source.range(), source.0);
-        let formatter = self.formatter(source, range.start);
+    fn replacement(&self, written: Written<'a>, value: &Value) -> (Range<usize>, String) {
+        let (range, node) = (written.range(), written.0);
+        let formatter = self.formatter(written, range.start);
         let is_short = |value: &Value| {
             !value.is_object() && !value.is_array() && !value.as_str().is_some_and(|text| text.contains('\n'))
         };
         let is_on_its_line =
             !matches!(node.style(), Style::Block | Style::Literal | Style::Folded) && !range.is_empty();
-        if source.is_in_flow() || is_on_its_line && (is_short(value) || source.is_flow() && node.len() > 0) {
-            let like = if source.is_in_flow() && node.style() == Style::Plain { Style::Flow } else { node.style() };
+        if written.is_in_flow() || is_on_its_line && (is_short(value) || written.is_flow() && node.len() > 0) {
+            let like = if written.is_in_flow() && node.style() == Style::Plain { Style::Flow } else { node.style() };
             return (range, formatter.inline(node.name(), value, like));
         }
-        let entry = source.entry();
-        let whole = if source.key().is_some() { json!({node.name(): value}) } else { json!([value]) };
-        let text = formatter.block(&whole, source.column(entry.start));
+        let entry = written.entry();
+        let whole = if written.key().is_some() { json!({node.name(): value}) } else { json!([value]) };
+        let text = formatter.block(&whole, written.column(entry.start));
         // A comment after the old value would become part of a new block of text.
-        let line_end = source.file().line_range(source.file().line_of(entry.end)).end;
+        let line_end = written.file().line_range(written.file().line_of(entry.end)).end.max(entry.end);
         let (first, rest) = text
             .trim()
             .split_once('\n')
             .map_or((text.trim(), String::new()), |(first, rest)| (first, format!("\n{rest}")));
-        (entry.start..line_end, format!("{first}{}{rest}", &source.text()[entry.end.min(line_end)..line_end]))
+        (entry.start..line_end, format!("{first}{}{rest}", &written.text()[entry.end..line_end]))
     }
 
     pub fn rename(&mut self, value: Node<'a>, key: &str) -> Edited {
@@ -99,38 +152,46 @@ impl<'a> Editor<'a> {
         self.splice(key_node, range, text)
     }
 
-    /// Removes a field, an item, or a whole document.
+    /// Removes a field or an item that is all literal text.
     pub fn remove(&mut self, node: Node<'a>) -> Edited {
-        let source = Written::of(node)?;
-        let Some(parent) = source.parent() else {
-            let (range, text) = documents::removal(source);
-            return self.splice(source, range, text);
-        };
-        if !statements::is_self_contained(source, source.entry()) {
-            return Err(ACROSS_STATEMENTS);
+        let child = Written::of(node)?;
+        require_plain_entry(child)?;
+        require_literal(child, &if child.is_in_flow() { child.entry() } else { child.lines() })?;
+        self.remove_child(child)
+    }
+
+    /// Removes a field or an item with its expressions, or a whole document with its blocks too.
+    pub fn remove_with_tags(&mut self, node: Node<'a>) -> Edited {
+        let written = Written::of(node)?;
+        if written.parent().is_none() {
+            return self.splice_with_tags(written, documents::removal(written), String::new());
         }
-        let plan = self.rearrangement(parent);
-        let position = plan.children.binary_search_by_key(&source.0.id(), |child| child.0.id());
-        plan.is_removed[position.map_err(|_| Refusal("it comes from an anchor"))?] = true;
+        let has_statement = written.tags().within(&written.entry()).iter().any(|tag| tag.purpose != Purpose::Writes);
+        if has_statement || written.end_in_any_branch() > written.lines().end {
+            return Err(STATEMENT);
+        }
+        self.remove_child(written)
+    }
+
+    fn remove_child(&mut self, child: Written<'a>) -> Edited {
+        let collection = child.parent().ok_or(Refusal("it has no parent"))?;
+        self.operations.push((self.edit, Operation::Remove { collection, child }));
         Ok(())
     }
 
     /// Adds `entry`, a mapping or list of one, after a child of the collection, or else first.
-    pub fn insert(&mut self, collection: Node<'a>, after: Option<Node<'a>>, entry: Value) -> Edited {
-        let source = Written::of(collection)?;
-        if source.0.is_map() != entry.is_object() || source.0.is_list() != entry.is_array() {
+    pub fn insert(&mut self, asked_for: Node<'a>, after: Option<Node<'a>>, entry: Value) -> Edited {
+        let collection = Written::of(asked_for)?;
+        if collection.0.is_map() != entry.is_object() || collection.0.is_list() != entry.is_array() {
             return Err(Refusal("an expression writes what should hold it"));
         }
-        let after = after
-            .map(|after| Written::of(after).ok().filter(|after| std::ptr::eq(after.0.document(), source.0.document())));
-        let plan = self.rearrangement(source);
-        let position = |after: Option<Written<'_>>| {
-            after.map_or(plan.children.len(), |after| {
-                plan.children.partition_point(|child| child.0.id() <= after.0.id())
-            })
+        let is_sibling = |after: &Written<'_>| {
+            Arc::ptr_eq(after.file(), collection.file())
+                && after.parent().is_some_and(|parent| parent.entry().start == collection.entry().start)
         };
-        let position = after.map_or(0, position);
-        plan.inserted.push((position, entry));
+        // What a loop or another file wrote has no one line to follow, so the new entry goes last.
+        let after = after.map(|after| Written::of(after).ok().filter(is_sibling));
+        self.operations.push((self.edit, Operation::Insert { collection, after, entry, asked_for }));
         Ok(())
     }
 
@@ -139,87 +200,121 @@ impl<'a> Editor<'a> {
         if let Some(list) = after.parent() {
             return self.insert(list, Some(after), json!([object]));
         }
-        let source = Written::of(after)?;
-        let offset = documents::gap_after(source);
-        let formatter = self.formatter(source, offset);
-        let text = match source.is_flow() && source.file().name.ends_with(".json") {
+        let written = Written::of(after)?;
+        let offset = documents::gap_after(written);
+        let formatter = self.formatter(written, offset);
+        let text = match written.is_flow() && written.text().trim_start().starts_with('{') {
             true => format!("{object:#}\n"),
-            false => format!("---\n{}", formatter.block(object, source.column(source.range().start))),
+            false => format!("---\n{}", formatter.block(object, written.column(written.range().start))),
         };
-        self.splice(source, offset..offset, text)
+        self.splice(written, offset..offset, text)
     }
 
     /// Puts the items of a list in this order, each with the comments above it.
     pub fn reorder(&mut self, items: &[Node<'a>]) -> Edited {
-        let sources = items.iter().map(|item| Written::of(*item)).collect::<Result<Vec<_>, _>>()?;
-        let extent =
-            |source: &Written<'_>| if source.is_in_flow() { source.entry() } else { block::with_comments(*source) };
-        let mut places: Vec<Range<usize>> = sources.iter().map(extent).collect();
+        let items = items.iter().map(|item| Written::of(*item)).collect::<Result<Vec<_>, _>>()?;
+        let extent = |item: &Written<'_>| if item.is_in_flow() { item.entry() } else { block::with_comments(*item) };
+        let mut places: Vec<Range<usize>> = items.iter().map(extent).collect();
         places.sort_by_key(|place| place.start);
-        let (Some(first), Some(last), Some(source)) = (places.first(), places.last(), sources.first()) else {
+        let (Some(first), Some(last), Some(any)) = (places.first(), places.last(), items.first()) else {
             return Ok(());
         };
-        if source.dialect().is_some() && source.text()[first.start..last.end].lines().any(statements::is_statement) {
-            return Err(ACROSS_STATEMENTS);
+        if items.iter().any(|item| !Arc::ptr_eq(item.file(), any.file())) {
+            return Err(Refusal("its items are in several files"));
         }
-        sources
+        let end = items
             .iter()
-            .zip(places)
-            .try_for_each(|(source, place)| self.splice(*source, place, source.text()[extent(source)].to_owned()))
-    }
-
-    fn rearrangement(&mut self, collection: Written<'a>) -> &mut Rearrangement<'a> {
-        let key = (&collection.file().name[..], collection.range().start, usize::from(collection.0.is_map()));
-        self.rearrangements.entry(key).or_insert_with(|| {
-            let children = collection.children();
-            Rearrangement { collection, is_removed: vec![false; children.len()], children, inserted: Vec::new() }
-        })
-    }
-
-    /// Every splice, with its file.
-    pub fn finish(mut self) -> Vec<(Arc<File>, Splice)> {
-        // What is added at the end of an inner collection goes before what is added to the outer one at that place.
-        for mut plan in std::mem::take(&mut self.rearrangements).into_values().rev() {
-            plan.inserted.sort_by_key(|(position, _)| *position);
-            let collection = plan.collection;
-            let is_emptied = !plan.is_removed.contains(&false) && plan.children.len() == collection.0.len();
-            let is_plain = collection.dialect().is_none()
-                || !collection.text()[collection.entry()].lines().any(statements::is_statement);
-            let formatter = self.formatter(collection, collection.range().start);
-            // New lines can take the place of the old, which leaves the key and the comments alone.
-            let is_refilled = !plan.inserted.is_empty()
-                && !collection.is_flow()
-                && plan.children.first().is_some_and(|first| first.starts_line(first.entry().start));
-            let splices = if is_emptied && !is_refilled && is_plain && collection.parent().is_some() {
-                vec![self.replacement(collection, &plan.new_value())]
-            } else if collection.is_flow() {
-                flow::splices(&plan, &formatter)
-            } else {
-                block::splices(&plan, formatter)
-            };
-            self.splices.extend(splices.into_iter().map(|splice| (Arc::clone(collection.file()), splice)));
+            .filter(|item| !item.is_in_flow())
+            .map(|item| item.end_in_any_branch())
+            .fold(last.end, usize::max);
+        if any.tags().within(&(first.start..end)).iter().any(|tag| tag.purpose != Purpose::Writes) {
+            return Err(STATEMENT);
         }
+        let mut moves = items.iter().zip(places);
+        moves.try_for_each(|(item, place)| self.splice_with_tags(*item, place, item.text()[extent(item)].to_owned()))
+    }
+
+    /// What several forms or builds ask of one text is done once.
+    pub fn finish(mut self) -> Vec<Splice> {
+        let mut plans = BTreeMap::<(&str, usize, bool), Rearrangement<'a>>::new();
+        let (mut splices, mut inserted_for) = (Vec::new(), HashMap::default());
+        let key = |it: Written<'a>| (&it.file().name[..], it.range().start, it.0.is_map());
+        for (edit, operation) in std::mem::take(&mut self.operations) {
+            match operation {
+                Operation::Splice(splice) => splices.push(splice),
+                Operation::Remove { collection, child } => {
+                    let plan = plans.entry(key(collection)).or_insert_with(|| Rearrangement::new(collection));
+                    let position = plan.count_through(child).checked_sub(1);
+                    if let Some(position) = position.filter(|it| plan.children[*it].range() == child.range()) {
+                        plan.removed_by[position] = Some(edit);
+                    }
+                }
+                Operation::Insert { collection, after, entry, asked_for } => {
+                    let asker = (std::ptr::from_ref(asked_for.document()), asked_for.id());
+                    if *inserted_for.entry((key(collection), entry.to_string())).or_insert(asker) == asker {
+                        let plan = plans.entry(key(collection)).or_insert_with(|| Rearrangement::new(collection));
+                        let position =
+                            after.map_or(0, |it| it.map_or(plan.children.len(), |it| plan.count_through(it)));
+                        plan.inserted.push(Insertion { edit, position, entry });
+                    }
+                }
+            }
+        }
+        let mut seen = foldhash::HashSet::default();
+        splices.retain(|it| it.range.is_empty() || seen.insert((it.file.name.clone(), it.range.clone())));
+        // What is added at the end of an inner collection goes before what is added to the outer one at that place.
+        plans.into_values().rev().for_each(|plan| splices.extend(self.rearranged(plan)));
         // A new document goes after whatever is added to the one before it.
-        self.splices.sort_by_key(|(_, (range, text))| {
-            range.is_empty() && (text.starts_with("---\n") || text.starts_with("{\n"))
-        });
-        self.splices
+        splices.sort_by_key(|it| it.range.is_empty() && (it.text.starts_with("---\n") || it.text.starts_with("{\n")));
+        splices
+    }
+
+    fn rearranged(&self, mut plan: Rearrangement<'a>) -> Vec<Splice> {
+        plan.inserted.sort_by_key(|insertion| insertion.position);
+        let collection = plan.collection;
+        let is_emptied = plan.kept().is_empty() && plan.children.len() == collection.0.len();
+        let is_plain = || {
+            collection.end_in_any_branch() == collection.lines().end
+                && collection.tags().within(&collection.entry()).iter().all(|tag| tag.purpose == Purpose::Writes)
+                && !collection.0.is_open()
+        };
+        let formatter = self.formatter(collection, collection.range().start);
+        // New lines can take the place of the old, which leaves the key and the comments alone.
+        let is_refilled = !plan.inserted.is_empty()
+            && !collection.is_flow()
+            && plan.children.first().is_some_and(|first| first.starts_line(first.entry().start));
+        let replacements = if is_emptied && !is_refilled && collection.parent().is_some() && is_plain() {
+            let edits = plan.removed().map(|(_, edit)| edit).chain(plan.inserted.iter().map(|it| it.edit));
+            let (range, text) = self.replacement(collection, &plan.new_value());
+            vec![(edits.min().unwrap_or_default(), range, text)]
+        } else if collection.is_flow() {
+            flow::replacements(&plan, &formatter)
+        } else {
+            block::replacements(&plan, formatter)
+        };
+        let removed: Vec<Range<usize>> = plan.removed().map(|(index, _)| plan.children[index].entry()).collect();
+        let is_removed =
+            |at: usize| removed.get(removed.partition_point(|it| it.end <= at)).is_some_and(|it| it.contains(&at));
+        let splice = |(edit, range, text)| {
+            let takes_tags = collection.tags().within(&range).iter().all(|tag| is_removed(tag.span.start));
+            Splice { file: Arc::clone(collection.file()), range, text, edit, dialect: collection.dialect(), takes_tags }
+        };
+        replacements.into_iter().map(splice).collect()
     }
 }
 
-impl Rearrangement<'_> {
-    /// The collection when none of its children stays.
-    fn new_value(&self) -> Value {
-        let entries = self.inserted.iter().map(|(_, entry)| entry);
-        match self.collection.0.is_map() {
-            true => Value::Object(
-                entries
-                    .filter_map(Value::as_object)
-                    .flatten()
-                    .map(|(key, value)| (key.clone(), value.clone()))
-                    .collect(),
-            ),
-            false => entries.filter_map(Value::as_array).flatten().cloned().collect(),
-        }
+fn require_literal(near: Written<'_>, range: &Range<usize>) -> Edited {
+    match near.tags().within(range) {
+        [] => Ok(()),
+        tags if tags.iter().all(|tag| tag.purpose == Purpose::Writes) => Err(EXPRESSION),
+        _ => Err(STATEMENT),
     }
+}
+
+/// The value must be all that the file says under its key.
+fn require_plain_entry(written: Written<'_>) -> Edited {
+    if written.has_filled_variable() {
+        return Err(Refusal("a variable gives it"));
+    }
+    if written.end_in_any_branch() > written.lines().end { Err(STATEMENT) } else { Ok(()) }
 }

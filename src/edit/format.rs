@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Written, statements};
+use super::Written;
 use crate::template::{self, hole};
 use crate::text::{Indentation, yaml_string};
 use crate::yaml::Style;
@@ -43,7 +43,7 @@ pub struct Formatter<'a> {
 
 impl Formatter<'_> {
     fn dialect(&self) -> Option<template::Dialect> {
-        self.near.dialect().filter(|_| !statements::is_raw(self.near.text(), self.offset))
+        self.near.dialect().filter(|_| !self.near.tags().is_raw(self.offset))
     }
 
     fn prepare(&self, key: &str, value: &Value) -> Value {

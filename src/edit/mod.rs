@@ -3,13 +3,19 @@
 mod block;
 mod documents;
 mod editor;
+mod extent;
 mod flow;
 mod format;
 mod patch;
-mod statements;
+mod proof;
+mod rearrangement;
+mod second_reader;
+mod suspects;
 mod written;
 
-pub use editor::{Editor, Refusal};
+pub use editor::{Editor, Refusal, Splice};
 pub use format::Variables;
 pub use patch::Revision;
+pub use proof::{damage_at, damaged_text};
+pub use suspects::{Damage, SpliceIndex, Suspects, require_none};
 pub use written::Written;

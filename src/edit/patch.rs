@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use similar::{ChangeTag, TextDiff};
 
-use super::editor::Splice;
-use crate::failure::{Failure, Result};
+use super::Splice;
+use crate::failure::Result;
 use crate::files::View;
 use crate::paths;
 use crate::redact::Redacted;
 use crate::text::{Encoding, File, atomic};
+
+/// A patch holds a changed line twice, and nobody reviews one like this.
+const LONGEST_LINE: usize = 8 << 20;
 
 /// By name, each file as it was read and as it is to be.
 #[derive(Clone, Default)]
@@ -19,36 +22,19 @@ pub struct Revision(BTreeMap<String, (Arc<File>, Arc<File>)>);
 
 impl Revision {
     /// With these splices too, which index the text as revised so far.
-    pub fn with(&self, splices: Vec<(Arc<File>, Splice)>) -> Self {
-        let mut by_file = BTreeMap::<String, (Arc<File>, Vec<Splice>)>::new();
-        for (file, splice) in splices {
-            by_file.entry(file.name.clone()).or_insert_with(|| (file, Vec::new())).1.push(splice);
-        }
+    pub fn with(&self, splices: &[Splice]) -> Self {
         let mut revised = self.clone();
-        for (name, (file, mut splices)) in by_file {
-            // Lines that are added after a last line need its line break, which the file then still lacks at its end.
-            let is_appended = |(range, text): &Splice| range.start == file.text.len() && text.ends_with('\n');
-            if let Some(first) = splices.iter().position(is_appended).filter(|_| !file.text.ends_with('\n')) {
-                splices.insert(first, (file.text.len()..file.text.len(), "\n".to_owned()));
-            }
-            let new = File::new(&name, file.spliced(splices), file.encoding);
-            let old = revised.0.remove(&name).map_or(file, |(old, _)| old);
-            revised.0.insert(name, (old, new));
+        for splices in by_file(splices) {
+            let (file, new) = (&splices[0].file, spliced(&splices));
+            let old = revised.0.remove(&file.name).map_or_else(|| Arc::clone(file), |(old, _)| old);
+            revised.0.insert(file.name.clone(), (old, new));
         }
         revised.0.retain(|_, (old, new)| old.text != new.text);
         revised
     }
 
-    pub fn extend(&mut self, other: Self) -> Result<()> {
-        for (name, (old, new)) in other.0 {
-            if self.0.insert(name.clone(), (old, Arc::clone(&new))).is_some_and(|(_, earlier)| earlier.text != new.text)
-            {
-                return Err(
-                    Failure::new(format!("two bundles would edit {name} differently")).help("take them one at a time")
-                );
-            }
-        }
-        Ok(())
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// For reading the files as they would be.
@@ -62,15 +48,11 @@ impl Revision {
 
     /// Writes all of the files or none. One that has changed since it was read is not overwritten.
     pub fn write(&self, work_tree: &View) -> Result<()> {
-        let mut files = Vec::new();
-        for (name, (old, new)) in &self.0 {
-            let path = PathBuf::from(name);
-            if work_tree.text(&path)?.text != old.text {
-                return Err(Failure::new(format!("{name} changed while kcheck was running")).help("run it again"));
-            }
-            files.push((path, new.encoding.encode(&new.text)));
-        }
-        atomic::write_all(&files)
+        let files = self.0.iter().map(|(name, (_, new))| (PathBuf::from(name), new.encoding.encode(&new.text)));
+        atomic::replace_all(&files.collect::<Vec<_>>(), |path| {
+            let (old, _) = &self.0[&*path.to_string_lossy()];
+            Ok(work_tree.text(path)?.text == old.text)
+        })
     }
 
     /// A unified diff for `git apply`, and the files that it leaves out.
@@ -86,12 +68,37 @@ impl Revision {
     }
 }
 
+/// The splices of each file, in the order of its text.
+pub(super) fn by_file(splices: &[Splice]) -> impl Iterator<Item = Vec<&Splice>> {
+    let mut by_file = BTreeMap::<&str, Vec<&Splice>>::new();
+    splices.iter().for_each(|splice| by_file.entry(&splice.file.name).or_default().push(splice));
+    by_file.into_values().map(|mut splices| {
+        splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+        splices
+    })
+}
+
+/// A file with these splices, which are all its own.
+pub(super) fn spliced(splices: &[&Splice]) -> Arc<File> {
+    let file = &splices[0].file;
+    let mut replacements: Vec<_> = splices.iter().map(|splice| (splice.range.clone(), &splice.text[..])).collect();
+    // Lines that are added after a last line need its line break, which the file then still lacks at its end.
+    let is_appended = |splice: &&Splice| splice.range.start == file.text.len() && splice.text.ends_with('\n');
+    if let Some(first) = splices.iter().position(is_appended).filter(|_| !file.text.ends_with('\n')) {
+        replacements.insert(first, (file.text.len()..file.text.len(), "\n"));
+    }
+    File::new(&file.name, file.spliced(replacements), file.encoding)
+}
+
 fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String, &'static str> {
     let mark = match old.encoding {
         Encoding::Utf8 => "",
         Encoding::Utf8WithBom => "\u{FEFF}",
         Encoding::Utf16Le | Encoding::Utf16Be => return Err("a patch cannot hold UTF-16"),
     };
+    if [old, new].iter().any(|file| file.text.split('\n').any(|line| line.len() > LONGEST_LINE)) {
+        return Err("it has a line of over 8 MB");
+    }
     let (before, after) = (format!("{mark}{}", old.text), format!("{mark}{}", new.text));
     let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<&str>>();
     let (before, after) = (lines(&before), lines(&after));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Refusal;
 use crate::model::{Node, Provenance};
-use crate::template::Dialect;
+use crate::template::{Dialect, Tags};
 use crate::text::File;
-use crate::yaml::Style;
+use crate::yaml::{Span, Style};
 
 #[derive(Clone, Copy)]
 pub struct Written<'a>(pub Node<'a>);
@@ -21,7 +21,10 @@ impl<'a> Written<'a> {
             }
             _ => node,
         };
-        if node.document().tree.is_alias(node.id()) {
+        if node.document().root().at("sops.mac").exists() {
+            return Err(Refusal("SOPS encrypted its file, and would refuse it after any edit but its own"));
+        }
+        if [Some(node), node.key()].into_iter().flatten().any(|part| part.document().tree.is_alias(part.id())) {
             return Err(Refusal("it comes from an anchor"));
         }
         if node.located().is_some_and(|located| located.repeated) {
@@ -42,10 +45,25 @@ impl<'a> Written<'a> {
         self.0.document().provenance.template().map(|template| template.dialect)
     }
 
+    pub fn tags(self) -> &'a Tags {
+        self.0.document().provenance.template().map_or(Tags::NONE, |template| &template.tags)
+    }
+
+    /// Whether `--var` has filled a `${NAME}` in it, so that the file says more than the value does.
+    pub fn has_filled_variable(self) -> bool {
+        let is_filled = |node: Node<'_>| {
+            let written = node.document().text.get(node.span().start as usize..node.span().end as usize);
+            !node.is_map()
+                && !node.is_list()
+                && written.unwrap_or_default().matches('$').count() > node.text().matches('$').count()
+        };
+        self.0.descendants().chain([self.0]).any(is_filled)
+    }
+
     pub fn range(self) -> Range<usize> {
         let range = self.0.document().provenance.place(self.0.span()).range();
         // A block scalar's span may take in its last line break.
-        range.start..range.start + self.text()[range].trim_end_matches(['\n', '\r']).len()
+        range.start..range.start + self.text().get(range).unwrap_or_default().trim_end_matches(['\n', '\r']).len()
     }
 
     pub fn key(self) -> Option<Self> {
@@ -80,9 +98,22 @@ impl<'a> Written<'a> {
         let start = match self.key() {
             Some(key) => key.range().start,
             None if self.is_in_flow() || self.parent().is_none() => range.start,
-            None => self.text()[..range.start].rfind('-').unwrap_or(range.start),
+            None => self.dash().unwrap_or(range.start),
         };
-        start..range.end.max(self.key().map_or(0, |key| key.range().end + 1))
+        let colon = self.key().map(|key| key.range().end).filter(|end| self.text()[*end..].starts_with(':'));
+        start..range.end.max(colon.map_or(start, |at| at + 1))
+    }
+
+    /// An anchor, a comment or a template's tag between an item and its dash may hold dashes too.
+    fn dash(self) -> Option<usize> {
+        let document = self.0.document();
+        let before = document.text.get(..self.0.span().start as usize)?;
+        let is_indicator = |at: &usize| {
+            let lead = before[..*at].rsplit('\n').next().unwrap_or_default();
+            lead.chars().all(|c| " -?:".contains(c)) && before[at + 1..].chars().next().is_none_or(char::is_whitespace)
+        };
+        let at = before.rmatch_indices('-').map(|(at, _)| at).find(is_indicator)? as u32;
+        Some(document.provenance.place(Span { start: at, end: at + 1 }).range().start)
     }
 
     pub fn line_start(self, offset: usize) -> usize {

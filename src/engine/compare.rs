@@ -18,26 +18,28 @@ pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome
     }
     let crds = Crds::new(&[&sides.ours.bundle, &upstream.bundle, named_crds]);
     let context = diff::Context::new(&upstream.bundle, &sides.ours.bundle, &crds, inputs.settings);
-    let history =
-        sides.base.as_ref().map(|base| History::new(&base.bundle, &upstream.bundle, &sides.ours.bundle, &context));
+    let base =
+        sides.base.as_ref().map(|base| (&base.bundle, History::of_upstream(&base.bundle, &upstream.bundle, &context)));
+    let history = base.as_ref().map(|(base, theirs)| History::new(theirs, base, &sides.ours.bundle, &context));
     let context = history.as_ref().map_or_else(|| context.clone(), |history| history.context(&context));
     let mut comparison = diff::compare(&upstream.bundle, &sides.ours.bundle, &context);
     if inputs.settings.partial {
         comparison.removed.clear();
     }
     let mut findings = rules::check_comparison(&comparison, inputs);
+    let mut drift = comparison.drift();
     if let Some(history) = &history {
+        let sorted = history.sort(&comparison);
+        drift.extend(sorted.drift_in_branches());
         // A regression already says what missing that change does.
         let reported = Causes::of(&findings);
         let is_reported =
             |finding: &Finding| finding.object.as_ref().is_some_and(|object| reported.overlap(object, &finding.path));
-        findings.extend(
-            upstream_change::check(&history.sort(&comparison)).into_iter().filter(|finding| !is_reported(finding)),
-        );
+        findings.extend(upstream_change::check(&sorted).into_iter().filter(|finding| !is_reported(finding)));
     }
     findings.extend(unread);
     let skipped = upstream.bundle.skipped.clone();
-    Outcome { findings, skipped, drift: comparison.drift(), tally: Some(tally(&comparison)), ..Outcome::default() }
+    Outcome { findings, skipped, drift, tally: Some(tally(&comparison)), ..Outcome::default() }
 }
 
 fn tally(comparison: &Comparison<'_>) -> Tally {

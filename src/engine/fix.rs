@@ -6,34 +6,41 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::plan::Job;
+use super::readers::{Readers, origin};
 use super::revise::{self, Revised};
 use super::sides::Sides;
 use super::workspace::Workspace;
 use super::{lint, since};
-use crate::edit::{Refusal, Revision, Variables};
+use crate::edit::{self, Damage, Refusal, Revision, Splice, SpliceIndex, Suspects, Variables};
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Remedy, Severity};
-use crate::fix::{Mending, Obstacle, Planner, Script};
+use crate::fix::{self, Mending, Obstacle, Planner, Script};
 use crate::model::{Bundle, Family, Object};
 use crate::outcome::Outcome;
 use crate::policy::Checked;
 use crate::read::Loaded;
 use crate::rules::Inputs;
 
-/// An object takes one kind of remedy in a pass, and a spoiled pass is planned again.
-const MOST_PASSES: usize = 16;
-const UNPROVEN: Refusal = Refusal("the edited text did not read back as planned");
-
-pub fn fix(workspace: &Workspace) -> Result<Revised> {
-    let (mut all, mut checked) = (Revised::default(), Vec::new());
+/// With `will_write`, the report's lines are those of the edited files.
+pub fn fix(workspace: &Workspace, will_write: bool) -> Result<Revised> {
+    let (mut revision, mut mended) = (Revision::default(), Vec::new());
     for (job, sides) in workspace.jobs() {
         job.require_editable()?;
-        let mut revised = Mender { job, workspace, sides }.run()?;
-        all.revision.extend(std::mem::take(&mut revised.revision))?;
-        all.changes += revised.changes;
-        checked.push(Checked::new(revised.outcome, &sides.ours));
+        mended.push((Mender { job, workspace, sides }.run(&mut revision)?, &sides.ours));
     }
-    Ok(Revised { outcome: workspace.plan.policy.apply(checked), ..all })
+    let checked = mended.iter().map(|(it, ours)| Checked::new(it.outcome.clone(), it.edited.as_ref().unwrap_or(ours)));
+    let mut outcome = workspace.plan.policy.apply(checked.collect());
+    if !will_write {
+        revise::move_back(&mut outcome, mended.iter().flat_map(|(it, _)| &it.first_findings));
+    }
+    Ok(Revised { outcome, revision, changes: mended.iter().map(|(it, _)| it.changes).sum() })
+}
+
+struct Mended {
+    outcome: Outcome,
+    edited: Option<Loaded>,
+    changes: usize,
+    first_findings: Vec<Finding>,
 }
 
 /// What an edit cannot change about an object: where it comes from, and which of its kind it is there.
@@ -72,6 +79,7 @@ impl State<'_> {
 
 /// The fixes of one rank for one family.
 struct Step<'a> {
+    number: usize,
     family: usize,
     rank: u8,
     mended: Vec<&'a Finding>,
@@ -85,36 +93,34 @@ struct Mender<'a> {
 }
 
 impl<'a> Mender<'a> {
-    fn run(&self) -> Result<Revised> {
+    /// Adds its edits to `revision`. An object takes one kind of remedy in a pass.
+    fn run(&self, revision: &mut Revision) -> Result<Mended> {
         let mut state = self.state(None, Revision::default());
-        let (originals, mut changes) = (state.findings.clone(), 0);
-        let mut spoiled = HashMap::<(Slot, u8), Obstacle>::default();
-        let owns_file = |name: &str| self.job.owns(name);
-        for _ in 0..MOST_PASSES {
+        let (first_findings, mut changes) = (state.findings.clone(), 0);
+        match revise::read_if_edited(self.job, revision, &self.workspace.definitions)? {
+            None => state.revision = revision.clone(),
+            edited => state = self.state(edited, revision.clone()),
+        }
+        let (mut trials, owns_file) = (Trials::default(), |name: &str| self.job.owns(name));
+        let mut readers = Readers::new(self.job, &self.sides.ours, &self.workspace.plan.crds.named);
+        for _ in 0..revise::MOST_PASSES {
             let mut planner = Planner::new(&state.ours().bundle, &owns_file);
-            let (steps, left) = plan(&state, &mut planner, &spoiled);
-            if steps.is_empty() {
-                let findings = revise::at_original_places(left, &originals);
-                let outcome = Outcome { findings, ..lint::reading(state.ours()) };
-                return Ok(Revised { outcome, revision: state.revision, changes });
+            let (steps, findings) = plan(&state, &mut planner, &mut trials);
+            if steps.is_empty() && !trials.suspects.resume() {
+                let mut outcome = Outcome { findings, ..lint::reading(state.ours()) };
+                outcome.skipped.extend(readers.skipped);
+                *revision = state.revision;
+                return Ok(Mended { outcome, edited: state.edited, changes, first_findings });
+            } else if steps.is_empty() {
+                continue;
             }
-            let mut faults = match self.attempt(&state, &planner, &steps) {
+            match self.attempt(&state, &planner, &steps, &mut readers, &mut trials.obstacles) {
                 Ok(next) => {
                     changes += steps.iter().map(|step| step.mended.len()).sum::<usize>();
+                    trials.suspects.resume();
                     state = next;
-                    continue;
                 }
-                Err(faults) => faults,
-            };
-            // When the damage is not where an edit was meant, each object's edits are tried alone.
-            if faults.is_empty() {
-                faults.extend(steps.chunks(1).filter_map(|alone| {
-                    self.attempt(&state, &planner, alone).err().map(|_| (alone[0].family, UNPROVEN.into()))
-                }));
-            }
-            for step in &steps {
-                let fault = faults.get(&step.family).cloned().or(faults.is_empty().then_some(UNPROVEN.into()));
-                spoiled.extend(fault.map(|fault| ((state.slots[step.family].clone(), step.rank), fault)));
+                Err(damage) => trials.suspects.blame(damage, &steps.iter().map(|step| step.number).collect::<Vec<_>>()),
             }
         }
         Err(Failure::new("the edits did not settle, so nothing was changed").help("`kcheck lint` lists what to mend"))
@@ -132,48 +138,93 @@ impl<'a> Mender<'a> {
         State { original: &self.sides.ours, edited, revision, findings, slots }
     }
 
-    /// The state after these steps, or the families whose steps went wrong. With none named, something else did.
+    /// The state after these steps. A step that is sure to go wrong is added to `obstacles`.
     fn attempt(
         &self,
         state: &State<'_>,
         planner: &Planner<'_>,
         steps: &[Step<'_>],
-    ) -> std::result::Result<State<'a>, HashMap<usize, Obstacle>> {
-        let (variables, mut faults) = (Variables::default(), HashMap::default());
+        readers: &mut Readers<'_>,
+        obstacles: &mut HashMap<usize, Obstacle>,
+    ) -> std::result::Result<State<'a>, Vec<Damage>> {
+        let (variables, known) = (Variables::default(), obstacles.len());
         let mut script = Script::new(&variables);
         for step in steps {
-            let refusal = step.by_form.iter().find_map(|changes| script.add(changes).err());
-            faults.extend(refusal.map(|refusal| (step.family, refusal.into())));
+            let refusal = step.by_form.iter().find_map(|changes| script.add(step.number, changes).err());
+            obstacles.extend(refusal.map(|refusal| (step.number, refusal.into())));
         }
-        let revision = script.apply_to(&state.revision);
-        let edited =
-            faults.is_empty().then(|| revise::read(self.job, &revision, &self.workspace.definitions).ok()).flatten();
-        let is_whole = |edited: &Loaded| {
-            edited.findings.len() <= state.ours().findings.len() && edited.bundle.families().len() == state.slots.len()
-        };
-        let Some(edited) = edited.filter(is_whole) else { return Err(faults) };
+        if obstacles.len() > known {
+            return Err(Vec::new());
+        }
+        let mut splices = script.finish();
+        splices.extend(self.moved_patches(state, steps, &splices, readers));
+        let (edited, revision) =
+            revise::read_back(self.job, &self.workspace.definitions, state.ours(), &state.revision, &splices)?;
         let next = self.state(Some(edited), revision);
         let steps: HashMap<usize, &Step<'_>> = steps.iter().map(|step| (step.family, step)).collect();
         let after: HashMap<&Slot, Family<'_>> = next.slots.iter().zip(next.ours().bundle.families()).collect();
-        let mut is_intact = true;
-        for (index, before) in state.ours().bundle.families().enumerate() {
-            let step = steps.get(&index).copied();
-            if !after.get(&state.slots[index]).is_some_and(|after| reads_as_planned(before, step, after)) {
-                is_intact = false;
-                faults.extend(step.map(|_| (index, UNPROVEN.into())));
+        let (index, mut blamed) = (SpliceIndex::new(&splices), Vec::new());
+        for (family, before) in state.ours().bundle.families().enumerate() {
+            let step = steps.get(&family).copied();
+            if !after.get(&state.slots[family]).is_some_and(|after| reads_as_planned(before, step, after)) {
+                let in_scalars = || {
+                    before[0]
+                        .root()
+                        .descendants()
+                        .filter(|it| it.len() == 0)
+                        .flat_map(|it| index.edits_in(it))
+                        .collect()
+                };
+                blamed.push(step.map_or_else(in_scalars, |step| vec![step.number]));
             }
         }
-        faults.extend(new_faults(state, planner, &steps, &next));
-        if is_intact && faults.is_empty() { Ok(next) } else { Err(faults) }
+        blamed.extend((next.slots.len() != state.slots.len() && blamed.is_empty()).then(Vec::new));
+        edit::require_none(blamed.into_iter().map(|edits| Damage { edits, why: None }).collect())?;
+        obstacles.extend(new_faults(state, planner, &steps, &next));
+        if obstacles.len() > known {
+            return Err(Vec::new());
+        }
+        edit::require_none(readers.damage(&splices, [&state.revision, &next.revision], [state.ours(), next.ours()]))?;
+        Ok(next)
+    }
+
+    /// kustomize skips a patch that names another version than its object has, so the two move together.
+    fn moved_patches(
+        &self,
+        state: &State<'_>,
+        steps: &[Step<'_>],
+        splices: &[Splice],
+        readers: &mut Readers<'_>,
+    ) -> Vec<Splice> {
+        let families: Vec<Family<'_>> = state.ours().bundle.families().collect();
+        let moved = |step: &Step<'_>| match step.mended[0].remedy {
+            Some(Remedy::Move(Some(target))) => Some((origin(&families[step.family][0]), (step.number, target))),
+            _ => None,
+        };
+        let moved: HashMap<_, _> = steps.iter().filter_map(moved).collect();
+        if moved.is_empty() {
+            return Vec::new();
+        }
+        let others = readers.of(splices.iter().map(|splice| &splice.file.name[..]), &state.revision);
+        let sides = others.iter().map(|(_, other)| &**other).chain([state.ours()]);
+        let kinds: HashSet<&str> = moved.values().map(|(_, target)| target.kind).collect();
+        let objects = sides.flat_map(|side| side.bundle.objects()).filter(|object| kinds.contains(object.kind()));
+        let moves =
+            objects.filter_map(|object| moved.get(&origin(object)).map(|(edit, target)| (*edit, object, *target)));
+        fix::restate(moves, &|name| self.workspace.jobs().any(|(job, _)| job.owns(name)))
     }
 }
 
+/// What the passes so far have learnt about the steps, by their numbers.
+#[derive(Default)]
+struct Trials {
+    numbers: HashMap<(Slot, u8), usize>,
+    obstacles: HashMap<usize, Obstacle>,
+    suspects: Suspects,
+}
+
 /// The next step of each family, and the findings to report when there is none.
-fn plan<'a>(
-    state: &'a State<'_>,
-    planner: &mut Planner<'a>,
-    spoiled: &HashMap<(Slot, u8), Obstacle>,
-) -> (Vec<Step<'a>>, Vec<Finding>) {
+fn plan<'a>(state: &'a State<'_>, planner: &mut Planner<'a>, trials: &mut Trials) -> (Vec<Step<'a>>, Vec<Finding>) {
     let (mut steps, mut left) = (BTreeMap::<(usize, u8), Step<'a>>::new(), Vec::new());
     for finding in &state.findings {
         let (Some(family), Some(rank), Some(fix)) =
@@ -182,11 +233,14 @@ fn plan<'a>(
             left.extend((finding.severity == Severity::Error).then(|| finding.clone()));
             continue;
         };
-        match spoiled.get(&(state.slots[family].clone(), rank)).map_or(fix, |obstacle| Err(obstacle.clone())) {
+        let count = trials.numbers.len();
+        let number = *trials.numbers.entry((state.slots[family].clone(), rank)).or_insert(count);
+        let obstacle = trials.obstacles.get(&number).cloned().or(trials.suspects.refusal(number).err().map(Into::into));
+        match obstacle.map_or(fix, Err) {
             Ok(fix) => {
                 let step = steps.entry((family, rank)).or_insert_with(|| {
                     let by_form = fix.by_form.iter().map(|_| Mending::default()).collect();
-                    Step { family, rank, mended: Vec::new(), by_form }
+                    Step { number, family, rank, mended: Vec::new(), by_form }
                 });
                 step.mended.push(finding);
                 step.by_form.iter_mut().zip(fix.by_form).for_each(|(all, more)| all.extend(more));
@@ -203,6 +257,7 @@ fn plan<'a>(
     }
     let mut steps: Vec<_> = steps.into_values().collect();
     steps.dedup_by_key(|step| step.family);
+    steps.retain(|step| !trials.suspects.is_postponed(step.number));
     (steps, left)
 }
 
@@ -217,7 +272,7 @@ fn reads_as_planned(before: Family<'_>, step: Option<&Step<'_>>, after: Family<'
     expected.iter().all(|form| found.contains(form)) && found.iter().all(|form| expected.contains(form))
 }
 
-/// The edited families that still have a finding that was to go, or that have a new error.
+/// The steps whose families still have a finding that was to go, or that have a new error.
 fn new_faults(
     state: &State<'_>,
     planner: &Planner<'_>,
@@ -238,7 +293,7 @@ fn new_faults(
         let was_hidden = step.rank == Remedy::Quote.rank() && !paths.contains(&(Some(family), &finding.path));
         let is_new = finding.severity == Severity::Error && !old.contains(&key) && !was_hidden;
         let what = || format!("afterwards {} at {}, so mend both by hand", finding.message, finding.path);
-        (is_new || mended.contains(&key)).then(|| (family, Obstacle::Decision(what())))
+        (is_new || mended.contains(&key)).then(|| (step.number, Obstacle::Decision(what())))
     };
     next.findings.iter().filter_map(fault).collect()
 }

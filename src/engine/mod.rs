@@ -8,7 +8,9 @@ mod definitions;
 mod fix;
 mod init;
 mod lint;
+mod merge;
 mod plan;
+mod readers;
 mod revise;
 mod setup;
 mod sides;
@@ -16,7 +18,7 @@ mod since;
 mod sync;
 mod workspace;
 
-pub use accept::{Selection, accept};
+pub use accept::{Acceptance, accept};
 pub use affected::{of_commit, of_files};
 pub use fix::fix;
 pub use init::init;

@@ -1,25 +1,21 @@
-//! Carries upstream's changes into our files, and proves the result before anything is written.
+//! Carries upstream's changes into our files, pair by pair.
 
 use foldhash::HashSet;
 
-use super::plan::Job;
-use super::revise::{self, Revised};
+use super::merge::Merge;
+use super::revise::Revised;
 use super::workspace::Workspace;
-use crate::diff::{self, History};
-use crate::edit::{Editor, Revision};
+use crate::edit::Revision;
 use crate::failure::{Failure, Result};
-use crate::finding::{Drift, Finding};
-use crate::model::{Bundle, Crds, Identity};
+use crate::finding::Severity;
 use crate::outcome::Outcome;
-use crate::policy::{Checked, Review};
+use crate::policy::{Checked, Selection};
 use crate::read::Loaded;
-use crate::sync::{self, Expectation, Pass, Scope};
+use crate::sync::Winner;
 
-/// A list is reordered only after its items are edited, and a spoiled pass is planned again.
-const MOST_PASSES: usize = 8;
-
-pub fn sync(workspace: &Workspace) -> Result<Revised> {
-    let (mut all, mut checked) = (Revised::default(), Vec::new());
+/// With `will_write`, the report's lines are those of the edited files.
+pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_write: bool) -> Result<Revised> {
+    let (mut revision, mut merged) = (Revision::default(), Vec::new());
     for (job, sides) in workspace.jobs() {
         job.require_editable()?;
         let (Some(upstream), Some(base)) = (&sides.upstream, &sides.base) else {
@@ -28,117 +24,31 @@ pub fn sync(workspace: &Workspace) -> Result<Revised> {
         };
         let read = [upstream, base, &sides.ours].into_iter().try_for_each(Loaded::require_all_read);
         read.map_err(|failure| failure.help("mend it, then sync"))?;
-        let revised =
-            Merge { job, workspace, ours: &sides.ours, upstream: &upstream.bundle, base: &base.bundle }.run()?;
-        all.revision.extend(revised.revision)?;
-        all.changes += revised.changes;
-        checked.push(Checked::new(revised.outcome, &sides.ours));
+        merged
+            .push((Merge { job, workspace, ours: &sides.ours, upstream, base, take }.run(&mut revision)?, &sides.ours));
     }
-    Ok(Revised { outcome: workspace.plan.policy.apply(checked), ..all })
+    if take.is_some_and(|(_, selection)| selection.is_narrowed()) && merged.iter().all(|(it, _)| !it.has_selected) {
+        return Err(Failure::new("no conflict matches --object and --path").help("`kcheck sync` alone lists them"));
+    }
+    let checked = merged.iter().map(|(it, ours)| Checked::new(it.outcome.clone(), it.edited.as_ref().unwrap_or(ours)));
+    let mut outcome = workspace.plan.policy.apply(checked.collect());
+    mark_waived(&mut outcome);
+    if !will_write {
+        let entries = outcome.account.iter_mut().flatten();
+        entries
+            .zip(merged.iter().flat_map(|(it, _)| &it.first_places))
+            .for_each(|(entry, place)| entry.place = place.clone());
+        super::revise::move_back(&mut outcome, merged.iter().flat_map(|(it, _)| &it.first_findings));
+    }
+    Ok(Revised { outcome, revision, changes: merged.iter().map(|(it, _)| it.changes).sum() })
 }
 
-struct Merge<'a> {
-    job: &'a Job,
-    workspace: &'a Workspace,
-    ours: &'a Loaded,
-    upstream: &'a Bundle,
-    base: &'a Bundle,
-}
-
-impl Merge<'_> {
-    fn run(&self) -> Result<Revised> {
-        let (mut latest, mut revision, mut changes) = (None, Revision::default(), 0);
-        let (mut spoiled, mut first_left) = (HashSet::default(), None);
-        let definitions = &self.workspace.definitions;
-        for _ in 0..MOST_PASSES {
-            let ours = latest.as_ref().unwrap_or(self.ours);
-            let (revised, expectation, left) = self.pass(ours, &revision, &spoiled);
-            let first_left = first_left.get_or_insert_with(|| left.clone());
-            if expectation.count == 0 {
-                let mut findings = revise::at_original_places(left, first_left);
-                findings.extend(latest.iter().flat_map(|it| revise::new_errors(self.job, definitions, self.ours, it)));
-                let (files, objects) = (ours.bundle.files, ours.bundle.families().len());
-                return Ok(Revised {
-                    outcome: Outcome { findings, files, objects, ..Outcome::default() },
-                    revision,
-                    changes,
-                });
-            }
-            let edited = revise::read(self.job, &revised, definitions).ok();
-            match edited.as_ref().and_then(|edited| self.verify(&expectation, ours, edited)) {
-                Some(wrong) if wrong.is_empty() => {
-                    (latest, revision, changes) = (edited, revised, changes + expectation.count)
-                }
-                Some(wrong) => spoiled.extend(wrong),
-                None => spoiled.extend(self.culprits(&expectation, ours, &revision, &spoiled)),
-            }
-        }
-        Err(Failure::new("the edits did not settle, so nothing was changed")
-            .help("`kcheck compare --base` lists what to take by hand"))
-    }
-
-    /// When the damage is not where an edit was meant, each object's edits are tried alone.
-    fn culprits(
-        &self,
-        all: &Expectation,
-        ours: &Loaded,
-        revision: &Revision,
-        spoiled: &HashSet<Identity>,
-    ) -> Vec<Identity> {
-        let fails_alone = |object: &&Identity| {
-            let others = all.objects().filter(|other| other != object).chain(spoiled).cloned().collect();
-            let (revised, expectation, _) = self.pass(ours, revision, &others);
-            let wrong = revise::read(self.job, &revised, &self.workspace.definitions)
-                .ok()
-                .and_then(|edited| self.verify(&expectation, ours, &edited));
-            wrong.is_none_or(|wrong| !wrong.is_empty())
-        };
-        let culprits: Vec<Identity> = all.objects().filter(fails_alone).cloned().collect();
-        if culprits.is_empty() { all.objects().cloned().collect() } else { culprits }
-    }
-
-    fn pass(
-        &self,
-        ours: &Loaded,
-        revision: &Revision,
-        spoiled: &HashSet<Identity>,
-    ) -> (Revision, Expectation, Vec<Finding>) {
-        let crds = Crds::new(&[self.upstream, &ours.bundle, &self.workspace.definitions.named]);
-        let context = diff::Context::new(self.upstream, &ours.bundle, &crds, &self.job.ours.settings);
-        let history = History::new(self.base, self.upstream, &ours.bundle, &context);
-        let mut comparison = diff::compare(self.upstream, &ours.bundle, &history.context(&context));
-        if self.job.ours.settings.partial {
-            comparison.removed.clear();
-        }
-        let mut sorted = history.sort(&comparison);
-        if let Some(ledger) = &self.workspace.plan.policy.ledger {
-            let mut drift = comparison.drift();
-            Review::new(ledger, false).mark(&mut drift, self.job.name.as_deref());
-            let accepted: HashSet<_> = drift
-                .into_iter()
-                .filter(|drift| drift.accepted)
-                .map(|Drift { object, path, .. }| (object, path))
-                .collect();
-            sorted.retain(|object, path| !accepted.contains(&(object.identity.clone(), path.clone())));
-        }
-        let variables = sync::variables(&comparison);
-        let owns_file = |name: &str| self.job.owns(name);
-        let pass = Pass::plan(
-            Editor::new(&variables),
-            &sorted,
-            &comparison,
-            &Scope { owns_file: &owns_file, spoiled, mapper: context.mapper.as_ref() },
-        );
-        (revision.with(pass.editor.finish()), pass.expectation, pass.left)
-    }
-
-    fn verify(&self, expectation: &Expectation, ours: &Loaded, edited: &Loaded) -> Option<HashSet<Identity>> {
-        if edited.findings.len() > ours.findings.len() {
-            return None;
-        }
-        let crds = Crds::new(&[self.upstream, &edited.bundle, &self.workspace.definitions.named]);
-        let context = diff::Context::new(self.upstream, &edited.bundle, &crds, &self.job.ours.settings);
-        let edits = diff::compare(&ours.bundle, &edited.bundle, &context.unmapped());
-        expectation.spoiled(&edits, &diff::compare(self.upstream, &edited.bundle, &context))
+/// A task whose finding the user's policy has removed or lowered fails nothing.
+fn mark_waived(outcome: &mut Outcome) {
+    let errors = outcome.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    let errors: HashSet<_> =
+        errors.map(|finding| (&finding.place.file.name, finding.place.span, &finding.path)).collect();
+    for task in outcome.account.iter_mut().flatten().flat_map(|entry| &mut entry.tasks) {
+        task.is_waived |= !errors.contains(&(&task.place.file.name, task.place.span, &task.path));
     }
 }

@@ -2,6 +2,7 @@
 
 mod mending;
 mod migrate;
+mod restate;
 mod script;
 
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use crate::finding::{Finding, Remedy};
 use crate::model::{Bundle, Family, Identity, Node, Object};
 use crate::yaml::Span;
 pub use mending::{Mending, Obstacle};
+pub use restate::restate;
 pub use script::Script;
 
 /// What mends one finding: changes to each form of its object.

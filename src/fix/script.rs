@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::mending::{Action, COPY, COPY_LENGTH};
 use super::{Fix, Mending};
-use crate::edit::{Editor, Refusal, Revision, Variables, Written};
+use crate::edit::{Editor, Refusal, Splice, Variables, Written};
 use crate::model::Node;
 
 /// A file, an offset, and the field there that an action is about.
@@ -26,19 +26,19 @@ impl<'a> Script<'a> {
     pub fn rehearse(fix: &Fix<'_>, owns_file: &dyn Fn(&str) -> bool) -> Result<(), Refusal> {
         let variables = Variables::default();
         let mut script = Script::new(&variables);
-        fix.by_form.iter().try_for_each(|changes| script.add(changes))?;
+        fix.by_form.iter().try_for_each(|changes| script.add(0, changes))?;
         let is_ours = script.done.keys().all(|(file, ..)| owns_file(file));
         is_ours.then_some(()).ok_or(Refusal("its file is outside the paths that were given"))
     }
 
-    pub fn add(&mut self, changes: &'a Mending<'a>) -> Result<(), Refusal> {
+    pub fn add(&mut self, number: usize, changes: &'a Mending<'a>) -> Result<(), Refusal> {
         self.copies.extend(changes.copies.iter().map(|(stand_in, (text, _))| (&stand_in[..], &text[..])));
         for (node, action) in &changes.actions {
             let source = Written::of(node.parent().filter(|_| !node.is_written()).unwrap_or(*node))?;
             let field = if let Action::Follow(key, _) = action { key } else { node.name() };
             let offset = source.key().unwrap_or(source).range().start;
             match self.done.insert((&source.file().name, offset, field, std::mem::discriminant(action)), action) {
-                None => self.edit(*node, source, action)?,
+                None => self.editor.numbered(number, |editor| edit(editor, *node, source, action))?,
                 Some(earlier) if earlier == action => {}
                 Some(_) => return Err(Refusal("the branches of the template need different edits")),
             }
@@ -46,36 +46,36 @@ impl<'a> Script<'a> {
         Ok(())
     }
 
-    fn edit(&mut self, node: Node<'a>, source: Written<'a>, action: &Action) -> Result<(), Refusal> {
-        match action {
-            Action::Set(value) => self.editor.set(node, value),
-            Action::Follow(key, value) => {
-                let map = node.parent().ok_or(Refusal("its parent is no mapping"))?;
-                self.editor.insert(map, Some(node), json!({*key: value}))
-            }
-            Action::Rename(key) => self.editor.rename(node, key),
-            Action::Remove => self.editor.remove(node),
-            Action::Write(text, _) if node.exists() => self.editor.splice(source, source.range(), text.clone()),
-            Action::Write(text, _) if node.is_written() => {
-                self.editor.splice(source, source.entry(), format!("{}: {text}", node.name()))
-            }
-            Action::Write(text, _) => {
-                let start = source.children().first().ok_or(Refusal("its parent is empty"))?.entry().start;
-                let gap = if source.is_flow() { ", ".to_owned() } else { format!("\n{:1$}", "", source.column(start)) };
-                self.editor.splice(source, start..start, format!("{}: {text}{gap}", node.name()))
-            }
-        }
-    }
-
-    pub fn apply_to(self, revision: &Revision) -> Revision {
+    pub fn finish(self) -> Vec<Splice> {
         let mut splices = self.editor.finish();
-        for (_, (_, text)) in &mut splices {
+        for Splice { text, .. } in &mut splices {
             let stand_ins = text.match_indices(COPY).filter_map(|(at, _)| text.get(at..at + COPY_LENGTH));
             let copies: Vec<_> = stand_ins.filter_map(|stand_in| self.copies.get_key_value(stand_in)).collect();
             for (stand_in, copied) in copies {
                 *text = text.replace(&format!("\"{stand_in}\""), copied).replace(stand_in, copied);
             }
         }
-        revision.with(splices)
+        splices
+    }
+}
+
+fn edit<'a>(editor: &mut Editor<'a>, node: Node<'a>, source: Written<'a>, action: &Action) -> Result<(), Refusal> {
+    match action {
+        Action::Set(value) => editor.set(node, value),
+        Action::Follow(key, value) => {
+            let map = node.parent().ok_or(Refusal("its parent is no mapping"))?;
+            editor.insert(map, Some(node), json!({*key: value}))
+        }
+        Action::Rename(key) => editor.rename(node, key),
+        Action::Remove => editor.remove_with_tags(node),
+        Action::Write(text, _) if node.exists() => editor.splice_with_tags(source, source.range(), text.clone()),
+        Action::Write(text, _) if node.is_written() => {
+            editor.splice(source, source.entry(), format!("{}: {text}", node.name()))
+        }
+        Action::Write(text, _) => {
+            let start = source.children().first().ok_or(Refusal("its parent is empty"))?.entry().start;
+            let gap = if source.is_flow() { ", ".to_owned() } else { format!("\n{:1$}", "", source.column(start)) };
+            editor.splice(source, start..start, format!("{}: {text}{gap}", node.name()))
+        }
     }
 }

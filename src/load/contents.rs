@@ -19,6 +19,8 @@ pub struct Contents {
     /// Documents with a kind, which were skipped for want of metadata.
     pub configurations: Vec<Object>,
     pub commented: Vec<Arc<File>>,
+    /// The files that were skipped without showing that they are meant for something else, such as an empty one.
+    pub unreadable: Vec<String>,
 }
 
 impl Contents {
@@ -29,6 +31,10 @@ impl Contents {
             self.files = files.len().max(1);
             self.commented = files.iter().filter(|file| MARK.find(file.text.as_bytes()).is_some()).cloned().collect();
         }
+    }
+
+    pub fn unreadable(file: &str, reason: &str) -> Self {
+        Self { unreadable: vec![file.to_owned()], ..Self::skipped(file, reason) }
     }
 
     pub fn skipped(file: &str, reason: &str) -> Self {

@@ -45,13 +45,21 @@ struct Read {
     has_gaps: bool,
     /// Whether one of the strays was meant as a manifest.
     has_stray_manifest: bool,
+    /// Whether a document has named fields, which the page for a failed download does not.
+    has_other_data: bool,
     /// The variants with text that was meant as a manifest and does not parse.
     broken: u32,
 }
 
+/// Whether a finding stands for text that was meant as an object and was not read as one.
+pub fn loses_objects(finding: &Finding) -> bool {
+    let joins_two = finding.rule == DUPLICATE_KEY && finding.path == crate::model::Path::of("kind");
+    joins_two || [SYNTAX_ERROR, LOST_DOCUMENT, manifest::MISSING_TYPE].contains(&finding.rule)
+}
+
 pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     if template::has_template_extension(&file.name) {
-        return as_template(file, settings);
+        return read_template(file, settings);
     }
     let chunks = chunks(&file.text, &Provenance::Plain(Arc::clone(file)));
     if chunks
@@ -59,13 +67,13 @@ pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
         .with_min_len(16)
         .any(|chunk| template::has_tags_outside_strings(&file.text[chunk.range.clone()]))
     {
-        return as_template(file, settings);
+        return read_template(file, settings);
     }
     let plain = from_chunks(file, &chunks, settings)?;
     // Quotes inside a tag can break the string around it, as in `"{{ x | default("a") }}"`.
     let syntax_errors = |contents: &Contents| contents.findings.iter().filter(|f| f.rule == SYNTAX_ERROR).count();
     if syntax_errors(&plain) > 0 && (file.text.contains("{{") || file.text.contains("{%")) {
-        let expanded = as_template(file, settings)?;
+        let expanded = read_template(file, settings)?;
         if syntax_errors(&expanded) == 0 && expanded.families.len() > plain.families.len() {
             return Ok(expanded);
         }
@@ -86,7 +94,7 @@ pub fn chunks(text: &Arc<String>, provenance: &Provenance) -> Vec<Chunk> {
     transcript::trim(text, yaml::split(text)).into_iter().map(chunk).collect()
 }
 
-fn as_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
+pub fn read_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     match template_chunks(file, settings) {
         Ok(chunks) => from_chunks(file, &chunks, settings),
         Err(error) => unreadable_template(file, error),
@@ -96,10 +104,11 @@ fn as_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
 fn template_chunks(file: &Arc<File>, settings: &Settings) -> std::result::Result<Vec<Chunk>, template::Error> {
     let dialect = template::dialect(&file.name, &file.text);
     let expansion = template::expand(&file.text, dialect, &settings.vars)?;
-    let branches = Arc::new(expansion.branches);
+    let (branches, tags) = (Arc::new(expansion.branches), Arc::new(expansion.tags));
     let mut every = Vec::new();
     for (index, variant) in expansion.variants.into_iter().enumerate() {
-        let expanded = Expanded { file: Arc::clone(file), dialect, map: variant.map, branches: Arc::clone(&branches) };
+        let (branches, tags) = (Arc::clone(&branches), Arc::clone(&tags));
+        let expanded = Expanded { file: Arc::clone(file), dialect, map: variant.map, branches, tags };
         let chunks = chunks(&Arc::new(variant.text), &Provenance::Expanded(Arc::new(expanded)));
         every.extend(chunks.into_iter().map(|chunk| Chunk { variants: 1 << index, ..chunk }));
     }
@@ -127,7 +136,7 @@ fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Conte
         return Err(Failure::new(format!("{place}: {}", error.message)));
     }
     if !resemblance::is_manifest(&file.text) {
-        return Ok(Contents::skipped(&file.name, &format!("no manifest; line {}: {}", place.line(), error.message)));
+        return Ok(Contents::unreadable(&file.name, &format!("no manifest; line {}: {}", place.line(), error.message)));
     }
     let finding = match text::conflict_marker(&file.text) {
         Some(at) => Finding::new(SYNTAX_ERROR, Place::new(file, at..at), text::CONFLICT),
@@ -151,6 +160,7 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
         all.configurations.extend(read.configurations);
         all.has_gaps |= read.has_gaps;
         all.has_stray_manifest |= read.has_stray_manifest;
+        all.has_other_data |= read.has_other_data;
         all.broken |= read.broken;
     }
     let is_manifest = |chunk: &Chunk| resemblance::is_manifest(&chunk.text[chunk.range.clone()]);
@@ -165,7 +175,8 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
             _ if all.has_gaps => "only template expressions".to_owned(),
             _ => "empty".to_owned(),
         };
-        return Ok(Contents { configurations: all.configurations, ..Contents::skipped(&file.name, &reason) });
+        let skip = if all.has_other_data && !all.has_gaps { Contents::skipped } else { Contents::unreadable };
+        return Ok(Contents { configurations: all.configurations, ..skip(&file.name, &reason) });
     }
     let mut contents =
         Contents { files: 1, has_gaps: all.has_gaps, configurations: all.configurations, ..Contents::default() };
@@ -226,6 +237,8 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
     };
     let documents: Vec<Arc<Document>> = parsed.trees.into_iter().map(document).collect();
     for document in &documents {
+        let root = document.root();
+        read.has_other_data |= root.is_list() || root.entries().any(|(key, _)| key.starts_with(char::is_alphabetic));
         for found in manifest::objects(document, chunk.variants, settings) {
             match found {
                 Ok(object) => read.objects.push(object),

@@ -29,7 +29,7 @@ pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Cont
         Err(bad) => (bad.lossy, bad.offset, "this is not UTF-8 or UTF-16 text"),
     };
     if !resemblance::is_manifest(&text.replace('\0', "")) {
-        return Ok(Contents::skipped(name, "not text"));
+        return Ok(Contents::unreadable(name, "not text"));
     }
     let file = File::new(name, text, Encoding::Utf8);
     let mut finding = Finding::new(SYNTAX_ERROR, Place::new(&file, offset..offset), message);

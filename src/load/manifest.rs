@@ -8,7 +8,7 @@ use crate::model::{Document, Node, Object};
 use crate::settings::Settings;
 use crate::text::{Place, closest};
 
-rule!(MISSING_TYPE = "missing-type", Error);
+rule!(pub MISSING_TYPE = "missing-type", Error);
 
 /// A document that is no object.
 pub struct Stray {

@@ -12,5 +12,5 @@ mod transcript;
 pub mod vars;
 
 pub use contents::Contents;
-pub use documents::SYNTAX_ERROR;
+pub use documents::{SYNTAX_ERROR, loses_objects};
 pub use file::{manifests, manifests_in, parse_data};

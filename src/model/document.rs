@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Node;
-use crate::template::{Branch, Dialect, Located, SourceMap};
+use crate::template::{Branch, Dialect, Located, SourceMap, Tags};
 use crate::text::{File, Place, Precision};
 use crate::yaml::{Span, Tree};
 
@@ -33,6 +33,8 @@ pub trait Builder: Send + Sync {
     fn place(&self, node: Node<'_>) -> Place;
     /// The node of a source file that says just this, if there is one.
     fn source(&self, node: Node<'_>) -> Option<Node<'_>>;
+    /// The `apiVersion`, `group` and `version` by which patches and selectors name the object with this root.
+    fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a Secret among its sources takes this value from an anchor or a variable.
     fn lends(&self, value: &str) -> bool;
 }
@@ -43,6 +45,7 @@ pub struct Expanded {
     pub dialect: Dialect,
     pub map: SourceMap,
     pub branches: Arc<Vec<Branch>>,
+    pub tags: Arc<Tags>,
 }
 
 impl Provenance {

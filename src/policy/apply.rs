@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::ledger_review::Review;
 use super::suppression::Suppressions;
 use super::{Baseline, Ledger, Level};
-use crate::finding::{Finding, Needs, Rule, Severity};
+use crate::finding::{Drift, Finding, Needs, Rule, Severity};
 use crate::outcome::Outcome;
 use crate::project::Changes;
 use crate::read::Loaded;
@@ -32,6 +32,18 @@ pub struct Checked<'a> {
     pub focus: Option<&'a Changes>,
     /// The rules that need one of these have found all that they can.
     pub had: Vec<Needs>,
+}
+
+/// What the user has said about one of upstream's changes that ours lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stance {
+    None,
+    /// The ledger names this very value.
+    TurnedDown,
+    /// A wider entry of the ledger covers it.
+    Covered,
+    /// A comment silences its finding.
+    Suppressed,
 }
 
 impl<'a> Checked<'a> {
@@ -77,6 +89,29 @@ impl Policy {
         all.findings.extend(review.iter().flat_map(Review::stale_findings));
         self.set_levels(&mut all.findings);
         all
+    }
+
+    /// For each change, given as its finding and its drift. Those are made only if there is something to hold them against.
+    pub fn stances(
+        &self,
+        ours: &Loaded,
+        pair: Option<&str>,
+        changes: impl ExactSizeIterator<Item = (Finding, Drift)>,
+    ) -> Vec<Stance> {
+        if self.ledger.is_none() && ours.commented.is_empty() {
+            return vec![Stance::None; changes.len()];
+        }
+        let (findings, mut drift): (Vec<Finding>, Vec<Drift>) = changes.unzip();
+        let standings = self.ledger.as_ref().map(|ledger| Review::new(ledger, false).mark(&mut drift, pair));
+        let mut suppressions = Suppressions::default();
+        ours.commented.iter().for_each(|file| suppressions.read(file, None));
+        let stance = |(index, finding): (usize, &Finding)| match &standings {
+            Some(standings) if standings[index].is_turned_down => Stance::TurnedDown,
+            _ if drift[index].accepted => Stance::Covered,
+            _ if suppressions.silence(finding) => Stance::Suppressed,
+            _ => Stance::None,
+        };
+        findings.iter().enumerate().map(stance).collect()
     }
 
     fn set_levels(&self, findings: &mut Vec<Finding>) {

@@ -124,10 +124,14 @@ impl Entry {
 
     /// Whether it would stop holding if our side changed again.
     pub fn pins_ours(&self) -> bool {
-        let is_value = |value: &Value| !value.to_string().contains(HIDDEN);
         !self.path.is_empty()
             && !self.has_globs()
             && (self.change == Some(Change::Removed) || self.ours.as_ref().is_some_and(is_value))
+    }
+
+    /// Whether it would stop holding if upstream changed again. An entry for a whole object has no values to go by.
+    pub fn pins_upstream(&self) -> bool {
+        self.path.is_empty() || self.change == Some(Change::Added) || self.upstream.as_ref().is_some_and(is_value)
     }
 
     /// Whether upstream's value, and ours, are still the ones recorded.
@@ -138,6 +142,10 @@ impl Entry {
         };
         (is_same(&self.upstream, &drift.upstream, Change::Added), is_same(&self.ours, &drift.ours, Change::Removed))
     }
+}
+
+fn is_value(value: &Value) -> bool {
+    !value.to_string().contains(HIDDEN)
 }
 
 /// `*` stands for any text. Brackets and dots are part of paths, and stand for themselves.

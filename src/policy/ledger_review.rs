@@ -33,6 +33,8 @@ pub struct Standing {
     pub is_exact: bool,
     /// An entry that holds has our very value, and so is no older than it.
     pub is_pinned: bool,
+    /// An entry that holds has upstream's very value, and so was written with that in view.
+    pub is_turned_down: bool,
 }
 
 impl<'a> Review<'a> {
@@ -67,6 +69,7 @@ impl<'a> Review<'a> {
                 standing.is_named |= entries[index].names_a_field();
                 standing.is_exact |= !entries[index].has_globs();
                 standing.is_pinned |= entries[index].pins_ours();
+                standing.is_turned_down |= entries[index].pins_upstream();
             }
             near.push((named, standing));
         }

@@ -6,14 +6,16 @@ mod config;
 mod ledger;
 mod ledger_edit;
 mod ledger_review;
+mod selection;
 mod suppression;
 
-pub use apply::{Checked, Policy};
+pub use apply::{Checked, Policy, Stance};
 pub use baseline::Baseline;
 pub use config::{CONFIG_NAME, Config, FailOn, Level, Rendering};
 pub use ledger::{LEDGER_NAME, Ledger, glob_matches};
 pub use ledger_edit::Amendment;
 pub use ledger_review::Review;
+pub use selection::Selection;
 
 use crate::failure::{Failure, Result};
 

@@ -72,11 +72,14 @@ impl Suppressions {
         if self.by_line.is_empty() {
             return;
         }
-        findings.retain(|finding| {
-            let here = self.by_line.get_mut(&(finding.place.file.name.clone(), finding.place.line()));
-            let suppression = here.into_iter().flatten().find(|suppression| suppression.rule == finding.rule);
-            suppression.map(|suppression| suppression.is_used = true).is_none()
-        });
+        findings.retain(|finding| !self.silence(finding));
+    }
+
+    /// Says whether a comment does.
+    pub fn silence(&mut self, finding: &Finding) -> bool {
+        let here = self.by_line.get_mut(&(finding.place.file.name.clone(), finding.place.line()));
+        let suppression = here.into_iter().flatten().find(|suppression| suppression.rule == finding.rule);
+        suppression.map(|suppression| suppression.is_used = true).is_some()
     }
 
     /// The comments that did nothing, of those whose rule ran.

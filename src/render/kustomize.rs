@@ -43,6 +43,9 @@ impl Renderer for Kustomization {
         let text = Arc::new(String::from_utf8_lossy(&output).into_owned());
         let mut contents = documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings)?;
         contents.read_from(&files);
+        contents
+            .unreadable
+            .extend(files.iter().filter(|file| file.text.trim().is_empty()).map(|file| file.name.clone()));
         Ok(contents)
     }
 }

@@ -75,6 +75,22 @@ impl Builder for Origins {
         found.unwrap_or_else(|| nearest(Place::new(&self.home, self.home.line_range(1))))
     }
 
+    fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>> {
+        let sources = self.sources.get_or_init(|| self.parse());
+        let (bases, api_version) = (sources.resources_of(root), root.get("apiVersion").text());
+        let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+        let patches =
+            sources.patches.iter().filter(|patch| patch.applies_to(root, &bases)).map(|it| it.document.root());
+        let in_kustomizations = sources.kustomizations.iter().flat_map(|it| it.root().descendants());
+        let selectors = in_kustomizations.filter(|node| {
+            matches!(node.name(), "target" | "select" | "source" | "objref") && patch::selects(*node, root, &bases)
+        });
+        let fields = [("apiVersion", api_version), ("group", group), ("version", version)];
+        let restated =
+            |map| fields.into_iter().filter_map(move |(key, old)| Node::find(map, key).filter(|it| it.is(old)));
+        patches.chain(selectors).flat_map(restated).collect()
+    }
+
     fn lends(&self, value: &str) -> bool {
         self.files.iter().any(|(file, _)| Redacted::new(file).lends(value))
     }

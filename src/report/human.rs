@@ -42,6 +42,7 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
     text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));
     text.extend(outcome.edits.as_ref().map(edits::closing));
     text.extend(summary::unchecked(outcome).map(|line| line + "\n"));
+    outcome.account.iter().for_each(|account| super::account::write(account, options, &mut text));
     text
 }
 

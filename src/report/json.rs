@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::finding::{Drift, Finding, Severity, Side};
 use crate::model::Identity;
-use crate::outcome::Outcome;
+use crate::outcome::{AccountEntry, Outcome};
 use crate::template::hole::display;
 use crate::text::Precision;
 
@@ -23,6 +23,20 @@ struct Report<'a> {
     patch: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     edits: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    account: Option<Vec<JsonAccountEntry<'a>>>,
+}
+
+#[derive(Serialize)]
+struct JsonAccountEntry<'a> {
+    object: JsonObject<'a>,
+    path: String,
+    change: &'static str,
+    file: &'a str,
+    line: usize,
+    outcome: &'static str,
+    waived: bool,
+    text: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -85,6 +99,7 @@ pub fn render(outcome: &Outcome) -> String {
             let left_out = edits.left_out.iter().map(|(file, reason)| json!({"file": file, "reason": reason}));
             json!({"changes": edits.changes, "files": edits.files, "written": edits.is_written, "notInPatch": left_out.collect::<Value>()})
         }),
+        account: outcome.account.as_ref().map(|account| account.iter().map(account_entry).collect()),
         findings: outcome.findings.iter().map(finding).collect(),
         drift: outcome.drift.iter().map(drift).collect(),
         components: outcome.components.iter().map(super::components::json).collect(),
@@ -112,6 +127,20 @@ pub fn object(identity: &Identity) -> JsonObject<'_> {
         kind: display(&identity.kind),
         namespace: (!identity.namespace.is_empty()).then(|| display(&identity.namespace)),
         name: display(&identity.name),
+    }
+}
+
+fn account_entry(entry: &AccountEntry) -> JsonAccountEntry<'_> {
+    let text: String = entry.tasks.iter().filter_map(|task| task.text.as_deref()).collect();
+    JsonAccountEntry {
+        object: object(&entry.object),
+        path: entry.path.to_string(),
+        change: entry.change.name(),
+        file: &entry.place.file.name,
+        line: entry.place.line(),
+        outcome: entry.fate.name(),
+        waived: !entry.tasks.is_empty() && entry.tasks.iter().all(|task| task.is_waived),
+        text: Some(text).filter(|text| !text.is_empty()),
     }
 }
 

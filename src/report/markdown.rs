@@ -1,7 +1,7 @@
 //! Markdown for a pull request's comment. Users' text is only ever in code spans, where nothing links or mentions.
 
 use super::alert::{self, Root};
-use super::{components, drift, summary};
+use super::{account, components, drift, summary};
 use crate::finding::{Drift, Finding, Severity};
 use crate::outcome::{ComponentResult, Outcome};
 use crate::text::{count, shorten};
@@ -14,6 +14,12 @@ pub fn render(outcome: &Outcome) -> String {
     let root = Root::find();
     let mut page = Page { text: format!("## kcheck\n\n{}\n", summary::totals(outcome)), cut: 0 };
     page.text.extend(summary::unchecked(outcome).map(|line| format!("\n{line}\n")));
+    if let Some(account) = &outcome.account {
+        page.text += &format!("\n{}\n", account::counts(account));
+        page.section("Left to do", Fold::Open, &account::tasks(account), |(entry, task)| {
+            format!("- [ ] {} {}\n", code(&root.locate(&task.place).name), code(&account::instruction(entry, task)))
+        });
+    }
     let findings = |severity| outcome.findings.iter().filter(move |finding| finding.severity == severity);
     let (regressions, errors): (Vec<_>, Vec<_>) = findings(Severity::Error).partition(|error| error.is_regression());
     let of_finding = |finding: &&Finding| finding_item(finding, &root);

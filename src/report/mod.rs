@@ -1,5 +1,6 @@
 //! An outcome in each format. Nothing here decides what is wrong.
 
+mod account;
 mod alert;
 mod components;
 mod diagnostic;

@@ -8,10 +8,11 @@ rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Ba
 rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
 
 const TAKE: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
-const DECIDE: &str = "take upstream's by hand, or keep ours with `kcheck accept`";
+const DECIDE: &str = "settle it with `kcheck sync --take upstream`, or keep ours with `kcheck accept`";
+const DOUBT: &str = "if the two are one object, make this change by hand. If not, say so with `kcheck accept`";
 
 pub fn check(sorted: &ThreeWay<'_>) -> Vec<Finding> {
-    let new = sorted.new.iter().map(|family| of_new_object(&family[0]));
+    let new = sorted.new.iter().map(|new| of_new_object(&new.upstream[0]));
     sorted.pending.iter().map(of_field).chain(new).chain(sorted.leftovers.iter().map(of_leftover)).collect()
 }
 
@@ -29,9 +30,10 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         difference.ours.text().trim_end().contains('\n') || difference.upstream.text().trim_end().contains('\n');
     let deed = match (change.change, &change.shown) {
         (_, Some([was, now])) if change.is_in_template() => format!("changed its template from {was} to {now}"),
-        (Change::Added, None) if change.path.0.len() > difference.path.0.len() && difference.ours.is_unknown() => {
-            format!("added {changed}: {}", show(change.ours))
-        }
+        (Change::Added, _) if change.path.is_root() => match &difference.shown {
+            Some([grants, _]) if !difference.grants.is_empty() => format!("added this object with the grant {grants}"),
+            _ => format!("added this object with {path}: {}", show(difference.upstream)),
+        },
         (Change::Changed, _) if is_long => format!("changed the text of {path}"),
         (Change::Changed, None) if change.path == difference.path || change.ours.len() == 0 => {
             format!("changed {changed} from {} to {}", show(change.upstream), show(change.ours))
@@ -40,6 +42,9 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         (Change::Added, Some([_, grants])) => format!("added the grant {grants}"),
         (Change::Removed, Some([grants, _])) => format!("removed the grant {grants}"),
         (Change::Added, None) => format!("added {path}: {}", show(difference.upstream)),
+        (Change::Removed, None) if pending.verdict == Uptake::Expression => {
+            format!("removed {changed}: {}", show(change.upstream))
+        }
         (Change::Removed, None) => format!("removed {changed}"),
     };
     let (rule, state) = match pending.verdict {
@@ -50,16 +55,18 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         Uptake::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),
         Uptake::Expression => (MISSED_UPSTREAM_CHANGE, "ours has a template expression there".to_owned()),
     };
-    let mut finding = finding(
-        rule,
-        &pending.pair.ours[0],
-        difference.ours,
-        &difference.path,
-        format!("upstream {deed}, and {state}"),
-    );
+    let message = match pending.pair.is_doubtful {
+        true => {
+            format!("this object looks like upstream's {}, where upstream {deed}", pending.pair.upstream[0].identity)
+        }
+        false => format!("upstream {deed}, and {state}"),
+    };
+    let mut finding = finding(rule, &pending.pair.ours[0], difference.ours, &difference.path, message);
     finding.related(difference.upstream.place(), "upstream now").related(change.upstream.place(), "upstream before");
     if pending.verdict == Uptake::Expression {
         finding.help("check that the expression still gives what upstream needs").severity = Severity::Note;
+    } else if pending.pair.is_doubtful {
+        finding.help(DOUBT);
     }
     finding
 }
@@ -79,5 +86,9 @@ pub fn of_leftover(leftover: &Leftover<'_>) -> Finding {
     let mut finding =
         finding(rule, ours, ours.root(), &Path::default(), format!("upstream removed this object, and ours {state}"));
     finding.related(leftover.base[0].place(), "upstream before");
+    if leftover.is_doubtful {
+        finding.help(DOUBT).message =
+            format!("this object looks like {}, which upstream removed", leftover.base[0].identity);
+    }
     finding
 }

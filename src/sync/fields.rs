@@ -1,40 +1,88 @@
 //! Takes one of upstream's changes to a field or list item.
 
 use base64::Engine;
-use foldhash::HashSet;
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::{Scope, grants, text, value_of};
-use crate::diff::{Difference, Pending};
+use super::{Scope, Winner, grants, text};
+use crate::diff::Pending;
 use crate::edit::{Editor, Refusal};
 use crate::finding::Change;
-use crate::model::{Node, Step, decode_base64, pattern};
+use crate::model::{Document, Node, decode_base64, pattern};
 use crate::yaml::Id;
 
-pub fn lies_below(inner: &Pending<'_>, outer: &Pending<'_>) -> bool {
-    let (below, above) = (&inner.difference.path, &outer.difference.path);
-    std::ptr::eq(inner.pair, outer.pair) && below.starts_with(above) && below != above
+/// Remembers where in a collection of ours each child of upstream's would go.
+#[derive(Default)]
+pub struct Fields<'a> {
+    /// By upstream's collection and our document: for each child, the nearest before it that we have.
+    predecessors: HashMap<(*const Document, Id, *const Document), HashMap<Id, Option<Node<'a>>>>,
 }
 
-pub fn take<'a>(pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let (upstream, ours) = (pending.difference.upstream, pending.difference.ours);
-    if !pending.grants.is_empty() {
-        return grants::take(pending, editor);
-    }
-    if !upstream.is_fully_known() && !pending.pair.is_edited_copy && upstream.exists() {
-        return Err(Refusal("upstream's value is a template expression"));
-    }
-    match pending.difference.change {
-        Change::Added => editor.remove(ours),
-        Change::Changed if pending.difference.is_reordering() => reorder(upstream, ours, editor),
-        Change::Changed if text::needs_merging(pending) => {
-            text::merge(pending.change.upstream.text(), upstream.text(), ours, editor)
+impl<'a> Fields<'a> {
+    /// `winner` is set for a conflict.
+    pub fn take(
+        &mut self,
+        pending: &Pending<'a>,
+        winner: Option<Winner>,
+        scope: &Scope<'_>,
+        editor: &mut Editor<'a>,
+    ) -> Result<(), Refusal> {
+        let (upstream, ours) = (pending.difference.upstream, pending.difference.ours);
+        if pending.difference.is_in_template() {
+            return Err(Refusal("it is in the template's own statements"));
         }
-        Change::Changed => editor.set(ours, &in_our_encoding(upstream, ours, scope)?),
-        // A field that is written as null.
-        Change::Removed if ours.is_written() => editor.set(ours, &value_of(upstream, scope)?),
-        Change::Removed => add(pending, scope, editor),
+        scope.allows(ours)?;
+        if !pending.grants.is_empty() {
+            return grants::take(pending, editor);
+        }
+        if !upstream.is_fully_known() && !pending.pair.is_edited_copy && upstream.exists() {
+            return Err(Refusal("upstream's value is a template expression"));
+        }
+        grants::require_unedited_rule(pending)?;
+        match pending.difference.change {
+            Change::Added => remove(ours, editor),
+            Change::Changed if pending.difference.is_reordering() => reorder(upstream, ours, editor),
+            Change::Changed if text::needs_merging(pending) => text::merge(pending, winner, editor),
+            Change::Changed => editor.set(ours, &in_our_encoding(upstream, ours, scope)?),
+            // A field that is written as null.
+            Change::Removed if ours.is_written() => editor.set(ours, &scope.value_of(upstream)?),
+            Change::Removed => self.add(pending, scope, editor),
+        }
     }
+
+    fn add(&mut self, pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        let (upstream, gap) = (pending.difference.upstream, pending.difference.ours);
+        let (Some(collection), Some(theirs)) = (gap.parent(), upstream.parent()) else {
+            return Err(Refusal("it has no parent"));
+        };
+        let value = scope.value_of(upstream)?;
+        let entry = if theirs.is_map() { json!({upstream.name(): value}) } else { json!([value]) };
+        // The first key of a Secret's other section brings that section with it.
+        if theirs.is_map() && gap.name() != upstream.name() || !collection.exists() {
+            return editor.set(if collection.exists() { gap } else { collection }, &entry);
+        }
+        let key = (std::ptr::from_ref(theirs.document()), theirs.id(), std::ptr::from_ref(collection.document()));
+        let predecessors = self.predecessors.entry(key).or_insert_with(|| {
+            let mut last = None;
+            let children = theirs.entries().map(|(_, value)| value).chain(theirs.items()).map(|child| {
+                let own = pending.pair.counterparts.exact_in(child, collection.document());
+                let before = last;
+                last = own.filter(|own| own.parent().is_some_and(|parent| parent.id() == collection.id())).or(last);
+                (child.id(), before)
+            });
+            children.collect()
+        });
+        editor.insert(collection, predecessors.get(&upstream.id()).copied().flatten(), entry)
+    }
+}
+
+/// Where a switch of ours adds to a mapping, its key stays, and only what upstream had in it goes.
+fn remove<'a>(node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    editor.attempt(|editor| editor.remove(node)).or_else(|refusal| {
+        let is_field_of_fields = node.key().is_some() && node.is_map() && node.len() > 0;
+        let mut values = node.entries().map(|(_, value)| value);
+        if is_field_of_fields { values.try_for_each(|value| remove(value, editor)) } else { Err(refusal) }
+    })
 }
 
 /// A Secret's value may be under `data` on one side and `stringData` on the other.
@@ -45,41 +93,8 @@ fn in_our_encoding(upstream: Node<'_>, ours: Node<'_>, scope: &Scope<'_>) -> Res
             let text = decode_base64(upstream.text()).and_then(|bytes| String::from_utf8(bytes).ok());
             text.map(Value::from).ok_or(Refusal("the value is not text"))
         }
-        _ => value_of(upstream, scope),
+        _ => scope.value_of(upstream),
     }
-}
-
-fn add<'a>(pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let (upstream, gap) = (pending.difference.upstream, pending.difference.ours);
-    let (Some(collection), Some(theirs)) = (gap.parent(), upstream.parent()) else {
-        return Err(Refusal("it has no parent"));
-    };
-    let value = value_of(upstream, scope)?;
-    let entry = if theirs.is_map() { json!({upstream.name(): value}) } else { json!([value]) };
-    // The first key of a Secret's other section brings that section with it.
-    if theirs.is_map() && gap.name() != upstream.name() || !collection.exists() {
-        return editor.set(if collection.exists() { gap } else { collection }, &entry);
-    }
-    let earlier: Vec<Node<'_>> = theirs
-        .entries()
-        .map(|(_, value)| value)
-        .chain(theirs.items())
-        .take_while(|sibling| sibling.id() != upstream.id())
-        .collect();
-    let after = if theirs.is_map() {
-        earlier.iter().rev().find_map(|sibling| collection.find(sibling.name()))
-    } else if matches!(pending.difference.path.0.last(), Some(Step::Item(_))) {
-        earlier.iter().rev().find_map(|sibling| collection.items().find(|item| is_same_item(*item, *sibling)))
-    } else {
-        // With no keys, the items that both sides have correspond in order.
-        let lone = |change, side: fn(&Difference<'a>) -> Node<'a>| -> HashSet<Id> {
-            pending.pair.differences.iter().filter(|d| d.change == change).map(|d| side(d).id()).collect()
-        };
-        let (only_theirs, only_ours) = (lone(Change::Removed, |d| d.upstream), lone(Change::Added, |d| d.ours));
-        let shared = earlier.iter().filter(|sibling| !only_theirs.contains(&sibling.id())).count();
-        collection.items().filter(|item| !only_ours.contains(&item.id())).take(shared).last()
-    };
-    editor.insert(collection, after, entry)
 }
 
 fn is_same_item(a: Node<'_>, b: Node<'_>) -> bool {

@@ -1,10 +1,10 @@
 //! Takes upstream's change to what a role grants, with the smallest edit of our rules.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::diff::Pending;
-use crate::diff::rbac::{Grant, as_rules, grants_of};
-use crate::edit::{Editor, Refusal};
+use crate::diff::rbac::{self, Grant, grants_of, rules_for};
+use crate::edit::{Editor, Refusal, Written};
 use crate::finding::Change;
 use crate::model::Node;
 
@@ -14,15 +14,30 @@ const LISTS: [(&str, usize); 3] = [("verbs", 3), ("resources", 1), ("apiGroups",
 pub fn take<'a>(pending: &Pending<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
     match pending.difference.change {
         Change::Added => revoke(pending.difference.ours, &pending.grants, editor),
-        _ => grant(pending.pair.forms().1.at("rules"), pending, editor),
+        _ => grant(rules_of(pending), pending, editor),
     }
 }
 
-fn rules_for(grants: &[Grant<'_>]) -> Vec<Value> {
-    match as_rules(grants) {
-        Value::Array(rules) => rules,
-        rule => vec![rule],
+/// Where holes on both sides leave rules to be compared as written, upstream's new resource would get our own verbs.
+pub fn require_unedited_rule(pending: &Pending<'_>) -> Result<(), Refusal> {
+    let (object, path) = (&pending.pair.ours[0], &pending.difference.path);
+    let is_in_rule = matches!(object.kind(), "Role" | "ClusterRole") && path.is_under("rules") && path.0.len() > 2;
+    let rule_of = |node| {
+        let mut above = std::iter::successors(Some(node), |node: &Node<'_>| node.parent());
+        above.find(|node| node.is_written() && node.parent().is_some_and(|list| list.name() == "rules"))
+    };
+    let [base, ours] =
+        [pending.change.upstream, pending.difference.ours].map(|node| rule_of(node).map(grants_of).unwrap_or_default());
+    match !is_in_rule || ours.iter().all(|own| base.iter().any(|grant| rbac::may_equal(own, grant))) {
+        true => Ok(()),
+        false => Err(Refusal("our rule grants more than upstream's did, and that would spread")),
     }
+}
+
+/// In the form of ours that lacks the grants.
+fn rules_of<'a>(pending: &Pending<'a>) -> Node<'a> {
+    let form = pending.pair.ours.iter().find(|form| std::ptr::eq(&*form.document, pending.difference.ours.document()));
+    form.unwrap_or(&pending.pair.ours[0]).at("rules")
 }
 
 fn sorted<'a>(grants: impl IntoIterator<Item = Grant<'a>>) -> Vec<Grant<'a>> {
@@ -48,13 +63,17 @@ fn grant<'a>(rules: Node<'a>, pending: &Pending<'a>, editor: &mut Editor<'a>) ->
     let is_settled = |rule: &Node<'_>| {
         pending.pair.differences.iter().all(|other| other.change != Change::Added || other.ours.id() != rule.id())
     };
+    // Upstream needs the grant whatever our switches and variables say.
+    let is_fixed = |rule: &Node<'_>| {
+        Written::of(*rule).is_ok_and(|it| !it.is_switched() && it.tags().within(&it.lines()).is_empty())
+    };
     for (rule, (key, position)) in rules.items().filter(is_settled).flat_map(|rule| LISTS.map(|list| (rule, list))) {
         let values = values_at(&wanted, position);
         let with = |grant: Grant<'a>| {
             values.iter().map(move |value| std::array::from_fn(|at| if at == position { *value } else { grant[at] }))
         };
         let list = rule.get(key);
-        if list.is_list() && sorted(grants_of(rule).into_iter().flat_map(with)) == wanted {
+        if list.is_list() && sorted(grants_of(rule).into_iter().flat_map(with)) == wanted && is_fixed(&rule) {
             let before = |value: &str| list.items().take_while(|item| item.text() < value).last();
             return values.iter().try_for_each(|value| editor.insert(list, before(value), json!([value])));
         }

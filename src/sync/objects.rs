@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Scope, value_of};
-use crate::diff::{Comparison, Pair};
+use foldhash::HashMap;
+
+use super::Scope;
+use crate::diff::Comparison;
 use crate::edit::{Editor, Refusal, Variables};
 use crate::model::{Family, Object, pattern};
 use crate::template::hole;
-
-const BUILT: Refusal = Refusal("ours is built by kustomize or Helm");
 
 /// The expressions that ours has for upstream's namespaces, where each stands for one and no other does.
 pub fn variables(comparison: &Comparison<'_>) -> Variables {
@@ -28,50 +28,66 @@ pub fn variables(comparison: &Comparison<'_>) -> Variables {
     Variables(certain.collect())
 }
 
-pub fn add<'a>(
-    family: Family<'a>,
-    comparison: &Comparison<'a>,
-    scope: &Scope<'_>,
-    editor: &mut Editor<'a>,
-) -> Result<(), Refusal> {
-    let [new] = family else { return Err(Refusal("upstream's template gives it several forms")) };
-    let is_editable =
-        |own: &Object| own.document.provenance.build().is_none() && scope.allows(&new.identity, own.root()).is_ok();
-    let closeness = |pair: &&Pair<'a>| {
-        let theirs = &pair.upstream[0];
-        let same_file = theirs.document.provenance.file().name == new.document.provenance.file().name;
-        let start = |object: &Object| object.root().span().start;
-        let is_before = same_file && start(theirs) < start(new);
-        (theirs.kind() == new.kind(), same_file, is_before, if is_before { start(theirs) } else { 0 })
-    };
-    let kin = comparison
-        .pairs
-        .iter()
-        .filter(|pair| is_editable(&pair.ours[0]))
-        .max_by_key(closeness)
-        .map(|pair| &pair.ours[0]);
-    let Some(kin) = kin.or_else(|| comparison.added.iter().map(|family| &family[0]).rfind(|own| is_editable(own)))
-    else {
-        return Err(if scope.spoiled.contains(&new.identity) {
-            Refusal("the edit did not read back as planned")
-        } else {
-            BUILT
+/// Our objects that a new one can go after.
+#[derive(Default)]
+pub struct Kin<'a> {
+    /// Each list has the start of upstream's object in its file, and ours, in that order.
+    groups: Option<HashMap<Closeness<'a>, Vec<(u32, &'a Object)>>>,
+}
+
+/// The kind and the file of upstream's object, where they are to be the same.
+type Closeness<'a> = (Option<&'a str>, Option<&'a str>);
+
+/// From the closest to the widest.
+fn circles(object: &Object) -> [Closeness<'_>; 4] {
+    let (kind, file) = (Some(object.kind()), Some(&object.document.provenance.file().name[..]));
+    [(kind, file), (kind, None), (None, file), (None, None)]
+}
+
+impl<'a> Kin<'a> {
+    fn closest(&mut self, new: &'a Object, scope: &Scope<'a>) -> Option<&'a Object> {
+        let is_editable = |own: &Object| own.document.provenance.build().is_none() && scope.allows(own.root()).is_ok();
+        let groups = self.groups.get_or_insert_with(|| {
+            let mut groups = HashMap::<_, Vec<_>>::default();
+            for pair in scope.comparison.pairs.iter().filter(|pair| is_editable(&pair.ours[0])) {
+                let member = (pair.upstream[0].root().span().start, &pair.ours[0]);
+                circles(&pair.upstream[0])
+                    .into_iter()
+                    .for_each(|circle| groups.entry(circle).or_default().push(member));
+            }
+            groups.values_mut().for_each(|members| members.sort_by_key(|(start, _)| *start));
+            groups
         });
-    };
-    if !new.root().is_fully_known()
-        && kin.document.provenance.template().map(|t| t.dialect)
-            != new.document.provenance.template().map(|t| t.dialect)
-    {
-        return Err(Refusal("upstream's object is a template"));
+        let paired = circles(new).into_iter().find_map(|circle| {
+            let members = groups.get(&circle)?;
+            let before = members.partition_point(|(start, _)| circle.1.is_some() && *start < new.root().span().start);
+            members[..before].last().or(members.last()).map(|(_, own)| *own)
+        });
+        paired.or_else(|| scope.comparison.added.iter().map(|family| &family[0]).rfind(|own| is_editable(own)))
     }
-    editor.add_object(kin.root(), &value_of(new.root(), scope)?)
+
+    pub fn add(&mut self, family: Family<'a>, scope: &Scope<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        let [new] = family else { return Err(Refusal("upstream's template gives it several forms")) };
+        if new.is_encrypted() {
+            return Err(Refusal("upstream's object is encrypted"));
+        }
+        let kin = self.closest(new, scope).ok_or(Refusal("no file of ours can take it"))?;
+        let dialect = |object: &Object| object.document.provenance.template().map(|template| template.dialect);
+        if !new.root().is_fully_known() && dialect(kin) != dialect(new) {
+            return Err(Refusal("upstream's object is a template"));
+        }
+        editor.add_object(kin.root(), &scope.value_of(new.root())?)
+    }
 }
 
 pub fn remove<'a>(family: Family<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
     let own = &family[0];
-    if own.document.provenance.build().is_some() {
-        return Err(BUILT);
+    if scope.unread.is_some() {
+        return Err(Refusal("it may be in a file of upstream's that could not be read"));
     }
-    scope.allows(&own.identity, own.root())?;
-    editor.remove(own.root())
+    if own.document.provenance.build().is_some() {
+        return Err(Refusal("ours is built by kustomize or Helm"));
+    }
+    scope.allows(own.root())?;
+    editor.remove_with_tags(own.root())
 }

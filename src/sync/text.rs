@@ -1,17 +1,27 @@
 //! Merges upstream's changed lines into a long string of ours that has changes or expressions of its own.
 
+use std::ops::Range;
+
 use similar::{Algorithm, DiffOp};
 
+use super::Winner;
 use crate::diff::Pending;
 use crate::edit::{Editor, Refusal, Written};
-use crate::model::{Node, pattern};
-use crate::yaml::Style;
+use crate::model::pattern;
+use crate::template::hole;
+use crate::yaml::{Span, Style};
 
 const UNCLEAR: Refusal = Refusal("our text does not have the lines around it");
 
 pub fn needs_merging(pending: &Pending<'_>) -> bool {
     let (base, ours) = (pending.change.upstream, pending.difference.ours);
-    pending.is_text() && (ours.is_unknown() || ours.text() != base.text() && pending.is_edited)
+    let is_templated = |it: Written<'_>| {
+        !it.tags().within(&it.range()).is_empty() || it.end_in_any_branch() > it.lines().end || it.has_filled_variable()
+    };
+    pending.is_text()
+        && (ours.is_unknown()
+            || ours.text() != base.text() && pending.is_edited
+            || Written::of(ours).is_ok_and(is_templated))
 }
 
 /// A line without its layout, or the comma that JSON needs when another follows.
@@ -19,87 +29,131 @@ fn gist(line: &str) -> String {
     line.trim_end().trim_end_matches(',').split_whitespace().collect()
 }
 
+fn gists(lines: &[&str]) -> Vec<String> {
+    lines.iter().map(|line| gist(line)).collect()
+}
+
 fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
-pub fn merge<'a>(base: &str, upstream: &str, node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let source = Written::of(node)?;
-    let [was, now, own] = [base, upstream, node.text()].map(|text| text.lines().collect::<Vec<&str>>());
-    let (file, header) = (source.file(), source.file().line_of(source.range().start));
-    let last = own.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |index| index + 1);
-    if source.0.style() != Style::Literal
-        || source.0.text() != node.text()
-        || file.line_of(source.range().end) < header + last
-    {
-        return Err(Refusal("our text is not a block of plain lines"));
+/// Our text, as a literal block in its file.
+struct Block<'a> {
+    written: Written<'a>,
+    lines: Vec<&'a str>,
+    /// For each of those, the file's line without its break. A template's statements may stand between them.
+    places: Vec<Range<usize>>,
+}
+
+impl<'a> Block<'a> {
+    fn of(written: Written<'a>) -> Option<Self> {
+        let (document, span) = (written.0.document(), written.0.span());
+        let lines: Vec<&str> = written.0.text().lines().collect();
+        let rest = document.text.get(span.start as usize..).filter(|_| written.0.style() == Style::Literal)?;
+        let starts = rest.match_indices('\n').map(|(at, _)| span.start + at as u32 + 1).take(lines.len());
+        let place = |start| written.file().line_range(document.provenance.place(Span { start, end: start + 1 }).line());
+        let places: Vec<_> = starts.map(place).collect();
+        (places.len() == lines.len()).then_some(Self { written, lines, places })
     }
-    let line = |index: usize| file.line_range(header + 1 + index);
-    let gists = |lines: &[&str]| lines.iter().map(|line| gist(line)).collect::<Vec<_>>();
-    let was_gists = gists(&was);
-    let in_ours = align(&was_gists, &gists(&own));
-    let mut splices = Vec::new();
-    for operation in similar::capture_diff_slices(Algorithm::Patience, &was_gists, &gists(&now)) {
+
+    /// How far the file indents the text.
+    fn margin(&self) -> usize {
+        let is_literal =
+            |index: &usize| self.written.text()[self.places[*index].clone()].trim() == self.lines[*index].trim();
+        let mut lines = (0..self.lines.len()).filter(|index| !self.lines[*index].trim().is_empty());
+        let index = lines.clone().find(is_literal).or(lines.next());
+        index.map_or(0, |it| {
+            indent(&self.written.text()[self.places[it].clone()]).saturating_sub(indent(self.lines[it]))
+        })
+    }
+
+    fn remove(&self, index: usize, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        let place = &self.places[index];
+        if gist(&self.written.text()[place.clone()]) != gist(self.lines[index]) {
+            return Err(Refusal("it is on a line with a template expression"));
+        }
+        editor.splice(self.written, place.start..self.written.next_line(place.end), String::new())
+    }
+
+    /// The place for new lines that no switch of ours decides on, after this line or else before it.
+    fn gap(&self, index: usize, is_after: bool) -> usize {
+        let (written, place) = (self.written, &self.places[index]);
+        let depth = written.tags().depth(written.range().start);
+        match is_after {
+            true => written.outside_blocks(written.next_line(place.end), depth),
+            false => written.line_start(written.tags().enter(place.start, depth)),
+        }
+    }
+}
+
+/// `winner` settles the lines that both sides changed.
+pub fn merge<'a>(pending: &Pending<'a>, winner: Option<Winner>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    let (upstream, ours) = (pending.difference.upstream, pending.difference.ours);
+    let Some(block) = Block::of(Written::of(ours)?) else {
+        return match winner {
+            Some(Winner::Ours) => Ok(()),
+            Some(Winner::Upstream) if !ours.text().contains('\n') => editor.set(ours, &upstream.text().into()),
+            _ => Err(Refusal("our text is not a block of plain lines")),
+        };
+    };
+    let [was, now] = [pending.change.upstream, upstream].map(|node| node.text().lines().collect::<Vec<&str>>());
+    let (was_gists, now_gists, own_gists) = (gists(&was), gists(&now), gists(&block.lines));
+    let (in_ours, margin) = (align(&was_gists, &own_gists), block.margin());
+    for operation in similar::capture_diff_slices(Algorithm::Patience, &was_gists, &now_gists) {
         let (old, new) = (operation.old_range(), operation.new_range());
         if let DiffOp::Equal { .. } = operation {
-            for (own_index, has_comma) in old
-                .zip(new)
-                .filter(|(a, b)| was[*a].ends_with(',') != now[*b].ends_with(','))
-                .filter_map(|(a, b)| Some((in_ours[a]?, now[b].ends_with(','))))
-            {
-                let end = line(own_index).end;
-                splices.push((
-                    end - usize::from(own[own_index].ends_with(','))..end,
-                    if has_comma { "," } else { "" }.to_owned(),
-                ));
+            for (a, b) in old.zip(new).filter(|(a, b)| was[*a].ends_with(',') != now[*b].ends_with(',')) {
+                let Some(own) = in_ours[a] else { continue };
+                let (end, comma) = (block.places[own].end, if now[b].ends_with(',') { "," } else { "" });
+                editor.splice(
+                    block.written,
+                    end - usize::from(block.lines[own].ends_with(','))..end,
+                    comma.to_owned(),
+                )?;
             }
             continue;
         }
-        let has = |line: &&str| own.iter().any(|own| pattern::may_equal(&gist(own), &gist(line)));
-        let doomed: Option<Vec<usize>> = old.clone().map(|index| in_ours[index]).collect();
-        if doomed.is_none() && now[new.clone()].iter().all(has) {
-            continue;
-        }
-        let doomed = doomed.ok_or(UNCLEAR)?;
+        // The nearest lines before and after that we left alone, in the base and in ours.
+        let before = (0..old.start).rev().find_map(|index| Some((index, in_ours[index]?)));
+        let after = (old.end..was.len()).find_map(|index| Some((index, in_ours[index]?)));
+        let base_between = before.map_or(0, |(index, _)| index + 1)..after.map_or(was.len(), |(index, _)| index);
+        let between = before.map_or(0, |(_, own)| own + 1)..after.map_or(own_gists.len(), |(_, own)| own);
+        let fits = |own: usize, line: usize| pattern::may_equal(&own_gists[own], &now_gists[line]);
+        let is_spelled = |own: usize| !hole::has_holes(&own_gists[own]) || pattern::literal_length(&own_gists[own]) > 2;
+        let has_all = new.clone().all(|line| between.clone().any(|own| is_spelled(own) && fits(own, line)));
+        let untouched: Option<Vec<usize>> = old.clone().map(|index| in_ours[index]).collect();
+        let doomed: Vec<usize> = match (untouched, winner) {
+            _ if has_all && old.clone().all(|index| in_ours[index].is_none()) => continue,
+            (Some(lines), _) => lines,
+            (None, Some(Winner::Ours)) => continue,
+            (None, Some(_)) if base_between == old => between.collect(),
+            (None, Some(_)) if base_between.len() == between.len() => {
+                old.clone().map(|index| between.start + index - base_between.start).collect()
+            }
+            (None, _) => return Err(UNCLEAR),
+        };
         // A line with an expression that fits upstream's new line stays as it is.
-        let stays = |own_index: &usize| {
-            now[new.clone()].iter().find(|line| pattern::may_equal(&gist(own[*own_index]), &gist(line))).copied()
+        let stays = |own: usize| new.clone().find(|line| fits(own, *line));
+        let staying: Vec<usize> = doomed.iter().filter_map(|own| stays(*own)).collect();
+        doomed.iter().filter(|own| stays(**own).is_none()).try_for_each(|own| block.remove(*own, editor))?;
+        let (model, own_model, offset) = match (doomed.first(), before, after) {
+            (Some(&first), ..) => (old.start, first, block.places[first].start),
+            (_, Some((index, own)), _) if index + 1 == old.start => (index, own, block.gap(own, true)),
+            (_, _, Some((index, own))) if index == old.end => (index, own, block.gap(own, false)),
+            (_, Some((index, own)), _) if winner.is_some() => (index, own, block.gap(own, true)),
+            _ => return Err(UNCLEAR),
         };
-        let staying: Vec<&str> = doomed.iter().filter_map(stays).collect();
-        for &own_index in doomed.iter().filter(|index| stays(index).is_none()) {
-            if crate::template::hole::has_holes(own[own_index]) {
-                return Err(Refusal("it is on a line with a template expression"));
-            }
-            splices.push((line(own_index).start..source.next_line(line(own_index).end), String::new()));
-        }
-        let (model, own_model, offset) =
-            match (doomed.first(), old.start.checked_sub(1).and_then(|index| Some((index, in_ours[index]?)))) {
-                (Some(&first), _) => (old.start, first, line(first).start),
-                (_, Some((index, own_index))) => (index, own_index, source.next_line(line(own_index).end)),
-                _ => in_ours
-                    .get(old.end)
-                    .copied()
-                    .flatten()
-                    .map(|next| (old.end, next, line(next).start))
-                    .ok_or(UNCLEAR)?,
-            };
-        let margin = own
-            .iter()
-            .position(|line| !line.is_empty())
-            .map_or(0, |index| indent(&file.text[line(index)]).saturating_sub(indent(own[index])));
-        let shifted = |line: &&str| match line.trim() {
+        let shifted = |line: &str| match line.trim() {
             "" => "\n".to_owned(),
-            _ => format!(
-                "{:width$}{}\n",
-                "",
-                line.trim_start_matches(' '),
-                width = margin + (indent(own[own_model]) + indent(line)).saturating_sub(indent(was[model]))
-            ),
+            _ => {
+                let width = margin + (indent(block.lines[own_model]) + indent(line)).saturating_sub(indent(was[model]));
+                format!("{}{}\n", " ".repeat(width), line.trim_start_matches(' '))
+            }
         };
-        let added: String = now[new].iter().filter(|line| !staying.contains(line)).map(shifted).collect();
-        splices.push((offset..offset, editor.formatter(source, offset).finish(&added)));
+        let added: String = new.filter(|line| !staying.contains(line)).map(|line| shifted(now[line])).collect();
+        editor.splice(block.written, offset..offset, editor.formatter(block.written, offset).finish(&added))?;
     }
-    splices.into_iter().try_for_each(|(range, text)| editor.splice(source, range, text))
+    Ok(())
 }
 
 /// For each line of the base, the line of ours that is the same or fits it. Both are gists.

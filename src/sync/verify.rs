@@ -1,117 +1,133 @@
 //! Checks that the edited files, read again, differ from the old ones exactly as planned.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::diff::{Comparison, Pair, Pending};
-use crate::model::{Identity, Object, Path, Step};
+use super::{Due, Pass, Scope, Winner};
+use crate::diff::rbac::{self, Grant};
+use crate::diff::{Comparison, Difference, Pair, Uptake};
+use crate::edit::{Damage, SpliceIndex};
+use crate::finding::Change;
+use crate::model::{Identity, Path, Step};
 use crate::template::hole;
 
+/// Where one object of ours may differ from what it was.
 #[derive(Default)]
-pub struct Expectation {
-    changed: HashMap<Identity, Planned>,
-    added: HashSet<Identity>,
-    removed: HashSet<Identity>,
-    pub count: usize,
+struct Allowance<'a> {
+    paths: BTreeMap<Path, Vec<usize>>,
+    grants: Vec<Grant<'a>>,
+    edits: Vec<usize>,
+    is_removed: bool,
+    /// Whether upstream's text is not JSON either, at each path with a text.
+    free_texts: HashSet<Path>,
 }
 
-struct Planned {
-    upstream: Identity,
-    /// Where it may differ from what it was.
-    paths: BTreeSet<Path>,
-    /// How many differences from upstream may be left.
-    most_left: usize,
-}
-
-impl Planned {
-    fn overlaps(&self, path: &Path) -> bool {
-        self.paths.range(path..).next().is_some_and(|below| below.starts_with(path))
-            || (0..path.0.len()).any(|length| self.paths.contains(&Path(path.0[..length].to_vec())))
-    }
-}
-
-impl Expectation {
-    pub fn changes(&mut self, pending: &Pending<'_>) {
-        let pair = pending.pair;
-        let new = || Planned {
-            upstream: (*pair.upstream[0].identity).clone(),
-            paths: BTreeSet::new(),
-            most_left: pair.differences.len(),
-        };
-        let planned = self.changed.entry((*pair.ours[0].identity).clone()).or_insert_with(new);
+impl<'a> Allowance<'a> {
+    fn add(&mut self, due: Due<'a>, edit: Option<usize>) {
+        self.edits.extend(edit);
+        self.is_removed |= matches!(due, Due::Leftover(_));
+        let Due::Field(pending) = due else { return };
+        let difference = &pending.difference;
+        self.grants.extend(&pending.grants);
+        self.free_texts.extend((!is_json(difference.upstream.text())).then(|| difference.path.clone()));
         // Positions shift, rules regroup, and a Secret's value may be in either section.
-        let is_loose = !pending.grants.is_empty()
-            || pending.difference.upstream.is_secret()
-            || pending.difference.ours.is_secret();
-        let steps = pending.difference.path.0.iter().take(if is_loose { 1 } else { usize::MAX });
-        planned.paths.insert(Path(steps.take_while(|step| !matches!(step, Step::Index(_))).cloned().collect()));
-        if is_loose {
-            planned.paths.extend(["data", "stringData"].map(Path::of));
+        let steps = difference.path.0.iter().take(if pending.grants.is_empty() { usize::MAX } else { 1 });
+        let path = Path(steps.take_while(|step| !matches!(step, Step::Index(_))).cloned().collect());
+        if (difference.upstream.is_secret() || difference.ours.is_secret()) && !path.is_root() {
+            let in_section = |section: &str| Path([&[Step::Key(section.to_owned())], &path.0[1..]].concat());
+            ["data", "stringData"]
+                .into_iter()
+                .for_each(|section| self.paths.entry(in_section(section)).or_default().extend(edit));
         }
-        // What is merged keeps our own part of the difference, and a rule that is split may show as several.
-        planned.most_left = match () {
-            () if !pending.grants.is_empty() => planned.most_left + pending.grants.len(),
-            () if pending.is_text() && pending.is_edited => planned.most_left,
-            () => planned.most_left - 1,
-        };
-        self.count += 1;
+        self.paths.entry(path).or_default().extend(edit);
     }
 
-    pub fn adds(&mut self, upstream: &Object) {
-        self.count += usize::from(self.added.insert((*upstream.identity).clone()));
+    /// The edits at, above or below a path. `None` if nothing was due there.
+    fn edits_at(&self, path: &Path) -> Option<&[usize]> {
+        let below = self.paths.range(path..).next().filter(|(below, _)| below.starts_with(path));
+        let above = || (0..path.0.len()).find_map(|length| self.paths.get(&Path(path.0[..length].to_vec())));
+        below.map(|(_, edits)| edits).or_else(above).map(Vec::as_slice)
     }
 
-    pub fn removes(&mut self, ours: &Object) {
-        self.count += usize::from(self.removed.insert((*ours.identity).clone()));
-    }
-
-    pub fn objects(&self) -> impl Iterator<Item = &Identity> {
-        self.changed.keys().chain(&self.added).chain(&self.removed)
-    }
-
-    /// The objects whose edits went wrong, or `None` if one that had none has changed. `edits` compares our old files
-    /// with the new, and `now` upstream with the new.
-    pub fn spoiled(&self, edits: &Comparison<'_>, now: &Comparison<'_>) -> Option<HashSet<Identity>> {
-        let by_upstream: HashMap<&Identity, &Pair<'_>> =
-            now.pairs.iter().map(|pair| (&*pair.upstream[0].identity, pair)).collect();
-        let left = |upstream: &Identity| by_upstream.get(upstream).map_or(usize::MAX, |pair| pair.differences.len());
-        let mut spoiled: HashSet<Identity> = self.added.iter().filter(|new| left(new) > 0).cloned().collect();
-        spoiled.extend(
-            self.changed
-                .iter()
-                .filter(|(_, planned)| left(&planned.upstream) > planned.most_left)
-                .map(|(ours, _)| ours.clone()),
-        );
-        for pair in &edits.pairs {
-            let ours = &*pair.upstream[0].identity;
-            let planned = self.changed.get(ours);
-            let is_planned = |path: &Path| planned.is_some_and(|planned| planned.overlaps(path));
-            let is_sound = pair.differences.iter().all(|d| {
-                is_planned(&d.path)
-                    && (!is_json(d.upstream.text())
-                        || is_json(d.ours.text())
-                        || !d.upstream.is_unknown() && is_as_upstream(&d.path, planned, &by_upstream))
-            });
-            match planned {
-                // It may have been taken for a new object under another name.
-                _ if self.removed.contains(ours) => {
-                    spoiled.extend((pair.ours[0].identity == pair.upstream[0].identity).then(|| ours.clone()))
-                }
-                _ if is_sound => {}
-                Some(_) => _ = spoiled.insert(ours.clone()),
-                None => return None,
-            }
-        }
-        let mut lost =
-            edits.removed.iter().map(|family| &*family[0].identity).filter(|ours| !self.removed.contains(ours));
-        lost.all(|ours| self.changed.contains_key(ours)).then_some(spoiled)
+    fn allows(&self, made: &Difference<'_>) -> bool {
+        let is_planned = |grant| self.grants.iter().any(|planned| rbac::may_equal(planned, grant));
+        let is_json_broken =
+            is_json(made.upstream.text()) && !is_json(made.ours.text()) && !self.free_texts.contains(&made.path);
+        self.edits_at(&made.path).is_some()
+            && !is_json_broken
+            && (self.grants.is_empty() || made.grants.iter().all(is_planned))
     }
 }
 
-fn is_as_upstream(path: &Path, planned: Option<&Planned>, by_upstream: &HashMap<&Identity, &Pair<'_>>) -> bool {
-    let pair = planned.and_then(|planned| by_upstream.get(&planned.upstream));
-    pair.is_some_and(|pair| pair.differences.iter().all(|difference| !difference.path.overlaps(path)))
+/// How many things are open for each of upstream's changes. A list's order shows only once its items are edited.
+fn open_counts<'a>(dues: impl Iterator<Item = Due<'a>>) -> HashMap<(usize, bool), usize> {
+    let mut counts = HashMap::default();
+    for due in dues.filter(|due| due.verdict() != Uptake::Expression) {
+        *counts.entry((due.causes()[0], due.is_reordering())).or_default() += 1;
+    }
+    counts
+}
+
+/// `made` compares our old files with the new, and `after` is what is due with the new.
+pub fn damage(pass: &Pass<'_>, scope: &Scope<'_>, made: &Comparison<'_>, after: &[Due<'_>]) -> Vec<Damage> {
+    let (open_before, open_after) =
+        (open_counts(pass.decisions.iter().map(|(due, _)| *due)), open_counts(after.iter().copied()));
+    let mut by_cause = HashMap::<(usize, bool), Vec<usize>>::default();
+    // A text that keeps our side of a conflict stays in conflict.
+    let keeps_ours = |due: &Due<'_>| {
+        due.verdict() == Uptake::Conflict && scope.take.is_some_and(|(winner, _)| winner == Winner::Ours)
+    };
+    for (due, edit) in pass.edits().filter(|(due, _)| !keeps_ours(due)) {
+        by_cause.entry((due.causes()[0], due.is_reordering())).or_default().push(edit);
+    }
+    by_cause.retain(|cause, edits| open_after.get(cause).unwrap_or(&0) + edits.len() > open_before[cause]);
+    // Branches that read the same are one form until the first is edited, and then the next has its turn.
+    let forms = |due: Due<'_>| if let Due::Field(pending) = due { pending.pair.ours.len() } else { 1 };
+    let forms_before: HashMap<usize, usize> = pass.edits().map(|(due, _)| (due.causes()[0], forms(due))).collect();
+    let is_next_branch = |due: &&Due<'_>| {
+        due.verdict() == Uptake::Missed && forms_before.get(&due.causes()[0]).is_some_and(|it| *it < forms(**due))
+    };
+    after.iter().filter(is_next_branch).for_each(|due| _ = by_cause.remove(&(due.causes()[0], due.is_reordering())));
+    let mut blamed: Vec<Vec<usize>> = by_cause.into_values().collect();
+    blamed.sort();
+
+    // One edit of an anchor, a helper or a variable may carry in several of upstream's changes.
+    let mut allowances = HashMap::<&Identity, Allowance<'_>>::default();
+    let is_carried_in = |due: &Due<'_>| {
+        due.verdict() == Uptake::Missed && !open_after.contains_key(&(due.causes()[0], due.is_reordering()))
+    };
+    let alongside = pass.refused().filter(is_carried_in).map(|due| (due, None));
+    for (due, edit) in pass.edits().map(|(due, edit)| (due, Some(edit))).chain(alongside) {
+        allowances.entry(&due.object().identity).or_default().add(due, edit);
+    }
+    let (splices, nothing) = (SpliceIndex::new(&pass.splices), Allowance::default());
+    let allowance = |identity: &Identity| allowances.get(identity).unwrap_or(&nothing);
+    for pair in &made.pairs {
+        let allowance = allowance(&pair.upstream[0].identity);
+        // What was removed may have been taken for a new object under another name.
+        let is_gone = |pair: &Pair<'_>| allowance.is_removed && pair.ours[0].identity != pair.upstream[0].identity;
+        for stray in pair.differences.iter().filter(|it| !is_gone(pair) && !allowance.allows(it)) {
+            let at_node = splices.edits_in(stray.upstream);
+            let candidates = [&at_node[..], allowance.edits_at(&stray.path).unwrap_or_default(), &allowance.edits];
+            blamed.push(candidates.into_iter().find(|edits| !edits.is_empty()).unwrap_or_default().to_vec());
+        }
+    }
+    for lost in made.removed.iter().map(|family| &family[0]) {
+        let allowance = allowance(&lost.identity);
+        let is_renamed = ["metadata.name", "metadata.namespace", "kind", "apiVersion"]
+            .iter()
+            .any(|keys| allowance.edits_at(&Path::of(keys)).is_some());
+        blamed.extend(
+            (!allowance.is_removed && !is_renamed)
+                .then(|| [splices.edits_in(lost.root()), allowance.edits.clone()].concat()),
+        );
+    }
+    let planned = pass.edits().filter(|(due, _)| due.path().is_root());
+    let gain: isize = planned.map(|(due, _)| if due.change() == Change::Removed { 1 } else { -1 }).sum();
+    let is_count_off = made.added.len() as isize - made.removed.len() as isize != gain;
+    blamed.extend((is_count_off && blamed.is_empty()).then(Vec::new));
+    blamed.into_iter().map(|edits| Damage { edits, why: None }).collect()
 }
 
 /// Merging by lines must not leave JSON with a comma too few or too many.

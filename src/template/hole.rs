@@ -42,6 +42,12 @@ pub enum Piece<'a> {
     Hole(&'a str),
 }
 
+impl Piece<'_> {
+    pub fn has_words(&self) -> bool {
+        matches!(self, Self::Literal(text) if text.contains(char::is_alphanumeric))
+    }
+}
+
 /// Splits text at its markers. No literal is empty.
 pub fn pieces(text: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();

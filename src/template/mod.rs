@@ -15,6 +15,7 @@ mod layout;
 mod outline;
 mod render;
 mod source_map;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -27,6 +28,7 @@ use crate::yaml;
 
 pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
 pub use source_map::{Located, SourceMap};
+pub use tags::{Purpose, Tags};
 
 /// A template language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +65,7 @@ pub struct Expansion {
     pub variants: Vec<Variant>,
     /// Every arm of each undecided conditional. An implicit `else` is an empty range at the end tag.
     pub branches: Vec<Branch>,
+    pub tags: Tags,
 }
 
 /// One arm of a conditional that the given values do not decide.
@@ -102,6 +105,14 @@ pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Er
     Ok(if untrimmed.problems() <= problems { untrimmed } else { trimmed })
 }
 
+/// A template's tags, without expanding it.
+pub fn tags(text: &str, dialect: Dialect) -> Result<Tags, Error> {
+    Ok(Tags::of(&match dialect {
+        Dialect::Go => go::parse(text)?,
+        Dialect::Jinja => jinja::parse(text, &jinja::Syntax::of(text)?)?.nodes,
+    }))
+}
+
 fn expand_nodes(text: &str, nodes: &[tree::Node], dialect: Dialect, vars: &Vars) -> Result<Expansion, Error> {
     let outline = render::render(text, nodes, dialect, vars)?;
     let plan = variants::plan(&outline.choices);
@@ -113,7 +124,7 @@ fn expand_nodes(text: &str, nodes: &[tree::Node], dialect: Dialect, vars: &Vars)
         outline.check_size(bytes, &(0..0))?;
         variants.push(variant);
     }
-    Ok(Expansion { variants, branches: outline.branches(&plan.taken) })
+    Ok(Expansion { variants, branches: outline.branches(&plan.taken), tags: Tags::of(nodes) })
 }
 
 impl Expansion {

@@ -49,6 +49,8 @@ pub struct Arm<'a> {
     pub body: Vec<Node<'a>>,
     /// Where the tag that ends the body starts.
     pub end: usize,
+    /// Where the block's closing tag ends. Only its last arm has this.
+    pub after: usize,
 }
 
 impl Arm<'_> {
@@ -97,7 +99,7 @@ impl<'a> Builder<'a> {
         if tag.code.is_empty() && matches!(tag.keyword, "if" | "for" | "range") {
             return Err(Error::syntax(tag.span, format!("`{}` needs an expression", tag.keyword)));
         }
-        self.open.push((Vec::new(), Arm { tag, body: Vec::new(), end: 0 }));
+        self.open.push((Vec::new(), Arm { tag, body: Vec::new(), end: 0, after: 0 }));
         Ok(())
     }
 
@@ -113,7 +115,7 @@ impl<'a> Builder<'a> {
             return Err(Error::syntax(tag.span, "this branch has no conditional to belong to"));
         };
         current.end = tag.span.start;
-        arms.push(std::mem::replace(current, Arm { tag, body: Vec::new(), end: 0 }));
+        arms.push(std::mem::replace(current, Arm { tag, body: Vec::new(), end: 0, after: 0 }));
         Ok(())
     }
 
@@ -127,7 +129,7 @@ impl<'a> Builder<'a> {
         let Some((mut arms, last)) = self.open.pop() else {
             return Err(Error::syntax(tag.span, format!("`{}` has no block to close", tag.keyword)));
         };
-        arms.push(Arm { end: tag.span.start, ..last });
+        arms.push(Arm { end: tag.span.start, after: tag.span.end, ..last });
         self.push(Node::Block(arms));
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Writes files so that a failure leaves the old ones whole.
 
+use std::collections::BTreeSet;
 use std::fs::{File, Metadata};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,19 +9,44 @@ use rayon::prelude::*;
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Result};
+use crate::paths;
 
-/// Writes every file in full beside its target before any target is replaced.
-pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+/// Writes every file in full beside its target before any target is replaced. `is_as_read` is asked of each while no
+/// other run of kcheck can replace it.
+pub fn replace_all(files: &[(PathBuf, Vec<u8>)], is_as_read: impl Fn(&Path) -> Result<bool>) -> Result<()> {
     let failed = |path: &Path, error| Failure::io("write", path.display(), &error);
     let staged = files.par_iter().map(|(path, bytes)| {
         // Through a link, the file that it leads to is the one to replace.
         let target = path.canonicalize().unwrap_or_else(|_| path.clone());
         Ok((stage(&target, bytes).map_err(|error| failed(path, error))?, target))
     });
-    for (temporary, target) in staged.collect::<Result<Vec<_>>>()? {
+    let staged = staged.collect::<Result<Vec<_>>>()?;
+    let _locks = lock(staged.iter().map(|(_, target)| target.as_path()));
+    for (path, _) in files {
+        if !is_as_read(path)? {
+            return Err(
+                Failure::new(format!("{} changed while kcheck was running", path.display())).help("run it again")
+            );
+        }
+    }
+    for (temporary, target) in staged {
         temporary.persist(&target).map_err(|error| failed(&target, error.error))?;
     }
     Ok(())
+}
+
+/// Locks the repository of each file, or else its folder, which leaves nothing behind. Some file systems have no locks.
+fn lock<'a>(targets: impl Iterator<Item = &'a Path>) -> Vec<File> {
+    /// Only so many files can be open at once.
+    const MOST: usize = 128;
+    let folders: BTreeSet<PathBuf> = targets.filter_map(|it| Some(paths::absolute(it).parent()?.to_owned())).collect();
+    let homes: BTreeSet<&Path> = folders.iter().map(|folder| repository_of(folder).unwrap_or(folder)).collect();
+    homes.into_iter().take(MOST).filter_map(|home| File::open(home).ok()).filter(|home| home.lock().is_ok()).collect()
+}
+
+/// The top of the git repository that an absolute path lies in.
+pub fn repository_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 pub fn write(path: &Path, bytes: Vec<u8>) -> Result<()> {
@@ -28,7 +54,7 @@ pub fn write(path: &Path, bytes: Vec<u8>) -> Result<()> {
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return std::fs::write(path, bytes).map_err(|error| Failure::io("write", path.display(), &error));
     }
-    write_all(&[(path.to_owned(), bytes)])
+    replace_all(&[(path.to_owned(), bytes)], |_| Ok(true))
 }
 
 /// The file is closed again, since only so many can be open at once.

@@ -1,5 +1,6 @@
 //! A decoded file, and a place in one.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -92,16 +93,24 @@ impl File {
     }
 
     /// The text with these ranges replaced. They must not overlap, and new lines take the file's line ending.
-    pub fn spliced(&self, mut splices: Vec<(Range<usize>, String)>) -> String {
-        let is_crlf = self.text[self.line_range(1).end..].starts_with('\r');
+    pub fn spliced(&self, mut splices: Vec<(Range<usize>, impl AsRef<str>)>) -> String {
         splices.sort_by_key(|(range, _)| (range.start, range.end));
         let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
         for (range, new) in splices {
             text += &self.text[copied..range.start.max(copied)];
-            text += &if is_crlf { new.replace("\r\n", "\n").replace('\n', "\r\n") } else { new };
+            text += &self.with_own_line_endings(new.as_ref());
             copied = range.end.max(copied);
         }
         text + &self.text[copied..]
+    }
+
+    pub fn with_own_line_endings<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let is_crlf = || self.text[self.line_range(1).end..].starts_with('\r');
+        if text.contains('\n') && is_crlf() {
+            text.replace("\r\n", "\n").replace('\n', "\r\n").into()
+        } else {
+            text.into()
+        }
     }
 }
 

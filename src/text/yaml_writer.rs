@@ -1,7 +1,9 @@
 //! Writes values as block YAML that kubectl reads back the same. YAML 1.2 writers leave `on` and `0755` unquoted.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::printable;
@@ -75,6 +77,16 @@ fn fits_a_block(text: &str) -> bool {
         && text.split('\n').all(|line| !line.ends_with(' ') && printable(line) == line)
 }
 
+/// kubectl takes these for strings. kustomize, Ansible and other YAML 1.1 readers make dates and numbers of them.
+fn is_typed_by_other_readers(text: &str) -> bool {
+    static TYPED: LazyLock<Regex> = LazyLock::new(|| {
+        let date = r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ].*)?";
+        let number = r"[0-9][0-9_]*(:[0-5]?[0-9])*(\.[0-9_]*)?([eE][-+]?[0-9]+)?|\.[0-9_]+|0[box][0-9a-fA-F_]+";
+        Regex::new(&format!("^({date}|{number})$")).expect("it is valid")
+    });
+    text.starts_with(|c: char| c.is_ascii_digit() || c == '.') && TYPED.is_match(text)
+}
+
 /// A string on one line, quoted only where it must be.
 pub fn yaml_string(text: &str) -> Cow<'_, str> {
     // A template expression is taken to stand for a word.
@@ -89,7 +101,8 @@ pub fn yaml_string(text: &str) -> Cow<'_, str> {
         && !text.contains(": ")
         && !text.starts_with("---")
         && !text.starts_with("...")
-        && plain_kind(text) == Kind::String;
+        && plain_kind(text) == Kind::String
+        && !is_typed_by_other_readers(text);
     if is_plain {
         return text.into();
     }

@@ -81,6 +81,12 @@ fn round(seed: u64) {
         workspace.write("base.yaml", base).write("ours.yaml", mutate(ours, rng));
         workspace.write("new.yaml", if rng.bool() { mutate(&new, rng) } else { new });
         survives("sync new.yaml ours.yaml --base base.yaml");
+        // With ours as the base, whatever differs is edited.
+        for _ in 0..4 {
+            let own = mutate(ours, rng);
+            workspace.write("ours.yaml", &own).write("base.yaml", &own).write("new.yaml", mutate(&own, rng));
+            survives("sync new.yaml ours.yaml --base base.yaml --take upstream");
+        }
     }
 }
 

@@ -172,7 +172,7 @@ fn a_loop_supplies_only_what_fits_it() {
     let looped = |prefix| {
         format!("{POD}{{% for k in extra %}}\n    - name: {prefix}{{{{ k }}}}\n      value: big\n{{% endfor %}}\n")
     };
-    three_way(&variable, &looped("")).finds(Note, "missed-upstream-change").says("CACHE");
+    three_way(&variable, &looped("")).finds(Error, "missed-upstream-change").says("CACHE");
     three_way(&variable, &looped("OUR_")).finds(Error, "missed-upstream-change");
     three_way(POD, &looped("")).never_finds("missed-upstream-change");
     let label = edit(POD, "tier: front", "tier: front\n    team: shop");

@@ -60,6 +60,11 @@ impl Patch {
     }
 }
 
+/// Whether a mapping with the fields of a patch's target names this kind, and may select this object.
+pub fn selects(selector: Node<'_>, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+    selector.get("kind").exists() && Target::new(selector).selects(built, bases)
+}
+
 /// Each kustomization between a base and the built object may add a prefix and a suffix to its name.
 fn is_name_on_the_way(name: &str, built: Node<'_>, bases: &[Node<'_>]) -> bool {
     built.at("metadata.name").text().contains(name)
@@ -68,16 +73,19 @@ fn is_name_on_the_way(name: &str, built: Node<'_>, bases: &[Node<'_>]) -> bool {
 
 impl Target {
     fn of(entry: Node<'_>) -> Option<Self> {
-        let target = entry.find("target")?;
+        entry.find("target").map(Self::new)
+    }
+
+    fn new(target: Node<'_>) -> Self {
         let pattern =
             |key| Regex::new(&format!("^(?:{})$", target.find(key)?.str().filter(|text| !text.is_empty())?)).ok();
-        Some(Self {
+        Self {
             kind: pattern("kind"),
             name: pattern("name"),
             namespace: pattern("namespace"),
             labels: target.get("labelSelector").text().to_owned(),
             annotations: target.get("annotationSelector").text().to_owned(),
-        })
+        }
     }
 
     fn selects(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {

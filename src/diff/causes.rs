@@ -1,0 +1,253 @@
+//! Traces each difference between upstream's object and ours to the change of upstream's that brought it about.
+
+use std::ops::Range;
+
+use super::nearby::Nearby;
+use super::rbac::{self, Grant, Granted};
+use super::three_way::{Pending, Uptake};
+use super::{Difference, Pair, text_merge};
+use crate::finding::Change;
+use crate::model::{Node, Object, Path, Step, pattern};
+
+/// One object as upstream has changed it, and as we have edited it.
+pub struct Moves<'a> {
+    /// From upstream to ours.
+    pair: &'a Pair<'a>,
+    /// `None` when the differences are those of all its forms.
+    form: Option<&'a Object>,
+    /// The number of the first of `changes`.
+    first: usize,
+    changes: Nearby<'a>,
+    differences: Nearby<'a>,
+    left_to_holes: Nearby<'a>,
+    edits_by_base: Nearby<'a>,
+    edits_by_ours: Nearby<'a>,
+    /// What the base had and ours left to a loop or a hole.
+    was_left_to_holes: Nearby<'a>,
+}
+
+impl<'a> Moves<'a> {
+    /// One for each form of ours that follows upstream by itself. `own` compares the base with ours.
+    pub fn by_form(
+        pair: &'a Pair<'a>,
+        first: usize,
+        changes: &'a [Difference<'a>],
+        own: Option<&'a Pair<'a>>,
+    ) -> Vec<Self> {
+        let of_form = |pair: &'a Pair<'a>, index: usize| match pair.by_form.get(index) {
+            Some(delta) => (&delta.differences[..], &delta.left_to_holes[..]),
+            None => (&pair.differences[..], &pair.left_to_holes[..]),
+        };
+        let moves = |index| {
+            let (differences, left_to_holes) = of_form(pair, index);
+            let (edits, was_left_to_holes) = own.map(|own| of_form(own, index)).unwrap_or_default();
+            Self {
+                pair,
+                form: (!pair.by_form.is_empty()).then(|| &pair.ours[index]),
+                first,
+                changes: Nearby::new(changes, |change| change.ours),
+                differences: Nearby::new(differences, |difference| difference.upstream),
+                left_to_holes: Nearby::new(left_to_holes, |part| part.upstream),
+                edits_by_base: Nearby::new(edits, |edit| edit.upstream),
+                edits_by_ours: Nearby::new(edits, |edit| edit.ours),
+                was_left_to_holes: Nearby::new(was_left_to_holes, |part| part.upstream),
+            }
+        };
+        (0..pair.by_form.len().max(1)).map(moves).collect()
+    }
+
+    /// All that this form lacks of upstream's changes, and for each of those whether it lies in what the form has dropped.
+    pub fn sort(&self) -> (Vec<Pending<'a>>, Vec<bool>) {
+        let mut pending: Vec<Pending<'a>> = self.differences.all.iter().filter_map(|it| self.judge(it)).collect();
+        let mut is_cause = vec![false; self.changes.all.len()];
+        pending.iter().flat_map(|it| &it.causes).for_each(|cause| is_cause[cause - self.first] = true);
+        let is_dropped: Vec<bool> = self
+            .changes
+            .all
+            .iter()
+            .zip(&is_cause)
+            .map(|(change, is_cause)| !is_cause && self.is_in_dropped(change))
+            .collect();
+        let others = (0..is_cause.len()).filter(|position| !is_cause[*position] && !is_dropped[*position]);
+        pending.extend(others.filter_map(|position| self.behind_expression(position)));
+        (pending, is_dropped)
+    }
+
+    /// `causes` has at least one, each with its position among the changes.
+    fn pending(&self, verdict: Uptake, difference: Difference<'a>, causes: &[(usize, &Difference<'a>)]) -> Pending<'a> {
+        let numbers = causes.iter().map(|(position, _)| self.first + position).collect();
+        Pending::new(verdict, self.pair, difference, causes[0].1.clone(), numbers)
+    }
+
+    /// `None` for a difference that is our own doing.
+    fn judge(&self, difference: &'a Difference<'a>) -> Option<Pending<'a>> {
+        let changes = || self.changes.all.iter().enumerate();
+        if difference.is_in_template() {
+            let tag = |difference: &'a Difference<'a>, side: usize| difference.shown.as_ref().map(|shown| &shown[side]);
+            let cause =
+                changes().find(|(_, change)| change.is_in_template() && tag(change, 1) == tag(difference, 0))?;
+            // No edit of a value takes it.
+            return Some(self.pending(Uptake::Conflict, difference.clone(), &[cause]));
+        }
+        if !difference.grants.is_empty() && changes().any(|(_, change)| !change.grants.is_empty()) {
+            return self.judge_grants(difference);
+        }
+        let mut causes = self.changes.around(difference.upstream, difference);
+        causes.retain(|(_, change)| !change.is_in_template() && self.is_cause(change, difference));
+        let collides = |(_, change): &(usize, &Difference<'a>)| {
+            let near = [
+                self.edits_by_base.around(change.upstream, change),
+                self.edits_by_ours.around(difference.ours, difference),
+            ];
+            near.iter().flatten().any(|(_, edit)| !edit.is_in_template() && collides(edit, change, difference))
+        };
+        let has_collision = causes.iter().any(collides);
+        if causes.is_empty() {
+            causes = self.in_untouched_list(difference);
+        }
+        let change = causes.first()?.1;
+        // Where both sides brought in one collection, what only upstream put in it is still to be taken.
+        let is_part_of_new = change.change == Change::Added
+            && difference.change == Change::Removed
+            && difference.path.0.len() > change.path.0.len();
+        let is_edited = has_collision && !is_part_of_new;
+        let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
+        let verdict = match text_merge::is_text(base, upstream, ours) {
+            true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
+            false if ours.exists() && !ours.is_fully_known() && (ours.len() == 0 || !is_edited) => Uptake::Expression,
+            false if is_edited => Uptake::Conflict,
+            false => Uptake::Missed,
+        };
+        Some(Pending { is_edited, ..self.pending(verdict, difference.clone(), &causes) })
+    }
+
+    fn judge_grants(&self, difference: &'a Difference<'a>) -> Option<Pending<'a>> {
+        let is_of =
+            |grant: &Grant<'_>, change: &Difference<'_>| change.grants.iter().any(|it| rbac::may_equal(it, grant));
+        let undoes = |(_, change): &(usize, &Difference<'_>)| {
+            change.change != difference.change && difference.grants.iter().any(|grant| is_of(grant, change))
+        };
+        let causes: Vec<_> = self.changes.all.iter().enumerate().filter(undoes).collect();
+        let grants = difference.grants.iter().copied().filter(|grant| causes.iter().any(|(_, it)| is_of(grant, it)));
+        let (with_holes, literal): (Vec<_>, Vec<_>) = grants.partition(rbac::has_holes);
+        let (verdict, grants) =
+            if literal.is_empty() { (Uptake::Expression, with_holes) } else { (Uptake::Missed, literal) };
+        (!causes.is_empty()).then(|| Pending { grants, ..self.pending(verdict, difference.clone(), &causes) })
+    }
+
+    /// Two diffs of a list with no keys may pair its items differently. If we never touched it, all of it is upstream's doing.
+    fn in_untouched_list(&self, difference: &Difference<'_>) -> Vec<(usize, &'a Difference<'a>)> {
+        let steps = &difference.path.0;
+        let length = steps.iter().position(|step| matches!(step, Step::Index(_)));
+        let Some(length) = length.or(difference.is_reordering().then_some(steps.len())) else { return Vec::new() };
+        let list = Path(steps[..length].to_vec());
+        let mut edits = self.edits_by_base.all.iter().chain(self.was_left_to_holes.all);
+        if edits.any(|edit| edit.path.overlaps(&list)) {
+            return Vec::new();
+        }
+        self.changes.all.iter().enumerate().filter(|(_, change)| change.path.starts_with(&list)).collect()
+    }
+
+    /// Whether upstream's change is why the two sides differ here.
+    fn is_cause(&self, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
+        let (theirs, here) = (change.ours, difference.upstream);
+        if change.is_reordering() || difference.is_reordering() {
+            return change.is_reordering() && difference.is_reordering() && holds(theirs, here) && holds(here, theirs);
+        }
+        if !here.is_written() {
+            return !theirs.is_written()
+                && is_same_gap(theirs, here)
+                && (!here.name().is_empty() || is_same_item(change, difference, self.edits_by_base.all));
+        }
+        // As with a whole object, what we dropped stays dropped whatever upstream does inside it.
+        let was_dropped = || {
+            let edits = self.edits_by_base.around(change.upstream, change);
+            edits.iter().any(|(_, edit)| edit.change == Change::Removed && holds(edit.upstream, change.upstream))
+        };
+        theirs.is_written() && holds(theirs, here)
+            || holds(here, theirs) && !(difference.change == Change::Removed && was_dropped())
+    }
+
+    /// Whether a change lies in something that ours lacks.
+    fn is_in_dropped(&self, change: &Difference<'a>) -> bool {
+        let lacks = |(_, it): &(usize, &Difference<'_>)| {
+            it.change == Change::Removed && it.grants.is_empty() && holds(it.upstream, change.ours)
+        };
+        self.differences.around(change.ours, change).iter().any(lacks)
+    }
+
+    /// For a change that causes no difference: the expression of ours that may or may not give it.
+    fn behind_expression(&self, position: usize) -> Option<Pending<'a>> {
+        let change = &self.changes.all[position];
+        let (base, upstream) = (change.upstream, change.ours);
+        let overlaps = |part: Node<'_>, node: Node<'_>| holds(part, node) || node.is_written() && holds(node, part);
+        let left = |parts: &Nearby<'a>, node| {
+            parts.around(node, change).into_iter().find(|(_, it)| overlaps(it.upstream, node))
+        };
+        let counterpart = self.pair.counterparts.nearest(upstream, self.form.map(|form| &*form.document));
+        let ours = if change.is_in_template() || change.is_reordering() {
+            None
+        } else if !change.grants.is_empty() {
+            let rules = self.form.unwrap_or(&self.pair.ours[0]).at("rules");
+            let is_unsure = |granted: Granted<'_>| match change.change {
+                Change::Added => !change.grants.iter().all(|grant| granted.spells_out(*grant)),
+                _ => change.grants.iter().any(|grant| granted.may_fill_in(grant)),
+            };
+            (!rules.is_fully_known() && Granted::by(rules).is_none_or(is_unsure)).then_some(rules)
+        } else if let Some(own) = counterpart.filter(|own| own.is_unknown() && own.text() != upstream.text()) {
+            let is_spelled_out = text_merge::is_text(base, upstream, own)
+                && text_merge::spells_out(base.text(), upstream.text(), own.text());
+            (!is_spelled_out).then_some(own)
+        } else if upstream.is_written() {
+            left(&self.left_to_holes, upstream).map(|(_, part)| part.ours)
+        } else {
+            left(&self.was_left_to_holes, base).and(counterpart)
+        }?;
+        let difference = Difference { change: Change::Changed, upstream, ours, ..change.clone() };
+        Some(self.pending(Uptake::Expression, difference, &[(position, change)]))
+    }
+}
+
+/// Whether the list item that upstream removed is the one that only ours has.
+fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
+    let (base, ours) = (change.upstream, difference.ours);
+    let is_edit_of =
+        |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.upstream) && holds(ours, edit.ours);
+    match (change.path.0.last(), difference.path.0.last()) {
+        (Some(Step::Item(a)), Some(Step::Item(b))) => pattern::may_equal(a, b),
+        _ => {
+            base.fingerprint() == ours.fingerprint()
+                || ours.is_unknown() && pattern::may_equal(base.text(), ours.text())
+                || edits.iter().any(is_edit_of)
+        }
+    }
+}
+
+/// Whether our edit touches what upstream changed.
+fn collides(edit: &Difference<'_>, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
+    if edit.is_reordering() || change.is_reordering() {
+        return edit.is_reordering()
+            && change.is_reordering()
+            && holds(edit.upstream, change.upstream)
+            && holds(change.upstream, edit.upstream);
+    }
+    let overlap = |a: Node<'_>, b: Node<'_>| a.is_written() && holds(a, b) || b.is_written() && holds(b, a);
+    let (a, b) = (edit.upstream, change.upstream);
+    overlap(a, b)
+        || !a.is_written() && !b.is_written() && !a.name().is_empty() && is_same_gap(a, b)
+        || edit.ours.is_written() && difference.ours.is_written() && overlap(edit.ours, difference.ours)
+}
+
+fn is_same_gap(a: Node<'_>, b: Node<'_>) -> bool {
+    a.name() == b.name() && holds(a, b) && holds(b, a)
+}
+
+/// Whether `inner` is `outer` or lies in it. A node that is not written stands for its parent.
+fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
+    if std::ptr::eq(outer.document(), inner.document()) {
+        return (outer.id()..outer.document().tree.end(outer.id())).contains(&inner.id());
+    }
+    // Two forms of one template meet in its text.
+    let source = |node: Node<'_>| -> Option<Range<usize>> { node.located().map(|located| located.source) };
+    source(outer).zip(source(inner)).is_some_and(|(outer, inner)| outer.start <= inner.start && inner.end <= outer.end)
+}

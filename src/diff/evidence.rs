@@ -1,0 +1,54 @@
+//! Whether more than their likeness says that two objects under different names are one.
+
+use super::similarity::{Features, name_likeness};
+use crate::model::{Bundle, Node, Object, pattern};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+pub fn is_one_object([theirs, ours]: [&Object; 2], bundles: [&Bundle; 2]) -> bool {
+    let names_agree = are_related(theirs.name(), ours.name());
+    let any_related = |a: Vec<&str>, b: Vec<&str>| a.iter().any(|a| b.iter().any(|b| are_related(a, b)));
+    match (theirs.group(), theirs.kind()) {
+        // Many roles read the same few resources, so it is who holds them that counts.
+        (RBAC, "Role" | "ClusterRole") => match [holders(theirs, bundles[0]), holders(ours, bundles[1])] {
+            [a, b] if a.is_empty() || b.is_empty() => names_agree,
+            [a, b] => any_related(a, b),
+        },
+        (RBAC, _) => {
+            let [a, b] = [theirs, ours].map(|binding| binding.at("roleRef.name").text());
+            (names_agree || are_related(a, b)) && any_related(subjects(theirs).collect(), subjects(ours).collect())
+        }
+        _ if theirs.pod().is_some() => names_agree || any_related(programs(theirs), programs(ours)),
+        _ => {
+            let (a, b) = (Features::of(theirs), Features::of(ours));
+            name_likeness(theirs, ours) >= 600 || a.len() >= 8 && a.likeness(&b) >= 900
+        }
+    }
+}
+
+/// The same, or one with a prefix or a suffix.
+pub fn are_related(a: &str, b: &str) -> bool {
+    let is_joint = |c: char| !c.is_alphanumeric();
+    let extends = |long: &str, short: &str| {
+        long.strip_prefix(short).is_some_and(|rest| rest.starts_with(is_joint))
+            || long.strip_suffix(short).is_some_and(|rest| rest.ends_with(is_joint))
+    };
+    pattern::may_equal(a, b) || extends(a, b) || extends(b, a)
+}
+
+fn subjects(binding: &Object) -> impl Iterator<Item = &str> {
+    binding.at("subjects").items().map(|subject| subject.get("name").text())
+}
+
+fn holders<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a str> {
+    let bindings = ["RoleBinding", "ClusterRoleBinding"].into_iter().flat_map(|kind| bundle.of_kind(RBAC, kind));
+    let binds =
+        |binding: &&Object| binding.at("roleRef.kind").is(role.kind()) && binding.at("roleRef.name").is(role.name());
+    bindings.filter(binds).flat_map(subjects).collect()
+}
+
+/// The images' names, without registry or tag.
+pub fn programs(workload: &Object) -> Vec<&str> {
+    let images = workload.pod().into_iter().flat_map(|pod| pod.containers()).map(|it| it.get("image")).map(Node::text);
+    images.filter_map(|image| image.rsplit('/').next()?.split([':', '@']).next()).filter(|it| !it.is_empty()).collect()
+}

@@ -1,0 +1,60 @@
+//! What a common base says about upstream and ours, so that objects and list items pair as they descend.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Comparison;
+use super::variants::address;
+use crate::finding::Change;
+use crate::model::Node;
+
+/// A list item's place, which is the same in every form of a template.
+type Spot = (usize, usize);
+
+#[derive(Clone, Default)]
+pub struct Lineage {
+    /// By the address of upstream's object, ours that comes from the same one, and whether that is in doubt.
+    pub cousins: HashMap<usize, (usize, bool)>,
+    /// The list items that upstream has added.
+    fresh: HashSet<Spot>,
+    /// Our list items that stand for those which upstream has removed.
+    stale: HashSet<Spot>,
+}
+
+fn spot(node: Node<'_>) -> Spot {
+    match node.located() {
+        Some(located) => (std::sync::Arc::as_ptr(node.document().provenance.file()).addr(), located.source.start),
+        None => (std::ptr::from_ref(node.document()).addr(), node.id() as usize),
+    }
+}
+
+fn is_item(node: &Node<'_>) -> bool {
+    node.is_written() && node.parent().is_some_and(Node::is_list)
+}
+
+impl Lineage {
+    /// Both compare the base: with upstream, and with ours.
+    pub fn new(theirs: &Comparison<'_>, own: &Comparison<'_>) -> Self {
+        let mut lineage = Self::default();
+        let by_base: HashMap<usize, _> = own.pairs.iter().map(|pair| (address(&pair.upstream[0]), pair)).collect();
+        for moved in &theirs.pairs {
+            let Some(own) = by_base.get(&address(&moved.upstream[0])) else { continue };
+            lineage.cousins.insert(address(&moved.ours[0]), (address(&own.ours[0]), own.is_doubtful));
+            for change in &moved.differences {
+                if change.change == Change::Added {
+                    lineage.fresh.extend(change.ours.descendants().chain([change.ours]).filter(is_item).map(spot));
+                } else if change.change == Change::Removed && change.grants.is_empty() && is_item(&change.upstream) {
+                    lineage.stale.extend(own.counterparts.exact(change.upstream).map(spot));
+                }
+            }
+        }
+        lineage
+    }
+
+    pub fn is_fresh(&self, upstream: Node<'_>) -> bool {
+        !self.fresh.is_empty() && self.fresh.contains(&spot(upstream))
+    }
+
+    pub fn is_stale(&self, ours: Node<'_>) -> bool {
+        !self.stale.is_empty() && self.stale.contains(&spot(ours))
+    }
+}

@@ -1,0 +1,90 @@
+//! How far an entry reaches in a template, where branches that this form does not take may add to it.
+
+use std::ops::Range;
+
+use super::Written;
+use crate::template::Purpose;
+
+impl Written<'_> {
+    /// From the start of its first line to the start of the line after it.
+    pub fn lines(self) -> Range<usize> {
+        let entry = self.entry();
+        self.line_start(entry.start)..self.next_line(entry.end)
+    }
+
+    /// Where the line after it starts, counting the lines that other branches and expressions add to it.
+    pub fn end_in_any_branch(self) -> usize {
+        let (mut offset, text) = (self.lines().end, self.text());
+        if self.dialect().is_none() || self.is_in_flow() {
+            return offset;
+        }
+        let column = self.column(self.entry().start);
+        let (mut end, is_root) = (offset, self.parent().is_none());
+        // A list may stand level with its key.
+        let may_hold_items = self.key().is_some() && (self.0.is_list() || !self.0.exists() || self.0.is_splice());
+        for line in text[offset..].split_inclusive('\n') {
+            if line.starts_with("---") || line.starts_with("...") {
+                break;
+            }
+            match self.content(offset..offset + line.len()) {
+                None => {}
+                Some((indent, may_be_item))
+                    if is_root || indent > column || indent == column && may_be_item && may_hold_items =>
+                {
+                    end = offset + line.len();
+                }
+                Some(_) => break,
+            }
+            offset += line.len();
+        }
+        end
+    }
+
+    /// How far a line's output is indented, and whether it may start a list item. `None` if it has no output.
+    fn content(self, line: Range<usize>) -> Option<(usize, bool)> {
+        let text = &self.text()[line.clone()];
+        let (mut rest, indent) = (text.trim_start(), text.len() - text.trim_start().len());
+        for tag in self.tags().within(&line) {
+            if tag.span.start > line.end - rest.len() {
+                break;
+            }
+            if tag.purpose == Purpose::Writes {
+                return Some((indent.max(indent_filter(&self.text()[tag.span.clone()])), true));
+            }
+            rest = self.text()[tag.span.end.min(line.end)..line.end].trim_start();
+        }
+        let is_comment = ["#", "{#", "{{/*", "{{- /*"].iter().any(|start| rest.starts_with(start));
+        (!rest.is_empty() && !is_comment).then_some((indent, rest.starts_with('-')))
+    }
+
+    /// How many blocks of its template are around all of a collection's children.
+    pub fn depth(self) -> usize {
+        let tags = self.tags();
+        match self.parent() {
+            Some(_) => tags.depth(self.entry().start).min(tags.depth(self.range().start)),
+            None => self.children().iter().map(|child| tags.depth(child.entry().start)).min().unwrap_or(0),
+        }
+    }
+
+    /// Whether a conditional inside its collection decides on it.
+    pub fn is_switched(self) -> bool {
+        self.parent().is_some_and(|parent| self.tags().depth(self.entry().start) > parent.depth())
+    }
+
+    /// The start of the first line, from this one on, that is in no more than `depth` blocks.
+    pub fn outside_blocks(self, mut line_start: usize, depth: usize) -> usize {
+        loop {
+            match self.tags().leave(line_start, depth) {
+                after if after == line_start => return line_start,
+                after => line_start = self.next_line(after),
+            }
+        }
+    }
+}
+
+/// The width that `nindent 8` or `indent(8)` gives an expression's output.
+fn indent_filter(tag: &str) -> usize {
+    let after = tag.rsplit_once("indent").map_or("", |(_, after)| after);
+    let digits = after.trim_start_matches([' ', '(']).trim_start_matches("width=");
+    digits.split(|c: char| !c.is_ascii_digit()).next().and_then(|width| width.parse().ok()).unwrap_or(0)
+}
