@@ -1,6 +1,6 @@
 //! Everything that one run has to say, ready for any report format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -20,6 +20,8 @@ pub struct Outcome {
     pub objects: usize,
     pub skipped: Vec<Skipped>,
     pub unchecked: BTreeMap<Unchecked, usize>,
+    /// The API groups of the custom resources that nothing describes.
+    pub unknown_groups: BTreeSet<String>,
     /// Set when two sides were compared.
     pub tally: Option<Tally>,
     /// Set by `sync` and `fix`.
@@ -138,6 +140,7 @@ impl Outcome {
         self.files += other.files;
         self.objects += other.objects;
         self.skipped.extend(other.skipped);
+        self.unknown_groups.extend(other.unknown_groups);
         other.unchecked.into_iter().for_each(|(what, times)| *self.unchecked.entry(what).or_default() += times);
         if let Some(other) = other.tally {
             let tally = self.tally.get_or_insert_default();
@@ -158,6 +161,7 @@ impl Outcome {
         self.hides_drift = !fails_on_drift;
         self.skipped.clear();
         self.unchecked.clear();
+        self.unknown_groups.clear();
     }
 
     /// Puts everything in its stable order, and says each thing once.

@@ -11,8 +11,8 @@ use crate::files::{self, View};
 use crate::finding::Finding;
 use crate::load::{self, Contents, SYNTAX_ERROR, manifest};
 use crate::model::{Bundle, Crds, Object, Skipped};
-use crate::project::{self, Changes, Source, Unit};
-use crate::render::{self, BUILD_FAILED};
+use crate::project::{self, Changes, Home, Source, Unit};
+use crate::render::{self, BUILD_FAILED, BUILD_SKIPPED};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
 use crate::{paths, progress};
@@ -38,6 +38,8 @@ pub struct Loaded {
     /// The files that may hold a comment for kcheck.
     pub commented: Vec<Arc<File>>,
     builds: Vec<(View, Source)>,
+    /// The values files that the user gave its charts.
+    values: Vec<PathBuf>,
     unreadable: Vec<String>,
     configurations: Vec<Object>,
 }
@@ -52,7 +54,7 @@ impl Manifests {
         Self::new(&self.view, vec![path.to_owned()], self.settings.clone())
     }
 
-    fn sources(&self) -> Result<Vec<(View, Vec<Source>)>> {
+    pub fn sources(&self) -> Result<Vec<(View, Vec<Source>)>> {
         if let Some(unit) = &self.unit {
             return Ok(vec![(self.view.clone(), unit.sources.clone())]);
         }
@@ -103,14 +105,14 @@ impl Manifests {
     pub fn load(&self) -> Result<Loaded> {
         let mut loaded = Loaded::default();
         for (view, sources) in self.sources()? {
-            view.prepare(sources.iter().filter_map(Source::path));
-            progress::plan(sources.iter().filter(|source| !matches!(source, Source::Stdin)).count());
-            let read = sources.par_iter().with_max_len(64).map(|source| contents_of(source, &view, &self.settings));
-            for contents in read.inspect(|_| progress::step()).collect::<Vec<_>>() {
-                loaded.add(contents?);
-            }
-            let builds = sources.into_iter().filter(|source| matches!(source, Source::Build(_)));
-            loaded.builds.extend(builds.map(|build| (view.clone(), build)));
+            loaded.read(&view, sources, &self.settings)?;
+        }
+        loaded.values = self.settings.values.iter().map(|name| files::path_of(name)).collect();
+        if let Some(unit) = &self.unit {
+            let deployers = loaded.bundle.families().map(|family| &family[0]).filter(|object| Home::may_deploy(object));
+            let missing: Vec<Finding> =
+                deployers.flat_map(|object| unit.home.missing_paths(&self.view, object)).collect();
+            loaded.findings.extend(missing);
         }
         Ok(loaded)
     }
@@ -136,6 +138,17 @@ fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Cont
             contents
         }
         Source::Build(build) => Ok(render::render(build, view, settings)),
+        Source::Placed(source, placement) => {
+            let mut settings = settings.clone();
+            settings.namespace = placement.namespace.clone().or(settings.namespace);
+            settings.release_name = placement.release_name.clone().or(settings.release_name);
+            settings.vars.extend(placement.vars.clone());
+            let mut contents = contents_of(source, view, &settings)?;
+            for form in contents.families.iter_mut().flatten().filter(|_| placement.fills_variables) {
+                *form = form.with_substitutions_as_holes().unwrap_or_else(|| form.clone());
+            }
+            Ok(contents)
+        }
         Source::Stdin => load::manifests(files::stdin()?, files::STDIN_NAME, settings),
         Source::Skipped(Skipped { file, reason }) => Ok(Contents::skipped(file, reason)),
     }
@@ -146,6 +159,18 @@ fn failure_of(finding: &Finding) -> Failure {
 }
 
 impl Loaded {
+    pub fn read(&mut self, view: &View, sources: Vec<Source>, settings: &Settings) -> Result<()> {
+        view.prepare(sources.iter().filter_map(Source::path));
+        progress::plan(sources.iter().filter(|source| !matches!(source, Source::Stdin)).count());
+        let batch = if sources.iter().any(Source::is_build) { 1 } else { 64 };
+        let read = sources.par_iter().with_max_len(batch).map(|source| contents_of(source, view, settings));
+        for contents in read.inspect(|_| progress::step()).collect::<Vec<_>>() {
+            self.add(contents?);
+        }
+        self.builds.extend(sources.into_iter().filter(Source::is_build).map(|build| (view.clone(), build)));
+        Ok(())
+    }
+
     fn add(&mut self, contents: Contents) {
         self.bundle.files += contents.files;
         self.bundle.has_gaps |= contents.has_gaps;
@@ -175,18 +200,20 @@ impl Loaded {
 
     /// The groups of its custom resources that it has no CRD for.
     pub fn undefined_groups(&self) -> HashSet<&str> {
-        let crds = Crds::new(&[&self.bundle]);
+        // Loose files may hold old releases of a CRD beside resources that are meant for today's.
+        let crds = if self.builds.is_empty() { Crds::default() } else { Crds::new(&[&self.bundle]) };
         let objects = self.bundle.objects().iter().chain(&self.configurations);
         objects.filter(|object| object.api.is_none() && crds.defining(object).is_none()).map(Object::group).collect()
     }
 
+    /// With those that were not tried in full.
     pub fn failed_builds(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.rule == BUILD_FAILED)
+        self.findings.iter().filter(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
     }
 
     /// The findings that stand for objects which could not be read.
     pub fn unread(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| [SYNTAX_ERROR, BUILD_FAILED].contains(&finding.rule))
+        self.findings.iter().filter(|finding| [SYNTAX_ERROR, BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
     }
 
     /// For work that would take an unread object for one that is gone.
@@ -234,6 +261,8 @@ impl Loaded {
     /// Whether one of its builds reads both of these files.
     pub fn builds_from_both(&self, files: [&Path; 2]) -> bool {
         let files = files.map(|file| Changes::from_iter([paths::absolute(file)]));
-        self.builds.iter().any(|(view, build)| files.iter().all(|file| build.is_affected(view, file)))
+        self.builds.iter().any(|(view, build)| {
+            files.iter().all(|file| build.is_affected(view, file) || self.values.iter().any(|it| file.touch(it)))
+        })
     }
 }

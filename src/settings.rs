@@ -31,6 +31,10 @@ pub struct Settings {
     /// The custom APIs that the cluster serves, as a chart asks for them: `group/version` and `group/version/Kind`.
     pub custom_apis: Vec<String>,
     pub mapping: Mapping,
+    /// A build that needs the network is not tried.
+    pub offline: bool,
+    /// The files were found and not named, so some may be patches, and some folders alternatives to each other.
+    pub is_found: bool,
 }
 
 impl Default for Settings {
@@ -48,6 +52,8 @@ impl Default for Settings {
             excludes: None,
             custom_apis: Vec::new(),
             mapping: Mapping::default(),
+            offline: false,
+            is_found: false,
         }
     }
 }

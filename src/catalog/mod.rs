@@ -4,9 +4,11 @@
 //! on a malformed line, and the tests read every line.
 
 mod api;
+mod popular;
 mod schema;
 mod version;
 
 pub use api::{Api, api, apis, apis_of_kind, is_builtin_group};
+pub use popular::{PopularKind, popular_kinds};
 pub use schema::{Field, Struct, Type};
 pub use version::{KubeVersion, VersionSet};

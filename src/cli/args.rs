@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::FalseyValueParser;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use crate::catalog::VersionSet;
@@ -59,7 +60,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         spec: Vec<String>,
     },
-    /// Run all that kcheck.toml describes, or what these files affect
+    /// Check the whole repository, or what these files affect
     #[command(
         after_help = "Examples:\n  kcheck check --staged\n  kcheck check --format github --format sarif=kcheck.sarif"
     )]
@@ -117,8 +118,11 @@ pub enum Command {
     Spec(SpecCommand),
     /// Print the objects as kcheck read them
     Show {
-        #[arg(value_name = "PATH", required = true)]
+        #[arg(value_name = "PATH", required_unless_present = "units")]
         paths: Vec<String>,
+        /// List instead what `check` takes to be applied together, and why
+        #[arg(long, conflicts_with = "paths")]
+        units: bool,
     },
     /// Print a rule's page, or list the rules
     Explain { rule: Option<String> },
@@ -187,7 +191,7 @@ pub struct Input {
     /// A version (1.34) or a range (1.30..1.34) [default: the newest known]
     #[arg(long, global = true, value_name = "VERSION")]
     pub kube_version: Option<VersionSet>,
-    /// CRDs to check custom resources against
+    /// CRDs, or a folder of JSON Schemas, to check custom resources against
     #[arg(long, global = true, value_name = "PATH")]
     pub crds: Vec<String>,
     /// A value for a template variable or ${NAME}
@@ -202,6 +206,9 @@ pub struct Input {
     /// The inputs are part of a bundle, so absence proves nothing
     #[arg(long, global = true)]
     pub partial: bool,
+    /// Skip the builds that need the network, with a warning
+    #[arg(long, global = true, env = "KCHECK_OFFLINE", value_parser = FalseyValueParser::new())]
+    pub offline: bool,
     /// Also report regressions against your own files at this commit
     #[arg(long, global = true, value_name = "REV")]
     pub since: Option<String>,

@@ -22,6 +22,7 @@ impl Cli {
                 ..Rendering::default()
             },
             partial: input.partial,
+            offline: input.offline,
             since: input.since.clone(),
             kustomize_args: input.kustomize_arg.clone(),
             timeout: input.timeout,

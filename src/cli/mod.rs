@@ -119,7 +119,9 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         Command::Init => {
             let setup = Setup::read(Flags { no_config: true, ..flags.clone() }, view.clone())?;
             let text = engine::init(&setup.manifests(vec![".".to_owned()])?)?;
-            output.spare_inputs(&setup)?.write(format!("Wrote {CONFIG_NAME}:\n\n{text}\nRun `kcheck check` next.\n"))
+            output.spare_inputs(&setup)?.write(format!(
+                "Wrote {CONFIG_NAME}:\n\n{text}\n`kcheck show --units` lists what it covers. Run `kcheck check` next.\n"
+            ))
         }
         Command::Accept { sides, reason, narrowing, prune } => {
             let setup = setup()?;
@@ -132,7 +134,13 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
                 &acceptance,
             )?)
         }
-        Command::Show { paths } => {
+        Command::Show { units: true, .. } => {
+            let setup = setup()?;
+            let render =
+                if output.main_format() == Format::Json { report::units_as_json } else { report::units_as_text };
+            output.spare_inputs(&setup)?.write(render(&engine::list_units(&setup.everything(&setup.config.path("."))?)))
+        }
+        Command::Show { paths, .. } => {
             let setup = setup()?;
             let loaded = setup.manifests(paths.clone())?.load_whole()?;
             let is_json = output.main_format() == Format::Json;

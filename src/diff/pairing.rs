@@ -103,13 +103,21 @@ impl<'a> Pairing<'a> {
         if !self.added.iter().chain(&self.removed).any(has_holes) {
             return;
         }
-        let mut by_kind = HashMap::<&str, Vec<usize>>::default();
+        // By kind, and by name too where that is known, so that only names with holes are tried against all.
+        let literal_name = |family: Family<'a>| {
+            let name = family[0].name();
+            (!hole::has_holes(name) && family.iter().all(|form| form.name() == name)).then(|| without_hash_suffix(name))
+        };
+        let (mut by_kind, mut by_name) = (HashMap::<_, Vec<usize>>::default(), HashMap::<_, Vec<usize>>::default());
         for (index, family) in self.removed.iter().enumerate() {
             by_kind.entry(family[0].kind()).or_default().push(index);
+            by_name.entry((family[0].kind(), literal_name(family))).or_default().push(index);
         }
         let mut candidates = Vec::new();
         for (ours, family) in self.added.iter().enumerate() {
-            for &theirs in by_kind.get(family[0].kind()).into_iter().flatten() {
+            let (kind, name) = (family[0].kind(), literal_name(family));
+            let groups = if name.is_some() { [by_name.get(&(kind, name)), by_name.get(&(kind, None))] } else { [by_kind.get(kind), None] };
+            for &theirs in groups.into_iter().flatten().flatten() {
                 let mut forms = self.removed[theirs].iter().flat_map(|a| family.iter().map(move |b| (a, b)));
                 if let Some((a, b)) = forms.find(|(a, b)| identities_fit(a, b)) {
                     candidates.push(Candidate::new(theirs, ours, a, b));

@@ -43,14 +43,12 @@ pub fn init(whole: &Manifests) -> Result<String> {
     }
     if pairs.is_empty() {
         pairs += "\n# To follow an upstream, name it and your copy:\n# [pairs.app]\n# upstream = \"upstream\"\n# ours = \"deploy\"\n";
-        ours.extend(upstreams);
     }
-    let paths: String = ours.iter().map(|path| format!("\n  {},", Value::from(&path[..]))).collect();
-    let lint = if paths.is_empty() { "[]".to_owned() } else { format!("[{paths}\n]") };
     let version = if settings.versions == KubeVersion::NEWEST.into() { "# " } else { "" };
     let text = format!(
         "version = 1\n\n# The clusters that you run: a version, or a range such as \"1.30..1.34\".\n{version}kube-version = \"{}\"\n\n\
-         # Each of these is checked as one bundle.\nlint = {lint}\n{pairs}",
+         # Check every chart, kustomization, cluster and manifest in the repository, except those excluded as in .gitignore.\n\
+         discover = true\nexclude = []\n{pairs}",
         settings.versions
     );
     atomic::write(Path::new(CONFIG_NAME), text.clone().into_bytes())?;
@@ -68,7 +66,8 @@ fn upstream_depth(path: &Path) -> Option<usize> {
 
 /// Each build, and each top folder of plain manifests. Beside an upstream, folders at its depth stay apart.
 fn bundles(whole: &Manifests) -> Result<BTreeSet<String>> {
-    let sources = project::in_tree(&whole.view, Path::new("."), whole.settings.excludes.as_ref())?;
+    let listing = project::own_files(&whole.view, Path::new("."), whole.settings.excludes.as_ref())?;
+    let sources = project::among(&whole.view, Path::new("."), listing);
     let (builds, files): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(|it| matches!(it, Source::Build(_)));
     let [builds, mut files] =
         [builds, files].map(|it| it.into_iter().filter_map(Source::path).map(paths::tidy).collect::<Vec<_>>());

@@ -35,7 +35,8 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
         .map(|family| check_family(family, inputs))
         .inspect(|_| progress::step())
         .collect();
-    for (findings, unchecked) in checked {
+    for ((findings, unchecked), family) in checked.into_iter().zip(&families) {
+        outcome.unknown_groups.extend(unchecked.contains(&rules::NO_CRD).then(|| family[0].group().to_owned()));
         outcome.findings.extend(findings);
         unchecked.into_iter().for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);
     }
@@ -58,20 +59,28 @@ fn check_family(family: Family<'_>, inputs: &Inputs<'_>) -> (Vec<Finding>, Vec<U
     (merge(family, std::iter::once(found).chain(others)), unchecked)
 }
 
-/// A tree may hold several copies of a CRD, such as a stable and an experimental one, of which a cluster gets one.
+/// A tree may hold several copies of a CRD, such as old releases or an experimental one, of which a cluster gets one.
 fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
+    let errors = |findings: &Findings<'_>| findings.found.iter().filter(|it| it.severity == Severity::Error).count();
     let mut findings = rules::check_object(form, inputs);
-    if findings.found.is_empty() {
-        return findings;
-    }
-    for copy in inputs.crds.copies(form).into_iter().skip(1) {
+    let copies = if errors(&findings) > 0 { inputs.crds.copies(form) } else { Vec::new() };
+    for copy in copies.into_iter().skip(1) {
         let mut crds = Crds::default();
         crds.add(copy);
-        let second = rules::check_object(form, &Inputs::new(inputs.bundle, &crds, inputs.settings)).found;
-        if second.iter().all(|finding| finding.severity != Severity::Error) {
+        let second = rules::check_object(form, &Inputs::new(inputs.bundle, &crds, inputs.settings));
+        let serves_it = copy.version(form.identity.version()).is_some_and(|version| version.served != Some(false));
+        if inputs.settings.is_found && serves_it && errors(&second) < errors(&findings) {
+            findings = second;
+        } else if errors(&second) == 0 {
             let why = format!("unless the CRD in {} is the one applied", copy.object.root().place().file.name);
             findings.found.iter_mut().for_each(|finding| _ = finding.soften(&why));
         }
+        if errors(&findings) == 0 {
+            break;
+        }
+    }
+    if inputs.settings.is_found {
+        rules::excuse_patch(&mut findings);
     }
     findings
 }

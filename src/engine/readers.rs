@@ -1,6 +1,6 @@
 //! The other builds of a repository that read a file which is being edited. They must change only as planned too.
 
-use std::path::{Path as FilePath, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -12,7 +12,7 @@ use crate::edit::{Damage, Refusal, Revision, Splice, SpliceIndex};
 use crate::files::path_of;
 use crate::model::{Crds, Object, Path, Skipped};
 use crate::paths;
-use crate::project::{self, Changes};
+use crate::project::{self, Changes, Unit};
 use crate::read::{Loaded, Manifests};
 use crate::settings::Settings;
 use crate::text::atomic::repository_of;
@@ -58,9 +58,15 @@ impl<'a> Readers<'a> {
             self.skipped.push(Skipped { file: paths::display_name(&top), reason });
             Vec::new()
         });
-        let others =
-            units.into_iter().filter(|unit| !unit.is_loose() && !self.ours.has_build(FilePath::new(&unit.name)));
-        others.map(|unit| Manifests { unit: Some(unit), ..self.template.clone() }).collect()
+        let others = units.into_iter().filter(|unit| {
+            unit.sources.iter().any(|it| it.is_build() && !it.path().is_some_and(|folder| self.ours.has_build(folder)))
+        });
+        // Each build stands alone, so that only those that read an edited file are built.
+        let builds = others.flat_map(|unit| {
+            let builds: Vec<_> = unit.sources.iter().filter(|it| it.is_build()).cloned().collect();
+            builds.into_iter().map(move |build| Unit { sources: vec![build], ..unit.clone() })
+        });
+        builds.map(|unit| Manifests { unit: Some(unit), ..self.template.clone() }).collect()
     }
 
     /// The builds that read any of these files, each with its position, as they are at this revision.

@@ -1,6 +1,6 @@
 //! Joins the flags with the config file, which they override, as one view has that file and those that they name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::plan::{CrdSources, Job, Plan};
@@ -28,6 +28,7 @@ pub struct Flags {
     pub assignments: Vec<String>,
     pub rendering: Rendering,
     pub partial: bool,
+    pub offline: bool,
     pub since: Option<String>,
     pub kustomize_args: Vec<String>,
     pub timeout: Option<u64>,
@@ -79,6 +80,7 @@ impl Setup {
         settings.versions = flags.versions.unwrap_or(settings.versions);
         settings.timeout = flags.timeout.map_or(settings.timeout, Duration::from_secs);
         settings.partial |= flags.partial;
+        settings.offline |= flags.offline;
         settings.crds.extend_from_slice(&flags.crds);
         settings.kustomize_args.extend_from_slice(&flags.kustomize_args);
         Ok(settings)
@@ -109,7 +111,7 @@ impl Setup {
         }
     }
 
-    /// All that the config file describes. With nothing described, each unit below `top`.
+    /// All that the config file describes. With `discover`, or with nothing described, the other units below `top` too.
     pub fn everything(&self, top: &str) -> Result<Vec<Job>> {
         let config = &self.config;
         let of_paths = |paths| self.manifests(paths).map(Job::new);
@@ -119,16 +121,23 @@ impl Setup {
         let specs =
             specs.map(|it| Ok(Job { specs: vec![config.path(&it.file)], ..of_paths(config.paths(&it.paths))? }));
         let mut jobs: Vec<Job> = pairs.chain(lints).chain(specs).collect::<Result<_>>()?;
-        if jobs.is_empty() {
-            let whole = self.manifests(vec![top.to_owned()])?;
+        if config.discover.unwrap_or(jobs.is_empty()) {
+            let mut whole = self.manifests(vec![top.to_owned()])?;
+            whole.settings.is_found = true;
             let job = |unit| Job::new(Manifests { unit: Some(unit), may_be_absent: true, ..whole.clone() });
             jobs.extend(self.units(top)?.into_iter().map(job));
         }
         Ok(jobs)
     }
 
+    /// Without what the config file names itself.
     fn units(&self, top: &str) -> Result<Vec<Unit>> {
-        project::units(&self.view, Path::new(top), self.settings(None)?.excludes.as_ref())
+        let config = &self.config;
+        let named = config.lint.iter().chain(config.pairs.values().map(|pair| &pair.ours));
+        let named: Vec<PathBuf> = named.map(|path| paths::absolute(config.path(path))).collect();
+        let mut units = project::units(&self.view, Path::new(top), self.settings(None)?.excludes.as_ref())?;
+        units.retain_mut(|unit| unit.leave_out(&named));
+        Ok(units)
     }
 
     /// Has each job find regressions against what it was in this earlier set-up.
@@ -144,7 +153,7 @@ impl Setup {
                 match pair.is_none() && job.name.is_some() || self.config.file.is_none() && now.config.file.is_some() {
                     // A config file that is new says how things have been deployed all along.
                     true => job.ours.settings.clone(),
-                    false => self.settings(job.name.as_deref())?,
+                    false => Settings { is_found: job.ours.settings.is_found, ..self.settings(job.name.as_deref())? },
                 };
             let unit = job.ours.unit.as_ref().map(|unit| unit.earlier(&job.ours.view, &names, &then, &self.view));
             let paths = moved.unwrap_or_else(|| job.ours.paths.clone());

@@ -76,6 +76,12 @@ impl Repository {
         run(self.command().args(arguments), &[], self.timeout)
     }
 
+    /// The address of each remote.
+    pub fn remotes(&self) -> Vec<String> {
+        let listed = self.ask(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
+        listed.lines().filter_map(|line| Some(line.split_once(' ')?.1.to_owned())).collect()
+    }
+
     /// The tree that a revision names, if it names one.
     pub fn resolve(&self, revision: &str) -> Option<String> {
         let tree = self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{tree}}")]);

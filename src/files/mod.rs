@@ -12,3 +12,4 @@ pub use disk::stdin;
 pub use mirror::Mirror;
 pub use name::{STDIN_NAME, name_from, path_of, split_revision};
 pub use view::View;
+pub use walk::Listing;

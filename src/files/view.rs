@@ -32,7 +32,10 @@ struct Run {
     checkout: OnceLock<Result<Arc<Checkout>>>,
     snapshots: Mutex<HashMap<String, Arc<Snapshot>>>,
     inputs: Mutex<Vec<PathBuf>>,
+    outputs: Mutex<HashMap<[u8; 32], Arc<Printed>>>,
 }
+
+type Printed = OnceLock<Result<Arc<String>>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
@@ -51,6 +54,7 @@ impl View {
             checkout: OnceLock::new(),
             snapshots: Mutex::default(),
             inputs: Mutex::default(),
+            outputs: Mutex::default(),
         };
         Self { run: Arc::new(run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
     }
@@ -198,6 +202,9 @@ impl View {
 
     /// What a path leads to, if anything.
     pub fn kind(&self, path: &Path) -> Option<FileKind> {
+        if !self.edits.is_empty() && self.edits.contains_key(&self.real(path)) {
+            return Some(FileKind::File);
+        }
         match self.held(path) {
             (Held::File(_, entry), _) => (!entry.is_link()).then_some(FileKind::File),
             (Held::Folder, _) => Some(FileKind::Folder),
@@ -260,6 +267,13 @@ impl View {
             Some(at) => Err(Failure::new(format!("{}:{}: {}", file.name, file.line_of(at), text::CONFLICT))),
             None => Ok(file),
         }
+    }
+
+    /// What a program prints for inputs with this digest. It runs once, whichever commits and units have them.
+    pub fn once(&self, digest: [u8; 32], run: impl FnOnce() -> Result<String>) -> Result<Arc<String>> {
+        let slot =
+            Arc::clone(self.run.outputs.lock().unwrap_or_else(PoisonError::into_inner).entry(digest).or_default());
+        slot.get_or_init(|| run().map(Arc::new)).clone()
     }
 
     /// Records that the run depends on a file.

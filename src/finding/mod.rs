@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::catalog::Api;
-use crate::model::{Identity, Node, Object, Path};
+use crate::model::{Identity, Node, Object, Path, Provenance};
 use crate::text::Place;
 use crate::yaml::Id;
 pub(crate) use rule::rule;
@@ -42,6 +42,8 @@ pub struct Finding {
     /// The node of the object that it is about, or the nearest one that is written.
     pub node: Option<Id>,
     pub place: Place,
+    /// The template's line, when `place` is that of the value which it writes.
+    pub written_at: Option<Place>,
     /// A few words to show under the place.
     pub label: Option<String>,
     pub related: Vec<Related>,
@@ -104,6 +106,7 @@ impl Finding {
             path: Path::default(),
             node: None,
             place,
+            written_at: None,
             label: None,
             related: Vec::new(),
             causes: Vec::new(),
@@ -209,7 +212,16 @@ impl<'a> Findings<'a> {
             node: std::ptr::eq(node.document(), &*self.object.document).then(|| node.id()),
             ..Finding::new(rule, node.place(), message)
         });
-        &mut self.found[index]
+        let finding = &mut self.found[index];
+        if let Provenance::Built(builder) = &node.document().provenance
+            && !node.is_secret()
+            && let Some(value) = builder.value_behind(node)
+        {
+            let template = std::mem::replace(&mut finding.place, value.place());
+            finding.written_at = Some(template.clone());
+            finding.related(template, "the value is written here");
+        }
+        finding
     }
 }
 

@@ -90,7 +90,7 @@ impl<'a> Planner<'a> {
             }
             scalars
         });
-        match scalars.get(&finding.place.span)?[..] {
+        match scalars.get(&finding.written_at.as_ref().unwrap_or(&finding.place).span)?[..] {
             [only] => Some(only),
             ref several => several.iter().copied().find(|node| form.path_of(*node) == finding.path),
         }

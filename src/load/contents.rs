@@ -26,11 +26,15 @@ pub struct Contents {
 impl Contents {
     /// Records the files that the manifests came from, if there are any.
     pub fn read_from(&mut self, files: &[Arc<File>]) {
-        static MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("kcheck:"));
         if self.files > 0 {
             self.files = files.len().max(1);
-            self.commented = files.iter().filter(|file| MARK.find(file.text.as_bytes()).is_some()).cloned().collect();
+            self.note_comments(files.iter());
         }
+    }
+
+    pub fn note_comments<'a>(&mut self, files: impl Iterator<Item = &'a Arc<File>>) {
+        static MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("kcheck:"));
+        self.commented.extend(files.filter(|file| MARK.find(file.text.as_bytes()).is_some()).cloned());
     }
 
     pub fn unreadable(file: &str, reason: &str) -> Self {

@@ -101,7 +101,10 @@ fn stray(object: &Object) -> Option<Stray> {
         || api_version.exists() && catalog::apis().iter().any(|api| api_version.is(&api.api_version()));
     let is_misspelt = key_like("apiVersion", root).is_some() && key_like("kind", root).is_some();
     let is_custom = api_version.text().contains("/v") && !is_tool_group(object) && root.at("metadata.name").exists();
-    if (is_built_in || is_misspelt || is_custom) && root.get("metadata").is_map() {
+    // An installer's settings may start as an object does, and go on with fields that no kind has.
+    let is_of_a_kind = |key: &str| catalog::apis().iter().any(|api| api.schema().field(key).is_some());
+    let is_foreign = !kind.exists() && root.entries().filter(|(key, _)| !is_of_a_kind(key)).count() > 1;
+    if (is_built_in && !is_foreign || is_misspelt || is_custom) && root.get("metadata").is_map() {
         finding.object = Some(Arc::clone(&object.identity));
         finding.path = object.path_of(missing);
     }
@@ -156,7 +159,28 @@ fn is_configuration(object: &Object) -> bool {
 }
 
 fn is_tool_group(object: &Object) -> bool {
-    const GROUPS: [&str; 5] = ["kustomize.config.k8s.io", "kubeadm.k8s.io", "kpt.dev", "skaffold", "backstage.io"];
+    const GROUPS: &[&str] = &[
+        "apiserver.config.k8s.io",
+        "audit.k8s.io",
+        "backstage.io",
+        "chainsaw.kyverno.io",
+        "cli.kyverno.io",
+        "eksctl.io",
+        "k3d.io",
+        "kapp.k14s.io",
+        "kind.x-k8s.io",
+        "kops.k8s.io",
+        "kpt.dev",
+        "kubeadm.k8s.io",
+        "kubelet.config.k8s.io",
+        "kubeproxy.config.k8s.io",
+        "kubescheduler.config.k8s.io",
+        "kustomize.config.k8s.io",
+        "kuttl.dev",
+        "scorecard.operatorframework.io",
+        "skaffold",
+        "vendir.k14s.io",
+    ];
     GROUPS.contains(&object.identity.group())
 }
 

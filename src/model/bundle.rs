@@ -120,11 +120,13 @@ impl Bundle {
         self.matching(key).next()
     }
 
-    /// An earlier object with the very same identity.
-    pub fn first_namesake(&self, object: &Object) -> Option<&Object> {
+    /// An earlier object with the very same identity, of those that count.
+    pub fn first_namesake(&self, object: &Object, counts: impl Fn(&Object) -> bool) -> Option<&Object> {
         let namesakes = self.index(object.kind())?.by_name.get(object.name())?.by_namespace.get(object.namespace())?;
-        let first =
-            namesakes.iter().map(|&position| &self.objects[position]).find(|other| other.group() == object.group());
+        let first = namesakes
+            .iter()
+            .map(|&position| &self.objects[position])
+            .find(|other| other.group() == object.group() && counts(other));
         first.filter(|first| !std::ptr::eq(*first, object))
     }
 }

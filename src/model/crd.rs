@@ -1,8 +1,12 @@
 //! CustomResourceDefinitions, in `v1` and `v1beta1`.
 
+use std::sync::{Arc, LazyLock, OnceLock};
+
 use foldhash::HashMap;
 
-use super::{Bundle, Node, Object};
+use super::json_schema::JsonSchemas;
+use super::{Bundle, Document, Node, Object};
+use crate::catalog::{PopularKind, popular_kinds};
 
 #[derive(Clone, Copy)]
 pub struct Crd<'a> {
@@ -23,6 +27,18 @@ pub struct CrdVersion<'a> {
 impl<'a> Crd<'a> {
     pub fn of(object: &'a Object) -> Option<Self> {
         object.is("apiextensions.k8s.io", "CustomResourceDefinition").then_some(Self { object })
+    }
+
+    /// What the built-in catalog says of an object's kind, with the project that it is from.
+    pub fn popular(object: &Object) -> Option<(Crd<'static>, &'static PopularKind)> {
+        static UNPACKED: LazyLock<Vec<OnceLock<Object>>> =
+            LazyLock::new(|| popular_kinds().iter().map(|_| OnceLock::new()).collect());
+        let position =
+            popular_kinds().binary_search_by(|it| (it.group, it.kind).cmp(&(object.group(), object.kind()))).ok()?;
+        let kind = &popular_kinds()[position];
+        let unpack =
+            || Document::embedded(&kind.definition()).and_then(|mut it| it.pop()).expect("the catalog is valid");
+        Some((Crd { object: UNPACKED[position].get_or_init(|| Object::new(Arc::new(unpack()), 0, 1, None)) }, kind))
     }
 
     pub fn is_v1beta1(self) -> bool {
@@ -81,7 +97,12 @@ impl<'a> Crd<'a> {
 
 /// The CRDs at hand, by the group and kind that they define.
 #[derive(Default)]
-pub struct Crds<'a>(HashMap<(&'a str, &'a str), Vec<Crd<'a>>>);
+pub struct Crds<'a> {
+    /// Every copy, the winner last.
+    by_kind: HashMap<(&'a str, &'a str), Vec<Crd<'a>>>,
+    /// For the kinds that have no CRD.
+    pub json_schemas: Option<&'a JsonSchemas>,
+}
 
 impl<'a> Crds<'a> {
     /// Where several define one kind, the first bundle wins, and within it the last, as when they are applied.
@@ -90,25 +111,34 @@ impl<'a> Crds<'a> {
         for bundle in bundles.iter().rev() {
             let mut own = Self::default();
             bundle.families().filter_map(|family| Crd::of(&family[0])).for_each(|crd| own.add(crd));
-            all.extend(own.0);
+            all.extend(own.by_kind);
         }
-        Self(all)
+        Self { by_kind: all, json_schemas: None }
+    }
+
+    /// Adds copies that win only where there is no other.
+    pub fn add_last_resorts(&mut self, bundle: &'a Bundle, keeps_out: &Self) {
+        for (defined, copies) in
+            Self::new(&[bundle]).by_kind.into_iter().filter(|(it, _)| !keeps_out.by_kind.contains_key(it))
+        {
+            self.by_kind.entry(defined).or_default().splice(..0, copies);
+        }
     }
 
     pub fn add(&mut self, crd: Crd<'a>) {
         let defined = (crd.object.at("spec.group").text(), crd.object.at("spec.names.kind").text());
-        self.0.entry(defined).or_default().push(crd);
+        self.by_kind.entry(defined).or_default().push(crd);
     }
 
     /// Every copy that the winning bundle has, the winner first.
     pub fn copies(&self, object: &Object) -> Vec<Crd<'a>> {
-        const MOST: usize = 4;
-        let crds: &HashMap<(&str, &str), Vec<Crd<'a>>> = &self.0;
+        const MOST: usize = 200;
+        let crds: &HashMap<(&str, &str), Vec<Crd<'a>>> = &self.by_kind;
         crds.get(&(object.group(), object.kind())).into_iter().flatten().rev().take(MOST).copied().collect()
     }
 
     pub fn defining(&self, object: &Object) -> Option<Crd<'a>> {
-        let crds: &HashMap<(&str, &str), Vec<Crd<'a>>> = &self.0;
+        let crds: &HashMap<(&str, &str), Vec<Crd<'a>>> = &self.by_kind;
         crds.get(&(object.group(), object.kind()))?.last().copied()
     }
 
@@ -117,6 +147,22 @@ impl<'a> Crds<'a> {
     }
 
     pub fn kinds_in(&self, group: &str) -> Vec<&'a str> {
-        self.0.keys().filter(|(defined, _)| *defined == group).map(|(_, kind)| *kind).collect()
+        self.by_kind.keys().filter(|(defined, _)| *defined == group).map(|(_, kind)| *kind).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_popular_kind_unpacks_to_its_own_definition() {
+        for kind in popular_kinds() {
+            let text = format!("{{apiVersion: {}/v1, kind: {}}}", kind.group, kind.kind);
+            let object = Object::new(Arc::new(Document::embedded(&text).unwrap().remove(0)), 0, 1, None);
+            let (crd, _) = Crd::popular(&object).unwrap_or_else(|| panic!("the index is not sorted at {text}"));
+            assert!(crd.object.at("spec.names.kind").is(kind.kind), "{text}");
+            assert!(crd.versions().iter().all(|version| version.schema.is_map()), "{text}");
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Node;
 use crate::template::{Branch, Dialect, Located, SourceMap, Tags};
 use crate::text::{File, Place, Precision};
-use crate::yaml::{Span, Tree};
+use crate::yaml::{Span, Style, Tree};
 
 pub struct Document {
     pub tree: Tree,
@@ -33,6 +33,10 @@ pub trait Builder: Send + Sync {
     fn place(&self, node: Node<'_>) -> Place;
     /// The node of a source file that says just this, if there is one.
     fn source(&self, node: Node<'_>) -> Option<Node<'_>>;
+    /// The line of a values file, or the variable, whose value a template or a `${NAME}` put here.
+    fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>>;
+    /// Whether a patch brought this node in, and no resource has it.
+    fn is_from_patch(&self, node: Node<'_>) -> bool;
     /// The `apiVersion`, `group` and `version` by which patches and selectors name the object with this root.
     fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a Secret among its sources takes this value from an anchor or a variable.
@@ -129,6 +133,17 @@ impl Document {
     /// Reads YAML or JSON that stands inside a string. `None` unless all of it is well formed.
     pub fn embedded(text: &str) -> Option<Vec<Self>> {
         Self::all_in(&File::new("", text.to_owned(), Default::default())).ok()
+    }
+
+    /// The documents that a string holds. A literal block's lines are those as they stand, so they keep their places.
+    pub fn in_block(string: Node<'_>) -> Vec<Self> {
+        let (Document { text, provenance, .. }, span) = (string.document(), range(string.span()));
+        let header = text.get(span.clone()).filter(|_| string.style() == Style::Literal).and_then(|it| it.find('\n'));
+        let Some(header) = header.filter(|_| string.exists()) else {
+            return Self::embedded(string.text()).unwrap_or_default();
+        };
+        let document = |tree| Self { tree, text: Arc::clone(text), provenance: provenance.clone(), has_holes: false };
+        crate::yaml::parse(text, span.start + header + 1..span.end).trees.into_iter().map(document).collect()
     }
 
     /// The documents of a file that is no template, or its first fault.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Document, Node, Object, variable};
+use super::{Document, Identity, Node, Object, variable};
 use crate::template::hole;
 use crate::yaml::{Id, Kind, Tree};
 
@@ -22,8 +22,21 @@ impl Object {
 
     /// With a hole for each variable, if it has any. Every node keeps its id.
     pub fn with_variables_as_holes(&self) -> Option<Self> {
+        self.with_holes_where(|_| true)
+    }
+
+    /// The same for the `${NAME}`s that Flux will fill in.
+    pub fn with_substitutions_as_holes(&self) -> Option<Self> {
+        let mut masked = self.with_holes_where(|text| text.contains("${"))?;
+        let [namespace, name] =
+            [&self.identity.namespace, &self.identity.name].map(|it| variable::as_holes(it).into_owned());
+        masked.identity = Arc::new(Identity { namespace, name, ..Identity::clone(&self.identity) });
+        Some(masked)
+    }
+
+    fn with_holes_where(&self, may_hold_one: impl Fn(&str) -> bool) -> Option<Self> {
         let mut tree = None;
-        for node in self.root().descendants() {
+        for node in self.root().descendants().filter(|node| may_hold_one(node.text())) {
             if let Cow::Owned(text) = variable::as_holes(node.text()) {
                 let tree = tree.get_or_insert_with(|| self.document.tree.clone());
                 tree.set_text(node.id(), &text);

@@ -4,6 +4,7 @@ mod bundle;
 pub mod certificate;
 mod crd;
 mod document;
+pub mod json_schema;
 mod mask;
 mod node;
 mod object;

@@ -32,6 +32,8 @@ pub struct Config {
     ledger: Option<String>,
     baseline: Option<String>,
     partial: bool,
+    offline: bool,
+    pub discover: Option<bool>,
     timeout: Option<u64>,
     kustomize_args: Vec<String>,
     namespace: Option<String>,
@@ -174,6 +176,7 @@ impl Config {
     pub fn settings(&self, pair: Option<&PairConfig>) -> Result<Settings> {
         let mut settings = Settings {
             partial: self.partial,
+            offline: self.offline,
             crds: self.paths(&self.crds),
             kustomize_args: self.kustomize_args.clone(),
             excludes: self.excludes()?,

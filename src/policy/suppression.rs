@@ -77,9 +77,11 @@ impl Suppressions {
 
     /// Says whether a comment does.
     pub fn silence(&mut self, finding: &Finding) -> bool {
-        let here = self.by_line.get_mut(&(finding.place.file.name.clone(), finding.place.line()));
-        let suppression = here.into_iter().flatten().find(|suppression| suppression.rule == finding.rule);
-        suppression.map(|suppression| suppression.is_used = true).is_some()
+        [&finding.place].into_iter().chain(&finding.written_at).any(|place| {
+            let here = self.by_line.get_mut(&(place.file.name.clone(), place.line()));
+            let suppression = here.into_iter().flatten().find(|suppression| suppression.rule == finding.rule);
+            suppression.map(|suppression| suppression.is_used = true).is_some()
+        })
     }
 
     /// The comments that did nothing, of those whose rule ran.

@@ -1,16 +1,31 @@
 //! A Helm chart, and the dependencies that it asks for.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::files::View;
 use crate::load;
 use crate::model::{Document, Node};
+use crate::yaml::Id;
 
 pub const CHART: &str = "Chart.yaml";
 
 #[derive(Clone)]
 pub struct Chart {
     pub folder: PathBuf,
+    /// Over its defaults, the last one winning.
+    pub values: Vec<Values>,
+    /// It is rendered with other values too, so it need not render with its defaults alone.
+    pub has_environments: bool,
+}
+
+#[derive(Clone)]
+pub enum Values {
+    File(PathBuf),
+    /// A mapping inside a HelmRelease or an Application.
+    Inline(Arc<Document>, Id),
+    /// As `--set` takes it.
+    Assignment(String),
 }
 
 #[derive(PartialEq)]
@@ -20,11 +35,35 @@ pub struct Dependency {
     pub version: String,
     /// Its folder, when its repository is `file://`.
     pub folder: Option<PathBuf>,
+    /// Whether it comes over the network.
+    pub is_remote: bool,
 }
 
 impl Chart {
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
+        Self { folder: folder.to_owned(), values: Vec::new(), has_environments: false }
+    }
+
+    /// Its values files for one environment each, going by where people keep them and what they call them.
+    pub fn environments(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+        let is_one = |path: &&PathBuf| {
+            let Some(inner) = path.strip_prefix(&self.folder).ok().and_then(Path::to_str) else { return false };
+            let Some(stem) = inner.strip_suffix(".yaml").or(inner.strip_suffix(".yml")) else { return false };
+            let words: Vec<&str> = stem.split(['/', '\\', '-', '_', '.']).collect();
+            let is_named = match stem.split(['/', '\\']).collect::<Vec<_>>()[..] {
+                [_] => words.len() > 1 && [words[0], words[words.len() - 1]].contains(&"values"),
+                ["ci" | "values" | "env" | "envs" | "environments", _] => true,
+                ["env" | "envs" | "environments", _, "values"] => true,
+                _ => false,
+            };
+            // Those with secrets are encrypted, and the others are not meant to be installed as they are.
+            is_named
+                && !words.iter().any(|word| {
+                    ["secret", "secrets", "sops", "enc", "schema", "template", "tmpl", "example", "sample"]
+                        .contains(word)
+                })
+        };
+        files.iter().filter(is_one).cloned().collect()
     }
 
     /// Helm will say what is wrong with a file that cannot be read.
@@ -39,7 +78,8 @@ impl Chart {
             let name = item.get("name").text();
             let version = listed(&locked).find(|lock| lock.get("name").is(name)).unwrap_or(item).get("version");
             let folder = item.get("repository").text().strip_prefix("file://").map(|path| self.folder.join(path));
-            Dependency { name: name.to_owned(), version: version.text().to_owned(), folder }
+            let is_remote = folder.is_none() && !item.get("repository").is_empty();
+            Dependency { name: name.to_owned(), version: version.text().to_owned(), folder, is_remote }
         };
         listed(&asked).map(dependency).collect()
     }
@@ -53,6 +93,9 @@ impl Chart {
                 pending.extend(chart.dependencies(view).iter().filter_map(|it| it.folder.as_deref()).map(Self::at));
             }
         }
+        reads.extend(
+            self.values.iter().filter_map(|it| if let Values::File(path) = it { Some(path.clone()) } else { None }),
+        );
         reads
     }
 }

@@ -1,12 +1,15 @@
 //! What a kustomization refers to. kustomize does the building; this only follows its references.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
+use serde_json::{Map, Value, json};
 
 use crate::files::View;
-use crate::load;
 use crate::model::{Document, Node};
+use crate::text::File;
+use crate::{load, paths};
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -29,6 +32,22 @@ pub struct Kustomization {
     /// Folders of which any file may be read: those of charts and of plugins.
     pub trees: Vec<PathBuf>,
     pub is_component: bool,
+    /// The bases and charts that come over the network.
+    pub remotes: Vec<String>,
+    pub has_charts: bool,
+    /// The kustomization file as Flux or Argo CD rewrites it.
+    pub rewritten: Option<Arc<File>>,
+}
+
+/// Whether kustomize would take this for an address, and not for a path.
+fn is_remote(entry: &str) -> bool {
+    let host = entry.split(['/', ':']).next().unwrap_or_default();
+    let is_host = entry.len() > host.len()
+        && host.rsplit_once('.').is_some_and(|(name, end)| {
+            !name.trim_matches('.').is_empty() && ["com", "org", "io", "net"].contains(&end)
+        });
+    !entry.trim_start_matches("git::").starts_with("file://")
+        && (entry.contains("://") || host.contains('@') || is_host)
 }
 
 pub fn is_named_as_one(path: &Path) -> bool {
@@ -41,6 +60,32 @@ impl Kustomization {
             Search { view, found: Self { folder: folder.to_owned(), ..Self::default() }, seen: HashSet::default() };
         search.visit(folder, false);
         Some(search.found).filter(|found| !found.files.is_empty())
+    }
+
+    /// With these fields added by the object in `deployer`. A folder with no kustomization gets one of these resources.
+    pub(super) fn rewritten(
+        view: &View,
+        folder: &Path,
+        resources: Vec<String>,
+        fields: Map<String, Value>,
+        deployer: &Path,
+    ) -> Option<Self> {
+        let own = NAMES.iter().map(|name| folder.join(name)).find(|path| view.is_file(path));
+        let mut root = match &own {
+            Some(path) => load::parse_data(&view.text(path).ok()?).ok()??.root().to_plain_json(),
+            None => json!({"resources": resources}),
+        };
+        for (key, value) in fields {
+            match (root.as_object_mut()?.entry(key).or_insert(Value::Null), value) {
+                (Value::Array(items), Value::Array(more)) => items.extend(more),
+                (slot, value) => *slot = value,
+            }
+        }
+        let name = paths::display_name(&own.unwrap_or_else(|| folder.join(NAMES[0])));
+        let file = File::new(name, root.to_string(), Default::default());
+        let mut found = Self::in_folder(&view.with_edits([Arc::clone(&file)]), folder)?;
+        found.files.insert(0, (deployer.to_owned(), Role::Kustomization));
+        Some(Self { rewritten: Some(file), ..found })
     }
 
     pub(super) fn reads(&self, view: &View) -> Vec<PathBuf> {
@@ -74,7 +119,10 @@ impl Search<'_> {
         let root = document.root();
         self.found.is_component |= self.found.files.len() == 1 && root.get("kind").is("Component");
         if root.get("helmCharts").len() + root.get("helmChartInflationGenerator").len() > 0 {
-            self.found.trees.push(folder.join(root.at("helmGlobals.chartHome").str().unwrap_or("charts")));
+            let home = folder.join(root.at("helmGlobals.chartHome").str().unwrap_or("charts"));
+            let charts = root.get("helmCharts").items().chain(root.get("helmChartInflationGenerator").items());
+            charts.for_each(|chart| self.add_chart(&home, chart));
+            self.found.trees.push(home);
         }
         for (path, role) in references(root) {
             self.add(folder, path, role, gives_plugins && role == Role::Resource);
@@ -89,8 +137,23 @@ impl Search<'_> {
         }
     }
 
-    fn add(&mut self, folder: &Path, path: &str, role: Role, is_plugin: bool) {
-        let path = folder.join(path);
+    /// kustomize pulls a chart that is not in its home yet.
+    fn add_chart(&mut self, home: &Path, chart: Node<'_>) {
+        let field =
+            |keys: [&str; 2]| keys.into_iter().find_map(|key| chart.find(key)).map_or("", Node::text).to_owned();
+        let (name, repository) = (field(["name", "chartName"]), field(["repo", "chartRepoUrl"]));
+        let pulled = [home.join(&name), home.join(format!("{name}-{}", field(["version", "chartVersion"])))];
+        self.found.has_charts = true;
+        if !repository.is_empty() && !pulled.iter().any(|folder| self.view.is_folder(folder)) {
+            self.found.remotes.push(repository);
+        }
+    }
+
+    fn add(&mut self, folder: &Path, entry: &str, role: Role, is_plugin: bool) {
+        let path = folder.join(entry);
+        if is_remote(entry) && self.view.kind(&path).is_none() {
+            return self.found.remotes.push(entry.to_owned());
+        }
         if self.view.is_folder(&path) {
             self.found.bases.push(path.clone());
             return self.visit(&path, is_plugin);
@@ -112,7 +175,9 @@ impl Search<'_> {
             let files = paths.map(|word| folder.join(word)).filter(|path| self.view.is_file(path));
             self.found.files.extend(files.map(|path| (path, role)));
             if root.get("kind").is("HelmChartInflationGenerator") {
-                self.found.trees.push(folder.join(root.get("chartHome").str().unwrap_or("charts")));
+                let home = folder.join(root.get("chartHome").str().unwrap_or("charts"));
+                self.add_chart(&home, root);
+                self.found.trees.push(home);
             } else if !root.get("apiVersion").is("builtin") {
                 self.found.trees.push(folder.to_owned());
             }

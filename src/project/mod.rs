@@ -1,15 +1,22 @@
 //! Finds what there is to read: plain files, builds, and the units that are applied together. Nothing is built here.
 
+mod argo;
+mod aside;
 mod changes;
 mod chart;
+mod cluster;
+mod deployer;
+mod flux;
+mod home;
 mod kustomization;
 mod source;
 mod tree;
 mod unit;
 
 pub use changes::Changes;
-pub use chart::{CHART, Chart};
+pub use chart::{CHART, Chart, Dependency, Values};
+pub use home::Home;
 pub use kustomization::{Kustomization, Role};
-pub use source::{Build, Source, may_hold_manifests};
-pub use tree::{in_tree, named};
+pub use source::{Build, Placement, Source, may_hold_manifests};
+pub use tree::{among, named, own_files};
 pub use unit::{Unit, units};

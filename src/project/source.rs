@@ -1,18 +1,36 @@
 //! Something that objects come from.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{CHART, Changes, Chart, Kustomization};
 use crate::files::View;
 use crate::model::Skipped;
-use crate::{paths, template};
+use crate::paths;
+use crate::template::{self, Vars};
 
 #[derive(Clone)]
 pub enum Source {
     File(PathBuf),
     Build(Build),
+    /// As Flux or Argo CD applies it.
+    Placed(Box<Source>, Arc<Placement>),
     Stdin,
     Skipped(Skipped),
+}
+
+/// What an object that deploys a source says about it.
+#[derive(Default)]
+pub struct Placement {
+    /// That object, for a list of units.
+    pub by: String,
+    /// The file that holds it.
+    pub file: PathBuf,
+    pub namespace: Option<String>,
+    pub release_name: Option<String>,
+    pub vars: Vars,
+    /// Every `${NAME}` gets a value, if not from `vars`.
+    pub fills_variables: bool,
 }
 
 /// A folder that a program turns into objects as a whole.
@@ -27,10 +45,25 @@ impl Source {
         Self::Skipped(Skipped { file: view.name(path), reason: reason.to_owned() })
     }
 
+    /// Without its placement.
+    pub fn bare(&self) -> &Self {
+        if let Self::Placed(source, _) = self { source.bare() } else { self }
+    }
+
+    /// The folders of a kustomization's bases and components.
+    pub fn bases(&self) -> &[PathBuf] {
+        if let Self::Build(Build::Kustomization(kustomization)) = self.bare() { &kustomization.bases } else { &[] }
+    }
+
+    pub fn is_build(&self) -> bool {
+        matches!(self.bare(), Self::Build(_))
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
             Self::Build(build) => Some(build.folder()),
+            Self::Placed(source, _) => source.path(),
             Self::Stdin | Self::Skipped(_) => None,
         }
     }
@@ -41,6 +74,7 @@ impl Source {
             Self::File(path) => vec![path.clone()],
             Self::Build(Build::Kustomization(kustomization)) => kustomization.reads(view),
             Self::Build(Build::Chart(chart)) => chart.reads(view),
+            Self::Placed(source, placement) => source.reads(view).into_iter().chain([placement.file.clone()]).collect(),
             Self::Stdin | Self::Skipped(_) => Vec::new(),
         }
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::{Build, CHART, Chart, Kustomization, Source, kustomization, may_hold_manifests};
+use super::{Build, CHART, Chart, Kustomization, Source, aside, kustomization, may_hold_manifests};
 use crate::failure::Result;
-use crate::files::View;
+use crate::files::{Listing, View};
 use crate::paths;
 use crate::settings::Excludes;
 
@@ -37,11 +37,23 @@ pub fn named(view: &View, path: &Path, excludes: Option<&Excludes>) -> Result<Ve
     Ok(sources)
 }
 
-const UNUSED: &str = "its kustomization does not use it";
+pub const UNUSED: &str = "its kustomization does not use it";
 
 /// Every build in a tree that no other one uses, and the files outside them.
 pub fn in_tree(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec<Source>> {
-    let listing = view.list(top, excludes)?;
+    Ok(among(view, top, view.list(top, excludes)?))
+}
+
+/// The files of a tree, without its dependencies and test data.
+pub fn own_files(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Listing> {
+    let mut listing = view.list(top, excludes)?;
+    let aside = aside::set_aside(view, top, &mut listing.files);
+    listing.passed_over.retain(|(path, _)| aside.iter().all(|(folder, _)| !path.starts_with(folder)));
+    listing.passed_over.extend(aside);
+    Ok(listing)
+}
+
+pub fn among(view: &View, top: &Path, listing: Listing) -> Vec<Source> {
     let mut sources: Vec<Source> =
         listing.passed_over.iter().map(|(path, why)| Source::skipped(view, path, why)).collect();
     let builds = Builds::among(view, &listing.files);
@@ -52,7 +64,7 @@ pub fn in_tree(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<V
         Claim::Unused => Some(Source::skipped(view, &path, UNUSED)),
         Claim::None => Some(Source::File(path)),
     }));
-    Ok(sources)
+    sources
 }
 
 struct Builds {

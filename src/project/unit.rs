@@ -1,10 +1,12 @@
 //! The sets of objects that are applied together.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
 use foldhash::HashSet;
 
-use super::{Changes, Source, in_tree};
+use super::deployer::{self, Surroundings};
+use super::{Build, Changes, Chart, Home, Source, Values, cluster, tree};
 use crate::failure::Result;
 use crate::files::View;
 use crate::paths;
@@ -12,27 +14,85 @@ use crate::settings::Excludes;
 
 #[derive(Clone)]
 pub struct Unit {
-    /// The same at every commit: a build's folder. Empty for the files outside every build.
+    /// The same at every commit: a build's folder, a values file, or where a cluster starts. Empty for the files
+    /// outside all of those.
     pub name: String,
+    /// Why it is taken for one.
+    pub reason: &'static str,
     pub sources: Vec<Source>,
+    /// For finding what its objects deploy. It is made when first needed, since that runs git.
+    pub home: Arc<LazyHome>,
 }
 
-/// Each build of a tree, and last the files outside them.
+pub type LazyHome = LazyLock<Home, Box<dyn FnOnce() -> Home + Send>>;
+
+/// Each cluster, each other build of a tree, and last the files outside them.
 pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec<Unit>> {
-    let (mut units, mut loose) = (Vec::new(), Vec::new());
-    for source in in_tree(view, top, excludes)? {
-        match &source {
-            Source::Build(build) => {
-                units.push(Unit { name: paths::display_name(build.folder()), sources: vec![source] })
-            }
-            _ => loose.push(source),
+    let listing = tree::own_files(view, top, excludes)?;
+    let (files, objects) = (listing.files.clone(), deployer::objects_in(view, &listing.files));
+    let mut sources = tree::among(view, top, listing);
+    let (has_deployers, own_view, own_top) = (!objects.is_empty(), view.clone(), top.to_owned());
+    let home: Arc<LazyHome> = Arc::new(LazyLock::new(Box::new(move || Home::new(&own_view, &own_top, objects))));
+    let charts: Vec<Chart> = sources
+        .iter()
+        .filter_map(|it| if let Source::Build(Build::Chart(chart)) = it { Some(chart.clone()) } else { None })
+        .collect();
+    let mut groups = match has_deployers {
+        true => {
+            cluster::clusters(view, &mut sources, deployer::deliveries(Surroundings { view, home: &home, excludes }))
+        }
+        false => Vec::new(),
+    };
+    let deployed: HashSet<PathBuf> =
+        groups.iter().flat_map(|it| &it.2).flat_map(|it| it.reads(view)).map(paths::absolute).collect();
+    let mut with_environments = HashSet::default();
+    for chart in charts {
+        for file in chart.environments(&files).into_iter().filter(|file| !deployed.contains(&paths::absolute(file))) {
+            let (name, values) = (paths::display_name(&file), vec![Values::File(file)]);
+            groups.push((
+                name,
+                "a chart with this values file",
+                vec![Source::Build(Build::Chart(Chart { values, ..chart.clone() }))],
+            ));
+            with_environments.insert(chart.folder.clone());
         }
     }
-    units.push(Unit { name: String::new(), sources: loose });
-    Ok(units)
+    let mut loose = Vec::new();
+    for mut source in sources {
+        let reason = match &mut source {
+            Source::Build(Build::Kustomization(_)) => "a kustomization that no other uses",
+            Source::Build(Build::Chart(chart)) => {
+                chart.has_environments = with_environments.contains(&chart.folder);
+                "a chart with its default values"
+            }
+            _ => {
+                loose.push(source);
+                continue;
+            }
+        };
+        groups.push((source.path().map(paths::display_name).unwrap_or_default(), reason, vec![source]));
+    }
+    groups.sort_by(|a, b| a.0.cmp(&b.0));
+    groups.push((String::new(), "the files that no build reads", loose));
+    Ok(groups
+        .into_iter()
+        .map(|(name, reason, sources)| Unit { name, reason, sources, home: Arc::clone(&home) })
+        .collect())
 }
 
 impl Unit {
+    /// Drops the plain sources at or below these absolute paths, and says whether anything is left to it.
+    pub fn leave_out(&mut self, named: &[PathBuf]) -> bool {
+        let is_named = |path: &Path| named.iter().any(|own| paths::absolute(path).starts_with(own));
+        self.sources.retain(|source| match source {
+            Source::Placed(..) => true,
+            Source::Build(Build::Chart(chart)) if !chart.values.is_empty() => true,
+            Source::Skipped(skipped) => !is_named(Path::new(&skipped.file)),
+            other => !other.path().is_some_and(is_named),
+        });
+        self.is_loose() || !self.sources.is_empty()
+    }
+
     pub fn is_loose(&self) -> bool {
         self.name.is_empty()
     }
@@ -57,6 +117,7 @@ impl Unit {
                 Self {
                     name: String::new(),
                     sources: loose.filter(|it| it.is_affected(earlier_view, &reads)).cloned().collect(),
+                    ..self.clone()
                 }
             }
         }

@@ -15,7 +15,7 @@ use std::ops::Range;
 pub use names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, without_value,
 };
-pub use program::program_message;
+pub use program::{program_message, without_credentials};
 pub use scan::{holds_secret_manifest, is_kustomization};
 
 use crate::text::{File, Secrets};

@@ -86,3 +86,9 @@ fn without_quoted_input(message: &str, may_build_secret: bool) -> String {
         _ => message.to_owned(),
     }
 }
+
+/// An address without its user, password and query, any of which may be a token.
+pub fn without_credentials(address: &str) -> &str {
+    let address = address.split('?').next().unwrap_or(address);
+    address.rsplit_once('@').map_or(address, |(_, rest)| rest)
+}

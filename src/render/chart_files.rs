@@ -9,15 +9,15 @@ use flate2::read::GzDecoder;
 use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
 use crate::model::Document;
-use crate::project::{CHART, Chart};
-use crate::text::{File, MAX_FILE_MB, read_bounded};
+use crate::project::{CHART, Chart, Dependency};
+use crate::text::{File, MAX_FILE_MB, read_bounded, to_yaml};
 use crate::{load, paths};
 
 /// Deeper than this, dependencies must lead in a circle.
 const MOST_DEPTH: usize = 8;
 
 pub struct Part {
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     /// `None` when it is no text.
     pub file: Option<Arc<File>>,
     /// It is inside a package, where the user cannot edit it.
@@ -79,6 +79,21 @@ impl ChartFiles {
 
     pub fn data(&self, path: &Path) -> Option<Document> {
         load::parse_data(self.parts.get(path)?.file.as_ref()?).ok()?
+    }
+
+    /// Lets the chart render without the dependencies that would have to be fetched, and names them.
+    pub fn drop_absent_dependencies(&mut self, dependencies: &[Dependency]) -> Vec<String> {
+        let is_here = |name: &str| self.subchart(Path::new("charts"), name).is_some();
+        let absent = dependencies.iter().filter(|it| it.is_remote && !is_here(&it.name));
+        let absent: Vec<String> = absent.map(|it| it.name.clone()).collect();
+        for path in [CHART, "requirements.yaml"].map(Path::new).into_iter().filter(|_| !absent.is_empty()) {
+            let Some(mut data) = self.data(path).map(|it| it.root().to_plain_json()) else { continue };
+            let Some(listed) = data.get_mut("dependencies").and_then(|it| it.as_array_mut()) else { continue };
+            listed.retain(|it| absent.iter().all(|name| it["name"] != **name));
+            self.parts.entry(path.to_owned()).and_modify(|part| part.bytes = to_yaml(&data).into_bytes());
+            self.is_assembled = true;
+        }
+        absent
     }
 
     /// A copy that stands where `folder` would. `rewrite` gives the new text of each file that is to differ.

@@ -8,51 +8,120 @@ use rayon::prelude::*;
 
 use super::chart_files::ChartFiles;
 use super::origin::Origins;
-use super::{Renderer, volatile};
+use super::values::{Layer, Layers};
+use super::values_schema::{self, SCHEMA};
+use super::{Renderer, unread_values, volatile};
 use crate::catalog::{self, KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Mirror, View};
-use crate::load::Contents;
 use crate::load::documents::{self, Chunk};
-use crate::model::{Crd, Provenance};
+use crate::load::{self, Contents};
+use crate::model::{Crd, Node, Provenance};
 use crate::program::{self, Fault};
-use crate::project::{CHART, Chart, Role};
+use crate::project::{CHART, Chart, Role, Values};
 use crate::settings::Settings;
-use crate::text::File;
+use crate::text::{File, Place, list};
 use crate::{paths, redact};
 
 const ASKS: &str = "APIVersions.Has";
+const SCHEMA_FAULT: &str = "specifications of the schema";
 
 /// A chart with what it is rendered with.
 struct Release<'a> {
     folder: &'a Path,
     view: &'a View,
     files: ChartFiles,
+    /// As Helm is given them.
     values: Vec<Arc<File>>,
+    assignments: Vec<&'a str>,
+    layers: Arc<Layers>,
     custom_apis: BTreeSet<String>,
     settings: &'a Settings,
 }
 
 impl Renderer for Chart {
     fn home(&self) -> PathBuf {
-        self.folder.join(CHART)
+        match self.values.last() {
+            Some(Values::File(path)) => path.clone(),
+            Some(Values::Inline(document, _)) if !document.provenance.file().name.is_empty() => {
+                paths::from_here(&files::path_of(&document.provenance.file().name))
+            }
+            _ => self.folder.join(CHART),
+        }
     }
 
     fn render(&self, view: &View, settings: &Settings) -> Result<Contents> {
-        let home = view.text(&self.home())?;
-        let chart = Release::new(self, view, settings)?;
-        if chart.files.data(Path::new(CHART)).is_some_and(|chart| chart.root().get("type").is("library")) {
+        let home = view.text(&self.folder.join(CHART))?;
+        let mut release = Release::new(self, view, settings)?;
+        if release.files.data(Path::new(CHART)).is_some_and(|chart| chart.root().get("type").is("library")) {
             return Ok(Contents::skipped(&home.name, "a library chart"));
         }
-        let depends_on_version = chart.may_mention(&["Capabilities", "kubeVersion"]);
+        let unread = unread_values::find(&release.files, &release.layers);
+        let absent = if settings.offline {
+            release.files.drop_absent_dependencies(&self.dependencies(view))
+        } else {
+            Vec::new()
+        };
+        let mut contents = match release.contents_despite_schema(&home) {
+            // Its own templates may need a helper of a chart that is absent.
+            Err(_) if !absent.is_empty() => Contents::default(),
+            Err(failure) if self.has_environments && asks_for_values(&failure) => {
+                return Ok(Contents::skipped(
+                    &home.name,
+                    "it needs more values, so it is checked with its values files only",
+                ));
+            }
+            rendered => rendered?,
+        };
+        if !absent.is_empty() {
+            let what = format!("the dependency {}", list(&absent, "and"));
+            super::skip(
+                &home,
+                &if contents.files == 0 { format!("the chart, for {what},") } else { what },
+                &mut contents,
+            );
+        }
+        contents.findings.extend(unread);
+        Ok(contents)
+    }
+}
+
+/// As `required` and `fail` do.
+fn asks_for_values(failure: &Failure) -> bool {
+    ["execution error", SCHEMA_FAULT].iter().any(|words| failure.message.contains(words))
+}
+
+impl<'a> Release<'a> {
+    /// Where the values break the chart's schema, that is reported at their lines, and the rest is still checked.
+    fn contents_despite_schema(&mut self, home: &Arc<File>) -> Result<Contents> {
+        let failure = match self.contents(home) {
+            Err(failure) if failure.message.contains(SCHEMA_FAULT) && self.assignments.is_empty() => failure,
+            other => return other,
+        };
+        let schema = self.files.parts.remove(Path::new(SCHEMA)).and_then(|part| part.file);
+        let breaches =
+            schema.map(|it| values_schema::breaches(&it, &self.layers, &Place::new(home, 0..0))).unwrap_or_default();
+        if breaches.is_empty() || self.values.is_empty() && breaches.iter().all(|it| it.place.file.name == home.name) {
+            return Err(failure);
+        }
+        self.files.is_assembled = true;
+        let mut contents =
+            self.contents(home).unwrap_or_else(|_| Contents { files: 1, has_gaps: true, ..Contents::default() });
+        contents.findings.extend(breaches);
+        Ok(contents)
+    }
+
+    fn contents(&self, home: &Arc<File>) -> Result<Contents> {
+        let settings = self.settings;
+        let depends_on_version = self.may_mention(&["Capabilities", "kubeVersion"]);
         let versions: Vec<KubeVersion> =
             settings.versions.iter().rev().take(if depends_on_version { 32 } else { 1 }).collect();
-        let texts: Vec<Result<String>> = versions.par_iter().map(|version| chart.steady_text(*version)).collect();
+        let texts: Vec<Result<Arc<String>>> = versions.par_iter().map(|version| self.steady_text(*version)).collect();
 
         let mut origins = BTreeMap::<String, Provenance>::new();
         let mut chunks = Vec::new();
         for (index, text) in texts.into_iter().enumerate() {
-            let text = Arc::new(text?);
+            let text = text?;
             let mut source = "";
             for range in crate::yaml::split(&text) {
                 // Of a file of CRDs, only the first document says where it is from.
@@ -62,26 +131,53 @@ impl Renderer for Chart {
                     .find_map(|line| line.strip_prefix("# Source: "))
                     .unwrap_or(source);
                 let provenance =
-                    origins.entry(source.to_owned()).or_insert_with(|| chart.provenance(source, &home)).clone();
+                    origins.entry(source.to_owned()).or_insert_with(|| self.provenance(source, home)).clone();
                 chunks.push(Chunk { text: Arc::clone(&text), range, provenance, variants: 1 << index });
             }
         }
-        let mut contents = documents::from_chunks(&home, &documents::merge_equal(chunks), settings)?;
+        let mut contents = documents::from_chunks(home, &documents::merge_equal(chunks), settings)?;
         for form in contents.families.iter_mut().flatten().filter(|_| depends_on_version) {
             let taken = versions.iter().enumerate().filter(|(index, _)| form.variants & 1 << index != 0);
             form.rendered_for = Some(taken.map(|(_, version)| *version).collect::<VersionSet>());
         }
         contents.read_from(&origins.values().map(|provenance| Arc::clone(provenance.file())).collect::<Vec<_>>());
+        contents.note_comments(self.layers.0.iter().map(|layer| layer.document.provenance.file()));
         Ok(contents)
     }
-}
 
-impl<'a> Release<'a> {
     fn new(chart: &'a Chart, view: &'a View, settings: &'a Settings) -> Result<Self> {
-        let values = settings.values.iter().map(|named| view.input(named)).collect::<Result<_>>()?;
         let files = ChartFiles::read(chart, view)?;
+        let (mut values, mut assignments) = (Vec::new(), Vec::new());
+        let layer = |document, is_default| Layer { document: Arc::new(document), root: 0, is_default };
+        let mut layers: Vec<Layer> =
+            files.data(Path::new("values.yaml")).map(|it| layer(it, true)).into_iter().collect();
+        let named = settings.values.iter().map(|named| Values::File(named.into()));
+        let (named, own): (Vec<Values>, _) = (named.collect(), &chart.values);
+        assignments
+            .extend(own.iter().filter_map(|it| if let Values::Assignment(text) = it { Some(&text[..]) } else { None }));
+        for given in named.iter().chain(own) {
+            match given {
+                Values::File(path) => {
+                    let file = view.input(&path.to_string_lossy())?;
+                    // Helm says what is wrong with one that cannot be read.
+                    layers.extend(load::parse_data(&file).ok().flatten().map(|it| layer(it, false)));
+                    values.push(file);
+                }
+                Values::Inline(document, root) => {
+                    let (name, text) = (
+                        format!("{}.{}.json", document.provenance.file().name, values.len()),
+                        Node::new(document, *root).to_plain_json(),
+                    );
+                    values.push(File::new(name, text.to_string(), Default::default()));
+                    layers.push(Layer { document: Arc::clone(document), root: *root, is_default: false });
+                }
+                Values::Assignment(_) => {}
+            }
+        }
+        let layers = Arc::new(Layers(layers));
         let custom_apis = settings.custom_apis.iter().cloned().collect();
-        let mut release = Self { folder: &chart.folder, view, files, values, custom_apis, settings };
+        let mut release =
+            Self { folder: &chart.folder, view, files, values, assignments, layers, custom_apis, settings };
         if release.may_mention(&["APIVersions"]) {
             // Helm installs these first, so every later render finds them.
             let crds = release.files.texts().filter(|(path, _)| is_crd(path));
@@ -100,13 +196,28 @@ impl<'a> Release<'a> {
     }
 
     /// The rendered text, with a hole for whatever would be different next time.
-    fn steady_text(&self, version: KubeVersion) -> Result<String> {
+    fn steady_text(&self, version: KubeVersion) -> Result<Arc<String>> {
+        let Settings { namespace, release_name, .. } = self.settings;
+        let asked = format!(
+            "{:?}",
+            (self.folder, version.to_string(), namespace, release_name, &self.assignments, &self.custom_apis)
+        );
+        let files = self.files.parts.iter().flat_map(|(path, part)| [path.as_os_str().as_encoded_bytes(), &part.bytes]);
+        let parts = files.chain(self.values.iter().map(|file| file.text.as_bytes())).chain([asked.as_bytes()]);
+        self.view.once(super::digest(parts), || self.render_twice(version))
+    }
+
+    fn render_twice(&self, version: KubeVersion) -> Result<String> {
         let copy = self.copy_for(version)?;
         let render = || self.template(copy.as_ref(), version);
         if !self.may_mention(volatile::FUNCTIONS) {
             return render();
         }
-        let (first, second) = rayon::join(render, render);
+        // Other builds wait for this one, so its thread must not take up their work meanwhile.
+        let (first, second) = std::thread::scope(|scope| {
+            let second = scope.spawn(render);
+            (render(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
         Ok(volatile::mask(&first?, &second?, &volatile::clock_keys(self.templates().map(|file| file.text.as_str()))))
     }
 
@@ -163,6 +274,7 @@ impl<'a> Release<'a> {
             // Helm reads this flag as comma-separated values.
             command.arg(format!("--values=\"{}\"", values.path(&path).to_string_lossy().replace('"', "\"\"")));
         }
+        command.args(self.assignments.iter().map(|assignment| format!("--set={assignment}")));
         let folder = copy.map_or_else(|| paths::as_argument(self.folder), |copy| copy.path(self.folder));
         command.arg("--").arg(settings.release_name.as_deref().unwrap_or("release-name")).arg(folder);
         let output = program::run(&mut command, &[], settings.timeout);
@@ -173,7 +285,7 @@ impl<'a> Release<'a> {
         let template = self.files.source(source).filter(|part| !part.is_packed).and_then(|part| part.file.clone());
         let sources = template.iter().map(|file| (Arc::clone(file), Role::Resource)).collect();
         let home = template.unwrap_or_else(|| Arc::clone(home));
-        Provenance::Built(Arc::new(Origins::new(self.view.name(self.folder), home, sources)))
+        Provenance::Built(Arc::new(Origins::new(self.view.name(self.folder), home, sources).with_values(&self.layers)))
     }
 }
 
@@ -188,7 +300,7 @@ fn served(version: KubeVersion) -> impl Iterator<Item = &'static catalog::Api> {
 fn advise(failure: Failure) -> Failure {
     match failure.help {
         None if failure.message.contains("missing in charts") => {
-            failure.help("run `helm dependency build` first: kcheck fetches nothing")
+            failure.help("run `helm dependency build` first, since kcheck fetches nothing, or skip it with --offline")
         }
         None => failure.help("give the values that it needs with --values, or mend the chart"),
         Some(_) => failure,

@@ -1,28 +1,56 @@
 //! Runs the programs that build manifests, and traces their output back to its sources.
 
 mod chart_files;
+mod dead_edits;
 mod helm;
 mod kustomize;
 mod origin;
+mod unread_values;
+mod values;
+mod values_schema;
 mod volatile;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
 
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::finding::{Finding, rule};
 use crate::load::Contents;
+use crate::model::Skipped;
 use crate::project::Build;
 use crate::settings::Settings;
 use crate::text::{File, Place};
 
+pub use dead_edits::INEFFECTIVE_EDIT;
+
 rule!(pub BUILD_FAILED = "build-failed", Error, is_failure: true);
+
+rule!(pub BUILD_SKIPPED = "build-skipped", Warning);
 
 trait Renderer {
     /// The file that a failure is reported at.
     fn home(&self) -> PathBuf;
 
     fn render(&self, view: &View, settings: &Settings) -> Result<Contents>;
+}
+
+/// For a build that needs the network. `what` says what is left out.
+fn skip(home: &Arc<File>, what: &str, contents: &mut Contents) {
+    let mut finding =
+        Finding::new(BUILD_SKIPPED, Place::new(home, 0..0), format!("{what} needs the network, and was not checked"));
+    finding.help("run without --offline, or keep a copy of it in the repository");
+    contents.findings.push(finding);
+    contents.skipped.push(Skipped { file: home.name.clone(), reason: format!("{what} needs the network") });
+    (contents.has_gaps, contents.files) = (true, contents.files.max(1));
+}
+
+/// Of all that decides a program's output. Each part's length keeps it apart from the next.
+fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> [u8; 32] {
+    let add = |hasher: Sha256, part: T| hasher.chain_update(part.as_ref().len().to_le_bytes()).chain_update(part);
+    parts.into_iter().fold(Sha256::new(), add).finalize().into()
 }
 
 /// A build that fails holds no object, and a finding that says why.

@@ -4,6 +4,7 @@ mod patch;
 
 use std::sync::{Arc, OnceLock};
 
+use super::values::Layers;
 use crate::load::documents;
 use crate::model::{Builder, Document, Node, Object, pattern, without_hash_suffix};
 use crate::project::Role;
@@ -11,6 +12,7 @@ use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place, Precision};
 use patch::Patch;
+pub use patch::Target;
 
 pub struct Origins {
     build: String,
@@ -19,6 +21,9 @@ pub struct Origins {
     files: Vec<(Arc<File>, Role)>,
     /// Parsed when a place is first wanted, which a clean run never does.
     sources: OnceLock<Sources>,
+    kustomizations: OnceLock<Vec<Document>>,
+    /// Set for a chart.
+    values: Option<Arc<Layers>>,
 }
 
 #[derive(Default)]
@@ -30,7 +35,36 @@ struct Sources {
 
 impl Origins {
     pub fn new(build: String, home: Arc<File>, files: Vec<(Arc<File>, Role)>) -> Self {
-        Self { build, home, files, sources: OnceLock::new() }
+        Self { build, home, files, sources: OnceLock::new(), kustomizations: OnceLock::new(), values: None }
+    }
+
+    pub fn with_values(self, values: &Arc<Layers>) -> Self {
+        Self { values: Some(Arc::clone(values)), ..self }
+    }
+
+    /// The root of each kustomization, without a look at the other files.
+    pub fn kustomizations(&self) -> impl Iterator<Item = Node<'_>> {
+        let files = self.files.iter().filter(|(_, role)| *role == Role::Kustomization);
+        let parse = || files.flat_map(|(file, _)| Document::all_in(file).unwrap_or_default()).collect();
+        self.kustomizations.get_or_init(parse).iter().map(Document::root)
+    }
+
+    /// The files of resources and patches.
+    pub fn manifests(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.files.iter().filter(|(_, role)| *role != Role::Kustomization).map(|(file, _)| file)
+    }
+
+    /// Whether a target may select an object at some stage before the end of the build.
+    pub fn may_select(&self, target: &Target, built: &[&Object]) -> bool {
+        let (sources, wider) = (self.sources.get_or_init(|| self.parse()), target.by_type_and_name());
+        // One that is deleted on the way has no built form to say what its namespace and labels became.
+        let is_built = |resource: &Object| {
+            built.iter().any(|it| it.kind() == resource.kind() && it.name().contains(resource.name()))
+        };
+        let moves_objects = self.kustomizations().filter(|root| root.get("namespace").exists()).count() > 1;
+        let target = if moves_objects { &wider } else { target };
+        sources.resources.iter().any(|it| if is_built(it) { target } else { &wider }.selects(it.root(), &[]))
+            || built.iter().any(|it| target.selects_on_the_way(it.root(), &sources.resources_of(it.root())))
     }
 
     fn parse(&self) -> Sources {
@@ -45,7 +79,7 @@ impl Origins {
                 }
                 Role::Kustomization | Role::Other => {
                     for document in plain() {
-                        sources.patches.extend(patch::inline(&document, file));
+                        sources.patches.extend(patch::inline(&document));
                         sources.kustomizations.push(document);
                     }
                 }
@@ -73,6 +107,32 @@ impl Builder for Origins {
         let found = self.sources.get_or_init(|| self.parse()).trace(node);
         let found = found.map(|(source, is_exact)| if is_exact { source.place() } else { nearest(source.place()) });
         found.unwrap_or_else(|| nearest(Place::new(&self.home, self.home.line_range(1))))
+    }
+
+    fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
+        let sources = self.sources.get_or_init(|| self.parse());
+        let (source, is_exact) = sources.trace(node).unzip();
+        if is_exact == Some(true) && source.is_some_and(|it| !it.is_unknown()) || !node.is_written() {
+            return None;
+        }
+        match &self.values {
+            Some(values) => values.giver(node, source),
+            None => {
+                let given =
+                    sources.kustomizations.iter().flat_map(|it| it.root().at("spec.postBuild.substitute").entries());
+                let mut used = given.filter(|(name, value)| {
+                    source.is_some_and(|it| it.text().contains(&format!("${{{name}"))) && node.text() == value.text()
+                });
+                used.next().map(|(_, value)| value)
+            }
+        }
+    }
+
+    fn is_from_patch(&self, node: Node<'_>) -> bool {
+        let sources = self.sources.get_or_init(|| self.parse());
+        let is_patch =
+            |source: Node<'_>| sources.patches.iter().any(|patch| std::ptr::eq(&patch.document, source.document()));
+        sources.trace(node).is_some_and(|(source, is_exact)| is_exact && is_patch(source))
     }
 
     fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>> {
@@ -224,7 +284,7 @@ fn follow<'s>(mut source: Node<'s>, way: &[Node<'_>], by_position: bool) -> Reac
     Reach { node: source, steps_left: 0, agrees }
 }
 
-fn item_like<'s>(list: Node<'s>, built: Node<'_>, by_position: bool) -> Option<Node<'s>> {
+pub fn item_like<'s>(list: Node<'s>, built: Node<'_>, by_position: bool) -> Option<Node<'s>> {
     let key = built.item_key();
     let text = |item: Node<'_>| key.map_or(item, |key| item.get(key)).text().to_owned();
     let (wanted, fingerprint) = (text(built), built.fingerprint());

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Options, diagnostic, drift, edits, summary};
+use super::{Options, diagnostic, drift, edits, overview, summary};
 use crate::finding::Finding;
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
@@ -14,6 +14,8 @@ const MOST_SKIPPED: usize = 5;
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
     let mut text = outcome.edits.as_ref().map_or_else(String::new, |edits| edits::patch(edits, options.is_terminal));
+    let is_long = overview::is_wanted(outcome);
+    text.extend(is_long.then(|| overview::opening(outcome, options)));
     let mut findings: Vec<&Finding> = outcome.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
     let mut drawn = foldhash::HashMap::<_, usize>::default();
@@ -42,6 +44,7 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
     text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));
     text.extend(outcome.edits.as_ref().map(edits::closing));
     text.extend(summary::unchecked(outcome).map(|line| line + "\n"));
+    text.extend(is_long.then(|| overview::next_step(outcome)));
     outcome.account.iter().for_each(|account| super::account::write(account, options, &mut text));
     text
 }

@@ -112,6 +112,7 @@ pub fn render(outcome: &Outcome) -> String {
             "baselined": outcome.baselined,
             "skipped": skipped.collect::<Value>(),
             "unchecked": unchecked.collect::<Value>(),
+            "unknownGroups": outcome.unknown_groups,
         }),
     })
 }

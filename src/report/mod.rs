@@ -14,15 +14,18 @@ mod json;
 mod junit;
 mod markdown;
 mod objects;
+mod overview;
 mod paint;
 mod redacted;
 mod sarif;
 mod short;
 mod summary;
+mod units;
 mod values;
 
 pub use objects::{objects_as_json, objects_as_yaml};
 pub use paint::Paint;
+pub use units::{units_as_json, units_as_text};
 
 use crate::outcome::Outcome;
 

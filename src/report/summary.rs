@@ -3,7 +3,7 @@
 use crate::finding::{Finding, Severity};
 use crate::outcome::Outcome;
 use crate::template::hole;
-use crate::text::count;
+use crate::text::{count, list, printable};
 
 /// A finding's message, after the object that it is about.
 pub fn title(finding: &Finding) -> String {
@@ -47,5 +47,13 @@ fn counts(outcome: &Outcome) -> String {
 pub fn unchecked(outcome: &Outcome) -> Option<String> {
     let parts = outcome.unchecked.iter().map(|(what, times)| format!("{} {}", count(*times, what.noun), what.why));
     let parts: Vec<String> = parts.map(|part| part.trim_end().to_owned()).collect();
-    (!parts.is_empty()).then(|| format!("Not checked: {}.", parts.join(", ")))
+    let groups: Vec<_> = outcome.unknown_groups.iter().map(|group| printable(group)).collect();
+    let advice = match groups.is_empty() {
+        true => String::new(),
+        false => format!(
+            " No schema for {}: give CRDs or JSON Schemas with --crds, or as crds in kcheck.toml.",
+            list(&groups, "or")
+        ),
+    };
+    (!parts.is_empty()).then(|| format!("Not checked: {}.{advice}", parts.join(", ")))
 }

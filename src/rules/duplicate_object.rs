@@ -1,15 +1,33 @@
 //! An object that is defined twice is applied twice, and the later one wins.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use super::Inputs;
 use crate::finding::{Findings, rule};
-use crate::model::Object;
+use crate::model::{Object, Provenance};
 use crate::template::hole;
 
 rule!(DUPLICATE_OBJECT = "duplicate-object", Warning);
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let Some(first) = inputs.bundle.first_namesake(object) else { return };
+    let is_applied_with = |other: &Object| match (&object.document.provenance, &other.document.provenance) {
+        // Flux and Argo CD may build one folder several times.
+        (Provenance::Built(a), Provenance::Built(b)) if inputs.settings.is_found => {
+            a.build() == b.build()
+                && Arc::ptr_eq(&object.document.text, &other.document.text)
+                && (Arc::ptr_eq(a, b) || a.file().name != b.file().name)
+        }
+        (a, b) if inputs.settings.is_found => {
+            let is_read_twice = !std::ptr::eq(object, other) && object.place().order() == other.place().order();
+            a.build() == b.build()
+                && Path::new(&a.file().name).parent() == Path::new(&b.file().name).parent()
+                && !is_read_twice
+        }
+        (a, b) => a.build() == b.build(),
+    };
+    let Some(first) = inputs.bundle.first_namesake(object, is_applied_with) else { return };
     // Conditionals may keep the two apart, and a hole may differ each time.
     let is_certain = |object: &Object| {
         let name = object.at("metadata.name");
@@ -17,8 +35,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             && name.located().is_none_or(|at| !at.conditional && !at.repeated)
             && !hole::has_holes(name.text())
     };
-    let is_same_build = first.document.provenance.build() == object.document.provenance.build();
-    if is_certain(object) && is_certain(first) && is_same_build && first.variants & object.variants != 0 {
+    if is_certain(object) && is_certain(first) && first.variants & object.variants != 0 {
         let is_same = first.root().fingerprint() == object.root().fingerprint();
         let message = if is_same { "is defined twice" } else { "is defined twice, differently" };
         findings

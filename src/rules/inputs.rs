@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::alternatives::Alternatives;
 use super::service_selector::Workloads;
 use super::suppliers::Suppliers;
 use crate::catalog::VersionSet;
@@ -14,11 +15,19 @@ pub struct Inputs<'a> {
     pub settings: &'a Settings,
     suppliers: OnceLock<Suppliers<'a>>,
     workloads: OnceLock<Workloads<'a>>,
+    alternatives: OnceLock<Alternatives<'a>>,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(bundle: &'a Bundle, crds: &'a Crds<'a>, settings: &'a Settings) -> Self {
-        Self { bundle, crds, settings, suppliers: OnceLock::new(), workloads: OnceLock::new() }
+        Self {
+            bundle,
+            crds,
+            settings,
+            suppliers: OnceLock::new(),
+            workloads: OnceLock::new(),
+            alternatives: OnceLock::new(),
+        }
     }
 
     pub fn suppliers(&self) -> &Suppliers<'a> {
@@ -27,6 +36,11 @@ impl<'a> Inputs<'a> {
 
     pub(super) fn workloads(&self) -> &Workloads<'a> {
         self.workloads.get_or_init(|| Workloads::new(self.bundle))
+    }
+
+    /// Whether two objects reach one cluster. All that the user names together do.
+    pub fn are_together(&self, a: &Object, b: &Object) -> bool {
+        !self.settings.is_found || !self.alternatives.get_or_init(|| Alternatives::among(self.bundle)).keep_apart(a, b)
     }
 
     /// Whether an object's absence from the inputs means anything.

@@ -7,6 +7,7 @@ macro_rules! check {
     };
 }
 
+mod alternatives;
 mod api_lifecycle;
 mod ca_bundle_lost;
 mod certificate_name;
@@ -21,6 +22,8 @@ mod inconsistent_variable;
 mod injector;
 mod inputs;
 mod invalid_ca_bundle;
+mod loose_patch;
+mod misnamed_container;
 mod missing_port;
 mod references;
 mod server_verdict;
@@ -39,8 +42,10 @@ use crate::diff::{Comparison, Pair, Update};
 use crate::finding::{Finding, Findings, Severity};
 use crate::model::{Object, extent_of};
 pub use inputs::Inputs;
+pub use loose_patch::excuse_patch;
 pub use suppliers::supplies;
 pub use transition_rule::drop_creation_findings;
+pub use unknown_api::NO_CRD;
 
 /// Checks run in no set order, and none sees what another has found.
 enum RuleCheck {

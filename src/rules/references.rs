@@ -17,7 +17,7 @@ check!(Object, check);
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 pub struct Reference<'a> {
-    pub group: &'static str,
+    pub group: &'a str,
     pub kind: &'a str,
     pub namespace: &'a str,
     pub name: Node<'a>,
@@ -37,7 +37,8 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         if suppliers::supplies(inputs, kind, namespace, name) {
             continue;
         }
-        let targets = inputs.bundle.matching((group, kind, namespace, name));
+        let targets =
+            inputs.bundle.matching((group, kind, namespace, name)).filter(|it| inputs.are_together(object, it));
         if targets.clone().next().is_some() {
             reference
                 .keys
@@ -50,7 +51,9 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             let finding =
                 findings.report(DANGLING_REFERENCE, reference.name, format!("{kind} {shown} is not among the inputs"));
             finding.help("add it, or pass --partial if it is created elsewhere");
-            if let Some(other) = inputs.bundle.find((group, kind, "", name)) {
+            let mut others =
+                inputs.bundle.matching((group, kind, "", name)).filter(|it| inputs.are_together(object, it));
+            if let Some(other) = others.next() {
                 finding.related(other.at("metadata.namespace").place(), "one of that name is in another namespace");
             }
         }
@@ -118,6 +121,17 @@ fn references(object: &Object) -> Vec<Reference<'_>> {
             let account = local("ServiceAccount", subject.get("name"));
             found.push(Reference { namespace: namespace.unwrap_or(object.namespace()), ..account });
         }
+    } else if object.group().ends_with(".toolkit.fluxcd.io") && matches!(object.kind(), "Kustomization" | "HelmRelease")
+    {
+        let named = |group, kind, to| {
+            let namespace = Node::get(to, "namespace").str_or(object.namespace()).unwrap_or_default();
+            Reference { group, namespace, ..local(kind, to.get("name")) }
+        };
+        let sources = ["spec.sourceRef", "spec.chartRef", "spec.chart.spec.sourceRef"].map(|keys| object.at(keys));
+        found.extend(
+            sources.into_iter().filter_map(|to| Some(named("source.toolkit.fluxcd.io", to.get("kind").str()?, to))),
+        );
+        found.extend(object.at("spec.dependsOn").items().map(|to| named(object.group(), object.kind(), to)));
     } else if object.is("networking.k8s.io", "Ingress") {
         found.extend(object.at("spec.tls").items().map(|tls| local("Secret", tls.get("secretName"))));
     }

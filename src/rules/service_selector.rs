@@ -72,10 +72,14 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     if wanted.len() == 0 || !wanted.is_fully_known() || object.at("spec.type").is("ExternalName") {
         return;
     }
-    let selected = inputs.workloads().selected(object);
+    let selected = inputs.workloads().selected(object).filter(|workload| inputs.are_together(object, workload));
     let Some(first) = selected.clone().next() else {
         let is_operated = wanted.entries().any(|(_, value)| inputs.workloads().custom_words.contains(value.text()));
-        if inputs.is_whole() && !is_operated && object.namespace() != "kube-system" {
+        if inputs.is_whole()
+            && !is_operated
+            && object.namespace() != "kube-system"
+            && !inputs.suppliers().installs_charts_in(object.namespace())
+        {
             findings
                 .report(
                     SELECTOR_MATCHES_NOTHING,

@@ -6,17 +6,20 @@ use super::Inputs;
 use crate::model::{Bundle, Object, pattern};
 use crate::template::hole;
 
-/// The objects among the inputs that make a controller create a Secret or ConfigMap, by that kind and its name.
+/// The objects among the inputs that make a controller create another, by that kind and its name.
 #[derive(Default)]
 pub struct Suppliers<'a> {
     by_name: HashMap<(&'a str, &'a str), Vec<&'a Object>>,
     named_by_holes: Vec<(&'a str, &'a str, &'a Object)>,
+    /// The namespace and name of each release that Flux or Argo CD makes of a chart from elsewhere.
+    releases: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Suppliers<'a> {
     pub fn new(bundle: &'a Bundle) -> Self {
         let mut suppliers = Self::default();
         for object in bundle.objects() {
+            suppliers.releases.extend(release_of(object));
             for (kind, name) in supplied_by(object).into_iter().filter(|(_, name)| !name.is_empty()) {
                 match hole::has_holes(name) {
                     true => suppliers.named_by_holes.push((kind, name, object)),
@@ -25,6 +28,16 @@ impl<'a> Suppliers<'a> {
             }
         }
         suppliers
+    }
+
+    pub fn installs_charts_in(&self, namespace: &str) -> bool {
+        self.releases_in(namespace).next().is_some()
+    }
+
+    fn releases_in(&self, namespace: &str) -> impl Iterator<Item = &'a str> {
+        let may_be_there =
+            move |own: &str| namespace.is_empty() || own.is_empty() || pattern::may_equal(own, namespace);
+        self.releases.iter().filter(move |(own, _)| may_be_there(own)).map(|(_, name)| *name)
     }
 
     pub fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
@@ -41,6 +54,22 @@ impl<'a> Suppliers<'a> {
     }
 }
 
+fn release_of(object: &Object) -> Option<(&str, &str)> {
+    let or_own = |keys, own| object.at(keys).str().unwrap_or(own);
+    match (object.group(), object.kind()) {
+        ("helm.toolkit.fluxcd.io", "HelmRelease") if !object.at("spec.chart.spec.chart").text().contains('/') => {
+            Some((or_own("spec.targetNamespace", object.namespace()), or_own("spec.releaseName", object.name())))
+        }
+        ("argoproj.io", "Application") => {
+            let mut sources = object.at("spec.sources").items().chain([object.at("spec.source")]);
+            sources
+                .any(|source| source.get("chart").exists())
+                .then(|| (object.at("spec.destination.namespace").text(), object.name()))
+        }
+        _ => None,
+    }
+}
+
 fn supplied_by(object: &Object) -> Vec<(&'static str, &str)> {
     let secret = |name| vec![("Secret", name)];
     let named_or_own = |keys| Some(object.at(keys).text()).filter(|name| !name.is_empty()).unwrap_or(object.name());
@@ -51,6 +80,9 @@ fn supplied_by(object: &Object) -> Vec<(&'static str, &str)> {
         ("secrets.hashicorp.com", _) => secret(object.at("spec.destination.name").text()),
         ("secrets-store.csi.x-k8s.io", _) => {
             object.at("spec.secretObjects").items().map(|item| ("Secret", item.get("secretName").text())).collect()
+        }
+        ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
+            object.at("spec.artifacts").items().map(|item| ("ExternalArtifact", item.get("name").text())).collect()
         }
         ("trust.cert-manager.io", "Bundle") => vec![("ConfigMap", object.name()), ("Secret", object.name())],
         ("", "Service") => [
@@ -78,7 +110,15 @@ pub fn supplies(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) ->
         "ClusterRole" => matches!(name, "cluster-admin" | "admin" | "edit" | "view") || name.starts_with("system:"),
         "Role" => name == "extension-apiserver-authentication-reader" || name.starts_with("system:"),
         "Service" => name == "kubernetes",
+        // Bootstrapping Flux makes it.
+        "GitRepository" | "OCIRepository" | "Kustomization" => name == "flux-system",
         _ => false,
     };
-    is_standard || matches!(kind, "Secret" | "ConfigMap") && inputs.suppliers().find(kind, namespace, name).is_some()
+    // A chart names what it makes after its release.
+    let is_from_chart = || {
+        !kind.ends_with("Repository")
+            && !matches!(kind, "Kustomization" | "HelmRelease" | "HelmChart" | "Bucket" | "ExternalArtifact")
+            && inputs.suppliers().releases_in(namespace).any(|release| name.contains(release))
+    };
+    is_standard || inputs.suppliers().find(kind, namespace, name).is_some() || is_from_chart()
 }

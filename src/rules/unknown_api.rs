@@ -5,15 +5,19 @@ use crate::catalog::{self, Api};
 use crate::finding::{Findings, Severity, Unchecked, rule};
 use crate::model::Object;
 use crate::text::closest;
+use crate::validate;
 
 rule!(UNKNOWN_API = "unknown-api", Error);
 check!(Object, check);
 
-const NO_CRD: Unchecked = Unchecked { noun: "custom resource", why: "with no CRD (pass --crds)" };
+pub const NO_CRD: Unchecked = Unchecked { noun: "custom resource", why: "with no CRD (pass --crds)" };
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let (api_version, kind) = (object.at("apiVersion"), object.at("kind"));
     if object.api.is_some() || api_version.is_unknown() || inputs.crds.defining(object).is_some() {
+        return;
+    }
+    if validate::is_described(object, inputs.crds) {
         return;
     }
     let group = object.identity.group();
@@ -32,7 +36,9 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             None => finding.help("a custom resource's apiVersion is its CRD's group and version, as in example.com/v1"),
         };
     } else {
-        if let Some(meant) = closest(object.kind(), inputs.crds.kinds_in(group)) {
+        let popular = catalog::popular_kinds().iter().filter(|it| it.group == group).map(|it| it.kind);
+        let known: Vec<&str> = popular.chain(inputs.crds.kinds_in(group)).collect();
+        if let Some(meant) = closest(object.kind(), known.iter().copied()).filter(|_| !known.contains(&object.kind())) {
             let message = format!("no CRD among the inputs defines {} in {group}", object.kind());
             findings.report(UNKNOWN_API, kind, message).level(Severity::Warning).help(format!("did you mean {meant}?"));
         }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 /// `1 error`, `2 errors`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { ending })
 }
 
 /// `a, b and c`, with a count in place of a long tail.

@@ -4,6 +4,7 @@ pub mod cel;
 mod check;
 mod crd;
 mod custom;
+mod described;
 mod fields;
 mod format;
 mod holes;
@@ -17,10 +18,11 @@ use crate::catalog::VersionSet;
 use crate::finding::{Findings, rule};
 use crate::model::{Crd, Crds, Object};
 use check::Check;
+pub use described::is_described;
 
-rule!(UNKNOWN_FIELD = "unknown-field", Error);
-rule!(WRONG_TYPE = "wrong-type", Error);
-rule!(MISSING_FIELD = "missing-field", Error);
+rule!(pub UNKNOWN_FIELD = "unknown-field", Error);
+rule!(pub WRONG_TYPE = "wrong-type", Error);
+rule!(pub MISSING_FIELD = "missing-field", Error);
 rule!(INVALID_VALUE = "invalid-value", Error);
 rule!(pub DUPLICATE_ENTRY = "duplicate-entry", Error);
 rule!(INVALID_CRD = "invalid-crd", Error);
@@ -36,6 +38,8 @@ pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: 
             custom::check_object(object, crds, &mut check);
             if let Some(schema) = crds.schema_of(object) {
                 cel::check_resource(object, schema, &mut check);
+            } else if crds.defining(object).is_none() {
+                described::check_object(object, crds, &mut check);
             }
         }
     }

@@ -95,7 +95,7 @@ fn init_finds_the_pair_and_never_overwrites() {
     workspace.write(".github/workflows/ci.yml", "on: push\n").kcheck("init").exits(0);
     let config = workspace.read("kcheck.toml");
     assert!(
-        config.contains("lint = [\n  \"jobs\",\n]") && config.contains("upstream = \"vendor\"\nours = \"templates\""),
+        config.contains("discover = true") && config.contains("upstream = \"vendor\"\nours = \"templates\""),
         "{config}"
     );
     assert_eq!(workspace.report("check").errors().len(), 2);

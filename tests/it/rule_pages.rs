@@ -1,9 +1,10 @@
 //! Runs the examples in `rules/<id>.md`.
 //!
-//! A fenced block's info string is `LANGUAGE [bad|good|before] [FLAG…] [file=NAME] [run="COMMAND"]`.
+//! A fenced block's info string is `LANGUAGE [bad|good|before] [FLAG…] [needs=PROGRAM] [file=NAME] [run="COMMAND"]`.
 //!
 //! - `bad` must give a finding of the page's rule. `good` must give none, and no error of any rule.
 //! - They run as `lint NAME`, or after a `before` block as `compare before/NAME NAME`, unless `run` gives the command.
+//! - One that `needs` kustomize or Helm is in the extra set.
 //! - A block with `file` and no role is written beside the examples that follow it. Other blocks are only prose.
 
 use std::collections::BTreeMap;
@@ -23,6 +24,7 @@ struct Block {
     line: usize,
     role: Option<Role>,
     flags: Vec<String>,
+    needs_program: bool,
     file: Option<String>,
     command: Option<String>,
     text: String,
@@ -42,6 +44,7 @@ impl Block {
                 ("bad", _) => block.role = Some(Role::Bad),
                 ("good", _) => block.role = Some(Role::Good),
                 ("before", _) => block.role = Some(Role::Before),
+                _ if word.starts_with("needs=") => block.needs_program = true,
                 (_, Some(name)) => block.file = Some(name.to_owned()),
                 (flag, None) => block.flags.push(flag.to_owned()),
             }
@@ -100,11 +103,21 @@ fn fault(rule: &str, example: &Block, earlier: &[Block]) -> Option<String> {
 
 #[test]
 fn examples_do_what_their_pages_say() {
+    run_examples(false);
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn examples_with_builds_do_what_their_pages_say() {
+    run_examples(true);
+}
+
+fn run_examples(needs_program: bool) {
     let mut faults = Vec::new();
     for (rule, page) in pages() {
         let blocks = blocks(&page);
         for (index, block) in blocks.iter().enumerate() {
-            if matches!(block.role, Some(Role::Bad | Role::Good)) {
+            if matches!(block.role, Some(Role::Bad | Role::Good)) && block.needs_program == needs_program {
                 faults.extend(fault(&rule, block, &blocks[..index]));
             }
         }

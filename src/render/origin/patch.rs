@@ -1,14 +1,13 @@
 //! A kustomization's patches, and the objects that each is for.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use regex::Regex;
 
-use crate::model::{Document, Node, Provenance};
+use crate::model::{Document, Node};
 use crate::paths;
 use crate::text::File;
-use crate::yaml::{self, Style};
+use crate::yaml::Style;
 
 pub struct Patch {
     pub document: Document,
@@ -19,6 +18,8 @@ pub struct Patch {
 /// A field that is not given selects everything.
 #[derive(Clone)]
 pub struct Target {
+    group: Option<Regex>,
+    version: Option<Regex>,
     kind: Option<Regex>,
     name: Option<Regex>,
     namespace: Option<Regex>,
@@ -37,14 +38,7 @@ impl Patch {
     /// `bases` are the source objects that the built one may have been made from.
     pub fn applies_to(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
         self.targets.iter().any(|target| match target {
-            Some(target) => {
-                target.selects(built, bases)
-                    || target.name.as_ref().is_some_and(|name| {
-                        let name = name.as_str().trim_start_matches("^(?:").trim_end_matches(")$");
-                        is_name_on_the_way(name, built, bases)
-                            && Target { name: None, ..target.clone() }.selects(built, bases)
-                    })
-            }
+            Some(target) => target.selects_on_the_way(built, bases),
             None => self.names(built, bases),
         })
     }
@@ -76,10 +70,12 @@ impl Target {
         entry.find("target").map(Self::new)
     }
 
-    fn new(target: Node<'_>) -> Self {
+    pub fn new(target: Node<'_>) -> Self {
         let pattern =
             |key| Regex::new(&format!("^(?:{})$", target.find(key)?.str().filter(|text| !text.is_empty())?)).ok();
         Self {
+            group: pattern("group"),
+            version: pattern("version"),
             kind: pattern("kind"),
             name: pattern("name"),
             namespace: pattern("namespace"),
@@ -88,13 +84,35 @@ impl Target {
         }
     }
 
-    fn selects(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+    /// Also under a name that the object has only between its base and the end of the build.
+    pub fn selects_on_the_way(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+        self.selects(built, bases)
+            || self.name.as_ref().is_some_and(|name| {
+                let name = name.as_str().trim_start_matches("^(?:").trim_end_matches(")$");
+                is_name_on_the_way(name, built, bases) && Self { name: None, ..self.clone() }.selects(built, bases)
+            })
+    }
+
+    /// Without what a kustomization on the way may set.
+    pub fn by_type_and_name(&self) -> Self {
+        Self { namespace: None, labels: String::new(), annotations: String::new(), ..self.clone() }
+    }
+
+    pub fn selects(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
         let forms = || bases.iter().copied().chain([built]);
         let fits = |pattern: &Option<Regex>, keys, default| {
             let text = |object: Node<'_>| Node::at(object, keys).str_or(default).unwrap_or_default().to_owned();
             pattern.as_ref().is_none_or(|pattern| forms().any(|object| pattern.is_match(&text(object))))
         };
+        let is_of_type = |object: Node<'_>| {
+            let api_version = object.get("apiVersion").text();
+            let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
+            [(&self.group, group), (&self.version, version)]
+                .iter()
+                .all(|(pattern, text)| pattern.as_ref().is_none_or(|it| it.is_match(text)))
+        };
         fits(&self.kind, "kind", "")
+            && forms().any(is_of_type)
             && fits(&self.name, "metadata.name", "")
             && fits(&self.namespace, "metadata.namespace", "default")
             && forms().any(|object| may_match(&self.labels, object.at("metadata.labels")))
@@ -125,17 +143,12 @@ pub fn targets_of(file: &File, kustomizations: &[Document]) -> Vec<Option<Target
     targets
 }
 
-/// A literal block's lines are a document as they stand, so its spans are the kustomization's own.
-pub fn inline(kustomization: &Document, file: &Arc<File>) -> Vec<Patch> {
-    let mut patches = Vec::new();
-    for block in kustomization.root().descendants().filter(|node| node.style() == Style::Literal) {
-        let (start, end) = (block.span().start as usize, block.span().end as usize);
-        let Some(header) = file.text.get(start..end).and_then(|text| text.find('\n')) else { continue };
-        for tree in yaml::parse(&file.text, start + header + 1..end).trees {
-            let provenance = Provenance::Plain(Arc::clone(file));
-            let document = Document { tree, text: Arc::clone(&file.text), provenance, has_holes: false };
-            patches.push(Patch::new(document, vec![block.parent().and_then(Target::of)]));
-        }
-    }
-    patches
+/// The patches that a kustomization holds as literal blocks.
+pub fn inline(kustomization: &Document) -> Vec<Patch> {
+    let blocks = kustomization.root().descendants().filter(|node| node.style() == Style::Literal);
+    let patches = |block: Node<'_>| {
+        let target = block.parent().and_then(Target::of);
+        Document::in_block(block).into_iter().map(move |document| Patch::new(document, vec![target.clone()]))
+    };
+    blocks.flat_map(patches).collect()
 }

@@ -1,0 +1,38 @@
+//! A patch that a script applies looks like an object, and what it leaves out is no fault.
+
+use crate::finding::{Findings, Unchecked};
+use crate::model::Object;
+use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
+
+const PATCH: Unchecked =
+    Unchecked { noun: "patch", why: "that no kustomization uses, beyond its field names and types" };
+
+/// For an object that kcheck came upon in a plain file.
+pub fn excuse_patch(findings: &mut Findings<'_>) {
+    let object = findings.object;
+    if findings.found.is_empty() || object.document.provenance.build().is_some() {
+        return;
+    }
+    let is_directive = |key: &str| {
+        ["$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"].iter().any(|it| key.starts_with(it))
+    };
+    let has_directive = object.root().descendants().any(|node| node.is_key() && is_directive(node.text()));
+    let name = object.document.provenance.file().name.to_lowercase();
+    let is_named_so = name
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| matches!(word, "patch" | "patches" | "overlay" | "overlays"));
+    let is_incomplete = findings.found.iter().any(|finding| finding.rule == MISSING_FIELD);
+    if has_directive || is_incomplete && (is_named_so || is_fragment(object)) {
+        findings.found.retain(|it| [UNKNOWN_FIELD, WRONG_TYPE].contains(&it.rule) && !it.path.keys().any(is_directive));
+        findings.unchecked.push(PATCH);
+    }
+}
+
+/// A workload that lacks one required field is a slip. One that lacks its selector, its labels and an image is not whole.
+fn is_fragment(object: &Object) -> bool {
+    let Some(pod) = object.pod().filter(|_| object.group() == "apps") else { return false };
+    let mut containers = pod.containers().peekable();
+    object.at("spec.selector").is_absent()
+        && pod.labels().is_absent()
+        && (containers.peek().is_none() || containers.any(|container| container.get("image").is_absent()))
+}
