@@ -167,6 +167,10 @@ impl Loaded {
         for contents in read.inspect(|_| progress::step()).collect::<Vec<_>>() {
             self.add(contents?);
         }
+        if settings.is_found {
+            // A tool may describe its own config file with a CRD that no cluster gets.
+            self.configurations.retain(|object| object.at("metadata").exists() || object.at("spec").exists());
+        }
         self.builds.extend(sources.into_iter().filter(Source::is_build).map(|build| (view.clone(), build)));
         Ok(())
     }

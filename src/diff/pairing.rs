@@ -116,7 +116,11 @@ impl<'a> Pairing<'a> {
         let mut candidates = Vec::new();
         for (ours, family) in self.added.iter().enumerate() {
             let (kind, name) = (family[0].kind(), literal_name(family));
-            let groups = if name.is_some() { [by_name.get(&(kind, name)), by_name.get(&(kind, None))] } else { [by_kind.get(kind), None] };
+            let groups = if name.is_some() {
+                [by_name.get(&(kind, name)), by_name.get(&(kind, None))]
+            } else {
+                [by_kind.get(kind), None]
+            };
             for &theirs in groups.into_iter().flatten().flatten() {
                 let mut forms = self.removed[theirs].iter().flat_map(|a| family.iter().map(move |b| (a, b)));
                 if let Some((a, b)) = forms.find(|(a, b)| identities_fit(a, b)) {

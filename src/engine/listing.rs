@@ -54,6 +54,7 @@ pub fn list_units(jobs: &[Job]) -> UnitListing {
         sources.extend(
             files.into_iter().map(|((folder, by), number)| format!("{} in {folder}{by}", count(number, "file"))),
         );
+        sources.dedup();
         let name = if unit.is_loose() { job.ours.paths.join(" ") } else { unit.name.clone() };
         listing.units.extend((!sources.is_empty()).then(|| ListedUnit {
             name,

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::Source;
 use super::deployer::Delivery;
+use super::{Build, Source};
 use crate::files::{View, path_of};
 use crate::paths;
 
@@ -15,7 +15,10 @@ use crate::paths;
 fn reads(sources: &[Source], view: &View) -> HashSet<PathBuf> {
     let folders = sources.iter().filter_map(Source::path).map(paths::absolute);
     let bases = sources.iter().flat_map(|source| source.bases()).map(paths::absolute);
-    sources.iter().flat_map(|source| source.reads(view)).map(paths::absolute).chain(folders).chain(bases).collect()
+    // The first file of a rewritten kustomization is the one that deploys it, and is not deployed by it.
+    let is_rewritten = |it: &Source| matches!(it, Source::Build(Build::Kustomization(own)) if own.rewritten.is_some());
+    let files = sources.iter().flat_map(|it| it.reads(view).into_iter().skip(usize::from(is_rewritten(it))));
+    files.map(paths::absolute).chain(folders).chain(bases).collect()
 }
 
 /// `clusters/NAME` if the folder is in one, and otherwise itself.

@@ -46,6 +46,11 @@ impl<'a> Redacted<'a> {
         !touched(&self.secrets.lines, range).is_empty()
     }
 
+    /// Whether a hidden line here has a word such as `password`.
+    pub fn sounds_secret(self, range: &Range<usize>) -> bool {
+        self.texts(touched(&self.secrets.lines, range)).flat_map(lines::words).any(names::sounds_secret)
+    }
+
     /// Whether the scalar that is written here stands where a Secret's value would.
     pub fn hides_value_at(self, range: &Range<usize>) -> bool {
         !touched(&self.secrets.block_lines, range).is_empty()

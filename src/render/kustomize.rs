@@ -63,9 +63,12 @@ impl Renderer for Kustomization {
         contents.read_from(&files);
         let empty = files.iter().filter(|file| file.text.trim().is_empty());
         contents.unreadable.extend(empty.map(|file| file.name.clone()));
-        let built: Vec<&Object> = contents.families.iter().flatten().collect();
-        let dead = dead_edits::find(self, &origins, &built);
-        contents.findings.extend(dead);
+        // An empty file is a placeholder for what a tool will write, which the edits may be meant for.
+        if contents.unreadable.is_empty() {
+            let built: Vec<&Object> = contents.families.iter().flatten().chain(&contents.configurations).collect();
+            let dead = dead_edits::find(self, &origins, &built);
+            contents.findings.extend(dead);
+        }
         Ok(contents)
     }
 }

@@ -11,7 +11,11 @@ use crate::text::Place;
 pub fn outcome(outcome: &Outcome) -> Cow<'_, Outcome> {
     let mut shown = Cow::Borrowed(outcome);
     for (index, finding) in outcome.findings.iter().enumerate() {
-        let places = || std::iter::once(&finding.place).chain(finding.related.iter().map(|related| &related.place));
+        // A value that a template writes into an object that is no Secret is in the open there.
+        let is_open =
+            finding.written_at.is_some() && !Redacted::new(&finding.place.file).sounds_secret(&finding.place.range());
+        let own = (!is_open).then_some(&finding.place);
+        let places = || own.into_iter().chain(finding.related.iter().map(|related| &related.place));
         let secret: Vec<&Place> = places().filter(|place| Redacted::new(&place.file).hides(&place.range())).collect();
         if !secret.is_empty() {
             cut(&mut shown.to_mut().findings[index], &secret);

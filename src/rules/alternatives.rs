@@ -4,9 +4,19 @@ use foldhash::{HashMap, HashSet};
 
 use crate::model::{Bundle, Key, Object};
 
-/// Pairs of folders with one parent.
 #[derive(Default)]
-pub struct Alternatives<'a>(HashSet<[&'a str; 2]>);
+pub struct Alternatives<'a> {
+    /// Pairs of folders with one parent.
+    forks: HashSet<[&'a str; 2]>,
+    /// Folders in which three files define one object, as a folder of releases or of samples does.
+    collections: HashSet<&'a str>,
+}
+
+/// The folder and the name of an object's file.
+fn home(object: &Object) -> (&str, &str) {
+    let path = &object.document.provenance.file().name;
+    path.rsplit_once('/').unwrap_or(("", path))
+}
 
 /// The two folders at which the paths of two plain files part ways.
 fn fork<'a>(objects: [&'a Object; 2]) -> Option<[&'a str; 2]> {
@@ -29,11 +39,31 @@ impl<'a> Alternatives<'a> {
         let pairs = namesakes
             .values()
             .flat_map(|all| (0..all.len().min(MOST)).flat_map(move |a| (0..a).map(move |b| [all[a], all[b]])));
-        Self(pairs.filter_map(fork).collect())
+        let mut collections = HashSet::default();
+        for all in namesakes.values().filter(|all| all.len() > 2) {
+            let mut homes: Vec<(&str, &str)> = all.iter().map(|object| home(object)).collect();
+            homes.sort_unstable();
+            homes.dedup();
+            collections.extend(homes.windows(3).filter(|three| three[0].0 == three[2].0).map(|three| three[0].0));
+        }
+        Self { forks: pairs.filter_map(fork).collect(), collections }
     }
 
     pub fn keep_apart(&self, a: &Object, b: &Object) -> bool {
-        let forks: &HashSet<[&str; 2]> = &self.0;
+        let forks: &HashSet<[&str; 2]> = &self.forks;
         !forks.is_empty() && fork([a, b]).is_some_and(|fork| forks.contains(&fork))
+    }
+
+    /// Whether the user picks one of two files that lie side by side, such as `app.yaml` and `app-arm.yaml`.
+    pub fn is_choice(&self, a: &Object, b: &Object) -> bool {
+        let ((folder, first), (_, second)) = (home(a), home(b));
+        let extends = |long: &str, short: &str| {
+            let rest = long.strip_prefix(short.split('.').next().unwrap_or(short));
+            rest.is_some_and(|rest| rest.starts_with(['-', '_']) && !rest.contains("copy"))
+        };
+        let is_variant =
+            || (extends(first, second) || extends(second, first)) && a.root().fingerprint() != b.root().fingerprint();
+        let is_sample = || folder.split('/').any(|name| name.starts_with("sample") || name.starts_with("example"));
+        first != second && (self.collections.contains(folder) || is_sample() || is_variant())
     }
 }

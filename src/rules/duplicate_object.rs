@@ -24,6 +24,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             a.build() == b.build()
                 && Path::new(&a.file().name).parent() == Path::new(&b.file().name).parent()
                 && !is_read_twice
+                && !inputs.alternatives().is_choice(object, other)
         }
         (a, b) => a.build() == b.build(),
     };

@@ -40,7 +40,11 @@ impl<'a> Inputs<'a> {
 
     /// Whether two objects reach one cluster. All that the user names together do.
     pub fn are_together(&self, a: &Object, b: &Object) -> bool {
-        !self.settings.is_found || !self.alternatives.get_or_init(|| Alternatives::among(self.bundle)).keep_apart(a, b)
+        !self.settings.is_found || !self.alternatives().keep_apart(a, b)
+    }
+
+    pub(super) fn alternatives(&self) -> &Alternatives<'a> {
+        self.alternatives.get_or_init(|| Alternatives::among(self.bundle))
     }
 
     /// Whether an object's absence from the inputs means anything.

@@ -1,4 +1,4 @@
-//! A patch that a script applies looks like an object, and what it leaves out is no fault.
+//! A patch that a script applies, or an asset that a program completes, looks like an object. What it lacks is no fault.
 
 use crate::finding::{Findings, Unchecked};
 use crate::model::Object;
@@ -6,6 +6,9 @@ use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
 const PATCH: Unchecked =
     Unchecked { noun: "patch", why: "that no kustomization uses, beyond its field names and types" };
+
+const ASSET: Unchecked =
+    Unchecked { noun: "nameless object", why: "among a program's sources, beyond its field names and types" };
 
 /// For an object that kcheck came upon in a plain file.
 pub fn excuse_patch(findings: &mut Findings<'_>) {
@@ -22,9 +25,11 @@ pub fn excuse_patch(findings: &mut Findings<'_>) {
         .split(|c: char| !c.is_alphabetic())
         .any(|word| matches!(word, "patch" | "patches" | "overlay" | "overlays"));
     let is_incomplete = findings.found.iter().any(|finding| finding.rule == MISSING_FIELD);
-    if has_directive || is_incomplete && (is_named_so || is_fragment(object)) {
+    let is_asset = ["metadata.name", "metadata.generateName"].iter().all(|keys| !object.at(keys).exists())
+        && name.split('/').any(|folder| matches!(folder, "pkg" | "internal" | "assets" | "bindata"));
+    if has_directive || is_asset || is_incomplete && (is_named_so || is_fragment(object)) {
         findings.found.retain(|it| [UNKNOWN_FIELD, WRONG_TYPE].contains(&it.rule) && !it.path.keys().any(is_directive));
-        findings.unchecked.push(PATCH);
+        findings.unchecked.push(if is_asset { ASSET } else { PATCH });
     }
 }
 
