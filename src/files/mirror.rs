@@ -54,10 +54,12 @@ impl Mirror {
         #[cfg(unix)]
         use std::os::unix::fs::symlink;
         #[cfg(windows)]
-        let symlink =
-            if original.is_dir() { std::os::windows::fs::symlink_dir } else { std::os::windows::fs::symlink_file };
+        let symlink = |target: PathBuf, copy: &Path| match original.is_dir() {
+            true => std::os::windows::fs::symlink_dir(target, copy),
+            false => std::os::windows::fs::symlink_file(target, copy),
+        };
         let target = if target.is_absolute() { self.path(target) } else { target.to_owned() };
-        self.create(original, |copy| if copy.is_symlink() { Ok(()) } else { symlink(target, copy.to_owned()) })
+        self.create(original, |copy| if copy.is_symlink() { Ok(()) } else { symlink(target, copy) })
     }
 }
 
