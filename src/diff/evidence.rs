@@ -7,7 +7,6 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 pub fn is_one_object([theirs, ours]: [&Object; 2], bundles: [&Bundle; 2]) -> bool {
     let names_agree = are_related(theirs.name(), ours.name());
-    let any_related = |a: Vec<&str>, b: Vec<&str>| a.iter().any(|a| b.iter().any(|b| are_related(a, b)));
     match (theirs.group(), theirs.kind()) {
         // Many roles read the same few resources, so it is who holds them that counts.
         (RBAC, "Role" | "ClusterRole") => match [holders(theirs, bundles[0]), holders(ours, bundles[1])] {
@@ -26,6 +25,36 @@ pub fn is_one_object([theirs, ours]: [&Object; 2], bundles: [&Bundle; 2]) -> boo
     }
 }
 
+/// Whether the second has taken the place of the first, though they may have little in common.
+pub fn succeeds([old, new]: [&Object; 2], bundles: [&Bundle; 2]) -> bool {
+    let names_agree = are_related(old.name(), new.name());
+    let is_same = |keys| old.at(keys).len() > 0 && old.at(keys).fingerprint() == new.at(keys).fingerprint();
+    match (old.group(), old.kind()) {
+        (RBAC, "Role" | "ClusterRole") => {
+            let (before, after) = (bindings(old, bundles[0]), bindings(new, bundles[1]));
+            before.iter().any(|a| after.iter().any(|b| a.name() == b.name()))
+                || names_agree && any_related(holders(old, bundles[0]), holders(new, bundles[1]))
+        }
+        (RBAC, _) => names_agree && is_one_object([old, new], bundles),
+        ("", "Service") => names_agree && is_same("spec.selector"),
+        ("", "ConfigMap") => {
+            let keys = |object| Object::at(object, "data").entries().map(|(key, _)| key).collect::<Vec<_>>();
+            let (before, after) = (keys(old), keys(new));
+            names_agree
+                && 2 * before.iter().filter(|key| new.at("data").find(key).is_some()).count()
+                    > before.len().max(after.len())
+        }
+        _ if old.pod().is_some() => {
+            is_same("spec.selector") || names_agree && any_related(programs(old), programs(new))
+        }
+        _ => false,
+    }
+}
+
+fn any_related(a: Vec<&str>, b: Vec<&str>) -> bool {
+    a.iter().any(|a| b.iter().any(|b| are_related(a, b)))
+}
+
 /// The same, or one with a prefix or a suffix.
 pub fn are_related(a: &str, b: &str) -> bool {
     let is_joint = |c: char| !c.is_alphanumeric();
@@ -41,14 +70,21 @@ fn subjects(binding: &Object) -> impl Iterator<Item = &str> {
 }
 
 fn holders<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a str> {
+    bindings(role, bundle).into_iter().flat_map(subjects).collect()
+}
+
+fn bindings<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a Object> {
     let bindings = ["RoleBinding", "ClusterRoleBinding"].into_iter().flat_map(|kind| bundle.of_kind(RBAC, kind));
     let binds =
         |binding: &&Object| binding.at("roleRef.kind").is(role.kind()) && binding.at("roleRef.name").is(role.name());
-    bindings.filter(binds).flat_map(subjects).collect()
+    bindings.filter(binds).collect()
 }
 
-/// The images' names, without registry or tag.
-pub fn programs(workload: &Object) -> Vec<&str> {
-    let images = workload.pod().into_iter().flat_map(|pod| pod.containers()).map(|it| it.get("image")).map(Node::text);
-    images.filter_map(|image| image.rsplit('/').next()?.split([':', '@']).next()).filter(|it| !it.is_empty()).collect()
+fn programs(workload: &Object) -> Vec<&str> {
+    workload.pod().into_iter().flat_map(|pod| pod.containers()).filter_map(program).collect()
+}
+
+/// The name of a container's image, without registry or tag.
+pub fn program(container: Node<'_>) -> Option<&str> {
+    container.get("image").text().rsplit('/').next()?.split([':', '@']).next().filter(|it| !it.is_empty())
 }

@@ -12,12 +12,16 @@ type Spot = (usize, usize);
 
 #[derive(Clone, Default)]
 pub struct Lineage {
+    /// Not so while the base is compared with ours, which is how it is found.
+    pub is_known: bool,
     /// By the address of upstream's object, ours that comes from the same one, and whether that is in doubt.
     pub cousins: HashMap<usize, (usize, bool)>,
     /// The list items that upstream has added.
     fresh: HashSet<Spot>,
     /// Our list items that stand for those which upstream has removed.
     stale: HashSet<Spot>,
+    /// Upstream's containers and ours that come from the same one.
+    containers: HashSet<(Spot, Spot)>,
 }
 
 fn spot(node: Node<'_>) -> Spot {
@@ -34,11 +38,15 @@ fn is_item(node: &Node<'_>) -> bool {
 impl Lineage {
     /// Both compare the base: with upstream, and with ours.
     pub fn new(theirs: &Comparison<'_>, own: &Comparison<'_>) -> Self {
-        let mut lineage = Self::default();
+        let mut lineage = Self { is_known: true, ..Self::default() };
         let by_base: HashMap<usize, _> = own.pairs.iter().map(|pair| (address(&pair.upstream[0]), pair)).collect();
         for moved in &theirs.pairs {
             let Some(own) = by_base.get(&address(&moved.upstream[0])) else { continue };
             lineage.cousins.insert(address(&moved.ours[0]), (address(&own.ours[0]), own.is_doubtful));
+            for (base, upstream) in moved.containers() {
+                let spots = own.counterparts.exact(base).filter_map(|own| Some((spot(upstream?), spot(own))));
+                lineage.containers.extend(spots);
+            }
             for change in &moved.differences {
                 if change.change == Change::Added {
                     lineage.fresh.extend(change.ours.descendants().chain([change.ours]).filter(is_item).map(spot));
@@ -48,6 +56,10 @@ impl Lineage {
             }
         }
         lineage
+    }
+
+    pub fn are_cousins(&self, upstream: Node<'_>, ours: Node<'_>) -> bool {
+        self.containers.contains(&(spot(upstream), spot(ours)))
     }
 
     pub fn is_fresh(&self, upstream: Node<'_>) -> bool {

@@ -33,7 +33,8 @@ impl<'a> Walk<'a, '_> {
         let (matches, is_reordered) = match &labels {
             Some((their_labels, our_labels)) => {
                 let may_pair = |theirs: usize, ours: usize| self.may_pair(lists.theirs[theirs], lists.ours[ours]);
-                let matches = by_label(their_labels, our_labels, may_pair);
+                let mut matches = by_label(their_labels, our_labels, may_pair);
+                self.match_renamed_containers(ours.name(), [&lists.theirs, &lists.ours], &mut matches);
                 let is_reordered = order_differs(&lists, &matches, ours.name(), is_declared || shape.is_set());
                 (matches, is_reordered)
             }

@@ -113,6 +113,6 @@ impl<'a> Mapper<'a> {
 }
 
 /// The names of these are fixed by what they define.
-fn takes_prefix(object: &Object) -> bool {
+pub fn takes_prefix(object: &Object) -> bool {
     !matches!(object.kind(), "CustomResourceDefinition" | "APIService" | "Namespace")
 }

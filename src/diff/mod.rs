@@ -2,6 +2,8 @@
 
 mod causes;
 mod conditions;
+mod containers;
+mod conventions;
 mod counterparts;
 mod defaults;
 mod embedded;
@@ -12,9 +14,11 @@ mod mapping;
 mod nearby;
 mod pairing;
 pub mod rbac;
+mod release;
 mod scalars;
 mod secret;
 mod similarity;
+mod successors;
 mod text_merge;
 mod three_way;
 mod unwalked;
@@ -94,6 +98,7 @@ pub struct Update<'a> {
     pub is_edited_copy: bool,
     /// Nothing says that this form of ours is the one that replaces upstream's, and another differs less.
     pub is_avoidable: bool,
+    is_in_place: bool,
 }
 
 /// The step of a difference that is in a template's conditions or included lines, and in no field.
@@ -117,6 +122,9 @@ pub struct Context<'a> {
     pub mapper: Option<Mapper<'a>>,
     /// Set when there is a base.
     lineage: Option<Lineage>,
+    /// One side descends from the other, or both from a base, so a new name or kind need not be another object.
+    has_base: bool,
+    release_name: &'a str,
 }
 
 impl<'a> Context<'a> {
@@ -130,6 +138,8 @@ impl<'a> Context<'a> {
             ours_has_templates: ours.objects().iter().any(|object| object.document.provenance.template().is_some()),
             mapper: Mapper::new(&settings.mapping, upstream),
             lineage: None,
+            has_base: false,
+            release_name: settings.release_name.as_deref().unwrap_or(release::UNNAMED),
         }
     }
 
@@ -140,7 +150,7 @@ impl<'a> Context<'a> {
 
     /// For two versions of one side.
     pub fn unmapped(&self) -> Self {
-        Self { mapper: None, lineage: None, generated_names: self.generated_names.clone(), ..*self }
+        Self { mapper: None, lineage: None, has_base: false, generated_names: self.generated_names.clone(), ..*self }
     }
 }
 
@@ -162,12 +172,16 @@ pub fn compare<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>
 impl<'a> Pair<'a> {
     /// The form of each side in which the differences were found.
     pub fn forms(&self) -> (&'a Object, &'a Object) {
+        self.forms_of(self.differences.first())
+    }
+
+    /// The form of each side that has this difference, or else its first.
+    pub fn forms_of(&self, difference: Option<&Difference<'_>>) -> (&'a Object, &'a Object) {
         let holding = |family: Family<'a>, node: Option<Node<'_>>| {
             let holds = |form: &&Object| node.is_some_and(|node| std::ptr::eq(node.document(), &*form.document));
             family.iter().find(holds).unwrap_or(&family[0])
         };
-        let first = self.differences.first();
-        (holding(self.upstream, first.map(|d| d.upstream)), holding(self.ours, first.map(|d| d.ours)))
+        (holding(self.upstream, difference.map(|d| d.upstream)), holding(self.ours, difference.map(|d| d.ours)))
     }
 
     /// Every pair of forms that differ.
@@ -179,6 +193,7 @@ impl<'a> Pair<'a> {
             differences,
             is_edited_copy,
             is_avoidable,
+            is_in_place: may_be_one_object(before, after),
         };
         match &self.changed_forms {
             Some(all) => all
@@ -197,20 +212,43 @@ impl<'a> Pair<'a> {
     }
 }
 
-impl Update<'_> {
+impl<'a> Update<'a> {
+    /// Of ours, by these differences alone. Upstream's object stands for the result, under whatever name it has.
+    pub fn towards(ours: &'a Object, upstream: &'a Object, differences: &'a [Difference<'a>]) -> Self {
+        let is_in_place = ours.kind() == upstream.kind() && !differences.iter().any(Difference::is_of_identity);
+        Self { before: ours, after: upstream, differences, is_edited_copy: false, is_avoidable: false, is_in_place }
+    }
+
     /// Whether the server would see an update, and not another object.
     pub fn is_in_place(&self) -> bool {
-        may_be_one_object(self.before, self.after)
+        self.is_in_place
     }
 }
 
 fn may_be_one_object(before: &Object, after: &Object) -> bool {
     let is_unplaced = before.namespace().is_empty() || after.namespace().is_empty();
-    pattern::may_equal(before.name(), after.name())
+    before.kind() == after.kind()
+        && pattern::may_equal(before.name(), after.name())
         && (is_unplaced || pattern::may_equal(before.namespace(), after.namespace()))
 }
 
 impl Difference<'_> {
+    /// Whether it is in the object's kind, name or namespace.
+    pub fn is_of_identity(&self) -> bool {
+        ["metadata.name", "metadata.namespace", "kind"].iter().any(|keys| self.path.is_under(keys))
+    }
+
+    /// From ours to upstream.
+    pub fn reversed(&self) -> Self {
+        let change = match self.change {
+            Change::Added => Change::Removed,
+            Change::Removed => Change::Added,
+            Change::Changed => Change::Changed,
+        };
+        let shown = self.shown.clone().map(|[upstream, ours]| [ours, upstream]);
+        Self { change, upstream: self.ours, ours: self.upstream, shown, ..self.clone() }
+    }
+
     /// Whether it is in a template's conditions or included lines. Its nodes then only say where.
     pub fn is_in_template(&self) -> bool {
         matches!(&self.path.0[..], [Step::Key(key)] if key == IN_TEMPLATE)

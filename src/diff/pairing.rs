@@ -5,9 +5,11 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
+use super::mapping::takes_prefix;
+use super::release::Release;
 use super::similarity::{self, Features};
 use super::variants::address;
-use super::{Context, evidence, is_generated_kind};
+use super::{Context, evidence, is_generated_kind, successors};
 use crate::model::{Bundle, Family, Key, Object, pattern, without_hash_suffix};
 use crate::template::hole;
 
@@ -42,12 +44,36 @@ pub fn pair<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -
     }
     pairing.through_holes();
     pairing.by_key(|object| (object.group(), object.kind(), key(object).3));
-    let renames = similarity::renames(&pairing.removed, &pairing.added);
-    pairing.take(renames, |theirs, own| !evidence::is_one_object([theirs, own], [upstream, ours]));
+    let release = pairing.has_both_left().then(|| Release::of(context.release_name, [upstream, ours])).flatten();
+    // A CRD's name is what it defines, so another name is another CRD.
+    let or_name = |object: &'a Object, words| if takes_prefix(object) { words } else { vec![object.name()] };
+    if let Some(release) = &release {
+        pairing.by_key(|object| (object.group(), object.kind(), or_name(object, release.own_words(object))));
+        pairing.by_key(|object| (object.group(), object.kind(), or_name(object, release.stem(object))));
+    }
+    let is_doubtful = |theirs: &Object, own: &Object| !evidence::is_one_object([theirs, own], [upstream, ours]);
+    if context.has_base {
+        let mut renames = similarity::renames(&pairing.removed, &pairing.added);
+        renames.retain(|&(theirs, own)| !is_doubtful(&pairing.removed[theirs][0], &pairing.added[own][0]));
+        pairing.take(renames, |_, _| false);
+        pairing.by_key(|object| (successors::sort_of(object), key(object).3));
+        if let Some(release) = &release {
+            pairing.by_key(|object| (successors::sort_of(object), or_name(object, release.stem(object))));
+        }
+        // Between upstream and ours, the base has already said what succeeds what.
+        if context.lineage.as_ref().is_none_or(|lineage| !lineage.is_known) {
+            pairing.take(successors::find(&pairing.removed, &pairing.added, [upstream, ours]), |_, _| false);
+        }
+    }
+    pairing.take(similarity::renames(&pairing.removed, &pairing.added), is_doubtful);
     pairing
 }
 
 impl<'a> Pairing<'a> {
+    fn has_both_left(&self) -> bool {
+        !self.removed.is_empty() && !self.added.is_empty()
+    }
+
     /// Pairs these positions in `removed` and `added`.
     fn take(&mut self, matches: Vec<(usize, usize)>, is_doubtful: impl Fn(&Object, &Object) -> bool) {
         for &(theirs, ours) in &matches {

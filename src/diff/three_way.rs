@@ -9,7 +9,7 @@ use super::lineage::Lineage;
 use super::rbac::Grant;
 use super::{Comparison, Context, Difference, Pair, text_merge};
 use crate::finding::{Change, Drift};
-use crate::model::{Bundle, Family, Node, Object, Path};
+use crate::model::{Bundle, Family, Node, Object, Path, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Uptake {
@@ -111,7 +111,7 @@ fn whole_object(change: Change, object: &Object) -> Difference<'_> {
 impl<'a> History<'a> {
     /// What upstream did. Two objects that only look alike are one removed and one added.
     pub fn of_upstream(base: &'a Bundle, upstream: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
-        let mut theirs = super::compare(base, upstream, &context.unmapped());
+        let mut theirs = super::compare(base, upstream, &Context { has_base: true, ..context.unmapped() });
         for pair in theirs.pairs.extract_if(.., |pair| pair.is_doubtful) {
             theirs.removed.push(pair.upstream);
             theirs.added.push(pair.ours);
@@ -120,13 +120,13 @@ impl<'a> History<'a> {
     }
 
     pub fn new(theirs: &'a Comparison<'a>, base: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Self {
-        let context = Context { lineage: Some(Lineage::default()), ..context.clone() };
+        let context = Context { lineage: Some(Lineage::default()), has_base: true, ..context.clone() };
         Self { theirs, own: super::compare(base, ours, &context) }
     }
 
     /// For comparing upstream with ours.
     pub fn context(&self, context: &Context<'a>) -> Context<'a> {
-        Context { lineage: Some(Lineage::new(self.theirs, &self.own)), ..context.clone() }
+        Context { lineage: Some(Lineage::new(self.theirs, &self.own)), has_base: true, ..context.clone() }
     }
 
     /// `now` compares upstream with ours.
@@ -179,6 +179,8 @@ impl<'a> History<'a> {
             let object = own.map_or(&base[0], |own| &own.ours[0]);
             sorted.changes.push(unpaired(whole_object(Change::Removed, &base[0]), object, false));
         }
+        sorted.settle_conventions();
+        sorted.settle_fields_of_other_kinds();
         sorted
     }
 }
@@ -189,6 +191,28 @@ fn unpaired<'a>(difference: Difference<'a>, object: &'a Object, is_in_dropped: b
 }
 
 impl<'a> ThreeWay<'a> {
+    /// Counts what these come from as changes to what we have dropped.
+    pub(super) fn settle(&mut self, is_ours: impl Fn(&Pending<'a>) -> bool) {
+        for pending in self.pending.extract_if(.., |pending| is_ours(pending)) {
+            pending.causes.iter().for_each(|cause| self.changes[*cause].is_in_dropped = true);
+        }
+    }
+
+    /// Where we chose another kind, a field that it does not have is not for us, as `replicas` is not for a DaemonSet.
+    fn settle_fields_of_other_kinds(&mut self) {
+        let of_kind = self.pending.iter().filter(|it| it.difference.path.is_under("kind"));
+        let following: HashSet<_> = of_kind.map(|it| id(it.pair.ours)).collect();
+        self.settle(|Pending { pair, difference, .. }| {
+            let ours = &pair.ours[0];
+            let has_no_place = || {
+                let shape = difference.path.keys().take(2).fold(Shape::of(ours, None), Shape::field);
+                difference.path.is_under("spec") && matches!(shape, Shape::Opaque)
+                    || difference.path.is_under("metadata.namespace") && ours.namespace().is_empty()
+            };
+            ours.kind() != pair.upstream[0].kind() && !following.contains(&id(pair.ours)) && has_no_place()
+        });
+    }
+
     /// The differences that only some branches of ours have, and that must be settled all the same.
     pub fn drift_in_branches(&self) -> impl Iterator<Item = Drift> {
         let is_hidden = |pending: &&Pending<'_>| {
@@ -243,8 +267,7 @@ impl<'a> ThreeWay<'a> {
     /// Of an object that both sides added, what only upstream put in it is still to be taken.
     fn add_brought_by_both(&mut self, pair: &'a Pair<'a>, change: Difference<'a>) {
         let is_content = |it: &&Difference<'_>| {
-            let is_identity = ["metadata.name", "metadata.namespace", "kind"].iter().any(|keys| it.path.is_under(keys));
-            it.change != Change::Added && !it.is_in_template() && !it.is_reordering() && !is_identity
+            it.change != Change::Added && !it.is_in_template() && !it.is_reordering() && !it.is_of_identity()
         };
         for difference in pair.differences.iter().filter(is_content) {
             let verdict = match difference.change {

@@ -139,8 +139,9 @@ impl<'a> Walk<'a, '_> {
         match self.path[..] {
             [] => key == "status" || key == "sops" && (self.ours.is_encrypted() || self.upstream.is_encrypted()),
             [Trail::Key("metadata")] if key == "namespace" => {
-                self.ours.api.is_some_and(|api| !api.namespaced)
-                    || self.context.crds.defining(self.ours).is_some_and(|crd| crd.is_cluster_scoped())
+                let is_cluster_scoped = self.ours.api.is_some_and(|api| !api.namespaced)
+                    || self.context.crds.defining(self.ours).is_some_and(|crd| crd.is_cluster_scoped());
+                is_cluster_scoped && self.ours.kind() == self.upstream.kind()
             }
             [Trail::Key("metadata"), Trail::Key("annotations")] => defaults::is_server_annotation(key),
             _ => defaults::is_server_field(owner.struct_name(), key),

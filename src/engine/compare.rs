@@ -6,7 +6,7 @@ use crate::finding::{Causes, Finding};
 use crate::model::{Bundle, Crds};
 use crate::outcome::{Outcome, Tally};
 use crate::read::Loaded;
-use crate::rules::{self, Inputs, upstream_change};
+use crate::rules::{self, Inputs, upgrade, upstream_change};
 
 pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome {
     let Some(upstream) = &sides.upstream else { return Outcome::default() };
@@ -29,6 +29,7 @@ pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome
     let mut findings = rules::check_comparison(&comparison, inputs);
     let mut drift = comparison.drift();
     if let Some(history) = &history {
+        findings.retain(upgrade::holds_with_a_base);
         let sorted = history.sort(&comparison);
         drift.extend(sorted.drift_in_branches());
         // A regression already says what missing that change does.
@@ -36,6 +37,7 @@ pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome
         let is_reported =
             |finding: &Finding| finding.object.as_ref().is_some_and(|object| reported.overlap(object, &finding.path));
         findings.extend(upstream_change::check(&sorted).into_iter().filter(|finding| !is_reported(finding)));
+        findings.extend(upgrade::check_due(&sorted, inputs));
     }
     findings.extend(unread);
     let skipped = upstream.bundle.skipped.clone();

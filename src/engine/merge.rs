@@ -96,6 +96,9 @@ impl Merge<'_> {
                     outcome.findings.extend(
                         merged.edited.iter().flat_map(|it| revise::new_errors(self.job, definitions, self.ours, it)),
                     );
+                    outcome.findings.extend(
+                        merged.edited.iter().flat_map(|it| revise::regressions(self.job, definitions, self.ours, it)),
+                    );
                     return Ok(merged);
                 }
             }

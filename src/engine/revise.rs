@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::definitions::Definitions;
 use super::lint;
 use super::plan::Job;
+use crate::diff;
 use crate::edit::{self, Damage, Revision, Splice};
 use crate::failure::Result;
 use crate::files::View;
@@ -12,6 +13,7 @@ use crate::finding::{Finding, Severity};
 use crate::outcome::{Edits, Outcome};
 use crate::paths;
 use crate::read::{Loaded, Manifests};
+use crate::rules::{Inputs, upgrade};
 use crate::text::Place;
 
 /// Most runs take one that edits and one that finds nothing left. The others tell a harmful edit from those around it.
@@ -92,6 +94,14 @@ pub fn move_back<'a>(outcome: &mut Outcome, originals: impl Iterator<Item = &'a 
             task.place = moved.get(&now).copied().unwrap_or(&entry.place).clone();
         }
     }
+}
+
+/// What would go wrong in a cluster that runs ours, when the edited files are applied over it.
+pub fn regressions(job: &Job, definitions: &Definitions, ours: &Loaded, edited: &Loaded) -> Vec<Finding> {
+    let (crds, settings) = (definitions.for_bundle(&edited.bundle), &job.ours.settings);
+    let context = diff::Context::new(&ours.bundle, &edited.bundle, &crds, settings).unmapped();
+    let made = diff::compare(&ours.bundle, &edited.bundle, &context);
+    upgrade::check_taken(&made, &Inputs::new(&edited.bundle, &crds, settings))
 }
 
 /// The lint errors that the edits bring in.

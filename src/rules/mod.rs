@@ -33,6 +33,7 @@ mod too_large_to_apply;
 mod transition_rule;
 mod unexpanded_variable;
 mod unknown_api;
+pub mod upgrade;
 pub mod upstream_change;
 mod variables;
 

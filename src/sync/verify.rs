@@ -40,6 +40,7 @@ impl<'a> Allowance<'a> {
                 .into_iter()
                 .for_each(|section| self.paths.entry(in_section(section)).or_default().extend(edit));
         }
+        self.paths.entry(pending.in_our_names(&path)).or_default().extend(edit);
         self.paths.entry(path).or_default().extend(edit);
     }
 

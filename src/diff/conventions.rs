@@ -1,0 +1,57 @@
+//! A label that upstream stamps on its objects, and that we drop or set ourselves, leaves nothing to decide when it moves.
+
+use foldhash::{HashMap, HashSet};
+
+use super::three_way::{Pending, ThreeWay, Uptake};
+use crate::model::Step;
+
+/// These say which release an object came with, and nothing acts on them.
+const STAMPS: [&str; 4] =
+    ["app.kubernetes.io/version", "helm.sh/chart", "chart", "controller-gen.kubebuilder.io/version"];
+/// A label with an effect is for one or two kinds. One that is on this many only describes.
+const KINDS_OF_A_STAMP: usize = 3;
+
+/// The key of the label or annotation that upstream changed, if ours differs in just that.
+fn key_of<'p>(pending: &'p Pending<'_>) -> Option<&'p str> {
+    match &pending.difference.path.0[..] {
+        [.., Step::Key(owner), Step::Key(map), Step::Key(key)]
+            if owner == "metadata" && matches!(&map[..], "labels" | "annotations") =>
+        {
+            Some(key)
+        }
+        _ => None,
+    }
+}
+
+fn is_stamp(key: &str, uses: &[&Pending<'_>]) -> bool {
+    let kinds: HashSet<&str> = uses.iter().map(|it| it.pair.ours[0].kind()).collect();
+    let values = |it: &Pending<'_>| [it.change.upstream, it.change.ours].map(|node| node.fingerprint());
+    let names_a_version = key.ends_with("version") || key.ends_with("release");
+    STAMPS.contains(&key)
+        || kinds.len() >= KINDS_OF_A_STAMP - usize::from(names_a_version)
+            && uses.iter().all(|it| values(it) == values(uses[0]))
+}
+
+impl ThreeWay<'_> {
+    /// Counts the conflicts over a stamp as changes to what we have dropped.
+    pub(super) fn settle_conventions(&mut self) {
+        let mut conflicts = HashMap::<&str, Vec<&Pending<'_>>>::default();
+        for pending in self.pending.iter().filter(|it| it.verdict == Uptake::Conflict && !it.pair.is_doubtful) {
+            key_of(pending).into_iter().for_each(|key| conflicts.entry(key).or_default().push(pending));
+        }
+        let mut settled = HashSet::default();
+        for (_, uses) in conflicts.into_iter().filter(|(key, uses)| is_stamp(key, uses)) {
+            // A value of our own on one object alone is a choice about that object.
+            let mut holders = HashMap::<&str, HashSet<_>>::default();
+            for it in &uses {
+                holders.entry(it.difference.ours.text()).or_default().insert(it.pair.ours.as_ptr());
+            }
+            let is_habit =
+                |it: &&&Pending<'_>| !it.difference.ours.is_written() || holders[it.difference.ours.text()].len() > 1;
+            settled.extend(uses.iter().filter(is_habit).map(|it| (it.causes[0], it.difference.path.clone())));
+        }
+        self.settle(|it| {
+            it.verdict == Uptake::Conflict && settled.contains(&(it.causes[0], it.difference.path.clone()))
+        });
+    }
+}

@@ -1,0 +1,47 @@
+//! A chart puts its release's name, and mostly its own, in front of its objects' names. What follows says which they are.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Bundle, Object, without_hash_suffix};
+
+/// What Helm calls a release that is given no name.
+pub const UNNAMED: &str = "release-name";
+
+pub struct Release<'a> {
+    name: Vec<&'a str>,
+    /// The words that name the project, and none of its parts.
+    project: BTreeSet<&'a str>,
+}
+
+fn words(name: &str) -> Vec<&str> {
+    name.split(['-', ':', '.']).filter(|word| !word.is_empty()).collect()
+}
+
+impl<'a> Release<'a> {
+    /// `None` unless a build on either side names an object after the release.
+    pub fn of(name: &'a str, sides: [&'a Bundle; 2]) -> Option<Self> {
+        let (name, objects) = (words(name), || sides.into_iter().flat_map(Bundle::objects));
+        let built = objects().filter(|object| object.document.provenance.build().is_some());
+        let named: BTreeSet<Vec<&str>> =
+            built.map(|object| words(object.name())).filter(|own| own.starts_with(&name)).collect();
+        // They are sorted, so what the first and the last share, all do.
+        let shared = named.first()?.iter().zip(named.last()?).take_while(|(a, b)| a == b).map(|(word, _)| *word);
+        let mut project: BTreeSet<&str> = shared.take(if named.len() > 1 { usize::MAX } else { name.len() }).collect();
+        project.extend(objects().filter(|object| object.is("", "Namespace")).flat_map(|it| words(it.name())));
+        Some(Self { name, project })
+    }
+
+    /// The words of an object's name, without the release's.
+    pub fn own_words(&self, object: &'a Object) -> Vec<&'a str> {
+        let mut own = words(without_hash_suffix(object.name()));
+        let start = own.windows(self.name.len().max(1)).position(|window| window == self.name);
+        start.into_iter().for_each(|start| _ = own.drain(start..start + self.name.len()));
+        own
+    }
+
+    /// The same, without those in front that name the project or the object's namespace.
+    pub fn stem(&self, object: &'a Object) -> Vec<&'a str> {
+        let (own, namespace) = (self.own_words(object), words(object.namespace()));
+        own.into_iter().skip_while(|word| self.project.contains(word) || namespace.contains(word)).collect()
+    }
+}
