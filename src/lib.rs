@@ -22,6 +22,7 @@ mod read;
 mod redact;
 mod render;
 mod report;
+mod review;
 mod rules;
 mod settings;
 mod spec;

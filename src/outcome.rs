@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use crate::finding::{Change, Drift, Finding, Severity, Unchecked};
+use crate::finding::{Change, Drift, Finding, Review, Severity, Unchecked};
 use crate::model::{Identity, Path, Skipped};
 use crate::text::Place;
 
@@ -14,6 +14,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub drift: Vec<Drift>,
     pub hides_drift: bool,
+    /// Set by `compare` and `sync`: one for each pair.
+    pub reviews: Vec<Review>,
     /// How many findings the baseline hides.
     pub baselined: usize,
     pub files: usize,
@@ -135,6 +137,7 @@ impl Outcome {
     pub fn extend(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.drift.extend(other.drift);
+        self.reviews.extend(other.reviews);
         self.components.extend(other.components);
         other.account.into_iter().for_each(|account| self.account.get_or_insert_default().extend(account));
         self.files += other.files;
@@ -159,6 +162,7 @@ impl Outcome {
     pub fn keep_failures(&mut self, least: Severity, fails_on_drift: bool) {
         self.findings.retain(|finding| finding.severity >= least);
         self.hides_drift = !fails_on_drift;
+        self.reviews.clear();
         self.skipped.clear();
         self.unchecked.clear();
         self.unknown_groups.clear();
@@ -176,13 +180,28 @@ impl Outcome {
 
         self.findings.sort_by(|a, b| order(a, b).then(b.severity.cmp(&a.severity)));
         self.findings.dedup_by(|a, b| order(a, b).is_eq());
-        self.drift.sort_by_cached_key(|drift| {
-            let (group, kind, namespace, name) = drift.object.key();
-            [kind, group, namespace, name].join("\0")
-        });
+        let since_base = self.reviews.iter_mut().filter_map(|review| review.since_base.as_mut());
+        for drift in since_base.chain([&mut self.drift]) {
+            drift.sort_by_cached_key(|drift| {
+                let (group, kind, namespace, name) = drift.object.key();
+                [kind, group, namespace, name].join("\0")
+            });
+        }
+        self.drop_accepted_lines();
         self.skipped.sort();
         self.skipped.dedup();
         self
+    }
+
+    /// What the ledger accepts has been reviewed already.
+    fn drop_accepted_lines(&mut self) {
+        if self.reviews.is_empty() || !self.drift.iter().any(|drift| drift.accepted) {
+            return;
+        }
+        let open: HashSet<_> = self.open_drift().map(Drift::reference).collect();
+        for review in self.reviews.iter_mut().filter(|review| review.since_base.is_none()) {
+            review.lines.retain(|line| line.differences.iter().any(|difference| open.contains(difference)));
+        }
     }
 }
 

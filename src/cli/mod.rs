@@ -70,7 +70,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             Ok(sides
                 .jobs(setup)?
                 .into_iter()
-                .map(|job| Job { specs: [&job.specs[..], spec].concat(), ..job })
+                .map(|job| Job { specs: [&job.specs[..], spec].concat(), is_reviewed: true, ..job })
                 .collect())
         }),
         Command::Spec(SpecCommand::Check { spec, paths }) => {

@@ -22,7 +22,7 @@ pub fn check<'a>(
     let crds = definitions.for_bundle(&ours.bundle);
     let inputs = Inputs::new(&ours.bundle, &crds, settings);
     let lint = || if job.skips_rules { lint::reading(ours) } else { lint::check(ours, &inputs) };
-    let (mut outcome, compared) = rayon::join(lint, || compare::check(sides, &definitions.named, &inputs));
+    let (mut outcome, compared) = rayon::join(lint, || compare::check(job, sides, &definitions.named, &inputs));
     let is_compared = compared.tally.is_some();
     if is_compared {
         rules::drop_creation_findings(&mut outcome.findings, &compared.drift);

@@ -1,5 +1,7 @@
 //! The drift from upstream, and the regressions in it.
 
+use super::plan::Job;
+use super::review;
 use super::sides::Sides;
 use crate::diff::{self, Comparison, History};
 use crate::finding::{Causes, Finding};
@@ -8,7 +10,7 @@ use crate::outcome::{Outcome, Tally};
 use crate::read::Loaded;
 use crate::rules::{self, Inputs, upgrade, upstream_change};
 
-pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome {
+pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome {
     let Some(upstream) = &sides.upstream else { return Outcome::default() };
     // Upstream is not linted, but a document of its that could not be read was not compared either.
     let unread: Vec<Finding> = [upstream].into_iter().chain(&sides.base).flat_map(Loaded::unread).cloned().collect();
@@ -28,9 +30,14 @@ pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome
     }
     let mut findings = rules::check_comparison(&comparison, inputs);
     let mut drift = comparison.drift();
+    let mut reviews = Vec::from_iter(
+        (job.is_reviewed && base.is_none()).then(|| review::of_sides(job, &comparison, &sides.ours.bundle)),
+    );
     if let Some(history) = &history {
         findings.retain(upgrade::holds_with_a_base);
         let sorted = history.sort(&comparison);
+        let theirs = base.iter().filter(|_| job.is_reviewed).map(|(_, theirs)| theirs);
+        reviews.extend(theirs.map(|theirs| review::of_upgrade(job, [theirs, &comparison], &sorted, &upstream.bundle)));
         drift.extend(sorted.drift_in_branches());
         // A regression already says what missing that change does.
         let reported = Causes::of(&findings);
@@ -41,7 +48,7 @@ pub fn check(sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome
     }
     findings.extend(unread);
     let skipped = upstream.bundle.skipped.clone();
-    Outcome { findings, skipped, drift, tally: Some(tally(&comparison)), ..Outcome::default() }
+    Outcome { findings, skipped, drift, reviews, tally: Some(tally(&comparison)), ..Outcome::default() }
 }
 
 fn tally(comparison: &Comparison<'_>) -> Tally {

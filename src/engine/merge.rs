@@ -36,6 +36,7 @@ pub struct Merged {
     pub first_findings: Vec<Finding>,
     /// Whether `--take` applied to a conflict.
     pub has_selected: bool,
+    pub review: Option<crate::finding::Review>,
 }
 
 enum Step {
@@ -64,6 +65,12 @@ impl Merge<'_> {
                 let stances = self.workspace.plan.policy.stances(ours, self.job.name.as_deref(), asked);
                 let pass = Pass::plan(&dues, &stances, scope, Editor::new(&variables), &mut progress);
                 if number == 0 {
+                    merged.review = Some(super::review::of_upgrade(
+                        self.job,
+                        [&theirs, scope.comparison],
+                        sorted,
+                        &self.upstream.bundle,
+                    ));
                     merged.first_places = sorted.changes.iter().map(|change| change.at.place()).collect();
                     merged.first_findings = dues.iter().map(|due| due.finding()).collect();
                     let mut conflicts = dues.iter().filter(|due| due.verdict() == Uptake::Conflict);

@@ -12,6 +12,7 @@ mod listing;
 mod merge;
 mod plan;
 mod readers;
+mod review;
 mod revise;
 mod setup;
 mod sides;

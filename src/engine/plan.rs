@@ -39,6 +39,8 @@ pub struct Job {
     pub specs: Vec<String>,
     /// Only the specs are wanted.
     pub skips_rules: bool,
+    /// A review is wanted too.
+    pub is_reviewed: bool,
     /// Ours at the commits to find regressions against. A merge has several.
     pub earlier: Vec<Manifests>,
     /// The files to report on. The rest of the bundle is their context.
@@ -48,7 +50,17 @@ pub struct Job {
 impl Job {
     pub fn new(ours: Manifests) -> Self {
         let (specs, earlier) = (Vec::new(), Vec::new());
-        Self { name: None, ours, upstream: None, base: None, specs, skips_rules: false, earlier, focus: None }
+        Self {
+            name: None,
+            ours,
+            upstream: None,
+            base: None,
+            specs,
+            skips_rules: false,
+            is_reviewed: false,
+            earlier,
+            focus: None,
+        }
     }
 
     /// The absolute paths that it reads, or did at an earlier commit.

@@ -33,6 +33,7 @@ pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_w
     let checked = merged.iter().map(|(it, ours)| Checked::new(it.outcome.clone(), it.edited.as_ref().unwrap_or(ours)));
     let mut outcome = workspace.plan.policy.apply(checked.collect());
     mark_waived(&mut outcome);
+    outcome.reviews.extend(merged.iter_mut().filter_map(|(it, _)| it.review.take()));
     if !will_write {
         let entries = outcome.account.iter_mut().flatten();
         entries

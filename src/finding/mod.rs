@@ -1,5 +1,8 @@
 //! What kcheck has to say: findings, and drift between two sides.
 
+mod grants;
+mod phrase;
+mod review;
 mod rule;
 
 use std::sync::Arc;
@@ -11,6 +14,9 @@ use crate::catalog::Api;
 use crate::model::{Identity, Node, Object, Path, Provenance};
 use crate::text::Place;
 use crate::yaml::Id;
+pub use grants::{describe_grants, describe_rules, resource_name};
+pub use phrase::Phrase;
+pub use review::{Line, Reference, Review, Topic, Weight};
 pub(crate) use rule::rule;
 pub use rule::{Needs, Registered, Rule};
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Options, values};
+use super::{Options, Paint, values};
 use crate::finding::{Causes, Change, Drift, Severity};
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
@@ -84,32 +84,40 @@ impl Section<'_> {
         let (subject, inline) = (printable(subject), printable(inline.trim_end()));
         *self.text += &format!("{:indent$}{mark} {subject}{gap}{inline}  {}\n", "", paint.dim(printable(&place)));
         let shown = if self.options.all { usize::MAX } else { MOST_DIFF_LINES };
-        for (change, line) in lines.iter().take(shown) {
-            *self.text +=
-                &format!("        {}\n", paint.change(*change, format!("{} {}", sign(*change), printable(line))));
-        }
-        if let Some(rest @ 1..) = lines.len().checked_sub(shown) {
-            *self.text += &format!("        {}\n", paint.dim(format!("and {}", count(rest, "more line"))));
-        }
+        write_lines(&lines, shown, paint, self.text);
+    }
+}
+
+/// The first changed lines of a text, and a count of the rest.
+pub fn write_lines(lines: &[(Change, String)], most: usize, paint: Paint, text: &mut String) {
+    for (change, line) in lines.iter().take(most) {
+        *text += &format!("        {}\n", paint.change(*change, format!("{} {}", sign(*change), printable(line))));
+    }
+    if let Some(rest @ 1..) = lines.len().checked_sub(most) {
+        *text += &format!("        {}\n", paint.dim(format!("and {}", count(rest, "more line"))));
     }
 }
 
 /// Each distinct change with how often it repeats, and the number of changes to a schema's descriptions.
 fn fold(drift: Vec<&Drift>) -> (Vec<(&Drift, usize)>, usize) {
-    let (mut groups, mut prose) = (Vec::<(&Drift, usize)>::new(), 0);
+    let (prose, rest): (Vec<&Drift>, Vec<&Drift>) = drift.into_iter().partition(|drift| {
+        let side = drift.upstream.as_ref().or(drift.ours.as_ref());
+        drift.path.keys().last() == Some("description") && side.is_some_and(|side| side.value.is_string())
+    });
+    (distinct(&rest), prose.len())
+}
+
+/// Each distinct change with how often it repeats.
+pub fn distinct<'a>(drift: &[&'a Drift]) -> Vec<(&'a Drift, usize)> {
+    let mut groups = Vec::<(&Drift, usize)>::new();
     let mut positions = HashMap::default();
-    for drift in drift {
-        let last = drift.path.keys().last();
+    for &drift in drift {
         let [old, new] = [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| &side.value));
-        if last == Some("description") && old.or(new).is_some_and(|value| value.is_string()) {
-            prose += 1;
-            continue;
-        }
-        let position = *positions.entry((last, old, new)).or_insert(groups.len());
+        let position = *positions.entry((drift.path.keys().last(), old, new)).or_insert(groups.len());
         match groups.get_mut(position) {
             Some((_, repeats)) => *repeats += 1,
             None => groups.push((drift, 0)),
         }
     }
-    (groups, prose)
+    groups
 }

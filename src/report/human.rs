@@ -1,8 +1,8 @@
-//! The report for a terminal: diagnostics, regressions, drift, and totals.
+//! The report for a terminal: the review, diagnostics, regressions, drift, and totals.
 
 use std::cmp::Reverse;
 
-use super::{Options, diagnostic, drift, edits, overview, summary};
+use super::{Options, diagnostic, drift, edits, overview, review, summary};
 use crate::finding::Finding;
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
@@ -13,7 +13,10 @@ const MOST_LISTED: usize = 200;
 const MOST_SKIPPED: usize = 5;
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
-    let mut text = outcome.edits.as_ref().map_or_else(String::new, |edits| edits::patch(edits, options.is_terminal));
+    let mut text = String::new();
+    // `git apply` skips what stands before a patch.
+    review::write(outcome, options, &mut text);
+    text.extend(outcome.edits.as_ref().map(|edits| edits::patch(edits, options.is_terminal)));
     let is_long = overview::is_wanted(outcome);
     text.extend(is_long.then(|| overview::opening(outcome, options)));
     let mut findings: Vec<&Finding> = outcome.findings.iter().collect();

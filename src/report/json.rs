@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::finding::{Drift, Finding, Severity, Side};
+use crate::finding::{Drift, Finding, Line, Review, Severity, Side};
 use crate::model::Identity;
 use crate::outcome::{AccountEntry, Outcome};
 use crate::template::hole::display;
@@ -14,6 +14,8 @@ use crate::text::Precision;
 #[derive(Serialize)]
 struct Report<'a> {
     version: u32,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    review: Vec<JsonReview<'a>>,
     findings: Vec<JsonFinding<'a>>,
     drift: Vec<JsonDrift<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -25,6 +27,33 @@ struct Report<'a> {
     edits: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     account: Option<Vec<JsonAccountEntry<'a>>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct JsonReview<'a> {
+    pair: Option<&'a str>,
+    from: &'a str,
+    to: &'a str,
+    since_base: bool,
+    left_out: usize,
+    lines: Vec<JsonLine<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct JsonLine<'a> {
+    topic: &'static str,
+    risky: bool,
+    text: String,
+    changed_lines: Vec<Value>,
+    differences: Vec<JsonPaths<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonPaths<'a> {
+    object: JsonObject<'a>,
+    paths: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -94,6 +123,7 @@ pub fn render(outcome: &Outcome) -> String {
     let unchecked = unchecked.map(|(what, count)| json!({"what": what.noun, "why": what.why, "count": count}));
     pretty(&Report {
         version: 1,
+        review: outcome.reviews.iter().map(review).collect(),
         patch: outcome.edits.as_ref().map(|edits| &edits.patch[..]),
         edits: outcome.edits.as_ref().map(|edits| {
             let left_out = edits.left_out.iter().map(|(file, reason)| json!({"file": file, "reason": reason}));
@@ -128,6 +158,32 @@ pub fn object(identity: &Identity) -> JsonObject<'_> {
         kind: display(&identity.kind),
         namespace: (!identity.namespace.is_empty()).then(|| display(&identity.namespace)),
         name: display(&identity.name),
+    }
+}
+
+fn review(review: &Review) -> JsonReview<'_> {
+    JsonReview {
+        pair: review.pair.as_deref(),
+        from: &review.from,
+        to: &review.to,
+        since_base: review.since_base.is_some(),
+        left_out: review.left_out,
+        lines: review.lines.iter().map(review_line).collect(),
+    }
+}
+
+fn review_line(line: &Line) -> JsonLine<'_> {
+    let changed = super::review::changed_lines(line).into_iter();
+    let differences = line.differences.chunk_by(|a, b| a.object == b.object).map(|of_object| JsonPaths {
+        object: object(&of_object[0].object),
+        paths: of_object.iter().map(|difference| difference.path.to_string()).collect(),
+    });
+    JsonLine {
+        topic: line.topic.names().0,
+        risky: line.is_risky(),
+        text: line.words.to_plain(),
+        changed_lines: changed.map(|(change, text)| json!({"change": change.name(), "text": text})).collect(),
+        differences: differences.collect(),
     }
 }
 

@@ -1,19 +1,22 @@
 //! Markdown for a pull request's comment. Users' text is only ever in code spans, where nothing links or mentions.
 
 use super::alert::{self, Root};
-use super::{account, components, drift, summary};
-use crate::finding::{Drift, Finding, Severity};
+use super::{account, components, drift, review, summary};
+use crate::finding::{Drift, Finding, Line, Review, Severity};
 use crate::outcome::{ComponentResult, Outcome};
 use crate::text::{count, shorten};
 
 /// GitHub's limit is 65,536 characters. The rest is for headings, and for what a workflow adds.
 const MOST_BYTES: usize = 63_000;
+/// The reviews must leave room for the errors.
+const MOST_REVIEW_BYTES: usize = MOST_BYTES / 2;
 const MOST_IN_A_SPAN: usize = 600;
 
 pub fn render(outcome: &Outcome) -> String {
     let root = Root::find();
-    let mut page = Page { text: format!("## kcheck\n\n{}\n", summary::totals(outcome)), cut: 0 };
+    let mut page = Page { text: format!("## kcheck\n\n{}\n", summary::totals(outcome)), cut: 0, is_review_cut: false };
     page.text.extend(summary::unchecked(outcome).map(|line| format!("\n{line}\n")));
+    review::present(outcome).for_each(|review| page.review(review));
     if let Some(account) = &outcome.account {
         page.text += &format!("\n{}\n", account::counts(account));
         page.section("Left to do", Fold::Open, &account::tasks(account), |(entry, task)| {
@@ -24,13 +27,18 @@ pub fn render(outcome: &Outcome) -> String {
     let (regressions, errors): (Vec<_>, Vec<_>) = findings(Severity::Error).partition(|error| error.is_regression());
     let of_finding = |finding: &&Finding| finding_item(finding, &root);
     let (causes, rest) = drift::split(outcome);
-    let of_drift = |drift: &&Drift| {
+    let (causes, rest) = (once_each(causes), once_each(rest));
+    let of_drift = |&(drift, repeats): &(&Drift, usize)| {
+        let again = if repeats > 0 { format!(" and {}", count(repeats, "more place")) } else { String::new() };
         let place = drift.place().map(|place| format!(" at {}", code(&root.locate(place).name)));
-        format!("- {}{}\n", code(&alert::describe(drift)), place.unwrap_or_default())
+        format!("- {}{}{again}\n", code(&alert::describe(drift)), place.unwrap_or_default())
     };
     page.section("Regressions", Fold::Open, &regressions, of_finding);
     page.section("Errors", Fold::Open, &errors, of_finding);
-    page.section("Changes behind the regressions", Fold::Open, &causes, of_drift);
+    // With a base, the findings say these from old to new. As drift they would read backwards.
+    if outcome.reviews.is_empty() || outcome.reviews.iter().any(|review| review.since_base.is_none()) {
+        page.section("Changes behind the regressions", Fold::Closed, &causes, of_drift);
+    }
     page.section("Warnings", Fold::Open, &findings(Severity::Warning).collect::<Vec<_>>(), of_finding);
     page.section("Components", Fold::Open, &outcome.components, component_item);
     page.section("Drift", Fold::Closed, &rest, of_drift);
@@ -38,6 +46,9 @@ pub fn render(outcome: &Outcome) -> String {
     page.section("Skipped files", Fold::Closed, &outcome.skipped, |skip| {
         format!("- {}: {}\n", code(&skip.file), code(&skip.reason))
     });
+    if page.is_review_cut {
+        page.text += "\n**The review is cut** to fit a comment. `--format json` has all of it.\n";
+    }
     if page.cut > 0 {
         page.text +=
             &format!("\n**{} cut** to fit a comment. `--format json` has them all.\n", count(page.cut, "item"));
@@ -53,9 +64,26 @@ enum Fold {
 struct Page {
     text: String,
     cut: usize,
+    is_review_cut: bool,
 }
 
 impl Page {
+    fn review(&mut self, review: &Review) {
+        let mut parts = vec![format!("\n### {}\n", review::title(review).write(true, &code))];
+        for (heading, shown, folded) in review::topics(review, false) {
+            let more = (!folded.is_empty()).then(|| format!("- {}\n", review::count_folded(folded)));
+            let items: String = shown.iter().map(review_item).chain(more).collect();
+            parts.push(format!("\n**{heading}**\n\n{items}"));
+        }
+        parts.extend(review::left_out(review).map(|note| format!("\n{note}\n")));
+        for part in parts {
+            match self.text.len() + part.len() <= MOST_REVIEW_BYTES {
+                true => self.text += &part,
+                false => self.is_review_cut = true,
+            }
+        }
+    }
+
     fn section<T>(&mut self, heading: &str, fold: Fold, items: &[T], write: impl Fn(&T) -> String) {
         if items.is_empty() {
             return;
@@ -74,6 +102,24 @@ impl Page {
         }
         self.text += end;
     }
+}
+
+/// Each distinct change of an object, with how often it repeats there.
+fn once_each(drift: Vec<&Drift>) -> Vec<(&Drift, usize)> {
+    drift.chunk_by(|a, b| a.object == b.object).flat_map(drift::distinct).collect()
+}
+
+fn review_item(line: &Line) -> String {
+    let mark = if line.is_risky() { "**Risky:** " } else { "" };
+    let mut item = format!("- {mark}{}\n", line.words.write(false, &code));
+    let changed = review::changed_lines(line);
+    for (change, text) in changed.iter().take(review::MOST_CHANGED_LINES) {
+        item += &format!("  - {}\n", code(&format!("{} {}", drift::sign(*change), text.trim_start())));
+    }
+    if let Some(rest @ 1..) = changed.len().checked_sub(review::MOST_CHANGED_LINES) {
+        item += &format!("  - and {}\n", count(rest, "more line"));
+    }
+    item
 }
 
 fn finding_item(finding: &Finding, root: &Root) -> String {

@@ -17,6 +17,7 @@ mod objects;
 mod overview;
 mod paint;
 mod redacted;
+mod review;
 mod sarif;
 mod short;
 mod summary;

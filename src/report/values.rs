@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use crate::finding::{Change, Drift};
+use crate::finding::{Change, Drift, describe_grants};
 use crate::model::certificate::certificates;
 use crate::model::decode_base64;
 use crate::redact::HIDDEN;
@@ -24,7 +24,9 @@ pub fn brief(value: &Value) -> String {
             let shown = shorten(text, MOST_CHARACTERS);
             if is_clear && !text.contains('\n') { shown.into_owned() } else { Value::from(shown).to_string() }
         }),
-        other => shorten(&other.to_string(), 2 * MOST_CHARACTERS).into_owned(),
+        other => {
+            describe_grants(other).unwrap_or_else(|| shorten(&other.to_string(), 2 * MOST_CHARACTERS).into_owned())
+        }
     }
 }
 
@@ -43,10 +45,7 @@ pub fn describe(drift: &Drift) -> (String, Vec<(Change, String)>) {
         }
         (Some(Value::String(old)), Some(Value::String(new))) if describe_certificates(new).is_none() => {
             if old.trim_end().contains('\n') || new.trim_end().contains('\n') {
-                // JSON is laid out afresh, so that only what it says differs.
-                let tidy = |text| serde_json::from_str::<Value>(text).ok().map(|json| format!("{json:#}\n"));
-                let tidied = tidy(old).zip(tidy(new)).filter(|(old, new)| old != new);
-                return (String::new(), tidied.map_or_else(|| line_diff(old, new), |(old, new)| line_diff(&old, &new)));
+                return (String::new(), changed_lines(old, new));
             }
             match old.len().max(new.len()) > MOST_CHARACTERS {
                 true => word_diff(old, new),
@@ -57,6 +56,13 @@ pub fn describe(drift: &Drift) -> (String, Vec<(Change, String)>) {
         (one, other) => one.or(other).map(brief).unwrap_or_default(),
     };
     (inline, Vec::new())
+}
+
+pub fn changed_lines(old: &str, new: &str) -> Vec<(Change, String)> {
+    // JSON is laid out afresh and without commas, so that only what it says differs.
+    let tidy = |text| serde_json::from_str::<Value>(text).ok().map(|json| format!("{json:#}\n").replace(",\n", "\n"));
+    let tidied = tidy(old).zip(tidy(new)).filter(|(old, new)| old != new);
+    tidied.map_or_else(|| line_diff(old, new), |(old, new)| line_diff(&old, &new))
 }
 
 fn line_diff(old: &str, new: &str) -> Vec<(Change, String)> {

@@ -84,7 +84,7 @@ pub fn check_comparison(comparison: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec
 }
 
 /// Judges each pair of forms, and says once what several share.
-fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
+pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     // Each finding, and the variants of ours that it is an error in if only a branch brings it about.
     let mut merged: Vec<(Finding, Option<u32>)> = Vec::new();
     let mut positions = foldhash::HashMap::default();

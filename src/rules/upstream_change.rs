@@ -1,7 +1,7 @@
 //! With a base to compare from, each change of upstream's must be taken, or turned down in the ledger.
 
 use crate::diff::{Leftover, Pending, ThreeWay, Uptake};
-use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, rule};
+use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, describe_grants, rule};
 use crate::model::{Node, Object, Path};
 
 rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
@@ -24,14 +24,22 @@ fn finding(rule: &'static Rule, object: &Object, node: Node<'_>, path: &Path, me
 
 pub fn of_field(pending: &Pending<'_>) -> Finding {
     let Pending { difference, change, .. } = pending;
-    let show = |node: Node<'_>| if node.is_written() { node.show() } else { "nothing".to_owned() };
+    let show = |node: Node<'_>| {
+        if node.is_written() {
+            describe_grants(&node.to_json()).unwrap_or_else(|| node.show())
+        } else {
+            "nothing".to_owned()
+        }
+    };
     let (path, changed, ours) = (difference.path.short(), change.path.short(), show(difference.ours));
     let is_long =
         difference.ours.text().trim_end().contains('\n') || difference.upstream.text().trim_end().contains('\n');
     let deed = match (change.change, &change.shown) {
         (_, Some([was, now])) if change.is_in_template() => format!("changed its template from {was} to {now}"),
         (Change::Added, _) if change.path.is_root() => match &difference.shown {
-            Some([grants, _]) if !difference.grants.is_empty() => format!("added this object with the grant {grants}"),
+            Some([grants, _]) if !difference.grants.is_empty() => {
+                format!("added this object with the grant of {}", describe_grants(grants).unwrap_or_default())
+            }
             _ => format!("added this object with {path}: {}", show(difference.upstream)),
         },
         (Change::Changed, _) if is_long => format!("changed the text of {path}"),
@@ -39,8 +47,12 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
             format!("changed {changed} from {} to {}", show(change.upstream), show(change.ours))
         }
         (Change::Changed, _) => format!("changed {path}"),
-        (Change::Added, Some([_, grants])) => format!("added the grant {grants}"),
-        (Change::Removed, Some([grants, _])) => format!("removed the grant {grants}"),
+        (Change::Added, Some([_, grants])) => {
+            format!("added the grant of {}", describe_grants(grants).unwrap_or_default())
+        }
+        (Change::Removed, Some([grants, _])) => {
+            format!("removed the grant of {}", describe_grants(grants).unwrap_or_default())
+        }
         (Change::Added, None) => format!("added {path}: {}", show(difference.upstream)),
         (Change::Removed, None) if pending.verdict == Uptake::Expression => {
             format!("removed {changed}: {}", show(change.upstream))

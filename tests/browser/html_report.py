@@ -35,6 +35,22 @@ def visit(browser: Browser, report: Path, *, script: bool = True) -> Iterator[Pa
     page.close()
 
 
+def check_review(page: Page) -> None:
+    expect(page.locator(".review a").first).to_be_in_viewport()
+    assert page.evaluate("[...document.querySelectorAll('.review a')].every(a => document.querySelector(a.hash))")
+    shown = page.locator("[data-severity]:not([hidden])")
+    total = shown.count()
+    for link in (page.locator(".review a:visible").first, page.locator(".review a:visible").last):
+        link.click()
+        expect(shown).to_have_count(int(link.locator("data").inner_text()))
+        expect(shown.first).to_be_in_viewport()
+        page.go_back()
+        expect(shown).to_have_count(total)
+    page.locator(".review a").first.click()
+    page.click("#line")
+    expect(shown).to_have_count(total)
+
+
 def check_filters(page: Page) -> None:
     shown = page.locator("[data-severity]:not([hidden])")
     total, everything = shown.count(), page.inner_text("#count")
@@ -108,6 +124,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
         for name, (upstream, ours) in pairs.items():
             with visit(browser, compare(kcheck, upstream, ours, folder / f"{name}.html")) as page:
+                check_review(page)
+            with visit(browser, folder / f"{name}.html") as page:
                 check_looks(page, screenshots, name)
                 check_filters(page)
                 check_navigation(page)
@@ -115,6 +133,8 @@ def main() -> None:
         with visit(browser, folder / "demo.html", script=False) as page:
             assert page.locator(".difference").first.is_visible()
             assert page.locator("#filters").is_hidden()
+            page.locator(".review a").first.click()
+            expect(page.locator(".difference:has(:target)")).to_be_in_viewport()
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ fn markdown_fits_a_comment_and_counts_what_it_cut() {
         .write("old.yaml", GOOD)
         .write("new.yaml", GOOD.replace(" {mode: fast}", &format!("\n  mode: fast\n{keys}")));
     let run = workspace.kcheck(&format!("{COMPARE} markdown"));
-    let shown = run.stdout.lines().filter(|line| line.starts_with("- ")).count();
+    let shown = run.stdout.lines().filter(|line| line.starts_with("- `ConfigMap settings data.")).count();
     run.says(&format!("</details>\n\n**{} items cut**", 2000 - shown));
     assert!(run.stdout.len() < 65_536);
 }

@@ -52,7 +52,7 @@ fn secrets_stay_out_of_values_and_snippets() {
 #[test]
 fn a_regression_is_marked() {
     let frozen = |value| config_map(value) + "immutable: true\n";
-    page(&frozen("a"), &frozen("b")).says("<div class=difference data-severity=error>");
+    page(&frozen("a"), &frozen("b")).says(" class=difference data-severity=error>");
 }
 
 #[test]

@@ -32,6 +32,7 @@ mod manifests;
 mod neighbours;
 mod properties;
 mod references;
+mod review;
 mod rule_pages;
 mod saved_files;
 mod secrets;

@@ -3,15 +3,22 @@
 use std::collections::BTreeMap;
 
 use super::markup::{badge, place, text};
+use super::review::Links;
 use super::sides;
-use crate::finding::{Causes, Drift};
+use crate::finding::{Causes, Drift, Finding};
 use crate::model::Identity;
-use crate::outcome::Outcome;
 use crate::report::Options;
 use crate::text::count;
 
 /// An object with more differences than this starts folded, unless one is a regression.
 const MOST_UNFOLDED: usize = 12;
+
+/// What a section of differences compares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Span {
+    UpstreamToOurs,
+    BaseToUpstream,
+}
 
 pub struct Changed<'a> {
     identity: &'a Identity,
@@ -30,9 +37,9 @@ impl Changed<'_> {
 }
 
 /// Objects with a regression come first.
-pub fn by_object(outcome: &Outcome) -> Vec<Changed<'_>> {
-    let causes = Causes::of(&outcome.findings);
-    let objects = outcome.drift.chunk_by(|a, b| a.object == b.object).map(|drift| {
+pub fn by_object<'a>(drift: &'a [Drift], findings: &[Finding]) -> Vec<Changed<'a>> {
+    let causes = Causes::of(findings);
+    let objects = drift.chunk_by(|a, b| a.object == b.object).map(|drift| {
         let (regressions, rest) = drift.iter().partition(|drift| !drift.accepted && causes.include(drift));
         Changed { identity: &drift[0].object, regressions, rest }
     });
@@ -68,9 +75,10 @@ fn alarm(object: &Changed) -> &'static str {
     if object.regressions.is_empty() { "" } else { "<b class='badge error' role=img aria-label=regression>!</b>" }
 }
 
-pub fn render(objects: &[Changed], options: Options) -> String {
+/// `first` is the number of the first object on the page.
+pub fn render(objects: &[Changed], first: usize, span: Span, mut links: Links<'_>, options: Options) -> String {
     let mut page = String::new();
-    for (index, object) in objects.iter().enumerate() {
+    for (index, object) in (first..).zip(objects) {
         let is_open = options.all || object.total() <= MOST_UNFOLDED || !object.regressions.is_empty();
         page += &format!(
             "<details class='card object' id=object-{index} data-kind='{}'{}>\
@@ -81,8 +89,8 @@ pub fn render(objects: &[Changed], options: Options) -> String {
             object.regression_badge(),
             count(object.total(), "difference"),
         );
-        page.extend(object.regressions.iter().map(|drift| difference(drift, true)));
-        let rest: String = object.rest.iter().map(|drift| difference(drift, false)).collect();
+        page.extend(object.regressions.iter().map(|drift| difference(drift, true, span, &mut links)));
+        let rest: String = object.rest.iter().map(|drift| difference(drift, false, span, &mut links)).collect();
         // A long tail would bury the next object's regression.
         page += &if !options.all && !object.regressions.is_empty() && object.rest.len() > MOST_UNFOLDED {
             format!("<details class=rest><summary>Other differences</summary>{rest}</details>")
@@ -94,12 +102,14 @@ pub fn render(objects: &[Changed], options: Options) -> String {
     page
 }
 
-fn difference(drift: &Drift, is_regression: bool) -> String {
+fn difference(drift: &Drift, is_regression: bool, span: Span, links: &mut Links<'_>) -> String {
     let (severity, mark) = match (is_regression, drift.accepted) {
         (true, _) => ("error", badge("error", "regression")),
         (_, true) => ("accepted", badge("note", "accepted")),
+        _ if span == Span::BaseToUpstream => ("upstream", String::new()),
         _ => ("drift", String::new()),
     };
+    let names = if span == Span::BaseToUpstream { ["Base", "Upstream"] } else { ["Upstream", "Ours"] };
     let (subject, values) = match drift.path.is_root() {
         true => {
             let places = [&drift.upstream, &drift.ours].into_iter().flatten().map(|side| place(&side.place));
@@ -107,9 +117,12 @@ fn difference(drift: &Drift, is_regression: bool) -> String {
         }
         false => {
             let short = text(drift.path.short());
-            (format!("<code title='{}'>{short}</code>", text(&drift.path)), sides::render(drift))
+            (format!("<code title='{}'>{short}</code>", text(&drift.path)), sides::render(drift, names))
         }
     };
     let change = badge(drift.change.name(), drift.change.name());
-    format!("<div class=difference data-severity={severity}><p>{change} {mark} {subject}</p> {values}</div>\n")
+    let (lines, anchors) = links.mark(drift);
+    format!(
+        "<div{lines} class=difference data-severity={severity}>{anchors}<p>{change} {mark} {subject}</p> {values}</div>\n"
+    )
 }

@@ -4,6 +4,7 @@ mod components;
 mod drift;
 mod findings;
 mod markup;
+mod review;
 mod sides;
 
 use std::collections::BTreeSet;
@@ -16,24 +17,37 @@ use super::{Options, summary};
 use crate::finding::Severity;
 use crate::outcome::Outcome;
 use crate::text::count;
+use drift::Span;
 use markup::text;
+use review::Links;
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
     // A browser hashes inline text after it turns CRLF into LF.
     let [style, script] = [include_str!("page.css"), include_str!("page.js")].map(|text| text.replace('\r', ""));
     let [style_hash, script_hash] = [&style, &script].map(|text| STANDARD.encode(Sha256::digest(text)));
-    let objects = drift::by_object(outcome);
+    let objects = drift::by_object(&outcome.drift, &outcome.findings);
+    let since_base = outcome.reviews.iter().filter_map(|review| review.since_base.as_ref());
+    let changed: Vec<_> = since_base.flat_map(|changes| drift::by_object(changes, &[])).collect();
     let sections = [
         ("findings", "Findings", findings::render(outcome)),
         ("components", "Components", components::render(outcome)),
-        ("differences", "Differences", drift::render(&objects, options)),
+        (
+            "differences",
+            "Differences",
+            drift::render(&objects, 0, Span::UpstreamToOurs, Links::new(outcome, false), options),
+        ),
+        (
+            "changes",
+            "Upstream’s changes",
+            drift::render(&changed, objects.len(), Span::BaseToUpstream, Links::new(outcome, true), options),
+        ),
     ];
     let present = || sections.iter().filter(|(_, _, body)| !body.is_empty());
     let links: String = present().map(|(id, heading, _)| format!("<a class=part href=#{id}>{heading}</a>")).collect();
     let body: String = present()
         .map(|(id, heading, body)| format!("<section id={id}><h2>{heading}</h2>\n{body}</section>\n"))
         .collect();
-    let review = match body.is_empty() {
+    let results = match body.is_empty() {
         true => "<main><p class=empty>Nothing to review.</p></main>".to_owned(),
         false => format!(
             "{}<div class=layout><nav aria-label=Overview><div>{links}</div>\n{}</nav>\n<main id=main>{body}\
@@ -47,10 +61,11 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
          <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; base-uri 'none'; form-action 'none'; \
          style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'\">\n\
          <meta name=viewport content='width=device-width, initial-scale=1'>\n\
-         <title>kcheck: {}</title>\n<style>{style}</style></head>\n<body>{}\n{review}\n\
+         <title>kcheck: {}</title>\n<style>{style}</style></head>\n<body>{}\n{}{results}\n\
          <script>{script}</script></body></html>\n",
         text(summary::totals(outcome)),
         header(outcome),
+        review::render(outcome, options),
     )
 }
 
@@ -88,6 +103,8 @@ fn header(outcome: &Outcome) -> String {
 fn filters(outcome: &Outcome) -> String {
     let objects = outcome.findings.iter().filter_map(|finding| finding.object.as_ref());
     let objects = objects.chain(outcome.drift.iter().map(|drift| &drift.object));
+    let since_base = outcome.reviews.iter().flat_map(|review| review.since_base.iter().flatten());
+    let objects = objects.chain(since_base.map(|change| &change.object));
     let kinds: BTreeSet<&str> = objects.map(|object| object.kind.as_str()).filter(|kind| !kind.is_empty()).collect();
     let kinds: String = kinds.iter().map(|kind| format!("<option value='{0}'>{0}", text(kind))).collect();
     include_str!("filters.html").replace("<!-- kinds -->", &kinds)

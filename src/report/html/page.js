@@ -7,16 +7,20 @@ const entries = all("[data-severity]").map((element) => {
   const object = element.closest(".object");
   const words = [object?.querySelector("h3").textContent, element.querySelector("[title]")?.title, element.textContent];
   const kind = (object ?? element).dataset.kind;
-  return { element, object, kind, severity: element.dataset.severity, text: words.join(" ").toLowerCase() };
+  const [section, lines] = [element.closest("section").id, element.dataset.lines?.split(" ") ?? []];
+  return { element, object, kind, section, lines, severity: element.dataset.severity, text: words.join(" ").toLowerCase() };
 });
 // Opening more than this for a search would make typing slow.
 const MOST_OPENED = 200;
+// The line of the review whose differences alone are shown.
+let line = "";
 
 function filter() {
   const words = byId("text").value.toLowerCase().split(/\s+/).filter(Boolean);
   const [severity, kind] = [byId("severity").value, byId("kind").value];
   const shown = entries.filter((entry) => {
     const matches =
+      (!line || entry.lines.includes(line)) &&
       (!severity || entry.severity === severity) &&
       (!kind || entry.kind === kind) &&
       words.every((word) => entry.text.includes(word));
@@ -31,13 +35,11 @@ function filter() {
     group.open ||= isNarrow && !group.hidden;
   }
   updateOverview(counts);
-  const findings = counts.get(null) ?? 0;
-  const totalFindings = all(".finding").length;
-  const parts = [
-    ["findings", findings, totalFindings],
-    ["differences", shown.length - findings, entries.length - totalFindings],
-  ].filter(([, , total]) => total > 0);
-  for (const [id, count] of parts) byId(id).hidden = count === 0;
+  const countIn = (id, among) => among.filter((entry) => entry.section === id).length;
+  const parts = ["findings", "differences", "changes"]
+    .map((id) => [id, countIn(id, shown), countIn(id, entries)])
+    .filter(([, , total]) => total > 0);
+  for (const [id, count] of parts) byId(id).hidden = all(`.part[href="#${id}"]`)[0].hidden = count === 0;
   byId("count").textContent = parts.map(([id, count, total]) => `${count} of ${total} ${id}`).join(", ");
   byId("no-match").hidden = shown.length > 0 || entries.length === 0;
 }
@@ -65,17 +67,35 @@ function openObject(hash) {
   if (objects.includes(object)) object.open = true;
 }
 
+function showLine(link) {
+  line = link?.hash.slice(1) ?? "";
+  byId("line").hidden = !line;
+  byId("line").textContent = link?.querySelector("span").textContent;
+  if (line) for (const id of ["text", "severity", "kind"]) byId(id).value = "";
+  filter();
+  if (!line) return;
+  for (const group of groups) group.open ||= !group.hidden;
+  byId("main").scrollIntoView();
+}
+
 if (byId("filters")) {
   byId("filters").hidden = false;
   byId("filters").addEventListener("input", filter);
   byId("fold").hidden = objects.length === 0;
   byId("fold").addEventListener("click", toggleObjects);
   for (const link of all("nav details a")) link.addEventListener("click", () => openObject(link.hash));
+  byId("line").addEventListener("click", () => showLine(null));
+  // Following the address, and not the click, lets the back button and a shared link work.
+  const linkOfAddress = () => all(".review a").find((link) => link.hash === location.hash);
+  addEventListener("hashchange", () => {
+    if (linkOfAddress() || !location.hash) showLine(linkOfAddress());
+  });
+  for (const link of all(".review a")) link.addEventListener("click", () => showLine(link));
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === byId("text")) return;
     event.preventDefault();
     byId("text").focus();
   });
   openObject(location.hash);
-  filter();
+  showLine(linkOfAddress());
 }

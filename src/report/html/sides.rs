@@ -15,7 +15,7 @@ const MOST_UNFOLDED_LINES: usize = 30;
 const MOST_UNFOLDED_BYTES: usize = 3000;
 const CONTEXT_LINES: usize = 3;
 
-pub fn render(drift: &Drift) -> String {
+pub fn render(drift: &Drift, [old_name, new_name]: [&str; 2]) -> String {
     let [old, new] = [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| spell(&side.value)));
     let rows = match (old, new) {
         (Some(old), Some(new)) => compare(&old, &new),
@@ -28,7 +28,7 @@ pub fn render(drift: &Drift) -> String {
     };
     let body: String = rows.iter().map(Row::markup).collect();
     let table =
-        format!("<table><tr>{} {}{body}</table>", heading("Upstream", &drift.upstream), heading("Ours", &drift.ours));
+        format!("<table><tr>{} {}{body}</table>", heading(old_name, &drift.upstream), heading(new_name, &drift.ours));
     match rows.iter().map(Row::height).sum() {
         height if height <= MOST_UNFOLDED_LINES && body.len() <= MOST_UNFOLDED_BYTES => table,
         height => format!("<details><summary>Large value ({})</summary>{table}</details>", count(height, "line")),
