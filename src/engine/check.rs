@@ -37,6 +37,9 @@ pub fn check<'a>(
     if let Some(focus) = &job.focus {
         since::focus(focus, job, sides, earlier, &mut outcome);
     }
+    if settings.is_found {
+        lint::fold_namespaces(&mut outcome.findings);
+    }
     let mut regressions = since::regressions(job, sides, &inputs, &mut outcome);
     mark_fixable(job, &ours.bundle, outcome.findings.iter_mut().chain(&mut regressions));
 

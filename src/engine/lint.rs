@@ -11,6 +11,8 @@ use crate::progress;
 use crate::read::Loaded;
 use crate::rules::{self, Inputs};
 use crate::settings::Settings;
+use crate::template::hole;
+use crate::text::list;
 
 const HOLE: Unchecked = Unchecked { noun: "template hole", why: "" };
 
@@ -114,4 +116,33 @@ fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec
         finding
     };
     merged.into_iter().map(settle).collect()
+}
+
+/// Reports once what a source that is deployed to many namespaces has in each, since one edit mends them all.
+pub fn fold_namespaces(findings: &mut Vec<Finding>) {
+    let mut kept: Vec<(Finding, Vec<String>)> = Vec::new();
+    let mut positions = HashMap::default();
+    for finding in findings.drain(..) {
+        let Some(object) = finding.object.clone().filter(|object| !object.namespace.is_empty()) else {
+            kept.push((finding, Vec::new()));
+            continue;
+        };
+        let place = (finding.place.file.name.clone(), finding.place.span, finding.path.clone());
+        let message = finding.message.replace(&format!(" {}/", object.namespace), " /");
+        let key = (finding.rule, finding.severity, place, object.kind.clone(), object.name.clone(), message);
+        let position = *positions.entry(key).or_insert(kept.len());
+        match kept.get_mut(position) {
+            Some((first, _)) if first.object == finding.object => {}
+            Some((_, others)) => others.push(hole::display(&object.namespace).into_owned()),
+            None => kept.push((finding, Vec::new())),
+        }
+    }
+    for (mut finding, mut others) in kept {
+        if !others.is_empty() {
+            others.sort();
+            others.dedup();
+            finding.message = format!("{} (also in {})", finding.message, list(&others, "and"));
+        }
+        findings.push(finding);
+    }
 }

@@ -302,7 +302,14 @@ fn problem_finding(
             }
             soften_if_apart(&mut finding, chunk, Some(first.start as usize));
             finding.rule = DUPLICATE_KEY;
-            finding.related(chunk.provenance.place(first), "kubectl drops this one without a word");
+            let name = key.trim_matches(['"', '\'']);
+            if chunk.provenance.build().is_none() {
+                finding.related(chunk.provenance.place(first), "kubectl drops this one without a word");
+            } else if let Some(document) = documents.get(tree) {
+                // Only a node of built output can be traced to its source, and the dropped key is no node.
+                let kept = Node::new(document, map).get(name);
+                finding.place = kept.key().unwrap_or(kept).place();
+            }
             finding.help(match key {
                 "apiVersion" | "kind" | "metadata" if map == 0 => "put a line of --- between two objects",
                 _ => "keep one of the two, or merge them",
@@ -314,7 +321,7 @@ fn problem_finding(
             };
             if let Some(object) = objects.iter().find(within) {
                 finding.object = Some(Arc::clone(&object.identity));
-                finding.path = object.path_of(Node::new(&object.document, map).get(key.trim_matches(['"', '\''])));
+                finding.path = object.path_of(Node::new(&object.document, map).get(name));
             }
         }
     }

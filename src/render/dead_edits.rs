@@ -2,8 +2,10 @@
 
 use super::origin::{Origins, Target};
 use crate::finding::{Finding, rule};
+use crate::load::documents;
 use crate::model::{Node, Object};
 use crate::project::Kustomization;
+use crate::settings::Settings;
 use crate::text::closest;
 
 rule!(pub INEFFECTIVE_EDIT = "ineffective-edit", Warning);
@@ -35,6 +37,9 @@ fn of_target(node: Node<'_>, origins: &Origins, built: &[&Object]) -> Option<Fin
         return None;
     }
     let (kind, name) = (node.get("kind").text(), node.get("name").text());
+    if is_renamed_and_deleted(kind, name, origins, built) {
+        return None;
+    }
     let of_kind = || built.iter().filter(|object| object.kind() == kind);
     let (at, meant) = match of_kind().next() {
         None if !kind.is_empty() => (node.get("kind"), closest(kind, built.iter().map(|object| object.kind()))),
@@ -51,6 +56,21 @@ fn of_target(node: Node<'_>, origins: &Origins, built: &[&Object]) -> Option<Fin
             format!("did you mean {it}?")
         }));
     Some(finding)
+}
+
+/// An object that is deleted after a base gave it a prefix or a suffix has that name in no file and in no output.
+fn is_renamed_and_deleted(kind: &str, name: &str, origins: &Origins, built: &[&Object]) -> bool {
+    let bare = origins.kustomizations().fold(name, |name, root| {
+        let name = name.strip_prefix(root.get("namePrefix").text()).unwrap_or(name);
+        name.strip_suffix(root.get("nameSuffix").text()).unwrap_or(name)
+    });
+    let is_of_kind = |object: &Object| kind.is_empty() || object.kind() == kind;
+    let files = origins.manifests().filter(|file| file.text.contains(bare));
+    bare != name
+        && !built.iter().any(|it| is_of_kind(it) && it.name().contains(bare))
+        && files
+            .flat_map(|file| documents::objects_in(file, &Settings::default()))
+            .any(|it| is_of_kind(&it) && it.name() == bare)
 }
 
 /// Without its tag and digest.

@@ -3,13 +3,14 @@
 use super::Inputs;
 use crate::finding::{Finding, Findings, Severity};
 use crate::model::{Node, variable};
-use crate::validate::DUPLICATE_ENTRY;
+use crate::validate::{DUPLICATE_ENTRY, UNKNOWN_FIELD};
 
 /// Makes a warning of each error that the object does not have once its variables are holes.
 pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     // One variable written twice is one value twice.
     let may_depend = |finding: &Finding| finding.severity == Severity::Error && finding.rule != DUPLICATE_ENTRY;
     let object = findings.object;
+    excuse_bare(findings);
     let Some(masked) = findings.found.iter().any(may_depend).then(|| object.with_variables_as_holes()).flatten() else {
         return;
     };
@@ -24,5 +25,20 @@ pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
         sure.iter().filter(|finding| finding.severity == Severity::Error).map(key).collect();
     for finding in findings.found.iter_mut().filter(|finding| may_depend(finding) && !sure.contains(&key(finding))) {
         finding.soften(variable::UNLESS_REPLACED);
+    }
+}
+
+/// In a file that is named as the input of envsubst or its like, `$NAME` is a variable too.
+fn excuse_bare(findings: &mut Findings<'_>) {
+    let document = &findings.object.document;
+    let name = &document.provenance.file().name;
+    if findings.found.is_empty() || ![".template", ".envsubst", ".in"].iter().any(|end| name.ends_with(end)) {
+        return;
+    }
+    let is_name = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    for finding in findings.found.iter_mut().filter(|it| ![DUPLICATE_ENTRY, UNKNOWN_FIELD].contains(&it.rule)) {
+        if finding.node.is_some_and(|id| Node::new(document, id).text().split('$').skip(1).any(is_name)) {
+            finding.soften(variable::UNLESS_REPLACED);
+        }
     }
 }

@@ -46,6 +46,7 @@ mod sync_templates;
 mod templates;
 mod three_way;
 mod time_zones;
+mod units;
 mod unrelated_edits;
 mod validate_cel;
 mod validate_custom;
