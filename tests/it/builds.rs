@@ -86,13 +86,12 @@ fn an_overlay_is_built_with_its_base_at_a_commit() {
 
 #[test]
 #[ignore = "extra: needs helm"]
-fn a_finding_points_at_the_template_and_values_are_honoured() {
+fn a_finding_points_at_the_value_and_at_the_template_that_writes_it() {
     let workspace = chart(&POD.replace("80}", "{{ .Values.port }} }").replace("web}", "{{ .Release.Name }} }"));
     workspace.write("a,b.yaml", "port: 99999\n").kcheck("lint .").exits(0);
-    workspace
-        .report("lint chart --values a,b.yaml")
-        .finds(Error, "invalid-value")
-        .is_at("chart/templates/all.yaml", Some(8));
+    let report = workspace.report("lint chart --values a,b.yaml");
+    let template = &report.finds(Error, "invalid-value").is_at("a,b.yaml", Some(1)).related[0];
+    assert_eq!((template["file"].as_str(), template["line"].as_u64()), (Some("chart/templates/all.yaml"), Some(8)));
 }
 
 #[test]
