@@ -142,7 +142,7 @@ fn overlays_are_apart_and_a_failed_one_hides_nothing() {
 #[test]
 #[ignore = "extra: needs kustomize"]
 fn a_kustomize_edit_that_matches_nothing_is_a_warning() {
-    let patch = "patches:\n- target: {kind: Pod, name: NAME}\n  patch: '[{op: add, path: /spec/hostname, value: a}]'\n";
+    let patch = "patches:\n- target: {kind: Pod, name: NAME}\n  patch: '- {op: add, path: /spec/hostname, value: a}'\n";
     for (edit, wrong, right) in
         [(patch, "weeb", "web"), ("images: [{name: example.com/NAME, newTag: '2'}]\n", "ap", "app")]
     {
