@@ -19,6 +19,8 @@ pub struct Settings {
     /// Where objects that name no namespace go.
     pub namespace: Option<String>,
     pub vars: Vars,
+    /// The files that those came from, the last one winning.
+    pub vars_files: Vec<String>,
     /// Sources of CRDs that are used and not checked.
     pub crds: Vec<String>,
     /// Helm's values files.
@@ -44,6 +46,7 @@ impl Default for Settings {
             partial: false,
             namespace: None,
             vars: Vars::new(),
+            vars_files: Vec::new(),
             crds: Vec::new(),
             values: Vec::new(),
             release_name: None,

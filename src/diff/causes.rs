@@ -115,6 +115,7 @@ impl<'a> Moves<'a> {
         let verdict = match text_merge::is_text(base, upstream, ours) {
             true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
             false if ours.exists() && !ours.is_fully_known() && (ours.len() == 0 || !is_edited) => Uptake::Expression,
+            false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => Uptake::Expression,
             false if is_edited => Uptake::Conflict,
             false => Uptake::Missed,
         };

@@ -271,6 +271,7 @@ impl<'a> ThreeWay<'a> {
         };
         for difference in pair.differences.iter().filter(is_content) {
             let verdict = match difference.change {
+                _ if difference.ours.is_computed_by_chart() => Uptake::Expression,
                 Change::Removed => Uptake::Missed,
                 _ if difference.ours.is_fully_known() => Uptake::Conflict,
                 _ => Uptake::Expression,

@@ -22,7 +22,7 @@ pub fn replacements(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> V
     }
     for insertion in &plan.inserted {
         formatter.offset = match insertion.previous(&kept) {
-            Some(index) => collection.outside_blocks(children[index].end_in_any_branch(), depth),
+            Some(index) => collection.gap_beside(children[index]),
             None if shares_line => first,
             None if collection.tags().depth(first) > depth => {
                 collection.line_start(collection.tags().enter(first, depth))

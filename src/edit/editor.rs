@@ -19,7 +19,7 @@ use crate::yaml::Style;
 #[derive(Clone, Copy, Debug)]
 pub struct Refusal(pub &'static str);
 
-type Edited = Result<(), Refusal>;
+pub(super) type Edited = Result<(), Refusal>;
 
 const EXPRESSION: Refusal = Refusal("a template expression writes it");
 const STATEMENT: Refusal = Refusal("a template statement decides on part of it");
@@ -54,7 +54,7 @@ enum Operation<'a> {
 }
 
 pub struct Editor<'a> {
-    variables: &'a Variables,
+    pub variables: &'a Variables,
     /// Each with the number of its edit.
     operations: Vec<(usize, Operation<'a>)>,
     edit: usize,
@@ -77,12 +77,33 @@ impl<'a> Editor<'a> {
         make(self).inspect_err(|_| self.operations.truncate(before))
     }
 
+    /// Makes changes to nodes that do not outlive the call, such as those of the YAML inside a string.
+    pub fn apart<'b>(&mut self, make: impl FnOnce(&mut Editor<'b>) -> Edited) -> Edited
+    where
+        'a: 'b,
+    {
+        let mut inner = Editor::new(self.variables);
+        inner.numbered(self.edit, make)?;
+        self.operations.extend(inner.finish().into_iter().map(|splice| (splice.edit, Operation::Splice(splice))));
+        Ok(())
+    }
+
     pub fn formatter(&self, near: Written<'a>, offset: usize) -> Formatter<'a> {
         Formatter { near, offset, variables: self.variables }
     }
 
     fn push(&mut self, near: Written<'_>, range: Range<usize>, text: String, takes_tags: bool) {
-        let (file, dialect) = (Arc::clone(near.file()), near.dialect());
+        self.push_to(Arc::clone(near.file()), near.dialect(), range, text, takes_tags);
+    }
+
+    pub(super) fn push_to(
+        &mut self,
+        file: Arc<File>,
+        dialect: Option<Dialect>,
+        range: Range<usize>,
+        text: String,
+        takes_tags: bool,
+    ) {
         self.operations
             .push((self.edit, Operation::Splice(Splice { file, range, text, edit: self.edit, dialect, takes_tags })));
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Written;
 use crate::template::Purpose;
 
-impl Written<'_> {
+impl<'a> Written<'a> {
     /// From the start of its first line to the start of the line after it.
     pub fn lines(self) -> Range<usize> {
         let entry = self.entry();
@@ -64,6 +64,29 @@ impl Written<'_> {
             Some(_) => tags.depth(self.entry().start).min(tags.depth(self.range().start)),
             None => self.children().iter().map(|child| tags.depth(child.entry().start)).min().unwrap_or(0),
         }
+    }
+
+    /// The tags that open the blocks around a document, the outermost first.
+    pub fn switches(self) -> Vec<&'a str> {
+        let (tags, start) = (self.tags(), self.range().start);
+        let opening = (0..self.depth()).map(|depth| tags.enter(start, depth));
+        opening.filter_map(|at| Some(&self.text()[tags.within(&(at..at + 1)).first()?.span.clone()])).collect()
+    }
+
+    /// The place after a child that is in no block of its collection. If a block around the child goes on past the
+    /// collection's end, the place before that block.
+    pub fn gap_beside(self, child: Self) -> usize {
+        let (end, start, depth) = (child.end_in_any_branch(), child.entry().start, self.depth());
+        let (after, column) = (self.outside_blocks(end, depth), self.column(start));
+        let mut lines = self.text()[end..after].split_inclusive('\n').scan(end, |offset, line| {
+            *offset += line.len();
+            Some(*offset - line.len()..*offset)
+        });
+        let leaves = lines.any(|line| {
+            self.content(line)
+                .is_some_and(|(indent, is_item)| indent < column || indent == column && self.0.is_list() && !is_item)
+        });
+        if leaves { self.line_start(self.tags().enter(start, depth)) } else { after }
     }
 
     /// Whether a conditional inside its collection decides on it.

@@ -1,38 +1,12 @@
 //! Writes a value as the file that it goes into would: its indentation, its quoting, its variables.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
-use super::Written;
-use crate::template::{self, hole};
+use super::{Variables, Written};
+use crate::template;
+use crate::template::hole::{self, Piece};
 use crate::text::{Indentation, yaml_string};
 use crate::yaml::Style;
-
-/// Our expression for each namespace of upstream's.
-#[derive(Default)]
-pub struct Variables(pub BTreeMap<String, String>);
-
-impl Variables {
-    fn fill(&self, key: &str, value: &mut Value) {
-        match value {
-            Value::Object(entries) => entries.iter_mut().for_each(|(key, value)| self.fill(key, value)),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.fill(key, item)),
-            Value::String(text) => {
-                for (namespace, marker) in &self.0 {
-                    let is_first = key == "namespace" && text == namespace
-                        || key.ends_with("inject-ca-from") && text.starts_with(&format!("{namespace}/"));
-                    *text = if is_first {
-                        text.replacen(namespace, marker, 1)
-                    } else {
-                        text.replace(&format!(".{namespace}.svc"), &format!(".{marker}.svc"))
-                    };
-                }
-            }
-            _ => {}
-        }
-    }
-}
 
 /// For text that goes in at one place of a file.
 pub struct Formatter<'a> {
@@ -49,7 +23,7 @@ impl Formatter<'_> {
     fn prepare(&self, key: &str, value: &Value) -> Value {
         let mut value = value.clone();
         if self.dialect().is_some() {
-            self.variables.fill(key, &mut value);
+            self.variables.fill(self.near.0.name(), key, &mut value);
         }
         value
     }
@@ -60,13 +34,20 @@ impl Formatter<'_> {
         hole::display(&escaped).into_owned()
     }
 
-    /// Whole lines, each indented to this column.
+    /// Whole lines, each indented to this column. A hole for a key, with a null, becomes a line of Helm's `include`.
     pub fn block(&self, value: &Value, column: usize) -> String {
         let text = indentation_of(self.near).write(&self.prepare(self.near.0.name(), value));
-        let margin = " ".repeat(column);
-        self.finish(
-            &text.lines().flat_map(|line| [if line.is_empty() { "" } else { &margin }, line, "\n"]).collect::<String>(),
-        )
+        let indented = |line: &str| {
+            let content = line.trim_start();
+            let width = if line.is_empty() { 0 } else { column + line.len() - content.len() };
+            match content.strip_suffix(": null").map(hole::pieces).as_deref() {
+                Some([Piece::Hole(call)]) => {
+                    format!("{:width$}{{{{- {} | nindent {width} }}}}\n", "", hole::decode(call))
+                }
+                _ => self.finish(&format!("{:margin$}{line}\n", "", margin = column.min(width))),
+            }
+        };
+        text.lines().map(indented).collect()
     }
 
     /// On one line, as it can stand in brackets. `like` is the style of the scalar that it replaces.
@@ -78,8 +59,11 @@ impl Formatter<'_> {
         let is_json =
             self.near.0.document().root().style() == Style::Flow && self.near.text().trim_start().starts_with('{');
         let nested = |value| self.flow(value, Style::Flow);
+        let item = |value: &Value| {
+            self.flow(value, if value.is_string() && like != Style::Plain { like } else { Style::Flow })
+        };
         match value {
-            Value::Array(items) => format!("[{}]", items.iter().map(nested).collect::<Vec<_>>().join(", ")),
+            Value::Array(items) => format!("[{}]", items.iter().map(item).collect::<Vec<_>>().join(", ")),
             Value::Object(entries) => {
                 let entry = |(key, value): (&String, _)| {
                     format!("{}: {}", self.flow(&key.as_str().into(), Style::Flow), nested(value))

@@ -16,7 +16,7 @@ use crate::text::{Encoding, File, atomic};
 /// A patch holds a changed line twice, and nobody reviews one like this.
 const LONGEST_LINE: usize = 8 << 20;
 
-/// By name, each file as it was read and as it is to be.
+/// By name, each file as it was read and as it is to be. One that is new was empty.
 #[derive(Clone, Default)]
 pub struct Revision(BTreeMap<String, (Arc<File>, Arc<File>)>);
 
@@ -42,6 +42,11 @@ impl Revision {
         self.0.values().map(|(_, new)| Arc::clone(new))
     }
 
+    /// A file as it was read and as it is to be, if it is edited.
+    pub fn of(&self, name: &str) -> Option<&(Arc<File>, Arc<File>)> {
+        self.0.iter().find(|(own, _)| paths::absolute(own) == paths::absolute(name)).map(|(_, files)| files)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
@@ -51,7 +56,7 @@ impl Revision {
         let files = self.0.iter().map(|(name, (_, new))| (PathBuf::from(name), new.encoding.encode(&new.text)));
         atomic::replace_all(&files.collect::<Vec<_>>(), |path| {
             let (old, _) = &self.0[&*path.to_string_lossy()];
-            Ok(work_tree.text(path)?.text == old.text)
+            Ok(if old.text.is_empty() { !path.exists() } else { work_tree.text(path)?.text == old.text })
         })
     }
 
@@ -84,7 +89,8 @@ pub(super) fn spliced(splices: &[&Splice]) -> Arc<File> {
     let mut replacements: Vec<_> = splices.iter().map(|splice| (splice.range.clone(), &splice.text[..])).collect();
     // Lines that are added after a last line need its line break, which the file then still lacks at its end.
     let is_appended = |splice: &&Splice| splice.range.start == file.text.len() && splice.text.ends_with('\n');
-    if let Some(first) = splices.iter().position(is_appended).filter(|_| !file.text.ends_with('\n')) {
+    let is_unended = !file.text.is_empty() && !file.text.ends_with('\n');
+    if let Some(first) = splices.iter().position(is_appended).filter(|_| is_unended) {
         replacements.insert(first, (file.text.len()..file.text.len(), "\n"));
     }
     File::new(&file.name, file.spliced(replacements), file.encoding)
@@ -124,5 +130,6 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
         spaced if spaced.contains(' ') => spaced + "\t",
         plain => plain,
     };
-    Ok(diff.unified_diff().context_radius(radius).header(&header("a"), &header("b")).to_string())
+    let from = if old.text.is_empty() { "/dev/null".to_owned() } else { header("a") };
+    Ok(diff.unified_diff().context_radius(radius).header(&from, &header("b")).to_string())
 }

@@ -27,7 +27,9 @@ impl<'a> Written<'a> {
         if [Some(node), node.key()].into_iter().flatten().any(|part| part.document().tree.is_alias(part.id())) {
             return Err(Refusal("it comes from an anchor"));
         }
-        if node.located().is_some_and(|located| located.repeated) {
+        // A loop may write all that a collection holds, and leave room for more.
+        let is_collection = node.style() == Style::Block && node.len() > 0;
+        if node.key().filter(|_| is_collection).unwrap_or(node).located().is_some_and(|located| located.repeated) {
             return Err(Refusal("a loop or a macro writes it"));
         }
         Ok(Self(node))

@@ -10,9 +10,10 @@ use crate::failure::{Failure, Result};
 use crate::finding::Finding;
 use crate::model::Crds;
 use crate::outcome::Outcome;
+use crate::paths;
 use crate::policy::Selection;
 use crate::read::Loaded;
-use crate::sync::{self, Due, Pass, Progress, Scope, Winner};
+use crate::sync::{self, Due, Pass, Progress, Scope, VarsFiles, Winner};
 use crate::text::Place;
 
 pub struct Merge<'a> {
@@ -59,8 +60,8 @@ impl Merge<'_> {
         for number in 0..revise::MOST_PASSES {
             let latest = merged.edited.take();
             let ours = latest.as_ref().unwrap_or(self.ours);
-            let step = self.survey(ours, &theirs, |sorted, scope| {
-                let (dues, variables) = (Due::all(sorted), sync::variables(scope.comparison));
+            let step = self.survey(ours, &theirs, &revision.clone(), |sorted, scope| {
+                let (dues, variables) = (Due::all(sorted), sync::variables(scope));
                 let asked = dues.iter().map(|due| (due.finding(), due.drift()));
                 let stances = self.workspace.plan.policy.stances(ours, self.job.name.as_deref(), asked);
                 let pass = Pass::plan(&dues, &stances, scope, Editor::new(&variables), &mut progress);
@@ -97,6 +98,9 @@ impl Merge<'_> {
                 Step::Proven(edited, revised) => (merged.edited, *revision) = (Some(*edited), revised),
                 Step::Again => {}
                 Step::Done => {
+                    for (number, place) in progress.value_places {
+                        merged.first_places[number] = place;
+                    }
                     let (outcome, bundle) = (&mut merged.outcome, &merged.edited.as_ref().unwrap_or(self.ours).bundle);
                     (outcome.files, outcome.objects, outcome.skipped) =
                         (bundle.files, bundle.families().len(), readers.skipped);
@@ -119,6 +123,7 @@ impl Merge<'_> {
         &self,
         ours: &Loaded,
         theirs: &Comparison<'_>,
+        revision: &Revision,
         then: impl for<'s> FnOnce(&'s ThreeWay<'s>, &Scope<'s>) -> T,
     ) -> T {
         let (upstream, settings) = (&self.upstream.bundle, &self.job.ours.settings);
@@ -129,9 +134,13 @@ impl Merge<'_> {
         if settings.partial {
             comparison.removed.clear();
         }
+        let view = self.job.ours.view.with_edits(revision.texts());
+        let is_values_file = |name: &str| settings.values.iter().any(|it| paths::absolute(it) == paths::absolute(name));
         let scope = Scope {
             comparison: &comparison,
-            owns_file: &|name| self.job.owns(name),
+            owns_file: &|name| self.job.owns(name) || is_values_file(name),
+            has_file: &|name| view.kind(name.as_ref()).is_some(),
+            vars_files: &VarsFiles::read(&settings.vars_files, &ours.bundle, &view),
             mapper: context.mapper.as_ref(),
             take: self.take,
             unread: self.upstream.unread_file(self.base),
@@ -154,7 +163,7 @@ impl Merge<'_> {
         let crds = Crds::new(&[&self.upstream.bundle, &edited.bundle, &self.workspace.definitions.named]);
         let context = diff::Context::new(&ours.bundle, &edited.bundle, &crds, &self.job.ours.settings).unmapped();
         let made = diff::compare(&ours.bundle, &edited.bundle, &context);
-        self.survey(&edited, theirs, |sorted, _| {
+        self.survey(&edited, theirs, &revised, |sorted, _| {
             let after = Due::all(sorted);
             edit::require_none(sync::damage(pass, scope, &made, &after))?;
             edit::require_none(readers.damage(&pass.splices, [revision, &revised], [ours, &edited]))?;

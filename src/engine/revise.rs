@@ -43,7 +43,11 @@ impl Revised {
 
 /// Our side as it would be.
 fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loaded> {
-    let mut loaded = Manifests { view: job.ours.view.with_edits(revision.texts()), ..job.ours.clone() }.load()?;
+    let mut ours = Manifests { view: job.ours.view.with_edits(revision.texts()), ..job.ours.clone() };
+    for (old, new) in job.ours.settings.vars_files.iter().filter_map(|name| revision.of(name)) {
+        crate::load::vars::follow_edit(&mut ours.settings.vars, old, new)?;
+    }
+    let mut loaded = ours.load()?;
     loaded.adopt_custom_resources(&[&definitions.named, &definitions.in_tree]);
     Ok(loaded)
 }

@@ -81,6 +81,7 @@ impl Setup {
         settings.timeout = flags.timeout.map_or(settings.timeout, Duration::from_secs);
         settings.partial |= flags.partial;
         settings.offline |= flags.offline;
+        settings.vars_files.extend_from_slice(&flags.vars);
         settings.crds.extend_from_slice(&flags.crds);
         settings.kustomize_args.extend_from_slice(&flags.kustomize_args);
         Ok(settings)

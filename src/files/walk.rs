@@ -106,6 +106,8 @@ impl View {
             let listing = self.list_with_repeats(folder, None)?;
             files.extend(listing.files.into_iter().chain(listing.linked));
         }
+        let real = self.real(folder);
+        files.extend(self.edits.keys().filter_map(|edited| Some(folder.join(edited.strip_prefix(&real).ok()?))));
         files.sort();
         files.dedup();
         Ok(files)

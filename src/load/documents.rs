@@ -103,7 +103,22 @@ pub fn read_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> 
 
 fn template_chunks(file: &Arc<File>, settings: &Settings) -> std::result::Result<Vec<Chunk>, template::Error> {
     let dialect = template::dialect(&file.name, &file.text);
-    let expansion = template::expand(&file.text, dialect, &settings.vars)?;
+    Ok(expanded_chunks(file, dialect, template::expand(&file.text, dialect, &settings.vars)?))
+}
+
+/// Every document of every variant, whether or not it is an object.
+pub fn of_expansion(file: &Arc<File>, dialect: template::Dialect, expansion: template::Expansion) -> Vec<Document> {
+    let mut documents = Vec::new();
+    for Chunk { text, range, provenance, .. } in expanded_chunks(file, dialect, expansion) {
+        for tree in yaml::parse(&text, range.clone()).trees {
+            let document = Document { tree, text: Arc::clone(&text), provenance: provenance.clone(), has_holes: false };
+            documents.push(holes::resolve(document, range.clone(), &template::Vars::new()));
+        }
+    }
+    documents
+}
+
+fn expanded_chunks(file: &Arc<File>, dialect: template::Dialect, expansion: template::Expansion) -> Vec<Chunk> {
     let (branches, tags) = (Arc::new(expansion.branches), Arc::new(expansion.tags));
     let mut every = Vec::new();
     for (index, variant) in expansion.variants.into_iter().enumerate() {
@@ -112,7 +127,7 @@ fn template_chunks(file: &Arc<File>, settings: &Settings) -> std::result::Result
         let chunks = chunks(&Arc::new(variant.text), &Provenance::Expanded(Arc::new(expanded)));
         every.extend(chunks.into_iter().map(|chunk| Chunk { variants: 1 << index, ..chunk }));
     }
-    Ok(merge_equal(every))
+    merge_equal(every)
 }
 
 /// Most documents read the same in every variant, and are parsed once.

@@ -32,6 +32,24 @@ pub fn add_assignment(vars: &mut Vars, assignment: &str) -> Result<()> {
     Ok(())
 }
 
+/// Changes the values that came from a file as an edit of that file does.
+pub fn follow_edit(vars: &mut Vars, old: &Arc<File>, new: &Arc<File>) -> Result<()> {
+    fn follow(own: &mut Vars, old: &Vars, new: &Vars) {
+        for (name, value) in own {
+            match (value, old.get(name), new.get(name)) {
+                (Value::Object(own), Some(Value::Object(old)), Some(Value::Object(new))) => follow(own, old, new),
+                (own, Some(old), Some(new)) if own == old => *own = new.clone(),
+                _ => {}
+            }
+        }
+    }
+    let (mut before, mut after) = (Vars::new(), Vars::new());
+    add_file(&mut before, old)?;
+    add_file(&mut after, new)?;
+    follow(vars, &before, &after);
+    Ok(())
+}
+
 pub fn merge(vars: &mut Vars, values: Vars) {
     for (name, value) in values {
         match (vars.entry(name).or_insert(Value::Null), value) {

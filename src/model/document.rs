@@ -35,12 +35,25 @@ pub trait Builder: Send + Sync {
     fn source(&self, node: Node<'_>) -> Option<Node<'_>>;
     /// The line of a values file, or the variable, whose value a template or a `${NAME}` put here.
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>>;
+    /// The scalars that may be part of this one, the likeliest first: a chart's values and `appVersion`, or a
+    /// kustomization's images and replicas.
+    fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a patch brought this node in, and no resource has it.
     fn is_from_patch(&self, node: Node<'_>) -> bool;
     /// The `apiVersion`, `group` and `version` by which patches and selectors name the object with this root.
     fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a Secret among its sources takes this value from an anchor or a variable.
     fn lends(&self, value: &str) -> bool;
+    /// Set when a chart's template wrote the output.
+    fn chart(&self) -> Option<&dyn ChartTemplate>;
+}
+
+/// What a chart says about the nodes that one of its templates rendered.
+pub trait ChartTemplate: Send + Sync {
+    /// The node that the template itself has in this place, which may be an expression.
+    fn own_node(&self, built: Node<'_>) -> Option<Node<'_>>;
+    /// For a field that it writes only when a value is set: the nearest node of the values, and the keys below that.
+    fn unset_value(&self, gap: Node<'_>) -> Option<(Node<'_>, Vec<String>)>;
 }
 
 /// One variant of a template: the text that results from one choice of its branches.
@@ -63,6 +76,10 @@ impl Provenance {
 
     pub fn build(&self) -> Option<&str> {
         if let Self::Built(builder) = self { Some(builder.build()) } else { None }
+    }
+
+    pub fn chart(&self) -> Option<&dyn ChartTemplate> {
+        if let Self::Built(builder) = self { builder.chart() } else { None }
     }
 
     pub fn template(&self) -> Option<&Expanded> {

@@ -22,7 +22,7 @@ mod webhook;
 
 pub use bundle::{Bundle, Family, Skipped, extent_of};
 pub use crd::{Crd, CrdVersion, Crds};
-pub use document::{Builder, Document, Expanded, Provenance};
+pub use document::{Builder, ChartTemplate, Document, Expanded, Provenance};
 pub use node::Node;
 pub use object::{Identity, Key, Object, canonical_group, without_hash_suffix};
 pub use path::{Path, Step};

@@ -278,6 +278,16 @@ impl<'a> Node<'a> {
         self.document.provenance.locate(self.span())
     }
 
+    /// Whether a chart computes this node, or all of the selector that lacks it.
+    pub fn is_computed_by_chart(self) -> bool {
+        let Some(chart) = self.document.provenance.chart() else { return false };
+        let own = chart.own_node(self.at_id(self.id));
+        match self.is_written() {
+            true => own.is_none_or(Node::is_unknown),
+            false => matches!(self.at_id(self.id).name(), "selector" | "matchLabels") && own.is_none_or(Node::is_open),
+        }
+    }
+
     /// Where to point the user: at a scalar itself, and at the key of a collection or of what should hold this node.
     pub fn place(self) -> Place {
         if let Provenance::Built(builder) = &self.document.provenance {

@@ -310,8 +310,14 @@ impl<'a> Scan<'a> {
         let is_values = words(name).any(|word| matches!(word, "values" | "vars" | "env" | "secret" | "secrets"));
         for (index, line) in self.lines.iter().enumerate() {
             let assigned = line.text.trim_start_matches("export ").split_once('=').map(|(name, _)| name);
-            let is_plain =
-                line.is_bare() || matches!(line.scalar(), "true" | "false") || line.scalar().parse::<u16>().is_ok();
+            let is_sentence = line.is_comment() && !line.value.contains([':', '=']) && words(line.value).count() > 1;
+            let names_image = matches!(line.key, "image" | "registry" | "repository" | "tag" | "digest" | "pullPolicy")
+                && !line.value.contains("://");
+            let is_plain = line.is_bare()
+                || matches!(line.scalar(), "true" | "false")
+                || line.scalar().parse::<u16>().is_ok()
+                || names_image
+                || is_sentence && !words(line.value).any(sounds_secret);
             if sounds_secret(line.key) {
                 self.hide(index + usize::from(line.is_bare())..self.outline.block(index).end, Verdict::Mixed);
             } else if is_values && !is_plain

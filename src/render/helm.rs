@@ -7,7 +7,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::chart_files::ChartFiles;
+use super::chart_sources::{ChartSources, is_template};
 use super::origin::Origins;
+use super::template_source::TemplateSource;
 use super::values::{Layer, Layers};
 use super::values_schema::{self, SCHEMA};
 use super::{Renderer, unread_values, volatile};
@@ -119,7 +121,7 @@ impl<'a> Release<'a> {
         let texts: Vec<Result<Arc<String>>> = versions.par_iter().map(|version| self.steady_text(*version)).collect();
 
         let mut origins = BTreeMap::<String, Provenance>::new();
-        let mut chunks = Vec::new();
+        let (mut chunks, chart) = (Vec::new(), Arc::new(ChartSources::new(&self.files, &self.layers)));
         for (index, text) in texts.into_iter().enumerate() {
             let text = text?;
             let mut source = "";
@@ -131,7 +133,7 @@ impl<'a> Release<'a> {
                     .find_map(|line| line.strip_prefix("# Source: "))
                     .unwrap_or(source);
                 let provenance =
-                    origins.entry(source.to_owned()).or_insert_with(|| self.provenance(source, home)).clone();
+                    origins.entry(source.to_owned()).or_insert_with(|| self.provenance(source, home, &chart)).clone();
                 chunks.push(Chunk { text: Arc::clone(&text), range, provenance, variants: 1 << index });
             }
         }
@@ -281,16 +283,18 @@ impl<'a> Release<'a> {
         output.map_err(|fault| fault.reworded(|message| Mirror::tidy(Some(&values), message)))
     }
 
-    fn provenance(&self, source: &str, home: &Arc<File>) -> Provenance {
+    fn provenance(&self, source: &str, home: &Arc<File>, chart: &Arc<ChartSources>) -> Provenance {
         let template = self.files.source(source).filter(|part| !part.is_packed).and_then(|part| part.file.clone());
         let sources = template.iter().map(|file| (Arc::clone(file), Role::Resource)).collect();
-        let home = template.unwrap_or_else(|| Arc::clone(home));
-        Provenance::Built(Arc::new(Origins::new(self.view.name(self.folder), home, sources).with_values(&self.layers)))
+        let traced = template.clone().filter(|_| is_template(Path::new(source)));
+        let traced = traced.map(|file| TemplateSource::new(chart, file, source.contains("/charts/")));
+        let origins = Origins::new(self.view.name(self.folder), template.unwrap_or_else(|| Arc::clone(home)), sources);
+        Provenance::Built(Arc::new(origins.of_chart(&self.layers, traced)))
     }
 }
 
 fn is_crd(path: &Path) -> bool {
-    path.components().any(|part| part.as_os_str() == "crds") && path.iter().all(|part| part != "templates")
+    path.components().any(|part| part.as_os_str() == "crds") && !is_template(path)
 }
 
 fn served(version: KubeVersion) -> impl Iterator<Item = &'static catalog::Api> {

@@ -1,10 +1,12 @@
 //! Runs the programs that build manifests, and traces their output back to its sources.
 
 mod chart_files;
+mod chart_sources;
 mod dead_edits;
 mod helm;
 mod kustomize;
 mod origin;
+mod template_source;
 mod unread_values;
 mod values;
 mod values_schema;

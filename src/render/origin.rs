@@ -4,9 +4,10 @@ mod patch;
 
 use std::sync::{Arc, OnceLock};
 
+use super::template_source::TemplateSource;
 use super::values::Layers;
 use crate::load::documents;
-use crate::model::{Builder, Document, Node, Object, pattern, without_hash_suffix};
+use crate::model::{Builder, ChartTemplate, Document, Node, Object, pattern, without_hash_suffix};
 use crate::project::Role;
 use crate::redact::Redacted;
 use crate::settings::Settings;
@@ -24,6 +25,8 @@ pub struct Origins {
     kustomizations: OnceLock<Vec<Document>>,
     /// Set for a chart.
     values: Option<Arc<Layers>>,
+    /// Set for a template of a chart that the user can edit.
+    template: Option<TemplateSource>,
 }
 
 #[derive(Default)]
@@ -35,11 +38,12 @@ struct Sources {
 
 impl Origins {
     pub fn new(build: String, home: Arc<File>, files: Vec<(Arc<File>, Role)>) -> Self {
-        Self { build, home, files, sources: OnceLock::new(), kustomizations: OnceLock::new(), values: None }
+        let (sources, kustomizations) = (OnceLock::new(), OnceLock::new());
+        Self { build, home, files, sources, kustomizations, values: None, template: None }
     }
 
-    pub fn with_values(self, values: &Arc<Layers>) -> Self {
-        Self { values: Some(Arc::clone(values)), ..self }
+    pub fn of_chart(self, values: &Arc<Layers>, template: Option<TemplateSource>) -> Self {
+        Self { values: Some(Arc::clone(values)), template, ..self }
     }
 
     /// The root of each kustomization, without a look at the other files.
@@ -99,6 +103,9 @@ impl Builder for Origins {
     }
 
     fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
+        if let Some(source) = self.template.as_ref().and_then(|template| template.source(node)) {
+            return Some(source);
+        }
         let (source, is_exact) = self.sources.get_or_init(|| self.parse()).trace(node)?;
         (is_exact && !source.is_unknown()).then_some(source)
     }
@@ -128,6 +135,22 @@ impl Builder for Origins {
         }
     }
 
+    fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>> {
+        if let Some(template) = &self.template {
+            return template.values_in(node);
+        }
+        let (list, keys): (_, &[&str]) = match node.name() {
+            "image" => ("images", &["newTag", "newName", "digest"]),
+            "replicas" => ("replicas", &["count"]),
+            _ => return Vec::new(),
+        };
+        let entries = self.kustomizations().flat_map(|root| root.get(list).items());
+        let mut entries: Vec<Node<'_>> = entries.collect();
+        let subject = if list == "images" { node } else { node.document().root().at("metadata.name") };
+        entries.retain(|entry| subject.text().contains(entry.find("newName").unwrap_or(entry.get("name")).text()));
+        entries.into_iter().flat_map(|entry| keys.iter().filter_map(move |key| entry.find(key))).collect()
+    }
+
     fn is_from_patch(&self, node: Node<'_>) -> bool {
         let sources = self.sources.get_or_init(|| self.parse());
         let is_patch =
@@ -149,6 +172,10 @@ impl Builder for Origins {
         let restated =
             |map| fields.into_iter().filter_map(move |(key, old)| Node::find(map, key).filter(|it| it.is(old)));
         patches.chain(selectors).flat_map(restated).collect()
+    }
+
+    fn chart(&self) -> Option<&dyn ChartTemplate> {
+        self.template.as_ref().map(|template| template as _)
     }
 
     fn lends(&self, value: &str) -> bool {

@@ -30,7 +30,7 @@ impl Pass<'_> {
             object: Arc::clone(&change.object.identity),
             path: change.difference.path.clone(),
             change: change.difference.change,
-            place: change.at.place(),
+            place: progress.value_places.get(&number).cloned().unwrap_or_else(|| change.at.place()),
             fate: match () {
                 () if progress.taken.contains(&number) => Fate::Taken,
                 () if change.is_in_dropped => Fate::Ours,

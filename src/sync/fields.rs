@@ -4,7 +4,7 @@ use base64::Engine;
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::{Scope, Winner, grants, text};
+use super::{Scope, Winner, embedded, grants, text};
 use crate::diff::Pending;
 use crate::edit::{Editor, Refusal};
 use crate::finding::Change;
@@ -43,6 +43,7 @@ impl<'a> Fields<'a> {
             Change::Added => remove(ours, editor),
             Change::Changed if pending.difference.is_reordering() => reorder(upstream, ours, editor),
             Change::Changed if text::needs_merging(pending) => text::merge(pending, winner, editor),
+            Change::Changed if embedded::take(pending, editor).is_ok() => Ok(()),
             Change::Changed => editor.set(ours, &in_our_encoding(upstream, ours, scope)?),
             // A field that is written as null.
             Change::Removed if ours.is_written() => editor.set(ours, &scope.value_of(upstream)?),
@@ -55,8 +56,7 @@ impl<'a> Fields<'a> {
         let (Some(collection), Some(theirs)) = (gap.parent(), upstream.parent()) else {
             return Err(Refusal("it has no parent"));
         };
-        let value = scope.value_of(upstream)?;
-        let entry = if theirs.is_map() { json!({upstream.name(): value}) } else { json!([value]) };
+        let entry = entry(upstream, scope)?;
         // The first key of a Secret's other section brings that section with it.
         if theirs.is_map() && gap.name() != upstream.name() || !collection.exists() {
             return editor.set(if collection.exists() { gap } else { collection }, &entry);
@@ -74,6 +74,12 @@ impl<'a> Fields<'a> {
         });
         editor.insert(collection, predecessors.get(&upstream.id()).copied().flatten(), entry)
     }
+}
+
+/// A field or an item of upstream's, as a mapping or list of one.
+pub fn entry(upstream: Node<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
+    let value = scope.value_of(upstream)?;
+    Ok(if upstream.key().is_some() { json!({upstream.name(): value}) } else { json!([value]) })
 }
 
 /// Where a switch of ours adds to a mapping, its key stays, and only what upstream had in it goes.

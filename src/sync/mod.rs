@@ -1,17 +1,24 @@
 //! Turns upstream's changes into edits of our files, and accounts for each.
 
 mod account;
+mod chart_habits;
+mod chart_objects;
 mod due;
+mod embedded;
 mod fields;
+mod givers;
 mod grants;
 mod objects;
 mod pass;
 mod text;
+mod vars_files;
 mod verify;
+mod ways;
 
 pub use due::Due;
 pub use objects::variables;
 pub use pass::{Pass, Progress};
+pub use vars_files::VarsFiles;
 pub use verify::damage;
 
 use serde_json::Value;
@@ -33,6 +40,8 @@ pub struct Scope<'a> {
     /// From upstream to ours.
     pub comparison: &'a Comparison<'a>,
     pub owns_file: &'a (dyn Fn(&str) -> bool + Sync),
+    pub has_file: &'a (dyn Fn(&str) -> bool + Sync),
+    pub vars_files: &'a VarsFiles,
     pub mapper: Option<&'a Mapper<'a>>,
     pub take: Option<(Winner, Selection<'a>)>,
     /// A file of upstream's that may hold objects which were not read.
@@ -43,7 +52,9 @@ impl Scope<'_> {
     fn allows(&self, node: Node<'_>) -> Result<(), Refusal> {
         let written = if node.is_written() { Some(node) } else { node.parent() };
         match written.map(Written::of).transpose()? {
-            Some(written) if (self.owns_file)(&written.file().name) => Ok(()),
+            Some(written) if (self.owns_file)(&written.file().name) || self.vars_files.has(&written.file().name) => {
+                Ok(())
+            }
             _ => Err(Refusal("its file is not one of ours")),
         }
     }

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::Scope;
-use crate::diff::Comparison;
+use super::{Scope, chart_habits, chart_objects};
 use crate::edit::{Editor, Refusal, Variables};
 use crate::model::{Family, Object, pattern};
+use crate::paths;
+use crate::project::CHART;
 use crate::template::hole;
 
-/// The expressions that ours has for upstream's namespaces, where each stands for one and no other does.
-pub fn variables(comparison: &Comparison<'_>) -> Variables {
-    let bindings = comparison.pairs.iter().flat_map(|pair| &pair.bindings);
+/// The expressions that ours has for upstream's namespaces, where each stands for one and no other does, and a
+/// chart's for its names.
+pub fn variables(scope: &Scope<'_>) -> Variables {
+    let bindings = scope.comparison.pairs.iter().flat_map(|pair| &pair.bindings);
     let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
     let mut expressions = BTreeMap::<&str, BTreeSet<&str>>::new();
     for binding in bindings.filter(|binding| binding.ours.located().is_some_and(|at| !at.repeated)) {
@@ -25,7 +27,9 @@ pub fn variables(comparison: &Comparison<'_>) -> Variables {
         let only = candidates.first().filter(|only| candidates.len() == 1 && values[**only].len() == 1)?;
         Some((namespace.to_owned(), hole::marker(&hole::decode(only))))
     });
-    Variables(certain.collect())
+    let mut variables = Variables { namespaces: certain.collect(), ..Variables::default() };
+    chart_habits::learn(&mut variables, scope.comparison, scope.mapper);
+    variables
 }
 
 /// Our objects that a new one can go after.
@@ -33,6 +37,7 @@ pub fn variables(comparison: &Comparison<'_>) -> Variables {
 pub struct Kin<'a> {
     /// Each list has the start of upstream's object in its file, and ours, in that order.
     groups: Option<HashMap<Closeness<'a>, Vec<(u32, &'a Object)>>>,
+    new_files: Vec<String>,
 }
 
 /// The kind and the file of upstream's object, where they are to be the same.
@@ -46,13 +51,21 @@ fn circles(object: &Object) -> [Closeness<'_>; 4] {
 
 impl<'a> Kin<'a> {
     fn closest(&mut self, new: &'a Object, scope: &Scope<'a>) -> Option<&'a Object> {
-        let is_editable = |own: &Object| own.document.provenance.build().is_none() && scope.allows(own.root()).is_ok();
+        let is_editable = |own: &Object| {
+            (own.document.provenance.build().is_none() || is_of_chart(own, scope)) && scope.allows(own.root()).is_ok()
+        };
         let groups = self.groups.get_or_insert_with(|| {
             let mut groups = HashMap::<_, Vec<_>>::default();
             for pair in scope.comparison.pairs.iter().filter(|pair| is_editable(&pair.ours[0])) {
                 let member = (pair.upstream[0].root().span().start, &pair.ours[0]);
+                // What a chart keeps in `crds/` or in a subchart is no model for other kinds.
+                let provenance = &pair.ours[0].document.provenance;
+                let is_apart = provenance.build().is_some_and(|chart| {
+                    !paths::absolute(&provenance.file().name).starts_with(paths::absolute(chart).join("templates"))
+                });
                 circles(&pair.upstream[0])
                     .into_iter()
+                    .filter(|(kind, _)| kind.is_some() || !is_apart)
                     .for_each(|circle| groups.entry(circle).or_default().push(member));
             }
             groups.values_mut().for_each(|members| members.sort_by_key(|(start, _)| *start));
@@ -76,8 +89,15 @@ impl<'a> Kin<'a> {
         if !new.root().is_fully_known() && dialect(kin) != dialect(new) {
             return Err(Refusal("upstream's object is a template"));
         }
+        if is_of_chart(kin, scope) {
+            return chart_objects::add(new, kin, scope, &mut self.new_files, editor);
+        }
         editor.add_object(kin.root(), &scope.value_of(new.root())?)
     }
+}
+
+fn is_of_chart(own: &Object, scope: &Scope<'_>) -> bool {
+    own.document.provenance.build().is_some_and(|folder| (scope.has_file)(&format!("{folder}/{CHART}")))
 }
 
 pub fn remove<'a>(family: Family<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
@@ -85,8 +105,8 @@ pub fn remove<'a>(family: Family<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>
     if scope.unread.is_some() {
         return Err(Refusal("it may be in a file of upstream's that could not be read"));
     }
-    if own.document.provenance.build().is_some() {
-        return Err(Refusal("ours is built by kustomize or Helm"));
+    if own.document.provenance.build().is_some() && !is_of_chart(own, scope) {
+        return Err(Refusal("ours is built by kustomize"));
     }
     scope.allows(own.root())?;
     editor.remove_with_tags(own.root())

@@ -3,12 +3,14 @@
 use foldhash::{HashMap, HashSet};
 
 use super::fields::Fields;
+use super::ways::Way;
 use super::{Due, Scope, Winner, objects, text};
 use crate::diff::Uptake;
 use crate::edit::{Editor, Refusal, Splice, Suspects};
 use crate::finding::Change;
 use crate::model::Path;
 use crate::policy::Stance;
+use crate::text::Place;
 
 /// What the passes so far have learnt.
 #[derive(Default)]
@@ -17,8 +19,25 @@ pub struct Progress {
     /// The numbers of upstream's changes that edits have carried in.
     pub(super) taken: HashSet<usize>,
     /// An edit keeps its number from pass to pass.
-    numbers: HashMap<(usize, Path, Change), usize>,
+    numbers: HashMap<Deed, usize>,
     made: HashSet<usize>,
+    /// By the number of upstream's change, the line of a values or vars file that took it.
+    pub value_places: HashMap<usize, Place>,
+}
+
+/// What tells one edit from another.
+#[derive(PartialEq, Eq, Hash)]
+enum Deed {
+    /// Upstream's change, where and how ours differs, and the position among the ways to make it.
+    Own(usize, Path, Change, usize),
+    /// One edit of a value or a named template, however many objects ask for it.
+    Shared(String),
+}
+
+impl Deed {
+    fn of(due: Due<'_>, way: usize) -> Self {
+        Self::Own(due.causes()[0], due.path(), due.change(), way)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +56,9 @@ pub enum Decision {
 pub struct Pass<'a> {
     pub decisions: Vec<(Due<'a>, Decision)>,
     pub splices: Vec<Splice>,
+    /// The old and new text of each value that it changes for the sake of an expression.
+    pub(super) assigned: Vec<(String, String)>,
+    value_places: Vec<(usize, Place)>,
 }
 
 impl<'a> Pass<'a> {
@@ -52,42 +74,73 @@ impl<'a> Pass<'a> {
         // Items are moved once they have been edited, so those come first.
         let (reorderings, others): (Vec<_>, Vec<_>) =
             dues.iter().zip(stances).partition(|(due, _)| due.is_reordering());
-        let mut edited = HashSet::default();
+        let (mut edited, mut assigned, mut value_places) = (HashSet::default(), Vec::new(), Vec::new());
+        let mut repeats = HashMap::<Path, usize>::default();
+        dues.iter().for_each(|due| *repeats.entry(due.path()).or_default() += 1);
         for (&due, &stance) in others.into_iter().chain(reorderings) {
             let (object, path) = (due.object(), due.path());
             let winner = scope.take.filter(|(_, selection)| {
                 due.verdict() == Uptake::Conflict && selection.includes(&object.identity, &path)
             });
             let winner = winner.map(|(winner, _)| winner).filter(|_| !due.is_doubtful());
-            let count = progress.numbers.len();
-            let number = *progress.numbers.entry((due.causes()[0], path, due.change())).or_insert(count);
-            let mut make = |editor: &mut Editor<'a>| {
-                progress.suspects.refusal(number)?;
-                editor.numbered(number, |editor| match due {
-                    Due::Field(pending) => fields.take(pending, winner, scope, editor),
-                    Due::New(new) => kin.add(new.upstream, scope, editor),
-                    Due::Leftover(leftover) => objects::remove(leftover.ours, scope, editor),
-                })
+            let is_repeated = repeats[&path] > 1;
+            let mut make = |editor: &mut Editor<'a>, progress: &mut Progress| {
+                let mut refusal = None;
+                for (index, way) in Way::all(due, is_repeated, scope).iter().enumerate() {
+                    let deed = way.shared_deed(due).map_or_else(|| Deed::of(due, index), Deed::Shared);
+                    let number = progress.number(deed);
+                    if progress.suspects.is_postponed(number) {
+                        return Decision::Wait;
+                    }
+                    let made =
+                        progress.suspects.refusal(number).inspect_err(|why| refusal = Some(*why)).and_then(|()| {
+                            editor.numbered(number, |editor| match (due, way) {
+                                (Due::Field(pending), Way::InPlace) => fields.take(pending, winner, scope, editor),
+                                (Due::Field(pending), _) => way.make(pending, scope, editor),
+                                (Due::New(new), _) => kin.add(new.upstream, scope, editor),
+                                (Due::Leftover(leftover), _) => objects::remove(leftover.ours, scope, editor),
+                            })
+                        });
+                    match made {
+                        Ok(()) => {
+                            value_places.extend(way.value_place().map(|place| (due.causes()[0], place)));
+                            if let Way::Given(all) = way {
+                                assigned.extend(all.iter().map(|it| (it.was.clone(), it.now.clone())));
+                            }
+                            return Decision::Edit(number);
+                        }
+                        Err(why) => refusal = refusal.or(Some(why)),
+                    }
+                }
+                refusal
+                    .filter(|_| due.verdict() != Uptake::Expression)
+                    .map_or(Decision::Leave(stance), Decision::Refuse)
             };
+            let number = progress.number(Deed::of(due, 0));
             let decision = match (due.verdict(), winner) {
                 _ if stance == Stance::TurnedDown => Decision::Keep,
-                (Uptake::Expression, _) | (Uptake::Conflict, None) => Decision::Leave(stance),
-                (Uptake::Missed, _) if stance != Stance::None || due.is_doubtful() => Decision::Leave(stance),
-                _ if progress.suspects.is_postponed(number) => Decision::Wait,
+                (Uptake::Conflict, None) => Decision::Leave(stance),
+                (Uptake::Missed | Uptake::Expression, _) if stance != Stance::None || due.is_doubtful() => {
+                    Decision::Leave(stance)
+                }
+                // No render shows that it has been made.
+                (Uptake::Expression, _) if progress.value_places.contains_key(&due.causes()[0]) => {
+                    Decision::Leave(stance)
+                }
                 _ if due.is_reordering() && edited.contains(&object.identity) => Decision::Wait,
                 // The rest of a long text is still to be taken.
                 (_, Some(Winner::Ours)) => match due {
                     Due::Field(pending) if text::needs_merging(pending) && !progress.made.contains(&number) => {
-                        make(&mut editor).map_or_else(Decision::Refuse, |()| Decision::Edit(number))
+                        make(&mut editor, progress)
                     }
                     _ => Decision::Keep,
                 },
-                _ => make(&mut editor).map_or_else(Decision::Refuse, |()| Decision::Edit(number)),
+                _ => make(&mut editor, progress),
             };
             edited.extend(matches!(decision, Decision::Edit(_)).then_some(&object.identity));
             decisions.push((due, decision));
         }
-        Self { decisions, splices: editor.finish() }
+        Self { decisions, splices: editor.finish(), assigned, value_places }
     }
 
     /// What it would edit if it could.
@@ -104,12 +157,19 @@ impl<'a> Pass<'a> {
 }
 
 impl Progress {
+    fn number(&mut self, deed: Deed) -> usize {
+        let count = self.numbers.len();
+        *self.numbers.entry(deed).or_insert(count)
+    }
+
     /// Notes that a pass has been proven. `after` is what is due with its edits, which may carry in other changes too.
     pub fn keep(&mut self, pass: &Pass<'_>, after: &[Due<'_>]) {
         let is_open = |due: &&Due<'_>| due.verdict() != Uptake::Expression;
         let open: HashSet<usize> = after.iter().filter(is_open).flat_map(|due| due.causes()).collect();
         let before = pass.decisions.iter().map(|(due, _)| due).filter(is_open).flat_map(|due| due.causes());
         self.taken.extend(before.filter(|cause| !open.contains(cause)));
+        self.taken.extend(pass.edits().filter(|(due, _)| !is_open(&due)).flat_map(|(due, _)| due.causes()));
+        self.value_places.extend(pass.value_places.iter().cloned());
         self.made.extend(pass.edits().map(|(_, number)| number));
         self.suspects.resume();
     }

@@ -9,7 +9,7 @@ use crate::diff::rbac::{self, Grant};
 use crate::diff::{Comparison, Difference, Pair, Uptake};
 use crate::edit::{Damage, SpliceIndex};
 use crate::finding::Change;
-use crate::model::{Identity, Path, Step};
+use crate::model::{Identity, Node, Object, Path, Step};
 use crate::template::hole;
 
 /// Where one object of ours may differ from what it was.
@@ -79,7 +79,7 @@ pub fn damage(pass: &Pass<'_>, scope: &Scope<'_>, made: &Comparison<'_>, after: 
     let keeps_ours = |due: &Due<'_>| {
         due.verdict() == Uptake::Conflict && scope.take.is_some_and(|(winner, _)| winner == Winner::Ours)
     };
-    for (due, edit) in pass.edits().filter(|(due, _)| !keeps_ours(due)) {
+    for (due, edit) in pass.edits().filter(|(due, _)| !keeps_ours(due) && due.verdict() != Uptake::Expression) {
         by_cause.entry((due.causes()[0], due.is_reordering())).or_default().push(edit);
     }
     by_cause.retain(|cause, edits| open_after.get(cause).unwrap_or(&0) + edits.len() > open_before[cause]);
@@ -108,7 +108,8 @@ pub fn damage(pass: &Pass<'_>, scope: &Scope<'_>, made: &Comparison<'_>, after: 
         let allowance = allowance(&pair.upstream[0].identity);
         // What was removed may have been taken for a new object under another name.
         let is_gone = |pair: &Pair<'_>| allowance.is_removed && pair.ours[0].identity != pair.upstream[0].identity;
-        for stray in pair.differences.iter().filter(|it| !is_gone(pair) && !allowance.allows(it)) {
+        let is_stray = |it: &&Difference<'_>| !allowance.allows(it) && !follows(it, &pair.upstream[0], pass, scope);
+        for stray in pair.differences.iter().filter(|it| !is_gone(pair) && is_stray(it)) {
             let at_node = splices.edits_in(stray.upstream);
             let candidates = [&at_node[..], allowance.edits_at(&stray.path).unwrap_or_default(), &allowance.edits];
             blamed.push(candidates.into_iter().find(|edits| !edits.is_empty()).unwrap_or_default().to_vec());
@@ -129,6 +130,31 @@ pub fn damage(pass: &Pass<'_>, scope: &Scope<'_>, made: &Comparison<'_>, after: 
     let is_count_off = made.added.len() as isize - made.removed.len() as isize != gain;
     blamed.extend((is_count_off && blamed.is_empty()).then(Vec::new));
     blamed.into_iter().map(|edits| Damage { edits, why: None }).collect()
+}
+
+/// Whether a difference in one of our objects only follows from a planned one: a chart's checksum of another object,
+/// or a further use of a value that was changed, such as a version label, where upstream does not keep the old text.
+fn follows(made: &Difference<'_>, object: &Object, pass: &Pass<'_>, scope: &Scope<'_>) -> bool {
+    let (old, new) = (made.upstream, made.ours);
+    let is_digest =
+        |node: Node<'_>| node.text().len() >= 40 && node.text().bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_digest(old) && is_digest(new) && new.parent().is_some_and(|map| map.name() == "annotations") {
+        return new.is_computed_by_chart();
+    }
+    let is_kept_upstream = || {
+        let mut pairs = scope.comparison.pairs.iter().filter(|pair| pair.ours[0].identity == object.identity);
+        pairs.any(|pair| pair.upstream[0].root().descendants().any(|it| it.name() == old.name() && it.is(old.text())))
+    };
+    let reassigned = pass.assigned.iter().fold(old.text().to_owned(), |text, (was, now)| match text == new.text() {
+        true => text,
+        false => text.replace(was, now),
+    });
+    made.change == Change::Changed
+        && old.text() != new.text()
+        && reassigned == new.text()
+        && !made.path.is_under("metadata.name")
+        && made.path.keys().all(|key| key != "selector")
+        && !is_kept_upstream()
 }
 
 /// Merging by lines must not leave JSON with a comma too few or too many.

@@ -102,6 +102,8 @@ pub struct Change<'a> {
 
 pub struct Context<'a> {
     pub globals: HashMap<&'a str, Value>,
+    /// The globals are all of a chart's values. They decide conditions, and what they would write stays a hole.
+    pub is_of_chart: bool,
     locals: HashMap<&'a str, Term>,
     /// Each write with the value it replaced, so that leaving a block costs only what the block wrote.
     undo: Vec<(&'a str, Option<Term>, bool)>,
@@ -111,7 +113,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(vars: &'a Vars) -> Self {
         let globals = vars.iter().map(|(name, value)| (name.as_str(), convert::from_json(value))).collect();
-        Self { globals, locals: HashMap::default(), undo: Vec::new(), steps: 0 }
+        Self { globals, is_of_chart: false, locals: HashMap::default(), undo: Vec::new(), steps: 0 }
     }
 
     pub fn local(&self, name: &str) -> Option<&Term> {

@@ -3,6 +3,7 @@
 //! A dialect's scanner builds a `tree`. `render` walks it once, through every branch it cannot decide, into an
 //! `outline`. `variants` picks the combinations of branches, and `emit` writes the text of each.
 
+pub mod chart;
 mod condition;
 mod context;
 mod convert;
@@ -25,6 +26,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::yaml;
+use context::Context;
 
 pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
 pub use source_map::{Located, SourceMap};
@@ -90,18 +92,18 @@ pub struct Variant {
 /// Expands a template, leaving a hole for whatever `vars` does not settle.
 pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Error> {
     if dialect == Dialect::Go {
-        return expand_nodes(text, &go::parse(text)?, dialect, vars);
+        return expand_nodes(text, &go::parse(text)?, dialect, Context::new(vars));
     }
     let mut syntax = jinja::Syntax::of(text)?;
     let parsed = jinja::parse(text, &syntax)?;
-    let trimmed = expand_nodes(text, &parsed.nodes, dialect, vars)?;
+    let trimmed = expand_nodes(text, &parsed.nodes, dialect, Context::new(vars))?;
     let problems = if parsed.has_guessed { trimmed.problems() } else { 0 };
     if problems == 0 {
         return Ok(trimmed);
     }
     // Ansible drops the line break after a statement. Jinja by itself keeps it, and this template may be meant for that.
     syntax.spacing = jinja::Spacing::Guessed(false);
-    let untrimmed = expand_nodes(text, &jinja::parse(text, &syntax)?.nodes, dialect, vars)?;
+    let untrimmed = expand_nodes(text, &jinja::parse(text, &syntax)?.nodes, dialect, Context::new(vars))?;
     Ok(if untrimmed.problems() <= problems { untrimmed } else { trimmed })
 }
 
@@ -113,8 +115,13 @@ pub fn tags(text: &str, dialect: Dialect) -> Result<Tags, Error> {
     }))
 }
 
-fn expand_nodes(text: &str, nodes: &[tree::Node], dialect: Dialect, vars: &Vars) -> Result<Expansion, Error> {
-    let outline = render::render(text, nodes, dialect, vars)?;
+fn expand_nodes<'a>(
+    text: &'a str,
+    nodes: &'a [tree::Node<'a>],
+    dialect: Dialect,
+    context: Context<'a>,
+) -> Result<Expansion, Error> {
+    let outline = render::render(text, nodes, dialect, context)?;
     let plan = variants::plan(&outline.choices);
     let (mut variants, mut bytes) = (Vec::new(), 0);
     for index in 0..plan.count {

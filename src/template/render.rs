@@ -8,13 +8,18 @@ use super::condition::Condition;
 use super::context::{Change, Context, Exhausted, Literal, Output, Term};
 use super::outline::{Choice, Content, Fragment, Hole, Indent, Outline};
 use super::tree::{Arm, MAX_NESTING, Node, Tag, too_deep};
-use super::{Dialect, Error, Vars, go, jinja};
+use super::{Dialect, Error, go, jinja};
 
-pub fn render<'a>(text: &'a str, nodes: &'a [Node<'a>], dialect: Dialect, vars: &'a Vars) -> Result<Outline, Error> {
+pub fn render<'a>(
+    text: &'a str,
+    nodes: &'a [Node<'a>],
+    dialect: Dialect,
+    context: Context<'a>,
+) -> Result<Outline, Error> {
     let mut expander = Expander {
         text,
         dialect,
-        context: Context::new(vars),
+        context,
         jinja: jinja::Evaluator::default(),
         go: go::Evaluator::default(),
         definitions: HashMap::default(),
@@ -178,7 +183,7 @@ impl<'a> Expander<'a> {
             Output::Fail => return Ok(Flow::Fail),
             // Recursion would not end while the condition that stops it is unknown.
             Output::Call { name, arguments, fallback } => match self.definitions.get(name) {
-                Some(&definition) if !self.calls.contains(&name) => {
+                Some(&definition) if !self.calls.contains(&name) && !self.context.is_of_chart => {
                     self.calls.push(name);
                     self.call(definition, arguments, fallback.indent, tag)?;
                     self.calls.pop();

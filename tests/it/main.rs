@@ -41,6 +41,7 @@ mod spec;
 mod support;
 mod sync;
 mod sync_account;
+mod sync_charts;
 mod sync_properties;
 mod sync_templates;
 mod templates;

@@ -110,10 +110,10 @@ fn an_expression_stays_and_a_new_lint_error_is_reported() {
     report.finds(Error, "invalid-value").says("once the changes are made");
     assert_eq!(workspace.read("ours.yaml.j2"), OURS);
     let moved = upgrade(&edit(BASE, "example.com/app", "example.org/app"));
-    moved
-        .edit("ours.yaml.j2", "{{ image }}", "example.com/app:{{ tag }}")
-        .report(SYNC)
-        .finds(Note, "missed-upstream-change");
+    moved.report(SYNC).finds(Note, "missed-upstream-change");
+    moved.edit("ours.yaml.j2", "{{ image }}", "example.com/app:{{ tag }}");
+    moved.kcheck(&format!("{SYNC} --write")).exits(0);
+    assert_eq!(moved.read("ours.yaml.j2"), edit(OURS, "{{ image }}", "example.org/app:{{ tag }}"));
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn a_pair_brings_its_mapping_and_its_ledger() {
 
 #[test]
 #[ignore = "extra: needs kustomize and helm"]
-fn a_build_is_edited_only_where_the_place_is_exact() {
+fn a_build_is_edited_in_the_file_that_gives_each_value() {
     let new = BASE.replace("app:1", "app:2").replace("--a", "--b");
     let workspace = upgrade(&new);
     workspace
@@ -164,14 +164,13 @@ fn a_build_is_edited_only_where_the_place_is_exact() {
         .write("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
         .write("chart/values.yaml", "tag: 1\n");
     workspace.write("chart/templates/all.yaml", BASE.replace("app:1", "app:{{ .Values.tag }}"));
-    for (folder, file) in [("ours", "ours/all.yaml"), ("chart", "chart/templates/all.yaml")] {
-        let before = workspace.read(file);
-        workspace
-            .kcheck(&format!("sync new.yaml {folder} --base base.yaml --write"))
-            .exits(1)
-            .says("app:2")
-            .says("not exact");
-        assert_eq!(workspace.read(file), edit(&before, "--a", "--b"));
+    for (folder, file, setting) in
+        [("ours", "all.yaml", "kustomization.yaml"), ("chart", "templates/all.yaml", "values.yaml")]
+    {
+        let read = || [file, setting].map(|name| workspace.read(&format!("{folder}/{name}")));
+        let before = read();
+        workspace.kcheck(&format!("sync new.yaml {folder} --base base.yaml --write")).exits(0);
+        assert_eq!(read(), [edit(&before[0], "--a", "--b"), edit(&before[1], "1", "2")]);
     }
 }
 

@@ -15,7 +15,7 @@ def renders(text, values):
     for setting in itertools.product([True, False], repeat=3):
         own = dict(zip(['c0', 'c1', 'c2'], setting), more=['loop-a', 'loop-b'] if setting[0] else [])
         yield [d for d in yaml.safe_load_all(template.render(**values, **own)) if d]
-print(json.dumps([[list(renders(text, case['values'])) for text in case['texts']] for case in json.load(open('cases.json'))]))";
+print(json.dumps([[list(renders(*state)) for state in case] for case in json.load(open('cases.json'))]))";
 
 /// A line of upstream's. One with a slot is something that a release may change, at that object and path.
 #[derive(Clone)]
@@ -182,7 +182,10 @@ fn renders_differ_by_what_was_taken_and_the_account_has_every_change() {
         assert_eq!((account.len(), run.code), (upgrades.len(), i32::from(is_open)), "{story}");
         let tags = |text: &str| text.matches("{{").count() + text.matches("{%").count();
         assert_eq!(tags(&synced), tags(&ours), "{story}");
-        cases.push(json!({"values": values, "texts": [ours, synced]}));
+        // The file of variables follows upstream too.
+        let mut followed: Value = serde_json::from_str(&workspace.read("vars.json")).unwrap();
+        followed.as_object_mut().unwrap().remove("c0");
+        cases.push(json!([[ours, values], [synced, followed]]));
         accounts.push((upgrades, account, story));
     }
     let workspace = Workspace::new();

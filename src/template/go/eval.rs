@@ -101,7 +101,8 @@ impl<'a> Evaluator<'a> {
         if !pipeline.variables.is_empty() {
             return Ok(Output::Text(String::new()));
         }
-        if let Some(text) = term.value.as_ref().and_then(functions::print) {
+        let stays_open = context.is_of_chart && term.name().contains(".Values");
+        if let Some(text) = term.value.as_ref().filter(|_| !stays_open).and_then(functions::print) {
             return Ok(Output::Text(text));
         }
         let (indent, quote) = match commands.last().map(Vec::as_slice) {
@@ -136,7 +137,7 @@ impl<'a> Evaluator<'a> {
                 fallback: hole,
             });
         }
-        Ok(Output::Hole(literals(&pipeline.commands, context)?, hole))
+        Ok(Output::Hole(if stays_open { Vec::new() } else { literals(&pipeline.commands, context)? }, hole))
     }
 }
 
@@ -214,6 +215,9 @@ fn select(base: Term, path: &str, context: &Context) -> Term {
     }
     let name = if base.name() == "." { path.to_owned() } else { operand_name(&base) + path };
     let value = match &base.value {
+        _ if base.rooted && context.is_of_chart && name.starts_with(".Values.") => {
+            context.globals.get("Values").map(|_| global(&name[1..], context).unwrap_or(().into()))
+        }
         _ if base.rooted => global(&name[1..], context).or_else(|| global(name.strip_prefix(".Values.")?, context)),
         Some(value) => Some(follow(value.clone(), &path[1..]).unwrap_or(().into())),
         None => None,

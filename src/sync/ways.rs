@@ -1,0 +1,153 @@
+//! The places where one of upstream's changes could be made, in the order that a maintainer would try them.
+
+use serde_json::{Value, json};
+
+use super::givers::{self, Assignment};
+use super::{Due, Scope, fields};
+use crate::diff::{Pending, Uptake};
+use crate::edit::{Editor, Refusal, Written};
+use crate::finding::Change;
+use crate::model::{Node, Provenance, pattern};
+use crate::template::hole;
+use crate::text::Place;
+
+pub enum Way<'a> {
+    /// At the text that says it, which may be in a named template or the values.
+    InPlace,
+    /// As lines of the template, after the expression that writes its collection.
+    Beside(Written<'a>),
+    /// By changing what its expressions give.
+    Given(Vec<Assignment<'a>>),
+    /// By setting the value without which the template leaves it out: these keys below a node of the values.
+    Switched(Node<'a>, Vec<String>),
+}
+
+impl<'a> Way<'a> {
+    /// `is_repeated` says that other objects have the same change due.
+    pub fn all(due: Due<'a>, is_repeated: bool, scope: &Scope<'a>) -> Vec<Self> {
+        let Due::Field(pending) = due else { return vec![Self::InPlace] };
+        let in_place = (pending.verdict != Uptake::Expression).then_some(Self::InPlace);
+        let (difference, ours) = (&pending.difference, pending.difference.ours);
+        match (difference.change, ours.document().provenance.chart()) {
+            _ if difference.is_in_template() || !difference.grants.is_empty() => in_place.into_iter().collect(),
+            (Change::Changed, _) => {
+                in_place.into_iter().chain(given(pending, scope).into_iter().map(Self::Given)).collect()
+            }
+            (Change::Removed, Some(chart)) if in_place.is_some() && !ours.is_written() => {
+                let switched = chart.unset_value(ours).map(|(nearest, keys)| Self::Switched(nearest, keys));
+                let holder = ours.parent().and_then(|holder| chart.own_node(holder)).filter(|it| it.is_splice());
+                // Other values may make the same expression write `[]`, which no line can follow.
+                let is_of_values = |it: &Node<'_>| {
+                    it.text().contains("toYaml%20.Values") || !ours.parent().is_some_and(|it| it.len() > 0)
+                };
+                let beside =
+                    holder.filter(|it| !is_of_values(it)).and_then(|it| Written::of(it).ok()).map(Self::Beside);
+                // A helper for labels serves many objects.
+                let is_own = !is_repeated && difference.path.keys().any(|key| key == "metadata");
+                let rest = if is_own { [beside, in_place] } else { [in_place, beside] };
+                switched.into_iter().chain(rest.into_iter().flatten()).collect()
+            }
+            _ => in_place.into_iter().collect(),
+        }
+    }
+
+    /// Says what it does, if that is to text which other objects may be written from too.
+    pub fn shared_deed(&self, due: Due<'_>) -> Option<String> {
+        let Due::Field(Pending { difference, .. }) = due else { return None };
+        let name = |node: Node<'_>| {
+            let keys: Vec<&str> = std::iter::successors(Some(node), |it| it.parent()).map(Node::name).collect();
+            format!(
+                "{}:{}:{}",
+                node.document().provenance.file().name,
+                node.document().root().place().line(),
+                keys.join(".")
+            )
+        };
+        let value = || difference.upstream.fingerprint();
+        match self {
+            Self::Given(all) if all.iter().all(|it| it.node.located().is_none()) => {
+                Some(all.iter().map(|it| format!("{}={} ", name(it.node), it.now)).collect())
+            }
+            Self::InPlace if difference.grants.is_empty() => {
+                let provenance = &difference.ours.document().provenance;
+                let source = provenance
+                    .chart()
+                    .and(Written::of(Node::new(difference.ours.document(), difference.ours.id())).ok())?;
+                let is_elsewhere = source.file().name != provenance.file().name;
+                is_elsewhere.then(|| format!("{} {:?} {}", name(source.0), difference.path.0.last(), value()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The line of a values or vars file that it changes.
+    pub fn value_place(&self) -> Option<Place> {
+        match self {
+            Self::Given(assignments) => assignments.last().map(|it| it.node.place()),
+            Self::Switched(nearest, _) => Some(nearest.place()),
+            Self::InPlace | Self::Beside(_) => None,
+        }
+    }
+
+    /// For any way but the one in place.
+    pub fn make(&self, pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        match self {
+            Self::InPlace => Ok(()),
+            Self::Beside(expression) => {
+                scope.allows(expression.0)?;
+                editor.insert_beside(*expression, &fields::entry(pending.difference.upstream, scope)?)
+            }
+            Self::Given(assignments) => {
+                assignments.iter().try_for_each(|it| scope.allows(it.node).and_then(|()| it.make(editor)))
+            }
+            Self::Switched(nearest, keys) => {
+                scope.allows(*nearest)?;
+                let value = keys
+                    .iter()
+                    .rev()
+                    .fold(scope.value_of(pending.difference.upstream)?, |value, key| json!({key: value}));
+                match nearest.entries().last() {
+                    Some((_, last)) if !keys.is_empty() => editor.insert(*nearest, Some(last), value),
+                    _ => editor.set(*nearest, &value),
+                }
+            }
+        }
+    }
+}
+
+/// The guesses at what gives a scalar that a template writes.
+fn given<'a>(pending: &Pending<'a>, scope: &Scope<'a>) -> Vec<Vec<Assignment<'a>>> {
+    let (base, upstream, ours) = (pending.change.upstream, pending.difference.upstream, pending.difference.ours);
+    let is_word = |node: Node<'_>| !node.text().is_empty() && !node.text().trim_end().contains('\n');
+    let provenance = &ours.document().provenance;
+    if !is_word(ours) || !is_word(upstream) || upstream.is_unknown() || ours.is_splice() {
+        return Vec::new();
+    }
+    let text_of = |node: Node<'_>| match scope.mapped(upstream, node.text().into()) {
+        Value::String(text) => text,
+        _ => node.text().to_owned(),
+    };
+    let template = Written::of(ours).ok().filter(|it| !it.tags().within(&it.range()).is_empty());
+    let (old, new) = (if ours.is_unknown() { text_of(base) } else { ours.text().to_owned() }, text_of(upstream));
+    if let Provenance::Built(builder) = provenance
+        && !ours.is_unknown()
+    {
+        return givers::guesses(&old, &new, &builder.values_in(ours), template);
+    }
+    let Some(written) = template.filter(|_| pattern::may_equal(ours.text(), &old)) else { return Vec::new() };
+    let tags = written.tags().within(&written.range()).iter().map(|tag| &written.text()[tag.span.clone()]);
+    let mut values = scope.vars_files.named_by(&tags.collect::<String>());
+    values.retain(|value| !ours.is_unknown() || is_free_to_change(*value, scope));
+    let is_spelled_wrong = !pattern::may_equal(ours.text(), &new);
+    givers::guesses(&old, &new, &values, template.filter(|_| is_spelled_wrong))
+}
+
+/// No render shows what a variable with no given value does, so upstream must need its old text nowhere that it is used.
+fn is_free_to_change(value: Node<'_>, scope: &Scope<'_>) -> bool {
+    let bindings = scope.comparison.pairs.iter().flat_map(|pair| &pair.bindings);
+    let mut needing = bindings.filter(|binding| givers::occurrences(binding.value, value.text()).next().is_some());
+    !needing.any(|binding| {
+        let used = scope.vars_files.named_by(&hole::decode(binding.expression));
+        used.iter().any(|it| std::ptr::eq(it.document(), value.document()) && it.id() == value.id())
+    })
+}
