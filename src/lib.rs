@@ -1,6 +1,7 @@
 //! The implementation of the `kcheck` program. It has no library API: the command line and the file formats are the
 //! interface.
 
+mod base;
 mod catalog;
 mod cli;
 mod diff;

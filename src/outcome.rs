@@ -30,6 +30,8 @@ pub struct Outcome {
     pub edits: Option<Edits>,
     /// Set by `sync`: what became of each of upstream's changes.
     pub account: Option<Vec<AccountEntry>>,
+    /// Set by `sync`: what became of the bases that kcheck keeps.
+    pub bases: Vec<BaseReport>,
     /// The components of the specs that were checked.
     pub components: Vec<ComponentResult>,
 }
@@ -87,6 +89,15 @@ impl Fate {
             Self::Conflict => "conflict",
         }
     }
+}
+
+#[derive(Clone)]
+pub struct BaseReport {
+    pub pair: String,
+    pub file: String,
+    /// Whether the file holds today's upstream once the run is over.
+    pub is_current: bool,
+    pub message: String,
 }
 
 /// How an entry of a component spec fared.

@@ -37,6 +37,8 @@ pub struct Loaded {
     pub findings: Vec<Finding>,
     /// The files that may hold a comment for kcheck.
     pub commented: Vec<Arc<File>>,
+    /// For a kept base, the names of the files that its objects were in.
+    pub former_files: Vec<String>,
     builds: Vec<(View, Source)>,
     /// The values files that the user gave its charts.
     values: Vec<PathBuf>,
@@ -250,8 +252,8 @@ impl Loaded {
         }
         let excused: HashSet<&str> =
             earlier.bundle.skipped.iter().map(|it| &it.file).chain(&earlier.unreadable).map(|it| short(it)).collect();
-        let had_objects: HashSet<&str> =
-            earlier.bundle.objects().iter().map(|it| short(&it.document.provenance.file().name)).collect();
+        let files = earlier.bundle.objects().iter().map(|it| &it.document.provenance.file().name);
+        let had_objects: HashSet<&str> = files.chain(&earlier.former_files).map(|it| short(it)).collect();
         let emptied = self.bundle.skipped.iter().map(|it| &it.file).filter(|it| had_objects.contains(short(it)));
         let damaged = self.findings.iter().filter(|finding| load::loses_objects(finding)).map(|it| &it.place.file.name);
         emptied

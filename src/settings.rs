@@ -9,7 +9,9 @@ use ignore::gitignore::Gitignore;
 use serde::Deserialize;
 
 use crate::catalog::VersionSet;
-use crate::template::Vars;
+use crate::model::{Identity, without_hash_suffix};
+use crate::template::{Vars, hole};
+use crate::text::glob_matches;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -79,4 +81,91 @@ pub struct Mapping {
     pub namespaces: BTreeMap<String, String>,
     pub name_prefix: String,
     pub registries: BTreeMap<String, String>,
+    /// The objects that are one, upstream's first. The pair states them, beside its `map`.
+    #[serde(skip)]
+    pub matches: Vec<[ObjectName; 2]>,
+    #[serde(skip)]
+    pub tracked: Tracked,
+}
+
+impl Mapping {
+    pub fn is_empty(&self) -> bool {
+        self.namespaces.is_empty()
+            && self.name_prefix.is_empty()
+            && self.registries.is_empty()
+            && self.matches.is_empty()
+            && self.tracked.is_everything()
+    }
+
+    /// Our name for one of upstream's, if the matches that have it agree.
+    pub fn matched_name(&self, theirs: &str) -> Option<&str> {
+        let mut names = self.matches.iter().filter(|[it, _]| it.name == theirs).map(|[_, ours]| &ours.name[..]);
+        names.next().filter(|first| names.all(|other| other == *first))
+    }
+}
+
+/// `Kind/name`, or `Kind namespace/name` as reports write it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ObjectName {
+    pub kind: String,
+    namespace: Option<String>,
+    pub name: String,
+}
+
+impl TryFrom<String> for ObjectName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (kind, rest) = text.split_once([' ', '/']).unwrap_or_default();
+        let (namespace, name) = rest.split_once('/').map_or((None, rest), |(namespace, name)| (Some(namespace), name));
+        if !kind.starts_with(char::is_uppercase) || name.is_empty() || text.contains('*') {
+            return Err(format!("{text} must name one object, as Kind/name or Kind namespace/name"));
+        }
+        Ok(Self { kind: kind.to_owned(), namespace: namespace.map(str::to_owned), name: name.to_owned() })
+    }
+}
+
+impl std::fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{} {namespace}/{}", self.kind, self.name),
+            None => write!(f, "{}/{}", self.kind, self.name),
+        }
+    }
+}
+
+impl ObjectName {
+    pub fn names(&self, object: &Identity) -> bool {
+        let is_name = |name: &str| hole::display(name) == self.name;
+        object.kind == self.kind
+            && (is_name(&object.name) || is_name(without_hash_suffix(&object.name)))
+            && self.namespace.as_ref().is_none_or(|namespace| hole::display(&object.namespace) == **namespace)
+    }
+}
+
+/// Globs for upstream's objects, as `--object` takes them. One that starts with `!` leaves objects out.
+#[derive(Clone, Default, Deserialize)]
+pub struct Tracked(Vec<String>);
+
+impl Tracked {
+    pub fn is_everything(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The last glob that fits decides. If none does, the object is tracked unless the first glob is one that takes in.
+    pub fn includes(&self, object: &Identity) -> bool {
+        let verdict = |glob: &String| {
+            let negated = glob.strip_prefix('!');
+            answers_to(object, negated.unwrap_or(glob)).then_some(negated.is_none())
+        };
+        self.0.iter().rev().find_map(verdict).unwrap_or_else(|| self.0.first().is_none_or(|it| it.starts_with('!')))
+    }
+}
+
+/// Whether a glob fits an object's kind, its name, or both.
+pub fn answers_to(object: &Identity, glob: &str) -> bool {
+    let (kind, name) = (&object.kind, hole::display(&object.name));
+    let names = [object.to_string(), format!("{kind} {name}"), format!("{kind}/{name}"), kind.clone(), name.into()];
+    names.iter().any(|name| glob_matches(glob, name))
 }

@@ -87,7 +87,7 @@ pub enum Command {
         #[arg(long)]
         prune: bool,
     },
-    /// Carry upstream's changes since --base into your files
+    /// Carry upstream's changes since the last sync into your files
     #[command(
         after_help = "Examples:\n  kcheck sync new-upstream/ ours/ --base old-upstream/\n  kcheck sync widgets --write\n  kcheck sync widgets --take upstream --path spec.replicas --write"
     )]
@@ -160,7 +160,7 @@ pub struct SideArguments {
     pub upstream: Option<String>,
     /// Your manifests, or the newer of two versions
     pub ours: Option<String>,
-    /// The upstream that OURS was last synced with
+    /// The upstream that OURS was last synced with [default: the pair's base, or the one that kcheck keeps]
     #[arg(long, value_name = "OLD_UPSTREAM")]
     pub base: Option<String>,
 }

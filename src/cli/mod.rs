@@ -101,12 +101,10 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         }
         Command::Sync { sides, write, take, narrowing } => {
             let setup = setup()?;
-            let revised = engine::sync(
-                read(setup.plan(sides.jobs(&setup)?, None)?)?,
-                take.map(|it| (it, narrowing.selection())),
-                *write,
-            )?;
-            output.spare_inputs(&setup)?.report(revised.finish(*write, view)?, &setup)
+            let jobs = sides.jobs(&setup)?.into_iter().map(|job| Job { starts_base: true, ..job });
+            let workspace = read(setup.plan(jobs.collect(), None)?)?;
+            let revised = engine::sync(workspace, take.map(|it| (it, narrowing.selection())), *write)?;
+            output.spare_inputs(&setup)?.report(engine::finish_sync(workspace, revised, *write, view)?, &setup)
         }
         Command::Fix { paths, write } => {
             let setup = setup()?;
@@ -119,8 +117,12 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         Command::Init => {
             let setup = Setup::read(Flags { no_config: true, ..flags.clone() }, view.clone())?;
             let text = engine::init(&setup.manifests(vec![".".to_owned()])?)?;
+            let sync = match text.contains("\n[pairs.") {
+                true => "Run `kcheck sync --write` once, so that kcheck keeps this release of upstream as the base.\n",
+                false => "",
+            };
             output.spare_inputs(&setup)?.write(format!(
-                "Wrote {CONFIG_NAME}:\n\n{text}\n`kcheck show --units` lists what it covers. Run `kcheck check` next.\n"
+                "Wrote {CONFIG_NAME}:\n\n{text}\n`kcheck show --units` lists what it covers. Run `kcheck check` next.\n{sync}"
             ))
         }
         Command::Accept { sides, reason, narrowing, prune } => {

@@ -10,14 +10,14 @@ use crate::settings::Mapping;
 
 #[derive(Clone)]
 pub struct Mapper<'a> {
-    mapping: &'a Mapping,
+    pub(super) mapping: &'a Mapping,
     /// Upstream's objects that take the prefix.
     names: HashSet<&'a str>,
 }
 
 impl<'a> Mapper<'a> {
     pub fn new(mapping: &'a Mapping, upstream: &'a Bundle) -> Option<Self> {
-        let is_empty = mapping.namespaces.is_empty() && mapping.name_prefix.is_empty() && mapping.registries.is_empty();
+        let is_empty = mapping.is_empty();
         let objects = upstream.objects().iter().filter(|object| takes_prefix(object));
         (!is_empty).then(|| Self { mapping, names: objects.map(|object| without_hash_suffix(object.name())).collect() })
     }
@@ -58,6 +58,9 @@ impl<'a> Mapper<'a> {
             Value::Object(entries) => entries.iter_mut().for_each(|(inner, value)| self.rewrite(key, inner, value)),
             Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite(owner, key, item)),
             Value::String(text) if key == "namespace" => *text = self.namespace(text).to_owned(),
+            Value::String(text) if is_reference && self.mapping.matched_name(text).is_some() => {
+                *text = self.mapping.matched_name(text).unwrap_or(text).to_owned()
+            }
             Value::String(text) if is_reference && self.names.contains(without_hash_suffix(text)) => {
                 text.insert_str(0, &self.mapping.name_prefix)
             }
@@ -107,6 +110,7 @@ impl<'a> Mapper<'a> {
         };
         let (flag, image) = theirs.split_at(theirs.find('=').map_or(0, |equals| equals + 1));
         is_prefixed(theirs, ours)
+            || self.mapping.matched_name(theirs) == Some(ours)
             || self.image(image).is_some_and(|image| ours.strip_prefix(flag) == Some(&image))
             || words_agree()
     }

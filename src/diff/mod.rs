@@ -18,6 +18,7 @@ mod release;
 mod scalars;
 mod secret;
 mod similarity;
+mod stated;
 mod successors;
 mod text_merge;
 mod three_way;
@@ -159,7 +160,7 @@ fn is_generated_kind(object: &Object) -> bool {
 }
 
 pub fn compare<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
-    let pairing = pairing::pair(upstream, ours, context);
+    let pairing = stated::keep_tracked(pairing::pair(upstream, ours, context), context);
     let pairs = pairing
         .pairs
         .into_par_iter()

@@ -28,6 +28,7 @@ pub fn pair<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -
         let namespace = if namespace == context.default_namespace { &kind[..0] } else { namespace };
         (group, kind, namespace, if is_generated_kind(object) { without_hash_suffix(name) } else { name })
     };
+    super::stated::pair_matches(&mut pairing, context);
     if let Some(mapper) = &context.mapper {
         let placed = |object: &'a Object, namespace: &'a str, name: &str| {
             (object.group(), object.kind(), namespace, without_hash_suffix(name).to_owned())

@@ -116,7 +116,7 @@ impl<'a> History<'a> {
             theirs.removed.push(pair.upstream);
             theirs.added.push(pair.ours);
         }
-        theirs
+        super::stated::keep_tracked_changes(theirs, context)
     }
 
     pub fn new(theirs: &'a Comparison<'a>, base: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Self {

@@ -6,7 +6,7 @@ use super::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::finding::{Causes, Needs};
-use crate::policy::{Amendment, Ledger, Review, Selection};
+use crate::policy::{Amendment, Ledger, Review, Selection, with_own_grants};
 use crate::read::Loaded;
 use crate::text::{atomic, count};
 
@@ -33,7 +33,9 @@ pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Accep
     for job in workspace.checked()? {
         review.note_compared(&job);
         let mut outcome = job.outcome.finish();
-        let standings = review.mark(&mut outcome.drift, job.pair);
+        let standings = review.mark(&mut outcome.drift, &job.ours.bundle, job.pair);
+        let missed: Vec<_> = outcome.findings.extract_if(.., |finding| finding.rule.needs == Needs::Base).collect();
+        let missed = Causes::of(&missed);
         outcome.findings.retain(|finding| finding.rule.needs == Needs::Before);
         let (regressions, recent) = (Causes::of(&outcome.findings), Causes::of(&job.regressions));
         for (drift, standing) in
@@ -42,9 +44,11 @@ pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Accep
             selected += 1;
             // A glob that covers a regression does not accept it, so it gets an entry of its own.
             let is_regression = regressions.include(drift) || recent.include(drift);
-            let is_open = !drift.accepted || is_regression && !standing.is_exact;
+            let is_new_grant = standing.is_unseen_grant && missed.include(drift);
+            let is_open = !drift.accepted || is_regression && !standing.is_exact || is_new_grant;
             if let Some(reason) = reason.filter(|_| is_open) {
-                amendment.accept(drift, standing.outdated, job.pair, reason);
+                let valued = with_own_grants(drift, &job.ours.bundle);
+                amendment.accept(&valued, is_regression, standing.outdated, job.pair, reason);
                 if is_regression {
                     said += &format!("Accepted a regression: {} {}\n", drift.object, drift.path);
                 }
@@ -54,7 +58,7 @@ pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Accep
     if selected == 0 && selection.is_narrowed() {
         return Err(Failure::new("no difference matches --object and --path").help("`kcheck compare --all` lists them"));
     }
-    review.stale().filter(|_| *prune).for_each(|entry| amendment.prune(entry));
+    review.stale().filter(|_| *prune).for_each(|position| amendment.prune(position));
     let (added, updated, pruned) = (amendment.added, amendment.updated, amendment.pruned);
     if added + updated + pruned > 0 || is_new && reason.is_some() {
         let is_as_read =

@@ -28,6 +28,7 @@ pub fn check<'a>(
         rules::drop_creation_findings(&mut outcome.findings, &compared.drift);
     }
     outcome.extend(compared);
+    sides.count_left_out(job, &mut outcome);
     // `fix` restores our own earlier text, never upstream's.
     outcome.findings.iter_mut().filter(|finding| finding.is_regression()).for_each(|finding| finding.remedy = None);
     let is_built = ours.failed_builds().next().is_none();

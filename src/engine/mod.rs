@@ -2,6 +2,7 @@
 
 mod accept;
 mod affected;
+mod base;
 mod check;
 mod compare;
 mod definitions;
@@ -22,6 +23,7 @@ mod workspace;
 
 pub use accept::{Acceptance, accept};
 pub use affected::{of_commit, of_files};
+pub use base::finish_sync;
 pub use fix::fix;
 pub use init::init;
 pub use listing::{UnitListing, list_units};

@@ -36,6 +36,10 @@ pub struct Job {
     pub ours: Manifests,
     pub upstream: Option<String>,
     pub base: Option<String>,
+    /// The file in which kcheck keeps the base, unless the pair names its own. It is read where there is no `base`.
+    pub kept_base: Option<String>,
+    /// Whether to make do without that file, as the first sync must.
+    pub starts_base: bool,
     pub specs: Vec<String>,
     /// Only the specs are wanted.
     pub skips_rules: bool,
@@ -49,16 +53,17 @@ pub struct Job {
 
 impl Job {
     pub fn new(ours: Manifests) -> Self {
-        let (specs, earlier) = (Vec::new(), Vec::new());
         Self {
             name: None,
             ours,
             upstream: None,
             base: None,
-            specs,
+            kept_base: None,
+            starts_base: false,
+            specs: Vec::new(),
             skips_rules: false,
             is_reviewed: false,
-            earlier,
+            earlier: Vec::new(),
             focus: None,
         }
     }
@@ -67,6 +72,8 @@ impl Job {
     pub fn paths_read(&self) -> Vec<PathBuf> {
         let others = self.upstream.iter().chain(&self.base).chain(&self.specs).chain(&self.ours.settings.values);
         let others = others.flat_map(|path| self.ours.beside(path).paths_read());
+        let data = self.kept_base.iter().chain(&self.ours.settings.vars_files);
+        let others = others.chain(data.filter(|path| files::split_revision(path).is_none()).map(paths::absolute));
         others.chain(self.earlier.iter().chain([&self.ours]).flat_map(Manifests::paths_read)).collect()
     }
 

@@ -55,7 +55,8 @@ pub struct Setup {
 impl Setup {
     pub fn read(flags: Flags, view: View) -> Result<Self> {
         let path = (!flags.no_config).then(|| flags.config.clone().or_else(|| Config::locate(&view))).flatten();
-        let config = path.map(|path| Config::parse(view.input(&path)?, &path)).transpose()?.unwrap_or_default();
+        let mut config = path.map(|path| Config::parse(view.input(&path)?, &path)).transpose()?.unwrap_or_default();
+        config.read_vars_files(&view)?;
         let mut vars = Vars::new();
         flags.vars.iter().try_for_each(|file| vars::add_file(&mut vars, &view.input(file)?))?;
         flags.assignments.iter().try_for_each(|assignment| vars::add_assignment(&mut vars, assignment))?;
@@ -97,6 +98,7 @@ impl Setup {
             name: Some(name.to_owned()),
             upstream: Some(config.path(&pair.upstream)),
             base: pair.base.as_ref().map(|base| config.path(base)),
+            kept_base: pair.base.is_none().then(|| config.kept_base(name)),
             specs: config.paths(pair.spec.as_slice()),
             ..Job::new(Manifests::new(&self.view, vec![config.path(&pair.ours)], self.settings(Some(name))?))
         })

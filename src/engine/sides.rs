@@ -6,14 +6,36 @@ use rayon::prelude::*;
 
 use super::definitions::Definitions;
 use super::plan::Job;
-use crate::failure::Result;
+use crate::base::KeptBase;
+use crate::failure::{Failure, Result};
+use crate::finding::Unchecked;
+use crate::model::Skipped;
+use crate::outcome::Outcome;
+use crate::policy::CONFIG_NAME;
 use crate::read::Loaded;
+use crate::settings::ObjectName;
 use crate::text::File;
+
+const UNTRACKED: Unchecked = Unchecked { noun: "upstream object", why: "that the pair does not track" };
+const UNMATCHED: Unchecked = Unchecked { noun: "stated match", why: "with no such object" };
+
+/// Where a base comes from.
+pub enum Origin {
+    /// The user's path.
+    Named(String),
+    /// The file that kcheck keeps, if there is a base at all.
+    Kept,
+    /// For a first sync, upstream's path at the last commit.
+    Committed(String),
+    /// For a first sync, upstream itself.
+    Upstream,
+}
 
 pub struct Sides {
     pub ours: Loaded,
     pub upstream: Option<Loaded>,
     pub base: Option<Loaded>,
+    pub base_origin: Origin,
     /// One for each of the job's earlier commits. A commit that mends what was unreadable must not be stopped by it.
     pub earlier: Vec<Result<Loaded>>,
     pub specs: Vec<Arc<File>>,
@@ -32,7 +54,62 @@ impl Sides {
             || rayon::join(|| other(&job.upstream), || other(&job.base)),
         );
         let specs = job.specs.iter().map(|path| job.ours.view.input(path)).collect::<Result<_>>();
-        Ok(Self { upstream: upstream?, ours: ours?, base: base?, earlier, specs: specs? })
+        let base_origin = job.base.clone().map_or(Origin::Kept, Origin::Named);
+        let mut sides = Self { upstream: upstream?, ours: ours?, base: base?, base_origin, earlier, specs: specs? };
+        sides.require_tracked(job)?;
+        if sides.base.is_none() {
+            sides.recall_base(job)?;
+        }
+        Ok(sides)
+    }
+
+    /// Reads the base that kcheck keeps, or finds what stands for it in a first sync.
+    fn recall_base(&mut self, job: &Job) -> Result<()> {
+        let (Some(upstream), Some(named), Some(path)) = (&self.upstream, &job.upstream, &job.kept_base) else {
+            return Ok(());
+        };
+        if let Some(kept) = KeptBase::read(&job.ours.view, path)? {
+            self.base = Some(kept.load([&upstream.bundle, &self.ours.bundle], &job.ours.settings)?);
+        } else if job.starts_base {
+            // The new release may be in place already, and its changes must not pass for ours.
+            let committed = format!("git:HEAD:{named}");
+            let then = job.ours.view.tracks(&committed).then(|| job.ours.beside(&committed).load().ok()).flatten();
+            (self.base, self.base_origin) = match then.filter(|it| it.bundle.files > 0 && it.unread().next().is_none())
+            {
+                Some(then) => (Some(then), Origin::Committed(committed)),
+                None => (Some(job.ours.beside(named).load()?), Origin::Upstream),
+            };
+        }
+        Ok(())
+    }
+
+    /// A comparison of nothing must not pass.
+    fn require_tracked(&self, job: &Job) -> Result<()> {
+        let tracked = &job.ours.settings.mapping.tracked;
+        let objects = self.upstream.iter().filter(|it| it.unread().next().is_none()).flat_map(|it| it.bundle.objects());
+        if objects.clone().next().is_none() || objects.clone().any(|object| tracked.includes(&object.identity)) {
+            return Ok(());
+        }
+        let pair = job.name.as_deref().unwrap_or_default();
+        Err(Failure::new(format!("the pair {pair} tracks none of upstream's objects"))
+            .help("each entry of track is a kind, a name or Kind/name, with * for any text"))
+    }
+
+    /// Counts what the pair's `track` leaves out, and lists its matches that pair nothing.
+    pub fn count_left_out(&self, job: &Job, outcome: &mut Outcome) {
+        let (Some(upstream), mapping) = (&self.upstream, &job.ours.settings.mapping) else { return };
+        let untracked = upstream.bundle.families().filter(|family| !mapping.tracked.includes(&family[0].identity));
+        untracked.for_each(|_| *outcome.unchecked.entry(UNTRACKED).or_default() += 1);
+        let has = |side: &Loaded, name: &ObjectName| side.bundle.objects().iter().any(|it| name.names(&it.identity));
+        for [theirs, ours] in &mapping.matches {
+            let lacking = match (has(upstream, theirs), has(&self.ours, ours)) {
+                (true, true) => continue,
+                (false, _) => format!("upstream has no {theirs}"),
+                (true, false) => format!("ours has no {ours}"),
+            };
+            *outcome.unchecked.entry(UNMATCHED).or_default() += 1;
+            outcome.skipped.push(Skipped { file: CONFIG_NAME.into(), reason: format!("a match: {lacking}") });
+        }
     }
 
     /// Every side is read alike, or a file would differ from itself.

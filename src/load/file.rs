@@ -9,7 +9,13 @@ use crate::model::Document;
 use crate::settings::Settings;
 use crate::text::{self, Encoding, File, Place, has_only_returns, with_line_feeds};
 
+/// Starts the file in which kcheck keeps a pair's base. Its objects are never applied.
+pub const KEPT_BASE_MARK: &str = "# The base that kcheck keeps.";
+
 pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
+    if file.text.starts_with(KEPT_BASE_MARK) {
+        return Ok(Contents::skipped(&file.name, "a base that kcheck keeps"));
+    }
     let mut contents = documents::read(file, settings)?;
     contents.read_from(std::slice::from_ref(file));
     Ok(contents)

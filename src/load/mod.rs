@@ -13,4 +13,5 @@ pub mod vars;
 
 pub use contents::Contents;
 pub use documents::{SYNTAX_ERROR, loses_objects};
-pub use file::{manifests, manifests_in, parse_data};
+pub use file::{KEPT_BASE_MARK, manifests, manifests_in, parse_data};
+pub use holes::resolve as resolve_holes;

@@ -102,12 +102,14 @@ impl Policy {
             return vec![Stance::None; changes.len()];
         }
         let (findings, mut drift): (Vec<Finding>, Vec<Drift>) = changes.unzip();
-        let standings = self.ledger.as_ref().map(|ledger| Review::new(ledger, false).mark(&mut drift, pair));
+        let standings =
+            self.ledger.as_ref().map(|ledger| Review::new(ledger, false).mark(&mut drift, &ours.bundle, pair));
         let mut suppressions = Suppressions::default();
         ours.commented.iter().for_each(|file| suppressions.read(file, None));
         let stance = |(index, finding): (usize, &Finding)| match &standings {
-            Some(standings) if standings[index].is_turned_down => Stance::TurnedDown,
-            _ if drift[index].accepted => Stance::Covered,
+            Some(standings) if drift[index].accepted && !standings[index].is_unseen_grant => {
+                if standings[index].is_turned_down { Stance::TurnedDown } else { Stance::Covered }
+            }
             _ if suppressions.silence(finding) => Stance::Suppressed,
             _ => Stance::None,
         };

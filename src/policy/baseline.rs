@@ -37,7 +37,7 @@ impl Baseline {
         let file = view.input(path).map_err(|failure| failure.help("`--write-baseline FILE` records a baseline"))?;
         let document = load::parse_data(&file)?;
         let root = document.as_ref().map(|document| document.root());
-        super::check_version(&file.name, root.and_then(|root| root.get("version").int()), "version: 1")?;
+        super::check_version(&file.name, root.and_then(|root| root.get("version").int()), 1, "version: 1")?;
         let mut baseline = Self::empty(path);
         if let Some(root) = root {
             only(root, &["version", "findings"])?;

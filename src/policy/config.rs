@@ -1,6 +1,6 @@
 //! `kcheck.toml`. Its paths start from its own folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::files::{self, View};
 use crate::finding::Rule;
 use crate::load;
 use crate::paths;
-use crate::settings::{Excludes, Mapping, Settings};
+use crate::settings::{Excludes, Mapping, ObjectName, Settings, Tracked};
 use crate::template::Vars;
 use crate::text::{File, closest};
 
@@ -40,6 +40,7 @@ pub struct Config {
     release_name: Option<String>,
     values: Vec<String>,
     vars: Vars,
+    vars_files: Vec<String>,
     rules: BTreeMap<String, Level>,
     pub pairs: BTreeMap<String, PairConfig>,
     pub specs: Vec<SpecConfig>,
@@ -65,7 +66,13 @@ pub struct PairConfig {
     #[serde(default)]
     vars: Vars,
     #[serde(default)]
+    vars_files: Vec<String>,
+    #[serde(default)]
     pub map: Mapping,
+    #[serde(default)]
+    matches: BTreeMap<ObjectName, ObjectName>,
+    #[serde(default)]
+    track: Tracked,
 }
 
 #[derive(Clone, Deserialize)]
@@ -124,11 +131,17 @@ impl Config {
     pub fn parse(file: Arc<File>, path: &str) -> Result<Self> {
         let fault = |error: toml::de::Error| explain(&file, &error);
         let table: toml::Table = toml::from_str(&file.text).map_err(fault)?;
-        super::check_version(&file.name, table.get("version").and_then(toml::Value::as_integer), "version = 1")?;
+        super::check_version(&file.name, table.get("version").and_then(toml::Value::as_integer), 1, "version = 1")?;
         let config: Self = toml::from_str(&file.text).map_err(fault)?;
         for id in config.rules.keys() {
             Rule::require(id)
                 .map_err(|failure| Failure { message: format!("{}: {}", file.name, failure.message), ..failure })?;
+        }
+        for (name, pair) in &config.pairs {
+            let mut taken = BTreeSet::new();
+            if let Some(twice) = pair.matches.values().find(|ours| !taken.insert(*ours)) {
+                return Err(Failure::new(format!("{}: the pair {name} matches two objects with {twice}", file.name)));
+            }
         }
         Ok(Self { folder: Path::new(path).parent().unwrap_or(Path::new("")).to_owned(), file: Some(file), ..config })
     }
@@ -159,6 +172,30 @@ impl Config {
         self.path(self.ledger.as_deref().unwrap_or(super::LEDGER_NAME))
     }
 
+    /// Reads the files of variables, each of which gives way to the `vars` beside it.
+    pub fn read_vars_files(&mut self, view: &View) -> Result<()> {
+        let merged = |files: &[String], own: &Vars| {
+            let mut vars = Vars::new();
+            self.paths(files).iter().try_for_each(|file| load::vars::add_file(&mut vars, &view.input(file)?))?;
+            load::vars::merge(&mut vars, own.clone());
+            Ok(vars)
+        };
+        let of_pairs = self.pairs.values().map(|pair| merged(&pair.vars_files, &pair.vars));
+        let (top, of_pairs) = (merged(&self.vars_files, &self.vars)?, of_pairs.collect::<Result<Vec<_>>>()?);
+        self.vars = top;
+        self.pairs.values_mut().zip(of_pairs).for_each(|(pair, vars)| pair.vars = vars);
+        Ok(())
+    }
+
+    /// Where the base of a pair is kept. Any name gives one file in that folder.
+    pub fn kept_base(&self, pair: &str) -> String {
+        let spelled = |byte: u8| match byte.is_ascii_alphanumeric() || b"-_".contains(&byte) {
+            true => char::from(byte).to_string(),
+            false => format!("%{byte:02X}"),
+        };
+        self.path(&format!(".kcheck/{}.base", pair.bytes().map(spelled).collect::<String>()))
+    }
+
     pub fn baseline(&self) -> Option<String> {
         self.baseline.as_ref().map(|path| self.path(path))
     }
@@ -178,6 +215,7 @@ impl Config {
             partial: self.partial,
             offline: self.offline,
             crds: self.paths(&self.crds),
+            vars_files: self.paths(&self.vars_files),
             kustomize_args: self.kustomize_args.clone(),
             excludes: self.excludes()?,
             ..Settings::default()
@@ -196,7 +234,9 @@ impl Config {
         rendering(&self.namespace, &self.release_name, &self.values, &self.vars).apply(&mut settings);
         if let Some(pair) = pair {
             rendering(&pair.namespace, &pair.release_name, &pair.values, &pair.vars).apply(&mut settings);
-            settings.mapping = pair.map.clone();
+            settings.vars_files.extend(self.paths(&pair.vars_files));
+            let matches = pair.matches.iter().map(|(theirs, ours)| [theirs.clone(), ours.clone()]).collect();
+            settings.mapping = Mapping { matches, tracked: pair.track.clone(), ..pair.map.clone() };
         }
         Ok(settings)
     }

@@ -1,5 +1,6 @@
 //! `kcheck-drift.yaml`: the differences that are intended, each with its values and its reason.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,16 +16,24 @@ use crate::text::{File, Place, closest};
 use crate::yaml::Style;
 
 pub const LEDGER_NAME: &str = "kcheck-drift.yaml";
-const FIELDS: [&str; 7] = ["pair", "object", "path", "change", "upstream", "ours", "reason"];
+const FIELDS: [&str; 9] = ["pair", "object", "path", "change", "upstream", "ours", "reason", "objects", "differences"];
+/// In place of a value, or of a part of one.
+pub(super) const ANY: &str = "(any)";
 
 pub struct Ledger {
     pub file: Arc<File>,
+    /// One for each object and difference, however they are grouped in the file.
     pub entries: Vec<Entry>,
     /// The value of `accepted` when it is written in brackets, where lines cannot be added.
     pub(super) flow_list: Option<Range<usize>>,
+    /// Where the format version is written, while it is 1.
+    pub(super) version_1: Option<Range<usize>>,
+    /// By the start of their lines, the items of `accepted` that have `objects` or `differences`, with their comments.
+    pub(super) groups: BTreeMap<usize, Vec<String>>,
 }
 
 /// What is left out matches anything.
+#[derive(Clone)]
 pub struct Entry {
     pub pair: Option<String>,
     pub object: String,
@@ -34,7 +43,7 @@ pub struct Entry {
     pub ours: Option<Value>,
     pub reason: String,
     pub place: Place,
-    /// Its whole lines.
+    /// The whole lines of its item of `accepted`.
     pub(super) lines: Range<usize>,
 }
 
@@ -49,25 +58,91 @@ impl Ledger {
     pub fn parse(file: Arc<File>) -> Result<Self> {
         let document = load::parse_data(&file)?;
         let root = document.as_ref().map(|document| document.root());
-        super::check_version(&file.name, root.and_then(|root| root.get("version").int()), "version: 1")?;
-        let (mut entries, mut flow_list) = (Vec::new(), None);
+        let version = root.map(|root| root.get("version"));
+        let number = super::check_version(&file.name, version.and_then(Node::int), 2, "version: 1")?;
+        let version_1 = version.filter(|_| number == 1).map(range_of);
+        let mut ledger = Self { file, entries: Vec::new(), flow_list: None, version_1, groups: BTreeMap::new() };
         if let Some(root) = root {
             only(root, &["version", "accepted"])?;
             let list = root.get("accepted");
             if list.exists() && !list.is_list() {
                 return Err(fault(list, "accepted must be a list"));
             }
-            flow_list = (list.is_list() && list.style() == Style::Flow)
-                .then(|| list.span().start as usize..list.span().end as usize);
-            entries = list.items().map(|item| Entry::parse(item, &file)).collect::<Result<_>>()?;
+            ledger.flow_list = (list.is_list() && list.style() == Style::Flow).then(|| range_of(list));
+            for item in list.items() {
+                let lines = lines_of(item, &ledger.file);
+                if group_key(item).is_some() {
+                    ledger.groups.insert(lines.start, comments_in(item, &ledger.file.text, &lines));
+                }
+                ledger.add(&[item], &lines)?;
+            }
         }
-        Ok(Self { file, entries, flow_list })
+        Ok(ledger)
+    }
+
+    /// `nest` is an item, after those whose `differences` it is among.
+    fn add(&mut self, nest: &[Node<'_>], lines: &Range<usize>) -> Result<()> {
+        let Some(&item) = nest.last() else { return Ok(()) };
+        only(item, &FIELDS)?;
+        if let Some(key) = group_key(item).filter(|_| self.version_1.is_some()) {
+            return Err(fault(item.get(key), &format!("{key} needs format version 2")).help("write version: 2"));
+        }
+        for list in ["objects", "differences"].into_iter().filter_map(|key| item.find(key)) {
+            if !list.is_list() || list.len() == 0 {
+                return Err(fault(list, &format!("{} must be a list of at least one", list.name())));
+            }
+        }
+        if item.find("object").is_some() && item.find("objects").is_some() {
+            return Err(fault(item, "this entry has both object and objects"));
+        }
+        if let Some(differences) = item.find("differences") {
+            return differences.items().try_for_each(|inner| self.add(&[nest, &[inner]].concat(), lines));
+        }
+        let named = nest.iter().rev().find_map(|it| it.find("objects").or(it.find("object")));
+        let objects = match named {
+            Some(list) if list.name() == "objects" => list.items().collect(),
+            one => vec![one.unwrap_or(item.get("object"))],
+        };
+        for object in objects {
+            self.entries.push(Entry::parse(nest, item, object, lines)?);
+        }
+        Ok(())
     }
 
     pub fn empty(name: &str) -> Self {
-        let text = "# Differences from upstream that are intended. `kcheck accept` adds to this file.\nversion: 1\naccepted:\n";
-        Self { file: File::new(name, text.to_owned(), Default::default()), entries: Vec::new(), flow_list: None }
+        const START: &str =
+            "# Differences from upstream that are intended. `kcheck accept` adds to this file.\nversion: ";
+        let file = File::new(name, format!("{START}1\naccepted:\n"), Default::default());
+        let version_1 = Some(START.len()..START.len() + 1);
+        Self { file, entries: Vec::new(), flow_list: None, version_1, groups: BTreeMap::new() }
     }
+}
+
+fn group_key(item: Node<'_>) -> Option<&'static str> {
+    ["objects", "differences"].into_iter().find(|key| item.find(key).is_some())
+}
+
+fn range_of(node: Node<'_>) -> Range<usize> {
+    node.span().start as usize..node.span().end as usize
+}
+
+fn lines_of(item: Node<'_>, file: &File) -> Range<usize> {
+    let line = |offset: usize| file.line_range(file.line_of(offset));
+    let last_line = line(range_of(item).end.saturating_sub(1));
+    let dash = file.text[..range_of(item).start].rfind('-').unwrap_or(0);
+    line(dash).start..file.text[last_line.end..].find('\n').map_or(file.text.len(), |at| last_line.end + at + 1)
+}
+
+/// Outside a scalar, `#` starts a comment.
+fn comments_in(item: Node<'_>, text: &str, lines: &Range<usize>) -> Vec<String> {
+    let scalars = item.descendants().filter(|node| !node.is_map() && !node.is_list()).map(range_of);
+    let (mut comments, mut read) = (Vec::new(), lines.start);
+    for scalar in scalars.chain(std::iter::once(lines.end..lines.end)) {
+        let between = text.get(read..scalar.start).unwrap_or_default();
+        comments.extend(between.lines().filter_map(|line| Some(line[line.find('#')?..].to_owned())));
+        read = read.max(scalar.end);
+    }
+    comments
 }
 
 pub(super) fn fault(node: Node<'_>, message: &str) -> Failure {
@@ -81,30 +156,33 @@ pub(super) fn only(map: Node<'_>, fields: &[&str]) -> Result<()> {
 }
 
 impl Entry {
-    fn parse(item: Node<'_>, file: &File) -> Result<Self> {
-        only(item, &FIELDS)?;
-        let text = |key| Some(item.get(key).text().to_owned()).filter(|text| !text.trim().is_empty());
-        let required = |key| text(key).ok_or_else(|| fault(item, &format!("this entry has no {key}")));
-        let named = |name: String| {
-            let change =
-                [Change::Added, Change::Removed, Change::Changed].into_iter().find(|change| change.name() == name);
-            change.ok_or_else(|| fault(item.get("change"), "change must be added, removed or changed"))
+    /// A key that `item` lacks comes from the nearest item around it.
+    fn parse(nest: &[Node<'_>], item: Node<'_>, object: Node<'_>, lines: &Range<usize>) -> Result<Self> {
+        let find = |key: &str| nest.iter().rev().find_map(|it| it.find(key));
+        let text_of = |node: Node<'_>| Some(node.text().to_owned()).filter(|text| !text.trim().is_empty());
+        let text = |key| find(key).and_then(text_of);
+        let lacks = |key| fault(item, &format!("this entry has no {key}"));
+        let named = |node: Node<'_>| {
+            let change = [Change::Added, Change::Removed, Change::Changed].into_iter().find(|it| node.is(it.name()));
+            change.ok_or_else(|| fault(node, "change must be added, removed or changed"))
         };
-        let line = |offset: u32| file.line_range(file.line_of(offset as usize));
-        let last_line = line(item.span().end.saturating_sub(1));
-        let dash = file.text[..item.span().start as usize].rfind('-').unwrap_or(0);
+        let is_own = item.find("object").or(item.find("objects")).is_some();
         Ok(Self {
             pair: text("pair"),
-            object: required("object")?,
+            object: text_of(object).ok_or_else(|| lacks("object"))?,
             path: text("path").unwrap_or_default(),
-            change: text("change").map(named).transpose()?,
-            upstream: item.find("upstream").map(Node::to_plain_json),
-            ours: item.find("ours").map(Node::to_plain_json),
-            reason: required("reason")?,
-            place: item.get("object").place(),
-            lines: line(dash as u32).start
-                ..file.text[last_line.end..].find('\n').map_or(file.text.len(), |at| last_line.end + at + 1),
+            change: find("change").filter(|node| text_of(*node).is_some()).map(named).transpose()?,
+            upstream: find("upstream").map(Node::to_plain_json),
+            ours: find("ours").map(Node::to_plain_json),
+            reason: text("reason").ok_or_else(|| lacks("reason"))?,
+            place: if is_own { object.place() } else { item.place() },
+            lines: lines.clone(),
         })
+    }
+
+    /// Whether a part of its values is left open.
+    pub fn has_any(&self) -> bool {
+        self.upstream.iter().chain(&self.ours).any(has_any)
     }
 
     pub fn is_for(&self, pair: Option<&str>) -> bool {
@@ -138,20 +216,26 @@ impl Entry {
     pub fn holds(&self, drift: &Drift) -> (bool, bool) {
         let is_same = |recorded: &Option<Value>, side: &Option<Side>, absent_when| {
             self.change.is_none_or(|change| (change == absent_when) == side.is_none())
-                && recorded.as_ref().is_none_or(|value| side.as_ref().is_some_and(|side| side.value == *value))
+                && recorded.as_ref().is_none_or(|value| side.as_ref().is_some_and(|side| fits(value, &side.value)))
         };
         (is_same(&self.upstream, &drift.upstream, Change::Added), is_same(&self.ours, &drift.ours, Change::Removed))
     }
 }
 
 fn is_value(value: &Value) -> bool {
-    !value.to_string().contains(HIDDEN)
+    !value.to_string().contains(HIDDEN) && !has_any(value)
 }
 
-/// `*` stands for any text. Brackets and dots are part of paths, and stand for themselves.
-pub fn glob_matches(glob: &str, text: &str) -> bool {
-    let mut parts = glob.split('*');
-    let Some(mut rest) = parts.next().and_then(|first| text.strip_prefix(first)) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    parts.all(|part| rest.split_once(part).map(|(_, after)| rest = after).is_some()) && rest.ends_with(last)
+fn has_any(value: &Value) -> bool {
+    value.as_object().map_or(*value == ANY, |entries| entries.values().any(has_any))
+}
+
+fn fits(recorded: &Value, value: &Value) -> bool {
+    match (recorded, value) {
+        (Value::Object(recorded), Value::Object(entries)) => {
+            recorded.len() == entries.len()
+                && recorded.iter().all(|(key, recorded)| entries.get(key).is_some_and(|value| fits(recorded, value)))
+        }
+        _ => *recorded == ANY || recorded == value,
+    }
 }

@@ -1,18 +1,24 @@
 //! Adds, replaces and drops entries of the ledger as text, so that the other lines and the comments stay as they are.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::ledger::{Entry, Ledger};
+use super::ledger::{ANY, Entry, Ledger};
+use super::ledger_text;
 use crate::failure::{Failure, Result};
-use crate::finding::Drift;
-use crate::text::{File, to_yaml};
+use crate::finding::{Change, Drift, Side};
+use crate::text::{File, Place};
+
+/// Helm's conventions put a version in these, so that each release changes them.
+const VERSION_LABELS: [&str; 3] = ["helm.sh/chart", "chart", "app.kubernetes.io/version"];
 
 pub struct Amendment<'a> {
     ledger: &'a Ledger,
-    splices: Vec<(Range<usize>, String)>,
-    new: String,
+    /// By position, the entries that go, each with what takes its place.
+    replaced: BTreeMap<usize, Option<Entry>>,
+    new: Vec<Entry>,
     pub added: usize,
     pub updated: usize,
     pub pruned: usize,
@@ -20,28 +26,50 @@ pub struct Amendment<'a> {
 
 impl<'a> Amendment<'a> {
     pub fn new(ledger: &'a Ledger) -> Self {
-        Self { ledger, splices: Vec::new(), new: String::new(), added: 0, updated: 0, pruned: 0 }
+        Self { ledger, replaced: BTreeMap::new(), new: Vec::new(), added: 0, updated: 0, pruned: 0 }
     }
 
     /// `outdated` is the position of the entry that has other values for this drift.
-    pub fn accept(&mut self, drift: &Drift, outdated: Option<usize>, pair: Option<&str>, reason: &str) {
-        let text = self.entry(drift, pair, reason);
-        let is_free =
-            |entry: &&Entry| !entry.has_globs() && self.splices.iter().all(|(lines, _)| *lines != entry.lines);
-        match outdated.map(|index| &self.ledger.entries[index]).filter(is_free) {
-            Some(entry) => {
-                self.splices.push((entry.lines.clone(), self.comments_of(entry) + &text));
+    pub fn accept(
+        &mut self,
+        drift: &Drift,
+        is_regression: bool,
+        outdated: Option<usize>,
+        pair: Option<&str>,
+        reason: &str,
+    ) {
+        let value = |side: &Option<Side>| {
+            side.as_ref().map(|it| it.value.clone()).filter(|it| !drift.path.is_root() || !it.is_null())
+        };
+        let mut entry = Entry {
+            pair: pair.map(str::to_owned),
+            object: drift.object.to_string(),
+            path: drift.path.to_string(),
+            change: Some(drift.change),
+            upstream: value(&drift.upstream),
+            ours: value(&drift.ours),
+            reason: reason.to_owned(),
+            place: Place::new(&self.ledger.file, 0..0),
+            lines: 0..0,
+        };
+        if let Some(ours) = entry.ours.as_mut().filter(|_| drift.change == Change::Added && !is_regression) {
+            leave_versions_open(&drift.path.keys().collect::<Vec<_>>(), ours);
+        }
+        let is_free = |index: &usize| !self.ledger.entries[*index].has_globs() && !self.replaced.contains_key(index);
+        match outdated.filter(is_free) {
+            Some(index) => {
+                self.replaced.insert(index, Some(entry));
                 self.updated += 1;
             }
             None => {
-                self.new += &text;
+                self.new.push(entry);
                 self.added += 1;
             }
         }
     }
 
-    pub fn prune(&mut self, entry: &Entry) {
-        self.splices.push((entry.lines.clone(), String::new()));
+    pub fn prune(&mut self, position: usize) {
+        self.replaced.insert(position, None);
         self.pruned += 1;
     }
 
@@ -58,45 +86,69 @@ impl<'a> Amendment<'a> {
         &first[..first.len() - first.trim_start_matches(' ').len()]
     }
 
-    fn entry(&self, drift: &Drift, pair: Option<&str>, reason: &str) -> String {
-        let value = |side: &Option<crate::finding::Side>| {
-            side.as_ref().filter(|_| !drift.path.is_root()).map(|side| side.value.clone())
+    /// The new text of each item that loses or changes an entry. A group is written anew, below its comments.
+    fn rewritten_items(&self) -> Vec<(Range<usize>, String)> {
+        let entries: Vec<(usize, &Entry)> = self.ledger.entries.iter().enumerate().collect();
+        let items = entries.chunk_by(|(_, a), (_, b)| a.lines == b.lines);
+        let touched = items.filter(|item| item.iter().any(|(index, _)| self.replaced.contains_key(index)));
+        let rewrite = |item: &[(usize, &Entry)]| {
+            let now =
+                |(index, old): &(usize, &Entry)| self.replaced.get(index).cloned().unwrap_or(Some((*old).clone()));
+            let (first, left): (_, Vec<Entry>) = (item[0].1, item.iter().filter_map(now).collect());
+            let indented = |text: &str| ledger_text::indented(text, self.indent());
+            let text = match self.ledger.groups.get(&first.lines.start) {
+                _ if left.is_empty() => String::new(),
+                Some(comments) => indented(&comments.join("\n")) + &indented(&ledger_text::grouped(&left)),
+                None => self.comments_of(first) + &indented(&ledger_text::alone(&left[0])),
+            };
+            (first.lines.clone(), text)
         };
-        let fields = [
-            ("object", Some(json!(drift.object.to_string()))),
-            ("pair", pair.map(Value::from)),
-            ("path", (!drift.path.is_root()).then(|| json!(drift.path.to_string()))),
-            ("change", Some(json!(drift.change.name()))),
-            ("upstream", value(&drift.upstream)),
-            ("ours", value(&drift.ours)),
-            ("reason", Some(json!(reason))),
-        ];
-        let fields: Map<String, Value> =
-            fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect();
-        to_yaml(&json!([fields]))
-            .lines()
-            .flat_map(|line| [if line.is_empty() { "" } else { self.indent() }, line, "\n"])
-            .collect()
+        touched.map(rewrite).collect()
     }
 
     /// The ledger's new bytes, once they are known to read back with the right number of entries.
-    pub fn finish(mut self) -> Result<Vec<u8>> {
-        let (file, entries) = (&self.ledger.file, &self.ledger.entries);
+    pub fn finish(self) -> Result<Vec<u8>> {
+        let Ledger { file, entries, version_1, .. } = self.ledger;
         let refuse = || {
             Failure::new(format!("cannot edit {} safely", file.name))
                 .help("write `accepted:` last, with each entry starting a line with `- `")
         };
+        let mut splices = self.rewritten_items();
         if let Some(brackets) = &self.ledger.flow_list {
-            self.splices.push((brackets.clone(), String::new()));
+            splices.push((brackets.clone(), String::new()));
             entries.is_empty().then_some(()).ok_or_else(refuse)?;
         }
+        // A ledger stays readable by an older kcheck for as long as it has no use for version 2.
+        let is_version_2 = version_1.is_none()
+            || ledger_text::has_repeats(&self.new)
+            || self.new.iter().chain(self.replaced.values().flatten()).any(needs_version_2);
+        splices.extend(version_1.clone().filter(|_| is_version_2).map(|number| (number, "2".to_owned())));
+        let new = match is_version_2 {
+            true => ledger_text::grouped(&self.new),
+            false => self.new.iter().map(ledger_text::alone).collect(),
+        };
         let end = entries.last().map_or(file.text.len(), |entry| entry.lines.end);
         let line_break = if file.text[..end].ends_with('\n') { "" } else { "\n" };
-        let has_key = file.text.lines().any(|line| line.starts_with("accepted:"));
-        self.splices.push((end..end, format!("{line_break}{}{}", if has_key { "" } else { "accepted:\n" }, self.new)));
-        let text = file.spliced(self.splices);
+        let key = if file.text.lines().any(|line| line.starts_with("accepted:")) { "" } else { "accepted:\n" };
+        splices.push((end..end, format!("{line_break}{key}{}", ledger_text::indented(&new, self.indent()))));
+        let text = file.spliced(splices);
         let read_back = Ledger::parse(File::new(&file.name, text.clone(), file.encoding)).map_err(|_| refuse())?;
         let is_whole = read_back.entries.len() == entries.len() + self.added - self.pruned;
         is_whole.then(|| file.encoding.encode(&text)).ok_or_else(refuse)
+    }
+}
+
+fn needs_version_2(entry: &Entry) -> bool {
+    entry.has_any() || entry.path.is_empty() && entry.ours.is_some()
+}
+
+/// `keys` lead to the value. A selector's labels are not among those meant.
+fn leave_versions_open(keys: &[&str], value: &mut Value) {
+    match (keys.strip_prefix(&["spec", "template"]).unwrap_or(keys), value) {
+        (["metadata", "labels", label], value) if VERSION_LABELS.contains(label) => *value = ANY.into(),
+        (["metadata"] | ["metadata", "labels"], Value::Object(entries)) => {
+            entries.iter_mut().for_each(|(key, value)| leave_versions_open(&[keys, &[key]].concat(), value))
+        }
+        _ => {}
     }
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::Checked;
-use super::ledger::{Entry, Ledger, glob_matches};
-use crate::finding::{Causes, Drift, Finding, Needs, rule};
-use crate::model::{Identity, Path};
+use super::ledger::{Entry, Ledger};
+use super::ledger_grants::{is_upstreams_grant, with_own_grants};
+use crate::finding::{Causes, Change, Drift, Finding, Needs, rule};
+use crate::model::{Bundle, Identity, Path};
+use crate::text::glob_matches;
 
 rule!(UNACCEPTED_DRIFT = "unaccepted-drift", Error, needs: Needs::Ledger);
 rule!(STALE_LEDGER_ENTRY = "stale-ledger-entry", Warning, needs: Needs::Ledger);
@@ -35,6 +37,8 @@ pub struct Standing {
     pub is_pinned: bool,
     /// An entry that holds has upstream's very value, and so was written with that in view.
     pub is_turned_down: bool,
+    /// Ours lacks a permission, and each entry that holds may have been written before upstream gave it.
+    pub is_unseen_grant: bool,
 }
 
 impl<'a> Review<'a> {
@@ -44,7 +48,7 @@ impl<'a> Review<'a> {
     }
 
     /// Marks the drift that is accepted.
-    pub fn mark(&mut self, drift: &mut [Drift], pair: Option<&str>) -> Vec<Standing> {
+    pub fn mark(&mut self, drift: &mut [Drift], ours: &Bundle, pair: Option<&str>) -> Vec<Standing> {
         let entries = &self.ledger.entries;
         let (mut exact, mut globs) = (HashMap::<(&str, &str), Vec<usize>>::default(), Vec::new());
         for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.is_for(pair)) {
@@ -61,15 +65,20 @@ impl<'a> Review<'a> {
                 glob_matches(&entries[**index].object, &object) && glob_matches(&entries[**index].path, &path)
             };
             let named = exact.get(&(&object[..], &path[..])).into_iter().flatten().chain(globs.iter().filter(fits));
-            let (named, mut standing): (Vec<usize>, _) = (named.copied().collect(), Standing::default());
-            for &index in named.iter().filter(|index| entries[**index].holds(drift) == (true, true)).collect::<Vec<_>>()
-            {
+            let named: Vec<usize> = named.copied().collect();
+            let mut standing = Standing { is_unseen_grant: is_upstreams_grant(drift), ..Standing::default() };
+            let valued = with_own_grants(drift, ours);
+            let holding: Vec<_> =
+                named.iter().filter(|index| entries[**index].holds(&valued) == (true, true)).collect();
+            for &index in holding {
                 self.holds[index] = true;
                 drift.accepted = true;
-                standing.is_named |= entries[index].names_a_field();
-                standing.is_exact |= !entries[index].has_globs();
-                standing.is_pinned |= entries[index].pins_ours();
-                standing.is_turned_down |= entries[index].pins_upstream();
+                let entry = &entries[index];
+                standing.is_named |= entry.names_a_field() && !entry.has_any();
+                standing.is_exact |= !entry.has_globs() && !entry.has_any();
+                standing.is_pinned |= entry.pins_ours();
+                standing.is_turned_down |= entry.pins_upstream();
+                standing.is_unseen_grant &= entry.has_globs() || !entry.pins_upstream();
             }
             near.push((named, standing));
         }
@@ -102,7 +111,7 @@ impl<'a> Review<'a> {
     /// Drops the regressions that are accepted, and gives a finding for each difference that is not.
     pub(super) fn judge(&mut self, job: &mut Checked<'_>) -> Vec<Finding> {
         self.note_compared(job);
-        let standings = self.mark(&mut job.outcome.drift, job.pair);
+        let standings = self.mark(&mut job.outcome.drift, &job.ours.bundle, job.pair);
         let drift = || job.outcome.drift.iter().zip(&standings);
         let mut by_object = HashMap::<&Identity, Vec<(&Drift, &Standing)>>::default();
         drift().for_each(|entry| by_object.entry(&entry.0.object).or_default().push(entry));
@@ -115,8 +124,10 @@ impl<'a> Review<'a> {
             finding.is_regression() && finding.causes.iter().all(is_accepted)
         };
         job.outcome.findings.retain(|finding| {
-            !is_accepted(finding, &|drift, it| {
-                if finding.rule.needs == Needs::Before { it.is_named } else { drift.accepted }
+            !is_accepted(finding, &|drift, it| match finding.rule.needs {
+                Needs::Before => it.is_named,
+                Needs::Base => drift.accepted && !it.is_unseen_grant,
+                _ => drift.accepted,
             })
         });
         job.regressions.retain(|finding| !is_accepted(finding, &|_, standing| standing.is_pinned));
@@ -125,14 +136,14 @@ impl<'a> Review<'a> {
         open.filter_map(|(drift, it)| unaccepted(drift, it.outdated.map(|index| &self.ledger.entries[index]))).collect()
     }
 
-    pub fn stale(&self) -> impl Iterator<Item = &'a Entry> {
-        let is_stale =
-            |(index, _): &(usize, &Entry)| self.is_reviewed[*index] && !self.holds[*index] && !self.is_outdated[*index];
-        self.ledger.entries.iter().enumerate().filter(is_stale).map(|(_, entry)| entry)
+    /// The positions of the entries whose difference is gone.
+    pub fn stale(&self) -> impl Iterator<Item = usize> {
+        (0..self.holds.len()).filter(|&index| self.is_reviewed[index] && !self.holds[index] && !self.is_outdated[index])
     }
 
     pub fn stale_findings(&self) -> impl Iterator<Item = Finding> {
-        self.stale().map(|entry| {
+        self.stale().map(|index| {
+            let entry = &self.ledger.entries[index];
             let message = format!("{} {} no longer differs from upstream", entry.object, entry.path).replace("  ", " ");
             let mut finding = Finding::new(STALE_LEDGER_ENTRY, entry.place.clone(), message);
             finding.help("check that the change was not lost, then drop the entry with `kcheck accept --prune`");
@@ -146,6 +157,9 @@ fn unaccepted(drift: &Drift, entry: Option<&Entry>) -> Option<Finding> {
     let message = match entry.map(|entry| entry.holds(drift)) {
         None => format!("{subject} is {} in ours, and the ledger does not say so", drift.change.name()),
         Some((false, true)) => format!("upstream has moved since our {subject} was accepted"),
+        Some((true, _)) if drift.path.is_root() && drift.change == Change::Added => {
+            "what this object grants has changed since it was accepted".to_owned()
+        }
         Some((true, _)) => format!("our {subject} has changed since it was accepted"),
         Some((false, false)) => format!("{subject} has changed on both sides since it was accepted"),
     };

@@ -5,26 +5,30 @@ mod baseline;
 mod config;
 mod ledger;
 mod ledger_edit;
+mod ledger_grants;
 mod ledger_review;
+mod ledger_text;
 mod selection;
 mod suppression;
 
 pub use apply::{Checked, Policy, Stance};
 pub use baseline::Baseline;
 pub use config::{CONFIG_NAME, Config, FailOn, Level, Rendering};
-pub use ledger::{LEDGER_NAME, Ledger, glob_matches};
+pub use ledger::{LEDGER_NAME, Ledger};
 pub use ledger_edit::Amendment;
+pub use ledger_grants::with_own_grants;
 pub use ledger_review::Review;
 pub use selection::Selection;
 
 use crate::failure::{Failure, Result};
 
 /// Refuses a file from a later kcheck before anything in it is misread.
-fn check_version(name: &str, version: Option<i64>, example: &str) -> Result<()> {
+pub fn check_version(name: &str, version: Option<i64>, newest: i64, example: &str) -> Result<i64> {
     match version {
-        Some(1) => Ok(()),
+        Some(known) if (1..=newest).contains(&known) => Ok(known),
         Some(newer @ 2..) => {
-            Err(Failure::new(format!("{name} has format version {newer}, and this kcheck reads version 1"))
+            let known = if newest == 1 { "version 1".to_owned() } else { format!("versions up to {newest}") };
+            Err(Failure::new(format!("{name} has format version {newer}, and this kcheck reads {known}"))
                 .help("upgrade kcheck"))
         }
         _ => Err(Failure::new(format!("{name} has no format version")).help(format!("start it with {example}"))),

@@ -6,6 +6,7 @@
 mod lenders;
 mod lines;
 mod names;
+mod pieces;
 mod program;
 mod scan;
 mod values;
@@ -15,6 +16,7 @@ use std::ops::Range;
 pub use names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, without_value,
 };
+pub use pieces::value_pieces;
 pub use program::{program_message, without_credentials};
 pub use scan::{holds_secret_manifest, is_kustomization};
 

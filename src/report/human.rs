@@ -46,6 +46,7 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
     skipped(outcome, options, &mut text);
     text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));
     text.extend(outcome.edits.as_ref().map(edits::closing));
+    text.extend(outcome.bases.iter().flat_map(|it| it.message.lines()).map(|it| format!("{}\n", printable(it))));
     text.extend(summary::unchecked(outcome).map(|line| line + "\n"));
     text.extend(is_long.then(|| overview::next_step(outcome)));
     outcome.account.iter().for_each(|account| super::account::write(account, options, &mut text));

@@ -127,7 +127,8 @@ pub fn render(outcome: &Outcome) -> String {
         patch: outcome.edits.as_ref().map(|edits| &edits.patch[..]),
         edits: outcome.edits.as_ref().map(|edits| {
             let left_out = edits.left_out.iter().map(|(file, reason)| json!({"file": file, "reason": reason}));
-            json!({"changes": edits.changes, "files": edits.files, "written": edits.is_written, "notInPatch": left_out.collect::<Value>()})
+            let bases = outcome.bases.iter().map(|it| json!({"pair": it.pair, "file": it.file, "current": it.is_current, "message": it.message}));
+            json!({"bases": bases.collect::<Value>(), "changes": edits.changes, "files": edits.files, "written": edits.is_written, "notInPatch": left_out.collect::<Value>()})
         }),
         account: outcome.account.as_ref().map(|account| account.iter().map(account_entry).collect()),
         findings: outcome.findings.iter().map(finding).collect(),

@@ -15,6 +15,7 @@ const MOST_IN_A_SPAN: usize = 600;
 pub fn render(outcome: &Outcome) -> String {
     let root = Root::find();
     let mut page = Page { text: format!("## kcheck\n\n{}\n", summary::totals(outcome)), cut: 0, is_review_cut: false };
+    page.text.extend(outcome.bases.iter().map(|base| format!("\n{}\n", code(&base.message.replace('\n', " ")))));
     page.text.extend(summary::unchecked(outcome).map(|line| format!("\n{line}\n")));
     review::present(outcome).for_each(|review| page.review(review));
     if let Some(account) = &outcome.account {

@@ -6,6 +6,7 @@ mod conflict;
 mod decode;
 mod encoding;
 mod file;
+mod glob;
 mod words;
 mod yaml_writer;
 
@@ -14,5 +15,6 @@ pub use conflict::{CONFLICT, conflict_marker};
 pub use decode::{has_only_returns, with_line_feeds};
 pub use encoding::{Encoding, decode};
 pub use file::{File, Place, Precision, Secrets};
+pub use glob::glob_matches;
 pub use words::{closest, count, list, printable, shorten};
 pub use yaml_writer::{Indentation, to_yaml, yaml_string};

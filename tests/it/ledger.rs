@@ -75,7 +75,10 @@ fn it_accepts_a_regression_and_never_a_lint_error() {
 #[test]
 fn a_ledger_that_cannot_be_trusted_is_refused_and_left_alone() {
     for (ledger, said) in [
-        ("version: 2\n", "format version 2"),
+        ("version: 3\n", "format version 3"),
+        ("version: 1\naccepted:\n- {objects: [x], reason: y}\n", "objects needs format version 2"),
+        ("version: 2\naccepted:\n- {objects: x, reason: y}\n", "objects must be a list"),
+        ("version: 2\naccepted:\n- {reason: y, differences: [{path: x}]}\n", "this entry has no object"),
         ("version: 1\naccepted:\n- {object: x, reasn: y}\n", "did you mean reason?"),
         ("version: 1\naccepted:\n- {object: x}\n", "kcheck-drift.yaml:3: this entry has no reason"),
         ("version: 1\naccepted: [{object: x, reason: y}]\n", "cannot edit"),

@@ -1,0 +1,95 @@
+//! From a kept base to a bundle.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::seal::{self, Found, Seal};
+use super::{KeptBase, Record, advise, damaged, mask};
+use crate::catalog::{KubeVersion, VersionSet};
+use crate::failure::{Failure, Result};
+use crate::load::{self, documents};
+use crate::model::{Bundle, Document, Object, Skipped};
+use crate::read::Loaded;
+use crate::settings::Settings;
+use crate::text::{File, Secrets};
+
+impl KeptBase {
+    /// A hidden value comes back if upstream or ours still has it. That tells who changed it, as the value would.
+    pub fn load(&self, sides: [&Bundle; 2], settings: &Settings) -> Result<Loaded> {
+        let found = self.hidden_values(sides);
+        let file = self.with_values(&found);
+        let parsed = Document::all_in(&file).map_err(|(place, why)| advise(Failure::new(format!("{place}: {why}"))))?;
+        if parsed.len() != self.header.documents.saturating_add(1) {
+            return Err(damaged(&file, format!("it should have {} more documents", self.header.documents)));
+        }
+        let mut loaded = Loaded::default();
+        let mut rest = parsed.into_iter().skip(1);
+        while let Some(document) = rest.next() {
+            let root = document.root();
+            if root.get("kind").exists() {
+                loaded.bundle.push([object(document, 1, settings)]);
+                continue;
+            }
+            let line = root.place().line();
+            let fault = || damaged(&file, format!("the document at line {line} cannot be read"));
+            match serde_json::from_value(root.to_plain_json()).map_err(|_| fault())? {
+                Record::Template { name, text } => {
+                    let template = restored(format!("{}/{name}", file.name), &text, found.put_back(&text, true));
+                    let contents = documents::read_template(&template, settings)?;
+                    loaded.findings.extend(contents.findings);
+                    contents.families.into_iter().for_each(|family| loaded.bundle.push(family));
+                }
+                Record::Forms(forms) => {
+                    let form = |(bit, versions): (u32, &Vec<String>)| {
+                        let versions: VersionSet = versions.iter().flat_map(|it| it.parse::<KubeVersion>()).collect();
+                        let mut form = object(rest.next()?, 1 << bit, settings);
+                        form.rendered_for = Some(versions);
+                        Some(form)
+                    };
+                    let family: Option<Vec<Object>> = (0..u32::BITS).zip(&forms).map(form).collect();
+                    loaded.bundle.push(family.filter(|family| !family.is_empty()).ok_or_else(fault)?);
+                }
+            }
+        }
+        let skipped = self.header.skipped.iter().map(|file| Skipped { file: file.clone(), reason: String::new() });
+        (loaded.bundle.files, loaded.bundle.skipped) = (1, skipped.collect());
+        loaded.former_files.clone_from(&self.header.files);
+        Ok(loaded)
+    }
+
+    fn hidden_values(&self, sides: [&Bundle; 2]) -> Found {
+        let list = |bundle: &Bundle, [of_crds, is_recoded]: [bool; 2]| {
+            let values = mask::hidden_values(bundle, of_crds);
+            // One side may have under `data` what another has under `stringData`.
+            let recoded = |value: &String| [Some(STANDARD.encode(value)), mask::decoded(value)];
+            if is_recoded { values.iter().flat_map(recoded).flatten().collect() } else { values }
+        };
+        // CRDs are most of a large bundle, and hardly ever hold such a value.
+        let ways = [[false, false], [false, true], [true, false]];
+        let lists = ways.into_iter().flat_map(|way| sides.map(|side| move || list(side, way)));
+        Seal { salt: &self.header.salt }.find(&self.file.text, lists)
+    }
+
+    fn with_values(&self, found: &Found) -> Arc<File> {
+        restored(self.file.name.clone(), &self.file.text, found.put_back(&self.file.text, false))
+    }
+}
+
+/// A file in which no report shows a line that had a token. Both texts have the same lines.
+fn restored(name: String, stored: &str, text: String) -> Arc<File> {
+    let file = File::new(name, text, Default::default());
+    let hidden = stored.lines().zip(1..).filter(|(line, _)| seal::has_token(line));
+    let lines: Vec<_> = hidden.map(|(_, number)| file.line_range(number)).collect();
+    file.secrets.get_or_init(|| Secrets { block_lines: lines.clone(), lines, lent: Vec::new() });
+    file
+}
+
+fn object(mut document: Document, variants: u32, settings: &Settings) -> Object {
+    let span = document.root().span();
+    let range = span.start as usize..span.end as usize;
+    document.has_holes &= document.text.get(range.clone()).is_none_or(crate::template::hole::has_holes);
+    let document = load::resolve_holes(document, range, &settings.vars);
+    Object::new(Arc::new(document), 0, variants, settings.namespace.as_deref())
+}

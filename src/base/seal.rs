@@ -1,0 +1,94 @@
+//! Tokens that stand for secret values. One is turned back by finding a value of today's that has its digest.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use regex::{Captures, Regex};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+/// They make each guess at a value cost more, and a bundle with hundreds of values no more than a moment.
+const ROUNDS: usize = 4096;
+
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("kcheck_hidden_(string|json|text)_([0-9a-f]{16})").expect("it is valid"));
+
+/// What a token stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sort {
+    /// A string of an object.
+    String,
+    /// Any other value of an object.
+    Json,
+    /// A piece of a template.
+    Text,
+}
+
+pub struct Seal<'a> {
+    pub salt: &'a str,
+}
+
+/// The values that have been found, by their digests.
+#[derive(Default)]
+pub struct Found(HashMap<String, String>);
+
+pub fn new_salt() -> String {
+    [0, 1].map(|half| format!("{:016x}", RandomState::new().hash_one(half))).concat()
+}
+
+pub fn has_token(text: &str) -> bool {
+    TOKEN.is_match(text)
+}
+
+impl Seal<'_> {
+    pub fn token(&self, value: &str, sort: Sort) -> String {
+        let sort = match sort {
+            Sort::String => "string",
+            Sort::Json => "json",
+            Sort::Text => "text",
+        };
+        format!("kcheck_hidden_{sort}_{}", self.digest(value))
+    }
+
+    fn digest(&self, value: &str) -> String {
+        let first = Sha256::new().chain_update(self.salt).chain_update(value).finalize();
+        let last = (1..ROUNDS).fold(first, |digest, _| Sha256::digest(digest));
+        last[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The values of a text's tokens. Each list of candidates is asked for only while some are still unknown.
+    pub fn find(&self, text: &str, lists: impl IntoIterator<Item = impl FnOnce() -> Vec<String>>) -> Found {
+        let mut unknown: HashSet<&str> = TOKEN.captures_iter(text).filter_map(|it| Some(it.get(2)?.as_str())).collect();
+        let (mut found, mut tried) = (Found::default(), HashSet::default());
+        for list in lists {
+            if unknown.is_empty() {
+                break;
+            }
+            let new: Vec<String> = list().into_iter().filter(|value| tried.insert(value.clone())).collect();
+            let digests: Vec<_> = new.into_par_iter().map(|value| (self.digest(&value), value)).collect();
+            found.0.extend(digests.into_iter().filter(|(digest, _)| unknown.remove(digest.as_str())));
+        }
+        found
+    }
+}
+
+impl Found {
+    /// A token whose value nobody has any more stays, and so differs from every value. No line break is added.
+    pub fn put_back(&self, text: &str, is_template: bool) -> String {
+        let value = |token: &Captures<'_>| match (self.0.get(&token[2]), &token[1], is_template) {
+            (Some(value), "string", false) => quoted(value),
+            (Some(value), "json", false) | (Some(value), "text", true) => value.clone(),
+            _ => token[0].to_owned(),
+        };
+        TOKEN.replace_all(text, value).into_owned()
+    }
+}
+
+fn quoted(text: &str) -> String {
+    match crate::text::yaml_string(text) {
+        plain if plain == text => Value::from(text).to_string(),
+        quoted => quoted.into_owned(),
+    }
+}

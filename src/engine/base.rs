@@ -1,0 +1,133 @@
+//! Moves the base that kcheck keeps for a pair on to today's upstream, once a sync has left nothing open.
+
+use std::path::{Path, PathBuf};
+
+use super::plan::Job;
+use super::revise::Revised;
+use super::sides::Origin;
+use super::workspace::Workspace;
+use crate::base::{self, KeptBase};
+use crate::diff;
+use crate::failure::{Failure, Result};
+use crate::files::View;
+use crate::finding::{Finding, Severity};
+use crate::model::Crds;
+use crate::outcome::{BaseReport, Outcome};
+use crate::project::Changes;
+use crate::read::{Loaded, Manifests};
+use crate::settings::{Mapping, Settings};
+use crate::text::{File, atomic};
+
+/// A kept base's new text.
+struct Move {
+    path: String,
+    /// As it was read.
+    old: Option<KeptBase>,
+    text: String,
+}
+
+/// Writes the edits if asked to, and then the bases. A run that stops in between leaves an old base, and the next one
+/// finds that ours already has the changes.
+pub fn finish_sync(workspace: &Workspace, mut revised: Revised, write: bool, work_tree: &View) -> Result<Outcome> {
+    let mut moves = Vec::new();
+    for ((job, sides), is_open) in workspace.jobs().zip(open_jobs(workspace, &revised.outcome)) {
+        sides.count_left_out(job, &mut revised.outcome);
+        let (Some(pair), Some(path)) = (&job.name, &job.kept_base) else { continue };
+        let old = KeptBase::read(work_tree, path)?;
+        let is_open = is_open && !matches!(sides.base_origin, Origin::Upstream);
+        let source = match &sides.base_origin {
+            _ if !is_open => job.upstream.as_ref().zip(sides.upstream.as_ref()),
+            // Without the older release, the next run would not know what is open.
+            Origin::Named(base) | Origin::Committed(base) => Some(base).zip(sides.base.as_ref()),
+            Origin::Kept | Origin::Upstream => None,
+        };
+        let text = source.map(|(root, side)| text_of(workspace, job, (root, side), path, old.as_ref())).transpose()?;
+        let text = text.filter(|text| old.as_ref().is_none_or(|old| old.file.text.replace("\r\n", "\n") != *text));
+        let message = message(pair, path, &sides.base_origin, [is_open, text.is_some(), write]);
+        let is_current = !is_open && (write || text.is_none());
+        revised.outcome.bases.push(BaseReport { pair: pair.clone(), file: path.clone(), is_current, message });
+        moves.extend(text.map(|text| Move { path: path.clone(), old, text }));
+    }
+    let outcome = revised.finish(write, work_tree)?;
+    if write {
+        write_all(&moves, work_tree)
+            .map_err(|it| it.help("your files have the changes: sync again to move the base"))?;
+    }
+    Ok(outcome)
+}
+
+/// For each job, whether something in its files is left for a person. What is in no job's files may be any job's.
+fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
+    let tasks: Vec<_> = outcome.account.iter().flatten().flat_map(|entry| &entry.tasks).collect();
+    // A rule that is lowered to a warning fails nothing, and its change is still to be made.
+    let is_open = |finding: &&Finding| {
+        finding.severity == Severity::Error
+            || finding.severity == Severity::Warning
+                && tasks.iter().any(|task| task.path == finding.path && task.place.order() == finding.place.order())
+    };
+    let open: Vec<&Finding> = outcome.findings.iter().filter(is_open).collect();
+    let read = |(job, _): (&Job, _)| if open.is_empty() { Vec::new() } else { job.paths_read() }.into_iter().collect();
+    let read: Vec<Changes> = workspace.jobs().map(read).collect();
+    let is_in = |files: &Changes, finding: &Finding| files.touch_name(&finding.place.file.name);
+    let is_any_jobs = outcome.baselined > 0 || open.iter().any(|it| !read.iter().any(|files| is_in(files, it)));
+    read.iter().map(|files| is_any_jobs || open.iter().any(|finding| is_in(files, finding))).collect()
+}
+
+/// The text for one side, once it is known to read back as that side.
+fn text_of(
+    workspace: &Workspace,
+    job: &Job,
+    (root, side): (&String, &Loaded),
+    path: &str,
+    old: Option<&KeptBase>,
+) -> Result<String> {
+    let settings = Settings { mapping: Mapping::default(), ..job.ours.settings.clone() };
+    let text = if settings.vars.is_empty() {
+        base::text_of(&side.bundle, root, old)
+    } else {
+        // A variable's value may be secret, and may change while upstream does not.
+        let unfilled = Settings { vars: Default::default(), ..settings.clone() };
+        let mut unfilled = Manifests::new(&job.ours.view, vec![root.clone()], unfilled).load()?;
+        unfilled.adopt_custom_resources(&[&side.bundle, &workspace.definitions.named]);
+        base::text_of(&unfilled.bundle, root, old)
+    };
+    let kept = KeptBase::parse(File::new(path, text.clone(), Default::default()))?;
+    let (kept, crds) = (kept.load([&side.bundle; 2], &settings)?.bundle, Crds::default());
+    let context = diff::Context::new(&kept, &side.bundle, &crds, &settings);
+    match diff::compare(&kept, &side.bundle, &context).drift().first() {
+        None => Ok(text),
+        Some(lost) => Err(Failure::new(format!("cannot keep {} of {root} as a base", lost.object))
+            .help("keep a copy of this release, and name it as the pair's base in kcheck.toml")),
+    }
+}
+
+fn message(pair: &str, path: &str, origin: &Origin, [is_open, is_changed, write]: [bool; 3]) -> String {
+    let start = match origin {
+        Origin::Upstream => format!(
+            "{pair} had no base, so ours is taken to follow upstream as it is now. If it follows an older release, \
+             sync with --base OLD_UPSTREAM.\n"
+        ),
+        Origin::Committed(_) => format!("{pair} had no base, so ours is taken to follow upstream as HEAD has it.\n"),
+        Origin::Named(_) | Origin::Kept => String::new(),
+    };
+    start
+        + &match (is_open, is_changed, write) {
+            (true, true, true) => format!("Kept the older release in {path}, until nothing is left open."),
+            (true, ..) => format!("The base of {pair} stays until nothing is left open."),
+            (false, true, true) => format!("The base of {pair} is now this release: commit {path}."),
+            (false, true, false) => format!("With --write, this release becomes the base of {pair}, in {path}."),
+            (false, false, _) => format!("The base of {pair} is this release already."),
+        }
+}
+
+fn write_all(moves: &[Move], work_tree: &View) -> Result<()> {
+    for folder in moves.iter().filter_map(|it| Path::new(&it.path).parent()) {
+        std::fs::create_dir_all(folder).map_err(|error| Failure::io("create", folder.display(), &error))?;
+    }
+    let files: Vec<_> = moves.iter().map(|it| (PathBuf::from(&it.path), it.text.clone().into_bytes())).collect();
+    let text = |base: Option<&KeptBase>| base.map(|base| base.file.text.clone());
+    atomic::replace_all(&files, |path| {
+        let Some(planned) = moves.iter().find(|it| Path::new(&it.path) == path) else { return Ok(false) };
+        Ok(text(KeptBase::read(work_tree, &planned.path)?.as_ref()) == text(planned.old.as_ref()))
+    })
+}
