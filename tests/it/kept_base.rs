@@ -236,15 +236,19 @@ spec:
 fn a_chart_goes_through_three_releases_with_the_routine_alone() {
     let template = edit(FIRST_RELEASE, "  name: widgets\n", "  name: {{ .Release.Name }}-widgets\n");
     let template = edit(&template, "spec:\n  selector", "spec:\n  replicas: {{ .Values.replicas }}\n  selector");
+    let template = edit(&template, "widgets:1.0.0", "widgets:{{ .Chart.AppVersion }}");
+    let labels = "-widgets\n  labels:\n    app.kubernetes.io/version: {{ .Chart.AppVersion }}\n";
+    let template = edit(&template, "-widgets\n", labels);
     let origin = Workspace::new();
     origin.write("upstream/all.yaml", FIRST_RELEASE).write("chart/templates/deployment.yaml", &template);
-    origin.write("chart/Chart.yaml", "apiVersion: v2\nname: widgets\nversion: 1.0.0\n");
+    origin.write("chart/Chart.yaml", "apiVersion: v2\nname: widgets\nversion: 0.1.0\nappVersion: 1.0.0\n");
     origin.write("chart/values.yaml", "replicas: 3\n").kcheck("init").exits(0).says("[pairs.chart]");
     origin.kcheck("sync chart --write").exits(0);
+    origin.kcheck("accept chart --reason ours").exits(0);
     origin.commit();
 
     let releases: [&[(&str, &str)]; 3] = [
-        &[("- --leader-elect\n", "- --leader-elect\n            - --metrics\n"), ("1.0.0", "1.1.0")],
+        &[("- --leader-elect\n", "- --leader-elect\n            - --metrics\n")],
         &[("value: fast\n", "value: safe\n            - name: ZONE\n              value: north\n")],
         &[
             ("            - --leader-elect\n", ""),
@@ -252,16 +256,19 @@ fn a_chart_goes_through_three_releases_with_the_routine_alone() {
         ],
     ];
     let (mut upstream, mut expected, mut previous) = (FIRST_RELEASE.to_owned(), template, origin);
-    for changes in releases {
+    for (minor, changes) in (1..).zip(releases) {
+        let version = format!("1.{minor}.0");
         for (from, to) in changes {
             (upstream, expected) = (edit(&upstream, from, to), edit(&expected, from, to));
         }
         let clone = Workspace::new();
         clone.git(&format!("clone -q --depth 1 file://{} .", previous.path().display()));
         // Once the release is committed too, only the kept base tells what is new.
-        clone.write("upstream/all.yaml", &upstream).commit().kcheck("check").exits(1).says("missed-upstream-change");
+        clone.write("upstream/all.yaml", edit(&upstream, "1.0.0", &version)).commit();
+        clone.kcheck("check").exits(1).says("missed-upstream-change");
         clone.kcheck("sync chart --write").exits(0).says("is now this release");
         assert_eq!(clone.read("chart/templates/deployment.yaml"), expected);
+        assert!(clone.read("chart/Chart.yaml").contains(&format!("appVersion: {version}")));
         clone.git("add -A");
         clone.kcheck("check --staged").exits(0);
         clone.commit().kcheck("sync chart --write").exits(0).says("Upstream made 0 changes");

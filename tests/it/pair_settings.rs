@@ -42,6 +42,15 @@ fn files_of_variables_apply_in_order_and_a_change_to_one_is_checked() {
 }
 
 #[test]
+fn sync_changes_a_value_in_the_pairs_file_of_variables() {
+    let workspace = with_pair("", "vars-files = ['vars.yaml']");
+    workspace.write("vars.yaml", "mode: fast\n").write("ours/a.yaml.j2", map("a", "mode: {{ mode }}"));
+    workspace.write("new.yaml", map("a", "mode: fast")).kcheck("sync app --write").exits(0);
+    workspace.write("new.yaml", map("a", "mode: safe")).kcheck("sync app --write").exits(0);
+    assert_eq!(workspace.read("vars.yaml"), "mode: safe\n");
+}
+
+#[test]
 fn a_stated_match_wins_over_names_and_takes_the_changes() {
     let workspace =
         with_pair("", "base = 'old.yaml'\nmatches = { 'ConfigMap/a' = 'ConfigMap/b', 'Role/x' = 'Role/y' }");
