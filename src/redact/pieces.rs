@@ -15,11 +15,15 @@ pub fn value_pieces(text: &str, is_hidden: impl Fn(&Range<usize>) -> bool) -> Ve
             block = block.filter(|column| indent > *column);
         }
         let is_in_block = block.is_some();
-        let opens_block = !is_in_block && is_block_header(without_properties(without_comment(line.value)));
+        let value = without_properties(without_comment(line.value));
+        let opens_block = is_block_header(value);
         if is_hidden(&line.range()) {
             pieces.extend(if is_in_block { around_tags(line.text, false) } else { of_line(&line, opens_block) });
         }
-        if opens_block {
+        // Any scalar may go on over the lines below, and a key there is part of it.
+        let is_scalar =
+            !value.is_empty() && !value.starts_with(['{', '[', '#']) && (line.is_item || !line.key.is_empty());
+        if !is_in_block && (opens_block || is_scalar) {
             block = Some(if line.key.is_empty() { indent } else { line.column });
         }
     }
@@ -92,9 +96,11 @@ mod tests {
 
     #[test]
     fn values_go_and_keys_tags_and_quotes_stay() {
-        let text =
-            "a: \"one\" # two\nb: {{ x | default('three') }}-four\nc: &d |\n  five: six\ne: {f: seven}\ng:eight\n";
+        let text = "a: \"one\" # two\nb: {{ x | default('three') }}-four\nc: &d |\n  five: six\ne: {f: seven}\ng:eight\nh: 'nine\n  ten: eleven'\n";
         let pieces: Vec<&str> = value_pieces(text, |_| true).into_iter().map(|range| &text[range]).collect();
-        assert_eq!(pieces, ["one", "two", "three", "-four", "five: six", "f", "seven", "g:eight"]);
+        assert_eq!(
+            pieces,
+            ["one", "two", "three", "-four", "five: six", "f", "seven", "g:eight", "nine", "ten: eleven"]
+        );
     }
 }
