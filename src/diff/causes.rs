@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::nearby::Nearby;
 use super::rbac::{self, Grant, Granted};
 use super::three_way::{Pending, Uptake};
-use super::{Difference, Pair, text_merge};
+use super::{Difference, Pair, image, text_merge};
 use crate::finding::Change;
 use crate::model::{Node, Object, Path, Step, pattern};
 
@@ -112,6 +112,9 @@ impl<'a> Moves<'a> {
             && difference.path.0.len() > change.path.0.len();
         let is_edited = has_collision && !is_part_of_new;
         let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
+        if image::is_mirrored(base, upstream, ours) {
+            return None;
+        }
         let verdict = match text_merge::is_text(base, upstream, ours) {
             true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
             false if ours.exists() && !ours.is_fully_known() && (ours.len() == 0 || !is_edited) => Uptake::Expression,

@@ -8,6 +8,7 @@ mod counterparts;
 mod defaults;
 mod embedded;
 mod evidence;
+mod image;
 mod lineage;
 mod lists;
 mod mapping;

@@ -3,7 +3,7 @@
 use super::definitions::Definitions;
 use super::plan::Job;
 use super::sides::Sides;
-use super::{compare, lint, since};
+use super::{compare, lint, overlay, since};
 use crate::failure::Result;
 use crate::finding::{Finding, Needs};
 use crate::fix::Planner;
@@ -29,6 +29,7 @@ pub fn check<'a>(
     }
     outcome.extend(compared);
     sides.count_left_out(job, &mut outcome);
+    overlay::check(job, sides, &mut outcome.findings);
     // `fix` restores our own earlier text, never upstream's.
     outcome.findings.iter_mut().filter(|finding| finding.is_regression()).for_each(|finding| finding.remedy = None);
     let is_built = ours.failed_builds().next().is_none();

@@ -64,7 +64,8 @@ impl Merge<'_> {
                 let (dues, variables) = (Due::all(sorted), sync::variables(scope));
                 let asked = dues.iter().map(|due| (due.finding(), due.drift()));
                 let stances = self.workspace.plan.policy.stances(ours, self.job.name.as_deref(), asked);
-                let pass = Pass::plan(&dues, &stances, scope, Editor::new(&variables), &mut progress);
+                let mut pass = Pass::plan(&dues, &stances, scope, Editor::new(&variables), &mut progress);
+                pass.splices.extend(super::overlay::companions(self.job, ours, &theirs, revision, &pass));
                 if number == 0 {
                     merged.review = Some(super::review::of_upgrade(
                         self.job,

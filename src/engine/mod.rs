@@ -11,6 +11,7 @@ mod init;
 mod lint;
 mod listing;
 mod merge;
+mod overlay;
 mod plan;
 mod readers;
 mod review;

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::merge::Merge;
+use super::overlay;
 use super::revise::Revised;
 use super::workspace::Workspace;
 use crate::edit::Revision;
@@ -16,16 +17,21 @@ use crate::sync::Winner;
 /// With `will_write`, the report's lines are those of the edited files.
 pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_write: bool) -> Result<Revised> {
     let (mut revision, mut merged) = (Revision::default(), Vec::new());
-    for (job, sides) in workspace.jobs() {
+    let patches: Vec<_> =
+        workspace.jobs().map(|(job, it)| overlay::follow(job, workspace, it, &mut revision)).collect();
+    if let Some(outcome) = overlay::obstacles(workspace, &patches) {
+        return Ok(Revised { outcome, ..Revised::default() });
+    }
+    for ((job, sides), patches) in workspace.jobs().zip(&patches) {
+        let ours = patches.edited.as_ref().unwrap_or(&sides.ours);
         job.require_editable()?;
         let (Some(upstream), Some(base)) = (&sides.upstream, &sides.base) else {
             return Err(Failure::new("sync needs the upstream that ours was last synced with")
                 .help("give --base OLD_UPSTREAM, or the pair's base in kcheck.toml"));
         };
-        let read = [upstream, base, &sides.ours].into_iter().try_for_each(Loaded::require_all_read);
+        let read = [upstream, base, ours].into_iter().try_for_each(Loaded::require_all_read);
         read.map_err(|failure| failure.help("mend it, then sync"))?;
-        merged
-            .push((Merge { job, workspace, ours: &sides.ours, upstream, base, take }.run(&mut revision)?, &sides.ours));
+        merged.push((patches.with(Merge { job, workspace, ours, upstream, base, take }.run(&mut revision)?), ours));
     }
     if take.is_some_and(|(_, selection)| selection.is_narrowed()) && merged.iter().all(|(it, _)| !it.has_selected) {
         return Err(Failure::new("no conflict matches --object and --path").help("`kcheck sync` alone lists them"));

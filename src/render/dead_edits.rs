@@ -74,7 +74,7 @@ fn is_renamed_and_deleted(kind: &str, name: &str, origins: &Origins, built: &[&O
 }
 
 /// Without its tag and digest.
-fn image_name(image: &str) -> &str {
+pub fn image_name(image: &str) -> &str {
     let image = image.split('@').next().unwrap_or(image);
     image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(image, |(name, _)| name)
 }

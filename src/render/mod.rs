@@ -26,7 +26,8 @@ use crate::project::Build;
 use crate::settings::Settings;
 use crate::text::{File, Place};
 
-pub use dead_edits::INEFFECTIVE_EDIT;
+pub use dead_edits::{INEFFECTIVE_EDIT, image_name};
+pub use origin::Target;
 
 rule!(pub BUILD_FAILED = "build-failed", Error, is_failure: true);
 

@@ -9,6 +9,7 @@ mod fields;
 mod givers;
 mod grants;
 mod objects;
+pub mod overlay;
 mod pass;
 mod text;
 mod vars_files;

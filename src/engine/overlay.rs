@@ -1,0 +1,181 @@
+//! Keeps our kustomize patches on what upstream has renamed, and reports those that have lost their target.
+
+use std::path::Path;
+
+use super::merge::Merged;
+use super::plan::Job;
+use super::readers::Readers;
+use super::revise;
+use super::sides::Sides;
+use super::workspace::Workspace;
+use crate::diff::{self, Comparison, History};
+use crate::edit::{Editor, Refusal, Revision, Splice, Variables};
+use crate::finding::{Change, Finding, Severity};
+use crate::model::{Crds, Step};
+use crate::outcome::Outcome;
+use crate::paths;
+use crate::policy::{Checked, Stance};
+use crate::project::{Build, Kustomization, Source};
+use crate::read::Loaded;
+use crate::render::INEFFECTIVE_EDIT;
+use crate::sync::overlay::{Overlay, Resources, Stale};
+use crate::sync::{Due, Pass};
+
+/// What became of our patches before any other edit.
+#[derive(Default)]
+pub struct Followed {
+    /// Ours with the patches that have followed.
+    pub edited: Option<Loaded>,
+    changes: usize,
+    findings: Vec<Finding>,
+}
+
+impl Followed {
+    pub fn with(&self, mut merged: Merged) -> Merged {
+        merged.changes += self.changes;
+        merged.outcome.findings.extend(self.findings.iter().cloned());
+        merged
+    }
+}
+
+/// kustomize refuses some patches that have lost their target, and nothing can be synced before those are mended.
+pub fn obstacles(workspace: &Workspace, followed: &[Followed]) -> Option<Outcome> {
+    let broken = workspace.jobs().zip(followed).filter_map(|((_, sides), followed)| {
+        let failure = sides.ours.failed_builds().next().filter(|_| followed.edited.is_none())?;
+        let mut findings = followed.findings.clone();
+        findings
+            .iter_mut()
+            .for_each(|it| _ = it.related(failure.place.clone(), "this does not build, so nothing was synced"));
+        Some(Checked::new(Outcome { findings, ..Outcome::default() }, &sides.ours))
+    });
+    let broken: Vec<Checked<'_>> = broken.collect();
+    let outcome = (!broken.is_empty()).then(|| workspace.plan.policy.apply(broken))?;
+    outcome.findings.iter().any(|it| it.rule == INEFFECTIVE_EDIT && it.severity == Severity::Error).then_some(outcome)
+}
+
+fn kustomizations(job: &Job) -> Vec<Kustomization> {
+    let sources = job.ours.sources().unwrap_or_default().into_iter().flat_map(|(_, sources)| sources);
+    let kustomization = |source: Source| match source.bare() {
+        Source::Build(Build::Kustomization(kustomization)) => Some(kustomization.clone()),
+        _ => None,
+    };
+    sources.filter_map(kustomization).collect()
+}
+
+/// Reads the patches at the first revision, and what they are applied to at the second.
+fn survey<T>(
+    job: &Job,
+    ours: &Loaded,
+    theirs: &Comparison<'_>,
+    revisions: [&Revision; 2],
+    then: impl FnOnce(&[Stale<'_>]) -> T,
+) -> T {
+    let [before, after] = revisions.map(|revision| job.ours.view.with_edits(revision.texts()));
+    let is_upstreams = |file: &Path| {
+        let is_under = |folder: &String| paths::absolute(file).starts_with(paths::absolute(folder));
+        job.upstream.iter().any(is_under) && !job.owns(&file.to_string_lossy())
+    };
+    let read =
+        |it: &Kustomization| (Overlay::read(it, &before, is_upstreams), Resources::read(it, &after, &ours.bundle));
+    let builds: Vec<_> = kustomizations(job).iter().map(read).collect();
+    then(&builds.iter().flat_map(|(overlay, resources)| overlay.stale(theirs, resources)).collect::<Vec<_>>())
+}
+
+/// The same for the release as it lies in our build. `None` where there is no overlay, or no upgrade to follow.
+fn survey_vendored<T>(
+    job: &Job,
+    sides: &Sides,
+    revision: &Revision,
+    then: impl FnOnce(&[Stale<'_>]) -> T,
+) -> Option<T> {
+    let (base, upstream) = sides.base.as_ref().zip(sides.upstream.as_ref())?;
+    if kustomizations(job).is_empty() || [base, upstream].iter().any(|side| side.unread().next().is_some()) {
+        return None;
+    }
+    let crds = Crds::new(&[&upstream.bundle]);
+    let context = diff::Context::new(&base.bundle, &upstream.bundle, &crds, &job.ours.settings);
+    let theirs = History::of_upstream(&base.bundle, &upstream.bundle, &context);
+    Some(survey(job, &sides.ours, &theirs, [revision; 2], then))
+}
+
+/// Each cure that is ours to make, under the number that it is given.
+fn splices(job: &Job, stale: &[Stale<'_>], number: impl Fn(usize, &Stale<'_>) -> Option<usize>) -> Vec<Splice> {
+    let variables = Variables::default();
+    let mut editor = Editor::new(&variables);
+    for (index, stale) in stale.iter().enumerate().filter(|(_, it)| job.owns(&it.node.place().file.name)) {
+        if let Some((cure, edit)) = stale.cure.as_deref().zip(number(index, stale)) {
+            // One that is refused stays stale, which is reported.
+            let _: Result<(), Refusal> = editor.numbered(edit, |editor| editor.set(stale.node, &cure.into()));
+        }
+    }
+    editor.finish()
+}
+
+/// Reports what is stale, in place of lint's warning that it does nothing.
+pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
+    survey_vendored(job, sides, &Revision::default(), |stale| {
+        findings.retain(|finding| !stale.iter().any(|it| it.explains(finding)));
+        findings.extend(stale.iter().map(Stale::finding));
+    });
+}
+
+/// Where the new release is in our build already, adds to `revision` the edits that make our patches follow it.
+pub fn follow(job: &Job, workspace: &Workspace, sides: &Sides, revision: &mut Revision) -> Followed {
+    let plan = |stale: &[Stale<'_>]| {
+        let asked = stale.iter().map(|it| (it.finding(), diff::whole_object(Change::Removed, it.was)));
+        let stances = workspace.plan.policy.stances(&sides.ours, job.name.as_deref(), asked);
+        let splices = splices(job, stale, |index, _| (stances[index] != Stance::Suppressed).then_some(index));
+        (splices, stale.iter().map(Stale::finding).collect::<Vec<_>>())
+    };
+    let (splices, mut findings) = survey_vendored(job, sides, revision, plan).unwrap_or_default();
+    let prove = || {
+        let (edited, revised) = revise::read_back(job, &workspace.definitions, &sides.ours, revision, &splices).ok()?;
+        let mut readers = Readers::new(job, &sides.ours, &workspace.plan.crds.named);
+        let is_sound = edited.unread().next().is_none()
+            && readers.damage(&splices, [revision, &revised], [&sides.ours, &edited]).is_empty();
+        is_sound.then_some((edited, revised))
+    };
+    let Some((edited, revised)) = (!splices.is_empty()).then(prove).flatten() else {
+        return Followed { findings, ..Followed::default() };
+    };
+    *revision = revised;
+    let is_made = |Finding { place, .. }: &Finding| {
+        splices.iter().any(|it| it.file.name == place.file.name && it.range.start == place.range().start)
+    };
+    findings.retain(|finding| !is_made(finding));
+    Followed { edited: Some(edited), changes: splices.len(), findings }
+}
+
+/// Where a pass renames something in our own copy of upstream, the edits of our patches that are part of that.
+pub fn companions(
+    job: &Job,
+    ours: &Loaded,
+    theirs: &Comparison<'_>,
+    revision: &Revision,
+    pass: &Pass<'_>,
+) -> Vec<Splice> {
+    let renaming = |(due, edit)| {
+        let Due::Field(pending) = due else { return None };
+        let may_be_named = match &pending.difference.path.0[..] {
+            [.., Step::Key(list), Step::Item(_)] => list.ends_with("ontainers"),
+            [.., Step::Key(list), Step::Item(_), Step::Key(key)] => {
+                list.ends_with("ontainers") && matches!(&key[..], "name" | "image")
+            }
+            _ => pending.difference.is_of_identity() || pending.difference.path.is_under("apiVersion"),
+        };
+        let is_built = due.object().document.provenance.build().is_some();
+        (may_be_named && is_built).then_some((pending.change.upstream.document(), edit))
+    };
+    let renames: Vec<_> = pass.edits().filter_map(renaming).collect();
+    if renames.is_empty() {
+        return Vec::new();
+    }
+    let edit_of = |_, stale: &Stale<'_>| {
+        renames.iter().find(|(base, _)| std::ptr::eq(*base, &*stale.was.document)).map(|(_, edit)| *edit)
+    };
+    // Splices that overlap are found later, and no text can be made of them.
+    if !crate::edit::damaged_text(&pass.splices, false).is_empty() {
+        return Vec::new();
+    }
+    survey(job, ours, theirs, [revision, &revision.with(&pass.splices)], |stale| splices(job, stale, edit_of))
+}
