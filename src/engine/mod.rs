@@ -20,6 +20,7 @@ mod setup;
 mod sides;
 mod since;
 mod sync;
+mod vendored;
 mod workspace;
 
 pub use accept::{Acceptance, accept};

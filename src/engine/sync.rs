@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::merge::Merge;
-use super::overlay;
 use super::revise::Revised;
+use super::vendored;
 use super::workspace::Workspace;
 use crate::edit::Revision;
 use crate::failure::{Failure, Result};
@@ -18,8 +18,8 @@ use crate::sync::Winner;
 pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_write: bool) -> Result<Revised> {
     let (mut revision, mut merged) = (Revision::default(), Vec::new());
     let patches: Vec<_> =
-        workspace.jobs().map(|(job, it)| overlay::follow(job, workspace, it, &mut revision)).collect();
-    if let Some(outcome) = overlay::obstacles(workspace, &patches) {
+        workspace.jobs().map(|(job, it)| vendored::follow(job, workspace, it, &mut revision)).collect();
+    if let Some(outcome) = vendored::obstacles(workspace, &patches) {
         return Ok(Revised { outcome, ..Revised::default() });
     }
     for ((job, sides), patches) in workspace.jobs().zip(&patches) {
