@@ -9,6 +9,9 @@ use crate::text::Secrets;
 
 /// Adds the anchors and the template's variables and macros that the hidden lines use, and those that they use.
 pub fn add(text: &str, secrets: &mut Secrets) {
+    // What a Secret anchors, an alias may carry into any object.
+    let is_anchored = |line: &&Range<usize>| after_sign(&text[(*line).clone()], '&').next().is_some();
+    secrets.lent.extend(secrets.lines.iter().filter(is_anchored).cloned());
     let mut pending: Vec<&str> = secrets.lines.iter().flat_map(|line| borrowed(&text[line.clone()])).collect();
     if pending.is_empty() {
         return;

@@ -58,10 +58,12 @@ impl<'a> Redacted<'a> {
         !touched(&self.secrets.block_lines, range).is_empty()
     }
 
-    /// Whether a Secret takes this value from an anchor or a template's variable.
+    /// Whether a Secret shares this value through an anchor, or takes it from a template's variable.
     pub fn lends(self, value: &str) -> bool {
         let gives = |line: &str| {
-            if value.len() < 6 { lines::Line::new(line, 0).scalar() == value } else { line.contains(value) }
+            let entries = line.split(['{', '}', '[', ']', ',']).chain([line]);
+            let mut scalars = entries.map(|entry| lines::Line::new(entry, 0).scalar());
+            if value.len() < 6 { scalars.any(|scalar| scalar == value) } else { line.contains(value) }
         };
         !value.is_empty()
             && self

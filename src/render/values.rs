@@ -82,7 +82,7 @@ impl Layers {
             };
             named.iter().find(is_part).copied()
         };
-        let is_vague = source.is_none_or(|it| !it.is_unknown() || hole::pieces(it.text()).len() == 1);
+        let is_vague = source.is_none_or(|it| !it.is_unknown() || it.is_splice() || hole::pieces(it.text()).len() == 1);
         let found = by_name.or_else(in_part).or_else(|| self.alike(value).filter(|_| is_vague))?;
         if built.is_key() { found.key().filter(|key| key.text() == built.text()) } else { Some(found) }
     }

@@ -237,3 +237,17 @@ fn a_programs_message_keeps_what_is_no_secret() {
     workspace.write("chart/templates/login.yaml", format!("{HEAD}{failing}"));
     workspace.kcheck("lint chart").says("execution error at").says("choose another than (hidden)");
 }
+
+#[test]
+fn a_value_that_a_secret_anchors_stays_hidden_where_an_alias_repeats_it() {
+    for value in [MARKER, "k9z"] {
+        let list = format!(
+            "apiVersion: v1\nkind: List\nitems:\n\
+             - {{apiVersion: v1, kind: Secret, metadata: {{name: a}}, stringData: {{word: &word {value}}}}}\n\
+             - {{apiVersion: v1, kind: ConfigMap, metadata: {{name: b}}, data: {{copy: *word}}}}\n"
+        );
+        let workspace = Workspace::new();
+        workspace.write("old.yaml", list.replace("*word", "plain")).write("new.yaml", list);
+        workspace.kcheck("compare old.yaml new.yaml").says("data.copy").never_says(value);
+    }
+}
