@@ -11,6 +11,9 @@ impl<'a> Walk<'a, '_> {
     /// Adds to `matches`, which has for each of upstream's items the position of its namesake in ours.
     pub fn match_renamed_containers(&self, list: &str, items: [&[Node<'a>]; 2], matches: &mut [Option<usize>]) {
         let [theirs, ours] = items;
+        if self.context.has_base && list == "ports" {
+            return match_ports_by_name(items, matches);
+        }
         let is_wanted = self.context.has_base && is_container_list(list);
         if !is_wanted || theirs.len() * ours.len() > MOST_TRIED {
             return;
@@ -27,12 +30,22 @@ impl<'a> Walk<'a, '_> {
     }
 }
 
+/// With a base, a port keeps its counterpart under another number.
+fn match_ports_by_name([theirs, ours]: [&[Node<'_>]; 2], matches: &mut [Option<usize>]) {
+    for index in (0..theirs.len()).filter(|_| theirs.len() * ours.len() <= MOST_TRIED) {
+        let name = theirs[index].get("name").str().filter(|_| matches[index].is_none());
+        let is_namesake =
+            |own: &usize| name.is_some_and(|it| ours[*own].get("name").is(it)) && !matches.contains(&Some(*own));
+        matches[index] = matches[index].or((0..ours.len()).find(is_namesake));
+    }
+}
+
 fn is_container_list(key: &str) -> bool {
     matches!(key, "containers" | "initContainers")
 }
 
 /// One image may serve many jobs, as a shell's does.
-fn do_one_job(a: Node<'_>, b: Node<'_>) -> bool {
+pub fn do_one_job(a: Node<'_>, b: Node<'_>) -> bool {
     let is_same = |key| a.get(key).fingerprint() == b.get(key).fingerprint();
     let is_one_program = evidence::program(a).is_some() && evidence::program(a) == evidence::program(b);
     let names_agree = evidence::are_related(a.get("name").text(), b.get("name").text());

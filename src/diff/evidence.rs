@@ -1,5 +1,6 @@
 //! Whether more than their likeness says that two objects under different names are one.
 
+use super::containers::do_one_job;
 use super::similarity::{Features, name_likeness};
 use crate::model::{Bundle, Node, Object, pattern};
 
@@ -11,7 +12,12 @@ pub fn is_one_object([theirs, ours]: [&Object; 2], bundles: [&Bundle; 2]) -> boo
         // Many roles read the same few resources, so it is who holds them that counts.
         (RBAC, "Role" | "ClusterRole") => match [holders(theirs, bundles[0]), holders(ours, bundles[1])] {
             [a, b] if a.is_empty() || b.is_empty() => names_agree,
-            [a, b] => any_related(a, b),
+            [a, b] => {
+                let (theirs, ours) = (run_as(&a, bundles[0]), run_as(&b, bundles[1]));
+                let is_one = |(a, b): (Node<'_>, Node<'_>)| a.get("command").exists() && do_one_job(a, b);
+                any_related(a, b)
+                    || theirs.len() == ours.len() && !ours.is_empty() && theirs.into_iter().zip(ours).all(is_one)
+            }
         },
         (RBAC, _) => {
             let [a, b] = [theirs, ours].map(|binding| binding.at("roleRef.name").text());
@@ -71,6 +77,13 @@ fn subjects(binding: &Object) -> impl Iterator<Item = &str> {
 
 fn holders<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a str> {
     bindings(role, bundle).into_iter().flat_map(subjects).collect()
+}
+
+/// The first container of each workload that runs as one of these ServiceAccounts.
+fn run_as<'a>(accounts: &[&str], bundle: &'a Bundle) -> Vec<Node<'a>> {
+    let pods = bundle.families().filter_map(|family| family[0].pod());
+    let held = pods.filter(|pod| accounts.contains(&pod.spec().get("serviceAccountName").text()));
+    held.filter_map(|pod| pod.spec().get("containers").items().next()).collect()
 }
 
 fn bindings<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a Object> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::mapping::takes_prefix;
 use crate::model::{Bundle, Object, without_hash_suffix};
 
 /// What Helm calls a release that is given no name.
@@ -17,6 +18,16 @@ fn words(name: &str) -> Vec<&str> {
     name.split(['-', ':', '.']).filter(|word| !word.is_empty()).collect()
 }
 
+/// The word that most of a side's names start with, such as a project's initials.
+fn usual_first_word(side: &Bundle) -> Option<&str> {
+    let names = side.families().map(|family| &family[0]).filter(|object| takes_prefix(object));
+    let names: BTreeSet<Vec<&str>> = names.map(|object| words(object.name())).collect();
+    // They are sorted, so a word that over half start with is the middle one's.
+    let word = *names.iter().nth(names.len() / 2)?.first()?;
+    let count = names.iter().filter(|name| name.len() > 1 && name[0] == word).count();
+    (count >= 3 && 3 * count >= 2 * names.len()).then_some(word)
+}
+
 impl<'a> Release<'a> {
     /// `None` unless a build on either side names an object after the release.
     pub fn of(name: &'a str, sides: [&'a Bundle; 2]) -> Option<Self> {
@@ -28,6 +39,7 @@ impl<'a> Release<'a> {
         let shared = named.first()?.iter().zip(named.last()?).take_while(|(a, b)| a == b).map(|(word, _)| *word);
         let mut project: BTreeSet<&str> = shared.take(if named.len() > 1 { usize::MAX } else { name.len() }).collect();
         project.extend(objects().filter(|object| object.is("", "Namespace")).flat_map(|it| words(it.name())));
+        project.extend(sides.into_iter().filter_map(usual_first_word));
         Some(Self { name, project })
     }
 

@@ -244,7 +244,7 @@ impl<'a> ThreeWay<'a> {
         let is_dropped: Vec<bool> =
             (0..changes.len()).map(|position| forms.iter().all(|(_, it)| it[position])).collect();
         let (mut nodes, mut seen) = (vec![None; changes.len()], HashSet::default());
-        for pending in forms.into_iter().flat_map(|(pending, _)| pending) {
+        for mut pending in forms.into_iter().flat_map(|(pending, _)| pending) {
             let (cause, Difference { upstream, ours, .. }) = (pending.causes[0] - first, &pending.difference);
             // A branch that never was like upstream is ours, and so is a switch around what upstream added.
             let is_ours = match pending.verdict {
@@ -253,6 +253,10 @@ impl<'a> ThreeWay<'a> {
                 Uptake::Missed => is_had[cause] && pending.change.change == Change::Added,
             };
             // Forms share most of their text.
+            // Only likeness pairs ours with upstream's, so what we have changed since the base is not known.
+            if own.is_none() && pending.verdict == Uptake::Missed && !pair.is_update() && moved.is_update() {
+                pending.verdict = Uptake::Conflict;
+            }
             if !is_ours && (pair.ours.len() == 1 || seen.insert((cause, upstream.id(), ours.place().span.start))) {
                 pending.causes.iter().for_each(|cause| _ = nodes[cause - first].get_or_insert(*ours));
                 self.pending.push(pending);

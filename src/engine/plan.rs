@@ -40,6 +40,8 @@ pub struct Job {
     pub kept_base: Option<String>,
     /// Whether to make do without that file, as the first sync must.
     pub starts_base: bool,
+    /// The upstreams of the config file's pairs, for a unit that was found and may be one of them.
+    pub vendored: Vec<String>,
     pub specs: Vec<String>,
     /// Only the specs are wanted.
     pub skips_rules: bool,
@@ -60,6 +62,7 @@ impl Job {
             base: None,
             kept_base: None,
             starts_base: false,
+            vendored: Vec::new(),
             specs: Vec::new(),
             skips_rules: false,
             is_reviewed: false,

@@ -127,7 +127,11 @@ impl Setup {
         if config.discover.unwrap_or(jobs.is_empty()) {
             let mut whole = self.manifests(vec![top.to_owned()])?;
             whole.settings.is_found = true;
-            let job = |unit| Job::new(Manifests { unit: Some(unit), may_be_absent: true, ..whole.clone() });
+            let vendored: Vec<String> = config.pairs.values().map(|pair| config.path(&pair.upstream)).collect();
+            let job = |unit| Job {
+                vendored: vendored.clone(),
+                ..Job::new(Manifests { unit: Some(unit), may_be_absent: true, ..whole.clone() })
+            };
             jobs.extend(self.units(top)?.into_iter().map(job));
         }
         Ok(jobs)

@@ -11,6 +11,7 @@ use crate::files;
 use crate::finding::{Finding, Severity};
 use crate::model::Skipped;
 use crate::outcome::Outcome;
+use crate::paths;
 use crate::project::Changes;
 use crate::read::{Loaded, Manifests};
 use crate::rules::{self, Inputs};
@@ -43,6 +44,10 @@ pub fn regressions(job: &Job, sides: &Sides, inputs: &Inputs<'_>, outcome: &mut 
         if !of_object.any(|drift| finding.causes.iter().any(|cause| drift.path.overlaps(cause))) {
             finding.soften("as upstream has it too");
         }
+    }
+    let is_vendored = |name: &str| job.vendored.iter().any(|it| paths::absolute(name).starts_with(paths::absolute(it)));
+    for finding in found.iter_mut().filter(|it| it.rule.is_upstreams_call && is_vendored(&it.place.file.name)) {
+        finding.soften("in upstream's own copy");
     }
     found
 }

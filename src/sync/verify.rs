@@ -41,6 +41,12 @@ impl<'a> Allowance<'a> {
                 .for_each(|section| self.paths.entry(in_section(section)).or_default().extend(edit));
         }
         self.paths.entry(pending.in_our_names(&path)).or_default().extend(edit);
+        // An item whose key changes goes by its old key and by its new one.
+        if let [list @ .., Step::Item(_), Step::Key(key)] = &path.0[..]
+            && matches!(&key[..], "containerPort" | "port" | "protocol")
+        {
+            self.paths.entry(pending.in_our_names(&Path(list.to_vec()))).or_default().extend(edit);
+        }
         self.paths.entry(path).or_default().extend(edit);
     }
 

@@ -38,7 +38,7 @@ impl<'a> Way<'a> {
                 let holder = ours.parent().and_then(|holder| chart.own_node(holder)).filter(|it| it.is_splice());
                 // Other values may make the same expression write `[]`, which no line can follow.
                 let is_of_values = |it: &Node<'_>| {
-                    it.text().contains("toYaml%20.Values") || !ours.parent().is_some_and(|it| it.len() > 0)
+                    it.text().contains("toYaml%20.Values") || ours.parent().is_none_or(|it| it.len() == 0)
                 };
                 let beside =
                     holder.filter(|it| !is_of_values(it)).and_then(|it| Written::of(it).ok()).map(Self::Beside);

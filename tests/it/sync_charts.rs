@@ -202,6 +202,23 @@ fn a_collection_that_values_give_changes_there() {
 
 #[test]
 #[ignore = "extra: needs helm"]
+fn a_port_and_its_flag_follow_their_one_value() {
+    let with_port = |text: &str, port: &str| {
+        edit(
+            text,
+            "        env:",
+            &format!("        ports:\n        - {{name: http, containerPort: {port}}}\n        env:"),
+        )
+    };
+    let workspace = before(&with_port(UPSTREAM, "8080").replace("8080", "9090"));
+    workspace.write("old.yaml", with_port(UPSTREAM, "8080"));
+    workspace.write("chart/templates/web.yaml", with_port(WEB, "{{ .Values.port }} "));
+    workspace.kcheck(&format!("{SYNC} --write")).exits(0).says("2 taken");
+    assert_eq!(workspace.read("chart/values.yaml"), edit(VALUES, "8080", "9090"));
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
 fn a_grant_goes_to_the_named_template() {
     goes_to(("[get]", "[get, list]"), "templates/_helpers.tpl", ("[get]", "[get, list]"));
 }

@@ -1,6 +1,6 @@
 //! A packager's life in a git repository.
 
-use crate::support::Severity::{Error, Warning};
+use crate::support::Severity::Error;
 use crate::support::{Workspace, line_of};
 
 const CRD: &str = "ours/crd.yaml.j2";
@@ -74,5 +74,6 @@ fn following_a_crd_regression_of_upstream_is_a_warning() {
     tighten(CRD);
     workspace.report("check --staged").finds(Error, "crd-schema-tightened");
     tighten("upstream/crd.yaml");
-    workspace.report("check --staged").has_no_errors().finds(Warning, "crd-schema-tightened");
+    workspace.report("check --staged").has_no_errors();
+    workspace.kcheck("check --staged").says("as upstream has it too").says("in upstream's own copy");
 }
