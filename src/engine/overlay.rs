@@ -43,7 +43,7 @@ fn survey<T>(
 }
 
 /// The same for the release as it lies in our build. `None` where there is no overlay, or no upgrade to follow.
-pub fn survey_vendored<T>(
+pub fn survey_release<T>(
     job: &Job,
     sides: &Sides,
     revision: &Revision,
@@ -74,7 +74,7 @@ pub fn splices(job: &Job, stale: &[Stale<'_>], number: impl Fn(usize, &Stale<'_>
 
 /// Reports what is stale, in place of lint's warning that it does nothing.
 pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
-    survey_vendored(job, sides, &Revision::default(), |stale| {
+    survey_release(job, sides, &Revision::default(), |stale| {
         findings.retain(|finding| !stale.iter().any(|it| it.explains(finding)));
         findings.extend(stale.iter().map(Stale::finding));
     });

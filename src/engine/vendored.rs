@@ -1,7 +1,7 @@
 //! The first step of a sync, where our build reads the new release as it is: our patches follow it.
 
 use super::merge::Merged;
-use super::overlay::{splices, survey_vendored};
+use super::overlay::{splices, survey_release};
 use super::plan::Job;
 use super::readers::Readers;
 use super::revise;
@@ -56,7 +56,7 @@ pub fn follow(job: &Job, workspace: &Workspace, sides: &Sides, revision: &mut Re
         let splices = splices(job, stale, |index, _| (stances[index] != Stance::Suppressed).then_some(index));
         (splices, stale.iter().map(Stale::finding).collect::<Vec<_>>())
     };
-    let (splices, mut findings) = survey_vendored(job, sides, revision, plan).unwrap_or_default();
+    let (splices, mut findings) = survey_release(job, sides, revision, plan).unwrap_or_default();
     let prove = || {
         let (edited, revised) = revise::read_back(job, &workspace.definitions, &sides.ours, revision, &splices).ok()?;
         let mut readers = Readers::new(job, &sides.ours, &workspace.plan.crds.named);
