@@ -1,6 +1,7 @@
 //! The API server calls a webhook as `service.namespace.svc`, so its certificate must be for that name.
 
 use super::Inputs;
+use super::graph::{self, Link};
 use super::injector::FROM_CERTIFICATE;
 use crate::finding::{Findings, rule};
 use crate::model::{Object, pattern};
@@ -9,8 +10,8 @@ rule!(CERTIFICATE_NAME_MISMATCH = "certificate-name-mismatch", Warning);
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    for service in object.webhook_clients().into_iter().map(|client| client.service()) {
-        let (Some(name), Some(namespace)) = (service.get("name").str(), service.get("namespace").str()) else {
+    for service in graph::references_by(object, Link::is_called_by_server) {
+        let (Some(name), Some(namespace)) = (service.name.str(), service.holder.get("namespace").str()) else {
             continue;
         };
         let Some((home, source)) = object.annotation(FROM_CERTIFICATE).text().split_once('/') else { return };
@@ -25,7 +26,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             findings
                 .report(
                     CERTIFICATE_NAME_MISMATCH,
-                    service.get("name"),
+                    service.name,
                     format!("{} is not valid for {host}", certificate.identity),
                 )
                 .related(certificate.at("spec.dnsNames").place(), "it is not among these")

@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use super::alternatives::Alternatives;
-use super::service_selector::Workloads;
+use super::graph::{LabelIndex, Population, Watchers};
+use super::operated::Operated;
 use super::suppliers::Suppliers;
 use crate::catalog::VersionSet;
 use crate::model::{Bundle, Crds, Object};
@@ -14,7 +15,10 @@ pub struct Inputs<'a> {
     pub crds: &'a Crds<'a>,
     pub settings: &'a Settings,
     suppliers: OnceLock<Suppliers<'a>>,
-    workloads: OnceLock<Workloads<'a>>,
+    operated: OnceLock<Operated<'a>>,
+    /// One for each `Population`.
+    labelled: [OnceLock<LabelIndex<'a>>; 3],
+    watchers: OnceLock<Watchers>,
     alternatives: OnceLock<Alternatives<'a>>,
 }
 
@@ -25,7 +29,9 @@ impl<'a> Inputs<'a> {
             crds,
             settings,
             suppliers: OnceLock::new(),
-            workloads: OnceLock::new(),
+            operated: OnceLock::new(),
+            labelled: Default::default(),
+            watchers: OnceLock::new(),
             alternatives: OnceLock::new(),
         }
     }
@@ -34,8 +40,17 @@ impl<'a> Inputs<'a> {
         self.suppliers.get_or_init(|| Suppliers::new(self.bundle))
     }
 
-    pub(super) fn workloads(&self) -> &Workloads<'a> {
-        self.workloads.get_or_init(|| Workloads::new(self.bundle))
+    pub(super) fn operated(&self) -> &Operated<'a> {
+        self.operated.get_or_init(|| Operated::new(self.bundle))
+    }
+
+    pub(super) fn labelled(&self, population: Population) -> &LabelIndex<'a> {
+        self.labelled[population as usize].get_or_init(|| LabelIndex::new(self.bundle, population))
+    }
+
+    /// The Services, budgets or autoscalers of a workload.
+    pub(super) fn watchers(&self, workload: &Object, kind: &str) -> Vec<&'a Object> {
+        self.watchers.get_or_init(|| Watchers::new(self)).of(workload, kind, self)
     }
 
     /// Whether two objects reach one cluster. All that the user names together do.

@@ -2,81 +2,91 @@
 
 use foldhash::HashSet;
 
+use super::graph::{self, Absence, Reference};
 use super::injector::{self, Injector};
-use super::{Inputs, suppliers};
+use super::{Inputs, missing_key, suppliers};
+use crate::catalog;
 use crate::finding::{Findings, rule};
+use crate::model::Object;
 use crate::model::certificate::CaBundle;
-use crate::model::{Node, Object, Pod, pattern};
 use crate::template::hole;
-use crate::text::closest;
 
 rule!(DANGLING_REFERENCE = "dangling-reference", Warning);
-rule!(MISSING_KEY = "missing-key", Warning);
 check!(Object, check);
 
-const RBAC: &str = "rbac.authorization.k8s.io";
+/// The kinds that a cluster's owners tend to provide for all.
+const SHARED: [&str; 4] = ["Gateway", "ClusterIssuer", "ClusterTriggerAuthentication", "PersistentVolume"];
 
-pub struct Reference<'a> {
-    pub group: &'a str,
-    pub kind: &'a str,
-    pub namespace: &'a str,
-    pub name: Node<'a>,
-    /// The keys that a ConfigMap or Secret must have.
-    keys: Vec<Node<'a>>,
-}
+/// The kinds of one group that are taken for each other.
+const CONFUSED: [[&str; 2]; 4] = [
+    ["Issuer", "ClusterIssuer"],
+    ["Deployment", "StatefulSet"],
+    ["Role", "ClusterRole"],
+    ["TriggerAuthentication", "ClusterTriggerAuthentication"],
+];
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let mut reported = HashSet::default();
-    for reference in references(object) {
-        let Reference { group, kind, namespace, .. } = reference;
-        let name = reference.name.text();
-        let is_named = reference.name.str().is_some() || reference.name.is_unknown() && !reference.name.is_splice();
-        if !is_named || pattern::literal_length(name) == 0 || name.contains(['$', '{']) {
+    for reference in graph::references(object) {
+        let (Reference { kind, namespace, .. }, name) = (reference, reference.name.text());
+        if reference.is_optional || reference.link.absence == Absence::Ignored || !reference.is_judged() {
             continue;
         }
-        if suppliers::supplies(inputs, kind, namespace, name) {
-            continue;
-        }
-        let targets =
-            inputs.bundle.matching((group, kind, namespace, name)).filter(|it| inputs.are_together(object, it));
-        if targets.clone().next().is_some() {
-            reference
-                .keys
-                .iter()
-                .filter(|_| reference.name.is_known())
-                .for_each(|key| check_key(*key, targets.clone(), findings));
-        } else if inputs.is_whole() && reported.insert((kind, namespace, name)) {
-            let shown = if namespace.is_empty() { name.to_owned() } else { format!("{namespace}/{name}") };
-            let shown = hole::display(&shown);
-            let finding =
-                findings.report(DANGLING_REFERENCE, reference.name, format!("{kind} {shown} is not among the inputs"));
-            finding.help("add it, or pass --partial if it is created elsewhere");
-            let mut others =
-                inputs.bundle.matching((group, kind, "", name)).filter(|it| inputs.are_together(object, it));
-            if let Some(other) = others.next() {
-                finding.related(other.at("metadata.namespace").place(), "one of that name is in another namespace");
-            }
+        let targets = reference.targets(inputs);
+        if !targets.is_empty() {
+            missing_key::check_keys(&reference, &targets, inputs, findings);
+        } else if inputs.is_whole()
+            && !suppliers::supplies(inputs, kind, namespace, name)
+            && is_missed(&reference, inputs)
+            && reported.insert((kind, namespace, name))
+        {
+            report(&reference, inputs, findings);
         }
     }
     check_injection(object, inputs, findings);
 }
 
-fn check_key<'a>(key: Node<'_>, targets: impl Iterator<Item = &'a Object> + Clone, findings: &mut Findings<'_>) {
-    let sections = |target: &'a Object| ["data", "stringData", "binaryData"].map(|section| target.at(section));
-    // One whose name is left to a hole may be another object altogether.
-    let named = targets.clone().take(32).find(|target| target.at("metadata.name").is_known());
-    let (Some(name), Some(target)) = (key.str(), named) else { return };
-    // One with no keys at all is a placeholder for a controller to fill.
-    let may_have = |target| {
-        sections(target).iter().all(|s| s.is_empty())
-            || sections(target).iter().any(|s| s.is_open() || s.find(name).is_some())
-    };
-    if !targets.take(32).any(may_have) {
-        let keys = sections(target).into_iter().flat_map(Node::entries).map(|(key, _)| key).take(1000);
-        let help = closest(name, keys)
-            .map_or("add the key, or mark it optional".to_owned(), |key| format!("did you mean {key}?"));
-        let finding = findings.report(MISSING_KEY, key, format!("{} has no key {name}", target.identity));
-        finding.related(target.at("metadata.name").place(), "it is defined here").help(help);
+/// Whether the inputs are where one would expect the target to be.
+fn is_missed(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
+    let Reference { group, kind, link, .. } = *reference;
+    let is_foreign = group != link.group && !catalog::is_builtin_group(group);
+    if is_foreign || SHARED.contains(&kind) {
+        let mut others = inputs.bundle.of_kind(group, kind).take(32);
+        return others.any(|it| inputs.are_together(reference.from, it))
+            || of_confused_kind(reference, inputs).is_some();
+    }
+    match link.absence {
+        Absence::UnlessOperated => !inputs.operated().may_make(reference.name.text()),
+        Absence::IfPodsHaveAnother => headless_service(reference.from, inputs).is_some(),
+        Absence::Reported | Absence::Ignored => true,
+    }
+}
+
+fn of_confused_kind<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
+    let pair = CONFUSED.iter().find(|pair| pair.contains(&reference.kind))?;
+    let kind = pair.iter().find(|kind| **kind != reference.kind)?;
+    Reference { kind, ..*reference }.target(inputs)
+}
+
+fn headless_service<'a>(workload: &Object, inputs: &Inputs<'a>) -> Option<&'a Object> {
+    inputs.watchers(workload, "Service").into_iter().find(|service| service.at("spec.clusterIP").is("None"))
+}
+
+fn report(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    let (Reference { kind, namespace, .. }, name) = (reference, reference.name.text());
+    let shown = if namespace.is_empty() { name.to_owned() } else { format!("{namespace}/{name}") };
+    let message = format!("{kind} {} is not among the inputs", hole::display(&shown));
+    let finding = findings.report(DANGLING_REFERENCE, reference.name, message);
+    finding.help("add it, or pass --partial if it is created elsewhere");
+    if let Some(other) = (Reference { namespace: "", ..*reference }).target(inputs) {
+        finding.related(other.at("metadata.namespace").place(), "one of that name is in another namespace");
+    } else if let Some(other) = of_confused_kind(reference, inputs) {
+        finding.related(other.at("kind").place(), "one of that name is of another kind");
+    } else if reference.link.absence == Absence::IfPodsHaveAnother
+        && let Some(service) = headless_service(reference.from, inputs)
+    {
+        finding.related(service.at("metadata.name").place(), "this headless Service selects the pods");
+        finding.help("name that Service, or the pods get no DNS names");
     }
 }
 
@@ -103,80 +113,4 @@ fn check_injection(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings
             )
             .help("name a Certificate as namespace/name, or pass --partial if it is created elsewhere");
     }
-}
-
-fn references(object: &Object) -> Vec<Reference<'_>> {
-    let local = |kind, name| Reference { group: "", kind, namespace: object.namespace(), name, keys: Vec::new() };
-    let mut found: Vec<Reference<'_>> = backends(object).into_iter().map(|(service, _)| service).collect();
-    if let Some(pod) = object.pod() {
-        found.push(local("ServiceAccount", pod.spec().get("serviceAccountName")));
-        found.extend(data_sources(pod).map(|(kind, name, keys)| Reference { keys, ..local(kind, name) }));
-    } else if object.is(RBAC, "RoleBinding") || object.is(RBAC, "ClusterRoleBinding") {
-        if let Some(kind @ ("Role" | "ClusterRole")) = object.at("roleRef.kind").str() {
-            let namespace = if kind == "Role" { object.namespace() } else { "" };
-            found.push(Reference { group: RBAC, namespace, ..local(kind, object.at("roleRef.name")) });
-        }
-        for subject in object.at("subjects").items().filter(|subject| subject.get("kind").is("ServiceAccount")) {
-            let namespace = Some(subject.get("namespace").text()).filter(|name| !name.is_empty());
-            let account = local("ServiceAccount", subject.get("name"));
-            found.push(Reference { namespace: namespace.unwrap_or(object.namespace()), ..account });
-        }
-    } else if object.group().ends_with(".toolkit.fluxcd.io") && matches!(object.kind(), "Kustomization" | "HelmRelease")
-    {
-        let named = |group, kind, to| {
-            let namespace = Node::get(to, "namespace").str_or(object.namespace()).unwrap_or_default();
-            Reference { group, namespace, ..local(kind, to.get("name")) }
-        };
-        let sources = ["spec.sourceRef", "spec.chartRef", "spec.chart.spec.sourceRef"].map(|keys| object.at(keys));
-        found.extend(
-            sources.into_iter().filter_map(|to| Some(named("source.toolkit.fluxcd.io", to.get("kind").str()?, to))),
-        );
-        found.extend(object.at("spec.dependsOn").items().map(|to| named(object.group(), object.kind(), to)));
-    } else if object.is("networking.k8s.io", "Ingress") {
-        found.extend(object.at("spec.tls").items().map(|tls| local("Secret", tls.get("secretName"))));
-    }
-    found
-}
-
-/// The ConfigMaps and Secrets that a pod cannot start without: kind, name and keys.
-fn data_sources(pod: Pod<'_>) -> impl Iterator<Item = (&'static str, Node<'_>, Vec<Node<'_>>)> {
-    let volumes = pod
-        .spec()
-        .get("volumes")
-        .items()
-        .flat_map(|volume| [volume].into_iter().chain(volume.at("projected.sources").items()));
-    let variables = pod.containers().flat_map(|container| {
-        container.get("env").items().map(|variable| variable.get("valueFrom")).chain(container.get("envFrom").items())
-    });
-    volumes.chain(variables).flat_map(Node::entries).filter_map(|(field, source)| {
-        let kind = match field {
-            "configMap" | "configMapRef" | "configMapKeyRef" => "ConfigMap",
-            "secret" | "secretRef" | "secretKeyRef" => "Secret",
-            _ => return None,
-        };
-        let is_required = source.get("optional").is_absent() || source.get("optional").bool() == Some(false);
-        let keys = source.get("items").items().chain([source]).filter_map(|holder| holder.find("key")).collect();
-        is_required.then(|| (kind, source.find("secretName").unwrap_or(source.get("name")), keys))
-    })
-}
-
-/// The Services that an object sends traffic to, each with the port that it names.
-pub fn backends(object: &Object) -> Vec<(Reference<'_>, Node<'_>)> {
-    let service = |namespace, name| Reference { group: "", kind: "Service", namespace, name, keys: Vec::new() };
-    if !object.is("networking.k8s.io", "Ingress") {
-        let services =
-            object.webhook_clients().into_iter().map(|client| client.service()).filter(|service| service.is_map());
-        return services.map(|to| (service(to.get("namespace").text(), to.get("name")), to.get("port"))).collect();
-    }
-    let paths = object.at("spec.rules").items().flat_map(|rule| rule.at("http.paths").items());
-    let backends =
-        paths.map(|path| path.get("backend")).chain([object.at("spec.defaultBackend"), object.at("spec.backend")]);
-    let named = backends.map(|backend| match backend.find("service") {
-        Some(to) => (to.get("name"), to.get("port").find("name").unwrap_or(to.at("port.number"))),
-        None => (backend.get("serviceName"), backend.get("servicePort")),
-    });
-    // AWS's controller reads such a backend from an annotation.
-    let real = named
-        .filter(|(_, port)| port.exists() && !pattern::may_equal(port.text(), "use-annotation") || port.is_unknown());
-    real.map(|(name, port)| (service(object.namespace(), name), port)).collect()
 }

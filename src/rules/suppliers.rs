@@ -11,6 +11,9 @@ use crate::template::hole;
 pub struct Suppliers<'a> {
     by_name: HashMap<(&'a str, &'a str), Vec<&'a Object>>,
     named_by_holes: Vec<(&'a str, &'a str, &'a Object)>,
+    /// The StatefulSets, by the names of their claims up to the ordinal.
+    by_claim_stem: HashMap<String, Vec<&'a Object>>,
+    claim_stems_with_holes: Vec<String>,
     /// The namespace and name of each release that Flux or Argo CD makes of a chart from elsewhere.
     releases: Vec<(&'a str, &'a str)>,
 }
@@ -20,6 +23,13 @@ impl<'a> Suppliers<'a> {
         let mut suppliers = Self::default();
         for object in bundle.objects() {
             suppliers.releases.extend(release_of(object));
+            for template in object.at("spec.volumeClaimTemplates").items() {
+                let stem = format!("{}-{}", template.at("metadata.name").text(), object.name());
+                match hole::has_holes(&stem) {
+                    true => suppliers.claim_stems_with_holes.push(stem),
+                    false => suppliers.by_claim_stem.entry(stem).or_default().push(object),
+                }
+            }
             for (kind, name) in supplied_by(object).into_iter().filter(|(_, name)| !name.is_empty()) {
                 match hole::has_holes(name) {
                     true => suppliers.named_by_holes.push((kind, name, object)),
@@ -28,6 +38,18 @@ impl<'a> Suppliers<'a> {
             }
         }
         suppliers
+    }
+
+    /// Whether a StatefulSet's controller may make a claim of this name.
+    fn makes_claim(&self, namespace: &str, name: &str) -> bool {
+        let is_ordinal = |text: &str| text.parse::<u32>().is_ok() || hole::has_holes(text);
+        let Some((stem, _)) = name.rsplit_once('-').filter(|(_, ordinal)| is_ordinal(ordinal)) else { return false };
+        let is_near = |set: &&Object| {
+            namespace.is_empty() || set.namespace().is_empty() || pattern::may_equal(set.namespace(), namespace)
+        };
+        self.by_claim_stem.get(stem).is_some_and(|sets| sets.iter().any(is_near))
+            || self.claim_stems_with_holes.iter().any(|own| pattern::may_equal(own, stem))
+            || hole::has_holes(stem) && !self.by_claim_stem.is_empty()
     }
 
     pub fn installs_charts_in(&self, namespace: &str) -> bool {
@@ -92,13 +114,20 @@ fn supplied_by(object: &Object) -> Vec<(&'static str, &str)> {
         .map(|key| ("Secret", object.annotation(key).text()))
         .into(),
         ("networking.k8s.io", "Ingress") => {
-            let issuers = ["cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme"];
-            let is_issued = issuers.iter().any(|key| object.annotation(key).exists());
-            let tls = object.at("spec.tls").items().filter(|_| is_issued);
+            let tls = object.at("spec.tls").items().filter(|_| asks_for_certificates(object));
             tls.map(|tls| ("Secret", tls.get("secretName").text())).collect()
+        }
+        ("gateway.networking.k8s.io", "Gateway" | "ListenerSet") if asks_for_certificates(object) => {
+            let secrets = object.at("spec.listeners").items().flat_map(|it| it.at("tls.certificateRefs").items());
+            secrets.map(|secret| ("Secret", secret.get("name").text())).collect()
         }
         _ => Vec::new(),
     }
+}
+
+fn asks_for_certificates(object: &Object) -> bool {
+    let issuers = ["cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme"];
+    issuers.iter().any(|key| object.annotation(key).exists())
 }
 
 pub fn supplies(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) -> bool {
@@ -110,6 +139,7 @@ pub fn supplies(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) ->
         "ClusterRole" => matches!(name, "cluster-admin" | "admin" | "edit" | "view") || name.starts_with("system:"),
         "Role" => name == "extension-apiserver-authentication-reader" || name.starts_with("system:"),
         "Service" => name == "kubernetes",
+        "PersistentVolumeClaim" => inputs.suppliers().makes_claim(namespace, name),
         // Bootstrapping Flux makes it.
         "GitRepository" | "OCIRepository" | "Kustomization" => name == "flux-system",
         _ => false,
