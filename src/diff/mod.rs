@@ -100,6 +100,8 @@ pub struct Update<'a> {
     pub is_edited_copy: bool,
     /// Nothing says that this form of ours is the one that replaces upstream's, and another differs less.
     pub is_avoidable: bool,
+    /// `after` is itself the result, and does not merely stand for it.
+    pub is_whole: bool,
     is_in_place: bool,
 }
 
@@ -195,6 +197,7 @@ impl<'a> Pair<'a> {
             differences,
             is_edited_copy,
             is_avoidable,
+            is_whole: true,
             is_in_place: may_be_one_object(before, after),
         };
         match &self.changed_forms {
@@ -205,6 +208,13 @@ impl<'a> Pair<'a> {
             None if self.differences.is_empty() => Vec::new(),
             None => vec![update(&self.upstream[0], &self.ours[0], &self.differences[..], false)],
         }
+    }
+
+    /// The update between two plain objects that have no difference in meaning, and yet are not the same.
+    pub fn rewrite(&self) -> Option<Update<'_>> {
+        let ([before], [after], []) = (self.upstream, self.ours, &self.differences[..]) else { return None };
+        let is_rewritten = may_be_one_object(before, after) && !before.root().is_identical(after.root());
+        is_rewritten.then(|| Update { is_whole: true, ..Update::towards(before, after, &[]) })
     }
 
     /// Whether applying ours would update upstream's object, not create another.
@@ -218,7 +228,15 @@ impl<'a> Update<'a> {
     /// Of ours, by these differences alone. Upstream's object stands for the result, under whatever name it has.
     pub fn towards(ours: &'a Object, upstream: &'a Object, differences: &'a [Difference<'a>]) -> Self {
         let is_in_place = ours.kind() == upstream.kind() && !differences.iter().any(Difference::is_of_identity);
-        Self { before: ours, after: upstream, differences, is_edited_copy: false, is_avoidable: false, is_in_place }
+        Self {
+            before: ours,
+            after: upstream,
+            differences,
+            is_edited_copy: false,
+            is_avoidable: false,
+            is_whole: false,
+            is_in_place,
+        }
     }
 
     /// Whether the server would see an update, and not another object.

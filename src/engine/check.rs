@@ -9,12 +9,13 @@ use crate::finding::{Finding, Needs};
 use crate::fix::Planner;
 use crate::model::Bundle;
 use crate::policy::Checked;
-use crate::rules::{self, Inputs};
+use crate::rules::{self, Inputs, Stored};
 use crate::spec;
 
 pub fn check<'a>(
     job: &'a Job,
     sides: &'a Sides,
+    all: &[Sides],
     definitions: &Definitions,
     earlier: &Definitions,
 ) -> Result<Checked<'a>> {
@@ -39,10 +40,15 @@ pub fn check<'a>(
     if let Some(focus) = &job.focus {
         since::focus(focus, job, sides, earlier, &mut outcome);
     }
+    let parents = sides.earlier.iter().flatten().map(|parent| Stored::Ours(&parent.bundle));
+    let upstream = sides.upstream.iter().filter(|_| is_compared && sides.base.is_none());
+    for stored in parents.chain(upstream.map(|upstream| Stored::Upstream(&upstream.bundle))) {
+        stored.excuse(&mut outcome.findings, &inputs);
+    }
     if settings.is_found {
         lint::fold_namespaces(&mut outcome.findings);
     }
-    let mut regressions = since::regressions(job, sides, &inputs, &mut outcome);
+    let mut regressions = since::regressions(job, sides, all, &inputs, &mut outcome);
     mark_fixable(job, &ours.bundle, outcome.findings.iter_mut().chain(&mut regressions));
 
     let has_earlier =

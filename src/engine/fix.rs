@@ -131,7 +131,7 @@ impl<'a> Mender<'a> {
         let crds = self.workspace.definitions.for_bundle(&ours.bundle);
         let inputs = Inputs::new(&ours.bundle, &crds, &self.job.ours.settings);
         let mut outcome = lint::check(ours, &inputs);
-        let regressions = since::regressions(self.job, self.sides, &inputs, &mut outcome);
+        let regressions = since::regressions(self.job, self.sides, &[], &inputs, &mut outcome);
         let checked = Checked { regressions, ..Checked::new(outcome, ours) };
         let findings = self.workspace.plan.policy.apply_without_baseline(vec![checked]).findings;
         let slots = slots(&ours.bundle);

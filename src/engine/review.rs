@@ -4,9 +4,10 @@ use foldhash::HashSet;
 
 use super::plan::Job;
 use crate::diff::{self, Comparison, Pair, ThreeWay};
-use crate::finding::{Change, Review};
+use crate::finding::{Change, Drift, Review};
 use crate::model::{Bundle, Family};
 use crate::review::{self, Transition};
+use crate::text::shorten;
 
 /// From upstream to ours, where there is no base.
 pub fn of_sides(job: &Job, comparison: &Comparison<'_>, ours: &Bundle) -> Review {
@@ -29,8 +30,8 @@ pub fn of_upgrade(job: &Job, [theirs, now]: [&Comparison<'_>; 2], sorted: &Three
     let (pairs, lacked): (Vec<&Pair<'_>>, Vec<_>) = changed.partition(|pair| had.contains(&pair.ours.as_ptr()));
     let removed: Vec<Family<'_>> = theirs.removed.iter().copied().filter(|it| had.contains(&it.as_ptr())).collect();
 
-    let mut changes: Vec<_> =
-        pairs.iter().flat_map(|pair| pair.differences.iter().map(|it| it.to_drift(&pair.ours[0]))).collect();
+    let differences = pairs.iter().flat_map(|pair| pair.differences.iter().map(|it| it.to_drift(&pair.ours[0])));
+    let mut changes: Vec<_> = differences.map(without_huge_texts).collect();
     changes.extend(theirs.added.iter().map(|family| diff::whole_object(Change::Added, &family[0])));
     changes.extend(removed.iter().map(|family| diff::whole_object(Change::Removed, &family[0])));
     Review {
@@ -41,6 +42,17 @@ pub fn of_upgrade(job: &Job, [theirs, now]: [&Comparison<'_>; 2], sorted: &Three
         since_base: Some(changes),
         left_out: lacked.len() + theirs.removed.len() - removed.len(),
     }
+}
+
+/// Nobody reads one, and each copy of the report would hold it again.
+fn without_huge_texts(mut drift: Drift) -> Drift {
+    const MOST_CHARACTERS: usize = 1 << 20;
+    for side in drift.upstream.iter_mut().chain(&mut drift.ours) {
+        if let Some(text) = side.value.as_str().filter(|text| text.len() > MOST_CHARACTERS) {
+            side.value = shorten(text, MOST_CHARACTERS).into_owned().into();
+        }
+    }
+    drift
 }
 
 fn transitions<'a>(pairs: &[&'a Pair<'a>], added: &[Family<'a>], removed: &[Family<'a>]) -> Vec<Transition<'a>> {

@@ -9,7 +9,7 @@ use super::sides::Sides;
 use crate::diff;
 use crate::files;
 use crate::finding::{Finding, Severity};
-use crate::model::Skipped;
+use crate::model::{Object, Skipped};
 use crate::outcome::Outcome;
 use crate::paths;
 use crate::project::Changes;
@@ -18,7 +18,14 @@ use crate::rules::{self, Inputs};
 use crate::settings::{Mapping, Settings};
 
 /// A merge is not blamed for what one of its parents had already done. What could not be compared is listed as skipped.
-pub fn regressions(job: &Job, sides: &Sides, inputs: &Inputs<'_>, outcome: &mut Outcome) -> Vec<Finding> {
+/// `all` has the sides of every job, to which an object may have moved.
+pub fn regressions(
+    job: &Job,
+    sides: &Sides,
+    all: &[Sides],
+    inputs: &Inputs<'_>,
+    outcome: &mut Outcome,
+) -> Vec<Finding> {
     for (then, loaded) in job.earlier.iter().zip(&sides.earlier).filter(|_| sides.ours.failed_builds().next().is_none())
     {
         let reasons: Vec<String> = match loaded {
@@ -30,11 +37,21 @@ pub fn regressions(job: &Job, sides: &Sides, inputs: &Inputs<'_>, outcome: &mut 
         };
         outcome.skipped.extend(reasons.into_iter().map(|reason| Skipped { file: name_of(then), reason }));
     }
+    let has_moved = |object: &Object| {
+        let has = |side: &Loaded| side.bundle.find(object.identity.key()).is_some();
+        all.iter().any(|other| has(&other.ours) && !other.earlier.iter().flatten().any(has))
+    };
+    let is_built = sides.ours.failed_builds().next().is_none();
+    let of_parent = |parent: &Loaded| {
+        let lost = is_built.then(|| rules::data_loss::check(&parent.bundle, inputs, &has_moved));
+        against(parent, inputs).into_iter().chain(lost.into_iter().flatten()).collect()
+    };
     let parents: Vec<(&Loaded, Vec<Finding>)> =
-        sides.earlier.iter().flatten().map(|parent| (parent, against(parent, inputs))).collect();
+        sides.earlier.iter().flatten().map(|parent| (parent, of_parent(parent))).collect();
     let is_new_to = |(parent, own): &(&Loaded, Vec<Finding>), finding: &Finding| {
         own.iter().any(|it| (it.rule, &it.object, &it.path) == (finding.rule, &finding.object, &finding.path))
-            || finding.object.as_ref().is_none_or(|object| parent.bundle.find(object.key()).is_none())
+            || finding.rule != rules::data_loss::DATA_LOSS
+                && finding.object.as_ref().is_none_or(|object| parent.bundle.find(object.key()).is_none())
     };
     let found = parents.iter().flat_map(|(_, findings)| findings);
     let mut found: Vec<Finding> =

@@ -58,7 +58,7 @@ impl Workspace {
     pub(super) fn checked(&self) -> Result<Vec<Checked<'_>>> {
         let earlier = self.earlier_definitions.as_ref().unwrap_or(&self.definitions);
         let jobs = self.plan.jobs.par_iter().zip(&self.sides);
-        jobs.map(|(job, sides)| check::check(job, sides, &self.definitions, earlier))
+        jobs.map(|(job, sides)| check::check(job, sides, &self.sides, &self.definitions, earlier))
             .collect::<Vec<_>>()
             .into_iter()
             .collect()

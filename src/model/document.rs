@@ -44,6 +44,7 @@ pub trait Builder: Send + Sync {
     fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a Secret among its sources takes this value from an anchor or a variable.
     fn lends(&self, value: &str) -> bool;
+    fn is_in_crds_folder(&self) -> bool;
     /// Set when a chart's template wrote the output.
     fn chart(&self) -> Option<&dyn ChartTemplate>;
 }
@@ -76,6 +77,11 @@ impl Provenance {
 
     pub fn build(&self) -> Option<&str> {
         if let Self::Built(builder) = self { Some(builder.build()) } else { None }
+    }
+
+    /// Whether it is of a chart's `crds/` folder, where nothing is a template.
+    pub fn is_in_crds_folder(&self) -> bool {
+        matches!(self, Self::Built(builder) if builder.is_in_crds_folder())
     }
 
     pub fn chart(&self) -> Option<&dyn ChartTemplate> {

@@ -81,10 +81,13 @@ impl ChartFiles {
         load::parse_data(self.parts.get(path)?.file.as_ref()?).ok()?
     }
 
+    pub fn has_subchart(&self, name: &str) -> bool {
+        self.subchart(Path::new("charts"), name).is_some()
+    }
+
     /// Lets the chart render without the dependencies that would have to be fetched, and names them.
     pub fn drop_absent_dependencies(&mut self, dependencies: &[Dependency]) -> Vec<String> {
-        let is_here = |name: &str| self.subchart(Path::new("charts"), name).is_some();
-        let absent = dependencies.iter().filter(|it| it.is_remote && !is_here(&it.name));
+        let absent = dependencies.iter().filter(|it| it.is_remote && !self.has_subchart(&it.name));
         let absent: Vec<String> = absent.map(|it| it.name.clone()).collect();
         for path in [CHART, "requirements.yaml"].map(Path::new).into_iter().filter(|_| !absent.is_empty()) {
             let Some(mut data) = self.data(path).map(|it| it.root().to_plain_json()) else { continue };

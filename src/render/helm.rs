@@ -288,7 +288,9 @@ impl<'a> Release<'a> {
         let sources = template.iter().map(|file| (Arc::clone(file), Role::Resource)).collect();
         let traced = template.clone().filter(|_| is_template(Path::new(source)));
         let traced = traced.map(|file| TemplateSource::new(chart, file, source.contains("/charts/")));
-        let origins = Origins::new(self.view.name(self.folder), template.unwrap_or_else(|| Arc::clone(home)), sources);
+        let mut origins =
+            Origins::new(self.view.name(self.folder), template.unwrap_or_else(|| Arc::clone(home)), sources);
+        origins.is_in_crds_folder = is_crd(Path::new(source));
         Provenance::Built(Arc::new(origins.of_chart(&self.layers, traced)))
     }
 }

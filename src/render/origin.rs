@@ -27,6 +27,7 @@ pub struct Origins {
     values: Option<Arc<Layers>>,
     /// Set for a template of a chart that the user can edit.
     template: Option<TemplateSource>,
+    pub is_in_crds_folder: bool,
 }
 
 #[derive(Default)]
@@ -39,7 +40,7 @@ struct Sources {
 impl Origins {
     pub fn new(build: String, home: Arc<File>, files: Vec<(Arc<File>, Role)>) -> Self {
         let (sources, kustomizations) = (OnceLock::new(), OnceLock::new());
-        Self { build, home, files, sources, kustomizations, values: None, template: None }
+        Self { build, home, files, sources, kustomizations, values: None, template: None, is_in_crds_folder: false }
     }
 
     pub fn of_chart(self, values: &Arc<Layers>, template: Option<TemplateSource>) -> Self {
@@ -172,6 +173,10 @@ impl Builder for Origins {
         let restated =
             |map| fields.into_iter().filter_map(move |(key, old)| Node::find(map, key).filter(|it| it.is(old)));
         patches.chain(selectors).flat_map(restated).collect()
+    }
+
+    fn is_in_crds_folder(&self) -> bool {
+        self.is_in_crds_folder
     }
 
     fn chart(&self) -> Option<&dyn ChartTemplate> {

@@ -14,10 +14,13 @@ mod certificate_name;
 mod crd_schema;
 mod crd_versions;
 mod custom_version;
+pub mod data_loss;
 mod duplicate_object;
 mod expired_certificate;
 pub mod graph;
+mod hardcoded_namespace;
 mod hardcoded_variable;
+mod hook_order;
 mod immutable_field;
 mod inconsistent_variable;
 mod injector;
@@ -31,6 +34,7 @@ mod operated;
 mod references;
 mod selectors;
 mod server_verdict;
+mod stored;
 mod suppliers;
 mod too_large_to_apply;
 mod transition_rule;
@@ -47,6 +51,7 @@ use crate::finding::{Finding, Findings, Severity};
 use crate::model::{Object, extent_of};
 pub use inputs::Inputs;
 pub use loose_patch::excuse_patch;
+pub use stored::Stored;
 pub use suppliers::supplies;
 pub use transition_rule::drop_creation_findings;
 pub use unknown_api::NO_CRD;
@@ -55,6 +60,8 @@ pub use unknown_api::NO_CRD;
 enum RuleCheck {
     Object(fn(&Object, &Inputs<'_>, &mut Findings<'_>)),
     Change(fn(&Update<'_>, &Inputs<'_>, &mut Findings<'_>)),
+    /// The same, also where the two mean the same and are not the same to the server.
+    Write(fn(&Update<'_>, &Inputs<'_>, &mut Findings<'_>)),
     Comparison(fn(&Comparison<'_>) -> Vec<Finding>),
 }
 inventory::collect!(RuleCheck);
@@ -91,7 +98,7 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     // Each finding, and the variants of ours that it is an error in if only a branch brings it about.
     let mut merged: Vec<(Finding, Option<u32>)> = Vec::new();
     let mut positions = foldhash::HashMap::default();
-    for update in pair.updates() {
+    for update in pair.updates().into_iter().chain(pair.rewrite()) {
         for finding in check_update(&update, inputs) {
             let is_error = finding.severity == Severity::Error;
             let branches = update.is_avoidable.then_some(if is_error { update.after.variants } else { 0 });
@@ -128,8 +135,10 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
 fn check_update(update: &Update<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let mut findings = Findings::new(update.after);
     for check in inventory::iter::<RuleCheck> {
-        if let RuleCheck::Change(check) = check {
-            check(update, inputs, &mut findings);
+        match check {
+            RuleCheck::Change(check) if !update.differences.is_empty() => check(update, inputs, &mut findings),
+            RuleCheck::Write(check) => check(update, inputs, &mut findings),
+            _ => {}
         }
     }
     for finding in findings.found.iter_mut().filter(|finding| finding.causes.is_empty()) {

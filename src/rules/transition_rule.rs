@@ -5,7 +5,7 @@ use crate::finding::{Drift, Finding, Findings};
 use crate::validate::cel;
 use crate::validate::cel::FAILED_TRANSITION_RULE;
 
-check!(Change, check);
+check!(Write, check);
 
 fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     // Between versions, the old value is whatever the conversion makes of it.

@@ -23,7 +23,7 @@ pub use described::is_described;
 rule!(pub UNKNOWN_FIELD = "unknown-field", Error);
 rule!(pub WRONG_TYPE = "wrong-type", Error);
 rule!(pub MISSING_FIELD = "missing-field", Error);
-rule!(INVALID_VALUE = "invalid-value", Error);
+rule!(pub INVALID_VALUE = "invalid-value", Error);
 rule!(pub DUPLICATE_ENTRY = "duplicate-entry", Error);
 rule!(INVALID_CRD = "invalid-crd", Error);
 

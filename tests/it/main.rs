@@ -10,6 +10,7 @@ mod cli;
 mod compare;
 mod config;
 mod crd_changes;
+mod deletions;
 mod dependent_defaults;
 mod docs;
 mod fix;

@@ -4,6 +4,7 @@
 //!
 //! - `bad` must give a finding of the page's rule. `good` must give none, and no error of any rule.
 //! - They run as `lint NAME`, or after a `before` block as `compare before/NAME NAME`, unless `run` gives the command.
+//! - With `--since`, a `before` block is the committed file instead.
 //! - One that `needs` kustomize or Helm is in the extra set.
 //! - A block with `file` and no role is written beside the examples that follow it. Other blocks are only prose.
 
@@ -81,7 +82,9 @@ fn fault(rule: &str, example: &Block, earlier: &[Block]) -> Option<String> {
     let workspace = Workspace::new();
     let mut command = format!("lint {}", example.file());
     for block in earlier {
-        if block.role == Some(Role::Before) {
+        if block.role == Some(Role::Before) && example.flags.iter().any(|flag| flag == "--since") {
+            workspace.write(block.file(), &block.text).commit();
+        } else if block.role == Some(Role::Before) {
             workspace.write(&format!("before/{}", block.file()), &block.text);
             command = format!("compare before/{} {}", block.file(), example.file());
         } else if block.role.is_none() && block.file.is_some() {

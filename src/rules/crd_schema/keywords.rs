@@ -20,6 +20,17 @@ pub fn changed_type<'a>(was: Node<'a>, now: Node<'a>) -> Option<Harm<'a>> {
     (old != new && !is_wider).then(|| Harm { severity: Error, was: was.get("type"), now: now.get("type"), what })
 }
 
+pub fn changed_default<'a>(was: Node<'a>, now: Node<'a>) -> Option<Harm<'a>> {
+    let (was, now) = (was.get("default"), now.get("default"));
+    let is_changed =
+        was.exists() && was.is_fully_known() && now.is_fully_known() && was.fingerprint() != now.fingerprint();
+    let what = || match now.exists() {
+        true => format!("now defaults to {}, and had {}", now.show(), was.show()),
+        false => format!("no longer defaults to {}", was.show()),
+    };
+    is_changed.then(|| Harm { severity: Warning, was, now, what: what() })
+}
+
 pub fn judge<'a>(was: Node<'a>, now: Node<'a>) -> Vec<Harm<'a>> {
     let mut harms = Vec::new();
     for (keyword, old, new) in crate::diff::join(was, now) {

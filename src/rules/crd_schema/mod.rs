@@ -6,12 +6,13 @@ mod patterns;
 use foldhash::HashMap;
 
 use super::{Inputs, Update};
-use crate::finding::{Findings, Needs, Severity, rule};
+use crate::finding::{Findings, Needs, Rule, Severity, rule};
 use crate::model::{Crd, Node};
 use crate::text::count;
 
 rule!(CRD_SCHEMA_TIGHTENED = "crd-schema-tightened", Error, needs: Needs::Before, is_upstreams_call: true);
 rule!(CRD_FIELD_PRUNED = "crd-field-pruned", Error, needs: Needs::Before, is_upstreams_call: true);
+rule!(CRD_DEFAULT_CHANGED = "crd-default-changed", Warning, needs: Needs::Before, is_upstreams_call: true);
 check!(Change, check);
 
 const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
@@ -28,7 +29,7 @@ pub struct Harm<'a> {
 struct FieldHarm<'a> {
     harm: Harm<'a>,
     field: Vec<&'a str>,
-    is_pruning: bool,
+    rule: &'static Rule,
 }
 
 struct SchemaComparison<'a> {
@@ -49,7 +50,12 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let mut causes = Vec::<Vec<FieldHarm<'_>>>::new();
     let mut positions = HashMap::default();
     for located in walk.found {
-        let names = located.field.iter().rev().filter(|name| **name != "[]").take(1 + usize::from(located.is_pruning));
+        let names = located
+            .field
+            .iter()
+            .rev()
+            .filter(|name| **name != "[]")
+            .take(1 + usize::from(located.rule == CRD_FIELD_PRUNED));
         let key = (names.copied().collect::<Vec<_>>(), located.harm.what.clone());
         let position = *positions.entry(key).or_insert(causes.len());
         causes.resize_with(causes.len().max(position + 1), Vec::new);
@@ -66,13 +72,18 @@ fn report(places: &[FieldHarm<'_>], findings: &mut Findings<'_>) {
     let Some((first, others)) = places.split_first() else { return };
     let elsewhere =
         if others.is_empty() { String::new() } else { format!(" (and {})", count(others.len(), "other place")) };
-    let (rule, help) = match first.is_pruning {
-        true => (CRD_FIELD_PRUNED, "the server drops such fields from new and stored objects: keep them in the schema"),
-        false => (CRD_SCHEMA_TIGHTENED, "objects that were valid may be refused: make the change in a new version"),
+    let help = match first.rule {
+        rule if rule == CRD_FIELD_PRUNED => {
+            "the server drops such fields from new and stored objects: keep them in the schema"
+        }
+        rule if rule == CRD_DEFAULT_CHANGED => {
+            "manifests that leave it out now mean something else: keep the default, or spell it out in them"
+        }
+        _ => "objects that were valid may be refused: make the change in a new version",
     };
     let object = findings.object;
     let message = format!("{} {}{elsewhere}", name(first), first.harm.what);
-    let finding = findings.add(rule, first.harm.now, message).level(first.harm.severity).help(help);
+    let finding = findings.add(first.rule, first.harm.now, message).level(first.harm.severity).help(help);
     if first.harm.was.exists() {
         finding.related(first.harm.was.place(), "before");
     }
@@ -88,9 +99,10 @@ impl<'a> SchemaComparison<'a> {
             return;
         }
         if let Some(harm) = keywords::changed_type(was, now) {
-            return self.add(harm, false);
+            return self.add(harm, CRD_SCHEMA_TIGHTENED);
         }
-        keywords::judge(was, now).into_iter().for_each(|harm| self.add(harm, false));
+        keywords::judge(was, now).into_iter().for_each(|harm| self.add(harm, CRD_SCHEMA_TIGHTENED));
+        keywords::changed_default(was, now).into_iter().for_each(|harm| self.add(harm, CRD_DEFAULT_CHANGED));
         self.properties(was, now);
         self.below("[]", |walk| walk.schema(was.get("items"), now.get("items")));
         self.below("*", |walk| walk.schema(was.get("additionalProperties"), now.get("additionalProperties")));
@@ -109,12 +121,15 @@ impl<'a> SchemaComparison<'a> {
             let is_kept = is_resource && matches!(name, "apiVersion" | "kind" | "metadata");
             self.below(name, |walk| match new.is_absent() {
                 true if old.exists() && prunes && !is_kept && !properties.is_open() => {
-                    walk.add(pruned(old, new, "is no longer in the schema, so it is pruned"), true);
+                    walk.add(pruned(old, new, "is no longer in the schema, so it is pruned"), CRD_FIELD_PRUNED);
                 }
                 true => walk.schema(old, others),
                 false if old.is_absent() && was.get(PRESERVE).is_true() && new.get("type").is_known() && !is_kept => {
                     let what = format!("took any value, and must now be of type {}", new.get("type").text());
-                    walk.add(Harm { severity: Severity::Warning, was: was.get(PRESERVE), now: new, what }, false);
+                    walk.add(
+                        Harm { severity: Severity::Warning, was: was.get(PRESERVE), now: new, what },
+                        CRD_SCHEMA_TIGHTENED,
+                    );
                 }
                 false => walk.schema(old, new),
             });
@@ -122,7 +137,10 @@ impl<'a> SchemaComparison<'a> {
         let key = if was.get(PRESERVE).is_true() { PRESERVE } else { "additionalProperties" };
         let holds_keys = matches!(was.get("type").text(), "" | "object");
         if prunes && holds_keys && (was.get(key).is_true() || was.get(key).is_map()) {
-            self.add(pruned(was.get(key), now.get(key), "took any keys, and now unknown ones are pruned"), true);
+            self.add(
+                pruned(was.get(key), now.get(key), "took any keys, and now unknown ones are pruned"),
+                CRD_FIELD_PRUNED,
+            );
         }
     }
 
@@ -132,7 +150,7 @@ impl<'a> SchemaComparison<'a> {
         self.field.pop();
     }
 
-    fn add(&mut self, harm: Harm<'a>, is_pruning: bool) {
-        self.found.push(FieldHarm { harm, field: self.field.clone(), is_pruning });
+    fn add(&mut self, harm: Harm<'a>, rule: &'static Rule) {
+        self.found.push(FieldHarm { harm, field: self.field.clone(), rule });
     }
 }

@@ -17,7 +17,7 @@ mod value;
 use crate::finding::Unchecked;
 pub use admission::{POLICY_VARIABLES, WEBHOOK_VARIABLES, condition_fault};
 pub use compile::check_rules;
-pub use resource::{FAILED_TRANSITION_RULE, check_resource, check_transition};
+pub use resource::{FAILED_RULE, FAILED_TRANSITION_RULE, check_resource, check_transition, fails_whatever_the_status};
 
 const RULES_KEY: &str = "x-kubernetes-validations";
 

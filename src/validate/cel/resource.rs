@@ -10,17 +10,27 @@ use super::eval::CelEvaluator;
 use super::parser::{Unparsed, parse};
 use super::value::{Budget, Evaluated, Stop, Value};
 use super::{HOLE, RULES_KEY, TOO_COSTLY};
-use crate::finding::{Findings, Needs, Rule, rule};
+use crate::finding::{Finding, Findings, Needs, Rule, rule};
 use crate::model::{Node, Object, variable};
 use crate::text::shorten;
 use crate::validate::check::Check;
 
-rule!(FAILED_RULE = "failed-rule", Error);
+rule!(pub FAILED_RULE = "failed-rule", Error);
 rule!(pub FAILED_TRANSITION_RULE = "failed-transition-rule", Error, needs: Needs::Before);
 
 /// The rules that run when the resource is created.
 pub fn check_resource(object: &Object, schema: Node<'_>, check: &mut Check<'_, '_>) {
     RuleRun::new(object, schema, false, check.findings).visit(object.root(), None, schema, object.root());
+}
+
+/// Whether a rule that fails on a create also fails on an update, where it reads the status that the cluster holds.
+pub fn fails_whatever_the_status(object: &Object, schema: Node<'_>, failure: &Finding) -> bool {
+    let mut findings = Findings::new(object);
+    let mut run = RuleRun::new(object, schema, false, &mut findings);
+    run.has_stored_status = true;
+    run.visit(object.root(), None, schema, object.root());
+    let rule = |finding: &Finding| finding.related.last().map(|rule| rule.place.span);
+    findings.found.iter().any(|it| it.path == failure.path && rule(it) == rule(failure))
 }
 
 /// The rules that use `oldSelf`.
@@ -32,6 +42,7 @@ struct RuleRun<'a, 'f, 'o> {
     object: &'a Object,
     root_schema: Node<'a>,
     is_update: bool,
+    has_stored_status: bool,
     /// Whether status is a subresource, which an apply does not write.
     ignores_status: bool,
     budget: Budget,
@@ -42,7 +53,15 @@ impl<'a, 'f, 'o> RuleRun<'a, 'f, 'o> {
     fn new(object: &'a Object, root_schema: Node<'a>, is_update: bool, findings: &'f mut Findings<'o>) -> Self {
         let mut owners = std::iter::successors(root_schema.parent(), |node| node.parent()).take(4);
         let ignores_status = owners.any(|owner| !owner.at("subresources.status").is_absent());
-        Self { object, root_schema, is_update, ignores_status, budget: Budget::new(), findings }
+        Self {
+            object,
+            root_schema,
+            is_update,
+            has_stored_status: is_update,
+            ignores_status,
+            budget: Budget::new(),
+            findings,
+        }
     }
 
     fn hides_status(&self, schema: Node<'_>) -> bool {
@@ -101,7 +120,7 @@ impl<'a, 'f, 'o> RuleRun<'a, 'f, 'o> {
             let fields = Rc::make_mut(fields);
             fields.remove("status");
             // On an update it is whatever the cluster holds.
-            fields.extend(self.is_update.then(|| ("status".into(), Value::Unreadable(Stop::Unchecked(HOLE)))));
+            fields.extend(self.has_stored_status.then(|| ("status".into(), Value::Unreadable(Stop::Unchecked(HOLE)))));
         }
         value
     }
@@ -178,9 +197,11 @@ impl<'a, 'f, 'o> RuleRun<'a, 'f, 'o> {
             _ => format!("the rule {text} does not hold"),
         };
         let path = entry.get("fieldPath").str().filter(|_| error.is_none()).and_then(field_path);
+        let judged = std::ptr::eq(node.document(), &*self.object.document).then(|| node.id());
         let node = path.unwrap_or_default().into_iter().fold(node, Node::get);
         let is_encrypted = self.object.is_encrypted();
         let finding = self.findings.report(broken, node, message).related(rule.place(), "the CRD's rule");
+        finding.node = judged;
         if is_encrypted {
             finding.soften("unless it holds once the values are decrypted");
         } else if self.is_update && variable::is_in(node.text()) {
