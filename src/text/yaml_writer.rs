@@ -94,7 +94,7 @@ pub fn yaml_string(text: &str) -> Cow<'_, str> {
         c.is_alphanumeric() || matches!(c, '\u{FDD0}' | '\u{FDD1}') || " _./-=+@()$%*:;'<>^~?!&|\\".contains(c)
     };
     let starts_well =
-        text.starts_with(|c: char| c.is_alphanumeric() || "_./$(\u{FDD0}".contains(c)) || text.starts_with("--");
+        text.starts_with(|c: char| c.is_alphanumeric() || "_./$(^\u{FDD0}".contains(c)) || text.starts_with("--");
     let is_plain = starts_well
         && text.chars().all(is_safe)
         && !text.ends_with([' ', ':'])
