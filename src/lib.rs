@@ -2,6 +2,7 @@
 //! interface.
 
 mod base;
+mod cache;
 mod catalog;
 mod cli;
 mod diff;

@@ -103,6 +103,6 @@ fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File)
                     .help("raise --timeout, or check whether it waits for a remote base or a password"),
             });
         }
-        std::thread::sleep((start.elapsed() / 20).clamp(Duration::from_micros(300), Duration::from_millis(20)));
+        std::thread::sleep((start.elapsed() / 100).clamp(Duration::from_micros(100), Duration::from_millis(20)));
     }
 }

@@ -37,6 +37,8 @@ pub struct Settings {
     pub mapping: Mapping,
     /// A build that needs the network is not tried.
     pub offline: bool,
+    /// A build's output may come from an earlier run.
+    pub uses_cache: bool,
     /// The files were found and not named, so some may be patches, and some folders alternatives to each other.
     pub is_found: bool,
 }
@@ -58,6 +60,7 @@ impl Default for Settings {
             custom_apis: Vec::new(),
             mapping: Mapping::default(),
             offline: false,
+            uses_cache: false,
             is_found: false,
         }
     }

@@ -126,10 +126,19 @@ pub enum Command {
     },
     /// Print a rule's page, or list the rules
     Explain { rule: Option<String> },
+    /// Manage the cache of what kustomize and Helm built
+    #[command(subcommand)]
+    Cache(CacheCommand),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
+}
+
+#[derive(Subcommand)]
+pub enum CacheCommand {
+    /// Delete all that the cache holds
+    Clean,
 }
 
 #[derive(Subcommand)]
@@ -209,6 +218,9 @@ pub struct Input {
     /// Skip the builds that need the network, with a warning
     #[arg(long, global = true, env = "KCHECK_OFFLINE", value_parser = FalseyValueParser::new())]
     pub offline: bool,
+    /// Run kustomize and Helm again, and keep nothing of what they print
+    #[arg(long, global = true, env = "KCHECK_NO_CACHE", value_parser = FalseyValueParser::new())]
+    pub no_cache: bool,
     /// Also report regressions against your own files at this commit
     #[arg(long, global = true, value_name = "REV")]
     pub since: Option<String>,

@@ -23,6 +23,7 @@ impl Cli {
             },
             partial: input.partial,
             offline: input.offline,
+            no_cache: input.no_cache,
             since: input.since.clone(),
             kustomize_args: input.kustomize_arg.clone(),
             timeout: input.timeout,

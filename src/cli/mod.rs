@@ -17,7 +17,7 @@ use crate::files::View;
 use crate::policy::CONFIG_NAME;
 use crate::report::{self, Format};
 use crate::spec::{self, Form};
-use args::{Cli, Command, SpecCommand};
+use args::{CacheCommand, Cli, Command, SpecCommand};
 
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
@@ -149,6 +149,10 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let render = if is_json { report::objects_as_json } else { report::objects_as_yaml };
             output.spare_inputs(&setup)?.write(render(&loaded.bundle))?;
             Ok(output::problems(&loaded.findings))
+        }
+        Command::Cache(CacheCommand::Clean) => {
+            let (folder, bytes) = crate::cache::clean()?;
+            output.say(&format!("Deleted {:.1} MB from {}", bytes as f64 / f64::from(1 << 20), folder.display()))
         }
         Command::Completions { shell } => output.write(manual::completions(*shell)),
         Command::Man => output.write(manual::man_page()?),

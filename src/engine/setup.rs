@@ -29,6 +29,7 @@ pub struct Flags {
     pub rendering: Rendering,
     pub partial: bool,
     pub offline: bool,
+    pub no_cache: bool,
     pub since: Option<String>,
     pub kustomize_args: Vec<String>,
     pub timeout: Option<u64>,
@@ -82,6 +83,7 @@ impl Setup {
         settings.timeout = flags.timeout.map_or(settings.timeout, Duration::from_secs);
         settings.partial |= flags.partial;
         settings.offline |= flags.offline;
+        settings.uses_cache = !flags.no_cache;
         settings.vars_files.extend_from_slice(&flags.vars);
         settings.crds.extend_from_slice(&flags.crds);
         settings.kustomize_args.extend_from_slice(&flags.kustomize_args);

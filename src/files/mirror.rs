@@ -36,12 +36,15 @@ impl Mirror {
     }
 
     /// A plugin must stay executable.
-    fn copy(&self, view: &View, original: &Path) -> Result<()> {
-        if view.edited(original).is_some() {
-            return self.write(original, &view.bytes(original)?);
+    fn copy(&self, view: &View, original: &Path, bytes: &[u8]) -> Result<()> {
+        self.write(original, bytes)?;
+        #[cfg(unix)]
+        if let Some(file) = view.location(original).ok().and_then(|location| location.metadata().ok())
+            && std::os::unix::fs::MetadataExt::mode(&file) & 0o111 != 0
+        {
+            self.create(original, |copy| std::fs::set_permissions(copy, file.permissions()))?;
         }
-        let location = view.location(original)?;
-        self.create(original, |copy| std::fs::copy(location, copy).map(drop))
+        Ok(())
     }
 
     fn create(&self, original: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
@@ -69,18 +72,20 @@ impl View {
         self.snapshot.is_none() && self.edits.is_empty()
     }
 
-    /// A copy of those of these files and folders that exist, with the links that lead to them. Folders are left empty.
-    pub fn mirror(&self, paths: &[&Path]) -> Result<Mirror> {
+    /// A copy of these files, each with the bytes that were read from it, and of the links that lead to them. Folders
+    /// are left empty.
+    pub fn mirror(&self, inputs: &[(PathBuf, Option<Vec<u8>>)]) -> Result<Mirror> {
         let mirror = Mirror::new()?;
-        self.prepare(paths.iter().copied());
-        for path in paths {
+        for (path, bytes) in inputs {
             let mut links = Vec::new();
             let real = self.follow(path, &mut links);
             links.iter().try_for_each(|(link, target)| mirror.link(link, target))?;
-            if self.is_folder(&real) {
-                mirror.create(&real, |copy| std::fs::create_dir_all(copy))?;
-            } else if self.is_file(&real) && !mirror.path(&real).exists() {
-                mirror.copy(self, &real)?;
+            match bytes {
+                Some(bytes) if !mirror.path(&real).exists() => mirror.copy(self, &real, bytes)?,
+                None if self.is_folder(&real) => mirror.create(&real, |copy| std::fs::create_dir_all(copy))?,
+                // Reading it again says what is wrong.
+                None if self.is_file(&real) => mirror.copy(self, &real, &self.bytes(&real)?)?,
+                _ => {}
             }
         }
         Ok(mirror)

@@ -35,6 +35,8 @@ pub struct Kustomization {
     /// The bases and charts that come over the network.
     pub remotes: Vec<String>,
     pub has_charts: bool,
+    /// It may read an address or a variable that none of these fields shows.
+    has_hidden_inputs: bool,
     /// The kustomization file as Flux or Argo CD rewrites it.
     pub rewritten: Option<Arc<File>>,
 }
@@ -88,10 +90,19 @@ impl Kustomization {
         Some(Self { rewritten: Some(file), ..found })
     }
 
+    /// Each path at which kustomize looks for a kustomization file.
+    pub fn markers(&self) -> impl Iterator<Item = PathBuf> {
+        self.bases.iter().chain([&self.folder]).flat_map(|folder| NAMES.map(|name| folder.join(name)))
+    }
+
+    /// Whether its files decide the output: no remote, chart or plugin has a part in it.
+    pub fn reads_only_its_files(&self) -> bool {
+        self.remotes.is_empty() && self.trees.is_empty() && !self.has_hidden_inputs
+    }
+
     pub(super) fn reads(&self, view: &View) -> Vec<PathBuf> {
-        let markers = self.bases.iter().chain([&self.folder]).flat_map(|folder| NAMES.map(|name| folder.join(name)));
         let trees = self.trees.iter().flat_map(|tree| view.reach(tree));
-        self.files.iter().map(|(file, _)| file.clone()).chain(markers).chain(trees).collect()
+        self.files.iter().map(|(file, _)| file.clone()).chain(self.markers()).chain(trees).collect()
     }
 }
 
@@ -115,8 +126,14 @@ impl Search<'_> {
         }
         self.found.files.push((path, Role::Kustomization));
         // kustomize will say what is wrong with one that cannot be read.
-        let Some(document) = file.and_then(|file| load::parse_data(&file).ok()?) else { return };
+        let Some(document) = file.and_then(|file| load::parse_data(&file).ok()?) else {
+            self.found.has_hidden_inputs = true;
+            return;
+        };
         let root = document.root();
+        // kustomize takes `Resources` for `resources`.
+        let has_odd_key = root.entries().any(|(key, _)| key.starts_with(char::is_uppercase));
+        self.found.has_hidden_inputs |= has_odd_key || self.reads_environment(folder, root);
         self.found.is_component |= self.found.files.len() == 1 && root.get("kind").is("Component");
         if root.get("helmCharts").len() + root.get("helmChartInflationGenerator").len() > 0 {
             let home = folder.join(root.at("helmGlobals.chartHome").str().unwrap_or("charts"));
@@ -135,6 +152,16 @@ impl Search<'_> {
                 false => self.add(folder, entry, Role::Other, true),
             }
         }
+    }
+
+    /// Before version 5, kustomize fills a line with no `=` in an env file from its own environment.
+    fn reads_environment(&self, folder: &Path, root: Node<'_>) -> bool {
+        let generators = ["configMapGenerator", "secretGenerator"].into_iter().flat_map(|key| root.get(key).items());
+        let names = generators.flat_map(|it| it.get("envs").strings().chain(it.get("env").str()));
+        let is_bare = |line: &str| !line.contains('=') && !line.is_empty() && !line.starts_with('#');
+        names
+            .filter_map(|name| self.view.text(&folder.join(name)).ok())
+            .any(|it| it.text.lines().map(str::trim).any(is_bare))
     }
 
     /// kustomize pulls a chart that is not in its home yet.
@@ -171,6 +198,7 @@ impl Search<'_> {
         for root in configurations.iter().map(Document::root) {
             let words = root.descendants().filter(|node| !node.is_key()).filter_map(Node::str);
             let paths = words.flat_map(|word| word.split(['\n', '=', ' '])).filter(|word| !word.is_empty());
+            let paths = paths.inspect(|word| self.found.has_hidden_inputs |= word.contains("://"));
             let role = if root.get("kind").text().starts_with("Patch") { Role::Patch } else { Role::Other };
             let files = paths.map(|word| folder.join(word)).filter(|path| self.view.is_file(path));
             self.found.files.extend(files.map(|path| (path, role)));

@@ -30,6 +30,7 @@ pub struct ChartFiles {
     pub parts: BTreeMap<PathBuf, Part>,
     /// The folder on disk lacks some of these.
     pub is_assembled: bool,
+    pub has_unread_parts: bool,
 }
 
 impl ChartFiles {
@@ -49,8 +50,9 @@ impl ChartFiles {
                 view.note_input(path);
             }
             // Helm says so if it needs a file that cannot be read, and .helmignore may well leave it out.
-            if let Ok(bytes) = view.bytes(path) {
-                self.add(home.join(inner), &view.name(path), bytes, false)?;
+            match view.bytes(path) {
+                Ok(bytes) => self.add(home.join(inner), &view.name(path), bytes, false)?,
+                Err(_) => self.has_unread_parts = true,
             }
         }
         for (name, folder) in assembled.iter().filter(|_| home.components().count() < 2 * MOST_DEPTH) {

@@ -13,9 +13,10 @@ use super::template_source::TemplateSource;
 use super::values::{Layer, Layers};
 use super::values_schema::{self, SCHEMA};
 use super::{Renderer, unread_values, volatile};
+use crate::cache;
 use crate::catalog::{self, KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
-use crate::files::{self, Mirror, View};
+use crate::files::{self, Mirror, Stamp, View};
 use crate::load::documents::{self, Chunk};
 use crate::load::{self, Contents};
 use crate::model::{Crd, Node, Provenance};
@@ -33,6 +34,8 @@ struct Release<'a> {
     folder: &'a Path,
     view: &'a View,
     files: ChartFiles,
+    /// Of the folder, from before it was read, when Helm reads it too.
+    stamp: Option<Stamp>,
     /// As Helm is given them.
     values: Vec<Arc<File>>,
     assignments: Vec<&'a str>,
@@ -148,6 +151,7 @@ impl<'a> Release<'a> {
     }
 
     fn new(chart: &'a Chart, view: &'a View, settings: &'a Settings) -> Result<Self> {
+        let stamp = (settings.uses_cache && view.is_as_on_disk()).then(|| Stamp::of(&chart.folder)).flatten();
         let files = ChartFiles::read(chart, view)?;
         let (mut values, mut assignments) = (Vec::new(), Vec::new());
         let layer = |document, is_default| Layer { document: Arc::new(document), root: 0, is_default };
@@ -179,7 +183,7 @@ impl<'a> Release<'a> {
         let layers = Arc::new(Layers(layers));
         let custom_apis = settings.custom_apis.iter().cloned().collect();
         let mut release =
-            Self { folder: &chart.folder, view, files, values, assignments, layers, custom_apis, settings };
+            Self { folder: &chart.folder, view, files, stamp, values, assignments, layers, custom_apis, settings };
         if release.may_mention(&["APIVersions"]) {
             // Helm installs these first, so every later render finds them.
             let crds = release.files.texts().filter(|(path, _)| is_crd(path));
@@ -200,13 +204,32 @@ impl<'a> Release<'a> {
     /// The rendered text, with a hole for whatever would be different next time.
     fn steady_text(&self, version: KubeVersion) -> Result<Arc<String>> {
         let Settings { namespace, release_name, .. } = self.settings;
-        let asked = format!(
-            "{:?}",
-            (self.folder, version.to_string(), namespace, release_name, &self.assignments, &self.custom_apis)
-        );
+        // In a copy, packages are unpacked, and the chart's .helmignore then covers their files.
+        let is_packed = self.view.is_as_on_disk() && self.files.parts.values().any(|part| part.is_packed);
+        let apis = (version.to_string(), &self.custom_apis);
+        let asked = format!("{:?}", (apis, namespace, release_name, &self.assignments, self.values.len(), is_packed));
         let files = self.files.parts.iter().flat_map(|(path, part)| [path.as_os_str().as_encoded_bytes(), &part.bytes]);
-        let parts = files.chain(self.values.iter().map(|file| file.text.as_bytes())).chain([asked.as_bytes()]);
-        self.view.once(super::digest(parts), || self.render_twice(version))
+        let digest =
+            cache::digest(files.chain(self.values.iter().map(|file| file.text.as_bytes())).chain([asked.as_bytes()]));
+        // A failure names the folder.
+        self.view.once(cache::digest([&digest, self.folder.as_os_str().as_encoded_bytes()]), || {
+            let slot = || super::cache_slot(&[("helm", &["version"])], &digest, self.view, self.settings);
+            let Some(slot) = self.reads_only_its_files().then(slot).flatten() else {
+                return self.render_twice(version);
+            };
+            let is_unchanged = |_: &&String| self.stamp.is_none() || self.stamp == Stamp::of(self.folder);
+            let keep = |text: &String| Some(text).filter(is_unchanged).into_iter().for_each(|text| slot.write(text));
+            slot.read().map_or_else(|| self.render_twice(version).inspect(keep), Ok)
+        })
+    }
+
+    /// Not if some file could not be read, a template tells the time, or the schema of values refers to another.
+    fn reads_only_its_files(&self) -> bool {
+        let mut schemas = self.files.texts().filter(|(path, _)| path.ends_with(SCHEMA));
+        (self.stamp.is_some() || !self.view.is_as_on_disk())
+            && !self.files.has_unread_parts
+            && !self.templates().any(|file| volatile::tells_time(&file.text))
+            && !schemas.any(|(_, schema)| values_schema::refers_outside(schema))
     }
 
     fn render_twice(&self, version: KubeVersion) -> Result<String> {

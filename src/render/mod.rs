@@ -5,6 +5,7 @@ mod chart_sources;
 mod dead_edits;
 mod helm;
 mod kustomize;
+mod kustomize_run;
 mod origin;
 mod template_source;
 mod unread_values;
@@ -15,8 +16,7 @@ mod volatile;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
+use crate::cache::{self, Digest, Slot};
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::finding::{Finding, rule};
@@ -50,10 +50,16 @@ fn skip(home: &Arc<File>, what: &str, contents: &mut Contents) {
     (contents.has_gaps, contents.files) = (true, contents.files.max(1));
 }
 
-/// Of all that decides a program's output. Each part's length keeps it apart from the next.
-fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> [u8; 32] {
-    let add = |hasher: Sha256, part: T| hasher.chain_update(part.as_ref().len().to_le_bytes()).chain_update(part);
-    parts.into_iter().fold(Sha256::new(), add).finalize().into()
+/// The cache's place for what a program makes of these inputs. Each program comes with the arguments that ask for its
+/// version, and the first that is installed counts.
+fn cache_slot(programs: &[(&str, &[&str])], inputs: &Digest, view: &View, settings: &Settings) -> Option<Slot> {
+    let fingerprint = || {
+        let (name, arguments) = programs.iter().find(|(name, _)| which::which(name).is_ok())?;
+        cache::fingerprint(name, arguments, settings.timeout)
+    };
+    let once = || view.once(cache::digest([programs[0].0]), || Ok(fingerprint().unwrap_or_default())).ok();
+    let program = || once().filter(|known| !known.is_empty()).map(|known| known.to_string());
+    settings.uses_cache.then(|| Slot::new(program, inputs))?
 }
 
 /// A build that fails holds no object, and a finding that says why.

@@ -9,6 +9,12 @@ rule!(VALUES_SCHEMA = "values-schema", Error);
 
 pub const SCHEMA: &str = "values.schema.json";
 
+/// Whether it draws on another file or on an address, which Helm would load.
+pub fn refers_outside(schema: &File) -> bool {
+    let mut targets = schema.text.split("\"$ref\"").skip(1).filter_map(|rest| rest.split('"').nth(1));
+    targets.any(|target| !target.starts_with('#'))
+}
+
 /// `home` stands in for values that no file has.
 pub fn breaches(schema: &File, layers: &Layers, home: &Place) -> Vec<Finding> {
     let Ok(validator) = json_schema::compile(schema.text.as_bytes()) else { return Vec::new() };

@@ -8,6 +8,14 @@ use crate::template::hole;
 /// A chart that has none of these in its text renders the same each time.
 pub const FUNCTIONS: &[&str] = &["now", "rand", "uuidv4", "gen", "shuffle", "htpasswd", "bcrypt", "encryptAES"];
 
+/// Whether an action calls a function that reads the clock. Those that format a date do so when they are given none.
+pub fn tells_time(template: &str) -> bool {
+    const CLOCKS: [&str; 7] = ["now", "ago", "date", "dateInZone", "date_in_zone", "htmlDate", "htmlDateInZone"];
+    let actions = template.split("{{").skip(1).filter_map(|rest| rest.split("}}").next());
+    let code = actions.filter(|action| !action.trim_start_matches(['-', ' ']).starts_with("/*"));
+    code.flat_map(|it| it.split(|c: char| c.is_whitespace() || "()|=".contains(c))).any(|word| CLOCKS.contains(&word))
+}
+
 /// The keys that are given the time. Two renders agree on it when it is formatted to the second.
 pub fn clock_keys<'a>(templates: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
     let key = |line: &'a str| {
@@ -62,6 +70,12 @@ fn masked(line: &str, other: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_call_tells_the_time() {
+        assert!(["{{now}}", "a: {{- $t := (now) }}", "{{ .Values.t | date \"2006\" }}"].into_iter().all(tells_time));
+        assert!(!["now {{ .Values.now }} now", "{{- /* for now */}}", "{{ $now }}"].into_iter().any(tells_time));
+    }
 
     #[test]
     fn only_what_differs_or_tells_the_time_is_masked() {

@@ -141,7 +141,7 @@ fn a_changed_crd_affects_its_resources_elsewhere() {
     workspace
         .write("apps/bell.yaml", "apiVersion: example.com/v1\nkind: Bell\nmetadata: {name: a}\nsize: big\n")
         .commit();
-    staged(workspace.write("crds/bell.yaml", crd), "").finds(Error, "wrong-type").is_at("apps/bell.yaml", Some(4));
+    staged(workspace.write("crds/bell.yaml", crd), "").finds(Warning, "wrong-type").is_at("apps/bell.yaml", Some(4));
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod baseline;
 mod branches;
 #[cfg(unix)]
 mod builds;
+#[cfg(unix)]
+mod cache;
 mod cli;
 mod compare;
 mod config;

@@ -99,6 +99,7 @@ impl Workspace {
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path()).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
@@ -144,6 +145,7 @@ fn run(folder: &Path, arguments: &str, stdin: &str) -> Run {
     input.rewind().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_kcheck"));
     command.args(arguments.split_whitespace()).current_dir(folder).stdin(input);
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     for forces_colour in ["FORCE_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(forces_colour);
     }
