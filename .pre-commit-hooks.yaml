@@ -1,7 +1,7 @@
 - id: kcheck
   name: kcheck
-  description: Check the Kubernetes manifests and templates that a commit affects. Builds kcheck with cargo.
-  language: rust
+  description: Check the Kubernetes manifests and templates that a commit affects. A release's tag needs no compiler.
+  language: python
   entry: &entry kcheck check --staged --quiet
   # Markdown is here for component specs.
   files: &files (?i)(\.(j2|jinja2?|tpl|tmpl|gotmpl|md)|\.(ya?ml|json)(\.(in|template|envsubst))?|(^|/)(Kustomization|kcheck\.toml))$

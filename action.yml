@@ -14,6 +14,9 @@ inputs:
   sarif-file:
     description: A SARIF file to write, from the working directory
     default: ""
+  cache-builds:
+    description: Whether to keep what kustomize and Helm built between runs. That can hold Secrets.
+    default: "false"
 
 outputs:
   exit-code:
@@ -58,6 +61,15 @@ runs:
         path: ${{ runner.temp }}/kcheck
         key: ${{ steps.find.outputs.cache-key }}
 
+    # A saved cache cannot be changed, so each run saves its own and starts from the newest.
+    - id: builds
+      if: inputs.cache-builds == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/kcheck-cache
+        key: kcheck-builds-${{ runner.os }}-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: kcheck-builds-${{ runner.os }}-${{ github.job }}-
+
     - id: run
       name: Run kcheck
       shell: bash
@@ -65,6 +77,8 @@ runs:
       env:
         KCHECK_ARGS: ${{ inputs.args }}
         KCHECK_SARIF_FILE: ${{ inputs.sarif-file }}
+        # Not in the home folder, which a self-hosted runner keeps for later jobs.
+        KCHECK_CACHE_DIR: ${{ runner.temp }}/kcheck-cache
       run: |
         # xargs splits words as a shell would, and expands none.
         xargs printf '%s\0' <<<"$KCHECK_ARGS" >"$RUNNER_TEMP/kcheck-args"
@@ -77,3 +91,9 @@ runs:
         kcheck "${args[@]}" || status=$?
         echo "exit-code=$status" >>"$GITHUB_OUTPUT"
         exit "$status"
+
+    - if: ${{ !cancelled() && inputs.cache-builds == 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/kcheck-cache
+        key: ${{ steps.builds.outputs.cache-primary-key }}
