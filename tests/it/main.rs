@@ -58,6 +58,8 @@ mod units;
 mod unrelated_edits;
 mod upgrades;
 mod validate_cel;
+mod validate_cel_cost;
+mod validate_cel_language;
 mod validate_custom;
 mod validate_kinds;
 mod validate_probes;

@@ -1,6 +1,6 @@
 //! Expressions that run at admission: a webhook's match conditions, and a policy's rules.
 
-use super::parser::{Expr, Unparsed, parse};
+use super::parser::{Unparsed, parse};
 use super::schema::{BOOL, STRING, Type};
 use super::typing::Typing;
 
@@ -14,25 +14,17 @@ pub fn condition_fault(expression: &str, variables: &[&'static str]) -> Option<S
     let fault = match &*parsed {
         Err(Unparsed::Syntax(fault)) => fault.clone(),
         Err(Unparsed::TooDeep) => return None,
-        Ok(program) if is_object_field(&program.expr) => "its result must be bool, not dyn; add == true".to_owned(),
         Ok(program) => {
-            let typed = |name| if name == "request" { Type::Simple("AdmissionRequest") } else { Type::Any };
-            let scope = variables.iter().map(|&name| (name, typed(name).into())).collect();
-            Typing::with_scope(scope).expect(&program.expr, &BOOL, "its result").err()?
+            let typed = |name| match name {
+                "request" => Type::Simple("AdmissionRequest"),
+                "object" | "oldObject" => Type::Dyn,
+                _ => Type::Any,
+            };
+            let scope = variables.iter().map(|&name| (name, typed(name))).collect();
+            Typing::with_scope(scope).result(&program.expr, &BOOL).err()?
         }
     };
     Some(format!("is not valid CEL: {fault}"))
-}
-
-fn is_object_field(expr: &Expr) -> bool {
-    match expr {
-        Expr::Name(name) => name == "object" || name == "oldObject",
-        Expr::Select { target, .. } => is_object_field(target),
-        Expr::Call(name, arguments) if name == "[]" || name == ".orValue" => {
-            arguments.first().is_some_and(is_object_field)
-        }
-        _ => false,
-    }
 }
 
 /// The type of a field of `request`, or of one of its parts.

@@ -1,90 +1,154 @@
 //! Whether the server would take the rules in a CRD's schema.
 
-use super::parser::{Unparsed, parse};
-use super::schema::{BOOL, STRING, Type, is_resource};
+use super::parser::{Program, Unparsed, parse};
+use super::schema::{BOOL, STRING, Type, is_hidden, is_resource};
 use super::typing::Typing;
-use super::{RULES_KEY, TOO_COSTLY, UNSUPPORTED, cost};
+use super::value::Budget;
+use super::versions::FIRST_WITH_RULES;
+use super::{RULES_KEY, TOO_COSTLY, cost, defaults};
 use crate::finding::rule;
 use crate::model::Node;
 use crate::text::list;
 use crate::validate::check::Check;
 
-rule!(INVALID_CRD_RULE = "invalid-crd-rule", Error);
+rule!(pub INVALID_CRD_RULE = "invalid-crd-rule", Error);
 
 const REASONS: [&str; 4] = ["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"];
 const BOUND_ADVICE: &str =
     "set maxItems, maxProperties and maxLength on what it reads, and on the collections above it";
 
-pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
-    let mut total = 0.0;
-    for key in root.keys_named(RULES_KEY) {
-        let Some(schema) = key.parent() else { continue };
-        let Some(collections) = collections_above(schema, root) else { continue };
-        let occurrences = cost::occurrences(schema, &collections);
-        for entry in schema.get(RULES_KEY).items().filter(|entry| entry.is_map()) {
-            check_options(entry, schema, check);
-            check_old_self(entry, &collections, check);
-            total += compile(entry, "rule", schema, occurrences, check);
-            total += compile(entry, "messageExpression", schema, 1.0, check);
-        }
-    }
-    if total > cost::SCHEMA_LIMIT {
-        check
-            .error(INVALID_CRD_RULE, root, "the rules of this schema together exceed the server's cost limit")
-            .help(BOUND_ADVICE);
+const UNBOUNDED_ADVICE: &str = "the server knows no size for some value in it, such as the result of orValue(), \
+    string() or getHostname(), or an item after filter(); read the field itself, or build a message with format()";
+/// No bounds in a schema come near this. It takes a value of unknown size.
+const UNBOUNDED_COST: u64 = u64::MAX / 100;
+
+/// A schema, and how the one above it holds it.
+#[derive(Clone, Copy)]
+pub enum Level<'a> {
+    Root(Node<'a>),
+    Property(Node<'a>),
+    Item(Node<'a>),
+    Entry(Node<'a>),
+}
+
+impl<'a> Level<'a> {
+    pub fn schema(self) -> Node<'a> {
+        let (Self::Root(schema) | Self::Property(schema) | Self::Item(schema) | Self::Entry(schema)) = self;
+        schema
     }
 }
 
-/// The list and map schemas around `schema`. `None` if it is no schema but, say, part of a default.
-fn collections_above<'a>(mut schema: Node<'a>, root: Node<'_>) -> Option<Vec<Node<'a>>> {
+/// A cost to the oldest server in the range, and to the newest.
+type Costs = [u64; 2];
+
+pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
+    if !check.since(FIRST_WITH_RULES) {
+        return;
+    }
+    let (mut totals, mut budget): (Costs, _) = ([0; 2], Budget::new());
+    for key in root.keys_named(RULES_KEY) {
+        let Some(schema) = key.parent() else { continue };
+        let Some(levels) = levels_down_to(schema, root) else { continue };
+        let holders = levels.windows(2).filter(|pair| matches!(pair[1], Level::Item(_) | Level::Entry(_)));
+        let collections: Vec<_> = holders.map(|pair| pair[0].schema()).collect();
+        let occurrences = cost::occurrences(schema, &collections);
+        let defaults = defaults::values(&levels);
+        for entry in schema.get(RULES_KEY).items().filter(|entry| entry.is_map()) {
+            check_options(entry, schema, check);
+            check_old_self(entry, &collections, check);
+            for (field, runs) in [("rule", occurrences), ("messageExpression", 1)] {
+                let Some(text) = entry.get(field).str().filter(|text| !text.trim().is_empty()) else { continue };
+                let parsed = parse(text);
+                let Some(costs) = compile(&parsed, entry, field, schema, check) else { continue };
+                let costs = costs.map(|cost| cost.saturating_mul(runs));
+                if is_within_limit(costs, entry.get(field), check) {
+                    totals = [0, 1].map(|end| totals[end].saturating_add(costs[end]));
+                }
+                if let ("rule", Ok(program)) = (field, &*parsed) {
+                    for default in &defaults {
+                        defaults::check_value(*default, schema, entry, program, &mut budget, check);
+                    }
+                }
+            }
+        }
+    }
+    let total = totals[0].max(totals[1]);
+    if total > cost::SCHEMA_LIMIT {
+        let message = format!(
+            "the rules of this schema together exceed the server's cost limit: {total} against {}",
+            cost::SCHEMA_LIMIT
+        );
+        check.error(INVALID_CRD_RULE, root, message).help(BOUND_ADVICE);
+    }
+}
+
+/// `None` if `schema` is no schema but, say, part of a default.
+fn levels_down_to<'a>(mut schema: Node<'a>, root: Node<'_>) -> Option<Vec<Level<'a>>> {
     let mut chain = Vec::new();
     while schema.id() != root.id() {
         chain.push(schema);
         schema = schema.parent()?;
     }
-    let mut collections = Vec::new();
+    let mut levels = vec![Level::Root(schema)];
     while let Some(next) = chain.pop() {
-        schema = match next.name() {
-            "properties" => chain.pop()?,
-            "items" | "additionalProperties" => {
-                collections.push(schema);
-                next
-            }
+        levels.push(match next.name() {
+            "properties" => Level::Property(chain.pop()?),
+            "items" => Level::Item(next),
+            "additionalProperties" => Level::Entry(next),
             _ => return None,
-        };
+        });
     }
-    Some(collections)
+    Some(levels)
 }
 
-/// Reports an expression's faults, and gives its cost if it has none.
-fn compile(entry: Node<'_>, field: &'static str, schema: Node<'_>, occurrences: f64, check: &mut Check<'_, '_>) -> f64 {
-    let node = entry.get(field);
-    let Some(text) = node.str().filter(|text| !text.trim().is_empty()) else { return 0.0 };
+/// Reports an expression's faults, and gives the cost of one run if it has none.
+fn compile(
+    parsed: &Result<Program, Unparsed>,
+    entry: Node<'_>,
+    field: &'static str,
+    schema: Node<'_>,
+    check: &mut Check<'_, '_>,
+) -> Option<Costs> {
     let optional = entry.get("optionalOldSelf");
     let wanted: Type<'_> = if field == "rule" { BOOL } else { STRING };
-    let parsed = parse(text);
     let mut typing = Typing::new(schema, optional.is_true());
-    let outcome = match &*parsed {
-        Ok(_) if optional.is_unknown() => Ok(()),
-        Ok(program) => typing.expect(&program.expr, &wanted, "its result"),
+    let outcome = match parsed {
+        Ok(_) if optional.is_unknown() => return None,
+        Ok(_) if is_hidden(schema) => Err("its schema gives self no type".to_owned()),
+        Ok(program) => typing.result(&program.expr, &wanted),
         Err(Unparsed::Syntax(fault)) => Err(fault.clone()),
         Err(Unparsed::TooDeep) => {
             check.findings.unchecked.push(TOO_COSTLY);
-            Ok(())
+            return None;
         }
     };
-    let cost = typing.cost * occurrences;
-    if let Err(fault) = outcome {
-        check.error(INVALID_CRD_RULE, node, format!("{field} does not compile: {fault}"));
-    } else if let Some(name) = typing.recent_function.filter(|_| check.before(35)) {
-        check.error(INVALID_CRD_RULE, node, format!("{field} does not compile: {name}() needs Kubernetes 1.35"));
-    } else if cost > cost::RULE_LIMIT {
-        check.error(INVALID_CRD_RULE, node, format!("{field} exceeds the server's cost limit")).help(BOUND_ADVICE);
-    } else {
-        check.findings.unchecked.extend(typing.has_unknown_function.then_some(UNSUPPORTED));
-        return cost;
+    let fault = match (outcome, typing.need.filter(|need| check.before(need.minor))) {
+        (Err(fault), _) => fault,
+        (_, Some(need)) => format!("{} needs Kubernetes 1.{}", need.what, need.minor),
+        _ if typing.is_uncertain => return Some([0; 2]),
+        (Ok(typed), None) => {
+            let [oldest, newest] = [check.versions.first()?, check.versions.last()?]
+                .map(|version| version.minor().clamp(cost::MODELLED.0, cost::MODELLED.1));
+            let cost = cost::estimate(&typed, schema, newest);
+            return Some([if oldest == newest { cost } else { cost::estimate(&typed, schema, oldest) }, cost]);
+        }
+    };
+    check.error(INVALID_CRD_RULE, entry.get(field), format!("{field} does not compile: {fault}"));
+    None
+}
+
+fn is_within_limit([oldest, newest]: Costs, node: Node<'_>, check: &mut Check<'_, '_>) -> bool {
+    let cost = oldest.max(newest);
+    if cost > cost::RULE_LIMIT {
+        let (figure, advice) = match cost {
+            UNBOUNDED_COST.. => ("it has no bound".to_owned(), UNBOUNDED_ADVICE),
+            _ => (format!("{cost} against {}", cost::RULE_LIMIT), BOUND_ADVICE),
+        };
+        let when = if newest > cost::RULE_LIMIT { "" } else { " in the oldest version of the range" };
+        let message = format!("{} exceeds the server's cost limit{when}: {figure}", node.name());
+        check.error(INVALID_CRD_RULE, node, message).help(advice);
     }
-    0.0
+    cost <= cost::RULE_LIMIT
 }
 
 fn check_old_self(entry: Node<'_>, collections: &[Node<'_>], check: &mut Check<'_, '_>) {

@@ -1,10 +1,10 @@
 //! A resource as its rules see it: defaults applied, nulls pruned, and values typed by the schema.
 
 use super::HOLE;
-use super::library::timestamp;
+use super::library::{schema_duration, timestamp};
 use super::schema::{is_resource, type_name};
 use super::value::{Budget, Entries, LACKING, Stop, Value};
-use crate::model::{Node, decode_base64, quantity};
+use crate::model::{Node, decode_base64};
 use crate::yaml::Kind;
 
 const UNKNOWN: Value = Value::Unreadable(Stop::Unchecked(HOLE));
@@ -25,6 +25,15 @@ pub fn fields<'a>(node: Node<'a>, schema: Node<'a>) -> impl Iterator<Item = (&'a
 }
 
 pub fn value<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Value {
+    read(node, schema, true, budget)
+}
+
+/// With no defaults applied.
+pub fn written_value<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Value {
+    read(node, schema, false, budget)
+}
+
+fn read<'a>(node: Node<'a>, schema: Node<'a>, has_defaults: bool, budget: &mut Budget) -> Value {
     if let Err(stop) = budget.spend(1 + schema.get("properties").len() + node.text().len() / 64) {
         return Value::Unreadable(stop);
     }
@@ -46,33 +55,34 @@ pub fn value<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Value
         ("bytes", Kind::String) => {
             decode_base64(&text.replace('-', "+").replace('_', "/")).map(|b| Value::Bytes(b.into()))
         }
-        ("duration", Kind::String) => {
-            Some(quantity::duration(text).map_or(Value::Unreadable(LACKING), Value::Duration))
-        }
+        ("duration", Kind::String) => Some(schema_duration(text).map_or(Value::Unreadable(LACKING), Value::Duration)),
         ("timestamp", Kind::String) => {
             let time = timestamp(text).or_else(|| timestamp(&format!("{text}T00:00:00Z")));
-            Some(time.map_or(Value::Unreadable(LACKING), Value::Timestamp))
+            Some(time.unwrap_or(Value::Unreadable(LACKING)))
         }
         ("list", Kind::List) => {
             let of = schema.get("items");
-            let items = node.items().map(|item| value(effective(item, of).unwrap_or(item), of, budget)).collect();
+            let filled = |item| effective(item, of).filter(|_| has_defaults).unwrap_or(item);
+            let items = node.items().map(|item| read(filled(item), of, has_defaults, budget)).collect();
+            let keys = || schema.get("x-kubernetes-list-map-keys").strings().map(Into::into).collect();
             let is_set = matches!(schema.get("x-kubernetes-list-type").text(), "set" | "map");
-            Some(if is_set { Value::Set(items) } else { Value::List(items) })
+            Some(if is_set { Value::Set(items, keys()) } else { Value::List(items) })
         }
-        ("map", Kind::Map) => Some(Value::Map(entries(node, schema, budget).into())),
-        ("object", Kind::Map) => Some(Value::Object(object(node, schema, budget).into())),
+        ("map", Kind::Map) => Some(Value::map_of_texts(entries(node, schema, has_defaults, budget))),
+        ("object", Kind::Map) => Some(Value::Object(object(node, schema, has_defaults, budget).into())),
         ("dyn", _) => Some(UNKNOWN),
         _ => None,
     };
     typed.unwrap_or(Value::Unreadable(Stop::Mistyped))
 }
 
-fn entries<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Entries {
-    fields(node, schema).map(|(name, field, schema)| (name.into(), value(field, schema, budget))).collect()
+fn entries<'a>(node: Node<'a>, schema: Node<'a>, has_defaults: bool, budget: &mut Budget) -> Entries {
+    let kept = fields(node, schema).filter(|(name, ..)| has_defaults || !node.get(name).is_absent());
+    kept.map(|(name, field, schema)| (name.into(), read(field, schema, has_defaults, budget))).collect()
 }
 
-fn object<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Entries {
-    let mut fields = entries(node, schema, budget);
+fn object<'a>(node: Node<'a>, schema: Node<'a>, has_defaults: bool, budget: &mut Budget) -> Entries {
+    let mut fields = entries(node, schema, has_defaults, budget);
     // A field that is null counts as absent.
     fields.retain(|_, field| !matches!(field, Value::Null));
     if schema.get("x-kubernetes-preserve-unknown-fields").is_true() {
@@ -90,7 +100,7 @@ fn object<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Entries 
         fields.extend(["apiVersion", "kind"].into_iter().filter_map(|name| text(node, name)));
         let metadata = node.get("metadata");
         if !metadata.is_absent() {
-            let mut names = entries(metadata, schema.at("properties.metadata"), budget);
+            let mut names = entries(metadata, schema.at("properties.metadata"), has_defaults, budget);
             names.extend(["name", "generateName"].into_iter().filter_map(|name| text(metadata, name)));
             fields.insert("metadata".into(), Value::Object(names.into()));
         }

@@ -1,11 +1,9 @@
 //! Evaluates an expression.
 
-use std::rc::Rc;
-
 use super::library::{self, type_named};
 use super::parser::Expr;
 use super::schema::unescape;
-use super::value::{Budget, Entries, Evaluated, LACKING, Stop, Value, decide, error};
+use super::value::{Budget, Evaluated, LACKING, Pairs, Stop, Value, decide, error};
 
 pub struct CelEvaluator<'e> {
     pub scope: Vec<(&'e str, Value)>,
@@ -28,19 +26,34 @@ impl<'e> CelEvaluator<'e> {
                 let found = look_up(&self.eval(target)?, &Value::text(field), true)?;
                 Ok(Value::Bool(matches!(found, Value::Optional(Some(_)))))
             }
-            Expr::List(items) => Ok(Value::List(self.each(items)?.into())),
+            Expr::List(items) => Ok(Value::List(
+                items.iter().filter_map(|item| self.member(item).transpose()).collect::<Evaluated<_>>()?,
+            )),
             Expr::Map(parts) => {
-                let entry = |pair: &[Value]| match pair {
-                    [Value::Text(key), value] => Ok((Rc::clone(key), value.clone())),
-                    _ => Err(LACKING),
-                };
-                Ok(Value::Map(self.each(parts)?.chunks(2).map(entry).collect::<Evaluated<Entries>>()?.into()))
+                let mut pairs = Pairs::new();
+                for pair in parts.chunks_exact(2) {
+                    let key = self.eval(&pair[0])?;
+                    let identity = key.key().ok_or(LACKING)?;
+                    match self.member(&pair[1])? {
+                        Some(value) => pairs.insert(identity, (key, value)),
+                        None => pairs.remove(&identity),
+                    };
+                }
+                Ok(Value::Map(pairs.into()))
             }
             Expr::Call(name, arguments) => self.call(name, arguments),
             Expr::Loop { name, target, variables, body } => {
                 let target = self.eval(target)?;
                 self.repeat(name, &target, variables, body)
             }
+        }
+    }
+
+    /// A member of a literal. `None` for an optional one that has no value.
+    fn member(&mut self, expr: &'e Expr) -> Evaluated<Option<Value>> {
+        match expr {
+            Expr::Call(name, held) if name == "?" => self.eval(held.first().ok_or(LACKING)?)?.held(),
+            _ => self.eval(expr).map(Some),
         }
     }
 
@@ -61,7 +74,8 @@ impl<'e> CelEvaluator<'e> {
                 other => Ok(other),
             },
             _ => {
-                let values = self.each(arguments)?;
+                let mut values = self.each(arguments)?;
+                type_empty_sums(arguments, &mut values);
                 self.budget.spend(values.iter().map(Value::weight).sum())?;
                 match (name, &values[..]) {
                     ("[]" | "[?]", [target, key]) => look_up(target, key, name == "[?]"),
@@ -92,18 +106,17 @@ impl<'e> CelEvaluator<'e> {
 
     fn repeat(&mut self, name: &str, target: &Value, variables: &'e [String], body: &'e [Expr]) -> Evaluated {
         let pairs: Vec<(Value, Value)> = match target {
-            Value::List(items) | Value::Set(items) => (0..).map(Value::Int).zip(items.iter().cloned()).collect(),
-            Value::Map(entries) => {
-                let item =
-                    |key: Value, value: &Value| (key.clone(), if variables.len() == 1 { key } else { value.clone() });
-                entries.iter().map(|(key, value)| item(Value::Text(Rc::clone(key)), value)).collect()
+            Value::List(items) | Value::Set(items, _) => (0..).map(Value::Int).zip(items.iter().cloned()).collect(),
+            Value::Map(pairs) if variables.len() == 1 => {
+                pairs.values().map(|(key, _)| (key.clone(), key.clone())).collect()
             }
+            Value::Map(pairs) => pairs.values().cloned().collect(),
             Value::Optional(None) => return Ok(target.clone()),
             Value::Optional(Some(held)) => {
                 let made = self.round(variables, &Value::Null, held, body)?;
                 return if name == "optMap" { Ok(Value::optional(made)) } else { made.ok_or(LACKING) };
             }
-            _ => return Err(LACKING),
+            _ => return Err(error(format!("{name}() needs a list or a map"))),
         };
         self.budget.spend(pairs.len())?;
         let rounds = pairs.iter().map(|(key, item)| self.round(variables, key, item, body));
@@ -115,9 +128,11 @@ impl<'e> CelEvaluator<'e> {
         Ok(match name {
             "map" | "transformList" => Value::List(made.map(|(_, _, made)| made).collect()),
             "transformMap" => {
-                let entry = |(key, _, made)| if let Value::Text(key) = key { Ok((key, made)) } else { Err(LACKING) };
-                Value::Map(made.map(entry).collect::<Evaluated<Entries>>()?.into())
+                let pair = |(key, _, made): (Value, Value, Value)| Ok((key.key().ok_or(LACKING)?, (key, made)));
+                Value::Map(made.map(pair).collect::<Evaluated<Pairs>>()?.into())
             }
+            "transformMapEntry" => merge(made.map(|(_, _, made)| made), self.budget)?,
+            "sortBy" => library::sort_by_keys(made.map(|(_, item, key)| (key, item)).collect())?,
             "filter" | "exists_one" | "existsOne" => {
                 let kept = made.filter(|(_, _, made)| matches!(made, Value::Bool(true))).map(|(_, item, _)| item);
                 if name == "filter" { Value::List(kept.collect()) } else { Value::Bool(kept.count() == 1) }
@@ -127,22 +142,53 @@ impl<'e> CelEvaluator<'e> {
     }
 }
 
+/// The sum of an empty list is a zero of its items' type, which only the other operand shows.
+fn type_empty_sums(operands: &[Expr], values: &mut [Value]) {
+    let ([first, second], [a, b]) = (operands, values) else { return };
+    let settle = |operand: &Expr, value: &mut Value, other: &Value| {
+        if matches!(value, Value::Int(0)) && matches!(operand, Expr::Call(name, _) if name == ".sum") {
+            *value = match other {
+                Value::Double(_) => Value::Double(0.0),
+                Value::Uint(_) => Value::Uint(0),
+                Value::Duration(_) | Value::Timestamp(..) => Value::Duration(0),
+                _ => return,
+            };
+        }
+    };
+    settle(first, a, b);
+    settle(second, b, a);
+}
+
+fn merge(maps: impl Iterator<Item = Value>, budget: &mut Budget) -> Evaluated {
+    let mut merged = Pairs::new();
+    for map in maps {
+        let Value::Map(pairs) = map else { return Err(error("transformMapEntry() needs maps")) };
+        budget.spend(pairs.len())?;
+        if pairs.iter().any(|(key, pair)| merged.insert(key.clone(), pair.clone()).is_some()) {
+            return Err(error("two entries of a new map have the same key"));
+        }
+    }
+    Ok(Value::Map(merged.into()))
+}
+
 fn look_up(target: &Value, key: &Value, is_optional: bool) -> Evaluated {
     let found = match (target, key) {
         (Value::Optional(None), _) => return Ok(target.clone()),
         (Value::Optional(Some(held)), _) => return look_up(held, key, true),
         (Value::Object(fields), Value::Text(name)) => fields.get(&*unescape(name)),
-        (Value::Map(entries), Value::Text(key)) => entries.get(key),
-        (Value::List(items) | Value::Set(items), Value::Int(index)) => {
-            usize::try_from(*index).ok().and_then(|i| items.get(i))
+        (Value::Map(pairs), _) => key.key().and_then(|key| pairs.get(&key)).map(|(_, value)| value),
+        (Value::List(items) | Value::Set(items, _), _) => {
+            let index = key.whole().ok_or_else(|| error("an index is not a whole number"))?;
+            usize::try_from(index).ok().and_then(|index| items.get(index))
         }
         (Value::Unreadable(stop), _) => return Err(stop.clone()),
-        _ => return Err(LACKING),
+        _ => None,
     };
     match (found.map(Value::read).transpose()?, key) {
         (found, _) if is_optional => Ok(Value::optional(found)),
         (Some(found), _) => Ok(found),
         (None, Value::Text(key)) => Err(error(format!("no such key: {key}"))),
+        (None, _) if matches!(target, Value::Map(_)) => Err(error("no such key")),
         (None, _) => Err(Stop::Error("an index is out of range".into())),
     }
 }

@@ -2,8 +2,10 @@
 
 mod admission;
 mod compile;
+mod constants;
 mod cost;
 mod data;
+mod defaults;
 mod eval;
 mod lexer;
 mod library;
@@ -13,6 +15,7 @@ mod schema;
 mod signatures;
 mod typing;
 mod value;
+mod versions;
 
 use crate::finding::Unchecked;
 pub use admission::{POLICY_VARIABLES, WEBHOOK_VARIABLES, condition_fault};

@@ -6,6 +6,8 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::lexer::{CelToken, tokens};
+use super::library::type_named;
+use super::schema::is_reserved;
 use super::value::Value;
 
 pub enum Expr {
@@ -18,6 +20,7 @@ pub enum Expr {
     },
     Has(Box<Expr>, String),
     /// An operator goes by its symbol. A method's name starts with a dot, and its receiver is the first argument.
+    /// `?` marks an optional member of a literal, and `{}` builds a message.
     Call(String, Vec<Expr>),
     List(Vec<Expr>),
     /// Keys and values in turn.
@@ -160,10 +163,16 @@ impl<'t> CelParser<'t> {
             self.at += 1;
             return self.suffixes(Expr::Literal(Value::Int(negative)));
         }
+        if let ("-", CelToken::Literal(Value::Double(number))) = (symbol, self.peek()) {
+            self.at += 1;
+            return self.suffixes(Expr::Literal(Value::Double(-number)));
+        }
         self.descend()?;
+        // Two in a row cancel out.
+        let is_doubled = self.take(symbol);
         let operand = self.unary()?;
         self.depth = depth;
-        Ok(Expr::Call(symbol.into(), vec![operand]))
+        Ok(if is_doubled { operand } else { Expr::Call(symbol.into(), vec![operand]) })
     }
 
     fn member(&mut self) -> Parse {
@@ -210,7 +219,9 @@ impl<'t> CelParser<'t> {
         let variables: Vec<String> = self.bound.drain(outer..).map(String::from).collect();
         if most_variables > 0 {
             let takes_filter = name == "map" || name.starts_with("transform");
-            if variables.is_empty() || !(1..=1 + usize::from(takes_filter)).contains(&arguments.len()) {
+            if variables.len() <= usize::from(name.starts_with("transform"))
+                || !(1..=1 + usize::from(takes_filter)).contains(&arguments.len())
+            {
                 return Err(Unparsed::Syntax(format!("{name}() takes a variable's name and then an expression")));
             }
             return Ok(Expr::Loop { name: name.into(), target: target.into(), variables, body: arguments });
@@ -251,7 +262,13 @@ impl<'t> CelParser<'t> {
 
     fn named(&mut self) -> Parse {
         self.take(".");
+        if let Some(qualified) = self.qualified_name() {
+            return qualified;
+        }
         let name = self.word()?;
+        if is_reserved(name) {
+            return Err(Unparsed::Syntax(format!("{name} is a reserved word")));
+        }
         if !self.take("(") {
             self.uses_old_self |= name == "oldSelf";
             return Ok(Expr::Name(name.into()));
@@ -266,25 +283,58 @@ impl<'t> CelParser<'t> {
         }
     }
 
-    fn collection(&mut self, close: &str) -> Parse {
-        let (mut parts, mut has_optional) = (Vec::new(), false);
+    /// A type whose name has dots, or a message of that type.
+    fn qualified_name(&mut self) -> Option<Parse> {
+        let length = match self.peek() {
+            CelToken::Word(word) if self.bound.contains(&word) => return None,
+            CelToken::Word("google") => 5,
+            CelToken::Word("net") => 3,
+            _ => return None,
+        };
+        let name: String = self.tokens.get(self.at..self.at + length)?.iter().map(|(_, text)| *text).collect();
+        let is_message = matches!(self.tokens.get(self.at + length), Some((CelToken::Symbol("{"), _)));
+        if let Some(message) = name.strip_prefix("google.protobuf.").filter(|_| is_message) {
+            self.at += length + 1;
+            return Some(self.message(message));
+        }
+        type_named(&name)?;
+        self.at += length;
+        Some(Ok(Expr::Name(name)))
+    }
+
+    fn message(&mut self, name: &str) -> Parse {
+        let mut parts = vec![Expr::Literal(Value::text(name))];
+        self.members("}", |parser| {
+            parser.word()?;
+            parser.expect(":")?;
+            parts.push(parser.expression()?);
+            Ok(())
+        })?;
+        Ok(Expr::Call("{}".into(), parts))
+    }
+
+    fn members(&mut self, close: &str, mut member: impl FnMut(&mut Self) -> Parse<()>) -> Parse<()> {
         while !self.take(close) {
-            has_optional |= self.take("?");
-            parts.push(self.expression()?);
-            if close == "}" {
-                self.expect(":")?;
-                parts.push(self.expression()?);
-            }
+            member(self)?;
             if !self.take(",") {
-                self.expect(close)?;
-                break;
+                return self.expect(close);
             }
         }
-        Ok(match close {
-            // No function has this name, so such a literal counts as not checked.
-            _ if has_optional => Expr::Call("?".into(), parts),
-            "}" => Expr::Map(parts),
-            _ => Expr::List(parts),
-        })
+        Ok(())
+    }
+
+    fn collection(&mut self, close: &str) -> Parse {
+        let mut parts = Vec::new();
+        self.members(close, |parser| {
+            let is_optional = parser.take("?");
+            if close == "}" {
+                parts.push(parser.expression()?);
+                parser.expect(":")?;
+            }
+            let value = parser.expression()?;
+            parts.push(if is_optional { Expr::Call("?".into(), vec![value]) } else { value });
+            Ok(())
+        })?;
+        Ok(if close == "}" { Expr::Map(parts) } else { Expr::List(parts) })
     }
 }

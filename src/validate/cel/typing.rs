@@ -1,241 +1,230 @@
-//! Infers an expression's type and cost. It faults only what the server's checker surely does.
+//! Infers the type of each part of an expression. It faults only what the server's checker surely does.
 
-use super::library::{is_bad_literal, type_named};
+use super::library::type_named;
 use super::parser::Expr;
-use super::schema::{BOOL, INT, STRING, Type, is_resource, unescape};
-use super::value::Value;
-use super::{admission, cost, signatures};
+use super::schema::{BOOL, INT, STRING, Type, is_hidden, is_reserved, is_resource, unescape};
+use super::versions::{self, Need};
+use super::{admission, constants, signatures};
 use crate::model::Node;
 use crate::text::{closest, list};
 
-#[derive(Clone)]
-pub struct Typed<'a> {
+pub struct Typed<'a, 'e> {
+    pub expr: &'e Expr,
     pub of: Type<'a>,
-    /// Set for a value that is read straight from the resource.
-    schema: Option<Node<'a>>,
+    /// Its operands. For a loop, the target and then the body.
+    pub parts: Vec<Typed<'a, 'e>>,
 }
 
-impl<'a> From<Type<'a>> for Typed<'a> {
-    fn from(of: Type<'a>) -> Self {
-        Self { of, schema: None }
-    }
-}
-
-impl<'a> From<Node<'a>> for Typed<'a> {
-    fn from(schema: Node<'a>) -> Self {
-        Self { of: Type::of(schema), schema: Some(schema) }
-    }
-}
-
-impl Typed<'_> {
-    fn size(&self) -> f64 {
-        self.schema.map_or(0.0, cost::size)
-    }
-
-    fn inner(&self) -> Self {
-        let keyword = if matches!(self.of, Type::List(_)) { "items" } else { "additionalProperties" };
-        Self { of: self.of.inner(), schema: self.schema.map(|schema| schema.get(keyword)) }
-    }
-}
-
-type Inferred<'a> = Result<Typed<'a>, String>;
+type Inferred<T> = Result<T, String>;
 
 pub struct Typing<'a, 'e> {
-    scope: Vec<(&'e str, Typed<'a>)>,
-    pub cost: f64,
-    pub has_unknown_function: bool,
-    pub recent_function: Option<&'e str>,
+    scope: Vec<(&'e str, Type<'a>)>,
+    /// The newest thing that the expression uses.
+    pub need: Option<Need>,
+    /// Whether it reads something whose type kcheck cannot know.
+    pub is_uncertain: bool,
     /// Only the arguments of `format` may mix types in one list.
     is_formatting: bool,
 }
 
 impl<'a, 'e> Typing<'a, 'e> {
     pub fn new(schema: Node<'a>, is_old_optional: bool) -> Self {
-        let this = Typed::from(schema);
-        let old = if is_old_optional { Type::Optional(this.of.clone().into()).into() } else { this.clone() };
+        let this = Type::of(schema);
+        let old = if is_old_optional { Type::Optional(this.clone().into()) } else { this.clone() };
         Self::with_scope(vec![("self", this), ("oldSelf", old)])
     }
 
-    pub fn with_scope(scope: Vec<(&'e str, Typed<'a>)>) -> Self {
-        Self { scope, cost: 0.0, has_unknown_function: false, recent_function: None, is_formatting: false }
+    pub fn with_scope(scope: Vec<(&'e str, Type<'a>)>) -> Self {
+        Self { scope, need: None, is_uncertain: false, is_formatting: false }
     }
 
-    pub fn expect(&mut self, expr: &'e Expr, wanted: &Type<'_>, what: &str) -> Result<(), String> {
-        let found = self.infer(expr)?.of;
-        if found.agrees(wanted) {
-            Ok(())
-        } else {
-            Err(format!("{what} must be {}, not {}", wanted.name(), found.name()))
+    /// A whole expression, whose type must be `wanted` itself and not a dynamic one.
+    pub fn result(&mut self, expr: &'e Expr, wanted: &Type<'_>) -> Inferred<Typed<'a, 'e>> {
+        let typed = self.infer(expr)?;
+        match &typed.of {
+            Type::Dyn if wanted.name() == "bool" => Err("its result must be bool, not dyn; add == true".into()),
+            found if found.is_same(wanted) => Ok(typed),
+            found => Err(format!("its result must be {}, not {}", wanted.name(), found.name())),
         }
     }
 
-    fn infer(&mut self, expr: &'e Expr) -> Inferred<'a> {
-        Ok(match expr {
-            Expr::Literal(Value::Null) => Type::Simple("null").into(),
-            Expr::Literal(value) => Type::Simple(value.type_name()).into(),
-            Expr::Name(name) => {
-                self.cost += 1.0;
-                match self.scope.iter().rfind(|(variable, _)| variable == name) {
-                    Some((_, typed)) => typed.clone(),
-                    None if type_named(name).is_some() || name == "google" || name == "net" => Type::Any.into(),
-                    None => {
-                        let declared: Vec<_> = self.scope.iter().map(|(variable, _)| *variable).collect();
-                        return Err(format!("{name} is not declared; start from {}", list(&declared, "or")));
-                    }
-                }
+    fn note(&mut self, need: Option<Need>) {
+        self.need = self.need.take().into_iter().chain(need).max_by_key(|need| need.minor);
+    }
+
+    fn infer(&mut self, expr: &'e Expr) -> Inferred<Typed<'a, 'e>> {
+        self.note(versions::need(expr));
+        let was_formatting = self.is_formatting;
+        self.is_formatting |= matches!(expr, Expr::Call(name, _) if name == ".format");
+        let mut parts = match expr {
+            Expr::Literal(_) | Expr::Name(_) => Vec::new(),
+            Expr::Select { target, .. } | Expr::Has(target, _) | Expr::Loop { target, .. } => vec![self.infer(target)?],
+            Expr::Call(_, parts) | Expr::List(parts) | Expr::Map(parts) => {
+                parts.iter().map(|part| self.infer(part)).collect::<Inferred<_>>()?
             }
-            Expr::Select { target, field, is_optional } => {
-                let target = self.infer(target)?;
-                self.cost += f64::from(matches!(target.of, Type::Object(_) | Type::Map(..)));
-                let found = select(&target, field)?;
-                let is_optional = *is_optional || matches!(target.of, Type::Optional(_));
-                if is_optional { Type::Optional(found.of.into()).into() } else { found }
+        };
+        self.is_formatting = was_formatting;
+        let first = parts.first().map_or(&Type::Any, |part| &part.of);
+        let of = match expr {
+            Expr::Literal(value) => Type::of_value(value),
+            Expr::Name(name) => self.variable(name)?,
+            Expr::Select { field, is_optional, .. } => {
+                let found = self.select(first, field)?;
+                if *is_optional || matches!(first, Type::Optional(_)) { Type::Optional(found.into()) } else { found }
             }
-            Expr::Has(target, field) => select(&self.infer(target)?, field).map(|_| BOOL.into())?,
-            Expr::List(items) => Type::List(self.common(items.iter())?.into()).into(),
-            Expr::Map(parts) => {
+            Expr::Has(_, field) => self.select(first, field).map(|_| BOOL)?,
+            Expr::List(_) => Type::List(self.common(parts.iter())?.into()),
+            Expr::Map(_) => {
                 let keys = self.common(parts.iter().step_by(2))?;
-                Type::Map(keys.into(), self.common(parts.iter().skip(1).step_by(2))?.into()).into()
+                Type::Map(keys.into(), self.common(parts.iter().skip(1).step_by(2))?.into())
             }
-            Expr::Call(name, arguments) => {
-                let was_formatting = self.is_formatting;
-                self.is_formatting |= name == ".format";
-                let result = self.call(name, arguments)?;
-                self.is_formatting = was_formatting;
-                result.into()
+            Expr::Call(name, _) => self.call(name, &parts)?,
+            Expr::Loop { name, variables, body, .. } => {
+                self.repeat(name, first.clone(), variables, body, &mut parts)?
             }
-            Expr::Loop { name, target, variables, body } => self.repeat(name, target, variables, body)?.into(),
+        };
+        self.is_uncertain |= of.holds_unknown();
+        Ok(Typed { expr, of, parts })
+    }
+
+    fn variable(&self, name: &str) -> Inferred<Type<'a>> {
+        match self.scope.iter().rfind(|(variable, _)| *variable == name) {
+            Some((_, of)) => Ok(of.clone()),
+            None if type_named(name).is_some() => Ok(Type::Simple("type")),
+            // The server knows more names of protobuf's than rules have a use for.
+            None if name == "google" => Ok(Type::Any),
+            None => {
+                let declared: Vec<_> = self.scope.iter().map(|(variable, _)| *variable).collect();
+                Err(format!("{name} is not declared; start from {}", list(&declared, "or")))
+            }
+        }
+    }
+
+    fn common<'t>(&self, mut members: impl Iterator<Item = &'t Typed<'a, 'e>>) -> Inferred<Type<'a>>
+    where
+        'a: 't,
+        'e: 't,
+    {
+        members.try_fold(Type::Free, |common, Typed { of, .. }| {
+            if self.is_formatting || common.is_same(of) {
+                Ok(common.join(of))
+            } else {
+                Err(format!("a list or map cannot mix {} and {}", common.name(), of.name()))
+            }
         })
     }
 
-    fn common(&mut self, items: impl Iterator<Item = &'e Expr>) -> Result<Type<'a>, String> {
-        let types = items.map(|item| Ok(self.infer(item)?.of)).collect::<Result<Vec<_>, String>>()?;
-        if let Some([a, b]) = types.windows(2).find(|pair| !self.is_formatting && !is_comparable(&pair[0], &pair[1])) {
-            return Err(format!("a list or map cannot mix {} and {}", a.name(), b.name()));
-        }
-        Ok(types.into_iter().reduce(|a, b| a.join(&b)).unwrap_or(Type::Any))
-    }
-
-    fn note_if_recent(&mut self, name: &'e str) {
-        if signatures::is_recent(name) {
-            self.recent_function = Some(name.trim_start_matches('.'));
-        }
-    }
-
-    fn call(&mut self, name: &'e str, arguments: &'e [Expr]) -> Result<Type<'a>, String> {
-        self.note_if_recent(name);
-        let overloads = signatures::overloads(name);
+    fn call(&mut self, name: &str, arguments: &[Typed<'a, 'e>]) -> Inferred<Type<'a>> {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.of.clone()).collect();
         let shown = name.trim_start_matches('.');
-        if overloads.is_none() && !["&&", "||", "?:", "==", "!=", "in", "[]", "[?]"].contains(&name) {
-            self.has_unknown_function = true;
-            let fault = |meant| Err(format!("there is no function {shown}; did you mean {meant}?"));
-            return signatures::meant_by(name).map_or(Ok(Type::Any), fault);
-        }
-        let (mut types, mut sizes, mut costs) = (Vec::new(), Vec::new(), Vec::new());
-        for argument in arguments {
-            let before = self.cost;
-            let typed = self.infer(argument)?;
-            costs.push(self.cost - before);
-            sizes.push(match argument {
-                Expr::Literal(Value::Text(text)) => text.chars().count() as f64,
-                Expr::List(items) => items.len() as f64,
-                _ => typed.size(),
-            });
-            types.push(typed.of);
-        }
-        let size = |index: usize| sizes.get(index).copied().unwrap_or(0.0);
-        self.cost += cost::call(name, size(0), size(1), matches!(types.get(1), Some(Type::List(_))));
-        if let Some(Expr::Literal(Value::Text(text))) = arguments.last()
-            && is_bad_literal(name, text)
-        {
-            return Err(format!("{text:?} is not valid in {shown}()"));
-        }
         let result = match (name, &types[..]) {
             ("&&" | "||", _) => types.iter().all(|operand| operand.agrees(&BOOL)).then_some(BOOL),
-            ("?:", [condition, a, b]) => {
-                self.cost -= costs[1].min(costs[2]);
-                (condition.agrees(&BOOL) && a.agrees(b)).then(|| a.clone().join(b))
-            }
-            ("==" | "!=", [a, b]) => is_comparable(a, b).then_some(BOOL),
+            ("?:", [condition, a, b]) => (condition.agrees(&BOOL) && a.agrees(b)).then(|| a.clone().join(b)),
+            ("==" | "!=", [a, b]) => a.agrees(b).then_some(BOOL),
             ("in", [item, Type::List(held) | Type::Map(held, _)]) => item.agrees(held).then_some(BOOL),
-            ("in", [_, Type::Any]) => Some(BOOL),
-            ("[]" | "[?]", [Type::Any | Type::Optional(_), _]) => Some(Type::Any),
-            ("[?]", [list @ Type::List(_), index]) => index.agrees(&INT).then(|| Type::Optional(list.inner().into())),
-            ("[?]", [map @ Type::Map(keys, _), key]) => key.agrees(keys).then(|| Type::Optional(map.inner().into())),
-            ("[]", [list @ Type::List(_), index]) => index.agrees(&INT).then(|| list.inner()),
-            ("[]", [map @ Type::Map(keys, _), key]) => key.agrees(keys).then(|| map.inner()),
-            (".orValue", [Type::Optional(held), other]) => held.agrees(other).then(|| other.clone().join(held)),
-            _ => overloads.and_then(|overloads| signatures::result(overloads, &types)),
+            ("in", [_, other]) => other.is_dynamic().then_some(BOOL),
+            ("[]" | "[?]", [target, key]) => index(target, key, name == "[?]"),
+            ("{}", _) => Some(Type::Any),
+            _ => signatures::result(signatures::overloads(name).ok_or_else(|| signatures::unknown(name))?, &types),
         };
-        let names = || types.iter().map(Type::name).collect::<Vec<_>>().join(", ");
-        result.ok_or_else(|| format!("{shown} does not apply to ({})", names()))
+        let Some(result) = result else {
+            return Err(match &types[..] {
+                [.., a, b] if matches!(name, "==" | "!=" | "?:") && [a.name(), b.name()] == ["object"; 2] => {
+                    format!("{shown} does not apply to objects from different places in the schema")
+                }
+                _ => {
+                    let names: Vec<_> = types.iter().map(Type::name).collect();
+                    format!("{shown} does not apply to ({})", names.join(", "))
+                }
+            });
+        };
+        self.note(versions::need_of_operands(name, &types));
+        constants::fault(name, arguments).map_or(Ok(result), Err)
     }
 
+    /// Adds the body to `parts`.
     fn repeat(
         &mut self,
-        name: &'e str,
-        target: &'e Expr,
+        name: &str,
+        target: Type<'a>,
         variables: &'e [String],
         body: &'e [Expr],
-    ) -> Result<Type<'a>, String> {
-        self.note_if_recent(name);
-        let target = self.infer(target)?;
-        let (key, item) = match &target.of {
-            Type::Map(key, _) if variables.len() == 1 => (Type::Any, Typed::from((**key).clone())),
-            Type::Map(key, _) => ((**key).clone(), target.inner()),
-            Type::List(_) => (INT, target.inner()),
-            Type::Any => (Type::Any, Type::Any.into()),
-            Type::Optional(_) if name.starts_with("opt") => (Type::Any, target.inner()),
-            other => return Err(format!("{name}() needs a list or a map, not {}", other.name())),
+        parts: &mut Vec<Typed<'a, 'e>>,
+    ) -> Inferred<Type<'a>> {
+        let (key, item) = match (&target, name.starts_with("opt")) {
+            (dynamic, _) if dynamic.is_dynamic() => (target.inner(), target.inner()),
+            (Type::Map(key, _), false) if variables.len() == 1 => (Type::Any, (**key).clone()),
+            (Type::Map(key, _), false) => ((**key).clone(), target.inner()),
+            (Type::List(_), false) | (Type::Optional(_), true) => (INT, target.inner()),
+            (other, true) => return Err(format!("{name}() needs an optional, not {}", other.name())),
+            (other, false) => return Err(format!("{name}() needs a list or a map, not {}", other.name())),
         };
-        let (outer, before) = (self.scope.len(), std::mem::take(&mut self.cost));
-        self.scope.extend(variables.iter().rev().map(String::as_str).zip([item.clone(), key.into()]));
+        let outer = self.scope.len();
+        self.scope.extend(variables.iter().rev().map(String::as_str).zip([item.clone(), key.clone()]));
         let is_test = matches!(name, "all" | "exists" | "exists_one" | "existsOne");
-        let mut result = if is_test { BOOL } else { Type::List(item.of.into()) };
+        let mut made = Type::Any;
         for (position, part) in body.iter().enumerate() {
-            if is_test || name == "filter" || position + 1 < body.len() {
-                self.expect(part, &BOOL, "the condition of a loop")?;
-            } else {
-                let made = self.infer(part)?.of;
-                result = if matches!(name, "map" | "transformList") { Type::List(made.into()) } else { Type::Any };
+            let typed = self.infer(part)?;
+            made = typed.of.clone();
+            if (is_test || name == "filter" || position + 1 < body.len()) && !made.agrees(&BOOL) {
+                return Err(format!("the condition of a loop must be bool, not {}", made.name()));
             }
+            parts.push(typed);
         }
         self.scope.truncate(outer);
-        self.cost = before + target.size() * (self.cost + cost::round(name));
-        Ok(result)
+        Ok(match name {
+            _ if is_test => BOOL,
+            "filter" => Type::List(item.into()),
+            "map" | "transformList" => Type::List(made.into()),
+            "transformMap" => Type::Map(key.into(), made.into()),
+            "optMap" => Type::Optional(made.into()),
+            "sortBy" if made.is_ordered() => target,
+            _ if made.is_dynamic() => Type::Any,
+            "transformMapEntry" if made.name() == "map" => made,
+            "optFlatMap" if made.name() == "optional" => made,
+            _ => return Err(format!("{name}() does not take an expression of type {}", made.name())),
+        })
+    }
+
+    fn select(&mut self, target: &Type<'a>, field: &str) -> Inferred<Type<'a>> {
+        match target {
+            Type::Any | Type::Free | Type::Dyn | Type::Map(..) => Ok(target.inner()),
+            Type::Optional(held) => self.select(held, field),
+            Type::Metadata(_) if matches!(field, "name" | "generateName") => Ok(STRING),
+            Type::Object(schema) if matches!(field, "apiVersion" | "kind" | "metadata") && is_resource(*schema) => {
+                Ok(if field == "metadata" { Type::Metadata(schema.at("properties.metadata")) } else { STRING })
+            }
+            Type::Object(schema) | Type::Metadata(schema) => {
+                self.note(is_reserved(field).then(|| versions::need_of_keyword(field)));
+                property(schema.get("properties"), field)
+            }
+            other => admission::request_field(other.name(), field)
+                .ok_or_else(|| format!("{} has no field {field}", other.name())),
+        }
     }
 }
 
-/// Null stands in for an object or a time, and never for a plain value or a collection.
-fn is_comparable(a: &Type<'_>, b: &Type<'_>) -> bool {
-    let names = [a.name(), b.name()];
-    let is_plain = |name: &&str| matches!(*name, "string" | "int" | "uint" | "double" | "bool" | "list" | "map");
-    a.agrees(b) && !(names.contains(&"null") && names.iter().any(is_plain))
+fn index<'a>(target: &Type<'a>, key: &Type<'a>, is_optional: bool) -> Option<Type<'a>> {
+    let found = match target {
+        Type::Optional(held) if held.is_dynamic() => Type::Any,
+        Type::Optional(held) => return index(held, key, true),
+        Type::List(item) if key.agrees(&INT) => (**item).clone(),
+        Type::Map(keys, value) if key.agrees(keys) => (**value).clone(),
+        Type::Dyn if !is_optional => Type::Dyn,
+        dynamic => return dynamic.is_dynamic().then_some(Type::Any),
+    };
+    Some(if is_optional && !matches!(found, Type::Any) { Type::Optional(found.into()) } else { found })
 }
 
-fn select<'a>(target: &Typed<'a>, field: &str) -> Inferred<'a> {
-    match &target.of {
-        Type::Any => Ok(Type::Any.into()),
-        Type::Map(..) => Ok(target.of.inner().into()),
-        Type::Optional(_) => select(&target.inner(), field),
-        Type::Metadata(_) if matches!(field, "name" | "generateName") => Ok(STRING.into()),
-        Type::Object(schema) if matches!(field, "apiVersion" | "kind" | "metadata") && is_resource(*schema) => {
-            Ok(if field == "metadata" { Type::Metadata(schema.at("properties.metadata")) } else { STRING }.into())
+fn property<'a>(properties: Node<'a>, field: &str) -> Inferred<Type<'a>> {
+    match properties.find(&unescape(field)) {
+        Some(found) if is_hidden(found) => Err(format!("rules cannot read {field}, since its schema gives no type")),
+        Some(found) => Ok(Type::of(found)),
+        None if properties.is_open() => Ok(Type::Any),
+        None => {
+            let meant = closest(field, properties.entries().map(|(name, _)| name));
+            let advice = meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default();
+            Err(format!("the schema gives rules no field {field}{advice}"))
         }
-        Type::Object(schema) | Type::Metadata(schema) => {
-            let properties = schema.get("properties");
-            match properties.find(&unescape(field)) {
-                Some(found) => Ok(Typed { of: Type::of(found), schema: target.schema.and(Some(found)) }),
-                None if properties.is_open() => Ok(Type::Any.into()),
-                None => {
-                    let meant = closest(field, properties.entries().map(|(name, _)| name));
-                    let advice = meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default();
-                    Err(format!("the schema gives rules no field {field}{advice}"))
-                }
-            }
-        }
-        other => admission::request_field(other.name(), field)
-            .map(Typed::from)
-            .ok_or_else(|| format!("{} has no field {field}", other.name())),
     }
 }

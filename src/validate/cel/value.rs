@@ -10,6 +10,16 @@ use super::{TOO_COSTLY, UNSUPPORTED};
 use crate::finding::Unchecked;
 
 pub type Entries = BTreeMap<Rc<str>, Value>;
+/// Each key as it was given, with its value.
+pub type Pairs = BTreeMap<MapKey, (Value, Value)>;
+
+/// What makes two keys of a map the same. Equal numbers are, whatever their types.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MapKey {
+    Bool(bool),
+    Whole(i128),
+    Text(Rc<str>),
+}
 
 #[derive(Clone)]
 pub enum Value {
@@ -21,16 +31,17 @@ pub enum Value {
     Text(Rc<str>),
     Bytes(Rc<[u8]>),
     List(Rc<[Value]>),
-    /// A list of type `set` or `map`, whose order does not count in equality.
-    Set(Rc<[Value]>),
-    Map(Rc<Entries>),
+    /// A list of type `set` or `map`, whose order does not count in equality. The latter has the names of its keys.
+    Set(Rc<[Value]>, Rc<[Rc<str>]>),
+    Map(Rc<Pairs>),
     /// Its fields go by escaped names.
     Object(Rc<Entries>),
     Optional(Option<Rc<Value>>),
     Type(&'static str),
-    /// In nanoseconds, as is a timestamp.
+    /// In nanoseconds.
     Duration(i128),
-    Timestamp(i128),
+    /// In nanoseconds, with the seconds by which the zone that it was written in is ahead of UTC.
+    Timestamp(i128, i32),
     /// In billionths.
     Quantity(i128),
     Url(Rc<Url>),
@@ -87,6 +98,36 @@ impl Value {
         Self::Optional(value.map(Rc::new))
     }
 
+    pub fn map_of_texts(entries: impl IntoIterator<Item = (Rc<str>, Self)>) -> Self {
+        let pair = |(key, value): (Rc<str>, Self)| (MapKey::Text(Rc::clone(&key)), (Self::Text(key), value));
+        Self::Map(Rc::new(entries.into_iter().map(pair).collect()))
+    }
+
+    pub fn key(&self) -> Option<MapKey> {
+        match self {
+            Self::Bool(truth) => Some(MapKey::Bool(*truth)),
+            Self::Text(text) => Some(MapKey::Text(Rc::clone(text))),
+            _ => self.whole().map(MapKey::Whole),
+        }
+    }
+
+    pub fn whole(&self) -> Option<i128> {
+        match *self {
+            Self::Int(number) => Some(number.into()),
+            Self::Uint(number) => Some(number.into()),
+            Self::Double(number) if number.fract() == 0.0 => Some(number as i128),
+            _ => None,
+        }
+    }
+
+    /// What an optional holds.
+    pub fn held(&self) -> Evaluated<Option<Self>> {
+        match self.read()? {
+            Self::Optional(held) => Ok(held.as_deref().cloned()),
+            _ => Err(error("a value is not an optional")),
+        }
+    }
+
     pub fn read(&self) -> Evaluated {
         if let Self::Unreadable(stop) = self { Err(stop.clone()) } else { Ok(self.clone()) }
     }
@@ -115,14 +156,14 @@ impl Value {
             Self::Double(_) => "double",
             Self::Text(_) => "string",
             Self::Bytes(_) => "bytes",
-            Self::List(_) | Self::Set(_) => "list",
+            Self::List(_) | Self::Set(_, _) => "list",
             Self::Map(_) => "map",
             Self::Optional(_) => "optional_type",
             Self::Type(_) => "type",
-            Self::Duration(_) => "Duration",
-            Self::Timestamp(_) => "Timestamp",
-            Self::Ip(_) => "IP",
-            Self::Cidr(..) => "CIDR",
+            Self::Duration(_) => "google.protobuf.Duration",
+            Self::Timestamp(..) => "google.protobuf.Timestamp",
+            Self::Ip(_) => "net.IP",
+            Self::Cidr(..) => "net.CIDR",
             _ => "object",
         }
     }
@@ -138,14 +179,13 @@ impl Value {
 
     pub fn order(&self, other: &Self) -> Option<Ordering> {
         Some(match (self, other) {
-            (Self::Int(a), Self::Int(b)) => a.cmp(b),
-            (Self::Uint(a), Self::Uint(b)) => a.cmp(b),
+            (Self::Int(_) | Self::Uint(_), Self::Int(_) | Self::Uint(_)) => self.whole().cmp(&other.whole()),
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
             (Self::Semver(a), Self::Semver(b)) => a.order(b),
             (Self::Duration(a), Self::Duration(b))
-            | (Self::Timestamp(a), Self::Timestamp(b))
+            | (Self::Timestamp(a, _), Self::Timestamp(b, _))
             | (Self::Quantity(a), Self::Quantity(b)) => a.cmp(b),
             _ => self.double()?.partial_cmp(&other.double()?)?,
         })
@@ -155,13 +195,19 @@ impl Value {
         budget.spend(1 + self.weight())?;
         Ok(match (self, other) {
             (Self::Unreadable(stop), _) | (_, Self::Unreadable(stop)) => return Err(stop.clone()),
-            (Self::Set(a), Self::List(b) | Self::Set(b)) => {
+            (Self::Set(a, _), Self::List(b) | Self::Set(b, _)) => {
                 a.len() == b.len() && decide(false, b.iter().map(|item| item.is_in(a, budget)))?
             }
-            (Self::List(a), Self::List(b) | Self::Set(b)) => {
+            (Self::List(a), Self::List(b) | Self::Set(b, _)) => {
                 a.len() == b.len() && decide(false, a.iter().zip(b.iter()).map(|(a, b)| a.equals(b, budget)))?
             }
-            (Self::Map(a) | Self::Object(a), Self::Map(b) | Self::Object(b)) => {
+            (Self::Map(a), Self::Map(b)) => {
+                let each = a
+                    .iter()
+                    .map(|(key, (_, ours))| b.get(key).map_or(Ok(false), |(_, theirs)| ours.equals(theirs, budget)));
+                a.len() == b.len() && decide(false, each)?
+            }
+            (Self::Object(a), Self::Object(b)) => {
                 budget.spend(a.len() + b.len())?;
                 let lone = |ours: &Entries, theirs: &Entries| {
                     let unmatched = ours.iter().filter(|(key, _)| !theirs.contains_key(*key));

@@ -3,7 +3,7 @@
 mod collections;
 mod fields;
 mod formats;
-mod go_regex;
+pub mod go_regex;
 
 pub mod pattern;
 mod resource;

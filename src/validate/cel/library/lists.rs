@@ -8,18 +8,25 @@ use super::operators::arithmetic;
 
 pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     if let ("lists.range", [Int(end)]) = (name, arguments) {
-        budget.spend(usize::try_from(*end).map_err(|_| LACKING)?)?;
+        budget.spend(usize::try_from(*end).unwrap_or(0))?;
         return Ok(List((0..*end).map(Int).collect()));
     }
-    let [List(items) | Set(items), rest @ ..] = arguments else { return Err(LACKING) };
+    if let (".includes", [target, wanted]) = (name, arguments) {
+        return match target {
+            List(items) | Set(items, _) => wanted.is_in(items, budget),
+            _ => target.equals(wanted, budget),
+        }
+        .map(Bool);
+    }
+    let [List(items) | Set(items, _), rest @ ..] = arguments else { return Err(LACKING) };
     budget.spend(items.iter().map(|item| 1 + item.weight()).sum())?;
     let mut holds = |decisive, wanted: &[Value], held: &[Value]| {
         decide(decisive, wanted.iter().map(|item| item.is_in(held, budget)))
     };
     Ok(match (name, rest) {
-        ("sets.contains", [List(others) | Set(others)]) => Bool(holds(false, others, items)?),
-        ("sets.intersects", [List(others) | Set(others)]) => Bool(holds(true, others, items)?),
-        ("sets.equivalent", [List(others) | Set(others)]) => {
+        ("sets.contains", [List(others) | Set(others, _)]) => Bool(holds(false, others, items)?),
+        ("sets.intersects", [List(others) | Set(others, _)]) => Bool(holds(true, others, items)?),
+        ("sets.equivalent", [List(others) | Set(others, _)]) => {
             Bool(holds(false, others, items)? && holds(false, items, others)?)
         }
         (".isSorted", []) => Bool(decide(false, items.windows(2).map(|pair| Ok(order(&pair[0], &pair[1])?.is_le())))?),
@@ -53,11 +60,11 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
                     .into(),
             )
         }
-        (".sort", []) => {
-            items.iter().try_for_each(|item| order(item, &items[0]).map(drop))?;
-            let mut sorted = items.to_vec();
-            sorted.sort_by(|a, b| a.order(b).unwrap_or(Ordering::Equal));
-            List(sorted.into())
+        (".sort", []) => sort_by_keys(items.iter().map(|item| (item.clone(), item.clone())).collect())?,
+        (".flatten", []) => List(flatten(items, 1, budget)?.into()),
+        (".flatten", [Int(depth)]) => {
+            let depth = u64::try_from(*depth).map_err(|_| error("flatten() needs a depth that is not negative"))?;
+            List(flatten(items, depth, budget)?.into())
         }
         (".distinct", []) => {
             let mut distinct = Vec::new();
@@ -70,6 +77,31 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
         }
         _ => return Err(LACKING),
     })
+}
+
+/// The items of these pairs of a key and an item, in the order of the keys.
+pub fn sort_by_keys(mut pairs: Vec<(Value, Value)>) -> Evaluated {
+    for (key, _) in &pairs {
+        order(key, &pairs[0].0)?;
+        if key.type_name() != pairs[0].0.type_name() {
+            return Err(error("a list to sort has items of several types"));
+        }
+    }
+    pairs.sort_by(|(a, _), (b, _)| a.order(b).unwrap_or(Ordering::Equal));
+    Ok(List(pairs.into_iter().map(|(_, item)| item).collect()))
+}
+
+fn flatten(items: &[Value], depth: u64, budget: &mut Budget) -> Evaluated<Vec<Value>> {
+    budget.spend(items.len())?;
+    let mut flat = Vec::new();
+    for item in items {
+        match item {
+            List(inner) | Set(inner, _) if depth > 0 => flat.extend(flatten(inner, depth - 1, budget)?),
+            Value::Unreadable(stop) if depth > 0 => return Err(stop.clone()),
+            _ => flat.push(item.clone()),
+        }
+    }
+    Ok(flat)
 }
 
 fn order(a: &Value, b: &Value) -> Evaluated<Ordering> {

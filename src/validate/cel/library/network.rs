@@ -1,6 +1,8 @@
 //! URLs, IP addresses and CIDRs.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::rc::Rc;
 
 use super::super::value::Value::{Bool, Cidr, Int, Ip, Text};
 use super::super::value::{Budget, Evaluated, LACKING, Value, error};
@@ -33,16 +35,49 @@ impl Url {
         if host.contains('%') || path.is_empty() && text.contains('#') {
             return Err(LACKING);
         }
-        let has_bad_escape =
-            path.split('%').skip(1).any(|rest| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() < 2);
         let is_valid = !authority.contains([' ', '{', '}', '|', '\\', '^', '`'])
             && url.host_and_port().1.bytes().all(|c| c.is_ascii_digit());
-        Ok((is_valid && !has_bad_escape).then_some(url))
+        Ok((is_valid && unescape(path).is_some()).then_some(url))
+    }
+
+    /// Go leaves out a pair that has a semicolon or a bad escape.
+    fn query(&self) -> Value {
+        let query = self.text.split('#').next().and_then(|rest| rest.split_once('?')).map_or("", |(_, query)| query);
+        let decoded = |text: &str| Some(Rc::from(String::from_utf8_lossy(&unescape(&text.replace('+', " "))?)));
+        let mut values: BTreeMap<Rc<str>, Vec<Value>> = BTreeMap::new();
+        for pair in query.split('&').filter(|pair| !pair.is_empty() && !pair.contains(';')) {
+            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+            if let Some((key, value)) = decoded(key).zip(decoded(value)) {
+                values.entry(key).or_default().push(Text(value));
+            }
+        }
+        Value::map_of_texts(values.into_iter().map(|(key, values)| (key, Value::List(values.into()))))
+    }
+
+    /// The path as it was written if that is a valid way to escape it, and otherwise escaped afresh.
+    fn escaped_path(&self) -> Option<String> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.~$&+,/:;=@".contains(&byte);
+        if self.path.bytes().all(|byte| is_plain(byte) || b"!'()*[]%".contains(&byte)) {
+            return Some(self.path.clone());
+        }
+        let escaped = |byte: u8| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+        Some(unescape(&self.path)?.into_iter().map(escaped).collect())
     }
 
     fn host_and_port(&self) -> (&str, &str) {
         self.host.rsplit_once(':').filter(|_| !self.host.ends_with(']')).unwrap_or((&self.host, ""))
     }
+}
+
+fn unescape(text: &str) -> Option<Vec<u8>> {
+    let mut parts = text.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (digits, rest) = part.split_at_checked(2).filter(|_| !part.starts_with('+'))?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    Some(bytes)
 }
 
 pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
@@ -52,7 +87,6 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
 fn apply(name: &str, arguments: &[Value]) -> Evaluated {
     let ip = |text: &str| parse_ip(text).ok_or_else(|| error("a string is not an IP address"));
     let cidr = |text: &str| parse_cidr(text).ok_or_else(|| error("a string is not a CIDR"));
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_.~%".contains(c);
     Ok(match (name, arguments) {
         ("isURL", [Text(text)]) => Bool(Url::parse(text)?.is_some()),
         ("url", [Text(text)]) => Value::Url(Url::parse(text)?.ok_or_else(|| error("a string is not a URL"))?.into()),
@@ -60,7 +94,8 @@ fn apply(name: &str, arguments: &[Value]) -> Evaluated {
         (".getHost", [Value::Url(url)]) => Value::text(&url.host),
         (".getHostname", [Value::Url(url)]) => Value::text(url.host_and_port().0.trim_matches(['[', ']'])),
         (".getPort", [Value::Url(url)]) => Value::text(url.host_and_port().1),
-        (".getEscapedPath", [Value::Url(url)]) if url.path.chars().all(is_plain) => Value::text(&url.path),
+        (".getEscapedPath", [Value::Url(url)]) => Value::text(&url.escaped_path().ok_or(LACKING)?),
+        (".getQuery", [Value::Url(url)]) => url.query(),
         ("isIP", [Text(text)]) => Bool(parse_ip(text).is_some()),
         ("ip", [Text(text)]) => Ip(ip(text)?),
         ("ip.isCanonical", [Text(text)]) => Bool(ip(text)?.to_string() == **text),

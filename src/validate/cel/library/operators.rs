@@ -1,10 +1,12 @@
-//! Operators, conversions and optionals.
+//! Operators, and `size`.
 
-use super::super::value::Value::{Bool, Bytes, Double, Duration, Int, List, Map, Optional, Set, Text, Timestamp, Uint};
-use super::super::value::{Budget, Evaluated, LACKING, Value, error};
+use std::rc::Rc;
+
+use super::super::value::Value::{Bool, Bytes, Double, Duration, Int, List, Map, Set, Text, Timestamp, Uint};
+use super::super::value::{Budget, Evaluated, LACKING, Value, decide, error};
+use super::time::checked_time;
 
 pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
-    let unconvertible = || error(format!("a value does not convert to {name}"));
     Ok(match (name, arguments) {
         ("!", [value]) => Bool(!value.truth()?),
         ("==" | "!=", [a, b]) => Bool(a.equals(b, budget)? == (name == "==")),
@@ -13,57 +15,19 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
                 a.order(b).ok_or_else(|| error(format!("{} and {} have no order", a.type_name(), b.type_name())))?;
             Bool(if order.is_eq() { name.ends_with('=') } else { order.is_lt() == name.starts_with('<') })
         }
-        ("in", [item, List(items) | Set(items)]) => Bool(item.is_in(items, budget)?),
-        ("in", [Text(key), Map(entries)]) => Bool(entries.contains_key(key)),
+        ("in", [item, List(items) | Set(items, _)]) => Bool(item.is_in(items, budget)?),
+        ("in", [key, Map(pairs)]) => Bool(key.key().is_some_and(|key| pairs.contains_key(&key))),
+        ("in", _) => return Err(error("in needs a list or a map")),
         ("-", [Double(number)]) => Double(-number),
-        ("-", [number]) => arithmetic(name, &Int(0), number, budget)?,
+        ("-", [number @ Int(_)]) => arithmetic(name, &Int(0), number, budget)?,
         ("+" | "-" | "*" | "/" | "%", [a, b]) => arithmetic(name, a, b, budget)?,
         ("size" | ".size", [value]) => Int(match value {
             Text(text) => text.chars().count(),
             Bytes(bytes) => bytes.len(),
-            List(items) | Set(items) => items.len(),
+            List(items) | Set(items, _) => items.len(),
             Map(entries) => entries.len(),
-            Int(_) => return Err(error("an int has no size")),
             _ => return Err(LACKING),
         } as i64),
-        ("type", [value]) => Value::Type(value.type_name()),
-        ("dyn", [value]) => value.clone(),
-        (_, [value]) if name == value.type_name() => value.clone(),
-        ("int", [Uint(number)]) => Int((*number).try_into().map_err(|_| unconvertible())?),
-        ("int", [Double(number)]) if number.abs() < 9e18 => Int(*number as i64),
-        ("int", [Text(text)]) => Int(text.parse().map_err(|_| unconvertible())?),
-        ("uint", [Int(number)]) => Uint((*number).try_into().map_err(|_| unconvertible())?),
-        ("uint", [Double(number)]) if (0.0..1.8e19).contains(number) => Uint(*number as u64),
-        ("uint", [Text(text)]) => Uint(text.parse().map_err(|_| unconvertible())?),
-        ("double", [Text(text)]) => Double(text.parse().map_err(|_| unconvertible())?),
-        ("double", [number]) => Double(number.double().ok_or(LACKING)?),
-        ("bool", [Text(text)]) => match &**text {
-            "1" | "t" | "T" | "true" | "True" | "TRUE" => Bool(true),
-            "0" | "f" | "F" | "false" | "False" | "FALSE" => Bool(false),
-            _ => return Err(unconvertible()),
-        },
-        ("bytes", [Text(text)]) => Bytes(text.as_bytes().into()),
-        ("string", [value]) => Value::text(&to_text(value)?),
-        ("optional.of", [value]) => Value::optional(Some(value.clone())),
-        ("optional.none", []) => Optional(None),
-        (".hasValue", [Optional(held)]) => Bool(held.is_some()),
-        (".value", [Optional(held)]) => held.as_ref().ok_or_else(|| error("an optional has no value"))?.read()?,
-        _ => return Err(LACKING),
-    })
-}
-
-pub fn to_text(value: &Value) -> Evaluated<String> {
-    Ok(match value {
-        Text(text) => text.to_string(),
-        Bool(truth) => truth.to_string(),
-        Int(number) => number.to_string(),
-        Uint(number) => number.to_string(),
-        // Go writes the others with an exponent.
-        Double(number) if *number == 0.0 || (1e-4..1e6).contains(&number.abs()) => number.to_string(),
-        Bytes(bytes) => String::from_utf8(bytes.to_vec()).map_err(|_| error("bytes are not UTF-8"))?,
-        Duration(nanoseconds) => format!("{}s", *nanoseconds as f64 / 1e9),
-        Value::Ip(address) => address.to_string(),
-        Value::Cidr(address, bits) => format!("{address}/{bits}"),
         _ => return Err(LACKING),
     })
 }
@@ -75,7 +39,8 @@ pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> 
             "-" => a.checked_sub(b),
             "*" => a.checked_mul(b),
             "/" => a.checked_div(b),
-            _ => a.checked_rem(b),
+            // The remainder overflows where the quotient does.
+            _ => a.checked_div(b).and_then(|quotient| T::try_from(quotient).ok()).and(a.checked_rem(b)),
         };
         result
             .and_then(|n| n.try_into().ok())
@@ -90,28 +55,44 @@ pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> 
         ("/", Double(a), Double(b)) => Double(a / b),
         ("+", Text(a), Text(b)) => Value::text(&format!("{a}{b}")),
         ("+", Bytes(a), Bytes(b)) => Bytes([&a[..], &b[..]].concat().into()),
-        ("+", List(a), List(b) | Set(b)) => {
+        ("+", List(a), List(b) | Set(b, _)) => {
             budget.spend(a.len() + b.len())?;
             List([&a[..], &b[..]].concat().into())
         }
-        // Keyed lists merge by their keys, which are not at hand.
-        ("+", Set(a), List(b) | Set(b)) if !matches!(a.first(), Some(Value::Object(_))) => {
-            budget.spend(a.len())?;
-            let mut union = a.to_vec();
-            for item in b.iter() {
-                if !item.is_in(&union, budget)? {
-                    union.push(item.clone());
-                }
-            }
-            Set(union.into())
+        ("+", Set(a, keys), List(b) | Set(b, _)) => Set(union(a, b, keys, budget)?.into(), Rc::clone(keys)),
+        ("+" | "-", Duration(a), Duration(b)) | ("-", Timestamp(a, _), Timestamp(b, _)) => {
+            Duration(whole::<i64>(operator, *a, *b)?.into())
         }
-        ("+" | "-", Duration(a), Duration(b)) | ("-", Timestamp(a), Timestamp(b)) => Duration(whole(operator, *a, *b)?),
-        ("+" | "-", Timestamp(a), Duration(b)) | ("+", Duration(a), Timestamp(b)) => {
-            Timestamp(whole(operator, *a, *b)?)
-        }
-        (_, Text(_), Int(_)) | (_, Int(_), Text(_)) => {
-            return Err(error(format!("{operator} got a string and an int")));
+        ("+" | "-", Timestamp(a, offset), Duration(b)) | ("+", Duration(a), Timestamp(b, offset)) => {
+            checked_time(whole(operator, *a, *b)?, *offset)?
         }
         _ => return Err(LACKING),
     })
+}
+
+/// An added item takes the place of the one that has its keys, or that equals it if there are no keys.
+fn union(items: &[Value], added: &[Value], keys: &[Rc<str>], budget: &mut Budget) -> Evaluated<Vec<Value>> {
+    budget.spend(items.len() + added.len())?;
+    let mut is_same = |a: &Value, b: &Value| match (a, b) {
+        (Value::Object(a), Value::Object(b)) if !keys.is_empty() => {
+            let [a, b] = [a, b].map(|fields| {
+                keys.iter().map(|key| fields.get(key).unwrap_or(&Value::Null)).cloned().collect::<Vec<_>>()
+            });
+            decide(false, a.iter().zip(&b).map(|(a, b)| a.equals(b, budget)))
+        }
+        _ => a.equals(b, budget),
+    };
+    let mut union = items.to_vec();
+    'added: for item in added {
+        // Keys are sought only among the first list's items.
+        let sought = if keys.is_empty() { union.len() } else { items.len() };
+        for held in union.iter_mut().take(sought) {
+            if is_same(held, item)? {
+                *held = item.clone();
+                continue 'added;
+            }
+        }
+        union.push(item.clone());
+    }
+    Ok(union)
 }

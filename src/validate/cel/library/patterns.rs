@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use regex::{Regex, RegexBuilder};
 
 use super::super::value::Value::{Bool, List, Text};
-use super::super::value::{Budget, Evaluated, LACKING, Value};
+use super::super::value::{Budget, Evaluated, LACKING, Value, error};
 use super::strings::limit;
+use crate::validate::custom::go_regex::translate;
 
 pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     let ("matches" | ".matches" | ".find" | ".findAll", [Text(text), Text(pattern), rest @ ..]) = (name, arguments)
@@ -35,69 +36,14 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
 impl Budget {
     /// Each resource pays for a pattern once, cached or not, so that a verdict does not depend on the order of work.
     fn regex(&mut self, pattern: &Rc<str>, states: usize) -> Evaluated<Rc<Regex>> {
-        thread_local!(static COMPILED: RefCell<HashMap<Rc<str>, Option<Rc<Regex>>>> = RefCell::default());
+        thread_local!(static COMPILED: RefCell<HashMap<Rc<str>, Evaluated<Rc<Regex>>>> = RefCell::default());
         if self.patterns.insert(Rc::clone(pattern)) {
             self.spend(5000 + 20 * states)?;
         }
-        let compile = || RegexBuilder::new(&translate(pattern)).size_limit(1 << 20).build().ok().map(Rc::new);
-        COMPILED
-            .with_borrow_mut(|compiled| compiled.entry(Rc::clone(pattern)).or_insert_with(compile).clone())
-            .ok_or(LACKING)
+        let compile = || {
+            let translated = translate(pattern).map_err(|fault| error(format!("a pattern is not valid: {fault}")))?;
+            RegexBuilder::new(&translated).size_limit(1 << 20).build().map(Rc::new).map_err(|_| LACKING)
+        };
+        COMPILED.with_borrow_mut(|compiled| compiled.entry(Rc::clone(pattern)).or_insert_with(compile).clone())
     }
-}
-
-/// Go's classes are ASCII, and have no nesting or set operations.
-fn translate(pattern: &str) -> String {
-    let (mut translated, mut in_class, mut characters) = (String::new(), false, pattern.chars());
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' => match characters.next() {
-                Some('d') => translated.push_str("[0-9]"),
-                Some('D') => translated.push_str("[^0-9]"),
-                Some('w') => translated.push_str("[0-9A-Za-z_]"),
-                Some('W') => translated.push_str("[^0-9A-Za-z_]"),
-                Some('s') => translated.push_str(r"[\t\n\f\r ]"),
-                Some('S') => translated.push_str(r"[^\t\n\f\r ]"),
-                Some('b') => translated.push_str(r"(?-u:\b)"),
-                Some(angle @ ('<' | '>')) => translated.push(angle),
-                other => translated.extend(['\\'].into_iter().chain(other)),
-            },
-            '[' if in_class && characters.as_str().starts_with(':') => {
-                translated.push('[');
-                translated.extend(characters.by_ref().take_while(|c| *c != ']').chain([']']));
-            }
-            '[' | '&' | '~' if in_class => translated.extend(['\\', character]),
-            '-' if in_class && translated.ends_with('-') => translated.push_str(r"\-"),
-            _ => {
-                in_class = character == '[' || in_class && character != ']';
-                translated.push(character);
-            }
-        }
-    }
-    translated
-}
-
-/// Unbalanced brackets, look-around and back-references.
-pub fn is_surely_invalid(pattern: &str) -> bool {
-    if ["\\Q", "[:", "[]", "[^]"].iter().any(|subtle| pattern.contains(subtle)) {
-        return false;
-    }
-    let (mut depth, mut in_class, mut characters) = (0, false, pattern.chars());
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' => match characters.next() {
-                Some('1'..='9') if !characters.as_str().starts_with(|c: char| c.is_ascii_digit()) => return true,
-                None => return true,
-                _ => {}
-            },
-            '[' | ']' => in_class = character == '[',
-            _ if in_class => {}
-            '(' if ["?=", "?!", "?<=", "?<!"].iter().any(|look| characters.as_str().starts_with(look)) => return true,
-            '(' => depth += 1,
-            ')' if depth == 0 => return true,
-            ')' => depth -= 1,
-            _ => {}
-        }
-    }
-    depth > 0 || in_class
 }

@@ -2,13 +2,30 @@
 
 use super::super::value::Value::{Bool, Format, Int, List, Set, Text};
 use super::super::value::{Budget, Evaluated, LACKING, Value, error};
-use super::operators::to_text;
+use super::conversions::to_text;
+use super::formatting::interpolate;
 use crate::model::decode_base64;
 use crate::validate::format;
 
+pub const FORMATS: [&str; 13] = [
+    "dns1123Label",
+    "dns1123Subdomain",
+    "dns1035Label",
+    "dns1123LabelPrefix",
+    "dns1123SubdomainPrefix",
+    "dns1035LabelPrefix",
+    "qualifiedName",
+    "labelValue",
+    "uri",
+    "uuid",
+    "byte",
+    "date",
+    "datetime",
+];
+
 pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     match (name, arguments) {
-        (".join", [List(items) | Set(items), rest @ ..]) => {
+        (".join", [List(items) | Set(items, _), rest @ ..]) => {
             let separator = if let [Text(separator)] = rest { separator } else { "" };
             budget.spend(items.iter().map(|item| 1 + item.weight() + separator.len() / 8).sum())?;
             let parts = items.iter().map(|item| to_text(&item.read()?)).collect::<Evaluated<Vec<_>>>()?;
@@ -18,11 +35,10 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
             Ok(Value::optional(format_fault(format, text)?.map(|fault| List([Value::text(&fault)].into()))))
         }
         ("format.named", [Text(format)]) => {
-            format_fault(format, "").map(|_| Value::optional(Some(Format(format.clone()))))
+            Ok(Value::optional(FORMATS.contains(&&**format).then(|| Format(format.clone()))))
         }
         (_, []) => name.strip_prefix("format.").map(|format| Format(format.into())).ok_or(LACKING),
         (_, [Text(text), rest @ ..]) => method(name, text, rest, budget),
-        (".startsWith" | ".endsWith" | ".contains" | ".matches", [Int(_), _]) => Err(error("an int is not a string")),
         _ => Err(LACKING),
     }
 }
@@ -43,10 +59,18 @@ fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> E
         (".charAt", [Int(at)]) => Value::text(&text[offset(*at)?..].chars().take(1).collect::<String>()),
         (".indexOf", [Text(part)]) => position(text.find(&**part)),
         (".lastIndexOf", [Text(part)]) => position(text.rfind(&**part)),
+        (".indexOf" | ".lastIndexOf", [Text(part), Int(from)]) if part.is_empty() => Int(*from),
+        (".indexOf" | ".lastIndexOf", [Text(_), Int(from)]) if *from >= text.chars().count() as i64 => Int(-1),
         (".indexOf", [Text(part), Int(from)]) => {
-            let from = offset(*from).map_err(|_| LACKING)?;
+            let from = offset(*from)?;
             position(text[from..].find(&**part).map(|found| from + found))
         }
+        (".lastIndexOf", [Text(part), Int(from)]) => {
+            offset(*from)?;
+            let end = offset(from + part.chars().count() as i64).unwrap_or(text.len());
+            position(text[..end].rfind(&**part))
+        }
+        ("strings.quote", []) => Value::text(&quote(text)),
         (".substring", [Int(start)]) => Value::text(&text[offset(*start)?..]),
         (".substring", [Int(start), Int(end)]) => Value::text(
             text.get(offset(*start)?..offset(*end)?).ok_or_else(|| error("a substring ends before it starts"))?,
@@ -57,13 +81,14 @@ fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> E
         }
         (".split", [Text(separator), rest @ ..]) => {
             budget.spend(text.matches(&**separator).count())?;
-            match rest {
-                [] if separator.is_empty() => List(text.split_inclusive(|_| true).map(Value::text).collect()),
-                _ if separator.is_empty() => return Err(LACKING),
-                _ => List(text.splitn(limit(rest), &**separator).map(Value::text).collect()),
+            if !separator.is_empty() {
+                return Ok(List(text.splitn(limit(rest), &**separator).map(Value::text).collect()));
             }
+            let starts: Vec<usize> = text.char_indices().map(|(start, _)| start).take(limit(rest)).collect();
+            let ends = starts.iter().copied().skip(1).chain([text.len()]);
+            List(starts.iter().zip(ends).map(|(start, end)| Value::text(&text[*start..end])).collect())
         }
-        (".format", [List(values)]) => Value::text(&interpolate(text, values, budget)?),
+        (".format", [List(values) | Set(values, _)]) => Value::text(&interpolate(text, values, budget)?),
         _ => return Err(LACKING),
     })
 }
@@ -73,19 +98,15 @@ pub fn limit(arguments: &[Value]) -> usize {
     if let [Int(most)] = arguments { usize::try_from(*most).unwrap_or(usize::MAX) } else { usize::MAX }
 }
 
-fn interpolate(mut template: &str, values: &[Value], budget: &mut Budget) -> Evaluated<String> {
-    budget.spend(values.iter().map(|value| 1 + value.weight()).sum())?;
-    let (mut text, mut values) = (String::new(), values.iter());
-    while let Some((before, after)) = template.split_once('%') {
-        text.push_str(before);
-        match after.bytes().next() {
-            Some(b'%') => text.push('%'),
-            Some(b's' | b'd') => text.push_str(&to_text(values.next().ok_or(LACKING)?)?),
-            _ => return Err(LACKING),
+pub fn quote(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        match "\x07\x08\x0c\n\r\t\x0b\\\"".find(character) {
+            Some(index) => quoted.extend(['\\', b"abfnrtv\\\""[index].into()]),
+            None => quoted.push(character),
         }
-        template = &after[1..];
     }
-    Ok(text + template)
+    quoted + "\""
 }
 
 fn format_fault(name: &str, text: &str) -> Evaluated<Option<String>> {

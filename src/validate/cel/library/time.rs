@@ -1,26 +1,85 @@
 //! Durations and timestamps.
 
+use std::ops::RangeInclusive;
+
 use super::super::value::Value::{Duration, Int, Text, Timestamp};
 use super::super::value::{Budget, Evaluated, LACKING, Stop, Value, error};
 use crate::model::quantity::{self, UNIT};
 use crate::model::time;
-pub use crate::model::time::timestamp;
+
+/// The years 1 to 9999, in nanoseconds since 1970.
+pub const TIMES: RangeInclusive<i128> = -62_135_596_800 * UNIT..=253_402_300_800 * UNIT - 1;
+
+pub fn timestamp(text: &str) -> Option<Value> {
+    let offset = text.get(text.len().saturating_sub("+00:00".len())..).and_then(time::offset);
+    Some(Timestamp(time::timestamp(text)?, offset.unwrap_or(0)))
+}
+
+/// A string with `format: duration`. That takes Go's form, or else adds up each whole number that has a unit after it,
+/// as in "1 week 2d".
+pub fn schema_duration(text: &str) -> Option<i128> {
+    const UNITS: [(&[&str], &str, i128); 8] = [
+        (&["ns"], "nano", 1),
+        (&["us", "µs"], "micro", 1_000),
+        (&["ms"], "milli", 1_000_000),
+        (&["s"], "sec", UNIT),
+        (&["m"], "min", 60 * UNIT),
+        (&["h", "hr"], "hour", 3600 * UNIT),
+        (&["d"], "day", 86_400 * UNIT),
+        (&["w", "wk"], "week", 604_800 * UNIT),
+    ];
+    let in_words = || {
+        let (text, mut total) = (text.to_ascii_lowercase(), None::<i128>);
+        let mut rest = text.as_str();
+        while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+            let number = &rest[start..];
+            rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
+            let count: i64 = number[..number.len() - rest.len()].parse().ok()?;
+            let word = rest.trim_ascii_start().split(|c: char| !c.is_ascii_alphabetic() && c != 'µ').next()?;
+            if let Some((.., length)) =
+                UNITS.iter().find(|(short, stem, _)| short.contains(&word) || word.starts_with(stem))
+            {
+                total = Some(total.unwrap_or(0).checked_add(i128::from(count) * length)?);
+            }
+        }
+        total
+    };
+    quantity::duration(text).or_else(in_words).filter(|length| i64::try_from(*length).is_ok())
+}
+
+pub fn checked_time(nanoseconds: i128, offset: i32) -> Evaluated {
+    if TIMES.contains(&nanoseconds) { Ok(Timestamp(nanoseconds, offset)) } else { Err(error("a time is out of range")) }
+}
+
+pub fn rfc_3339(nanoseconds: i128, offset: i32) -> Option<String> {
+    let (local, minutes) = (time::civil(nanoseconds + i128::from(offset) * UNIT)?, offset.abs() / 60);
+    Some(match offset {
+        0 => format!("{local}Z"),
+        _ => format!("{local}{}{:02}:{:02}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60),
+    })
+}
 
 pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
     Ok(match (name, arguments) {
-        ("duration", [same @ Duration(_)]) | ("timestamp", [same @ Timestamp(_)]) => same.clone(),
-        ("duration", [Text(text)]) => {
-            Duration(quantity::duration(text).ok_or_else(|| error("a string is not a duration"))?)
-        }
-        ("timestamp", [Text(text)]) => Timestamp(timestamp(text).ok_or_else(|| error("a string is not a timestamp"))?),
-        ("timestamp", [Int(seconds)]) => Timestamp(i128::from(*seconds) * UNIT),
-        ("int", [Timestamp(time)]) => Int(time.div_euclid(UNIT) as i64),
+        ("duration", [same @ Duration(_)]) | ("timestamp", [same @ Timestamp(..)]) => same.clone(),
+        ("duration", [Text(text)]) => Duration(
+            quantity::duration(text)
+                .filter(|length| i64::try_from(*length).is_ok())
+                .ok_or_else(|| error("a string is not a duration"))?,
+        ),
+        ("timestamp", [Text(text)]) => match timestamp(text) {
+            Some(Timestamp(time, offset)) => checked_time(time, offset)?,
+            _ => return Err(error("a string is not a timestamp")),
+        },
+        ("timestamp", [Int(seconds)]) => checked_time(i128::from(*seconds) * UNIT, 0)?,
+        ("int", [Timestamp(time, _)]) => Int(time.div_euclid(UNIT) as i64),
+        ("int", [Duration(length)]) => Int(*length as i64),
         (".getHours", [Duration(length)]) => Int((length / (3600 * UNIT)) as i64),
         (".getMinutes", [Duration(length)]) => Int((length / (60 * UNIT)) as i64),
         (".getSeconds", [Duration(length)]) => Int((length / UNIT) as i64),
         (".getMilliseconds", [Duration(length)]) => Int((length / (UNIT / 1000)) as i64),
-        (_, [Timestamp(time)]) => Int(part(name, *time).ok_or(LACKING)?),
-        (_, [Timestamp(time), Text(zone)]) if name.starts_with(".get") => {
+        (_, [Timestamp(time, _)]) => Int(part(name, *time).ok_or(LACKING)?),
+        (_, [Timestamp(time, _), Text(zone)]) if name.starts_with(".get") => {
             Int(part(name, time + i128::from(offset_in(zone, *time)?) * UNIT).ok_or(LACKING)?)
         }
         _ => return Err(LACKING),
@@ -57,7 +116,8 @@ fn part(name: &str, nanoseconds: i128) -> Option<i64> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::time::timestamp;
+    use super::{UNIT, offset_in, part};
 
     #[test]
     fn a_zone_has_its_offset_of_the_day() {

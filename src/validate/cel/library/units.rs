@@ -36,7 +36,25 @@ impl Semver {
     }
 }
 
+/// Drops a leading `v` and leading zeros, and fills in a missing minor or patch number.
+fn normalize(text: &str) -> String {
+    let unpadded = |part: &str| match part.trim_start_matches('0') {
+        _ if part.len() <= 1 => part.to_owned(),
+        rest if rest.starts_with(|c: char| c.is_ascii_digit()) => rest.to_owned(),
+        rest => format!("0{rest}"),
+    };
+    let mut parts: Vec<_> = text.strip_prefix('v').unwrap_or(text).splitn(3, '.').map(unpadded).collect();
+    if !parts.last().is_some_and(|last| last.contains(['+', '-'])) {
+        parts.resize(3, "0".into());
+    }
+    parts.join(".")
+}
+
 pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
+    apply(name, arguments)
+}
+
+fn apply(name: &str, arguments: &[Value]) -> Evaluated {
     Ok(match (name, arguments) {
         ("isQuantity", [Text(text)]) => Bool(text.trim() == &**text && quantity::parse(text).is_some()),
         ("quantity", [Text(text)]) => {
@@ -48,7 +66,7 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
             Int(whole.ok_or_else(|| error("a quantity is not an integer"))?)
         }
         (".asApproximateFloat", [Quantity(amount)]) => Double(*amount as f64 / 1e9),
-        (".sign" | "sign", [Quantity(amount)]) => Int(amount.signum() as i64),
+        ("sign", [Quantity(amount)]) => Int(amount.signum() as i64),
         (".add" | ".sub", [Quantity(amount), other]) => {
             let other = match other {
                 Quantity(other) => *other,
@@ -60,8 +78,11 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
         (".isGreaterThan", [a, b]) => Bool(a.order(b).ok_or(LACKING)?.is_gt()),
         (".isLessThan", [a, b]) => Bool(a.order(b).ok_or(LACKING)?.is_lt()),
         (".compareTo", [a, b]) => Int(a.order(b).ok_or(LACKING)? as i64),
-        ("isSemver", [Text(text)]) => Bool(Semver::parse(text).is_some()),
-        ("semver", [Text(text)]) => {
+        ("isSemver" | "semver", [Text(text), Bool(true)]) => {
+            return apply(name, &[Value::text(&normalize(text))]);
+        }
+        ("isSemver", [Text(text)] | [Text(text), Bool(false)]) => Bool(Semver::parse(text).is_some()),
+        ("semver", [Text(text)] | [Text(text), Bool(false)]) => {
             Value::Semver(Semver::parse(text).ok_or_else(|| error("a string is not a semantic version"))?.into())
         }
         (".major", [Value::Semver(version)]) => Int(version.numbers[0]),
