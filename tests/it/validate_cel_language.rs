@@ -44,6 +44,8 @@ fn these_end_in_an_error() {
         ("[1][self] == 1", "out of range"),
         ("{'a': self}.b == 1", "no such key: b"),
         ("dyn(self).startsWith('a')", "does not apply to (int, string)"),
+        ("duration('1s') < null", "have no order"),
+        ("dyn(google.protobuf.Any{}) == self", "names no type"),
         ("optional.ofNonZeroValue(self - 3).value() == 0", "has no value"),
     ] {
         run(rule, "1.34").finds(Severity::Error, "invalid-crd-rule").says("ends in an error").says(reason);

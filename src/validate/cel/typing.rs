@@ -125,7 +125,10 @@ impl<'a, 'e> Typing<'a, 'e> {
             ("in", [_, other]) => other.is_dynamic().then_some(BOOL),
             ("[]" | "[?]", [target, key]) => index(target, key, name == "[?]"),
             ("{}", _) => Some(Type::Any),
-            _ => signatures::result(signatures::overloads(name).ok_or_else(|| signatures::unknown(name))?, &types),
+            _ => {
+                let overloads = signatures::overloads(name).ok_or_else(|| signatures::unknown(name))?;
+                signatures::result(overloads, &types).or_else(|| result_with_null_times(overloads, &types))
+            }
         };
         let Some(result) = result else {
             return Err(match &types[..] {
@@ -202,6 +205,14 @@ impl<'a, 'e> Typing<'a, 'e> {
                 .ok_or_else(|| format!("{} has no field {field}", other.name())),
         }
     }
+}
+
+/// The server's checker lets null stand for a timestamp or a duration. Such a call fails only when it runs.
+fn result_with_null_times<'a>(overloads: &'static str, arguments: &[Type<'a>]) -> Option<Type<'a>> {
+    ["timestamp", "duration"].into_iter().find_map(|time| {
+        let as_time = |of: &Type<'a>| if of.name() == "null" { Type::Simple(time) } else { of.clone() };
+        signatures::result(overloads, &arguments.iter().map(as_time).collect::<Vec<_>>())
+    })
 }
 
 fn index<'a>(target: &Type<'a>, key: &Type<'a>, is_optional: bool) -> Option<Type<'a>> {

@@ -47,7 +47,7 @@ fn function(name: &str) -> Option<u8> {
 
 pub fn need_of_operands(operator: &str, operands: &[Type<'_>]) -> Option<Need> {
     let ("<" | "<=" | ">" | ">=", [Type::Simple(a), Type::Simple(b)]) = (operator, operands) else { return None };
-    (a != b).then(|| Need { minor: 29, what: format!("{operator} between {a} and {b}") })
+    (a != b && ![*a, *b].contains(&"null")).then(|| Need { minor: 29, what: format!("{operator} between {a} and {b}") })
 }
 
 /// For a field whose name is a reserved word.

@@ -16,6 +16,7 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
         "ListValue" => List([].into()),
         "Struct" => Map(Default::default()),
         "Value" => Null,
+        "Any" if fields.is_empty() => return Err(error("an Any names no type")),
         _ => return Err(LACKING),
     };
     let overflow = |_| error("overflow");
