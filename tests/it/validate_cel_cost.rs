@@ -57,6 +57,13 @@ fn a_value_whose_size_the_server_loses_has_no_bound() {
 }
 
 #[test]
+fn a_filtered_list_has_a_size_from_1_30() {
+    let list = with_rule(strings(5, 9), "self.filter(tag, tag != '').all(tag, size(tag) < 5)");
+    lint_schema(list.clone(), "1.30..1.34").has_no_errors();
+    lint_schema(list, "1.29..1.34").finds(Severity::Error, "invalid-crd-rule").says("in the oldest version");
+}
+
+#[test]
 fn a_message_expression_has_a_cost_too() {
     let lint_message = |message: &str| {
         let rules = json!([{"rule": "self > 0", "messageExpression": message}]);

@@ -45,6 +45,8 @@ impl<'e> Estimator<'_, 'e> {
                 let sorted = sorting(rounds, body.last().map_or(&Type::Any, |key| &key.of));
                 Estimate { cost: sum([cost, NEW_LIST + 2, sorted.cost]), ..sorted }
             }
+            // Before 1.30 the list that a loop makes has no size.
+            "map" | "filter" if self.minor < 30 => Estimate::costing(cost),
             "map" | "filter" | "transformList" => {
                 let entries = Some(EntrySizes { is_list: true, keys: Size::ONE, values: Size::up_to(made.most) });
                 Estimate { entries, ..Estimate::sized(cost, rounds) }
