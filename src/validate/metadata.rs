@@ -6,6 +6,7 @@ use crate::model::{Crds, Node, Object};
 use crate::validate::MISSING_FIELD;
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
+pub const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
 
 pub fn check_object(object: &Object, crds: &Crds<'_>, check: &mut Check<'_, '_>) {
     let metadata = object.at("metadata");
@@ -95,7 +96,6 @@ fn owners(owners: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn finalizers(finalizers: Node<'_>, object: &Object, check: &mut Check<'_, '_>) {
-    const STANDARD: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
     let needs_domain = object.api.is_some_and(|api| {
         matches!(api.group, "" | "apps" | "batch" | "autoscaling" | "extensions" | "networking.k8s.io")
             || matches!(
@@ -109,11 +109,13 @@ fn finalizers(finalizers: Node<'_>, object: &Object, check: &mut Check<'_, '_>) 
             check.missing(finalizer, "");
         }
         check.format(finalizer, format::qualified_name);
-        if needs_domain && finalizer.str().is_some_and(|name| !name.contains('/') && !STANDARD.contains(&name)) {
+        if needs_domain
+            && finalizer.str().is_some_and(|name| !name.contains('/') && !STANDARD_FINALIZERS.contains(&name))
+        {
             check.invalid(finalizer, "must have a domain, as in example.com/cleanup");
         }
     }
-    if STANDARD[1..].iter().all(|name| finalizers.strings().any(|finalizer| finalizer == *name)) {
+    if STANDARD_FINALIZERS[1..].iter().all(|name| finalizers.strings().any(|finalizer| finalizer == *name)) {
         check.invalid(finalizers, "may hold only one of orphan and foregroundDeletion");
     }
 }

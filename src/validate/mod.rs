@@ -12,6 +12,7 @@ mod kinds;
 mod metadata;
 mod schema;
 mod selector;
+mod warnings;
 mod workloads;
 
 use crate::catalog::VersionSet;
@@ -19,6 +20,7 @@ use crate::finding::{Findings, rule};
 use crate::model::{Crd, Crds, Object};
 use check::Check;
 pub use described::is_described;
+pub use kinds::pod_security_version;
 
 rule!(pub UNKNOWN_FIELD = "unknown-field", Error);
 rule!(pub WRONG_TYPE = "wrong-type", Error);
@@ -41,6 +43,7 @@ pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: 
             } else if crds.defining(object).is_none() {
                 described::check_object(object, crds, &mut check);
             }
+            warnings::check(object, &mut check);
         }
     }
 }
@@ -75,4 +78,5 @@ fn by_hand(object: &Object, check: &mut Check<'_, '_>) {
         schemas.dedup_by_key(|schema| schema.id());
         schemas.into_iter().for_each(|schema| cel::check_rules(schema, check));
     }
+    warnings::check(object, check);
 }

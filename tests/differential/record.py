@@ -44,8 +44,7 @@ def main() -> None:
     for original in objects:
         crd = crds.get((original["apiVersion"].rpartition("/")[0], original["kind"]))
         if crd:
-            # A stored conversion webhook would make the server dial out.
-            server.install({**crd, "spec": {**crd["spec"], "conversion": {"strategy": "None"}}})
+            server.install_crd(crd)
         for record in records(server, mutator, original, crd, options.density):
             print(json.dumps(record))
 

@@ -20,6 +20,7 @@ CLUSTER_STATE = (
     "not configured for dual-stack",
     "resourceVersion should not be set",
 )
+POD_SECURITY = " PodSecurity "
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Verdict:
     accepted: bool
     fields: list[str]
     message: str
+    warnings: list[str]
 
 
 class Server:
@@ -38,6 +40,7 @@ class Server:
         token = config["users"][0]["user"]["token"]
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self.collections: dict[tuple[str, str], str] = {}
+        self.warnings: list[str] = []
 
     def request(self, method: str, path: str, body: Json | None = None) -> tuple[int, Json]:
         """The server drops the connection when an object makes it panic, which gives status 0 if it happens twice."""
@@ -54,6 +57,7 @@ class Server:
         self.connection.request(method, path, None if body is None else json.dumps(body), self.headers)
         response = self.connection.getresponse()
         text = response.read()
+        self.warnings = response.headers.get_all("Warning", [])
         return response.status, json.loads(text) if text.startswith(b"{") else {}
 
     def collection(self, manifest: Json) -> str:
@@ -70,22 +74,32 @@ class Server:
             time.sleep(0 if key in self.collections else 0.2)
         raise LookupError(f"the server does not serve {version} {kind}")
 
-    def install(self, crd: Json) -> None:
-        status, answer = self.request("POST", self.collection(crd), crd)
+    def version(self) -> str:
+        return str(self.request("GET", "/version")[1]["gitVersion"]).removeprefix("v").rpartition(".")[0]
+
+    def install(self, manifest: Json) -> None:
+        status, answer = self.request("POST", self.collection(manifest), manifest)
         if status not in (201, 409):
             raise ValueError(answer.get("message"))
 
-    def dry_run(self, manifest: Json) -> Verdict | None:
+    def install_crd(self, crd: Json) -> None:
+        # A stored conversion webhook would make the server dial out.
+        self.install({**crd, "spec": {**crd["spec"], "conversion": {"strategy": "None"}}})
+
+    def dry_run(self, manifest: Json, namespace: str = "default") -> Verdict | None:
         """`None` when the answer says more about the cluster than about the manifest."""
-        path = f"{self.collection(manifest)}?dryRun=All&fieldValidation=Strict"
+        collection = self.collection(manifest).replace("/namespaces/default/", f"/namespaces/{namespace}/")
+        path = f"{collection}?dryRun=All&fieldValidation=Strict"
         status, answer = self.request("POST", path, manifest)
         # Validation comes before the search for a namesake, so a conflict is an acceptance.
         if status in (201, 409):
             # The server names a nameless LimitRange, which kubectl apply would never send.
             is_named = any((manifest.get("metadata") or {}).get(field) for field in ("name", "generateName"))
-            return Verdict(True, [], "") if is_named else None
+            return Verdict(True, [], "", self.warnings) if is_named else None
         message = answer.get("message", "")
-        if status not in (400, 422) or any(text in message for text in CLUSTER_STATE):
+        is_about_manifest = status in (400, 422) or POD_SECURITY in message
+        if not is_about_manifest or any(text in message for text in CLUSTER_STATE):
             return None
         causes = (answer.get("details") or {}).get("causes") or []
-        return Verdict(False, [cause["field"] for cause in causes if cause.get("field", "<nil>") != "<nil>"], message)
+        fields = [cause["field"] for cause in causes if cause.get("field", "<nil>") != "<nil>"]
+        return Verdict(False, fields, message, [])

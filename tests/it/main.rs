@@ -2,6 +2,7 @@
 //!
 //! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
 
+mod admission;
 mod baseline;
 mod branches;
 #[cfg(unix)]

@@ -71,13 +71,25 @@ fn recorded_verdicts_agree() {
 }
 
 /// `KCHECK_SEED` picks other mutations.
+fn seed() -> String {
+    std::env::var("KCHECK_SEED").unwrap_or("1".into())
+}
+
 #[test]
 #[ignore = "extra: needs ../shared, kube-apiserver, etcd and PyYAML"]
 fn verdicts_on_mutated_objects_agree() {
     let server = Server::start();
-    let seed = std::env::var("KCHECK_SEED").unwrap_or("1".into());
     let mut record = Command::new(repository().join("tests/differential/record.py"));
     let records = server.0.path().join("verdicts.jsonl");
-    std::fs::write(&records, succeed(record.arg(server.kubeconfig()).args(["--seed", &seed]))).unwrap();
+    std::fs::write(&records, succeed(record.arg(server.kubeconfig()).args(["--seed", &seed()]))).unwrap();
     disagrees_only_on(score().arg(records), &[]);
+}
+
+#[test]
+#[ignore = "extra: needs ../shared, kube-apiserver, etcd and PyYAML"]
+fn warnings_and_pod_security_agree() {
+    let server = Server::start();
+    let mut compare = Command::new(repository().join("tests/differential/admission.py"));
+    compare.arg(server.kubeconfig()).arg(env!("CARGO_BIN_EXE_kcheck"));
+    println!("{}", succeed(compare.args(["--seed", &seed()])));
 }

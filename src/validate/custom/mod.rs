@@ -2,7 +2,7 @@
 
 mod collections;
 mod fields;
-mod formats;
+pub mod formats;
 pub mod go_regex;
 
 pub mod pattern;

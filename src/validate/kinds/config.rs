@@ -61,7 +61,7 @@ fn keys(map: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 }
 
 /// What a Secret holds under a key.
-fn bytes(value: Node<'_>) -> Option<Cow<'_, [u8]>> {
+pub fn bytes(value: Node<'_>) -> Option<Cow<'_, [u8]>> {
     let text = value.str_or("")?;
     if value.parent()?.name() == "data" { decode_base64(text).map(Cow::Owned) } else { Some(text.as_bytes().into()) }
 }

@@ -9,6 +9,7 @@ mod config;
 mod endpoints;
 mod flow_control;
 mod ingress;
+mod namespace;
 mod network_policy;
 mod quota;
 mod rbac;
@@ -16,6 +17,9 @@ mod scheduling;
 mod service;
 pub mod storage;
 pub mod webhook;
+
+pub use config::bytes as secret_bytes;
+pub use namespace::pod_security_version;
 
 use super::check::Check;
 use super::format::{self};
@@ -38,6 +42,7 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
             admission::check(root.get("webhooks"), api.version == "v1", check);
         }
+        "Namespace" => namespace::check(object.at("metadata.labels"), check),
         "NetworkPolicy" => network_policy::check(spec, check),
         "PersistentVolume" => storage::check_volume(spec, check),
         "PersistentVolumeClaim" => storage::check_claim(spec, check),
@@ -58,7 +63,7 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
 }
 
 /// Known to be other than Go's zero value, which the server cannot tell from absence.
-fn is_set(node: Node<'_>) -> bool {
+pub fn is_set(node: Node<'_>) -> bool {
     let has_content = if node.is_list() { sure_items(node).next().is_some() } else { !node.is_empty() };
     node.is_known() && has_content && node.int() != Some(0) && node.bool() != Some(false)
 }
