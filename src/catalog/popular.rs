@@ -11,6 +11,7 @@ static PACKED: &[u8] = include_bytes!("../../schemas/crds/crds.gz");
 pub struct PopularKind {
     pub group: &'static str,
     pub kind: &'static str,
+    pub plural: &'static str,
     packed: &'static [u8],
     pub project: &'static str,
 }
@@ -23,8 +24,16 @@ pub fn popular_kinds() -> &'static [PopularKind] {
 }
 
 fn parse(line: &'static str) -> Option<PopularKind> {
-    let [group, kind, _, offset, length, project] = line.splitn(6, ' ').collect::<Vec<_>>()[..] else { return None };
-    Some(PopularKind { group, kind, packed: PACKED.get(offset.parse().ok()?..)?.get(..length.parse().ok()?)?, project })
+    let [group, kind, plural, offset, length, project] = line.splitn(6, ' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    Some(PopularKind {
+        group,
+        kind,
+        plural,
+        packed: PACKED.get(offset.parse().ok()?..)?.get(..length.parse().ok()?)?,
+        project,
+    })
 }
 
 impl PopularKind {

@@ -66,6 +66,8 @@ pub enum Remedy {
     Restore(Arc<Earlier>),
     Quote,
     Remove,
+    /// With this string.
+    Replace(String),
     /// To this version, when one is served.
     Move(Option<&'static Api>),
 }
@@ -78,6 +80,7 @@ impl Remedy {
             Self::Quote => 1,
             Self::Remove => 2,
             Self::Move(_) => 3,
+            Self::Replace(_) => 4,
         }
     }
 

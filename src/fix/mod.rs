@@ -63,6 +63,7 @@ impl<'a> Planner<'a> {
                 (Remedy::Move(target), _) => migrate::migrate(form, *target, &mut changes)?,
                 (_, None) => {}
                 (Remedy::Quote, Some(node)) => changes.set(node, literal(node)?.0.text()),
+                (Remedy::Replace(text), Some(node)) => changes.set(literal(node).map(|_| node)?, text.as_str()),
                 (Remedy::Remove, Some(node)) => changes.remove(literal(node).map(|_| node)?),
                 (Remedy::Restore(earlier), Some(node)) => changes.restore(node, earlier)?,
             }

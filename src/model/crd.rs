@@ -146,6 +146,11 @@ impl<'a> Crds<'a> {
         Some(self.defining(object)?.version(object.identity.version())?.schema).filter(|schema| schema.is_map())
     }
 
+    /// Every copy of every CRD, in no set order.
+    pub fn all(&self) -> impl Iterator<Item = Crd<'a>> {
+        self.by_kind.values().flatten().copied()
+    }
+
     pub fn kinds_in(&self, group: &str) -> Vec<&'a str> {
         self.by_kind.keys().filter(|(defined, _)| *defined == group).map(|(_, kind)| *kind).collect()
     }

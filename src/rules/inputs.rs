@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::alternatives::Alternatives;
+use super::dead_rule::Resources;
 use super::graph::{LabelIndex, Population, Watchers};
 use super::operated::Operated;
 use super::suppliers::Suppliers;
@@ -19,6 +20,7 @@ pub struct Inputs<'a> {
     /// One for each `Population`.
     labelled: [OnceLock<LabelIndex<'a>>; 3],
     watchers: OnceLock<Watchers>,
+    custom_resources: OnceLock<Resources<'a>>,
     alternatives: OnceLock<Alternatives<'a>>,
 }
 
@@ -32,12 +34,17 @@ impl<'a> Inputs<'a> {
             operated: OnceLock::new(),
             labelled: Default::default(),
             watchers: OnceLock::new(),
+            custom_resources: OnceLock::new(),
             alternatives: OnceLock::new(),
         }
     }
 
     pub fn suppliers(&self) -> &Suppliers<'a> {
         self.suppliers.get_or_init(|| Suppliers::new(self.bundle))
+    }
+
+    pub(super) fn custom_resources(&self) -> &Resources<'a> {
+        self.custom_resources.get_or_init(|| Resources::custom(self.crds))
     }
 
     pub(super) fn operated(&self) -> &Operated<'a> {

@@ -6,7 +6,7 @@ use super::graph::{self, Reference, settled};
 use super::{Inputs, suppliers};
 use crate::finding::{Findings, rule};
 use crate::model::{Node, Object};
-use crate::text::closest;
+use crate::text::{Place, closest};
 
 rule!(MISSING_KEY = "missing-key", Warning);
 check!(Object, check_sub_paths);
@@ -96,7 +96,7 @@ fn absence(
     source: Node<'_>,
     reference: Option<&Reference<'_>>,
     inputs: &Inputs<'_>,
-) -> Option<(crate::text::Place, Vec<String>)> {
+) -> Option<(Place, Vec<String>)> {
     let listed = source.get("items").items().chain([source]).filter_map(|item| item.find("path"));
     let files: Vec<&str> = listed.map(settled).collect::<Option<_>>()?;
     if files.is_empty() {

@@ -87,25 +87,9 @@ pub fn check_selected(
 ) {
     let (root, row) = (findings.object.root(), selection.row);
     let mut check = |paths: &[&'static str], owners: &[&Object]| {
-        let Some(first) = owners.first() else { return };
-        let noun = if first.pod().is_some() { "pod" } else { "Service" };
-        let mut check_port = |node: Node<'_>| {
-            let message = match PortId::of(node).filter(|port| !owners.iter().any(|owner| port.may_be_on(owner))) {
-                Some(PortId::Name(name)) => format!("no {noun} that it selects has a port named {name}"),
-                // Prometheus finds only the ports that are declared. Traffic reaches any.
-                Some(PortId::Number(number)) if selection.is_monitor() => {
-                    format!("no {noun} that it selects declares port {number}")
-                }
-                _ => return,
-            };
-            let owner = if noun == "pod" { "container" } else { noun };
-            findings
-                .report(MISSING_PORT, node, message)
-                .level(Severity::Warning)
-                .related(first.at("metadata.name").place(), "it selects this")
-                .help(name_one_of(ports::declared(first).into_iter(), owner));
-        };
-        paths.iter().for_each(|path| graph::walk(root, path, &mut check_port));
+        for path in paths {
+            graph::walk(root, path, &mut |node| check_port(node, owners, selection.is_monitor(), findings));
+        }
     };
     check(row.ports, selected);
     if !row.pod_ports.is_empty()
@@ -114,6 +98,22 @@ pub fn check_selected(
         // The operator's versions differ in whether they also match the Service's port.
         check(row.pod_ports, &[&pods.concat(), selected].concat());
     }
+}
+
+/// Traffic reaches any number, so one is judged only `for_monitor`: Prometheus finds just the declared ports.
+pub fn check_port(node: Node<'_>, owners: &[&Object], for_monitor: bool, findings: &mut Findings<'_>) {
+    let Some(first) = owners.first() else { return };
+    let (noun, owner) = if first.pod().is_some() { ("pod", "container") } else { ("Service", "Service") };
+    let message = match PortId::of(node).filter(|port| !owners.iter().any(|owner| port.may_be_on(owner))) {
+        Some(PortId::Name(name)) => format!("no {noun} that it selects has a port named {name}"),
+        Some(PortId::Number(number)) if for_monitor => format!("no {noun} that it selects declares port {number}"),
+        _ => return,
+    };
+    findings
+        .report(MISSING_PORT, node, message)
+        .level(Severity::Warning)
+        .related(first.at("metadata.name").place(), "it selects this")
+        .help(name_one_of(ports::declared(first).into_iter(), owner));
 }
 
 fn name_one_of<'a>(ports: impl Iterator<Item = Node<'a>>, owner: &str) -> String {

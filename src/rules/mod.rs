@@ -9,13 +9,17 @@ macro_rules! check {
 
 mod alternatives;
 mod api_lifecycle;
+mod autoscaler_requests;
 mod ca_bundle_lost;
 mod certificate_name;
 mod crd_schema;
 mod crd_versions;
 mod custom_version;
 pub mod data_loss;
+mod dead_rule;
+mod disruption_budget;
 mod duplicate_object;
+mod env_order;
 mod expired_certificate;
 pub mod graph;
 mod hardcoded_namespace;
@@ -33,18 +37,23 @@ mod missing_port;
 mod non_root_as_root;
 mod operated;
 mod pod_security;
+mod reference_grant;
 mod references;
+mod route_attachment;
 mod selectors;
 mod server_verdict;
 mod stored;
 mod suppliers;
 mod too_large_to_apply;
 mod transition_rule;
+mod undeclared_port;
 mod unexpanded_variable;
 mod unknown_api;
 pub mod upgrade;
 pub mod upstream_change;
 mod variables;
+mod webhook_deadlock;
+mod webhook_policy;
 
 use rayon::prelude::*;
 

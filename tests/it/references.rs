@@ -71,3 +71,48 @@ fn pods_in_another_namespace_are_not_selected() {
     );
     lint(&moved, "").finds(Warning, "selector-matches-nothing");
 }
+
+fn with_container(more: &str) -> String {
+    edit(APP, "image: example.com/app:1,", &format!("image: example.com/app:1, {more},"))
+}
+
+#[test]
+fn a_variable_is_filled_only_from_above() {
+    const RULE: &str = "env-refers-forward";
+    let using = |value: &str| format!("env: [{{name: URL, value: '{value}'}}, {{name: HOST, value: a}}]");
+    lint(&with_container(&using("http://$(HOST)")), "").finds(Warning, RULE).says("move HOST");
+    for value in ["$$(HOST)", "$(URL)", "$(FROM_THE_IMAGE)", "$(HOST"] {
+        lint(&with_container(&using(value)), "").never_finds(RULE);
+    }
+    lint(&with_container(&(using("$(HOST)") + ", envFrom: [{secretRef: {name: unseen}}]")), "").never_finds(RULE);
+}
+
+#[test]
+fn a_sub_path_is_a_key_or_the_path_of_an_item() {
+    let mounting = |path: &str, items: &str| {
+        let app = with_container(&format!("volumeMounts: [{{name: tls, mountPath: /a, subPath: {path}}}]"));
+        let app = edit(&app, "secret: {secretName: web-tls}", &format!("configMap: {{name: web, items: [{items}]}}"));
+        let settings = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web, namespace: shop}\ndata: {app.conf: a}";
+        lint(&format!("{app}---\n{settings}\n"), "")
+    };
+    mounting("app.conf", "").never_finds("missing-key");
+    mounting("app.cnf", "").finds(Warning, "missing-key").says("did you mean app.conf?");
+    mounting("etc", "{key: app.conf, path: etc/main}").never_finds("missing-key");
+    mounting("app.conf", "{key: app.conf, path: etc/main}").finds(Warning, "missing-key");
+}
+
+#[test]
+fn an_issuer_is_found_by_its_kind() {
+    let issuer = "apiVersion: cert-manager.io/v1\nkind: ClusterIssuer\nmetadata: {name: ca}\nspec: {selfSigned: {}}";
+    let naming = |reference: &str| {
+        let app = edit(
+            APP,
+            "spec: {secretName: web-tls}",
+            &format!("spec: {{secretName: web-tls, issuerRef: {reference} }}"),
+        );
+        lint(&format!("{app}---\n{issuer}\n"), "")
+    };
+    naming("{name: ca, kind: ClusterIssuer}").never_finds("dangling-reference");
+    naming("{name: ca}").finds(Warning, "dangling-reference").says("Issuer shop/ca");
+    naming("{name: ca, kind: VaultIssuer, group: example.com}").never_finds("dangling-reference");
+}

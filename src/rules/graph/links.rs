@@ -69,6 +69,7 @@ pub static LINKS: &[Link] = &[
     link(ROUTES, "spec.parentRefs[]", (GATEWAY_API, "Gateway")).typed(GROUP_AND_KIND).anywhere(),
     route_backend("spec.rules[].backendRefs[]"),
     route_backend("spec.rules[].filters[].requestMirror.backendRef"),
+    route_backend("spec.rules[].backendRefs[].filters[].requestMirror.backendRef"),
     link(GATEWAY, "spec.listeners[].tls.certificateRefs[]", SECRET).typed(GROUP_AND_KIND).granted(),
 
     openshift_backend("spec.to"),

@@ -9,6 +9,7 @@ mod watchers;
 
 use super::Inputs;
 use crate::model::{Node, Object, canonical_group, pattern};
+use crate::template::hole;
 pub use labels::{LabelIndex, Population, Selected, namespace_matches};
 pub use link::{Absence, Link, Port};
 use link::{Source, Typing};
@@ -41,6 +42,7 @@ pub fn references(object: &Object) -> Vec<Reference<'_>> {
 }
 
 /// The object that a node of `object` names, if it is a name and the inputs hold its target.
+#[allow(dead_code, reason = "for an editor's go-to-definition")]
 pub fn resolve<'a>(object: &Object, node: Node<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
     let is_meant = |reference: &Reference<'_>| node.is_written() && reference.name.id() == node.id();
     references(object).into_iter().find(is_meant)?.target(inputs)
@@ -78,6 +80,11 @@ pub(super) fn walk<'a>(start: Node<'a>, path: &'static str, visit: &mut dyn FnMu
 /// A string that no template and no later substitution changes.
 pub(super) fn settled(node: Node<'_>) -> Option<&str> {
     node.str().filter(|text| !text.contains(['$', '{']))
+}
+
+/// An object's namespace, if it states one that nothing changes later.
+pub(super) fn settled_namespace(object: &Object) -> Option<&str> {
+    Some(object.namespace()).filter(|name| !name.is_empty() && !hole::has_holes(name) && !name.contains(['$', '{']))
 }
 
 impl<'a> Reference<'a> {

@@ -78,3 +78,14 @@ pub fn target_of(service_port: Node<'_>) -> Node<'_> {
     let target = service_port.get("targetPort");
     if target.is_empty() || target.int() == Some(0) { service_port.get("port") } else { target }
 }
+
+/// Whether an item of a NetworkPolicy's `ports` may open this number on a workload's pods.
+pub fn may_open(opened: Node<'_>, number: i64, workload: &Object) -> bool {
+    let end = opened.get("endPort");
+    match PortId::of(opened.get("port")) {
+        Some(PortId::Number(first)) if end.is_absent() => first == number,
+        Some(PortId::Number(first)) => first <= number && end.int().is_none_or(|last| number <= last),
+        Some(name) => name.number_on(workload).map_or(name.may_be_on(workload), |own| own == number),
+        None => true,
+    }
+}
