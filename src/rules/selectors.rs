@@ -4,6 +4,7 @@ use super::graph::{Population, Selection};
 use super::{Inputs, missing_port};
 use crate::finding::{Findings, rule};
 use crate::model::Object;
+use crate::text::closest;
 
 rule!(SELECTOR_MATCHES_NOTHING = "selector-matches-nothing", Warning);
 check!(Object, check);
@@ -23,6 +24,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     if !inputs.is_whole()
         || selection.values().any(|value| inputs.operated().may_label(value.text()))
         || selection.namespaces().iter().any(is_filled_elsewhere)
+        || !object.is("", "Service") && !has_near_miss(object, selection, inputs)
     {
         return;
     }
@@ -32,4 +34,22 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     };
     let message = format!("the selector {} matches no {noun} among the inputs", selection.selector.show());
     findings.report(SELECTOR_MATCHES_NOTHING, selection.selector, message).help(help);
+}
+
+/// Whether the inputs hold what was probably meant. Monitors, budgets and policies are often kept apart from their pods.
+fn has_near_miss(object: &Object, selection: Selection<'_>, inputs: &Inputs<'_>) -> bool {
+    let is_alike = |other: &Object| {
+        let labels = [other.at("metadata.labels")].into_iter().chain(other.pod().map(|pod| pod.labels()));
+        let words = || labels.clone().flat_map(|it| it.entries()).map(|(_, it)| it.text()).chain([other.name()]);
+        other.name() == object.name() || selection.values().any(|value| closest(value.text(), words()).is_some())
+    };
+    let is_beside = |namespace: &&str| {
+        [Population::Pods, Population::Services].into_iter().any(|population| {
+            let others = inputs.labelled(population).within(namespace);
+            others.is_none_or(|all| all.into_iter().any(|it| inputs.are_together(object, it) && is_alike(it)))
+        })
+    };
+    let anywhere = inputs.labelled(selection.row.picks).select("", selection.selector, false);
+    anywhere.is_some_and(|selected| selected.objects.iter().any(|it| inputs.are_together(object, it)))
+        || selection.namespaces().iter().any(is_beside)
 }

@@ -138,7 +138,8 @@ pub fn supplies(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) ->
         "ConfigMap" => matches!(name, "kube-root-ca.crt" | "openshift-service-ca.crt" | "istio-ca-root-cert"),
         "ClusterRole" => matches!(name, "cluster-admin" | "admin" | "edit" | "view") || name.starts_with("system:"),
         "Role" => name == "extension-apiserver-authentication-reader" || name.starts_with("system:"),
-        "Service" => name == "kubernetes",
+        // Installing Flux makes the Service that takes its webhooks.
+        "Service" => name == "kubernetes" || name == "webhook-receiver" && matches!(namespace, "" | "flux-system"),
         "PersistentVolumeClaim" => inputs.suppliers().makes_claim(namespace, name),
         // Bootstrapping Flux makes it.
         "GitRepository" | "OCIRepository" | "Kustomization" => name == "flux-system",

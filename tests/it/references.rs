@@ -116,3 +116,43 @@ fn an_issuer_is_found_by_its_kind() {
     naming("{name: ca}").finds(Warning, "dangling-reference").says("Issuer shop/ca");
     naming("{name: ca, kind: VaultIssuer, group: example.com}").never_finds("dangling-reference");
 }
+
+#[test]
+fn a_budget_that_selects_nothing_is_reported_beside_what_it_probably_means() {
+    const RULE: &str = "selector-matches-nothing";
+    let beside = |metadata: &str, label: &str| {
+        let head = format!("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{ {metadata} }}");
+        lint(
+            &format!("{APP}---\n{head}\nspec: {{maxUnavailable: 1, selector: {{matchLabels: {{ {label} }} }} }}\n"),
+            "",
+        )
+    };
+    beside("name: keep, namespace: shop", "app: wbe").finds(Warning, RULE);
+    beside("name: keep, namespace: shop", "name: web").finds(Warning, RULE);
+    beside("name: keep, namespace: lab", "app: web").finds(Warning, RULE);
+    beside("name: web, namespace: shop", "app: store").finds(Warning, RULE);
+    beside("name: keep, namespace: shop", "app: store").never_finds(RULE);
+}
+
+#[test]
+fn a_claim_template_replaces_the_volume_of_its_name() {
+    let with_template = |name: &str| {
+        let claim = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
+        let templates = format!("spec:\n  volumeClaimTemplates: [{{metadata: {{name: {name}}}, spec: {claim} }}]\n");
+        let set = APP.replacen("kind: Deployment", "kind: StatefulSet", 1).replacen("spec:\n", &templates, 1);
+        lint(&edit(&set, "secret: {secretName: web-tls}", "persistentVolumeClaim: {claimName: absent}"), "")
+    };
+    with_template("tls").never_finds("dangling-reference");
+    with_template("data").finds(Warning, "dangling-reference").says("shop/absent");
+}
+
+#[test]
+fn the_service_for_flux_s_webhooks_is_not_missing() {
+    let route_in = |namespace: &str| {
+        let head = "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute";
+        let spec = "spec: {rules: [{backendRefs: [{name: webhook-receiver, port: 80}]}]}";
+        lint(&format!("{head}\nmetadata: {{name: hooks, namespace: {namespace}}}\n{spec}\n"), "")
+    };
+    route_in("flux-system").never_finds("dangling-reference");
+    route_in("shop").finds(Warning, "dangling-reference");
+}

@@ -24,6 +24,7 @@ const WEBHOOKS: Source =
     Kinds("admissionregistration.k8s.io", &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]);
 
 const ACCOUNT: (&str, &str) = ("", "ServiceAccount");
+const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 const CLUSTER_ISSUER: (&str, &str) = ("cert-manager.io", "ClusterIssuer");
 const CONFIG_MAP: (&str, &str) = ("", "ConfigMap");
 const DEPLOYMENT: (&str, &str) = ("apps", "Deployment");
@@ -44,7 +45,7 @@ pub static LINKS: &[Link] = &[
     link(Pod, "volumes[].secret", SECRET).by("secretName"),
     link(Pod, "volumes[].projected.sources[].configMap", CONFIG_MAP),
     link(Pod, "volumes[].projected.sources[].secret", SECRET),
-    link(Pod, "volumes[].persistentVolumeClaim", ("", "PersistentVolumeClaim")).by("claimName").absent(UnlessOperated),
+    link(Pod, "volumes[].persistentVolumeClaim", CLAIM).by("claimName").absent(UnlessOperated).unless(is_replaced),
     link(Container, "env[].valueFrom.configMapKeyRef", CONFIG_MAP),
     link(Container, "env[].valueFrom.secretKeyRef", SECRET),
     link(Container, "envFrom[].configMapRef", CONFIG_MAP),
@@ -115,6 +116,15 @@ const fn route_backend(at: &'static str) -> Link {
 
 const fn openshift_backend(at: &'static str) -> Link {
     link(OPENSHIFT_ROUTE, at, SERVICE).port(Endpoint, &["/spec.port.targetPort"]).absent(UnlessOperated)
+}
+
+/// A StatefulSet's claim template takes the place of the volume that has its name.
+fn is_replaced(claim: Node<'_>) -> bool {
+    let root = std::iter::successors(Some(claim), |node| node.parent()).last();
+    claim.parent().zip(root).is_some_and(|(volume, root)| {
+        let mut templates = root.at("spec.volumeClaimTemplates").items();
+        templates.any(|template| pattern::may_equal(template.at("metadata.name").text(), volume.get("name").text()))
+    })
 }
 
 fn takes_no_traffic(backend: Node<'_>) -> bool {
