@@ -87,6 +87,15 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::resul
     Err(Fault::Failed(if message.is_empty() { status.to_string() } else { message }))
 }
 
+/// For two jobs that mostly wait for a program. A thread of the pool would take on other work while it waits, and that
+/// work may need a lock that the caller holds.
+pub fn together<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(first), second());
+        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
+}
+
 fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File) -> Result<ExitStatus> {
     let start = Instant::now();
     loop {

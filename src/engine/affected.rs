@@ -11,8 +11,8 @@ use super::setup::{Flags, Setup};
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::model::Skipped;
-use crate::paths;
 use crate::project::{self, Changes, Source, may_hold_manifests};
+use crate::{paths, program};
 
 /// For files of the work tree that the user names.
 pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Plan, Setup)> {
@@ -34,6 +34,13 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
     let (view, parents) = commit_to_judge(work_tree)?;
     let changed_from = |parent: &String| Ok(view.differences(&view.at(parent)?));
     let mut changed = parents.first().map_or_else(|| Ok(view.tracked_files()), changed_from)?;
+    let is_quiet = match &parents[..] {
+        [parent] if flags.since.is_none() => {
+            let all: Changes = changed.iter().cloned().chain(named.iter().map(paths::absolute)).collect();
+            project::are_bystanders([&view, &view.at(parent)?], &all)
+        }
+        _ => false,
+    };
     if !named.is_empty() {
         // pre-commit never names a file that is deleted, nor one such as an env file that only a build reads.
         changed.retain(|path| !view.is_file(path) || !may_hold_manifests(path));
@@ -45,24 +52,37 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
         let own: Changes = changed_from(parent)?.into_iter().collect();
         changed.retain(|path| own.touch(path));
     }
-    let setup = Setup::read(flags, view)?;
-    let commits = if setup.flags.since.is_some() { setup.flags.since.as_slice() } else { &parents };
-    let earlier: Vec<Setup> = commits.iter().map(|commit| setup.at(commit)).collect::<Result<_>>()?;
-    let top = top(&setup, &setup.view.repository()?.top);
-    let jobs = setup.everything(&top)?;
-    Ok((narrow(&setup, &earlier, jobs, &top, &changes, changed.into_iter().collect())?, setup))
+    let focus: Changes = changed.into_iter().collect();
+    let plan = |setup: &Setup| {
+        let commits = if setup.flags.since.is_some() { setup.flags.since.as_slice() } else { &parents };
+        let earlier: Vec<Setup> = commits.iter().map(|commit| setup.at(commit)).collect::<Result<_>>()?;
+        let top = top(setup, &setup.view.repository()?.top);
+        narrow(setup, &earlier, setup.everything(&top)?, &top, &changes, focus.clone())
+    };
+    let mut setup = Setup::read(flags, view)?;
+    if is_quiet {
+        setup.finds_units = false;
+        let quick = plan(&setup)?;
+        setup.finds_units = true;
+        // A change to what every unit reads, such as the config file, affects even the empty one.
+        if quick.jobs.iter().all(|job| job.ours.unit.is_none()) {
+            return Ok((quick, setup));
+        }
+    }
+    Ok((plan(&setup)?, setup))
 }
 
 /// The files to judge, and the commits that they follow.
 fn commit_to_judge(work_tree: &View) -> Result<(View, Vec<String>)> {
     let repository = work_tree.repository()?;
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    match variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")) {
-        Some((from, to)) => {
-            Ok((work_tree.at(&to)?.with_plain_names(), vec![repository.merge_base(&from, &to).unwrap_or(from)]))
-        }
-        None => Ok((work_tree.at("")?, repository.next_parents())),
+    if let Some((from, to)) = variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")) {
+        return Ok((work_tree.at(&to)?.with_plain_names(), vec![repository.merge_base(&from, &to).unwrap_or(from)]));
     }
+    // Before the first commit there is no HEAD.
+    let (index, head) = program::together(|| work_tree.at(""), || work_tree.at("HEAD"));
+    let head = (head.is_ok() || repository.resolve("HEAD").is_some()).then(|| "HEAD".to_owned());
+    Ok((index?, head.into_iter().chain(repository.merged_commits()).collect()))
 }
 
 fn top(setup: &Setup, repository: &Path) -> String {

@@ -50,6 +50,8 @@ pub struct Setup {
     pub view: View,
     pub config: Config,
     pub flags: Flags,
+    /// False to plan as if the tree had no manifests but those that the config file names.
+    pub(super) finds_units: bool,
     vars: Vars,
 }
 
@@ -61,7 +63,7 @@ impl Setup {
         let mut vars = Vars::new();
         flags.vars.iter().try_for_each(|file| vars::add_file(&mut vars, &view.input(file)?))?;
         flags.assignments.iter().try_for_each(|assignment| vars::add_assignment(&mut vars, assignment))?;
-        let setup = Self { view, config, flags, vars };
+        let setup = Self { view, config, flags, finds_units: true, vars };
         setup.view.set_timeout(setup.settings(None)?.timeout);
         Ok(setup)
     }
@@ -72,6 +74,7 @@ impl Setup {
         let mut then = Self::read(self.flags.clone(), view.clone()).unwrap_or_else(|_| Self { view, ..self.clone() });
         // The clusters that the change is to reach are today's.
         then.flags.versions = Some(self.settings(None)?.versions);
+        then.finds_units = self.finds_units;
         Ok(then)
     }
 
@@ -141,6 +144,9 @@ impl Setup {
 
     /// Without what the config file names itself.
     fn units(&self, top: &str) -> Result<Vec<Unit>> {
+        if !self.finds_units {
+            return Ok(vec![Unit::empty(&self.view, Path::new(top))]);
+        }
         let config = &self.config;
         let named = config.lint.iter().chain(config.pairs.values().map(|pair| &pair.ours));
         let named: Vec<PathBuf> = named.map(|path| paths::absolute(config.path(path))).collect();

@@ -88,20 +88,13 @@ impl Repository {
         tree.ok().map(|tree| tree.trim().to_owned())
     }
 
-    pub fn require(&self, revision: &str) -> Result<String> {
-        self.resolve(revision).ok_or_else(|| {
-            Failure::new(format!("git does not know the revision {revision}"))
-                .help("check its name; in a shallow clone, fetch it first")
-        })
-    }
-
     /// Where two commits parted. A shallow clone may not know.
     pub fn merge_base(&self, first: &str, second: &str) -> Option<String> {
         self.ask(&["merge-base", "--end-of-options", first, second]).ok().map(|id| id.trim().to_owned())
     }
 
-    /// The commits that the next one will follow.
-    pub fn next_parents(&self) -> Vec<String> {
+    /// The commits that the next one will follow, besides `HEAD`.
+    pub fn merged_commits(&self) -> Vec<String> {
         let merged = std::fs::read_to_string(self.git_folder.join("MERGE_HEAD")).unwrap_or_default();
         // A merge with no conflict runs its hook before it writes that file.
         let announced =
@@ -109,7 +102,7 @@ impl Repository {
         let mut merged: Vec<String> = merged.lines().map(str::to_owned).chain(announced).collect();
         merged.sort();
         merged.dedup();
-        std::iter::once("HEAD".to_owned()).chain(merged).filter(|commit| self.resolve(commit).is_some()).collect()
+        merged.into_iter().filter(|commit| self.resolve(commit).is_some()).collect()
     }
 
     /// The index that git is about to commit, which `commit -a` keeps in a file of its own.
@@ -123,8 +116,10 @@ impl Repository {
         Ok(entries)
     }
 
-    pub fn tree(&self, id: &str) -> Result<Vec<TreeEntry>> {
-        Ok(entries(&self.ask(&["ls-tree", "-r", "-z", "--full-tree", id])?, |fields| match fields {
+    pub fn tree(&self, revision: &str) -> Result<Vec<TreeEntry>> {
+        let listed = self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", &format!("{revision}^{{tree}}")]);
+        let listed = listed.map_err(|failure| if self.resolve(revision).is_some() { failure } else { unknown(revision) });
+        Ok(entries(&listed?, |fields| match fields {
             [mode, _, id] => Some((mode, id, true)),
             _ => None,
         }))
@@ -159,6 +154,11 @@ impl Repository {
         let prefix = format!("--prefix={}/", folder.display());
         run(git().args(["checkout-index", "--all", "--force", &prefix]), &[], self.timeout).map(drop)
     }
+}
+
+fn unknown(revision: &str) -> Failure {
+    Failure::new(format!("git does not know the revision {revision}"))
+        .help("check its name; in a shallow clone, fetch it first")
 }
 
 fn off(setting: &str) -> [String; 2] {

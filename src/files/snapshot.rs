@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::git::{Repository, TreeEntry};
 use crate::failure::{Failure, Result};
-use crate::paths;
+use crate::{paths, program};
 
 /// A repository, with what git says of its work tree.
 pub struct Checkout {
@@ -21,7 +21,8 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn read(repository: Repository) -> Result<Arc<Self>> {
-        let (mut index, unstaged) = (repository.index()?, repository.unstaged()?);
+        let (index, unstaged) = program::together(|| repository.index(), || repository.unstaged());
+        let (mut index, unstaged) = (index?, unstaged?);
         let intended: HashSet<&String> = unstaged.iter().filter(|(_, is_new)| *is_new).map(|(path, _)| path).collect();
         index.retain(|entry| !intended.contains(&entry.path));
         let unstaged = unstaged.into_iter().map(|(path, _)| path).collect();
@@ -79,15 +80,15 @@ pub enum Held<'a> {
 }
 
 impl Snapshot {
-    /// With no tree, the index.
-    pub fn read(checkout: Arc<Checkout>, tree: Option<&str>) -> Result<Self> {
-        let entries = tree.map(|id| checkout.repository.tree(id)).transpose()?;
+    /// With no entries, the index.
+    pub fn read(checkout: Arc<Checkout>, entries: Option<Vec<TreeEntry>>) -> Result<Self> {
         let mut submodules = Vec::new();
         for link in entries.as_ref().unwrap_or(&checkout.index).iter().filter(|entry| entry.is_submodule()) {
             // One that was never fetched is an empty folder, as in the work tree.
             let Some(repository) = checkout.repository.submodule(&link.path)? else { continue };
             if let Some(tree) = repository.resolve(&link.id) {
-                submodules.push(Self::read(Checkout::read(repository)?, Some(&tree))?);
+                let entries = repository.tree(&tree)?;
+                submodules.push(Self::read(Checkout::read(repository)?, Some(entries))?);
             }
         }
         Ok(Self { checkout, entries, submodules, copies: Mutex::default() })
@@ -140,10 +141,29 @@ impl Snapshot {
         own.chain(self.submodules.iter().flat_map(|submodule| submodule.files_below(folder))).collect()
     }
 
+    /// The absolute paths of the files and links that pass a test.
+    pub fn files_where(&self, passes: &dyn Fn(&TreeEntry) -> bool) -> Vec<PathBuf> {
+        let own = self.entries().iter().filter(|entry| !entry.is_submodule() && passes(entry));
+        let inner = self.submodules.iter().flat_map(|submodule| submodule.files_where(passes));
+        own.map(|entry| self.top().join(&entry.path)).chain(inner).collect()
+    }
+
+    /// Its own files that the other lacks or has otherwise, and all those of its submodules.
+    fn files_unlike(&self, other: &Self) -> Vec<(PathBuf, &TreeEntry)> {
+        let mut theirs = other.entries().iter().peekable();
+        let own = self.entries().iter().filter(|own| {
+            while theirs.next_if(|it| it.path < own.path).is_some() {}
+            !own.is_submodule()
+                && theirs.peek().is_none_or(|it| (&it.path, &it.id, &it.mode) != (&own.path, &own.id, &own.mode))
+        });
+        let inner = self.submodules.iter().flat_map(|submodule| submodule.files_below(self.top()));
+        own.map(|entry| (self.top().join(&entry.path), entry)).chain(inner).collect()
+    }
+
     /// The absolute paths of the files that one of the two lacks, or has otherwise.
     pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
-        let mut theirs: HashMap<PathBuf, &TreeEntry> = other.files_below(other.top()).into_iter().collect();
-        let mut ours = self.files_below(self.top());
+        let mut theirs: HashMap<PathBuf, &TreeEntry> = other.files_unlike(self).into_iter().collect();
+        let mut ours = self.files_unlike(other);
         ours.retain(|(path, own)| theirs.remove(path).is_none_or(|it| it.id != own.id || it.mode != own.mode));
         ours.into_iter().map(|(path, _)| path).chain(theirs.into_keys()).collect()
     }

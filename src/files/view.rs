@@ -1,12 +1,12 @@
 //! Reads a path as the work tree, the index or a commit has it. Paths are spelled as in the work tree throughout.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::git::Repository;
+use super::git::{Repository, TreeEntry};
 use super::snapshot::{Checkout, Held, Snapshot};
 use super::{disk, name};
 use crate::failure::{Failure, Result};
@@ -29,12 +29,14 @@ pub struct View {
 /// What all the views of one run share.
 struct Run {
     timeout: Mutex<Duration>,
+    repository: OnceLock<Result<Repository>>,
     checkout: OnceLock<Result<Arc<Checkout>>>,
-    snapshots: Mutex<HashMap<String, Arc<Snapshot>>>,
+    snapshots: Mutex<HashMap<String, Arc<Taken>>>,
     inputs: Mutex<Vec<PathBuf>>,
     outputs: Mutex<HashMap<[u8; 32], Arc<Printed>>>,
 }
 
+type Taken = OnceLock<Result<Arc<Snapshot>>>;
 type Printed = OnceLock<Result<Arc<String>>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +53,7 @@ impl View {
     pub fn work_tree(timeout: Duration) -> Self {
         let run = Run {
             timeout: Mutex::new(timeout),
+            repository: OnceLock::new(),
             checkout: OnceLock::new(),
             snapshots: Mutex::default(),
             inputs: Mutex::default(),
@@ -69,31 +72,33 @@ impl View {
         Self { run: Arc::clone(&self.run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
     }
 
-    fn checkout(&self) -> Result<&Arc<Checkout>> {
-        let open =
-            || Checkout::read(Repository::open(*self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner))?);
-        self.run.checkout.get_or_init(open).as_ref().map_err(Failure::clone)
+    fn checkout(&self) -> Result<Arc<Checkout>> {
+        self.run.checkout.get_or_init(|| Checkout::read(self.repository()?.clone())).clone()
     }
 
     pub fn repository(&self) -> Result<&Repository> {
-        Ok(&self.checkout()?.repository)
+        let open = || Repository::open(*self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner));
+        self.run.repository.get_or_init(open).as_ref().map_err(Failure::clone)
     }
 
     /// The files of a commit. With no revision, those of the index, which go by their plain names.
     pub fn at(&self, revision: &str) -> Result<Self> {
-        let mut snapshots = self.run.snapshots.lock().unwrap_or_else(PoisonError::into_inner);
-        if !snapshots.contains_key(revision) {
-            let tree = (!revision.is_empty()).then(|| self.repository()?.require(revision)).transpose()?;
-            let snapshot = Snapshot::read(Arc::clone(self.checkout()?), tree.as_deref())?;
-            snapshots.insert(revision.to_owned(), Arc::new(snapshot));
-        }
+        let slot = Arc::clone(self.snapshots().entry(revision.to_owned()).or_default());
+        let snapshot = slot.get_or_init(|| {
+            let entries = (!revision.is_empty()).then(|| self.repository()?.tree(revision)).transpose()?;
+            Snapshot::read(self.checkout()?, entries).map(Arc::new)
+        });
         let label = if revision.is_empty() { String::new() } else { format!("git:{revision}:") };
-        Ok(Self { snapshot: snapshots.get(revision).cloned(), label, ..self.on_disk() })
+        Ok(Self { snapshot: Some(snapshot.clone()?), label, ..self.on_disk() })
+    }
+
+    fn snapshots(&self) -> MutexGuard<'_, HashMap<String, Arc<Taken>>> {
+        self.run.snapshots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Deletes what was copied out of git, for a program that ends without freeing its views.
     pub fn remove_copies(&self) {
-        self.run.snapshots.lock().unwrap_or_else(PoisonError::into_inner).values().for_each(|it| it.remove_copies());
+        self.snapshots().values().filter_map(|slot| slot.get()?.as_ref().ok()).for_each(|it| it.remove_copies());
     }
 
     pub fn with_plain_names(self) -> Self {
@@ -298,6 +303,19 @@ impl View {
 
     /// The real path of every file that a view of git has.
     pub fn tracked_files(&self) -> Vec<PathBuf> {
-        self.snapshot.iter().flat_map(|snapshot| snapshot.files_below(snapshot.top())).map(|(path, _)| path).collect()
+        self.tracked_where(&|_| true)
+    }
+
+    pub fn tracked_links(&self) -> Vec<PathBuf> {
+        self.tracked_where(&TreeEntry::is_link)
+    }
+
+    /// Those with one of these names, in any folder.
+    pub fn tracked_named(&self, names: &[&str]) -> Vec<PathBuf> {
+        self.tracked_where(&|entry| entry.path.rsplit('/').next().is_some_and(|name| names.contains(&name)))
+    }
+
+    fn tracked_where(&self, passes: &dyn Fn(&TreeEntry) -> bool) -> Vec<PathBuf> {
+        self.snapshot.iter().flat_map(|snapshot| snapshot.files_where(passes)).collect()
     }
 }

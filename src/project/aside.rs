@@ -6,6 +6,15 @@ use foldhash::HashMap;
 
 use crate::files::View;
 
+/// What package managers leave in or beside the `vendor` folder that they fill.
+const MARKERS: [&str; 6] =
+    ["vendor/modules.txt", "Gopkg.lock", "glide.lock", "jsonnetfile.json", "composer.json", "vendor/bundle"];
+
+/// Whether a file may decide if a folder is set aside.
+pub fn is_marker(path: &Path) -> bool {
+    path.ancestors().any(|path| MARKERS.iter().any(|marker| path.ends_with(marker)))
+}
+
 /// Takes the files in such folders out of the list, and gives each folder with what it holds and how many files.
 pub fn set_aside(view: &View, top: &Path, files: &mut Vec<PathBuf>) -> Vec<(PathBuf, String)> {
     let mut verdicts = HashMap::<PathBuf, Option<&str>>::default();
@@ -38,8 +47,6 @@ fn sort_of(name: &str) -> Option<&'static str> {
 /// A `vendor` folder that no package manager fills holds manifests that somebody copied, and those are deployed.
 fn judge(view: &View, folder: &Path) -> Option<&'static str> {
     let name = folder.file_name()?.to_str()?;
-    let markers =
-        ["vendor/modules.txt", "Gopkg.lock", "glide.lock", "jsonnetfile.json", "composer.json", "vendor/bundle"];
-    let is_managed = || markers.iter().any(|marker| view.kind(&folder.with_file_name(marker)).is_some());
+    let is_managed = || MARKERS.iter().any(|marker| view.kind(&folder.with_file_name(marker)).is_some());
     sort_of(name).filter(|_| name != "vendor" || is_managed())
 }

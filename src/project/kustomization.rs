@@ -11,7 +11,7 @@ use crate::model::{Document, Node};
 use crate::text::File;
 use crate::{load, paths};
 
-const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {

@@ -2,6 +2,7 @@
 
 mod argo;
 mod aside;
+mod bystander;
 mod changes;
 mod chart;
 mod cluster;
@@ -13,6 +14,7 @@ mod source;
 mod tree;
 mod unit;
 
+pub use bystander::are_bystanders;
 pub use changes::Changes;
 pub use chart::{CHART, Chart, Dependency, Values};
 pub use home::Home;

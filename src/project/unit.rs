@@ -9,6 +9,7 @@ use super::deployer::{self, Surroundings};
 use super::{Build, Changes, Chart, Home, Source, Values, cluster, tree};
 use crate::failure::Result;
 use crate::files::View;
+use crate::model::Object;
 use crate::paths;
 use crate::settings::Excludes;
 
@@ -26,13 +27,20 @@ pub struct Unit {
 
 pub type LazyHome = LazyLock<Home, Box<dyn FnOnce() -> Home + Send>>;
 
+const LOOSE: &str = "the files that no build reads";
+
+fn lazy_home(view: &View, top: &Path, deployers: Vec<Object>) -> Arc<LazyHome> {
+    let (view, top) = (view.clone(), top.to_owned());
+    Arc::new(LazyLock::new(Box::new(move || Home::new(&view, &top, deployers))))
+}
+
 /// Each cluster, each other build of a tree, and last the files outside them.
 pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec<Unit>> {
     let listing = tree::own_files(view, top, excludes)?;
     let (files, objects) = (listing.files.clone(), deployer::objects_in(view, &listing.files));
     let mut sources = tree::among(view, top, listing);
-    let (has_deployers, own_view, own_top) = (!objects.is_empty(), view.clone(), top.to_owned());
-    let home: Arc<LazyHome> = Arc::new(LazyLock::new(Box::new(move || Home::new(&own_view, &own_top, objects))));
+    let has_deployers = !objects.is_empty();
+    let home = lazy_home(view, top, objects);
     let charts: Vec<Chart> = sources
         .iter()
         .filter_map(|it| if let Source::Build(Build::Chart(chart)) = it { Some(chart.clone()) } else { None })
@@ -73,7 +81,7 @@ pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec
         groups.push((source.path().map(paths::display_name).unwrap_or_default(), reason, vec![source]));
     }
     groups.sort_by(|a, b| a.0.cmp(&b.0));
-    groups.push((String::new(), "the files that no build reads", loose));
+    groups.push((String::new(), LOOSE, loose));
     Ok(groups
         .into_iter()
         .map(|(name, reason, sources)| Unit { name, reason, sources, home: Arc::clone(&home) })
@@ -81,6 +89,11 @@ pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec
 }
 
 impl Unit {
+    /// The files outside every build, of a tree in which none are looked for.
+    pub fn empty(view: &View, top: &Path) -> Self {
+        Self { name: String::new(), reason: LOOSE, sources: Vec::new(), home: lazy_home(view, top, Vec::new()) }
+    }
+
     /// Drops the plain sources at or below these absolute paths, and says whether anything is left to it.
     pub fn leave_out(&mut self, named: &[PathBuf]) -> bool {
         let is_named = |path: &Path| named.iter().any(|own| paths::absolute(path).starts_with(own));

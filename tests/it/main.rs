@@ -8,6 +8,7 @@ mod branches;
 #[cfg(unix)]
 mod builds;
 #[cfg(unix)]
+mod bystanders;
 mod cache;
 mod cli;
 mod compare;
