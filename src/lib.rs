@@ -13,6 +13,7 @@ mod files;
 mod finding;
 mod fix;
 mod load;
+mod lsp;
 mod model;
 mod outcome;
 mod paths;

@@ -129,6 +129,12 @@ pub enum Command {
     /// Manage the cache of what kustomize and Helm built
     #[command(subcommand)]
     Cache(CacheCommand),
+    /// Serve an editor over standard input and output, with the Language Server Protocol
+    Lsp {
+        /// Some editors add this, and it changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page

@@ -21,6 +21,9 @@ use args::{CacheCommand, Cli, Command, SpecCommand};
 
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
+    if let Command::Lsp { .. } = cli.command {
+        return serve(cli.flags()).unwrap_or_else(|failure| output::fail(&failure));
+    }
     if !cli.output.quiet {
         progress::start();
     }
@@ -33,12 +36,24 @@ pub fn run() -> ExitCode {
         std::process::exit(2);
     }));
     let view = cli.flags().work_tree();
-    let done = match rayon::ThreadPoolBuilder::new().num_threads(threads()).stack_size(STACK_BYTES).build() {
-        Ok(pool) => pool.install(|| execute(&cli, &view)),
-        Err(error) => Err(Failure::new(format!("cannot start threads: {error}"))),
-    };
+    let done = pool().and_then(|pool| pool.install(|| execute(&cli, &view)));
     view.remove_copies();
     done.unwrap_or_else(|failure| output::fail(&failure))
+}
+
+/// The server outlives a panic, so the hook only logs where it was. The message may quote the user's text.
+fn serve(flags: Flags) -> Result<ExitCode> {
+    std::panic::set_hook(Box::new(|panic| {
+        output::aside(&format!("internal error at {}", panic.location().map(ToString::to_string).unwrap_or_default()));
+    }));
+    let builders = pool()?;
+    let is_shut_down = pool()?.install(|| crate::lsp::serve(flags, builders))?;
+    Ok(ExitCode::from(u8::from(!is_shut_down)))
+}
+
+fn pool() -> Result<rayon::ThreadPool> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads()).stack_size(STACK_BYTES);
+    builder.build().map_err(|error| Failure::new(format!("cannot start threads: {error}")))
 }
 
 /// Enough to walk the deepest document that the reader takes.
@@ -155,6 +170,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             output.say(&format!("Deleted {:.1} MB from {}", bytes as f64 / f64::from(1 << 20), folder.display()))
         }
         Command::Completions { shell } => output.write(manual::completions(*shell)),
+        Command::Lsp { .. } => serve(flags),
         Command::Man => output.write(manual::man_page()?),
         Command::Explain { rule } => output.write(explain::text(rule.as_deref(), output.main_format())?),
     }

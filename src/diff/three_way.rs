@@ -48,6 +48,12 @@ impl<'a> Pending<'a> {
         Self { verdict, pair, difference, change, causes, grants: Vec::new(), is_edited: false }
     }
 
+    /// For taking upstream's side of a difference, as if ours were the base.
+    pub fn of_drift(pair: &'a Pair<'a>, difference: &Difference<'a>) -> Self {
+        let pending = Self::new(Uptake::Missed, pair, difference.clone(), difference.reversed(), vec![0]);
+        Self { grants: difference.grants.clone(), ..pending }
+    }
+
     pub fn is_text(&self) -> bool {
         text_merge::is_text(self.change.upstream, self.difference.upstream, self.difference.ours)
     }

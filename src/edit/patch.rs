@@ -47,6 +47,11 @@ impl Revision {
         self.0.iter().find(|(own, _)| paths::absolute(own) == paths::absolute(name)).map(|(_, files)| files)
     }
 
+    /// Each file as it was read and as it is to be.
+    pub fn pairs(&self) -> impl Iterator<Item = &(Arc<File>, Arc<File>)> {
+        self.0.values()
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }

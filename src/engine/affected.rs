@@ -20,8 +20,7 @@ pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Pla
     if let Some(absent) = files.iter().find(|file| setup.view.kind(Path::new(file)).is_none()) {
         return Err(Failure::new(format!("cannot read {absent}: no such file or directory")));
     }
-    let here = paths::absolute(".");
-    let top = top(&setup, here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here));
+    let top = top_above_here(&setup);
     let mut jobs = setup.everything(&top)?;
     files.iter().try_for_each(|file| adopt(&mut jobs, Path::new(file)))?;
     let earlier: Vec<Setup> = flags.since.iter().map(|revision| setup.at(revision)).collect::<Result<_>>()?;
@@ -85,6 +84,12 @@ fn commit_to_judge(work_tree: &View) -> Result<(View, Vec<String>)> {
     Ok((index?, head.into_iter().chain(repository.merged_commits()).collect()))
 }
 
+/// The folder whose units are checked: the config file's, or else the repository's.
+pub(super) fn top_above_here(setup: &Setup) -> String {
+    let here = paths::absolute(".");
+    top(setup, here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here))
+}
+
 fn top(setup: &Setup, repository: &Path) -> String {
     if setup.config.file.is_some() {
         setup.config.path(".")
@@ -94,7 +99,7 @@ fn top(setup: &Setup, repository: &Path) -> String {
 }
 
 /// A file that the user names is read whatever it is called, and even where git ignores it.
-fn adopt(jobs: &mut [Job], path: &Path) -> Result<()> {
+pub(super) fn adopt(jobs: &mut [Job], path: &Path) -> Result<()> {
     let only = Changes::from_iter([paths::absolute(path)]);
     if jobs.iter().all(|job| job.ours.unit.is_none()) || jobs.iter().any(|job| job.ours.is_affected(&only)) {
         return Ok(());

@@ -15,7 +15,7 @@ use crate::spec;
 pub fn check<'a>(
     job: &'a Job,
     sides: &'a Sides,
-    all: &[Sides],
+    all: &[&Sides],
     definitions: &Definitions,
     earlier: &Definitions,
 ) -> Result<Checked<'a>> {

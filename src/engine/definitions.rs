@@ -1,6 +1,6 @@
 //! The CRDs that a bundle does not have itself: those that the user names, and those elsewhere in the repository.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use memchr::memmem;
@@ -12,6 +12,7 @@ use crate::files::View;
 use crate::load;
 use crate::model::json_schema::JsonSchemas;
 use crate::model::{Bundle, Crd, Crds, Object};
+use crate::paths;
 use crate::project::{self, Changes, Source, may_hold_manifests};
 use crate::read::Loaded;
 use crate::settings::Settings;
@@ -23,6 +24,38 @@ pub struct Definitions {
     pub named: Bundle,
     pub in_tree: Bundle,
     json_schemas: JsonSchemas,
+}
+
+/// What a search of the tree has seen, so that the next one reads less.
+#[derive(Default)]
+pub struct TreeSearch {
+    files: Option<Vec<(PathBuf, Seen)>>,
+    groups: HashSet<String>,
+    has_lost_any: bool,
+}
+
+enum Seen {
+    Not,
+    /// It may hold CRDs, of none of the groups that were looked for.
+    Unwanted,
+    Crds(Vec<Object>),
+}
+
+impl Seen {
+    fn crds(&self) -> &[Object] {
+        if let Self::Crds(crds) = self { crds } else { &[] }
+    }
+}
+
+impl TreeSearch {
+    /// `path` is spelled as the tree's listing has it, or from the current folder.
+    pub fn forget(&mut self, path: &Path) {
+        let (name, place) = (path.file_name(), paths::absolute(path));
+        let files = self.files.iter_mut().flatten();
+        for (_, seen) in files.filter(|(own, _)| own.file_name() == name && paths::absolute(own) == place) {
+            self.has_lost_any |= !std::mem::replace(seen, Seen::Not).crds().is_empty();
+        }
+    }
 }
 
 impl Definitions {
@@ -50,15 +83,40 @@ impl Definitions {
 
     /// Looks through the tree for the CRDs of these groups. Nothing is built for that.
     pub fn search_tree(&mut self, sources: &CrdSources, groups: &HashSet<&str>) -> Result<()> {
-        let Some(top) = sources.tree.as_ref().filter(|_| !groups.is_empty()) else { return Ok(()) };
+        self.search_again(&mut TreeSearch::default(), sources, groups).map(drop)
+    }
+
+    /// The same, reading only what `search` has not seen. It says whether it found other CRDs than before.
+    pub fn search_again(
+        &mut self,
+        search: &mut TreeSearch,
+        sources: &CrdSources,
+        groups: &HashSet<&str>,
+    ) -> Result<bool> {
+        let Some(top) = sources.tree.as_ref().filter(|_| !groups.is_empty()) else { return Ok(false) };
         let (view, settings) = (&sources.named.view, &sources.named.settings);
-        let mut files = project::own_files(view, Path::new(top), settings.excludes.as_ref())?.files;
-        files.retain(|path| may_hold_manifests(path));
-        view.prepare(files.iter().map(|path| path.as_path()));
-        let is_wanted = |bytes: &[u8]| groups.iter().any(|group| memmem::find(bytes, group.as_bytes()).is_some());
-        let found: Vec<Vec<Object>> = files.par_iter().map(|path| crds_in(view, path, settings, is_wanted)).collect();
-        found.into_iter().flatten().for_each(|crd| self.in_tree.push([crd]));
-        Ok(())
+        if search.files.is_none() {
+            let mut files = project::own_files(view, Path::new(top), settings.excludes.as_ref())?.files;
+            files.retain(|path| may_hold_manifests(path));
+            view.prepare(files.iter().map(|path| path.as_path()));
+            search.files = Some(files.into_iter().map(|path| (path, Seen::Not)).collect());
+        }
+        let has_new_group = groups.iter().any(|group| !search.groups.contains(*group));
+        search.groups = groups.iter().map(|group| group.to_string()).collect();
+        let files = search.files.get_or_insert_default();
+        let is_due = |seen: &Seen| matches!(seen, Seen::Not) || has_new_group && matches!(seen, Seen::Unwanted);
+        let look = |(path, seen): &mut (PathBuf, Seen)| {
+            let is_wanted = |bytes: &[u8]| groups.iter().any(|group| memmem::find(bytes, group.as_bytes()).is_some());
+            *seen = look_for_crds(view, path, settings, is_wanted);
+            usize::from(!seen.crds().is_empty())
+        };
+        let due: Vec<_> = files.iter_mut().filter(|(_, seen)| is_due(seen)).collect();
+        let is_changed = (due.into_par_iter().map(look).sum::<usize>() > 0) | std::mem::take(&mut search.has_lost_any);
+        if is_changed {
+            self.in_tree = Bundle::default();
+            files.iter().flat_map(|(_, seen)| seen.crds()).for_each(|crd| self.in_tree.push([crd.clone()]));
+        }
+        Ok(is_changed)
     }
 
     /// The CRDs for a bundle's objects. Its own come first.
@@ -85,22 +143,26 @@ fn as_json_schema(source: &Source, view: &View) -> Option<(String, Vec<u8>)> {
 }
 
 /// The whole CRDs of a file. A patch to one has no schema, and says nothing of its resources.
-fn crds_in(view: &View, path: &Path, settings: &Settings, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Object> {
-    let bytes =
-        view.bytes(path).ok().filter(|bytes| memmem::find(bytes, KIND.as_bytes()).is_some() && is_wanted(bytes));
+fn look_for_crds(view: &View, path: &Path, settings: &Settings, is_wanted: impl Fn(&[u8]) -> bool) -> Seen {
+    let bytes = view.bytes(path).ok().filter(|bytes| memmem::find(bytes, KIND.as_bytes()).is_some());
+    if bytes.as_deref().is_some_and(|bytes| !is_wanted(bytes)) {
+        return Seen::Unwanted;
+    }
     let contents = bytes.and_then(|bytes| load::manifests(bytes, &view.name(path), settings).ok());
     let is_whole = |crd: Crd<'_>| {
         crd.object.at("spec.names.kind").is_known() && crd.versions().iter().any(|it| it.schema.is_map())
     };
     let objects =
         contents.into_iter().flat_map(|contents| contents.families).filter_map(|family| family.into_iter().next());
-    objects.filter(|object| Crd::of(object).is_some_and(is_whole)).collect()
+    Seen::Crds(objects.filter(|object| Crd::of(object).is_some_and(is_whole)).collect())
 }
 
 /// The groups of the CRDs in these files.
 pub fn groups_defined_in(view: &View, changes: &Changes) -> Vec<String> {
     let files: Vec<&Path> = changes.paths().filter(|path| may_hold_manifests(path)).collect();
     view.prepare(files.iter().copied());
-    let crds = files.par_iter().flat_map_iter(|path| crds_in(view, path, &Settings::default(), |_| true));
+    let crds = files
+        .par_iter()
+        .flat_map_iter(|path| look_for_crds(view, path, &Settings::default(), |_| true).crds().to_vec());
     crds.map(|crd| crd.at("spec.group").text().to_owned()).collect()
 }

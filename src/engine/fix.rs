@@ -23,10 +23,18 @@ use crate::rules::Inputs;
 
 /// With `will_write`, the report's lines are those of the edited files.
 pub fn fix(workspace: &Workspace, will_write: bool) -> Result<Revised> {
+    fix_some(workspace, will_write, &|_| true)
+}
+
+pub(super) fn fix_some(
+    workspace: &Workspace,
+    will_write: bool,
+    is_wanted: &dyn Fn(&Finding) -> bool,
+) -> Result<Revised> {
     let (mut revision, mut mended) = (Revision::default(), Vec::new());
     for (job, sides) in workspace.jobs() {
         job.require_editable()?;
-        mended.push((Mender { job, workspace, sides }.run(&mut revision)?, &sides.ours));
+        mended.push((Mender { job, workspace, sides, is_wanted }.run(&mut revision)?, &sides.ours));
     }
     let checked = mended.iter().map(|(it, ours)| Checked::new(it.outcome.clone(), it.edited.as_ref().unwrap_or(ours)));
     let mut outcome = workspace.plan.policy.apply(checked.collect());
@@ -90,6 +98,7 @@ struct Mender<'a> {
     job: &'a Job,
     workspace: &'a Workspace,
     sides: &'a Sides,
+    is_wanted: &'a dyn Fn(&Finding) -> bool,
 }
 
 impl<'a> Mender<'a> {
@@ -105,7 +114,7 @@ impl<'a> Mender<'a> {
         let mut readers = Readers::new(self.job, &self.sides.ours, &self.workspace.plan.crds.named);
         for _ in 0..revise::MOST_PASSES {
             let mut planner = Planner::new(&state.ours().bundle, &owns_file);
-            let (steps, findings) = plan(&state, &mut planner, &mut trials);
+            let (steps, findings) = plan(&state, self.is_wanted, &mut planner, &mut trials);
             if steps.is_empty() && !trials.suspects.resume() {
                 let mut outcome = Outcome { findings, ..lint::reading(state.ours()) };
                 outcome.skipped.extend(readers.skipped);
@@ -224,9 +233,14 @@ struct Trials {
 }
 
 /// The next step of each family, and the findings to report when there is none.
-fn plan<'a>(state: &'a State<'_>, planner: &mut Planner<'a>, trials: &mut Trials) -> (Vec<Step<'a>>, Vec<Finding>) {
+fn plan<'a>(
+    state: &'a State<'_>,
+    is_wanted: &dyn Fn(&Finding) -> bool,
+    planner: &mut Planner<'a>,
+    trials: &mut Trials,
+) -> (Vec<Step<'a>>, Vec<Finding>) {
     let (mut steps, mut left) = (BTreeMap::<(usize, u8), Step<'a>>::new(), Vec::new());
-    for finding in &state.findings {
+    for finding in state.findings.iter().filter(|finding| is_wanted(finding)) {
         let (Some(family), Some(rank), Some(fix)) =
             (planner.family_of(finding), finding.remedy.as_ref().map(Remedy::rank), planner.plan(finding))
         else {

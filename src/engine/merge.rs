@@ -10,7 +10,6 @@ use crate::failure::{Failure, Result};
 use crate::finding::Finding;
 use crate::model::Crds;
 use crate::outcome::Outcome;
-use crate::paths;
 use crate::policy::Selection;
 use crate::read::Loaded;
 use crate::sync::{self, Due, Pass, Progress, Scope, VarsFiles, Winner};
@@ -136,10 +135,9 @@ impl Merge<'_> {
             comparison.removed.clear();
         }
         let view = self.job.ours.view.with_edits(revision.texts());
-        let is_values_file = |name: &str| settings.values.iter().any(|it| paths::absolute(it) == paths::absolute(name));
         let scope = Scope {
             comparison: &comparison,
-            owns_file: &|name| self.job.owns(name) || is_values_file(name),
+            owns_file: &|name| self.job.may_edit(name),
             has_file: &|name| view.kind(name.as_ref()).is_some(),
             vars_files: &VarsFiles::read(&settings.vars_files, &ours.bundle, &view),
             mapper: context.mapper.as_ref(),

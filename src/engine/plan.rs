@@ -73,11 +73,16 @@ impl Job {
 
     /// The absolute paths that it reads, or did at an earlier commit.
     pub fn paths_read(&self) -> Vec<PathBuf> {
+        let ours = self.earlier.iter().chain([&self.ours]).flat_map(Manifests::paths_read);
+        self.other_paths_read().into_iter().chain(ours).collect()
+    }
+
+    /// Those that are no source of our own manifests: the other sides, specs, values and variables.
+    pub fn other_paths_read(&self) -> Vec<PathBuf> {
         let others = self.upstream.iter().chain(&self.base).chain(&self.specs).chain(&self.ours.settings.values);
         let others = others.flat_map(|path| self.ours.beside(path).paths_read());
         let data = self.kept_base.iter().chain(&self.ours.settings.vars_files);
-        let others = others.chain(data.filter(|path| files::split_revision(path).is_none()).map(paths::absolute));
-        others.chain(self.earlier.iter().chain([&self.ours]).flat_map(Manifests::paths_read)).collect()
+        others.chain(data.filter(|path| files::split_revision(path).is_none()).map(paths::absolute)).collect()
     }
 
     pub fn require_editable(&self) -> Result<()> {
@@ -85,6 +90,11 @@ impl Job {
             Some(path) => Err(Failure::new(format!("cannot edit {path}")).help("name files in the work tree")),
             None => Ok(()),
         }
+    }
+
+    /// The same as `owns`, or a values file that the user gave our charts.
+    pub fn may_edit(&self, name: &str) -> bool {
+        self.owns(name) || self.ours.settings.values.iter().any(|own| paths::absolute(own) == paths::absolute(name))
     }
 
     /// Whether a file is ours to edit. A base outside our folder may be shared, or upstream's own.

@@ -43,6 +43,11 @@ pub struct Sides {
 
 impl Sides {
     pub fn read(job: &Job) -> Result<Self> {
+        Self::read_around(job, || job.ours.load())
+    }
+
+    /// With our side from `load`.
+    pub fn read_around(job: &Job, load: impl FnOnce() -> Result<Loaded> + Send) -> Result<Self> {
         let other = |path: &Option<String>| {
             let manifests = path.as_ref().map(|path| job.ours.beside(path));
             manifests
@@ -50,7 +55,7 @@ impl Sides {
                 .transpose()
         };
         let ((ours, earlier), (upstream, base)) = rayon::join(
-            || rayon::join(|| job.ours.load(), || job.earlier.par_iter().map(|then| then.load()).collect()),
+            || rayon::join(load, || job.earlier.par_iter().map(|then| then.load()).collect()),
             || rayon::join(|| other(&job.upstream), || other(&job.base)),
         );
         let specs = job.specs.iter().map(|path| job.ours.view.input(path)).collect::<Result<_>>();

@@ -22,7 +22,7 @@ use crate::settings::{Mapping, Settings};
 pub fn regressions(
     job: &Job,
     sides: &Sides,
-    all: &[Sides],
+    all: &[&Sides],
     inputs: &Inputs<'_>,
     outcome: &mut Outcome,
 ) -> Vec<Finding> {

@@ -58,7 +58,8 @@ impl Workspace {
     pub(super) fn checked(&self) -> Result<Vec<Checked<'_>>> {
         let earlier = self.earlier_definitions.as_ref().unwrap_or(&self.definitions);
         let jobs = self.plan.jobs.par_iter().zip(&self.sides);
-        jobs.map(|(job, sides)| check::check(job, sides, &self.sides, &self.definitions, earlier))
+        let all: Vec<&Sides> = self.sides.iter().collect();
+        jobs.map(|(job, sides)| check::check(job, sides, &all, &self.definitions, earlier))
             .collect::<Vec<_>>()
             .into_iter()
             .collect()

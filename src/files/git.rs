@@ -76,6 +76,11 @@ impl Repository {
         run(self.command().args(arguments), &[], self.timeout)
     }
 
+    /// The files that change when `HEAD` moves.
+    pub fn head_files(&self) -> [PathBuf; 3] {
+        ["HEAD", "logs/HEAD", "reftable"].map(|name| self.git_folder.join(name))
+    }
+
     /// The address of each remote.
     pub fn remotes(&self) -> Vec<String> {
         let listed = self.ask(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
@@ -117,8 +122,10 @@ impl Repository {
     }
 
     pub fn tree(&self, revision: &str) -> Result<Vec<TreeEntry>> {
-        let listed = self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", &format!("{revision}^{{tree}}")]);
-        let listed = listed.map_err(|failure| if self.resolve(revision).is_some() { failure } else { unknown(revision) });
+        let listed =
+            self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", &format!("{revision}^{{tree}}")]);
+        let listed =
+            listed.map_err(|failure| if self.resolve(revision).is_some() { failure } else { unknown(revision) });
         Ok(entries(&listed?, |fields| match fields {
             [mode, _, id] => Some((mode, id, true)),
             _ => None,

@@ -29,6 +29,12 @@ impl Checkout {
         Ok(Arc::new(Self { repository, index, unstaged, untracked: OnceLock::new() }))
     }
 
+    /// The absolute paths of the files that are not as the index has them.
+    pub fn unstaged_files(&self) -> impl Iterator<Item = PathBuf> {
+        let untracked = self.untracked.get_or_init(|| self.repository.untracked().unwrap_or_default());
+        self.unstaged.iter().chain(untracked).map(|path| self.repository.top.join(path))
+    }
+
     fn has_on_disk(&self, entry: &TreeEntry) -> bool {
         let is_same = |own: &TreeEntry| own.is_watched && own.id == entry.id && own.mode == entry.mode;
         at(&self.index, &entry.path).is_some_and(is_same) && !self.unstaged.contains(&entry.path)

@@ -62,6 +62,27 @@ impl View {
         Self { run: Arc::new(run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
     }
 
+    /// The work tree, for which git is asked anew. What programs printed is kept while something still points into it.
+    pub fn renewed(&self) -> Self {
+        self.forget_unused();
+        let renewed = Self::work_tree(*self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut outputs = self.outputs().clone();
+        outputs.retain(|_, slot| slot.get().is_some());
+        *renewed.outputs() = outputs;
+        renewed
+    }
+
+    /// Keeps a program that runs for hours from growing with every edit.
+    pub fn forget_unused(&self) {
+        self.run.inputs.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        let is_used = |printed: &Result<Arc<String>>| printed.as_ref().is_ok_and(|text| Arc::strong_count(text) > 1);
+        self.outputs().retain(|_, slot| slot.get().is_none_or(is_used));
+    }
+
+    fn outputs(&self) -> MutexGuard<'_, HashMap<[u8; 32], Arc<Printed>>> {
+        self.run.outputs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// For when the config file has been read. git keeps the one that it was first run with.
     pub fn set_timeout(&self, timeout: Duration) {
         *self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner) = timeout;
@@ -276,8 +297,7 @@ impl View {
 
     /// What a program prints for inputs with this digest. It runs once, whichever commits and units have them.
     pub fn once(&self, digest: [u8; 32], run: impl FnOnce() -> Result<String>) -> Result<Arc<String>> {
-        let slot =
-            Arc::clone(self.run.outputs.lock().unwrap_or_else(PoisonError::into_inner).entry(digest).or_default());
+        let slot = Arc::clone(self.outputs().entry(digest).or_default());
         slot.get_or_init(|| run().map(Arc::new)).clone()
     }
 
@@ -299,6 +319,11 @@ impl View {
             (Some(own), Some(other)) => own.differences(other),
             _ => Vec::new(),
         }
+    }
+
+    /// The real paths of the files that may differ between the work tree and a view of a commit.
+    pub fn uncommitted(&self, commit: &Self) -> Result<Vec<PathBuf>> {
+        Ok(self.at("")?.differences(commit).into_iter().chain(self.checkout()?.unstaged_files()).collect())
     }
 
     /// The real path of every file that a view of git has.

@@ -9,7 +9,7 @@ use crate::finding::Finding;
 use crate::model::{Object, Skipped};
 use crate::text::File;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Contents {
     pub families: Vec<Vec<Object>>,
     pub findings: Vec<Finding>,

@@ -106,6 +106,20 @@ fn template_chunks(file: &Arc<File>, settings: &Settings) -> std::result::Result
     Ok(expanded_chunks(file, dialect, template::expand(&file.text, dialect, &settings.vars)?))
 }
 
+/// What a file or template says, without its comments and layout. `None` if it is not well formed.
+pub fn meaning(file: &Arc<File>) -> Option<Vec<serde_json::Value>> {
+    let documents = match template::has_template_extension(&file.name) || template::has_tags_outside_strings(&file.text)
+    {
+        true => {
+            let dialect = template::dialect(&file.name, &file.text);
+            of_expansion(file, dialect, template::expand(&file.text, dialect, &template::Vars::new()).ok()?)
+        }
+        false => Document::all_in(file).ok()?,
+    };
+    let roots = documents.iter().map(Document::root).filter(|root| root.exists());
+    Some(roots.map(Node::to_plain_json).collect())
+}
+
 /// Every document of every variant, whether or not it is an object.
 pub fn of_expansion(file: &Arc<File>, dialect: template::Dialect, expansion: template::Expansion) -> Vec<Document> {
     let mut documents = Vec::new();

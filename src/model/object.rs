@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::node::Gap;
-use super::{Document, Node, Path, Shape, Step};
+use super::{Document, Node, Path, Shape, Step, pattern};
 use crate::catalog::{self, Api, VersionSet};
 use crate::template::hole;
 use crate::text::Place;
@@ -151,6 +151,21 @@ impl Object {
     /// The bytes of its file that it spans.
     pub fn extent(&self) -> std::ops::Range<usize> {
         self.document.provenance.place(self.root().span()).range()
+    }
+
+    /// The node that is written at a path, which may come from another object of its kind.
+    pub fn node_at(&self, path: &Path) -> Option<Node<'_>> {
+        let start = (self.root(), Shape::of(self, None));
+        let end = path.0.iter().try_fold(start, |(node, shape), step| match step {
+            Step::Key(key) => Some((node.find(key)?, shape.field(key))),
+            Step::Index(index) => Some((node.items().nth(*index)?, shape.item())),
+            Step::Item(label) => {
+                let is_it =
+                    |item: &Node<'_>| shape.item_label(*item).is_some_and(|own| pattern::may_equal(&own, label));
+                Some((node.items().find(is_it)?, shape.item()))
+            }
+        });
+        end.map(|(node, _)| node)
     }
 
     /// The path of one of its nodes.

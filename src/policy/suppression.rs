@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::finding::{Finding, Needs, Rule, rule};
+use crate::load::documents;
 use crate::text::{File, Place};
 
 rule!(UNUSED_SUPPRESSION = "unused-suppression", Warning);
@@ -98,6 +99,22 @@ impl Suppressions {
         });
         unused.chain(self.invalid.into_iter().filter(|finding| had(&finding.place).is_some())).collect()
     }
+}
+
+/// A finding's file with a comment that silences it, unless the comment would become part of a value or break the file.
+pub fn with_suppression(finding: &Finding) -> Option<Arc<File>> {
+    let file = &finding.place.file;
+    let line = file.line_range(finding.place.line());
+    let code = file.text[line.clone()].trim_start();
+    let is_json = file.name.contains(".json") || file.text.trim_start().starts_with("{\"");
+    // A finding about a whole file stays on its first line, whatever is put there.
+    if is_json || finding.place.span.end == 0 || code.is_empty() || code.starts_with('#') {
+        return None;
+    }
+    let indentation = &file.text[line.start..line.end - code.len()];
+    let comment = format!("{indentation}# kcheck: ignore {} TODO: say why it is fine\n", finding.rule);
+    let commented = File::new(&file.name, file.spliced(vec![(line.start..line.start, comment)]), file.encoding);
+    (documents::meaning(file)? == documents::meaning(&commented)?).then_some(commented)
 }
 
 fn next_code_line(file: &File, after: usize) -> usize {

@@ -16,7 +16,7 @@ use crate::settings::{Excludes, Settings};
 use crate::template::has_template_extension;
 use crate::text::File;
 
-const GROUPS: [&str; 3] = ["fluxcd.io/", "fluxcd.controlplane.io/", "argoproj.io/"];
+pub const GROUPS: [&str; 3] = ["fluxcd.io/", "fluxcd.controlplane.io/", "argoproj.io/"];
 
 /// What one object deploys.
 pub struct Delivery {

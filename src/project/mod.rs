@@ -21,4 +21,4 @@ pub use home::Home;
 pub use kustomization::{Kustomization, Role};
 pub use source::{Build, Placement, Source, may_hold_manifests};
 pub use tree::{among, named, own_files};
-pub use unit::{Unit, units};
+pub use unit::{Unit, may_shape_units, units};

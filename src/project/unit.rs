@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashSet;
 
 use super::deployer::{self, Surroundings};
-use super::{Build, Changes, Chart, Home, Source, Values, cluster, tree};
+use super::{Build, CHART, Changes, Chart, Home, Source, Values, cluster, kustomization, tree};
 use crate::failure::Result;
 use crate::files::View;
 use crate::model::Object;
@@ -26,6 +26,16 @@ pub struct Unit {
 }
 
 pub type LazyHome = LazyLock<Home, Box<dyn FnOnce() -> Home + Send>>;
+
+/// Whether an edit to a file with this text may change which units there are, or what they read.
+pub fn may_shape_units(path: &Path, text: &str) -> bool {
+    let is_of_deployer =
+        || deployer::GROUPS.iter().any(|group| memchr::memmem::find(text.as_bytes(), group.as_bytes()).is_some());
+    kustomization::is_named_as_one(path)
+        || path.ends_with(CHART)
+        || path.ends_with("requirements.yaml")
+        || is_of_deployer()
+}
 
 const LOOSE: &str = "the files that no build reads";
 

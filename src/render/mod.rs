@@ -28,6 +28,7 @@ use crate::text::{File, Place};
 
 pub use dead_edits::{INEFFECTIVE_EDIT, image_name};
 pub use origin::Target;
+pub use values::chain_at;
 
 rule!(pub BUILD_FAILED = "build-failed", Error, is_failure: true);
 

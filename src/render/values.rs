@@ -1,5 +1,6 @@
 //! The values that a chart is rendered with, and which of them gives a node of its output.
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
@@ -31,6 +32,21 @@ impl Layer {
 
 /// The keys of each `.Values.a.b` in a template's text.
 pub fn chains(text: &str) -> impl Iterator<Item = Vec<&str>> {
+    placed_chains(text).map(|(_, keys)| keys)
+}
+
+/// The keys of the chain that holds an offset, up to the one that is written there.
+pub fn chain_at(text: &str, offset: usize) -> Option<Vec<&str>> {
+    let (range, mut keys) = placed_chains(text).find(|(range, _)| range.contains(&offset))?;
+    let passed = text.get(range.start..=offset).unwrap_or_default().matches('.').count();
+    // On `.Values` itself, or among the strings of an `index`, all of it is meant.
+    if passed > 1 && !text[range.start..offset].contains(' ') {
+        keys.truncate(passed - 1);
+    }
+    Some(keys)
+}
+
+fn placed_chains(text: &str) -> impl Iterator<Item = (Range<usize>, Vec<&str>)> {
     static CHAIN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"\.Values\b((?:\.\w+)*)((?: +"[^"]+")*)"#).expect("it is valid"));
     CHAIN.captures_iter(text).map(|found| {
@@ -41,7 +57,7 @@ pub fn chains(text: &str) -> impl Iterator<Item = Vec<&str>> {
             .trim_end()
             .ends_with("index");
         let quoted = quoted.split('"').skip(1).step_by(2).filter(move |_| is_indexed);
-        dotted.split('.').skip(1).chain(quoted).collect()
+        (found.get_match().range(), dotted.split('.').skip(1).chain(quoted).collect())
     })
 }
 

@@ -35,6 +35,7 @@ pub struct Location {
     pub position: Option<(usize, usize)>,
     /// The place for a reader, which names the commit too.
     pub name: String,
+    pub place: Place,
 }
 
 impl Alert {
@@ -68,7 +69,12 @@ impl Root {
         let path = files::name_from(&self.0, name);
         let label = files::split_revision(name).map(|(revision, _)| format!("git:{revision}:"));
         let position = (label.is_none() && name != STDIN_NAME).then(|| (line, place.column()));
-        Location { name: clean(&format!("{}{path}:{line}", label.unwrap_or_default())), path, position }
+        Location {
+            name: clean(&format!("{}{path}:{line}", label.unwrap_or_default())),
+            path,
+            position,
+            place: place.clone(),
+        }
     }
 }
 

@@ -24,6 +24,7 @@ mod summary;
 mod units;
 mod values;
 
+pub use alert::Alert;
 pub use objects::{objects_as_json, objects_as_yaml};
 pub use paint::Paint;
 pub use units::{units_as_json, units_as_text};
@@ -51,6 +52,13 @@ pub struct Options {
     pub fails_on_warning: bool,
     pub fails_on_drift: bool,
     pub is_terminal: bool,
+}
+
+/// For an editor, which lays them out itself.
+pub fn alerts(outcome: &Outcome, fails_on_drift: bool) -> Vec<Alert> {
+    let paint = Paint { is_on: false };
+    let options = Options { paint, all: true, fails_on_warning: false, fails_on_drift, is_terminal: false };
+    alert::all(&redacted::outcome(outcome), options)
 }
 
 pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {

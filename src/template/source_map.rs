@@ -33,6 +33,13 @@ impl SourceMap {
         self.runs[first..].iter().take_while(|(start, _)| *start < output.end).any(|(_, origin)| origin.is_arm)
     }
 
+    /// What a tag wrote, each time that it wrote something. `length` is the whole output's.
+    pub fn written_by(&self, tag: &Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+        let ends = self.runs.iter().skip(1).map(|(start, _)| *start).chain([length]);
+        let own = self.runs.iter().zip(ends).filter(|((_, origin), _)| !origin.literal && origin.source == *tag);
+        own.map(|((start, _), end)| *start..end)
+    }
+
     pub(super) fn push(&mut self, start: usize, origin: Located) {
         self.runs.push((start, origin));
     }

@@ -52,7 +52,9 @@ fn so_does_one_behind_a_link() {
 #[test]
 fn any_file_of_a_chart_affects_it() {
     let workspace = Workspace::new();
-    workspace.write("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n").write("web/templates/a.yaml", GOOD);
+    workspace
+        .write("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+        .write("web/templates/a.yaml", GOOD);
     assert_ne!(files_read_for(&workspace, "web/files/deep/app.conf"), 0);
 }
 

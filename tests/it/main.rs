@@ -19,6 +19,8 @@ mod deadlocks;
 mod deletions;
 mod dependent_defaults;
 mod docs;
+mod editor;
+mod editor_client;
 mod fix;
 mod formats;
 mod fuzz;

@@ -1,5 +1,7 @@
 //! From paths, or a unit, to a bundle of objects.
 
+mod remembered;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,6 +18,7 @@ use crate::render::{self, BUILD_FAILED, BUILD_SKIPPED};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
 use crate::{paths, progress};
+pub use remembered::Remembered;
 
 /// Where one bundle is, and how to read it.
 #[derive(Clone)]
@@ -109,6 +112,10 @@ impl Manifests {
         for (view, sources) in self.sources()? {
             loaded.read(&view, sources, &self.settings)?;
         }
+        Ok(self.complete(loaded))
+    }
+
+    fn complete(&self, mut loaded: Loaded) -> Loaded {
         loaded.values = self.settings.values.iter().map(|name| files::path_of(name)).collect();
         if let Some(unit) = &self.unit {
             let deployers = loaded.bundle.families().map(|family| &family[0]).filter(|object| Home::may_deploy(object));
@@ -116,7 +123,7 @@ impl Manifests {
                 deployers.flat_map(|object| unit.home.missing_paths(&self.view, object)).collect();
             loaded.findings.extend(missing);
         }
-        Ok(loaded)
+        loaded
     }
 
     /// For a command that has no report in which to say that a build failed.
@@ -125,6 +132,15 @@ impl Manifests {
         loaded.failed_builds().next().map_or(Ok(()), |finding| Err(failure_of(finding)))?;
         loaded.require_manifests(&self.paths).map(|()| loaded)
     }
+}
+
+fn contents_of_each(sources: &[Source], view: &View, settings: &Settings) -> Result<Vec<Contents>> {
+    view.prepare(sources.iter().filter_map(Source::path));
+    progress::plan(sources.iter().filter(|source| !matches!(source, Source::Stdin)).count());
+    let batch = if sources.iter().any(Source::is_build) { 1 } else { 64 };
+    let read = sources.par_iter().with_max_len(batch).map(|source| contents_of(source, view, settings));
+    // In order, so that the failure which is reported does not depend on the threads.
+    read.inspect(|_| progress::step()).collect::<Vec<_>>().into_iter().collect()
 }
 
 fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Contents> {
@@ -162,19 +178,25 @@ fn failure_of(finding: &Finding) -> Failure {
 
 impl Loaded {
     pub fn read(&mut self, view: &View, sources: Vec<Source>, settings: &Settings) -> Result<()> {
-        view.prepare(sources.iter().filter_map(Source::path));
-        progress::plan(sources.iter().filter(|source| !matches!(source, Source::Stdin)).count());
-        let batch = if sources.iter().any(Source::is_build) { 1 } else { 64 };
-        let read = sources.par_iter().with_max_len(batch).map(|source| contents_of(source, view, settings));
-        for contents in read.inspect(|_| progress::step()).collect::<Vec<_>>() {
-            self.add(contents?);
-        }
+        let contents = contents_of_each(&sources, view, settings)?;
+        self.add_all(view, &sources, contents, settings);
+        Ok(())
+    }
+
+    fn add_all(
+        &mut self,
+        view: &View,
+        sources: &[Source],
+        contents: impl IntoIterator<Item = Contents>,
+        settings: &Settings,
+    ) {
+        contents.into_iter().for_each(|contents| self.add(contents));
         if settings.is_found {
             // A tool may describe its own config file with a CRD that no cluster gets.
             self.configurations.retain(|object| object.at("metadata").exists() || object.at("spec").exists());
         }
-        self.builds.extend(sources.into_iter().filter(Source::is_build).map(|build| (view.clone(), build)));
-        Ok(())
+        self.builds
+            .extend(sources.iter().filter(|source| source.is_build()).map(|build| (view.clone(), build.clone())));
     }
 
     fn add(&mut self, contents: Contents) {
