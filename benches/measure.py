@@ -18,6 +18,7 @@ RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 class Command:
     arguments: Sequence[str | Path]
     threads: int | None = None
+    folder: Path | None = None
 
     def environment(self) -> dict[str, str]:
         return {**os.environ, **({"RAYON_NUM_THREADS": str(self.threads)} if self.threads else {})}
@@ -34,12 +35,20 @@ class Sample:
     peak_bytes: float
 
 
+@dataclass(frozen=True)
+class Ratio:
+    what: str
+    value: float
+
+
 def sample(command: Command) -> Sample:
     """Runs the command once. Exit 1 is a verdict. Any higher ends the benchmark, since its time means nothing."""
     with tempfile.TemporaryFile() as errors:
         environment, quiet = command.environment(), subprocess.DEVNULL
         start = time.perf_counter()
-        process = subprocess.Popen(command.arguments, env=environment, stdin=quiet, stdout=quiet, stderr=errors)
+        process = subprocess.Popen(
+            command.arguments, cwd=command.folder, env=environment, stdin=quiet, stdout=quiet, stderr=errors
+        )
         _, status, usage = os.wait4(process.pid, 0)
         wall_seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)

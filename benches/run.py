@@ -9,28 +9,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import builds
+import editor
 import shapes
-from measure import Command, Sample, medians
+from measure import Command, Ratio, Sample, medians
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-DEFAULT_FOLDER = REPOSITORY.parent / "shared/cases/real/kubeflow-large"
 TARGET = ["--kube-version", "1.34"]
-
-
-@dataclass
-class Ratio:
-    what: str
-    value: float
-    least: float = 0
-    most: float = float("inf")
-
-    def row(self) -> str:
-        target = f"at least {self.least:g}" if self.least else f"at most {self.most:g}"
-        return f"| {self.what} | {self.value:.2f} | {target} | {'yes' if self.least <= self.value <= self.most else 'no'} |"
+PARTS = ["lint", "threads", "growth", "cache", "discovery", "editor"]
 
 
 def build() -> dict[str, Path]:
@@ -42,101 +31,111 @@ def build() -> dict[str, Path]:
     return {message["target"]["name"]: Path(message["executable"]) for message in messages if message.get("executable")}
 
 
-def peer_commands(schemas: Path | None, large: Path, small: Path) -> dict[str, Command]:
+def peer_commands(schemas: Path | None, inputs: dict[str, Path]) -> dict[str, Command]:
     if not schemas or not shutil.which("kubeconform"):
         print("kubeconform was not measured: it must be on PATH, and --schemas must name its schemas.\n")
         return {}
     location = f"{schemas}/{{{{.ResourceKind}}}}{{{{.KindSuffix}}}}.json"
     peer = ["kubeconform", "-strict", "-summary", "-ignore-missing-schemas", "-schema-location", location]
-    print(f"kubeconform: {Command([*peer, large]).output().decode().splitlines()[-1]}\n")
-    workers = sorted({1, 2, 4, os.cpu_count() or 1})
-    commands = {f"kubeconform -n {count}": Command([*peer, "-n", str(count), large]) for count in workers}
-    return {**commands, "kubeconform, one small file": Command([*peer, small])}
+    for name, path in inputs.items():
+        print(f"kubeconform, {name}: {Command([*peer, path]).output().decode().splitlines()[-1]}\n")
+    workers = sorted({1, 2, os.cpu_count() or 1})
+    return {
+        f"kubeconform -n {n}, {name}": Command([*peer, "-n", str(n), path])
+        for name, path in inputs.items()
+        for n in workers
+    }
 
 
-def peer_ratios(taken: dict[str, Sample]) -> Iterator[Ratio]:
-    if peers := [one for name, one in taken.items() if name.startswith("kubeconform -n")]:
-        lint, small = taken["lint"], taken["lint, one small file"]
-        yield Ratio(
-            "kubeconform's best CPU time over lint's", min(p.cpu_seconds for p in peers) / lint.cpu_seconds, least=20
-        )
-        yield Ratio(
-            "lint's peak memory over kubeconform's best", lint.peak_bytes / min(p.peak_bytes for p in peers), most=1
-        )
-        ratio = taken["kubeconform, one small file"].wall_seconds / small.wall_seconds
-        yield Ratio("one small file: kubeconform's time over ours", ratio, least=3)
+def peer_ratios(taken: dict[str, Sample], input_name: str) -> Iterator[Ratio]:
+    lint = taken[f"lint, {input_name}"]
+    if peers := [one for name, one in taken.items() if name.startswith("kubeconform") and name.endswith(input_name)]:
+        cpu_seconds, peak_bytes = min(peer.cpu_seconds for peer in peers), min(peer.peak_bytes for peer in peers)
+        yield Ratio(f"kubeconform's least CPU time over lint's, {input_name}", cpu_seconds / lint.cpu_seconds)
+        yield Ratio(f"lint's peak memory over kubeconform's least, {input_name}", lint.peak_bytes / peak_bytes)
 
 
-def own_ratios(taken: dict[str, Sample], read: Path, large: Path, runs: int) -> Iterator[Ratio]:
-    lines = Command([read, "--passes", str(runs), large]).output().decode().splitlines()
+def lint_ratios(
+    built: dict[str, Path], old: Path, new: Path, scratch: Path, schemas: Path | None, runs: int
+) -> list[Ratio]:
+    """Prints the times behind them too."""
+    kcheck, many = built["kcheck"], scratch / "applications"
+    for number in range(5000):
+        shapes.write(many / f"app-{number}.yaml", [shapes.application(f"app-{number}")])
+    inputs = {"the large file": new, "5,000 files": many, "one small file": many / "app-0.yaml"}
+    commands = {f"lint, {name}": Command([kcheck, "lint", path, *TARGET]) for name, path in inputs.items()}
+    commands |= {
+        "compare": Command([kcheck, "compare", old, new, *TARGET]),
+        "--version": Command([kcheck, "--version"]),
+    }
+    taken = medians(commands | peer_commands(schemas, inputs), runs)
+    print("| run | wall ms | CPU ms | peak MB |\n|---|--:|--:|--:|")
+    for name, one in taken.items():
+        print(f"| {name} | {one.wall_seconds * 1000:.1f} | {one.cpu_seconds * 1000:.1f} | {one.peak_bytes / 1e6:.0f} |")
+
+    lines = Command([built["read"], "--passes", str(runs), new]).output().decode().splitlines()
     speeds = {name: float(figure) for name, figure, *_ in map(str.split, lines)}
-    yield Ratio(f"parsing on one thread ({speeds['kcheck']:.0f} MB/s) over serde_yaml", speeds["ratio"], least=5)
-    small = taken["lint, one small file"].wall_seconds / taken["--version"].wall_seconds
-    yield Ratio("one small file over `--version`", small, most=3)
-    yield Ratio("compare's CPU time over lint's", taken["compare"].cpu_seconds / taken["lint"].cpu_seconds, most=2.5)
+    return [
+        *(ratio for name in inputs for ratio in peer_ratios(taken, name)),
+        Ratio(f"parsing on one thread ({speeds['kcheck']:.0f} MB/s) over serde_yaml", speeds["ratio"]),
+        Ratio(
+            "one small file over `--version`",
+            taken["lint, one small file"].wall_seconds / taken["--version"].wall_seconds,
+        ),
+        Ratio(
+            "compare's CPU time over lint's", taken["compare"].cpu_seconds / taken["lint, the large file"].cpu_seconds
+        ),
+    ]
 
 
-def thread_ratios(jobs: dict[str, shapes.Arguments], runs: int) -> Iterator[Ratio]:
+def thread_ratios(kcheck: Path, large: Path, scratch: Path, runs: int) -> Iterator[Ratio]:
+    jobs: dict[str, shapes.Arguments] = {
+        "the large file": [kcheck, "lint", large, *TARGET],
+        "20,000 files": [kcheck, *shapes.files(scratch / "many", 20_000)],
+    }
     for name, arguments in jobs.items():
         if len({Command([*arguments, "--format", "json"], threads).output() for threads in (1, 2, 7)}) > 1:
             sys.exit(f"{name}: the output depends on the number of threads")
         taken = medians({str(threads): Command(arguments, threads) for threads in (1, 2)}, runs)
-        yield Ratio(f"two threads over one, {name}", taken["1"].wall_seconds / taken["2"].wall_seconds, least=1.6)
+        yield Ratio(f"one thread's time over two's, {name}", taken["1"].wall_seconds / taken["2"].wall_seconds)
 
 
 def growth_ratios(kcheck: Path, scratch: Path, runs: int) -> Iterator[Ratio]:
     for name, (make, size) in shapes.SHAPES.items():
         sized = {str(times): Command([kcheck, *make(scratch / f"{name}-{times}", size * times)]) for times in (1, 10)}
         small, large = medians(sized, runs).values()
-        yield Ratio(f"ten times the input, {name}: CPU time", large.cpu_seconds / small.cpu_seconds, most=12)
-        yield Ratio(f"ten times the input, {name}: memory", large.peak_bytes / small.peak_bytes, most=12)
-
-
-def print_samples(taken: dict[str, Sample], sizes: dict[str, int]) -> None:
-    print("| run | wall ms | CPU ms | peak MB | MB/s |\n|---|--:|--:|--:|--:|")
-    for name, one in taken.items():
-        speed = f"{sizes[name] / one.wall_seconds / 1e6:.0f}" if name in sizes else ""
-        times = f"{one.wall_seconds * 1000:.1f} | {one.cpu_seconds * 1000:.1f}"
-        print(f"| {name} | {times} | {one.peak_bytes / 1e6:.0f} | {speed} |")
+        yield Ratio(f"ten times the input, {name}: CPU time", large.cpu_seconds / small.cpu_seconds)
+        yield Ratio(f"ten times the input, {name}: memory", large.peak_bytes / small.peak_bytes)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=DEFAULT_FOLDER, help="has old/all.yaml, new/all.yaml")
+    parser.add_argument("folder", nargs="?", type=Path, help="has old/all.yaml and new/all.yaml; made up if not given")
     parser.add_argument("--schemas", type=Path, help="a folder of kubeconform's strict standalone schemas")
+    parser.add_argument("--repository", type=Path, help="a git repository to time the hook in; it is left as it is")
+    parser.add_argument("--only", action="append", choices=PARTS, help="measure just this part")
     parser.add_argument("--runs", type=int, default=9, choices=range(1, 100), metavar="N", help="default 9")
     options = parser.parse_args()
-    old, new = (options.folder / side / "all.yaml" for side in ("old", "new"))
-    if not (old.is_file() and new.is_file()):
-        sys.exit(f"{old} or {new} is missing")
-    executables = build()
-    kcheck, read = executables["kcheck"], executables["read"]
-    print(f"Medians of {options.runs} runs, on {platform.machine()} with {os.cpu_count()} cores.\n")
+    built, runs = build(), options.runs
+    kcheck = built["kcheck"]
+    print(f"Medians of {runs} runs, on {platform.machine()} with {os.cpu_count()} cores.\n")
 
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        small = shapes.write(scratch / "small.yaml", [shapes.workload("app")])
-        lint: shapes.Arguments = [kcheck, "lint", new, *TARGET]
-        commands = {
-            "read, one thread": Command([read, "--passes", "1", "--only", "kcheck", new]),
-            "lint": Command(lint),
-            "compare": Command([kcheck, "compare", old, new, *TARGET]),
-            "lint, one small file": Command([kcheck, "lint", small, *TARGET]),
-            "--version": Command([kcheck, "--version"]),
+        old, new = ((options.folder or scratch) / side / "all.yaml" for side in ("old", "new"))
+        for path, count in [] if options.folder else [(old, 4900), (new, 5000)]:
+            shapes.write(path, (shapes.application(f"app-{number}") for number in range(count)))
+        parts: dict[str, Callable[[], Iterable[Ratio]]] = {
+            "lint": lambda: lint_ratios(built, old, new, scratch, options.schemas, runs),
+            "threads": lambda: thread_ratios(kcheck, new, scratch, runs),
+            "growth": lambda: growth_ratios(kcheck, scratch, runs),
+            "cache": lambda: builds.cache_ratios(kcheck, scratch, runs),
+            "discovery": lambda: builds.discovery_ratios(kcheck, scratch, options.repository, runs),
+            "editor": lambda: editor.ratios(kcheck, scratch, runs),
         }
-        taken = medians(commands | peer_commands(options.schemas, new, small), options.runs)
-        size = new.stat().st_size
-        print_samples(taken, {"read, one thread": size, "lint": size, "compare": size + old.stat().st_size})
-
-        print("\n| ratio | measured | target | met |\n|---|--:|---|---|")
-        threaded = {"one large file": lint, "20,000 files": [kcheck, *shapes.files(scratch / "many", 20_000)]}
-        for ratios in (
-            peer_ratios(taken),
-            own_ratios(taken, read, new, options.runs),
-            thread_ratios(threaded, options.runs),
-            growth_ratios(kcheck, scratch, options.runs),
-        ):
-            print(*(f"{ratio.row()}\n" for ratio in ratios), sep="", end="")
+        os.environ["KCHECK_CACHE_DIR"] = str(scratch / "cache")
+        ratios = [ratio for part in options.only or PARTS for ratio in parts[part]()]
+    print("\n| ratio | measured |\n|---|--:|", *(f"| {ratio.what} | {ratio.value:.2f} |" for ratio in ratios), sep="\n")
 
 
 if __name__ == "__main__":

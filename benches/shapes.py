@@ -25,6 +25,12 @@ def settings(name: str, data: str) -> str:
     return f"{head('v1', 'ConfigMap', name)}data:\n{data}"
 
 
+def application(name: str) -> str:
+    service = f"{head('v1', 'Service', name)}spec:\n  selector: {{app: {name}}}\n  ports: [{{port: 80}}]\n"
+    with_port = workload(name, range(3)).replace("        env:", "        ports: [{containerPort: 80}]\n        env:")
+    return with_port + service + settings(name, "  level: info\n")
+
+
 def write(path: Path, parts: Iterable[str]) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as file:
