@@ -12,11 +12,13 @@ use crate::sync::Winner;
 
 const AFTER_HELP: &str = "\
 Examples:
+  kcheck check
   kcheck lint deploy/ --kube-version 1.30..1.34
   kcheck compare upstream/ ours/
   kcheck compare git:v1.2.0:deploy deploy
-  kcheck init && kcheck check
   kcheck explain invalid-ca-bundle
+
+`kcheck COMMAND --help` lists a command's flags.
 
 Exit codes:
   0  nothing at the --fail-on level
@@ -65,6 +67,7 @@ pub enum Command {
         after_help = "Examples:\n  kcheck check --staged\n  kcheck check --format github --format sarif=kcheck.sarif"
     )]
     Check {
+        /// Check only what reads these files
         #[arg(value_name = "FILE")]
         files: Vec<String>,
         /// Judge what the index holds, against HEAD
@@ -118,6 +121,7 @@ pub enum Command {
     Spec(SpecCommand),
     /// Print the objects as kcheck read them
     Show {
+        /// Files, folders, kustomizations, charts, git:REV:PATH, or - for standard input
         #[arg(value_name = "PATH", required_unless_present = "units")]
         paths: Vec<String>,
         /// List instead what `check` takes to be applied together, and why
@@ -125,7 +129,10 @@ pub enum Command {
         units: bool,
     },
     /// Print a rule's page, or list the rules
-    Explain { rule: Option<String> },
+    Explain {
+        /// A rule's id, such as invalid-ca-bundle
+        rule: Option<String>,
+    },
     /// Manage the cache of what kustomize and Helm built
     #[command(subcommand)]
     Cache(CacheCommand),
@@ -153,11 +160,13 @@ pub enum SpecCommand {
     Check {
         /// YAML, a Markdown page, or that page pasted as text
         spec: String,
+        /// The manifests: files, folders, kustomizations or charts
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<String>,
     },
     /// Write a spec that the manifests satisfy
     Init {
+        /// The manifests: files, folders, kustomizations or charts
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<String>,
         /// Write a page, as when --output ends in .md
@@ -200,85 +209,89 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("it must say something") } else { Ok(text.to_owned()) }
 }
 
+const CLUSTER: &str = "Cluster";
+const BUILDS: &str = "Templates and builds";
+const CONFIG: &str = "Config";
+const VERDICT: &str = "Verdict";
+const OUTPUT: &str = "Output";
+
 #[derive(Args)]
-#[command(next_help_heading = "Input")]
 pub struct Input {
     /// A version (1.34) or a range (1.30..1.34) [default: the newest known]
-    #[arg(long, global = true, value_name = "VERSION")]
+    #[arg(long, global = true, help_heading = CLUSTER, value_name = "VERSION")]
     pub kube_version: Option<VersionSet>,
     /// CRDs, or a folder of JSON Schemas, to check custom resources against
-    #[arg(long, global = true, value_name = "PATH")]
+    #[arg(long, global = true, help_heading = CLUSTER, value_name = "PATH")]
     pub crds: Vec<String>,
+    /// The namespace of objects that name none
+    #[arg(long, short, global = true, help_heading = CLUSTER, value_name = "NAME")]
+    pub namespace: Option<String>,
+    /// The inputs are only part of what is deployed, so what they lack is no finding
+    #[arg(long, global = true, help_heading = CLUSTER)]
+    pub partial: bool,
     /// A value for a template variable or ${NAME}
-    #[arg(long, global = true, value_name = "NAME=VALUE")]
+    #[arg(long, global = true, help_heading = BUILDS, value_name = "NAME=VALUE")]
     pub var: Vec<String>,
     /// A YAML or JSON file of such values
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, help_heading = BUILDS, value_name = "FILE")]
     pub vars: Vec<String>,
-    /// The namespace of objects that name none
-    #[arg(long, short, global = true, value_name = "NAME")]
-    pub namespace: Option<String>,
-    /// The inputs are part of a bundle, so absence proves nothing
-    #[arg(long, global = true)]
-    pub partial: bool,
-    /// Skip the builds that need the network, with a warning
-    #[arg(long, global = true, env = "KCHECK_OFFLINE", value_parser = FalseyValueParser::new())]
-    pub offline: bool,
-    /// Run kustomize and Helm again, and keep nothing of what they print
-    #[arg(long, global = true, env = "KCHECK_NO_CACHE", value_parser = FalseyValueParser::new())]
-    pub no_cache: bool,
-    /// Also report regressions against your own files at this commit
-    #[arg(long, global = true, value_name = "REV")]
-    pub since: Option<String>,
     /// A values file for Helm
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, help_heading = BUILDS, value_name = "FILE")]
     pub values: Vec<String>,
     /// The release name for Helm [default: release-name]
-    #[arg(long, global = true, value_name = "NAME")]
+    #[arg(long, global = true, help_heading = BUILDS, value_name = "NAME")]
     pub release_name: Option<String>,
     /// A flag for kustomize, such as --enable-helm
-    #[arg(long, global = true, value_name = "FLAG", allow_hyphen_values = true)]
+    #[arg(long, global = true, help_heading = BUILDS, value_name = "FLAG", allow_hyphen_values = true)]
     pub kustomize_arg: Vec<String>,
+    /// Skip the builds that need the network, with a warning
+    #[arg(long, global = true, help_heading = BUILDS, env = "KCHECK_OFFLINE", value_parser = FalseyValueParser::new())]
+    pub offline: bool,
+    /// Run kustomize and Helm again, and keep nothing of what they print
+    #[arg(long, global = true, help_heading = BUILDS, env = "KCHECK_NO_CACHE", value_parser = FalseyValueParser::new())]
+    pub no_cache: bool,
     /// How long kustomize, helm or git may take [default: 60]
-    #[arg(long, global = true, value_name = "SECONDS")]
+    #[arg(long, global = true, help_heading = BUILDS, value_name = "SECONDS")]
     pub timeout: Option<u64>,
     /// The config file [default: the nearest kcheck.toml]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, help_heading = CONFIG, value_name = "FILE")]
     pub config: Option<String>,
     /// Use no config file
-    #[arg(long, global = true, conflicts_with = "config")]
+    #[arg(long, global = true, help_heading = CONFIG, conflicts_with = "config")]
     pub no_config: bool,
     /// The ledger of intended drift [default: kcheck-drift.yaml]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, help_heading = CONFIG, value_name = "FILE")]
     pub ledger: Option<String>,
+    /// Also report regressions against your own files at this commit
+    #[arg(long, global = true, help_heading = VERDICT, value_name = "REV")]
+    pub since: Option<String>,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Output")]
 pub struct Output {
     /// What makes the exit code 1 [default: error]
-    #[arg(long, global = true, value_name = "LEVEL", value_delimiter = ',')]
+    #[arg(long, global = true, help_heading = VERDICT, value_name = "LEVEL", value_delimiter = ',')]
     pub fail_on: Vec<FailOn>,
-    /// human, short, json, sarif, junit, github, gitlab, markdown or html. Repeat with =FILE to write several
-    #[arg(long, global = true, value_name = "FORMAT[=FILE]", value_parser = Target::parse)]
-    pub format: Vec<Target>,
-    /// Write the report to a file
-    #[arg(long, short, global = true, value_name = "FILE")]
-    pub output: Option<PathBuf>,
     /// Hide the findings that this file records
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, help_heading = VERDICT, value_name = "FILE")]
     pub baseline: Option<String>,
     /// Record today's findings in this file, and exit 0
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, help_heading = VERDICT, value_name = "FILE")]
     pub write_baseline: Option<String>,
+    /// human, short, json, sarif, junit, github, gitlab, markdown or html. Repeat with =FILE to write several
+    #[arg(long, global = true, help_heading = OUTPUT, value_name = "FORMAT[=FILE]", value_parser = Target::parse)]
+    pub format: Vec<Target>,
+    /// Write to a file, instead of standard output
+    #[arg(long, short, global = true, help_heading = OUTPUT, value_name = "FILE")]
+    pub output: Option<PathBuf>,
     /// Fold nothing in a long report
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = OUTPUT)]
     pub all: bool,
     /// Print only what fails the run
-    #[arg(long, short, global = true)]
+    #[arg(long, short, global = true, help_heading = OUTPUT)]
     pub quiet: bool,
     /// With auto, only on a terminal and without NO_COLOR
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    #[arg(long, global = true, help_heading = OUTPUT, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
 }
 

@@ -9,7 +9,7 @@ use crate::failure::{Failure, Result};
 
 pub fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "kcheck", &mut script);
+    clap_complete::generate(shell, &mut super::help::command(), "kcheck", &mut script);
     String::from_utf8_lossy(&script).into_owned()
 }
 

@@ -3,13 +3,12 @@
 mod args;
 mod explain;
 mod flags;
+mod help;
 mod manual;
 mod output;
 mod progress;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 use crate::engine::{self, Acceptance, Flags, Job, Plan, Setup, Workspace};
 use crate::failure::{Failure, Result};
@@ -20,7 +19,7 @@ use crate::spec::{self, Form};
 use args::{CacheCommand, Cli, Command, SpecCommand};
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = help::parse();
     if let Command::Lsp { .. } = cli.command {
         return serve(cli.flags()).unwrap_or_else(|failure| output::fail(&failure));
     }

@@ -147,3 +147,12 @@ fn the_demo_finds_the_pasted_placeholder_and_no_other_error() {
 fn the_demo_upstream_has_no_error() {
     kcheck("lint fixtures/upstream").exits(0);
 }
+
+#[test]
+fn help_lists_the_flags_that_affect_a_command_and_the_rest_are_accepted() {
+    kcheck("explain --help").exits(0).says("--format").never_says("--kube-version").never_says("sarif");
+    kcheck("help spec init").exits(0).says("--var").never_says("--fail-on");
+    kcheck("lint -h").exits(0).says("Templates and builds:").says("--kube-version").never_says("--ledger");
+    kcheck("--help").exits(0).says("compare").never_says("--kustomize-arg");
+    kcheck("--kube-version 1.30 explain --partial --ledger x").exits(0).says("invalid-ca-bundle");
+}
