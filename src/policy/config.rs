@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ignore::gitignore::GitignoreBuilder;
-use serde::Deserialize;
+use serde::de::{Error as _, IgnoredAny};
+use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use crate::failure::{Failure, Result};
@@ -14,7 +15,7 @@ use crate::files::{self, View};
 use crate::finding::Rule;
 use crate::load;
 use crate::paths;
-use crate::settings::{Excludes, Mapping, ObjectName, Settings, Tracked};
+use crate::settings::{Excludes, Mapping, ObjectName, Settings, Tracked, typed};
 use crate::template::Vars;
 use crate::text::{File, closest};
 
@@ -23,25 +24,37 @@ pub const CONFIG_NAME: &str = "kcheck.toml";
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
-    version: i64,
-    kube_version: Option<Spanned<String>>,
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    kube_version: Option<Spanned<toml::Value>>,
+    #[serde(deserialize_with = "typed::list")]
     pub lint: Vec<String>,
+    #[serde(deserialize_with = "typed::list")]
     crds: Vec<String>,
+    #[serde(deserialize_with = "typed::list")]
     exclude: Vec<String>,
+    #[serde(deserialize_with = "typed::words")]
     pub fail_on: Vec<FailOn>,
     ledger: Option<String>,
     baseline: Option<String>,
+    #[serde(deserialize_with = "typed::switch")]
     partial: bool,
+    #[serde(deserialize_with = "typed::switch")]
     offline: bool,
+    #[serde(deserialize_with = "typed::switch")]
     pub discover: Option<bool>,
+    #[serde(deserialize_with = "typed::seconds")]
     timeout: Option<u64>,
+    #[serde(deserialize_with = "typed::list")]
     kustomize_args: Vec<String>,
     namespace: Option<String>,
     release_name: Option<String>,
+    #[serde(deserialize_with = "typed::list")]
     values: Vec<String>,
     vars: Vars,
+    #[serde(deserialize_with = "typed::list")]
     vars_files: Vec<String>,
-    rules: BTreeMap<String, Level>,
+    rules: BTreeMap<Spanned<String>, Level>,
     pub pairs: BTreeMap<String, PairConfig>,
     pub specs: Vec<SpecConfig>,
     /// Its folder, from the current one.
@@ -61,11 +74,11 @@ pub struct PairConfig {
     pub spec: Option<String>,
     namespace: Option<String>,
     release_name: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "typed::list")]
     values: Vec<String>,
     #[serde(default)]
     vars: Vars,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "typed::list")]
     vars_files: Vec<String>,
     #[serde(default)]
     pub map: Mapping,
@@ -79,6 +92,7 @@ pub struct PairConfig {
 #[serde(deny_unknown_fields)]
 pub struct SpecConfig {
     pub file: String,
+    #[serde(deserialize_with = "typed::list")]
     pub paths: Vec<String>,
 }
 
@@ -91,8 +105,7 @@ pub struct Rendering {
     pub vars: Vars,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Level {
     Off,
     Note,
@@ -101,12 +114,34 @@ pub enum Level {
 }
 
 /// Errors always fail.
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum FailOn {
     Error,
     Warning,
     Drift,
+}
+
+impl<'de> Deserialize<'de> for Level {
+    fn deserialize<D: Deserializer<'de>>(setting: D) -> std::result::Result<Self, D::Error> {
+        match typed::word(setting)?.as_str() {
+            "off" | "false" | "ignore" | "allow" => Ok(Self::Off),
+            "note" | "info" => Ok(Self::Note),
+            "warning" | "warn" => Ok(Self::Warning),
+            "error" | "deny" => Ok(Self::Error),
+            other => Err(D::Error::unknown_variant(other, &["off", "note", "warning", "error"])),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for FailOn {
+    fn deserialize<D: Deserializer<'de>>(setting: D) -> std::result::Result<Self, D::Error> {
+        match typed::word(setting)?.as_str() {
+            "error" | "errors" => Ok(Self::Error),
+            "warning" | "warnings" | "warn" => Ok(Self::Warning),
+            "drift" => Ok(Self::Drift),
+            other => Err(D::Error::unknown_variant(other, &["error", "warning", "drift"])),
+        }
+    }
 }
 
 impl Rendering {
@@ -131,11 +166,15 @@ impl Config {
     pub fn parse(file: Arc<File>, path: &str) -> Result<Self> {
         let fault = |error: toml::de::Error| explain(&file, &error);
         let table: toml::Table = toml::from_str(&file.text).map_err(fault)?;
-        super::check_version(&file.name, table.get("version").and_then(toml::Value::as_integer), 1, "version = 1")?;
+        let version = table.get("version").and_then(|it| it.as_integer().or_else(|| it.as_str()?.parse().ok()));
+        super::check_version(&file.name, version, 1, "version = 1")?;
         let config: Self = toml::from_str(&file.text).map_err(fault)?;
         for id in config.rules.keys() {
-            Rule::require(id)
-                .map_err(|failure| Failure { message: format!("{}: {}", file.name, failure.message), ..failure })?;
+            let line = file.line_of(id.span().start);
+            Rule::require(id.get_ref()).map_err(|failure| Failure {
+                message: format!("{}:{line}: {}", file.name, failure.message),
+                ..failure
+            })?;
         }
         for (name, pair) in &config.pairs {
             let mut taken = BTreeSet::new();
@@ -165,7 +204,7 @@ impl Config {
     }
 
     pub fn levels(&self) -> foldhash::HashMap<&'static Rule, Level> {
-        self.rules.iter().filter_map(|(id, level)| Some((Rule::named(id)?, *level))).collect()
+        self.rules.iter().filter_map(|(id, level)| Some((Rule::named(id.get_ref())?, *level))).collect()
     }
 
     pub fn ledger(&self) -> String {
@@ -222,7 +261,9 @@ impl Config {
         };
         if let Some((text, file)) = self.kube_version.as_ref().zip(self.file.as_ref()) {
             let at = |message| Failure::new(format!("{}:{}: {message}", file.name, file.line_of(text.span().start)));
-            settings.versions = text.get_ref().parse().map_err(at)?;
+            // As a number, 1.30 is 1.3, so it is read as it is written.
+            let written = text.get_ref().as_str().unwrap_or(&file.text[text.span()]);
+            settings.versions = written.parse().map_err(at)?;
         }
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
         let rendering = |namespace: &Option<String>, release_name: &Option<String>, values, vars: &Vars| Rendering {

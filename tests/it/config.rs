@@ -124,3 +124,24 @@ fn a_named_file_is_checked_with_its_folder_as_context() {
     workspace.report("check deploy/job.yaml").finds(Error, "api-removed");
     workspace.kcheck("check values.yaml").exits(0);
 }
+
+#[test]
+fn settings_are_read_as_people_type_them() {
+    let deprecated = "apiVersion: flowcontrol.apiserver.k8s.io/v1beta3\nkind: PriorityLevelConfiguration\n\
+        metadata: {name: exempt}\nspec: {type: Exempt}\n";
+    let workspace = Workspace::new();
+    workspace.write("deploy/a.yaml", deprecated).write("old/b.yaml", "kind: [\napiVersion: v1");
+    let run = |settings: &str| {
+        workspace
+            .write("kcheck.toml", format!("version = \"1\"\nexclude = \"old\"\nkube-version = 1.30\n{settings}\n"));
+        workspace.kcheck("check")
+    };
+    run("lint = \"deploy\"\npartial = \"true\"\ndiscover = \"no\"\ntimeout = \"2m\"").exits(0).says("api-deprecated");
+    for fail_on in ["\"warning\"", "[\"Warning\"]", "\"drift, warn\""] {
+        run(&format!("fail-on = {fail_on}")).exits(1);
+    }
+    run("fail-on = \"warning\"\nrules.api-deprecated = false").exits(0);
+    run("fail-on = \"wraning\"").exits(2).says("kcheck.toml:4: unknown value wraning").says("did you mean warning?");
+    run("timeout = \"soon\"").exits(2).says("kcheck.toml:4: expected a number of seconds");
+    run("[rules]\napi-depracated = \"off\"").exits(2).says("kcheck.toml:5: there is no rule api-depracated");
+}

@@ -1,5 +1,7 @@
 //! What the user has said about the inputs and the cluster.
 
+pub mod typed;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -149,7 +151,8 @@ impl ObjectName {
 
 /// Globs for upstream's objects, as `--object` takes them. One that starts with `!` leaves objects out.
 #[derive(Clone, Default, Deserialize)]
-pub struct Tracked(Vec<String>);
+#[serde(transparent)]
+pub struct Tracked(#[serde(deserialize_with = "typed::list")] Vec<String>);
 
 impl Tracked {
     pub fn is_everything(&self) -> bool {
