@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::plan::{CrdSources, Job, Plan};
 use crate::catalog::VersionSet;
 use crate::failure::Result;
-use crate::files::View;
+use crate::files::{self, View};
 use crate::load::vars;
 use crate::paths;
 use crate::policy::{Baseline, Config, Ledger, Policy, Rendering};
@@ -142,14 +142,24 @@ impl Setup {
         Ok(jobs)
     }
 
-    /// Without what the config file names itself.
+    /// Without what the config file names itself, and without kcheck's own files.
     fn units(&self, top: &str) -> Result<Vec<Unit>> {
         if !self.finds_units {
             return Ok(vec![Unit::empty(&self.view, Path::new(top))]);
         }
         let config = &self.config;
-        let named = config.lint.iter().chain(config.pairs.values().map(|pair| &pair.ours));
-        let named: Vec<PathBuf> = named.map(|path| paths::absolute(config.path(path))).collect();
+        let place = |path: &String| paths::absolute(config.path(path));
+        let mut named: Vec<PathBuf> =
+            config.lint.iter().chain(config.pairs.values().map(|pair| &pair.ours)).map(place).collect();
+        for (name, pair) in &config.pairs {
+            // Upstream's faults are not ours to mend, unless something of ours builds on its files or lies among them.
+            let theirs = pair.base.iter().chain([&pair.upstream]).map(place);
+            named.extend(theirs.filter(|folder| !place(&pair.ours).starts_with(folder)));
+            named.push(paths::absolute(config.kept_base(name)));
+        }
+        let own =
+            config.file.iter().map(|file| file.name.clone()).chain([self.ledger_path()]).chain(self.baseline_path());
+        named.extend(own.map(|name| files::path_of(&name)));
         let mut units = project::units(&self.view, Path::new(top), self.settings(None)?.excludes.as_ref())?;
         units.retain_mut(|unit| unit.leave_out(&named));
         Ok(units)

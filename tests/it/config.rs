@@ -145,3 +145,15 @@ fn settings_are_read_as_people_type_them() {
     run("timeout = \"soon\"").exits(2).says("kcheck.toml:4: expected a number of seconds");
     run("[rules]\napi-depracated = \"off\"").exits(2).says("kcheck.toml:5: there is no rule api-depracated");
 }
+
+#[test]
+fn discovery_leaves_out_a_pairs_upstream_and_kchecks_own_files() {
+    let workspace = Workspace::new();
+    workspace.copy("examples/widgets/upstream", "upstream").copy("examples/widgets/deploy", "deploy");
+    for command in ["init", "sync --write", "accept --reason zones"] {
+        workspace.kcheck(command).exits(0);
+    }
+    workspace.kcheck("check").exits(0).never_says("Skipped");
+    workspace.edit("kcheck.toml", "discover = true", "lint = \"upstream\"");
+    workspace.kcheck("check").exits(1).says("upstream/widgets.yaml");
+}
