@@ -1,4 +1,3 @@
-# The part of .ci/run that needs only this repository.
 name: CI
 
 on:
@@ -10,28 +9,29 @@ permissions:
   contents: read
 
 jobs:
-  test:
-    strategy:
-      matrix:
-        os: [ubuntu-24.04, macos-15]
-    runs-on: ${{ matrix.os }}
+  macos:
+    runs-on: macos-15
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo test --locked
 
-  packaging:
+  linux:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # cargo cannot install from a shallow clone.
           persist-credentials: false
-      - run: pipx install maturin pre-commit
-      - run: .ci/packaging
+      - name: Install micromamba
+        run: |
+          conda create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
+          mkdir "$RUNNER_TEMP/bin"
+          ln -s "$RUNNER_TEMP/mamba/bin/micromamba" "$RUNNER_TEMP/bin/"
+          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
+      - run: .ci/run --public
       - run: docker build --tag kcheck .
       - run: docker run --rm --volume "$PWD:/work:ro" kcheck lint git:HEAD:fixtures/upstream
 

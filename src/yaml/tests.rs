@@ -309,8 +309,8 @@ mod extra {
     }
 
     #[test]
-    #[ignore = "extra set: needs ../shared"]
-    fn agrees_with_kubectl_on_the_yaml_test_suite() {
+    #[ignore = "extra: needs the reference data"]
+    fn reference_data_of_the_yaml_test_suite_reads_as_in_kubectl() {
         let cases = std::fs::read_to_string(format!("{SHARED}/yaml-suite/cases.jsonl")).unwrap();
         let (mut agreed, mut total) = (0, 0);
         for line in cases.lines() {
@@ -331,8 +331,8 @@ mod extra {
     }
 
     #[test]
-    #[ignore = "extra set: needs ../shared"]
-    fn agrees_with_serde_yaml_on_a_real_bundle() {
+    #[ignore = "extra: needs the reference data"]
+    fn reference_data_of_a_real_bundle_reads_as_in_serde_yaml() {
         let mut compared = 0;
         for file in std::fs::read_dir(format!("{SHARED}/cases/real/kubeflow-large/new")).unwrap() {
             let source = std::fs::read_to_string(file.unwrap().path()).unwrap();

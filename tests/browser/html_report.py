@@ -1,4 +1,4 @@
-"""Drives the HTML report in headless Chromium. Usage: html_report.py KCHECK SHARED [SCREENSHOT_FOLDER]"""
+"""Drives the HTML report in headless Chromium. Usage: html_report.py KCHECK UPSTREAM OURS [SCREENSHOT_FOLDER]"""
 
 import json
 import shutil
@@ -80,10 +80,10 @@ def check_navigation(page: Page) -> None:
     expect(page.locator(".object[open]:target")).to_be_in_viewport()
 
 
-def check_looks(page: Page, screenshots: Path | None, name: str) -> None:
+def check_looks(page: Page, screenshots: Path | None) -> None:
     def photograph(view: str) -> None:
         if screenshots:
-            page.screenshot(path=screenshots / f"{name}-{view}.png")
+            page.screenshot(path=screenshots / f"{view}.png")
 
     background = "getComputedStyle(document.body).backgroundColor"
     light = page.evaluate(background)
@@ -112,25 +112,21 @@ def check_hostile_text(browser: Browser, kcheck: str, folder: Path) -> None:
 
 
 def main() -> None:
-    kcheck, large = sys.argv[1], Path(sys.argv[2]) / "cases/real/kubeflow-large"
-    screenshots = Path(sys.argv[3]) if len(sys.argv) > 3 else None
+    kcheck, upstream, ours = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
+    screenshots = Path(sys.argv[4]) if len(sys.argv) > 4 else None
     chromium = shutil.which("chromium") or sys.exit("this test needs chromium on PATH")
-    pairs = {
-        "demo": (Path("fixtures/upstream"), Path("fixtures/ours")),
-        "large": (large / "old/all.yaml", large / "new/all.yaml"),
-    }
     with tempfile.TemporaryDirectory() as temporary, sync_playwright() as playwright:
         folder = Path(temporary)
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        for name, (upstream, ours) in pairs.items():
-            with visit(browser, compare(kcheck, upstream, ours, folder / f"{name}.html")) as page:
-                check_review(page)
-            with visit(browser, folder / f"{name}.html") as page:
-                check_looks(page, screenshots, name)
-                check_filters(page)
-                check_navigation(page)
+        report = compare(kcheck, upstream, ours, folder / "report.html")
+        with visit(browser, report) as page:
+            check_review(page)
+        with visit(browser, report) as page:
+            check_looks(page, screenshots)
+            check_filters(page)
+            check_navigation(page)
         check_hostile_text(browser, kcheck, folder)
-        with visit(browser, folder / "demo.html", script=False) as page:
+        with visit(browser, report, script=False) as page:
             assert page.locator(".difference").first.is_visible()
             assert page.locator("#filters").is_hidden()
             page.locator(".review a").first.click()

@@ -114,7 +114,7 @@ def compare_pod_security(server: Server, kcheck: Path, seed: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kubeconfig", type=Path, help="of a server that server.sh started")
+    parser.add_argument("kubeconfig", type=Path, help="of a throwaway server")
     parser.add_argument("kcheck", type=Path)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Record a real API server's verdicts on seeded mutations of `fixtures/valid`, in the form that `score.py` reads."""
+"""Record a real API server's verdicts on seeded mutations of `fixtures/valid`, as lines of JSON."""
 
 import argparse
 import json
@@ -29,7 +29,7 @@ def records(server: Server, mutator: Mutator, original: Json, crd: Json | None, 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kubeconfig", type=Path, help="of a server that server.sh started")
+    parser.add_argument("kubeconfig", type=Path, help="of a throwaway server")
     parser.add_argument("files", nargs="*", type=Path, default=sorted(VALID.glob("*.yaml")))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--density", type=float, default=2, help="mutations for each field (default 2)")

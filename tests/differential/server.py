@@ -1,4 +1,4 @@
-"""A client for the throwaway API server that `server.sh` starts on loopback."""
+"""A client for a throwaway API server on loopback."""
 
 import http.client
 import json

@@ -301,7 +301,7 @@ fn a_build_that_hangs_does_not_hold_up_typing_elsewhere() {
 }
 
 #[test]
-#[ignore = "needs helm"]
+#[ignore = "extra: needs helm"]
 fn values_and_templates_are_rendered_as_they_are_typed() {
     let (workspace, values) = (with_chart(), "web/values.yaml");
     let mut editor = Editor::start(&workspace);
@@ -318,7 +318,7 @@ fn values_and_templates_are_rendered_as_they_are_typed() {
 }
 
 #[test]
-#[ignore = "needs kustomize"]
+#[ignore = "extra: needs kustomize"]
 fn a_patch_is_built_as_it_is_typed() {
     let patch = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  dnsPolicy: Default\n";
     let workspace = with_files(&[
@@ -338,7 +338,7 @@ fn a_patch_is_built_as_it_is_typed() {
 }
 
 #[test]
-#[ignore = "needs nvim"]
+#[ignore = "extra: needs nvim"]
 fn neovim_shows_the_paste_and_applies_the_fix() {
     let workspace = with_files(&[("webhook.yaml.j2", WEBHOOK)]);
     let manual = crate::support::read(repository().join("docs/editors.md"));

@@ -1,6 +1,7 @@
 //! `kcheck fix`: what it changes, what it leaves, and what the other commands say of it.
 
-use crate::server::{Server, succeed};
+use crate::api_server::Server;
+use crate::server::succeed;
 use crate::support::{Workspace, edit};
 
 const OLD: &str = include_str!("../../fixtures/old-apis/objects.yaml");
@@ -110,7 +111,7 @@ fn lost_expressions_come_back() {
 }
 
 #[test]
-#[ignore = "extra: needs ../shared, kube-apiserver, etcd and kubectl"]
+#[ignore = "extra: needs kube-apiserver, etcd and kubectl"]
 fn a_server_accepts_each_migrated_object() {
     let (server, workspace) = (Server::start(), with("a.yaml", OLD));
     workspace.kcheck("fix --partial --kube-version 1.34 --write").exits(0);

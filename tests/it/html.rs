@@ -75,13 +75,21 @@ fn equal_sides_leave_nothing_to_review() {
     page(&config_map("a"), &config_map("a")).exits(0).says("Nothing to review.");
 }
 
+/// `sides` are upstream's and ours.
+fn try_in_browser(sides: [std::path::PathBuf; 2]) {
+    let mut python = Command::new("python3");
+    python.current_dir(repository()).args(["tests/browser/html_report.py", env!("CARGO_BIN_EXE_kcheck")]);
+    crate::server::succeed(python.args(sides));
+}
+
+#[test]
+#[ignore = "extra: needs chromium, and Python with playwright"]
+fn the_page_works_in_a_browser() {
+    try_in_browser(["fixtures/upstream", "fixtures/ours"].map(Into::into));
+}
+
 #[test]
 #[ignore = "extra: needs chromium, Python with playwright, and the reference data"]
-fn the_page_works_in_a_browser() {
-    crate::server::succeed(
-        Command::new("python3")
-            .current_dir(repository())
-            .args(["tests/browser/html_report.py", env!("CARGO_BIN_EXE_kcheck")])
-            .arg(shared()),
-    );
+fn reference_data_of_a_large_upgrade_works_in_a_browser() {
+    try_in_browser(["old", "new"].map(|side| shared().join(format!("cases/real/kubeflow-large/{side}/all.yaml"))));
 }

@@ -135,8 +135,8 @@ fn verdicts(apis: &BTreeSet<&String>, kube_version: &str) -> Vec<Served> {
 }
 
 #[test]
-#[ignore = "extra: needs ../shared"]
-fn verdicts_match_what_real_servers_serve() {
+#[ignore = "extra: needs the reference data"]
+fn reference_data_of_what_real_servers_serve_agrees() {
     let servers: BTreeMap<String, Discovery> =
         serde_json::from_str(&read(shared().join("verdicts/served.json"))).unwrap();
     assert!(!servers.is_empty());

@@ -3,6 +3,7 @@
 //! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
 
 mod admission;
+mod api_server;
 mod baseline;
 mod branches;
 #[cfg(unix)]

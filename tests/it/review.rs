@@ -322,7 +322,7 @@ fn a_long_topic_is_folded() {
 
 #[test]
 #[ignore = "extra: needs the reference data"]
-fn a_real_upgrade_fits_a_screen_and_loses_nothing() {
+fn reference_data_of_a_real_upgrade_fits_a_screen_and_loses_nothing() {
     let folder = shared().join("cases/real/kserve-upgrade");
     let report =
         kcheck(&format!("compare {0}/upstream-0.13 {0}/upstream-0.14.1 --format json", folder.display())).json();

@@ -1,38 +1,12 @@
 //! kcheck's verdicts against a real API server's.
 
-use std::collections::BTreeSet;
 use std::process::Command;
 
-use tempfile::TempDir;
+use rayon::prelude::*;
+use serde::Deserialize;
 
-use crate::support::{repository, shared};
-
-/// A throwaway API server on loopback, stopped when dropped.
-pub struct Server(TempDir);
-
-impl Server {
-    pub fn start() -> Self {
-        let server = Self(TempDir::new().unwrap());
-        succeed(&mut server.script("start"));
-        server
-    }
-
-    fn script(&self, verb: &str) -> Command {
-        let mut command = Command::new(shared().join("verdicts/server.sh"));
-        command.arg(verb).arg(self.0.path());
-        command
-    }
-
-    pub fn kubeconfig(&self) -> std::path::PathBuf {
-        self.0.path().join("kubeconfig")
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.script("stop").status();
-    }
-}
+use crate::api_server::Server;
+use crate::support::{Workspace, read, repository, shared};
 
 #[track_caller]
 pub fn succeed(command: &mut Command) -> String {
@@ -42,32 +16,48 @@ pub fn succeed(command: &mut Command) -> String {
     stdout.into_owned()
 }
 
-/// The recorded verdicts that kcheck may disagree with: each as `miss: ID` or `false error: ID`, and why.
-const ALLOWED_DISAGREEMENTS: [(&str, &str); 0] = [];
-
-fn score() -> Command {
-    let mut command = Command::new(shared().join("verdicts/score.py"));
-    command.arg(env!("CARGO_BIN_EXE_kcheck"));
-    command
+/// What a 1.34 server said to a create, or to an update of `before`.
+#[derive(Deserialize)]
+struct Verdict {
+    id: String,
+    crds: Option<String>,
+    before: Option<String>,
+    manifest: String,
+    accepted: bool,
+    message: Option<String>,
 }
 
-/// Asserts that kcheck disagrees with the server on just these. The script's exit code would allow 5%.
+impl Verdict {
+    fn disagreement(&self) -> Option<String> {
+        let workspace = Workspace::new();
+        let file = |name: &str, text: &String| {
+            workspace.write(name, text);
+            format!("{name} ")
+        };
+        let crds = self.crds.as_ref().map(|text| format!("--crds {}", file("crds.yaml", text))).unwrap_or_default();
+        let command =
+            self.before.as_ref().map_or("lint ".into(), |text| format!("compare {}", file("before.yaml", text)));
+        let manifest = file("manifest.yaml", &self.manifest);
+        let run = workspace.kcheck(&format!("{command}{manifest}{crds}--partial --kube-version 1.34 --format short"));
+        (run.code != i32::from(!self.accepted))
+            .then(|| format!("{}: the server said {:?}, and {run}", self.id, self.message))
+    }
+}
+
+/// `lines` has a verdict in JSON on each.
 #[track_caller]
-fn disagrees_only_on(score: &mut Command, allowed: &[(&str, &str)]) {
-    let output = score.output().unwrap_or_else(|error| panic!("cannot run {score:?}: {error}"));
-    let text = String::from_utf8_lossy(&output.stdout);
-    let mut lines: Vec<&str> = text.lines().collect();
-    let total = lines.pop().filter(|total| total.starts_with("caught ") && !total.starts_with("caught 0/"));
-    println!("{}", total.unwrap_or_else(|| panic!("no score: {text}{}", String::from_utf8_lossy(&output.stderr))));
-    let name = |line: &&str| line.split(": ").take(2).collect::<Vec<_>>().join(": ");
-    let found: BTreeSet<String> = lines.iter().map(name).collect();
-    assert_eq!(found, allowed.iter().map(|(name, _)| (*name).to_owned()).collect(), "{text}");
+fn agrees_with(lines: &str) {
+    let verdicts: Vec<Verdict> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let refused = verdicts.iter().filter(|verdict| !verdict.accepted).count();
+    println!("the server refused {refused} and accepted {}", verdicts.len() - refused);
+    let disagreements: Vec<String> = verdicts.par_iter().filter_map(Verdict::disagreement).collect();
+    assert!(refused > 100 && disagreements.is_empty(), "{}", disagreements.join("\n"));
 }
 
 #[test]
-#[ignore = "extra: needs ../shared"]
-fn recorded_verdicts_agree() {
-    disagrees_only_on(&mut score(), &ALLOWED_DISAGREEMENTS);
+#[ignore = "extra: needs the reference data"]
+fn reference_data_has_verdicts_that_agree() {
+    agrees_with(&read(shared().join("verdicts/verdicts.jsonl")));
 }
 
 /// `KCHECK_SEED` picks other mutations.
@@ -76,17 +66,15 @@ fn seed() -> String {
 }
 
 #[test]
-#[ignore = "extra: needs ../shared, kube-apiserver, etcd and PyYAML"]
+#[ignore = "extra: needs kube-apiserver, etcd, kubectl and PyYAML"]
 fn verdicts_on_mutated_objects_agree() {
     let server = Server::start();
     let mut record = Command::new(repository().join("tests/differential/record.py"));
-    let records = server.0.path().join("verdicts.jsonl");
-    std::fs::write(&records, succeed(record.arg(server.kubeconfig()).args(["--seed", &seed()]))).unwrap();
-    disagrees_only_on(score().arg(records), &[]);
+    agrees_with(&succeed(record.arg(server.kubeconfig()).args(["--seed", &seed()])));
 }
 
 #[test]
-#[ignore = "extra: needs ../shared, kube-apiserver, etcd and PyYAML"]
+#[ignore = "extra: needs kube-apiserver, etcd, kubectl and PyYAML"]
 fn warnings_and_pod_security_agree() {
     let server = Server::start();
     let mut compare = Command::new(repository().join("tests/differential/admission.py"));

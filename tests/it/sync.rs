@@ -185,8 +185,8 @@ fn a_secret_in_a_build_stays_out_of_the_patch() {
 }
 
 #[test]
-#[ignore = "extra: needs ../shared, git and Jinja2"]
-fn a_real_upgrade_leaves_one_conflict_and_templates_that_render() {
+#[ignore = "extra: needs the reference data, git and Jinja2"]
+fn reference_data_of_a_real_upgrade_leaves_one_conflict_and_templates_that_render() {
     let (workspace, case) = (Workspace::new(), shared().join("cases/real/kserve-upgrade"));
     workspace.copy(case.join("ours-0.13").to_str().unwrap(), "ours");
     let sides = format!("{0}/upstream-0.14.1 ours --base {0}/upstream-0.13", case.display());
