@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::server::succeed;
 use crate::support::{Workspace, kcheck, read, repository};
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
@@ -11,23 +12,65 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let paths = files_under(&repository().join("docs")).into_iter().chain([repository().join("README.md")]);
-    paths.map(|path| (path.clone(), read(path))).collect()
+    let paths = files_under(&repository().join("docs")).into_iter();
+    let paths = paths.chain(["README.md", "CONTRIBUTING.md"].map(|name| repository().join(name)));
+    paths.filter(|path| path.extension().is_some_and(|it| it == "md")).map(|path| (path.clone(), read(path))).collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
 }
 
-#[test]
-fn console_examples_print_what_they_show() {
-    let pages = pages();
-    let examples: Vec<&str> = pages.iter().flat_map(|(_, page)| blocks(page, "console")).collect();
-    assert!(!examples.is_empty());
+/// The commands of a page run in one shell, in a folder with the repository's samples. Each is followed by what it prints.
+fn transcript(page: &str) -> String {
+    const DIVIDER: char = '\u{1e}';
+    let commands = |block| str::lines(block).filter_map(|line| line.strip_prefix("$ "));
+    let examples = blocks(page, "console");
+    let script: String =
+        examples.iter().flat_map(|block| commands(block)).map(|it| format!("{it}\nprintf {DIVIDER}\n")).collect();
+    let (workspace, bin) = (Workspace::new(), Path::new(env!("CARGO_BIN_EXE_kcheck")).parent().unwrap());
+    workspace.write("kcheck/.git/HEAD", "");
+    let samples = ["examples", "fixtures", "hooks"].map(|folder| repository().join(folder));
+    succeed(workspace.command("cp").arg("-R").args(samples).arg("kcheck"));
+    let mut shell = workspace.command("sh");
+    shell.env("PATH", format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()));
+    let printed = succeed(shell.arg("-c").arg(format!("exec 2>&1\ncd kcheck\n{script}")));
+    let (mut outputs, mut page) = (printed.split(DIVIDER), page.to_owned());
+    let mut start = 0;
     for example in examples {
-        let (command, shown) = example.split_once('\n').unwrap();
-        assert_eq!(kcheck(command.strip_prefix("$ kcheck ").unwrap()).stdout, shown, "{command}");
+        let real: String =
+            commands(example).map(|command| format!("$ {command}\n{}", outputs.next().unwrap())).collect();
+        start += page[start..].find(example).unwrap();
+        page.replace_range(start..start + example.len(), &real);
+        start += real.len();
     }
+    page
+}
+
+/// With `KCHECK_UPDATE_DOCS=1`, the pages are rewritten instead.
+#[test]
+fn console_examples_and_tutorials_print_what_they_show() {
+    let pages: Vec<_> = pages().into_iter().filter(|(_, page)| !blocks(page, "console").is_empty()).collect();
+    assert!(pages.len() > 3);
+    for (path, page) in pages {
+        let real = transcript(&page);
+        match std::env::var_os("KCHECK_UPDATE_DOCS") {
+            Some(_) => fs::write(path, real).unwrap(),
+            None => assert!(
+                real == page,
+                "{}\n{}",
+                path.display(),
+                similar::TextDiff::from_lines(&page, &real).unified_diff()
+            ),
+        }
+    }
+}
+
+#[test]
+fn the_spec_shown_holds_for_its_example() {
+    let (page, workspace) = (read(repository().join("docs/specs.md")), Workspace::new());
+    workspace.write("spec.yaml", blocks(&page, "yaml")[0]).copy("examples/widgets/deploy", "deploy");
+    workspace.kcheck("spec check spec.yaml deploy --fail-on warning,drift").exits(0);
 }
 
 #[test]
