@@ -1,10 +1,12 @@
 //! A budget that never lets a pod go makes every drain of its node hang.
 
+use std::path::Path;
+
 use foldhash::HashMap;
 
 use super::Inputs;
 use super::graph::Selection;
-use crate::finding::{Findings, rule};
+use crate::finding::{Findings, Severity, rule};
 use crate::model::{Node, Object, pattern};
 use crate::text::count;
 

@@ -122,3 +122,17 @@ fn utilization_needs_a_request() {
     let range = object("v1", "LimitRange", "defaults", "limits: [{type: Container, defaultRequest: {memory: 1Gi}}]");
     lint(&format!("{APP}{share}{range}"), "").never_finds(RULE);
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_budget_that_only_a_charts_tests_use_is_a_note() {
+    let workspace = crate::support::Workspace::new();
+    (workspace.write("Chart.yaml", "apiVersion: v2\nname: guard\nversion: 1.0.0\n").write("values.yaml", "least: 1\n"))
+        .write("templates/all.yaml", format!("{APP}{}", budget("a", "minAvailable: {{ .Values.least }}")))
+        .write("ci/strict-values.yaml", "least: 2\n")
+        .write("values-prod.yaml", "least: 3\n");
+    let report = workspace.report("check");
+    let found = report.of_rule("budget-blocks-eviction").into_iter().map(|it| (&it.file[..], it.severity));
+    let note = crate::support::Severity::Note;
+    assert_eq!(found.collect::<Vec<_>>(), [("ci/strict-values.yaml", note), ("values-prod.yaml", Warning)]);
+}
