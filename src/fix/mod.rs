@@ -22,13 +22,13 @@ pub struct Fix<'a> {
     pub by_form: Vec<Mending<'a>>,
 }
 
-/// The scalars of one form, by their places.
+/// The scalars of one form that stand under one key, by their places.
 type Scalars<'a> = HashMap<Span, Vec<Node<'a>>>;
 
 pub struct Planner<'a> {
     families: Vec<Family<'a>>,
     family_of: HashMap<*const Identity, usize>,
-    scalars: HashMap<*const Object, Scalars<'a>>,
+    scalars: HashMap<(*const Object, String), Scalars<'a>>,
     owns_file: &'a dyn Fn(&str) -> bool,
 }
 
@@ -82,9 +82,19 @@ impl<'a> Planner<'a> {
         if matches!(remedy, Remedy::Move(_)) {
             return None;
         }
-        let scalars = self.scalars.entry(form).or_insert_with(|| {
+        // Tracing every scalar of a built CRD to its source would take seconds.
+        let key = finding.path.keys().last().unwrap_or_default();
+        let is_under_key = |node: &Node<'_>| {
+            let field = std::iter::successors(Some(*node), |node| node.parent()).find(|node| !node.name().is_empty());
+            field.is_some_and(|field| field.name() == key || field.shown_name() == key)
+        };
+        let scalars = self.scalars.entry((form, key.to_owned())).or_insert_with(|| {
             let mut scalars = Scalars::default();
-            let values = form.root().descendants().filter(|node| !node.is_key() && !node.is_map() && !node.is_list());
+            let values = form
+                .root()
+                .descendants()
+                .filter(|node| !node.is_key() && !node.is_map() && !node.is_list())
+                .filter(is_under_key);
             let bundles = form.webhook_clients().into_iter().map(|client| client.ca_bundle());
             for node in values.chain(bundles.filter(|bundle| !bundle.is_written())) {
                 scalars.entry(node.place().span).or_default().push(node);

@@ -319,11 +319,11 @@ fn follow<'s>(mut source: Node<'s>, way: &[Node<'_>], by_position: bool) -> Reac
 pub fn item_like<'s>(list: Node<'s>, built: Node<'_>, by_position: bool) -> Option<Node<'s>> {
     let key = built.item_key();
     let text = |item: Node<'_>| key.map_or(item, |key| item.get(key)).text().to_owned();
-    let (wanted, fingerprint) = (text(built), built.fingerprint());
+    let (wanted, fingerprint) = (text(built), std::cell::LazyCell::new(|| built.fingerprint()));
     let position = || built.parent()?.items().position(|item| item.id() == built.id());
     let same = list
         .items()
-        .find(|item| if wanted.is_empty() { item.fingerprint() == fingerprint } else { text(*item) == wanted });
+        .find(|item| if wanted.is_empty() { item.fingerprint() == *fingerprint } else { text(*item) == wanted });
     same.or_else(|| list.items().find(|item| !wanted.is_empty() && pattern::may_equal(&text(*item), &wanted))).or_else(
         || list.items().nth(position()?).filter(|_| by_position && key.is_none() || list.len() == 1 && key.is_none()),
     )
