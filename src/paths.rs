@@ -5,7 +5,12 @@ use std::sync::LazyLock;
 
 /// Without `.`, and with `..` only at the start.
 pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let mut parts = bytes.strip_prefix(b"/").unwrap_or(bytes).split(|byte| *byte == b'/');
+    if cfg!(unix) && parts.all(|part| !matches!(part, b"" | b"." | b"..")) {
+        return path.to_owned();
+    }
+    let mut tidy = PathBuf::with_capacity(bytes.len());
     for part in path.components().filter(|part| *part != Component::CurDir) {
         if part == Component::ParentDir && tidy.file_name().is_some() {
             tidy.pop();
@@ -23,7 +28,8 @@ pub fn display_name(path: &Path) -> String {
 }
 
 pub fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    let text = path.to_string_lossy();
+    if cfg!(unix) { text.into_owned() } else { text.replace(std::path::MAIN_SEPARATOR, "/") }
 }
 
 static HERE: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());

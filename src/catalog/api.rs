@@ -77,8 +77,9 @@ pub fn api(group: &str, version: &str, kind: &str) -> Option<&'static Api> {
 
 /// The APIs with this kind, in every group and version.
 pub fn apis_of_kind(kind: &str) -> impl Iterator<Item = &'static Api> + use<> {
-    let from_first = &apis()[apis().partition_point(|api| api.kind < kind)..];
-    from_first[..from_first.iter().take_while(|api| api.kind == kind).count()].iter()
+    static BY_KIND: LazyLock<foldhash::HashMap<&str, &[Api]>> =
+        LazyLock::new(|| apis().chunk_by(|a, b| a.kind == b.kind).map(|all| (all[0].kind, all)).collect());
+    BY_KIND.get(kind).copied().unwrap_or_default().iter()
 }
 
 pub fn is_builtin_group(group: &str) -> bool {

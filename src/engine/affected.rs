@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::definitions;
 use super::plan::{Job, Plan};
-use super::setup::{Flags, Setup};
+use super::setup::{Flags, Search, Setup};
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::model::Skipped;
@@ -60,14 +60,15 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
     };
     let mut setup = Setup::read(flags, view)?;
     if is_quiet {
-        setup.finds_units = false;
+        setup.search = Search::Nothing;
         let quick = plan(&setup)?;
-        setup.finds_units = true;
         // A change to what every unit reads, such as the config file, affects even the empty one.
         if quick.jobs.iter().all(|job| job.ours.unit.is_none()) {
             return Ok((quick, setup));
         }
     }
+    let names = changes.paths().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+    setup.search = Search::ManifestsAnd(names.collect());
     Ok((plan(&setup)?, setup))
 }
 

@@ -96,7 +96,10 @@ impl Definitions {
         let Some(top) = sources.tree.as_ref().filter(|_| !groups.is_empty()) else { return Ok(false) };
         let (view, settings) = (&sources.named.view, &sources.named.settings);
         if search.files.is_none() {
-            let mut files = project::own_files(view, Path::new(top), settings.excludes.as_ref())?.files;
+            let mut files = project::own_files(view, Path::new(top), settings.excludes.as_ref(), &|name| {
+                may_hold_manifests(name.as_ref())
+            })?
+            .files;
             files.retain(|path| may_hold_manifests(path));
             view.prepare(files.iter().map(|path| path.as_path()));
             search.files = Some(files.into_iter().map(|path| (path, Seen::Not)).collect());

@@ -66,7 +66,7 @@ fn upstream_depth(path: &Path) -> Option<usize> {
 
 /// Each build, and each top folder of plain manifests. Beside an upstream, folders at its depth stay apart.
 fn bundles(whole: &Manifests) -> Result<BTreeSet<String>> {
-    let listing = project::own_files(&whole.view, Path::new("."), whole.settings.excludes.as_ref())?;
+    let listing = project::own_files(&whole.view, Path::new("."), whole.settings.excludes.as_ref(), &|_| true)?;
     let sources = project::among(&whole.view, Path::new("."), listing);
     let (builds, files): (Vec<&Source>, Vec<&Source>) = sources.iter().partition(|it| matches!(it, Source::Build(_)));
     let [builds, mut files] =

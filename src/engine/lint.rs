@@ -33,7 +33,8 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     progress::plan(families.len());
     let checked: Vec<_> = families
         .par_iter()
-        .with_max_len(4)
+        // A few large objects must not fall to one thread, and many small ones must not be handed out one by one.
+        .with_max_len((families.len() / 256).max(4))
         .map(|family| check_family(family, inputs))
         .inspect(|_| progress::step())
         .collect();

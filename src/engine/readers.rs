@@ -53,7 +53,7 @@ impl<'a> Readers<'a> {
         let outside = if own.starts_with(&here) { &here } else { own.parent().unwrap_or(&own) };
         let top = paths::from_here(repository_of(&own).unwrap_or(outside));
         let Manifests { view, settings, .. } = self.template;
-        let units = project::units(view, &top, settings.excludes.as_ref()).unwrap_or_else(|failure| {
+        let units = project::units(view, &top, settings.excludes.as_ref(), &|_| false).unwrap_or_else(|failure| {
             let reason = format!("not searched for builds that read the edited files: {}", failure.message);
             self.skipped.push(Skipped { file: paths::display_name(&top), reason });
             Vec::new()

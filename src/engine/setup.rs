@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use foldhash::HashSet;
+
 use super::plan::{CrdSources, Job, Plan};
 use crate::catalog::VersionSet;
 use crate::failure::Result;
@@ -45,13 +47,21 @@ impl Flags {
     }
 }
 
+/// Which of a tree's files to look at when finding its units.
+#[derive(Clone)]
+pub(super) enum Search {
+    Everything,
+    /// Those that are named like manifests, and those with these names. The rest could only be listed as skipped.
+    ManifestsAnd(HashSet<String>),
+    Nothing,
+}
+
 #[derive(Clone)]
 pub struct Setup {
     pub view: View,
     pub config: Config,
     pub flags: Flags,
-    /// False to plan as if the tree had no manifests but those that the config file names.
-    pub(super) finds_units: bool,
+    pub(super) search: Search,
     vars: Vars,
 }
 
@@ -63,7 +73,7 @@ impl Setup {
         let mut vars = Vars::new();
         flags.vars.iter().try_for_each(|file| vars::add_file(&mut vars, &view.input(file)?))?;
         flags.assignments.iter().try_for_each(|assignment| vars::add_assignment(&mut vars, assignment))?;
-        let setup = Self { view, config, flags, finds_units: true, vars };
+        let setup = Self { view, config, flags, search: Search::Everything, vars };
         setup.view.set_timeout(setup.settings(None)?.timeout);
         Ok(setup)
     }
@@ -74,7 +84,7 @@ impl Setup {
         let mut then = Self::read(self.flags.clone(), view.clone()).unwrap_or_else(|_| Self { view, ..self.clone() });
         // The clusters that the change is to reach are today's.
         then.flags.versions = Some(self.settings(None)?.versions);
-        then.finds_units = self.finds_units;
+        then.search = self.search.clone();
         Ok(then)
     }
 
@@ -144,9 +154,10 @@ impl Setup {
 
     /// Without what the config file names itself, and without kcheck's own files.
     fn units(&self, top: &str) -> Result<Vec<Unit>> {
-        if !self.finds_units {
+        if let Search::Nothing = self.search {
             return Ok(vec![Unit::empty(&self.view, Path::new(top))]);
         }
+        let is_listed = |name: &str| !matches!(&self.search, Search::ManifestsAnd(names) if !names.contains(name));
         let config = &self.config;
         let place = |path: &String| paths::absolute(config.path(path));
         let mut named: Vec<PathBuf> =
@@ -160,7 +171,7 @@ impl Setup {
         let own =
             config.file.iter().map(|file| file.name.clone()).chain([self.ledger_path()]).chain(self.baseline_path());
         named.extend(own.map(|name| files::path_of(&name)));
-        let mut units = project::units(&self.view, Path::new(top), self.settings(None)?.excludes.as_ref())?;
+        let mut units = project::units(&self.view, Path::new(top), self.settings(None)?.excludes.as_ref(), &is_listed)?;
         units.retain_mut(|unit| unit.leave_out(&named));
         Ok(units)
     }

@@ -28,6 +28,11 @@ pub struct TreeEntry {
 }
 
 impl TreeEntry {
+    /// Without its folder.
+    pub fn name(&self) -> &str {
+        &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
+    }
+
     pub fn is_link(&self) -> bool {
         self.mode == "120000"
     }
@@ -112,10 +117,8 @@ impl Repository {
 
     /// The index that git is about to commit, which `commit -a` keeps in a file of its own.
     pub fn index(&self) -> Result<Vec<TreeEntry>> {
-        let mut entries = entries(&self.ask(&["ls-files", "--stage", "-v", "-z"])?, |fields| match fields {
-            [tag, mode, id, _] => Some((mode, id, *tag == "H")),
-            _ => None,
-        });
+        let mut entries =
+            entries(&self.ask(&["ls-files", "--stage", "-v", "-z"])?, |[tag, mode, id]| (mode, id, tag == "H"));
         // A file with a conflict is there once for each side.
         entries.dedup_by(|a, b| a.path == b.path);
         Ok(entries)
@@ -126,10 +129,7 @@ impl Repository {
             self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", &format!("{revision}^{{tree}}")]);
         let listed =
             listed.map_err(|failure| if self.resolve(revision).is_some() { failure } else { unknown(revision) });
-        Ok(entries(&listed?, |fields| match fields {
-            [mode, _, id] => Some((mode, id, true)),
-            _ => None,
-        }))
+        Ok(entries(&listed?, |[mode, _, id]| (mode, id, true)))
     }
 
     /// The paths where the work tree may differ from the index, each with whether it is only there by `git add -N`.
@@ -177,11 +177,12 @@ fn run(git: &mut Command, input: &[u8], timeout: Duration) -> Result<String> {
     Ok(String::from_utf8_lossy(&output).into_owned())
 }
 
-/// `read` picks the mode, the id and whether it is watched from the fields before a record's tab.
-fn entries(records: &str, read: impl for<'a> Fn(&[&'a str]) -> Option<(&'a str, &'a str, bool)>) -> Vec<TreeEntry> {
+/// `read` picks the mode, the id and whether it is watched from the first three fields before a record's tab.
+fn entries(records: &str, read: fn([&str; 3]) -> (&str, &str, bool)) -> Vec<TreeEntry> {
     let entry = |record: &str| {
         let (fields, path) = record.split_once('\t')?;
-        let (mode, id, is_watched) = read(&fields.split(' ').collect::<Vec<_>>())?;
+        let mut words = fields.split(' ');
+        let (mode, id, is_watched) = read([words.next()?, words.next()?, words.next()?]);
         // A name that is not UTF-8 no longer leads to its file on disk.
         let is_watched = is_watched && !path.contains(char::REPLACEMENT_CHARACTER);
         Some(TreeEntry { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_watched })

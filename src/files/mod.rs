@@ -14,4 +14,4 @@ pub use mirror::Mirror;
 pub use name::{STDIN_NAME, name_from, path_of, split_revision};
 pub use stamp::Stamp;
 pub use view::View;
-pub use walk::Listing;
+pub use walk::{Listing, Wanted};

@@ -1,8 +1,10 @@
 //! The files of the index or of a commit, submodules included. Only those that differ from the work tree are copied out
 //! of git, and only when they are wanted.
 
+use std::borrow::Cow;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use foldhash::{HashMap, HashSet};
 use tempfile::TempDir;
@@ -56,8 +58,11 @@ fn at<'a>(entries: &'a [TreeEntry], path: &str) -> Option<&'a TreeEntry> {
 }
 
 fn below<'a>(entries: &'a [TreeEntry], folder: &str) -> &'a [TreeEntry] {
-    let start = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    let start = if folder.is_empty() { String::new() } else { [folder, "/"].concat() };
     let rest = &entries[entries.partition_point(|entry| entry.path < start)..];
+    if rest.first().is_none_or(|first| !first.path.starts_with(&start)) {
+        return &[];
+    }
     &rest[..rest.partition_point(|entry| entry.path.starts_with(&start))]
 }
 
@@ -67,6 +72,8 @@ pub struct Snapshot {
     entries: Option<Vec<TreeEntry>>,
     submodules: Vec<Snapshot>,
     copies: Mutex<Copies>,
+    /// The real path of each folder that has been looked up, by the spelling that it was given in.
+    pub real_folders: RwLock<HashMap<OsString, PathBuf>>,
 }
 
 #[derive(Default)]
@@ -97,7 +104,7 @@ impl Snapshot {
                 submodules.push(Self::read(Checkout::read(repository)?, Some(entries))?);
             }
         }
-        Ok(Self { checkout, entries, submodules, copies: Mutex::default() })
+        Ok(Self { checkout, entries, submodules, copies: Mutex::default(), real_folders: RwLock::default() })
     }
 
     pub fn top(&self) -> &Path {
@@ -109,9 +116,11 @@ impl Snapshot {
     }
 
     /// The innermost repository that an absolute path is in, and the path from its top.
-    fn owner(&self, path: &Path) -> Option<(&Self, String)> {
-        let from_top = path.strip_prefix(self.top()).ok()?;
-        let own = || Some((self, paths::with_slashes(from_top)));
+    fn owner<'p>(&self, path: &'p Path) -> Option<(&Self, Cow<'p, str>)> {
+        let quick = || path.to_str()?.strip_prefix(self.top().to_str()?)?.strip_prefix('/').filter(|_| cfg!(unix));
+        let slow = || path.strip_prefix(self.top()).ok().map(paths::with_slashes);
+        let from_top = quick().map(Cow::Borrowed).or_else(|| slow().map(Cow::Owned))?;
+        let own = || Some((self, from_top));
         self.submodules.iter().find_map(|submodule| submodule.owner(path)).or_else(own)
     }
 
@@ -136,22 +145,18 @@ impl Snapshot {
         }
     }
 
-    /// The files and links below an absolute path.
-    pub fn files_below(&self, folder: &Path) -> Vec<(PathBuf, &TreeEntry)> {
+    /// The files and links below an absolute path that pass a test.
+    pub fn files_below(&self, folder: &Path, passes: &dyn Fn(&TreeEntry) -> bool) -> Vec<(PathBuf, &TreeEntry)> {
         let own = match folder.strip_prefix(self.top()) {
             Ok(from_top) => below(self.entries(), &paths::with_slashes(from_top)),
             Err(_) if self.top().starts_with(folder) => self.entries(),
             Err(_) => &[],
         };
-        let own = own.iter().filter(|entry| !entry.is_submodule()).map(|entry| (self.top().join(&entry.path), entry));
-        own.chain(self.submodules.iter().flat_map(|submodule| submodule.files_below(folder))).collect()
-    }
-
-    /// The absolute paths of the files and links that pass a test.
-    pub fn files_where(&self, passes: &dyn Fn(&TreeEntry) -> bool) -> Vec<PathBuf> {
-        let own = self.entries().iter().filter(|entry| !entry.is_submodule() && passes(entry));
-        let inner = self.submodules.iter().flat_map(|submodule| submodule.files_where(passes));
-        own.map(|entry| self.top().join(&entry.path)).chain(inner).collect()
+        let own = own
+            .iter()
+            .filter(|entry| !entry.is_submodule() && passes(entry))
+            .map(|entry| (self.top().join(&entry.path), entry));
+        own.chain(self.submodules.iter().flat_map(|submodule| submodule.files_below(folder, passes))).collect()
     }
 
     /// Its own files that the other lacks or has otherwise, and all those of its submodules.
@@ -162,7 +167,7 @@ impl Snapshot {
             !own.is_submodule()
                 && theirs.peek().is_none_or(|it| (&it.path, &it.id, &it.mode) != (&own.path, &own.id, &own.mode))
         });
-        let inner = self.submodules.iter().flat_map(|submodule| submodule.files_below(self.top()));
+        let inner = self.submodules.iter().flat_map(|submodule| submodule.files_below(self.top(), &|_| true));
         own.map(|entry| (self.top().join(&entry.path), entry)).chain(inner).collect()
     }
 

@@ -177,7 +177,17 @@ impl View {
 
     /// The one absolute spelling of a path, which need not exist.
     pub fn real(&self, path: &Path) -> PathBuf {
-        self.follow(path, &mut Vec::new())
+        let (Some(snapshot), Some(folder), Some(name)) = (&self.snapshot, path.parent(), path.file_name()) else {
+            return self.follow(path, &mut Vec::new());
+        };
+        let known =
+            snapshot.real_folders.read().unwrap_or_else(PoisonError::into_inner).get(folder.as_os_str()).cloned();
+        let real_folder = known.unwrap_or_else(|| {
+            let real = self.real(folder);
+            snapshot.real_folders.write().unwrap_or_else(PoisonError::into_inner).insert(folder.into(), real.clone());
+            real
+        });
+        self.follow_from(real_folder, Path::new(name), &mut Vec::new())
     }
 
     /// The same, adding each link on the way, with its target, to `links`.
@@ -337,10 +347,14 @@ impl View {
 
     /// Those with one of these names, in any folder.
     pub fn tracked_named(&self, names: &[&str]) -> Vec<PathBuf> {
-        self.tracked_where(&|entry| entry.path.rsplit('/').next().is_some_and(|name| names.contains(&name)))
+        self.tracked_where(&|entry| names.contains(&entry.name()))
     }
 
     fn tracked_where(&self, passes: &dyn Fn(&TreeEntry) -> bool) -> Vec<PathBuf> {
-        self.snapshot.iter().flat_map(|snapshot| snapshot.files_where(passes)).collect()
+        self.snapshot
+            .iter()
+            .flat_map(|snapshot| snapshot.files_below(snapshot.top(), passes))
+            .map(|(path, _)| path)
+            .collect()
     }
 }

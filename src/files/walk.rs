@@ -20,13 +20,21 @@ pub struct Listing {
     linked: Vec<PathBuf>,
 }
 
+/// Says by a file's name, without its folder, whether it is of interest.
+pub type Wanted<'a> = &'a dyn Fn(&str) -> bool;
+
 const LOOP: &str = "a symbolic link that loops";
 const DEAD_LINK: &str = "a symbolic link that leads nowhere";
 
 impl View {
     /// The files that belong to the project: not those that git ignores, or that the user excludes.
     pub fn list(&self, folder: &Path, excludes: Option<&Excludes>) -> Result<Listing> {
-        let mut listing = self.list_with_repeats(folder, excludes)?;
+        self.list_named(folder, excludes, &|_| true)
+    }
+
+    /// The same, though it may leave out the files whose name is not wanted, which is much faster in a large repository.
+    pub fn list_named(&self, folder: &Path, excludes: Option<&Excludes>, wanted: Wanted<'_>) -> Result<Listing> {
+        let mut listing = self.list_with_repeats(folder, excludes, wanted)?;
         if !listing.linked.is_empty() {
             // A link may give a file a name that makes it a manifest.
             let key = |path: &Path| (self.real(path), path.extension().map(ToOwned::to_owned));
@@ -36,11 +44,11 @@ impl View {
         Ok(listing)
     }
 
-    fn list_with_repeats(&self, folder: &Path, excludes: Option<&Excludes>) -> Result<Listing> {
+    fn list_with_repeats(&self, folder: &Path, excludes: Option<&Excludes>, wanted: Wanted<'_>) -> Result<Listing> {
         let mut listing = Listing::default();
         match &self.snapshot {
             Some(snapshot) => {
-                self.list_tracked(snapshot, folder, &mut Vec::new(), &mut listing)?;
+                self.list_tracked(snapshot, folder, wanted, &mut Vec::new(), &mut listing)?;
                 let is_kept = |path: &PathBuf| excludes.is_none_or(|it| !it.cover(&paths::absolute(path), false));
                 listing.files.retain(is_kept);
                 listing.linked.retain(is_kept);
@@ -68,6 +76,7 @@ impl View {
         &self,
         snapshot: &Snapshot,
         folder: &Path,
+        wanted: Wanted<'_>,
         above: &mut Vec<PathBuf>,
         listing: &mut Listing,
     ) -> Result<()> {
@@ -77,7 +86,7 @@ impl View {
             listing.linked.extend(found.files.into_iter().chain(found.linked));
             return Ok(());
         }
-        for (file, entry) in snapshot.files_below(&real) {
+        for (file, entry) in snapshot.files_below(&real, &|entry| entry.is_link() || wanted(entry.name())) {
             let path = folder.join(file.strip_prefix(&real).unwrap_or(&file));
             if !entry.is_link() && above.is_empty() {
                 listing.files.push(path);
@@ -89,7 +98,7 @@ impl View {
                 listing.passed_over.push((path, LOOP.to_owned()));
             } else {
                 above.push(file);
-                self.list_tracked(snapshot, &path, above, listing)?;
+                self.list_tracked(snapshot, &path, wanted, above, listing)?;
                 above.pop();
             }
         }
@@ -103,7 +112,7 @@ impl View {
         let on_disk = walk.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
         let mut files: Vec<PathBuf> = on_disk.filter(|path| self.snapshot.is_none() || self.borrows(path)).collect();
         if self.snapshot.is_some() && self.is_folder(folder) {
-            let listing = self.list_with_repeats(folder, None)?;
+            let listing = self.list_with_repeats(folder, None, &|_| true)?;
             files.extend(listing.files.into_iter().chain(listing.linked));
         }
         let real = self.real(folder);
@@ -115,7 +124,7 @@ impl View {
 
     /// The real paths of a folder and of what its links lead to.
     pub fn reach(&self, folder: &Path) -> Vec<PathBuf> {
-        let listing = self.list_with_repeats(folder, None).unwrap_or_default();
+        let listing = self.list_with_repeats(folder, None, &|_| true).unwrap_or_default();
         let (mut links, dead) = (Vec::new(), listing.passed_over.iter().map(|(path, _)| path));
         let mut reach: Vec<PathBuf> = Vec::new();
         for path in listing.linked.iter().chain(dead).map(PathBuf::as_path).chain([folder]) {

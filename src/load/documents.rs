@@ -23,6 +23,9 @@ rule!(LOST_DOCUMENT = "lost-document", Error);
 
 const MAX_DOCUMENTS: usize = 500_000;
 
+/// In bytes. Sharing less among threads costs more than it gains.
+const SMALL_FILE: usize = 16 << 10;
+
 /// The text between two `---` lines.
 pub struct Chunk {
     pub text: Arc<String>,
@@ -179,7 +182,11 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
         let failure = Failure::new(format!("{} has more than the limit of {MAX_DOCUMENTS} documents", file.name));
         return Err(failure.help("split it into several files"));
     }
-    let reads: Vec<Result<Read>> = chunks.par_iter().with_max_len(4).map(|chunk| read_chunk(chunk, settings)).collect();
+    let read = |chunk| read_chunk(chunk, settings);
+    let reads: Vec<Result<Read>> = match chunks.first() {
+        Some(chunk) if chunk.text.len() > SMALL_FILE => chunks.par_iter().with_max_len(4).map(read).collect(),
+        _ => chunks.iter().map(read).collect(),
+    };
     let mut all = Read::default();
     for read in reads {
         let read = read?;

@@ -69,7 +69,7 @@ impl Server {
         let (events, inbox) = mpsc::channel();
         let (messages, forward) = (connection.receiver.clone(), events.clone());
         std::thread::spawn(move || {
-            messages.iter().map(Event::Message).chain([Event::Closed]).try_for_each(|it| forward.send(it)).is_ok()
+            messages.iter().map(Event::Message).chain([Event::Closed]).all(|event| forward.send(event).is_ok())
         });
         let edits = client.capabilities.workspace.as_ref().and_then(|it| it.workspace_edit.as_ref());
         let mut server = Self {

@@ -1,9 +1,10 @@
 //! The objects that are applied together.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Object, pattern};
 use crate::template::hole;
@@ -26,7 +27,7 @@ pub fn extent_of(family: Family<'_>) -> Option<Range<usize>> {
 pub struct Bundle {
     objects: Vec<Object>,
     families: Vec<Range<usize>>,
-    by_kind: OnceLock<HashMap<String, KindIndex>>,
+    index: OnceLock<Index>,
     /// How many files hold manifests.
     pub files: usize,
     pub skipped: Vec<Skipped>,
@@ -34,19 +35,61 @@ pub struct Bundle {
     pub has_gaps: bool,
 }
 
+/// Positions among the objects.
 #[derive(Default)]
-struct KindIndex {
-    all: Vec<usize>,
-    by_name: HashMap<String, Namesakes>,
-    named_by_holes: Vec<usize>,
+struct Index {
+    by_kind: HashMap<String, KindIndex>,
+    /// Each with the hash of a kind, a name and a `Scope` that it has. Sorted, so that none needs a list of its own.
+    by_name: Vec<(u64, usize)>,
+    /// The hashes that several objects have. Most bundles have none, which spares a search for each object.
+    shared: HashSet<u64>,
 }
 
 #[derive(Default)]
-struct Namesakes {
+struct KindIndex {
     all: Vec<usize>,
-    by_namespace: HashMap<String, Vec<usize>>,
-    /// Those with no namespace, or a hole in it.
-    anywhere: Vec<usize>,
+    named_by_holes: Vec<usize>,
+}
+
+#[derive(Hash)]
+enum Scope<'a> {
+    All,
+    Namespace(&'a str),
+    /// No namespace, or one with a hole.
+    Anywhere,
+}
+
+impl Index {
+    fn of(objects: &[Object]) -> Self {
+        let mut index = Self { by_name: Vec::with_capacity(objects.len() * 3), ..Self::default() };
+        for (position, object) in objects.iter().enumerate() {
+            let (kind, name, namespace) = (object.kind(), object.name(), object.namespace());
+            let of_kind = index.by_kind.entry(kind.to_owned()).or_default();
+            of_kind.all.push(position);
+            if hole::has_holes(name) {
+                of_kind.named_by_holes.push(position);
+            } else {
+                let scopes = [Scope::All, Scope::Namespace(namespace)]
+                    .into_iter()
+                    .chain(is_anywhere(namespace).then_some(Scope::Anywhere));
+                index.by_name.extend(scopes.map(|scope| (hash(kind, name, scope), position)));
+            }
+        }
+        index.by_name.sort_unstable();
+        index.shared = index.by_name.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0).collect();
+        index
+    }
+
+    /// In order. It may give others too, whose hash is the same.
+    fn named<'a>(&'a self, kind: &str, name: &str, scope: Scope<'_>) -> impl Iterator<Item = usize> + Clone + use<'a> {
+        let wanted = hash(kind, name, scope);
+        let rest = &self.by_name[self.by_name.partition_point(|(own, _)| *own < wanted)..];
+        rest.iter().take_while(move |(own, _)| *own == wanted).map(|(_, position)| *position)
+    }
+}
+
+fn hash(kind: &str, name: &str, scope: Scope<'_>) -> u64 {
+    foldhash::quality::FixedState::default().hash_one((kind, name, scope))
 }
 
 fn is_anywhere(namespace: &str) -> bool {
@@ -69,28 +112,12 @@ impl Bundle {
         &self.objects
     }
 
-    fn index(&self, kind: &str) -> Option<&KindIndex> {
-        let by_kind = self.by_kind.get_or_init(|| {
-            let mut by_kind = HashMap::<String, KindIndex>::default();
-            for (position, object) in self.objects.iter().enumerate() {
-                let index = by_kind.entry(object.kind().to_owned()).or_default();
-                index.all.push(position);
-                if hole::has_holes(object.name()) {
-                    index.named_by_holes.push(position);
-                } else {
-                    let namesakes = index.by_name.entry(object.name().to_owned()).or_default();
-                    namesakes.all.push(position);
-                    namesakes.by_namespace.entry(object.namespace().to_owned()).or_default().push(position);
-                    namesakes.anywhere.extend(is_anywhere(object.namespace()).then_some(position));
-                }
-            }
-            by_kind
-        });
-        by_kind.get(kind)
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(&self.objects))
     }
 
     pub fn of_kind<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
-        let all = self.index(kind).map_or(&[][..], |index| &index.all);
+        let all = self.index().by_kind.get(kind).map_or(&[][..], |index| &index.all);
         all.iter().map(|&position| &self.objects[position]).filter(move |object| object.group() == group)
     }
 
@@ -99,18 +126,17 @@ impl Bundle {
         &'a self,
         (group, kind, namespace, name): super::Key<'q>,
     ) -> impl Iterator<Item = &'a Object> + Clone + use<'a, 'q> {
-        let candidates: [&[usize]; 3] = match self.index(kind).map(|index| (index, index.by_name.get(name))) {
-            None => [&[], &[], &[]],
-            Some((index, _)) if hole::has_holes(name) => [&index.all, &[], &[]],
-            Some((index, None)) => [&index.named_by_holes, &[], &[]],
-            Some((index, Some(named))) if is_anywhere(namespace) => [&named.all, &index.named_by_holes, &[]],
-            Some((index, Some(named))) => {
-                [named.by_namespace.get(namespace).map_or(&[], Vec::as_slice), &named.anywhere, &index.named_by_holes]
-            }
+        let (index, is_open) = (self.index(), hole::has_holes(name));
+        let of_kind = index.by_kind.get(kind).map_or(&[][..], |it| if is_open { &it.all } else { &it.named_by_holes });
+        let scopes = match is_anywhere(namespace) {
+            _ if is_open => [None, None],
+            true => [Some(Scope::All), None],
+            false => [Some(Scope::Namespace(namespace)), Some(Scope::Anywhere)],
         };
-        candidates.into_iter().flatten().map(|&position| &self.objects[position]).filter(move |object| {
+        let named = scopes.map(|scope| Some(index.named(kind, name, scope?))).into_iter().flatten().flatten();
+        named.chain(of_kind.iter().copied()).map(|position| &self.objects[position]).filter(move |object| {
             let anywhere = namespace.is_empty() || object.namespace().is_empty();
-            object.group() == group
+            object.is(group, kind)
                 && pattern::may_equal(object.name(), name)
                 && (anywhere || pattern::may_equal(object.namespace(), namespace))
         })
@@ -120,13 +146,12 @@ impl Bundle {
         self.matching(key).next()
     }
 
-    /// An earlier object with the very same identity, of those that count.
+    /// For one of its objects, an earlier one with the very same identity, of those that count.
     pub fn first_namesake(&self, object: &Object, counts: impl Fn(&Object) -> bool) -> Option<&Object> {
-        let namesakes = self.index(object.kind())?.by_name.get(object.name())?.by_namespace.get(object.namespace())?;
-        let first = namesakes
-            .iter()
-            .map(|&position| &self.objects[position])
-            .find(|other| other.group() == object.group() && counts(other));
+        self.index().shared.get(&hash(object.kind(), object.name(), Scope::Namespace(object.namespace())))?;
+        let namesakes = self.index().named(object.kind(), object.name(), Scope::Namespace(object.namespace()));
+        let is_namesake = |other: &Object| std::ptr::eq(other, object) || other.identity.key() == object.identity.key();
+        let first = namesakes.map(|position| &self.objects[position]).find(|other| is_namesake(other) && counts(other));
         first.filter(|first| !std::ptr::eq(*first, object))
     }
 }

@@ -26,7 +26,7 @@ pub use document::{Builder, ChartTemplate, Document, Expanded, Provenance};
 pub use node::Node;
 pub use object::{Identity, Key, Object, canonical_group, without_hash_suffix};
 pub use path::{Path, Step};
-pub use pod::Pod;
+pub use pod::{Pod, WORKLOAD_KINDS};
 pub use shape::Shape;
 pub use value::decode_base64;
 pub use webhook::WebhookClient;

@@ -94,6 +94,7 @@ impl<'a> Node<'a> {
     }
 
     /// Known to be absent, an empty string or an empty collection: what Go reads as the zero value.
+    #[inline]
     pub fn is_empty(self) -> bool {
         match self.kind() {
             Kind::Null => self.is_absent(),
@@ -123,6 +124,7 @@ impl<'a> Node<'a> {
     }
 
     /// A string with no hole in it.
+    #[inline]
     pub fn str(self) -> Option<&'a str> {
         (self.kind() == Kind::String && !self.is_unknown()).then(|| self.text())
     }
@@ -159,23 +161,30 @@ impl<'a> Node<'a> {
             .then(|| self.document.tree.as_f64(self.id, &self.document.text))?
     }
 
+    #[inline(always)]
     pub fn find(self, key: &str) -> Option<Self> {
-        self.is_map().then(|| self.document.tree.get(self.id, key, &self.document.text))?.map(|id| self.at_id(id))
+        self.is_written().then(|| self.document.tree.get(self.id, key, &self.document.text))?.map(|id| self.at_id(id))
     }
 
+    #[inline(always)]
     pub fn get(self, key: &'a str) -> Self {
         if self.is_written() { self.find(key).unwrap_or_else(|| self.lacking(key)) } else { self }
     }
 
     /// The node for a key that this map is known not to spell out.
+    #[inline(always)]
     pub fn lacking(self, key: &'a str) -> Self {
         match self.gap {
-            Gap::None => Self { gap: if self.may_gain(key) { Gap::Unknown } else { Gap::Absent(key) }, ..self },
+            Gap::None => Self {
+                gap: if self.document.has_holes && self.may_gain(key) { Gap::Unknown } else { Gap::Absent(key) },
+                ..self
+            },
             _ => self,
         }
     }
 
     /// Whether a hole may supply this key. A key with a hole in it supplies only those that fit it.
+    #[cold]
     fn may_gain(self, key: &str) -> bool {
         // Past this many entries, a search for each lookup would be slow.
         const MOST_SEARCHED: usize = 256;
@@ -205,8 +214,12 @@ impl<'a> Node<'a> {
     }
 
     /// Follows keys separated by dots.
-    pub fn at(self, keys: &'a str) -> Self {
-        keys.split(['.']).fold(self, Self::get)
+    pub fn at(mut self, mut keys: &'a str) -> Self {
+        while self.is_written() {
+            let Some(dot) = keys.bytes().position(|byte| byte == b'.') else { return self.get(keys) };
+            (self, keys) = (self.get(&keys[..dot]), &keys[dot + 1..]);
+        }
+        self
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> + Clone {

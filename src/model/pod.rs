@@ -6,6 +6,18 @@ use super::{Node, Object};
 #[derive(Clone, Copy)]
 pub struct Pod<'a>(pub Node<'a>);
 
+pub const WORKLOAD_KINDS: [&str; 9] = [
+    "Pod",
+    "PodTemplate",
+    "CronJob",
+    "Deployment",
+    "StatefulSet",
+    "DaemonSet",
+    "ReplicaSet",
+    "ReplicationController",
+    "Job",
+];
+
 impl Object {
     pub fn pod(&self) -> Option<Pod<'_>> {
         self.api?;
@@ -13,9 +25,7 @@ impl Object {
             "Pod" => self.root(),
             "PodTemplate" => self.at("template"),
             "CronJob" => self.at("spec.jobTemplate.spec.template"),
-            "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" | "ReplicationController" | "Job" => {
-                self.at("spec.template")
-            }
+            kind if WORKLOAD_KINDS.contains(&kind) => self.root().get("spec").get("template"),
             _ => return None,
         }))
     }
@@ -32,6 +42,7 @@ impl<'a> Pod<'a> {
 
     /// Init containers too.
     pub fn containers(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        self.spec().get("containers").items().chain(self.spec().get("initContainers").items())
+        let spec = self.spec();
+        spec.get("containers").items().chain(spec.get("initContainers").items())
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use super::{Build, CHART, Changes, Source, aside, kustomization, may_hold_manifests};
+use super::{CHART, Changes, Kustomization, aside, kustomization, may_hold_manifests};
 use crate::files::View;
 use crate::{load, paths};
 
@@ -58,7 +58,8 @@ fn is_read_by_kustomize(views: [&View; 2], changes: &Changes) -> bool {
     let reads = |file: &PathBuf| {
         let folder = paths::from_here(file.parent().unwrap_or(file));
         let is_affected = |view: &&View| {
-            Build::in_folder(view, &folder).is_some_and(|build| Source::Build(build).is_affected(view, changes))
+            let Some(own) = Kustomization::alone(view, &folder) else { return false };
+            own.files.iter().map(|(path, _)| path).chain(&own.trees).any(|path| changes.touch(&view.real(path)))
         };
         views[..=usize::from(is_any_deleted)].iter().any(is_affected)
     };

@@ -53,13 +53,22 @@ fn is_remote(entry: &str) -> bool {
 }
 
 pub fn is_named_as_one(path: &Path) -> bool {
-    NAMES.iter().any(|name| path.ends_with(name))
+    path.file_name().is_some_and(|own| NAMES.iter().any(|name| own == *name))
 }
 
 impl Kustomization {
     pub fn in_folder(view: &View, folder: &Path) -> Option<Self> {
-        let mut search =
-            Search { view, found: Self { folder: folder.to_owned(), ..Self::default() }, seen: HashSet::default() };
+        Self::search(view, folder, true)
+    }
+
+    /// Without what its bases and components read.
+    pub(super) fn alone(view: &View, folder: &Path) -> Option<Self> {
+        Self::search(view, folder, false)
+    }
+
+    fn search(view: &View, folder: &Path, enters_bases: bool) -> Option<Self> {
+        let found = Self { folder: folder.to_owned(), ..Self::default() };
+        let mut search = Search { view, found, seen: HashSet::default(), enters_bases };
         search.visit(folder, false);
         Some(search.found).filter(|found| !found.files.is_empty())
     }
@@ -110,6 +119,7 @@ struct Search<'a> {
     view: &'a View,
     found: Kustomization,
     seen: HashSet<PathBuf>,
+    enters_bases: bool,
 }
 
 impl Search<'_> {
@@ -183,7 +193,10 @@ impl Search<'_> {
         }
         if self.view.is_folder(&path) {
             self.found.bases.push(path.clone());
-            return self.visit(&path, is_plugin);
+            if self.enters_bases || is_plugin {
+                self.visit(&path, is_plugin);
+            }
+            return;
         }
         if is_plugin && let Some(Ok(documents)) = self.view.text(&path).ok().map(|file| Document::all_in(&file)) {
             // A plugin's paths start from the kustomization that uses it, which may be any of those met so far.

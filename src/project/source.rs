@@ -113,12 +113,11 @@ impl Build {
 /// Whether a file in a folder is read, going by its name.
 pub fn may_hold_manifests(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let lower = name.to_lowercase();
-    let extensions: Vec<&str> = lower.split('.').skip(1).collect();
-    let is_data = |extension: &&str| matches!(*extension, "yaml" | "yml" | "json");
-    match extensions[..] {
-        [.., before, "in" | "template" | "envsubst"] => is_data(&before),
-        [.., last] => is_data(&last) || template::has_template_extension(&name),
-        [] => name == "Kustomization",
+    let Some((stem, last)) = name.rsplit_once('.') else { return name == "Kustomization" };
+    let is_among = |extension: &str, all: &[&str]| all.iter().any(|own| own.eq_ignore_ascii_case(extension));
+    let is_data = |extension| is_among(extension, &["yaml", "yml", "json"]);
+    match stem.rsplit_once('.') {
+        Some((_, before)) if is_among(last, &["in", "template", "envsubst"]) => is_data(before),
+        _ => is_data(last) || template::has_template_extension(&name),
     }
 }

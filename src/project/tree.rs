@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Build, CHART, Chart, Kustomization, Source, aside, kustomization, may_hold_manifests};
 use crate::failure::Result;
-use crate::files::{Listing, View};
+use crate::files::{Listing, View, Wanted};
 use crate::paths;
 use crate::settings::Excludes;
 
@@ -45,8 +45,8 @@ pub fn in_tree(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<V
 }
 
 /// The files of a tree, without its dependencies and test data.
-pub fn own_files(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Listing> {
-    let mut listing = view.list(top, excludes)?;
+pub fn own_files(view: &View, top: &Path, excludes: Option<&Excludes>, wanted: Wanted<'_>) -> Result<Listing> {
+    let mut listing = view.list_named(top, excludes, wanted)?;
     let aside = aside::set_aside(view, top, &mut listing.files);
     listing.passed_over.retain(|(path, _)| aside.iter().all(|(folder, _)| !path.starts_with(folder)));
     listing.passed_over.extend(aside);

@@ -6,9 +6,9 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashSet;
 
 use super::deployer::{self, Surroundings};
-use super::{Build, CHART, Changes, Chart, Home, Source, Values, cluster, kustomization, tree};
+use super::{Build, CHART, Changes, Chart, Home, Source, Values, cluster, kustomization, may_hold_manifests, tree};
 use crate::failure::Result;
-use crate::files::View;
+use crate::files::{View, Wanted};
 use crate::model::Object;
 use crate::paths;
 use crate::settings::Excludes;
@@ -44,9 +44,10 @@ fn lazy_home(view: &View, top: &Path, deployers: Vec<Object>) -> Arc<LazyHome> {
     Arc::new(LazyLock::new(Box::new(move || Home::new(&view, &top, deployers))))
 }
 
-/// Each cluster, each other build of a tree, and last the files outside them.
-pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec<Unit>> {
-    let listing = tree::own_files(view, top, excludes)?;
+/// Each cluster, each other build of a tree, and last the files outside them. A file that is not named like a manifest
+/// may be left out of those that are skipped, unless it `is_listed`.
+pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>, is_listed: Wanted<'_>) -> Result<Vec<Unit>> {
+    let listing = tree::own_files(view, top, excludes, &|name| may_hold_manifests(Path::new(name)) || is_listed(name))?;
     let (files, objects) = (listing.files.clone(), deployer::objects_in(view, &listing.files));
     let mut sources = tree::among(view, top, listing);
     let has_deployers = !objects.is_empty();

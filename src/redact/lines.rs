@@ -64,7 +64,8 @@ impl<'a> Line<'a> {
 
 pub fn without_comment(value: &str) -> &str {
     let closing = value.chars().next().filter(|c| "\"'".contains(*c)).and_then(|quote| value.rfind(quote)).unwrap_or(0);
-    value[closing..].find(" #").map_or(value, |at| value[..closing + at].trim_end())
+    let mut signs = memchr::memchr_iter(b'#', &value.as_bytes()[closing..]).map(|at| closing + at);
+    signs.find(|at| value[closing..*at].ends_with(' ')).map_or(value, |at| value[..at].trim_end())
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {

@@ -1,8 +1,10 @@
 //! Finds the lines of a file that may hold a Secret's value.
 
+use std::cell::LazyCell;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::lenders;
 use super::lines::{Line, Outline, split_tags, without_comment, words};
@@ -14,13 +16,12 @@ use crate::text::Secrets;
 
 pub fn secrets(name: &str, text: &str) -> Secrets {
     let mut secrets = Secrets::default();
-    if memchr::memchr(0, text.as_bytes()).is_some() {
-        // It is in an encoding that could not be read.
-        secrets.lines.push(0..text.len());
-        return secrets;
-    }
     let mut follows_secret = false;
     for range in crate::yaml::split(text) {
+        if memchr::memchr(0, text[range.clone()].as_bytes()).is_some() {
+            // It is in an encoding that could not be read.
+            return Secrets { lines: Vec::from_iter(Some(0..text.len())), ..Secrets::default() };
+        }
         if is_ordinary(&text[range.clone()]) {
             follows_secret = false;
             continue;
@@ -40,21 +41,29 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
 
 /// A quick way past most documents: an object of another kind, with no word of a Secret in it.
 fn is_ordinary(text: &str) -> bool {
-    let holds = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-    let mut is_typed = false;
-    for at in memmem::find_iter(text.as_bytes(), "kind") {
-        let rest = &text[at + "kind".len()..];
+    const SIGNS: [&str; 8] =
+        ["kind", "tringData", "Opaque", " op:", "{op:", "\"op\"", "last-applied-", "kapp.k14s.io/original"];
+    static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(SIGNS).expect("they are few and short")
+    });
+    let (mut is_typed, mut is_schema) = (false, false);
+    for at in SEARCH.find_iter(text).map(|found| found.start()) {
+        let line = &text.as_bytes()[..at][at.saturating_sub(1024)..];
+        let line = memchr::memrchr(b'\n', line).map(|end| &line[end + 1..]);
+        // Below its first levels, a CRD only describes fields.
+        if is_schema && line.is_some_and(|line| line.starts_with(b"      ")) {
+            continue;
+        }
+        let Some(rest) = text[at..].strip_prefix("kind") else { return false };
         let kind = words(rest).next().unwrap_or_default();
         if is_secret_kind(kind) || matches!(kind, "Kustomization" | "Component" | "List" | "SecretGenerator") {
             return false;
         }
-        is_typed |= (at == 0 || text[..at].ends_with('\n'))
-            && rest.strip_prefix(": ").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        let is_own = at == 0 || line.is_some_and(<[u8]>::is_empty);
+        is_typed |= is_own && rest.strip_prefix(": ").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        is_schema |= is_own && rest.starts_with(": CustomResourceDefinition\n");
     }
     is_typed
-        && !["tringData", "Opaque", " op:", "{op:", "\"op\"", "last-applied-", "kapp.k14s.io/original"]
-            .into_iter()
-            .any(holds)
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -106,7 +115,7 @@ impl<'a> Scan<'a> {
         }
         let is_schema = kinds().any(|line| line.scalar() == "CustomResourceDefinition");
         let is_generator = kinds().any(|line| line.scalar() == "SecretGenerator");
-        let has_secret = lines.iter().any(names_secret);
+        let has_secret = LazyCell::new(|| lines.iter().any(names_secret));
         for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.text.trim().is_empty()) {
             if is_schema && line.column > outermost + 4 {
                 continue;
@@ -120,7 +129,8 @@ impl<'a> Scan<'a> {
                 || line.key == "data" && line.column == outermost && !is_known
             {
                 self.hide_below(index);
-            } else if line.key == "data" && has_secret && !self.outline.siblings(index).any(|line| line.key == "kind") {
+            } else if line.key == "data" && *has_secret && !self.outline.siblings(index).any(|line| line.key == "kind")
+            {
                 // A slip may have parted it from its kind.
                 self.hide(index + usize::from(line.is_bare())..self.outline.block(index).end, Verdict::Mixed);
             } else if resembles(line.key, "secretgenerator", 2)

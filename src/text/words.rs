@@ -46,9 +46,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let most_edits = (word.len() / 4).clamp(1, 3);
+    // Each letter that a candidate lacks takes an edit, and counting those is far cheaper than the distance.
+    let letters = |text: &str| text.bytes().fold(0_u32, |letters, byte| letters | 1 << (byte % 32));
+    let lacking = |candidate: &str| (letters(&word) & !letters(candidate)).count_ones() as usize;
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= most_edits)
+        .filter(|candidate| !word.is_ascii() || lacking(candidate) <= most_edits)
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|(edits, _)| *edits <= most_edits)
         .min()

@@ -129,8 +129,11 @@ impl<'f, 'o> Check<'f, 'o> {
     }
 
     pub fn unique_by<'a, K: std::hash::Hash + Eq>(&mut self, keyed: impl IntoIterator<Item = (K, Node<'a>)>) {
+        let mut keyed = keyed.into_iter();
+        // Most lists have one item or none.
+        let Some((first, second)) = keyed.next().and_then(|first| Some((first, keyed.next()?))) else { return };
         let mut seen = HashMap::default();
-        for (key, node) in keyed {
+        for (key, node) in [first, second].into_iter().chain(keyed) {
             if let Some(first) = seen.insert(key, node) {
                 let message = format!("{} is used twice", subject(node));
                 self.error(DUPLICATE_ENTRY, node, message).related(first.place(), "also here");

@@ -78,7 +78,12 @@ pub fn wrong_type(node: Node<'_>, wanted: &str, check: &mut Check<'_, '_>) {
 }
 
 fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
+    let is_schema = owner.name() == "JSONSchemaProps";
     for (key, entry) in map.entries() {
+        // These are half of all the fields in a large bundle.
+        if is_schema && matches!(key, "description" | "type") && entry.kind() == Kind::String {
+            continue;
+        }
         let Some(field) = owner.field(key) else {
             unknown_field(entry, owner, check);
             continue;
@@ -88,15 +93,17 @@ fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
         }
         let ty = match field.ty {
             // These are a schema or something else, which the published types cannot say.
-            Type::Any if entry.is_map() && is_nested_schema(owner, key) => Type::Struct(owner),
+            Type::Any
+                if is_schema
+                    && entry.is_map()
+                    && matches!(key, "items" | "additionalProperties" | "additionalItems") =>
+            {
+                Type::Struct(owner)
+            }
             ty => ty,
         };
         value(entry, ty, check);
     }
-}
-
-fn is_nested_schema(owner: Struct, key: &str) -> bool {
-    matches!(key, "items" | "additionalProperties" | "additionalItems") && owner.name() == "JSONSchemaProps"
 }
 
 /// Whether a key is no field at all: a hole, or the envelope of an encrypted file.

@@ -1,6 +1,7 @@
 //! Cutting a source into chunks that parse independently.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::{memchr, memmem, memrchr};
 
@@ -8,12 +9,13 @@ use memchr::{memchr, memmem, memrchr};
 ///
 /// A `---` that has content on its line, or directives before it, stays inside the chunk that it starts.
 pub fn split(source: &str) -> Vec<Range<usize>> {
+    static MARKER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new("\n---"));
     let bytes = source.as_bytes();
     let first_line = source.len() - source.strip_prefix('\u{feff}').unwrap_or(source).len();
     let first = bytes[first_line..].starts_with(b"---").then_some(first_line);
     let mut chunks = Vec::new();
     let mut start = 0;
-    for marker in first.into_iter().chain(memmem::find_iter(bytes, b"\n---").map(|at| at + 1)) {
+    for marker in first.into_iter().chain(MARKER.find_iter(bytes).map(|at| at + 1)) {
         let line_end = memchr(b'\n', &bytes[marker..]).map_or(bytes.len(), |at| marker + at + 1);
         let rest = &bytes[marker + 3..line_end];
         let is_bare = matches!(rest.trim_ascii_start().first(), None | Some(b'#'));

@@ -237,9 +237,18 @@ impl Tree {
     }
 
     /// The value of a key, by linear search.
-    #[inline]
+    #[inline(never)]
     pub fn get(&self, id: Id, key: &str, source: &str) -> Option<Id> {
-        self.entries(id).find(|&(name, _)| self.says(self.node(name), key, source)).map(|(_, value)| value)
+        let map = self.nodes.get(id as usize).filter(|node| node.kind == Kind::Map)?;
+        let mut at = id as usize + 1;
+        for _ in 0..map.low {
+            let [name, value] = self.nodes.get(at..at + 2)? else { return None };
+            if self.says(name, key, source) {
+                return Some(at as Id + 1);
+            }
+            at = if value.is_collection() { value.high as usize } else { at + 2 };
+        }
+        None
     }
 
     #[inline]
@@ -327,8 +336,18 @@ impl Tree {
     }
 }
 
-/// Most texts that differ do so in their first byte, which spares a call.
+/// Most keys are short, and a call to compare them would cost more than the comparison.
 #[inline]
 fn are_equal(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && a.first().is_none_or(|first| *first == b[0] && a == b)
+    /// Whether the first and the last bytes agree, which for up to twice as many is all of them.
+    fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            0..4 => a.iter().zip(b).all(|(a, b)| a == b),
+            4..8 => ends_agree::<4>(a, b),
+            8..=16 => ends_agree::<8>(a, b),
+            _ => a == b,
+        }
 }

@@ -49,7 +49,7 @@ impl<'a> Editor<'a> {
         let mut server = command.spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(server.stdout.take().unwrap()), mpsc::channel());
         std::thread::spawn(move || {
-            std::iter::from_fn(|| Message::read(&mut output).ok()?).try_for_each(|message| sender.send(message)).is_ok()
+            std::iter::from_fn(|| Message::read(&mut output).ok()?).all(|message| sender.send(message).is_ok())
         });
         let (buffers, published) = Default::default();
         let mut editor = Self { workspace, server, messages, buffers, published, requests: 0 };

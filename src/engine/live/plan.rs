@@ -8,7 +8,7 @@ use super::{Buffers, Live, Progress, Slot};
 use crate::engine::affected;
 use crate::engine::definitions::{self, Definitions};
 use crate::engine::plan::{Job, Plan};
-use crate::engine::setup::{Flags, Setup};
+use crate::engine::setup::{Flags, Search, Setup};
 use crate::failure::Result;
 use crate::files::{self, View};
 use crate::paths;
@@ -18,7 +18,8 @@ use crate::project::{Changes, may_hold_manifests};
 impl Live {
     /// Nothing is built or checked yet.
     pub fn plan(flags: Flags, work_tree: &View, buffers: &Buffers) -> Result<Self> {
-        let setup = Setup::read(flags, work_tree.with_edits(buffers.values().cloned()))?;
+        let mut setup = Setup::read(flags, work_tree.with_edits(buffers.values().cloned()))?;
+        setup.search = Search::ManifestsAnd(Default::default());
         let top = affected::top_above_here(&setup);
         let mut jobs = setup.everything(&top)?;
         let is_unlisted = |path: &&PathBuf| !path.exists() || !path.starts_with(paths::absolute(&top));

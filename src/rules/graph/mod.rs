@@ -7,8 +7,13 @@ pub mod ports;
 mod selectors;
 mod watchers;
 
+use std::cell::LazyCell;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use super::Inputs;
-use crate::model::{Node, Object, canonical_group, pattern};
+use crate::model::{Node, Object, WORKLOAD_KINDS, canonical_group, pattern};
 use crate::template::hole;
 pub use labels::{LabelIndex, Population, Selected, namespace_matches};
 pub use link::{Absence, Link, Port};
@@ -41,26 +46,25 @@ pub fn references(object: &Object) -> Vec<Reference<'_>> {
     references_by(object, |_| true)
 }
 
-/// The object that a node of `object` names, if it is a name and the inputs hold its target.
-#[allow(dead_code, reason = "for an editor's go-to-definition")]
-pub fn resolve<'a>(object: &Object, node: Node<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
-    let is_meant = |reference: &Reference<'_>| node.is_written() && reference.name.id() == node.id();
-    references(object).into_iter().find(is_meant)?.target(inputs)
-}
-
 /// The references that some rows of the table give.
 pub(super) fn references_by(object: &Object, wanted: impl Fn(&Link) -> bool) -> Vec<Reference<'_>> {
-    let (mut found, pod) = (Vec::new(), object.pod());
-    for link in links::LINKS.iter().filter(|link| wanted(link)) {
+    static BY_KIND: LazyLock<HashMap<&str, Vec<&Link>>> = LazyLock::new(|| {
+        let mut by_kind = HashMap::<_, Vec<_>>::default();
+        for link in links::LINKS {
+            let kinds = if let Source::Kinds(_, kinds) = link.source { kinds } else { &WORKLOAD_KINDS };
+            kinds.iter().for_each(|kind| by_kind.entry(*kind).or_default().push(link));
+        }
+        by_kind
+    });
+    let (mut found, pod) = (Vec::new(), LazyCell::new(|| object.pod().map(|pod| (pod.spec(), pod.containers()))));
+    for link in BY_KIND.get(object.kind()).into_iter().flatten().filter(|link| wanted(link)) {
         let mut add = |holder| found.extend(Reference::read(object, link, holder));
         let mut search = |start| walk(start, link.at, &mut add);
-        match (link.source, pod) {
-            (Source::Kinds(group, kinds), _) if kinds.contains(&object.kind()) && group == object.group() => {
-                search(object.root());
-            }
-            (Source::Pod, Some(pod)) => search(pod.spec()),
-            (Source::Container, Some(pod)) => pod.containers().for_each(search),
-            _ => {}
+        match link.source {
+            Source::Kinds(group, _) if group == object.group() => search(object.root()),
+            Source::Kinds(..) => {}
+            Source::Pod => pod.iter().for_each(|(spec, _)| search(*spec)),
+            Source::Container => pod.iter().flat_map(|(_, containers)| containers.clone()).for_each(search),
         }
     }
     found
@@ -68,12 +72,17 @@ pub(super) fn references_by(object: &Object, wanted: impl Fn(&Link) -> bool) -> 
 
 /// Visits what is written at a path of keys, in which `[]` stands for each item of a list.
 pub(super) fn walk<'a>(start: Node<'a>, path: &'static str, visit: &mut dyn FnMut(Node<'a>)) {
-    let (keys, rest) = path.split_once("[]").map_or((path, None), |(keys, rest)| (keys, Some(rest)));
-    let node = if keys.is_empty() { start } else { start.at(keys) };
-    match rest {
-        Some(rest) => node.items().for_each(|item| walk(item, rest.trim_start_matches('.'), visit)),
-        None if node.exists() => visit(node),
-        None => {}
+    if !start.exists() {
+        return;
+    }
+    match path.bytes().position(|byte| matches!(byte, b'.' | b'[')) {
+        None if path.is_empty() => visit(start),
+        Some(0) if path.starts_with('[') => start.items().for_each(|item| walk(item, &path["[]".len()..], visit)),
+        Some(0) => walk(start, &path[".".len()..], visit),
+        end => {
+            let (key, rest) = path.split_at(end.unwrap_or(path.len()));
+            start.find(key).into_iter().for_each(|value| walk(value, rest, visit));
+        }
     }
 }
 
