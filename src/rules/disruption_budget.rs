@@ -63,6 +63,11 @@ fn check_allowance(budget: &Object, workloads: &[&Object], inputs: &Inputs<'_>, 
     };
     let finding = findings.report(BUDGET_BLOCKS_EVICTION, node, message);
     finding.help("set maxUnavailable: 1, or run more replicas than minAvailable");
+    // A chart's tests install it with these values, in a cluster that is thrown away and never drained.
+    let is_for_tests = Path::new(&finding.place.file.name).parent().is_some_and(|folder| folder.ends_with("ci"));
+    if is_for_tests && budget.document.provenance.chart().is_some() {
+        finding.level(Severity::Note);
+    }
     if let Some(workload) = workloads.first() {
         finding.related(workload.at("metadata.name").place(), "a drain waits for these pods");
     }
