@@ -13,7 +13,7 @@ use super::documents::Documents;
 use super::lines::Lines;
 use crate::failure::Failure;
 use crate::files;
-use crate::finding::Severity;
+use crate::finding::{Rule, Severity};
 use crate::report::Alert;
 use crate::text::{File, Place, printable};
 
@@ -68,6 +68,14 @@ pub fn of_alerts(alerts: &[Alert], documents: &Documents) -> Diagnostics {
             related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
             ..diagnostic(own.range, severity, &alert.headline(), alert.help.as_deref())
         };
+        // A failed build is reported at the chart or kustomization, and the user is typing in the file that broke it.
+        let is_failure = Rule::named(alert.rule).is_some_and(|rule| rule.is_failure);
+        for (at, _) in alert.related.iter().filter(|_| is_failure) {
+            let (path, range) = locator.find(&at.place);
+            let mirrored = range.map(|range| Diagnostic { range, related_information: None, ..diagnostic.clone() });
+            let own = all.entry(path).or_default();
+            own.extend(mirrored.filter(|mirrored| !own.contains(mirrored)));
+        }
         all.entry(path).or_default().push(diagnostic);
     }
     all

@@ -2,6 +2,7 @@
 
 mod chart_files;
 mod chart_sources;
+mod culprit;
 mod dead_edits;
 mod helm;
 mod kustomize;
@@ -73,7 +74,9 @@ pub fn render(build: &Build, view: &View, settings: &Settings) -> Contents {
         let home = renderer.home();
         let file = view.text(&home).unwrap_or_else(|_| File::new(view.name(&home), String::new(), Default::default()));
         let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
-        let finding = Finding { help, ..Finding::new(BUILD_FAILED, Place::new(&file, 0..0), message) };
+        let culprit = culprit::find(build, view, &message);
+        let mut finding = Finding { help, ..Finding::new(BUILD_FAILED, Place::new(&file, 0..0), message) };
+        culprit.into_iter().for_each(|place| _ = finding.related(place, "the build stopped in this file"));
         let mut contents = Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() };
         contents.read_from(&[file]);
         contents

@@ -315,6 +315,13 @@ fn values_and_templates_are_rendered_as_they_are_typed() {
     assert_eq!(editor.replace(values, "80000", "81").rules(values), NONE);
     let name = "web/templates/service.yaml";
     assert_eq!(editor.open(name).replace(name, "spec:", "spec:\n  tpye: NodePort").rules(name), ["unknown-field"]);
+    let found = editor.replace(name, "port }}", "port }").diagnostics(name);
+    assert_eq!(
+        (&found[0]["code"], &found[0]["range"]["start"]),
+        (&json!("build-failed"), &position(editor.text(name), "  - port"))
+    );
+    editor.replace(name, "port }", "port }}");
+    assert_eq!(editor.replace(values, "81", "[81").rules(values), ["build-failed"]);
 }
 
 #[test]
@@ -333,6 +340,8 @@ fn a_patch_is_built_as_it_is_typed() {
     let invalid = found.iter().find(|it| it["code"] == "invalid-value").unwrap();
     assert_eq!(invalid["range"]["start"]["line"], line_of(patch, "dnsPolicy").unwrap() - 1);
     assert_eq!(editor.open("base/pod.yaml").definitions("base/pod.yaml", "settings"), ["base/map.yaml:4"]);
+    assert_eq!(editor.replace("base/pod.yaml", "web:1", "[web:1").rules("base/pod.yaml"), ["build-failed"]);
+    editor.replace("base/pod.yaml", "[web:1", "web:1");
     editor.open("prod/kustomization.yaml").replace("prod/kustomization.yaml", "patches: [{path: patch.yaml}]\n", "");
     editor.await_rules(name, &[]);
 }
