@@ -65,10 +65,11 @@ fn a_commit_is_a_source_and_a_baseline() {
 }
 
 #[test]
-#[ignore = "extra: needs git"]
+#[ignore = "extra: needs git and kustomize"]
 fn following_a_crd_regression_of_upstream_is_a_warning() {
     let workspace = packaged();
     workspace.kcheck("init").exits(0);
+    workspace.write("crds/kustomization.yaml", "resources: [../upstream/crd.yaml]\n");
     let tighten = |name| workspace.write(name, workspace.read(name).replace("[small, large]", "[small]")).git("add -A");
     workspace.commit();
     tighten(CRD);
