@@ -60,7 +60,7 @@ fn may_serve(service: &Object, port: PortId<'_>, style: Port, inputs: &Inputs<'_
 }
 
 /// The kubelet looks for a probe's or a hook's port in its own container only.
-fn check_probes(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check_probes(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     const CALLERS: [&str; 5] =
         ["readinessProbe", "livenessProbe", "startupProbe", "lifecycle.postStart", "lifecycle.preStop"];
     // A container with no image is a patch, and the rest of it is elsewhere.
@@ -72,7 +72,10 @@ fn check_probes(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
                 && !port.may_be_among(own)
             {
                 let message = format!("container {} has no port named {port}", container.get("name").show());
-                findings.report(MISSING_PORT, node, message).help(name_one_of(own.items(), "container"));
+                let finding = findings.report(MISSING_PORT, node, message).help(name_one_of(own.items(), "container"));
+                if inputs.settings.partial {
+                    finding.soften("unless a patch outside these inputs adds it");
+                }
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::model::Object;
 rule!(NON_ROOT_AS_ROOT = "non-root-as-root", Error);
 check!(Object, check);
 
-fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some(pod) = object.pod() else { return };
     let shared = pod.spec().get("securityContext");
     for container in pod.containers() {
@@ -18,9 +18,12 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             continue;
         }
         let name = container.get("name").show();
-        findings
+        let finding = findings
             .report(NON_ROOT_AS_ROOT, user, format!("container {name} never starts: runAsNonRoot forbids its user 0"))
             .related(effective("runAsNonRoot").place(), "this applies to it")
             .help("give it another user, or set runAsNonRoot: false in its own securityContext");
+        if inputs.settings.partial {
+            finding.soften("unless a patch outside these inputs changes that");
+        }
     }
 }

@@ -76,3 +76,12 @@ fn a_monitor_names_the_labels_and_ports_of_what_it_selects() {
         monitor(other_label, port).finds(Warning, "selector-matches-nothing");
     }
 }
+
+#[test]
+fn what_only_a_kubelet_refuses_is_a_warning_in_part_of_a_bundle() {
+    let container = "name: a, image: a, securityContext: {runAsUser: 0}, livenessProbe: {tcpSocket: {port: web}}";
+    let spec = format!("spec:\n  securityContext: {{runAsNonRoot: true}}\n  containers: [{{{container} }}]");
+    let pod = crate::manifests::object("v1", "Pod", "a", &spec);
+    assert_eq!(lint(&pod, "").errors().len(), 2);
+    assert_eq!(lint(&pod, "--partial").has_no_errors().findings.len(), 2);
+}

@@ -30,8 +30,6 @@ struct Verdict {
 impl Verdict {
     fn disagreement(&self) -> Option<String> {
         let workspace = Workspace::new();
-        // The server takes a probe that names no port of its container. It is the kubelet that fails it.
-        workspace.write("kcheck.toml", "version = 1\n[rules]\nmissing-port = \"off\"\n");
         let file = |name: &str, text: &String| {
             workspace.write(name, text);
             format!("{name} ")

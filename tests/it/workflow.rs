@@ -69,7 +69,7 @@ fn a_commit_is_a_source_and_a_baseline() {
 fn following_a_crd_regression_of_upstream_is_a_warning() {
     let workspace = packaged();
     workspace.kcheck("init").exits(0);
-    workspace.write("crds/kustomization.yaml", "resources: [../upstream/crd.yaml]\n");
+    workspace.write("crds/kustomization.yaml", "resources: [../upstream/crd.yaml, ../upstream/certificate.yaml]\n");
     let tighten = |name| workspace.write(name, workspace.read(name).replace("[small, large]", "[small]")).git("add -A");
     workspace.commit();
     tighten(CRD);
