@@ -83,7 +83,7 @@ impl Mask {
     }
 }
 
-/// Objects pair and refer to each other by these, and a Secret that holds a name does not make it secret.
+/// Whether objects pair or refer to each other by this key. Its value stays visible even if a Secret holds it.
 fn is_identifying(key: &str) -> bool {
     matches!(key, "apiVersion" | "kind" | "name" | "namespace" | "image") || key.ends_with("Name")
 }

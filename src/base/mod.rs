@@ -21,7 +21,7 @@ pub use write::text_of;
 
 const VERSION: i64 = 1;
 
-/// The first document.
+/// The first document of a base file.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 struct Header {
@@ -30,11 +30,11 @@ struct Header {
     /// The names of the files that held objects, and of those that held none. One that changes sides may be damaged.
     files: Vec<String>,
     skipped: Vec<String>,
-    /// How many follow, so that a file which was cut short is not taken for a smaller release.
+    /// How many documents follow, so that a file which was cut short is not taken for a smaller release.
     documents: usize,
 }
 
-/// A later document that is no object.
+/// A document after the header that is not a Kubernetes object.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 enum Record {

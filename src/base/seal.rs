@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-/// They make each guess at a value cost more, and a bundle with hundreds of values no more than a moment.
+/// Rounds of hashing: enough to make guessing a value costly, and few enough for a bundle with hundreds of values.
 const ROUNDS: usize = 4096;
 
 static TOKEN: LazyLock<Regex> =

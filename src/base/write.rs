@@ -75,7 +75,7 @@ fn file_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
     names.map(|name| file_name(name)).collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
 }
 
-/// It is the same whichever folder kcheck runs in.
+/// A file's name relative to `root`, so that it is the same whichever folder kcheck runs in.
 fn name_below(root: &str, name: &str) -> String {
     let path = files::path_of(name);
     let below = path.strip_prefix(files::path_of(root)).ok().filter(|below| below.file_name().is_some());

@@ -9,7 +9,8 @@ use crate::program;
 /// The real programs are larger. A script, or a version manager's shim, may run another version in each folder.
 const MOST_SHIM_BYTES: u64 = 8 << 20;
 
-/// Its version, its size and the variables that it heeds. `None` if it is not installed, or does not tell its version.
+/// A program's version and size, and the environment variables that it heeds.
+/// `None` if it is not installed, or does not tell its version.
 pub fn fingerprint(name: &str, version_arguments: &[&str], timeout: Duration) -> Option<String> {
     let path = which::which(name).ok()?.canonicalize().ok()?;
     let file = path.metadata().ok()?;

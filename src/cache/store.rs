@@ -24,7 +24,7 @@ const NOTICES: [(&str, &str); 2] =
 pub struct Store {
     folder: PathBuf,
     limit_bytes: u64,
-    /// As far as this run knows. It is counted at the first write.
+    /// The cache's size as far as this run knows. It is counted at the first write.
     used_bytes: Mutex<Option<u64>>,
 }
 
@@ -117,7 +117,7 @@ impl Store {
     }
 }
 
-/// With any temporary file that a killed run left.
+/// The cache's files, including any temporary one that a killed run left.
 fn entries(folder: &Path) -> Vec<Entry> {
     let entry = |file: fs::DirEntry| {
         let metadata = file.metadata().ok().filter(|_| NOTICES.iter().all(|(name, _)| file.file_name() != *name))?;

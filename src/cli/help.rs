@@ -38,7 +38,7 @@ pub fn parse() -> Cli {
     })
 }
 
-/// Building every command takes a while, so an ordinary run does without this.
+/// The command line with each command's help tailored. Building it is slow, so an ordinary run does without.
 pub fn command() -> Command {
     let mut top = Cli::command();
     top.build();

@@ -175,7 +175,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
     }
 }
 
-/// Freeing its objects just before the program ends would only cost time.
+/// Reads the workspace and leaks it, since freeing it just before the program ends would only cost time.
 fn read(plan: Plan) -> Result<&'static Workspace> {
     Ok(Box::leak(Box::new(Workspace::read(plan)?)))
 }

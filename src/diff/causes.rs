@@ -27,7 +27,7 @@ pub struct Moves<'a> {
 }
 
 impl<'a> Moves<'a> {
-    /// One for each form of ours that follows upstream by itself. `own` compares the base with ours.
+    /// The moves of each form of ours that follows upstream by itself. `own` compares the base with ours.
     pub fn by_form(
         pair: &'a Pair<'a>,
         first: usize,
@@ -79,7 +79,7 @@ impl<'a> Moves<'a> {
         Pending::new(verdict, self.pair, difference, causes[0].1.clone(), numbers)
     }
 
-    /// `None` for a difference that is our own doing.
+    /// Traces a difference to the upstream changes that cause it. `None` if it is our own doing.
     fn judge(&self, difference: &'a Difference<'a>) -> Option<Pending<'a>> {
         let changes = || self.changes.all.iter().enumerate();
         if difference.is_in_template() {

@@ -9,7 +9,7 @@ use crate::model::{Family, Object, extent_of};
 struct Test {
     /// Without a negation that spans it. Empty for a tag that is not understood.
     question: String,
-    /// As written.
+    /// The template tag, as written.
     tag: String,
     /// It is an arm of an expression, which chooses a value and no lines.
     is_inline: bool,

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::three_way::{Pending, ThreeWay, Uptake};
 use crate::model::Step;
 
-/// These say which release an object came with, and nothing acts on them.
+/// Labels and annotations that say which release an object came with. Nothing acts on them.
 const STAMPS: [&str; 4] =
     ["app.kubernetes.io/version", "helm.sh/chart", "chart", "controller-gen.kubebuilder.io/version"];
 /// A label with an effect is for one or two kinds. One that is on this many only describes.

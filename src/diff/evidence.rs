@@ -61,7 +61,7 @@ fn any_related(a: Vec<&str>, b: Vec<&str>) -> bool {
     a.iter().any(|a| b.iter().any(|b| are_related(a, b)))
 }
 
-/// The same, or one with a prefix or a suffix.
+/// Whether two names may be equal, or one is the other with a prefix or a suffix.
 pub fn are_related(a: &str, b: &str) -> bool {
     let is_joint = |c: char| !c.is_alphanumeric();
     let extends = |long: &str, short: &str| {

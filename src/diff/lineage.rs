@@ -12,7 +12,7 @@ type Spot = (usize, usize);
 
 #[derive(Clone, Default)]
 pub struct Lineage {
-    /// Not so while the base is compared with ours, which is how it is found.
+    /// False while the base is compared with ours, since the lineage is worked out from that comparison.
     pub is_known: bool,
     /// By the address of upstream's object, ours that comes from the same one, and whether that is in doubt.
     pub cousins: HashMap<usize, (usize, bool)>,
@@ -36,7 +36,7 @@ fn is_item(node: &Node<'_>) -> bool {
 }
 
 impl Lineage {
-    /// Both compare the base: with upstream, and with ours.
+    /// `theirs` compares the base with upstream, and `own` the base with ours.
     pub fn new(theirs: &Comparison<'_>, own: &Comparison<'_>) -> Self {
         let mut lineage = Self { is_known: true, ..Self::default() };
         let by_base: HashMap<usize, _> = own.pairs.iter().map(|pair| (address(&pair.upstream[0]), pair)).collect();

@@ -116,7 +116,7 @@ impl<'a> Mapper<'a> {
     }
 }
 
-/// The names of these are fixed by what they define.
+/// Whether the name prefix applies. The name of a CRD, an APIService or a Namespace is fixed by what it defines.
 pub fn takes_prefix(object: &Object) -> bool {
     !matches!(object.kind(), "CustomResourceDefinition" | "APIService" | "Namespace")
 }

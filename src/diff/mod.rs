@@ -72,7 +72,7 @@ pub struct Pair<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// Both sides are versions of one template.
     pub is_edited_copy: bool,
-    /// They are alike, and nothing else says that they are one object.
+    /// The two objects are alike, and nothing else says that they are one.
     pub is_doubtful: bool,
     /// Empty unless there is a base.
     pub counterparts: Counterparts<'a>,
@@ -152,7 +152,7 @@ impl<'a> Context<'a> {
         Self { ours_has_templates: true, ..self }
     }
 
-    /// For two versions of one side.
+    /// This context without the mapping and the base, for comparing two versions of one side.
     pub fn unmapped(&self) -> Self {
         Self { mapper: None, lineage: None, has_base: false, generated_names: self.generated_names.clone(), ..*self }
     }
@@ -225,7 +225,7 @@ impl<'a> Pair<'a> {
 }
 
 impl<'a> Update<'a> {
-    /// Of ours, by these differences alone. Upstream's object stands for the result, under whatever name it has.
+    /// The update of ours by these differences alone. Upstream's object stands for the result, whatever its name.
     pub fn towards(ours: &'a Object, upstream: &'a Object, differences: &'a [Difference<'a>]) -> Self {
         let is_in_place = ours.kind() == upstream.kind() && !differences.iter().any(Difference::is_of_identity);
         Self {

@@ -11,7 +11,7 @@ pub struct Nearby<'a> {
     document: Option<&'a Document>,
     /// Each written node with the position of its difference, in order.
     nodes: Vec<(Id, usize)>,
-    /// The same for what this side lacks: the parent, and what it lacks.
+    /// For each node that this side lacks: its parent, the missing key or item, and the position of its difference.
     gaps: Vec<(Id, &'a str, usize)>,
 }
 

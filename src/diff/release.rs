@@ -51,7 +51,7 @@ impl<'a> Release<'a> {
         own
     }
 
-    /// The same, without those in front that name the project or the object's namespace.
+    /// An object's own words, without the leading ones that name the project or its namespace.
     pub fn stem(&self, object: &'a Object) -> Vec<&'a str> {
         let (own, namespace) = (self.own_words(object), words(object.namespace()));
         own.into_iter().skip_while(|word| self.project.contains(word) || namespace.contains(word)).collect()

@@ -130,7 +130,7 @@ impl<'a> History<'a> {
         Self { theirs, own: super::compare(base, ours, &context) }
     }
 
-    /// For comparing upstream with ours.
+    /// The context for comparing upstream with ours, with the lineage that the base gives.
     pub fn context(&self, context: &Context<'a>) -> Context<'a> {
         Context { lineage: Some(Lineage::new(self.theirs, &self.own)), has_base: true, ..context.clone() }
     }
@@ -197,7 +197,7 @@ fn unpaired<'a>(difference: Difference<'a>, object: &'a Object, is_in_dropped: b
 }
 
 impl<'a> ThreeWay<'a> {
-    /// Counts what these come from as changes to what we have dropped.
+    /// Removes the pending differences that `is_ours` picks, and counts their causes as changes to what we dropped.
     pub(super) fn settle(&mut self, is_ours: impl Fn(&Pending<'a>) -> bool) {
         for pending in self.pending.extract_if(.., |pending| is_ours(pending)) {
             pending.causes.iter().for_each(|cause| self.changes[*cause].is_in_dropped = true);

@@ -9,7 +9,7 @@ use super::conditions::Rewritten;
 use crate::model::{Family, extent_of, pattern};
 use crate::template::hole;
 
-/// One such part that differs between two versions of a template.
+/// An expression for whole lines, a loop, a key or a Secret's value that differs between two versions of a template.
 pub fn changed(upstream: Family<'_>, ours: Family<'_>) -> Option<Rewritten> {
     let lone = |parts: fn(Family<'_>) -> BTreeSet<String>| {
         let (theirs, own) = (parts(upstream), parts(ours));

@@ -76,7 +76,7 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    /// It also notes that the two stand for each other.
+    /// Whether two nodes are the same tree. With a base, it also records them as counterparts.
     pub fn are_identical(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
         let is_same = theirs.is_identical(ours);
         if self.context.lineage.is_some() && theirs.is_written() && ours.is_written() {

@@ -8,7 +8,7 @@ fn is_separator(line: &str) -> bool {
     line.trim_end() == "---"
 }
 
-/// Its lines and one of the separators around it. Comments above it stay.
+/// The range that removes a document: its lines and one of the separators around it. Comments above it stay.
 pub fn removal(root: Written<'_>) -> Range<usize> {
     let (text, depth) = (root.text(), root.depth());
     let mut start = root.line_start(root.tags().enter(root.range().start, depth));

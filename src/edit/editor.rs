@@ -55,7 +55,7 @@ enum Operation<'a> {
 
 pub struct Editor<'a> {
     pub variables: &'a Variables,
-    /// Each with the number of its edit.
+    /// The operations so far, each with the number of its edit.
     operations: Vec<(usize, Operation<'a>)>,
     edit: usize,
 }
@@ -115,7 +115,7 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
-    /// The same for a range whose expressions and blocks are meant to go.
+    /// Like `splice`, for a range whose template expressions and blocks are meant to go with it.
     pub fn splice_with_tags(&mut self, near: Written<'_>, range: Range<usize>, text: String) -> Edited {
         if !near.tags().are_whole_in(&range) {
             return Err(STATEMENT);

@@ -21,7 +21,7 @@ const LONGEST_LINE: usize = 8 << 20;
 pub struct Revision(BTreeMap<String, (Arc<File>, Arc<File>)>);
 
 impl Revision {
-    /// With these splices too, which index the text as revised so far.
+    /// This revision with more splices applied. Their ranges index the text as revised so far.
     pub fn with(&self, splices: &[Splice]) -> Self {
         let mut revised = self.clone();
         for splices in by_file(splices) {

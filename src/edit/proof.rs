@@ -31,7 +31,7 @@ pub fn damaged_text(splices: &[Splice], has_unseen_branches: bool) -> Vec<Damage
     damage
 }
 
-/// For faults that were found in the edited text.
+/// For each place of a fault in the edited text, the edits that may have caused it.
 pub fn damage_at<'a>(splices: &[Splice], places: impl Iterator<Item = &'a Place>) -> Vec<Damage> {
     let by_file: Vec<Vec<&Splice>> = by_file(splices).collect();
     let files: HashMap<&str, EditedFile<'_>> =

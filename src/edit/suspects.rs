@@ -31,7 +31,7 @@ impl<'a> SpliceIndex<'a> {
         Self(by_file(splices).map(|splices| (&splices[0].file.name[..], splices)).collect())
     }
 
-    /// Those in the text of a node as it was before them. An alias has the text of its anchor.
+    /// The edits that lie in a node's unedited text. An alias has the text of its anchor.
     pub fn edits_in(&self, node: Node<'_>) -> Vec<usize> {
         let node = Node::new(node.document(), node.id());
         let place = match &node.document().provenance {

@@ -11,7 +11,7 @@ use crate::read::Loaded;
 use crate::text::{atomic, count};
 
 pub struct Acceptance<'a> {
-    /// With none, nothing is accepted.
+    /// Why the drift is intended. Without a reason, nothing is accepted.
     pub reason: Option<&'a str>,
     pub selection: Selection<'a>,
     pub prune: bool,

@@ -21,7 +21,7 @@ use crate::text::{File, atomic};
 /// A kept base's new text.
 struct Move {
     path: String,
-    /// As it was read.
+    /// The kept base as it was read, if there was one.
     old: Option<KeptBase>,
     text: String,
 }

@@ -21,7 +21,7 @@ use crate::policy::Checked;
 use crate::read::Loaded;
 use crate::rules::Inputs;
 
-/// With `will_write`, the report's lines are those of the edited files.
+/// Works out every safe fix. With `will_write`, the report's lines are those of the edited files.
 pub fn fix(workspace: &Workspace, will_write: bool) -> Result<Revised> {
     fix_some(workspace, will_write, &|_| true)
 }

@@ -26,7 +26,7 @@ pub struct Merge<'a> {
 
 #[derive(Default)]
 pub struct Merged {
-    /// At the places that the edited files have.
+    /// What was found, at its places in the edited files.
     pub outcome: Outcome,
     pub edited: Option<Loaded>,
     pub changes: usize,

@@ -42,7 +42,8 @@ fn survey<T>(
     then(&builds.iter().flat_map(|(overlay, resources)| overlay.stale(theirs, resources)).collect::<Vec<_>>())
 }
 
-/// The same for the release as it lies in our build. `None` where there is no overlay, or no upgrade to follow.
+/// Gives `then` what is stale in our patches, for the release as it lies in our build.
+/// `None` where there is no overlay, or no upgrade to follow.
 pub fn survey_release<T>(
     job: &Job,
     sides: &Sides,

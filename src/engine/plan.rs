@@ -77,7 +77,7 @@ impl Job {
         self.other_paths_read().into_iter().chain(ours).collect()
     }
 
-    /// Those that are no source of our own manifests: the other sides, specs, values and variables.
+    /// The paths that it reads besides our own manifests: the other sides, specs, values and variables.
     pub fn other_paths_read(&self) -> Vec<PathBuf> {
         let others = self.upstream.iter().chain(&self.base).chain(&self.specs).chain(&self.ours.settings.values);
         let others = others.flat_map(|path| self.ours.beside(path).paths_read());
@@ -92,7 +92,7 @@ impl Job {
         }
     }
 
-    /// The same as `owns`, or a values file that the user gave our charts.
+    /// Whether a file is one that the job `owns`, or a values file that the user gave our charts.
     pub fn may_edit(&self, name: &str) -> bool {
         self.owns(name) || self.ours.settings.values.iter().any(|own| paths::absolute(own) == paths::absolute(name))
     }

@@ -22,11 +22,11 @@ const SHARED: Refusal = Refusal("another build reads that file, and would change
 pub struct Readers<'a> {
     job: &'a Job,
     ours: &'a Loaded,
-    /// With the settings for units that are not ours.
+    /// Carries the settings with which the other units are read.
     template: &'a Manifests,
     /// Found when a file is first edited.
     units: Option<Vec<Manifests>>,
-    /// By position among those, as they are with the edits that have been proven.
+    /// The builds by position in `units`, with the edits that have been proven so far.
     built: HashMap<usize, Arc<Loaded>>,
     pub skipped: Vec<Skipped>,
 }

@@ -9,7 +9,7 @@ use crate::model::{Bundle, Family};
 use crate::review::{self, Transition};
 use crate::text::shorten;
 
-/// From upstream to ours, where there is no base.
+/// The review from upstream to ours, for a job with no base.
 pub fn of_sides(job: &Job, comparison: &Comparison<'_>, ours: &Bundle) -> Review {
     let pairs: Vec<&Pair<'_>> = comparison.pairs.iter().filter(|pair| !pair.differences.is_empty()).collect();
     Review {
@@ -44,7 +44,7 @@ pub fn of_upgrade(job: &Job, [theirs, now]: [&Comparison<'_>; 2], sorted: &Three
     }
 }
 
-/// Nobody reads one, and each copy of the report would hold it again.
+/// Cuts huge strings short. Nobody reads them, and each copy of the report would hold them again.
 fn without_huge_texts(mut drift: Drift) -> Drift {
     const MOST_CHARACTERS: usize = 1 << 20;
     for side in drift.upstream.iter_mut().chain(&mut drift.ours) {

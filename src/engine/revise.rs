@@ -52,7 +52,7 @@ fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loa
     Ok(loaded)
 }
 
-/// The same, if an earlier job has edited a file that this one reads.
+/// Our side as the revision leaves it. `None` unless an earlier job has edited a file that this one reads.
 pub fn read_if_edited(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Option<Loaded>> {
     let is_edited = !revision.is_empty() && job.ours.is_affected(&revision.files().map(paths::absolute).collect());
     is_edited.then(|| read(job, revision, definitions)).transpose()

@@ -51,7 +51,7 @@ impl Flags {
 #[derive(Clone)]
 pub(super) enum Search {
     Everything,
-    /// Those that are named like manifests, and those with these names. The rest could only be listed as skipped.
+    /// Files that are named like manifests, and files with these names. The rest could only be listed as skipped.
     ManifestsAnd(HashSet<String>),
     Nothing,
 }
@@ -78,7 +78,7 @@ impl Setup {
         Ok(setup)
     }
 
-    /// As it was at a commit. Where that cannot be read, today's stands in.
+    /// The set-up as it was at a commit. Where that cannot be read, today's stands in.
     pub fn at(&self, revision: &str) -> Result<Self> {
         let view = self.view.at(revision)?;
         let mut then = Self::read(self.flags.clone(), view.clone()).unwrap_or_else(|_| Self { view, ..self.clone() });
@@ -152,7 +152,7 @@ impl Setup {
         Ok(jobs)
     }
 
-    /// Without what the config file names itself, and without kcheck's own files.
+    /// The units below `top`, without what the config file names itself and without kcheck's own files.
     fn units(&self, top: &str) -> Result<Vec<Unit>> {
         if let Search::Nothing = self.search {
             return Ok(vec![Unit::empty(&self.view, Path::new(top))]);
@@ -210,7 +210,7 @@ impl Setup {
         Ok(CrdSources { named: self.manifests(self.settings(None)?.crds)?, tree: tree.map(str::to_owned) })
     }
 
-    /// With regressions against `--since`, if it is given.
+    /// The plan for these jobs, with regressions against `--since` if it is given.
     pub fn plan(&self, mut jobs: Vec<Job>, tree: Option<&str>) -> Result<Plan> {
         if let Some(revision) = &self.flags.since {
             self.at(revision)?.hold_against(self, &mut jobs)?;

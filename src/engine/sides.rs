@@ -46,7 +46,7 @@ impl Sides {
         Self::read_around(job, || job.ours.load())
     }
 
-    /// With our side from `load`.
+    /// Reads a job's sides in parallel, taking ours from `load`.
     pub fn read_around(job: &Job, load: impl FnOnce() -> Result<Loaded> + Send) -> Result<Self> {
         let other = |path: &Option<String>| {
             let manifests = path.as_ref().map(|path| job.ours.beside(path));

@@ -14,7 +14,7 @@ use crate::policy::{Checked, Selection};
 use crate::read::Loaded;
 use crate::sync::Winner;
 
-/// With `will_write`, the report's lines are those of the edited files.
+/// Merges upstream's changes into ours. With `will_write`, the report's lines are those of the edited files.
 pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_write: bool) -> Result<Revised> {
     let (mut revision, mut merged) = (Revision::default(), Vec::new());
     let patches: Vec<_> =

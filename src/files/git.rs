@@ -28,7 +28,7 @@ pub struct TreeEntry {
 }
 
 impl TreeEntry {
-    /// Without its folder.
+    /// The file name, without its folder.
     pub fn name(&self) -> &str {
         &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
     }

@@ -93,7 +93,7 @@ pub enum Held<'a> {
 }
 
 impl Snapshot {
-    /// With no entries, the index.
+    /// A snapshot of a commit's entries, or of the index when `entries` is `None`.
     pub fn read(checkout: Arc<Checkout>, entries: Option<Vec<TreeEntry>>) -> Result<Self> {
         let mut submodules = Vec::new();
         for link in entries.as_ref().unwrap_or(&checkout.index).iter().filter(|entry| entry.is_submodule()) {
@@ -135,7 +135,7 @@ impl Snapshot {
         }
     }
 
-    /// The same, with what git ignores.
+    /// Like `tracked`, but a path that git ignores is left to the work tree.
     pub fn held(&self, path: &Path) -> Held<'_> {
         match self.tracked(path) {
             Held::Nothing if self.owner(path).is_some_and(|(owner, path)| owner.checkout.ignores(&path)) => {

@@ -45,7 +45,7 @@ pub enum FileKind {
     Folder,
 }
 
-/// As on Linux.
+/// How many symbolic links a path may lead through, as on Linux.
 const MOST_LINKS: usize = 40;
 
 impl View {
@@ -126,7 +126,7 @@ impl View {
         Self { label: String::new(), ..self }
     }
 
-    /// With these files in place of those that have their names.
+    /// This view with these files laid over the files of the same names.
     pub fn with_edits(&self, files: impl IntoIterator<Item = Arc<File>>) -> Self {
         let mut edits = HashMap::clone(&self.edits);
         edits.extend(files.into_iter().map(|file| (self.real(Path::new(&file.name)), file)));
@@ -147,7 +147,7 @@ impl View {
         }
     }
 
-    /// The same, or `None` where git has no such path.
+    /// The view and path that a name such as `git:REV:PATH` stands for. `None` where git has no such path.
     pub fn find(&self, named: &str) -> Result<Option<(Self, PathBuf)>> {
         let (view, path) = match name::split_revision(named) {
             Some(("", path)) if !self.label.is_empty() => (self.clone(), Path::new(path)),
@@ -190,7 +190,7 @@ impl View {
         self.follow_from(real_folder, Path::new(name), &mut Vec::new())
     }
 
-    /// The same, adding each link on the way, with its target, to `links`.
+    /// Resolves a path's links, and adds each link on the way, with its target, to `links`.
     pub(super) fn follow(&self, path: &Path, links: &mut Vec<(PathBuf, PathBuf)>) -> PathBuf {
         self.follow_from(paths::absolute("."), path, links)
     }
@@ -345,7 +345,7 @@ impl View {
         self.tracked_where(&TreeEntry::is_link)
     }
 
-    /// Those with one of these names, in any folder.
+    /// The real paths of the files in git that have one of these names, in any folder.
     pub fn tracked_named(&self, names: &[&str]) -> Vec<PathBuf> {
         self.tracked_where(&|entry| names.contains(&entry.name()))
     }

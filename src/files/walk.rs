@@ -32,7 +32,7 @@ impl View {
         self.list_named(folder, excludes, &|_| true)
     }
 
-    /// The same, though it may leave out the files whose name is not wanted, which is much faster in a large repository.
+    /// Like `list`, but it may leave out files whose name is not wanted, which is much faster in a large repository.
     pub fn list_named(&self, folder: &Path, excludes: Option<&Excludes>, wanted: Wanted<'_>) -> Result<Listing> {
         let mut listing = self.list_with_repeats(folder, excludes, wanted)?;
         if !listing.linked.is_empty() {

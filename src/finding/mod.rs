@@ -66,9 +66,9 @@ pub enum Remedy {
     Restore(Arc<Earlier>),
     Quote,
     Remove,
-    /// With this string.
+    /// Replace the value with this string.
     Replace(String),
-    /// To this version, when one is served.
+    /// Move the object to this API version, when one is served.
     Move(Option<&'static Api>),
 }
 
@@ -208,7 +208,7 @@ impl<'a> Findings<'a> {
         Self { object, found: Vec::new(), unchecked: Vec::new() }
     }
 
-    /// At the rule's level.
+    /// Reports a finding about a node, at the rule's level.
     pub fn report(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
         self.add(rule, node, message)
     }

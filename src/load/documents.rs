@@ -312,7 +312,7 @@ fn problem_finding(
     let place = chunk.provenance.place(problem.span);
     let message = hole::display(&problem.message);
     let message = match problem.kind {
-        // Only this one quotes any text, and a slip can make a value part of a key.
+        // Only a duplicate key's message quotes any text, and a slip can make a value part of a key.
         ProblemKind::DuplicateKey { .. } => Redacted::new(&place.file).syntax_error(&message, &place.range()),
         _ => message.into_owned(),
     };

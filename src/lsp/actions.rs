@@ -56,7 +56,7 @@ pub fn code_action(
     })
 }
 
-/// One for each run of changed lines, so that the editor keeps its marks in the rest.
+/// One edit for each run of changed lines, so that the editor keeps its marks in the rest.
 fn edits(old: &str, new: &str) -> Vec<TextEdit> {
     let starts = |text: &str| -> Vec<usize> {
         let ends = text.split_inclusive('\n').scan(0, |end, line| Some(*end + line.len()).inspect(|next| *end = *next));

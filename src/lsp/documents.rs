@@ -52,7 +52,7 @@ impl Documents {
         Some(self.disk.real(&uri.to_file_path().ok().filter(|_| uri.scheme() == "file")?))
     }
 
-    /// Of the work tree's file that a report's name stands for.
+    /// The real path of the work tree's file that a report's name stands for.
     pub fn path_of_name(&self, name: &str) -> PathBuf {
         self.disk.real(&files::path_of(name))
     }

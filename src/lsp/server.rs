@@ -34,7 +34,7 @@ const PAUSE_BEFORE_BUILD: Duration = Duration::from_millis(150);
 
 enum Event {
     Message(Message),
-    /// With the number of the plan that it is for.
+    /// A finished build, with the number of the plan that it is for.
     Built(u64, Finished),
     Answer(Response),
     Closed,

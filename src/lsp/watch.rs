@@ -7,9 +7,9 @@ use std::time::{Duration, Instant, SystemTime};
 use crate::files::Stamp;
 
 pub struct Watch {
-    /// Each with all that it holds.
+    /// The files and folders to watch. A folder stands for all that it holds.
     paths: BTreeSet<PathBuf>,
-    /// The folders around those, in which a new file may appear.
+    /// The folders around `paths`, in which a new file may appear.
     folders: BTreeSet<PathBuf>,
     seen: Seen,
     pub next_look: Instant,

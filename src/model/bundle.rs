@@ -80,7 +80,7 @@ impl Index {
         index
     }
 
-    /// In order. It may give others too, whose hash is the same.
+    /// The positions of the objects with this kind, name and scope, in order, and of any others with the same hash.
     fn named<'a>(&'a self, kind: &str, name: &str, scope: Scope<'_>) -> impl Iterator<Item = usize> + Clone + use<'a> {
         let wanted = hash(kind, name, scope);
         let rest = &self.by_name[self.by_name.partition_point(|(own, _)| *own < wanted)..];

@@ -27,7 +27,7 @@ pub struct Breach {
 
 pub fn compile(schema: &[u8]) -> Result<Validator, String> {
     let schema: Value = serde_json::from_slice(schema).map_err(|error| error.to_string())?;
-    // Those made from CRDs name no draft, and have the oldest one's `exclusiveMinimum: true`.
+    // Schemas made from CRDs name no draft, and use draft 4's `exclusiveMinimum: true`.
     let oldest = |error| jsonschema::draft4::new(&schema).map_err(|_| error);
     let compiled = jsonschema::validator_for(&schema).map_err(|error| error.to_string());
     compiled.or_else(oldest)
@@ -88,7 +88,7 @@ impl SchemaFile {
     }
 }
 
-/// By their file names in lower case, each also after its folder's name.
+/// JSON Schemas by file name in lower case, both alone and after the name of the file's folder.
 #[derive(Default)]
 pub struct JsonSchemas(HashMap<String, SchemaFile>);
 

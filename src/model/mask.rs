@@ -8,7 +8,7 @@ use crate::template::hole;
 use crate::yaml::{Id, Kind, Tree};
 
 impl Object {
-    /// With nothing known about these nodes. Every node keeps its id.
+    /// A copy of the object in which these nodes' values are unknown. Every node keeps its id.
     pub fn without_values(&self, nodes: &[Id]) -> Self {
         let mut tree = self.document.tree.clone();
         for &id in nodes {
@@ -20,12 +20,12 @@ impl Object {
         self.with_tree(tree)
     }
 
-    /// With a hole for each variable, if it has any. Every node keeps its id.
+    /// A copy of the object with a hole for each variable, or `None` if it has none. Every node keeps its id.
     pub fn with_variables_as_holes(&self) -> Option<Self> {
         self.with_holes_where(|_| true)
     }
 
-    /// The same for the `${NAME}`s that Flux will fill in.
+    /// A copy of the object with a hole for each `${NAME}` that Flux will fill in, or `None` if it has none.
     pub fn with_substitutions_as_holes(&self) -> Option<Self> {
         let mut masked = self.with_holes_where(|text| text.contains("${"))?;
         let [namespace, name] =

@@ -40,7 +40,7 @@ impl Path {
         self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
     }
 
-    /// Without the scaffolding of a CRD's schema.
+    /// The path as text, without the scaffolding of a CRD's schema.
     pub fn short(&self) -> String {
         let text = self.to_string();
         match text.split_once(".schema.openAPIV3Schema") {

@@ -40,7 +40,7 @@ impl<'a> Pod<'a> {
         self.0.at("metadata.labels")
     }
 
-    /// Init containers too.
+    /// The pod's containers, then its init containers.
     pub fn containers(self) -> impl Iterator<Item = Node<'a>> + Clone {
         let spec = self.spec();
         spec.get("containers").items().chain(spec.get("initContainers").items())

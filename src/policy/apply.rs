@@ -22,7 +22,7 @@ pub struct Policy {
 /// What one job found, and how much of the truth that is.
 pub struct Checked<'a> {
     pub outcome: Outcome,
-    /// Those against our own earlier commit, which the ledger accepts only by name.
+    /// The regressions against our own earlier commit, which the ledger accepts only by name.
     pub regressions: Vec<Finding>,
     pub ours: &'a Loaded,
     /// Set when the outcome has the drift from it.
@@ -91,7 +91,8 @@ impl Policy {
         all
     }
 
-    /// For each change, given as its finding and its drift. Those are made only if there is something to hold them against.
+    /// The user's stance on each of upstream's changes, given as its finding and its drift.
+    /// `changes` is consumed only if there is a ledger or a comment to hold them against.
     pub fn stances(
         &self,
         ours: &Loaded,

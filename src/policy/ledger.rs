@@ -17,7 +17,7 @@ use crate::yaml::Style;
 
 pub const LEDGER_NAME: &str = "kcheck-drift.yaml";
 const FIELDS: [&str; 9] = ["pair", "object", "path", "change", "upstream", "ours", "reason", "objects", "differences"];
-/// In place of a value, or of a part of one.
+/// Matches anything, when an entry has it in place of a value or of a part of one.
 pub(super) const ANY: &str = "(any)";
 
 pub struct Ledger {

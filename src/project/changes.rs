@@ -31,7 +31,7 @@ impl Changes {
         self.folders_above.contains(path) || path.ancestors().any(|above| self.paths.contains(above))
     }
 
-    /// The same for a file's name in a report.
+    /// Like `touch`, for a file's name as a report gives it.
     pub fn touch_name(&self, name: &str) -> bool {
         self.touch(&files::path_of(name))
     }

@@ -13,7 +13,7 @@ pub const CHART: &str = "Chart.yaml";
 #[derive(Clone)]
 pub struct Chart {
     pub folder: PathBuf,
-    /// Over its defaults, the last one winning.
+    /// The values to lay over the chart's defaults, the last one winning.
     pub values: Vec<Values>,
     /// It is rendered with other values too, so it need not render with its defaults alone.
     pub has_environments: bool,

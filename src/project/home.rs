@@ -14,7 +14,7 @@ rule!(MISSING_PATH = "missing-path", Warning);
 pub struct Home {
     /// The top of the repository, which the paths of Flux and Argo CD start from.
     pub top: PathBuf,
-    /// Without scheme, user, port and `.git`.
+    /// The addresses of the git remotes, without scheme, user, port and `.git`.
     remotes: Vec<String>,
     /// The objects of Flux and Argo CD in the repository's files, as they are written.
     pub(super) objects: Vec<Object>,
@@ -66,7 +66,7 @@ impl Home {
         }
     }
 
-    /// Those that pass, with the ones whose files are nearest to this object's first.
+    /// The Flux and Argo CD objects that pass a test, sorted by how near their files are to that of `to`.
     pub(super) fn nearest<'a>(&'a self, to: &Object, passes: impl Fn(&Object) -> bool) -> Vec<&'a Object> {
         let file = |object: &Object| path_of(&object.place().file.name);
         let mut found: Vec<&Object> = self.objects.iter().filter(|object| passes(object)).collect();

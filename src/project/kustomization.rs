@@ -61,7 +61,7 @@ impl Kustomization {
         Self::search(view, folder, true)
     }
 
-    /// Without what its bases and components read.
+    /// A folder's kustomization, without what its bases and components read.
     pub(super) fn alone(view: &View, folder: &Path) -> Option<Self> {
         Self::search(view, folder, false)
     }
@@ -73,7 +73,8 @@ impl Kustomization {
         Some(search.found).filter(|found| !found.files.is_empty())
     }
 
-    /// With these fields added by the object in `deployer`. A folder with no kustomization gets one of these resources.
+    /// A folder's kustomization with `fields` added, as the Flux or Argo CD object in `deployer` does.
+    /// A folder that has none gets one that lists `resources`.
     pub(super) fn rewritten(
         view: &View,
         folder: &Path,

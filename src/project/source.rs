@@ -45,7 +45,7 @@ impl Source {
         Self::Skipped(Skipped { file: view.name(path), reason: reason.to_owned() })
     }
 
-    /// Without its placement.
+    /// The source itself, without the placement that Flux or Argo CD gives it.
     pub fn bare(&self) -> &Self {
         if let Self::Placed(source, _) = self { source.bare() } else { self }
     }
@@ -79,7 +79,7 @@ impl Source {
         }
     }
 
-    /// The same as absolute paths, each also as its links lead.
+    /// The paths of `reads`, each both made absolute and with its links resolved.
     pub fn real_reads(&self, view: &View) -> Vec<PathBuf> {
         self.reads(view).iter().flat_map(|path| [paths::absolute(path), view.real(path)]).collect()
     }

@@ -234,7 +234,7 @@ impl Loaded {
         objects.filter(|object| object.api.is_none() && crds.defining(object).is_none()).map(Object::group).collect()
     }
 
-    /// With those that were not tried in full.
+    /// The findings for builds that failed, or that were skipped in whole or in part.
     pub fn failed_builds(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
     }

@@ -77,7 +77,7 @@ impl<'a> Redacted<'a> {
         self.cut(message, about, true)
     }
 
-    /// The same for text that could not be read, where what looks like a tag may be part of a value.
+    /// Cuts Secrets' values from a message about text that does not parse, where a seeming tag may be part of a value.
     pub fn syntax_error(self, message: &str, about: &Range<usize>) -> String {
         self.cut(message, about, false)
     }

@@ -40,7 +40,7 @@ pub fn records_object(key: &str) -> bool {
     matches!(key, "kubectl.kubernetes.io/last-applied-configuration" | "kapp.k14s.io/original")
 }
 
-/// For a file that says nothing of where its values go.
+/// Whether a key's name suggests a secret, for files that do not say where their values go.
 pub fn sounds_secret(key: &str) -> bool {
     let key = key.to_lowercase();
     ["pass", "pwd", "secret", "token", "credential", "auth", "private"].iter().any(|word| key.contains(word))

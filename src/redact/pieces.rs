@@ -60,7 +60,7 @@ fn is_block_header(value: &str) -> bool {
     value.starts_with(['|', '>']) && value.len() <= 3 && value[1..].chars().all(|c| "+-123456789".contains(c))
 }
 
-/// Without an anchor in front.
+/// A value without the anchor in front of it.
 fn without_properties(value: &str) -> &str {
     let (first, rest) = value.split_at(value.find(' ').unwrap_or(value.len()));
     if first.strip_prefix('&').is_some_and(is_name) { rest.trim_start() } else { value }

@@ -73,7 +73,7 @@ impl Values {
         cut(message, &is_cut)
     }
 
-    /// For a message whose own words are known to be harmless.
+    /// Cuts whole values anywhere, and their words only in quotes and tags: for a message whose own words are harmless.
     pub fn cut_from_quotes(&self, message: &str) -> String {
         let mut is_cut = vec![false; message.len()];
         self.mark_whole(message, DISTINCTIVE, &mut is_cut);

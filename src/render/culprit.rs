@@ -7,7 +7,7 @@ use crate::model::Document;
 use crate::project::{Build, Role, Values};
 use crate::text::Place;
 
-/// At the faulty line where that is known, and otherwise at the file's start.
+/// The place that broke a build: the faulty line where that is known, and otherwise the start of the file.
 pub fn find(build: &Build, view: &View, message: &str) -> Option<Place> {
     let data_files: Vec<PathBuf> = match build {
         Build::Kustomization(it) => {

@@ -73,7 +73,7 @@ fn is_renamed_and_deleted(kind: &str, name: &str, origins: &Origins, built: &[&O
             .any(|it| is_of_kind(&it) && it.name() == bare)
 }
 
-/// Without its tag and digest.
+/// An image's name, without its tag and digest.
 pub fn image_name(image: &str) -> &str {
     let image = image.split('@').next().unwrap_or(image);
     image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(image, |(name, _)| name)

@@ -34,9 +34,9 @@ struct Release<'a> {
     folder: &'a Path,
     view: &'a View,
     files: ChartFiles,
-    /// Of the folder, from before it was read, when Helm reads it too.
+    /// The folder's stamp from before it was read, when Helm reads the folder too.
     stamp: Option<Stamp>,
-    /// As Helm is given them.
+    /// The values files, as Helm is given them.
     values: Vec<Arc<File>>,
     assignments: Vec<&'a str>,
     layers: Arc<Layers>,
@@ -91,7 +91,7 @@ impl Renderer for Chart {
     }
 }
 
-/// As `required` and `fail` do.
+/// Whether a render failed for want of values: through `required`, `fail` or the chart's schema.
 fn asks_for_values(failure: &Failure) -> bool {
     ["execution error", SCHEMA_FAULT].iter().any(|words| failure.message.contains(words))
 }
@@ -223,7 +223,8 @@ impl<'a> Release<'a> {
         })
     }
 
-    /// Not if some file could not be read, a template tells the time, or the schema of values refers to another.
+    /// Whether the chart's files decide its output. They do not if one could not be read, a template reads the clock,
+    /// or the schema of values refers to another.
     fn reads_only_its_files(&self) -> bool {
         let mut schemas = self.files.texts().filter(|(path, _)| path.ends_with(SCHEMA));
         (self.stamp.is_some() || !self.view.is_as_on_disk())

@@ -66,7 +66,7 @@ fn inputs(kustomization: &Kustomization, view: &View) -> Result<Vec<Input>> {
     Ok(files.chain(kustomization.bases.iter().map(|base| (base.clone(), None))).collect())
 }
 
-/// The same wherever the repository is checked out.
+/// A digest of a build's inputs and arguments, which is the same wherever the repository is checked out.
 fn digest(folder: &Path, inputs: &[Input], arguments: &[String], view: &View) -> Digest {
     let folder = view.real(folder);
     let layout = inputs.iter().map(|(path, bytes)| (paths::relative(&folder, &view.real(path)), bytes.is_some()));

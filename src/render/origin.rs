@@ -18,7 +18,7 @@ pub use patch::Target;
 pub struct Origins {
     build: String,
     home: Arc<File>,
-    /// With what is applied last first.
+    /// The build's files, starting with the one that is applied last.
     files: Vec<(Arc<File>, Role)>,
     /// Parsed when a place is first wanted, which a clean run never does.
     sources: OnceLock<Sources>,

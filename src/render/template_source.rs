@@ -15,7 +15,7 @@ pub struct TemplateSource {
     chart: Arc<ChartSources>,
     file: Arc<File>,
     is_of_subchart: bool,
-    /// Along the branches that the values take.
+    /// The template's documents, along the branches that the values take.
     taken: OnceLock<Vec<Document>>,
     every_branch: OnceLock<Vec<Document>>,
 }
@@ -36,7 +36,7 @@ fn child<'s>(source: Node<'s>, step: Node<'_>) -> Option<Node<'s>> {
     }
 }
 
-/// Those that share most scalars with a built node, if they share at least so many more than they do not.
+/// The sources most like a built node. A shared scalar scores 1 and any other -1, and they must reach `least`.
 fn most_alike<'s>(sources: impl Iterator<Item = Node<'s>>, built: Node<'_>, least: isize) -> Vec<Node<'s>> {
     let texts: HashSet<&str> = built.descendants().map(Node::text).collect();
     let score = |source: Node<'_>| -> isize {

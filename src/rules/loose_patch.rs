@@ -10,7 +10,7 @@ const PATCH: Unchecked =
 const ASSET: Unchecked =
     Unchecked { noun: "nameless object", why: "among a program's sources, beyond its field names and types" };
 
-/// For an object that kcheck came upon in a plain file.
+/// Excuses an object in a plain file that kcheck found by itself, if it looks like a patch and not a whole object.
 pub fn excuse_patch(findings: &mut Findings<'_>) {
     let object = findings.object;
     if findings.found.is_empty() || object.document.provenance.build().is_some() {

@@ -71,7 +71,7 @@ pub use unknown_api::NO_CRD;
 enum RuleCheck {
     Object(fn(&Object, &Inputs<'_>, &mut Findings<'_>)),
     Change(fn(&Update<'_>, &Inputs<'_>, &mut Findings<'_>)),
-    /// The same, also where the two mean the same and are not the same to the server.
+    /// Like `Change`, but also run where two objects mean the same and yet differ to the server.
     Write(fn(&Update<'_>, &Inputs<'_>, &mut Findings<'_>)),
     Comparison(fn(&Comparison<'_>) -> Vec<Finding>),
 }

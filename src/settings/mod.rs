@@ -23,7 +23,7 @@ pub struct Settings {
     /// Where objects that name no namespace go.
     pub namespace: Option<String>,
     pub vars: Vars,
-    /// The files that those came from, the last one winning.
+    /// The files that `vars` came from, the last one winning.
     pub vars_files: Vec<String>,
     /// Sources of CRDs that are used and not checked.
     pub crds: Vec<String>,

@@ -12,7 +12,7 @@ pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(setting: D) -> Resul
     setting.deserialize_any(List { has_commas: false, item: PhantomData })
 }
 
-/// The same, or words with commas between them, as a flag takes them.
+/// A list, its one item, or words with commas between them, as a flag takes them.
 pub fn words<'de, D: Deserializer<'de>, T: Deserialize<'de>>(setting: D) -> Result<Vec<T>, D::Error> {
     setting.deserialize_any(List { has_commas: true, item: PhantomData })
 }

@@ -19,7 +19,7 @@ use crate::text::{shorten, to_yaml};
 const MOST_CHARACTERS: usize = 20_000;
 
 impl Pass<'_> {
-    /// With the findings for what is left.
+    /// What became of each of upstream's changes, and the findings for those that are left.
     pub fn account(
         &self,
         sorted: &ThreeWay<'_>,
@@ -82,7 +82,7 @@ fn is_text(due: Due<'_>) -> bool {
     matches!(due, Due::Field(pending) if pending.is_text())
 }
 
-/// As YAML, with no Secret's value.
+/// The text for the user to put in by hand, as YAML with no Secret's value. `None` when something is to go.
 fn text_to_put(due: Due<'_>, scope: &Scope<'_>) -> Option<String> {
     let pending = match due {
         _ if due.change() == Change::Added => return None,

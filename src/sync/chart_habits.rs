@@ -36,7 +36,7 @@ fn commonest<T: Ord>(all: impl Iterator<Item = T>) -> Option<T> {
 pub struct Prefix<'a> {
     upstream: &'a str,
     rendered: &'a str,
-    /// With holes.
+    /// The prefix as the template writes it, with holes.
     written: &'a str,
 }
 

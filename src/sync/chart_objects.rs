@@ -75,7 +75,7 @@ fn adopt_habits(value: &mut Value, new: &Object, kin: &Object, scope: &Scope<'_>
     }
 }
 
-/// Beside its kin, the best first. A CRD's file is named as the others are.
+/// Names for a new object's file beside its kin, the best first. A CRD's file is named as the other CRDs' are.
 fn file_names(new: &Object, kin: &Object, beside: &Path, scope: &Scope<'_>) -> impl Iterator<Item = String> {
     let own = beside.file_name().unwrap_or_default().to_string_lossy();
     let with = |name: String, keys| name.replace(kin.at(keys).text(), new.at(keys).text());

@@ -42,7 +42,7 @@ struct Hunk<'t> {
     /// In the old text.
     words: Range<usize>,
     new_words: &'t str,
-    /// The same without the characters that both start and end with.
+    /// `words` without the characters that the old and the new words both start and end with.
     core: Range<usize>,
     new_core: &'t str,
 }
@@ -128,7 +128,7 @@ pub fn guesses<'a>(
     (0..MOST_GUESSES).map_while(guess).collect()
 }
 
-/// If the template spells these words out once, beside its expressions, and the new ones need no quotes.
+/// An edit of the template's own words, if it spells `was` out once outside its tags and `now` needs no quotes.
 fn own_words<'a>(template: Written<'a>, was: &str, now: &str) -> Option<Assignment<'a>> {
     let range = template.range();
     let found =

@@ -42,7 +42,7 @@ impl Deed {
 
 #[derive(Clone, Copy)]
 pub enum Decision {
-    /// With its number.
+    /// The change is made, by the edit with this number.
     Edit(usize),
     /// Its turn comes in a later pass.
     Wait,

@@ -13,7 +13,7 @@ const MOST_STEPS: usize = 4;
 /// The one that wins is first.
 pub struct VarsFiles(Vec<Document>);
 
-/// As Ansible finds them, with `vars` over `defaults`.
+/// The variable files of an Ansible role, with `vars` before `defaults` since it wins.
 fn of_role(role: &Path, view: &View) -> Vec<PathBuf> {
     let is_main = |path: &PathBuf| {
         let below = path.strip_prefix(role).ok().and_then(|it| it.iter().nth(1)).map(Path::new);

@@ -89,7 +89,7 @@ impl<'a> Way<'a> {
         }
     }
 
-    /// For any way but the one in place.
+    /// Makes the edit in this way. It does nothing for `InPlace`.
     pub fn make(&self, pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
         match self {
             Self::InPlace => Ok(()),

@@ -46,7 +46,7 @@ struct Writer<'a> {
     template: &'a str,
     text: String,
     map: SourceMap,
-    /// Of the fragment being written.
+    /// Where the fragment that is being written came from.
     origin: Located,
     layout: Layout,
     /// How much of `text` the layout has read. It catches up only when a hole needs it.

@@ -74,7 +74,7 @@ impl Tags {
         &self.0
     }
 
-    /// Those that have a part in this range. For an empty one, the tag that it lies inside.
+    /// The tags that overlap a range. For an empty range, the tag that it lies inside.
     pub fn within(&self, range: &Range<usize>) -> &[TagSpan] {
         let rest = self.after(range.start);
         &rest[..rest.partition_point(|tag| tag.span.start < range.end)]

@@ -18,7 +18,7 @@ pub struct File {
     pub encoding: Encoding,
     /// How many line breaks come before each block. Counting them is much faster than listing them.
     breaks_before: OnceLock<Vec<u32>>,
-    /// The same for characters, so that a column in a very long line is cheap.
+    /// How many characters come before each block, so that a column in a very long line is cheap.
     characters_before: OnceLock<Vec<u32>>,
     /// Found by `redact`, when some of the text is first to be shown.
     pub secrets: OnceLock<Secrets>,
@@ -27,11 +27,11 @@ pub struct File {
 /// The lines of a file that may hold a Secret's value.
 #[derive(Default)]
 pub struct Secrets {
-    /// All of them, in order.
+    /// Every such line, in order.
     pub lines: Vec<Range<usize>>,
-    /// Those that hold nothing else, in order.
+    /// The lines that hold nothing but a Secret's value, in order.
     pub block_lines: Vec<Range<usize>>,
-    /// Those of the anchors and variables that a Secret uses.
+    /// The lines of the anchors and variables that a Secret uses.
     pub lent: Vec<Range<usize>>,
 }
 

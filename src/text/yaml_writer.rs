@@ -77,7 +77,7 @@ fn fits_a_block(text: &str) -> bool {
         && text.split('\n').all(|line| !line.ends_with(' ') && printable(line) == line)
 }
 
-/// kubectl takes these for strings. kustomize, Ansible and other YAML 1.1 readers make dates and numbers of them.
+/// Whether kustomize, Ansible or another YAML 1.1 reader makes a date or a number of what kubectl takes for a string.
 fn is_typed_by_other_readers(text: &str) -> bool {
     static TYPED: LazyLock<Regex> = LazyLock::new(|| {
         let date = r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([Tt ].*)?";

@@ -42,7 +42,7 @@ fn is_same(a: &Finding, b: &Finding) -> bool {
 }
 
 impl Live {
-    /// For what is on the lines of this range.
+    /// The code actions on offer for the lines that a range touches.
     pub fn offer(&self, path: &Path, range: Range<usize>) -> Offer {
         let is_here = |place: &Place| {
             let lines = place.file.line_of(range.start)..=place.file.line_of(range.end);

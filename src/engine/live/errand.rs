@@ -25,7 +25,8 @@ enum Read {
 }
 
 impl Live {
-    /// Those that run kustomize or Helm are held back unless `with_builds`. Each comes with whether it does.
+    /// The reading that is due, each errand with whether it runs kustomize or Helm.
+    /// Errands that do are held back unless `with_builds`.
     pub fn errands(&mut self, with_builds: bool) -> Vec<(Errand, bool)> {
         let errand = |(index, slot): (usize, &mut Slot)| {
             let is_build = slot.needs_build()?;
@@ -67,7 +68,7 @@ impl Live {
 }
 
 impl Slot {
-    /// `None` if it has no errand to give.
+    /// Whether the slot's next errand runs kustomize or Helm. `None` if it has no errand to give.
     fn needs_build(&mut self) -> Option<bool> {
         match &mut self.progress {
             Progress::Unread => {

@@ -20,7 +20,7 @@ use crate::rules::{Inputs, graph};
 use crate::template::{self, Vars, hole};
 use crate::text::{File, Place};
 
-/// No value in one is a Secret's.
+/// What a hover says about a place. It never holds a Secret's value.
 pub enum Note {
     Finding(&'static Rule),
     /// `None` where upstream's object lacks the field.

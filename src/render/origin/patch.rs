@@ -84,7 +84,7 @@ impl Target {
         }
     }
 
-    /// Also under a name that the object has only between its base and the end of the build.
+    /// Like `selects`, but also by a name that the object has only between its base and the end of the build.
     pub fn selects_on_the_way(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
         self.selects(built, bases)
             || self.name.as_ref().is_some_and(|name| {
@@ -93,7 +93,7 @@ impl Target {
             })
     }
 
-    /// Without what a kustomization on the way may set.
+    /// This target without its namespace, labels and annotations, which a kustomization on the way may set.
     pub fn by_type_and_name(&self) -> Self {
         Self { namespace: None, labels: String::new(), annotations: String::new(), ..self.clone() }
     }

@@ -46,7 +46,7 @@ impl<'a> Resources<'a> {
         &BUILTIN
     }
 
-    /// Those of the CRDs at hand, and of the catalog's.
+    /// The resources of the CRDs at hand, and of the catalog's popular kinds.
     pub fn custom(crds: &Crds<'a>) -> Self {
         let (mut resources, always) = (Self::default(), VersionSet::since(catalog::KubeVersion::OLDEST));
         for crd in crds.all() {

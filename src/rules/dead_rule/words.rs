@@ -31,7 +31,7 @@ pub enum Verb {
     Plain,
     /// It may go with names that are no resources.
     Special,
-    /// With the verb that was probably meant.
+    /// A verb that matches no request, with the one that was probably meant.
     Dead(Option<&'static str>),
 }
 

@@ -35,11 +35,11 @@ pub enum Absence {
 /// Which of a Service's ports a reference names.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Port {
-    /// Its own, by name or number.
+    /// A Service port, by name or number.
     Own,
-    /// Its own, or 443 when none is given.
+    /// A Service port, or 443 when none is given.
     OwnOrHttps,
-    /// By the name of its own, or by the number that the pods listen on.
+    /// A Service port by its name, or the number that the pods listen on.
     Endpoint,
 }
 

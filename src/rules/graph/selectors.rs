@@ -92,7 +92,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// `None` when there is too much to look at.
+    /// The objects that the selector may pick. `None` when there is too much to look at.
     pub fn selected(self, inputs: &'a Inputs<'_>) -> Option<Selected<'a>> {
         let mut all = Selected::default();
         for namespace in self.namespaces() {

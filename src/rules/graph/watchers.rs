@@ -17,7 +17,7 @@ fn address(object: &Object) -> usize {
 
 impl Watchers {
     pub fn new(inputs: &Inputs<'_>) -> Self {
-        /// More than a workload has in earnest.
+        /// More Services, budgets and autoscalers than any real workload has.
         const MOST: usize = 64;
         let mut by_workload = HashMap::<usize, Vec<usize>>::default();
         for (position, object) in inputs.bundle.objects().iter().enumerate() {

@@ -18,7 +18,7 @@ const CAPABILITIES: [&str; 13] = [
     "SETUID",
     "SYS_CHROOT",
 ];
-/// Each with the version that first allowed it.
+/// The allowed sysctls, each with the minor version that first allowed it.
 const SYSCTLS: [(&str, u8); 14] = [
     ("kernel.shm_rmid_forced", 0),
     ("net.ipv4.ip_local_port_range", 0),

@@ -50,7 +50,7 @@ pub struct Stale<'a> {
     /// The object in the base.
     pub was: &'a Object,
     message: String,
-    /// Not so where it may have been brought up to date already.
+    /// False where the text may have been brought up to date already.
     is_sure: bool,
 }
 

@@ -7,7 +7,7 @@ use crate::paths;
 
 pub struct Passage<'a> {
     pub was: &'a Object,
-    /// Upstream's. `None` if it has removed it.
+    /// The object in upstream's new release. `None` if upstream has removed it.
     pub now: Option<&'a Object>,
     /// What our patches are applied to. `None` if it is gone from there too.
     pub own: Option<&'a Object>,
@@ -16,7 +16,7 @@ pub struct Passage<'a> {
 }
 
 impl<'a> Passage<'a> {
-    /// Without the objects that upstream has and our build does not.
+    /// What became of the base's objects, leaving out those that upstream has and our build does not.
     pub fn all(theirs: &Comparison<'a>, resources: &'a Resources<'a>) -> Vec<Self> {
         let kept = theirs.pairs.iter().filter_map(|pair| {
             let (was, now) = (&pair.upstream[0], &pair.ours[0]);
@@ -62,7 +62,7 @@ impl Resources<'_> {
     }
 }
 
-/// In the same namespace, if there is a choice.
+/// The object of the same kind and name, preferring one in the same namespace.
 fn namesake<'a>(objects: &'a [Object], object: &Object) -> Option<&'a Object> {
     let named = objects.iter().filter(|it| it.kind() == object.kind() && it.name() == object.name());
     named.min_by_key(|it| it.namespace() != object.namespace())

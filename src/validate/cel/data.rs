@@ -28,7 +28,7 @@ pub fn value<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Value
     read(node, schema, true, budget)
 }
 
-/// With no defaults applied.
+/// A node's CEL value as it is written, with no defaults applied.
 pub fn written_value<'a>(node: Node<'a>, schema: Node<'a>, budget: &mut Budget) -> Value {
     read(node, schema, false, budget)
 }

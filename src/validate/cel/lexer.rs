@@ -6,7 +6,7 @@ use super::value::Value;
 pub enum CelToken<'t> {
     Word(&'t str),
     Symbol(&'static str),
-    /// Without its sign, so it may be one more than the largest integer.
+    /// An integer without its sign, so it may be one more than the largest `int`.
     Integer(u64),
     Literal(Value),
     End,

@@ -129,7 +129,7 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// Without looking inside it.
+    /// The type of a value, without looking at what it holds.
     pub fn of_value(value: &Value) -> Self {
         Self::Simple(match value {
             Value::List(_) | Value::Set(..) => return Self::List(Self::Any.into()),

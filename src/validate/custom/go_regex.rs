@@ -8,7 +8,7 @@ type Translation<T> = Result<T, &'static str>;
 const MOST_REPEATS: u32 = 1000;
 const POSIX_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
-/// The same expression in Rust's syntax, or why Go refuses it.
+/// A Go regular expression in Rust's syntax, or why Go refuses it.
 pub fn translate(pattern: &str) -> Translation<String> {
     let mut reader = Reader { rest: pattern, out: String::new() };
     // Go limits the product of nested counts. These hold it for the last item, its group, and the groups around.
