@@ -69,7 +69,7 @@ impl Renderer for Chart {
         };
         let mut contents = match release.contents_despite_schema(&home) {
             // Its own templates may need a helper of a chart that is absent.
-            Err(_) if !absent.is_empty() => Contents::default(),
+            Err(failure) if !absent.is_empty() && failure.message.starts_with("helm could not") => Contents::default(),
             Err(failure) if self.has_environments && asks_for_values(&failure) => {
                 return Ok(Contents::skipped(
                     &home.name,

@@ -142,3 +142,14 @@ fn a_program_that_is_missing_fails_or_hangs_is_exit_2() {
         assert!(output.status.code() == Some(2) && stdout.contains(said) && stderr.contains(said), "{stdout}{stderr}");
     }
 }
+
+#[test]
+fn a_missing_helm_fails_a_chart_even_if_its_dependency_is_skipped() {
+    let workspace = Workspace::new();
+    let dependency = "dependencies: [{name: x, version: 1.0.0, repository: 'https://charts.example.com'}]";
+    workspace.write("Chart.yaml", format!("apiVersion: v2\nname: a\nversion: 1.0.0\n{dependency}\n"));
+    let run =
+        workspace.command(env!("CARGO_BIN_EXE_kcheck")).args(["lint", "--offline"]).env("PATH", "").output().unwrap();
+    assert_eq!(run.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&run.stdout).contains("helm is not installed"));
+}
