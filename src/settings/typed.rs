@@ -30,12 +30,12 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Vec<T>, E> {
-        let items: Vec<&str> = if self.has_commas { text.split(',').map(str::trim).collect() } else { vec![text] };
-        items
-            .into_iter()
-            .filter(|item| !item.is_empty())
-            .map(|item| T::deserialize(StrDeserializer::new(item)))
-            .collect()
+        let mut items: Vec<&str> = if self.has_commas { text.split(',').map(str::trim).collect() } else { vec![text] };
+        items.retain(|item| !item.is_empty());
+        if items.is_empty() {
+            return Err(E::custom("the text is empty: give a value, or remove the setting"));
+        }
+        items.into_iter().map(|item| T::deserialize(StrDeserializer::new(item))).collect()
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {

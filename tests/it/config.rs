@@ -141,6 +141,7 @@ fn settings_are_read_as_people_type_them() {
         run(&format!("fail-on = {fail_on}")).exits(1);
     }
     run("fail-on = \"warning\"\nrules.api-deprecated = false").exits(0);
+    run("fail-on = \"\"").exits(2).says("kcheck.toml:4: the text is empty");
     run("fail-on = \"wraning\"").exits(2).says("kcheck.toml:4: unknown value wraning").says("did you mean warning?");
     run("timeout = \"soon\"").exits(2).says("kcheck.toml:4: expected a number of seconds");
     run("[rules]\napi-depracated = \"off\"").exits(2).says("kcheck.toml:5: there is no rule api-depracated");
