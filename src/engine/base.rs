@@ -2,21 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use super::base_text::text_of;
 use super::plan::Job;
 use super::revise::Revised;
 use super::sides::Origin;
 use super::workspace::Workspace;
-use crate::base::{self, KeptBase};
-use crate::diff;
+use crate::base::KeptBase;
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::finding::{Finding, Severity};
-use crate::model::Crds;
 use crate::outcome::{BaseReport, Outcome};
 use crate::project::Changes;
-use crate::read::{Loaded, Manifests};
-use crate::settings::{Mapping, Settings};
-use crate::text::{File, atomic};
+use crate::text::atomic;
 
 /// A kept base's new text.
 struct Move {
@@ -71,34 +68,6 @@ fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
     let is_in = |files: &Changes, finding: &Finding| files.touch_name(&finding.place.file.name);
     let is_any_jobs = outcome.baselined > 0 || open.iter().any(|it| !read.iter().any(|files| is_in(files, it)));
     read.iter().map(|files| is_any_jobs || open.iter().any(|finding| is_in(files, finding))).collect()
-}
-
-/// The text for one side, once it is known to read back as that side.
-fn text_of(
-    workspace: &Workspace,
-    job: &Job,
-    (root, side): (&String, &Loaded),
-    path: &str,
-    old: Option<&KeptBase>,
-) -> Result<String> {
-    let settings = Settings { mapping: Mapping::default(), ..job.ours.settings.clone() };
-    let text = if settings.vars.is_empty() {
-        base::text_of(&side.bundle, root, old)
-    } else {
-        // A variable's value may be secret, and may change while upstream does not.
-        let unfilled = Settings { vars: Default::default(), ..settings.clone() };
-        let mut unfilled = Manifests::new(&job.ours.view, vec![root.clone()], unfilled).load()?;
-        unfilled.adopt_custom_resources(&[&side.bundle, &workspace.definitions.named]);
-        base::text_of(&unfilled.bundle, root, old)
-    };
-    let kept = KeptBase::parse(File::new(path, text.clone(), Default::default()))?;
-    let (kept, crds) = (kept.load([&side.bundle; 2], &settings)?.bundle, Crds::default());
-    let context = diff::Context::new(&kept, &side.bundle, &crds, &settings);
-    match diff::compare(&kept, &side.bundle, &context).drift().first() {
-        None => Ok(text),
-        Some(lost) => Err(Failure::new(format!("cannot keep {} of {root} as a base", lost.object))
-            .help("keep a copy of this release, and name it as the pair's base in kcheck.toml")),
-    }
 }
 
 fn message(pair: &str, path: &str, origin: &Origin, [is_open, is_changed, write]: [bool; 3]) -> String {

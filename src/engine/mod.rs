@@ -3,6 +3,7 @@
 mod accept;
 mod affected;
 mod base;
+mod base_text;
 mod check;
 mod compare;
 mod definitions;
