@@ -7,6 +7,11 @@ use std::time::Duration;
 use crate::failure::{Failure, Result};
 use crate::{paths, program};
 
+/// Nothing may be fetched: neither large files, nor what a partial clone lacks. A git that is too old to know
+/// `GIT_NO_LAZY_FETCH` is left with no protocol to fetch by.
+const OFFLINE_AND_READ_ONLY: [(&str, &str); 4] =
+    [("GIT_LFS_SKIP_SMUDGE", "1"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_OPTIONAL_LOCKS", "0")];
+
 #[derive(Clone)]
 pub struct Repository {
     pub top: PathBuf,
@@ -72,8 +77,7 @@ impl Repository {
     fn command(&self) -> Command {
         let mut git = if self.is_submodule { program::outside_repository("git") } else { Command::new("git") };
         git.current_dir(&self.top).env("GIT_DIR", &self.git_folder).env("GIT_WORK_TREE", &self.top);
-        // Nothing may be fetched: neither large files, nor what a partial clone lacks.
-        git.envs([("GIT_LFS_SKIP_SMUDGE", "1"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0")]);
+        git.envs(OFFLINE_AND_READ_ONLY);
         git
     }
 
@@ -117,11 +121,7 @@ impl Repository {
 
     /// The index that git is about to commit, which `commit -a` keeps in a file of its own.
     pub fn index(&self) -> Result<Vec<TreeEntry>> {
-        let mut entries =
-            entries(&self.ask(&["ls-files", "--stage", "-v", "-z"])?, |[tag, mode, id]| (mode, id, tag == "H"));
-        // A file with a conflict is there once for each side.
-        entries.dedup_by(|a, b| a.path == b.path);
-        Ok(entries)
+        read_index(self.command(), self.timeout)
     }
 
     pub fn tree(&self, revision: &str) -> Result<Vec<TreeEntry>> {
@@ -161,6 +161,27 @@ impl Repository {
         let prefix = format!("--prefix={}/", folder.display());
         run(git().args(["checkout-index", "--all", "--force", &prefix]), &[], self.timeout).map(drop)
     }
+}
+
+/// git for whichever repository holds a folder. That may be a download, so its config may start no file monitor.
+fn command_in(folder: &Path) -> Command {
+    let mut git = program::outside_repository("git");
+    git.current_dir(folder).envs(OFFLINE_AND_READ_ONLY).args(["-c", "core.fsmonitor="]);
+    git
+}
+
+/// The index of the repository whose top is this folder.
+pub fn index_at(top: &Path, timeout: Duration) -> Result<Vec<TreeEntry>> {
+    read_index(command_in(top), timeout)
+}
+
+fn read_index(mut git: Command, timeout: Duration) -> Result<Vec<TreeEntry>> {
+    let listed = run(git.args(["ls-files", "--stage", "-v", "-z"]), &[], timeout)?;
+    let mut entries = entries(&listed, |[tag, mode, id]| (mode, id, tag == "H"));
+
+    // A file with a conflict is there once for each side.
+    entries.dedup_by(|a, b| a.path == b.path);
+    Ok(entries)
 }
 
 fn unknown(revision: &str) -> Failure {

@@ -6,6 +6,7 @@ mod mirror;
 mod name;
 mod snapshot;
 mod stamp;
+mod tracking;
 mod view;
 mod walk;
 

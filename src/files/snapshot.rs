@@ -53,11 +53,11 @@ impl Checkout {
     }
 }
 
-fn at<'a>(entries: &'a [TreeEntry], path: &str) -> Option<&'a TreeEntry> {
+pub fn at<'a>(entries: &'a [TreeEntry], path: &str) -> Option<&'a TreeEntry> {
     entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
 }
 
-fn below<'a>(entries: &'a [TreeEntry], folder: &str) -> &'a [TreeEntry] {
+pub fn below<'a>(entries: &'a [TreeEntry], folder: &str) -> &'a [TreeEntry] {
     let start = if folder.is_empty() { String::new() } else { [folder, "/"].concat() };
     let rest = &entries[entries.partition_point(|entry| entry.path < start)..];
     if rest.first().is_none_or(|first| !first.path.starts_with(&start)) {

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::git::{Repository, TreeEntry};
 use super::snapshot::{Checkout, Held, Snapshot};
+use super::tracking::Tracking;
 use super::{disk, name};
 use crate::failure::{Failure, Result};
 use crate::paths;
@@ -32,6 +33,7 @@ struct Run {
     repository: OnceLock<Result<Repository>>,
     checkout: OnceLock<Result<Arc<Checkout>>>,
     snapshots: Mutex<HashMap<String, Arc<Taken>>>,
+    tracking: Tracking,
     inputs: Mutex<Vec<PathBuf>>,
     outputs: Mutex<HashMap<[u8; 32], Arc<Printed>>>,
 }
@@ -56,6 +58,7 @@ impl View {
             repository: OnceLock::new(),
             checkout: OnceLock::new(),
             snapshots: Mutex::default(),
+            tracking: Tracking::default(),
             inputs: Mutex::default(),
             outputs: Mutex::default(),
         };
@@ -65,7 +68,7 @@ impl View {
     /// The work tree, for which git is asked anew. What programs printed is kept while something still points into it.
     pub fn renewed(&self) -> Self {
         self.forget_unused();
-        let renewed = Self::work_tree(*self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner));
+        let renewed = Self::work_tree(self.timeout());
         let mut outputs = self.outputs().clone();
         outputs.retain(|_, slot| slot.get().is_some());
         *renewed.outputs() = outputs;
@@ -88,6 +91,14 @@ impl View {
         *self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner) = timeout;
     }
 
+    pub(super) fn timeout(&self) -> Duration {
+        *self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn tracking(&self) -> &Tracking {
+        &self.run.tracking
+    }
+
     /// The work tree, with no edits.
     pub fn on_disk(&self) -> Self {
         Self { run: Arc::clone(&self.run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
@@ -98,7 +109,7 @@ impl View {
     }
 
     pub fn repository(&self) -> Result<&Repository> {
-        let open = || Repository::open(*self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner));
+        let open = || Repository::open(self.timeout());
         self.run.repository.get_or_init(open).as_ref().map_err(Failure::clone)
     }
 
