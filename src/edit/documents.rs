@@ -9,13 +9,19 @@ fn is_separator(line: &str) -> bool {
 }
 
 /// The range that removes a document: its lines and one of the separators around it. Comments above it stay.
-pub fn removal(root: Written<'_>) -> Range<usize> {
+/// Two documents share the separator between them, so `claim` is asked whether the one at an offset is still free.
+pub fn removal(root: Written<'_>, mut claim: impl FnMut(usize) -> bool) -> Range<usize> {
     let (text, depth) = (root.text(), root.depth());
-    let mut start = root.line_start(root.tags().enter(root.range().start, depth));
-    let mut end = root.outside_blocks(root.end_in_any_branch(), depth);
-    match text[..start].split_inclusive('\n').next_back().filter(|line| is_separator(line)) {
-        Some(before) => start -= before.len(),
-        None => end += text[end..].split_inclusive('\n').next().filter(|line| is_separator(line)).map_or(0, str::len),
+    let start = root.line_start(root.tags().enter(root.range().start, depth));
+    let end = root.outside_blocks(root.end_in_any_branch(), depth);
+
+    let before = text[..start].split_inclusive('\n').next_back().unwrap_or_default();
+    if is_separator(before) && claim(start - before.len()) {
+        return start - before.len()..end;
+    }
+    let after = text[end..].split_inclusive('\n').next().unwrap_or_default();
+    if is_separator(after) && claim(end) {
+        return start..end + after.len();
     }
     start..end
 }

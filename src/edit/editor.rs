@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::format::Formatter;
@@ -58,11 +58,13 @@ pub struct Editor<'a> {
     /// The operations so far, each with the number of its edit.
     operations: Vec<(usize, Operation<'a>)>,
     edit: usize,
+    /// By file and offset, the separators that go with a removed document, and where that document starts.
+    separators: HashMap<(&'a str, usize), usize>,
 }
 
 impl<'a> Editor<'a> {
     pub fn new(variables: &'a Variables) -> Self {
-        Self { variables, operations: Vec::new(), edit: 0 }
+        Self { variables, operations: Vec::new(), edit: 0, separators: HashMap::default() }
     }
 
     /// Makes all of an edit under this number, or none of it.
@@ -185,7 +187,10 @@ impl<'a> Editor<'a> {
     pub fn remove_with_tags(&mut self, node: Node<'a>) -> Edited {
         let written = Written::of(node)?;
         if written.parent().is_none() {
-            return self.splice_with_tags(written, documents::removal(written), String::new());
+            let document = written.range().start;
+            let claim = |offset| *self.separators.entry((&written.file().name, offset)).or_insert(document) == document;
+            let range = documents::removal(written, claim);
+            return self.splice_with_tags(written, range, String::new());
         }
         let has_statement = written.tags().within(&written.entry()).iter().any(|tag| tag.purpose != Purpose::Writes);
         if has_statement || written.end_in_any_branch() > written.lines().end {
@@ -281,7 +286,7 @@ impl<'a> Editor<'a> {
                 }
             }
         }
-        let mut seen = foldhash::HashSet::default();
+        let mut seen = HashSet::default();
         splices.retain(|it| it.range.is_empty() || seen.insert((it.file.name.clone(), it.range.clone())));
         // What is added at the end of an inner collection goes before what is added to the outer one at that place.
         plans.into_values().rev().for_each(|plan| splices.extend(self.rearranged(plan)));
