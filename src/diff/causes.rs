@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::nearby::Nearby;
-use super::rbac::{self, Grant, Granted};
+use super::rbac::Granted;
 use super::three_way::{Pending, Uptake};
 use super::{Difference, Pair, image, text_merge};
 use crate::finding::Change;
@@ -12,15 +12,17 @@ use crate::model::{Node, Object, Path, Step, pattern};
 /// One object as upstream has changed it, and as we have edited it.
 pub struct Moves<'a> {
     /// From upstream to ours.
-    pair: &'a Pair<'a>,
+    pub(super) pair: &'a Pair<'a>,
+    /// From the base to ours.
+    pub(super) own: Option<&'a Pair<'a>>,
     /// `None` when the differences are those of all its forms.
     form: Option<&'a Object>,
     /// The number of the first of `changes`.
     first: usize,
-    changes: Nearby<'a>,
-    differences: Nearby<'a>,
+    pub(super) changes: Nearby<'a>,
+    pub(super) differences: Nearby<'a>,
     left_to_holes: Nearby<'a>,
-    edits_by_base: Nearby<'a>,
+    pub(super) edits_by_base: Nearby<'a>,
     edits_by_ours: Nearby<'a>,
     /// What the base had and ours left to a loop or a hole.
     was_left_to_holes: Nearby<'a>,
@@ -43,6 +45,7 @@ impl<'a> Moves<'a> {
             let (edits, was_left_to_holes) = own.map(|own| of_form(own, index)).unwrap_or_default();
             Self {
                 pair,
+                own,
                 form: (!pair.by_form.is_empty()).then(|| &pair.ours[index]),
                 first,
                 changes: Nearby::new(changes, |change| change.ours),
@@ -58,7 +61,18 @@ impl<'a> Moves<'a> {
 
     /// All that this form lacks of upstream's changes, and for each of those whether it lies in what the form has dropped.
     pub fn sort(&self) -> (Vec<Pending<'a>>, Vec<bool>) {
-        let mut pending: Vec<Pending<'a>> = self.differences.all.iter().filter_map(|it| self.judge(it)).collect();
+        let has_changed_grants = self.changes.all.iter().any(|change| !change.grants.is_empty());
+        let mut pending = if has_changed_grants { self.judge_grants() } else { Vec::new() };
+        for difference in self.differences.all {
+            if has_changed_grants && !difference.grants.is_empty() {
+                continue;
+            }
+            match self.judge(difference) {
+                Some(removal) if removal.is_removal() => pending.extend(self.judge_removal(removal, difference)),
+                other => pending.extend(other),
+            }
+        }
+
         let mut is_cause = vec![false; self.changes.all.len()];
         pending.iter().flat_map(|it| &it.causes).for_each(|cause| is_cause[cause - self.first] = true);
         let is_dropped: Vec<bool> = self
@@ -74,7 +88,12 @@ impl<'a> Moves<'a> {
     }
 
     /// `causes` has at least one, each with its position among the changes.
-    fn pending(&self, verdict: Uptake, difference: Difference<'a>, causes: &[(usize, &Difference<'a>)]) -> Pending<'a> {
+    pub(super) fn pending(
+        &self,
+        verdict: Uptake,
+        difference: Difference<'a>,
+        causes: &[(usize, &Difference<'a>)],
+    ) -> Pending<'a> {
         let numbers = causes.iter().map(|(position, _)| self.first + position).collect();
         Pending::new(verdict, self.pair, difference, causes[0].1.clone(), numbers)
     }
@@ -88,9 +107,6 @@ impl<'a> Moves<'a> {
                 changes().find(|(_, change)| change.is_in_template() && tag(change, 1) == tag(difference, 0))?;
             // No edit of a value takes it.
             return Some(self.pending(Uptake::Conflict, difference.clone(), &[cause]));
-        }
-        if !difference.grants.is_empty() && changes().any(|(_, change)| !change.grants.is_empty()) {
-            return self.judge_grants(difference);
         }
         let mut causes = self.changes.around(difference.upstream, difference);
         causes.retain(|(_, change)| !change.is_in_template() && self.is_cause(change, difference));
@@ -117,26 +133,12 @@ impl<'a> Moves<'a> {
         }
         let verdict = match text_merge::is_text(base, upstream, ours) {
             true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
-            false if ours.exists() && !ours.is_fully_known() && (ours.len() == 0 || !is_edited) => Uptake::Expression,
+            false if ours.exists() && !ours.is_fully_known() && ours.len() == 0 => Uptake::Expression,
             false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => Uptake::Expression,
             false if is_edited => Uptake::Conflict,
             false => Uptake::Missed,
         };
         Some(Pending { is_edited, ..self.pending(verdict, difference.clone(), &causes) })
-    }
-
-    fn judge_grants(&self, difference: &'a Difference<'a>) -> Option<Pending<'a>> {
-        let is_of =
-            |grant: &Grant<'_>, change: &Difference<'_>| change.grants.iter().any(|it| rbac::may_equal(it, grant));
-        let undoes = |(_, change): &(usize, &Difference<'_>)| {
-            change.change != difference.change && difference.grants.iter().any(|grant| is_of(grant, change))
-        };
-        let causes: Vec<_> = self.changes.all.iter().enumerate().filter(undoes).collect();
-        let grants = difference.grants.iter().copied().filter(|grant| causes.iter().any(|(_, it)| is_of(grant, it)));
-        let (with_holes, literal): (Vec<_>, Vec<_>) = grants.partition(rbac::has_holes);
-        let (verdict, grants) =
-            if literal.is_empty() { (Uptake::Expression, with_holes) } else { (Uptake::Missed, literal) };
-        (!causes.is_empty()).then(|| Pending { grants, ..self.pending(verdict, difference.clone(), &causes) })
     }
 
     /// Two diffs of a list with no keys may pair its items differently. If we never touched it, all of it is upstream's doing.
@@ -174,6 +176,9 @@ impl<'a> Moves<'a> {
 
     /// Whether a change lies in something that ours lacks.
     fn is_in_dropped(&self, change: &Difference<'a>) -> bool {
+        if !change.grants.is_empty() && self.overrides_grants(change) {
+            return true;
+        }
         let lacks = |(_, it): &(usize, &Difference<'_>)| {
             it.change == Change::Removed && it.grants.is_empty() && holds(it.upstream, change.ours)
         };
@@ -222,9 +227,22 @@ fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[D
         _ => {
             base.fingerprint() == ours.fingerprint()
                 || ours.is_unknown() && pattern::may_equal(base.text(), ours.text())
-                || edits.iter().any(is_edit_of)
+                || edits.iter().any(is_edit_of) && !are_different_flags(base, ours)
         }
     }
+}
+
+/// A diff pairs the items that stand in one place, but one flag is no edit of another.
+pub(super) fn are_different_flags(a: Node<'_>, b: Node<'_>) -> bool {
+    match (flag_name(a), flag_name(b)) {
+        (Some(a), Some(b)) => !pattern::may_equal(a, b),
+        _ => false,
+    }
+}
+
+/// The `--level` of `--level=3`.
+pub(super) fn flag_name(item: Node<'_>) -> Option<&str> {
+    item.text().split('=').next().filter(|name| name.starts_with('-'))
 }
 
 /// Whether our edit touches what upstream changed.
@@ -247,7 +265,7 @@ fn is_same_gap(a: Node<'_>, b: Node<'_>) -> bool {
 }
 
 /// Whether `inner` is `outer` or lies in it. A node that is not written stands for its parent.
-fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
+pub(super) fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
     if std::ptr::eq(outer.document(), inner.document()) {
         return (outer.id()..outer.document().tree.end(outer.id())).contains(&inner.id());
     }

@@ -191,7 +191,7 @@ impl<'a> Walk<'a, '_> {
 }
 
 /// Whether nothing that is written says which item this is.
-fn is_vague(item: Node<'_>) -> bool {
+pub(super) fn is_vague(item: Node<'_>) -> bool {
     match item.item_key().map_or(item, |key| item.get(key)) {
         name if name.is_map() || name.is_list() => is_repeated(item),
         name => name.is_unknown() && !hole::pieces(name.text()).iter().any(Piece::has_words),

@@ -13,10 +13,16 @@ use crate::template::hole;
 /// Rules that multiply out to more are compared as written.
 const MOST_GRANTS: usize = 200_000;
 /// Stands in the place of the API group for a URL.
-const URL: &str = "/";
+pub const URL: &str = "/";
 
 /// API group, resource, resource name (empty for any) and verb.
 pub type Grant<'a> = [&'a str; 4];
+
+// The positions in a grant.
+pub const GROUP: usize = 0;
+pub const RESOURCE: usize = 1;
+pub const NAME: usize = 2;
+pub const VERB: usize = 3;
 
 impl<'a> Walk<'a, '_> {
     /// `false` when holes hide the grants, which leaves the rules to the ordinary walk.
@@ -67,7 +73,7 @@ fn shown(value: Value) -> Value {
 }
 
 /// Whether no loop writes a rule, and no expression a whole list of it.
-fn is_spelled_out(rule: Node<'_>) -> bool {
+pub fn is_spelled_out(rule: Node<'_>) -> bool {
     rule.is_map() && !is_repeated(rule) && !rule.is_open() && rule.entries().all(|(_, list)| !list.is_unknown())
 }
 
@@ -134,6 +140,48 @@ pub fn has_holes(grant: &Grant<'_>) -> bool {
 /// A name, whatever it is, is not every name.
 pub fn may_equal(a: &Grant<'_>, b: &Grant<'_>) -> bool {
     a[2].is_empty() == b[2].is_empty() && a.iter().zip(b).all(|(a, b)| pattern::may_equal(a, b))
+}
+
+/// What two grants both allow, as one grant. Where an expression of `own` may give the other's text, it stays.
+pub fn overlap<'a>(own: &Grant<'a>, other: &Grant<'a>) -> Option<Grant<'a>> {
+    let is_url = own[0] == URL;
+    if is_url != (other[0] == URL) {
+        return None;
+    }
+
+    let mut both = *own;
+    for position in 0..both.len() {
+        if is_wider(position, own[position], other[position], is_url) {
+            both[position] = other[position];
+        } else if !is_wider(position, other[position], own[position], is_url)
+            && !pattern::may_equal(own[position], other[position])
+        {
+            return None;
+        }
+    }
+    Some(both)
+}
+
+/// Whether `wide` allows all that `narrow` does, for some value of the expressions in them.
+pub fn includes(wide: &Grant<'_>, narrow: &Grant<'_>) -> bool {
+    overlap(narrow, wide) == Some(*narrow)
+}
+
+/// Like [`includes`], with only the wildcards that a comparison knows: `*` for a whole part, and no name for any.
+pub fn covers(wide: &Grant<'_>, narrow: &Grant<'_>) -> bool {
+    let is_spelled_alike = wide[RESOURCE] == "*" || wide[RESOURCE] == narrow[RESOURCE];
+    is_spelled_alike && includes(wide, narrow)
+}
+
+/// Whether one part of a grant is a wildcard for another, as the API server matches them.
+fn is_wider(position: usize, wide: &str, narrow: &str, is_url: bool) -> bool {
+    match position {
+        RESOURCE if is_url => wide.strip_suffix('*').is_some_and(|prefix| narrow.starts_with(prefix)),
+        // `*/scale` is that subresource of every resource.
+        RESOURCE if wide.starts_with("*/") => narrow.ends_with(&wide[1..]),
+        NAME => wide.is_empty(),
+        _ => wide == "*",
+    }
 }
 
 pub fn grants_of(rule: Node<'_>) -> Vec<Grant<'_>> {

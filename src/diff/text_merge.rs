@@ -11,6 +11,9 @@ type Facts = HashMap<String, String>;
 /// How often a text has each line, white space aside.
 type Lines = HashMap<String, usize>;
 
+/// The literal characters of `- "{{ x }}"`, which do not say what item it is.
+const QUOTED_ITEM: usize = 3;
+
 pub fn is_text(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
     [base, upstream, ours].iter().all(|node| node.text().trim_end().contains('\n') || node.text().starts_with("{\""))
 }
@@ -30,11 +33,19 @@ fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Uptake
     };
     let verdict = |path: &String| {
         let (was, now, own) = (base.get(path), upstream.get(path), ours.get(path));
-        let is_expression = own.is_some_and(|own| hole::has_holes(own));
+        let is_gone = was.is_some() && now.is_none() && is_in_removed_part(path, upstream);
+        let is_expression = own.is_some_and(|own| hole::has_holes(own)) && !is_gone;
         (was != now && !fits(now, own) && !is_expression)
             .then(|| if fits(was, own) { Uptake::Missed } else { Uptake::Conflict })
     };
     base.keys().chain(upstream.keys()).filter_map(verdict).max_by_key(|verdict| *verdict == Uptake::Conflict)
+}
+
+/// Whether a setting that upstream lacks was a list's item, or lay in a block that is gone as a whole.
+fn is_in_removed_part(path: &str, upstream: &Facts) -> bool {
+    let Some((block, key)) = path.rsplit_once('/') else { return false };
+    let is_in_block = |other: &String| other.strip_prefix(block).is_some_and(|rest| rest.starts_with('/'));
+    key.parse::<usize>().is_ok() || !upstream.keys().any(is_in_block)
 }
 
 /// Whether upstream removed the one line that starts with some word, and ours has given it another value.
@@ -66,7 +77,15 @@ fn judge_lines(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<Uptake> {
     if added.any(|line| !has(line, upstream)) {
         return Some(if removed.all(|line| has(line, base)) { Uptake::Missed } else { Uptake::Conflict });
     }
-    (is_rearranged || removed.any(|line| times(ours, line) >= times(base, line))).then_some(Uptake::Missed)
+
+    // An item is gone whatever its expression gives, unless that may be an item which upstream still has.
+    let fits_upstream = |pattern: &String| upstream.keys().any(|line| pattern::may_equal(pattern, line));
+    let is_item_with_expression = |line: &String| {
+        let mut items = patterns.iter().filter(|it| it.starts_with('-') && pattern::literal_length(it) > QUOTED_ITEM);
+        items.any(|item| pattern::may_equal(item, line) && !fits_upstream(item))
+    };
+    let is_left = removed.any(|line| times(ours, line) >= times(base, line) || is_item_with_expression(line));
+    (is_rearranged || is_left).then_some(Uptake::Missed)
 }
 
 /// Whether no expression of ours may give a line that upstream brought in or took out.

@@ -35,6 +35,8 @@ pub struct Pending<'a> {
     pub grants: Vec<Grant<'a>>,
     /// Whether ours differs from the base here, if only in another part of a text.
     pub is_edited: bool,
+    /// Where `difference` is one entry of a collection that only ours has, the difference of that collection.
+    pub whole: Option<&'a Difference<'a>>,
 }
 
 impl<'a> Pending<'a> {
@@ -45,7 +47,7 @@ impl<'a> Pending<'a> {
         change: Difference<'a>,
         causes: Vec<usize>,
     ) -> Self {
-        Self { verdict, pair, difference, change, causes, grants: Vec::new(), is_edited: false }
+        Self { verdict, pair, difference, change, causes, grants: Vec::new(), is_edited: false, whole: None }
     }
 
     /// For taking upstream's side of a difference, as if ours were the base.

@@ -79,7 +79,7 @@ impl<'a> Due<'a> {
 
     pub fn drift(self) -> Drift {
         match self {
-            Self::Field(pending) => pending.difference.to_drift(self.object()),
+            Self::Field(pending) => pending.whole.unwrap_or(&pending.difference).to_drift(self.object()),
             Self::New(_) | Self::Leftover(_) => diff::whole_object(self.change(), self.object()),
         }
     }

@@ -4,7 +4,8 @@ use base64::Engine;
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::{Scope, Winner, embedded, grants, text};
+use super::grants::{self, Grants};
+use super::{Scope, Winner, embedded, text};
 use crate::diff::Pending;
 use crate::edit::{Editor, Refusal};
 use crate::finding::Change;
@@ -16,6 +17,7 @@ use crate::yaml::Id;
 pub struct Fields<'a> {
     /// By upstream's collection and our document: for each child, the nearest before it that we have.
     predecessors: HashMap<(*const Document, Id, *const Document), HashMap<Id, Option<Node<'a>>>>,
+    grants: Grants,
 }
 
 impl<'a> Fields<'a> {
@@ -33,7 +35,7 @@ impl<'a> Fields<'a> {
         }
         scope.allows(ours)?;
         if !pending.grants.is_empty() {
-            return grants::take(pending, editor);
+            return self.grants.take(pending, editor);
         }
         if !upstream.is_fully_known() && !pending.pair.is_edited_copy && upstream.exists() {
             return Err(Refusal("upstream's value is a template expression"));
@@ -82,9 +84,17 @@ pub fn entry(upstream: Node<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
     Ok(if upstream.key().is_some() { json!({upstream.name(): value}) } else { json!([value]) })
 }
 
+/// Removes a field or an item. A block or an item takes the expressions in it along.
+pub fn remove_entry<'a>(node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    // Under other values, an expression in a build's source may write what upstream never had.
+    let is_built = node.document().provenance.build().is_some();
+    let is_scalar_field = node.key().is_some() && node.len() == 0;
+    if is_built || is_scalar_field { editor.remove(node) } else { editor.remove_with_tags(node) }
+}
+
 /// Where a switch of ours adds to a mapping, its key stays, and only what upstream had in it goes.
 fn remove<'a>(node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    editor.attempt(|editor| editor.remove(node)).or_else(|refusal| {
+    editor.attempt(|editor| remove_entry(node, editor)).or_else(|refusal| {
         let is_field_of_fields = node.key().is_some() && node.is_map() && node.len() > 0;
         let mut values = node.entries().map(|(_, value)| value);
         if is_field_of_fields { values.try_for_each(|value| remove(value, editor)) } else { Err(refusal) }

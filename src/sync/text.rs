@@ -8,7 +8,7 @@ use super::Winner;
 use crate::diff::Pending;
 use crate::edit::{Editor, Refusal, Written};
 use crate::model::pattern;
-use crate::template::hole;
+use crate::template::{Purpose, hole};
 use crate::yaml::{Span, Style};
 
 const UNCLEAR: Refusal = Refusal("our text does not have the lines around it");
@@ -75,6 +75,16 @@ impl<'a> Block<'a> {
         editor.splice(self.written, place.start..self.written.next_line(place.end), String::new())
     }
 
+    /// Removes a line whose expressions have nothing left to give a value to.
+    fn remove_with_expressions(&self, index: usize, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        let place = &self.places[index];
+        let tags = self.written.tags().within(place);
+        if !hole::has_holes(self.lines[index]) || tags.iter().any(|tag| tag.purpose != Purpose::Writes) {
+            return self.remove(index, editor);
+        }
+        editor.splice_with_tags(self.written, place.start..self.written.next_line(place.end), String::new())
+    }
+
     /// The place for new lines that no switch of ours decides on, after this line or else before it.
     fn gap(&self, index: usize, is_after: bool) -> usize {
         let (written, place) = (self.written, &self.places[index]);
@@ -99,7 +109,10 @@ pub fn merge<'a>(pending: &Pending<'a>, winner: Option<Winner>, editor: &mut Edi
     let [was, now] = [pending.change.upstream, upstream].map(|node| node.text().lines().collect::<Vec<&str>>());
     let (was_gists, now_gists, own_gists) = (gists(&was), gists(&now), gists(&block.lines));
     let (in_ours, margin) = (align(&was_gists, &own_gists), block.margin());
-    for operation in similar::capture_diff_slices(Algorithm::Patience, &was_gists, &now_gists) {
+    let operations = similar::capture_diff_slices(Algorithm::Patience, &was_gists, &now_gists);
+    let changed = operations.iter().filter(|operation| !matches!(operation, DiffOp::Equal { .. }));
+    let added_lines: Vec<usize> = changed.flat_map(DiffOp::new_range).collect();
+    for operation in operations {
         let (old, new) = (operation.old_range(), operation.new_range());
         if let DiffOp::Equal { .. } = operation {
             for (a, b) in old.zip(new).filter(|(a, b)| was[*a].ends_with(',') != now[*b].ends_with(',')) {
@@ -135,7 +148,15 @@ pub fn merge<'a>(pending: &Pending<'a>, winner: Option<Winner>, editor: &mut Edi
         // A line with an expression that fits upstream's new line stays as it is.
         let stays = |own: usize| new.clone().find(|line| fits(own, *line));
         let staying: Vec<usize> = doomed.iter().filter_map(|own| stays(*own)).collect();
-        doomed.iter().filter(|own| stays(**own).is_none()).try_for_each(|own| block.remove(*own, editor))?;
+        for &own in doomed.iter().filter(|own| stays(**own).is_none()) {
+            // Where upstream moved or rewrote the line, its new text would take the place of our expression.
+            let is_dropped = new.is_empty() && !added_lines.iter().any(|line| fits(own, *line));
+            if is_dropped && pattern::literal_length(&own_gists[own]) > 0 {
+                block.remove_with_expressions(own, editor)?;
+            } else {
+                block.remove(own, editor)?;
+            }
+        }
         let (model, own_model, offset) = match (doomed.first(), before, after) {
             (Some(&first), ..) => (old.start, first, block.places[first].start),
             (_, Some((index, own)), _) if index + 1 == old.start => (index, own, block.gap(own, true)),

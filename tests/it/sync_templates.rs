@@ -181,7 +181,9 @@ fn renders_differ_by_what_was_taken_and_the_account_has_every_change() {
         let is_open = account.iter().any(|entry| entry["outcome"] == "conflict" || entry["outcome"] == "manual");
         assert_eq!((account.len(), run.code), (upgrades.len(), i32::from(is_open)), "{story}");
         let tags = |text: &str| text.matches("{{").count() + text.matches("{%").count();
-        assert_eq!(tags(&synced), tags(&ours), "{story}");
+        let is_removal = |entry: &&Value| entry["change"] == "removed" || entry["path"] == "data.text";
+        let removals = account.iter().filter(is_removal).filter(|entry| entry["outcome"] == "taken").count();
+        assert!((tags(&synced)..=tags(&synced) + removals).contains(&tags(&ours)), "{story}");
         // The file of variables follows upstream too.
         let mut followed: Value = serde_json::from_str(&workspace.read("vars.json")).unwrap();
         followed.as_object_mut().unwrap().remove("c0");
