@@ -14,6 +14,7 @@ mod finding;
 mod fix;
 mod load;
 mod lsp;
+mod meaning;
 mod model;
 mod outcome;
 mod paths;

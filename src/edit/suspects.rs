@@ -19,6 +19,13 @@ pub struct Damage {
     pub why: Option<Refusal>,
 }
 
+impl Damage {
+    /// No edit can be named as the cause, so all those of the pass are suspects.
+    pub fn unexplained() -> Self {
+        Self { edits: Vec::new(), why: None }
+    }
+}
+
 pub fn require_none(damage: Vec<Damage>) -> Result<(), Vec<Damage>> {
     if damage.is_empty() { Ok(()) } else { Err(damage) }
 }

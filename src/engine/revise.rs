@@ -1,4 +1,4 @@
-//! What `sync` and `fix` share: reading edited files before they are written, and reporting what the edits bring in.
+//! The result of `sync` or `fix`: the edited files, and a report of what the edits bring in.
 
 use foldhash::{HashMap, HashSet};
 
@@ -6,18 +6,14 @@ use super::definitions::Definitions;
 use super::lint;
 use super::plan::Job;
 use crate::diff;
-use crate::edit::{self, Damage, Revision, Splice};
+use crate::edit::Revision;
 use crate::failure::Result;
 use crate::files::View;
 use crate::finding::{Finding, Severity};
 use crate::outcome::{Edits, Outcome};
-use crate::paths;
-use crate::read::{Loaded, Manifests};
+use crate::read::Loaded;
 use crate::rules::{Inputs, upgrade};
 use crate::text::Place;
-
-/// Most runs take one that edits and one that finds nothing left. The others tell a harmful edit from those around it.
-pub const MOST_PASSES: usize = 100;
 
 #[derive(Default)]
 pub struct Revised {
@@ -39,44 +35,6 @@ impl Revised {
             ..self.outcome
         })
     }
-}
-
-/// Our side as it would be.
-fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loaded> {
-    let mut ours = Manifests { view: job.ours.view.with_edits(revision.texts()), ..job.ours.clone() };
-    for (old, new) in job.ours.settings.vars_files.iter().filter_map(|name| revision.of(name)) {
-        crate::load::vars::follow_edit(&mut ours.settings.vars, old, new)?;
-    }
-    let mut loaded = ours.load()?;
-    loaded.adopt_custom_resources(&[&definitions.named, &definitions.in_tree]);
-    Ok(loaded)
-}
-
-/// Our side as the revision leaves it. `None` unless an earlier job has edited a file that this one reads.
-pub fn read_if_edited(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Option<Loaded>> {
-    let is_edited = !revision.is_empty() && job.ours.is_affected(&revision.files().map(paths::absolute).collect());
-    is_edited.then(|| read(job, revision, definitions)).transpose()
-}
-
-/// Our side with these splices too, unless they damage a file's text or keep part of it from being read.
-pub fn read_back(
-    job: &Job,
-    definitions: &Definitions,
-    ours: &Loaded,
-    revision: &Revision,
-    splices: &[Splice],
-) -> std::result::Result<(Loaded, Revision), Vec<Damage>> {
-    let is_built = ours.bundle.objects().iter().any(|object| object.document.provenance.build().is_some());
-    edit::require_none(edit::damaged_text(splices, is_built || !job.ours.settings.vars.is_empty()))?;
-    let revised = revision.with(splices);
-    let unexplained = || vec![Damage { edits: Vec::new(), why: None }];
-    let edited = read(job, &revised, definitions).map_err(|_| unexplained())?;
-    if edited.findings.len() <= ours.findings.len() {
-        return Ok((edited, revised));
-    }
-    let new = edited.findings.iter().filter(|new| ours.findings.iter().all(|old| old.message != new.message));
-    let damage: Vec<Damage> = edit::damage_at(splices, new.map(|finding| &finding.place));
-    Err(if damage.is_empty() { unexplained() } else { damage })
 }
 
 /// Moves what was found in edited text to the places that it had before, since the patch may never be applied.

@@ -83,6 +83,19 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
     finding
 }
 
+/// For a change that the comparison did not see, and that the last check of a sync found. `added` is upstream's new node.
+pub fn of_omission(object: &Object, ours: Node<'_>, added: Option<Node<'_>>, path: &Path) -> Finding {
+    let deed = if added.is_some() { "added" } else { "changed or removed" };
+    let message = format!("upstream {deed} {}, and ours has not followed", path.short());
+
+    let mut finding = finding(MISSED_UPSTREAM_CHANGE, object, ours, path, message);
+    finding.help("make this change by hand: kcheck found no edit for it");
+    if let Some(added) = added {
+        finding.related(added.place(), "upstream now");
+    }
+    finding
+}
+
 pub fn of_new_object(object: &Object) -> Finding {
     let message = "upstream added this object, and ours lacks it".to_owned();
     finding(MISSED_UPSTREAM_CHANGE, object, object.root(), &Path::default(), message)

@@ -57,7 +57,7 @@ pub struct Pass<'a> {
     pub decisions: Vec<(Due<'a>, Decision)>,
     pub splices: Vec<Splice>,
     /// The old and new text of each value that it changes for the sake of an expression.
-    pub(super) assigned: Vec<(String, String)>,
+    pub assigned: Vec<(String, String)>,
     value_places: Vec<(usize, Place)>,
 }
 
@@ -162,15 +162,13 @@ impl Progress {
         *self.numbers.entry(deed).or_insert(count)
     }
 
-    /// Notes that a pass has been proven. `after` is what is due with its edits, which may carry in other changes too.
-    pub fn keep(&mut self, pass: &Pass<'_>, after: &[Due<'_>]) {
+    /// Notes that a pass has been proven. `open` are the changes left after it, for an edit may carry in others too.
+    pub fn keep(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {
         let is_open = |due: &&Due<'_>| due.verdict() != Uptake::Expression;
-        let open: HashSet<usize> = after.iter().filter(is_open).flat_map(|due| due.causes()).collect();
         let before = pass.decisions.iter().map(|(due, _)| due).filter(is_open).flat_map(|due| due.causes());
         self.taken.extend(before.filter(|cause| !open.contains(cause)));
         self.taken.extend(pass.edits().filter(|(due, _)| !is_open(&due)).flat_map(|(due, _)| due.causes()));
         self.value_places.extend(pass.value_places.iter().cloned());
         self.made.extend(pass.edits().map(|(_, number)| number));
-        self.suspects.resume();
     }
 }

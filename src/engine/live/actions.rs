@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::{Live, Slot};
 use crate::edit::Revision;
+use crate::engine::edit::{fix_some, take_upstream};
 use crate::engine::plan::Job;
 use crate::engine::setup::Setup;
 use crate::engine::workspace::Workspace;
-use crate::engine::{fix, take};
 use crate::failure::Result;
 use crate::finding::{Change, Drift, Finding, Remedy, Rule};
 use crate::policy;
@@ -84,7 +84,7 @@ impl Offer {
         let answers = |finding: &Finding| Some((finding.rule, finding.place.clone()));
         let mut actions = Vec::new();
         for (job, finding) in &self.fixes {
-            let revision = fix::fix_some(&read(job)?, false, &|other| is_same(other, finding))?.revision;
+            let revision = fix_some(&read(job)?, false, &|other| is_same(other, finding))?.revision;
             actions.push(Action {
                 title: title(finding),
                 answers: answers(finding),
@@ -97,7 +97,7 @@ impl Offer {
                 Change::Added => format!("Take upstream's value: remove {}", drift.path.short()),
                 _ => format!("Take upstream's value for {}", drift.path.short()),
             };
-            let revision = take::take_upstream(&read(job)?, drift).unwrap_or_default();
+            let revision = take_upstream(&read(job)?, drift).unwrap_or_default();
             actions.push(Action { title, answers: None, is_fix: false, files: files(revision) });
         }
         for finding in &self.suppressions {

@@ -1,0 +1,141 @@
+//! Holds the result of an edit to the laws of a merge, by the account of `meaning` and not that of `diff`.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::blame::PlannedEdits;
+use crate::diff::Comparison;
+use crate::edit::{Damage, Refusal};
+use crate::meaning::{Meaning, Merge};
+use crate::model::{Bundle, Crds, Family, Node, Object, Path};
+
+const BREACH: Refusal = Refusal("the edit would also change something that upstream did not");
+
+/// What is to become of one of our objects.
+#[derive(Clone, Copy)]
+pub enum Goal<'a> {
+    /// It takes some of upstream's changes. `base` is empty where the object is new upstream.
+    Follow {
+        base: Family<'a>,
+        upstream: Family<'a>,
+    },
+    Remove,
+    /// It follows no release, and its planner checks the result.
+    Rewrite,
+}
+
+/// The goals of a pass. An object that has none must stay as it is.
+#[derive(Default)]
+pub struct Goals<'a> {
+    by_object: HashMap<*const Object, Goal<'a>>,
+    /// The old text of each value that the pass changes in a values or vars file. Its other uses may follow.
+    pub replaced_values: Vec<&'a str>,
+}
+
+impl<'a> Goals<'a> {
+    /// `ours` is the first form of an object in the draft.
+    pub fn set(&mut self, ours: &Object, goal: Goal<'a>) {
+        self.by_object.insert(ours, goal);
+    }
+
+    fn of(&self, ours: Family<'_>) -> Option<Goal<'a>> {
+        self.by_object.get(&ours.as_ptr()).copied()
+    }
+}
+
+/// One of our objects before and after an edit.
+struct Edited<'a> {
+    before: Family<'a>,
+    after: Family<'a>,
+    base: Family<'a>,
+    upstream: Family<'a>,
+}
+
+/// The breaches in `result`, which compares our objects before the edit with `edited`. Only its pairing is used.
+pub fn damage<'a>(
+    result: &Comparison<'a>,
+    edited: &Bundle,
+    goals: &Goals<'a>,
+    edits: &PlannedEdits<'_>,
+    crds: &'a Crds<'a>,
+) -> Vec<Damage> {
+    let mut changed = Vec::new();
+    for pair in &result.pairs {
+        if pair.is_doubtful || is_identical(pair.upstream, pair.ours) {
+            continue;
+        }
+
+        let (base, upstream) = match goals.of(pair.upstream) {
+            Some(Goal::Follow { base, upstream }) => (base, upstream),
+            Some(Goal::Remove | Goal::Rewrite) => continue,
+            None => (Family::default(), Family::default()),
+        };
+        changed.push(Edited { before: pair.upstream, after: pair.ours, base, upstream });
+    }
+
+    let replaced_values = &goals.replaced_values;
+    let check = |object: &Edited<'a>| breaches(object, replaced_values, crds);
+    let breached: Vec<Vec<Path>> = changed.par_iter().map(check).collect();
+
+    let mut damage = Vec::new();
+    for (object, paths) in changed.iter().zip(breached) {
+        for path in paths {
+            damage.push(edits.blame(&object.before[0].identity, &path, BREACH));
+        }
+    }
+
+    for &lost in &result.removed {
+        if !may_go(lost, goals, edited) {
+            damage.push(edits.blame(&lost[0].identity, &Path::default(), BREACH));
+        }
+    }
+    damage
+}
+
+/// Whether both are the same trees. A `false` only means that they must be looked at.
+pub fn is_identical(one: Family<'_>, other: Family<'_>) -> bool {
+    one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.root().is_identical(b.root()))
+}
+
+/// The paths at which one object's edit broke a law.
+fn breaches<'a>(object: &Edited<'a>, replaced_values: &[&str], crds: &'a Crds<'a>) -> Vec<Path> {
+    let base = Meaning::of(object.base, crds);
+    let upstream = Meaning::of(object.upstream, crds);
+    let before = Meaning::of(object.before, crds);
+    let after = Meaning::of(object.after, crds);
+
+    let uses_replaced_value = |leaf: Node<'_>| {
+        let mut nodes = leaf.descendants().chain([leaf]);
+        nodes.any(|node| replaced_values.iter().any(|value| node.text().contains(value)))
+    };
+    let nodes = Merge::new(&base, &upstream).breaches(&before, &after, &uses_replaced_value);
+
+    let families = [object.before, object.after, object.upstream];
+    let mut paths: Vec<Path> = nodes.into_iter().map(|node| path_among(&families, node)).collect();
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+/// The path of a node that lies in some form of one of these objects.
+pub fn path_among(families: &[Family<'_>], node: Node<'_>) -> Path {
+    for form in families.iter().copied().flatten() {
+        if std::ptr::eq(&*form.document, node.document()) {
+            return form.path_of(node);
+        }
+    }
+    Path::default()
+}
+
+/// Whether an edit may leave no object in the place of this one.
+fn may_go(lost: Family<'_>, goals: &Goals<'_>, edited: &Bundle) -> bool {
+    match goals.of(lost) {
+        Some(Goal::Remove | Goal::Rewrite) => true,
+        // It may have taken upstream's new name, unless it had that name already.
+        Some(Goal::Follow { upstream, .. }) => {
+            let key = lost[0].identity.key();
+            key != upstream[0].identity.key() || edited.find(key).is_some()
+        }
+        None => false,
+    }
+}

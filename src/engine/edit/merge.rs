@@ -1,0 +1,287 @@
+//! The planner of a sync: it takes upstream's changes into one pair.
+//!
+//! Each pass compares the draft with upstream and the base, and edits all that ours lacks and that it may take. The pass
+//! that finds nothing left writes the account of what became of each of upstream's changes.
+
+use foldhash::{HashMap, HashSet};
+
+use super::draft::Draft;
+use super::laws::Goal;
+use super::omissions::{self, Versions};
+use super::passes::{self, PassResult, Planner};
+use super::proof::{Proposal, Prover};
+use crate::diff::{self, Comparison, History, ThreeWay, Uptake};
+use crate::edit::{self, Editor, Revision, Suspects};
+use crate::engine::plan::Job;
+use crate::engine::workspace::Workspace;
+use crate::engine::{overlay, review, revise};
+use crate::failure::Result;
+use crate::finding::{Finding, Review};
+use crate::model::{Crds, Family, Object};
+use crate::outcome::Outcome;
+use crate::policy::Selection;
+use crate::read::Loaded;
+use crate::sync::{self, Due, Pass, Progress, Scope, VarsFiles, Winner};
+use crate::text::Place;
+
+/// The three sides of one pair, and how its conflicts are settled.
+pub struct Merge<'a> {
+    pub job: &'a Job,
+    pub workspace: &'a Workspace,
+    pub ours: &'a Loaded,
+    pub upstream: &'a Loaded,
+    pub base: &'a Loaded,
+    pub take: Option<(Winner, Selection<'a>)>,
+}
+
+#[derive(Default)]
+pub struct Merged {
+    /// What was found, at its places in the edited files.
+    pub outcome: Outcome,
+    pub edited: Option<Loaded>,
+    pub changes: usize,
+    /// For each entry of the account, its place before any edit.
+    pub first_places: Vec<Place>,
+    /// The findings for what the first pass left.
+    pub first_findings: Vec<Finding>,
+    /// Whether `--take` applied to a conflict.
+    pub has_selected: bool,
+    pub review: Option<Review>,
+}
+
+struct MergePlanner<'m, 'a> {
+    merge: &'m Merge<'a>,
+    base_to_upstream: &'m Comparison<'m>,
+    progress: Progress,
+    merged: Merged,
+}
+
+impl<'a> Merge<'a> {
+    /// Adds its edits to `revision`.
+    pub fn run(&self, revision: &mut Revision) -> Result<Merged> {
+        let definitions = &self.workspace.definitions;
+        let crds = self.crds_with(self.ours);
+        let context = diff::Context::new(&self.upstream.bundle, &self.ours.bundle, &crds, &self.job.ours.settings);
+        let base_to_upstream = History::of_upstream(&self.base.bundle, &self.upstream.bundle, &context);
+
+        let mut planner = MergePlanner {
+            merge: self,
+            base_to_upstream: &base_to_upstream,
+            progress: Progress::default(),
+            merged: Merged::default(),
+        };
+        let finished = passes::run(&mut planner, self.job, self.workspace, self.ours, revision)?;
+
+        let mut merged = planner.merged;
+        for (number, place) in planner.progress.value_places {
+            merged.first_places[number] = place;
+        }
+
+        // The changes that only the last check found had no place in the first pass.
+        let account = merged.outcome.account.as_deref().unwrap_or_default();
+        for entry in &account[merged.first_places.len()..] {
+            merged.first_places.push(entry.place.clone());
+        }
+
+        let bundle = &finished.edited.as_ref().unwrap_or(self.ours).bundle;
+        merged.outcome.files = bundle.files;
+        merged.outcome.objects = bundle.families().len();
+        merged.outcome.skipped = finished.skipped;
+
+        if let Some(edited) = &finished.edited {
+            merged.outcome.findings.extend(revise::new_errors(self.job, definitions, self.ours, edited));
+            merged.outcome.findings.extend(revise::regressions(self.job, definitions, self.ours, edited));
+        }
+        merged.edited = finished.edited;
+        Ok(merged)
+    }
+
+    fn crds_with<'c>(&'c self, ours: &'c Loaded) -> Crds<'c> {
+        Crds::new(&[&self.upstream.bundle, &ours.bundle, &self.workspace.definitions.named])
+    }
+
+    /// Sorts upstream's changes by what a draft has made of them. The result borrows from several locals, so it is
+    /// handed to `then` and not returned.
+    fn three_way<T>(
+        &self,
+        draft: &Draft<'_>,
+        base_to_upstream: &Comparison<'_>,
+        then: impl for<'s> FnOnce(&'s ThreeWay<'s>, &Scope<'s>) -> T,
+    ) -> T {
+        let ours = draft.ours();
+        let upstream = &self.upstream.bundle;
+        let settings = &self.job.ours.settings;
+
+        let crds = self.crds_with(ours);
+        let context = diff::Context::new(upstream, &ours.bundle, &crds, settings);
+        let history = History::new(base_to_upstream, &self.base.bundle, &ours.bundle, &context);
+
+        let mut comparison = diff::compare(upstream, &ours.bundle, &history.context(&context));
+        if settings.partial {
+            comparison.removed.clear();
+        }
+
+        let view = self.job.ours.view.with_edits(draft.revision.texts());
+        let scope = Scope {
+            comparison: &comparison,
+            owns_file: &|name| self.job.may_edit(name),
+            has_file: &|name| view.kind(name.as_ref()).is_some(),
+            vars_files: &VarsFiles::read(&settings.vars_files, &ours.bundle, &view),
+            mapper: context.mapper.as_ref(),
+            take: self.take,
+            unread: self.upstream.unread_file(self.base),
+        };
+        then(&history.sort(&comparison), &scope)
+    }
+}
+
+impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
+    fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a> {
+        let merge = self.merge;
+
+        merge.three_way(draft, self.base_to_upstream, |three_way, scope| {
+            let dues = Due::all(three_way);
+            if self.merged.review.is_none() {
+                self.note_first_pass(three_way, scope, &dues);
+            }
+
+            let asked = dues.iter().map(|due| (due.finding(), due.drift()));
+            let stances = merge.workspace.plan.policy.stances(draft.ours(), merge.job.name.as_deref(), asked);
+            let variables = sync::variables(scope);
+            let mut pass = Pass::plan(&dues, &stances, scope, Editor::new(&variables), &mut self.progress);
+
+            if pass.edits().next().is_none() {
+                self.write_account(&pass, three_way, scope, draft);
+                return PassResult::NothingLeft;
+            }
+
+            let patches = overlay::companions(merge.job, draft.ours(), self.base_to_upstream, &draft.revision, &pass);
+            pass.splices.extend(patches);
+            self.prove(&pass, scope, draft, prover)
+        })
+    }
+
+    fn suspects(&mut self) -> &mut Suspects {
+        &mut self.progress.suspects
+    }
+}
+
+impl<'a> MergePlanner<'_, 'a> {
+    /// Keeps what a report says about the files as they were before any edit.
+    fn note_first_pass(&mut self, three_way: &ThreeWay<'_>, scope: &Scope<'_>, dues: &[Due<'_>]) {
+        let merge = self.merge;
+        let comparisons = [self.base_to_upstream, scope.comparison];
+
+        self.merged.review = Some(review::of_upgrade(merge.job, comparisons, three_way, &merge.upstream.bundle));
+        self.merged.first_places = three_way.changes.iter().map(|change| change.at.place()).collect();
+        self.merged.first_findings = dues.iter().map(|due| due.finding()).collect();
+        self.merged.has_selected = dues.iter().any(|due| self.winner_of(*due).is_some());
+    }
+
+    /// The side that `--take` chose for a conflict.
+    fn winner_of(&self, due: Due<'_>) -> Option<Winner> {
+        let (winner, selection) = self.merge.take?;
+        let is_selected = due.verdict() == Uptake::Conflict && selection.includes(&due.object().identity, &due.path());
+
+        is_selected.then_some(winner)
+    }
+
+    fn prove(
+        &mut self,
+        pass: &Pass<'_>,
+        scope: &Scope<'_>,
+        draft: &Draft<'a>,
+        prover: &mut Prover<'a>,
+    ) -> PassResult<'a> {
+        let proposal = self.proposal(pass, scope);
+        let tried: Vec<usize> = pass.edits().map(|(_, number)| number).collect();
+
+        let proof = prover.prove(draft, &proposal, |edited, result| {
+            self.merge.three_way(edited, self.base_to_upstream, |three_way, _| {
+                let left = Due::all(three_way);
+                edit::require_none(sync::damage(pass, scope, result, &left))?;
+                Ok(open_changes(&left))
+            })
+        });
+
+        match proof {
+            Ok((proven, open)) => {
+                self.progress.keep(pass, &open);
+                self.merged.changes += tried.len();
+                PassResult::Proven(proven)
+            }
+            Err(damage) => PassResult::Failed { damage, tried },
+        }
+    }
+
+    fn proposal<'p>(&self, pass: &'p Pass<'p>, scope: &Scope<'p>) -> Proposal<'p>
+    where
+        Self: 'p,
+    {
+        let mut proposal = Proposal::default();
+        proposal.splices = &pass.splices;
+        proposal.upstream = Some(&self.merge.upstream.bundle);
+        proposal.goals.replaced_values = pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
+
+        for Versions { base, upstream, ours } in versions(self.base_to_upstream, scope.comparison) {
+            proposal.goals.set(&ours[0], Goal::Follow { base, upstream });
+        }
+
+        for (due, number) in pass.edits() {
+            proposal.edits.add(&due.object().identity, due.path(), number);
+
+            match due {
+                Due::Leftover(_) => proposal.goals.set(due.object(), Goal::Remove),
+                // `--take upstream` gives up an edit of ours, as if ours were the base.
+                Due::Field(field) if self.winner_of(due) == Some(Winner::Upstream) => {
+                    let goal = Goal::Follow { base: field.pair.ours, upstream: field.pair.upstream };
+                    proposal.goals.set(due.object(), goal);
+                }
+                Due::Field(_) | Due::New(_) => {}
+            }
+        }
+        proposal
+    }
+
+    fn write_account(&mut self, pass: &Pass<'_>, three_way: &ThreeWay<'_>, scope: &Scope<'_>, draft: &Draft<'_>) {
+        let (mut account, mut findings) = pass.account(three_way, scope, &self.progress);
+
+        let crds = self.merge.crds_with(draft.ours());
+        let objects = versions(self.base_to_upstream, scope.comparison);
+
+        for change in omissions::unaccounted(&objects, &account, &crds, scope.mapper.is_some()) {
+            account.push(change.entry);
+            findings.push(change.finding);
+        }
+        self.merged.outcome = Outcome { findings, account: Some(account), ..Outcome::default() };
+    }
+}
+
+/// Each object that upstream and ours surely have in common, with what it was in the base.
+fn versions<'a>(base_to_upstream: &Comparison<'a>, upstream_to_ours: &Comparison<'a>) -> Vec<Versions<'a>> {
+    let mut bases: HashMap<*const Object, Family<'a>> = HashMap::default();
+    for pair in &base_to_upstream.pairs {
+        bases.insert(pair.ours.as_ptr(), pair.upstream);
+    }
+
+    let mut objects = Vec::new();
+    for pair in &upstream_to_ours.pairs {
+        if !pair.is_doubtful {
+            let base = bases.get(&pair.upstream.as_ptr()).copied().unwrap_or_default();
+            objects.push(Versions { base, upstream: pair.upstream, ours: pair.ours });
+        }
+    }
+    objects
+}
+
+/// The numbers of upstream's changes that are still to be made. One behind an expression of ours is not among them.
+fn open_changes(dues: &[Due<'_>]) -> HashSet<usize> {
+    let mut open = HashSet::default();
+
+    for due in dues {
+        if due.verdict() != Uptake::Expression {
+            open.extend(due.causes());
+        }
+    }
+    open
+}

@@ -1,0 +1,29 @@
+//! Every command that edits the user's files, and the one loop that they share.
+//!
+//! A *planner* decides what to change: `merge` for a sync, `patches` for an overlay's patches, `fix` for the safe fixes
+//! and `take` for one difference in an editor. `passes` runs a planner until it has nothing left:
+//!
+//! 1. The planner looks at the `Draft`, which is our side with the edits so far, and proposes splices.
+//! 2. `proof` reads the spliced files back and checks them, with `laws`, `refusals` and `readers`.
+//! 3. A proven proposal becomes the next draft. Otherwise its edits are bisected, and those at fault are left out.
+//!
+//! Nothing here writes a file. The result is a `Revision`, which the caller prints as a patch or writes.
+
+mod blame;
+mod draft;
+mod fix;
+mod laws;
+mod merge;
+mod omissions;
+mod passes;
+mod patches;
+mod proof;
+mod readers;
+mod refusals;
+mod strays;
+mod sync;
+mod take;
+
+pub use fix::{fix, fix_some};
+pub use sync::sync;
+pub use take::take_upstream;

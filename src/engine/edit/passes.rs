@@ -1,0 +1,73 @@
+//! The one loop of plan, read back and check.
+
+use super::draft::Draft;
+use super::proof::{Proven, Prover};
+use crate::edit::{Damage, Revision, Suspects};
+use crate::engine::plan::Job;
+use crate::engine::workspace::Workspace;
+use crate::failure::{Failure, Result};
+use crate::model::Skipped;
+use crate::read::Loaded;
+
+/// Most runs take one pass that edits and one that finds nothing left. The others tell a harmful edit from the rest.
+const MOST_PASSES: usize = 100;
+
+/// Decides what to edit.
+pub trait Planner<'a> {
+    /// Proposes to the prover all the edits that the draft still needs, apart from those that `suspects` holds back.
+    fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a>;
+
+    /// The edits that have failed, or that must wait while others are tried.
+    fn suspects(&mut self) -> &mut Suspects;
+}
+
+pub enum PassResult<'a> {
+    Proven(Box<Proven<'a>>),
+    /// `tried` are the numbers of all the edits of the pass.
+    Failed {
+        damage: Vec<Damage>,
+        tried: Vec<usize>,
+    },
+    NothingLeft,
+}
+
+/// Our side once a planner has nothing left to do.
+pub struct Finished {
+    /// `None` if no file that the job reads was edited.
+    pub edited: Option<Loaded>,
+    /// The other builds that read an edited file, and that could not be checked.
+    pub skipped: Vec<Skipped>,
+}
+
+/// Runs a planner on our side of a job, and adds its proven edits to `revision`.
+pub fn run<'a>(
+    planner: &mut dyn Planner<'a>,
+    job: &'a Job,
+    workspace: &'a Workspace,
+    ours: &'a Loaded,
+    revision: &mut Revision,
+) -> Result<Finished> {
+    let mut draft = Draft::first(job, ours, revision.clone(), &workspace.definitions)?;
+    let mut prover = Prover::new(job, workspace, ours);
+
+    for _ in 0..MOST_PASSES {
+        match planner.pass(&draft, &mut prover) {
+            PassResult::Proven(proven) => {
+                draft = proven.into_draft();
+                planner.suspects().resume();
+            }
+            PassResult::Failed { damage, tried } => planner.suspects().blame(damage, &tried),
+            PassResult::NothingLeft => {
+                let were_edits_waiting = planner.suspects().resume();
+
+                if !were_edits_waiting {
+                    *revision = draft.revision;
+                    return Ok(Finished { edited: draft.edited, skipped: prover.into_skipped() });
+                }
+            }
+        }
+    }
+
+    let failure = Failure::new("the edits did not settle, so nothing was changed");
+    Err(failure.help("`kcheck check` lists what to change by hand"))
+}

@@ -1,0 +1,195 @@
+//! The other renders of a file that is being edited, which must change only as ours does.
+//!
+//! A *reader* is any build of the repository that reads the file: another overlay, our own chart with other values, or
+//! our own kustomization as Flux or Argo CD patches it. Each is built before and after an edit, and `strays` compares.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::draft::Draft;
+use super::strays::OwnChanges;
+use crate::diff;
+use crate::edit::{Damage, Refusal, Revision, Splice, SpliceIndex};
+use crate::engine::plan::Job;
+use crate::model::{Bundle, Crds, Skipped};
+use crate::paths;
+use crate::project::{self, Build, Changes, Source, Unit, Values};
+use crate::read::{Loaded, Manifests};
+use crate::settings::Settings;
+use crate::text::atomic::repository_of;
+
+const SHARED: Refusal = Refusal("another build reads that file, and would change in other ways");
+
+/// The splices of one pass, and our side before and after them.
+pub struct Edit<'e> {
+    pub splices: &'e [Splice],
+    pub before: &'e Draft<'e>,
+    pub after: &'e Draft<'e>,
+    /// The release that the splices follow, if they follow one.
+    pub upstream: Option<&'e Bundle>,
+}
+
+/// One build of the repository.
+struct Reader {
+    manifests: Manifests,
+    /// It is our own chart or kustomization, with other values or patches.
+    is_variant_of_ours: bool,
+}
+
+pub struct Readers<'a> {
+    job: &'a Job,
+    ours: &'a Loaded,
+    /// Carries the settings with which the other builds are read.
+    template: &'a Manifests,
+    /// Every build but ours. They are looked for when a file is first edited.
+    candidates: Option<Vec<Reader>>,
+    /// The builds by position in `candidates`, with the edits that have been proven so far.
+    built: HashMap<usize, Arc<Loaded>>,
+    /// The readers that could not be checked.
+    pub skipped: Vec<Skipped>,
+}
+
+impl<'a> Readers<'a> {
+    pub fn new(job: &'a Job, ours: &'a Loaded, template: &'a Manifests) -> Self {
+        Self { job, ours, template, candidates: None, built: HashMap::default(), skipped: Vec::new() }
+    }
+
+    /// The builds that read a spliced file, each with its position, as they are at this revision.
+    pub fn of(&mut self, splices: &[Splice], revision: &Revision) -> Vec<(usize, Arc<Loaded>)> {
+        if self.candidates.is_none() {
+            self.candidates = Some(self.find_candidates());
+        }
+
+        let names: HashSet<&str> = splices.iter().map(|splice| splice.file.name.as_str()).collect();
+        let files: Changes = names.into_iter().map(|name| self.template.view.real(name.as_ref())).collect();
+
+        let load_if_affected = |(position, reader): (usize, &Reader)| {
+            if !reader.manifests.is_affected(&files) {
+                return None;
+            }
+            let loaded = self.built.get(&position).cloned().unwrap_or_else(|| Arc::new(reader.build(revision)));
+            Some((position, loaded))
+        };
+        let readers: Vec<_> = self.candidates().par_iter().enumerate().filter_map(load_if_affected).collect();
+
+        self.built.extend(readers.iter().cloned());
+        readers
+    }
+
+    /// What an edit does to the readers of its files, beyond what it does to ours.
+    pub fn damage(&mut self, edit: &Edit<'_>) -> Vec<Damage> {
+        let readers = self.of(edit.splices, &edit.before.revision);
+        if readers.is_empty() {
+            return Vec::new();
+        }
+
+        let candidates = self.candidates();
+        let revision = &edit.after.revision;
+        let rebuilt: Vec<Loaded> =
+            readers.par_iter().map(|(position, _)| candidates[*position].build(revision)).collect();
+
+        let crds = Crds::default();
+        let settings = Settings::default();
+        let old = &edit.before.ours().bundle;
+        let new = &edit.after.ours().bundle;
+        let own_result = diff::compare(old, new, &diff::Context::new(old, new, &crds, &settings));
+        let own = OwnChanges::new(&own_result, &crds, SpliceIndex::new(edit.splices), edit.upstream);
+
+        let mut blamed = Vec::new();
+        let mut skipped = Vec::new();
+
+        for ((position, before), after) in readers.iter().zip(&rebuilt) {
+            if let Some(failure) = before.failed_builds().next() {
+                let reason = format!("it reads an edited file, and was not checked: {}", failure.message);
+                skipped.push(Skipped { file: failure.place.file.name.clone(), reason });
+            } else if after.failed_builds().next().is_some() {
+                blamed.push(Vec::new());
+            } else {
+                let is_variant = candidates[*position].is_variant_of_ours;
+                blamed.extend(own.strays(&before.bundle, &after.bundle, &self.job.ours.settings, is_variant));
+            }
+        }
+
+        drop(own);
+        self.skipped.extend(skipped);
+        if blamed.is_empty() {
+            for ((position, _), after) in readers.iter().zip(rebuilt) {
+                self.built.insert(*position, Arc::new(after));
+            }
+        }
+        blamed.into_iter().map(|edits| Damage { edits, why: Some(SHARED) }).collect()
+    }
+
+    fn candidates(&self) -> &[Reader] {
+        self.candidates.as_deref().unwrap_or_default()
+    }
+
+    fn find_candidates(&mut self) -> Vec<Reader> {
+        let top = self.folder_to_search();
+        let excludes = self.template.settings.excludes.as_ref();
+
+        let units = match project::units(&self.template.view, &top, excludes, &|_| false) {
+            Ok(units) => units,
+            Err(failure) => {
+                let reason = format!("not searched for builds that read the edited files: {}", failure.message);
+                self.skipped.push(Skipped { file: paths::display_name(&top), reason });
+                return Vec::new();
+            }
+        };
+
+        // Each build stands alone, so that only those that read an edited file are built.
+        let mut candidates = Vec::new();
+        for unit in &units {
+            for source in unit.sources.iter().filter(|source| source.is_build()) {
+                let has_our_folder = source.path().is_some_and(|folder| self.ours.has_build(folder));
+                if has_our_folder && self.renders_as_ours(source) {
+                    continue;
+                }
+
+                let alone = Unit { sources: vec![source.clone()], ..unit.clone() };
+                let manifests = Manifests { unit: Some(alone), ..self.template.clone() };
+                candidates.push(Reader { manifests, is_variant_of_ours: has_our_folder });
+            }
+        }
+        candidates
+    }
+
+    /// Our repository, or outside one, the folder that holds both ours and the current folder.
+    fn folder_to_search(&self) -> PathBuf {
+        let here = paths::absolute(".");
+        let ours = paths::absolute(&self.job.ours.paths[0]);
+        let outside_git = if ours.starts_with(&here) { &here } else { ours.parent().unwrap_or(&ours) };
+
+        paths::from_here(repository_of(&ours).unwrap_or(outside_git))
+    }
+
+    /// Whether a build of one of our own folders gets the same values and patches as it does in our job.
+    fn renders_as_ours(&self, source: &Source) -> bool {
+        match source {
+            Source::Build(Build::Kustomization(kustomization)) => kustomization.rewritten.is_none(),
+            Source::Build(Build::Chart(chart)) => {
+                let mut files = Vec::new();
+                for values in &chart.values {
+                    let Values::File(path) = values else {
+                        return false;
+                    };
+                    files.push(paths::absolute(path));
+                }
+                files.extend(self.template.settings.values.iter().map(paths::absolute));
+
+                files.into_iter().eq(self.job.ours.settings.values.iter().map(paths::absolute))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Reader {
+    fn build(&self, revision: &Revision) -> Loaded {
+        let view = self.manifests.view.with_edits(revision.texts());
+        Manifests { view, ..self.manifests.clone() }.load().unwrap_or_default()
+    }
+}

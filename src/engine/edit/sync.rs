@@ -1,0 +1,123 @@
+//! Carries upstream's changes into our files, pair by pair.
+
+use foldhash::HashSet;
+
+use super::merge::{Merge, Merged};
+use super::patches::{self, Followed};
+use crate::edit::Revision;
+use crate::engine::plan::Job;
+use crate::engine::revise::{self, Revised};
+use crate::engine::sides::Sides;
+use crate::engine::workspace::Workspace;
+use crate::failure::{Failure, Result};
+use crate::finding::Severity;
+use crate::outcome::Outcome;
+use crate::policy::{Checked, Selection};
+use crate::read::Loaded;
+use crate::sync::Winner;
+
+/// One pair after its merge.
+struct Synced<'a> {
+    /// Our side as the merge found it.
+    ours: &'a Loaded,
+    merged: Merged,
+}
+
+/// Merges upstream's changes into ours. With `will_write`, the report's lines are those of the edited files.
+pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_write: bool) -> Result<Revised> {
+    let mut revision = Revision::default();
+
+    let mut followed = Vec::new();
+    for (job, sides) in workspace.jobs() {
+        followed.push(patches::follow(job, workspace, sides, &mut revision)?);
+    }
+    if let Some(outcome) = patches::obstacles(workspace, &followed) {
+        return Ok(Revised { outcome, ..Revised::default() });
+    }
+
+    let mut pairs = Vec::new();
+    for ((job, sides), followed) in workspace.jobs().zip(&followed) {
+        let merge = prepare(job, workspace, sides, followed, take)?;
+        let mut merged = merge.run(&mut revision)?;
+
+        merged.changes += followed.changes;
+        merged.outcome.findings.extend_from_slice(&followed.findings);
+        pairs.push(Synced { ours: merge.ours, merged });
+    }
+
+    let is_narrowed = take.is_some_and(|(_, selection)| selection.is_narrowed());
+    if is_narrowed && !pairs.iter().any(|pair| pair.merged.has_selected) {
+        return Err(Failure::new("no conflict matches --object and --path").help("`kcheck sync` alone lists them"));
+    }
+
+    let mut outcome = apply_policy(workspace, &pairs);
+    for pair in &mut pairs {
+        outcome.reviews.extend(pair.merged.review.take());
+    }
+    if !will_write {
+        point_at_unedited_files(&mut outcome, &pairs);
+    }
+
+    let changes = pairs.iter().map(|pair| pair.merged.changes).sum();
+    Ok(Revised { outcome, revision, changes })
+}
+
+/// The merge of one job, if all three of its sides were read whole.
+fn prepare<'a>(
+    job: &'a Job,
+    workspace: &'a Workspace,
+    sides: &'a Sides,
+    followed: &'a Followed,
+    take: Option<(Winner, Selection<'a>)>,
+) -> Result<Merge<'a>> {
+    job.require_editable()?;
+
+    let ours = followed.edited.as_ref().unwrap_or(&sides.ours);
+    let (Some(upstream), Some(base)) = (&sides.upstream, &sides.base) else {
+        let failure = Failure::new("sync needs the upstream that ours was last synced with");
+        return Err(failure.help("give --base OLD_UPSTREAM, or the pair's base in kcheck.toml"));
+    };
+
+    for side in [upstream, base, ours] {
+        side.require_all_read().map_err(|failure| failure.help("mend it, then sync"))?;
+    }
+    Ok(Merge { job, workspace, ours, upstream, base, take })
+}
+
+fn apply_policy(workspace: &Workspace, pairs: &[Synced<'_>]) -> Outcome {
+    let mut checked = Vec::new();
+    for pair in pairs {
+        let ours = pair.merged.edited.as_ref().unwrap_or(pair.ours);
+        checked.push(Checked::new(pair.merged.outcome.clone(), ours));
+    }
+
+    let mut outcome = workspace.plan.policy.apply(checked);
+    mark_waived(&mut outcome);
+    outcome
+}
+
+/// A task whose finding the user's policy has removed or lowered fails nothing.
+fn mark_waived(outcome: &mut Outcome) {
+    let mut errors = HashSet::default();
+    for finding in &outcome.findings {
+        if finding.severity == Severity::Error {
+            errors.insert((&finding.place.file.name, finding.place.span, &finding.path));
+        }
+    }
+
+    for entry in outcome.account.iter_mut().flatten() {
+        for task in &mut entry.tasks {
+            task.is_waived |= !errors.contains(&(&task.place.file.name, task.place.span, &task.path));
+        }
+    }
+}
+
+/// A patch that is only printed may never be applied, so its report names the lines as they are now.
+fn point_at_unedited_files(outcome: &mut Outcome, pairs: &[Synced<'_>]) {
+    let places = pairs.iter().flat_map(|pair| &pair.merged.first_places);
+    for (entry, place) in outcome.account.iter_mut().flatten().zip(places) {
+        entry.place = place.clone();
+    }
+
+    revise::move_back(outcome, pairs.iter().flat_map(|pair| &pair.merged.first_findings));
+}

@@ -1,0 +1,105 @@
+//! The planner that takes upstream's side of one difference, whoever brought it about. An editor offers this.
+
+use super::draft::Draft;
+use super::laws::Goal;
+use super::passes::{self, PassResult, Planner};
+use super::proof::{Proposal, Prover};
+use crate::diff::{self, Comparison, Pending};
+use crate::edit::{self, Editor, Revision, Suspects};
+use crate::engine::plan::Job;
+use crate::engine::workspace::Workspace;
+use crate::finding::Drift;
+use crate::model::{Bundle, Crds};
+use crate::policy::Stance;
+use crate::sync::{self, Due, Pass, Progress, Scope, VarsFiles};
+
+/// `None` if no edit can be proven to do just that.
+pub fn take_upstream(workspace: &Workspace, drift: &Drift) -> Option<Revision> {
+    let (job, sides) = workspace.jobs().next()?;
+    let upstream = &sides.upstream.as_ref()?.bundle;
+    let crds = Crds::new(&[upstream, &sides.ours.bundle, &workspace.definitions.named]);
+
+    let mut planner = TakePlanner { job, upstream, crds: &crds, drift, progress: Progress::default(), is_done: false };
+    let mut revision = Revision::default();
+    passes::run(&mut planner, job, workspace, &sides.ours, &mut revision).ok()?;
+
+    planner.is_done.then_some(revision)
+}
+
+struct TakePlanner<'t> {
+    job: &'t Job,
+    upstream: &'t Bundle,
+    crds: &'t Crds<'t>,
+    drift: &'t Drift,
+    progress: Progress,
+    is_done: bool,
+}
+
+impl<'a> Planner<'a> for TakePlanner<'_> {
+    /// Each pass tries the next place at which the change could be made.
+    fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a> {
+        if self.is_done {
+            return PassResult::NothingLeft;
+        }
+
+        let job = self.job;
+        let ours = &draft.ours().bundle;
+        let context = diff::Context::new(self.upstream, ours, self.crds, &job.ours.settings);
+        let comparison = diff::compare(self.upstream, ours, &context);
+        let Some(wanted) = find_difference(&comparison, self.drift) else {
+            return PassResult::NothingLeft;
+        };
+
+        let scope = Scope {
+            comparison: &comparison,
+            owns_file: &|name| job.may_edit(name),
+            has_file: &|name| job.ours.view.kind(name.as_ref()).is_some(),
+            vars_files: &VarsFiles::read(&job.ours.settings.vars_files, ours, &job.ours.view),
+            mapper: context.mapper.as_ref(),
+            take: None,
+            unread: None,
+        };
+        let variables = sync::variables(&scope);
+        let editor = Editor::new(&variables);
+        let pass = Pass::plan(&[Due::Field(&wanted)], &[Stance::None], &scope, editor, &mut self.progress);
+        let Some((due, number)) = pass.edits().next() else {
+            return PassResult::NothingLeft;
+        };
+
+        let mut proposal = Proposal { splices: &pass.splices, upstream: Some(self.upstream), ..Proposal::default() };
+        proposal.edits.add(&due.object().identity, due.path(), number);
+        proposal.goals.replaced_values = pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
+        for pair in &comparison.pairs {
+            proposal.goals.set(&pair.ours[0], Goal::Follow { base: pair.ours, upstream: pair.upstream });
+        }
+
+        let proof = prover.prove(draft, &proposal, |edited, result| {
+            let edited = &edited.ours().bundle;
+            let context = diff::Context::new(self.upstream, edited, self.crds, &job.ours.settings);
+            let comparison = diff::compare(self.upstream, edited, &context);
+
+            let left = find_difference(&comparison, self.drift);
+            let left: Vec<Due<'_>> = left.iter().map(Due::Field).collect();
+            edit::require_none(sync::damage(&pass, &scope, result, &left))
+        });
+
+        match proof {
+            Ok((proven, ())) => {
+                self.is_done = true;
+                PassResult::Proven(proven)
+            }
+            Err(damage) => PassResult::Failed { damage, tried: vec![number] },
+        }
+    }
+
+    fn suspects(&mut self) -> &mut Suspects {
+        &mut self.progress.suspects
+    }
+}
+
+fn find_difference<'a>(comparison: &'a Comparison<'a>, drift: &Drift) -> Option<Pending<'a>> {
+    let pair = comparison.pairs.iter().find(|pair| pair.ours[0].identity == drift.object)?;
+    let difference = pair.differences.iter().find(|difference| difference.path == drift.path)?;
+
+    Some(Pending::of_drift(pair, difference))
+}
