@@ -110,10 +110,11 @@ impl<'a> Editor<'a> {
             .push((self.edit, Operation::Splice(Splice { file, range, text, edit: self.edit, dialect, takes_tags })));
     }
 
-    /// Puts text in place of a range of a node's file that has no tag of a template.
+    /// Puts text in place of a range of a node's file that has no tag of a template, other than escapes.
     pub fn splice(&mut self, near: Written<'_>, range: Range<usize>, text: String) -> Edited {
         require_literal(near, &range)?;
-        self.push(near, range, text, false);
+        let has_escapes = !near.tags().within(&range).is_empty();
+        self.push(near, range, text, has_escapes);
         Ok(())
     }
 
@@ -193,7 +194,9 @@ impl<'a> Editor<'a> {
             return self.splice_with_tags(written, range, String::new());
         }
         let has_statement = written.tags().within(&written.entry()).iter().any(|tag| tag.purpose != Purpose::Writes);
-        if has_statement || written.end_in_any_branch() > written.lines().end {
+        if has_statement && !written.tags().is_literal(&written.entry())
+            || written.end_in_any_branch() > written.lines().end
+        {
             return Err(STATEMENT);
         }
         self.remove_child(written)
@@ -331,7 +334,7 @@ impl<'a> Editor<'a> {
 
 fn require_literal(near: Written<'_>, range: &Range<usize>) -> Edited {
     match near.tags().within(range) {
-        [] => Ok(()),
+        _ if near.tags().is_literal(range) => Ok(()),
         tags if tags.iter().all(|tag| tag.purpose == Purpose::Writes) => Err(EXPRESSION),
         _ => Err(STATEMENT),
     }

@@ -16,7 +16,12 @@ const UNCLEAR: Refusal = Refusal("our text does not have the lines around it");
 pub fn needs_merging(pending: &Pending<'_>) -> bool {
     let (base, ours) = (pending.change.upstream, pending.difference.ours);
     let is_templated = |it: Written<'_>| {
-        !it.tags().within(&it.range()).is_empty() || it.end_in_any_branch() > it.lines().end || it.has_filled_variable()
+        // In a block, the lines that do not change keep their own way of escaping braces.
+        let has_tags = match it.0.style() {
+            Style::Literal => !it.tags().within(&it.range()).is_empty(),
+            _ => !it.tags().is_literal(&it.range()),
+        };
+        has_tags || it.end_in_any_branch() > it.lines().end || it.has_filled_variable()
     };
     pending.is_text()
         && (ours.is_unknown()
@@ -69,7 +74,9 @@ impl<'a> Block<'a> {
 
     fn remove(&self, index: usize, editor: &mut Editor<'a>) -> Result<(), Refusal> {
         let place = &self.places[index];
-        if gist(&self.written.text()[place.clone()]) != gist(self.lines[index]) {
+        let tags = self.written.tags();
+        let is_escaped = !tags.within(place).is_empty() && tags.is_literal(place);
+        if !is_escaped && gist(&self.written.text()[place.clone()]) != gist(self.lines[index]) {
             return Err(Refusal("it is on a line with a template expression"));
         }
         editor.splice(self.written, place.start..self.written.next_line(place.end), String::new())

@@ -22,6 +22,8 @@ pub struct TagSpan {
     /// How many are around the text that follows it.
     inner: usize,
     starts_raw: bool,
+    /// It only lets literal text through, as `{{ '{{' }}` and `{% raw %}` do.
+    is_escape: bool,
 }
 
 /// In the order of the text. A file that is no template has none.
@@ -44,6 +46,7 @@ impl Tags {
             outer,
             inner,
             starts_raw: false,
+            is_escape: false,
         };
         for node in nodes {
             match node {
@@ -52,19 +55,28 @@ impl Tags {
                     let is_assignment = own.code.starts_with('$')
                         && own.code.split_whitespace().nth(1).is_some_and(|word| word.ends_with('='));
                     let defines = is_assignment || matches!(own.keyword, "set" | "do" | "import" | "from");
-                    self.0.push(tag(&own.span, if defines { Purpose::Defines } else { Purpose::Writes }, outer));
+                    let purpose = if defines { Purpose::Defines } else { Purpose::Writes };
+                    let is_escape = matches!(node, Node::Output(_)) && is_string_constant(own.code);
+                    self.0.push(TagSpan { is_escape, ..tag(&own.span, purpose, outer) });
                 }
                 Node::Block(arms) => {
+                    let is_raw = arms.first().is_some_and(|arm| arm.tag.keyword == "raw");
                     for arm in arms {
                         let defines = matches!(arm.tag.keyword, "set" | "macro" | "define" | "block");
                         let purpose = if defines { Purpose::Defines } else { Purpose::Steers };
                         self.0.push(TagSpan {
-                            starts_raw: arm.tag.keyword == "raw",
+                            starts_raw: is_raw,
+                            is_escape: is_raw,
                             ..tag(&arm.tag.span, purpose, outer + 1)
                         });
                         self.add(&arm.body, outer + 1);
                     }
-                    self.0.extend(arms.last().map(|last| tag(&(last.end..last.after), Purpose::Steers, outer)));
+                    if let Some(last) = arms.last() {
+                        self.0.push(TagSpan {
+                            is_escape: is_raw,
+                            ..tag(&(last.end..last.after), Purpose::Steers, outer)
+                        });
+                    }
                 }
             }
         }
@@ -106,6 +118,12 @@ impl Tags {
         self.depth(range.end) == depth && self.within(range).iter().all(is_inside)
     }
 
+    /// Whether the range always renders to the same text: it has no tags, or only whole ones that escape braces.
+    pub fn is_literal(&self, range: &Range<usize>) -> bool {
+        let tags = self.within(range);
+        tags.is_empty() || tags.iter().all(|tag| tag.is_escape) && self.are_whole_in(range)
+    }
+
     /// The first offset from this one on that is in no more than `depth` blocks.
     pub fn leave(&self, offset: usize, depth: usize) -> usize {
         let mut closers = self.after(offset).iter().filter(|tag| tag.inner <= depth);
@@ -118,4 +136,13 @@ impl Tags {
         let opened = passed.iter().rev().take_while(|tag| tag.inner > depth).last();
         opened.map_or(offset, |tag| tag.span.start)
     }
+}
+
+/// Whether an expression is one quoted string and nothing else.
+fn is_string_constant(code: &str) -> bool {
+    let is_quoted_by = |quote: char| {
+        let inner = code.trim().strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote));
+        inner.is_some_and(|inner| !inner.contains(quote))
+    };
+    ['"', '\'', '`'].into_iter().any(is_quoted_by)
 }

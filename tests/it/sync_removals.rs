@@ -95,3 +95,14 @@ fn any_of_a_files_objects_go_in_one_run() {
         assert_eq!(synced(&base, &new, &base, 0), new);
     }
 }
+
+#[test]
+fn escaped_braces_are_text_that_follows_upstream() {
+    let map = |data: &str| format!("{MAP}data:\n{data}");
+    let base =
+        map("  gone: \"{{ .Pod }}\"\n  line: \"{{ .Node }} is down\"\n  text: |\n    {{ .Job }} failed\n    twice\n");
+    let new = map("  line: \"{{ .Node }} is out\"\n  text: |\n    {{ .Job }} stopped\n    twice\n");
+    for escape in ["{{ \"{{\" }}", "{% raw %}{{{% endraw %}"] {
+        assert_eq!(synced(&base, &new, &base.replace("{{", escape), 0), new.replace("{{", "{{ '{{' }}"));
+    }
+}
