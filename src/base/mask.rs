@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::seal::Sort;
+use super::seal::{Hidden, Sort};
 use crate::model::{Bundle, Node, Object, decode_base64};
 use crate::redact::{self, HIDDEN, Redacted};
 use crate::template::hole;
@@ -19,7 +19,7 @@ const DISTINCTIVE: usize = 8;
 pub const UNQUOTED: char = '\u{FDD3}';
 
 /// Gives what to put in place of a value.
-pub type Hide<'a> = &'a mut dyn FnMut(&str, Sort) -> String;
+pub type Hide<'a> = &'a mut dyn FnMut(Hidden, Sort) -> String;
 
 pub struct Mask {
     /// What the bundle's Secrets hold, as written and decoded.
@@ -29,7 +29,9 @@ pub struct Mask {
 impl Mask {
     pub fn of(bundle: &Bundle) -> Self {
         let sections = bundle.of_kind("", "Secret").flat_map(|secret| [secret.at("data"), secret.at("stringData")]);
-        let written = sections.flat_map(Node::entries).filter_map(|(_, value)| value.str());
+        let written = sections.flat_map(Node::entries).map(|(_, value)| value);
+        // Hiding the texts that hold a private value by chance would tell what it is.
+        let written = written.filter(|value| value.private().is_none()).filter_map(Node::str);
         let values = written.flat_map(|text| [Some(text.to_owned()), decoded(text)]).flatten();
         let values = values.map(|value| value.trim().to_owned());
         Self { values: values.filter(|value| value.len() >= DISTINCTIVE && !value.starts_with("${")).collect() }
@@ -48,20 +50,26 @@ impl Mask {
     fn node(&self, node: Node<'_>, has_hidden: bool, hide: Hide<'_>) -> Value {
         let is_hidden = || has_hidden && (!node.is_map() || node.is_secret()) && node.to_json() == HIDDEN;
         let text = node.text();
+        if let Some(private) = node.private() {
+            return match node.kind() {
+                Kind::String => hide(Hidden::private(&private.label, text), Sort::String).into(),
+                _ => hide(Hidden::private(&private.label, &node.to_plain_json().to_string()), Sort::Json).into(),
+            };
+        }
         match node.kind() {
             Kind::List => node.items().map(|item| self.node(item, has_hidden, hide)).collect(),
             Kind::String if text == hole::marker("") => text.into(),
             Kind::String if is_hidden() || self.is_copy(text) && !is_identifying(node.name()) => {
-                hide(text, Sort::String).into()
+                hide(Hidden::new(text), Sort::String).into()
             }
             Kind::String if node.style() == Style::Plain && text.contains("${") && !text.contains('\n') => {
                 format!("{UNQUOTED}{text}").into()
             }
-            _ if is_hidden() => hide(&node.to_plain_json().to_string(), Sort::Json).into(),
+            _ if is_hidden() => hide(Hidden::new(&node.to_plain_json().to_string()), Sort::Json).into(),
             Kind::Map => {
                 let entry = |(key, value): (&str, Node<'_>)| {
                     let is_shown = !has_hidden || value.shown_name() == key;
-                    let key = if is_shown { key.to_owned() } else { hide(key, Sort::String) };
+                    let key = if is_shown { key.to_owned() } else { hide(Hidden::new(key), Sort::String) };
                     (key, self.node(value, has_hidden, hide))
                 };
                 node.entries().map(entry).collect()
@@ -79,7 +87,7 @@ impl Mask {
             Redacted::new(file).hides(line) || file.text.get(line.clone()).is_some_and(is_copy)
         };
         let pieces = redact::value_pieces(&file.text, is_hidden).into_iter();
-        file.spliced(pieces.map(|piece| (piece.clone(), hide(&file.text[piece], Sort::Text))).collect())
+        file.spliced(pieces.map(|piece| (piece.clone(), hide(Hidden::new(&file.text[piece]), Sort::Text))).collect())
     }
 }
 
@@ -100,18 +108,20 @@ pub fn templates(bundle: &Bundle) -> Vec<&Arc<File>> {
 }
 
 /// Every value that a token may stand for: those of a bundle's CRDs, or those of all the rest.
-pub fn hidden_values(bundle: &Bundle, of_crds: bool) -> Vec<String> {
-    fn collected(visit: impl FnOnce(Hide<'_>)) -> Vec<String> {
+pub fn hidden_values(bundle: &Bundle, of_crds: bool) -> Vec<Hidden> {
+    fn collected(visit: impl FnOnce(Hide<'_>)) -> Vec<Hidden> {
         let mut values = Vec::new();
         visit(&mut |value, _| {
-            values.push(value.to_owned());
+            // A base that was written while git tracked the value's file has a digest of the value itself.
+            let by_value = Hidden::new(&value.value);
+            values.extend([value, by_value]);
             String::new()
         });
         values
     }
     let mask = Mask::of(bundle);
     let objects = bundle.objects().par_iter().filter(|it| of_crds == (it.kind() == "CustomResourceDefinition"));
-    let mut values: Vec<String> = objects.flat_map_iter(|it| collected(|hide| _ = mask.object(it, hide))).collect();
+    let mut values: Vec<Hidden> = objects.flat_map_iter(|it| collected(|hide| _ = mask.object(it, hide))).collect();
     let templates = templates(bundle).into_iter().filter(|_| !of_crds);
     values.extend(templates.flat_map(|file| collected(|hide| _ = mask.template(file, hide))));
     values

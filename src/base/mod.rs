@@ -21,6 +21,9 @@ pub use write::text_of;
 
 const VERSION: i64 = 1;
 
+/// The last line, so that a file which was cut short is not taken for a smaller release.
+const END_MARK: &str = "# The end of the base.";
+
 /// The first document of a base file.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,8 +33,9 @@ struct Header {
     /// The names of the files that held objects, and of those that held none. One that changes sides may be damaged.
     files: Vec<String>,
     skipped: Vec<String>,
-    /// How many documents follow, so that a file which was cut short is not taken for a smaller release.
-    documents: usize,
+    /// How many documents follow, in a file that has no end mark. It is not written, since git cannot merge a count.
+    #[serde(skip_serializing)]
+    documents: Option<usize>,
 }
 
 /// A document after the header that is not a Kubernetes object.

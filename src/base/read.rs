@@ -5,11 +5,11 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::seal::{self, Found, Seal};
-use super::{KeptBase, Record, advise, damaged, mask};
+use super::seal::{self, Found, Hidden, Seal};
+use super::{END_MARK, KeptBase, Record, advise, damaged, mask};
 use crate::catalog::{KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
-use crate::load::{self, documents};
+use crate::load::{self, Contents, documents};
 use crate::model::{Bundle, Document, Object, Skipped};
 use crate::read::Loaded;
 use crate::settings::Settings;
@@ -19,17 +19,44 @@ impl KeptBase {
     /// A hidden value comes back if upstream or ours still has it. That tells who changed it, as the value would.
     pub fn load(&self, sides: [&Bundle; 2], settings: &Settings) -> Result<Loaded> {
         let found = self.hidden_values(sides);
-        let file = self.with_values(&found);
-        let parsed = Document::all_in(&file).map_err(|(place, why)| advise(Failure::new(format!("{place}: {why}"))))?;
-        if parsed.len() != self.header.documents.saturating_add(1) {
-            return Err(damaged(&file, format!("it should have {} more documents", self.header.documents)));
+        let mut contents = self.contents(&found, settings)?;
+
+        let objects = contents.families.iter().flatten().chain(sides.iter().flat_map(|side| side.objects()));
+        if let Some((twin_settings, stand_ins)) = load::hidden_vars::with_stand_ins(settings, objects) {
+            let twins = self.contents(&found, &twin_settings).unwrap_or_default();
+            load::private::mark(&mut contents.families, &twins.families, &stand_ins);
         }
+
         let mut loaded = Loaded::default();
+        loaded.findings = contents.findings;
+        contents.families.into_iter().for_each(|family| loaded.bundle.push(family));
+        let skipped = self.header.skipped.iter().map(|file| Skipped { file: file.clone(), reason: String::new() });
+        (loaded.bundle.files, loaded.bundle.skipped) = (1, skipped.collect());
+        loaded.former_files.clone_from(&self.header.files);
+        Ok(loaded)
+    }
+
+    /// Refuses a file that was cut short. A merge of two branches may leave more documents than a header counts.
+    fn require_whole(&self, documents: usize) -> Result<()> {
+        let has_end_mark = self.file.text.lines().any(|line| line == END_MARK);
+        match self.header.documents {
+            _ if has_end_mark => Ok(()),
+            Some(counted) if documents >= counted => Ok(()),
+            _ => Err(damaged(&self.file, "its end is missing")),
+        }
+    }
+
+    fn contents(&self, found: &Found, settings: &Settings) -> Result<Contents> {
+        let file = self.with_values(found);
+        let parsed = Document::all_in(&file).map_err(|(place, why)| advise(Failure::new(format!("{place}: {why}"))))?;
+        self.require_whole(parsed.len().saturating_sub(1))?;
+
+        let mut all = Contents::default();
         let mut rest = parsed.into_iter().skip(1);
         while let Some(document) = rest.next() {
             let root = document.root();
             if root.get("kind").exists() {
-                loaded.bundle.push([object(document, 1, settings)]);
+                all.families.push(vec![object(document, 1, settings)]);
                 continue;
             }
             let line = root.place().line();
@@ -38,8 +65,8 @@ impl KeptBase {
                 Record::Template { name, text } => {
                     let template = restored(format!("{}/{name}", file.name), &text, found.put_back(&text, true));
                     let contents = documents::read_template(&template, settings)?;
-                    loaded.findings.extend(contents.findings);
-                    contents.families.into_iter().for_each(|family| loaded.bundle.push(family));
+                    all.findings.extend(contents.findings);
+                    all.families.extend(contents.families);
                 }
                 Record::Forms(forms) => {
                     let form = |(bit, versions): (u32, &Vec<String>)| {
@@ -49,22 +76,23 @@ impl KeptBase {
                         Some(form)
                     };
                     let family: Option<Vec<Object>> = (0..u32::BITS).zip(&forms).map(form).collect();
-                    loaded.bundle.push(family.filter(|family| !family.is_empty()).ok_or_else(fault)?);
+                    all.families.push(family.filter(|family| !family.is_empty()).ok_or_else(fault)?);
                 }
             }
         }
-        let skipped = self.header.skipped.iter().map(|file| Skipped { file: file.clone(), reason: String::new() });
-        (loaded.bundle.files, loaded.bundle.skipped) = (1, skipped.collect());
-        loaded.former_files.clone_from(&self.header.files);
-        Ok(loaded)
+        Ok(all)
     }
 
     fn hidden_values(&self, sides: [&Bundle; 2]) -> Found {
         let list = |bundle: &Bundle, [of_crds, is_recoded]: [bool; 2]| {
             let values = mask::hidden_values(bundle, of_crds);
             // One side may have under `data` what another has under `stringData`.
-            let recoded = |value: &String| [Some(STANDARD.encode(value)), mask::decoded(value)];
-            if is_recoded { values.iter().flat_map(recoded).flatten().collect() } else { values }
+            let recoded = |it: &Hidden| [Some(STANDARD.encode(&it.value)), mask::decoded(&it.value)];
+            if is_recoded {
+                values.iter().flat_map(recoded).flatten().map(|it| Hidden::new(&it)).collect()
+            } else {
+                values
+            }
         };
         // CRDs are most of a large bundle, and hardly ever hold such a value.
         let ways = [[false, false], [false, true], [true, false]];
@@ -82,7 +110,7 @@ fn restored(name: String, stored: &str, text: String) -> Arc<File> {
     let file = File::new(name, text, Default::default());
     let hidden = stored.lines().zip(1..).filter(|(line, _)| seal::has_token(line));
     let lines: Vec<_> = hidden.map(|(_, number)| file.line_range(number)).collect();
-    file.secrets.get_or_init(|| Secrets { block_lines: lines.clone(), lines, lent: Vec::new() });
+    file.secrets.get_or_init(|| Secrets { block_lines: lines.clone(), lines, ..Secrets::default() });
     file
 }
 

@@ -26,6 +26,24 @@ pub enum Sort {
     Text,
 }
 
+/// A value that a token stands for.
+pub struct Hidden {
+    /// The text whose digest the token has.
+    known_as: String,
+    pub value: String,
+}
+
+impl Hidden {
+    pub fn new(value: &str) -> Self {
+        Self { known_as: value.to_owned(), value: value.to_owned() }
+    }
+
+    /// A digest of a private value would let a reader test guesses, so it is known by its label.
+    pub fn private(label: &str, value: &str) -> Self {
+        Self { known_as: format!("private {label}"), value: value.to_owned() }
+    }
+}
+
 pub struct Seal<'a> {
     pub salt: &'a str,
 }
@@ -43,13 +61,13 @@ pub fn has_token(text: &str) -> bool {
 }
 
 impl Seal<'_> {
-    pub fn token(&self, value: &str, sort: Sort) -> String {
+    pub fn token(&self, hidden: &Hidden, sort: Sort) -> String {
         let sort = match sort {
             Sort::String => "string",
             Sort::Json => "json",
             Sort::Text => "text",
         };
-        format!("kcheck_hidden_{sort}_{}", self.digest(value))
+        format!("kcheck_hidden_{sort}_{}", self.digest(&hidden.known_as))
     }
 
     fn digest(&self, value: &str) -> String {
@@ -59,15 +77,15 @@ impl Seal<'_> {
     }
 
     /// The values of a text's tokens. Each list of candidates is asked for only while some are still unknown.
-    pub fn find(&self, text: &str, lists: impl IntoIterator<Item = impl FnOnce() -> Vec<String>>) -> Found {
+    pub fn find(&self, text: &str, lists: impl IntoIterator<Item = impl FnOnce() -> Vec<Hidden>>) -> Found {
         let mut unknown: HashSet<&str> = TOKEN.captures_iter(text).filter_map(|it| Some(it.get(2)?.as_str())).collect();
         let (mut found, mut tried) = (Found::default(), HashSet::default());
         for list in lists {
             if unknown.is_empty() {
                 break;
             }
-            let new: Vec<String> = list().into_iter().filter(|value| tried.insert(value.clone())).collect();
-            let digests: Vec<_> = new.into_par_iter().map(|value| (self.digest(&value), value)).collect();
+            let new: Vec<Hidden> = list().into_iter().filter(|it| tried.insert(it.known_as.clone())).collect();
+            let digests: Vec<_> = new.into_par_iter().map(|it| (self.digest(&it.known_as), it.value)).collect();
             found.0.extend(digests.into_iter().filter(|(digest, _)| unknown.remove(digest.as_str())));
         }
         found

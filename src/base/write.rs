@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::mask::{self, Mask, UNQUOTED};
 use super::seal::{self, Seal};
-use super::{Header, KeptBase, Record, VERSION};
+use super::{END_MARK, Header, KeptBase, Record, VERSION};
 use crate::load::KEPT_BASE_MARK;
 use crate::model::{Bundle, Family};
 use crate::text::{to_yaml, yaml_string};
@@ -20,13 +20,13 @@ pub fn text_of(upstream: &Bundle, root: &str, earlier: Option<&KeptBase>) -> Str
     let salt = earlier.map_or_else(seal::new_salt, |base| base.header.salt.clone());
     let (seal, mask) = (Seal { salt: &salt }, Mask::of(upstream));
     let template = |file: &&std::sync::Arc<crate::text::File>| {
-        let text = mask.template(file, &mut |value, sort| seal.token(value, sort));
+        let text = mask.template(file, &mut |value, sort| seal.token(&value, sort));
         document(&Record::Template { name: name_below(root, &file.name), text })
     };
     let objects = |family: Family<'_>| {
         let versions = family.iter().map(|form| Some(form.rendered_for?.iter().map(|it| it.to_string()).collect()));
         let forms = versions.collect::<Option<_>>().map(|versions| document(&Record::Forms(versions)));
-        let objects = family.iter().map(|form| mask.object(form, &mut |value, sort| seal.token(value, sort)));
+        let objects = family.iter().map(|form| mask.object(form, &mut |value, sort| seal.token(&value, sort)));
         forms.into_iter().chain(objects.map(|object| with_bare_variables(&object))).collect::<Vec<_>>()
     };
     let families: Vec<Family<'_>> =
@@ -37,11 +37,13 @@ pub fn text_of(upstream: &Bundle, root: &str, earlier: Option<&KeptBase>) -> Str
         version: VERSION,
         files: file_names(upstream.objects().iter().map(|object| &object.document.provenance.file().name)),
         skipped: file_names(upstream.skipped.iter().map(|skipped| &skipped.file)),
-        documents: documents.len(),
+        documents: None,
         salt,
     };
     let start = format!("{KEPT_BASE_MARK} `kcheck sync --write` moves it on. Commit it, and do not edit it.\n");
     documents.into_iter().fold(start + &document(&header), |text, document| text + "---\n" + &document)
+        + END_MARK
+        + "\n"
 }
 
 fn document(value: &impl Serialize) -> String {

@@ -98,6 +98,9 @@ impl Setup {
         settings.offline |= flags.offline;
         settings.uses_cache = !flags.no_cache;
         settings.vars_files.extend_from_slice(&flags.vars);
+        for name in settings.vars_files.iter().filter(|name| self.view.is_private_input(name)) {
+            vars::add_file(&mut settings.private_vars, &self.view.input(name)?)?;
+        }
         settings.crds.extend_from_slice(&flags.crds);
         settings.kustomize_args.extend_from_slice(&flags.kustomize_args);
         Ok(settings)

@@ -30,6 +30,11 @@ impl Tracking {
 }
 
 impl View {
+    /// Whether a file of values or variables that the user named is kept out of git, so that its values are private.
+    pub fn is_private_input(&self, named: &str) -> bool {
+        super::split_revision(named).is_none() && !self.is_tracked(Path::new(named))
+    }
+
     /// Whether git tracks the file that a path leads to, or any file of the folder. Where neither that path nor the
     /// current folder is in a repository, nothing is kept out of git, so every file counts as tracked.
     pub fn is_tracked(&self, path: &Path) -> bool {

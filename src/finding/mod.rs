@@ -158,6 +158,12 @@ impl Finding {
         self
     }
 
+    /// All its words, any of which may quote the user's text.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let related = self.related.iter_mut().map(|related| &mut related.message);
+        related.chain([&mut self.message]).chain(&mut self.help).chain(&mut self.label)
+    }
+
     pub fn is_regression(&self) -> bool {
         !self.causes.is_empty()
     }

@@ -67,6 +67,17 @@ impl Phrase {
         self.0.iter().map(write).collect()
     }
 
+    /// Changes the user's text in it, and leaves kcheck's own words.
+    pub fn edit_quoted(&mut self, edit: &dyn Fn(&mut String)) {
+        for part in &mut self.0 {
+            match part {
+                Part::Own(_) => {}
+                Part::Quoted(text) => edit(text),
+                Part::List { items, .. } => items.iter_mut().for_each(|item| item.edit_quoted(edit)),
+            }
+        }
+    }
+
     pub fn to_plain(&self) -> String {
         self.write(true, &str::to_owned)
     }

@@ -128,7 +128,7 @@ pub fn of_expansion(file: &Arc<File>, dialect: template::Dialect, expansion: tem
     let mut documents = Vec::new();
     for Chunk { text, range, provenance, .. } in expanded_chunks(file, dialect, expansion) {
         for tree in yaml::parse(&text, range.clone()).trees {
-            let document = Document { tree, text: Arc::clone(&text), provenance: provenance.clone(), has_holes: false };
+            let document = Document::new(tree, &text, provenance.clone());
             documents.push(holes::resolve(document, range.clone(), &template::Vars::new()));
         }
     }
@@ -267,8 +267,7 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
     let text = &chunk.text[chunk.range.clone()];
     let mut read = Read { has_gaps: parsed.trees.is_empty() && text.contains(hole::SPLICE), ..Read::default() };
     let document = |tree| {
-        let document =
-            Document { tree, text: Arc::clone(&chunk.text), provenance: chunk.provenance.clone(), has_holes: false };
+        let document = Document::new(tree, &chunk.text, chunk.provenance.clone());
         Arc::new(holes::resolve(document, chunk.range.clone(), &settings.vars))
     };
     let documents: Vec<Arc<Document>> = parsed.trees.into_iter().map(document).collect();

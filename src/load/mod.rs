@@ -4,10 +4,13 @@ mod contents;
 pub mod documents;
 pub mod envsubst;
 mod file;
+pub mod hidden_vars;
 mod holes;
 pub mod manifest;
+pub mod private;
 pub mod resemblance;
 mod sops;
+mod stand_ins;
 mod transcript;
 pub mod vars;
 
@@ -15,3 +18,4 @@ pub use contents::Contents;
 pub use documents::{SYNTAX_ERROR, loses_objects};
 pub use file::{KEPT_BASE_MARK, manifests, manifests_in, parse_data};
 pub use holes::resolve as resolve_holes;
+pub use stand_ins::StandIns;

@@ -46,5 +46,5 @@ fn without_metadata(document: &Document, chunk: Range<usize>) -> Option<Document
     let text = Arc::new(text);
     let mut parsed = yaml::parse(&text, 0..text.len());
     let tree = parsed.trees.pop().filter(|_| parsed.problems.is_empty())?;
-    Some(Document { tree, text, provenance: document.provenance.clone(), has_holes: false })
+    Some(Document::new(tree, &text, document.provenance.clone()))
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Node;
+use super::{Node, PrivateValues};
 use crate::template::{Branch, Dialect, Located, SourceMap, Tags};
 use crate::text::{File, Place, Precision};
 use crate::yaml::{Span, Style, Tree};
@@ -15,6 +15,7 @@ pub struct Document {
     pub provenance: Provenance,
     /// Whether any scalar may hold a hole. Most documents have none, and skip the search.
     pub has_holes: bool,
+    pub private: PrivateValues,
 }
 
 #[derive(Clone)]
@@ -149,6 +150,10 @@ impl Expanded {
 }
 
 impl Document {
+    pub fn new(tree: Tree, text: &Arc<String>, provenance: Provenance) -> Self {
+        Self { tree, text: Arc::clone(text), provenance, has_holes: false, private: PrivateValues::new() }
+    }
+
     pub fn root(&self) -> Node<'_> {
         Node::new(self, 0)
     }
@@ -165,7 +170,7 @@ impl Document {
         let Some(header) = header.filter(|_| string.exists()) else {
             return Self::embedded(string.text()).unwrap_or_default();
         };
-        let document = |tree| Self { tree, text: Arc::clone(text), provenance: provenance.clone(), has_holes: false };
+        let document = |tree| Self::new(tree, text, provenance.clone());
         crate::yaml::parse(text, span.start + header + 1..span.end).trees.into_iter().map(document).collect()
     }
 
@@ -178,12 +183,12 @@ impl Document {
             if let Some(problem) = parsed.problems.drain(..).next() {
                 return Err((Place::new(file, range(problem.span)), problem.message));
             }
-            documents.extend(parsed.trees.into_iter().map(|tree| Self {
-                tree,
-                text: Arc::clone(&file.text),
-                provenance: Provenance::Plain(Arc::clone(file)),
-                has_holes,
-            }));
+            documents.extend(
+                parsed
+                    .trees
+                    .into_iter()
+                    .map(|tree| Self { has_holes, ..Self::new(tree, &file.text, Provenance::Plain(Arc::clone(file))) }),
+            );
         }
         Ok(documents)
     }

@@ -47,10 +47,13 @@ impl Object {
     }
 
     fn with_tree(&self, tree: Tree) -> Self {
-        let Document { text, provenance, .. } = &*self.document;
+        let Document { text, provenance, private, .. } = &*self.document;
         let mut copy = self.clone();
-        copy.document =
-            Arc::new(Document { tree, text: Arc::clone(text), provenance: provenance.clone(), has_holes: true });
+        copy.document = Arc::new(Document {
+            has_holes: true,
+            private: private.clone(),
+            ..Document::new(tree, text, provenance.clone())
+        });
         copy
     }
 }

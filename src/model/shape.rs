@@ -108,6 +108,9 @@ impl<'a> Shape<'a> {
         let mut label = String::new();
         for &key in keys {
             let Some(value) = item.find(key).filter(|value| !value.text().is_empty()) else { continue };
+            if value.private().is_some() {
+                return None;
+            }
             if keys.len() > 1 && (self.item().field(key).is_default(value) || key == "protocol" && value.is("TCP")) {
                 continue;
             }

@@ -23,7 +23,7 @@ pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
 }
 
 impl Node<'_> {
-    /// The value for a report: holes as their expressions, and secrets hidden.
+    /// The value for a report: holes as their expressions, and what is secret or private hidden.
     pub fn to_json(self) -> Value {
         match self.is_key() {
             true if self.is_secret_key() => hole::display(&self.value_of_key().shown_name()).into_owned().into(),
@@ -54,7 +54,7 @@ impl Node<'_> {
                 })
                 .collect(),
             _ if secret || self.may_hold_secret() => HIDDEN.into(),
-            _ => self.scalar(),
+            _ => self.private().map_or_else(|| self.scalar(), |private| private.shown.clone().into()),
         }
     }
 
@@ -74,6 +74,7 @@ impl Node<'_> {
     /// The value for a message: short, and quoted when it is a string.
     pub fn show(self) -> String {
         match self.to_json() {
+            Value::String(text) if text == HIDDEN && self.private().is_some() && !self.is_secret() => text,
             Value::String(text) if text == HIDDEN => "the value".to_owned(),
             value => shorten(&value.to_string(), 80).into_owned(),
         }

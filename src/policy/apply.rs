@@ -82,6 +82,7 @@ impl Policy {
                 job.outcome.findings.extend(unaccepted);
                 suppressions.apply(&mut job.outcome.findings);
             }
+            super::private::cut_from(&mut job);
             add_once(job.regressions, &mut job.outcome.findings);
             all.extend(job.outcome);
         }

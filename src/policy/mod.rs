@@ -8,6 +8,7 @@ mod ledger_edit;
 mod ledger_grants;
 mod ledger_review;
 mod ledger_text;
+mod private;
 mod selection;
 mod suppression;
 

@@ -1,5 +1,6 @@
 //! From paths, or a unit, to a bundle of objects.
 
+mod hidden_vars;
 mod remembered;
 
 use std::path::{Path, PathBuf};
@@ -140,7 +141,10 @@ fn contents_of_each(sources: &[Source], view: &View, settings: &Settings) -> Res
     let batch = if sources.iter().any(Source::is_build) { 1 } else { 64 };
     let read = sources.par_iter().with_max_len(batch).map(|source| contents_of(source, view, settings));
     // In order, so that the failure which is reported does not depend on the threads.
-    read.inspect(|_| progress::step()).collect::<Vec<_>>().into_iter().collect()
+    let read: Vec<Result<Contents>> = read.inspect(|_| progress::step()).collect();
+    let mut contents = read.into_iter().collect::<Result<Vec<_>>>()?;
+    hidden_vars::mark(&mut contents, sources, view, settings);
+    Ok(contents)
 }
 
 fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Contents> {

@@ -6,25 +6,37 @@
 mod lenders;
 mod lines;
 mod names;
+mod own_words;
 mod pieces;
 mod program;
 mod scan;
 mod values;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use names::{
-    is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, without_value,
+    is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, names_object, records_object,
+    without_value,
 };
 pub use pieces::value_pieces;
 pub use program::{program_message, without_credentials};
 pub use scan::{holds_secret_manifest, is_kustomization};
+pub use values::replace_words;
 
 use crate::text::{File, Secrets};
 use values::Values;
 
 /// Stands for a value that is never printed.
 pub const HIDDEN: &str = "(hidden)";
+
+/// A copy of a file that is kept out of git. No line of it is shown, and its values are cut from messages.
+pub fn as_private(file: &File) -> Arc<File> {
+    let copy = File::new(&file.name, file.text.to_string(), file.encoding);
+    let lines = (1..=file.line_of(file.text.len())).map(|number| file.line_range(number)).collect();
+    copy.secrets.get_or_init(|| Secrets { lines, is_private: true, ..Secrets::default() });
+    copy
+}
 
 /// A file, as far as it may be shown.
 #[derive(Clone, Copy)]
@@ -36,6 +48,21 @@ pub struct Redacted<'a> {
 impl<'a> Redacted<'a> {
     pub fn new(file: &'a File) -> Self {
         Self { file, secrets: file.secrets.get_or_init(|| scan::secrets(&file.name, &file.text)) }
+    }
+
+    pub fn is_private(self) -> bool {
+        self.secrets.is_private
+    }
+
+    /// The lines that may hold a secret. They must never reach a report.
+    pub fn hidden_lines(self) -> impl Iterator<Item = &'a str> {
+        self.texts(&self.secrets.lines)
+    }
+
+    /// Whether a line that may be shown has this word.
+    pub fn shows(self, word: &str) -> bool {
+        let mut found = self.file.text.match_indices(word).map(|(at, _)| at..at + word.len());
+        found.any(|range| values::word_around(&self.file.text, &range) == range && !self.hides(&range))
     }
 
     /// A 1-based line without its line break, unless it may hold a secret.
@@ -72,21 +99,22 @@ impl<'a> Redacted<'a> {
     }
 
     /// One of kcheck's own messages about these bytes, without what it quotes of their secrets. The names
-    /// in a template's tags stay.
-    pub fn message(self, message: &str, about: &Range<usize>) -> String {
-        self.cut(message, about, true)
+    /// in a template's tags stay, and so does a word that `is_public` and only has a piece in common with a secret.
+    pub fn message(self, message: &str, about: &Range<usize>, is_public: &dyn Fn(&str) -> bool) -> String {
+        self.cut(message, about, true, is_public)
     }
 
     /// Cuts Secrets' values from a message about text that does not parse, where a seeming tag may be part of a value.
     pub fn syntax_error(self, message: &str, about: &Range<usize>) -> String {
-        self.cut(message, about, false)
+        self.cut(message, about, false, &|_| false)
     }
 
-    fn cut(self, message: &str, about: &Range<usize>, is_template: bool) -> String {
+    fn cut(self, message: &str, about: &Range<usize>, is_template: bool, is_public: &dyn Fn(&str) -> bool) -> String {
         let hidden = touched(&self.secrets.lines, about);
         let mut values = Values::default();
         self.texts(hidden).chain(self.texts(&self.secrets.lent)).for_each(|line| values.add_line(line, is_template));
-        values.cut_from_quotes(message)
+        let shortest = if self.is_private() { 0 } else { values::DISTINCTIVE };
+        values.cut_from_quotes(message, shortest, is_public)
     }
 
     fn texts(self, lines: &'a [Range<usize>]) -> impl Iterator<Item = &'a str> {

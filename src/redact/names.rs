@@ -47,6 +47,16 @@ pub fn sounds_secret(key: &str) -> bool {
         || key.ends_with("key")
 }
 
+/// Whether a field or a setting with this key holds the name of an object, which is no secret even if it is a Secret's.
+pub fn names_object(key: &str) -> bool {
+    let key = key.to_lowercase().replace(['_', '-'], "");
+    let Some(owner) = key.strip_suffix("name") else {
+        return key == "namespace" || key.starts_with("existing") && key.ends_with("secret");
+    };
+    owner.is_empty()
+        || ["secret", "configmap", "claim", "service", "account", "class"].iter().any(|it| owner.ends_with(it))
+}
+
 /// A key of a Secret, without a value that ran into it, as in `password:value`.
 pub fn without_value(key: &str) -> Cow<'_, str> {
     match key.split_inclusive([':', '=', ' ', '\t']).next() {

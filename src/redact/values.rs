@@ -1,5 +1,7 @@
 //! The values on hidden lines, to cut from a message that may quote them.
 
+use std::ops::Range;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use foldhash::HashSet;
@@ -8,7 +10,7 @@ use super::HIDDEN;
 use super::lines::{Line, split_tags, words};
 
 /// A shorter text turns up inside other words by chance.
-const DISTINCTIVE: usize = 6;
+pub const DISTINCTIVE: usize = 6;
 
 #[derive(Default)]
 pub struct Values {
@@ -66,19 +68,58 @@ impl Values {
         self.words.retain(|word| is_secret(word));
     }
 
-    pub fn cut_from(&self, message: &str) -> String {
+    /// Cuts values and their words anywhere but in `own_phrases`, which are the words of whoever wrote the message.
+    pub fn cut_from(&self, message: &str, own_phrases: &[&str], is_public: &dyn Fn(&str) -> bool) -> String {
         let mut is_cut = vec![false; message.len()];
         self.mark_whole(message, 0, &mut is_cut);
         self.mark_words(message, message, &mut is_cut);
-        cut(message, &is_cut)
+        for phrase in own_phrases {
+            for (at, _) in message.match_indices(phrase) {
+                self.spare(message, at..at + phrase.len(), &mut is_cut);
+            }
+        }
+        self.cut_whole_words(message, is_cut, is_public)
     }
 
-    /// Cuts whole values anywhere, and their words only in quotes and tags: for a message whose own words are harmless.
-    pub fn cut_from_quotes(&self, message: &str) -> String {
+    /// For a message of kcheck's, whose own words are harmless. Cuts the values of at least `shortest` bytes anywhere,
+    /// and their words only in quotes and tags.
+    pub fn cut_from_quotes(&self, message: &str, shortest: usize, is_public: &dyn Fn(&str) -> bool) -> String {
         let mut is_cut = vec![false; message.len()];
-        self.mark_whole(message, DISTINCTIVE, &mut is_cut);
+        self.mark_whole(message, shortest, &mut is_cut);
         let quoted = ['"', '`'].into_iter().flat_map(|quote| message.split(quote).skip(1).step_by(2));
         quoted.chain(split_tags(message).1).for_each(|part| self.mark_words(message, part, &mut is_cut));
+
+        // Advice gives a command to run, in backquotes.
+        for (at, _) in message.match_indices("`kcheck ") {
+            let end = message[at + 1..].find('`').map_or(at, |length| at + 1 + length);
+            self.spare(message, at..end, &mut is_cut);
+        }
+        self.cut_whole_words(message, is_cut, is_public)
+    }
+
+    /// Keeps a phrase, unless it is itself quoted from a value.
+    fn spare(&self, message: &str, phrase: Range<usize>, is_cut: &mut [bool]) {
+        if !self.whole.iter().any(|value| value.contains(&message[phrase.clone()])) {
+            is_cut[phrase].fill(false);
+        }
+    }
+
+    /// Half a word is no use to a reader, and gives the other half away. So a word that is marked in part goes whole,
+    /// or stays whole if it is known to be public and the mark came about by chance.
+    fn cut_whole_words(&self, message: &str, mut is_cut: Vec<bool>, is_public: &dyn Fn(&str) -> bool) -> String {
+        for word in message.split(|c| !is_in_word(c)) {
+            let start = word.as_ptr().addr() - message.as_ptr().addr();
+            // The letter of an escape such as `\n` is no part of the word after it.
+            let escape = if message[..start].ends_with('\\') && word.starts_with(['n', 'r', 't']) { 1 } else { 0 };
+            let range = start + escape..start + word.len();
+            let marks = &mut is_cut[range.clone()];
+            if !marks.contains(&true) {
+                continue;
+            }
+            let word = &message[range];
+            let is_longer = marks.contains(&false);
+            marks.fill(!is_longer || self.whole.contains(word) || !is_public(word));
+        }
         cut(message, &is_cut)
     }
 
@@ -111,6 +152,35 @@ impl Values {
             }
         }
     }
+}
+
+/// Names such as `shop-login` and `db_user` are one word to a reader.
+pub fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '-' | '_')
+}
+
+/// A range of a text, widened to whole words.
+pub fn word_around(text: &str, range: &Range<usize>) -> Range<usize> {
+    let start = text[..range.start].trim_end_matches(is_in_word).len();
+    let end = text.len() - text[range.end..].trim_start_matches(is_in_word).len();
+    start..end
+}
+
+/// Replaces `private` wherever it is not the middle of a word. A long one is not there by chance, so its word goes.
+pub fn replace_words(text: &str, private: &str, shown: &str) -> String {
+    let mut replaced = String::new();
+    let mut copied = 0;
+    for (at, _) in text.match_indices(private).filter(|_| !private.is_empty()) {
+        let before = text[..at].trim_end_matches(char::is_alphanumeric);
+        let after = text[at + private.len()..].trim_start_matches(char::is_alphanumeric);
+        let is_alone = before.len() + private.len() + after.len() == text.len();
+        if before.len() >= copied && (is_alone || private.len() >= DISTINCTIVE + 2) {
+            replaced += &text[copied..before.len()];
+            replaced += if is_alone { shown } else { HIDDEN };
+            copied = text.len() - after.len();
+        }
+    }
+    replaced + &text[copied..]
 }
 
 /// The strings and numbers in a tag, but for the messages that it fails with.

@@ -12,16 +12,17 @@ use super::origin::Origins;
 use super::template_source::TemplateSource;
 use super::values::{Layer, Layers};
 use super::values_schema::{self, SCHEMA};
-use super::{Renderer, unread_values, volatile};
+use super::{Renderer, private_files, unread_values, volatile};
 use crate::cache;
 use crate::catalog::{self, KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Mirror, Stamp, View};
 use crate::load::documents::{self, Chunk};
-use crate::load::{self, Contents};
+use crate::load::{self, Contents, StandIns};
 use crate::model::{Crd, Node, Provenance};
 use crate::program::{self, Fault};
 use crate::project::{CHART, Chart, Role, Values};
+use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place, list};
 use crate::{paths, redact};
@@ -87,6 +88,7 @@ impl Renderer for Chart {
             );
         }
         contents.findings.extend(unread);
+        release.mark_private_values(&home, &mut contents);
         Ok(contents)
     }
 }
@@ -114,6 +116,43 @@ impl<'a> Release<'a> {
             self.contents(home).unwrap_or_else(|_| Contents { files: 1, has_gaps: true, ..Contents::default() });
         contents.findings.extend(breaches);
         Ok(contents)
+    }
+
+    /// Renders the chart again with stand-ins for its private files, if it has any, and marks what differs.
+    fn mark_private_values(mut self, home: &Arc<File>, contents: &mut Contents) {
+        let is_private = |file: &Arc<File>| Redacted::new(file).is_private();
+        if contents.families.is_empty() || !self.templates().any(is_private) {
+            return;
+        }
+
+        // A word that a template compares with chooses a branch, and the twin must take the same one.
+        let templates = self.files.texts().filter(|(path, _)| is_template(path));
+        let compared: BTreeSet<String> = templates.flat_map(|(_, file)| compared_words(&file.text)).collect();
+        let keeps = |_: &str, text: &str| compared.contains(text);
+
+        let mut stand_ins = StandIns::default();
+        for file in self.values.iter_mut().filter(|file| is_private(file)) {
+            let text = private_files::values_stand_in(file, &mut stand_ins, &keeps);
+            *file = File::new(&file.name, text, Default::default());
+        }
+        for (path, part) in &mut self.files.parts {
+            let Some(file) = part.file.as_ref().filter(|file| is_private(file)) else { continue };
+            let text = if path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json") {
+                private_files::values_stand_in(file, &mut stand_ins, &keeps)
+            } else {
+                stand_ins.text(&paths::display_name(path), &file.text)
+            };
+            part.bytes = text.into_bytes();
+            self.files.is_assembled = true;
+        }
+
+        // A schema would refuse the stand-ins.
+        let part_count = self.files.parts.len();
+        self.files.parts.retain(|path, _| !path.ends_with(SCHEMA));
+        self.files.is_assembled |= self.files.parts.len() < part_count;
+
+        let twins = self.contents(home).unwrap_or_default();
+        load::private::mark(&mut contents.families, &twins.families, &stand_ins);
     }
 
     fn contents(&self, home: &Arc<File>) -> Result<Contents> {
@@ -152,7 +191,8 @@ impl<'a> Release<'a> {
 
     fn new(chart: &'a Chart, view: &'a View, settings: &'a Settings) -> Result<Self> {
         let stamp = (settings.uses_cache && view.is_as_on_disk()).then(|| Stamp::of(&chart.folder)).flatten();
-        let files = ChartFiles::read(chart, view)?;
+        let mut files = ChartFiles::read(chart, view)?;
+        private_files::mark_in_chart(&mut files, &chart.folder, view);
         let (mut values, mut assignments) = (Vec::new(), Vec::new());
         let layer = |document, is_default| Layer { document: Arc::new(document), root: 0, is_default };
         let mut layers: Vec<Layer> =
@@ -164,7 +204,11 @@ impl<'a> Release<'a> {
         for given in named.iter().chain(own) {
             match given {
                 Values::File(path) => {
-                    let file = view.input(&path.to_string_lossy())?;
+                    let name = path.to_string_lossy();
+                    let mut file = view.input(&name)?;
+                    if view.is_private_input(&name) {
+                        file = redact::as_private(&file);
+                    }
                     // Helm says what is wrong with one that cannot be read.
                     layers.extend(load::parse_data(&file).ok().flatten().map(|it| layer(it, false)));
                     values.push(file);
@@ -317,6 +361,17 @@ impl<'a> Release<'a> {
         origins.is_in_crds_folder = is_crd(Path::new(source));
         Provenance::Built(Arc::new(origins.of_chart(&self.layers, traced)))
     }
+}
+
+/// The strings in the actions that compare values, such as `ha` in `{{ if eq .Values.mode "ha" }}`.
+fn compared_words(template: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    for action in template.split("{{").skip(1).filter_map(|rest| rest.split("}}").next()) {
+        if action.split([' ', '(']).any(|word| matches!(word, "eq" | "ne" | "has")) {
+            words.extend(action.split('"').skip(1).step_by(2).map(str::to_owned));
+        }
+    }
+    words
 }
 
 fn is_crd(path: &Path) -> bool {

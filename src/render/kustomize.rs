@@ -1,18 +1,18 @@
 //! A kustomization's objects, each traced to the files that it was built from.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::origin::Origins;
-use super::{Renderer, dead_edits, kustomize_run};
+use super::{Renderer, dead_edits, kustomize_run, private_files};
 use crate::failure::Result;
 use crate::files::View;
-use crate::load::{Contents, documents};
+use crate::load::{self, Contents, StandIns, documents};
 use crate::model::{Object, Provenance};
 use crate::project::{Kustomization, Role};
-use crate::redact;
 use crate::settings::Settings;
 use crate::text::File;
+use crate::{paths, redact};
 
 impl Renderer for Kustomization {
     fn home(&self) -> PathBuf {
@@ -27,12 +27,18 @@ impl Renderer for Kustomization {
             super::skip(&home, &format!("the build, for {},", redact::without_credentials(remote)), &mut contents);
             return Ok(contents);
         }
-        let text = kustomize_run::output(self, view, settings)?;
+        let mut stand_ins = StandIns::default();
+        let twin_files = private_files::of_kustomization(self, view, &mut stand_ins);
+        let read = |path: &Path| {
+            let file = view.text(path).ok()?;
+            let is_private = twin_files.iter().any(|twin| twin.name == paths::display_name(path));
+            Some(if is_private { redact::as_private(&file) } else { file })
+        };
+        let text = kustomize_run::output(self, view, settings, &read)?;
 
         // A remote resource is no file, and its objects point at the kustomization.
         let sources = self.files.iter().filter(|(_, role)| *role != Role::Other);
-        let sources: Vec<(Arc<File>, Role)> =
-            sources.filter_map(|(path, role)| Some((view.text(path).ok()?, *role))).collect();
+        let sources: Vec<(Arc<File>, Role)> = sources.filter_map(|(path, role)| Some((read(path)?, *role))).collect();
         let files: Vec<Arc<File>> = sources.iter().map(|(file, _)| Arc::clone(file)).collect();
         let origins = Arc::new(Origins::new(view.name(&self.folder), Arc::clone(&home), sources));
         let provenance = Provenance::Built(origins.clone());
@@ -45,6 +51,13 @@ impl Renderer for Kustomization {
             let built: Vec<&Object> = contents.families.iter().flatten().chain(&contents.configurations).collect();
             let dead = dead_edits::find(self, &origins, &built);
             contents.findings.extend(dead);
+        }
+
+        if !twin_files.is_empty() {
+            let twin_text = kustomize_run::output(self, &view.with_edits(twin_files.iter().cloned()), settings, &read);
+            let twins = twin_text
+                .and_then(|text| documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings));
+            load::private::mark(&mut contents.families, &twins.unwrap_or_default().families, &stand_ins);
         }
         Ok(contents)
     }

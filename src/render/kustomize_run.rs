@@ -18,7 +18,13 @@ const PROGRAMS: [(&str, &[&str]); 2] = [("kustomize", &["version"]), ("kubectl",
 /// A file with its bytes. A folder has none, and neither has a file that cannot be read.
 type Input = (PathBuf, Option<Vec<u8>>);
 
-pub fn output(kustomization: &Kustomization, view: &View, settings: &Settings) -> Result<Arc<String>> {
+/// `read` gives the files whose secret and private values are cut from a failure's message.
+pub fn output(
+    kustomization: &Kustomization,
+    view: &View,
+    settings: &Settings,
+    read: &dyn Fn(&Path) -> Option<Arc<File>>,
+) -> Result<Arc<String>> {
     let (folder, view) = (&kustomization.folder, &view.with_edits(kustomization.rewritten.clone()));
     let (inputs, arguments) = (inputs(kustomization, view)?, arguments(kustomization, settings));
     let digest = digest(folder, &inputs, &arguments, view);
@@ -47,7 +53,7 @@ pub fn output(kustomization: &Kustomization, view: &View, settings: &Settings) -
             (built, _) => built,
         };
         built.map_err(|fault: Fault| {
-            let read: Vec<Arc<File>> = kustomization.files.iter().filter_map(|(it, _)| view.text(it).ok()).collect();
+            let read: Vec<Arc<File>> = kustomization.files.iter().filter_map(|(it, _)| read(it)).collect();
             let fault = fault.reworded(|message| redact::program_message(message, &read));
             advise(kustomization, fault.explain("kustomize", &format!("build {}", paths::display_name(folder))))
         })

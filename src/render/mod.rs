@@ -8,6 +8,7 @@ mod helm;
 mod kustomize;
 mod kustomize_run;
 mod origin;
+mod private_files;
 mod template_source;
 mod unread_values;
 mod values;

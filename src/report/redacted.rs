@@ -4,30 +4,44 @@ use std::borrow::Cow;
 
 use crate::finding::Finding;
 use crate::outcome::Outcome;
-use crate::redact::Redacted;
+use crate::redact::{self, Redacted};
 use crate::template::hole;
 use crate::text::Place;
 
 pub fn outcome(outcome: &Outcome) -> Cow<'_, Outcome> {
     let mut shown = Cow::Borrowed(outcome);
     for (index, finding) in outcome.findings.iter().enumerate() {
-        // A value that a template writes into an object that is no Secret is in the open there.
-        let is_open =
-            finding.written_at.is_some() && !Redacted::new(&finding.place.file).sounds_secret(&finding.place.range());
-        let own = (!is_open).then_some(&finding.place);
-        let places = || own.into_iter().chain(finding.related.iter().map(|related| &related.place));
-        let secret: Vec<&Place> = places().filter(|place| Redacted::new(&place.file).hides(&place.range())).collect();
+        let own = (!is_in_the_open(finding)).then_some(&finding.place);
+        let places = own.into_iter().chain(finding.related.iter().map(|related| &related.place));
+        let secret: Vec<&Place> = places.filter(|place| Redacted::new(&place.file).hides(&place.range())).collect();
         if !secret.is_empty() {
-            cut(&mut shown.to_mut().findings[index], &secret);
+            shown.to_mut().findings[index] = without_secrets(finding, &secret);
         }
     }
     shown
 }
 
-fn cut(finding: &mut Finding, places: &[&Place]) {
-    let related = finding.related.iter_mut().map(|related| &mut related.message);
-    for text in related.chain([&mut finding.message]).chain(&mut finding.help).chain(&mut finding.label) {
-        let cut_for = |text: String, place: &&Place| Redacted::new(&place.file).message(&text, &place.range());
-        *text = places.iter().fold(hole::display(text).into_owned(), cut_for);
+/// Whether a finding is about a line of a values file that a template writes into an object that is no Secret. A value
+/// under a key such as `password` is still hidden, unless it is written as the name of an object.
+fn is_in_the_open(finding: &Finding) -> bool {
+    let file = Redacted::new(&finding.place.file);
+    let is_name = finding.path.keys().last().is_some_and(redact::names_object);
+    finding.written_at.is_some() && !file.is_private() && (is_name || !file.sounds_secret(&finding.place.range()))
+}
+
+fn without_secrets(finding: &Finding, secret: &[&Place]) -> Finding {
+    let is_public = |word: &str| {
+        let mut places = finding.related.iter().map(|related| &related.place).chain([&finding.place]);
+        finding.object.as_ref().is_some_and(|object| object.name == word || object.namespace == word)
+            || places.any(|place| Redacted::new(&place.file).shows(word))
+    };
+
+    let mut shown = finding.clone();
+    for text in shown.texts_mut() {
+        *text = hole::display(text).into_owned();
+        for place in secret {
+            *text = Redacted::new(&place.file).message(text, &place.range(), &is_public);
+        }
     }
+    shown
 }

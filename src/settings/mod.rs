@@ -25,6 +25,8 @@ pub struct Settings {
     pub vars: Vars,
     /// The files that `vars` came from, the last one winning.
     pub vars_files: Vec<String>,
+    /// What those of the files give that git does not track.
+    pub private_vars: Vars,
     /// Sources of CRDs that are used and not checked.
     pub crds: Vec<String>,
     /// Helm's values files.
@@ -53,6 +55,7 @@ impl Default for Settings {
             namespace: None,
             vars: Vars::new(),
             vars_files: Vec::new(),
+            private_vars: Vars::new(),
             crds: Vec::new(),
             values: Vec::new(),
             release_name: None,

@@ -67,6 +67,9 @@ impl Scope<'_> {
         if upstream.descendants().chain([upstream]).any(|node| node.text().len() > LARGEST) {
             return Err(Refusal("upstream's value is over the limit of 16 MB"));
         }
+        if upstream.descendants().chain([upstream]).any(|node| node.private().is_some()) {
+            return Err(Refusal("upstream's value is made from a private one, which must not be committed"));
+        }
         let is_steady = |node: Node<'_>| !node.is_splice() && !node.text().contains(&crate::template::hole::marker(""));
         let is_whole = |node: Node<'_>| {
             !(node.len() > 0 && node.is_open()) && node.located().is_none_or(|at| !at.conditional && !at.repeated)

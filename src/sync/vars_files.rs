@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::files::{View, path_of};
 use crate::load;
 use crate::model::{Bundle, Document, Node};
+use crate::redact;
 
 /// How far a variable that is made of others is followed.
 const MOST_STEPS: usize = 4;
@@ -34,7 +35,12 @@ impl VarsFiles {
         };
         let roles: BTreeSet<PathBuf> = templates.into_iter().filter_map(role_of).collect();
         let paths = named.iter().rev().map(PathBuf::from).chain(roles.iter().flat_map(|role| of_role(role, view)));
-        Self(paths.filter_map(|path| load::parse_data(&view.text(&path).ok()?).ok()?).collect())
+        let read = |path: PathBuf| {
+            let file = view.text(&path).ok()?;
+            let is_private = named.iter().any(|name| Path::new(name) == path && view.is_private_input(name));
+            load::parse_data(&if is_private { redact::as_private(&file) } else { file }).ok()?
+        };
+        Self(paths.filter_map(read).collect())
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -33,6 +33,8 @@ pub struct Secrets {
     pub block_lines: Vec<Range<usize>>,
     /// The lines of the anchors and variables that a Secret uses.
     pub lent: Vec<Range<usize>>,
+    /// The file is kept out of git, so every value in it is secret.
+    pub is_private: bool,
 }
 
 impl File {

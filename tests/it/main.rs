@@ -45,6 +45,7 @@ mod neighbours;
 mod overlays;
 mod pair_settings;
 mod ports;
+mod private;
 mod properties;
 mod references;
 mod review;
