@@ -5,6 +5,8 @@
   entry: &entry kcheck check --staged --quiet
   # Markdown is here for component specs.
   files: &files (?i)(\.(j2|jinja2?|tpl|tmpl|gotmpl|md)|\.(ya?ml|json)(\.(in|template|envsubst))?|(^|/)(Kustomization|kcheck\.toml))$
+  # pre-commit names no deleted file, so kcheck asks git for those.
+  always_run: true
   require_serial: true
   stages: &stages [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: 3.2.0
@@ -15,6 +17,7 @@
   language: system
   entry: *entry
   files: *files
+  always_run: true
   require_serial: true
   stages: *stages
   minimum_pre_commit_version: 3.2.0

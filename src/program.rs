@@ -1,11 +1,18 @@
 //! Runs kustomize, helm and git: never through a shell, and never for longer than the user allows.
 
+#[cfg(unix)]
+mod descendants;
+mod scratch;
+mod stop;
+
 use std::io::{ErrorKind, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::failure::{Failure, Result};
 use crate::text::{MAX_FILE_MB, read_bounded};
+pub use scratch::Scratch;
+pub use stop::{clean_up, unless_stopping};
 
 pub enum Fault {
     NotInstalled,
@@ -71,11 +78,20 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::resul
     stdin.rewind()?;
     command.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let name = command.get_program().to_string_lossy().into_owned();
-    let child = command.spawn().map_err(|error| match error.kind() {
+
+    // A program that is killed leaves its own temporary files, such as the values that kustomize hands to Helm.
+    let temporary = Scratch::new().map_err(Fault::Other)?;
+    command.env("TMPDIR", temporary.path());
+
+    let child = start(command).map_err(|error| match error.kind() {
         ErrorKind::NotFound => Fault::NotInstalled,
         _ => Fault::Other(Failure::io("run", &name, &error)),
     })?;
-    let status = wait(child, &name, timeout, &stdout).map_err(Fault::Other)?;
+    let id = child.id();
+    let status = wait(child, &name, timeout, &stdout);
+    unless_stopping(|| stop::in_use().programs.remove(&id));
+
+    let status = status.map_err(Fault::Other)?;
     if status.success() {
         stdout.rewind()?;
         return read_bounded(stdout, 0, &format!("the output of {name}")).map_err(Fault::Other);
@@ -96,6 +112,14 @@ pub fn together<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnc
     })
 }
 
+fn start(command: &mut Command) -> std::io::Result<Child> {
+    unless_stopping(|| {
+        let child = command.spawn()?;
+        stop::in_use().programs.insert(child.id());
+        Ok(child)
+    })
+}
+
 fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File) -> Result<ExitStatus> {
     let start = Instant::now();
     loop {
@@ -104,6 +128,8 @@ fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File)
         }
         let is_flooding = output.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_MB << 20);
         if start.elapsed() > timeout || is_flooding {
+            #[cfg(unix)]
+            descendants::kill(vec![child.id()]);
             // It may have ended by itself just now.
             let _ = child.kill().and_then(|()| child.wait());
             return Err(match is_flooding {

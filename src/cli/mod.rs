@@ -32,6 +32,7 @@ pub fn run() -> ExitCode {
         output::fail(
             &Failure::new(format!("internal error at {place}")).help("this is a bug in kcheck: please report it"),
         );
+        crate::program::clean_up();
         std::process::exit(2);
     }));
     let view = cli.flags().work_tree();
@@ -117,7 +118,8 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let setup = setup()?;
             let jobs = sides.jobs(&setup)?.into_iter().map(|job| Job { starts_base: true, ..job });
             let workspace = read(setup.plan(jobs.collect(), None)?)?;
-            let revised = engine::sync(workspace, take.map(|it| (it, narrowing.selection())), *write)?;
+            let mut revised = engine::sync(workspace, take.map(|it| (it, narrowing.selection())), *write)?;
+            revised.outcome.skipped.extend(workspace.left_unread());
             output.spare_inputs(&setup)?.report(engine::finish_sync(workspace, revised, *write, view)?, &setup)
         }
         Command::Fix { paths, write } => {

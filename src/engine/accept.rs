@@ -1,11 +1,13 @@
 //! Records today's drift in the ledger.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::finding::{Causes, Needs};
+use crate::model::Skipped;
 use crate::policy::{Amendment, Ledger, Review, Selection, with_own_grants};
 use crate::read::Loaded;
 use crate::text::{atomic, count};
@@ -30,10 +32,10 @@ pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Accep
     let mut review = Review::new(&ledger, workspace.plan.policy.has_every_pair);
     let mut amendment = Amendment::new(&ledger);
     let (mut said, mut selected) = (String::new(), 0);
-    for job in workspace.checked()? {
-        review.note_compared(&job);
-        let mut outcome = job.outcome.finish();
+    for mut job in workspace.checked()? {
+        let mut outcome = std::mem::take(&mut job.outcome).finish();
         let standings = review.mark(&mut outcome.drift, &job.ours.bundle, job.pair);
+        review.note_compared(&job);
         let missed: Vec<_> = outcome.findings.extract_if(.., |finding| finding.rule.needs == Needs::Base).collect();
         let missed = Causes::of(&missed);
         outcome.findings.retain(|finding| finding.rule.needs == Needs::Before);
@@ -59,6 +61,15 @@ pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Accep
         return Err(Failure::new("no difference matches --object and --path").help("`kcheck compare --all` lists them"));
     }
     review.stale().filter(|_| *prune).for_each(|position| amendment.prune(position));
+
+    let unread: BTreeSet<Skipped> = workspace.left_unread().into_iter().collect();
+    for Skipped { file, reason } in unread {
+        said += &format!("Skipped {file}: {reason}\n");
+    }
+    if *prune && review.count_in_doubt() > 0 {
+        said += &format!("Kept {} that may be in what was skipped.\n", count(review.count_in_doubt(), "difference"));
+    }
+
     let (added, updated, pruned) = (amendment.added, amendment.updated, amendment.pruned);
     if added + updated + pruned > 0 || is_new && reason.is_some() {
         let is_as_read =

@@ -9,7 +9,7 @@ use super::definitions;
 use super::plan::{Job, Plan};
 use super::setup::{Flags, Search, Setup};
 use crate::failure::{Failure, Result};
-use crate::files::View;
+use crate::files::{Cause, View};
 use crate::model::Skipped;
 use crate::project::{self, Changes, Source, may_hold_manifests};
 use crate::{paths, program};
@@ -40,7 +40,7 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
         }
         _ => false,
     };
-    if !named.is_empty() {
+    if !named.is_empty() || project::pre_commit_passes_names(work_tree) {
         // pre-commit never names a file that is deleted, nor one such as an env file that only a build reads.
         changed.retain(|path| !view.is_file(path) || !may_hold_manifests(path));
         changed.extend(named.iter().map(paths::absolute));
@@ -181,7 +181,7 @@ fn left_out(jobs: &[Job], setup: &Setup, changes: &Changes) -> Vec<Skipped> {
         setup.baseline_path().into_iter().chain([setup.ledger_path()]).map(paths::absolute).collect();
     for path in changes.paths().filter(|path| may_hold_manifests(path) && setup.view.is_file(path)) {
         let reason = match excludes {
-            Some(excludes) if excludes.cover(path, false) => "excluded in the config file",
+            Some(excludes) if excludes.cover(path, false) => Cause::Excluded.reason(),
             _ if is_described && own.iter().all(|own| own != path) => "nothing in the config file reads it",
             _ => continue,
         };

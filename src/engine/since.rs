@@ -37,13 +37,21 @@ pub fn regressions(
         };
         outcome.skipped.extend(reasons.into_iter().map(|reason| Skipped { file: name_of(then), reason }));
     }
-    let has_moved = |object: &Object| {
+    let with_gaps: Vec<&Loaded> = all.iter().map(|other| &other.ours).filter(|ours| !ours.gaps().is_empty()).collect();
+    let gap_with = |old: &Object| with_gaps.iter().find_map(|ours| ours.gap_with(old));
+    let old_objects = sides.earlier.iter().flatten().flat_map(|earlier| earlier.bundle.objects());
+    for gap in old_objects.filter_map(gap_with) {
+        outcome.skipped.push(Skipped { file: gap.name.clone(), reason: gap.cause.reason().to_owned() });
+    }
+
+    let is_elsewhere = |object: &Object| {
         let has = |side: &Loaded| side.bundle.find(object.identity.key()).is_some();
-        all.iter().any(|other| has(&other.ours) && !other.earlier.iter().flatten().any(has))
+        let has_moved = all.iter().any(|other| has(&other.ours) && !other.earlier.iter().flatten().any(has));
+        has_moved || gap_with(object).is_some()
     };
     let is_built = sides.ours.failed_builds().next().is_none();
     let of_parent = |parent: &Loaded| {
-        let lost = is_built.then(|| rules::data_loss::check(&parent.bundle, inputs, &has_moved));
+        let lost = is_built.then(|| rules::data_loss::check(&parent.bundle, inputs, &is_elsewhere));
         against(parent, inputs).into_iter().chain(lost.into_iter().flatten()).collect()
     };
     let parents: Vec<(&Loaded, Vec<Finding>)> =

@@ -1,5 +1,7 @@
 //! A plan with all that it reads. It can be checked any number of times.
 
+mod gaps;
+
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -8,6 +10,7 @@ use super::definitions::Definitions;
 use super::plan::{Job, Plan};
 use super::sides::Sides;
 use crate::failure::Result;
+use crate::model::Skipped;
 use crate::outcome::Outcome;
 use crate::policy::Checked;
 
@@ -28,7 +31,12 @@ impl Workspace {
             job.earlier.iter_mut().chain([&mut job.ours]).for_each(|it| it.settings.custom_apis.clone_from(&served));
         }
         let read: Vec<Result<Sides>> = plan.jobs.par_iter().with_max_len(1).map(Sides::read).collect();
+        plan.crds.named.view.require_all_given()?;
         let mut sides: Vec<Sides> = read.into_iter().collect::<Result<_>>()?;
+        for (job, sides) in plan.jobs.iter().zip(&mut sides) {
+            gaps::list_unread(sides);
+            gaps::require_comparable(job, sides)?;
+        }
         if plan.crds.tree.is_some() {
             let groups: HashSet<&str> = sides.iter().flat_map(|sides| sides.ours.undefined_groups()).collect();
             definitions.search_tree(&plan.crds, &groups)?;
@@ -54,6 +62,11 @@ impl Workspace {
         self.plan.jobs.iter().zip(&self.sides)
     }
 
+    /// What the comparisons with upstream did not read, on any side.
+    pub fn left_unread(&self) -> Vec<Skipped> {
+        self.sides.iter().flat_map(gaps::skipped).collect()
+    }
+
     /// What each job finds, before the user's policy.
     pub(super) fn checked(&self) -> Result<Vec<Checked<'_>>> {
         let earlier = self.earlier_definitions.as_ref().unwrap_or(&self.definitions);
@@ -68,6 +81,7 @@ impl Workspace {
     pub fn check(&self) -> Result<Outcome> {
         let mut outcome = self.plan.policy.apply(self.checked()?);
         outcome.skipped.extend_from_slice(&self.plan.skipped);
+        outcome.skipped.extend(self.left_unread());
         Ok(outcome)
     }
 }

@@ -30,6 +30,8 @@ pub struct TreeEntry {
     pub id: String,
     /// False where git has been told not to look at the work tree, as in a sparse checkout.
     pub is_watched: bool,
+    /// A sparse checkout leaves it out of the work tree.
+    pub is_sparse: bool,
 }
 
 impl TreeEntry {
@@ -129,7 +131,7 @@ impl Repository {
             self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", &format!("{revision}^{{tree}}")]);
         let listed =
             listed.map_err(|failure| if self.resolve(revision).is_some() { failure } else { unknown(revision) });
-        Ok(entries(&listed?, |[mode, _, id]| (mode, id, true)))
+        Ok(entries(&listed?, |[mode, _, id]| (mode, id, "H")))
     }
 
     /// The paths where the work tree may differ from the index, each with whether it is only there by `git add -N`.
@@ -147,7 +149,7 @@ impl Repository {
 
     /// Writes files below a folder as a checkout would, with their filters applied, through an index of its own.
     pub fn check_out(&self, entries: &[&TreeEntry], folder: &Path) -> Result<()> {
-        let scratch = tempfile::tempdir().map_err(|error| Failure::io("create", "a temporary folder", &error))?;
+        let scratch = program::Scratch::new()?;
         let git = || {
             let mut git = self.command();
             git.env("GIT_INDEX_FILE", scratch.path().join("index"));
@@ -175,9 +177,16 @@ pub fn index_at(top: &Path, timeout: Duration) -> Result<Vec<TreeEntry>> {
     read_index(command_in(top), timeout)
 }
 
+/// The untracked files below a folder that git ignores. A folder stands for all that it holds.
+pub fn ignored_below(folder: &Path, timeout: Duration) -> Result<Vec<PathBuf>> {
+    let arguments = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+    let listed = run(command_in(folder).args(arguments), &[], timeout)?;
+    Ok(listed.split_terminator('\0').map(|path| paths::tidy(&folder.join(path))).collect())
+}
+
 fn read_index(mut git: Command, timeout: Duration) -> Result<Vec<TreeEntry>> {
     let listed = run(git.args(["ls-files", "--stage", "-v", "-z"]), &[], timeout)?;
-    let mut entries = entries(&listed, |[tag, mode, id]| (mode, id, tag == "H"));
+    let mut entries = entries(&listed, |[tag, mode, id]| (mode, id, tag));
 
     // A file with a conflict is there once for each side.
     entries.dedup_by(|a, b| a.path == b.path);
@@ -198,15 +207,16 @@ fn run(git: &mut Command, input: &[u8], timeout: Duration) -> Result<String> {
     Ok(String::from_utf8_lossy(&output).into_owned())
 }
 
-/// `read` picks the mode, the id and whether it is watched from the first three fields before a record's tab.
-fn entries(records: &str, read: fn([&str; 3]) -> (&str, &str, bool)) -> Vec<TreeEntry> {
+/// `read` picks the mode, the id and the status tag of `ls-files -v` from the first three fields before a record's tab.
+fn entries(records: &str, read: fn([&str; 3]) -> (&str, &str, &str)) -> Vec<TreeEntry> {
     let entry = |record: &str| {
         let (fields, path) = record.split_once('\t')?;
         let mut words = fields.split(' ');
-        let (mode, id, is_watched) = read([words.next()?, words.next()?, words.next()?]);
+        let (mode, id, tag) = read([words.next()?, words.next()?, words.next()?]);
         // A name that is not UTF-8 no longer leads to its file on disk.
-        let is_watched = is_watched && !path.contains(char::REPLACEMENT_CHARACTER);
-        Some(TreeEntry { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_watched })
+        let is_watched = tag == "H" && !path.contains(char::REPLACEMENT_CHARACTER);
+        let is_sparse = tag.eq_ignore_ascii_case("S");
+        Some(TreeEntry { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_watched, is_sparse })
     };
     records.split_terminator('\0').filter_map(entry).collect()
 }

@@ -2,18 +2,17 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use tempfile::TempDir;
-
 use super::View;
 use crate::failure::{Failure, Result};
 use crate::paths;
+use crate::program::{Scratch, unless_stopping};
 
-/// A temporary folder in which each file stands at its absolute path, so that `..` leads where it did.
-pub struct Mirror(TempDir);
+/// A private folder in which each file stands at its absolute path, so that `..` leads where it did.
+pub struct Mirror(Scratch);
 
 impl Mirror {
     pub fn new() -> Result<Self> {
-        tempfile::tempdir().map(Self).map_err(|error| Failure::io("create", "a temporary folder", &error))
+        Scratch::new().map(Self)
     }
 
     pub fn path(&self, original: &Path) -> PathBuf {
@@ -49,7 +48,7 @@ impl Mirror {
 
     fn create(&self, original: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
         let copy = self.path(original);
-        let made = copy.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| make(&copy));
+        let made = unless_stopping(|| copy.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| make(&copy)));
         made.map_err(|error| Failure::io("copy", paths::display_name(original), &error))
     }
 

@@ -1,7 +1,9 @@
 //! One view of the user's files: the work tree, the index or a commit, with any edits laid over it.
 
 mod disk;
+mod gap;
 mod git;
+mod ignored;
 mod mirror;
 mod name;
 mod snapshot;
@@ -9,8 +11,10 @@ mod stamp;
 mod tracking;
 mod view;
 mod walk;
+mod walk_disk;
 
 pub use disk::stdin;
+pub use gap::{Cause, Gap};
 pub use mirror::Mirror;
 pub use name::{STDIN_NAME, name_from, path_of, split_revision};
 pub use stamp::Stamp;

@@ -4,14 +4,14 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use foldhash::{HashMap, HashSet};
-use tempfile::TempDir;
 
 use super::git::{Repository, TreeEntry};
 use crate::failure::{Failure, Result};
-use crate::{paths, program};
+use crate::paths;
+use crate::program::{self, Scratch};
 
 /// A repository, with what git says of its work tree.
 pub struct Checkout {
@@ -40,6 +40,11 @@ impl Checkout {
     fn has_on_disk(&self, entry: &TreeEntry) -> bool {
         let is_same = |own: &TreeEntry| own.is_watched && own.id == entry.id && own.mode == entry.mode;
         at(&self.index, &entry.path).is_some_and(is_same) && !self.unstaged.contains(&entry.path)
+    }
+
+    /// Whether the index has this very entry, and a sparse checkout leaves it out.
+    fn leaves_out(&self, entry: &TreeEntry) -> bool {
+        at(&self.index, &entry.path).is_some_and(|own| own.is_sparse && own.id == entry.id)
     }
 
     /// Whether a path on disk is kept out of git on purpose. One that is merely untracked may have been forgotten.
@@ -71,6 +76,7 @@ pub struct Snapshot {
     /// In the order of their paths. `None` for the index.
     entries: Option<Vec<TreeEntry>>,
     submodules: Vec<Snapshot>,
+    missing_submodules: Vec<PathBuf>,
     copies: Mutex<Copies>,
     /// The real path of each folder that has been looked up, by the spelling that it was given in.
     pub real_folders: RwLock<HashMap<OsString, PathBuf>>,
@@ -78,8 +84,12 @@ pub struct Snapshot {
 
 #[derive(Default)]
 struct Copies {
-    folder: Option<TempDir>,
+    folder: Option<Scratch>,
     paths: HashSet<String>,
+    /// The files outside a sparse checkout that git could not give, as in a partial clone. They are as in the index.
+    withheld: HashSet<String>,
+    /// Why git could not give some other file that was to be read.
+    failure: Option<Failure>,
 }
 
 /// What a snapshot has at a path.
@@ -96,15 +106,26 @@ impl Snapshot {
     /// A snapshot of a commit's entries, or of the index when `entries` is `None`.
     pub fn read(checkout: Arc<Checkout>, entries: Option<Vec<TreeEntry>>) -> Result<Self> {
         let mut submodules = Vec::new();
+        let mut missing_submodules = Vec::new();
         for link in entries.as_ref().unwrap_or(&checkout.index).iter().filter(|entry| entry.is_submodule()) {
             // One that was never fetched is an empty folder, as in the work tree.
-            let Some(repository) = checkout.repository.submodule(&link.path)? else { continue };
-            if let Some(tree) = repository.resolve(&link.id) {
+            if let Some(repository) = checkout.repository.submodule(&link.path)?
+                && let Some(tree) = repository.resolve(&link.id)
+            {
                 let entries = repository.tree(&tree)?;
                 submodules.push(Self::read(Checkout::read(repository)?, Some(entries))?);
+            } else {
+                missing_submodules.push(checkout.repository.top.join(&link.path));
             }
         }
-        Ok(Self { checkout, entries, submodules, copies: Mutex::default(), real_folders: RwLock::default() })
+        Ok(Self {
+            checkout,
+            entries,
+            submodules,
+            missing_submodules,
+            copies: Mutex::default(),
+            real_folders: RwLock::default(),
+        })
     }
 
     pub fn top(&self) -> &Path {
@@ -179,6 +200,39 @@ impl Snapshot {
         ours.into_iter().map(|(path, _)| path).chain(theirs.into_keys()).collect()
     }
 
+    /// Whether the two have other files or submodule commits at or below an absolute path.
+    pub fn differs_at(&self, other: &Self, path: &Path) -> bool {
+        self.ids_at(path) != other.ids_at(path)
+    }
+
+    fn ids_at(&self, path: &Path) -> Vec<(&str, &str)> {
+        // A submodule goes by the commit that the repository around it records.
+        let owner = path.parent().and_then(|parent| self.owner(parent)).map_or(self, |(owner, _)| owner);
+        let from_top = paths::with_slashes(&paths::relative(owner.top(), path));
+        let entries = at(owner.entries(), &from_top).into_iter().chain(below(owner.entries(), &from_top));
+        entries.map(|entry| (entry.path.as_str(), entry.id.as_str())).collect()
+    }
+
+    /// The absolute paths of the submodules whose recorded commit is not at hand.
+    pub fn missing_submodules(&self) -> Vec<PathBuf> {
+        let inner = self.submodules.iter().flat_map(Self::missing_submodules);
+        self.missing_submodules.iter().cloned().chain(inner).collect()
+    }
+
+    /// Why git could not give a file that was to be read, if that has happened.
+    pub fn failure(&self) -> Option<Failure> {
+        let own = self.copies().failure.clone();
+        own.or_else(|| self.submodules.iter().find_map(Self::failure))
+    }
+
+    pub fn is_withheld(&self, entry: &TreeEntry) -> bool {
+        self.copies().withheld.contains(&entry.path)
+    }
+
+    fn copies(&self) -> MutexGuard<'_, Copies> {
+        self.copies.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Copies out several files at once, which is much faster than one by one.
     pub fn prepare(&self, paths: &[PathBuf]) -> Result<()> {
         let own = paths.iter().filter_map(|path| match self.tracked(path) {
@@ -190,30 +244,56 @@ impl Snapshot {
     }
 
     pub fn remove_copies(&self) {
-        *self.copies.lock().unwrap_or_else(PoisonError::into_inner) = Copies::default();
+        *self.copies() = Copies::default();
         self.submodules.iter().for_each(Self::remove_copies);
     }
 
     /// A place on disk that has this entry's bytes.
     pub fn location(&self, entry: &TreeEntry) -> Result<PathBuf> {
-        Ok(self.copy_out(vec![entry])?.as_deref().unwrap_or(self.top()).join(&entry.path))
+        if self.checkout.has_on_disk(entry) {
+            return Ok(self.top().join(&entry.path));
+        }
+
+        let copied = self.copy_out(vec![entry]);
+        let mut copies = self.copies();
+        if let Err(failure) = copied {
+            // Callers may take a file that they cannot read for one that is absent, so the run asks for this later.
+            return Err(copies.failure.get_or_insert(failure).clone());
+        }
+        match &copies.folder {
+            Some(folder) if copies.paths.contains(&entry.path) => Ok(folder.path().join(&entry.path)),
+            _ => Err(Failure::new(format!("cannot read {}: it is outside the sparse checkout", entry.path))),
+        }
     }
 
-    /// Gives the folder of the copies, unless the work tree has all of these.
-    fn copy_out(&self, mut entries: Vec<&TreeEntry>) -> Result<Option<PathBuf>> {
+    /// Copies out those of these files that the work tree lacks.
+    fn copy_out(&self, mut entries: Vec<&TreeEntry>) -> Result<()> {
         entries.retain(|entry| !self.checkout.has_on_disk(entry));
         if entries.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
-        let copies = &mut *self.copies.lock().unwrap_or_else(PoisonError::into_inner);
-        let folder = copies.folder.take().map_or_else(tempfile::tempdir, Ok);
-        let folder = folder.map_err(|error| Failure::io("create", "a temporary folder", &error))?;
-        let folder = copies.folder.insert(folder).path();
-        entries.retain(|entry| !copies.paths.contains(&entry.path));
-        if !entries.is_empty() {
-            self.checkout.repository.check_out(&entries, folder)?;
-            copies.paths.extend(entries.iter().map(|entry| entry.path.clone()));
+
+        let copies = &mut *self.copies();
+        entries.retain(|entry| !copies.paths.contains(&entry.path) && !copies.withheld.contains(&entry.path));
+        let (left_out, needed): (Vec<_>, Vec<_>) = entries.into_iter().partition(|it| self.checkout.leaves_out(it));
+        if self.check_out(&left_out, copies).is_err() {
+            copies.withheld.extend(left_out.iter().map(|entry| entry.path.clone()));
         }
-        Ok(Some(folder.to_owned()))
+        self.check_out(&needed, copies)
+    }
+
+    fn check_out(&self, entries: &[&TreeEntry], copies: &mut Copies) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        if let Some(failure) = &copies.failure {
+            return Err(failure.clone());
+        }
+
+        let folder = copies.folder.take().map_or_else(Scratch::new, Ok)?;
+        let folder = copies.folder.insert(folder);
+        self.checkout.repository.check_out(entries, folder.path())?;
+        copies.paths.extend(entries.iter().map(|entry| entry.path.clone()));
+        Ok(())
     }
 }

@@ -133,6 +133,27 @@ impl View {
         self.snapshots().values().filter_map(|slot| slot.get()?.as_ref().ok()).for_each(|it| it.remove_copies());
     }
 
+    /// Fails if git could not give a file that any view of this run tried to read, as in a partial clone.
+    pub fn require_all_given(&self) -> Result<()> {
+        let snapshots = self.snapshots();
+        let mut revisions: Vec<&String> = snapshots.keys().collect();
+        revisions.sort();
+        for revision in revisions {
+            let Some(Ok(snapshot)) = snapshots[revision].get() else { continue };
+            if let Some(failure) = snapshot.failure() {
+                let side = if revision.is_empty() { "the index" } else { revision };
+                return Err(Failure::new(format!("cannot read the files of {side}: {}", failure.message))
+                    .help("kcheck fetches nothing: in a partial clone, fetch them first, or clone without --filter"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a file could not be read because it is outside a sparse checkout, and git has not fetched it.
+    pub fn is_withheld(&self, path: &Path) -> bool {
+        matches!(self.held(path).0, Held::File(owner, entry) if owner.is_withheld(entry))
+    }
+
     pub fn with_plain_names(self) -> Self {
         Self { label: String::new(), ..self }
     }

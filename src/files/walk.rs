@@ -1,13 +1,15 @@
 //! Lists the files below a folder.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use walkdir::WalkDir;
 
-use super::View;
 use super::snapshot::{Held, Snapshot};
-use crate::failure::{Failure, Result};
+use super::walk_disk::Walk;
+use super::{Cause, Gap, View};
+use crate::failure::Result;
 use crate::paths;
 use crate::settings::Excludes;
 
@@ -17,14 +19,50 @@ pub struct Listing {
     pub files: Vec<PathBuf>,
     /// What is no file to read, and why.
     pub passed_over: Vec<(PathBuf, String)>,
-    linked: Vec<PathBuf>,
+    /// What may hold files that are not listed.
+    pub gaps: Vec<Gap>,
+    pub(super) linked: Vec<PathBuf>,
+}
+
+impl Listing {
+    /// For what is missing, which every report names.
+    pub fn pass_over(&mut self, gap: Gap) {
+        self.passed_over.push((gap.path.clone(), gap.cause.reason().to_owned()));
+        self.gaps.push(gap);
+    }
+
+    /// For what the user has left out.
+    pub(super) fn hide(&mut self, view: &View, path: &Path, cause: Cause) {
+        self.gaps.push(Gap::new(view, path, cause));
+    }
+
+    /// Takes the excluded paths out of a finished listing. As on disk, the outermost folder stands for what it holds.
+    fn exclude(&mut self, view: &View, top: &Path, excludes: &Excludes) {
+        let mut excluded = BTreeSet::new();
+        let mut is_kept = |path: &Path, is_folder: bool| {
+            if !excludes.cover(&paths::absolute(path), is_folder) {
+                return true;
+            }
+            let folders = path.ancestors().skip(1).take_while(|folder| *folder != top);
+            let outermost = folders.take_while(|folder| excludes.cover(&paths::absolute(folder), true)).last();
+            excluded.insert(outermost.unwrap_or(path).to_owned());
+            false
+        };
+
+        self.files.retain(|path| is_kept(path, false));
+        self.linked.retain(|path| is_kept(path, false));
+        self.passed_over.retain(|(path, _)| is_kept(path, true));
+        self.gaps.retain(|gap| is_kept(&gap.path, true));
+        for path in excluded {
+            self.hide(view, &path, Cause::Excluded);
+        }
+    }
 }
 
 /// Says by a file's name, without its folder, whether it is of interest.
 pub type Wanted<'a> = &'a dyn Fn(&str) -> bool;
 
-const LOOP: &str = "a symbolic link that loops";
-const DEAD_LINK: &str = "a symbolic link that leads nowhere";
+pub(super) const LOOP: &str = "a symbolic link that loops";
 
 impl View {
     /// The files that belong to the project: not those that git ignores, or that the user excludes.
@@ -49,25 +87,24 @@ impl View {
         match &self.snapshot {
             Some(snapshot) => {
                 self.list_tracked(snapshot, folder, wanted, &mut Vec::new(), &mut listing)?;
-                let is_kept = |path: &PathBuf| excludes.is_none_or(|it| !it.cover(&paths::absolute(path), false));
-                listing.files.retain(is_kept);
-                listing.linked.retain(is_kept);
+                if let Some(excludes) = excludes {
+                    listing.exclude(self, folder, excludes);
+                }
             }
             None => {
-                listing = list_on_disk(folder, excludes, true)?;
+                listing = Walk::new(self, excludes).list(folder)?;
                 // A rule such as `rendered/*` in a parent would hide all of a folder that the user asked for.
-                if listing
-                    .files
-                    .iter()
-                    .all(|file| file.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.'))
-                {
-                    listing = list_on_disk(folder, excludes, false)?;
+                let is_dot_file =
+                    |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
+                if listing.files.iter().all(is_dot_file) {
+                    listing = Walk::new(self, excludes).list_alone(folder)?;
                 }
             }
         }
         for paths in [&mut listing.files, &mut listing.linked] {
             paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         }
+        listing.gaps.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(listing)
     }
 
@@ -82,9 +119,12 @@ impl View {
     ) -> Result<()> {
         let real = self.real(folder);
         if matches!(self.held_at(&real), Held::OnDisk) {
-            let found = list_on_disk(folder, None, false)?;
+            let found = Walk::new(&self.on_disk(), None).list_alone(folder)?;
             listing.linked.extend(found.files.into_iter().chain(found.linked));
             return Ok(());
+        }
+        for gap in self.not_checked_out(folder) {
+            listing.pass_over(gap);
         }
         for (file, entry) in snapshot.files_below(&real, &|entry| entry.is_link() || wanted(entry.name())) {
             let path = folder.join(file.strip_prefix(&real).unwrap_or(&file));
@@ -93,7 +133,7 @@ impl View {
             } else if !entry.is_link() || self.is_file(&path) {
                 listing.linked.push(path);
             } else if !self.is_folder(&path) {
-                listing.passed_over.push((path, DEAD_LINK.to_owned()));
+                listing.pass_over(Gap::new(self, &path, Cause::DeadLink));
             } else if above.iter().chain([&file]).any(|inner| inner.starts_with(self.real(&path))) {
                 listing.passed_over.push((path, LOOP.to_owned()));
             } else {
@@ -136,60 +176,5 @@ impl View {
         reach.sort();
         reach.dedup_by(|inner, outer| inner.starts_with(outer));
         reach
-    }
-}
-
-fn list_on_disk(folder: &Path, excludes: Option<&Excludes>, obeys_parents: bool) -> Result<Listing> {
-    let excludes = excludes.cloned();
-    let is_excluded = move |entry: &ignore::DirEntry| {
-        let is_dir = entry.file_type().is_some_and(|kind| kind.is_dir());
-        excludes.as_ref().is_some_and(|excludes| excludes.cover(&paths::absolute(entry.path()), is_dir))
-    };
-    let walker = ignore::WalkBuilder::new(folder)
-        .standard_filters(false)
-        .git_ignore(true)
-        .parents(obeys_parents)
-        .require_git(false)
-        .follow_links(true)
-        .filter_entry(move |entry| entry.file_name() != ".git" && !is_excluded(entry))
-        .build();
-    let (mut listing, mut linked_folders) = (Listing::default(), Vec::<PathBuf>::new());
-    for step in walker {
-        let entry = match step {
-            Ok(entry) => entry,
-            Err(error) => {
-                listing.passed_over.push(unwalkable(folder, &error)?);
-                continue;
-            }
-        };
-        let is_link = entry.path_is_symlink() && entry.depth() > 0;
-        match entry.file_type() {
-            Some(kind) if kind.is_dir() => linked_folders.extend(is_link.then(|| entry.into_path())),
-            Some(kind) if !kind.is_file() => listing.passed_over.push((entry.into_path(), "not a regular file".into())),
-            _ if is_link || linked_folders.iter().any(|link| entry.path().starts_with(link)) => {
-                listing.linked.push(entry.into_path())
-            }
-            _ => listing.files.push(entry.into_path()),
-        }
-    }
-    Ok(listing)
-}
-
-/// A link that leads nowhere holds nothing. A folder that cannot be read may hold anything, and stops the run.
-fn unwalkable(at: &Path, error: &ignore::Error) -> Result<(PathBuf, String)> {
-    let unreadable =
-        |path, why: &dyn std::fmt::Display| Failure::new(format!("cannot read {}: {why}", paths::display_name(path)));
-    match error {
-        ignore::Error::Loop { child, .. } => Ok((child.clone(), LOOP.to_owned())),
-        ignore::Error::WithDepth { err, .. } => unwalkable(at, err),
-        ignore::Error::WithPath { path, err } => match err.io_error() {
-            Some(_) if path.is_symlink() && !path.exists() => Ok((path.clone(), DEAD_LINK.to_owned())),
-            Some(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied => {
-                Err(unreadable(path, &"permission denied"))
-            }
-            _ => unwalkable(path, err),
-        },
-        _ if error.io_error().is_none() => Ok((at.to_owned(), error.to_string())),
-        _ => Err(unreadable(at, error)),
     }
 }

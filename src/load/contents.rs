@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
+use crate::files::Gap;
 use crate::finding::Finding;
 use crate::model::{Object, Skipped};
 use crate::text::File;
@@ -21,6 +22,7 @@ pub struct Contents {
     pub commented: Vec<Arc<File>>,
     /// The files that were skipped without showing that they are meant for something else, such as an empty one.
     pub unreadable: Vec<String>,
+    pub gaps: Vec<Gap>,
 }
 
 impl Contents {
@@ -39,6 +41,12 @@ impl Contents {
 
     pub fn unreadable(file: &str, reason: &str) -> Self {
         Self { unreadable: vec![file.to_owned()], ..Self::skipped(file, reason) }
+    }
+
+    /// For a file whose content is elsewhere.
+    pub fn missing(gap: Gap) -> Self {
+        let skipped = Self::skipped(&gap.name, gap.cause.reason());
+        Self { gaps: vec![gap], ..skipped }
     }
 
     pub fn skipped(file: &str, reason: &str) -> Self {

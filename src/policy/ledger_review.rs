@@ -8,7 +8,8 @@ use super::Checked;
 use super::ledger::{Entry, Ledger};
 use super::ledger_grants::{is_upstreams_grant, with_own_grants};
 use crate::finding::{Causes, Change, Drift, Finding, Needs, rule};
-use crate::model::{Bundle, Identity, Path};
+use crate::model::{Bundle, Identity, Path, pattern};
+use crate::read::Loaded;
 use crate::text::glob_matches;
 
 rule!(UNACCEPTED_DRIFT = "unaccepted-drift", Error, needs: Needs::Ledger);
@@ -20,6 +21,8 @@ pub struct Review<'a> {
     has_every_pair: bool,
     /// Whether a comparison was made that would have shown its difference.
     is_reviewed: Vec<bool>,
+    /// Whether its object may be in a file that was not read.
+    is_in_doubt: Vec<bool>,
     holds: Vec<bool>,
     is_outdated: Vec<bool>,
 }
@@ -44,7 +47,14 @@ pub struct Standing {
 impl<'a> Review<'a> {
     pub fn new(ledger: &'a Ledger, has_every_pair: bool) -> Self {
         let none = vec![false; ledger.entries.len()];
-        Self { ledger, has_every_pair, is_reviewed: none.clone(), holds: none.clone(), is_outdated: none }
+        Self {
+            ledger,
+            has_every_pair,
+            is_reviewed: none.clone(),
+            is_in_doubt: none.clone(),
+            holds: none.clone(),
+            is_outdated: none,
+        }
     }
 
     /// Marks the drift that is accepted.
@@ -91,27 +101,35 @@ impl<'a> Review<'a> {
     }
 
     /// Notes the entries whose difference this comparison would have shown. One that names no pair may be for other paths
-    /// altogether, so its object must be here.
+    /// altogether, so its object must be here. This comes after `mark`.
     pub fn note_compared(&mut self, job: &Checked<'_>) {
         let is_whole = job.had.contains(&Needs::Ledger)
             && job.upstream.iter().chain([&job.ours]).all(|it| it.unread().next().is_none());
         let sides = job.upstream.iter().filter(|_| is_whole).chain([&job.ours]);
         let objects: HashSet<String> =
             sides.flat_map(|side| side.bundle.objects()).map(|it| it.identity.to_string()).collect();
-        for (entry, is_reviewed) in self.ledger.entries.iter().zip(&mut self.is_reviewed) {
+        for (index, entry) in self.ledger.entries.iter().enumerate() {
+            if self.holds[index] || !entry.is_for(job.pair) {
+                continue;
+            }
+            if job.upstream.iter().chain([&job.ours]).any(|side| may_be_unread(entry, side)) {
+                self.is_in_doubt[index] = true;
+                continue;
+            }
+
             let is_here = || match entry.object.contains('*') {
                 true => is_whole && objects.iter().any(|object| glob_matches(&entry.object, object)),
                 false => objects.contains(&entry.object),
             };
-            *is_reviewed |= entry.is_for(job.pair)
-                && if entry.pair.is_some() { is_whole || is_here() } else { self.has_every_pair && is_here() };
+            self.is_reviewed[index] |=
+                if entry.pair.is_some() { is_whole || is_here() } else { self.has_every_pair && is_here() };
         }
     }
 
     /// Drops the regressions that are accepted, and gives a finding for each difference that is not.
     pub(super) fn judge(&mut self, job: &mut Checked<'_>) -> Vec<Finding> {
-        self.note_compared(job);
         let standings = self.mark(&mut job.outcome.drift, &job.ours.bundle, job.pair);
+        self.note_compared(job);
         let drift = || job.outcome.drift.iter().zip(&standings);
         let mut by_object = HashMap::<&Identity, Vec<(&Drift, &Standing)>>::default();
         drift().for_each(|entry| by_object.entry(&entry.0.object).or_default().push(entry));
@@ -138,7 +156,16 @@ impl<'a> Review<'a> {
 
     /// The positions of the entries whose difference is gone.
     pub fn stale(&self) -> impl Iterator<Item = usize> {
-        (0..self.holds.len()).filter(|&index| self.is_reviewed[index] && !self.holds[index] && !self.is_outdated[index])
+        self.unmatched().filter(|&index| self.is_reviewed[index] && !self.is_in_doubt[index])
+    }
+
+    /// How many entries show no difference, and may have one in a file that was not read.
+    pub fn count_in_doubt(&self) -> usize {
+        self.unmatched().filter(|&index| self.is_in_doubt[index]).count()
+    }
+
+    fn unmatched(&self) -> impl Iterator<Item = usize> {
+        (0..self.holds.len()).filter(|&index| !self.holds[index] && !self.is_outdated[index])
     }
 
     pub fn stale_findings(&self) -> impl Iterator<Item = Finding> {
@@ -150,6 +177,21 @@ impl<'a> Review<'a> {
             finding
         })
     }
+}
+
+/// Whether a side may have an entry's object in a file that was not read. The sides may differ in namespace and in a
+/// prefix of the name, so those are not compared.
+fn may_be_unread(entry: &Entry, side: &Loaded) -> bool {
+    if entry.object.contains('*') {
+        let kind = entry.object.split_once(' ').map_or("*", |(kind, _)| kind);
+        return side.may_hide(&|identity| glob_matches(kind, &identity.kind));
+    }
+
+    let (kind, rest) = entry.object.split_once(' ').unwrap_or((&entry.object, ""));
+    let name = rest.rsplit('/').next().unwrap_or(rest);
+    let is_read = side.bundle.objects().iter().any(|object| object.kind() == kind && object.name() == name);
+    !is_read
+        && side.may_hide(&|own| own.kind == kind && (name.ends_with(&own.name) || pattern::may_equal(&own.name, name)))
 }
 
 fn unaccepted(drift: &Drift, entry: Option<&Entry>) -> Option<Finding> {

@@ -33,6 +33,11 @@ pub fn set_aside(view: &View, top: &Path, files: &mut Vec<PathBuf>) -> Vec<(Path
     counts.into_iter().map(described).collect()
 }
 
+/// Whether a path is such a folder, or lies in one.
+pub fn is_set_aside(view: &View, top: &Path, path: &Path) -> bool {
+    path.ancestors().take_while(|folder| *folder != top).any(|folder| judge(view, folder).is_some())
+}
+
 fn sort_of(name: &str) -> Option<&'static str> {
     match name {
         "vendor" | "node_modules" | "site-packages" | "bower_components" | ".terraform" | ".terragrunt-cache" => {

@@ -19,7 +19,7 @@ const MOST_FILES: usize = 200;
 pub fn are_bystanders(views: [&View; 2], changes: &Changes) -> bool {
     changes.paths().count() <= MOST_FILES
         && changes.paths().all(|path| views.iter().all(|view| is_ordinary(view, path)))
-        && !changes.paths().any(|path| may_hold_values(views[0], path))
+        && !changes.paths().any(|path| may_hold_values(views, path))
         && views.iter().all(|view| view.tracked_links().iter().all(|link| !is_link_changed(view, link, changes)))
         && !is_read_by_kustomize(views, changes)
 }
@@ -32,12 +32,13 @@ fn is_ordinary(view: &View, path: &Path) -> bool {
         && !path.ancestors().any(|folder| view.is_file(&folder.join(CHART)))
 }
 
-/// A HelmRelease or an Application may name any file for its values or its patches.
-fn may_hold_values(view: &View, path: &Path) -> bool {
+/// A HelmRelease or an Application may name any file for its values or its patches. One that is deleted or emptied
+/// shows what it was only in the earlier view.
+fn may_hold_values(views: [&View; 2], path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let data = || load::parse_data(&view.text(path).ok()?).ok()?;
+    let data = |view: &View| load::parse_data(&view.text(path).ok()?).ok()?;
     ["values", "patch", "yaml", "yml"].iter().any(|word| name.contains(word))
-        || data().is_some_and(|document| document.root().is_map())
+        || views.iter().any(|view| data(view).is_some_and(|document| document.root().is_map()))
 }
 
 fn is_link_changed(view: &View, link: &Path, changes: &Changes) -> bool {

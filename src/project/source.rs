@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{CHART, Changes, Chart, Kustomization};
-use crate::files::View;
+use crate::files::{Gap, View};
 use crate::model::Skipped;
 use crate::paths;
 use crate::template::{self, Vars};
@@ -17,6 +17,8 @@ pub enum Source {
     Placed(Box<Source>, Arc<Placement>),
     Stdin,
     Skipped(Skipped),
+    /// It is not read, and may hold objects.
+    Gap(Gap),
 }
 
 /// What an object that deploys a source says about it.
@@ -64,7 +66,7 @@ impl Source {
             Self::File(path) => Some(path),
             Self::Build(build) => Some(build.folder()),
             Self::Placed(source, _) => source.path(),
-            Self::Stdin | Self::Skipped(_) => None,
+            Self::Stdin | Self::Skipped(_) | Self::Gap(_) => None,
         }
     }
 
@@ -75,7 +77,7 @@ impl Source {
             Self::Build(Build::Kustomization(kustomization)) => kustomization.reads(view),
             Self::Build(Build::Chart(chart)) => chart.reads(view),
             Self::Placed(source, placement) => source.reads(view).into_iter().chain([placement.file.clone()]).collect(),
-            Self::Stdin | Self::Skipped(_) => Vec::new(),
+            Self::Stdin | Self::Skipped(_) | Self::Gap(_) => Vec::new(),
         }
     }
 

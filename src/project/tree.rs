@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Build, CHART, Chart, Kustomization, Source, aside, kustomization, may_hold_manifests};
 use crate::failure::Result;
-use crate::files::{Listing, View, Wanted};
+use crate::files::{Cause, Gap, Listing, View, Wanted};
 use crate::paths;
 use crate::settings::Excludes;
 
@@ -17,7 +17,7 @@ pub fn named(view: &View, path: &Path, excludes: Option<&Excludes>) -> Result<Ve
         return Ok(vec![Source::Stdin]);
     }
     if !view.is_folder(path) {
-        let stands_for_folder = kustomization::is_named_as_one(path) || path.ends_with(CHART);
+        let stands_for_folder = marks_build(path);
         let folder = path.parent().filter(|_| stands_for_folder).map(paths::as_argument);
         // It is read whatever it is called, and may be a pipe.
         let build = folder.and_then(|folder| Build::in_folder(view, &folder));
@@ -32,9 +32,34 @@ pub fn named(view: &View, path: &Path, excludes: Option<&Excludes>) -> Result<Ve
             Some(other) if other != path => Some(Source::skipped(view, other, UNUSED)),
             _ => matches!(&other, Source::Skipped(skipped) if skipped.reason == UNUSED).then_some(other),
         }));
+    } else {
+        // Helm does not miss a template that is not there.
+        let mut listing = Listing::default();
+        for gap in view.not_checked_out(path) {
+            listing.pass_over(gap);
+        }
+        sources = among(view, path, listing);
     }
     sources.push(Source::Build(build));
     Ok(sources)
+}
+
+/// Whether a file's name makes its folder a kustomization or a chart.
+pub fn marks_build(path: &Path) -> bool {
+    kustomization::is_named_as_one(path) || path.ends_with(CHART)
+}
+
+/// Whether a gap is named like a manifest, or may be a folder.
+fn may_hold_objects(gap: &Gap) -> bool {
+    if may_hold_manifests(&gap.path) {
+        return true;
+    }
+    match gap.cause {
+        Cause::Excluded | Cause::Ignored => gap.view.is_folder(&gap.path),
+        Cause::DeadLink => gap.path.extension().is_none(),
+        Cause::Sparse => gap.view.indexed_below(&gap.path).iter().any(|file| may_hold_manifests(file)),
+        Cause::Submodule | Cause::LfsPointer => true,
+    }
 }
 
 pub const UNUSED: &str = "its kustomization does not use it";
@@ -49,6 +74,7 @@ pub fn own_files(view: &View, top: &Path, excludes: Option<&Excludes>, wanted: W
     let mut listing = view.list_named(top, excludes, wanted)?;
     let aside = aside::set_aside(view, top, &mut listing.files);
     listing.passed_over.retain(|(path, _)| aside.iter().all(|(folder, _)| !path.starts_with(folder)));
+    listing.gaps.retain(|gap| !aside::is_set_aside(view, top, &gap.path));
     listing.passed_over.extend(aside);
     Ok(listing)
 }
@@ -56,6 +82,7 @@ pub fn own_files(view: &View, top: &Path, excludes: Option<&Excludes>, wanted: W
 pub fn among(view: &View, top: &Path, listing: Listing) -> Vec<Source> {
     let mut sources: Vec<Source> =
         listing.passed_over.iter().map(|(path, why)| Source::skipped(view, path, why)).collect();
+    sources.extend(listing.gaps.into_iter().filter(may_hold_objects).map(Source::Gap));
     let builds = Builds::among(view, &listing.files);
     sources.extend(builds.roots(view));
     sources.extend(listing.files.into_iter().filter_map(|path| match builds.claim(&path, top) {

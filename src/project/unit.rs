@@ -112,6 +112,7 @@ impl Unit {
             Source::Placed(..) => true,
             Source::Build(Build::Chart(chart)) if !chart.values.is_empty() => true,
             Source::Skipped(skipped) => !is_named(Path::new(&skipped.file)),
+            Source::Gap(gap) => !is_named(&gap.path),
             other => !other.path().is_some_and(is_named),
         });
         self.is_loose() || !self.sources.is_empty()

@@ -2,15 +2,16 @@
 
 mod hidden_vars;
 mod remembered;
+mod unread;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 use rayon::prelude::*;
 
 use crate::failure::{Failure, Result};
-use crate::files::{self, View};
+use crate::files::{self, Cause, Gap, View};
 use crate::finding::Finding;
 use crate::load::{self, Contents, SYNTAX_ERROR, manifest};
 use crate::model::{Bundle, Crds, Object, Skipped};
@@ -47,6 +48,9 @@ pub struct Loaded {
     /// The values files that the user gave its charts.
     values: Vec<PathBuf>,
     unreadable: Vec<String>,
+    gaps: Vec<Gap>,
+    /// What is in the gaps that can be opened. Few runs need it.
+    hidden: OnceLock<Vec<unread::Hidden>>,
     configurations: Vec<Object>,
 }
 
@@ -152,7 +156,7 @@ fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Cont
         Source::File(path) => {
             let contents = match view.edited(path) {
                 Some(file) => load::manifests_in(&file, settings),
-                None => load::manifests(view.bytes(path)?, &view.name(path), settings),
+                None => contents_of_file(path, view, settings),
             };
             if contents.as_ref().is_ok_and(|contents| contents.files > 0) {
                 view.note_input(path);
@@ -173,6 +177,16 @@ fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Cont
         }
         Source::Stdin => load::manifests(files::stdin()?, files::STDIN_NAME, settings),
         Source::Skipped(Skipped { file, reason }) => Ok(Contents::skipped(file, reason)),
+        Source::Gap(gap) => Ok(Contents { gaps: vec![gap.clone()], ..Contents::default() }),
+    }
+}
+
+fn contents_of_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> {
+    match view.bytes(path) {
+        Ok(bytes) if unread::is_lfs_pointer(&bytes) => Ok(Contents::missing(Gap::new(view, path, Cause::LfsPointer))),
+        Ok(bytes) => load::manifests(bytes, &view.name(path), settings),
+        Err(_) if view.is_withheld(path) => Ok(Contents::missing(Gap::new(view, path, Cause::Sparse))),
+        Err(failure) => Err(failure),
     }
 }
 
@@ -210,6 +224,7 @@ impl Loaded {
         self.findings.extend(contents.findings);
         self.commented.extend(contents.commented);
         self.unreadable.extend(contents.unreadable);
+        self.gaps.extend(contents.gaps);
         self.configurations.extend(contents.configurations);
         contents.families.into_iter().for_each(|family| self.bundle.push(family));
     }
@@ -269,25 +284,6 @@ impl Loaded {
 
     pub fn has_build(&self, folder: &Path) -> bool {
         self.builds.iter().any(|(view, build)| build.path().is_some_and(|own| view.real(own) == view.real(folder)))
-    }
-
-    /// A file that may hold objects which were not read, unless it was no better in an earlier release.
-    pub fn unread_file(&self, earlier: &Self) -> Option<&str> {
-        fn short(name: &str) -> &str {
-            name.rsplit(['/', ':']).next().unwrap_or(name)
-        }
-        let excused: HashSet<&str> =
-            earlier.bundle.skipped.iter().map(|it| &it.file).chain(&earlier.unreadable).map(|it| short(it)).collect();
-        let files = earlier.bundle.objects().iter().map(|it| &it.document.provenance.file().name);
-        let had_objects: HashSet<&str> = files.chain(&earlier.former_files).map(|it| short(it)).collect();
-        let emptied = self.bundle.skipped.iter().map(|it| &it.file).filter(|it| had_objects.contains(short(it)));
-        let damaged = self.findings.iter().filter(|finding| load::loses_objects(finding)).map(|it| &it.place.file.name);
-        emptied
-            .chain(&self.unreadable)
-            .filter(|it| !excused.contains(short(it)))
-            .chain(damaged)
-            .next()
-            .map(String::as_str)
     }
 
     /// Whether one of its builds reads both of these files.

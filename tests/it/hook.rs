@@ -104,6 +104,18 @@ fn pre_commit_judges_commits() {
     let output = judges_commits(&with_pre_commit(json!({"verbose": true})));
     assert!(output.contains("Passed") && output.trim().lines().count() == 3, "{output}");
     refuses_a_deleted_certificate(&with_pre_commit(json!({"always_run": true, "pass_filenames": false})));
+    refuses_a_deleted_certificate(&with_pre_commit(json!({})));
+}
+
+#[test]
+#[ignore = "extra: needs pre-commit"]
+fn pre_commit_chooses_the_changed_files_unless_it_passes_none() {
+    for (hook, expected_code) in [(json!({"exclude": "^drafts/"}), 0), (json!({"pass_filenames": false}), 1)] {
+        let workspace = with_pre_commit(hook);
+        commit_all(&workspace, 0);
+        workspace.write("drafts/map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}\n");
+        commit_all(&workspace, expected_code);
+    }
 }
 
 #[test]

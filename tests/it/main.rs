@@ -55,6 +55,8 @@ mod saved_files;
 mod secrets;
 mod server;
 mod spec;
+#[cfg(unix)]
+mod stopping;
 mod support;
 mod sync;
 mod sync_account;
@@ -67,6 +69,8 @@ mod templates;
 mod three_way;
 mod time_zones;
 mod units;
+#[cfg(unix)]
+mod unread;
 mod unrelated_edits;
 mod upgrades;
 mod validate_cel;

@@ -1,0 +1,33 @@
+//! Tells whether the pre-commit framework chose the files for this run.
+
+use std::path::Path;
+
+use crate::files::View;
+use crate::load;
+
+const CONFIG: &str = ".pre-commit-config.yaml";
+const HOOK_IDS: [&str; 2] = ["kcheck", "kcheck-system"];
+
+/// The hook runs for every commit, to see deleted files. When it is given no file, pre-commit's `exclude` may have
+/// left out each one, or `pass_filenames: false` may leave the choice to kcheck. Only the config file says which.
+pub fn pre_commit_passes_names(work_tree: &View) -> bool {
+    if std::env::var_os("PRE_COMMIT").is_none() {
+        return false;
+    }
+    let Ok(file) = work_tree.text(Path::new(CONFIG)) else { return false };
+    let Ok(Some(config)) = load::parse_data(&file) else { return false };
+
+    let mut has_hook = false;
+    for repository in config.root().get("repos").items() {
+        for hook in repository.get("hooks").items() {
+            if !HOOK_IDS.iter().any(|id| hook.get("id").is(id)) {
+                continue;
+            }
+            if repository.get("repo").is("local") || hook.get("pass_filenames").to_plain_json() == false {
+                return false;
+            }
+            has_hook = true;
+        }
+    }
+    has_hook
+}
