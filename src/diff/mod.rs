@@ -1,5 +1,6 @@
 //! Differences by meaning between two bundles. This module states facts, and `rules` judges them.
 
+mod ca_siblings;
 mod causes;
 mod conditions;
 mod containers;
@@ -38,6 +39,7 @@ use serde_json::Value;
 use crate::finding::{Change, Drift, Side};
 use crate::model::{Bundle, Crds, Family, Node, Object, Path, Step, pattern, without_hash_suffix};
 use crate::settings::Settings;
+pub use ca_siblings::{CaField, NewWebhook, Sibling, Webhook};
 use counterparts::Counterparts;
 use lineage::Lineage;
 pub use mapping::Mapper;

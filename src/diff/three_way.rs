@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use super::ca_siblings::NewWebhook;
 use super::causes::Moves;
 use super::lineage::Lineage;
 use super::rbac::Grant;
@@ -37,6 +38,8 @@ pub struct Pending<'a> {
     pub is_edited: bool,
     /// Where `difference` is one entry of a collection that only ours has, the difference of that collection.
     pub whole: Option<&'a Difference<'a>>,
+    /// The webhooks in what ours lacks.
+    pub webhooks: Vec<NewWebhook<'a>>,
 }
 
 impl<'a> Pending<'a> {
@@ -47,7 +50,17 @@ impl<'a> Pending<'a> {
         change: Difference<'a>,
         causes: Vec<usize>,
     ) -> Self {
-        Self { verdict, pair, difference, change, causes, grants: Vec::new(), is_edited: false, whole: None }
+        Self {
+            verdict,
+            pair,
+            difference,
+            change,
+            causes,
+            grants: Vec::new(),
+            is_edited: false,
+            whole: None,
+            webhooks: Vec::new(),
+        }
     }
 
     /// For taking upstream's side of a difference, as if ours were the base.
@@ -65,6 +78,13 @@ impl<'a> Pending<'a> {
 pub struct NewObject<'a> {
     pub causes: Range<usize>,
     pub upstream: Family<'a>,
+    pub webhooks: Vec<NewWebhook<'a>>,
+}
+
+impl<'a> NewObject<'a> {
+    fn new(causes: Range<usize>, upstream: Family<'a>) -> Self {
+        Self { causes, upstream, webhooks: Vec::new() }
+    }
 }
 
 /// An object that upstream removed and we still have.
@@ -163,9 +183,7 @@ impl<'a> History<'a> {
                 let old = kept(moved.upstream).filter(|own| !is_ours_paired.contains_key(&id(own.ours)));
                 sorted.leftovers.extend(old.map(|own| leftover(first, own)));
                 let causes = first..sorted.changes.len();
-                sorted
-                    .new
-                    .extend(is_missing.contains(&id(moved.ours)).then_some(NewObject { causes, upstream: moved.ours }));
+                sorted.new.extend(is_missing.contains(&id(moved.ours)).then_some(NewObject::new(causes, moved.ours)));
             }
         }
         for upstream in &self.theirs.added {
@@ -177,7 +195,7 @@ impl<'a> History<'a> {
                     // Where only part of our bundle was given, it may be in the rest.
                     let is_lacking = pair.is_some() || is_missing.contains(&id(upstream));
                     sorted.changes.push(unpaired(change, &upstream[0], !is_lacking));
-                    sorted.new.extend(is_lacking.then_some(NewObject { causes: number..number + 1, upstream }));
+                    sorted.new.extend(is_lacking.then_some(NewObject::new(number..number + 1, upstream)));
                 }
             }
         }
@@ -189,6 +207,7 @@ impl<'a> History<'a> {
         }
         sorted.settle_conventions();
         sorted.settle_fields_of_other_kinds();
+        sorted.match_webhooks(now);
         sorted
     }
 }

@@ -12,6 +12,12 @@ pub struct Certificate {
     pub expiry_date: String,
 }
 
+impl Certificate {
+    pub fn has_expired(&self) -> bool {
+        self.expires < jiff::Timestamp::now().as_second().unsigned_abs()
+    }
+}
+
 pub enum CaBundle {
     Absent,
     Unknown,

@@ -31,4 +31,4 @@ pub use pod::{Pod, WORKLOAD_KINDS};
 pub use private::{PrivateValue, PrivateValues};
 pub use shape::Shape;
 pub use value::decode_base64;
-pub use webhook::WebhookClient;
+pub use webhook::{CA_INJECTORS, INJECT_CA_FROM, WebhookClient};

@@ -2,6 +2,18 @@
 
 use super::{Node, Object};
 
+/// Names the cert-manager Certificate whose CA is to be filled in, as `namespace/name`.
+pub const INJECT_CA_FROM: &str = "cert-manager.io/inject-ca-from";
+
+/// The annotations that ask a controller to fill in an object's caBundles.
+pub const CA_INJECTORS: [&str; 5] = [
+    INJECT_CA_FROM,
+    "cert-manager.io/inject-ca-from-secret",
+    "cert-manager.io/inject-apiserver-ca",
+    "service.beta.openshift.io/inject-cabundle",
+    "service.alpha.openshift.io/inject-cabundle",
+];
+
 #[derive(Clone, Copy)]
 pub struct WebhookClient<'a> {
     /// The admission webhook's name. Empty for the others, of which an object has one.

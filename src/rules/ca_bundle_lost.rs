@@ -4,7 +4,7 @@ use super::injector::{self, Injector};
 use super::invalid_ca_bundle::INVALID_CA_BUNDLE;
 use super::{Inputs, Update};
 use crate::finding::{Findings, Needs, Remedy, Severity, rule};
-use crate::model::certificate::CaBundle;
+use crate::model::certificate::{CaBundle, Certificate};
 use crate::model::{Object, WebhookClient, pattern, variable};
 use crate::template::hole;
 
@@ -22,6 +22,8 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         };
         let (was, now) = (was.ca_bundle(), client.ca_bundle());
         let held = match CaBundle::read(was) {
+            // No call was verified with it, so the CA comes from elsewhere if at all.
+            CaBundle::Certificates(all) if all.iter().all(Certificate::has_expired) => continue,
             CaBundle::Certificates(_) => "a certificate".into(),
             CaBundle::Unknown if was.exists() => hole::display(was.text()),
             CaBundle::Placeholder(_) if variable::is_in(was.text()) => was.text().into(),

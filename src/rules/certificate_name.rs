@@ -2,9 +2,8 @@
 
 use super::Inputs;
 use super::graph::{self, Link};
-use super::injector::FROM_CERTIFICATE;
 use crate::finding::{Findings, rule};
-use crate::model::{Object, pattern};
+use crate::model::{INJECT_CA_FROM, Object, pattern};
 
 rule!(CERTIFICATE_NAME_MISMATCH = "certificate-name-mismatch", Warning);
 check!(Object, check);
@@ -14,7 +13,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         let (Some(name), Some(namespace)) = (service.name.str(), service.holder.get("namespace").str()) else {
             continue;
         };
-        let Some((home, source)) = object.annotation(FROM_CERTIFICATE).text().split_once('/') else { return };
+        let Some((home, source)) = object.annotation(INJECT_CA_FROM).text().split_once('/') else { return };
         let host = format!("{name}.{namespace}.svc");
         let certificates = inputs.bundle.matching(("cert-manager.io", "Certificate", home, source));
         let Some(certificate) = certificates.clone().next() else { return };

@@ -12,8 +12,7 @@ check!(Object, check);
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for client in object.webhook_clients() {
         let CaBundle::Certificates(certificates) = CaBundle::read(client.ca_bundle()) else { continue };
-        let now = jiff::Timestamp::now().as_second().unsigned_abs();
-        let expired = certificates.iter().filter(|certificate| certificate.expires < now);
+        let expired = certificates.iter().filter(|certificate| certificate.has_expired());
         let Some(last) = expired.clone().max_by_key(|certificate| certificate.expires) else { continue };
         let is_fatal =
             expired.count() == certificates.len() && !matches!(injector::of(object, inputs), Injector::Ready(_));

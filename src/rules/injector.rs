@@ -1,9 +1,7 @@
 //! The controllers that fill in a caBundle after it is applied.
 
 use super::Inputs;
-use crate::model::{Node, Object, variable};
-
-pub const FROM_CERTIFICATE: &str = "cert-manager.io/inject-ca-from";
+use crate::model::{INJECT_CA_FROM, Node, Object, variable};
 
 pub enum Injector<'a> {
     None,
@@ -17,7 +15,7 @@ pub enum Injector<'a> {
 
 pub fn of<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Injector<'a> {
     let asked = [
-        from_certificate(object.annotation(FROM_CERTIFICATE), inputs),
+        from_certificate(object.annotation(INJECT_CA_FROM), inputs),
         from_secret(object.annotation("cert-manager.io/inject-ca-from-secret"), inputs),
         switch(object.annotation("cert-manager.io/inject-apiserver-ca"), false),
         switch(object.annotation("service.beta.openshift.io/inject-cabundle"), true),

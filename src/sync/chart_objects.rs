@@ -12,9 +12,11 @@ use crate::paths;
 
 const CRD: &str = "CustomResourceDefinition";
 
-/// `kin` is the closest of our objects. `taken` has the names of the files that this pass has made.
+/// `value` is what to write for `new`, and `kin` is the closest of our objects.
+/// `taken` has the names of the files that this pass has made.
 pub fn add<'a>(
     new: &Object,
+    mut value: Value,
     kin: &'a Object,
     scope: &Scope<'a>,
     taken: &mut Vec<String>,
@@ -24,7 +26,7 @@ pub fn add<'a>(
     if new.kind() == CRD && kin.kind() != CRD && lacks(CRD) > 1 {
         return Err(Refusal("our chart has none of upstream's CRDs"));
     }
-    let (written, mut value) = (Written::of(kin.root())?, scope.value_of(new.root())?);
+    let written = Written::of(kin.root())?;
     if kin.document.provenance.chart().is_some() {
         adopt_habits(&mut value, new, kin, scope, editor);
     }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::grants::{self, Grants};
-use super::{Scope, Winner, embedded, text};
+use super::{Scope, Winner, embedded, text, webhooks};
 use crate::diff::Pending;
 use crate::edit::{Editor, Refusal};
 use crate::finding::Change;
@@ -48,7 +48,7 @@ impl<'a> Fields<'a> {
             Change::Changed if embedded::take(pending, editor).is_ok() => Ok(()),
             Change::Changed => editor.set(ours, &in_our_encoding(upstream, ours, scope)?),
             // A field that is written as null.
-            Change::Removed if ours.is_written() => editor.set(ours, &scope.value_of(upstream)?),
+            Change::Removed if ours.is_written() => editor.set(ours, &webhooks::lacking_value(pending, scope)?),
             Change::Removed => self.add(pending, scope, editor),
         }
     }
@@ -58,7 +58,7 @@ impl<'a> Fields<'a> {
         let (Some(collection), Some(theirs)) = (gap.parent(), upstream.parent()) else {
             return Err(Refusal("it has no parent"));
         };
-        let entry = entry(upstream, scope)?;
+        let entry = entry(pending, scope)?;
         // The first key of a Secret's other section brings that section with it.
         if theirs.is_map() && gap.name() != upstream.name() || !collection.exists() {
             return editor.set(if collection.exists() { gap } else { collection }, &entry);
@@ -78,9 +78,10 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// A field or an item of upstream's, as a mapping or list of one.
-pub fn entry(upstream: Node<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
-    let value = scope.value_of(upstream)?;
+/// The field or item of upstream's that ours lacks, as a mapping or list of one.
+pub fn entry(pending: &Pending<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
+    let upstream = pending.difference.upstream;
+    let value = webhooks::lacking_value(pending, scope)?;
     Ok(if upstream.key().is_some() { json!({upstream.name(): value}) } else { json!([value]) })
 }
 

@@ -15,6 +15,7 @@ mod text;
 mod vars_files;
 mod verify;
 mod ways;
+mod webhooks;
 
 pub use due::Due;
 pub use objects::variables;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::webhooks::{self, Destination};
 use super::{Scope, chart_habits, chart_objects};
+use crate::diff::NewObject;
 use crate::edit::{Editor, Refusal, Variables};
 use crate::model::{Family, Object, pattern};
 use crate::paths;
@@ -79,20 +81,27 @@ impl<'a> Kin<'a> {
         paired.or_else(|| scope.comparison.added.iter().map(|family| &family[0]).rfind(|own| is_editable(own)))
     }
 
-    pub fn add(&mut self, family: Family<'a>, scope: &Scope<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-        let [new] = family else { return Err(Refusal("upstream's template gives it several forms")) };
+    pub fn add(&mut self, added: &NewObject<'a>, scope: &Scope<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        let [new] = added.upstream else { return Err(Refusal("upstream's template gives it several forms")) };
         if new.is_encrypted() {
             return Err(Refusal("upstream's object is encrypted"));
         }
-        let kin = self.closest(new, scope).ok_or(Refusal("no file of ours can take it"))?;
+        let mut kin = self.closest(new, scope).ok_or(Refusal("no file of ours can take it"))?;
+        if let Some(sibling) = webhooks::templated_sibling(&added.webhooks)
+            && sibling.document.provenance.file().name != kin.document.provenance.file().name
+            && scope.allows(sibling.root()).is_ok()
+        {
+            kin = sibling;
+        }
         let dialect = |object: &Object| object.document.provenance.template().map(|template| template.dialect);
         if !new.root().is_fully_known() && dialect(kin) != dialect(new) {
             return Err(Refusal("upstream's object is a template"));
         }
+        let value = webhooks::value_with_ca(new.root(), &added.webhooks, Destination::Beside(kin), scope)?;
         if is_of_chart(kin, scope) {
-            return chart_objects::add(new, kin, scope, &mut self.new_files, editor);
+            return chart_objects::add(new, value, kin, scope, &mut self.new_files, editor);
         }
-        editor.add_object(kin.root(), &scope.value_of(new.root())?)
+        editor.add_object(kin.root(), &value)
     }
 }
 

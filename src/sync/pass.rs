@@ -97,7 +97,7 @@ impl<'a> Pass<'a> {
                             editor.numbered(number, |editor| match (due, way) {
                                 (Due::Field(pending), Way::InPlace) => fields.take(pending, winner, scope, editor),
                                 (Due::Field(pending), _) => way.make(pending, scope, editor),
-                                (Due::New(new), _) => kin.add(new.upstream, scope, editor),
+                                (Due::New(new), _) => kin.add(new, scope, editor),
                                 (Due::Leftover(leftover), _) => objects::remove(leftover.ours, scope, editor),
                             })
                         });

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::givers::{self, Assignment};
-use super::{Due, Scope, fields};
+use super::{Due, Scope, fields, webhooks};
 use crate::diff::{Pending, Uptake};
 use crate::edit::{Editor, Refusal, Written};
 use crate::finding::Change;
@@ -30,6 +30,10 @@ impl<'a> Way<'a> {
         let (difference, ours) = (&pending.difference, pending.difference.ours);
         match (difference.change, ours.document().provenance.chart()) {
             _ if difference.is_in_template() || !difference.grants.is_empty() => in_place.into_iter().collect(),
+            // A value follows upstream only from what the base had. What upstream adds says nothing about it.
+            (Change::Changed, _) if pending.verdict == Uptake::Expression && pending.change.change == Change::Added => {
+                Vec::new()
+            }
             (Change::Changed, _) => {
                 in_place.into_iter().chain(given(pending, scope).into_iter().map(Self::Given)).collect()
             }
@@ -95,17 +99,15 @@ impl<'a> Way<'a> {
             Self::InPlace => Ok(()),
             Self::Beside(expression) => {
                 scope.allows(expression.0)?;
-                editor.insert_beside(*expression, &fields::entry(pending.difference.upstream, scope)?)
+                editor.insert_beside(*expression, &fields::entry(pending, scope)?)
             }
             Self::Given(assignments) => {
                 assignments.iter().try_for_each(|it| scope.allows(it.node).and_then(|()| it.make(editor)))
             }
             Self::Switched(nearest, keys) => {
                 scope.allows(*nearest)?;
-                let value = keys
-                    .iter()
-                    .rev()
-                    .fold(scope.value_of(pending.difference.upstream)?, |value, key| json!({key: value}));
+                let value =
+                    keys.iter().rev().fold(webhooks::lacking_value(pending, scope)?, |value, key| json!({key: value}));
                 match nearest.entries().last() {
                     Some((_, last)) if !keys.is_empty() => editor.insert(*nearest, Some(last), value),
                     _ => editor.set(*nearest, &value),

@@ -65,6 +65,7 @@ mod sync_grants;
 mod sync_properties;
 mod sync_removals;
 mod sync_templates;
+mod sync_webhooks;
 mod templates;
 mod three_way;
 mod time_zones;

@@ -198,7 +198,8 @@ fn reference_data_of_a_real_upgrade_leaves_one_conflict_and_templates_that_rende
     workspace
         .write("upgrade.patch", &workspace.kcheck(&format!("sync {sides}")).exits(1).stdout)
         .git("apply upgrade.patch");
-    assert_eq!(certificates(), before);
+    // The release adds one webhook.
+    assert_eq!(certificates(), [before[0], before[1] + 1]);
     let report = workspace.report(&format!("compare {sides}"));
     assert_eq!(report.finds(Error, "upstream-conflict").path.as_deref(), Some("data._example"));
     assert_eq!(report.errors().len(), 1);

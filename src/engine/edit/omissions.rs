@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::laws::{is_identical, path_among};
 use crate::finding::{Change, Finding};
 use crate::meaning::{Meaning, Merge, Omission};
-use crate::model::{Crds, Family, Identity, Path};
+use crate::model::certificate::CaBundle;
+use crate::model::{Crds, Family, Identity, Node, Path};
 use crate::outcome::{AccountEntry, Fate, Task};
 use crate::rules::upstream_change;
 
@@ -64,6 +65,9 @@ fn unaccounted_in<'a>(object: &Versions<'a>, explained: &[&Path], crds: &'a Crds
 
     let mut by_path = std::collections::BTreeMap::new();
     for omission in Merge::new(&base, &upstream).omissions(&ours) {
+        if omission.added.is_some_and(is_ca_placeholder) {
+            continue;
+        }
         let path = path_among(&families, omission.added.unwrap_or(omission.ours));
 
         if !explained.iter().any(|other| is_same_field(other, &path)) {
@@ -71,6 +75,11 @@ fn unaccounted_in<'a>(object: &Versions<'a>, explained: &[&Path], crds: &'a Crds
         }
     }
     by_path.into_iter().map(|(path, omission)| report(object.ours, path, &omission)).collect()
+}
+
+/// A caBundle with no certificate in it only holds a place, so a webhook lacks nothing without it.
+fn is_ca_placeholder(node: Node<'_>) -> bool {
+    node.name() == "caBundle" && matches!(CaBundle::read(node), CaBundle::Absent | CaBundle::Placeholder(_))
 }
 
 /// Whether one path leads to the other, whatever the list items on the way.
