@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::question::question;
 use crate::model::{Family, Object, extent_of};
 
 /// One undecided test, with a bit for each variant. In a variant that does not reach it, it neither holds nor fails.
@@ -175,39 +176,4 @@ fn tag_before(text: &str, offset: usize) -> Option<(usize, &str)> {
 
 fn is_negated(tag: &str) -> bool {
     question(tag).is_some_and(|(_, is_negated)| is_negated)
-}
-
-/// What a tag asks, in one spelling, and whether its arm is for the answer no.
-fn question(tag: &str) -> Option<(String, bool)> {
-    let spaced = tag.replace(['(', ')'], " ").replace('\'', "\"").replace("==", " == ").replace("!=", " != ");
-    let spaced = spaced.replace('|', " | ").replace(" $.", " .");
-    let words: Vec<&str> = spaced.split_whitespace().collect();
-    let mut words = match words[..] {
-        ["else", "if" | "with", ref rest @ ..] | ["if" | "elif" | "with", ref rest @ ..] => rest.to_vec(),
-        ["for" | "range", ..] => return Some((words.join(" "), false)),
-        _ => return None,
-    };
-    let has = |word| words.contains(&word);
-    if has("and") || has("or") {
-        let operator = if has("and") { " and " } else { " or " };
-        if has("and") && has("or") || tag.contains('(') {
-            let mut condition = tag.split_whitespace().skip_while(|word| matches!(*word, "else" | "if" | "elif"));
-            return Some((condition.by_ref().collect::<String>().replace('\'', "\""), false));
-        }
-        let joined = words.join(" ");
-        let mut operands: Vec<&str> = joined.split(operator).collect();
-        operands.sort_unstable();
-        return Some((operands.join(operator), false));
-    }
-    let mut is_negated = false;
-    words.retain_mut(|word| {
-        is_negated ^= matches!(*word, "not" | "!=" | "ne");
-        *word = match *word {
-            "!=" => "==",
-            "ne" => "eq",
-            other => other,
-        };
-        *word != "not"
-    });
-    Some((words.join(" "), is_negated))
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::model::{Node, Object, Shape, quantity};
+use crate::template::hole;
 use crate::yaml::Kind;
 
 pub fn is_server_field(owner: &str, key: &str) -> bool {
@@ -36,18 +37,27 @@ pub fn is_server_annotation(key: &str) -> bool {
     )
 }
 
-/// The object that a field is in.
+/// A field that only one side writes.
 pub struct Site<'a> {
+    /// The object that has it.
     pub object: &'a Object,
+    pub written: Node<'a>,
+    /// Its place on the other side.
+    pub lacking: Node<'a>,
     pub default_namespace: &'a str,
 }
 
-impl Site<'_> {
-    /// Whether this field of an `owner` could be left out with no effect.
+impl<'a> Site<'a> {
+    /// Whether this field of an `owner`, which is the written one or lies in it, could be left out with no effect.
     pub fn says_nothing(&self, value: Node<'_>, owner: Shape<'_>) -> bool {
         let key = value.name();
         let shape = owner.field(key);
-        if let Some(is_default) = is_overridden_default(value, owner.struct_name()) {
+        let Some(holder) = value.parent() else { return false };
+        if owner.struct_name() == "JobSpec" && matches!(key, "completions" | "parallelism") && value.is_known() {
+            return self.is_default_job_size(value, holder);
+        }
+        let holders = self.on_both_sides(holder);
+        if let Some(is_default) = is_overridden_default(value, &holders, owner) {
             return is_default;
         }
         if !value.exists() || value.is_splice() || shape.is_default(value) || is_server_field(owner.struct_name(), key)
@@ -57,7 +67,7 @@ impl Site<'_> {
         if value.is_unknown() {
             return shape.has_default() || self.has_computed_default(owner.struct_name(), key);
         }
-        if self.is_computed_default(value, owner.struct_name())
+        if holders.iter().all(|holder| self.is_computed_default(value, *holder, owner.struct_name()))
             || self.is_copied_amount(value)
             || self.is_assigned(value, owner.struct_name())
         {
@@ -75,6 +85,34 @@ impl Site<'_> {
         }
     }
 
+    /// A mapping around the written field, and the other side's if it has that one and all of it is known. A default
+    /// that depends on other fields must come out the same from both, or the two sides do not get the same value.
+    fn on_both_sides<'n>(&self, holder: Node<'n>) -> Vec<Node<'n>>
+    where
+        'a: 'n,
+    {
+        let mut both = vec![holder];
+        let ancestors = |node: Node<'a>| std::iter::successors(node.parent(), |it| it.parent());
+        for (own, other) in ancestors(self.written).zip(ancestors(self.lacking)) {
+            if own.id() == holder.id() && other.is_fully_known() {
+                both.push(other);
+            }
+        }
+        both
+    }
+
+    /// The server sets a Job's `completions` and `parallelism` to 1 where it has neither. Where it has only
+    /// `parallelism`, `completions` stays unset, which makes the Job a work queue.
+    fn is_default_job_size(&self, value: Node<'_>, job: Node<'_>) -> bool {
+        let other = self.on_both_sides(job).get(1).copied();
+        let other_has = |key| other.is_some_and(|other| other.get(key).exists());
+        let gives_same = match value.name() {
+            "completions" => !other_has("parallelism"),
+            _ => job.get("completions").exists(),
+        };
+        value.int() == Some(1) && gives_same
+    }
+
     fn has_computed_default(&self, owner: &str, key: &str) -> bool {
         matches!(
             (owner, key),
@@ -85,16 +123,15 @@ impl Site<'_> {
         )
     }
 
-    /// Defaults that depend on other fields, or that are no scalars.
-    fn is_computed_default(&self, value: Node<'_>, owner: &str) -> bool {
-        let Some(parent) = value.parent() else { return false };
+    /// Defaults that depend on other fields of `parent`, or that are no scalars.
+    fn is_computed_default(&self, value: Node<'_>, parent: Node<'_>, owner: &str) -> bool {
         let same_as = |key| parent.get(key).fingerprint() == value.fingerprint();
         let is_only = |items: &[&str]| value.strings().eq(items.iter().copied());
         match (owner, value.name()) {
             ("ObjectMeta", "namespace") => value.is(self.default_namespace),
             ("Container" | "EphemeralContainer", "imagePullPolicy") | ("ImageVolumeSource", "pullPolicy") => {
                 let image = parent.get(if owner == "ImageVolumeSource" { "reference" } else { "image" });
-                image.is_unknown() || value.is(if follows_latest(image.text()) { "Always" } else { "IfNotPresent" })
+                default_pull_policies(image).iter().any(|policy| value.is(policy))
             }
             ("PodSpec", "serviceAccount") => same_as("serviceAccountName"),
             ("ContainerPort", "hostPort") => {
@@ -106,9 +143,6 @@ impl Site<'_> {
             ("ServiceSpec", "allocateLoadBalancerNodePorts") => value.is_true(),
             ("ServiceSpec", "ipFamilyPolicy") => value.is("SingleStack"),
             ("ServiceSpec", "clusterIPs") => is_only(&[parent.get("clusterIP").text()]),
-            ("JobSpec", "completions") => {
-                value.int() == Some(1) && parent.get("parallelism").int().is_none_or(|n| n == 1)
-            }
             ("JobSpec", "podReplacementPolicy") => {
                 value.is(if parent.get("podFailurePolicy").exists() { "Failed" } else { "TerminatingOrFailed" })
             }
@@ -116,10 +150,14 @@ impl Site<'_> {
                 is_only(if parent.get("egress").len() > 0 { &["Ingress", "Egress"] } else { &["Ingress"] })
             }
             ("ObjectMeta", "labels") if matches!(self.object.kind(), "Job" | "ReplicationController") => {
-                parent.id() == self.object.at("metadata").id() && self.is_template_labels(value)
+                value.id() == self.object.at("metadata.labels").id() && self.is_template_labels(value)
             }
             ("ReplicationControllerSpec", "selector") => self.is_template_labels(value),
-            ("Volume", "emptyDir") => value.is_map() && value.len() == 0 && parent.len() == 2,
+            ("Volume", "emptyDir") => {
+                value.is_map()
+                    && value.len() == 0
+                    && parent.entries().all(|(key, _)| matches!(key, "name" | "emptyDir"))
+            }
             ("CSIDriverSpec", "volumeLifecycleModes") => is_only(&["Persistent"]),
             ("HorizontalPodAutoscalerSpec", "metrics") => {
                 let target = json!({"type": "Utilization", "averageUtilization": 80});
@@ -164,9 +202,12 @@ impl Site<'_> {
             "defaultRequest" if limits_containers() => &["default", "max", "min"],
             _ => return false,
         };
-        let source = sources.iter().find_map(|source| owner.get(source).find(value.name()));
         let amount = quantity::parse(value.text());
-        amount.is_some() && source.is_some_and(|source| quantity::parse(source.text()) == amount)
+        let gives_amount = |owner: &Node<'_>| {
+            let source = sources.iter().find_map(|source| owner.find(source)?.find(value.name()));
+            source.is_some_and(|source| quantity::parse(source.text()) == amount)
+        };
+        amount.is_some() && self.on_both_sides(owner).iter().all(gives_amount)
     }
 
     /// What the server chose for an object that was read back from it.
@@ -186,19 +227,37 @@ impl Site<'_> {
     }
 }
 
-/// Where another field replaces a constant default, whether the value is the one that takes its place.
-fn is_overridden_default(value: Node<'_>, owner: &str) -> Option<bool> {
-    let parent = value.parent().filter(|_| value.is_known())?;
-    match (owner, value.name()) {
-        ("JobSpec", "backoffLimit") if parent.get("backoffLimitPerIndex").exists() => {
+/// Where another field of one of its `holders` replaces a constant default, whether the value is the default in each.
+fn is_overridden_default(value: Node<'_>, holders: &[Node<'_>], owner: Shape<'_>) -> Option<bool> {
+    let in_holder = |holder: &Node<'_>| match (owner.struct_name(), value.name()) {
+        ("JobSpec", "backoffLimit") if holder.get("backoffLimitPerIndex").exists() => {
             Some(value.int() == Some(i32::MAX.into()))
         }
         ("ServiceSpec", "ipFamilyPolicy")
-            if parent.get("clusterIP").is("None") && parent.get("selector").is_empty() =>
+            if holder.get("clusterIP").is("None") && holder.get("selector").is_empty() =>
         {
             Some(value.is("RequireDualStack"))
         }
         _ => None,
+    };
+    if !value.is_known() || holders.iter().all(|holder| in_holder(holder).is_none()) {
+        return None;
+    }
+
+    let is_constant_default = owner.field(value.name()).is_default(value);
+    Some(holders.iter().all(|holder| in_holder(holder).unwrap_or(is_constant_default)))
+}
+
+/// The pull policies that the server may give an image. There are two where a template hides its tag.
+fn default_pull_policies(image: Node<'_>) -> &'static [&'static str] {
+    let after_holes = image.text().rsplit(hole::CLOSE).next().unwrap_or_default();
+    let has_literal_tag = after_holes.contains(':') && !image.text().contains('@');
+    if image.is_unknown() && !has_literal_tag {
+        &["Always", "IfNotPresent"]
+    } else if follows_latest(image.text()) {
+        &["Always"]
+    } else {
+        &["IfNotPresent"]
     }
 }
 

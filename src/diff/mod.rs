@@ -16,6 +16,7 @@ mod lists;
 mod mapping;
 mod nearby;
 mod pairing;
+mod question;
 pub mod rbac;
 mod release;
 mod removals;

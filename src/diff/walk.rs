@@ -164,7 +164,8 @@ impl<'a> Walk<'a, '_> {
             (false, true) => (Change::Added, ours, theirs, self.ours),
             (false, false) => return,
         };
-        let site = defaults::Site { object, default_namespace: self.context.default_namespace };
+        let site =
+            defaults::Site { object, written: value, lacking, default_namespace: self.context.default_namespace };
         // A hole may stand for the default, but nobody templates a caBundle in order to leave it empty.
         let is_lost_expression = change == Change::Removed
             && value.is_unknown()

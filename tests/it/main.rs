@@ -47,6 +47,7 @@ mod pair_settings;
 mod ports;
 mod private;
 mod properties;
+mod quiet_changes;
 mod references;
 mod review;
 mod routes;
