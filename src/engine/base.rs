@@ -1,5 +1,6 @@
 //! Moves the base that kcheck keeps for a pair on to today's upstream, once a sync has left nothing open.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::base_text::text_of;
@@ -9,7 +10,7 @@ use super::sides::Origin;
 use super::workspace::Workspace;
 use crate::base::KeptBase;
 use crate::failure::{Failure, Result};
-use crate::files::View;
+use crate::files::{self, View};
 use crate::finding::{Finding, Severity};
 use crate::outcome::{BaseReport, Outcome};
 use crate::project::Changes;
@@ -27,18 +28,31 @@ struct Move {
 /// finds that ours already has the changes.
 pub fn finish_sync(workspace: &Workspace, mut revised: Revised, write: bool, work_tree: &View) -> Result<Outcome> {
     let mut moves = Vec::new();
+    let mut former_files = BTreeSet::new();
     for ((job, sides), is_open) in workspace.jobs().zip(open_jobs(workspace, &revised.outcome)) {
         sides.count_left_out(job, &mut revised.outcome);
         let (Some(pair), Some(path)) = (&job.name, &job.kept_base) else { continue };
         let old = KeptBase::read(work_tree, path)?;
+        let mut former = None;
+        if let Origin::Renamed(file) = &sides.base_origin {
+            former = KeptBase::read(work_tree, file)?;
+            // Another pair that has no base may be the one whose file this was.
+            let is_synced = |name: &String| workspace.jobs().any(|(job, _)| job.name.as_ref() == Some(name));
+            if job.unowned_bases.claimants.iter().all(is_synced) {
+                former_files.insert(file);
+            }
+        }
         let is_open = is_open && !matches!(sides.base_origin, Origin::Upstream);
         let source = match &sides.base_origin {
             _ if !is_open => job.upstream.as_ref().zip(sides.upstream.as_ref()),
             // Without the older release, the next run would not know what is open.
             Origin::Named(base) | Origin::Committed(base) => Some(base).zip(sides.base.as_ref()),
-            Origin::Kept | Origin::Upstream => None,
+            Origin::Kept | Origin::Renamed(_) | Origin::Upstream => None,
         };
-        let text = source.map(|(root, side)| text_of(workspace, job, (root, side), path, old.as_ref())).transpose()?;
+        let text = source
+            .map(|(root, side)| text_of(workspace, job, (root, side), path, old.as_ref().or(former.as_ref())))
+            .transpose()?;
+        let text = text.or(former.map(|base| base.file.text.to_string()));
         let text = text.filter(|text| old.as_ref().is_none_or(|old| old.file.text.replace("\r\n", "\n") != *text));
         let message = message(pair, path, &sides.base_origin, [is_open, text.is_some(), write]);
         let is_current = !is_open && (write || text.is_none());
@@ -49,6 +63,9 @@ pub fn finish_sync(workspace: &Workspace, mut revised: Revised, write: bool, wor
     if write {
         write_all(&moves, work_tree)
             .map_err(|it| it.help("your files have the changes: sync again to move the base"))?;
+        for file in former_files {
+            std::fs::remove_file(file).map_err(|error| Failure::io("remove", file, &error))?;
+        }
     }
     Ok(outcome)
 }
@@ -56,11 +73,10 @@ pub fn finish_sync(workspace: &Workspace, mut revised: Revised, write: bool, wor
 /// For each job, whether something in its files is left for a person. What is in no job's files may be any job's.
 fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
     let tasks: Vec<_> = outcome.account.iter().flatten().flat_map(|entry| &entry.tasks).collect();
-    // A rule that is lowered to a warning fails nothing, and its change is still to be made.
+    // A rule that is lowered to a warning or a note fails nothing, and its change is still to be made.
     let is_open = |finding: &&Finding| {
         finding.severity == Severity::Error
-            || finding.severity == Severity::Warning
-                && tasks.iter().any(|task| task.path == finding.path && task.place.order() == finding.place.order())
+            || tasks.iter().any(|task| task.path == finding.path && task.place.order() == finding.place.order())
     };
     let open: Vec<&Finding> = outcome.findings.iter().filter(is_open).collect();
     let read = |(job, _): (&Job, _)| if open.is_empty() { Vec::new() } else { job.paths_read() }.into_iter().collect();
@@ -76,7 +92,14 @@ fn message(pair: &str, path: &str, origin: &Origin, [is_open, is_changed, write]
             "{pair} had no base, so ours is taken to follow upstream as it is now. If it follows an older release, \
              sync with --base OLD_UPSTREAM.\n"
         ),
-        Origin::Committed(_) => format!("{pair} had no base, so ours is taken to follow upstream as HEAD has it.\n"),
+        Origin::Committed(committed) => {
+            let revision = files::split_revision(committed).map_or("HEAD", |(revision, _)| revision);
+            format!(
+                "{pair} had no base, so ours is taken to follow upstream as {revision} has it. If it follows another \
+                 release, sync with --base OLD_UPSTREAM.\n"
+            )
+        }
+        Origin::Renamed(file) => format!("{pair} had no base under its name, so it takes over {file}.\n"),
         Origin::Named(_) | Origin::Kept => String::new(),
     };
     start

@@ -8,6 +8,7 @@ mod check;
 mod compare;
 mod definitions;
 mod edit;
+mod first_base;
 mod init;
 mod lint;
 mod listing;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::first_base::UnownedBases;
 use crate::failure::{Failure, Result};
 use crate::model::Skipped;
 use crate::policy::Policy;
@@ -38,7 +39,9 @@ pub struct Job {
     pub base: Option<String>,
     /// The file in which kcheck keeps the base, unless the pair names its own. It is read where there is no `base`.
     pub kept_base: Option<String>,
-    /// Whether to make do without that file, as the first sync must.
+    /// Where that file may be, if the pair has been renamed.
+    pub unowned_bases: UnownedBases,
+    /// Whether to make do without a kept base, as the first sync must.
     pub starts_base: bool,
     /// The upstreams of the config file's pairs, for a unit that was found and may be one of them.
     pub vendored: Vec<String>,
@@ -61,6 +64,7 @@ impl Job {
             upstream: None,
             base: None,
             kept_base: None,
+            unowned_bases: UnownedBases::default(),
             starts_base: false,
             vendored: Vec::new(),
             specs: Vec::new(),
@@ -81,7 +85,7 @@ impl Job {
     pub fn other_paths_read(&self) -> Vec<PathBuf> {
         let others = self.upstream.iter().chain(&self.base).chain(&self.specs).chain(&self.ours.settings.values);
         let others = others.flat_map(|path| self.ours.beside(path).paths_read());
-        let data = self.kept_base.iter().chain(&self.ours.settings.vars_files);
+        let data = self.kept_base.iter().chain(&self.unowned_bases.files).chain(&self.ours.settings.vars_files);
         others.chain(data.filter(|path| files::split_revision(path).is_none()).map(paths::absolute)).collect()
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
+use super::first_base::UnownedBases;
 use super::plan::{CrdSources, Job, Plan};
 use crate::catalog::VersionSet;
 use crate::failure::Result;
@@ -117,6 +118,7 @@ impl Setup {
             upstream: Some(config.path(&pair.upstream)),
             base: pair.base.as_ref().map(|base| config.path(base)),
             kept_base: pair.base.is_none().then(|| config.kept_base(name)),
+            unowned_bases: UnownedBases::for_pair(name, config, &self.view)?,
             specs: config.paths(pair.spec.as_slice()),
             ..Job::new(Manifests::new(&self.view, vec![config.path(&pair.ours)], self.settings(Some(name))?))
         })

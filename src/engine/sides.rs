@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::definitions::Definitions;
+use super::first_base;
 use super::plan::Job;
 use crate::base::KeptBase;
 use crate::failure::{Failure, Result};
@@ -25,7 +26,9 @@ pub enum Origin {
     Named(String),
     /// The file that kcheck keeps, if there is a base at all.
     Kept,
-    /// For a first sync, upstream's path at the last commit.
+    /// The file that kcheck kept for the pair under a former name.
+    Renamed(String),
+    /// For a first sync, upstream's path at the commit that ours is taken to follow.
     Committed(String),
     /// For a first sync, upstream itself.
     Upstream,
@@ -75,13 +78,12 @@ impl Sides {
         };
         if let Some(kept) = KeptBase::read(&job.ours.view, path)? {
             self.base = Some(kept.load([&upstream.bundle, &self.ours.bundle], &job.ours.settings)?);
+        } else if let Some((file, base)) = first_base::under_former_name(job, &upstream.bundle, &self.ours.bundle)? {
+            self.base = Some(base);
+            self.base_origin = Origin::Renamed(file);
         } else if job.starts_base {
-            // The new release may be in place already, and its changes must not pass for ours.
-            let committed = format!("git:HEAD:{named}");
-            let then = job.ours.view.tracks(&committed).then(|| job.ours.beside(&committed).load().ok()).flatten();
-            (self.base, self.base_origin) = match then.filter(|it| it.bundle.files > 0 && it.unread().next().is_none())
-            {
-                Some(then) => (Some(then), Origin::Committed(committed)),
+            (self.base, self.base_origin) = match first_base::from_history(job, named) {
+                Some((committed, release)) => (Some(release), Origin::Committed(committed)),
                 None => (Some(job.ours.beside(named).load()?), Origin::Upstream),
             };
         }

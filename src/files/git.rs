@@ -109,6 +109,27 @@ impl Repository {
         self.ask(&["merge-base", "--end-of-options", first, second]).ok().map(|id| id.trim().to_owned())
     }
 
+    /// The last commit that changed something under `paths` and not under `left_out`.
+    pub fn last_change(&self, paths: &[String], left_out: &[String]) -> Option<String> {
+        self.commits(&["--max-count=1", "HEAD"], paths, left_out).pop()
+    }
+
+    /// The commits after this one that changed something under `paths`, the oldest first.
+    pub fn changes_since(&self, commit: &str, paths: &[String]) -> Vec<String> {
+        self.commits(&["--reverse", &format!("{commit}..HEAD")], paths, &[])
+    }
+
+    /// Empty where there is no such history, as for a path outside the repository.
+    fn commits(&self, range: &[&str], paths: &[String], left_out: &[String]) -> Vec<String> {
+        let mut git = self.command();
+        git.args(["rev-list", "--abbrev-commit"]).args(range).arg("--");
+        for (magic, paths) in [("literal", paths), ("literal,exclude", left_out)] {
+            git.args(paths.iter().map(|path| format!(":({magic}){}", paths::absolute(path).display())));
+        }
+        let listed = run(&mut git, &[], self.timeout).unwrap_or_default();
+        listed.lines().map(str::to_owned).collect()
+    }
+
     /// The commits that the next one will follow, besides `HEAD`.
     pub fn merged_commits(&self) -> Vec<String> {
         let merged = std::fs::read_to_string(self.git_folder.join("MERGE_HEAD")).unwrap_or_default();

@@ -109,7 +109,7 @@ impl Policy {
         let mut suppressions = Suppressions::default();
         ours.commented.iter().for_each(|file| suppressions.read(file, None));
         let stance = |(index, finding): (usize, &Finding)| match &standings {
-            Some(standings) if drift[index].accepted && !standings[index].is_unseen_grant => {
+            Some(standings) if drift[index].accepted && standings[index].covers_upstreams_change() => {
                 if standings[index].is_turned_down { Stance::TurnedDown } else { Stance::Covered }
             }
             _ if suppressions.silence(finding) => Stance::Suppressed,

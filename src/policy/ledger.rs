@@ -212,6 +212,11 @@ impl Entry {
         self.path.is_empty() || self.change == Some(Change::Added) || self.upstream.as_ref().is_some_and(is_value)
     }
 
+    /// Whether it was written for one value of upstream's, and does not say which.
+    pub fn hides_upstream(&self) -> bool {
+        self.upstream.as_ref().is_some_and(|value| value.to_string().contains(HIDDEN))
+    }
+
     /// Whether upstream's value, and ours, are still the ones recorded.
     pub fn holds(&self, drift: &Drift) -> (bool, bool) {
         let is_same = |recorded: &Option<Value>, side: &Option<Side>, absent_when| {

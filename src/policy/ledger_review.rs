@@ -42,6 +42,15 @@ pub struct Standing {
     pub is_turned_down: bool,
     /// Ours lacks a permission, and each entry that holds may have been written before upstream gave it.
     pub is_unseen_grant: bool,
+    /// Each entry that holds has upstream's value as hidden, and so may have been written for an older one.
+    pub is_unseen_value: bool,
+}
+
+impl Standing {
+    /// Whether an entry that accepts the difference also settles a change of upstream's in it.
+    pub fn covers_upstreams_change(&self) -> bool {
+        !self.is_unseen_grant && !self.is_unseen_value
+    }
 }
 
 impl<'a> Review<'a> {
@@ -80,6 +89,8 @@ impl<'a> Review<'a> {
             let valued = with_own_grants(drift, ours);
             let holding: Vec<_> =
                 named.iter().filter(|index| entries[**index].holds(&valued) == (true, true)).collect();
+            standing.is_unseen_value =
+                drift.change == Change::Changed && holding.iter().all(|index| entries[**index].hides_upstream());
             for &index in holding {
                 self.holds[index] = true;
                 drift.accepted = true;
@@ -144,7 +155,7 @@ impl<'a> Review<'a> {
         job.outcome.findings.retain(|finding| {
             !is_accepted(finding, &|drift, it| match finding.rule.needs {
                 Needs::Before => it.is_named,
-                Needs::Base => drift.accepted && !it.is_unseen_grant,
+                Needs::Base => drift.accepted && it.covers_upstreams_change(),
                 _ => drift.accepted,
             })
         });

@@ -9,6 +9,8 @@ rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
 
 const TAKE: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
 const DECIDE: &str = "settle it with `kcheck sync --take upstream`, or keep ours with `kcheck accept`";
+const DECIDE_SECRET: &str = "make the change by hand or with `kcheck sync --take upstream`. Then, or to keep ours, move the \
+    base on: `kcheck sync --take ours --write` does so for one that kcheck keeps";
 const DOUBT: &str = "if the two are one object, make this change by hand. If not, say so with `kcheck accept`";
 
 pub fn check(sorted: &ThreeWay<'_>) -> Vec<Finding> {
@@ -79,6 +81,9 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         finding.help("check that the expression still gives what upstream needs").severity = Severity::Note;
     } else if pending.pair.is_doubtful {
         finding.help(DOUBT);
+    } else if rule == UPSTREAM_CONFLICT && difference.change == Change::Changed && difference.ours.is_secret() {
+        // The ledger cannot say which value of a Secret it accepts, so `kcheck accept` does not settle this.
+        finding.help(DECIDE_SECRET);
     }
     finding
 }

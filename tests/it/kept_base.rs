@@ -63,8 +63,10 @@ fn it_stays_until_nothing_is_left_open() {
             workspace.kcheck("sync app --write").exits(1).says("stays until nothing is left open");
         }
         let config = workspace.read("kcheck.toml");
-        workspace.write("kcheck.toml", format!("{config}[rules]\nupstream-conflict = 'warning'\n"));
-        workspace.kcheck("sync app --write").exits(0).says("stays until");
+        for level in ["warning", "note"] {
+            workspace.write("kcheck.toml", format!("{config}[rules]\nupstream-conflict = '{level}'\n"));
+            workspace.kcheck("sync app --write").exits(0).says("stays until");
+        }
         assert!(workspace.read("ours/app.yaml").contains("safe") && workspace.read(BASE) == first);
 
         workspace.write("kcheck.toml", config).kcheck(settle).exits(0);
@@ -275,4 +277,64 @@ fn a_chart_goes_through_three_releases_with_the_routine_alone() {
         assert_eq!(clone.git("status --porcelain"), "");
         previous = clone;
     }
+}
+
+#[test]
+fn an_accepted_secret_does_not_settle_what_upstream_changes_in_it_later() {
+    let workspace = started("upstream/app.yaml");
+    workspace.edit("ours/app.yaml", "made-up-first", "made-up-ours").kcheck("accept --reason ours").exits(0);
+    workspace.kcheck("check").exits(0);
+    let first = workspace.read(BASE);
+
+    workspace.edit("upstream/app.yaml", "made-up-first", "made-up-second");
+    workspace.report("check").finds(Error, "upstream-conflict").says("move the base on");
+    workspace.kcheck("sync --write").exits(1);
+    assert_eq!(workspace.read(BASE), first);
+
+    workspace.kcheck("sync --take ours --write").exits(0);
+    workspace.kcheck("check").exits(0);
+    assert!(workspace.read("ours/app.yaml").contains("made-up-ours"));
+}
+
+#[test]
+fn the_first_sync_carries_what_upstream_did_since_ours_last_changed() {
+    for is_vendored_later in [false, true] {
+        let workspace = pair("upstream/app.yaml");
+        if is_vendored_later {
+            workspace.git("init -q");
+            workspace.git("add ours");
+            workspace.git("commit -qm ours");
+        }
+        workspace.commit().edit("upstream/app.yaml", "fast", "safe").commit();
+        workspace.write("notes.txt", "unrelated").commit();
+
+        workspace.kcheck_in("ours", "sync --write").exits(0);
+        assert_eq!(workspace.read("ours/app.yaml"), edit(&edit(RELEASE, "small", "large"), "fast", "safe"));
+    }
+}
+
+#[test]
+fn a_renamed_pair_takes_its_base_along() {
+    let workspace = started("upstream/app.yaml");
+    let first = workspace.read(BASE);
+    workspace.edit("upstream/app.yaml", "small", "tiny").commit().edit("kcheck.toml", "pairs.app", "pairs.shop");
+    workspace.git("add -A");
+    for command in ["check", "check --staged", "sync --write"] {
+        workspace.report(command).finds(Error, "upstream-conflict");
+    }
+    assert_eq!(workspace.read(".kcheck/shop.base"), first);
+    assert!(!workspace.path().join(BASE).exists());
+}
+
+#[test]
+fn a_new_pair_takes_no_base_of_another_project_and_no_guess_between_two() {
+    let workspace = started("upstream/app.yaml");
+    let first = workspace.read(BASE);
+    workspace.edit("kcheck.toml", "pairs.app", "pairs.shop").write(".kcheck/other.base", &first);
+    workspace.kcheck("check").exits(2).says("rename the right one to .kcheck/shop.base");
+
+    let unrelated = "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n";
+    workspace.write("upstream/app.yaml", unrelated).write("ours/app.yaml", unrelated);
+    workspace.kcheck("sync --write").exits(0).never_says("takes over");
+    assert_eq!(workspace.read(BASE), first);
 }

@@ -1,0 +1,113 @@
+//! Finds the base of a pair that has no file under its own name.
+//!
+//! A pair that was renamed has left its base under the old name, and takes it from there. A pair that never had one
+//! starts from the release that upstream was at when ours last changed. Starting from today's upstream instead would
+//! record each change since then as a choice of ours.
+
+use std::path::Path;
+
+use foldhash::HashSet;
+
+use super::plan::Job;
+use crate::base::KeptBase;
+use crate::failure::{Failure, Result};
+use crate::files::View;
+use crate::model::Bundle;
+use crate::paths;
+use crate::policy::Config;
+use crate::read::Loaded;
+
+/// The kept bases that are named after no pair of the config file.
+#[derive(Clone, Default)]
+pub struct UnownedBases {
+    pub files: Vec<String>,
+    /// The pairs that have no base, and so may be the ones that were renamed.
+    pub claimants: Vec<String>,
+}
+
+impl UnownedBases {
+    /// Empty for a pair that has its base.
+    pub fn for_pair(pair: &str, config: &Config, view: &View) -> Result<Self> {
+        let lacks_base = |name: &str| {
+            let names_none = config.pairs.get(name).is_some_and(|pair| pair.base.is_none());
+            names_none && !view.is_file(Path::new(&config.kept_base(name)))
+        };
+        if !lacks_base(pair) {
+            return Ok(Self::default());
+        }
+
+        let own_file = config.kept_base(pair);
+        let own_file = Path::new(&own_file);
+        let owned: HashSet<_> = config.pairs.keys().map(|name| paths::absolute(config.kept_base(name))).collect();
+        let mut files = Vec::new();
+        for file in view.all_below(own_file.parent().unwrap_or(own_file))? {
+            if file.extension() == own_file.extension() && !owned.contains(&paths::absolute(&file)) {
+                files.push(paths::display_name(&file));
+            }
+        }
+
+        let claimants = config.pairs.keys().filter(|name| lacks_base(name)).cloned().collect();
+        Ok(Self { files, claimants })
+    }
+}
+
+/// The unowned base that is a release of this upstream, with its file's name. One of another project is left from a
+/// pair that was removed.
+pub fn under_former_name(job: &Job, upstream: &Bundle, ours: &Bundle) -> Result<Option<(String, Loaded)>> {
+    let mut fitting = Vec::new();
+    for file in &job.unowned_bases.files {
+        let Some(kept) = KeptBase::read(&job.ours.view, file)? else { continue };
+        let base = kept.load([upstream, ours], &job.ours.settings)?;
+        if has_most_of(upstream, &base.bundle) || has_most_of(ours, &base.bundle) {
+            fitting.push((file.clone(), base));
+        }
+    }
+
+    if let [(first, _), (second, _), ..] = &fitting[..] {
+        let pair = job.name.as_deref().unwrap_or_default();
+        let own_file = job.kept_base.as_deref().unwrap_or_default();
+        return Err(Failure::new(format!("the pair {pair} has no base, and either {first} or {second} may be it"))
+            .help(format!("rename the right one to {own_file}, and delete those of pairs that are gone")));
+    }
+    Ok(fitting.pop())
+}
+
+/// Whether `bundle` has at least half of the objects of `base`, by kind and name.
+fn has_most_of(bundle: &Bundle, base: &Bundle) -> bool {
+    let names: HashSet<_> = bundle.objects().iter().map(|object| (object.kind(), object.name())).collect();
+    let shared = base.objects().iter().filter(|object| names.contains(&(object.kind(), object.name()))).count();
+    shared > 0 && 2 * shared >= base.objects().len()
+}
+
+/// Upstream at the last commit that changed ours, or at the first after it where upstream can be read. It comes with
+/// its path as `git:REV:PATH`.
+pub fn from_history(job: &Job, upstream: &str) -> Option<(String, Loaded)> {
+    let repository = job.ours.view.repository().ok()?;
+    let upstream_paths = [upstream.to_owned()];
+    let is_inside_ours = job.ours.paths.iter().any(|ours| paths::absolute(upstream).starts_with(paths::absolute(ours)));
+    let left_out: &[String] = if is_inside_ours { &upstream_paths } else { &[] };
+
+    let mut revisions = Vec::new();
+    if let Some(last) = repository.last_change(&job.ours.paths, left_out) {
+        let later = repository.changes_since(&last, &upstream_paths);
+        // The report names HEAD where that is the same release.
+        let is_head = repository.resolve(&last) == repository.resolve("HEAD");
+        if !is_head {
+            revisions.push(last);
+        }
+        revisions.extend(later);
+    }
+    revisions.push("HEAD".to_owned());
+
+    for revision in revisions {
+        let path = format!("git:{revision}:{upstream}");
+        if job.ours.view.tracks(&path)
+            && let Ok(release) = job.ours.beside(&path).load()
+            && release.bundle.files > 0
+            && release.unread().next().is_none()
+        {
+            return Some((path, release));
+        }
+    }
+    None
+}
