@@ -222,6 +222,10 @@ fn is_name(node: Node<'_>) -> bool {
     match node.name() {
         "apiVersion" | "kind" => parent.id() == 0,
         "name" | "namespace" | "generateName" => parent.name() == "metadata" || is_in_item,
-        _ => parent.name() == "resourceNames",
+        _ => {
+            let is_of_role = node.document().root().get("kind").text().ends_with("Role");
+            is_of_role
+                && matches!(parent.name(), "apiGroups" | "resources" | "resourceNames" | "nonResourceURLs" | "verbs")
+        }
     }
 }

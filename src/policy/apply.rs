@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::ledger_review::Review;
 use super::suppression::Suppressions;
-use super::{Baseline, Ledger, Level};
+use super::{Baseline, Ledger, Level, cut_private_values};
 use crate::finding::{Drift, Finding, Needs, Rule, Severity};
 use crate::outcome::Outcome;
 use crate::project::Changes;
@@ -82,8 +82,8 @@ impl Policy {
                 job.outcome.findings.extend(unaccepted);
                 suppressions.apply(&mut job.outcome.findings);
             }
-            super::private::cut_from(&mut job);
             add_once(job.regressions, &mut job.outcome.findings);
+            cut_private_values(&mut job.outcome, [job.ours].into_iter().chain(job.upstream));
             all.extend(job.outcome);
         }
         all.findings.extend(suppressions.idle());

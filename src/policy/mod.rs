@@ -19,6 +19,7 @@ pub use ledger::{LEDGER_NAME, Ledger};
 pub use ledger_edit::Amendment;
 pub use ledger_grants::with_own_grants;
 pub use ledger_review::Review;
+pub use private::cut_private_values;
 pub use selection::Selection;
 pub use suppression::with_suppression;
 

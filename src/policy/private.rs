@@ -4,16 +4,17 @@
 
 use std::collections::BTreeMap;
 
-use super::Checked;
 use crate::finding::Finding;
 use crate::model::Object;
+use crate::outcome::Outcome;
+use crate::read::Loaded;
 use crate::redact::{self, HIDDEN};
 
 /// A shorter text is too likely to be something else, so it is cut only from the findings about its own node.
 const DISTINCTIVE: usize = 4;
 
-pub fn cut_from(job: &mut Checked<'_>) {
-    let sides = [job.ours].into_iter().chain(job.upstream);
+/// `sides` are what the outcome is about.
+pub fn cut_private_values<'a>(outcome: &mut Outcome, sides: impl Iterator<Item = &'a Loaded>) {
     let objects = sides.flat_map(|side| side.bundle.objects());
     let objects: Vec<&Object> = objects.filter(|object| !object.document.private.is_empty()).collect();
     if objects.is_empty() {
@@ -27,7 +28,7 @@ pub fn cut_from(job: &mut Checked<'_>) {
         }
     };
 
-    for finding in job.outcome.findings.iter_mut().chain(&mut job.regressions) {
+    for finding in &mut outcome.findings {
         let own = short_texts_at(finding, &objects);
         for text in finding.texts_mut() {
             cut(text);
@@ -36,14 +37,14 @@ pub fn cut_from(job: &mut Checked<'_>) {
             }
         }
     }
-    for line in job.outcome.reviews.iter_mut().flat_map(|review| &mut review.lines) {
+    for line in outcome.reviews.iter_mut().flat_map(|review| &mut review.lines) {
         line.words.edit_quoted(&cut);
         line.text.iter_mut().flatten().for_each(cut);
     }
-    for task in job.outcome.account.iter_mut().flatten().flat_map(|entry| &mut entry.tasks) {
+    for task in outcome.account.iter_mut().flatten().flat_map(|entry| &mut entry.tasks) {
         task.text.iter_mut().for_each(cut);
     }
-    for entry in job.outcome.components.iter_mut().flat_map(|component| &mut component.entries) {
+    for entry in outcome.components.iter_mut().flat_map(|component| &mut component.entries) {
         entry.note.iter_mut().for_each(cut);
     }
 }

@@ -11,6 +11,7 @@ mod grants;
 mod objects;
 pub mod overlay;
 mod pass;
+mod private;
 mod text;
 mod vars_files;
 mod verify;
@@ -69,7 +70,7 @@ impl Scope<'_> {
             return Err(Refusal("upstream's value is over the limit of 16 MB"));
         }
         if upstream.descendants().chain([upstream]).any(|node| node.private().is_some()) {
-            return Err(Refusal("upstream's value is made from a private one, which must not be committed"));
+            return Err(private::PRIVATE_VALUE);
         }
         let is_steady = |node: Node<'_>| !node.is_splice() && !node.text().contains(&crate::template::hole::marker(""));
         let is_whole = |node: Node<'_>| {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::fields::Fields;
 use super::ways::Way;
-use super::{Due, Scope, Winner, objects, text};
+use super::{Due, Scope, Winner, objects, private, text};
 use crate::diff::Uptake;
 use crate::edit::{Editor, Refusal, Splice, Suspects};
 use crate::finding::Change;
@@ -95,6 +95,9 @@ impl<'a> Pass<'a> {
                     let made =
                         progress.suspects.refusal(number).inspect_err(|why| refusal = Some(*why)).and_then(|()| {
                             editor.numbered(number, |editor| match (due, way) {
+                                (Due::Field(pending), _) if private::would_be_copied(pending, way) => {
+                                    Err(private::PRIVATE_VALUE)
+                                }
                                 (Due::Field(pending), Way::InPlace) => fields.take(pending, winner, scope, editor),
                                 (Due::Field(pending), _) => way.make(pending, scope, editor),
                                 (Due::New(new), _) => kin.add(new, scope, editor),

@@ -159,7 +159,7 @@ fn no_files_of_the_engine_import_each_other() {
     left.retain(|(name, _)| name != "mod");
     let uses = |text: &str, other: &str| {
         let imports = text.lines().filter_map(|line| line.strip_prefix("use super::"));
-        imports.flat_map(|line| line.split(|c: char| !c.is_alphanumeric())).any(|word| word == other)
+        imports.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|word| word == other)
     };
     while let Some(leaf) = left.iter().position(|(_, text)| left.iter().all(|(other, _)| !uses(text, other))) {
         left.remove(leaf);

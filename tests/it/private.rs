@@ -208,3 +208,35 @@ fn a_base_that_counts_its_documents_may_have_more_but_not_fewer() {
         workspace.kcheck("check").exits(code);
     }
 }
+
+#[test]
+fn sync_writes_no_private_value_into_our_files() {
+    let role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: reader\nrules:\n\
+        - {apiGroups: [apps], resources: [deployments], verbs: [get]}\n";
+    let text = config_map("  text: |\n    first: 1\n    second: 2\n    third: 3\n");
+    let workspace = pair("vars-files = ['local.yaml']", "");
+    workspace.write("local.yaml", "word: made-up").write("upstream/all.yaml.j2", format!("{text}---\n{role}"));
+    workspace.write("ours/all.yaml", format!("{}---\n{role}", edit(&text, "first: 1", "first: 0")));
+    workspace.commit().kcheck("sync --write").exits(0);
+
+    let grown = format!("{role}- {{apiGroups: ['{{{{ word }}}}'], resources: [things], verbs: [get]}}\n");
+    workspace.write("upstream/all.yaml.j2", format!("{}---\n{grown}", edit(&text, "third: 3", "third: {{ word }}")));
+    workspace.kcheck("sync --take upstream --write").exits(1).says("must not be committed").never_says("made-up");
+    assert!(!workspace.read("ours/all.yaml").contains("made-up"), "{}", workspace.read("ours/all.yaml"));
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_new_tag_beside_a_private_registry_is_taken() {
+    let pod = "apiVersion: v1\nkind: PodTemplate\nmetadata:\n  name: web\ntemplate:\n  spec:\n    containers:\n    \
+        - name: web\n      image: {{ .Values.registry }}/web:{{ .Values.tag }}\n";
+    let workspace = pair("", "values = ['local.yaml']");
+    for side in ["upstream", "ours"] {
+        workspace.write(&format!("{side}/Chart.yaml"), CHART).write(&format!("{side}/templates/pod.yaml"), pod);
+        workspace.write(&format!("{side}/values.yaml"), "registry: example.com\ntag: v1\n");
+    }
+    workspace.write("local.yaml", "registry: made-up.test").commit().kcheck("sync --write").exits(0);
+
+    workspace.edit("upstream/values.yaml", "v1", "v2").kcheck("sync --write").exits(0).never_says("made-up");
+    assert_eq!(workspace.read("ours/values.yaml"), "registry: example.com\ntag: v2\n");
+}

@@ -12,7 +12,7 @@ use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::finding::Severity;
 use crate::outcome::Outcome;
-use crate::policy::{Checked, Selection};
+use crate::policy::{self, Checked, Selection};
 use crate::read::Loaded;
 use crate::sync::Winner;
 
@@ -53,6 +53,9 @@ pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_w
     let mut outcome = apply_policy(workspace, &pairs);
     for pair in &mut pairs {
         outcome.reviews.extend(pair.merged.review.take());
+    }
+    for (_, sides) in workspace.jobs() {
+        policy::cut_private_values(&mut outcome, [&sides.ours].into_iter().chain(&sides.upstream).chain(&sides.base));
     }
     if !will_write {
         point_at_unedited_files(&mut outcome, &pairs);
