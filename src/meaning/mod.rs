@@ -13,6 +13,8 @@ mod grants;
 mod laws;
 mod leaves;
 mod spelling;
+#[cfg(test)]
+mod tests;
 
 pub use laws::{Merge, Omission};
 pub use leaves::Meaning;
