@@ -1,6 +1,6 @@
 //! The result of `sync` or `fix`: the edited files, and a report of what the edits bring in.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::definitions::Definitions;
 use super::lint;
@@ -9,7 +9,8 @@ use crate::diff;
 use crate::edit::Revision;
 use crate::failure::Result;
 use crate::files::View;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Rule, Severity};
+use crate::model::Step;
 use crate::outcome::{Edits, Outcome};
 use crate::read::Loaded;
 use crate::rules::{Inputs, upgrade};
@@ -69,13 +70,34 @@ pub fn regressions(job: &Job, definitions: &Definitions, ours: &Loaded, edited: 
 /// The lint errors that the edits bring in.
 pub fn new_errors(job: &Job, definitions: &Definitions, ours: &Loaded, edited: &Loaded) -> Vec<Finding> {
     let errors = |side: &Loaded| {
-        let findings = lint::findings(side, definitions, &job.ours.settings);
-        findings.into_iter().filter(|finding| finding.severity == Severity::Error).collect::<Vec<_>>()
+        let mut findings = lint::findings(side, definitions, &job.ours.settings);
+        findings.retain(|finding| finding.severity == Severity::Error);
+        findings
     };
-    let key =
-        |finding: &Finding| (finding.rule, finding.object.as_ref().map(ToString::to_string), finding.path.clone());
     let (old, new) = rayon::join(|| errors(ours), || errors(edited));
-    let old: HashSet<_> = old.iter().map(key).collect();
-    let brought = new.into_iter().filter(|finding| !old.contains(&key(finding)));
-    brought.map(|it| Finding { message: format!("{} (once the changes are made)", it.message), ..it }).collect()
+
+    let mut known: HashMap<_, usize> = HashMap::default();
+    for finding in &old {
+        *known.entry(lasting_key(finding)).or_default() += 1;
+    }
+
+    let mut brought = Vec::new();
+    for finding in new {
+        match known.get_mut(&lasting_key(&finding)) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => {
+                let message = format!("{} (once the changes are made)", finding.message);
+                brought.push(Finding { message, ..finding });
+            }
+        }
+    }
+    brought
+}
+
+/// What tells a finding from others before and after an edit, which may move the items of a list.
+fn lasting_key(finding: &Finding) -> (&'static Rule, Option<String>, Vec<Step>) {
+    let mut steps = finding.path.0.clone();
+    steps.retain(|step| !matches!(step, Step::Index(_)));
+
+    (finding.rule, finding.object.as_ref().map(ToString::to_string), steps)
 }

@@ -1,8 +1,11 @@
 //! With a base to compare from, each change of upstream's must be taken, or turned down in the ledger.
 
+use std::sync::Arc;
+
 use crate::diff::{Leftover, Pending, ThreeWay, Uptake};
 use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, describe_grants, rule};
 use crate::model::{Node, Object, Path};
+use crate::text::{File, Place, count};
 
 rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
 rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
@@ -11,6 +14,7 @@ const TAKE: &str = "take it with `kcheck sync`, or turn it down with `kcheck acc
 const DECIDE: &str = "settle it with `kcheck sync --take upstream`, or keep ours with `kcheck accept`";
 const DECIDE_SECRET: &str = "make the change by hand or with `kcheck sync --take upstream`. Then, or to keep ours, move the \
     base on: `kcheck sync --take ours --write` does so for one that kcheck keeps";
+const UNRENDERED: &str = "make this change by hand: sync carries only what a chart renders with the values given";
 const DOUBT: &str = "if the two are one object, make this change by hand. If not, say so with `kcheck accept`";
 
 pub fn check(sorted: &ThreeWay<'_>) -> Vec<Finding> {
@@ -98,6 +102,33 @@ pub fn of_omission(object: &Object, ours: Node<'_>, added: Option<Node<'_>>, pat
     if let Some(added) = added {
         finding.related(added.place(), "upstream now");
     }
+    finding
+}
+
+/// For the lines of one of a chart's files that ours has not followed, each with its place in ours and upstream.
+pub fn of_unrendered_lines(places: Vec<(Place, Option<Place>)>) -> Option<Finding> {
+    let (first, upstream) = places.first()?;
+    let message = match upstream {
+        Some(_) => format!("upstream changed this file in {}, and ours has not followed", count(places.len(), "place")),
+        None => "upstream removed this file, and ours still has it".to_owned(),
+    };
+
+    let mut finding = Finding::new(MISSED_UPSTREAM_CHANGE, first.clone(), message);
+    finding.help(UNRENDERED);
+    for (_, upstream) in places {
+        if let Some(upstream) = upstream {
+            finding.related(upstream, "upstream now");
+        }
+    }
+    Some(finding)
+}
+
+/// For a new file of upstream's chart that renders no object with the values given.
+pub fn of_unrendered_file(file: &Arc<File>) -> Finding {
+    let place = Place::new(file, file.line_range(1));
+    let mut finding = Finding::new(MISSED_UPSTREAM_CHANGE, place, "upstream added this file, and our chart lacks it");
+
+    finding.help(UNRENDERED);
     finding
 }
 

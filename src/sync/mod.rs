@@ -13,6 +13,7 @@ pub mod overlay;
 mod pass;
 mod private;
 mod text;
+mod unrendered;
 mod vars_files;
 mod verify;
 mod ways;
@@ -21,6 +22,7 @@ mod webhooks;
 pub use due::Due;
 pub use objects::variables;
 pub use pass::{Pass, Progress};
+pub use unrendered::SourceFile;
 pub use vars_files::VarsFiles;
 pub use verify::damage;
 

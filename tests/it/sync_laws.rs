@@ -82,8 +82,8 @@ fn release(rng: &mut Rng) -> Release {
     let rules: Vec<Value> = (0..rng.usize(2..5)).map(|_| rule(rng)).collect();
     let role = json!({
         "apiVersion": "rbac.authorization.k8s.io/v1",
-        "kind": "Role",
-        "metadata": {"name": "manager", "namespace": "shop"},
+        "kind": "ClusterRole",
+        "metadata": {"name": "manager"},
         "rules": rules,
     });
 

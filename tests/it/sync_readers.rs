@@ -1,5 +1,7 @@
 //! Every render of an edited file must change only as planned, and the API server must still take it.
 
+use serde_json::json;
+
 use crate::server::succeed;
 use crate::support::{Workspace, edit};
 
@@ -85,7 +87,9 @@ fn base_with_a_new_first_flag() -> Workspace {
 
 fn patch_of_flag(operation: &str, position: &str) -> String {
     let path = format!("/spec/template/spec/containers/0/args/{position}");
-    format!("[{{target: {{kind: Deployment}}, patch: '[{{op: {operation}, path: {path}, value: --verbose=9}}]'}}]")
+    let patch = json!([{"op": operation, "path": path, "value": "--verbose=9"}]);
+
+    json!([{"target": {"kind": "Deployment"}, "patch": patch.to_string()}]).to_string()
 }
 
 #[test]
@@ -107,7 +111,7 @@ fn an_overlay_that_appends_an_item_holds_nothing_back() {
     let overlay = format!("resources: [../ours]\npatches: {}\n", patch_of_flag("add", "-"));
     workspace.write("debug/kustomization.yaml", overlay);
 
-    workspace.kcheck(SYNC).exits(0);
+    workspace.kcheck(SYNC).exits(0).never_says("not checked");
 
     assert_eq!(workspace.read("ours/api.yaml"), workspace.read("new.yaml"));
 }
@@ -142,4 +146,48 @@ fn an_edit_is_not_made_if_the_server_would_refuse_it_beside_ours() {
     workspace.kcheck(SYNC).exits(1).says("the API server would refuse");
 
     assert_eq!(workspace.read("ours/api.yaml"), ours);
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_change_in_a_branch_that_is_off_is_not_passed_over() {
+    let workspace = Workspace::new();
+    let worker = |timeout| format!("{{{{- if .Values.worker }}}}\n{}{{{{- end }}}}\n", settings("worker", timeout));
+
+    for (chart, timeout) in [("old", "5s"), ("ours", "5s"), ("new", "9s")] {
+        workspace
+            .write(&format!("{chart}/Chart.yaml"), CHART)
+            .write(&format!("{chart}/values.yaml"), "worker: false\n")
+            .write(&format!("{chart}/templates/api.yaml"), settings("api", timeout))
+            .write(&format!("{chart}/templates/worker.yaml"), worker(timeout));
+    }
+    let sync = "sync new ours --base old --write";
+
+    let report = workspace.report(sync);
+    assert_eq!(report.errors().len(), 1);
+    report.errors()[0].says("has not followed").is_at("ours/templates/worker.yaml", Some(8));
+    assert_eq!(workspace.read("ours/templates/api.yaml"), settings("api", "9s"));
+
+    workspace.write("ours/templates/worker.yaml", worker("9s"));
+    workspace.kcheck(sync).exits(0);
+}
+
+#[test]
+fn an_old_error_is_not_new_because_its_item_has_moved() {
+    let role = |rules: &str| {
+        format!("apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {{name: api}}\nrules:\n{rules}")
+    };
+    let theirs = "- {apiGroups: [''], resources: [pods], verbs: [get]}\n";
+    let kept = "- {apiGroups: [''], resources: [services], verbs: [list]}\n";
+    let invalid = "- {nonResourceURLs: [/metrics], verbs: [get]}\n";
+
+    let workspace = Workspace::new();
+    workspace
+        .write("old.yaml", role(&[theirs, kept].concat()))
+        .write("new.yaml", role(kept))
+        .write("ours/role.yaml", role(&[theirs, kept, invalid].concat()));
+
+    workspace.kcheck(SYNC).exits(0);
+
+    assert_eq!(workspace.read("ours/role.yaml"), role(&[kept, invalid].concat()));
 }

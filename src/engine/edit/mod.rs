@@ -10,6 +10,7 @@
 //! Nothing here writes a file. The result is a `Revision`, which the caller prints as a patch or writes.
 
 mod blame;
+mod chart_sources;
 mod draft;
 mod fix;
 mod laws;

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::chart_sources;
 use super::merge::{Merge, Merged};
 use super::patches::{self, Followed};
 use crate::edit::Revision;
@@ -42,6 +43,7 @@ pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_w
 
         merged.changes += followed.changes;
         merged.outcome.findings.extend_from_slice(&followed.findings);
+        chart_sources::check(job, &merge.upstream.bundle, &revision, will_write, &mut merged.outcome);
         pairs.push(Synced { ours: merge.ours, merged });
     }
 
