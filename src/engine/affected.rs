@@ -33,6 +33,11 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
     let (view, parents) = commit_to_judge(work_tree)?;
     let changed_from = |parent: &String| Ok(view.differences(&view.at(parent)?));
     let mut changed = parents.first().map_or_else(|| Ok(view.tracked_files()), changed_from)?;
+    // pre-commit never names a file that is deleted, nor one such as an env file that only a build reads.
+    let is_never_named = |path: &PathBuf| !view.is_file(path) || !may_hold_manifests(path);
+    if named.is_empty() && project::pre_commit_passes_names(work_tree) {
+        changed.retain(is_never_named);
+    }
     let is_quiet = match &parents[..] {
         [parent] if flags.since.is_none() => {
             let all: Changes = changed.iter().cloned().chain(named.iter().map(paths::absolute)).collect();
@@ -40,9 +45,8 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
         }
         _ => false,
     };
-    if !named.is_empty() || project::pre_commit_passes_names(work_tree) {
-        // pre-commit never names a file that is deleted, nor one such as an env file that only a build reads.
-        changed.retain(|path| !view.is_file(path) || !may_hold_manifests(path));
+    if !named.is_empty() {
+        changed.retain(is_never_named);
         changed.extend(named.iter().map(paths::absolute));
     }
     let changes: Changes = changed.iter().cloned().collect();

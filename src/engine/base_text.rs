@@ -25,6 +25,7 @@ pub fn text_of(
         // A variable's value may be secret, and may change while upstream does not.
         let unfilled = Settings { vars: Default::default(), ..settings.clone() };
         let mut unfilled = Manifests::new(&job.ours.view, vec![root.clone()], unfilled).load()?;
+        unfilled.list_unread();
         unfilled.adopt_custom_resources(&[&side.bundle, &workspace.definitions.named]);
         base::text_of(&unfilled.bundle, root, old)
     };

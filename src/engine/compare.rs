@@ -3,8 +3,8 @@
 use super::plan::Job;
 use super::review;
 use super::sides::Sides;
-use crate::diff::{self, Comparison, History};
-use crate::finding::{Causes, Finding};
+use crate::diff::{self, Comparison, History, Leftover};
+use crate::finding::{Causes, Finding, Needs};
 use crate::model::{Bundle, Crds};
 use crate::outcome::{Outcome, Tally};
 use crate::read::Loaded;
@@ -45,10 +45,22 @@ pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>)
             |finding: &Finding| finding.object.as_ref().is_some_and(|object| reported.overlap(object, &finding.path));
         findings.extend(upstream_change::check(&sorted).into_iter().filter(|finding| !is_reported(finding)));
         findings.extend(upgrade::check_due(&sorted, inputs));
+        if let Some(file) = sides.base.as_ref().and_then(|base| upstream.unread_file(base)) {
+            doubt_removals(&mut findings, &sorted.leftovers, file);
+        }
     }
     findings.extend(unread);
     let skipped = upstream.bundle.skipped.clone();
     Outcome { findings, skipped, drift, reviews, tally: Some(tally(&comparison)), ..Outcome::default() }
+}
+
+/// What upstream seems to have removed may be in a file that was not read, so nobody is told to remove it.
+fn doubt_removals(findings: &mut [Finding], removed: &[Leftover<'_>], unread_file: &str) {
+    for finding in findings.iter_mut().filter(|finding| finding.rule.needs == Needs::Base) {
+        if removed.iter().any(|leftover| finding.object.as_ref() == Some(&leftover.ours[0].identity)) {
+            finding.help(format!("it may still be in {unread_file}, which was not read: look there first"));
+        }
+    }
 }
 
 fn tally(comparison: &Comparison<'_>) -> Tally {

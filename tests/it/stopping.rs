@@ -43,6 +43,15 @@ fn modes_in(workspace: &Workspace, folder: &str) -> Vec<u32> {
     entries.map(|entry| entry.unwrap().metadata().unwrap().permissions().mode() & 0o777).collect()
 }
 
+#[track_caller]
+fn assert_nothing_is_left(workspace: &Workspace) {
+    assert!(modes_in(workspace, "temporary").is_empty());
+
+    let beats = workspace.read("beats");
+    std::thread::sleep(Duration::from_millis(300));
+    assert_eq!(workspace.read("beats"), beats);
+}
+
 #[test]
 fn a_stopped_run_leaves_no_copy_and_no_program() {
     for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
@@ -55,12 +64,16 @@ fn a_stopped_run_leaves_no_copy_and_no_program() {
 
         kill_process(Pid::from_child(&kcheck), signal).unwrap();
         assert_eq!(kcheck.wait().unwrap().signal(), Some(signal.as_raw()));
-        assert!(modes_in(&workspace, "temporary").is_empty());
-
-        let beats = workspace.read("beats");
-        std::thread::sleep(Duration::from_millis(300));
-        assert_eq!(workspace.read("beats"), beats);
+        assert_nothing_is_left(&workspace);
     }
+}
+
+#[test]
+fn a_build_that_takes_too_long_is_ended_with_its_programs() {
+    let workspace = Workspace::new();
+    workspace.write("kcheck.toml", "version = 1\ntimeout = 2\n");
+    assert_eq!(start_build(&workspace, "").wait().unwrap().code(), Some(2));
+    assert_nothing_is_left(&workspace);
 }
 
 #[test]

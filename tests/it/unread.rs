@@ -68,7 +68,7 @@ fn sync_removes_nothing_that_may_be_unread() {
 
         for command in ["compare blog", "sync --write", "sync theirs ours --base old --write"] {
             let run = workspace.kcheck(command);
-            assert_ne!(run.says(name).code, 0, "{run}");
+            assert_ne!(run.says(name).never_says("take it with").code, 0, "{run}");
             assert_eq!(workspace.read("ours/all.yaml"), ours, "{run}");
         }
     }
@@ -183,7 +183,7 @@ fn since_fails_in_a_partial_clone_and_fetches_nothing() {
 
     // The claim was never fetched, and has not changed.
     workspace.kcheck_in("clone", "check --since HEAD").exits(0);
-    workspace.edit("clone/web/map.yaml", "data:", "dta:").git("-C clone add -A");
+    workspace.edit("clone/web/map.yaml", "\ndata:", "\ndta:").git("-C clone add -A");
     workspace.kcheck_in("clone", "check --staged").exits(1).says("dta");
 }
 
