@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::nearby::Nearby;
 use super::rbac::Granted;
 use super::three_way::{Pending, Uptake};
-use super::{Difference, Pair, image, text_merge};
+use super::{Difference, Pair, image, items, text_merge};
 use crate::finding::Change;
 use crate::model::{Node, Object, Path, Step, pattern};
 
@@ -227,22 +227,9 @@ fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[D
         _ => {
             base.fingerprint() == ours.fingerprint()
                 || ours.is_unknown() && pattern::may_equal(base.text(), ours.text())
-                || edits.iter().any(is_edit_of) && !are_different_flags(base, ours)
+                || edits.iter().any(is_edit_of) && !items::are_unrelated(base, ours)
         }
     }
-}
-
-/// A diff pairs the items that stand in one place, but one flag is no edit of another.
-pub(super) fn are_different_flags(a: Node<'_>, b: Node<'_>) -> bool {
-    match (flag_name(a), flag_name(b)) {
-        (Some(a), Some(b)) => !pattern::may_equal(a, b),
-        _ => false,
-    }
-}
-
-/// The `--level` of `--level=3`.
-pub(super) fn flag_name(item: Node<'_>) -> Option<&str> {
-    item.text().split('=').next().filter(|name| name.starts_with('-'))
 }
 
 /// Whether our edit touches what upstream changed.

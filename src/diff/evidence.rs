@@ -75,7 +75,8 @@ fn subjects(binding: &Object) -> impl Iterator<Item = &str> {
     binding.at("subjects").items().map(|subject| subject.get("name").text())
 }
 
-fn holders<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a str> {
+/// The names of the subjects that a role is bound to.
+pub fn holders<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a str> {
     bindings(role, bundle).into_iter().flat_map(subjects).collect()
 }
 
@@ -86,7 +87,7 @@ fn run_as<'a>(accounts: &[&str], bundle: &'a Bundle) -> Vec<Node<'a>> {
     held.filter_map(|pod| pod.spec().get("containers").items().next()).collect()
 }
 
-fn bindings<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a Object> {
+pub fn bindings<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a Object> {
     let bindings = ["RoleBinding", "ClusterRoleBinding"].into_iter().flat_map(|kind| bundle.of_kind(RBAC, kind));
     let binds =
         |binding: &&Object| binding.at("roleRef.kind").is(role.kind()) && binding.at("roleRef.name").is(role.name());

@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Comparison;
 use super::variants::address;
+use super::{Comparison, Difference, Pair};
 use crate::finding::Change;
 use crate::model::Node;
 
@@ -20,8 +20,10 @@ pub struct Lineage {
     fresh: HashSet<Spot>,
     /// Our list items that stand for those which upstream has removed.
     stale: HashSet<Spot>,
-    /// Upstream's containers and ours that come from the same one.
-    containers: HashSet<(Spot, Spot)>,
+    /// The list items that upstream has changed.
+    changed: HashSet<Spot>,
+    /// Upstream's items and ours that come from the same one: each container, and each item that upstream has changed.
+    items: HashSet<(Spot, Spot)>,
 }
 
 fn spot(node: Node<'_>) -> Spot {
@@ -45,9 +47,10 @@ impl Lineage {
             lineage.cousins.insert(address(&moved.ours[0]), (address(&own.ours[0]), own.is_doubtful));
             for (base, upstream) in moved.containers() {
                 let spots = own.counterparts.exact(base).filter_map(|own| Some((spot(upstream?), spot(own))));
-                lineage.containers.extend(spots);
+                lineage.items.extend(spots);
             }
             for change in &moved.differences {
+                lineage.add_changed_items(change, own);
                 if change.change == Change::Added {
                     lineage.fresh.extend(change.ours.descendants().chain([change.ours]).filter(is_item).map(spot));
                 } else if change.change == Change::Removed && change.grants.is_empty() && is_item(&change.upstream) {
@@ -58,8 +61,26 @@ impl Lineage {
         lineage
     }
 
+    /// Notes the list items that a change of upstream's lies in. `own` compares the base's object with ours.
+    fn add_changed_items(&mut self, change: &Difference<'_>, own: &Pair<'_>) {
+        if change.is_in_template() {
+            return;
+        }
+
+        let in_base = std::iter::successors(Some(change.upstream), |node| node.parent());
+        let upstream = std::iter::successors(Some(change.ours), |node| node.parent());
+        for (base, upstream) in in_base.zip(upstream).filter(|(base, upstream)| is_item(base) && is_item(upstream)) {
+            self.changed.insert(spot(upstream));
+            self.items.extend(own.counterparts.exact(base).map(|ours| (spot(upstream), spot(ours))));
+        }
+    }
+
+    pub fn is_changed(&self, upstream: Node<'_>) -> bool {
+        !self.changed.is_empty() && self.changed.contains(&spot(upstream))
+    }
+
     pub fn are_cousins(&self, upstream: Node<'_>, ours: Node<'_>) -> bool {
-        self.containers.contains(&(spot(upstream), spot(ours)))
+        self.items.contains(&(spot(upstream), spot(ours)))
     }
 
     pub fn is_fresh(&self, upstream: Node<'_>) -> bool {

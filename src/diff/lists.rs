@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use similar::{Algorithm, DiffOp};
 
+use super::items;
 use super::walk::{Trail, Walk, is_repeated};
 use crate::finding::Change;
 use crate::model::{Node, Shape, Step, pattern};
@@ -101,6 +102,30 @@ impl<'a> Walk<'a, '_> {
         self.is_edited_copy || !is_vague(ours) || !self.is_fresh(theirs)
     }
 
+    /// With a base, whether pairing two items would carry a change from one item into another.
+    fn are_strangers(&self, theirs: Node<'a>, ours: Node<'a>) -> bool {
+        match &self.context.lineage {
+            Some(lineage) if lineage.is_fresh(theirs) => items::are_unrelated(theirs, ours),
+            Some(lineage) if !lineage.is_known || lineage.is_changed(theirs) => items::are_different(theirs, ours),
+            _ => false,
+        }
+    }
+
+    /// Matches each item that upstream has changed with ours that comes from the same one, and takes both out of the
+    /// positions that are left.
+    fn match_cousins(&self, lists: &Lists<'a>, theirs: &mut Vec<usize>, ours: &mut Vec<usize>, matches: &mut Matches) {
+        let Some(lineage) = &self.context.lineage else { return };
+        if theirs.len() * ours.len() > MOST_TRIED {
+            return;
+        }
+
+        for &index in theirs.iter() {
+            let is_cousin = |own: &usize| lineage.are_cousins(lists.theirs[index], lists.ours[*own]);
+            matches[index] = ours.iter().position(is_cousin).map(|at| ours.remove(at));
+        }
+        theirs.retain(|index| matches[*index].is_none());
+    }
+
     /// For an item that a loop writes, and one on the other side.
     fn may_be_one_item(&mut self, theirs: Node<'a>, ours: Node<'a>, list: Shape<'a>) -> bool {
         match list.item_label(theirs).zip(list.item_label(ours)) {
@@ -118,9 +143,10 @@ impl<'a> Walk<'a, '_> {
             .for_each(|(index, item)| waiting.entry(item.fingerprint()).or_default().push_back(index));
         let mut matches: Matches =
             lists.theirs.iter().map(|item| waiting.get_mut(&item.fingerprint())?.pop_front()).collect();
-        let theirs: Vec<usize> = (0..matches.len()).filter(|&index| matches[index].is_none()).collect();
+        let mut theirs: Vec<usize> = (0..matches.len()).filter(|&index| matches[index].is_none()).collect();
         let mut ours: Vec<usize> = waiting.into_values().flatten().collect();
         ours.sort_unstable();
+        self.match_cousins(lists, &mut theirs, &mut ours, &mut matches);
         self.match_closest(lists, &theirs, &ours, false, &mut matches);
         matches
     }
@@ -132,17 +158,24 @@ impl<'a> Walk<'a, '_> {
         let mut matches = vec![None; lists.theirs.len()];
         let lineage = self.context.lineage.as_ref().filter(|_| !self.is_edited_copy);
         for operation in operations {
-            let (theirs, ours) = (operation.old_range(), operation.new_range());
+            let mut theirs: Vec<usize> = operation.old_range().collect();
+            let mut ours: Vec<usize> = operation.new_range().collect();
+            if matches!(operation, DiffOp::Equal { .. }) {
+                theirs.iter().zip(ours).for_each(|(theirs, ours)| matches[*theirs] = Some(ours));
+                continue;
+            }
+            self.match_cousins(lists, &mut theirs, &mut ours, &mut matches);
+
             // With a base, it is known which items have no counterpart, wherever they stand.
-            let lineage = lineage.filter(|_| matches!(operation, DiffOp::Replace { .. }));
             let (fresh, theirs): (Vec<usize>, Vec<usize>) =
-                theirs.partition(|index| lineage.is_some_and(|it| it.is_fresh(lists.theirs[*index])));
+                theirs.into_iter().partition(|index| lineage.is_some_and(|it| it.is_fresh(lists.theirs[*index])));
             let is_out = |own: Node<'_>| lineage.is_some_and(|it| it.is_stale(own) || is_repeated(own));
-            let mut ours: Vec<usize> = ours.filter(|index| !is_out(lists.ours[*index])).collect();
+            ours.retain(|index| !is_out(lists.ours[*index]));
             self.match_closest(lists, &fresh, &ours, false, &mut matches);
             let taken: HashSet<usize> = fresh.iter().filter_map(|index| matches[*index]).collect();
             ours.retain(|own| !taken.contains(own));
-            if theirs.len() == ours.len() {
+            let are_strangers = |(a, b): (&usize, &usize)| self.are_strangers(lists.theirs[*a], lists.ours[*b]);
+            if theirs.len() == ours.len() && !theirs.iter().zip(&ours).any(are_strangers) {
                 theirs.iter().zip(ours).for_each(|(theirs, ours)| matches[*theirs] = Some(ours));
             } else {
                 self.match_closest(lists, &theirs, &ours, true, &mut matches);
@@ -166,7 +199,7 @@ impl<'a> Walk<'a, '_> {
         let mut scored = Vec::new();
         for (&a, &b) in theirs.iter().flat_map(|a| ours.iter().map(move |b| (a, b))) {
             let (their_item, our_item) = (lists.theirs[a], lists.ours[b]);
-            if !self.may_pair(their_item, our_item) {
+            if !self.may_pair(their_item, our_item) || self.are_strangers(their_item, our_item) {
                 continue;
             }
             let distance = self.distance(their_item, our_item, lists.item);

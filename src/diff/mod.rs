@@ -10,7 +10,10 @@ mod defaults;
 mod embedded;
 mod evidence;
 mod grant_merge;
+mod held;
+mod holders;
 mod image;
+mod items;
 mod lineage;
 mod lists;
 mod mapping;
@@ -42,6 +45,7 @@ use crate::model::{Bundle, Crds, Family, Node, Object, Path, Step, pattern, with
 use crate::settings::Settings;
 pub use ca_siblings::{CaField, NewWebhook, Sibling, Webhook};
 use counterparts::Counterparts;
+pub use held::Held;
 use lineage::Lineage;
 pub use mapping::Mapper;
 pub use three_way::{History, Leftover, NewObject, Pending, ThreeWay, UpstreamChange, Uptake};

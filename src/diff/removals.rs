@@ -4,7 +4,8 @@
 //! entries, such as `data` or `env`, goes only because its last entry did, so the entries that we added to it stay.
 
 use super::Difference;
-use super::causes::{Moves, are_different_flags, flag_name, holds};
+use super::causes::{Moves, holds};
+use super::items::{are_unrelated, flag_name};
 use super::lists::is_vague;
 use super::three_way::{Pending, Uptake};
 use super::walk::is_repeated;
@@ -70,7 +71,7 @@ impl<'a> Moves<'a> {
 
     fn counterpart(&self, base: Node<'a>, collection: &Entry<'a>) -> Option<Entry<'a>> {
         let ours = self.own?.counterparts.exact_in(base, collection.ours.document())?;
-        if is_supplied(ours) || base.key().is_none() && are_different_flags(base, ours) {
+        if is_supplied(ours) || base.key().is_none() && are_unrelated(base, ours) {
             return None;
         }
 

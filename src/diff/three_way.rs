@@ -6,8 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::ca_siblings::NewWebhook;
 use super::causes::Moves;
+use super::held::{self, Held};
 use super::lineage::Lineage;
 use super::rbac::Grant;
+use super::variants::address;
 use super::{Comparison, Context, Difference, Pair, text_merge};
 use crate::finding::{Change, Drift};
 use crate::model::{Bundle, Family, Node, Object, Path, Shape};
@@ -38,6 +40,8 @@ pub struct Pending<'a> {
     pub is_edited: bool,
     /// Where `difference` is one entry of a collection that only ours has, the difference of that collection.
     pub whole: Option<&'a Difference<'a>>,
+    /// Set where ours holds upstream's object inside another.
+    pub held: Option<&'a Held<'a>>,
     /// The webhooks in what ours lacks.
     pub webhooks: Vec<NewWebhook<'a>>,
 }
@@ -59,6 +63,7 @@ impl<'a> Pending<'a> {
             grants: Vec::new(),
             is_edited: false,
             whole: None,
+            held: None,
             webhooks: Vec::new(),
         }
     }
@@ -120,6 +125,8 @@ pub struct ThreeWay<'a> {
 pub struct History<'a> {
     theirs: &'a Comparison<'a>,
     own: Comparison<'a>,
+    /// By their addresses, the base's objects that ours holds inside others.
+    held: HashMap<usize, Held<'a>>,
 }
 
 fn id(family: Family<'_>) -> *const Object {
@@ -149,7 +156,9 @@ impl<'a> History<'a> {
 
     pub fn new(theirs: &'a Comparison<'a>, base: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Self {
         let context = Context { lineage: Some(Lineage::default()), has_base: true, ..context.clone() };
-        Self { theirs, own: super::compare(base, ours, &context) }
+        let own = super::compare(base, ours, &context);
+        let held = held::find(theirs, &own, base, &context);
+        Self { theirs, own, held }
     }
 
     /// The context for comparing upstream with ours, with the lineage that the base gives.
@@ -172,9 +181,10 @@ impl<'a> History<'a> {
         };
         for moved in self.theirs.pairs.iter().filter(|moved| !moved.differences.is_empty()) {
             let first = sorted.changes.len();
-            match paired.get(&id(moved.ours)) {
-                Some(pair) => sorted.add_changed(pair, moved, own.get(&id(pair.ours)).copied()),
-                None => sorted
+            match (paired.get(&id(moved.ours)), self.held.get(&address(&moved.upstream[0]))) {
+                (Some(pair), _) => sorted.add_changed(pair, moved, own.get(&id(pair.ours)).copied()),
+                (None, Some(held)) => sorted.add_changed_in_holder(held, moved),
+                (None, None) => sorted
                     .changes
                     .extend(moved.differences.iter().map(|change| unpaired(change.clone(), &moved.ours[0], true))),
             }
@@ -204,6 +214,9 @@ impl<'a> History<'a> {
             sorted.leftovers.extend(own.map(|own| leftover(sorted.changes.len(), own)));
             let object = own.map_or(&base[0], |own| &own.ours[0]);
             sorted.changes.push(unpaired(whole_object(Change::Removed, &base[0]), object, false));
+            if let Some(held) = self.held.get(&address(&base[0])) {
+                sorted.add_removed_from_holder(held, sorted.changes.len() - 1);
+            }
         }
         sorted.settle_conventions();
         sorted.settle_fields_of_other_kinds();
@@ -240,20 +253,18 @@ impl<'a> ThreeWay<'a> {
         });
     }
 
-    /// The differences that only some branches of ours have, and that must be settled all the same.
+    /// The differences that only some branches of ours have, or a part of a holder, and that must be settled all the same.
     pub fn drift_in_branches(&self) -> impl Iterator<Item = Drift> {
-        let is_hidden = |pending: &&Pending<'_>| {
-            let is_listed =
-                |it: &Difference<'_>| it.path == pending.difference.path && it.change == pending.difference.change;
-            !pending.pair.by_form.is_empty()
-                && pending.verdict != Uptake::Expression
-                && !pending.pair.differences.iter().any(is_listed)
-        };
-        self.pending.iter().filter(is_hidden).map(|pending| pending.difference.to_drift(&pending.pair.ours[0]))
+        self.pending.iter().filter(|pending| pending.verdict != Uptake::Expression).filter_map(|pending| {
+            let difference = pending.whole.unwrap_or(&pending.difference);
+            let is_listed = |it: &Difference<'_>| it.path == difference.path && it.change == difference.change;
+            let is_in_branch = !pending.pair.by_form.is_empty() && !pending.pair.differences.iter().any(is_listed);
+            (is_in_branch || pending.held.is_some()).then(|| difference.to_drift(&pending.pair.ours[0]))
+        })
     }
 
     /// `pair` compares upstream with ours, `moved` the base with upstream, and `own` the base with ours.
-    fn add_changed(&mut self, pair: &'a Pair<'a>, moved: &'a Pair<'a>, own: Option<&'a Pair<'a>>) {
+    pub(super) fn add_changed(&mut self, pair: &'a Pair<'a>, moved: &'a Pair<'a>, own: Option<&'a Pair<'a>>) {
         let (first, changes) = (self.changes.len(), &moved.differences);
         let forms: Vec<_> = Moves::by_form(pair, first, changes, own).iter().map(Moves::sort).collect();
         // For each change: whether some form has it, and whether some form is free to take it.

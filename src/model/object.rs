@@ -102,6 +102,11 @@ impl Object {
         Self { document, root, identity: Arc::new(identity), api, variants, rendered_for: None }
     }
 
+    /// A node of this object that stands for another object, as an object with that one's identity.
+    pub fn part(&self, node: Node<'_>, like: &Self) -> Self {
+        Self { root: node.id(), identity: Arc::clone(&like.identity), api: like.api, ..self.clone() }
+    }
+
     pub fn root(&self) -> Node<'_> {
         Node::new(&self.document, self.root)
     }

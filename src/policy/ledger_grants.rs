@@ -16,9 +16,16 @@ const BINDING: [&str; 3] = ["roleRef", "subjects", "aggregationRule"];
 
 /// Whether upstream gives a permission here that ours does not.
 pub fn is_upstreams_grant(drift: &Drift) -> bool {
-    drift.object.group() == RBAC
-        && drift.change != Change::Added
-        && drift.path.keys().next().is_none_or(|key| key == "rules" || BINDING.contains(&key))
+    if drift.change == Change::Added {
+        return false;
+    }
+    if drift.object.group() == RBAC {
+        return drift.path.keys().next().is_none_or(|key| key == "rules" || BINDING.contains(&key));
+    }
+
+    // Another object may hold a role's rules, as a ClusterServiceVersion does.
+    let is_rule = |value: &Value| value["verbs"].is_array() || value[0]["verbs"].is_array();
+    drift.path.keys().last() == Some("rules") && drift.upstream.as_ref().is_some_and(|side| is_rule(&side.value))
 }
 
 /// A whole object has no value. A role or binding that only ours has gets what it grants as one.

@@ -63,6 +63,7 @@ mod sync;
 mod sync_account;
 mod sync_charts;
 mod sync_grants;
+mod sync_holders;
 mod sync_laws;
 mod sync_properties;
 mod sync_readers;

@@ -106,3 +106,23 @@ fn escaped_braces_are_text_that_follows_upstream() {
         assert_eq!(synced(&base, &new, &base.replace("{{", escape), 0), new.replace("{{", "{{ '{{' }}"));
     }
 }
+
+#[test]
+fn our_item_in_a_list_without_keys_is_no_edit_of_upstreams() {
+    let lists = [
+        ("    args:\n", "    - --@=1\n"),
+        ("    envFrom:\n", "    - configMapRef:\n        name: @\n"),
+        ("  tolerations:\n", "  - key: @\n    operator: Exists\n"),
+    ];
+    for (head, item) in lists {
+        let pod = |names: &str| {
+            let items: String = names.split(' ').map(|name| item.replace('@', name)).collect();
+            format!("{POD}{head}{items}")
+        };
+        for (new, merged) in
+            [("first", "first own"), ("first next", "first own next"), ("first old next", "first own old next")]
+        {
+            assert_eq!(synced(&pod("first old"), &pod(new), &pod("first own old"), 0), pod(merged));
+        }
+    }
+}

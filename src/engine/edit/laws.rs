@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::blame::PlannedEdits;
-use crate::diff::Comparison;
+use crate::diff::{Comparison, Held};
 use crate::edit::{Damage, Refusal};
 use crate::meaning::{Meaning, Merge};
 use crate::model::{Bundle, Crds, Family, Node, Object, Path};
@@ -28,11 +28,28 @@ pub enum Goal<'a> {
 #[derive(Default)]
 pub struct Goals<'a> {
     by_object: HashMap<*const Object, Goal<'a>>,
+    /// The parts of an object that stand for other objects, and follow those.
+    parts: HashMap<*const Object, Vec<PartGoal<'a>>>,
     /// The old text of each value that the pass changes in a values or vars file. Its other uses may follow.
     pub replaced_values: Vec<&'a str>,
 }
 
+#[derive(Clone, Copy)]
+pub struct PartGoal<'a> {
+    pub held: &'a Held<'a>,
+    /// `--take upstream` gives up an edit of ours in it, as if ours were the base.
+    pub is_taken_over: bool,
+}
+
 impl<'a> Goals<'a> {
+    pub fn set_for_part(&mut self, holder: &Object, goal: PartGoal<'a>) {
+        let parts = self.parts.entry(holder).or_default();
+        match parts.iter_mut().find(|part| part.held.path == goal.held.path) {
+            Some(part) => part.is_taken_over |= goal.is_taken_over,
+            None => parts.push(goal),
+        }
+    }
+
     /// `ours` is the first form of an object in the draft.
     pub fn set(&mut self, ours: &Object, goal: Goal<'a>) {
         self.by_object.insert(ours, goal);
@@ -78,7 +95,14 @@ pub fn damage<'a>(
     let breached: Vec<Vec<Path>> = changed.par_iter().map(check).collect();
 
     let mut damage = Vec::new();
-    for (object, paths) in changed.iter().zip(breached) {
+    for (object, mut paths) in changed.iter().zip(breached) {
+        for part in goals.parts.get(&object.before.as_ptr()).into_iter().flatten() {
+            paths.retain(|path| !path.overlaps(&part.held.path));
+            if !is_part_lawful(object, part, crds) {
+                paths.push(part.held.path.clone());
+            }
+        }
+
         for path in paths {
             damage.push(edits.blame(&object.before[0].identity, &path, BREACH));
         }
@@ -115,6 +139,34 @@ fn breaches<'a>(object: &Edited<'a>, replaced_values: &[&str], crds: &'a Crds<'a
     paths.sort();
     paths.dedup();
     paths
+}
+
+/// Holds a part of an object to the laws, as if it were the objects that it stands for.
+fn is_part_lawful(holder: &Edited<'_>, goal: &PartGoal<'_>, crds: &Crds<'_>) -> bool {
+    let sources = &goal.held.sources;
+    let base: Vec<Object> = sources.iter().map(|source| source.base.clone()).collect();
+    let upstream: Vec<Object> = sources.iter().filter_map(|source| source.upstream.cloned()).collect();
+
+    let before = parts_at(holder.before, &goal.held.path, &base[0]);
+    let after = parts_at(holder.after, &goal.held.path, &base[0]);
+    // Once it is removed, the next item of its list may have its path.
+    if upstream.is_empty() && !base[0].at("rules").exists() {
+        return true;
+    }
+
+    let base = if goal.is_taken_over { &before } else { &base };
+    let part = Edited { before: &before, after: &after, base, upstream: &upstream };
+    breaches(&part, &[], crds).is_empty()
+}
+
+/// The mapping at a path in each form of a holder, as an object like the one that it stands for.
+fn parts_at(holder: Family<'_>, path: &Path, like: &Object) -> Vec<Object> {
+    let mut parts = Vec::new();
+    for form in holder {
+        let node = form.root().descendants().find(|node| node.is_map() && form.path_of(*node) == *path);
+        parts.extend(node.map(|node| form.part(node, like)));
+    }
+    parts
 }
 
 /// The path of a node that lies in some form of one of these objects.

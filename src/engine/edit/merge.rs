@@ -6,11 +6,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::draft::Draft;
-use super::laws::Goal;
+use super::laws::{Goal, PartGoal};
 use super::omissions::{self, Versions};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
-use crate::diff::{self, Comparison, History, ThreeWay, Uptake};
+use crate::diff::{self, Comparison, History, Pending, ThreeWay, Uptake};
 use crate::edit::{self, Editor, Revision, Suspects};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
@@ -231,6 +231,10 @@ impl<'a> MergePlanner<'_, 'a> {
             proposal.edits.add(&due.object().identity, due.path(), number);
 
             match due {
+                Due::Field(&Pending { held: Some(held), .. }) => {
+                    let is_taken_over = self.winner_of(due) == Some(Winner::Upstream);
+                    proposal.goals.set_for_part(due.object(), PartGoal { held, is_taken_over });
+                }
                 Due::Leftover(_) => proposal.goals.set(due.object(), Goal::Remove),
                 // `--take upstream` gives up an edit of ours, as if ours were the base.
                 Due::Field(field) if self.winner_of(due) == Some(Winner::Upstream) => {
