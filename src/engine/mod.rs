@@ -20,6 +20,7 @@ mod revise;
 mod setup;
 mod sides;
 mod since;
+mod unowned_bases;
 mod workspace;
 
 pub use accept::{Acceptance, accept};

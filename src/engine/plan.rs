@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::first_base::UnownedBases;
+use super::unowned_bases::UnownedBases;
 use crate::failure::{Failure, Result};
 use crate::model::Skipped;
 use crate::policy::Policy;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
-use super::first_base::UnownedBases;
 use super::plan::{CrdSources, Job, Plan};
+use super::unowned_bases::UnownedBases;
 use crate::catalog::VersionSet;
 use crate::failure::Result;
 use crate::files::{self, View};
