@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use crate::model::{Node, Shape, decode_base64, quantity, without_hash_suffix};
 
-/// A longer string is not searched for YAML or JSON.
-const LONGEST_EMBEDDED_FILE: usize = 4 << 20;
+/// A longer string is taken as it is written. It is more than an API server stores.
+const LONGEST_PARSED: usize = 2 << 20;
 
 /// The fields that the API server fills in from other fields, where an object leaves them out.
 const FILLED_BY_THE_SERVER: [&str; 29] = [
@@ -85,6 +85,9 @@ pub fn may_be_default(scalar: Node<'_>, shape: Shape<'_>) -> bool {
 /// A hash that is equal for scalars which may mean the same.
 pub fn value_of(scalar: Node<'_>, shape: Shape<'_>) -> u64 {
     let text = scalar.text();
+    if text.len() > LONGEST_PARSED {
+        return hash(text);
+    }
 
     if shape.is_bytes()
         && let Some(bytes) = decode_base64(text)
@@ -127,7 +130,7 @@ fn is_checksum(text: &str, scalar: Node<'_>) -> bool {
 /// The data of a string that holds YAML or JSON. Its hash does not depend on the order of keys.
 fn embedded_documents(text: &str) -> Option<Vec<serde_yaml::Value>> {
     let may_be_data = text.contains([':', '[', '{']) || text.starts_with("- ");
-    if !may_be_data || text.len() > LONGEST_EMBEDDED_FILE {
+    if !may_be_data {
         return None;
     }
     if let Ok(json) = serde_json::from_str::<serde_yaml::Value>(text) {

@@ -218,9 +218,8 @@ impl<'a> MergePlanner<'_, 'a> {
     where
         Self: 'p,
     {
-        let mut proposal = Proposal::default();
-        proposal.splices = &pass.splices;
-        proposal.upstream = Some(&self.merge.upstream.bundle);
+        let upstream = Some(&self.merge.upstream.bundle);
+        let mut proposal = Proposal { splices: &pass.splices, upstream, ..Proposal::default() };
         proposal.goals.replaced_values = pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
 
         for Versions { base, upstream, ours } in versions(self.base_to_upstream, scope.comparison) {

@@ -48,13 +48,23 @@ pub struct Readers<'a> {
     candidates: Option<Vec<Reader>>,
     /// The builds by position in `candidates`, with the edits that have been proven so far.
     built: HashMap<usize, Arc<Loaded>>,
+    /// The positions of the readers that have refused an edit.
+    objectors: HashSet<usize>,
     /// The readers that could not be checked.
     pub skipped: Vec<Skipped>,
 }
 
 impl<'a> Readers<'a> {
     pub fn new(job: &'a Job, ours: &'a Loaded, template: &'a Manifests) -> Self {
-        Self { job, ours, template, candidates: None, built: HashMap::default(), skipped: Vec::new() }
+        Self {
+            job,
+            ours,
+            template,
+            candidates: None,
+            built: HashMap::default(),
+            objectors: HashSet::default(),
+            skipped: Vec::new(),
+        }
     }
 
     /// The builds that read a spliced file, each with its position, as they are at this revision.
@@ -81,15 +91,10 @@ impl<'a> Readers<'a> {
 
     /// What an edit does to the readers of its files, beyond what it does to ours.
     pub fn damage(&mut self, edit: &Edit<'_>) -> Vec<Damage> {
-        let readers = self.of(edit.splices, &edit.before.revision);
+        let mut readers = self.of(edit.splices, &edit.before.revision);
         if readers.is_empty() {
             return Vec::new();
         }
-
-        let candidates = self.candidates();
-        let revision = &edit.after.revision;
-        let rebuilt: Vec<Loaded> =
-            readers.par_iter().map(|(position, _)| candidates[*position].build(revision)).collect();
 
         let crds = Crds::default();
         let settings = Settings::default();
@@ -98,29 +103,50 @@ impl<'a> Readers<'a> {
         let own_result = diff::compare(old, new, &diff::Context::new(old, new, &crds, &settings));
         let own = OwnChanges::new(&own_result, &crds, SpliceIndex::new(edit.splices), edit.upstream);
 
-        let mut blamed = Vec::new();
-        let mut skipped = Vec::new();
+        // While edits are bisected, a reader that has objected mostly objects again, which saves building the rest.
+        let objectors = readers.extract_if(.., |(position, _)| self.objectors.contains(position)).collect();
+        let mut proven = Vec::new();
 
-        for ((position, before), after) in readers.iter().zip(&rebuilt) {
-            if let Some(failure) = before.failed_builds().next() {
-                let reason = format!("it reads an edited file, and was not checked: {}", failure.message);
-                skipped.push(Skipped { file: failure.place.file.name.clone(), reason });
-            } else if after.failed_builds().next().is_some() {
-                blamed.push(Vec::new());
-            } else {
-                let is_variant = candidates[*position].is_variant_of_ours;
-                blamed.extend(own.strays(&before.bundle, &after.bundle, &self.job.ours.settings, is_variant));
+        for batch in [objectors, readers] {
+            let candidates = self.candidates();
+            let build = |(position, _): &(usize, Arc<Loaded>)| candidates[*position].build(&edit.after.revision);
+            let rebuilt: Vec<Loaded> = batch.par_iter().map(build).collect();
+
+            let mut blamed = Vec::new();
+            for ((position, before), after) in batch.iter().zip(rebuilt) {
+                blamed.extend(self.check(*position, before, &after, &own));
+                proven.push((*position, Arc::new(after)));
+            }
+
+            if !blamed.is_empty() {
+                return blamed.into_iter().map(|edits| Damage { edits, why: Some(SHARED) }).collect();
             }
         }
 
-        drop(own);
-        self.skipped.extend(skipped);
-        if blamed.is_empty() {
-            for ((position, _), after) in readers.iter().zip(rebuilt) {
-                self.built.insert(*position, Arc::new(after));
-            }
+        self.built.extend(proven);
+        Vec::new()
+    }
+
+    /// For each change in one reader that ours does not explain, the edits that may have caused it.
+    fn check(&mut self, position: usize, before: &Loaded, after: &Loaded, own: &OwnChanges<'_>) -> Vec<Vec<usize>> {
+        if let Some(failure) = before.failed_builds().next() {
+            let reason = format!("it reads an edited file, and was not checked: {}", failure.message);
+            self.skipped.push(Skipped { file: failure.place.file.name.clone(), reason });
+            return Vec::new();
         }
-        blamed.into_iter().map(|edits| Damage { edits, why: Some(SHARED) }).collect()
+
+        let blamed = if after.failed_builds().next().is_some() {
+            // No edit can be named as the cause.
+            vec![Vec::new()]
+        } else {
+            let is_variant = self.candidates()[position].is_variant_of_ours;
+            own.strays(&before.bundle, &after.bundle, &self.job.ours.settings, is_variant)
+        };
+
+        if !blamed.is_empty() {
+            self.objectors.insert(position);
+        }
+        blamed
     }
 
     fn candidates(&self) -> &[Reader] {
