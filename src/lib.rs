@@ -30,6 +30,7 @@ mod review;
 mod rules;
 mod settings;
 mod spec;
+mod stop;
 mod sync;
 mod template;
 mod text;

@@ -1,18 +1,15 @@
 //! Runs kustomize, helm and git: never through a shell, and never for longer than the user allows.
 
-#[cfg(unix)]
-mod descendants;
 mod scratch;
-mod stop;
 
 use std::io::{ErrorKind, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::failure::{Failure, Result};
+use crate::stop::{self, unless_stopping};
 use crate::text::{MAX_FILE_MB, read_bounded};
 pub use scratch::Scratch;
-pub use stop::{clean_up, unless_stopping};
 
 pub enum Fault {
     NotInstalled,
@@ -129,7 +126,7 @@ fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File)
         let is_flooding = output.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_MB << 20);
         if start.elapsed() > timeout || is_flooding {
             #[cfg(unix)]
-            descendants::kill(vec![child.id()]);
+            stop::descendants::kill(vec![child.id()]);
             // It may have ended by itself just now.
             let _ = child.kill().and_then(|()| child.wait());
             return Err(match is_flooding {

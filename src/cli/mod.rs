@@ -32,7 +32,7 @@ pub fn run() -> ExitCode {
         output::fail(
             &Failure::new(format!("internal error at {place}")).help("this is a bug in kcheck: please report it"),
         );
-        crate::program::clean_up();
+        crate::stop::clean_up();
         std::process::exit(2);
     }));
     let view = cli.flags().work_tree();

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use super::View;
 use crate::failure::{Failure, Result};
 use crate::paths;
-use crate::program::{Scratch, unless_stopping};
+use crate::program::Scratch;
+use crate::stop::unless_stopping;
 
 /// A private folder in which each file stands at its absolute path, so that `..` leads where it did.
 pub struct Mirror(Scratch);

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::stop::{in_use, unless_stopping};
 use crate::failure::{Failure, Result};
+use crate::stop::{in_use, unless_stopping};
 
 /// Only its owner can enter it. It is deleted when it is dropped, and when the run is stopped.
 pub struct Scratch(PathBuf);

@@ -2,7 +2,10 @@
 //!
 //! Each running program and each temporary folder is on a list here. On a signal, one thread ends those programs,
 //! deletes those folders, and then lets the signal end kcheck. The other threads go on meanwhile, so whatever starts a
-//! program or adds to such a folder does it inside [`unless_stopping`].
+//! program, adds to such a folder or replaces the user's files does it inside [`unless_stopping`].
+
+#[cfg(unix)]
+pub mod descendants;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -39,7 +42,7 @@ pub fn clean_up() {
     let in_use = in_use();
 
     #[cfg(unix)]
-    super::descendants::kill(in_use.programs.iter().copied().collect());
+    descendants::kill(in_use.programs.iter().copied().collect());
 
     for folder in &in_use.folders {
         // A program that is being killed may still add a file.

@@ -9,11 +9,16 @@ use rayon::prelude::*;
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Result};
-use crate::paths;
+use crate::{paths, stop};
 
 /// Writes every file in full beside its target before any target is replaced. `is_as_read` is asked of each while no
 /// other run of kcheck can replace it.
 pub fn replace_all(files: &[(PathBuf, Vec<u8>)], is_as_read: impl Fn(&Path) -> Result<bool>) -> Result<()> {
+    // A signal waits, so that it leaves neither a staged file nor some of the files replaced.
+    stop::unless_stopping(|| stage_and_replace(files, is_as_read))
+}
+
+fn stage_and_replace(files: &[(PathBuf, Vec<u8>)], is_as_read: impl Fn(&Path) -> Result<bool>) -> Result<()> {
     let failed = |path: &Path, error| Failure::io("write", path.display(), &error);
     let staged = files.par_iter().map(|(path, bytes)| {
         // Through a link, the file that it leads to is the one to replace.
