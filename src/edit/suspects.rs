@@ -80,6 +80,11 @@ impl Suspects {
         !std::mem::take(&mut self.postponed).is_empty()
     }
 
+    /// Forgets all failures, as a new run would. Says whether any edit had been left out.
+    pub fn forgive(&mut self) -> bool {
+        !std::mem::take(self).spoiled.is_empty()
+    }
+
     /// A lone suspect is guilty. Of several, half wait, for all the damage at once. `tried` stand in for none named.
     pub fn blame(&mut self, mut damage: Vec<Damage>, tried: &[usize]) {
         self.failures += 1;

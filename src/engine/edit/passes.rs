@@ -12,6 +12,9 @@ use crate::read::Loaded;
 /// Most runs take one pass that edits and one that finds nothing left. The others tell a harmful edit from the rest.
 const MOST_PASSES: usize = 100;
 
+/// A run with no failed edit takes one round, and most others take two.
+const MOST_ROUNDS: usize = 10;
+
 /// Decides what to edit.
 pub trait Planner<'a> {
     /// Proposes to the prover all the edits that the draft still needs, apart from those that `suspects` holds back.
@@ -50,19 +53,35 @@ pub fn run<'a>(
     let mut draft = Draft::first(job, ours, revision.clone(), &workspace.definitions)?;
     let mut prover = Prover::new(job, workspace, ours);
 
+    for _ in 0..MOST_ROUNDS {
+        let has_edited = run_round(planner, &mut draft, &mut prover)?;
+
+        // An edit that failed may hold now that others are made. Trying it again leaves nothing for a second run.
+        if !has_edited || !planner.suspects().forgive() {
+            break;
+        }
+    }
+
+    *revision = draft.revision;
+    Ok(Finished { edited: draft.edited, skipped: prover.into_skipped() })
+}
+
+/// Runs passes until each edit is made or has failed. Says whether any was made.
+fn run_round<'a>(planner: &mut dyn Planner<'a>, draft: &mut Draft<'a>, prover: &mut Prover<'a>) -> Result<bool> {
+    let mut has_edited = false;
+
     for _ in 0..MOST_PASSES {
-        match planner.pass(&draft, &mut prover) {
+        match planner.pass(draft, prover) {
             PassResult::Proven(proven) => {
-                draft = proven.into_draft();
+                *draft = proven.into_draft();
+                has_edited = true;
                 planner.suspects().resume();
             }
             PassResult::Failed { damage, tried } => planner.suspects().blame(damage, &tried),
             PassResult::NothingLeft => {
                 let were_edits_waiting = planner.suspects().resume();
-
                 if !were_edits_waiting {
-                    *revision = draft.revision;
-                    return Ok(Finished { edited: draft.edited, skipped: prover.into_skipped() });
+                    return Ok(has_edited);
                 }
             }
         }
