@@ -48,7 +48,7 @@ pub struct Edits {
 
 /// What became of one of upstream's changes. The later ones weigh more, where parts of it fared differently.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
+pub enum MergeOutcome {
     Already,
     Taken,
     Ours,
@@ -63,7 +63,7 @@ pub struct AccountEntry {
     /// What upstream did.
     pub change: Change,
     pub place: Place,
-    pub fate: Fate,
+    pub outcome: MergeOutcome,
     /// What is left to do by hand.
     pub tasks: Vec<Task>,
 }
@@ -79,7 +79,7 @@ pub struct Task {
     pub is_waived: bool,
 }
 
-impl Fate {
+impl MergeOutcome {
     pub fn name(self) -> &'static str {
         match self {
             Self::Already => "already",

@@ -6,7 +6,7 @@
 //! The siblings serve twice. `sync` writes the new webhook as they are written. And once it is in ours, a CA that
 //! differs from upstream's just as theirs does is no change that ours has missed.
 
-use super::three_way::{Pending, ThreeWay, Uptake};
+use super::three_way::{UnmergedField, ThreeWay, MergeState};
 use super::{Comparison, Difference};
 use crate::finding::Change;
 use crate::model::{CA_INJECTORS, Node, Object, WebhookClient, pattern};
@@ -124,21 +124,21 @@ impl<'a> ThreeWay<'a> {
 
         self.settle(|pending| is_as_siblings_have_it(pending, &ours));
 
-        for new in &mut self.new {
+        for new in &mut self.new_objects {
             new.webhooks = Webhook::all_in(&new.upstream[0]).map(with_siblings).collect();
         }
-        for pending in &mut self.pending {
+        for pending in &mut self.fields {
             let difference = &pending.difference;
             if difference.change == Change::Removed {
                 let (upstream, _) = pending.pair.forms_of(Some(difference));
-                let added = Webhook::all_in(upstream).filter(|webhook| webhook.is_within(difference.upstream));
+                let added = Webhook::all_in(upstream).filter(|webhook| webhook.is_within(difference.old));
                 pending.webhooks = added.map(with_siblings).collect();
             }
         }
     }
 
     fn our_webhooks(&self, now: &'a Comparison<'a>) -> Vec<Sibling<'a>> {
-        let paired = now.pairs.iter().map(|pair| (pair.ours, (!pair.is_doubtful).then_some(&pair.upstream[0])));
+        let paired = now.pairs.iter().map(|pair| (pair.new, (!pair.is_doubtful).then_some(&pair.old[0])));
         let unpaired = now.added.iter().map(|family| (*family, None));
 
         let mut webhooks = Vec::new();
@@ -165,29 +165,29 @@ impl<'a> ThreeWay<'a> {
 
     /// Whether a field of ours differs from upstream's only because a change of upstream's has not been taken.
     fn is_still_to_follow(&self, object: &Object, field: Node<'_>) -> bool {
-        if self.leftovers.iter().any(|it| !it.is_changed && it.ours[0].identity == object.identity) {
+        if self.removed_objects.iter().any(|it| !it.is_changed && it.ours[0].identity == object.identity) {
             return true;
         }
 
         let path = object.path_of(field);
-        self.pending.iter().any(|pending| {
-            let is_upstreams_doing = pending.verdict == Uptake::Missed || pending.change.change == Change::Added;
+        self.fields.iter().any(|pending| {
+            let is_upstreams_doing = pending.state == MergeState::Missed || pending.change.change == Change::Added;
             is_upstreams_doing
-                && pending.pair.ours[0].identity == object.identity
+                && pending.pair.new[0].identity == object.identity
                 && pending.difference.path.overlaps(&path)
         })
     }
 }
 
 /// Whether all that differs in a webhook that upstream added is a CA field, which ours has as a sibling does.
-fn is_as_siblings_have_it<'a>(pending: &Pending<'a>, ours: &[Sibling<'a>]) -> bool {
+fn is_as_siblings_have_it<'a>(pending: &UnmergedField<'a>, ours: &[Sibling<'a>]) -> bool {
     if pending.change.change != Change::Added {
         return false;
     }
 
     let difference = &pending.difference;
     let (upstream_object, our_object) = pending.pair.forms_of(Some(difference));
-    for upstream in Webhook::all_in(upstream_object).filter(|webhook| webhook.is_within(pending.change.ours)) {
+    for upstream in Webhook::all_in(upstream_object).filter(|webhook| webhook.is_within(pending.change.new)) {
         let Some(taken) = upstream.namesake_in(our_object) else { continue };
         let fields = fields_in(difference, upstream);
         let has_alike = |sibling: &Sibling<'a>, field: &CaField| {
@@ -204,7 +204,7 @@ fn is_as_siblings_have_it<'a>(pending: &Pending<'a>, ours: &[Sibling<'a>]) -> bo
 
 /// The CA fields of upstream's webhook that a difference is about. Empty if it is about anything else too.
 fn fields_in(difference: &Difference<'_>, upstream: Webhook<'_>) -> Vec<CaField> {
-    let node = difference.upstream;
+    let node = difference.old;
     let mut fields = Vec::new();
     for field in CaField::all() {
         let value = upstream.get(field);

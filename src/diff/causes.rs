@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::nearby::Nearby;
 use super::rbac::Granted;
-use super::three_way::{Pending, Uptake};
+use super::three_way::{UnmergedField, MergeState};
 use super::{Difference, Pair, image, items, text_merge};
 use crate::finding::Change;
 use crate::model::{Node, Object, Path, Step, pattern};
@@ -46,21 +46,21 @@ impl<'a> Moves<'a> {
             Self {
                 pair,
                 own,
-                form: (!pair.by_form.is_empty()).then(|| &pair.ours[index]),
+                form: (!pair.by_form.is_empty()).then(|| &pair.new[index]),
                 first,
-                changes: Nearby::new(changes, |change| change.ours),
-                differences: Nearby::new(differences, |difference| difference.upstream),
-                left_to_holes: Nearby::new(left_to_holes, |part| part.upstream),
-                edits_by_base: Nearby::new(edits, |edit| edit.upstream),
-                edits_by_ours: Nearby::new(edits, |edit| edit.ours),
-                was_left_to_holes: Nearby::new(was_left_to_holes, |part| part.upstream),
+                changes: Nearby::new(changes, |change| change.new),
+                differences: Nearby::new(differences, |difference| difference.old),
+                left_to_holes: Nearby::new(left_to_holes, |part| part.old),
+                edits_by_base: Nearby::new(edits, |edit| edit.old),
+                edits_by_ours: Nearby::new(edits, |edit| edit.new),
+                was_left_to_holes: Nearby::new(was_left_to_holes, |part| part.old),
             }
         };
         (0..pair.by_form.len().max(1)).map(moves).collect()
     }
 
     /// All that this form lacks of upstream's changes, and for each of those whether it lies in what the form has dropped.
-    pub fn sort(&self) -> (Vec<Pending<'a>>, Vec<bool>) {
+    pub fn sort(&self) -> (Vec<UnmergedField<'a>>, Vec<bool>) {
         let has_changed_grants = self.changes.all.iter().any(|change| !change.grants.is_empty());
         let mut pending = if has_changed_grants { self.judge_grants() } else { Vec::new() };
         for difference in self.differences.all {
@@ -90,30 +90,30 @@ impl<'a> Moves<'a> {
     /// `causes` has at least one, each with its position among the changes.
     pub(super) fn pending(
         &self,
-        verdict: Uptake,
+        verdict: MergeState,
         difference: Difference<'a>,
         causes: &[(usize, &Difference<'a>)],
-    ) -> Pending<'a> {
+    ) -> UnmergedField<'a> {
         let numbers = causes.iter().map(|(position, _)| self.first + position).collect();
-        Pending::new(verdict, self.pair, difference, causes[0].1.clone(), numbers)
+        UnmergedField::new(verdict, self.pair, difference, causes[0].1.clone(), numbers)
     }
 
     /// Traces a difference to the upstream changes that cause it. `None` if it is our own doing.
-    fn judge(&self, difference: &'a Difference<'a>) -> Option<Pending<'a>> {
+    fn judge(&self, difference: &'a Difference<'a>) -> Option<UnmergedField<'a>> {
         let changes = || self.changes.all.iter().enumerate();
         if difference.is_in_template() {
             let tag = |difference: &'a Difference<'a>, side: usize| difference.shown.as_ref().map(|shown| &shown[side]);
             let cause =
                 changes().find(|(_, change)| change.is_in_template() && tag(change, 1) == tag(difference, 0))?;
             // No edit of a value takes it.
-            return Some(self.pending(Uptake::Conflict, difference.clone(), &[cause]));
+            return Some(self.pending(MergeState::Conflict, difference.clone(), &[cause]));
         }
-        let mut causes = self.changes.around(difference.upstream, difference);
+        let mut causes = self.changes.around(difference.old, difference);
         causes.retain(|(_, change)| !change.is_in_template() && self.is_cause(change, difference));
         let collides = |(_, change): &(usize, &Difference<'a>)| {
             let near = [
-                self.edits_by_base.around(change.upstream, change),
-                self.edits_by_ours.around(difference.ours, difference),
+                self.edits_by_base.around(change.old, change),
+                self.edits_by_ours.around(difference.new, difference),
             ];
             near.iter().flatten().any(|(_, edit)| !edit.is_in_template() && collides(edit, change, difference))
         };
@@ -127,18 +127,18 @@ impl<'a> Moves<'a> {
             && difference.change == Change::Removed
             && difference.path.0.len() > change.path.0.len();
         let is_edited = has_collision && !is_part_of_new;
-        let (base, upstream, ours) = (change.upstream, difference.upstream, difference.ours);
+        let (base, upstream, ours) = (change.old, difference.old, difference.new);
         if image::is_mirrored(base, upstream, ours) {
             return None;
         }
         let verdict = match text_merge::is_text(base, upstream, ours) {
             true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
-            false if ours.exists() && !ours.is_fully_known() && ours.len() == 0 => Uptake::Expression,
-            false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => Uptake::Expression,
-            false if is_edited => Uptake::Conflict,
-            false => Uptake::Missed,
+            false if ours.exists() && !ours.is_fully_known() && ours.len() == 0 => MergeState::Expression,
+            false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => MergeState::Expression,
+            false if is_edited => MergeState::Conflict,
+            false => MergeState::Missed,
         };
-        Some(Pending { is_edited, ..self.pending(verdict, difference.clone(), &causes) })
+        Some(UnmergedField { is_edited, ..self.pending(verdict, difference.clone(), &causes) })
     }
 
     /// Two diffs of a list with no keys may pair its items differently. If we never touched it, all of it is upstream's doing.
@@ -156,7 +156,7 @@ impl<'a> Moves<'a> {
 
     /// Whether upstream's change is why the two sides differ here.
     fn is_cause(&self, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
-        let (theirs, here) = (change.ours, difference.upstream);
+        let (theirs, here) = (change.new, difference.old);
         if change.is_reordering() || difference.is_reordering() {
             return change.is_reordering() && difference.is_reordering() && holds(theirs, here) && holds(here, theirs);
         }
@@ -167,8 +167,8 @@ impl<'a> Moves<'a> {
         }
         // As with a whole object, what we dropped stays dropped whatever upstream does inside it.
         let was_dropped = || {
-            let edits = self.edits_by_base.around(change.upstream, change);
-            edits.iter().any(|(_, edit)| edit.change == Change::Removed && holds(edit.upstream, change.upstream))
+            let edits = self.edits_by_base.around(change.old, change);
+            edits.iter().any(|(_, edit)| edit.change == Change::Removed && holds(edit.old, change.old))
         };
         theirs.is_written() && holds(theirs, here)
             || holds(here, theirs) && !(difference.change == Change::Removed && was_dropped())
@@ -180,24 +180,24 @@ impl<'a> Moves<'a> {
             return true;
         }
         let lacks = |(_, it): &(usize, &Difference<'_>)| {
-            it.change == Change::Removed && it.grants.is_empty() && holds(it.upstream, change.ours)
+            it.change == Change::Removed && it.grants.is_empty() && holds(it.old, change.new)
         };
-        self.differences.around(change.ours, change).iter().any(lacks)
+        self.differences.around(change.new, change).iter().any(lacks)
     }
 
     /// For a change that causes no difference: the expression of ours that may or may not give it.
-    fn behind_expression(&self, position: usize) -> Option<Pending<'a>> {
+    fn behind_expression(&self, position: usize) -> Option<UnmergedField<'a>> {
         let change = &self.changes.all[position];
-        let (base, upstream) = (change.upstream, change.ours);
+        let (base, upstream) = (change.old, change.new);
         let overlaps = |part: Node<'_>, node: Node<'_>| holds(part, node) || node.is_written() && holds(node, part);
         let left = |parts: &Nearby<'a>, node| {
-            parts.around(node, change).into_iter().find(|(_, it)| overlaps(it.upstream, node))
+            parts.around(node, change).into_iter().find(|(_, it)| overlaps(it.old, node))
         };
         let counterpart = self.pair.counterparts.nearest(upstream, self.form.map(|form| &*form.document));
         let ours = if change.is_in_template() || change.is_reordering() {
             None
         } else if !change.grants.is_empty() {
-            let rules = self.form.unwrap_or(&self.pair.ours[0]).at("rules");
+            let rules = self.form.unwrap_or(&self.pair.new[0]).at("rules");
             let is_unsure = |granted: Granted<'_>| match change.change {
                 Change::Added => !change.grants.iter().all(|grant| granted.spells_out(*grant)),
                 _ => change.grants.iter().any(|grant| granted.may_fill_in(grant)),
@@ -208,20 +208,20 @@ impl<'a> Moves<'a> {
                 && text_merge::spells_out(base.text(), upstream.text(), own.text());
             (!is_spelled_out).then_some(own)
         } else if upstream.is_written() {
-            left(&self.left_to_holes, upstream).map(|(_, part)| part.ours)
+            left(&self.left_to_holes, upstream).map(|(_, part)| part.new)
         } else {
             left(&self.was_left_to_holes, base).and(counterpart)
         }?;
-        let difference = Difference { change: Change::Changed, upstream, ours, ..change.clone() };
-        Some(self.pending(Uptake::Expression, difference, &[(position, change)]))
+        let difference = Difference { change: Change::Changed, old: upstream, new: ours, ..change.clone() };
+        Some(self.pending(MergeState::Expression, difference, &[(position, change)]))
     }
 }
 
 /// Whether the list item that upstream removed is the one that only ours has.
 fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
-    let (base, ours) = (change.upstream, difference.ours);
+    let (base, ours) = (change.old, difference.new);
     let is_edit_of =
-        |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.upstream) && holds(ours, edit.ours);
+        |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.old) && holds(ours, edit.new);
     match (change.path.0.last(), difference.path.0.last()) {
         (Some(Step::Item(a)), Some(Step::Item(b))) => pattern::may_equal(a, b),
         _ => {
@@ -237,14 +237,14 @@ fn collides(edit: &Difference<'_>, change: &Difference<'_>, difference: &Differe
     if edit.is_reordering() || change.is_reordering() {
         return edit.is_reordering()
             && change.is_reordering()
-            && holds(edit.upstream, change.upstream)
-            && holds(change.upstream, edit.upstream);
+            && holds(edit.old, change.old)
+            && holds(change.old, edit.old);
     }
     let overlap = |a: Node<'_>, b: Node<'_>| a.is_written() && holds(a, b) || b.is_written() && holds(b, a);
-    let (a, b) = (edit.upstream, change.upstream);
+    let (a, b) = (edit.old, change.old);
     overlap(a, b)
         || !a.is_written() && !b.is_written() && !a.name().is_empty() && is_same_gap(a, b)
-        || edit.ours.is_written() && difference.ours.is_written() && overlap(edit.ours, difference.ours)
+        || edit.new.is_written() && difference.new.is_written() && overlap(edit.new, difference.new)
 }
 
 fn is_same_gap(a: Node<'_>, b: Node<'_>) -> bool {

@@ -1,7 +1,7 @@
 //! With a base, a container keeps its counterpart under another name.
 
 use super::walk::Walk;
-use super::{Pair, Pending, evidence, successors};
+use super::{Pair, UnmergedField, evidence, successors};
 use crate::model::{Node, Path, Step};
 
 /// Past this many candidate pairs, containers are matched by name alone.
@@ -54,13 +54,13 @@ pub fn do_one_job(a: Node<'_>, b: Node<'_>) -> bool {
         || a.get("command").exists() && is_same("command") && is_same("args")
 }
 
-impl Pending<'_> {
+impl UnmergedField<'_> {
     /// A path to this difference, through the name that its container has in ours.
     pub fn in_our_names(&self, path: &Path) -> Path {
         let is_list = |step: &Step| matches!(step, Step::Key(key) if is_container_list(key));
         let mut own = path.clone();
         if let Some(item) = path.0.iter().position(is_list).map(|list| list + 1).filter(|item| *item < path.0.len()) {
-            let written = self.pair.forms_of(Some(&self.difference)).1.path_of(self.difference.ours);
+            let written = self.pair.forms_of(Some(&self.difference)).1.path_of(self.difference.new);
             written.0.into_iter().nth(item).into_iter().for_each(|step| own.0[item] = step);
         }
         own
@@ -70,17 +70,17 @@ impl Pending<'_> {
 impl<'a> Pair<'a> {
     /// Each container of upstream's first form, with ours that stands for it.
     pub fn containers(&self) -> Vec<(Node<'a>, Option<Node<'a>>)> {
-        let own = self.ours[0].pod().into_iter().flat_map(|pod| pod.containers());
+        let own = self.new[0].pod().into_iter().flat_map(|pod| pod.containers());
         let counterpart = |theirs: Node<'a>| {
             let name = theirs.get("name");
             let renaming = self.differences.iter().find(|it| {
-                it.upstream.is_written()
-                    && it.upstream.id() == name.id()
-                    && std::ptr::eq(it.upstream.document(), name.document())
+                it.old.is_written()
+                    && it.old.id() == name.id()
+                    && std::ptr::eq(it.old.document(), name.document())
             });
-            let name = renaming.map_or(name, |it| it.ours).text();
+            let name = renaming.map_or(name, |it| it.new).text();
             (theirs, own.clone().find(|own| own.get("name").text() == name))
         };
-        self.upstream[0].pod().into_iter().flat_map(|pod| pod.containers()).map(counterpart).collect()
+        self.old[0].pod().into_iter().flat_map(|pod| pod.containers()).map(counterpart).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::three_way::{Pending, ThreeWay, Uptake};
+use super::three_way::{UnmergedField, ThreeWay, MergeState};
 use crate::model::Step;
 
 /// Labels and annotations that say which release an object came with. Nothing acts on them.
@@ -12,7 +12,7 @@ const STAMPS: [&str; 4] =
 const KINDS_OF_A_STAMP: usize = 3;
 
 /// The key of the label or annotation that upstream changed, if ours differs in just that.
-fn key_of<'p>(pending: &'p Pending<'_>) -> Option<&'p str> {
+fn key_of<'p>(pending: &'p UnmergedField<'_>) -> Option<&'p str> {
     match &pending.difference.path.0[..] {
         [.., Step::Key(owner), Step::Key(map), Step::Key(key)]
             if owner == "metadata" && matches!(&map[..], "labels" | "annotations") =>
@@ -23,9 +23,9 @@ fn key_of<'p>(pending: &'p Pending<'_>) -> Option<&'p str> {
     }
 }
 
-fn is_stamp(key: &str, uses: &[&Pending<'_>]) -> bool {
-    let kinds: HashSet<&str> = uses.iter().map(|it| it.pair.ours[0].kind()).collect();
-    let values = |it: &Pending<'_>| [it.change.upstream, it.change.ours].map(|node| node.fingerprint());
+fn is_stamp(key: &str, uses: &[&UnmergedField<'_>]) -> bool {
+    let kinds: HashSet<&str> = uses.iter().map(|it| it.pair.new[0].kind()).collect();
+    let values = |it: &UnmergedField<'_>| [it.change.old, it.change.new].map(|node| node.fingerprint());
     let names_a_version = key.ends_with("version") || key.ends_with("release");
     STAMPS.contains(&key)
         || kinds.len() >= KINDS_OF_A_STAMP - usize::from(names_a_version)
@@ -35,8 +35,8 @@ fn is_stamp(key: &str, uses: &[&Pending<'_>]) -> bool {
 impl ThreeWay<'_> {
     /// Counts the conflicts over a stamp as changes to what we have dropped.
     pub(super) fn settle_conventions(&mut self) {
-        let mut conflicts = HashMap::<&str, Vec<&Pending<'_>>>::default();
-        for pending in self.pending.iter().filter(|it| it.verdict == Uptake::Conflict && !it.pair.is_doubtful) {
+        let mut conflicts = HashMap::<&str, Vec<&UnmergedField<'_>>>::default();
+        for pending in self.fields.iter().filter(|it| it.state == MergeState::Conflict && !it.pair.is_doubtful) {
             key_of(pending).into_iter().for_each(|key| conflicts.entry(key).or_default().push(pending));
         }
         let mut settled = HashSet::default();
@@ -44,14 +44,14 @@ impl ThreeWay<'_> {
             // A value of our own on one object alone is a choice about that object.
             let mut holders = HashMap::<&str, HashSet<_>>::default();
             for it in &uses {
-                holders.entry(it.difference.ours.text()).or_default().insert(it.pair.ours.as_ptr());
+                holders.entry(it.difference.new.text()).or_default().insert(it.pair.new.as_ptr());
             }
             let is_habit =
-                |it: &&&Pending<'_>| !it.difference.ours.is_written() || holders[it.difference.ours.text()].len() > 1;
+                |it: &&&UnmergedField<'_>| !it.difference.new.is_written() || holders[it.difference.new.text()].len() > 1;
             settled.extend(uses.iter().filter(is_habit).map(|it| (it.causes[0], it.difference.path.clone())));
         }
         self.settle(|it| {
-            it.verdict == Uptake::Conflict && settled.contains(&(it.causes[0], it.difference.path.clone()))
+            it.state == MergeState::Conflict && settled.contains(&(it.causes[0], it.difference.path.clone()))
         });
     }
 }

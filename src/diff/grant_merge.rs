@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::Difference;
 use super::causes::Moves;
 use super::rbac::{self, Grant, RESOURCE};
-use super::three_way::{Pending, Uptake};
+use super::three_way::{UnmergedField, MergeState};
 use crate::finding::Change;
 use crate::model::{Node, pattern};
 
@@ -18,7 +18,7 @@ type Cause<'a> = (usize, &'a Difference<'a>);
 
 impl<'a> Moves<'a> {
     /// What our rules lack of upstream's changes to its grants.
-    pub(super) fn judge_grants(&self) -> Vec<Pending<'a>> {
+    pub(super) fn judge_grants(&self) -> Vec<UnmergedField<'a>> {
         let mut pending = Vec::new();
         for lacking in with_grants(self.differences.all, Change::Removed) {
             pending.extend(self.judge_lacking(lacking));
@@ -26,7 +26,7 @@ impl<'a> Moves<'a> {
 
         // A comparison reports a grant once, at the first rule that has it.
         let surplus: Vec<&Difference<'a>> = with_grants(self.differences.all, Change::Added).collect();
-        let rules = surplus.first().and_then(|difference| difference.ours.parent());
+        let rules = surplus.first().and_then(|difference| difference.new.parent());
         for rule in rules.into_iter().flat_map(Node::items).filter(|rule| rbac::is_spelled_out(*rule)) {
             pending.extend(self.judge_rule(rule, &surplus));
         }
@@ -34,8 +34,8 @@ impl<'a> Moves<'a> {
     }
 
     /// For grants that only upstream has. One that reaches into what we had dropped is for a person to decide.
-    fn judge_lacking(&self, lacking: &'a Difference<'a>) -> Vec<Pending<'a>> {
-        let ours = grants_in(lacking.ours.parent());
+    fn judge_lacking(&self, lacking: &'a Difference<'a>) -> Vec<UnmergedField<'a>> {
+        let ours = grants_in(lacking.new.parent());
         let dropped: Vec<&Grant<'a>> =
             with_grants(self.edits_by_base.all, Change::Removed).flat_map(|edit| &edit.grants).collect();
         let brings_back = |grant: &Grant<'a>| {
@@ -45,30 +45,30 @@ impl<'a> Moves<'a> {
 
         let gained = self.changed_grants(Change::Added, &lacking.grants);
         let (disputed, missed): (Vec<_>, Vec<_>) = gained.into_iter().partition(brings_back);
-        let missed = self.pending_grants(Uptake::Missed, lacking.clone(), missed);
-        let disputed = self.pending_grants(Uptake::Conflict, lacking.clone(), disputed);
+        let missed = self.pending_grants(MergeState::Missed, lacking.clone(), missed);
+        let disputed = self.pending_grants(MergeState::Conflict, lacking.clone(), disputed);
         missed.into_iter().chain(disputed).collect()
     }
 
     /// For the grants of one rule that upstream has dropped. `surplus` has all that only ours grants.
-    fn judge_rule(&self, rule: Node<'a>, surplus: &[&'a Difference<'a>]) -> Option<Pending<'a>> {
+    fn judge_rule(&self, rule: Node<'a>, surplus: &[&'a Difference<'a>]) -> Option<UnmergedField<'a>> {
         let only_ours: HashSet<&Grant<'a>> = surplus.iter().flat_map(|difference| &difference.grants).collect();
         let mut grants = rbac::grants_of(rule);
         grants.retain(|grant| only_ours.contains(grant));
         let lost = self.changed_grants(Change::Removed, &grants);
 
         let first = lost.first()?;
-        let at_rule = surplus.iter().find(|difference| difference.ours.id() == rule.id());
+        let at_rule = surplus.iter().find(|difference| difference.new.id() == rule.id());
         let reported = at_rule.or_else(|| surplus.iter().find(|difference| difference.grants.contains(first)))?;
-        let difference = Difference { ours: rule, ..(*reported).clone() };
+        let difference = Difference { new: rule, ..(*reported).clone() };
 
         // An expression for a whole resource may give one of our own.
         let (named, unnamed): (Vec<_>, Vec<_>) =
             lost.into_iter().partition(|grant| pattern::literal_length(grant[RESOURCE]) > 0);
         if named.is_empty() {
-            self.pending_grants(Uptake::Expression, difference, unnamed)
+            self.pending_grants(MergeState::Expression, difference, unnamed)
         } else {
-            self.pending_grants(Uptake::Missed, difference, named)
+            self.pending_grants(MergeState::Missed, difference, named)
         }
     }
 
@@ -81,10 +81,10 @@ impl<'a> Moves<'a> {
     /// `None` when there are no grants.
     fn pending_grants(
         &self,
-        verdict: Uptake,
+        verdict: MergeState,
         difference: Difference<'a>,
         grants: Vec<Grant<'a>>,
-    ) -> Option<Pending<'a>> {
+    ) -> Option<UnmergedField<'a>> {
         let is_cause = |(_, change): &Cause<'a>| {
             change.change != difference.change && grants.iter().any(|grant| is_of(grant, change))
         };
@@ -92,7 +92,7 @@ impl<'a> Moves<'a> {
         if causes.is_empty() {
             return None;
         }
-        Some(Pending { grants, ..self.pending(verdict, difference, &causes) })
+        Some(UnmergedField { grants, ..self.pending(verdict, difference, &causes) })
     }
 
     /// Whether a wider or narrower grant of our own still gives some of what upstream dropped.

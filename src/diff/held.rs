@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::counterparts::Counterparts;
 use super::holders::{self, Extent, Match};
 use super::rbac::{self, Grant, Granted};
-use super::three_way::{Pending, ThreeWay, Uptake};
+use super::three_way::{UnmergedField, ThreeWay, MergeState};
 use super::variants::address;
 use super::walk::{Delta, Trail, Walk};
 use super::{Comparison, Context, Difference, Pair};
@@ -55,7 +55,7 @@ pub fn find<'a>(
     }
 
     let successors: HashMap<usize, Family<'a>> =
-        theirs.pairs.iter().map(|pair| (address(&pair.upstream[0]), pair.ours)).collect();
+        theirs.pairs.iter().map(|pair| (address(&pair.old[0]), pair.new)).collect();
     let mut all = Vec::new();
     for &was in &own.removed {
         let upstream = successors.get(&address(&was[0])).copied().unwrap_or_default();
@@ -109,8 +109,8 @@ fn compare<'a>(upstream: Family<'a>, found: &Match<'a>, context: &Context<'a>) -
     let mut counterparts = Counterparts::default();
     counterparts.extend(&walk.delta.matches);
     Pair {
-        upstream,
-        ours: found.slot.holder,
+        old: upstream,
+        new: found.slot.holder,
         differences: walk.delta.differences,
         bindings: walk.delta.bindings,
         is_edited_copy: false,
@@ -147,12 +147,12 @@ impl<'a> Held<'a> {
     /// What only ours has, once upstream has removed the object: the held part, or the role's grants in each rule.
     fn leftovers(&self) -> Vec<Difference<'a>> {
         let gap = self.base[0].root().lacking("");
-        let leftover = |ours: Node<'a>, grants| {
-            let path = self.own.ours[0].path_of(ours);
-            Difference { change: Change::Added, path, upstream: gap, ours, shown: None, grants }
+        let removed = |ours: Node<'a>, grants| {
+            let path = self.own.new[0].path_of(ours);
+            Difference { change: Change::Added, path, old: gap, new: ours, shown: None, grants }
         };
         if self.extent != Extent::Rules {
-            return vec![leftover(self.node, Vec::new())];
+            return vec![removed(self.node, Vec::new())];
         }
 
         let had: Vec<Grant<'a>> = self.base[0].at("rules").items().flat_map(rbac::grants_of).collect();
@@ -161,7 +161,7 @@ impl<'a> Held<'a> {
             let mut grants = rbac::grants_of(rule);
             grants.retain(|grant| had.contains(grant) && !self.shared.iter().any(|other| other.spells_out(*grant)));
             if !grants.is_empty() {
-                leftovers.push(leftover(rule, grants));
+                leftovers.push(removed(rule, grants));
             }
         }
         leftovers
@@ -172,11 +172,11 @@ impl<'a> ThreeWay<'a> {
     /// Sorts the changes of an object that ours holds. `moved` compares the base with upstream.
     pub(super) fn add_changed_in_holder(&mut self, held: &'a Held<'a>, moved: &'a Pair<'a>) {
         let Some(now) = &held.now else { return };
-        let first_pending = self.pending.len();
+        let first_pending = self.fields.len();
         let first_change = self.changes.len();
         self.add_changed(now, moved, Some(&held.own));
 
-        for pending in &mut self.pending[first_pending..] {
+        for pending in &mut self.fields[first_pending..] {
             pending.difference.path.0.splice(..0, held.path.0.iter().cloned());
             pending.whole = None;
             pending.held = Some(held);
@@ -196,13 +196,13 @@ impl<'a> ThreeWay<'a> {
     /// Notes what is left in its holder of an object that upstream removed, by the change with the number `cause`.
     pub(super) fn add_removed_from_holder(&mut self, held: &'a Held<'a>, cause: usize) {
         let is_edited = held.extent != Extent::Rules && !held.own.differences.is_empty();
-        let verdict = if is_edited { Uptake::Conflict } else { Uptake::Missed };
+        let verdict = if is_edited { MergeState::Conflict } else { MergeState::Missed };
 
         for difference in held.leftovers() {
             let change = Difference { path: difference.path.clone(), ..self.changes[cause].difference.clone() };
             let grants = difference.grants.clone();
-            let pending = Pending::new(verdict, &held.own, difference, change, vec![cause]);
-            self.pending.push(Pending { grants, held: Some(held), ..pending });
+            let pending = UnmergedField::new(verdict, &held.own, difference, change, vec![cause]);
+            self.fields.push(UnmergedField { grants, held: Some(held), ..pending });
         }
     }
 }

@@ -41,10 +41,10 @@ impl Lineage {
     /// `theirs` compares the base with upstream, and `own` the base with ours.
     pub fn new(theirs: &Comparison<'_>, own: &Comparison<'_>) -> Self {
         let mut lineage = Self { is_known: true, ..Self::default() };
-        let by_base: HashMap<usize, _> = own.pairs.iter().map(|pair| (address(&pair.upstream[0]), pair)).collect();
+        let by_base: HashMap<usize, _> = own.pairs.iter().map(|pair| (address(&pair.old[0]), pair)).collect();
         for moved in &theirs.pairs {
-            let Some(own) = by_base.get(&address(&moved.upstream[0])) else { continue };
-            lineage.cousins.insert(address(&moved.ours[0]), (address(&own.ours[0]), own.is_doubtful));
+            let Some(own) = by_base.get(&address(&moved.old[0])) else { continue };
+            lineage.cousins.insert(address(&moved.new[0]), (address(&own.new[0]), own.is_doubtful));
             for (base, upstream) in moved.containers() {
                 let spots = own.counterparts.exact(base).filter_map(|own| Some((spot(upstream?), spot(own))));
                 lineage.items.extend(spots);
@@ -52,9 +52,9 @@ impl Lineage {
             for change in &moved.differences {
                 lineage.add_changed_items(change, own);
                 if change.change == Change::Added {
-                    lineage.fresh.extend(change.ours.descendants().chain([change.ours]).filter(is_item).map(spot));
-                } else if change.change == Change::Removed && change.grants.is_empty() && is_item(&change.upstream) {
-                    lineage.stale.extend(own.counterparts.exact(change.upstream).map(spot));
+                    lineage.fresh.extend(change.new.descendants().chain([change.new]).filter(is_item).map(spot));
+                } else if change.change == Change::Removed && change.grants.is_empty() && is_item(&change.old) {
+                    lineage.stale.extend(own.counterparts.exact(change.old).map(spot));
                 }
             }
         }
@@ -67,8 +67,8 @@ impl Lineage {
             return;
         }
 
-        let in_base = std::iter::successors(Some(change.upstream), |node| node.parent());
-        let upstream = std::iter::successors(Some(change.ours), |node| node.parent());
+        let in_base = std::iter::successors(Some(change.old), |node| node.parent());
+        let upstream = std::iter::successors(Some(change.new), |node| node.parent());
         for (base, upstream) in in_base.zip(upstream).filter(|(base, upstream)| is_item(base) && is_item(upstream)) {
             self.changed.insert(spot(upstream));
             self.items.extend(own.counterparts.exact(base).map(|ours| (spot(upstream), spot(ours))));

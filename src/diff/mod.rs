@@ -48,7 +48,7 @@ use counterparts::Counterparts;
 pub use held::Held;
 use lineage::Lineage;
 pub use mapping::Mapper;
-pub use three_way::{History, Leftover, NewObject, Pending, ThreeWay, UpstreamChange, Uptake};
+pub use three_way::{History, RemovedObject, NewObject, UnmergedField, ThreeWay, UpstreamChange, MergeState};
 pub use walk::join;
 
 /// One field or list item that differs.
@@ -57,8 +57,8 @@ pub struct Difference<'a> {
     pub change: Change,
     pub path: Path,
     /// A side that lacks it has a node that is not written, which points at the parent.
-    pub upstream: Node<'a>,
-    pub ours: Node<'a>,
+    pub old: Node<'a>,
+    pub new: Node<'a>,
     /// What to show instead of the two nodes' values.
     pub shown: Option<[Value; 2]>,
     /// For a role's rule, what it grants and the other side does not.
@@ -75,8 +75,8 @@ pub struct Binding<'a> {
 
 /// An object that both sides have.
 pub struct Pair<'a> {
-    pub upstream: Family<'a>,
-    pub ours: Family<'a>,
+    pub old: Family<'a>,
+    pub new: Family<'a>,
     pub differences: Vec<Difference<'a>>,
     pub bindings: Vec<Binding<'a>>,
     /// Both sides are versions of one template.
@@ -194,7 +194,7 @@ impl<'a> Pair<'a> {
             let holds = |form: &&Object| node.is_some_and(|node| std::ptr::eq(node.document(), &*form.document));
             family.iter().find(holds).unwrap_or(&family[0])
         };
-        (holding(self.upstream, difference.map(|d| d.upstream)), holding(self.ours, difference.map(|d| d.ours)))
+        (holding(self.old, difference.map(|d| d.old)), holding(self.new, difference.map(|d| d.new)))
     }
 
     /// Every pair of forms that differ.
@@ -215,13 +215,13 @@ impl<'a> Pair<'a> {
                 .map(|form| update(form.before, form.after, &form.differences[..], form.is_avoidable))
                 .collect(),
             None if self.differences.is_empty() => Vec::new(),
-            None => vec![update(&self.upstream[0], &self.ours[0], &self.differences[..], false)],
+            None => vec![update(&self.old[0], &self.new[0], &self.differences[..], false)],
         }
     }
 
     /// The update between two plain objects that have no difference in meaning, and yet are not the same.
     pub fn rewrite(&self) -> Option<Update<'_>> {
-        let ([before], [after], []) = (self.upstream, self.ours, &self.differences[..]) else { return None };
+        let ([before], [after], []) = (self.old, self.new, &self.differences[..]) else { return None };
         let is_rewritten = may_be_one_object(before, after) && !before.root().is_identical(after.root());
         is_rewritten.then(|| Update { is_whole: true, ..Update::towards(before, after, &[]) })
     }
@@ -275,7 +275,7 @@ impl Difference<'_> {
             Change::Changed => Change::Changed,
         };
         let shown = self.shown.clone().map(|[upstream, ours]| [ours, upstream]);
-        Self { change, upstream: self.ours, ours: self.upstream, shown, ..self.clone() }
+        Self { change, old: self.new, new: self.old, shown, ..self.clone() }
     }
 
     /// Whether it is in a template's conditions or included lines. Its nodes then only say where.
@@ -285,7 +285,7 @@ impl Difference<'_> {
 
     /// Two lists differ as wholes only in their order.
     pub fn is_reordering(&self) -> bool {
-        self.upstream.is_list() && self.ours.is_list()
+        self.old.is_list() && self.new.is_list()
     }
 
     pub fn to_drift(&self, object: &Object) -> Drift {
@@ -297,8 +297,8 @@ impl Difference<'_> {
             change: self.change,
             object: Arc::clone(&object.identity),
             path: self.path.clone(),
-            upstream: (self.change != Change::Added).then(|| side(self.upstream, 0)),
-            ours: (self.change != Change::Removed).then(|| side(self.ours, 1)),
+            upstream: (self.change != Change::Added).then(|| side(self.old, 0)),
+            ours: (self.change != Change::Removed).then(|| side(self.new, 1)),
             accepted: false,
         }
     }
@@ -314,7 +314,7 @@ pub fn whole_object(change: Change, object: &Object) -> Drift {
 impl Comparison<'_> {
     pub fn drift(&self) -> Vec<Drift> {
         let changed =
-            self.pairs.par_iter().flat_map_iter(|pair| pair.differences.iter().map(|d| d.to_drift(&pair.ours[0])));
+            self.pairs.par_iter().flat_map_iter(|pair| pair.differences.iter().map(|d| d.to_drift(&pair.new[0])));
         let mut drift: Vec<Drift> = changed.collect();
         drift.extend(self.added.iter().map(|family| whole_object(Change::Added, &family[0])));
         drift.extend(self.removed.iter().map(|family| whole_object(Change::Removed, &family[0])));

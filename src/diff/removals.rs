@@ -7,13 +7,13 @@ use super::Difference;
 use super::causes::{Moves, holds};
 use super::items::{are_unrelated, flag_name};
 use super::lists::is_vague;
-use super::three_way::{Pending, Uptake};
+use super::three_way::{UnmergedField, MergeState};
 use super::walk::is_repeated;
 use crate::catalog::Type;
 use crate::finding::Change;
 use crate::model::{Node, Path, Shape, Step};
 
-impl Pending<'_> {
+impl UnmergedField<'_> {
     /// Whether it is the very field or item that upstream removed.
     pub(super) fn is_removal(&self) -> bool {
         self.difference.change == Change::Added
@@ -33,36 +33,36 @@ struct Entry<'a> {
 
 impl<'a> Moves<'a> {
     /// What is to go of ours. `removal` is the judgement of `difference` as one value.
-    pub(super) fn judge_removal(&self, removal: Pending<'a>, difference: &'a Difference<'a>) -> Vec<Pending<'a>> {
+    pub(super) fn judge_removal(&self, removal: UnmergedField<'a>, difference: &'a Difference<'a>) -> Vec<UnmergedField<'a>> {
         let whole = Entry {
-            base: removal.change.upstream,
-            ours: difference.ours,
+            base: removal.change.old,
+            ours: difference.new,
             shape: self.shape_at(&difference.path),
             path: difference.path.clone(),
         };
         let verdict = verdict(&whole, removal.is_edited);
-        if verdict != Uptake::Conflict || !whole.has_separate_entries() {
-            return vec![Pending { verdict, ..removal }];
+        if verdict != MergeState::Conflict || !whole.has_separate_entries() {
+            return vec![UnmergedField { state: verdict, ..removal }];
         }
 
         let mut pending = Vec::new();
         for (entry, verdict) in self.entries_from_base(&whole) {
-            let part = Difference { path: entry.path.clone(), ours: entry.ours, ..difference.clone() };
-            let change = Difference { path: entry.path, upstream: entry.base, ..removal.change.clone() };
-            let part = Pending::new(verdict, self.pair, part, change, removal.causes.clone());
-            pending.push(Pending { whole: Some(difference), ..part });
+            let part = Difference { path: entry.path.clone(), new: entry.ours, ..difference.clone() };
+            let change = Difference { path: entry.path, old: entry.base, ..removal.change.clone() };
+            let part = UnmergedField::new(verdict, self.pair, part, change, removal.causes.clone());
+            pending.push(UnmergedField { whole: Some(difference), ..part });
         }
         pending
     }
 
     /// The entries of a collection that ours has from the base, each with its verdict.
-    fn entries_from_base(&self, collection: &Entry<'a>) -> Vec<(Entry<'a>, Uptake)> {
+    fn entries_from_base(&self, collection: &Entry<'a>) -> Vec<(Entry<'a>, MergeState)> {
         let mut entries = Vec::new();
         for base in children(collection.base) {
             let Some(entry) = self.counterpart(base, collection) else { continue };
-            let is_edited = self.edits_by_base.all.iter().any(|edit| holds(base, edit.upstream));
+            let is_edited = self.edits_by_base.all.iter().any(|edit| holds(base, edit.old));
             match verdict(&entry, is_edited) {
-                Uptake::Conflict if entry.has_separate_entries() => entries.extend(self.entries_from_base(&entry)),
+                MergeState::Conflict if entry.has_separate_entries() => entries.extend(self.entries_from_base(&entry)),
                 verdict => entries.push((entry, verdict)),
             }
         }
@@ -88,7 +88,7 @@ impl<'a> Moves<'a> {
     }
 
     fn shape_at(&self, path: &Path) -> Shape<'a> {
-        let mut shape = Shape::of(&self.pair.upstream[0], None);
+        let mut shape = Shape::of(&self.pair.old[0], None);
         for step in &path.0 {
             shape = match step {
                 Step::Key(key) => shape.field(key),
@@ -99,19 +99,19 @@ impl<'a> Moves<'a> {
     }
 }
 
-fn verdict(Entry { base, ours, .. }: &Entry<'_>, is_edited: bool) -> Uptake {
+fn verdict(Entry { base, ours, .. }: &Entry<'_>, is_edited: bool) -> MergeState {
     let is_item = ours.key().is_none();
     if ours.is_unknown() && !is_item {
         // A single value may well be ours to give, as a `caBundle` is. What we give in a block's place is not known.
-        return if base.len() == 0 { Uptake::Expression } else { Uptake::Conflict };
+        return if base.len() == 0 { MergeState::Expression } else { MergeState::Conflict };
     }
     if is_item && is_vague(*ours) {
         // It may be an item of our own, that only stands where upstream's did.
-        return Uptake::Expression;
+        return MergeState::Expression;
     }
 
     let may_hold_more = !ours.is_fully_known() && ours.descendants().any(is_supplied);
-    if is_edited || may_hold_more { Uptake::Conflict } else { Uptake::Missed }
+    if is_edited || may_hold_more { MergeState::Conflict } else { MergeState::Missed }
 }
 
 /// Whether a loop or an expression for whole lines writes this node.

@@ -31,7 +31,7 @@ pub fn keep_tracked<'a>(mut pairing: Pairing<'a>, context: &Context<'_>) -> Pair
 
 /// Leaves untracked objects out of a comparison between two releases of upstream.
 pub fn keep_tracked_changes<'a>(mut theirs: Comparison<'a>, context: &Context<'_>) -> Comparison<'a> {
-    theirs.pairs.retain(|pair| is_tracked(pair.ours, context));
+    theirs.pairs.retain(|pair| is_tracked(pair.new, context));
     [&mut theirs.added, &mut theirs.removed].into_iter().for_each(|it| it.retain(|it| is_tracked(it, context)));
     theirs
 }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::three_way::Uptake;
+use super::three_way::MergeState;
 use crate::model::{Document, Node, pattern};
 use crate::template::hole;
 
@@ -19,15 +19,15 @@ pub fn is_text(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
 }
 
 /// `None` when ours has all of upstream's changes, so that what still differs is our own.
-pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<Uptake> {
+pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<MergeState> {
     match [base, upstream, ours].map(settings) {
         [Some(base), Some(upstream), Some(ours)] => judge_settings(&base, &upstream, &ours),
-        _ if edits_removed_setting([base, upstream, ours]) => Some(Uptake::Conflict),
+        _ if edits_removed_setting([base, upstream, ours]) => Some(MergeState::Conflict),
         _ => judge_lines(&lines(base), &lines(upstream), &lines(ours)),
     }
 }
 
-fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Uptake> {
+fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<MergeState> {
     let fits = |a: Option<&String>, b: Option<&String>| {
         a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| pattern::may_equal(a, b))
     };
@@ -36,9 +36,9 @@ fn judge_settings(base: &Facts, upstream: &Facts, ours: &Facts) -> Option<Uptake
         let is_gone = was.is_some() && now.is_none() && is_in_removed_part(path, upstream);
         let is_expression = own.is_some_and(|own| hole::has_holes(own)) && !is_gone;
         (was != now && !fits(now, own) && !is_expression)
-            .then(|| if fits(was, own) { Uptake::Missed } else { Uptake::Conflict })
+            .then(|| if fits(was, own) { MergeState::Missed } else { MergeState::Conflict })
     };
-    base.keys().chain(upstream.keys()).filter_map(verdict).max_by_key(|verdict| *verdict == Uptake::Conflict)
+    base.keys().chain(upstream.keys()).filter_map(verdict).max_by_key(|verdict| *verdict == MergeState::Conflict)
 }
 
 /// Whether a setting that upstream lacks was a list's item, or lay in a block that is gone as a whole.
@@ -63,7 +63,7 @@ fn edits_removed_setting(texts: [&str; 3]) -> bool {
     })
 }
 
-fn judge_lines(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<Uptake> {
+fn judge_lines(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<MergeState> {
     let times = |text: &Lines, line: &String| text.get(line).copied().unwrap_or(0);
     let patterns: Vec<&String> =
         ours.keys().filter(|line| hole::has_holes(line) && pattern::literal_length(line) > 0).collect();
@@ -75,7 +75,7 @@ fn judge_lines(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<Uptake> {
     // Upstream only moved or re-indented lines, which this cannot follow.
     let is_rearranged = added.peek().is_none() && removed.clone().next().is_none();
     if added.any(|line| !has(line, upstream)) {
-        return Some(if removed.all(|line| has(line, base)) { Uptake::Missed } else { Uptake::Conflict });
+        return Some(if removed.all(|line| has(line, base)) { MergeState::Missed } else { MergeState::Conflict });
     }
 
     // An item is gone whatever its expression gives, unless that may be an item which upstream still has.
@@ -85,7 +85,7 @@ fn judge_lines(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<Uptake> {
         items.any(|item| pattern::may_equal(item, line) && !fits_upstream(item))
     };
     let is_left = removed.any(|line| times(ours, line) >= times(base, line) || is_item_with_expression(line));
-    (is_rearranged || is_left).then_some(Uptake::Missed)
+    (is_rearranged || is_left).then_some(MergeState::Missed)
 }
 
 /// Whether no expression of ours may give a line that upstream brought in or took out.

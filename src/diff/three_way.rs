@@ -15,7 +15,7 @@ use crate::finding::{Change, Drift};
 use crate::model::{Bundle, Family, Node, Object, Path, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Uptake {
+pub enum MergeState {
     /// Upstream changed it, and ours is still as the base was.
     Missed,
     /// Both changed it, differently.
@@ -25,8 +25,8 @@ pub enum Uptake {
 }
 
 /// A difference that comes from a change upstream.
-pub struct Pending<'a> {
-    pub verdict: Uptake,
+pub struct UnmergedField<'a> {
+    pub state: MergeState,
     pub pair: &'a Pair<'a>,
     /// From upstream to ours.
     pub difference: Difference<'a>,
@@ -46,16 +46,16 @@ pub struct Pending<'a> {
     pub webhooks: Vec<NewWebhook<'a>>,
 }
 
-impl<'a> Pending<'a> {
+impl<'a> UnmergedField<'a> {
     pub(super) fn new(
-        verdict: Uptake,
+        verdict: MergeState,
         pair: &'a Pair<'a>,
         difference: Difference<'a>,
         change: Difference<'a>,
         causes: Vec<usize>,
     ) -> Self {
         Self {
-            verdict,
+            state: verdict,
             pair,
             difference,
             change,
@@ -70,12 +70,12 @@ impl<'a> Pending<'a> {
 
     /// For taking upstream's side of a difference, as if ours were the base.
     pub fn of_drift(pair: &'a Pair<'a>, difference: &Difference<'a>) -> Self {
-        let pending = Self::new(Uptake::Missed, pair, difference.clone(), difference.reversed(), vec![0]);
+        let pending = Self::new(MergeState::Missed, pair, difference.clone(), difference.reversed(), vec![0]);
         Self { grants: difference.grants.clone(), ..pending }
     }
 
     pub fn is_text(&self) -> bool {
-        text_merge::is_text(self.change.upstream, self.difference.upstream, self.difference.ours)
+        text_merge::is_text(self.change.old, self.difference.old, self.difference.new)
     }
 }
 
@@ -93,7 +93,7 @@ impl<'a> NewObject<'a> {
 }
 
 /// An object that upstream removed and we still have.
-pub struct Leftover<'a> {
+pub struct RemovedObject<'a> {
     pub cause: usize,
     pub base: Family<'a>,
     pub ours: Family<'a>,
@@ -116,9 +116,9 @@ pub struct UpstreamChange<'a> {
 #[derive(Default)]
 pub struct ThreeWay<'a> {
     pub changes: Vec<UpstreamChange<'a>>,
-    pub pending: Vec<Pending<'a>>,
-    pub new: Vec<NewObject<'a>>,
-    pub leftovers: Vec<Leftover<'a>>,
+    pub fields: Vec<UnmergedField<'a>>,
+    pub new_objects: Vec<NewObject<'a>>,
+    pub removed_objects: Vec<RemovedObject<'a>>,
 }
 
 /// How each side differs from the base.
@@ -140,7 +140,7 @@ fn by<'a>(side: fn(&Pair<'a>) -> Family<'a>, pairs: &'a [Pair<'a>]) -> HashMap<*
 fn whole_object(change: Change, object: &Object) -> Difference<'_> {
     let (root, gap) = (object.root(), object.root().lacking(""));
     let (upstream, ours) = if change == Change::Added { (gap, root) } else { (root, gap) };
-    Difference { change, path: Path::default(), upstream, ours, shown: None, grants: Vec::new() }
+    Difference { change, path: Path::default(), old: upstream, new: ours, shown: None, grants: Vec::new() }
 }
 
 impl<'a> History<'a> {
@@ -148,8 +148,8 @@ impl<'a> History<'a> {
     pub fn of_upstream(base: &'a Bundle, upstream: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
         let mut theirs = super::compare(base, upstream, &Context { has_base: true, ..context.unmapped() });
         for pair in theirs.pairs.extract_if(.., |pair| pair.is_doubtful) {
-            theirs.removed.push(pair.upstream);
-            theirs.added.push(pair.ours);
+            theirs.removed.push(pair.old);
+            theirs.added.push(pair.new);
         }
         super::stated::keep_tracked_changes(theirs, context)
     }
@@ -168,32 +168,32 @@ impl<'a> History<'a> {
 
     /// `now` compares upstream with ours.
     pub fn sort(&'a self, now: &'a Comparison<'a>) -> ThreeWay<'a> {
-        let (paired, is_ours_paired) = (by(|pair| pair.upstream, &now.pairs), by(|pair| pair.ours, &now.pairs));
-        let (own, had) = (by(|pair| pair.ours, &self.own.pairs), by(|pair| pair.upstream, &self.own.pairs));
+        let (paired, is_ours_paired) = (by(|pair| pair.old, &now.pairs), by(|pair| pair.new, &now.pairs));
+        let (own, had) = (by(|pair| pair.new, &self.own.pairs), by(|pair| pair.old, &self.own.pairs));
         let is_missing: HashSet<_> = now.removed.iter().map(|family| id(family)).collect();
         let mut sorted = ThreeWay::default();
-        let leftover = |cause, own: &Pair<'a>| {
+        let removed = |cause, own: &Pair<'a>| {
             let (is_changed, is_doubtful) = (!own.differences.is_empty(), own.is_doubtful);
-            Leftover { cause, base: own.upstream, ours: own.ours, is_changed, is_doubtful }
+            RemovedObject { cause, base: own.old, ours: own.new, is_changed, is_doubtful }
         };
         let kept = |base: Family<'a>| {
-            had.get(&id(base)).filter(|own| is_ours_paired.get(&id(own.ours)).is_none_or(|now| now.is_doubtful))
+            had.get(&id(base)).filter(|own| is_ours_paired.get(&id(own.new)).is_none_or(|now| now.is_doubtful))
         };
         for moved in self.theirs.pairs.iter().filter(|moved| !moved.differences.is_empty()) {
             let first = sorted.changes.len();
-            match (paired.get(&id(moved.ours)), self.held.get(&address(&moved.upstream[0]))) {
-                (Some(pair), _) => sorted.add_changed(pair, moved, own.get(&id(pair.ours)).copied()),
+            match (paired.get(&id(moved.new)), self.held.get(&address(&moved.old[0]))) {
+                (Some(pair), _) => sorted.add_changed(pair, moved, own.get(&id(pair.new)).copied()),
                 (None, Some(held)) => sorted.add_changed_in_holder(held, moved),
                 (None, None) => sorted
                     .changes
-                    .extend(moved.differences.iter().map(|change| unpaired(change.clone(), &moved.ours[0], true))),
+                    .extend(moved.differences.iter().map(|change| unpaired(change.clone(), &moved.new[0], true))),
             }
             // We have it under its old name and under its new one, or its new name leads to nothing of ours.
-            if !moved.is_update() && had.contains_key(&id(moved.upstream)) {
-                let old = kept(moved.upstream).filter(|own| !is_ours_paired.contains_key(&id(own.ours)));
-                sorted.leftovers.extend(old.map(|own| leftover(first, own)));
+            if !moved.is_update() && had.contains_key(&id(moved.old)) {
+                let old = kept(moved.old).filter(|own| !is_ours_paired.contains_key(&id(own.new)));
+                sorted.removed_objects.extend(old.map(|own| removed(first, own)));
                 let causes = first..sorted.changes.len();
-                sorted.new.extend(is_missing.contains(&id(moved.ours)).then_some(NewObject::new(causes, moved.ours)));
+                sorted.new_objects.extend(is_missing.contains(&id(moved.new)).then_some(NewObject::new(causes, moved.new)));
             }
         }
         for upstream in &self.theirs.added {
@@ -205,14 +205,14 @@ impl<'a> History<'a> {
                     // Where only part of our bundle was given, it may be in the rest.
                     let is_lacking = pair.is_some() || is_missing.contains(&id(upstream));
                     sorted.changes.push(unpaired(change, &upstream[0], !is_lacking));
-                    sorted.new.extend(is_lacking.then_some(NewObject::new(number..number + 1, upstream)));
+                    sorted.new_objects.extend(is_lacking.then_some(NewObject::new(number..number + 1, upstream)));
                 }
             }
         }
         for base in &self.theirs.removed {
             let own = kept(base);
-            sorted.leftovers.extend(own.map(|own| leftover(sorted.changes.len(), own)));
-            let object = own.map_or(&base[0], |own| &own.ours[0]);
+            sorted.removed_objects.extend(own.map(|own| removed(sorted.changes.len(), own)));
+            let object = own.map_or(&base[0], |own| &own.new[0]);
             sorted.changes.push(unpaired(whole_object(Change::Removed, &base[0]), object, false));
             if let Some(held) = self.held.get(&address(&base[0])) {
                 sorted.add_removed_from_holder(held, sorted.changes.len() - 1);
@@ -226,40 +226,40 @@ impl<'a> History<'a> {
 }
 
 fn unpaired<'a>(difference: Difference<'a>, object: &'a Object, is_in_dropped: bool) -> UpstreamChange<'a> {
-    let at = if difference.path.is_root() { object.root() } else { difference.ours };
+    let at = if difference.path.is_root() { object.root() } else { difference.new };
     UpstreamChange { difference, object, at, is_in_dropped }
 }
 
 impl<'a> ThreeWay<'a> {
     /// Removes the pending differences that `is_ours` picks, and counts their causes as changes to what we dropped.
-    pub(super) fn settle(&mut self, is_ours: impl Fn(&Pending<'a>) -> bool) {
-        for pending in self.pending.extract_if(.., |pending| is_ours(pending)) {
+    pub(super) fn settle(&mut self, is_ours: impl Fn(&UnmergedField<'a>) -> bool) {
+        for pending in self.fields.extract_if(.., |pending| is_ours(pending)) {
             pending.causes.iter().for_each(|cause| self.changes[*cause].is_in_dropped = true);
         }
     }
 
     /// Where we chose another kind, a field that it does not have is not for us, as `replicas` is not for a DaemonSet.
     fn settle_fields_of_other_kinds(&mut self) {
-        let of_kind = self.pending.iter().filter(|it| it.difference.path.is_under("kind"));
-        let following: HashSet<_> = of_kind.map(|it| id(it.pair.ours)).collect();
-        self.settle(|Pending { pair, difference, .. }| {
-            let ours = &pair.ours[0];
+        let of_kind = self.fields.iter().filter(|it| it.difference.path.is_under("kind"));
+        let following: HashSet<_> = of_kind.map(|it| id(it.pair.new)).collect();
+        self.settle(|UnmergedField { pair, difference, .. }| {
+            let ours = &pair.new[0];
             let has_no_place = || {
                 let shape = difference.path.keys().take(2).fold(Shape::of(ours, None), Shape::field);
                 difference.path.is_under("spec") && matches!(shape, Shape::Opaque)
                     || difference.path.is_under("metadata.namespace") && ours.namespace().is_empty()
             };
-            ours.kind() != pair.upstream[0].kind() && !following.contains(&id(pair.ours)) && has_no_place()
+            ours.kind() != pair.old[0].kind() && !following.contains(&id(pair.new)) && has_no_place()
         });
     }
 
     /// The differences that only some branches of ours have, or a part of a holder, and that must be settled all the same.
     pub fn drift_in_branches(&self) -> impl Iterator<Item = Drift> {
-        self.pending.iter().filter(|pending| pending.verdict != Uptake::Expression).filter_map(|pending| {
+        self.fields.iter().filter(|pending| pending.state != MergeState::Expression).filter_map(|pending| {
             let difference = pending.whole.unwrap_or(&pending.difference);
             let is_listed = |it: &Difference<'_>| it.path == difference.path && it.change == difference.change;
             let is_in_branch = !pending.pair.by_form.is_empty() && !pending.pair.differences.iter().any(is_listed);
-            (is_in_branch || pending.held.is_some()).then(|| difference.to_drift(&pending.pair.ours[0]))
+            (is_in_branch || pending.held.is_some()).then(|| difference.to_drift(&pending.pair.new[0]))
         })
     }
 
@@ -272,10 +272,10 @@ impl<'a> ThreeWay<'a> {
         for (pending, is_dropped) in &forms {
             let mut lacks = is_dropped.clone();
             for (cause, verdict) in
-                pending.iter().flat_map(|it| it.causes.iter().map(|cause| (cause - first, it.verdict)))
+                pending.iter().flat_map(|it| it.causes.iter().map(|cause| (cause - first, it.state)))
             {
                 lacks[cause] = true;
-                is_welcome[cause] |= verdict != Uptake::Conflict && forms.len() > 1;
+                is_welcome[cause] |= verdict != MergeState::Conflict && forms.len() > 1;
             }
             is_had.iter_mut().zip(lacks).for_each(|(is_had, lacks)| *is_had |= !lacks);
         }
@@ -283,26 +283,26 @@ impl<'a> ThreeWay<'a> {
             (0..changes.len()).map(|position| forms.iter().all(|(_, it)| it[position])).collect();
         let (mut nodes, mut seen) = (vec![None; changes.len()], HashSet::default());
         for mut pending in forms.into_iter().flat_map(|(pending, _)| pending) {
-            let (cause, Difference { upstream, ours, .. }) = (pending.causes[0] - first, &pending.difference);
+            let (cause, Difference { old: upstream, new: ours, .. }) = (pending.causes[0] - first, &pending.difference);
             // A branch that never was like upstream is ours, and so is a switch around what upstream added.
-            let is_ours = match pending.verdict {
-                Uptake::Conflict => is_had[cause] || is_welcome[cause],
-                Uptake::Expression => is_had[cause] && pending.change.change != Change::Removed,
-                Uptake::Missed => is_had[cause] && pending.change.change == Change::Added,
+            let is_ours = match pending.state {
+                MergeState::Conflict => is_had[cause] || is_welcome[cause],
+                MergeState::Expression => is_had[cause] && pending.change.change != Change::Removed,
+                MergeState::Missed => is_had[cause] && pending.change.change == Change::Added,
             };
             // Forms share most of their text.
             // Only likeness pairs ours with upstream's, so what we have changed since the base is not known.
-            if own.is_none() && pending.verdict == Uptake::Missed && !pair.is_update() && moved.is_update() {
-                pending.verdict = Uptake::Conflict;
+            if own.is_none() && pending.state == MergeState::Missed && !pair.is_update() && moved.is_update() {
+                pending.state = MergeState::Conflict;
             }
-            if !is_ours && (pair.ours.len() == 1 || seen.insert((cause, upstream.id(), ours.place().span.start))) {
+            if !is_ours && (pair.new.len() == 1 || seen.insert((cause, upstream.id(), ours.place().span.start))) {
                 pending.causes.iter().for_each(|cause| _ = nodes[cause - first].get_or_insert(*ours));
-                self.pending.push(pending);
+                self.fields.push(pending);
             }
         }
         for ((change, node), is_in_dropped) in changes.iter().zip(nodes).zip(is_dropped) {
-            let at = node.or_else(|| pair.counterparts.nearest(change.ours, None)).unwrap_or(pair.ours[0].root());
-            self.changes.push(UpstreamChange { difference: change.clone(), object: &pair.ours[0], at, is_in_dropped });
+            let at = node.or_else(|| pair.counterparts.nearest(change.new, None)).unwrap_or(pair.new[0].root());
+            self.changes.push(UpstreamChange { difference: change.clone(), object: &pair.new[0], at, is_in_dropped });
         }
     }
 
@@ -313,14 +313,14 @@ impl<'a> ThreeWay<'a> {
         };
         for difference in pair.differences.iter().filter(is_content) {
             let verdict = match difference.change {
-                _ if difference.ours.is_computed_by_chart() => Uptake::Expression,
-                Change::Removed => Uptake::Missed,
-                _ if difference.ours.is_fully_known() => Uptake::Conflict,
-                _ => Uptake::Expression,
+                _ if difference.new.is_computed_by_chart() => MergeState::Expression,
+                Change::Removed => MergeState::Missed,
+                _ if difference.new.is_fully_known() => MergeState::Conflict,
+                _ => MergeState::Expression,
             };
-            let pending = Pending::new(verdict, pair, difference.clone(), change.clone(), vec![self.changes.len()]);
-            self.pending.push(Pending { grants: difference.grants.clone(), ..pending });
+            let pending = UnmergedField::new(verdict, pair, difference.clone(), change.clone(), vec![self.changes.len()]);
+            self.fields.push(UnmergedField { grants: difference.grants.clone(), ..pending });
         }
-        self.changes.push(unpaired(change, &pair.ours[0], false));
+        self.changes.push(unpaired(change, &pair.new[0], false));
     }
 }

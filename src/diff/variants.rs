@@ -48,7 +48,7 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
     let Delta { mut differences, bindings, left_to_holes, .. } = deltas.next().unwrap_or_default();
     if deltas.len() > 0 {
         let key = |difference: &Difference<'_>| {
-            (difference.path.clone(), difference.ours.located().map(|at| at.source.start))
+            (difference.path.clone(), difference.new.located().map(|at| at.source.start))
         };
         let mut seen: HashSet<_> = differences.iter().map(key).collect();
         differences.extend(deltas.flat_map(|other| other.differences).filter(|d| seen.insert(key(d))));
@@ -60,8 +60,8 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
     }
     differences.extend(rewritten.into_iter().map(|change| in_template(change, upstream, ours)));
     Pair {
-        upstream,
-        ours,
+        old: upstream,
+        new: ours,
         differences,
         bindings,
         is_edited_copy,
@@ -129,7 +129,7 @@ fn in_template<'a>([was, now]: Rewritten, upstream: Family<'a>, ours: Family<'a>
     let is_secret = ours[0].kind() == "Secret";
     let shown = [was, now].map(|tag| tag.map(|(tag, _)| if is_secret { HIDDEN.to_owned() } else { tag }).into());
     let path = Path(vec![Step::Key(IN_TEMPLATE.to_owned())]);
-    Difference { change, path, upstream: theirs, ours: own, shown: Some(shown), grants: Vec::new() }
+    Difference { change, path, old: theirs, new: own, shown: Some(shown), grants: Vec::new() }
 }
 
 /// The differences from the closest form that every other form has too, at or around the same path.

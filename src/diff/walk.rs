@@ -108,7 +108,7 @@ impl<'a> Walk<'a, '_> {
             Trail::Step(step) => step.clone(),
         };
         let path = Path(self.path.iter().map(step).collect());
-        self.delta.differences.push(Difference { change, path, upstream, ours, shown, grants: Vec::new() });
+        self.delta.differences.push(Difference { change, path, old: upstream, new: ours, shown, grants: Vec::new() });
     }
 
     /// Notes that only a loop or a hole of ours stands for this node of upstream's.

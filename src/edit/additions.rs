@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::editor::Edited;
-use super::{Editor, Refusal, Written};
+use super::{Editor, Refusal, SourceNode};
 use crate::text::File;
 
 impl<'a> Editor<'a> {
     /// Adds `entry`, a mapping or list of one, after the lines that an expression writes.
-    pub fn insert_beside(&mut self, expression: Written<'a>, entry: &Value) -> Edited {
+    pub fn insert_beside(&mut self, expression: SourceNode<'a>, entry: &Value) -> Edited {
         let (document, node) = (expression.0.document(), expression.0);
         let after_key = document.text.get(node.span().start as usize..).filter(|_| node.is_splice());
         let line = after_key.and_then(|text| text.lines().find(|line| line.contains(node.text())));
@@ -19,13 +19,13 @@ impl<'a> Editor<'a> {
     }
 
     /// Adds an object right after another's document, under the same switches.
-    pub fn add_object_within(&mut self, kin: Written<'a>, object: &Value) -> Edited {
+    pub fn add_object_within(&mut self, kin: SourceNode<'a>, object: &Value) -> Edited {
         let offset = kin.outside_blocks(kin.end_in_any_branch(), kin.depth());
         self.splice(kin, offset..offset, format!("---\n{}", self.formatter(kin, offset).block(object, 0)))
     }
 
     /// Makes a file for an object, laid out as another's is. `switches` are the `if` tags to put around it.
-    pub fn add_file(&mut self, name: String, kin: Written<'a>, switches: &[&str], object: &Value) {
+    pub fn add_file(&mut self, name: String, kin: SourceNode<'a>, switches: &[&str], object: &Value) {
         let opening: String = switches.iter().flat_map(|tag| [tag, "\n"]).collect();
         let text = opening + &self.formatter(kin, 0).block(object, 0) + &"{{- end }}\n".repeat(switches.len());
         let text = kin.file().with_own_line_endings(&text).into_owned();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Written;
+use super::SourceNode;
 use super::format::Formatter;
 use super::rearrangement::{Rearrangement, Replacement};
 
@@ -41,7 +41,7 @@ pub fn replacements(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> V
 }
 
 /// A child's lines and the comments just above them, without the last line break.
-pub fn with_comments(child: Written<'_>) -> Range<usize> {
+pub fn with_comments(child: SourceNode<'_>) -> Range<usize> {
     let entry = child.entry();
     let end = child.file().line_range(child.file().line_of(entry.end)).end;
     let start = child.line_start(entry.start);

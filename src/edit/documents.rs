@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Written;
+use super::SourceNode;
 
 fn is_separator(line: &str) -> bool {
     line.trim_end() == "---"
@@ -10,7 +10,7 @@ fn is_separator(line: &str) -> bool {
 
 /// The range that removes a document: its lines and one of the separators around it. Comments above it stay.
 /// Two documents share the separator between them, so `claim` is asked whether the one at an offset is still free.
-pub fn removal(root: Written<'_>, mut claim: impl FnMut(usize) -> bool) -> Range<usize> {
+pub fn removal(root: SourceNode<'_>, mut claim: impl FnMut(usize) -> bool) -> Range<usize> {
     let (text, depth) = (root.text(), root.depth());
     let start = root.line_start(root.tags().enter(root.range().start, depth));
     let end = root.outside_blocks(root.end_in_any_branch(), depth);
@@ -27,7 +27,7 @@ pub fn removal(root: Written<'_>, mut claim: impl FnMut(usize) -> bool) -> Range
 }
 
 /// The next separator that is in no block of a template, or else the end of the file.
-pub fn gap_after(root: Written<'_>) -> usize {
+pub fn gap_after(root: SourceNode<'_>) -> usize {
     let mut offset = root.next_line(root.range().end);
     for line in root.text()[offset..].split_inclusive('\n') {
         if root.tags().depth(offset) == 0 && (line.starts_with("---") || line.starts_with("...") || root.is_flow()) {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::format::Formatter;
 use super::rearrangement::{Insertion, Rearrangement};
-use super::{Variables, Written, block, documents, flow};
+use super::{Variables, SourceNode, block, documents, flow};
 use crate::model::Node;
 use crate::template::{Dialect, Purpose};
 use crate::text::File;
@@ -41,13 +41,13 @@ pub struct Splice {
 enum Operation<'a> {
     Splice(Splice),
     Remove {
-        collection: Written<'a>,
-        child: Written<'a>,
+        collection: SourceNode<'a>,
+        child: SourceNode<'a>,
     },
     /// `asked_for` is the collection as it was read, which for a build is not the written one.
     Insert {
-        collection: Written<'a>,
-        after: Option<Option<Written<'a>>>,
+        collection: SourceNode<'a>,
+        after: Option<Option<SourceNode<'a>>>,
         entry: Value,
         asked_for: Node<'a>,
     },
@@ -90,11 +90,11 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
-    pub fn formatter(&self, near: Written<'a>, offset: usize) -> Formatter<'a> {
+    pub fn formatter(&self, near: SourceNode<'a>, offset: usize) -> Formatter<'a> {
         Formatter { near, offset, variables: self.variables }
     }
 
-    fn push(&mut self, near: Written<'_>, range: Range<usize>, text: String, takes_tags: bool) {
+    fn push(&mut self, near: SourceNode<'_>, range: Range<usize>, text: String, takes_tags: bool) {
         self.push_to(Arc::clone(near.file()), near.dialect(), range, text, takes_tags);
     }
 
@@ -111,7 +111,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Puts text in place of a range of a node's file that has no tag of a template, other than escapes.
-    pub fn splice(&mut self, near: Written<'_>, range: Range<usize>, text: String) -> Edited {
+    pub fn splice(&mut self, near: SourceNode<'_>, range: Range<usize>, text: String) -> Edited {
         require_literal(near, &range)?;
         let has_escapes = !near.tags().within(&range).is_empty();
         self.push(near, range, text, has_escapes);
@@ -119,7 +119,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Like `splice`, for a range whose template expressions and blocks are meant to go with it.
-    pub fn splice_with_tags(&mut self, near: Written<'_>, range: Range<usize>, text: String) -> Edited {
+    pub fn splice_with_tags(&mut self, near: SourceNode<'_>, range: Range<usize>, text: String) -> Edited {
         if !near.tags().are_whole_in(&range) {
             return Err(STATEMENT);
         }
@@ -139,13 +139,13 @@ impl<'a> Editor<'a> {
                 .ok_or(Refusal("its parent is no mapping"))?;
             return self.insert(map, map.entries().last().map(|(_, last)| last), json!({node.name(): value}));
         }
-        let written = Written::of(node)?;
+        let written = SourceNode::of(node)?;
         require_plain_entry(written)?;
         let (range, text) = self.replacement(written, value);
         self.splice(written, range, text)
     }
 
-    fn replacement(&self, written: Written<'a>, value: &Value) -> (Range<usize>, String) {
+    fn replacement(&self, written: SourceNode<'a>, value: &Value) -> (Range<usize>, String) {
         let (range, node) = (written.range(), written.0);
         let formatter = self.formatter(written, range.start);
         let is_short = |value: &Value| {
@@ -170,7 +170,7 @@ impl<'a> Editor<'a> {
     }
 
     pub fn rename(&mut self, value: Node<'a>, key: &str) -> Edited {
-        let key_node = Written::of(value)?.key().ok_or(Refusal("it has no key"))?;
+        let key_node = SourceNode::of(value)?.key().ok_or(Refusal("it has no key"))?;
         let range = key_node.range();
         let text = self.formatter(key_node, range.start).inline("", &key.into(), key_node.0.style());
         self.splice(key_node, range, text)
@@ -178,7 +178,7 @@ impl<'a> Editor<'a> {
 
     /// Removes a field or an item that is all literal text.
     pub fn remove(&mut self, node: Node<'a>) -> Edited {
-        let child = Written::of(node)?;
+        let child = SourceNode::of(node)?;
         require_plain_entry(child)?;
         require_literal(child, &if child.is_in_flow() { child.entry() } else { child.lines() })?;
         self.remove_child(child)
@@ -186,7 +186,7 @@ impl<'a> Editor<'a> {
 
     /// Removes a field or an item with its expressions, or a whole document with its blocks too.
     pub fn remove_with_tags(&mut self, node: Node<'a>) -> Edited {
-        let written = Written::of(node)?;
+        let written = SourceNode::of(node)?;
         if written.parent().is_none() {
             let document = written.range().start;
             let claim = |offset| *self.separators.entry((&written.file().name, offset)).or_insert(document) == document;
@@ -202,7 +202,7 @@ impl<'a> Editor<'a> {
         self.remove_child(written)
     }
 
-    fn remove_child(&mut self, child: Written<'a>) -> Edited {
+    fn remove_child(&mut self, child: SourceNode<'a>) -> Edited {
         let collection = child.parent().ok_or(Refusal("it has no parent"))?;
         self.operations.push((self.edit, Operation::Remove { collection, child }));
         Ok(())
@@ -210,16 +210,16 @@ impl<'a> Editor<'a> {
 
     /// Adds `entry`, a mapping or list of one, after a child of the collection, or else first.
     pub fn insert(&mut self, asked_for: Node<'a>, after: Option<Node<'a>>, entry: Value) -> Edited {
-        let collection = Written::of(asked_for)?;
+        let collection = SourceNode::of(asked_for)?;
         if collection.0.is_map() != entry.is_object() || collection.0.is_list() != entry.is_array() {
             return Err(Refusal("an expression writes what should hold it"));
         }
-        let is_sibling = |after: &Written<'_>| {
+        let is_sibling = |after: &SourceNode<'_>| {
             Arc::ptr_eq(after.file(), collection.file())
                 && after.parent().is_some_and(|parent| parent.entry().start == collection.entry().start)
         };
         // What a loop or another file wrote has no one line to follow, so the new entry goes last.
-        let after = after.map(|after| Written::of(after).ok().filter(is_sibling));
+        let after = after.map(|after| SourceNode::of(after).ok().filter(is_sibling));
         self.operations.push((self.edit, Operation::Insert { collection, after, entry, asked_for }));
         Ok(())
     }
@@ -229,7 +229,7 @@ impl<'a> Editor<'a> {
         if let Some(list) = after.parent() {
             return self.insert(list, Some(after), json!([object]));
         }
-        let written = Written::of(after)?;
+        let written = SourceNode::of(after)?;
         let offset = documents::gap_after(written);
         let formatter = self.formatter(written, offset);
         let text = match written.is_flow() && written.text().trim_start().starts_with('{') {
@@ -241,8 +241,8 @@ impl<'a> Editor<'a> {
 
     /// Puts the items of a list in this order, each with the comments above it.
     pub fn reorder(&mut self, items: &[Node<'a>]) -> Edited {
-        let items = items.iter().map(|item| Written::of(*item)).collect::<Result<Vec<_>, _>>()?;
-        let extent = |item: &Written<'_>| if item.is_in_flow() { item.entry() } else { block::with_comments(*item) };
+        let items = items.iter().map(|item| SourceNode::of(*item)).collect::<Result<Vec<_>, _>>()?;
+        let extent = |item: &SourceNode<'_>| if item.is_in_flow() { item.entry() } else { block::with_comments(*item) };
         let mut places: Vec<Range<usize>> = items.iter().map(extent).collect();
         places.sort_by_key(|place| place.start);
         let (Some(first), Some(last), Some(any)) = (places.first(), places.last(), items.first()) else {
@@ -267,7 +267,7 @@ impl<'a> Editor<'a> {
     pub fn finish(mut self) -> Vec<Splice> {
         let mut plans = BTreeMap::<(&str, usize, bool), Rearrangement<'a>>::new();
         let (mut splices, mut inserted_for) = (Vec::new(), HashMap::default());
-        let key = |it: Written<'a>| (&it.file().name[..], it.range().start, it.0.is_map());
+        let key = |it: SourceNode<'a>| (&it.file().name[..], it.range().start, it.0.is_map());
         for (edit, operation) in std::mem::take(&mut self.operations) {
             match operation {
                 Operation::Splice(splice) => splices.push(splice),
@@ -332,7 +332,7 @@ impl<'a> Editor<'a> {
     }
 }
 
-fn require_literal(near: Written<'_>, range: &Range<usize>) -> Edited {
+fn require_literal(near: SourceNode<'_>, range: &Range<usize>) -> Edited {
     match near.tags().within(range) {
         _ if near.tags().is_literal(range) => Ok(()),
         tags if tags.iter().all(|tag| tag.purpose == Purpose::Writes) => Err(EXPRESSION),
@@ -341,7 +341,7 @@ fn require_literal(near: Written<'_>, range: &Range<usize>) -> Edited {
 }
 
 /// The value must be all that the file says under its key.
-fn require_plain_entry(written: Written<'_>) -> Edited {
+fn require_plain_entry(written: SourceNode<'_>) -> Edited {
     if written.has_filled_variable() {
         return Err(Refusal("a variable gives it"));
     }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::Written;
+use super::SourceNode;
 use crate::template::Purpose;
 
-impl<'a> Written<'a> {
+impl<'a> SourceNode<'a> {
     /// From the start of its first line to the start of the line after it.
     pub fn lines(self) -> Range<usize> {
         let entry = self.entry();

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Variables, Written};
+use super::{Variables, SourceNode};
 use crate::template;
 use crate::template::hole::{self, Piece};
 use crate::text::{Indentation, yaml_string};
@@ -10,7 +10,7 @@ use crate::yaml::Style;
 
 /// For text that goes in at one place of a file.
 pub struct Formatter<'a> {
-    pub near: Written<'a>,
+    pub near: SourceNode<'a>,
     pub offset: usize,
     pub variables: &'a Variables,
 }
@@ -84,13 +84,13 @@ impl Formatter<'_> {
 }
 
 /// How the document around a node is laid out, or failing that its file. Only their starts are read.
-fn indentation_of(source: Written<'_>) -> Indentation {
+fn indentation_of(source: SourceNode<'_>) -> Indentation {
     const SAMPLE: usize = 200;
     let step_to = |is_list: bool| {
-        let nested = source.0.document().root().descendants().take(2 * SAMPLE).map(Written);
+        let nested = source.0.document().root().descendants().take(2 * SAMPLE).map(SourceNode);
         let mut nested = nested.filter(|node| node.0.style() == Style::Block && node.0.is_list() == is_list);
         nested.find_map(|node| {
-            let first = node.0.entries().map(|(_, value)| value).chain(node.0.items()).next().map(Written)?;
+            let first = node.0.entries().map(|(_, value)| value).chain(node.0.items()).next().map(SourceNode)?;
             node.column(first.entry().start).checked_sub(node.column(node.key()?.range().start))
         })
     };

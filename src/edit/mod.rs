@@ -11,13 +11,13 @@ mod patch;
 mod proof;
 mod rearrangement;
 mod second_reader;
-mod suspects;
+mod bisector;
 mod variables;
-mod written;
+mod source_node;
 
 pub use editor::{Editor, Refusal, Splice};
 pub use patch::Revision;
-pub use proof::{damage_at, damaged_text};
-pub use suspects::{Damage, SpliceIndex, Suspects, require_none};
+pub use proof::{errors_at, errors_in_text};
+pub use bisector::{VerifyError, SpliceIndex, Bisector, require_none};
 pub use variables::Variables;
-pub use written::Written;
+pub use source_node::SourceNode;

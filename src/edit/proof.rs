@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::patch::{by_file, spliced};
-use super::{Damage, Splice, second_reader};
+use super::{VerifyError, Splice, second_reader};
 use crate::diff;
 use crate::load::documents;
 use crate::model::{Bundle, Crds, Node};
@@ -16,8 +16,8 @@ use crate::text::{File, Place};
 
 /// With `has_unseen_branches`, variables or Helm decided conditionals when the manifests were read, so a template is
 /// compared here with nothing decided.
-pub fn damaged_text(splices: &[Splice], has_unseen_branches: bool) -> Vec<Damage> {
-    let mut damage = Vec::new();
+pub fn errors_in_text(splices: &[Splice], has_unseen_branches: bool) -> Vec<VerifyError> {
+    let mut errors = Vec::new();
     for splices in by_file(splices) {
         let overlapping = splices.windows(2).filter(|two| two[1].range.start < two[0].range.end);
         let is_backward = |splice: &&&Splice| splice.file.text.get(splice.range.clone()).is_none();
@@ -26,18 +26,18 @@ pub fn damaged_text(splices: &[Splice], has_unseen_branches: bool) -> Vec<Damage
         if blamed.is_empty() {
             blamed = EditedFile::new(&splices).blame(has_unseen_branches);
         }
-        damage.extend(blamed.into_iter().map(|edits| Damage { edits, why: None }));
+        errors.extend(blamed.into_iter().map(|edits| VerifyError { edits, why: None }));
     }
-    damage
+    errors
 }
 
 /// For each place of a fault in the edited text, the edits that may have caused it.
-pub fn damage_at<'a>(splices: &[Splice], places: impl Iterator<Item = &'a Place>) -> Vec<Damage> {
+pub fn errors_at<'a>(splices: &[Splice], places: impl Iterator<Item = &'a Place>) -> Vec<VerifyError> {
     let by_file: Vec<Vec<&Splice>> = by_file(splices).collect();
     let files: HashMap<&str, EditedFile<'_>> =
         by_file.iter().map(|it| (&it[0].file.name[..], EditedFile::new(it))).collect();
     let edits = |place: &Place| files.get(&place.file.name[..]).map(|file| file.edits_near(1, &place.range()));
-    places.map(|place| Damage { edits: edits(place).unwrap_or_default(), why: None }).collect()
+    places.map(|place| VerifyError { edits: edits(place).unwrap_or_default(), why: None }).collect()
 }
 
 struct EditedFile<'a> {
@@ -148,10 +148,10 @@ impl<'a> EditedFile<'a> {
         };
         let differences = comparison.pairs.iter().flat_map(|pair| &pair.differences);
         let stray =
-            differences.filter(|it| !it.is_in_template() && !is_spliced(0, it.upstream) && !is_spliced(1, it.ours));
-        let edits = |it: &diff::Difference<'_>| match it.ours.is_written() {
-            true => self.edits_near(1, &extent(it.ours)),
-            false => self.edits_near(0, &extent(it.upstream)),
+            differences.filter(|it| !it.is_in_template() && !is_spliced(0, it.old) && !is_spliced(1, it.new));
+        let edits = |it: &diff::Difference<'_>| match it.new.is_written() {
+            true => self.edits_near(1, &extent(it.new)),
+            false => self.edits_near(0, &extent(it.old)),
         };
         stray.map(edits).collect()
     }

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::Written;
+use super::SourceNode;
 use crate::yaml::Id;
 
 /// The number of an edit, with a range of the file and the text to put there.
 pub type Replacement = (usize, Range<usize>, String);
 
 pub struct Rearrangement<'a> {
-    pub collection: Written<'a>,
-    pub children: Vec<Written<'a>>,
+    pub collection: SourceNode<'a>,
+    pub children: Vec<SourceNode<'a>>,
     /// For each child, the edit that removes it.
     pub removed_by: Vec<Option<usize>>,
     pub inserted: Vec<Insertion>,
@@ -27,13 +27,13 @@ pub struct Insertion {
 }
 
 impl<'a> Rearrangement<'a> {
-    pub fn new(collection: Written<'a>) -> Self {
+    pub fn new(collection: SourceNode<'a>) -> Self {
         let children = collection.children();
         Self { collection, removed_by: vec![None; children.len()], children, inserted: Vec::new() }
     }
 
     /// How many children go up to and including this one. Another form of the template may not have it.
-    pub fn count_through(&self, child: Written<'_>) -> usize {
+    pub fn count_through(&self, child: SourceNode<'_>) -> usize {
         let (id, start): (Id, usize) = (child.0.id(), child.range().start);
         match std::ptr::eq(child.0.document(), self.collection.0.document()) {
             true => self.children.partition_point(|own| own.0.id() <= id),

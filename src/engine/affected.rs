@@ -11,7 +11,7 @@ use super::setup::{Flags, Search, Setup};
 use crate::failure::{Failure, Result};
 use crate::files::{Cause, View};
 use crate::model::Skipped;
-use crate::project::{self, Changes, Source, may_hold_manifests};
+use crate::project::{self, PathSet, Source, may_hold_manifests};
 use crate::{paths, program};
 
 /// For files of the work tree that the user names.
@@ -24,7 +24,7 @@ pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Pla
     let mut jobs = setup.everything(&top)?;
     files.iter().try_for_each(|file| adopt(&mut jobs, Path::new(file)))?;
     let earlier: Vec<Setup> = flags.since.iter().map(|revision| setup.at(revision)).collect::<Result<_>>()?;
-    let changes: Changes = files.iter().map(paths::absolute).collect();
+    let changes: PathSet = files.iter().map(paths::absolute).collect();
     Ok((narrow(&setup, &earlier, jobs, &top, &changes, changes.clone())?, setup))
 }
 
@@ -40,7 +40,7 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
     }
     let is_quiet = match &parents[..] {
         [parent] if flags.since.is_none() => {
-            let all: Changes = changed.iter().cloned().chain(named.iter().map(paths::absolute)).collect();
+            let all: PathSet = changed.iter().cloned().chain(named.iter().map(paths::absolute)).collect();
             project::are_bystanders([&view, &view.at(parent)?], &all)
         }
         _ => false,
@@ -49,13 +49,13 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
         changed.retain(is_never_named);
         changed.extend(named.iter().map(paths::absolute));
     }
-    let changes: Changes = changed.iter().cloned().collect();
+    let changes: PathSet = changed.iter().cloned().collect();
     // A file that a merge takes whole from another parent is not its work.
     for parent in parents.iter().skip(1) {
-        let own: Changes = changed_from(parent)?.into_iter().collect();
+        let own: PathSet = changed_from(parent)?.into_iter().collect();
         changed.retain(|path| own.touch(path));
     }
-    let focus: Changes = changed.into_iter().collect();
+    let focus: PathSet = changed.into_iter().collect();
     let plan = |setup: &Setup| {
         let commits = if setup.flags.since.is_some() { setup.flags.since.as_slice() } else { &parents };
         let earlier: Vec<Setup> = commits.iter().map(|commit| setup.at(commit)).collect::<Result<_>>()?;
@@ -105,7 +105,7 @@ fn top(setup: &Setup, repository: &Path) -> String {
 
 /// A file that the user names is read whatever it is called, and even where git ignores it.
 pub(super) fn adopt(jobs: &mut [Job], path: &Path) -> Result<()> {
-    let only = Changes::from_iter([paths::absolute(path)]);
+    let only = PathSet::from_iter([paths::absolute(path)]);
     if jobs.iter().all(|job| job.ours.unit.is_none()) || jobs.iter().any(|job| job.ours.is_affected(&only)) {
         return Ok(());
     }
@@ -127,8 +127,8 @@ fn narrow(
     earlier: &[Setup],
     mut jobs: Vec<Job>,
     top: &str,
-    changes: &Changes,
-    focus: Changes,
+    changes: &PathSet,
+    focus: PathSet,
 ) -> Result<Plan> {
     earlier.iter().try_for_each(|then| then.hold_against(setup, &mut jobs))?;
     let touch = |named: &String| changes.touch_name(named);
@@ -157,7 +157,7 @@ fn narrow(
         job.ours.may_be_absent |=
             job.earlier.iter().any(|then| job.ours.paths.iter().any(|path| then.view.tracks(path)));
     }
-    let read: Changes = jobs.iter().flat_map(Job::paths_read).chain(crds.named.paths_read()).collect();
+    let read: PathSet = jobs.iter().flat_map(Job::paths_read).chain(crds.named.paths_read()).collect();
     skipped.retain(|skip| !read.touch_name(&skip.file) && !setup.flags.vars.contains(&skip.file));
     let earlier_crds = earlier_crds.filter(|_| are_named_crds_changed || !groups.is_empty());
     Ok(Plan { earlier_crds, skipped, ..setup.plan_as_given(jobs, Some(top))? })
@@ -172,7 +172,7 @@ fn is_regrouped(job: &Job) -> bool {
 }
 
 /// The changed files that look like manifests and may go unread, each with why.
-fn left_out(jobs: &[Job], setup: &Setup, changes: &Changes) -> Vec<Skipped> {
+fn left_out(jobs: &[Job], setup: &Setup, changes: &PathSet) -> Vec<Skipped> {
     let sources = jobs.iter().filter_map(|job| job.ours.unit.as_ref()).flat_map(|unit| &unit.sources);
     let mut skipped: Vec<Skipped> = sources
         .filter_map(|source| if let Source::Skipped(skipped) = source { Some(skipped) } else { None })

@@ -13,7 +13,7 @@ use crate::failure::{Failure, Result};
 use crate::files::{self, View};
 use crate::finding::{Finding, Severity};
 use crate::outcome::{BaseReport, Outcome};
-use crate::project::Changes;
+use crate::project::PathSet;
 use crate::text::atomic;
 
 /// A kept base's new text.
@@ -80,8 +80,8 @@ fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
     };
     let open: Vec<&Finding> = outcome.findings.iter().filter(is_open).collect();
     let read = |(job, _): (&Job, _)| if open.is_empty() { Vec::new() } else { job.paths_read() }.into_iter().collect();
-    let read: Vec<Changes> = workspace.jobs().map(read).collect();
-    let is_in = |files: &Changes, finding: &Finding| files.touch_name(&finding.place.file.name);
+    let read: Vec<PathSet> = workspace.jobs().map(read).collect();
+    let is_in = |files: &PathSet, finding: &Finding| files.touch_name(&finding.place.file.name);
     let is_any_jobs = outcome.baselined > 0 || open.iter().any(|it| !read.iter().any(|files| is_in(files, it)));
     read.iter().map(|files| is_any_jobs || open.iter().any(|finding| is_in(files, finding))).collect()
 }

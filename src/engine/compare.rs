@@ -3,7 +3,7 @@
 use super::plan::Job;
 use super::review;
 use super::sides::Sides;
-use crate::diff::{self, Comparison, History, Leftover};
+use crate::diff::{self, Comparison, History, RemovedObject};
 use crate::finding::{Causes, Finding, Needs};
 use crate::model::{Bundle, Crds};
 use crate::outcome::{Outcome, Tally};
@@ -46,7 +46,7 @@ pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>)
         findings.extend(upstream_change::check(&sorted).into_iter().filter(|finding| !is_reported(finding)));
         findings.extend(upgrade::check_due(&sorted, inputs));
         if let Some(file) = sides.base.as_ref().and_then(|base| upstream.unread_file(base)) {
-            doubt_removals(&mut findings, &sorted.leftovers, file);
+            doubt_removals(&mut findings, &sorted.removed_objects, file);
         }
     }
     findings.extend(unread);
@@ -55,9 +55,9 @@ pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>)
 }
 
 /// What upstream seems to have removed may be in a file that was not read, so nobody is told to remove it.
-fn doubt_removals(findings: &mut [Finding], removed: &[Leftover<'_>], unread_file: &str) {
+fn doubt_removals(findings: &mut [Finding], removed: &[RemovedObject<'_>], unread_file: &str) {
     for finding in findings.iter_mut().filter(|finding| finding.rule.needs == Needs::Base) {
-        if removed.iter().any(|leftover| finding.object.as_ref() == Some(&leftover.ours[0].identity)) {
+        if removed.iter().any(|removed| finding.object.as_ref() == Some(&removed.ours[0].identity)) {
             finding.help(format!("it may still be in {unread_file}, which was not read: look there first"));
         }
     }

@@ -13,7 +13,7 @@ use crate::load;
 use crate::model::json_schema::JsonSchemas;
 use crate::model::{Bundle, Crd, Crds, Object};
 use crate::paths;
-use crate::project::{self, Changes, Source, may_hold_manifests};
+use crate::project::{self, PathSet, Source, may_hold_manifests};
 use crate::read::Loaded;
 use crate::settings::Settings;
 
@@ -161,7 +161,7 @@ fn look_for_crds(view: &View, path: &Path, settings: &Settings, is_wanted: impl 
 }
 
 /// The groups of the CRDs in these files.
-pub fn groups_defined_in(view: &View, changes: &Changes) -> Vec<String> {
+pub fn groups_defined_in(view: &View, changes: &PathSet) -> Vec<String> {
     let files: Vec<&Path> = changes.paths().filter(|path| may_hold_manifests(path)).collect();
     view.prepare(files.iter().copied());
     let crds = files

@@ -76,7 +76,7 @@ fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
             findings = second;
         } else if errors(&second) == 0 {
             let why = format!("unless the CRD in {} is the one applied", copy.object.root().place().file.name);
-            findings.found.iter_mut().for_each(|finding| _ = finding.soften(&why));
+            findings.found.iter_mut().for_each(|finding| _ = finding.downgrade(&why));
         }
         if errors(&findings) == 0 {
             break;
@@ -112,7 +112,7 @@ fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec
     let settle = |(mut finding, seen): (Finding, u32)| {
         let at = finding.place.range().start;
         if let Some(doubt) = template.as_ref().and_then(|(template, extent)| template.doubt(seen, all, extent, at)) {
-            finding.soften(doubt);
+            finding.downgrade(doubt);
         }
         finding
     };

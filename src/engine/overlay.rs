@@ -11,8 +11,8 @@ use crate::model::{Crds, Step};
 use crate::paths;
 use crate::project::{Build, Kustomization, Source};
 use crate::read::Loaded;
-use crate::sync::overlay::{Overlay, Resources, Stale};
-use crate::sync::{Due, Pass};
+use crate::sync::overlay::{Overlay, Resources, StaleReference};
+use crate::sync::{Unmerged, Pass};
 
 fn kustomizations(job: &Job) -> Vec<Kustomization> {
     let sources = job.ours.sources().unwrap_or_default().into_iter().flat_map(|(_, sources)| sources);
@@ -29,7 +29,7 @@ fn survey<T>(
     ours: &Loaded,
     theirs: &Comparison<'_>,
     revisions: [&Revision; 2],
-    then: impl FnOnce(&[Stale<'_>]) -> T,
+    then: impl FnOnce(&[StaleReference<'_>]) -> T,
 ) -> T {
     let [before, after] = revisions.map(|revision| job.ours.view.with_edits(revision.texts()));
     let is_upstreams = |file: &Path| {
@@ -48,7 +48,7 @@ pub fn survey_release<T>(
     job: &Job,
     sides: &Sides,
     revision: &Revision,
-    then: impl FnOnce(&[Stale<'_>]) -> T,
+    then: impl FnOnce(&[StaleReference<'_>]) -> T,
 ) -> Option<T> {
     let (base, upstream) = sides.base.as_ref().zip(sides.upstream.as_ref())?;
     if kustomizations(job).is_empty() || [base, upstream].iter().any(|side| side.unread().next().is_some()) {
@@ -61,13 +61,13 @@ pub fn survey_release<T>(
 }
 
 /// Each cure that is ours to make, under the number that it is given.
-pub fn splices(job: &Job, stale: &[Stale<'_>], number: impl Fn(usize, &Stale<'_>) -> Option<usize>) -> Vec<Splice> {
+pub fn splices(job: &Job, stale: &[StaleReference<'_>], number: impl Fn(usize, &StaleReference<'_>) -> Option<usize>) -> Vec<Splice> {
     let variables = Variables::default();
     let mut editor = Editor::new(&variables);
     for (index, stale) in stale.iter().enumerate().filter(|(_, it)| job.owns(&it.node.place().file.name)) {
-        if let Some((cure, edit)) = stale.cure.as_deref().zip(number(index, stale)) {
+        if let Some((replacement, edit)) = stale.replacement.as_deref().zip(number(index, stale)) {
             // One that is refused stays stale, which is reported.
-            let _: Result<(), Refusal> = editor.numbered(edit, |editor| editor.set(stale.node, &cure.into()));
+            let _: Result<(), Refusal> = editor.numbered(edit, |editor| editor.set(stale.node, &replacement.into()));
         }
     }
     editor.finish()
@@ -77,7 +77,7 @@ pub fn splices(job: &Job, stale: &[Stale<'_>], number: impl Fn(usize, &Stale<'_>
 pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
     survey_release(job, sides, &Revision::default(), |stale| {
         findings.retain(|finding| !stale.iter().any(|it| it.explains(finding)));
-        findings.extend(stale.iter().map(Stale::finding));
+        findings.extend(stale.iter().map(StaleReference::finding));
     });
 }
 
@@ -90,7 +90,7 @@ pub fn companions(
     pass: &Pass<'_>,
 ) -> Vec<Splice> {
     let renaming = |(due, edit)| {
-        let Due::Field(pending) = due else { return None };
+        let Unmerged::Field(pending) = due else { return None };
         let may_be_named = match &pending.difference.path.0[..] {
             [.., Step::Key(list), Step::Item(_)] => list.ends_with("ontainers"),
             [.., Step::Key(list), Step::Item(_), Step::Key(key)] => {
@@ -99,17 +99,17 @@ pub fn companions(
             _ => pending.difference.is_of_identity() || pending.difference.path.is_under("apiVersion"),
         };
         let is_built = due.object().document.provenance.build().is_some();
-        (may_be_named && is_built).then_some((pending.change.upstream.document(), edit))
+        (may_be_named && is_built).then_some((pending.change.old.document(), edit))
     };
     let renames: Vec<_> = pass.edits().filter_map(renaming).collect();
     if renames.is_empty() {
         return Vec::new();
     }
-    let edit_of = |_, stale: &Stale<'_>| {
+    let edit_of = |_, stale: &StaleReference<'_>| {
         renames.iter().find(|(base, _)| std::ptr::eq(*base, &*stale.was.document)).map(|(_, edit)| *edit)
     };
     // Splices that overlap are found later, and no text can be made of them.
-    if !crate::edit::damaged_text(&pass.splices, false).is_empty() {
+    if !crate::edit::errors_in_text(&pass.splices, false).is_empty() {
         return Vec::new();
     }
     survey(job, ours, theirs, [revision, &revision.with(&pass.splices)], |stale| splices(job, stale, edit_of))

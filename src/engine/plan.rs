@@ -7,7 +7,7 @@ use super::unowned_bases::UnownedBases;
 use crate::failure::{Failure, Result};
 use crate::model::Skipped;
 use crate::policy::Policy;
-use crate::project::Changes;
+use crate::project::PathSet;
 use crate::read::Manifests;
 use crate::{files, paths};
 
@@ -53,7 +53,7 @@ pub struct Job {
     /// Ours at the commits to find regressions against. A merge has several.
     pub earlier: Vec<Manifests>,
     /// The files to report on. The rest of the bundle is their context.
-    pub focus: Option<Arc<Changes>>,
+    pub focus: Option<Arc<PathSet>>,
 }
 
 impl Job {

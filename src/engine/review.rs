@@ -24,13 +24,13 @@ pub fn of_sides(job: &Job, comparison: &Comparison<'_>, ours: &Bundle) -> Review
 
 /// From the base to upstream, as `theirs` has it, without the objects that we do not have. `now` compares upstream with ours.
 pub fn of_upgrade(job: &Job, [theirs, now]: [&Comparison<'_>; 2], sorted: &ThreeWay<'_>, upstream: &Bundle) -> Review {
-    let wanted = now.pairs.iter().map(|pair| pair.upstream).chain(sorted.new.iter().map(|new| new.upstream));
-    let had: HashSet<_> = wanted.chain(sorted.leftovers.iter().map(|it| it.base)).map(<[_]>::as_ptr).collect();
+    let wanted = now.pairs.iter().map(|pair| pair.old).chain(sorted.new_objects.iter().map(|new| new.upstream));
+    let had: HashSet<_> = wanted.chain(sorted.removed_objects.iter().map(|it| it.base)).map(<[_]>::as_ptr).collect();
     let changed = theirs.pairs.iter().filter(|pair| !pair.differences.is_empty());
-    let (pairs, lacked): (Vec<&Pair<'_>>, Vec<_>) = changed.partition(|pair| had.contains(&pair.ours.as_ptr()));
+    let (pairs, lacked): (Vec<&Pair<'_>>, Vec<_>) = changed.partition(|pair| had.contains(&pair.new.as_ptr()));
     let removed: Vec<Family<'_>> = theirs.removed.iter().copied().filter(|it| had.contains(&it.as_ptr())).collect();
 
-    let differences = pairs.iter().flat_map(|pair| pair.differences.iter().map(|it| it.to_drift(&pair.ours[0])));
+    let differences = pairs.iter().flat_map(|pair| pair.differences.iter().map(|it| it.to_drift(&pair.new[0])));
     let mut changes: Vec<_> = differences.map(without_huge_texts).collect();
     changes.extend(theirs.added.iter().map(|family| diff::whole_object(Change::Added, &family[0])));
     changes.extend(removed.iter().map(|family| diff::whole_object(Change::Removed, &family[0])));

@@ -12,7 +12,7 @@ use crate::finding::{Finding, Severity};
 use crate::model::{Object, Skipped};
 use crate::outcome::Outcome;
 use crate::paths;
-use crate::project::Changes;
+use crate::project::PathSet;
 use crate::read::{Loaded, Manifests};
 use crate::rules::{self, Inputs};
 use crate::settings::{Mapping, Settings};
@@ -67,12 +67,12 @@ pub fn regressions(
     for finding in found.iter_mut().filter(|finding| outcome.tally.is_some() && finding.rule.is_upstreams_call) {
         let mut of_object = outcome.drift.iter().filter(|drift| Some(&drift.object) == finding.object.as_ref());
         if !of_object.any(|drift| finding.causes.iter().any(|cause| drift.path.overlaps(cause))) {
-            finding.soften("as upstream has it too");
+            finding.downgrade("as upstream has it too");
         }
     }
     let is_vendored = |name: &str| job.vendored.iter().any(|it| paths::absolute(name).starts_with(paths::absolute(it)));
     for finding in found.iter_mut().filter(|it| it.rule.is_upstreams_call && is_vendored(&it.place.file.name)) {
-        finding.soften("in upstream's own copy");
+        finding.downgrade("in upstream's own copy");
     }
     found
 }
@@ -94,7 +94,7 @@ fn against(earlier: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
 }
 
 /// Keeps the findings that touch these files, and those elsewhere that the change brought about.
-pub fn focus(files: &Changes, job: &Job, sides: &Sides, definitions: &Definitions, outcome: &mut Outcome) {
+pub fn focus(files: &PathSet, job: &Job, sides: &Sides, definitions: &Definitions, outcome: &mut Outcome) {
     let touches = |finding: &Finding| {
         let places = finding.related.iter().map(|related| &related.place).chain([&finding.place]);
         places.into_iter().any(|place| files.touch_name(&place.file.name))
@@ -108,7 +108,7 @@ pub fn focus(files: &Changes, job: &Job, sides: &Sides, definitions: &Definition
     let failed_before: Vec<&Finding> = sides.earlier.iter().flatten().flat_map(Loaded::failed_builds).collect();
     for finding in &mut outcome.findings {
         if failed_before.iter().any(|old| (old.rule, &old.message) == (finding.rule, &finding.message)) {
-            finding.soften("as it did before this change");
+            finding.downgrade("as it did before this change");
         }
     }
     let is_kept = |finding: &Finding| finding.rule.is_failure || touches(finding);

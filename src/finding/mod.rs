@@ -150,7 +150,7 @@ impl Finding {
     }
 
     /// Makes an error a warning, because kcheck cannot be sure of it.
-    pub fn soften(&mut self, why: &str) -> &mut Self {
+    pub fn downgrade(&mut self, why: &str) -> &mut Self {
         if self.severity == Severity::Error {
             self.severity = Severity::Warning;
             self.message = format!("{} ({why})", self.message);

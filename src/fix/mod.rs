@@ -1,6 +1,6 @@
 //! The safe fixes: which changes a finding calls for, and whether they can be made.
 
-mod mending;
+mod edits;
 mod migrate;
 mod restate;
 mod script;
@@ -9,17 +9,17 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::edit::{Refusal, Written};
+use crate::edit::{Refusal, SourceNode};
 use crate::finding::{Finding, Remedy};
 use crate::model::{Bundle, Family, Identity, Node, Object};
 use crate::yaml::Span;
-pub use mending::{Mending, Obstacle};
+pub use edits::{FixEdits, Obstacle};
 pub use restate::restate;
 pub use script::Script;
 
 /// What mends one finding: changes to each form of its object.
 pub struct Fix<'a> {
-    pub by_form: Vec<Mending<'a>>,
+    pub by_form: Vec<FixEdits<'a>>,
 }
 
 /// The scalars of one form that stand under one key, by their places.
@@ -55,7 +55,7 @@ impl<'a> Planner<'a> {
     fn fix(&mut self, family: Family<'a>, finding: &Finding, remedy: &Remedy) -> Result<Fix<'a>, Obstacle> {
         let mut by_form = Vec::new();
         for form in family {
-            let mut changes = Mending::default();
+            let mut changes = FixEdits::default();
             match (remedy, self.subject(form, finding, remedy)) {
                 (Remedy::Move(_), _) if form.api != family[0].api => {
                     return Err(Refusal("the template picks the apiVersion").into());
@@ -69,7 +69,7 @@ impl<'a> Planner<'a> {
             }
             by_form.push(changes);
         }
-        if by_form.iter().all(Mending::is_empty) {
+        if by_form.iter().all(FixEdits::is_empty) {
             return Err(Refusal("it has no one place in the file").into());
         }
         let fix = Fix { by_form };
@@ -109,8 +109,8 @@ impl<'a> Planner<'a> {
 }
 
 /// Where a value is spelled out. An edit to one that an expression gives would lose the expression.
-fn literal(node: Node<'_>) -> Result<Written<'_>, Refusal> {
-    let source = Written::of(node)?;
+fn literal(node: Node<'_>) -> Result<SourceNode<'_>, Refusal> {
+    let source = SourceNode::of(node)?;
     match source.0.located() {
         Some(located) if !located.literal => Err(Refusal("a template expression writes it")),
         _ => Ok(source),

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde_json::json;
 
-use super::mending::{Action, COPY, COPY_LENGTH};
-use super::{Fix, Mending};
-use crate::edit::{Editor, Refusal, Splice, Variables, Written};
+use super::edits::{Action, COPY, COPY_LENGTH};
+use super::{Fix, FixEdits};
+use crate::edit::{Editor, Refusal, Splice, Variables, SourceNode};
 use crate::model::Node;
 
 /// A file, an offset, and the field there that an action is about.
@@ -31,10 +31,10 @@ impl<'a> Script<'a> {
         is_ours.then_some(()).ok_or(Refusal("its file is outside the paths that were given"))
     }
 
-    pub fn add(&mut self, number: usize, changes: &'a Mending<'a>) -> Result<(), Refusal> {
+    pub fn add(&mut self, number: usize, changes: &'a FixEdits<'a>) -> Result<(), Refusal> {
         self.copies.extend(changes.copies.iter().map(|(stand_in, (text, _))| (&stand_in[..], &text[..])));
         for (node, action) in &changes.actions {
-            let source = Written::of(node.parent().filter(|_| !node.is_written()).unwrap_or(*node))?;
+            let source = SourceNode::of(node.parent().filter(|_| !node.is_written()).unwrap_or(*node))?;
             let field = if let Action::Follow(key, _) = action { key } else { node.name() };
             let offset = source.key().unwrap_or(source).range().start;
             match self.done.insert((&source.file().name, offset, field, std::mem::discriminant(action)), action) {
@@ -59,7 +59,7 @@ impl<'a> Script<'a> {
     }
 }
 
-fn edit<'a>(editor: &mut Editor<'a>, node: Node<'a>, source: Written<'a>, action: &Action) -> Result<(), Refusal> {
+fn edit<'a>(editor: &mut Editor<'a>, node: Node<'a>, source: SourceNode<'a>, action: &Action) -> Result<(), Refusal> {
     match action {
         Action::Set(value) => editor.set(node, value),
         Action::Follow(key, value) => {

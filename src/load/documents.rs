@@ -255,7 +255,7 @@ fn settle(problems: Vec<Seen>, chunks: &[Chunk]) -> Vec<Finding> {
         let variants = seen.remove(&(finding.rule, finding.place.span))?;
         let at = finding.place.range().start;
         if let Some(doubt) = template.and_then(|template| template.doubt(variants, all, &(0..usize::MAX), at)) {
-            finding.soften(doubt);
+            finding.downgrade(doubt);
         }
         Some(finding)
     });
@@ -319,7 +319,7 @@ fn problem_finding(
     match problem.kind {
         ProblemKind::Limit => return Err(Failure::new(format!("{}: {}", finding.place, problem.message))),
         ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {
-            finding.soften("unless the template expression before it mends that");
+            finding.downgrade("unless the template expression before it mends that");
         }
         ProblemKind::Syntax => {
             let before = chunk.text.get(..problem.span.start as usize).and_then(|before| before.rsplit_once('\n'));
@@ -368,7 +368,7 @@ fn soften_if_apart(finding: &mut Finding, chunk: &Chunk, other: Option<usize>) {
     if let Some((template, other)) = chunk.provenance.template().zip(other)
         && template.are_apart(template.map.locate(other..other + 1).source.start, finding.place.range().start)
     {
-        finding.soften(Expanded::TWO_CONDITIONALS);
+        finding.downgrade(Expanded::TWO_CONDITIONALS);
     }
 }
 

@@ -63,7 +63,7 @@ fn stray(object: &Object) -> Option<Stray> {
         let mut finding = Finding::new(MISSING_TYPE, root.place(), "kubectl does not read a bare list of objects");
         finding.help("put them under `items` of a `kind: List`, or make each a document of its own");
         if is_only_document(object) {
-            finding.soften("unless another tool reads this file");
+            finding.downgrade("unless another tool reads this file");
         }
         return Some(Stray { finding: Some(finding), is_manifest: true, ..skip("a list of objects".to_owned(), true) });
     }
@@ -110,7 +110,7 @@ fn stray(object: &Object) -> Option<Stray> {
     }
     let lists_objects = root.get("items").items().any(is_object);
     if lists_objects && finding.object.is_none() && is_only_document(object) {
-        finding.soften("unless another tool reads this file");
+        finding.downgrade("unless another tool reads this file");
     }
     stray.is_manifest = finding.object.is_some() || lists_objects;
     stray.finding = Some(finding);

@@ -7,7 +7,7 @@ use super::suppression::Suppressions;
 use super::{Baseline, Ledger, Level, cut_private_values};
 use crate::finding::{Drift, Finding, Needs, Rule, Severity};
 use crate::outcome::Outcome;
-use crate::project::Changes;
+use crate::project::PathSet;
 use crate::read::Loaded;
 
 #[derive(Default)]
@@ -29,14 +29,14 @@ pub struct Checked<'a> {
     pub upstream: Option<&'a Loaded>,
     pub pair: Option<&'a str>,
     /// Set when only the findings in these files are all there.
-    pub focus: Option<&'a Changes>,
+    pub focus: Option<&'a PathSet>,
     /// The rules that need one of these have found all that they can.
     pub had: Vec<Needs>,
 }
 
 /// What the user has said about one of upstream's changes that ours lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stance {
+pub enum Waiver {
     None,
     /// The ledger names this very value.
     TurnedDown,
@@ -94,28 +94,28 @@ impl Policy {
 
     /// The user's stance on each of upstream's changes, given as its finding and its drift.
     /// `changes` is consumed only if there is a ledger or a comment to hold them against.
-    pub fn stances(
+    pub fn waivers(
         &self,
         ours: &Loaded,
         pair: Option<&str>,
         changes: impl ExactSizeIterator<Item = (Finding, Drift)>,
-    ) -> Vec<Stance> {
+    ) -> Vec<Waiver> {
         if self.ledger.is_none() && ours.commented.is_empty() {
-            return vec![Stance::None; changes.len()];
+            return vec![Waiver::None; changes.len()];
         }
         let (findings, mut drift): (Vec<Finding>, Vec<Drift>) = changes.unzip();
         let standings =
             self.ledger.as_ref().map(|ledger| Review::new(ledger, false).mark(&mut drift, &ours.bundle, pair));
         let mut suppressions = Suppressions::default();
         ours.commented.iter().for_each(|file| suppressions.read(file, None));
-        let stance = |(index, finding): (usize, &Finding)| match &standings {
+        let waiver = |(index, finding): (usize, &Finding)| match &standings {
             Some(standings) if drift[index].accepted && standings[index].covers_upstreams_change() => {
-                if standings[index].is_turned_down { Stance::TurnedDown } else { Stance::Covered }
+                if standings[index].is_turned_down { Waiver::TurnedDown } else { Waiver::Covered }
             }
-            _ if suppressions.silence(finding) => Stance::Suppressed,
-            _ => Stance::None,
+            _ if suppressions.silence(finding) => Waiver::Suppressed,
+            _ => Waiver::None,
         };
-        findings.iter().enumerate().map(stance).collect()
+        findings.iter().enumerate().map(waiver).collect()
     }
 
     fn set_levels(&self, findings: &mut Vec<Finding>) {

@@ -12,7 +12,7 @@ mod private;
 mod selection;
 mod suppression;
 
-pub use apply::{Checked, Policy, Stance};
+pub use apply::{Checked, Policy, Waiver};
 pub use baseline::Baseline;
 pub use config::{CONFIG_NAME, Config, FailOn, Level, Rendering};
 pub use ledger::{LEDGER_NAME, Ledger};

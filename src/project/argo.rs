@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 use serde_json::{Map, Value, json};
 
-use super::deployer::{Delivery, Surroundings, file_of};
+use super::deployer::{DeployedSources, GitOpsContext, file_of};
 use super::home::Target;
-use super::{Build, Chart, Home, Kustomization, Placement, Source, Values};
+use super::{Build, Chart, ThisRepository, Kustomization, Placement, Source, Values};
 use crate::files::View;
 use crate::model::{Document, Node, Object, variable};
 use crate::paths;
@@ -28,7 +28,7 @@ pub struct Application<'a> {
     parameters: Parameters,
 }
 
-pub fn applications<'a>(home: &Home, view: &View, object: &'a Object) -> Vec<Application<'a>> {
+pub fn applications<'a>(home: &ThisRepository, view: &View, object: &'a Object) -> Vec<Application<'a>> {
     let (root, generated) = match (object.group(), object.kind()) {
         ("argoproj.io", "Application") => (object.root(), vec![Parameters::new()]),
         ("argoproj.io", "ApplicationSet") => {
@@ -47,7 +47,7 @@ pub fn applications<'a>(home: &Home, view: &View, object: &'a Object) -> Vec<App
 }
 
 /// A generator that asks a cluster or a server gives one set with nothing in it, which fills no placeholder.
-fn generate(generator: Node<'_>, home: &Home, view: &View) -> Vec<Parameters> {
+fn generate(generator: Node<'_>, home: &ThisRepository, view: &View) -> Vec<Parameters> {
     let (git, matrix) = (generator.get("git"), generator.at("matrix.generators"));
     if generator.at("list.elements").len() > 0 {
         generator.at("list.elements").items().map(|element| flatten(element, "")).collect()
@@ -75,7 +75,7 @@ fn flatten(node: Node<'_>, name: &str) -> Parameters {
 }
 
 /// The folders that a git generator's patterns match, from the top of the repository.
-fn folders(patterns: Node<'_>, home: &Home, view: &View) -> BTreeSet<String> {
+fn folders(patterns: Node<'_>, home: &ThisRepository, view: &View) -> BTreeSet<String> {
     let matches = |pattern: Node<'_>, folder: &str| {
         let glob = regex::escape(pattern.get("path").text().trim_start_matches("./").trim_end_matches('/'));
         Regex::new(&format!("^{}$", glob.replace(r"\*", "[^/]*").replace(r"\?", "[^/]")))
@@ -119,13 +119,13 @@ impl<'a> Application<'a> {
         self.filled(node.str()?)
     }
 
-    pub fn target(&self, home: &Home) -> Option<Target<'a>> {
+    pub fn target(&self, home: &ThisRepository) -> Option<Target<'a>> {
         let (node, revision) = (self.source.get("path"), self.source.get("targetRevision"));
         let sureness = home.is_at(&self.text(self.source.get("repoURL"))?, &self.filled(revision.text())?)?;
         Some(Target { node, folder: home.folder(&self.text(node)?), sureness })
     }
 
-    fn chart(&self, object: &Object, chart: Chart, around: Surroundings<'_>) -> Option<Chart> {
+    fn chart(&self, object: &Object, chart: Chart, around: GitOpsContext<'_>) -> Option<Chart> {
         let (helm, mut values) = (self.source.get("helm"), Vec::new());
         for file in helm.get("valueFiles").items() {
             let path = match self.text(file)? {
@@ -168,7 +168,7 @@ impl<'a> Application<'a> {
         (!has_placeholder).then_some(fields)
     }
 
-    fn delivery(&self, object: &Object, around: Surroundings<'_>) -> Option<Delivery> {
+    fn delivery(&self, object: &Object, around: GitOpsContext<'_>) -> Option<DeployedSources> {
         let folder = self
             .target(around.home)
             .filter(|it| around.view.is_folder(&it.folder) && !self.source.get("plugin").exists())?
@@ -198,7 +198,7 @@ impl<'a> Application<'a> {
         let cluster =
             ["server", "name"].into_iter().find_map(|key| self.text(destination.get(key))).unwrap_or_default();
         let is_own = cluster == "in-cluster" || cluster.contains("kubernetes.default");
-        Some(Delivery { placement, sources, destination: if is_own { String::new() } else { cluster } })
+        Some(DeployedSources { placement, sources, destination: if is_own { String::new() } else { cluster } })
     }
 }
 
@@ -212,6 +212,6 @@ fn image(written: &str) -> Value {
     json!({"name": old.unwrap_or(name), "newName": name, key: version})
 }
 
-pub fn deliveries(object: &Object, around: Surroundings<'_>) -> Vec<Delivery> {
+pub fn deliveries(object: &Object, around: GitOpsContext<'_>) -> Vec<DeployedSources> {
     applications(around.home, around.view, object).iter().filter_map(|it| it.delivery(object, around)).collect()
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use super::{CHART, Changes, Kustomization, aside, kustomization, may_hold_manifests};
+use super::{CHART, PathSet, Kustomization, aside, kustomization, may_hold_manifests};
 use crate::files::View;
 use crate::{load, paths};
 
@@ -16,7 +16,7 @@ const INDIRECT_FIELDS: [&str; 4] = ["generators", "transformers", "validators", 
 const MOST_FILES: usize = 200;
 
 /// Whether no unit reads any of these files, in either of two views of git. `false` only says that one may.
-pub fn are_bystanders(views: [&View; 2], changes: &Changes) -> bool {
+pub fn are_bystanders(views: [&View; 2], changes: &PathSet) -> bool {
     changes.paths().count() <= MOST_FILES
         && changes.paths().all(|path| views.iter().all(|view| is_ordinary(view, path)))
         && !changes.paths().any(|path| may_hold_values(views, path))
@@ -41,12 +41,12 @@ fn may_hold_values(views: [&View; 2], path: &Path) -> bool {
         || views.iter().any(|view| data(view).is_some_and(|document| document.root().is_map()))
 }
 
-fn is_link_changed(view: &View, link: &Path, changes: &Changes) -> bool {
+fn is_link_changed(view: &View, link: &Path, changes: &PathSet) -> bool {
     changes.touch(link) || changes.touch(&view.real(link))
 }
 
 /// No kustomization has changed, so the first view has the text of both.
-fn is_read_by_kustomize(views: [&View; 2], changes: &Changes) -> bool {
+fn is_read_by_kustomize(views: [&View; 2], changes: &PathSet) -> bool {
     let names = changes.paths().filter_map(|path| Some(path.file_name()?.as_encoded_bytes()));
     let words: Vec<Finder<'_>> = names.chain(INDIRECT_FIELDS.map(str::as_bytes)).map(Finder::new).collect();
     let files: Vec<PathBuf> = views[0].tracked_named(&kustomization::NAMES);

@@ -7,13 +7,13 @@ use foldhash::HashSet;
 use crate::files;
 
 #[derive(Clone, Default)]
-pub struct Changes {
+pub struct PathSet {
     /// Absolute. A folder stands for all that it holds.
     paths: HashSet<PathBuf>,
     folders_above: HashSet<PathBuf>,
 }
 
-impl FromIterator<PathBuf> for Changes {
+impl FromIterator<PathBuf> for PathSet {
     fn from_iter<T: IntoIterator<Item = PathBuf>>(paths: T) -> Self {
         let paths: HashSet<PathBuf> = paths.into_iter().collect();
         let folders_above = paths.iter().flat_map(|path| path.ancestors().skip(1)).map(Path::to_owned).collect();
@@ -21,7 +21,7 @@ impl FromIterator<PathBuf> for Changes {
     }
 }
 
-impl Changes {
+impl PathSet {
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.paths.iter().map(PathBuf::as_path)
     }

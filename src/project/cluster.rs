@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::deployer::Delivery;
+use super::deployer::DeployedSources;
 use super::{Build, Source};
 use crate::files::{View, path_of};
 use crate::paths;
@@ -35,7 +35,7 @@ fn folder_of(source: &Source) -> Option<&Path> {
 pub fn clusters(
     view: &View,
     sources: &mut Vec<Source>,
-    deliveries: Vec<Delivery>,
+    deliveries: Vec<DeployedSources>,
 ) -> Vec<(String, &'static str, Vec<Source>)> {
     let delivered: Vec<HashSet<PathBuf>> = deliveries.par_iter().map(|it| reads(&it.sources, view)).collect();
     let mut by_file = HashMap::<PathBuf, Vec<usize>>::default();
@@ -83,7 +83,7 @@ pub fn clusters(
     }
 
     let destinations: Vec<String> = deliveries.iter().map(|it| it.destination.clone()).collect();
-    let placed: Vec<Vec<Source>> = deliveries.into_iter().map(Delivery::into_sources).collect();
+    let placed: Vec<Vec<Source>> = deliveries.into_iter().map(DeployedSources::into_sources).collect();
     let mut units = Vec::new();
     for (folder, first) in &starts {
         let is_own =

@@ -7,7 +7,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::tree::in_tree;
-use super::{Build, Home, Placement, Source, argo, flux, may_hold_manifests};
+use super::{Build, ThisRepository, Placement, Source, argo, flux, may_hold_manifests};
 use crate::files::{View, path_of};
 use crate::load::{documents, resemblance};
 use crate::model::Object;
@@ -19,7 +19,7 @@ use crate::text::File;
 pub const GROUPS: [&str; 3] = ["fluxcd.io/", "fluxcd.controlplane.io/", "argoproj.io/"];
 
 /// What one object deploys.
-pub struct Delivery {
+pub struct DeployedSources {
     pub placement: Placement,
     pub sources: Vec<Source>,
     /// Empty for the cluster that the object itself is in.
@@ -28,9 +28,9 @@ pub struct Delivery {
 
 /// What is needed to follow an object to its sources.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
+pub struct GitOpsContext<'a> {
     pub view: &'a View,
-    pub home: &'a Home,
+    pub home: &'a ThisRepository,
     pub excludes: Option<&'a Excludes>,
 }
 
@@ -50,7 +50,7 @@ pub fn objects_in(view: &View, files: &[PathBuf]) -> Vec<Object> {
     files.par_iter().filter_map(read).flatten_iter().collect()
 }
 
-pub fn deliveries(around: Surroundings<'_>) -> Vec<Delivery> {
+pub fn deliveries(around: GitOpsContext<'_>) -> Vec<DeployedSources> {
     let of = |object| flux::deliveries(object, around).into_iter().chain(argo::deliveries(object, around));
     around.home.objects.par_iter().flat_map_iter(of).collect()
 }
@@ -65,14 +65,14 @@ impl Placement {
     }
 }
 
-impl Delivery {
+impl DeployedSources {
     pub fn into_sources(self) -> Vec<Source> {
         let placement = Arc::new(self.placement);
         self.sources.into_iter().map(|source| Source::Placed(Box::new(source), Arc::clone(&placement))).collect()
     }
 }
 
-impl Surroundings<'_> {
+impl GitOpsContext<'_> {
     /// The manifests and kustomizations below a folder that has no kustomization itself.
     pub fn manifests_below(&self, folder: &Path) -> Vec<Source> {
         let holds_objects = |path: &Path| self.view.text(path).is_ok_and(|file| resemblance::is_manifest(&file.text));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::deployer::{Delivery, Surroundings, file_of};
-use super::home::{Sureness, Target};
-use super::{Build, CHART, Chart, Home, Kustomization, Placement, Source, Values};
+use super::deployer::{DeployedSources, GitOpsContext, file_of};
+use super::home::{Confidence, Target};
+use super::{Build, CHART, Chart, ThisRepository, Kustomization, Placement, Source, Values};
 use crate::files::View;
 use crate::model::{Node, Object, variable};
 use crate::paths;
@@ -18,7 +18,7 @@ const HELM: &str = "helm.toolkit.fluxcd.io";
 const BOOTSTRAP: &str = "flux-system";
 
 /// The folder that a Kustomization builds, or a HelmRelease's chart.
-pub fn target<'a>(home: &Home, view: &View, object: &'a Object) -> Option<Target<'a>> {
+pub fn target<'a>(home: &ThisRepository, view: &View, object: &'a Object) -> Option<Target<'a>> {
     let (path, source) = match (object.group(), object.kind()) {
         (KUSTOMIZE, "Kustomization") => (object.at("spec.path"), object.at("spec.sourceRef")),
         (HELM, "HelmRelease") => (object.at("spec.chart.spec.chart"), object.at("spec.chart.spec.sourceRef")),
@@ -27,7 +27,7 @@ pub fn target<'a>(home: &Home, view: &View, object: &'a Object) -> Option<Target
     located(home, view, object, path, source)
 }
 
-fn located<'a>(home: &Home, view: &View, object: &Object, node: Node<'a>, source: Node<'_>) -> Option<Target<'a>> {
+fn located<'a>(home: &ThisRepository, view: &View, object: &Object, node: Node<'a>, source: Node<'_>) -> Option<Target<'a>> {
     let (kind, name) = (source.get("kind").text(), source.get("name").text());
     let path = node.str_or("").filter(|path| !variable::is_in(path))?;
     if kind != "ExternalArtifact" {
@@ -52,7 +52,7 @@ fn located<'a>(home: &Home, view: &View, object: &Object, node: Node<'a>, source
 }
 
 /// Whether the source of this kind and name, as `object` sees it, is this repository.
-fn is_home(home: &Home, view: &View, object: &Object, kind: &str, name: &str) -> Option<Sureness> {
+fn is_home(home: &ThisRepository, view: &View, object: &Object, kind: &str, name: &str) -> Option<Confidence> {
     let source = home
         .nearest(object, |it| it.kind() == kind && it.name() == name && it.at("spec.url").exists())
         .first()
@@ -71,14 +71,14 @@ fn is_home(home: &Home, view: &View, object: &Object, kind: &str, name: &str) ->
     };
     let is_bootstrap = name == BOOTSTRAP && matches!(kind, "GitRepository" | "OCIRepository");
     match source {
-        _ if by_address == Some(Sureness::Sure) || !is_bootstrap => by_address,
-        None if home.objects.iter().any(leads_here) => Some(Sureness::Sure),
-        None => Some(Sureness::Likely),
-        Some(_) => home.objects.iter().any(leads_here).then_some(Sureness::Likely),
+        _ if by_address == Some(Confidence::Sure) || !is_bootstrap => by_address,
+        None if home.objects.iter().any(leads_here) => Some(Confidence::Sure),
+        None => Some(Confidence::Likely),
+        Some(_) => home.objects.iter().any(leads_here).then_some(Confidence::Likely),
     }
 }
 
-pub fn deliveries(object: &Object, around: Surroundings<'_>) -> Vec<Delivery> {
+pub fn deliveries(object: &Object, around: GitOpsContext<'_>) -> Vec<DeployedSources> {
     let is_kustomization = object.is(KUSTOMIZE, "Kustomization");
     if !is_kustomization && !object.is(HELM, "HelmRelease") {
         return Vec::new();
@@ -106,8 +106,8 @@ fn field<'a>(layers: &[&'a Object], keys: &'a str) -> Node<'a> {
     layers.iter().rev().map(|layer| layer.at(keys)).find(|node| node.exists()).unwrap_or(layers[0].at(keys))
 }
 
-fn kustomization(layers: &[&Object], around: Surroundings<'_>) -> Option<Delivery> {
-    let Surroundings { view, home, .. } = around;
+fn kustomization(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSources> {
+    let GitOpsContext { view, home, .. } = around;
     let target = located(home, view, layers[0], field(layers, "spec.path"), field(layers, "spec.sourceRef"))?;
     let folder = Some(target.folder).filter(|folder| view.is_folder(folder))?;
     let keys = [
@@ -142,11 +142,11 @@ fn kustomization(layers: &[&Object], around: Surroundings<'_>) -> Option<Deliver
         |it: &Object| it.at("spec.patches").items().any(|patch| patch.get("patch").text().contains("postBuild"));
     let fills_variables = field(layers, "spec.postBuild").exists() || home.objects.iter().any(patches_in);
     let destination = field(layers, "spec.kubeConfig.secretRef.name").text().to_owned();
-    Some(Delivery { placement: Placement { vars, fills_variables, ..Placement::by(last) }, sources, destination })
+    Some(DeployedSources { placement: Placement { vars, fills_variables, ..Placement::by(last) }, sources, destination })
 }
 
-fn release(layers: &[&Object], around: Surroundings<'_>) -> Option<Delivery> {
-    let Surroundings { view, home, .. } = around;
+fn release(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSources> {
+    let GitOpsContext { view, home, .. } = around;
     let target = located(
         home,
         view,
@@ -172,5 +172,5 @@ fn release(layers: &[&Object], around: Surroundings<'_>) -> Option<Delivery> {
         fills_variables: home.objects.iter().any(|it| it.at("spec.postBuild").exists()),
         ..Placement::by(layers[layers.len() - 1])
     };
-    Some(Delivery { placement, sources: vec![Source::Build(Build::Chart(chart))], destination: String::new() })
+    Some(DeployedSources { placement, sources: vec![Source::Build(Build::Chart(chart))], destination: String::new() })
 }

@@ -11,7 +11,7 @@ use crate::text::{atomic::repository_of, closest};
 
 rule!(MISSING_PATH = "missing-path", Warning);
 
-pub struct Home {
+pub struct ThisRepository {
     /// The top of the repository, which the paths of Flux and Argo CD start from.
     pub top: PathBuf,
     /// The addresses of the git remotes, without scheme, user, port and `.git`.
@@ -22,7 +22,7 @@ pub struct Home {
 
 /// How sure it is that a source is this repository as it stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sureness {
+pub enum Confidence {
     Sure,
     /// It may be a fork or a mirror, so a path that is here is followed, and one that is not proves nothing.
     Likely,
@@ -33,7 +33,7 @@ pub struct Target<'a> {
     /// The path as it is written.
     pub node: Node<'a>,
     pub folder: PathBuf,
-    pub sureness: Sureness,
+    pub sureness: Confidence,
 }
 
 fn plain_address(url: &str) -> String {
@@ -44,7 +44,7 @@ fn plain_address(url: &str) -> String {
     parts.map(|(_, part)| part).collect::<Vec<_>>().join("/").trim_end_matches(".git").to_owned()
 }
 
-impl Home {
+impl ThisRepository {
     pub(super) fn new(view: &View, top: &Path, objects: Vec<Object>) -> Self {
         let absolute = paths::absolute(top);
         let top =
@@ -54,15 +54,15 @@ impl Home {
     }
 
     /// `None` for another repository, and for a tag, a commit or a side branch of this one.
-    pub(super) fn is_at(&self, url: &str, revision: &str) -> Option<Sureness> {
+    pub(super) fn is_at(&self, url: &str, revision: &str) -> Option<Confidence> {
         let is_head =
             ["", "HEAD", "main", "master", "trunk", "develop"].contains(&revision.trim_start_matches("refs/heads/"));
         let (address, top) = (plain_address(url), paths::display_name(&paths::absolute(&self.top)).to_lowercase());
         let is_namesake = |own: &String| own.rsplit('/').next() == address.rsplit('/').next();
         match () {
             () if !is_head || address.is_empty() => None,
-            () if self.remotes.contains(&address) => Some(Sureness::Sure),
-            () => self.remotes.iter().chain([&top]).any(is_namesake).then_some(Sureness::Likely),
+            () if self.remotes.contains(&address) => Some(Confidence::Sure),
+            () => self.remotes.iter().chain([&top]).any(is_namesake).then_some(Confidence::Likely),
         }
     }
 
@@ -94,7 +94,7 @@ impl Home {
         let targets = applications.iter().filter_map(|it| it.target(self)).chain(flux::target(self, view, object));
         let mut findings = Findings::new(object);
         for Target { node, folder, .. } in
-            targets.filter(|it| it.sureness == Sureness::Sure && view.kind(&it.folder).is_none())
+            targets.filter(|it| it.sureness == Confidence::Sure && view.kind(&it.folder).is_none())
         {
             let shown = paths::display_name(&paths::relative(&paths::absolute(&self.top), &paths::absolute(&folder)));
             let finding =

@@ -16,9 +16,9 @@ mod tree;
 mod unit;
 
 pub use bystander::are_bystanders;
-pub use changes::Changes;
+pub use changes::PathSet;
 pub use chart::{CHART, Chart, Dependency, Values};
-pub use home::Home;
+pub use home::ThisRepository;
 pub use kustomization::{Kustomization, Role};
 pub use pre_commit::pre_commit_passes_names;
 pub use source::{Build, Placement, Source, may_hold_manifests};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{CHART, Changes, Chart, Kustomization};
+use super::{CHART, PathSet, Chart, Kustomization};
 use crate::files::{Gap, View};
 use crate::model::Skipped;
 use crate::paths;
@@ -93,7 +93,7 @@ impl Source {
         self.reads(view).into_iter().flat_map(files).filter_map(|path| view.bytes(&path).ok())
     }
 
-    pub fn is_affected(&self, view: &View, changes: &Changes) -> bool {
+    pub fn is_affected(&self, view: &View, changes: &PathSet) -> bool {
         self.real_reads(view).iter().any(|path| changes.touch(path))
     }
 }

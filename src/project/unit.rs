@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashSet;
 
-use super::deployer::{self, Surroundings};
-use super::{Build, CHART, Changes, Chart, Home, Source, Values, cluster, kustomization, may_hold_manifests, tree};
+use super::deployer::{self, GitOpsContext};
+use super::{Build, CHART, PathSet, Chart, ThisRepository, Source, Values, cluster, kustomization, may_hold_manifests, tree};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
 use crate::model::Object;
@@ -25,7 +25,7 @@ pub struct Unit {
     pub home: Arc<LazyHome>,
 }
 
-pub type LazyHome = LazyLock<Home, Box<dyn FnOnce() -> Home + Send>>;
+pub type LazyHome = LazyLock<ThisRepository, Box<dyn FnOnce() -> ThisRepository + Send>>;
 
 /// Whether an edit to a file with this text may change which units there are, or what they read.
 pub fn may_shape_units(path: &Path, text: &str) -> bool {
@@ -41,7 +41,7 @@ const LOOSE: &str = "the files that no build reads";
 
 fn lazy_home(view: &View, top: &Path, deployers: Vec<Object>) -> Arc<LazyHome> {
     let (view, top) = (view.clone(), top.to_owned());
-    Arc::new(LazyLock::new(Box::new(move || Home::new(&view, &top, deployers))))
+    Arc::new(LazyLock::new(Box::new(move || ThisRepository::new(&view, &top, deployers))))
 }
 
 /// Each cluster, each other build of a tree, and last the files outside them. A file that is not named like a manifest
@@ -58,7 +58,7 @@ pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>, is_listed: Wa
         .collect();
     let mut groups = match has_deployers {
         true => {
-            cluster::clusters(view, &mut sources, deployer::deliveries(Surroundings { view, home: &home, excludes }))
+            cluster::clusters(view, &mut sources, deployer::deliveries(GitOpsContext { view, home: &home, excludes }))
         }
         false => Vec::new(),
     };
@@ -136,7 +136,7 @@ impl Unit {
         match scores[..] {
             [(best @ 1.., unit), ref rest @ ..] if rest.iter().all(|(shared, _)| *shared < best) => unit.clone(),
             _ => {
-                let reads: Changes =
+                let reads: PathSet =
                     self.sources.iter().flat_map(|source| source.reads(view)).map(paths::absolute).collect();
                 let loose = then.iter().filter(|unit| unit.is_loose()).flat_map(|unit| &unit.sources);
                 Self {

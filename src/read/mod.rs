@@ -15,12 +15,12 @@ use crate::files::{self, Cause, Gap, View};
 use crate::finding::Finding;
 use crate::load::{self, Contents, SYNTAX_ERROR, manifest};
 use crate::model::{Bundle, Crds, Object, Skipped};
-use crate::project::{self, Changes, Home, Source, Unit};
+use crate::project::{self, PathSet, ThisRepository, Source, Unit};
 use crate::render::{self, BUILD_FAILED, BUILD_SKIPPED};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
 use crate::{paths, progress};
-pub use remembered::Remembered;
+pub use remembered::SourceCache;
 
 /// Where one bundle is, and how to read it.
 #[derive(Clone)]
@@ -99,7 +99,7 @@ impl Manifests {
         }
     }
 
-    pub fn is_affected(&self, changes: &Changes) -> bool {
+    pub fn is_affected(&self, changes: &PathSet) -> bool {
         self.paths_read().iter().any(|path| changes.touch(path))
     }
 
@@ -123,7 +123,7 @@ impl Manifests {
     fn complete(&self, mut loaded: Loaded) -> Loaded {
         loaded.values = self.settings.values.iter().map(|name| files::path_of(name)).collect();
         if let Some(unit) = &self.unit {
-            let deployers = loaded.bundle.families().map(|family| &family[0]).filter(|object| Home::may_deploy(object));
+            let deployers = loaded.bundle.families().map(|family| &family[0]).filter(|object| ThisRepository::may_deploy(object));
             let missing: Vec<Finding> =
                 deployers.flat_map(|object| unit.home.missing_paths(&self.view, object)).collect();
             loaded.findings.extend(missing);
@@ -288,7 +288,7 @@ impl Loaded {
 
     /// Whether one of its builds reads both of these files.
     pub fn builds_from_both(&self, files: [&Path; 2]) -> bool {
-        let files = files.map(|file| Changes::from_iter([paths::absolute(file)]));
+        let files = files.map(|file| PathSet::from_iter([paths::absolute(file)]));
         self.builds.iter().any(|(view, build)| {
             files.iter().all(|file| build.is_affected(view, file) || self.values.iter().any(|it| file.touch(it)))
         })

@@ -6,9 +6,9 @@ use super::{Loaded, Manifests, contents_of_each};
 use crate::failure::Result;
 use crate::files::View;
 use crate::load::Contents;
-use crate::project::{Changes, Source};
+use crate::project::{PathSet, Source};
 
-pub struct Remembered(Vec<Group>);
+pub struct SourceCache(Vec<Group>);
 
 /// The sources of one view.
 struct Group {
@@ -20,7 +20,7 @@ struct Group {
     contents: Vec<Option<Contents>>,
 }
 
-impl Remembered {
+impl SourceCache {
     pub fn new(manifests: &Manifests) -> Result<Self> {
         let group = |(view, sources): (View, Vec<Source>)| Group {
             reads: sources.iter().map(|source| source.real_reads(&view)).collect(),
@@ -31,7 +31,7 @@ impl Remembered {
         Ok(Self(manifests.sources()?.into_iter().map(group).collect()))
     }
 
-    pub fn forget(&mut self, edited: &Changes) {
+    pub fn forget(&mut self, edited: &PathSet) {
         for (contents, reads) in self.0.iter_mut().flat_map(|group| group.contents.iter_mut().zip(&group.reads)) {
             contents.take_if(|_| reads.iter().any(|path| edited.touch(path)));
         }

@@ -3,7 +3,7 @@
 //! A file is judged by its own text, when something of it is first to be shown. It is not parsed, so a branch that no
 //! variant takes and a document that is damaged are judged like any other.
 
-mod lenders;
+mod indirect_secrets;
 mod lines;
 mod names;
 mod own_words;

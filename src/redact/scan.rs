@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::lenders;
+use super::indirect_secrets;
 use super::lines::{Line, Outline, split_tags, without_comment, words};
 use super::names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, resembles,
@@ -35,7 +35,7 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
             secrets.block_lines.extend((verdict == Verdict::Value && line.has_content()).then(|| line.range()));
         }
     }
-    lenders::add(text, &mut secrets);
+    indirect_secrets::add(text, &mut secrets);
     secrets
 }
 

@@ -1,21 +1,21 @@
 //! What became of upstream's changes: the counts, and a checklist of what is left.
 
 use super::Options;
-use crate::outcome::{AccountEntry, Fate, Task};
+use crate::outcome::{AccountEntry, MergeOutcome, Task};
 use crate::text::{count, printable};
 
 const MOST_LINES: usize = 12;
 
 pub fn counts(account: &[AccountEntry]) -> String {
-    let number = |fate| account.iter().filter(|entry| entry.fate == fate).count();
+    let number = |outcome| account.iter().filter(|entry| entry.outcome == outcome).count();
     format!(
         "Upstream made {}: {} taken, {} already ours, {} kept as we chose, {} in conflict, {} to make by hand.",
         count(account.len(), "change"),
-        number(Fate::Taken),
-        number(Fate::Already),
-        number(Fate::Ours),
-        number(Fate::Conflict),
-        number(Fate::Manual),
+        number(MergeOutcome::Taken),
+        number(MergeOutcome::Already),
+        number(MergeOutcome::Ours),
+        number(MergeOutcome::Conflict),
+        number(MergeOutcome::Manual),
     )
 }
 
@@ -30,7 +30,7 @@ pub fn tasks(account: &[AccountEntry]) -> Vec<(&AccountEntry, &Task)> {
 /// What to do, in words that its text follows.
 pub fn instruction(entry: &AccountEntry, task: &Task) -> String {
     let subject = format!("{} {}", entry.object, task.path.short());
-    let lead = if entry.fate == Fate::Conflict { "to follow upstream, " } else { "" };
+    let lead = if entry.outcome == MergeOutcome::Conflict { "to follow upstream, " } else { "" };
     let deed = match &task.text {
         None => "remove it",
         Some(_) if task.path.is_root() => "add this to your files",

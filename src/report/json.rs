@@ -196,7 +196,7 @@ fn account_entry(entry: &AccountEntry) -> JsonAccountEntry<'_> {
         change: entry.change.name(),
         file: &entry.place.file.name,
         line: entry.place.line(),
-        outcome: entry.fate.name(),
+        outcome: entry.outcome.name(),
         waived: !entry.tasks.is_empty() && entry.tasks.iter().all(|task| task.is_waived),
         text: Some(text).filter(|text| !text.is_empty()),
     }

@@ -64,7 +64,7 @@ pub fn tell(transition: &mut Transition<'_>, new_bundle: &Bundle) {
         return tell_holders(transition, sides, &of_role, new_bundle);
     }
     for difference in of_subjects.into_iter().filter(|it| !it.is_reordering()) {
-        let [old, new] = [difference.upstream, difference.ours].map(|node| items_touched(node, "subjects"));
+        let [old, new] = [difference.old, difference.new].map(|node| items_touched(node, "subjects"));
         if !matches!((&old[..], &new[..]), ([old], [new]) if may_be_same(*old, *new)) {
             tell_holders(transition, [old, new], &[difference], new_bundle);
         }

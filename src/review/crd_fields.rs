@@ -58,8 +58,8 @@ pub fn locate(path: &Path) -> Option<(Vec<&str>, Option<&str>)> {
 fn event(difference: &Difference<'_>) -> Option<(Event, Vec<Field>)> {
     let (field, keyword) = locate(&difference.path)?;
     let (event, node) = match difference.change {
-        Change::Added => (Event::Gained, difference.ours),
-        Change::Removed => (Event::Lost, difference.upstream),
+        Change::Added => (Event::Gained, difference.new),
+        Change::Removed => (Event::Lost, difference.old),
         Change::Changed => return None,
     };
     let own = || field.iter().map(|name| (*name).to_owned());

@@ -10,7 +10,7 @@ use crate::model::Node;
 pub fn tell(transition: &mut Transition<'_>) {
     let lists = transition.untold().into_iter().filter_map(|it| Some((split_at_key(&it.path, &["env"])?.0, it)));
     for (container, told) in grouped(lists) {
-        let (old, new) = (variables(&told, |it| it.upstream), variables(&told, |it| it.ours));
+        let (old, new) = (variables(&told, |it| it.old), variables(&told, |it| it.new));
         if let Some(words) = flags::describe(&old, &new) {
             let subject = transition.subject_in(container);
             transition.tell(Topic::Flags, words, &told).about(subject);

@@ -26,7 +26,7 @@ pub fn tell(transition: &mut Transition<'_>) {
             let mut around = std::iter::successors(Some(node), |node| node.parent()).take(2);
             around.find(|it| it.is_list() && it.name() == key).map(flags).unwrap_or_default()
         };
-        if let Some(words) = describe(&list(told[0].upstream), &list(told[0].ours)) {
+        if let Some(words) = describe(&list(told[0].old), &list(told[0].new)) {
             let subject = transition.subject_in(container);
             transition.tell(Topic::Flags, words, &told).about(subject);
         }

@@ -26,7 +26,7 @@ pub fn tell(transition: &mut Transition<'_>) {
             changed(transition, difference);
             continue;
         }
-        let node = if difference.change == Change::Added { difference.ours } else { difference.upstream };
+        let node = if difference.change == Change::Added { difference.new } else { difference.old };
         for image in images_in(node) {
             alone(transition, image, difference.change, &[difference]);
             // A new container has more to tell than its image.
@@ -49,14 +49,14 @@ fn alone<'a>(transition: &mut Transition<'a>, image: String, change: Change, tol
 }
 
 fn changed<'a>(transition: &mut Transition<'a>, difference: &'a Difference<'a>) {
-    if [difference.upstream, difference.ours].iter().any(|node| node.kind() != Kind::String) {
+    if [difference.old, difference.new].iter().any(|node| node.kind() != Kind::String) {
         return;
     }
-    let (old, new) = (shown(difference.upstream), shown(difference.ours));
+    let (old, new) = (shown(difference.old), shown(difference.new));
     if old == HIDDEN || new == HIDDEN {
         return;
     }
-    if difference.ours.name() == "image" || is_image(&old) && is_image(&new) && split(&old).0 == split(&new).0 {
+    if difference.new.name() == "image" || is_image(&old) && is_image(&new) && split(&old).0 == split(&new).0 {
         replaced(transition, &old, &new, difference);
         transition.settle(&[difference]);
     } else if old.contains("image") || old.contains("Image") {

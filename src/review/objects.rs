@@ -63,7 +63,7 @@ fn renamed(transition: &mut Transition<'_>) {
 
 fn moved(transition: &mut Transition<'_>) {
     for difference in transition.find(|it| it.path.is_under("apiVersion")) {
-        let words = Phrase::own("moved from ").quote(shown(difference.upstream)).say(" to ");
-        transition.tell(Topic::Objects, words.quote(shown(difference.ours)), &[difference]);
+        let words = Phrase::own("moved from ").quote(shown(difference.old)).say(" to ");
+        transition.tell(Topic::Objects, words.quote(shown(difference.new)), &[difference]);
     }
 }

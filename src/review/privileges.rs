@@ -12,8 +12,8 @@ pub fn tell(transition: &mut Transition<'_>) {
     let mut gained = whole.map(|object| privileges_in(object.root())).unwrap_or_default();
     let mut told = Vec::new();
     for difference in transition.untold() {
-        let had = privileges_in(difference.upstream);
-        let fresh: Vec<_> = privileges_in(difference.ours).into_iter().filter(|it| !had.contains(it)).collect();
+        let had = privileges_in(difference.old);
+        let fresh: Vec<_> = privileges_in(difference.new).into_iter().filter(|it| !had.contains(it)).collect();
         told.extend((!fresh.is_empty()).then_some(difference));
         gained.extend(fresh);
     }

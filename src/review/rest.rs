@@ -56,7 +56,7 @@ fn counted(topic: Topic, noun: &str, mut fields: Vec<(String, Vec<Untold<'_, '_>
 
 fn told(field: &str, untold: &[Untold<'_, '_>]) -> Line {
     let first = untold[0].1;
-    let values = |difference: &Difference<'_>| [difference.upstream, difference.ours].map(texts::brief);
+    let values = |difference: &Difference<'_>| [difference.old, difference.new].map(texts::brief);
     let is_alike =
         untold.iter().all(|(_, it)| it.change == first.change && it.path == first.path && values(it) == values(first));
     let path = first.path.short();

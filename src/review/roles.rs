@@ -24,7 +24,7 @@ pub fn tell(transition: &mut Transition<'_>, holders: Option<&Holders>) {
     }
     let changed = |change| {
         let differences = transition
-            .find(|it| it.change == change && !it.grants.is_empty() && !is_hidden(it.upstream) && !is_hidden(it.ours));
+            .find(|it| it.change == change && !it.grants.is_empty() && !is_hidden(it.old) && !is_hidden(it.new));
         differences.into_iter().flat_map(|it| it.grants.iter().map(move |grant| (*grant, Some(it)))).collect::<Vec<_>>()
     };
     let whole = |side: Option<_>| side.into_iter().flat_map(all_grants).map(|grant| (grant, None)).collect();

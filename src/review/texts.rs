@@ -14,12 +14,12 @@ const LONG_TEXT: usize = 2000;
 
 pub fn tell(transition: &mut Transition<'_>) {
     let is_text = |it: &Difference<'_>| {
-        let sides = [it.upstream, it.ours];
+        let sides = [it.old, it.new];
         sides.iter().all(|node| node.kind() == Kind::String)
             && sides.iter().any(|it| it.text().trim_end().contains('\n'))
     };
     for difference in transition.find(is_text) {
-        let text = [difference.upstream, difference.ours].map(shown);
+        let text = [difference.old, difference.new].map(shown);
         if !text.iter().any(|side| side == HIDDEN) {
             let words = Phrase::own("changed ").quote(label(difference));
             let weight = if text[1].len() > LONG_TEXT { Weight::Slight } else { Weight::Usual };
@@ -49,7 +49,7 @@ fn entries(transition: &mut Transition<'_>) {
 
 fn entry(difference: &Difference<'_>) -> Phrase {
     let key = Phrase::quoted(label(difference));
-    match [difference.upstream, difference.ours].map(brief) {
+    match [difference.old, difference.new].map(brief) {
         [Some(old), Some(new)] => key.say(" from ").quote(old).say(" to ").quote(new),
         _ => key,
     }

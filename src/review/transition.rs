@@ -27,7 +27,7 @@ fn address(difference: &Difference<'_>) -> usize {
 impl<'a> Transition<'a> {
     pub fn changed(pair: &'a Pair<'a>) -> Self {
         let (old, new) = pair.forms();
-        Self { old: Some(old), new: Some(new), pair: Some(pair), ..Self::added(&pair.ours[0]) }
+        Self { old: Some(old), new: Some(new), pair: Some(pair), ..Self::added(&pair.new[0]) }
     }
 
     pub fn added(object: &'a Object) -> Self {

@@ -20,7 +20,7 @@ pub fn tell(transition: &mut Transition<'_>) {
     let differences = transition.find(|it| it.path.is_under("webhooks"));
     let (of_whole, of_fields): (Vec<_>, Vec<_>) = differences.into_iter().partition(|it| it.path.0.len() <= 2);
     for difference in of_whole.into_iter().filter(|it| it.change != Change::Changed) {
-        let node = if difference.change == Change::Added { difference.ours } else { difference.upstream };
+        let node = if difference.change == Change::Added { difference.new } else { difference.old };
         for webhook in items_touched(node, "webhooks") {
             whole(transition, webhook, difference.change, &[difference]);
         }
@@ -49,7 +49,7 @@ fn whole<'a>(transition: &mut Transition<'a>, webhook: Node<'a>, change: Change,
 
 /// The differences are all in one field of one webhook.
 fn changed<'a>(transition: &mut Transition<'a>, told: &[&'a Difference<'a>]) {
-    let [old, new] = [told[0].upstream, told[0].ours].map(|node| items_touched(node, "webhooks").pop());
+    let [old, new] = [told[0].old, told[0].new].map(|node| items_touched(node, "webhooks").pop());
     let (Some(old), Some(new), Some(field)) = (old, new, told[0].path.keys().nth(1)) else { return };
     let (words, weight) = match field {
         "rules" => (

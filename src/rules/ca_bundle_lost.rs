@@ -38,7 +38,7 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
             CaBundle::Absent if is_different => {
                 let finding = findings.report(CA_BUNDLE_LOST, now, format!("caBundle was {held}, and is now gone"));
                 if let Some(why) = excuse(update.after, client, inputs) {
-                    finding.soften(why);
+                    finding.downgrade(why);
                 }
                 finding
             }

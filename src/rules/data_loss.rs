@@ -46,7 +46,7 @@ pub fn check(before: &Bundle, inputs: &Inputs<'_>, has_moved: &dyn Fn(&Object) -
         finding.causes = vec![Path::default()];
         let file = &old.document.provenance.file().name;
         if inputs.settings.is_found && file.split(['/', ':']).any(is_for_show) {
-            finding.soften("if this example is deployed");
+            finding.downgrade("if this example is deployed");
         }
         // The forms of a template are one object.
         if findings.last().is_none_or(|last| last.message != finding.message || last.object != finding.object) {

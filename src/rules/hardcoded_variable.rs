@@ -12,7 +12,7 @@ check!(Change, check);
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     let changed = update.differences.iter().filter(|difference| difference.change == Change::Changed);
     for difference in changed.filter(|_| update.is_edited_copy) {
-        let (was, now) = (difference.upstream, difference.ours);
+        let (was, now) = (difference.old, difference.new);
         let (mut lost, kept) = (pattern::expressions(was.text()), pattern::expressions(now.text()));
         // `ca-bundle-lost` says more about this one.
         let is_collapsed_bundle =

@@ -52,14 +52,14 @@ fn check(hook: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             finding.related(target.place(), format!("the {}", target.kind()));
             finding.help(format!("make that a {phase} hook too, with a lower helm.sh/hook-weight"));
             if is_in_phase && turn(target).0 == turn(hook).0 {
-                finding.soften("Argo CD orders hooks of one weight by kind, and would not");
+                finding.downgrade("Argo CD orders hooks of one weight by kind, and would not");
             } else if reference
                 .name
                 .parent()
                 .and_then(|it| it.parent())
                 .is_some_and(|it| it.name() == "imagePullSecrets")
             {
-                finding.soften("unless the image is public");
+                finding.downgrade("unless the image is public");
             }
         }
     }

@@ -49,15 +49,15 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         refused.retain(|difference| !is_certain || is_sure(difference, true));
         let Some(first) = refused.first() else { continue };
         let why = if is_frozen(update.before) && *field != "type" { " once immutable is true" } else { "" };
-        let finding = findings.report(IMMUTABLE_FIELD, first.ours, format!("{field} cannot be changed{why}"));
+        let finding = findings.report(IMMUTABLE_FIELD, first.new, format!("{field} cannot be changed{why}"));
         finding.path = first.path.clone();
         finding.causes = refused.iter().map(|difference| difference.path.clone()).collect();
-        finding.related(first.upstream.place(), "before");
+        finding.related(first.old.place(), "before");
         finding.help(format!("the server refuses the update: keep the old value, or delete and recreate the {kind}"));
         if is_recreated(update.after) {
-            finding.soften("unless its hook deletes it first");
+            finding.downgrade("unless its hook deletes it first");
         } else if !is_certain {
-            finding.soften(variable::UNLESS_REPLACED);
+            finding.downgrade(variable::UNLESS_REPLACED);
         }
     }
 }
@@ -79,7 +79,7 @@ fn changes_that_are_no_drift<'a>(update: &Update<'a>, field: &'a str) -> Vec<Dif
     }
     let difference = |(upstream, ours)| {
         let path = update.after.path_of(ours);
-        Difference { change: Change::Changed, path, upstream, ours, shown: None, grants: Vec::new() }
+        Difference { change: Change::Changed, path, old: upstream, new: ours, shown: None, grants: Vec::new() }
     };
     changed.into_iter().map(difference).collect()
 }
@@ -102,7 +102,7 @@ fn is_sure(difference: &Difference<'_>, fills_variables: bool) -> bool {
         true => variable::as_holes(node.text()).into_owned(),
         false => node.text().to_owned(),
     };
-    let (was, now) = (difference.upstream, difference.ours);
+    let (was, now) = (difference.old, difference.new);
     let is_open = |node: Node<'_>| node.is_unknown() || fills_variables && variable::is_in(node.text());
     match difference.change {
         Change::Added => !was.is_unknown() && is_surely_set(now, &is_open),
@@ -166,7 +166,7 @@ fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> 
         ("Job", "spec.completions") => {
             let parallelism = after.at("spec.parallelism");
             after.at("spec.completionMode").is("Indexed")
-                && (parallelism.is_unknown() || difference.ours.int() == parallelism.int().or(Some(1)))
+                && (parallelism.is_unknown() || difference.new.int() == parallelism.int().or(Some(1)))
         }
         ("Job", "spec.template") => {
             before.at("spec.suspend").is_true()
@@ -178,19 +178,19 @@ fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> 
         // The server keeps what it allocated when an update leaves it out.
         ("Service", "spec.clusterIP") => {
             let needs_address = has_type("NodePort")[1] || has_type("LoadBalancer")[1];
-            difference.ours.is_empty() && !(needs_address && difference.upstream.is("None"))
+            difference.new.is_empty() && !(needs_address && difference.old.is("None"))
                 || has_type("ExternalName").contains(&true)
         }
         ("Service", "spec.loadBalancerClass") => has_type("LoadBalancer").contains(&false),
         ("Service", _) => difference.change != Change::Changed,
         ("Secret", _) => [before, after].iter().all(|secret| secret.at("type").str_or("Opaque") == Some("Opaque")),
         (_, "roleRef") => is_under(&["roleRef.apiGroup"]),
-        (_, "spec.resources.requests.storage") => quantity::of(difference.ours) >= quantity::of(difference.upstream),
+        (_, "spec.resources.requests.storage") => quantity::of(difference.new) >= quantity::of(difference.old),
         (_, "spec.storageClassName") => difference.change == Change::Added,
-        (_, "spec.volumeName") => difference.upstream.is_empty(),
+        (_, "spec.volumeName") => difference.old.is_empty(),
         // The server fills in each of the two from the other.
-        (_, "spec.dataSourceRef") => difference.ours.fingerprint() == before.at("spec.dataSource").fingerprint(),
-        (_, "spec.dataSource") => difference.ours.fingerprint() == before.at("spec.dataSourceRef").fingerprint(),
+        (_, "spec.dataSourceRef") => difference.new.fingerprint() == before.at("spec.dataSource").fingerprint(),
+        (_, "spec.dataSource") => difference.new.fingerprint() == before.at("spec.dataSourceRef").fingerprint(),
         (_, "spec.csi") => {
             before.at("spec.csi.controllerExpandSecretRef").is_absent()
                 && is_under(&["spec.csi.controllerExpandSecretRef"])
@@ -204,7 +204,7 @@ fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> 
 
 fn is_allowed_on_pod(before: &Object, difference: &Difference<'_>) -> bool {
     let is_under = |keys: &[&str]| keys.iter().any(|keys| difference.path.is_under(keys));
-    let (old, new) = (difference.upstream.int(), difference.ours.int());
+    let (old, new) = (difference.old.int(), difference.new.int());
     // Admission and defaults fill these in, so writing one out may change nothing.
     let filled_in = ["spec.priority", "spec.containers.resources.requests", "spec.initContainers.resources.requests"];
     let is_gated = !before.at("spec.schedulingGates").is_empty();
@@ -231,5 +231,5 @@ fn only_picks_nodes(spec: &str, difference: &Difference<'_>) -> bool {
         |side: &Node<'_>| side.name() == "affinity" && side.entries().all(|(key, _)| key == "nodeAffinity");
     is_under("nodeSelector")
         || is_under("affinity.nodeAffinity")
-        || is_under("affinity") && [difference.upstream, difference.ours].iter().all(is_node_affinity)
+        || is_under("affinity") && [difference.old, difference.new].iter().all(is_node_affinity)
 }

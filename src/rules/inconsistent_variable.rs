@@ -20,7 +20,7 @@ fn check(comparison: &Comparison<'_>) -> Vec<Finding> {
         // A name in a loop or a macro is local to it.
         for binding in pair.bindings.iter().filter(|binding| binding.ours.located().is_some_and(|at| !at.repeated)) {
             let values = by_variable.entry(binding.expression).or_default();
-            values.entry(binding.value).or_default().push((&pair.ours[0], binding));
+            values.entry(binding.value).or_default().push((&pair.new[0], binding));
         }
     }
     let mut notes = Vec::new();

@@ -38,7 +38,7 @@ fn check_backend(backend: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut Fi
     finding.related(service.at("spec.ports").place(), format!("it has {}", list(&numbers, "and")));
     finding.help("name the Service's own port, not its targetPort");
     if service.name() != name || service.namespace() != backend.namespace {
-        finding.soften("if that is the Service meant");
+        finding.downgrade("if that is the Service meant");
     }
     Some(())
 }
@@ -74,7 +74,7 @@ fn check_probes(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_
                 let message = format!("container {} has no port named {port}", container.get("name").show());
                 let finding = findings.report(MISSING_PORT, node, message).help(name_one_of(own.items(), "container"));
                 if inputs.settings.partial {
-                    finding.soften("unless a patch outside these inputs adds it");
+                    finding.downgrade("unless a patch outside these inputs adds it");
                 }
             }
         }

@@ -126,9 +126,9 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
             *seen = seen.zip(branches).map(|(seen, branches)| seen | branches);
         }
     }
-    let all = pair.ours.iter().fold(0, |all, form| all | form.variants);
+    let all = pair.new.iter().fold(0, |all, form| all | form.variants);
     let settle = |(mut finding, seen): (Finding, Option<u32>)| {
-        let template = pair.ours[0].document.provenance.template().zip(extent_of(pair.ours));
+        let template = pair.new[0].document.provenance.template().zip(extent_of(pair.new));
         let doubt = match (seen, template) {
             (None, _) => None,
             // Without its CA a webhook fails, whether or not the object was ever applied in another form.
@@ -137,7 +137,7 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
             }
             _ => Some("if this branch is taken"),
         };
-        doubt.into_iter().for_each(|doubt| _ = finding.soften(doubt));
+        doubt.into_iter().for_each(|doubt| _ = finding.downgrade(doubt));
         finding
     };
     merged.into_iter().map(settle).collect()

@@ -23,7 +23,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             .related(effective("runAsNonRoot").place(), "this applies to it")
             .help("give it another user, or set runAsNonRoot: false in its own securityContext");
         if inputs.settings.partial {
-            finding.soften("unless a patch outside these inputs changes that");
+            finding.downgrade("unless a patch outside these inputs changes that");
         }
     }
 }

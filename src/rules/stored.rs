@@ -44,9 +44,9 @@ impl Stored<'_> {
             let ratchets = inputs.versions(new).is_some_and(|it| VersionSet::since(RATCHETS).covers(it));
             let judged = finding.node.map(|id| Node::new(&new.document, id));
             if finding.rule == FAILED_RULE && !cel::fails_whatever_the_status(new, schema, finding) {
-                finding.soften("unless the stored status satisfies it");
+                finding.downgrade("unless the stored status satisfies it");
             } else if ratchets && judged.is_some_and(|node| is_unchanged(node, [old, new], schema)) && was_taken() {
-                finding.soften("an update may keep it as it is stored, but a create is refused");
+                finding.downgrade("an update may keep it as it is stored, but a create is refused");
             }
         }
     }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::ca_bundle_lost::CA_BUNDLE_LOST;
 use super::{Inputs, check_comparison, check_update};
-use crate::diff::{Comparison, Difference, Pending, ThreeWay, Update, Uptake};
+use crate::diff::{Comparison, Difference, UnmergedField, ThreeWay, Update, MergeState};
 use crate::finding::Finding;
 use crate::model::Object;
 
@@ -15,16 +15,16 @@ pub fn holds_with_a_base(finding: &Finding) -> bool {
 
 /// What taking the changes that ours has missed would do to a cluster that runs ours.
 pub fn check_due(sorted: &ThreeWay<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
-    let is_due = |it: &&Pending<'_>| it.verdict == Uptake::Missed && !it.pair.is_doubtful;
-    let mut by_form = HashMap::<_, Vec<&Pending<'_>>>::default();
-    for pending in sorted.pending.iter().filter(is_due) {
-        let form = std::ptr::from_ref(pending.difference.ours.document());
-        by_form.entry((pending.pair.ours.as_ptr(), form)).or_default().push(pending);
+    let is_due = |it: &&UnmergedField<'_>| it.state == MergeState::Missed && !it.pair.is_doubtful;
+    let mut by_form = HashMap::<_, Vec<&UnmergedField<'_>>>::default();
+    for pending in sorted.fields.iter().filter(is_due) {
+        let form = std::ptr::from_ref(pending.difference.new.document());
+        by_form.entry((pending.pair.new.as_ptr(), form)).or_default().push(pending);
     }
     by_form.values().flat_map(|due| of_object(due, inputs)).collect()
 }
 
-fn of_object(due: &[&Pending<'_>], inputs: &Inputs<'_>) -> Vec<Finding> {
+fn of_object(due: &[&UnmergedField<'_>], inputs: &Inputs<'_>) -> Vec<Finding> {
     let (upstream, ours) = due[0].pair.forms_of(Some(&due[0].difference));
     let differences: Vec<Difference<'_>> = due.iter().map(|it| it.difference.reversed()).collect();
     let found = check_update(&Update::towards(ours, upstream, &differences), inputs).into_iter();
@@ -33,13 +33,13 @@ fn of_object(due: &[&Pending<'_>], inputs: &Inputs<'_>) -> Vec<Finding> {
         let cause = differences.iter().find(|it| finding.causes.iter().any(|cause| cause.overlaps(&it.path)))?;
         let mut moved = Finding {
             object: Some(ours.identity.clone()),
-            place: cause.upstream.place(),
+            place: cause.old.place(),
             node: None,
             written_at: None,
             related: Vec::new(),
             ..finding
         };
-        moved.related(cause.ours.place(), "upstream now");
+        moved.related(cause.new.place(), "upstream now");
         Some(worded(moved, Some(ours), "once upstream's change is taken"))
     });
     at_ours.collect()
@@ -64,9 +64,9 @@ fn worded(mut finding: Finding, object: Option<&Object>, when: &str) -> Finding 
     finding.message = format!("{} ({when})", finding.message);
     finding.remedy = None;
     if finding.rule.is_upstreams_call {
-        finding.soften("as upstream has it too");
+        finding.downgrade("as upstream has it too");
     } else if object.is_some_and(is_short_lived) {
-        finding.soften("unless it is gone by then");
+        finding.downgrade("unless it is gone by then");
     }
     finding
 }

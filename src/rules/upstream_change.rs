@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diff::{Leftover, Pending, ThreeWay, Uptake};
+use crate::diff::{RemovedObject, UnmergedField, ThreeWay, MergeState};
 use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, describe_grants, rule};
 use crate::model::{Node, Object, Path};
 use crate::text::{File, Place, count};
@@ -18,8 +18,8 @@ const UNRENDERED: &str = "make this change by hand: sync carries only what a cha
 const DOUBT: &str = "if the two are one object, make this change by hand. If not, say so with `kcheck accept`";
 
 pub fn check(sorted: &ThreeWay<'_>) -> Vec<Finding> {
-    let new = sorted.new.iter().map(|new| of_new_object(&new.upstream[0]));
-    sorted.pending.iter().map(of_field).chain(new).chain(sorted.leftovers.iter().map(of_leftover)).collect()
+    let new = sorted.new_objects.iter().map(|new| of_new_object(&new.upstream[0]));
+    sorted.fields.iter().map(of_field).chain(new).chain(sorted.removed_objects.iter().map(of_removed_object)).collect()
 }
 
 fn finding(rule: &'static Rule, object: &Object, node: Node<'_>, path: &Path, message: String) -> Finding {
@@ -28,8 +28,8 @@ fn finding(rule: &'static Rule, object: &Object, node: Node<'_>, path: &Path, me
     Finding { path: path.clone(), causes: vec![path.clone()], ..finding.clone() }
 }
 
-pub fn of_field(pending: &Pending<'_>) -> Finding {
-    let Pending { difference, change, .. } = pending;
+pub fn of_field(pending: &UnmergedField<'_>) -> Finding {
+    let UnmergedField { difference, change, .. } = pending;
     let show = |node: Node<'_>| {
         if node.is_written() {
             describe_grants(&node.to_json()).unwrap_or_else(|| node.show())
@@ -37,20 +37,20 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
             "nothing".to_owned()
         }
     };
-    let (path, changed, ours) = (difference.path.short(), change.path.short(), show(difference.ours));
+    let (path, changed, ours) = (difference.path.short(), change.path.short(), show(difference.new));
     let is_long =
-        difference.ours.text().trim_end().contains('\n') || difference.upstream.text().trim_end().contains('\n');
+        difference.new.text().trim_end().contains('\n') || difference.old.text().trim_end().contains('\n');
     let deed = match (change.change, &change.shown) {
         (_, Some([was, now])) if change.is_in_template() => format!("changed its template from {was} to {now}"),
         (Change::Added, _) if change.path.is_root() => match &difference.shown {
             Some([grants, _]) if !difference.grants.is_empty() => {
                 format!("added this object with the grant of {}", describe_grants(grants).unwrap_or_default())
             }
-            _ => format!("added this object with {path}: {}", show(difference.upstream)),
+            _ => format!("added this object with {path}: {}", show(difference.old)),
         },
         (Change::Changed, _) if is_long => format!("changed the text of {path}"),
-        (Change::Changed, None) if change.path == difference.path || change.ours.len() == 0 => {
-            format!("changed {changed} from {} to {}", show(change.upstream), show(change.ours))
+        (Change::Changed, None) if change.path == difference.path || change.new.len() == 0 => {
+            format!("changed {changed} from {} to {}", show(change.old), show(change.new))
         }
         (Change::Changed, _) => format!("changed {path}"),
         (Change::Added, Some([_, grants])) => {
@@ -59,33 +59,33 @@ pub fn of_field(pending: &Pending<'_>) -> Finding {
         (Change::Removed, Some([grants, _])) => {
             format!("removed the grant of {}", describe_grants(grants).unwrap_or_default())
         }
-        (Change::Added, None) => format!("added {path}: {}", show(difference.upstream)),
-        (Change::Removed, None) if pending.verdict == Uptake::Expression => {
-            format!("removed {changed}: {}", show(change.upstream))
+        (Change::Added, None) => format!("added {path}: {}", show(difference.old)),
+        (Change::Removed, None) if pending.state == MergeState::Expression => {
+            format!("removed {changed}: {}", show(change.old))
         }
         (Change::Removed, None) => format!("removed {changed}"),
     };
-    let (rule, state) = match pending.verdict {
-        Uptake::Missed => (MISSED_UPSTREAM_CHANGE, "ours has not followed".to_owned()),
-        Uptake::Conflict if change.is_in_template() => (UPSTREAM_CONFLICT, "ours differs".to_owned()),
-        Uptake::Conflict if !difference.ours.is_written() => (UPSTREAM_CONFLICT, "ours has dropped it".to_owned()),
-        Uptake::Conflict if is_long => (UPSTREAM_CONFLICT, "ours changed the same part".to_owned()),
-        Uptake::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),
-        Uptake::Expression => (MISSED_UPSTREAM_CHANGE, "ours has a template expression there".to_owned()),
+    let (rule, state) = match pending.state {
+        MergeState::Missed => (MISSED_UPSTREAM_CHANGE, "ours has not followed".to_owned()),
+        MergeState::Conflict if change.is_in_template() => (UPSTREAM_CONFLICT, "ours differs".to_owned()),
+        MergeState::Conflict if !difference.new.is_written() => (UPSTREAM_CONFLICT, "ours has dropped it".to_owned()),
+        MergeState::Conflict if is_long => (UPSTREAM_CONFLICT, "ours changed the same part".to_owned()),
+        MergeState::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),
+        MergeState::Expression => (MISSED_UPSTREAM_CHANGE, "ours has a template expression there".to_owned()),
     };
     let message = match pending.pair.is_doubtful {
         true => {
-            format!("this object looks like upstream's {}, where upstream {deed}", pending.pair.upstream[0].identity)
+            format!("this object looks like upstream's {}, where upstream {deed}", pending.pair.old[0].identity)
         }
         false => format!("upstream {deed}, and {state}"),
     };
-    let mut finding = finding(rule, &pending.pair.ours[0], difference.ours, &difference.path, message);
-    finding.related(difference.upstream.place(), "upstream now").related(change.upstream.place(), "upstream before");
-    if pending.verdict == Uptake::Expression {
+    let mut finding = finding(rule, &pending.pair.new[0], difference.new, &difference.path, message);
+    finding.related(difference.old.place(), "upstream now").related(change.old.place(), "upstream before");
+    if pending.state == MergeState::Expression {
         finding.help("check that the expression still gives what upstream needs").severity = Severity::Note;
     } else if pending.pair.is_doubtful {
         finding.help(DOUBT);
-    } else if rule == UPSTREAM_CONFLICT && difference.change == Change::Changed && difference.ours.is_secret() {
+    } else if rule == UPSTREAM_CONFLICT && difference.change == Change::Changed && difference.new.is_secret() {
         // The ledger cannot say which value of a Secret it accepts, so `kcheck accept` does not settle this.
         finding.help(DECIDE_SECRET);
     }
@@ -137,19 +137,19 @@ pub fn of_new_object(object: &Object) -> Finding {
     finding(MISSED_UPSTREAM_CHANGE, object, object.root(), &Path::default(), message)
 }
 
-pub fn of_leftover(leftover: &Leftover<'_>) -> Finding {
-    let (rule, state) = if leftover.is_changed {
+pub fn of_removed_object(removed: &RemovedObject<'_>) -> Finding {
+    let (rule, state) = if removed.is_changed {
         (UPSTREAM_CONFLICT, "has changed it")
     } else {
         (MISSED_UPSTREAM_CHANGE, "still has it")
     };
-    let ours = &leftover.ours[0];
+    let ours = &removed.ours[0];
     let mut finding =
         finding(rule, ours, ours.root(), &Path::default(), format!("upstream removed this object, and ours {state}"));
-    finding.related(leftover.base[0].place(), "upstream before");
-    if leftover.is_doubtful {
+    finding.related(removed.base[0].place(), "upstream before");
+    if removed.is_doubtful {
         finding.help(DOUBT).message =
-            format!("this object looks like {}, which upstream removed", leftover.base[0].identity);
+            format!("this object looks like {}, which upstream removed", removed.base[0].identity);
     }
     finding
 }

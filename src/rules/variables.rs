@@ -24,7 +24,7 @@ pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     let sure: foldhash::HashSet<_> =
         sure.iter().filter(|finding| finding.severity == Severity::Error).map(key).collect();
     for finding in findings.found.iter_mut().filter(|finding| may_depend(finding) && !sure.contains(&key(finding))) {
-        finding.soften(variable::UNLESS_REPLACED);
+        finding.downgrade(variable::UNLESS_REPLACED);
     }
 }
 
@@ -38,7 +38,7 @@ fn excuse_bare(findings: &mut Findings<'_>) {
     let is_name = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
     for finding in findings.found.iter_mut().filter(|it| ![DUPLICATE_ENTRY, UNKNOWN_FIELD].contains(&it.rule)) {
         if finding.node.is_some_and(|id| Node::new(document, id).text().split('$').skip(1).any(is_name)) {
-            finding.soften(variable::UNLESS_REPLACED);
+            finding.downgrade(variable::UNLESS_REPLACED);
         }
     }
 }

@@ -99,7 +99,7 @@ impl<'a> Webhooks<'a> {
         let message = format!("the spec lists the {subject}, and the manifests lack it");
         let Some(finding) = verdict.missing(subject, &entry.place, message) else { return };
         if self.is_open {
-            finding.soften("unless a template adds it");
+            finding.downgrade("unless a template adds it");
         }
         let kind = if entry.is_mutating { "MutatingWebhookConfiguration" } else { "ValidatingWebhookConfiguration" };
         finding.object = Some(Arc::new(Identity {

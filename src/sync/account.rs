@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
 
 use super::pass::{Decision, Pass, Progress};
-use super::{Due, Scope};
-use crate::diff::{Pending, ThreeWay, UpstreamChange, Uptake, rbac};
+use super::{Unmerged, Scope};
+use crate::diff::{UnmergedField, ThreeWay, UpstreamChange, MergeState, rbac};
 use crate::edit::Refusal;
 use crate::finding::{Change, Finding};
-use crate::outcome::{AccountEntry, Fate, Task};
-use crate::policy::Stance;
+use crate::outcome::{AccountEntry, MergeOutcome, Task};
+use crate::policy::Waiver;
 use crate::template::hole;
 use crate::text::{shorten, to_yaml};
 
@@ -31,10 +31,10 @@ impl Pass<'_> {
             path: change.difference.path.clone(),
             change: change.difference.change,
             place: progress.value_places.get(&number).cloned().unwrap_or_else(|| change.at.place()),
-            fate: match () {
-                () if progress.taken.contains(&number) => Fate::Taken,
-                () if change.is_in_dropped => Fate::Ours,
-                () => Fate::Already,
+            outcome: match () {
+                () if progress.taken.contains(&number) => MergeOutcome::Taken,
+                () if change.is_in_dropped => MergeOutcome::Ours,
+                () => MergeOutcome::Already,
             },
             tasks: Vec::new(),
         };
@@ -42,27 +42,27 @@ impl Pass<'_> {
         let mut findings = Vec::new();
         for &(due, decision) in &self.decisions {
             let causes = due.causes();
-            let fate = match (due.verdict(), decision) {
+            let outcome = match (due.state(), decision) {
                 // The expression is one that sync wrote for upstream's value.
-                (Uptake::Expression, _) if progress.taken.contains(&causes[0]) && !is_text(due) => continue,
-                (Uptake::Expression, _) | (_, Decision::Keep) => Fate::Ours,
-                (Uptake::Conflict, Decision::Leave(_)) if !due.is_doubtful() => Fate::Conflict,
-                _ => Fate::Manual,
+                (MergeState::Expression, _) if progress.taken.contains(&causes[0]) && !is_text(due) => continue,
+                (MergeState::Expression, _) | (_, Decision::Keep) => MergeOutcome::Ours,
+                (MergeState::Conflict, Decision::Leave(_)) if !due.is_doubtful() => MergeOutcome::Conflict,
+                _ => MergeOutcome::Manual,
             };
-            causes.iter().for_each(|cause| account[*cause].fate = fate.max(account[*cause].fate));
+            causes.iter().for_each(|cause| account[*cause].outcome = outcome.max(account[*cause].outcome));
             if matches!(decision, Decision::Keep) {
                 continue;
             }
             let mut finding = due.finding();
             if let Decision::Refuse(Refusal(why)) = decision {
-                let file = scope.unread.filter(|_| matches!(due, Due::Leftover(_))).map(|file| format!(" ({file})"));
+                let file = scope.unread.filter(|_| matches!(due, Unmerged::RemovedObject(_))).map(|file| format!(" ({file})"));
                 finding.help(format!(
                     "make this change by hand: kcheck did not, because {why}{}",
                     file.unwrap_or_default()
                 ));
             }
-            let is_waived = matches!(decision, Decision::Leave(Stance::Covered));
-            if fate != Fate::Ours {
+            let is_waived = matches!(decision, Decision::Leave(Waiver::Covered));
+            if outcome != MergeOutcome::Ours {
                 let text =
                     text_to_put(due, scope).map(|text| shorten(&hole::display(&text), MOST_CHARACTERS).into_owned());
                 account[causes[0]].tasks.push(Task {
@@ -72,24 +72,24 @@ impl Pass<'_> {
                     is_waived,
                 });
             }
-            findings.extend((!is_waived || fate == Fate::Ours).then_some(finding));
+            findings.extend((!is_waived || outcome == MergeOutcome::Ours).then_some(finding));
         }
         (account, findings)
     }
 }
 
-fn is_text(due: Due<'_>) -> bool {
-    matches!(due, Due::Field(pending) if pending.is_text())
+fn is_text(due: Unmerged<'_>) -> bool {
+    matches!(due, Unmerged::Field(pending) if pending.is_text())
 }
 
 /// The text for the user to put in by hand, as YAML with no Secret's value. `None` when something is to go.
-fn text_to_put(due: Due<'_>, scope: &Scope<'_>) -> Option<String> {
+fn text_to_put(due: Unmerged<'_>, scope: &Scope<'_>) -> Option<String> {
     let pending = match due {
         _ if due.change() == Change::Added => return None,
-        Due::Field(pending) => pending,
+        Unmerged::Field(pending) => pending,
         _ => return Some(to_yaml(&scope.mapped(due.object().root(), due.object().root().to_json()))),
     };
-    let upstream = pending.difference.upstream;
+    let upstream = pending.difference.old;
     Some(match (&pending.difference.shown, scope.mapped(upstream, upstream.to_json())) {
         (Some([tag, _]), _) if pending.difference.is_in_template() => format!("{}\n", tag.as_str()?),
         _ if !pending.grants.is_empty() => to_yaml(&rbac::rules_for(&pending.grants).into()),
@@ -99,8 +99,8 @@ fn text_to_put(due: Due<'_>, scope: &Scope<'_>) -> Option<String> {
     })
 }
 
-fn changed_lines(pending: &Pending<'_>, now: &str) -> String {
-    let was = pending.change.upstream.to_json();
+fn changed_lines(pending: &UnmergedField<'_>, now: &str) -> String {
+    let was = pending.change.old.to_json();
     let diff = TextDiff::from_lines(was.as_str().unwrap_or_default(), now);
     let changed = diff.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal);
     changed.map(|line| format!("{}{}\n", line.tag(), line.value().trim_end_matches('\n'))).collect()

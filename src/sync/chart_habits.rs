@@ -15,8 +15,8 @@ pub fn in_template(built: Node<'_>) -> Option<Node<'_>> {
 }
 
 fn chart_pairs<'a>(comparison: &'a Comparison<'a>) -> impl Iterator<Item = (&'a Object, &'a Object)> {
-    let is_of_chart = |pair: &&Pair<'_>| !pair.is_doubtful && pair.ours[0].document.provenance.chart().is_some();
-    comparison.pairs.iter().filter(is_of_chart).map(|pair| (&pair.upstream[0], &pair.ours[0]))
+    let is_of_chart = |pair: &&Pair<'_>| !pair.is_doubtful && pair.new[0].document.provenance.chart().is_some();
+    comparison.pairs.iter().filter(is_of_chart).map(|pair| (&pair.old[0], &pair.new[0]))
 }
 
 /// Text with holes that means the same anywhere in the chart. A template's own variables do not.

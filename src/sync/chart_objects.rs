@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::Scope;
 use super::chart_habits::{Prefix, labels_like, selector_like};
-use crate::edit::{Editor, Refusal, Written};
+use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::Object;
 use crate::paths;
 
@@ -26,13 +26,13 @@ pub fn add<'a>(
     if new.kind() == CRD && kin.kind() != CRD && lacks(CRD) > 1 {
         return Err(Refusal("our chart has none of upstream's CRDs"));
     }
-    let written = Written::of(kin.root())?;
+    let written = SourceNode::of(kin.root())?;
     if kin.document.provenance.chart().is_some() {
         adopt_habits(&mut value, new, kin, scope, editor);
     }
-    let ours = scope.comparison.pairs.iter().map(|pair| &pair.ours[0]);
-    let of_kind: Vec<Written<'a>> =
-        ours.filter(|it| it.kind() == new.kind()).filter_map(|it| Written::of(it.root()).ok()).collect();
+    let ours = scope.comparison.pairs.iter().map(|pair| &pair.new[0]);
+    let of_kind: Vec<SourceNode<'a>> =
+        ours.filter(|it| it.kind() == new.kind()).filter_map(|it| SourceNode::of(it.root()).ok()).collect();
     let mut switches = written.switches();
     switches.retain(|tag| is_switch_of_kind(tag, new) && of_kind.iter().all(|it| it.switches().contains(tag)));
     if new.kind() == CRD && of_kind.iter().filter(|it| it.file().name == written.file().name).count() > 1 {

@@ -1,37 +1,37 @@
 //! Something of upstream's that ours lacks: a field, a new object, or the removal of one.
 
-use crate::diff::{self, Leftover, NewObject, Pending, ThreeWay, Uptake};
+use crate::diff::{self, RemovedObject, NewObject, UnmergedField, ThreeWay, MergeState};
 use crate::finding::{Change, Drift, Finding};
 use crate::model::{Object, Path};
 use crate::rules::upstream_change;
 
 #[derive(Clone, Copy)]
-pub enum Due<'a> {
-    Field(&'a Pending<'a>),
-    New(&'a NewObject<'a>),
-    Leftover(&'a Leftover<'a>),
+pub enum Unmerged<'a> {
+    Field(&'a UnmergedField<'a>),
+    NewObject(&'a NewObject<'a>),
+    RemovedObject(&'a RemovedObject<'a>),
 }
 
-impl<'a> Due<'a> {
+impl<'a> Unmerged<'a> {
     pub fn all(sorted: &'a ThreeWay<'a>) -> Vec<Self> {
-        let objects = sorted.new.iter().map(Self::New).chain(sorted.leftovers.iter().map(Self::Leftover));
-        sorted.pending.iter().map(Self::Field).chain(objects).collect()
+        let objects = sorted.new_objects.iter().map(Self::NewObject).chain(sorted.removed_objects.iter().map(Self::RemovedObject));
+        sorted.fields.iter().map(Self::Field).chain(objects).collect()
     }
 
     /// The numbers of upstream's changes that it comes from. There is at least one.
     pub fn causes(self) -> Vec<usize> {
         match self {
             Self::Field(pending) => pending.causes.clone(),
-            Self::New(new) => new.causes.clone().collect(),
-            Self::Leftover(leftover) => vec![leftover.cause],
+            Self::NewObject(new) => new.causes.clone().collect(),
+            Self::RemovedObject(removed) => vec![removed.cause],
         }
     }
 
-    pub fn verdict(self) -> Uptake {
+    pub fn state(self) -> MergeState {
         match self {
-            Self::Field(pending) => pending.verdict,
-            Self::Leftover(leftover) if leftover.is_changed && !leftover.is_doubtful => Uptake::Conflict,
-            Self::New(_) | Self::Leftover(_) => Uptake::Missed,
+            Self::Field(pending) => pending.state,
+            Self::RemovedObject(removed) if removed.is_changed && !removed.is_doubtful => MergeState::Conflict,
+            Self::NewObject(_) | Self::RemovedObject(_) => MergeState::Missed,
         }
     }
 
@@ -39,8 +39,8 @@ impl<'a> Due<'a> {
     pub fn is_doubtful(self) -> bool {
         match self {
             Self::Field(pending) => pending.pair.is_doubtful,
-            Self::New(_) => false,
-            Self::Leftover(leftover) => leftover.is_doubtful,
+            Self::NewObject(_) => false,
+            Self::RemovedObject(removed) => removed.is_doubtful,
         }
     }
 
@@ -50,9 +50,9 @@ impl<'a> Due<'a> {
 
     pub fn object(self) -> &'a Object {
         match self {
-            Self::Field(pending) => &pending.pair.ours[0],
-            Self::New(new) => &new.upstream[0],
-            Self::Leftover(leftover) => &leftover.ours[0],
+            Self::Field(pending) => &pending.pair.new[0],
+            Self::NewObject(new) => &new.upstream[0],
+            Self::RemovedObject(removed) => &removed.ours[0],
         }
     }
 
@@ -64,23 +64,23 @@ impl<'a> Due<'a> {
     pub fn change(self) -> Change {
         match self {
             Self::Field(pending) => pending.difference.change,
-            Self::New(_) => Change::Removed,
-            Self::Leftover(_) => Change::Added,
+            Self::NewObject(_) => Change::Removed,
+            Self::RemovedObject(_) => Change::Added,
         }
     }
 
     pub fn finding(self) -> Finding {
         match self {
             Self::Field(pending) => upstream_change::of_field(pending),
-            Self::New(new) => upstream_change::of_new_object(&new.upstream[0]),
-            Self::Leftover(leftover) => upstream_change::of_leftover(leftover),
+            Self::NewObject(new) => upstream_change::of_new_object(&new.upstream[0]),
+            Self::RemovedObject(removed) => upstream_change::of_removed_object(removed),
         }
     }
 
     pub fn drift(self) -> Drift {
         match self {
             Self::Field(pending) => pending.whole.unwrap_or(&pending.difference).to_drift(self.object()),
-            Self::New(_) | Self::Leftover(_) => diff::whole_object(self.change(), self.object()),
+            Self::NewObject(_) | Self::RemovedObject(_) => diff::whole_object(self.change(), self.object()),
         }
     }
 }

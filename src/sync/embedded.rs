@@ -3,19 +3,19 @@
 use serde_json::json;
 use similar::Algorithm;
 
-use crate::diff::Pending;
-use crate::edit::{Editor, Refusal, Written};
+use crate::diff::UnmergedField;
+use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::{Document, Node};
 use crate::yaml::Style;
 
 const OTHER_DATA: Refusal = Refusal("our text is no block with the same data as upstream's had");
 
-pub fn take<'a>(pending: &Pending<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let (base, upstream, ours) = (pending.change.upstream, pending.difference.upstream, pending.difference.ours);
+pub fn take<'a>(pending: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    let (base, upstream, ours) = (pending.change.old, pending.difference.old, pending.difference.new);
     if ours.text() == base.text() || !ours.text().trim_end().contains('\n') {
         return Err(OTHER_DATA);
     }
-    let written = Written::of(ours)?;
+    let written = SourceNode::of(ours)?;
     let [was, now] = [base, upstream].map(|node| Document::embedded(node.text()).unwrap_or_default());
     let own = if written.0.style() == Style::Literal { Document::in_block(written.0) } else { Vec::new() };
     match (&was[..], &now[..], &own[..]) {

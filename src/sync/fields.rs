@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::grants::{self, Grants};
 use super::{Scope, Winner, embedded, text, webhooks};
-use crate::diff::Pending;
+use crate::diff::UnmergedField;
 use crate::edit::{Editor, Refusal};
 use crate::finding::Change;
 use crate::model::{Document, Node, decode_base64, pattern};
@@ -24,12 +24,12 @@ impl<'a> Fields<'a> {
     /// `winner` is set for a conflict.
     pub fn take(
         &mut self,
-        pending: &Pending<'a>,
+        pending: &UnmergedField<'a>,
         winner: Option<Winner>,
         scope: &Scope<'_>,
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
-        let (upstream, ours) = (pending.difference.upstream, pending.difference.ours);
+        let (upstream, ours) = (pending.difference.old, pending.difference.new);
         if pending.difference.is_in_template() {
             return Err(Refusal("it is in the template's own statements"));
         }
@@ -53,8 +53,8 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn add(&mut self, pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-        let (upstream, gap) = (pending.difference.upstream, pending.difference.ours);
+    fn add(&mut self, pending: &UnmergedField<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        let (upstream, gap) = (pending.difference.old, pending.difference.new);
         let (Some(collection), Some(theirs)) = (gap.parent(), upstream.parent()) else {
             return Err(Refusal("it has no parent"));
         };
@@ -79,8 +79,8 @@ impl<'a> Fields<'a> {
 }
 
 /// The field or item of upstream's that ours lacks, as a mapping or list of one.
-pub fn entry(pending: &Pending<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
-    let upstream = pending.difference.upstream;
+pub fn entry(pending: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
+    let upstream = pending.difference.old;
     let value = webhooks::lacking_value(pending, scope)?;
     Ok(if upstream.key().is_some() { json!({upstream.name(): value}) } else { json!([value]) })
 }

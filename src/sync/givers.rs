@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 use similar::{Algorithm, DiffOp};
 
-use crate::edit::{Editor, Refusal, Written};
+use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::Node;
 use crate::yaml::{Kind, plain_kind};
 
@@ -26,7 +26,7 @@ pub struct Assignment<'a> {
 impl<'a> Assignment<'a> {
     pub fn make(&self, editor: &mut Editor<'a>) -> Result<(), Refusal> {
         match &self.words {
-            Some(range) => editor.splice(Written::of(self.node)?, range.clone(), self.now.clone()),
+            Some(range) => editor.splice(SourceNode::of(self.node)?, range.clone(), self.now.clone()),
             None => {
                 let keeps_type =
                     matches!(self.node.kind(), Kind::Int | Kind::Bool) && plain_kind(&self.now) == self.node.kind();
@@ -91,7 +91,7 @@ pub fn guesses<'a>(
     old: &str,
     new: &str,
     values: &[Node<'a>],
-    template: Option<Written<'a>>,
+    template: Option<SourceNode<'a>>,
 ) -> Vec<Vec<Assignment<'a>>> {
     let hunks = hunks(old, new);
     let covers = |place: &Range<usize>, hunk: &Hunk<'_>| place.start <= hunk.core.start && hunk.core.end <= place.end;
@@ -129,7 +129,7 @@ pub fn guesses<'a>(
 }
 
 /// An edit of the template's own words, if it spells `was` out once outside its tags and `now` needs no quotes.
-fn own_words<'a>(template: Written<'a>, was: &str, now: &str) -> Option<Assignment<'a>> {
+fn own_words<'a>(template: SourceNode<'a>, was: &str, now: &str) -> Option<Assignment<'a>> {
     let range = template.range();
     let found =
         occurrences(&template.text()[range.clone()], was).map(|it| range.start + it.start..range.start + it.end);

@@ -8,9 +8,9 @@ use foldhash::{HashMap, HashSet};
 use serde_json::json;
 
 use super::fields::remove_entry;
-use crate::diff::Pending;
+use crate::diff::UnmergedField;
 use crate::diff::rbac::{self, GROUP, Grant, Granted, NAME, RESOURCE, URL, VERB, grants_of, rules_for};
-use crate::edit::{Editor, Refusal, Written};
+use crate::edit::{Editor, Refusal, SourceNode};
 use crate::finding::Change;
 use crate::model::{Document, Node};
 use crate::template::hole;
@@ -38,15 +38,15 @@ enum Growth {
 }
 
 impl Grants {
-    pub fn take<'a>(&mut self, pending: &Pending<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    pub fn take<'a>(&mut self, pending: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
         match pending.difference.change {
             Change::Added => revoke(pending, editor),
             _ => self.grant(pending, editor),
         }
     }
 
-    fn grant<'a>(&mut self, pending: &Pending<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-        let rules = rules_around(pending.difference.ours);
+    fn grant<'a>(&mut self, pending: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        let rules = rules_around(pending.difference.new);
         let wanted = sorted(pending.grants.iter().copied());
         if !rules.is_list() {
             return editor.set(rules, &rules_for(&wanted).into());
@@ -85,15 +85,15 @@ impl Grants {
 }
 
 /// Where holes on both sides leave rules to be compared as written, upstream's new resource would get our own verbs.
-pub fn require_unedited_rule(pending: &Pending<'_>) -> Result<(), Refusal> {
-    let (object, path) = (&pending.pair.ours[0], &pending.difference.path);
+pub fn require_unedited_rule(pending: &UnmergedField<'_>) -> Result<(), Refusal> {
+    let (object, path) = (&pending.pair.new[0], &pending.difference.path);
     let is_in_rule = matches!(object.kind(), "Role" | "ClusterRole") && path.is_under("rules") && path.0.len() > 2;
     let rule_of = |node| {
         let mut above = std::iter::successors(Some(node), |node: &Node<'_>| node.parent());
         above.find(|node| node.is_written() && node.parent().is_some_and(|list| list.name() == "rules"))
     };
     let [base, ours] =
-        [pending.change.upstream, pending.difference.ours].map(|node| rule_of(node).map(grants_of).unwrap_or_default());
+        [pending.change.old, pending.difference.new].map(|node| rule_of(node).map(grants_of).unwrap_or_default());
     match !is_in_rule || ours.iter().all(|own| base.iter().any(|grant| rbac::may_equal(own, grant))) {
         true => Ok(()),
         false => Err(Refusal("our rule grants more than upstream's did, and that would spread")),
@@ -135,7 +135,7 @@ fn with_values<'a>(rule: Node<'a>, position: usize, values: &[&'a str]) -> Vec<G
 }
 
 /// The rules of ours that may take new grants.
-fn rules_open_to_grants<'a>(rules: Node<'a>, pending: &Pending<'a>) -> Vec<Node<'a>> {
+fn rules_open_to_grants<'a>(rules: Node<'a>, pending: &UnmergedField<'a>) -> Vec<Node<'a>> {
     let only_ours = pending.pair.differences.iter().filter(|difference| difference.change == Change::Added);
     let only_ours: HashSet<&Grant<'_>> = only_ours.flat_map(|difference| &difference.grants).collect();
 
@@ -143,7 +143,7 @@ fn rules_open_to_grants<'a>(rules: Node<'a>, pending: &Pending<'a>) -> Vec<Node<
     for rule in rules.items() {
         let may_lose_grants = grants_of(rule).iter().any(|grant| only_ours.contains(grant));
         // Upstream needs the grant whatever our switches and variables say.
-        let is_fixed = Written::of(rule).is_ok_and(|it| !it.is_switched() && it.tags().within(&it.lines()).is_empty());
+        let is_fixed = SourceNode::of(rule).is_ok_and(|it| !it.is_switched() && it.tags().within(&it.lines()).is_empty());
         if is_fixed && !may_lose_grants {
             open.push(rule);
         }
@@ -153,15 +153,15 @@ fn rules_open_to_grants<'a>(rules: Node<'a>, pending: &Pending<'a>) -> Vec<Node<
 
 /// Whether all of a rule came from upstream, which now has a wildcard in its place.
 /// Left in, it would pass for our own when upstream narrows that wildcard again.
-fn is_superseded(rule: Node<'_>, pending: &Pending<'_>) -> bool {
+fn is_superseded(rule: Node<'_>, pending: &UnmergedField<'_>) -> bool {
     let grants = grants_of(rule);
     let is_covered = |grant| pending.grants.iter().any(|wide| rbac::covers(wide, grant));
     if grants.is_empty() || !grants.iter().all(is_covered) {
         return false;
     }
 
-    let before = spelled_grants(rules_around(pending.change.upstream));
-    let now = spelled_grants(rules_around(pending.difference.upstream));
+    let before = spelled_grants(rules_around(pending.change.old));
+    let now = spelled_grants(rules_around(pending.difference.old));
     grants.iter().all(|grant| before.contains(grant) && !now.contains(grant))
 }
 
@@ -170,8 +170,8 @@ fn spelled_grants(rules: Node<'_>) -> HashSet<Grant<'_>> {
 }
 
 /// Takes grants out of one rule. Of a wildcard, the part that upstream still grants stays.
-fn revoke<'a>(pending: &Pending<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let rule = pending.difference.ours;
+fn revoke<'a>(pending: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    let rule = pending.difference.new;
     let revoked: HashSet<&Grant<'_>> = pending.grants.iter().collect();
     let mut kept = grants_of(rule);
     kept.retain(|grant| !revoked.contains(grant));
@@ -190,14 +190,14 @@ fn revoke<'a>(pending: &Pending<'a>, editor: &mut Editor<'a>) -> Result<(), Refu
 }
 
 /// What upstream still grants of the revoked grants, and nothing else of ours will.
-fn narrowed<'a>(pending: &Pending<'a>) -> Vec<Grant<'a>> {
-    let our_rules = rules_around(pending.difference.ours);
-    let their_rules = rules_around(pending.difference.upstream);
+fn narrowed<'a>(pending: &UnmergedField<'a>) -> Vec<Grant<'a>> {
+    let our_rules = rules_around(pending.difference.new);
+    let their_rules = rules_around(pending.difference.old);
     let theirs: Vec<Grant<'a>> = their_rules.items().flat_map(grants_of).collect();
     let Some(granted_upstream) = Granted::by(their_rules) else { return Vec::new() };
 
     // What upstream grants too is never revoked, unless a switch of ours turns it off.
-    let is_unswitched = |rule: &Node<'_>| Written::of(*rule).is_ok_and(|it| !it.is_switched());
+    let is_unswitched = |rule: &Node<'_>| SourceNode::of(*rule).is_ok_and(|it| !it.is_switched());
     let mut staying: Vec<Grant<'a>> = our_rules.items().filter(is_unswitched).flat_map(grants_of).collect();
     staying.retain(|grant| granted_upstream.spells_out(*grant));
 

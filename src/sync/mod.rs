@@ -19,17 +19,17 @@ mod verify;
 mod ways;
 mod webhooks;
 
-pub use due::Due;
+pub use due::Unmerged;
 pub use objects::variables;
 pub use pass::{Pass, Progress};
 pub use unrendered::SourceFile;
 pub use vars_files::VarsFiles;
-pub use verify::damage;
+pub use verify::verify;
 
 use serde_json::Value;
 
 use crate::diff::{Comparison, Mapper};
-use crate::edit::{Refusal, Written};
+use crate::edit::{Refusal, SourceNode};
 use crate::model::Node;
 use crate::policy::Selection;
 
@@ -56,7 +56,7 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     fn allows(&self, node: Node<'_>) -> Result<(), Refusal> {
         let written = if node.is_written() { Some(node) } else { node.parent() };
-        match written.map(Written::of).transpose()? {
+        match written.map(SourceNode::of).transpose()? {
             Some(written) if (self.owns_file)(&written.file().name) || self.vars_files.has(&written.file().name) => {
                 Ok(())
             }

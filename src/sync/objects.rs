@@ -36,7 +36,7 @@ pub fn variables(scope: &Scope<'_>) -> Variables {
 
 /// Our objects that a new one can go after.
 #[derive(Default)]
-pub struct Kin<'a> {
+pub struct Siblings<'a> {
     /// Each list has the start of upstream's object in its file, and ours, in that order.
     groups: Option<HashMap<Closeness<'a>, Vec<(u32, &'a Object)>>>,
     new_files: Vec<String>,
@@ -51,21 +51,21 @@ fn circles(object: &Object) -> [Closeness<'_>; 4] {
     [(kind, file), (kind, None), (None, file), (None, None)]
 }
 
-impl<'a> Kin<'a> {
+impl<'a> Siblings<'a> {
     fn closest(&mut self, new: &'a Object, scope: &Scope<'a>) -> Option<&'a Object> {
         let is_editable = |own: &Object| {
             (own.document.provenance.build().is_none() || is_of_chart(own, scope)) && scope.allows(own.root()).is_ok()
         };
         let groups = self.groups.get_or_insert_with(|| {
             let mut groups = HashMap::<_, Vec<_>>::default();
-            for pair in scope.comparison.pairs.iter().filter(|pair| is_editable(&pair.ours[0])) {
-                let member = (pair.upstream[0].root().span().start, &pair.ours[0]);
+            for pair in scope.comparison.pairs.iter().filter(|pair| is_editable(&pair.new[0])) {
+                let member = (pair.old[0].root().span().start, &pair.new[0]);
                 // What a chart keeps in `crds/` or in a subchart is no model for other kinds.
-                let provenance = &pair.ours[0].document.provenance;
+                let provenance = &pair.new[0].document.provenance;
                 let is_apart = provenance.build().is_some_and(|chart| {
                     !paths::absolute(&provenance.file().name).starts_with(paths::absolute(chart).join("templates"))
                 });
-                circles(&pair.upstream[0])
+                circles(&pair.old[0])
                     .into_iter()
                     .filter(|(kind, _)| kind.is_some() || !is_apart)
                     .for_each(|circle| groups.entry(circle).or_default().push(member));

@@ -3,23 +3,23 @@
 use foldhash::{HashMap, HashSet};
 
 use super::fields::Fields;
-use super::ways::Way;
-use super::{Due, Scope, Winner, objects, private, text};
-use crate::diff::Uptake;
-use crate::edit::{Editor, Refusal, Splice, Suspects};
+use super::ways::EditSite;
+use super::{Unmerged, Scope, Winner, objects, private, text};
+use crate::diff::MergeState;
+use crate::edit::{Editor, Refusal, Splice, Bisector};
 use crate::finding::Change;
 use crate::model::Path;
-use crate::policy::Stance;
+use crate::policy::Waiver;
 use crate::text::Place;
 
 /// What the passes so far have learnt.
 #[derive(Default)]
 pub struct Progress {
-    pub suspects: Suspects,
+    pub bisector: Bisector,
     /// The numbers of upstream's changes that edits have carried in.
     pub(super) taken: HashSet<usize>,
     /// An edit keeps its number from pass to pass.
-    numbers: HashMap<Deed, usize>,
+    numbers: HashMap<EditKey, usize>,
     made: HashSet<usize>,
     /// By the number of upstream's change, the line of a values or vars file that took it.
     pub value_places: HashMap<usize, Place>,
@@ -27,15 +27,15 @@ pub struct Progress {
 
 /// What tells one edit from another.
 #[derive(PartialEq, Eq, Hash)]
-enum Deed {
+enum EditKey {
     /// Upstream's change, where and how ours differs, and the position among the ways to make it.
     Own(usize, Path, Change, usize),
     /// One edit of a value or a named template, however many objects ask for it.
     Shared(String),
 }
 
-impl Deed {
-    fn of(due: Due<'_>, way: usize) -> Self {
+impl EditKey {
+    fn of(due: Unmerged<'_>, way: usize) -> Self {
         Self::Own(due.causes()[0], due.path(), due.change(), way)
     }
 }
@@ -49,12 +49,12 @@ pub enum Decision {
     /// We chose our side of it.
     Keep,
     /// It is for the user, who may have said so.
-    Leave(Stance),
+    Leave(Waiver),
     Refuse(Refusal),
 }
 
 pub struct Pass<'a> {
-    pub decisions: Vec<(Due<'a>, Decision)>,
+    pub decisions: Vec<(Unmerged<'a>, Decision)>,
     pub splices: Vec<Splice>,
     /// The old and new text of each value that it changes for the sake of an expression.
     pub assigned: Vec<(String, String)>,
@@ -63,51 +63,51 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn plan(
-        dues: &[Due<'a>],
-        stances: &[Stance],
+        dues: &[Unmerged<'a>],
+        waivers: &[Waiver],
         scope: &Scope<'a>,
         mut editor: Editor<'a>,
         progress: &mut Progress,
     ) -> Self {
-        let (mut fields, mut kin) = (Fields::default(), objects::Kin::default());
-        let mut decisions: Vec<(Due<'a>, Decision)> = Vec::with_capacity(dues.len());
+        let (mut fields, mut kin) = (Fields::default(), objects::Siblings::default());
+        let mut decisions: Vec<(Unmerged<'a>, Decision)> = Vec::with_capacity(dues.len());
         // Items are moved once they have been edited, so those come first.
         let (reorderings, others): (Vec<_>, Vec<_>) =
-            dues.iter().zip(stances).partition(|(due, _)| due.is_reordering());
+            dues.iter().zip(waivers).partition(|(due, _)| due.is_reordering());
         let (mut edited, mut assigned, mut value_places) = (HashSet::default(), Vec::new(), Vec::new());
         let mut repeats = HashMap::<Path, usize>::default();
         dues.iter().for_each(|due| *repeats.entry(due.path()).or_default() += 1);
-        for (&due, &stance) in others.into_iter().chain(reorderings) {
+        for (&due, &waiver) in others.into_iter().chain(reorderings) {
             let (object, path) = (due.object(), due.path());
             let winner = scope.take.filter(|(_, selection)| {
-                due.verdict() == Uptake::Conflict && selection.includes(&object.identity, &path)
+                due.state() == MergeState::Conflict && selection.includes(&object.identity, &path)
             });
             let winner = winner.map(|(winner, _)| winner).filter(|_| !due.is_doubtful());
             let is_repeated = repeats[&path] > 1;
             let mut make = |editor: &mut Editor<'a>, progress: &mut Progress| {
                 let mut refusal = None;
-                for (index, way) in Way::all(due, is_repeated, scope).iter().enumerate() {
-                    let deed = way.shared_deed(due).map_or_else(|| Deed::of(due, index), Deed::Shared);
+                for (index, way) in EditSite::all(due, is_repeated, scope).iter().enumerate() {
+                    let deed = way.shared_deed(due).map_or_else(|| EditKey::of(due, index), EditKey::Shared);
                     let number = progress.number(deed);
-                    if progress.suspects.is_postponed(number) {
+                    if progress.bisector.is_postponed(number) {
                         return Decision::Wait;
                     }
                     let made =
-                        progress.suspects.refusal(number).inspect_err(|why| refusal = Some(*why)).and_then(|()| {
+                        progress.bisector.refusal(number).inspect_err(|why| refusal = Some(*why)).and_then(|()| {
                             editor.numbered(number, |editor| match (due, way) {
-                                (Due::Field(pending), _) if private::would_be_copied(pending, way) => {
+                                (Unmerged::Field(pending), _) if private::would_be_copied(pending, way) => {
                                     Err(private::PRIVATE_VALUE)
                                 }
-                                (Due::Field(pending), Way::InPlace) => fields.take(pending, winner, scope, editor),
-                                (Due::Field(pending), _) => way.make(pending, scope, editor),
-                                (Due::New(new), _) => kin.add(new, scope, editor),
-                                (Due::Leftover(leftover), _) => objects::remove(leftover.ours, scope, editor),
+                                (Unmerged::Field(pending), EditSite::InPlace) => fields.take(pending, winner, scope, editor),
+                                (Unmerged::Field(pending), _) => way.make(pending, scope, editor),
+                                (Unmerged::NewObject(new), _) => kin.add(new, scope, editor),
+                                (Unmerged::RemovedObject(removed), _) => objects::remove(removed.ours, scope, editor),
                             })
                         });
                     match made {
                         Ok(()) => {
                             value_places.extend(way.value_place().map(|place| (due.causes()[0], place)));
-                            if let Way::Given(all) = way {
+                            if let EditSite::Values(all) = way {
                                 assigned.extend(all.iter().map(|it| (it.was.clone(), it.now.clone())));
                             }
                             return Decision::Edit(number);
@@ -116,24 +116,24 @@ impl<'a> Pass<'a> {
                     }
                 }
                 refusal
-                    .filter(|_| due.verdict() != Uptake::Expression)
-                    .map_or(Decision::Leave(stance), Decision::Refuse)
+                    .filter(|_| due.state() != MergeState::Expression)
+                    .map_or(Decision::Leave(waiver), Decision::Refuse)
             };
-            let number = progress.number(Deed::of(due, 0));
-            let decision = match (due.verdict(), winner) {
-                _ if stance == Stance::TurnedDown => Decision::Keep,
-                (Uptake::Conflict, None) => Decision::Leave(stance),
-                (Uptake::Missed | Uptake::Expression, _) if stance != Stance::None || due.is_doubtful() => {
-                    Decision::Leave(stance)
+            let number = progress.number(EditKey::of(due, 0));
+            let decision = match (due.state(), winner) {
+                _ if waiver == Waiver::TurnedDown => Decision::Keep,
+                (MergeState::Conflict, None) => Decision::Leave(waiver),
+                (MergeState::Missed | MergeState::Expression, _) if waiver != Waiver::None || due.is_doubtful() => {
+                    Decision::Leave(waiver)
                 }
                 // No render shows that it has been made.
-                (Uptake::Expression, _) if progress.value_places.contains_key(&due.causes()[0]) => {
-                    Decision::Leave(stance)
+                (MergeState::Expression, _) if progress.value_places.contains_key(&due.causes()[0]) => {
+                    Decision::Leave(waiver)
                 }
                 _ if due.is_reordering() && edited.contains(&object.identity) => Decision::Wait,
                 // The rest of a long text is still to be taken.
                 (_, Some(Winner::Ours)) => match due {
-                    Due::Field(pending) if text::needs_merging(pending) && !progress.made.contains(&number) => {
+                    Unmerged::Field(pending) if text::needs_merging(pending) && !progress.made.contains(&number) => {
                         make(&mut editor, progress)
                     }
                     _ => Decision::Keep,
@@ -147,12 +147,12 @@ impl<'a> Pass<'a> {
     }
 
     /// What it would edit if it could.
-    pub fn refused(&self) -> impl Iterator<Item = Due<'a>> {
+    pub fn refused(&self) -> impl Iterator<Item = Unmerged<'a>> {
         self.decisions.iter().filter(|(_, it)| matches!(it, Decision::Refuse(_) | Decision::Wait)).map(|(due, _)| *due)
     }
 
     /// What it edits, each with its number.
-    pub fn edits(&self) -> impl Iterator<Item = (Due<'a>, usize)> + Clone {
+    pub fn edits(&self) -> impl Iterator<Item = (Unmerged<'a>, usize)> + Clone {
         self.decisions
             .iter()
             .filter_map(|(due, it)| if let Decision::Edit(number) = it { Some((*due, *number)) } else { None })
@@ -160,14 +160,14 @@ impl<'a> Pass<'a> {
 }
 
 impl Progress {
-    fn number(&mut self, deed: Deed) -> usize {
+    fn number(&mut self, deed: EditKey) -> usize {
         let count = self.numbers.len();
         *self.numbers.entry(deed).or_insert(count)
     }
 
     /// Notes that a pass has been proven. `open` are the changes left after it, for an edit may carry in others too.
     pub fn keep(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {
-        let is_open = |due: &&Due<'_>| due.verdict() != Uptake::Expression;
+        let is_open = |due: &&Unmerged<'_>| due.state() != MergeState::Expression;
         let before = pass.decisions.iter().map(|(due, _)| due).filter(is_open).flat_map(|due| due.causes());
         self.taken.extend(before.filter(|cause| !open.contains(cause)));
         self.taken.extend(pass.edits().filter(|(due, _)| !is_open(&due)).flat_map(|(due, _)| due.causes()));

@@ -5,17 +5,17 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp};
 
 use super::Winner;
-use crate::diff::Pending;
-use crate::edit::{Editor, Refusal, Written};
+use crate::diff::UnmergedField;
+use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::pattern;
 use crate::template::{Purpose, hole};
 use crate::yaml::{Span, Style};
 
 const UNCLEAR: Refusal = Refusal("our text does not have the lines around it");
 
-pub fn needs_merging(pending: &Pending<'_>) -> bool {
-    let (base, ours) = (pending.change.upstream, pending.difference.ours);
-    let is_templated = |it: Written<'_>| {
+pub fn needs_merging(pending: &UnmergedField<'_>) -> bool {
+    let (base, ours) = (pending.change.old, pending.difference.new);
+    let is_templated = |it: SourceNode<'_>| {
         // In a block, the lines that do not change keep their own way of escaping braces.
         let has_tags = match it.0.style() {
             Style::Literal => !it.tags().within(&it.range()).is_empty(),
@@ -26,7 +26,7 @@ pub fn needs_merging(pending: &Pending<'_>) -> bool {
     pending.is_text()
         && (ours.is_unknown()
             || ours.text() != base.text() && pending.is_edited
-            || Written::of(ours).is_ok_and(is_templated))
+            || SourceNode::of(ours).is_ok_and(is_templated))
 }
 
 /// A line without its layout, or the comma that JSON needs when another follows.
@@ -44,14 +44,14 @@ fn indent(line: &str) -> usize {
 
 /// Our text, as a literal block in its file.
 struct Block<'a> {
-    written: Written<'a>,
+    written: SourceNode<'a>,
     lines: Vec<&'a str>,
     /// For each of those, the file's line without its break. A template's statements may stand between them.
     places: Vec<Range<usize>>,
 }
 
 impl<'a> Block<'a> {
-    fn of(written: Written<'a>) -> Option<Self> {
+    fn of(written: SourceNode<'a>) -> Option<Self> {
         let (document, span) = (written.0.document(), written.0.span());
         let lines: Vec<&str> = written.0.text().lines().collect();
         let rest = document.text.get(span.start as usize..).filter(|_| written.0.style() == Style::Literal)?;
@@ -104,16 +104,16 @@ impl<'a> Block<'a> {
 }
 
 /// `winner` settles the lines that both sides changed.
-pub fn merge<'a>(pending: &Pending<'a>, winner: Option<Winner>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let (upstream, ours) = (pending.difference.upstream, pending.difference.ours);
-    let Some(block) = Block::of(Written::of(ours)?) else {
+pub fn merge<'a>(pending: &UnmergedField<'a>, winner: Option<Winner>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    let (upstream, ours) = (pending.difference.old, pending.difference.new);
+    let Some(block) = Block::of(SourceNode::of(ours)?) else {
         return match winner {
             Some(Winner::Ours) => Ok(()),
             Some(Winner::Upstream) if !ours.text().contains('\n') => editor.set(ours, &upstream.text().into()),
             _ => Err(Refusal("our text is not a block of plain lines")),
         };
     };
-    let [was, now] = [pending.change.upstream, upstream].map(|node| node.text().lines().collect::<Vec<&str>>());
+    let [was, now] = [pending.change.old, upstream].map(|node| node.text().lines().collect::<Vec<&str>>());
     let (was_gists, now_gists, own_gists) = (gists(&was), gists(&now), gists(&block.lines));
     let (in_ours, margin) = (align(&was_gists, &own_gists), block.margin());
     let operations = similar::capture_diff_slices(Algorithm::Patience, &was_gists, &now_gists);

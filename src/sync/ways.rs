@@ -3,49 +3,49 @@
 use serde_json::{Value, json};
 
 use super::givers::{self, Assignment};
-use super::{Due, Scope, fields, webhooks};
-use crate::diff::{Pending, Uptake};
-use crate::edit::{Editor, Refusal, Written};
+use super::{Unmerged, Scope, fields, webhooks};
+use crate::diff::{UnmergedField, MergeState};
+use crate::edit::{Editor, Refusal, SourceNode};
 use crate::finding::Change;
 use crate::model::{Node, Provenance, pattern};
 use crate::template::hole;
 use crate::text::Place;
 
-pub enum Way<'a> {
+pub enum EditSite<'a> {
     /// At the text that says it, which may be in a named template or the values.
     InPlace,
     /// As lines of the template, after the expression that writes its collection.
-    Beside(Written<'a>),
+    AfterInclude(SourceNode<'a>),
     /// By changing what its expressions give.
-    Given(Vec<Assignment<'a>>),
+    Values(Vec<Assignment<'a>>),
     /// By setting the value without which the template leaves it out: these keys below a node of the values.
-    Switched(Node<'a>, Vec<String>),
+    NewValue(Node<'a>, Vec<String>),
 }
 
-impl<'a> Way<'a> {
+impl<'a> EditSite<'a> {
     /// `is_repeated` says that other objects have the same change due.
-    pub fn all(due: Due<'a>, is_repeated: bool, scope: &Scope<'a>) -> Vec<Self> {
-        let Due::Field(pending) = due else { return vec![Self::InPlace] };
-        let in_place = (pending.verdict != Uptake::Expression).then_some(Self::InPlace);
-        let (difference, ours) = (&pending.difference, pending.difference.ours);
+    pub fn all(due: Unmerged<'a>, is_repeated: bool, scope: &Scope<'a>) -> Vec<Self> {
+        let Unmerged::Field(pending) = due else { return vec![Self::InPlace] };
+        let in_place = (pending.state != MergeState::Expression).then_some(Self::InPlace);
+        let (difference, ours) = (&pending.difference, pending.difference.new);
         match (difference.change, ours.document().provenance.chart()) {
             _ if difference.is_in_template() || !difference.grants.is_empty() => in_place.into_iter().collect(),
             // A value follows upstream only from what the base had. What upstream adds says nothing about it.
-            (Change::Changed, _) if pending.verdict == Uptake::Expression && pending.change.change == Change::Added => {
+            (Change::Changed, _) if pending.state == MergeState::Expression && pending.change.change == Change::Added => {
                 Vec::new()
             }
             (Change::Changed, _) => {
-                in_place.into_iter().chain(given(pending, scope).into_iter().map(Self::Given)).collect()
+                in_place.into_iter().chain(given(pending, scope).into_iter().map(Self::Values)).collect()
             }
             (Change::Removed, Some(chart)) if in_place.is_some() && !ours.is_written() => {
-                let switched = chart.unset_value(ours).map(|(nearest, keys)| Self::Switched(nearest, keys));
+                let switched = chart.unset_value(ours).map(|(nearest, keys)| Self::NewValue(nearest, keys));
                 let holder = ours.parent().and_then(|holder| chart.own_node(holder)).filter(|it| it.is_splice());
                 // Other values may make the same expression write `[]`, which no line can follow.
                 let is_of_values = |it: &Node<'_>| {
                     it.text().contains("toYaml%20.Values") || ours.parent().is_none_or(|it| it.len() == 0)
                 };
                 let beside =
-                    holder.filter(|it| !is_of_values(it)).and_then(|it| Written::of(it).ok()).map(Self::Beside);
+                    holder.filter(|it| !is_of_values(it)).and_then(|it| SourceNode::of(it).ok()).map(Self::AfterInclude);
                 // A helper for labels serves many objects.
                 let is_own = !is_repeated && difference.path.keys().any(|key| key == "metadata");
                 let rest = if is_own { [beside, in_place] } else { [in_place, beside] };
@@ -56,8 +56,8 @@ impl<'a> Way<'a> {
     }
 
     /// Says what it does, if that is to text which other objects may be written from too.
-    pub fn shared_deed(&self, due: Due<'_>) -> Option<String> {
-        let Due::Field(Pending { difference, .. }) = due else { return None };
+    pub fn shared_deed(&self, due: Unmerged<'_>) -> Option<String> {
+        let Unmerged::Field(UnmergedField { difference, .. }) = due else { return None };
         let name = |node: Node<'_>| {
             let keys: Vec<&str> = std::iter::successors(Some(node), |it| it.parent()).map(Node::name).collect();
             format!(
@@ -67,16 +67,16 @@ impl<'a> Way<'a> {
                 keys.join(".")
             )
         };
-        let value = || difference.upstream.fingerprint();
+        let value = || difference.old.fingerprint();
         match self {
-            Self::Given(all) if all.iter().all(|it| it.node.located().is_none()) => {
+            Self::Values(all) if all.iter().all(|it| it.node.located().is_none()) => {
                 Some(all.iter().map(|it| format!("{}={} ", name(it.node), it.now)).collect())
             }
             Self::InPlace if difference.grants.is_empty() => {
-                let provenance = &difference.ours.document().provenance;
+                let provenance = &difference.new.document().provenance;
                 let source = provenance
                     .chart()
-                    .and(Written::of(Node::new(difference.ours.document(), difference.ours.id())).ok())?;
+                    .and(SourceNode::of(Node::new(difference.new.document(), difference.new.id())).ok())?;
                 let is_elsewhere = source.file().name != provenance.file().name;
                 is_elsewhere.then(|| format!("{} {:?} {}", name(source.0), difference.path.0.last(), value()))
             }
@@ -87,24 +87,24 @@ impl<'a> Way<'a> {
     /// The line of a values or vars file that it changes.
     pub fn value_place(&self) -> Option<Place> {
         match self {
-            Self::Given(assignments) => assignments.last().map(|it| it.node.place()),
-            Self::Switched(nearest, _) => Some(nearest.place()),
-            Self::InPlace | Self::Beside(_) => None,
+            Self::Values(assignments) => assignments.last().map(|it| it.node.place()),
+            Self::NewValue(nearest, _) => Some(nearest.place()),
+            Self::InPlace | Self::AfterInclude(_) => None,
         }
     }
 
     /// Makes the edit in this way. It does nothing for `InPlace`.
-    pub fn make(&self, pending: &Pending<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    pub fn make(&self, pending: &UnmergedField<'a>, scope: &Scope<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
         match self {
             Self::InPlace => Ok(()),
-            Self::Beside(expression) => {
+            Self::AfterInclude(expression) => {
                 scope.allows(expression.0)?;
                 editor.insert_beside(*expression, &fields::entry(pending, scope)?)
             }
-            Self::Given(assignments) => {
+            Self::Values(assignments) => {
                 assignments.iter().try_for_each(|it| scope.allows(it.node).and_then(|()| it.make(editor)))
             }
-            Self::Switched(nearest, keys) => {
+            Self::NewValue(nearest, keys) => {
                 scope.allows(*nearest)?;
                 let value =
                     keys.iter().rev().fold(webhooks::lacking_value(pending, scope)?, |value, key| json!({key: value}));
@@ -118,8 +118,8 @@ impl<'a> Way<'a> {
 }
 
 /// The guesses at what gives a scalar that a template writes.
-fn given<'a>(pending: &Pending<'a>, scope: &Scope<'a>) -> Vec<Vec<Assignment<'a>>> {
-    let (base, upstream, ours) = (pending.change.upstream, pending.difference.upstream, pending.difference.ours);
+fn given<'a>(pending: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Vec<Assignment<'a>>> {
+    let (base, upstream, ours) = (pending.change.old, pending.difference.old, pending.difference.new);
     let is_word = |node: Node<'_>| !node.text().is_empty() && !node.text().trim_end().contains('\n');
     let provenance = &ours.document().provenance;
     if !is_word(ours) || !is_word(upstream) || upstream.is_unknown() || ours.is_splice() {
@@ -129,7 +129,7 @@ fn given<'a>(pending: &Pending<'a>, scope: &Scope<'a>) -> Vec<Vec<Assignment<'a>
         Value::String(text) => text,
         _ => node.text().to_owned(),
     };
-    let template = Written::of(ours).ok().filter(|it| !it.tags().within(&it.range()).is_empty());
+    let template = SourceNode::of(ours).ok().filter(|it| !it.tags().within(&it.range()).is_empty());
     let (old, new) = (if ours.is_unknown() { text_of(base) } else { ours.text().to_owned() }, text_of(upstream));
     if let Provenance::Built(builder) = provenance
         && !ours.is_unknown()

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 use super::Scope;
 use super::chart_habits::in_template;
-use crate::diff::{CaField, NewWebhook, Pending, Sibling, Webhook};
-use crate::edit::{Refusal, Written};
+use crate::diff::{CaField, NewWebhook, UnmergedField, Sibling, Webhook};
+use crate::edit::{Refusal, SourceNode};
 use crate::model::certificate::CaBundle;
 use crate::model::{CA_INJECTORS, INJECT_CA_FROM, Node, Object, variable};
 use crate::template::{Purpose, hole};
@@ -39,9 +39,9 @@ struct Setting {
 }
 
 /// Upstream's value for a field or item that ours lacks.
-pub fn lacking_value(pending: &Pending<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
+pub fn lacking_value(pending: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
     let (_, ours) = pending.pair.forms_of(Some(&pending.difference));
-    value_with_ca(pending.difference.upstream, &pending.webhooks, Destination::Within(ours), scope)
+    value_with_ca(pending.difference.old, &pending.webhooks, Destination::Within(ours), scope)
 }
 
 /// Upstream's value for `node`, with our CA in each of the new webhooks that it holds.
@@ -175,17 +175,17 @@ fn as_written(field: CaField, webhook: Webhook<'_>, destination: Destination<'_>
     let node = webhook.get(field);
     let provenance = &node.document().provenance;
     let written = if provenance.chart().is_some() {
-        Written(in_template(node).ok_or(NOT_PORTABLE)?)
+        SourceNode(in_template(node).ok_or(NOT_PORTABLE)?)
     } else if provenance.template().is_some() {
-        Written::of(node).map_err(|_| NOT_PORTABLE)?
+        SourceNode::of(node).map_err(|_| NOT_PORTABLE)?
     } else {
-        Written::of(node).unwrap_or(Written(node))
+        SourceNode::of(node).unwrap_or(SourceNode(node))
     };
 
     // A switch that is around this field alone would be lost.
     let owner = match field {
         CaField::Injector(_) => std::iter::successors(Some(written), |it| it.parent()).last(),
-        CaField::Bundle | CaField::SkipVerify => written.parent().and_then(Written::parent),
+        CaField::Bundle | CaField::SkipVerify => written.parent().and_then(SourceNode::parent),
     };
     let depth = written.tags().depth(written.range().start);
     if owner.is_some_and(|owner| owner.depth() < depth) {
@@ -207,7 +207,7 @@ fn as_written(field: CaField, webhook: Webhook<'_>, destination: Destination<'_>
 }
 
 /// Whether the expressions of a scalar mean the same in a file like that of `neighbour`.
-fn is_portable(scalar: Written<'_>, neighbour: &Object) -> bool {
+fn is_portable(scalar: SourceNode<'_>, neighbour: &Object) -> bool {
     let source = &scalar.text()[scalar.range()];
     if neighbour.document.provenance.chart().is_some() {
         let has_local_variable = source.replace("$.", ".").contains('$');
@@ -221,7 +221,7 @@ fn is_portable(scalar: Written<'_>, neighbour: &Object) -> bool {
 }
 
 /// A scalar of one line without its quotes, and with a hole for each tag. `None` for any other.
-fn with_holes(scalar: Written<'_>) -> Option<String> {
+fn with_holes(scalar: SourceNode<'_>) -> Option<String> {
     let mut range = scalar.range();
     match scalar.0.style() {
         Style::Plain => {}

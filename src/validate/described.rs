@@ -23,7 +23,7 @@ pub fn check_object(object: &Object, crds: &Crds<'_>, check: &mut Check<'_, '_>)
     catalog.add(crd);
     custom::check_object(object, &catalog, check);
     for finding in &mut check.findings.found[before..] {
-        finding.soften(&format!("unless your release of {} differs from the one that kcheck knows", kind.project));
+        finding.downgrade(&format!("unless your release of {} differs from the one that kcheck knows", kind.project));
     }
 }
 

@@ -135,9 +135,9 @@ fn unknown_field(entry: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
     let finding = check.error(UNKNOWN_FIELD, key, format!("{} has no field {}", owner.name(), key.show()));
     finding.help(help.unwrap_or_else(|| "check its spelling and its indentation, or remove it".to_owned()));
     if is_lenient {
-        finding.soften("the server drops it here without a word");
+        finding.downgrade("the server drops it here without a word");
     } else if entry.is_absent() {
-        finding.soften("kubectl apply drops it, being null, and other clients do not");
+        finding.downgrade("kubectl apply drops it, being null, and other clients do not");
     }
 }
 

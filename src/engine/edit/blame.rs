@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::edit::{Damage, Refusal};
+use crate::edit::{VerifyError, Refusal};
 use crate::model::{Identity, Path};
 
 /// The path and number of each edit of a pass, by the object that it was planned for.
@@ -18,7 +18,7 @@ impl<'a> PlannedEdits<'a> {
 
     /// Blames those edits of an object whose paths lie nearest to the damaged one. If the object had none, no edit is
     /// named, and the whole pass is bisected.
-    pub fn blame(&self, object: &Identity, damaged: &Path, why: Refusal) -> Damage {
+    pub fn blame(&self, object: &Identity, damaged: &Path, why: Refusal) -> VerifyError {
         let mut nearest = Vec::new();
         let mut most_shared = 0;
 
@@ -33,7 +33,7 @@ impl<'a> PlannedEdits<'a> {
                 nearest.push(*number);
             }
         }
-        Damage { edits: nearest, why: Some(why) }
+        VerifyError { edits: nearest, why: Some(why) }
     }
 }
 

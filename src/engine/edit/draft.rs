@@ -1,6 +1,6 @@
 //! Our side of a job as it would be with the edits so far.
 
-use crate::edit::{self, Damage, Revision, Splice};
+use crate::edit::{self, VerifyError, Revision, Splice};
 use crate::engine::definitions::Definitions;
 use crate::engine::plan::Job;
 use crate::failure::Result;
@@ -37,15 +37,15 @@ impl<'a> Draft<'a> {
         splices: &[Splice],
         job: &Job,
         definitions: &Definitions,
-    ) -> std::result::Result<Self, Vec<Damage>> {
+    ) -> std::result::Result<Self, Vec<VerifyError>> {
         let old = self.ours();
         let is_built = old.bundle.objects().iter().any(|object| object.document.provenance.build().is_some());
         let has_unseen_branches = is_built || !job.ours.settings.vars.is_empty();
-        edit::require_none(edit::damaged_text(splices, has_unseen_branches))?;
+        edit::require_none(edit::errors_in_text(splices, has_unseen_branches))?;
 
         let revision = self.revision.with(splices);
         let Ok(new) = read(job, &revision, definitions) else {
-            return Err(vec![Damage::unexplained()]);
+            return Err(vec![VerifyError::unexplained()]);
         };
 
         if new.findings.len() > old.findings.len() {
@@ -71,7 +71,7 @@ fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loa
 }
 
 /// Blames the splices at which reading now finds a fault, such as a syntax error or a build that fails.
-fn damage_of_new_findings(splices: &[Splice], old: &Loaded, new: &Loaded) -> Vec<Damage> {
+fn damage_of_new_findings(splices: &[Splice], old: &Loaded, new: &Loaded) -> Vec<VerifyError> {
     let mut places = Vec::new();
     for finding in &new.findings {
         if old.findings.iter().all(|known| known.message != finding.message) {
@@ -79,6 +79,6 @@ fn damage_of_new_findings(splices: &[Splice], old: &Loaded, new: &Loaded) -> Vec
         }
     }
 
-    let damage = edit::damage_at(splices, places.into_iter());
-    if damage.is_empty() { vec![Damage::unexplained()] } else { damage }
+    let errors = edit::errors_at(splices, places.into_iter());
+    if errors.is_empty() { vec![VerifyError::unexplained()] } else { errors }
 }

@@ -12,9 +12,9 @@ use super::draft::Draft;
 use super::laws::{Goal, is_identical};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Proven, Prover};
-use super::readers::Readers;
+use super::readers::DependentBuilds;
 use super::strays::origin;
-use crate::edit::{self, Damage, Refusal, Revision, Splice, SpliceIndex, Suspects, Variables};
+use crate::edit::{self, VerifyError, Refusal, Revision, Splice, SpliceIndex, Bisector, Variables};
 use crate::engine::plan::Job;
 use crate::engine::revise::{self, Revised};
 use crate::engine::sides::Sides;
@@ -22,7 +22,7 @@ use crate::engine::workspace::Workspace;
 use crate::engine::{lint, since};
 use crate::failure::Result;
 use crate::finding::{Finding, Remedy, Severity};
-use crate::fix::{self, Mending, Obstacle, Script};
+use crate::fix::{self, FixEdits, Obstacle, Script};
 use crate::model::{Bundle, Family, Path};
 use crate::outcome::Outcome;
 use crate::policy::Checked;
@@ -108,7 +108,7 @@ struct Step<'a> {
     family: usize,
     rank: u8,
     findings: Vec<&'a Finding>,
-    by_form: Vec<Mending<'a>>,
+    by_form: Vec<FixEdits<'a>>,
 }
 
 /// One job, and which of its findings to fix.
@@ -138,7 +138,7 @@ impl Fixer<'_> {
         draft: &Draft<'_>,
         steps: &[Step<'_>],
         splices: &[Splice],
-        readers: &mut Readers<'_>,
+        readers: &mut DependentBuilds<'_>,
     ) -> Vec<Splice> {
         let families: Vec<Family<'_>> = draft.ours().bundle.families().collect();
 
@@ -179,7 +179,7 @@ struct FixPlanner<'f> {
     numbers: HashMap<(Slot, u8), usize>,
     /// By their numbers, the steps that are sure to go wrong.
     obstacles: HashMap<usize, Obstacle>,
-    suspects: Suspects,
+    bisector: Bisector,
     changes: usize,
     /// What the last pass left: errors, and findings whose fix was not made.
     unfixed: Vec<Finding>,
@@ -212,15 +212,15 @@ impl<'a> Planner<'a> for FixPlanner<'_> {
                 self.linted = next;
                 PassResult::Proven(proven)
             }
-            Err(damage) => {
+            Err(errors) => {
                 self.linted = linted;
-                PassResult::Failed { damage, tried }
+                PassResult::Failed { errors, tried }
             }
         }
     }
 
-    fn suspects(&mut self) -> &mut Suspects {
-        &mut self.suspects
+    fn bisector(&mut self) -> &mut Bisector {
+        &mut self.bisector
     }
 }
 
@@ -232,7 +232,7 @@ impl<'f> FixPlanner<'f> {
             is_first_pass: true,
             numbers: HashMap::default(),
             obstacles: HashMap::default(),
-            suspects: Suspects::default(),
+            bisector: Bisector::default(),
             changes: 0,
             unfixed: Vec::new(),
         }
@@ -270,7 +270,7 @@ impl<'f> FixPlanner<'f> {
             };
 
             let step = steps.entry((family, rank)).or_insert_with(|| {
-                let by_form = fix.by_form.iter().map(|_| Mending::default()).collect();
+                let by_form = fix.by_form.iter().map(|_| FixEdits::default()).collect();
                 Step { number, family, rank, findings: Vec::new(), by_form }
             });
             step.findings.push(finding);
@@ -281,14 +281,14 @@ impl<'f> FixPlanner<'f> {
 
         let mut steps: Vec<Step<'s>> = steps.into_values().collect();
         steps.dedup_by_key(|step| step.family);
-        steps.retain(|step| !self.suspects.is_postponed(step.number));
+        steps.retain(|step| !self.bisector.is_postponed(step.number));
         steps
     }
 
     fn obstacle_of(&self, number: usize) -> Option<Obstacle> {
         match self.obstacles.get(&number) {
             Some(obstacle) => Some(obstacle.clone()),
-            None => self.suspects.refusal(number).err().map(Obstacle::from),
+            None => self.bisector.refusal(number).err().map(Obstacle::from),
         }
     }
 
@@ -299,7 +299,7 @@ impl<'f> FixPlanner<'f> {
         before: Stage<'_>,
         draft: &Draft<'a>,
         prover: &mut Prover<'a>,
-    ) -> std::result::Result<(Box<Proven<'a>>, Linted), Vec<Damage>> {
+    ) -> std::result::Result<(Box<Proven<'a>>, Linted), Vec<VerifyError>> {
         let variables = Variables::default();
         let mut script = Script::new(&variables);
 
@@ -334,7 +334,7 @@ impl<'f> FixPlanner<'f> {
         })
     }
 
-    fn require_no_obstacle(&mut self, found: Vec<(usize, Obstacle)>) -> std::result::Result<(), Vec<Damage>> {
+    fn require_no_obstacle(&mut self, found: Vec<(usize, Obstacle)>) -> std::result::Result<(), Vec<VerifyError>> {
         if found.is_empty() {
             return Ok(());
         }
@@ -371,30 +371,30 @@ fn unplanned_changes(
     after: Stage<'_>,
     steps: &HashMap<usize, &Step<'_>>,
     splices: &[Splice],
-) -> Vec<Damage> {
+) -> Vec<VerifyError> {
     let edited: HashMap<&Slot, Family<'_>> = after.linted.slots.iter().zip(after.ours.bundle.families()).collect();
     let index = SpliceIndex::new(splices);
-    let mut damage = Vec::new();
+    let mut errors = Vec::new();
 
     for (position, old) in before.ours.bundle.families().enumerate() {
         let new = edited.get(&before.linted.slots[position]).copied();
 
         match steps.get(&position) {
             Some(step) if !new.is_some_and(|new| reads_as_planned(old, step, new)) => {
-                damage.push(Damage { edits: vec![step.number], why: None });
+                errors.push(VerifyError { edits: vec![step.number], why: None });
             }
             None if !new.is_some_and(|new| is_identical(old, new)) => {
                 let scalars = old[0].root().descendants().filter(|node| node.len() == 0);
-                damage.push(Damage { edits: scalars.flat_map(|node| index.edits_in(node)).collect(), why: None });
+                errors.push(VerifyError { edits: scalars.flat_map(|node| index.edits_in(node)).collect(), why: None });
             }
             _ => {}
         }
     }
 
-    if damage.is_empty() && after.linted.slots.len() != before.linted.slots.len() {
-        damage.push(Damage::unexplained());
+    if errors.is_empty() && after.linted.slots.len() != before.linted.slots.len() {
+        errors.push(VerifyError::unexplained());
     }
-    damage
+    errors
 }
 
 fn reads_as_planned(old: Family<'_>, step: &Step<'_>, new: Family<'_>) -> bool {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::blame::PlannedEdits;
 use crate::diff::{Comparison, Held};
-use crate::edit::{Damage, Refusal};
+use crate::edit::{VerifyError, Refusal};
 use crate::meaning::{Meaning, Merge};
 use crate::model::{Bundle, Crds, Family, Node, Object, Path};
 
@@ -69,32 +69,32 @@ struct Edited<'a> {
 }
 
 /// The breaches in `result`, which compares our objects before the edit with `edited`. Only its pairing is used.
-pub fn damage<'a>(
+pub fn verify<'a>(
     result: &Comparison<'a>,
     edited: &Bundle,
     goals: &Goals<'a>,
     edits: &PlannedEdits<'_>,
     crds: &'a Crds<'a>,
-) -> Vec<Damage> {
+) -> Vec<VerifyError> {
     let mut changed = Vec::new();
     for pair in &result.pairs {
-        if pair.is_doubtful || is_identical(pair.upstream, pair.ours) {
+        if pair.is_doubtful || is_identical(pair.old, pair.new) {
             continue;
         }
 
-        let (base, upstream) = match goals.of(pair.upstream) {
+        let (base, upstream) = match goals.of(pair.old) {
             Some(Goal::Follow { base, upstream }) => (base, upstream),
             Some(Goal::Remove | Goal::Rewrite) => continue,
             None => (Family::default(), Family::default()),
         };
-        changed.push(Edited { before: pair.upstream, after: pair.ours, base, upstream });
+        changed.push(Edited { before: pair.old, after: pair.new, base, upstream });
     }
 
     let replaced_values = &goals.replaced_values;
     let check = |object: &Edited<'a>| breaches(object, replaced_values, crds);
     let breached: Vec<Vec<Path>> = changed.par_iter().map(check).collect();
 
-    let mut damage = Vec::new();
+    let mut errors = Vec::new();
     for (object, mut paths) in changed.iter().zip(breached) {
         for part in goals.parts.get(&object.before.as_ptr()).into_iter().flatten() {
             paths.retain(|path| !path.overlaps(&part.held.path));
@@ -104,16 +104,16 @@ pub fn damage<'a>(
         }
 
         for path in paths {
-            damage.push(edits.blame(&object.before[0].identity, &path, BREACH));
+            errors.push(edits.blame(&object.before[0].identity, &path, BREACH));
         }
     }
 
     for &lost in &result.removed {
         if !may_go(lost, goals, edited) {
-            damage.push(edits.blame(&lost[0].identity, &Path::default(), BREACH));
+            errors.push(edits.blame(&lost[0].identity, &Path::default(), BREACH));
         }
     }
-    damage
+    errors
 }
 
 /// Whether both are the same trees. A `false` only means that they must be looked at.

@@ -10,8 +10,8 @@ use super::laws::{Goal, PartGoal};
 use super::omissions::{self, Versions};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
-use crate::diff::{self, Comparison, History, Pending, ThreeWay, Uptake};
-use crate::edit::{self, Editor, Revision, Suspects};
+use crate::diff::{self, Comparison, History, UnmergedField, ThreeWay, MergeState};
+use crate::edit::{self, Editor, Revision, Bisector};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::engine::{overlay, review, revise};
@@ -21,7 +21,7 @@ use crate::model::{Crds, Family, Object};
 use crate::outcome::Outcome;
 use crate::policy::Selection;
 use crate::read::Loaded;
-use crate::sync::{self, Due, Pass, Progress, Scope, VarsFiles, Winner};
+use crate::sync::{self, Unmerged, Pass, Progress, Scope, VarsFiles, Winner};
 use crate::text::Place;
 
 /// The three sides of one pair, and how its conflicts are settled.
@@ -140,15 +140,15 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
         let merge = self.merge;
 
         merge.three_way(draft, self.base_to_upstream, |three_way, scope| {
-            let dues = Due::all(three_way);
+            let dues = Unmerged::all(three_way);
             if self.merged.review.is_none() {
                 self.note_first_pass(three_way, scope, &dues);
             }
 
             let asked = dues.iter().map(|due| (due.finding(), due.drift()));
-            let stances = merge.workspace.plan.policy.stances(draft.ours(), merge.job.name.as_deref(), asked);
+            let waivers = merge.workspace.plan.policy.waivers(draft.ours(), merge.job.name.as_deref(), asked);
             let variables = sync::variables(scope);
-            let mut pass = Pass::plan(&dues, &stances, scope, Editor::new(&variables), &mut self.progress);
+            let mut pass = Pass::plan(&dues, &waivers, scope, Editor::new(&variables), &mut self.progress);
 
             if pass.edits().next().is_none() {
                 self.write_account(&pass, three_way, scope, draft);
@@ -161,14 +161,14 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
         })
     }
 
-    fn suspects(&mut self) -> &mut Suspects {
-        &mut self.progress.suspects
+    fn bisector(&mut self) -> &mut Bisector {
+        &mut self.progress.bisector
     }
 }
 
 impl<'a> MergePlanner<'_, 'a> {
     /// Keeps what a report says about the files as they were before any edit.
-    fn note_first_pass(&mut self, three_way: &ThreeWay<'_>, scope: &Scope<'_>, dues: &[Due<'_>]) {
+    fn note_first_pass(&mut self, three_way: &ThreeWay<'_>, scope: &Scope<'_>, dues: &[Unmerged<'_>]) {
         let merge = self.merge;
         let comparisons = [self.base_to_upstream, scope.comparison];
 
@@ -179,9 +179,9 @@ impl<'a> MergePlanner<'_, 'a> {
     }
 
     /// The side that `--take` chose for a conflict.
-    fn winner_of(&self, due: Due<'_>) -> Option<Winner> {
+    fn winner_of(&self, due: Unmerged<'_>) -> Option<Winner> {
         let (winner, selection) = self.merge.take?;
-        let is_selected = due.verdict() == Uptake::Conflict && selection.includes(&due.object().identity, &due.path());
+        let is_selected = due.state() == MergeState::Conflict && selection.includes(&due.object().identity, &due.path());
 
         is_selected.then_some(winner)
     }
@@ -198,8 +198,8 @@ impl<'a> MergePlanner<'_, 'a> {
 
         let proof = prover.prove(draft, &proposal, |edited, result| {
             self.merge.three_way(edited, self.base_to_upstream, |three_way, _| {
-                let left = Due::all(three_way);
-                edit::require_none(sync::damage(pass, scope, result, &left))?;
+                let left = Unmerged::all(three_way);
+                edit::require_none(sync::verify(pass, scope, result, &left))?;
                 Ok(open_changes(&left))
             })
         });
@@ -210,7 +210,7 @@ impl<'a> MergePlanner<'_, 'a> {
                 self.merged.changes += tried.len();
                 PassResult::Proven(proven)
             }
-            Err(damage) => PassResult::Failed { damage, tried },
+            Err(errors) => PassResult::Failed { errors, tried },
         }
     }
 
@@ -230,17 +230,17 @@ impl<'a> MergePlanner<'_, 'a> {
             proposal.edits.add(&due.object().identity, due.path(), number);
 
             match due {
-                Due::Field(&Pending { held: Some(held), .. }) => {
+                Unmerged::Field(&UnmergedField { held: Some(held), .. }) => {
                     let is_taken_over = self.winner_of(due) == Some(Winner::Upstream);
                     proposal.goals.set_for_part(due.object(), PartGoal { held, is_taken_over });
                 }
-                Due::Leftover(_) => proposal.goals.set(due.object(), Goal::Remove),
+                Unmerged::RemovedObject(_) => proposal.goals.set(due.object(), Goal::Remove),
                 // `--take upstream` gives up an edit of ours, as if ours were the base.
-                Due::Field(field) if self.winner_of(due) == Some(Winner::Upstream) => {
-                    let goal = Goal::Follow { base: field.pair.ours, upstream: field.pair.upstream };
+                Unmerged::Field(field) if self.winner_of(due) == Some(Winner::Upstream) => {
+                    let goal = Goal::Follow { base: field.pair.new, upstream: field.pair.old };
                     proposal.goals.set(due.object(), goal);
                 }
-                Due::Field(_) | Due::New(_) => {}
+                Unmerged::Field(_) | Unmerged::NewObject(_) => {}
             }
         }
         proposal
@@ -264,25 +264,25 @@ impl<'a> MergePlanner<'_, 'a> {
 fn versions<'a>(base_to_upstream: &Comparison<'a>, upstream_to_ours: &Comparison<'a>) -> Vec<Versions<'a>> {
     let mut bases: HashMap<*const Object, Family<'a>> = HashMap::default();
     for pair in &base_to_upstream.pairs {
-        bases.insert(pair.ours.as_ptr(), pair.upstream);
+        bases.insert(pair.new.as_ptr(), pair.old);
     }
 
     let mut objects = Vec::new();
     for pair in &upstream_to_ours.pairs {
         if !pair.is_doubtful {
-            let base = bases.get(&pair.upstream.as_ptr()).copied().unwrap_or_default();
-            objects.push(Versions { base, upstream: pair.upstream, ours: pair.ours });
+            let base = bases.get(&pair.old.as_ptr()).copied().unwrap_or_default();
+            objects.push(Versions { base, upstream: pair.old, ours: pair.new });
         }
     }
     objects
 }
 
 /// The numbers of upstream's changes that are still to be made. One behind an expression of ours is not among them.
-fn open_changes(dues: &[Due<'_>]) -> HashSet<usize> {
+fn open_changes(dues: &[Unmerged<'_>]) -> HashSet<usize> {
     let mut open = HashSet::default();
 
     for due in dues {
-        if due.verdict() != Uptake::Expression {
+        if due.state() != MergeState::Expression {
             open.extend(due.causes());
         }
     }

@@ -13,7 +13,7 @@ use crate::finding::{Change, Finding};
 use crate::meaning::{Meaning, Merge, Omission};
 use crate::model::certificate::CaBundle;
 use crate::model::{Crds, Family, Identity, Node, Path};
-use crate::outcome::{AccountEntry, Fate, Task};
+use crate::outcome::{AccountEntry, MergeOutcome, Task};
 use crate::rules::upstream_change;
 
 /// One object in the base, upstream and ours.
@@ -38,7 +38,7 @@ pub fn unaccounted<'a>(
 ) -> Vec<Unaccounted> {
     let mut explained: HashMap<&Identity, Vec<&Path>> = HashMap::default();
     for entry in account {
-        let claims_to_be_in_ours = entry.fate == Fate::Taken || entry.fate == Fate::Already && !is_mapped;
+        let claims_to_be_in_ours = entry.outcome == MergeOutcome::Taken || entry.outcome == MergeOutcome::Already && !is_mapped;
         if !claims_to_be_in_ours {
             explained.entry(&entry.object).or_default().push(&entry.path);
         }
@@ -97,7 +97,7 @@ fn report(ours: Family<'_>, path: Path, omission: &Omission<'_>) -> Unaccounted 
         path,
         change: if omission.added.is_some() { Change::Added } else { Change::Changed },
         place: finding.place.clone(),
-        fate: Fate::Manual,
+        outcome: MergeOutcome::Manual,
         tasks: vec![task],
     };
     Unaccounted { entry, finding }

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::proof::{Proven, Prover};
-use crate::edit::{Damage, Revision, Suspects};
+use crate::edit::{VerifyError, Revision, Bisector};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
@@ -17,18 +17,18 @@ const MOST_ROUNDS: usize = 10;
 
 /// Decides what to edit.
 pub trait Planner<'a> {
-    /// Proposes to the prover all the edits that the draft still needs, apart from those that `suspects` holds back.
+    /// Proposes to the prover all the edits that the draft still needs, apart from those that `bisector` holds back.
     fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a>;
 
     /// The edits that have failed, or that must wait while others are tried.
-    fn suspects(&mut self) -> &mut Suspects;
+    fn bisector(&mut self) -> &mut Bisector;
 }
 
 pub enum PassResult<'a> {
     Proven(Box<Proven<'a>>),
     /// `tried` are the numbers of all the edits of the pass.
     Failed {
-        damage: Vec<Damage>,
+        errors: Vec<VerifyError>,
         tried: Vec<usize>,
     },
     NothingLeft,
@@ -57,7 +57,7 @@ pub fn run<'a>(
         let has_edited = run_round(planner, &mut draft, &mut prover)?;
 
         // An edit that failed may hold now that others are made. Trying it again leaves nothing for a second run.
-        if !has_edited || !planner.suspects().forgive() {
+        if !has_edited || !planner.bisector().forgive() {
             break;
         }
     }
@@ -75,11 +75,11 @@ fn run_round<'a>(planner: &mut dyn Planner<'a>, draft: &mut Draft<'a>, prover: &
             PassResult::Proven(proven) => {
                 *draft = proven.into_draft();
                 has_edited = true;
-                planner.suspects().resume();
+                planner.bisector().resume();
             }
-            PassResult::Failed { damage, tried } => planner.suspects().blame(damage, &tried),
+            PassResult::Failed { errors, tried } => planner.bisector().blame(errors, &tried),
             PassResult::NothingLeft => {
-                let were_edits_waiting = planner.suspects().resume();
+                let were_edits_waiting = planner.bisector().resume();
                 if !were_edits_waiting {
                     return Ok(has_edited);
                 }

@@ -7,7 +7,7 @@ use super::laws::Goal;
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
 use crate::diff;
-use crate::edit::{Damage, Revision, Splice, Suspects};
+use crate::edit::{VerifyError, Revision, Splice, Bisector};
 use crate::engine::overlay;
 use crate::engine::plan::Job;
 use crate::engine::sides::Sides;
@@ -15,10 +15,10 @@ use crate::engine::workspace::Workspace;
 use crate::failure::Result;
 use crate::finding::{Change, Finding, Severity};
 use crate::outcome::Outcome;
-use crate::policy::{Checked, Stance};
+use crate::policy::{Checked, Waiver};
 use crate::read::Loaded;
 use crate::render::INEFFECTIVE_EDIT;
-use crate::sync::overlay::Stale;
+use crate::sync::overlay::StaleReference;
 
 /// The build may fail until every patch has followed, so they are all one edit, with this number.
 const ALL_PATCHES: usize = 0;
@@ -39,7 +39,7 @@ pub fn follow(job: &Job, workspace: &Workspace, sides: &Sides, revision: &mut Re
         return Ok(Followed::default());
     };
 
-    let mut planner = PatchPlanner { splices: plan.splices, suspects: Suspects::default(), is_done: false };
+    let mut planner = PatchPlanner { splices: plan.splices, bisector: Bisector::default(), is_done: false };
     let mut findings = plan.findings;
     if planner.splices.is_empty() {
         return Ok(Followed { findings, ..Followed::default() });
@@ -87,12 +87,12 @@ struct Plan {
     findings: Vec<Finding>,
 }
 
-fn plan(stale: &[Stale<'_>], job: &Job, workspace: &Workspace, sides: &Sides) -> Plan {
+fn plan(stale: &[StaleReference<'_>], job: &Job, workspace: &Workspace, sides: &Sides) -> Plan {
     let asked = stale.iter().map(|patch| (patch.finding(), diff::whole_object(Change::Removed, patch.was)));
-    let stances = workspace.plan.policy.stances(&sides.ours, job.name.as_deref(), asked);
+    let waivers = workspace.plan.policy.waivers(&sides.ours, job.name.as_deref(), asked);
 
-    let number = |index: usize, _: &Stale<'_>| (stances[index] != Stance::Suppressed).then_some(ALL_PATCHES);
-    Plan { splices: overlay::splices(job, stale, number), findings: stale.iter().map(Stale::finding).collect() }
+    let number = |index: usize, _: &StaleReference<'_>| (waivers[index] != Waiver::Suppressed).then_some(ALL_PATCHES);
+    Plan { splices: overlay::splices(job, stale, number), findings: stale.iter().map(StaleReference::finding).collect() }
 }
 
 fn is_mended_by(splices: &[Splice], finding: &Finding) -> bool {
@@ -102,13 +102,13 @@ fn is_mended_by(splices: &[Splice], finding: &Finding) -> bool {
 
 struct PatchPlanner {
     splices: Vec<Splice>,
-    suspects: Suspects,
+    bisector: Bisector,
     is_done: bool,
 }
 
 impl<'a> Planner<'a> for PatchPlanner {
     fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a> {
-        if self.is_done || self.suspects.refusal(ALL_PATCHES).is_err() {
+        if self.is_done || self.bisector.refusal(ALL_PATCHES).is_err() {
             return PassResult::NothingLeft;
         }
 
@@ -120,7 +120,7 @@ impl<'a> Planner<'a> for PatchPlanner {
 
         let proof = prover.prove(draft, &proposal, |edited, _| match edited.ours().unread().next() {
             None => Ok(()),
-            Some(_) => Err(vec![Damage::unexplained()]),
+            Some(_) => Err(vec![VerifyError::unexplained()]),
         });
 
         match proof {
@@ -128,11 +128,11 @@ impl<'a> Planner<'a> for PatchPlanner {
                 self.is_done = true;
                 PassResult::Proven(proven)
             }
-            Err(damage) => PassResult::Failed { damage, tried: vec![ALL_PATCHES] },
+            Err(errors) => PassResult::Failed { errors, tried: vec![ALL_PATCHES] },
         }
     }
 
-    fn suspects(&mut self) -> &mut Suspects {
-        &mut self.suspects
+    fn bisector(&mut self) -> &mut Bisector {
+        &mut self.bisector
     }
 }

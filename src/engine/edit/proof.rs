@@ -11,10 +11,10 @@
 use super::blame::PlannedEdits;
 use super::draft::Draft;
 use super::laws::{self, Goals};
-use super::readers::{Edit, Readers};
+use super::readers::{Edit, DependentBuilds};
 use super::refusals;
 use crate::diff::{self, Comparison};
-use crate::edit::{self, Damage, Splice};
+use crate::edit::{self, VerifyError, Splice};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::model::{Bundle, Crds, Skipped};
@@ -42,12 +42,12 @@ impl<'a> Proven<'a> {
 pub struct Prover<'a> {
     job: &'a Job,
     workspace: &'a Workspace,
-    pub readers: Readers<'a>,
+    pub readers: DependentBuilds<'a>,
 }
 
 impl<'a> Prover<'a> {
     pub fn new(job: &'a Job, workspace: &'a Workspace, ours: &'a Loaded) -> Self {
-        Self { job, workspace, readers: Readers::new(job, ours, &workspace.plan.crds.named) }
+        Self { job, workspace, readers: DependentBuilds::new(job, ours, &workspace.plan.crds.named) }
     }
 
     pub fn into_skipped(self) -> Vec<Skipped> {
@@ -62,8 +62,8 @@ impl<'a> Prover<'a> {
         &mut self,
         draft: &Draft<'a>,
         proposal: &Proposal<'_>,
-        is_as_planned: impl FnOnce(&Draft<'a>, &Comparison<'_>) -> Result<T, Vec<Damage>>,
-    ) -> Result<(Box<Proven<'a>>, T), Vec<Damage>> {
+        is_as_planned: impl FnOnce(&Draft<'a>, &Comparison<'_>) -> Result<T, Vec<VerifyError>>,
+    ) -> Result<(Box<Proven<'a>>, T), Vec<VerifyError>> {
         let definitions = &self.workspace.definitions;
         let settings = &self.job.ours.settings;
         let edited = draft.with(proposal.splices, self.job, definitions)?;
@@ -78,7 +78,7 @@ impl<'a> Prover<'a> {
         let result = diff::compare(old, new, &context);
 
         let answer = is_as_planned(&edited, &result)?;
-        edit::require_none(laws::damage(&result, new, &proposal.goals, &proposal.edits, &crds))?;
+        edit::require_none(laws::verify(&result, new, &proposal.goals, &proposal.edits, &crds))?;
 
         let server = refusals::Server { settings, crds: &crds, upstream: proposal.upstream };
         let mut refused = Vec::new();
@@ -88,7 +88,7 @@ impl<'a> Prover<'a> {
         edit::require_none(refused)?;
 
         let edit = Edit { splices: proposal.splices, before: draft, after: &edited, upstream: proposal.upstream };
-        edit::require_none(self.readers.damage(&edit))?;
+        edit::require_none(self.readers.verify(&edit))?;
 
         drop(result);
         Ok((Box::new(Proven(edited)), answer))

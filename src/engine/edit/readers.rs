@@ -12,11 +12,11 @@ use rayon::prelude::*;
 use super::draft::Draft;
 use super::strays::OwnChanges;
 use crate::diff;
-use crate::edit::{Damage, Refusal, Revision, Splice, SpliceIndex};
+use crate::edit::{VerifyError, Refusal, Revision, Splice, SpliceIndex};
 use crate::engine::plan::Job;
 use crate::model::{Bundle, Crds, Skipped};
 use crate::paths;
-use crate::project::{self, Build, Changes, Source, Unit, Values};
+use crate::project::{self, Build, PathSet, Source, Unit, Values};
 use crate::read::{Loaded, Manifests};
 use crate::settings::Settings;
 use crate::text::atomic::repository_of;
@@ -39,7 +39,7 @@ struct Reader {
     is_variant_of_ours: bool,
 }
 
-pub struct Readers<'a> {
+pub struct DependentBuilds<'a> {
     job: &'a Job,
     ours: &'a Loaded,
     /// Carries the settings with which the other builds are read.
@@ -54,7 +54,7 @@ pub struct Readers<'a> {
     pub skipped: Vec<Skipped>,
 }
 
-impl<'a> Readers<'a> {
+impl<'a> DependentBuilds<'a> {
     pub fn new(job: &'a Job, ours: &'a Loaded, template: &'a Manifests) -> Self {
         Self {
             job,
@@ -74,7 +74,7 @@ impl<'a> Readers<'a> {
         }
 
         let names: HashSet<&str> = splices.iter().map(|splice| splice.file.name.as_str()).collect();
-        let files: Changes = names.into_iter().map(|name| self.template.view.real(name.as_ref())).collect();
+        let files: PathSet = names.into_iter().map(|name| self.template.view.real(name.as_ref())).collect();
 
         let load_if_affected = |(position, reader): (usize, &Reader)| {
             if !reader.manifests.is_affected(&files) {
@@ -90,7 +90,7 @@ impl<'a> Readers<'a> {
     }
 
     /// What an edit does to the readers of its files, beyond what it does to ours.
-    pub fn damage(&mut self, edit: &Edit<'_>) -> Vec<Damage> {
+    pub fn verify(&mut self, edit: &Edit<'_>) -> Vec<VerifyError> {
         let mut readers = self.of(edit.splices, &edit.before.revision);
         if readers.is_empty() {
             return Vec::new();
@@ -119,7 +119,7 @@ impl<'a> Readers<'a> {
             }
 
             if !blamed.is_empty() {
-                return blamed.into_iter().map(|edits| Damage { edits, why: Some(SHARED) }).collect();
+                return blamed.into_iter().map(|edits| VerifyError { edits, why: Some(SHARED) }).collect();
             }
         }
 

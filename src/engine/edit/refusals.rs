@@ -33,7 +33,7 @@ impl Server<'_> {
         let new_inputs = Inputs::new(new, self.crds, self.settings);
 
         let check = |pair: &Pair<'c>| {
-            let object = &pair.upstream[0];
+            let object = &pair.old[0];
             let paths = self.new_faults(pair, &old_inputs, &new_inputs);
             paths.into_iter().map(move |path| (object, path))
         };
@@ -42,16 +42,16 @@ impl Server<'_> {
 
     fn new_faults(&self, pair: &Pair<'_>, old_inputs: &Inputs<'_>, new_inputs: &Inputs<'_>) -> Vec<Path> {
         // A custom resource is judged by a CRD, whose own edit may be waiting for a later pass.
-        if pair.differences.is_empty() || pair.ours[0].api.is_none() {
+        if pair.differences.is_empty() || pair.new[0].api.is_none() {
             return Vec::new();
         }
 
-        let mut refusals = refusals_of(pair.ours, new_inputs);
+        let mut refusals = refusals_of(pair.new, new_inputs);
         if refusals.is_empty() {
             return Vec::new();
         }
 
-        let mut known = refusals_of(pair.upstream, old_inputs);
+        let mut known = refusals_of(pair.old, old_inputs);
         // A value of the wrong type keeps the rest of its object from being judged.
         if known.iter().any(|finding| finding.rule == WRONG_TYPE) {
             return Vec::new();
@@ -59,7 +59,7 @@ impl Server<'_> {
 
         if let Some(upstream) = self.upstream {
             let inputs = Inputs::new(upstream, self.crds, self.settings);
-            known.extend(refusals_of(upstream.of_kind(pair.ours[0].group(), pair.ours[0].kind()), &inputs));
+            known.extend(refusals_of(upstream.of_kind(pair.new[0].group(), pair.new[0].kind()), &inputs));
         }
 
         let known: HashSet<Fault> = known.iter().map(fault_of).collect();

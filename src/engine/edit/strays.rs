@@ -45,7 +45,7 @@ impl<'a> OwnChanges<'a> {
         let mut changed: HashMap<Origin, Vec<&Pair<'_>>> = HashMap::default();
         for pair in &result.pairs {
             if !pair.differences.is_empty() {
-                changed.entry(origin(&pair.upstream[0])).or_default().push(pair);
+                changed.entry(origin(&pair.old[0])).or_default().push(pair);
             }
         }
 
@@ -85,7 +85,7 @@ impl<'a> OwnChanges<'a> {
     }
 
     fn strays_in(&self, pair: &Pair<'_>, is_variant: bool) -> Vec<Vec<usize>> {
-        let object = &pair.upstream[0];
+        let object = &pair.old[0];
         let origin = origin(object);
         if self.added_or_removed.binary_search(&origin).is_ok() {
             return Vec::new();
@@ -101,9 +101,9 @@ impl<'a> OwnChanges<'a> {
             }
 
             if is_variant && self.is_further_use(difference, object) {
-                further_uses.push(difference.upstream);
+                further_uses.push(difference.old);
             } else {
-                blamed.push(self.edits_at(difference.upstream, object));
+                blamed.push(self.edits_at(difference.old, object));
             }
         }
 
@@ -124,10 +124,10 @@ impl<'a> OwnChanges<'a> {
     where
         'a: 'p,
     {
-        let own_before = Meaning::of(own.upstream, self.crds);
-        let own_after = Meaning::of(own.ours, self.crds);
-        let before = Meaning::of(other.upstream, self.crds);
-        let after = Meaning::of(other.ours, self.crds);
+        let own_before = Meaning::of(own.old, self.crds);
+        let own_after = Meaning::of(own.new, self.crds);
+        let before = Meaning::of(other.old, self.crds);
+        let after = Meaning::of(other.new, self.crds);
 
         let holds_further_use = |leaf: Node<'_>| {
             let mut nodes = leaf.descendants().chain([leaf]);
@@ -139,8 +139,8 @@ impl<'a> OwnChanges<'a> {
     /// Whether a scalar that our own render does not show has changed for the same reason as one that it does, as a
     /// version label does with the image's tag. Upstream must not have kept the old text there.
     fn is_further_use(&self, difference: &Difference<'_>, object: &Object) -> bool {
-        let old = difference.upstream;
-        let new = difference.ours;
+        let old = difference.old;
+        let new = difference.new;
         if old.text().is_empty() || new.text().is_empty() {
             return false;
         }
@@ -165,7 +165,7 @@ impl<'a> OwnChanges<'a> {
         let mut differences = self.changed.values().flatten().flat_map(|pair| &pair.differences);
 
         differences.any(|own| {
-            own.ours.name() == new.name() && own.upstream.text() == old.text() && own.ours.text() == new.text()
+            own.new.name() == new.name() && own.old.text() == old.text() && own.new.text() == new.text()
         })
     }
 

@@ -4,14 +4,14 @@ use super::draft::Draft;
 use super::laws::Goal;
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
-use crate::diff::{self, Comparison, Pending};
-use crate::edit::{self, Editor, Revision, Suspects};
+use crate::diff::{self, Comparison, UnmergedField};
+use crate::edit::{self, Editor, Revision, Bisector};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::finding::Drift;
 use crate::model::{Bundle, Crds};
-use crate::policy::Stance;
-use crate::sync::{self, Due, Pass, Progress, Scope, VarsFiles};
+use crate::policy::Waiver;
+use crate::sync::{self, Unmerged, Pass, Progress, Scope, VarsFiles};
 
 /// `None` if no edit can be proven to do just that.
 pub fn take_upstream(workspace: &Workspace, drift: &Drift) -> Option<Revision> {
@@ -61,7 +61,7 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
         };
         let variables = sync::variables(&scope);
         let editor = Editor::new(&variables);
-        let pass = Pass::plan(&[Due::Field(&wanted)], &[Stance::None], &scope, editor, &mut self.progress);
+        let pass = Pass::plan(&[Unmerged::Field(&wanted)], &[Waiver::None], &scope, editor, &mut self.progress);
         let Some((due, number)) = pass.edits().next() else {
             return PassResult::NothingLeft;
         };
@@ -70,7 +70,7 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
         proposal.edits.add(&due.object().identity, due.path(), number);
         proposal.goals.replaced_values = pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
         for pair in &comparison.pairs {
-            proposal.goals.set(&pair.ours[0], Goal::Follow { base: pair.ours, upstream: pair.upstream });
+            proposal.goals.set(&pair.new[0], Goal::Follow { base: pair.new, upstream: pair.old });
         }
 
         let proof = prover.prove(draft, &proposal, |edited, result| {
@@ -79,8 +79,8 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
             let comparison = diff::compare(self.upstream, edited, &context);
 
             let left = find_difference(&comparison, self.drift);
-            let left: Vec<Due<'_>> = left.iter().map(Due::Field).collect();
-            edit::require_none(sync::damage(&pass, &scope, result, &left))
+            let left: Vec<Unmerged<'_>> = left.iter().map(Unmerged::Field).collect();
+            edit::require_none(sync::verify(&pass, &scope, result, &left))
         });
 
         match proof {
@@ -88,18 +88,18 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
                 self.is_done = true;
                 PassResult::Proven(proven)
             }
-            Err(damage) => PassResult::Failed { damage, tried: vec![number] },
+            Err(errors) => PassResult::Failed { errors, tried: vec![number] },
         }
     }
 
-    fn suspects(&mut self) -> &mut Suspects {
-        &mut self.progress.suspects
+    fn bisector(&mut self) -> &mut Bisector {
+        &mut self.progress.bisector
     }
 }
 
-fn find_difference<'a>(comparison: &'a Comparison<'a>, drift: &Drift) -> Option<Pending<'a>> {
-    let pair = comparison.pairs.iter().find(|pair| pair.ours[0].identity == drift.object)?;
+fn find_difference<'a>(comparison: &'a Comparison<'a>, drift: &Drift) -> Option<UnmergedField<'a>> {
+    let pair = comparison.pairs.iter().find(|pair| pair.new[0].identity == drift.object)?;
     let difference = pair.differences.iter().find(|difference| difference.path == drift.path)?;
 
-    Some(Pending::of_drift(pair, difference))
+    Some(UnmergedField::of_drift(pair, difference))
 }

@@ -5,18 +5,18 @@ use crate::engine::plan::Job;
 use crate::engine::sides::Sides;
 use crate::failure::{self, Result};
 use crate::project::Source;
-use crate::read::{Loaded, Manifests, Remembered};
+use crate::read::{Loaded, Manifests, SourceCache};
 
-pub struct Errand {
+pub struct LoadTask {
     slot: usize,
     job: Job,
     /// `None` the first time, when every side is read.
-    sources: Option<Remembered>,
+    sources: Option<SourceCache>,
 }
 
 pub struct Finished {
     slot: usize,
-    read: Result<(Remembered, Read)>,
+    read: Result<(SourceCache, Read)>,
 }
 
 enum Read {
@@ -27,7 +27,7 @@ enum Read {
 impl Live {
     /// The reading that is due, each errand with whether it runs kustomize or Helm.
     /// Errands that do are held back unless `with_builds`.
-    pub fn errands(&mut self, with_builds: bool) -> Vec<(Errand, bool)> {
+    pub fn errands(&mut self, with_builds: bool) -> Vec<(LoadTask, bool)> {
         let errand = |(index, slot): (usize, &mut Slot)| {
             let is_build = slot.needs_build()?;
             if is_build && !with_builds {
@@ -38,7 +38,7 @@ impl Live {
                 Progress::Read(sources) => Some(sources),
                 _ => None,
             };
-            Some((Errand { slot: index, job: slot.job.clone(), sources }, is_build))
+            Some((LoadTask { slot: index, job: slot.job.clone(), sources }, is_build))
         };
         self.slots.iter_mut().enumerate().filter_map(errand).collect()
     }
@@ -86,13 +86,13 @@ impl Slot {
     }
 }
 
-impl Errand {
+impl LoadTask {
     pub fn run(self) -> Finished {
         let Self { slot, job, sources } = self;
         let read = failure::catching_panics(|| match sources {
             Some(mut sources) => sources.load(&job.ours).map(|ours| (sources, Read::Ours(Box::new(ours)))),
             None => {
-                let mut sources = Remembered::new(&job.ours)?;
+                let mut sources = SourceCache::new(&job.ours)?;
                 let sides = Sides::read_around(&job, || sources.load(&job.ours))?;
                 Ok((sources, Read::All(Box::new(sides))))
             }

@@ -114,11 +114,11 @@ impl Live {
         let crds = Crds::new(&[ours, upstream, &self.definitions.named]);
         let context = diff::Context::new(upstream, ours, &crds, &slot.job.ours.settings);
         let comparison = diff::compare(upstream, ours, &context);
-        let pair = comparison.pairs.iter().find(|pair| pair.ours.iter().any(|form| std::ptr::eq(form, object)))?;
+        let pair = comparison.pairs.iter().find(|pair| pair.new.iter().any(|form| std::ptr::eq(form, object)))?;
         let is_ours = |other: Node<'_>| std::ptr::eq(other.document(), node.document()) && other.id() == node.id();
-        let theirs = match pair.differences.iter().find(|it| it.ours.is_written() && is_ours(it.ours)) {
-            Some(difference) => Some(difference.upstream).filter(|theirs| theirs.is_written()),
-            None => pair.upstream.iter().find_map(|form| form.node_at(&object.path_of(node))),
+        let theirs = match pair.differences.iter().find(|it| it.new.is_written() && is_ours(it.new)) {
+            Some(difference) => Some(difference.old).filter(|theirs| theirs.is_written()),
+            None => pair.old.iter().find_map(|form| form.node_at(&object.path_of(node))),
         };
         Some(Note::Upstream(theirs.map(|theirs| (theirs.to_json(), theirs.place()))))
     }

@@ -22,8 +22,8 @@ use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Needs};
 use crate::outcome::Outcome;
 use crate::policy::{Checked, FailOn, Policy};
-use crate::project::{self, Changes};
-use crate::read::Remembered;
+use crate::project::{self, PathSet};
+use crate::read::SourceCache;
 use crate::text::File;
 pub use actions::Action;
 pub use errand::Finished;
@@ -39,16 +39,16 @@ pub struct Live {
     definitions: Definitions,
     search: TreeSearch,
     slots: Vec<Slot>,
-    open: Changes,
+    open: PathSet,
     /// The files of which any edit needs a new plan.
-    settings_files: Changes,
+    settings_files: PathSet,
     /// What the last check found.
     outcome: Outcome,
 }
 
 struct Slot {
     job: Job,
-    reads: Changes,
+    reads: PathSet,
     progress: Progress,
     /// The files that were edited since `sides` were read.
     edited: Vec<PathBuf>,
@@ -60,7 +60,7 @@ enum Progress {
     Unread,
     /// An errand has its sources.
     Away,
-    Read(Remembered),
+    Read(SourceCache),
     Failed(Failure),
 }
 
@@ -180,7 +180,7 @@ impl Slot {
     }
 
     /// Only of the open files is it sure that every job which reads them is here.
-    fn checked<'a>(&'a self, open: &'a Changes) -> Option<Checked<'a>> {
+    fn checked<'a>(&'a self, open: &'a PathSet) -> Option<Checked<'a>> {
         let (Found { outcome, regressions, had, is_compared }, sides) = (self.found.clone()?, self.sides.as_ref()?);
         let upstream = sides.upstream.as_ref().filter(|_| is_compared);
         let (pair, focus) = (self.job.name.as_deref(), (!is_compared).then_some(open));

@@ -13,7 +13,7 @@ use crate::failure::Result;
 use crate::files::{self, View};
 use crate::paths;
 use crate::policy::CONFIG_NAME;
-use crate::project::{Changes, may_hold_manifests};
+use crate::project::{PathSet, may_hold_manifests};
 
 impl Live {
     /// Nothing is built or checked yet.
@@ -30,7 +30,7 @@ impl Live {
         let earlier =
             setup.flags.since.as_deref().map_or(Ok(setup.at("HEAD").ok()), |since| setup.at(since).map(Some))?;
         let uncommitted = earlier.iter().flat_map(|then| work_tree.uncommitted(&then.view).unwrap_or_default());
-        let (open, uncommitted): (Changes, Changes) = (buffers.keys().cloned().collect(), uncommitted.collect());
+        let (open, uncommitted): (PathSet, PathSet) = (buffers.keys().cloned().collect(), uncommitted.collect());
         earlier.iter().try_for_each(|then| then.hold_against(&setup, &mut jobs))?;
 
         let mut slots = pick(jobs, &setup, &open, &uncommitted);
@@ -57,7 +57,7 @@ fn policy_files(setup: &Setup) -> Vec<PathBuf> {
 
 /// The jobs that read an open file or use a CRD in one. Those with uncommitted changes come too, since an object that
 /// the others have lost may have moved there.
-fn pick(jobs: Vec<Job>, setup: &Setup, open: &Changes, uncommitted: &Changes) -> Vec<Slot> {
+fn pick(jobs: Vec<Job>, setup: &Setup, open: &PathSet, uncommitted: &PathSet) -> Vec<Slot> {
     let is_policy_open = policy_files(setup).iter().any(|path| open.touch(path));
     let groups = definitions::groups_defined_in(&setup.view, open);
     let ledger = setup.view.real(Path::new(&setup.ledger_path()));

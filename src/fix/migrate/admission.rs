@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 use serde_json::json;
 
-use crate::fix::mending::{Mending, Planned, decide};
+use crate::fix::edits::{FixEdits, Planned, decide};
 use crate::model::Object;
 
-pub fn migrate<'a>(object: &'a Object, changes: &mut Mending<'a>) -> Planned {
+pub fn migrate<'a>(object: &'a Object, changes: &mut FixEdits<'a>) -> Planned {
     let keys = ["admissionReviewVersions", "failurePolicy", "matchPolicy", "timeoutSeconds"];
     let defaults = json!({keys[0]: ["v1beta1"], keys[1]: "Ignore", keys[2]: "Exact", keys[3]: 30});
     let mut names = HashSet::default();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fix::mending::{Mending, Planned, decide};
+use crate::fix::edits::{FixEdits, Planned, decide};
 use crate::model::Object;
 
 const DEFAULTED: &[&str] = &[
@@ -16,7 +16,7 @@ const DEFAULTED: &[&str] = &[
     "maxUnavailable",
 ];
 
-pub fn migrate<'a>(object: &'a Object, changes: &mut Mending<'a>) -> Planned {
+pub fn migrate<'a>(object: &'a Object, changes: &mut FixEdits<'a>) -> Planned {
     let spec = object.at("spec");
     let (selector, labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
     if !selector.exists() {

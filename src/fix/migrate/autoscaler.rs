@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::fix::mending::{Mending, Planned, decide};
+use crate::fix::edits::{FixEdits, Planned, decide};
 use crate::model::{Node, Object};
 
 /// The old field, the target's type and its field. Of two that are set, the first counts.
@@ -13,7 +13,7 @@ const TARGETS: [(&str, &str, &str); 4] = [
     ("targetAverageValue", "AverageValue", "averageValue"),
 ];
 
-pub fn migrate<'a>(object: &'a Object, changes: &mut Mending<'a>) -> Planned {
+pub fn migrate<'a>(object: &'a Object, changes: &mut FixEdits<'a>) -> Planned {
     if object.annotation("autoscaling.alpha.kubernetes.io/behavior").exists() {
         return decide("only the old version reads the behavior annotation, so write it as spec.behavior");
     }
@@ -24,7 +24,7 @@ pub fn migrate<'a>(object: &'a Object, changes: &mut Mending<'a>) -> Planned {
     Ok(())
 }
 
-fn regroup<'a>(source: Node<'a>, changes: &mut Mending<'a>) -> Planned {
+fn regroup<'a>(source: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
     let set: Vec<_> = TARGETS.into_iter().filter(|(old, ..)| source.get(old).exists()).collect();
     let (Some((first, kind, _)), false) = (set.first(), source.is_open()) else {
         return decide("a metric does not spell out its target, so choose the target's type");

@@ -1,6 +1,6 @@
 //! Priority levels: v1beta3 renamed the shares, and v1 takes 0 at its word.
 
-use crate::fix::mending::{Mending, Planned, decide};
+use crate::fix::edits::{FixEdits, Planned, decide};
 use crate::model::Object;
 
 const KEEPS_ZERO: &str = "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares";
@@ -10,7 +10,7 @@ fn shares_field(version: &str) -> &'static str {
     if matches!(version, "v1" | "v1beta3") { "nominalConcurrencyShares" } else { "assuredConcurrencyShares" }
 }
 
-pub fn migrate<'a>(object: &'a Object, target: &str, changes: &mut Mending<'a>) -> Planned {
+pub fn migrate<'a>(object: &'a Object, target: &str, changes: &mut FixEdits<'a>) -> Planned {
     let version = object.identity.version();
     let shares = object.at("spec.limited").get(shares_field(version));
     if shares_field(version) != shares_field(target) {

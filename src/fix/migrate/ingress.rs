@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::items;
-use crate::fix::mending::{Mending, Planned, decide};
+use crate::fix::edits::{FixEdits, Planned, decide};
 use crate::model::Node;
 
-pub fn migrate<'a>(spec: Node<'a>, changes: &mut Mending<'a>) -> Planned {
+pub fn migrate<'a>(spec: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
     spelled_out(spec)?;
     changes.rename(spec.get("backend"), "defaultBackend");
     backend(spec.get("backend"), changes)?;
@@ -25,7 +25,7 @@ fn spelled_out(map: Node<'_>) -> Planned {
     if map.is_open() { decide("a template expression may write a backend, so move what it gives too") } else { Ok(()) }
 }
 
-fn backend<'a>(backend: Node<'a>, changes: &mut Mending<'a>) -> Planned {
+fn backend<'a>(backend: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
     spelled_out(backend)?;
     let (name, port) = (backend.get("serviceName"), backend.get("servicePort"));
     if !name.exists() {

@@ -6,7 +6,7 @@ mod autoscaler;
 mod flow_control;
 mod ingress;
 
-use super::mending::{Mending, Planned, decide};
+use super::edits::{FixEdits, Planned, decide};
 use crate::catalog::Api;
 use crate::model::{Node, Object};
 
@@ -33,7 +33,7 @@ const UNCHANGED: &[&str] = &[
     "VolumeAttributesClass",
 ];
 
-pub fn migrate<'a>(object: &'a Object, target: Option<&Api>, changes: &mut Mending<'a>) -> Planned {
+pub fn migrate<'a>(object: &'a Object, target: Option<&Api>, changes: &mut FixEdits<'a>) -> Planned {
     let Some(target) = target else { return decide("no version can take its place as it is") };
     super::literal(object.at("apiVersion"))?;
     changes.set(object.at("apiVersion"), target.api_version());
@@ -67,7 +67,7 @@ fn disruption_selector(selector: Node<'_>) -> Planned {
     decide("an empty selector means no pod in v1beta1 and every pod in v1, so choose which pods it covers")
 }
 
-fn alpha_subjects<'a>(subjects: Node<'a>, changes: &mut Mending<'a>) -> Planned {
+fn alpha_subjects<'a>(subjects: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
     for subject in subjects.items() {
         if subject.get("kind").is("User") && subject.get("name").is("*") {
             return decide(

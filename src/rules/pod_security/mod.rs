@@ -90,7 +90,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             if mode == WARN || object.kind() == "PodTemplate" {
                 finding.level(Severity::Warning);
             } else if copies.clone().any(differs) {
-                finding.soften("unless another form of the Namespace applies");
+                finding.downgrade("unless another form of the Namespace applies");
             }
         }
     }

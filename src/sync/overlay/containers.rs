@@ -1,13 +1,13 @@
 //! The two ways in which a patch names a container: by its name, or in a JSON patch by its position.
 
-use super::Stale;
-use super::passage::{Passage, containers};
+use super::StaleReference;
+use super::passage::{ObjectHistory, containers};
 use crate::model::{Node, Object};
 
 const LISTS: [&str; 2] = ["containers", "initContainers"];
 
 /// `patched` are the base's objects that it is for, and `resources` all of the build's.
-pub fn in_patch<'a>(patch: Node<'a>, patched: &[&Passage<'a>], resources: &[&Object]) -> Vec<Stale<'a>> {
+pub fn in_patch<'a>(patch: Node<'a>, patched: &[&ObjectHistory<'a>], resources: &[&Object]) -> Vec<StaleReference<'a>> {
     if patch.is_list() {
         return patch.items().flat_map(|operation| in_operation(operation, patched, resources)).collect();
     }
@@ -15,9 +15,9 @@ pub fn in_patch<'a>(patch: Node<'a>, patched: &[&Passage<'a>], resources: &[&Obj
     lists.flat_map(Node::items).filter_map(|item| by_name(item.get("name"), patched, resources)).collect()
 }
 
-fn by_name<'a>(name: Node<'a>, patched: &[&Passage<'a>], resources: &[&Object]) -> Option<Stale<'a>> {
+fn by_name<'a>(name: Node<'a>, patched: &[&ObjectHistory<'a>], resources: &[&Object]) -> Option<StaleReference<'a>> {
     let old = name.str()?;
-    let successor = |passage: &Passage<'a>| {
+    let successor = |passage: &ObjectHistory<'a>| {
         let (_, now) = passage.containers.iter().find(|(was, _)| was.get("name").is(old))?;
         let new = now.map(|it| it.get("name").text());
         let has_arrived = new.is_none_or(|new| passage.own_container(new).is_some());
@@ -30,17 +30,17 @@ fn by_name<'a>(name: Node<'a>, patched: &[&Passage<'a>], resources: &[&Object]) 
     }
     // One patch may be for several objects, which no longer agree.
     let is_in_use = resources.iter().any(|object| containers(object).any(|it| it.get("name").is(old)));
-    let cure = new.filter(|_| !is_in_use && lost.iter().all(|(_, other)| *other == new));
+    let replacement = new.filter(|_| !is_in_use && lost.iter().all(|(_, other)| *other == new));
     let deed = new.map_or("which upstream removed".to_owned(), |new| format!("which is now {new}"));
     let message = format!("this patch is for the container {old} of {}, {deed}", passage.was.identity);
-    Some(Stale::new(name, passage, cure.map(str::to_owned), message))
+    Some(StaleReference::new(name, passage, replacement.map(str::to_owned), message))
 }
 
 fn position(container: Node<'_>) -> Option<usize> {
     container.parent()?.items().position(|item| item.id() == container.id())
 }
 
-fn in_operation<'a>(operation: Node<'a>, patched: &[&Passage<'a>], resources: &[&Object]) -> Vec<Stale<'a>> {
+fn in_operation<'a>(operation: Node<'a>, patched: &[&ObjectHistory<'a>], resources: &[&Object]) -> Vec<StaleReference<'a>> {
     let path = operation.get("path").text();
     let is_name = LISTS.iter().any(|list| path.ends_with("/name") && path.rsplit('/').nth(2) == Some(list));
     let tested = Some(operation.get("value")).filter(|_| is_name && operation.get("op").is("test"));
@@ -48,7 +48,7 @@ fn in_operation<'a>(operation: Node<'a>, patched: &[&Passage<'a>], resources: &[
     pointers.chain(tested.and_then(|name| by_name(name, patched, resources))).collect()
 }
 
-fn by_position<'a>(pointer: Node<'a>, patched: &[&Passage<'a>]) -> Option<Stale<'a>> {
+fn by_position<'a>(pointer: Node<'a>, patched: &[&ObjectHistory<'a>]) -> Option<StaleReference<'a>> {
     let mut steps: Vec<String> = pointer.str()?.split('/').map(str::to_owned).collect();
     let at = steps.iter().position(|step| LISTS.contains(&&step[..]))?;
     let (list, index) = (steps[at].clone(), steps.get(at + 1)?.parse::<usize>().ok()?);
@@ -57,7 +57,7 @@ fn by_position<'a>(pointer: Node<'a>, patched: &[&Passage<'a>]) -> Option<Stale<
         return None;
     }
     let is_it = |was: Node<'_>| was.parent().is_some_and(|it| it.name() == list) && position(was) == Some(index);
-    let follow = |passage: &&Passage<'a>| {
+    let follow = |passage: &&ObjectHistory<'a>| {
         let &(was, now) = passage.containers.iter().find(|(was, _)| is_it(*was)).filter(|_| passage.own.is_some())?;
         let own = now.into_iter().chain([was]).find_map(|it| passage.own_container(it.get("name").text()));
         let (own, now) = (own.and_then(position), now.and_then(position));
@@ -70,9 +70,9 @@ fn by_position<'a>(pointer: Node<'a>, patched: &[&Passage<'a>]) -> Option<Stale<
     let message = format!("position {index} was that of the container {name} of {object}, {deed}");
     // Where the base had a container at the new position too, nothing tells an old pointer from a mended one.
     let is_sure = now.is_none_or(|now| now >= was.parent().map_or(0, Node::len));
-    let cure = now.filter(|_| is_sure && places.iter().all(|(_, (_, other))| *other == now)).map(|now| {
+    let replacement = now.filter(|_| is_sure && places.iter().all(|(_, (_, other))| *other == now)).map(|now| {
         steps[at + 1] = now.to_string();
         steps.join("/")
     });
-    Some(Stale { is_sure, ..Stale::new(pointer, passage, cure, message) })
+    Some(StaleReference { is_sure, ..StaleReference::new(pointer, passage, replacement, message) })
 }

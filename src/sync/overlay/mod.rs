@@ -17,7 +17,7 @@ use crate::project::{Kustomization, Role};
 use crate::render::{INEFFECTIVE_EDIT, Target};
 use crate::settings::Settings;
 use crate::yaml::Id;
-use passage::Passage;
+use passage::ObjectHistory;
 
 /// What one build does to its resources.
 pub struct Overlay {
@@ -43,10 +43,10 @@ pub struct Resources<'a> {
 }
 
 /// Text of ours that names something as the base had it.
-pub struct Stale<'a> {
+pub struct StaleReference<'a> {
     pub node: Node<'a>,
     /// What it must say to do what it did. `None` when no text would.
-    pub cure: Option<String>,
+    pub replacement: Option<String>,
     /// The object in the base.
     pub was: &'a Object,
     message: String,
@@ -54,9 +54,9 @@ pub struct Stale<'a> {
     is_sure: bool,
 }
 
-impl<'a> Stale<'a> {
-    fn new(node: Node<'a>, passage: &Passage<'a>, cure: Option<String>, message: String) -> Self {
-        Self { node, cure, was: passage.was, message, is_sure: true }
+impl<'a> StaleReference<'a> {
+    fn new(node: Node<'a>, passage: &ObjectHistory<'a>, replacement: Option<String>, message: String) -> Self {
+        Self { node, replacement, was: passage.was, message, is_sure: true }
     }
 
     /// Whether this is why lint finds that an edit does nothing.
@@ -71,8 +71,8 @@ impl<'a> Stale<'a> {
     pub fn finding(&self) -> Finding {
         let mut finding = Finding::new(INEFFECTIVE_EDIT, self.node.place(), &self.message);
         finding.level(if self.is_sure { Severity::Error } else { Severity::Warning });
-        finding.related(self.was.place(), "upstream before").help(match &self.cure {
-            Some(cure) => format!("write {cure} here"),
+        finding.related(self.was.place(), "upstream before").help(match &self.replacement {
+            Some(replacement) => format!("write {replacement} here"),
             None => "point it at what upstream has now, or remove it".to_owned(),
         });
         finding
@@ -113,9 +113,9 @@ impl Overlay {
     }
 
     /// `theirs` compares the base with upstream. Only what has reached these resources counts.
-    pub fn stale<'a>(&'a self, theirs: &Comparison<'a>, resources: &'a Resources<'a>) -> Vec<Stale<'a>> {
-        let passages = Passage::all(theirs, resources);
-        let mut stale: Vec<Stale<'a>> =
+    pub fn stale<'a>(&'a self, theirs: &Comparison<'a>, resources: &'a Resources<'a>) -> Vec<StaleReference<'a>> {
+        let passages = ObjectHistory::all(theirs, resources);
+        let mut stale: Vec<StaleReference<'a>> =
             self.patches.iter().flat_map(|patch| self.in_patch(patch, &passages, resources)).collect();
         for root in self.kustomizations.iter().map(Document::root) {
             for replacement in root.get("replacements").items() {
@@ -128,11 +128,11 @@ impl Overlay {
         }
         // A file may be listed twice.
         let mut seen = foldhash::HashSet::default();
-        stale.retain(|it| seen.insert((it.node.place().file.name.clone(), it.node.span(), it.cure.clone())));
+        stale.retain(|it| seen.insert((it.node.place().file.name.clone(), it.node.span(), it.replacement.clone())));
         stale
     }
 
-    fn in_patch<'a>(&'a self, patch: &'a Patch, passages: &[Passage<'a>], resources: &Resources<'_>) -> Vec<Stale<'a>> {
+    fn in_patch<'a>(&'a self, patch: &'a Patch, passages: &[ObjectHistory<'a>], resources: &Resources<'_>) -> Vec<StaleReference<'a>> {
         let entry = Node::new(&self.kustomizations[patch.entry.0], patch.entry.1);
         let target = entry.find("target");
         let mut stale = target.map(|it| objects::in_target(self, it, passages, resources)).unwrap_or_default();
@@ -142,7 +142,7 @@ impl Overlay {
                 Some(selector) => selector.selects(object.root(), &[]),
                 None => objects::names(self, root, object),
             };
-            let patched: Vec<&Passage<'a>> =
+            let patched: Vec<&ObjectHistory<'a>> =
                 passages.iter().filter(|it| is_for(it.was) || it.own.is_some_and(is_for)).collect();
             if target.is_none() && !resources.objects.iter().any(is_for) {
                 stale.extend(patched.iter().take(1).flat_map(|passage| objects::in_header(root, passage)));
@@ -152,7 +152,7 @@ impl Overlay {
         }
         // A patch in a quoted string has no lines of its own.
         for unplaced in stale.iter_mut().filter(|it| it.node.place().file.name.is_empty()) {
-            (unplaced.node, unplaced.cure) = (entry.find("patch").unwrap_or(entry), None);
+            (unplaced.node, unplaced.replacement) = (entry.find("patch").unwrap_or(entry), None);
         }
         stale
     }

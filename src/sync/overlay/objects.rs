@@ -1,7 +1,7 @@
 //! The two ways in which a patch names its object: by a `target`, or by its own header.
 
-use super::passage::Passage;
-use super::{Overlay, Resources, Stale};
+use super::passage::ObjectHistory;
+use super::{Overlay, Resources, StaleReference};
 use crate::model::{Document, Node, Object};
 use crate::render::Target;
 
@@ -22,14 +22,14 @@ pub fn names(overlay: &Overlay, patch: Node<'_>, object: &Object) -> bool {
         && (overlay.moves_objects || namespace.is_empty() || [namespace, ""].contains(&object.namespace()))
 }
 
-pub fn in_header<'a>(patch: Node<'a>, passage: &Passage<'a>) -> Vec<Stale<'a>> {
+pub fn in_header<'a>(patch: Node<'a>, passage: &ObjectHistory<'a>) -> Vec<StaleReference<'a>> {
     let message = format!("this patch is for {}, {}", passage.was.identity, passage.deed());
-    let Some(own) = passage.own else { return vec![Stale::new(patch.at("metadata.name"), passage, None, message)] };
+    let Some(own) = passage.own else { return vec![StaleReference::new(patch.at("metadata.name"), passage, None, message)] };
     let stale = |keys| {
         let (written, was, now) = (patch.at(keys), passage.was.at(keys).text(), own.at(keys).text());
         let is_upstreams = passage.now.is_some_and(|it| it.at(keys).text() == now);
-        let cure = (!now.is_empty()).then(|| now.to_owned());
-        (written.is(was) && was != now && is_upstreams).then(|| Stale::new(written, passage, cure, message.clone()))
+        let replacement = (!now.is_empty()).then(|| now.to_owned());
+        (written.is(was) && was != now && is_upstreams).then(|| StaleReference::new(written, passage, replacement, message.clone()))
     };
     ["apiVersion", "kind", "metadata.name", "metadata.namespace"].into_iter().filter_map(stale).collect()
 }
@@ -37,19 +37,19 @@ pub fn in_header<'a>(patch: Node<'a>, passage: &Passage<'a>) -> Vec<Stale<'a>> {
 pub fn in_target<'a>(
     overlay: &Overlay,
     target: Node<'a>,
-    passages: &[Passage<'a>],
+    passages: &[ObjectHistory<'a>],
     resources: &Resources<'_>,
-) -> Vec<Stale<'a>> {
+) -> Vec<StaleReference<'a>> {
     let selects =
         |selector: &Target, object: Option<&Object>| object.is_some_and(|it| selector.selects(it.root(), &[]));
     let old = overlay.selector(target);
-    let is_lost = |it: &&Passage<'_>| selects(&old, Some(it.was)) && !selects(&old, it.now) && !selects(&old, it.own);
+    let is_lost = |it: &&ObjectHistory<'_>| selects(&old, Some(it.was)) && !selects(&old, it.now) && !selects(&old, it.own);
     let (moved, removed): (Vec<_>, Vec<_>) = passages.iter().filter(is_lost).partition(|it| it.own.is_some());
     let all = || resources.objects.iter().chain(passages.iter().filter_map(|it| it.own));
-    let stale = |node, passage: &Passage<'a>, cure| {
-        Stale::new(node, passage, cure, format!("this target selected {}, {}", passage.was.identity, passage.deed()))
+    let stale = |node, passage: &ObjectHistory<'a>, replacement| {
+        StaleReference::new(node, passage, replacement, format!("this target selected {}, {}", passage.was.identity, passage.deed()))
     };
-    let lost = |passage: &&Passage<'a>| stale(target.find("name").unwrap_or(target), passage, None);
+    let lost = |passage: &&ObjectHistory<'a>| stale(target.find("name").unwrap_or(target), passage, None);
     if moved.is_empty() {
         let is_idle = !all().chain(resources.built.objects()).any(|it| selects(&old, Some(it)));
         return removed.first().filter(|_| is_idle).map(lost).into_iter().collect();

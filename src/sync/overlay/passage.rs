@@ -5,7 +5,7 @@ use crate::diff::Comparison;
 use crate::model::{Node, Object};
 use crate::paths;
 
-pub struct Passage<'a> {
+pub struct ObjectHistory<'a> {
     pub was: &'a Object,
     /// The object in upstream's new release. `None` if upstream has removed it.
     pub now: Option<&'a Object>,
@@ -15,11 +15,11 @@ pub struct Passage<'a> {
     pub containers: Vec<(Node<'a>, Option<Node<'a>>)>,
 }
 
-impl<'a> Passage<'a> {
+impl<'a> ObjectHistory<'a> {
     /// What became of the base's objects, leaving out those that upstream has and our build does not.
     pub fn all(theirs: &Comparison<'a>, resources: &'a Resources<'a>) -> Vec<Self> {
         let kept = theirs.pairs.iter().filter_map(|pair| {
-            let (was, now) = (&pair.upstream[0], &pair.ours[0]);
+            let (was, now) = (&pair.old[0], &pair.new[0]);
             let is_vendored = || resources.files.contains(&paths::absolute(&now.at("kind").place().file.name));
             let under_old_name = resources.source(was).filter(|_| (was.kind(), was.name()) != (now.kind(), now.name()));
             let own = under_old_name

@@ -1,22 +1,22 @@
 //! The entries of a kustomization's `replicas` and `images`.
 
-use super::passage::{Passage, containers};
-use super::{Resources, Stale};
+use super::passage::{ObjectHistory, containers};
+use super::{Resources, StaleReference};
 use crate::model::{Node, Object};
 use crate::render::image_name;
 
-pub fn replicas<'a>(entry: Node<'a>, passages: &[Passage<'a>], resources: &Resources<'_>) -> Option<Stale<'a>> {
+pub fn replicas<'a>(entry: Node<'a>, passages: &[ObjectHistory<'a>], resources: &Resources<'_>) -> Option<StaleReference<'a>> {
     let name = entry.get("name");
     let is_scaled =
         |it: &Object| matches!(it.kind(), "Deployment" | "StatefulSet" | "ReplicaSet" | "ReplicationController");
     let is_named = |object: &Object| is_scaled(object) && name.is(object.name());
     let passage = passages.iter().find(|it| is_named(it.was) && !it.own.is_some_and(is_named))?;
-    let cure = passage.own.filter(|own| is_scaled(own)).map(|own| own.name().to_owned());
+    let replacement = passage.own.filter(|own| is_scaled(own)).map(|own| own.name().to_owned());
     let message = format!("these replicas are for {}, {}", passage.was.identity, passage.deed());
-    (!resources.objects.iter().any(is_named)).then(|| Stale::new(name, passage, cure, message))
+    (!resources.objects.iter().any(is_named)).then(|| StaleReference::new(name, passage, replacement, message))
 }
 
-pub fn image<'a>(entry: Node<'a>, passages: &[Passage<'a>], resources: &Resources<'_>) -> Option<Stale<'a>> {
+pub fn image<'a>(entry: Node<'a>, passages: &[ObjectHistory<'a>], resources: &Resources<'_>) -> Option<StaleReference<'a>> {
     let name = entry.get("name");
     let old = name.str()?;
     let image = |container: Node<'a>| image_name(container.get("image").text());
@@ -45,5 +45,5 @@ pub fn image<'a>(entry: Node<'a>, passages: &[Passage<'a>], resources: &Resource
     };
     let deed = new.map_or("which upstream no longer uses".to_owned(), |new| format!("which is now {new}"));
     let message = format!("this entry is for the image {old} of {}, {deed}", passage.was.identity);
-    Some(Stale::new(name, passage, new.filter(is_clear).map(str::to_owned), message))
+    Some(StaleReference::new(name, passage, new.filter(is_clear).map(str::to_owned), message))
 }

@@ -203,9 +203,9 @@ impl<'a, 'f, 'o> RuleRun<'a, 'f, 'o> {
         let finding = self.findings.report(broken, node, message).related(rule.place(), "the CRD's rule");
         finding.node = judged;
         if is_encrypted {
-            finding.soften("unless it holds once the values are decrypted");
+            finding.downgrade("unless it holds once the values are decrypted");
         } else if self.is_update && variable::is_in(node.text()) {
-            finding.soften(variable::UNLESS_REPLACED);
+            finding.downgrade(variable::UNLESS_REPLACED);
         }
     }
 }

@@ -36,7 +36,7 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
         if actual != wanted && ![actual, plural, group].contains(&"") {
             let finding = check.invalid(name, format!("must be {wanted}: the plural, a dot and the group"));
             if wanted.contains("${") || wanted.contains("{{") {
-                finding.soften("unless the variable in it is replaced before it is applied");
+                finding.downgrade("unless the variable in it is replaced before it is applied");
             }
         }
     }

@@ -117,7 +117,7 @@ impl SchemaWalk<'_, '_, '_> {
         let finding = check.error(UNKNOWN_FIELD, key, format!("{} has no field {}", field_name(map), key.show()));
         finding.help(help);
         if entry.is_absent() {
-            finding.soften("kubectl apply drops it, being null, and other clients do not");
+            finding.downgrade("kubectl apply drops it, being null, and other clients do not");
         }
     }
 

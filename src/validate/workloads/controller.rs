@@ -129,6 +129,6 @@ fn stateful_set(spec: Node<'_>, check: &mut Check<'_, '_>) {
         kinds::storage::check_claim_spec(claim.get("spec"), check);
     }
     if !check.since(34) {
-        check.findings.found[first..].iter_mut().for_each(|found| _ = found.soften(REFUSED_LATER));
+        check.findings.found[first..].iter_mut().for_each(|found| _ = found.downgrade(REFUSED_LATER));
     }
 }

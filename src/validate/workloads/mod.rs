@@ -34,7 +34,7 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     pod::check(object, pod, check);
     if object.kind() == "StatefulSet" && !check.since(34) {
         let in_pod = check.findings.found[first..].iter_mut().filter(|found| found.path.is_under("spec.template.spec"));
-        in_pod.for_each(|found| _ = found.soften(controller::REFUSED_LATER));
+        in_pod.for_each(|found| _ = found.downgrade(controller::REFUSED_LATER));
     }
 }
 

@@ -17,13 +17,13 @@ pub fn add(text: &str, secrets: &mut Secrets) {
         return;
     }
     let outline = Outline::new(text, 0..text.len());
-    let mut lenders = foldhash::HashMap::<&str, Vec<usize>>::default();
+    let mut indirect_secrets = foldhash::HashMap::<&str, Vec<usize>>::default();
     for (index, line) in outline.lines.iter().enumerate() {
-        defined(line.text).for_each(|name| lenders.entry(name).or_default().push(index));
+        defined(line.text).for_each(|name| indirect_secrets.entry(name).or_default().push(index));
     }
     let mut lent = HashSet::default();
     while let Some(name) = pending.pop() {
-        for index in lenders.remove(name).unwrap_or_default() {
+        for index in indirect_secrets.remove(name).unwrap_or_default() {
             for line in &outline.lines[definition(&outline, index)] {
                 if !line.text.trim().is_empty() && lent.insert(line.start) {
                     secrets.lent.push(line.range());

@@ -10,9 +10,9 @@ use crate::text::File;
 use crate::yaml::{Span, Style};
 
 #[derive(Clone, Copy)]
-pub struct Written<'a>(pub Node<'a>);
+pub struct SourceNode<'a>(pub Node<'a>);
 
-impl<'a> Written<'a> {
+impl<'a> SourceNode<'a> {
     /// Refuses a node that does not have one place of its own.
     pub fn of(node: Node<'a>) -> Result<Self, Refusal> {
         let node = match &node.document().provenance {

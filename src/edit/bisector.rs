@@ -14,20 +14,20 @@ const UNPROVEN: Refusal = Refusal("the edit did not read back as planned");
 const MOST_TRIES: usize = 24;
 
 /// Something that came out wrong, with the numbers of the edits that may have caused it.
-pub struct Damage {
+pub struct VerifyError {
     pub edits: Vec<usize>,
     pub why: Option<Refusal>,
 }
 
-impl Damage {
+impl VerifyError {
     /// No edit can be named as the cause, so all those of the pass are suspects.
     pub fn unexplained() -> Self {
         Self { edits: Vec::new(), why: None }
     }
 }
 
-pub fn require_none(damage: Vec<Damage>) -> Result<(), Vec<Damage>> {
-    if damage.is_empty() { Ok(()) } else { Err(damage) }
+pub fn require_none(errors: Vec<VerifyError>) -> Result<(), Vec<VerifyError>> {
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 /// Finds the edits at a place.
@@ -58,14 +58,14 @@ impl<'a> SpliceIndex<'a> {
 }
 
 #[derive(Default)]
-pub struct Suspects {
+pub struct Bisector {
     spoiled: HashMap<usize, Refusal>,
     /// Left out of the next try, to tell them from the others.
     postponed: HashSet<usize>,
     failures: usize,
 }
 
-impl Suspects {
+impl Bisector {
     /// Why an edit is not to be made at all.
     pub fn refusal(&self, edit: usize) -> Result<(), Refusal> {
         self.spoiled.get(&edit).map_or(Ok(()), |refusal| Err(*refusal))
@@ -86,15 +86,15 @@ impl Suspects {
     }
 
     /// A lone suspect is guilty. Of several, half wait, for all the damage at once. `tried` stand in for none named.
-    pub fn blame(&mut self, mut damage: Vec<Damage>, tried: &[usize]) {
+    pub fn blame(&mut self, mut errors: Vec<VerifyError>, tried: &[usize]) {
         self.failures += 1;
-        for it in &mut damage {
+        for it in &mut errors {
             it.edits.sort_unstable();
             it.edits.dedup();
         }
-        damage.sort_by_key(|it| (it.edits.is_empty(), it.edits.len()));
+        errors.sort_by_key(|it| (it.edits.is_empty(), it.edits.len()));
         let mut handled = HashSet::<usize>::default();
-        for Damage { edits, why } in &damage {
+        for VerifyError { edits, why } in &errors {
             let edits = if edits.is_empty() { tried } else { edits };
             if edits.len() == tried.len() && !handled.is_empty() || edits.iter().any(|edit| handled.contains(edit)) {
                 continue;

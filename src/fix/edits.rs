@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use serde_json::{Map, Value, json};
 
-use crate::edit::{Refusal, Written};
+use crate::edit::{Refusal, SourceNode};
 use crate::finding::Earlier;
 use crate::model::Node;
 use crate::yaml::Id;
@@ -47,13 +47,13 @@ pub const COPY: &str = "kcheck-copy-";
 pub const COPY_LENGTH: usize = COPY.len() + 16;
 
 #[derive(Default)]
-pub struct Mending<'a> {
+pub struct FixEdits<'a> {
     pub actions: Vec<(Node<'a>, Action)>,
     /// By stand-in, the source text and its value.
     pub copies: HashMap<String, (String, Value)>,
 }
 
-impl<'a> Mending<'a> {
+impl<'a> FixEdits<'a> {
     pub fn is_empty(&self) -> bool {
         self.actions.is_empty()
     }
@@ -127,7 +127,7 @@ impl<'a> Mending<'a> {
         } else if !node.exists() {
             return Ok(Value::Null);
         }
-        let source = Written::of(node)?;
+        let source = SourceNode::of(node)?;
         let range = source.range();
         let rest = source.text()[range.end..source.next_line(range.end)].trim_end();
         let comment = if has_comment && !source.is_in_flow() && rest.trim_start().starts_with('#') { rest } else { "" };
