@@ -217,6 +217,6 @@ impl Outcome {
 }
 
 fn order<'a>(a: &'a Finding, b: &'a Finding) -> std::cmp::Ordering {
-    let rest = |f: &'a Finding| (f.rule, f.object.as_deref().map(|object| object.key()), &f.path, &f.message);
+    let rest = |f: &'a Finding| (f.rule, f.object.as_deref().map(|object| object.key()), &f.path, &f.message, &f.notes);
     a.place.order().cmp(&b.place.order()).then_with(|| rest(a).cmp(&rest(b)))
 }

@@ -122,7 +122,7 @@ pub fn aside(text: &str) {
 
 /// For a command whose output is no report: names what could not be read.
 pub fn problems(findings: &[Finding]) -> ExitCode {
-    findings.iter().for_each(|finding| aside(&format!("{}: {}", finding.place, finding.message)));
+    findings.iter().for_each(|finding| aside(&format!("{}: {}", finding.place, finding.full_message())));
     ExitCode::from(u8::from(findings.iter().any(|finding| finding.severity == Severity::Error)))
 }
 

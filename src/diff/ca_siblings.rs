@@ -6,7 +6,7 @@
 //! The siblings serve twice. `sync` writes the new webhook as they are written. And once it is in ours, a CA that
 //! differs from upstream's just as theirs does is no change that ours has missed.
 
-use super::three_way::{UnmergedField, ThreeWay, MergeState};
+use super::three_way::{MergeState, ThreeWay, UnmergedField};
 use super::{Comparison, Difference};
 use crate::finding::Change;
 use crate::model::{CA_INJECTORS, Node, Object, WebhookClient, pattern};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::nearby::Nearby;
 use super::rbac::Granted;
-use super::three_way::{UnmergedField, MergeState};
+use super::three_way::{MergeState, UnmergedField};
 use super::{Difference, Pair, image, items, text_merge};
 use crate::finding::Change;
 use crate::model::{Node, Object, Path, Step, pattern};
@@ -111,10 +111,8 @@ impl<'a> Moves<'a> {
         let mut causes = self.changes.around(difference.old, difference);
         causes.retain(|(_, change)| !change.is_in_template() && self.is_cause(change, difference));
         let collides = |(_, change): &(usize, &Difference<'a>)| {
-            let near = [
-                self.edits_by_base.around(change.old, change),
-                self.edits_by_ours.around(difference.new, difference),
-            ];
+            let near =
+                [self.edits_by_base.around(change.old, change), self.edits_by_ours.around(difference.new, difference)];
             near.iter().flatten().any(|(_, edit)| !edit.is_in_template() && collides(edit, change, difference))
         };
         let has_collision = causes.iter().any(collides);
@@ -134,7 +132,9 @@ impl<'a> Moves<'a> {
         let verdict = match text_merge::is_text(base, upstream, ours) {
             true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
             false if ours.exists() && !ours.is_fully_known() && ours.len() == 0 => MergeState::Expression,
-            false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => MergeState::Expression,
+            false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => {
+                MergeState::Expression
+            }
             false if is_edited => MergeState::Conflict,
             false => MergeState::Missed,
         };
@@ -190,9 +190,8 @@ impl<'a> Moves<'a> {
         let change = &self.changes.all[position];
         let (base, upstream) = (change.old, change.new);
         let overlaps = |part: Node<'_>, node: Node<'_>| holds(part, node) || node.is_written() && holds(node, part);
-        let left = |parts: &Nearby<'a>, node| {
-            parts.around(node, change).into_iter().find(|(_, it)| overlaps(it.old, node))
-        };
+        let left =
+            |parts: &Nearby<'a>, node| parts.around(node, change).into_iter().find(|(_, it)| overlaps(it.old, node));
         let counterpart = self.pair.counterparts.nearest(upstream, self.form.map(|form| &*form.document));
         let ours = if change.is_in_template() || change.is_reordering() {
             None
@@ -220,8 +219,7 @@ impl<'a> Moves<'a> {
 /// Whether the list item that upstream removed is the one that only ours has.
 fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
     let (base, ours) = (change.old, difference.new);
-    let is_edit_of =
-        |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.old) && holds(ours, edit.new);
+    let is_edit_of = |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.old) && holds(ours, edit.new);
     match (change.path.0.last(), difference.path.0.last()) {
         (Some(Step::Item(a)), Some(Step::Item(b))) => pattern::may_equal(a, b),
         _ => {

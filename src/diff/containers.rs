@@ -74,9 +74,7 @@ impl<'a> Pair<'a> {
         let counterpart = |theirs: Node<'a>| {
             let name = theirs.get("name");
             let renaming = self.differences.iter().find(|it| {
-                it.old.is_written()
-                    && it.old.id() == name.id()
-                    && std::ptr::eq(it.old.document(), name.document())
+                it.old.is_written() && it.old.id() == name.id() && std::ptr::eq(it.old.document(), name.document())
             });
             let name = renaming.map_or(name, |it| it.new).text();
             (theirs, own.clone().find(|own| own.get("name").text() == name))

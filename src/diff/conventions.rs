@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::three_way::{UnmergedField, ThreeWay, MergeState};
+use super::three_way::{MergeState, ThreeWay, UnmergedField};
 use crate::model::Step;
 
 /// Labels and annotations that say which release an object came with. Nothing acts on them.
@@ -46,8 +46,9 @@ impl ThreeWay<'_> {
             for it in &uses {
                 holders.entry(it.difference.new.text()).or_default().insert(it.pair.new.as_ptr());
             }
-            let is_habit =
-                |it: &&&UnmergedField<'_>| !it.difference.new.is_written() || holders[it.difference.new.text()].len() > 1;
+            let is_habit = |it: &&&UnmergedField<'_>| {
+                !it.difference.new.is_written() || holders[it.difference.new.text()].len() > 1
+            };
             settled.extend(uses.iter().filter(is_habit).map(|it| (it.causes[0], it.difference.path.clone())));
         }
         self.settle(|it| {

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::Difference;
 use super::causes::Moves;
 use super::rbac::{self, Grant, RESOURCE};
-use super::three_way::{UnmergedField, MergeState};
+use super::three_way::{MergeState, UnmergedField};
 use crate::finding::Change;
 use crate::model::{Node, pattern};
 

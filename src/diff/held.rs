@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::counterparts::Counterparts;
 use super::holders::{self, Extent, Match};
 use super::rbac::{self, Grant, Granted};
-use super::three_way::{UnmergedField, ThreeWay, MergeState};
+use super::three_way::{MergeState, ThreeWay, UnmergedField};
 use super::variants::address;
 use super::walk::{Delta, Trail, Walk};
 use super::{Comparison, Context, Difference, Pair};

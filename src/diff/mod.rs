@@ -48,7 +48,7 @@ use counterparts::Counterparts;
 pub use held::Held;
 use lineage::Lineage;
 pub use mapping::Mapper;
-pub use three_way::{History, RemovedObject, NewObject, UnmergedField, ThreeWay, UpstreamChange, MergeState};
+pub use three_way::{History, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField, UpstreamChange};
 pub use walk::join;
 
 /// One field or list item that differs.

@@ -7,7 +7,7 @@ use super::Difference;
 use super::causes::{Moves, holds};
 use super::items::{are_unrelated, flag_name};
 use super::lists::is_vague;
-use super::three_way::{UnmergedField, MergeState};
+use super::three_way::{MergeState, UnmergedField};
 use super::walk::is_repeated;
 use crate::catalog::Type;
 use crate::finding::Change;
@@ -33,7 +33,11 @@ struct Entry<'a> {
 
 impl<'a> Moves<'a> {
     /// What is to go of ours. `removal` is the judgement of `difference` as one value.
-    pub(super) fn judge_removal(&self, removal: UnmergedField<'a>, difference: &'a Difference<'a>) -> Vec<UnmergedField<'a>> {
+    pub(super) fn judge_removal(
+        &self,
+        removal: UnmergedField<'a>,
+        difference: &'a Difference<'a>,
+    ) -> Vec<UnmergedField<'a>> {
         let whole = Entry {
             base: removal.change.old,
             ours: difference.new,

@@ -193,7 +193,9 @@ impl<'a> History<'a> {
                 let old = kept(moved.old).filter(|own| !is_ours_paired.contains_key(&id(own.new)));
                 sorted.removed_objects.extend(old.map(|own| removed(first, own)));
                 let causes = first..sorted.changes.len();
-                sorted.new_objects.extend(is_missing.contains(&id(moved.new)).then_some(NewObject::new(causes, moved.new)));
+                sorted
+                    .new_objects
+                    .extend(is_missing.contains(&id(moved.new)).then_some(NewObject::new(causes, moved.new)));
             }
         }
         for upstream in &self.theirs.added {
@@ -318,7 +320,8 @@ impl<'a> ThreeWay<'a> {
                 _ if difference.new.is_fully_known() => MergeState::Conflict,
                 _ => MergeState::Expression,
             };
-            let pending = UnmergedField::new(verdict, pair, difference.clone(), change.clone(), vec![self.changes.len()]);
+            let pending =
+                UnmergedField::new(verdict, pair, difference.clone(), change.clone(), vec![self.changes.len()]);
             self.fields.push(UnmergedField { grants: difference.grants.clone(), ..pending });
         }
         self.changes.push(unpaired(change, &pair.new[0], false));

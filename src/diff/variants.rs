@@ -47,9 +47,8 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
     let mut deltas = deltas.into_iter();
     let Delta { mut differences, bindings, left_to_holes, .. } = deltas.next().unwrap_or_default();
     if deltas.len() > 0 {
-        let key = |difference: &Difference<'_>| {
-            (difference.path.clone(), difference.new.located().map(|at| at.source.start))
-        };
+        let key =
+            |difference: &Difference<'_>| (difference.path.clone(), difference.new.located().map(|at| at.source.start));
         let mut seen: HashSet<_> = differences.iter().map(key).collect();
         differences.extend(deltas.flat_map(|other| other.differences).filter(|d| seen.insert(key(d))));
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::format::Formatter;
 use super::rearrangement::{Insertion, Rearrangement};
-use super::{Variables, SourceNode, block, documents, flow};
+use super::{SourceNode, Variables, block, documents, flow};
 use crate::model::Node;
 use crate::template::{Dialect, Purpose};
 use crate::text::File;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Variables, SourceNode};
+use super::{SourceNode, Variables};
 use crate::template;
 use crate::template::hole::{self, Piece};
 use crate::text::{Indentation, yaml_string};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::patch::{by_file, spliced};
-use super::{VerifyError, Splice, second_reader};
+use super::{Splice, VerifyError, second_reader};
 use crate::diff;
 use crate::load::documents;
 use crate::model::{Bundle, Crds, Node};
@@ -147,8 +147,7 @@ impl<'a> EditedFile<'a> {
             node.is_written() && self.ranges[side][self.touching(side, &range)].iter().any(is_inside)
         };
         let differences = comparison.pairs.iter().flat_map(|pair| &pair.differences);
-        let stray =
-            differences.filter(|it| !it.is_in_template() && !is_spliced(0, it.old) && !is_spliced(1, it.new));
+        let stray = differences.filter(|it| !it.is_in_template() && !is_spliced(0, it.old) && !is_spliced(1, it.new));
         let edits = |it: &diff::Difference<'_>| match it.new.is_written() {
             true => self.edits_near(1, &extent(it.new)),
             false => self.edits_near(0, &extent(it.old)),

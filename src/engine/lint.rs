@@ -98,7 +98,7 @@ fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec
     let mut positions = HashMap::default();
     for (form, findings) in family.iter().zip(by_form) {
         for finding in findings {
-            let key = (finding.rule, finding.place.span, finding.message.clone());
+            let key = (finding.rule, finding.place.span, finding.full_message());
             let position = *positions.entry(key).or_insert(merged.len());
             if position == merged.len() {
                 merged.push((finding, 0));
@@ -129,7 +129,7 @@ pub fn fold_namespaces(findings: &mut Vec<Finding>) {
             continue;
         };
         let place = (finding.place.file.name.clone(), finding.place.span, finding.path.clone());
-        let message = finding.message.replace(&format!(" {}/", object.namespace), " /");
+        let message = finding.full_message().replace(&format!(" {}/", object.namespace), " /");
         let key = (finding.rule, finding.severity, place, object.kind.clone(), object.name.clone(), message);
         let position = *positions.entry(key).or_insert(kept.len());
         match kept.get_mut(position) {
@@ -142,7 +142,7 @@ pub fn fold_namespaces(findings: &mut Vec<Finding>) {
         if !others.is_empty() {
             others.sort();
             others.dedup();
-            finding.message = format!("{} (also in {})", finding.message, list(&others, "and"));
+            finding.note(format!("also in {}", list(&others, "and")));
         }
         findings.push(finding);
     }

@@ -12,7 +12,7 @@ use crate::paths;
 use crate::project::{Build, Kustomization, Source};
 use crate::read::Loaded;
 use crate::sync::overlay::{Overlay, Resources, StaleReference};
-use crate::sync::{Unmerged, Pass};
+use crate::sync::{Pass, Unmerged};
 
 fn kustomizations(job: &Job) -> Vec<Kustomization> {
     let sources = job.ours.sources().unwrap_or_default().into_iter().flat_map(|(_, sources)| sources);
@@ -61,7 +61,11 @@ pub fn survey_release<T>(
 }
 
 /// Each cure that is ours to make, under the number that it is given.
-pub fn splices(job: &Job, stale: &[StaleReference<'_>], number: impl Fn(usize, &StaleReference<'_>) -> Option<usize>) -> Vec<Splice> {
+pub fn splices(
+    job: &Job,
+    stale: &[StaleReference<'_>],
+    number: impl Fn(usize, &StaleReference<'_>) -> Option<usize>,
+) -> Vec<Splice> {
     let variables = Variables::default();
     let mut editor = Editor::new(&variables);
     for (index, stale) in stale.iter().enumerate().filter(|(_, it)| job.owns(&it.node.place().file.name)) {

@@ -82,12 +82,12 @@ pub fn new_errors(job: &Job, definitions: &Definitions, ours: &Loaded, edited: &
     }
 
     let mut brought = Vec::new();
-    for finding in new {
+    for mut finding in new {
         match known.get_mut(&lasting_key(&finding)) {
             Some(count) if *count > 0 => *count -= 1,
             _ => {
-                let message = format!("{} (once the changes are made)", finding.message);
-                brought.push(Finding { message, ..finding });
+                finding.note("once the changes are made");
+                brought.push(finding);
             }
         }
     }

@@ -41,7 +41,10 @@ impl Severity {
 pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
+    /// What is wrong. Findings are merged by it, so it does not change with their notes.
     pub message: String,
+    /// Remarks such as a reason for doubt, which reports print in brackets after the message.
+    pub notes: Vec<String>,
     pub help: Option<String>,
     pub object: Option<Arc<Identity>>,
     pub path: Path,
@@ -110,6 +113,7 @@ impl Finding {
             rule,
             severity: rule.level,
             message: message.into(),
+            notes: Vec::new(),
             help: None,
             object: None,
             path: Path::default(),
@@ -149,11 +153,25 @@ impl Finding {
         self
     }
 
+    pub fn note(&mut self, note: impl Into<String>) -> &mut Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// The message with its notes, as a report prints it.
+    pub fn full_message(&self) -> String {
+        let mut text = self.message.clone();
+        for note in &self.notes {
+            text += &format!(" ({note})");
+        }
+        text
+    }
+
     /// Makes an error a warning, because kcheck cannot be sure of it.
     pub fn downgrade(&mut self, why: &str) -> &mut Self {
         if self.severity == Severity::Error {
             self.severity = Severity::Warning;
-            self.message = format!("{} ({why})", self.message);
+            self.note(why);
         }
         self
     }
@@ -161,7 +179,7 @@ impl Finding {
     /// All its words, any of which may quote the user's text.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let related = self.related.iter_mut().map(|related| &mut related.message);
-        related.chain([&mut self.message]).chain(&mut self.help).chain(&mut self.label)
+        related.chain([&mut self.message]).chain(&mut self.notes).chain(&mut self.help).chain(&mut self.label)
     }
 
     pub fn is_regression(&self) -> bool {

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::edits::{Action, COPY, COPY_LENGTH};
 use super::{Fix, FixEdits};
-use crate::edit::{Editor, Refusal, Splice, Variables, SourceNode};
+use crate::edit::{Editor, Refusal, SourceNode, Splice, Variables};
 use crate::model::Node;
 
 /// A file, an offset, and the field there that an action is about.

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::deployer::{DeployedSources, GitOpsContext, file_of};
 use super::home::Target;
-use super::{Build, Chart, ThisRepository, Kustomization, Placement, Source, Values};
+use super::{Build, Chart, Kustomization, Placement, Source, ThisRepository, Values};
 use crate::files::View;
 use crate::model::{Document, Node, Object, variable};
 use crate::paths;

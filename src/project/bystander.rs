@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use super::{CHART, PathSet, Kustomization, aside, kustomization, may_hold_manifests};
+use super::{CHART, Kustomization, PathSet, aside, kustomization, may_hold_manifests};
 use crate::files::View;
 use crate::{load, paths};
 

@@ -7,7 +7,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::tree::in_tree;
-use super::{Build, ThisRepository, Placement, Source, argo, flux, may_hold_manifests};
+use super::{Build, Placement, Source, ThisRepository, argo, flux, may_hold_manifests};
 use crate::files::{View, path_of};
 use crate::load::{documents, resemblance};
 use crate::model::Object;

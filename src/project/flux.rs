@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::deployer::{DeployedSources, GitOpsContext, file_of};
 use super::home::{Confidence, Target};
-use super::{Build, CHART, Chart, ThisRepository, Kustomization, Placement, Source, Values};
+use super::{Build, CHART, Chart, Kustomization, Placement, Source, ThisRepository, Values};
 use crate::files::View;
 use crate::model::{Node, Object, variable};
 use crate::paths;
@@ -27,7 +27,13 @@ pub fn target<'a>(home: &ThisRepository, view: &View, object: &'a Object) -> Opt
     located(home, view, object, path, source)
 }
 
-fn located<'a>(home: &ThisRepository, view: &View, object: &Object, node: Node<'a>, source: Node<'_>) -> Option<Target<'a>> {
+fn located<'a>(
+    home: &ThisRepository,
+    view: &View,
+    object: &Object,
+    node: Node<'a>,
+    source: Node<'_>,
+) -> Option<Target<'a>> {
     let (kind, name) = (source.get("kind").text(), source.get("name").text());
     let path = node.str_or("").filter(|path| !variable::is_in(path))?;
     if kind != "ExternalArtifact" {
@@ -142,7 +148,11 @@ fn kustomization(layers: &[&Object], around: GitOpsContext<'_>) -> Option<Deploy
         |it: &Object| it.at("spec.patches").items().any(|patch| patch.get("patch").text().contains("postBuild"));
     let fills_variables = field(layers, "spec.postBuild").exists() || home.objects.iter().any(patches_in);
     let destination = field(layers, "spec.kubeConfig.secretRef.name").text().to_owned();
-    Some(DeployedSources { placement: Placement { vars, fills_variables, ..Placement::by(last) }, sources, destination })
+    Some(DeployedSources {
+        placement: Placement { vars, fills_variables, ..Placement::by(last) },
+        sources,
+        destination,
+    })
 }
 
 fn release(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSources> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{CHART, PathSet, Chart, Kustomization};
+use super::{CHART, Chart, Kustomization, PathSet};
 use crate::files::{Gap, View};
 use crate::model::Skipped;
 use crate::paths;

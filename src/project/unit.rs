@@ -6,7 +6,9 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashSet;
 
 use super::deployer::{self, GitOpsContext};
-use super::{Build, CHART, PathSet, Chart, ThisRepository, Source, Values, cluster, kustomization, may_hold_manifests, tree};
+use super::{
+    Build, CHART, Chart, PathSet, Source, ThisRepository, Values, cluster, kustomization, may_hold_manifests, tree,
+};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
 use crate::model::Object;

@@ -15,7 +15,7 @@ use crate::files::{self, Cause, Gap, View};
 use crate::finding::Finding;
 use crate::load::{self, Contents, SYNTAX_ERROR, manifest};
 use crate::model::{Bundle, Crds, Object, Skipped};
-use crate::project::{self, PathSet, ThisRepository, Source, Unit};
+use crate::project::{self, PathSet, Source, ThisRepository, Unit};
 use crate::render::{self, BUILD_FAILED, BUILD_SKIPPED};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
@@ -123,7 +123,8 @@ impl Manifests {
     fn complete(&self, mut loaded: Loaded) -> Loaded {
         loaded.values = self.settings.values.iter().map(|name| files::path_of(name)).collect();
         if let Some(unit) = &self.unit {
-            let deployers = loaded.bundle.families().map(|family| &family[0]).filter(|object| ThisRepository::may_deploy(object));
+            let deployers =
+                loaded.bundle.families().map(|family| &family[0]).filter(|object| ThisRepository::may_deploy(object));
             let missing: Vec<Finding> =
                 deployers.flat_map(|object| unit.home.missing_paths(&self.view, object)).collect();
             loaded.findings.extend(missing);
@@ -191,7 +192,7 @@ fn contents_of_file(path: &Path, view: &View, settings: &Settings) -> Result<Con
 }
 
 fn failure_of(finding: &Finding) -> Failure {
-    Failure { message: format!("{}: {}", finding.place, finding.message), help: finding.help.clone() }
+    Failure { message: format!("{}: {}", finding.place, finding.full_message()), help: finding.help.clone() }
 }
 
 impl Loaded {

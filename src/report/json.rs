@@ -211,7 +211,7 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
     JsonFinding {
         rule: finding.rule.id.spelling(),
         severity: finding.severity.name(),
-        message: display(&finding.message),
+        message: display(&finding.full_message()).into_owned().into(),
         help: finding.help.as_deref().map(display),
         fixable: finding.fixable,
         object: finding.object.as_deref().map(object),

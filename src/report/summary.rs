@@ -7,7 +7,8 @@ use crate::text::{count, list, printable};
 
 /// A finding's message, after the object that it is about.
 pub fn title(finding: &Finding) -> String {
-    let message = hole::display(&finding.message);
+    let message = finding.full_message();
+    let message = hole::display(&message);
     finding.object.as_ref().map_or_else(|| message.to_string(), |object| format!("{object}: {message}"))
 }
 

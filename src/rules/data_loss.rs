@@ -49,7 +49,10 @@ pub fn check(before: &Bundle, inputs: &Inputs<'_>, has_moved: &dyn Fn(&Object) -
             finding.downgrade("if this example is deployed");
         }
         // The forms of a template are one object.
-        if findings.last().is_none_or(|last| last.message != finding.message || last.object != finding.object) {
+        if findings
+            .last()
+            .is_none_or(|last| last.full_message() != finding.full_message() || last.object != finding.object)
+        {
             findings.push(finding);
         }
     }

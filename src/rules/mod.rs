@@ -113,9 +113,8 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
         for finding in check_update(&update, inputs) {
             let is_error = finding.severity == Severity::Error;
             let branches = update.is_avoidable.then_some(if is_error { update.after.variants } else { 0 });
-            // A reason for doubt, or a count of other places, follows in brackets.
-            let claim = finding.message.split(" (").next().unwrap_or_default().to_owned();
-            let position = *positions.entry((finding.rule, finding.place.span, claim)).or_insert(merged.len());
+            let key = (finding.rule, finding.place.span, finding.message.clone());
+            let position = *positions.entry(key).or_insert(merged.len());
             let Some((first, seen)) = merged.get_mut(position) else {
                 merged.push((finding, branches));
                 continue;

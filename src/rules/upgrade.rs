@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::ca_bundle_lost::CA_BUNDLE_LOST;
 use super::{Inputs, check_comparison, check_update};
-use crate::diff::{Comparison, Difference, UnmergedField, ThreeWay, Update, MergeState};
+use crate::diff::{Comparison, Difference, MergeState, ThreeWay, UnmergedField, Update};
 use crate::finding::Finding;
 use crate::model::Object;
 
@@ -61,7 +61,7 @@ fn is_short_lived(object: &Object) -> bool {
 }
 
 fn worded(mut finding: Finding, object: Option<&Object>, when: &str) -> Finding {
-    finding.message = format!("{} ({when})", finding.message);
+    finding.note(when);
     finding.remedy = None;
     if finding.rule.is_upstreams_call {
         finding.downgrade("as upstream has it too");

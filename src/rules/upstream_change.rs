@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diff::{RemovedObject, UnmergedField, ThreeWay, MergeState};
+use crate::diff::{MergeState, RemovedObject, ThreeWay, UnmergedField};
 use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, describe_grants, rule};
 use crate::model::{Node, Object, Path};
 use crate::text::{File, Place, count};
@@ -38,8 +38,7 @@ pub fn of_field(pending: &UnmergedField<'_>) -> Finding {
         }
     };
     let (path, changed, ours) = (difference.path.short(), change.path.short(), show(difference.new));
-    let is_long =
-        difference.new.text().trim_end().contains('\n') || difference.old.text().trim_end().contains('\n');
+    let is_long = difference.new.text().trim_end().contains('\n') || difference.old.text().trim_end().contains('\n');
     let deed = match (change.change, &change.shown) {
         (_, Some([was, now])) if change.is_in_template() => format!("changed its template from {was} to {now}"),
         (Change::Added, _) if change.path.is_root() => match &difference.shown {

@@ -17,8 +17,8 @@ pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     let key = |finding: &Finding| {
         let holds_variable = finding.node.is_some_and(|id| variable::is_in(Node::new(&object.document, id).text()));
         // A message that quotes a variable reads differently for a hole.
-        let is_quoted = holds_variable || variable::is_in(&finding.message);
-        (finding.rule, finding.node, (!is_quoted).then(|| finding.message.clone()))
+        let is_quoted = holds_variable || variable::is_in(&finding.full_message());
+        (finding.rule, finding.node, (!is_quoted).then(|| finding.full_message()))
     };
     let sure = super::run_object_checks(&masked, inputs).found;
     let sure: foldhash::HashSet<_> =

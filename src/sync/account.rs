@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
 
 use super::pass::{Decision, Pass, Progress};
-use super::{Unmerged, Scope};
-use crate::diff::{UnmergedField, ThreeWay, UpstreamChange, MergeState, rbac};
+use super::{Scope, Unmerged};
+use crate::diff::{MergeState, ThreeWay, UnmergedField, UpstreamChange, rbac};
 use crate::edit::Refusal;
 use crate::finding::{Change, Finding};
 use crate::outcome::{AccountEntry, MergeOutcome, Task};
@@ -55,7 +55,8 @@ impl Pass<'_> {
             }
             let mut finding = due.finding();
             if let Decision::Refuse(Refusal(why)) = decision {
-                let file = scope.unread.filter(|_| matches!(due, Unmerged::RemovedObject(_))).map(|file| format!(" ({file})"));
+                let file =
+                    scope.unread.filter(|_| matches!(due, Unmerged::RemovedObject(_))).map(|file| format!(" ({file})"));
                 finding.help(format!(
                     "make this change by hand: kcheck did not, because {why}{}",
                     file.unwrap_or_default()

@@ -1,6 +1,6 @@
 //! Something of upstream's that ours lacks: a field, a new object, or the removal of one.
 
-use crate::diff::{self, RemovedObject, NewObject, UnmergedField, ThreeWay, MergeState};
+use crate::diff::{self, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField};
 use crate::finding::{Change, Drift, Finding};
 use crate::model::{Object, Path};
 use crate::rules::upstream_change;
@@ -14,7 +14,11 @@ pub enum Unmerged<'a> {
 
 impl<'a> Unmerged<'a> {
     pub fn all(sorted: &'a ThreeWay<'a>) -> Vec<Self> {
-        let objects = sorted.new_objects.iter().map(Self::NewObject).chain(sorted.removed_objects.iter().map(Self::RemovedObject));
+        let objects = sorted
+            .new_objects
+            .iter()
+            .map(Self::NewObject)
+            .chain(sorted.removed_objects.iter().map(Self::RemovedObject));
         sorted.fields.iter().map(Self::Field).chain(objects).collect()
     }
 

@@ -143,7 +143,8 @@ fn rules_open_to_grants<'a>(rules: Node<'a>, pending: &UnmergedField<'a>) -> Vec
     for rule in rules.items() {
         let may_lose_grants = grants_of(rule).iter().any(|grant| only_ours.contains(grant));
         // Upstream needs the grant whatever our switches and variables say.
-        let is_fixed = SourceNode::of(rule).is_ok_and(|it| !it.is_switched() && it.tags().within(&it.lines()).is_empty());
+        let is_fixed =
+            SourceNode::of(rule).is_ok_and(|it| !it.is_switched() && it.tags().within(&it.lines()).is_empty());
         if is_fixed && !may_lose_grants {
             open.push(rule);
         }

@@ -4,9 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::fields::Fields;
 use super::ways::EditSite;
-use super::{Unmerged, Scope, Winner, objects, private, text};
+use super::{Scope, Unmerged, Winner, objects, private, text};
 use crate::diff::MergeState;
-use crate::edit::{Editor, Refusal, Splice, Bisector};
+use crate::edit::{Bisector, Editor, Refusal, Splice};
 use crate::finding::Change;
 use crate::model::Path;
 use crate::policy::Waiver;
@@ -98,7 +98,9 @@ impl<'a> Pass<'a> {
                                 (Unmerged::Field(pending), _) if private::would_be_copied(pending, way) => {
                                     Err(private::PRIVATE_VALUE)
                                 }
-                                (Unmerged::Field(pending), EditSite::InPlace) => fields.take(pending, winner, scope, editor),
+                                (Unmerged::Field(pending), EditSite::InPlace) => {
+                                    fields.take(pending, winner, scope, editor)
+                                }
                                 (Unmerged::Field(pending), _) => way.make(pending, scope, editor),
                                 (Unmerged::NewObject(new), _) => kin.add(new, scope, editor),
                                 (Unmerged::RemovedObject(removed), _) => objects::remove(removed.ours, scope, editor),

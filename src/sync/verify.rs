@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Unmerged, Pass, Scope, Winner};
+use super::{Pass, Scope, Unmerged, Winner};
 use crate::diff::rbac::{self, Grant};
-use crate::diff::{Comparison, Difference, Pair, MergeState};
-use crate::edit::{VerifyError, SpliceIndex};
+use crate::diff::{Comparison, Difference, MergeState, Pair};
+use crate::edit::{SpliceIndex, VerifyError};
 use crate::finding::Change;
 use crate::model::{Identity, Node, Object, Path, Step};
 use crate::template::hole;

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::givers::{self, Assignment};
-use super::{Unmerged, Scope, fields, webhooks};
-use crate::diff::{UnmergedField, MergeState};
+use super::{Scope, Unmerged, fields, webhooks};
+use crate::diff::{MergeState, UnmergedField};
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::finding::Change;
 use crate::model::{Node, Provenance, pattern};
@@ -31,7 +31,9 @@ impl<'a> EditSite<'a> {
         match (difference.change, ours.document().provenance.chart()) {
             _ if difference.is_in_template() || !difference.grants.is_empty() => in_place.into_iter().collect(),
             // A value follows upstream only from what the base had. What upstream adds says nothing about it.
-            (Change::Changed, _) if pending.state == MergeState::Expression && pending.change.change == Change::Added => {
+            (Change::Changed, _)
+                if pending.state == MergeState::Expression && pending.change.change == Change::Added =>
+            {
                 Vec::new()
             }
             (Change::Changed, _) => {
@@ -44,8 +46,10 @@ impl<'a> EditSite<'a> {
                 let is_of_values = |it: &Node<'_>| {
                     it.text().contains("toYaml%20.Values") || ours.parent().is_none_or(|it| it.len() == 0)
                 };
-                let beside =
-                    holder.filter(|it| !is_of_values(it)).and_then(|it| SourceNode::of(it).ok()).map(Self::AfterInclude);
+                let beside = holder
+                    .filter(|it| !is_of_values(it))
+                    .and_then(|it| SourceNode::of(it).ok())
+                    .map(Self::AfterInclude);
                 // A helper for labels serves many objects.
                 let is_own = !is_repeated && difference.path.keys().any(|key| key == "metadata");
                 let rest = if is_own { [beside, in_place] } else { [in_place, beside] };

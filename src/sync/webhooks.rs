@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::Scope;
 use super::chart_habits::in_template;
-use crate::diff::{CaField, NewWebhook, UnmergedField, Sibling, Webhook};
+use crate::diff::{CaField, NewWebhook, Sibling, UnmergedField, Webhook};
 use crate::edit::{Refusal, SourceNode};
 use crate::model::certificate::CaBundle;
 use crate::model::{CA_INJECTORS, INJECT_CA_FROM, Node, Object, variable};

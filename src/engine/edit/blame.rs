@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::edit::{VerifyError, Refusal};
+use crate::edit::{Refusal, VerifyError};
 use crate::model::{Identity, Path};
 
 /// The path and number of each edit of a pass, by the object that it was planned for.

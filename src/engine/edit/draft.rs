@@ -1,6 +1,6 @@
 //! Our side of a job as it would be with the edits so far.
 
-use crate::edit::{self, VerifyError, Revision, Splice};
+use crate::edit::{self, Revision, Splice, VerifyError};
 use crate::engine::definitions::Definitions;
 use crate::engine::plan::Job;
 use crate::failure::Result;

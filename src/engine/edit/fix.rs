@@ -14,7 +14,7 @@ use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Proven, Prover};
 use super::readers::DependentBuilds;
 use super::strays::origin;
-use crate::edit::{self, VerifyError, Refusal, Revision, Splice, SpliceIndex, Bisector, Variables};
+use crate::edit::{self, Bisector, Refusal, Revision, Splice, SpliceIndex, Variables, VerifyError};
 use crate::engine::plan::Job;
 use crate::engine::revise::{self, Revised};
 use crate::engine::sides::Sides;
@@ -440,7 +440,7 @@ fn new_faults(before: Stage<'_>, after: Stage<'_>, steps: &HashMap<usize, &Step<
         let is_new_error = finding.severity == Severity::Error && !was_known && !was_hidden;
 
         if is_new_error || fixed.contains(&(step.family, finding.rule, &finding.path)) {
-            let what = format!("afterwards {} at {}, so mend both by hand", finding.message, finding.path);
+            let what = format!("afterwards {} at {}, so mend both by hand", finding.full_message(), finding.path);
             faults.push((step.number, Obstacle::Decision(what)));
         }
     }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::blame::PlannedEdits;
 use crate::diff::{Comparison, Held};
-use crate::edit::{VerifyError, Refusal};
+use crate::edit::{Refusal, VerifyError};
 use crate::meaning::{Meaning, Merge};
 use crate::model::{Bundle, Crds, Family, Node, Object, Path};
 

@@ -10,8 +10,8 @@ use super::laws::{Goal, PartGoal};
 use super::omissions::{self, Versions};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
-use crate::diff::{self, Comparison, History, UnmergedField, ThreeWay, MergeState};
-use crate::edit::{self, Editor, Revision, Bisector};
+use crate::diff::{self, Comparison, History, MergeState, ThreeWay, UnmergedField};
+use crate::edit::{self, Bisector, Editor, Revision};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::engine::{overlay, review, revise};
@@ -21,7 +21,7 @@ use crate::model::{Crds, Family, Object};
 use crate::outcome::Outcome;
 use crate::policy::Selection;
 use crate::read::Loaded;
-use crate::sync::{self, Unmerged, Pass, Progress, Scope, VarsFiles, Winner};
+use crate::sync::{self, Pass, Progress, Scope, Unmerged, VarsFiles, Winner};
 use crate::text::Place;
 
 /// The three sides of one pair, and how its conflicts are settled.
@@ -181,7 +181,8 @@ impl<'a> MergePlanner<'_, 'a> {
     /// The side that `--take` chose for a conflict.
     fn winner_of(&self, due: Unmerged<'_>) -> Option<Winner> {
         let (winner, selection) = self.merge.take?;
-        let is_selected = due.state() == MergeState::Conflict && selection.includes(&due.object().identity, &due.path());
+        let is_selected =
+            due.state() == MergeState::Conflict && selection.includes(&due.object().identity, &due.path());
 
         is_selected.then_some(winner)
     }

@@ -38,7 +38,8 @@ pub fn unaccounted<'a>(
 ) -> Vec<Unaccounted> {
     let mut explained: HashMap<&Identity, Vec<&Path>> = HashMap::default();
     for entry in account {
-        let claims_to_be_in_ours = entry.outcome == MergeOutcome::Taken || entry.outcome == MergeOutcome::Already && !is_mapped;
+        let claims_to_be_in_ours =
+            entry.outcome == MergeOutcome::Taken || entry.outcome == MergeOutcome::Already && !is_mapped;
         if !claims_to_be_in_ours {
             explained.entry(&entry.object).or_default().push(&entry.path);
         }

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::proof::{Proven, Prover};
-use crate::edit::{VerifyError, Revision, Bisector};
+use crate::edit::{Bisector, Revision, VerifyError};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};

@@ -7,7 +7,7 @@ use super::laws::Goal;
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
 use crate::diff;
-use crate::edit::{VerifyError, Revision, Splice, Bisector};
+use crate::edit::{Bisector, Revision, Splice, VerifyError};
 use crate::engine::overlay;
 use crate::engine::plan::Job;
 use crate::engine::sides::Sides;
@@ -92,7 +92,10 @@ fn plan(stale: &[StaleReference<'_>], job: &Job, workspace: &Workspace, sides: &
     let waivers = workspace.plan.policy.waivers(&sides.ours, job.name.as_deref(), asked);
 
     let number = |index: usize, _: &StaleReference<'_>| (waivers[index] != Waiver::Suppressed).then_some(ALL_PATCHES);
-    Plan { splices: overlay::splices(job, stale, number), findings: stale.iter().map(StaleReference::finding).collect() }
+    Plan {
+        splices: overlay::splices(job, stale, number),
+        findings: stale.iter().map(StaleReference::finding).collect(),
+    }
 }
 
 fn is_mended_by(splices: &[Splice], finding: &Finding) -> bool {

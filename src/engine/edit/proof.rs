@@ -11,10 +11,10 @@
 use super::blame::PlannedEdits;
 use super::draft::Draft;
 use super::laws::{self, Goals};
-use super::readers::{Edit, DependentBuilds};
+use super::readers::{DependentBuilds, Edit};
 use super::refusals;
 use crate::diff::{self, Comparison};
-use crate::edit::{self, VerifyError, Splice};
+use crate::edit::{self, Splice, VerifyError};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::model::{Bundle, Crds, Skipped};

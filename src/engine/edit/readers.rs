@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::draft::Draft;
 use super::strays::OwnChanges;
 use crate::diff;
-use crate::edit::{VerifyError, Refusal, Revision, Splice, SpliceIndex};
+use crate::edit::{Refusal, Revision, Splice, SpliceIndex, VerifyError};
 use crate::engine::plan::Job;
 use crate::model::{Bundle, Crds, Skipped};
 use crate::paths;

@@ -164,9 +164,8 @@ impl<'a> OwnChanges<'a> {
     fn has_made_the_same_change(&self, old: Node<'_>, new: Node<'_>) -> bool {
         let mut differences = self.changed.values().flatten().flat_map(|pair| &pair.differences);
 
-        differences.any(|own| {
-            own.new.name() == new.name() && own.old.text() == old.text() && own.new.text() == new.text()
-        })
+        differences
+            .any(|own| own.new.name() == new.name() && own.old.text() == old.text() && own.new.text() == new.text())
     }
 
     /// The edits in the text of a node, or else those near its object.

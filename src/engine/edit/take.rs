@@ -5,13 +5,13 @@ use super::laws::Goal;
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
 use crate::diff::{self, Comparison, UnmergedField};
-use crate::edit::{self, Editor, Revision, Bisector};
+use crate::edit::{self, Bisector, Editor, Revision};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::finding::Drift;
 use crate::model::{Bundle, Crds};
 use crate::policy::Waiver;
-use crate::sync::{self, Unmerged, Pass, Progress, Scope, VarsFiles};
+use crate::sync::{self, Pass, Progress, Scope, Unmerged, VarsFiles};
 
 /// `None` if no edit can be proven to do just that.
 pub fn take_upstream(workspace: &Workspace, drift: &Drift) -> Option<Revision> {

@@ -70,8 +70,6 @@ fn report(places: &[FieldHarm<'_>], findings: &mut Findings<'_>) {
         name => name,
     };
     let Some((first, others)) = places.split_first() else { return };
-    let elsewhere =
-        if others.is_empty() { String::new() } else { format!(" (and {})", count(others.len(), "other place")) };
     let help = match first.rule {
         rule if rule == CRD_FIELD_PRUNED => {
             "the server drops such fields from new and stored objects: keep them in the schema"
@@ -82,8 +80,11 @@ fn report(places: &[FieldHarm<'_>], findings: &mut Findings<'_>) {
         _ => "objects that were valid may be refused: make the change in a new version",
     };
     let object = findings.object;
-    let message = format!("{} {}{elsewhere}", name(first), first.harm.what);
+    let message = format!("{} {}", name(first), first.harm.what);
     let finding = findings.add(first.rule, first.harm.now, message).level(first.harm.severity).help(help);
+    if !others.is_empty() {
+        finding.note(format!("and {}", count(others.len(), "other place")));
+    }
     if first.harm.was.exists() {
         finding.related(first.harm.was.place(), "before");
     }

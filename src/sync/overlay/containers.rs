@@ -40,7 +40,11 @@ fn position(container: Node<'_>) -> Option<usize> {
     container.parent()?.items().position(|item| item.id() == container.id())
 }
 
-fn in_operation<'a>(operation: Node<'a>, patched: &[&ObjectHistory<'a>], resources: &[&Object]) -> Vec<StaleReference<'a>> {
+fn in_operation<'a>(
+    operation: Node<'a>,
+    patched: &[&ObjectHistory<'a>],
+    resources: &[&Object],
+) -> Vec<StaleReference<'a>> {
     let path = operation.get("path").text();
     let is_name = LISTS.iter().any(|list| path.ends_with("/name") && path.rsplit('/').nth(2) == Some(list));
     let tested = Some(operation.get("value")).filter(|_| is_name && operation.get("op").is("test"));

@@ -132,7 +132,12 @@ impl Overlay {
         stale
     }
 
-    fn in_patch<'a>(&'a self, patch: &'a Patch, passages: &[ObjectHistory<'a>], resources: &Resources<'_>) -> Vec<StaleReference<'a>> {
+    fn in_patch<'a>(
+        &'a self,
+        patch: &'a Patch,
+        passages: &[ObjectHistory<'a>],
+        resources: &Resources<'_>,
+    ) -> Vec<StaleReference<'a>> {
         let entry = Node::new(&self.kustomizations[patch.entry.0], patch.entry.1);
         let target = entry.find("target");
         let mut stale = target.map(|it| objects::in_target(self, it, passages, resources)).unwrap_or_default();

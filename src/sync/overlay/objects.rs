@@ -24,12 +24,15 @@ pub fn names(overlay: &Overlay, patch: Node<'_>, object: &Object) -> bool {
 
 pub fn in_header<'a>(patch: Node<'a>, passage: &ObjectHistory<'a>) -> Vec<StaleReference<'a>> {
     let message = format!("this patch is for {}, {}", passage.was.identity, passage.deed());
-    let Some(own) = passage.own else { return vec![StaleReference::new(patch.at("metadata.name"), passage, None, message)] };
+    let Some(own) = passage.own else {
+        return vec![StaleReference::new(patch.at("metadata.name"), passage, None, message)];
+    };
     let stale = |keys| {
         let (written, was, now) = (patch.at(keys), passage.was.at(keys).text(), own.at(keys).text());
         let is_upstreams = passage.now.is_some_and(|it| it.at(keys).text() == now);
         let replacement = (!now.is_empty()).then(|| now.to_owned());
-        (written.is(was) && was != now && is_upstreams).then(|| StaleReference::new(written, passage, replacement, message.clone()))
+        (written.is(was) && was != now && is_upstreams)
+            .then(|| StaleReference::new(written, passage, replacement, message.clone()))
     };
     ["apiVersion", "kind", "metadata.name", "metadata.namespace"].into_iter().filter_map(stale).collect()
 }
@@ -43,11 +46,17 @@ pub fn in_target<'a>(
     let selects =
         |selector: &Target, object: Option<&Object>| object.is_some_and(|it| selector.selects(it.root(), &[]));
     let old = overlay.selector(target);
-    let is_lost = |it: &&ObjectHistory<'_>| selects(&old, Some(it.was)) && !selects(&old, it.now) && !selects(&old, it.own);
+    let is_lost =
+        |it: &&ObjectHistory<'_>| selects(&old, Some(it.was)) && !selects(&old, it.now) && !selects(&old, it.own);
     let (moved, removed): (Vec<_>, Vec<_>) = passages.iter().filter(is_lost).partition(|it| it.own.is_some());
     let all = || resources.objects.iter().chain(passages.iter().filter_map(|it| it.own));
     let stale = |node, passage: &ObjectHistory<'a>, replacement| {
-        StaleReference::new(node, passage, replacement, format!("this target selected {}, {}", passage.was.identity, passage.deed()))
+        StaleReference::new(
+            node,
+            passage,
+            replacement,
+            format!("this target selected {}, {}", passage.was.identity, passage.deed()),
+        )
     };
     let lost = |passage: &&ObjectHistory<'a>| stale(target.find("name").unwrap_or(target), passage, None);
     if moved.is_empty() {

@@ -5,7 +5,11 @@ use super::{Resources, StaleReference};
 use crate::model::{Node, Object};
 use crate::render::image_name;
 
-pub fn replicas<'a>(entry: Node<'a>, passages: &[ObjectHistory<'a>], resources: &Resources<'_>) -> Option<StaleReference<'a>> {
+pub fn replicas<'a>(
+    entry: Node<'a>,
+    passages: &[ObjectHistory<'a>],
+    resources: &Resources<'_>,
+) -> Option<StaleReference<'a>> {
     let name = entry.get("name");
     let is_scaled =
         |it: &Object| matches!(it.kind(), "Deployment" | "StatefulSet" | "ReplicaSet" | "ReplicationController");
@@ -16,7 +20,11 @@ pub fn replicas<'a>(entry: Node<'a>, passages: &[ObjectHistory<'a>], resources: 
     (!resources.objects.iter().any(is_named)).then(|| StaleReference::new(name, passage, replacement, message))
 }
 
-pub fn image<'a>(entry: Node<'a>, passages: &[ObjectHistory<'a>], resources: &Resources<'_>) -> Option<StaleReference<'a>> {
+pub fn image<'a>(
+    entry: Node<'a>,
+    passages: &[ObjectHistory<'a>],
+    resources: &Resources<'_>,
+) -> Option<StaleReference<'a>> {
     let name = entry.get("name");
     let old = name.str()?;
     let image = |container: Node<'a>| image_name(container.get("image").text());
