@@ -2,6 +2,7 @@
 //! interface.
 
 mod base;
+mod build;
 mod cache;
 mod catalog;
 mod cli;
@@ -12,6 +13,8 @@ mod failure;
 mod files;
 mod finding;
 mod fix;
+mod helm;
+mod kustomize;
 mod load;
 mod lsp;
 mod meaning;
@@ -24,7 +27,6 @@ mod progress;
 mod project;
 mod read;
 mod redact;
-mod render;
 mod report;
 mod review;
 mod rules;

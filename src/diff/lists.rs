@@ -153,8 +153,7 @@ impl<'a> Walk<'a, '_> {
 
     fn in_order(&mut self, lists: &Lists<'a>) -> Matches {
         let fingerprints = |items: &[Node<'_>]| items.iter().map(|item| item.fingerprint()).collect::<Vec<_>>();
-        let operations =
-            similar::capture_diff_slices(Algorithm::Myers, &fingerprints(&lists.theirs), &fingerprints(&lists.ours));
+        let operations = crate::text::align(Algorithm::Myers, &fingerprints(&lists.theirs), &fingerprints(&lists.ours));
         let mut matches = vec![None; lists.theirs.len()];
         let lineage = self.context.lineage.as_ref().filter(|_| !self.is_edited_copy);
         for operation in operations {

@@ -260,6 +260,11 @@ impl<'a> Node<'a> {
         id.map(|id| self.at_id(id))
     }
 
+    /// This node, then the collection that holds it, and so on up to the root.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> + Clone {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
     /// The field that probably tells this list item from its siblings, where no schema is at hand.
     pub fn item_key(self) -> Option<&'static str> {
         ["name", "mountPath", "containerPort", "port"].into_iter().find(|key| self.find(key).is_some())

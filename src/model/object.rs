@@ -139,6 +139,11 @@ impl Object {
         self.at("metadata.annotations").get(key)
     }
 
+    /// Whether kustomize or Helm printed it.
+    pub fn is_built(&self) -> bool {
+        self.document.provenance.build().is_some()
+    }
+
     /// Whether it was read back from a cluster, and so holds what the server assigns.
     pub fn is_server_dump(&self) -> bool {
         self.at("metadata.uid").exists() || self.at("metadata.resourceVersion").exists()

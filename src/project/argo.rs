@@ -9,8 +9,10 @@ use serde_json::{Map, Value, json};
 
 use super::deployer::{DeployedSources, GitOpsContext, file_of};
 use super::home::Target;
-use super::{Build, Chart, Kustomization, Placement, Source, ThisRepository, Values};
+use super::{Build, Placement, Source, ThisRepository};
 use crate::files::View;
+use crate::helm::{Chart, Values};
+use crate::kustomize::Kustomization;
 use crate::model::{Document, Node, Object, variable};
 use crate::paths;
 

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use super::{CHART, Kustomization, PathSet, aside, kustomization, may_hold_manifests};
+use super::{PathSet, aside, may_hold_manifests};
 use crate::files::View;
+use crate::helm::CHART;
+use crate::kustomize::{Kustomization, kustomization};
 use crate::{load, paths};
 
 /// A kustomization with one of these may read files that it does not name itself.

@@ -7,8 +7,10 @@ use serde_json::{Map, Value};
 
 use super::deployer::{DeployedSources, GitOpsContext, file_of};
 use super::home::{Confidence, Target};
-use super::{Build, CHART, Chart, Kustomization, Placement, Source, ThisRepository, Values};
+use super::{Build, Placement, Source, ThisRepository};
 use crate::files::View;
+use crate::helm::{CHART, Chart, Values};
+use crate::kustomize::Kustomization;
 use crate::model::{Node, Object, variable};
 use crate::paths;
 

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{CHART, Chart, Kustomization, PathSet};
+use super::PathSet;
 use crate::files::{Gap, View};
+use crate::helm::{CHART, Chart};
+use crate::kustomize::Kustomization;
 use crate::model::Skipped;
 use crate::paths;
 use crate::template::{self, Vars};

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::{Build, CHART, Chart, Kustomization, Source, aside, kustomization, may_hold_manifests};
+use super::{Build, Source, aside, may_hold_manifests};
 use crate::failure::Result;
 use crate::files::{Cause, Gap, Listing, View, Wanted};
+use crate::helm::{CHART, Chart};
+use crate::kustomize::{Kustomization, kustomization};
 use crate::paths;
 use crate::settings::Excludes;
 

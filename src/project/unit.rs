@@ -6,11 +6,11 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashSet;
 
 use super::deployer::{self, GitOpsContext};
-use super::{
-    Build, CHART, Chart, PathSet, Source, ThisRepository, Values, cluster, kustomization, may_hold_manifests, tree,
-};
+use super::{Build, PathSet, Source, ThisRepository, cluster, may_hold_manifests, tree};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
+use crate::helm::{CHART, Chart, Values};
+use crate::kustomize::kustomization;
 use crate::model::Object;
 use crate::paths;
 use crate::settings::Excludes;

@@ -10,13 +10,14 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use crate::build;
+use crate::build::{BUILD_FAILED, BUILD_SKIPPED};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Cause, Gap, View};
 use crate::finding::Finding;
 use crate::load::{self, Contents, SYNTAX_ERROR, manifest};
 use crate::model::{Bundle, Crds, Object, Skipped};
 use crate::project::{self, PathSet, Source, ThisRepository, Unit};
-use crate::render::{self, BUILD_FAILED, BUILD_SKIPPED};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
 use crate::{paths, progress};
@@ -164,7 +165,7 @@ fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Cont
             }
             contents
         }
-        Source::Build(build) => Ok(render::render(build, view, settings)),
+        Source::Build(build) => Ok(build::render(build, view, settings)),
         Source::Placed(source, placement) => {
             let mut settings = settings.clone();
             settings.namespace = placement.namespace.clone().or(settings.namespace);

@@ -2,8 +2,8 @@
 
 use super::Inputs;
 use crate::finding::Findings;
+use crate::kustomize::INEFFECTIVE_EDIT;
 use crate::model::{Node, Object, Provenance};
-use crate::render::INEFFECTIVE_EDIT;
 use crate::text::closest;
 
 check!(Object, check);

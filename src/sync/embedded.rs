@@ -43,7 +43,7 @@ fn turn_into<'a>(own: Node<'a>, wanted: Node<'_>, editor: &mut Editor<'a>) -> Re
     }
     let (items, wanted): (Vec<Node<'a>>, Vec<Node<'_>>) = (own.items().collect(), wanted.items().collect());
     let prints = |items: &[Node<'_>]| items.iter().map(|item| item.fingerprint()).collect::<Vec<_>>();
-    for operation in similar::capture_diff_slices(Algorithm::Myers, &prints(&items), &prints(&wanted)) {
+    for operation in crate::text::align(Algorithm::Myers, &prints(&items), &prints(&wanted)) {
         let (old, new) = (&items[operation.old_range()], &wanted[operation.new_range()]);
         old.iter().zip(new).try_for_each(|(own, wanted)| turn_into(*own, *wanted, editor))?;
         old.iter().skip(new.len()).try_for_each(|item| editor.remove(*item))?;

@@ -59,7 +59,7 @@ fn hunks<'t>(old: &str, new: &'t str) -> Vec<Hunk<'t>> {
     let shared = |a: &mut dyn Iterator<Item = char>, b: &mut dyn Iterator<Item = char>| -> usize {
         a.zip(b).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum()
     };
-    let operations = similar::capture_diff_slices(Algorithm::Myers, &before, &after).into_iter();
+    let operations = crate::text::align(Algorithm::Myers, &before, &after).into_iter();
     let hunk = |operation: DiffOp| {
         let (words, new_words) = (bytes(&before, operation.old_range()), &new[bytes(&after, operation.new_range())]);
         let old_words = &old[words.clone()];

@@ -8,9 +8,9 @@ use super::webhooks::{self, Destination};
 use super::{Scope, chart_habits, chart_objects};
 use crate::diff::NewObject;
 use crate::edit::{Editor, Refusal, Variables};
+use crate::helm::CHART;
 use crate::model::{Family, Object, pattern};
 use crate::paths;
-use crate::project::CHART;
 use crate::template::hole;
 
 /// The expressions that ours has for upstream's namespaces, where each stands for one and no other does, and a

@@ -116,7 +116,7 @@ pub fn merge<'a>(pending: &UnmergedField<'a>, winner: Option<Winner>, editor: &m
     let [was, now] = [pending.change.old, upstream].map(|node| node.text().lines().collect::<Vec<&str>>());
     let (was_gists, now_gists, own_gists) = (gists(&was), gists(&now), gists(&block.lines));
     let (in_ours, margin) = (align(&was_gists, &own_gists), block.margin());
-    let operations = similar::capture_diff_slices(Algorithm::Patience, &was_gists, &now_gists);
+    let operations = crate::text::align(Algorithm::Patience, &was_gists, &now_gists);
     let changed = operations.iter().filter(|operation| !matches!(operation, DiffOp::Equal { .. }));
     let added_lines: Vec<usize> = changed.flat_map(DiffOp::new_range).collect();
     for operation in operations {
@@ -187,7 +187,7 @@ pub fn merge<'a>(pending: &UnmergedField<'a>, winner: Option<Winner>, editor: &m
 /// For each line of the base, the line of ours that is the same or fits it. Both are gists.
 fn align(base: &[String], ours: &[String]) -> Vec<Option<usize>> {
     let mut aligned = vec![None; base.len()];
-    for operation in similar::capture_diff_slices(Algorithm::Patience, base, ours) {
+    for operation in crate::text::align(Algorithm::Patience, base, ours) {
         let mut candidates = operation.new_range();
         for index in operation.old_range() {
             aligned[index] = candidates.clone().find(|own| pattern::may_equal(&ours[*own], &base[index]));

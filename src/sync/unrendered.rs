@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::text::{File, Place};
 
@@ -66,7 +66,7 @@ impl Lines {
     }
 
     fn changes_to(&self, other: &Self) -> Vec<DiffOp> {
-        capture_diff_slices(Algorithm::Patience, &self.texts, &other.texts)
+        crate::text::align(Algorithm::Patience, &self.texts, &other.texts)
     }
 
     /// For each of these lines, its position among the other's, if it is still there.

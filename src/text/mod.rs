@@ -1,5 +1,6 @@
 //! Users' files as text, and places in them.
 
+mod align;
 pub mod atomic;
 mod bounded;
 mod conflict;
@@ -10,6 +11,7 @@ mod glob;
 mod words;
 mod yaml_writer;
 
+pub use align::{align, align_by};
 pub use bounded::{MAX_FILE_MB, read_bounded};
 pub use conflict::{CONFLICT, conflict_marker};
 pub use decode::{has_only_returns, with_line_feeds};

@@ -14,10 +14,10 @@ use crate::engine::sides::Sides;
 use crate::engine::workspace::Workspace;
 use crate::failure::Result;
 use crate::finding::{Change, Finding, Severity};
+use crate::kustomize::INEFFECTIVE_EDIT;
 use crate::outcome::Outcome;
 use crate::policy::{Checked, Waiver};
 use crate::read::Loaded;
-use crate::render::INEFFECTIVE_EDIT;
 use crate::sync::overlay::StaleReference;
 
 /// The build may fail until every patch has followed, so they are all one edit, with this number.

@@ -10,12 +10,13 @@ use super::{Live, Slot};
 use crate::diff;
 use crate::files;
 use crate::finding::Rule;
+use crate::helm;
+use crate::helm::{CHART, Values};
 use crate::load;
 use crate::model::{Crds, Document, Node, Object};
 use crate::paths;
-use crate::project::{Build, CHART, Source, Values};
+use crate::project::{Build, Source};
 use crate::redact::{HIDDEN, Redacted};
-use crate::render;
 use crate::rules::{Inputs, graph};
 use crate::template::{self, Vars, hole};
 use crate::text::{File, Place};
@@ -190,7 +191,7 @@ fn expression_at(file: &File, offset: usize) -> Option<Range<usize>> {
 
 fn chain_at(file: &File, offset: usize) -> Option<Vec<&str>> {
     let tag = expression_at(file, offset)?;
-    render::chain_at(&file.text[tag.clone()], offset - tag.start)
+    helm::chain_at(&file.text[tag.clone()], offset - tag.start)
 }
 
 fn nodes_at<'a>(documents: &'a [Document], keys: &[&str]) -> Vec<Node<'a>> {

@@ -1,7 +1,7 @@
 //! Two values side by side, with what changed marked.
 
 use serde_json::Value;
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::markup::{lines, place};
 use crate::finding::{Drift, Side};
@@ -129,7 +129,7 @@ fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
     let (old_len, new_len) = (old.len() - head - tail, new.len() - head - tail);
     if old_len + new_len <= MOST_COMPARED {
-        return capture_diff_slices(Algorithm::Myers, old, new);
+        return crate::text::align(Algorithm::Myers, old, new);
     }
     let operations = [
         DiffOp::Equal { old_index: 0, new_index: 0, len: head },

@@ -2,8 +2,8 @@
 
 use super::passage::ObjectHistory;
 use super::{Overlay, Resources, StaleReference};
+use crate::kustomize::Target;
 use crate::model::{Document, Node, Object};
-use crate::render::Target;
 
 type Field = (&'static str, fn(&Object) -> &str);
 

@@ -2,8 +2,8 @@
 
 use super::passage::{ObjectHistory, containers};
 use super::{Resources, StaleReference};
+use crate::kustomize::image_name;
 use crate::model::{Node, Object};
-use crate::render::image_name;
 
 pub fn replicas<'a>(
     entry: Node<'a>,

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::chart_files::ChartFiles;
+use super::files::ChartFiles;
 use super::values::{Layers, chains};
 use crate::finding::{Finding, rule};
+use crate::helm::CHART;
 use crate::model::Node;
-use crate::project::CHART;
 use crate::text::closest;
 
 rule!(UNREAD_VALUE = "unread-value", Warning);

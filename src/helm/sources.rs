@@ -7,11 +7,11 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use foldhash::HashMap;
 use regex::Regex;
 
-use super::chart_files::ChartFiles;
+use super::files::ChartFiles;
 use super::values::{Layers, chains};
+use crate::helm::CHART;
 use crate::load::documents;
 use crate::model::{Document, Node};
-use crate::project::CHART;
 use crate::template::{self, Dialect, Vars};
 use crate::text::File;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::cache::{self, Digest};
 use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
+use crate::kustomize::Kustomization;
 use crate::program::{self, Fault};
-use crate::project::Kustomization;
 use crate::settings::Settings;
 use crate::text::File;
 use crate::text::atomic::repository_of;
@@ -38,7 +38,7 @@ pub fn output(
     view.once(cache::digest([&digest, folder.as_os_str().as_encoded_bytes()]), || {
         let is_known = |(path, bytes): &Input| bytes.is_some() || view.is_folder(path);
         let is_fingerprinted = kustomization.reads_only_its_files() && inputs.iter().all(is_known);
-        let slot = is_fingerprinted.then(|| super::cache_slot(&PROGRAMS, &digest, view, settings)).flatten();
+        let slot = is_fingerprinted.then(|| crate::build::cache_slot(&PROGRAMS, &digest, view, settings)).flatten();
         if let Some(text) = slot.as_ref().and_then(cache::Slot::read) {
             return Ok(text);
         }

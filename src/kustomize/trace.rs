@@ -1,19 +1,16 @@
 //! Traces a node of built output back to the base, patch or template that the user edits.
 
-mod patch;
-
 use std::sync::{Arc, OnceLock};
 
-use super::template_source::TemplateSource;
-use super::values::Layers;
+use super::patch::{self, Patch, Target};
+use crate::helm::template_source::TemplateSource;
+use crate::helm::values::Layers;
+use crate::kustomize::Role;
 use crate::load::documents;
 use crate::model::{Builder, ChartTemplate, Document, Node, Object, pattern, without_hash_suffix};
-use crate::project::Role;
 use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place, Precision};
-use patch::Patch;
-pub use patch::Target;
 
 pub struct Origins {
     build: String,

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::origin::Origins;
-use super::{Renderer, dead_edits, kustomize_run, private_files};
+use super::trace::Origins;
+use super::{ineffective_edits, run};
+use crate::build::{Renderer, private_files};
 use crate::failure::Result;
 use crate::files::View;
+use crate::kustomize::{Kustomization, Role};
 use crate::load::{self, Contents, StandIns, documents};
 use crate::model::{Object, Provenance};
-use crate::project::{Kustomization, Role};
 use crate::settings::Settings;
 use crate::text::File;
 use crate::{paths, redact};
@@ -24,7 +25,11 @@ impl Renderer for Kustomization {
         let home = view.text(&self.home())?;
         if let Some(remote) = self.remotes.first().filter(|_| settings.offline) {
             let mut contents = Contents::default();
-            super::skip(&home, &format!("the build, for {},", redact::without_credentials(remote)), &mut contents);
+            crate::build::skip(
+                &home,
+                &format!("the build, for {},", redact::without_credentials(remote)),
+                &mut contents,
+            );
             return Ok(contents);
         }
         let mut stand_ins = StandIns::default();
@@ -34,7 +39,7 @@ impl Renderer for Kustomization {
             let is_private = twin_files.iter().any(|twin| twin.name == paths::display_name(path));
             Some(if is_private { redact::as_private(&file) } else { file })
         };
-        let text = kustomize_run::output(self, view, settings, &read)?;
+        let text = run::output(self, view, settings, &read)?;
 
         // A remote resource is no file, and its objects point at the kustomization.
         let sources = self.files.iter().filter(|(_, role)| *role != Role::Other);
@@ -49,12 +54,12 @@ impl Renderer for Kustomization {
         // An empty file is a placeholder for what a tool will write, which the edits may be meant for.
         if contents.unreadable.is_empty() {
             let built: Vec<&Object> = contents.families.iter().flatten().chain(&contents.configurations).collect();
-            let dead = dead_edits::find(self, &origins, &built);
+            let dead = ineffective_edits::find(self, &origins, &built);
             contents.findings.extend(dead);
         }
 
         if !twin_files.is_empty() {
-            let twin_text = kustomize_run::output(self, &view.with_edits(twin_files.iter().cloned()), settings, &read);
+            let twin_text = run::output(self, &view.with_edits(twin_files.iter().cloned()), settings, &read);
             let twins = twin_text
                 .and_then(|text| documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings));
             load::private::mark(&mut contents.families, &twins.unwrap_or_default().families, &stand_ins);

@@ -10,12 +10,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::chart_files::ChartFiles;
-use super::chart_sources::is_template;
 use crate::files::View;
+use crate::helm::CHART;
+use crate::helm::files::ChartFiles;
+use crate::helm::sources::is_template;
+use crate::kustomize::{Kustomization, Role};
 use crate::load::{self, StandIns};
 use crate::model::{Document, Node};
-use crate::project::{CHART, Kustomization, Role};
 use crate::text::File;
 use crate::{cache, paths, redact};
 

@@ -31,7 +31,7 @@ pub fn clock_keys<'a>(templates: impl Iterator<Item = &'a str>) -> HashSet<&'a s
 pub fn mask(first: &str, second: &str, clock_keys: &HashSet<&str>) -> String {
     let (lines, others): (Vec<&str>, Vec<&str>) = (first.lines().collect(), second.lines().collect());
     let mut text = String::with_capacity(first.len());
-    for operation in similar::capture_diff_slices(Algorithm::Myers, &lines, &others) {
+    for operation in crate::text::align(Algorithm::Myers, &lines, &others) {
         for (line, other) in
             lines[operation.old_range()].iter().zip(others[operation.new_range()].iter().chain(std::iter::repeat(&"")))
         {

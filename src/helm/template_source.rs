@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
-use super::chart_sources::{ChartSources, MOST_INCLUDES};
-use super::origin::item_like;
+use super::sources::{ChartSources, MOST_INCLUDES};
 use super::values::chains;
+use crate::kustomize::trace::item_like;
 use crate::model::{ChartTemplate, Document, Node, pattern};
 use crate::text::File;
 

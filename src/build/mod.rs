@@ -1,19 +1,7 @@
 //! Runs the programs that build manifests, and traces their output back to its sources.
 
-mod chart_files;
-mod chart_sources;
 mod culprit;
-mod dead_edits;
-mod helm;
-mod kustomize;
-mod kustomize_run;
-mod origin;
-mod private_files;
-mod template_source;
-mod unread_values;
-mod values;
-mod values_schema;
-mod volatile;
+pub mod private_files;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -28,15 +16,11 @@ use crate::project::Build;
 use crate::settings::Settings;
 use crate::text::{File, Place};
 
-pub use dead_edits::{INEFFECTIVE_EDIT, image_name};
-pub use origin::Target;
-pub use values::chain_at;
-
 rule!(pub BUILD_FAILED = "build-failed", Error, is_failure: true);
 
 rule!(pub BUILD_SKIPPED = "build-skipped", Warning);
 
-trait Renderer {
+pub trait Renderer {
     /// The file that a failure is reported at.
     fn home(&self) -> PathBuf;
 
@@ -44,7 +28,7 @@ trait Renderer {
 }
 
 /// For a build that needs the network. `what` says what is left out.
-fn skip(home: &Arc<File>, what: &str, contents: &mut Contents) {
+pub fn skip(home: &Arc<File>, what: &str, contents: &mut Contents) {
     let mut finding =
         Finding::new(BUILD_SKIPPED, Place::new(home, 0..0), format!("{what} needs the network, and was not checked"));
     finding.help("run without --offline, or keep a copy of it in the repository");
@@ -55,7 +39,7 @@ fn skip(home: &Arc<File>, what: &str, contents: &mut Contents) {
 
 /// The cache's place for what a program makes of these inputs. Each program comes with the arguments that ask for its
 /// version, and the first that is installed counts.
-fn cache_slot(programs: &[(&str, &[&str])], inputs: &Digest, view: &View, settings: &Settings) -> Option<Slot> {
+pub fn cache_slot(programs: &[(&str, &[&str])], inputs: &Digest, view: &View, settings: &Settings) -> Option<Slot> {
     let fingerprint = || {
         let (name, arguments) = programs.iter().find(|(name, _)| which::which(name).is_ok())?;
         cache::fingerprint(name, arguments, settings.timeout)

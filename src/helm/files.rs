@@ -8,8 +8,8 @@ use flate2::read::GzDecoder;
 
 use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
+use crate::helm::{CHART, Chart, Dependency};
 use crate::model::Document;
-use crate::project::{CHART, Chart, Dependency};
 use crate::text::{File, MAX_FILE_MB, read_bounded, to_yaml};
 use crate::{load, paths};
 

@@ -1,10 +1,11 @@
 //! kustomize says nothing of a patch or an `images` entry that matches nothing, and the base then runs as it is.
 
-use super::origin::{Origins, Target};
+use super::patch::Target;
+use super::trace::Origins;
 use crate::finding::{Finding, rule};
+use crate::kustomize::Kustomization;
 use crate::load::documents;
 use crate::model::{Node, Object};
-use crate::project::Kustomization;
 use crate::settings::Settings;
 use crate::text::closest;
 

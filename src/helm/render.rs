@@ -6,22 +6,24 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::chart_files::ChartFiles;
-use super::chart_sources::{ChartSources, is_template};
-use super::origin::Origins;
+use super::files::ChartFiles;
+use super::sources::{ChartSources, is_template};
 use super::template_source::TemplateSource;
 use super::values::{Layer, Layers};
 use super::values_schema::{self, SCHEMA};
-use super::{Renderer, private_files, unread_values, volatile};
+use super::{unread_values, volatile};
+use crate::build::{Renderer, private_files};
 use crate::cache;
 use crate::catalog::{self, KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Mirror, Stamp, View};
+use crate::helm::{CHART, Chart, Values};
+use crate::kustomize::Role;
+use crate::kustomize::trace::Origins;
 use crate::load::documents::{self, Chunk};
 use crate::load::{self, Contents, StandIns};
 use crate::model::{Crd, Node, Provenance};
 use crate::program::{self, Fault};
-use crate::project::{CHART, Chart, Role, Values};
 use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place, list};
@@ -81,7 +83,7 @@ impl Renderer for Chart {
         };
         if !absent.is_empty() {
             let what = format!("the dependency {}", list(&absent, "and"));
-            super::skip(
+            crate::build::skip(
                 &home,
                 &if contents.files == 0 { format!("the chart, for {what},") } else { what },
                 &mut contents,
@@ -257,7 +259,7 @@ impl<'a> Release<'a> {
             cache::digest(files.chain(self.values.iter().map(|file| file.text.as_bytes())).chain([asked.as_bytes()]));
         // A failure names the folder.
         self.view.once(cache::digest([&digest, self.folder.as_os_str().as_encoded_bytes()]), || {
-            let slot = || super::cache_slot(&[("helm", &["version"])], &digest, self.view, self.settings);
+            let slot = || crate::build::cache_slot(&[("helm", &["version"])], &digest, self.view, self.settings);
             let Some(slot) = self.reads_only_its_files().then(slot).flatten() else {
                 return self.render_twice(version);
             };

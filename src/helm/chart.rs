@@ -84,7 +84,7 @@ impl Chart {
         listed(&asked).map(dependency).collect()
     }
 
-    pub(super) fn reads(&self, view: &View) -> Vec<PathBuf> {
+    pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         let (mut reads, mut pending) = (Vec::new(), vec![self.clone()]);
         while let Some(chart) = pending.pop() {
             if !reads.contains(&view.real(&chart.folder)) {

@@ -62,7 +62,7 @@ impl Kustomization {
     }
 
     /// A folder's kustomization, without what its bases and components read.
-    pub(super) fn alone(view: &View, folder: &Path) -> Option<Self> {
+    pub fn alone(view: &View, folder: &Path) -> Option<Self> {
         Self::search(view, folder, false)
     }
 
@@ -75,7 +75,7 @@ impl Kustomization {
 
     /// A folder's kustomization with `fields` added, as the Flux or Argo CD object in `deployer` does.
     /// A folder that has none gets one that lists `resources`.
-    pub(super) fn rewritten(
+    pub fn rewritten(
         view: &View,
         folder: &Path,
         resources: Vec<String>,
@@ -110,7 +110,7 @@ impl Kustomization {
         self.remotes.is_empty() && self.trees.is_empty() && !self.has_hidden_inputs
     }
 
-    pub(super) fn reads(&self, view: &View) -> Vec<PathBuf> {
+    pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         let trees = self.trees.iter().flat_map(|tree| view.reach(tree));
         self.files.iter().map(|(file, _)| file.clone()).chain(self.markers()).chain(trees).collect()
     }

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::files::View;
+use crate::helm::Values;
+use crate::kustomize::Role;
 use crate::model::Document;
-use crate::project::{Build, Role, Values};
+use crate::project::Build;
 use crate::text::Place;
 
 /// The place that broke a build: the faulty line where that is known, and otherwise the start of the file.
