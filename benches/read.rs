@@ -2,7 +2,11 @@
 //!
 //!     cargo run --release --example read -- [--only kcheck|serde_yaml] FILE…
 
-#[allow(dead_code, unused_imports, reason = "the benchmark calls only the reader's entry points")]
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "the benchmark calls only the reader's entry points"
+)]
 #[path = "../src/yaml/mod.rs"]
 mod yaml;
 
@@ -21,7 +25,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Builds and keeps the tree of every document, then drops them. Returns how many there were.
 type Reader = fn(&str) -> Result<usize, Box<dyn Error>>;
 
-const READERS: [(&str, Reader); 2] = [("kcheck", read_with_kcheck), ("serde_yaml", read_with_serde_yaml)];
+const READERS: [(&str, Reader); 2] = [
+    ("kcheck", read_with_kcheck),
+    ("serde_yaml", read_with_serde_yaml),
+];
 
 #[derive(Parser)]
 struct Arguments {
@@ -40,11 +47,17 @@ struct Arguments {
 }
 
 fn read_with_kcheck(text: &str) -> Result<usize, Box<dyn Error>> {
-    let chunks: Vec<yaml::Parsed> = yaml::split(text).into_iter().map(|chunk| yaml::parse(text, chunk)).collect();
+    let chunks: Vec<yaml::Parsed> = yaml::split(text)
+        .into_iter()
+        .map(|chunk| yaml::parse(text, chunk))
+        .collect();
     if let Some(problem) = chunks.iter().flat_map(|chunk| &chunk.problems).next() {
         return Err(problem.message.as_str().into());
     }
-    Ok(black_box(&chunks).iter().map(|chunk| chunk.trees.len()).sum())
+    Ok(black_box(&chunks)
+        .iter()
+        .map(|chunk| chunk.trees.len())
+        .sum())
 }
 
 fn read_with_serde_yaml(text: &str) -> Result<usize, Box<dyn Error>> {
@@ -53,11 +66,18 @@ fn read_with_serde_yaml(text: &str) -> Result<usize, Box<dyn Error>> {
 }
 
 /// The median time of a pass over all texts, and the number of documents in them.
-fn measure(reader: Reader, texts: &[String], passes: u16) -> Result<(Duration, usize), Box<dyn Error>> {
+fn measure(
+    reader: Reader,
+    texts: &[String],
+    passes: u16,
+) -> Result<(Duration, usize), Box<dyn Error>> {
     let (mut times, mut documents) = (Vec::new(), 0);
     for _ in 0..passes {
         let start = Instant::now();
-        documents = texts.iter().map(|text| reader(black_box(text))).sum::<Result<_, _>>()?;
+        documents = texts
+            .iter()
+            .map(|text| reader(black_box(text)))
+            .sum::<Result<_, _>>()?;
         times.push(start.elapsed());
     }
     times.sort_unstable();
@@ -66,8 +86,14 @@ fn measure(reader: Reader, texts: &[String], passes: u16) -> Result<(Duration, u
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Arguments::parse();
-    let read = |path: &PathBuf| std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()));
-    let texts = arguments.files.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let read = |path: &PathBuf| {
+        std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))
+    };
+    let texts = arguments
+        .files
+        .iter()
+        .map(read)
+        .collect::<Result<Vec<_>, _>>()?;
     let megabytes = texts.iter().map(String::len).sum::<usize>() as f64 / 1e6;
     let mut speeds = Vec::new();
     for (name, reader) in READERS {

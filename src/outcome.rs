@@ -127,7 +127,10 @@ pub struct SpecEntry {
 
 impl ComponentResult {
     pub fn count(&self, status: Status) -> usize {
-        self.entries.iter().filter(|entry| entry.status == status).count()
+        self.entries
+            .iter()
+            .filter(|entry| entry.status == status)
+            .count()
     }
 }
 
@@ -142,7 +145,10 @@ pub struct Tally {
 
 impl Outcome {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 
     pub fn extend(&mut self, other: Self) {
@@ -150,12 +156,18 @@ impl Outcome {
         self.drift.extend(other.drift);
         self.reviews.extend(other.reviews);
         self.components.extend(other.components);
-        other.account.into_iter().for_each(|account| self.account.get_or_insert_default().extend(account));
+        other
+            .account
+            .into_iter()
+            .for_each(|account| self.account.get_or_insert_default().extend(account));
         self.files += other.files;
         self.objects += other.objects;
         self.skipped.extend(other.skipped);
         self.unknown_groups.extend(other.unknown_groups);
-        other.unchecked.into_iter().for_each(|(what, times)| *self.unchecked.entry(what).or_default() += times);
+        other
+            .unchecked
+            .into_iter()
+            .for_each(|(what, times)| *self.unchecked.entry(what).or_default() += times);
         if let Some(other) = other.tally {
             let tally = self.tally.get_or_insert_default();
             tally.equal += other.equal;
@@ -182,16 +194,31 @@ impl Outcome {
     /// Puts everything in its stable order, and says each thing once.
     pub fn finish(mut self) -> Self {
         let start = |finding: &Finding| (finding.place.file.name.clone(), finding.place.span.start);
-        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
-        let superseded: HashSet<_> =
-            errors.flat_map(|finding| finding.rule.supersedes.iter().map(|rule| (*rule, start(finding)))).collect();
+        let errors = self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error);
+        let superseded: HashSet<_> = errors
+            .flat_map(|finding| {
+                finding
+                    .rule
+                    .supersedes
+                    .iter()
+                    .map(|rule| (*rule, start(finding)))
+            })
+            .collect();
         if !superseded.is_empty() {
-            self.findings.retain(|finding| !superseded.contains(&(finding.rule, start(finding))));
+            self.findings
+                .retain(|finding| !superseded.contains(&(finding.rule, start(finding))));
         }
 
-        self.findings.sort_by(|a, b| order(a, b).then(b.severity.cmp(&a.severity)));
+        self.findings
+            .sort_by(|a, b| order(a, b).then(b.severity.cmp(&a.severity)));
         self.findings.dedup_by(|a, b| order(a, b).is_eq());
-        let since_base = self.reviews.iter_mut().filter_map(|review| review.since_base.as_mut());
+        let since_base = self
+            .reviews
+            .iter_mut()
+            .filter_map(|review| review.since_base.as_mut());
         for drift in since_base.chain([&mut self.drift]) {
             drift.sort_by_cached_key(|drift| {
                 let (group, kind, namespace, name) = drift.object.key();
@@ -210,13 +237,32 @@ impl Outcome {
             return;
         }
         let open: HashSet<_> = self.open_drift().map(Drift::reference).collect();
-        for review in self.reviews.iter_mut().filter(|review| review.since_base.is_none()) {
-            review.lines.retain(|line| line.differences.iter().any(|difference| open.contains(difference)));
+        for review in self
+            .reviews
+            .iter_mut()
+            .filter(|review| review.since_base.is_none())
+        {
+            review.lines.retain(|line| {
+                line.differences
+                    .iter()
+                    .any(|difference| open.contains(difference))
+            });
         }
     }
 }
 
 fn order<'a>(a: &'a Finding, b: &'a Finding) -> std::cmp::Ordering {
-    let rest = |f: &'a Finding| (f.rule, f.object.as_deref().map(|object| object.key()), &f.path, &f.message, &f.notes);
-    a.place.order().cmp(&b.place.order()).then_with(|| rest(a).cmp(&rest(b)))
+    let rest = |f: &'a Finding| {
+        (
+            f.rule,
+            f.object.as_deref().map(|object| object.key()),
+            &f.path,
+            &f.message,
+            &f.notes,
+        )
+    };
+    a.place
+        .order()
+        .cmp(&b.place.order())
+        .then_with(|| rest(a).cmp(&rest(b)))
 }

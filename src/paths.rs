@@ -6,7 +6,10 @@ use std::sync::LazyLock;
 /// Without `.`, and with `..` only at the start.
 pub fn tidy(path: &Path) -> PathBuf {
     let bytes = path.as_os_str().as_encoded_bytes();
-    let mut parts = bytes.strip_prefix(b"/").unwrap_or(bytes).split(|byte| *byte == b'/');
+    let mut parts = bytes
+        .strip_prefix(b"/")
+        .unwrap_or(bytes)
+        .split(|byte| *byte == b'/');
     if cfg!(unix) && parts.all(|part| !matches!(part, b"" | b"." | b"..")) {
         return path.to_owned();
     }
@@ -24,12 +27,20 @@ pub fn tidy(path: &Path) -> PathBuf {
 /// A path as reports give it, with forward slashes on every system.
 pub fn display_name(path: &Path) -> String {
     let name = with_slashes(&tidy(path));
-    if name.is_empty() { ".".to_owned() } else { name }
+    if name.is_empty() {
+        ".".to_owned()
+    } else {
+        name
+    }
 }
 
 pub fn with_slashes(path: &Path) -> String {
     let text = path.to_string_lossy();
-    if cfg!(unix) { text.into_owned() } else { text.replace(std::path::MAIN_SEPARATOR, "/") }
+    if cfg!(unix) {
+        text.into_owned()
+    } else {
+        text.replace(std::path::MAIN_SEPARATOR, "/")
+    }
 }
 
 static HERE: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
@@ -41,13 +52,23 @@ pub fn absolute(path: impl AsRef<Path>) -> PathBuf {
 
 /// The way from one absolute path to another.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    from.components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(to.components().skip(shared))
+        .collect()
 }
 
 /// The shortest way to a path from the current folder.
 pub fn from_here(path: &Path) -> PathBuf {
-    Some(relative(&HERE, &absolute(path))).filter(|way| way.components().next().is_some()).unwrap_or(".".into())
+    Some(relative(&HERE, &absolute(path)))
+        .filter(|way| way.components().next().is_some())
+        .unwrap_or(".".into())
 }
 
 /// As an argument that no program takes for an option.

@@ -21,16 +21,25 @@ pub enum Fault {
 impl Fault {
     /// With the program's own message changed.
     pub fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
-        if let Self::Failed(message) = &self { Self::Failed(reword(message)) } else { self }
+        if let Self::Failed(message) = &self {
+            Self::Failed(reword(message))
+        } else {
+            self
+        }
     }
 
     /// `job` reads like "build deploy/".
     pub fn explain(self, program: &str, job: &str) -> Failure {
         match self {
             Self::NotInstalled => Failure::new(format!("cannot {job}: {program} is not installed"))
-                .help(format!("put {program} on PATH, or give kcheck its output: {program} … | kcheck lint -")),
+                .help(format!(
+                    "put {program} on PATH, or give kcheck its output: {program} … | kcheck lint -"
+                )),
             Self::Failed(message) => Failure::new(format!("{program} could not {job}:\n{message}")),
-            Self::Other(failure) => Failure { message: format!("cannot {job}: {}", failure.message), ..failure },
+            Self::Other(failure) => Failure {
+                message: format!("cannot {job}: {}", failure.message),
+                ..failure
+            },
         }
     }
 }
@@ -69,11 +78,22 @@ pub fn outside_repository(program: &str) -> Command {
 }
 
 /// Gives what the program printed. Files stand in for pipes, which a child that outlives it would hold open.
-pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::result::Result<Vec<u8>, Fault> {
-    let [mut stdin, mut stdout, mut stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+pub fn run(
+    command: &mut Command,
+    input: &[u8],
+    timeout: Duration,
+) -> std::result::Result<Vec<u8>, Fault> {
+    let [mut stdin, mut stdout, mut stderr] = [
+        tempfile::tempfile()?,
+        tempfile::tempfile()?,
+        tempfile::tempfile()?,
+    ];
     stdin.write_all(input)?;
     stdin.rewind()?;
-    command.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command
+        .stdin(Stdio::from(stdin))
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
     let name = command.get_program().to_string_lossy().into_owned();
 
     // A program that is killed leaves its own temporary files, such as the values that kustomize hands to Helm.
@@ -97,15 +117,27 @@ pub fn run(command: &mut Command, input: &[u8], timeout: Duration) -> std::resul
     stderr.rewind()?;
     stderr.take(16 << 10).read_to_end(&mut message)?;
     let message = String::from_utf8_lossy(&message).trim().to_owned();
-    Err(Fault::Failed(if message.is_empty() { status.to_string() } else { message }))
+    Err(Fault::Failed(if message.is_empty() {
+        status.to_string()
+    } else {
+        message
+    }))
 }
 
 /// For two jobs that mostly wait for a program. A thread of the pool would take on other work while it waits, and that
 /// work may need a lock that the caller holds.
-pub fn together<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+pub fn together<A: Send, B>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B,
+) -> (A, B) {
     std::thread::scope(|scope| {
         let (first, second) = (scope.spawn(first), second());
-        (first.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+        (
+            first
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            second,
+        )
     })
 }
 
@@ -117,24 +149,42 @@ fn start(command: &mut Command) -> std::io::Result<Child> {
     })
 }
 
-fn wait(mut child: Child, name: &str, timeout: Duration, output: &std::fs::File) -> Result<ExitStatus> {
+fn wait(
+    mut child: Child,
+    name: &str,
+    timeout: Duration,
+    output: &std::fs::File,
+) -> Result<ExitStatus> {
     let start = Instant::now();
     loop {
-        if let Some(status) = child.try_wait().map_err(|error| Failure::io("wait for", name, &error))? {
+        if let Some(status) = child
+            .try_wait()
+            .map_err(|error| Failure::io("wait for", name, &error))?
+        {
             return Ok(status);
         }
-        let is_flooding = output.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_MB << 20);
+        let is_flooding = output
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() > MAX_FILE_MB << 20);
         if start.elapsed() > timeout || is_flooding {
             #[cfg(unix)]
             stop::descendants::kill(vec![child.id()]);
             // It may have ended by itself just now.
             let _ = child.kill().and_then(|()| child.wait());
             return Err(match is_flooding {
-                true => Failure::new(format!("{name} printed more than the limit of {} MB", MAX_FILE_MB)),
-                false => Failure::new(format!("{name} did not finish in {} seconds", timeout.as_secs()))
-                    .help("raise --timeout, or check whether it waits for a remote base or a password"),
+                true => Failure::new(format!(
+                    "{name} printed more than the limit of {} MB",
+                    MAX_FILE_MB
+                )),
+                false => Failure::new(format!(
+                    "{name} did not finish in {} seconds",
+                    timeout.as_secs()
+                ))
+                .help("raise --timeout, or check whether it waits for a remote base or a password"),
             });
         }
-        std::thread::sleep((start.elapsed() / 100).clamp(Duration::from_micros(100), Duration::from_millis(20)));
+        std::thread::sleep(
+            (start.elapsed() / 100).clamp(Duration::from_micros(100), Duration::from_millis(20)),
+        );
     }
 }

@@ -28,13 +28,23 @@ pub struct Mask {
 
 impl Mask {
     pub fn of(bundle: &Bundle) -> Self {
-        let sections = bundle.of_kind("", "Secret").flat_map(|secret| [secret.at("data"), secret.at("stringData")]);
+        let sections = bundle
+            .of_kind("", "Secret")
+            .flat_map(|secret| [secret.at("data"), secret.at("stringData")]);
         let written = sections.flat_map(Node::entries).map(|(_, value)| value);
         // Hiding the texts that hold a private value by chance would tell what it is.
-        let written = written.filter(|value| value.private().is_none()).filter_map(Node::str);
-        let values = written.flat_map(|text| [Some(text.to_owned()), decoded(text)]).flatten();
+        let written = written
+            .filter(|value| value.private().is_none())
+            .filter_map(Node::str);
+        let values = written
+            .flat_map(|text| [Some(text.to_owned()), decoded(text)])
+            .flatten();
         let values = values.map(|value| value.trim().to_owned());
-        Self { values: values.filter(|value| value.len() >= DISTINCTIVE && !value.starts_with("${")).collect() }
+        Self {
+            values: values
+                .filter(|value| value.len() >= DISTINCTIVE && !value.starts_with("${"))
+                .collect(),
+        }
     }
 
     fn is_copy(&self, text: &str) -> bool {
@@ -48,28 +58,44 @@ impl Mask {
 
     /// Asking each node whether it is secret is slow, so that is done only in an object that `has_hidden` ones.
     fn node(&self, node: Node<'_>, has_hidden: bool, hide: Hide<'_>) -> Value {
-        let is_hidden = || has_hidden && (!node.is_map() || node.is_secret()) && node.to_json() == HIDDEN;
+        let is_hidden =
+            || has_hidden && (!node.is_map() || node.is_secret()) && node.to_json() == HIDDEN;
         let text = node.text();
         if let Some(private) = node.private() {
             return match node.kind() {
                 Kind::String => hide(Hidden::private(&private.label, text), Sort::String).into(),
-                _ => hide(Hidden::private(&private.label, &node.to_plain_json().to_string()), Sort::Json).into(),
+                _ => hide(
+                    Hidden::private(&private.label, &node.to_plain_json().to_string()),
+                    Sort::Json,
+                )
+                .into(),
             };
         }
         match node.kind() {
-            Kind::List => node.items().map(|item| self.node(item, has_hidden, hide)).collect(),
+            Kind::List => node
+                .items()
+                .map(|item| self.node(item, has_hidden, hide))
+                .collect(),
             Kind::String if text == hole::marker("") => text.into(),
             Kind::String if is_hidden() || self.is_copy(text) && !is_identifying(node.name()) => {
                 hide(Hidden::new(text), Sort::String).into()
             }
-            Kind::String if node.style() == Style::Plain && text.contains("${") && !text.contains('\n') => {
+            Kind::String
+                if node.style() == Style::Plain && text.contains("${") && !text.contains('\n') =>
+            {
                 format!("{UNQUOTED}{text}").into()
             }
-            _ if is_hidden() => hide(Hidden::new(&node.to_plain_json().to_string()), Sort::Json).into(),
+            _ if is_hidden() => {
+                hide(Hidden::new(&node.to_plain_json().to_string()), Sort::Json).into()
+            }
             Kind::Map => {
                 let entry = |(key, value): (&str, Node<'_>)| {
                     let is_shown = !has_hidden || value.shown_name() == key;
-                    let key = if is_shown { key.to_owned() } else { hide(Hidden::new(key), Sort::String) };
+                    let key = if is_shown {
+                        key.to_owned()
+                    } else {
+                        hide(Hidden::new(key), Sort::String)
+                    };
                     (key, self.node(value, has_hidden, hide))
                 };
                 node.entries().map(entry).collect()
@@ -80,14 +106,26 @@ impl Mask {
 
     pub fn template(&self, file: &File, hide: Hide<'_>) -> String {
         let is_copy = |line: &str| {
-            let key = line.trim_start_matches([' ', '-']).split_once(": ").map_or("", |(key, _)| key);
+            let key = line
+                .trim_start_matches([' ', '-'])
+                .split_once(": ")
+                .map_or("", |(key, _)| key);
             self.is_copy(line) && !is_identifying(key)
         };
         let is_hidden = |line: &std::ops::Range<usize>| {
             Redacted::new(file).hides(line) || file.text.get(line.clone()).is_some_and(is_copy)
         };
         let pieces = redact::value_pieces(&file.text, is_hidden).into_iter();
-        file.spliced(pieces.map(|piece| (piece.clone(), hide(Hidden::new(&file.text[piece]), Sort::Text))).collect())
+        file.spliced(
+            pieces
+                .map(|piece| {
+                    (
+                        piece.clone(),
+                        hide(Hidden::new(&file.text[piece]), Sort::Text),
+                    )
+                })
+                .collect(),
+        )
     }
 }
 
@@ -103,7 +141,11 @@ pub fn decoded(text: &str) -> Option<String> {
 /// The files of a bundle that are templates, in order.
 pub fn templates(bundle: &Bundle) -> Vec<&Arc<File>> {
     let mut seen = HashSet::default();
-    let files = bundle.objects().iter().filter_map(|it| it.document.provenance.template()).map(|it| &it.file);
+    let files = bundle
+        .objects()
+        .iter()
+        .filter_map(|it| it.document.provenance.template())
+        .map(|it| &it.file);
     files.filter(|file| seen.insert(&file.name)).collect()
 }
 
@@ -120,8 +162,13 @@ pub fn hidden_values(bundle: &Bundle, of_crds: bool) -> Vec<Hidden> {
         values
     }
     let mask = Mask::of(bundle);
-    let objects = bundle.objects().par_iter().filter(|it| of_crds == (it.kind() == "CustomResourceDefinition"));
-    let mut values: Vec<Hidden> = objects.flat_map_iter(|it| collected(|hide| _ = mask.object(it, hide))).collect();
+    let objects = bundle
+        .objects()
+        .par_iter()
+        .filter(|it| of_crds == (it.kind() == "CustomResourceDefinition"));
+    let mut values: Vec<Hidden> = objects
+        .flat_map_iter(|it| collected(|hide| _ = mask.object(it, hide)))
+        .collect();
     let templates = templates(bundle).into_iter().filter(|_| !of_crds);
     values.extend(templates.flat_map(|file| collected(|hide| _ = mask.template(file, hide))));
     values

@@ -59,19 +59,29 @@ impl KeptBase {
     /// `None` when there is no such file.
     pub fn read(view: &View, named: &str) -> Result<Option<Self>> {
         let (home, path) = view.locate(named)?;
-        home.kind(&path).map(|_| Self::parse(view.input(named)?)).transpose()
+        home.kind(&path)
+            .map(|_| Self::parse(view.input(named)?))
+            .transpose()
     }
 
     pub fn parse(file: Arc<File>) -> Result<Self> {
-        let first = yaml::split(&file.text).into_iter().next().unwrap_or_default();
+        let first = yaml::split(&file.text)
+            .into_iter()
+            .next()
+            .unwrap_or_default();
         let first = File::new(&file.name, file.text[first].to_owned(), file.encoding);
         let document = load::parse_data(&first).map_err(advise)?;
         let root = document.as_ref().map(Document::root);
-        let Some((root, version)) = root.and_then(|root| Some((root, root.get("version").int()?))) else {
-            return Err(advise(Failure::new(format!("{} has no format version", file.name))));
+        let Some((root, version)) = root.and_then(|root| Some((root, root.get("version").int()?)))
+        else {
+            return Err(advise(Failure::new(format!(
+                "{} has no format version",
+                file.name
+            ))));
         };
         policy::check_version(&file.name, Some(version), VERSION, "version: 1")?;
-        let header = serde_json::from_value(root.to_plain_json()).map_err(|error| damaged(&file, error))?;
+        let header =
+            serde_json::from_value(root.to_plain_json()).map_err(|error| damaged(&file, error))?;
         Ok(Self { file, header })
     }
 }

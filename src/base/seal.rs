@@ -12,8 +12,9 @@ use sha2::{Digest, Sha256};
 /// Rounds of hashing: enough to make guessing a value costly, and few enough for a bundle with hundreds of values.
 const ROUNDS: usize = 4096;
 
-static TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("kcheck_hidden_(string|json|text)_([0-9a-f]{16})").expect("it is valid"));
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("kcheck_hidden_(string|json|text)_([0-9a-f]{16})").expect("it is valid")
+});
 
 /// What a token stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,12 +36,18 @@ pub struct Hidden {
 
 impl Hidden {
     pub fn new(value: &str) -> Self {
-        Self { known_as: value.to_owned(), value: value.to_owned() }
+        Self {
+            known_as: value.to_owned(),
+            value: value.to_owned(),
+        }
     }
 
     /// A digest of a private value would let a reader test guesses, so it is known by its label.
     pub fn private(label: &str, value: &str) -> Self {
-        Self { known_as: format!("private {label}"), value: value.to_owned() }
+        Self {
+            known_as: format!("private {label}"),
+            value: value.to_owned(),
+        }
     }
 }
 
@@ -53,7 +60,9 @@ pub struct Seal<'a> {
 pub struct Found(HashMap<String, String>);
 
 pub fn new_salt() -> String {
-    [0, 1].map(|half| format!("{:016x}", RandomState::new().hash_one(half))).concat()
+    [0, 1]
+        .map(|half| format!("{:016x}", RandomState::new().hash_one(half)))
+        .concat()
 }
 
 pub fn has_token(text: &str) -> bool {
@@ -71,22 +80,42 @@ impl Seal<'_> {
     }
 
     fn digest(&self, value: &str) -> String {
-        let first = Sha256::new().chain_update(self.salt).chain_update(value).finalize();
+        let first = Sha256::new()
+            .chain_update(self.salt)
+            .chain_update(value)
+            .finalize();
         let last = (1..ROUNDS).fold(first, |digest, _| Sha256::digest(digest));
         last[..8].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
     /// The values of a text's tokens. Each list of candidates is asked for only while some are still unknown.
-    pub fn find(&self, text: &str, lists: impl IntoIterator<Item = impl FnOnce() -> Vec<Hidden>>) -> Found {
-        let mut unknown: HashSet<&str> = TOKEN.captures_iter(text).filter_map(|it| Some(it.get(2)?.as_str())).collect();
+    pub fn find(
+        &self,
+        text: &str,
+        lists: impl IntoIterator<Item = impl FnOnce() -> Vec<Hidden>>,
+    ) -> Found {
+        let mut unknown: HashSet<&str> = TOKEN
+            .captures_iter(text)
+            .filter_map(|it| Some(it.get(2)?.as_str()))
+            .collect();
         let (mut found, mut tried) = (Found::default(), HashSet::default());
         for list in lists {
             if unknown.is_empty() {
                 break;
             }
-            let new: Vec<Hidden> = list().into_iter().filter(|it| tried.insert(it.known_as.clone())).collect();
-            let digests: Vec<_> = new.into_par_iter().map(|it| (self.digest(&it.known_as), it.value)).collect();
-            found.0.extend(digests.into_iter().filter(|(digest, _)| unknown.remove(digest.as_str())));
+            let new: Vec<Hidden> = list()
+                .into_iter()
+                .filter(|it| tried.insert(it.known_as.clone()))
+                .collect();
+            let digests: Vec<_> = new
+                .into_par_iter()
+                .map(|it| (self.digest(&it.known_as), it.value))
+                .collect();
+            found.0.extend(
+                digests
+                    .into_iter()
+                    .filter(|(digest, _)| unknown.remove(digest.as_str())),
+            );
         }
         found
     }

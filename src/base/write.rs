@@ -21,27 +21,52 @@ pub fn text_of(upstream: &Bundle, root: &str, earlier: Option<&KeptBase>) -> Str
     let (seal, mask) = (Seal { salt: &salt }, Mask::of(upstream));
     let template = |file: &&std::sync::Arc<crate::text::File>| {
         let text = mask.template(file, &mut |value, sort| seal.token(&value, sort));
-        document(&Record::Template { name: name_below(root, &file.name), text })
+        document(&Record::Template {
+            name: name_below(root, &file.name),
+            text,
+        })
     };
     let objects = |family: Family<'_>| {
-        let versions = family.iter().map(|form| Some(form.rendered_for?.iter().map(|it| it.to_string()).collect()));
-        let forms = versions.collect::<Option<_>>().map(|versions| document(&Record::Forms(versions)));
-        let objects = family.iter().map(|form| mask.object(form, &mut |value, sort| seal.token(&value, sort)));
-        forms.into_iter().chain(objects.map(|object| with_bare_variables(&object))).collect::<Vec<_>>()
+        let versions = family
+            .iter()
+            .map(|form| Some(form.rendered_for?.iter().map(|it| it.to_string()).collect()));
+        let forms = versions
+            .collect::<Option<_>>()
+            .map(|versions| document(&Record::Forms(versions)));
+        let objects = family
+            .iter()
+            .map(|form| mask.object(form, &mut |value, sort| seal.token(&value, sort)));
+        forms
+            .into_iter()
+            .chain(objects.map(|object| with_bare_variables(&object)))
+            .collect::<Vec<_>>()
     };
-    let families: Vec<Family<'_>> =
-        upstream.families().filter(|family| family[0].document.provenance.template().is_none()).collect();
+    let families: Vec<Family<'_>> = upstream
+        .families()
+        .filter(|family| family[0].document.provenance.template().is_none())
+        .collect();
     let mut documents: Vec<String> = mask::templates(upstream).par_iter().map(template).collect();
     documents.par_extend(families.into_par_iter().flat_map_iter(objects));
     let header = Header {
         version: VERSION,
-        files: file_names(upstream.objects().iter().map(|object| &object.document.provenance.file().name)),
+        files: file_names(
+            upstream
+                .objects()
+                .iter()
+                .map(|object| &object.document.provenance.file().name),
+        ),
         skipped: file_names(upstream.skipped.iter().map(|skipped| &skipped.file)),
         documents: None,
         salt,
     };
-    let start = format!("{KEPT_BASE_MARK} `kcheck sync --write` moves it on. Commit it, and do not edit it.\n");
-    documents.into_iter().fold(start + &document(&header), |text, document| text + "---\n" + &document)
+    let start = format!(
+        "{KEPT_BASE_MARK} `kcheck sync --write` moves it on. Commit it, and do not edit it.\n"
+    );
+    documents
+        .into_iter()
+        .fold(start + &document(&header), |text, document| {
+            text + "---\n" + &document
+        })
         + END_MARK
         + "\n"
 }
@@ -74,12 +99,20 @@ fn file_name(name: &str) -> &str {
 }
 
 fn file_names<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
-    names.map(|name| file_name(name)).collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
+    names
+        .map(|name| file_name(name))
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(str::to_owned)
+        .collect()
 }
 
 /// A file's name relative to `root`, so that it is the same whichever folder kcheck runs in.
 fn name_below(root: &str, name: &str) -> String {
     let path = files::path_of(name);
-    let below = path.strip_prefix(files::path_of(root)).ok().filter(|below| below.file_name().is_some());
+    let below = path
+        .strip_prefix(files::path_of(root))
+        .ok()
+        .filter(|below| below.file_name().is_some());
     below.map_or_else(|| file_name(name).to_owned(), paths::display_name)
 }

@@ -29,23 +29,45 @@ pub trait Renderer {
 
 /// For a build that needs the network. `what` says what is left out.
 pub fn skip(home: &Arc<File>, what: &str, contents: &mut Contents) {
-    let mut finding =
-        Finding::new(BUILD_SKIPPED, Place::new(home, 0..0), format!("{what} needs the network, and was not checked"));
+    let mut finding = Finding::new(
+        BUILD_SKIPPED,
+        Place::new(home, 0..0),
+        format!("{what} needs the network, and was not checked"),
+    );
     finding.help("run without --offline, or keep a copy of it in the repository");
     contents.findings.push(finding);
-    contents.skipped.push(Skipped { file: home.name.clone(), reason: format!("{what} needs the network") });
+    contents.skipped.push(Skipped {
+        file: home.name.clone(),
+        reason: format!("{what} needs the network"),
+    });
     (contents.has_gaps, contents.files) = (true, contents.files.max(1));
 }
 
 /// The cache's place for what a program makes of these inputs. Each program comes with the arguments that ask for its
 /// version, and the first that is installed counts.
-pub fn cache_slot(programs: &[(&str, &[&str])], inputs: &Digest, view: &View, settings: &Settings) -> Option<Slot> {
+pub fn cache_slot(
+    programs: &[(&str, &[&str])],
+    inputs: &Digest,
+    view: &View,
+    settings: &Settings,
+) -> Option<Slot> {
     let fingerprint = || {
-        let (name, arguments) = programs.iter().find(|(name, _)| which::which(name).is_ok())?;
+        let (name, arguments) = programs
+            .iter()
+            .find(|(name, _)| which::which(name).is_ok())?;
         cache::fingerprint(name, arguments, settings.timeout)
     };
-    let once = || view.once(cache::digest([programs[0].0]), || Ok(fingerprint().unwrap_or_default())).ok();
-    let program = || once().filter(|known| !known.is_empty()).map(|known| known.to_string());
+    let once = || {
+        view.once(cache::digest([programs[0].0]), || {
+            Ok(fingerprint().unwrap_or_default())
+        })
+        .ok()
+    };
+    let program = || {
+        once()
+            .filter(|known| !known.is_empty())
+            .map(|known| known.to_string())
+    };
     settings.uses_cache.then(|| Slot::new(program, inputs))?
 }
 
@@ -55,15 +77,29 @@ pub fn render(build: &Build, view: &View, settings: &Settings) -> Contents {
         Build::Kustomization(kustomization) => kustomization,
         Build::Chart(chart) => chart,
     };
-    renderer.render(view, settings).unwrap_or_else(|Failure { message, help }| {
-        let home = renderer.home();
-        let file = view.text(&home).unwrap_or_else(|_| File::new(view.name(&home), String::new(), Default::default()));
-        let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
-        let culprit = culprit::find(build, view, &message);
-        let mut finding = Finding { help, ..Finding::new(BUILD_FAILED, Place::new(&file, 0..0), message) };
-        culprit.into_iter().for_each(|place| _ = finding.related(place, "the build stopped in this file"));
-        let mut contents = Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() };
-        contents.read_from(&[file]);
-        contents
-    })
+    renderer
+        .render(view, settings)
+        .unwrap_or_else(|Failure { message, help }| {
+            let home = renderer.home();
+            let file = view
+                .text(&home)
+                .unwrap_or_else(|_| File::new(view.name(&home), String::new(), Default::default()));
+            let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+            let culprit = culprit::find(build, view, &message);
+            let mut finding = Finding {
+                help,
+                ..Finding::new(BUILD_FAILED, Place::new(&file, 0..0), message)
+            };
+            culprit
+                .into_iter()
+                .for_each(|place| _ = finding.related(place, "the build stopped in this file"));
+            let mut contents = Contents {
+                files: 1,
+                has_gaps: true,
+                findings: vec![finding],
+                ..Contents::default()
+            };
+            contents.read_from(&[file]);
+            contents
+        })
 }

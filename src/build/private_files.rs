@@ -30,16 +30,29 @@ fn is_ignored(view: &View, path: &Path) -> bool {
     if view.is_tracked(path) || !view.on_disk().is_file(path) {
         return false;
     }
-    let Ok(repository) = view.repository() else { return true };
+    let Ok(repository) = view.repository() else {
+        return true;
+    };
     let list_new_files = || Ok(repository.untracked()?.join("\0"));
-    let Ok(new_files) = view.once(cache::digest(["the files that git would add"]), list_new_files) else { return true };
+    let Ok(new_files) = view.once(
+        cache::digest(["the files that git would add"]),
+        list_new_files,
+    ) else {
+        return true;
+    };
 
     let from_top = paths::relative(&view.real(&repository.top), &view.real(path));
-    !new_files.split_terminator('\0').any(|new| from_top.starts_with(new))
+    !new_files
+        .split_terminator('\0')
+        .any(|new| from_top.starts_with(new))
 }
 
 /// The text that stands in for a file of values. `keeps` gets the name and the text of each string.
-pub fn values_stand_in(file: &Arc<File>, stand_ins: &mut StandIns, keeps: &dyn Fn(&str, &str) -> bool) -> String {
+pub fn values_stand_in(
+    file: &Arc<File>,
+    stand_ins: &mut StandIns,
+    keeps: &dyn Fn(&str, &str) -> bool,
+) -> String {
     let mut documents = Vec::new();
     for document in Document::all_in(file).unwrap_or_default() {
         let mut value = document.root().to_plain_json();
@@ -51,11 +64,16 @@ pub fn values_stand_in(file: &Arc<File>, stand_ins: &mut StandIns, keeps: &dyn F
 
 /// Marks the chart's own private files: an ignored `values.yaml`, and ignored files that a template may ask for.
 pub fn mark_in_chart(files: &mut ChartFiles, folder: &Path, view: &View) {
-    let reads_files = files.texts().any(|(path, file)| is_template(path) && file.text.contains(".Files"));
+    let reads_files = files
+        .texts()
+        .any(|(path, file)| is_template(path) && file.text.contains(".Files"));
     for (path, part) in &mut files.parts {
         // Dependencies are ignored because they are fetched.
-        let is_data = !is_template(path) && !path.starts_with("charts") && !path.starts_with("crds");
-        let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+        let is_data =
+            !is_template(path) && !path.starts_with("charts") && !path.starts_with("crds");
+        let is_lock = path
+            .extension()
+            .is_some_and(|extension| extension == "lock");
         let is_read = path == Path::new("values.yaml") || reads_files && is_data && !is_lock;
         if is_read && is_left_out(view, &folder.join(path), &folder.join(CHART)) {
             part.file = part.file.as_ref().map(|file| redact::as_private(file));
@@ -72,10 +90,15 @@ enum Input {
 }
 
 /// The private files of a kustomization, each with the text that stands in for it.
-pub fn of_kustomization(kustomization: &Kustomization, view: &View, stand_ins: &mut StandIns) -> Vec<Arc<File>> {
+pub fn of_kustomization(
+    kustomization: &Kustomization,
+    view: &View,
+    stand_ins: &mut StandIns,
+) -> Vec<Arc<File>> {
     let home = &kustomization.files[0].0;
     let is_untracked = |(path, _): &&(PathBuf, Role)| view.is_file(path) && !view.is_tracked(path);
-    let untracked: Vec<&(PathBuf, Role)> = kustomization.files.iter().filter(is_untracked).collect();
+    let untracked: Vec<&(PathBuf, Role)> =
+        kustomization.files.iter().filter(is_untracked).collect();
     if untracked.is_empty() {
         return Vec::new();
     }
@@ -94,11 +117,15 @@ pub fn of_kustomization(kustomization: &Kustomization, view: &View, stand_ins: &
 
         let name = paths::display_name(path);
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let file = view.text(path).unwrap_or_else(|_| File::new(&name, String::new(), Default::default()));
+        let file = view
+            .text(path)
+            .unwrap_or_else(|_| File::new(&name, String::new(), Default::default()));
         let text = match (input.map(|(input, _)| *input), role) {
             (Some(Input::Env), _) => env_stand_in(&file.text, stand_ins),
             (Some(Input::ChartValues), _) => values_stand_in(&file, stand_ins, &|_, _| false),
-            (Some(Input::SecretFile), _) | (None, Role::Other) => stand_ins.text(&file_name, &file.text),
+            (Some(Input::SecretFile), _) | (None, Role::Other) => {
+                stand_ins.text(&file_name, &file.text)
+            }
             (None, Role::Patch) => values_stand_in(&file, stand_ins, &|name, _| aims_patch(name)),
             (None, Role::Resource) => match secrets_stand_in(&file, stand_ins) {
                 Some(text) => text,
@@ -112,7 +139,10 @@ pub fn of_kustomization(kustomization: &Kustomization, view: &View, stand_ins: &
 }
 
 /// By real path, the files that only give values, each with the kustomization file that names it.
-fn inputs<'k>(kustomization: &'k Kustomization, view: &View) -> HashMap<PathBuf, (Input, &'k Path)> {
+fn inputs<'k>(
+    kustomization: &'k Kustomization,
+    view: &View,
+) -> HashMap<PathBuf, (Input, &'k Path)> {
     const FIELDS: [(&str, &str, Input); 7] = [
         ("configMapGenerator", "envs", Input::Env),
         ("configMapGenerator", "env", Input::Env),
@@ -124,14 +154,27 @@ fn inputs<'k>(kustomization: &'k Kustomization, view: &View) -> HashMap<PathBuf,
     ];
 
     let mut inputs = HashMap::default();
-    for (owner, _) in kustomization.files.iter().filter(|(_, role)| *role == Role::Kustomization) {
-        let Ok(Some(document)) = view.text(owner).and_then(|file| load::parse_data(&file)) else { continue };
+    for (owner, _) in kustomization
+        .files
+        .iter()
+        .filter(|(_, role)| *role == Role::Kustomization)
+    {
+        let Ok(Some(document)) = view.text(owner).and_then(|file| load::parse_data(&file)) else {
+            continue;
+        };
         for (list, field, input) in FIELDS {
-            let values = document.root().get(list).items().map(|item| item.get(field));
+            let values = document
+                .root()
+                .get(list)
+                .items()
+                .map(|item| item.get(field));
             for entry in values.flat_map(|value| value.strings().chain(value.str())) {
                 // A generator's file may be given as `key=path`.
                 let named = entry.rsplit('=').next().unwrap_or(entry);
-                inputs.insert(view.real(&owner.with_file_name(named)), (input, owner.as_path()));
+                inputs.insert(
+                    view.real(&owner.with_file_name(named)),
+                    (input, owner.as_path()),
+                );
             }
         }
     }
@@ -140,7 +183,11 @@ fn inputs<'k>(kustomization: &'k Kustomization, view: &View) -> HashMap<PathBuf,
 
 fn env_stand_in(text: &str, stand_ins: &mut StandIns) -> String {
     let mut lines = String::new();
-    for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         match line.split_once('=') {
             Some((key, value)) if !value.trim_matches('=').is_empty() => {
                 lines += &format!("{key}={}\n", stand_ins.text(key, value));
@@ -156,7 +203,18 @@ fn env_stand_in(text: &str, stand_ins: &mut StandIns) -> String {
 /// Whether the field with this dotted name says what a patch applies to, and not what it sets.
 fn aims_patch(name: &str) -> bool {
     let key = name.rsplit('.').next().unwrap_or(name);
-    matches!(key, "apiVersion" | "kind" | "name" | "namespace" | "mountPath" | "op" | "path" | "from" | "$patch")
+    matches!(
+        key,
+        "apiVersion"
+            | "kind"
+            | "name"
+            | "namespace"
+            | "mountPath"
+            | "op"
+            | "path"
+            | "from"
+            | "$patch"
+    )
 }
 
 /// A file of resources with stand-ins for its Secrets' values. `None` if it has no Secret.
@@ -168,7 +226,11 @@ fn secrets_stand_in(file: &Arc<File>, stand_ins: &mut StandIns) -> Option<String
     }
 
     let mut texts = Vec::new();
-    for root in documents.iter().map(Document::root).filter(|root| root.exists()) {
+    for root in documents
+        .iter()
+        .map(Document::root)
+        .filter(|root| root.exists())
+    {
         let mut object: Value = root.to_plain_json();
         for section in ["data", "stringData"] {
             if let Some(values) = object.get_mut(section).filter(|_| is_secret(root)) {

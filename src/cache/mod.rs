@@ -19,7 +19,11 @@ static STORE: LazyLock<Option<Store>> = LazyLock::new(Store::open);
 
 /// Each part's length keeps it apart from the next.
 pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> Digest {
-    let add = |hasher: Sha256, part: T| hasher.chain_update(part.as_ref().len().to_le_bytes()).chain_update(part);
+    let add = |hasher: Sha256, part: T| {
+        hasher
+            .chain_update(part.as_ref().len().to_le_bytes())
+            .chain_update(part)
+    };
     parts.into_iter().fold(Sha256::new(), add).finalize().into()
 }
 
@@ -33,11 +37,22 @@ impl Slot {
     /// `program` gives the [`fingerprint`] of what builds, and `inputs` stands for its arguments and all that it reads.
     pub fn new(program: impl FnOnce() -> Option<String>, inputs: &Digest) -> Option<Self> {
         // kcheck chooses arguments and masks output, and two commits of it can have one version.
-        static OWN_SIZE: LazyLock<u64> =
-            LazyLock::new(|| std::env::current_exe().and_then(std::fs::metadata).map_or(0, |file| file.len()));
+        static OWN_SIZE: LazyLock<u64> = LazyLock::new(|| {
+            std::env::current_exe()
+                .and_then(std::fs::metadata)
+                .map_or(0, |file| file.len())
+        });
         let store = STORE.as_ref()?;
-        let builders = format!("kcheck {} {} {}", env!("CARGO_PKG_VERSION"), *OWN_SIZE, program()?);
-        Some(Self { store, key: digest([builders.as_bytes(), inputs]) })
+        let builders = format!(
+            "kcheck {} {} {}",
+            env!("CARGO_PKG_VERSION"),
+            *OWN_SIZE,
+            program()?
+        );
+        Some(Self {
+            store,
+            key: digest([builders.as_bytes(), inputs]),
+        })
     }
 
     pub fn read(&self) -> Option<String> {

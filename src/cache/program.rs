@@ -15,7 +15,12 @@ pub fn fingerprint(name: &str, version_arguments: &[&str], timeout: Duration) ->
     let path = which::which(name).ok()?.canonicalize().ok()?;
     let file = path.metadata().ok()?;
     let ask = || {
-        let output = program::run(program::outside_repository(name).args(version_arguments), &[], timeout).ok()?;
+        let output = program::run(
+            program::outside_repository(name).args(version_arguments),
+            &[],
+            timeout,
+        )
+        .ok()?;
         Some(String::from_utf8_lossy(&output).into_owned())
     };
     let version = if file.len() <= MOST_SHIM_BYTES {
@@ -25,14 +30,25 @@ pub fn fingerprint(name: &str, version_arguments: &[&str], timeout: Duration) ->
     } else {
         ask()?
     };
-    let is_heeded = |name: &str| name == "TZ" || ["HELM_", "KUSTOMIZE_"].iter().any(|start| name.starts_with(start));
-    let mut variables: Vec<_> = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_heeded)).collect();
+    let is_heeded = |name: &str| {
+        name == "TZ"
+            || ["HELM_", "KUSTOMIZE_"]
+                .iter()
+                .any(|start| name.starts_with(start))
+    };
+    let mut variables: Vec<_> = std::env::vars_os()
+        .filter(|(name, _)| name.to_str().is_some_and(is_heeded))
+        .collect();
     variables.sort();
     Some(format!("{name} {version} {} {variables:?}", file.len()))
 }
 
 /// Starting Helm only to ask costs more than the rest of a cached run.
-fn remembered(path: &Path, file: &std::fs::Metadata, ask: impl FnOnce() -> Option<String>) -> Option<String> {
+fn remembered(
+    path: &Path,
+    file: &std::fs::Metadata,
+    ask: impl FnOnce() -> Option<String>,
+) -> Option<String> {
     let store = STORE.as_ref()?;
     #[cfg(unix)]
     let last_change = {
@@ -41,6 +57,11 @@ fn remembered(path: &Path, file: &std::fs::Metadata, ask: impl FnOnce() -> Optio
     };
     #[cfg(not(unix))]
     let last_change = file.created().ok();
-    let key = digest([format!("{:?}", (path, file.len(), file.modified().ok()?, last_change))]);
-    store.read(&key).or_else(|| ask().inspect(|version| store.write(&key, version)))
+    let key = digest([format!(
+        "{:?}",
+        (path, file.len(), file.modified().ok()?, last_change)
+    )]);
+    store
+        .read(&key)
+        .or_else(|| ask().inspect(|version| store.write(&key, version)))
 }

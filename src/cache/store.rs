@@ -18,8 +18,13 @@ const DEFAULT_LIMIT_MB: u64 = 512;
 const BLOCK_BYTES: u64 = 4096;
 
 /// Builds can hold Secrets, so backups and git are told to leave the folder out.
-const NOTICES: [(&str, &str); 2] =
-    [("CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n"), (".gitignore", "*\n")];
+const NOTICES: [(&str, &str); 2] = [
+    (
+        "CACHEDIR.TAG",
+        "Signature: 8a477f597d28d172789f06886806bc55\n",
+    ),
+    (".gitignore", "*\n"),
+];
 
 pub struct Store {
     folder: PathBuf,
@@ -35,34 +40,49 @@ struct Entry {
 }
 
 fn folder() -> Option<PathBuf> {
-    let named = std::env::var_os("KCHECK_CACHE_DIR").filter(|named| !named.is_empty()).map(PathBuf::from);
+    let named = std::env::var_os("KCHECK_CACHE_DIR")
+        .filter(|named| !named.is_empty())
+        .map(PathBuf::from);
     let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir());
     Some(named.or_else(usual)?.join("kcheck").join("builds"))
 }
 
 /// Deletes the cache, and gives its folder and how many bytes it held.
 pub fn clean() -> Result<(PathBuf, u64)> {
-    let folder = folder().ok_or_else(|| Failure::new("cannot find your cache folder").help("set XDG_CACHE_HOME"))?;
+    let folder = folder()
+        .ok_or_else(|| Failure::new("cannot find your cache folder").help("set XDG_CACHE_HOME"))?;
     let bytes = entries(&folder).iter().map(|entry| entry.bytes).sum();
     match fs::remove_dir_all(&folder) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Failure::io("delete", folder.display(), &error)),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(Failure::io("delete", folder.display(), &error))
+        }
         _ => Ok((folder, bytes)),
     }
 }
 
 impl Store {
     pub fn open() -> Option<Self> {
-        let limit_mb = std::env::var("KCHECK_CACHE_MB").ok().and_then(|text| text.parse().ok());
-        Self::at(folder()?, limit_mb.unwrap_or(DEFAULT_LIMIT_MB).saturating_mul(1 << 20))
+        let limit_mb = std::env::var("KCHECK_CACHE_MB")
+            .ok()
+            .and_then(|text| text.parse().ok());
+        Self::at(
+            folder()?,
+            limit_mb.unwrap_or(DEFAULT_LIMIT_MB).saturating_mul(1 << 20),
+        )
     }
 
     fn at(folder: PathBuf, limit_bytes: u64) -> Option<Self> {
         create_private(&folder).ok()?;
-        Some(Self { folder, limit_bytes, used_bytes: Mutex::default() })
+        Some(Self {
+            folder,
+            limit_bytes,
+            used_bytes: Mutex::default(),
+        })
     }
 
     fn path(&self, key: &Digest) -> PathBuf {
-        self.folder.join(key.map(|byte| format!("{byte:02x}")).concat())
+        self.folder
+            .join(key.map(|byte| format!("{byte:02x}")).concat())
     }
 
     /// An entry starts with a digest of its key and text, so one that is damaged or misplaced is as good as absent.
@@ -71,7 +91,9 @@ impl Store {
         let size = path.metadata().ok().filter(fs::Metadata::is_file)?.len();
         let (mut file, mut checksum) = (File::open(path).ok()?, Digest::default());
         file.read_exact(&mut checksum).ok()?;
-        let text = read_bounded(&file, size, "").ok().filter(|text| digest([&key[..], text]) == checksum)?;
+        let text = read_bounded(&file, size, "")
+            .ok()
+            .filter(|text| digest([&key[..], text]) == checksum)?;
         let _ = file.set_modified(SystemTime::now());
         String::from_utf8(text).ok()
     }
@@ -91,15 +113,26 @@ impl Store {
             parts.iter().try_for_each(|part| file.write_all(part))?;
             file.persist(path).map(drop).map_err(|failed| failed.error)
         };
-        let mut absent = NOTICES.iter().filter(|(name, _)| !self.folder.join(name).exists());
+        let mut absent = NOTICES
+            .iter()
+            .filter(|(name, _)| !self.folder.join(name).exists());
         absent.try_for_each(|(name, notice)| put(self.folder.join(name), &[notice.as_bytes()]))?;
-        put(self.path(key), &[&digest([&key[..], text.as_bytes()]), text.as_bytes()])
+        put(
+            self.path(key),
+            &[&digest([&key[..], text.as_bytes()]), text.as_bytes()],
+        )
     }
 
     /// Past the limit, the entries used longest ago go, until there is room for many more.
     fn make_room(&self, wanted: u64) {
-        let mut known = self.used_bytes.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(used) = known.as_mut().filter(|used| **used + wanted <= self.limit_bytes) {
+        let mut known = self
+            .used_bytes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(used) = known
+            .as_mut()
+            .filter(|used| **used + wanted <= self.limit_bytes)
+        {
             *used += wanted;
             return;
         }
@@ -120,16 +153,31 @@ impl Store {
 /// The cache's files, including any temporary one that a killed run left.
 fn entries(folder: &Path) -> Vec<Entry> {
     let entry = |file: fs::DirEntry| {
-        let metadata = file.metadata().ok().filter(|_| NOTICES.iter().all(|(name, _)| file.file_name() != *name))?;
-        Some(Entry { path: file.path(), bytes: metadata.len().max(BLOCK_BYTES), last_used: metadata.modified().ok()? })
+        let metadata = file
+            .metadata()
+            .ok()
+            .filter(|_| NOTICES.iter().all(|(name, _)| file.file_name() != *name))?;
+        Some(Entry {
+            path: file.path(),
+            bytes: metadata.len().max(BLOCK_BYTES),
+            last_used: metadata.modified().ok()?,
+        })
     };
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry).collect()
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(entry)
+        .collect()
 }
 
 #[cfg(unix)]
 fn create_private(folder: &Path) -> io::Result<()> {
     use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)?;
     match folder.metadata()?.permissions().mode() {
         mode if mode & 0o077 == 0 => Ok(()),
         mode => fs::set_permissions(folder, fs::Permissions::from_mode(mode & 0o700)),
@@ -156,7 +204,10 @@ mod tests {
         store.write(&key, "kind: Pod\n");
         let whole = fs::read(store.path(&key)).unwrap();
         fs::write(store.path(&other), &whole).unwrap();
-        assert_eq!((store.read(&key).as_deref(), store.read(&other)), (Some("kind: Pod\n"), None));
+        assert_eq!(
+            (store.read(&key).as_deref(), store.read(&other)),
+            (Some("kind: Pod\n"), None)
+        );
         for length in 0..whole.len() {
             let mut flipped = whole.clone();
             flipped[length] ^= 1;
@@ -175,11 +226,18 @@ mod tests {
         for (age, key) in keys[..8].iter().enumerate() {
             store.write(key, "text");
             let written = SystemTime::UNIX_EPOCH + Duration::from_secs(age as u64);
-            File::options().write(true).open(store.path(key)).unwrap().set_modified(written).unwrap();
+            File::options()
+                .write(true)
+                .open(store.path(key))
+                .unwrap()
+                .set_modified(written)
+                .unwrap();
         }
         assert!(store.read(&keys[0]).is_some());
         store.write(&keys[8], "text");
-        let kept: Vec<usize> = (0..9).filter(|index| store.read(&keys[*index]).is_some()).collect();
+        let kept: Vec<usize> = (0..9)
+            .filter(|index| store.read(&keys[*index]).is_some())
+            .collect();
         assert_eq!(kept, [0, 4, 5, 6, 7, 8]);
     }
 }

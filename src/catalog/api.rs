@@ -26,7 +26,11 @@ pub struct Api {
 
 impl Api {
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.to_owned() } else { format!("{}/{}", self.group, self.version) }
+        if self.group.is_empty() {
+            self.version.to_owned()
+        } else {
+            format!("{}/{}", self.group, self.version)
+        }
     }
 
     pub fn schema(&self) -> Struct {
@@ -66,7 +70,9 @@ impl Api {
 pub fn apis() -> &'static [Api] {
     static APIS: LazyLock<Vec<Api>> = LazyLock::new(|| {
         let lines = TABLE.lines().filter(|line| !line.starts_with('#'));
-        lines.map(|line| Api::parse(line).unwrap_or_else(|| panic!("bad line in apis.txt: {line}"))).collect()
+        lines
+            .map(|line| Api::parse(line).unwrap_or_else(|| panic!("bad line in apis.txt: {line}")))
+            .collect()
     });
     &APIS
 }
@@ -77,13 +83,18 @@ pub fn api(group: &str, version: &str, kind: &str) -> Option<&'static Api> {
 
 /// The APIs with this kind, in every group and version.
 pub fn apis_of_kind(kind: &str) -> impl Iterator<Item = &'static Api> + use<> {
-    static BY_KIND: LazyLock<foldhash::HashMap<&str, &[Api]>> =
-        LazyLock::new(|| apis().chunk_by(|a, b| a.kind == b.kind).map(|all| (all[0].kind, all)).collect());
+    static BY_KIND: LazyLock<foldhash::HashMap<&str, &[Api]>> = LazyLock::new(|| {
+        apis()
+            .chunk_by(|a, b| a.kind == b.kind)
+            .map(|all| (all[0].kind, all))
+            .collect()
+    });
     BY_KIND.get(kind).copied().unwrap_or_default().iter()
 }
 
 pub fn is_builtin_group(group: &str) -> bool {
-    static GROUPS: LazyLock<foldhash::HashSet<&str>> = LazyLock::new(|| apis().iter().map(|api| api.group).collect());
+    static GROUPS: LazyLock<foldhash::HashSet<&str>> =
+        LazyLock::new(|| apis().iter().map(|api| api.group).collect());
     GROUPS.contains(group)
 }
 
@@ -98,13 +109,20 @@ mod tests {
         for entry in apis() {
             assert_eq!(api(entry.group, entry.version, entry.kind), Some(entry));
             assert!(entry.served.covers(entry.on_by_default), "{entry:?}");
-            assert!(entry.deprecated_in <= entry.removed_in().or(Some(KubeVersion::NEWEST)), "{entry:?}");
+            assert!(
+                entry.deprecated_in <= entry.removed_in().or(Some(KubeVersion::NEWEST)),
+                "{entry:?}"
+            );
         }
     }
 
     #[test]
     fn the_table_reaches_the_newest_version() {
-        assert!(apis().iter().any(|api| api.served.first() == Some(KubeVersion::NEWEST)));
+        assert!(
+            apis()
+                .iter()
+                .any(|api| api.served.first() == Some(KubeVersion::NEWEST))
+        );
     }
 
     #[test]
@@ -121,9 +139,20 @@ mod tests {
 
     #[test]
     fn later_betas_are_off_unless_they_follow_an_older_beta() {
-        let policy = api("admissionregistration.k8s.io", "v1beta1", "ValidatingAdmissionPolicy").unwrap();
+        let policy = api(
+            "admissionregistration.k8s.io",
+            "v1beta1",
+            "ValidatingAdmissionPolicy",
+        )
+        .unwrap();
         assert!(policy.on_by_default.is_empty());
-        assert_eq!(api(FLOW_CONTROL, "v1beta3", "FlowSchema").unwrap().on_by_default.to_string(), "1.26..1.31");
+        assert_eq!(
+            api(FLOW_CONTROL, "v1beta3", "FlowSchema")
+                .unwrap()
+                .on_by_default
+                .to_string(),
+            "1.26..1.31"
+        );
     }
 
     #[test]
@@ -132,7 +161,10 @@ mod tests {
             .filter(|api| api.removed_in() == Some(KubeVersion::new(16)))
             .map(Api::api_version)
             .collect();
-        assert_eq!(removed, ["apps/v1beta1", "apps/v1beta2", "extensions/v1beta1"]);
+        assert_eq!(
+            removed,
+            ["apps/v1beta1", "apps/v1beta2", "extensions/v1beta1"]
+        );
         assert_eq!(api("apps", "v1", "Deployment").unwrap().removed_in(), None);
     }
 
@@ -140,7 +172,11 @@ mod tests {
     fn knows_names_and_scopes() {
         let endpoints = api("", "v1", "Endpoints").unwrap();
         assert_eq!(
-            (endpoints.api_version().as_str(), endpoints.plural, endpoints.namespaced),
+            (
+                endpoints.api_version().as_str(),
+                endpoints.plural,
+                endpoints.namespaced
+            ),
             ("v1", "endpoints", true)
         );
         let class = api("storage.k8s.io", "v1", "StorageClass").unwrap();

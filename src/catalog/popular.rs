@@ -18,20 +18,28 @@ pub struct PopularKind {
 
 /// Sorted by group and kind.
 pub fn popular_kinds() -> &'static [PopularKind] {
-    static KINDS: LazyLock<Vec<PopularKind>> =
-        LazyLock::new(|| INDEX.lines().map(|line| parse(line).expect("the index is valid")).collect());
+    static KINDS: LazyLock<Vec<PopularKind>> = LazyLock::new(|| {
+        INDEX
+            .lines()
+            .map(|line| parse(line).expect("the index is valid"))
+            .collect()
+    });
     &KINDS
 }
 
 fn parse(line: &'static str) -> Option<PopularKind> {
-    let [group, kind, plural, offset, length, project] = line.splitn(6, ' ').collect::<Vec<_>>()[..] else {
+    let [group, kind, plural, offset, length, project] =
+        line.splitn(6, ' ').collect::<Vec<_>>()[..]
+    else {
         return None;
     };
     Some(PopularKind {
         group,
         kind,
         plural,
-        packed: PACKED.get(offset.parse().ok()?..)?.get(..length.parse().ok()?)?,
+        packed: PACKED
+            .get(offset.parse().ok()?..)?
+            .get(..length.parse().ok()?)?,
         project,
     })
 }
@@ -40,7 +48,9 @@ impl PopularKind {
     /// Its CustomResourceDefinition, as JSON.
     pub fn definition(&self) -> String {
         let mut text = String::new();
-        GzDecoder::new(self.packed).read_to_string(&mut text).expect("the catalog is valid");
+        GzDecoder::new(self.packed)
+            .read_to_string(&mut text)
+            .expect("the catalog is valid");
         text
     }
 }

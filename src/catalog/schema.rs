@@ -114,10 +114,18 @@ impl Struct {
     /// Interned, so that each struct is read once and recursive ones take finite memory.
     pub(super) fn named(id: &'static str) -> Self {
         static INTERNED: LazyLock<Mutex<HashMap<&str, Struct>>> = LazyLock::new(Mutex::default);
-        *INTERNED.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| {
-            let name = id.rsplit_once('.').map_or(id, |(_, name)| name);
-            Self(Box::leak(Box::new(Definition { id, name, fields: OnceLock::new() })))
-        })
+        *INTERNED
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(id)
+            .or_insert_with(|| {
+                let name = id.rsplit_once('.').map_or(id, |(_, name)| name);
+                Self(Box::leak(Box::new(Definition {
+                    id,
+                    name,
+                    fields: OnceLock::new(),
+                })))
+            })
     }
 
     /// The Go name, without its package: `PodSpec`.
@@ -136,10 +144,17 @@ impl Struct {
 
     fn load(self) -> &'static Fields {
         self.0.fields.get_or_init(|| {
-            let lines = section(self.0.id).unwrap_or_else(|| panic!("structs.txt lacks {}", self.0.id)).lines();
-            let parse = |line| Field::parse(line).unwrap_or_else(|| panic!("bad line in structs.txt: {line}"));
+            let lines = section(self.0.id)
+                .unwrap_or_else(|| panic!("structs.txt lacks {}", self.0.id))
+                .lines();
+            let parse = |line| {
+                Field::parse(line).unwrap_or_else(|| panic!("bad line in structs.txt: {line}"))
+            };
             let all: &'static [Field] = lines.map(parse).collect::<Vec<_>>().leak();
-            Fields { all, by_name: all.iter().map(|field| (field.name, field)).collect() }
+            Fields {
+                all,
+                by_name: all.iter().map(|field| (field.name, field)).collect(),
+            }
         })
     }
 }
@@ -192,8 +207,14 @@ mod tests {
 
     fn field(id: &'static str, path: &str) -> &'static Field {
         let (name, rest) = path.split_once('.').unwrap_or((path, ""));
-        let found = Struct::named(id).field(name).unwrap_or_else(|| panic!("{id} has no {name}"));
-        if rest.is_empty() { found } else { field(struct_in(found.ty).unwrap().0.id, rest) }
+        let found = Struct::named(id)
+            .field(name)
+            .unwrap_or_else(|| panic!("{id} has no {name}"));
+        if rest.is_empty() {
+            found
+        } else {
+            field(struct_in(found.ty).unwrap().0.id, rest)
+        }
     }
 
     fn pod(path: &str) -> &'static Field {
@@ -216,11 +237,18 @@ mod tests {
 
     #[test]
     fn knows_types() {
-        assert_eq!(pod("containers.resources.limits").ty, Type::Map(&Type::Quantity));
+        assert_eq!(
+            pod("containers.resources.limits").ty,
+            Type::Map(&Type::Quantity)
+        );
         assert_eq!(pod("containers.args").ty, Type::List(&Type::String));
-        assert_eq!(pod("containers.livenessProbe.httpGet.port").ty, Type::IntOrString);
+        assert_eq!(
+            pod("containers.livenessProbe.httpGet.port").ty,
+            Type::IntOrString
+        );
         assert_eq!(field("core.v1.Secret", "data").ty, Type::Map(&Type::Bytes));
-        let schema = struct_in(field("apiextensions.v1.JSONSchemaProps", "properties.not").ty).unwrap();
+        let schema =
+            struct_in(field("apiextensions.v1.JSONSchemaProps", "properties.not").ty).unwrap();
         assert_eq!(schema.name(), "JSONSchemaProps");
         assert_eq!(schema.field("default").unwrap().ty, Type::Any);
         assert!(schema.field("Default").is_none());
@@ -228,18 +256,37 @@ mod tests {
 
     #[test]
     fn knows_when_fields_came_and_went() {
-        assert_eq!(pod("containers.livenessProbe.grpc").versions, VersionSet::since(KubeVersion::new(23)));
-        assert_eq!(field("core.v1.Service", "spec.topologyKeys").versions.to_string(), "1.17..1.21");
+        assert_eq!(
+            pod("containers.livenessProbe.grpc").versions,
+            VersionSet::since(KubeVersion::new(23))
+        );
+        assert_eq!(
+            field("core.v1.Service", "spec.topologyKeys")
+                .versions
+                .to_string(),
+            "1.17..1.21"
+        );
         // Handler became LifecycleHandler in 1.23, which a manifest cannot see.
-        assert_eq!(pod("containers.lifecycle.preStop.exec").versions, VersionSet::since(KubeVersion::OLDEST));
+        assert_eq!(
+            pod("containers.lifecycle.preStop.exec").versions,
+            VersionSet::since(KubeVersion::OLDEST)
+        );
     }
 
     #[test]
     fn knows_keys_and_sets() {
-        assert_eq!(pod("containers.ports").list_keys, ["containerPort", "protocol"]);
+        assert_eq!(
+            pod("containers.ports").list_keys,
+            ["containerPort", "protocol"]
+        );
         assert_eq!(pod("containers.volumeMounts").list_keys, ["mountPath"]);
-        assert_eq!(field("apiextensions.v1.CustomResourceDefinition", "spec.versions").list_keys, ["name"]);
-        assert!(pod("tolerations").is_set && pod("containers.securityContext.capabilities.drop").is_set);
+        assert_eq!(
+            field("apiextensions.v1.CustomResourceDefinition", "spec.versions").list_keys,
+            ["name"]
+        );
+        assert!(
+            pod("tolerations").is_set && pod("containers.securityContext.capabilities.drop").is_set
+        );
         assert!(!pod("containers.args").is_set && !pod("containers.envFrom").is_set);
     }
 
@@ -249,14 +296,27 @@ mod tests {
         assert_eq!(pod("containers.env.value").default, Some("\"\""));
         assert_eq!(pod("automountServiceAccountToken").default, None);
         assert_eq!(pod("securityContext.runAsUser").default, None);
-        assert_eq!(field("core.v1.PersistentVolumeClaim", "spec.storageClassName").default, None);
+        assert_eq!(
+            field("core.v1.PersistentVolumeClaim", "spec.storageClassName").default,
+            None
+        );
     }
 
     #[test]
     fn defaults_follow_the_api_version() {
         assert_eq!(pod("containers.ports.protocol").default, Some("\"TCP\""));
-        assert_eq!(field("admissionregistration.v1.MutatingWebhook", "timeoutSeconds").default, Some("10"));
-        assert_eq!(field("admissionregistration.v1beta1.MutatingWebhook", "timeoutSeconds").default, Some("30"));
+        assert_eq!(
+            field("admissionregistration.v1.MutatingWebhook", "timeoutSeconds").default,
+            Some("10")
+        );
+        assert_eq!(
+            field(
+                "admissionregistration.v1beta1.MutatingWebhook",
+                "timeoutSeconds"
+            )
+            .default,
+            Some("30")
+        );
     }
 
     #[test]
@@ -265,6 +325,12 @@ mod tests {
         assert!(field("policy.v1.PodDisruptionBudget", "spec.selector").empty_matters);
         assert!(field("apiextensions.v1.CustomResourceSubresources", "status").empty_matters);
         assert!(!pod("securityContext").empty_matters);
-        assert!(!field("admissionregistration.v1.ValidatingWebhook", "namespaceSelector").empty_matters);
+        assert!(
+            !field(
+                "admissionregistration.v1.ValidatingWebhook",
+                "namespaceSelector"
+            )
+            .empty_matters
+        );
     }
 }

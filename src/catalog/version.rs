@@ -33,10 +33,14 @@ impl FromStr for KubeVersion {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let bare = text.strip_prefix('v').unwrap_or(text);
-        let release = bare.split_once(['-', '+']).map_or(bare, |(release, _)| release);
+        let release = bare
+            .split_once(['-', '+'])
+            .map_or(bare, |(release, _)| release);
         let numbers: Option<Vec<u32>> = release.split('.').map(|part| part.parse().ok()).collect();
         // Read as a version with a suffix, `1.19-1.21` would quietly check 1.19 alone.
-        let is_range = bare[release.len()..].trim_start_matches(['-', 'v']).starts_with("1.");
+        let is_range = bare[release.len()..]
+            .trim_start_matches(['-', 'v'])
+            .starts_with("1.");
         let (major, minor) = match numbers.as_deref() {
             Some(&[major, minor] | &[major, minor, _]) if !is_range => (major, minor),
             _ => {
@@ -49,7 +53,13 @@ impl FromStr for KubeVersion {
             .ok()
             .map(Self)
             .filter(|version| major == 1 && (Self::OLDEST..=Self::NEWEST).contains(version))
-            .ok_or_else(|| format!("kcheck knows Kubernetes {} to {}, not {major}.{minor}", Self::OLDEST, Self::NEWEST))
+            .ok_or_else(|| {
+                format!(
+                    "kcheck knows Kubernetes {} to {}, not {major}.{minor}",
+                    Self::OLDEST,
+                    Self::NEWEST
+                )
+            })
     }
 }
 
@@ -60,8 +70,15 @@ pub struct VersionSet(u64);
 impl VersionSet {
     /// The known versions from `first` to `last`, inclusive.
     fn between(first: KubeVersion, last: KubeVersion) -> Self {
-        let (first, last) = (first.max(KubeVersion::OLDEST), last.min(KubeVersion::NEWEST));
-        Self(if first > last { 0 } else { (2 << last.0) - (1 << first.0) })
+        let (first, last) = (
+            first.max(KubeVersion::OLDEST),
+            last.min(KubeVersion::NEWEST),
+        );
+        Self(if first > last {
+            0
+        } else {
+            (2 << last.0) - (1 << first.0)
+        })
     }
 
     pub fn since(first: KubeVersion) -> Self {
@@ -69,7 +86,9 @@ impl VersionSet {
     }
 
     pub fn contains(self, version: KubeVersion) -> bool {
-        self.0.checked_shr(version.0.into()).is_some_and(|bits| bits & 1 == 1)
+        self.0
+            .checked_shr(version.0.into())
+            .is_some_and(|bits| bits & 1 == 1)
     }
 
     pub fn is_empty(self) -> bool {
@@ -86,7 +105,9 @@ impl VersionSet {
 
     /// Oldest first.
     pub fn iter(self) -> impl DoubleEndedIterator<Item = KubeVersion> + Clone {
-        (KubeVersion::OLDEST.0..=KubeVersion::NEWEST.0).map(KubeVersion).filter(move |&version| self.contains(version))
+        (KubeVersion::OLDEST.0..=KubeVersion::NEWEST.0)
+            .map(KubeVersion)
+            .filter(move |&version| self.contains(version))
     }
 
     pub fn intersection(self, other: Self) -> Self {
@@ -110,7 +131,11 @@ impl VersionSet {
             "-" => Some(Self(0)),
             _ => text.split(',').try_fold(Self(0), |set, run| {
                 let (first, last) = run.split_once('-').unwrap_or((run, run));
-                let last = if last.is_empty() { KubeVersion::NEWEST } else { minor(last)? };
+                let last = if last.is_empty() {
+                    KubeVersion::NEWEST
+                } else {
+                    minor(last)?
+                };
                 Some(Self(set.0 | Self::between(minor(first)?, last).0))
             }),
         }
@@ -131,7 +156,11 @@ impl From<KubeVersion> for VersionSet {
 
 impl FromIterator<KubeVersion> for VersionSet {
     fn from_iter<I: IntoIterator<Item = KubeVersion>>(versions: I) -> Self {
-        Self(versions.into_iter().fold(0, |set, version| set | Self::from(version).0))
+        Self(
+            versions
+                .into_iter()
+                .fold(0, |set, version| set | Self::from(version).0),
+        )
     }
 }
 
@@ -143,11 +172,15 @@ impl FromStr for VersionSet {
             return text.parse::<KubeVersion>().map(Self::from);
         };
         if first.is_empty() || last.is_empty() {
-            return Err(format!("the range `{text}` needs both ends, as in 1.30..1.34"));
+            return Err(format!(
+                "the range `{text}` needs both ends, as in 1.30..1.34"
+            ));
         }
         let (first, last): (KubeVersion, KubeVersion) = (first.parse()?, last.parse()?);
         if first > last {
-            return Err(format!("the range `{text}` runs backwards: write {last}..{first}"));
+            return Err(format!(
+                "the range `{text}` runs backwards: write {last}..{first}"
+            ));
         }
         Ok(Self::between(first, last))
     }
@@ -188,7 +221,14 @@ mod tests {
 
     #[test]
     fn reads_versions_as_clusters_report_them() {
-        for text in ["1.34", "v1.34", "v1.34.2", "1.34.2-gke.100", "v1.34.1+k3s1", "1.34+"] {
+        for text in [
+            "1.34",
+            "v1.34",
+            "v1.34.2",
+            "1.34.2-gke.100",
+            "v1.34.1+k3s1",
+            "1.34+",
+        ] {
             assert_eq!(text.parse(), Ok(KubeVersion::new(34)), "{text}");
         }
     }
@@ -196,8 +236,22 @@ mod tests {
     #[test]
     fn refuses_bad_versions_and_ranges_with_the_reason() {
         for (reason, texts) in [
-            ("is not a Kubernetes version", &["", "1", "latest", "1.x", "1.34.1.2", "1.19-1.21", "1.19...1.21"][..]),
-            ("knows Kubernetes 1.16 to", &["1.15", "1.99", "1.290", "2.20", "1.10..1.20"]),
+            (
+                "is not a Kubernetes version",
+                &[
+                    "",
+                    "1",
+                    "latest",
+                    "1.x",
+                    "1.34.1.2",
+                    "1.19-1.21",
+                    "1.19...1.21",
+                ][..],
+            ),
+            (
+                "knows Kubernetes 1.16 to",
+                &["1.15", "1.99", "1.290", "2.20", "1.10..1.20"],
+            ),
             ("needs both ends", &["1.19..", "..1.19"]),
             ("write 1.19..1.21", &["1.21..1.19"]),
         ] {
@@ -211,10 +265,19 @@ mod tests {
     #[test]
     fn ranges_include_both_ends() {
         let range = set("1.19..1.21");
-        assert_eq!(range.iter().map(KubeVersion::minor).collect::<Vec<_>>(), [19, 20, 21]);
-        assert_eq!((range.first(), range.last()), (Some(KubeVersion::new(19)), Some(KubeVersion::new(21))));
+        assert_eq!(
+            range.iter().map(KubeVersion::minor).collect::<Vec<_>>(),
+            [19, 20, 21]
+        );
+        assert_eq!(
+            (range.first(), range.last()),
+            (Some(KubeVersion::new(19)), Some(KubeVersion::new(21)))
+        );
         assert!(range.covers(set("1.20..1.21")) && !range.covers(set("1.21..1.22")));
-        assert_eq!(range.intersection(VersionSet::since(KubeVersion::new(21))), set("1.21"));
+        assert_eq!(
+            range.intersection(VersionSet::since(KubeVersion::new(21))),
+            set("1.21")
+        );
     }
 
     #[test]
@@ -228,8 +291,17 @@ mod tests {
     #[test]
     fn prints_runs() {
         assert_eq!(set("1.19..1.21").to_string(), "1.19..1.21");
-        assert_eq!(set("1.19..1.23").without(set("1.20")).to_string(), "1.19, 1.21..1.23");
-        assert_eq!(VersionSet::default().to_string(), KubeVersion::NEWEST.to_string());
-        assert_eq!(VersionSet::from_table("16-18,20").unwrap().to_string(), "1.16..1.18, 1.20");
+        assert_eq!(
+            set("1.19..1.23").without(set("1.20")).to_string(),
+            "1.19, 1.21..1.23"
+        );
+        assert_eq!(
+            VersionSet::default().to_string(),
+            KubeVersion::NEWEST.to_string()
+        );
+        assert_eq!(
+            VersionSet::from_table("16-18,20").unwrap().to_string(),
+            "1.16..1.18, 1.20"
+        );
     }
 }

@@ -77,7 +77,9 @@ pub enum Command {
     /// Write kcheck.toml from what this folder holds
     Init,
     /// Record today's drift in the ledger, as intended
-    #[command(after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --prune")]
+    #[command(
+        after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --prune"
+    )]
     Accept {
         #[command(flatten)]
         sides: SideArguments,
@@ -107,7 +109,9 @@ pub enum Command {
         narrowing: Narrowing,
     },
     /// Make the safe fixes, such as moving to a served apiVersion
-    #[command(after_help = "Examples:\n  kcheck fix deploy/ --kube-version 1.34\n  kcheck fix --since HEAD --write")]
+    #[command(
+        after_help = "Examples:\n  kcheck fix deploy/ --kube-version 1.34\n  kcheck fix --since HEAD --write"
+    )]
     Fix {
         /// Files, folders, kustomizations or charts [default: your side of all that kcheck.toml describes]
         #[arg(value_name = "PATH")]
@@ -201,12 +205,19 @@ pub struct Narrowing {
 
 impl Narrowing {
     pub fn selection(&self) -> Selection<'_> {
-        Selection { objects: &self.object, paths: &self.path }
+        Selection {
+            objects: &self.object,
+            paths: &self.path,
+        }
     }
 }
 
 fn not_blank(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("it must say something") } else { Ok(text.to_owned()) }
+    if text.trim().is_empty() {
+        Err("it must say something")
+    } else {
+        Ok(text.to_owned())
+    }
 }
 
 const CLUSTER: &str = "Cluster";
@@ -303,10 +314,20 @@ pub struct Target {
 
 impl Target {
     fn parse(text: &str) -> Result<Self, String> {
-        let (name, file) = text.split_once('=').map_or((text, None), |(name, file)| (name, Some(file.into())));
+        let (name, file) = text
+            .split_once('=')
+            .map_or((text, None), |(name, file)| (name, Some(file.into())));
         let format = Format::from_str(name, true).map_err(|_| {
-            let names = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value);
-            format!("it must be one of {}", names.map(|name| name.get_name().to_owned()).collect::<Vec<_>>().join(", "))
+            let names = Format::value_variants()
+                .iter()
+                .filter_map(ValueEnum::to_possible_value);
+            format!(
+                "it must be one of {}",
+                names
+                    .map(|name| name.get_name().to_owned())
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         })?;
         Ok(Self { format, file })
     }

@@ -19,16 +19,32 @@ suppresses one finding.
 
 pub fn text(id: Option<&str>, format: Format) -> Result<String> {
     let named = id.map(Rule::require).transpose()?;
-    let rules = if named.is_some() { named.as_slice() } else { Rule::all() };
+    let rules = if named.is_some() {
+        named.as_slice()
+    } else {
+        Rule::all()
+    };
     Ok(match (named, format) {
         (_, Format::Json) => {
-            format!("{:#}\n", json!({"version": 1, "rules": rules.iter().copied().map(entry).collect::<Value>()}))
+            format!(
+                "{:#}\n",
+                json!({"version": 1, "rules": rules.iter().copied().map(entry).collect::<Value>()})
+            )
         }
         (Some(rule), _) => rule.page.to_owned(),
-        (None, Format::Markdown) => PAGE_HEAD.to_owned() + &rules.iter().copied().map(row).collect::<String>(),
+        (None, Format::Markdown) => {
+            PAGE_HEAD.to_owned() + &rules.iter().copied().map(row).collect::<String>()
+        }
         (None, _) => {
-            let width = rules.iter().map(|rule| rule.id.spelling().len()).max().unwrap_or(0);
-            rules.iter().map(|rule| format!("{rule:width$}  {}\n", rule.summary())).collect()
+            let width = rules
+                .iter()
+                .map(|rule| rule.id.spelling().len())
+                .max()
+                .unwrap_or(0);
+            rules
+                .iter()
+                .map(|rule| format!("{rule:width$}  {}\n", rule.summary()))
+                .collect()
         }
     })
 }
@@ -38,5 +54,10 @@ fn entry(rule: &Rule) -> Value {
 }
 
 fn row(rule: &Rule) -> String {
-    format!("| [{rule}](../rules/{rule}.md) | {} | {} | {} |\n", rule.level.name(), rule.needs.name(), rule.summary())
+    format!(
+        "| [{rule}](../rules/{rule}.md) | {} | {} | {} |\n",
+        rule.level.name(),
+        rule.needs.name(),
+        rule.summary()
+    )
 }

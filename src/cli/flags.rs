@@ -44,11 +44,19 @@ impl SideArguments {
             (Some(upstream), Some(ours)) => vec![setup.job_of_sides(upstream, ours)?],
             (Some(name), None) => vec![setup.job_of_pair(name)?],
             _ if setup.config.pairs.is_empty() => {
-                return Err(Failure::new("give UPSTREAM and OURS, or name a pair in kcheck.toml"));
+                return Err(Failure::new(
+                    "give UPSTREAM and OURS, or name a pair in kcheck.toml",
+                ));
             }
-            _ => setup.config.pairs.keys().map(|name| setup.job_of_pair(name)).collect::<Result<_>>()?,
+            _ => setup
+                .config
+                .pairs
+                .keys()
+                .map(|name| setup.job_of_pair(name))
+                .collect::<Result<_>>()?,
         };
-        jobs.iter_mut().for_each(|job| job.base = self.base.clone().or(job.base.take()));
+        jobs.iter_mut()
+            .for_each(|job| job.base = self.base.clone().or(job.base.take()));
         Ok(jobs)
     }
 }

@@ -5,7 +5,8 @@ use clap::{Arg, Command, CommandFactory, Parser};
 
 use super::args::Cli;
 
-const READING: &str = "kube-version namespace var vars values release-name kustomize-arg offline no-cache timeout";
+const READING: &str =
+    "kube-version namespace var vars values release-name kustomize-arg offline no-cache timeout";
 const CONFIG: &str = "config no-config";
 const REPORT: &str = "fail-on baseline format output all quiet color";
 
@@ -13,7 +14,12 @@ const REPORT: &str = "fail-on baseline format output all quiet color";
 fn flags_of(command: &str) -> &'static [&'static str] {
     match command {
         "lint" => &[READING, CONFIG, REPORT, "crds partial since write-baseline"],
-        "compare" | "check" => &[READING, CONFIG, REPORT, "crds partial since write-baseline ledger"],
+        "compare" | "check" => &[
+            READING,
+            CONFIG,
+            REPORT,
+            "crds partial since write-baseline ledger",
+        ],
         "sync" => &[READING, CONFIG, REPORT, "crds partial ledger"],
         "fix" => &[READING, CONFIG, REPORT, "crds partial since"],
         "spec check" => &[READING, CONFIG, REPORT, "partial write-baseline"],
@@ -49,7 +55,9 @@ fn tailor(command: Command, words: &str) -> Command {
     let tailor_flag = |flag: Arg| {
         let mut listed = flags_of(words).iter().flat_map(|group| group.split(' '));
         match (words, flag.get_long().filter(|_| flag.is_global_set())) {
-            ("explain", Some("format")) => flag.value_name("FORMAT").help("human, markdown or json"),
+            ("explain", Some("format")) => {
+                flag.value_name("FORMAT").help("human, markdown or json")
+            }
             ("show", Some("format")) => flag.value_name("FORMAT").help("human or json"),
             (_, Some(name)) if !listed.any(|own| own == name) => flag.hide(true),
             _ => flag,

@@ -28,20 +28,36 @@ fn write_page(page: &mut Vec<u8>) -> std::io::Result<()> {
     man.render_synopsis_section(page)?;
     man.render_options_section(page)?;
     for command in top.get_subcommands() {
-        let nested =
-            command.get_subcommands().map(|inner| (format!("{} {}", command.get_name(), inner.get_name()), inner));
-        for (name, command) in
-            nested.chain((!command.has_subcommands()).then(|| (command.get_name().to_owned(), command)))
+        let nested = command.get_subcommands().map(|inner| {
+            (
+                format!("{} {}", command.get_name(), inner.get_name()),
+                inner,
+            )
+        });
+        for (name, command) in nested
+            .chain((!command.has_subcommands()).then(|| (command.get_name().to_owned(), command)))
         {
             let mut section = Vec::new();
-            let man = Man::new(command.clone().bin_name(format!("kcheck {name}")).disable_help_flag(true));
+            let man = Man::new(
+                command
+                    .clone()
+                    .bin_name(format!("kcheck {name}"))
+                    .disable_help_flag(true),
+            );
             man.render_synopsis_section(&mut section)?;
             man.render_description_section(&mut section)?;
             man.render_options_section(&mut section)?;
             let body = String::from_utf8_lossy(&section).into_owned();
-            let lines = body.lines().map(|line| if line.starts_with(".SH") { ".PP" } else { line });
+            let lines = body
+                .lines()
+                .map(|line| if line.starts_with(".SH") { ".PP" } else { line });
             page.extend(
-                format!(".SH \"KCHECK {}\"\n{}\n", name.to_uppercase(), lines.collect::<Vec<_>>().join("\n")).bytes(),
+                format!(
+                    ".SH \"KCHECK {}\"\n{}\n",
+                    name.to_uppercase(),
+                    lines.collect::<Vec<_>>().join("\n")
+                )
+                .bytes(),
             );
         }
     }

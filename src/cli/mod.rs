@@ -28,9 +28,13 @@ pub fn run() -> ExitCode {
     }
     // A gate must tell a fault of kcheck's from a finding.
     std::panic::set_hook(Box::new(|panic| {
-        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         output::fail(
-            &Failure::new(format!("internal error at {place}")).help("this is a bug in kcheck: please report it"),
+            &Failure::new(format!("internal error at {place}"))
+                .help("this is a bug in kcheck: please report it"),
         );
         crate::stop::clean_up();
         std::process::exit(2);
@@ -44,7 +48,13 @@ pub fn run() -> ExitCode {
 /// The server outlives a panic, so the hook only logs where it was. The message may quote the user's text.
 fn serve(flags: Flags) -> Result<ExitCode> {
     std::panic::set_hook(Box::new(|panic| {
-        output::aside(&format!("internal error at {}", panic.location().map(ToString::to_string).unwrap_or_default()));
+        output::aside(&format!(
+            "internal error at {}",
+            panic
+                .location()
+                .map(ToString::to_string)
+                .unwrap_or_default()
+        ));
     }));
     let builders = pool()?;
     let is_shut_down = pool()?.install(|| crate::lsp::serve(flags, builders))?;
@@ -52,8 +62,12 @@ fn serve(flags: Flags) -> Result<ExitCode> {
 }
 
 fn pool() -> Result<rayon::ThreadPool> {
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads()).stack_size(STACK_BYTES);
-    builder.build().map_err(|error| Failure::new(format!("cannot start threads: {error}")))
+    let builder = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads())
+        .stack_size(STACK_BYTES);
+    builder
+        .build()
+        .map_err(|error| Failure::new(format!("cannot start threads: {error}")))
 }
 
 /// Enough to walk the deepest document that the reader takes.
@@ -78,72 +92,154 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
     };
     let job_of = |setup: &Setup, paths: &[String]| setup.manifests(paths.to_vec()).map(Job::new);
     match &cli.command {
-        Command::Lint { paths, spec } => {
-            check_jobs(&|setup| Ok(vec![Job { specs: spec.clone(), ..job_of(setup, paths)? }]))
-        }
+        Command::Lint { paths, spec } => check_jobs(&|setup| {
+            Ok(vec![Job {
+                specs: spec.clone(),
+                ..job_of(setup, paths)?
+            }])
+        }),
         Command::Compare { sides, spec } => check_jobs(&|setup| {
             Ok(sides
                 .jobs(setup)?
                 .into_iter()
-                .map(|job| Job { specs: [&job.specs[..], spec].concat(), is_reviewed: true, ..job })
+                .map(|job| Job {
+                    specs: [&job.specs[..], spec].concat(),
+                    is_reviewed: true,
+                    ..job
+                })
                 .collect())
         }),
-        Command::Spec(SpecCommand::Check { spec, paths }) => {
-            check_jobs(&|setup| Ok(vec![Job { specs: vec![spec.clone()], skips_rules: true, ..job_of(setup, paths)? }]))
-        }
-        Command::Spec(SpecCommand::Init { paths, markdown, name }) => {
+        Command::Spec(SpecCommand::Check { spec, paths }) => check_jobs(&|setup| {
+            Ok(vec![Job {
+                specs: vec![spec.clone()],
+                skips_rules: true,
+                ..job_of(setup, paths)?
+            }])
+        }),
+        Command::Spec(SpecCommand::Init {
+            paths,
+            markdown,
+            name,
+        }) => {
             let setup = setup()?;
             let loaded = setup.manifests(paths.clone())?.load_whole()?;
-            let is_page = output.output.as_ref().is_some_and(|path| path.extension() == Some("md".as_ref()));
-            let form = if *markdown || is_page { Form::Markdown } else { Form::Yaml };
-            output.spare_inputs(&setup)?.write(spec::write(&loaded.bundle, form, name.as_deref())?)?;
+            let is_page = output
+                .output
+                .as_ref()
+                .is_some_and(|path| path.extension() == Some("md".as_ref()));
+            let form = if *markdown || is_page {
+                Form::Markdown
+            } else {
+                Form::Yaml
+            };
+            output.spare_inputs(&setup)?.write(spec::write(
+                &loaded.bundle,
+                form,
+                name.as_deref(),
+            )?)?;
             Ok(output::problems(&loaded.findings))
         }
-        Command::Check { files, staged } if output.write_baseline.is_some() && (*staged || !files.is_empty()) => {
-            let failure = Failure::new("a baseline of some files would drop the findings of the others");
-            Err(failure.help("run `kcheck check --write-baseline FILE` with no files and without --staged"))
+        Command::Check { files, staged }
+            if output.write_baseline.is_some() && (*staged || !files.is_empty()) =>
+        {
+            let failure =
+                Failure::new("a baseline of some files would drop the findings of the others");
+            Err(failure.help(
+                "run `kcheck check --write-baseline FILE` with no files and without --staged",
+            ))
         }
-        Command::Check { files, staged: true } => check(engine::of_commit(flags.clone(), view, files)?),
-        Command::Check { files, .. } if !files.is_empty() => check(engine::of_files(flags.clone(), view, files)?),
+        Command::Check {
+            files,
+            staged: true,
+        } => check(engine::of_commit(flags.clone(), view, files)?),
+        Command::Check { files, .. } if !files.is_empty() => {
+            check(engine::of_files(flags.clone(), view, files)?)
+        }
         Command::Check { .. } => {
             let setup = setup()?;
             let top = setup.config.path(".");
             check((setup.plan(setup.everything(&top)?, Some(&top))?, setup))
         }
-        Command::Sync { take: None, narrowing, .. } if narrowing.selection().is_narrowed() => {
-            Err(Failure::new("--object and --path say which conflicts to settle")
-                .help("add --take upstream or --take ours"))
-        }
-        Command::Sync { sides, write, take, narrowing } => {
+        Command::Sync {
+            take: None,
+            narrowing,
+            ..
+        } if narrowing.selection().is_narrowed() => Err(Failure::new(
+            "--object and --path say which conflicts to settle",
+        )
+        .help("add --take upstream or --take ours")),
+        Command::Sync {
+            sides,
+            write,
+            take,
+            narrowing,
+        } => {
             let setup = setup()?;
-            let jobs = sides.jobs(&setup)?.into_iter().map(|job| Job { starts_base: true, ..job });
+            let jobs = sides.jobs(&setup)?.into_iter().map(|job| Job {
+                starts_base: true,
+                ..job
+            });
             let workspace = read(setup.plan(jobs.collect(), None)?)?;
-            let mut revised = engine::sync(workspace, take.map(|it| (it, narrowing.selection())), *write)?;
+            let mut revised = engine::sync(
+                workspace,
+                take.map(|it| (it, narrowing.selection())),
+                *write,
+            )?;
             revised.outcome.skipped.extend(workspace.left_unread());
-            output.spare_inputs(&setup)?.report(engine::finish_sync(workspace, revised, *write, view)?, &setup)
+            output.spare_inputs(&setup)?.report(
+                engine::finish_sync(workspace, revised, *write, view)?,
+                &setup,
+            )
         }
         Command::Fix { paths, write } => {
             let setup = setup()?;
             let top = setup.config.path(".");
-            let mut jobs = if paths.is_empty() { setup.everything(&top)? } else { vec![job_of(&setup, paths)?] };
-            jobs.iter_mut().for_each(|job| (job.upstream, job.base) = (None, None));
-            let revised = engine::fix(read(setup.plan(jobs, paths.is_empty().then_some(&top))?)?, *write)?;
-            output.spare_inputs(&setup)?.report(revised.finish(*write, view)?, &setup)
+            let mut jobs = if paths.is_empty() {
+                setup.everything(&top)?
+            } else {
+                vec![job_of(&setup, paths)?]
+            };
+            jobs.iter_mut()
+                .for_each(|job| (job.upstream, job.base) = (None, None));
+            let revised = engine::fix(
+                read(setup.plan(jobs, paths.is_empty().then_some(&top))?)?,
+                *write,
+            )?;
+            output
+                .spare_inputs(&setup)?
+                .report(revised.finish(*write, view)?, &setup)
         }
         Command::Init => {
-            let setup = Setup::read(Flags { no_config: true, ..flags.clone() }, view.clone())?;
+            let setup = Setup::read(
+                Flags {
+                    no_config: true,
+                    ..flags.clone()
+                },
+                view.clone(),
+            )?;
             let text = engine::init(&setup.manifests(vec![".".to_owned()])?)?;
             let sync = match text.contains("\n[pairs.") {
-                true => "Run `kcheck sync --write` once, so that kcheck keeps this release of upstream as the base.\n",
+                true => {
+                    "Run `kcheck sync --write` once, so that kcheck keeps this release of upstream as the base.\n"
+                }
                 false => "",
             };
             output.spare_inputs(&setup)?.write(format!(
                 "Wrote {CONFIG_NAME}:\n\n{text}\n`kcheck show --units` lists what it covers. Run `kcheck check` next.\n{sync}"
             ))
         }
-        Command::Accept { sides, reason, narrowing, prune } => {
+        Command::Accept {
+            sides,
+            reason,
+            narrowing,
+            prune,
+        } => {
             let setup = setup()?;
-            let acceptance = Acceptance { reason: reason.as_deref(), selection: narrowing.selection(), prune: *prune };
+            let acceptance = Acceptance {
+                reason: reason.as_deref(),
+                selection: narrowing.selection(),
+                prune: *prune,
+            };
             let workspace = read(setup.plan(sides.jobs(&setup)?, None)?)?;
             output.spare_inputs(&setup)?.say(&engine::accept(
                 workspace,
@@ -154,26 +250,43 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         }
         Command::Show { units: true, .. } => {
             let setup = setup()?;
-            let render =
-                if output.main_format() == Format::Json { report::units_as_json } else { report::units_as_text };
-            output.spare_inputs(&setup)?.write(render(&engine::list_units(&setup.everything(&setup.config.path("."))?)))
+            let render = if output.main_format() == Format::Json {
+                report::units_as_json
+            } else {
+                report::units_as_text
+            };
+            output
+                .spare_inputs(&setup)?
+                .write(render(&engine::list_units(
+                    &setup.everything(&setup.config.path("."))?,
+                )))
         }
         Command::Show { paths, .. } => {
             let setup = setup()?;
             let loaded = setup.manifests(paths.clone())?.load_whole()?;
             let is_json = output.main_format() == Format::Json;
-            let render = if is_json { report::objects_as_json } else { report::objects_as_yaml };
+            let render = if is_json {
+                report::objects_as_json
+            } else {
+                report::objects_as_yaml
+            };
             output.spare_inputs(&setup)?.write(render(&loaded.bundle))?;
             Ok(output::problems(&loaded.findings))
         }
         Command::Cache(CacheCommand::Clean) => {
             let (folder, bytes) = crate::cache::clean()?;
-            output.say(&format!("Deleted {:.1} MB from {}", bytes as f64 / f64::from(1 << 20), folder.display()))
+            output.say(&format!(
+                "Deleted {:.1} MB from {}",
+                bytes as f64 / f64::from(1 << 20),
+                folder.display()
+            ))
         }
         Command::Completions { shell } => output.write(manual::completions(*shell)),
         Command::Lsp { .. } => serve(flags),
         Command::Man => output.write(manual::man_page()?),
-        Command::Explain { rule } => output.write(explain::text(rule.as_deref(), output.main_format())?),
+        Command::Explain { rule } => {
+            output.write(explain::text(rule.as_deref(), output.main_format())?)
+        }
     }
 }
 

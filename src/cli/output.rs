@@ -18,15 +18,28 @@ use crate::text::{atomic, printable};
 impl Output {
     /// The format for standard output, or for `--output`.
     pub fn main_format(&self) -> Format {
-        self.format.iter().rfind(|target| target.file.is_none()).map_or(Format::Human, |target| target.format)
+        self.format
+            .iter()
+            .rfind(|target| target.file.is_none())
+            .map_or(Format::Human, |target| target.format)
     }
 
     /// Refuses to write over a file that the run has read.
     pub fn spare_inputs(&self, setup: &Setup) -> Result<&Self> {
-        let reports = self.format.iter().filter_map(|target| target.file.as_deref()).chain(self.output.as_deref());
-        match reports.chain(self.write_baseline.as_deref().map(Path::new)).find(|path| setup.view.is_input(path)) {
-            Some(path) => Err(Failure::new(format!("{} is an input, and would be overwritten", path.display()))
-                .help("write to another file")),
+        let reports = self
+            .format
+            .iter()
+            .filter_map(|target| target.file.as_deref())
+            .chain(self.output.as_deref());
+        match reports
+            .chain(self.write_baseline.as_deref().map(Path::new))
+            .find(|path| setup.view.is_input(path))
+        {
+            Some(path) => Err(Failure::new(format!(
+                "{} is an input, and would be overwritten",
+                path.display()
+            ))
+            .help("write to another file")),
             None => Ok(self),
         }
     }
@@ -35,17 +48,33 @@ impl Output {
         self.spare_inputs(setup)?;
         // Freeing it just before the program ends would only cost time.
         let outcome = Box::leak(Box::new(outcome.finish()));
-        self.write_baseline.iter().try_for_each(|path| Baseline::record(path, outcome))?;
-        let failures = outcome.findings.iter().filter(|it| it.rule.is_failure && it.severity == Severity::Error);
+        self.write_baseline
+            .iter()
+            .try_for_each(|path| Baseline::record(path, outcome))?;
+        let failures = outcome
+            .findings
+            .iter()
+            .filter(|it| it.rule.is_failure && it.severity == Severity::Error);
         let is_incomplete = failures.clone().next().is_some();
         // Whoever reads the log must learn why the exit code is 2.
         if self.output.is_some() || !matches!(self.main_format(), Format::Human | Format::Short) {
             failures.for_each(|failure| aside(&format!("error: {}", failure.message)));
         }
-        let fail_on = if self.fail_on.is_empty() { &setup.config.fail_on } else { &self.fail_on };
-        let least = if fail_on.contains(&FailOn::Warning) { Severity::Warning } else { Severity::Error };
+        let fail_on = if self.fail_on.is_empty() {
+            &setup.config.fail_on
+        } else {
+            &self.fail_on
+        };
+        let least = if fail_on.contains(&FailOn::Warning) {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
         let fails_on_drift = fail_on.contains(&FailOn::Drift);
-        let fails = outcome.findings.iter().any(|finding| finding.severity >= least)
+        let fails = outcome
+            .findings
+            .iter()
+            .any(|finding| finding.severity >= least)
             || fails_on_drift && outcome.open_drift().next().is_some();
 
         let options = Options {
@@ -57,20 +86,35 @@ impl Output {
         };
         for target in &self.format {
             if let Some(file) = &target.file {
-                atomic::write(file, report::render(outcome, target.format, options).into_bytes())?;
+                atomic::write(
+                    file,
+                    report::render(outcome, target.format, options).into_bytes(),
+                )?;
             }
         }
         let is_quiet = self.quiet && matches!(self.main_format(), Format::Human | Format::Short);
         if is_quiet {
             outcome.keep_failures(least, fails_on_drift);
         }
-        let options = Options { paint: Paint { is_on: self.has_color() }, is_terminal: self.is_terminal(), ..options };
-        self.write(if is_quiet && !fails && outcome.edits.as_ref().is_none_or(|edits| edits.is_written) {
-            String::new()
+        let options = Options {
+            paint: Paint {
+                is_on: self.has_color(),
+            },
+            is_terminal: self.is_terminal(),
+            ..options
+        };
+        self.write(
+            if is_quiet && !fails && outcome.edits.as_ref().is_none_or(|edits| edits.is_written) {
+                String::new()
+            } else {
+                report::render(outcome, self.main_format(), options)
+            },
+        )?;
+        Ok(ExitCode::from(if is_incomplete {
+            2
         } else {
-            report::render(outcome, self.main_format(), options)
-        })?;
-        Ok(ExitCode::from(if is_incomplete { 2 } else { u8::from(fails && self.write_baseline.is_none()) }))
+            u8::from(fails && self.write_baseline.is_none())
+        }))
     }
 
     fn is_terminal(&self) -> bool {
@@ -91,12 +135,20 @@ impl Output {
 
     /// Prints a message that quotes the user's text.
     pub fn say(&self, text: &str) -> Result<ExitCode> {
-        self.write(text.lines().map(|line| format!("{}\n", printable(line))).collect())
+        self.write(
+            text.lines()
+                .map(|line| format!("{}\n", printable(line)))
+                .collect(),
+        )
     }
 
     pub fn write(&self, text: String) -> Result<ExitCode> {
         super::progress::stop();
-        match self.output.as_deref().filter(|path| path.as_os_str() != "-") {
+        match self
+            .output
+            .as_deref()
+            .filter(|path| path.as_os_str() != "-")
+        {
             Some(path) => atomic::write(path, text.into_bytes())?,
             None => print(&text)?,
         }
@@ -106,9 +158,14 @@ impl Output {
 
 fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         // The reader has seen enough, as with `| head`.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::io("write", "the report", &error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::io("write", "the report", &error))
+        }
         _ => Ok(()),
     }
 }
@@ -122,12 +179,21 @@ pub fn aside(text: &str) {
 
 /// For a command whose output is no report: names what could not be read.
 pub fn problems(findings: &[Finding]) -> ExitCode {
-    findings.iter().for_each(|finding| aside(&format!("{}: {}", finding.place, finding.full_message())));
-    ExitCode::from(u8::from(findings.iter().any(|finding| finding.severity == Severity::Error)))
+    findings
+        .iter()
+        .for_each(|finding| aside(&format!("{}: {}", finding.place, finding.full_message())));
+    ExitCode::from(u8::from(
+        findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error),
+    ))
 }
 
 pub fn fail(failure: &Failure) -> ExitCode {
     aside(&format!("error: {}", failure.message));
-    failure.help.iter().for_each(|help| aside(&format!("  help: {help}")));
+    failure
+        .help
+        .iter()
+        .for_each(|help| aside(&format!("  help: {help}")));
     ExitCode::from(2)
 }

@@ -16,8 +16,10 @@ pub fn start() {
     }
     let (stop, stopped) = mpsc::channel();
     let draw = move || {
-        let waits =
-            |milliseconds| stopped.recv_timeout(Duration::from_millis(milliseconds)) == Err(RecvTimeoutError::Timeout);
+        let waits = |milliseconds| {
+            stopped.recv_timeout(Duration::from_millis(milliseconds))
+                == Err(RecvTimeoutError::Timeout)
+        };
         if waits(1000) {
             let bar = ProgressBar::new(0);
             while waits(100) {
@@ -30,12 +32,17 @@ pub fn start() {
             bar.finish_and_clear();
         }
     };
-    *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = Some((stop, std::thread::spawn(draw)));
+    *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) =
+        Some((stop, std::thread::spawn(draw)));
 }
 
 /// Clears the bar, before anything else is printed.
 pub fn stop() {
-    if let Some((stop, drawing)) = RUNNING.lock().unwrap_or_else(PoisonError::into_inner).take() {
+    if let Some((stop, drawing)) = RUNNING
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .take()
+    {
         drop(stop);
         let _ = drawing.join();
     }

@@ -48,7 +48,9 @@ pub struct NewWebhook<'a> {
 
 impl CaField {
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Bundle, Self::SkipVerify].into_iter().chain(CA_INJECTORS.map(Self::Injector))
+        [Self::Bundle, Self::SkipVerify]
+            .into_iter()
+            .chain(CA_INJECTORS.map(Self::Injector))
     }
 
     pub fn key(self) -> &'static str {
@@ -62,7 +64,10 @@ impl CaField {
 
 impl<'a> Webhook<'a> {
     fn all_in(object: &'a Object) -> impl Iterator<Item = Self> {
-        object.webhook_clients().into_iter().map(move |client| Self { object, client })
+        object
+            .webhook_clients()
+            .into_iter()
+            .map(move |client| Self { object, client })
     }
 
     pub fn get(self, field: CaField) -> Node<'a> {
@@ -74,7 +79,10 @@ impl<'a> Webhook<'a> {
 
     fn namesake_in(self, object: &'a Object) -> Option<Self> {
         let exact = Self::all_in(object).find(|other| other.client.name == self.client.name);
-        exact.or_else(|| Self::all_in(object).find(|other| pattern::may_equal(other.client.name, self.client.name)))
+        exact.or_else(|| {
+            Self::all_in(object)
+                .find(|other| pattern::may_equal(other.client.name, self.client.name))
+        })
     }
 
     fn calls_same_server(self, other: Self) -> bool {
@@ -87,8 +95,13 @@ impl<'a> Webhook<'a> {
         let name = service.get("name").text();
         let other_name = other_service.get("name").text();
         // A name that is all expression fits any Service, and so proves nothing.
-        let is_named = name == other_name || pattern::literal_length(name) > 0 && pattern::may_equal(name, other_name);
-        is_named && pattern::may_equal(service.get("namespace").text(), other_service.get("namespace").text())
+        let is_named = name == other_name
+            || pattern::literal_length(name) > 0 && pattern::may_equal(name, other_name);
+        is_named
+            && pattern::may_equal(
+                service.get("namespace").text(),
+                other_service.get("namespace").text(),
+            )
     }
 
     fn host(self) -> Option<&'a str> {
@@ -106,7 +119,9 @@ impl<'a> Webhook<'a> {
 impl<'a> Sibling<'a> {
     /// `webhook` is upstream's, so upstream's side of the sibling is the one that spells the server alike.
     fn is_sibling_of(&self, webhook: Webhook<'a>) -> bool {
-        self.upstream.unwrap_or(self.ours).calls_same_server(webhook)
+        self.upstream
+            .unwrap_or(self.ours)
+            .calls_same_server(webhook)
     }
 }
 
@@ -115,38 +130,56 @@ impl<'a> ThreeWay<'a> {
     /// with ours.
     pub(super) fn match_webhooks(&mut self, now: &'a Comparison<'a>) {
         let ours = self.our_webhooks(now);
-        let ours_sets_bundles = ours.iter().any(|it| it.own_fields.contains(&CaField::Bundle));
+        let ours_sets_bundles = ours
+            .iter()
+            .any(|it| it.own_fields.contains(&CaField::Bundle));
         let with_siblings = |upstream: Webhook<'a>| NewWebhook {
             upstream,
-            siblings: ours.iter().filter(|it| it.is_sibling_of(upstream)).cloned().collect(),
+            siblings: ours
+                .iter()
+                .filter(|it| it.is_sibling_of(upstream))
+                .cloned()
+                .collect(),
             ours_sets_bundles,
         };
 
         self.settle(|pending| is_as_siblings_have_it(pending, &ours));
 
         for new in &mut self.new_objects {
-            new.webhooks = Webhook::all_in(&new.upstream[0]).map(with_siblings).collect();
+            new.webhooks = Webhook::all_in(&new.upstream[0])
+                .map(with_siblings)
+                .collect();
         }
         for pending in &mut self.fields {
             let difference = &pending.difference;
             if difference.change == Change::Removed {
                 let (upstream, _) = pending.pair.forms_of(Some(difference));
-                let added = Webhook::all_in(upstream).filter(|webhook| webhook.is_within(difference.old));
+                let added =
+                    Webhook::all_in(upstream).filter(|webhook| webhook.is_within(difference.old));
                 pending.webhooks = added.map(with_siblings).collect();
             }
         }
     }
 
     fn our_webhooks(&self, now: &'a Comparison<'a>) -> Vec<Sibling<'a>> {
-        let paired = now.pairs.iter().map(|pair| (pair.new, (!pair.is_doubtful).then_some(&pair.old[0])));
+        let paired = now
+            .pairs
+            .iter()
+            .map(|pair| (pair.new, (!pair.is_doubtful).then_some(&pair.old[0])));
         let unpaired = now.added.iter().map(|family| (*family, None));
 
         let mut webhooks = Vec::new();
         for (family, counterpart) in paired.chain(unpaired) {
             for ours in family.iter().flat_map(Webhook::all_in) {
                 let upstream = counterpart.and_then(|object| ours.namesake_in(object));
-                let own_fields = CaField::all().filter(|field| self.is_own(*field, ours, upstream)).collect();
-                webhooks.push(Sibling { ours, upstream, own_fields });
+                let own_fields = CaField::all()
+                    .filter(|field| self.is_own(*field, ours, upstream))
+                    .collect();
+                webhooks.push(Sibling {
+                    ours,
+                    upstream,
+                    own_fields,
+                });
             }
         }
         webhooks
@@ -156,7 +189,8 @@ impl<'a> ThreeWay<'a> {
         let node = ours.get(field);
         let upstream_text = upstream.map_or("", |webhook| webhook.get(field).text());
         let differs = node.text() != upstream_text;
-        let is_computed = field == CaField::Bundle && node.is_written() && node.is_computed_by_chart();
+        let is_computed =
+            field == CaField::Bundle && node.is_written() && node.is_computed_by_chart();
         if is_computed || differs && node.exists() && node.is_unknown() {
             return true;
         }
@@ -165,13 +199,18 @@ impl<'a> ThreeWay<'a> {
 
     /// Whether a field of ours differs from upstream's only because a change of upstream's has not been taken.
     fn is_still_to_follow(&self, object: &Object, field: Node<'_>) -> bool {
-        if self.removed_objects.iter().any(|it| !it.is_changed && it.ours[0].identity == object.identity) {
+        if self
+            .removed_objects
+            .iter()
+            .any(|it| !it.is_changed && it.ours[0].identity == object.identity)
+        {
             return true;
         }
 
         let path = object.path_of(field);
         self.fields.iter().any(|pending| {
-            let is_upstreams_doing = pending.state == MergeState::Missed || pending.change.change == Change::Added;
+            let is_upstreams_doing =
+                pending.state == MergeState::Missed || pending.change.change == Change::Added;
             is_upstreams_doing
                 && pending.pair.new[0].identity == object.identity
                 && pending.difference.path.overlaps(&path)
@@ -187,11 +226,16 @@ fn is_as_siblings_have_it<'a>(pending: &UnmergedField<'a>, ours: &[Sibling<'a>])
 
     let difference = &pending.difference;
     let (upstream_object, our_object) = pending.pair.forms_of(Some(difference));
-    for upstream in Webhook::all_in(upstream_object).filter(|webhook| webhook.is_within(pending.change.new)) {
-        let Some(taken) = upstream.namesake_in(our_object) else { continue };
+    for upstream in
+        Webhook::all_in(upstream_object).filter(|webhook| webhook.is_within(pending.change.new))
+    {
+        let Some(taken) = upstream.namesake_in(our_object) else {
+            continue;
+        };
         let fields = fields_in(difference, upstream);
         let has_alike = |sibling: &Sibling<'a>, field: &CaField| {
-            sibling.own_fields.contains(field) && sibling.ours.get(*field).text() == taken.get(*field).text()
+            sibling.own_fields.contains(field)
+                && sibling.ours.get(*field).text() == taken.get(*field).text()
         };
         for sibling in ours.iter().filter(|it| it.is_sibling_of(upstream)) {
             if !fields.is_empty() && fields.iter().all(|field| has_alike(sibling, field)) {
@@ -208,10 +252,16 @@ fn fields_in(difference: &Difference<'_>, upstream: Webhook<'_>) -> Vec<CaField>
     let mut fields = Vec::new();
     for field in CaField::all() {
         let value = upstream.get(field);
-        let is_within = value.parent().is_some_and(|parent| parent.id() == node.id());
+        let is_within = value
+            .parent()
+            .is_some_and(|parent| parent.id() == node.id());
         if node.is_written() && value.is_written() && (value.id() == node.id() || is_within) {
             fields.push(field);
         }
     }
-    if node.len() > fields.len() { Vec::new() } else { fields }
+    if node.len() > fields.len() {
+        Vec::new()
+    } else {
+        fields
+    }
 }

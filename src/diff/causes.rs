@@ -61,20 +61,33 @@ impl<'a> Moves<'a> {
 
     /// All that this form lacks of upstream's changes, and for each of those whether it lies in what the form has dropped.
     pub fn sort(&self) -> (Vec<UnmergedField<'a>>, Vec<bool>) {
-        let has_changed_grants = self.changes.all.iter().any(|change| !change.grants.is_empty());
-        let mut pending = if has_changed_grants { self.judge_grants() } else { Vec::new() };
+        let has_changed_grants = self
+            .changes
+            .all
+            .iter()
+            .any(|change| !change.grants.is_empty());
+        let mut pending = if has_changed_grants {
+            self.judge_grants()
+        } else {
+            Vec::new()
+        };
         for difference in self.differences.all {
             if has_changed_grants && !difference.grants.is_empty() {
                 continue;
             }
             match self.judge(difference) {
-                Some(removal) if removal.is_removal() => pending.extend(self.judge_removal(removal, difference)),
+                Some(removal) if removal.is_removal() => {
+                    pending.extend(self.judge_removal(removal, difference))
+                }
                 other => pending.extend(other),
             }
         }
 
         let mut is_cause = vec![false; self.changes.all.len()];
-        pending.iter().flat_map(|it| &it.causes).for_each(|cause| is_cause[cause - self.first] = true);
+        pending
+            .iter()
+            .flat_map(|it| &it.causes)
+            .for_each(|cause| is_cause[cause - self.first] = true);
         let is_dropped: Vec<bool> = self
             .changes
             .all
@@ -82,7 +95,8 @@ impl<'a> Moves<'a> {
             .zip(&is_cause)
             .map(|(change, is_cause)| !is_cause && self.is_in_dropped(change))
             .collect();
-        let others = (0..is_cause.len()).filter(|position| !is_cause[*position] && !is_dropped[*position]);
+        let others =
+            (0..is_cause.len()).filter(|position| !is_cause[*position] && !is_dropped[*position]);
         pending.extend(others.filter_map(|position| self.behind_expression(position)));
         (pending, is_dropped)
     }
@@ -94,7 +108,10 @@ impl<'a> Moves<'a> {
         difference: Difference<'a>,
         causes: &[(usize, &Difference<'a>)],
     ) -> UnmergedField<'a> {
-        let numbers = causes.iter().map(|(position, _)| self.first + position).collect();
+        let numbers = causes
+            .iter()
+            .map(|(position, _)| self.first + position)
+            .collect();
         UnmergedField::new(verdict, self.pair, difference, causes[0].1.clone(), numbers)
     }
 
@@ -102,18 +119,25 @@ impl<'a> Moves<'a> {
     fn judge(&self, difference: &'a Difference<'a>) -> Option<UnmergedField<'a>> {
         let changes = || self.changes.all.iter().enumerate();
         if difference.is_in_template() {
-            let tag = |difference: &'a Difference<'a>, side: usize| difference.shown.as_ref().map(|shown| &shown[side]);
-            let cause =
-                changes().find(|(_, change)| change.is_in_template() && tag(change, 1) == tag(difference, 0))?;
+            let tag = |difference: &'a Difference<'a>, side: usize| {
+                difference.shown.as_ref().map(|shown| &shown[side])
+            };
+            let cause = changes().find(|(_, change)| {
+                change.is_in_template() && tag(change, 1) == tag(difference, 0)
+            })?;
             // No edit of a value takes it.
             return Some(self.pending(MergeState::Conflict, difference.clone(), &[cause]));
         }
         let mut causes = self.changes.around(difference.old, difference);
         causes.retain(|(_, change)| !change.is_in_template() && self.is_cause(change, difference));
         let collides = |(_, change): &(usize, &Difference<'a>)| {
-            let near =
-                [self.edits_by_base.around(change.old, change), self.edits_by_ours.around(difference.new, difference)];
-            near.iter().flatten().any(|(_, edit)| !edit.is_in_template() && collides(edit, change, difference))
+            let near = [
+                self.edits_by_base.around(change.old, change),
+                self.edits_by_ours.around(difference.new, difference),
+            ];
+            near.iter()
+                .flatten()
+                .any(|(_, edit)| !edit.is_in_template() && collides(edit, change, difference))
         };
         let has_collision = causes.iter().any(collides);
         if causes.is_empty() {
@@ -131,44 +155,66 @@ impl<'a> Moves<'a> {
         }
         let verdict = match text_merge::is_text(base, upstream, ours) {
             true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
-            false if ours.exists() && !ours.is_fully_known() && ours.len() == 0 => MergeState::Expression,
+            false if ours.exists() && !ours.is_fully_known() && ours.len() == 0 => {
+                MergeState::Expression
+            }
             false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => {
                 MergeState::Expression
             }
             false if is_edited => MergeState::Conflict,
             false => MergeState::Missed,
         };
-        Some(UnmergedField { is_edited, ..self.pending(verdict, difference.clone(), &causes) })
+        Some(UnmergedField {
+            is_edited,
+            ..self.pending(verdict, difference.clone(), &causes)
+        })
     }
 
     /// Two diffs of a list with no keys may pair its items differently. If we never touched it, all of it is upstream's doing.
     fn in_untouched_list(&self, difference: &Difference<'_>) -> Vec<(usize, &'a Difference<'a>)> {
         let steps = &difference.path.0;
         let length = steps.iter().position(|step| matches!(step, Step::Index(_)));
-        let Some(length) = length.or(difference.is_reordering().then_some(steps.len())) else { return Vec::new() };
+        let Some(length) = length.or(difference.is_reordering().then_some(steps.len())) else {
+            return Vec::new();
+        };
         let list = Path(steps[..length].to_vec());
-        let mut edits = self.edits_by_base.all.iter().chain(self.was_left_to_holes.all);
+        let mut edits = self
+            .edits_by_base
+            .all
+            .iter()
+            .chain(self.was_left_to_holes.all);
         if edits.any(|edit| edit.path.overlaps(&list)) {
             return Vec::new();
         }
-        self.changes.all.iter().enumerate().filter(|(_, change)| change.path.starts_with(&list)).collect()
+        self.changes
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(_, change)| change.path.starts_with(&list))
+            .collect()
     }
 
     /// Whether upstream's change is why the two sides differ here.
     fn is_cause(&self, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
         let (theirs, here) = (change.new, difference.old);
         if change.is_reordering() || difference.is_reordering() {
-            return change.is_reordering() && difference.is_reordering() && holds(theirs, here) && holds(here, theirs);
+            return change.is_reordering()
+                && difference.is_reordering()
+                && holds(theirs, here)
+                && holds(here, theirs);
         }
         if !here.is_written() {
             return !theirs.is_written()
                 && is_same_gap(theirs, here)
-                && (!here.name().is_empty() || is_same_item(change, difference, self.edits_by_base.all));
+                && (!here.name().is_empty()
+                    || is_same_item(change, difference, self.edits_by_base.all));
         }
         // As with a whole object, what we dropped stays dropped whatever upstream does inside it.
         let was_dropped = || {
             let edits = self.edits_by_base.around(change.old, change);
-            edits.iter().any(|(_, edit)| edit.change == Change::Removed && holds(edit.old, change.old))
+            edits
+                .iter()
+                .any(|(_, edit)| edit.change == Change::Removed && holds(edit.old, change.old))
         };
         theirs.is_written() && holds(theirs, here)
             || holds(here, theirs) && !(difference.change == Change::Removed && was_dropped())
@@ -182,17 +228,29 @@ impl<'a> Moves<'a> {
         let lacks = |(_, it): &(usize, &Difference<'_>)| {
             it.change == Change::Removed && it.grants.is_empty() && holds(it.old, change.new)
         };
-        self.differences.around(change.new, change).iter().any(lacks)
+        self.differences
+            .around(change.new, change)
+            .iter()
+            .any(lacks)
     }
 
     /// For a change that causes no difference: the expression of ours that may or may not give it.
     fn behind_expression(&self, position: usize) -> Option<UnmergedField<'a>> {
         let change = &self.changes.all[position];
         let (base, upstream) = (change.old, change.new);
-        let overlaps = |part: Node<'_>, node: Node<'_>| holds(part, node) || node.is_written() && holds(node, part);
-        let left =
-            |parts: &Nearby<'a>, node| parts.around(node, change).into_iter().find(|(_, it)| overlaps(it.old, node));
-        let counterpart = self.pair.counterparts.nearest(upstream, self.form.map(|form| &*form.document));
+        let overlaps = |part: Node<'_>, node: Node<'_>| {
+            holds(part, node) || node.is_written() && holds(node, part)
+        };
+        let left = |parts: &Nearby<'a>, node| {
+            parts
+                .around(node, change)
+                .into_iter()
+                .find(|(_, it)| overlaps(it.old, node))
+        };
+        let counterpart = self
+            .pair
+            .counterparts
+            .nearest(upstream, self.form.map(|form| &*form.document));
         let ours = if change.is_in_template() || change.is_reordering() {
             None
         } else if !change.grants.is_empty() {
@@ -202,7 +260,9 @@ impl<'a> Moves<'a> {
                 _ => change.grants.iter().any(|grant| granted.may_fill_in(grant)),
             };
             (!rules.is_fully_known() && Granted::by(rules).is_none_or(is_unsure)).then_some(rules)
-        } else if let Some(own) = counterpart.filter(|own| own.is_unknown() && own.text() != upstream.text()) {
+        } else if let Some(own) =
+            counterpart.filter(|own| own.is_unknown() && own.text() != upstream.text())
+        {
             let is_spelled_out = text_merge::is_text(base, upstream, own)
                 && text_merge::spells_out(base.text(), upstream.text(), own.text());
             (!is_spelled_out).then_some(own)
@@ -211,15 +271,26 @@ impl<'a> Moves<'a> {
         } else {
             left(&self.was_left_to_holes, base).and(counterpart)
         }?;
-        let difference = Difference { change: Change::Changed, old: upstream, new: ours, ..change.clone() };
+        let difference = Difference {
+            change: Change::Changed,
+            old: upstream,
+            new: ours,
+            ..change.clone()
+        };
         Some(self.pending(MergeState::Expression, difference, &[(position, change)]))
     }
 }
 
 /// Whether the list item that upstream removed is the one that only ours has.
-fn is_same_item(change: &Difference<'_>, difference: &Difference<'_>, edits: &[Difference<'_>]) -> bool {
+fn is_same_item(
+    change: &Difference<'_>,
+    difference: &Difference<'_>,
+    edits: &[Difference<'_>],
+) -> bool {
     let (base, ours) = (change.old, difference.new);
-    let is_edit_of = |edit: &Difference<'_>| !edit.is_reordering() && holds(base, edit.old) && holds(ours, edit.new);
+    let is_edit_of = |edit: &Difference<'_>| {
+        !edit.is_reordering() && holds(base, edit.old) && holds(ours, edit.new)
+    };
     match (change.path.0.last(), difference.path.0.last()) {
         (Some(Step::Item(a)), Some(Step::Item(b))) => pattern::may_equal(a, b),
         _ => {
@@ -238,7 +309,8 @@ fn collides(edit: &Difference<'_>, change: &Difference<'_>, difference: &Differe
             && holds(edit.old, change.old)
             && holds(change.old, edit.old);
     }
-    let overlap = |a: Node<'_>, b: Node<'_>| a.is_written() && holds(a, b) || b.is_written() && holds(b, a);
+    let overlap =
+        |a: Node<'_>, b: Node<'_>| a.is_written() && holds(a, b) || b.is_written() && holds(b, a);
     let (a, b) = (edit.old, change.old);
     overlap(a, b)
         || !a.is_written() && !b.is_written() && !a.name().is_empty() && is_same_gap(a, b)
@@ -255,6 +327,9 @@ pub(super) fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
         return (outer.id()..outer.document().tree.end(outer.id())).contains(&inner.id());
     }
     // Two forms of one template meet in its text.
-    let source = |node: Node<'_>| -> Option<Range<usize>> { node.located().map(|located| located.source) };
-    source(outer).zip(source(inner)).is_some_and(|(outer, inner)| outer.start <= inner.start && inner.end <= outer.end)
+    let source =
+        |node: Node<'_>| -> Option<Range<usize>> { node.located().map(|located| located.source) };
+    source(outer)
+        .zip(source(inner))
+        .is_some_and(|(outer, inner)| outer.start <= inner.start && inner.end <= outer.end)
 }

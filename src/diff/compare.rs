@@ -7,13 +7,24 @@ use super::context::Context;
 use super::{pairing, stated, variants};
 use crate::model::Bundle;
 
-pub fn compare<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
+pub fn compare<'a>(
+    upstream: &'a Bundle,
+    ours: &'a Bundle,
+    context: &Context<'a>,
+) -> Comparison<'a> {
     let pairing = stated::keep_tracked(pairing::pair(upstream, ours, context), context);
     let pairs = pairing
         .pairs
         .into_par_iter()
         .with_max_len(4)
-        .map(|(upstream, ours, is_doubtful)| Pair { is_doubtful, ..variants::compare(upstream, ours, context) })
+        .map(|(upstream, ours, is_doubtful)| Pair {
+            is_doubtful,
+            ..variants::compare(upstream, ours, context)
+        })
         .collect();
-    Comparison { pairs, added: pairing.added, removed: pairing.removed }
+    Comparison {
+        pairs,
+        added: pairing.added,
+        removed: pairing.removed,
+    }
 }

@@ -92,10 +92,15 @@ impl<'a> Pair<'a> {
     /// The form of each side that has this difference, or else its first.
     pub fn forms_of(&self, difference: Option<&Difference<'_>>) -> (&'a Object, &'a Object) {
         let holding = |family: Family<'a>, node: Option<Node<'_>>| {
-            let holds = |form: &&Object| node.is_some_and(|node| std::ptr::eq(node.document(), &*form.document));
+            let holds = |form: &&Object| {
+                node.is_some_and(|node| std::ptr::eq(node.document(), &*form.document))
+            };
             family.iter().find(holds).unwrap_or(&family[0])
         };
-        (holding(self.old, difference.map(|d| d.old)), holding(self.new, difference.map(|d| d.new)))
+        (
+            holding(self.old, difference.map(|d| d.old)),
+            holding(self.new, difference.map(|d| d.new)),
+        )
     }
 
     /// Every pair of forms that differ.
@@ -113,18 +118,36 @@ impl<'a> Pair<'a> {
         match &self.changed_forms {
             Some(all) => all
                 .iter()
-                .map(|form| update(form.before, form.after, &form.differences[..], form.is_avoidable))
+                .map(|form| {
+                    update(
+                        form.before,
+                        form.after,
+                        &form.differences[..],
+                        form.is_avoidable,
+                    )
+                })
                 .collect(),
             None if self.differences.is_empty() => Vec::new(),
-            None => vec![update(&self.old[0], &self.new[0], &self.differences[..], false)],
+            None => vec![update(
+                &self.old[0],
+                &self.new[0],
+                &self.differences[..],
+                false,
+            )],
         }
     }
 
     /// The update between two plain objects that have no difference in meaning, and yet are not the same.
     pub fn rewrite(&self) -> Option<Update<'_>> {
-        let ([before], [after], []) = (self.old, self.new, &self.differences[..]) else { return None };
-        let is_rewritten = may_be_one_object(before, after) && !before.root().is_identical(after.root());
-        is_rewritten.then(|| Update { is_whole: true, ..Update::towards(before, after, &[]) })
+        let ([before], [after], []) = (self.old, self.new, &self.differences[..]) else {
+            return None;
+        };
+        let is_rewritten =
+            may_be_one_object(before, after) && !before.root().is_identical(after.root());
+        is_rewritten.then(|| Update {
+            is_whole: true,
+            ..Update::towards(before, after, &[])
+        })
     }
 
     /// Whether applying ours would update upstream's object, not create another.
@@ -136,8 +159,13 @@ impl<'a> Pair<'a> {
 
 impl<'a> Update<'a> {
     /// The update of ours by these differences alone. Upstream's object stands for the result, whatever its name.
-    pub fn towards(ours: &'a Object, upstream: &'a Object, differences: &'a [Difference<'a>]) -> Self {
-        let is_in_place = ours.kind() == upstream.kind() && !differences.iter().any(Difference::is_of_identity);
+    pub fn towards(
+        ours: &'a Object,
+        upstream: &'a Object,
+        differences: &'a [Difference<'a>],
+    ) -> Self {
+        let is_in_place =
+            ours.kind() == upstream.kind() && !differences.iter().any(Difference::is_of_identity);
         Self {
             before: ours,
             after: upstream,
@@ -165,7 +193,9 @@ fn may_be_one_object(before: &Object, after: &Object) -> bool {
 impl Difference<'_> {
     /// Whether it is in the object's kind, name or namespace.
     pub fn is_of_identity(&self) -> bool {
-        ["metadata.name", "metadata.namespace", "kind"].iter().any(|keys| self.path.is_under(keys))
+        ["metadata.name", "metadata.namespace", "kind"]
+            .iter()
+            .any(|keys| self.path.is_under(keys))
     }
 
     /// From ours to upstream.
@@ -176,7 +206,13 @@ impl Difference<'_> {
             Change::Changed => Change::Changed,
         };
         let shown = self.shown.clone().map(|[upstream, ours]| [ours, upstream]);
-        Self { change, old: self.new, new: self.old, shown, ..self.clone() }
+        Self {
+            change,
+            old: self.new,
+            new: self.old,
+            shown,
+            ..self.clone()
+        }
     }
 
     /// Whether it is in a template's conditions or included lines. Its nodes then only say where.
@@ -191,7 +227,10 @@ impl Difference<'_> {
 
     pub fn to_drift(&self, object: &Object) -> Drift {
         let side = |node: Node<'_>, index: usize| Side {
-            value: self.shown.as_ref().map_or_else(|| node.to_json(), |shown| shown[index].clone()),
+            value: self
+                .shown
+                .as_ref()
+                .map_or_else(|| node.to_json(), |shown| shown[index].clone()),
             place: node.place(),
         };
         Drift {
@@ -207,18 +246,42 @@ impl Difference<'_> {
 
 /// The drift that stands for a whole object on one side only.
 pub fn whole_object(change: Change, object: &Object) -> Drift {
-    let side = Some(Side { value: Value::Null, place: object.place() });
-    let (upstream, ours) = if change == Change::Added { (None, side) } else { (side, None) };
-    Drift { change, object: Arc::clone(&object.identity), path: Path::default(), upstream, ours, accepted: false }
+    let side = Some(Side {
+        value: Value::Null,
+        place: object.place(),
+    });
+    let (upstream, ours) = if change == Change::Added {
+        (None, side)
+    } else {
+        (side, None)
+    };
+    Drift {
+        change,
+        object: Arc::clone(&object.identity),
+        path: Path::default(),
+        upstream,
+        ours,
+        accepted: false,
+    }
 }
 
 impl Comparison<'_> {
     pub fn drift(&self) -> Vec<Drift> {
-        let changed =
-            self.pairs.par_iter().flat_map_iter(|pair| pair.differences.iter().map(|d| d.to_drift(&pair.new[0])));
+        let changed = self
+            .pairs
+            .par_iter()
+            .flat_map_iter(|pair| pair.differences.iter().map(|d| d.to_drift(&pair.new[0])));
         let mut drift: Vec<Drift> = changed.collect();
-        drift.extend(self.added.iter().map(|family| whole_object(Change::Added, &family[0])));
-        drift.extend(self.removed.iter().map(|family| whole_object(Change::Removed, &family[0])));
+        drift.extend(
+            self.added
+                .iter()
+                .map(|family| whole_object(Change::Added, &family[0])),
+        );
+        drift.extend(
+            self.removed
+                .iter()
+                .map(|family| whole_object(Change::Removed, &family[0])),
+        );
         drift
     }
 }

@@ -25,14 +25,26 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(upstream: &'a Bundle, ours: &'a Bundle, crds: &'a Crds<'a>, settings: &'a Settings) -> Self {
+    pub fn new(
+        upstream: &'a Bundle,
+        ours: &'a Bundle,
+        crds: &'a Crds<'a>,
+        settings: &'a Settings,
+    ) -> Self {
         let objects = upstream.objects().iter().chain(ours.objects());
-        let names = objects.filter(|object| is_generated_kind(object)).map(Object::name);
+        let names = objects
+            .filter(|object| is_generated_kind(object))
+            .map(Object::name);
         Self {
             crds,
             default_namespace: settings.namespace.as_deref().unwrap_or("default"),
-            generated_names: names.filter(|name| without_hash_suffix(name) != *name).collect(),
-            ours_has_templates: ours.objects().iter().any(|object| object.document.provenance.template().is_some()),
+            generated_names: names
+                .filter(|name| without_hash_suffix(name) != *name)
+                .collect(),
+            ours_has_templates: ours
+                .objects()
+                .iter()
+                .any(|object| object.document.provenance.template().is_some()),
             mapper: Mapper::new(&settings.mapping, upstream),
             lineage: None,
             has_base: false,
@@ -42,12 +54,21 @@ impl<'a> Context<'a> {
 
     /// For our own files at two commits, where a file that has lost its last expression is still the same template.
     pub fn of_one_project(self) -> Self {
-        Self { ours_has_templates: true, ..self }
+        Self {
+            ours_has_templates: true,
+            ..self
+        }
     }
 
     /// This context without the mapping and the base, for comparing two versions of one side.
     pub fn unmapped(&self) -> Self {
-        Self { mapper: None, lineage: None, has_base: false, generated_names: self.generated_names.clone(), ..*self }
+        Self {
+            mapper: None,
+            lineage: None,
+            has_base: false,
+            generated_names: self.generated_names.clone(),
+            ..*self
+        }
     }
 }
 

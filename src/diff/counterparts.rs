@@ -22,10 +22,20 @@ fn address(document: &Document) -> usize {
 
 impl<'a> Counterparts<'a> {
     pub fn extend(&mut self, matches: &[Match<'a>]) {
-        self.forms.extend(matches.first().map(|(_, ours, _)| ours.document()));
-        let key =
-            |theirs: Node<'_>, ours: Node<'_>| (address(theirs.document()), theirs.id(), address(ours.document()));
-        self.matches.extend(matches.iter().map(|&(theirs, ours, is_same)| (key(theirs, ours), (ours, is_same))));
+        self.forms
+            .extend(matches.first().map(|(_, ours, _)| ours.document()));
+        let key = |theirs: Node<'_>, ours: Node<'_>| {
+            (
+                address(theirs.document()),
+                theirs.id(),
+                address(ours.document()),
+            )
+        };
+        self.matches.extend(
+            matches
+                .iter()
+                .map(|&(theirs, ours, is_same)| (key(theirs, ours), (ours, is_same))),
+        );
     }
 
     /// In one form of ours: the node for upstream's, or else for the nearest above it, and whether it is the former.
@@ -33,26 +43,39 @@ impl<'a> Counterparts<'a> {
         let start = Node::new(theirs.document(), theirs.id());
         let mut above = std::iter::successors(Some(start), |node| node.parent());
         above.find_map(|outer| {
-            let &(ours, is_same) = self.matches.get(&(address(outer.document()), outer.id(), address(form)))?;
+            let &(ours, is_same) =
+                self.matches
+                    .get(&(address(outer.document()), outer.id(), address(form)))?;
             Some(match is_same {
-                true => (Node::new(ours.document(), ours.id() + start.id() - outer.id()), theirs.is_written()),
+                true => (
+                    Node::new(ours.document(), ours.id() + start.id() - outer.id()),
+                    theirs.is_written(),
+                ),
                 false => (ours, outer.id() == start.id() && theirs.is_written()),
             })
         })
     }
 
     pub fn exact_in(&self, theirs: Node<'_>, form: &Document) -> Option<Node<'a>> {
-        self.search(theirs, form).and_then(|(ours, is_exact)| is_exact.then_some(ours))
+        self.search(theirs, form)
+            .and_then(|(ours, is_exact)| is_exact.then_some(ours))
     }
 
     /// One for each form of ours that has it.
     pub fn exact(&self, theirs: Node<'_>) -> impl Iterator<Item = Node<'a>> {
-        self.forms.iter().filter_map(move |form| self.exact_in(theirs, form))
+        self.forms
+            .iter()
+            .filter_map(move |form| self.exact_in(theirs, form))
     }
 
     /// In one form of ours, or else in any.
     pub fn nearest(&self, theirs: Node<'_>, form: Option<&Document>) -> Option<Node<'a>> {
         let exact = form.is_none().then(|| self.exact(theirs).next()).flatten();
-        exact.or_else(|| Some(self.search(theirs, form.or(self.forms.first().copied())?)?.0))
+        exact.or_else(|| {
+            Some(
+                self.search(theirs, form.or(self.forms.first().copied())?)?
+                    .0,
+            )
+        })
     }
 }

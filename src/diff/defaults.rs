@@ -52,22 +52,32 @@ impl<'a> Site<'a> {
     pub fn says_nothing(&self, value: Node<'_>, owner: Shape<'_>) -> bool {
         let key = value.name();
         let shape = owner.field(key);
-        let Some(holder) = value.parent() else { return false };
-        if owner.struct_name() == "JobSpec" && matches!(key, "completions" | "parallelism") && value.is_known() {
+        let Some(holder) = value.parent() else {
+            return false;
+        };
+        if owner.struct_name() == "JobSpec"
+            && matches!(key, "completions" | "parallelism")
+            && value.is_known()
+        {
             return self.is_default_job_size(value, holder);
         }
         let holders = self.on_both_sides(holder);
         if let Some(is_default) = is_overridden_default(value, &holders, owner) {
             return is_default;
         }
-        if !value.exists() || value.is_splice() || shape.is_default(value) || is_server_field(owner.struct_name(), key)
+        if !value.exists()
+            || value.is_splice()
+            || shape.is_default(value)
+            || is_server_field(owner.struct_name(), key)
         {
             return true;
         }
         if value.is_unknown() {
             return shape.has_default() || self.has_computed_default(owner.struct_name(), key);
         }
-        if holders.iter().all(|holder| self.is_computed_default(value, *holder, owner.struct_name()))
+        if holders
+            .iter()
+            .all(|holder| self.is_computed_default(value, *holder, owner.struct_name()))
             || self.is_copied_amount(value)
             || self.is_assigned(value, owner.struct_name())
         {
@@ -78,7 +88,10 @@ impl<'a> Site<'a> {
                 value.entries().all(|(key, _)| is_server_annotation(key))
             }
             Kind::Map => {
-                !shape.empty_matters(value) && value.entries().all(|(_, field)| self.says_nothing(field, shape))
+                !shape.empty_matters(value)
+                    && value
+                        .entries()
+                        .all(|(_, field)| self.says_nothing(field, shape))
             }
             Kind::List => !shape.empty_matters(value) && value.len() == 0,
             _ => false,
@@ -129,9 +142,16 @@ impl<'a> Site<'a> {
         let is_only = |items: &[&str]| value.strings().eq(items.iter().copied());
         match (owner, value.name()) {
             ("ObjectMeta", "namespace") => value.is(self.default_namespace),
-            ("Container" | "EphemeralContainer", "imagePullPolicy") | ("ImageVolumeSource", "pullPolicy") => {
-                let image = parent.get(if owner == "ImageVolumeSource" { "reference" } else { "image" });
-                default_pull_policies(image).iter().any(|policy| value.is(policy))
+            ("Container" | "EphemeralContainer", "imagePullPolicy")
+            | ("ImageVolumeSource", "pullPolicy") => {
+                let image = parent.get(if owner == "ImageVolumeSource" {
+                    "reference"
+                } else {
+                    "image"
+                });
+                default_pull_policies(image)
+                    .iter()
+                    .any(|policy| value.is(policy))
             }
             ("PodSpec", "serviceAccount") => same_as("serviceAccountName"),
             ("ContainerPort", "hostPort") => {
@@ -144,58 +164,96 @@ impl<'a> Site<'a> {
             ("ServiceSpec", "ipFamilyPolicy") => value.is("SingleStack"),
             ("ServiceSpec", "clusterIPs") => is_only(&[parent.get("clusterIP").text()]),
             ("JobSpec", "podReplacementPolicy") => {
-                value.is(if parent.get("podFailurePolicy").exists() { "Failed" } else { "TerminatingOrFailed" })
+                value.is(if parent.get("podFailurePolicy").exists() {
+                    "Failed"
+                } else {
+                    "TerminatingOrFailed"
+                })
             }
-            ("NetworkPolicySpec", "policyTypes") => {
-                is_only(if parent.get("egress").len() > 0 { &["Ingress", "Egress"] } else { &["Ingress"] })
-            }
-            ("ObjectMeta", "labels") if matches!(self.object.kind(), "Job" | "ReplicationController") => {
-                value.id() == self.object.at("metadata.labels").id() && self.is_template_labels(value)
+            ("NetworkPolicySpec", "policyTypes") => is_only(if parent.get("egress").len() > 0 {
+                &["Ingress", "Egress"]
+            } else {
+                &["Ingress"]
+            }),
+            ("ObjectMeta", "labels")
+                if matches!(self.object.kind(), "Job" | "ReplicationController") =>
+            {
+                value.id() == self.object.at("metadata.labels").id()
+                    && self.is_template_labels(value)
             }
             ("ReplicationControllerSpec", "selector") => self.is_template_labels(value),
             ("Volume", "emptyDir") => {
                 value.is_map()
                     && value.len() == 0
-                    && parent.entries().all(|(key, _)| matches!(key, "name" | "emptyDir"))
+                    && parent
+                        .entries()
+                        .all(|(key, _)| matches!(key, "name" | "emptyDir"))
             }
             ("CSIDriverSpec", "volumeLifecycleModes") => is_only(&["Persistent"]),
             ("HorizontalPodAutoscalerSpec", "metrics") => {
                 let target = json!({"type": "Utilization", "averageUtilization": 80});
-                value.to_plain_json() == json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}])
+                value.to_plain_json()
+                    == json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}])
             }
-            ("HPAScalingRules", "stabilizationWindowSeconds") => parent.name() == "scaleUp" && value.int() == Some(0),
+            ("HPAScalingRules", "stabilizationWindowSeconds") => {
+                parent.name() == "scaleUp" && value.int() == Some(0)
+            }
             ("HPAScalingRules", "policies") => {
-                let policy = |kind, amount| json!({"type": kind, "value": amount, "periodSeconds": 15});
+                let policy =
+                    |kind, amount| json!({"type": kind, "value": amount, "periodSeconds": 15});
                 let all = [policy("Percent", 100), policy("Pods", 4)];
-                let defaults = if parent.name() == "scaleUp" { &all[..] } else { &all[..1] };
+                let defaults = if parent.name() == "scaleUp" {
+                    &all[..]
+                } else {
+                    &all[..1]
+                };
                 value.len() == defaults.len()
-                    && defaults.iter().all(|policy| value.items().any(|item| item.to_plain_json() == *policy))
+                    && defaults
+                        .iter()
+                        .all(|policy| value.items().any(|item| item.to_plain_json() == *policy))
             }
             ("NamespaceSpec", "finalizers") => is_only(&["kubernetes"]),
-            ("Subject", "apiGroup") => {
-                value.is(if parent.get("kind").is("ServiceAccount") { "" } else { "rbac.authorization.k8s.io" })
+            ("Subject", "apiGroup") => value.is(if parent.get("kind").is("ServiceAccount") {
+                ""
+            } else {
+                "rbac.authorization.k8s.io"
+            }),
+            ("CustomResourceDefinitionNames", "singular") => {
+                value.is(&parent.get("kind").text().to_lowercase())
             }
-            ("CustomResourceDefinitionNames", "singular") => value.is(&parent.get("kind").text().to_lowercase()),
-            ("CustomResourceDefinitionNames", "listKind") => value.is(&format!("{}List", parent.get("kind").text())),
+            ("CustomResourceDefinitionNames", "listKind") => {
+                value.is(&format!("{}List", parent.get("kind").text()))
+            }
             ("CustomResourceConversion", "strategy") => value.is("None"),
-            ("", "kubernetes.io/metadata.name") => self.object.kind() == "Namespace" && value.is(self.object.name()),
+            ("", "kubernetes.io/metadata.name") => {
+                self.object.kind() == "Namespace" && value.is(self.object.name())
+            }
             _ => false,
         }
     }
 
     fn is_template_labels(&self, value: Node<'_>) -> bool {
-        value.fingerprint() == self.object.at("spec.template.metadata.labels").fingerprint()
+        value.fingerprint()
+            == self
+                .object
+                .at("spec.template.metadata.labels")
+                .fingerprint()
     }
 
     /// An amount of a resource that the server would copy from a sibling list, as it does requests from limits.
     fn is_copied_amount(&self, value: Node<'_>) -> bool {
-        let Some((list, owner)) = value.parent().and_then(|list| Some((list, list.parent()?))) else { return false };
+        let Some((list, owner)) = value.parent().and_then(|list| Some((list, list.parent()?)))
+        else {
+            return false;
+        };
         let in_container = || {
             let containers = owner.parent().and_then(Node::parent);
             owner.name() == "resources"
-                && containers.is_some_and(|all| matches!(all.name(), "containers" | "initContainers"))
+                && containers
+                    .is_some_and(|all| matches!(all.name(), "containers" | "initContainers"))
         };
-        let limits_containers = || self.object.kind() == "LimitRange" && owner.get("type").is("Container");
+        let limits_containers =
+            || self.object.kind() == "LimitRange" && owner.get("type").is("Container");
         let sources: &[&str] = match list.name() {
             "requests" if self.object.api.is_some() && in_container() => &["limits"],
             "default" if limits_containers() => &["max"],
@@ -204,7 +262,9 @@ impl<'a> Site<'a> {
         };
         let amount = quantity::parse(value.text());
         let gives_amount = |owner: &Node<'_>| {
-            let source = sources.iter().find_map(|source| owner.find(source)?.find(value.name()));
+            let source = sources
+                .iter()
+                .find_map(|source| owner.find(source)?.find(value.name()));
             source.is_some_and(|source| quantity::parse(source.text()) == amount)
         };
         amount.is_some() && self.on_both_sides(owner).iter().all(gives_amount)
@@ -216,8 +276,11 @@ impl<'a> Site<'a> {
             (_, "ServiceSpec", "clusterIP") => !value.is("None"),
             (_, "ServiceSpec", "clusterIPs" | "ipFamilies" | "healthCheckNodePort")
             | (_, "ServicePort", "nodePort") => true,
-            ("PersistentVolumeClaim", _, "volumeName" | "storageClassName") | ("ServiceAccount", _, "secrets") => true,
-            (_, "ObjectMeta", "finalizers") => value.strings().all(|name| name.ends_with("-protection")),
+            ("PersistentVolumeClaim", _, "volumeName" | "storageClassName")
+            | ("ServiceAccount", _, "secrets") => true,
+            (_, "ObjectMeta", "finalizers") => {
+                value.strings().all(|name| name.ends_with("-protection"))
+            }
             ("Job", "JobSpec", "selector") => !self.object.at("spec.manualSelector").is_true(),
             ("Job", "", key) => key.ends_with("controller-uid") || key.ends_with("job-name"),
             ("Pod", "PodSpec", "nodeName" | "priority" | "preemptionPolicy") => true,
@@ -245,7 +308,11 @@ fn is_overridden_default(value: Node<'_>, holders: &[Node<'_>], owner: Shape<'_>
     }
 
     let is_constant_default = owner.field(value.name()).is_default(value);
-    Some(holders.iter().all(|holder| in_holder(holder).unwrap_or(is_constant_default)))
+    Some(
+        holders
+            .iter()
+            .all(|holder| in_holder(holder).unwrap_or(is_constant_default)),
+    )
 }
 
 /// The pull policies that the server may give an image. There are two where a template hides its tag.
@@ -264,7 +331,11 @@ fn default_pull_policies(image: Node<'_>) -> &'static [&'static str] {
 /// Whether an image has the tag `latest`, or neither a tag nor a digest.
 fn follows_latest(image: &str) -> bool {
     let (name, digest) = image.split_once('@').unwrap_or((image, ""));
-    match name.rsplit('/').next().and_then(|last| last.split_once(':')) {
+    match name
+        .rsplit('/')
+        .next()
+        .and_then(|last| last.split_once(':'))
+    {
         Some((_, tag)) => tag == "latest",
         None => digest.is_empty(),
     }

@@ -49,18 +49,30 @@ pub fn find<'a>(
     base: &Bundle,
     context: &Context<'a>,
 ) -> HashMap<usize, Held<'a>> {
-    let slots = if own.removed.is_empty() { Vec::new() } else { holders::slots(&own.added) };
+    let slots = if own.removed.is_empty() {
+        Vec::new()
+    } else {
+        holders::slots(&own.added)
+    };
     if slots.is_empty() {
         return HashMap::default();
     }
 
-    let successors: HashMap<usize, Family<'a>> =
-        theirs.pairs.iter().map(|pair| (address(&pair.old[0]), pair.new)).collect();
+    let successors: HashMap<usize, Family<'a>> = theirs
+        .pairs
+        .iter()
+        .map(|pair| (address(&pair.old[0]), pair.new))
+        .collect();
     let mut all = Vec::new();
     for &was in &own.removed {
-        let upstream = successors.get(&address(&was[0])).copied().unwrap_or_default();
+        let upstream = successors
+            .get(&address(&was[0]))
+            .copied()
+            .unwrap_or_default();
         let versions: Vec<_> = was.first().into_iter().chain(upstream.first()).collect();
-        let Some(found) = holders::find(&versions, base, &slots) else { continue };
+        let Some(found) = holders::find(&versions, base, &slots) else {
+            continue;
+        };
         all.push(Held {
             base: was,
             upstream,
@@ -76,13 +88,18 @@ pub fn find<'a>(
 
     let mut sources = HashMap::<_, Vec<Source<'a>>>::default();
     for held in &all {
-        let source = Source { base: &held.base[0], upstream: held.upstream.first() };
+        let source = Source {
+            base: &held.base[0],
+            upstream: held.upstream.first(),
+        };
         sources.entry(held.place()).or_default().push(source);
     }
     for held in &mut all {
         held.share_with(&sources[&held.place()]);
     }
-    all.into_iter().map(|held| (address(&held.base[0]), held)).collect()
+    all.into_iter()
+        .map(|held| (address(&held.base[0]), held))
+        .collect()
 }
 
 /// The paths of its differences start at the held part.
@@ -92,7 +109,14 @@ fn compare<'a>(upstream: Family<'a>, found: &Match<'a>, context: &Context<'a>) -
     let shape = Shape::of(object, context.crds.schema_of(object));
 
     let delta = Delta::default();
-    let mut walk = Walk { context, upstream: object, ours: object, is_edited_copy: false, path: Vec::new(), delta };
+    let mut walk = Walk {
+        context,
+        upstream: object,
+        ours: object,
+        is_edited_copy: false,
+        path: Vec::new(),
+        delta,
+    };
     let field = match found.slot.extent {
         Extent::Manifest => {
             walk.node(object.root(), ours, shape);
@@ -103,7 +127,9 @@ fn compare<'a>(upstream: Family<'a>, found: &Match<'a>, context: &Context<'a>) -
         Extent::Spec => Some("spec"),
     };
     if let Some(key) = field {
-        walk.below(Trail::Key(key), |walk| walk.node(object.at(key), ours.get(key), shape.field(key)));
+        walk.below(Trail::Key(key), |walk| {
+            walk.node(object.at(key), ours.get(key), shape.field(key))
+        });
     }
 
     let mut counterparts = Counterparts::default();
@@ -130,8 +156,15 @@ impl<'a> Held<'a> {
     /// Takes out of our surplus what the other roles in the same rules still need.
     fn share_with(&mut self, sources: &[Source<'a>]) {
         self.sources = sources.to_vec();
-        for other in sources.iter().filter(|source| !std::ptr::eq(source.base, &self.base[0])) {
-            self.shared.extend(other.upstream.and_then(|role| Granted::by(role.at("rules"))));
+        for other in sources
+            .iter()
+            .filter(|source| !std::ptr::eq(source.base, &self.base[0]))
+        {
+            self.shared.extend(
+                other
+                    .upstream
+                    .and_then(|role| Granted::by(role.at("rules"))),
+            );
         }
 
         let Some(now) = &mut self.now else { return };
@@ -139,7 +172,9 @@ impl<'a> Held<'a> {
             if difference.change != Change::Added || difference.grants.is_empty() {
                 return true;
             }
-            difference.grants.retain(|grant| !self.shared.iter().any(|other| other.spells_out(*grant)));
+            difference
+                .grants
+                .retain(|grant| !self.shared.iter().any(|other| other.spells_out(*grant)));
             !difference.grants.is_empty()
         });
     }
@@ -149,17 +184,30 @@ impl<'a> Held<'a> {
         let gap = self.base[0].root().lacking("");
         let removed = |ours: Node<'a>, grants| {
             let path = self.own.new[0].path_of(ours);
-            Difference { change: Change::Added, path, old: gap, new: ours, shown: None, grants }
+            Difference {
+                change: Change::Added,
+                path,
+                old: gap,
+                new: ours,
+                shown: None,
+                grants,
+            }
         };
         if self.extent != Extent::Rules {
             return vec![removed(self.node, Vec::new())];
         }
 
-        let had: Vec<Grant<'a>> = self.base[0].at("rules").items().flat_map(rbac::grants_of).collect();
+        let had: Vec<Grant<'a>> = self.base[0]
+            .at("rules")
+            .items()
+            .flat_map(rbac::grants_of)
+            .collect();
         let mut leftovers = Vec::new();
         for rule in self.node.get("rules").items() {
             let mut grants = rbac::grants_of(rule);
-            grants.retain(|grant| had.contains(grant) && !self.shared.iter().any(|other| other.spells_out(*grant)));
+            grants.retain(|grant| {
+                had.contains(grant) && !self.shared.iter().any(|other| other.spells_out(*grant))
+            });
             if !grants.is_empty() {
                 leftovers.push(removed(rule, grants));
             }
@@ -177,7 +225,11 @@ impl<'a> ThreeWay<'a> {
         self.add_changed(now, moved, Some(&held.own));
 
         for pending in &mut self.fields[first_pending..] {
-            pending.difference.path.0.splice(..0, held.path.0.iter().cloned());
+            pending
+                .difference
+                .path
+                .0
+                .splice(..0, held.path.0.iter().cloned());
             pending.whole = None;
             pending.held = Some(held);
         }
@@ -196,13 +248,24 @@ impl<'a> ThreeWay<'a> {
     /// Notes what is left in its holder of an object that upstream removed, by the change with the number `cause`.
     pub(super) fn add_removed_from_holder(&mut self, held: &'a Held<'a>, cause: usize) {
         let is_edited = held.extent != Extent::Rules && !held.own.differences.is_empty();
-        let verdict = if is_edited { MergeState::Conflict } else { MergeState::Missed };
+        let verdict = if is_edited {
+            MergeState::Conflict
+        } else {
+            MergeState::Missed
+        };
 
         for difference in held.leftovers() {
-            let change = Difference { path: difference.path.clone(), ..self.changes[cause].difference.clone() };
+            let change = Difference {
+                path: difference.path.clone(),
+                ..self.changes[cause].difference.clone()
+            };
             let grants = difference.grants.clone();
             let pending = UnmergedField::new(verdict, &held.own, difference, change, vec![cause]);
-            self.fields.push(UnmergedField { grants, held: Some(held), ..pending });
+            self.fields.push(UnmergedField {
+                grants,
+                held: Some(held),
+                ..pending
+            });
         }
     }
 }

@@ -28,8 +28,14 @@ pub struct Lineage {
 
 fn spot(node: Node<'_>) -> Spot {
     match node.located() {
-        Some(located) => (std::sync::Arc::as_ptr(node.document().provenance.file()).addr(), located.source.start),
-        None => (std::ptr::from_ref(node.document()).addr(), node.id() as usize),
+        Some(located) => (
+            std::sync::Arc::as_ptr(node.document().provenance.file()).addr(),
+            located.source.start,
+        ),
+        None => (
+            std::ptr::from_ref(node.document()).addr(),
+            node.id() as usize,
+        ),
     }
 }
 
@@ -40,21 +46,48 @@ fn is_item(node: &Node<'_>) -> bool {
 impl Lineage {
     /// `theirs` compares the base with upstream, and `own` the base with ours.
     pub fn new(theirs: &Comparison<'_>, own: &Comparison<'_>) -> Self {
-        let mut lineage = Self { is_known: true, ..Self::default() };
-        let by_base: HashMap<usize, _> = own.pairs.iter().map(|pair| (address(&pair.old[0]), pair)).collect();
+        let mut lineage = Self {
+            is_known: true,
+            ..Self::default()
+        };
+        let by_base: HashMap<usize, _> = own
+            .pairs
+            .iter()
+            .map(|pair| (address(&pair.old[0]), pair))
+            .collect();
         for moved in &theirs.pairs {
-            let Some(own) = by_base.get(&address(&moved.old[0])) else { continue };
-            lineage.cousins.insert(address(&moved.new[0]), (address(&own.new[0]), own.is_doubtful));
+            let Some(own) = by_base.get(&address(&moved.old[0])) else {
+                continue;
+            };
+            lineage.cousins.insert(
+                address(&moved.new[0]),
+                (address(&own.new[0]), own.is_doubtful),
+            );
             for (base, upstream) in moved.containers() {
-                let spots = own.counterparts.exact(base).filter_map(|own| Some((spot(upstream?), spot(own))));
+                let spots = own
+                    .counterparts
+                    .exact(base)
+                    .filter_map(|own| Some((spot(upstream?), spot(own))));
                 lineage.items.extend(spots);
             }
             for change in &moved.differences {
                 lineage.add_changed_items(change, own);
                 if change.change == Change::Added {
-                    lineage.fresh.extend(change.new.descendants().chain([change.new]).filter(is_item).map(spot));
-                } else if change.change == Change::Removed && change.grants.is_empty() && is_item(&change.old) {
-                    lineage.stale.extend(own.counterparts.exact(change.old).map(spot));
+                    lineage.fresh.extend(
+                        change
+                            .new
+                            .descendants()
+                            .chain([change.new])
+                            .filter(is_item)
+                            .map(spot),
+                    );
+                } else if change.change == Change::Removed
+                    && change.grants.is_empty()
+                    && is_item(&change.old)
+                {
+                    lineage
+                        .stale
+                        .extend(own.counterparts.exact(change.old).map(spot));
                 }
             }
         }
@@ -69,9 +102,16 @@ impl Lineage {
 
         let in_base = std::iter::successors(Some(change.old), |node| node.parent());
         let upstream = std::iter::successors(Some(change.new), |node| node.parent());
-        for (base, upstream) in in_base.zip(upstream).filter(|(base, upstream)| is_item(base) && is_item(upstream)) {
+        for (base, upstream) in in_base
+            .zip(upstream)
+            .filter(|(base, upstream)| is_item(base) && is_item(upstream))
+        {
             self.changed.insert(spot(upstream));
-            self.items.extend(own.counterparts.exact(base).map(|ours| (spot(upstream), spot(ours))));
+            self.items.extend(
+                own.counterparts
+                    .exact(base)
+                    .map(|ours| (spot(upstream), spot(ours))),
+            );
         }
     }
 

@@ -45,5 +45,7 @@ pub use context::Context;
 use context::is_generated_kind;
 pub use held::Held;
 pub use mapping::Mapper;
-pub use three_way::{History, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField, UpstreamChange};
+pub use three_way::{
+    History, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField, UpstreamChange,
+};
 pub use walk::join;

@@ -12,7 +12,9 @@ pub fn question(tag: &str) -> Option<(String, bool)> {
     let tokens = tokens(tag);
     let words: Vec<&str> = tokens.iter().map(String::as_str).collect();
     match &words[..] {
-        ["else", "if" | "with", test @ ..] | ["if" | "elif" | "with", test @ ..] => Some(without_negation(test)),
+        ["else", "if" | "with", test @ ..] | ["if" | "elif" | "with", test @ ..] => {
+            Some(without_negation(test))
+        }
         ["for" | "range", ..] => Some((words.join(" "), false)),
         _ => None,
     }
@@ -21,12 +23,16 @@ pub fn question(tag: &str) -> Option<(String, bool)> {
 /// Template code as words, operators and whole string literals.
 pub fn tokens(code: &str) -> Vec<String> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|[=!<>:]=|[\w.$]+|\S"#).expect("it is valid")
+        Regex::new(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|[=!<>:]=|[\w.$]+|\S"#)
+            .expect("it is valid")
     });
 
     let mut tokens = Vec::new();
     for found in TOKEN.find_iter(code).map(|found| found.as_str()) {
-        if let Some(text) = found.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        if let Some(text) = found
+            .strip_prefix('\'')
+            .and_then(|rest| rest.strip_suffix('\''))
+        {
             tokens.push(format!("\"{text}\""));
         } else if let Some(field) = found.strip_prefix("$.") {
             tokens.push(format!(".{field}"));
@@ -40,7 +46,11 @@ pub fn tokens(code: &str) -> Vec<String> {
 fn without_negation(test: &[&str]) -> (String, bool) {
     let outer = outside_brackets(test);
     let positions = |words: &[&str]| -> Vec<usize> {
-        outer.iter().copied().filter(|&position| words.contains(&test[position])).collect()
+        outer
+            .iter()
+            .copied()
+            .filter(|&position| words.contains(&test[position]))
+            .collect()
     };
     if let ["(", inner @ .., ")"] = test
         && outer.len() == 1
@@ -88,7 +98,11 @@ fn sorted_operands(test: &[&str], joints: &[usize], operator: &str) -> String {
     let mut start = 0;
     for &end in joints.iter().chain([&test.len()]) {
         let (question, is_negated) = without_negation(&test[start..end]);
-        operands.push(if is_negated { format!("not ({question})") } else { format!("({question})") });
+        operands.push(if is_negated {
+            format!("not ({question})")
+        } else {
+            format!("({question})")
+        });
         start = end + 1;
     }
     operands.sort_unstable();

@@ -29,7 +29,8 @@ impl<'a> Walk<'a, '_> {
     pub fn grants(&mut self, their_role: Node<'a>, our_role: Node<'a>) -> bool {
         let (theirs, ours) = (their_role.get("rules"), our_role.get("rules"));
         let is_aggregated = |role: Node<'_>| role.get("aggregationRule").exists();
-        if self.are_identical(theirs, ours) || is_aggregated(their_role) && is_aggregated(our_role) {
+        if self.are_identical(theirs, ours) || is_aggregated(their_role) && is_aggregated(our_role)
+        {
             return true;
         }
         // Rules that only look alike must not be edited as one, so with a base ours are grants even with holes.
@@ -37,10 +38,20 @@ impl<'a> Walk<'a, '_> {
         if !theirs.is_fully_known() || !ours.is_fully_known() && !takes_holes {
             return false;
         }
-        let (Some(their_grants), Some(our_grants)) = (Granted::by(theirs), Granted::by(ours)) else { return false };
-        for (change, rules, other) in [(Change::Removed, theirs, &our_grants), (Change::Added, ours, &their_grants)] {
+        let (Some(their_grants), Some(our_grants)) = (Granted::by(theirs), Granted::by(ours))
+        else {
+            return false;
+        };
+        for (change, rules, other) in [
+            (Change::Removed, theirs, &our_grants),
+            (Change::Added, ours, &their_grants),
+        ] {
             let mut reported = HashSet::default();
-            for (index, rule) in rules.items().enumerate().filter(|(_, rule)| is_spelled_out(*rule)) {
+            for (index, rule) in rules
+                .items()
+                .enumerate()
+                .filter(|(_, rule)| is_spelled_out(*rule))
+            {
                 let is_fresh = change == Change::Removed && self.is_fresh(rule);
                 let mut lone = grants_of(rule);
                 lone.retain(|grant| !other.covers(*grant, is_fresh) && reported.insert(*grant));
@@ -48,11 +59,16 @@ impl<'a> Walk<'a, '_> {
                     continue;
                 }
                 let shown = shown(as_rules(&lone));
-                let (a, b) =
-                    if change == Change::Removed { (rule, ours.lacking("")) } else { (theirs.lacking(""), rule) };
+                let (a, b) = if change == Change::Removed {
+                    (rule, ours.lacking(""))
+                } else {
+                    (theirs.lacking(""), rule)
+                };
                 let step = lone_label(&lone).map_or(Step::Index(index), Step::Item);
                 self.below(Trail::Key("rules"), |walk| {
-                    walk.below(Trail::Step(step), |walk| walk.report_as(change, a, b, Some([shown.clone(), shown])));
+                    walk.below(Trail::Step(step), |walk| {
+                        walk.report_as(change, a, b, Some([shown.clone(), shown]))
+                    });
                 });
                 if let Some(difference) = self.delta.differences.last_mut() {
                     difference.grants = lone;
@@ -67,14 +83,20 @@ fn shown(value: Value) -> Value {
     match value {
         Value::String(text) => hole::display(&text).into(),
         Value::Array(items) => items.into_iter().map(shown).collect(),
-        Value::Object(entries) => entries.into_iter().map(|(key, value)| (key, shown(value))).collect(),
+        Value::Object(entries) => entries
+            .into_iter()
+            .map(|(key, value)| (key, shown(value)))
+            .collect(),
         other => other,
     }
 }
 
 /// Whether no loop writes a rule, and no expression a whole list of it.
 pub fn is_spelled_out(rule: Node<'_>) -> bool {
-    rule.is_map() && !is_repeated(rule) && !rule.is_open() && rule.entries().all(|(_, list)| !list.is_unknown())
+    rule.is_map()
+        && !is_repeated(rule)
+        && !rule.is_open()
+        && rule.entries().all(|(_, list)| !list.is_unknown())
 }
 
 /// All that a list of rules grants.
@@ -88,34 +110,57 @@ pub struct Granted<'a> {
 impl<'a> Granted<'a> {
     /// `None` for rules that are malformed, or that multiply out to too many.
     pub fn by(rules: Node<'a>) -> Option<Self> {
-        const FIELDS: [&str; 5] = ["apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs"];
-        let size =
-            |rule: Node<'_>| rule.entries().fold(1_usize, |size, (_, list)| size.saturating_mul(list.len().max(1)));
+        const FIELDS: [&str; 5] = [
+            "apiGroups",
+            "resources",
+            "resourceNames",
+            "nonResourceURLs",
+            "verbs",
+        ];
+        let size = |rule: Node<'_>| {
+            rule.entries().fold(1_usize, |size, (_, list)| {
+                size.saturating_mul(list.len().max(1))
+            })
+        };
         let is_regular = |rule: Node<'_>| {
-            let is_list = |(key, list): (&str, Node<'_>)| FIELDS.contains(&key) && (list.is_list() || list.is_absent());
-            !rule.is_fully_known() && !is_spelled_out(rule) || rule.is_map() && rule.entries().all(is_list)
+            let is_list = |(key, list): (&str, Node<'_>)| {
+                FIELDS.contains(&key) && (list.is_list() || list.is_absent())
+            };
+            !rule.is_fully_known() && !is_spelled_out(rule)
+                || rule.is_map() && rule.entries().all(is_list)
         };
         let is_plain = rules.is_absent() || rules.is_list() && rules.items().all(is_regular);
-        (is_plain && rules.items().map(size).fold(0, usize::saturating_add) <= MOST_GRANTS).then(|| {
-            let all = rules.items().filter(|rule| is_spelled_out(*rule)).flat_map(grants_of);
-            let (with_holes, literal): (Vec<_>, Vec<_>) =
-                all.partition(|grant| rules.document().has_holes && has_holes(grant));
-            let is_open = |rule: Node<'_>| !is_spelled_out(rule) || rule.entries().any(|(_, list)| list.is_open());
-            Self {
-                literal: literal.into_iter().collect(),
-                with_holes,
-                is_open: rules.is_open() || rules.items().any(is_open),
-            }
-        })
+        (is_plain && rules.items().map(size).fold(0, usize::saturating_add) <= MOST_GRANTS).then(
+            || {
+                let all = rules
+                    .items()
+                    .filter(|rule| is_spelled_out(*rule))
+                    .flat_map(grants_of);
+                let (with_holes, literal): (Vec<_>, Vec<_>) =
+                    all.partition(|grant| rules.document().has_holes && has_holes(grant));
+                let is_open = |rule: Node<'_>| {
+                    !is_spelled_out(rule) || rule.entries().any(|(_, list)| list.is_open())
+                };
+                Self {
+                    literal: literal.into_iter().collect(),
+                    with_holes,
+                    is_open: rules.is_open() || rules.items().any(is_open),
+                }
+            },
+        )
     }
 
     pub fn spells_out(&self, [group, resource, name, verb]: Grant<'_>) -> bool {
         let groups = [group, if group == URL { URL } else { "*" }];
         let has = |group, resource| {
             let has = |name, verb| self.literal.contains(&[group, resource, name, verb]);
-            [name, ""].iter().any(|&name| [verb, "*"].iter().any(|&verb| has(name, verb)))
+            [name, ""]
+                .iter()
+                .any(|&name| [verb, "*"].iter().any(|&verb| has(name, verb)))
         };
-        groups.iter().any(|group| has(*group, resource) || has(*group, "*"))
+        groups
+            .iter()
+            .any(|group| has(*group, resource) || has(*group, "*"))
     }
 
     /// Whether an expression may give this grant.
@@ -125,8 +170,9 @@ impl<'a> Granted<'a> {
 
     /// For a grant that is newer than our expressions, only a resource's name may be one.
     fn covers(&self, grant: Grant<'_>, is_fresh: bool) -> bool {
-        let may_be_it =
-            |own: &Grant<'_>| may_equal(own, &grant) && !(is_fresh && has_holes(&[own[0], own[1], "", own[3]]));
+        let may_be_it = |own: &Grant<'_>| {
+            may_equal(own, &grant) && !(is_fresh && has_holes(&[own[0], own[1], "", own[3]]))
+        };
         self.spells_out(grant)
             || self.with_holes.iter().any(may_be_it)
             || has_holes(&grant) && self.literal.iter().any(|own| may_equal(own, &grant))
@@ -176,7 +222,9 @@ pub fn covers(wide: &Grant<'_>, narrow: &Grant<'_>) -> bool {
 /// Whether one part of a grant is a wildcard for another, as the API server matches them.
 fn is_wider(position: usize, wide: &str, narrow: &str, is_url: bool) -> bool {
     match position {
-        RESOURCE if is_url => wide.strip_suffix('*').is_some_and(|prefix| narrow.starts_with(prefix)),
+        RESOURCE if is_url => wide
+            .strip_suffix('*')
+            .is_some_and(|prefix| narrow.starts_with(prefix)),
         // `*/scale` is that subresource of every resource.
         RESOURCE if wide.starts_with("*/") => narrow.ends_with(&wide[1..]),
         NAME => wide.is_empty(),
@@ -193,10 +241,16 @@ pub fn grants_of(rule: Node<'_>) -> Vec<Grant<'_>> {
     let mut grants = Vec::new();
     for group in list("apiGroups") {
         for resource in list("resources") {
-            grants.extend(names.iter().flat_map(|name| list("verbs").map(move |verb| [group, resource, name, verb])));
+            grants.extend(
+                names
+                    .iter()
+                    .flat_map(|name| list("verbs").map(move |verb| [group, resource, name, verb])),
+            );
         }
     }
-    grants.extend(list("nonResourceURLs").flat_map(|url| list("verbs").map(move |verb| [URL, url, "", verb])));
+    grants.extend(
+        list("nonResourceURLs").flat_map(|url| list("verbs").map(move |verb| [URL, url, "", verb])),
+    );
     grants
 }
 
@@ -213,24 +267,33 @@ fn lone_label(grants: &[Grant<'_>]) -> Option<String> {
 /// One rule, or a list of several.
 fn as_rules(grants: &[Grant<'_>]) -> Value {
     let mut rules = rules_for(grants);
-    if rules.len() == 1 { rules.remove(0) } else { rules.into() }
+    if rules.len() == 1 {
+        rules.remove(0)
+    } else {
+        rules.into()
+    }
 }
 
 /// The grants as few rules: resources with the same verbs and names share one.
 pub fn rules_for(grants: &[Grant<'_>]) -> Vec<Value> {
     let mut verbs = BTreeMap::<[&str; 3], Vec<&str>>::new();
-    grants
-        .iter()
-        .for_each(|&[group, resource, name, verb]| verbs.entry([group, resource, name]).or_default().push(verb));
+    grants.iter().for_each(|&[group, resource, name, verb]| {
+        verbs.entry([group, resource, name]).or_default().push(verb)
+    });
     let mut resources = BTreeMap::<(&str, &str, Vec<&str>), Vec<&str>>::new();
     for ([group, resource, name], mut verbs) in verbs {
         verbs.sort_unstable();
-        resources.entry((group, name, verbs)).or_default().push(resource);
+        resources
+            .entry((group, name, verbs))
+            .or_default()
+            .push(resource);
     }
     let rule = |((group, name, verbs), resources)| match (group, name) {
         (URL, _) => json!({"nonResourceURLs": resources, "verbs": verbs}),
         (_, "") => json!({"apiGroups": [group], "resources": resources, "verbs": verbs}),
-        _ => json!({"apiGroups": [group], "resources": resources, "resourceNames": [name], "verbs": verbs}),
+        _ => {
+            json!({"apiGroups": [group], "resources": resources, "resourceNames": [name], "verbs": verbs})
+        }
     };
     resources.into_iter().map(rule).collect()
 }

@@ -46,15 +46,29 @@ impl<'a> Moves<'a> {
         };
         let verdict = verdict(&whole, removal.is_edited);
         if verdict != MergeState::Conflict || !whole.has_separate_entries() {
-            return vec![UnmergedField { state: verdict, ..removal }];
+            return vec![UnmergedField {
+                state: verdict,
+                ..removal
+            }];
         }
 
         let mut pending = Vec::new();
         for (entry, verdict) in self.entries_from_base(&whole) {
-            let part = Difference { path: entry.path.clone(), new: entry.ours, ..difference.clone() };
-            let change = Difference { path: entry.path, old: entry.base, ..removal.change.clone() };
+            let part = Difference {
+                path: entry.path.clone(),
+                new: entry.ours,
+                ..difference.clone()
+            };
+            let change = Difference {
+                path: entry.path,
+                old: entry.base,
+                ..removal.change.clone()
+            };
             let part = UnmergedField::new(verdict, self.pair, part, change, removal.causes.clone());
-            pending.push(UnmergedField { whole: Some(difference), ..part });
+            pending.push(UnmergedField {
+                whole: Some(difference),
+                ..part
+            });
         }
         pending
     }
@@ -63,10 +77,18 @@ impl<'a> Moves<'a> {
     fn entries_from_base(&self, collection: &Entry<'a>) -> Vec<(Entry<'a>, MergeState)> {
         let mut entries = Vec::new();
         for base in children(collection.base) {
-            let Some(entry) = self.counterpart(base, collection) else { continue };
-            let is_edited = self.edits_by_base.all.iter().any(|edit| holds(base, edit.old));
+            let Some(entry) = self.counterpart(base, collection) else {
+                continue;
+            };
+            let is_edited = self
+                .edits_by_base
+                .all
+                .iter()
+                .any(|edit| holds(base, edit.old));
             match verdict(&entry, is_edited) {
-                MergeState::Conflict if entry.has_separate_entries() => entries.extend(self.entries_from_base(&entry)),
+                MergeState::Conflict if entry.has_separate_entries() => {
+                    entries.extend(self.entries_from_base(&entry))
+                }
                 verdict => entries.push((entry, verdict)),
             }
         }
@@ -74,7 +96,10 @@ impl<'a> Moves<'a> {
     }
 
     fn counterpart(&self, base: Node<'a>, collection: &Entry<'a>) -> Option<Entry<'a>> {
-        let ours = self.own?.counterparts.exact_in(base, collection.ours.document())?;
+        let ours = self
+            .own?
+            .counterparts
+            .exact_in(base, collection.ours.document())?;
         if is_supplied(ours) || base.key().is_none() && are_unrelated(base, ours) {
             return None;
         }
@@ -84,11 +109,24 @@ impl<'a> Moves<'a> {
             path.0.push(Step::Key(ours.name().to_owned()));
             collection.shape.field(ours.name())
         } else {
-            let index = collection.ours.items().position(|item| item.id() == ours.id())?;
-            path.0.push(collection.shape.item_label(ours).map_or(Step::Index(index), Step::Item));
+            let index = collection
+                .ours
+                .items()
+                .position(|item| item.id() == ours.id())?;
+            path.0.push(
+                collection
+                    .shape
+                    .item_label(ours)
+                    .map_or(Step::Index(index), Step::Item),
+            );
             collection.shape.item()
         };
-        Some(Entry { base, ours, shape, path })
+        Some(Entry {
+            base,
+            ours,
+            shape,
+            path,
+        })
     }
 
     fn shape_at(&self, path: &Path) -> Shape<'a> {
@@ -107,7 +145,11 @@ fn verdict(Entry { base, ours, .. }: &Entry<'_>, is_edited: bool) -> MergeState 
     let is_item = ours.key().is_none();
     if ours.is_unknown() && !is_item {
         // A single value may well be ours to give, as a `caBundle` is. What we give in a block's place is not known.
-        return if base.len() == 0 { MergeState::Expression } else { MergeState::Conflict };
+        return if base.len() == 0 {
+            MergeState::Expression
+        } else {
+            MergeState::Conflict
+        };
     }
     if is_item && is_vague(*ours) {
         // It may be an item of our own, that only stands where upstream's did.
@@ -115,7 +157,11 @@ fn verdict(Entry { base, ours, .. }: &Entry<'_>, is_edited: bool) -> MergeState 
     }
 
     let may_hold_more = !ours.is_fully_known() && ours.descendants().any(is_supplied);
-    if is_edited || may_hold_more { MergeState::Conflict } else { MergeState::Missed }
+    if is_edited || may_hold_more {
+        MergeState::Conflict
+    } else {
+        MergeState::Missed
+    }
 }
 
 /// Whether a loop or an expression for whole lines writes this node.
@@ -140,10 +186,24 @@ impl Entry<'_> {
 /// words of a command.
 fn has_separate_entries(node: Node<'_>, shape: Shape<'_>) -> bool {
     if node.is_list() {
-        return node.items().all(|item| item.is_map() || item.is_unknown() || flag_name(item).is_some());
+        return node
+            .items()
+            .all(|item| item.is_map() || item.is_unknown() || flag_name(item).is_some());
     }
 
-    let has_free_keys = matches!(shape, Shape::BuiltIn { ty: Type::Map(_), .. })
-        || matches!(node.name(), "labels" | "annotations" | "nodeSelector" | "limits" | "requests");
-    node.is_map() && (has_free_keys || node.entries().all(|(key, value)| has_separate_entries(value, shape.field(key))))
+    let has_free_keys = matches!(
+        shape,
+        Shape::BuiltIn {
+            ty: Type::Map(_),
+            ..
+        }
+    ) || matches!(
+        node.name(),
+        "labels" | "annotations" | "nodeSelector" | "limits" | "requests"
+    );
+    node.is_map()
+        && (has_free_keys
+            || node
+                .entries()
+                .all(|(key, value)| has_separate_entries(value, shape.field(key))))
 }

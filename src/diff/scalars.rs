@@ -18,23 +18,37 @@ impl<'a> Walk<'a, '_> {
         if shape.is_quantity() {
             return quantity::of(theirs).is_some_and(|amount| quantity::of(ours) == Some(amount));
         }
-        let (Some(a), Some(b)) = (theirs.str(), ours.str()) else { return false };
-        if self.context.mapper.as_ref().is_some_and(|mapper| mapper.explains(a, b)) {
+        let (Some(a), Some(b)) = (theirs.str(), ours.str()) else {
+            return false;
+        };
+        if self
+            .context
+            .mapper
+            .as_ref()
+            .is_some_and(|mapper| mapper.explains(a, b))
+        {
             return true;
         }
         if shape.is_bytes() {
             return decode_base64(a).is_some_and(|bytes| decode_base64(b) == Some(bytes));
         }
         if shape.is_duration() || self.is_cert_manager_duration() {
-            return quantity::duration(a).is_some_and(|length| quantity::duration(b) == Some(length));
+            return quantity::duration(a)
+                .is_some_and(|length| quantity::duration(b) == Some(length));
         }
-        self.name_one_generated_object(a, b) || embedded::agree(theirs, ours, pattern::may_equal) == Some(true)
+        self.name_one_generated_object(a, b)
+            || embedded::agree(theirs, ours, pattern::may_equal) == Some(true)
     }
 
     fn holes_fit(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
         let (a, b) = (theirs.text(), ours.text());
         // Nobody templates a caBundle in order to fill it with a placeholder.
-        if theirs.name() == "caBundle" && matches!(CaBundle::read(ours), CaBundle::Absent | CaBundle::Placeholder(_)) {
+        if theirs.name() == "caBundle"
+            && matches!(
+                CaBundle::read(ours),
+                CaBundle::Absent | CaBundle::Placeholder(_)
+            )
+        {
             return false;
         }
         if self.is_edited_copy {
@@ -52,14 +66,21 @@ impl<'a> Walk<'a, '_> {
                 || ours.is_splice()
                 || pattern::literal_length(a) + pattern::literal_length(b) == 0;
         }
-        let may_equal = if self.is_edited_copy { pattern::may_stay } else { pattern::may_equal };
+        let may_equal = if self.is_edited_copy {
+            pattern::may_stay
+        } else {
+            pattern::may_equal
+        };
         // Matching such text as one long pattern would let a hole swallow the lines around it.
         if let Some(agree) = embedded::agree(theirs, ours, may_equal) {
             return agree;
         }
         // With a base, a line that upstream adds must not pass for the end of an expression on the line before.
-        let has_own_lines =
-            || b.lines().any(|line| hole::has_holes(line) && !hole::pieces(line).iter().any(hole::Piece::has_words));
+        let has_own_lines = || {
+            b.lines().any(|line| {
+                hole::has_holes(line) && !hole::pieces(line).iter().any(hole::Piece::has_words)
+            })
+        };
         if self.context.lineage.is_some()
             && !theirs.is_unknown()
             && b.lines().count() > 1
@@ -68,22 +89,36 @@ impl<'a> Walk<'a, '_> {
         {
             return false;
         }
-        let a = if self.context.generated_names.contains(a) { without_hash_suffix(a) } else { a };
+        let a = if self.context.generated_names.contains(a) {
+            without_hash_suffix(a)
+        } else {
+            a
+        };
         if !theirs.is_unknown() && !ours.is_secret() && pattern::literal_length(b) < 200 {
             let bindings = pattern::bind(b, a).into_iter().flatten();
-            self.delta.bindings.extend(bindings.map(|(expression, value)| Binding { expression, value, ours }));
+            self.delta
+                .bindings
+                .extend(bindings.map(|(expression, value)| Binding {
+                    expression,
+                    value,
+                    ours,
+                }));
         }
         may_equal(a, b)
     }
 
     fn is_cert_manager_duration(&self) -> bool {
         self.ours.group().ends_with("cert-manager.io")
-            && matches!(self.path[..], [Trail::Key("spec"), Trail::Key("duration" | "renewBefore")])
+            && matches!(
+                self.path[..],
+                [Trail::Key("spec"), Trail::Key("duration" | "renewBefore")]
+            )
     }
 
     fn name_one_generated_object(&self, a: &str, b: &str) -> bool {
         let is_name = matches!(self.path.last(), Some(Trail::Key(key)) if *key == "name" || key.ends_with("Name"));
         let is_generated = |name| self.context.generated_names.contains(name);
-        without_hash_suffix(a) == without_hash_suffix(b) && (is_name || is_generated(a) || is_generated(b))
+        without_hash_suffix(a) == without_hash_suffix(b)
+            && (is_name || is_generated(a) || is_generated(b))
     }
 }

@@ -23,7 +23,13 @@ pub struct Delta<'a> {
 }
 
 pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> bool {
-    let dialect = |object: &Object| object.document.provenance.template().map(|template| template.dialect);
+    let dialect = |object: &Object| {
+        object
+            .document
+            .provenance
+            .template()
+            .map(|template| template.dialect)
+    };
     let file_name = |object: &'a Object| object.document.provenance.file().name.rsplit('/').next();
     match (dialect(upstream), dialect(ours)) {
         (Some(theirs), Some(own)) => theirs == own,
@@ -33,13 +39,30 @@ pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Cont
     }
 }
 
-pub fn compare_objects<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> Delta<'a> {
+pub fn compare_objects<'a>(
+    upstream: &'a Object,
+    ours: &'a Object,
+    context: &Context<'a>,
+) -> Delta<'a> {
     let is_edited_copy = is_edited_copy(upstream, ours, context);
-    let mut walk = Walk { context, upstream, ours, is_edited_copy, path: Vec::new(), delta: Delta::default() };
-    let schema = context.crds.schema_of(ours).or_else(|| context.crds.schema_of(upstream));
+    let mut walk = Walk {
+        context,
+        upstream,
+        ours,
+        is_edited_copy,
+        path: Vec::new(),
+        delta: Delta::default(),
+    };
+    let schema = context
+        .crds
+        .schema_of(ours)
+        .or_else(|| context.crds.schema_of(upstream));
     let described = if ours.api.is_some() { ours } else { upstream };
     walk.node(upstream.root(), ours.root(), Shape::of(described, schema));
-    Delta { forms: Some((upstream, ours)), ..walk.delta }
+    Delta {
+        forms: Some((upstream, ours)),
+        ..walk.delta
+    }
 }
 
 /// A step that is not yet copied, since most lead to no difference.
@@ -94,7 +117,9 @@ impl<'a> Walk<'a, '_> {
     /// How many differences the two have, without reporting them.
     pub fn distance(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) -> usize {
         let kept = std::mem::take(&mut self.delta);
-        self.below(Trail::Step(Step::Index(0)), |walk| walk.node(theirs, ours, shape));
+        self.below(Trail::Step(Step::Index(0)), |walk| {
+            walk.node(theirs, ours, shape)
+        });
         std::mem::replace(&mut self.delta, kept).differences.len()
     }
 
@@ -102,26 +127,47 @@ impl<'a> Walk<'a, '_> {
         self.report_as(change, theirs, ours, None);
     }
 
-    pub fn report_as(&mut self, change: Change, upstream: Node<'a>, ours: Node<'a>, shown: Option<[Value; 2]>) {
+    pub fn report_as(
+        &mut self,
+        change: Change,
+        upstream: Node<'a>,
+        ours: Node<'a>,
+        shown: Option<[Value; 2]>,
+    ) {
         let step = |trail: &Trail<'_>| match trail {
             Trail::Key(key) => Step::Key((*key).to_owned()),
             Trail::Step(step) => step.clone(),
         };
         let path = Path(self.path.iter().map(step).collect());
-        self.delta.differences.push(Difference { change, path, old: upstream, new: ours, shown, grants: Vec::new() });
+        self.delta.differences.push(Difference {
+            change,
+            path,
+            old: upstream,
+            new: ours,
+            shown,
+            grants: Vec::new(),
+        });
     }
 
     /// Notes that only a loop or a hole of ours stands for this node of upstream's.
     pub fn leave_to_hole(&mut self, theirs: Node<'a>, ours: Node<'a>) {
         self.report(Change::Removed, theirs, ours);
-        self.delta.left_to_holes.extend(self.delta.differences.pop());
+        self.delta
+            .left_to_holes
+            .extend(self.delta.differences.pop());
     }
 
     fn map(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
-        let handled = if self.path.is_empty() { self.special_fields(theirs, ours) } else { &[] };
+        let handled = if self.path.is_empty() {
+            self.special_fields(theirs, ours)
+        } else {
+            &[]
+        };
         for (key, their_value, our_value) in join(theirs, ours) {
             if !handled.contains(&key) && !self.is_not_content(key, shape) {
-                self.below(Trail::Key(key), |walk| walk.field(key, their_value, our_value, shape));
+                self.below(Trail::Key(key), |walk| {
+                    walk.field(key, their_value, our_value, shape)
+                });
             }
         }
     }
@@ -130,27 +176,39 @@ impl<'a> Walk<'a, '_> {
     fn special_fields(&mut self, theirs: Node<'a>, ours: Node<'a>) -> &'static [&'static str] {
         match (self.ours.group(), self.ours.kind()) {
             ("", "Secret") if self.secret_data(theirs, ours) => &["data", "stringData"],
-            ("rbac.authorization.k8s.io", "Role" | "ClusterRole") if self.grants(theirs, ours) => &["rules"],
+            ("rbac.authorization.k8s.io", "Role" | "ClusterRole") if self.grants(theirs, ours) => {
+                &["rules"]
+            }
             _ => &[],
         }
     }
 
     fn is_not_content(&self, key: &str, owner: Shape<'a>) -> bool {
         match self.path[..] {
-            [] => key == "status" || key == "sops" && (self.ours.is_encrypted() || self.upstream.is_encrypted()),
+            [] => {
+                key == "status"
+                    || key == "sops" && (self.ours.is_encrypted() || self.upstream.is_encrypted())
+            }
             [Trail::Key("metadata")] if key == "namespace" => {
                 let is_cluster_scoped = self.ours.api.is_some_and(|api| !api.namespaced)
-                    || self.context.crds.defining(self.ours).is_some_and(|crd| crd.is_cluster_scoped());
+                    || self
+                        .context
+                        .crds
+                        .defining(self.ours)
+                        .is_some_and(|crd| crd.is_cluster_scoped());
                 is_cluster_scoped && self.ours.kind() == self.upstream.kind()
             }
-            [Trail::Key("metadata"), Trail::Key("annotations")] => defaults::is_server_annotation(key),
+            [Trail::Key("metadata"), Trail::Key("annotations")] => {
+                defaults::is_server_annotation(key)
+            }
             _ => defaults::is_server_field(owner.struct_name(), key),
         }
     }
 
     fn field(&mut self, key: &'a str, theirs: Node<'a>, ours: Node<'a>, owner: Shape<'a>) {
-        let is_key_filled =
-            ours.document().has_holes && ours.key().is_some_and(Node::is_unknown) && !hole::has_holes(key);
+        let is_key_filled = ours.document().has_holes
+            && ours.key().is_some_and(Node::is_unknown)
+            && !hole::has_holes(key);
         if theirs.exists() && (is_key_filled || !ours.is_written() && ours.is_unknown()) {
             self.leave_to_hole(theirs, ours);
         }
@@ -164,8 +222,12 @@ impl<'a> Walk<'a, '_> {
             (false, true) => (Change::Added, ours, theirs, self.ours),
             (false, false) => return,
         };
-        let site =
-            defaults::Site { object, written: value, lacking, default_namespace: self.context.default_namespace };
+        let site = defaults::Site {
+            object,
+            written: value,
+            lacking,
+            default_namespace: self.context.default_namespace,
+        };
         // A hole may stand for the default, but nobody templates a caBundle in order to leave it empty.
         let is_lost_expression = change == Change::Removed
             && value.is_unknown()
@@ -183,20 +245,32 @@ pub fn join<'a>(theirs: Node<'a>, ours: Node<'a>) -> Vec<(&'a str, Node<'a>, Nod
     let mut unmatched: Vec<Option<(&str, Node<'_>)>> = ours.entries().map(Some).collect();
     let positions: HashMap<&str, usize> = match unmatched.len() {
         0..=16 => HashMap::default(),
-        _ => ours.entries().enumerate().map(|(position, (key, _))| (key, position)).collect(),
+        _ => ours
+            .entries()
+            .enumerate()
+            .map(|(position, (key, _))| (key, position))
+            .collect(),
     };
     let mut joined = Vec::with_capacity(theirs.len());
     for (key, value) in theirs.entries() {
         let position = if positions.is_empty() {
-            unmatched.iter().position(|entry| entry.is_some_and(|(other, _)| other == key))
+            unmatched
+                .iter()
+                .position(|entry| entry.is_some_and(|(other, _)| other == key))
         } else {
             positions.get(key).copied()
         };
         let own = position.and_then(|position| unmatched[position].take());
-        joined.push((key, value, own.map_or_else(|| ours.lacking(key), |(_, own)| own)));
+        joined.push((
+            key,
+            value,
+            own.map_or_else(|| ours.lacking(key), |(_, own)| own),
+        ));
     }
     for (key, value) in unmatched.into_iter().flatten() {
-        let fits = |entry: &&mut (&str, Node<'_>, Node<'_>)| !entry.2.is_written() && pattern::may_equal(entry.0, key);
+        let fits = |entry: &&mut (&str, Node<'_>, Node<'_>)| {
+            !entry.2.is_written() && pattern::may_equal(entry.0, key)
+        };
         let may_fit = theirs.is_open() || ours.is_open() && hole::has_holes(key);
         match may_fit.then(|| joined.iter_mut().find(fits)).flatten() {
             Some(entry) => entry.2 = value,
@@ -205,11 +279,18 @@ pub fn join<'a>(theirs: Node<'a>, ours: Node<'a>) -> Vec<(&'a str, Node<'a>, Nod
             None => joined.push((key, theirs.lacking(key), value)),
         }
     }
-    joined.retain(|(key, value, own)| own.is_written() || !(hole::has_holes(key) && is_repeated(*value)));
+    joined.retain(|(key, value, own)| {
+        own.is_written() || !(hole::has_holes(key) && is_repeated(*value))
+    });
     joined
 }
 
 /// Whether a loop of unknown length wrote this node, so that it stands for any number like it.
 pub fn is_repeated(node: Node<'_>) -> bool {
-    !node.is_fully_known() && node.key().unwrap_or(node).located().is_some_and(|located| located.repeated)
+    !node.is_fully_known()
+        && node
+            .key()
+            .unwrap_or(node)
+            .located()
+            .is_some_and(|located| located.repeated)
 }

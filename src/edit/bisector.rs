@@ -22,12 +22,19 @@ pub struct VerifyError {
 impl VerifyError {
     /// No edit can be named as the cause, so all those of the pass are suspects.
     pub fn unexplained() -> Self {
-        Self { edits: Vec::new(), why: None }
+        Self {
+            edits: Vec::new(),
+            why: None,
+        }
     }
 }
 
 pub fn require_none(errors: Vec<VerifyError>) -> Result<(), Vec<VerifyError>> {
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(errors)
+    }
 }
 
 /// Finds the edits at a place.
@@ -35,16 +42,21 @@ pub struct SpliceIndex<'a>(HashMap<&'a str, Vec<&'a Splice>>);
 
 impl<'a> SpliceIndex<'a> {
     pub fn new(splices: &'a [Splice]) -> Self {
-        Self(by_file(splices).map(|splices| (&splices[0].file.name[..], splices)).collect())
+        Self(
+            by_file(splices)
+                .map(|splices| (&splices[0].file.name[..], splices))
+                .collect(),
+        )
     }
 
     /// The edits that lie in a node's unedited text. An alias has the text of its anchor.
     pub fn edits_in(&self, node: Node<'_>) -> Vec<usize> {
         let node = Node::new(node.document(), node.id());
         let place = match &node.document().provenance {
-            Provenance::Built(builder) => {
-                builder.source(node).map_or_else(|| node.place(), |it| it.document().provenance.place(it.span()))
-            }
+            Provenance::Built(builder) => builder.source(node).map_or_else(
+                || node.place(),
+                |it| it.document().provenance.place(it.span()),
+            ),
             provenance => provenance.place(node.span()),
         };
         self.edits_at(&place.file.name, &place.range())
@@ -53,7 +65,10 @@ impl<'a> SpliceIndex<'a> {
     pub fn edits_at(&self, file: &str, range: &Range<usize>) -> Vec<usize> {
         let splices = self.0.get(file).map_or(&[][..], Vec::as_slice);
         let rest = &splices[splices.partition_point(|it| it.range.end < range.start)..];
-        rest.iter().take_while(|it| it.range.start <= range.end.saturating_add(1)).map(|it| it.edit).collect()
+        rest.iter()
+            .take_while(|it| it.range.start <= range.end.saturating_add(1))
+            .map(|it| it.edit)
+            .collect()
     }
 }
 
@@ -68,7 +83,9 @@ pub struct Bisector {
 impl Bisector {
     /// Why an edit is not to be made at all.
     pub fn refusal(&self, edit: usize) -> Result<(), Refusal> {
-        self.spoiled.get(&edit).map_or(Ok(()), |refusal| Err(*refusal))
+        self.spoiled
+            .get(&edit)
+            .map_or(Ok(()), |refusal| Err(*refusal))
     }
 
     pub fn is_postponed(&self, edit: usize) -> bool {
@@ -96,12 +113,16 @@ impl Bisector {
         let mut handled = HashSet::<usize>::default();
         for VerifyError { edits, why } in &errors {
             let edits = if edits.is_empty() { tried } else { edits };
-            if edits.len() == tried.len() && !handled.is_empty() || edits.iter().any(|edit| handled.contains(edit)) {
+            if edits.len() == tried.len() && !handled.is_empty()
+                || edits.iter().any(|edit| handled.contains(edit))
+            {
                 continue;
             }
             handled.extend(edits);
             match edits.len() == 1 || self.failures > MOST_TRIES {
-                true => self.spoiled.extend(edits.iter().map(|edit| (*edit, why.unwrap_or(UNPROVEN)))),
+                true => self
+                    .spoiled
+                    .extend(edits.iter().map(|edit| (*edit, why.unwrap_or(UNPROVEN)))),
                 false => self.postponed.extend(&edits[edits.len() / 2..]),
             }
         }

@@ -8,7 +8,9 @@ use super::rearrangement::{Rearrangement, Replacement};
 
 pub fn replacements(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> Vec<Replacement> {
     let (collection, children, kept) = (plan.collection, &plan.children, plan.kept());
-    let first = children.first().map_or(collection.range().start, |first| first.entry().start);
+    let first = children
+        .first()
+        .map_or(collection.range().start, |first| first.entry().start);
     let (column, depth) = (collection.column(first), collection.depth());
     // The first child may share its line with its parent's dash, which must stay.
     let shares_line = !collection.starts_line(first);
@@ -16,7 +18,9 @@ pub fn replacements(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> V
     for (index, edit) in plan.removed() {
         match kept.first().filter(|kept| shares_line && index < **kept) {
             Some(_) if index > 0 => {}
-            Some(kept) => replacements.push((edit, first..children[*kept].entry().start, String::new())),
+            Some(kept) => {
+                replacements.push((edit, first..children[*kept].entry().start, String::new()))
+            }
             None => replacements.push((edit, children[index].lines(), String::new())),
         }
     }
@@ -27,7 +31,11 @@ pub fn replacements(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> V
             None if collection.tags().depth(first) > depth => {
                 collection.line_start(collection.tags().enter(first, depth))
             }
-            None => children.first().map_or(collection.line_start(first), |first| with_comments(*first).start),
+            None => children
+                .first()
+                .map_or(collection.line_start(first), |first| {
+                    with_comments(*first).start
+                }),
         };
         let text = formatter.block(&insertion.entry, column);
         let text = if formatter.offset == first && shares_line {
@@ -45,9 +53,16 @@ pub fn with_comments(child: SourceNode<'_>) -> Range<usize> {
     let entry = child.entry();
     let end = child.file().line_range(child.file().line_of(entry.end)).end;
     let start = child.line_start(entry.start);
-    let is_comment = |line: &&str| line.trim_start().starts_with('#') && line.find('#') <= Some(entry.start - start);
+    let is_comment = |line: &&str| {
+        line.trim_start().starts_with('#') && line.find('#') <= Some(entry.start - start)
+    };
     // The comments at the top of a document are about all of it.
-    let is_top = child.parent().is_some_and(|parent| parent.parent().is_none());
-    let above = child.text()[..start].split_inclusive('\n').rev().take_while(|line| !is_top && is_comment(line));
+    let is_top = child
+        .parent()
+        .is_some_and(|parent| parent.parent().is_none());
+    let above = child.text()[..start]
+        .split_inclusive('\n')
+        .rev()
+        .take_while(|line| !is_top && is_comment(line));
     start - above.map(str::len).sum::<usize>()..end
 }

@@ -15,7 +15,10 @@ pub fn removal(root: SourceNode<'_>, mut claim: impl FnMut(usize) -> bool) -> Ra
     let start = root.line_start(root.tags().enter(root.range().start, depth));
     let end = root.outside_blocks(root.end_in_any_branch(), depth);
 
-    let before = text[..start].split_inclusive('\n').next_back().unwrap_or_default();
+    let before = text[..start]
+        .split_inclusive('\n')
+        .next_back()
+        .unwrap_or_default();
     if is_separator(before) && claim(start - before.len()) {
         return start - before.len()..end;
     }
@@ -30,7 +33,9 @@ pub fn removal(root: SourceNode<'_>, mut claim: impl FnMut(usize) -> bool) -> Ra
 pub fn gap_after(root: SourceNode<'_>) -> usize {
     let mut offset = root.next_line(root.range().end);
     for line in root.text()[offset..].split_inclusive('\n') {
-        if root.tags().depth(offset) == 0 && (line.starts_with("---") || line.starts_with("...") || root.is_flow()) {
+        if root.tags().depth(offset) == 0
+            && (line.starts_with("---") || line.starts_with("...") || root.is_flow())
+        {
             break;
         }
         offset += line.len();

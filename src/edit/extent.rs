@@ -21,7 +21,8 @@ impl<'a> SourceNode<'a> {
         let column = self.column(self.entry().start);
         let (mut end, is_root) = (offset, self.parent().is_none());
         // A list may stand level with its key.
-        let may_hold_items = self.key().is_some() && (self.0.is_list() || !self.0.exists() || self.0.is_splice());
+        let may_hold_items =
+            self.key().is_some() && (self.0.is_list() || !self.0.exists() || self.0.is_splice());
         for line in text[offset..].split_inclusive('\n') {
             if line.starts_with("---") || line.starts_with("...") {
                 break;
@@ -29,7 +30,9 @@ impl<'a> SourceNode<'a> {
             match self.content(offset..offset + line.len()) {
                 None => {}
                 Some((indent, may_be_item))
-                    if is_root || indent > column || indent == column && may_be_item && may_hold_items =>
+                    if is_root
+                        || indent > column
+                        || indent == column && may_be_item && may_hold_items =>
                 {
                     end = offset + line.len();
                 }
@@ -49,11 +52,16 @@ impl<'a> SourceNode<'a> {
                 break;
             }
             if tag.purpose == Purpose::Writes {
-                return Some((indent.max(indent_filter(&self.text()[tag.span.clone()])), true));
+                return Some((
+                    indent.max(indent_filter(&self.text()[tag.span.clone()])),
+                    true,
+                ));
             }
             rest = self.text()[tag.span.end.min(line.end)..line.end].trim_start();
         }
-        let is_comment = ["#", "{#", "{{/*", "{{- /*"].iter().any(|start| rest.starts_with(start));
+        let is_comment = ["#", "{#", "{{/*", "{{- /*"]
+            .iter()
+            .any(|start| rest.starts_with(start));
         (!rest.is_empty() && !is_comment).then_some((indent, rest.starts_with('-')))
     }
 
@@ -61,8 +69,15 @@ impl<'a> SourceNode<'a> {
     pub fn depth(self) -> usize {
         let tags = self.tags();
         match self.parent() {
-            Some(_) => tags.depth(self.entry().start).min(tags.depth(self.range().start)),
-            None => self.children().iter().map(|child| tags.depth(child.entry().start)).min().unwrap_or(0),
+            Some(_) => tags
+                .depth(self.entry().start)
+                .min(tags.depth(self.range().start)),
+            None => self
+                .children()
+                .iter()
+                .map(|child| tags.depth(child.entry().start))
+                .min()
+                .unwrap_or(0),
         }
     }
 
@@ -70,7 +85,9 @@ impl<'a> SourceNode<'a> {
     pub fn switches(self) -> Vec<&'a str> {
         let (tags, start) = (self.tags(), self.range().start);
         let opening = (0..self.depth()).map(|depth| tags.enter(start, depth));
-        opening.filter_map(|at| Some(&self.text()[tags.within(&(at..at + 1)).first()?.span.clone()])).collect()
+        opening
+            .filter_map(|at| Some(&self.text()[tags.within(&(at..at + 1)).first()?.span.clone()]))
+            .collect()
     }
 
     /// The place after a child that is in no block of its collection. If a block around the child goes on past the
@@ -78,20 +95,28 @@ impl<'a> SourceNode<'a> {
     pub fn gap_beside(self, child: Self) -> usize {
         let (end, start, depth) = (child.end_in_any_branch(), child.entry().start, self.depth());
         let (after, column) = (self.outside_blocks(end, depth), self.column(start));
-        let mut lines = self.text()[end..after].split_inclusive('\n').scan(end, |offset, line| {
-            *offset += line.len();
-            Some(*offset - line.len()..*offset)
-        });
+        let mut lines = self.text()[end..after]
+            .split_inclusive('\n')
+            .scan(end, |offset, line| {
+                *offset += line.len();
+                Some(*offset - line.len()..*offset)
+            });
         let leaves = lines.any(|line| {
-            self.content(line)
-                .is_some_and(|(indent, is_item)| indent < column || indent == column && self.0.is_list() && !is_item)
+            self.content(line).is_some_and(|(indent, is_item)| {
+                indent < column || indent == column && self.0.is_list() && !is_item
+            })
         });
-        if leaves { self.line_start(self.tags().enter(start, depth)) } else { after }
+        if leaves {
+            self.line_start(self.tags().enter(start, depth))
+        } else {
+            after
+        }
     }
 
     /// Whether a conditional inside its collection decides on it.
     pub fn is_switched(self) -> bool {
-        self.parent().is_some_and(|parent| self.tags().depth(self.entry().start) > parent.depth())
+        self.parent()
+            .is_some_and(|parent| self.tags().depth(self.entry().start) > parent.depth())
     }
 
     /// The start of the first line, from this one on, that is in no more than `depth` blocks.
@@ -108,6 +133,12 @@ impl<'a> SourceNode<'a> {
 /// The width that `nindent 8` or `indent(8)` gives an expression's output.
 fn indent_filter(tag: &str) -> usize {
     let after = tag.rsplit_once("indent").map_or("", |(_, after)| after);
-    let digits = after.trim_start_matches([' ', '(']).trim_start_matches("width=");
-    digits.split(|c: char| !c.is_ascii_digit()).next().and_then(|width| width.parse().ok()).unwrap_or(0)
+    let digits = after
+        .trim_start_matches([' ', '('])
+        .trim_start_matches("width=");
+    digits
+        .split(|c: char| !c.is_ascii_digit())
+        .next()
+        .and_then(|width| width.parse().ok())
+        .unwrap_or(0)
 }

@@ -17,7 +17,9 @@ pub struct Formatter<'a> {
 
 impl Formatter<'_> {
     fn dialect(&self) -> Option<template::Dialect> {
-        self.near.dialect().filter(|_| !self.near.tags().is_raw(self.offset))
+        self.near
+            .dialect()
+            .filter(|_| !self.near.tags().is_raw(self.offset))
     }
 
     fn prepare(&self, key: &str, value: &Value) -> Value {
@@ -30,7 +32,9 @@ impl Formatter<'_> {
 
     /// Literal braces are escaped for the template language, and holes become its expressions.
     pub fn finish(&self, text: &str) -> String {
-        let escaped = self.dialect().map_or(text.into(), |dialect| template::escape(text, dialect));
+        let escaped = self
+            .dialect()
+            .map_or(text.into(), |dialect| template::escape(text, dialect));
         hole::display(&escaped).into_owned()
     }
 
@@ -39,12 +43,24 @@ impl Formatter<'_> {
         let text = indentation_of(self.near).write(&self.prepare(self.near.0.name(), value));
         let indented = |line: &str| {
             let content = line.trim_start();
-            let width = if line.is_empty() { 0 } else { column + line.len() - content.len() };
+            let width = if line.is_empty() {
+                0
+            } else {
+                column + line.len() - content.len()
+            };
             match content.strip_suffix(": null").map(hole::pieces).as_deref() {
                 Some([Piece::Hole(call)]) => {
-                    format!("{:width$}{{{{- {} | nindent {width} }}}}\n", "", hole::decode(call))
+                    format!(
+                        "{:width$}{{{{- {} | nindent {width} }}}}\n",
+                        "",
+                        hole::decode(call)
+                    )
                 }
-                _ => self.finish(&format!("{:margin$}{line}\n", "", margin = column.min(width))),
+                _ => self.finish(&format!(
+                    "{:margin$}{line}\n",
+                    "",
+                    margin = column.min(width)
+                )),
             }
         };
         text.lines().map(indented).collect()
@@ -56,24 +72,46 @@ impl Formatter<'_> {
     }
 
     fn flow(&self, value: &Value, like: Style) -> String {
-        let is_json =
-            self.near.0.document().root().style() == Style::Flow && self.near.text().trim_start().starts_with('{');
+        let is_json = self.near.0.document().root().style() == Style::Flow
+            && self.near.text().trim_start().starts_with('{');
         let nested = |value| self.flow(value, Style::Flow);
         let item = |value: &Value| {
-            self.flow(value, if value.is_string() && like != Style::Plain { like } else { Style::Flow })
+            self.flow(
+                value,
+                if value.is_string() && like != Style::Plain {
+                    like
+                } else {
+                    Style::Flow
+                },
+            )
         };
         match value {
-            Value::Array(items) => format!("[{}]", items.iter().map(item).collect::<Vec<_>>().join(", ")),
+            Value::Array(items) => format!(
+                "[{}]",
+                items.iter().map(item).collect::<Vec<_>>().join(", ")
+            ),
             Value::Object(entries) => {
                 let entry = |(key, value): (&String, _)| {
-                    format!("{}: {}", self.flow(&key.as_str().into(), Style::Flow), nested(value))
+                    format!(
+                        "{}: {}",
+                        self.flow(&key.as_str().into(), Style::Flow),
+                        nested(value)
+                    )
                 };
-                format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+                format!(
+                    "{{{}}}",
+                    entries.iter().map(entry).collect::<Vec<_>>().join(", ")
+                )
             }
             Value::String(text) => match yaml_string(text) {
                 written if written.contains('\\') && written != *text => written.into_owned(),
-                _ if like == Style::SingleQuoted && !is_json => format!("'{}'", text.replace('\'', "''")),
-                _ if is_json || like == Style::DoubleQuoted || like == Style::Flow && text.contains([':', '?']) => {
+                _ if like == Style::SingleQuoted && !is_json => {
+                    format!("'{}'", text.replace('\'', "''"))
+                }
+                _ if is_json
+                    || like == Style::DoubleQuoted
+                    || like == Style::Flow && text.contains([':', '?']) =>
+                {
                     value.to_string()
                 }
                 written => written.into_owned(),
@@ -87,11 +125,25 @@ impl Formatter<'_> {
 fn indentation_of(source: SourceNode<'_>) -> Indentation {
     const SAMPLE: usize = 200;
     let step_to = |is_list: bool| {
-        let nested = source.0.document().root().descendants().take(2 * SAMPLE).map(SourceNode);
-        let mut nested = nested.filter(|node| node.0.style() == Style::Block && node.0.is_list() == is_list);
+        let nested = source
+            .0
+            .document()
+            .root()
+            .descendants()
+            .take(2 * SAMPLE)
+            .map(SourceNode);
+        let mut nested =
+            nested.filter(|node| node.0.style() == Style::Block && node.0.is_list() == is_list);
         nested.find_map(|node| {
-            let first = node.0.entries().map(|(_, value)| value).chain(node.0.items()).next().map(SourceNode)?;
-            node.column(first.entry().start).checked_sub(node.column(node.key()?.range().start))
+            let first = node
+                .0
+                .entries()
+                .map(|(_, value)| value)
+                .chain(node.0.items())
+                .next()
+                .map(SourceNode)?;
+            node.column(first.entry().start)
+                .checked_sub(node.column(node.key()?.range().start))
         })
     };
     let in_file = || {
@@ -100,7 +152,8 @@ fn indentation_of(source: SourceNode<'_>) -> Indentation {
             .clone()
             .zip(lines.skip(1))
             .find(|(key, item)| key.ends_with(':') && item.trim_start().starts_with("- "))?;
-        item.find('-')?.checked_sub(key.find(|c: char| !matches!(c, ' ' | '-'))?)
+        item.find('-')?
+            .checked_sub(key.find(|c: char| !matches!(c, ' ' | '-'))?)
     };
     Indentation {
         map: step_to(false).filter(|step| *step > 0).unwrap_or(2),

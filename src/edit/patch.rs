@@ -26,7 +26,10 @@ impl Revision {
         let mut revised = self.clone();
         for splices in by_file(splices) {
             let (file, new) = (&splices[0].file, spliced(&splices));
-            let old = revised.0.remove(&file.name).map_or_else(|| Arc::clone(file), |(old, _)| old);
+            let old = revised
+                .0
+                .remove(&file.name)
+                .map_or_else(|| Arc::clone(file), |(old, _)| old);
             revised.0.insert(file.name.clone(), (old, new));
         }
         revised.0.retain(|_, (old, new)| old.text != new.text);
@@ -44,7 +47,10 @@ impl Revision {
 
     /// A file as it was read and as it is to be, if it is edited.
     pub fn of(&self, name: &str) -> Option<&(Arc<File>, Arc<File>)> {
-        self.0.iter().find(|(own, _)| paths::absolute(own) == paths::absolute(name)).map(|(_, files)| files)
+        self.0
+            .iter()
+            .find(|(own, _)| paths::absolute(own) == paths::absolute(name))
+            .map(|(_, files)| files)
     }
 
     /// Each file as it was read and as it is to be.
@@ -58,10 +64,17 @@ impl Revision {
 
     /// Writes all of the files or none. One that has changed since it was read is not overwritten.
     pub fn write(&self, work_tree: &View) -> Result<()> {
-        let files = self.0.iter().map(|(name, (_, new))| (PathBuf::from(name), new.encoding.encode(&new.text)));
+        let files = self
+            .0
+            .iter()
+            .map(|(name, (_, new))| (PathBuf::from(name), new.encoding.encode(&new.text)));
         atomic::replace_all(&files.collect::<Vec<_>>(), |path| {
             let (old, _) = &self.0[&*path.to_string_lossy()];
-            Ok(if old.text.is_empty() { !path.exists() } else { work_tree.text(path)?.text == old.text })
+            Ok(if old.text.is_empty() {
+                !path.exists()
+            } else {
+                work_tree.text(path)?.text == old.text
+            })
         })
     }
 
@@ -81,7 +94,9 @@ impl Revision {
 /// The splices of each file, in the order of its text.
 pub(super) fn by_file(splices: &[Splice]) -> impl Iterator<Item = Vec<&Splice>> {
     let mut by_file = BTreeMap::<&str, Vec<&Splice>>::new();
-    splices.iter().for_each(|splice| by_file.entry(&splice.file.name).or_default().push(splice));
+    splices
+        .iter()
+        .for_each(|splice| by_file.entry(&splice.file.name).or_default().push(splice));
     by_file.into_values().map(|mut splices| {
         splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
         splices
@@ -91,9 +106,13 @@ pub(super) fn by_file(splices: &[Splice]) -> impl Iterator<Item = Vec<&Splice>> 
 /// A file with these splices, which are all its own.
 pub(super) fn spliced(splices: &[&Splice]) -> Arc<File> {
     let file = &splices[0].file;
-    let mut replacements: Vec<_> = splices.iter().map(|splice| (splice.range.clone(), &splice.text[..])).collect();
+    let mut replacements: Vec<_> = splices
+        .iter()
+        .map(|splice| (splice.range.clone(), &splice.text[..]))
+        .collect();
     // Lines that are added after a last line need its line break, which the file then still lacks at its end.
-    let is_appended = |splice: &&Splice| splice.range.start == file.text.len() && splice.text.ends_with('\n');
+    let is_appended =
+        |splice: &&Splice| splice.range.start == file.text.len() && splice.text.ends_with('\n');
     let is_unended = !file.text.is_empty() && !file.text.ends_with('\n');
     if let Some(first) = splices.iter().position(is_appended).filter(|_| is_unended) {
         replacements.insert(first, (file.text.len()..file.text.len(), "\n"));
@@ -107,7 +126,10 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
         Encoding::Utf8WithBom => "\u{FEFF}",
         Encoding::Utf16Le | Encoding::Utf16Be => return Err("a patch cannot hold UTF-16"),
     };
-    if [old, new].iter().any(|file| file.text.split('\n').any(|line| line.len() > LONGEST_LINE)) {
+    if [old, new]
+        .iter()
+        .any(|file| file.text.split('\n').any(|line| line.len() > LONGEST_LINE))
+    {
         return Err("it has a line of over 8 MB");
     }
     let (before, after) = (format!("{mark}{}", old.text), format!("{mark}{}", new.text));
@@ -118,16 +140,30 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
         .newline_terminated(true)
         .diff_slices(&before, &after);
     let is_secret = |change: similar::Change<&str>| {
-        let (file, index) =
-            if change.tag() == ChangeTag::Insert { (new, change.new_index()) } else { (old, change.old_index()) };
+        let (file, index) = if change.tag() == ChangeTag::Insert {
+            (new, change.new_index())
+        } else {
+            (old, change.old_index())
+        };
         index.is_some_and(|index| Redacted::new(file).line(index + 1).is_none())
     };
     // Less context may keep a Secret nearby out of it.
     let is_clean = |radius: &usize| {
-        !diff.grouped_ops(*radius).iter().flatten().flat_map(|op| diff.iter_changes(op)).any(is_secret)
+        !diff
+            .grouped_ops(*radius)
+            .iter()
+            .flatten()
+            .flat_map(|op| diff.iter_changes(op))
+            .any(is_secret)
     };
-    let radius = [3, 1].into_iter().find(is_clean).ok_or("the patch would show a Secret's value")?;
-    let path = paths::display_name(&paths::relative(&paths::absolute("."), &paths::absolute(name)));
+    let radius = [3, 1]
+        .into_iter()
+        .find(is_clean)
+        .ok_or("the patch would show a Secret's value")?;
+    let path = paths::display_name(&paths::relative(
+        &paths::absolute("."),
+        &paths::absolute(name),
+    ));
     let header = |side| match format!("{side}/{path}") {
         quoted if quoted.contains(|c: char| c.is_control() || c == '"' || c == '\\') => {
             serde_json::Value::from(quoted).to_string()
@@ -135,6 +171,14 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
         spaced if spaced.contains(' ') => spaced + "\t",
         plain => plain,
     };
-    let from = if old.text.is_empty() { "/dev/null".to_owned() } else { header("a") };
-    Ok(diff.unified_diff().context_radius(radius).header(&from, &header("b")).to_string())
+    let from = if old.text.is_empty() {
+        "/dev/null".to_owned()
+    } else {
+        header("a")
+    };
+    Ok(diff
+        .unified_diff()
+        .context_radius(radius)
+        .header(&from, &header("b"))
+        .to_string())
 }

@@ -29,7 +29,12 @@ pub struct Insertion {
 impl<'a> Rearrangement<'a> {
     pub fn new(collection: SourceNode<'a>) -> Self {
         let children = collection.children();
-        Self { collection, removed_by: vec![None; children.len()], children, inserted: Vec::new() }
+        Self {
+            collection,
+            removed_by: vec![None; children.len()],
+            children,
+            inserted: Vec::new(),
+        }
     }
 
     /// How many children go up to and including this one. Another form of the template may not have it.
@@ -37,26 +42,42 @@ impl<'a> Rearrangement<'a> {
         let (id, start): (Id, usize) = (child.0.id(), child.range().start);
         match std::ptr::eq(child.0.document(), self.collection.0.document()) {
             true => self.children.partition_point(|own| own.0.id() <= id),
-            false => self.children.partition_point(|own| own.range().start <= start),
+            false => self
+                .children
+                .partition_point(|own| own.range().start <= start),
         }
     }
 
     /// Each child that goes, with its position and its edit.
     pub fn removed(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.removed_by.iter().enumerate().filter_map(|(index, edit)| Some((index, (*edit)?)))
+        self.removed_by
+            .iter()
+            .enumerate()
+            .filter_map(|(index, edit)| Some((index, (*edit)?)))
     }
 
     /// The positions of the children that stay.
     pub fn kept(&self) -> Vec<usize> {
-        (0..self.children.len()).filter(|index| self.removed_by[*index].is_none()).collect()
+        (0..self.children.len())
+            .filter(|index| self.removed_by[*index].is_none())
+            .collect()
     }
 
     /// The collection when none of its children stays.
     pub fn new_value(&self) -> Value {
         let entries = self.inserted.iter().map(|insertion| &insertion.entry);
         match self.collection.0.is_map() {
-            true => Value::Object(entries.filter_map(Value::as_object).flat_map(Clone::clone).collect()),
-            false => entries.filter_map(Value::as_array).flatten().cloned().collect(),
+            true => Value::Object(
+                entries
+                    .filter_map(Value::as_object)
+                    .flat_map(Clone::clone)
+                    .collect(),
+            ),
+            false => entries
+                .filter_map(Value::as_array)
+                .flatten()
+                .cloned()
+                .collect(),
         }
     }
 }
@@ -64,6 +85,8 @@ impl<'a> Rearrangement<'a> {
 impl Insertion {
     /// Of the children that stay, the last one before it.
     pub fn previous(&self, kept: &[usize]) -> Option<usize> {
-        kept[..kept.partition_point(|index| *index < self.position)].last().copied()
+        kept[..kept.partition_point(|index| *index < self.position)]
+            .last()
+            .copied()
     }
 }

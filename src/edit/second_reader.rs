@@ -15,30 +15,60 @@ use crate::yaml::{self, Kind};
 pub fn misread(old: &Arc<File>, new: &Arc<File>) -> Vec<Range<usize>> {
     let chunks = |file: &'_ File| yaml::split(&file.text);
     let (old_chunks, new_chunks) = (chunks(old), chunks(new));
-    let kept: HashSet<&str> = old_chunks.iter().map(|range| &old.text[range.clone()]).collect();
-    let edited = new_chunks.iter().filter(|range| !kept.contains(&new.text[(*range).clone()]));
-    let mut doubts: Vec<_> = edited.map(|range| (range, disagreements(&new.text[range.clone()]))).collect();
+    let kept: HashSet<&str> = old_chunks
+        .iter()
+        .map(|range| &old.text[range.clone()])
+        .collect();
+    let edited = new_chunks
+        .iter()
+        .filter(|range| !kept.contains(&new.text[(*range).clone()]));
+    let mut doubts: Vec<_> = edited
+        .map(|range| (range, disagreements(&new.text[range.clone()])))
+        .collect();
     doubts.retain(|(_, found)| !found.is_empty());
     if doubts.is_empty() {
         return Vec::new();
     }
-    let still: HashSet<&str> = new_chunks.iter().map(|range| &new.text[range.clone()]).collect();
+    let still: HashSet<&str> = new_chunks
+        .iter()
+        .map(|range| &new.text[range.clone()])
+        .collect();
     // YAML 1.2 reads `yes` and `0755` otherwise than kubectl does, edit or no edit.
-    let known: HashSet<String> = kept.difference(&still).flat_map(|text| disagreements(text)).collect();
-    let is_new = |found: &[String]| found.iter().any(|it| !known.contains(it)) && !known.contains(UNREADABLE);
-    doubts.into_iter().filter(|(_, found)| is_new(found)).map(|(range, _)| range.clone()).collect()
+    let known: HashSet<String> = kept
+        .difference(&still)
+        .flat_map(|text| disagreements(text))
+        .collect();
+    let is_new = |found: &[String]| {
+        found.iter().any(|it| !known.contains(it)) && !known.contains(UNREADABLE)
+    };
+    doubts
+        .into_iter()
+        .filter(|(_, found)| is_new(found))
+        .map(|(range, _)| range.clone())
+        .collect()
 }
 
 const UNREADABLE: &str = "(unreadable)";
 
 fn disagreements(text: &str) -> Vec<String> {
-    let read = |document| Value::deserialize(document).and_then(|mut value| value.apply_merge().map(|()| value));
-    let theirs: Result<Vec<Value>, _> = serde_yaml::Deserializer::from_str(text).map(read).collect();
-    let (Ok(theirs), Some(own)) = (theirs, Document::embedded(text)) else { return vec![UNREADABLE.to_owned()] };
+    let read = |document| {
+        Value::deserialize(document).and_then(|mut value| value.apply_merge().map(|()| value))
+    };
+    let theirs: Result<Vec<Value>, _> =
+        serde_yaml::Deserializer::from_str(text).map(read).collect();
+    let (Ok(theirs), Some(own)) = (theirs, Document::embedded(text)) else {
+        return vec![UNREADABLE.to_owned()];
+    };
     let theirs: Vec<&Value> = theirs.iter().filter(|value| !value.is_null()).collect();
-    let own: Vec<Node<'_>> = own.iter().map(Document::root).filter(|root| root.exists()).collect();
+    let own: Vec<Node<'_>> = own
+        .iter()
+        .map(Document::root)
+        .filter(|root| root.exists())
+        .collect();
     let mut found = Vec::from_iter((own.len() != theirs.len()).then(|| UNREADABLE.to_owned()));
-    own.into_iter().zip(theirs).for_each(|(own, theirs)| compare(own, theirs, &mut found));
+    own.into_iter()
+        .zip(theirs)
+        .for_each(|(own, theirs)| compare(own, theirs, &mut found));
     found
 }
 
@@ -55,7 +85,9 @@ fn compare(own: Node<'_>, theirs: &Value, found: &mut Vec<String>) {
             entries.len() == own.len()
         }
         (Kind::List, Value::Sequence(items)) => {
-            own.items().zip(items).for_each(|(item, other)| compare(item, other, found));
+            own.items()
+                .zip(items)
+                .for_each(|(item, other)| compare(item, other, found));
             items.len() == own.len()
         }
         (Kind::String, Value::String(text)) => own.text() == text,

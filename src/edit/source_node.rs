@@ -16,20 +16,32 @@ impl<'a> SourceNode<'a> {
     /// Refuses a node that does not have one place of its own.
     pub fn of(node: Node<'a>) -> Result<Self, Refusal> {
         let node = match &node.document().provenance {
-            Provenance::Built(builder) => {
-                builder.source(node).ok_or(Refusal("its place in the build's sources is not exact"))?
-            }
+            Provenance::Built(builder) => builder
+                .source(node)
+                .ok_or(Refusal("its place in the build's sources is not exact"))?,
             _ => node,
         };
         if node.document().root().at("sops.mac").exists() {
-            return Err(Refusal("SOPS encrypted its file, and would refuse it after any edit but its own"));
+            return Err(Refusal(
+                "SOPS encrypted its file, and would refuse it after any edit but its own",
+            ));
         }
-        if [Some(node), node.key()].into_iter().flatten().any(|part| part.document().tree.is_alias(part.id())) {
+        if [Some(node), node.key()]
+            .into_iter()
+            .flatten()
+            .any(|part| part.document().tree.is_alias(part.id()))
+        {
             return Err(Refusal("it comes from an anchor"));
         }
         // A loop may write all that a collection holds, and leave room for more.
         let is_collection = node.style() == Style::Block && node.len() > 0;
-        if node.key().filter(|_| is_collection).unwrap_or(node).located().is_some_and(|located| located.repeated) {
+        if node
+            .key()
+            .filter(|_| is_collection)
+            .unwrap_or(node)
+            .located()
+            .is_some_and(|located| located.repeated)
+        {
             return Err(Refusal("a loop or a macro writes it"));
         }
         Ok(Self(node))
@@ -44,20 +56,32 @@ impl<'a> SourceNode<'a> {
     }
 
     pub fn dialect(self) -> Option<Dialect> {
-        self.0.document().provenance.template().map(|template| template.dialect)
+        self.0
+            .document()
+            .provenance
+            .template()
+            .map(|template| template.dialect)
     }
 
     pub fn tags(self) -> &'a Tags {
-        self.0.document().provenance.template().map_or(Tags::NONE, |template| &template.tags)
+        self.0
+            .document()
+            .provenance
+            .template()
+            .map_or(Tags::NONE, |template| &template.tags)
     }
 
     /// Whether `--var` has filled a `${NAME}` in it, so that the file says more than the value does.
     pub fn has_filled_variable(self) -> bool {
         let is_filled = |node: Node<'_>| {
-            let written = node.document().text.get(node.span().start as usize..node.span().end as usize);
+            let written = node
+                .document()
+                .text
+                .get(node.span().start as usize..node.span().end as usize);
             !node.is_map()
                 && !node.is_list()
-                && written.unwrap_or_default().matches('$').count() > node.text().matches('$').count()
+                && written.unwrap_or_default().matches('$').count()
+                    > node.text().matches('$').count()
         };
         self.0.descendants().chain([self.0]).any(is_filled)
     }
@@ -65,7 +89,14 @@ impl<'a> SourceNode<'a> {
     pub fn range(self) -> Range<usize> {
         let range = self.0.document().provenance.place(self.0.span()).range();
         // A block scalar's span may take in its last line break.
-        range.start..range.start + self.text().get(range).unwrap_or_default().trim_end_matches(['\n', '\r']).len()
+        range.start
+            ..range.start
+                + self
+                    .text()
+                    .get(range)
+                    .unwrap_or_default()
+                    .trim_end_matches(['\n', '\r'])
+                    .len()
     }
 
     pub fn key(self) -> Option<Self> {
@@ -86,11 +117,11 @@ impl<'a> SourceNode<'a> {
 
     /// The values of a mapping or the items of a list, without those that a merge key brings in.
     pub fn children(self) -> Vec<Self> {
-        let own = self
-            .0
-            .entries()
-            .map(|(_, value)| value)
-            .filter(|value| value.key().is_some_and(|key| !key.document().tree.is_alias(key.id())));
+        let own = self.0.entries().map(|(_, value)| value).filter(|value| {
+            value
+                .key()
+                .is_some_and(|key| !key.document().tree.is_alias(key.id()))
+        });
         own.chain(self.0.items()).map(Self).collect()
     }
 
@@ -102,7 +133,10 @@ impl<'a> SourceNode<'a> {
             None if self.is_in_flow() || self.parent().is_none() => range.start,
             None => self.dash().unwrap_or(range.start),
         };
-        let colon = self.key().map(|key| key.range().end).filter(|end| self.text()[*end..].starts_with(':'));
+        let colon = self
+            .key()
+            .map(|key| key.range().end)
+            .filter(|end| self.text()[*end..].starts_with(':'));
         start..range.end.max(colon.map_or(start, |at| at + 1))
     }
 
@@ -112,10 +146,26 @@ impl<'a> SourceNode<'a> {
         let before = document.text.get(..self.0.span().start as usize)?;
         let is_indicator = |at: &usize| {
             let lead = before[..*at].rsplit('\n').next().unwrap_or_default();
-            lead.chars().all(|c| " -?:".contains(c)) && before[at + 1..].chars().next().is_none_or(char::is_whitespace)
+            lead.chars().all(|c| " -?:".contains(c))
+                && before[at + 1..]
+                    .chars()
+                    .next()
+                    .is_none_or(char::is_whitespace)
         };
-        let at = before.rmatch_indices('-').map(|(at, _)| at).find(is_indicator)? as u32;
-        Some(document.provenance.place(Span { start: at, end: at + 1 }).range().start)
+        let at = before
+            .rmatch_indices('-')
+            .map(|(at, _)| at)
+            .find(is_indicator)? as u32;
+        Some(
+            document
+                .provenance
+                .place(Span {
+                    start: at,
+                    end: at + 1,
+                })
+                .range()
+                .start,
+        )
     }
 
     pub fn line_start(self, offset: usize) -> usize {
@@ -124,7 +174,9 @@ impl<'a> SourceNode<'a> {
 
     /// Where the line after this offset's starts.
     pub fn next_line(self, offset: usize) -> usize {
-        self.text()[offset..].find('\n').map_or(self.text().len(), |at| offset + at + 1)
+        self.text()[offset..]
+            .find('\n')
+            .map_or(self.text().len(), |at| offset + at + 1)
     }
 
     pub fn column(self, offset: usize) -> usize {
@@ -132,6 +184,8 @@ impl<'a> SourceNode<'a> {
     }
 
     pub fn starts_line(self, offset: usize) -> bool {
-        self.text()[self.line_start(offset)..offset].trim().is_empty()
+        self.text()[self.line_start(offset)..offset]
+            .trim()
+            .is_empty()
     }
 }

@@ -16,7 +16,8 @@ pub struct Variables {
 fn kind_named_by(owner: &str, key: &str) -> Option<&'static str> {
     Some(match (owner, key) {
         (_, "serviceAccountName" | "serviceAccount") => "ServiceAccount",
-        (_, "secretName") | ("secret" | "secretRef" | "secretKeyRef" | "imagePullSecrets", "name") => "Secret",
+        (_, "secretName")
+        | ("secret" | "secretRef" | "secretKeyRef" | "imagePullSecrets", "name") => "Secret",
         ("configMap" | "configMapRef" | "configMapKeyRef", "name") => "ConfigMap",
         (_, "serviceName") | ("service", "name") => "Service",
         (_, "claimName") => "PersistentVolumeClaim",
@@ -27,20 +28,30 @@ fn kind_named_by(owner: &str, key: &str) -> Option<&'static str> {
 
 impl Variables {
     pub fn name(&self, kind: &str, name: &str) -> String {
-        self.names.get(&(kind.to_owned(), name.to_owned())).map_or(name, String::as_str).to_owned()
+        self.names
+            .get(&(kind.to_owned(), name.to_owned()))
+            .map_or(name, String::as_str)
+            .to_owned()
     }
 
     /// `owner` and `key` are the last two keys on the way to the value.
     pub(super) fn fill(&self, owner: &str, key: &str, value: &mut Value) {
         match value {
             Value::Object(entries) => {
-                let kind = entries.get("kind").and_then(Value::as_str).map(str::to_owned);
+                let kind = entries
+                    .get("kind")
+                    .and_then(Value::as_str)
+                    .map(str::to_owned);
                 if let (Some(kind), Some(Value::String(name))) = (kind, entries.get_mut("name")) {
                     *name = self.name(&kind, name);
                 }
-                entries.iter_mut().for_each(|(inner, value)| self.fill(key, inner, value));
+                entries
+                    .iter_mut()
+                    .for_each(|(inner, value)| self.fill(key, inner, value));
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.fill(owner, key, item)),
+            Value::Array(items) => items
+                .iter_mut()
+                .for_each(|item| self.fill(owner, key, item)),
             Value::String(text) => {
                 if let Some(filled) = self.expression_for(owner, key, text) {
                     *text = filled;
@@ -57,18 +68,32 @@ impl Variables {
         if key == "namespace" {
             return self.namespaces.get(text).cloned();
         }
-        if let Some((namespace, name)) = text.split_once('/').filter(|_| key.ends_with("inject-ca-from")) {
-            return Some(format!("{}/{}", self.namespaces.get(namespace)?, self.name("Certificate", name)));
+        if let Some((namespace, name)) = text
+            .split_once('/')
+            .filter(|_| key.ends_with("inject-ca-from"))
+        {
+            return Some(format!(
+                "{}/{}",
+                self.namespaces.get(namespace)?,
+                self.name("Certificate", name)
+            ));
         }
         let with_hosts = |text: String, (namespace, expression): (&String, &String)| {
             let domain = format!(".{namespace}.svc");
             let with_host = |part: &str| {
-                let Some(before) = part.strip_suffix(&domain) else { return part.to_owned() };
-                let start = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
-                format!("{start}{}.{expression}.svc", self.name("Service", &before[start.len()..]))
+                let Some(before) = part.strip_suffix(&domain) else {
+                    return part.to_owned();
+                };
+                let start =
+                    before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
+                format!(
+                    "{start}{}.{expression}.svc",
+                    self.name("Service", &before[start.len()..])
+                )
             };
             text.split_inclusive(&domain).map(with_host).collect()
         };
-        text.contains(".svc").then(|| self.namespaces.iter().fold(text.to_owned(), with_hosts))
+        text.contains(".svc")
+            .then(|| self.namespaces.iter().fold(text.to_owned(), with_hosts))
     }
 }

@@ -20,11 +20,26 @@ pub struct Acceptance<'a> {
 }
 
 /// Gives what to tell the user.
-pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Acceptance<'_>) -> Result<String> {
-    let Acceptance { reason, selection, prune } = acceptance;
+pub fn accept(
+    workspace: &Workspace,
+    view: &View,
+    path: &str,
+    acceptance: &Acceptance<'_>,
+) -> Result<String> {
+    let Acceptance {
+        reason,
+        selection,
+        prune,
+    } = acceptance;
     for (_, sides) in workspace.jobs() {
-        let advise = |failure: Failure| failure.help("mend it first, or its object would be recorded as removed");
-        [&sides.ours].into_iter().chain(&sides.upstream).try_for_each(Loaded::require_all_read).map_err(advise)?;
+        let advise = |failure: Failure| {
+            failure.help("mend it first, or its object would be recorded as removed")
+        };
+        [&sides.ours]
+            .into_iter()
+            .chain(&sides.upstream)
+            .try_for_each(Loaded::require_all_read)
+            .map_err(advise)?;
     }
     let existing = Ledger::read(view, path)?;
     let is_new = existing.is_none();
@@ -36,12 +51,20 @@ pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Accep
         let mut outcome = std::mem::take(&mut job.outcome).finish();
         let standings = review.mark(&mut outcome.drift, &job.ours.bundle, job.pair);
         review.note_compared(&job);
-        let missed: Vec<_> = outcome.findings.extract_if(.., |finding| finding.rule.needs == Needs::Base).collect();
+        let missed: Vec<_> = outcome
+            .findings
+            .extract_if(.., |finding| finding.rule.needs == Needs::Base)
+            .collect();
         let missed = Causes::of(&missed);
-        outcome.findings.retain(|finding| finding.rule.needs == Needs::Before);
+        outcome
+            .findings
+            .retain(|finding| finding.rule.needs == Needs::Before);
         let (regressions, recent) = (Causes::of(&outcome.findings), Causes::of(&job.regressions));
-        for (drift, standing) in
-            outcome.drift.iter().zip(standings).filter(|(drift, _)| selection.includes(&drift.object, &drift.path))
+        for (drift, standing) in outcome
+            .drift
+            .iter()
+            .zip(standings)
+            .filter(|(drift, _)| selection.includes(&drift.object, &drift.path))
         {
             selected += 1;
             // A glob that covers a regression does not accept it, so it gets an entry of its own.
@@ -58,23 +81,35 @@ pub fn accept(workspace: &Workspace, view: &View, path: &str, acceptance: &Accep
         }
     }
     if selected == 0 && selection.is_narrowed() {
-        return Err(Failure::new("no difference matches --object and --path").help("`kcheck compare --all` lists them"));
+        return Err(Failure::new("no difference matches --object and --path")
+            .help("`kcheck compare --all` lists them"));
     }
-    review.stale().filter(|_| *prune).for_each(|position| amendment.prune(position));
+    review
+        .stale()
+        .filter(|_| *prune)
+        .for_each(|position| amendment.prune(position));
 
     let unread: BTreeSet<Skipped> = workspace.left_unread().into_iter().collect();
     for Skipped { file, reason } in unread {
         said += &format!("Skipped {file}: {reason}\n");
     }
     if *prune && review.count_in_doubt() > 0 {
-        said += &format!("Kept {} that may be in what was skipped.\n", count(review.count_in_doubt(), "difference"));
+        said += &format!(
+            "Kept {} that may be in what was skipped.\n",
+            count(review.count_in_doubt(), "difference")
+        );
     }
 
     let (added, updated, pruned) = (amendment.added, amendment.updated, amendment.pruned);
     if added + updated + pruned > 0 || is_new && reason.is_some() {
-        let is_as_read =
-            |_: &Path| Ok(Ledger::read(view, path)?.map_or(is_new, |now| !is_new && now.file.text == ledger.file.text));
+        let is_as_read = |_: &Path| {
+            Ok(Ledger::read(view, path)?
+                .map_or(is_new, |now| !is_new && now.file.text == ledger.file.text))
+        };
         atomic::replace_all(&[(path.into(), amendment.finish()?)], is_as_read)?;
     }
-    Ok(format!("{said}{path}: {} added, {updated} updated, {pruned} pruned.\n", count(added, "difference")))
+    Ok(format!(
+        "{said}{path}: {} added, {updated} updated, {pruned} pruned.\n",
+        count(added, "difference")
+    ))
 }

@@ -22,8 +22,16 @@ pub fn check<'a>(
     let (ours, settings) = (&sides.ours, &job.ours.settings);
     let crds = definitions.for_bundle(&ours.bundle);
     let inputs = Inputs::new(&ours.bundle, &crds, settings);
-    let lint = || if job.skips_rules { lint::reading(ours) } else { lint::check(ours, &inputs) };
-    let (mut outcome, compared) = rayon::join(lint, || compare::check(job, sides, &definitions.named, &inputs));
+    let lint = || {
+        if job.skips_rules {
+            lint::reading(ours)
+        } else {
+            lint::check(ours, &inputs)
+        }
+    };
+    let (mut outcome, compared) = rayon::join(lint, || {
+        compare::check(job, sides, &definitions.named, &inputs)
+    });
     let is_compared = compared.tally.is_some();
     if is_compared {
         rules::drop_creation_findings(&mut outcome.findings, &compared.drift);
@@ -32,7 +40,11 @@ pub fn check<'a>(
     sides.count_left_out(job, &mut outcome);
     overlay::check(job, sides, &mut outcome.findings);
     // `fix` restores our own earlier text, never upstream's.
-    outcome.findings.iter_mut().filter(|finding| finding.is_regression()).for_each(|finding| finding.remedy = None);
+    outcome
+        .findings
+        .iter_mut()
+        .filter(|finding| finding.is_regression())
+        .for_each(|finding| finding.remedy = None);
     let is_built = ours.failed_builds().next().is_none();
     for file in sides.specs.iter().filter(|_| is_built) {
         outcome.extend(spec::check(file, &inputs)?);
@@ -40,8 +52,15 @@ pub fn check<'a>(
     if let Some(focus) = &job.focus {
         since::focus(focus, job, sides, earlier, &mut outcome);
     }
-    let parents = sides.earlier.iter().flatten().map(|parent| Stored::Ours(&parent.bundle));
-    let upstream = sides.upstream.iter().filter(|_| is_compared && sides.base.is_none());
+    let parents = sides
+        .earlier
+        .iter()
+        .flatten()
+        .map(|parent| Stored::Ours(&parent.bundle));
+    let upstream = sides
+        .upstream
+        .iter()
+        .filter(|_| is_compared && sides.base.is_none());
     for stored in parents.chain(upstream.map(|upstream| Stored::Upstream(&upstream.bundle))) {
         stored.excuse(&mut outcome.findings, &inputs);
     }
@@ -49,10 +68,17 @@ pub fn check<'a>(
         lint::fold_namespaces(&mut outcome.findings);
     }
     let mut regressions = since::regressions(job, sides, all, &inputs, &mut outcome);
-    mark_fixable(job, &ours.bundle, outcome.findings.iter_mut().chain(&mut regressions));
+    mark_fixable(
+        job,
+        &ours.bundle,
+        outcome.findings.iter_mut().chain(&mut regressions),
+    );
 
-    let has_earlier =
-        sides.earlier.iter().flatten().any(|then| then.bundle.files > 0 && then.unread().next().is_none());
+    let has_earlier = sides
+        .earlier
+        .iter()
+        .flatten()
+        .any(|then| then.bundle.files > 0 && then.unread().next().is_none());
     let had = [
         (Needs::Manifests, !job.skips_rules),
         (Needs::Before, is_compared || has_earlier),
@@ -68,15 +94,26 @@ pub fn check<'a>(
         .collect();
     let upstream = sides.upstream.as_ref().filter(|_| is_compared);
     let (pair, focus) = (job.name.as_deref(), job.focus.as_deref());
-    Ok(Checked { regressions, upstream, pair, focus, had, ..Checked::new(outcome, ours) })
+    Ok(Checked {
+        regressions,
+        upstream,
+        pair,
+        focus,
+        had,
+        ..Checked::new(outcome, ours)
+    })
 }
 
 /// Says of each finding whether `fix` would mend it.
 fn mark_fixable<'a>(job: &Job, ours: &Bundle, findings: impl Iterator<Item = &'a mut Finding>) {
-    let mut findings = findings.filter(|finding| finding.remedy.is_some()).peekable();
+    let mut findings = findings
+        .filter(|finding| finding.remedy.is_some())
+        .peekable();
     if findings.peek().is_some() && job.require_editable().is_ok() {
         let owns_file = |name: &str| job.owns(name);
         let mut planner = Planner::new(ours, &owns_file);
-        findings.for_each(|finding| finding.fixable = planner.plan(finding).is_some_and(|fix| fix.is_ok()));
+        findings.for_each(|finding| {
+            finding.fixable = planner.plan(finding).is_some_and(|fix| fix.is_ok())
+        });
     }
 }

@@ -43,7 +43,11 @@ enum Seen {
 
 impl Seen {
     fn crds(&self) -> &[Object] {
-        if let Self::Crds(crds) = self { crds } else { &[] }
+        if let Self::Crds(crds) = self {
+            crds
+        } else {
+            &[]
+        }
     }
 }
 
@@ -52,7 +56,9 @@ impl TreeSearch {
     pub fn forget(&mut self, path: &Path) {
         let (name, place) = (path.file_name(), paths::absolute(path));
         let files = self.files.iter_mut().flatten();
-        for (_, seen) in files.filter(|(own, _)| own.file_name() == name && paths::absolute(own) == place) {
+        for (_, seen) in
+            files.filter(|(own, _)| own.file_name() == name && paths::absolute(own) == place)
+        {
             self.has_lost_any |= !std::mem::replace(seen, Seen::Not).crds().is_empty();
         }
     }
@@ -69,7 +75,9 @@ impl Definitions {
         for (view, mut sources) in named.sources()? {
             view.prepare(sources.iter().filter_map(Source::path));
             sources.retain(|source| {
-                as_json_schema(source, &view).map(|(name, bytes)| json_schemas.add(name, bytes)).is_none()
+                as_json_schema(source, &view)
+                    .map(|(name, bytes)| json_schemas.add(name, bytes))
+                    .is_none()
             });
             loaded.read(&view, sources, &named.settings)?;
         }
@@ -78,12 +86,17 @@ impl Definitions {
         if json_schemas.is_empty() {
             loaded.require_manifests(&named.paths)?;
         }
-        Ok(Self { named: loaded.bundle, json_schemas, ..Self::default() })
+        Ok(Self {
+            named: loaded.bundle,
+            json_schemas,
+            ..Self::default()
+        })
     }
 
     /// Looks through the tree for the CRDs of these groups. Nothing is built for that.
     pub fn search_tree(&mut self, sources: &CrdSources, groups: &HashSet<&str>) -> Result<()> {
-        self.search_again(&mut TreeSearch::default(), sources, groups).map(drop)
+        self.search_again(&mut TreeSearch::default(), sources, groups)
+            .map(drop)
     }
 
     /// The same, reading only what `search` has not seen. It says whether it found other CRDs than before.
@@ -93,13 +106,16 @@ impl Definitions {
         sources: &CrdSources,
         groups: &HashSet<&str>,
     ) -> Result<bool> {
-        let Some(top) = sources.tree.as_ref().filter(|_| !groups.is_empty()) else { return Ok(false) };
+        let Some(top) = sources.tree.as_ref().filter(|_| !groups.is_empty()) else {
+            return Ok(false);
+        };
         let (view, settings) = (&sources.named.view, &sources.named.settings);
         if search.files.is_none() {
-            let mut files = project::own_files(view, Path::new(top), settings.excludes.as_ref(), &|name| {
-                may_hold_manifests(name.as_ref())
-            })?
-            .files;
+            let mut files =
+                project::own_files(view, Path::new(top), settings.excludes.as_ref(), &|name| {
+                    may_hold_manifests(name.as_ref())
+                })?
+                .files;
             files.retain(|path| may_hold_manifests(path));
             view.prepare(files.iter().map(|path| path.as_path()));
             search.files = Some(files.into_iter().map(|path| (path, Seen::Not)).collect());
@@ -107,17 +123,27 @@ impl Definitions {
         let has_new_group = groups.iter().any(|group| !search.groups.contains(*group));
         search.groups = groups.iter().map(|group| group.to_string()).collect();
         let files = search.files.get_or_insert_default();
-        let is_due = |seen: &Seen| matches!(seen, Seen::Not) || has_new_group && matches!(seen, Seen::Unwanted);
+        let is_due = |seen: &Seen| {
+            matches!(seen, Seen::Not) || has_new_group && matches!(seen, Seen::Unwanted)
+        };
         let look = |(path, seen): &mut (PathBuf, Seen)| {
-            let is_wanted = |bytes: &[u8]| groups.iter().any(|group| memmem::find(bytes, group.as_bytes()).is_some());
+            let is_wanted = |bytes: &[u8]| {
+                groups
+                    .iter()
+                    .any(|group| memmem::find(bytes, group.as_bytes()).is_some())
+            };
             *seen = look_for_crds(view, path, settings, is_wanted);
             usize::from(!seen.crds().is_empty())
         };
         let due: Vec<_> = files.iter_mut().filter(|(_, seen)| is_due(seen)).collect();
-        let is_changed = (due.into_par_iter().map(look).sum::<usize>() > 0) | std::mem::take(&mut search.has_lost_any);
+        let is_changed = (due.into_par_iter().map(look).sum::<usize>() > 0)
+            | std::mem::take(&mut search.has_lost_any);
         if is_changed {
             self.in_tree = Bundle::default();
-            files.iter().flat_map(|(_, seen)| seen.crds()).for_each(|crd| self.in_tree.push([crd.clone()]));
+            files
+                .iter()
+                .flat_map(|(_, seen)| seen.crds())
+                .for_each(|crd| self.in_tree.push([crd.clone()]));
         }
         Ok(is_changed)
     }
@@ -125,47 +151,84 @@ impl Definitions {
     /// The CRDs for a bundle's objects. Its own come first.
     pub fn for_bundle<'a>(&'a self, own: &'a Bundle) -> Crds<'a> {
         let mut crds = Crds::new(&[own, &self.named]);
-        let is_built = own.objects().iter().any(|object| object.document.provenance.build().is_some());
-        crds.add_last_resorts(&self.in_tree, &Crds::new(&[own, &self.named][usize::from(!is_built)..]));
+        let is_built = own
+            .objects()
+            .iter()
+            .any(|object| object.document.provenance.build().is_some());
+        crds.add_last_resorts(
+            &self.in_tree,
+            &Crds::new(&[own, &self.named][usize::from(!is_built)..]),
+        );
         crds.json_schemas = Some(&self.json_schemas);
         crds
     }
 
     /// What a chart finds that the cluster serves.
     pub fn served_apis(&self) -> Vec<String> {
-        self.named.objects().iter().filter_map(Crd::of).flat_map(Crd::served_apis).collect()
+        self.named
+            .objects()
+            .iter()
+            .filter_map(Crd::of)
+            .flat_map(Crd::served_apis)
+            .collect()
     }
 }
 
 fn as_json_schema(source: &Source, view: &View) -> Option<(String, Vec<u8>)> {
-    let Source::File(path) = source else { return None };
+    let Source::File(path) = source else {
+        return None;
+    };
     let name = Some(view.name(path)).filter(|name| JsonSchemas::is_named_as_one(name))?;
-    let is_crd =
-        |bytes: &[u8]| ["openAPIV3Schema", KIND].iter().all(|word| memmem::find(bytes, word.as_bytes()).is_some());
+    let is_crd = |bytes: &[u8]| {
+        ["openAPIV3Schema", KIND]
+            .iter()
+            .all(|word| memmem::find(bytes, word.as_bytes()).is_some())
+    };
     Some((name, view.bytes(path).ok().filter(|bytes| !is_crd(bytes))?))
 }
 
 /// The whole CRDs of a file. A patch to one has no schema, and says nothing of its resources.
-fn look_for_crds(view: &View, path: &Path, settings: &Settings, is_wanted: impl Fn(&[u8]) -> bool) -> Seen {
-    let bytes = view.bytes(path).ok().filter(|bytes| memmem::find(bytes, KIND.as_bytes()).is_some());
+fn look_for_crds(
+    view: &View,
+    path: &Path,
+    settings: &Settings,
+    is_wanted: impl Fn(&[u8]) -> bool,
+) -> Seen {
+    let bytes = view
+        .bytes(path)
+        .ok()
+        .filter(|bytes| memmem::find(bytes, KIND.as_bytes()).is_some());
     if bytes.as_deref().is_some_and(|bytes| !is_wanted(bytes)) {
         return Seen::Unwanted;
     }
     let contents = bytes.and_then(|bytes| load::manifests(bytes, &view.name(path), settings).ok());
     let is_whole = |crd: Crd<'_>| {
-        crd.object.at("spec.names.kind").is_known() && crd.versions().iter().any(|it| it.schema.is_map())
+        crd.object.at("spec.names.kind").is_known()
+            && crd.versions().iter().any(|it| it.schema.is_map())
     };
-    let objects =
-        contents.into_iter().flat_map(|contents| contents.families).filter_map(|family| family.into_iter().next());
-    Seen::Crds(objects.filter(|object| Crd::of(object).is_some_and(is_whole)).collect())
+    let objects = contents
+        .into_iter()
+        .flat_map(|contents| contents.families)
+        .filter_map(|family| family.into_iter().next());
+    Seen::Crds(
+        objects
+            .filter(|object| Crd::of(object).is_some_and(is_whole))
+            .collect(),
+    )
 }
 
 /// The groups of the CRDs in these files.
 pub fn groups_defined_in(view: &View, changes: &PathSet) -> Vec<String> {
-    let files: Vec<&Path> = changes.paths().filter(|path| may_hold_manifests(path)).collect();
+    let files: Vec<&Path> = changes
+        .paths()
+        .filter(|path| may_hold_manifests(path))
+        .collect();
     view.prepare(files.iter().copied());
-    let crds = files
-        .par_iter()
-        .flat_map_iter(|path| look_for_crds(view, path, &Settings::default(), |_| true).crds().to_vec());
-    crds.map(|crd| crd.at("spec.group").text().to_owned()).collect()
+    let crds = files.par_iter().flat_map_iter(|path| {
+        look_for_crds(view, path, &Settings::default(), |_| true)
+            .crds()
+            .to_vec()
+    });
+    crds.map(|crd| crd.at("spec.group").text().to_owned())
+        .collect()
 }

@@ -14,7 +14,10 @@ use crate::settings::Settings;
 use crate::template::hole;
 use crate::text::list;
 
-const HOLE: Unchecked = Unchecked { noun: "template hole", why: "" };
+const HOLE: Unchecked = Unchecked {
+    noun: "template hole",
+    why: "",
+};
 
 /// What reading alone has to say.
 pub fn reading(ours: &Loaded) -> Outcome {
@@ -39,9 +42,15 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
         .inspect(|_| progress::step())
         .collect();
     for ((findings, unchecked), family) in checked.into_iter().zip(&families) {
-        outcome.unknown_groups.extend(unchecked.contains(&rules::NO_CRD).then(|| family[0].group().to_owned()));
+        outcome.unknown_groups.extend(
+            unchecked
+                .contains(&rules::NO_CRD)
+                .then(|| family[0].group().to_owned()),
+        );
         outcome.findings.extend(findings);
-        unchecked.into_iter().for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);
+        unchecked
+            .into_iter()
+            .for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);
     }
     outcome
 }
@@ -53,30 +62,57 @@ pub fn findings(side: &Loaded, definitions: &Definitions, settings: &Settings) -
 }
 
 fn check_family(family: Family<'_>, inputs: &Inputs<'_>) -> (Vec<Finding>, Vec<Unchecked>) {
-    let Findings { found, mut unchecked, .. } = check_form(&family[0], inputs);
+    let Findings {
+        found,
+        mut unchecked,
+        ..
+    } = check_form(&family[0], inputs);
     unchecked.extend(std::iter::repeat_n(HOLE, holes(&family[0])));
     if family.len() == 1 {
         return (found, unchecked);
     }
-    let others = family[1..].iter().map(|form| check_form(form, inputs).found);
-    (merge(family, std::iter::once(found).chain(others)), unchecked)
+    let others = family[1..]
+        .iter()
+        .map(|form| check_form(form, inputs).found);
+    (
+        merge(family, std::iter::once(found).chain(others)),
+        unchecked,
+    )
 }
 
 /// A tree may hold several copies of a CRD, such as old releases or an experimental one, of which a cluster gets one.
 fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
-    let errors = |findings: &Findings<'_>| findings.found.iter().filter(|it| it.severity == Severity::Error).count();
+    let errors = |findings: &Findings<'_>| {
+        findings
+            .found
+            .iter()
+            .filter(|it| it.severity == Severity::Error)
+            .count()
+    };
     let mut findings = rules::check_object(form, inputs);
-    let copies = if errors(&findings) > 0 { inputs.crds.copies(form) } else { Vec::new() };
+    let copies = if errors(&findings) > 0 {
+        inputs.crds.copies(form)
+    } else {
+        Vec::new()
+    };
     for copy in copies.into_iter().skip(1) {
         let mut crds = Crds::default();
         crds.add(copy);
         let second = rules::check_object(form, &Inputs::new(inputs.bundle, &crds, inputs.settings));
-        let serves_it = copy.version(form.identity.version()).is_some_and(|version| version.served != Some(false));
+        let serves_it = copy
+            .version(form.identity.version())
+            .is_some_and(|version| version.served != Some(false));
         if inputs.settings.is_found && serves_it && errors(&second) < errors(&findings) {
             findings = second;
         } else if errors(&second) == 0 {
-            let why = format!("unless the CRD in {} is the one applied", copy.object.root().place().file.name);
-            findings.found.iter_mut().for_each(|finding| _ = finding.downgrade(&why));
+            let why = format!(
+                "unless the CRD in {} is the one applied",
+                copy.object.root().place().file.name
+            );
+            findings
+                .found
+                .iter_mut()
+                .for_each(|finding| _ = finding.downgrade(&why));
         }
         if errors(&findings) == 0 {
             break;
@@ -89,7 +125,15 @@ fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
 }
 
 fn holes(object: &Object) -> usize {
-    if object.document.has_holes { object.root().descendants().filter(|node| node.is_unknown()).count() } else { 0 }
+    if object.document.has_holes {
+        object
+            .root()
+            .descendants()
+            .filter(|node| node.is_unknown())
+            .count()
+    } else {
+        0
+    }
 }
 
 /// Reports once what several forms share. A fault that needs separate conditionals to agree is no error.
@@ -111,7 +155,10 @@ fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec
     let template = family[0].document.provenance.template().zip(extent);
     let settle = |(mut finding, seen): (Finding, u32)| {
         let at = finding.place.range().start;
-        if let Some(doubt) = template.as_ref().and_then(|(template, extent)| template.doubt(seen, all, extent, at)) {
+        if let Some(doubt) = template
+            .as_ref()
+            .and_then(|(template, extent)| template.doubt(seen, all, extent, at))
+        {
             finding.downgrade(doubt);
         }
         finding
@@ -124,13 +171,30 @@ pub fn fold_namespaces(findings: &mut Vec<Finding>) {
     let mut kept: Vec<(Finding, Vec<String>)> = Vec::new();
     let mut positions = HashMap::default();
     for finding in findings.drain(..) {
-        let Some(object) = finding.object.clone().filter(|object| !object.namespace.is_empty()) else {
+        let Some(object) = finding
+            .object
+            .clone()
+            .filter(|object| !object.namespace.is_empty())
+        else {
             kept.push((finding, Vec::new()));
             continue;
         };
-        let place = (finding.place.file.name.clone(), finding.place.span, finding.path.clone());
-        let message = finding.full_message().replace(&format!(" {}/", object.namespace), " /");
-        let key = (finding.rule, finding.severity, place, object.kind.clone(), object.name.clone(), message);
+        let place = (
+            finding.place.file.name.clone(),
+            finding.place.span,
+            finding.path.clone(),
+        );
+        let message = finding
+            .full_message()
+            .replace(&format!(" {}/", object.namespace), " /");
+        let key = (
+            finding.rule,
+            finding.severity,
+            place,
+            object.kind.clone(),
+            object.name.clone(),
+            message,
+        );
         let position = *positions.entry(key).or_insert(kept.len());
         match kept.get_mut(position) {
             Some((first, _)) if first.object == finding.object => {}

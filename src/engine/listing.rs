@@ -28,8 +28,14 @@ pub fn list_units(jobs: &[Job]) -> UnitListing {
             let reason = job
                 .name
                 .as_ref()
-                .map_or("named in the config file".to_owned(), |name| format!("our side of the pair {name}"));
-            listing.units.push(ListedUnit { name: job.ours.paths.join(" "), reason, sources: Vec::new() });
+                .map_or("named in the config file".to_owned(), |name| {
+                    format!("our side of the pair {name}")
+                });
+            listing.units.push(ListedUnit {
+                name: job.ours.paths.join(" "),
+                reason,
+                sources: Vec::new(),
+            });
             continue;
         };
         // Plain files are counted by their folder and by what deploys them.
@@ -42,9 +48,14 @@ pub fn list_units(jobs: &[Job]) -> UnitListing {
                 String::new()
             };
             match source.bare() {
-                Source::File(path) => *files.entry((display_name(path.parent().unwrap_or(path)), by)).or_default() += 1,
+                Source::File(path) => {
+                    *files
+                        .entry((display_name(path.parent().unwrap_or(path)), by))
+                        .or_default() += 1
+                }
                 Source::Skipped(skip)
-                    if may_hold_manifests(Path::new(&skip.file)) || job.ours.view.is_folder(Path::new(&skip.file)) =>
+                    if may_hold_manifests(Path::new(&skip.file))
+                        || job.ours.view.is_folder(Path::new(&skip.file)) =>
                 {
                     listing.skipped.push(skip.clone());
                 }
@@ -52,15 +63,23 @@ pub fn list_units(jobs: &[Job]) -> UnitListing {
             }
         }
         sources.extend(
-            files.into_iter().map(|((folder, by), number)| format!("{} in {folder}{by}", count(number, "file"))),
+            files
+                .into_iter()
+                .map(|((folder, by), number)| format!("{} in {folder}{by}", count(number, "file"))),
         );
         sources.dedup();
-        let name = if unit.is_loose() { job.ours.paths.join(" ") } else { unit.name.clone() };
-        listing.units.extend((!sources.is_empty()).then(|| ListedUnit {
-            name,
-            reason: unit.reason.to_owned(),
-            sources,
-        }));
+        let name = if unit.is_loose() {
+            job.ours.paths.join(" ")
+        } else {
+            unit.name.clone()
+        };
+        listing
+            .units
+            .extend((!sources.is_empty()).then(|| ListedUnit {
+                name,
+                reason: unit.reason.to_owned(),
+                sources,
+            }));
     }
     listing
 }

@@ -16,7 +16,12 @@ use crate::sync::overlay::{Overlay, Resources, StaleReference};
 use crate::sync::{Pass, Unmerged};
 
 fn kustomizations(job: &Job) -> Vec<Kustomization> {
-    let sources = job.ours.sources().unwrap_or_default().into_iter().flat_map(|(_, sources)| sources);
+    let sources = job
+        .ours
+        .sources()
+        .unwrap_or_default()
+        .into_iter()
+        .flat_map(|(_, sources)| sources);
     let kustomization = |source: Source| match source.bare() {
         Source::Build(Build::Kustomization(kustomization)) => Some(kustomization.clone()),
         _ => None,
@@ -37,10 +42,19 @@ fn survey<T>(
         let is_under = |folder: &String| paths::absolute(file).starts_with(paths::absolute(folder));
         job.upstream.iter().any(is_under) && !job.owns(&file.to_string_lossy())
     };
-    let read =
-        |it: &Kustomization| (Overlay::read(it, &before, is_upstreams), Resources::read(it, &after, &ours.bundle));
+    let read = |it: &Kustomization| {
+        (
+            Overlay::read(it, &before, is_upstreams),
+            Resources::read(it, &after, &ours.bundle),
+        )
+    };
     let builds: Vec<_> = kustomizations(job).iter().map(read).collect();
-    then(&builds.iter().flat_map(|(overlay, resources)| overlay.stale(theirs, resources)).collect::<Vec<_>>())
+    then(
+        &builds
+            .iter()
+            .flat_map(|(overlay, resources)| overlay.stale(theirs, resources))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Gives `then` what is stale in our patches, for the release as it lies in our build.
@@ -52,7 +66,11 @@ pub fn survey_release<T>(
     then: impl FnOnce(&[StaleReference<'_>]) -> T,
 ) -> Option<T> {
     let (base, upstream) = sides.base.as_ref().zip(sides.upstream.as_ref())?;
-    if kustomizations(job).is_empty() || [base, upstream].iter().any(|side| side.unread().next().is_some()) {
+    if kustomizations(job).is_empty()
+        || [base, upstream]
+            .iter()
+            .any(|side| side.unread().next().is_some())
+    {
         return None;
     }
     let crds = Crds::new(&[&upstream.bundle]);
@@ -69,10 +87,15 @@ pub fn splices(
 ) -> Vec<Splice> {
     let variables = Variables::default();
     let mut editor = Editor::new(&variables);
-    for (index, stale) in stale.iter().enumerate().filter(|(_, it)| job.owns(&it.node.place().file.name)) {
+    for (index, stale) in stale
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| job.owns(&it.node.place().file.name))
+    {
         if let Some((replacement, edit)) = stale.replacement.as_deref().zip(number(index, stale)) {
             // One that is refused stays stale, which is reported.
-            let _: Result<(), Refusal> = editor.numbered(edit, |editor| editor.set(stale.node, &replacement.into()));
+            let _: Result<(), Refusal> =
+                editor.numbered(edit, |editor| editor.set(stale.node, &replacement.into()));
         }
     }
     editor.finish()
@@ -95,13 +118,18 @@ pub fn companions(
     pass: &Pass<'_>,
 ) -> Vec<Splice> {
     let renaming = |(due, edit)| {
-        let Unmerged::Field(pending) = due else { return None };
+        let Unmerged::Field(pending) = due else {
+            return None;
+        };
         let may_be_named = match &pending.difference.path.0[..] {
             [.., Step::Key(list), Step::Item(_)] => list.ends_with("ontainers"),
             [.., Step::Key(list), Step::Item(_), Step::Key(key)] => {
                 list.ends_with("ontainers") && matches!(&key[..], "name" | "image")
             }
-            _ => pending.difference.is_of_identity() || pending.difference.path.is_under("apiVersion"),
+            _ => {
+                pending.difference.is_of_identity()
+                    || pending.difference.path.is_under("apiVersion")
+            }
         };
         let is_built = due.object().document.provenance.build().is_some();
         (may_be_named && is_built).then_some((pending.change.old.document(), edit))
@@ -111,11 +139,20 @@ pub fn companions(
         return Vec::new();
     }
     let edit_of = |_, stale: &StaleReference<'_>| {
-        renames.iter().find(|(base, _)| std::ptr::eq(*base, &*stale.was.document)).map(|(_, edit)| *edit)
+        renames
+            .iter()
+            .find(|(base, _)| std::ptr::eq(*base, &*stale.was.document))
+            .map(|(_, edit)| *edit)
     };
     // Splices that overlap are found later, and no text can be made of them.
     if !crate::edit::errors_in_text(&pass.splices, false).is_empty() {
         return Vec::new();
     }
-    survey(job, ours, theirs, [revision, &revision.with(&pass.splices)], |stale| splices(job, stale, edit_of))
+    survey(
+        job,
+        ours,
+        theirs,
+        [revision, &revision.with(&pass.splices)],
+        |stale| splices(job, stale, edit_of),
+    )
 }

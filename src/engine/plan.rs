@@ -77,36 +77,72 @@ impl Job {
 
     /// The absolute paths that it reads, or did at an earlier commit.
     pub fn paths_read(&self) -> Vec<PathBuf> {
-        let ours = self.earlier.iter().chain([&self.ours]).flat_map(Manifests::paths_read);
+        let ours = self
+            .earlier
+            .iter()
+            .chain([&self.ours])
+            .flat_map(Manifests::paths_read);
         self.other_paths_read().into_iter().chain(ours).collect()
     }
 
     /// The paths that it reads besides our own manifests: the other sides, specs, values and variables.
     pub fn other_paths_read(&self) -> Vec<PathBuf> {
-        let others = self.upstream.iter().chain(&self.base).chain(&self.specs).chain(&self.ours.settings.values);
+        let others = self
+            .upstream
+            .iter()
+            .chain(&self.base)
+            .chain(&self.specs)
+            .chain(&self.ours.settings.values);
         let others = others.flat_map(|path| self.ours.beside(path).paths_read());
-        let data = self.kept_base.iter().chain(&self.unowned_bases.files).chain(&self.ours.settings.vars_files);
-        others.chain(data.filter(|path| files::split_revision(path).is_none()).map(paths::absolute)).collect()
+        let data = self
+            .kept_base
+            .iter()
+            .chain(&self.unowned_bases.files)
+            .chain(&self.ours.settings.vars_files);
+        others
+            .chain(
+                data.filter(|path| files::split_revision(path).is_none())
+                    .map(paths::absolute),
+            )
+            .collect()
     }
 
     pub fn require_editable(&self) -> Result<()> {
-        match self.ours.paths.iter().find(|path| *path == "-" || files::split_revision(path).is_some()) {
-            Some(path) => Err(Failure::new(format!("cannot edit {path}")).help("name files in the work tree")),
+        match self
+            .ours
+            .paths
+            .iter()
+            .find(|path| *path == "-" || files::split_revision(path).is_some())
+        {
+            Some(path) => {
+                Err(Failure::new(format!("cannot edit {path}")).help("name files in the work tree"))
+            }
             None => Ok(()),
         }
     }
 
     /// Whether a file is one that the job `owns`, or a values file that the user gave our charts.
     pub fn may_edit(&self, name: &str) -> bool {
-        self.owns(name) || self.ours.settings.values.iter().any(|own| paths::absolute(own) == paths::absolute(name))
+        self.owns(name)
+            || self
+                .ours
+                .settings
+                .values
+                .iter()
+                .any(|own| paths::absolute(own) == paths::absolute(name))
     }
 
     /// Whether a file is ours to edit. A base outside our folder may be shared, or upstream's own.
     pub fn owns(&self, name: &str) -> bool {
         let is_under = |path: &String| paths::absolute(name).starts_with(paths::absolute(path));
-        let holds_ours =
-            |path: &String| self.ours.paths.iter().any(|ours| paths::absolute(ours).starts_with(paths::absolute(path)));
+        let holds_ours = |path: &String| {
+            self.ours
+                .paths
+                .iter()
+                .any(|ours| paths::absolute(ours).starts_with(paths::absolute(path)))
+        };
         let is_vendored = |path: &String| is_under(path) && !holds_ours(path);
-        self.ours.paths.iter().any(is_under) && !self.upstream.iter().chain(&self.base).any(is_vendored)
+        self.ours.paths.iter().any(is_under)
+            && !self.upstream.iter().chain(&self.base).any(is_vendored)
     }
 }

@@ -32,7 +32,13 @@ impl Revised {
         let (patch, left_out) = self.revision.patch();
         let files = self.revision.files().map(str::to_owned).collect();
         Ok(Outcome {
-            edits: Some(Edits { patch, left_out, files, changes: self.changes, is_written: write }),
+            edits: Some(Edits {
+                patch,
+                left_out,
+                files,
+                changes: self.changes,
+                is_written: write,
+            }),
             ..self.outcome
         })
     }
@@ -60,7 +66,12 @@ pub fn move_back<'a>(outcome: &mut Outcome, originals: impl Iterator<Item = &'a 
 }
 
 /// What would go wrong in a cluster that runs ours, when the edited files are applied over it.
-pub fn regressions(job: &Job, definitions: &Definitions, ours: &Loaded, edited: &Loaded) -> Vec<Finding> {
+pub fn regressions(
+    job: &Job,
+    definitions: &Definitions,
+    ours: &Loaded,
+    edited: &Loaded,
+) -> Vec<Finding> {
     let (crds, settings) = (definitions.for_bundle(&edited.bundle), &job.ours.settings);
     let context = diff::Context::new(&ours.bundle, &edited.bundle, &crds, settings).unmapped();
     let made = diff::compare(&ours.bundle, &edited.bundle, &context);
@@ -68,7 +79,12 @@ pub fn regressions(job: &Job, definitions: &Definitions, ours: &Loaded, edited: 
 }
 
 /// The lint errors that the edits bring in.
-pub fn new_errors(job: &Job, definitions: &Definitions, ours: &Loaded, edited: &Loaded) -> Vec<Finding> {
+pub fn new_errors(
+    job: &Job,
+    definitions: &Definitions,
+    ours: &Loaded,
+    edited: &Loaded,
+) -> Vec<Finding> {
     let errors = |side: &Loaded| {
         let mut findings = lint::findings(side, definitions, &job.ours.settings);
         findings.retain(|finding| finding.severity == Severity::Error);
@@ -99,5 +115,9 @@ fn lasting_key(finding: &Finding) -> (&'static Rule, Option<String>, Vec<Step>) 
     let mut steps = finding.path.0.clone();
     steps.retain(|step| !matches!(step, Step::Index(_)));
 
-    (finding.rule, finding.object.as_ref().map(ToString::to_string), steps)
+    (
+        finding.rule,
+        finding.object.as_ref().map(ToString::to_string),
+        steps,
+    )
 }

@@ -21,7 +21,10 @@ impl UnownedBases {
     /// Empty for a pair that has its base.
     pub fn for_pair(pair: &str, config: &Config, view: &View) -> Result<Self> {
         let lacks_base = |name: &str| {
-            let names_none = config.pairs.get(name).is_some_and(|pair| pair.base.is_none());
+            let names_none = config
+                .pairs
+                .get(name)
+                .is_some_and(|pair| pair.base.is_none());
             names_none && !view.is_file(Path::new(&config.kept_base(name)))
         };
         if !lacks_base(pair) {
@@ -30,15 +33,25 @@ impl UnownedBases {
 
         let own_file = config.kept_base(pair);
         let own_file = Path::new(&own_file);
-        let owned: HashSet<_> = config.pairs.keys().map(|name| paths::absolute(config.kept_base(name))).collect();
+        let owned: HashSet<_> = config
+            .pairs
+            .keys()
+            .map(|name| paths::absolute(config.kept_base(name)))
+            .collect();
         let mut files = Vec::new();
         for file in view.all_below(own_file.parent().unwrap_or(own_file))? {
-            if file.extension() == own_file.extension() && !owned.contains(&paths::absolute(&file)) {
+            if file.extension() == own_file.extension() && !owned.contains(&paths::absolute(&file))
+            {
                 files.push(paths::display_name(&file));
             }
         }
 
-        let claimants = config.pairs.keys().filter(|name| lacks_base(name)).cloned().collect();
+        let claimants = config
+            .pairs
+            .keys()
+            .filter(|name| lacks_base(name))
+            .cloned()
+            .collect();
         Ok(Self { files, claimants })
     }
 }

@@ -24,13 +24,23 @@ pub struct Workspace {
 impl Workspace {
     pub fn read(mut plan: Plan) -> Result<Self> {
         let mut definitions = Definitions::read_named(&plan.crds)?;
-        let mut earlier_definitions =
-            plan.earlier_crds.as_ref().map(|it| Definitions::read_named(it).unwrap_or_default());
+        let mut earlier_definitions = plan
+            .earlier_crds
+            .as_ref()
+            .map(|it| Definitions::read_named(it).unwrap_or_default());
         let served = definitions.served_apis();
         for job in &mut plan.jobs {
-            job.earlier.iter_mut().chain([&mut job.ours]).for_each(|it| it.settings.custom_apis.clone_from(&served));
+            job.earlier
+                .iter_mut()
+                .chain([&mut job.ours])
+                .for_each(|it| it.settings.custom_apis.clone_from(&served));
         }
-        let read: Vec<Result<Sides>> = plan.jobs.par_iter().with_max_len(1).map(Sides::read).collect();
+        let read: Vec<Result<Sides>> = plan
+            .jobs
+            .par_iter()
+            .with_max_len(1)
+            .map(Sides::read)
+            .collect();
         plan.crds.named.view.require_all_given()?;
         let mut sides: Vec<Sides> = read.into_iter().collect::<Result<_>>()?;
         for (job, sides) in plan.jobs.iter().zip(&mut sides) {
@@ -38,22 +48,36 @@ impl Workspace {
             gaps::require_comparable(job, sides)?;
         }
         if plan.crds.tree.is_some() {
-            let groups: HashSet<&str> = sides.iter().flat_map(|sides| sides.ours.undefined_groups()).collect();
+            let groups: HashSet<&str> = sides
+                .iter()
+                .flat_map(|sides| sides.ours.undefined_groups())
+                .collect();
             definitions.search_tree(&plan.crds, &groups)?;
-            if let Some((definitions, sources)) = earlier_definitions.as_mut().zip(plan.earlier_crds.as_ref()) {
+            if let Some((definitions, sources)) =
+                earlier_definitions.as_mut().zip(plan.earlier_crds.as_ref())
+            {
                 definitions.search_tree(sources, &groups)?;
             }
         }
-        sides.iter_mut().for_each(|sides| sides.adopt_custom_resources(&definitions));
-        let workspace = Self { plan, definitions, earlier_definitions, sides };
+        sides
+            .iter_mut()
+            .for_each(|sides| sides.adopt_custom_resources(&definitions));
+        let workspace = Self {
+            plan,
+            definitions,
+            earlier_definitions,
+            sides,
+        };
         workspace.require_manifests().map(|()| workspace)
     }
 
     /// A gate that read nothing must not pass. Of a tree's units, one with manifests is enough.
     fn require_manifests(&self) -> Result<()> {
         let has_any = self.sides.iter().any(|sides| sides.ours.bundle.files > 0);
-        let is_required =
-            |job: &Job| job.focus.is_none() && (job.ours.unit.is_none() || !has_any && job.ours.view.is_work_tree());
+        let is_required = |job: &Job| {
+            job.focus.is_none()
+                && (job.ours.unit.is_none() || !has_any && job.ours.view.is_work_tree())
+        };
         let mut required = self.jobs().rev().filter(|(job, _)| is_required(job));
         required.try_for_each(|(job, sides)| sides.ours.require_manifests(&job.ours.paths))
     }
@@ -69,7 +93,10 @@ impl Workspace {
 
     /// What each job finds, before the user's policy.
     pub(super) fn checked(&self) -> Result<Vec<Checked<'_>>> {
-        let earlier = self.earlier_definitions.as_ref().unwrap_or(&self.definitions);
+        let earlier = self
+            .earlier_definitions
+            .as_ref()
+            .unwrap_or(&self.definitions);
         let jobs = self.plan.jobs.par_iter().zip(&self.sides);
         let all: Vec<&Sides> = self.sides.iter().collect();
         jobs.map(|(job, sides)| check::check(job, sides, &all, &self.definitions, earlier))
@@ -98,18 +125,33 @@ mod tests {
     fn a_workspace_answers_the_same_after_its_files_are_gone() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("map.yaml");
-        std::fs::write(&path, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}\n").unwrap();
+        std::fs::write(
+            &path,
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}\n",
+        )
+        .unwrap();
         let view = View::work_tree(Settings::default().timeout);
         let manifests = |paths| Manifests::new(&view, paths, Settings::default());
         let plan = Plan {
             jobs: vec![Job::new(manifests(vec![path.display().to_string()]))],
             policy: Default::default(),
-            crds: CrdSources { named: manifests(Vec::new()), tree: None },
+            crds: CrdSources {
+                named: manifests(Vec::new()),
+                tree: None,
+            },
             earlier_crds: None,
             skipped: Vec::new(),
         };
         let workspace = Workspace::read(plan).unwrap();
-        let places = || workspace.check().unwrap().findings.iter().map(|it| it.place.line()).collect::<Vec<_>>();
+        let places = || {
+            workspace
+                .check()
+                .unwrap()
+                .findings
+                .iter()
+                .map(|it| it.place.line())
+                .collect::<Vec<_>>()
+        };
         assert_eq!(places(), [4]);
         drop(folder);
         assert_eq!(places(), [4]);

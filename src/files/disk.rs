@@ -30,7 +30,9 @@ fn in_parallel(file: &std::fs::File, size: usize) -> Option<Vec<u8>> {
     use rayon::prelude::*;
     let mut bytes = vec![0; size];
     let parts = bytes.par_chunks_mut(LARGE_PART).enumerate();
-    parts.try_for_each(|(index, part)| file.read_exact_at(part, (index * LARGE_PART) as u64)).ok()?;
+    parts
+        .try_for_each(|(index, part)| file.read_exact_at(part, (index * LARGE_PART) as u64))
+        .ok()?;
     (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(bytes)
 }
 

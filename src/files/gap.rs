@@ -26,7 +26,12 @@ pub enum Cause {
 
 impl Gap {
     pub fn new(view: &View, path: &Path, cause: Cause) -> Self {
-        Self { view: view.clone(), path: path.to_owned(), name: view.name(path), cause }
+        Self {
+            view: view.clone(),
+            path: path.to_owned(),
+            name: view.name(path),
+            cause,
+        }
     }
 
     /// Whether a file lies in it. `name` is as a report gives it, at whichever commit.

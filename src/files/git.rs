@@ -9,8 +9,12 @@ use crate::{paths, program};
 
 /// Nothing may be fetched: neither large files, nor what a partial clone lacks. A git that is too old to know
 /// `GIT_NO_LAZY_FETCH` is left with no protocol to fetch by.
-const OFFLINE_AND_READ_ONLY: [(&str, &str); 4] =
-    [("GIT_LFS_SKIP_SMUDGE", "1"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_OPTIONAL_LOCKS", "0")];
+const OFFLINE_AND_READ_ONLY: [(&str, &str); 4] = [
+    ("GIT_LFS_SKIP_SMUDGE", "1"),
+    ("GIT_NO_LAZY_FETCH", "1"),
+    ("GIT_ALLOW_PROTOCOL", ""),
+    ("GIT_OPTIONAL_LOCKS", "0"),
+];
 
 #[derive(Clone)]
 pub struct Repository {
@@ -37,7 +41,11 @@ pub struct TreeEntry {
 impl TreeEntry {
     /// The file name, without its folder.
     pub fn name(&self) -> &str {
-        &self.path[self.path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
+        &self.path[self
+            .path
+            .bytes()
+            .rposition(|byte| byte == b'/')
+            .map_or(0, |slash| slash + 1)..]
     }
 
     pub fn is_link(&self) -> bool {
@@ -53,9 +61,15 @@ impl Repository {
     /// The repository that the current folder is in. A hook is told where `.git` is and not where the work tree is, so
     /// after a `cd` only a search without those variables finds the top.
     pub fn open(timeout: Duration) -> Result<Self> {
-        let named = std::env::var_os("GIT_DIR").and_then(|folder| Path::new(&folder).canonicalize().ok());
-        let is_named = |found: &Self| named.is_none() || named == found.git_folder.canonicalize().ok();
-        match Self::search(program::outside_repository("git"), &paths::absolute("."), timeout) {
+        let named =
+            std::env::var_os("GIT_DIR").and_then(|folder| Path::new(&folder).canonicalize().ok());
+        let is_named =
+            |found: &Self| named.is_none() || named == found.git_folder.canonicalize().ok();
+        match Self::search(
+            program::outside_repository("git"),
+            &paths::absolute("."),
+            timeout,
+        ) {
             Ok(found) if is_named(&found) => Ok(found),
             _ => Self::search(Command::new("git"), &paths::absolute("."), timeout),
         }
@@ -65,20 +79,44 @@ impl Repository {
     pub fn submodule(&self, path: &str) -> Result<Option<Self>> {
         let top = self.top.join(path);
         let search = || Self::search(program::outside_repository("git"), &top, self.timeout);
-        top.join(".git").exists().then(|| Ok(Self { is_submodule: true, ..search()? })).transpose()
+        top.join(".git")
+            .exists()
+            .then(|| {
+                Ok(Self {
+                    is_submodule: true,
+                    ..search()?
+                })
+            })
+            .transpose()
     }
 
     fn search(mut git: Command, from: &Path, timeout: Duration) -> Result<Self> {
-        let output = run(git.current_dir(from).args(["rev-parse", "--absolute-git-dir", "--show-cdup"]), &[], timeout)?;
+        let output = run(
+            git.current_dir(from)
+                .args(["rev-parse", "--absolute-git-dir", "--show-cdup"]),
+            &[],
+            timeout,
+        )?;
         let mut lines = output.lines();
         let git_folder = lines.next().unwrap_or_default().into();
         let top = paths::tidy(&from.join(lines.next().unwrap_or_default()));
-        Ok(Self { top, git_folder, is_submodule: false, timeout })
+        Ok(Self {
+            top,
+            git_folder,
+            is_submodule: false,
+            timeout,
+        })
     }
 
     fn command(&self) -> Command {
-        let mut git = if self.is_submodule { program::outside_repository("git") } else { Command::new("git") };
-        git.current_dir(&self.top).env("GIT_DIR", &self.git_folder).env("GIT_WORK_TREE", &self.top);
+        let mut git = if self.is_submodule {
+            program::outside_repository("git")
+        } else {
+            Command::new("git")
+        };
+        git.current_dir(&self.top)
+            .env("GIT_DIR", &self.git_folder)
+            .env("GIT_WORK_TREE", &self.top);
         git.envs(OFFLINE_AND_READ_ONLY);
         git
     }
@@ -94,24 +132,38 @@ impl Repository {
 
     /// The address of each remote.
     pub fn remotes(&self) -> Vec<String> {
-        let listed = self.ask(&["config", "--get-regexp", r"^remote\..*\.url$"]).unwrap_or_default();
-        listed.lines().filter_map(|line| Some(line.split_once(' ')?.1.to_owned())).collect()
+        let listed = self
+            .ask(&["config", "--get-regexp", r"^remote\..*\.url$"])
+            .unwrap_or_default();
+        listed
+            .lines()
+            .filter_map(|line| Some(line.split_once(' ')?.1.to_owned()))
+            .collect()
     }
 
     /// The tree that a revision names, if it names one.
     pub fn resolve(&self, revision: &str) -> Option<String> {
-        let tree = self.ask(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{tree}}")]);
+        let tree = self.ask(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{tree}}"),
+        ]);
         tree.ok().map(|tree| tree.trim().to_owned())
     }
 
     /// Where two commits parted. A shallow clone may not know.
     pub fn merge_base(&self, first: &str, second: &str) -> Option<String> {
-        self.ask(&["merge-base", "--end-of-options", first, second]).ok().map(|id| id.trim().to_owned())
+        self.ask(&["merge-base", "--end-of-options", first, second])
+            .ok()
+            .map(|id| id.trim().to_owned())
     }
 
     /// The last commit that changed something under `paths` and not under `left_out`.
     pub fn last_change(&self, paths: &[String], left_out: &[String]) -> Option<String> {
-        self.commits(&["--max-count=1", "HEAD"], paths, left_out).pop()
+        self.commits(&["--max-count=1", "HEAD"], paths, left_out)
+            .pop()
     }
 
     /// The commits after this one that changed something under `paths`, the oldest first.
@@ -122,9 +174,15 @@ impl Repository {
     /// Empty where there is no such history, as for a path outside the repository.
     fn commits(&self, range: &[&str], paths: &[String], left_out: &[String]) -> Vec<String> {
         let mut git = self.command();
-        git.args(["rev-list", "--abbrev-commit"]).args(range).arg("--");
+        git.args(["rev-list", "--abbrev-commit"])
+            .args(range)
+            .arg("--");
         for (magic, paths) in [("literal", paths), ("literal,exclude", left_out)] {
-            git.args(paths.iter().map(|path| format!(":({magic}){}", paths::absolute(path).display())));
+            git.args(
+                paths
+                    .iter()
+                    .map(|path| format!(":({magic}){}", paths::absolute(path).display())),
+            );
         }
         let listed = run(&mut git, &[], self.timeout).unwrap_or_default();
         listed.lines().map(str::to_owned).collect()
@@ -132,14 +190,18 @@ impl Repository {
 
     /// The commits that the next one will follow, besides `HEAD`.
     pub fn merged_commits(&self) -> Vec<String> {
-        let merged = std::fs::read_to_string(self.git_folder.join("MERGE_HEAD")).unwrap_or_default();
+        let merged =
+            std::fs::read_to_string(self.git_folder.join("MERGE_HEAD")).unwrap_or_default();
         // A merge with no conflict runs its hook before it writes that file.
-        let announced =
-            std::env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.into()));
+        let announced = std::env::vars_os()
+            .filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.into()));
         let mut merged: Vec<String> = merged.lines().map(str::to_owned).chain(announced).collect();
         merged.sort();
         merged.dedup();
-        merged.into_iter().filter(|commit| self.resolve(commit).is_some()).collect()
+        merged
+            .into_iter()
+            .filter(|commit| self.resolve(commit).is_some())
+            .collect()
     }
 
     /// The index that git is about to commit, which `commit -a` keeps in a file of its own.
@@ -148,18 +210,38 @@ impl Repository {
     }
 
     pub fn tree(&self, revision: &str) -> Result<Vec<TreeEntry>> {
-        let listed =
-            self.ask(&["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", &format!("{revision}^{{tree}}")]);
-        let listed =
-            listed.map_err(|failure| if self.resolve(revision).is_some() { failure } else { unknown(revision) });
+        let listed = self.ask(&[
+            "ls-tree",
+            "-r",
+            "-z",
+            "--full-tree",
+            "--end-of-options",
+            &format!("{revision}^{{tree}}"),
+        ]);
+        let listed = listed.map_err(|failure| {
+            if self.resolve(revision).is_some() {
+                failure
+            } else {
+                unknown(revision)
+            }
+        });
         Ok(entries(&listed?, |[mode, _, id]| (mode, id, "H")))
     }
 
     /// The paths where the work tree may differ from the index, each with whether it is only there by `git add -N`.
     pub fn unstaged(&self) -> Result<Vec<(String, bool)>> {
-        let output = self.ask(&["diff-files", "--name-status", "--no-renames", "--ignore-submodules", "-z"])?;
+        let output = self.ask(&[
+            "diff-files",
+            "--name-status",
+            "--no-renames",
+            "--ignore-submodules",
+            "-z",
+        ])?;
         let fields: Vec<&str> = output.split_terminator('\0').collect();
-        Ok(fields.chunks_exact(2).map(|change| (change[1].to_owned(), change[0] == "A")).collect())
+        Ok(fields
+            .chunks_exact(2)
+            .map(|change| (change[1].to_owned(), change[0] == "A"))
+            .collect())
     }
 
     /// The files that are neither in the index nor ignored. A repository among them ends in a slash.
@@ -174,22 +256,40 @@ impl Repository {
         let git = || {
             let mut git = self.command();
             git.env("GIT_INDEX_FILE", scratch.path().join("index"));
-            git.arg("-c").arg(format!("core.hooksPath={}", scratch.path().display()));
-            git.args(["splitIndex", "sparseCheckout", "fsmonitor"].map(off).as_flattened());
+            git.arg("-c")
+                .arg(format!("core.hooksPath={}", scratch.path().display()));
+            git.args(
+                ["splitIndex", "sparseCheckout", "fsmonitor"]
+                    .map(off)
+                    .as_flattened(),
+            );
             git
         };
-        let list: String =
-            entries.iter().map(|entry| format!("{} {}\t{}\0", entry.mode, entry.id, entry.path)).collect();
-        run(git().args(["update-index", "-z", "--index-info"]), list.as_bytes(), self.timeout)?;
+        let list: String = entries
+            .iter()
+            .map(|entry| format!("{} {}\t{}\0", entry.mode, entry.id, entry.path))
+            .collect();
+        run(
+            git().args(["update-index", "-z", "--index-info"]),
+            list.as_bytes(),
+            self.timeout,
+        )?;
         let prefix = format!("--prefix={}/", folder.display());
-        run(git().args(["checkout-index", "--all", "--force", &prefix]), &[], self.timeout).map(drop)
+        run(
+            git().args(["checkout-index", "--all", "--force", &prefix]),
+            &[],
+            self.timeout,
+        )
+        .map(drop)
     }
 }
 
 /// git for whichever repository holds a folder. That may be a download, so its config may start no file monitor.
 fn command_in(folder: &Path) -> Command {
     let mut git = program::outside_repository("git");
-    git.current_dir(folder).envs(OFFLINE_AND_READ_ONLY).args(["-c", "core.fsmonitor="]);
+    git.current_dir(folder)
+        .envs(OFFLINE_AND_READ_ONLY)
+        .args(["-c", "core.fsmonitor="]);
     git
 }
 
@@ -200,9 +300,19 @@ pub fn index_at(top: &Path, timeout: Duration) -> Result<Vec<TreeEntry>> {
 
 /// The untracked files below a folder that git ignores. A folder stands for all that it holds.
 pub fn ignored_below(folder: &Path, timeout: Duration) -> Result<Vec<PathBuf>> {
-    let arguments = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+    let arguments = [
+        "ls-files",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+        "-z",
+    ];
     let listed = run(command_in(folder).args(arguments), &[], timeout)?;
-    Ok(listed.split_terminator('\0').map(|path| paths::tidy(&folder.join(path))).collect())
+    Ok(listed
+        .split_terminator('\0')
+        .map(|path| paths::tidy(&folder.join(path)))
+        .collect())
 }
 
 fn read_index(mut git: Command, timeout: Duration) -> Result<Vec<TreeEntry>> {
@@ -224,7 +334,8 @@ fn off(setting: &str) -> [String; 2] {
 }
 
 fn run(git: &mut Command, input: &[u8], timeout: Duration) -> Result<String> {
-    let output = program::run(git, input, timeout).map_err(|fault| fault.explain("git", "read the repository"))?;
+    let output = program::run(git, input, timeout)
+        .map_err(|fault| fault.explain("git", "read the repository"))?;
     Ok(String::from_utf8_lossy(&output).into_owned())
 }
 
@@ -237,7 +348,13 @@ fn entries(records: &str, read: fn([&str; 3]) -> (&str, &str, &str)) -> Vec<Tree
         // A name that is not UTF-8 no longer leads to its file on disk.
         let is_watched = tag == "H" && !path.contains(char::REPLACEMENT_CHARACTER);
         let is_sparse = tag.eq_ignore_ascii_case("S");
-        Some(TreeEntry { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned(), is_watched, is_sparse })
+        Some(TreeEntry {
+            path: path.to_owned(),
+            mode: mode.to_owned(),
+            id: id.to_owned(),
+            is_watched,
+            is_sparse,
+        })
     };
     records.split_terminator('\0').filter_map(entry).collect()
 }

@@ -32,7 +32,10 @@ impl Ignored {
             return Self::ByGit(ignored);
         }
 
-        let parents = folder.ancestors().skip(1).take_while(|above| top.is_none_or(|top| above.starts_with(top)));
+        let parents = folder
+            .ancestors()
+            .skip(1)
+            .take_while(|above| top.is_none_or(|top| above.starts_with(top)));
         let mut patterns: Vec<_> = parents.filter_map(patterns_in).collect();
         patterns.reverse();
         Self::ByPatterns(patterns)
@@ -53,8 +56,13 @@ impl Ignored {
         match self {
             Self::ByGit(ignored) => ignored.contains(path),
             Self::ByPatterns(patterns) => {
-                let mut verdicts = patterns.iter().rev().map(|file| file.matched(path, is_folder));
-                verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+                let mut verdicts = patterns
+                    .iter()
+                    .rev()
+                    .map(|file| file.matched(path, is_folder));
+                verdicts
+                    .find(|verdict| !verdict.is_none())
+                    .is_some_and(|verdict| verdict.is_ignore())
             }
         }
     }

@@ -18,17 +18,31 @@ impl Mirror {
 
     pub fn path(&self, original: &Path) -> PathBuf {
         let absolute = paths::absolute(original);
-        self.0
-            .path()
-            .join(absolute.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>())
+        self.0.path().join(
+            absolute
+                .components()
+                .filter(|part| matches!(part, Component::Normal(_)))
+                .collect::<PathBuf>(),
+        )
     }
 
     /// A program's message with paths as the user would write them, whether or not it read a copy.
     pub fn tidy(mirror: Option<&Self>, message: &str) -> String {
-        let roots = mirror.iter().flat_map(|it| it.0.path().canonicalize().into_iter().chain([it.0.path().to_owned()]));
-        let message = roots.fold(message.to_owned(), |message, root| message.replace(&*root.to_string_lossy(), ""));
+        let roots = mirror.iter().flat_map(|it| {
+            it.0.path()
+                .canonicalize()
+                .into_iter()
+                .chain([it.0.path().to_owned()])
+        });
+        let message = roots.fold(message.to_owned(), |message, root| {
+            message.replace(&*root.to_string_lossy(), "")
+        });
         let here = paths::absolute(".");
-        if here.parent().is_some() { message.replace(&format!("{}/", here.display()), "") } else { message }
+        if here.parent().is_some() {
+            message.replace(&format!("{}/", here.display()), "")
+        } else {
+            message
+        }
     }
 
     pub fn write(&self, original: &Path, bytes: &[u8]) -> Result<()> {
@@ -39,17 +53,30 @@ impl Mirror {
     fn copy(&self, view: &View, original: &Path, bytes: &[u8]) -> Result<()> {
         self.write(original, bytes)?;
         #[cfg(unix)]
-        if let Some(file) = view.location(original).ok().and_then(|location| location.metadata().ok())
+        if let Some(file) = view
+            .location(original)
+            .ok()
+            .and_then(|location| location.metadata().ok())
             && std::os::unix::fs::MetadataExt::mode(&file) & 0o111 != 0
         {
-            self.create(original, |copy| std::fs::set_permissions(copy, file.permissions()))?;
+            self.create(original, |copy| {
+                std::fs::set_permissions(copy, file.permissions())
+            })?;
         }
         Ok(())
     }
 
-    fn create(&self, original: &Path, make: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<()> {
+    fn create(
+        &self,
+        original: &Path,
+        make: impl FnOnce(&Path) -> std::io::Result<()>,
+    ) -> Result<()> {
         let copy = self.path(original);
-        let made = unless_stopping(|| copy.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| make(&copy)));
+        let made = unless_stopping(|| {
+            copy.parent()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| make(&copy))
+        });
         made.map_err(|error| Failure::io("copy", paths::display_name(original), &error))
     }
 
@@ -61,8 +88,18 @@ impl Mirror {
             true => std::os::windows::fs::symlink_dir(target, copy),
             false => std::os::windows::fs::symlink_file(target, copy),
         };
-        let target = if target.is_absolute() { self.path(target) } else { target.to_owned() };
-        self.create(original, |copy| if copy.is_symlink() { Ok(()) } else { symlink(target, copy) })
+        let target = if target.is_absolute() {
+            self.path(target)
+        } else {
+            target.to_owned()
+        };
+        self.create(original, |copy| {
+            if copy.is_symlink() {
+                Ok(())
+            } else {
+                symlink(target, copy)
+            }
+        })
     }
 }
 
@@ -79,10 +116,14 @@ impl View {
         for (path, bytes) in inputs {
             let mut links = Vec::new();
             let real = self.follow(path, &mut links);
-            links.iter().try_for_each(|(link, target)| mirror.link(link, target))?;
+            links
+                .iter()
+                .try_for_each(|(link, target)| mirror.link(link, target))?;
             match bytes {
                 Some(bytes) if !mirror.path(&real).exists() => mirror.copy(self, &real, bytes)?,
-                None if self.is_folder(&real) => mirror.create(&real, |copy| std::fs::create_dir_all(copy))?,
+                None if self.is_folder(&real) => {
+                    mirror.create(&real, |copy| std::fs::create_dir_all(copy))?
+                }
                 // Reading it again says what is wrong.
                 None if self.is_file(&real) => mirror.copy(self, &real, &self.bytes(&real)?)?,
                 _ => {}

@@ -18,5 +18,9 @@ pub fn path_of(name: &str) -> PathBuf {
 
 /// The path from a folder to the file that a name stands for, at whichever commit.
 pub fn name_from(folder: &Path, name: &str) -> String {
-    if name == STDIN_NAME { name.to_owned() } else { display_name(&relative(folder, &path_of(name))) }
+    if name == STDIN_NAME {
+        name.to_owned()
+    } else {
+        display_name(&relative(folder, &path_of(name)))
+    }
 }

@@ -25,20 +25,35 @@ impl Checkout {
     pub fn read(repository: Repository) -> Result<Arc<Self>> {
         let (index, unstaged) = program::together(|| repository.index(), || repository.unstaged());
         let (mut index, unstaged) = (index?, unstaged?);
-        let intended: HashSet<&String> = unstaged.iter().filter(|(_, is_new)| *is_new).map(|(path, _)| path).collect();
+        let intended: HashSet<&String> = unstaged
+            .iter()
+            .filter(|(_, is_new)| *is_new)
+            .map(|(path, _)| path)
+            .collect();
         index.retain(|entry| !intended.contains(&entry.path));
         let unstaged = unstaged.into_iter().map(|(path, _)| path).collect();
-        Ok(Arc::new(Self { repository, index, unstaged, untracked: OnceLock::new() }))
+        Ok(Arc::new(Self {
+            repository,
+            index,
+            unstaged,
+            untracked: OnceLock::new(),
+        }))
     }
 
     /// The absolute paths of the files that are not as the index has them.
     pub fn unstaged_files(&self) -> impl Iterator<Item = PathBuf> {
-        let untracked = self.untracked.get_or_init(|| self.repository.untracked().unwrap_or_default());
-        self.unstaged.iter().chain(untracked).map(|path| self.repository.top.join(path))
+        let untracked = self
+            .untracked
+            .get_or_init(|| self.repository.untracked().unwrap_or_default());
+        self.unstaged
+            .iter()
+            .chain(untracked)
+            .map(|path| self.repository.top.join(path))
     }
 
     fn has_on_disk(&self, entry: &TreeEntry) -> bool {
-        let is_same = |own: &TreeEntry| own.is_watched && own.id == entry.id && own.mode == entry.mode;
+        let is_same =
+            |own: &TreeEntry| own.is_watched && own.id == entry.id && own.mode == entry.mode;
         at(&self.index, &entry.path).is_some_and(is_same) && !self.unstaged.contains(&entry.path)
     }
 
@@ -50,22 +65,39 @@ impl Checkout {
     /// Whether a path on disk is kept out of git on purpose. One that is merely untracked may have been forgotten.
     fn ignores(&self, path: &str) -> bool {
         let is_known = at(&self.index, path).is_some() || !below(&self.index, path).is_empty();
-        if is_known || self.unstaged.contains(path) || self.repository.top.join(path).symlink_metadata().is_err() {
+        if is_known
+            || self.unstaged.contains(path)
+            || self.repository.top.join(path).symlink_metadata().is_err()
+        {
             return false;
         }
-        let untracked = self.untracked.get_or_init(|| self.repository.untracked().unwrap_or_default());
-        !untracked.iter().any(|other| other == path || other.ends_with('/') && path.starts_with(other))
+        let untracked = self
+            .untracked
+            .get_or_init(|| self.repository.untracked().unwrap_or_default());
+        !untracked
+            .iter()
+            .any(|other| other == path || other.ends_with('/') && path.starts_with(other))
     }
 }
 
 pub fn at<'a>(entries: &'a [TreeEntry], path: &str) -> Option<&'a TreeEntry> {
-    entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
+    entries
+        .binary_search_by(|entry| entry.path.as_str().cmp(path))
+        .ok()
+        .map(|index| &entries[index])
 }
 
 pub fn below<'a>(entries: &'a [TreeEntry], folder: &str) -> &'a [TreeEntry] {
-    let start = if folder.is_empty() { String::new() } else { [folder, "/"].concat() };
+    let start = if folder.is_empty() {
+        String::new()
+    } else {
+        [folder, "/"].concat()
+    };
     let rest = &entries[entries.partition_point(|entry| entry.path < start)..];
-    if rest.first().is_none_or(|first| !first.path.starts_with(&start)) {
+    if rest
+        .first()
+        .is_none_or(|first| !first.path.starts_with(&start))
+    {
         return &[];
     }
     &rest[..rest.partition_point(|entry| entry.path.starts_with(&start))]
@@ -107,7 +139,12 @@ impl Snapshot {
     pub fn read(checkout: Arc<Checkout>, entries: Option<Vec<TreeEntry>>) -> Result<Self> {
         let mut submodules = Vec::new();
         let mut missing_submodules = Vec::new();
-        for link in entries.as_ref().unwrap_or(&checkout.index).iter().filter(|entry| entry.is_submodule()) {
+        for link in entries
+            .as_ref()
+            .unwrap_or(&checkout.index)
+            .iter()
+            .filter(|entry| entry.is_submodule())
+        {
             // One that was never fetched is an empty folder, as in the work tree.
             if let Some(repository) = checkout.repository.submodule(&link.path)?
                 && let Some(tree) = repository.resolve(&link.id)
@@ -138,16 +175,28 @@ impl Snapshot {
 
     /// The innermost repository that an absolute path is in, and the path from its top.
     fn owner<'p>(&self, path: &'p Path) -> Option<(&Self, Cow<'p, str>)> {
-        let quick = || path.to_str()?.strip_prefix(self.top().to_str()?)?.strip_prefix('/').filter(|_| cfg!(unix));
+        let quick = || {
+            path.to_str()?
+                .strip_prefix(self.top().to_str()?)?
+                .strip_prefix('/')
+                .filter(|_| cfg!(unix))
+        };
         let slow = || path.strip_prefix(self.top()).ok().map(paths::with_slashes);
-        let from_top = quick().map(Cow::Borrowed).or_else(|| slow().map(Cow::Owned))?;
+        let from_top = quick()
+            .map(Cow::Borrowed)
+            .or_else(|| slow().map(Cow::Owned))?;
         let own = || Some((self, from_top));
-        self.submodules.iter().find_map(|submodule| submodule.owner(path)).or_else(own)
+        self.submodules
+            .iter()
+            .find_map(|submodule| submodule.owner(path))
+            .or_else(own)
     }
 
     /// What git has at an absolute path that leads through no link.
     pub fn tracked(&self, path: &Path) -> Held<'_> {
-        let Some((owner, path)) = self.owner(path) else { return Held::OnDisk };
+        let Some((owner, path)) = self.owner(path) else {
+            return Held::OnDisk;
+        };
         match at(owner.entries(), &path) {
             Some(entry) if entry.is_submodule() => Held::Folder,
             Some(entry) => Held::File(owner, entry),
@@ -159,7 +208,11 @@ impl Snapshot {
     /// Like `tracked`, but a path that git ignores is left to the work tree.
     pub fn held(&self, path: &Path) -> Held<'_> {
         match self.tracked(path) {
-            Held::Nothing if self.owner(path).is_some_and(|(owner, path)| owner.checkout.ignores(&path)) => {
+            Held::Nothing
+                if self
+                    .owner(path)
+                    .is_some_and(|(owner, path)| owner.checkout.ignores(&path)) =>
+            {
                 Held::OnDisk
             }
             held => held,
@@ -167,7 +220,11 @@ impl Snapshot {
     }
 
     /// The files and links below an absolute path that pass a test.
-    pub fn files_below(&self, folder: &Path, passes: &dyn Fn(&TreeEntry) -> bool) -> Vec<(PathBuf, &TreeEntry)> {
+    pub fn files_below(
+        &self,
+        folder: &Path,
+        passes: &dyn Fn(&TreeEntry) -> bool,
+    ) -> Vec<(PathBuf, &TreeEntry)> {
         let own = match folder.strip_prefix(self.top()) {
             Ok(from_top) => below(self.entries(), &paths::with_slashes(from_top)),
             Err(_) if self.top().starts_with(folder) => self.entries(),
@@ -177,7 +234,12 @@ impl Snapshot {
             .iter()
             .filter(|entry| !entry.is_submodule() && passes(entry))
             .map(|entry| (self.top().join(&entry.path), entry));
-        own.chain(self.submodules.iter().flat_map(|submodule| submodule.files_below(folder, passes))).collect()
+        own.chain(
+            self.submodules
+                .iter()
+                .flat_map(|submodule| submodule.files_below(folder, passes)),
+        )
+        .collect()
     }
 
     /// Its own files that the other lacks or has otherwise, and all those of its submodules.
@@ -186,18 +248,33 @@ impl Snapshot {
         let own = self.entries().iter().filter(|own| {
             while theirs.next_if(|it| it.path < own.path).is_some() {}
             !own.is_submodule()
-                && theirs.peek().is_none_or(|it| (&it.path, &it.id, &it.mode) != (&own.path, &own.id, &own.mode))
+                && theirs.peek().is_none_or(|it| {
+                    (&it.path, &it.id, &it.mode) != (&own.path, &own.id, &own.mode)
+                })
         });
-        let inner = self.submodules.iter().flat_map(|submodule| submodule.files_below(self.top(), &|_| true));
-        own.map(|entry| (self.top().join(&entry.path), entry)).chain(inner).collect()
+        let inner = self
+            .submodules
+            .iter()
+            .flat_map(|submodule| submodule.files_below(self.top(), &|_| true));
+        own.map(|entry| (self.top().join(&entry.path), entry))
+            .chain(inner)
+            .collect()
     }
 
     /// The absolute paths of the files that one of the two lacks, or has otherwise.
     pub fn differences(&self, other: &Self) -> Vec<PathBuf> {
-        let mut theirs: HashMap<PathBuf, &TreeEntry> = other.files_unlike(self).into_iter().collect();
+        let mut theirs: HashMap<PathBuf, &TreeEntry> =
+            other.files_unlike(self).into_iter().collect();
         let mut ours = self.files_unlike(other);
-        ours.retain(|(path, own)| theirs.remove(path).is_none_or(|it| it.id != own.id || it.mode != own.mode));
-        ours.into_iter().map(|(path, _)| path).chain(theirs.into_keys()).collect()
+        ours.retain(|(path, own)| {
+            theirs
+                .remove(path)
+                .is_none_or(|it| it.id != own.id || it.mode != own.mode)
+        });
+        ours.into_iter()
+            .map(|(path, _)| path)
+            .chain(theirs.into_keys())
+            .collect()
     }
 
     /// Whether the two have other files or submodule commits at or below an absolute path.
@@ -207,16 +284,27 @@ impl Snapshot {
 
     fn ids_at(&self, path: &Path) -> Vec<(&str, &str)> {
         // A submodule goes by the commit that the repository around it records.
-        let owner = path.parent().and_then(|parent| self.owner(parent)).map_or(self, |(owner, _)| owner);
+        let owner = path
+            .parent()
+            .and_then(|parent| self.owner(parent))
+            .map_or(self, |(owner, _)| owner);
         let from_top = paths::with_slashes(&paths::relative(owner.top(), path));
-        let entries = at(owner.entries(), &from_top).into_iter().chain(below(owner.entries(), &from_top));
-        entries.map(|entry| (entry.path.as_str(), entry.id.as_str())).collect()
+        let entries = at(owner.entries(), &from_top)
+            .into_iter()
+            .chain(below(owner.entries(), &from_top));
+        entries
+            .map(|entry| (entry.path.as_str(), entry.id.as_str()))
+            .collect()
     }
 
     /// The absolute paths of the submodules whose recorded commit is not at hand.
     pub fn missing_submodules(&self) -> Vec<PathBuf> {
         let inner = self.submodules.iter().flat_map(Self::missing_submodules);
-        self.missing_submodules.iter().cloned().chain(inner).collect()
+        self.missing_submodules
+            .iter()
+            .cloned()
+            .chain(inner)
+            .collect()
     }
 
     /// Why git could not give a file that was to be read, if that has happened.
@@ -240,7 +328,9 @@ impl Snapshot {
             _ => None,
         });
         self.copy_out(own.collect())?;
-        self.submodules.iter().try_for_each(|submodule| submodule.prepare(paths))
+        self.submodules
+            .iter()
+            .try_for_each(|submodule| submodule.prepare(paths))
     }
 
     pub fn remove_copies(&self) {
@@ -261,8 +351,13 @@ impl Snapshot {
             return Err(copies.failure.get_or_insert(failure).clone());
         }
         match &copies.folder {
-            Some(folder) if copies.paths.contains(&entry.path) => Ok(folder.path().join(&entry.path)),
-            _ => Err(Failure::new(format!("cannot read {}: it is outside the sparse checkout", entry.path))),
+            Some(folder) if copies.paths.contains(&entry.path) => {
+                Ok(folder.path().join(&entry.path))
+            }
+            _ => Err(Failure::new(format!(
+                "cannot read {}: it is outside the sparse checkout",
+                entry.path
+            ))),
         }
     }
 
@@ -274,10 +369,16 @@ impl Snapshot {
         }
 
         let copies = &mut *self.copies();
-        entries.retain(|entry| !copies.paths.contains(&entry.path) && !copies.withheld.contains(&entry.path));
-        let (left_out, needed): (Vec<_>, Vec<_>) = entries.into_iter().partition(|it| self.checkout.leaves_out(it));
+        entries.retain(|entry| {
+            !copies.paths.contains(&entry.path) && !copies.withheld.contains(&entry.path)
+        });
+        let (left_out, needed): (Vec<_>, Vec<_>) = entries
+            .into_iter()
+            .partition(|it| self.checkout.leaves_out(it));
         if self.check_out(&left_out, copies).is_err() {
-            copies.withheld.extend(left_out.iter().map(|entry| entry.path.clone()));
+            copies
+                .withheld
+                .extend(left_out.iter().map(|entry| entry.path.clone()));
         }
         self.check_out(&needed, copies)
     }
@@ -293,7 +394,9 @@ impl Snapshot {
         let folder = copies.folder.take().map_or_else(Scratch::new, Ok)?;
         let folder = copies.folder.insert(folder);
         self.checkout.repository.check_out(entries, folder.path())?;
-        copies.paths.extend(entries.iter().map(|entry| entry.path.clone()));
+        copies
+            .paths
+            .extend(entries.iter().map(|entry| entry.path.clone()));
         Ok(())
     }
 }

@@ -43,7 +43,9 @@ impl Tracking {
 
 /// Spares most runs the reading of the index. Where `.git` is a file, git's settings lie elsewhere.
 fn may_lack_files(top: &Path) -> bool {
-    top.join(".gitmodules").exists() || top.join(".git/info/sparse-checkout").exists() || top.join(".git").is_file()
+    top.join(".gitmodules").exists()
+        || top.join(".git/info/sparse-checkout").exists()
+        || top.join(".git").is_file()
 }
 
 fn holds_nothing(folder: &Path) -> bool {
@@ -57,16 +59,36 @@ impl View {
     }
 
     /// The real paths that git ignores, of which those below the real path `folder` are all there.
-    pub(super) fn ignored_by_git(&self, top: &Path, folder: &Path) -> Option<Arc<HashSet<PathBuf>>> {
-        let mut surveys = self.tracking().surveys.lock().unwrap_or_else(PoisonError::into_inner);
+    pub(super) fn ignored_by_git(
+        &self,
+        top: &Path,
+        folder: &Path,
+    ) -> Option<Arc<HashSet<PathBuf>>> {
+        let mut surveys = self
+            .tracking()
+            .surveys
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let surveys = surveys.entry(top.to_owned()).or_default();
-        if let Some(survey) = surveys.iter().find(|survey| folder.starts_with(&survey.folder)) {
+        if let Some(survey) = surveys
+            .iter()
+            .find(|survey| folder.starts_with(&survey.folder))
+        {
             return survey.ignored.clone();
         }
 
-        let folder = if surveys.len() < MOST_SURVEYS_OF_PARTS { folder } else { top };
-        let ignored = git::ignored_below(folder, self.timeout()).ok().map(|paths| Arc::new(HashSet::from_iter(paths)));
-        surveys.push(Survey { folder: folder.to_owned(), ignored: ignored.clone() });
+        let folder = if surveys.len() < MOST_SURVEYS_OF_PARTS {
+            folder
+        } else {
+            top
+        };
+        let ignored = git::ignored_below(folder, self.timeout())
+            .ok()
+            .map(|paths| Arc::new(HashSet::from_iter(paths)));
+        surveys.push(Survey {
+            folder: folder.to_owned(),
+            ignored: ignored.clone(),
+        });
         ignored
     }
 
@@ -74,25 +96,42 @@ impl View {
     /// outermost paths that a sparse checkout leaves out.
     pub fn not_checked_out(&self, folder: &Path) -> Vec<Gap> {
         let real = self.real(folder);
-        let gap = |path: &Path, cause| Gap::new(self, &folder.join(paths::relative(&real, path)), cause);
+        let gap =
+            |path: &Path, cause| Gap::new(self, &folder.join(paths::relative(&real, path)), cause);
         if let Some(snapshot) = &self.snapshot {
-            let submodules = snapshot.missing_submodules().into_iter().filter(|path| path.starts_with(&real));
-            return submodules.map(|path| gap(&path, Cause::Submodule)).collect();
+            let submodules = snapshot
+                .missing_submodules()
+                .into_iter()
+                .filter(|path| path.starts_with(&real));
+            return submodules
+                .map(|path| gap(&path, Cause::Submodule))
+                .collect();
         }
 
-        let Some(top) = repository_of(&real).filter(|top| may_lack_files(top)) else { return Vec::new() };
+        let Some(top) = repository_of(&real).filter(|top| may_lack_files(top)) else {
+            return Vec::new();
+        };
         let index = self.tracking().index(top, self.timeout());
         let entries = snapshot::below(&index, &paths::with_slashes(&paths::relative(top, &real)));
 
         let mut gaps = Vec::new();
         let mut last_absent: Option<PathBuf> = None;
-        for entry in entries.iter().filter(|entry| entry.is_submodule() || entry.is_sparse) {
+        for entry in entries
+            .iter()
+            .filter(|entry| entry.is_submodule() || entry.is_sparse)
+        {
             let path = top.join(&entry.path);
-            if last_absent.as_ref().is_some_and(|absent| path.starts_with(absent)) {
+            if last_absent
+                .as_ref()
+                .is_some_and(|absent| path.starts_with(absent))
+            {
                 continue;
             }
 
-            let absent = path.ancestors().take_while(|above| above.symlink_metadata().is_err()).last();
+            let absent = path
+                .ancestors()
+                .take_while(|above| above.symlink_metadata().is_err())
+                .last();
             if let Some(absent) = absent.filter(|_| entry.is_sparse) {
                 gaps.push(gap(absent, Cause::Sparse));
                 last_absent = Some(absent.to_owned());
@@ -106,15 +145,24 @@ impl View {
     /// The files that the index has below a folder, from the top of its repository.
     pub fn indexed_below(&self, folder: &Path) -> Vec<PathBuf> {
         let real = self.real(folder);
-        let Some(top) = repository_of(&real) else { return Vec::new() };
+        let Some(top) = repository_of(&real) else {
+            return Vec::new();
+        };
         let index = self.tracking().index(top, self.timeout());
         let entries = snapshot::below(&index, &paths::with_slashes(&paths::relative(top, &real)));
-        entries.iter().map(|entry| PathBuf::from(&entry.path)).collect()
+        entries
+            .iter()
+            .map(|entry| PathBuf::from(&entry.path))
+            .collect()
     }
 
     /// Whether git has other content at or below a path than in a view of a commit. The index speaks for the work tree.
     pub fn differs_from(&self, commit: &Self, path: &Path) -> bool {
-        let own = if self.is_work_tree() { self.at("").ok() } else { Some(self.clone()) };
+        let own = if self.is_work_tree() {
+            self.at("").ok()
+        } else {
+            Some(self.clone())
+        };
         match (own.and_then(|own| own.snapshot), &commit.snapshot) {
             (Some(own), Some(other)) => own.differs_at(other, &self.real(path)),
             _ => true,

@@ -62,7 +62,13 @@ impl View {
             inputs: Mutex::default(),
             outputs: Mutex::default(),
         };
-        Self { run: Arc::new(run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
+        Self {
+            run: Arc::new(run),
+            snapshot: None,
+            label: String::new(),
+            top: None,
+            edits: Arc::default(),
+        }
     }
 
     /// The work tree, for which git is asked anew. What programs printed is kept while something still points into it.
@@ -77,22 +83,42 @@ impl View {
 
     /// Keeps a program that runs for hours from growing with every edit.
     pub fn forget_unused(&self) {
-        self.run.inputs.lock().unwrap_or_else(PoisonError::into_inner).clear();
-        let is_used = |printed: &Result<Arc<String>>| printed.as_ref().is_ok_and(|text| Arc::strong_count(text) > 1);
-        self.outputs().retain(|_, slot| slot.get().is_none_or(is_used));
+        self.run
+            .inputs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
+        let is_used = |printed: &Result<Arc<String>>| {
+            printed
+                .as_ref()
+                .is_ok_and(|text| Arc::strong_count(text) > 1)
+        };
+        self.outputs()
+            .retain(|_, slot| slot.get().is_none_or(is_used));
     }
 
     fn outputs(&self) -> MutexGuard<'_, HashMap<[u8; 32], Arc<Printed>>> {
-        self.run.outputs.lock().unwrap_or_else(PoisonError::into_inner)
+        self.run
+            .outputs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// For when the config file has been read. git keeps the one that it was first run with.
     pub fn set_timeout(&self, timeout: Duration) {
-        *self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner) = timeout;
+        *self
+            .run
+            .timeout
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = timeout;
     }
 
     pub(super) fn timeout(&self) -> Duration {
-        *self.run.timeout.lock().unwrap_or_else(PoisonError::into_inner)
+        *self
+            .run
+            .timeout
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn tracking(&self) -> &Tracking {
@@ -101,36 +127,65 @@ impl View {
 
     /// The work tree, with no edits.
     pub fn on_disk(&self) -> Self {
-        Self { run: Arc::clone(&self.run), snapshot: None, label: String::new(), top: None, edits: Arc::default() }
+        Self {
+            run: Arc::clone(&self.run),
+            snapshot: None,
+            label: String::new(),
+            top: None,
+            edits: Arc::default(),
+        }
     }
 
     fn checkout(&self) -> Result<Arc<Checkout>> {
-        self.run.checkout.get_or_init(|| Checkout::read(self.repository()?.clone())).clone()
+        self.run
+            .checkout
+            .get_or_init(|| Checkout::read(self.repository()?.clone()))
+            .clone()
     }
 
     pub fn repository(&self) -> Result<&Repository> {
         let open = || Repository::open(self.timeout());
-        self.run.repository.get_or_init(open).as_ref().map_err(Failure::clone)
+        self.run
+            .repository
+            .get_or_init(open)
+            .as_ref()
+            .map_err(Failure::clone)
     }
 
     /// The files of a commit. With no revision, those of the index, which go by their plain names.
     pub fn at(&self, revision: &str) -> Result<Self> {
         let slot = Arc::clone(self.snapshots().entry(revision.to_owned()).or_default());
         let snapshot = slot.get_or_init(|| {
-            let entries = (!revision.is_empty()).then(|| self.repository()?.tree(revision)).transpose()?;
+            let entries = (!revision.is_empty())
+                .then(|| self.repository()?.tree(revision))
+                .transpose()?;
             Snapshot::read(self.checkout()?, entries).map(Arc::new)
         });
-        let label = if revision.is_empty() { String::new() } else { format!("git:{revision}:") };
-        Ok(Self { snapshot: Some(snapshot.clone()?), label, ..self.on_disk() })
+        let label = if revision.is_empty() {
+            String::new()
+        } else {
+            format!("git:{revision}:")
+        };
+        Ok(Self {
+            snapshot: Some(snapshot.clone()?),
+            label,
+            ..self.on_disk()
+        })
     }
 
     fn snapshots(&self) -> MutexGuard<'_, HashMap<String, Arc<Taken>>> {
-        self.run.snapshots.lock().unwrap_or_else(PoisonError::into_inner)
+        self.run
+            .snapshots
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Deletes what was copied out of git, for a program that ends without freeing its views.
     pub fn remove_copies(&self) {
-        self.snapshots().values().filter_map(|slot| slot.get()?.as_ref().ok()).for_each(|it| it.remove_copies());
+        self.snapshots()
+            .values()
+            .filter_map(|slot| slot.get()?.as_ref().ok())
+            .for_each(|it| it.remove_copies());
     }
 
     /// Fails if git could not give a file that any view of this run tried to read, as in a partial clone.
@@ -139,9 +194,15 @@ impl View {
         let mut revisions: Vec<&String> = snapshots.keys().collect();
         revisions.sort();
         for revision in revisions {
-            let Some(Ok(snapshot)) = snapshots[revision].get() else { continue };
+            let Some(Ok(snapshot)) = snapshots[revision].get() else {
+                continue;
+            };
             if let Some(failure) = snapshot.failure() {
-                let side = if revision.is_empty() { "the index" } else { revision };
+                let side = if revision.is_empty() {
+                    "the index"
+                } else {
+                    revision
+                };
                 return Err(Failure::new(format!("cannot read the files of {side}: {}", failure.message))
                     .help("kcheck fetches nothing: in a partial clone, fetch them first, or clone without --filter"));
             }
@@ -155,14 +216,24 @@ impl View {
     }
 
     pub fn with_plain_names(self) -> Self {
-        Self { label: String::new(), ..self }
+        Self {
+            label: String::new(),
+            ..self
+        }
     }
 
     /// This view with these files laid over the files of the same names.
     pub fn with_edits(&self, files: impl IntoIterator<Item = Arc<File>>) -> Self {
         let mut edits = HashMap::clone(&self.edits);
-        edits.extend(files.into_iter().map(|file| (self.real(Path::new(&file.name)), file)));
-        Self { edits: Arc::new(edits), ..self.clone() }
+        edits.extend(
+            files
+                .into_iter()
+                .map(|file| (self.real(Path::new(&file.name)), file)),
+        );
+        Self {
+            edits: Arc::new(edits),
+            ..self.clone()
+        }
     }
 
     pub fn is_work_tree(&self) -> bool {
@@ -175,7 +246,9 @@ impl View {
         match self.find(named)? {
             Some(found) => Ok(found),
             None if name::split_revision(named).is_none() => Ok((self.on_disk(), named.into())),
-            None => Err(Failure::new(format!("cannot read {named}: git has no such path there"))),
+            None => Err(Failure::new(format!(
+                "cannot read {named}: git has no such path there"
+            ))),
         }
     }
 
@@ -186,14 +259,41 @@ impl View {
             Some((revision, path)) => (self.at(revision)?, Path::new(path)),
             None => (self.clone(), Path::new(named)),
         };
-        let Some(snapshot) = &view.snapshot else { return Ok(Some((view, path.to_owned()))) };
+        let Some(snapshot) = &view.snapshot else {
+            return Ok(Some((view, path.to_owned())));
+        };
         // A path is taken from the current folder like any other, and failing that from the top, as git takes it.
-        let from_top = (name::split_revision(named).is_some() && !path.exists()).then(|| snapshot.top().join(path));
-        let is_tracked = |path: &PathBuf| matches!(snapshot.tracked(&view.real(path)), Held::File(..) | Held::Folder);
-        let ways = [(Some(path.to_owned()), None), (from_top, Some(snapshot.top().to_owned()))];
-        let found = ways.into_iter().find_map(|(path, top)| Some((path.filter(is_tracked)?, top)));
-        let shortest = |path: PathBuf| if path.is_absolute() { paths::from_here(&path) } else { path };
-        Ok(found.map(|(path, top)| (Self { top, ..view.clone() }, shortest(path))))
+        let from_top = (name::split_revision(named).is_some() && !path.exists())
+            .then(|| snapshot.top().join(path));
+        let is_tracked = |path: &PathBuf| {
+            matches!(
+                snapshot.tracked(&view.real(path)),
+                Held::File(..) | Held::Folder
+            )
+        };
+        let ways = [
+            (Some(path.to_owned()), None),
+            (from_top, Some(snapshot.top().to_owned())),
+        ];
+        let found = ways
+            .into_iter()
+            .find_map(|(path, top)| Some((path.filter(is_tracked)?, top)));
+        let shortest = |path: PathBuf| {
+            if path.is_absolute() {
+                paths::from_here(&path)
+            } else {
+                path
+            }
+        };
+        Ok(found.map(|(path, top)| {
+            (
+                Self {
+                    top,
+                    ..view.clone()
+                },
+                shortest(path),
+            )
+        }))
     }
 
     /// Whether git has a path here. The work tree has any.
@@ -202,21 +302,38 @@ impl View {
     }
 
     pub fn name(&self, path: &Path) -> String {
-        let from_top = self.top.as_ref().map(|top| paths::relative(top, &paths::absolute(path)));
+        let from_top = self
+            .top
+            .as_ref()
+            .map(|top| paths::relative(top, &paths::absolute(path)));
         let shortest = from_top.or_else(|| path.starts_with("..").then(|| paths::from_here(path)));
-        format!("{}{}", self.label, paths::display_name(shortest.as_deref().unwrap_or(path)))
+        format!(
+            "{}{}",
+            self.label,
+            paths::display_name(shortest.as_deref().unwrap_or(path))
+        )
     }
 
     /// The one absolute spelling of a path, which need not exist.
     pub fn real(&self, path: &Path) -> PathBuf {
-        let (Some(snapshot), Some(folder), Some(name)) = (&self.snapshot, path.parent(), path.file_name()) else {
+        let (Some(snapshot), Some(folder), Some(name)) =
+            (&self.snapshot, path.parent(), path.file_name())
+        else {
             return self.follow(path, &mut Vec::new());
         };
-        let known =
-            snapshot.real_folders.read().unwrap_or_else(PoisonError::into_inner).get(folder.as_os_str()).cloned();
+        let known = snapshot
+            .real_folders
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(folder.as_os_str())
+            .cloned();
         let real_folder = known.unwrap_or_else(|| {
             let real = self.real(folder);
-            snapshot.real_folders.write().unwrap_or_else(PoisonError::into_inner).insert(folder.into(), real.clone());
+            snapshot
+                .real_folders
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(folder.into(), real.clone());
             real
         });
         self.follow_from(real_folder, Path::new(name), &mut Vec::new())
@@ -227,7 +344,12 @@ impl View {
         self.follow_from(paths::absolute("."), path, links)
     }
 
-    fn follow_from(&self, mut real: PathBuf, path: &Path, links: &mut Vec<(PathBuf, PathBuf)>) -> PathBuf {
+    fn follow_from(
+        &self,
+        mut real: PathBuf,
+        path: &Path,
+        links: &mut Vec<(PathBuf, PathBuf)>,
+    ) -> PathBuf {
         for part in path.components() {
             match part {
                 Component::CurDir => {}
@@ -248,18 +370,26 @@ impl View {
 
     fn link_at(&self, path: &Path) -> Option<PathBuf> {
         match self.held_at(path) {
-            Held::File(owner, entry) if entry.is_link() => owner.location(entry).ok()?.read_link().ok(),
+            Held::File(owner, entry) if entry.is_link() => {
+                owner.location(entry).ok()?.read_link().ok()
+            }
             Held::OnDisk => path.read_link().ok(),
             _ => None,
         }
     }
 
     pub(super) fn held_at(&self, real: &Path) -> Held<'_> {
-        self.snapshot.as_ref().map_or(Held::OnDisk, |snapshot| snapshot.held(real))
+        self.snapshot
+            .as_ref()
+            .map_or(Held::OnDisk, |snapshot| snapshot.held(real))
     }
 
     fn held(&self, path: &Path) -> (Held<'_>, PathBuf) {
-        let real = if self.snapshot.is_some() { self.real(path) } else { path.to_owned() };
+        let real = if self.snapshot.is_some() {
+            self.real(path)
+        } else {
+            path.to_owned()
+        };
         (self.held_at(&real), real)
     }
 
@@ -276,9 +406,13 @@ impl View {
         match self.held(path) {
             (Held::File(_, entry), _) => (!entry.is_link()).then_some(FileKind::File),
             (Held::Folder, _) => Some(FileKind::Folder),
-            (Held::OnDisk, real) => {
-                real.metadata().ok().map(|it| if it.is_dir() { FileKind::Folder } else { FileKind::File })
-            }
+            (Held::OnDisk, real) => real.metadata().ok().map(|it| {
+                if it.is_dir() {
+                    FileKind::Folder
+                } else {
+                    FileKind::File
+                }
+            }),
             (Held::Nothing, _) => None,
         }
     }
@@ -303,7 +437,11 @@ impl View {
     pub fn edited(&self, path: &Path) -> Option<Arc<File>> {
         let file = (!self.edits.is_empty()).then(|| self.edits.get(&self.real(path)))??;
         let name = self.name(path);
-        Some(if file.name == name { Arc::clone(file) } else { File::new(name, file.text.to_string(), file.encoding) })
+        Some(if file.name == name {
+            Arc::clone(file)
+        } else {
+            File::new(name, file.text.to_string(), file.encoding)
+        })
     }
 
     /// A place on disk that has a file's bytes, edits aside.
@@ -311,7 +449,10 @@ impl View {
         match self.held(path) {
             (Held::File(owner, entry), _) => owner.location(entry),
             (Held::OnDisk, real) => Ok(real),
-            _ => Err(Failure::new(format!("cannot read {}: git has no such file there", self.name(path)))),
+            _ => Err(Failure::new(format!(
+                "cannot read {}: git has no such file there",
+                self.name(path)
+            ))),
         }
     }
 
@@ -323,7 +464,8 @@ impl View {
     }
 
     pub fn text(&self, path: &Path) -> Result<Arc<File>> {
-        self.edited(path).map_or_else(|| File::decode(&self.name(path), self.bytes(path)?), Ok)
+        self.edited(path)
+            .map_or_else(|| File::decode(&self.name(path), self.bytes(path)?), Ok)
     }
 
     /// Reads a file that the user named and that must be text, such as a file of variables.
@@ -332,27 +474,48 @@ impl View {
         let file = view.text(&path)?;
         self.note_input(&path);
         match text::conflict_marker(&file.text) {
-            Some(at) => Err(Failure::new(format!("{}:{}: {}", file.name, file.line_of(at), text::CONFLICT))),
+            Some(at) => Err(Failure::new(format!(
+                "{}:{}: {}",
+                file.name,
+                file.line_of(at),
+                text::CONFLICT
+            ))),
             None => Ok(file),
         }
     }
 
     /// What a program prints for inputs with this digest. It runs once, whichever commits and units have them.
-    pub fn once(&self, digest: [u8; 32], run: impl FnOnce() -> Result<String>) -> Result<Arc<String>> {
+    pub fn once(
+        &self,
+        digest: [u8; 32],
+        run: impl FnOnce() -> Result<String>,
+    ) -> Result<Arc<String>> {
         let slot = Arc::clone(self.outputs().entry(digest).or_default());
         slot.get_or_init(|| run().map(Arc::new)).clone()
     }
 
     /// Records that the run depends on a file.
     pub fn note_input(&self, path: &Path) {
-        self.run.inputs.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
+        self.run
+            .inputs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(path.to_owned());
     }
 
     /// Whether writing to a path would replace a file that the run depends on.
     pub fn is_input(&self, path: &Path) -> bool {
-        let Some(target) = path.canonicalize().ok().filter(|target| target.is_file()) else { return false };
-        let inputs = self.run.inputs.lock().unwrap_or_else(PoisonError::into_inner);
-        inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target))
+        let Some(target) = path.canonicalize().ok().filter(|target| target.is_file()) else {
+            return false;
+        };
+        let inputs = self
+            .run
+            .inputs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        inputs
+            .iter()
+            .any(|input| input.canonicalize().is_ok_and(|input| input == target))
     }
 
     /// The real paths of the files that differ between two views of git.
@@ -365,7 +528,12 @@ impl View {
 
     /// The real paths of the files that may differ between the work tree and a view of a commit.
     pub fn uncommitted(&self, commit: &Self) -> Result<Vec<PathBuf>> {
-        Ok(self.at("")?.differences(commit).into_iter().chain(self.checkout()?.unstaged_files()).collect())
+        Ok(self
+            .at("")?
+            .differences(commit)
+            .into_iter()
+            .chain(self.checkout()?.unstaged_files())
+            .collect())
     }
 
     /// The real path of every file that a view of git has.

@@ -27,7 +27,8 @@ pub struct Listing {
 impl Listing {
     /// For what is missing, which every report names.
     pub fn pass_over(&mut self, gap: Gap) {
-        self.passed_over.push((gap.path.clone(), gap.cause.reason().to_owned()));
+        self.passed_over
+            .push((gap.path.clone(), gap.cause.reason().to_owned()));
         self.gaps.push(gap);
     }
 
@@ -44,7 +45,9 @@ impl Listing {
                 return true;
             }
             let folders = path.ancestors().skip(1).take_while(|folder| *folder != top);
-            let outermost = folders.take_while(|folder| excludes.cover(&paths::absolute(folder), true)).last();
+            let outermost = folders
+                .take_while(|folder| excludes.cover(&paths::absolute(folder), true))
+                .last();
             excluded.insert(outermost.unwrap_or(path).to_owned());
             false
         };
@@ -71,18 +74,33 @@ impl View {
     }
 
     /// Like `list`, but it may leave out files whose name is not wanted, which is much faster in a large repository.
-    pub fn list_named(&self, folder: &Path, excludes: Option<&Excludes>, wanted: Wanted<'_>) -> Result<Listing> {
+    pub fn list_named(
+        &self,
+        folder: &Path,
+        excludes: Option<&Excludes>,
+        wanted: Wanted<'_>,
+    ) -> Result<Listing> {
         let mut listing = self.list_with_repeats(folder, excludes, wanted)?;
         if !listing.linked.is_empty() {
             // A link may give a file a name that makes it a manifest.
             let key = |path: &Path| (self.real(path), path.extension().map(ToOwned::to_owned));
             let mut seen: HashSet<_> = listing.files.iter().map(|path| key(path)).collect();
-            listing.files.extend(listing.linked.drain(..).filter(|path| seen.insert(key(path))));
+            listing.files.extend(
+                listing
+                    .linked
+                    .drain(..)
+                    .filter(|path| seen.insert(key(path))),
+            );
         }
         Ok(listing)
     }
 
-    fn list_with_repeats(&self, folder: &Path, excludes: Option<&Excludes>, wanted: Wanted<'_>) -> Result<Listing> {
+    fn list_with_repeats(
+        &self,
+        folder: &Path,
+        excludes: Option<&Excludes>,
+        wanted: Wanted<'_>,
+    ) -> Result<Listing> {
         let mut listing = Listing::default();
         match &self.snapshot {
             Some(snapshot) => {
@@ -94,8 +112,10 @@ impl View {
             None => {
                 listing = Walk::new(self, excludes).list(folder)?;
                 // A rule such as `rendered/*` in a parent would hide all of a folder that the user asked for.
-                let is_dot_file =
-                    |file: &PathBuf| file.file_name().is_some_and(|name| name.as_encoded_bytes()[0] == b'.');
+                let is_dot_file = |file: &PathBuf| {
+                    file.file_name()
+                        .is_some_and(|name| name.as_encoded_bytes()[0] == b'.')
+                };
                 if listing.files.iter().all(is_dot_file) {
                     listing = Walk::new(self, excludes).list_alone(folder)?;
                 }
@@ -120,13 +140,17 @@ impl View {
         let real = self.real(folder);
         if matches!(self.held_at(&real), Held::OnDisk) {
             let found = Walk::new(&self.on_disk(), None).list_alone(folder)?;
-            listing.linked.extend(found.files.into_iter().chain(found.linked));
+            listing
+                .linked
+                .extend(found.files.into_iter().chain(found.linked));
             return Ok(());
         }
         for gap in self.not_checked_out(folder) {
             listing.pass_over(gap);
         }
-        for (file, entry) in snapshot.files_below(&real, &|entry| entry.is_link() || wanted(entry.name())) {
+        for (file, entry) in
+            snapshot.files_below(&real, &|entry| entry.is_link() || wanted(entry.name()))
+        {
             let path = folder.join(file.strip_prefix(&real).unwrap_or(&file));
             if !entry.is_link() && above.is_empty() {
                 listing.files.push(path);
@@ -134,7 +158,11 @@ impl View {
                 listing.linked.push(path);
             } else if !self.is_folder(&path) {
                 listing.pass_over(Gap::new(self, &path, Cause::DeadLink));
-            } else if above.iter().chain([&file]).any(|inner| inner.starts_with(self.real(&path))) {
+            } else if above
+                .iter()
+                .chain([&file])
+                .any(|inner| inner.starts_with(self.real(&path)))
+            {
                 listing.passed_over.push((path, LOOP.to_owned()));
             } else {
                 above.push(file);
@@ -147,16 +175,27 @@ impl View {
 
     /// Every file that a program would find below a folder, ignored or not, under each name that links give it.
     pub fn all_below(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let walk =
-            WalkDir::new(folder).follow_links(true).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-        let on_disk = walk.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-        let mut files: Vec<PathBuf> = on_disk.filter(|path| self.snapshot.is_none() || self.borrows(path)).collect();
+        let walk = WalkDir::new(folder)
+            .follow_links(true)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".git");
+        let on_disk = walk
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+            .map(walkdir::DirEntry::into_path);
+        let mut files: Vec<PathBuf> = on_disk
+            .filter(|path| self.snapshot.is_none() || self.borrows(path))
+            .collect();
         if self.snapshot.is_some() && self.is_folder(folder) {
             let listing = self.list_with_repeats(folder, None, &|_| true)?;
             files.extend(listing.files.into_iter().chain(listing.linked));
         }
         let real = self.real(folder);
-        files.extend(self.edits.keys().filter_map(|edited| Some(folder.join(edited.strip_prefix(&real).ok()?))));
+        files.extend(
+            self.edits
+                .keys()
+                .filter_map(|edited| Some(folder.join(edited.strip_prefix(&real).ok()?))),
+        );
         files.sort();
         files.dedup();
         Ok(files)
@@ -164,10 +203,18 @@ impl View {
 
     /// The real paths of a folder and of what its links lead to.
     pub fn reach(&self, folder: &Path) -> Vec<PathBuf> {
-        let listing = self.list_with_repeats(folder, None, &|_| true).unwrap_or_default();
+        let listing = self
+            .list_with_repeats(folder, None, &|_| true)
+            .unwrap_or_default();
         let (mut links, dead) = (Vec::new(), listing.passed_over.iter().map(|(path, _)| path));
         let mut reach: Vec<PathBuf> = Vec::new();
-        for path in listing.linked.iter().chain(dead).map(PathBuf::as_path).chain([folder]) {
+        for path in listing
+            .linked
+            .iter()
+            .chain(dead)
+            .map(PathBuf::as_path)
+            .chain([folder])
+        {
             links.clear();
             reach.push(self.follow(path, &mut links));
             // A file that was deleted behind a link is no longer listed.

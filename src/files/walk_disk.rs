@@ -27,20 +27,37 @@ struct Location {
 
 impl<'a> Walk<'a> {
     pub fn new(view: &'a View, excludes: Option<&'a Excludes>) -> Self {
-        Self { view, excludes, listing: Listing::default(), linked_from: Vec::new() }
+        Self {
+            view,
+            excludes,
+            listing: Listing::default(),
+            linked_from: Vec::new(),
+        }
     }
 
     /// Leaves out what git ignores.
     pub fn list(self, folder: &Path) -> Result<Listing> {
         let real = self.view.real(folder);
         let ignored = Ignored::at(self.view, &real);
-        self.list_with(&Location { path: folder.to_owned(), real }, ignored)
+        self.list_with(
+            &Location {
+                path: folder.to_owned(),
+                real,
+            },
+            ignored,
+        )
     }
 
     /// Heeds no ignore file above the folder.
     pub fn list_alone(self, folder: &Path) -> Result<Listing> {
         let real = self.view.real(folder);
-        self.list_with(&Location { path: folder.to_owned(), real }, Ignored::nothing())
+        self.list_with(
+            &Location {
+                path: folder.to_owned(),
+                real,
+            },
+            Ignored::nothing(),
+        )
     }
 
     fn list_with(mut self, folder: &Location, ignored: Ignored) -> Result<Listing> {
@@ -58,10 +75,16 @@ impl<'a> Walk<'a> {
     }
 
     fn is_excluded(&self, path: &Path, is_folder: bool) -> bool {
-        self.excludes.is_some_and(|excludes| excludes.cover(&paths::absolute(path), is_folder))
+        self.excludes
+            .is_some_and(|excludes| excludes.cover(&paths::absolute(path), is_folder))
     }
 
-    fn add_entries(&mut self, folder: &Location, entries: Vec<DirEntry>, ignored: Ignored) -> Result<()> {
+    fn add_entries(
+        &mut self,
+        folder: &Location,
+        entries: Vec<DirEntry>,
+        ignored: Ignored,
+    ) -> Result<()> {
         let ignored = ignored.enter(&folder.real);
         for entry in entries {
             let name = entry.file_name();
@@ -69,11 +92,17 @@ impl<'a> Walk<'a> {
                 continue;
             }
 
-            let location = Location { path: folder.path.join(&name), real: folder.real.join(&name) };
-            let kind = entry.file_type().map_err(|error| unreadable(&location.path, &error))?;
+            let location = Location {
+                path: folder.path.join(&name),
+                real: folder.real.join(&name),
+            };
+            let kind = entry
+                .file_type()
+                .map_err(|error| unreadable(&location.path, &error))?;
             let is_folder = kind.is_dir() || kind.is_symlink() && location.path.is_dir();
             if self.is_excluded(&location.path, is_folder) {
-                self.listing.hide(self.view, &location.path, Cause::Excluded);
+                self.listing
+                    .hide(self.view, &location.path, Cause::Excluded);
             } else if ignored.covers(&location.real, is_folder) {
                 self.listing.hide(self.view, &location.path, Cause::Ignored);
             } else if kind.is_symlink() {
@@ -101,9 +130,12 @@ impl<'a> Walk<'a> {
     fn add_link(&mut self, path: PathBuf, folder: &Location) -> Result<()> {
         let target = match path.metadata() {
             Ok(target) => target,
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => return Err(unreadable(&path, &error)),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                return Err(unreadable(&path, &error));
+            }
             Err(_) => {
-                self.listing.pass_over(super::Gap::new(self.view, &path, Cause::DeadLink));
+                self.listing
+                    .pass_over(super::Gap::new(self.view, &path, Cause::DeadLink));
                 return Ok(());
             }
         };
@@ -113,7 +145,12 @@ impl<'a> Walk<'a> {
         }
 
         let real = self.view.real(&path);
-        if self.linked_from.iter().chain([&folder.real]).any(|inner| inner.starts_with(&real)) {
+        if self
+            .linked_from
+            .iter()
+            .chain([&folder.real])
+            .any(|inner| inner.starts_with(&real))
+        {
             self.listing.passed_over.push((path, LOOP.to_owned()));
             return Ok(());
         }
@@ -121,14 +158,20 @@ impl<'a> Walk<'a> {
         let target = Location { path, real };
         self.note_not_checked_out(&target);
         self.linked_from.push(folder.real.clone());
-        self.add_entries(&target, entries_of(&target.path)?, Ignored::at(self.view, &target.real))?;
+        self.add_entries(
+            &target,
+            entries_of(&target.path)?,
+            Ignored::at(self.view, &target.real),
+        )?;
         self.linked_from.pop();
         Ok(())
     }
 
     fn add_file(&mut self, path: PathBuf, kind: FileType, is_linked: bool) {
         if !kind.is_file() {
-            self.listing.passed_over.push((path, "not a regular file".to_owned()));
+            self.listing
+                .passed_over
+                .push((path, "not a regular file".to_owned()));
         } else if is_linked {
             self.listing.linked.push(path);
         } else {

@@ -88,7 +88,11 @@ impl Remedy {
     }
 
     pub fn restore(was: Node<'_>, fits: bool) -> Self {
-        Self::Restore(Arc::new(Earlier { place: was.place(), value: was.to_plain_json(), fits }))
+        Self::Restore(Arc::new(Earlier {
+            place: was.place(),
+            value: was.to_plain_json(),
+            fits,
+        }))
     }
 }
 
@@ -149,7 +153,10 @@ impl Finding {
     }
 
     pub fn related(&mut self, place: Place, message: impl Into<String>) -> &mut Self {
-        self.related.push(Related { message: message.into(), place });
+        self.related.push(Related {
+            message: message.into(),
+            place,
+        });
         self
     }
 
@@ -179,7 +186,11 @@ impl Finding {
     /// All its words, any of which may quote the user's text.
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let related = self.related.iter_mut().map(|related| &mut related.message);
-        related.chain([&mut self.message]).chain(&mut self.notes).chain(&mut self.help).chain(&mut self.label)
+        related
+            .chain([&mut self.message])
+            .chain(&mut self.notes)
+            .chain(&mut self.help)
+            .chain(&mut self.label)
     }
 
     pub fn is_regression(&self) -> bool {
@@ -193,18 +204,26 @@ pub struct Causes(HashMap<Arc<Identity>, Vec<Path>>);
 impl Causes {
     pub fn of(findings: &[Finding]) -> Self {
         let mut causes = HashMap::<_, Vec<Path>>::default();
-        for finding in findings.iter().filter(|finding| finding.severity == Severity::Error && finding.is_regression())
+        for finding in findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error && finding.is_regression())
         {
-            finding
-                .object
-                .iter()
-                .for_each(|object| causes.entry(Arc::clone(object)).or_default().extend_from_slice(&finding.causes));
+            finding.object.iter().for_each(|object| {
+                causes
+                    .entry(Arc::clone(object))
+                    .or_default()
+                    .extend_from_slice(&finding.causes)
+            });
         }
         Self(causes)
     }
 
     pub fn overlap(&self, object: &Identity, path: &Path) -> bool {
-        self.0.get(object).into_iter().flatten().any(|cause| path.overlaps(cause))
+        self.0
+            .get(object)
+            .into_iter()
+            .flatten()
+            .any(|cause| path.overlaps(cause))
     }
 
     pub fn include(&self, drift: &Drift) -> bool {
@@ -229,15 +248,29 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(object: &'a Object) -> Self {
-        Self { object, found: Vec::new(), unchecked: Vec::new() }
+        Self {
+            object,
+            found: Vec::new(),
+            unchecked: Vec::new(),
+        }
     }
 
     /// Reports a finding about a node, at the rule's level.
-    pub fn report(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+    pub fn report(
+        &mut self,
+        rule: &'static Rule,
+        node: Node<'_>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
         self.add(rule, node, message)
     }
 
-    pub fn add(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+    pub fn add(
+        &mut self,
+        rule: &'static Rule,
+        node: Node<'_>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
         let index = self.found.len();
         self.found.push(Finding {
             object: Some(Arc::clone(&self.object.identity)),
@@ -296,6 +329,9 @@ pub struct Side {
 impl Drift {
     /// Where ours has it, or else where upstream does.
     pub fn place(&self) -> Option<&Place> {
-        self.ours.as_ref().or(self.upstream.as_ref()).map(|side| &side.place)
+        self.ours
+            .as_ref()
+            .or(self.upstream.as_ref())
+            .map(|side| &side.place)
     }
 }

@@ -11,7 +11,11 @@ pub struct Phrase(Vec<Part>);
 enum Part {
     Own(String),
     Quoted(String),
-    List { items: Vec<Phrase>, joint: &'static str, most: usize },
+    List {
+        items: Vec<Phrase>,
+        joint: &'static str,
+        most: usize,
+    },
 }
 
 impl Phrase {
@@ -30,7 +34,8 @@ impl Phrase {
     }
 
     pub fn quote(mut self, text: impl Display) -> Self {
-        self.0.push(Part::Quoted(hole::display(&text.to_string()).into_owned()));
+        self.0
+            .push(Part::Quoted(hole::display(&text.to_string()).into_owned()));
         self
     }
 
@@ -56,8 +61,15 @@ impl Phrase {
             Part::Quoted(text) => quote(text),
             Part::List { items, joint, most } => {
                 // "and 1 more" is no shorter than naming it.
-                let shown = if is_whole || items.len() <= most.saturating_add(1) { items.len() } else { *most };
-                let named: Vec<String> = items[..shown].iter().map(|item| item.write(is_whole, quote)).collect();
+                let shown = if is_whole || items.len() <= most.saturating_add(1) {
+                    items.len()
+                } else {
+                    *most
+                };
+                let named: Vec<String> = items[..shown]
+                    .iter()
+                    .map(|item| item.write(is_whole, quote))
+                    .collect();
                 match items.len() - shown {
                     0 => named.join(joint),
                     rest => format!("{}{joint}and {rest} more", named.join(joint)),
@@ -73,7 +85,9 @@ impl Phrase {
             match part {
                 Part::Own(_) => {}
                 Part::Quoted(text) => edit(text),
-                Part::List { items, .. } => items.iter_mut().for_each(|item| item.edit_quoted(edit)),
+                Part::List { items, .. } => {
+                    items.iter_mut().for_each(|item| item.edit_quoted(edit))
+                }
             }
         }
     }

@@ -83,6 +83,10 @@ impl Line {
 
 impl Drift {
     pub fn reference(&self) -> Reference {
-        Reference { object: Arc::clone(&self.object), path: self.path.clone(), change: self.change }
+        Reference {
+            object: Arc::clone(&self.object),
+            path: self.path.clone(),
+            change: self.change,
+        }
     }
 }

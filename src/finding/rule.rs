@@ -73,7 +73,9 @@ impl Rule {
     /// In the order of their ids.
     pub fn all() -> &'static [&'static Self] {
         static ALL: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
-            let mut all: Vec<&Rule> = inventory::iter::<Registered>().map(|registered| registered.0).collect();
+            let mut all: Vec<&Rule> = inventory::iter::<Registered>()
+                .map(|registered| registered.0)
+                .collect();
             all.sort();
             all
         });
@@ -88,7 +90,9 @@ impl Rule {
     pub fn require(id: &str) -> Result<&'static Self> {
         Self::named(id).ok_or_else(|| {
             let meant = closest(id, Self::all().iter().map(|rule| rule.id.0));
-            let help = meant.map_or("`kcheck explain` lists the rules".to_owned(), |id| format!("did you mean {id}?"));
+            let help = meant.map_or("`kcheck explain` lists the rules".to_owned(), |id| {
+                format!("did you mean {id}?")
+            });
             Failure::new(format!("there is no rule {id}")).help(help)
         })
     }

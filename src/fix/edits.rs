@@ -72,22 +72,27 @@ impl<'a> FixEdits<'a> {
     }
 
     pub fn rename(&mut self, node: Node<'a>, key: &'static str) {
-        self.actions.extend(node.is_written().then_some((node, Action::Rename(key))));
+        self.actions
+            .extend(node.is_written().then_some((node, Action::Rename(key))));
     }
 
     pub fn remove(&mut self, node: Node<'a>) {
-        self.actions.extend(node.is_written().then_some((node, Action::Remove)));
+        self.actions
+            .extend(node.is_written().then_some((node, Action::Remove)));
     }
 
     pub fn restore(&mut self, node: Node<'a>, earlier: &Earlier) -> Planned {
         let text = &earlier.place.file.text[earlier.place.range()];
         if !earlier.fits {
-            return decide("more than the expression has changed, so choose what to keep of the new value");
+            return decide(
+                "more than the expression has changed, so choose what to keep of the new value",
+            );
         }
         if text.contains('\n') || text.contains("{%") || !text.contains("{{") {
             return Err(Refusal("the old text is more than one line of expressions").into());
         }
-        self.actions.push((node, Action::Write(text.to_owned(), earlier.value.clone())));
+        self.actions
+            .push((node, Action::Write(text.to_owned(), earlier.value.clone())));
         Ok(())
     }
 
@@ -96,7 +101,9 @@ impl<'a> FixEdits<'a> {
         for (key, value) in keys.iter().filter_map(|key| Some((*key, fields.get(key)?))) {
             let node = map.get(key);
             if !node.exists() && node.is_unknown() || value.is_object() && node.is_unknown() {
-                return decide(format!("the default of {key} changed, so see that the template sets it"));
+                return decide(format!(
+                    "the default of {key} changed, so see that the template sets it"
+                ));
             } else if node.is_empty() {
                 self.set(node, value.clone());
             } else if value.is_object() {
@@ -121,29 +128,42 @@ impl<'a> FixEdits<'a> {
         if node.is_splice() || (node.is_map() || node.is_list()) && node.is_open() {
             return Err(Refusal("a template expression writes fields that have to move").into());
         } else if node.is_map() {
-            return node.entries().map(|(key, value)| Ok((key, self.stand_in(value, false)?))).collect();
+            return node
+                .entries()
+                .map(|(key, value)| Ok((key, self.stand_in(value, false)?)))
+                .collect();
         } else if node.is_list() {
-            return node.items().map(|item| self.stand_in(item, false)).collect();
+            return node
+                .items()
+                .map(|item| self.stand_in(item, false))
+                .collect();
         } else if !node.exists() {
             return Ok(Value::Null);
         }
         let source = SourceNode::of(node)?;
         let range = source.range();
         let rest = source.text()[range.end..source.next_line(range.end)].trim_end();
-        let comment = if has_comment && !source.is_in_flow() && rest.trim_start().starts_with('#') { rest } else { "" };
+        let comment = if has_comment && !source.is_in_flow() && rest.trim_start().starts_with('#') {
+            rest
+        } else {
+            ""
+        };
         let text = format!("{}{comment}", &source.text()[range]);
         if text.contains('\n') {
             return Err(Refusal("a value that has to move spans several lines").into());
         }
         let stand_in = format!("{COPY}{:016x}", FixedState::default().hash_one(&text));
-        self.copies.insert(stand_in.clone(), (text, node.to_plain_json()));
+        self.copies
+            .insert(stand_in.clone(), (text, node.to_plain_json()));
         Ok(stand_in.into())
     }
 
     /// The object as it should read afterwards. It holds secrets.
     pub fn expected(&self, root: Node<'a>) -> Value {
         let mut by_node = Actions::default();
-        self.actions.iter().for_each(|action| by_node.entry(action.0.id()).or_default().push(action));
+        self.actions
+            .iter()
+            .for_each(|action| by_node.entry(action.0.id()).or_default().push(action));
         self.applied(root, &by_node)
     }
 
@@ -153,10 +173,16 @@ impl<'a> FixEdits<'a> {
             Action::Set(value) | Action::Write(_, value) => Some(self.resolved(value)),
             _ => None,
         };
-        if let Some(value) = actions(node).filter(|(at, _)| at.is_written()).find_map(|(_, action)| new_value(action)) {
+        if let Some(value) = actions(node)
+            .filter(|(at, _)| at.is_written())
+            .find_map(|(_, action)| new_value(action))
+        {
             return value;
         } else if node.is_list() {
-            return node.items().map(|item| self.applied(item, by_node)).collect();
+            return node
+                .items()
+                .map(|item| self.applied(item, by_node))
+                .collect();
         } else if !node.is_map() {
             return node.to_plain_json();
         }
@@ -167,22 +193,33 @@ impl<'a> FixEdits<'a> {
                 match action {
                     Action::Remove => key = None,
                     Action::Rename(new) => key = Some(new),
-                    Action::Follow(next, value) => map.extend([((*next).to_owned(), self.resolved(value))]),
+                    Action::Follow(next, value) => {
+                        map.extend([((*next).to_owned(), self.resolved(value))])
+                    }
                     Action::Set(_) | Action::Write(..) => {}
                 }
             }
             map.extend(key.map(|key| (key.to_owned(), self.applied(entry, by_node))));
         }
         let added = actions(node).filter(|(at, _)| !at.is_written());
-        map.extend(added.filter_map(|(at, action)| Some((at.name().to_owned(), new_value(action)?))));
+        map.extend(
+            added.filter_map(|(at, action)| Some((at.name().to_owned(), new_value(action)?))),
+        );
         json!(map)
     }
 
     fn resolved(&self, value: &Value) -> Value {
         match value {
-            Value::Object(entries) => entries.iter().map(|(key, value)| (key, self.resolved(value))).collect(),
+            Value::Object(entries) => entries
+                .iter()
+                .map(|(key, value)| (key, self.resolved(value)))
+                .collect(),
             Value::Array(items) => items.iter().map(|item| self.resolved(item)).collect(),
-            _ => value.as_str().and_then(|text| self.copies.get(text)).map_or(value, |(_, copied)| copied).clone(),
+            _ => value
+                .as_str()
+                .and_then(|text| self.copies.get(text))
+                .map_or(value, |(_, copied)| copied)
+                .clone(),
         }
     }
 }

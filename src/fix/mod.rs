@@ -35,14 +35,26 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(bundle: &'a Bundle, owns_file: &'a dyn Fn(&str) -> bool) -> Self {
         let families: Vec<_> = bundle.families().collect();
-        let forms = families.iter().enumerate().flat_map(|(index, forms)| forms.iter().map(move |form| (form, index)));
-        let family_of = forms.map(|(form, index)| (Arc::as_ptr(&form.identity), index)).collect();
-        Self { families, family_of, scalars: HashMap::default(), owns_file }
+        let forms = families
+            .iter()
+            .enumerate()
+            .flat_map(|(index, forms)| forms.iter().map(move |form| (form, index)));
+        let family_of = forms
+            .map(|(form, index)| (Arc::as_ptr(&form.identity), index))
+            .collect();
+        Self {
+            families,
+            family_of,
+            scalars: HashMap::default(),
+            owns_file,
+        }
     }
 
     /// The position in the bundle of the family that a finding is about.
     pub fn family_of(&self, finding: &Finding) -> Option<usize> {
-        self.family_of.get(&Arc::as_ptr(finding.object.as_ref()?)).copied()
+        self.family_of
+            .get(&Arc::as_ptr(finding.object.as_ref()?))
+            .copied()
     }
 
     /// `None` for a finding that has no remedy.
@@ -52,7 +64,12 @@ impl<'a> Planner<'a> {
         Some(self.fix(family, finding, remedy))
     }
 
-    fn fix(&mut self, family: Family<'a>, finding: &Finding, remedy: &Remedy) -> Result<Fix<'a>, Obstacle> {
+    fn fix(
+        &mut self,
+        family: Family<'a>,
+        finding: &Finding,
+        remedy: &Remedy,
+    ) -> Result<Fix<'a>, Obstacle> {
         let mut by_form = Vec::new();
         for form in family {
             let mut changes = FixEdits::default();
@@ -63,7 +80,9 @@ impl<'a> Planner<'a> {
                 (Remedy::Move(target), _) => migrate::migrate(form, *target, &mut changes)?,
                 (_, None) => {}
                 (Remedy::Quote, Some(node)) => changes.set(node, literal(node)?.0.text()),
-                (Remedy::Replace(text), Some(node)) => changes.set(literal(node).map(|_| node)?, text.as_str()),
+                (Remedy::Replace(text), Some(node)) => {
+                    changes.set(literal(node).map(|_| node)?, text.as_str())
+                }
                 (Remedy::Remove, Some(node)) => changes.remove(literal(node).map(|_| node)?),
                 (Remedy::Restore(earlier), Some(node)) => changes.restore(node, earlier)?,
             }
@@ -78,32 +97,47 @@ impl<'a> Planner<'a> {
     }
 
     /// The node that a finding is about, if this form has it.
-    fn subject(&mut self, form: &'a Object, finding: &Finding, remedy: &Remedy) -> Option<Node<'a>> {
+    fn subject(
+        &mut self,
+        form: &'a Object,
+        finding: &Finding,
+        remedy: &Remedy,
+    ) -> Option<Node<'a>> {
         if matches!(remedy, Remedy::Move(_)) {
             return None;
         }
         // Tracing every scalar of a built CRD to its source would take seconds.
         let key = finding.path.keys().last().unwrap_or_default();
         let is_under_key = |node: &Node<'_>| {
-            let field = std::iter::successors(Some(*node), |node| node.parent()).find(|node| !node.name().is_empty());
+            let field = std::iter::successors(Some(*node), |node| node.parent())
+                .find(|node| !node.name().is_empty());
             field.is_some_and(|field| field.name() == key || field.shown_name() == key)
         };
-        let scalars = self.scalars.entry((form, key.to_owned())).or_insert_with(|| {
-            let mut scalars = Scalars::default();
-            let values = form
-                .root()
-                .descendants()
-                .filter(|node| !node.is_key() && !node.is_map() && !node.is_list())
-                .filter(is_under_key);
-            let bundles = form.webhook_clients().into_iter().map(|client| client.ca_bundle());
-            for node in values.chain(bundles.filter(|bundle| !bundle.is_written())) {
-                scalars.entry(node.place().span).or_default().push(node);
-            }
-            scalars
-        });
+        let scalars = self
+            .scalars
+            .entry((form, key.to_owned()))
+            .or_insert_with(|| {
+                let mut scalars = Scalars::default();
+                let values = form
+                    .root()
+                    .descendants()
+                    .filter(|node| !node.is_key() && !node.is_map() && !node.is_list())
+                    .filter(is_under_key);
+                let bundles = form
+                    .webhook_clients()
+                    .into_iter()
+                    .map(|client| client.ca_bundle());
+                for node in values.chain(bundles.filter(|bundle| !bundle.is_written())) {
+                    scalars.entry(node.place().span).or_default().push(node);
+                }
+                scalars
+            });
         match scalars.get(&finding.written_at.as_ref().unwrap_or(&finding.place).span)?[..] {
             [only] => Some(only),
-            ref several => several.iter().copied().find(|node| form.path_of(*node) == finding.path),
+            ref several => several
+                .iter()
+                .copied()
+                .find(|node| form.path_of(*node) == finding.path),
         }
     }
 }

@@ -12,7 +12,9 @@ pub fn restate<'a>(
     let variables = Variables::default();
     let mut editor = Editor::new(&variables);
     for (number, object, target) in moves {
-        let Provenance::Built(builder) = &object.document.provenance else { continue };
+        let Provenance::Built(builder) = &object.document.provenance else {
+            continue;
+        };
         for node in builder.restatements(object.root()) {
             let value = match node.name() {
                 "group" => target.group.to_owned(),

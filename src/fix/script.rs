@@ -19,28 +19,61 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn new(variables: &'a Variables) -> Self {
-        Self { editor: Editor::new(variables), done: HashMap::default(), copies: HashMap::default() }
+        Self {
+            editor: Editor::new(variables),
+            done: HashMap::default(),
+            copies: HashMap::default(),
+        }
     }
 
     /// Says whether every change of a fix can be made.
     pub fn rehearse(fix: &Fix<'_>, owns_file: &dyn Fn(&str) -> bool) -> Result<(), Refusal> {
         let variables = Variables::default();
         let mut script = Script::new(&variables);
-        fix.by_form.iter().try_for_each(|changes| script.add(0, changes))?;
+        fix.by_form
+            .iter()
+            .try_for_each(|changes| script.add(0, changes))?;
         let is_ours = script.done.keys().all(|(file, ..)| owns_file(file));
-        is_ours.then_some(()).ok_or(Refusal("its file is outside the paths that were given"))
+        is_ours
+            .then_some(())
+            .ok_or(Refusal("its file is outside the paths that were given"))
     }
 
     pub fn add(&mut self, number: usize, changes: &'a FixEdits<'a>) -> Result<(), Refusal> {
-        self.copies.extend(changes.copies.iter().map(|(stand_in, (text, _))| (&stand_in[..], &text[..])));
+        self.copies.extend(
+            changes
+                .copies
+                .iter()
+                .map(|(stand_in, (text, _))| (&stand_in[..], &text[..])),
+        );
         for (node, action) in &changes.actions {
-            let source = SourceNode::of(node.parent().filter(|_| !node.is_written()).unwrap_or(*node))?;
-            let field = if let Action::Follow(key, _) = action { key } else { node.name() };
+            let source = SourceNode::of(
+                node.parent()
+                    .filter(|_| !node.is_written())
+                    .unwrap_or(*node),
+            )?;
+            let field = if let Action::Follow(key, _) = action {
+                key
+            } else {
+                node.name()
+            };
             let offset = source.key().unwrap_or(source).range().start;
-            match self.done.insert((&source.file().name, offset, field, std::mem::discriminant(action)), action) {
-                None => self.editor.numbered(number, |editor| edit(editor, *node, source, action))?,
+            match self.done.insert(
+                (
+                    &source.file().name,
+                    offset,
+                    field,
+                    std::mem::discriminant(action),
+                ),
+                action,
+            ) {
+                None => self
+                    .editor
+                    .numbered(number, |editor| edit(editor, *node, source, action))?,
                 Some(earlier) if earlier == action => {}
-                Some(_) => return Err(Refusal("the branches of the template need different edits")),
+                Some(_) => {
+                    return Err(Refusal("the branches of the template need different edits"));
+                }
             }
         }
         Ok(())
@@ -49,17 +82,28 @@ impl<'a> Script<'a> {
     pub fn finish(self) -> Vec<Splice> {
         let mut splices = self.editor.finish();
         for Splice { text, .. } in &mut splices {
-            let stand_ins = text.match_indices(COPY).filter_map(|(at, _)| text.get(at..at + COPY_LENGTH));
-            let copies: Vec<_> = stand_ins.filter_map(|stand_in| self.copies.get_key_value(stand_in)).collect();
+            let stand_ins = text
+                .match_indices(COPY)
+                .filter_map(|(at, _)| text.get(at..at + COPY_LENGTH));
+            let copies: Vec<_> = stand_ins
+                .filter_map(|stand_in| self.copies.get_key_value(stand_in))
+                .collect();
             for (stand_in, copied) in copies {
-                *text = text.replace(&format!("\"{stand_in}\""), copied).replace(stand_in, copied);
+                *text = text
+                    .replace(&format!("\"{stand_in}\""), copied)
+                    .replace(stand_in, copied);
             }
         }
         splices
     }
 }
 
-fn edit<'a>(editor: &mut Editor<'a>, node: Node<'a>, source: SourceNode<'a>, action: &Action) -> Result<(), Refusal> {
+fn edit<'a>(
+    editor: &mut Editor<'a>,
+    node: Node<'a>,
+    source: SourceNode<'a>,
+    action: &Action,
+) -> Result<(), Refusal> {
     match action {
         Action::Set(value) => editor.set(node, value),
         Action::Follow(key, value) => {
@@ -68,14 +112,29 @@ fn edit<'a>(editor: &mut Editor<'a>, node: Node<'a>, source: SourceNode<'a>, act
         }
         Action::Rename(key) => editor.rename(node, key),
         Action::Remove => editor.remove_with_tags(node),
-        Action::Write(text, _) if node.exists() => editor.splice_with_tags(source, source.range(), text.clone()),
+        Action::Write(text, _) if node.exists() => {
+            editor.splice_with_tags(source, source.range(), text.clone())
+        }
         Action::Write(text, _) if node.is_written() => {
             editor.splice(source, source.entry(), format!("{}: {text}", node.name()))
         }
         Action::Write(text, _) => {
-            let start = source.children().first().ok_or(Refusal("its parent is empty"))?.entry().start;
-            let gap = if source.is_flow() { ", ".to_owned() } else { format!("\n{:1$}", "", source.column(start)) };
-            editor.splice(source, start..start, format!("{}: {text}{gap}", node.name()))
+            let start = source
+                .children()
+                .first()
+                .ok_or(Refusal("its parent is empty"))?
+                .entry()
+                .start;
+            let gap = if source.is_flow() {
+                ", ".to_owned()
+            } else {
+                format!("\n{:1$}", "", source.column(start))
+            };
+            editor.splice(
+                source,
+                start..start,
+                format!("{}: {text}{gap}", node.name()),
+            )
         }
     }
 }

@@ -41,14 +41,22 @@ pub struct Dependency {
 
 impl Chart {
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), values: Vec::new(), has_environments: false }
+        Self {
+            folder: folder.to_owned(),
+            values: Vec::new(),
+            has_environments: false,
+        }
     }
 
     /// Its values files for one environment each, going by where people keep them and what they call them.
     pub fn environments(&self, files: &[PathBuf]) -> Vec<PathBuf> {
         let is_one = |path: &&PathBuf| {
-            let Some(inner) = path.strip_prefix(&self.folder).ok().and_then(Path::to_str) else { return false };
-            let Some(stem) = inner.strip_suffix(".yaml").or(inner.strip_suffix(".yml")) else { return false };
+            let Some(inner) = path.strip_prefix(&self.folder).ok().and_then(Path::to_str) else {
+                return false;
+            };
+            let Some(stem) = inner.strip_suffix(".yaml").or(inner.strip_suffix(".yml")) else {
+                return false;
+            };
             let words: Vec<&str> = stem.split(['/', '\\', '-', '_', '.']).collect();
             let is_named = match stem.split(['/', '\\']).collect::<Vec<_>>()[..] {
                 [_] => words.len() > 1 && [words[0], words[words.len() - 1]].contains(&"values"),
@@ -59,8 +67,11 @@ impl Chart {
             // Those with secrets are encrypted, and the others are not meant to be installed as they are.
             is_named
                 && !words.iter().any(|word| {
-                    ["secret", "secrets", "sops", "enc", "schema", "template", "tmpl", "example", "sample"]
-                        .contains(word)
+                    [
+                        "secret", "secrets", "sops", "enc", "schema", "template", "tmpl",
+                        "example", "sample",
+                    ]
+                    .contains(word)
                 })
         };
         files.iter().filter(is_one).cloned().collect()
@@ -73,13 +84,28 @@ impl Chart {
 
     pub fn dependencies(&self, view: &View) -> Vec<Dependency> {
         let read = |names: [&str; 2]| names.map(|name| self.data(view, name));
-        let (asked, locked) = (read([CHART, "requirements.yaml"]), read(["Chart.lock", "requirements.lock"]));
+        let (asked, locked) = (
+            read([CHART, "requirements.yaml"]),
+            read(["Chart.lock", "requirements.lock"]),
+        );
         let dependency = |item: Node<'_>| {
             let name = item.get("name").text();
-            let version = listed(&locked).find(|lock| lock.get("name").is(name)).unwrap_or(item).get("version");
-            let folder = item.get("repository").text().strip_prefix("file://").map(|path| self.folder.join(path));
+            let version = listed(&locked)
+                .find(|lock| lock.get("name").is(name))
+                .unwrap_or(item)
+                .get("version");
+            let folder = item
+                .get("repository")
+                .text()
+                .strip_prefix("file://")
+                .map(|path| self.folder.join(path));
             let is_remote = folder.is_none() && !item.get("repository").is_empty();
-            Dependency { name: name.to_owned(), version: version.text().to_owned(), folder, is_remote }
+            Dependency {
+                name: name.to_owned(),
+                version: version.text().to_owned(),
+                folder,
+                is_remote,
+            }
         };
         listed(&asked).map(dependency).collect()
     }
@@ -90,16 +116,29 @@ impl Chart {
             if !reads.contains(&view.real(&chart.folder)) {
                 reads.extend(view.reach(&chart.folder));
                 reads.push(view.real(&chart.folder));
-                pending.extend(chart.dependencies(view).iter().filter_map(|it| it.folder.as_deref()).map(Self::at));
+                pending.extend(
+                    chart
+                        .dependencies(view)
+                        .iter()
+                        .filter_map(|it| it.folder.as_deref())
+                        .map(Self::at),
+                );
             }
         }
-        reads.extend(
-            self.values.iter().filter_map(|it| if let Values::File(path) = it { Some(path.clone()) } else { None }),
-        );
+        reads.extend(self.values.iter().filter_map(|it| {
+            if let Values::File(path) = it {
+                Some(path.clone())
+            } else {
+                None
+            }
+        }));
         reads
     }
 }
 
 fn listed(documents: &[Option<Document>]) -> impl Iterator<Item = Node<'_>> {
-    documents.iter().flatten().flat_map(|document| document.root().get("dependencies").items())
+    documents
+        .iter()
+        .flatten()
+        .flat_map(|document| document.root().get("dependencies").items())
 }

@@ -55,7 +55,10 @@ impl ChartFiles {
                 Err(_) => self.has_unread_parts = true,
             }
         }
-        for (name, folder) in assembled.iter().filter(|_| home.components().count() < 2 * MOST_DEPTH) {
+        for (name, folder) in assembled
+            .iter()
+            .filter(|_| home.components().count() < 2 * MOST_DEPTH)
+        {
             self.is_assembled = true;
             self.add_chart(&Chart::at(folder), view, &home.join("charts").join(name))?;
         }
@@ -68,15 +71,26 @@ impl ChartFiles {
             && let Some(files) = unpack(&bytes, name)
         {
             let home = path.with_extension("");
-            return files.into_iter().try_for_each(|(inner, bytes)| self.add(home.join(inner), name, bytes, true));
+            return files
+                .into_iter()
+                .try_for_each(|(inner, bytes)| self.add(home.join(inner), name, bytes, true));
         }
         let file = File::decode(name, bytes.clone()).ok();
-        self.parts.insert(path, Part { bytes, file, is_packed });
+        self.parts.insert(
+            path,
+            Part {
+                bytes,
+                file,
+                is_packed,
+            },
+        );
         Ok(())
     }
 
     pub fn texts(&self) -> impl Iterator<Item = (&Path, &Arc<File>)> {
-        self.parts.iter().filter_map(|(path, part)| Some((path.as_path(), part.file.as_ref()?)))
+        self.parts
+            .iter()
+            .filter_map(|(path, part)| Some((path.as_path(), part.file.as_ref()?)))
     }
 
     pub fn data(&self, path: &Path) -> Option<Document> {
@@ -89,24 +103,46 @@ impl ChartFiles {
 
     /// Lets the chart render without the dependencies that would have to be fetched, and names them.
     pub fn drop_absent_dependencies(&mut self, dependencies: &[Dependency]) -> Vec<String> {
-        let absent = dependencies.iter().filter(|it| it.is_remote && !self.has_subchart(&it.name));
+        let absent = dependencies
+            .iter()
+            .filter(|it| it.is_remote && !self.has_subchart(&it.name));
         let absent: Vec<String> = absent.map(|it| it.name.clone()).collect();
-        for path in [CHART, "requirements.yaml"].map(Path::new).into_iter().filter(|_| !absent.is_empty()) {
-            let Some(mut data) = self.data(path).map(|it| it.root().to_plain_json()) else { continue };
-            let Some(listed) = data.get_mut("dependencies").and_then(|it| it.as_array_mut()) else { continue };
+        for path in [CHART, "requirements.yaml"]
+            .map(Path::new)
+            .into_iter()
+            .filter(|_| !absent.is_empty())
+        {
+            let Some(mut data) = self.data(path).map(|it| it.root().to_plain_json()) else {
+                continue;
+            };
+            let Some(listed) = data
+                .get_mut("dependencies")
+                .and_then(|it| it.as_array_mut())
+            else {
+                continue;
+            };
             listed.retain(|it| absent.iter().all(|name| it["name"] != **name));
-            self.parts.entry(path.to_owned()).and_modify(|part| part.bytes = to_yaml(&data).into_bytes());
+            self.parts
+                .entry(path.to_owned())
+                .and_modify(|part| part.bytes = to_yaml(&data).into_bytes());
             self.is_assembled = true;
         }
         absent
     }
 
     /// A copy that stands where `folder` would. `rewrite` gives the new text of each file that is to differ.
-    pub fn mirror(&self, folder: &Path, rewrite: impl Fn(&File) -> Option<String>) -> Result<Mirror> {
+    pub fn mirror(
+        &self,
+        folder: &Path,
+        rewrite: impl Fn(&File) -> Option<String>,
+    ) -> Result<Mirror> {
         let mirror = Mirror::new()?;
         for (path, part) in &self.parts {
             let text = part.file.as_deref().and_then(&rewrite);
-            mirror.write(&folder.join(path), text.as_ref().map_or(&part.bytes, |text| text.as_bytes()))?;
+            mirror.write(
+                &folder.join(path),
+                text.as_ref().map_or(&part.bytes, |text| text.as_bytes()),
+            )?;
         }
         Ok(mirror)
     }
@@ -115,30 +151,61 @@ impl ChartFiles {
     pub fn source(&self, named: &str) -> Option<&Part> {
         let mut path = PathBuf::new();
         for part in named.trim().split('/').skip(1) {
-            let subchart = path.ends_with("charts").then(|| self.subchart(&path, part)).flatten();
+            let subchart = path
+                .ends_with("charts")
+                .then(|| self.subchart(&path, part))
+                .flatten();
             path = subchart.unwrap_or_else(|| path.join(part));
         }
         self.parts.get(&path)
     }
 
     fn subchart(&self, charts: &Path, alias: &str) -> Option<PathBuf> {
-        let parents = [CHART, "requirements.yaml"].map(|name| self.data(&charts.with_file_name(name)));
-        let mut dependencies = parents.iter().flatten().flat_map(|parent| parent.root().get("dependencies").items());
-        let name = dependencies.find(|it| it.get("alias").is(alias)).map_or(alias, |it| it.get("name").text());
-        let homes = self.parts.keys().filter(|path| path.ends_with(CHART) && path.ancestors().nth(2) == Some(charts));
-        let is_it = |home: &&PathBuf| self.data(home).is_some_and(|chart| chart.root().get("name").is(name));
+        let parents =
+            [CHART, "requirements.yaml"].map(|name| self.data(&charts.with_file_name(name)));
+        let mut dependencies = parents
+            .iter()
+            .flatten()
+            .flat_map(|parent| parent.root().get("dependencies").items());
+        let name = dependencies
+            .find(|it| it.get("alias").is(alias))
+            .map_or(alias, |it| it.get("name").text());
+        let homes = self
+            .parts
+            .keys()
+            .filter(|path| path.ends_with(CHART) && path.ancestors().nth(2) == Some(charts));
+        let is_it = |home: &&PathBuf| {
+            self.data(home)
+                .is_some_and(|chart| chart.root().get("name").is(name))
+        };
         homes.into_iter().find(is_it)?.parent().map(Path::to_owned)
     }
 }
 
 /// Any other file is read only if a template asks for it, and may be an earlier report.
 fn is_always_read(inner: &Path) -> bool {
-    let first = inner.components().next().map(|part| part.as_os_str().to_string_lossy()).unwrap_or_default();
-    ["templates", "crds", "charts", "Chart.", "values", "requirements."].iter().any(|start| first.starts_with(start))
+    let first = inner
+        .components()
+        .next()
+        .map(|part| part.as_os_str().to_string_lossy())
+        .unwrap_or_default();
+    [
+        "templates",
+        "crds",
+        "charts",
+        "Chart.",
+        "values",
+        "requirements.",
+    ]
+    .iter()
+    .any(|start| first.starts_with(start))
 }
 
 fn is_package(path: &Path) -> bool {
-    path.extension() == Some("tgz".as_ref()) && path.parent().is_some_and(|folder| folder.ends_with("charts"))
+    path.extension() == Some("tgz".as_ref())
+        && path
+            .parent()
+            .is_some_and(|folder| folder.ends_with("charts"))
 }
 
 /// The files of a package, without its top folder. Helm says what is wrong with one that cannot be read.
@@ -146,9 +213,15 @@ fn unpack(package: &[u8], name: &str) -> Option<Vec<(PathBuf, Vec<u8>)>> {
     let archive = read_bounded(GzDecoder::new(package), 0, name).ok()?;
     let mut files = Vec::new();
     for entry in tar::Archive::new(&archive[..]).entries().ok()? {
-        let entry = entry.ok().filter(|entry| entry.size() <= MAX_FILE_MB << 20)?;
+        let entry = entry
+            .ok()
+            .filter(|entry| entry.size() <= MAX_FILE_MB << 20)?;
         let path: PathBuf = entry.path().ok()?.components().skip(1).collect();
-        if entry.header().entry_type().is_file() && path.components().all(|part| matches!(part, Component::Normal(_))) {
+        if entry.header().entry_type().is_file()
+            && path
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)))
+        {
             files.push((path, read_bounded(entry, 0, name).ok()?));
         }
     }
@@ -157,32 +230,54 @@ fn unpack(package: &[u8], name: &str) -> Option<Vec<(PathBuf, Vec<u8>)>> {
 
 /// Packages are seldom committed, so a chart from git borrows the work tree's, but only those that it asked for. Drops
 /// the others from `paths`, and gives the names and folders of the dependencies to take from the view instead.
-fn settle_dependencies(chart: &Chart, view: &View, paths: &mut Vec<PathBuf>) -> Result<Vec<(String, PathBuf)>> {
+fn settle_dependencies(
+    chart: &Chart,
+    view: &View,
+    paths: &mut Vec<PathBuf>,
+) -> Result<Vec<(String, PathBuf)>> {
     let charts = chart.folder.join("charts");
     let mut assembled = Vec::new();
     for dependency in chart.dependencies(view) {
         let version_of = |path: &Path| {
-            let rest = path.strip_prefix(&charts).ok()?.to_str()?.strip_prefix(&dependency.name)?.strip_prefix('-')?;
+            let rest = path
+                .strip_prefix(&charts)
+                .ok()?
+                .to_str()?
+                .strip_prefix(&dependency.name)?
+                .strip_prefix('-')?;
             let version = rest.strip_suffix(".tgz")?.trim_start_matches('v');
-            version.starts_with(|c: char| c.is_ascii_digit()).then(|| version.to_owned())
+            version
+                .starts_with(|c: char| c.is_ascii_digit())
+                .then(|| version.to_owned())
         };
         let is_wanted = |version: &String| {
             version == dependency.version.trim_start_matches(['v', '='])
                 || chart.dependencies(&view.on_disk()).contains(&dependency)
         };
-        let is_stale = |path: &PathBuf| version_of(path).is_some_and(|it| view.borrows(path) && !is_wanted(&it));
+        let is_stale = |path: &PathBuf| {
+            version_of(path).is_some_and(|it| view.borrows(path) && !is_wanted(&it))
+        };
         let stale = paths.iter().find(|path| is_stale(path)).cloned();
         paths.retain(|path| !is_stale(path));
-        let is_unpacked = paths.iter().any(|path| path.starts_with(charts.join(&dependency.name)));
+        let is_unpacked = paths
+            .iter()
+            .any(|path| path.starts_with(charts.join(&dependency.name)));
         if is_unpacked || paths.iter().any(|path| version_of(path).is_some()) {
             continue;
         }
-        match (dependency.folder.filter(|folder| view.is_file(&folder.join(CHART))), stale) {
+        match (
+            dependency
+                .folder
+                .filter(|folder| view.is_file(&folder.join(CHART))),
+            stale,
+        ) {
             (Some(folder), _) => assembled.push((dependency.name, folder)),
             (None, Some(stale)) => {
                 let (name, stale) = (view.name(&chart.folder), paths::display_name(&stale));
                 let asked = format!("{} {}", dependency.name, dependency.version);
-                let failure = Failure::new(format!("{name} asks for {asked}, and only {stale} is at hand"));
+                let failure = Failure::new(format!(
+                    "{name} asks for {asked}, and only {stale} is at hand"
+                ));
                 return Err(failure.help("put that package in charts/ too, or commit the packages"));
             }
             (None, None) => {}

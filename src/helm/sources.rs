@@ -36,7 +36,10 @@ struct NamedTemplate {
 
 impl ChartSources {
     pub fn new(files: &ChartFiles, layers: &Arc<Layers>) -> Self {
-        let editable = files.parts.iter().filter(|(path, part)| !part.is_packed && is_template(path));
+        let editable = files
+            .parts
+            .iter()
+            .filter(|(path, part)| !part.is_packed && is_template(path));
         Self {
             layers: Arc::clone(layers),
             description: files.data(Path::new(CHART)),
@@ -51,40 +54,77 @@ impl ChartSources {
     }
 
     /// The documents of a file or of a named template in it. A subchart's values are not known, so it has every branch.
-    pub fn forms(&self, file: &Arc<File>, named: Option<&str>, knows_values: bool) -> Vec<Document> {
+    pub fn forms(
+        &self,
+        file: &Arc<File>,
+        named: Option<&str>,
+        knows_values: bool,
+    ) -> Vec<Document> {
         let none = Vars::new();
-        let known = || self.globals.get_or_init(|| Vars::from_iter([("Values".to_owned(), self.layers.merged())]));
-        let expansion = template::chart::expand(&file.text, named, if knows_values { known() } else { &none });
-        expansion.map(|it| documents::of_expansion(file, Dialect::Go, it)).unwrap_or_default()
+        let known = || {
+            self.globals
+                .get_or_init(|| Vars::from_iter([("Values".to_owned(), self.layers.merged())]))
+        };
+        let expansion = template::chart::expand(
+            &file.text,
+            named,
+            if knows_values { known() } else { &none },
+        );
+        expansion
+            .map(|it| documents::of_expansion(file, Dialect::Go, it))
+            .unwrap_or_default()
     }
 
-    fn included_by<'s>(&'s self, code: &str) -> impl Iterator<Item = (&'s String, &'s NamedTemplate)> {
-        static CALL: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"\b(?:include|template) +"([^"]+)""#).expect("it is valid"));
+    fn included_by<'s>(
+        &'s self,
+        code: &str,
+    ) -> impl Iterator<Item = (&'s String, &'s NamedTemplate)> {
+        static CALL: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"\b(?:include|template) +"([^"]+)""#).expect("it is valid")
+        });
         let named = self.named.get_or_init(|| {
             let of_file = |file: &Arc<File>| {
                 let found = template::chart::named_templates(&file.text).into_iter();
-                let entry =
-                    |(name, body)| (name, NamedTemplate { file: Arc::clone(file), body, forms: OnceLock::new() });
+                let entry = |(name, body)| {
+                    (
+                        name,
+                        NamedTemplate {
+                            file: Arc::clone(file),
+                            body,
+                            forms: OnceLock::new(),
+                        },
+                    )
+                };
                 found.map(entry).collect::<Vec<_>>()
             };
-            self.files.iter().filter(|file| file.text.contains("define")).flat_map(of_file).collect()
+            self.files
+                .iter()
+                .filter(|file| file.text.contains("define"))
+                .flat_map(of_file)
+                .collect()
         });
-        CALL.captures_iter(code).filter_map(|found| named.get_key_value(&found[1]))
+        CALL.captures_iter(code)
+            .filter_map(|found| named.get_key_value(&found[1]))
     }
 
     /// What an expression may have written: the named templates that it includes, then the values that it names.
     pub fn outputs_of(&self, expression: &str) -> Vec<Node<'_>> {
-        let forms = self
-            .included_by(expression)
-            .flat_map(|(name, it)| it.forms.get_or_init(|| self.forms(&it.file, Some(name), true)));
-        forms.map(Document::root).chain(self.values_named_by(expression)).collect()
+        let forms = self.included_by(expression).flat_map(|(name, it)| {
+            it.forms
+                .get_or_init(|| self.forms(&it.file, Some(name), true))
+        });
+        forms
+            .map(Document::root)
+            .chain(self.values_named_by(expression))
+            .collect()
     }
 
     /// Of each chain of keys, the layer that wins comes first.
     pub fn values_named_by(&self, code: &str) -> Vec<Node<'_>> {
         let named = chains(code).filter(|keys| !keys.is_empty());
-        named.flat_map(|keys| self.layers.all_at(&keys).collect::<Vec<_>>()).collect()
+        named
+            .flat_map(|keys| self.layers.all_at(&keys).collect::<Vec<_>>())
+            .collect()
     }
 
     /// Template code, followed by the text of all that it includes.

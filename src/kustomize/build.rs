@@ -21,7 +21,9 @@ impl Renderer for Kustomization {
     }
 
     fn render(&self, view: &View, settings: &Settings) -> Result<Contents> {
-        self.files.iter().for_each(|(path, _)| view.note_input(path));
+        self.files
+            .iter()
+            .for_each(|(path, _)| view.note_input(path));
         let home = view.text(&self.home())?;
         if let Some(remote) = self.remotes.first().filter(|_| settings.offline) {
             let mut contents = Contents::default();
@@ -36,33 +38,63 @@ impl Renderer for Kustomization {
         let twin_files = private_files::of_kustomization(self, view, &mut stand_ins);
         let read = |path: &Path| {
             let file = view.text(path).ok()?;
-            let is_private = twin_files.iter().any(|twin| twin.name == paths::display_name(path));
-            Some(if is_private { redact::as_private(&file) } else { file })
+            let is_private = twin_files
+                .iter()
+                .any(|twin| twin.name == paths::display_name(path));
+            Some(if is_private {
+                redact::as_private(&file)
+            } else {
+                file
+            })
         };
         let text = run::output(self, view, settings, &read)?;
 
         // A remote resource is no file, and its objects point at the kustomization.
         let sources = self.files.iter().filter(|(_, role)| *role != Role::Other);
-        let sources: Vec<(Arc<File>, Role)> = sources.filter_map(|(path, role)| Some((read(path)?, *role))).collect();
+        let sources: Vec<(Arc<File>, Role)> = sources
+            .filter_map(|(path, role)| Some((read(path)?, *role)))
+            .collect();
         let files: Vec<Arc<File>> = sources.iter().map(|(file, _)| Arc::clone(file)).collect();
-        let origins = Arc::new(Origins::new(view.name(&self.folder), Arc::clone(&home), sources));
+        let origins = Arc::new(Origins::new(
+            view.name(&self.folder),
+            Arc::clone(&home),
+            sources,
+        ));
         let provenance = Provenance::Built(origins.clone());
-        let mut contents = documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings)?;
+        let mut contents =
+            documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings)?;
         contents.read_from(&files);
         let empty = files.iter().filter(|file| file.text.trim().is_empty());
-        contents.unreadable.extend(empty.map(|file| file.name.clone()));
+        contents
+            .unreadable
+            .extend(empty.map(|file| file.name.clone()));
         // An empty file is a placeholder for what a tool will write, which the edits may be meant for.
         if contents.unreadable.is_empty() {
-            let built: Vec<&Object> = contents.families.iter().flatten().chain(&contents.configurations).collect();
+            let built: Vec<&Object> = contents
+                .families
+                .iter()
+                .flatten()
+                .chain(&contents.configurations)
+                .collect();
             let dead = ineffective_edits::find(self, &origins, &built);
             contents.findings.extend(dead);
         }
 
         if !twin_files.is_empty() {
-            let twin_text = run::output(self, &view.with_edits(twin_files.iter().cloned()), settings, &read);
-            let twins = twin_text
-                .and_then(|text| documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings));
-            load::private::mark(&mut contents.families, &twins.unwrap_or_default().families, &stand_ins);
+            let twin_text = run::output(
+                self,
+                &view.with_edits(twin_files.iter().cloned()),
+                settings,
+                &read,
+            );
+            let twins = twin_text.and_then(|text| {
+                documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings)
+            });
+            load::private::mark(
+                &mut contents.families,
+                &twins.unwrap_or_default().families,
+                &stand_ins,
+            );
         }
         Ok(contents)
     }

@@ -16,14 +16,23 @@ pub fn find(kustomization: &Kustomization, origins: &Origins, built: &[&Object])
     let has_unseen_sources = !kustomization.remotes.is_empty() || !kustomization.trees.is_empty();
     let mut findings = Vec::new();
     // A component is shared, and one build may need what another does not.
-    for root in origins.kustomizations().filter(|root| !root.get("kind").is("Component") && !root.get("spec").exists())
+    for root in origins
+        .kustomizations()
+        .filter(|root| !root.get("kind").is("Component") && !root.get("spec").exists())
     {
-        let patches = root.get("patches").items().chain(root.get("patchesJson6902").items());
-        let targets =
-            patches.filter(|patch| !has_unseen_sources || !may_delete(*patch)).filter_map(|patch| patch.find("target"));
+        let patches = root
+            .get("patches")
+            .items()
+            .chain(root.get("patchesJson6902").items());
+        let targets = patches
+            .filter(|patch| !has_unseen_sources || !may_delete(*patch))
+            .filter_map(|patch| patch.find("target"));
         findings.extend(targets.filter_map(|target| of_target(target, origins, built)));
-        findings
-            .extend(root.get("images").items().filter_map(|entry| of_image(entry, origins, built, has_unseen_sources)));
+        findings.extend(
+            root.get("images")
+                .items()
+                .filter_map(|entry| of_image(entry, origins, built, has_unseen_sources)),
+        );
     }
     findings
 }
@@ -34,7 +43,11 @@ fn may_delete(patch: Node<'_>) -> bool {
 
 fn of_target(node: Node<'_>, origins: &Origins, built: &[&Object]) -> Option<Finding> {
     let target = Target::new(node);
-    if built.iter().any(|object| target.selects(object.root(), &[])) || origins.may_select(&target, built) {
+    if built
+        .iter()
+        .any(|object| target.selects(object.root(), &[]))
+        || origins.may_select(&target, built)
+    {
         return None;
     }
     let (kind, name) = (node.get("kind").text(), node.get("name").text());
@@ -43,32 +56,46 @@ fn of_target(node: Node<'_>, origins: &Origins, built: &[&Object]) -> Option<Fin
     }
     let of_kind = || built.iter().filter(|object| object.kind() == kind);
     let (at, meant) = match of_kind().next() {
-        None if !kind.is_empty() => (node.get("kind"), closest(kind, built.iter().map(|object| object.kind()))),
+        None if !kind.is_empty() => (
+            node.get("kind"),
+            closest(kind, built.iter().map(|object| object.kind())),
+        ),
         _ if of_kind().any(|object| object.name() == name) || name.is_empty() => (node, None),
-        _ => (node.get("name"), closest(name, of_kind().map(|object| object.name()))),
+        _ => (
+            node.get("name"),
+            closest(name, of_kind().map(|object| object.name())),
+        ),
     };
     let mut finding = Finding::new(
         INEFFECTIVE_EDIT,
         at.place(),
-        format!("the target {} matches no object, so its patch is not applied", node.show()),
+        format!(
+            "the target {} matches no object, so its patch is not applied",
+            node.show()
+        ),
     );
-    finding
-        .help(meant.map_or("name an object of this build, or remove the patch".to_owned(), |it| {
-            format!("did you mean {it}?")
-        }));
+    finding.help(meant.map_or(
+        "name an object of this build, or remove the patch".to_owned(),
+        |it| format!("did you mean {it}?"),
+    ));
     Some(finding)
 }
 
 /// An object that is deleted after a base gave it a prefix or a suffix has that name in no file and in no output.
 fn is_renamed_and_deleted(kind: &str, name: &str, origins: &Origins, built: &[&Object]) -> bool {
     let bare = origins.kustomizations().fold(name, |name, root| {
-        let name = name.strip_prefix(root.get("namePrefix").text()).unwrap_or(name);
-        name.strip_suffix(root.get("nameSuffix").text()).unwrap_or(name)
+        let name = name
+            .strip_prefix(root.get("namePrefix").text())
+            .unwrap_or(name);
+        name.strip_suffix(root.get("nameSuffix").text())
+            .unwrap_or(name)
     });
     let is_of_kind = |object: &Object| kind.is_empty() || object.kind() == kind;
     let files = origins.manifests().filter(|file| file.text.contains(bare));
     bare != name
-        && !built.iter().any(|it| is_of_kind(it) && it.name().contains(bare))
+        && !built
+            .iter()
+            .any(|it| is_of_kind(it) && it.name().contains(bare))
         && files
             .flat_map(|file| documents::objects_in(file, &Settings::default()))
             .any(|it| is_of_kind(&it) && it.name() == bare)
@@ -77,24 +104,47 @@ fn is_renamed_and_deleted(kind: &str, name: &str, origins: &Origins, built: &[&O
 /// An image's name, without its tag and digest.
 pub fn image_name(image: &str) -> &str {
     let image = image.split('@').next().unwrap_or(image);
-    image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(image, |(name, _)| name)
+    image
+        .rsplit_once(':')
+        .filter(|(_, tag)| !tag.contains('/'))
+        .map_or(image, |(name, _)| name)
 }
 
-fn of_image(entry: Node<'_>, origins: &Origins, built: &[&Object], has_unseen_sources: bool) -> Option<Finding> {
-    let name = image_name(entry.get("name").str().filter(|name| !name.contains(['*', '$', '(', '[']))?);
-    let is_edge = |c: Option<char>| c.is_none_or(|c| c.is_whitespace() || "\"':@=,{}[]".contains(c));
+fn of_image(
+    entry: Node<'_>,
+    origins: &Origins,
+    built: &[&Object],
+    has_unseen_sources: bool,
+) -> Option<Finding> {
+    let name = image_name(
+        entry
+            .get("name")
+            .str()
+            .filter(|name| !name.contains(['*', '$', '(', '[']))?,
+    );
+    let is_edge =
+        |c: Option<char>| c.is_none_or(|c| c.is_whitespace() || "\"':@=,{}[]".contains(c));
     let mentions = |text: &str| {
-        text.match_indices(name)
-            .any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + name.len()..].chars().next()))
+        text.match_indices(name).any(|(at, _)| {
+            is_edge(text[..at].chars().next_back())
+                && is_edge(text[at + name.len()..].chars().next())
+        })
     };
     let is_entry = |node: Node<'_>| {
-        node.name() == "name" && node.parent().and_then(Node::parent).is_some_and(|it| it.name() == "images")
+        node.name() == "name"
+            && node
+                .parent()
+                .and_then(Node::parent)
+                .is_some_and(|it| it.name() == "images")
     };
     let is_own = |node: Node<'_>| {
-        std::ptr::eq(node.document(), entry.document()) && node.parent().is_some_and(|it| it.id() == entry.id())
+        std::ptr::eq(node.document(), entry.document())
+            && node.parent().is_some_and(|it| it.id() == entry.id())
     };
-    let mut in_kustomizations =
-        origins.kustomizations().flat_map(Node::descendants).filter(|node| !is_entry(*node) && !is_own(*node));
+    let mut in_kustomizations = origins
+        .kustomizations()
+        .flat_map(Node::descendants)
+        .filter(|node| !is_entry(*node) && !is_own(*node));
     let images = || {
         built
             .iter()
@@ -106,19 +156,22 @@ fn of_image(entry: Node<'_>, origins: &Origins, built: &[&Object], has_unseen_so
     if origins.manifests().any(|file| mentions(&file.text))
         || in_kustomizations.any(|node| mentions(node.text()))
         || has_unseen_sources
-            && images().any(|image| image == result || image.rsplit('/').next() == name.rsplit('/').next())
+            && images()
+                .any(|image| image == result || image.rsplit('/').next() == name.rsplit('/').next())
     {
         return None;
     }
-    let meant =
-        images().find(|image| image.rsplit('/').next() == name.rsplit('/').next()).or_else(|| closest(name, images()));
+    let meant = images()
+        .find(|image| image.rsplit('/').next() == name.rsplit('/').next())
+        .or_else(|| closest(name, images()));
     let mut finding = Finding::new(
         INEFFECTIVE_EDIT,
         entry.get("name").place(),
         format!("no container has the image {name}, so this entry changes nothing"),
     );
-    finding.help(
-        meant.map_or("name an image of this build, or remove the entry".to_owned(), |it| format!("did you mean {it}?")),
-    );
+    finding.help(meant.map_or(
+        "name an image of this build, or remove the entry".to_owned(),
+        |it| format!("did you mean {it}?"),
+    ));
     Some(finding)
 }

@@ -46,7 +46,9 @@ impl Patch {
     fn names(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
         let patch = self.document.root();
         let namespace = patch.at("metadata.namespace").text();
-        let is_in_it = |object: &Node<'_>| object.at("metadata.namespace").str_or(namespace) == Some(namespace);
+        let is_in_it = |object: &Node<'_>| {
+            object.at("metadata.namespace").str_or(namespace) == Some(namespace)
+        };
         patch.is_list()
             || patch.get("kind").text() == built.get("kind").text()
                 && is_name_on_the_way(patch.at("metadata.name").text(), built, bases)
@@ -62,7 +64,10 @@ pub fn selects(selector: Node<'_>, built: Node<'_>, bases: &[Node<'_>]) -> bool 
 /// Each kustomization between a base and the built object may add a prefix and a suffix to its name.
 fn is_name_on_the_way(name: &str, built: Node<'_>, bases: &[Node<'_>]) -> bool {
     built.at("metadata.name").text().contains(name)
-        && (bases.is_empty() || bases.iter().any(|base| name.contains(base.at("metadata.name").text())))
+        && (bases.is_empty()
+            || bases
+                .iter()
+                .any(|base| name.contains(base.at("metadata.name").text())))
 }
 
 impl Target {
@@ -71,8 +76,13 @@ impl Target {
     }
 
     pub fn new(target: Node<'_>) -> Self {
-        let pattern =
-            |key| Regex::new(&format!("^(?:{})$", target.find(key)?.str().filter(|text| !text.is_empty())?)).ok();
+        let pattern = |key| {
+            Regex::new(&format!(
+                "^(?:{})$",
+                target.find(key)?.str().filter(|text| !text.is_empty())?
+            ))
+            .ok()
+        };
         Self {
             group: pattern("group"),
             version: pattern("version"),
@@ -88,21 +98,41 @@ impl Target {
     pub fn selects_on_the_way(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
         self.selects(built, bases)
             || self.name.as_ref().is_some_and(|name| {
-                let name = name.as_str().trim_start_matches("^(?:").trim_end_matches(")$");
-                is_name_on_the_way(name, built, bases) && Self { name: None, ..self.clone() }.selects(built, bases)
+                let name = name
+                    .as_str()
+                    .trim_start_matches("^(?:")
+                    .trim_end_matches(")$");
+                is_name_on_the_way(name, built, bases)
+                    && Self {
+                        name: None,
+                        ..self.clone()
+                    }
+                    .selects(built, bases)
             })
     }
 
     /// This target without its namespace, labels and annotations, which a kustomization on the way may set.
     pub fn by_type_and_name(&self) -> Self {
-        Self { namespace: None, labels: String::new(), annotations: String::new(), ..self.clone() }
+        Self {
+            namespace: None,
+            labels: String::new(),
+            annotations: String::new(),
+            ..self.clone()
+        }
     }
 
     pub fn selects(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
         let forms = || bases.iter().copied().chain([built]);
         let fits = |pattern: &Option<Regex>, keys, default| {
-            let text = |object: Node<'_>| Node::at(object, keys).str_or(default).unwrap_or_default().to_owned();
-            pattern.as_ref().is_none_or(|pattern| forms().any(|object| pattern.is_match(&text(object))))
+            let text = |object: Node<'_>| {
+                Node::at(object, keys)
+                    .str_or(default)
+                    .unwrap_or_default()
+                    .to_owned()
+            };
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| forms().any(|object| pattern.is_match(&text(object))))
         };
         let is_of_type = |object: Node<'_>| {
             let api_version = object.get("apiVersion").text();
@@ -122,10 +152,13 @@ impl Target {
 
 /// Only `key=value` and `key!=value` are judged.
 fn may_match(selector: &str, map: Node<'_>) -> bool {
-    selector.split(',').filter_map(|term| term.split_once('=')).all(|(key, value)| {
-        let found = map.find(key.trim_end_matches('!').trim()).map(Node::text);
-        (found == Some(value.trim_start_matches('=').trim())) != key.ends_with('!')
-    })
+    selector
+        .split(',')
+        .filter_map(|term| term.split_once('='))
+        .all(|(key, value)| {
+            let found = map.find(key.trim_end_matches('!').trim()).map(Node::text);
+            (found == Some(value.trim_start_matches('=').trim())) != key.ends_with('!')
+        })
 }
 
 /// The targets that these kustomizations give a file of patches.
@@ -137,18 +170,30 @@ pub fn targets_of(file: &File, kustomizations: &[Document]) -> Vec<Option<Target
             let path = entry.find("path").unwrap_or(*entry).text();
             paths::tidy(&folder.join(path)) == paths::tidy(Path::new(&file.name))
         };
-        let lists = ["patches", "patchesJson6902", "patchesStrategicMerge"].map(|key| kustomization.root().get(key));
-        targets.extend(lists.into_iter().flat_map(Node::items).filter(is_it).map(Target::of));
+        let lists = ["patches", "patchesJson6902", "patchesStrategicMerge"]
+            .map(|key| kustomization.root().get(key));
+        targets.extend(
+            lists
+                .into_iter()
+                .flat_map(Node::items)
+                .filter(is_it)
+                .map(Target::of),
+        );
     }
     targets
 }
 
 /// The patches that a kustomization holds as literal blocks.
 pub fn inline(kustomization: &Document) -> Vec<Patch> {
-    let blocks = kustomization.root().descendants().filter(|node| node.style() == Style::Literal);
+    let blocks = kustomization
+        .root()
+        .descendants()
+        .filter(|node| node.style() == Style::Literal);
     let patches = |block: Node<'_>| {
         let target = block.parent().and_then(Target::of);
-        Document::in_block(block).into_iter().map(move |document| Patch::new(document, vec![target.clone()]))
+        Document::in_block(block)
+            .into_iter()
+            .map(move |document| Patch::new(document, vec![target.clone()]))
     };
     blocks.flat_map(patches).collect()
 }

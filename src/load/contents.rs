@@ -36,21 +36,37 @@ impl Contents {
 
     pub fn note_comments<'a>(&mut self, files: impl Iterator<Item = &'a Arc<File>>) {
         static MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("kcheck:"));
-        self.commented.extend(files.filter(|file| MARK.find(file.text.as_bytes()).is_some()).cloned());
+        self.commented.extend(
+            files
+                .filter(|file| MARK.find(file.text.as_bytes()).is_some())
+                .cloned(),
+        );
     }
 
     pub fn unreadable(file: &str, reason: &str) -> Self {
-        Self { unreadable: vec![file.to_owned()], ..Self::skipped(file, reason) }
+        Self {
+            unreadable: vec![file.to_owned()],
+            ..Self::skipped(file, reason)
+        }
     }
 
     /// For a file whose content is elsewhere.
     pub fn missing(gap: Gap) -> Self {
         let skipped = Self::skipped(&gap.name, gap.cause.reason());
-        Self { gaps: vec![gap], ..skipped }
+        Self {
+            gaps: vec![gap],
+            ..skipped
+        }
     }
 
     pub fn skipped(file: &str, reason: &str) -> Self {
-        Self { skipped: vec![Skipped { file: file.to_owned(), reason: reason.to_owned() }], ..Self::default() }
+        Self {
+            skipped: vec![Skipped {
+                file: file.to_owned(),
+                reason: reason.to_owned(),
+            }],
+            ..Self::default()
+        }
     }
 }
 
@@ -58,16 +74,30 @@ impl Contents {
 /// variant has both, and they share an identity or the line that gives their kind.
 pub fn families(objects: Vec<Object>) -> Vec<Vec<Object>> {
     let mut families: Vec<Vec<Object>> = Vec::with_capacity(objects.len());
-    if objects.iter().all(|object| object.variants == objects[0].variants) {
+    if objects
+        .iter()
+        .all(|object| object.variants == objects[0].variants)
+    {
         return objects.into_iter().map(|object| vec![object]).collect();
     }
-    let (mut by_key, mut by_line) = (HashMap::<String, usize>::default(), HashMap::<(String, u32), usize>::default());
+    let (mut by_key, mut by_line) = (
+        HashMap::<String, usize>::default(),
+        HashMap::<(String, u32), usize>::default(),
+    );
     for object in objects {
         let key = format!("{:?}", object.identity.key());
         let kind_place = object.at("kind").place();
         let line = (kind_place.file.name.clone(), kind_place.span.start);
-        let has_room = |index: &usize| families[*index].iter().all(|form| form.variants & object.variants == 0);
-        let known = [by_key.get(&key), by_line.get(&line)].into_iter().flatten().copied().find(has_room);
+        let has_room = |index: &usize| {
+            families[*index]
+                .iter()
+                .all(|form| form.variants & object.variants == 0)
+        };
+        let known = [by_key.get(&key), by_line.get(&line)]
+            .into_iter()
+            .flatten()
+            .copied()
+            .find(has_room);
         let index = known.unwrap_or_else(|| {
             families.push(Vec::new());
             families.len() - 1

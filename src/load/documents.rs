@@ -74,7 +74,13 @@ pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     }
     let plain = from_chunks(file, &chunks, settings)?;
     // Quotes inside a tag can break the string around it, as in `"{{ x | default("a") }}"`.
-    let syntax_errors = |contents: &Contents| contents.findings.iter().filter(|f| f.rule == SYNTAX_ERROR).count();
+    let syntax_errors = |contents: &Contents| {
+        contents
+            .findings
+            .iter()
+            .filter(|f| f.rule == SYNTAX_ERROR)
+            .count()
+    };
     if syntax_errors(&plain) > 0 && (file.text.contains("{{") || file.text.contains("{%")) {
         let expanded = read_template(file, settings)?;
         if syntax_errors(&expanded) == 0 && expanded.families.len() > plain.families.len() {
@@ -87,14 +93,31 @@ pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
 /// The objects of a file, as far as it can be read. This is called while a lock is held, so it stays on one thread.
 pub fn objects_in(file: &Arc<File>, settings: &Settings) -> Vec<Object> {
     let plain = || chunks(&file.text, &Provenance::Plain(Arc::clone(file)));
-    let has_tags = template::has_tags_outside_strings(&file.text) || file.name.contains("templates/");
-    let chunks = if has_tags { template_chunks(file, settings).unwrap_or_else(|_| plain()) } else { plain() };
-    chunks.iter().filter_map(|chunk| read_chunk(chunk, settings).ok()).flat_map(|read| read.objects).collect()
+    let has_tags =
+        template::has_tags_outside_strings(&file.text) || file.name.contains("templates/");
+    let chunks = if has_tags {
+        template_chunks(file, settings).unwrap_or_else(|_| plain())
+    } else {
+        plain()
+    };
+    chunks
+        .iter()
+        .filter_map(|chunk| read_chunk(chunk, settings).ok())
+        .flat_map(|read| read.objects)
+        .collect()
 }
 
 pub fn chunks(text: &Arc<String>, provenance: &Provenance) -> Vec<Chunk> {
-    let chunk = |range| Chunk { text: Arc::clone(text), range, provenance: provenance.clone(), variants: 1 };
-    transcript::trim(text, yaml::split(text)).into_iter().map(chunk).collect()
+    let chunk = |range| Chunk {
+        text: Arc::clone(text),
+        range,
+        provenance: provenance.clone(),
+        variants: 1,
+    };
+    transcript::trim(text, yaml::split(text))
+        .into_iter()
+        .map(chunk)
+        .collect()
 }
 
 pub fn read_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
@@ -104,45 +127,90 @@ pub fn read_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> 
     }
 }
 
-fn template_chunks(file: &Arc<File>, settings: &Settings) -> std::result::Result<Vec<Chunk>, template::Error> {
+fn template_chunks(
+    file: &Arc<File>,
+    settings: &Settings,
+) -> std::result::Result<Vec<Chunk>, template::Error> {
     let dialect = template::dialect(&file.name, &file.text);
-    Ok(expanded_chunks(file, dialect, template::expand(&file.text, dialect, &settings.vars)?))
+    Ok(expanded_chunks(
+        file,
+        dialect,
+        template::expand(&file.text, dialect, &settings.vars)?,
+    ))
 }
 
 /// What a file or template says, without its comments and layout. `None` if it is not well formed.
 pub fn meaning(file: &Arc<File>) -> Option<Vec<serde_json::Value>> {
-    let documents = match template::has_template_extension(&file.name) || template::has_tags_outside_strings(&file.text)
+    let documents = match template::has_template_extension(&file.name)
+        || template::has_tags_outside_strings(&file.text)
     {
         true => {
             let dialect = template::dialect(&file.name, &file.text);
-            of_expansion(file, dialect, template::expand(&file.text, dialect, &template::Vars::new()).ok()?)
+            of_expansion(
+                file,
+                dialect,
+                template::expand(&file.text, dialect, &template::Vars::new()).ok()?,
+            )
         }
         false => Document::all_in(file).ok()?,
     };
-    let roots = documents.iter().map(Document::root).filter(|root| root.exists());
+    let roots = documents
+        .iter()
+        .map(Document::root)
+        .filter(|root| root.exists());
     Some(roots.map(Node::to_plain_json).collect())
 }
 
 /// Every document of every variant, whether or not it is an object.
-pub fn of_expansion(file: &Arc<File>, dialect: template::Dialect, expansion: template::Expansion) -> Vec<Document> {
+pub fn of_expansion(
+    file: &Arc<File>,
+    dialect: template::Dialect,
+    expansion: template::Expansion,
+) -> Vec<Document> {
     let mut documents = Vec::new();
-    for Chunk { text, range, provenance, .. } in expanded_chunks(file, dialect, expansion) {
+    for Chunk {
+        text,
+        range,
+        provenance,
+        ..
+    } in expanded_chunks(file, dialect, expansion)
+    {
         for tree in yaml::parse(&text, range.clone()).trees {
             let document = Document::new(tree, &text, provenance.clone());
-            documents.push(holes::resolve(document, range.clone(), &template::Vars::new()));
+            documents.push(holes::resolve(
+                document,
+                range.clone(),
+                &template::Vars::new(),
+            ));
         }
     }
     documents
 }
 
-fn expanded_chunks(file: &Arc<File>, dialect: template::Dialect, expansion: template::Expansion) -> Vec<Chunk> {
+fn expanded_chunks(
+    file: &Arc<File>,
+    dialect: template::Dialect,
+    expansion: template::Expansion,
+) -> Vec<Chunk> {
     let (branches, tags) = (Arc::new(expansion.branches), Arc::new(expansion.tags));
     let mut every = Vec::new();
     for (index, variant) in expansion.variants.into_iter().enumerate() {
         let (branches, tags) = (Arc::clone(&branches), Arc::clone(&tags));
-        let expanded = Expanded { file: Arc::clone(file), dialect, map: variant.map, branches, tags };
-        let chunks = chunks(&Arc::new(variant.text), &Provenance::Expanded(Arc::new(expanded)));
-        every.extend(chunks.into_iter().map(|chunk| Chunk { variants: 1 << index, ..chunk }));
+        let expanded = Expanded {
+            file: Arc::clone(file),
+            dialect,
+            map: variant.map,
+            branches,
+            tags,
+        };
+        let chunks = chunks(
+            &Arc::new(variant.text),
+            &Provenance::Expanded(Arc::new(expanded)),
+        );
+        every.extend(chunks.into_iter().map(|chunk| Chunk {
+            variants: 1 << index,
+            ..chunk
+        }));
     }
     merge_equal(every)
 }
@@ -153,38 +221,65 @@ pub fn merge_equal(chunks: Vec<Chunk>) -> Vec<Chunk> {
     let mut first_seen = HashMap::default();
     for (index, chunk) in chunks.iter().enumerate() {
         let start = chunk.provenance.place(span(&chunk.range)).span.start;
-        let first = *first_seen.entry((start, &chunk.text[chunk.range.clone()])).or_insert(index);
-        let kept = if variants[first] & chunk.variants == 0 { first } else { index };
+        let first = *first_seen
+            .entry((start, &chunk.text[chunk.range.clone()]))
+            .or_insert(index);
+        let kept = if variants[first] & chunk.variants == 0 {
+            first
+        } else {
+            index
+        };
         variants[kept] |= chunk.variants;
     }
-    let merged = chunks.into_iter().zip(variants).filter(|(_, variants)| *variants != 0);
-    merged.map(|(chunk, variants)| Chunk { variants, ..chunk }).collect()
+    let merged = chunks
+        .into_iter()
+        .zip(variants)
+        .filter(|(_, variants)| *variants != 0);
+    merged
+        .map(|(chunk, variants)| Chunk { variants, ..chunk })
+        .collect()
 }
 
 fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Contents> {
-    let error = template::Error { message: Redacted::new(file).syntax_error(&error.message, &error.span), ..error };
+    let error = template::Error {
+        message: Redacted::new(file).syntax_error(&error.message, &error.span),
+        ..error
+    };
     let place = Place::new(file, error.span);
     if error.limit {
         return Err(Failure::new(format!("{place}: {}", error.message)));
     }
     if !resemblance::is_manifest(&file.text) {
-        return Ok(Contents::unreadable(&file.name, &format!("no manifest; line {}: {}", place.line(), error.message)));
+        return Ok(Contents::unreadable(
+            &file.name,
+            &format!("no manifest; line {}: {}", place.line(), error.message),
+        ));
     }
     let finding = match text::conflict_marker(&file.text) {
         Some(at) => Finding::new(SYNTAX_ERROR, Place::new(file, at..at), text::CONFLICT),
         None => Finding::new(SYNTAX_ERROR, place, error.message),
     };
-    Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
+    Ok(Contents {
+        files: 1,
+        has_gaps: true,
+        findings: vec![finding],
+        ..Contents::default()
+    })
 }
 
 pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> Result<Contents> {
     if chunks.len() > MAX_DOCUMENTS {
-        let failure = Failure::new(format!("{} has more than the limit of {MAX_DOCUMENTS} documents", file.name));
+        let failure = Failure::new(format!(
+            "{} has more than the limit of {MAX_DOCUMENTS} documents",
+            file.name
+        ));
         return Err(failure.help("split it into several files"));
     }
     let read = |chunk| read_chunk(chunk, settings);
     let reads: Vec<Result<Read>> = match chunks.first() {
-        Some(chunk) if chunk.text.len() > SMALL_FILE => chunks.par_iter().with_max_len(4).map(read).collect(),
+        Some(chunk) if chunk.text.len() > SMALL_FILE => {
+            chunks.par_iter().with_max_len(4).map(read).collect()
+        }
         _ => chunks.iter().map(read).collect(),
     };
     let mut all = Read::default();
@@ -207,15 +302,30 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
     if !has_manifests {
         let reason = match (all.strays.first(), all.problems.first()) {
             (Some((_, reason, _)), _) => reason.clone(),
-            (_, Some((problem, _))) => format!("no manifest; line {}: {}", problem.place.line(), problem.message),
+            (_, Some((problem, _))) => format!(
+                "no manifest; line {}: {}",
+                problem.place.line(),
+                problem.message
+            ),
             _ if all.has_gaps => "only template expressions".to_owned(),
             _ => "empty".to_owned(),
         };
-        let skip = if all.has_other_data && !all.has_gaps { Contents::skipped } else { Contents::unreadable };
-        return Ok(Contents { configurations: all.configurations, ..skip(&file.name, &reason) });
+        let skip = if all.has_other_data && !all.has_gaps {
+            Contents::skipped
+        } else {
+            Contents::unreadable
+        };
+        return Ok(Contents {
+            configurations: all.configurations,
+            ..skip(&file.name, &reason)
+        });
     }
-    let mut contents =
-        Contents { files: 1, has_gaps: all.has_gaps, configurations: all.configurations, ..Contents::default() };
+    let mut contents = Contents {
+        files: 1,
+        has_gaps: all.has_gaps,
+        configurations: all.configurations,
+        ..Contents::default()
+    };
     for (place, reason, finding) in all.strays {
         match finding {
             Some(finding) => all.problems.push(finding),
@@ -226,35 +336,49 @@ pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> R
         }
     }
     contents.findings = settle(all.problems, chunks);
-    contents.skipped.extend(chunks.first().and_then(|chunk| chunk.provenance.template()).and_then(unchecked_branches));
+    contents.skipped.extend(
+        chunks
+            .first()
+            .and_then(|chunk| chunk.provenance.template())
+            .and_then(unchecked_branches),
+    );
     contents.families = contents::families(all.objects);
     Ok(contents)
 }
 
 fn unchecked_branches(template: &Expanded) -> Option<Skipped> {
-    let mut missed = template.branches.iter().filter(|branch| branch.variants == 0 && !branch.source.is_empty());
+    let mut missed = template
+        .branches
+        .iter()
+        .filter(|branch| branch.variants == 0 && !branch.source.is_empty());
     let line = template.file.line_of(missed.next()?.source.start);
     let others = match missed.count() {
         0 => String::new(),
         count => format!(" and {count} more"),
     };
-    let reason =
-        format!("the branch at line {line}{others}: no combination that was tried takes it; choose it with --var");
-    Some(Skipped { file: template.file.name.clone(), reason })
+    let reason = format!(
+        "the branch at line {line}{others}: no combination that was tried takes it; choose it with --var"
+    );
+    Some(Skipped {
+        file: template.file.name.clone(),
+        reason,
+    })
 }
 
 /// Reports each problem once, and as an error only where the template is sure to meet it.
 fn settle(problems: Vec<Seen>, chunks: &[Chunk]) -> Vec<Finding> {
     let all = chunks.iter().fold(0, |all, chunk| all | chunk.variants);
     let mut seen = HashMap::<(&Rule, Span), u32>::default();
-    problems
-        .iter()
-        .for_each(|(finding, variants)| *seen.entry((finding.rule, finding.place.span)).or_default() |= variants);
+    problems.iter().for_each(|(finding, variants)| {
+        *seen.entry((finding.rule, finding.place.span)).or_default() |= variants
+    });
     let template = chunks.first().and_then(|chunk| chunk.provenance.template());
     let settled = problems.into_iter().filter_map(|(mut finding, _)| {
         let variants = seen.remove(&(finding.rule, finding.place.span))?;
         let at = finding.place.range().start;
-        if let Some(doubt) = template.and_then(|template| template.doubt(variants, all, &(0..usize::MAX), at)) {
+        if let Some(doubt) =
+            template.and_then(|template| template.doubt(variants, all, &(0..usize::MAX), at))
+        {
             finding.downgrade(doubt);
         }
         Some(finding)
@@ -265,15 +389,25 @@ fn settle(problems: Vec<Seen>, chunks: &[Chunk]) -> Vec<Finding> {
 fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
     let parsed = yaml::parse(&chunk.text, chunk.range.clone());
     let text = &chunk.text[chunk.range.clone()];
-    let mut read = Read { has_gaps: parsed.trees.is_empty() && text.contains(hole::SPLICE), ..Read::default() };
+    let mut read = Read {
+        has_gaps: parsed.trees.is_empty() && text.contains(hole::SPLICE),
+        ..Read::default()
+    };
     let document = |tree| {
         let document = Document::new(tree, &chunk.text, chunk.provenance.clone());
-        Arc::new(holes::resolve(document, chunk.range.clone(), &settings.vars))
+        Arc::new(holes::resolve(
+            document,
+            chunk.range.clone(),
+            &settings.vars,
+        ))
     };
     let documents: Vec<Arc<Document>> = parsed.trees.into_iter().map(document).collect();
     for document in &documents {
         let root = document.root();
-        read.has_other_data |= root.is_list() || root.entries().any(|(key, _)| key.starts_with(char::is_alphabetic));
+        read.has_other_data |= root.is_list()
+            || root
+                .entries()
+                .any(|(key, _)| key.starts_with(char::is_alphabetic));
         for found in manifest::objects(document, chunk.variants, settings) {
             match found {
                 Ok(object) => read.objects.push(object),
@@ -290,14 +424,20 @@ fn read_chunk(chunk: &Chunk, settings: &Settings) -> Result<Read> {
             }
         }
     }
-    let is_unread = |problem: &Problem| matches!(problem.kind, ProblemKind::Syntax | ProblemKind::LostDocument);
+    let is_unread = |problem: &Problem| {
+        matches!(
+            problem.kind,
+            ProblemKind::Syntax | ProblemKind::LostDocument
+        )
+    };
     if parsed.problems.iter().any(is_unread) && resemblance::is_manifest(text) {
         read.broken = chunk.variants;
     }
     for problem in parsed.problems {
         read.has_gaps |= matches!(problem.kind, ProblemKind::Syntax);
         let finding = problem_finding(problem, chunk, &documents, &read.objects)?;
-        read.problems.extend(finding.map(|finding| (finding, chunk.variants)));
+        read.problems
+            .extend(finding.map(|finding| (finding, chunk.variants)));
     }
     Ok(read)
 }
@@ -312,17 +452,27 @@ fn problem_finding(
     let message = hole::display(&problem.message);
     let message = match problem.kind {
         // Only a duplicate key's message quotes any text, and a slip can make a value part of a key.
-        ProblemKind::DuplicateKey { .. } => Redacted::new(&place.file).syntax_error(&message, &place.range()),
+        ProblemKind::DuplicateKey { .. } => {
+            Redacted::new(&place.file).syntax_error(&message, &place.range())
+        }
         _ => message.into_owned(),
     };
     let mut finding = Finding::new(SYNTAX_ERROR, place, message);
     match problem.kind {
-        ProblemKind::Limit => return Err(Failure::new(format!("{}: {}", finding.place, problem.message))),
+        ProblemKind::Limit => {
+            return Err(Failure::new(format!(
+                "{}: {}",
+                finding.place, problem.message
+            )));
+        }
         ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {
             finding.downgrade("unless the template expression before it mends that");
         }
         ProblemKind::Syntax => {
-            let before = chunk.text.get(..problem.span.start as usize).and_then(|before| before.rsplit_once('\n'));
+            let before = chunk
+                .text
+                .get(..problem.span.start as usize)
+                .and_then(|before| before.rsplit_once('\n'));
             let above = before.and_then(|(lines, _)| lines.trim_end().rfind(':'));
             soften_if_apart(&mut finding, chunk, above);
         }
@@ -332,26 +482,38 @@ fn problem_finding(
         }
         ProblemKind::DuplicateKey { first, map, tree } => {
             let key = &chunk.text[problem.span.start as usize..problem.span.end as usize];
-            if hole::has_holes(key) || hole_may_part(&chunk.text, first.start as usize..problem.span.start as usize) {
+            if hole::has_holes(key)
+                || hole_may_part(
+                    &chunk.text,
+                    first.start as usize..problem.span.start as usize,
+                )
+            {
                 return Ok(None);
             }
             soften_if_apart(&mut finding, chunk, Some(first.start as usize));
             finding.rule = DUPLICATE_KEY;
             let name = key.trim_matches(['"', '\'']);
             if chunk.provenance.build().is_none() {
-                finding.related(chunk.provenance.place(first), "kubectl drops this one without a word");
+                finding.related(
+                    chunk.provenance.place(first),
+                    "kubectl drops this one without a word",
+                );
             } else if let Some(document) = documents.get(tree) {
                 // Only a node of built output can be traced to its source, and the dropped key is no node.
                 let kept = Node::new(document, map).get(name);
                 finding.place = kept.key().unwrap_or(kept).place();
             }
             finding.help(match key {
-                "apiVersion" | "kind" | "metadata" if map == 0 => "put a line of --- between two objects",
+                "apiVersion" | "kind" | "metadata" if map == 0 => {
+                    "put a line of --- between two objects"
+                }
                 _ => "keep one of the two, or merge them",
             });
             let within = |object: &&Object| {
                 let root = object.root();
-                documents.get(tree).is_some_and(|document| Arc::ptr_eq(document, &object.document))
+                documents
+                    .get(tree)
+                    .is_some_and(|document| Arc::ptr_eq(document, &object.document))
                     && (root.id()..object.document.tree.end(root.id())).contains(&map)
             };
             if let Some(object) = objects.iter().find(within) {
@@ -366,7 +528,10 @@ fn problem_finding(
 /// `other` is the offset of the text that the finding's own clashes with.
 fn soften_if_apart(finding: &mut Finding, chunk: &Chunk, other: Option<usize>) {
     if let Some((template, other)) = chunk.provenance.template().zip(other)
-        && template.are_apart(template.map.locate(other..other + 1).source.start, finding.place.range().start)
+        && template.are_apart(
+            template.map.locate(other..other + 1).source.start,
+            finding.place.range().start,
+        )
     {
         finding.downgrade(Expanded::TWO_CONDITIONALS);
     }
@@ -375,17 +540,34 @@ fn soften_if_apart(finding: &mut Finding, chunk: &Chunk, other: Option<usize>) {
 /// Whether a hole between two keys stands to their left, where it may start another mapping.
 fn hole_may_part(text: &str, between: Range<usize>) -> bool {
     const MOST_LINES: usize = 64;
-    let mut lines = text.get(between).unwrap_or_default().rsplit('\n').take(MOST_LINES);
+    let mut lines = text
+        .get(between)
+        .unwrap_or_default()
+        .rsplit('\n')
+        .take(MOST_LINES);
     let column = lines.next().map_or(0, str::len);
-    lines.any(|line| line.find(hole::SPLICE).is_some_and(|at| at <= column && line.trim_start().starts_with('#')))
+    lines.any(|line| {
+        line.find(hole::SPLICE)
+            .is_some_and(|at| at <= column && line.trim_start().starts_with('#'))
+    })
 }
 
 /// Whether the line before this offset is left to a hole, which could be anything, such as a key or a `|`.
 fn follows_hole(text: &str, offset: usize) -> bool {
-    let before = text.get(..offset).and_then(|before| before.rsplit_once('\n')).map_or("", |(lines, _)| lines);
-    before.trim_end().rsplit('\n').next().is_some_and(|line| line.contains(hole::SPLICE))
+    let before = text
+        .get(..offset)
+        .and_then(|before| before.rsplit_once('\n'))
+        .map_or("", |(lines, _)| lines);
+    before
+        .trim_end()
+        .rsplit('\n')
+        .next()
+        .is_some_and(|line| line.contains(hole::SPLICE))
 }
 
 fn span(range: &Range<usize>) -> Span {
-    Span { start: range.start as u32, end: range.end as u32 }
+    Span {
+        start: range.start as u32,
+        end: range.end as u32,
+    }
 }

@@ -8,8 +8,10 @@ const MAX_NESTING: usize = 16;
 /// A replacement that would give more than this is left as it is written.
 const MAX_VALUE: usize = 1 << 20;
 /// Longer ones come first.
-const OPERATORS: [&str; 19] =
-    [":=", ":-", ":?", ":+", "//", "/#", "/%", "##", "%%", "^^", ",,", "=", "-", ":", "/", "#", "%", "^", ","];
+const OPERATORS: [&str; 19] = [
+    ":=", ":-", ":?", ":+", "//", "/#", "/%", "##", "%%", "^^", ",,", "=", "-", ":", "/", "#", "%",
+    "^", ",",
+];
 
 /// Fills in the names that `vars` has, leaves other references as they are, and turns `$$` into `$`.
 pub fn substitute(text: &str, vars: &Vars) -> String {
@@ -18,9 +20,16 @@ pub fn substitute(text: &str, vars: &Vars) -> String {
         filled += &rest[..at];
         rest = &rest[at..];
         let mut after = rest;
-        if let Some(value) = rest.starts_with("${").then(|| reference(&mut after, vars, 0)).flatten() {
+        if let Some(value) = rest
+            .starts_with("${")
+            .then(|| reference(&mut after, vars, 0))
+            .flatten()
+        {
             let has_room = filled.len() < text.len() + 4 * MAX_VALUE;
-            filled += value.as_deref().filter(|_| has_room).unwrap_or(&rest[..rest.len() - after.len()]);
+            filled += value
+                .as_deref()
+                .filter(|_| has_room)
+                .unwrap_or(&rest[..rest.len() - after.len()]);
             rest = after;
         } else {
             filled.push('$');
@@ -32,11 +41,16 @@ pub fn substitute(text: &str, vars: &Vars) -> String {
 
 /// Whether the text refers to one of `vars`, even if the reference is escaped.
 pub fn mentions(text: &str, vars: &Vars) -> bool {
-    text.split("${").skip(1).any(|rest| vars.contains_key(split_name(rest.trim_start_matches('#')).0))
+    text.split("${")
+        .skip(1)
+        .any(|rest| vars.contains_key(split_name(rest.trim_start_matches('#')).0))
 }
 
 fn split_name(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()))
+    text.split_at(
+        text.find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(text.len()),
+    )
 }
 
 /// Reads past the reference that `rest` starts with. `None` if it is malformed, and `Some(None)` if it has no value.
@@ -44,7 +58,10 @@ fn reference(rest: &mut &str, vars: &Vars, depth: usize) -> Option<Option<String
     let inner = rest.strip_prefix("${").filter(|_| depth < MAX_NESTING)?;
     let wants_length = inner.starts_with('#');
     let (name, after) = split_name(&inner[usize::from(wants_length)..]);
-    let operator = OPERATORS.into_iter().find(|operator| after.starts_with(operator)).unwrap_or_default();
+    let operator = OPERATORS
+        .into_iter()
+        .find(|operator| after.starts_with(operator))
+        .unwrap_or_default();
     *rest = &after[operator.len()..];
     let replaces = operator.starts_with('/');
     let separator = if replaces {
@@ -54,7 +71,11 @@ fn reference(rest: &mut &str, vars: &Vars, depth: usize) -> Option<Option<String
     } else {
         '}'
     };
-    let first = if operator.is_empty() { None } else { argument(rest, separator, replaces, vars, depth)? };
+    let first = if operator.is_empty() {
+        None
+    } else {
+        argument(rest, separator, replaces, vars, depth)?
+    };
     let second = match rest.strip_prefix(separator).filter(|_| separator != '}') {
         Some(after) => {
             *rest = after;
@@ -68,18 +89,33 @@ fn reference(rest: &mut &str, vars: &Vars, depth: usize) -> Option<Option<String
         Value::Null => String::new(),
         other => other.to_string(),
     });
-    Some(value.and_then(|value| match operator {
-        "" if wants_length => Some(value.len().to_string()),
-        "" | "-" => Some(value),
-        // Unlike a shell, Flux reads all of these as a default for an empty value.
-        "=" | ":=" | ":-" | ":?" | ":+" if value.is_empty() => first,
-        "=" | ":=" | ":-" | ":?" | ":+" => Some(value),
-        _ => transform(&value, operator, &first?, second.map_or(Some(None), |second| second.map(Some))?.as_deref()),
+    Some(value.and_then(|value| {
+        match operator {
+            "" if wants_length => Some(value.len().to_string()),
+            "" | "-" => Some(value),
+            // Unlike a shell, Flux reads all of these as a default for an empty value.
+            "=" | ":=" | ":-" | ":?" | ":+" if value.is_empty() => first,
+            "=" | ":=" | ":-" | ":?" | ":+" => Some(value),
+            _ => transform(
+                &value,
+                operator,
+                &first?,
+                second
+                    .map_or(Some(None), |second| second.map(Some))?
+                    .as_deref(),
+            ),
+        }
     }))
 }
 
 /// Reads up to `end` or the closing brace, and answers as [`reference`] does.
-fn argument(rest: &mut &str, end: char, escapes: bool, vars: &Vars, depth: usize) -> Option<Option<String>> {
+fn argument(
+    rest: &mut &str,
+    end: char,
+    escapes: bool,
+    vars: &Vars,
+    depth: usize,
+) -> Option<Option<String>> {
     // Without a bound, each `${` that is never closed would read the rest of the text.
     const MAX_PARTS: usize = 4096;
     let (mut text, mut is_known) = (String::new(), true);
@@ -91,7 +127,11 @@ fn argument(rest: &mut &str, end: char, escapes: bool, vars: &Vars, depth: usize
             let value = reference(rest, vars, depth + 1)?.filter(|_| text.len() < MAX_VALUE);
             is_known &= value.is_some();
             text += &value.unwrap_or_default();
-        } else if escapes && ["\\/", "\\\\", "$$"].iter().any(|escape| rest.starts_with(escape)) {
+        } else if escapes
+            && ["\\/", "\\\\", "$$"]
+                .iter()
+                .any(|escape| rest.starts_with(escape))
+        {
             text += &rest[1..2];
             *rest = &rest[2..];
         } else {
@@ -115,8 +155,12 @@ fn transform(value: &str, operator: &str, first: &str, second: Option<&str>) -> 
         "//" if value.matches(first).count().saturating_mul(new.len()) > MAX_VALUE => return None,
         "//" => value.replace(first, new),
         "/#" | "/%" if new.is_empty() => value.to_owned(),
-        "/#" => value.strip_prefix(first).map_or_else(|| value.to_owned(), |rest| format!("{new}{rest}")),
-        "/%" => value.strip_suffix(first).map_or_else(|| value.to_owned(), |rest| format!("{rest}{new}")),
+        "/#" => value
+            .strip_prefix(first)
+            .map_or_else(|| value.to_owned(), |rest| format!("{new}{rest}")),
+        "/%" => value
+            .strip_suffix(first)
+            .map_or_else(|| value.to_owned(), |rest| format!("{rest}{new}")),
         _ => trim(value, operator, first)?.to_owned(),
     })
 }
@@ -127,7 +171,12 @@ fn substring<'a>(value: &'a str, offset: &str, length: Option<&str>) -> Option<&
     let offset: i64 = offset.parse().ok()?;
     let start = if offset < 0 { size + offset } else { offset }.clamp(0, size);
     let length: i64 = length.map_or(Some(size), |length| length.parse().ok())?;
-    let end = if length < 0 { size + length } else { start.saturating_add(length) }.clamp(start, size);
+    let end = if length < 0 {
+        size + length
+    } else {
+        start.saturating_add(length)
+    }
+    .clamp(start, size);
     value.get(start as usize..end as usize)
 }
 
@@ -147,12 +196,27 @@ fn trim<'a>(value: &'a str, operator: &str, glob: &str) -> Option<&'a str> {
     }
     let pattern = regex::Regex::new(&format!("(?s)^{pattern}$")).ok()?;
     let from_start = operator.starts_with('#');
-    let cuts = (0..=value.len()).filter(|at| value.is_char_boundary(*at)).map(|at| value.split_at(at));
+    let cuts = (0..=value.len())
+        .filter(|at| value.is_char_boundary(*at))
+        .map(|at| value.split_at(at));
     let mut kept = cuts
-        .map(|(start, end)| if from_start { (start, end) } else { (end, start) })
+        .map(|(start, end)| {
+            if from_start {
+                (start, end)
+            } else {
+                (end, start)
+            }
+        })
         .filter(|(removed, _)| !removed.is_empty() && pattern.is_match(removed))
         .map(|(_, kept)| kept);
-    Some(if matches!(operator, "#" | "%%") { kept.next() } else { kept.next_back() }.unwrap_or(value))
+    Some(
+        if matches!(operator, "#" | "%%") {
+            kept.next()
+        } else {
+            kept.next_back()
+        }
+        .unwrap_or(value),
+    )
 }
 
 #[cfg(test)]
@@ -165,11 +229,23 @@ mod tests {
         for (text, expected) in [
             ("${A} ${#A} ${N} $A", "ab/cd/ab 8 3 $A"),
             ("${E:=x} ${E:-${N}y} ${E=z} ${N:-${OTHER}}", "x 3y z 3"),
-            ("${A^} ${A^^} ${A:3} ${A:1:${N}} ${A:1:-1} ${A:99}", "Ab/cd/ab AB/CD/AB cd/ab b/c b/cd/a "),
-            ("${A#*/} ${A##*/} ${A%/*} ${A%%/*} ${A#[a-c]?}", "cd/ab ab ab/cd ab /cd/ab"),
-            (r"${A/ab/x} ${A//\//-} ${A/#ab/x} ${A/%ab/x} ${A//ab/}", "x/cd/ab ab-cd-ab x/cd/ab ab/cd/x /cd/"),
+            (
+                "${A^} ${A^^} ${A:3} ${A:1:${N}} ${A:1:-1} ${A:99}",
+                "Ab/cd/ab AB/CD/AB cd/ab b/c b/cd/a ",
+            ),
+            (
+                "${A#*/} ${A##*/} ${A%/*} ${A%%/*} ${A#[a-c]?}",
+                "cd/ab ab ab/cd ab /cd/ab",
+            ),
+            (
+                r"${A/ab/x} ${A//\//-} ${A/#ab/x} ${A/%ab/x} ${A//ab/}",
+                "x/cd/ab ab-cd-ab x/cd/ab ab/cd/x /cd/",
+            ),
             ("$${A} $$ $$${N}", "${A} $ $3"),
-            ("${OTHER:=${N}} ${E:-${OTHER}} ${A b} ${é ${", "${OTHER:=${N}} ${E:-${OTHER}} ${A b} ${é ${"),
+            (
+                "${OTHER:=${N}} ${E:-${OTHER}} ${A b} ${é ${",
+                "${OTHER:=${N}} ${E:-${OTHER}} ${A b} ${é ${",
+            ),
         ] {
             assert_eq!(substitute(text, &vars), expected);
         }

@@ -23,15 +23,19 @@ pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
 
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {
     let (text, offset, message) = match text::decode(bytes) {
-        Ok((text, _)) if has_only_returns(&text) && text.contains("\r---") => {
-            (text, 0, "lines end in a lone carriage return, so kubectl reads only the first document")
-        }
+        Ok((text, _)) if has_only_returns(&text) && text.contains("\r---") => (
+            text,
+            0,
+            "lines end in a lone carriage return, so kubectl reads only the first document",
+        ),
         Ok((text, encoding)) if !text.as_bytes().iter().take(2).any(|&byte| byte == 0) => {
             return manifests_in(&File::new(name, with_line_feeds(text), encoding), settings);
         }
-        Ok((text, _)) => {
-            (text.replace('\0', ""), 0, "this is UTF-32, or UTF-16 with no byte order mark, which kubectl cannot read")
-        }
+        Ok((text, _)) => (
+            text.replace('\0', ""),
+            0,
+            "this is UTF-32, or UTF-16 with no byte order mark, which kubectl cannot read",
+        ),
         Err(bad) => (bad.lossy, bad.offset, "this is not UTF-8 or UTF-16 text"),
     };
     if !resemblance::is_manifest(&text.replace('\0', "")) {
@@ -40,16 +44,24 @@ pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Cont
     let file = File::new(name, text, Encoding::Utf8);
     let mut finding = Finding::new(SYNTAX_ERROR, Place::new(&file, offset..offset), message);
     finding.help("save the file as UTF-8, with LF or CRLF line ends");
-    Ok(Contents { files: 1, has_gaps: true, findings: vec![finding], ..Contents::default() })
+    Ok(Contents {
+        files: 1,
+        has_gaps: true,
+        findings: vec![finding],
+        ..Contents::default()
+    })
 }
 
 /// Parses a file that holds at most one YAML or JSON document, and no manifests. Any fault in it is a failure.
 pub fn parse_data(file: &Arc<File>) -> Result<Option<Document>> {
-    let mut documents =
-        Document::all_in(file).map_err(|(place, message)| Failure::new(format!("{place}: {message}")))?;
+    let mut documents = Document::all_in(file)
+        .map_err(|(place, message)| Failure::new(format!("{place}: {message}")))?;
     documents.retain(|document| document.root().exists());
     match documents.get(1) {
-        Some(second) => Err(Failure::new(format!("{}: only one document is expected", second.root().place()))),
+        Some(second) => Err(Failure::new(format!(
+            "{}: only one document is expected",
+            second.root().place()
+        ))),
         None => Ok(documents.pop()),
     }
 }

@@ -30,7 +30,11 @@ pub fn with_stand_ins<'a>(
 }
 
 fn joined(prefix: &str, key: &str) -> String {
-    if prefix.is_empty() { key.to_owned() } else { format!("{prefix}.{key}") }
+    if prefix.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{prefix}.{key}")
+    }
 }
 
 /// Replaces the variables that have their value from a private file. A later file or flag may have set another.
@@ -38,17 +42,32 @@ fn replace_private(vars: &mut Vars, private: &Vars, prefix: &str, stand_ins: &mu
     for (key, private_value) in private {
         let name = joined(prefix, key);
         match (vars.get_mut(key), private_value) {
-            (Some(Value::Object(inner)), Value::Object(private)) => replace_private(inner, private, &name, stand_ins),
-            (Some(value), _) if value == private_value => stand_ins.replace(&name, value, &|_, _| false),
+            (Some(Value::Object(inner)), Value::Object(private)) => {
+                replace_private(inner, private, &name, stand_ins)
+            }
+            (Some(value), _) if value == private_value => {
+                stand_ins.replace(&name, value, &|_, _| false)
+            }
             _ => {}
         }
     }
 }
 
 /// Replaces the variables that a Secret uses, unless they differ from `real` and so have been replaced already.
-fn replace_secret(vars: &mut Vars, real: &Vars, uses: &Uses<'_>, prefix: &str, stand_ins: &mut StandIns) {
+fn replace_secret(
+    vars: &mut Vars,
+    real: &Vars,
+    uses: &Uses<'_>,
+    prefix: &str,
+    stand_ins: &mut StandIns,
+) {
     for (key, value) in vars {
-        let Some(real_value) = real.get(key).filter(|_| uses.in_secrets.contains(key.as_str())) else { continue };
+        let Some(real_value) = real
+            .get(key)
+            .filter(|_| uses.in_secrets.contains(key.as_str()))
+        else {
+            continue;
+        };
         let name = joined(prefix, key);
         match (value, real_value) {
             (Value::Object(inner), Value::Object(real))
@@ -78,16 +97,22 @@ impl<'a> Uses<'a> {
         let mut templates = HashSet::<*const File>::default();
         for object in objects {
             for field in ["metadata.name", "metadata.namespace"] {
-                uses.in_names.extend(expression_words(written(object, field)));
+                uses.in_names
+                    .extend(expression_words(written(object, field)));
             }
 
             if let Provenance::Expanded(template) = &object.document.provenance {
                 if templates.insert(&raw const *template.file) {
-                    uses.in_secrets.extend(Redacted::new(&template.file).hidden_lines().flat_map(expression_words));
+                    uses.in_secrets.extend(
+                        Redacted::new(&template.file)
+                            .hidden_lines()
+                            .flat_map(expression_words),
+                    );
                 }
             } else if object.is("", "Secret") {
                 for field in ["data", "stringData"] {
-                    uses.in_secrets.extend(expression_words(written(object, field)));
+                    uses.in_secrets
+                        .extend(expression_words(written(object, field)));
                 }
             }
         }
@@ -104,12 +129,18 @@ fn written<'a>(object: &'a Object, field: &'a str) -> &'a str {
     if let Provenance::Expanded(template) = &object.document.provenance {
         return &template.file.text[template.file.line_range(node.place().line())];
     }
-    object.document.text.get(node.span().start as usize..node.span().end as usize).unwrap_or_default()
+    object
+        .document
+        .text
+        .get(node.span().start as usize..node.span().end as usize)
+        .unwrap_or_default()
 }
 
 /// The words inside each `{{ }}`, `{% %}` and `${ }`.
 fn expression_words(text: &str) -> impl Iterator<Item = &str> {
-    let starts = ["{{", "{%", "${"].into_iter().flat_map(|opening| text.split(opening).skip(1));
+    let starts = ["{{", "{%", "${"]
+        .into_iter()
+        .flat_map(|opening| text.split(opening).skip(1));
     let expressions = starts.filter_map(|rest| rest.split('}').next());
     expressions.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'))
 }

@@ -23,19 +23,31 @@ pub struct Stray {
 }
 
 /// The object that a document is, or those that it lists.
-pub fn objects(document: &Arc<Document>, variants: u32, settings: &Settings) -> Vec<Result<Object, Stray>> {
+pub fn objects(
+    document: &Arc<Document>,
+    variants: u32,
+    settings: &Settings,
+) -> Vec<Result<Object, Stray>> {
     let mut found = Vec::new();
     let mut pending = vec![document.root()];
     while let Some(node) = pending.pop() {
         let items = node.get("items");
         let has_items = items.is_written() && !items.is_map();
         let kind = node.get("kind").text();
-        if kind.ends_with("List") && has_items && (kind == "List" || !node.at("metadata.name").exists()) {
+        if kind.ends_with("List")
+            && has_items
+            && (kind == "List" || !node.at("metadata.name").exists())
+        {
             let first = pending.len();
             pending.extend(items.items());
             pending[first..].reverse();
         } else if node.exists() {
-            let object = Object::new(Arc::clone(document), node.id(), variants, settings.namespace.as_deref());
+            let object = Object::new(
+                Arc::clone(document),
+                node.id(),
+                variants,
+                settings.namespace.as_deref(),
+            );
             found.push(match stray(&object) {
                 Some(stray) => Err(stray),
                 None => Ok(object),
@@ -57,21 +69,38 @@ fn stray(object: &Object) -> Option<Stray> {
         configuration: None,
     };
     if root.at("sops.mac").exists() && !kind.is_known() {
-        return Some(skip("encrypted with SOPS, kind and all".to_owned(), kind.exists()));
+        return Some(skip(
+            "encrypted with SOPS, kind and all".to_owned(),
+            kind.exists(),
+        ));
     }
     if root.items().any(is_object) {
-        let mut finding = Finding::new(MISSING_TYPE, root.place(), "kubectl does not read a bare list of objects");
-        finding.help("put them under `items` of a `kind: List`, or make each a document of its own");
+        let mut finding = Finding::new(
+            MISSING_TYPE,
+            root.place(),
+            "kubectl does not read a bare list of objects",
+        );
+        finding
+            .help("put them under `items` of a `kind: List`, or make each a document of its own");
         if is_only_document(object) {
             finding.downgrade("unless another tool reads this file");
         }
-        return Some(Stray { finding: Some(finding), is_manifest: true, ..skip("a list of objects".to_owned(), true) });
+        return Some(Stray {
+            finding: Some(finding),
+            is_manifest: true,
+            ..skip("a list of objects".to_owned(), true)
+        });
     }
     if kind.is_unknown() && (api_version.exists() || root.get("metadata").exists()) {
-        return Some(skip("a template expression decides its kind".to_owned(), true));
+        return Some(skip(
+            "a template expression decides its kind".to_owned(),
+            true,
+        ));
     }
     if api_version.is("v1") && kind.text().eq_ignore_ascii_case("List") && !root.is_open() {
-        let holds_more = root.entries().any(|(key, _)| !matches!(key, "apiVersion" | "kind" | "metadata"));
+        let holds_more = root
+            .entries()
+            .any(|(key, _)| !matches!(key, "apiVersion" | "kind" | "metadata"));
         let finding = (holds_more && !root.at("metadata.name").exists()).then(|| {
             let mut finding = Finding::new(MISSING_TYPE, root.place(), "this List cannot be read");
             finding.help("it needs `kind: List`, and a `- ` before each object under `items`");
@@ -79,31 +108,61 @@ fn stray(object: &Object) -> Option<Stray> {
             finding
         });
         if finding.is_some() {
-            return Some(Stray { finding, is_manifest: true, ..skip("not a List".to_owned(), true) });
+            return Some(Stray {
+                finding,
+                is_manifest: true,
+                ..skip("not a List".to_owned(), true)
+            });
         }
     }
     if !kind.text().is_empty() && (!api_version.text().is_empty() || api_version.is_unknown()) {
-        return is_configuration(object)
-            .then(|| Stray { configuration: Some(object.clone()), ..skip(configuration_reason(object), false) });
+        return is_configuration(object).then(|| Stray {
+            configuration: Some(object.clone()),
+            ..skip(configuration_reason(object), false)
+        });
     }
     let mut stray = skip(untyped_reason(root).to_owned(), false);
     if root.is_open() || is_helm_preamble(root) {
         return Some(stray);
     }
-    let missing = if kind.text().is_empty() { kind } else { api_version };
-    let name = if kind.text().is_empty() { "kind" } else { "apiVersion" };
-    let mut finding = Finding::new(MISSING_TYPE, root.place(), format!("this document has no {name}"));
+    let missing = if kind.text().is_empty() {
+        kind
+    } else {
+        api_version
+    };
+    let name = if kind.text().is_empty() {
+        "kind"
+    } else {
+        "apiVersion"
+    };
+    let mut finding = Finding::new(
+        MISSING_TYPE,
+        root.place(),
+        format!("this document has no {name}"),
+    );
     match key_like(name, root).filter(|key| *key != name) {
         Some(key) => finding.help(format!("rename {key} to {name}")),
-        None => finding.help("give it an apiVersion and a kind, or remove the --- that cut it from its object"),
+        None => finding.help(
+            "give it an apiVersion and a kind, or remove the --- that cut it from its object",
+        ),
     };
     let is_built_in = catalog::apis_of_kind(object.kind()).next().is_some()
-        || api_version.exists() && catalog::apis().iter().any(|api| api_version.is(&api.api_version()));
+        || api_version.exists()
+            && catalog::apis()
+                .iter()
+                .any(|api| api_version.is(&api.api_version()));
     let is_misspelt = key_like("apiVersion", root).is_some() && key_like("kind", root).is_some();
-    let is_custom = api_version.text().contains("/v") && !is_tool_group(object) && root.at("metadata.name").exists();
+    let is_custom = api_version.text().contains("/v")
+        && !is_tool_group(object)
+        && root.at("metadata.name").exists();
     // An installer's settings may start as an object does, and go on with fields that no kind has.
-    let is_of_a_kind = |key: &str| catalog::apis().iter().any(|api| api.schema().field(key).is_some());
-    let is_foreign = !kind.exists() && root.entries().filter(|(key, _)| !is_of_a_kind(key)).count() > 1;
+    let is_of_a_kind = |key: &str| {
+        catalog::apis()
+            .iter()
+            .any(|api| api.schema().field(key).is_some())
+    };
+    let is_foreign =
+        !kind.exists() && root.entries().filter(|(key, _)| !is_of_a_kind(key)).count() > 1;
     if (is_built_in && !is_foreign || is_misspelt || is_custom) && root.get("metadata").is_map() {
         finding.object = Some(Arc::clone(&object.identity));
         finding.path = object.path_of(missing);
@@ -123,11 +182,14 @@ fn key_like<'a>(name: &str, map: Node<'a>) -> Option<&'a str> {
 
 /// A reference to an object has an apiVersion and a kind too.
 fn is_object(node: Node<'_>) -> bool {
-    ["apiVersion", "kind", "metadata"].into_iter().all(|key| node.get(key).exists())
+    ["apiVersion", "kind", "metadata"]
+        .into_iter()
+        .all(|key| node.get(key).exists())
 }
 
 fn is_only_document(object: &Object) -> bool {
-    object.document.provenance.build().is_none() && crate::yaml::split(&object.document.text).len() == 1
+    object.document.provenance.build().is_none()
+        && crate::yaml::split(&object.document.text).len() == 1
 }
 
 fn untyped_reason(root: Node<'_>) -> &'static str {
@@ -150,7 +212,8 @@ fn is_configuration(object: &Object) -> bool {
     if object.api.is_some() {
         return false;
     }
-    let is_misspelt = || closest(object.kind(), catalog::apis().iter().map(|api| api.kind)).is_some();
+    let is_misspelt =
+        || closest(object.kind(), catalog::apis().iter().map(|api| api.kind)).is_some();
     is_tool_group(object)
         || object.identity.api_version == "builtin"
         || object.at("metadata").is_absent()
@@ -187,5 +250,7 @@ fn is_tool_group(object: &Object) -> bool {
 /// What `helm install --dry-run` and `helm template oci://…` print around the manifests.
 fn is_helm_preamble(root: Node<'_>) -> bool {
     root.is_map()
-        && root.entries().all(|(key, _)| matches!(key, "Pulled" | "Digest") || !key.contains(char::is_lowercase))
+        && root
+            .entries()
+            .all(|(key, _)| matches!(key, "Pulled" | "Digest") || !key.contains(char::is_lowercase))
 }

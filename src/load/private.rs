@@ -21,7 +21,10 @@ pub fn mark(families: &mut [Vec<Object>], twins: &[Vec<Object>], stand_ins: &Sta
     let paired = pair_families(families, twins);
     for (family, twin_family) in families.iter_mut().zip(paired) {
         for form in family {
-            let twin = twin_family.iter().find(|twin| twin.variants & form.variants != 0).or(twin_family.first());
+            let twin = twin_family
+                .iter()
+                .find(|twin| twin.variants & form.variants != 0)
+                .or(twin_family.first());
             if twin.is_some_and(|twin| form.root().is_identical(twin.root())) {
                 continue;
             }
@@ -33,7 +36,10 @@ pub fn mark(families: &mut [Vec<Object>], twins: &[Vec<Object>], stand_ins: &Sta
 /// The twin of each family, which is empty if it has none. Those whose names differ pair in order, kind by kind.
 fn pair_families<'t>(families: &[Vec<Object>], twins: &'t [Vec<Object>]) -> Vec<&'t [Object]> {
     let mut unpaired: Vec<&[Object]> = twins.iter().map(Vec::as_slice).collect();
-    let mut take = |is_twin: &dyn Fn(&Object) -> bool| match unpaired.iter().position(|twin| is_twin(&twin[0])) {
+    let mut take = |is_twin: &dyn Fn(&Object) -> bool| match unpaired
+        .iter()
+        .position(|twin| is_twin(&twin[0]))
+    {
         Some(position) => unpaired.remove(position),
         None => &[],
     };
@@ -41,7 +47,9 @@ fn pair_families<'t>(families: &[Vec<Object>], twins: &'t [Vec<Object>]) -> Vec<
     let mut paired = Vec::new();
     for family in families {
         let name = family[0].identity.lasting_name();
-        paired.push(take(&|twin| twin.kind() == family[0].kind() && twin.identity.lasting_name() == name));
+        paired.push(take(&|twin| {
+            twin.kind() == family[0].kind() && twin.identity.lasting_name() == name
+        }));
     }
     for (family, twin_family) in families.iter().zip(&mut paired) {
         if twin_family.is_empty() {
@@ -61,13 +69,21 @@ fn marked(object: &Object, twin: Option<&Object>, stand_ins: &StandIns) -> Objec
     };
     marker.visit(object.root(), twin.map(Object::root));
 
-    let Marker { tree, mut private, without_twin, has_new_holes, .. } = marker;
+    let Marker {
+        tree,
+        mut private,
+        without_twin,
+        has_new_holes,
+        ..
+    } = marker;
     if !without_twin.is_empty() {
         // With no twin to go by, a value is told from others by where it is.
         let renamed = object.with_private_values(tree.clone(), private.clone(), has_new_holes);
         for id in without_twin {
             let path = renamed.path_of(Node::new(&renamed.document, id));
-            private.entry(id).and_modify(|value| value.label = format!("{} {path}", renamed.identity));
+            private
+                .entry(id)
+                .and_modify(|value| value.label = format!("{} {path}", renamed.identity));
         }
     }
     object.with_private_values(tree, private, has_new_holes)
@@ -90,17 +106,29 @@ impl Marker<'_> {
             let twin_items: Vec<Node<'_>> = twin.into_iter().flat_map(Node::items).collect();
             for (index, item) in node.items().enumerate() {
                 let is_level = twin_items.len() == node.len();
-                self.visit(item, if is_level { Some(twin_items[index]) } else { item_like(item, &twin_items) });
+                self.visit(
+                    item,
+                    if is_level {
+                        Some(twin_items[index])
+                    } else {
+                        item_like(item, &twin_items)
+                    },
+                );
             }
         } else if node.exists() {
-            self.visit_scalar(node, twin.filter(|twin| twin.exists() && !twin.is_map() && !twin.is_list()));
+            self.visit_scalar(
+                node,
+                twin.filter(|twin| twin.exists() && !twin.is_map() && !twin.is_list()),
+            );
         }
     }
 
     fn visit_entries(&mut self, map: Node<'_>, twin: Option<Node<'_>>) {
         let keys: HashSet<&str> = map.entries().map(|(key, _)| key).collect();
         let twin_entries = twin.into_iter().flat_map(Node::entries);
-        let renamed: Vec<(&str, Node<'_>)> = twin_entries.filter(|(key, _)| !keys.contains(key)).collect();
+        let renamed: Vec<(&str, Node<'_>)> = twin_entries
+            .filter(|(key, _)| !keys.contains(key))
+            .collect();
         let mut renamed = renamed.into_iter();
 
         for (name, value) in map.entries() {
@@ -131,8 +159,10 @@ impl Marker<'_> {
 
         // kustomize ends a generated name in a hash of the contents. Any other hash serves as well.
         let stem = without_hash_suffix(text);
-        if stem != text && twin_text.is_none_or(|twin_text| without_hash_suffix(twin_text) == stem) {
-            let is_public = twin_text.is_some() || self.stand_ins.real_values_in(text).next().is_none();
+        if stem != text && twin_text.is_none_or(|twin_text| without_hash_suffix(twin_text) == stem)
+        {
+            let is_public =
+                twin_text.is_some() || self.stand_ins.real_values_in(text).next().is_none();
             if is_public {
                 let name = twin_text.map_or_else(|| format!("{stem}-hhhhhhhhhh"), str::to_owned);
                 return self.tree.set_text(node.id(), &name);
@@ -148,7 +178,9 @@ impl Marker<'_> {
 
     fn hide_name(&mut self, node: Node<'_>, twin_text: Option<&str>) {
         let name = match twin_text {
-            Some(twin_text) => self.fitting_pattern(node.text(), twin_text).unwrap_or_else(|| hole::marker("")),
+            Some(twin_text) => self
+                .fitting_pattern(node.text(), twin_text)
+                .unwrap_or_else(|| hole::marker("")),
             None if self.stand_ins.real_values_in(node.text()).next().is_some() => hole::marker(""),
             None => return,
         };
@@ -161,8 +193,15 @@ impl Marker<'_> {
 
     fn hide_value(&mut self, node: Node<'_>, twin_text: Option<&str>) {
         let text = node.text();
-        let mut parts: Vec<String> = self.stand_ins.real_values_in(text).map(str::to_owned).collect();
-        let mut shown = twin_text.map_or_else(|| HIDDEN.to_owned(), |twin_text| self.public_part(text, twin_text));
+        let mut parts: Vec<String> = self
+            .stand_ins
+            .real_values_in(text)
+            .map(str::to_owned)
+            .collect();
+        let mut shown = twin_text.map_or_else(
+            || HIDDEN.to_owned(),
+            |twin_text| self.public_part(text, twin_text),
+        );
         // Two kinds of private input have a part in it, and each twin has the other's real value.
         if let Some(earlier) = self.private.remove(&node.id()) {
             parts.extend(earlier.parts);
@@ -173,7 +212,14 @@ impl Marker<'_> {
             self.without_twin.push(node.id());
         }
         let label = format!("{}: {}", node.name(), twin_text.unwrap_or_default());
-        self.private.insert(node.id(), PrivateValue { shown, parts, label });
+        self.private.insert(
+            node.id(),
+            PrivateValue {
+                shown,
+                parts,
+                label,
+            },
+        );
     }
 
     /// The twin's text with holes for its stand-ins, if that accounts for all that differs from `text`.
@@ -185,8 +231,17 @@ impl Marker<'_> {
     /// What may be shown of a text. It is taken from the twin's, so nothing private can slip into it.
     fn public_part(&self, text: &str, twin_text: &str) -> String {
         if let Some(pattern) = self.fitting_pattern(text, twin_text) {
-            let piece_shown = |piece| if let Piece::Literal(literal) = piece { literal } else { HIDDEN };
-            return hole::pieces(&pattern).into_iter().map(piece_shown).collect();
+            let piece_shown = |piece| {
+                if let Piece::Literal(literal) = piece {
+                    literal
+                } else {
+                    HIDDEN
+                }
+            };
+            return hole::pieces(&pattern)
+                .into_iter()
+                .map(piece_shown)
+                .collect();
         }
 
         let lines: Vec<&str> = text.split('\n').collect();
@@ -194,16 +249,26 @@ impl Marker<'_> {
         if lines.len() == 1 || lines.len() != twin_lines.len() {
             return HIDDEN.to_owned();
         }
-        let shown: Vec<String> =
-            lines.iter().zip(twin_lines).map(|(line, twin_line)| self.public_part(line, twin_line)).collect();
+        let shown: Vec<String> = lines
+            .iter()
+            .zip(twin_lines)
+            .map(|(line, twin_line)| self.public_part(line, twin_line))
+            .collect();
         shown.join("\n")
     }
 }
 
 /// The twin of an item, in a list of another length.
 fn item_like<'t>(item: Node<'_>, twin_items: &[Node<'t>]) -> Option<Node<'t>> {
-    let fingerprint = |node: Node<'_>| item.item_key().map_or(node, |key| node.get(key)).fingerprint();
-    twin_items.iter().copied().find(|twin| fingerprint(*twin) == fingerprint(item))
+    let fingerprint = |node: Node<'_>| {
+        item.item_key()
+            .map_or(node, |key| node.get(key))
+            .fingerprint()
+    };
+    twin_items
+        .iter()
+        .copied()
+        .find(|twin| fingerprint(*twin) == fingerprint(item))
 }
 
 /// Whether a source that is not private has this very text at the node's place.
@@ -217,7 +282,9 @@ fn is_spelled_out(node: Node<'_>) -> bool {
 
 /// Whether a scalar names an object, an item of a list, or what a role grants.
 fn is_name(node: Node<'_>) -> bool {
-    let Some(parent) = node.parent() else { return false };
+    let Some(parent) = node.parent() else {
+        return false;
+    };
     let is_in_item = parent.parent().is_some_and(Node::is_list);
     match node.name() {
         "apiVersion" | "kind" => parent.id() == 0,
@@ -225,7 +292,10 @@ fn is_name(node: Node<'_>) -> bool {
         _ => {
             let is_of_role = node.document().root().get("kind").text().ends_with("Role");
             is_of_role
-                && matches!(parent.name(), "apiGroups" | "resources" | "resourceNames" | "nonResourceURLs" | "verbs")
+                && matches!(
+                    parent.name(),
+                    "apiGroups" | "resources" | "resourceNames" | "nonResourceURLs" | "verbs"
+                )
         }
     }
 }

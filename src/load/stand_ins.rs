@@ -28,9 +28,16 @@ impl StandIns {
 
     /// The stand-in for a text. It is base64 of plain letters and digits, so a template may decode it.
     pub fn text(&mut self, name: &str, real: &str) -> String {
-        let digits: String = cache::digest([name])[..6].iter().map(|byte| format!("{byte:02x}")).collect();
+        let digits: String = cache::digest([name])[..6]
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         let stand_in = STANDARD.encode(digits);
-        self.replaced.push(Replaced { name: name.to_owned(), stand_in: stand_in.clone(), real: real.to_owned() });
+        self.replaced.push(Replaced {
+            name: name.to_owned(),
+            stand_in: stand_in.clone(),
+            real: real.to_owned(),
+        });
         stand_in
     }
 
@@ -38,7 +45,11 @@ impl StandIns {
     fn number(&mut self, name: &str, real: String) -> u16 {
         let digest = cache::digest([name]);
         let stand_in = 10_000 + u16::from_le_bytes([digest[0], digest[1]]) % 10_000;
-        self.replaced.push(Replaced { name: name.to_owned(), stand_in: stand_in.to_string(), real });
+        self.replaced.push(Replaced {
+            name: name.to_owned(),
+            stand_in: stand_in.to_string(),
+            real,
+        });
         stand_in
     }
 
@@ -47,7 +58,11 @@ impl StandIns {
         match value {
             Value::Object(entries) => {
                 for (key, inner) in entries {
-                    let inner_name = if name.is_empty() { key.clone() } else { format!("{name}.{key}") };
+                    let inner_name = if name.is_empty() {
+                        key.clone()
+                    } else {
+                        format!("{name}.{key}")
+                    };
                     self.replace(&inner_name, inner, keeps);
                 }
             }
@@ -56,7 +71,9 @@ impl StandIns {
                     self.replace(&format!("{name}[{index}]"), item, keeps);
                 }
             }
-            Value::String(text) if !text.is_empty() && !keeps(name, text) => *text = self.text(name, text),
+            Value::String(text) if !text.is_empty() && !keeps(name, text) => {
+                *text = self.text(name, text)
+            }
             Value::Number(number) => *value = self.number(name, number.to_string()).into(),
             Value::String(_) | Value::Bool(_) | Value::Null => {}
         }

@@ -13,11 +13,19 @@ pub fn trim(text: &str, mut chunks: Vec<Range<usize>>) -> Vec<Range<usize>> {
     let head = &text.as_bytes()[..text.len().min(1024)];
     static STATUS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("\nLAST DEPLOYED: "));
     let has_status = STATUS.find(head).is_some();
-    let Some(heading) = has_status.then(|| text.find(MANIFEST)).flatten() else { return chunks };
-    let notes = text[heading..].find(NOTES).map_or(text.len(), |at| heading + at + 1);
+    let Some(heading) = has_status.then(|| text.find(MANIFEST)).flatten() else {
+        return chunks;
+    };
+    let notes = text[heading..]
+        .find(NOTES)
+        .map_or(text.len(), |at| heading + at + 1);
     chunks.retain(|chunk| (1..notes).contains(&chunk.start));
     for chunk in &mut chunks {
-        chunk.end = if chunk.contains(&heading) { heading + 1 } else { chunk.end.min(notes) };
+        chunk.end = if chunk.contains(&heading) {
+            heading + 1
+        } else {
+            chunk.end.min(notes)
+        };
     }
     chunks
 }

@@ -35,15 +35,26 @@ pub fn code_action(
     };
     let edit = match has_versions {
         true => WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Edits(files.into_iter().map(versioned).collect())),
+            document_changes: Some(DocumentChanges::Edits(
+                files.into_iter().map(versioned).collect(),
+            )),
             ..WorkspaceEdit::default()
         },
-        false => WorkspaceEdit::new(files.into_iter().map(|(uri, _, edits)| (uri, edits)).collect()),
+        false => WorkspaceEdit::new(
+            files
+                .into_iter()
+                .map(|(uri, _, edits)| (uri, edits))
+                .collect(),
+        ),
     };
     let answered = action.answers.as_ref().map(|(rule, place)| {
-        let (code, at) = (NumberOrString::String(rule.to_string()), Locator::new(documents).locate(place));
-        let is_it =
-            |it: &&Diagnostic| it.code.as_ref() == Some(&code) && at.as_ref().is_some_and(|at| at.range == it.range);
+        let (code, at) = (
+            NumberOrString::String(rule.to_string()),
+            Locator::new(documents).locate(place),
+        );
+        let is_it = |it: &&Diagnostic| {
+            it.code.as_ref() == Some(&code) && at.as_ref().is_some_and(|at| at.range == it.range)
+        };
         shown.iter().filter(is_it).cloned().collect()
     });
     Some(CodeAction {
@@ -59,18 +70,32 @@ pub fn code_action(
 /// One edit for each run of changed lines, so that the editor keeps its marks in the rest.
 fn edits(old: &str, new: &str) -> Vec<TextEdit> {
     let starts = |text: &str| -> Vec<usize> {
-        let ends = text.split_inclusive('\n').scan(0, |end, line| Some(*end + line.len()).inspect(|next| *end = *next));
+        let ends = text.split_inclusive('\n').scan(0, |end, line| {
+            Some(*end + line.len()).inspect(|next| *end = *next)
+        });
         std::iter::once(0).chain(ends).collect()
     };
-    let (old_lines, new_lines): (Vec<_>, Vec<_>) =
-        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-    let (diff, lines) = (TextDiff::from_slices(&old_lines, &new_lines), Lines::new(old));
+    let (old_lines, new_lines): (Vec<_>, Vec<_>) = (
+        old.split_inclusive('\n').collect(),
+        new.split_inclusive('\n').collect(),
+    );
+    let (diff, lines) = (
+        TextDiff::from_slices(&old_lines, &new_lines),
+        Lines::new(old),
+    );
     let (old_starts, new_starts) = (starts(old), starts(new));
-    let changed = diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal);
+    let changed = diff
+        .ops()
+        .iter()
+        .map(|op| op.as_tag_tuple())
+        .filter(|(tag, ..)| *tag != DiffTag::Equal);
     changed
         .map(|(_, from, to)| {
             let text = &new[new_starts[to.start]..new_starts[to.end]];
-            TextEdit::new(lines.range(old_starts[from.start]..old_starts[from.end]), text.to_owned())
+            TextEdit::new(
+                lines.range(old_starts[from.start]..old_starts[from.end]),
+                text.to_owned(),
+            )
         })
         .collect()
 }

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lsp_types::{Position, TextDocumentContentChangeEvent, TextDocumentItem, Url, VersionedTextDocumentIdentifier};
+use lsp_types::{
+    Position, TextDocumentContentChangeEvent, TextDocumentItem, Url,
+    VersionedTextDocumentIdentifier,
+};
 
 use super::lines;
 use crate::engine::Buffers;
@@ -34,7 +37,12 @@ impl Document {
     fn new(uri: Url, version: i32, path: &Path, text: String) -> Self {
         let typed = text::has_only_returns(&text).then(|| text.clone());
         let name = paths::display_name(&paths::from_here(path));
-        Self { uri, version, file: File::new(name, text::with_line_feeds(text), Encoding::Utf8), typed }
+        Self {
+            uri,
+            version,
+            file: File::new(name, text::with_line_feeds(text), Encoding::Utf8),
+            typed,
+        }
     }
 
     pub fn offset(&self, position: Position) -> usize {
@@ -44,12 +52,19 @@ impl Document {
 
 impl Documents {
     pub fn new(root: PathBuf, disk: View) -> Self {
-        Self { open: BTreeMap::new(), root, disk }
+        Self {
+            open: BTreeMap::new(),
+            root,
+            disk,
+        }
     }
 
     /// `None` for what is no file, such as an unnamed buffer.
     pub fn path(&self, uri: &Url) -> Option<PathBuf> {
-        Some(self.disk.real(&uri.to_file_path().ok().filter(|_| uri.scheme() == "file")?))
+        Some(
+            self.disk
+                .real(&uri.to_file_path().ok().filter(|_| uri.scheme() == "file")?),
+        )
     }
 
     /// The real path of the work tree's file that a report's name stands for.
@@ -58,8 +73,13 @@ impl Documents {
     }
 
     pub fn uri(&self, path: &Path) -> Option<Url> {
-        let spelled = path.strip_prefix(paths::absolute(".")).map_or(path.to_owned(), |inner| self.root.join(inner));
-        self.open.get(path).map(|document| document.uri.clone()).or_else(|| Url::from_file_path(spelled).ok())
+        let spelled = path
+            .strip_prefix(paths::absolute("."))
+            .map_or(path.to_owned(), |inner| self.root.join(inner));
+        self.open
+            .get(path)
+            .map(|document| document.uri.clone())
+            .or_else(|| Url::from_file_path(spelled).ok())
     }
 
     pub fn find(&self, uri: &Url) -> Option<(&PathBuf, &Document)> {
@@ -68,7 +88,10 @@ impl Documents {
 
     pub fn add(&mut self, item: TextDocumentItem) -> Option<PathBuf> {
         let path = self.path(&item.uri)?;
-        self.open.insert(path.clone(), Document::new(item.uri, item.version, &path, item.text));
+        self.open.insert(
+            path.clone(),
+            Document::new(item.uri, item.version, &path, item.text),
+        );
         Some(path)
     }
 
@@ -79,9 +102,14 @@ impl Documents {
     ) -> Option<PathBuf> {
         let path = self.path(&id.uri)?;
         let document = self.open.get_mut(&path)?;
-        let mut text = document.typed.take().unwrap_or_else(|| document.file.text.to_string());
+        let mut text = document
+            .typed
+            .take()
+            .unwrap_or_else(|| document.file.text.to_string());
         for change in changes {
-            let offsets = change.range.map(|range| [range.start, range.end].map(|end| lines::offset(&text, end)));
+            let offsets = change
+                .range
+                .map(|range| [range.start, range.end].map(|end| lines::offset(&text, end)));
             let [start, end] = offsets.unwrap_or([0, text.len()]);
             text.replace_range(start.min(end)..end.max(start), &change.text);
         }
@@ -90,6 +118,9 @@ impl Documents {
     }
 
     pub fn buffers(&self) -> Buffers {
-        self.open.iter().map(|(path, document)| (path.clone(), Arc::clone(&document.file))).collect()
+        self.open
+            .iter()
+            .map(|(path, document)| (path.clone(), Arc::clone(&document.file)))
+            .collect()
     }
 }

@@ -13,8 +13,8 @@ use std::path::PathBuf;
 
 use lsp_server::Connection;
 use lsp_types::{
-    CodeActionKind, CodeActionOptions, InitializeParams, InitializeResult, OneOf, ServerCapabilities, ServerInfo,
-    TextDocumentSyncKind, TextDocumentSyncOptions,
+    CodeActionKind, CodeActionOptions, InitializeParams, InitializeResult, OneOf,
+    ServerCapabilities, ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions,
 };
 use serde_json::json;
 
@@ -26,13 +26,25 @@ use server::Server;
 pub fn serve(flags: Flags, builders: rayon::ThreadPool) -> Result<bool> {
     let (connection, threads) = Connection::stdio();
     let broken = |error: &dyn std::fmt::Display| {
-        Failure::new(format!("cannot talk to the editor: {error}")).help("`kcheck lsp` is for an editor to start")
+        Failure::new(format!("cannot talk to the editor: {error}"))
+            .help("`kcheck lsp` is for an editor to start")
     };
-    let (id, parameters) = connection.initialize_start().map_err(|error| broken(&error))?;
-    let client: InitializeParams = serde_json::from_value(parameters).map_err(|error| broken(&error))?;
-    let info = ServerInfo { name: "kcheck".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
-    let answer = InitializeResult { capabilities: capabilities(), server_info: Some(info) };
-    connection.initialize_finish(id, json!(answer)).map_err(|error| broken(&error))?;
+    let (id, parameters) = connection
+        .initialize_start()
+        .map_err(|error| broken(&error))?;
+    let client: InitializeParams =
+        serde_json::from_value(parameters).map_err(|error| broken(&error))?;
+    let info = ServerInfo {
+        name: "kcheck".to_owned(),
+        version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+    };
+    let answer = InitializeResult {
+        capabilities: capabilities(),
+        server_info: Some(info),
+    };
+    connection
+        .initialize_finish(id, json!(answer))
+        .map_err(|error| broken(&error))?;
     let is_shut_down = Server::run(connection, &client, flags, builders);
     // Only a client that has said goodbye is sure to have stopped writing.
     if is_shut_down {
@@ -48,7 +60,10 @@ fn capabilities() -> ServerCapabilities {
         save: Some(lsp_types::TextDocumentSyncSaveOptions::Supported(true)),
         ..Default::default()
     };
-    let actions = CodeActionOptions { code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]), ..Default::default() };
+    let actions = CodeActionOptions {
+        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
+        ..Default::default()
+    };
     ServerCapabilities {
         text_document_sync: Some(sync.into()),
         code_action_provider: Some(actions.into()),
@@ -61,6 +76,11 @@ fn capabilities() -> ServerCapabilities {
 fn root_of(client: &InitializeParams) -> Option<PathBuf> {
     #[expect(deprecated, reason = "some clients send nothing else")]
     let single = client.root_uri.as_ref();
-    let first = client.workspace_folders.iter().flatten().map(|folder| &folder.uri).next();
+    let first = client
+        .workspace_folders
+        .iter()
+        .flatten()
+        .map(|folder| &folder.uri)
+        .next();
     first.or(single)?.to_file_path().ok()
 }

@@ -28,18 +28,34 @@ pub enum Answer {
 }
 
 /// `method` asks for code actions, a hover or a definition.
-pub fn answer(method: &str, params: Value, Asked { live, documents, path, has_versions }: Asked<'_>) -> Result<Answer> {
-    let Some(document) = documents.open.get(path) else { return Ok(Answer::Ready(Value::Null)) };
+pub fn answer(
+    method: &str,
+    params: Value,
+    Asked {
+        live,
+        documents,
+        path,
+        has_versions,
+    }: Asked<'_>,
+) -> Result<Answer> {
+    let Some(document) = documents.open.get(path) else {
+        return Ok(Answer::Ready(Value::Null));
+    };
     if method == CodeActionRequest::METHOD {
         let CodeActionParams { range, context, .. } = read(params)?;
-        let offer = live.offer(path, document.offset(range.start)..document.offset(range.end));
+        let offer = live.offer(
+            path,
+            document.offset(range.start)..document.offset(range.end),
+        );
         if offer.is_empty() {
             return Ok(Answer::Ready(json!([])));
         }
         let documents = documents.clone();
         return Ok(Answer::Slow(Box::new(move || {
             let all = offer.actions()?;
-            let translate = |action| actions::code_action(action, &context.diagnostics, &documents, has_versions);
+            let translate = |action| {
+                actions::code_action(action, &context.diagnostics, &documents, has_versions)
+            };
             Ok(json!(all.iter().filter_map(translate).collect::<Vec<_>>()))
         })));
     }
@@ -48,9 +64,15 @@ pub fn answer(method: &str, params: Value, Asked { live, documents, path, has_ve
         return Ok(Answer::Ready(json!(hover::of(&live.notes(path, offset)))));
     }
     let (places, mut locator) = (live.definitions(path, offset), Locator::new(documents));
-    Ok(Answer::Ready(json!(places.iter().filter_map(|place| locator.locate(place)).collect::<Vec<_>>())))
+    Ok(Answer::Ready(json!(
+        places
+            .iter()
+            .filter_map(|place| locator.locate(place))
+            .collect::<Vec<_>>()
+    )))
 }
 
 fn read<T: DeserializeOwned>(params: Value) -> Result<T> {
-    serde_json::from_value(params).map_err(|error| Failure::new(format!("the request is malformed: {error}")))
+    serde_json::from_value(params)
+        .map_err(|error| Failure::new(format!("the request is malformed: {error}")))
 }

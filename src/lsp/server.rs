@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::{
-    Cancel, DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument,
-    DidSaveTextDocument, Exit, Notification as _, PublishDiagnostics,
+    Cancel, DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument,
+    DidOpenTextDocument, DidSaveTextDocument, Exit, Notification as _, PublishDiagnostics,
 };
 use lsp_types::request::{CodeActionRequest, GotoDefinition, HoverRequest, Request as _, Shutdown};
 use lsp_types::{InitializeParams, NumberOrString, PublishDiagnosticsParams, Url};
@@ -65,18 +65,33 @@ pub struct Server {
 
 impl Server {
     /// Says whether the client asked for a shutdown before it left.
-    pub fn run(connection: Connection, client: &InitializeParams, flags: Flags, builders: rayon::ThreadPool) -> bool {
+    pub fn run(
+        connection: Connection,
+        client: &InitializeParams,
+        flags: Flags,
+        builders: rayon::ThreadPool,
+    ) -> bool {
         let (events, inbox) = mpsc::channel();
         let (messages, forward) = (connection.receiver.clone(), events.clone());
         std::thread::spawn(move || {
-            messages.iter().map(Event::Message).chain([Event::Closed]).all(|event| forward.send(event).is_ok())
+            messages
+                .iter()
+                .map(Event::Message)
+                .chain([Event::Closed])
+                .all(|event| forward.send(event).is_ok())
         });
-        let edits = client.capabilities.workspace.as_ref().and_then(|it| it.workspace_edit.as_ref());
+        let edits = client
+            .capabilities
+            .workspace
+            .as_ref()
+            .and_then(|it| it.workspace_edit.as_ref());
         let mut server = Self {
             connection,
             events,
             builders,
-            has_versions: edits.and_then(|edits| edits.document_changes).unwrap_or(false),
+            has_versions: edits
+                .and_then(|edits| edits.document_changes)
+                .unwrap_or(false),
             documents: None,
             work_tree: flags.work_tree(),
             flags,
@@ -90,7 +105,9 @@ impl Server {
             waiting: Vec::new(),
             is_shut_down: false,
         };
-        super::root_of(client).into_iter().for_each(|root| server.enter(root));
+        super::root_of(client)
+            .into_iter()
+            .for_each(|root| server.enter(root));
         while server.take_in(&inbox) {
             server.catch_up();
         }
@@ -113,8 +130,14 @@ impl Server {
     /// Waits until there is something to do. `false` says that the editor has left.
     fn take_in(&mut self, inbox: &Receiver<Event>) -> bool {
         let has_errands = matches!(&self.live, Some(Ok(live)) if live.has_errands());
-        let deadlines = self.watch.iter().map(|watch| watch.next_look).chain(has_errands.then_some(self.builds_from));
-        let pause = deadlines.min().map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
+        let deadlines = self
+            .watch
+            .iter()
+            .map(|watch| watch.next_look)
+            .chain(has_errands.then_some(self.builds_from));
+        let pause = deadlines.min().map_or(Duration::MAX, |it| {
+            it.saturating_duration_since(Instant::now())
+        });
         let first = match inbox.recv_timeout(pause) {
             Ok(event) => Some(event),
             Err(RecvTimeoutError::Timeout) => None,
@@ -123,14 +146,20 @@ impl Server {
         for event in first.into_iter().chain(inbox.try_iter()) {
             match event {
                 Event::Closed => return false,
-                Event::Message(Message::Notification(it)) if it.method == Exit::METHOD => return false,
-                Event::Message(Message::Notification(notification)) => _ = self.notice(notification),
+                Event::Message(Message::Notification(it)) if it.method == Exit::METHOD => {
+                    return false;
+                }
+                Event::Message(Message::Notification(notification)) => {
+                    _ = self.notice(notification)
+                }
                 Event::Message(Message::Request(request)) => self.accept(request),
                 Event::Message(Message::Response(_)) => {}
                 Event::Answer(response) => self.send(response),
                 Event::Built(number, finished) => {
-                    if let Some(Ok(live)) =
-                        self.live.as_mut().filter(|_| number == self.plan_number.load(Ordering::Relaxed))
+                    if let Some(Ok(live)) = self
+                        .live
+                        .as_mut()
+                        .filter(|_| number == self.plan_number.load(Ordering::Relaxed))
                     {
                         live.take(finished);
                         self.needs_check = true;
@@ -138,7 +167,11 @@ impl Server {
                 }
             }
         }
-        if self.watch.as_mut().is_some_and(|watch| watch.next_look <= Instant::now() && watch.look()) {
+        if self
+            .watch
+            .as_mut()
+            .is_some_and(|watch| watch.next_look <= Instant::now() && watch.look())
+        {
             self.drop_plan();
         }
         true
@@ -162,13 +195,18 @@ impl Server {
             }
             DidChangeTextDocument::METHOD => {
                 let change = parameters::<DidChangeTextDocument>(params)?;
-                let path = self.documents.as_mut()?.change(change.text_document, change.content_changes)?;
+                let path = self
+                    .documents
+                    .as_mut()?
+                    .change(change.text_document, change.content_changes)?;
                 self.refuse_waiting(|own, _| own == path, ErrorCode::ContentModified);
                 (self.needs_check, self.builds_from) = (true, Instant::now() + PAUSE_BEFORE_BUILD);
                 self.awaited.insert(path.clone());
                 let file = &self.documents.as_ref()?.open.get(&path)?.file;
                 if matches!(
-                    self.live.as_mut().map(|live| live.as_mut().map(|live| live.edit(&path, file))),
+                    self.live
+                        .as_mut()
+                        .map(|live| live.as_mut().map(|live| live.edit(&path, file))),
                     Some(Ok(true))
                 ) {
                     return Some(());
@@ -176,13 +214,19 @@ impl Server {
             }
             DidCloseTextDocument::METHOD => {
                 let documents = self.documents.as_mut()?;
-                let path = documents.path(&parameters::<DidCloseTextDocument>(params)?.text_document.uri)?;
+                let path = documents.path(
+                    &parameters::<DidCloseTextDocument>(params)?
+                        .text_document
+                        .uri,
+                )?;
                 documents.open.remove(&path);
             }
             DidSaveTextDocument::METHOD => {}
             DidChangeWatchedFiles::METHOD => {
                 let changes = parameters::<DidChangeWatchedFiles>(params)?.changes;
-                let names_manifest = changes.iter().any(|change| may_hold_manifests(Path::new(change.uri.path())));
+                let names_manifest = changes
+                    .iter()
+                    .any(|change| may_hold_manifests(Path::new(change.uri.path())));
                 (names_manifest || self.watch.as_mut()?.look()).then_some(())?;
             }
             Cancel::METHOD => {
@@ -200,15 +244,28 @@ impl Server {
     }
 
     fn refuse_waiting(&mut self, is_meant: impl Fn(&Path, &Request) -> bool, code: ErrorCode) {
-        for (_, request) in self.waiting.extract_if(.., |(path, request)| is_meant(path, request)).collect::<Vec<_>>() {
-            self.send(Response::new_err(request.id, code as i32, "the request is out of date".to_owned()));
+        for (_, request) in self
+            .waiting
+            .extract_if(.., |(path, request)| is_meant(path, request))
+            .collect::<Vec<_>>()
+        {
+            self.send(Response::new_err(
+                request.id,
+                code as i32,
+                "the request is out of date".to_owned(),
+            ));
         }
     }
 
     fn accept(&mut self, request: Request) {
-        let refuse = |code: ErrorCode, why: &str| Response::new_err(request.id.clone(), code as i32, why.to_owned());
+        let refuse = |code: ErrorCode, why: &str| {
+            Response::new_err(request.id.clone(), code as i32, why.to_owned())
+        };
         match request.method.as_str() {
-            _ if self.is_shut_down => self.send(refuse(ErrorCode::InvalidRequest, "the server has shut down")),
+            _ if self.is_shut_down => self.send(refuse(
+                ErrorCode::InvalidRequest,
+                "the server has shut down",
+            )),
             Shutdown::METHOD => {
                 self.refuse_waiting(|_, _| true, ErrorCode::RequestCanceled);
                 self.is_shut_down = true;
@@ -221,22 +278,38 @@ impl Server {
                     None => self.send(Response::new_ok(request.id, ())),
                 }
             }
-            _ => self.send(refuse(ErrorCode::MethodNotFound, "kcheck does not offer that")),
+            _ => self.send(refuse(
+                ErrorCode::MethodNotFound,
+                "kcheck does not offer that",
+            )),
         }
     }
 
     fn catch_up(&mut self) {
-        let Some(documents) = self.documents.as_ref().filter(|_| !self.is_shut_down) else { return };
+        let Some(documents) = self.documents.as_ref().filter(|_| !self.is_shut_down) else {
+            return;
+        };
         if self.live.is_none() && documents.open.is_empty() {
             self.watch = None;
             self.publish(Diagnostics::new());
         } else if self.live.is_none() {
-            let live = catching_panics(|| Live::plan(self.flags.clone(), &self.work_tree, &documents.buffers()));
+            let live = catching_panics(|| {
+                Live::plan(self.flags.clone(), &self.work_tree, &documents.buffers())
+            });
             let mut watched = live.as_ref().map(Live::watched).unwrap_or_default();
-            watched.extend(documents.open.keys().cloned().chain([paths::absolute(CONFIG_NAME)]));
+            watched.extend(
+                documents
+                    .open
+                    .keys()
+                    .cloned()
+                    .chain([paths::absolute(CONFIG_NAME)]),
+            );
             // A failure may be about a file that is not open, and that is mended on disk.
             watched.extend(
-                live.as_ref().err().and_then(|failure| diagnostics::named_in(failure, documents)).map(|(path, _)| path),
+                live.as_ref()
+                    .err()
+                    .and_then(|failure| diagnostics::named_in(failure, documents))
+                    .map(|(path, _)| path),
             );
             self.watch = Some(Watch::new(watched, &paths::absolute(".")));
             (self.live, self.needs_check) = (Some(live), true);
@@ -260,9 +333,12 @@ impl Server {
 
     /// Plain files are read here and now. Builds go to other threads, which skip those of a plan that is gone.
     fn run_errands(&mut self) {
-        let Some(Ok(live)) = &mut self.live else { return };
+        let Some(Ok(live)) = &mut self.live else {
+            return;
+        };
         let errands = live.errands(self.builds_from <= Instant::now());
-        let (builds, plain): (Vec<_>, Vec<_>) = errands.into_iter().partition(|(_, is_build)| *is_build);
+        let (builds, plain): (Vec<_>, Vec<_>) =
+            errands.into_iter().partition(|(_, is_build)| *is_build);
         let number = self.plan_number.load(Ordering::Relaxed);
         for (errand, _) in builds {
             let (events, latest) = (self.events.clone(), Arc::clone(&self.plan_number));
@@ -282,16 +358,24 @@ impl Server {
     }
 
     fn diagnostics(&mut self) -> Diagnostics {
-        let (Some(documents), Some(live)) = (&self.documents, &mut self.live) else { return Diagnostics::new() };
+        let (Some(documents), Some(live)) = (&self.documents, &mut self.live) else {
+            return Diagnostics::new();
+        };
         let checked = catching_panics(|| {
             let live = live.as_mut().map_err(|failure| failure.clone())?;
             let fails_on_drift = live.fails_on_drift();
-            let mut all = diagnostics::of_alerts(&report::alerts(live.check()?, fails_on_drift), documents);
-            live.failures().for_each(|(failure, read)| diagnostics::add_failure(&mut all, failure, &read, documents));
+            let mut all =
+                diagnostics::of_alerts(&report::alerts(live.check()?, fails_on_drift), documents);
+            live.failures().for_each(|(failure, read)| {
+                diagnostics::add_failure(&mut all, failure, &read, documents)
+            });
             Ok(all)
         });
         checked.unwrap_or_else(|failure| {
-            let (mut all, open) = (Diagnostics::new(), Vec::from_iter(documents.open.keys().map(PathBuf::as_path)));
+            let (mut all, open) = (
+                Diagnostics::new(),
+                Vec::from_iter(documents.open.keys().map(PathBuf::as_path)),
+            );
             diagnostics::add_failure(&mut all, &failure, &open, documents);
             *live = Err(failure);
             all
@@ -300,17 +384,39 @@ impl Server {
 
     /// A file whose jobs are behind keeps what it has.
     fn publish(&mut self, mut now: Diagnostics) {
-        let Some(documents) = &self.documents else { return };
-        let paths: BTreeSet<PathBuf> = now.keys().chain(self.published.keys()).chain(&self.awaited).cloned().collect();
-        for path in paths.into_iter().filter(|path| !self.is_behind(path)).collect::<Vec<_>>() {
-            let (diagnostics, before) = (now.remove(&path).unwrap_or_default(), self.published.remove(&path));
+        let Some(documents) = &self.documents else {
+            return;
+        };
+        let paths: BTreeSet<PathBuf> = now
+            .keys()
+            .chain(self.published.keys())
+            .chain(&self.awaited)
+            .cloned()
+            .collect();
+        for path in paths
+            .into_iter()
+            .filter(|path| !self.is_behind(path))
+            .collect::<Vec<_>>()
+        {
+            let (diagnostics, before) = (
+                now.remove(&path).unwrap_or_default(),
+                self.published.remove(&path),
+            );
             let is_news = self.awaited.remove(&path) | (diagnostics != before.unwrap_or_default());
             if let Some(uri) = documents.uri(&path).filter(|_| is_news) {
                 let version = documents.open.get(&path).map(|document| document.version);
-                let parameters = PublishDiagnosticsParams { uri, diagnostics: diagnostics.clone(), version };
-                self.send(Notification::new(PublishDiagnostics::METHOD.to_owned(), parameters));
+                let parameters = PublishDiagnosticsParams {
+                    uri,
+                    diagnostics: diagnostics.clone(),
+                    version,
+                };
+                self.send(Notification::new(
+                    PublishDiagnostics::METHOD.to_owned(),
+                    parameters,
+                ));
             }
-            self.published.extend((!diagnostics.is_empty()).then_some((path, diagnostics)));
+            self.published
+                .extend((!diagnostics.is_empty()).then_some((path, diagnostics)));
         }
     }
 
@@ -319,12 +425,23 @@ impl Server {
             return self.send(Response::new_ok(id, ()));
         };
         match catching_panics(|| {
-            requests::answer(&method, params, Asked { live, documents, path, has_versions: self.has_versions })
+            requests::answer(
+                &method,
+                params,
+                Asked {
+                    live,
+                    documents,
+                    path,
+                    has_versions: self.has_versions,
+                },
+            )
         }) {
             Ok(Answer::Ready(answer)) => self.send(response(id, Ok(answer))),
             Ok(Answer::Slow(work)) => {
                 let events = self.events.clone();
-                self.builders.spawn(move || _ = events.send(Event::Answer(response(id, catching_panics(work)))));
+                self.builders.spawn(move || {
+                    _ = events.send(Event::Answer(response(id, catching_panics(work))))
+                });
             }
             Err(failure) => self.send(response(id, Err(failure))),
         }
@@ -344,6 +461,14 @@ fn response(id: RequestId, answer: Result<Value>) -> Response {
 
 /// For an editor that names no folder: the file's project, or else its own folder.
 fn root_above(file: &Path) -> Option<PathBuf> {
-    let is_top = |folder: &&Path| [CONFIG_NAME, ".git"].iter().any(|marker| folder.join(marker).exists());
-    file.ancestors().skip(1).find(is_top).or(file.parent()).map(Path::to_owned)
+    let is_top = |folder: &&Path| {
+        [CONFIG_NAME, ".git"]
+            .iter()
+            .any(|marker| folder.join(marker).exists())
+    };
+    file.ancestors()
+        .skip(1)
+        .find(is_top)
+        .or(file.parent())
+        .map(Path::to_owned)
 }

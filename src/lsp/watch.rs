@@ -25,10 +25,21 @@ const IDLE_SHARE: u32 = 100;
 impl Watch {
     /// Folders outside `top` are left alone, and so are git's own, which change at every `git status`.
     pub fn new(paths: Vec<PathBuf>, top: &Path) -> Self {
-        let above = paths.iter().flat_map(|path| path.ancestors().skip(1).take_while(|folder| folder.starts_with(top)));
-        let folders = above.filter(|folder| folder.iter().all(|part| part != ".git")).map(Path::to_owned).collect();
-        let mut watch =
-            Self { paths: paths.into_iter().collect(), folders, seen: Seen::default(), next_look: Instant::now() };
+        let above = paths.iter().flat_map(|path| {
+            path.ancestors()
+                .skip(1)
+                .take_while(|folder| folder.starts_with(top))
+        });
+        let folders = above
+            .filter(|folder| folder.iter().all(|part| part != ".git"))
+            .map(Path::to_owned)
+            .collect();
+        let mut watch = Self {
+            paths: paths.into_iter().collect(),
+            folders,
+            seen: Seen::default(),
+            next_look: Instant::now(),
+        };
         watch.look();
         watch
     }
@@ -36,8 +47,14 @@ impl Watch {
     /// Whether anything has changed since the last look.
     pub fn look(&mut self) -> bool {
         let start = Instant::now();
-        let times = self.folders.iter().map(|folder| folder.metadata().and_then(|it| it.modified()).ok());
-        let seen = (self.paths.iter().map(|path| Stamp::of(path)).collect(), times.collect());
+        let times = self
+            .folders
+            .iter()
+            .map(|folder| folder.metadata().and_then(|it| it.modified()).ok());
+        let seen = (
+            self.paths.iter().map(|path| Stamp::of(path)).collect(),
+            times.collect(),
+        );
         self.next_look = Instant::now() + SHORTEST_PAUSE.max(start.elapsed() * IDLE_SHARE);
         std::mem::replace(&mut self.seen, seen) != self.seen
     }

@@ -8,7 +8,13 @@ use crate::template::hole;
 /// A rule that multiplies out to more grants than this is treated as any other list item.
 const MOST_GRANTS_IN_A_RULE: usize = 200_000;
 
-const RULE_FIELDS: [&str; 5] = ["apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs"];
+const RULE_FIELDS: [&str; 5] = [
+    "apiGroups",
+    "resources",
+    "resourceNames",
+    "nonResourceURLs",
+    "verbs",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Grant<'a> {
@@ -24,7 +30,12 @@ pub struct Grant<'a> {
 impl Grant<'_> {
     /// Whether a template expression gives part of it.
     pub fn has_holes(self) -> bool {
-        let parts = [self.group.unwrap_or_default(), self.resource, self.name.unwrap_or_default(), self.verb];
+        let parts = [
+            self.group.unwrap_or_default(),
+            self.resource,
+            self.name.unwrap_or_default(),
+            self.verb,
+        ];
         parts.into_iter().any(hole::has_holes)
     }
 }
@@ -56,12 +67,28 @@ impl<'a> Grants<'a> {
 
         for verb in texts(rule, "verbs") {
             for url in texts(rule, "nonResourceURLs") {
-                self.add(Grant { group: None, resource: url, name: None, verb }, rule);
+                self.add(
+                    Grant {
+                        group: None,
+                        resource: url,
+                        name: None,
+                        verb,
+                    },
+                    rule,
+                );
             }
             for group in texts(rule, "apiGroups") {
                 for resource in texts(rule, "resources") {
                     for &name in &names {
-                        self.add(Grant { group: Some(group), resource, name, verb }, rule);
+                        self.add(
+                            Grant {
+                                group: Some(group),
+                                resource,
+                                name,
+                                verb,
+                            },
+                            rule,
+                        );
                     }
                 }
             }
@@ -72,7 +99,12 @@ impl<'a> Grants<'a> {
     fn add(&mut self, grant: Grant<'a>, rule: Node<'a>) {
         self.rules.entry(grant).or_insert(rule);
         if grant.name.is_some() {
-            self.named.entry(Grant { name: Some(""), ..grant }).or_insert(rule);
+            self.named
+                .entry(Grant {
+                    name: Some(""),
+                    ..grant
+                })
+                .or_insert(rule);
         }
     }
 
@@ -87,7 +119,14 @@ impl<'a> Grants<'a> {
 
     /// Whether the API server would allow all that this grant allows.
     pub fn allow(&self, grant: Grant<'_>) -> bool {
-        has_cover(&self.rules, grant) || has_cover(&self.rules, Grant { name: None, ..grant })
+        has_cover(&self.rules, grant)
+            || has_cover(
+                &self.rules,
+                Grant {
+                    name: None,
+                    ..grant
+                },
+            )
     }
 
     /// Like `allow`, but one object's name is as good as another's, since a copy may give its objects other names.
@@ -95,7 +134,14 @@ impl<'a> Grants<'a> {
         if self.allow(grant) {
             return true;
         }
-        grant.name.is_some() && has_cover(&self.named, Grant { name: Some(""), ..grant })
+        grant.name.is_some()
+            && has_cover(
+                &self.named,
+                Grant {
+                    name: Some(""),
+                    ..grant
+                },
+            )
     }
 }
 
@@ -106,7 +152,12 @@ fn has_cover(set: &HashMap<Grant<'_>, Node<'_>>, grant: Grant<'_>) -> bool {
     for resource in wider_resources(grant) {
         for group in groups {
             for verb in [grant.verb, "*"] {
-                let wider = Grant { group, resource: &resource, name: grant.name, verb };
+                let wider = Grant {
+                    group,
+                    resource: &resource,
+                    name: grant.name,
+                    verb,
+                };
                 if set.contains_key(&wider) {
                     return true;
                 }
@@ -139,7 +190,8 @@ fn is_rbac_rule(rule: Node<'_>) -> bool {
     let mut size: usize = 1;
 
     for (field, list) in rule.entries() {
-        let is_list_of_words = list.is_list() && list.items().all(|item| !item.is_map() && !item.is_list());
+        let is_list_of_words =
+            list.is_list() && list.items().all(|item| !item.is_map() && !item.is_list());
         if !RULE_FIELDS.contains(&field) || !(is_list_of_words || list.is_absent()) {
             return false;
         }

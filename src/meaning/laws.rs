@@ -75,7 +75,8 @@ impl<'m, 'a> Merge<'m, 'a> {
                 continue;
             }
 
-            let is_ours_to_keep = !self.explains_loss(leaf, before, after) && !may_follow(leaf.node);
+            let is_ours_to_keep =
+                !self.explains_loss(leaf, before, after) && !may_follow(leaf.node);
             if self.upstream.has_leaf(leaf) || is_ours_to_keep {
                 breaches.push(leaf.node);
             }
@@ -84,7 +85,8 @@ impl<'m, 'a> Merge<'m, 'a> {
         // What we had dropped or overridden must not come back.
         for leaf in after.leaves() {
             let is_new_to_us = !before.has_leaf(leaf) && !leaf.may_be_default;
-            let is_old_upstream = self.base.has_leaf(leaf) && !self.changed_addresses.contains(&leaf.address);
+            let is_old_upstream =
+                self.base.has_leaf(leaf) && !self.changed_addresses.contains(&leaf.address);
 
             if is_new_to_us && is_old_upstream && !self.is_in_changed_item(leaf, before, after) {
                 breaches.push(leaf.node);
@@ -106,7 +108,10 @@ impl<'m, 'a> Merge<'m, 'a> {
 
         // What we put in an item goes with that item, or moves with it to a new name.
         for holder in before.outwards(leaf) {
-            if holder.is_item && after.at(holder.address).is_none() && self.removed_items.contains(&holder.field) {
+            if holder.is_item
+                && after.at(holder.address).is_none()
+                && self.removed_items.contains(&holder.field)
+            {
                 return true;
             }
         }
@@ -115,9 +120,17 @@ impl<'m, 'a> Merge<'m, 'a> {
 
     /// Whether a leaf came in with a whole list item that upstream changed, such as one that has only now got the name
     /// that it has upstream.
-    fn is_in_changed_item(&self, leaf: &Part<'a>, before: &Meaning<'a>, after: &Meaning<'a>) -> bool {
+    fn is_in_changed_item(
+        &self,
+        leaf: &Part<'a>,
+        before: &Meaning<'a>,
+        after: &Meaning<'a>,
+    ) -> bool {
         for holder in after.outwards(leaf) {
-            if holder.is_item && before.at(holder.address).is_none() && self.changed_fields.contains(&holder.field) {
+            if holder.is_item
+                && before.at(holder.address).is_none()
+                && self.changed_fields.contains(&holder.field)
+            {
                 return true;
             }
         }
@@ -166,7 +179,10 @@ impl<'m, 'a> Merge<'m, 'a> {
         let mut omissions = self.omitted_grants(ours);
 
         for leaf in ours.leaves() {
-            if !self.base.has_leaf(leaf) || self.upstream.has_leaf(leaf) || !leaf.node.is_fully_known() {
+            if !self.base.has_leaf(leaf)
+                || self.upstream.has_leaf(leaf)
+                || !leaf.node.is_fully_known()
+            {
                 continue;
             }
 
@@ -175,7 +191,10 @@ impl<'m, 'a> Merge<'m, 'a> {
                 None => !leaf.may_be_default && !is_left_to_a_hole(leaf, ours, self.upstream),
             };
             if is_due {
-                omissions.push(Omission { ours: leaf.node, added: None });
+                omissions.push(Omission {
+                    ours: leaf.node,
+                    added: None,
+                });
             }
         }
 
@@ -183,7 +202,9 @@ impl<'m, 'a> Merge<'m, 'a> {
         let our_fields = values_by_field(ours);
 
         for leaf in self.upstream.leaves() {
-            let is_new = self.base.at(leaf.address).is_none() && !leaf.may_be_default && leaf.node.is_fully_known();
+            let is_new = self.base.at(leaf.address).is_none()
+                && !leaf.may_be_default
+                && leaf.node.is_fully_known();
             // Otherwise ours may have it in an item under another name.
             let is_ours_untouched = base_fields.get(&leaf.field) == our_fields.get(&leaf.field);
 
@@ -191,7 +212,10 @@ impl<'m, 'a> Merge<'m, 'a> {
                 && is_ours_untouched
                 && let Some(holder) = self.place_for(leaf, ours)
             {
-                omissions.push(Omission { ours: holder, added: Some(leaf.node) });
+                omissions.push(Omission {
+                    ours: holder,
+                    added: Some(leaf.node),
+                });
             }
         }
         omissions
@@ -201,7 +225,11 @@ impl<'m, 'a> Merge<'m, 'a> {
     fn place_for(&self, leaf: &Part<'a>, ours: &Meaning<'a>) -> Option<Node<'a>> {
         for holder in self.upstream.outwards(leaf) {
             if let Some(own) = ours.at(holder.address) {
-                return if own.node.is_open() { None } else { Some(own.node) };
+                return if own.node.is_open() {
+                    None
+                } else {
+                    Some(own.node)
+                };
             }
             if self.base.at(holder.address).is_some() {
                 return None;
@@ -223,18 +251,25 @@ impl<'m, 'a> Merge<'m, 'a> {
             if !upstream.allow(grant)
                 && let Some(rule) = ours.grants.rule_of(grant)
             {
-                omissions.push(Omission { ours: rule, added: None });
+                omissions.push(Omission {
+                    ours: rule,
+                    added: None,
+                });
             }
         }
 
         let Some(root) = ours.parts().next() else {
             return omissions;
         };
-        let may_hold_more = ours.grants.is_open || !root.node.get("rules").is_fully_known() || root.node.is_open();
+        let may_hold_more =
+            ours.grants.is_open || !root.node.get("rules").is_fully_known() || root.node.is_open();
 
         for (grant, rule) in upstream.iter() {
             if !may_hold_more && !base.allow(grant) && !ours.grants.allow_under_any_name(grant) {
-                omissions.push(Omission { ours: root.node, added: Some(rule) });
+                omissions.push(Omission {
+                    ours: root.node,
+                    added: Some(rule),
+                });
             }
         }
         omissions

@@ -61,7 +61,8 @@ impl<'a> Meaning<'a> {
 
     /// Whether it has a leaf with the same address and value as this one, which may be of another version.
     pub(super) fn has_leaf(&self, leaf: &Part<'_>) -> bool {
-        leaf.value.is_some_and(|value| self.leaves.contains(&(leaf.address, value)))
+        leaf.value
+            .is_some_and(|value| self.leaves.contains(&(leaf.address, value)))
     }
 
     pub(super) fn at(&self, address: u64) -> Option<&Part<'a>> {
@@ -114,9 +115,11 @@ impl<'a> Meaning<'a> {
             let step = if is_string_data { "data" } else { key };
 
             let mut field = map.child(position, node, hash(step), hash(step));
-            field.may_be_default |= spelling::may_be_filled_in(key) || shape.field(key).is_default(node);
+            field.may_be_default |=
+                spelling::may_be_filled_in(key) || shape.field(key).is_default(node);
             // A Job with no labels gets those of its pods.
-            field.may_be_default |= key == "labels" && matches!(object.kind(), "Job" | "ReplicationController");
+            field.may_be_default |=
+                key == "labels" && matches!(object.kind(), "Job" | "ReplicationController");
 
             self.add(field, shape.field(key), object);
         }
@@ -156,7 +159,15 @@ impl<'a> Meaning<'a> {
 
 impl<'a> Part<'a> {
     fn root(node: Node<'a>) -> Self {
-        Self { node, address: 0, field: 0, value: None, is_item: false, may_be_default: false, parent: None }
+        Self {
+            node,
+            address: 0,
+            field: 0,
+            value: None,
+            is_item: false,
+            may_be_default: false,
+            parent: None,
+        }
     }
 
     /// A part inside this one, which lies at `position`. The two steps extend the address and the field.

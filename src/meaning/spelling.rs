@@ -66,7 +66,9 @@ pub fn hash(value: impl Hash) -> u64 {
 pub fn is_bookkeeping(parent: Node<'_>, key: &str) -> bool {
     match parent.name() {
         "metadata" => OWNED_BY_THE_SERVER.contains(&key),
-        "annotations" => key.ends_with("/last-applied-configuration") || key.ends_with("kubernetes.io/revision"),
+        "annotations" => {
+            key.ends_with("/last-applied-configuration") || key.ends_with("kubernetes.io/revision")
+        }
         _ => key == "status" && parent.get("metadata").exists(),
     }
 }
@@ -123,7 +125,9 @@ fn value_of_text(text: &str, scalar: Node<'_>) -> u64 {
 
 /// A chart puts a digest of its other objects in an annotation, so that one changes whenever they do.
 fn is_checksum(text: &str, scalar: Node<'_>) -> bool {
-    let is_annotation = scalar.parent().is_some_and(|parent| parent.name() == "annotations");
+    let is_annotation = scalar
+        .parent()
+        .is_some_and(|parent| parent.name() == "annotations");
     is_annotation && text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

@@ -7,10 +7,17 @@ use crate::model::{Crds, Object};
 use crate::text::File;
 
 fn object(kind: &str, body: &str) -> Vec<Object> {
-    let api_version = if kind == "Role" { "rbac.authorization.k8s.io/v1" } else { "v1" };
-    let text = format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: a}}, {body}}}");
+    let api_version = if kind == "Role" {
+        "rbac.authorization.k8s.io/v1"
+    } else {
+        "v1"
+    };
+    let text =
+        format!("{{apiVersion: {api_version}, kind: {kind}, metadata: {{name: a}}, {body}}}");
 
-    let Ok(Some(document)) = crate::load::parse_data(&File::new("a.yaml", text, Default::default())) else {
+    let Ok(Some(document)) =
+        crate::load::parse_data(&File::new("a.yaml", text, Default::default()))
+    else {
         panic!("{body} does not parse");
     };
     let root = document.root().id();
@@ -21,10 +28,14 @@ fn object(kind: &str, body: &str) -> Vec<Object> {
 fn judge(kind: &str, bodies: [&str; 4]) -> (usize, usize) {
     let crds = Crds::default();
     let objects = bodies.map(|body| object(kind, body));
-    let [base, upstream, before, after] = objects.each_ref().map(|family| Meaning::of(family, &crds));
+    let [base, upstream, before, after] =
+        objects.each_ref().map(|family| Meaning::of(family, &crds));
 
     let merge = Merge::new(&base, &upstream);
-    (merge.breaches(&before, &after, &|_| false).len(), merge.omissions(&after).len())
+    (
+        merge.breaches(&before, &after, &|_| false).len(),
+        merge.omissions(&after).len(),
+    )
 }
 
 fn on_pods(rule: &str) -> String {
@@ -46,7 +57,10 @@ fn a_grant_that_we_dropped_must_not_come_back_under_a_name() {
     let any = &on_pods("verbs: [get]");
     let named = &on_pods("verbs: [get], resourceNames: [one]");
 
-    assert_eq!(judge("Role", [any, named, "rules: []", "rules: []"]), (0, 0));
+    assert_eq!(
+        judge("Role", [any, named, "rules: []", "rules: []"]),
+        (0, 0)
+    );
     assert_eq!(judge("Role", [any, named, "rules: []", named]), (1, 0));
 }
 
@@ -54,14 +68,29 @@ fn a_grant_that_we_dropped_must_not_come_back_under_a_name() {
 fn our_own_key_must_outlive_upstreams_last_one() {
     let ours = "data: {theirs: a, ours: b}";
 
-    assert_eq!(judge("ConfigMap", ["data: {theirs: a}", "", ours, "data: {ours: b}"]), (0, 0));
-    assert_eq!(judge("ConfigMap", ["data: {theirs: a}", "", ours, ""]), (1, 0));
+    assert_eq!(
+        judge(
+            "ConfigMap",
+            ["data: {theirs: a}", "", ours, "data: {ours: b}"]
+        ),
+        (0, 0)
+    );
+    assert_eq!(
+        judge("ConfigMap", ["data: {theirs: a}", "", ours, ""]),
+        (1, 0)
+    );
 }
 
 #[test]
 fn our_own_field_moves_with_an_item_that_upstream_renames() {
     let pod = |container: &str| format!("spec: {{containers: [{{image: a, {container}}}]}}");
-    let bodies = ["name: old", "name: new", "name: old, tty: true", "name: new, tty: true"].map(pod);
+    let bodies = [
+        "name: old",
+        "name: new",
+        "name: old, tty: true",
+        "name: new, tty: true",
+    ]
+    .map(pod);
 
     assert_eq!(judge("Pod", bodies.each_ref().map(String::as_str)), (0, 0));
 }

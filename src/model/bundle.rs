@@ -20,7 +20,10 @@ pub type Family<'a> = &'a [Object];
 
 /// The bytes of its file that a family's forms span together.
 pub fn extent_of(family: Family<'_>) -> Option<Range<usize>> {
-    family.iter().map(Object::extent).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+    family
+        .iter()
+        .map(Object::extent)
+        .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
 }
 
 #[derive(Default)]
@@ -61,7 +64,10 @@ enum Scope<'a> {
 
 impl Index {
     fn of(objects: &[Object]) -> Self {
-        let mut index = Self { by_name: Vec::with_capacity(objects.len() * 3), ..Self::default() };
+        let mut index = Self {
+            by_name: Vec::with_capacity(objects.len() * 3),
+            ..Self::default()
+        };
         for (position, object) in objects.iter().enumerate() {
             let (kind, name, namespace) = (object.kind(), object.name(), object.namespace());
             let of_kind = index.by_kind.entry(kind.to_owned()).or_default();
@@ -72,19 +78,33 @@ impl Index {
                 let scopes = [Scope::All, Scope::Namespace(namespace)]
                     .into_iter()
                     .chain(is_anywhere(namespace).then_some(Scope::Anywhere));
-                index.by_name.extend(scopes.map(|scope| (hash(kind, name, scope), position)));
+                index
+                    .by_name
+                    .extend(scopes.map(|scope| (hash(kind, name, scope), position)));
             }
         }
         index.by_name.sort_unstable();
-        index.shared = index.by_name.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0).collect();
+        index.shared = index
+            .by_name
+            .windows(2)
+            .filter(|pair| pair[0].0 == pair[1].0)
+            .map(|pair| pair[0].0)
+            .collect();
         index
     }
 
     /// The positions of the objects with this kind, name and scope, in order, and of any others with the same hash.
-    fn named<'a>(&'a self, kind: &str, name: &str, scope: Scope<'_>) -> impl Iterator<Item = usize> + Clone + use<'a> {
+    fn named<'a>(
+        &'a self,
+        kind: &str,
+        name: &str,
+        scope: Scope<'_>,
+    ) -> impl Iterator<Item = usize> + Clone + use<'a> {
         let wanted = hash(kind, name, scope);
         let rest = &self.by_name[self.by_name.partition_point(|(own, _)| *own < wanted)..];
-        rest.iter().take_while(move |(own, _)| *own == wanted).map(|(_, position)| *position)
+        rest.iter()
+            .take_while(move |(own, _)| *own == wanted)
+            .map(|(_, position)| *position)
     }
 }
 
@@ -104,7 +124,9 @@ impl Bundle {
     }
 
     pub fn families(&self) -> impl ExactSizeIterator<Item = Family<'_>> {
-        self.families.iter().map(|range| &self.objects[range.clone()])
+        self.families
+            .iter()
+            .map(|range| &self.objects[range.clone()])
     }
 
     /// Every form of every object.
@@ -116,9 +138,19 @@ impl Bundle {
         self.index.get_or_init(|| Index::of(&self.objects))
     }
 
-    pub fn of_kind<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
-        let all = self.index().by_kind.get(kind).map_or(&[][..], |index| &index.all);
-        all.iter().map(|&position| &self.objects[position]).filter(move |object| object.group() == group)
+    pub fn of_kind<'a>(
+        &'a self,
+        group: &'a str,
+        kind: &str,
+    ) -> impl Iterator<Item = &'a Object> + use<'a> {
+        let all = self
+            .index()
+            .by_kind
+            .get(kind)
+            .map_or(&[][..], |index| &index.all);
+        all.iter()
+            .map(|&position| &self.objects[position])
+            .filter(move |object| object.group() == group)
     }
 
     /// The objects that a reference may mean. Holes fit, and an unnamed namespace may be any.
@@ -127,19 +159,28 @@ impl Bundle {
         (group, kind, namespace, name): super::Key<'q>,
     ) -> impl Iterator<Item = &'a Object> + Clone + use<'a, 'q> {
         let (index, is_open) = (self.index(), hole::has_holes(name));
-        let of_kind = index.by_kind.get(kind).map_or(&[][..], |it| if is_open { &it.all } else { &it.named_by_holes });
+        let of_kind = index.by_kind.get(kind).map_or(&[][..], |it| {
+            if is_open { &it.all } else { &it.named_by_holes }
+        });
         let scopes = match is_anywhere(namespace) {
             _ if is_open => [None, None],
             true => [Some(Scope::All), None],
             false => [Some(Scope::Namespace(namespace)), Some(Scope::Anywhere)],
         };
-        let named = scopes.map(|scope| Some(index.named(kind, name, scope?))).into_iter().flatten().flatten();
-        named.chain(of_kind.iter().copied()).map(|position| &self.objects[position]).filter(move |object| {
-            let anywhere = namespace.is_empty() || object.namespace().is_empty();
-            object.is(group, kind)
-                && pattern::may_equal(object.name(), name)
-                && (anywhere || pattern::may_equal(object.namespace(), namespace))
-        })
+        let named = scopes
+            .map(|scope| Some(index.named(kind, name, scope?)))
+            .into_iter()
+            .flatten()
+            .flatten();
+        named
+            .chain(of_kind.iter().copied())
+            .map(|position| &self.objects[position])
+            .filter(move |object| {
+                let anywhere = namespace.is_empty() || object.namespace().is_empty();
+                object.is(group, kind)
+                    && pattern::may_equal(object.name(), name)
+                    && (anywhere || pattern::may_equal(object.namespace(), namespace))
+            })
     }
 
     pub fn find<'a>(&'a self, key: super::Key<'_>) -> Option<&'a Object> {
@@ -147,11 +188,27 @@ impl Bundle {
     }
 
     /// For one of its objects, an earlier one with the very same identity, of those that count.
-    pub fn first_namesake(&self, object: &Object, counts: impl Fn(&Object) -> bool) -> Option<&Object> {
-        self.index().shared.get(&hash(object.kind(), object.name(), Scope::Namespace(object.namespace())))?;
-        let namesakes = self.index().named(object.kind(), object.name(), Scope::Namespace(object.namespace()));
-        let is_namesake = |other: &Object| std::ptr::eq(other, object) || other.identity.key() == object.identity.key();
-        let first = namesakes.map(|position| &self.objects[position]).find(|other| is_namesake(other) && counts(other));
+    pub fn first_namesake(
+        &self,
+        object: &Object,
+        counts: impl Fn(&Object) -> bool,
+    ) -> Option<&Object> {
+        self.index().shared.get(&hash(
+            object.kind(),
+            object.name(),
+            Scope::Namespace(object.namespace()),
+        ))?;
+        let namesakes = self.index().named(
+            object.kind(),
+            object.name(),
+            Scope::Namespace(object.namespace()),
+        );
+        let is_namesake = |other: &Object| {
+            std::ptr::eq(other, object) || other.identity.key() == object.identity.key()
+        };
+        let first = namesakes
+            .map(|position| &self.objects[position])
+            .find(|other| is_namesake(other) && counts(other));
         first.filter(|first| !std::ptr::eq(*first, object))
     }
 }

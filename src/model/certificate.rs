@@ -40,7 +40,9 @@ impl CaBundle {
                 found if found.is_empty() => Self::Placeholder(describe(&bytes)),
                 found => Self::Certificates(found),
             },
-            None if node.text().contains("-----BEGIN") => Self::Placeholder("is PEM that is not base64-encoded".into()),
+            None if node.text().contains("-----BEGIN") => {
+                Self::Placeholder("is PEM that is not base64-encoded".into())
+            }
             None => Self::Placeholder("is not base64".into()),
         }
     }
@@ -60,7 +62,9 @@ pub fn certificates(bytes: &[u8]) -> Vec<Certificate> {
 
 fn parse(der: &[u8]) -> Option<Certificate> {
     // The raw profile takes the long serial numbers that Go takes.
-    let certificate = x509_cert::certificate::CertificateInner::<x509_cert::certificate::Raw>::from_der(der).ok()?;
+    let certificate =
+        x509_cert::certificate::CertificateInner::<x509_cert::certificate::Raw>::from_der(der)
+            .ok()?;
     let end = certificate.tbs_certificate().validity().not_after;
     let date = super::time::civil(end.to_unix_duration().as_nanos().try_into().ok()?)?.date();
     Some(Certificate {
@@ -85,7 +89,10 @@ fn describe(bytes: &[u8]) -> String {
     } else if text.contains("-----BEGIN CERTIFICATE-----") {
         "decodes to a PEM block that is cut short or damaged"
     } else {
-        return format!("decodes to {} with no certificate", count(bytes.len(), "byte"));
+        return format!(
+            "decodes to {} with no certificate",
+            count(bytes.len(), "byte")
+        );
     };
     cause.to_owned()
 }

@@ -26,19 +26,31 @@ pub struct CrdVersion<'a> {
 
 impl<'a> Crd<'a> {
     pub fn of(object: &'a Object) -> Option<Self> {
-        object.is("apiextensions.k8s.io", "CustomResourceDefinition").then_some(Self { object })
+        object
+            .is("apiextensions.k8s.io", "CustomResourceDefinition")
+            .then_some(Self { object })
     }
 
     /// What the built-in catalog says of an object's kind, with the project that it is from.
     pub fn popular(object: &Object) -> Option<(Crd<'static>, &'static PopularKind)> {
         static UNPACKED: LazyLock<Vec<OnceLock<Object>>> =
             LazyLock::new(|| popular_kinds().iter().map(|_| OnceLock::new()).collect());
-        let position =
-            popular_kinds().binary_search_by(|it| (it.group, it.kind).cmp(&(object.group(), object.kind()))).ok()?;
+        let position = popular_kinds()
+            .binary_search_by(|it| (it.group, it.kind).cmp(&(object.group(), object.kind())))
+            .ok()?;
         let kind = &popular_kinds()[position];
-        let unpack =
-            || Document::embedded(&kind.definition()).and_then(|mut it| it.pop()).expect("the catalog is valid");
-        Some((Crd { object: UNPACKED[position].get_or_init(|| Object::new(Arc::new(unpack()), 0, 1, None)) }, kind))
+        let unpack = || {
+            Document::embedded(&kind.definition())
+                .and_then(|mut it| it.pop())
+                .expect("the catalog is valid")
+        };
+        Some((
+            Crd {
+                object: UNPACKED[position]
+                    .get_or_init(|| Object::new(Arc::new(unpack()), 0, 1, None)),
+            },
+            kind,
+        ))
     }
 
     pub fn is_v1beta1(self) -> bool {
@@ -51,7 +63,11 @@ impl<'a> Crd<'a> {
 
     /// Whether the server drops the fields that a schema does not name.
     pub fn prunes(self) -> bool {
-        !self.object.at("spec.preserveUnknownFields").bool().unwrap_or(self.is_v1beta1())
+        !self
+            .object
+            .at("spec.preserveUnknownFields")
+            .bool()
+            .unwrap_or(self.is_v1beta1())
     }
 
     pub fn versions(self) -> Vec<CrdVersion<'a>> {
@@ -73,25 +89,49 @@ impl<'a> Crd<'a> {
             name: node.get("name"),
             served: flag(node.get("served")),
             storage: flag(node.get("storage")),
-            schema: if shared_schema.exists() { shared_schema } else { node.at("schema.openAPIV3Schema") },
+            schema: if shared_schema.exists() {
+                shared_schema
+            } else {
+                node.at("schema.openAPIV3Schema")
+            },
         };
         spec.get("versions").items().map(version).collect()
     }
 
     pub fn version(self, name: &str) -> Option<CrdVersion<'a>> {
-        self.versions().into_iter().find(|version| version.name.is(name))
+        self.versions()
+            .into_iter()
+            .find(|version| version.name.is(name))
     }
 
     /// As discovery lists them: `group/version` and `group/version/Kind`.
     pub fn served_apis(self) -> Vec<String> {
-        let (group, kind) = (self.object.at("spec.group").text(), self.object.at("spec.names.kind").text());
-        let served = self.versions().into_iter().filter(|it| it.served != Some(false)).filter_map(|it| it.name.str());
-        served.flat_map(|version| [format!("{group}/{version}"), format!("{group}/{version}/{kind}")]).collect()
+        let (group, kind) = (
+            self.object.at("spec.group").text(),
+            self.object.at("spec.names.kind").text(),
+        );
+        let served = self
+            .versions()
+            .into_iter()
+            .filter(|it| it.served != Some(false))
+            .filter_map(|it| it.name.str());
+        served
+            .flat_map(|version| {
+                [
+                    format!("{group}/{version}"),
+                    format!("{group}/{version}/{kind}"),
+                ]
+            })
+            .collect()
     }
 
     /// Whether a hole may hide a version.
     pub fn has_unknown_versions(self) -> bool {
-        self.object.at("spec.versions").is_open() || self.versions().iter().any(|version| version.name.is_unknown())
+        self.object.at("spec.versions").is_open()
+            || self
+                .versions()
+                .iter()
+                .any(|version| version.name.is_unknown())
     }
 }
 
@@ -110,23 +150,34 @@ impl<'a> Crds<'a> {
         let mut all = HashMap::default();
         for bundle in bundles.iter().rev() {
             let mut own = Self::default();
-            bundle.families().filter_map(|family| Crd::of(&family[0])).for_each(|crd| own.add(crd));
+            bundle
+                .families()
+                .filter_map(|family| Crd::of(&family[0]))
+                .for_each(|crd| own.add(crd));
             all.extend(own.by_kind);
         }
-        Self { by_kind: all, json_schemas: None }
+        Self {
+            by_kind: all,
+            json_schemas: None,
+        }
     }
 
     /// Adds copies that win only where there is no other.
     pub fn add_last_resorts(&mut self, bundle: &'a Bundle, keeps_out: &Self) {
-        for (defined, copies) in
-            Self::new(&[bundle]).by_kind.into_iter().filter(|(it, _)| !keeps_out.by_kind.contains_key(it))
+        for (defined, copies) in Self::new(&[bundle])
+            .by_kind
+            .into_iter()
+            .filter(|(it, _)| !keeps_out.by_kind.contains_key(it))
         {
             self.by_kind.entry(defined).or_default().splice(..0, copies);
         }
     }
 
     pub fn add(&mut self, crd: Crd<'a>) {
-        let defined = (crd.object.at("spec.group").text(), crd.object.at("spec.names.kind").text());
+        let defined = (
+            crd.object.at("spec.group").text(),
+            crd.object.at("spec.names.kind").text(),
+        );
         self.by_kind.entry(defined).or_default().push(crd);
     }
 
@@ -134,7 +185,13 @@ impl<'a> Crds<'a> {
     pub fn copies(&self, object: &Object) -> Vec<Crd<'a>> {
         const MOST: usize = 200;
         let crds: &HashMap<(&str, &str), Vec<Crd<'a>>> = &self.by_kind;
-        crds.get(&(object.group(), object.kind())).into_iter().flatten().rev().take(MOST).copied().collect()
+        crds.get(&(object.group(), object.kind()))
+            .into_iter()
+            .flatten()
+            .rev()
+            .take(MOST)
+            .copied()
+            .collect()
     }
 
     pub fn defining(&self, object: &Object) -> Option<Crd<'a>> {
@@ -143,7 +200,12 @@ impl<'a> Crds<'a> {
     }
 
     pub fn schema_of(&self, object: &Object) -> Option<Node<'a>> {
-        Some(self.defining(object)?.version(object.identity.version())?.schema).filter(|schema| schema.is_map())
+        Some(
+            self.defining(object)?
+                .version(object.identity.version())?
+                .schema,
+        )
+        .filter(|schema| schema.is_map())
     }
 
     /// Every copy of every CRD, in no set order.
@@ -152,7 +214,11 @@ impl<'a> Crds<'a> {
     }
 
     pub fn kinds_in(&self, group: &str) -> Vec<&'a str> {
-        self.by_kind.keys().filter(|(defined, _)| *defined == group).map(|(_, kind)| *kind).collect()
+        self.by_kind
+            .keys()
+            .filter(|(defined, _)| *defined == group)
+            .map(|(_, kind)| *kind)
+            .collect()
     }
 }
 
@@ -164,10 +230,19 @@ mod tests {
     fn every_popular_kind_unpacks_to_its_own_definition() {
         for kind in popular_kinds() {
             let text = format!("{{apiVersion: {}/v1, kind: {}}}", kind.group, kind.kind);
-            let object = Object::new(Arc::new(Document::embedded(&text).unwrap().remove(0)), 0, 1, None);
-            let (crd, _) = Crd::popular(&object).unwrap_or_else(|| panic!("the index is not sorted at {text}"));
+            let object = Object::new(
+                Arc::new(Document::embedded(&text).unwrap().remove(0)),
+                0,
+                1,
+                None,
+            );
+            let (crd, _) = Crd::popular(&object)
+                .unwrap_or_else(|| panic!("the index is not sorted at {text}"));
             assert!(crd.object.at("spec.names.kind").is(kind.kind), "{text}");
-            assert!(crd.versions().iter().all(|version| version.schema.is_map()), "{text}");
+            assert!(
+                crd.versions().iter().all(|version| version.schema.is_map()),
+                "{text}"
+            );
         }
     }
 }

@@ -77,7 +77,11 @@ impl Provenance {
     }
 
     pub fn build(&self) -> Option<&str> {
-        if let Self::Built(builder) = self { Some(builder.build()) } else { None }
+        if let Self::Built(builder) = self {
+            Some(builder.build())
+        } else {
+            None
+        }
     }
 
     /// Whether it is of a chart's `crds/` folder, where nothing is a template.
@@ -86,7 +90,11 @@ impl Provenance {
     }
 
     pub fn chart(&self) -> Option<&dyn ChartTemplate> {
-        if let Self::Built(builder) = self { builder.chart() } else { None }
+        if let Self::Built(builder) = self {
+            builder.chart()
+        } else {
+            None
+        }
     }
 
     pub fn template(&self) -> Option<&Expanded> {
@@ -97,16 +105,27 @@ impl Provenance {
     }
 
     pub fn locate(&self, span: Span) -> Option<Located> {
-        self.template().map(|template| template.map.locate(range(span)))
+        self.template()
+            .map(|template| template.map.locate(range(span)))
     }
 
     pub fn place(&self, span: Span) -> Place {
         match self.locate(span) {
-            None if self.build().is_some() => Place { precision: Precision::Nearest, ..Place::new(self.file(), 0..0) },
+            None if self.build().is_some() => Place {
+                precision: Precision::Nearest,
+                ..Place::new(self.file(), 0..0)
+            },
             None => Place::new(self.file(), range(span)),
             Some(located) => {
-                let precision = if located.literal { Precision::Exact } else { Precision::Expanded };
-                Place { precision, ..Place::new(self.file(), located.source) }
+                let precision = if located.literal {
+                    Precision::Exact
+                } else {
+                    Precision::Expanded
+                };
+                Place {
+                    precision,
+                    ..Place::new(self.file(), located.source)
+                }
             }
         }
     }
@@ -115,20 +134,35 @@ impl Provenance {
 impl Expanded {
     /// Why a fault at `at`, seen in the `seen` variants out of `all`, may never happen. `None` if taking one branch
     /// is enough for it.
-    pub fn doubt(&self, seen: u32, all: u32, within: &Range<usize>, at: usize) -> Option<&'static str> {
+    pub fn doubt(
+        &self,
+        seen: u32,
+        all: u32,
+        within: &Range<usize>,
+        at: usize,
+    ) -> Option<&'static str> {
         if all & !seen == 0 {
             return None;
         }
         // Variants are a sample, so a branch apart from the one that holds the fault can go with it by chance.
-        let home = self.branch_at(at).filter(|home| all & !home.variants != 0).map_or(within, |home| &home.source);
+        let home = self
+            .branch_at(at)
+            .filter(|home| all & !home.variants != 0)
+            .map_or(within, |home| &home.source);
         let implies = |branch: &&Branch| {
             let near = branch.source.start <= home.end && home.start <= branch.source.end;
             let taken = branch.variants & all;
             near && taken != 0 && taken & !seen == 0
         };
         let causes = self.branches.iter().filter(implies);
-        let unset = causes.clone().filter(|branch| branch.lacks_value).fold(0, |unset, branch| unset | branch.variants);
-        match causes.clone().any(|branch| branch.variants & all & !unset != 0) {
+        let unset = causes
+            .clone()
+            .filter(|branch| branch.lacks_value)
+            .fold(0, |unset, branch| unset | branch.variants);
+        match causes
+            .clone()
+            .any(|branch| branch.variants & all & !unset != 0)
+        {
             true => None,
             false if unset != 0 => Some("if a value that the template tests for is not given"),
             false => Some(Self::TWO_CONDITIONALS),
@@ -139,19 +173,31 @@ impl Expanded {
 
     /// Whether two places are under different conditionals, neither inside the other.
     pub fn are_apart(&self, a: usize, b: usize) -> bool {
-        self.branch_at(a).zip(self.branch_at(b)).is_some_and(|(first, second)| {
-            first.variants != second.variants && !first.source.contains(&b) && !second.source.contains(&a)
-        })
+        self.branch_at(a)
+            .zip(self.branch_at(b))
+            .is_some_and(|(first, second)| {
+                first.variants != second.variants
+                    && !first.source.contains(&b)
+                    && !second.source.contains(&a)
+            })
     }
 
     fn branch_at(&self, at: usize) -> Option<&Branch> {
-        self.branches.iter().rfind(|branch| branch.source.contains(&at))
+        self.branches
+            .iter()
+            .rfind(|branch| branch.source.contains(&at))
     }
 }
 
 impl Document {
     pub fn new(tree: Tree, text: &Arc<String>, provenance: Provenance) -> Self {
-        Self { tree, text: Arc::clone(text), provenance, has_holes: false, private: PrivateValues::new() }
+        Self {
+            tree,
+            text: Arc::clone(text),
+            provenance,
+            has_holes: false,
+            private: PrivateValues::new(),
+        }
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -165,13 +211,25 @@ impl Document {
 
     /// The documents that a string holds. A literal block's lines are those as they stand, so they keep their places.
     pub fn in_block(string: Node<'_>) -> Vec<Self> {
-        let (Document { text, provenance, .. }, span) = (string.document(), range(string.span()));
-        let header = text.get(span.clone()).filter(|_| string.style() == Style::Literal).and_then(|it| it.find('\n'));
+        let (
+            Document {
+                text, provenance, ..
+            },
+            span,
+        ) = (string.document(), range(string.span()));
+        let header = text
+            .get(span.clone())
+            .filter(|_| string.style() == Style::Literal)
+            .and_then(|it| it.find('\n'));
         let Some(header) = header.filter(|_| string.exists()) else {
             return Self::embedded(string.text()).unwrap_or_default();
         };
         let document = |tree| Self::new(tree, text, provenance.clone());
-        crate::yaml::parse(text, span.start + header + 1..span.end).trees.into_iter().map(document).collect()
+        crate::yaml::parse(text, span.start + header + 1..span.end)
+            .trees
+            .into_iter()
+            .map(document)
+            .collect()
     }
 
     /// The documents of a file that is no template, or its first fault.
@@ -183,12 +241,10 @@ impl Document {
             if let Some(problem) = parsed.problems.drain(..).next() {
                 return Err((Place::new(file, range(problem.span)), problem.message));
             }
-            documents.extend(
-                parsed
-                    .trees
-                    .into_iter()
-                    .map(|tree| Self { has_holes, ..Self::new(tree, &file.text, Provenance::Plain(Arc::clone(file))) }),
-            );
+            documents.extend(parsed.trees.into_iter().map(|tree| Self {
+                has_holes,
+                ..Self::new(tree, &file.text, Provenance::Plain(Arc::clone(file)))
+            }));
         }
         Ok(documents)
     }

@@ -24,7 +24,12 @@ impl<'a> ImageRef<'a> {
             _ => (tagged, None),
         };
 
-        Self { name, tag, digest, version: &text[name.len()..] }
+        Self {
+            name,
+            tag,
+            digest,
+            version: &text[name.len()..],
+        }
     }
 
     /// The last part of the name, as `web`. A mirror of the image has the same one.
@@ -41,7 +46,10 @@ mod tests {
     fn a_port_is_no_tag() {
         let image = ImageRef::parse("example.com:5000/team/web");
 
-        assert_eq!((image.name, image.tag, image.version), ("example.com:5000/team/web", None, ""));
+        assert_eq!(
+            (image.name, image.tag, image.version),
+            ("example.com:5000/team/web", None, "")
+        );
         assert_eq!(image.base_name(), "web");
     }
 
@@ -49,7 +57,10 @@ mod tests {
     fn an_image_can_have_both_a_tag_and_a_digest() {
         let image = ImageRef::parse("web:1.4@sha256:abc");
 
-        assert_eq!((image.name, image.tag, image.digest), ("web", Some("1.4"), Some("sha256:abc")));
+        assert_eq!(
+            (image.name, image.tag, image.digest),
+            ("web", Some("1.4"), Some("sha256:abc"))
+        );
         assert_eq!(image.version, ":1.4@sha256:abc");
     }
 }

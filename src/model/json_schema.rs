@@ -36,26 +36,38 @@ pub fn compile(schema: &[u8]) -> Result<Validator, String> {
 pub fn breaches(validator: &Validator, value: &Value) -> Vec<Breach> {
     let mut found = Vec::new();
     for error in validator.iter_errors(value) {
-        let steps: Vec<String> = error.instance_path().iter().map(|step| step.to_string()).collect();
+        let steps: Vec<String> = error
+            .instance_path()
+            .iter()
+            .map(|step| step.to_string())
+            .collect();
         let breach = |kind, key: Option<&str>, message| Breach {
             kind,
-            steps: steps.iter().cloned().chain(key.map(str::to_owned)).collect(),
+            steps: steps
+                .iter()
+                .cloned()
+                .chain(key.map(str::to_owned))
+                .collect(),
             message,
         };
         let message = error.masked_with("it").to_string();
         match error.kind() {
             ValidationErrorKind::AdditionalProperties { unexpected }
             | ValidationErrorKind::UnevaluatedProperties { unexpected } => {
-                found.extend(
-                    unexpected.iter().map(|key| {
-                        breach(BreachKind::UnknownField, Some(key), format!("the schema has no field {key}"))
-                    }),
-                );
+                found.extend(unexpected.iter().map(|key| {
+                    breach(
+                        BreachKind::UnknownField,
+                        Some(key),
+                        format!("the schema has no field {key}"),
+                    )
+                }));
             }
             ValidationErrorKind::Required { property } => {
                 found.push(breach(BreachKind::MissingField, property.as_str(), message))
             }
-            ValidationErrorKind::Type { .. } => found.push(breach(BreachKind::WrongType, None, message)),
+            ValidationErrorKind::Type { .. } => {
+                found.push(breach(BreachKind::WrongType, None, message))
+            }
             _ => found.push(breach(BreachKind::InvalidValue, None, message)),
         }
     }
@@ -66,7 +78,10 @@ impl Breach {
     /// The node that is furthest along the way to it, and how many steps short that is.
     pub fn nearest_in<'a>(&self, mut node: Node<'a>) -> (Node<'a>, usize) {
         for (taken, step) in self.steps.iter().enumerate() {
-            match node.find(step).or_else(|| node.items().nth(step.parse().ok()?)) {
+            match node
+                .find(step)
+                .or_else(|| node.items().nth(step.parse().ok()?))
+            {
                 Some(next) => node = next,
                 None => return (node, self.steps.len() - taken),
             }
@@ -95,20 +110,37 @@ pub struct JsonSchemas(HashMap<String, SchemaFile>);
 impl JsonSchemas {
     /// Whether a file is named as the schema of one kind at one version.
     pub fn is_named_as_one(name: &str) -> bool {
-        let last =
-            name.strip_suffix(".json").and_then(|stem| stem.rsplit_once(['_', '-'])).map_or("", |(_, last)| last);
-        last.strip_prefix('v').is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
+        let last = name
+            .strip_suffix(".json")
+            .and_then(|stem| stem.rsplit_once(['_', '-']))
+            .map_or("", |(_, last)| last);
+        last.strip_prefix('v')
+            .is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()))
     }
 
     pub fn add(&mut self, name: String, bytes: Vec<u8>) {
         let mut parts = name.rsplit('/').map(str::to_lowercase);
-        let (file, folder) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        let (file, folder) = (
+            parts.next().unwrap_or_default(),
+            parts.next().unwrap_or_default(),
+        );
         let is_group = folder.contains('.')
             && folder.ends_with(char::is_alphabetic)
             && !folder.starts_with('.')
             && !folder.contains("standalone");
-        let key = if is_group && file.contains('_') { format!("{folder}/{file}") } else { file };
-        self.0.insert(key, SchemaFile { name, bytes, validator: OnceLock::new() });
+        let key = if is_group && file.contains('_') {
+            format!("{folder}/{file}")
+        } else {
+            file
+        };
+        self.0.insert(
+            key,
+            SchemaFile {
+                name,
+                bytes,
+                validator: OnceLock::new(),
+            },
+        );
     }
 
     pub fn is_empty(&self) -> bool {
@@ -116,7 +148,11 @@ impl JsonSchemas {
     }
 
     pub fn of(&self, object: &Object) -> Option<&SchemaFile> {
-        let (group, kind, version) = (object.group(), object.kind().to_lowercase(), object.identity.version());
+        let (group, kind, version) = (
+            object.group(),
+            object.kind().to_lowercase(),
+            object.identity.version(),
+        );
         let short = group.split('.').next().unwrap_or(group);
         let stems = [
             format!("{group}/{kind}_{version}"),
@@ -124,6 +160,8 @@ impl JsonSchemas {
             format!("{kind}-{short}-{version}"),
             format!("{kind}_{version}"),
         ];
-        stems.iter().find_map(|stem| self.0.get(&format!("{stem}.json")))
+        stems
+            .iter()
+            .find_map(|stem| self.0.get(&format!("{stem}.json")))
     }
 }

@@ -28,26 +28,43 @@ impl Object {
     /// A copy of the object with a hole for each `${NAME}` that Flux will fill in, or `None` if it has none.
     pub fn with_substitutions_as_holes(&self) -> Option<Self> {
         let mut masked = self.with_holes_where(|text| text.contains("${"))?;
-        let [namespace, name] =
-            [&self.identity.namespace, &self.identity.name].map(|it| variable::as_holes(it).into_owned());
-        masked.identity = Arc::new(Identity { namespace, name, ..Identity::clone(&self.identity) });
+        let [namespace, name] = [&self.identity.namespace, &self.identity.name]
+            .map(|it| variable::as_holes(it).into_owned());
+        masked.identity = Arc::new(Identity {
+            namespace,
+            name,
+            ..Identity::clone(&self.identity)
+        });
         Some(masked)
     }
 
     fn with_holes_where(&self, may_hold_one: impl Fn(&str) -> bool) -> Option<Self> {
         let mut tree = None;
-        for node in self.root().descendants().filter(|node| may_hold_one(node.text())) {
+        for node in self
+            .root()
+            .descendants()
+            .filter(|node| may_hold_one(node.text()))
+        {
             if let Cow::Owned(text) = variable::as_holes(node.text()) {
                 let tree = tree.get_or_insert_with(|| self.document.tree.clone());
                 tree.set_text(node.id(), &text);
-                node.parent().filter(|_| node.is_key()).map(Node::id).into_iter().for_each(|map| tree.mark_open(map));
+                node.parent()
+                    .filter(|_| node.is_key())
+                    .map(Node::id)
+                    .into_iter()
+                    .for_each(|map| tree.mark_open(map));
             }
         }
         tree.map(|tree| self.with_tree(tree))
     }
 
     fn with_tree(&self, tree: Tree) -> Self {
-        let Document { text, provenance, private, .. } = &*self.document;
+        let Document {
+            text,
+            provenance,
+            private,
+            ..
+        } = &*self.document;
         let mut copy = self.clone();
         copy.document = Arc::new(Document {
             has_holes: true,

@@ -24,7 +24,11 @@ pub(super) enum Gap<'a> {
 
 impl<'a> Node<'a> {
     pub fn new(document: &'a Document, id: Id) -> Self {
-        Self { document, id, gap: Gap::None }
+        Self {
+            document,
+            id,
+            gap: Gap::None,
+        }
     }
 
     fn at_id(self, id: Id) -> Self {
@@ -48,7 +52,11 @@ impl<'a> Node<'a> {
     /// `Null` for a node that is not written.
     #[inline]
     pub fn kind(self) -> Kind {
-        if self.is_written() { self.document.tree.kind(self.id) } else { Kind::Null }
+        if self.is_written() {
+            self.document.tree.kind(self.id)
+        } else {
+            Kind::Null
+        }
     }
 
     pub fn style(self) -> Style {
@@ -85,12 +93,14 @@ impl<'a> Node<'a> {
     /// Whether a hole may add entries or items to this collection.
     #[inline]
     pub fn is_open(self) -> bool {
-        self.document.has_holes && (self.is_unknown() || self.is_written() && self.document.tree.is_open(self.id))
+        self.document.has_holes
+            && (self.is_unknown() || self.is_written() && self.document.tree.is_open(self.id))
     }
 
     /// Whether there is no hole here or anywhere below.
     pub fn is_fully_known(self) -> bool {
-        !self.document.has_holes || !self.is_open() && self.descendants().all(|node| !node.is_open())
+        !self.document.has_holes
+            || !self.is_open() && self.descendants().all(|node| !node.is_open())
     }
 
     /// Known to be absent, an empty string or an empty collection: what Go reads as the zero value.
@@ -114,13 +124,21 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn len(self) -> usize {
-        if self.is_written() { self.document.tree.len(self.id) } else { 0 }
+        if self.is_written() {
+            self.document.tree.len(self.id)
+        } else {
+            0
+        }
     }
 
     /// A scalar's text, hole markers included. Empty for anything else.
     #[inline]
     pub fn text(self) -> &'a str {
-        if self.exists() { self.document.tree.text(self.id, &self.document.text) } else { &self.document.text[..0] }
+        if self.exists() {
+            self.document.tree.text(self.id, &self.document.text)
+        } else {
+            &self.document.text[..0]
+        }
     }
 
     /// A string with no hole in it.
@@ -131,7 +149,11 @@ impl<'a> Node<'a> {
 
     /// The string, or `default` when it is known to be absent or empty.
     pub fn str_or(self, default: &'a str) -> Option<&'a str> {
-        if self.is_empty() { Some(default) } else { self.str() }
+        if self.is_empty() {
+            Some(default)
+        } else {
+            self.str()
+        }
     }
 
     #[inline]
@@ -140,7 +162,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn bool(self) -> Option<bool> {
-        (self.kind() == Kind::Bool).then(|| self.document.tree.as_bool(self.id, &self.document.text))?
+        (self.kind() == Kind::Bool)
+            .then(|| self.document.tree.as_bool(self.id, &self.document.text))?
     }
 
     pub fn is_true(self) -> bool {
@@ -151,7 +174,10 @@ impl<'a> Node<'a> {
     pub fn int(self) -> Option<i64> {
         match self.kind() {
             Kind::Int => self.document.tree.as_i64(self.id, &self.document.text),
-            Kind::Float => self.float().filter(|n| n.fract() == 0.0 && n.abs() < 9e18).map(|n| n as i64),
+            Kind::Float => self
+                .float()
+                .filter(|n| n.fract() == 0.0 && n.abs() < 9e18)
+                .map(|n| n as i64),
             _ => None,
         }
     }
@@ -163,12 +189,18 @@ impl<'a> Node<'a> {
 
     #[inline(always)]
     pub fn find(self, key: &str) -> Option<Self> {
-        self.is_written().then(|| self.document.tree.get(self.id, key, &self.document.text))?.map(|id| self.at_id(id))
+        self.is_written()
+            .then(|| self.document.tree.get(self.id, key, &self.document.text))?
+            .map(|id| self.at_id(id))
     }
 
     #[inline(always)]
     pub fn get(self, key: &'a str) -> Self {
-        if self.is_written() { self.find(key).unwrap_or_else(|| self.lacking(key)) } else { self }
+        if self.is_written() {
+            self.find(key).unwrap_or_else(|| self.lacking(key))
+        } else {
+            self
+        }
     }
 
     /// The node for a key that this map is known not to spell out.
@@ -176,7 +208,11 @@ impl<'a> Node<'a> {
     pub fn lacking(self, key: &'a str) -> Self {
         match self.gap {
             Gap::None => Self {
-                gap: if self.document.has_holes && self.may_gain(key) { Gap::Unknown } else { Gap::Absent(key) },
+                gap: if self.document.has_holes && self.may_gain(key) {
+                    Gap::Unknown
+                } else {
+                    Gap::Absent(key)
+                },
                 ..self
             },
             _ => self,
@@ -189,18 +225,27 @@ impl<'a> Node<'a> {
         // Past this many entries, a search for each lookup would be slow.
         const MOST_SEARCHED: usize = 256;
         self.is_open() && {
-            let mut patterns = self.entries().map(|(own, _)| own).filter(|own| hole::has_holes(own)).peekable();
+            let mut patterns = self
+                .entries()
+                .map(|(own, _)| own)
+                .filter(|own| hole::has_holes(own))
+                .peekable();
             self.len() > MOST_SEARCHED
                 || patterns.peek().is_none()
                 || patterns.any(|own| pattern::may_equal(own, key))
-                || self.surrounding_text().is_none_or(|text| text.contains(hole::SPLICE))
+                || self
+                    .surrounding_text()
+                    .is_none_or(|text| text.contains(hole::SPLICE))
         }
     }
 
     /// The text between the node before this one and the node after it, which has its comments too.
     pub fn surrounding_text(self) -> Option<&'a str> {
         let Document { tree, text, .. } = self.document;
-        let (start, next) = (tree.span(self.id.saturating_sub(1)).start as usize, tree.end(self.id));
+        let (start, next) = (
+            tree.span(self.id.saturating_sub(1)).start as usize,
+            tree.end(self.id),
+        );
         let rest = text.get(start..)?;
         match next < tree.end(0) {
             true => text.get(start..tree.span(next).start as usize),
@@ -216,7 +261,9 @@ impl<'a> Node<'a> {
     /// Follows keys separated by dots.
     pub fn at(mut self, mut keys: &'a str) -> Self {
         while self.is_written() {
-            let Some(dot) = keys.bytes().position(|byte| byte == b'.') else { return self.get(keys) };
+            let Some(dot) = keys.bytes().position(|byte| byte == b'.') else {
+                return self.get(keys);
+            };
             (self, keys) = (self.get(&keys[..dot]), &keys[dot + 1..]);
         }
         self
@@ -224,7 +271,11 @@ impl<'a> Node<'a> {
 
     pub fn items(self) -> impl Iterator<Item = Self> + Clone {
         let count = if self.is_list() { usize::MAX } else { 0 };
-        self.document.tree.items(self.id).take(count).map(move |id| self.at_id(id))
+        self.document
+            .tree
+            .items(self.id)
+            .take(count)
+            .map(move |id| self.at_id(id))
     }
 
     /// The items that are strings with no hole.
@@ -235,12 +286,18 @@ impl<'a> Node<'a> {
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> + Clone {
         let count = if self.is_map() { usize::MAX } else { 0 };
         let Document { tree, text, .. } = self.document;
-        tree.entries(self.id).take(count).map(move |(key, value)| (tree.text(key, text), self.at_id(value)))
+        tree.entries(self.id)
+            .take(count)
+            .map(move |(key, value)| (tree.text(key, text), self.at_id(value)))
     }
 
     /// Every node below this one, keys included, in the order of the text.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
-        let end = if self.is_written() { self.document.tree.end(self.id) } else { 0 };
+        let end = if self.is_written() {
+            self.document.tree.end(self.id)
+        } else {
+            0
+        };
         (self.id + 1..end).map(move |id| self.at_id(id))
     }
 
@@ -256,7 +313,11 @@ impl<'a> Node<'a> {
 
     /// The collection that holds this node, or the nearest one for a node that is not written.
     pub fn parent(self) -> Option<Self> {
-        let id = if self.is_written() { self.document.tree.parent(self.id) } else { Some(self.id) };
+        let id = if self.is_written() {
+            self.document.tree.parent(self.id)
+        } else {
+            Some(self.id)
+        };
         id.map(|id| self.at_id(id))
     }
 
@@ -267,12 +328,16 @@ impl<'a> Node<'a> {
 
     /// The field that probably tells this list item from its siblings, where no schema is at hand.
     pub fn item_key(self) -> Option<&'static str> {
-        ["name", "mountPath", "containerPort", "port"].into_iter().find(|key| self.find(key).is_some())
+        ["name", "mountPath", "containerPort", "port"]
+            .into_iter()
+            .find(|key| self.find(key).is_some())
     }
 
     /// The key that this value stands under.
     pub fn key(self) -> Option<Self> {
-        self.is_written().then(|| self.document.tree.key_of(self.id))?.map(|id| self.at_id(id))
+        self.is_written()
+            .then(|| self.document.tree.key_of(self.id))?
+            .map(|id| self.at_id(id))
     }
 
     /// The name of the field, also when it is absent.
@@ -298,11 +363,16 @@ impl<'a> Node<'a> {
 
     /// Whether a chart computes this node, or all of the selector that lacks it.
     pub fn is_computed_by_chart(self) -> bool {
-        let Some(chart) = self.document.provenance.chart() else { return false };
+        let Some(chart) = self.document.provenance.chart() else {
+            return false;
+        };
         let own = chart.own_node(self.at_id(self.id));
         match self.is_written() {
             true => own.is_none_or(Node::is_unknown),
-            false => matches!(self.at_id(self.id).name(), "selector" | "matchLabels") && own.is_none_or(Node::is_open),
+            false => {
+                matches!(self.at_id(self.id).name(), "selector" | "matchLabels")
+                    && own.is_none_or(Node::is_open)
+            }
         }
     }
 

@@ -24,7 +24,11 @@ pub type Key<'a> = (&'a str, &'a str, &'a str, &'a str);
 
 impl Identity {
     pub fn group(&self) -> &str {
-        &self.api_version[..self.api_version.bytes().rposition(|byte| byte == b'/').unwrap_or(0)]
+        &self.api_version[..self
+            .api_version
+            .bytes()
+            .rposition(|byte| byte == b'/')
+            .unwrap_or(0)]
     }
 
     pub fn version(&self) -> &str {
@@ -38,8 +42,17 @@ impl Identity {
 
     pub fn key(&self) -> Key<'_> {
         // An empty `String` points at no memory, which makes comparing it very slow with some C libraries.
-        let namespace = if self.namespace.is_empty() { &self.kind[..0] } else { &self.namespace };
-        (canonical_group(self.group(), &self.kind), &self.kind, namespace, &self.name)
+        let namespace = if self.namespace.is_empty() {
+            &self.kind[..0]
+        } else {
+            &self.namespace
+        };
+        (
+            canonical_group(self.group(), &self.kind),
+            &self.kind,
+            namespace,
+            &self.name,
+        )
     }
 }
 
@@ -64,7 +77,11 @@ pub fn canonical_group<'a>(group: &'a str, kind: &str) -> &'a str {
 /// A name without the hash that kustomize appends to generated ConfigMaps and Secrets.
 pub fn without_hash_suffix(name: &str) -> &str {
     match name.rsplit_once('-') {
-        Some((stem, hash)) if hash.len() == 10 && hash.bytes().all(|c| b"2456789bcdfghkmt".contains(&c)) => stem,
+        Some((stem, hash))
+            if hash.len() == 10 && hash.bytes().all(|c| b"2456789bcdfghkmt".contains(&c)) =>
+        {
+            stem
+        }
         _ => name,
     }
 }
@@ -83,10 +100,19 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(document: Arc<Document>, root: Id, variants: u32, default_namespace: Option<&str>) -> Self {
+    pub fn new(
+        document: Arc<Document>,
+        root: Id,
+        variants: u32,
+        default_namespace: Option<&str>,
+    ) -> Self {
         let node = Node::new(&document, root);
         let metadata = node.get("metadata");
-        let name = if metadata.get("name").exists() { metadata.get("name") } else { metadata.get("generateName") };
+        let name = if metadata.get("name").exists() {
+            metadata.get("name")
+        } else {
+            metadata.get("generateName")
+        };
         let mut identity = Identity {
             api_version: node.get("apiVersion").text().to_owned(),
             kind: node.get("kind").text().to_owned(),
@@ -99,12 +125,24 @@ impl Object {
         } else if identity.namespace.is_empty() {
             identity.namespace = default_namespace.unwrap_or_default().to_owned();
         }
-        Self { document, root, identity: Arc::new(identity), api, variants, rendered_for: None }
+        Self {
+            document,
+            root,
+            identity: Arc::new(identity),
+            api,
+            variants,
+            rendered_for: None,
+        }
     }
 
     /// A node of this object that stands for another object, as an object with that one's identity.
     pub fn part(&self, node: Node<'_>, like: &Self) -> Self {
-        Self { root: node.id(), identity: Arc::clone(&like.identity), api: like.api, ..self.clone() }
+        Self {
+            root: node.id(),
+            identity: Arc::clone(&like.identity),
+            api: like.api,
+            ..self.clone()
+        }
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -166,33 +204,59 @@ impl Object {
     /// The node that is written at a path, which may come from another object of its kind.
     pub fn node_at(&self, path: &Path) -> Option<Node<'_>> {
         let start = (self.root(), Shape::of(self, None));
-        let end = path.0.iter().try_fold(start, |(node, shape), step| match step {
-            Step::Key(key) => Some((node.find(key)?, shape.field(key))),
-            Step::Index(index) => Some((node.items().nth(*index)?, shape.item())),
-            Step::Item(label) => {
-                let is_it =
-                    |item: &Node<'_>| shape.item_label(*item).is_some_and(|own| pattern::may_equal(&own, label));
-                Some((node.items().find(is_it)?, shape.item()))
-            }
-        });
+        let end = path
+            .0
+            .iter()
+            .try_fold(start, |(node, shape), step| match step {
+                Step::Key(key) => Some((node.find(key)?, shape.field(key))),
+                Step::Index(index) => Some((node.items().nth(*index)?, shape.item())),
+                Step::Item(label) => {
+                    let is_it = |item: &Node<'_>| {
+                        shape
+                            .item_label(*item)
+                            .is_some_and(|own| pattern::may_equal(&own, label))
+                    };
+                    Some((node.items().find(is_it)?, shape.item()))
+                }
+            });
         end.map(|(node, _)| node)
     }
 
     /// The path of one of its nodes.
     pub fn path_of(&self, node: Node<'_>) -> Path {
-        let written = if node.is_written() { Some(node) } else { node.parent() };
-        let mut chain: Vec<Node<'_>> =
-            std::iter::successors(written, |node| node.parent()).take_while(|node| node.id() > self.root).collect();
+        let written = if node.is_written() {
+            Some(node)
+        } else {
+            node.parent()
+        };
+        let mut chain: Vec<Node<'_>> = std::iter::successors(written, |node| node.parent())
+            .take_while(|node| node.id() > self.root)
+            .collect();
         let (mut parent, mut shape) = (self.root(), Shape::of(self, None));
         let mut steps = Vec::with_capacity(chain.len() + 1);
         while let Some(child) = chain.pop() {
             if parent.is_list() {
-                let position = || Step::Index(parent.items().take_while(|item| item.id() != child.id()).count());
+                let position = || {
+                    Step::Index(
+                        parent
+                            .items()
+                            .take_while(|item| item.id() != child.id())
+                            .count(),
+                    )
+                };
                 steps.push(shape.item_label(child).map_or_else(position, Step::Item));
                 shape = shape.item();
             } else {
-                let key = if child.is_key() { child.text() } else { child.name() };
-                let value = if child.is_key() { child.value_of_key() } else { child };
+                let key = if child.is_key() {
+                    child.text()
+                } else {
+                    child.name()
+                };
+                let value = if child.is_key() {
+                    child.value_of_key()
+                } else {
+                    child
+                };
                 steps.push(Step::Key(value.shown_name().into_owned()));
                 shape = shape.field(key);
             }

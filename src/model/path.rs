@@ -19,7 +19,11 @@ pub struct Path(pub Vec<Step>);
 impl Path {
     /// From keys separated by dots.
     pub fn of(keys: &str) -> Self {
-        Self(keys.split('.').map(|key| Step::Key(key.to_owned())).collect())
+        Self(
+            keys.split('.')
+                .map(|key| Step::Key(key.to_owned()))
+                .collect(),
+        )
     }
 
     pub fn is_root(&self) -> bool {
@@ -37,7 +41,13 @@ impl Path {
 
     /// The keys alone, with list items left out.
     pub fn keys(&self) -> impl Iterator<Item = &str> + Clone {
-        self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
+        self.0.iter().filter_map(|step| {
+            if let Step::Key(key) = step {
+                Some(key.as_str())
+            } else {
+                None
+            }
+        })
     }
 
     /// The path as text, without the scaffolding of a CRD's schema.
@@ -45,8 +55,13 @@ impl Path {
         let text = self.to_string();
         match text.split_once(".schema.openAPIV3Schema") {
             Some((version, field)) => {
-                let version = version.trim_start_matches("spec.versions[name=").trim_end_matches(']');
-                format!("{version} schema{}", field.replace(".properties.", ".").replace(".items.", "[]."))
+                let version = version
+                    .trim_start_matches("spec.versions[name=")
+                    .trim_end_matches(']');
+                format!(
+                    "{version} schema{}",
+                    field.replace(".properties.", ".").replace(".items.", "[].")
+                )
             }
             None => text,
         }
@@ -61,16 +76,26 @@ impl Path {
 
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(position, step)| match step {
-            // It may be a Secret's, with the value run into it.
-            Step::Key(key)
-                if position == 1 && key.contains([':', '=']) && self.keys().next().is_some_and(redact::is_data) =>
-            {
-                write!(f, ".{}", hole::display(&redact::without_value(key)))
-            }
-            Step::Key(key) => write!(f, "{}{}", if position == 0 { "" } else { "." }, hole::display(key)),
-            Step::Index(index) => write!(f, "[{index}]"),
-            Step::Item(keys) => write!(f, "[{}]", hole::display(keys)),
-        })
+        self.0
+            .iter()
+            .enumerate()
+            .try_for_each(|(position, step)| match step {
+                // It may be a Secret's, with the value run into it.
+                Step::Key(key)
+                    if position == 1
+                        && key.contains([':', '='])
+                        && self.keys().next().is_some_and(redact::is_data) =>
+                {
+                    write!(f, ".{}", hole::display(&redact::without_value(key)))
+                }
+                Step::Key(key) => write!(
+                    f,
+                    "{}{}",
+                    if position == 0 { "" } else { "." },
+                    hole::display(key)
+                ),
+                Step::Index(index) => write!(f, "[{index}]"),
+                Step::Item(keys) => write!(f, "[{}]", hole::display(keys)),
+            })
     }
 }

@@ -11,7 +11,9 @@ pub fn bind<'p, 't>(pattern: &'p str, text: &'t str) -> Option<Vec<(&'p str, &'t
     for (position, piece) in pieces.iter().enumerate() {
         match *piece {
             // What falls between two adjacent holes belongs to neither for certain.
-            Piece::Hole(expression) => pending = Some(if pending.is_some() { "" } else { expression }),
+            Piece::Hole(expression) => {
+                pending = Some(if pending.is_some() { "" } else { expression })
+            }
             Piece::Literal(literal) => {
                 let literal = literal.trim_end_matches(['#', hole::SPLICE]);
                 let Some(expression) = pending.take() else {
@@ -19,7 +21,11 @@ pub fn bind<'p, 't>(pattern: &'p str, text: &'t str) -> Option<Vec<(&'p str, &'t
                     continue;
                 };
                 let is_last = position + 1 == pieces.len();
-                let at = if is_last { rest.strip_suffix(literal)?.len() } else { rest.find(literal)? };
+                let at = if is_last {
+                    rest.strip_suffix(literal)?.len()
+                } else {
+                    rest.find(literal)?
+                };
                 bindings.push((expression, &rest[..at]));
                 rest = &rest[at + literal.len()..];
             }
@@ -55,8 +61,11 @@ pub fn may_stay(before: &str, after: &str) -> bool {
     fn units(text: &str) -> Vec<&str> {
         let (mut units, mut rest) = (Vec::new(), text);
         while let Some(first) = rest.chars().next() {
-            let close = (first == hole::OPEN).then(|| rest.find(hole::CLOSE)).flatten();
-            let (unit, after) = rest.split_at(close.map_or(first.len_utf8(), |at| at + hole::CLOSE.len_utf8()));
+            let close = (first == hole::OPEN)
+                .then(|| rest.find(hole::CLOSE))
+                .flatten();
+            let (unit, after) =
+                rest.split_at(close.map_or(first.len_utf8(), |at| at + hole::CLOSE.len_utf8()));
             units.push(unit);
             rest = after;
         }
@@ -65,24 +74,55 @@ pub fn may_stay(before: &str, after: &str) -> bool {
     let (a, b, anonymous) = (units(before), units(after), hole::marker(""));
     let is_shared = |(a, b): &(&&str, &&str)| a == b && **a != anonymous;
     let start = a.iter().zip(&b).take_while(is_shared).count();
-    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(is_shared).count();
-    may_equal(&a[start..a.len() - end].concat(), &b[start..b.len() - end].concat())
+    let end = a[start..]
+        .iter()
+        .rev()
+        .zip(b[start..].iter().rev())
+        .take_while(is_shared)
+        .count();
+    may_equal(
+        &a[start..a.len() - end].concat(),
+        &b[start..b.len() - end].concat(),
+    )
 }
 
 /// The literal text before the first hole and after the last.
 fn ends(text: &str) -> (&str, &str) {
-    let start = text.split(hole::OPEN).next().unwrap_or_default().trim_end_matches(['#', hole::SPLICE]);
+    let start = text
+        .split(hole::OPEN)
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(['#', hole::SPLICE]);
     (start, text.rsplit(hole::CLOSE).next().unwrap_or_default())
 }
 
 /// The expressions of the holes, as written.
 pub fn expressions(text: &str) -> Vec<String> {
-    let named = |piece| if let Piece::Hole(expression) = piece { Some(hole::decode(expression)) } else { None };
-    hole::pieces(text).into_iter().filter_map(named).filter(|expression| !expression.is_empty()).collect()
+    let named = |piece| {
+        if let Piece::Hole(expression) = piece {
+            Some(hole::decode(expression))
+        } else {
+            None
+        }
+    };
+    hole::pieces(text)
+        .into_iter()
+        .filter_map(named)
+        .filter(|expression| !expression.is_empty())
+        .collect()
 }
 
 pub fn literal_length(text: &str) -> usize {
-    hole::pieces(text).iter().map(|piece| if let Piece::Literal(literal) = piece { literal.len() } else { 0 }).sum()
+    hole::pieces(text)
+        .iter()
+        .map(|piece| {
+            if let Piece::Literal(literal) = piece {
+                literal.len()
+            } else {
+                0
+            }
+        })
+        .sum()
 }
 
 #[cfg(test)]
@@ -95,7 +135,10 @@ mod tests {
 
     #[test]
     fn a_hole_binds_what_the_literals_leave() {
-        assert_eq!(bind(&holed("*-webhook"), "a-webhook-webhook"), Some(vec![("x", "a-webhook")]));
+        assert_eq!(
+            bind(&holed("*-webhook"), "a-webhook-webhook"),
+            Some(vec![("x", "a-webhook")])
+        );
         assert_eq!(bind(&holed("*-webhook"), "a-hook"), None);
         assert_eq!(bind(&holed("ab*ba"), "aba"), None);
     }

@@ -43,6 +43,8 @@ impl<'a> Pod<'a> {
     /// The pod's containers, then its init containers.
     pub fn containers(self) -> impl Iterator<Item = Node<'a>> + Clone {
         let spec = self.spec();
-        spec.get("containers").items().chain(spec.get("initContainers").items())
+        spec.get("containers")
+            .items()
+            .chain(spec.get("initContainers").items())
     }
 }

@@ -23,18 +23,30 @@ pub type PrivateValues = BTreeMap<Id, PrivateValue>;
 
 impl<'a> Node<'a> {
     pub fn private(self) -> Option<&'a PrivateValue> {
-        if self.is_written() { self.document().private.get(&self.id()) } else { None }
+        if self.is_written() {
+            self.document().private.get(&self.id())
+        } else {
+            None
+        }
     }
 }
 
 impl Object {
     /// Each of its private scalars.
     pub fn private_values(&self) -> impl Iterator<Item = (Node<'_>, &PrivateValue)> {
-        self.document.private.iter().map(|(id, value)| (Node::new(&self.document, *id), value))
+        self.document
+            .private
+            .iter()
+            .map(|(id, value)| (Node::new(&self.document, *id), value))
     }
 
     /// A copy with another tree, in which every node has kept its id and a name may have become a hole.
-    pub fn with_private_values(&self, tree: Tree, private: PrivateValues, has_new_holes: bool) -> Self {
+    pub fn with_private_values(
+        &self,
+        tree: Tree,
+        private: PrivateValues,
+        has_new_holes: bool,
+    ) -> Self {
         let document = Document {
             tree,
             text: Arc::clone(&self.document.text),
@@ -42,7 +54,12 @@ impl Object {
             has_holes: self.document.has_holes || has_new_holes,
             private,
         };
-        let mut copy = Self::new(Arc::new(document), self.root().id(), self.variants, Some(self.namespace()));
+        let mut copy = Self::new(
+            Arc::new(document),
+            self.root().id(),
+            self.variants,
+            Some(self.namespace()),
+        );
         copy.rendered_for = self.rendered_for;
         copy
     }

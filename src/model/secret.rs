@@ -12,13 +12,16 @@ impl<'a> Node<'a> {
         // A long mapping is data, not an object, and searching it for every key would be quadratic.
         (self.len() <= 64 || self.id() == 0)
             && self.find("kind").is_some_and(|kind| {
-                redact::is_secret_kind(kind.text()) || redact::is_secret_type(self.get("type").text())
+                redact::is_secret_kind(kind.text())
+                    || redact::is_secret_type(self.get("type").text())
             })
     }
 
     /// Whether this field's own key makes it secret.
     pub fn starts_secret(self) -> bool {
-        let Some(map) = self.parent() else { return false };
+        let Some(map) = self.parent() else {
+            return false;
+        };
         match self.name() {
             "" | "apiVersion" | "kind" | "metadata" | "type" | "immutable" => false,
             name if redact::records_object(name) => true,
@@ -39,7 +42,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_secret(self) -> bool {
-        !self.is_key() && std::iter::successors(Some(self), |node| node.parent()).any(Self::starts_secret)
+        !self.is_key()
+            && std::iter::successors(Some(self), |node| node.parent()).any(Self::starts_secret)
     }
 
     /// Whether a scalar that is no field of a Secret may be or hold one's value all the same: the Secret is damaged,
@@ -59,7 +63,8 @@ impl<'a> Node<'a> {
 
     /// Whether this stands for one of a Secret's values, so that even its keys are secret.
     pub(super) fn is_secret_entry(self) -> bool {
-        self.parent().is_some_and(|section| redact::is_data(section.name()) && section.starts_secret())
+        self.parent()
+            .is_some_and(|section| redact::is_data(section.name()) && section.starts_secret())
             && self.find("kind").is_none()
     }
 
@@ -86,7 +91,10 @@ impl<'a> Node<'a> {
                 let is_generated = || redact::is_kustomization(&self.place().file.name);
                 is_blank && name.contains(char::is_lowercase) && is_generated()
             }
-            _ => self.span().start == self.span().end && self.parent().is_some_and(|map| map.style() != Style::Block),
+            _ => {
+                self.span().start == self.span().end
+                    && self.parent().is_some_and(|map| map.style() != Style::Block)
+            }
         };
         match redact::without_value(name) {
             Cow::Borrowed(_) if is_alone && !matches!(name, "data" | "stringData") => HIDDEN.into(),

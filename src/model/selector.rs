@@ -4,10 +4,13 @@ use super::{Node, pattern};
 
 /// For a mapping of labels, as a Service's selector is. `None` when a hole decides.
 pub fn labels_match(wanted: Node<'_>, labels: Node<'_>) -> Option<bool> {
-    let entries = wanted.entries().map(|(key, value)| match value.key().is_some_and(Node::is_unknown) {
-        true => None,
-        false => has_value(labels.get(key), value),
-    });
+    let entries =
+        wanted.entries().map(
+            |(key, value)| match value.key().is_some_and(Node::is_unknown) {
+                true => None,
+                false => has_value(labels.get(key), value),
+            },
+        );
     all(entries.chain(wanted.is_open().then_some(None)))
 }
 
@@ -17,8 +20,11 @@ pub fn selector_matches(selector: Node<'_>, labels: Node<'_>) -> Option<bool> {
         let label = labels.get(requirement.get("key").str()?);
         let is_among = || {
             let values = requirement.get("values");
-            let differs = values.items().map(|value| has_value(label, value).map(|is_equal| !is_equal));
-            all(differs.chain(values.is_open().then_some(None))).map(|differs_from_all| !differs_from_all)
+            let differs = values
+                .items()
+                .map(|value| has_value(label, value).map(|is_equal| !is_equal));
+            all(differs.chain(values.is_open().then_some(None)))
+                .map(|differs_from_all| !differs_from_all)
         };
         let is_there = (label.is_written() || label.is_absent()).then_some(label.is_written());
         match requirement.get("operator").str()? {

@@ -26,7 +26,9 @@ impl Node<'_> {
     /// The value for a report: holes as their expressions, and what is secret or private hidden.
     pub fn to_json(self) -> Value {
         match self.is_key() {
-            true if self.is_secret_key() => hole::display(&self.value_of_key().shown_name()).into_owned().into(),
+            true if self.is_secret_key() => hole::display(&self.value_of_key().shown_name())
+                .into_owned()
+                .into(),
             _ => self.json(self.is_secret()),
         }
     }
@@ -35,7 +37,10 @@ impl Node<'_> {
     pub fn to_plain_json(self) -> Value {
         match self.kind() {
             Kind::List => self.items().map(Self::to_plain_json).collect(),
-            Kind::Map => self.entries().map(|(key, value)| (key.to_owned(), value.to_plain_json())).collect(),
+            Kind::Map => self
+                .entries()
+                .map(|(key, value)| (key.to_owned(), value.to_plain_json()))
+                .collect(),
             Kind::String => self.text().into(),
             Kind::Float if self.float().is_some_and(f64::is_finite) => self.float().into(),
             _ => self.scalar(),
@@ -50,11 +55,16 @@ impl Node<'_> {
             Kind::Map => self
                 .entries()
                 .map(|(_, value)| {
-                    (hole::display(&value.shown_name()).into_owned(), value.json(secret || value.starts_secret()))
+                    (
+                        hole::display(&value.shown_name()).into_owned(),
+                        value.json(secret || value.starts_secret()),
+                    )
                 })
                 .collect(),
             _ if secret || self.may_hold_secret() => HIDDEN.into(),
-            _ => self.private().map_or_else(|| self.scalar(), |private| private.shown.clone().into()),
+            _ => self
+                .private()
+                .map_or_else(|| self.scalar(), |private| private.shown.clone().into()),
         }
     }
 
@@ -62,11 +72,13 @@ impl Node<'_> {
         match self.kind() {
             Kind::Null | Kind::List | Kind::Map => Value::Null,
             Kind::Bool => self.is_true().into(),
-            Kind::Int | Kind::Float => match (self.int(), self.float().filter(|number| number.is_finite())) {
-                (Some(whole), _) => whole.into(),
-                (_, Some(number)) => number.into(),
-                _ => self.text().into(),
-            },
+            Kind::Int | Kind::Float => {
+                match (self.int(), self.float().filter(|number| number.is_finite())) {
+                    (Some(whole), _) => whole.into(),
+                    (_, Some(number)) => number.into(),
+                    _ => self.text().into(),
+                }
+            }
             Kind::String => hole::display(self.text()).into_owned().into(),
         }
     }
@@ -74,7 +86,11 @@ impl Node<'_> {
     /// The value for a message: short, and quoted when it is a string.
     pub fn show(self) -> String {
         match self.to_json() {
-            Value::String(text) if text == HIDDEN && self.private().is_some() && !self.is_secret() => text,
+            Value::String(text)
+                if text == HIDDEN && self.private().is_some() && !self.is_secret() =>
+            {
+                text
+            }
             Value::String(text) if text == HIDDEN => "the value".to_owned(),
             value => shorten(&value.to_string(), 80).into_owned(),
         }
@@ -98,12 +114,16 @@ impl Node<'_> {
         match self.kind() {
             Kind::Null => 0,
             Kind::Bool => state.hash_one((1, self.bool())),
-            Kind::Int | Kind::Float => state.hash_one((2, self.int(), self.float().map(f64::to_bits))),
+            Kind::Int | Kind::Float => {
+                state.hash_one((2, self.int(), self.float().map(f64::to_bits)))
+            }
             Kind::String => state.hash_one((3, self.text())),
-            Kind::List => self.items().fold(4, |hash, item| state.hash_one((hash, item.fingerprint()))),
-            Kind::Map => self
-                .entries()
-                .fold(5, |sum: u64, (key, value)| sum.wrapping_add(state.hash_one((key, value.fingerprint())))),
+            Kind::List => self
+                .items()
+                .fold(4, |hash, item| state.hash_one((hash, item.fingerprint()))),
+            Kind::Map => self.entries().fold(5, |sum: u64, (key, value)| {
+                sum.wrapping_add(state.hash_one((key, value.fingerprint())))
+            }),
         }
     }
 }

@@ -28,12 +28,23 @@ pub fn as_holes(text: &str) -> Cow<'_, str> {
             continue;
         }
         // What stands between two statements may be left out.
-        let length = if is_statement(&text[start..]) { text[brace..].rfind('}') } else { closing(&text[brace..]) };
+        let length = if is_statement(&text[start..]) {
+            text[brace..].rfind('}')
+        } else {
+            closing(&text[brace..])
+        };
         let Some(length) = length else { break };
-        holed.extend([&text[copied..start], &hole::marker(&text[start..=brace + length])]);
+        holed.extend([
+            &text[copied..start],
+            &hole::marker(&text[start..=brace + length]),
+        ]);
         copied = brace + length + 1;
     }
-    if copied == 0 { text.into() } else { (holed + &text[copied..]).into() }
+    if copied == 0 {
+        text.into()
+    } else {
+        (holed + &text[copied..]).into()
+    }
 }
 
 /// Whether some values for the variables and holes on either side make the two equal.
@@ -42,9 +53,15 @@ pub fn may_equal(a: &str, b: &str) -> bool {
 }
 
 fn is_statement(tag: &str) -> bool {
-    let inside = tag.strip_prefix("{{").map(|rest| rest.trim_start_matches(['-', ' ']));
+    let inside = tag
+        .strip_prefix("{{")
+        .map(|rest| rest.trim_start_matches(['-', ' ']));
     tag.starts_with("{%")
-        || inside.is_some_and(|inside| ["if ", "with ", "range "].iter().any(|w| inside.starts_with(w)))
+        || inside.is_some_and(|inside| {
+            ["if ", "with ", "range "]
+                .iter()
+                .any(|w| inside.starts_with(w))
+        })
 }
 
 /// Where the brace that the text starts with is closed.

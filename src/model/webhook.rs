@@ -34,25 +34,36 @@ impl<'a> WebhookClient<'a> {
 
 impl Object {
     pub fn is_webhook_configuration(&self) -> bool {
-        matches!(self.kind(), "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration")
-            && self.group() == "admissionregistration.k8s.io"
+        matches!(
+            self.kind(),
+            "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration"
+        ) && self.group() == "admissionregistration.k8s.io"
     }
 
     pub fn webhook_clients(&self) -> Vec<WebhookClient<'_>> {
         if self.is_webhook_configuration() {
             let webhooks = self.at("webhooks").items();
             return webhooks
-                .map(|webhook| WebhookClient { name: webhook.get("name").text(), config: webhook.get("clientConfig") })
+                .map(|webhook| WebhookClient {
+                    name: webhook.get("name").text(),
+                    config: webhook.get("clientConfig"),
+                })
                 .collect();
         }
         let places: &[&str] = match (self.kind(), self.group()) {
-            ("CustomResourceDefinition", "apiextensions.k8s.io") => {
-                &["spec.conversion.webhook.clientConfig", "spec.conversion.webhookClientConfig"]
-            }
+            ("CustomResourceDefinition", "apiextensions.k8s.io") => &[
+                "spec.conversion.webhook.clientConfig",
+                "spec.conversion.webhookClientConfig",
+            ],
             ("APIService", "apiregistration.k8s.io") => &["spec"],
             _ => &[],
         };
-        let configs = places.iter().map(|keys| self.at(keys)).filter(|config| config.is_map());
-        configs.map(|config| WebhookClient { name: "", config }).collect()
+        let configs = places
+            .iter()
+            .map(|keys| self.at(keys))
+            .filter(|config| config.is_map());
+        configs
+            .map(|config| WebhookClient { name: "", config })
+            .collect()
     }
 }

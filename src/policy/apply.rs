@@ -48,7 +48,15 @@ pub enum Waiver {
 
 impl<'a> Checked<'a> {
     pub fn new(outcome: Outcome, ours: &'a Loaded) -> Self {
-        Self { outcome, regressions: Vec::new(), ours, upstream: None, pair: None, focus: None, had: Vec::new() }
+        Self {
+            outcome,
+            regressions: Vec::new(),
+            ours,
+            upstream: None,
+            pair: None,
+            focus: None,
+            had: Vec::new(),
+        }
     }
 }
 
@@ -67,7 +75,10 @@ impl Policy {
     /// What the baseline hides is still wrong, and `fix` mends it.
     pub fn apply_without_baseline(&self, jobs: Vec<Checked<'_>>) -> Outcome {
         let (mut all, mut suppressions) = (Outcome::default(), Suppressions::default());
-        let mut review = self.ledger.as_ref().map(|ledger| Review::new(ledger, self.has_every_pair));
+        let mut review = self
+            .ledger
+            .as_ref()
+            .map(|ledger| Review::new(ledger, self.has_every_pair));
         for mut job in jobs {
             for file in &job.ours.commented {
                 let is_whole = job.focus.is_none_or(|focus| focus.touch_name(&file.name));
@@ -87,7 +98,8 @@ impl Policy {
             all.extend(job.outcome);
         }
         all.findings.extend(suppressions.idle());
-        all.findings.extend(review.iter().flat_map(Review::stale_findings));
+        all.findings
+            .extend(review.iter().flat_map(Review::stale_findings));
         self.set_levels(&mut all.findings);
         all
     }
@@ -104,13 +116,23 @@ impl Policy {
             return vec![Waiver::None; changes.len()];
         }
         let (findings, mut drift): (Vec<Finding>, Vec<Drift>) = changes.unzip();
-        let standings =
-            self.ledger.as_ref().map(|ledger| Review::new(ledger, false).mark(&mut drift, &ours.bundle, pair));
+        let standings = self
+            .ledger
+            .as_ref()
+            .map(|ledger| Review::new(ledger, false).mark(&mut drift, &ours.bundle, pair));
         let mut suppressions = Suppressions::default();
-        ours.commented.iter().for_each(|file| suppressions.read(file, None));
+        ours.commented
+            .iter()
+            .for_each(|file| suppressions.read(file, None));
         let waiver = |(index, finding): (usize, &Finding)| match &standings {
-            Some(standings) if drift[index].accepted && standings[index].covers_upstreams_change() => {
-                if standings[index].is_turned_down { Waiver::TurnedDown } else { Waiver::Covered }
+            Some(standings)
+                if drift[index].accepted && standings[index].covers_upstreams_change() =>
+            {
+                if standings[index].is_turned_down {
+                    Waiver::TurnedDown
+                } else {
+                    Waiver::Covered
+                }
             }
             _ if suppressions.silence(finding) => Waiver::Suppressed,
             _ => Waiver::None,
@@ -137,8 +159,19 @@ fn add_once(mut regressions: Vec<Finding>, findings: &mut Vec<Finding>) {
     if regressions.is_empty() {
         return;
     }
-    let key = |it: &Finding| (it.rule, it.object.clone(), it.path.clone(), it.place.file.name.clone());
-    let errors: HashSet<_> = findings.iter().filter(|it| it.severity == Severity::Error).map(key).collect();
+    let key = |it: &Finding| {
+        (
+            it.rule,
+            it.object.clone(),
+            it.path.clone(),
+            it.place.file.name.clone(),
+        )
+    };
+    let errors: HashSet<_> = findings
+        .iter()
+        .filter(|it| it.severity == Severity::Error)
+        .map(key)
+        .collect();
     regressions.retain(|it| it.severity == Severity::Error || !errors.contains(&key(it)));
     let said: HashSet<_> = regressions.iter().map(key).collect();
     findings.retain(|it| !it.is_regression() || !said.contains(&key(it)));

@@ -30,14 +30,24 @@ pub struct Baseline {
 impl Baseline {
     fn empty(path: &str) -> Self {
         let local = files::path_of(path);
-        Self { folder: local.parent().unwrap_or(&local).to_owned(), counts: BTreeMap::new() }
+        Self {
+            folder: local.parent().unwrap_or(&local).to_owned(),
+            counts: BTreeMap::new(),
+        }
     }
 
     pub fn read(view: &View, path: &str) -> Result<Self> {
-        let file = view.input(path).map_err(|failure| failure.help("`--write-baseline FILE` records a baseline"))?;
+        let file = view
+            .input(path)
+            .map_err(|failure| failure.help("`--write-baseline FILE` records a baseline"))?;
         let document = load::parse_data(&file)?;
         let root = document.as_ref().map(|document| document.root());
-        super::check_version(&file.name, root.and_then(|root| root.get("version").int()), 1, "version: 1")?;
+        super::check_version(
+            &file.name,
+            root.and_then(|root| root.get("version").int()),
+            1,
+            "version: 1",
+        )?;
         let mut baseline = Self::empty(path);
         if let Some(root) = root {
             only(root, &["version", "findings"])?;
@@ -52,12 +62,23 @@ impl Baseline {
 
     fn add(&mut self, entry: Node<'_>) -> Result<()> {
         only(entry, &[&KEY_FIELDS[..], &["severity", "count"]].concat())?;
-        let severity = SEVERITIES.into_iter().find(|severity| entry.get("severity").str() == Some(severity.name()));
-        let (Some(severity), Some(_), Some(_)) = (severity, entry.get("file").str(), entry.get("rule").str()) else {
-            return Err(fault(entry, "an entry needs a file, a rule and a severity (note, warning or error)"));
+        let severity = SEVERITIES
+            .into_iter()
+            .find(|severity| entry.get("severity").str() == Some(severity.name()));
+        let (Some(severity), Some(_), Some(_)) =
+            (severity, entry.get("file").str(), entry.get("rule").str())
+        else {
+            return Err(fault(
+                entry,
+                "an entry needs a file, a rule and a severity (note, warning or error)",
+            ));
         };
         let count = entry.get("count");
-        let times = if count.exists() { count.int().and_then(|times| usize::try_from(times).ok()) } else { Some(1) };
+        let times = if count.exists() {
+            count.int().and_then(|times| usize::try_from(times).ok())
+        } else {
+            Some(1)
+        };
         let times = times.ok_or_else(|| fault(count, "count must be a whole number"))?;
         let key = KEY_FIELDS.map(|field| entry.get(field).str().unwrap_or_default().to_owned());
         let total = self.counts.entry((key, severity)).or_default();
@@ -69,12 +90,24 @@ impl Baseline {
     /// since that would hide all that it holds.
     pub fn record(path: &str, outcome: &mut Outcome) -> Result<()> {
         let mut baseline = Self::empty(path);
-        for finding in outcome.findings.iter().filter(|finding| !finding.rule.is_failure) {
-            *baseline.counts.entry((baseline.key(finding), finding.severity)).or_default() += 1;
+        for finding in outcome
+            .findings
+            .iter()
+            .filter(|finding| !finding.rule.is_failure)
+        {
+            *baseline
+                .counts
+                .entry((baseline.key(finding), finding.severity))
+                .or_default() += 1;
         }
         let entries = baseline.counts.iter().map(|((key, severity), &count)| {
-            let fields = KEY_FIELDS.into_iter().zip(key).filter(|(_, text)| !text.is_empty());
-            let mut entry: Map<_, _> = fields.map(|(field, text)| (field.to_owned(), json!(text))).collect();
+            let fields = KEY_FIELDS
+                .into_iter()
+                .zip(key)
+                .filter(|(_, text)| !text.is_empty());
+            let mut entry: Map<_, _> = fields
+                .map(|(field, text)| (field.to_owned(), json!(text)))
+                .collect();
             entry.insert("severity".into(), severity.name().into());
             entry.extend((count > 1).then(|| ("count".into(), count.into())));
             Value::Object(entry)
@@ -91,9 +124,16 @@ impl Baseline {
         // An entry goes to a finding of its own severity before it goes to a milder one.
         for steps_up in 0..SEVERITIES.len() {
             findings.retain(|finding| {
-                let recorded = SEVERITIES.into_iter().filter(|severity| *severity >= finding.severity).nth(steps_up);
-                let count = recorded.and_then(|severity| left.get_mut(&(self.key(finding), severity)));
-                count.filter(|count| **count > 0).map(|count| *count -= 1).is_none()
+                let recorded = SEVERITIES
+                    .into_iter()
+                    .filter(|severity| *severity >= finding.severity)
+                    .nth(steps_up);
+                let count =
+                    recorded.and_then(|severity| left.get_mut(&(self.key(finding), severity)));
+                count
+                    .filter(|count| **count > 0)
+                    .map(|count| *count -= 1)
+                    .is_none()
             });
         }
         // Which of a build's files a finding points at may change from one release of kcheck to the next.
@@ -101,7 +141,8 @@ impl Baseline {
         findings.retain(|finding| {
             let (key, file) = (self.key(finding), files::path_of(&finding.place.file.name));
             let has_moved = |(own, severity): &(Key, Severity)| {
-                let shares_build = |side: &&Loaded| side.builds_from_both([&self.folder.join(&own[0]), &file]);
+                let shares_build =
+                    |side: &&Loaded| side.builds_from_both([&self.folder.join(&own[0]), &file]);
                 own[1..] == key[1..]
                     && finding.object.is_some()
                     && *severity >= finding.severity
@@ -118,7 +159,11 @@ impl Baseline {
     fn key(&self, finding: &Finding) -> Key {
         [
             files::name_from(&self.folder, &finding.place.file.name),
-            finding.object.as_ref().map(|object| object.lasting_name()).unwrap_or_default(),
+            finding
+                .object
+                .as_ref()
+                .map(|object| object.lasting_name())
+                .unwrap_or_default(),
             finding.path.to_string(),
             finding.rule.to_string(),
         ]

@@ -128,7 +128,10 @@ impl<'de> Deserialize<'de> for Level {
             "note" | "info" => Ok(Self::Note),
             "warning" | "warn" => Ok(Self::Warning),
             "error" | "deny" => Ok(Self::Error),
-            other => Err(D::Error::unknown_variant(other, &["off", "note", "warning", "error"])),
+            other => Err(D::Error::unknown_variant(
+                other,
+                &["off", "note", "warning", "error"],
+            )),
         }
     }
 }
@@ -139,7 +142,10 @@ impl<'de> Deserialize<'de> for FailOn {
             "error" | "errors" => Ok(Self::Error),
             "warning" | "warnings" | "warn" => Ok(Self::Warning),
             "drift" => Ok(Self::Drift),
-            other => Err(D::Error::unknown_variant(other, &["error", "warning", "drift"])),
+            other => Err(D::Error::unknown_variant(
+                other,
+                &["error", "warning", "drift"],
+            )),
         }
     }
 }
@@ -157,16 +163,23 @@ impl Config {
     /// The nearest config file at or above the current folder, within its repository.
     pub fn locate(view: &View) -> Option<String> {
         let here = paths::absolute(".");
-        let has_one =
-            |folder: &Path| [view, &view.on_disk()].iter().any(|view| view.is_file(&folder.join(CONFIG_NAME)));
-        let folder = here.ancestors().find(|folder| has_one(folder) || folder.join(".git").exists())?;
+        let has_one = |folder: &Path| {
+            [view, &view.on_disk()]
+                .iter()
+                .any(|view| view.is_file(&folder.join(CONFIG_NAME)))
+        };
+        let folder = here
+            .ancestors()
+            .find(|folder| has_one(folder) || folder.join(".git").exists())?;
         has_one(folder).then(|| paths::display_name(&paths::from_here(&folder.join(CONFIG_NAME))))
     }
 
     pub fn parse(file: Arc<File>, path: &str) -> Result<Self> {
         let fault = |error: toml::de::Error| explain(&file, &error);
         let table: toml::Table = toml::from_str(&file.text).map_err(fault)?;
-        let version = table.get("version").and_then(|it| it.as_integer().or_else(|| it.as_str()?.parse().ok()));
+        let version = table
+            .get("version")
+            .and_then(|it| it.as_integer().or_else(|| it.as_str()?.parse().ok()));
         super::check_version(&file.name, version, 1, "version = 1")?;
         let config: Self = toml::from_str(&file.text).map_err(fault)?;
         for id in config.rules.keys() {
@@ -179,10 +192,17 @@ impl Config {
         for (name, pair) in &config.pairs {
             let mut taken = BTreeSet::new();
             if let Some(twice) = pair.matches.values().find(|ours| !taken.insert(*ours)) {
-                return Err(Failure::new(format!("{}: the pair {name} matches two objects with {twice}", file.name)));
+                return Err(Failure::new(format!(
+                    "{}: the pair {name} matches two objects with {twice}",
+                    file.name
+                )));
             }
         }
-        Ok(Self { folder: Path::new(path).parent().unwrap_or(Path::new("")).to_owned(), file: Some(file), ..config })
+        Ok(Self {
+            folder: Path::new(path).parent().unwrap_or(Path::new("")).to_owned(),
+            file: Some(file),
+            ..config
+        })
     }
 
     /// One of its paths, from the current folder.
@@ -195,8 +215,10 @@ impl Config {
                 joined
             })
         };
-        files::split_revision(path)
-            .map_or_else(|| local(path), |(revision, path)| format!("git:{revision}:{}", local(path)))
+        files::split_revision(path).map_or_else(
+            || local(path),
+            |(revision, path)| format!("git:{revision}:{}", local(path)),
+        )
     }
 
     pub fn paths(&self, paths: &[String]) -> Vec<String> {
@@ -204,7 +226,10 @@ impl Config {
     }
 
     pub fn levels(&self) -> foldhash::HashMap<&'static Rule, Level> {
-        self.rules.iter().filter_map(|(id, level)| Some((Rule::named(id.get_ref())?, *level))).collect()
+        self.rules
+            .iter()
+            .filter_map(|(id, level)| Some((Rule::named(id.get_ref())?, *level)))
+            .collect()
     }
 
     pub fn ledger(&self) -> String {
@@ -215,14 +240,25 @@ impl Config {
     pub fn read_vars_files(&mut self, view: &View) -> Result<()> {
         let merged = |files: &[String], own: &Vars| {
             let mut vars = Vars::new();
-            self.paths(files).iter().try_for_each(|file| load::vars::add_file(&mut vars, &view.input(file)?))?;
+            self.paths(files)
+                .iter()
+                .try_for_each(|file| load::vars::add_file(&mut vars, &view.input(file)?))?;
             load::vars::merge(&mut vars, own.clone());
             Ok(vars)
         };
-        let of_pairs = self.pairs.values().map(|pair| merged(&pair.vars_files, &pair.vars));
-        let (top, of_pairs) = (merged(&self.vars_files, &self.vars)?, of_pairs.collect::<Result<Vec<_>>>()?);
+        let of_pairs = self
+            .pairs
+            .values()
+            .map(|pair| merged(&pair.vars_files, &pair.vars));
+        let (top, of_pairs) = (
+            merged(&self.vars_files, &self.vars)?,
+            of_pairs.collect::<Result<Vec<_>>>()?,
+        );
         self.vars = top;
-        self.pairs.values_mut().zip(of_pairs).for_each(|(pair, vars)| pair.vars = vars);
+        self.pairs
+            .values_mut()
+            .zip(of_pairs)
+            .for_each(|(pair, vars)| pair.vars = vars);
         Ok(())
     }
 
@@ -232,7 +268,10 @@ impl Config {
             true => char::from(byte).to_string(),
             false => format!("%{byte:02X}"),
         };
-        self.path(&format!(".kcheck/{}.base", pair.bytes().map(spelled).collect::<String>()))
+        self.path(&format!(
+            ".kcheck/{}.base",
+            pair.bytes().map(spelled).collect::<String>()
+        ))
     }
 
     pub fn baseline(&self) -> Option<String> {
@@ -260,24 +299,53 @@ impl Config {
             ..Settings::default()
         };
         if let Some((text, file)) = self.kube_version.as_ref().zip(self.file.as_ref()) {
-            let at = |message| Failure::new(format!("{}:{}: {message}", file.name, file.line_of(text.span().start)));
+            let at = |message| {
+                Failure::new(format!(
+                    "{}:{}: {message}",
+                    file.name,
+                    file.line_of(text.span().start)
+                ))
+            };
             // As a number, 1.30 is 1.3, so it is read as it is written.
             let written = text.get_ref().as_str().unwrap_or(&file.text[text.span()]);
             settings.versions = written.parse().map_err(at)?;
         }
         settings.timeout = self.timeout.map_or(settings.timeout, Duration::from_secs);
-        let rendering = |namespace: &Option<String>, release_name: &Option<String>, values, vars: &Vars| Rendering {
+        let rendering = |namespace: &Option<String>,
+                         release_name: &Option<String>,
+                         values,
+                         vars: &Vars| Rendering {
             namespace: namespace.clone(),
             release_name: release_name.clone(),
             values: self.paths(values),
             vars: vars.clone(),
         };
-        rendering(&self.namespace, &self.release_name, &self.values, &self.vars).apply(&mut settings);
+        rendering(
+            &self.namespace,
+            &self.release_name,
+            &self.values,
+            &self.vars,
+        )
+        .apply(&mut settings);
         if let Some(pair) = pair {
-            rendering(&pair.namespace, &pair.release_name, &pair.values, &pair.vars).apply(&mut settings);
+            rendering(
+                &pair.namespace,
+                &pair.release_name,
+                &pair.values,
+                &pair.vars,
+            )
+            .apply(&mut settings);
             settings.vars_files.extend(self.paths(&pair.vars_files));
-            let matches = pair.matches.iter().map(|(theirs, ours)| [theirs.clone(), ours.clone()]).collect();
-            settings.mapping = Mapping { matches, tracked: pair.track.clone(), ..pair.map.clone() };
+            let matches = pair
+                .matches
+                .iter()
+                .map(|(theirs, ours)| [theirs.clone(), ours.clone()])
+                .collect();
+            settings.mapping = Mapping {
+                matches,
+                tracked: pair.track.clone(),
+                ..pair.map.clone()
+            };
         }
         Ok(settings)
     }
@@ -299,13 +367,20 @@ impl Config {
 fn explain(file: &File, error: &toml::de::Error) -> Failure {
     let line = file.line_of(error.span().map_or(0, |span| span.start));
     let words: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
-    match words.split_first().filter(|_| error.message().starts_with("unknown")) {
+    match words
+        .split_first()
+        .filter(|_| error.message().starts_with("unknown"))
+    {
         Some((word, known)) => {
             let help = match closest(word, known.iter().copied()) {
                 Some(meant) => format!("did you mean {meant}?"),
                 None => format!("here it may be one of {}", known.join(", ")),
             };
-            let what = if error.message().starts_with("unknown field") { "key" } else { "value" };
+            let what = if error.message().starts_with("unknown field") {
+                "key"
+            } else {
+                "value"
+            };
             Failure::new(format!("{}:{line}: unknown {what} {word}", file.name)).help(help)
         }
         None => Failure::new(format!("{}:{line}: {}", file.name, error.message())),

@@ -16,7 +16,17 @@ use crate::text::{File, Place, closest};
 use crate::yaml::Style;
 
 pub const LEDGER_NAME: &str = "kcheck-drift.yaml";
-const FIELDS: [&str; 9] = ["pair", "object", "path", "change", "upstream", "ours", "reason", "objects", "differences"];
+const FIELDS: [&str; 9] = [
+    "pair",
+    "object",
+    "path",
+    "change",
+    "upstream",
+    "ours",
+    "reason",
+    "objects",
+    "differences",
+];
 /// Matches anything, when an entry has it in place of a value or of a part of one.
 pub(super) const ANY: &str = "(any)";
 
@@ -59,20 +69,30 @@ impl Ledger {
         let document = load::parse_data(&file)?;
         let root = document.as_ref().map(|document| document.root());
         let version = root.map(|root| root.get("version"));
-        let number = super::check_version(&file.name, version.and_then(Node::int), 2, "version: 1")?;
+        let number =
+            super::check_version(&file.name, version.and_then(Node::int), 2, "version: 1")?;
         let version_1 = version.filter(|_| number == 1).map(range_of);
-        let mut ledger = Self { file, entries: Vec::new(), flow_list: None, version_1, groups: BTreeMap::new() };
+        let mut ledger = Self {
+            file,
+            entries: Vec::new(),
+            flow_list: None,
+            version_1,
+            groups: BTreeMap::new(),
+        };
         if let Some(root) = root {
             only(root, &["version", "accepted"])?;
             let list = root.get("accepted");
             if list.exists() && !list.is_list() {
                 return Err(fault(list, "accepted must be a list"));
             }
-            ledger.flow_list = (list.is_list() && list.style() == Style::Flow).then(|| range_of(list));
+            ledger.flow_list =
+                (list.is_list() && list.style() == Style::Flow).then(|| range_of(list));
             for item in list.items() {
                 let lines = lines_of(item, &ledger.file);
                 if group_key(item).is_some() {
-                    ledger.groups.insert(lines.start, comments_in(item, &ledger.file.text, &lines));
+                    ledger
+                        .groups
+                        .insert(lines.start, comments_in(item, &ledger.file.text, &lines));
                 }
                 ledger.add(&[item], &lines)?;
             }
@@ -82,23 +102,39 @@ impl Ledger {
 
     /// `nest` is an item, after those whose `differences` it is among.
     fn add(&mut self, nest: &[Node<'_>], lines: &Range<usize>) -> Result<()> {
-        let Some(&item) = nest.last() else { return Ok(()) };
+        let Some(&item) = nest.last() else {
+            return Ok(());
+        };
         only(item, &FIELDS)?;
         if let Some(key) = group_key(item).filter(|_| self.version_1.is_some()) {
-            return Err(fault(item.get(key), &format!("{key} needs format version 2")).help("write version: 2"));
+            return Err(
+                fault(item.get(key), &format!("{key} needs format version 2"))
+                    .help("write version: 2"),
+            );
         }
-        for list in ["objects", "differences"].into_iter().filter_map(|key| item.find(key)) {
+        for list in ["objects", "differences"]
+            .into_iter()
+            .filter_map(|key| item.find(key))
+        {
             if !list.is_list() || list.len() == 0 {
-                return Err(fault(list, &format!("{} must be a list of at least one", list.name())));
+                return Err(fault(
+                    list,
+                    &format!("{} must be a list of at least one", list.name()),
+                ));
             }
         }
         if item.find("object").is_some() && item.find("objects").is_some() {
             return Err(fault(item, "this entry has both object and objects"));
         }
         if let Some(differences) = item.find("differences") {
-            return differences.items().try_for_each(|inner| self.add(&[nest, &[inner]].concat(), lines));
+            return differences
+                .items()
+                .try_for_each(|inner| self.add(&[nest, &[inner]].concat(), lines));
         }
-        let named = nest.iter().rev().find_map(|it| it.find("objects").or(it.find("object")));
+        let named = nest
+            .iter()
+            .rev()
+            .find_map(|it| it.find("objects").or(it.find("object")));
         let objects = match named {
             Some(list) if list.name() == "objects" => list.items().collect(),
             one => vec![one.unwrap_or(item.get("object"))],
@@ -110,16 +146,23 @@ impl Ledger {
     }
 
     pub fn empty(name: &str) -> Self {
-        const START: &str =
-            "# Differences from upstream that are intended. `kcheck accept` adds to this file.\nversion: ";
+        const START: &str = "# Differences from upstream that are intended. `kcheck accept` adds to this file.\nversion: ";
         let file = File::new(name, format!("{START}1\naccepted:\n"), Default::default());
         let version_1 = Some(START.len()..START.len() + 1);
-        Self { file, entries: Vec::new(), flow_list: None, version_1, groups: BTreeMap::new() }
+        Self {
+            file,
+            entries: Vec::new(),
+            flow_list: None,
+            version_1,
+            groups: BTreeMap::new(),
+        }
     }
 }
 
 fn group_key(item: Node<'_>) -> Option<&'static str> {
-    ["objects", "differences"].into_iter().find(|key| item.find(key).is_some())
+    ["objects", "differences"]
+        .into_iter()
+        .find(|key| item.find(key).is_some())
 }
 
 fn range_of(node: Node<'_>) -> Range<usize> {
@@ -130,16 +173,26 @@ fn lines_of(item: Node<'_>, file: &File) -> Range<usize> {
     let line = |offset: usize| file.line_range(file.line_of(offset));
     let last_line = line(range_of(item).end.saturating_sub(1));
     let dash = file.text[..range_of(item).start].rfind('-').unwrap_or(0);
-    line(dash).start..file.text[last_line.end..].find('\n').map_or(file.text.len(), |at| last_line.end + at + 1)
+    line(dash).start
+        ..file.text[last_line.end..]
+            .find('\n')
+            .map_or(file.text.len(), |at| last_line.end + at + 1)
 }
 
 /// Outside a scalar, `#` starts a comment.
 fn comments_in(item: Node<'_>, text: &str, lines: &Range<usize>) -> Vec<String> {
-    let scalars = item.descendants().filter(|node| !node.is_map() && !node.is_list()).map(range_of);
+    let scalars = item
+        .descendants()
+        .filter(|node| !node.is_map() && !node.is_list())
+        .map(range_of);
     let (mut comments, mut read) = (Vec::new(), lines.start);
     for scalar in scalars.chain(std::iter::once(lines.end..lines.end)) {
         let between = text.get(read..scalar.start).unwrap_or_default();
-        comments.extend(between.lines().filter_map(|line| Some(line[line.find('#')?..].to_owned())));
+        comments.extend(
+            between
+                .lines()
+                .filter_map(|line| Some(line[line.find('#')?..].to_owned())),
+        );
         read = read.max(scalar.end);
     }
     comments
@@ -150,20 +203,33 @@ pub(super) fn fault(node: Node<'_>, message: &str) -> Failure {
 }
 
 pub(super) fn only(map: Node<'_>, fields: &[&str]) -> Result<()> {
-    let Some((key, value)) = map.entries().find(|(key, _)| !fields.contains(key)) else { return Ok(()) };
+    let Some((key, value)) = map.entries().find(|(key, _)| !fields.contains(key)) else {
+        return Ok(());
+    };
     let help = closest(key, fields.iter().copied()).map(|meant| format!("did you mean {meant}?"));
-    Err(Failure { help, ..fault(value, &format!("unknown key {key}")) })
+    Err(Failure {
+        help,
+        ..fault(value, &format!("unknown key {key}"))
+    })
 }
 
 impl Entry {
     /// A key that `item` lacks comes from the nearest item around it.
-    fn parse(nest: &[Node<'_>], item: Node<'_>, object: Node<'_>, lines: &Range<usize>) -> Result<Self> {
+    fn parse(
+        nest: &[Node<'_>],
+        item: Node<'_>,
+        object: Node<'_>,
+        lines: &Range<usize>,
+    ) -> Result<Self> {
         let find = |key: &str| nest.iter().rev().find_map(|it| it.find(key));
-        let text_of = |node: Node<'_>| Some(node.text().to_owned()).filter(|text| !text.trim().is_empty());
+        let text_of =
+            |node: Node<'_>| Some(node.text().to_owned()).filter(|text| !text.trim().is_empty());
         let text = |key| find(key).and_then(text_of);
         let lacks = |key| fault(item, &format!("this entry has no {key}"));
         let named = |node: Node<'_>| {
-            let change = [Change::Added, Change::Removed, Change::Changed].into_iter().find(|it| node.is(it.name()));
+            let change = [Change::Added, Change::Removed, Change::Changed]
+                .into_iter()
+                .find(|it| node.is(it.name()));
             change.ok_or_else(|| fault(node, "change must be added, removed or changed"))
         };
         let is_own = item.find("object").or(item.find("objects")).is_some();
@@ -171,7 +237,10 @@ impl Entry {
             pair: text("pair"),
             object: text_of(object).ok_or_else(|| lacks("object"))?,
             path: text("path").unwrap_or_default(),
-            change: find("change").filter(|node| text_of(*node).is_some()).map(named).transpose()?,
+            change: find("change")
+                .filter(|node| text_of(*node).is_some())
+                .map(named)
+                .transpose()?,
             upstream: find("upstream").map(Node::to_plain_json),
             ours: find("ours").map(Node::to_plain_json),
             reason: text("reason").ok_or_else(|| lacks("reason"))?,
@@ -196,7 +265,12 @@ impl Entry {
     /// Whether its path goes far enough to say which regression it accepts. `*` and `spec.*` do not.
     pub fn names_a_field(&self) -> bool {
         !self.path.contains('*')
-            || self.path.split(['.', '[', ']', '*']).filter(|key| !key.is_empty()).count() > 1
+            || self
+                .path
+                .split(['.', '[', ']', '*'])
+                .filter(|key| !key.is_empty())
+                .count()
+                > 1
             || self.path.starts_with('*') && self.path.len() > 1
     }
 
@@ -209,21 +283,31 @@ impl Entry {
 
     /// Whether it would stop holding if upstream changed again. An entry for a whole object has no values to go by.
     pub fn pins_upstream(&self) -> bool {
-        self.path.is_empty() || self.change == Some(Change::Added) || self.upstream.as_ref().is_some_and(is_value)
+        self.path.is_empty()
+            || self.change == Some(Change::Added)
+            || self.upstream.as_ref().is_some_and(is_value)
     }
 
     /// Whether it was written for one value of upstream's, and does not say which.
     pub fn hides_upstream(&self) -> bool {
-        self.upstream.as_ref().is_some_and(|value| value.to_string().contains(HIDDEN))
+        self.upstream
+            .as_ref()
+            .is_some_and(|value| value.to_string().contains(HIDDEN))
     }
 
     /// Whether upstream's value, and ours, are still the ones recorded.
     pub fn holds(&self, drift: &Drift) -> (bool, bool) {
         let is_same = |recorded: &Option<Value>, side: &Option<Side>, absent_when| {
-            self.change.is_none_or(|change| (change == absent_when) == side.is_none())
-                && recorded.as_ref().is_none_or(|value| side.as_ref().is_some_and(|side| fits(value, &side.value)))
+            self.change
+                .is_none_or(|change| (change == absent_when) == side.is_none())
+                && recorded
+                    .as_ref()
+                    .is_none_or(|value| side.as_ref().is_some_and(|side| fits(value, &side.value)))
         };
-        (is_same(&self.upstream, &drift.upstream, Change::Added), is_same(&self.ours, &drift.ours, Change::Removed))
+        (
+            is_same(&self.upstream, &drift.upstream, Change::Added),
+            is_same(&self.ours, &drift.ours, Change::Removed),
+        )
     }
 }
 
@@ -232,14 +316,18 @@ fn is_value(value: &Value) -> bool {
 }
 
 fn has_any(value: &Value) -> bool {
-    value.as_object().map_or(*value == ANY, |entries| entries.values().any(has_any))
+    value
+        .as_object()
+        .map_or(*value == ANY, |entries| entries.values().any(has_any))
 }
 
 fn fits(recorded: &Value, value: &Value) -> bool {
     match (recorded, value) {
         (Value::Object(recorded), Value::Object(entries)) => {
             recorded.len() == entries.len()
-                && recorded.iter().all(|(key, recorded)| entries.get(key).is_some_and(|value| fits(recorded, value)))
+                && recorded.iter().all(|(key, recorded)| {
+                    entries.get(key).is_some_and(|value| fits(recorded, value))
+                })
         }
         _ => *recorded == ANY || recorded == value,
     }

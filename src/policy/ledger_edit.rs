@@ -26,7 +26,14 @@ pub struct Amendment<'a> {
 
 impl<'a> Amendment<'a> {
     pub fn new(ledger: &'a Ledger) -> Self {
-        Self { ledger, replaced: BTreeMap::new(), new: Vec::new(), added: 0, updated: 0, pruned: 0 }
+        Self {
+            ledger,
+            replaced: BTreeMap::new(),
+            new: Vec::new(),
+            added: 0,
+            updated: 0,
+            pruned: 0,
+        }
     }
 
     /// `outdated` is the position of the entry that has other values for this drift.
@@ -39,7 +46,9 @@ impl<'a> Amendment<'a> {
         reason: &str,
     ) {
         let value = |side: &Option<Side>| {
-            side.as_ref().map(|it| it.value.clone()).filter(|it| !drift.path.is_root() || !it.is_null())
+            side.as_ref()
+                .map(|it| it.value.clone())
+                .filter(|it| !drift.path.is_root() || !it.is_null())
         };
         let mut entry = Entry {
             pair: pair.map(str::to_owned),
@@ -52,10 +61,16 @@ impl<'a> Amendment<'a> {
             place: Place::new(&self.ledger.file, 0..0),
             lines: 0..0,
         };
-        if let Some(ours) = entry.ours.as_mut().filter(|_| drift.change == Change::Added && !is_regression) {
+        if let Some(ours) = entry
+            .ours
+            .as_mut()
+            .filter(|_| drift.change == Change::Added && !is_regression)
+        {
             leave_versions_open(&drift.path.keys().collect::<Vec<_>>(), ours);
         }
-        let is_free = |index: &usize| !self.ledger.entries[*index].has_globs() && !self.replaced.contains_key(index);
+        let is_free = |index: &usize| {
+            !self.ledger.entries[*index].has_globs() && !self.replaced.contains_key(index)
+        };
         match outdated.filter(is_free) {
             Some(index) => {
                 self.replaced.insert(index, Some(entry));
@@ -76,13 +91,21 @@ impl<'a> Amendment<'a> {
     fn comments_of(&self, entry: &Entry) -> String {
         let lines = self.ledger.file.text[entry.lines.clone()].lines();
         let is_comment = |line: &&str| {
-            line.trim_start().starts_with('#') && line.len() - line.trim_start().len() <= self.indent().len() + 2
+            line.trim_start().starts_with('#')
+                && line.len() - line.trim_start().len() <= self.indent().len() + 2
         };
-        lines.filter(is_comment).flat_map(|line| [line, "\n"]).collect()
+        lines
+            .filter(is_comment)
+            .flat_map(|line| [line, "\n"])
+            .collect()
     }
 
     fn indent(&self) -> &'a str {
-        let first = self.ledger.entries.first().map_or("", |entry| &self.ledger.file.text[entry.lines.clone()]);
+        let first = self
+            .ledger
+            .entries
+            .first()
+            .map_or("", |entry| &self.ledger.file.text[entry.lines.clone()]);
         &first[..first.len() - first.trim_start_matches(' ').len()]
     }
 
@@ -90,15 +113,24 @@ impl<'a> Amendment<'a> {
     fn rewritten_items(&self) -> Vec<(Range<usize>, String)> {
         let entries: Vec<(usize, &Entry)> = self.ledger.entries.iter().enumerate().collect();
         let items = entries.chunk_by(|(_, a), (_, b)| a.lines == b.lines);
-        let touched = items.filter(|item| item.iter().any(|(index, _)| self.replaced.contains_key(index)));
+        let touched = items.filter(|item| {
+            item.iter()
+                .any(|(index, _)| self.replaced.contains_key(index))
+        });
         let rewrite = |item: &[(usize, &Entry)]| {
-            let now =
-                |(index, old): &(usize, &Entry)| self.replaced.get(index).cloned().unwrap_or(Some((*old).clone()));
+            let now = |(index, old): &(usize, &Entry)| {
+                self.replaced
+                    .get(index)
+                    .cloned()
+                    .unwrap_or(Some((*old).clone()))
+            };
             let (first, left): (_, Vec<Entry>) = (item[0].1, item.iter().filter_map(now).collect());
             let indented = |text: &str| ledger_text::indented(text, self.indent());
             let text = match self.ledger.groups.get(&first.lines.start) {
                 _ if left.is_empty() => String::new(),
-                Some(comments) => indented(&comments.join("\n")) + &indented(&ledger_text::grouped(&left)),
+                Some(comments) => {
+                    indented(&comments.join("\n")) + &indented(&ledger_text::grouped(&left))
+                }
                 None => self.comments_of(first) + &indented(&ledger_text::alone(&left[0])),
             };
             (first.lines.clone(), text)
@@ -108,7 +140,12 @@ impl<'a> Amendment<'a> {
 
     /// The ledger's new bytes, once they are known to read back with the right number of entries.
     pub fn finish(self) -> Result<Vec<u8>> {
-        let Ledger { file, entries, version_1, .. } = self.ledger;
+        let Ledger {
+            file,
+            entries,
+            version_1,
+            ..
+        } = self.ledger;
         let refuse = || {
             Failure::new(format!("cannot edit {} safely", file.name))
                 .help("write `accepted:` last, with each entry starting a line with `- `")
@@ -121,20 +158,48 @@ impl<'a> Amendment<'a> {
         // A ledger stays readable by an older kcheck for as long as it has no use for version 2.
         let is_version_2 = version_1.is_none()
             || ledger_text::has_repeats(&self.new)
-            || self.new.iter().chain(self.replaced.values().flatten()).any(needs_version_2);
-        splices.extend(version_1.clone().filter(|_| is_version_2).map(|number| (number, "2".to_owned())));
+            || self
+                .new
+                .iter()
+                .chain(self.replaced.values().flatten())
+                .any(needs_version_2);
+        splices.extend(
+            version_1
+                .clone()
+                .filter(|_| is_version_2)
+                .map(|number| (number, "2".to_owned())),
+        );
         let new = match is_version_2 {
             true => ledger_text::grouped(&self.new),
             false => self.new.iter().map(ledger_text::alone).collect(),
         };
-        let end = entries.last().map_or(file.text.len(), |entry| entry.lines.end);
-        let line_break = if file.text[..end].ends_with('\n') { "" } else { "\n" };
-        let key = if file.text.lines().any(|line| line.starts_with("accepted:")) { "" } else { "accepted:\n" };
-        splices.push((end..end, format!("{line_break}{key}{}", ledger_text::indented(&new, self.indent()))));
+        let end = entries
+            .last()
+            .map_or(file.text.len(), |entry| entry.lines.end);
+        let line_break = if file.text[..end].ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        };
+        let key = if file.text.lines().any(|line| line.starts_with("accepted:")) {
+            ""
+        } else {
+            "accepted:\n"
+        };
+        splices.push((
+            end..end,
+            format!(
+                "{line_break}{key}{}",
+                ledger_text::indented(&new, self.indent())
+            ),
+        ));
         let text = file.spliced(splices);
-        let read_back = Ledger::parse(File::new(&file.name, text.clone(), file.encoding)).map_err(|_| refuse())?;
+        let read_back = Ledger::parse(File::new(&file.name, text.clone(), file.encoding))
+            .map_err(|_| refuse())?;
         let is_whole = read_back.entries.len() == entries.len() + self.added - self.pruned;
-        is_whole.then(|| file.encoding.encode(&text)).ok_or_else(refuse)
+        is_whole
+            .then(|| file.encoding.encode(&text))
+            .ok_or_else(refuse)
     }
 }
 
@@ -144,11 +209,16 @@ fn needs_version_2(entry: &Entry) -> bool {
 
 /// `keys` lead to the value. A selector's labels are not among those meant.
 fn leave_versions_open(keys: &[&str], value: &mut Value) {
-    match (keys.strip_prefix(&["spec", "template"]).unwrap_or(keys), value) {
-        (["metadata", "labels", label], value) if VERSION_LABELS.contains(label) => *value = ANY.into(),
-        (["metadata"] | ["metadata", "labels"], Value::Object(entries)) => {
-            entries.iter_mut().for_each(|(key, value)| leave_versions_open(&[keys, &[key]].concat(), value))
+    match (
+        keys.strip_prefix(&["spec", "template"]).unwrap_or(keys),
+        value,
+    ) {
+        (["metadata", "labels", label], value) if VERSION_LABELS.contains(label) => {
+            *value = ANY.into()
         }
+        (["metadata"] | ["metadata", "labels"], Value::Object(entries)) => entries
+            .iter_mut()
+            .for_each(|(key, value)| leave_versions_open(&[keys, &[key]].concat(), value)),
         _ => {}
     }
 }

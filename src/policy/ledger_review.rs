@@ -67,30 +67,54 @@ impl<'a> Review<'a> {
     }
 
     /// Marks the drift that is accepted.
-    pub fn mark(&mut self, drift: &mut [Drift], ours: &Bundle, pair: Option<&str>) -> Vec<Standing> {
+    pub fn mark(
+        &mut self,
+        drift: &mut [Drift],
+        ours: &Bundle,
+        pair: Option<&str>,
+    ) -> Vec<Standing> {
         let entries = &self.ledger.entries;
         let (mut exact, mut globs) = (HashMap::<(&str, &str), Vec<usize>>::default(), Vec::new());
-        for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.is_for(pair)) {
+        for (index, entry) in entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.is_for(pair))
+        {
             if entry.has_globs() {
                 globs.push(index)
             } else {
-                exact.entry((&entry.object, &entry.path)).or_default().push(index)
+                exact
+                    .entry((&entry.object, &entry.path))
+                    .or_default()
+                    .push(index)
             }
         }
         let mut near = Vec::with_capacity(drift.len());
         for drift in drift.iter_mut() {
             let (object, path) = (drift.object.to_string(), drift.path.to_string());
             let fits = |index: &&usize| {
-                glob_matches(&entries[**index].object, &object) && glob_matches(&entries[**index].path, &path)
+                glob_matches(&entries[**index].object, &object)
+                    && glob_matches(&entries[**index].path, &path)
             };
-            let named = exact.get(&(&object[..], &path[..])).into_iter().flatten().chain(globs.iter().filter(fits));
+            let named = exact
+                .get(&(&object[..], &path[..]))
+                .into_iter()
+                .flatten()
+                .chain(globs.iter().filter(fits));
             let named: Vec<usize> = named.copied().collect();
-            let mut standing = Standing { is_unseen_grant: is_upstreams_grant(drift), ..Standing::default() };
+            let mut standing = Standing {
+                is_unseen_grant: is_upstreams_grant(drift),
+                ..Standing::default()
+            };
             let valued = with_own_grants(drift, ours);
-            let holding: Vec<_> =
-                named.iter().filter(|index| entries[**index].holds(&valued) == (true, true)).collect();
-            standing.is_unseen_value =
-                drift.change == Change::Changed && holding.iter().all(|index| entries[**index].hides_upstream());
+            let holding: Vec<_> = named
+                .iter()
+                .filter(|index| entries[**index].holds(&valued) == (true, true))
+                .collect();
+            standing.is_unseen_value = drift.change == Change::Changed
+                && holding
+                    .iter()
+                    .all(|index| entries[**index].hides_upstream());
             for &index in holding {
                 self.holds[index] = true;
                 drift.accepted = true;
@@ -104,9 +128,16 @@ impl<'a> Review<'a> {
             near.push((named, standing));
         }
         let with_outdated = |(drift, (named, standing)): (&Drift, (Vec<usize>, Standing))| {
-            let outdated = named.into_iter().find(|&index| !drift.accepted && !self.holds[index]);
-            outdated.iter().for_each(|&index| self.is_outdated[index] = true);
-            Standing { outdated, ..standing }
+            let outdated = named
+                .into_iter()
+                .find(|&index| !drift.accepted && !self.holds[index]);
+            outdated
+                .iter()
+                .for_each(|&index| self.is_outdated[index] = true);
+            Standing {
+                outdated,
+                ..standing
+            }
         };
         drift.iter().zip(near).map(with_outdated).collect()
     }
@@ -115,25 +146,44 @@ impl<'a> Review<'a> {
     /// altogether, so its object must be here. This comes after `mark`.
     pub fn note_compared(&mut self, job: &Checked<'_>) {
         let is_whole = job.had.contains(&Needs::Ledger)
-            && job.upstream.iter().chain([&job.ours]).all(|it| it.unread().next().is_none());
+            && job
+                .upstream
+                .iter()
+                .chain([&job.ours])
+                .all(|it| it.unread().next().is_none());
         let sides = job.upstream.iter().filter(|_| is_whole).chain([&job.ours]);
-        let objects: HashSet<String> =
-            sides.flat_map(|side| side.bundle.objects()).map(|it| it.identity.to_string()).collect();
+        let objects: HashSet<String> = sides
+            .flat_map(|side| side.bundle.objects())
+            .map(|it| it.identity.to_string())
+            .collect();
         for (index, entry) in self.ledger.entries.iter().enumerate() {
             if self.holds[index] || !entry.is_for(job.pair) {
                 continue;
             }
-            if job.upstream.iter().chain([&job.ours]).any(|side| may_be_unread(entry, side)) {
+            if job
+                .upstream
+                .iter()
+                .chain([&job.ours])
+                .any(|side| may_be_unread(entry, side))
+            {
                 self.is_in_doubt[index] = true;
                 continue;
             }
 
             let is_here = || match entry.object.contains('*') {
-                true => is_whole && objects.iter().any(|object| glob_matches(&entry.object, object)),
+                true => {
+                    is_whole
+                        && objects
+                            .iter()
+                            .any(|object| glob_matches(&entry.object, object))
+                }
                 false => objects.contains(&entry.object),
             };
-            self.is_reviewed[index] |=
-                if entry.pair.is_some() { is_whole || is_here() } else { self.has_every_pair && is_here() };
+            self.is_reviewed[index] |= if entry.pair.is_some() {
+                is_whole || is_here()
+            } else {
+                self.has_every_pair && is_here()
+            };
         }
     }
 
@@ -145,10 +195,18 @@ impl<'a> Review<'a> {
         let mut by_object = HashMap::<&Identity, Vec<(&Drift, &Standing)>>::default();
         drift().for_each(|entry| by_object.entry(&entry.0.object).or_default().push(entry));
         let is_accepted = |finding: &Finding, accepts: &dyn Fn(&Drift, &Standing) -> bool| {
-            let of_object = finding.object.as_deref().and_then(|object| by_object.get(object));
+            let of_object = finding
+                .object
+                .as_deref()
+                .and_then(|object| by_object.get(object));
             let is_accepted = |cause: &Path| {
-                let mut causing = of_object.into_iter().flatten().filter(|(it, _)| it.path.overlaps(cause)).peekable();
-                causing.peek().is_some() && causing.all(|(drift, standing)| accepts(drift, standing))
+                let mut causing = of_object
+                    .into_iter()
+                    .flatten()
+                    .filter(|(it, _)| it.path.overlaps(cause))
+                    .peekable();
+                causing.peek().is_some()
+                    && causing.all(|(drift, standing)| accepts(drift, standing))
             };
             finding.is_regression() && finding.causes.iter().all(is_accepted)
         };
@@ -159,20 +217,32 @@ impl<'a> Review<'a> {
                 _ => drift.accepted,
             })
         });
-        job.regressions.retain(|finding| !is_accepted(finding, &|_, standing| standing.is_pinned));
-        let reported = [Causes::of(&job.outcome.findings), Causes::of(&job.regressions)];
-        let open = drift().filter(|(drift, _)| !drift.accepted && !reported.iter().any(|causes| causes.include(drift)));
-        open.filter_map(|(drift, it)| unaccepted(drift, it.outdated.map(|index| &self.ledger.entries[index]))).collect()
+        job.regressions
+            .retain(|finding| !is_accepted(finding, &|_, standing| standing.is_pinned));
+        let reported = [
+            Causes::of(&job.outcome.findings),
+            Causes::of(&job.regressions),
+        ];
+        let open = drift().filter(|(drift, _)| {
+            !drift.accepted && !reported.iter().any(|causes| causes.include(drift))
+        });
+        open.filter_map(|(drift, it)| {
+            unaccepted(drift, it.outdated.map(|index| &self.ledger.entries[index]))
+        })
+        .collect()
     }
 
     /// The positions of the entries whose difference is gone.
     pub fn stale(&self) -> impl Iterator<Item = usize> {
-        self.unmatched().filter(|&index| self.is_reviewed[index] && !self.is_in_doubt[index])
+        self.unmatched()
+            .filter(|&index| self.is_reviewed[index] && !self.is_in_doubt[index])
     }
 
     /// How many entries show no difference, and may have one in a file that was not read.
     pub fn count_in_doubt(&self) -> usize {
-        self.unmatched().filter(|&index| self.is_in_doubt[index]).count()
+        self.unmatched()
+            .filter(|&index| self.is_in_doubt[index])
+            .count()
     }
 
     fn unmatched(&self) -> impl Iterator<Item = usize> {
@@ -200,29 +270,51 @@ fn may_be_unread(entry: &Entry, side: &Loaded) -> bool {
 
     let (kind, rest) = entry.object.split_once(' ').unwrap_or((&entry.object, ""));
     let name = rest.rsplit('/').next().unwrap_or(rest);
-    let is_read = side.bundle.objects().iter().any(|object| object.kind() == kind && object.name() == name);
+    let is_read = side
+        .bundle
+        .objects()
+        .iter()
+        .any(|object| object.kind() == kind && object.name() == name);
     !is_read
-        && side.may_hide(&|own| own.kind == kind && (name.ends_with(&own.name) || pattern::may_equal(&own.name, name)))
+        && side.may_hide(&|own| {
+            own.kind == kind && (name.ends_with(&own.name) || pattern::may_equal(&own.name, name))
+        })
 }
 
 fn unaccepted(drift: &Drift, entry: Option<&Entry>) -> Option<Finding> {
-    let subject = if drift.path.is_root() { "this object".to_owned() } else { drift.path.to_string() };
+    let subject = if drift.path.is_root() {
+        "this object".to_owned()
+    } else {
+        drift.path.to_string()
+    };
     let message = match entry.map(|entry| entry.holds(drift)) {
-        None => format!("{subject} is {} in ours, and the ledger does not say so", drift.change.name()),
+        None => format!(
+            "{subject} is {} in ours, and the ledger does not say so",
+            drift.change.name()
+        ),
         Some((false, true)) => format!("upstream has moved since our {subject} was accepted"),
         Some((true, _)) if drift.path.is_root() && drift.change == Change::Added => {
             "what this object grants has changed since it was accepted".to_owned()
         }
         Some((true, _)) => format!("our {subject} has changed since it was accepted"),
-        Some((false, false)) => format!("{subject} has changed on both sides since it was accepted"),
+        Some((false, false)) => {
+            format!("{subject} has changed on both sides since it was accepted")
+        }
     };
     let mut finding = Finding::new(UNACCEPTED_DRIFT, drift.place()?.clone(), message);
     finding.help("follow upstream, or record it with `kcheck accept --reason WHY`");
     if let Some(entry) = entry {
-        finding.related(entry.place.clone(), format!("accepted because: {}", entry.reason));
+        finding.related(
+            entry.place.clone(),
+            format!("accepted because: {}", entry.reason),
+        );
     }
     if let (Some(upstream), Some(_)) = (&drift.upstream, &drift.ours) {
         finding.related(upstream.place.clone(), "upstream");
     }
-    Some(Finding { object: Some(Arc::clone(&drift.object)), path: drift.path.clone(), ..finding })
+    Some(Finding {
+        object: Some(Arc::clone(&drift.object)),
+        path: drift.path.clone(),
+        ..finding
+    })
 }

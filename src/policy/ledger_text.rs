@@ -15,8 +15,15 @@ const LONGEST_LINE: usize = 800;
 
 /// The form that version 1 has.
 pub fn alone(entry: &Entry) -> String {
-    let head = [("object", Some(json!(entry.object))), ("pair", entry.pair.as_deref().map(Value::from))];
-    to_yaml(&json!([fields(head.into_iter().chain(difference(entry)).chain([("reason", Some(json!(entry.reason)))]))]))
+    let head = [
+        ("object", Some(json!(entry.object))),
+        ("pair", entry.pair.as_deref().map(Value::from)),
+    ];
+    to_yaml(&json!([fields(
+        head.into_iter()
+            .chain(difference(entry))
+            .chain([("reason", Some(json!(entry.reason)))])
+    )]))
 }
 
 /// Whether two objects differ in the very same way.
@@ -27,14 +34,23 @@ pub fn has_repeats(entries: &[Entry]) -> bool {
 /// An item for each pair and reason. Each object is named, so that it covers none that comes later.
 pub fn grouped(entries: &[Entry]) -> String {
     let mut text = String::new();
-    for ((pair, reason), entries) in group_by(entries.iter(), |it| (it.pair.clone(), it.reason.clone())) {
+    for ((pair, reason), entries) in
+        group_by(entries.iter(), |it| (it.pair.clone(), it.reason.clone()))
+    {
         if let [only] = entries[..] {
             text += &alone(only);
             continue;
         }
-        text += &to_yaml(&json!([fields([("pair", pair.map(Value::from)), ("reason", Some(reason.into()))])]));
+        text += &to_yaml(&json!([fields([
+            ("pair", pair.map(Value::from)),
+            ("reason", Some(reason.into()))
+        ])]));
         text += "  differences:\n";
-        let objects = |same: &Vec<&Entry>| same.iter().map(|entry| entry.object.clone()).collect::<Vec<_>>();
+        let objects = |same: &Vec<&Entry>| {
+            same.iter()
+                .map(|entry| entry.object.clone())
+                .collect::<Vec<_>>()
+        };
         let mut sets = group_by(repeats(entries.into_iter()).into_iter(), objects);
         sets.sort_by_key(|(objects, _)| std::cmp::Reverse(objects.len()));
         for (objects, differences) in sets {
@@ -42,12 +58,18 @@ pub fn grouped(entries: &[Entry]) -> String {
                 [only] => (Some(("object", Some(json!(only)))), "  "),
                 [_, _] => (Some(("objects", Some(json!(objects)))), "  "),
                 _ => {
-                    text += &format!("{}\n    differences:\n", wrapped("  - objects: [", &objects));
+                    text += &format!(
+                        "{}\n    differences:\n",
+                        wrapped("  - objects: [", &objects)
+                    );
                     (None, "    ")
                 }
             };
             for same in differences {
-                text += &indented(&item(fields(head.clone().into_iter().chain(difference(same[0])))), indent);
+                text += &indented(
+                    &item(fields(head.clone().into_iter().chain(difference(same[0])))),
+                    indent,
+                );
             }
         }
     }
@@ -55,7 +77,9 @@ pub fn grouped(entries: &[Entry]) -> String {
 }
 
 pub fn indented(text: &str, indent: &str) -> String {
-    text.lines().flat_map(|line| [if line.is_empty() { "" } else { indent }, line, "\n"]).collect()
+    text.lines()
+        .flat_map(|line| [if line.is_empty() { "" } else { indent }, line, "\n"])
+        .collect()
 }
 
 fn difference(entry: &Entry) -> [(&'static str, Option<Value>); 4] {
@@ -68,16 +92,26 @@ fn difference(entry: &Entry) -> [(&'static str, Option<Value>); 4] {
 }
 
 fn fields(fields: impl IntoIterator<Item = (&'static str, Option<Value>)>) -> Value {
-    fields.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect::<Map<_, _>>().into()
+    fields
+        .into_iter()
+        .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+        .collect::<Map<_, _>>()
+        .into()
 }
 
 fn repeats<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<Vec<&'a Entry>> {
     let key = |entry: &&Entry| (entry.pair.clone(), fields(difference(entry)).to_string());
-    group_by(entries, key).into_iter().map(|(_, same)| same).collect()
+    group_by(entries, key)
+        .into_iter()
+        .map(|(_, same)| same)
+        .collect()
 }
 
 /// In the order in which the keys first turn up.
-fn group_by<T, K: Clone + Hash + Eq>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<(K, Vec<T>)> {
+fn group_by<T, K: Clone + Hash + Eq>(
+    items: impl Iterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<(K, Vec<T>)> {
     let (mut groups, mut positions) = (Vec::<(K, Vec<T>)>::new(), HashMap::default());
     for item in items {
         let position = *positions.entry(key(&item)).or_insert_with_key(|key| {
@@ -101,7 +135,11 @@ fn wrapped(start: &str, objects: &[String]) -> String {
     for (index, name) in objects.iter().map(|name| flow_string(name)).enumerate() {
         let column = text.len() - text.rfind('\n').map_or(0, |at| at + 1);
         if index > 0 {
-            text += if column + name.len() + 3 > WIDTH { ",\n      " } else { ", " };
+            text += if column + name.len() + 3 > WIDTH {
+                ",\n      "
+            } else {
+                ", "
+            };
         }
         text += &name;
     }
@@ -111,10 +149,15 @@ fn wrapped(start: &str, objects: &[String]) -> String {
 fn flow(value: &Value) -> String {
     match value {
         Value::Object(entries) => {
-            let entries = entries.iter().map(|(key, value)| format!("{}: {}", flow_string(key), flow(value)));
+            let entries = entries
+                .iter()
+                .map(|(key, value)| format!("{}: {}", flow_string(key), flow(value)));
             format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
         }
-        Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(flow).collect::<Vec<_>>().join(", ")
+        ),
         Value::String(text) => flow_string(text),
         other => other.to_string(),
     }

@@ -30,10 +30,17 @@ pub fn check_version(name: &str, version: Option<i64>, newest: i64, example: &st
     match version {
         Some(known) if (1..=newest).contains(&known) => Ok(known),
         Some(newer @ 2..) => {
-            let known = if newest == 1 { "version 1".to_owned() } else { format!("versions up to {newest}") };
-            Err(Failure::new(format!("{name} has format version {newer}, and this kcheck reads {known}"))
-                .help("upgrade kcheck"))
+            let known = if newest == 1 {
+                "version 1".to_owned()
+            } else {
+                format!("versions up to {newest}")
+            };
+            Err(Failure::new(format!(
+                "{name} has format version {newer}, and this kcheck reads {known}"
+            ))
+            .help("upgrade kcheck"))
         }
-        _ => Err(Failure::new(format!("{name} has no format version")).help(format!("start it with {example}"))),
+        _ => Err(Failure::new(format!("{name} has no format version"))
+            .help(format!("start it with {example}"))),
     }
 }

@@ -16,7 +16,9 @@ const DISTINCTIVE: usize = 4;
 /// `sides` are what the outcome is about.
 pub fn cut_private_values<'a>(outcome: &mut Outcome, sides: impl Iterator<Item = &'a Loaded>) {
     let objects = sides.flat_map(|side| side.bundle.objects());
-    let objects: Vec<&Object> = objects.filter(|object| !object.document.private.is_empty()).collect();
+    let objects: Vec<&Object> = objects
+        .filter(|object| !object.document.private.is_empty())
+        .collect();
     if objects.is_empty() {
         return;
     }
@@ -37,14 +39,27 @@ pub fn cut_private_values<'a>(outcome: &mut Outcome, sides: impl Iterator<Item =
             }
         }
     }
-    for line in outcome.reviews.iter_mut().flat_map(|review| &mut review.lines) {
+    for line in outcome
+        .reviews
+        .iter_mut()
+        .flat_map(|review| &mut review.lines)
+    {
         line.words.edit_quoted(&cut);
         line.text.iter_mut().flatten().for_each(cut);
     }
-    for task in outcome.account.iter_mut().flatten().flat_map(|entry| &mut entry.tasks) {
+    for task in outcome
+        .account
+        .iter_mut()
+        .flatten()
+        .flat_map(|entry| &mut entry.tasks)
+    {
         task.text.iter_mut().for_each(cut);
     }
-    for entry in outcome.components.iter_mut().flat_map(|component| &mut component.entries) {
+    for entry in outcome
+        .components
+        .iter_mut()
+        .flat_map(|component| &mut component.entries)
+    {
         entry.note.iter_mut().for_each(cut);
     }
 }
@@ -55,7 +70,11 @@ fn replacements(objects: &[&Object]) -> Vec<(String, String)> {
     for (node, value) in objects.iter().flat_map(|object| object.private_values()) {
         // A computed `true` or `false` would be cut from every other message too.
         if node.bool().is_none() {
-            let shown = if node.is_secret() { HIDDEN } else { &value.shown };
+            let shown = if node.is_secret() {
+                HIDDEN
+            } else {
+                &value.shown
+            };
             replacements.insert(node.text().to_owned(), shown.to_owned());
         }
         for part in &value.parts {
@@ -73,7 +92,10 @@ fn replacements(objects: &[&Object]) -> Vec<(String, String)> {
 /// The short private texts at or below the field that a finding is about.
 fn short_texts_at(finding: &Finding, objects: &[&Object]) -> Vec<String> {
     let mut texts = Vec::new();
-    for object in objects.iter().filter(|object| finding.object.as_ref() == Some(&object.identity)) {
+    for object in objects
+        .iter()
+        .filter(|object| finding.object.as_ref() == Some(&object.identity))
+    {
         for (node, value) in object.private_values() {
             if object.path_of(node).starts_with(&finding.path) && !finding.path.is_root() {
                 texts.push(node.text().to_owned());

@@ -18,7 +18,9 @@ impl Selection<'_> {
 
     pub fn includes(&self, object: &Identity, path: &Path) -> bool {
         let is_below = |glob: &String| {
-            ["", ".*", "[*"].iter().any(|rest| glob_matches(&format!("{glob}{rest}"), &path.to_string()))
+            ["", ".*", "[*"]
+                .iter()
+                .any(|rest| glob_matches(&format!("{glob}{rest}"), &path.to_string()))
         };
         (self.objects.is_empty() || self.objects.iter().any(|glob| answers_to(object, glob)))
             && (self.paths.is_empty() || self.paths.iter().any(is_below))

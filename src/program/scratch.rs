@@ -16,7 +16,9 @@ impl Scratch {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
 
         unless_stopping(|| {
-            let created = builder.tempdir().map_err(|error| Failure::io("create", "a temporary folder", &error))?;
+            let created = builder
+                .tempdir()
+                .map_err(|error| Failure::io("create", "a temporary folder", &error))?;
             let folder = created.keep();
             in_use().folders.insert(folder.clone());
             Ok(Self(folder))

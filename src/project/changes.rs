@@ -16,8 +16,15 @@ pub struct PathSet {
 impl FromIterator<PathBuf> for PathSet {
     fn from_iter<T: IntoIterator<Item = PathBuf>>(paths: T) -> Self {
         let paths: HashSet<PathBuf> = paths.into_iter().collect();
-        let folders_above = paths.iter().flat_map(|path| path.ancestors().skip(1)).map(Path::to_owned).collect();
-        Self { paths, folders_above }
+        let folders_above = paths
+            .iter()
+            .flat_map(|path| path.ancestors().skip(1))
+            .map(Path::to_owned)
+            .collect();
+        Self {
+            paths,
+            folders_above,
+        }
     }
 }
 
@@ -28,7 +35,8 @@ impl PathSet {
 
     /// Whether an absolute path has changed, or anything below it.
     pub fn touch(&self, path: &Path) -> bool {
-        self.folders_above.contains(path) || path.ancestors().any(|above| self.paths.contains(above))
+        self.folders_above.contains(path)
+            || path.ancestors().any(|above| self.paths.contains(above))
     }
 
     /// Like `touch`, for a file's name as a report gives it.

@@ -23,7 +23,10 @@ const BOOTSTRAP: &str = "flux-system";
 pub fn target<'a>(home: &ThisRepository, view: &View, object: &'a Object) -> Option<Target<'a>> {
     let (path, source) = match (object.group(), object.kind()) {
         (KUSTOMIZE, "Kustomization") => (object.at("spec.path"), object.at("spec.sourceRef")),
-        (HELM, "HelmRelease") => (object.at("spec.chart.spec.chart"), object.at("spec.chart.spec.sourceRef")),
+        (HELM, "HelmRelease") => (
+            object.at("spec.chart.spec.chart"),
+            object.at("spec.chart.spec.sourceRef"),
+        ),
         _ => return None,
     };
     located(home, view, object, path, source)
@@ -39,11 +42,16 @@ fn located<'a>(
     let (kind, name) = (source.get("kind").text(), source.get("name").text());
     let path = node.str_or("").filter(|path| !variable::is_in(path))?;
     if kind != "ExternalArtifact" {
-        return Some(Target { node, folder: home.folder(path), sureness: is_home(home, view, object, kind, name)? });
+        return Some(Target {
+            node,
+            folder: home.folder(path),
+            sureness: is_home(home, view, object, kind, name)?,
+        });
     }
     let is_it = |artifact: &Node<'_>| artifact.get("name").is(name);
-    let makes_it =
-        |it: &Object| it.kind() == "ArtifactGenerator" && it.at("spec.artifacts").items().any(|it| is_it(&it));
+    let makes_it = |it: &Object| {
+        it.kind() == "ArtifactGenerator" && it.at("spec.artifacts").items().any(|it| is_it(&it))
+    };
     let generator = *home.nearest(object, makes_it).first()?;
     let copied = |copy: Node<'_>| {
         let (alias, from) = copy.get("from").text().strip_prefix('@')?.split_once('/')?;
@@ -51,25 +59,56 @@ fn located<'a>(
             .strip_prefix(copy.get("to").text().strip_prefix("@artifact/")?)
             .ok()?
             .to_owned();
-        let source = generator.at("spec.sources").items().find(|source| source.get("alias").is(alias))?;
-        let sureness = is_home(home, view, generator, source.get("kind").text(), source.get("name").text())?;
-        Some(Target { node, folder: home.folder(from.strip_suffix("**")?).join(rest), sureness })
+        let source = generator
+            .at("spec.sources")
+            .items()
+            .find(|source| source.get("alias").is(alias))?;
+        let sureness = is_home(
+            home,
+            view,
+            generator,
+            source.get("kind").text(),
+            source.get("name").text(),
+        )?;
+        Some(Target {
+            node,
+            folder: home.folder(from.strip_suffix("**")?).join(rest),
+            sureness,
+        })
     };
-    let copies = generator.at("spec.artifacts").items().find(is_it)?.get("copy");
-    copies.items().filter_map(copied).max_by_key(|target| view.is_folder(&target.folder))
+    let copies = generator
+        .at("spec.artifacts")
+        .items()
+        .find(is_it)?
+        .get("copy");
+    copies
+        .items()
+        .filter_map(copied)
+        .max_by_key(|target| view.is_folder(&target.folder))
 }
 
 /// Whether the source of this kind and name, as `object` sees it, is this repository.
-fn is_home(home: &ThisRepository, view: &View, object: &Object, kind: &str, name: &str) -> Option<Confidence> {
+fn is_home(
+    home: &ThisRepository,
+    view: &View,
+    object: &Object,
+    kind: &str,
+    name: &str,
+) -> Option<Confidence> {
     let source = home
-        .nearest(object, |it| it.kind() == kind && it.name() == name && it.at("spec.url").exists())
+        .nearest(object, |it| {
+            it.kind() == kind && it.name() == name && it.at("spec.url").exists()
+        })
         .first()
         .copied();
-    let by_address = source.filter(|_| kind == "GitRepository").and_then(|source| {
-        let pinned =
-            ["commit", "semver", "tag", "name", "branch"].into_iter().find_map(|key| source.at("spec.ref").find(key));
-        home.is_at(source.at("spec.url").text(), pinned.map_or("", Node::text))
-    });
+    let by_address = source
+        .filter(|_| kind == "GitRepository")
+        .and_then(|source| {
+            let pinned = ["commit", "semver", "tag", "name", "branch"]
+                .into_iter()
+                .find_map(|key| source.at("spec.ref").find(key));
+            home.is_at(source.at("spec.url").text(), pinned.map_or("", Node::text))
+        });
     // The bootstrap source is this repository if its paths are here, whatever a fork or a tool did to its address.
     let leads_here = |it: &Object| {
         let path = paths::tidy(Path::new(it.at("spec.path").text()));
@@ -82,7 +121,11 @@ fn is_home(home: &ThisRepository, view: &View, object: &Object, kind: &str, name
         _ if by_address == Some(Confidence::Sure) || !is_bootstrap => by_address,
         None if home.objects.iter().any(leads_here) => Some(Confidence::Sure),
         None => Some(Confidence::Likely),
-        Some(_) => home.objects.iter().any(leads_here).then_some(Confidence::Likely),
+        Some(_) => home
+            .objects
+            .iter()
+            .any(leads_here)
+            .then_some(Confidence::Likely),
     }
 }
 
@@ -97,26 +140,46 @@ pub fn deliveries(object: &Object, around: GitOpsContext<'_>) -> Vec<DeployedSou
             || it.at("spec.chart.spec.sourceRef").exists()
             || it.at("spec.chartRef").exists()
     };
-    let is_patch = |it: &Object| it.kind() == object.kind() && it.name() == object.name() && !is_whole(it);
+    let is_patch =
+        |it: &Object| it.kind() == object.kind() && it.name() == object.name() && !is_whole(it);
     let patches = around.home.nearest(object, is_patch);
     let layers: Vec<Vec<&Object>> = match () {
         () if !is_whole(object) => Vec::new(),
         () if patches.is_empty() => vec![vec![object]],
-        () => patches.into_iter().map(|patch| vec![object, patch]).collect(),
+        () => patches
+            .into_iter()
+            .map(|patch| vec![object, patch])
+            .collect(),
     };
-    let delivery =
-        |layers: &Vec<&Object>| if is_kustomization { kustomization(layers, around) } else { release(layers, around) };
+    let delivery = |layers: &Vec<&Object>| {
+        if is_kustomization {
+            kustomization(layers, around)
+        } else {
+            release(layers, around)
+        }
+    };
     layers.iter().filter_map(delivery).collect()
 }
 
 /// The field as the last layer that has it gives it.
 fn field<'a>(layers: &[&'a Object], keys: &'a str) -> Node<'a> {
-    layers.iter().rev().map(|layer| layer.at(keys)).find(|node| node.exists()).unwrap_or(layers[0].at(keys))
+    layers
+        .iter()
+        .rev()
+        .map(|layer| layer.at(keys))
+        .find(|node| node.exists())
+        .unwrap_or(layers[0].at(keys))
 }
 
 fn kustomization(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSources> {
     let GitOpsContext { view, home, .. } = around;
-    let target = located(home, view, layers[0], field(layers, "spec.path"), field(layers, "spec.sourceRef"))?;
+    let target = located(
+        home,
+        view,
+        layers[0],
+        field(layers, "spec.path"),
+        field(layers, "spec.sourceRef"),
+    )?;
     let folder = Some(target.folder).filter(|folder| view.is_folder(folder))?;
     let keys = [
         ("namespace", "spec.targetNamespace"),
@@ -126,32 +189,61 @@ fn kustomization(layers: &[&Object], around: GitOpsContext<'_>) -> Option<Deploy
         ("images", "spec.images"),
         ("components", "spec.components"),
     ];
-    let given = keys.into_iter().map(|(key, keys)| (key, field(layers, keys))).filter(|(_, node)| !node.is_empty());
-    let mut fields: Map<String, Value> = given.map(|(key, node)| (key.to_owned(), node.to_plain_json())).collect();
+    let given = keys
+        .into_iter()
+        .map(|(key, keys)| (key, field(layers, keys)))
+        .filter(|(_, node)| !node.is_empty());
+    let mut fields: Map<String, Value> = given
+        .map(|(key, node)| (key.to_owned(), node.to_plain_json()))
+        .collect();
     if let Some(Value::Array(components)) = fields.get_mut("components") {
         let may_be_missing = field(layers, "spec.ignoreMissingComponents").is_true();
         components.retain(|it| {
-            it.as_str().is_none_or(|it| !variable::is_in(it) && (!may_be_missing || view.is_folder(&folder.join(it))))
+            it.as_str().is_none_or(|it| {
+                !variable::is_in(it) && (!may_be_missing || view.is_folder(&folder.join(it)))
+            })
         });
     }
-    let own = Kustomization::in_folder(view, &folder).map(|own| vec![Source::Build(Build::Kustomization(own))]);
+    let own = Kustomization::in_folder(view, &folder)
+        .map(|own| vec![Source::Build(Build::Kustomization(own))]);
     let mut sources = own.unwrap_or_else(|| around.manifests_below(&folder));
     let last = layers[layers.len() - 1];
     if !fields.is_empty() && !sources.is_empty() {
-        let inner = sources.iter().filter_map(|source| source.path()?.strip_prefix(&folder).ok());
-        let rewritten =
-            Kustomization::rewritten(view, &folder, inner.map(paths::with_slashes).collect(), fields, &file_of(last));
+        let inner = sources
+            .iter()
+            .filter_map(|source| source.path()?.strip_prefix(&folder).ok());
+        let rewritten = Kustomization::rewritten(
+            view,
+            &folder,
+            inner.map(paths::with_slashes).collect(),
+            fields,
+            &file_of(last),
+        );
         sources = rewritten.map_or(sources, |it| vec![Source::Build(Build::Kustomization(it))]);
     }
-    let given = layers.iter().flat_map(|layer| layer.at("spec.postBuild.substitute").entries());
-    let vars = given.map(|(name, value)| (name.to_owned(), value.text().into())).collect();
+    let given = layers
+        .iter()
+        .flat_map(|layer| layer.at("spec.postBuild.substitute").entries());
+    let vars = given
+        .map(|(name, value)| (name.to_owned(), value.text().into()))
+        .collect();
     // One Kustomization often gives the others their `substituteFrom` with a patch.
-    let patches_in =
-        |it: &Object| it.at("spec.patches").items().any(|patch| patch.get("patch").text().contains("postBuild"));
-    let fills_variables = field(layers, "spec.postBuild").exists() || home.objects.iter().any(patches_in);
-    let destination = field(layers, "spec.kubeConfig.secretRef.name").text().to_owned();
+    let patches_in = |it: &Object| {
+        it.at("spec.patches")
+            .items()
+            .any(|patch| patch.get("patch").text().contains("postBuild"))
+    };
+    let fills_variables =
+        field(layers, "spec.postBuild").exists() || home.objects.iter().any(patches_in);
+    let destination = field(layers, "spec.kubeConfig.secretRef.name")
+        .text()
+        .to_owned();
     Some(DeployedSources {
-        placement: Placement { vars, fills_variables, ..Placement::by(last) },
+        placement: Placement {
+            vars,
+            fills_variables,
+            ..Placement::by(last)
+        },
         sources,
         destination,
     })
@@ -170,19 +262,45 @@ fn release(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSour
     if !view.is_file(&target.folder.join(CHART)) || !field(layers, "spec.valuesFrom").is_empty() {
         return None;
     }
-    let files = field(layers, "spec.chart.spec.valuesFiles").strings().map(|path| Values::File(home.folder(path)));
-    let inline = layers.iter().map(|layer| (layer, layer.at("spec.values"))).filter(|(_, values)| values.is_map());
-    let inline = inline.map(|(layer, values)| Values::Inline(Arc::clone(&layer.document), values.id()));
-    let chart = Chart { values: files.chain(inline).collect(), ..Chart::at(&target.folder) };
-    let known = |keys| field(layers, keys).str().filter(|text| !variable::is_in(text)).map(str::to_owned);
-    let (name, elsewhere) =
-        (known("metadata.name").unwrap_or("release-name".to_owned()), known("spec.targetNamespace"));
-    let default_name = elsewhere.as_ref().map_or(name.clone(), |namespace| format!("{namespace}-{name}"));
+    let files = field(layers, "spec.chart.spec.valuesFiles")
+        .strings()
+        .map(|path| Values::File(home.folder(path)));
+    let inline = layers
+        .iter()
+        .map(|layer| (layer, layer.at("spec.values")))
+        .filter(|(_, values)| values.is_map());
+    let inline =
+        inline.map(|(layer, values)| Values::Inline(Arc::clone(&layer.document), values.id()));
+    let chart = Chart {
+        values: files.chain(inline).collect(),
+        ..Chart::at(&target.folder)
+    };
+    let known = |keys| {
+        field(layers, keys)
+            .str()
+            .filter(|text| !variable::is_in(text))
+            .map(str::to_owned)
+    };
+    let (name, elsewhere) = (
+        known("metadata.name").unwrap_or("release-name".to_owned()),
+        known("spec.targetNamespace"),
+    );
+    let default_name = elsewhere
+        .as_ref()
+        .map_or(name.clone(), |namespace| format!("{namespace}-{name}"));
     let placement = Placement {
-        release_name: Some(known("spec.releaseName").unwrap_or(default_name)).filter(|name| name.len() <= 53),
+        release_name: Some(known("spec.releaseName").unwrap_or(default_name))
+            .filter(|name| name.len() <= 53),
         namespace: elsewhere.or(known("metadata.namespace")),
-        fills_variables: home.objects.iter().any(|it| it.at("spec.postBuild").exists()),
+        fills_variables: home
+            .objects
+            .iter()
+            .any(|it| it.at("spec.postBuild").exists()),
         ..Placement::by(layers[layers.len() - 1])
     };
-    Some(DeployedSources { placement, sources: vec![Source::Build(Build::Chart(chart))], destination: String::new() })
+    Some(DeployedSources {
+        placement,
+        sources: vec![Source::Build(Build::Chart(chart))],
+        destination: String::new(),
+    })
 }

@@ -38,49 +38,91 @@ pub struct Target<'a> {
 
 fn plain_address(url: &str) -> String {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let rest = rest.split_once('@').map_or(rest, |(_, rest)| rest).to_lowercase();
+    let rest = rest
+        .split_once('@')
+        .map_or(rest, |(_, rest)| rest)
+        .to_lowercase();
     let is_port = |index: usize, part: &str| index == 1 && part.bytes().all(|c| c.is_ascii_digit());
-    let parts = rest.split(['/', ':']).enumerate().filter(|(index, part)| !part.is_empty() && !is_port(*index, part));
-    parts.map(|(_, part)| part).collect::<Vec<_>>().join("/").trim_end_matches(".git").to_owned()
+    let parts = rest
+        .split(['/', ':'])
+        .enumerate()
+        .filter(|(index, part)| !part.is_empty() && !is_port(*index, part));
+    parts
+        .map(|(_, part)| part)
+        .collect::<Vec<_>>()
+        .join("/")
+        .trim_end_matches(".git")
+        .to_owned()
 }
 
 impl ThisRepository {
     pub(super) fn new(view: &View, top: &Path, objects: Vec<Object>) -> Self {
         let absolute = paths::absolute(top);
-        let top =
-            repository_of(&absolute).filter(|it| *it != absolute).map_or_else(|| top.to_owned(), paths::from_here);
-        let remotes = view.repository().map(|repository| repository.remotes()).unwrap_or_default();
-        Self { top, remotes: remotes.iter().map(|url| plain_address(url)).collect(), objects }
+        let top = repository_of(&absolute)
+            .filter(|it| *it != absolute)
+            .map_or_else(|| top.to_owned(), paths::from_here);
+        let remotes = view
+            .repository()
+            .map(|repository| repository.remotes())
+            .unwrap_or_default();
+        Self {
+            top,
+            remotes: remotes.iter().map(|url| plain_address(url)).collect(),
+            objects,
+        }
     }
 
     /// `None` for another repository, and for a tag, a commit or a side branch of this one.
     pub(super) fn is_at(&self, url: &str, revision: &str) -> Option<Confidence> {
-        let is_head =
-            ["", "HEAD", "main", "master", "trunk", "develop"].contains(&revision.trim_start_matches("refs/heads/"));
-        let (address, top) = (plain_address(url), paths::display_name(&paths::absolute(&self.top)).to_lowercase());
+        let is_head = ["", "HEAD", "main", "master", "trunk", "develop"]
+            .contains(&revision.trim_start_matches("refs/heads/"));
+        let (address, top) = (
+            plain_address(url),
+            paths::display_name(&paths::absolute(&self.top)).to_lowercase(),
+        );
         let is_namesake = |own: &String| own.rsplit('/').next() == address.rsplit('/').next();
         match () {
             () if !is_head || address.is_empty() => None,
             () if self.remotes.contains(&address) => Some(Confidence::Sure),
-            () => self.remotes.iter().chain([&top]).any(is_namesake).then_some(Confidence::Likely),
+            () => self
+                .remotes
+                .iter()
+                .chain([&top])
+                .any(is_namesake)
+                .then_some(Confidence::Likely),
         }
     }
 
     /// The Flux and Argo CD objects that pass a test, sorted by how near their files are to that of `to`.
-    pub(super) fn nearest<'a>(&'a self, to: &Object, passes: impl Fn(&Object) -> bool) -> Vec<&'a Object> {
+    pub(super) fn nearest<'a>(
+        &'a self,
+        to: &Object,
+        passes: impl Fn(&Object) -> bool,
+    ) -> Vec<&'a Object> {
         let file = |object: &Object| path_of(&object.place().file.name);
-        let mut found: Vec<&Object> = self.objects.iter().filter(|object| passes(object)).collect();
+        let mut found: Vec<&Object> = self
+            .objects
+            .iter()
+            .filter(|object| passes(object))
+            .collect();
         if found.len() > 1 {
             let own = file(to);
             found.sort_by_cached_key(|it| {
-                std::cmp::Reverse(file(it).iter().zip(&own).take_while(|(a, b)| a == b).count())
+                std::cmp::Reverse(
+                    file(it)
+                        .iter()
+                        .zip(&own)
+                        .take_while(|(a, b)| a == b)
+                        .count(),
+                )
             });
         }
         found
     }
 
     pub(super) fn folder(&self, path: &str) -> PathBuf {
-        self.top.join(paths::tidy(Path::new(path.trim_start_matches('/'))))
+        self.top
+            .join(paths::tidy(Path::new(path.trim_start_matches('/'))))
     }
 
     pub fn may_deploy(object: &Object) -> bool {
@@ -91,14 +133,23 @@ impl ThisRepository {
     /// For each path of this repository that an object deploys and that is not there.
     pub fn missing_paths(&self, view: &View, object: &Object) -> Vec<Finding> {
         let applications = argo::applications(self, view, object);
-        let targets = applications.iter().filter_map(|it| it.target(self)).chain(flux::target(self, view, object));
+        let targets = applications
+            .iter()
+            .filter_map(|it| it.target(self))
+            .chain(flux::target(self, view, object));
         let mut findings = Findings::new(object);
         for Target { node, folder, .. } in
             targets.filter(|it| it.sureness == Confidence::Sure && view.kind(&it.folder).is_none())
         {
-            let shown = paths::display_name(&paths::relative(&paths::absolute(&self.top), &paths::absolute(&folder)));
-            let finding =
-                findings.report(MISSING_PATH, node, format!("this repository has no {shown}, so nothing is deployed"));
+            let shown = paths::display_name(&paths::relative(
+                &paths::absolute(&self.top),
+                &paths::absolute(&folder),
+            ));
+            let finding = findings.report(
+                MISSING_PATH,
+                node,
+                format!("this repository has no {shown}, so nothing is deployed"),
+            );
             finding.help(match meant(view, &folder) {
                 Some(name) => format!("did you mean {name}?"),
                 None => "name a folder of this repository, from its top".to_owned(),
@@ -110,11 +161,22 @@ impl ThisRepository {
 
 /// The folder beside the first part of a path that is missing, if that is a near miss of it.
 fn meant(view: &View, folder: &Path) -> Option<String> {
-    let missing = folder.ancestors().take_while(|part| view.kind(part).is_none()).last()?;
-    let beside: Vec<String> =
-        missing.parent()?.read_dir().ok()?.filter_map(|it| it.ok()?.file_name().into_string().ok()).collect();
+    let missing = folder
+        .ancestors()
+        .take_while(|part| view.kind(part).is_none())
+        .last()?;
+    let beside: Vec<String> = missing
+        .parent()?
+        .read_dir()
+        .ok()?
+        .filter_map(|it| it.ok()?.file_name().into_string().ok())
+        .collect();
     let name = missing.file_name()?.to_str()?;
-    closest(name, beside.iter().map(String::as_str).filter(|it| *it != name)).map(str::to_owned)
+    closest(
+        name,
+        beside.iter().map(String::as_str).filter(|it| *it != name),
+    )
+    .map(str::to_owned)
 }
 
 #[cfg(test)]

@@ -14,8 +14,12 @@ pub fn pre_commit_passes_names(work_tree: &View) -> bool {
     if std::env::var_os("PRE_COMMIT").is_none() {
         return false;
     }
-    let Ok(file) = work_tree.text(Path::new(CONFIG)) else { return false };
-    let Ok(Some(config)) = load::parse_data(&file) else { return false };
+    let Ok(file) = work_tree.text(Path::new(CONFIG)) else {
+        return false;
+    };
+    let Ok(Some(config)) = load::parse_data(&file) else {
+        return false;
+    };
 
     let mut has_hook = false;
     for repository in config.root().get("repos").items() {
@@ -23,7 +27,9 @@ pub fn pre_commit_passes_names(work_tree: &View) -> bool {
             if !HOOK_IDS.iter().any(|id| hook.get("id").is(id)) {
                 continue;
             }
-            if repository.get("repo").is("local") || hook.get("pass_filenames").to_plain_json() == false {
+            if repository.get("repo").is("local")
+                || hook.get("pass_filenames").to_plain_json() == false
+            {
                 return false;
             }
             has_hook = true;

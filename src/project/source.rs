@@ -46,17 +46,28 @@ pub enum Build {
 
 impl Source {
     pub fn skipped(view: &View, path: &Path, reason: &str) -> Self {
-        Self::Skipped(Skipped { file: view.name(path), reason: reason.to_owned() })
+        Self::Skipped(Skipped {
+            file: view.name(path),
+            reason: reason.to_owned(),
+        })
     }
 
     /// The source itself, without the placement that Flux or Argo CD gives it.
     pub fn bare(&self) -> &Self {
-        if let Self::Placed(source, _) = self { source.bare() } else { self }
+        if let Self::Placed(source, _) = self {
+            source.bare()
+        } else {
+            self
+        }
     }
 
     /// The folders of a kustomization's bases and components.
     pub fn bases(&self) -> &[PathBuf] {
-        if let Self::Build(Build::Kustomization(kustomization)) = self.bare() { &kustomization.bases } else { &[] }
+        if let Self::Build(Build::Kustomization(kustomization)) = self.bare() {
+            &kustomization.bases
+        } else {
+            &[]
+        }
     }
 
     pub fn is_build(&self) -> bool {
@@ -78,21 +89,36 @@ impl Source {
             Self::File(path) => vec![path.clone()],
             Self::Build(Build::Kustomization(kustomization)) => kustomization.reads(view),
             Self::Build(Build::Chart(chart)) => chart.reads(view),
-            Self::Placed(source, placement) => source.reads(view).into_iter().chain([placement.file.clone()]).collect(),
+            Self::Placed(source, placement) => source
+                .reads(view)
+                .into_iter()
+                .chain([placement.file.clone()])
+                .collect(),
             Self::Stdin | Self::Skipped(_) | Self::Gap(_) => Vec::new(),
         }
     }
 
     /// The paths of `reads`, each both made absolute and with its links resolved.
     pub fn real_reads(&self, view: &View) -> Vec<PathBuf> {
-        self.reads(view).iter().flat_map(|path| [paths::absolute(path), view.real(path)]).collect()
+        self.reads(view)
+            .iter()
+            .flat_map(|path| [paths::absolute(path), view.real(path)])
+            .collect()
     }
 
     /// The bytes of each file that it reads.
     pub fn contents(&self, view: &View) -> impl Iterator<Item = Vec<u8>> {
-        let files =
-            |path: PathBuf| if view.is_folder(&path) { view.all_below(&path).unwrap_or_default() } else { vec![path] };
-        self.reads(view).into_iter().flat_map(files).filter_map(|path| view.bytes(&path).ok())
+        let files = |path: PathBuf| {
+            if view.is_folder(&path) {
+                view.all_below(&path).unwrap_or_default()
+            } else {
+                vec![path]
+            }
+        };
+        self.reads(view)
+            .into_iter()
+            .flat_map(files)
+            .filter_map(|path| view.bytes(&path).ok())
     }
 
     pub fn is_affected(&self, view: &View, changes: &PathSet) -> bool {
@@ -102,8 +128,13 @@ impl Source {
 
 impl Build {
     pub fn in_folder(view: &View, folder: &Path) -> Option<Self> {
-        let chart = || view.is_file(&folder.join(CHART)).then(|| Self::Chart(Chart::at(folder)));
-        Kustomization::in_folder(view, folder).map(Self::Kustomization).or_else(chart)
+        let chart = || {
+            view.is_file(&folder.join(CHART))
+                .then(|| Self::Chart(Chart::at(folder)))
+        };
+        Kustomization::in_folder(view, folder)
+            .map(Self::Kustomization)
+            .or_else(chart)
     }
 
     pub fn folder(&self) -> &Path {
@@ -117,8 +148,11 @@ impl Build {
 /// Whether a file in a folder is read, going by its name.
 pub fn may_hold_manifests(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let Some((stem, last)) = name.rsplit_once('.') else { return name == "Kustomization" };
-    let is_among = |extension: &str, all: &[&str]| all.iter().any(|own| own.eq_ignore_ascii_case(extension));
+    let Some((stem, last)) = name.rsplit_once('.') else {
+        return name == "Kustomization";
+    };
+    let is_among =
+        |extension: &str, all: &[&str]| all.iter().any(|own| own.eq_ignore_ascii_case(extension));
     let is_data = |extension| is_among(extension, &["yaml", "yml", "json"]);
     match stem.rsplit_once('.') {
         Some((_, before)) if is_among(last, &["in", "template", "envsubst"]) => is_data(before),

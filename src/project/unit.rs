@@ -31,8 +31,11 @@ pub type LazyHome = LazyLock<ThisRepository, Box<dyn FnOnce() -> ThisRepository 
 
 /// Whether an edit to a file with this text may change which units there are, or what they read.
 pub fn may_shape_units(path: &Path, text: &str) -> bool {
-    let is_of_deployer =
-        || deployer::GROUPS.iter().any(|group| memchr::memmem::find(text.as_bytes(), group.as_bytes()).is_some());
+    let is_of_deployer = || {
+        deployer::GROUPS
+            .iter()
+            .any(|group| memchr::memmem::find(text.as_bytes(), group.as_bytes()).is_some())
+    };
     kustomization::is_named_as_one(path)
         || path.ends_with(CHART)
         || path.ends_with("requirements.yaml")
@@ -43,37 +46,72 @@ const LOOSE: &str = "the files that no build reads";
 
 fn lazy_home(view: &View, top: &Path, deployers: Vec<Object>) -> Arc<LazyHome> {
     let (view, top) = (view.clone(), top.to_owned());
-    Arc::new(LazyLock::new(Box::new(move || ThisRepository::new(&view, &top, deployers))))
+    Arc::new(LazyLock::new(Box::new(move || {
+        ThisRepository::new(&view, &top, deployers)
+    })))
 }
 
 /// Each cluster, each other build of a tree, and last the files outside them. A file that is not named like a manifest
 /// may be left out of those that are skipped, unless it `is_listed`.
-pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>, is_listed: Wanted<'_>) -> Result<Vec<Unit>> {
-    let listing = tree::own_files(view, top, excludes, &|name| may_hold_manifests(Path::new(name)) || is_listed(name))?;
-    let (files, objects) = (listing.files.clone(), deployer::objects_in(view, &listing.files));
+pub fn units(
+    view: &View,
+    top: &Path,
+    excludes: Option<&Excludes>,
+    is_listed: Wanted<'_>,
+) -> Result<Vec<Unit>> {
+    let listing = tree::own_files(view, top, excludes, &|name| {
+        may_hold_manifests(Path::new(name)) || is_listed(name)
+    })?;
+    let (files, objects) = (
+        listing.files.clone(),
+        deployer::objects_in(view, &listing.files),
+    );
     let mut sources = tree::among(view, top, listing);
     let has_deployers = !objects.is_empty();
     let home = lazy_home(view, top, objects);
     let charts: Vec<Chart> = sources
         .iter()
-        .filter_map(|it| if let Source::Build(Build::Chart(chart)) = it { Some(chart.clone()) } else { None })
+        .filter_map(|it| {
+            if let Source::Build(Build::Chart(chart)) = it {
+                Some(chart.clone())
+            } else {
+                None
+            }
+        })
         .collect();
     let mut groups = match has_deployers {
-        true => {
-            cluster::clusters(view, &mut sources, deployer::deliveries(GitOpsContext { view, home: &home, excludes }))
-        }
+        true => cluster::clusters(
+            view,
+            &mut sources,
+            deployer::deliveries(GitOpsContext {
+                view,
+                home: &home,
+                excludes,
+            }),
+        ),
         false => Vec::new(),
     };
-    let deployed: HashSet<PathBuf> =
-        groups.iter().flat_map(|it| &it.2).flat_map(|it| it.reads(view)).map(paths::absolute).collect();
+    let deployed: HashSet<PathBuf> = groups
+        .iter()
+        .flat_map(|it| &it.2)
+        .flat_map(|it| it.reads(view))
+        .map(paths::absolute)
+        .collect();
     let mut with_environments = HashSet::default();
     for chart in charts {
-        for file in chart.environments(&files).into_iter().filter(|file| !deployed.contains(&paths::absolute(file))) {
+        for file in chart
+            .environments(&files)
+            .into_iter()
+            .filter(|file| !deployed.contains(&paths::absolute(file)))
+        {
             let (name, values) = (paths::display_name(&file), vec![Values::File(file)]);
             groups.push((
                 name,
                 "a chart with this values file",
-                vec![Source::Build(Build::Chart(Chart { values, ..chart.clone() }))],
+                vec![Source::Build(Build::Chart(Chart {
+                    values,
+                    ..chart.clone()
+                }))],
             ));
             with_environments.insert(chart.folder.clone());
         }
@@ -91,25 +129,43 @@ pub fn units(view: &View, top: &Path, excludes: Option<&Excludes>, is_listed: Wa
                 continue;
             }
         };
-        groups.push((source.path().map(paths::display_name).unwrap_or_default(), reason, vec![source]));
+        groups.push((
+            source.path().map(paths::display_name).unwrap_or_default(),
+            reason,
+            vec![source],
+        ));
     }
     groups.sort_by(|a, b| a.0.cmp(&b.0));
     groups.push((String::new(), LOOSE, loose));
     Ok(groups
         .into_iter()
-        .map(|(name, reason, sources)| Unit { name, reason, sources, home: Arc::clone(&home) })
+        .map(|(name, reason, sources)| Unit {
+            name,
+            reason,
+            sources,
+            home: Arc::clone(&home),
+        })
         .collect())
 }
 
 impl Unit {
     /// The files outside every build, of a tree in which none are looked for.
     pub fn empty(view: &View, top: &Path) -> Self {
-        Self { name: String::new(), reason: LOOSE, sources: Vec::new(), home: lazy_home(view, top, Vec::new()) }
+        Self {
+            name: String::new(),
+            reason: LOOSE,
+            sources: Vec::new(),
+            home: lazy_home(view, top, Vec::new()),
+        }
     }
 
     /// Drops the plain sources at or below these absolute paths, and says whether anything is left to it.
     pub fn leave_out(&mut self, named: &[PathBuf]) -> bool {
-        let is_named = |path: &Path| named.iter().any(|own| paths::absolute(path).starts_with(own));
+        let is_named = |path: &Path| {
+            named
+                .iter()
+                .any(|own| paths::absolute(path).starts_with(own))
+        };
         self.sources.retain(|source| match source {
             Source::Placed(..) => true,
             Source::Build(Build::Chart(chart)) if !chart.values.is_empty() => true,
@@ -126,24 +182,45 @@ impl Unit {
 
     /// What it was at an earlier commit: the unit of its name, or else the one that is gone and shares most files with
     /// it, or else those of its files that were loose then.
-    pub fn earlier(&self, view: &View, names_now: &[String], then: &[Self], earlier_view: &View) -> Self {
+    pub fn earlier(
+        &self,
+        view: &View,
+        names_now: &[String],
+        then: &[Self],
+        earlier_view: &View,
+    ) -> Self {
         if let Some(namesake) = then.iter().find(|unit| unit.name == self.name) {
             return namesake.clone();
         }
         let own = self.contents(view);
         let gone = then.iter().filter(|unit| !names_now.contains(&unit.name));
-        let mut scores: Vec<(usize, &Self)> =
-            gone.map(|unit| (unit.contents(earlier_view).intersection(&own).count(), unit)).collect();
+        let mut scores: Vec<(usize, &Self)> = gone
+            .map(|unit| (unit.contents(earlier_view).intersection(&own).count(), unit))
+            .collect();
         scores.sort_by_key(|(shared, _)| std::cmp::Reverse(*shared));
         match scores[..] {
-            [(best @ 1.., unit), ref rest @ ..] if rest.iter().all(|(shared, _)| *shared < best) => unit.clone(),
+            [(best @ 1.., unit), ref rest @ ..]
+                if rest.iter().all(|(shared, _)| *shared < best) =>
+            {
+                unit.clone()
+            }
             _ => {
-                let reads: PathSet =
-                    self.sources.iter().flat_map(|source| source.reads(view)).map(paths::absolute).collect();
-                let loose = then.iter().filter(|unit| unit.is_loose()).flat_map(|unit| &unit.sources);
+                let reads: PathSet = self
+                    .sources
+                    .iter()
+                    .flat_map(|source| source.reads(view))
+                    .map(paths::absolute)
+                    .collect();
+                let loose = then
+                    .iter()
+                    .filter(|unit| unit.is_loose())
+                    .flat_map(|unit| &unit.sources);
                 Self {
                     name: String::new(),
-                    sources: loose.filter(|it| it.is_affected(earlier_view, &reads)).cloned().collect(),
+                    sources: loose
+                        .filter(|it| it.is_affected(earlier_view, &reads))
+                        .cloned()
+                        .collect(),
                     ..self.clone()
                 }
             }
@@ -152,6 +229,9 @@ impl Unit {
 
     /// The bytes of each file that it reads.
     fn contents(&self, view: &View) -> HashSet<Vec<u8>> {
-        self.sources.iter().flat_map(|source| source.contents(view)).collect()
+        self.sources
+            .iter()
+            .flat_map(|source| source.contents(view))
+            .collect()
     }
 }

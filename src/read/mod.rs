@@ -57,7 +57,13 @@ pub struct Loaded {
 
 impl Manifests {
     pub fn new(view: &View, paths: Vec<String>, settings: Settings) -> Self {
-        Self { view: view.clone(), paths, unit: None, may_be_absent: false, settings }
+        Self {
+            view: view.clone(),
+            paths,
+            unit: None,
+            may_be_absent: false,
+            settings,
+        }
     }
 
     /// Other paths, read in the same way.
@@ -69,16 +75,27 @@ impl Manifests {
         if let Some(unit) = &self.unit {
             return Ok(vec![(self.view.clone(), unit.sources.clone())]);
         }
-        let find =
-            |named: &String| if self.may_be_absent { self.view.find(named) } else { self.view.locate(named).map(Some) };
+        let find = |named: &String| {
+            if self.may_be_absent {
+                self.view.find(named)
+            } else {
+                self.view.locate(named).map(Some)
+            }
+        };
         let (mut sources, mut seen) = (Vec::new(), HashSet::default());
-        for found in self.paths.iter().filter_map(|named| find(named).transpose()) {
+        for found in self
+            .paths
+            .iter()
+            .filter_map(|named| find(named).transpose())
+        {
             let (view, path) = found?;
             let mut own = project::named(&view, &path, self.settings.excludes.as_ref())?;
             if self.paths.len() > 1 {
                 own.retain(|source| match source {
                     Source::Stdin => seen.insert(files::STDIN_NAME.to_owned()),
-                    _ => source.path().is_none_or(|path| seen.insert(view.name(&view.real(path)))),
+                    _ => source
+                        .path()
+                        .is_none_or(|path| seen.insert(view.name(&view.real(path)))),
                 });
             }
             sources.push((view, own));
@@ -89,12 +106,24 @@ impl Manifests {
     /// The absolute paths that it reads or looks for, leaving out those of other commits. A folder stands for all that it
     /// holds.
     pub fn paths_read(&self) -> Vec<PathBuf> {
-        let paths: Vec<String> =
-            self.paths.iter().filter(|path| files::split_revision(path).is_none()).cloned().collect();
+        let paths: Vec<String> = self
+            .paths
+            .iter()
+            .filter(|path| files::split_revision(path).is_none())
+            .cloned()
+            .collect();
         let read = |(view, sources): (View, Vec<Source>)| {
-            sources.iter().flat_map(|it| it.real_reads(&view)).collect::<Vec<_>>()
+            sources
+                .iter()
+                .flat_map(|it| it.real_reads(&view))
+                .collect::<Vec<_>>()
         };
-        match (Self { paths: paths.clone(), ..self.clone() }).sources() {
+        match (Self {
+            paths: paths.clone(),
+            ..self.clone()
+        })
+        .sources()
+        {
             Ok(sources) => sources.into_iter().flat_map(read).collect(),
             Err(_) => paths.iter().map(paths::absolute).collect(),
         }
@@ -106,10 +135,16 @@ impl Manifests {
 
     /// Whether any file that it reads holds one of these words.
     pub fn mentions(&self, words: &[String]) -> bool {
-        let has_one = |bytes: Vec<u8>| words.iter().any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some());
-        let mentions =
-            |(view, sources): &(View, Vec<Source>)| sources.iter().flat_map(|it| it.contents(view)).any(has_one);
-        self.sources().map_or(true, |sources| sources.iter().any(mentions))
+        let has_one = |bytes: Vec<u8>| {
+            words
+                .iter()
+                .any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
+        };
+        let mentions = |(view, sources): &(View, Vec<Source>)| {
+            sources.iter().flat_map(|it| it.contents(view)).any(has_one)
+        };
+        self.sources()
+            .map_or(true, |sources| sources.iter().any(mentions))
     }
 
     /// The bundle may turn out empty.
@@ -122,12 +157,21 @@ impl Manifests {
     }
 
     fn complete(&self, mut loaded: Loaded) -> Loaded {
-        loaded.values = self.settings.values.iter().map(|name| files::path_of(name)).collect();
+        loaded.values = self
+            .settings
+            .values
+            .iter()
+            .map(|name| files::path_of(name))
+            .collect();
         if let Some(unit) = &self.unit {
-            let deployers =
-                loaded.bundle.families().map(|family| &family[0]).filter(|object| ThisRepository::may_deploy(object));
-            let missing: Vec<Finding> =
-                deployers.flat_map(|object| unit.home.missing_paths(&self.view, object)).collect();
+            let deployers = loaded
+                .bundle
+                .families()
+                .map(|family| &family[0])
+                .filter(|object| ThisRepository::may_deploy(object));
+            let missing: Vec<Finding> = deployers
+                .flat_map(|object| unit.home.missing_paths(&self.view, object))
+                .collect();
             loaded.findings.extend(missing);
         }
         loaded
@@ -136,16 +180,31 @@ impl Manifests {
     /// For a command that has no report in which to say that a build failed.
     pub fn load_whole(&self) -> Result<Loaded> {
         let loaded = self.load()?;
-        loaded.failed_builds().next().map_or(Ok(()), |finding| Err(failure_of(finding)))?;
+        loaded
+            .failed_builds()
+            .next()
+            .map_or(Ok(()), |finding| Err(failure_of(finding)))?;
         loaded.require_manifests(&self.paths).map(|()| loaded)
     }
 }
 
 fn contents_of_each(sources: &[Source], view: &View, settings: &Settings) -> Result<Vec<Contents>> {
     view.prepare(sources.iter().filter_map(Source::path));
-    progress::plan(sources.iter().filter(|source| !matches!(source, Source::Stdin)).count());
-    let batch = if sources.iter().any(Source::is_build) { 1 } else { 64 };
-    let read = sources.par_iter().with_max_len(batch).map(|source| contents_of(source, view, settings));
+    progress::plan(
+        sources
+            .iter()
+            .filter(|source| !matches!(source, Source::Stdin))
+            .count(),
+    );
+    let batch = if sources.iter().any(Source::is_build) {
+        1
+    } else {
+        64
+    };
+    let read = sources
+        .par_iter()
+        .with_max_len(batch)
+        .map(|source| contents_of(source, view, settings));
     // In order, so that the failure which is reported does not depend on the threads.
     let read: Vec<Result<Contents>> = read.inspect(|_| progress::step()).collect();
     let mut contents = read.into_iter().collect::<Result<Vec<_>>>()?;
@@ -172,28 +231,45 @@ fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Cont
             settings.release_name = placement.release_name.clone().or(settings.release_name);
             settings.vars.extend(placement.vars.clone());
             let mut contents = contents_of(source, view, &settings)?;
-            for form in contents.families.iter_mut().flatten().filter(|_| placement.fills_variables) {
-                *form = form.with_substitutions_as_holes().unwrap_or_else(|| form.clone());
+            for form in contents
+                .families
+                .iter_mut()
+                .flatten()
+                .filter(|_| placement.fills_variables)
+            {
+                *form = form
+                    .with_substitutions_as_holes()
+                    .unwrap_or_else(|| form.clone());
             }
             Ok(contents)
         }
         Source::Stdin => load::manifests(files::stdin()?, files::STDIN_NAME, settings),
         Source::Skipped(Skipped { file, reason }) => Ok(Contents::skipped(file, reason)),
-        Source::Gap(gap) => Ok(Contents { gaps: vec![gap.clone()], ..Contents::default() }),
+        Source::Gap(gap) => Ok(Contents {
+            gaps: vec![gap.clone()],
+            ..Contents::default()
+        }),
     }
 }
 
 fn contents_of_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> {
     match view.bytes(path) {
-        Ok(bytes) if unread::is_lfs_pointer(&bytes) => Ok(Contents::missing(Gap::new(view, path, Cause::LfsPointer))),
+        Ok(bytes) if unread::is_lfs_pointer(&bytes) => {
+            Ok(Contents::missing(Gap::new(view, path, Cause::LfsPointer)))
+        }
         Ok(bytes) => load::manifests(bytes, &view.name(path), settings),
-        Err(_) if view.is_withheld(path) => Ok(Contents::missing(Gap::new(view, path, Cause::Sparse))),
+        Err(_) if view.is_withheld(path) => {
+            Ok(Contents::missing(Gap::new(view, path, Cause::Sparse)))
+        }
         Err(failure) => Err(failure),
     }
 }
 
 fn failure_of(finding: &Finding) -> Failure {
-    Failure { message: format!("{}: {}", finding.place, finding.full_message()), help: finding.help.clone() }
+    Failure {
+        message: format!("{}: {}", finding.place, finding.full_message()),
+        help: finding.help.clone(),
+    }
 }
 
 impl Loaded {
@@ -213,10 +289,15 @@ impl Loaded {
         contents.into_iter().for_each(|contents| self.add(contents));
         if settings.is_found {
             // A tool may describe its own config file with a CRD that no cluster gets.
-            self.configurations.retain(|object| object.at("metadata").exists() || object.at("spec").exists());
+            self.configurations
+                .retain(|object| object.at("metadata").exists() || object.at("spec").exists());
         }
-        self.builds
-            .extend(sources.iter().filter(|source| source.is_build()).map(|build| (view.clone(), build.clone())));
+        self.builds.extend(
+            sources
+                .iter()
+                .filter(|source| source.is_build())
+                .map(|build| (view.clone(), build.clone())),
+        );
     }
 
     fn add(&mut self, contents: Contents) {
@@ -228,7 +309,10 @@ impl Loaded {
         self.unreadable.extend(contents.unreadable);
         self.gaps.extend(contents.gaps);
         self.configurations.extend(contents.configurations);
-        contents.families.into_iter().for_each(|family| self.bundle.push(family));
+        contents
+            .families
+            .into_iter()
+            .for_each(|family| self.bundle.push(family));
     }
 
     /// What was skipped as a tool's configuration is an object after all if a CRD defines its kind.
@@ -239,10 +323,17 @@ impl Loaded {
             adopted.retain(|object| crds.defining(object).is_some());
         }
         for object in adopted {
-            let (file, reason) = (&object.document.provenance.file().name, manifest::configuration_reason(&object));
-            self.bundle.files +=
-                usize::from(self.bundle.skipped.contains(&Skipped { file: file.clone(), reason: reason.clone() }));
-            self.bundle.skipped.retain(|skipped| skipped.file != *file || !skipped.reason.ends_with(&reason));
+            let (file, reason) = (
+                &object.document.provenance.file().name,
+                manifest::configuration_reason(&object),
+            );
+            self.bundle.files += usize::from(self.bundle.skipped.contains(&Skipped {
+                file: file.clone(),
+                reason: reason.clone(),
+            }));
+            self.bundle
+                .skipped
+                .retain(|skipped| skipped.file != *file || !skipped.reason.ends_with(&reason));
             self.bundle.push([object]);
         }
     }
@@ -250,24 +341,37 @@ impl Loaded {
     /// The groups of its custom resources that it has no CRD for.
     pub fn undefined_groups(&self) -> HashSet<&str> {
         // Loose files may hold old releases of a CRD beside resources that are meant for today's.
-        let crds = if self.builds.is_empty() { Crds::default() } else { Crds::new(&[&self.bundle]) };
+        let crds = if self.builds.is_empty() {
+            Crds::default()
+        } else {
+            Crds::new(&[&self.bundle])
+        };
         let objects = self.bundle.objects().iter().chain(&self.configurations);
-        objects.filter(|object| object.api.is_none() && crds.defining(object).is_none()).map(Object::group).collect()
+        objects
+            .filter(|object| object.api.is_none() && crds.defining(object).is_none())
+            .map(Object::group)
+            .collect()
     }
 
     /// The findings for builds that failed, or that were skipped in whole or in part.
     pub fn failed_builds(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
+        self.findings
+            .iter()
+            .filter(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
     }
 
     /// The findings that stand for objects which could not be read.
     pub fn unread(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| [SYNTAX_ERROR, BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
+        self.findings
+            .iter()
+            .filter(|finding| [SYNTAX_ERROR, BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
     }
 
     /// For work that would take an unread object for one that is gone.
     pub fn require_all_read(&self) -> Result<()> {
-        self.unread().next().map_or(Ok(()), |finding| Err(failure_of(finding)))
+        self.unread()
+            .next()
+            .map_or(Ok(()), |finding| Err(failure_of(finding)))
     }
 
     /// A gate that read nothing must not pass.
@@ -277,22 +381,35 @@ impl Loaded {
         }
         let failure = Failure::new(format!("no Kubernetes manifest in {}", list(paths, "or")));
         let skipped = &self.bundle.skipped;
-        let reasons: Vec<String> = skipped.iter().map(|skip| format!("{} ({})", skip.file, skip.reason)).collect();
+        let reasons: Vec<String> = skipped
+            .iter()
+            .map(|skip| format!("{} ({})", skip.file, skip.reason))
+            .collect();
         Err(match skipped.len() {
             0 => failure,
-            files => failure.help(format!("skipped {}: {}", count(files, "file"), list(&reasons, "and"))),
+            files => failure.help(format!(
+                "skipped {}: {}",
+                count(files, "file"),
+                list(&reasons, "and")
+            )),
         })
     }
 
     pub fn has_build(&self, folder: &Path) -> bool {
-        self.builds.iter().any(|(view, build)| build.path().is_some_and(|own| view.real(own) == view.real(folder)))
+        self.builds.iter().any(|(view, build)| {
+            build
+                .path()
+                .is_some_and(|own| view.real(own) == view.real(folder))
+        })
     }
 
     /// Whether one of its builds reads both of these files.
     pub fn builds_from_both(&self, files: [&Path; 2]) -> bool {
         let files = files.map(|file| PathSet::from_iter([paths::absolute(file)]));
         self.builds.iter().any(|(view, build)| {
-            files.iter().all(|file| build.is_affected(view, file) || self.values.iter().any(|it| file.touch(it)))
+            files.iter().all(|file| {
+                build.is_affected(view, file) || self.values.iter().any(|it| file.touch(it))
+            })
         })
     }
 }

@@ -10,9 +10,16 @@ use crate::text::Secrets;
 /// Adds the anchors and the template's variables and macros that the hidden lines use, and those that they use.
 pub fn add(text: &str, secrets: &mut Secrets) {
     // What a Secret anchors, an alias may carry into any object.
-    let is_anchored = |line: &&Range<usize>| after_sign(&text[(*line).clone()], '&').next().is_some();
-    secrets.lent.extend(secrets.lines.iter().filter(is_anchored).cloned());
-    let mut pending: Vec<&str> = secrets.lines.iter().flat_map(|line| borrowed(&text[line.clone()])).collect();
+    let is_anchored =
+        |line: &&Range<usize>| after_sign(&text[(*line).clone()], '&').next().is_some();
+    secrets
+        .lent
+        .extend(secrets.lines.iter().filter(is_anchored).cloned());
+    let mut pending: Vec<&str> = secrets
+        .lines
+        .iter()
+        .flat_map(|line| borrowed(&text[line.clone()]))
+        .collect();
     if pending.is_empty() {
         return;
     }
@@ -39,10 +46,17 @@ pub fn add(text: &str, secrets: &mut Secrets) {
 
 fn definition(outline: &Outline<'_>, index: usize) -> Range<usize> {
     let line = &outline.lines[index];
-    let Some(code) = split_tags(line.text).1.first().copied().filter(|_| line.is_tag()) else {
+    let Some(code) = split_tags(line.text)
+        .1
+        .first()
+        .copied()
+        .filter(|_| line.is_tag())
+    else {
         return outline.block(index);
     };
-    let is_end = |line: &Line<'_>| words(line.text).any(|word| matches!(word, "endset" | "endmacro" | "define"));
+    let is_end = |line: &Line<'_>| {
+        words(line.text).any(|word| matches!(word, "endset" | "endmacro" | "define"))
+    };
     if code.contains('=') && !code.contains("macro") {
         return index..index + 1;
     }
@@ -52,12 +66,15 @@ fn definition(outline: &Outline<'_>, index: usize) -> Range<usize> {
             + 1
             + rest
                 .iter()
-                .position(|line| is_end(line) || line.text.starts_with("---") || line.key == "apiVersion")
+                .position(|line| {
+                    is_end(line) || line.text.starts_with("---") || line.key == "apiVersion"
+                })
                 .unwrap_or(rest.len())
 }
 
 fn names(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|name| !name.is_empty())
 }
 
 fn after_sign(text: &str, sign: char) -> impl Iterator<Item = &str> {
@@ -71,16 +88,27 @@ fn in_quotes(code: &str) -> impl Iterator<Item = &str> {
 }
 
 fn borrowed(text: &str) -> impl Iterator<Item = &str> {
-    after_sign(text, '*').chain(split_tags(text).1.into_iter().flat_map(|code| names(code).chain(in_quotes(code))))
+    after_sign(text, '*').chain(
+        split_tags(text)
+            .1
+            .into_iter()
+            .flat_map(|code| names(code).chain(in_quotes(code))),
+    )
 }
 
 fn defined(text: &str) -> impl Iterator<Item = &str> {
-    let variables = split_tags(text).1.into_iter().filter_map(|code| match names(code).next()? {
-        "set" | "macro" => names(code).nth(1),
-        "define" => in_quotes(code).next(),
-        _ => {
-            names(code.split_once('=').filter(|(left, right)| left.contains('$') && !right.starts_with('='))?.0).last()
-        }
-    });
+    let variables = split_tags(text)
+        .1
+        .into_iter()
+        .filter_map(|code| match names(code).next()? {
+            "set" | "macro" => names(code).nth(1),
+            "define" => in_quotes(code).next(),
+            _ => names(
+                code.split_once('=')
+                    .filter(|(left, right)| left.contains('$') && !right.starts_with('='))?
+                    .0,
+            )
+            .last(),
+        });
     after_sign(text, '&').chain(variables)
 }

@@ -18,14 +18,33 @@ impl<'a> Line<'a> {
     pub fn new(text: &'a str, start: usize) -> Self {
         let mut rest = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
         let mut is_item = false;
-        while let Some(after) = rest.strip_prefix('-').filter(|after| after.is_empty() || after.starts_with(' ')) {
+        while let Some(after) = rest
+            .strip_prefix('-')
+            .filter(|after| after.is_empty() || after.starts_with(' '))
+        {
             (rest, is_item) = (after.trim_start(), true);
         }
-        let is_key = |key: &str| key.chars().all(|c| c.is_alphanumeric() || "-_./<$".contains(c));
-        let entry = rest.split_once(':').map(|(key, value)| (key.trim_end().trim_matches(['"', '\'']), value));
+        let is_key = |key: &str| {
+            key.chars()
+                .all(|c| c.is_alphanumeric() || "-_./<$".contains(c))
+        };
+        let entry = rest
+            .split_once(':')
+            .map(|(key, value)| (key.trim_end().trim_matches(['"', '\'']), value));
         let (key, value) = entry.filter(|(key, _)| is_key(key)).unwrap_or(("", rest));
-        let column = text.trim_start_matches('\u{FEFF}').len().saturating_sub(rest.len());
-        Self { text, start, column, is_item, key, value: value.trim(), parent: None }
+        let column = text
+            .trim_start_matches('\u{FEFF}')
+            .len()
+            .saturating_sub(rest.len());
+        Self {
+            text,
+            start,
+            column,
+            is_item,
+            key,
+            value: value.trim(),
+            parent: None,
+        }
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -35,8 +54,11 @@ impl<'a> Line<'a> {
     /// Its value without an anchor, quotes, a comma or a comment.
     pub fn scalar(&self) -> &'a str {
         let value = without_comment(self.value);
-        let value =
-            if value.starts_with(['&', '!']) { value.split_once(' ').map_or(value, |(_, rest)| rest) } else { value };
+        let value = if value.starts_with(['&', '!']) {
+            value.split_once(' ').map_or(value, |(_, rest)| rest)
+        } else {
+            value
+        };
         value.trim_end_matches(',').trim_matches(['"', '\''])
     }
 
@@ -63,20 +85,30 @@ impl<'a> Line<'a> {
 }
 
 pub fn without_comment(value: &str) -> &str {
-    let closing = value.chars().next().filter(|c| "\"'".contains(*c)).and_then(|quote| value.rfind(quote)).unwrap_or(0);
+    let closing = value
+        .chars()
+        .next()
+        .filter(|c| "\"'".contains(*c))
+        .and_then(|quote| value.rfind(quote))
+        .unwrap_or(0);
     let mut signs = memchr::memchr_iter(b'#', &value.as_bytes()[closing..]).map(|at| closing + at);
-    signs.find(|at| value[closing..*at].ends_with(' ')).map_or(value, |at| value[..at].trim_end())
+    signs
+        .find(|at| value[closing..*at].ends_with(' '))
+        .map_or(value, |at| value[..at].trim_end())
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> + Clone {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
 }
 
 /// The text outside a template's tags, and the code inside them.
 pub fn split_tags(mut text: &str) -> (Vec<&str>, Vec<&str>) {
     let (mut outside, mut inside) = (Vec::new(), Vec::new());
-    while let Some((open, close)) =
-        [("{{", "}}"), ("{%", "%}")].into_iter().filter_map(|(open, close)| Some((text.find(open)?, close))).min()
+    while let Some((open, close)) = [("{{", "}}"), ("{%", "%}")]
+        .into_iter()
+        .filter_map(|(open, close)| Some((text.find(open)?, close)))
+        .min()
         && let Some((code, rest)) = text[open + 2..].split_once(close)
     {
         outside.push(&text[..open]);
@@ -127,18 +159,26 @@ impl<'a> Outline<'a> {
         let column = self.lines[index].column;
         let is_outside = |line: &Line<'_>| line.has_content() && line.column < column;
         let starts_item = |line: &Line<'_>| line.is_item && line.column == column;
-        let start = self.lines[..=index].iter().rposition(|line| is_outside(line) || starts_item(line));
-        let start = start.map_or(0, |start| start + usize::from(is_outside(&self.lines[start])));
+        let start = self.lines[..=index]
+            .iter()
+            .rposition(|line| is_outside(line) || starts_item(line));
+        let start = start.map_or(0, |start| {
+            start + usize::from(is_outside(&self.lines[start]))
+        });
         start..self.first_after(index, |line| is_outside(line) || starts_item(line))
     }
 
     pub fn siblings(&self, index: usize) -> impl Iterator<Item = &Line<'a>> + Clone {
-        self.lines[self.mapping(index)].iter().filter(move |line| line.column == self.lines[index].column)
+        self.lines[self.mapping(index)]
+            .iter()
+            .filter(move |line| line.column == self.lines[index].column)
     }
 
     /// The next line with content that passes a test, or else the end.
     pub fn first_after(&self, index: usize, test: impl Fn(&Line<'a>) -> bool) -> usize {
-        let found = self.lines[index + 1..].iter().position(|line| line.has_content() && test(line));
+        let found = self.lines[index + 1..]
+            .iter()
+            .position(|line| line.has_content() && test(line));
         found.map_or(self.lines.len(), |after| index + 1 + after)
     }
 }

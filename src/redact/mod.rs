@@ -16,8 +16,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use names::{
-    is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, names_object, records_object,
-    without_value,
+    is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, names_object,
+    records_object, without_value,
 };
 pub use pieces::value_pieces;
 pub use program::{program_message, without_credentials};
@@ -33,8 +33,14 @@ pub const HIDDEN: &str = "(hidden)";
 /// A copy of a file that is kept out of git. No line of it is shown, and its values are cut from messages.
 pub fn as_private(file: &File) -> Arc<File> {
     let copy = File::new(&file.name, file.text.to_string(), file.encoding);
-    let lines = (1..=file.line_of(file.text.len())).map(|number| file.line_range(number)).collect();
-    copy.secrets.get_or_init(|| Secrets { lines, is_private: true, ..Secrets::default() });
+    let lines = (1..=file.line_of(file.text.len()))
+        .map(|number| file.line_range(number))
+        .collect();
+    copy.secrets.get_or_init(|| Secrets {
+        lines,
+        is_private: true,
+        ..Secrets::default()
+    });
     copy
 }
 
@@ -47,7 +53,12 @@ pub struct Redacted<'a> {
 
 impl<'a> Redacted<'a> {
     pub fn new(file: &'a File) -> Self {
-        Self { file, secrets: file.secrets.get_or_init(|| scan::secrets(&file.name, &file.text)) }
+        Self {
+            file,
+            secrets: file
+                .secrets
+                .get_or_init(|| scan::secrets(&file.name, &file.text)),
+        }
     }
 
     pub fn is_private(self) -> bool {
@@ -61,8 +72,14 @@ impl<'a> Redacted<'a> {
 
     /// Whether a line that may be shown has this word.
     pub fn shows(self, word: &str) -> bool {
-        let mut found = self.file.text.match_indices(word).map(|(at, _)| at..at + word.len());
-        found.any(|range| values::word_around(&self.file.text, &range) == range && !self.hides(&range))
+        let mut found = self
+            .file
+            .text
+            .match_indices(word)
+            .map(|(at, _)| at..at + word.len());
+        found.any(|range| {
+            values::word_around(&self.file.text, &range) == range && !self.hides(&range)
+        })
     }
 
     /// A 1-based line without its line break, unless it may hold a secret.
@@ -77,7 +94,9 @@ impl<'a> Redacted<'a> {
 
     /// Whether a hidden line here has a word such as `password`.
     pub fn sounds_secret(self, range: &Range<usize>) -> bool {
-        self.texts(touched(&self.secrets.lines, range)).flat_map(lines::words).any(names::sounds_secret)
+        self.texts(touched(&self.secrets.lines, range))
+            .flat_map(lines::words)
+            .any(names::sounds_secret)
     }
 
     /// Whether the scalar that is written here stands where a Secret's value would.
@@ -90,17 +109,29 @@ impl<'a> Redacted<'a> {
         let gives = |line: &str| {
             let entries = line.split(['{', '}', '[', ']', ',']).chain([line]);
             let mut scalars = entries.map(|entry| lines::Line::new(entry, 0).scalar());
-            if value.len() < 6 { scalars.any(|scalar| scalar == value) } else { line.contains(value) }
+            if value.len() < 6 {
+                scalars.any(|scalar| scalar == value)
+            } else {
+                line.contains(value)
+            }
         };
         !value.is_empty()
-            && self
-                .texts(&self.secrets.lent)
-                .any(|line| value.lines().any(|part| part.len() >= 6 && part == line.trim()) || gives(line))
+            && self.texts(&self.secrets.lent).any(|line| {
+                value
+                    .lines()
+                    .any(|part| part.len() >= 6 && part == line.trim())
+                    || gives(line)
+            })
     }
 
     /// One of kcheck's own messages about these bytes, without what it quotes of their secrets. The names
     /// in a template's tags stay, and so does a word that `is_public` and only has a piece in common with a secret.
-    pub fn message(self, message: &str, about: &Range<usize>, is_public: &dyn Fn(&str) -> bool) -> String {
+    pub fn message(
+        self,
+        message: &str,
+        about: &Range<usize>,
+        is_public: &dyn Fn(&str) -> bool,
+    ) -> String {
         self.cut(message, about, true, is_public)
     }
 
@@ -109,11 +140,23 @@ impl<'a> Redacted<'a> {
         self.cut(message, about, false, &|_| false)
     }
 
-    fn cut(self, message: &str, about: &Range<usize>, is_template: bool, is_public: &dyn Fn(&str) -> bool) -> String {
+    fn cut(
+        self,
+        message: &str,
+        about: &Range<usize>,
+        is_template: bool,
+        is_public: &dyn Fn(&str) -> bool,
+    ) -> String {
         let hidden = touched(&self.secrets.lines, about);
         let mut values = Values::default();
-        self.texts(hidden).chain(self.texts(&self.secrets.lent)).for_each(|line| values.add_line(line, is_template));
-        let shortest = if self.is_private() { 0 } else { values::DISTINCTIVE };
+        self.texts(hidden)
+            .chain(self.texts(&self.secrets.lent))
+            .for_each(|line| values.add_line(line, is_template));
+        let shortest = if self.is_private() {
+            0
+        } else {
+            values::DISTINCTIVE
+        };
         values.cut_from_quotes(message, shortest, is_public)
     }
 

@@ -6,19 +6,28 @@ use super::HIDDEN;
 
 pub fn resembles(word: &str, name: &str, most_edits: usize) -> bool {
     // Counting the letters that are lacking rules out nearly every word, and is far cheaper than the distance.
-    let letters = |text: &str| text.bytes().fold(0_u32, |letters, byte| letters | 1 << (byte % 32));
+    let letters = |text: &str| {
+        text.bytes()
+            .fold(0_u32, |letters, byte| letters | 1 << (byte % 32))
+    };
     word.len().abs_diff(name.len()) <= most_edits
         && (letters(name) & !letters(word)).count_ones() as usize <= most_edits
         && strsim::osa_distance(&word.to_lowercase(), name) <= most_edits
 }
 
 pub fn is_secret_kind(kind: &str) -> bool {
-    resembles(kind, "secret", if kind.starts_with(['S', 's']) { 2 } else { 1 }) && !matches!(kind, "Server" | "Socket")
+    resembles(
+        kind,
+        "secret",
+        if kind.starts_with(['S', 's']) { 2 } else { 1 },
+    ) && !matches!(kind, "Server" | "Socket")
 }
 
 /// Whether only a Secret has this `type`.
 pub fn is_secret_type(text: &str) -> bool {
-    text == "Opaque" || text.starts_with("kubernetes.io/") || text == "bootstrap.kubernetes.io/token"
+    text == "Opaque"
+        || text.starts_with("kubernetes.io/")
+        || text == "bootstrap.kubernetes.io/token"
 }
 
 pub fn is_string_data(key: &str) -> bool {
@@ -37,13 +46,26 @@ pub fn is_metadata_field(key: &str) -> bool {
 
 /// Whether this annotation holds a copy of its whole object.
 pub fn records_object(key: &str) -> bool {
-    matches!(key, "kubectl.kubernetes.io/last-applied-configuration" | "kapp.k14s.io/original")
+    matches!(
+        key,
+        "kubectl.kubernetes.io/last-applied-configuration" | "kapp.k14s.io/original"
+    )
 }
 
 /// Whether a key's name suggests a secret, for files that do not say where their values go.
 pub fn sounds_secret(key: &str) -> bool {
     let key = key.to_lowercase();
-    ["pass", "pwd", "secret", "token", "credential", "auth", "private"].iter().any(|word| key.contains(word))
+    [
+        "pass",
+        "pwd",
+        "secret",
+        "token",
+        "credential",
+        "auth",
+        "private",
+    ]
+    .iter()
+    .any(|word| key.contains(word))
         || key.ends_with("key")
 }
 
@@ -54,7 +76,16 @@ pub fn names_object(key: &str) -> bool {
         return key == "namespace" || key.starts_with("existing") && key.ends_with("secret");
     };
     owner.is_empty()
-        || ["secret", "configmap", "claim", "service", "account", "class"].iter().any(|it| owner.ends_with(it))
+        || [
+            "secret",
+            "configmap",
+            "claim",
+            "service",
+            "account",
+            "class",
+        ]
+        .iter()
+        .any(|it| owner.ends_with(it))
 }
 
 /// A key of a Secret, without a value that ran into it, as in `password:value`.

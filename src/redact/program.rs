@@ -41,14 +41,26 @@ pub fn program_message(message: &str, read: &[Arc<File>]) -> String {
         survey.add_file(file);
     }
 
-    let Survey { mut secret, mut settings, public, names, phrases, may_build_secret } = survey;
+    let Survey {
+        mut secret,
+        mut settings,
+        public,
+        names,
+        phrases,
+        may_build_secret,
+    } = survey;
     secret.retain(|value| !names.contains(value));
     secret.retain_words(|word| !public.contains(word));
     settings.retain(|value| may_build_secret && !names.contains(value) && !public.contains(value));
 
     let own_words: HashSet<&str> = phrases.iter().flat_map(|phrase| words(phrase)).collect();
-    let is_public = |word: &str| public.contains(word) || names.contains(word) || own_words.contains(word);
-    let message = secret.cut_from(&without_quoted_input(message, may_build_secret), &phrases, &is_public);
+    let is_public =
+        |word: &str| public.contains(word) || names.contains(word) || own_words.contains(word);
+    let message = secret.cut_from(
+        &without_quoted_input(message, may_build_secret),
+        &phrases,
+        &is_public,
+    );
     settings.cut_from(&message, &phrases, &is_public)
 }
 
@@ -69,7 +81,8 @@ struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     fn add_file(&mut self, file: &'a File) {
-        self.names.extend(words(&file.name).chain(file.name.split(['/', '\\'])));
+        self.names
+            .extend(words(&file.name).chain(file.name.split(['/', '\\'])));
         let redacted = Redacted::new(file);
         let is_template = file.name.contains("templates/");
         let is_settings = is_settings(file, is_template);
@@ -79,7 +92,8 @@ impl<'a> Survey<'a> {
 
         for (index, text) in file.text.lines().enumerate() {
             let line = Line::new(text, 0);
-            let is_secret_helper = is_template && file.name.ends_with(".tpl") && sounds_secret(text);
+            let is_secret_helper =
+                is_template && file.name.ends_with(".tpl") && sounds_secret(text);
             if redacted.is_private() {
                 self.may_build_secret = true;
                 self.add_setting(&line);
@@ -102,8 +116,14 @@ impl<'a> Survey<'a> {
         if line.is_comment() {
             return;
         }
-        let assigned = line.value.split_once('=').map(|(_, value)| value.trim_matches(['"', '\'']));
-        let entries = line.scalar().split(['{', '}', '[', ']', ',']).map(|entry| Line::new(entry, 0).scalar());
+        let assigned = line
+            .value
+            .split_once('=')
+            .map(|(_, value)| value.trim_matches(['"', '\'']));
+        let entries = line
+            .scalar()
+            .split(['{', '}', '[', ']', ','])
+            .map(|entry| Line::new(entry, 0).scalar());
         for value in entries.chain([line.scalar()]).chain(assigned) {
             self.settings.add_whole(value);
         }
@@ -114,7 +134,8 @@ impl<'a> Survey<'a> {
 
     fn add_public(&mut self, line: &Line<'a>, file_name: &str) {
         self.may_build_secret |= line.key == "secretGenerator" || line.scalar() == "Secret";
-        self.public.extend(words(line.text).chain(line.text.split(|c| !is_in_word(c))));
+        self.public
+            .extend(words(line.text).chain(line.text.split(|c| !is_in_word(c))));
         if line.key == "name" {
             self.names.insert(line.scalar());
         }
@@ -126,30 +147,51 @@ impl<'a> Survey<'a> {
 
 /// Whether a file gives values or variables, and is no manifest, patch or template.
 fn is_settings(file: &File, is_template: bool) -> bool {
-    let is_of_manifest =
-        |line: &str| matches!(Line::new(line, 0).key, "apiVersion" | "op") || line.contains("\"apiVersion\"");
-    let is_named_values = file.name.rsplit('/').next().is_some_and(|name| name.contains("values"));
-    is_named_values || !is_template && !is_kustomization(&file.name) && !file.text.lines().any(is_of_manifest)
+    let is_of_manifest = |line: &str| {
+        matches!(Line::new(line, 0).key, "apiVersion" | "op") || line.contains("\"apiVersion\"")
+    };
+    let is_named_values = file
+        .name
+        .rsplit('/')
+        .next()
+        .is_some_and(|name| name.contains("values"));
+    is_named_values
+        || !is_template && !is_kustomization(&file.name) && !file.text.lines().any(is_of_manifest)
 }
 
 /// The sentences that a template gives to `required` and `fail`, in the pieces between `printf`'s placeholders.
 fn failure_messages(template: &str) -> impl Iterator<Item = &str> {
-    static MESSAGE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"\b(?:required|fail) +(?:\(printf +)?"([^"\n]+)""#).expect("it is valid"));
-    let messages = MESSAGE.captures_iter(template).filter_map(|found| found.get(1));
+    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\b(?:required|fail) +(?:\(printf +)?"([^"\n]+)""#).expect("it is valid")
+    });
+    let messages = MESSAGE
+        .captures_iter(template)
+        .filter_map(|found| found.get(1));
     messages
         .flat_map(|message| message.as_str().split('%'))
         .map(|piece| {
-            piece.strip_prefix(['s', 'v', 'q', 'd']).filter(|rest| rest.starts_with(' ')).unwrap_or(piece).trim()
+            piece
+                .strip_prefix(['s', 'v', 'q', 'd'])
+                .filter(|rest| rest.starts_with(' '))
+                .unwrap_or(piece)
+                .trim()
         })
         .filter(|piece| piece.contains(' '))
 }
 
 fn without_quoted_input(message: &str, may_build_secret: bool) -> String {
-    let starts = QUOTING.iter().filter_map(|mark| Some((message.find(mark)? + mark.len(), *mark)));
-    let data = message.find("data:").filter(|_| message.contains("kind: Secret")).map(|at| (at + "data:".len(), ""));
+    let starts = QUOTING
+        .iter()
+        .filter_map(|mark| Some((message.find(mark)? + mark.len(), *mark)));
+    let data = message
+        .find("data:")
+        .filter(|_| message.contains("kind: Secret"))
+        .map(|at| (at + "data:".len(), ""));
     match starts.chain(data).min() {
-        Some((end, "unknown anchor ")) => format!("{}(a value that starts with * needs quotes)", &message[..end]),
+        Some((end, "unknown anchor ")) => format!(
+            "{}(a value that starts with * needs quotes)",
+            &message[..end]
+        ),
         Some((end, mark)) if may_build_secret || mark == "literal source" => {
             format!("{} {HIDDEN}", message[..end].trim_end())
         }

@@ -9,8 +9,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::indirect_secrets;
 use super::lines::{Line, Outline, split_tags, without_comment, words};
 use super::names::{
-    is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object, resembles,
-    sounds_secret,
+    is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object,
+    resembles, sounds_secret,
 };
 use crate::text::Secrets;
 
@@ -20,7 +20,10 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
     for range in crate::yaml::split(text) {
         if memchr::memchr(0, text[range.clone()].as_bytes()).is_some() {
             // It is in an encoding that could not be read.
-            return Secrets { lines: Vec::from_iter(Some(0..text.len())), ..Secrets::default() };
+            return Secrets {
+                lines: Vec::from_iter(Some(0..text.len())),
+                ..Secrets::default()
+            };
         }
         if is_ordinary(&text[range.clone()]) {
             follows_secret = false;
@@ -29,10 +32,18 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
         let outline = Outline::new(text, range);
         let mut scan = Scan::new(&outline);
         follows_secret = scan.document(name, follows_secret);
-        for (line, verdict) in outline.lines.iter().zip(scan.verdicts).filter(|(line, _)| !line.text.trim().is_empty())
+        for (line, verdict) in outline
+            .lines
+            .iter()
+            .zip(scan.verdicts)
+            .filter(|(line, _)| !line.text.trim().is_empty())
         {
-            secrets.lines.extend((verdict != Verdict::Shown).then(|| line.range()));
-            secrets.block_lines.extend((verdict == Verdict::Value && line.has_content()).then(|| line.range()));
+            secrets
+                .lines
+                .extend((verdict != Verdict::Shown).then(|| line.range()));
+            secrets
+                .block_lines
+                .extend((verdict == Verdict::Value && line.has_content()).then(|| line.range()));
         }
     }
     indirect_secrets::add(text, &mut secrets);
@@ -41,10 +52,21 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
 
 /// A quick way past most documents: an object of another kind, with no word of a Secret in it.
 fn is_ordinary(text: &str) -> bool {
-    const SIGNS: [&str; 8] =
-        ["kind", "tringData", "Opaque", " op:", "{op:", "\"op\"", "last-applied-", "kapp.k14s.io/original"];
+    const SIGNS: [&str; 8] = [
+        "kind",
+        "tringData",
+        "Opaque",
+        " op:",
+        "{op:",
+        "\"op\"",
+        "last-applied-",
+        "kapp.k14s.io/original",
+    ];
     static SEARCH: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(SIGNS).expect("they are few and short")
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(SIGNS)
+            .expect("they are few and short")
     });
     let (mut is_typed, mut is_schema) = (false, false);
     for at in SEARCH.find_iter(text).map(|found| found.start()) {
@@ -54,13 +76,23 @@ fn is_ordinary(text: &str) -> bool {
         if is_schema && line.is_some_and(|line| line.starts_with(b"      ")) {
             continue;
         }
-        let Some(rest) = text[at..].strip_prefix("kind") else { return false };
+        let Some(rest) = text[at..].strip_prefix("kind") else {
+            return false;
+        };
         let kind = words(rest).next().unwrap_or_default();
-        if is_secret_kind(kind) || matches!(kind, "Kustomization" | "Component" | "List" | "SecretGenerator") {
+        if is_secret_kind(kind)
+            || matches!(
+                kind,
+                "Kustomization" | "Component" | "List" | "SecretGenerator"
+            )
+        {
             return false;
         }
         let is_own = at == 0 || line.is_some_and(<[u8]>::is_empty);
-        is_typed |= is_own && rest.strip_prefix(": ").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        is_typed |= is_own
+            && rest
+                .strip_prefix(": ")
+                .is_some_and(|rest| rest.starts_with(char::is_uppercase));
         is_schema |= is_own && rest.starts_with(": CustomResourceDefinition\n");
     }
     is_typed
@@ -87,36 +119,64 @@ struct Scan<'a> {
 impl<'a> Scan<'a> {
     fn new(outline: &'a Outline<'a>) -> Self {
         let lines = &outline.lines[..];
-        let outermost = lines.iter().filter(|line| !line.key.is_empty()).map(|line| line.column).min().unwrap_or(0);
-        Self { outline, lines, verdicts: vec![Verdict::Shown; lines.len()], outermost, judged: 0 }
+        let outermost = lines
+            .iter()
+            .filter(|line| !line.key.is_empty())
+            .map(|line| line.column)
+            .min()
+            .unwrap_or(0);
+        Self {
+            outline,
+            lines,
+            verdicts: vec![Verdict::Shown; lines.len()],
+            outermost,
+            judged: 0,
+        }
     }
 
     /// Says whether the document is a Secret, or the rest of one that a stray `---` has cut.
     fn document(&mut self, name: &str, follows_secret: bool) -> bool {
         let (lines, outermost) = (self.lines, self.outermost);
-        let own = || lines.iter().filter(move |line| line.column == outermost && !line.is_item);
+        let own = || {
+            lines
+                .iter()
+                .filter(move |line| line.column == outermost && !line.is_item)
+        };
         let kinds = || own().filter(|line| line.key == "kind");
-        let starts_object = |line: &Line<'_>| line.is_item || line.text.starts_with(['{', '[']) || line.column == 0;
-        let is_typed = lines.iter().any(|line| words(line.text).any(|word| word == "kind") && line.has_content())
-            && lines.iter().find(|line| line.has_content()).is_some_and(starts_object);
+        let starts_object =
+            |line: &Line<'_>| line.is_item || line.text.starts_with(['{', '[']) || line.column == 0;
+        let is_typed = lines
+            .iter()
+            .any(|line| words(line.text).any(|word| word == "kind") && line.has_content())
+            && lines
+                .iter()
+                .find(|line| line.has_content())
+                .is_some_and(starts_object);
         let is_known = kinds().next().is_some()
-            && kinds().all(|line| line.scalar().chars().all(char::is_alphanumeric) && !line.is_bare());
+            && kinds()
+                .all(|line| line.scalar().chars().all(char::is_alphanumeric) && !line.is_bare());
         let is_object = own().any(|line| matches!(line.key, "apiVersion" | "metadata"));
         let is_secret = follows_secret && !is_typed
             || own().any(names_secret)
             || !is_known
                 && is_object
                 && (own().any(|line| is_data(line.key))
-                    || lines
-                        .iter()
-                        .any(|line| line.column <= outermost + 4 && names_secret(line) && kinds().next().is_none()));
+                    || lines.iter().any(|line| {
+                        line.column <= outermost + 4
+                            && names_secret(line)
+                            && kinds().next().is_none()
+                    }));
         if is_secret {
             self.secret(0..lines.len(), outermost);
         }
         let is_schema = kinds().any(|line| line.scalar() == "CustomResourceDefinition");
         let is_generator = kinds().any(|line| line.scalar() == "SecretGenerator");
         let has_secret = LazyCell::new(|| lines.iter().any(names_secret));
-        for (index, line) in lines.iter().enumerate().filter(|(_, line)| !line.text.trim().is_empty()) {
+        for (index, line) in lines
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| !line.text.trim().is_empty())
+        {
             if is_schema && line.column > outermost + 4 {
                 continue;
             }
@@ -129,16 +189,24 @@ impl<'a> Scan<'a> {
                 || line.key == "data" && line.column == outermost && !is_known
             {
                 self.hide_below(index);
-            } else if line.key == "data" && *has_secret && !self.outline.siblings(index).any(|line| line.key == "kind")
+            } else if line.key == "data"
+                && *has_secret
+                && !self.outline.siblings(index).any(|line| line.key == "kind")
             {
                 // A slip may have parted it from its kind.
-                self.hide(index + usize::from(line.is_bare())..self.outline.block(index).end, Verdict::Mixed);
+                self.hide(
+                    index + usize::from(line.is_bare())..self.outline.block(index).end,
+                    Verdict::Mixed,
+                );
             } else if resembles(line.key, "secretgenerator", 2)
                 || is_generator && line.column == outermost && line.key != "metadata"
             {
                 self.generator(index);
             } else if line.key == "literals"
-                && !self.outline.above(index).any(|above| lines[above].key == "configMapGenerator")
+                && !self
+                    .outline
+                    .above(index)
+                    .any(|above| lines[above].key == "configMapGenerator")
                 && !kinds().any(|line| line.scalar() == "ConfigMapGenerator")
             {
                 self.hide_below(index);
@@ -155,12 +223,18 @@ impl<'a> Scan<'a> {
     }
 
     fn hide(&mut self, lines: Range<usize>, verdict: Verdict) {
-        self.verdicts[lines].iter_mut().filter(|known| **known < verdict).for_each(|known| *known = verdict);
+        self.verdicts[lines]
+            .iter_mut()
+            .filter(|known| **known < verdict)
+            .for_each(|known| *known = verdict);
     }
 
     fn hide_below(&mut self, index: usize) {
         let block = self.outline.block(index);
-        self.hide(index + usize::from(self.lines[index].is_bare())..block.end, Verdict::Value);
+        self.hide(
+            index + usize::from(self.lines[index].is_bare())..block.end,
+            Verdict::Value,
+        );
     }
 
     /// Hides all of a Secret but the lines that are known to be harmless.
@@ -177,26 +251,45 @@ impl<'a> Scan<'a> {
                 .filter(|above| above.column >= column)
                 .collect();
             keys.reverse();
-            let keys: Vec<&str> = keys.into_iter().chain([line]).map(|line| line.key).collect();
+            let keys: Vec<&str> = keys
+                .into_iter()
+                .chain([line])
+                .map(|line| line.key)
+                .collect();
             let is_harmless = match keys[..] {
                 _ if line.is_comment() => false,
                 ["metadata", ..] if line.is_tag() => !line.value.contains("default"),
                 _ if line.is_tag() => {
-                    !line.value.contains(['"', '\'']) && !line.value.contains(|c: char| c.is_ascii_digit())
+                    !line.value.contains(['"', '\''])
+                        && !line.value.contains(|c: char| c.is_ascii_digit())
                 }
                 [""] | [.., ""] if line.is_bare() => true,
                 ["apiVersion" | "kind" | "type" | "immutable"] => is_one_value(line.value),
                 ["metadata"] => line.is_bare() || is_flow_metadata(line.value),
                 [key] => line.is_bare() && !key.is_empty(),
-                ["metadata", ref inner @ ..] if inner.iter().any(|key| is_data(key) || records_object(key)) => false,
+                ["metadata", ref inner @ ..]
+                    if inner.iter().any(|key| is_data(key) || records_object(key)) =>
+                {
+                    false
+                }
                 ["metadata", "name" | "namespace" | "generateName"] => is_one_value(line.value),
                 ["metadata", "name" | "namespace" | "generateName", ..] => false,
-                ["metadata", field, ..] => is_metadata_field(field) && !words(line.value).any(is_data),
+                ["metadata", field, ..] => {
+                    is_metadata_field(field) && !words(line.value).any(is_data)
+                }
                 _ => false,
             };
             if !is_harmless {
-                let is_mixed = keys == ["metadata"] || line.key.is_empty() && line.value.starts_with('{');
-                self.hide(index..index + 1, if is_mixed { Verdict::Mixed } else { Verdict::Value });
+                let is_mixed =
+                    keys == ["metadata"] || line.key.is_empty() && line.value.starts_with('{');
+                self.hide(
+                    index..index + 1,
+                    if is_mixed {
+                        Verdict::Mixed
+                    } else {
+                        Verdict::Value
+                    },
+                );
             }
         }
     }
@@ -207,21 +300,38 @@ impl<'a> Scan<'a> {
             return;
         }
         let column = self.lines[index].column;
-        if let Some(target) = self.outline.above(index).next().filter(|above| self.lines[*above].key == "target") {
+        if let Some(target) = self
+            .outline
+            .above(index)
+            .next()
+            .filter(|above| self.lines[*above].key == "target")
+        {
             self.patch(target);
         }
-        if self.outline.siblings(index).any(|line| line.key == "metadata" || is_data(line.key)) {
+        if self
+            .outline
+            .siblings(index)
+            .any(|line| line.key == "metadata" || is_data(line.key))
+        {
             // A value that lost its indentation does not end it.
             let mapping = self.outline.mapping(index);
-            let is_next =
-                |line: &Line<'_>| line.is_item && line.column <= column || line.column < column && line.is_bare();
-            self.secret(mapping.start..self.outline.first_after(mapping.end - 1, is_next), column);
+            let is_next = |line: &Line<'_>| {
+                line.is_item && line.column <= column || line.column < column && line.is_bare()
+            };
+            self.secret(
+                mapping.start..self.outline.first_after(mapping.end - 1, is_next),
+                column,
+            );
         }
     }
 
     /// The patch beside a target that is a Secret.
     fn patch(&mut self, target: usize) {
-        for index in self.outline.mapping(target).filter(|index| self.lines[*index].key == "patch") {
+        for index in self
+            .outline
+            .mapping(target)
+            .filter(|index| self.lines[*index].key == "patch")
+        {
             self.hide(self.outline.block(index), Verdict::Mixed);
         }
     }
@@ -230,18 +340,29 @@ impl<'a> Scan<'a> {
     fn operation(&mut self, index: usize) {
         let is_operation = |line: &Line<'_>| words(line.text).any(|word| word == "op");
         let is_whole = is_operation(&self.lines[index]);
-        let lines = if is_whole { self.outline.block(index) } else { self.outline.mapping(index) };
+        let lines = if is_whole {
+            self.outline.block(index)
+        } else {
+            self.outline.mapping(index)
+        };
         let targets_config_map = |patch: usize| {
-            let mut entries = self.outline.mapping(patch).filter(|index| self.lines[*index].key == "target");
+            let mut entries = self
+                .outline
+                .mapping(patch)
+                .filter(|index| self.lines[*index].key == "target");
             entries.any(|target| {
                 self.lines[self.outline.block(target)]
                     .iter()
                     .any(|line| words(line.text).any(|word| word == "ConfigMap"))
             })
         };
-        let patch =
-            std::iter::once(index).chain(self.outline.above(index)).find(|line| self.lines[*line].key == "patch");
-        if (patch.is_some() || self.lines[lines.clone()].iter().any(|line| is_operation(line) || line.key == "value"))
+        let patch = std::iter::once(index)
+            .chain(self.outline.above(index))
+            .find(|line| self.lines[*line].key == "patch");
+        if (patch.is_some()
+            || self.lines[lines.clone()]
+                .iter()
+                .any(|line| is_operation(line) || line.key == "value"))
             && !patch.is_some_and(targets_config_map)
             && (patch.is_some() || self.lines.iter().any(is_operation))
         {
@@ -249,7 +370,8 @@ impl<'a> Scan<'a> {
                 line.is_item || line.is_bare() || is_operation(line) || line.key == "target"
             });
             for index in (lines.start..end).filter(|index| {
-                !matches!(self.lines[*index].key, "op" | "path") || !is_one_value(self.lines[*index].value)
+                !matches!(self.lines[*index].key, "op" | "path")
+                    || !is_one_value(self.lines[*index].value)
             }) {
                 self.hide(index..index + 1, Verdict::Mixed);
             }
@@ -258,14 +380,21 @@ impl<'a> Scan<'a> {
 
     fn generator(&mut self, start: usize) {
         let end = self.outline.first_after(start, |line| {
-            line.column <= self.lines[start].column && !line.key.is_empty() && !line.text.contains('=')
+            line.column <= self.lines[start].column
+                && !line.key.is_empty()
+                && !line.text.contains('=')
         });
         for index in start..end {
             let line = &self.lines[index];
             let is_harmless = line.is_bare()
-                || matches!(line.key, "apiVersion" | "kind" | "name" | "namespace" | "type" | "behavior")
-                    && is_one_value(line.value)
-                    && !self.outline.above(index).any(|above| self.lines[above].key == "literals")
+                || matches!(
+                    line.key,
+                    "apiVersion" | "kind" | "name" | "namespace" | "type" | "behavior"
+                ) && is_one_value(line.value)
+                    && !self
+                        .outline
+                        .above(index)
+                        .any(|above| self.lines[above].key == "literals")
                 || std::iter::once(index)
                     .chain(self.outline.above(index))
                     .any(|above| matches!(self.lines[above].key, "options" | "envs" | "files"))
@@ -280,23 +409,35 @@ impl<'a> Scan<'a> {
     fn flow(&mut self, index: usize) {
         let line = &self.lines[index];
         let has_key = |text: &str, test: fn(&str) -> bool| {
-            text.split_inclusive(':').filter(|part| part.ends_with(':')).filter_map(|part| words(part).last()).any(test)
+            text.split_inclusive(':')
+                .filter(|part| part.ends_with(':'))
+                .filter_map(|part| words(part).last())
+                .any(test)
         };
         let is_named = holds_secret_kind(line.text);
         if is_named && line.key == "target" {
             return self.patch(index);
         }
-        let has_values = has_key(line.text, |key| is_string_data(key) || key == "secretGenerator");
+        let has_values = has_key(line.text, |key| {
+            is_string_data(key) || key == "secretGenerator"
+        });
         if !is_named && !has_values
-            || self.verdicts[index] == Verdict::Mixed && self.verdicts.last() == Some(&Verdict::Mixed)
+            || self.verdicts[index] == Verdict::Mixed
+                && self.verdicts.last() == Some(&Verdict::Mixed)
         {
             return;
         }
-        let is_closed = line.text.contains('{') && line.text.matches('{').count() == line.text.matches('}').count();
-        let lines =
-            if is_closed || line.text.contains("\\n") { self.outline.block(index) } else { 0..self.lines.len() };
+        let is_closed = line.text.contains('{')
+            && line.text.matches('{').count() == line.text.matches('}').count();
+        let lines = if is_closed || line.text.contains("\\n") {
+            self.outline.block(index)
+        } else {
+            0..self.lines.len()
+        };
         if has_values
-            || self.lines[lines.clone()].iter().any(|line| has_key(line.text, |key| is_data(key) || key == "metadata"))
+            || self.lines[lines.clone()]
+                .iter()
+                .any(|line| has_key(line.text, |key| is_data(key) || key == "metadata"))
                 && (is_closed || line.text.contains(['{', '\\']) || line.text.ends_with(','))
         {
             self.hide(lines, Verdict::Mixed);
@@ -307,31 +448,53 @@ impl<'a> Scan<'a> {
     fn commented(&mut self, index: usize) {
         let text = self.lines[index].text;
         if self.verdicts[index] == Verdict::Shown
-            && (holds_secret_kind(text) || words(text).any(|word| matches!(word, "stringData" | "secretGenerator")))
+            && (holds_secret_kind(text)
+                || words(text).any(|word| matches!(word, "stringData" | "secretGenerator")))
         {
-            let start = self.lines[..index].iter().rposition(Line::has_content).map_or(0, |above| above + 1);
-            self.hide(start..self.outline.first_after(index, |_| true), Verdict::Mixed);
+            let start = self.lines[..index]
+                .iter()
+                .rposition(Line::has_content)
+                .map_or(0, |above| above + 1);
+            self.hide(
+                start..self.outline.first_after(index, |_| true),
+                Verdict::Mixed,
+            );
         }
     }
 
     /// A file of values or variables, which does not say where they go.
     fn settings(&mut self, name: &str) {
         let name = name.rsplit(['/', '\\']).next().unwrap_or(name);
-        let is_values = words(name).any(|word| matches!(word, "values" | "vars" | "env" | "secret" | "secrets"));
+        let is_values = words(name)
+            .any(|word| matches!(word, "values" | "vars" | "env" | "secret" | "secrets"));
         for (index, line) in self.lines.iter().enumerate() {
-            let assigned = line.text.trim_start_matches("export ").split_once('=').map(|(name, _)| name);
-            let is_sentence = line.is_comment() && !line.value.contains([':', '=']) && words(line.value).count() > 1;
-            let names_image = matches!(line.key, "image" | "registry" | "repository" | "tag" | "digest" | "pullPolicy")
-                && !line.value.contains("://");
+            let assigned = line
+                .text
+                .trim_start_matches("export ")
+                .split_once('=')
+                .map(|(name, _)| name);
+            let is_sentence = line.is_comment()
+                && !line.value.contains([':', '='])
+                && words(line.value).count() > 1;
+            let names_image = matches!(
+                line.key,
+                "image" | "registry" | "repository" | "tag" | "digest" | "pullPolicy"
+            ) && !line.value.contains("://");
             let is_plain = line.is_bare()
                 || matches!(line.scalar(), "true" | "false")
                 || line.scalar().parse::<u16>().is_ok()
                 || names_image
                 || is_sentence && !words(line.value).any(sounds_secret);
             if sounds_secret(line.key) {
-                self.hide(index + usize::from(line.is_bare())..self.outline.block(index).end, Verdict::Mixed);
+                self.hide(
+                    index + usize::from(line.is_bare())..self.outline.block(index).end,
+                    Verdict::Mixed,
+                );
             } else if is_values && !is_plain
-                || assigned.is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c)))
+                || assigned.is_some_and(|name| {
+                    name.chars()
+                        .all(|c| c.is_alphanumeric() || "_.-".contains(c))
+                })
             {
                 self.hide(index..index + 1, Verdict::Mixed);
             }
@@ -340,7 +503,9 @@ impl<'a> Scan<'a> {
 }
 
 pub fn is_kustomization(name: &str) -> bool {
-    name.rsplit(['/', '\\']).next().is_some_and(|name| name.to_lowercase().starts_with("kustomization"))
+    name.rsplit(['/', '\\'])
+        .next()
+        .is_some_and(|name| name.to_lowercase().starts_with("kustomization"))
 }
 
 /// Whether a line gives the kind of a Secret, or a type that only a Secret has.
@@ -350,7 +515,10 @@ fn names_secret(line: &Line<'_>) -> bool {
         "type" => is_secret_type(line.scalar()),
         _ if line.is_comment() || line.value.starts_with('{') && line.key != "kind" => false,
         "kind" => words.any(is_secret_kind),
-        _ => words.next().is_some_and(|key| resembles(key, "kind", 1)) && words.next().is_some_and(is_secret_kind),
+        _ => {
+            words.next().is_some_and(|key| resembles(key, "kind", 1))
+                && words.next().is_some_and(is_secret_kind)
+        }
     }
 }
 
@@ -360,19 +528,28 @@ pub fn holds_secret_manifest(text: &str) -> bool {
 }
 
 fn holds_secret_kind(text: &str) -> bool {
-    words(text).zip(words(text).skip(1)).any(|(key, value)| is_secret_kind(value) && resembles(key, "kind", 1))
+    words(text)
+        .zip(words(text).skip(1))
+        .any(|(key, value)| is_secret_kind(value) && resembles(key, "kind", 1))
 }
 
 fn points_at_data(text: &str) -> bool {
     text.split("path").skip(1).any(|rest| {
-        let pointer = rest.trim_start_matches([':', ' ', '"', '\'', '\\']).strip_prefix('/');
-        pointer.and_then(|pointer| words(pointer).next()).is_some_and(is_data)
+        let pointer = rest
+            .trim_start_matches([':', ' ', '"', '\'', '\\'])
+            .strip_prefix('/');
+        pointer
+            .and_then(|pointer| words(pointer).next())
+            .is_some_and(is_data)
     })
 }
 
 /// Whether no other line has run into this value.
 fn is_one_value(value: &str) -> bool {
-    !split_tags(without_comment(value)).0.concat().contains([' ', '\t', ':', '='])
+    !split_tags(without_comment(value))
+        .0
+        .concat()
+        .contains([' ', '\t', ':', '='])
 }
 
 fn is_flow_metadata(value: &str) -> bool {

@@ -48,7 +48,10 @@ impl Alert {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let related = self.related.iter().map(|(location, message)| format!("{}: {message}", location.name));
+        let related = self
+            .related
+            .iter()
+            .map(|(location, message)| format!("{}: {message}", location.name));
         std::iter::once(self.headline())
             .chain(related)
             .chain(self.help.iter().map(|help| format!("help: {help}")))
@@ -61,7 +64,12 @@ pub struct Root(PathBuf);
 impl Root {
     pub fn find() -> Self {
         let here = paths::absolute(".");
-        Self(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).to_owned())
+        Self(
+            here.ancestors()
+                .find(|folder| folder.join(".git").exists())
+                .unwrap_or(&here)
+                .to_owned(),
+        )
     }
 
     pub fn locate(&self, place: &Place) -> Location {
@@ -84,12 +92,27 @@ pub fn clean(text: &str) -> String {
 
 /// The gravest first, because consumers keep only so many.
 pub fn all(outcome: &Outcome, options: Options) -> Vec<Alert> {
-    let mut maker = Maker { root: Root::find(), seen: HashMap::default() };
-    let mut alerts: Vec<Alert> = outcome.findings.iter().map(|finding| maker.of_finding(finding)).collect();
+    let mut maker = Maker {
+        root: Root::find(),
+        seen: HashMap::default(),
+    };
+    let mut alerts: Vec<Alert> = outcome
+        .findings
+        .iter()
+        .map(|finding| maker.of_finding(finding))
+        .collect();
     if options.fails_on_drift {
-        let errors = outcome.findings.iter().filter(|finding| finding.severity == Severity::Error);
-        let told: HashSet<_> = errors.filter_map(|error| Some((error.object.as_ref()?, &error.path))).collect();
-        let untold = drift::split(outcome).1.into_iter().filter(|drift| !told.contains(&(&drift.object, &drift.path)));
+        let errors = outcome
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error);
+        let told: HashSet<_> = errors
+            .filter_map(|error| Some((error.object.as_ref()?, &error.path)))
+            .collect();
+        let untold = drift::split(outcome)
+            .1
+            .into_iter()
+            .filter(|drift| !told.contains(&(&drift.object, &drift.path)));
         alerts.extend(untold.filter_map(|drift| maker.of_drift(drift)));
     }
     alerts.sort_by_key(|alert| Reverse(alert.severity));
@@ -99,14 +122,27 @@ pub fn all(outcome: &Outcome, options: Options) -> Vec<Alert> {
 /// A difference on one line.
 pub fn describe(drift: &Drift) -> String {
     let (inline, lines) = values::describe(drift);
-    let lines = lines.iter().take(4).map(|(change, line)| format!(" {} {line}", drift::sign(*change)));
+    let lines = lines
+        .iter()
+        .take(4)
+        .map(|(change, line)| format!(" {} {line}", drift::sign(*change)));
     let values = format!("{inline}{}", lines.collect::<String>());
     let colon = if values.is_empty() { "" } else { ": " };
-    clean(&format!("{} {}{colon}{}", subject(Some(&drift.object), &drift.path), drift.change.name(), values.trim()))
+    clean(&format!(
+        "{} {}{colon}{}",
+        subject(Some(&drift.object), &drift.path),
+        drift.change.name(),
+        values.trim()
+    ))
 }
 
 fn subject(object: Option<&Identity>, path: &Path) -> String {
-    format!("{} {path}", object.map(Identity::lasting_name).unwrap_or_default()).trim().to_owned()
+    format!(
+        "{} {path}",
+        object.map(Identity::lasting_name).unwrap_or_default()
+    )
+    .trim()
+    .to_owned()
 }
 
 struct Maker {
@@ -117,20 +153,38 @@ struct Maker {
 impl Maker {
     fn of_finding(&mut self, finding: &Finding) -> Alert {
         let subject = subject(finding.object.as_deref(), &finding.path);
-        let related = |related: &Related| (self.root.locate(&related.place), clean(&related.message));
+        let related =
+            |related: &Related| (self.root.locate(&related.place), clean(&related.message));
         Alert {
             related: finding.related.iter().map(related).collect(),
             severity: finding.severity,
             help: finding.help.as_deref().map(clean),
-            ..self.error(finding.rule.id.spelling(), &finding.place, &subject, clean(&summary::title(finding)))
+            ..self.error(
+                finding.rule.id.spelling(),
+                &finding.place,
+                &subject,
+                clean(&summary::title(finding)),
+            )
         }
     }
 
     fn of_drift(&mut self, drift: &Drift) -> Option<Alert> {
         let upstream = drift.upstream.iter().filter(|_| drift.ours.is_some());
         Some(Alert {
-            related: upstream.map(|side| (self.root.locate(&side.place), "upstream has it here".to_owned())).collect(),
-            ..self.error(DRIFT, drift.place()?, &subject(Some(&drift.object), &drift.path), describe(drift))
+            related: upstream
+                .map(|side| {
+                    (
+                        self.root.locate(&side.place),
+                        "upstream has it here".to_owned(),
+                    )
+                })
+                .collect(),
+            ..self.error(
+                DRIFT,
+                drift.place()?,
+                &subject(Some(&drift.object), &drift.path),
+                describe(drift),
+            )
         })
     }
 
@@ -141,7 +195,16 @@ impl Maker {
         *occurrence += 1;
         let fingerprint = fnv1a(&format!("{key}\0{occurrence}"));
         let (severity, subject) = (Severity::Error, clean(subject));
-        Alert { rule, severity, title, help: None, subject, location, related: Vec::new(), fingerprint }
+        Alert {
+            rule,
+            severity,
+            title,
+            help: None,
+            subject,
+            location,
+            related: Vec::new(),
+            fingerprint,
+        }
     }
 }
 
@@ -149,5 +212,10 @@ impl Maker {
 fn fnv1a(text: &str) -> String {
     const BASIS: u128 = 0x6c62_272e_07bb_0142_62b8_2175_6295_c58d;
     const PRIME: u128 = (1 << 88) + 0x13b;
-    format!("{:032x}", text.bytes().fold(BASIS, |hash, byte| (hash ^ u128::from(byte)).wrapping_mul(PRIME)))
+    format!(
+        "{:032x}",
+        text.bytes()
+            .fold(BASIS, |hash, byte| (hash ^ u128::from(byte))
+                .wrapping_mul(PRIME))
+    )
 }

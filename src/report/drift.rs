@@ -12,12 +12,19 @@ const MOST_DIFF_LINES: usize = 10;
 
 pub fn write(outcome: &Outcome, options: Options, text: &mut String) {
     let (regressions, rest) = split(outcome);
-    for (heading, drift, is_regression) in [("Regressions", regressions, true), ("Drift", rest, false)] {
+    for (heading, drift, is_regression) in
+        [("Regressions", regressions, true), ("Drift", rest, false)]
+    {
         if !drift.is_empty() {
             *text += &format!("{}\n", options.paint.bold(heading));
         }
         for of_object in drift.chunk_by(|a, b| a.object == b.object) {
-            Section { options, is_regression, text }.object(of_object);
+            Section {
+                options,
+                is_regression,
+                text,
+            }
+            .object(of_object);
         }
     }
 }
@@ -25,7 +32,9 @@ pub fn write(outcome: &Outcome, options: Options, text: &mut String) {
 /// The open drift that causes an error, and the rest.
 pub fn split(outcome: &Outcome) -> (Vec<&Drift>, Vec<&Drift>) {
     let causes = Causes::of(&outcome.findings);
-    outcome.open_drift().partition(|drift| causes.include(drift))
+    outcome
+        .open_drift()
+        .partition(|drift| causes.include(drift))
 }
 
 pub fn sign(change: Change) -> char {
@@ -45,18 +54,32 @@ struct Section<'t> {
 impl Section<'_> {
     fn object(&mut self, drift: &[&Drift]) {
         let name = drift[0].object.to_string();
-        let (whole, fields): (Vec<&Drift>, Vec<&Drift>) = drift.iter().partition(|drift| drift.path.is_root());
-        whole.iter().for_each(|drift| self.line(2, drift, &name, ""));
+        let (whole, fields): (Vec<&Drift>, Vec<&Drift>) =
+            drift.iter().partition(|drift| drift.path.is_root());
+        whole
+            .iter()
+            .for_each(|drift| self.line(2, drift, &name, ""));
         if fields.is_empty() {
             return;
         }
         *self.text += &format!("  {}\n", printable(&name));
         let folds = !self.options.all && fields.len() > MOST_FOR_AN_OBJECT;
-        let (mut groups, prose) =
-            if folds { fold(fields) } else { (fields.into_iter().map(|drift| (drift, 0)).collect(), 0) };
-        let cut = if folds { groups.split_off(groups.len().min(MOST_FOR_AN_OBJECT)) } else { Vec::new() };
+        let (mut groups, prose) = if folds {
+            fold(fields)
+        } else {
+            (fields.into_iter().map(|drift| (drift, 0)).collect(), 0)
+        };
+        let cut = if folds {
+            groups.split_off(groups.len().min(MOST_FOR_AN_OBJECT))
+        } else {
+            Vec::new()
+        };
         for (drift, repeats) in groups {
-            let again = if repeats > 0 { format!(" and {}", count(repeats, "more place")) } else { String::new() };
+            let again = if repeats > 0 {
+                format!(" and {}", count(repeats, "more place"))
+            } else {
+                String::new()
+            };
             self.line(4, drift, &drift.path.short(), &again);
         }
         let cut = cut.iter().map(|(_, repeats)| repeats + 1).sum();
@@ -79,11 +102,22 @@ impl Section<'_> {
         if self.is_regression && drift.change != Change::Changed {
             inline = format!("{} {inline}", drift.change.name());
         }
-        let place = drift.place().map(|place| format!("{place}{tail}")).unwrap_or_default();
+        let place = drift
+            .place()
+            .map(|place| format!("{place}{tail}"))
+            .unwrap_or_default();
         let gap = if inline.is_empty() { "" } else { "  " };
         let (subject, inline) = (printable(subject), printable(inline.trim_end()));
-        *self.text += &format!("{:indent$}{mark} {subject}{gap}{inline}  {}\n", "", paint.dim(printable(&place)));
-        let shown = if self.options.all { usize::MAX } else { MOST_DIFF_LINES };
+        *self.text += &format!(
+            "{:indent$}{mark} {subject}{gap}{inline}  {}\n",
+            "",
+            paint.dim(printable(&place))
+        );
+        let shown = if self.options.all {
+            usize::MAX
+        } else {
+            MOST_DIFF_LINES
+        };
         write_lines(&lines, shown, paint, self.text);
     }
 }
@@ -91,10 +125,16 @@ impl Section<'_> {
 /// The first changed lines of a text, and a count of the rest.
 pub fn write_lines(lines: &[(Change, String)], most: usize, paint: Paint, text: &mut String) {
     for (change, line) in lines.iter().take(most) {
-        *text += &format!("        {}\n", paint.change(*change, format!("{} {}", sign(*change), printable(line))));
+        *text += &format!(
+            "        {}\n",
+            paint.change(*change, format!("{} {}", sign(*change), printable(line)))
+        );
     }
     if let Some(rest @ 1..) = lines.len().checked_sub(most) {
-        *text += &format!("        {}\n", paint.dim(format!("and {}", count(rest, "more line"))));
+        *text += &format!(
+            "        {}\n",
+            paint.dim(format!("and {}", count(rest, "more line")))
+        );
     }
 }
 
@@ -102,7 +142,8 @@ pub fn write_lines(lines: &[(Change, String)], most: usize, paint: Paint, text: 
 fn fold(drift: Vec<&Drift>) -> (Vec<(&Drift, usize)>, usize) {
     let (prose, rest): (Vec<&Drift>, Vec<&Drift>) = drift.into_iter().partition(|drift| {
         let side = drift.upstream.as_ref().or(drift.ours.as_ref());
-        drift.path.keys().last() == Some("description") && side.is_some_and(|side| side.value.is_string())
+        drift.path.keys().last() == Some("description")
+            && side.is_some_and(|side| side.value.is_string())
     });
     (distinct(&rest), prose.len())
 }
@@ -112,8 +153,11 @@ pub fn distinct<'a>(drift: &[&'a Drift]) -> Vec<(&'a Drift, usize)> {
     let mut groups = Vec::<(&Drift, usize)>::new();
     let mut positions = HashMap::default();
     for &drift in drift {
-        let [old, new] = [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| &side.value));
-        let position = *positions.entry((drift.path.keys().last(), old, new)).or_insert(groups.len());
+        let [old, new] =
+            [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| &side.value));
+        let position = *positions
+            .entry((drift.path.keys().last(), old, new))
+            .or_insert(groups.len());
         match groups.get_mut(position) {
             Some((_, repeats)) => *repeats += 1,
             None => groups.push((drift, 0)),

@@ -8,7 +8,12 @@ use crate::finding::Severity;
 use crate::outcome::Outcome;
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
-    json::pretty(&alert::all(outcome, options).iter().map(issue).collect::<Value>())
+    json::pretty(
+        &alert::all(outcome, options)
+            .iter()
+            .map(issue)
+            .collect::<Value>(),
+    )
 }
 
 fn issue(alert: &Alert) -> Value {

@@ -16,7 +16,12 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
     let mut text = String::new();
     // `git apply` skips what stands before a patch.
     review::write(outcome, options, &mut text);
-    text.extend(outcome.edits.as_ref().map(|edits| edits::patch(edits, options.is_terminal)));
+    text.extend(
+        outcome
+            .edits
+            .as_ref()
+            .map(|edits| edits::patch(edits, options.is_terminal)),
+    );
     let is_long = overview::is_wanted(outcome);
     text.extend(is_long.then(|| overview::opening(outcome, options)));
     let mut findings: Vec<&Finding> = outcome.findings.iter().collect();
@@ -27,15 +32,18 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
         *times += 1;
         options.all || *times <= MOST_DRAWN
     });
-    full.iter().for_each(|finding| diagnostic::draw(finding, options, &mut text));
+    full.iter()
+        .for_each(|finding| diagnostic::draw(finding, options, &mut text));
     if !brief.is_empty() {
         text += &options.paint.bold("More of the same (--all draws each)\n");
-        brief
-            .iter()
-            .take(MOST_LISTED)
-            .for_each(|finding| text += &format!("  {}\n", diagnostic::line(finding, options.paint)));
+        brief.iter().take(MOST_LISTED).for_each(|finding| {
+            text += &format!("  {}\n", diagnostic::line(finding, options.paint))
+        });
         if let Some(rest @ 1..) = brief.len().checked_sub(MOST_LISTED) {
-            text += &format!("  and {} (--format short lists them)\n", count(rest, "more finding"));
+            text += &format!(
+                "  and {} (--format short lists them)\n",
+                count(rest, "more finding")
+            );
         }
         text.push('\n');
     }
@@ -46,15 +54,28 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
     skipped(outcome, options, &mut text);
     text += &format!("{}\n", options.paint.bold(summary::totals(outcome)));
     text.extend(outcome.edits.as_ref().map(edits::closing));
-    text.extend(outcome.bases.iter().flat_map(|it| it.message.lines()).map(|it| format!("{}\n", printable(it))));
+    text.extend(
+        outcome
+            .bases
+            .iter()
+            .flat_map(|it| it.message.lines())
+            .map(|it| format!("{}\n", printable(it))),
+    );
     text.extend(summary::unchecked(outcome).map(|line| line + "\n"));
     text.extend(is_long.then(|| overview::next_step(outcome)));
-    outcome.account.iter().for_each(|account| super::account::write(account, options, &mut text));
+    outcome
+        .account
+        .iter()
+        .for_each(|account| super::account::write(account, options, &mut text));
     text
 }
 
 fn skipped(outcome: &Outcome, options: Options, text: &mut String) {
-    let shown = if options.all { usize::MAX } else { MOST_SKIPPED };
+    let shown = if options.all {
+        usize::MAX
+    } else {
+        MOST_SKIPPED
+    };
     for skip in outcome.skipped.iter().take(shown) {
         let line = format!("Skipped {}: {}", skip.file, skip.reason);
         *text += &format!("{}\n", options.paint.dim(printable(&line)));

@@ -118,9 +118,13 @@ struct JsonSide<'a> {
 }
 
 pub fn render(outcome: &Outcome) -> String {
-    let skipped = outcome.skipped.iter().map(|skip| json!({"file": skip.file, "reason": skip.reason}));
+    let skipped = outcome
+        .skipped
+        .iter()
+        .map(|skip| json!({"file": skip.file, "reason": skip.reason}));
     let unchecked = outcome.unchecked.iter();
-    let unchecked = unchecked.map(|(what, count)| json!({"what": what.noun, "why": what.why, "count": count}));
+    let unchecked =
+        unchecked.map(|(what, count)| json!({"what": what.noun, "why": what.why, "count": count}));
     pretty(&Report {
         version: 1,
         review: outcome.reviews.iter().map(review).collect(),
@@ -175,21 +179,33 @@ fn review(review: &Review) -> JsonReview<'_> {
 
 fn review_line(line: &Line) -> JsonLine<'_> {
     let changed = super::review::changed_lines(line).into_iter();
-    let differences = line.differences.chunk_by(|a, b| a.object == b.object).map(|of_object| JsonPaths {
-        object: object(&of_object[0].object),
-        paths: of_object.iter().map(|difference| difference.path.to_string()).collect(),
-    });
+    let differences = line
+        .differences
+        .chunk_by(|a, b| a.object == b.object)
+        .map(|of_object| JsonPaths {
+            object: object(&of_object[0].object),
+            paths: of_object
+                .iter()
+                .map(|difference| difference.path.to_string())
+                .collect(),
+        });
     JsonLine {
         topic: line.topic.names().0,
         risky: line.is_risky(),
         text: line.words.to_plain(),
-        changed_lines: changed.map(|(change, text)| json!({"change": change.name(), "text": text})).collect(),
+        changed_lines: changed
+            .map(|(change, text)| json!({"change": change.name(), "text": text}))
+            .collect(),
         differences: differences.collect(),
     }
 }
 
 fn account_entry(entry: &AccountEntry) -> JsonAccountEntry<'_> {
-    let text: String = entry.tasks.iter().filter_map(|task| task.text.as_deref()).collect();
+    let text: String = entry
+        .tasks
+        .iter()
+        .filter_map(|task| task.text.as_deref())
+        .collect();
     JsonAccountEntry {
         object: object(&entry.object),
         path: entry.path.to_string(),
@@ -230,7 +246,11 @@ fn finding(finding: &Finding) -> JsonFinding<'_> {
 
 fn drift(drift: &Drift) -> JsonDrift<'_> {
     fn side(side: &Side) -> JsonSide<'_> {
-        JsonSide { value: &side.value, file: &side.place.file.name, line: side.place.line() }
+        JsonSide {
+            value: &side.value,
+            file: &side.place.file.name,
+            line: side.place.line(),
+        }
     }
     JsonDrift {
         change: drift.change.name(),

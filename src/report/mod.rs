@@ -57,7 +57,13 @@ pub struct Options {
 /// An outcome's alerts with Secrets' values cut, for an editor to lay out itself.
 pub fn alerts(outcome: &Outcome, fails_on_drift: bool) -> Vec<Alert> {
     let paint = Paint { is_on: false };
-    let options = Options { paint, all: true, fails_on_warning: false, fails_on_drift, is_terminal: false };
+    let options = Options {
+        paint,
+        all: true,
+        fails_on_warning: false,
+        fails_on_drift,
+        is_terminal: false,
+    };
     alert::all(&redacted::outcome(outcome), options)
 }
 

@@ -12,7 +12,10 @@ pub fn objects_as_json(bundle: &Bundle) -> String {
         let identity = json::object(&object.identity);
         json!({"object": identity, "file": place.file.name, "line": place.line(), "value": object.root().to_json()})
     };
-    let skipped = bundle.skipped.iter().map(|skip| json!({"file": skip.file, "reason": skip.reason}));
+    let skipped = bundle
+        .skipped
+        .iter()
+        .map(|skip| json!({"file": skip.file, "reason": skip.reason}));
     let objects: Value = bundle.objects().iter().map(entry).collect();
     json::pretty(&json!({"version": 1, "objects": objects, "skipped": skipped.collect::<Value>()}))
 }
@@ -21,14 +24,21 @@ pub fn objects_as_yaml(bundle: &Bundle) -> String {
     let mut text = String::new();
     for family in bundle.families() {
         for (index, form) in family.iter().enumerate() {
-            let which =
-                if family.len() > 1 { format!(", form {} of {}", index + 1, family.len()) } else { String::new() };
+            let which = if family.len() > 1 {
+                format!(", form {} of {}", index + 1, family.len())
+            } else {
+                String::new()
+            };
             text += &format!("---\n# {}{which}\n", printable(&form.place().to_string()));
             text += &crate::text::to_yaml(&form.root().to_json());
         }
     }
     for skip in &bundle.skipped {
-        text += &format!("# Skipped {}: {}\n", printable(&skip.file), printable(&skip.reason));
+        text += &format!(
+            "# Skipped {}: {}\n",
+            printable(&skip.file),
+            printable(&skip.reason)
+        );
     }
     text
 }

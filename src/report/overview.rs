@@ -13,7 +13,10 @@ const LEAST_FINDINGS: usize = 50;
 const MOST_ROWS: usize = 10;
 
 fn findings(outcome: &Outcome) -> impl Iterator<Item = &Finding> {
-    outcome.findings.iter().filter(|finding| finding.severity > Severity::Note)
+    outcome
+        .findings
+        .iter()
+        .filter(|finding| finding.severity > Severity::Note)
 }
 
 pub fn is_wanted(outcome: &Outcome) -> bool {
@@ -22,20 +25,38 @@ pub fn is_wanted(outcome: &Outcome) -> bool {
 
 pub fn opening(outcome: &Outcome, options: Options) -> String {
     let folder = |finding: &Finding| {
-        let (folder, _) = finding.place.file.name.rsplit_once('/').unwrap_or((".", ""));
+        let (folder, _) = finding
+            .place
+            .file
+            .name
+            .rsplit_once('/')
+            .unwrap_or((".", ""));
         folder.split('/').take(2).collect::<Vec<_>>().join("/")
     };
-    table("By rule", outcome, |finding| finding.rule.to_string(), options)
-        + &table("By folder", outcome, folder, options)
+    table(
+        "By rule",
+        outcome,
+        |finding| finding.rule.to_string(),
+        options,
+    ) + &table("By folder", outcome, folder, options)
 }
 
-fn table(heading: &str, outcome: &Outcome, key: impl Fn(&Finding) -> String, options: Options) -> String {
+fn table(
+    heading: &str,
+    outcome: &Outcome,
+    key: impl Fn(&Finding) -> String,
+    options: Options,
+) -> String {
     let mut counts = BTreeMap::<String, [usize; 2]>::new();
-    findings(outcome)
-        .for_each(|it| counts.entry(key(it)).or_default()[usize::from(it.severity != Severity::Error)] += 1);
+    findings(outcome).for_each(|it| {
+        counts.entry(key(it)).or_default()[usize::from(it.severity != Severity::Error)] += 1
+    });
     let mut rows: Vec<_> = counts.into_iter().collect();
     rows.sort_by_key(|(_, counts)| Reverse(*counts));
-    let mut text = format!("{}\n", options.paint.bold(format!("errors  warnings  {heading}")));
+    let mut text = format!(
+        "{}\n",
+        options.paint.bold(format!("errors  warnings  {heading}"))
+    );
     for (name, [errors, warnings]) in rows.iter().take(MOST_ROWS) {
         text += &format!("{errors:>6}  {warnings:>8}  {}\n", printable(name));
     }

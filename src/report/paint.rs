@@ -13,7 +13,11 @@ pub struct Paint {
 
 impl Paint {
     fn with(self, style: Style, text: impl Display) -> String {
-        if self.is_on { format!("{style}{text}{style:#}") } else { text.to_string() }
+        if self.is_on {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.to_string()
+        }
     }
 
     pub fn bold(self, text: impl Display) -> String {

@@ -12,8 +12,12 @@ pub fn outcome(outcome: &Outcome) -> Cow<'_, Outcome> {
     let mut shown = Cow::Borrowed(outcome);
     for (index, finding) in outcome.findings.iter().enumerate() {
         let own = (!is_in_the_open(finding)).then_some(&finding.place);
-        let places = own.into_iter().chain(finding.related.iter().map(|related| &related.place));
-        let secret: Vec<&Place> = places.filter(|place| Redacted::new(&place.file).hides(&place.range())).collect();
+        let places = own
+            .into_iter()
+            .chain(finding.related.iter().map(|related| &related.place));
+        let secret: Vec<&Place> = places
+            .filter(|place| Redacted::new(&place.file).hides(&place.range()))
+            .collect();
         if !secret.is_empty() {
             shown.to_mut().findings[index] = without_secrets(finding, &secret);
         }
@@ -26,13 +30,22 @@ pub fn outcome(outcome: &Outcome) -> Cow<'_, Outcome> {
 fn is_in_the_open(finding: &Finding) -> bool {
     let file = Redacted::new(&finding.place.file);
     let is_name = finding.path.keys().last().is_some_and(redact::names_object);
-    finding.written_at.is_some() && !file.is_private() && (is_name || !file.sounds_secret(&finding.place.range()))
+    finding.written_at.is_some()
+        && !file.is_private()
+        && (is_name || !file.sounds_secret(&finding.place.range()))
 }
 
 fn without_secrets(finding: &Finding, secret: &[&Place]) -> Finding {
     let is_public = |word: &str| {
-        let mut places = finding.related.iter().map(|related| &related.place).chain([&finding.place]);
-        finding.object.as_ref().is_some_and(|object| object.name == word || object.namespace == word)
+        let mut places = finding
+            .related
+            .iter()
+            .map(|related| &related.place)
+            .chain([&finding.place]);
+        finding
+            .object
+            .as_ref()
+            .is_some_and(|object| object.name == word || object.namespace == word)
             || places.any(|place| Redacted::new(&place.file).shows(word))
     };
 

@@ -9,9 +9,11 @@ use super::{Options, json, summary};
 use crate::finding::Rule;
 use crate::outcome::Outcome;
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const DRIFT_SUMMARY: &str = "Ours differs from upstream.";
-const DRIFT_HELP: &str = "Make the two agree, or record the difference as intended with `kcheck accept`.";
+const DRIFT_HELP: &str =
+    "Make the two agree, or record the difference as intended with `kcheck accept`.";
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
     let alerts = alert::all(outcome, options);
@@ -30,7 +32,9 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
 }
 
 fn rule(id: &str) -> Value {
-    let (summary, page) = Rule::named(id).map_or((DRIFT_SUMMARY, DRIFT_HELP), |rule| (rule.summary(), rule.page));
+    let (summary, page) = Rule::named(id).map_or((DRIFT_SUMMARY, DRIFT_HELP), |rule| {
+        (rule.summary(), rule.page)
+    });
     json!({
         "id": id,
         "shortDescription": {"text": summary},
@@ -41,10 +45,18 @@ fn rule(id: &str) -> Value {
 
 fn result(alert: &Alert) -> Value {
     let related = alert.related.iter().zip(1..).map(|((location, text), id)| {
-        let text = if location.position.is_some() { text } else { &format!("{text} (at {})", location.name) };
+        let text = if location.position.is_some() {
+            text
+        } else {
+            &format!("{text} (at {})", location.name)
+        };
         json!({"id": id, "physicalLocation": physical(location), "message": message(text)})
     });
-    let help = alert.help.as_ref().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+    let help = alert
+        .help
+        .as_ref()
+        .map(|help| format!("\nhelp: {help}"))
+        .unwrap_or_default();
     json!({
         "ruleId": alert.rule,
         "level": alert.severity.name(),
@@ -57,7 +69,10 @@ fn result(alert: &Alert) -> Value {
 
 /// Even in plain text, brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    let text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    let text = text
+        .replace('\\', r"\\")
+        .replace('[', r"\[")
+        .replace(']', r"\]");
     json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 

@@ -9,27 +9,44 @@ use crate::text::{count, list, printable};
 pub fn title(finding: &Finding) -> String {
     let message = finding.full_message();
     let message = hole::display(&message);
-    finding.object.as_ref().map_or_else(|| message.to_string(), |object| format!("{object}: {message}"))
+    finding.object.as_ref().map_or_else(
+        || message.to_string(),
+        |object| format!("{object}: {message}"),
+    )
 }
 
 pub fn totals(outcome: &Outcome) -> String {
     match outcome.baselined {
         0 => counts(outcome),
-        hidden => format!("{} The baseline hides {}.", counts(outcome), count(hidden, "finding")),
+        hidden => format!(
+            "{} The baseline hides {}.",
+            counts(outcome),
+            count(hidden, "finding")
+        ),
     }
 }
 
 fn counts(outcome: &Outcome) -> String {
-    let (errors, warnings) = (outcome.count(Severity::Error), outcome.count(Severity::Warning));
+    let (errors, warnings) = (
+        outcome.count(Severity::Error),
+        outcome.count(Severity::Warning),
+    );
     let found = format!("{}, {}", count(errors, "error"), count(warnings, "warning"));
     let Some(tally) = outcome.tally else {
         let found = match outcome.open_drift().count() {
             unlisted @ 1.. if !outcome.components.is_empty() => {
-                format!("{found}, {} that the spec lacks", count(unlisted, "addition"))
+                format!(
+                    "{found}, {} that the spec lacks",
+                    count(unlisted, "addition")
+                )
             }
             _ => found,
         };
-        return format!("{found}. {} in {}.", count(outcome.objects, "object"), count(outcome.files, "file"));
+        return format!(
+            "{found}. {} in {}.",
+            count(outcome.objects, "object"),
+            count(outcome.files, "file")
+        );
     };
     let accepted = match outcome.drift.len() - outcome.open_drift().count() {
         0 => String::new(),
@@ -46,9 +63,16 @@ fn counts(outcome: &Outcome) -> String {
 }
 
 pub fn unchecked(outcome: &Outcome) -> Option<String> {
-    let parts = outcome.unchecked.iter().map(|(what, times)| format!("{} {}", count(*times, what.noun), what.why));
+    let parts = outcome
+        .unchecked
+        .iter()
+        .map(|(what, times)| format!("{} {}", count(*times, what.noun), what.why));
     let parts: Vec<String> = parts.map(|part| part.trim_end().to_owned()).collect();
-    let groups: Vec<_> = outcome.unknown_groups.iter().map(|group| printable(group)).collect();
+    let groups: Vec<_> = outcome
+        .unknown_groups
+        .iter()
+        .map(|group| printable(group))
+        .collect();
     let advice = match groups.is_empty() {
         true => String::new(),
         false => format!(

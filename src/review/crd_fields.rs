@@ -19,8 +19,10 @@ enum Event {
 type Field = Vec<String>;
 
 pub fn tell(transition: &mut Transition<'_>) {
-    let events =
-        transition.untold().into_iter().filter_map(|it| event(it).map(|(event, fields)| (event, (it, fields))));
+    let events = transition
+        .untold()
+        .into_iter()
+        .filter_map(|it| event(it).map(|(event, fields)| (event, (it, fields))));
     for (event, found) in grouped(events) {
         let (told, fields): (Vec<_>, Vec<_>) = found.into_iter().unzip();
         let (words, weight) = match event {
@@ -28,7 +30,8 @@ pub fn tell(transition: &mut Transition<'_>) {
             Event::Lost => ("lost ", Weight::Risky),
             Event::Required => ("began to require ", Weight::Risky),
         };
-        let words = Phrase::own(words).quote_all(names(fields.into_iter().flatten().collect()), MOST_FIELDS);
+        let words = Phrase::own(words)
+            .quote_all(names(fields.into_iter().flatten().collect()), MOST_FIELDS);
         transition.tell(Topic::Crds, words, &told).weigh(weight);
     }
 }
@@ -36,10 +39,12 @@ pub fn tell(transition: &mut Transition<'_>) {
 /// The field that a path into a schema leads to, and the keyword of it where the path goes on.
 pub fn locate(path: &Path) -> Option<(Vec<&str>, Option<&str>)> {
     let (before, _) = split_at_key(path, &["openAPIV3Schema"])?;
-    let mut keys = path.0[before.len() + 1..].iter().filter_map(|step| match step {
-        Step::Key(key) => Some(key.as_str()),
-        _ => None,
-    });
+    let mut keys = path.0[before.len() + 1..]
+        .iter()
+        .filter_map(|step| match step {
+            Step::Key(key) => Some(key.as_str()),
+            _ => None,
+        });
     let (mut field, mut last) = (Vec::new(), None);
     while let Some(key) = keys.next() {
         last = Some(key);
@@ -68,10 +73,16 @@ fn event(difference: &Difference<'_>) -> Option<(Event, Vec<Field>)> {
         // The server keeps these whatever the schema says.
         (None, _) if matches!(field[..], [] | ["apiVersion" | "kind" | "metadata"]) => return None,
         (None, _) => (event, vec![own().collect()]),
-        (Some("properties"), _) => (event, node.entries().map(|(name, _)| below(name.to_owned())).collect()),
-        (Some("required"), Event::Gained) if node.is_list() => {
-            (Event::Required, node.items().map(shown).map(below).collect())
-        }
+        (Some("properties"), _) => (
+            event,
+            node.entries()
+                .map(|(name, _)| below(name.to_owned()))
+                .collect(),
+        ),
+        (Some("required"), Event::Gained) if node.is_list() => (
+            Event::Required,
+            node.items().map(shown).map(below).collect(),
+        ),
         (Some("required"), Event::Gained) => (Event::Required, vec![below(shown(node))]),
         _ => return None,
     };
@@ -85,10 +96,25 @@ fn names(mut fields: Vec<Field>) -> Vec<String> {
     let namesakes = grouped(fields.iter().map(|field| (field.last(), field)));
     let names = namesakes.into_iter().map(|(_, alike)| {
         let first = alike[0];
-        let shared = |other: &&Field| first.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
-        let most = if first.len() <= MOST_STEPS { MOST_STEPS } else { MOST_STEPS - 1 };
+        let shared = |other: &&Field| {
+            first
+                .iter()
+                .rev()
+                .zip(other.iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
+        let most = if first.len() <= MOST_STEPS {
+            MOST_STEPS
+        } else {
+            MOST_STEPS - 1
+        };
         let steps = alike.iter().map(shared).min().unwrap_or(1).min(most);
-        format!("{}{}", if steps < first.len() { "…" } else { "" }, first[first.len() - steps..].join("."))
+        format!(
+            "{}{}",
+            if steps < first.len() { "…" } else { "" },
+            first[first.len() - steps..].join(".")
+        )
     });
     names.collect()
 }

@@ -8,7 +8,10 @@ use crate::finding::Topic;
 use crate::model::Node;
 
 pub fn tell(transition: &mut Transition<'_>) {
-    let lists = transition.untold().into_iter().filter_map(|it| Some((split_at_key(&it.path, &["env"])?.0, it)));
+    let lists = transition
+        .untold()
+        .into_iter()
+        .filter_map(|it| Some((split_at_key(&it.path, &["env"])?.0, it)));
     for (container, told) in grouped(lists) {
         let (old, new) = (variables(&told, |it| it.old), variables(&told, |it| it.new));
         if let Some(words) = flags::describe(&old, &new) {
@@ -18,9 +21,18 @@ pub fn tell(transition: &mut Transition<'_>) {
     }
 }
 
-fn variables<'a>(differences: &[&Difference<'a>], side: fn(&Difference<'a>) -> Node<'a>) -> Vec<Setting> {
-    let items = differences.iter().flat_map(|it| items_touched(side(it), "env")).filter(|item| item.is_map());
-    grouped(items.map(|item| (item.id(), item))).into_iter().map(|(_, items)| variable(items[0])).collect()
+fn variables<'a>(
+    differences: &[&Difference<'a>],
+    side: fn(&Difference<'a>) -> Node<'a>,
+) -> Vec<Setting> {
+    let items = differences
+        .iter()
+        .flat_map(|it| items_touched(side(it), "env"))
+        .filter(|item| item.is_map());
+    grouped(items.map(|item| (item.id(), item)))
+        .into_iter()
+        .map(|(_, items)| variable(items[0]))
+        .collect()
 }
 
 fn variable(item: Node<'_>) -> Setting {
@@ -31,8 +43,16 @@ fn variable(item: Node<'_>) -> Setting {
             let parts = || parts.into_iter().filter(|part| part.exists());
             let written = |parts: Vec<String>| format!("{name} from {source} {}", parts.join("/"));
             let raw = written(parts().map(|part| part.text().to_owned()).collect());
-            Setting { shown: written(parts().map(shown).collect()), raw, name }
+            Setting {
+                shown: written(parts().map(shown).collect()),
+                raw,
+                name,
+            }
         }
-        None => Setting { shown: format!("{name}={}", shown(value)), raw: format!("{name}={}", value.text()), name },
+        None => Setting {
+            shown: format!("{name}={}", shown(value)),
+            raw: format!("{name}={}", value.text()),
+            name,
+        },
     }
 }

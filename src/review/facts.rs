@@ -29,12 +29,22 @@ pub struct Fact {
 
 impl Subject {
     pub fn named(name: impl Into<String>) -> Self {
-        Self { kind: String::new(), name: name.into() }
+        Self {
+            kind: String::new(),
+            name: name.into(),
+        }
     }
 
     pub fn of(identity: &Identity) -> Self {
-        let slash = if identity.namespace.is_empty() { "" } else { "/" };
-        Self { kind: identity.kind.clone(), name: format!("{}{slash}{}", identity.namespace, identity.name) }
+        let slash = if identity.namespace.is_empty() {
+            ""
+        } else {
+            "/"
+        };
+        Self {
+            kind: identity.kind.clone(),
+            name: format!("{}{slash}{}", identity.namespace, identity.name),
+        }
     }
 }
 
@@ -56,7 +66,9 @@ impl Fact {
 }
 
 /// The values of each key, in the order in which the keys first come.
-pub fn grouped<K: std::hash::Hash + Eq + Clone, V>(entries: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+pub fn grouped<K: std::hash::Hash + Eq + Clone, V>(
+    entries: impl IntoIterator<Item = (K, V)>,
+) -> Vec<(K, Vec<V>)> {
     let (mut groups, mut positions) = (Vec::<(K, Vec<V>)>::new(), HashMap::default());
     for (key, value) in entries {
         let position = *positions.entry(key.clone()).or_insert(groups.len());
@@ -70,24 +82,49 @@ pub fn grouped<K: std::hash::Hash + Eq + Clone, V>(entries: impl IntoIterator<It
 
 pub fn distinct<T: std::hash::Hash + Eq + Clone>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::default();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+    items
+        .into_iter()
+        .filter(|item| seen.insert(item.clone()))
+        .collect()
 }
 
 pub fn merge(facts: impl Iterator<Item = Fact>) -> Vec<Line> {
-    let facts = facts.map(|it| ((it.topic, it.weight, it.predicate, it.leads, it.text), (it.subject, it.differences)));
-    let lines = grouped(facts).into_iter().map(|((topic, weight, predicate, leads, text), alike)| {
-        let (subjects, differences): (Vec<_>, Vec<_>) = alike.into_iter().unzip();
-        let differences = distinct(differences.into_iter().flatten());
-        let subjects = name_all(subjects);
-        let words = if leads { predicate.say(": ").then(subjects) } else { subjects.say(" ").then(predicate) };
-        Line { topic, weight, words, text, differences }
+    let facts = facts.map(|it| {
+        (
+            (it.topic, it.weight, it.predicate, it.leads, it.text),
+            (it.subject, it.differences),
+        )
     });
+    let lines =
+        grouped(facts)
+            .into_iter()
+            .map(|((topic, weight, predicate, leads, text), alike)| {
+                let (subjects, differences): (Vec<_>, Vec<_>) = alike.into_iter().unzip();
+                let differences = distinct(differences.into_iter().flatten());
+                let subjects = name_all(subjects);
+                let words = if leads {
+                    predicate.say(": ").then(subjects)
+                } else {
+                    subjects.say(" ").then(predicate)
+                };
+                Line {
+                    topic,
+                    weight,
+                    words,
+                    text,
+                    differences,
+                }
+            });
     lines.collect()
 }
 
 /// `Deployment a, b; Service c`.
 pub fn name_all(subjects: impl IntoIterator<Item = Subject>) -> Phrase {
-    let kinds = grouped(distinct(subjects).into_iter().map(|subject| (subject.kind, subject.name)));
+    let kinds = grouped(
+        distinct(subjects)
+            .into_iter()
+            .map(|subject| (subject.kind, subject.name)),
+    );
     let of_kind = |(kind, mut names): (String, Vec<String>)| {
         if !kind.is_empty() {
             names[0] = format!("{kind} {}", names[0]);

@@ -20,11 +20,17 @@ pub struct Setting {
 
 pub fn tell(transition: &mut Transition<'_>) {
     let keys = ["args", "command"];
-    let lists = transition.untold().into_iter().filter_map(|it| Some((split_at_key(&it.path, &keys)?, it)));
+    let lists = transition
+        .untold()
+        .into_iter()
+        .filter_map(|it| Some((split_at_key(&it.path, &keys)?, it)));
     for ((container, key), told) in grouped(lists) {
         let list = |node: Node<'_>| {
             let mut around = std::iter::successors(Some(node), |node| node.parent()).take(2);
-            around.find(|it| it.is_list() && it.name() == key).map(flags).unwrap_or_default()
+            around
+                .find(|it| it.is_list() && it.name() == key)
+                .map(flags)
+                .unwrap_or_default()
         };
         if let Some(words) = describe(&list(told[0].old), &list(told[0].new)) {
             let subject = transition.subject_in(container);
@@ -38,14 +44,21 @@ fn flags(list: Node<'_>) -> Vec<Setting> {
     let mut flags: Vec<Setting> = Vec::new();
     for item in list.items() {
         let text = shown(item);
-        match flags.last_mut().filter(|it| it.name.starts_with('-') && it.name == it.shown && !text.starts_with('-')) {
+        match flags
+            .last_mut()
+            .filter(|it| it.name.starts_with('-') && it.name == it.shown && !text.starts_with('-'))
+        {
             Some(flag) => {
                 flag.shown += &format!(" {text}");
                 flag.raw += &format!(" {}", item.text());
             }
             None => {
                 let name = text.split('=').next().unwrap_or_default().to_owned();
-                flags.push(Setting { name, shown: text, raw: item.text().to_owned() });
+                flags.push(Setting {
+                    name,
+                    shown: text,
+                    raw: item.text().to_owned(),
+                });
             }
         }
     }
@@ -55,7 +68,13 @@ fn flags(list: Node<'_>) -> Vec<Setting> {
 /// `gained a; lost b; changed c=1 → c=2`, or `None` when the two may be the same in another order.
 pub fn describe(old: &[Setting], new: &[Setting]) -> Option<Phrase> {
     fn only<'s>(own: &'s [Setting], other: &[Setting]) -> Vec<&'s Setting> {
-        own.iter().filter(|it| !other.iter().any(|other| pattern::may_equal(&it.raw, &other.raw))).collect()
+        own.iter()
+            .filter(|it| {
+                !other
+                    .iter()
+                    .any(|other| pattern::may_equal(&it.raw, &other.raw))
+            })
+            .collect()
     }
     if old.len().max(new.len()) > MOST_COMPARED {
         return None;
@@ -64,15 +83,23 @@ pub fn describe(old: &[Setting], new: &[Setting]) -> Option<Phrase> {
     let (mut lost, mut gained, mut changed) = (only(old, new), Vec::new(), Vec::new());
     for setting in only(new, old) {
         match lost.iter().position(|it| it.name == setting.name) {
-            Some(position) => {
-                changed.push(Phrase::quoted(brief(lost.remove(position))).say(" → ").quote(brief(setting)))
-            }
+            Some(position) => changed.push(
+                Phrase::quoted(brief(lost.remove(position)))
+                    .say(" → ")
+                    .quote(brief(setting)),
+            ),
             None => gained.push(Phrase::quoted(brief(setting))),
         }
     }
-    let lost = lost.into_iter().map(|setting| Phrase::quoted(brief(setting))).collect();
+    let lost = lost
+        .into_iter()
+        .map(|setting| Phrase::quoted(brief(setting)))
+        .collect();
     let clauses = [("gained ", gained), ("lost ", lost), ("changed ", changed)].into_iter();
-    let clauses =
-        clauses.filter(|(_, it)| !it.is_empty()).map(|(verb, it)| Phrase::own(verb).list(it, ", ", MOST_SETTINGS));
-    Some(clauses.collect::<Vec<_>>()).filter(|it| !it.is_empty()).map(|it| Phrase::default().list(it, "; ", 3))
+    let clauses = clauses
+        .filter(|(_, it)| !it.is_empty())
+        .map(|(verb, it)| Phrase::own(verb).list(it, ", ", MOST_SETTINGS));
+    Some(clauses.collect::<Vec<_>>())
+        .filter(|it| !it.is_empty())
+        .map(|it| Phrase::default().list(it, "; ", 3))
 }

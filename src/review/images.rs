@@ -19,14 +19,20 @@ const MOST_IN_A_TEXT: usize = 500;
 
 pub fn tell(transition: &mut Transition<'_>) {
     if let Some(object) = transition.newcomer() {
-        images_in(object.root()).into_iter().for_each(|image| alone(transition, image, Change::Added, &[]));
+        images_in(object.root())
+            .into_iter()
+            .for_each(|image| alone(transition, image, Change::Added, &[]));
     }
     for difference in transition.untold() {
         if difference.change == Change::Changed {
             changed(transition, difference);
             continue;
         }
-        let node = if difference.change == Change::Added { difference.new } else { difference.old };
+        let node = if difference.change == Change::Added {
+            difference.new
+        } else {
+            difference.old
+        };
         for image in images_in(node) {
             alone(transition, image, difference.change, &[difference]);
             // A new container has more to tell than its image.
@@ -38,25 +44,43 @@ pub fn tell(transition: &mut Transition<'_>) {
 }
 
 fn images_in(node: Node<'_>) -> Vec<String> {
-    let images = fields_named(node, "image").filter(|image| image.kind() == Kind::String).map(shown);
-    images.filter(|image| image != HIDDEN && !image.is_empty()).collect()
+    let images = fields_named(node, "image")
+        .filter(|image| image.kind() == Kind::String)
+        .map(shown);
+    images
+        .filter(|image| image != HIDDEN && !image.is_empty())
+        .collect()
 }
 
-fn alone<'a>(transition: &mut Transition<'a>, image: String, change: Change, told: &[&'a Difference<'a>]) {
+fn alone<'a>(
+    transition: &mut Transition<'a>,
+    image: String,
+    change: Change,
+    told: &[&'a Difference<'a>],
+) {
     let (repository, version) = split(&image);
     let subject = Subject::named(format!("{repository}{}", short(version)));
-    transition.mention(Topic::Images, Phrase::own(change.name()), told).about(subject).lead().weigh(Weight::Slight);
+    transition
+        .mention(Topic::Images, Phrase::own(change.name()), told)
+        .about(subject)
+        .lead()
+        .weigh(Weight::Slight);
 }
 
 fn changed<'a>(transition: &mut Transition<'a>, difference: &'a Difference<'a>) {
-    if [difference.old, difference.new].iter().any(|node| node.kind() != Kind::String) {
+    if [difference.old, difference.new]
+        .iter()
+        .any(|node| node.kind() != Kind::String)
+    {
         return;
     }
     let (old, new) = (shown(difference.old), shown(difference.new));
     if old == HIDDEN || new == HIDDEN {
         return;
     }
-    if difference.new.name() == "image" || is_image(&old) && is_image(&new) && split(&old).0 == split(&new).0 {
+    if difference.new.name() == "image"
+        || is_image(&old) && is_image(&new) && split(&old).0 == split(&new).0
+    {
         replaced(transition, &old, &new, difference);
         transition.settle(&[difference]);
     } else if old.contains("image") || old.contains("Image") {
@@ -66,18 +90,35 @@ fn changed<'a>(transition: &mut Transition<'a>, difference: &'a Difference<'a>) 
 
 fn in_text(transition: &mut Transition<'_>, old: &str, new: &str, difference: &Difference<'_>) {
     static IN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"([iI]mage["']?[ \t]*[:=][ \t]*["']?)([A-Za-z0-9._/-]+[:@][A-Za-z0-9._/:@-]+)"#)
-            .expect("it is valid")
+        Regex::new(
+            r#"([iI]mage["']?[ \t]*[:=][ \t]*["']?)([A-Za-z0-9._/-]+[:@][A-Za-z0-9._/:@-]+)"#,
+        )
+        .expect("it is valid")
     });
-    let images = |text: &str| IN_TEXT.captures_iter(text).map(|found| found[2].to_owned()).collect::<Vec<_>>();
+    let images = |text: &str| {
+        IN_TEXT
+            .captures_iter(text)
+            .map(|found| found[2].to_owned())
+            .collect::<Vec<_>>()
+    };
     let (before, after) = (images(old), images(new));
     if before.len().max(after.len()) > MOST_IN_A_TEXT {
         return;
     }
-    let is_only_images = before != after && IN_TEXT.replace_all(old, "$1") == IN_TEXT.replace_all(new, "$1");
+    let is_only_images =
+        before != after && IN_TEXT.replace_all(old, "$1") == IN_TEXT.replace_all(new, "$1");
     for (position, image) in before.iter().enumerate() {
-        let namesake = || after.iter().find(|it| split(it).0 == split(image).0).filter(|_| !after.contains(image));
-        let successor = if is_only_images { after.get(position) } else { namesake() };
+        let namesake = || {
+            after
+                .iter()
+                .find(|it| split(it).0 == split(image).0)
+                .filter(|_| !after.contains(image))
+        };
+        let successor = if is_only_images {
+            after.get(position)
+        } else {
+            namesake()
+        };
         if let Some(successor) = successor.filter(|it| *it != image) {
             replaced(transition, image, successor, difference);
         }
@@ -89,35 +130,64 @@ fn in_text(transition: &mut Transition<'_>, old: &str, new: &str, difference: &D
 
 fn replaced(transition: &mut Transition<'_>, old: &str, new: &str, difference: &Difference<'_>) {
     let ((repository, from), (new_repository, to)) = (split(old), split(new));
-    let tag = |version: &str| version.split('@').next()?.strip_prefix(':').map(str::to_owned);
+    let tag = |version: &str| {
+        version
+            .split('@')
+            .next()?
+            .strip_prefix(':')
+            .map(str::to_owned)
+    };
     let words = match (tag(from), tag(to)) {
         _ if repository != new_repository || from.is_empty() || to.is_empty() => {
             let words = Phrase::own("→ ").quote(format!("{new_repository}{}", short(to)));
             let subject = Subject::named(format!("{repository}{}", short(from)));
-            transition.mention(Topic::Images, words, &[difference]).about(subject).weigh(Weight::Notable);
+            transition
+                .mention(Topic::Images, words, &[difference])
+                .about(subject)
+                .weigh(Weight::Notable);
             return;
         }
         // Digests differ for every image, and would keep those of one release apart.
         (Some(from), Some(to)) if from != to => Phrase::quoted(from).say(" → ").quote(to),
-        (before, after) if before == after && from.contains('@') && to.contains('@') => Phrase::own("a new digest"),
-        _ => Phrase::quoted(&short(from)[1..]).say(" → ").quote(&short(to)[1..]),
+        (before, after) if before == after && from.contains('@') && to.contains('@') => {
+            Phrase::own("a new digest")
+        }
+        _ => Phrase::quoted(&short(from)[1..])
+            .say(" → ")
+            .quote(&short(to)[1..]),
     };
-    transition.mention(Topic::Images, words, &[difference]).about(Subject::named(repository)).lead();
+    transition
+        .mention(Topic::Images, words, &[difference])
+        .about(Subject::named(repository))
+        .lead();
 }
 
 fn is_image(text: &str) -> bool {
     let (repository, version) = split(text);
-    let is_name = repository.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "./_-:".contains(c));
+    let is_name = repository
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "./_-:".contains(c));
     let is_path = repository.starts_with(['/', '.']) || repository.contains("://");
-    is_name && !is_path && repository.contains('/') && !version.is_empty() && !version.contains(char::is_whitespace)
+    is_name
+        && !is_path
+        && repository.contains('/')
+        && !version.is_empty()
+        && !version.contains(char::is_whitespace)
 }
 
 /// The repository, and the tag or digest with the sign before it.
 fn split(image: &str) -> (&str, &str) {
     let name = image.rfind('/').unwrap_or(0);
-    image.split_at(image[name..].find([':', '@']).map_or(image.len(), |at| name + at))
+    image.split_at(
+        image[name..]
+            .find([':', '@'])
+            .map_or(image.len(), |at| name + at),
+    )
 }
 
 fn short(version: &str) -> &str {
-    version.find("@sha").and_then(|at| version.get(..at + DIGEST_LENGTH)).unwrap_or(version)
+    version
+        .find("@sha")
+        .and_then(|at| version.get(..at + DIGEST_LENGTH))
+        .unwrap_or(version)
 }

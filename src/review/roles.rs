@@ -23,35 +23,61 @@ pub fn tell(transition: &mut Transition<'_>, holders: Option<&Holders>) {
         return;
     }
     let changed = |change| {
-        let differences = transition
-            .find(|it| it.change == change && !it.grants.is_empty() && !is_hidden(it.old) && !is_hidden(it.new));
-        differences.into_iter().flat_map(|it| it.grants.iter().map(move |grant| (*grant, Some(it)))).collect::<Vec<_>>()
+        let differences = transition.find(|it| {
+            it.change == change && !it.grants.is_empty() && !is_hidden(it.old) && !is_hidden(it.new)
+        });
+        differences
+            .into_iter()
+            .flat_map(|it| it.grants.iter().map(move |grant| (*grant, Some(it))))
+            .collect::<Vec<_>>()
     };
-    let whole = |side: Option<_>| side.into_iter().flat_map(all_grants).map(|grant| (grant, None)).collect();
+    let whole = |side: Option<_>| {
+        side.into_iter()
+            .flat_map(all_grants)
+            .map(|grant| (grant, None))
+            .collect()
+    };
     let (gained, lost) = match transition.is_whole() {
         true => (whole(transition.new), whole(transition.old)),
         false => (changed(Change::Added), changed(Change::Removed)),
     };
     let gains = match holders {
-        Some(holders) => Phrase::own("added for ").then(name_all(holders.subjects.clone())).say(", with "),
-        None => Phrase::own(if transition.is_whole() { "added, with " } else { "gained " }),
+        Some(holders) => Phrase::own("added for ")
+            .then(name_all(holders.subjects.clone()))
+            .say(", with "),
+        None => Phrase::own(if transition.is_whole() {
+            "added, with "
+        } else {
+            "gained "
+        }),
     };
     for (weight, grants) in grouped(gained.into_iter().map(|entry| (weigh(&entry.0), entry))) {
         let fact = tell_grants(transition, gains.clone(), grants).weigh(weight);
-        fact.differences.extend(holders.iter().flat_map(|holders| holders.bindings.clone()));
+        fact.differences
+            .extend(holders.iter().flat_map(|holders| holders.bindings.clone()));
     }
     if let Some(most) = lost.iter().map(|(grant, _)| weigh(grant)).max() {
-        let loses = Phrase::own(if transition.is_whole() { "removed, with " } else { "lost " });
+        let loses = Phrase::own(if transition.is_whole() {
+            "removed, with "
+        } else {
+            "lost "
+        });
         tell_grants(transition, loses, lost).weigh(if most >= Weight::Risky {
             Weight::Notable
         } else {
             Weight::Slight
         });
     }
-    let aggregation = transition
-        .find(|it| it.path.is_under("aggregationRule") || it.path.keys().any(|key| key.contains("aggregate-to")));
+    let aggregation = transition.find(|it| {
+        it.path.is_under("aggregationRule")
+            || it.path.keys().any(|key| key.contains("aggregate-to"))
+    });
     if !aggregation.is_empty() {
-        transition.tell(Topic::Permissions, Phrase::own("changed in how it is aggregated"), &aggregation);
+        transition.tell(
+            Topic::Permissions,
+            Phrase::own("changed in how it is aggregated"),
+            &aggregation,
+        );
     }
 }
 
@@ -86,7 +112,13 @@ fn is_hidden(rule: Node<'_>) -> bool {
 }
 
 pub fn weigh(&[group, resource, _, verb]: &Grant<'_>) -> Weight {
-    const LEAD_TO_SECRETS: [&str; 5] = ["secrets", "serviceaccounts/token", "pods/exec", "pods/attach", "nodes/proxy"];
+    const LEAD_TO_SECRETS: [&str; 5] = [
+        "secrets",
+        "serviceaccounts/token",
+        "pods/exec",
+        "pods/attach",
+        "nodes/proxy",
+    ];
     if group == "*" || resource.starts_with('*') || verb == "*" {
         Weight::Wildcard
     } else if group.is_empty() && LEAD_TO_SECRETS.contains(&resource)

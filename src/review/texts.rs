@@ -22,8 +22,15 @@ pub fn tell(transition: &mut Transition<'_>) {
         let text = [difference.old, difference.new].map(shown);
         if !text.iter().any(|side| side == HIDDEN) {
             let words = Phrase::own("changed ").quote(label(difference));
-            let weight = if text[1].len() > LONG_TEXT { Weight::Slight } else { Weight::Usual };
-            transition.tell(Topic::Configuration, words, &[difference]).weigh(weight).text = Some(text);
+            let weight = if text[1].len() > LONG_TEXT {
+                Weight::Slight
+            } else {
+                Weight::Usual
+            };
+            transition
+                .tell(Topic::Configuration, words, &[difference])
+                .weigh(weight)
+                .text = Some(text);
         }
     }
     let object = transition.object();
@@ -33,17 +40,27 @@ pub fn tell(transition: &mut Transition<'_>) {
 }
 
 fn entries(transition: &mut Transition<'_>) {
-    let told = transition.find(|it| ["data", "stringData", "binaryData"].iter().any(|key| it.path.is_under(key)));
-    let clauses = grouped(told.iter().map(|it| (it.change, *it))).into_iter().map(|(change, differences)| {
-        let verb = match change {
-            Change::Added => "gained ",
-            Change::Removed => "lost ",
-            Change::Changed => "changed ",
-        };
-        Phrase::own(verb).list(differences.into_iter().map(entry).collect(), ", ", 4)
+    let told = transition.find(|it| {
+        ["data", "stringData", "binaryData"]
+            .iter()
+            .any(|key| it.path.is_under(key))
     });
+    let clauses = grouped(told.iter().map(|it| (it.change, *it)))
+        .into_iter()
+        .map(|(change, differences)| {
+            let verb = match change {
+                Change::Added => "gained ",
+                Change::Removed => "lost ",
+                Change::Changed => "changed ",
+            };
+            Phrase::own(verb).list(differences.into_iter().map(entry).collect(), ", ", 4)
+        });
     if !told.is_empty() {
-        transition.tell(Topic::Configuration, Phrase::default().list(clauses.collect(), "; ", 3), &told);
+        transition.tell(
+            Topic::Configuration,
+            Phrase::default().list(clauses.collect(), "; ", 3),
+            &told,
+        );
     }
 }
 
@@ -59,11 +76,21 @@ fn entry(difference: &Difference<'_>) -> Phrase {
 pub fn brief(node: Node<'_>) -> Option<String> {
     let text = (node.exists() && !node.is_map() && !node.is_list()).then(|| shown(node))?;
     let is_brief = text != HIDDEN && !text.contains('\n') && shorten(&text, 60) == text;
-    is_brief.then(|| if text.is_empty() { "\"\"".to_owned() } else { text })
+    is_brief.then(|| {
+        if text.is_empty() {
+            "\"\"".to_owned()
+        } else {
+            text
+        }
+    })
 }
 
 fn label(difference: &Difference<'_>) -> String {
     let path = difference.path.to_string();
     let starts = ["data.", "stringData.", "binaryData.", "spec.template.spec."];
-    starts.iter().find_map(|start| path.strip_prefix(start)).unwrap_or(&path).to_owned()
+    starts
+        .iter()
+        .find_map(|start| path.strip_prefix(start))
+        .unwrap_or(&path)
+        .to_owned()
 }

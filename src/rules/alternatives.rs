@@ -22,10 +22,16 @@ fn home(object: &Object) -> (&str, &str) {
 fn fork<'a>(objects: [&'a Object; 2]) -> Option<[&'a str; 2]> {
     let [a, b] = objects.map(|object| &object.document.provenance.file().name[..]);
     let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
-    let start = a.as_bytes()[..shared].iter().rposition(|byte| *byte == b'/').map_or(0, |at| at + 1);
+    let start = a.as_bytes()[..shared]
+        .iter()
+        .rposition(|byte| *byte == b'/')
+        .map_or(0, |at| at + 1);
     let folder = |path: &'a str| Some(&path[..start + path[start..].find('/')?]);
     let (a, b) = (folder(a)?, folder(b)?);
-    objects.iter().all(|it| it.document.provenance.build().is_none()).then(|| [a.min(b), a.max(b)])
+    objects
+        .iter()
+        .all(|it| it.document.provenance.build().is_none())
+        .then(|| [a.min(b), a.max(b)])
 }
 
 impl<'a> Alternatives<'a> {
@@ -34,19 +40,35 @@ impl<'a> Alternatives<'a> {
         const MOST: usize = 64;
         let mut namesakes = HashMap::<Key<'a>, Vec<&'a Object>>::default();
         // Parts of one app may each make sure of its Namespace.
-        let objects = bundle.families().map(|family| &family[0]).filter(|object| object.kind() != "Namespace");
-        objects.for_each(|object| namesakes.entry(object.identity.key()).or_default().push(object));
-        let pairs = namesakes
-            .values()
-            .flat_map(|all| (0..all.len().min(MOST)).flat_map(move |a| (0..a).map(move |b| [all[a], all[b]])));
+        let objects = bundle
+            .families()
+            .map(|family| &family[0])
+            .filter(|object| object.kind() != "Namespace");
+        objects.for_each(|object| {
+            namesakes
+                .entry(object.identity.key())
+                .or_default()
+                .push(object)
+        });
+        let pairs = namesakes.values().flat_map(|all| {
+            (0..all.len().min(MOST)).flat_map(move |a| (0..a).map(move |b| [all[a], all[b]]))
+        });
         let mut collections = HashSet::default();
         for all in namesakes.values().filter(|all| all.len() > 2) {
             let mut homes: Vec<(&str, &str)> = all.iter().map(|object| home(object)).collect();
             homes.sort_unstable();
             homes.dedup();
-            collections.extend(homes.windows(3).filter(|three| three[0].0 == three[2].0).map(|three| three[0].0));
+            collections.extend(
+                homes
+                    .windows(3)
+                    .filter(|three| three[0].0 == three[2].0)
+                    .map(|three| three[0].0),
+            );
         }
-        Self { forks: pairs.filter_map(fork).collect(), collections }
+        Self {
+            forks: pairs.filter_map(fork).collect(),
+            collections,
+        }
     }
 
     pub fn keep_apart(&self, a: &Object, b: &Object) -> bool {
@@ -61,9 +83,15 @@ impl<'a> Alternatives<'a> {
             let rest = long.strip_prefix(short.split('.').next().unwrap_or(short));
             rest.is_some_and(|rest| rest.starts_with(['-', '_']) && !rest.contains("copy"))
         };
-        let is_variant =
-            || (extends(first, second) || extends(second, first)) && a.root().fingerprint() != b.root().fingerprint();
-        let is_sample = || folder.split('/').any(|name| name.starts_with("sample") || name.starts_with("example"));
+        let is_variant = || {
+            (extends(first, second) || extends(second, first))
+                && a.root().fingerprint() != b.root().fingerprint()
+        };
+        let is_sample = || {
+            folder
+                .split('/')
+                .any(|name| name.starts_with("sample") || name.starts_with("example"))
+        };
         first != second && (self.collections.contains(folder) || is_sample() || is_variant())
     }
 }

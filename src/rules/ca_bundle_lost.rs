@@ -15,8 +15,10 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
     let earlier = update.before.webhook_clients();
     for client in update.after.webhook_clients() {
         let namesake = |other: &&WebhookClient<'_>| pattern::may_equal(other.name, client.name);
-        let Some(was) =
-            earlier.iter().find(|other| other.name == client.name).or_else(|| earlier.iter().find(namesake))
+        let Some(was) = earlier
+            .iter()
+            .find(|other| other.name == client.name)
+            .or_else(|| earlier.iter().find(namesake))
         else {
             continue;
         };
@@ -30,13 +32,24 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
             _ => continue,
         };
         let path = update.after.path_of(now);
-        let is_different = update.differences.iter().any(|difference| difference.path.overlaps(&path));
+        let is_different = update
+            .differences
+            .iter()
+            .any(|difference| difference.path.overlaps(&path));
         let finding = match CaBundle::read(now) {
             CaBundle::Placeholder(cause) if !variable::is_in(now.text()) => findings
-                .report(CA_BUNDLE_LOST, now, format!("caBundle was {held}, and now holds no certificate"))
+                .report(
+                    CA_BUNDLE_LOST,
+                    now,
+                    format!("caBundle was {held}, and now holds no certificate"),
+                )
                 .label(cause),
             CaBundle::Absent if is_different => {
-                let finding = findings.report(CA_BUNDLE_LOST, now, format!("caBundle was {held}, and is now gone"));
+                let finding = findings.report(
+                    CA_BUNDLE_LOST,
+                    now,
+                    format!("caBundle was {held}, and is now gone"),
+                );
                 if let Some(why) = excuse(update.after, client, inputs) {
                     finding.downgrade(why);
                 }
@@ -47,7 +60,9 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
         if was.is_unknown() && finding.severity == Severity::Error {
             finding.remedy(Remedy::restore(was, true));
         }
-        finding.related(was.place(), "it was set here").help("put the certificate or the variable back");
+        finding
+            .related(was.place(), "it was set here")
+            .help("put the certificate or the variable back");
     }
 }
 

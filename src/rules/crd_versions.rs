@@ -12,12 +12,21 @@ check!(Change, check_storage);
 check!(Change, check_scope);
 
 fn both<'a>(update: &Update<'a>) -> Option<(Crd<'a>, Crd<'a>)> {
-    Crd::of(update.before).zip(Crd::of(update.after)).filter(|_| update.is_in_place())
+    Crd::of(update.before)
+        .zip(Crd::of(update.after))
+        .filter(|_| update.is_in_place())
 }
 
 fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let Some((before, after)) = both(update) else { return };
-    let may_remain = |name| after.versions().iter().any(|now| variable::may_equal(name, now.name.text()));
+    let Some((before, after)) = both(update) else {
+        return;
+    };
+    let may_remain = |name| {
+        after
+            .versions()
+            .iter()
+            .any(|now| variable::may_equal(name, now.name.text()))
+    };
     for was in before.versions() {
         let Some(name) = was.name.str() else { continue };
         let (is_served, is_stored) = (was.served == Some(true), was.storage == Some(true));
@@ -48,11 +57,15 @@ fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_
 }
 
 fn check_storage(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let Some((before, after)) = both(update) else { return };
-    let is_stored = |version: &CrdVersion<'_>| version.storage == Some(true) && version.name.is_known();
-    let (Some(was), Some(now)) =
-        (before.versions().into_iter().find(is_stored), after.versions().into_iter().find(is_stored))
-    else {
+    let Some((before, after)) = both(update) else {
+        return;
+    };
+    let is_stored =
+        |version: &CrdVersion<'_>| version.storage == Some(true) && version.name.is_known();
+    let (Some(was), Some(now)) = (
+        before.versions().into_iter().find(is_stored),
+        after.versions().into_iter().find(is_stored),
+    ) else {
         return;
     };
     let (old, new) = (was.name.text(), now.name.text());
@@ -68,9 +81,15 @@ fn check_storage(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_
 }
 
 fn check_scope(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let (was, now) = (update.before.at("spec.scope"), update.after.at("spec.scope"));
-    if let (Some(_), Some(old), Some(new)) = (both(update), was.str_or("Namespaced"), now.str_or("Namespaced"))
-        && !variable::may_equal(old, new)
+    let (was, now) = (
+        update.before.at("spec.scope"),
+        update.after.at("spec.scope"),
+    );
+    if let (Some(_), Some(old), Some(new)) = (
+        both(update),
+        was.str_or("Namespaced"),
+        now.str_or("Namespaced"),
+    ) && !variable::may_equal(old, new)
     {
         findings
             .report(CRD_SCOPE_CHANGED, now, format!("the scope changed from {old} to {new}"))

@@ -10,14 +10,26 @@ rule!(HARDCODED_VARIABLE = "hardcoded-variable", Error, needs: Needs::Before);
 check!(Change, check);
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let changed = update.differences.iter().filter(|difference| difference.change == Change::Changed);
+    let changed = update
+        .differences
+        .iter()
+        .filter(|difference| difference.change == Change::Changed);
     for difference in changed.filter(|_| update.is_edited_copy) {
         let (was, now) = (difference.old, difference.new);
-        let (mut lost, kept) = (pattern::expressions(was.text()), pattern::expressions(now.text()));
+        let (mut lost, kept) = (
+            pattern::expressions(was.text()),
+            pattern::expressions(now.text()),
+        );
         // `ca-bundle-lost` says more about this one.
-        let is_collapsed_bundle =
-            now.name() == "caBundle" && matches!(CaBundle::read(now), CaBundle::Absent | CaBundle::Placeholder(_));
-        if kept.len() >= lost.len() || is_collapsed_bundle || !now.is_fully_known() && kept.is_empty() {
+        let is_collapsed_bundle = now.name() == "caBundle"
+            && matches!(
+                CaBundle::read(now),
+                CaBundle::Absent | CaBundle::Placeholder(_)
+            );
+        if kept.len() >= lost.len()
+            || is_collapsed_bundle
+            || !now.is_fully_known() && kept.is_empty()
+        {
             continue;
         }
         lost.retain(|expression| !kept.contains(expression));
@@ -27,9 +39,21 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         if lost.is_empty() || is_deleted && is_long_text {
             continue;
         }
-        let names = list(&lost.iter().map(|expression| format!("{{{{ {expression} }}}}")).collect::<Vec<_>>(), "and");
-        let finding = findings.add(HARDCODED_VARIABLE, now, format!("{names} was replaced by a literal"));
-        finding.related(was.place(), "the variable stood here").help(format!("put {names} back"));
+        let names = list(
+            &lost
+                .iter()
+                .map(|expression| format!("{{{{ {expression} }}}}"))
+                .collect::<Vec<_>>(),
+            "and",
+        );
+        let finding = findings.add(
+            HARDCODED_VARIABLE,
+            now,
+            format!("{names} was replaced by a literal"),
+        );
+        finding
+            .related(was.place(), "the variable stood here")
+            .help(format!("put {names} back"));
         finding.remedy(Remedy::restore(was, !is_deleted));
         finding.causes.push(difference.path.clone());
     }

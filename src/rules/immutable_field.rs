@@ -10,28 +10,110 @@ check!(Write, check);
 
 /// The immutable fields of each built-in kind. `is_allowed` has the exceptions.
 const FIELDS: &[(&[&str], &[&str])] = &[
-    (&["Deployment", "DaemonSet", "ReplicaSet", "StatefulSet", "Job"], &["spec.selector"]),
-    (&["StatefulSet"], &["spec.serviceName", "spec.volumeClaimTemplates", "spec.podManagementPolicy"]),
-    (&["Job"], &["spec.template", "spec.completions", "spec.completionMode", "spec.podFailurePolicy"]),
-    (&["Job"], &["spec.backoffLimitPerIndex", "spec.managedBy", "spec.successPolicy"]),
+    (
+        &[
+            "Deployment",
+            "DaemonSet",
+            "ReplicaSet",
+            "StatefulSet",
+            "Job",
+        ],
+        &["spec.selector"],
+    ),
+    (
+        &["StatefulSet"],
+        &[
+            "spec.serviceName",
+            "spec.volumeClaimTemplates",
+            "spec.podManagementPolicy",
+        ],
+    ),
+    (
+        &["Job"],
+        &[
+            "spec.template",
+            "spec.completions",
+            "spec.completionMode",
+            "spec.podFailurePolicy",
+        ],
+    ),
+    (
+        &["Job"],
+        &[
+            "spec.backoffLimitPerIndex",
+            "spec.managedBy",
+            "spec.successPolicy",
+        ],
+    ),
     (&["Pod"], &["spec"]),
     (&["RoleBinding", "ClusterRoleBinding"], &["roleRef"]),
-    (&["Service"], &["spec.clusterIP", "spec.loadBalancerClass", "spec.healthCheckNodePort"]),
+    (
+        &["Service"],
+        &[
+            "spec.clusterIP",
+            "spec.loadBalancerClass",
+            "spec.healthCheckNodePort",
+        ],
+    ),
     (&["Secret"], &["type"]),
-    (&["Secret", "ConfigMap"], &["data", "stringData", "binaryData", "immutable"]),
-    (&["PersistentVolumeClaim"], &["spec.accessModes", "spec.storageClassName", "spec.volumeName", "spec.selector"]),
-    (&["PersistentVolumeClaim"], &["spec.dataSource", "spec.dataSourceRef", "spec.resources.requests.storage"]),
-    (&["PersistentVolumeClaim", "PersistentVolume"], &["spec.volumeMode"]),
-    (&["PersistentVolume"], &["spec.csi", "spec.hostPath", "spec.local", "spec.nfs", "spec.iscsi"]),
-    (&["StorageClass"], &["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"]),
+    (
+        &["Secret", "ConfigMap"],
+        &["data", "stringData", "binaryData", "immutable"],
+    ),
+    (
+        &["PersistentVolumeClaim"],
+        &[
+            "spec.accessModes",
+            "spec.storageClassName",
+            "spec.volumeName",
+            "spec.selector",
+        ],
+    ),
+    (
+        &["PersistentVolumeClaim"],
+        &[
+            "spec.dataSource",
+            "spec.dataSourceRef",
+            "spec.resources.requests.storage",
+        ],
+    ),
+    (
+        &["PersistentVolumeClaim", "PersistentVolume"],
+        &["spec.volumeMode"],
+    ),
+    (
+        &["PersistentVolume"],
+        &[
+            "spec.csi",
+            "spec.hostPath",
+            "spec.local",
+            "spec.nfs",
+            "spec.iscsi",
+        ],
+    ),
+    (
+        &["StorageClass"],
+        &[
+            "provisioner",
+            "parameters",
+            "reclaimPolicy",
+            "volumeBindingMode",
+        ],
+    ),
     (&["VolumeAttributesClass"], &["driverName", "parameters"]),
-    (&["CSIDriver"], &["spec.attachRequired", "spec.volumeLifecycleModes"]),
+    (
+        &["CSIDriver"],
+        &["spec.attachRequired", "spec.volumeLifecycleModes"],
+    ),
     (&["PriorityClass"], &["value", "preemptionPolicy"]),
     (&["IngressClass"], &["spec.controller"]),
     (&["RuntimeClass"], &["handler"]),
     (&["EndpointSlice"], &["addressType"]),
     (&["ResourceQuota"], &["spec.scopes"]),
-    (&["CustomResourceDefinition"], &["spec.group", "spec.names.kind", "spec.names.plural"]),
+    (
+        &["CustomResourceDefinition"],
+        &["spec.group", "spec.names.kind", "spec.names.plural"],
+    ),
 ];
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
@@ -39,21 +121,47 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         return;
     }
     let kind = update.after.kind();
-    for field in FIELDS.iter().filter(|(kinds, _)| kinds.contains(&kind)).flat_map(|(_, fields)| *fields) {
+    for field in FIELDS
+        .iter()
+        .filter(|(kinds, _)| kinds.contains(&kind))
+        .flat_map(|(_, fields)| *fields)
+    {
         let is_refused = |difference: &&Difference<'_>| {
-            difference.path.is_under(field) && is_sure(difference, false) && !is_allowed(update, field, difference)
+            difference.path.is_under(field)
+                && is_sure(difference, false)
+                && !is_allowed(update, field, difference)
         };
         let unseen = changes_that_are_no_drift(update, field);
-        let mut refused: Vec<&Difference<'_>> = update.differences.iter().chain(&unseen).filter(is_refused).collect();
+        let mut refused: Vec<&Difference<'_>> = update
+            .differences
+            .iter()
+            .chain(&unseen)
+            .filter(is_refused)
+            .collect();
         let is_certain = refused.iter().any(|difference| is_sure(difference, true));
         refused.retain(|difference| !is_certain || is_sure(difference, true));
-        let Some(first) = refused.first() else { continue };
-        let why = if is_frozen(update.before) && *field != "type" { " once immutable is true" } else { "" };
-        let finding = findings.report(IMMUTABLE_FIELD, first.new, format!("{field} cannot be changed{why}"));
+        let Some(first) = refused.first() else {
+            continue;
+        };
+        let why = if is_frozen(update.before) && *field != "type" {
+            " once immutable is true"
+        } else {
+            ""
+        };
+        let finding = findings.report(
+            IMMUTABLE_FIELD,
+            first.new,
+            format!("{field} cannot be changed{why}"),
+        );
         finding.path = first.path.clone();
-        finding.causes = refused.iter().map(|difference| difference.path.clone()).collect();
+        finding.causes = refused
+            .iter()
+            .map(|difference| difference.path.clone())
+            .collect();
         finding.related(first.old.place(), "before");
-        finding.help(format!("the server refuses the update: keep the old value, or delete and recreate the {kind}"));
+        finding.help(format!(
+            "the server refuses the update: keep the old value, or delete and recreate the {kind}"
+        ));
         if is_recreated(update.after) {
             finding.downgrade("unless its hook deletes it first");
         } else if !is_certain {
@@ -71,29 +179,50 @@ fn changes_that_are_no_drift<'a>(update: &Update<'a>, field: &'a str) -> Vec<Dif
     }
     let mut changed = Vec::new();
     if field == "spec.completions" {
-        let [had_queue, has_queue] = [update.before, update.after].map(|job| job.at("spec.parallelism"));
+        let [had_queue, has_queue] =
+            [update.before, update.after].map(|job| job.at("spec.parallelism"));
         let gains_default = was.is_absent() && had_queue.is_known() && has_queue.is_absent();
-        changed.extend((gains_default && (now.is_absent() || now.is_known())).then_some((was, now)));
+        changed
+            .extend((gains_default && (now.is_absent() || now.is_known())).then_some((was, now)));
     } else {
         relaid_texts(was, now, &mut changed);
     }
     let difference = |(upstream, ours)| {
         let path = update.after.path_of(ours);
-        Difference { change: Change::Changed, path, old: upstream, new: ours, shown: None, grants: Vec::new() }
+        Difference {
+            change: Change::Changed,
+            path,
+            old: upstream,
+            new: ours,
+            shown: None,
+            grants: Vec::new(),
+        }
     };
     changed.into_iter().map(difference).collect()
 }
 
 fn relaid_texts<'a>(was: Node<'a>, now: Node<'a>, found: &mut Vec<(Node<'a>, Node<'a>)>) {
     if was.is_map() && now.is_map() {
-        join(was, now).into_iter().for_each(|(_, was, now)| relaid_texts(was, now, found));
+        join(was, now)
+            .into_iter()
+            .for_each(|(_, was, now)| relaid_texts(was, now, found));
     }
     // Items in another order are no drift either, so only those at one position are surely the same item.
-    let are_one = |(was, now): &(Node<'_>, Node<'_>)| was.get("name").text() == now.get("name").text();
-    was.items().zip(now.items()).filter(are_one).for_each(|(was, now)| relaid_texts(was, now, found));
-    let is_data = |text: &str| text.trim_start().starts_with(['{', '[']) || text.contains('\n') && text.contains(':');
+    let are_one =
+        |(was, now): &(Node<'_>, Node<'_>)| was.get("name").text() == now.get("name").text();
+    was.items()
+        .zip(now.items())
+        .filter(are_one)
+        .for_each(|(was, now)| relaid_texts(was, now, found));
+    let is_data = |text: &str| {
+        text.trim_start().starts_with(['{', '[']) || text.contains('\n') && text.contains(':')
+    };
     let texts = was.str().zip(now.str());
-    found.extend(texts.filter(|(a, b)| a != b && is_data(a) && is_data(b)).map(|_| (was, now)));
+    found.extend(
+        texts
+            .filter(|(a, b)| a != b && is_data(a) && is_data(b))
+            .map(|_| (was, now)),
+    );
 }
 
 /// Whether the two differ whatever fills their holes, and with `fills_variables` their variables too.
@@ -103,19 +232,26 @@ fn is_sure(difference: &Difference<'_>, fills_variables: bool) -> bool {
         false => node.text().to_owned(),
     };
     let (was, now) = (difference.old, difference.new);
-    let is_open = |node: Node<'_>| node.is_unknown() || fills_variables && variable::is_in(node.text());
+    let is_open =
+        |node: Node<'_>| node.is_unknown() || fills_variables && variable::is_in(node.text());
     match difference.change {
         Change::Added => !was.is_unknown() && is_surely_set(now, &is_open),
         Change::Removed => !now.is_unknown() && is_surely_set(was, &is_open),
         Change::Changed if difference.is_reordering() => {
-            let order =
-                |list: Node<'_>| list.items().filter(|item| !is_open(*item)).map(Node::fingerprint).collect::<Vec<_>>();
+            let order = |list: Node<'_>| {
+                list.items()
+                    .filter(|item| !is_open(*item))
+                    .map(Node::fingerprint)
+                    .collect::<Vec<_>>()
+            };
             order(was) != order(now)
         }
         Change::Changed if !is_open(was) && !is_open(now) => true,
         Change::Changed => {
             // One amount has many spellings.
-            let is_amount = now.parent().is_some_and(|map| matches!(map.name(), "requests" | "limits"));
+            let is_amount = now
+                .parent()
+                .is_some_and(|map| matches!(map.name(), "requests" | "limits"));
             let is_text = |node: Node<'_>| !node.is_map() && !node.is_list() && !node.is_splice();
             is_text(was) && is_text(now) && !is_amount && !pattern::may_stay(&text(was), &text(now))
         }
@@ -124,13 +260,23 @@ fn is_sure(difference: &Difference<'_>, fills_variables: bool) -> bool {
 
 /// Whether it says something even if every hole in it is left empty.
 fn is_surely_set(node: Node<'_>, is_open: &dyn Fn(Node<'_>) -> bool) -> bool {
-    const OF_ANY_KEYS: [&str; 8] =
-        ["matchLabels", "labels", "annotations", "nodeSelector", "parameters", "data", "stringData", "binaryData"];
+    const OF_ANY_KEYS: [&str; 8] = [
+        "matchLabels",
+        "labels",
+        "annotations",
+        "nodeSelector",
+        "parameters",
+        "data",
+        "stringData",
+        "binaryData",
+    ];
     let is_in_loop = !node.is_fully_known() && node.located().is_some_and(|at| at.repeated);
     if node.is_splice() || is_in_loop || node.key().is_some_and(is_open) {
         return false;
     }
-    let is_entry = node.parent().is_some_and(|owner| owner.is_list() || OF_ANY_KEYS.contains(&owner.name()));
+    let is_entry = node
+        .parent()
+        .is_some_and(|owner| owner.is_list() || OF_ANY_KEYS.contains(&owner.name()));
     let mut parts = node.items().chain(node.entries().map(|(_, value)| value));
     match node.len() {
         _ if is_entry => true,
@@ -146,10 +292,17 @@ fn is_frozen(object: &Object) -> bool {
 
 /// Helm and Argo CD delete a hook before they apply it again, and Flux and Argo CD can be told to.
 fn is_recreated(object: &Object) -> bool {
-    ["helm.sh/hook", "argocd.argoproj.io/hook", "kustomize.toolkit.fluxcd.io/force"]
-        .iter()
-        .any(|key| object.annotation(key).exists())
-        || object.annotation("argocd.argoproj.io/sync-options").text().contains("Force=true")
+    [
+        "helm.sh/hook",
+        "argocd.argoproj.io/hook",
+        "kustomize.toolkit.fluxcd.io/force",
+    ]
+    .iter()
+    .any(|key| object.annotation(key).exists())
+        || object
+            .annotation("argocd.argoproj.io/sync-options")
+            .text()
+            .contains("Force=true")
 }
 
 fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> bool {
@@ -166,7 +319,8 @@ fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> 
         ("Job", "spec.completions") => {
             let parallelism = after.at("spec.parallelism");
             after.at("spec.completionMode").is("Indexed")
-                && (parallelism.is_unknown() || difference.new.int() == parallelism.int().or(Some(1)))
+                && (parallelism.is_unknown()
+                    || difference.new.int() == parallelism.int().or(Some(1)))
         }
         ("Job", "spec.template") => {
             before.at("spec.suspend").is_true()
@@ -183,21 +337,29 @@ fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> 
         }
         ("Service", "spec.loadBalancerClass") => has_type("LoadBalancer").contains(&false),
         ("Service", _) => difference.change != Change::Changed,
-        ("Secret", _) => [before, after].iter().all(|secret| secret.at("type").str_or("Opaque") == Some("Opaque")),
+        ("Secret", _) => [before, after]
+            .iter()
+            .all(|secret| secret.at("type").str_or("Opaque") == Some("Opaque")),
         (_, "roleRef") => is_under(&["roleRef.apiGroup"]),
-        (_, "spec.resources.requests.storage") => quantity::of(difference.new) >= quantity::of(difference.old),
+        (_, "spec.resources.requests.storage") => {
+            quantity::of(difference.new) >= quantity::of(difference.old)
+        }
         (_, "spec.storageClassName") => difference.change == Change::Added,
         (_, "spec.volumeName") => difference.old.is_empty(),
         // The server fills in each of the two from the other.
-        (_, "spec.dataSourceRef") => difference.new.fingerprint() == before.at("spec.dataSource").fingerprint(),
-        (_, "spec.dataSource") => difference.new.fingerprint() == before.at("spec.dataSourceRef").fingerprint(),
+        (_, "spec.dataSourceRef") => {
+            difference.new.fingerprint() == before.at("spec.dataSource").fingerprint()
+        }
+        (_, "spec.dataSource") => {
+            difference.new.fingerprint() == before.at("spec.dataSourceRef").fingerprint()
+        }
         (_, "spec.csi") => {
             before.at("spec.csi.controllerExpandSecretRef").is_absent()
                 && is_under(&["spec.csi.controllerExpandSecretRef"])
         }
-        (_, "spec.volumeLifecycleModes") => {
-            [before, after].iter().all(|driver| driver.at(field).strings().all(|mode| mode == "Persistent"))
-        }
+        (_, "spec.volumeLifecycleModes") => [before, after]
+            .iter()
+            .all(|driver| driver.at(field).strings().all(|mode| mode == "Persistent")),
         _ => false,
     }
 }
@@ -206,10 +368,16 @@ fn is_allowed_on_pod(before: &Object, difference: &Difference<'_>) -> bool {
     let is_under = |keys: &[&str]| keys.iter().any(|keys| difference.path.is_under(keys));
     let (old, new) = (difference.old.int(), difference.new.int());
     // Admission and defaults fill these in, so writing one out may change nothing.
-    let filled_in = ["spec.priority", "spec.containers.resources.requests", "spec.initContainers.resources.requests"];
+    let filled_in = [
+        "spec.priority",
+        "spec.containers.resources.requests",
+        "spec.initContainers.resources.requests",
+    ];
     let is_gated = !before.at("spec.schedulingGates").is_empty();
     is_under(&["spec.tolerations.tolerationSeconds"])
-        || is_under(&["spec.terminationGracePeriodSeconds"]) && old.is_some_and(|old| old < 0) && new == Some(1)
+        || is_under(&["spec.terminationGracePeriodSeconds"])
+            && old.is_some_and(|old| old < 0)
+            && new == Some(1)
         || match difference.change {
             Change::Added => {
                 is_under(&["spec.tolerations", "spec.activeDeadlineSeconds"])
@@ -227,9 +395,13 @@ fn is_allowed_on_pod(before: &Object, difference: &Difference<'_>) -> bool {
 /// Whether the difference is in the node selector or node affinity of the pod spec at `spec`.
 fn only_picks_nodes(spec: &str, difference: &Difference<'_>) -> bool {
     let is_under = |key| difference.path.is_under(&format!("{spec}.{key}"));
-    let is_node_affinity =
-        |side: &Node<'_>| side.name() == "affinity" && side.entries().all(|(key, _)| key == "nodeAffinity");
+    let is_node_affinity = |side: &Node<'_>| {
+        side.name() == "affinity" && side.entries().all(|(key, _)| key == "nodeAffinity")
+    };
     is_under("nodeSelector")
         || is_under("affinity.nodeAffinity")
-        || is_under("affinity") && [difference.old, difference.new].iter().all(is_node_affinity)
+        || is_under("affinity")
+            && [difference.old, difference.new]
+                .iter()
+                .all(is_node_affinity)
 }

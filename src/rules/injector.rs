@@ -16,13 +16,26 @@ pub enum Injector<'a> {
 pub fn of<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Injector<'a> {
     let asked = [
         from_certificate(object.annotation(INJECT_CA_FROM), inputs),
-        from_secret(object.annotation("cert-manager.io/inject-ca-from-secret"), inputs),
-        switch(object.annotation("cert-manager.io/inject-apiserver-ca"), false),
-        switch(object.annotation("service.beta.openshift.io/inject-cabundle"), true),
-        match switch(object.annotation("service.alpha.openshift.io/inject-cabundle"), true) {
-            Injector::Ready(annotation) if object.kind() != "APIService" => {
-                Injector::Ignored(annotation, "OpenShift reads only the service.beta annotation on this kind")
-            }
+        from_secret(
+            object.annotation("cert-manager.io/inject-ca-from-secret"),
+            inputs,
+        ),
+        switch(
+            object.annotation("cert-manager.io/inject-apiserver-ca"),
+            false,
+        ),
+        switch(
+            object.annotation("service.beta.openshift.io/inject-cabundle"),
+            true,
+        ),
+        match switch(
+            object.annotation("service.alpha.openshift.io/inject-cabundle"),
+            true,
+        ) {
+            Injector::Ready(annotation) if object.kind() != "APIService" => Injector::Ignored(
+                annotation,
+                "OpenShift reads only the service.beta annotation on this kind",
+            ),
             other => other,
         },
     ];
@@ -37,7 +50,8 @@ pub fn of<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Injector<'a> {
 
 fn switch(annotation: Node<'_>, takes_any_case: bool) -> Injector<'_> {
     let text = annotation.text();
-    let is_on = variable::may_equal(text, "true") || takes_any_case && text.eq_ignore_ascii_case("true");
+    let is_on =
+        variable::may_equal(text, "true") || takes_any_case && text.eq_ignore_ascii_case("true");
     match annotation.exists() {
         _ if is_on => Injector::Ready(annotation),
         true => Injector::Ignored(annotation, "only the value \"true\" asks for a CA"),
@@ -52,15 +66,26 @@ fn from_certificate<'a>(annotation: Node<'a>, inputs: &Inputs<'_>) -> Injector<'
         Some((namespace, name)) => {
             let is_meant = |certificate: &Object| {
                 variable::may_equal(certificate.name(), name)
-                    && (certificate.namespace().is_empty() || variable::may_equal(certificate.namespace(), namespace))
+                    && (certificate.namespace().is_empty()
+                        || variable::may_equal(certificate.namespace(), namespace))
             };
             !inputs.is_whole()
-                || inputs.bundle.find(("cert-manager.io", "Certificate", namespace, name)).is_some()
-                || inputs.bundle.of_kind("cert-manager.io", "Certificate").any(is_meant)
+                || inputs
+                    .bundle
+                    .find(("cert-manager.io", "Certificate", namespace, name))
+                    .is_some()
+                || inputs
+                    .bundle
+                    .of_kind("cert-manager.io", "Certificate")
+                    .any(is_meant)
         }
         None => may_be_filled(annotation),
     };
-    if is_supplied { Injector::Ready(annotation) } else { Injector::LacksCertificate(annotation) }
+    if is_supplied {
+        Injector::Ready(annotation)
+    } else {
+        Injector::LacksCertificate(annotation)
+    }
 }
 
 fn from_secret<'a>(annotation: Node<'a>, inputs: &Inputs<'_>) -> Injector<'a> {
@@ -71,14 +96,20 @@ fn from_secret<'a>(annotation: Node<'a>, inputs: &Inputs<'_>) -> Injector<'a> {
     match source(annotation) {
         _ if annotation.is_empty() => Injector::None,
         _ if may_be_filled(annotation) => Injector::Ready(annotation),
-        None => Injector::Ignored(annotation, "cert-manager needs the Secret as namespace/name"),
+        None => Injector::Ignored(
+            annotation,
+            "cert-manager needs the Secret as namespace/name",
+        ),
         Some((namespace, name)) => {
             let mut secrets = inputs.bundle.matching(("", "Secret", namespace, name));
-            let is_there = secrets.clone().any(|secret| secret.name() == name && secret.namespace() == namespace);
+            let is_there = secrets
+                .clone()
+                .any(|secret| secret.name() == name && secret.namespace() == namespace);
             match is_there && secrets.all(refuses) {
-                true => {
-                    Injector::Ignored(annotation, "that Secret lacks cert-manager.io/allow-direct-injection: \"true\"")
-                }
+                true => Injector::Ignored(
+                    annotation,
+                    "that Secret lacks cert-manager.io/allow-direct-injection: \"true\"",
+                ),
                 false => Injector::Ready(annotation),
             }
         }
@@ -87,7 +118,10 @@ fn from_secret<'a>(annotation: Node<'a>, inputs: &Inputs<'_>) -> Injector<'a> {
 
 /// The namespace and name that cert-manager reads a CA from.
 fn source(annotation: Node<'_>) -> Option<(&str, &str)> {
-    annotation.text().split_once('/').filter(|(namespace, name)| !namespace.is_empty() && !name.is_empty())
+    annotation
+        .text()
+        .split_once('/')
+        .filter(|(namespace, name)| !namespace.is_empty() && !name.is_empty())
 }
 
 fn may_be_filled(annotation: Node<'_>) -> bool {

@@ -44,7 +44,8 @@ impl<'a> Inputs<'a> {
     }
 
     pub(super) fn custom_resources(&self) -> &Resources<'a> {
-        self.custom_resources.get_or_init(|| Resources::custom(self.crds))
+        self.custom_resources
+            .get_or_init(|| Resources::custom(self.crds))
     }
 
     pub(super) fn operated(&self) -> &Operated<'a> {
@@ -57,7 +58,9 @@ impl<'a> Inputs<'a> {
 
     /// The Services, budgets or autoscalers of a workload.
     pub(super) fn watchers(&self, workload: &Object, kind: &str) -> Vec<&'a Object> {
-        self.watchers.get_or_init(|| Watchers::new(self)).of(workload, kind, self)
+        self.watchers
+            .get_or_init(|| Watchers::new(self))
+            .of(workload, kind, self)
     }
 
     /// Whether two objects reach one cluster. All that the user names together do.
@@ -66,7 +69,8 @@ impl<'a> Inputs<'a> {
     }
 
     pub(super) fn alternatives(&self) -> &Alternatives<'a> {
-        self.alternatives.get_or_init(|| Alternatives::among(self.bundle))
+        self.alternatives
+            .get_or_init(|| Alternatives::among(self.bundle))
     }
 
     /// Whether an object's absence from the inputs means anything.
@@ -76,7 +80,10 @@ impl<'a> Inputs<'a> {
 
     /// The Kubernetes versions that this form of an object is meant for. `None` when its template picks by version.
     pub fn versions(&self, object: &Object) -> Option<VersionSet> {
-        let is_picked = object.at("apiVersion").located().is_some_and(|located| located.by_capability);
+        let is_picked = object
+            .at("apiVersion")
+            .located()
+            .is_some_and(|located| located.by_capability);
         (!is_picked).then(|| object.rendered_for.unwrap_or(self.settings.versions))
     }
 }

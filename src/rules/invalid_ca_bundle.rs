@@ -13,9 +13,17 @@ check!(Object, check);
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for client in object.webhook_clients() {
         let bundle = client.ca_bundle();
-        let CaBundle::Placeholder(cause) = CaBundle::read(bundle) else { continue };
+        let CaBundle::Placeholder(cause) = CaBundle::read(bundle) else {
+            continue;
+        };
         let injector = injector::of(object, inputs);
-        let finding = findings.report(INVALID_CA_BUNDLE, bundle, "caBundle holds no PEM certificate").label(cause);
+        let finding = findings
+            .report(
+                INVALID_CA_BUNDLE,
+                bundle,
+                "caBundle holds no PEM certificate",
+            )
+            .label(cause);
         finding.help("set the CA's base64 PEM, or the template variable that holds it");
         match injector {
             // The server refuses what is not base64, before any injector sees it.
@@ -29,10 +37,16 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
                 });
             }
             Injector::LacksCertificate(annotation) => {
-                finding.related(annotation.place(), "no such Certificate is among the inputs, so nothing replaces it");
+                finding.related(
+                    annotation.place(),
+                    "no such Certificate is among the inputs, so nothing replaces it",
+                );
             }
             Injector::Ignored(annotation, why) => {
-                finding.related(annotation.place(), format!("this does not replace it: {why}"));
+                finding.related(
+                    annotation.place(),
+                    format!("this does not replace it: {why}"),
+                );
             }
             _ if client.service().exists() => {
                 finding.related(client.service().place(), "calls to this service will fail");

@@ -4,11 +4,15 @@ use crate::finding::{Findings, Unchecked};
 use crate::model::Object;
 use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
-const PATCH: Unchecked =
-    Unchecked { noun: "patch", why: "that no kustomization uses, beyond its field names and types" };
+const PATCH: Unchecked = Unchecked {
+    noun: "patch",
+    why: "that no kustomization uses, beyond its field names and types",
+};
 
-const ASSET: Unchecked =
-    Unchecked { noun: "nameless object", why: "among a program's sources, beyond its field names and types" };
+const ASSET: Unchecked = Unchecked {
+    noun: "nameless object",
+    why: "among a program's sources, beyond its field names and types",
+};
 
 /// Excuses an object in a plain file that kcheck found by itself, if it looks like a patch and not a whole object.
 pub fn excuse_patch(findings: &mut Findings<'_>) {
@@ -17,27 +21,51 @@ pub fn excuse_patch(findings: &mut Findings<'_>) {
         return;
     }
     let is_directive = |key: &str| {
-        ["$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"].iter().any(|it| key.starts_with(it))
+        [
+            "$patch",
+            "$retainKeys",
+            "$setElementOrder/",
+            "$deleteFromPrimitiveList/",
+        ]
+        .iter()
+        .any(|it| key.starts_with(it))
     };
-    let has_directive = object.root().descendants().any(|node| node.is_key() && is_directive(node.text()));
+    let has_directive = object
+        .root()
+        .descendants()
+        .any(|node| node.is_key() && is_directive(node.text()));
     let name = object.document.provenance.file().name.to_lowercase();
     let is_named_so = name
         .split(|c: char| !c.is_alphabetic())
         .any(|word| matches!(word, "patch" | "patches" | "overlay" | "overlays"));
-    let is_incomplete = findings.found.iter().any(|finding| finding.rule == MISSING_FIELD);
-    let is_asset = ["metadata.name", "metadata.generateName"].iter().all(|keys| !object.at(keys).exists())
-        && name.split('/').any(|folder| matches!(folder, "pkg" | "internal" | "assets" | "bindata"));
+    let is_incomplete = findings
+        .found
+        .iter()
+        .any(|finding| finding.rule == MISSING_FIELD);
+    let is_asset = ["metadata.name", "metadata.generateName"]
+        .iter()
+        .all(|keys| !object.at(keys).exists())
+        && name
+            .split('/')
+            .any(|folder| matches!(folder, "pkg" | "internal" | "assets" | "bindata"));
     if has_directive || is_asset || is_incomplete && (is_named_so || is_fragment(object)) {
-        findings.found.retain(|it| [UNKNOWN_FIELD, WRONG_TYPE].contains(&it.rule) && !it.path.keys().any(is_directive));
-        findings.unchecked.push(if is_asset { ASSET } else { PATCH });
+        findings.found.retain(|it| {
+            [UNKNOWN_FIELD, WRONG_TYPE].contains(&it.rule) && !it.path.keys().any(is_directive)
+        });
+        findings
+            .unchecked
+            .push(if is_asset { ASSET } else { PATCH });
     }
 }
 
 /// A workload that lacks one required field is a slip. One that lacks its selector, its labels and an image is not whole.
 fn is_fragment(object: &Object) -> bool {
-    let Some(pod) = object.pod().filter(|_| object.group() == "apps") else { return false };
+    let Some(pod) = object.pod().filter(|_| object.group() == "apps") else {
+        return false;
+    };
     let mut containers = pod.containers().peekable();
     object.at("spec.selector").is_absent()
         && pod.labels().is_absent()
-        && (containers.peek().is_none() || containers.any(|container| container.get("image").is_absent()))
+        && (containers.peek().is_none()
+            || containers.any(|container| container.get("image").is_absent()))
 }

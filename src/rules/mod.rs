@@ -95,7 +95,9 @@ fn run_object_checks<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a
 
 pub fn check_comparison(comparison: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let changed = comparison.pairs.par_iter();
-    let mut findings: Vec<Finding> = changed.flat_map_iter(|pair| check_change(pair, inputs)).collect();
+    let mut findings: Vec<Finding> = changed
+        .flat_map_iter(|pair| check_change(pair, inputs))
+        .collect();
     for check in inventory::iter::<RuleCheck> {
         if let RuleCheck::Comparison(check) = check {
             findings.extend(check(comparison));
@@ -112,7 +114,10 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     for update in pair.updates().into_iter().chain(pair.rewrite()) {
         for finding in check_update(&update, inputs) {
             let is_error = finding.severity == Severity::Error;
-            let branches = update.is_avoidable.then_some(if is_error { update.after.variants } else { 0 });
+            let branches =
+                update
+                    .is_avoidable
+                    .then_some(if is_error { update.after.variants } else { 0 });
             let key = (finding.rule, finding.place.span, finding.message.clone());
             let position = *positions.entry(key).or_insert(merged.len());
             let Some((first, seen)) = merged.get_mut(position) else {
@@ -127,16 +132,24 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     }
     let all = pair.new.iter().fold(0, |all, form| all | form.variants);
     let settle = |(mut finding, seen): (Finding, Option<u32>)| {
-        let template = pair.new[0].document.provenance.template().zip(extent_of(pair.new));
+        let template = pair.new[0]
+            .document
+            .provenance
+            .template()
+            .zip(extent_of(pair.new));
         let doubt = match (seen, template) {
             (None, _) => None,
             // Without its CA a webhook fails, whether or not the object was ever applied in another form.
-            (Some(seen), Some((template, extent))) if finding.rule == ca_bundle_lost::CA_BUNDLE_LOST => {
+            (Some(seen), Some((template, extent)))
+                if finding.rule == ca_bundle_lost::CA_BUNDLE_LOST =>
+            {
                 template.doubt(seen, all, &extent, finding.place.range().start)
             }
             _ => Some("if this branch is taken"),
         };
-        doubt.into_iter().for_each(|doubt| _ = finding.downgrade(doubt));
+        doubt
+            .into_iter()
+            .for_each(|doubt| _ = finding.downgrade(doubt));
         finding
     };
     merged.into_iter().map(settle).collect()
@@ -146,12 +159,18 @@ fn check_update(update: &Update<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let mut findings = Findings::new(update.after);
     for check in inventory::iter::<RuleCheck> {
         match check {
-            RuleCheck::Change(check) if !update.differences.is_empty() => check(update, inputs, &mut findings),
+            RuleCheck::Change(check) if !update.differences.is_empty() => {
+                check(update, inputs, &mut findings)
+            }
             RuleCheck::Write(check) => check(update, inputs, &mut findings),
             _ => {}
         }
     }
-    for finding in findings.found.iter_mut().filter(|finding| finding.causes.is_empty()) {
+    for finding in findings
+        .found
+        .iter_mut()
+        .filter(|finding| finding.causes.is_empty())
+    {
         finding.causes.push(finding.path.clone());
     }
     findings.found

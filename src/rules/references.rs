@@ -15,7 +15,12 @@ rule!(DANGLING_REFERENCE = "dangling-reference", Warning);
 check!(Object, check);
 
 /// The kinds that a cluster's owners tend to provide for all.
-const SHARED: [&str; 4] = ["Gateway", "ClusterIssuer", "ClusterTriggerAuthentication", "PersistentVolume"];
+const SHARED: [&str; 4] = [
+    "Gateway",
+    "ClusterIssuer",
+    "ClusterTriggerAuthentication",
+    "PersistentVolume",
+];
 
 /// The kinds of one group that are taken for each other.
 const CONFUSED: [[&str; 2]; 4] = [
@@ -28,8 +33,16 @@ const CONFUSED: [[&str; 2]; 4] = [
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let mut reported = HashSet::default();
     for reference in graph::references(object) {
-        let (Reference { kind, namespace, .. }, name) = (reference, reference.name.text());
-        if reference.is_optional || reference.link.absence == Absence::Ignored || !reference.is_judged() {
+        let (
+            Reference {
+                kind, namespace, ..
+            },
+            name,
+        ) = (reference, reference.name.text());
+        if reference.is_optional
+            || reference.link.absence == Absence::Ignored
+            || !reference.is_judged()
+        {
             continue;
         }
         let targets = reference.targets(inputs);
@@ -48,7 +61,9 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
 
 /// Whether the inputs are where one would expect the target to be.
 fn is_missed(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
-    let Reference { group, kind, link, .. } = *reference;
+    let Reference {
+        group, kind, link, ..
+    } = *reference;
     let is_foreign = group != link.group && !catalog::is_builtin_group(group);
     if is_foreign || SHARED.contains(&kind) {
         let mut others = inputs.bundle.of_kind(group, kind).take(32);
@@ -63,47 +78,83 @@ fn is_missed(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
 }
 
 fn of_confused_kind<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
-    let pair = CONFUSED.iter().find(|pair| pair.contains(&reference.kind))?;
+    let pair = CONFUSED
+        .iter()
+        .find(|pair| pair.contains(&reference.kind))?;
     let kind = pair.iter().find(|kind| **kind != reference.kind)?;
     Reference { kind, ..*reference }.target(inputs)
 }
 
 fn headless_service<'a>(workload: &Object, inputs: &Inputs<'a>) -> Option<&'a Object> {
-    inputs.watchers(workload, "Service").into_iter().find(|service| service.at("spec.clusterIP").is("None"))
+    inputs
+        .watchers(workload, "Service")
+        .into_iter()
+        .find(|service| service.at("spec.clusterIP").is("None"))
 }
 
 fn report(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let (Reference { kind, namespace, .. }, name) = (reference, reference.name.text());
-    let shown = if namespace.is_empty() { name.to_owned() } else { format!("{namespace}/{name}") };
+    let (
+        Reference {
+            kind, namespace, ..
+        },
+        name,
+    ) = (reference, reference.name.text());
+    let shown = if namespace.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{namespace}/{name}")
+    };
     let message = format!("{kind} {} is not among the inputs", hole::display(&shown));
     let finding = findings.report(DANGLING_REFERENCE, reference.name, message);
     finding.help("add it, or pass --partial if it is created elsewhere");
-    if let Some(other) = (Reference { namespace: "", ..*reference }).target(inputs) {
-        finding.related(other.at("metadata.namespace").place(), "one of that name is in another namespace");
+    if let Some(other) = (Reference {
+        namespace: "",
+        ..*reference
+    })
+    .target(inputs)
+    {
+        finding.related(
+            other.at("metadata.namespace").place(),
+            "one of that name is in another namespace",
+        );
     } else if let Some(other) = of_confused_kind(reference, inputs) {
-        finding.related(other.at("kind").place(), "one of that name is of another kind");
+        finding.related(
+            other.at("kind").place(),
+            "one of that name is of another kind",
+        );
     } else if reference.link.absence == Absence::IfPodsHaveAnother
         && let Some(service) = headless_service(reference.from, inputs)
     {
-        finding.related(service.at("metadata.name").place(), "this headless Service selects the pods");
+        finding.related(
+            service.at("metadata.name").place(),
+            "this headless Service selects the pods",
+        );
         finding.help("name that Service, or the pods get no DNS names");
     }
 }
 
 fn check_injection(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let clients = object.webhook_clients();
-    if clients.iter().any(|client| client.ca_bundle().is_empty() && client.service().exists())
+    if clients
+        .iter()
+        .any(|client| client.ca_bundle().is_empty() && client.service().exists())
         && let Injector::Ignored(annotation, why) = injector::of(object, inputs)
         && !annotation.is("false")
     {
         findings
-            .report(DANGLING_REFERENCE, annotation, format!("no CA is injected: {why}"))
+            .report(
+                DANGLING_REFERENCE,
+                annotation,
+                format!("no CA is injected: {why}"),
+            )
             .help("mend the annotation, or set caBundle");
     }
     // With a placeholder, `invalid-ca-bundle` says this and more.
     if clients.iter().any(|client| client.ca_bundle().is_empty())
         && let Injector::LacksCertificate(annotation) = injector::of(object, inputs)
-        && !clients.iter().any(|client| matches!(CaBundle::read(client.ca_bundle()), CaBundle::Placeholder(_)))
+        && !clients
+            .iter()
+            .any(|client| matches!(CaBundle::read(client.ca_bundle()), CaBundle::Placeholder(_)))
     {
         findings
             .report(

@@ -22,14 +22,22 @@ enum Refusal {
 fn check(route: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for parent in graph::references_by(route, |link| link.kind == "Gateway") {
         let gateways = parent.sure_targets(inputs);
-        let lists = || gateways.iter().map(|gateway| (*gateway, gateway.at("spec.listeners")));
+        let lists = || {
+            gateways
+                .iter()
+                .map(|gateway| (*gateway, gateway.at("spec.listeners")))
+        };
         if lists().any(|(_, listeners)| listeners.is_open() || listeners.is_empty()) {
             continue;
         }
-        let listeners = lists().flat_map(|(gateway, listeners)| listeners.items().map(move |it| (gateway, it)));
-        let refusals = listeners.map(|(gateway, it)| Some((refusal(&parent, gateway, it, inputs)?, gateway, it)));
+        let listeners =
+            lists().flat_map(|(gateway, listeners)| listeners.items().map(move |it| (gateway, it)));
+        let refusals = listeners
+            .map(|(gateway, it)| Some((refusal(&parent, gateway, it, inputs)?, gateway, it)));
         // The listener that came closest to accepting tells the most.
-        let closest = refusals.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max_by_key(|it| it.0));
+        let closest = refusals
+            .collect::<Option<Vec<_>>>()
+            .and_then(|all| all.into_iter().max_by_key(|it| it.0));
         if let Some((refusal, gateway, listener)) = closest {
             report(refusal, &parent, gateway, listener, findings);
         }
@@ -37,9 +45,18 @@ fn check(route: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
 }
 
 /// `None` if the listener may accept the route.
-fn refusal(parent: &Reference<'_>, gateway: &Object, listener: Node<'_>, inputs: &Inputs<'_>) -> Option<Refusal> {
+fn refusal(
+    parent: &Reference<'_>,
+    gateway: &Object,
+    listener: Node<'_>,
+    inputs: &Inputs<'_>,
+) -> Option<Refusal> {
     let names = settled(parent.holder.get("sectionName")).zip(settled(listener.get("name")));
-    let ports = parent.holder.get("port").int().zip(listener.get("port").int());
+    let ports = parent
+        .holder
+        .get("port")
+        .int()
+        .zip(listener.get("port").int());
     if names.is_some_and(|(wanted, own)| wanted != own) {
         Some(Refusal::Name)
     } else if ports.is_some_and(|(wanted, own)| wanted != own) {
@@ -49,14 +66,18 @@ fn refusal(parent: &Reference<'_>, gateway: &Object, listener: Node<'_>, inputs:
     } else if takes_namespace(listener, gateway, parent.from, inputs) == Some(false) {
         Some(Refusal::Namespace)
     } else {
-        (!may_share_host(listener.get("hostname"), parent.from.at("spec.hostnames"))).then_some(Refusal::Hostname)
+        (!may_share_host(listener.get("hostname"), parent.from.at("spec.hostnames")))
+            .then_some(Refusal::Hostname)
     }
 }
 
 fn may_take_kind(listener: Node<'_>, kind: &str) -> bool {
     let kinds = listener.at("allowedRoutes.kinds");
     if !kinds.is_empty() {
-        return kinds.is_open() || kinds.items().any(|it| settled(it.get("kind")).is_none_or(|own| own == kind));
+        return kinds.is_open()
+            || kinds
+                .items()
+                .any(|it| settled(it.get("kind")).is_none_or(|own| own == kind));
     }
     match listener.get("protocol").str() {
         Some("HTTP" | "HTTPS") => matches!(kind, "HTTPRoute" | "GRPCRoute"),
@@ -66,7 +87,12 @@ fn may_take_kind(listener: Node<'_>, kind: &str) -> bool {
     }
 }
 
-fn takes_namespace(listener: Node<'_>, gateway: &Object, route: &Object, inputs: &Inputs<'_>) -> Option<bool> {
+fn takes_namespace(
+    listener: Node<'_>,
+    gateway: &Object,
+    route: &Object,
+    inputs: &Inputs<'_>,
+) -> Option<bool> {
     let allowed = listener.at("allowedRoutes.namespaces");
     match allowed.get("from").str_or("Same")? {
         "Same" => Some(graph::settled_namespace(gateway)? == graph::settled_namespace(route)?),
@@ -76,18 +102,50 @@ fn takes_namespace(listener: Node<'_>, gateway: &Object, route: &Object, inputs:
 }
 
 fn may_share_host(own: Node<'_>, wanted: Node<'_>) -> bool {
-    let Some(own) = settled(own).filter(|own| !own.is_empty()) else { return true };
-    let covers = |wide: &str, host: &str| wide.strip_prefix('*').map_or(wide == host, |end| host.ends_with(end));
+    let Some(own) = settled(own).filter(|own| !own.is_empty()) else {
+        return true;
+    };
+    let covers = |wide: &str, host: &str| {
+        wide.strip_prefix('*')
+            .map_or(wide == host, |end| host.ends_with(end))
+    };
     let fits = |host| settled(host).is_none_or(|host| covers(own, host) || covers(host, own));
     wanted.is_empty() || wanted.is_open() || wanted.items().any(fits)
 }
 
-fn report(refusal: Refusal, parent: &Reference<'_>, gateway: &Object, listener: Node<'_>, findings: &mut Findings<'_>) {
-    let (section, port, route) = (parent.holder.get("sectionName"), parent.holder.get("port"), parent.from);
-    let all = |key| list(&gateway.at("spec.listeners").items().map(|it| it.get(key).text()).collect::<Vec<_>>(), "or");
+fn report(
+    refusal: Refusal,
+    parent: &Reference<'_>,
+    gateway: &Object,
+    listener: Node<'_>,
+    findings: &mut Findings<'_>,
+) {
+    let (section, port, route) = (
+        parent.holder.get("sectionName"),
+        parent.holder.get("port"),
+        parent.from,
+    );
+    let all = |key| {
+        list(
+            &gateway
+                .at("spec.listeners")
+                .items()
+                .map(|it| it.get(key).text())
+                .collect::<Vec<_>>(),
+            "or",
+        )
+    };
     let (node, lack, help) = match refusal {
-        Refusal::Name => (section, format!("named {}", section.text()), format!("name {}", all("name"))),
-        Refusal::Port => (port, format!("on port {}", port.text()), format!("give port {}", all("port"))),
+        Refusal::Name => (
+            section,
+            format!("named {}", section.text()),
+            format!("name {}", all("name")),
+        ),
+        Refusal::Port => (
+            port,
+            format!("on port {}", port.text()),
+            format!("give port {}", all("port")),
+        ),
         Refusal::Kind => (
             parent.name,
             format!("that takes this {}", route.kind()),
@@ -101,10 +159,23 @@ fn report(refusal: Refusal, parent: &Reference<'_>, gateway: &Object, listener: 
         Refusal::Hostname => (
             parent.name,
             "that takes this route's hostnames".into(),
-            format!("give the route a hostname that fits {}", listener.get("hostname").text()),
+            format!(
+                "give the route a hostname that fits {}",
+                listener.get("hostname").text()
+            ),
         ),
     };
-    let shown = if refusal <= Refusal::Port { gateway.at("spec.listeners") } else { listener };
-    let finding = findings.report(ROUTE_NOT_ATTACHED, node, format!("{} has no listener {lack}", gateway.identity));
-    finding.related(shown.place(), "the route is refused here").help(help);
+    let shown = if refusal <= Refusal::Port {
+        gateway.at("spec.listeners")
+    } else {
+        listener
+    };
+    let finding = findings.report(
+        ROUTE_NOT_ATTACHED,
+        node,
+        format!("{} has no listener {lack}", gateway.identity),
+    );
+    finding
+        .related(shown.place(), "the route is refused here")
+        .help(help);
 }

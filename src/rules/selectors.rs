@@ -6,12 +6,19 @@ use crate::finding::{Findings, rule};
 use crate::model::Object;
 use crate::text::closest;
 
-rule!(SELECTOR_MATCHES_NOTHING = "selector-matches-nothing", Warning);
+rule!(
+    SELECTOR_MATCHES_NOTHING = "selector-matches-nothing",
+    Warning
+);
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let Some(selection) = Selection::of(object).filter(|it| it.selector.is_fully_known()) else { return };
-    let Some(selected) = selection.selected(inputs) else { return };
+    let Some(selection) = Selection::of(object).filter(|it| it.selector.is_fully_known()) else {
+        return;
+    };
+    let Some(selected) = selection.selected(inputs) else {
+        return;
+    };
     // One that asks for no label is meant for whatever comes to the namespace.
     if selection.values().next().is_none() {
         return;
@@ -19,37 +26,73 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     if !selected.objects.is_empty() {
         return missing_port::check_selected(selection, &selected.objects, inputs, findings);
     }
-    let is_filled_elsewhere =
-        |namespace: &&str| *namespace == "kube-system" || inputs.suppliers().installs_charts_in(namespace);
+    let is_filled_elsewhere = |namespace: &&str| {
+        *namespace == "kube-system" || inputs.suppliers().installs_charts_in(namespace)
+    };
     if !inputs.is_whole()
-        || selection.values().any(|value| inputs.operated().may_label(value.text()))
+        || selection
+            .values()
+            .any(|value| inputs.operated().may_label(value.text()))
         || selection.namespaces().iter().any(is_filled_elsewhere)
         || !object.is("", "Service") && !has_near_miss(object, selection, inputs)
     {
         return;
     }
     let (noun, help) = match selection.row.picks {
-        Population::Services => ("Service", "match the Service's own labels and namespace, not those of its pods"),
-        _ => ("pod", "match a pod template's labels, or pass --partial if the pods are created elsewhere"),
+        Population::Services => (
+            "Service",
+            "match the Service's own labels and namespace, not those of its pods",
+        ),
+        _ => (
+            "pod",
+            "match a pod template's labels, or pass --partial if the pods are created elsewhere",
+        ),
     };
-    let message = format!("the selector {} matches no {noun} among the inputs", selection.selector.show());
-    findings.report(SELECTOR_MATCHES_NOTHING, selection.selector, message).help(help);
+    let message = format!(
+        "the selector {} matches no {noun} among the inputs",
+        selection.selector.show()
+    );
+    findings
+        .report(SELECTOR_MATCHES_NOTHING, selection.selector, message)
+        .help(help);
 }
 
 /// Whether the inputs hold what was probably meant. Monitors, budgets and policies are often kept apart from their pods.
 fn has_near_miss(object: &Object, selection: Selection<'_>, inputs: &Inputs<'_>) -> bool {
     let is_alike = |other: &Object| {
-        let labels = [other.at("metadata.labels")].into_iter().chain(other.pod().map(|pod| pod.labels()));
-        let words = || labels.clone().flat_map(|it| it.entries()).map(|(_, it)| it.text()).chain([other.name()]);
-        other.name() == object.name() || selection.values().any(|value| closest(value.text(), words()).is_some())
+        let labels = [other.at("metadata.labels")]
+            .into_iter()
+            .chain(other.pod().map(|pod| pod.labels()));
+        let words = || {
+            labels
+                .clone()
+                .flat_map(|it| it.entries())
+                .map(|(_, it)| it.text())
+                .chain([other.name()])
+        };
+        other.name() == object.name()
+            || selection
+                .values()
+                .any(|value| closest(value.text(), words()).is_some())
     };
     let is_beside = |namespace: &&str| {
-        [Population::Pods, Population::Services].into_iter().any(|population| {
-            let others = inputs.labelled(population).within(namespace);
-            others.is_none_or(|all| all.into_iter().any(|it| inputs.are_together(object, it) && is_alike(it)))
-        })
+        [Population::Pods, Population::Services]
+            .into_iter()
+            .any(|population| {
+                let others = inputs.labelled(population).within(namespace);
+                others.is_none_or(|all| {
+                    all.into_iter()
+                        .any(|it| inputs.are_together(object, it) && is_alike(it))
+                })
+            })
     };
-    let anywhere = inputs.labelled(selection.row.picks).select("", selection.selector, false);
-    anywhere.is_some_and(|selected| selected.objects.iter().any(|it| inputs.are_together(object, it)))
-        || selection.namespaces().iter().any(is_beside)
+    let anywhere = inputs
+        .labelled(selection.row.picks)
+        .select("", selection.selector, false);
+    anywhere.is_some_and(|selected| {
+        selected
+            .objects
+            .iter()
+            .any(|it| inputs.are_together(object, it))
+    }) || selection.namespaces().iter().any(is_beside)
 }

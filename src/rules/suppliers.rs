@@ -27,13 +27,24 @@ impl<'a> Suppliers<'a> {
                 let stem = format!("{}-{}", template.at("metadata.name").text(), object.name());
                 match hole::has_holes(&stem) {
                     true => suppliers.claim_stems_with_holes.push(stem),
-                    false => suppliers.by_claim_stem.entry(stem).or_default().push(object),
+                    false => suppliers
+                        .by_claim_stem
+                        .entry(stem)
+                        .or_default()
+                        .push(object),
                 }
             }
-            for (kind, name) in supplied_by(object).into_iter().filter(|(_, name)| !name.is_empty()) {
+            for (kind, name) in supplied_by(object)
+                .into_iter()
+                .filter(|(_, name)| !name.is_empty())
+            {
                 match hole::has_holes(name) {
                     true => suppliers.named_by_holes.push((kind, name, object)),
-                    false => suppliers.by_name.entry((kind, name)).or_default().push(object),
+                    false => suppliers
+                        .by_name
+                        .entry((kind, name))
+                        .or_default()
+                        .push(object),
                 }
             }
         }
@@ -43,12 +54,24 @@ impl<'a> Suppliers<'a> {
     /// Whether a StatefulSet's controller may make a claim of this name.
     fn makes_claim(&self, namespace: &str, name: &str) -> bool {
         let is_ordinal = |text: &str| text.parse::<u32>().is_ok() || hole::has_holes(text);
-        let Some((stem, _)) = name.rsplit_once('-').filter(|(_, ordinal)| is_ordinal(ordinal)) else { return false };
-        let is_near = |set: &&Object| {
-            namespace.is_empty() || set.namespace().is_empty() || pattern::may_equal(set.namespace(), namespace)
+        let Some((stem, _)) = name
+            .rsplit_once('-')
+            .filter(|(_, ordinal)| is_ordinal(ordinal))
+        else {
+            return false;
         };
-        self.by_claim_stem.get(stem).is_some_and(|sets| sets.iter().any(is_near))
-            || self.claim_stems_with_holes.iter().any(|own| pattern::may_equal(own, stem))
+        let is_near = |set: &&Object| {
+            namespace.is_empty()
+                || set.namespace().is_empty()
+                || pattern::may_equal(set.namespace(), namespace)
+        };
+        self.by_claim_stem
+            .get(stem)
+            .is_some_and(|sets| sets.iter().any(is_near))
+            || self
+                .claim_stems_with_holes
+                .iter()
+                .any(|own| pattern::may_equal(own, stem))
             || hole::has_holes(stem) && !self.by_claim_stem.is_empty()
     }
 
@@ -57,21 +80,38 @@ impl<'a> Suppliers<'a> {
     }
 
     fn releases_in(&self, namespace: &str) -> impl Iterator<Item = &'a str> {
-        let may_be_there =
-            move |own: &str| namespace.is_empty() || own.is_empty() || pattern::may_equal(own, namespace);
-        self.releases.iter().filter(move |(own, _)| may_be_there(own)).map(|(_, name)| *name)
+        let may_be_there = move |own: &str| {
+            namespace.is_empty() || own.is_empty() || pattern::may_equal(own, namespace)
+        };
+        self.releases
+            .iter()
+            .filter(move |(own, _)| may_be_there(own))
+            .map(|(_, name)| *name)
     }
 
     pub fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
         let by_name: &HashMap<(&str, &str), Vec<&'a Object>> = &self.by_name;
-        let by_holes = self.named_by_holes.iter().filter(|entry| entry.0 == kind && pattern::may_equal(entry.1, name));
-        let fitting = hole::has_holes(name)
-            .then(|| by_name.iter().filter(|(key, _)| key.0 == kind && pattern::may_equal(key.1, name)));
-        let named =
-            by_name.get(&(kind, name)).into_iter().chain(fitting.into_iter().flatten().map(|(_, objects)| objects));
-        let mut candidates = named.flatten().copied().chain(by_holes.map(|entry| entry.2));
+        let by_holes = self
+            .named_by_holes
+            .iter()
+            .filter(|entry| entry.0 == kind && pattern::may_equal(entry.1, name));
+        let fitting = hole::has_holes(name).then(|| {
+            by_name
+                .iter()
+                .filter(|(key, _)| key.0 == kind && pattern::may_equal(key.1, name))
+        });
+        let named = by_name
+            .get(&(kind, name))
+            .into_iter()
+            .chain(fitting.into_iter().flatten().map(|(_, objects)| objects));
+        let mut candidates = named
+            .flatten()
+            .copied()
+            .chain(by_holes.map(|entry| entry.2));
         candidates.find(|object| {
-            namespace.is_empty() || object.namespace().is_empty() || pattern::may_equal(object.namespace(), namespace)
+            namespace.is_empty()
+                || object.namespace().is_empty()
+                || pattern::may_equal(object.namespace(), namespace)
         })
     }
 }
@@ -79,14 +119,25 @@ impl<'a> Suppliers<'a> {
 fn release_of(object: &Object) -> Option<(&str, &str)> {
     let or_own = |keys, own| object.at(keys).str().unwrap_or(own);
     match (object.group(), object.kind()) {
-        ("helm.toolkit.fluxcd.io", "HelmRelease") if !object.at("spec.chart.spec.chart").text().contains('/') => {
-            Some((or_own("spec.targetNamespace", object.namespace()), or_own("spec.releaseName", object.name())))
+        ("helm.toolkit.fluxcd.io", "HelmRelease")
+            if !object.at("spec.chart.spec.chart").text().contains('/') =>
+        {
+            Some((
+                or_own("spec.targetNamespace", object.namespace()),
+                or_own("spec.releaseName", object.name()),
+            ))
         }
         ("argoproj.io", "Application") => {
-            let mut sources = object.at("spec.sources").items().chain([object.at("spec.source")]);
-            sources
-                .any(|source| source.get("chart").exists())
-                .then(|| (object.at("spec.destination.namespace").text(), object.name()))
+            let mut sources = object
+                .at("spec.sources")
+                .items()
+                .chain([object.at("spec.source")]);
+            sources.any(|source| source.get("chart").exists()).then(|| {
+                (
+                    object.at("spec.destination.namespace").text(),
+                    object.name(),
+                )
+            })
         }
         _ => None,
     }
@@ -94,19 +145,31 @@ fn release_of(object: &Object) -> Option<(&str, &str)> {
 
 fn supplied_by(object: &Object) -> Vec<(&'static str, &str)> {
     let secret = |name| vec![("Secret", name)];
-    let named_or_own = |keys| Some(object.at(keys).text()).filter(|name| !name.is_empty()).unwrap_or(object.name());
+    let named_or_own = |keys| {
+        Some(object.at(keys).text())
+            .filter(|name| !name.is_empty())
+            .unwrap_or(object.name())
+    };
     match (object.group(), object.kind()) {
-        ("cert-manager.io" | "certmanager.k8s.io", "Certificate") => secret(object.at("spec.secretName").text()),
+        ("cert-manager.io" | "certmanager.k8s.io", "Certificate") => {
+            secret(object.at("spec.secretName").text())
+        }
         ("bitnami.com", "SealedSecret") => secret(object.name()),
         ("external-secrets.io", "ExternalSecret") => secret(named_or_own("spec.target.name")),
         ("secrets.hashicorp.com", _) => secret(object.at("spec.destination.name").text()),
-        ("secrets-store.csi.x-k8s.io", _) => {
-            object.at("spec.secretObjects").items().map(|item| ("Secret", item.get("secretName").text())).collect()
+        ("secrets-store.csi.x-k8s.io", _) => object
+            .at("spec.secretObjects")
+            .items()
+            .map(|item| ("Secret", item.get("secretName").text()))
+            .collect(),
+        ("source.extensions.fluxcd.io", "ArtifactGenerator") => object
+            .at("spec.artifacts")
+            .items()
+            .map(|item| ("ExternalArtifact", item.get("name").text()))
+            .collect(),
+        ("trust.cert-manager.io", "Bundle") => {
+            vec![("ConfigMap", object.name()), ("Secret", object.name())]
         }
-        ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
-            object.at("spec.artifacts").items().map(|item| ("ExternalArtifact", item.get("name").text())).collect()
-        }
-        ("trust.cert-manager.io", "Bundle") => vec![("ConfigMap", object.name()), ("Secret", object.name())],
         ("", "Service") => [
             "service.beta.openshift.io/serving-cert-secret-name",
             "service.alpha.openshift.io/serving-cert-secret-name",
@@ -114,32 +177,59 @@ fn supplied_by(object: &Object) -> Vec<(&'static str, &str)> {
         .map(|key| ("Secret", object.annotation(key).text()))
         .into(),
         ("networking.k8s.io", "Ingress") => {
-            let tls = object.at("spec.tls").items().filter(|_| asks_for_certificates(object));
-            tls.map(|tls| ("Secret", tls.get("secretName").text())).collect()
+            let tls = object
+                .at("spec.tls")
+                .items()
+                .filter(|_| asks_for_certificates(object));
+            tls.map(|tls| ("Secret", tls.get("secretName").text()))
+                .collect()
         }
-        ("gateway.networking.k8s.io", "Gateway" | "ListenerSet") if asks_for_certificates(object) => {
-            let secrets = object.at("spec.listeners").items().flat_map(|it| it.at("tls.certificateRefs").items());
-            secrets.map(|secret| ("Secret", secret.get("name").text())).collect()
+        ("gateway.networking.k8s.io", "Gateway" | "ListenerSet")
+            if asks_for_certificates(object) =>
+        {
+            let secrets = object
+                .at("spec.listeners")
+                .items()
+                .flat_map(|it| it.at("tls.certificateRefs").items());
+            secrets
+                .map(|secret| ("Secret", secret.get("name").text()))
+                .collect()
         }
         _ => Vec::new(),
     }
 }
 
 fn asks_for_certificates(object: &Object) -> bool {
-    let issuers = ["cert-manager.io/issuer", "cert-manager.io/cluster-issuer", "kubernetes.io/tls-acme"];
+    let issuers = [
+        "cert-manager.io/issuer",
+        "cert-manager.io/cluster-issuer",
+        "kubernetes.io/tls-acme",
+    ];
     issuers.iter().any(|key| object.annotation(key).exists())
 }
 
 pub fn supplies(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) -> bool {
     let is_standard = match kind {
         "ServiceAccount" => {
-            name == "default" || namespace == "kube-system" && inputs.bundle.find(("", kind, "", name)).is_none()
+            name == "default"
+                || namespace == "kube-system" && inputs.bundle.find(("", kind, "", name)).is_none()
         }
-        "ConfigMap" => matches!(name, "kube-root-ca.crt" | "openshift-service-ca.crt" | "istio-ca-root-cert"),
-        "ClusterRole" => matches!(name, "cluster-admin" | "admin" | "edit" | "view") || name.starts_with("system:"),
-        "Role" => name == "extension-apiserver-authentication-reader" || name.starts_with("system:"),
+        "ConfigMap" => matches!(
+            name,
+            "kube-root-ca.crt" | "openshift-service-ca.crt" | "istio-ca-root-cert"
+        ),
+        "ClusterRole" => {
+            matches!(name, "cluster-admin" | "admin" | "edit" | "view")
+                || name.starts_with("system:")
+        }
+        "Role" => {
+            name == "extension-apiserver-authentication-reader" || name.starts_with("system:")
+        }
         // Installing Flux makes the Service that takes its webhooks.
-        "Service" => name == "kubernetes" || name == "webhook-receiver" && matches!(namespace, "" | "flux-system"),
+        "Service" => {
+            name == "kubernetes"
+                || name == "webhook-receiver" && matches!(namespace, "" | "flux-system")
+        }
         "PersistentVolumeClaim" => inputs.suppliers().makes_claim(namespace, name),
         // Bootstrapping Flux makes it.
         "GitRepository" | "OCIRepository" | "Kustomization" => name == "flux-system",
@@ -148,8 +238,14 @@ pub fn supplies(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) ->
     // A chart names what it makes after its release.
     let is_from_chart = || {
         !kind.ends_with("Repository")
-            && !matches!(kind, "Kustomization" | "HelmRelease" | "HelmChart" | "Bucket" | "ExternalArtifact")
-            && inputs.suppliers().releases_in(namespace).any(|release| name.contains(release))
+            && !matches!(
+                kind,
+                "Kustomization" | "HelmRelease" | "HelmChart" | "Bucket" | "ExternalArtifact"
+            )
+            && inputs
+                .suppliers()
+                .releases_in(namespace)
+                .any(|release| name.contains(release))
     };
     is_standard || inputs.suppliers().find(kind, namespace, name).is_some() || is_from_chart()
 }

@@ -16,8 +16,14 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     }
     let size = object.document.tree.json_size(object.root().id());
     let options = object.annotation("argocd.argoproj.io/sync-options").text();
-    if size > MOST_BYTES && !options.contains("ServerSideApply=true") && !options.contains("Replace=true") {
-        let message = format!("as JSON it is about {} KiB, and client-side apply takes 256", size >> 10);
+    if size > MOST_BYTES
+        && !options.contains("ServerSideApply=true")
+        && !options.contains("Replace=true")
+    {
+        let message = format!(
+            "as JSON it is about {} KiB, and client-side apply takes 256",
+            size >> 10
+        );
         findings
             .report(TOO_LARGE_TO_APPLY, object.at("metadata.name"), message)
             .help("apply it with kubectl apply --server-side");

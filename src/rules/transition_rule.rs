@@ -9,8 +9,13 @@ check!(Write, check);
 
 fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     // Between versions, the old value is whatever the conversion makes of it.
-    let is_comparable = update.is_in_place() && update.before.identity.version() == update.after.identity.version();
-    if let Some(schema) = inputs.crds.schema_of(update.after).filter(|_| is_comparable) {
+    let is_comparable =
+        update.is_in_place() && update.before.identity.version() == update.after.identity.version();
+    if let Some(schema) = inputs
+        .crds
+        .schema_of(update.after)
+        .filter(|_| is_comparable)
+    {
         cel::check_transition(update.before, update.after, schema, findings);
     }
 }
@@ -18,8 +23,15 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
 /// Lint runs rules with `optionalOldSelf` as for a new resource, which an updated one is not.
 pub fn drop_creation_findings(findings: &mut Vec<Finding>, drift: &[Drift]) {
     let is_created = |drift: &&Drift| drift.path.is_root() || drift.path.is_under("metadata.name");
-    let created: foldhash::HashSet<_> = drift.iter().filter(is_created).map(|drift| &drift.object).collect();
+    let created: foldhash::HashSet<_> = drift
+        .iter()
+        .filter(is_created)
+        .map(|drift| &drift.object)
+        .collect();
     findings.retain(|f| {
-        f.rule != FAILED_TRANSITION_RULE || f.object.as_ref().is_some_and(|object| created.contains(object))
+        f.rule != FAILED_TRANSITION_RULE
+            || f.object
+                .as_ref()
+                .is_some_and(|object| created.contains(object))
     });
 }

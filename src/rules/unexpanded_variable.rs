@@ -31,27 +31,58 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         None => vec![object.root()],
     };
     let may_hold_one = |part: &Node<'_>| {
-        let text = part.document().text.get(part.span().start as usize..part.span().end as usize);
+        let text = part
+            .document()
+            .text
+            .get(part.span().start as usize..part.span().end as usize);
         part.exists() && text.is_some_and(|text| text.contains("$("))
     };
-    for node in parts.into_iter().filter(may_hold_one).flat_map(Node::descendants).filter(|node| !node.is_key()) {
-        let mut references = node.text().split("$(").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
-        let is_name =
-            |name: &str| !name.is_empty() && name.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-".contains(&c));
+    for node in parts
+        .into_iter()
+        .filter(may_hold_one)
+        .flat_map(Node::descendants)
+        .filter(|node| !node.is_key())
+    {
+        let mut references = node
+            .text()
+            .split("$(")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once(')')?.0));
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .bytes()
+                    .all(|c| c.is_ascii_alphanumeric() || b"_-".contains(&c))
+        };
         if let Some(name) = references.find(|name| is_name(name) && is_leftover(node, name, object))
             && !node.is_secret()
         {
             findings
-                .report(UNEXPANDED_VARIABLE, node, format!("$({name}) was not replaced"))
-                .help("define the variable or a replacement in the kustomization, or write the value");
+                .report(
+                    UNEXPANDED_VARIABLE,
+                    node,
+                    format!("$({name}) was not replaced"),
+                )
+                .help(
+                    "define the variable or a replacement in the kustomization, or write the value",
+                );
         }
     }
 }
 
 fn is_leftover(node: Node<'_>, name: &str, object: &Object) -> bool {
-    let field = if node.key().is_some() { Some(node) } else { node.parent() };
-    let Some((field, owner)) = field.and_then(|field| Some((field.name(), field.parent()?))) else { return false };
-    if !matches!(field, "args" | "command") || object.pod().is_none() || owner.get("image").is_absent() {
+    let field = if node.key().is_some() {
+        Some(node)
+    } else {
+        node.parent()
+    };
+    let Some((field, owner)) = field.and_then(|field| Some((field.name(), field.parent()?))) else {
+        return false;
+    };
+    if !matches!(field, "args" | "command")
+        || object.pod().is_none()
+        || owner.get("image").is_absent()
+    {
         return NAMING_FIELDS.contains(&field) && !matches!(owner.name(), "data" | "stringData");
     }
     // Kubernetes replaces a container's own variables, and a shell runs `$(date)`.

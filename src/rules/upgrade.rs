@@ -19,9 +19,15 @@ pub fn check_due(sorted: &ThreeWay<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let mut by_form = HashMap::<_, Vec<&UnmergedField<'_>>>::default();
     for pending in sorted.fields.iter().filter(is_due) {
         let form = std::ptr::from_ref(pending.difference.new.document());
-        by_form.entry((pending.pair.new.as_ptr(), form)).or_default().push(pending);
+        by_form
+            .entry((pending.pair.new.as_ptr(), form))
+            .or_default()
+            .push(pending);
     }
-    by_form.values().flat_map(|due| of_object(due, inputs)).collect()
+    by_form
+        .values()
+        .flat_map(|due| of_object(due, inputs))
+        .collect()
 }
 
 fn of_object(due: &[&UnmergedField<'_>], inputs: &Inputs<'_>) -> Vec<Finding> {
@@ -29,35 +35,45 @@ fn of_object(due: &[&UnmergedField<'_>], inputs: &Inputs<'_>) -> Vec<Finding> {
     let differences: Vec<Difference<'_>> = due.iter().map(|it| it.difference.reversed()).collect();
     let found = check_update(&Update::towards(ours, upstream, &differences), inputs).into_iter();
     // Some rules read both objects whole, and so also see what has always differed.
-    let at_ours = found.filter(|finding| finding.rule != CA_BUNDLE_LOST).filter_map(|finding| {
-        let cause = differences.iter().find(|it| finding.causes.iter().any(|cause| cause.overlaps(&it.path)))?;
-        let mut moved = Finding {
-            object: Some(ours.identity.clone()),
-            place: cause.old.place(),
-            node: None,
-            written_at: None,
-            related: Vec::new(),
-            ..finding
-        };
-        moved.related(cause.new.place(), "upstream now");
-        Some(worded(moved, Some(ours), "once upstream's change is taken"))
-    });
+    let at_ours = found
+        .filter(|finding| finding.rule != CA_BUNDLE_LOST)
+        .filter_map(|finding| {
+            let cause = differences
+                .iter()
+                .find(|it| finding.causes.iter().any(|cause| cause.overlaps(&it.path)))?;
+            let mut moved = Finding {
+                object: Some(ours.identity.clone()),
+                place: cause.old.place(),
+                node: None,
+                written_at: None,
+                related: Vec::new(),
+                ..finding
+            };
+            moved.related(cause.new.place(), "upstream now");
+            Some(worded(moved, Some(ours), "once upstream's change is taken"))
+        });
     at_ours.collect()
 }
 
 /// The regressions in `made`, which compares ours with what sync makes of it.
 pub fn check_taken(made: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
-    let regressions = check_comparison(made, inputs).into_iter().filter(Finding::is_regression);
+    let regressions = check_comparison(made, inputs)
+        .into_iter()
+        .filter(Finding::is_regression);
     regressions
         .map(|finding| {
-            let object = finding.object.as_ref().and_then(|identity| inputs.bundle.find(identity.key()));
+            let object = finding
+                .object
+                .as_ref()
+                .and_then(|identity| inputs.bundle.find(identity.key()));
             worded(finding, object, "once the changes are made")
         })
         .collect()
 }
 
 fn is_short_lived(object: &Object) -> bool {
-    object.is("", "Pod") || object.is("batch", "Job") && object.at("spec.ttlSecondsAfterFinished").exists()
+    object.is("", "Pod")
+        || object.is("batch", "Job") && object.at("spec.ttlSecondsAfterFinished").exists()
 }
 
 fn worded(mut finding: Finding, object: Option<&Object>, when: &str) -> Finding {

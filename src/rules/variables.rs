@@ -8,22 +8,42 @@ use crate::validate::{DUPLICATE_ENTRY, UNKNOWN_FIELD};
 /// Makes a warning of each error that the object does not have once its variables are holes.
 pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     // One variable written twice is one value twice.
-    let may_depend = |finding: &Finding| finding.severity == Severity::Error && finding.rule != DUPLICATE_ENTRY;
+    let may_depend =
+        |finding: &Finding| finding.severity == Severity::Error && finding.rule != DUPLICATE_ENTRY;
     let object = findings.object;
     excuse_bare(findings);
-    let Some(masked) = findings.found.iter().any(may_depend).then(|| object.with_variables_as_holes()).flatten() else {
+    let Some(masked) = findings
+        .found
+        .iter()
+        .any(may_depend)
+        .then(|| object.with_variables_as_holes())
+        .flatten()
+    else {
         return;
     };
     let key = |finding: &Finding| {
-        let holds_variable = finding.node.is_some_and(|id| variable::is_in(Node::new(&object.document, id).text()));
+        let holds_variable = finding
+            .node
+            .is_some_and(|id| variable::is_in(Node::new(&object.document, id).text()));
         // A message that quotes a variable reads differently for a hole.
         let is_quoted = holds_variable || variable::is_in(&finding.full_message());
-        (finding.rule, finding.node, (!is_quoted).then(|| finding.full_message()))
+        (
+            finding.rule,
+            finding.node,
+            (!is_quoted).then(|| finding.full_message()),
+        )
     };
     let sure = super::run_object_checks(&masked, inputs).found;
-    let sure: foldhash::HashSet<_> =
-        sure.iter().filter(|finding| finding.severity == Severity::Error).map(key).collect();
-    for finding in findings.found.iter_mut().filter(|finding| may_depend(finding) && !sure.contains(&key(finding))) {
+    let sure: foldhash::HashSet<_> = sure
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .map(key)
+        .collect();
+    for finding in findings
+        .found
+        .iter_mut()
+        .filter(|finding| may_depend(finding) && !sure.contains(&key(finding)))
+    {
         finding.downgrade(variable::UNLESS_REPLACED);
     }
 }
@@ -32,12 +52,26 @@ pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
 fn excuse_bare(findings: &mut Findings<'_>) {
     let document = &findings.object.document;
     let name = &document.provenance.file().name;
-    if findings.found.is_empty() || ![".template", ".envsubst", ".in"].iter().any(|end| name.ends_with(end)) {
+    if findings.found.is_empty()
+        || ![".template", ".envsubst", ".in"]
+            .iter()
+            .any(|end| name.ends_with(end))
+    {
         return;
     }
     let is_name = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    for finding in findings.found.iter_mut().filter(|it| ![DUPLICATE_ENTRY, UNKNOWN_FIELD].contains(&it.rule)) {
-        if finding.node.is_some_and(|id| Node::new(document, id).text().split('$').skip(1).any(is_name)) {
+    for finding in findings
+        .found
+        .iter_mut()
+        .filter(|it| ![DUPLICATE_ENTRY, UNKNOWN_FIELD].contains(&it.rule))
+    {
+        if finding.node.is_some_and(|id| {
+            Node::new(document, id)
+                .text()
+                .split('$')
+                .skip(1)
+                .any(is_name)
+        }) {
             finding.downgrade(variable::UNLESS_REPLACED);
         }
     }

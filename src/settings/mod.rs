@@ -78,7 +78,11 @@ pub struct Excludes(pub Arc<Gitignore>);
 impl Excludes {
     pub fn cover(&self, absolute: &Path, is_dir: bool) -> bool {
         let below = absolute.strip_prefix(self.0.path());
-        below.is_ok_and(|below| self.0.matched_path_or_any_parents(below, is_dir).is_ignore())
+        below.is_ok_and(|below| {
+            self.0
+                .matched_path_or_any_parents(below, is_dir)
+                .is_ignore()
+        })
     }
 }
 
@@ -107,8 +111,14 @@ impl Mapping {
 
     /// Our name for one of upstream's, if the matches that have it agree.
     pub fn matched_name(&self, theirs: &str) -> Option<&str> {
-        let mut names = self.matches.iter().filter(|[it, _]| it.name == theirs).map(|[_, ours]| &ours.name[..]);
-        names.next().filter(|first| names.all(|other| other == *first))
+        let mut names = self
+            .matches
+            .iter()
+            .filter(|[it, _]| it.name == theirs)
+            .map(|[_, ours]| &ours.name[..]);
+        names
+            .next()
+            .filter(|first| names.all(|other| other == *first))
     }
 }
 
@@ -126,11 +136,19 @@ impl TryFrom<String> for ObjectName {
 
     fn try_from(text: String) -> Result<Self, String> {
         let (kind, rest) = text.split_once([' ', '/']).unwrap_or_default();
-        let (namespace, name) = rest.split_once('/').map_or((None, rest), |(namespace, name)| (Some(namespace), name));
+        let (namespace, name) = rest
+            .split_once('/')
+            .map_or((None, rest), |(namespace, name)| (Some(namespace), name));
         if !kind.starts_with(char::is_uppercase) || name.is_empty() || text.contains('*') {
-            return Err(format!("{text} must name one object, as Kind/name or Kind namespace/name"));
+            return Err(format!(
+                "{text} must name one object, as Kind/name or Kind namespace/name"
+            ));
         }
-        Ok(Self { kind: kind.to_owned(), namespace: namespace.map(str::to_owned), name: name.to_owned() })
+        Ok(Self {
+            kind: kind.to_owned(),
+            namespace: namespace.map(str::to_owned),
+            name: name.to_owned(),
+        })
     }
 }
 
@@ -148,7 +166,10 @@ impl ObjectName {
         let is_name = |name: &str| hole::display(name) == self.name;
         object.kind == self.kind
             && (is_name(&object.name) || is_name(without_hash_suffix(&object.name)))
-            && self.namespace.as_ref().is_none_or(|namespace| hole::display(&object.namespace) == **namespace)
+            && self
+                .namespace
+                .as_ref()
+                .is_none_or(|namespace| hole::display(&object.namespace) == **namespace)
     }
 }
 
@@ -168,13 +189,23 @@ impl Tracked {
             let negated = glob.strip_prefix('!');
             answers_to(object, negated.unwrap_or(glob)).then_some(negated.is_none())
         };
-        self.0.iter().rev().find_map(verdict).unwrap_or_else(|| self.0.first().is_none_or(|it| it.starts_with('!')))
+        self.0
+            .iter()
+            .rev()
+            .find_map(verdict)
+            .unwrap_or_else(|| self.0.first().is_none_or(|it| it.starts_with('!')))
     }
 }
 
 /// Whether a glob fits an object's kind, its name, or both.
 pub fn answers_to(object: &Identity, glob: &str) -> bool {
     let (kind, name) = (&object.kind, hole::display(&object.name));
-    let names = [object.to_string(), format!("{kind} {name}"), format!("{kind}/{name}"), kind.clone(), name.into()];
+    let names = [
+        object.to_string(),
+        format!("{kind} {name}"),
+        format!("{kind}/{name}"),
+        kind.clone(),
+        name.into(),
+    ];
     names.iter().any(|name| glob_matches(glob, name))
 }

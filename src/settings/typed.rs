@@ -8,13 +8,23 @@ use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
 use toml::Value;
 
 /// A list, or its one item.
-pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(setting: D) -> Result<Vec<T>, D::Error> {
-    setting.deserialize_any(List { has_commas: false, item: PhantomData })
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    setting: D,
+) -> Result<Vec<T>, D::Error> {
+    setting.deserialize_any(List {
+        has_commas: false,
+        item: PhantomData,
+    })
 }
 
 /// A list, its one item, or words with commas between them, as a flag takes them.
-pub fn words<'de, D: Deserializer<'de>, T: Deserialize<'de>>(setting: D) -> Result<Vec<T>, D::Error> {
-    setting.deserialize_any(List { has_commas: true, item: PhantomData })
+pub fn words<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    setting: D,
+) -> Result<Vec<T>, D::Error> {
+    setting.deserialize_any(List {
+        has_commas: true,
+        item: PhantomData,
+    })
 }
 
 struct List<T> {
@@ -30,12 +40,21 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Vec<T>, E> {
-        let mut items: Vec<&str> = if self.has_commas { text.split(',').map(str::trim).collect() } else { vec![text] };
+        let mut items: Vec<&str> = if self.has_commas {
+            text.split(',').map(str::trim).collect()
+        } else {
+            vec![text]
+        };
         items.retain(|item| !item.is_empty());
         if items.is_empty() {
-            return Err(E::custom("the text is empty: give a value, or remove the setting"));
+            return Err(E::custom(
+                "the text is empty: give a value, or remove the setting",
+            ));
         }
-        items.into_iter().map(|item| T::deserialize(StrDeserializer::new(item))).collect()
+        items
+            .into_iter()
+            .map(|item| T::deserialize(StrDeserializer::new(item)))
+            .collect()
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
@@ -49,7 +68,10 @@ pub fn word<'de, D: Deserializer<'de>>(setting: D) -> Result<String, D::Error> {
         Value::String(text) => Ok(text.trim().to_lowercase()),
         Value::Boolean(switch) => Ok(switch.to_string()),
         Value::Integer(number) => Ok(number.to_string()),
-        other => Err(D::Error::custom(format!("expected one word or whole number, and found {}", other.type_str()))),
+        other => Err(D::Error::custom(format!(
+            "expected one word or whole number, and found {}",
+            other.type_str()
+        ))),
     }
 }
 
@@ -66,5 +88,7 @@ pub fn seconds<'de, D: Deserializer<'de>>(setting: D) -> Result<Option<u64>, D::
     let text = word(setting)?;
     let duration = || u64::try_from(text.parse::<jiff::SignedDuration>().ok()?.as_secs()).ok();
     let seconds = text.parse().ok().or_else(duration);
-    seconds.map(Some).ok_or_else(|| D::Error::custom("expected a number of seconds, or a duration such as \"2m\""))
+    seconds.map(Some).ok_or_else(|| {
+        D::Error::custom("expected a number of seconds, or a duration such as \"2m\"")
+    })
 }

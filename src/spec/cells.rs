@@ -25,10 +25,21 @@ impl Line {
             false if trimmed.contains('\t') => plain(raw, '\t'),
             false => Vec::new(),
         };
-        let text = plain(trimmed.trim_start_matches('#'), if is_piped { '|' } else { '\t' }).join(" ");
+        let text = plain(
+            trimmed.trim_start_matches('#'),
+            if is_piped { '|' } else { '\t' },
+        )
+        .join(" ");
         let is_heading = trimmed.starts_with('#');
         let text = text.trim().trim_end_matches('¶').trim_end().to_owned();
-        Some(Self { text, cells, is_piped, is_heading, follows_blank, place })
+        Some(Self {
+            text,
+            cells,
+            is_piped,
+            is_heading,
+            follows_blank,
+            place,
+        })
     }
 
     pub fn words(&self) -> Vec<&str> {
@@ -37,11 +48,16 @@ impl Line {
 
     /// What follows `label`, which is in lower case, anywhere in the line.
     pub fn after(&self, label: &str) -> Option<&str> {
-        self.text.to_ascii_lowercase().find(label).map(|at| &self.text[at + label.len()..])
+        self.text
+            .to_ascii_lowercase()
+            .find(label)
+            .map(|at| &self.text[at + label.len()..])
     }
 
     pub fn starts_with(&self, label: &str) -> bool {
-        self.text.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label))
+        self.text
+            .get(..label.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(label))
     }
 
     /// Whether it reads as a sentence, not as an entry.
@@ -63,15 +79,24 @@ fn plain(text: &str, separator: char) -> Vec<String> {
         }
     }
     cells.push(cell);
-    cells.iter().map(|cell| without_link(cell.trim()).to_owned()).collect()
+    cells
+        .iter()
+        .map(|cell| without_link(cell.trim()).to_owned())
+        .collect()
 }
 
 fn without_link(cell: &str) -> &str {
-    let link = cell.strip_prefix('[').filter(|_| cell.ends_with(')')).and_then(|rest| rest.split_once("]("));
+    let link = cell
+        .strip_prefix('[')
+        .filter(|_| cell.ends_with(')'))
+        .and_then(|rest| rest.split_once("]("));
     link.map_or(cell, |(label, _)| label)
 }
 
 /// Letters and digits in lower case, so that `API Version` is `apiVersion`.
 pub fn folded(text: &str) -> String {
-    text.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+    text.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
 }

@@ -19,11 +19,18 @@ pub fn check(spec: &Spec<'_>) -> Vec<Finding> {
 
 fn totals(spec: &Spec<'_>) -> Vec<Finding> {
     let mut kinds = HashMap::<&str, usize>::default();
-    for resource in spec.components.iter().flat_map(|component| &component.resources) {
+    for resource in spec
+        .components
+        .iter()
+        .flat_map(|component| &component.resources)
+    {
         *kinds.entry(&resource.identity.kind).or_default() += 1;
     }
     let all = kinds.values().sum();
-    let by_kind = spec.totals.iter().filter(|total| matches!(total.of, Counted::Kind(_)));
+    let by_kind = spec
+        .totals
+        .iter()
+        .filter(|total| matches!(total.of, Counted::Kind(_)));
     let stated_by_kind = by_kind.fold(0, |sum: usize, total| sum.saturating_add(total.stated));
     let mut findings = Vec::new();
     let mut has_wrong_kind = false;
@@ -32,12 +39,22 @@ fn totals(spec: &Spec<'_>) -> Vec<Finding> {
             Counted::Components => ("component", spec.components.len()),
             Counted::Resources if has_wrong_kind && total.stated == stated_by_kind => continue,
             Counted::Resources => ("resource", all),
-            Counted::Kind(kind) => (kind.as_str(), kinds.get(kind.as_str()).copied().unwrap_or(0)),
+            Counted::Kind(kind) => (
+                kind.as_str(),
+                kinds.get(kind.as_str()).copied().unwrap_or(0),
+            ),
         };
         if listed != total.stated {
             has_wrong_kind |= matches!(total.of, Counted::Kind(_));
-            let message = format!("the spec counts {}, and lists {listed}", count(total.stated, noun));
-            findings.push(Finding::new(SPEC_INCONSISTENT, total.place.clone(), message));
+            let message = format!(
+                "the spec counts {}, and lists {listed}",
+                count(total.stated, noun)
+            );
+            findings.push(Finding::new(
+                SPEC_INCONSISTENT,
+                total.place.clone(),
+                message,
+            ));
         }
     }
     findings
@@ -46,7 +63,11 @@ fn totals(spec: &Spec<'_>) -> Vec<Finding> {
 /// A depth-first walk with its own stack, which a long chain cannot overflow.
 fn dependencies(spec: &Spec<'_>) -> Vec<Finding> {
     let components = &spec.components;
-    let positions: HashMap<&str, usize> = components.iter().map(|component| component.name.as_str()).zip(0..).collect();
+    let positions: HashMap<&str, usize> = components
+        .iter()
+        .map(|component| component.name.as_str())
+        .zip(0..)
+        .collect();
     let mut followed = vec![0; components.len()];
     let mut depths = vec![None; components.len()];
     let mut findings = Vec::new();
@@ -61,20 +82,36 @@ fn dependencies(spec: &Spec<'_>) -> Vec<Finding> {
             };
             followed[current] += 1;
             let (name, place) = (&dependency.text, dependency.place.clone());
-            match positions.get(name.as_str()).map(|&next| (next, depths[next])) {
+            match positions
+                .get(name.as_str())
+                .map(|&next| (next, depths[next]))
+            {
                 Some((next, None)) => trail.push(next),
                 Some((_, Some(depth))) => {
-                    let names: Vec<_> = trail[depth..].iter().map(|&member| &components[member].name).collect();
-                    let message = format!("the dependencies form a cycle through {}", list(&names, "and"));
+                    let names: Vec<_> = trail[depth..]
+                        .iter()
+                        .map(|&member| &components[member].name)
+                        .collect();
+                    let message = format!(
+                        "the dependencies form a cycle through {}",
+                        list(&names, "and")
+                    );
                     findings.push(Finding::new(SPEC_INCONSISTENT, place, message));
                 }
                 None => {
                     let message = format!("the dependency {name} is no component of this spec");
                     let mut finding = Finding::new(SPEC_INCONSISTENT, place, message);
                     finding.level(Severity::Warning);
-                    let meant = closest(name, components.iter().take(100).map(|component| component.name.as_str()));
-                    finding
-                        .help(meant.map_or("it may be another operator's".into(), |it| format!("did you mean {it}?")));
+                    let meant = closest(
+                        name,
+                        components
+                            .iter()
+                            .take(100)
+                            .map(|component| component.name.as_str()),
+                    );
+                    finding.help(meant.map_or("it may be another operator's".into(), |it| {
+                        format!("did you mean {it}?")
+                    }));
                     findings.push(finding);
                 }
             }

@@ -32,11 +32,22 @@ pub enum Form {
 
 /// The findings, drift and component results that one spec gives.
 pub fn check(file: &Arc<File>, inputs: &Inputs<'_>) -> Result<Outcome> {
-    let document = if yaml::is_yaml(&file.text) { load::parse_data(file)? } else { None };
-    let spec = document.as_ref().map_or_else(|| page::read(file), |document| yaml::read(document.root()));
+    let document = if yaml::is_yaml(&file.text) {
+        load::parse_data(file)?
+    } else {
+        None
+    };
+    let spec = document
+        .as_ref()
+        .map_or_else(|| page::read(file), |document| yaml::read(document.root()));
     if spec.components.is_empty() {
-        let failure = Failure::new(format!("{} is no component spec: it has no component", file.name));
-        return Err(failure.help("name the spec before the manifests; `kcheck spec init` writes one"));
+        let failure = Failure::new(format!(
+            "{} is no component spec: it has no component",
+            file.name
+        ));
+        return Err(
+            failure.help("name the spec before the manifests; `kcheck spec init` writes one")
+        );
     }
     let mut verdict = Verdict::new(inputs.is_whole());
     let mut resources = resources::Resources::new(&spec, inputs);
@@ -44,10 +55,15 @@ pub fn check(file: &Arc<File>, inputs: &Inputs<'_>) -> Result<Outcome> {
     for component in &spec.components {
         verdict.start(&component.name);
         resources.check(component, &mut verdict);
-        component.webhooks.iter().for_each(|webhook| webhooks.check(webhook, &mut verdict));
+        component
+            .webhooks
+            .iter()
+            .for_each(|webhook| webhooks.check(webhook, &mut verdict));
     }
     let mut outcome = verdict.finish();
-    outcome.drift.extend(resources.unlisted_workloads().chain(webhooks.unlisted()));
+    outcome
+        .drift
+        .extend(resources.unlisted_workloads().chain(webhooks.unlisted()));
     outcome.findings.extend(consistency::check(&spec));
     outcome.findings.extend(spec.problems);
     Ok(outcome)

@@ -60,7 +60,8 @@ pub enum Counted {
 
 impl Spec<'_> {
     pub fn unreadable(&mut self, place: Place, message: impl Into<String>) {
-        self.problems.push(Finding::new(SPEC_UNREADABLE, place, message));
+        self.problems
+            .push(Finding::new(SPEC_UNREADABLE, place, message));
     }
 }
 
@@ -72,7 +73,12 @@ impl Resource<'_> {
             namespace: namespace.into(),
             name: name.into(),
         };
-        Self { identity: Arc::new(identity), place, labels: None, expected_spec: None }
+        Self {
+            identity: Arc::new(identity),
+            place,
+            labels: None,
+            expected_spec: None,
+        }
     }
 }
 
@@ -80,12 +86,23 @@ impl Webhook {
     pub fn new([name, kind, path]: [&str; 3], place: Place) -> Result<Self, String> {
         let is_mutating = kind.eq_ignore_ascii_case("mutating");
         if !is_mutating && !kind.eq_ignore_ascii_case("validating") {
-            return Err(format!("a webhook's type is mutating or validating, not {kind:?}"));
+            return Err(format!(
+                "a webhook's type is mutating or validating, not {kind:?}"
+            ));
         }
-        Ok(Self { name: name.into(), is_mutating, path: path.into(), place })
+        Ok(Self {
+            name: name.into(),
+            is_mutating,
+            path: path.into(),
+            place,
+        })
     }
 }
 
 pub fn webhook_type(is_mutating: bool) -> &'static str {
-    if is_mutating { "mutating" } else { "validating" }
+    if is_mutating {
+        "mutating"
+    } else {
+        "validating"
+    }
 }

@@ -45,15 +45,33 @@ impl<'a, 'i> Resources<'a, 'i> {
         for object in inputs.bundle.objects() {
             match hole::has_holes(object.name()) || hole::has_holes(object.kind()) {
                 true => with_holes.push(object),
-                false => by_name.entry((object.kind(), without_hash_suffix(object.name()))).or_default().push(object),
+                false => by_name
+                    .entry((object.kind(), without_hash_suffix(object.name())))
+                    .or_default()
+                    .push(object),
             }
         }
         let mut listed = HashMap::<_, Vec<_>>::default();
-        for Resource { identity, .. } in spec.components.iter().flat_map(|component| &component.resources) {
-            listed.entry((&*identity.kind, &*identity.name)).or_default().push(&*identity.namespace);
+        for Resource { identity, .. } in spec
+            .components
+            .iter()
+            .flat_map(|component| &component.resources)
+        {
+            listed
+                .entry((&*identity.kind, &*identity.name))
+                .or_default()
+                .push(&*identity.namespace);
         }
         let (run_time, claimed) = (RunTime::new(inputs), HashSet::default());
-        Self { inputs, run_time, by_name, with_holes, listed, claimed, searches: 0 }
+        Self {
+            inputs,
+            run_time,
+            by_name,
+            with_holes,
+            listed,
+            claimed,
+            searches: 0,
+        }
     }
 
     pub fn check(&mut self, component: &Component<'_>, verdict: &mut Verdict) {
@@ -62,22 +80,38 @@ impl<'a, 'i> Resources<'a, 'i> {
             own.extend(self.check_entry(entry, component, "the spec lists it", verdict));
         }
         for entry in &component.watched {
-            let Identity { kind, namespace, name, .. } = &*entry.identity;
-            let mut namespaces = self.listed.get(&(kind.as_str(), name.as_str())).into_iter().flatten();
+            let Identity {
+                kind,
+                namespace,
+                name,
+                ..
+            } = &*entry.identity;
+            let mut namespaces = self
+                .listed
+                .get(&(kind.as_str(), name.as_str()))
+                .into_iter()
+                .flatten();
             if !namespaces.any(|listed| may_share_namespace(listed, namespace)) {
                 self.check_entry(entry, component, "a steady-state check watches it", verdict);
             }
         }
         own.retain(|object| object.at("metadata.finalizers").exists());
-        component.finalizers.iter().for_each(|finalizer| check_finalizer(finalizer, &own, verdict));
+        component
+            .finalizers
+            .iter()
+            .for_each(|finalizer| check_finalizer(finalizer, &own, verdict));
     }
 
     /// The objects that may have this kind and name, in any namespace.
     fn namesakes(&self, wanted: &Identity) -> Vec<&'a Object> {
         let by_name: &HashMap<(&str, &str), Vec<&'a Object>> = &self.by_name;
-        let named = by_name.get(&(wanted.kind.as_str(), without_hash_suffix(&wanted.name))).into_iter().flatten();
+        let named = by_name
+            .get(&(wanted.kind.as_str(), without_hash_suffix(&wanted.name)))
+            .into_iter()
+            .flatten();
         let fitting = self.with_holes.iter().filter(|object| {
-            pattern::may_equal(object.kind(), &wanted.kind) && pattern::may_equal(object.name(), &wanted.name)
+            pattern::may_equal(object.kind(), &wanted.kind)
+                && pattern::may_equal(object.name(), &wanted.name)
         });
         named.chain(fitting).copied().collect()
     }
@@ -94,25 +128,51 @@ impl<'a, 'i> Resources<'a, 'i> {
             .namesakes(wanted)
             .iter()
             .partition(|object| may_share_namespace(object.namespace(), &wanted.namespace));
-        let judged = here.iter().map(|object| (*object, fields::contradictions(entry, object)));
-        if let Some((object, contradictions)) = judged.min_by_key(|(_, contradictions)| contradictions.len()) {
-            self.claimed.extend(here.iter().map(|object| &*object.identity));
+        let judged = here
+            .iter()
+            .map(|object| (*object, fields::contradictions(entry, object)));
+        if let Some((object, contradictions)) =
+            judged.min_by_key(|(_, contradictions)| contradictions.len())
+        {
+            self.claimed
+                .extend(here.iter().map(|object| &*object.identity));
             verdict.found(wanted.to_string(), &entry.place, contradictions);
             return Some(object);
         }
         if let Some(evidence) = self.run_time.evidence(wanted, component) {
-            verdict.record(wanted.to_string(), &entry.place, Status::RunTime, Some(evidence));
+            verdict.record(
+                wanted.to_string(),
+                &entry.place,
+                Status::RunTime,
+                Some(evidence),
+            );
             return None;
         }
-        let lack = if wanted.kind == "Secret" { "no manifest holds or supplies it" } else { "the manifests lack it" };
-        let finding = verdict.missing(wanted.to_string(), &entry.place, format!("{why}, and {lack}"))?;
+        let lack = if wanted.kind == "Secret" {
+            "no manifest holds or supplies it"
+        } else {
+            "the manifests lack it"
+        };
+        let finding = verdict.missing(
+            wanted.to_string(),
+            &entry.place,
+            format!("{why}, and {lack}"),
+        )?;
         finding.object = Some(Arc::clone(wanted));
-        let moved = elsewhere.first().map(|object| (*object, "is in another namespace"));
+        let moved = elsewhere
+            .first()
+            .map(|object| (*object, "is in another namespace"));
         let supplier = || self.inputs.suppliers().find(&wanted.kind, "", &wanted.name);
-        let moved = moved.or_else(|| supplier().map(|object| (object, "supplies it in another namespace")));
-        if let Some((near, how)) = moved.or_else(|| Some((self.similar(wanted)?, "has a similar name"))) {
+        let moved =
+            moved.or_else(|| supplier().map(|object| (object, "supplies it in another namespace")));
+        if let Some((near, how)) =
+            moved.or_else(|| Some((self.similar(wanted)?, "has a similar name")))
+        {
             finding.message += &format!("; {} {how}", near.identity);
-            finding.related(near.at("metadata.name").place(), format!("{} {how}", near.identity));
+            finding.related(
+                near.at("metadata.name").place(),
+                format!("{} {how}", near.identity),
+            );
             self.claimed.insert(&near.identity);
         }
         None
@@ -122,18 +182,29 @@ impl<'a, 'i> Resources<'a, 'i> {
         self.searches += 1;
         (self.searches <= MOST_SEARCHES).then_some(())?;
         let unlisted = self.inputs.bundle.objects().iter().filter(|object| {
-            object.kind() == wanted.kind && !self.listed.contains_key(&(object.kind(), object.name()))
+            object.kind() == wanted.kind
+                && !self.listed.contains_key(&(object.kind(), object.name()))
         });
         let misspelt = closest(&wanted.name, unlisted.clone().map(Object::name));
-        let is_affixed = |name: &str| name.starts_with(&wanted.name) || name.ends_with(&wanted.name);
-        unlisted.into_iter().find(|object| misspelt.map_or(is_affixed(object.name()), |name| name == object.name()))
+        let is_affixed =
+            |name: &str| name.starts_with(&wanted.name) || name.ends_with(&wanted.name);
+        unlisted
+            .into_iter()
+            .find(|object| misspelt.map_or(is_affixed(object.name()), |name| name == object.name()))
     }
 
     pub fn unlisted_workloads(&self) -> impl Iterator<Item = Drift> {
         let is_unlisted = |family: &&[Object]| {
-            is_workload(&family[0]) && !family.iter().any(|form| self.claimed.contains(&*form.identity))
+            is_workload(&family[0])
+                && !family
+                    .iter()
+                    .any(|form| self.claimed.contains(&*form.identity))
         };
-        self.inputs.bundle.families().filter(is_unlisted).map(|family| whole_object(Change::Added, &family[0]))
+        self.inputs
+            .bundle
+            .families()
+            .filter(is_unlisted)
+            .map(|family| whole_object(Change::Added, &family[0]))
     }
 }
 
@@ -141,15 +212,34 @@ impl<'a, 'i> Resources<'a, 'i> {
 fn check_finalizer(finalizer: &Name, own: &[&Object], verdict: &mut Verdict) {
     let Name { text, place } = finalizer;
     let subject = format!("finalizer {text}");
-    let written =
-        own.iter().flat_map(|object| object.at("metadata.finalizers").items().map(move |node| (object, node)));
+    let written = own.iter().flat_map(|object| {
+        object
+            .at("metadata.finalizers")
+            .items()
+            .map(move |node| (object, node))
+    });
     let near = closest(text, written.clone().filter_map(|(_, node)| node.str()));
-    match written.into_iter().find(|(_, node)| near == Some(node.text())) {
+    match written
+        .into_iter()
+        .find(|(_, node)| near == Some(node.text()))
+    {
         Some((_, node)) if node.is(text) => verdict.found(subject, place, Vec::new()),
         Some((object, node)) => {
-            let message = format!("the finalizer is {}, and the spec says {text:?}", node.show());
-            verdict.found(subject, place, vec![contradiction(object, node, place, message)]);
+            let message = format!(
+                "the finalizer is {}, and the spec says {text:?}",
+                node.show()
+            );
+            verdict.found(
+                subject,
+                place,
+                vec![contradiction(object, node, place, message)],
+            );
         }
-        None => verdict.record(subject, place, Status::Unchecked, Some("not checkable from manifests".into())),
+        None => verdict.record(
+            subject,
+            place,
+            Status::Unchecked,
+            Some("not checkable from manifests".into()),
+        ),
     }
 }

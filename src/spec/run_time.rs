@@ -16,20 +16,45 @@ pub struct RunTime<'a, 'i> {
 
 impl<'a, 'i> RunTime<'a, 'i> {
     pub fn new(inputs: &'a Inputs<'i>) -> Self {
-        Self { inputs, lease_grants: OnceCell::new() }
+        Self {
+            inputs,
+            lease_grants: OnceCell::new(),
+        }
     }
 
     /// Why an object that no manifest holds will exist. `None` when nothing would create it.
     pub fn evidence(&self, wanted: &Identity, component: &Component<'_>) -> Option<String> {
-        let Identity { kind, namespace, name, .. } = wanted;
+        let Identity {
+            kind,
+            namespace,
+            name,
+            ..
+        } = wanted;
         if kind == "Lease" {
-            let unproven = || "made by leader election; no role here shows that the component may manage leases".into();
-            return Some(self.lease_grant(namespace, component).unwrap_or_else(unproven));
+            let unproven = || {
+                "made by leader election; no role here shows that the component may manage leases"
+                    .into()
+            };
+            return Some(
+                self.lease_grant(namespace, component)
+                    .unwrap_or_else(unproven),
+            );
         }
-        let service = || self.inputs.bundle.find(("", "Service", namespace, name)).filter(|_| kind == "Endpoints");
-        match self.inputs.suppliers().find(kind, namespace, name).or_else(service) {
+        let service = || {
+            self.inputs
+                .bundle
+                .find(("", "Service", namespace, name))
+                .filter(|_| kind == "Endpoints")
+        };
+        match self
+            .inputs
+            .suppliers()
+            .find(kind, namespace, name)
+            .or_else(service)
+        {
             Some(supplier) => Some(format!("supplied by {}", supplier.identity)),
-            None => supplies(self.inputs, kind, namespace, name).then(|| "supplied by the cluster".into()),
+            None => supplies(self.inputs, kind, namespace, name)
+                .then(|| "supplied by the cluster".into()),
         }
     }
 
@@ -39,11 +64,21 @@ impl<'a, 'i> RunTime<'a, 'i> {
         component.resources.iter().find_map(|resource| {
             let account = match resource.identity.kind.as_str() {
                 "ServiceAccount" => resource.identity.name.as_str(),
-                _ => bundle.find(resource.identity.key())?.pod()?.spec().get("serviceAccountName").text(),
+                _ => bundle
+                    .find(resource.identity.key())?
+                    .pod()?
+                    .spec()
+                    .get("serviceAccountName")
+                    .text(),
             };
-            let reaches = |binding: &&&Object| binding.namespace().is_empty() || binding.namespace() == namespace;
+            let reaches = |binding: &&&Object| {
+                binding.namespace().is_empty() || binding.namespace() == namespace
+            };
             let binding = grants.get(account)?.iter().find(reaches)?;
-            Some(format!("ServiceAccount {account} may manage leases, by {}", binding.identity))
+            Some(format!(
+                "ServiceAccount {account} may manage leases, by {}",
+                binding.identity
+            ))
         })
     }
 }
@@ -51,15 +86,41 @@ impl<'a, 'i> RunTime<'a, 'i> {
 fn lease_grants(bundle: &Bundle) -> HashMap<&str, Vec<&Object>> {
     const RBAC: &str = "rbac.authorization.k8s.io";
     let allows = |rule: Node<'_>| {
-        let wanted = [("apiGroups", "coordination.k8s.io"), ("resources", "leases"), ("verbs", "create")];
-        wanted.iter().all(|(key, value)| rule.get(key).strings().any(|item| item == *value || item == "*"))
+        let wanted = [
+            ("apiGroups", "coordination.k8s.io"),
+            ("resources", "leases"),
+            ("verbs", "create"),
+        ];
+        wanted.iter().all(|(key, value)| {
+            rule.get(key)
+                .strings()
+                .any(|item| item == *value || item == "*")
+        })
     };
     let mut grants = HashMap::<_, Vec<_>>::default();
-    for binding in bundle.of_kind(RBAC, "RoleBinding").chain(bundle.of_kind(RBAC, "ClusterRoleBinding")) {
-        let key = (RBAC, binding.at("roleRef.kind").text(), binding.namespace(), binding.at("roleRef.name").text());
-        if bundle.matching(key).any(|role| role.at("rules").items().any(allows)) {
-            for subject in binding.at("subjects").items().filter(|subject| subject.get("kind").is("ServiceAccount")) {
-                grants.entry(subject.get("name").text()).or_default().push(binding);
+    for binding in bundle
+        .of_kind(RBAC, "RoleBinding")
+        .chain(bundle.of_kind(RBAC, "ClusterRoleBinding"))
+    {
+        let key = (
+            RBAC,
+            binding.at("roleRef.kind").text(),
+            binding.namespace(),
+            binding.at("roleRef.name").text(),
+        );
+        if bundle
+            .matching(key)
+            .any(|role| role.at("rules").items().any(allows))
+        {
+            for subject in binding
+                .at("subjects")
+                .items()
+                .filter(|subject| subject.get("kind").is("ServiceAccount"))
+            {
+                grants
+                    .entry(subject.get("name").text())
+                    .or_default()
+                    .push(binding);
             }
         }
     }

@@ -32,23 +32,35 @@ impl Table {
         let mut columns: Vec<String> = line.cells.iter().map(|cell| folded(cell)).collect();
         if columns.is_empty() {
             let words = line.words().join(" ").to_lowercase();
-            let words = words.replace("api version", "apiversion").replace("condition type", "condition");
+            let words = words
+                .replace("api version", "apiversion")
+                .replace("condition type", "condition");
             columns = words.split(' ').map(str::to_owned).collect();
             let is_known = |name: &str| {
-                matches!(name, "namespace" | "condition") || REQUIRED.iter().any(|(_, names)| names.contains(&name))
+                matches!(name, "namespace" | "condition")
+                    || REQUIRED.iter().any(|(_, names)| names.contains(&name))
             };
             columns.iter().all(|name| is_known(name)).then_some(())?;
         }
         while columns.pop_if(|name| name.is_empty()).is_some() {}
         let has = |name: &&str| columns.iter().any(|column| column == name);
-        let (subject, required) = REQUIRED.into_iter().find(|(_, names)| names.iter().all(has))?;
-        Some(Self { subject, required, columns, is_piped: line.is_piped })
+        let (subject, required) = REQUIRED
+            .into_iter()
+            .find(|(_, names)| names.iter().all(has))?;
+        Some(Self {
+            subject,
+            required,
+            columns,
+            is_piped: line.is_piped,
+        })
     }
 
     /// Whether a line that is no readable row is text that stands beside the table.
     pub fn is_beside(&self, line: &Line) -> bool {
-        let is_cell = |word: &&str| is_api_version(word) || word.starts_with('/') || *word == "conditionTrue";
-        let is_sentence = line.is_prose() && (line.text.ends_with(['.', ':']) || !line.words().iter().any(is_cell));
+        let is_cell =
+            |word: &&str| is_api_version(word) || word.starts_with('/') || *word == "conditionTrue";
+        let is_sentence = line.is_prose()
+            && (line.text.ends_with(['.', ':']) || !line.words().iter().any(is_cell));
         line.follows_blank && (is_sentence || self.is_piped && line.cells.is_empty())
     }
 
@@ -57,18 +69,29 @@ impl Table {
         let mut columns: Vec<&str> = self.columns.iter().map(String::as_str).collect();
         let mut cells: Vec<&str> = line.cells.iter().map(String::as_str).collect();
         while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        let is_ragged = cells.len() > columns.len() || cells.len() < line.words().len() && cells.len() < columns.len();
+        let is_ragged = cells.len() > columns.len()
+            || cells.len() < line.words().len() && cells.len() < columns.len();
         if cells.is_empty() || !line.is_piped && is_ragged {
             cells = line.words();
-            let has_condition = cells.iter().any(|cell| cell.eq_ignore_ascii_case("conditionTrue"));
-            for optional in if has_condition { ["namespace", "condition"] } else { ["condition", "namespace"] } {
+            let has_condition = cells
+                .iter()
+                .any(|cell| cell.eq_ignore_ascii_case("conditionTrue"));
+            for optional in if has_condition {
+                ["namespace", "condition"]
+            } else {
+                ["condition", "namespace"]
+            } {
                 if cells.len() < columns.len() {
                     columns.retain(|column| *column != optional);
                 }
             }
         }
         if cells.len() > columns.len() {
-            return Err(format!("it has {} cells for {} columns", cells.len(), columns.len()));
+            return Err(format!(
+                "it has {} cells for {} columns",
+                cells.len(),
+                columns.len()
+            ));
         }
         Ok(columns.into_iter().zip(cells).collect())
     }
@@ -77,34 +100,66 @@ impl Table {
         let place = line.place.clone();
         let number = |text: &str| text.parse().map_err(|_| format!("{text:?} is no count"));
         if self.subject == Subject::Overview {
-            if let ["components", count] | [count, "components"] =
-                line.text.to_lowercase().split_whitespace().collect::<Vec<_>>()[..]
+            if let ["components", count] | [count, "components"] = line
+                .text
+                .to_lowercase()
+                .split_whitespace()
+                .collect::<Vec<_>>()[..]
             {
-                spec.totals.push(Total { of: Counted::Components, stated: number(count)?, place });
+                spec.totals.push(Total {
+                    of: Counted::Components,
+                    stated: number(count)?,
+                    place,
+                });
             }
             return Ok(());
         }
         let cells = self.cells(line)?;
         let cell = |name: &str| {
-            let found = cells.iter().find(|(column, _)| *column == name).map(|(_, cell)| *cell);
-            found.filter(|cell| !matches!(*cell, "-" | "–" | "—")).unwrap_or_default()
+            let found = cells
+                .iter()
+                .find(|(column, _)| *column == name)
+                .map(|(_, cell)| *cell);
+            found
+                .filter(|cell| !matches!(*cell, "-" | "–" | "—"))
+                .unwrap_or_default()
         };
         if let Some(name) = self.required.iter().find(|name| cell(name).is_empty()) {
-            return Err(format!("it has no {}", name.replace("apiversion", "API version")));
+            return Err(format!(
+                "it has no {}",
+                name.replace("apiversion", "API version")
+            ));
         }
         let kind = cell("kind");
         if self.subject == Subject::Counts {
-            let of = if kind.eq_ignore_ascii_case("total") { Counted::Resources } else { Counted::Kind(kind.into()) };
-            spec.totals.push(Total { of, stated: number(cell("count"))?, place });
+            let of = if kind.eq_ignore_ascii_case("total") {
+                Counted::Resources
+            } else {
+                Counted::Kind(kind.into())
+            };
+            spec.totals.push(Total {
+                of,
+                stated: number(cell("count"))?,
+                place,
+            });
             return Ok(());
         }
-        let component = spec.components.last_mut().ok_or("no component's name stands above it")?;
+        let component = spec
+            .components
+            .last_mut()
+            .ok_or("no component's name stands above it")?;
         let identity = ["apiversion", "kind", "namespace", "name"].map(cell);
         match self.subject {
-            Subject::Webhooks => component.webhooks.push(Webhook::new(["name", "type", "path"].map(cell), place)?),
-            _ if !kind.starts_with(char::is_uppercase) => return Err(format!("{kind:?} is no kind")),
+            Subject::Webhooks => component
+                .webhooks
+                .push(Webhook::new(["name", "type", "path"].map(cell), place)?),
+            _ if !kind.starts_with(char::is_uppercase) => {
+                return Err(format!("{kind:?} is no kind"));
+            }
             Subject::Checks => component.watched.push(Resource::new(identity, place)),
-            _ if !is_api_version(identity[0]) => return Err(format!("{:?} is no API version", identity[0])),
+            _ if !is_api_version(identity[0]) => {
+                return Err(format!("{:?} is no API version", identity[0]));
+            }
             _ => component.resources.push(Resource::new(identity, place)),
         }
         Ok(())
@@ -112,6 +167,11 @@ impl Table {
 }
 
 pub fn is_api_version(text: &str) -> bool {
-    let number = text.rsplit('/').next().and_then(|version| version.strip_prefix('v'));
-    number.is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit()) && !number.contains('.'))
+    let number = text
+        .rsplit('/')
+        .next()
+        .and_then(|version| version.strip_prefix('v'));
+    number.is_some_and(|number| {
+        number.starts_with(|c: char| c.is_ascii_digit()) && !number.contains('.')
+    })
 }

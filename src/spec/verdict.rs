@@ -17,33 +17,65 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(is_whole: bool) -> Self {
-        Self { outcome: Outcome::default(), is_whole }
+        Self {
+            outcome: Outcome::default(),
+            is_whole,
+        }
     }
 
     pub fn start(&mut self, component: &str) {
-        self.outcome.components.push(ComponentResult { name: component.into(), entries: Vec::new() });
+        self.outcome.components.push(ComponentResult {
+            name: component.into(),
+            entries: Vec::new(),
+        });
     }
 
     pub fn record(&mut self, subject: String, place: &Place, status: Status, note: Option<String>) {
         if let Some(component) = self.outcome.components.last_mut() {
-            component.entries.push(SpecEntry { subject, status, note, place: place.clone() });
+            component.entries.push(SpecEntry {
+                subject,
+                status,
+                note,
+                place: place.clone(),
+            });
         }
     }
 
     /// An entry that the manifests have, and each way in which they contradict it.
     pub fn found(&mut self, subject: String, place: &Place, contradictions: Vec<Finding>) {
-        self.record(subject, place, if contradictions.is_empty() { Status::Matches } else { Status::Differs }, None);
+        self.record(
+            subject,
+            place,
+            if contradictions.is_empty() {
+                Status::Matches
+            } else {
+                Status::Differs
+            },
+            None,
+        );
         self.outcome.findings.extend(contradictions);
     }
 
     /// Gives the finding, unless absence proves nothing.
-    pub fn missing(&mut self, subject: String, place: &Place, message: String) -> Option<&mut Finding> {
+    pub fn missing(
+        &mut self,
+        subject: String,
+        place: &Place,
+        message: String,
+    ) -> Option<&mut Finding> {
         if !self.is_whole {
-            self.record(subject, place, Status::Unchecked, Some("not in the part that was read".into()));
+            self.record(
+                subject,
+                place,
+                Status::Unchecked,
+                Some("not in the part that was read".into()),
+            );
             return None;
         }
         self.record(subject, place, Status::Missing, None);
-        self.outcome.findings.push(Finding::new(SPEC_MISSING, place.clone(), message));
+        self.outcome
+            .findings
+            .push(Finding::new(SPEC_MISSING, place.clone(), message));
         self.outcome.findings.last_mut()
     }
 

@@ -45,20 +45,36 @@ fn send(id: u32, signal: Signal) {
 fn processes() -> Vec<Process> {
     if cfg!(target_os = "linux") {
         let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        return entries.filter_map(|entry| from_proc(entry.file_name().to_str()?.parse().ok()?)).collect();
+        return entries
+            .filter_map(|entry| from_proc(entry.file_name().to_str()?.parse().ok()?))
+            .collect();
     }
 
-    let Ok(output) = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output() else { return Vec::new() };
-    String::from_utf8_lossy(&output.stdout).lines().filter_map(from_ps).collect()
+    let Ok(output) = Command::new("ps")
+        .args(["-A", "-o", "pid=", "-o", "ppid="])
+        .output()
+    else {
+        return Vec::new();
+    };
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter_map(from_ps)
+        .collect()
 }
 
 fn from_proc(id: u32) -> Option<Process> {
     let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
     let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-    Some(Process { id, parent: parent.trim().parse().ok()? })
+    Some(Process {
+        id,
+        parent: parent.trim().parse().ok()?,
+    })
 }
 
 fn from_ps(line: &str) -> Option<Process> {
     let (id, parent) = line.trim().split_once(' ')?;
-    Some(Process { id: id.parse().ok()?, parent: parent.trim().parse().ok()? })
+    Some(Process {
+        id: id.parse().ok()?,
+        parent: parent.trim().parse().ok()?,
+    })
 }

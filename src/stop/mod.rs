@@ -17,7 +17,10 @@ pub struct InUse {
     pub programs: BTreeSet<u32>,
 }
 
-static IN_USE: Mutex<InUse> = Mutex::new(InUse { folders: BTreeSet::new(), programs: BTreeSet::new() });
+static IN_USE: Mutex<InUse> = Mutex::new(InUse {
+    folders: BTreeSet::new(),
+    programs: BTreeSet::new(),
+});
 
 /// Locked for writing from the moment that the run stops.
 static RUNNING: RwLock<()> = RwLock::new(());
@@ -65,8 +68,12 @@ mod signals {
     pub fn watch() {
         static STARTED: Once = Once::new();
         STARTED.call_once(|| {
-            let heeded = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| !is_ignored(*signal));
-            let Ok(mut signals) = Signals::new(heeded) else { return };
+            let heeded = [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+                .into_iter()
+                .filter(|signal| !is_ignored(*signal));
+            let Ok(mut signals) = Signals::new(heeded) else {
+                return;
+            };
 
             std::thread::spawn(move || {
                 if let Some(signal) = signals.forever().next() {
@@ -79,12 +86,16 @@ mod signals {
     }
 
     /// Whether kcheck was started with this signal switched off, as `nohup` does.
-    #[expect(unsafe_code, reason = "signal-hook cannot tell how a signal is handled")]
+    #[expect(
+        unsafe_code,
+        reason = "signal-hook cannot tell how a signal is handled"
+    )]
     fn is_ignored(signal: c_int) -> bool {
         // SAFETY: all zeroes are a valid `sigaction`, and with no new action the call only fills it in.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_IGN
         }
     }
 }

@@ -19,7 +19,12 @@ impl<'a> Unmerged<'a> {
             .iter()
             .map(Self::NewObject)
             .chain(sorted.removed_objects.iter().map(Self::RemovedObject));
-        sorted.fields.iter().map(Self::Field).chain(objects).collect()
+        sorted
+            .fields
+            .iter()
+            .map(Self::Field)
+            .chain(objects)
+            .collect()
     }
 
     /// The numbers of upstream's changes that it comes from. There is at least one.
@@ -34,7 +39,9 @@ impl<'a> Unmerged<'a> {
     pub fn state(self) -> MergeState {
         match self {
             Self::Field(pending) => pending.state,
-            Self::RemovedObject(removed) if removed.is_changed && !removed.is_doubtful => MergeState::Conflict,
+            Self::RemovedObject(removed) if removed.is_changed && !removed.is_doubtful => {
+                MergeState::Conflict
+            }
             Self::NewObject(_) | Self::RemovedObject(_) => MergeState::Missed,
         }
     }
@@ -61,7 +68,11 @@ impl<'a> Unmerged<'a> {
     }
 
     pub fn path(self) -> Path {
-        if let Self::Field(pending) = self { pending.difference.path.clone() } else { Path::default() }
+        if let Self::Field(pending) = self {
+            pending.difference.path.clone()
+        } else {
+            Path::default()
+        }
     }
 
     /// How ours differs from upstream.
@@ -83,8 +94,13 @@ impl<'a> Unmerged<'a> {
 
     pub fn drift(self) -> Drift {
         match self {
-            Self::Field(pending) => pending.whole.unwrap_or(&pending.difference).to_drift(self.object()),
-            Self::NewObject(_) | Self::RemovedObject(_) => diff::whole_object(self.change(), self.object()),
+            Self::Field(pending) => pending
+                .whole
+                .unwrap_or(&pending.difference)
+                .to_drift(self.object()),
+            Self::NewObject(_) | Self::RemovedObject(_) => {
+                diff::whole_object(self.change(), self.object())
+            }
         }
     }
 }

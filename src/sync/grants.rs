@@ -9,7 +9,9 @@ use serde_json::json;
 
 use super::fields::remove_entry;
 use crate::diff::UnmergedField;
-use crate::diff::rbac::{self, GROUP, Grant, Granted, NAME, RESOURCE, URL, VERB, grants_of, rules_for};
+use crate::diff::rbac::{
+    self, GROUP, Grant, Granted, NAME, RESOURCE, URL, VERB, grants_of, rules_for,
+};
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::finding::Change;
 use crate::model::{Document, Node};
@@ -17,8 +19,12 @@ use crate::template::hole;
 use crate::yaml::Id;
 
 /// The lists of a rule, with their positions in a grant.
-const LISTS: [(&str, usize); 4] =
-    [("verbs", VERB), ("resources", RESOURCE), ("apiGroups", GROUP), ("resourceNames", NAME)];
+const LISTS: [(&str, usize); 4] = [
+    ("verbs", VERB),
+    ("resources", RESOURCE),
+    ("apiGroups", GROUP),
+    ("resourceNames", NAME),
+];
 const URL_LISTS: [(&str, usize); 2] = [("verbs", VERB), ("nonResourceURLs", RESOURCE)];
 
 const COPIED_EXPRESSION: Refusal = Refusal("a new rule would have to repeat a template expression");
@@ -38,14 +44,22 @@ enum Growth {
 }
 
 impl Grants {
-    pub fn take<'a>(&mut self, pending: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    pub fn take<'a>(
+        &mut self,
+        pending: &UnmergedField<'a>,
+        editor: &mut Editor<'a>,
+    ) -> Result<(), Refusal> {
         match pending.difference.change {
             Change::Added => revoke(pending, editor),
             _ => self.grant(pending, editor),
         }
     }
 
-    fn grant<'a>(&mut self, pending: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    fn grant<'a>(
+        &mut self,
+        pending: &UnmergedField<'a>,
+        editor: &mut Editor<'a>,
+    ) -> Result<(), Refusal> {
         let rules = rules_around(pending.difference.new);
         let wanted = sorted(pending.grants.iter().copied());
         if !rules.is_list() {
@@ -54,7 +68,10 @@ impl Grants {
 
         let open_rules = rules_open_to_grants(rules, pending);
         for &rule in &open_rules {
-            if is_superseded(rule, pending) && is_one_rule(rule, &wanted) && self.claim(rule, Growth::Widened) {
+            if is_superseded(rule, pending)
+                && is_one_rule(rule, &wanted)
+                && self.claim(rule, Growth::Widened)
+            {
                 return set_lists(rule, &wanted, editor);
             }
         }
@@ -87,22 +104,36 @@ impl Grants {
 /// Where holes on both sides leave rules to be compared as written, upstream's new resource would get our own verbs.
 pub fn require_unedited_rule(pending: &UnmergedField<'_>) -> Result<(), Refusal> {
     let (object, path) = (&pending.pair.new[0], &pending.difference.path);
-    let is_in_rule = matches!(object.kind(), "Role" | "ClusterRole") && path.is_under("rules") && path.0.len() > 2;
+    let is_in_rule = matches!(object.kind(), "Role" | "ClusterRole")
+        && path.is_under("rules")
+        && path.0.len() > 2;
     let rule_of = |node| {
         let mut above = std::iter::successors(Some(node), |node: &Node<'_>| node.parent());
-        above.find(|node| node.is_written() && node.parent().is_some_and(|list| list.name() == "rules"))
+        above.find(|node| {
+            node.is_written() && node.parent().is_some_and(|list| list.name() == "rules")
+        })
     };
-    let [base, ours] =
-        [pending.change.old, pending.difference.new].map(|node| rule_of(node).map(grants_of).unwrap_or_default());
-    match !is_in_rule || ours.iter().all(|own| base.iter().any(|grant| rbac::may_equal(own, grant))) {
+    let [base, ours] = [pending.change.old, pending.difference.new]
+        .map(|node| rule_of(node).map(grants_of).unwrap_or_default());
+    match !is_in_rule
+        || ours
+            .iter()
+            .all(|own| base.iter().any(|grant| rbac::may_equal(own, grant)))
+    {
         true => Ok(()),
-        false => Err(Refusal("our rule grants more than upstream's did, and that would spread")),
+        false => Err(Refusal(
+            "our rule grants more than upstream's did, and that would spread",
+        )),
     }
 }
 
 /// The list of rules that a node of a difference in grants lies in, or would.
 fn rules_around(node: Node<'_>) -> Node<'_> {
-    if node.name() == "rules" { node } else { node.parent().unwrap_or(node) }
+    if node.name() == "rules" {
+        node
+    } else {
+        node.parent().unwrap_or(node)
+    }
 }
 
 fn sorted<'a>(grants: impl IntoIterator<Item = Grant<'a>>) -> Vec<Grant<'a>> {
@@ -115,11 +146,19 @@ fn sorted<'a>(grants: impl IntoIterator<Item = Grant<'a>>) -> Vec<Grant<'a>> {
 /// The different values of one part of the grants, in the order that they first appear.
 fn values_at<'a>(grants: &[Grant<'a>], position: usize) -> Vec<&'a str> {
     let mut seen = HashSet::default();
-    grants.iter().map(|grant| grant[position]).filter(|value| seen.insert(*value)).collect()
+    grants
+        .iter()
+        .map(|grant| grant[position])
+        .filter(|value| seen.insert(*value))
+        .collect()
 }
 
 fn lists_of(grants: &[Grant<'_>]) -> &'static [(&'static str, usize)] {
-    if grants.iter().all(|grant| grant[GROUP] == URL) { &URL_LISTS } else { &LISTS }
+    if grants.iter().all(|grant| grant[GROUP] == URL) {
+        &URL_LISTS
+    } else {
+        &LISTS
+    }
 }
 
 /// What a rule would grant with these values in place of one of its lists.
@@ -136,15 +175,23 @@ fn with_values<'a>(rule: Node<'a>, position: usize, values: &[&'a str]) -> Vec<G
 
 /// The rules of ours that may take new grants.
 fn rules_open_to_grants<'a>(rules: Node<'a>, pending: &UnmergedField<'a>) -> Vec<Node<'a>> {
-    let only_ours = pending.pair.differences.iter().filter(|difference| difference.change == Change::Added);
-    let only_ours: HashSet<&Grant<'_>> = only_ours.flat_map(|difference| &difference.grants).collect();
+    let only_ours = pending
+        .pair
+        .differences
+        .iter()
+        .filter(|difference| difference.change == Change::Added);
+    let only_ours: HashSet<&Grant<'_>> = only_ours
+        .flat_map(|difference| &difference.grants)
+        .collect();
 
     let mut open = Vec::new();
     for rule in rules.items() {
-        let may_lose_grants = grants_of(rule).iter().any(|grant| only_ours.contains(grant));
+        let may_lose_grants = grants_of(rule)
+            .iter()
+            .any(|grant| only_ours.contains(grant));
         // Upstream needs the grant whatever our switches and variables say.
-        let is_fixed =
-            SourceNode::of(rule).is_ok_and(|it| !it.is_switched() && it.tags().within(&it.lines()).is_empty());
+        let is_fixed = SourceNode::of(rule)
+            .is_ok_and(|it| !it.is_switched() && it.tags().within(&it.lines()).is_empty());
         if is_fixed && !may_lose_grants {
             open.push(rule);
         }
@@ -163,7 +210,9 @@ fn is_superseded(rule: Node<'_>, pending: &UnmergedField<'_>) -> bool {
 
     let before = spelled_grants(rules_around(pending.change.old));
     let now = spelled_grants(rules_around(pending.difference.old));
-    grants.iter().all(|grant| before.contains(grant) && !now.contains(grant))
+    grants
+        .iter()
+        .all(|grant| before.contains(grant) && !now.contains(grant))
 }
 
 fn spelled_grants(rules: Node<'_>) -> HashSet<Grant<'_>> {
@@ -195,20 +244,33 @@ fn narrowed<'a>(pending: &UnmergedField<'a>) -> Vec<Grant<'a>> {
     let our_rules = rules_around(pending.difference.new);
     let their_rules = rules_around(pending.difference.old);
     let theirs: Vec<Grant<'a>> = their_rules.items().flat_map(grants_of).collect();
-    let Some(granted_upstream) = Granted::by(their_rules) else { return Vec::new() };
+    let Some(granted_upstream) = Granted::by(their_rules) else {
+        return Vec::new();
+    };
 
     // What upstream grants too is never revoked, unless a switch of ours turns it off.
     let is_unswitched = |rule: &Node<'_>| SourceNode::of(*rule).is_ok_and(|it| !it.is_switched());
-    let mut staying: Vec<Grant<'a>> = our_rules.items().filter(is_unswitched).flat_map(grants_of).collect();
+    let mut staying: Vec<Grant<'a>> = our_rules
+        .items()
+        .filter(is_unswitched)
+        .flat_map(grants_of)
+        .collect();
     staying.retain(|grant| granted_upstream.spells_out(*grant));
 
     let mut narrowed = Vec::new();
     for revoked in &pending.grants {
         for granted in &theirs {
-            let Some(part) = rbac::overlap(revoked, granted) else { continue };
+            let Some(part) = rbac::overlap(revoked, granted) else {
+                continue;
+            };
             // To or from a wildcard such as `*/scale`, upstream's grant is a new one, which has an edit of its own.
             let is_narrowing = rbac::covers(revoked, &part) && rbac::covers(granted, &part);
-            if is_narrowing && !staying.iter().chain(&narrowed).any(|other| rbac::covers(other, &part)) {
+            if is_narrowing
+                && !staying
+                    .iter()
+                    .chain(&narrowed)
+                    .any(|other| rbac::covers(other, &part))
+            {
                 narrowed.push(part);
             }
         }
@@ -219,7 +281,11 @@ fn narrowed<'a>(pending: &UnmergedField<'a>) -> Vec<Grant<'a>> {
 /// Whether other values in the lists of this rule would give exactly these grants.
 fn is_one_rule(rule: Node<'_>, grants: &[Grant<'_>]) -> bool {
     let own = grants_of(rule);
-    let urls = own.iter().chain(grants).filter(|grant| grant[GROUP] == URL).count();
+    let urls = own
+        .iter()
+        .chain(grants)
+        .filter(|grant| grant[GROUP] == URL)
+        .count();
     if grants.is_empty() || urls != 0 && urls != own.len() + grants.len() {
         return false;
     }
@@ -229,12 +295,19 @@ fn is_one_rule(rule: Node<'_>, grants: &[Grant<'_>]) -> bool {
     if names.len() > 1 && names.contains(&"") {
         return false;
     }
-    let combinations: usize = LISTS.iter().map(|(_, position)| values_at(grants, *position).len()).product();
+    let combinations: usize = LISTS
+        .iter()
+        .map(|(_, position)| values_at(grants, *position).len())
+        .product();
     combinations == sorted(grants.iter().copied()).len()
 }
 
 /// Edits the lists of a rule so that it gives these grants.
-fn set_lists<'a>(rule: Node<'a>, grants: &[Grant<'a>], editor: &mut Editor<'a>) -> Result<(), Refusal> {
+fn set_lists<'a>(
+    rule: Node<'a>,
+    grants: &[Grant<'a>],
+    editor: &mut Editor<'a>,
+) -> Result<(), Refusal> {
     for &(key, position) in lists_of(grants) {
         let list = rule.get(key);
         let values = values_at(grants, position);

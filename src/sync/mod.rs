@@ -55,9 +55,16 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     fn allows(&self, node: Node<'_>) -> Result<(), Refusal> {
-        let written = if node.is_written() { Some(node) } else { node.parent() };
+        let written = if node.is_written() {
+            Some(node)
+        } else {
+            node.parent()
+        };
         match written.map(SourceNode::of).transpose()? {
-            Some(written) if (self.owns_file)(&written.file().name) || self.vars_files.has(&written.file().name) => {
+            Some(written)
+                if (self.owns_file)(&written.file().name)
+                    || self.vars_files.has(&written.file().name) =>
+            {
                 Ok(())
             }
             _ => Err(Refusal("its file is not one of ours")),
@@ -68,17 +75,34 @@ impl Scope<'_> {
     fn value_of(&self, upstream: Node<'_>) -> Result<Value, Refusal> {
         /// Well past what an API server stores, and where copies of it start to crowd the memory.
         const LARGEST: usize = 16 << 20;
-        if upstream.descendants().chain([upstream]).any(|node| node.text().len() > LARGEST) {
+        if upstream
+            .descendants()
+            .chain([upstream])
+            .any(|node| node.text().len() > LARGEST)
+        {
             return Err(Refusal("upstream's value is over the limit of 16 MB"));
         }
-        if upstream.descendants().chain([upstream]).any(|node| node.private().is_some()) {
+        if upstream
+            .descendants()
+            .chain([upstream])
+            .any(|node| node.private().is_some())
+        {
             return Err(private::PRIVATE_VALUE);
         }
-        let is_steady = |node: Node<'_>| !node.is_splice() && !node.text().contains(&crate::template::hole::marker(""));
-        let is_whole = |node: Node<'_>| {
-            !(node.len() > 0 && node.is_open()) && node.located().is_none_or(|at| !at.conditional && !at.repeated)
+        let is_steady = |node: Node<'_>| {
+            !node.is_splice() && !node.text().contains(&crate::template::hole::marker(""))
         };
-        match upstream.descendants().chain([upstream]).all(|node| is_steady(node) && is_whole(node)) {
+        let is_whole = |node: Node<'_>| {
+            !(node.len() > 0 && node.is_open())
+                && node
+                    .located()
+                    .is_none_or(|at| !at.conditional && !at.repeated)
+        };
+        match upstream
+            .descendants()
+            .chain([upstream])
+            .all(|node| is_steady(node) && is_whole(node))
+        {
             true => Ok(self.mapped(upstream, upstream.to_plain_json())),
             false => Err(Refusal("upstream's value is computed when it is rendered")),
         }
@@ -86,10 +110,16 @@ impl Scope<'_> {
 
     /// The value of one of upstream's nodes with our namespaces, names and registries.
     fn mapped(&self, upstream: Node<'_>, mut value: Value) -> Value {
-        let mut keys =
-            std::iter::successors(Some(upstream), |node| node.parent()).map(Node::name).filter(|key| !key.is_empty());
-        let (key, owner) = (keys.next().unwrap_or_default(), keys.next().unwrap_or_default());
-        self.mapper.iter().for_each(|mapper| mapper.rewrite(owner, key, &mut value));
+        let mut keys = std::iter::successors(Some(upstream), |node| node.parent())
+            .map(Node::name)
+            .filter(|key| !key.is_empty());
+        let (key, owner) = (
+            keys.next().unwrap_or_default(),
+            keys.next().unwrap_or_default(),
+        );
+        self.mapper
+            .iter()
+            .for_each(|mapper| mapper.rewrite(owner, key, &mut value));
         value
     }
 }

@@ -72,30 +72,43 @@ impl<'a> Pass<'a> {
         let (mut fields, mut kin) = (Fields::default(), objects::Siblings::default());
         let mut decisions: Vec<(Unmerged<'a>, Decision)> = Vec::with_capacity(dues.len());
         // Items are moved once they have been edited, so those come first.
-        let (reorderings, others): (Vec<_>, Vec<_>) =
-            dues.iter().zip(waivers).partition(|(due, _)| due.is_reordering());
-        let (mut edited, mut assigned, mut value_places) = (HashSet::default(), Vec::new(), Vec::new());
+        let (reorderings, others): (Vec<_>, Vec<_>) = dues
+            .iter()
+            .zip(waivers)
+            .partition(|(due, _)| due.is_reordering());
+        let (mut edited, mut assigned, mut value_places) =
+            (HashSet::default(), Vec::new(), Vec::new());
         let mut repeats = HashMap::<Path, usize>::default();
-        dues.iter().for_each(|due| *repeats.entry(due.path()).or_default() += 1);
+        dues.iter()
+            .for_each(|due| *repeats.entry(due.path()).or_default() += 1);
         for (&due, &waiver) in others.into_iter().chain(reorderings) {
             let (object, path) = (due.object(), due.path());
             let winner = scope.take.filter(|(_, selection)| {
                 due.state() == MergeState::Conflict && selection.includes(&object.identity, &path)
             });
-            let winner = winner.map(|(winner, _)| winner).filter(|_| !due.is_doubtful());
+            let winner = winner
+                .map(|(winner, _)| winner)
+                .filter(|_| !due.is_doubtful());
             let is_repeated = repeats[&path] > 1;
             let mut make = |editor: &mut Editor<'a>, progress: &mut Progress| {
                 let mut refusal = None;
                 for (index, way) in EditSite::all(due, is_repeated, scope).iter().enumerate() {
-                    let deed = way.shared_deed(due).map_or_else(|| EditKey::of(due, index), EditKey::Shared);
+                    let deed = way
+                        .shared_deed(due)
+                        .map_or_else(|| EditKey::of(due, index), EditKey::Shared);
                     let number = progress.number(deed);
                     if progress.bisector.is_postponed(number) {
                         return Decision::Wait;
                     }
-                    let made =
-                        progress.bisector.refusal(number).inspect_err(|why| refusal = Some(*why)).and_then(|()| {
+                    let made = progress
+                        .bisector
+                        .refusal(number)
+                        .inspect_err(|why| refusal = Some(*why))
+                        .and_then(|()| {
                             editor.numbered(number, |editor| match (due, way) {
-                                (Unmerged::Field(pending), _) if private::would_be_copied(pending, way) => {
+                                (Unmerged::Field(pending), _)
+                                    if private::would_be_copied(pending, way) =>
+                                {
                                     Err(private::PRIVATE_VALUE)
                                 }
                                 (Unmerged::Field(pending), EditSite::InPlace) => {
@@ -103,14 +116,18 @@ impl<'a> Pass<'a> {
                                 }
                                 (Unmerged::Field(pending), _) => way.make(pending, scope, editor),
                                 (Unmerged::NewObject(new), _) => kin.add(new, scope, editor),
-                                (Unmerged::RemovedObject(removed), _) => objects::remove(removed.ours, scope, editor),
+                                (Unmerged::RemovedObject(removed), _) => {
+                                    objects::remove(removed.ours, scope, editor)
+                                }
                             })
                         });
                     match made {
                         Ok(()) => {
-                            value_places.extend(way.value_place().map(|place| (due.causes()[0], place)));
+                            value_places
+                                .extend(way.value_place().map(|place| (due.causes()[0], place)));
                             if let EditSite::Values(all) = way {
-                                assigned.extend(all.iter().map(|it| (it.was.clone(), it.now.clone())));
+                                assigned
+                                    .extend(all.iter().map(|it| (it.was.clone(), it.now.clone())));
                             }
                             return Decision::Edit(number);
                         }
@@ -125,17 +142,23 @@ impl<'a> Pass<'a> {
             let decision = match (due.state(), winner) {
                 _ if waiver == Waiver::TurnedDown => Decision::Keep,
                 (MergeState::Conflict, None) => Decision::Leave(waiver),
-                (MergeState::Missed | MergeState::Expression, _) if waiver != Waiver::None || due.is_doubtful() => {
+                (MergeState::Missed | MergeState::Expression, _)
+                    if waiver != Waiver::None || due.is_doubtful() =>
+                {
                     Decision::Leave(waiver)
                 }
                 // No render shows that it has been made.
-                (MergeState::Expression, _) if progress.value_places.contains_key(&due.causes()[0]) => {
+                (MergeState::Expression, _)
+                    if progress.value_places.contains_key(&due.causes()[0]) =>
+                {
                     Decision::Leave(waiver)
                 }
                 _ if due.is_reordering() && edited.contains(&object.identity) => Decision::Wait,
                 // The rest of a long text is still to be taken.
                 (_, Some(Winner::Ours)) => match due {
-                    Unmerged::Field(pending) if text::needs_merging(pending) && !progress.made.contains(&number) => {
+                    Unmerged::Field(pending)
+                        if text::needs_merging(pending) && !progress.made.contains(&number) =>
+                    {
                         make(&mut editor, progress)
                     }
                     _ => Decision::Keep,
@@ -145,19 +168,31 @@ impl<'a> Pass<'a> {
             edited.extend(matches!(decision, Decision::Edit(_)).then_some(&object.identity));
             decisions.push((due, decision));
         }
-        Self { decisions, splices: editor.finish(), assigned, value_places }
+        Self {
+            decisions,
+            splices: editor.finish(),
+            assigned,
+            value_places,
+        }
     }
 
     /// What it would edit if it could.
     pub fn refused(&self) -> impl Iterator<Item = Unmerged<'a>> {
-        self.decisions.iter().filter(|(_, it)| matches!(it, Decision::Refuse(_) | Decision::Wait)).map(|(due, _)| *due)
+        self.decisions
+            .iter()
+            .filter(|(_, it)| matches!(it, Decision::Refuse(_) | Decision::Wait))
+            .map(|(due, _)| *due)
     }
 
     /// What it edits, each with its number.
     pub fn edits(&self) -> impl Iterator<Item = (Unmerged<'a>, usize)> + Clone {
-        self.decisions
-            .iter()
-            .filter_map(|(due, it)| if let Decision::Edit(number) = it { Some((*due, *number)) } else { None })
+        self.decisions.iter().filter_map(|(due, it)| {
+            if let Decision::Edit(number) = it {
+                Some((*due, *number))
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -170,9 +205,19 @@ impl Progress {
     /// Notes that a pass has been proven. `open` are the changes left after it, for an edit may carry in others too.
     pub fn keep(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {
         let is_open = |due: &&Unmerged<'_>| due.state() != MergeState::Expression;
-        let before = pass.decisions.iter().map(|(due, _)| due).filter(is_open).flat_map(|due| due.causes());
-        self.taken.extend(before.filter(|cause| !open.contains(cause)));
-        self.taken.extend(pass.edits().filter(|(due, _)| !is_open(&due)).flat_map(|(due, _)| due.causes()));
+        let before = pass
+            .decisions
+            .iter()
+            .map(|(due, _)| due)
+            .filter(is_open)
+            .flat_map(|due| due.causes());
+        self.taken
+            .extend(before.filter(|cause| !open.contains(cause)));
+        self.taken.extend(
+            pass.edits()
+                .filter(|(due, _)| !is_open(&due))
+                .flat_map(|(due, _)| due.causes()),
+        );
         self.value_places.extend(pass.value_places.iter().cloned());
         self.made.extend(pass.edits().map(|(_, number)| number));
     }

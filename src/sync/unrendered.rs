@@ -46,7 +46,10 @@ impl Lines {
         let mut is_in_comment = false;
 
         for (index, line) in file.map_or("", |file| &file.text).lines().enumerate() {
-            let text: String = line.chars().filter(|c| !c.is_whitespace() && !matches!(c, '"' | '\'')).collect();
+            let text: String = line
+                .chars()
+                .filter(|c| !c.is_whitespace() && !matches!(c, '"' | '\''))
+                .collect();
 
             is_in_comment |= text.starts_with("{{/*") || text.starts_with("{{-/*");
             let is_comment = is_in_comment || text.starts_with('#') && !text.contains("{{");
@@ -85,7 +88,12 @@ impl Lines {
 
     /// The place of the line at a position, or of the last line if there are fewer.
     fn place(&self, position: usize, file: &Arc<File>) -> Place {
-        let number = self.numbers.get(position).or(self.numbers.last()).copied().unwrap_or(1);
+        let number = self
+            .numbers
+            .get(position)
+            .or(self.numbers.last())
+            .copied()
+            .unwrap_or(1);
         Place::new(file, file.line_range(number))
     }
 }
@@ -115,7 +123,9 @@ impl SourceFile {
                 continue;
             }
 
-            let mut changed = base.texts[change.old_range()].iter().chain(&upstream.texts[change.new_range()]);
+            let mut changed = base.texts[change.old_range()]
+                .iter()
+                .chain(&upstream.texts[change.new_range()]);
             if changed.all(has_followed) {
                 continue;
             }
@@ -124,7 +134,10 @@ impl SourceFile {
             missed.push(MissedLines {
                 ours: ours.place(nearest(start, &in_ours), &self.ours),
                 edited: edited.place(nearest(start, &in_edited), &self.edited),
-                upstream: self.upstream.as_ref().map(|file| upstream.place(change.new_range().start, file)),
+                upstream: self
+                    .upstream
+                    .as_ref()
+                    .map(|file| upstream.place(change.new_range().start, file)),
             });
         }
         missed
@@ -147,5 +160,10 @@ fn nearest(start: usize, positions: &[Option<usize>]) -> usize {
         return *position;
     }
 
-    positions[..start].iter().rev().flatten().next().map_or(0, |position| position + 1)
+    positions[..start]
+        .iter()
+        .rev()
+        .flatten()
+        .next()
+        .map_or(0, |position| position + 1)
 }

@@ -16,7 +16,8 @@ use crate::template::{Purpose, hole};
 use crate::yaml::Style;
 
 const NO_CA: Refusal = Refusal("nothing in ours would give the new webhook its CA");
-const PRIVATE: Refusal = Refusal("our other webhooks get their CA from a file that git does not track");
+const PRIVATE: Refusal =
+    Refusal("our other webhooks get their CA from a file that git does not track");
 const UNLIKE: Refusal = Refusal("our webhooks to the same server get their CA in different ways");
 const NOT_PORTABLE: Refusal =
     Refusal("the template code that gives our other webhooks their CA cannot be copied to it");
@@ -41,7 +42,12 @@ struct Setting {
 /// Upstream's value for a field or item that ours lacks.
 pub fn lacking_value(pending: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
     let (_, ours) = pending.pair.forms_of(Some(&pending.difference));
-    value_with_ca(pending.difference.old, &pending.webhooks, Destination::Within(ours), scope)
+    value_with_ca(
+        pending.difference.old,
+        &pending.webhooks,
+        Destination::Within(ours),
+        scope,
+    )
 }
 
 /// Upstream's value for `node`, with our CA in each of the new webhooks that it holds.
@@ -62,7 +68,8 @@ pub fn value_with_ca(
         for setting in settings {
             let holder = match setting.field {
                 CaField::Injector(_) => annotations_of(&mut value),
-                _ => value_at(&mut value, node, webhook.upstream.client.config).and_then(Value::as_object_mut),
+                _ => value_at(&mut value, node, webhook.upstream.client.config)
+                    .and_then(Value::as_object_mut),
             };
             let holder = holder.ok_or(NO_CA)?;
             let key = setting.field.key();
@@ -75,7 +82,10 @@ pub fn value_with_ca(
 
     if !webhooks.is_empty()
         && let Some(Value::Object(metadata)) = value.get_mut("metadata")
-        && metadata.get("annotations").and_then(Value::as_object).is_some_and(Map::is_empty)
+        && metadata
+            .get("annotations")
+            .and_then(Value::as_object)
+            .is_some_and(Map::is_empty)
     {
         metadata.shift_remove("annotations");
     }
@@ -85,20 +95,25 @@ pub fn value_with_ca(
 /// An object of ours whose template gives a sibling its CA. The same code may mean nothing in another file.
 pub fn templated_sibling<'a>(webhooks: &[NewWebhook<'a>]) -> Option<&'a Object> {
     let mut siblings = webhooks.iter().flat_map(|webhook| &webhook.siblings);
-    let templated =
-        siblings.rfind(|it| !it.own_fields.is_empty() && it.ours.object.document.provenance.template().is_some());
+    let templated = siblings.rfind(|it| {
+        !it.own_fields.is_empty() && it.ours.object.document.provenance.template().is_some()
+    });
     templated.map(|sibling| sibling.ours.object)
 }
 
 /// The siblings in the same object, or else those of the same kind that have a CA of our own, or else all.
-fn closest_siblings<'w, 'a>(webhook: &'w NewWebhook<'a>, destination: Destination<'_>) -> Vec<&'w Sibling<'a>> {
+fn closest_siblings<'w, 'a>(
+    webhook: &'w NewWebhook<'a>,
+    destination: Destination<'_>,
+) -> Vec<&'w Sibling<'a>> {
     let mut in_object = Vec::new();
     let mut of_kind = Vec::new();
     for sibling in &webhook.siblings {
         let object = sibling.ours.object;
         if matches!(destination, Destination::Within(own) if own.identity == object.identity) {
             in_object.push(sibling);
-        } else if object.kind() == webhook.upstream.object.kind() && !sibling.own_fields.is_empty() {
+        } else if object.kind() == webhook.upstream.object.kind() && !sibling.own_fields.is_empty()
+        {
             of_kind.push(sibling);
         }
     }
@@ -136,21 +151,27 @@ fn settings_like(
     destination: Destination<'_>,
 ) -> Result<Vec<Setting>, Refusal> {
     // The server refuses a caBundle beside this switch.
-    if new.get(CaField::SkipVerify).is_true() && !sibling.own_fields.contains(&CaField::SkipVerify) {
+    if new.get(CaField::SkipVerify).is_true() && !sibling.own_fields.contains(&CaField::SkipVerify)
+    {
         return Ok(Vec::new());
     }
 
     let mut settings = Vec::new();
     for &field in &sibling.own_fields {
         let ours = sibling.ours.get(field);
-        let upstream_text = sibling.upstream.map_or("", |webhook| webhook.get(field).text());
-        let is_respelled_injector = matches!(field, CaField::Injector(_)) && ours.exists() && !upstream_text.is_empty();
+        let upstream_text = sibling
+            .upstream
+            .map_or("", |webhook| webhook.get(field).text());
+        let is_respelled_injector =
+            matches!(field, CaField::Injector(_)) && ours.exists() && !upstream_text.is_empty();
         let applies = match field {
             CaField::Bundle => !new.get(field).is_unknown(),
             CaField::SkipVerify => new.object.kind() == "APIService",
             CaField::Injector(_) if matches!(destination, Destination::Within(_)) => false,
             // Our name for one Certificate says nothing about another.
-            CaField::Injector(_) => !is_respelled_injector || new.get(field).text() == upstream_text,
+            CaField::Injector(_) => {
+                !is_respelled_injector || new.get(field).text() == upstream_text
+            }
         };
         if !applies {
             continue;
@@ -161,7 +182,10 @@ fn settings_like(
             continue;
         }
         match as_written(field, sibling.ours, destination) {
-            Ok(value) => settings.push(Setting { field, value: Some(value) }),
+            Ok(value) => settings.push(Setting {
+                field,
+                value: Some(value),
+            }),
             // Upstream's text then serves, with our names and namespaces put in.
             Err(_) if is_respelled_injector || ours.text() == upstream_text => {}
             Err(refusal) => return Err(refusal),
@@ -171,7 +195,11 @@ fn settings_like(
 }
 
 /// A field as its file has it: with its expressions and `${NAME}`s, and never with what was filled in for them.
-fn as_written(field: CaField, webhook: Webhook<'_>, destination: Destination<'_>) -> Result<Value, Refusal> {
+fn as_written(
+    field: CaField,
+    webhook: Webhook<'_>,
+    destination: Destination<'_>,
+) -> Result<Value, Refusal> {
     let node = webhook.get(field);
     let provenance = &node.document().provenance;
     let written = if provenance.chart().is_some() {
@@ -194,13 +222,21 @@ fn as_written(field: CaField, webhook: Webhook<'_>, destination: Destination<'_>
 
     let source = written.text().get(written.range()).unwrap_or_default();
     if written.tags().within(&written.range()).is_empty() && !source.contains("${") {
-        return if node.private().is_some() { Err(PRIVATE) } else { Ok(node.to_plain_json()) };
+        return if node.private().is_some() {
+            Err(PRIVATE)
+        } else {
+            Ok(node.to_plain_json())
+        };
     }
 
     let (Destination::Within(neighbour) | Destination::Beside(neighbour)) = destination;
     let is_same_file = neighbour.document.provenance.file().name == provenance.file().name;
-    let gets_own_file = provenance.chart().is_some() && matches!(destination, Destination::Beside(_));
-    if written.dialect().is_some() && (gets_own_file || !is_same_file) && !is_portable(written, neighbour) {
+    let gets_own_file =
+        provenance.chart().is_some() && matches!(destination, Destination::Beside(_));
+    if written.dialect().is_some()
+        && (gets_own_file || !is_same_file)
+        && !is_portable(written, neighbour)
+    {
         return Err(NOT_PORTABLE);
     }
     with_holes(written).map(Value::from).ok_or(NOT_PORTABLE)
@@ -215,8 +251,16 @@ fn is_portable(scalar: SourceNode<'_>, neighbour: &Object) -> bool {
         return !has_local_variable && !scalar.switches().iter().any(moves_dot);
     }
 
-    let dialect = neighbour.document.provenance.template().map(|template| template.dialect);
-    let defines_names = scalar.tags().all().iter().any(|tag| tag.purpose == Purpose::Defines);
+    let dialect = neighbour
+        .document
+        .provenance
+        .template()
+        .map(|template| template.dialect);
+    let defines_names = scalar
+        .tags()
+        .all()
+        .iter()
+        .any(|tag| tag.purpose == Purpose::Defines);
     dialect == scalar.dialect() && !defines_names
 }
 
@@ -239,7 +283,9 @@ fn with_holes(scalar: SourceNode<'_>) -> Option<String> {
     let mut text = String::new();
     let mut position = range.start;
     for tag in scalar.tags().within(&range) {
-        let code = scalar.text()[tag.span.clone()].strip_prefix("{{")?.strip_suffix("}}")?;
+        let code = scalar.text()[tag.span.clone()]
+            .strip_prefix("{{")?
+            .strip_suffix("}}")?;
         if tag.purpose != Purpose::Writes {
             return None;
         }
@@ -260,24 +306,35 @@ fn gets_ca(
     scope: &Scope<'_>,
 ) -> bool {
     let upstream = webhook.upstream;
-    let setting = |field| settings.iter().find(|it| it.field == field).map(|it| it.value.as_ref());
+    let setting = |field| {
+        settings
+            .iter()
+            .find(|it| it.field == field)
+            .map(|it| it.value.as_ref())
+    };
     let (has_bundle, has_placeholder) = match setting(CaField::Bundle) {
         Some(own) => (own.is_some(), false),
-        None => (holds_ca(upstream), !upstream.get(CaField::Bundle).is_empty()),
+        None => (
+            holds_ca(upstream),
+            !upstream.get(CaField::Bundle).is_empty(),
+        ),
     };
-    let skips_verifying = setting(CaField::SkipVerify).is_none() && upstream.get(CaField::SkipVerify).is_true();
+    let skips_verifying =
+        setting(CaField::SkipVerify).is_none() && upstream.get(CaField::SkipVerify).is_true();
     if has_bundle || skips_verifying {
         return true;
     }
 
-    let injector = |annotation: &'static str| match (destination, setting(CaField::Injector(annotation))) {
-        (Destination::Within(own), _) => own.annotation(annotation).text(),
-        (Destination::Beside(_), Some(own)) => own.and_then(Value::as_str).unwrap_or_default(),
-        (Destination::Beside(_), None) => upstream.object.annotation(annotation).text(),
-    };
+    let injector =
+        |annotation: &'static str| match (destination, setting(CaField::Injector(annotation))) {
+            (Destination::Within(own), _) => own.annotation(annotation).text(),
+            (Destination::Beside(_), Some(own)) => own.and_then(Value::as_str).unwrap_or_default(),
+            (Destination::Beside(_), None) => upstream.object.annotation(annotation).text(),
+        };
     for annotation in CA_INJECTORS {
         let source = injector(annotation);
-        let is_idle = source.is_empty() || annotation == INJECT_CA_FROM && lacks_certificate(source, scope);
+        let is_idle =
+            source.is_empty() || annotation == INJECT_CA_FROM && lacks_certificate(source, scope);
         if !is_idle {
             return true;
         }
@@ -285,17 +342,20 @@ fn gets_ca(
 
     // A sibling that works with no more than this gets its CA from outside these files.
     let has_no_more = |sibling: &&Sibling<'_>| {
-        let has_same_injectors =
-            CA_INJECTORS.iter().all(|it| sibling.ours.object.annotation(it).text() == injector(it));
-        let has_same_bundle =
-            !holds_ca(sibling.ours) && sibling.ours.get(CaField::Bundle).is_empty() != has_placeholder;
+        let has_same_injectors = CA_INJECTORS
+            .iter()
+            .all(|it| sibling.ours.object.annotation(it).text() == injector(it));
+        let has_same_bundle = !holds_ca(sibling.ours)
+            && sibling.ours.get(CaField::Bundle).is_empty() != has_placeholder;
         has_same_injectors && has_same_bundle
     };
     if siblings.iter().any(has_no_more) {
         return true;
     }
 
-    let is_injected_upstream = CA_INJECTORS.iter().any(|it| upstream.object.annotation(it).exists());
+    let is_injected_upstream = CA_INJECTORS
+        .iter()
+        .any(|it| upstream.object.annotation(it).exists());
     // A URL with no caBundle is verified against the system's roots.
     let needs_bundle = has_placeholder || upstream.client.service().exists();
     !(is_injected_upstream || needs_bundle && webhook.ours_sets_bundles)
@@ -303,7 +363,11 @@ fn gets_ca(
 
 fn holds_ca(webhook: Webhook<'_>) -> bool {
     let bundle = webhook.get(CaField::Bundle);
-    variable::is_in(bundle.text()) || matches!(CaBundle::read(bundle), CaBundle::Certificates(_) | CaBundle::Unknown)
+    variable::is_in(bundle.text())
+        || matches!(
+            CaBundle::read(bundle),
+            CaBundle::Certificates(_) | CaBundle::Unknown
+        )
 }
 
 /// Whether `source`, as `namespace/name`, is a Certificate that upstream has and ours does not.
@@ -311,14 +375,20 @@ fn lacks_certificate(source: &str, scope: &Scope<'_>) -> bool {
     let name = source.rsplit('/').next().unwrap_or_default();
     let mut lacking = scope.comparison.removed.iter().map(|family| &family[0]);
     lacking.any(|object| {
-        let is_named = object.name() == name || scope.mapper.is_some_and(|mapper| mapper.name(object) == name);
+        let is_named = object.name() == name
+            || scope
+                .mapper
+                .is_some_and(|mapper| mapper.name(object) == name);
         object.is("cert-manager.io", "Certificate") && is_named
     })
 }
 
 fn annotations_of(object: &mut Value) -> Option<&mut Map<String, Value>> {
     let metadata = object.get_mut("metadata")?.as_object_mut()?;
-    metadata.entry("annotations").or_insert_with(|| Map::new().into()).as_object_mut()
+    metadata
+        .entry("annotations")
+        .or_insert_with(|| Map::new().into())
+        .as_object_mut()
 }
 
 /// The part of `value`, which was made from the node `top`, that was made from `node`.

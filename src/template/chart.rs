@@ -18,15 +18,22 @@ fn defines<'a>(nodes: &'a [Node<'a>]) -> impl Iterator<Item = (&'a str, &'a Arm<
 /// The named templates that a file defines, each with the range of its body.
 pub fn named_templates(text: &str) -> Vec<(String, Range<usize>)> {
     let nodes = go::parse(text).unwrap_or_default();
-    defines(&nodes).map(|(name, arm)| (name.to_owned(), arm.tag.span.end..arm.end)).collect()
+    defines(&nodes)
+        .map(|(name, arm)| (name.to_owned(), arm.tag.span.end..arm.end))
+        .collect()
 }
 
 /// Expands a file, or one named template of it. Each value and each `include` is left as a hole. `globals` has
 /// `Values` if they are known.
 pub fn expand(text: &str, named: Option<&str>, globals: &Vars) -> Result<Expansion, Error> {
     let nodes = go::parse(text)?;
-    let body = defines(&nodes).find(|(name, _)| Some(*name) == named).map_or(&nodes[..], |(_, arm)| &arm.body);
+    let body = defines(&nodes)
+        .find(|(name, _)| Some(*name) == named)
+        .map_or(&nodes[..], |(_, arm)| &arm.body);
     let mut context = Context::new(globals);
     context.is_of_chart = true;
-    Ok(Expansion { tags: Tags::of(&nodes), ..expand_nodes(text, body, Dialect::Go, context)? })
+    Ok(Expansion {
+        tags: Tags::of(&nodes),
+        ..expand_nodes(text, body, Dialect::Go, context)?
+    })
 }

@@ -37,7 +37,9 @@ impl Condition {
     /// The atom for `a == b`, whichever way round it is written.
     pub fn equal(a: &str, b: &str) -> Self {
         let is_text = |side: &str| {
-            let inner = ['"', '\''].iter().find_map(|&quote| side.strip_prefix(quote)?.strip_suffix(quote));
+            let inner = ['"', '\'']
+                .iter()
+                .find_map(|&quote| side.strip_prefix(quote)?.strip_suffix(quote));
             inner.is_some_and(|inner| !inner.is_empty() && !inner.contains(['"', '\'']))
         };
         match [(a, b), (b, a)].into_iter().find(|(_, text)| is_text(text)) {
@@ -47,17 +49,29 @@ impl Condition {
     }
 
     pub fn known(&self) -> Option<bool> {
-        if let Self::Known(value) = self { Some(*value) } else { None }
+        if let Self::Known(value) = self {
+            Some(*value)
+        } else {
+            None
+        }
     }
 }
 
 /// Whether an expression reads the cluster's version or APIs.
 pub fn reads_capability(expression: &str) -> bool {
-    let letters: String =
-        expression.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    let letters: String = expression
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|c| c.to_ascii_lowercase())
+        .collect();
     expression.contains(".Capabilities")
         || expression.contains(".capabilities.")
-        || ["kubeversion", "kubernetesversion", "k8sversion", "kubetargetversion"]
-            .iter()
-            .any(|name| letters.contains(name))
+        || [
+            "kubeversion",
+            "kubernetesversion",
+            "k8sversion",
+            "kubetargetversion",
+        ]
+        .iter()
+        .any(|name| letters.contains(name))
 }

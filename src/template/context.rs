@@ -37,11 +37,17 @@ pub struct Term {
 
 impl Term {
     pub fn known(value: Value) -> Self {
-        Self { value: Some(value), ..Self::default() }
+        Self {
+            value: Some(value),
+            ..Self::default()
+        }
     }
 
     pub fn unknown(name: &str) -> Self {
-        Self { name: Some(name.into()), ..Self::default() }
+        Self {
+            name: Some(name.into()),
+            ..Self::default()
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -112,8 +118,17 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(vars: &'a Vars) -> Self {
-        let globals = vars.iter().map(|(name, value)| (name.as_str(), convert::from_json(value))).collect();
-        Self { globals, is_of_chart: false, locals: HashMap::default(), undo: Vec::new(), steps: 0 }
+        let globals = vars
+            .iter()
+            .map(|(name, value)| (name.as_str(), convert::from_json(value)))
+            .collect();
+        Self {
+            globals,
+            is_of_chart: false,
+            locals: HashMap::default(),
+            undo: Vec::new(),
+            steps: 0,
+        }
     }
 
     pub fn local(&self, name: &str) -> Option<&Term> {
@@ -122,12 +137,20 @@ impl<'a> Context<'a> {
 
     /// Makes a variable of the current block.
     pub fn declare(&mut self, name: &'a str, term: Term) {
-        self.apply(Change { name, term, declared: true });
+        self.apply(Change {
+            name,
+            term,
+            declared: true,
+        });
     }
 
     /// Changes a variable of any block.
     pub fn assign(&mut self, name: &'a str, term: Term) {
-        self.apply(Change { name, term, declared: false });
+        self.apply(Change {
+            name,
+            term,
+            declared: false,
+        });
     }
 
     pub fn apply(&mut self, change: Change<'a>) {
@@ -150,7 +173,11 @@ impl<'a> Context<'a> {
             if declared && scoped {
                 changes.remove(name);
             } else if let Some(term) = last {
-                changes.entry(name).or_insert(Change { name, term, declared });
+                changes.entry(name).or_insert(Change {
+                    name,
+                    term,
+                    declared,
+                });
             }
         }
         changes.into_values().collect()
@@ -158,7 +185,11 @@ impl<'a> Context<'a> {
 
     pub fn spend(&mut self, steps: usize) -> Result<(), Exhausted> {
         self.steps = self.steps.saturating_add(steps);
-        if self.steps > MAX_STEPS { Err(Exhausted) } else { Ok(()) }
+        if self.steps > MAX_STEPS {
+            Err(Exhausted)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn spend_bytes(&mut self, bytes: usize) -> Result<(), Exhausted> {
@@ -177,7 +208,12 @@ impl<'a> Context<'a> {
         if let Some(text) = value.as_str() {
             return self.spend_bytes(text.len());
         }
-        for item in value.as_object().and_then(|_| value.try_iter().ok()).into_iter().flatten() {
+        for item in value
+            .as_object()
+            .and_then(|_| value.try_iter().ok())
+            .into_iter()
+            .flatten()
+        {
             self.spend(1)?;
             if value.kind() == ValueKind::Map {
                 self.weigh(&value.get_item(&item).unwrap_or_default(), depth + 1)?;

@@ -10,10 +10,15 @@ pub fn from_json(json: &Json) -> Value {
     match json {
         Json::Null => Value::from(()),
         Json::Bool(value) => Value::from(*value),
-        Json::Number(number) => number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Value::from),
+        Json::Number(number) => number
+            .as_i64()
+            .map_or_else(|| number.as_f64().unwrap_or_default().into(), Value::from),
         Json::String(text) => Value::from(text.as_str()),
         Json::Array(items) => items.iter().map(from_json).collect::<Vec<_>>().into(),
-        Json::Object(map) => Value::from_pairs(map.iter().map(|(key, value)| (key.as_str(), from_json(value)))),
+        Json::Object(map) => Value::from_pairs(
+            map.iter()
+                .map(|(key, value)| (key.as_str(), from_json(value))),
+        ),
     }
 }
 
@@ -23,9 +28,11 @@ pub fn to_json(value: &Value) -> Option<Json> {
         ValueKind::Bool => value.is_true().into(),
         ValueKind::Number => serde_json::from_str(&value.to_string()).ok()?,
         ValueKind::String => value.as_str()?.into(),
-        ValueKind::Seq | ValueKind::Iterable => {
-            value.try_iter().ok()?.map(|item| to_json(&item)).collect::<Option<_>>()?
-        }
+        ValueKind::Seq | ValueKind::Iterable => value
+            .try_iter()
+            .ok()?
+            .map(|item| to_json(&item))
+            .collect::<Option<_>>()?,
         ValueKind::Map => {
             let entry = |key: Value| Some((key.to_string(), to_json(&value.get_item(&key).ok()?)?));
             Json::Object(value.try_iter().ok()?.map(entry).collect::<Option<_>>()?)
@@ -44,7 +51,11 @@ pub fn to_go_json(value: &Value) -> Option<Json> {
                 map.values_mut().for_each(normalize);
             }
             Json::Number(number) => {
-                if let Some(whole) = number.to_string().strip_suffix(".0").and_then(|text| text.parse::<i64>().ok()) {
+                if let Some(whole) = number
+                    .to_string()
+                    .strip_suffix(".0")
+                    .and_then(|text| text.parse::<i64>().ok())
+                {
                     *json = whole.into();
                 }
             }
@@ -64,12 +75,19 @@ pub fn to_yaml(value: &Value) -> Option<String> {
 fn yaml(json: &Json) -> String {
     let nested = |json| yaml(json).replace('\n', "\n  ");
     let lines: Vec<_> = match json {
-        Json::Array(items) if !items.is_empty() => items.iter().map(|item| format!("- {}", nested(item))).collect(),
+        Json::Array(items) if !items.is_empty() => items
+            .iter()
+            .map(|item| format!("- {}", nested(item)))
+            .collect(),
         Json::Object(map) if !map.is_empty() => map
             .iter()
             .map(|(key, value)| match value {
-                Json::Array(items) if !items.is_empty() => format!("{}:\n{}", yaml_string(key), yaml(value)),
-                Json::Object(map) if !map.is_empty() => format!("{}:\n  {}", yaml_string(key), nested(value)),
+                Json::Array(items) if !items.is_empty() => {
+                    format!("{}:\n{}", yaml_string(key), yaml(value))
+                }
+                Json::Object(map) if !map.is_empty() => {
+                    format!("{}:\n  {}", yaml_string(key), nested(value))
+                }
                 _ => format!("{}: {}", yaml_string(key), yaml(value)),
             })
             .collect(),
@@ -83,9 +101,15 @@ fn yaml(json: &Json) -> String {
 fn yaml_string(text: &str) -> String {
     const RESERVED: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     let plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
         && !RESERVED.iter().any(|word| word.eq_ignore_ascii_case(text));
-    if plain { text.to_owned() } else { Json::from(text).to_string() }
+    if plain {
+        text.to_owned()
+    } else {
+        Json::from(text).to_string()
+    }
 }
 
 pub fn encode_base64(text: &str) -> String {

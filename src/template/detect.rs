@@ -7,10 +7,13 @@ use super::jinja::HEADER;
 use super::layout::Layout;
 use super::tree::split_word;
 
-const JINJA_STATEMENTS: [&str; 11] =
-    ["if", "for", "set", "raw", "include", "import", "from", "macro", "block", "extends", "with"];
-const GO_WORDS: [&str; 12] =
-    ["if", "else", "end", "range", "with", "define", "include", "template", "toYaml", "tpl", "printf", "required"];
+const JINJA_STATEMENTS: [&str; 11] = [
+    "if", "for", "set", "raw", "include", "import", "from", "macro", "block", "extends", "with",
+];
+const GO_WORDS: [&str; 12] = [
+    "if", "else", "end", "range", "with", "define", "include", "template", "toYaml", "tpl",
+    "printf", "required",
+];
 
 /// Whether the name ends as a template's does.
 pub fn has_template_extension(file_name: &str) -> bool {
@@ -38,7 +41,11 @@ pub fn dialect(file_name: &str, text: &str) -> Dialect {
         }
         let code = text[at + 2..].trim_start_matches(['-', '+']).trim_start();
         let (word, rest) = split_word(code);
-        let skip_past = |closer| text[at..].find(closer).map_or(text.len(), |found| at + found);
+        let skip_past = |closer| {
+            text[at..]
+                .find(closer)
+                .map_or(text.len(), |found| at + found)
+        };
         match text.as_bytes()[at + 1] {
             b'%' if JINJA_STATEMENTS.contains(&word) => {
                 jinja += 3;
@@ -49,8 +56,9 @@ pub fn dialect(file_name: &str, text: &str) -> Dialect {
             b'#' => jinja += usize::from(!text[..at].ends_with('$')),
             b'{' => {
                 resume = skip_past("}}");
-                let has_argument =
-                    !word.is_empty() && rest.starts_with(['.', '$', '"']) && code[word.len()..].starts_with(' ');
+                let has_argument = !word.is_empty()
+                    && rest.starts_with(['.', '$', '"'])
+                    && code[word.len()..].starts_with(' ');
                 let is_go_word = GO_WORDS.contains(&word) && !code.starts_with("range(");
                 if is_go_word || code.starts_with("/*") || code.starts_with(".Values") {
                     go += 3;
@@ -84,10 +92,14 @@ pub fn has_tags_outside_strings(text: &str) -> bool {
             continue;
         }
         // No scalar crosses a document marker, so earlier documents need no reading.
-        let mut markers = memmem::rfind_iter(&bytes[read..at], "\n---").map(|found| read + found + 1);
-        read = markers.find(|&start| bytes[start + 3].is_ascii_whitespace()).unwrap_or(read);
+        let mut markers =
+            memmem::rfind_iter(&bytes[read..at], "\n---").map(|found| read + found + 1);
+        read = markers
+            .find(|&start| bytes[start + 3].is_ascii_whitespace())
+            .unwrap_or(read);
         while read <= at {
-            let end = memchr::memchr(b'\n', &bytes[read..]).map_or(text.len(), |found| read + found + 1);
+            let end =
+                memchr::memchr(b'\n', &bytes[read..]).map_or(text.len(), |found| read + found + 1);
             if layout.feed(&text[read..end]) {
                 return true;
             }
@@ -99,5 +111,6 @@ pub fn has_tags_outside_strings(text: &str) -> bool {
 
 fn openers(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
-    memchr::memchr_iter(b'{', bytes).filter(|at| matches!(bytes.get(at + 1), Some(b'{' | b'%' | b'#')))
+    memchr::memchr_iter(b'{', bytes)
+        .filter(|at| matches!(bytes.get(at + 1), Some(b'{' | b'%' | b'#')))
 }

@@ -10,18 +10,35 @@ use super::{Error, Located, SourceMap, Variant, tree};
 /// How many fragments to read ahead. The bound keeps a long run of holes linear.
 const LOOKAHEAD: usize = 64;
 
-pub fn emit(template: &str, outline: &Outline, taken: &[u32], variant: usize) -> Result<Variant, Error> {
-    let is_taken = |fragment: &&Fragment| fragment.choice.is_none_or(|choice| taken[choice] >> variant & 1 == 1);
+pub fn emit(
+    template: &str,
+    outline: &Outline,
+    taken: &[u32],
+    variant: usize,
+) -> Result<Variant, Error> {
+    let is_taken = |fragment: &&Fragment| {
+        fragment
+            .choice
+            .is_none_or(|choice| taken[choice] >> variant & 1 == 1)
+    };
     let fragments: Vec<_> = outline.fragments.iter().filter(is_taken).collect();
-    let mut writer = Writer { template, text: String::with_capacity(template.len()), ..Writer::default() };
+    let mut writer = Writer {
+        template,
+        text: String::with_capacity(template.len()),
+        ..Writer::default()
+    };
     for (index, fragment) in fragments.iter().enumerate() {
         writer.origin = Located {
             source: fragment.source.clone(),
             literal: false,
             conditional: outline.is_conditional(fragment.choice),
             repeated: fragment.repeated,
-            is_arm: fragment.choice.is_some_and(|choice| outline.choices[choice].is_inline),
-            by_capability: fragment.choice.is_some_and(|choice| outline.choices[choice].under_capability),
+            is_arm: fragment
+                .choice
+                .is_some_and(|choice| outline.choices[choice].is_inline),
+            by_capability: fragment
+                .choice
+                .is_some_and(|choice| outline.choices[choice].under_capability),
         };
         let ahead = &fragments[index + 1..fragments.len().min(index + 1 + LOOKAHEAD)];
         match &fragment.content {
@@ -38,7 +55,10 @@ pub fn emit(template: &str, outline: &Outline, taken: &[u32], variant: usize) ->
     }
     writer.text.shrink_to_fit();
     writer.map.shrink_to_fit();
-    Ok(Variant { text: writer.text, map: writer.map })
+    Ok(Variant {
+        text: writer.text,
+        map: writer.map,
+    })
 }
 
 #[derive(Default)]
@@ -74,7 +94,13 @@ impl Writer<'_> {
             (self.line_start, self.line_used) = (self.text.len() + last_line, false);
         }
         self.line_used |= !text[last_line..].trim_ascii_start().is_empty();
-        self.map.push(self.text.len(), Located { literal, ..self.origin.clone() });
+        self.map.push(
+            self.text.len(),
+            Located {
+                literal,
+                ..self.origin.clone()
+            },
+        );
         self.text += text;
     }
 
@@ -84,20 +110,27 @@ impl Writer<'_> {
     }
 
     fn hole(&mut self, hole: &Hole, ahead: &[&Fragment]) {
-        let padding = if hole.indent.first { hole.indent.width } else { 0 };
+        let padding = if hole.indent.first {
+            hole.indent.width
+        } else {
+            0
+        };
         let own_line = hole.multiline && hole.alone.is_some();
         let column = match self.blank_line() {
             _ if hole.indent.newline => Some(padding),
             Some(width) => Some(width + padding),
             // `{{- include … }}` on a line of its own must bring its own line break.
-            None if own_line => hole.alone.map(|column| if padding > 0 { padding } else { column }),
+            None if own_line => hole
+                .alone
+                .map(|column| if padding > 0 { padding } else { column }),
             None if hole.multiline => self.shared_item(ahead),
             None => None,
         };
         let Some(column) = column else {
             // In `key: {{- tpl … }}` the value must bring the white space that the tag took away.
-            let lost_space =
-                hole.multiline && self.text.ends_with(':') && self.template[..self.origin.source.start].ends_with(' ');
+            let lost_space = hole.multiline
+                && self.text.ends_with(':')
+                && self.template[..self.origin.source.start].ends_with(' ');
             return self.inline(hole, padding.max(usize::from(lost_space)));
         };
         if self.line_used {
@@ -107,19 +140,28 @@ impl Writer<'_> {
         self.map.truncate(self.line_start);
         let resumes_at = self.resumes_at(ahead);
         let ends_line = self.ends_line(ahead);
-        if hole.quote.is_some() || !(ends_line || own_line || hole.indent.newline && resumes_at.is_some()) {
+        if hole.quote.is_some()
+            || !(ends_line || own_line || hole.indent.newline && resumes_at.is_some())
+        {
             return self.inline(hole, column);
         }
         self.catch_up();
         let column = match self.layout.open {
             Open::Block(content) => self.column_in_block(column, content, ahead),
             // A comment would cut a plain scalar in two.
-            Open::Plain if !hole.multiline && self.layout.floor > 0 && self.continues(column, ahead) => {
+            Open::Plain
+                if !hole.multiline && self.layout.floor > 0 && self.continues(column, ahead) =>
+            {
                 return self.inline(hole, column);
             }
             _ => column,
         };
-        self.write(&format!("{:column$}#{SPLICE}{}", "", hole.marker, column = column.min(usize::from(u16::MAX))));
+        self.write(&format!(
+            "{:column$}#{SPLICE}{}",
+            "",
+            hole.marker,
+            column = column.min(usize::from(u16::MAX))
+        ));
         if !ends_line {
             self.write(&format!("\n{}", " ".repeat(resumes_at.unwrap_or(column))));
         }
@@ -161,7 +203,10 @@ impl Writer<'_> {
     /// Whether nothing but a comment follows on this line.
     fn ends_line(&self, ahead: &[&Fragment]) -> bool {
         for fragment in ahead {
-            match self.text_of(fragment).map(|text| text.trim_start_matches([' ', '\t', '\r'])) {
+            match self
+                .text_of(fragment)
+                .map(|text| text.trim_start_matches([' ', '\t', '\r']))
+            {
                 Ok("") => {}
                 Ok(text) => return text.starts_with(['\n', '#']),
                 Err(hole) => return hole.indent.newline || hole.multiline && hole.alone.is_some(),
@@ -178,9 +223,13 @@ impl Writer<'_> {
     /// The indentation of the next line that has known text.
     fn next_indentation(&self, ahead: &[&Fragment]) -> Option<usize> {
         let mut width = None;
-        for text in ahead.iter().filter_map(|fragment| self.text_of(fragment).ok()) {
+        for text in ahead
+            .iter()
+            .filter_map(|fragment| self.text_of(fragment).ok())
+        {
             for (index, line) in text.split('\n').enumerate() {
-                width = if index > 0 { Some(0) } else { width }.map(|width| width + indentation(line));
+                width =
+                    if index > 0 { Some(0) } else { width }.map(|width| width + indentation(line));
                 if width.is_some() && !line.trim_ascii_start().is_empty() {
                     return width;
                 }
@@ -191,7 +240,10 @@ impl Writer<'_> {
 
     /// Whether both this line and the next carry on the open plain scalar.
     fn continues(&self, column: usize, ahead: &[&Fragment]) -> bool {
-        column >= self.layout.floor && self.next_indentation(ahead).is_some_and(|next| next >= self.layout.floor)
+        column >= self.layout.floor
+            && self
+                .next_indentation(ahead)
+                .is_some_and(|next| next >= self.layout.floor)
     }
 
     /// A column that neither ends a block scalar early nor sets an indentation that its other lines lack.

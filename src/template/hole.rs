@@ -89,7 +89,9 @@ pub fn display(text: &str) -> Cow<'_, str> {
     for piece in pieces(text) {
         match piece {
             Piece::Literal(text) => {
-                shown += text.strip_suffix(SPLICE).map_or(text, |text| text.strip_suffix('#').unwrap_or(text));
+                shown += text
+                    .strip_suffix(SPLICE)
+                    .map_or(text, |text| text.strip_suffix('#').unwrap_or(text));
             }
             Piece::Hole("") => shown += "{{ … }}",
             Piece::Hole(encoded) => shown += &format!("{{{{ {} }}}}", decode(encoded)),

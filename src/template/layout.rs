@@ -71,11 +71,14 @@ impl Layout {
                 b'"' | b'\'' => at = self.skip_quoted(line, at, byte),
                 b'|' | b'>' if !in_flow => {
                     let digit = line[at..].iter().take(2).find(|byte| byte.is_ascii_digit());
-                    let content = digit.map(|digit| self.floor.saturating_sub(1) + usize::from(digit - b'0'));
+                    let content =
+                        digit.map(|digit| self.floor.saturating_sub(1) + usize::from(digit - b'0'));
                     self.open = Open::Block(content);
                     return line[at..].trim_ascii_start().starts_with(b"{");
                 }
-                b'&' | b'!' if !in_flow => at += line[at..].iter().take_while(|&&byte| byte != b' ').count(),
+                b'&' | b'!' if !in_flow => {
+                    at += line[at..].iter().take_while(|&&byte| byte != b' ').count()
+                }
                 _ => {
                     at = skip_plain(line, at, in_flow);
                     self.open = if in_flow { Open::Nothing } else { Open::Plain };
@@ -118,7 +121,13 @@ fn is_tag(text: &[u8]) -> bool {
     match text.get(1) {
         Some(b'%' | b'#') => true,
         // `{{a: b}: c}` is a mapping as a key.
-        Some(b'{') => text.iter().take(200).skip_while(|&&byte| byte != b'}').nth(1) != Some(&b':'),
+        Some(b'{') => {
+            text.iter()
+                .take(200)
+                .skip_while(|&&byte| byte != b'}')
+                .nth(1)
+                != Some(&b':')
+        }
         _ => false,
     }
 }

@@ -52,11 +52,19 @@ pub struct Error {
 
 impl Error {
     fn syntax(span: Range<usize>, message: impl Into<String>) -> Self {
-        Self { limit: false, span, message: message.into() }
+        Self {
+            limit: false,
+            span,
+            message: message.into(),
+        }
     }
 
     fn limit(span: Range<usize>, message: impl Into<String>) -> Self {
-        Self { limit: true, span, message: message.into() }
+        Self {
+            limit: true,
+            span,
+            message: message.into(),
+        }
     }
 }
 
@@ -97,14 +105,27 @@ pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Er
     let mut syntax = jinja::Syntax::of(text)?;
     let parsed = jinja::parse(text, &syntax)?;
     let trimmed = expand_nodes(text, &parsed.nodes, dialect, Context::new(vars))?;
-    let problems = if parsed.has_guessed { trimmed.problems() } else { 0 };
+    let problems = if parsed.has_guessed {
+        trimmed.problems()
+    } else {
+        0
+    };
     if problems == 0 {
         return Ok(trimmed);
     }
     // Ansible drops the line break after a statement. Jinja by itself keeps it, and this template may be meant for that.
     syntax.spacing = jinja::Spacing::Guessed(false);
-    let untrimmed = expand_nodes(text, &jinja::parse(text, &syntax)?.nodes, dialect, Context::new(vars))?;
-    Ok(if untrimmed.problems() <= problems { untrimmed } else { trimmed })
+    let untrimmed = expand_nodes(
+        text,
+        &jinja::parse(text, &syntax)?.nodes,
+        dialect,
+        Context::new(vars),
+    )?;
+    Ok(if untrimmed.problems() <= problems {
+        untrimmed
+    } else {
+        trimmed
+    })
 }
 
 /// A template's tags, without expanding it.
@@ -131,16 +152,26 @@ fn expand_nodes<'a>(
         outline.check_size(bytes, &(0..0))?;
         variants.push(variant);
     }
-    Ok(Expansion { variants, branches: outline.branches(&plan.taken), tags: Tags::of(nodes) })
+    Ok(Expansion {
+        variants,
+        branches: outline.branches(&plan.taken),
+        tags: Tags::of(nodes),
+    })
 }
 
 impl Expansion {
     /// How many faults a YAML reader finds in all the variants.
     fn problems(&self) -> usize {
         let count = |text: &str| -> usize {
-            yaml::split(text).into_iter().map(|chunk| yaml::parse(text, chunk).problems.len()).sum()
+            yaml::split(text)
+                .into_iter()
+                .map(|chunk| yaml::parse(text, chunk).problems.len())
+                .sum()
         };
-        self.variants.iter().map(|variant| count(&variant.text)).sum()
+        self.variants
+            .iter()
+            .map(|variant| count(&variant.text))
+            .sum()
     }
 }
 
@@ -154,12 +185,18 @@ pub fn escape(text: &str, dialect: Dialect) -> Cow<'_, str> {
     let mut copied = 0;
     for at in memchr::memchr_iter(b'{', text.as_bytes()) {
         if at >= copied
-            && let Some(opener) = openers.iter().find(|opener| text[at..].starts_with(**opener))
+            && let Some(opener) = openers
+                .iter()
+                .find(|opener| text[at..].starts_with(**opener))
         {
             escaped += &text[copied..at];
             escaped += &format!("{{{{ {quote}{opener}{quote} }}}}");
             copied = at + 2;
         }
     }
-    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(escaped + &text[copied..]) }
+    if copied == 0 {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(escaped + &text[copied..])
+    }
 }

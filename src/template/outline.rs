@@ -33,7 +33,10 @@ pub struct Hole {
 
 impl Hole {
     pub fn new(expression: &str) -> Self {
-        Self { marker: hole::marker(expression), ..Self::default() }
+        Self {
+            marker: hole::marker(expression),
+            ..Self::default()
+        }
     }
 }
 
@@ -78,7 +81,11 @@ pub struct Outline {
 
 impl Outline {
     pub fn new(template: &str) -> Self {
-        Self { fragments: Vec::new(), choices: Vec::new(), max_bytes: template.len().saturating_mul(4).max(64 << 20) }
+        Self {
+            fragments: Vec::new(),
+            choices: Vec::new(),
+            max_bytes: template.len().saturating_mul(4).max(64 << 20),
+        }
     }
 
     pub fn check_size(&self, bytes: usize, span: &Range<usize>) -> Result<(), Error> {
@@ -93,13 +100,25 @@ impl Outline {
 
     /// Whether lines under this choice may be left out.
     pub fn is_conditional(&self, choice: Option<usize>) -> bool {
-        choice.map(|index| &self.choices[index]).is_some_and(|choice| !choice.is_inline || choice.parent.is_some())
+        choice
+            .map(|index| &self.choices[index])
+            .is_some_and(|choice| !choice.is_inline || choice.parent.is_some())
     }
 
     /// The arms in source order. One that a loop or macro meets several times is listed once.
     pub fn branches(&self, taken: &[u32]) -> Vec<Branch> {
         let mut branches = BTreeMap::new();
-        for (Choice { source, by_capability, lacks_value, is_inline, .. }, variants) in self.choices.iter().zip(taken) {
+        for (
+            Choice {
+                source,
+                by_capability,
+                lacks_value,
+                is_inline,
+                ..
+            },
+            variants,
+        ) in self.choices.iter().zip(taken)
+        {
             if *is_inline && *variants == 0 {
                 continue;
             }
@@ -109,7 +128,10 @@ impl Outline {
                 by_capability: *by_capability,
                 lacks_value: *lacks_value,
             };
-            branches.entry((source.start, source.end)).or_insert(branch).variants |= variants;
+            branches
+                .entry((source.start, source.end))
+                .or_insert(branch)
+                .variants |= variants;
         }
         branches.into_values().collect()
     }

@@ -84,7 +84,12 @@ struct Undecided<'a> {
 }
 
 fn exhausted(span: &Range<usize>) -> impl Fn(Exhausted) -> Error {
-    |_| Error::limit(span.clone(), "the template's loops and expressions take more than 1,000,000 steps")
+    |_| {
+        Error::limit(
+            span.clone(),
+            "the template's loops and expressions take more than 1,000,000 steps",
+        )
+    }
 }
 
 impl<'a> Expander<'a> {
@@ -110,7 +115,13 @@ impl<'a> Expander<'a> {
         if place.depth >= MAX_NESTING {
             return Err(too_deep(arm.tag.span.clone()));
         }
-        let outer = std::mem::replace(&mut self.place, Surroundings { depth: place.depth + 1, ..place });
+        let outer = std::mem::replace(
+            &mut self.place,
+            Surroundings {
+                depth: place.depth + 1,
+                ..place
+            },
+        );
         let flow = self.nodes(&arm.body);
         self.place = outer;
         flow
@@ -118,7 +129,11 @@ impl<'a> Expander<'a> {
 
     /// Pays for a tag. Outside loops and calls the template's own length bounds the work.
     fn visit(&mut self, tag: &Tag) -> Result<(), Error> {
-        let steps = if self.place.repeated { 2 + tag.code.len() / 8 } else { 0 };
+        let steps = if self.place.repeated {
+            2 + tag.code.len() / 8
+        } else {
+            0
+        };
         self.context.spend(steps).map_err(exhausted(&tag.span))
     }
 
@@ -128,9 +143,18 @@ impl<'a> Expander<'a> {
             Content::Computed(text) => text.len(),
             Content::Hole(hole) => hole.marker.len(),
         };
-        let Surroundings { choice, repeated, .. } = self.place;
-        self.context.spend(usize::from(repeated)).map_err(exhausted(source))?;
-        self.outline.fragments.push(Fragment { content, source: source.clone(), choice, repeated });
+        let Surroundings {
+            choice, repeated, ..
+        } = self.place;
+        self.context
+            .spend(usize::from(repeated))
+            .map_err(exhausted(source))?;
+        self.outline.fragments.push(Fragment {
+            content,
+            source: source.clone(),
+            choice,
+            repeated,
+        });
         self.outline.check_size(self.bytes, source)
     }
 
@@ -143,7 +167,10 @@ impl<'a> Expander<'a> {
             let end = start + line.len();
             self.push(Content::Literal, &(start..end))?;
             if line.ends_with('\n') {
-                self.push(Content::Computed(" ".repeat(self.place.indent).into()), &(end..end))?;
+                self.push(
+                    Content::Computed(" ".repeat(self.place.indent).into()),
+                    &(end..end),
+                )?;
             }
             start = end;
         }
@@ -167,7 +194,13 @@ impl<'a> Expander<'a> {
 
     /// A hole for a statement whose output cannot be had.
     fn opaque(&mut self, tag: &Tag) -> Result<(), Error> {
-        self.hole(Hole { multiline: true, ..Hole::new(&format!("{} {}", tag.keyword, tag.code)) }, tag)
+        self.hole(
+            Hole {
+                multiline: true,
+                ..Hole::new(&format!("{} {}", tag.keyword, tag.code))
+            },
+            tag,
+        )
     }
 
     fn output(&mut self, tag: &'a Tag<'a>) -> Result<Flow, Error> {
@@ -182,7 +215,11 @@ impl<'a> Expander<'a> {
             Output::Hole(literals, hole) => self.fork(literals, hole, tag)?,
             Output::Fail => return Ok(Flow::Fail),
             // Recursion would not end while the condition that stops it is unknown.
-            Output::Call { name, arguments, fallback } => match self.definitions.get(name) {
+            Output::Call {
+                name,
+                arguments,
+                fallback,
+            } => match self.definitions.get(name) {
                 Some(&definition) if !self.calls.contains(&name) && !self.context.is_of_chart => {
                     self.calls.push(name);
                     self.call(definition, arguments, fallback.indent, tag)?;
@@ -196,23 +233,43 @@ impl<'a> Expander<'a> {
 
     /// Gives each literal arm a form of its own. The hole stays as the first, so that whatever fitted it still does.
     fn fork(&mut self, mut literals: Vec<Literal<'a>>, hole: Hole, tag: &Tag) -> Result<(), Error> {
-        if let Some(sure) = literals.iter().find(|literal| literal.condition.known() == Some(true)) {
+        if let Some(sure) = literals
+            .iter()
+            .find(|literal| literal.condition.known() == Some(true))
+        {
             return self.computed(&sure.text, tag);
         }
         // A default that is empty, or part of a longer value, seldom shows a fault and would only crowd the variants.
         let is_value = tag.is_whole_value(self.text);
-        literals
-            .retain(|literal| !literal.is_default || is_value && !literal.text.trim_matches(['"', '\'']).is_empty());
+        literals.retain(|literal| {
+            !literal.is_default || is_value && !literal.text.trim_matches(['"', '\'']).is_empty()
+        });
         if literals.is_empty() || tag.alone.is_some() || hole.multiline {
             return self.hole(hole, tag);
         }
         let outer = self.place;
         let by_capability = literals.iter().any(|literal| literal.by_capability);
-        let mut undecided = Undecided { by_capability, ..Undecided::default() };
-        let any = Condition::chain(false, literals.iter().map(|literal| literal.condition.clone()).collect());
+        let mut undecided = Undecided {
+            by_capability,
+            ..Undecided::default()
+        };
+        let any = Condition::chain(
+            false,
+            literals
+                .iter()
+                .map(|literal| literal.condition.clone())
+                .collect(),
+        );
         self.choose_inline(&mut undecided, any.negated(), tag.code, false);
         self.hole(hole, tag)?;
-        for Literal { code, text, condition, lacks_value, .. } in literals {
+        for Literal {
+            code,
+            text,
+            condition,
+            lacks_value,
+            ..
+        } in literals
+        {
             self.place = outer;
             self.choose_inline(&mut undecided, condition, code, lacks_value);
             self.computed(&text, tag)?;
@@ -221,7 +278,13 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    fn choose_inline(&mut self, undecided: &mut Undecided, condition: Condition, code: &str, lacks_value: bool) {
+    fn choose_inline(
+        &mut self,
+        undecided: &mut Undecided,
+        condition: Condition,
+        code: &str,
+        lacks_value: bool,
+    ) {
         let start = code.as_ptr().addr() - self.text.as_ptr().addr();
         self.place.choice = self.choose(undecided, condition, start..start + code.len());
         if let Some(choice) = self.outline.choices.last_mut() {
@@ -239,9 +302,13 @@ impl<'a> Expander<'a> {
         self.visit(&definition.tag)?;
         let mark = self.context.enter();
         match self.dialect {
-            Dialect::Go => go::enter_template(arguments.pop().unwrap_or_default().1, &mut self.context),
+            Dialect::Go => {
+                go::enter_template(arguments.pop().unwrap_or_default().1, &mut self.context)
+            }
             Dialect::Jinja => {
-                let bound = self.jinja.enter_macro(definition.tag.code, arguments, &mut self.context);
+                let bound =
+                    self.jinja
+                        .enter_macro(definition.tag.code, arguments, &mut self.context);
                 bound.map_err(exhausted(&tag.span))?;
             }
         }
@@ -250,11 +317,31 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    fn indented(&mut self, arm: &'a Arm<'a>, indent: Indent, repeated: bool, tag: &Tag) -> Result<Flow, Error> {
+    fn indented(
+        &mut self,
+        arm: &'a Arm<'a>,
+        indent: Indent,
+        repeated: bool,
+        tag: &Tag,
+    ) -> Result<Flow, Error> {
         if indent.first {
-            self.computed(&format!("{}{}", if indent.newline { "\n" } else { "" }, " ".repeat(indent.width)), tag)?;
+            self.computed(
+                &format!(
+                    "{}{}",
+                    if indent.newline { "\n" } else { "" },
+                    " ".repeat(indent.width)
+                ),
+                tag,
+            )?;
         }
-        self.body(arm, Surroundings { repeated, indent: self.place.indent + indent.width, ..self.place })
+        self.body(
+            arm,
+            Surroundings {
+                repeated,
+                indent: self.place.indent + indent.width,
+                ..self.place
+            },
+        )
     }
 
     fn statement(&mut self, tag: &'a Tag<'a>) -> Result<Flow, Error> {
@@ -262,8 +349,15 @@ impl<'a> Expander<'a> {
         match tag.keyword {
             "break" => return Ok(Flow::Break),
             "continue" => return Ok(Flow::Continue),
-            "set" => self.jinja.set(tag.code, &mut self.context).map_err(exhausted(&tag.span))?,
-            "do" => drop(self.jinja.term(tag.code, &mut self.context).map_err(exhausted(&tag.span))?),
+            "set" => self
+                .jinja
+                .set(tag.code, &mut self.context)
+                .map_err(exhausted(&tag.span))?,
+            "do" => drop(
+                self.jinja
+                    .term(tag.code, &mut self.context)
+                    .map_err(exhausted(&tag.span))?,
+            ),
             _ => self.opaque(tag)?,
         }
         Ok(Flow::Next)
@@ -271,7 +365,13 @@ impl<'a> Expander<'a> {
 
     fn define(&mut self, arm: &'a Arm<'a>) {
         let code = arm.tag.code.trim_start_matches(['"', '`']);
-        self.definitions.insert(code.split(['"', '`', '(']).next().unwrap_or(code).trim_end(), arm);
+        self.definitions.insert(
+            code.split(['"', '`', '('])
+                .next()
+                .unwrap_or(code)
+                .trim_end(),
+            arm,
+        );
     }
 
     fn block(&mut self, arms: &'a [Arm<'a>]) -> Result<Flow, Error> {
@@ -284,12 +384,22 @@ impl<'a> Expander<'a> {
             ("macro" | "define", _) => self.define(arm),
             ("block", Dialect::Go) => {
                 self.define(arm);
-                let argument = self.go.term(tag.code.rsplit('"').next().unwrap_or_default(), &mut self.context);
-                self.call(arm, vec![(None, argument.map_err(exhausted(&tag.span))?)], Indent::default(), tag)?;
+                let argument = self.go.term(
+                    tag.code.rsplit('"').next().unwrap_or_default(),
+                    &mut self.context,
+                );
+                self.call(
+                    arm,
+                    vec![(None, argument.map_err(exhausted(&tag.span))?)],
+                    Indent::default(),
+                    tag,
+                )?;
             }
             ("with", Dialect::Jinja) => {
                 let mark = self.context.enter();
-                self.jinja.with(tag.code, &mut self.context).map_err(exhausted(&tag.span))?;
+                self.jinja
+                    .with(tag.code, &mut self.context)
+                    .map_err(exhausted(&tag.span))?;
                 let flow = self.body(arm, self.place)?;
                 self.close_scope(mark, true);
                 return Ok(flow);
@@ -297,7 +407,9 @@ impl<'a> Expander<'a> {
             ("set", _) => {
                 let name = super::tree::split_word(tag.code).0;
                 let term = match &arm.body[..] {
-                    [Node::Text(range)] if name == tag.code => Term::known(self.text[range.clone()].into()),
+                    [Node::Text(range)] if name == tag.code => {
+                        Term::known(self.text[range.clone()].into())
+                    }
                     _ => Term::unknown(name),
                 };
                 self.context.declare(name, term);
@@ -305,7 +417,10 @@ impl<'a> Expander<'a> {
             ("filter", _) => match jinja::indent_filter(tag.code) {
                 // The block's first line is the rest of the tag's own, so the next is indented in any case.
                 Some(indent) => {
-                    let indent = Indent { first: indent.first || tag.alone.is_some(), ..indent };
+                    let indent = Indent {
+                        first: indent.first || tag.alone.is_some(),
+                        ..indent
+                    };
                     return self.indented(arm, indent, self.place.repeated, tag);
                 }
                 None => self.opaque(tag)?,
@@ -353,10 +468,19 @@ impl<'a> Expander<'a> {
             if exhaustive && undecided.last.is_none() {
                 flow = self.body(arm, self.place)?;
             } else {
-                let (fragments, choices, last) =
-                    (self.outline.fragments.len(), self.outline.choices.len(), undecided.last);
+                let (fragments, choices, last) = (
+                    self.outline.fragments.len(),
+                    self.outline.choices.len(),
+                    undecided.last,
+                );
                 let choice = self.choose(&mut undecided, condition, arm.tag.span.end..arm.end);
-                let failed = self.body(arm, Surroundings { choice, ..self.place })? == Flow::Fail;
+                let failed = self.body(
+                    arm,
+                    Surroundings {
+                        choice,
+                        ..self.place
+                    },
+                )? == Flow::Fail;
                 undecided.changes.extend(self.context.leave(mark, scoped));
                 if failed {
                     self.outline.fragments.truncate(fragments);
@@ -375,7 +499,8 @@ impl<'a> Expander<'a> {
         if !exhaustive && undecided.last.is_some() {
             let end = arms[arms.len() - 1].end;
             if let Some(choice) = self.choose(&mut undecided, Condition::Known(true), end..end) {
-                self.outline.choices[choice].lacks_value = arms.iter().all(Arm::writes_what_it_tests);
+                self.outline.choices[choice].lacks_value =
+                    arms.iter().all(Arm::writes_what_it_tests);
             }
         }
         self.forget(undecided.changes, undecided.by_capability);
@@ -383,10 +508,16 @@ impl<'a> Expander<'a> {
         Ok(flow)
     }
 
-    fn choose(&mut self, undecided: &mut Undecided, condition: Condition, source: Range<usize>) -> Option<usize> {
+    fn choose(
+        &mut self,
+        undecided: &mut Undecided,
+        condition: Condition,
+        source: Range<usize>,
+    ) -> Option<usize> {
         let choices = &mut self.outline.choices;
         let (parent, by_capability) = (self.place.choice, undecided.by_capability);
-        let under_capability = by_capability || parent.is_some_and(|parent| choices[parent].under_capability);
+        let under_capability =
+            by_capability || parent.is_some_and(|parent| choices[parent].under_capability);
         let previous = undecided.last.replace(choices.len());
         choices.push(Choice {
             condition,
@@ -405,7 +536,13 @@ impl<'a> Expander<'a> {
     fn forget(&mut self, changes: Vec<Change<'a>>, by_capability: bool) {
         for change in changes {
             let by_capability = by_capability || change.term.by_capability;
-            self.context.apply(Change { term: Term { by_capability, ..Term::unknown(change.name) }, ..change });
+            self.context.apply(Change {
+                term: Term {
+                    by_capability,
+                    ..Term::unknown(change.name)
+                },
+                ..change
+            });
         }
     }
 
@@ -420,10 +557,15 @@ impl<'a> Expander<'a> {
             Dialect::Jinja => jinja::enter_loop,
             Dialect::Go => go::enter_loop,
         };
-        let inside = Surroundings { repeated: true, ..self.place };
+        let inside = Surroundings {
+            repeated: true,
+            ..self.place
+        };
         if let Some(items) = &head.items {
             for index in 0..items.len() {
-                self.context.spend(head.variables.len().max(1)).map_err(exhausted(&arm.tag.span))?;
+                self.context
+                    .spend(head.variables.len().max(1))
+                    .map_err(exhausted(&arm.tag.span))?;
                 let mark = self.context.enter();
                 bind(&head, index, &mut self.context);
                 let flow = self.body(arm, inside)?;
@@ -432,11 +574,20 @@ impl<'a> Expander<'a> {
                     break;
                 }
             }
-            return otherwise.filter(|_| items.is_empty()).map_or(Ok(Flow::Next), |arm| self.body(arm, self.place));
+            return otherwise
+                .filter(|_| items.is_empty())
+                .map_or(Ok(Flow::Next), |arm| self.body(arm, self.place));
         }
-        let mut undecided = Undecided { by_capability: head.collection.by_capability, ..Undecided::default() };
+        let mut undecided = Undecided {
+            by_capability: head.collection.by_capability,
+            ..Undecided::default()
+        };
         let choice = match otherwise {
-            Some(_) => self.choose(&mut undecided, head.collection.condition(), arm.tag.span.end..arm.end),
+            Some(_) => self.choose(
+                &mut undecided,
+                head.collection.condition(),
+                arm.tag.span.end..arm.end,
+            ),
             None => self.place.choice,
         };
         let mark = self.context.enter();
@@ -444,8 +595,18 @@ impl<'a> Expander<'a> {
         self.body(arm, Surroundings { choice, ..inside })?;
         undecided.changes = self.context.leave(mark, true);
         if let Some(arm) = otherwise {
-            let choice = self.choose(&mut undecided, Condition::Known(true), arm.tag.span.end..arm.end);
-            self.body(arm, Surroundings { choice, ..self.place })?;
+            let choice = self.choose(
+                &mut undecided,
+                Condition::Known(true),
+                arm.tag.span.end..arm.end,
+            );
+            self.body(
+                arm,
+                Surroundings {
+                    choice,
+                    ..self.place
+                },
+            )?;
             undecided.changes.extend(self.context.leave(mark, true));
         }
         self.forget(undecided.changes, undecided.by_capability);

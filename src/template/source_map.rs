@@ -29,14 +29,32 @@ pub struct SourceMap {
 impl SourceMap {
     /// Whether an arm of a conditional inside an expression wrote part of this output.
     pub fn has_arm(&self, output: Range<usize>) -> bool {
-        let first = self.runs.partition_point(|(start, _)| *start < output.start);
-        self.runs[first..].iter().take_while(|(start, _)| *start < output.end).any(|(_, origin)| origin.is_arm)
+        let first = self
+            .runs
+            .partition_point(|(start, _)| *start < output.start);
+        self.runs[first..]
+            .iter()
+            .take_while(|(start, _)| *start < output.end)
+            .any(|(_, origin)| origin.is_arm)
     }
 
     /// What a tag wrote, each time that it wrote something. `length` is the whole output's.
-    pub fn written_by(&self, tag: &Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
-        let ends = self.runs.iter().skip(1).map(|(start, _)| *start).chain([length]);
-        let own = self.runs.iter().zip(ends).filter(|((_, origin), _)| !origin.literal && origin.source == *tag);
+    pub fn written_by(
+        &self,
+        tag: &Range<usize>,
+        length: usize,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let ends = self
+            .runs
+            .iter()
+            .skip(1)
+            .map(|(start, _)| *start)
+            .chain([length]);
+        let own = self
+            .runs
+            .iter()
+            .zip(ends)
+            .filter(|((_, origin), _)| !origin.literal && origin.source == *tag);
         own.map(|((start, _), end)| *start..end)
     }
 
@@ -52,26 +70,43 @@ impl SourceMap {
     pub(super) fn truncate(&mut self, length: usize) {
         while self.runs.pop_if(|(start, _)| *start >= length).is_some() {}
         if let Some((start, origin)) = self.runs.last_mut().filter(|(_, origin)| origin.literal) {
-            origin.source.end = origin.source.end.min(origin.source.start + (length - *start));
+            origin.source.end = origin
+                .source
+                .end
+                .min(origin.source.start + (length - *start));
         }
     }
 
     /// The origin of a range of the output. The result is on character boundaries if `output` is.
     pub fn locate(&self, output: Range<usize>) -> Located {
-        let run_at = |offset| self.runs.partition_point(|(start, _)| *start <= offset).saturating_sub(1);
+        let run_at = |offset| {
+            self.runs
+                .partition_point(|(start, _)| *start <= offset)
+                .saturating_sub(1)
+        };
         let end = output.end.max(output.start);
-        let (first, last) = (run_at(output.start), run_at(end.saturating_sub(1).max(output.start)));
+        let (first, last) = (
+            run_at(output.start),
+            run_at(end.saturating_sub(1).max(output.start)),
+        );
         let (Some(head), Some(tail)) = (self.runs.get(first), self.runs.get(last)) else {
             return Located::default();
         };
         let within = |(start, origin): &(usize, Located), offset: usize| {
-            let offset = origin.source.start.saturating_add(offset.saturating_sub(*start));
+            let offset = origin
+                .source
+                .start
+                .saturating_add(offset.saturating_sub(*start));
             origin.literal.then_some(offset.min(origin.source.end))
         };
         let from = within(head, output.start).unwrap_or(head.1.source.start);
         let to = within(tail, end).unwrap_or(tail.1.source.end);
         // A loop or a macro can put the end before the start.
         let to = if to < from { head.1.source.end } else { to };
-        Located { source: from..to, literal: head.1.literal && first == last, ..head.1 }
+        Located {
+            source: from..to,
+            literal: head.1.literal && first == last,
+            ..head.1
+        }
     }
 }

@@ -53,17 +53,34 @@ impl Tags {
                 Node::Text(_) | Node::Break(_) => {}
                 Node::Output(own) | Node::Statement(own) => {
                     let is_assignment = own.code.starts_with('$')
-                        && own.code.split_whitespace().nth(1).is_some_and(|word| word.ends_with('='));
-                    let defines = is_assignment || matches!(own.keyword, "set" | "do" | "import" | "from");
-                    let purpose = if defines { Purpose::Defines } else { Purpose::Writes };
+                        && own
+                            .code
+                            .split_whitespace()
+                            .nth(1)
+                            .is_some_and(|word| word.ends_with('='));
+                    let defines =
+                        is_assignment || matches!(own.keyword, "set" | "do" | "import" | "from");
+                    let purpose = if defines {
+                        Purpose::Defines
+                    } else {
+                        Purpose::Writes
+                    };
                     let is_escape = matches!(node, Node::Output(_)) && is_string_constant(own.code);
-                    self.0.push(TagSpan { is_escape, ..tag(&own.span, purpose, outer) });
+                    self.0.push(TagSpan {
+                        is_escape,
+                        ..tag(&own.span, purpose, outer)
+                    });
                 }
                 Node::Block(arms) => {
                     let is_raw = arms.first().is_some_and(|arm| arm.tag.keyword == "raw");
                     for arm in arms {
-                        let defines = matches!(arm.tag.keyword, "set" | "macro" | "define" | "block");
-                        let purpose = if defines { Purpose::Defines } else { Purpose::Steers };
+                        let defines =
+                            matches!(arm.tag.keyword, "set" | "macro" | "define" | "block");
+                        let purpose = if defines {
+                            Purpose::Defines
+                        } else {
+                            Purpose::Steers
+                        };
                         self.0.push(TagSpan {
                             starts_raw: is_raw,
                             is_escape: is_raw,
@@ -113,8 +130,9 @@ impl Tags {
     /// Whether the range holds whole tags and whole blocks only.
     pub fn are_whole_in(&self, range: &Range<usize>) -> bool {
         let depth = self.depth(range.start);
-        let is_inside =
-            |tag: &TagSpan| tag.outer >= depth && range.start <= tag.span.start && tag.span.end <= range.end;
+        let is_inside = |tag: &TagSpan| {
+            tag.outer >= depth && range.start <= tag.span.start && tag.span.end <= range.end
+        };
         self.depth(range.end) == depth && self.within(range).iter().all(is_inside)
     }
 
@@ -127,13 +145,20 @@ impl Tags {
     /// The first offset from this one on that is in no more than `depth` blocks.
     pub fn leave(&self, offset: usize, depth: usize) -> usize {
         let mut closers = self.after(offset).iter().filter(|tag| tag.inner <= depth);
-        (self.depth(offset) > depth).then(|| closers.next()).flatten().map_or(offset, |tag| tag.span.end)
+        (self.depth(offset) > depth)
+            .then(|| closers.next())
+            .flatten()
+            .map_or(offset, |tag| tag.span.end)
     }
 
     /// The start of the outermost block around this offset that lies in `depth` others, or else the offset.
     pub fn enter(&self, offset: usize, depth: usize) -> usize {
         let passed = &self.0[..self.0.len() - self.after(offset).len()];
-        let opened = passed.iter().rev().take_while(|tag| tag.inner > depth).last();
+        let opened = passed
+            .iter()
+            .rev()
+            .take_while(|tag| tag.inner > depth)
+            .last();
         opened.map_or(offset, |tag| tag.span.start)
     }
 }
@@ -141,7 +166,10 @@ impl Tags {
 /// Whether an expression is one quoted string and nothing else.
 fn is_string_constant(code: &str) -> bool {
     let is_quoted_by = |quote: char| {
-        let inner = code.trim().strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote));
+        let inner = code
+            .trim()
+            .strip_prefix(quote)
+            .and_then(|rest| rest.strip_suffix(quote));
         inner.is_some_and(|inner| !inner.contains(quote))
     };
     ['"', '\'', '`'].into_iter().any(is_quoted_by)

@@ -32,7 +32,12 @@ pub fn plan(choices: &[Choice]) -> Plan {
         collect_atoms(&choice.condition, &mut codes, &mut atoms, &mut subjects);
     }
     if atoms.len() <= EXHAUSTIVE_ATOMS {
-        codes.extend(atoms.iter().enumerate().map(|(index, atom)| (*atom, hadamard_row(1 << index))));
+        codes.extend(
+            atoms
+                .iter()
+                .enumerate()
+                .map(|(index, atom)| (*atom, hadamard_row(1 << index))),
+        );
         reconcile(&mut codes, &subjects);
         return evaluate(choices, &codes, 1 << atoms.len());
     }
@@ -43,7 +48,10 @@ pub fn plan(choices: &[Choice]) -> Plan {
     let comparisons: HashSet<&str> = subjects.iter().map(|(atom, _)| *atom).collect();
     for (index, assignment) in extras.iter().enumerate() {
         for (atom, code) in &mut codes {
-            let value = assignment.get(atom).copied().unwrap_or_else(|| !comparisons.contains(atom));
+            let value = assignment
+                .get(atom)
+                .copied()
+                .unwrap_or_else(|| !comparisons.contains(atom));
             *code |= u32::from(value) << (CODE_BITS + index);
         }
     }
@@ -66,9 +74,9 @@ fn collect_atoms<'a>(
             }
         }
         Condition::Not(inner) => collect_atoms(inner, seen, atoms, subjects),
-        Condition::Chain(_, operands) => {
-            operands.iter().for_each(|operand| collect_atoms(operand, seen, atoms, subjects))
-        }
+        Condition::Chain(_, operands) => operands
+            .iter()
+            .for_each(|operand| collect_atoms(operand, seen, atoms, subjects)),
     }
 }
 
@@ -76,7 +84,10 @@ fn collect_atoms<'a>(
 fn reconcile<'a>(codes: &mut Codes<'a>, subjects: &Subjects<'a>) {
     let mut bound = Codes::default();
     for &(atom, subject) in subjects {
-        let (bound, truth) = (bound.entry(subject).or_default(), codes.get(subject).copied().unwrap_or(u32::MAX));
+        let (bound, truth) = (
+            bound.entry(subject).or_default(),
+            codes.get(subject).copied().unwrap_or(u32::MAX),
+        );
         let code = codes.entry(atom).or_default();
         *code &= truth & !*bound;
         *bound |= *code;
@@ -84,7 +95,10 @@ fn reconcile<'a>(codes: &mut Codes<'a>, subjects: &Subjects<'a>) {
 }
 
 fn hadamard_row(row: usize) -> u32 {
-    (0..CODE_BITS).filter(|column| (row & column).count_ones().is_multiple_of(2)).map(|column| 1 << column).sum()
+    (0..CODE_BITS)
+        .filter(|column| (row & column).count_ones().is_multiple_of(2))
+        .map(|column| 1 << column)
+        .sum()
 }
 
 /// Codes with half their bits set. All have bit 0, so none is another's complement, and any two atoms meet in all
@@ -92,18 +106,28 @@ fn hadamard_row(row: usize) -> u32 {
 fn balanced_codes() -> impl Iterator<Item = u32> + Clone {
     let rows: Vec<_> = (1..CODE_BITS).map(hadamard_row).collect();
     // An odd multiplier permutes the odd numbers, so that neighbouring atoms get unlike codes.
-    let scattered = (1..1_u32 << CODE_BITS).step_by(2).map(|code| (code * 40_503) & 0xFFFF);
-    rows.clone().into_iter().chain(scattered.filter(move |code| code.count_ones() == 8 && !rows.contains(code)))
+    let scattered = (1..1_u32 << CODE_BITS)
+        .step_by(2)
+        .map(|code| (code * 40_503) & 0xFFFF);
+    rows.clone()
+        .into_iter()
+        .chain(scattered.filter(move |code| code.count_ones() == 8 && !rows.contains(code)))
 }
 
 fn holds(condition: &Condition, codes: &Codes) -> u32 {
     match condition {
         Condition::Known(true) => u32::MAX,
         Condition::Known(false) => 0,
-        Condition::Atom(atom) | Condition::Is(atom, _) => codes.get(&**atom).copied().unwrap_or_default(),
+        Condition::Atom(atom) | Condition::Is(atom, _) => {
+            codes.get(&**atom).copied().unwrap_or_default()
+        }
         Condition::Not(inner) => !holds(inner, codes),
-        Condition::Chain(true, operands) => operands.iter().fold(u32::MAX, |all, next| all & holds(next, codes)),
-        Condition::Chain(false, operands) => operands.iter().fold(0, |any, next| any | holds(next, codes)),
+        Condition::Chain(true, operands) => operands
+            .iter()
+            .fold(u32::MAX, |all, next| all & holds(next, codes)),
+        Condition::Chain(false, operands) => operands
+            .iter()
+            .fold(0, |any, next| any | holds(next, codes)),
     }
 }
 
@@ -134,7 +158,11 @@ fn cover<'a>(choices: &'a [Choice], taken: &[u32]) -> Vec<HashMap<&'a str, bool>
             }
         }
     }
-    extras.into_iter().map(|extra| extra.values).filter(|values| !values.is_empty()).collect()
+    extras
+        .into_iter()
+        .map(|extra| extra.values)
+        .filter(|values| !values.is_empty())
+        .collect()
 }
 
 #[derive(Clone, Default)]
@@ -178,17 +206,24 @@ impl<'a> Assignment<'a> {
                     // The atom up to its operator stands for "equals some text".
                     let bound = &atom[..subject + " ==".len()];
                     consistent = !self.values.contains_key(bound)
-                        && [bound, atom, &atom[..*subject]].into_iter().all(|atom| self.set(atom, true));
+                        && [bound, atom, &atom[..*subject]]
+                            .into_iter()
+                            .all(|atom| self.set(atom, true));
                 }
-                Condition::Atom(atom) | Condition::Is(atom, _) => consistent = self.set(atom, wanted),
+                Condition::Atom(atom) | Condition::Is(atom, _) => {
+                    consistent = self.set(atom, wanted)
+                }
                 Condition::Not(inner) => goals.push((inner, !wanted)),
-                Condition::Chain(all, operands) if *all == wanted => goals.extend(operands.iter().map(|c| (c, wanted))),
+                Condition::Chain(all, operands) if *all == wanted => {
+                    goals.extend(operands.iter().map(|c| (c, wanted)))
+                }
                 Condition::Chain(..) => open.push((condition, wanted)),
             }
         }
         if consistent && let Some((Condition::Chain(_, operands), wanted)) = open.pop() {
-            consistent =
-                operands.iter().any(|one| *steps > 0 && self.solve([&open[..], &[(one, wanted)]].concat(), steps));
+            consistent = operands
+                .iter()
+                .any(|one| *steps > 0 && self.solve([&open[..], &[(one, wanted)]].concat(), steps));
         }
         if !consistent {
             for atom in self.trail.drain(mark..) {

@@ -14,7 +14,12 @@ pub fn align<T: Hash + Eq>(algorithm: Algorithm, old: &[T], new: &[T]) -> Vec<Di
 }
 
 /// Like [`align`]. Once the deadline has passed, what is left counts as replaced.
-pub fn align_by<T: Hash + Eq>(deadline: Option<Instant>, algorithm: Algorithm, old: &[T], new: &[T]) -> Vec<DiffOp> {
+pub fn align_by<T: Hash + Eq>(
+    deadline: Option<Instant>,
+    algorithm: Algorithm,
+    old: &[T],
+    new: &[T],
+) -> Vec<DiffOp> {
     let mut numbers: HashMap<&T, usize> = HashMap::default();
     let mut numbered = Vec::with_capacity(old.len() + new.len());
 
@@ -27,6 +32,11 @@ pub fn align_by<T: Hash + Eq>(deadline: Option<Instant>, algorithm: Algorithm, o
     align_numbers(deadline, algorithm, old, new)
 }
 
-fn align_numbers(deadline: Option<Instant>, algorithm: Algorithm, old: &[usize], new: &[usize]) -> Vec<DiffOp> {
+fn align_numbers(
+    deadline: Option<Instant>,
+    algorithm: Algorithm,
+    old: &[usize],
+    new: &[usize],
+) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(algorithm, old, new, deadline)
 }

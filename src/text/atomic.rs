@@ -13,29 +13,42 @@ use crate::{paths, stop};
 
 /// Writes every file in full beside its target before any target is replaced. `is_as_read` is asked of each while no
 /// other run of kcheck can replace it.
-pub fn replace_all(files: &[(PathBuf, Vec<u8>)], is_as_read: impl Fn(&Path) -> Result<bool>) -> Result<()> {
+pub fn replace_all(
+    files: &[(PathBuf, Vec<u8>)],
+    is_as_read: impl Fn(&Path) -> Result<bool>,
+) -> Result<()> {
     // A signal waits, so that it leaves neither a staged file nor some of the files replaced.
     stop::unless_stopping(|| stage_and_replace(files, is_as_read))
 }
 
-fn stage_and_replace(files: &[(PathBuf, Vec<u8>)], is_as_read: impl Fn(&Path) -> Result<bool>) -> Result<()> {
+fn stage_and_replace(
+    files: &[(PathBuf, Vec<u8>)],
+    is_as_read: impl Fn(&Path) -> Result<bool>,
+) -> Result<()> {
     let failed = |path: &Path, error| Failure::io("write", path.display(), &error);
     let staged = files.par_iter().map(|(path, bytes)| {
         // Through a link, the file that it leads to is the one to replace.
         let target = path.canonicalize().unwrap_or_else(|_| path.clone());
-        Ok((stage(&target, bytes).map_err(|error| failed(path, error))?, target))
+        Ok((
+            stage(&target, bytes).map_err(|error| failed(path, error))?,
+            target,
+        ))
     });
     let staged = staged.collect::<Result<Vec<_>>>()?;
     let _locks = lock(staged.iter().map(|(_, target)| target.as_path()));
     for (path, _) in files {
         if !is_as_read(path)? {
-            return Err(
-                Failure::new(format!("{} changed while kcheck was running", path.display())).help("run it again")
-            );
+            return Err(Failure::new(format!(
+                "{} changed while kcheck was running",
+                path.display()
+            ))
+            .help("run it again"));
         }
     }
     for (temporary, target) in staged {
-        temporary.persist(&target).map_err(|error| failed(&target, error.error))?;
+        temporary
+            .persist(&target)
+            .map_err(|error| failed(&target, error.error))?;
     }
     Ok(())
 }
@@ -44,9 +57,19 @@ fn stage_and_replace(files: &[(PathBuf, Vec<u8>)], is_as_read: impl Fn(&Path) ->
 fn lock<'a>(targets: impl Iterator<Item = &'a Path>) -> Vec<File> {
     /// Only so many files can be open at once.
     const MOST: usize = 128;
-    let folders: BTreeSet<PathBuf> = targets.filter_map(|it| Some(paths::absolute(it).parent()?.to_owned())).collect();
-    let homes: BTreeSet<&Path> = folders.iter().map(|folder| repository_of(folder).unwrap_or(folder)).collect();
-    homes.into_iter().take(MOST).filter_map(|home| File::open(home).ok()).filter(|home| home.lock().is_ok()).collect()
+    let folders: BTreeSet<PathBuf> = targets
+        .filter_map(|it| Some(paths::absolute(it).parent()?.to_owned()))
+        .collect();
+    let homes: BTreeSet<&Path> = folders
+        .iter()
+        .map(|folder| repository_of(folder).unwrap_or(folder))
+        .collect();
+    homes
+        .into_iter()
+        .take(MOST)
+        .filter_map(|home| File::open(home).ok())
+        .filter(|home| home.lock().is_ok())
+        .collect()
 }
 
 /// The top of the git repository that an absolute path lies in.
@@ -57,22 +80,30 @@ pub fn repository_of(path: &Path) -> Option<&Path> {
 pub fn write(path: &Path, bytes: Vec<u8>) -> Result<()> {
     // A device or a pipe cannot be replaced.
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return std::fs::write(path, bytes).map_err(|error| Failure::io("write", path.display(), &error));
+        return std::fs::write(path, bytes)
+            .map_err(|error| Failure::io("write", path.display(), &error));
     }
     replace_all(&[(path.to_owned(), bytes)], |_| Ok(true))
 }
 
 /// The file is closed again, since only so many can be open at once.
 fn stage(target: &Path, bytes: &[u8]) -> std::io::Result<TempPath> {
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = target
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let create = |path: &Path| File::create_new(path);
-    let mut temporary = tempfile::Builder::new().prefix(".kcheck-").make_in(folder, create)?;
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".kcheck-")
+        .make_in(folder, create)?;
     if let Ok(metadata) = target.metadata() {
         if metadata.permissions().readonly() {
             return Err(std::io::ErrorKind::PermissionDenied.into());
         }
         keep_owner(temporary.as_file(), &metadata)?;
-        temporary.as_file().set_permissions(metadata.permissions())?;
+        temporary
+            .as_file()
+            .set_permissions(metadata.permissions())?;
     }
     temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_all()?;
@@ -86,8 +117,9 @@ fn keep_owner(new: &File, old: &Metadata) -> std::io::Result<()> {
     if (made.uid(), made.gid()) == (old.uid(), old.gid()) {
         return Ok(());
     }
-    fchown(new, Some(old.uid()), Some(old.gid()))
-        .map_err(|_| std::io::Error::other("it would lose its owner or group, so run this as its owner"))
+    fchown(new, Some(old.uid()), Some(old.gid())).map_err(|_| {
+        std::io::Error::other("it would lose its owner or group, so run this as its owner")
+    })
 }
 
 #[cfg(not(unix))]

@@ -10,12 +10,22 @@ pub const MAX_FILE_MB: u64 = 256;
 pub fn read_bounded(reader: impl Read, expected: u64, name: &str) -> Result<Vec<u8>> {
     const MOST: u64 = MAX_FILE_MB << 20;
     let too_large = || {
-        Failure::new(format!("{name} is larger than the limit of {MAX_FILE_MB} MB")).help("split it into several files")
+        Failure::new(format!(
+            "{name} is larger than the limit of {MAX_FILE_MB} MB"
+        ))
+        .help("split it into several files")
     };
     if expected > MOST {
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(expected as usize + 1);
-    reader.take(MOST + 1).read_to_end(&mut bytes).map_err(|error| Failure::io("read", name, &error))?;
-    if bytes.len() as u64 > MOST { Err(too_large()) } else { Ok(bytes) }
+    reader
+        .take(MOST + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| Failure::io("read", name, &error))?;
+    if bytes.len() as u64 > MOST {
+        Err(too_large())
+    } else {
+        Ok(bytes)
+    }
 }

@@ -11,8 +11,10 @@ impl File {
             Ok((text, encoding)) => Ok(Self::new(name, with_line_feeds(text), encoding)),
             Err(bad) => {
                 let line = Self::new(name, bad.lossy, Encoding::Utf8).line_of(bad.offset);
-                Err(Failure::new(format!("{name}:{line}: this is not UTF-8 or UTF-16 text"))
-                    .help("save the file as UTF-8"))
+                Err(
+                    Failure::new(format!("{name}:{line}: this is not UTF-8 or UTF-16 text"))
+                        .help("save the file as UTF-8"),
+                )
             }
         }
     }
@@ -24,5 +26,9 @@ pub fn has_only_returns(text: &str) -> bool {
 }
 
 pub fn with_line_feeds(text: String) -> String {
-    if has_only_returns(&text) { text.replace('\r', "\n") } else { text }
+    if has_only_returns(&text) {
+        text.replace('\r', "\n")
+    } else {
+        text
+    }
 }

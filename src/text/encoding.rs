@@ -31,25 +31,37 @@ pub struct Undecodable {
 /// Decodes as kubectl does: UTF-8, or UTF-16 when a byte order mark says so.
 pub fn decode(mut bytes: Vec<u8>) -> Result<(String, Encoding), Undecodable> {
     let encoding = match bytes[..] {
-        [0xFF, 0xFE, ..] => return utf16(&bytes[2..], u16::from_le_bytes).map(|text| (text, Encoding::Utf16Le)),
-        [0xFE, 0xFF, ..] => return utf16(&bytes[2..], u16::from_be_bytes).map(|text| (text, Encoding::Utf16Be)),
+        [0xFF, 0xFE, ..] => {
+            return utf16(&bytes[2..], u16::from_le_bytes).map(|text| (text, Encoding::Utf16Le));
+        }
+        [0xFE, 0xFF, ..] => {
+            return utf16(&bytes[2..], u16::from_be_bytes).map(|text| (text, Encoding::Utf16Be));
+        }
         [0xEF, 0xBB, 0xBF, ..] => {
             bytes.drain(..3);
             Encoding::Utf8WithBom
         }
         _ => Encoding::Utf8,
     };
-    String::from_utf8(bytes).map(|text| (text, encoding)).map_err(|error| Undecodable {
-        offset: error.utf8_error().valid_up_to(),
-        lossy: String::from_utf8_lossy(error.as_bytes()).into_owned(),
-    })
+    String::from_utf8(bytes)
+        .map(|text| (text, encoding))
+        .map_err(|error| Undecodable {
+            offset: error.utf8_error().valid_up_to(),
+            lossy: String::from_utf8_lossy(error.as_bytes()).into_owned(),
+        })
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Undecodable> {
     // A lone last byte becomes a lone surrogate, so that it is reported.
-    let units: Vec<u16> = bytes.chunks(2).map(|pair| pair.try_into().map_or(0xD800, unit)).collect();
+    let units: Vec<u16> = bytes
+        .chunks(2)
+        .map(|pair| pair.try_into().map_or(0xD800, unit))
+        .collect();
     String::from_utf16(&units).map_err(|_| {
         let lossy = String::from_utf16_lossy(&units);
-        Undecodable { offset: lossy.find(char::REPLACEMENT_CHARACTER).unwrap_or(0), lossy }
+        Undecodable {
+            offset: lossy.find(char::REPLACEMENT_CHARACTER).unwrap_or(0),
+            lossy,
+        }
     })
 }

@@ -51,25 +51,38 @@ impl File {
     }
 
     fn breaks_before(&self) -> &[u32] {
-        self.breaks_before.get_or_init(|| self.running_totals(|block| memchr_iter(b'\n', block).count()))
+        self.breaks_before
+            .get_or_init(|| self.running_totals(|block| memchr_iter(b'\n', block).count()))
     }
 
     fn running_totals(&self, count: impl Fn(&[u8]) -> usize) -> Vec<u32> {
-        let counts = self.text.as_bytes().chunks(BLOCK).map(|block| count(block) as u32);
+        let counts = self
+            .text
+            .as_bytes()
+            .chunks(BLOCK)
+            .map(|block| count(block) as u32);
         std::iter::once(0)
             .chain(counts)
-            .scan(0, |sum, count| Some(*sum + count).inspect(|total| *sum = *total))
+            .scan(0, |sum, count| {
+                Some(*sum + count).inspect(|total| *sum = *total)
+            })
             .collect()
     }
 
     fn characters_in(&self, range: Range<usize>) -> usize {
         let count = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
-        let Some(bytes) = self.text.as_bytes().get(range.clone()) else { return 0 };
+        let Some(bytes) = self.text.as_bytes().get(range.clone()) else {
+            return 0;
+        };
         if bytes.len() <= BLOCK {
             return count(bytes);
         }
-        let totals = self.characters_before.get_or_init(|| self.running_totals(count));
-        let before = |at: usize| totals[at / BLOCK] as usize + count(&self.text.as_bytes()[at - at % BLOCK..at]);
+        let totals = self
+            .characters_before
+            .get_or_init(|| self.running_totals(count));
+        let before = |at: usize| {
+            totals[at / BLOCK] as usize + count(&self.text.as_bytes()[at - at % BLOCK..at])
+        };
         before(range.end) - before(range.start)
     }
 
@@ -87,9 +100,18 @@ impl File {
     }
 
     fn line_start(&self, line: usize) -> usize {
-        let Some(breaks) = line.checked_sub(2) else { return 0 };
-        let block = self.breaks_before().partition_point(|&before| before as usize <= breaks) - 1;
-        let rest = self.text.as_bytes().get(block * BLOCK..).unwrap_or_default();
+        let Some(breaks) = line.checked_sub(2) else {
+            return 0;
+        };
+        let block = self
+            .breaks_before()
+            .partition_point(|&before| before as usize <= breaks)
+            - 1;
+        let rest = self
+            .text
+            .as_bytes()
+            .get(block * BLOCK..)
+            .unwrap_or_default();
         let found = memchr_iter(b'\n', rest).nth(breaks - self.breaks_before()[block] as usize);
         found.map_or(self.text.len(), |at| block * BLOCK + at + 1)
     }
@@ -135,8 +157,15 @@ pub struct Place {
 
 impl Place {
     pub fn new(file: &Arc<File>, range: Range<usize>) -> Self {
-        let span = Span { start: range.start as u32, end: range.end as u32 };
-        Self { file: Arc::clone(file), span, precision: Precision::Exact }
+        let span = Span {
+            start: range.start as u32,
+            end: range.end as u32,
+        };
+        Self {
+            file: Arc::clone(file),
+            span,
+            precision: Precision::Exact,
+        }
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -170,12 +199,18 @@ mod tests {
 
     #[test]
     fn lines_are_found_across_blocks() {
-        let text: String = (0..300).map(|line| format!("{}\n", "x".repeat(line * 37 % 2500))).collect();
+        let text: String = (0..300)
+            .map(|line| format!("{}\n", "x".repeat(line * 37 % 2500)))
+            .collect();
         let (file, mut start) = (File::new("", text.clone(), Encoding::Utf8), 0);
         for (index, line) in text.split('\n').enumerate() {
             let range = start..start + line.len();
             assert_eq!(
-                (file.line_of(range.start), file.line_of(range.end), file.line_range(index + 1)),
+                (
+                    file.line_of(range.start),
+                    file.line_of(range.end),
+                    file.line_range(index + 1)
+                ),
                 (index + 1, index + 1, range)
             );
             start += line.len() + 1;

@@ -74,7 +74,9 @@ fn fits_a_block(text: &str) -> bool {
     text.trim_end().contains('\n')
         && !text.starts_with([' ', '\n', '\t'])
         && !text.ends_with("\n\n")
-        && text.split('\n').all(|line| !line.ends_with(' ') && printable(line) == line)
+        && text
+            .split('\n')
+            .all(|line| !line.ends_with(' ') && printable(line) == line)
 }
 
 /// Whether kustomize, Ansible or another YAML 1.1 reader makes a date or a number of what kubectl takes for a string.
@@ -91,10 +93,13 @@ fn is_typed_by_other_readers(text: &str) -> bool {
 pub fn yaml_string(text: &str) -> Cow<'_, str> {
     // A template expression is taken to stand for a word.
     let is_safe = |c: char| {
-        c.is_alphanumeric() || matches!(c, '\u{FDD0}' | '\u{FDD1}') || " _./-=+@()$%*:;'<>^~?!&|\\".contains(c)
+        c.is_alphanumeric()
+            || matches!(c, '\u{FDD0}' | '\u{FDD1}')
+            || " _./-=+@()$%*:;'<>^~?!&|\\".contains(c)
     };
-    let starts_well =
-        text.starts_with(|c: char| c.is_alphanumeric() || "_./$(^\u{FDD0}".contains(c)) || text.starts_with("--");
+    let starts_well = text
+        .starts_with(|c: char| c.is_alphanumeric() || "_./$(^\u{FDD0}".contains(c))
+        || text.starts_with("--");
     let is_plain = starts_well
         && text.chars().all(is_safe)
         && !text.ends_with([' ', ':'])
@@ -109,7 +114,9 @@ pub fn yaml_string(text: &str) -> Cow<'_, str> {
     let mut quoted = String::with_capacity(text.len() + 2);
     for c in Value::from(text).to_string().chars() {
         match printable(c.encode_utf8(&mut [0; 4])) {
-            Cow::Borrowed(_) if !matches!(c, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}') => quoted.push(c),
+            Cow::Borrowed(_) if !matches!(c, '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}') => {
+                quoted.push(c)
+            }
             _ => quoted += &format!("\\u{:04X}", u32::from(c)),
         }
     }

@@ -25,33 +25,71 @@ pub struct Check<'f, 'o> {
 
 impl<'f, 'o> Check<'f, 'o> {
     pub fn new(findings: &'f mut Findings<'o>, versions: VersionSet) -> Self {
-        Self { findings, versions, mistyped: Vec::new(), masked: None }
+        Self {
+            findings,
+            versions,
+            mistyped: Vec::new(),
+            masked: None,
+        }
     }
 
     /// Leaves out the versions that do not serve the API, which is a finding of its own.
     pub fn narrow_to(&mut self, api: &Api) {
         let served = self.versions.intersection(api.served);
-        let nearest = if self.versions.last() < api.served.first() { api.served.first() } else { api.served.last() };
-        self.versions = if served.is_empty() { nearest.unwrap_or(KubeVersion::OLDEST).into() } else { served };
+        let nearest = if self.versions.last() < api.served.first() {
+            api.served.first()
+        } else {
+            api.served.last()
+        };
+        self.versions = if served.is_empty() {
+            nearest.unwrap_or(KubeVersion::OLDEST).into()
+        } else {
+            served
+        };
     }
 
     /// Whether some version in the range is older than 1.`minor`: for a rule that it relaxed.
     pub fn before(&self, minor: u8) -> bool {
-        self.versions.first().is_some_and(|first| first.minor() < minor)
+        self.versions
+            .first()
+            .is_some_and(|first| first.minor() < minor)
     }
 
     /// Whether some version in the range is 1.`minor` or newer: for a rule that it brought.
     pub fn since(&self, minor: u8) -> bool {
-        self.versions.last().is_some_and(|last| last.minor() >= minor)
+        self.versions
+            .last()
+            .is_some_and(|last| last.minor() >= minor)
     }
 
-    pub fn error(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
-        let is_masked = self.masked.as_deref().is_some_and(|masked| std::ptr::eq(masked, node.document()));
+    pub fn error(
+        &mut self,
+        rule: &'static Rule,
+        node: Node<'_>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        let is_masked = self
+            .masked
+            .as_deref()
+            .is_some_and(|masked| std::ptr::eq(masked, node.document()));
         let object = self.findings.object;
-        self.findings.add(rule, if is_masked { node.in_copy(&object.document) } else { node }, message)
+        self.findings.add(
+            rule,
+            if is_masked {
+                node.in_copy(&object.document)
+            } else {
+                node
+            },
+            message,
+        )
     }
 
-    pub fn warning(&mut self, rule: &'static Rule, node: Node<'_>, message: impl Into<String>) -> &mut Finding {
+    pub fn warning(
+        &mut self,
+        rule: &'static Rule,
+        node: Node<'_>,
+        message: impl Into<String>,
+    ) -> &mut Finding {
         self.error(rule, node, message).level(Severity::Warning)
     }
 
@@ -61,8 +99,16 @@ impl<'f, 'o> Check<'f, 'o> {
     }
 
     pub fn missing(&mut self, node: Node<'_>, when: &str) -> &mut Finding {
-        let fault = if node.exists() { "must not be empty" } else { "is required" };
-        self.error(MISSING_FIELD, node, format!("{} {fault} {when}", field_name(node)).trim_end())
+        let fault = if node.exists() {
+            "must not be empty"
+        } else {
+            "is required"
+        };
+        self.error(
+            MISSING_FIELD,
+            node,
+            format!("{} {fault} {when}", field_name(node)).trim_end(),
+        )
     }
 
     /// Reports a field that is absent or empty, and says whether it is there.
@@ -81,17 +127,29 @@ impl<'f, 'o> Check<'f, 'o> {
     /// Reports a field that is written with a known value other than null.
     pub fn forbid(&mut self, node: Node<'_>, when: &str) {
         if node.is_known() {
-            self.error(INVALID_VALUE, node, format!("{} is not allowed {when}", field_name(node)));
+            self.error(
+                INVALID_VALUE,
+                node,
+                format!("{} is not allowed {when}", field_name(node)),
+            );
         }
     }
 
     /// An empty string passes, as the field's default. Call `require` too if it has none.
     pub fn one_of(&mut self, node: Node<'_>, choices: &[&str]) {
-        if let Some(text) = node.str().filter(|text| !text.is_empty() && !choices.contains(text)) {
+        if let Some(text) = node
+            .str()
+            .filter(|text| !text.is_empty() && !choices.contains(text))
+        {
             let meant = closest(text, choices.iter().copied());
             let finding = self.invalid(node, format!("must be {}", list(choices, "or")));
             finding.help = meant.map(|meant| format!("did you mean {meant}?"));
-        } else if node.is_unknown() && !choices.iter().chain(&[""]).any(|choice| holes::may_read(node, choice)) {
+        } else if node.is_unknown()
+            && !choices
+                .iter()
+                .chain(&[""])
+                .any(|choice| holes::may_read(node, choice))
+        {
             self.invalid(node, format!("must be {}", list(choices, "or")));
         }
     }
@@ -124,34 +182,61 @@ impl<'f, 'o> Check<'f, 'o> {
     /// Reports each known, non-empty value that an earlier one equals.
     pub fn unique<'a>(&mut self, nodes: impl IntoIterator<Item = Node<'a>>) {
         self.unique_by(
-            nodes.into_iter().filter(|node| node.is_known() && !node.is_empty()).map(|n| (n.fingerprint(), n)),
+            nodes
+                .into_iter()
+                .filter(|node| node.is_known() && !node.is_empty())
+                .map(|n| (n.fingerprint(), n)),
         );
     }
 
-    pub fn unique_by<'a, K: std::hash::Hash + Eq>(&mut self, keyed: impl IntoIterator<Item = (K, Node<'a>)>) {
+    pub fn unique_by<'a, K: std::hash::Hash + Eq>(
+        &mut self,
+        keyed: impl IntoIterator<Item = (K, Node<'a>)>,
+    ) {
         let mut keyed = keyed.into_iter();
         // Most lists have one item or none.
-        let Some((first, second)) = keyed.next().and_then(|first| Some((first, keyed.next()?))) else { return };
+        let Some((first, second)) = keyed.next().and_then(|first| Some((first, keyed.next()?)))
+        else {
+            return;
+        };
         let mut seen = HashMap::default();
         for (key, node) in [first, second].into_iter().chain(keyed) {
             if let Some(first) = seen.insert(key, node) {
                 let message = format!("{} is used twice", subject(node));
-                self.error(DUPLICATE_ENTRY, node, message).related(first.place(), "also here");
+                self.error(DUPLICATE_ENTRY, node, message)
+                    .related(first.place(), "also here");
             }
         }
     }
 
     /// Reports a mapping that sets several of these fields.
     pub fn at_most_one(&mut self, map: Node<'_>, fields: &[&str]) {
-        let mut set = map.entries().filter(|(key, value)| fields.contains(key) && value.is_known());
+        let mut set = map
+            .entries()
+            .filter(|(key, value)| fields.contains(key) && value.is_known());
         if let (Some((first, _)), Some((second, value))) = (set.next(), set.next()) {
-            self.error(INVALID_VALUE, value, format!("{} may set only one of {first} and {second}", field_name(map)));
+            self.error(
+                INVALID_VALUE,
+                value,
+                format!(
+                    "{} may set only one of {first} and {second}",
+                    field_name(map)
+                ),
+            );
         }
     }
 
     pub fn exactly_one(&mut self, map: Node<'_>, fields: &[&str]) {
-        if !map.is_open() && !fields.iter().any(|field| map.find(field).is_some_and(Node::exists)) {
-            self.error(MISSING_FIELD, map, format!("{} needs one of {}", field_name(map), list(fields, "or")));
+        if !map.is_open()
+            && !fields
+                .iter()
+                .any(|field| map.find(field).is_some_and(Node::exists))
+        {
+            self.error(
+                MISSING_FIELD,
+                map,
+                format!("{} needs one of {}", field_name(map), list(fields, "or")),
+            );
         }
         self.at_most_one(map, fields);
     }
@@ -170,5 +255,9 @@ pub fn field_name(node: Node<'_>) -> String {
 /// The field with its value, when that is short and no secret.
 pub fn subject(node: Node<'_>) -> String {
     let is_shown = node.exists() && !node.is_map() && !node.is_list() && !node.is_secret();
-    if is_shown { format!("{} {}", field_name(node), node.show()) } else { field_name(node) }
+    if is_shown {
+        format!("{} {}", field_name(node), node.show())
+    } else {
+        field_name(node)
+    }
 }

@@ -28,7 +28,11 @@ pub fn optional_format(node: Node<'_>, format: TextFormat, check: &mut Check<'_,
 }
 
 /// A number whose absence reads as 0, which is out of its range.
-pub fn required_range(node: Node<'_>, range: std::ops::RangeInclusive<i64>, check: &mut Check<'_, '_>) {
+pub fn required_range(
+    node: Node<'_>,
+    range: std::ops::RangeInclusive<i64>,
+    check: &mut Check<'_, '_>,
+) {
     check.require(node);
     check.range(node, range);
 }

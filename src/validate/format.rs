@@ -2,10 +2,11 @@
 
 pub type TextFormat = fn(&str) -> Option<String>;
 
-const LABEL: &str = "must be lower-case letters, digits and '-', and start and end with a letter or digit";
-const SUBDOMAIN: &str =
-    "must be lower-case letters, digits, '-' and '.', and each part must start and end with a letter or digit";
-const VALUE: &str = "must be letters, digits, '-', '_' and '.', and start and end with a letter or digit";
+const LABEL: &str =
+    "must be lower-case letters, digits and '-', and start and end with a letter or digit";
+const SUBDOMAIN: &str = "must be lower-case letters, digits, '-' and '.', and each part must start and end with a letter or digit";
+const VALUE: &str =
+    "must be letters, digits, '-', '_' and '.', and start and end with a letter or digit";
 const SEGMENT: &str = "must not be '.' or '..', or contain '/' or '%'";
 const KEY: &str = "must be letters, digits, '-', '_' and '.'";
 const INITIAL: &str = "must start with a letter";
@@ -13,7 +14,10 @@ const LENGTH: &str = "characters, and may have";
 
 /// Whether a fault is in the characters or the length of a name.
 pub fn is_name_fault(fault: &str) -> bool {
-    is_length_fault(fault) || [LABEL, SUBDOMAIN, VALUE, SEGMENT, KEY, INITIAL].iter().any(|form| fault.ends_with(form))
+    is_length_fault(fault)
+        || [LABEL, SUBDOMAIN, VALUE, SEGMENT, KEY, INITIAL]
+            .iter()
+            .any(|form| fault.ends_with(form))
 }
 
 pub fn is_length_fault(fault: &str) -> bool {
@@ -55,19 +59,31 @@ pub fn dns_subdomain(text: &str) -> Option<String> {
 
 /// A label's key: `name` or `example.com/name`.
 pub fn qualified_name(text: &str) -> Option<String> {
-    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
-    let prefix_fault = prefix.and_then(dns_subdomain).map(|fault| format!("has a prefix that {fault}"));
-    prefix_fault.or_else(|| fault(name.is_empty(), "must have a name")).or_else(|| label_value(name))
+    let (prefix, name) = text
+        .split_once('/')
+        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let prefix_fault = prefix
+        .and_then(dns_subdomain)
+        .map(|fault| format!("has a prefix that {fault}"));
+    prefix_fault
+        .or_else(|| fault(name.is_empty(), "must have a name"))
+        .or_else(|| label_value(name))
 }
 
 pub fn label_value(text: &str) -> Option<String> {
-    fault(!text.is_empty() && !is_word(text, u8::is_ascii_alphanumeric, b"-_."), VALUE)
-        .or_else(|| longer_than(text, 63))
+    fault(
+        !text.is_empty() && !is_word(text, u8::is_ascii_alphanumeric, b"-_."),
+        VALUE,
+    )
+    .or_else(|| longer_than(text, 63))
 }
 
 /// Anything that can stand in a URL's path, as the names of roles do.
 pub fn path_segment(text: &str) -> Option<String> {
-    fault(matches!(text, "." | "..") || text.contains(['/', '%']), SEGMENT)
+    fault(
+        matches!(text, "." | "..") || text.contains(['/', '%']),
+        SEGMENT,
+    )
 }
 
 /// A controller's name, such as `example.com/ingress`.
@@ -83,7 +99,12 @@ pub fn port_name(text: &str) -> Option<String> {
     let has_letter = text.contains(|c: char| c.is_ascii_lowercase());
     longer_than(text, 15)
         .or_else(|| dns_label(text))
-        .or_else(|| fault(!has_letter, "must contain a letter; leave a port's number unquoted"))
+        .or_else(|| {
+            fault(
+                !has_letter,
+                "must contain a letter; leave a port's number unquoted",
+            )
+        })
         .or_else(|| fault(text.contains("--"), "must not contain '--'"))
 }
 
@@ -91,14 +112,24 @@ pub fn port_name(text: &str) -> Option<String> {
 pub fn data_key(text: &str) -> Option<String> {
     let is_allowed = |c: u8| c.is_ascii_alphanumeric() || b"-_.".contains(&c);
     fault(text.is_empty() || !text.bytes().all(is_allowed), KEY)
-        .or_else(|| fault(text == "." || text.starts_with(".."), "must not be '.' or start with '..'"))
+        .or_else(|| {
+            fault(
+                text == "." || text.starts_with(".."),
+                "must not be '.' or start with '..'",
+            )
+        })
         .or_else(|| longer_than(text, 253))
 }
 
 /// An IP address as Kubernetes reads it, which allows leading zeros.
 pub fn parse_ip(text: &str) -> Option<std::net::IpAddr> {
-    let octet = |part: &str| part.bytes().all(|c| c.is_ascii_digit()).then(|| part.parse::<u8>().ok())?;
-    let octets = || <[u8; 4]>::try_from(text.split('.').map(octet).collect::<Option<Vec<u8>>>()?).ok();
+    let octet = |part: &str| {
+        part.bytes()
+            .all(|c| c.is_ascii_digit())
+            .then(|| part.parse::<u8>().ok())?
+    };
+    let octets =
+        || <[u8; 4]>::try_from(text.split('.').map(octet).collect::<Option<Vec<u8>>>()?).ok();
     text.parse().ok().or_else(|| octets().map(Into::into))
 }
 

@@ -62,7 +62,10 @@ fn built_in(object: &Object, api: &crate::catalog::Api, check: &mut Check<'_, '_
     by_hand(&masked, check);
     let is_mistyped = |id| mistyped.binary_search(&id).is_ok();
     let lineage = |id| std::iter::successors(id, |&id| object.document.tree.parent(id));
-    check.findings.found.retain(|finding| !lineage(finding.node).any(is_mistyped));
+    check
+        .findings
+        .found
+        .retain(|finding| !lineage(finding.node).any(is_mistyped));
     check.findings.found.splice(..0, decoding);
 }
 
@@ -73,10 +76,16 @@ fn by_hand(object: &Object, check: &mut Check<'_, '_>) {
     kinds::check(object, check);
     if let Some(definition) = Crd::of(object) {
         crd::check(definition, check);
-        let mut schemas: Vec<_> = definition.versions().iter().map(|version| version.schema).collect();
+        let mut schemas: Vec<_> = definition
+            .versions()
+            .iter()
+            .map(|version| version.schema)
+            .collect();
         // Versions in v1beta1 may share one.
         schemas.dedup_by_key(|schema| schema.id());
-        schemas.into_iter().for_each(|schema| cel::check_rules(schema, check));
+        schemas
+            .into_iter()
+            .for_each(|schema| cel::check_rules(schema, check));
     }
     warnings::check(object, check);
 }

@@ -24,12 +24,24 @@ pub fn check_embedded_metadata(metadata: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) {
-    let is_int32 = || node.int().is_some_and(|number| i32::try_from(number).is_ok());
+    let is_int32 = || {
+        node.int()
+            .is_some_and(|number| i32::try_from(number).is_ok())
+    };
     let wanted = match (ty, node.kind()) {
-        (_, Kind::Null) | (Type::String, Kind::String) | (Type::Bool, Kind::Bool) | (Type::Any, _) => return,
+        (_, Kind::Null)
+        | (Type::String, Kind::String)
+        | (Type::Bool, Kind::Bool)
+        | (Type::Any, _) => return,
         (Type::Struct(owner), Kind::Map) => return fields(node, owner, check),
-        (Type::Map(ty), Kind::Map) => return node.entries().for_each(|(_, entry)| value(entry, *ty, check)),
-        (Type::List(ty), Kind::List) => return node.items().for_each(|item| value(item, *ty, check)),
+        (Type::Map(ty), Kind::Map) => {
+            return node
+                .entries()
+                .for_each(|(_, entry)| value(entry, *ty, check));
+        }
+        (Type::List(ty), Kind::List) => {
+            return node.items().for_each(|item| value(item, *ty, check));
+        }
         _ if node.is_unknown() && holes::may_have_type(node, ty) => return,
         (Type::Int32 | Type::IntOrString, _) if is_int32() => return,
         (Type::Int64, _) if node.int().is_some() => return,
@@ -37,11 +49,17 @@ fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) {
         (Type::IntOrString, Kind::String) => return,
         (Type::Quantity, _) if quantity::of(node).is_some() => return,
         (Type::Bytes, Kind::String) if decode_base64(node.text()).is_some() => return,
-        (Type::Bytes, Kind::List) if node.items().all(|byte| byte.int().is_some_and(|n| (0..256).contains(&n))) => {
+        (Type::Bytes, Kind::List)
+            if node
+                .items()
+                .all(|byte| byte.int().is_some_and(|n| (0..256).contains(&n))) =>
+        {
             return;
         }
         (Type::Time, Kind::String) if format::time(node.text()).is_none() => return,
-        (Type::Int32 | Type::IntOrString, _) if node.int().is_some() => "a number that fits 32 bits",
+        (Type::Int32 | Type::IntOrString, _) if node.int().is_some() => {
+            "a number that fits 32 bits"
+        }
         (Type::Int32 | Type::Int64, _) => "a whole number",
         (Type::Number, _) => "a number",
         (Type::Bool, _) => "true or false",
@@ -59,20 +77,30 @@ fn value(node: Node<'_>, ty: Type, check: &mut Check<'_, '_>) {
 
 /// `wanted` reads like "a string".
 pub fn wrong_type(node: Node<'_>, wanted: &str, check: &mut Check<'_, '_>) {
-    let finding = check.error(WRONG_TYPE, node, format!("{} must be {wanted}", subject(node)));
+    let finding = check.error(
+        WRONG_TYPE,
+        node,
+        format!("{} must be {wanted}", subject(node)),
+    );
     let unquoted = crate::yaml::plain_kind(node.text());
     match node.kind() {
         Kind::Bool | Kind::Int | Kind::Float if wanted == "a string" => finding
             .label(format!("YAML reads this as {}", node.describe_kind()))
             .help("put it in quotes")
             .remedy(Remedy::Quote),
-        Kind::String if node.is_unknown() && wanted != "base64" => finding.label("this is a string, whatever fills it"),
+        Kind::String if node.is_unknown() && wanted != "base64" => {
+            finding.label("this is a string, whatever fills it")
+        }
         Kind::String
-            if !matches!(unquoted, Kind::String | Kind::Null) && !wanted.contains(" such as") && wanted != "base64" =>
+            if !matches!(unquoted, Kind::String | Kind::Null)
+                && !wanted.contains(" such as")
+                && wanted != "base64" =>
         {
             finding.label("this is a string").help("remove the quotes")
         }
-        Kind::String if wanted == "base64" => finding.help("encode it, or put a Secret's plain text under stringData"),
+        Kind::String if wanted == "base64" => {
+            finding.help("encode it, or put a Secret's plain text under stringData")
+        }
         _ => finding.label(format!("this is {}", node.describe_kind())),
     };
 }
@@ -88,7 +116,9 @@ fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
             unknown_field(entry, owner, check);
             continue;
         };
-        if !field.versions.covers(check.versions) && !entry.located().is_some_and(|at| at.by_capability) {
+        if !field.versions.covers(check.versions)
+            && !entry.located().is_some_and(|at| at.by_capability)
+        {
             absent_in_some(entry, field.versions, check);
         }
         let ty = match field.ty {
@@ -108,32 +138,55 @@ fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
 
 /// Whether a key is no field at all: a hole, or the envelope of an encrypted file.
 pub fn is_exempt(entry: Node<'_>, check: &Check<'_, '_>) -> bool {
-    entry.key().is_some_and(Node::is_unknown) || entry.name() == "sops" && check.findings.object.is_encrypted()
+    entry.key().is_some_and(Node::is_unknown)
+        || entry.name() == "sops" && check.findings.object.is_encrypted()
 }
 
 fn unknown_field(entry: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
-    let (Some(key), false) = (entry.key(), is_exempt(entry, check)) else { return };
+    let (Some(key), false) = (entry.key(), is_exempt(entry, check)) else {
+        return;
+    };
     let name = key.text();
     let below = |field: &&crate::catalog::Field| {
-        let inner = if let Type::List(item) = field.ty { *item } else { field.ty };
-        matches!(inner, Type::Struct(inner) if inner.field(name).is_some()) && field.name != "status"
+        let inner = if let Type::List(item) = field.ty {
+            *item
+        } else {
+            field.ty
+        };
+        matches!(inner, Type::Struct(inner) if inner.field(name).is_some())
+            && field.name != "status"
     };
-    let is_written = |field: &&crate::catalog::Field| entry.parent().is_some_and(|map| map.find(field.name).is_some());
+    let is_written = |field: &&crate::catalog::Field| {
+        entry
+            .parent()
+            .is_some_and(|map| map.find(field.name).is_some())
+    };
     let help = match closest(name, owner.fields().iter().map(|field| field.name)) {
         Some(meant) => Some(format!("did you mean {meant}?")),
-        None => {
-            owner.fields().iter().filter(is_written).find(below).map(|field| format!("indent it under {}", field.name))
-        }
+        None => owner
+            .fields()
+            .iter()
+            .filter(is_written)
+            .find(below)
+            .map(|field| format!("indent it under {}", field.name)),
     };
     // Kubernetes decodes these two keywords of a schema with code of their own, which is not strict.
     let mut above = std::iter::successors(entry.parent(), |node| node.parent());
     let is_lenient = check.findings.object.kind() == "CustomResourceDefinition"
         && above.any(|schema| {
             matches!(schema.name(), "items" | "additionalProperties")
-                && schema.parent().is_some_and(|map| map.name() != "properties")
+                && schema
+                    .parent()
+                    .is_some_and(|map| map.name() != "properties")
         });
-    let finding = check.error(UNKNOWN_FIELD, key, format!("{} has no field {}", owner.name(), key.show()));
-    finding.help(help.unwrap_or_else(|| "check its spelling and its indentation, or remove it".to_owned()));
+    let finding = check.error(
+        UNKNOWN_FIELD,
+        key,
+        format!("{} has no field {}", owner.name(), key.show()),
+    );
+    finding.help(
+        help.unwrap_or_else(|| "check its spelling and its indentation, or remove it".to_owned()),
+    );
     if is_lenient {
         finding.downgrade("the server drops it here without a word");
     } else if entry.is_absent() {
@@ -142,12 +195,19 @@ fn unknown_field(entry: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
 }
 
 fn absent_in_some(entry: Node<'_>, having: crate::catalog::VersionSet, check: &mut Check<'_, '_>) {
-    let (Some(key), true) = (entry.key(), entry.exists()) else { return };
+    let (Some(key), true) = (entry.key(), entry.exists()) else {
+        return;
+    };
     let lacking = check.versions.without(having);
     let history = match (having.first(), having.last()) {
         (Some(first), _) if lacking.first() < Some(first) => format!("it came in {first}"),
         (_, last) => last.map_or(String::new(), |last| format!("it was last in {last}")),
     };
-    let message = format!("{} is not a field in Kubernetes {lacking}: {history}", field_name(entry));
-    check.error(UNKNOWN_FIELD, key, message).help("remove it, or narrow --kube-version");
+    let message = format!(
+        "{} is not a field in Kubernetes {lacking}: {history}",
+        field_name(entry)
+    );
+    check
+        .error(UNKNOWN_FIELD, key, message)
+        .help("remove it, or narrow --kube-version");
 }

@@ -17,7 +17,10 @@ pub(super) struct Properties<'a> {
 }
 
 impl Properties<'_> {
-    pub const NONE: Self = Self { anchor: None, tag: None };
+    pub const NONE: Self = Self {
+        anchor: None,
+        tag: None,
+    };
 
     pub fn is_empty(&self) -> bool {
         self.anchor.is_none() && self.tag.is_none()
@@ -57,18 +60,30 @@ impl<'a> Parser<'a> {
     }
 
     /// Joins the properties that one node has on separate lines.
-    pub fn combine(&self, first: &Properties<'a>, second: &Properties<'a>, at: usize) -> Result<Properties<'a>> {
+    pub fn combine(
+        &self,
+        first: &Properties<'a>,
+        second: &Properties<'a>,
+        at: usize,
+    ) -> Result<Properties<'a>> {
         if first.anchor.and(second.anchor).is_some() || first.tag.and(second.tag).is_some() {
             return Err(self.error(at, "a value can have only one anchor and one tag"));
         }
-        Ok(Properties { anchor: first.anchor.or(second.anchor), tag: first.tag.or(second.tag) })
+        Ok(Properties {
+            anchor: first.anchor.or(second.anchor),
+            tag: first.tag.or(second.tag),
+        })
     }
 
     fn anchor_name(&mut self) -> Result<&'a str> {
         let start = self.pos;
         let end = self.after(start + 1, is_name);
-        if end == start + 1 || !(is_space(self.byte(end)) || b"?:,]}%@`".contains(&self.byte(end))) {
-            return Err(self.error(start, "invalid anchor or alias name; quote a value that starts with `*` or `&`"));
+        if end == start + 1 || !(is_space(self.byte(end)) || b"?:,]}%@`".contains(&self.byte(end)))
+        {
+            return Err(self.error(
+                start,
+                "invalid anchor or alias name; quote a value that starts with `*` or `&`",
+            ));
         }
         self.advance_to(end);
         Ok(&self.source[start + 1..end])
@@ -86,7 +101,9 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn resolve_untagged(&self, node: &mut Node) {
-        if node.style == Style::Plain && !is_surely_string(self.tree.scalar_bytes(node, self.source)) {
+        if node.style == Style::Plain
+            && !is_surely_string(self.tree.scalar_bytes(node, self.source))
+        {
             let text = self.tree.scalar_text(node, self.source);
             node.kind = plain_kind(text);
             if text == "<<" {
@@ -110,7 +127,11 @@ impl<'a> Parser<'a> {
     }
 
     pub fn refuse_properties(&self, properties: &Properties<'a>, at: usize) -> Result<()> {
-        if properties.is_empty() { Ok(()) } else { Err(self.error(at, "an alias cannot have an anchor or a tag")) }
+        if properties.is_empty() {
+            Ok(())
+        } else {
+            Err(self.error(at, "an alias cannot have an anchor or a tag"))
+        }
     }
 
     /// Reads an alias. A collection is copied into the tree; a scalar is returned, since it may turn out to be a key.
@@ -118,10 +139,16 @@ impl<'a> Parser<'a> {
         let at = self.pos;
         let name = self.anchor_name()?;
         match self.anchors.get(name).copied() {
-            None => Err(self.error(at, "unknown alias: no anchor of this name comes earlier in the document")),
+            None => Err(self.error(
+                at,
+                "unknown alias: no anchor of this name comes earlier in the document",
+            )),
             Some(Anchor::Scalar(node)) => {
                 self.charge(&node, at)?;
-                Ok(Some(Node { flags: (node.flags | ALIAS) & !MERGE, ..node }))
+                Ok(Some(Node {
+                    flags: (node.flags | ALIAS) & !MERGE,
+                    ..node
+                }))
             }
             Some(Anchor::Collection(id)) => self.copy(id, at).map(|()| None),
         }
@@ -138,7 +165,11 @@ impl<'a> Parser<'a> {
             let mut node = *self.tree.node(id);
             self.charge(&node, at)?;
             node.flags |= ALIAS;
-            node.parent = if id == first { self.parent } else { node.parent + shift };
+            node.parent = if id == first {
+                self.parent
+            } else {
+                node.parent + shift
+            };
             if node.is_collection() {
                 while open_until.pop_if(|until| *until <= id).is_some() {}
                 open_until.push(node.high);
@@ -153,10 +184,17 @@ impl<'a> Parser<'a> {
     }
 
     fn charge(&mut self, node: &Node, at: usize) -> Result<()> {
-        let text = if node.is_collection() { 0 } else { node.high - node.low };
-        let left = self.alias_budget.checked_sub(1 + (text / BYTES_PER_NODE) as usize);
-        self.alias_budget =
-            left.ok_or_else(|| self.problem(ProblemKind::Limit, at, "aliases expand to too much data"))?;
+        let text = if node.is_collection() {
+            0
+        } else {
+            node.high - node.low
+        };
+        let left = self
+            .alias_budget
+            .checked_sub(1 + (text / BYTES_PER_NODE) as usize);
+        self.alias_budget = left.ok_or_else(|| {
+            self.problem(ProblemKind::Limit, at, "aliases expand to too much data")
+        })?;
         Ok(())
     }
 }

@@ -32,7 +32,9 @@ impl<'a> Parser<'a> {
             let may_nest = self.fresh || matches!(after, After::Dash | After::Explicit);
             let mut inner = Properties::NONE;
             match self.peek() {
-                b'-' if may_nest && self.at_indicator(b'-') => return self.block_list(column, false, &outer),
+                b'-' if may_nest && self.at_indicator(b'-') => {
+                    return self.block_list(column, false, &outer);
+                }
                 b'?' if may_nest && self.at_indicator(b'?') => {
                     let map = OpenMap::new(self.open(Kind::Map, Style::Block, start, &outer)?);
                     return self.block_entries(map, column);
@@ -71,24 +73,42 @@ impl<'a> Parser<'a> {
             if is_plain {
                 self.finish_plain_value(&mut node, indent, may_nest)?;
             }
-            let properties = if outer.is_empty() { inner } else { self.combine(&outer, &inner, start)? };
+            let properties = if outer.is_empty() {
+                inner
+            } else {
+                self.combine(&outer, &inner, start)?
+            };
             return self.push_value(node, &properties);
         }
     }
 
     /// A node whose next token is not indented: empty, but for two exceptions.
-    fn unindented(&mut self, indent: isize, after: After, properties: &Properties<'a>) -> Result<()> {
+    fn unindented(
+        &mut self,
+        indent: isize,
+        after: After,
+        properties: &Properties<'a>,
+    ) -> Result<()> {
         let level = self.column == indent && indent >= 0;
         if level && after != After::Dash && self.at_indicator(b'-') {
             return self.block_list(indent, true, properties);
         }
         let is_block_scalar = level && matches!(self.peek(), b'|' | b'>');
-        let node = if is_block_scalar { self.block_scalar(indent)? } else { Node::empty(self.last_end) };
+        let node = if is_block_scalar {
+            self.block_scalar(indent)?
+        } else {
+            Node::empty(self.last_end)
+        };
         self.push_value(node, properties)
     }
 
     /// Reads a node that starts with punctuation. A collection is pushed; a scalar is returned, as it may be a key.
-    fn marked_node(&mut self, indent: isize, outer: &Properties<'a>, inner: &Properties<'a>) -> Result<Option<Node>> {
+    fn marked_node(
+        &mut self,
+        indent: isize,
+        outer: &Properties<'a>,
+        inner: &Properties<'a>,
+    ) -> Result<Option<Node>> {
         let start = self.pos;
         let node = match self.peek() {
             b'"' | b'\'' => Some(self.quoted()?),
@@ -127,12 +147,26 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(always)]
-    fn finish_plain_value(&mut self, node: &mut Node, indent: isize, could_be_key: bool) -> Result<()> {
+    fn finish_plain_value(
+        &mut self,
+        node: &mut Node,
+        indent: isize,
+        could_be_key: bool,
+    ) -> Result<()> {
         self.finish_plain(node, indent)?;
-        if self.fresh { Ok(()) } else { Err(self.colon_in_continuation(node, could_be_key)) }
+        if self.fresh {
+            Ok(())
+        } else {
+            Err(self.colon_in_continuation(node, could_be_key))
+        }
     }
 
-    fn block_list(&mut self, column: isize, unindented: bool, properties: &Properties<'a>) -> Result<()> {
+    fn block_list(
+        &mut self,
+        column: isize,
+        unindented: bool,
+        properties: &Properties<'a>,
+    ) -> Result<()> {
         let id = self.open(Kind::List, Style::Block, self.pos, properties)?;
         let mut len = 0;
         loop {
@@ -148,7 +182,10 @@ impl<'a> Parser<'a> {
                 if unindented {
                     break;
                 }
-                return Err(self.error(self.pos, "bad indentation, or a list item that lacks its `- `"));
+                return Err(self.error(
+                    self.pos,
+                    "bad indentation, or a list item that lacks its `- `",
+                ));
             }
         }
         self.close(id, len);
@@ -159,10 +196,16 @@ impl<'a> Parser<'a> {
     #[inline]
     fn continues(&self, column: isize) -> Result<bool> {
         if !self.fresh {
-            return Err(self.error(self.pos, "unexpected text after a value; quote the whole value"));
+            return Err(self.error(
+                self.pos,
+                "unexpected text after a value; quote the whole value",
+            ));
         }
         if self.column > column {
-            return Err(self.error(self.pos, "bad indentation: this line does not line up with the ones above"));
+            return Err(self.error(
+                self.pos,
+                "bad indentation: this line does not line up with the ones above",
+            ));
         }
         Ok(self.column == column)
     }
@@ -223,7 +266,10 @@ impl<'a> Parser<'a> {
             return self.explicit_entry(map, column);
         }
         if self.at_indicator(b'-') {
-            return Err(self.error(start, "bad indentation: a list item among the keys of a map"));
+            return Err(self.error(
+                start,
+                "bad indentation: a list item among the keys of a map",
+            ));
         }
         let properties = self.properties(false)?;
         let key = if self.line_start > start || self.peek() == 0 {
@@ -265,12 +311,18 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn missing_colon(&self, start: usize) -> Box<Problem> {
-        self.error(start, "expected `key: value`; a colon, the space after it, or indentation is missing")
+        self.error(
+            start,
+            "expected `key: value`; a colon, the space after it, or indentation is missing",
+        )
     }
 
     #[cold]
     fn colon_in_value(&self) -> Box<Problem> {
-        self.error(self.pos, "`: ` inside a value; quote the value, or start a new line")
+        self.error(
+            self.pos,
+            "`: ` inside a value; quote the value, or start a new line",
+        )
     }
 
     /// Plain text ran on into a line that looks like an entry.

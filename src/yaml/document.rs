@@ -17,7 +17,11 @@ pub fn parse(source: &str, chunk: Range<usize>) -> Parsed {
     let mut parsed = Parsed::default();
     if chunk.end > LONGEST_SOURCE {
         let message = "the file is larger than 1 GiB".to_owned();
-        parsed.problems.push(Problem { kind: ProblemKind::Limit, span: Span::default(), message });
+        parsed.problems.push(Problem {
+            kind: ProblemKind::Limit,
+            span: Span::default(),
+            message,
+        });
         return parsed;
     }
     let start = chunk.end - source[chunk.clone()].trim_start_matches('\u{feff}').len();
@@ -53,11 +57,17 @@ impl Parser<'_> {
             let lost_here = lost.filter(|_| !marked);
             if let Some(message) = lost_here {
                 let span = Span::between(self.pos, self.line_end(self.pos));
-                parsed.problems.push(Problem { kind: ProblemKind::LostDocument, span, message: message.to_owned() });
+                parsed.problems.push(Problem {
+                    kind: ProblemKind::LostDocument,
+                    span,
+                    message: message.to_owned(),
+                });
             }
             match self.root(if marked { After::Marker } else { After::Dash }) {
                 // kubectl never gets as far as this error.
-                Err(problem) if lost_here.is_some() && problem.kind == ProblemKind::Syntax => return Ok(()),
+                Err(problem) if lost_here.is_some() && problem.kind == ProblemKind::Syntax => {
+                    return Ok(());
+                }
                 result => result?,
             }
             let is_json = is_json && self.tree.style(0) == Style::Flow;
@@ -78,7 +88,9 @@ impl Parser<'_> {
         while self.pos == self.line_start && is_directive(&self.bytes[self.pos..]) {
             let end = self.line_end(self.pos);
             let mut words = self.source[self.pos..end].split_ascii_whitespace();
-            if let (Some("%TAG"), Some(handle), Some(prefix)) = (words.next(), words.next(), words.next()) {
+            if let (Some("%TAG"), Some(handle), Some(prefix)) =
+                (words.next(), words.next(), words.next())
+            {
                 self.tag_handles.insert(handle, prefix);
             }
             self.advance_to(end);
@@ -102,8 +114,13 @@ impl Parser<'_> {
         self.block_node(OUTSIDE, after)?;
         // go-yaml scans one token past the root, and fails only if that is malformed.
         let misplaced = !self.fresh && (self.at_indicator(b'-') || self.at_indicator(b'?'));
-        let reserved = matches!(self.peek(), b'@' | b'`' | b'%') && !is_directive(&self.bytes[self.pos..]);
-        if misplaced || reserved { Err(self.unexpected()) } else { Ok(()) }
+        let reserved =
+            matches!(self.peek(), b'@' | b'`' | b'%') && !is_directive(&self.bytes[self.pos..]);
+        if misplaced || reserved {
+            Err(self.unexpected())
+        } else {
+            Ok(())
+        }
     }
 
     /// Hands over the tree just read, and resets for the next.
@@ -113,15 +130,33 @@ impl Parser<'_> {
         if std::mem::take(&mut self.has_merges) || !duplicates.is_empty() {
             duplicates.sort_by_key(|duplicate| duplicate.second);
             let describe = |key| {
-                let name: String = tree.text(key, self.source).escape_debug().take(200).collect();
-                (tree.span(key), format!("duplicate key `{name}`; only its last value is kept"))
+                let name: String = tree
+                    .text(key, self.source)
+                    .escape_debug()
+                    .take(200)
+                    .collect();
+                (
+                    tree.span(key),
+                    format!("duplicate key `{name}`; only its last value is kept"),
+                )
             };
-            let described: Vec<_> = duplicates.iter().map(|duplicate| describe(duplicate.second)).collect();
+            let described: Vec<_> = duplicates
+                .iter()
+                .map(|duplicate| describe(duplicate.second))
+                .collect();
             let moved = merge::flatten(&mut tree, self.source);
             for (duplicate, (span, message)) in duplicates.iter().zip(described) {
                 let map = moved[duplicate.map as usize];
-                let kind = ProblemKind::DuplicateKey { first: duplicate.first, map, tree: parsed.trees.len() };
-                parsed.problems.push(Problem { kind, span, message });
+                let kind = ProblemKind::DuplicateKey {
+                    first: duplicate.first,
+                    map,
+                    tree: parsed.trees.len(),
+                };
+                parsed.problems.push(Problem {
+                    kind,
+                    span,
+                    message,
+                });
             }
         }
         tree.settle();

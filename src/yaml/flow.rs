@@ -24,8 +24,16 @@ impl<'a> Parser<'a> {
 
     /// Reads the collection that opens at the cursor, and stops right after its closing bracket.
     pub fn flow_collection(&mut self, indent: isize, properties: &Properties<'a>) -> Result<()> {
-        let (kind, closer) = if self.peek() == b'{' { (Kind::Map, b'}') } else { (Kind::List, b']') };
-        let bracket = Bracket { at: self.pos, closer, indent };
+        let (kind, closer) = if self.peek() == b'{' {
+            (Kind::Map, b'}')
+        } else {
+            (Kind::List, b']')
+        };
+        let bracket = Bracket {
+            at: self.pos,
+            closer,
+            indent,
+        };
         let id = self.open(kind, Style::Flow, self.pos, properties)?;
         let mut map = OpenMap::new(id);
         let mut items = 0;
@@ -60,10 +68,16 @@ impl<'a> Parser<'a> {
 
     /// Reads a node, which may be empty. A collection is pushed; a scalar is returned, as it may be a key.
     fn flow_node(&mut self, bracket: Bracket) -> Result<Option<Node>> {
-        let properties = if matches!(self.peek(), b'&' | b'!') { self.properties(true)? } else { Properties::NONE };
+        let properties = if matches!(self.peek(), b'&' | b'!') {
+            self.properties(true)?
+        } else {
+            Properties::NONE
+        };
         let mut node = match self.peek() {
             b'"' | b'\'' => Some(self.quoted()?),
-            b'[' | b'{' => self.flow_collection(bracket.indent, &properties).map(|()| None)?,
+            b'[' | b'{' => self
+                .flow_collection(bracket.indent, &properties)
+                .map(|()| None)?,
             b'*' => {
                 self.refuse_properties(&properties, self.pos)?;
                 self.alias()?
@@ -107,7 +121,10 @@ impl<'a> Parser<'a> {
 
     fn flow_entry(&mut self, map: &mut OpenMap, bracket: Bracket) -> Result<()> {
         let start = self.pos;
-        let key = self.flow_head(bracket)?.0.ok_or_else(|| self.collection_as_key(start))?;
+        let key = self
+            .flow_head(bracket)?
+            .0
+            .ok_or_else(|| self.collection_as_key(start))?;
         self.flow_value(map, key, bracket)
     }
 
@@ -144,7 +161,8 @@ impl<'a> Parser<'a> {
     fn has_left(&self, bracket: Bracket) -> bool {
         let indentation = (self.after_spaces(self.line_start) - self.line_start) as isize;
         self.peek() == 0
-            || (self.line_start > bracket.at && (indentation <= bracket.indent || self.is_marker(self.line_start)))
+            || (self.line_start > bracket.at
+                && (indentation <= bracket.indent || self.is_marker(self.line_start)))
     }
 
     #[cold]
@@ -153,16 +171,37 @@ impl<'a> Parser<'a> {
             return self.unclosed(bracket);
         }
         if self.peek() == b'?' {
-            return self.error(self.pos, "inside brackets, a value that contains `?` must be quoted");
+            return self.error(
+                self.pos,
+                "inside brackets, a value that contains `?` must be quoted",
+            );
         }
         // Plain text with no comma after it runs on into the next line's key.
-        let run_on = self.tree.nodes.last().filter(|node| node.style == Style::Plain && node.has(OWNED));
-        let at = run_on.filter(|_| self.peek() == b':').map_or(self.last_end, |node| node.span.start as usize);
-        self.error(at, &format!("expected `,` or `{}` after this value", char::from(bracket.closer)))
+        let run_on = self
+            .tree
+            .nodes
+            .last()
+            .filter(|node| node.style == Style::Plain && node.has(OWNED));
+        let at = run_on
+            .filter(|_| self.peek() == b':')
+            .map_or(self.last_end, |node| node.span.start as usize);
+        self.error(
+            at,
+            &format!(
+                "expected `,` or `{}` after this value",
+                char::from(bracket.closer)
+            ),
+        )
     }
 
     #[cold]
     fn unclosed(&self, bracket: Bracket) -> Box<Problem> {
-        self.error(bracket.at, &format!("unclosed bracket: no `{}` matches it", char::from(bracket.closer)))
+        self.error(
+            bracket.at,
+            &format!(
+                "unclosed bracket: no `{}` matches it",
+                char::from(bracket.closer)
+            ),
+        )
     }
 }

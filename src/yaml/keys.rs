@@ -35,13 +35,21 @@ impl OpenMap {
     }
 
     pub fn new(id: Id) -> Self {
-        Self { id, len: 0, seen: 0, collisions: 0, has_merge: false }
+        Self {
+            id,
+            len: 0,
+            seen: 0,
+            collisions: 0,
+            has_merge: false,
+        }
     }
 }
 
 #[inline]
 fn key_bit(text: &[u8]) -> u64 {
-    let ends = text.first().zip(text.last()).map_or(0, |(&first, &last)| u32::from(first) << 8 | u32::from(last) << 16);
+    let ends = text.first().zip(text.last()).map_or(0, |(&first, &last)| {
+        u32::from(first) << 8 | u32::from(last) << 16
+    });
     1 << ((ends ^ text.len() as u32).wrapping_mul(0x9e37_79b1) >> 26)
 }
 
@@ -82,7 +90,10 @@ impl Parser<'_> {
         if self.line_start > start {
             return Err(self.error(start, "a key and its `:` must be on one line"));
         }
-        if self.pos - start > LONGEST_KEY && !self.json && self.source[start..self.pos].chars().count() > LONGEST_KEY {
+        if self.pos - start > LONGEST_KEY
+            && !self.json
+            && self.source[start..self.pos].chars().count() > LONGEST_KEY
+        {
             return Err(self.error(start, "a key cannot be longer than 1024 characters"));
         }
         Ok(())
@@ -91,7 +102,10 @@ impl Parser<'_> {
     #[cold]
     pub fn collection_as_key(&self, at: usize) -> Box<Problem> {
         if at > 0 && self.bytes[at - 1..].starts_with(b"{{") {
-            return self.error(at - 1, "a value that starts with `{{` must be quoted, or rendered first");
+            return self.error(
+                at - 1,
+                "a value that starts with `{{` must be quoted, or rendered first",
+            );
         }
         self.error(at, "a key cannot be a list or a map")
     }
@@ -102,7 +116,11 @@ impl Parser<'_> {
         if map.collisions != 0 {
             self.find_duplicates(map);
         }
-        if map.has_merge { self.check_merges(map.id) } else { Ok(()) }
+        if map.has_merge {
+            self.check_merges(map.id)
+        } else {
+            Ok(())
+        }
     }
 
     fn find_duplicates(&mut self, map: &OpenMap) {
@@ -115,7 +133,9 @@ impl Parser<'_> {
         let mut few: [(Id, &[u8]); FEW_KEYS] = Default::default();
         let mut many = HashMap::new();
         for (index, (key, text)) in suspects.enumerate() {
-            let earlier = few[..index.min(FEW_KEYS)].iter().find(|(_, other)| *other == text);
+            let earlier = few[..index.min(FEW_KEYS)]
+                .iter()
+                .find(|(_, other)| *other == text);
             let first = match earlier {
                 Some(&(first, _)) => first,
                 None if index < FEW_KEYS => key,
@@ -125,7 +145,11 @@ impl Parser<'_> {
                 *slot = (key, text);
             }
             if first != key {
-                self.duplicates.push(Duplicate { map: map.id, first: tree.span(first), second: key });
+                self.duplicates.push(Duplicate {
+                    map: map.id,
+                    first: tree.span(first),
+                    second: key,
+                });
             }
         }
     }
@@ -133,10 +157,17 @@ impl Parser<'_> {
     fn check_merges(&mut self, map: Id) -> Result<()> {
         self.has_merges = true;
         let tree = &self.tree;
-        for (key, value) in tree.entries(map).filter(|&(key, _)| tree.node(key).has(MERGE)) {
+        for (key, value) in tree
+            .entries(map)
+            .filter(|&(key, _)| tree.node(key).has(MERGE))
+        {
             let is_map = |id| tree.kind(id) == Kind::Map;
-            if !(is_map(value) || (tree.kind(value) == Kind::List && tree.items(value).all(is_map))) {
-                return Err(self.error(tree.span(key).start as usize, "`<<` needs a map or a list of maps to merge"));
+            if !(is_map(value) || (tree.kind(value) == Kind::List && tree.items(value).all(is_map)))
+            {
+                return Err(self.error(
+                    tree.span(key).start as usize,
+                    "`<<` needs a map or a list of maps to merge",
+                ));
             }
         }
         Ok(())

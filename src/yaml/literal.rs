@@ -15,7 +15,11 @@ impl Parser<'_> {
     /// Reads the scalar whose header is at the cursor, inside a collection indented by `outer`.
     pub fn block_scalar(&mut self, outer: isize) -> Result<Node> {
         let start = self.pos;
-        let style = if self.peek() == b'|' { Style::Literal } else { Style::Folded };
+        let style = if self.peek() == b'|' {
+            Style::Literal
+        } else {
+            Style::Folded
+        };
         let (chomp, step) = self.header()?;
         let indent = match step {
             Some(step) => outer.max(0) as usize + step,
@@ -60,7 +64,12 @@ impl Parser<'_> {
         self.fresh = true;
         self.skip(false)?;
         let text = Span::between(text_start, self.tree.owned.len());
-        Ok(Node::string(style, Span::between(start, self.last_end), text, OWNED))
+        Ok(Node::string(
+            style,
+            Span::between(start, self.last_end),
+            text,
+            OWNED,
+        ))
     }
 
     /// Reads the chomping and indentation indicators, and moves to the next line.
@@ -82,7 +91,12 @@ impl Parser<'_> {
         match self.peek() {
             0 => {}
             b'\n' | b'\r' => self.pos = self.after_break(self.pos),
-            _ => return Err(self.error(self.pos, "text after `|` or `>` must start on the next line, or be quoted")),
+            _ => {
+                return Err(self.error(
+                    self.pos,
+                    "text after `|` or `>` must start on the next line, or be quoted",
+                ));
+            }
         }
         Ok((chomp, step))
     }

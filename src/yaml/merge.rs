@@ -8,9 +8,16 @@ use super::{Id, Kind, Tree};
 /// Rewrites the tree. Returns each old node's new id, or that of its nearest kept ancestor.
 pub(super) fn flatten(tree: &mut Tree, source: &str) -> Vec<Id> {
     let count = tree.nodes.len();
-    let mut rewrite = Rewrite { tree, source, nodes: Vec::with_capacity(count), moved: vec![Id::MAX; count] };
+    let mut rewrite = Rewrite {
+        tree,
+        source,
+        nodes: Vec::with_capacity(count),
+        moved: vec![Id::MAX; count],
+    };
     rewrite.copy(0, 0, 0);
-    let Rewrite { nodes, mut moved, .. } = rewrite;
+    let Rewrite {
+        nodes, mut moved, ..
+    } = rewrite;
     for (id, node) in tree.nodes.iter().enumerate() {
         if moved[id] == Id::MAX {
             moved[id] = moved[node.parent as usize];
@@ -33,14 +40,22 @@ impl Rewrite<'_> {
         let id = self.nodes.len() as Id;
         let node = *tree.node(old);
         self.moved[old as usize] = id;
-        self.nodes.push(Node { parent, flags: node.flags | flags, ..node });
+        self.nodes.push(Node {
+            parent,
+            flags: node.flags | flags,
+            ..node
+        });
         match node.kind {
             Kind::List => tree.items(old).for_each(|item| self.copy(item, id, flags)),
             Kind::Map => {
                 let keys = self.kept_keys(old);
                 self.nodes[id as usize].low = keys.len() as u32;
                 for key in keys {
-                    let flags = if tree.node(key).parent == old { flags } else { ALIAS };
+                    let flags = if tree.node(key).parent == old {
+                        flags
+                    } else {
+                        ALIAS
+                    };
                     self.copy(key, id, flags);
                     self.copy(key + 1, id, flags);
                 }
@@ -70,7 +85,9 @@ impl Rewrite<'_> {
             } else {
                 // In a list of maps, the first wins.
                 let maps: Vec<Id> = self.tree.items(value).collect();
-                maps.into_iter().rev().for_each(|map| self.assignments(map, keys));
+                maps.into_iter()
+                    .rev()
+                    .for_each(|map| self.assignments(map, keys));
             }
         }
     }

@@ -8,7 +8,9 @@ use foldhash::HashMap;
 use super::anchors::{Anchor, Properties};
 use super::keys::Duplicate;
 use super::tree::Node;
-use super::{Id, Kind, MAX_ALIAS_NODES, MAX_DEPTH, MAX_NODES, Problem, ProblemKind, Span, Style, Tree};
+use super::{
+    Id, Kind, MAX_ALIAS_NODES, MAX_DEPTH, MAX_NODES, Problem, ProblemKind, Span, Style, Tree,
+};
 
 pub(super) type Result<T> = std::result::Result<T, Box<Problem>>;
 
@@ -60,7 +62,10 @@ impl<'a> Parser<'a> {
             fresh: true,
             column: 0,
             last_end: start,
-            json: matches!(source.as_bytes()[start..].trim_ascii_start().first(), Some(b'{' | b'[')),
+            json: matches!(
+                source.as_bytes()[start..].trim_ascii_start().first(),
+                Some(b'{' | b'[')
+            ),
             ascii: true,
             has_returns: false,
             tree: Tree::scratch(size),
@@ -68,7 +73,10 @@ impl<'a> Parser<'a> {
             depth: 0,
             anchors: HashMap::default(),
             tag_handles: HashMap::default(),
-            alias_budget: size.saturating_mul(100).saturating_add(10_000).min(MAX_ALIAS_NODES),
+            alias_budget: size
+                .saturating_mul(100)
+                .saturating_add(10_000)
+                .min(MAX_ALIAS_NODES),
             duplicates: Vec::new(),
             has_merges: false,
         }
@@ -87,7 +95,11 @@ impl<'a> Parser<'a> {
     /// The eight bytes from `at`, the first in the low bits, if there are that many.
     #[inline]
     pub fn word(&self, at: usize) -> Option<u64> {
-        self.bytes.get(at..at + 8)?.first_chunk().copied().map(u64::from_le_bytes)
+        self.bytes
+            .get(at..at + 8)?
+            .first_chunk()
+            .copied()
+            .map(u64::from_le_bytes)
     }
 
     /// Whether the cursor is on `-`, `?` or `:` as an indicator rather than the start of text.
@@ -134,7 +146,8 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn line_end(&self, at: usize) -> usize {
-        memchr::memchr2(b'\n', b'\r', &self.bytes[at..]).map_or(self.bytes.len(), |found| at + found)
+        memchr::memchr2(b'\n', b'\r', &self.bytes[at..])
+            .map_or(self.bytes.len(), |found| at + found)
     }
 
     /// Moves past the end of a token.
@@ -162,7 +175,11 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         self.skip_space(tabs && !self.fresh, false);
-        if self.peek() == b'\t' { Err(self.tab(self.pos)) } else { Ok(()) }
+        if self.peek() == b'\t' {
+            Err(self.tab(self.pos))
+        } else {
+            Ok(())
+        }
     }
 
     /// Moves past blanks, comments and line breaks, stopping at a tab that is not allowed.
@@ -187,7 +204,11 @@ impl<'a> Parser<'a> {
             }
         }
         let ends = self.pos == self.line_start && self.is_marker(self.pos);
-        self.column = if ends { OUTSIDE } else { (self.pos - self.line_start) as isize };
+        self.column = if ends {
+            OUTSIDE
+        } else {
+            (self.pos - self.line_start) as isize
+        };
     }
 
     #[inline]
@@ -198,12 +219,26 @@ impl<'a> Parser<'a> {
 
     /// Starts a collection, which takes the nodes pushed until [`Self::close`].
     #[inline]
-    pub fn open(&mut self, kind: Kind, style: Style, start: usize, properties: &Properties<'a>) -> Result<Id> {
+    pub fn open(
+        &mut self,
+        kind: Kind,
+        style: Style,
+        start: usize,
+        properties: &Properties<'a>,
+    ) -> Result<Id> {
         if self.depth == MAX_DEPTH {
             return Err(self.too_deep(start));
         }
         let id = self.tree.nodes.len() as Id;
-        self.push(Node { span: Span::between(start, start), parent: 0, low: 0, high: 0, kind, style, flags: 0 });
+        self.push(Node {
+            span: Span::between(start, start),
+            parent: 0,
+            low: 0,
+            high: 0,
+            kind,
+            style,
+            flags: 0,
+        });
         self.parent = id;
         self.depth += 1;
         if let Some(name) = properties.anchor {
@@ -227,8 +262,14 @@ impl<'a> Parser<'a> {
     #[cold]
     pub fn problem(&self, kind: ProblemKind, at: usize, message: &str) -> Box<Problem> {
         let next = self.source.get(at..).and_then(|rest| rest.chars().next());
-        let width = next.filter(|next| !matches!(next, '\n' | '\r')).map_or(0, char::len_utf8);
-        Box::new(Problem { kind, span: Span::between(at, at + width), message: message.to_owned() })
+        let width = next
+            .filter(|next| !matches!(next, '\n' | '\r'))
+            .map_or(0, char::len_utf8);
+        Box::new(Problem {
+            kind,
+            span: Span::between(at, at + width),
+            message: message.to_owned(),
+        })
     }
 
     #[cold]
@@ -256,6 +297,10 @@ impl<'a> Parser<'a> {
 
     #[cold]
     pub fn too_deep(&self, at: usize) -> Box<Problem> {
-        self.problem(ProblemKind::Limit, at, &format!("nested more than {MAX_DEPTH} levels deep"))
+        self.problem(
+            ProblemKind::Limit,
+            at,
+            &format!("nested more than {MAX_DEPTH} levels deep"),
+        )
     }
 }

@@ -50,7 +50,8 @@ impl Parser<'_> {
         loop {
             stop = if flow {
                 self.after(stop, |byte| {
-                    byte >= b' ' && !matches!(byte, b':' | b'#' | b',' | b'?' | b'[' | b']' | b'{' | b'}')
+                    byte >= b' '
+                        && !matches!(byte, b':' | b'#' | b',' | b'?' | b'[' | b']' | b'{' | b'}')
                 })
             } else {
                 self.next_candidate(stop)
@@ -109,7 +110,8 @@ impl Parser<'_> {
                 break;
             }
             if !node.has(OWNED) {
-                self.tree.replace_text(node, &self.source[node.low as usize..node.high as usize]);
+                self.tree
+                    .replace_text(node, &self.source[node.low as usize..node.high as usize]);
             }
             self.push_fold(breaks);
             self.tree.owned.push_str(&self.source[start..end]);
@@ -141,7 +143,11 @@ impl Parser<'_> {
 
     /// One line break folds to a space; of several, the first is dropped.
     pub fn push_fold(&mut self, breaks: usize) {
-        if breaks == 1 { self.tree.owned.push(' ') } else { self.push_breaks(breaks - 1) }
+        if breaks == 1 {
+            self.tree.owned.push(' ')
+        } else {
+            self.push_breaks(breaks - 1)
+        }
     }
 
     pub fn push_breaks(&mut self, count: usize) {

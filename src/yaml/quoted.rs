@@ -11,11 +11,20 @@ impl Parser<'_> {
     pub fn quoted(&mut self) -> Result<Node> {
         let open = self.pos;
         let quote = self.peek();
-        let style = if quote == b'"' { Style::DoubleQuoted } else { Style::SingleQuoted };
+        let style = if quote == b'"' {
+            Style::DoubleQuoted
+        } else {
+            Style::SingleQuoted
+        };
         let stop = self.next_special(open + 1, quote);
         if self.byte(stop) == quote && (quote == b'"' || self.byte(stop + 1) != quote) {
             self.advance_to(stop + 1);
-            return Ok(Node::string(style, Span::between(open, stop + 1), Span::between(open + 1, stop), 0));
+            return Ok(Node::string(
+                style,
+                Span::between(open, stop + 1),
+                Span::between(open + 1, stop),
+                0,
+            ));
         }
         let text_start = self.tree.owned.len();
         self.decode(open, quote)?;
@@ -23,7 +32,12 @@ impl Parser<'_> {
         if self.line_start > open && !is_space(self.peek()) && !b",]}:#".contains(&self.peek()) {
             return Err(self.unclosed_quote(open));
         }
-        Ok(Node::string(style, Span::between(open, self.pos), Span::between(text_start, self.tree.owned.len()), OWNED))
+        Ok(Node::string(
+            style,
+            Span::between(open, self.pos),
+            Span::between(text_start, self.tree.owned.len()),
+            OWNED,
+        ))
     }
 
     /// The next quote, escape or line break.
@@ -32,7 +46,8 @@ impl Parser<'_> {
         let rest = &self.bytes[from..];
         let escape = if quote == b'"' { b'\\' } else { quote };
         let found = if self.has_returns {
-            rest.iter().position(|&byte| byte == quote || byte == escape || byte == b'\n' || byte == b'\r')
+            rest.iter()
+                .position(|&byte| byte == quote || byte == escape || byte == b'\n' || byte == b'\r')
         } else {
             memchr3(quote, escape, b'\n', rest)
         };
@@ -111,7 +126,10 @@ impl Parser<'_> {
             _ => None,
         };
         let Some(decoded) = decoded else {
-            return Err(self.error(start, "invalid escape in double quotes; double the backslash or use single quotes"));
+            return Err(self.error(
+                start,
+                "invalid escape in double quotes; double the backslash or use single quotes",
+            ));
         };
         self.tree.owned.push(decoded);
         Ok(())
@@ -119,7 +137,9 @@ impl Parser<'_> {
 
     fn hex(&mut self, digits: usize) -> Option<u32> {
         let text = self.bytes.get(self.pos..self.pos + digits)?;
-        let value = text.iter().try_fold(0, |value, &digit| Some(value << 4 | char::from(digit).to_digit(16)?))?;
+        let value = text.iter().try_fold(0, |value, &digit| {
+            Some(value << 4 | char::from(digit).to_digit(16)?)
+        })?;
         self.pos += digits;
         Some(value)
     }

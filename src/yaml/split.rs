@@ -12,10 +12,15 @@ pub fn split(source: &str) -> Vec<Range<usize>> {
     static MARKER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new("\n---"));
     let bytes = source.as_bytes();
     let first_line = source.len() - source.strip_prefix('\u{feff}').unwrap_or(source).len();
-    let first = bytes[first_line..].starts_with(b"---").then_some(first_line);
+    let first = bytes[first_line..]
+        .starts_with(b"---")
+        .then_some(first_line);
     let mut chunks = Vec::new();
     let mut start = 0;
-    for marker in first.into_iter().chain(MARKER.find_iter(bytes).map(|at| at + 1)) {
+    for marker in first
+        .into_iter()
+        .chain(MARKER.find_iter(bytes).map(|at| at + 1))
+    {
         let line_end = memchr(b'\n', &bytes[marker..]).map_or(bytes.len(), |at| marker + at + 1);
         let rest = &bytes[marker + 3..line_end];
         let is_bare = matches!(rest.trim_ascii_start().first(), None | Some(b'#'));
@@ -54,5 +59,9 @@ fn first_directive(bytes: &[u8], start: usize, mut end: usize) -> Option<usize> 
 }
 
 pub(super) fn is_directive(line: &[u8]) -> bool {
-    matches!(line.strip_prefix(b"%YAML").or_else(|| line.strip_prefix(b"%TAG")), Some([b' ' | b'\t', ..]))
+    matches!(
+        line.strip_prefix(b"%YAML")
+            .or_else(|| line.strip_prefix(b"%TAG")),
+        Some([b' ' | b'\t', ..])
+    )
 }

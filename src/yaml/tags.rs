@@ -12,8 +12,10 @@ use super::tree::{MERGE, Node};
 const STANDARD_PREFIX: &str = "tag:yaml.org,2002:";
 
 /// Go's decoder does not mind stray bits in the last character.
-const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
 
 #[derive(Clone, Copy)]
 pub(super) enum Tag {
@@ -29,7 +31,8 @@ fn is_uri(byte: u8) -> bool {
 }
 
 fn has_valid_escapes(uri: &str) -> bool {
-    let starts_with_hex = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    let starts_with_hex =
+        |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
     uri.split('%').skip(1).all(starts_with_hex)
 }
 
@@ -39,7 +42,11 @@ impl Parser<'_> {
         let verbatim = self.byte(start + 1) == b'<';
         let handle_end = self.after(start + 1, is_name);
         let has_handle = self.byte(handle_end) == b'!';
-        let name_start = if has_handle { handle_end + 1 } else { start + 1 + usize::from(verbatim) };
+        let name_start = if has_handle {
+            handle_end + 1
+        } else {
+            start + 1 + usize::from(verbatim)
+        };
         let name_end = self.after(name_start, is_uri);
         let name = &self.source[name_start..name_end];
         let end = name_end + usize::from(verbatim);
@@ -56,19 +63,29 @@ impl Parser<'_> {
             (None, "!") => "!",
             (None, "!<") => "",
             (None, "!!") => STANDARD_PREFIX,
-            _ => return Err(self.error(start, "unknown tag handle; quote a value that starts with `!`")),
+            _ => {
+                return Err(self.error(
+                    start,
+                    "unknown tag handle; quote a value that starts with `!`",
+                ));
+            }
         };
         self.advance_to(end);
-        Ok(match STANDARD_PREFIX.strip_prefix(prefix).and_then(|rest| name.strip_prefix(rest)) {
-            Some("null") => Tag::Kind(Kind::Null),
-            Some("bool") => Tag::Kind(Kind::Bool),
-            Some("int") => Tag::Kind(Kind::Int),
-            Some("float") => Tag::Kind(Kind::Float),
-            Some("binary") => Tag::Binary,
-            Some("merge") => Tag::Merge,
-            _ if end == start + 1 => Tag::Merge,
-            _ => Tag::Kind(Kind::String),
-        })
+        Ok(
+            match STANDARD_PREFIX
+                .strip_prefix(prefix)
+                .and_then(|rest| name.strip_prefix(rest))
+            {
+                Some("null") => Tag::Kind(Kind::Null),
+                Some("bool") => Tag::Kind(Kind::Bool),
+                Some("int") => Tag::Kind(Kind::Int),
+                Some("float") => Tag::Kind(Kind::Float),
+                Some("binary") => Tag::Binary,
+                Some("merge") => Tag::Merge,
+                _ if end == start + 1 => Tag::Merge,
+                _ => Tag::Kind(Kind::String),
+            },
+        )
     }
 
     pub fn apply_tag(&mut self, node: &mut Node, tag: Tag) -> Result<()> {
@@ -86,7 +103,8 @@ impl Parser<'_> {
             }
             Tag::Binary => {
                 let decoded = BASE64.decode(text.replace(['\n', '\r'], ""));
-                let decoded = decoded.map_err(|_| self.error(at, "a `!!binary` value must be base64"))?;
+                let decoded =
+                    decoded.map_err(|_| self.error(at, "a `!!binary` value must be base64"))?;
                 // Go's JSON encoder replaces each invalid byte, where `from_utf8_lossy` replaces each run.
                 let mut text = String::new();
                 for part in decoded.utf8_chunks() {

@@ -40,7 +40,10 @@ pub struct Span {
 impl Span {
     /// `parse` refuses sources whose offsets would not fit.
     pub(super) fn between(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 }
 
@@ -67,7 +70,15 @@ pub(super) struct Node {
 
 impl Node {
     pub fn string(style: Style, span: Span, text: Span, flags: u8) -> Self {
-        Self { span, parent: 0, low: text.start, high: text.end, kind: Kind::String, style, flags }
+        Self {
+            span,
+            parent: 0,
+            low: text.start,
+            high: text.end,
+            kind: Kind::String,
+            style,
+            flags,
+        }
     }
 
     /// An omitted value.
@@ -105,7 +116,8 @@ impl Tree {
     /// For a document of this many bytes. A large one gets all the room at once, which costs nothing until it is used.
     pub(super) fn scratch(size: usize) -> Self {
         let mut tree = SCRATCH.take();
-        tree.nodes.reserve(if size > 1 << 14 { MOST_COPIED } else { 0 });
+        tree.nodes
+            .reserve(if size > 1 << 14 { MOST_COPIED } else { 0 });
         tree
     }
 
@@ -158,14 +170,22 @@ impl Tree {
     #[inline]
     pub fn len(&self, id: Id) -> usize {
         let node = self.node(id);
-        if node.is_collection() { node.low as usize } else { 0 }
+        if node.is_collection() {
+            node.low as usize
+        } else {
+            0
+        }
     }
 
     /// The id after the node's subtree.
     #[inline]
     pub fn end(&self, id: Id) -> Id {
         let node = self.node(id);
-        if node.is_collection() { node.high } else { id + 1 }
+        if node.is_collection() {
+            node.high
+        } else {
+            id + 1
+        }
     }
 
     /// A string's decoded value, another scalar's text as written, or "" for a collection.
@@ -173,7 +193,11 @@ impl Tree {
     pub fn text<'a>(&'a self, id: Id, source: &'a str) -> &'a str {
         let node = self.node(id);
         // Comparing a literal "" is very slow with some C libraries, since it points at no memory.
-        if node.is_collection() { &source[..0] } else { self.scalar_text(node, source) }
+        if node.is_collection() {
+            &source[..0]
+        } else {
+            self.scalar_text(node, source)
+        }
     }
 
     #[inline]
@@ -205,7 +229,9 @@ impl Tree {
 
     /// The value of an `Int` or a `Float`.
     pub fn as_f64(&self, id: Id, source: &str) -> Option<f64> {
-        match matches!(self.kind(id), Kind::Int | Kind::Float).then(|| resolve::value(self.text(id, source)))? {
+        match matches!(self.kind(id), Kind::Int | Kind::Float)
+            .then(|| resolve::value(self.text(id, source)))?
+        {
             Value::Int(value) => Some(value as f64),
             Value::Float(value) => Some(value),
             _ => None,
@@ -221,13 +247,18 @@ impl Tree {
     /// A map's keys and values; none for another kind.
     #[inline]
     pub fn entries(&self, id: Id) -> impl Iterator<Item = (Id, Id)> + Clone {
-        self.children(id, Kind::Map, 1).map(|value| (value - 1, value))
+        self.children(id, Kind::Map, 1)
+            .map(|value| (value - 1, value))
     }
 
     /// The values in a collection, each of which follows `keys` key nodes.
     #[inline]
     fn children(&self, id: Id, kind: Kind, keys: u32) -> impl Iterator<Item = Id> + Clone {
-        let count = if self.kind(id) == kind { self.len(id) } else { 0 };
+        let count = if self.kind(id) == kind {
+            self.len(id)
+        } else {
+            0
+        };
         let mut next = id + 1;
         (0..count).map(move |_| {
             let value = next + keys;
@@ -239,14 +270,23 @@ impl Tree {
     /// The value of a key, by linear search.
     #[inline(never)]
     pub fn get(&self, id: Id, key: &str, source: &str) -> Option<Id> {
-        let map = self.nodes.get(id as usize).filter(|node| node.kind == Kind::Map)?;
+        let map = self
+            .nodes
+            .get(id as usize)
+            .filter(|node| node.kind == Kind::Map)?;
         let mut at = id as usize + 1;
         for _ in 0..map.low {
-            let [name, value] = self.nodes.get(at..at + 2)? else { return None };
+            let [name, value] = self.nodes.get(at..at + 2)? else {
+                return None;
+            };
             if self.says(name, key, source) {
                 return Some(at as Id + 1);
             }
-            at = if value.is_collection() { value.high as usize } else { at + 2 };
+            at = if value.is_collection() {
+                value.high as usize
+            } else {
+                at + 2
+            };
         }
         None
     }
@@ -262,7 +302,12 @@ impl Tree {
     }
 
     /// Every key with this name, at any depth below a node.
-    pub fn keys_named<'a>(&'a self, id: Id, name: &'a str, source: &'a str) -> impl Iterator<Item = Id> + 'a {
+    pub fn keys_named<'a>(
+        &'a self,
+        id: Id,
+        name: &'a str,
+        source: &'a str,
+    ) -> impl Iterator<Item = Id> + 'a {
         (id..)
             .zip(self.subtree(id))
             .filter(move |(_, node)| node.has(KEY) && self.says(node, name, source))
@@ -279,12 +324,20 @@ impl Tree {
     }
 
     /// Whether two subtrees have the same nodes in the same order.
-    pub fn is_identical(&self, id: Id, source: &str, (other, other_id, other_source): (&Self, Id, &str)) -> bool {
+    pub fn is_identical(
+        &self,
+        id: Id,
+        source: &str,
+        (other, other_id, other_source): (&Self, Id, &str),
+    ) -> bool {
         let (ours, theirs) = (self.subtree(id), other.subtree(other_id));
         let is_same = |(a, b): (&Node, &Node)| match a.is_collection() {
             _ if a.kind != b.kind => false,
             true => a.low == b.low,
-            false => are_equal(self.scalar_bytes(a, source), other.scalar_bytes(b, other_source)),
+            false => are_equal(
+                self.scalar_bytes(a, source),
+                other.scalar_bytes(b, other_source),
+            ),
         };
         ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_same)
     }

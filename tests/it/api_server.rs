@@ -17,7 +17,10 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Self {
-        let mut server = Self { programs: Vec::new(), home: Workspace::new() };
+        let mut server = Self {
+            programs: Vec::new(),
+            home: Workspace::new(),
+        };
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [port, store, peer] = listeners.map(|listener| listener.local_addr().unwrap().port());
         let token = format!("{:032x}", fastrand::u128(..));
@@ -31,8 +34,16 @@ impl Server {
             "users": [{"name": "test", "user": {"token": token}}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         });
-        server.home.write("kubeconfig", config.to_string()).write("tokens", format!("{token},test,1,system:masters\n"));
-        succeed(server.home.command("openssl").args(["genrsa", "-out", "signing.key", "2048"]));
+        server
+            .home
+            .write("kubeconfig", config.to_string())
+            .write("tokens", format!("{token},test,1,system:masters\n"));
+        succeed(
+            server
+                .home
+                .command("openssl")
+                .args(["genrsa", "-out", "signing.key", "2048"]),
+        );
         let store = format!("http://127.0.0.1:{store}");
         server.spawn(&format!(
             "etcd --unsafe-no-fsync --listen-client-urls={store} --advertise-client-urls={store} \
@@ -46,24 +57,51 @@ impl Server {
              --service-account-signing-key-file=signing.key --service-cluster-ip-range=10.96.0.0/16 \
              --authorization-mode=RBAC --allow-privileged --disable-admission-plugins=ServiceAccount"
         ));
-        ["/readyz", "/api/v1/namespaces/default"].into_iter().for_each(|path| server.await_answer(path));
+        ["/readyz", "/api/v1/namespaces/default"]
+            .into_iter()
+            .for_each(|path| server.await_answer(path));
         server
     }
 
     fn spawn(&mut self, command: &str) {
         let (program, arguments) = command.split_once(' ').unwrap();
         let log = std::fs::File::create(self.home.path().join(format!("{program}.log"))).unwrap();
-        let child = self.home.command(program).args(arguments.split(' ')).stdout(Stdio::null()).stderr(log).spawn();
-        self.programs.push(child.unwrap_or_else(|error| panic!("cannot run {program}: {error}")));
+        let child = self
+            .home
+            .command(program)
+            .args(arguments.split(' '))
+            .stdout(Stdio::null())
+            .stderr(log)
+            .spawn();
+        self.programs
+            .push(child.unwrap_or_else(|error| panic!("cannot run {program}: {error}")));
     }
 
     fn await_answer(&mut self, path: &str) {
         let (start, mut kubectl) = (Instant::now(), self.home.command("kubectl"));
-        kubectl.args(["--kubeconfig=kubeconfig", "--request-timeout=5s", "get", "--raw", path]);
-        while !kubectl.output().expect("kubectl is on PATH").status.success() {
-            let is_running = self.programs.iter_mut().all(|program| program.try_wait().unwrap().is_none());
+        kubectl.args([
+            "--kubeconfig=kubeconfig",
+            "--request-timeout=5s",
+            "get",
+            "--raw",
+            path,
+        ]);
+        while !kubectl
+            .output()
+            .expect("kubectl is on PATH")
+            .status
+            .success()
+        {
+            let is_running = self
+                .programs
+                .iter_mut()
+                .all(|program| program.try_wait().unwrap().is_none());
             let logs = || self.home.read("etcd.log") + &self.home.read("kube-apiserver.log");
-            assert!(is_running && start.elapsed() < Duration::from_secs(180), "{}", logs());
+            assert!(
+                is_running && start.elapsed() < Duration::from_secs(180),
+                "{}",
+                logs()
+            );
             std::thread::sleep(Duration::from_millis(500));
         }
     }
@@ -75,6 +113,8 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.programs.iter_mut().for_each(|program| _ = program.kill().and_then(|()| program.wait()));
+        self.programs
+            .iter_mut()
+            .for_each(|program| _ = program.kill().and_then(|()| program.wait()));
     }
 }

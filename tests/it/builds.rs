@@ -18,15 +18,23 @@ spec:
 
 fn overlay(rest: &str) -> Workspace {
     let workspace = Workspace::new();
-    workspace.write("base/pod.yaml", POD).write("base/kustomization.yaml", "resources: [pod.yaml]\n");
-    workspace.write("prod/kustomization.yaml", format!("namePrefix: prod-\nresources: [../base]\n{rest}"));
+    workspace
+        .write("base/pod.yaml", POD)
+        .write("base/kustomization.yaml", "resources: [pod.yaml]\n");
+    workspace.write(
+        "prod/kustomization.yaml",
+        format!("namePrefix: prod-\nresources: [../base]\n{rest}"),
+    );
     workspace
 }
 
 fn chart(template: &str) -> Workspace {
     let workspace = Workspace::new();
     workspace
-        .write("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+        .write(
+            "chart/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
         .write("chart/values.yaml", "port: 80\n");
     workspace.write("chart/templates/all.yaml", template);
     workspace
@@ -37,9 +45,19 @@ fn chart(template: &str) -> Workspace {
 fn a_finding_points_at_the_base_patch_or_setting_to_edit() {
     let json_patch = "patches:\n- target: {kind: Pod}\n  patch: |\n    - op: add\n      path: /spec/restartPolicy\n      value: Often\n";
     let inline = "patches:\n- patch: |\n    apiVersion: v1\n    kind: Pod\n    metadata: {name: web}\n    spec: {dnsPolicy: Odd}\n";
-    for (rest, line, origin) in [(json_patch, 8, "exact"), (inline, 8, "exact"), ("namespace: Prod\n", 3, "nearest")] {
+    for (rest, line, origin) in [
+        (json_patch, 8, "exact"),
+        (inline, 8, "exact"),
+        ("namespace: Prod\n", 3, "nearest"),
+    ] {
         let report = overlay(rest).report("lint .");
-        assert_eq!(report.finds(Error, "invalid-value").is_at("prod/kustomization.yaml", Some(line)).origin, origin);
+        assert_eq!(
+            report
+                .finds(Error, "invalid-value")
+                .is_at("prod/kustomization.yaml", Some(line))
+                .origin,
+            origin
+        );
     }
     let workspace = overlay("");
     workspace
@@ -52,18 +70,25 @@ fn a_finding_points_at_the_base_patch_or_setting_to_edit() {
 #[test]
 #[ignore = "extra: needs kustomize"]
 fn a_finding_points_at_the_patch_that_is_for_its_object() {
-    let patch = |name| format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec: {{dnsPolicy: Odd}}\n");
+    let patch = |name| {
+        format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec: {{dnsPolicy: Odd}}\n")
+    };
     let named = "patches:\n- path: web.yaml\n- path: web-all.yaml\n";
-    let targeted =
-        "patches:\n- {path: web.yaml, target: {name: web-.*}}\n- {path: web-all.yaml, target: {name: web}}\n";
+    let targeted = "patches:\n- {path: web.yaml, target: {name: web-.*}}\n- {path: web-all.yaml, target: {name: web}}\n";
     for (patches, blamed) in [(named, ["web", "web-all"]), (targeted, ["web-all", "web"])] {
         let workspace = overlay(patches);
-        workspace.write("base/pod.yaml", format!("{POD}---\n{}", POD.replace("web", "web-all")));
-        workspace.write("prod/web.yaml", patch("web")).write("prod/web-all.yaml", patch("web-all"));
+        workspace.write(
+            "base/pod.yaml",
+            format!("{POD}---\n{}", POD.replace("web", "web-all")),
+        );
+        workspace
+            .write("prod/web.yaml", patch("web"))
+            .write("prod/web-all.yaml", patch("web-all"));
         let report = workspace.report("lint prod");
         for (name, file) in ["prod-web", "prod-web-all"].into_iter().zip(blamed) {
             let mut errors = report.errors().into_iter();
-            let error = errors.find(|error| error.object.as_ref().unwrap().name.as_deref() == Some(name));
+            let error =
+                errors.find(|error| error.object.as_ref().unwrap().name.as_deref() == Some(name));
             error.unwrap().is_at(&format!("prod/{file}.yaml"), Some(4));
         }
     }
@@ -72,12 +97,16 @@ fn a_finding_points_at_the_patch_that_is_for_its_object() {
 #[test]
 #[ignore = "extra: needs kustomize and git"]
 fn an_overlay_is_built_with_its_base_at_a_commit() {
-    let workspace = overlay("secretGenerator:\n- {name: login, literals: [password=made-up-first]}\n");
-    workspace.commit().edit("base/pod.yaml", "app:1", "app:2").edit(
-        "prod/kustomization.yaml",
-        "password=made-up-first",
-        "pass word=made-up",
-    );
+    let workspace =
+        overlay("secretGenerator:\n- {name: login, literals: [password=made-up-first]}\n");
+    workspace
+        .commit()
+        .edit("base/pod.yaml", "app:1", "app:2")
+        .edit(
+            "prod/kustomization.yaml",
+            "password=made-up-first",
+            "pass word=made-up",
+        );
     workspace
         .kcheck("compare git:HEAD:prod prod --all")
         .says("example.com/app:1 → example.com/app:2")
@@ -87,11 +116,23 @@ fn an_overlay_is_built_with_its_base_at_a_commit() {
 #[test]
 #[ignore = "extra: needs helm"]
 fn a_finding_points_at_the_value_and_at_the_template_that_writes_it() {
-    let workspace = chart(&POD.replace("80}", "{{ .Values.port }} }").replace("web}", "{{ .Release.Name }} }"));
-    workspace.write("a,b.yaml", "port: 99999\n").kcheck("lint .").exits(0);
+    let workspace = chart(
+        &POD.replace("80}", "{{ .Values.port }} }")
+            .replace("web}", "{{ .Release.Name }} }"),
+    );
+    workspace
+        .write("a,b.yaml", "port: 99999\n")
+        .kcheck("lint .")
+        .exits(0);
     let report = workspace.report("lint chart --values a,b.yaml");
-    let template = &report.finds(Error, "invalid-value").is_at("a,b.yaml", Some(1)).related[0];
-    assert_eq!((template["file"].as_str(), template["line"].as_u64()), (Some("chart/templates/all.yaml"), Some(8)));
+    let template = &report
+        .finds(Error, "invalid-value")
+        .is_at("a,b.yaml", Some(1))
+        .related[0];
+    assert_eq!(
+        (template["file"].as_str(), template["line"].as_u64()),
+        (Some("chart/templates/all.yaml"), Some(8))
+    );
 }
 
 #[test]
@@ -101,7 +142,9 @@ fn a_chart_sees_only_the_apis_of_each_version() {
     let workspace = chart(&format!(
         "apiVersion: {pick}\nkind: PodDisruptionBudget\nmetadata: {{name: web}}\nspec: {{minAvailable: 1}}\n"
     ));
-    workspace.kcheck("lint chart --kube-version 1.19..1.26").exits(0);
+    workspace
+        .kcheck("lint chart --kube-version 1.19..1.26")
+        .exits(0);
 }
 
 #[test]
@@ -116,7 +159,9 @@ fn what_changes_at_each_render_is_no_drift() {
         "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web-abcde}\ndata: {id: a, at: b, port: '81'}\n",
     );
     workspace.report("compare chart chart").has_no_drift();
-    workspace.report("compare chart plain.yaml").drifts_only_at("data.port");
+    workspace
+        .report("compare chart plain.yaml")
+        .drifts_only_at("data.port");
 }
 
 #[test]
@@ -129,7 +174,11 @@ fn a_program_that_is_missing_fails_or_hangs_is_exit_2() {
         let workspace = overlay("");
         if let Some(script) = script {
             workspace.write("bin/kustomize", format!("#!/bin/sh\n{script}\n"));
-            std::fs::set_permissions(workspace.path().join("bin/kustomize"), PermissionsExt::from_mode(0o755)).unwrap();
+            std::fs::set_permissions(
+                workspace.path().join("bin/kustomize"),
+                PermissionsExt::from_mode(0o755),
+            )
+            .unwrap();
         }
         let timeout = if said == "did not finish" { "0" } else { "60" };
         let mut command = workspace.command(env!("CARGO_BIN_EXE_kcheck"));
@@ -138,18 +187,30 @@ fn a_program_that_is_missing_fails_or_hangs_is_exit_2() {
             .env("PATH", workspace.path().join("bin"))
             .output()
             .unwrap();
-        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        assert!(output.status.code() == Some(2) && stdout.contains(said) && stderr.contains(said), "{stdout}{stderr}");
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        assert!(
+            output.status.code() == Some(2) && stdout.contains(said) && stderr.contains(said),
+            "{stdout}{stderr}"
+        );
     }
 }
 
 #[test]
 fn a_missing_helm_fails_a_chart_even_if_its_dependency_is_skipped() {
     let workspace = Workspace::new();
-    let dependency = "dependencies: [{name: x, version: 1.0.0, repository: 'https://charts.example.com'}]";
-    workspace.write("Chart.yaml", format!("apiVersion: v2\nname: a\nversion: 1.0.0\n{dependency}\n"));
-    let run =
-        workspace.command(env!("CARGO_BIN_EXE_kcheck")).args(["lint", "--offline"]).env("PATH", "").output().unwrap();
+    let dependency =
+        "dependencies: [{name: x, version: 1.0.0, repository: 'https://charts.example.com'}]";
+    workspace.write(
+        "Chart.yaml",
+        format!("apiVersion: v2\nname: a\nversion: 1.0.0\n{dependency}\n"),
+    );
+    let run = workspace
+        .command(env!("CARGO_BIN_EXE_kcheck"))
+        .args(["lint", "--offline"])
+        .env("PATH", "")
+        .output()
+        .unwrap();
     assert_eq!(run.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&run.stdout).contains("helm is not installed"));
 }

@@ -8,7 +8,8 @@ use crate::support::Workspace;
 
 const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers: [{name: a, image: a}]\n";
 const OVERLAY: &str = "resources: [../base]\npatches: [{path: patch.yaml}]\n";
-const TEMPLATE: &str = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports: [{port: PORT}]\n";
+const TEMPLATE: &str =
+    "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports: [{port: PORT}]\n";
 
 fn patch(spec: &str) -> String {
     format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\nspec: {{{spec}}}\n")
@@ -22,14 +23,26 @@ struct Project {
 
 impl Project {
     fn new() -> Self {
-        let project = Self { repository: Workspace::new(), home: Workspace::new() };
-        (project.repository.write("base/pod.yaml", POD).write("base/kustomization.yaml", "resources: [pod.yaml]\n"))
-            .write("prod/kustomization.yaml", OVERLAY)
-            .write("prod/patch.yaml", patch("dnsPolicy: Default"))
-            .write("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
-            .write("chart/values.yaml", "port: 80\n")
-            .write("chart/templates/all.yaml", TEMPLATE.replace("PORT", "{{ .Values.port }}"))
-            .commit();
+        let project = Self {
+            repository: Workspace::new(),
+            home: Workspace::new(),
+        };
+        (project
+            .repository
+            .write("base/pod.yaml", POD)
+            .write("base/kustomization.yaml", "resources: [pod.yaml]\n"))
+        .write("prod/kustomization.yaml", OVERLAY)
+        .write("prod/patch.yaml", patch("dnsPolicy: Default"))
+        .write(
+            "chart/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("chart/values.yaml", "port: 80\n")
+        .write(
+            "chart/templates/all.yaml",
+            TEMPLATE.replace("PORT", "{{ .Values.port }}"),
+        )
+        .commit();
         project.home.write("version", "1").write("builds", "");
         for name in ["kustomize", "helm"] {
             let (real, home) = (which::which(name).unwrap(), project.home.path());
@@ -38,13 +51,21 @@ impl Project {
                  echo {name} >>{home:?}/builds\nexec {real:?} \"$@\"\n"
             );
             project.home.write(&format!("bin/{name}"), script);
-            fs::set_permissions(home.join("bin").join(name), fs::Permissions::from_mode(0o755)).unwrap();
+            fs::set_permissions(
+                home.join("bin").join(name),
+                fs::Permissions::from_mode(0o755),
+            )
+            .unwrap();
         }
         project
     }
 
     fn command(&self, arguments: &str) -> std::process::Command {
-        let path = format!("{}/bin:{}", self.home.path().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}/bin:{}",
+            self.home.path().display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = self.repository.command(env!("CARGO_BIN_EXE_kcheck"));
         command.args(arguments.split_whitespace()).env("PATH", path);
         command.env("XDG_CACHE_HOME", self.home.path().join("cache"));
@@ -53,15 +74,28 @@ impl Project {
 
     /// The exit code and all that it prints.
     fn report(&self, arguments: &str) -> String {
-        let output = self.command(arguments).args(["--format", "json"]).output().unwrap();
-        format!("{}\n{}", output.status, String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+        let output = self
+            .command(arguments)
+            .args(["--format", "json"])
+            .output()
+            .unwrap();
+        format!(
+            "{}\n{}",
+            output.status,
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+        )
     }
 
     /// The programs that a run starts to build something, in order of their names.
     fn builds(&self, arguments: &str) -> String {
         self.home.write("builds", "");
         self.report(arguments);
-        let mut names: Vec<String> = self.home.read("builds").lines().map(str::to_owned).collect();
+        let mut names: Vec<String> = self
+            .home
+            .read("builds")
+            .lines()
+            .map(str::to_owned)
+            .collect();
         names.sort();
         names.join(" ")
     }
@@ -71,8 +105,13 @@ impl Project {
     }
 
     fn entries(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(self.folder()).into_iter().flatten().map(|entry| entry.unwrap().path());
-        files.filter(|path| path.file_name().unwrap().len() == 64).collect()
+        let files = fs::read_dir(self.folder())
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path());
+        files
+            .filter(|path| path.file_name().unwrap().len() == 64)
+            .collect()
     }
 }
 
@@ -82,43 +121,89 @@ fn only_what_changed_is_built_again() {
     let project = Project::new();
     assert_eq!(project.builds("check --no-cache"), "helm kustomize");
     assert!(!project.folder().exists());
-    assert_eq!([project.builds("check"), project.builds("check")], ["helm kustomize", ""]);
+    assert_eq!(
+        [project.builds("check"), project.builds("check")],
+        ["helm kustomize", ""]
+    );
     assert_eq!(project.builds("check --no-cache"), "helm kustomize");
 
-    project.repository.write("prod/patch.yaml", patch("dnsPolicy: ClusterFirst")).git("add -A");
-    assert_eq!([project.builds("check --staged"), project.builds("check")], ["kustomize", ""]);
+    project
+        .repository
+        .write("prod/patch.yaml", patch("dnsPolicy: ClusterFirst"))
+        .git("add -A");
+    assert_eq!(
+        [project.builds("check --staged"), project.builds("check")],
+        ["kustomize", ""]
+    );
     assert_eq!(project.builds("check --release-name other"), "helm");
-    assert_eq!(project.builds("check --kustomize-arg=--reorder=none"), "kustomize");
+    assert_eq!(
+        project.builds("check --kustomize-arg=--reorder=none"),
+        "kustomize"
+    );
     project.home.write("version", "2");
     assert_eq!(project.builds("check"), "helm kustomize");
 
     assert!(project.report("cache clean").contains("Deleted"));
-    assert_eq!((project.entries().len(), project.builds("check")), (0, "helm kustomize".to_owned()));
+    assert_eq!(
+        (project.entries().len(), project.builds("check")),
+        (0, "helm kustomize".to_owned())
+    );
 }
 
 #[test]
 #[ignore = "extra: needs kustomize and helm"]
 fn a_build_that_files_do_not_decide_is_never_kept() {
     let remote = Workspace::new();
-    remote.write("pod.yaml", POD).write("kustomization.yaml", "resources: [pod.yaml]\n").commit();
+    remote
+        .write("pod.yaml", POD)
+        .write("kustomization.yaml", "resources: [pod.yaml]\n")
+        .commit();
     let plugin = "apiVersion: example.com/v1\nkind: Make\nmetadata:\n  name: a\n  annotations:\n    \
                   config.kubernetes.io/function: 'exec: {path: ./make.sh}'\n";
     let remote_base = format!("resources: ['file://{}']\n", remote.path().display());
     let clock = TEMPLATE.replace("PORT", "{{ now | date \"2006\" }}");
     let cases = [
         ("prod", vec![("prod/kustomization.yaml", &remote_base[..])]),
-        ("prod", vec![("prod/kustomization.yaml", "generators: [make.yaml]\n"), ("prod/make.yaml", plugin)]),
-        ("prod", vec![("prod/kustomization.yaml", "Resources: [../base]\n")]),
-        ("prod", vec![("prod/kustomization.yaml", "secretGenerator: [{name: a, envs: [e]}]\n"), ("prod/e", "HOME\n")]),
+        (
+            "prod",
+            vec![
+                ("prod/kustomization.yaml", "generators: [make.yaml]\n"),
+                ("prod/make.yaml", plugin),
+            ],
+        ),
+        (
+            "prod",
+            vec![("prod/kustomization.yaml", "Resources: [../base]\n")],
+        ),
+        (
+            "prod",
+            vec![
+                (
+                    "prod/kustomization.yaml",
+                    "secretGenerator: [{name: a, envs: [e]}]\n",
+                ),
+                ("prod/e", "HOME\n"),
+            ],
+        ),
         ("chart", vec![("chart/templates/all.yaml", &clock)]),
     ];
     for (folder, files) in cases {
         let project = Project::new();
-        project.repository.write("prod/make.sh", format!("#!/bin/sh\ncat >/dev/null\ncat <<END\n{POD}END\n"));
-        fs::set_permissions(project.repository.path().join("prod/make.sh"), fs::Permissions::from_mode(0o755)).unwrap();
-        files.iter().for_each(|(name, text)| _ = project.repository.write(name, text));
-        let report = project
-            .report(&format!("lint {folder} --kustomize-arg=--enable-exec --kustomize-arg=--enable-alpha-plugins"));
+        project.repository.write(
+            "prod/make.sh",
+            format!("#!/bin/sh\ncat >/dev/null\ncat <<END\n{POD}END\n"),
+        );
+        fs::set_permissions(
+            project.repository.path().join("prod/make.sh"),
+            fs::Permissions::from_mode(0o755),
+        )
+        .unwrap();
+        files
+            .iter()
+            .for_each(|(name, text)| _ = project.repository.write(name, text));
+        let report = project.report(&format!(
+            "lint {folder} --kustomize-arg=--enable-exec --kustomize-arg=--enable-alpha-plugins"
+        ));
         assert!(report.starts_with("exit status: 0"), "{files:?}: {report}");
         assert_eq!(project.entries().len(), 0, "{files:?}");
     }
@@ -128,26 +213,47 @@ fn a_build_that_files_do_not_decide_is_never_kept() {
 #[ignore = "extra: needs kustomize and helm"]
 fn a_damaged_full_or_unusable_cache_costs_only_time() {
     let project = Project::new();
-    project.repository.edit("chart/values.yaml", "80", "99999").write("prod/patch.yaml", patch("dnsPolicy: Odd"));
+    project
+        .repository
+        .edit("chart/values.yaml", "80", "99999")
+        .write("prod/patch.yaml", patch("dnsPolicy: Odd"));
     let expected = project.report("check --no-cache");
-    assert_eq!(expected.matches("\"invalid-value\"").count(), 2, "{expected}");
+    assert_eq!(
+        expected.matches("\"invalid-value\"").count(),
+        2,
+        "{expected}"
+    );
     let together: Vec<String> = std::thread::scope(|scope| {
-        [(); 4].map(|()| scope.spawn(|| project.report("check"))).map(|run| run.join().unwrap()).into()
+        [(); 4]
+            .map(|()| scope.spawn(|| project.report("check")))
+            .map(|run| run.join().unwrap())
+            .into()
     });
     assert_eq!(together, [&expected[..]; 4]);
 
     assert_eq!(project.entries().len(), 2);
     for path in project.entries().into_iter().chain([project.folder()]) {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+        assert_eq!(
+            path.metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{path:?}"
+        );
     }
     for path in project.entries() {
         let bytes = fs::read(&path).unwrap();
         fs::write(path, &bytes[..bytes.len() - 12]).unwrap();
     }
-    assert_eq!((project.report("check"), project.builds("check")), (expected.clone(), String::new()));
+    assert_eq!(
+        (project.report("check"), project.builds("check")),
+        (expected.clone(), String::new())
+    );
 
     fs::remove_dir_all(project.folder()).unwrap();
-    let full = project.command("check").env("KCHECK_CACHE_MB", "0").output().unwrap();
+    let full = project
+        .command("check")
+        .env("KCHECK_CACHE_MB", "0")
+        .output()
+        .unwrap();
     assert_eq!((full.status.code(), project.entries().len()), (Some(1), 0));
     fs::remove_dir_all(project.folder()).unwrap();
     fs::write(project.folder(), "no folder").unwrap();
@@ -167,7 +273,10 @@ fn random_edits_give_the_same_report_with_and_without_the_cache() {
     const DEAD_LINK: &str = "link";
     let texts = [
         ("base/pod.yaml", vec![POD, &bad_pod]),
-        ("base/kustomization.yml", vec![ABSENT, ABSENT, "resources: []\n"]),
+        (
+            "base/kustomization.yml",
+            vec![ABSENT, ABSENT, "resources: []\n"],
+        ),
         ("prod/patch.yaml", vec![&good_patch, &bad_patch, ABSENT]),
         ("prod/kustomization.yaml", vec![OVERLAY, &generator]),
         ("prod/a.env", vec!["A=1\n", "B=1\n"]),
@@ -192,7 +301,11 @@ fn random_edits_give_the_same_report_with_and_without_the_cache() {
         }
         let arguments = ["check", "check --staged", "check --since HEAD"][random.usize(..3)];
         let report = project.report(arguments);
-        assert_eq!(report, project.report(&format!("{arguments} --no-cache")), "step {step}: {arguments}");
+        assert_eq!(
+            report,
+            project.report(&format!("{arguments} --no-cache")),
+            "step {step}: {arguments}"
+        );
         reports.insert(report);
     }
     assert!(reports.len() > 10 && project.entries().len() > 5);

@@ -12,7 +12,10 @@ fn workspace() -> Workspace {
         .write("clean.yaml", config_map("settings", "{colour: blue}"))
         .write("drifted.yaml", config_map("settings", "{colour: red}"))
         .write("warning.yaml", object("v1", "Endpoints", "deprecated", ""))
-        .write("error.yaml", config_map("settings", "{colour: blue, colour: red}"));
+        .write(
+            "error.yaml",
+            config_map("settings", "{colour: blue, colour: red}"),
+        );
     workspace
 }
 
@@ -26,11 +29,19 @@ fn fail_on_sets_the_level_that_exits_1() {
         ("compare clean.yaml drifted.yaml", 0, 0),
     ] {
         workspace.kcheck(command).exits(by_default);
-        workspace.kcheck(&format!("{command} --fail-on error")).exits(by_default);
-        workspace.kcheck(&format!("{command} --fail-on warning")).exits(on_warning);
+        workspace
+            .kcheck(&format!("{command} --fail-on error"))
+            .exits(by_default);
+        workspace
+            .kcheck(&format!("{command} --fail-on warning"))
+            .exits(on_warning);
     }
-    workspace.kcheck("compare clean.yaml drifted.yaml --fail-on drift").exits(1);
-    workspace.kcheck("compare clean.yaml clean.yaml --fail-on drift").exits(0);
+    workspace
+        .kcheck("compare clean.yaml drifted.yaml --fail-on drift")
+        .exits(1);
+    workspace
+        .kcheck("compare clean.yaml clean.yaml --fail-on drift")
+        .exits(0);
 }
 
 #[test]
@@ -51,13 +62,20 @@ fn bad_usage_exits_2() {
         "explain no-such-rule",
     ] {
         let run = workspace.kcheck(command);
-        assert!(run.code == 2 && run.stdout.is_empty() && !run.stderr.is_empty(), "{run}");
+        assert!(
+            run.code == 2 && run.stdout.is_empty() && !run.stderr.is_empty(),
+            "{run}"
+        );
     }
 }
 
 #[test]
 fn a_missing_path_exits_2_and_is_named() {
-    for command in ["lint clean.yaml absent.yaml", "compare absent.yaml clean.yaml", "show absent.yaml"] {
+    for command in [
+        "lint clean.yaml absent.yaml",
+        "compare absent.yaml clean.yaml",
+        "show absent.yaml",
+    ] {
         workspace().kcheck(command).exits(2).says("absent.yaml");
     }
 }
@@ -65,16 +83,25 @@ fn a_missing_path_exits_2_and_is_named() {
 #[test]
 fn no_manifest_at_all_exits_2() {
     let workspace = workspace();
-    workspace.write("other/values.yaml", "replicas: 2\n").write("other/empty.yaml", "");
-    for command in ["lint other", "lint -", "compare other clean.yaml", "compare clean.yaml other"] {
+    workspace
+        .write("other/values.yaml", "replicas: 2\n")
+        .write("other/empty.yaml", "");
+    for command in [
+        "lint other",
+        "lint -",
+        "compare other clean.yaml",
+        "compare clean.yaml other",
+    ] {
         workspace.kcheck(command).exits(2);
     }
 }
 
 #[test]
 fn other_files_in_a_folder_are_skipped_and_counted() {
-    let report =
-        Workspace::new().write("app/deep/app.yml", DEPLOYMENT).write("app/values.yaml", "size: 2\n").report("lint app");
+    let report = Workspace::new()
+        .write("app/deep/app.yml", DEPLOYMENT)
+        .write("app/values.yaml", "size: 2\n")
+        .report("lint app");
     assert_eq!(report.has_no_errors().summary["objects"], 1);
     assert_eq!(report.summary["skipped"][0]["file"], "app/values.yaml");
 }
@@ -82,8 +109,14 @@ fn other_files_in_a_folder_are_skipped_and_counted() {
 #[test]
 fn a_dash_reads_stdin() {
     let workspace = workspace();
-    workspace.kcheck_with_stdin("lint -", &workspace.read("error.yaml")).exits(1).says("duplicate-key");
-    let run = workspace.kcheck_with_stdin("compare clean.yaml - --format json", &workspace.read("drifted.yaml"));
+    workspace
+        .kcheck_with_stdin("lint -", &workspace.read("error.yaml"))
+        .exits(1)
+        .says("duplicate-key");
+    let run = workspace.kcheck_with_stdin(
+        "compare clean.yaml - --format json",
+        &workspace.read("drifted.yaml"),
+    );
     run.report().drifts_only_at("data.colour");
 }
 
@@ -93,8 +126,12 @@ fn documents_after_a_syntax_error_are_still_checked() {
     let text = documents(&[&broken, &config_map("twice", "{size: small, size: large}")]);
     let report = lint(&text, "");
     assert_eq!(report.code, 1);
-    report.finds(Error, "syntax-error").is_at("example.yaml", line_of(&text, "[blue"));
-    report.finds(Error, "duplicate-key").is_at("example.yaml", line_of(&text, "size:"));
+    report
+        .finds(Error, "syntax-error")
+        .is_at("example.yaml", line_of(&text, "[blue"));
+    report
+        .finds(Error, "duplicate-key")
+        .is_at("example.yaml", line_of(&text, "size:"));
 }
 
 #[test]
@@ -102,15 +139,31 @@ fn output_goes_to_the_named_file() {
     let workspace = workspace();
     for format in ["human", "json"] {
         let command = format!("lint error.yaml --format {format}");
-        workspace.kcheck(&format!("{command} --output report.txt")).exits(1).never_says("duplicate-key");
-        assert_eq!(workspace.read("report.txt"), workspace.kcheck(&command).stdout);
+        workspace
+            .kcheck(&format!("{command} --output report.txt"))
+            .exits(1)
+            .never_says("duplicate-key");
+        assert_eq!(
+            workspace.read("report.txt"),
+            workspace.kcheck(&command).stdout
+        );
     }
-    workspace.kcheck("lint clean.yaml --output clean.yaml/report.txt").exits(2).says("report.txt");
+    workspace
+        .kcheck("lint clean.yaml --output clean.yaml/report.txt")
+        .exits(2)
+        .says("report.txt");
 }
 
 #[test]
 fn piped_output_has_no_colour() {
-    for command in [DEMO, "show fixtures/ours", "explain", "explain invalid-ca-bundle", "lint absent.yaml", "--help"] {
+    for command in [
+        DEMO,
+        "show fixtures/ours",
+        "explain",
+        "explain invalid-ca-bundle",
+        "lint absent.yaml",
+        "--help",
+    ] {
         kcheck(command).never_says("\u{1b}");
     }
 }
@@ -118,15 +171,28 @@ fn piped_output_has_no_colour() {
 #[test]
 fn show_prints_objects_as_they_were_read() {
     let merged = config_map("settings", "{<<: {colour: blue}, size: small}");
-    let run = Workspace::new().write("app.yaml", merged).kcheck("show app.yaml");
-    run.exits(0).says("ConfigMap").says("colour: blue").never_says("<<");
-    kcheck("show fixtures/ours").exits(0).says("{{ namespace }}");
+    let run = Workspace::new()
+        .write("app.yaml", merged)
+        .kcheck("show app.yaml");
+    run.exits(0)
+        .says("ConfigMap")
+        .says("colour: blue")
+        .never_says("<<");
+    kcheck("show fixtures/ours")
+        .exits(0)
+        .says("{{ namespace }}");
 }
 
 #[test]
 fn explain_prints_a_page_or_the_list() {
-    kcheck("explain").exits(0).says("invalid-ca-bundle").says("api-removed");
-    kcheck("explain invalid-ca-bundle").exits(0).says("Cg==").never_says("api-removed");
+    kcheck("explain")
+        .exits(0)
+        .says("invalid-ca-bundle")
+        .says("api-removed");
+    kcheck("explain invalid-ca-bundle")
+        .exits(0)
+        .says("Cg==")
+        .never_says("api-removed");
 }
 
 #[test]
@@ -135,12 +201,21 @@ fn the_demo_finds_the_pasted_placeholder_and_no_other_error() {
     let report = kcheck(&format!("{DEMO} --format json")).exits(1).report();
     assert_eq!(report.errors().len(), 1, "{report}");
     let finding = report.finds(Error, "invalid-ca-bundle");
-    finding.is_at(template, line_of(&read(repository().join(template)), "Cg=="));
-    assert_eq!(finding.path.as_deref(), Some("spec.conversion.webhook.clientConfig.caBundle"));
+    finding.is_at(
+        template,
+        line_of(&read(repository().join(template)), "Cg=="),
+    );
+    assert_eq!(
+        finding.path.as_deref(),
+        Some("spec.conversion.webhook.clientConfig.caBundle")
+    );
 
     let run = kcheck(DEMO);
     run.exits(1).says("caBundle: Cg==").says("widgets:1.4");
-    assert!(run.stdout.lines().count() <= 45, "the demo should fit on a screen: {run}");
+    assert!(
+        run.stdout.lines().count() <= 45,
+        "the demo should fit on a screen: {run}"
+    );
 }
 
 #[test]
@@ -150,9 +225,25 @@ fn the_demo_upstream_has_no_error() {
 
 #[test]
 fn help_lists_the_flags_that_affect_a_command_and_the_rest_are_accepted() {
-    kcheck("explain --help").exits(0).says("--format").never_says("--kube-version").never_says("sarif");
-    kcheck("help spec init").exits(0).says("--var").never_says("--fail-on");
-    kcheck("lint -h").exits(0).says("Templates and builds:").says("--kube-version").never_says("--ledger");
-    kcheck("--help").exits(0).says("compare").never_says("--kustomize-arg");
-    kcheck("--kube-version 1.30 explain --partial --ledger x").exits(0).says("invalid-ca-bundle");
+    kcheck("explain --help")
+        .exits(0)
+        .says("--format")
+        .never_says("--kube-version")
+        .never_says("sarif");
+    kcheck("help spec init")
+        .exits(0)
+        .says("--var")
+        .never_says("--fail-on");
+    kcheck("lint -h")
+        .exits(0)
+        .says("Templates and builds:")
+        .says("--kube-version")
+        .never_says("--ledger");
+    kcheck("--help")
+        .exits(0)
+        .says("compare")
+        .never_says("--kustomize-arg");
+    kcheck("--kube-version 1.30 explain --partial --ledger x")
+        .exits(0)
+        .says("invalid-ca-bundle");
 }

@@ -18,7 +18,9 @@ spec:
 
 fn role(groups: &str, resources: &str, verbs: &str) -> String {
     let head = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: reader}\nrules:";
-    format!("{CRD}{head}\n  - apiGroups: [{groups}]\n    resources: [{resources}]\n    verbs: [{verbs}]\n")
+    format!(
+        "{CRD}{head}\n  - apiGroups: [{groups}]\n    resources: [{resources}]\n    verbs: [{verbs}]\n"
+    )
 }
 
 fn webhook(group: &str, versions: &str, resource: &str) -> String {
@@ -38,23 +40,53 @@ webhooks:
 
 fn fixed(text: &str) -> String {
     let workspace = Workspace::new();
-    workspace.write("a.yaml", text).kcheck("fix a.yaml --write").exits(0);
+    workspace
+        .write("a.yaml", text)
+        .kcheck("fix a.yaml --write")
+        .exits(0);
     workspace.read("a.yaml")
 }
 
 #[test]
 fn the_word_that_was_meant_is_put_in() {
     for (broken, mended) in [
-        (role("''", "configmap", "get"), role("''", "configmaps", "get")),
-        (role("apps", "Deployment/scale", "get"), role("apps", "deployments/scale", "get")),
-        (role("''", "pods/logs", "get"), role("''", "pods/log", "get")),
-        (role("''", "pods", "get, pacth"), role("''", "pods", "get, patch")),
-        (role("apps/v1", "deployments, daemonsets", "get"), role("apps", "deployments, daemonsets", "get")),
+        (
+            role("''", "configmap", "get"),
+            role("''", "configmaps", "get"),
+        ),
+        (
+            role("apps", "Deployment/scale", "get"),
+            role("apps", "deployments/scale", "get"),
+        ),
+        (
+            role("''", "pods/logs", "get"),
+            role("''", "pods/log", "get"),
+        ),
+        (
+            role("''", "pods", "get, pacth"),
+            role("''", "pods", "get, patch"),
+        ),
+        (
+            role("apps/v1", "deployments, daemonsets", "get"),
+            role("apps", "deployments, daemonsets", "get"),
+        ),
         (role("apps", "jobs", "get"), role("batch", "jobs", "get")),
-        (role("example.com", "widget", "get"), role("example.com", "widgets", "get")),
-        (role("exmple.com", "widgets", "get"), role("example.com", "widgets", "get")),
-        (webhook("example.com", "v1", "widgets"), webhook("example.com", "v2", "widgets")),
-        (webhook("apps", "v1", "deployment"), webhook("apps", "v1", "deployments")),
+        (
+            role("example.com", "widget", "get"),
+            role("example.com", "widgets", "get"),
+        ),
+        (
+            role("exmple.com", "widgets", "get"),
+            role("example.com", "widgets", "get"),
+        ),
+        (
+            webhook("example.com", "v1", "widgets"),
+            webhook("example.com", "v2", "widgets"),
+        ),
+        (
+            webhook("apps", "v1", "deployment"),
+            webhook("apps", "v1", "deployments"),
+        ),
     ] {
         lint(&broken, "").finds(Warning, RULE);
         assert_eq!(fixed(&broken), mended);
@@ -72,7 +104,10 @@ fn the_core_group_is_put_in_as_an_empty_string() {
 #[test]
 fn a_guess_is_not_written() {
     for (broken, help) in [
-        (role("''", "pods, deployments", "get"), "a rule with group apps"),
+        (
+            role("''", "pods, deployments", "get"),
+            "a rule with group apps",
+        ),
         (role("apps/v1", "'*'", "get"), "use group apps"),
         (role("apps", "gadgets", "get"), "api-resources"),
         (role("''", "pods", "read"), "use get"),
@@ -90,7 +125,11 @@ fn what_may_match_is_left_alone() {
         role("extensions, apps", "deployments", "get"),
         role("'*'", "'*', '*/scale'", "'*'"),
         role("''", "users, groups", "impersonate"),
-        role("''", "nodes/metrics, nodes/stats, namespaces/finalize", "get"),
+        role(
+            "''",
+            "nodes/metrics, nodes/stats, namespaces/finalize",
+            "get",
+        ),
         role("''", "configmap, configmaps", "get"),
         role("''", "{{ resource }}", "get"),
         role("''", "${RESOURCE}", "get"),
@@ -105,5 +144,9 @@ fn what_may_match_is_left_alone() {
 #[test]
 fn a_dead_rule_beside_the_right_one_is_harmless() {
     let right = "rules:\n  - {apiGroups: [apps], resources: [deployments], verbs: [get]}";
-    lint(&edit(&role("extensions", "deployments", "get"), "rules:", right), "").never_finds(RULE);
+    lint(
+        &edit(&role("extensions", "deployments", "get"), "rules:", right),
+        "",
+    )
+    .never_finds(RULE);
 }

@@ -56,27 +56,43 @@ spec:
 
 fn committing(old: &str, new: &str) -> Report {
     let workspace = Workspace::new();
-    workspace.write("app/map.yaml", MAP).write("app/all.yaml", old).commit();
+    workspace
+        .write("app/map.yaml", MAP)
+        .write("app/all.yaml", old)
+        .commit();
     workspace.write("app/all.yaml", new).git("add -A");
     workspace.report("check --staged")
 }
 
 #[test]
 fn a_claim_that_goes_is_an_error_unless_the_cluster_s_copy_says_to_keep_it() {
-    committing(CLAIM, "").finds(Error, "data-loss").says("its volume's data");
-    committing(CLAIM, &edit(CLAIM, "shop", "store")).finds(Error, "data-loss").is_at("app/all.yaml", Some(3));
-    let kept = edit(CLAIM, "shop}", "shop, annotations: {helm.sh/resource-policy: keep}}");
+    committing(CLAIM, "")
+        .finds(Error, "data-loss")
+        .says("its volume's data");
+    committing(CLAIM, &edit(CLAIM, "shop", "store"))
+        .finds(Error, "data-loss")
+        .is_at("app/all.yaml", Some(3));
+    let kept = edit(
+        CLAIM,
+        "shop}",
+        "shop, annotations: {helm.sh/resource-policy: keep}}",
+    );
     committing(&kept, "").never_finds("data-loss");
     committing(CLAIM, &edit(&kept, "uploads", "files")).finds(Error, "data-loss");
-    committing(CRD, "").finds(Error, "data-loss").says("every Cart");
+    committing(CRD, "")
+        .finds(Error, "data-loss")
+        .says("every Cart");
     compare(&format!("{MAP}---\n{CLAIM}"), MAP).never_finds("data-loss");
 }
 
 #[test]
 fn a_stateful_set_loses_its_claims_only_under_a_new_name_or_by_its_policy() {
-    committing(SET, &SET.replacen("name: db", "name: main", 1)).finds(Error, "data-loss").says("data-db-0");
+    committing(SET, &SET.replacen("name: db", "name: main", 1))
+        .finds(Error, "data-loss")
+        .says("data-db-0");
     committing(SET, "").never_finds("data-loss");
-    let deleting = format!("{SET}  persistentVolumeClaimRetentionPolicy: {{whenDeleted: Delete}}\n");
+    let deleting =
+        format!("{SET}  persistentVolumeClaimRetentionPolicy: {{whenDeleted: Delete}}\n");
     committing(&deleting, "").finds(Error, "data-loss");
 }
 
@@ -86,35 +102,67 @@ fn a_claim_that_moves_to_another_unit_is_not_lost_but_one_that_another_always_ha
     for (others, is_lost) in [("[map.yaml]", false), ("[map.yaml, claim.yaml]", true)] {
         let workspace = Workspace::new();
         for (unit, resources) in [("a", "[map.yaml, claim.yaml]"), ("b", others)] {
-            workspace.write(&format!("{unit}/map.yaml"), MAP).write(&format!("{unit}/claim.yaml"), CLAIM);
-            workspace.write(&format!("{unit}/kustomization.yaml"), format!("resources: {resources}\n"));
+            workspace
+                .write(&format!("{unit}/map.yaml"), MAP)
+                .write(&format!("{unit}/claim.yaml"), CLAIM);
+            workspace.write(
+                &format!("{unit}/kustomization.yaml"),
+                format!("resources: {resources}\n"),
+            );
         }
-        workspace.commit().write("a/kustomization.yaml", "resources: [map.yaml]\n").git("rm -q a/claim.yaml");
-        workspace.write("b/kustomization.yaml", "resources: [map.yaml, claim.yaml]\n").git("add -A");
-        assert_eq!(!workspace.report("check --staged").of_rule("data-loss").is_empty(), is_lost);
+        workspace
+            .commit()
+            .write("a/kustomization.yaml", "resources: [map.yaml]\n")
+            .git("rm -q a/claim.yaml");
+        workspace
+            .write(
+                "b/kustomization.yaml",
+                "resources: [map.yaml, claim.yaml]\n",
+            )
+            .git("add -A");
+        assert_eq!(
+            !workspace
+                .report("check --staged")
+                .of_rule("data-loss")
+                .is_empty(),
+            is_lost
+        );
     }
 }
 
 fn updating(old: &str, new: &str, flags: &str) -> Report {
-    let cart = |spec| format!("apiVersion: example.com/v1\nkind: Cart\nmetadata: {{name: a}}\nspec: {{{spec}}}\n");
+    let cart = |spec| {
+        format!("apiVersion: example.com/v1\nkind: Cart\nmetadata: {{name: a}}\nspec: {{{spec}}}\n")
+    };
     let workspace = Workspace::new();
-    workspace.write("crd.yaml", CRD).write("cart.yaml", cart(old)).commit().write("cart.yaml", cart(new));
-    workspace.report(&format!("lint cart.yaml --crds crd.yaml --since HEAD {flags}"))
+    workspace
+        .write("crd.yaml", CRD)
+        .write("cart.yaml", cart(old))
+        .commit()
+        .write("cart.yaml", cart(new));
+    workspace.report(&format!(
+        "lint cart.yaml --crds crd.yaml --since HEAD {flags}"
+    ))
 }
 
 #[test]
 fn an_update_may_keep_a_stored_value_that_a_create_may_not_have() {
     updating("size: 20", "size: 20, note: a", "").finds(Warning, "invalid-value");
-    updating("size: 20", "size: 20, note: a", "--kube-version 1.29..1.31").finds(Error, "invalid-value");
+    updating("size: 20", "size: 20, note: a", "--kube-version 1.29..1.31")
+        .finds(Error, "invalid-value");
     updating("size: 20", "size: 15", "").finds(Error, "invalid-value");
     updating("tags: [long]", "tags: [long, a]", "").finds(Error, "invalid-value");
-    updating("size: 1", "open: true", "").finds(Warning, "failed-rule").says("stored status");
+    updating("size: 1", "open: true", "")
+        .finds(Warning, "failed-rule")
+        .says("stored status");
 }
 
 #[test]
 fn a_text_laid_out_anew_is_no_drift_and_still_changes_an_immutable_field() {
     let frozen = format!("{MAP}immutable: true\ndata: {{a.json: '{{\"a\":1}}'}}\n");
-    compare(&frozen, &edit(&frozen, ":1", ": 1")).has_no_drift().finds(Error, "immutable-field");
+    compare(&frozen, &edit(&frozen, ":1", ": 1"))
+        .has_no_drift()
+        .finds(Error, "immutable-field");
     let thawed = edit(&frozen, "true", "false");
     compare(&thawed, &edit(&thawed, ":1", ": 1")).has_no_errors();
 }

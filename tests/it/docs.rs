@@ -7,18 +7,35 @@ use crate::server::succeed;
 use crate::support::{Workspace, kcheck, read, repository};
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_under(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 fn pages() -> Vec<(PathBuf, String)> {
     let paths = files_under(&repository().join("docs")).into_iter();
     let paths = paths.chain(["README.md", "CONTRIBUTING.md"].map(|name| repository().join(name)));
-    paths.filter(|path| path.extension().is_some_and(|it| it == "md")).map(|path| (path.clone(), read(path))).collect()
+    paths
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
+        .map(|path| (path.clone(), read(path)))
+        .collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .collect()
 }
 
 /// The commands of a page run in one shell, in a folder with the repository's samples. Each is followed by what it prints.
@@ -26,20 +43,40 @@ fn transcript(page: &str) -> String {
     const DIVIDER: char = '\u{1e}';
     let commands = |block| str::lines(block).filter_map(|line| line.strip_prefix("$ "));
     let examples = blocks(page, "console");
-    let script: String =
-        examples.iter().flat_map(|block| commands(block)).map(|it| format!("{it}\nprintf {DIVIDER}\n")).collect();
-    let (workspace, bin) = (Workspace::new(), Path::new(env!("CARGO_BIN_EXE_kcheck")).parent().unwrap());
+    let script: String = examples
+        .iter()
+        .flat_map(|block| commands(block))
+        .map(|it| format!("{it}\nprintf {DIVIDER}\n"))
+        .collect();
+    let (workspace, bin) = (
+        Workspace::new(),
+        Path::new(env!("CARGO_BIN_EXE_kcheck")).parent().unwrap(),
+    );
     workspace.write("kcheck/.git/HEAD", "");
     let samples = ["examples", "fixtures", "hooks"].map(|folder| repository().join(folder));
-    succeed(workspace.command("cp").arg("-R").args(samples).arg("kcheck"));
+    succeed(
+        workspace
+            .command("cp")
+            .arg("-R")
+            .args(samples)
+            .arg("kcheck"),
+    );
     let mut shell = workspace.command("sh");
-    shell.env("PATH", format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()));
-    let printed = succeed(shell.arg("-c").arg(format!("exec 2>&1\ncd kcheck\n{script}")));
+    shell.env(
+        "PATH",
+        format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()),
+    );
+    let printed = succeed(
+        shell
+            .arg("-c")
+            .arg(format!("exec 2>&1\ncd kcheck\n{script}")),
+    );
     let (mut outputs, mut page) = (printed.split(DIVIDER), page.to_owned());
     let mut start = 0;
     for example in examples {
-        let real: String =
-            commands(example).map(|command| format!("$ {command}\n{}", outputs.next().unwrap())).collect();
+        let real: String = commands(example)
+            .map(|command| format!("$ {command}\n{}", outputs.next().unwrap()))
+            .collect();
         start += page[start..].find(example).unwrap();
         page.replace_range(start..start + example.len(), &real);
         start += real.len();
@@ -50,7 +87,10 @@ fn transcript(page: &str) -> String {
 /// With `KCHECK_UPDATE_DOCS=1`, the pages are rewritten instead.
 #[test]
 fn console_examples_and_tutorials_print_what_they_show() {
-    let pages: Vec<_> = pages().into_iter().filter(|(_, page)| !blocks(page, "console").is_empty()).collect();
+    let pages: Vec<_> = pages()
+        .into_iter()
+        .filter(|(_, page)| !blocks(page, "console").is_empty())
+        .collect();
     assert!(pages.len() > 3);
     for (path, page) in pages {
         let real = transcript(&page);
@@ -69,15 +109,25 @@ fn console_examples_and_tutorials_print_what_they_show() {
 #[test]
 fn the_spec_shown_holds_for_its_example() {
     let (page, workspace) = (read(repository().join("docs/specs.md")), Workspace::new());
-    workspace.write("spec.yaml", blocks(&page, "yaml")[0]).copy("examples/widgets/deploy", "deploy");
-    workspace.kcheck("spec check spec.yaml deploy --fail-on warning,drift").exits(0);
+    workspace
+        .write("spec.yaml", blocks(&page, "yaml")[0])
+        .copy("examples/widgets/deploy", "deploy");
+    workspace
+        .kcheck("spec check spec.yaml deploy --fail-on warning,drift")
+        .exits(0);
 }
 
 #[test]
 fn every_command_shown_is_one_that_kcheck_takes() {
     for (path, page) in pages() {
-        for command in page.lines().filter_map(|line| line.strip_prefix("    kcheck ")) {
-            let command = command.split([';', '#', '|', '>', '&']).next().unwrap_or_default();
+        for command in page
+            .lines()
+            .filter_map(|line| line.strip_prefix("    kcheck "))
+        {
+            let command = command
+                .split([';', '#', '|', '>', '&'])
+                .next()
+                .unwrap_or_default();
             // A quoted argument becomes one word.
             let words: String = command
                 .split(['"', '\''])
@@ -85,7 +135,12 @@ fn every_command_shown_is_one_that_kcheck_takes() {
                 .map(|(index, part)| if index % 2 == 0 { part } else { "x" })
                 .collect();
             let run = Workspace::new().kcheck(&words);
-            assert!(!run.stderr.contains("try '--help'"), "{}: {command}: {}", path.display(), run.stderr);
+            assert!(
+                !run.stderr.contains("try '--help'"),
+                "{}: {command}: {}",
+                path.display(),
+                run.stderr
+            );
         }
     }
 }
@@ -93,22 +148,42 @@ fn every_command_shown_is_one_that_kcheck_takes() {
 #[test]
 fn the_config_and_ledger_shown_are_read() {
     let page = read(repository().join("docs/configuration.md"));
-    let ledger = blocks(&page, "yaml").into_iter().find(|block| block.contains("accepted:")).unwrap();
+    let ledger = blocks(&page, "yaml")
+        .into_iter()
+        .find(|block| block.contains("accepted:"))
+        .unwrap();
     let workspace = Workspace::new();
-    workspace.write("kcheck.toml", blocks(&page, "toml")[0]).write("kcheck-drift.yaml", ledger);
-    workspace.copy("fixtures/upstream", "vendor/crds").kcheck("compare vendor/crds vendor/crds").exits(0);
+    workspace
+        .write("kcheck.toml", blocks(&page, "toml")[0])
+        .write("kcheck-drift.yaml", ledger);
+    workspace
+        .copy("fixtures/upstream", "vendor/crds")
+        .kcheck("compare vendor/crds vendor/crds")
+        .exits(0);
 }
 
 #[test]
 fn links_lead_to_files_and_headings() {
     for (path, page) in pages() {
-        for link in
-            page.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|link| !link.contains("://"))
+        for link in page
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split(')').next())
+            .filter(|link| !link.contains("://"))
         {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let target = if file.is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(file)
+            };
             let is_heading = |line: &str| {
-                line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-").replace('`', "") == anchor
+                line.trim_start_matches('#')
+                    .trim()
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace('`', "")
+                    == anchor
             };
             assert!(
                 target.exists() && (anchor.is_empty() || read(&target).lines().any(is_heading)),
@@ -123,30 +198,54 @@ fn links_lead_to_files_and_headings() {
 fn the_list_of_rules_is_the_generated_one() {
     let list = read(repository().join("docs/rules.md"));
     let generated = kcheck("explain --format markdown").stdout;
-    assert!(list == generated, "run `cargo run -- explain --format markdown -o docs/rules.md`");
+    assert!(
+        list == generated,
+        "run `cargo run -- explain --format markdown -o docs/rules.md`"
+    );
 }
 
 #[test]
 fn imports_point_one_way() {
     let page = read(repository().join("docs/architecture.md"));
-    let layers: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+    let layers: Vec<&str> = page
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+        .collect();
     let source = repository().join("src");
-    for file in
-        files_under(&source).into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
+    for file in files_under(&source)
+        .into_iter()
+        .filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
     {
-        let top = file.strip_prefix(&source).unwrap().iter().next().unwrap().to_string_lossy().replace(".rs", "");
+        let top = file
+            .strip_prefix(&source)
+            .unwrap()
+            .iter()
+            .next()
+            .unwrap()
+            .to_string_lossy()
+            .replace(".rs", "");
         // The crate's roots, and its tests, may use anything.
         let Some(depth) = layers.iter().position(|layer| *layer == top) else {
-            assert!(["lib", "main", "fuzz"].contains(&&top[..]), "docs/architecture.md lacks {top}");
+            assert!(
+                ["lib", "main", "fuzz"].contains(&&top[..]),
+                "docs/architecture.md lacks {top}"
+            );
             continue;
         };
         let text = read(&file);
-        let named = text.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-            Some(several) => several.split('}').next().unwrap().split(", ").collect(),
-            None => vec![rest],
-        });
+        let named = text
+            .split("crate::")
+            .skip(1)
+            .flat_map(|rest| match rest.strip_prefix('{') {
+                Some(several) => several.split('}').next().unwrap().split(", ").collect(),
+                None => vec![rest],
+            });
         for used in named.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next()) {
-            assert!(layers[..=depth].contains(&used), "{} uses {used}", file.display());
+            assert!(
+                layers[..=depth].contains(&used),
+                "{} uses {used}",
+                file.display()
+            );
         }
     }
 }
@@ -154,15 +253,32 @@ fn imports_point_one_way() {
 #[test]
 fn no_files_of_the_engine_import_each_other() {
     let files = files_under(&repository().join("src/engine"));
-    let mut left: Vec<(String, String)> =
-        files.iter().map(|file| (file.file_stem().unwrap().to_string_lossy().into_owned(), read(file))).collect();
+    let mut left: Vec<(String, String)> = files
+        .iter()
+        .map(|file| {
+            (
+                file.file_stem().unwrap().to_string_lossy().into_owned(),
+                read(file),
+            )
+        })
+        .collect();
     left.retain(|(name, _)| name != "mod");
     let uses = |text: &str, other: &str| {
-        let imports = text.lines().filter_map(|line| line.strip_prefix("use super::"));
-        imports.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).any(|word| word == other)
+        let imports = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("use super::"));
+        imports
+            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'))
+            .any(|word| word == other)
     };
-    while let Some(leaf) = left.iter().position(|(_, text)| left.iter().all(|(other, _)| !uses(text, other))) {
+    while let Some(leaf) = left
+        .iter()
+        .position(|(_, text)| left.iter().all(|(other, _)| !uses(text, other)))
+    {
         left.remove(leaf);
     }
-    assert_eq!(left.into_iter().map(|(name, _)| name).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        left.into_iter().map(|(name, _)| name).collect::<Vec<_>>(),
+        [""; 0]
+    );
 }

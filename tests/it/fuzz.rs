@@ -42,8 +42,15 @@ fn with_rule(rule: &str, pattern: &str, group: &str) -> String {
     let fields = format!(
         "a: {{type: string, maxLength: 9, pattern: {pattern}}}, l: {{type: array, maxItems: 9, items: {{type: integer}}}}"
     );
-    let schema = format!("{{type: object, properties: {{{fields}}}, x-kubernetes-validations: [{{rule: {rule}}}]}}");
-    let resource = object("example.com/v1", "Widget", "a", "spec: {a: é日本, l: [1, 2]}");
+    let schema = format!(
+        "{{type: object, properties: {{{fields}}}, x-kubernetes-validations: [{{rule: {rule}}}]}}"
+    );
+    let resource = object(
+        "example.com/v1",
+        "Widget",
+        "a",
+        "spec: {a: é日本, l: [1, 2]}",
+    );
     format!("{}---\n{resource}", crd(&[&crd_version("v1", &schema)])).replace("example.com", group)
 }
 
@@ -54,37 +61,74 @@ fn round(seed: u64) {
         if run.stderr.contains("internal error") {
             let kept = std::env::temp_dir().join(format!("kcheck-fuzz-{seed}"));
             std::fs::rename(workspace.path(), &kept).unwrap();
-            panic!("seed {seed}, kept in {}: {}\n{command}", kept.display(), run.stderr);
+            panic!(
+                "seed {seed}, kept in {}: {}\n{command}",
+                kept.display(),
+                run.stderr
+            );
         }
     };
     let styles = object("example.org/v1", "Gadget", "a", STYLES);
-    let sources = [styles, with_container_field(JINJA), with_container_field(GO)];
+    let sources = [
+        styles,
+        with_container_field(JINJA),
+        with_container_field(GO),
+    ];
     for index in 0..30 {
-        workspace.write(&format!("all/{index}.yaml"), mutate(&sources[index % 3], rng));
-        let (rule, pattern) = (mutate(CEL, rng), mutate(r"^(?i:[a-z\d]{1,3}|\pL\Q.\E[[:alpha:]])*$", rng));
-        workspace.write(&format!("rules/{index}.yaml"), with_rule(&rule, &pattern, &format!("g{index}.example.com")));
+        workspace.write(
+            &format!("all/{index}.yaml"),
+            mutate(&sources[index % 3], rng),
+        );
+        let (rule, pattern) = (
+            mutate(CEL, rng),
+            mutate(r"^(?i:[a-z\d]{1,3}|\pL\Q.\E[[:alpha:]])*$", rng),
+        );
+        workspace.write(
+            &format!("rules/{index}.yaml"),
+            with_rule(&rule, &pattern, &format!("g{index}.example.com")),
+        );
     }
-    for command in ["lint all --all", "lint rules --all", "show all", "fix all", "compare rules all --format html"] {
+    for command in [
+        "lint all --all",
+        "lint rules --all",
+        "show all",
+        "fix all",
+        "compare rules all --format html",
+    ] {
         survives(command);
     }
     workspace.write("base.yaml", DEPLOYMENT);
     for (name, flag) in [("spec.md", "--markdown"), ("spec.yaml", "")] {
-        let spec = workspace.kcheck(&format!("spec init base.yaml {flag}")).stdout;
+        let spec = workspace
+            .kcheck(&format!("spec init base.yaml {flag}"))
+            .stdout;
         for form in [spec.replace(" | ", "\t").replace(['|', '#'], ""), spec] {
             workspace.write(name, mutate(&mutate(&form, rng), rng));
             survives(&format!("spec check {name} base.yaml"));
         }
     }
     for ours in &sources {
-        let base = if ours.contains("Gadget") { ours } else { DEPLOYMENT };
-        let new = base.replace("widgets:1.4", "é\n          tty: true").replace("two", "2").replace("[1, ", "[");
-        workspace.write("base.yaml", base).write("ours.yaml", mutate(ours, rng));
+        let base = if ours.contains("Gadget") {
+            ours
+        } else {
+            DEPLOYMENT
+        };
+        let new = base
+            .replace("widgets:1.4", "é\n          tty: true")
+            .replace("two", "2")
+            .replace("[1, ", "[");
+        workspace
+            .write("base.yaml", base)
+            .write("ours.yaml", mutate(ours, rng));
         workspace.write("new.yaml", if rng.bool() { mutate(&new, rng) } else { new });
         survives("sync new.yaml ours.yaml --base base.yaml");
         // With ours as the base, whatever differs is edited.
         for _ in 0..4 {
             let own = mutate(ours, rng);
-            workspace.write("ours.yaml", &own).write("base.yaml", &own).write("new.yaml", mutate(&own, rng));
+            workspace
+                .write("ours.yaml", &own)
+                .write("base.yaml", &own)
+                .write("new.yaml", mutate(&own, rng));
             survives("sync new.yaml ours.yaml --base base.yaml --take upstream");
         }
     }

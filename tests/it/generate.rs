@@ -14,9 +14,25 @@ pub fn word(rng: &mut Rng) -> String {
 
 /// Often a string that means something else when it is not quoted.
 pub fn text(rng: &mut Rng) -> String {
-    const AWKWARD: [&str; 12] =
-        ["yes", "null", "010", "1e3", "", " padded ", "a: b", "a #b", "it's", "\"hi\"", "two\nlines", "naïve ☃"];
-    if rng.bool() { word(rng) } else { rng.choice(AWKWARD).unwrap().to_owned() }
+    const AWKWARD: [&str; 12] = [
+        "yes",
+        "null",
+        "010",
+        "1e3",
+        "",
+        " padded ",
+        "a: b",
+        "a #b",
+        "it's",
+        "\"hi\"",
+        "two\nlines",
+        "naïve ☃",
+    ];
+    if rng.bool() {
+        word(rng)
+    } else {
+        rng.choice(AWKWARD).unwrap().to_owned()
+    }
 }
 
 fn several<T, C: FromIterator<T>>(rng: &mut Rng, mut make: impl FnMut(&mut Rng, usize) -> T) -> C {
@@ -39,16 +55,30 @@ pub fn object(rng: &mut Rng) -> Value {
         0 => ("v1", "ConfigMap", "data", strings(rng).into()),
         1 => ("v1", "Secret", "stringData", strings(rng).into()),
         2 => {
-            let ports: Value = several(rng, |rng, index| json!({"name": word(rng), "port": 8000 + 10 * index}));
-            ("v1", "Service", "spec", json!({"selector": labels, "ports": ports}))
+            let ports: Value = several(
+                rng,
+                |rng, index| json!({"name": word(rng), "port": 8000 + 10 * index}),
+            );
+            (
+                "v1",
+                "Service",
+                "spec",
+                json!({"selector": labels, "ports": ports}),
+            )
         }
         3 => {
             let containers: Value = several(rng, |rng, _| container(rng));
-            let template = json!({"metadata": {"labels": labels}, "spec": {"containers": containers}});
+            let template =
+                json!({"metadata": {"labels": labels}, "spec": {"containers": containers}});
             let spec = json!({"replicas": rng.u8(0..4), "selector": {"matchLabels": labels}, "template": template});
             ("apps/v1", "Deployment", "spec", spec)
         }
-        _ => ("example.com/v1", "Widget", "spec", json!({"on": rng.bool(), "size": rng.u8(..), "notes": strings(rng)})),
+        _ => (
+            "example.com/v1",
+            "Widget",
+            "spec",
+            json!({"on": rng.bool(), "size": rng.u8(..), "notes": strings(rng)}),
+        ),
     };
     let metadata = json!({"name": word(rng), "namespace": "shop", "annotations": strings(rng)});
     json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, field: contents})
@@ -59,17 +89,26 @@ pub fn bundle(rng: &mut Rng) -> Vec<Value> {
 }
 
 pub fn as_json(bundle: &[Value]) -> String {
-    bundle.iter().map(|object| format!("---\n{object:#}\n")).collect()
+    bundle
+        .iter()
+        .map(|object| format!("---\n{object:#}\n"))
+        .collect()
 }
 
 /// YAML with a random choice of style at each node.
 pub fn restyled(bundle: &[Value], rng: &mut Rng) -> String {
-    bundle.iter().map(|object| format!("---{}\n", block(object, "", rng))).collect()
+    bundle
+        .iter()
+        .map(|object| format!("---{}\n", block(object, "", rng)))
+        .collect()
 }
 
 fn block(value: &Value, indent: &str, rng: &mut Rng) -> String {
     let entries: Vec<(String, &Value)> = match value {
-        Value::Object(map) => map.iter().map(|(key, value)| (format!("{}:", scalar(key, rng)), value)).collect(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, value)| (format!("{}:", scalar(key, rng)), value))
+            .collect(),
         Value::Array(items) => items.iter().map(|item| ("-".to_owned(), item)).collect(),
         _ => unreachable!("only collections are blocks"),
     };
@@ -78,7 +117,10 @@ fn block(value: &Value, indent: &str, rng: &mut Rng) -> String {
         let tail = match value {
             Value::Object(_) | Value::Array(_) if rng.u8(0..4) > 0 => block(value, &deeper, rng),
             Value::String(text) if text.contains('\n') => {
-                format!(" |-\n{deeper}{}", text.replace('\n', &format!("\n{deeper}")))
+                format!(
+                    " |-\n{deeper}{}",
+                    text.replace('\n', &format!("\n{deeper}"))
+                )
             }
             Value::String(text) => format!(" {}", scalar(text, rng)),
             _ => format!(" {value} # flow"),
@@ -104,7 +146,10 @@ pub fn reorder(value: &mut Value, rng: &mut Rng) {
             let mut entries: Vec<_> = std::mem::take(map).into_iter().collect();
             rng.shuffle(&mut entries);
             for (key, mut value) in entries {
-                if let Some(items) = value.as_array_mut().filter(|_| UNORDERED_LISTS.contains(&key.as_str())) {
+                if let Some(items) = value
+                    .as_array_mut()
+                    .filter(|_| UNORDERED_LISTS.contains(&key.as_str()))
+                {
                     rng.shuffle(items);
                 }
                 reorder(&mut value, rng);
@@ -119,10 +164,15 @@ pub fn reorder(value: &mut Value, rng: &mut Rng) {
 /// The JSON pointer of every scalar.
 pub fn leaves(value: &Value, pointer: &str) -> Vec<String> {
     match value {
-        Value::Object(map) => map.iter().flat_map(|(key, value)| leaves(value, &format!("{pointer}/{key}"))).collect(),
-        Value::Array(items) => {
-            items.iter().enumerate().flat_map(|(index, item)| leaves(item, &format!("{pointer}/{index}"))).collect()
-        }
+        Value::Object(map) => map
+            .iter()
+            .flat_map(|(key, value)| leaves(value, &format!("{pointer}/{key}")))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .flat_map(|(index, item)| leaves(item, &format!("{pointer}/{index}")))
+            .collect(),
         _ => vec![pointer.to_owned()],
     }
 }

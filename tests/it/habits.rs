@@ -8,7 +8,10 @@ const DEMO: &str = "compare fixtures/upstream fixtures/ours";
 
 #[test]
 fn quiet_prints_only_what_fails_the_run() {
-    kcheck(&format!("{DEMO} --quiet")).exits(1).says("invalid-ca-bundle").never_says("LOG_LEVEL");
+    kcheck(&format!("{DEMO} --quiet"))
+        .exits(1)
+        .says("invalid-ca-bundle")
+        .never_says("LOG_LEVEL");
     kcheck(&format!("{DEMO} --quiet --fail-on drift")).says("LOG_LEVEL");
     assert_eq!(kcheck("lint fixtures/upstream --quiet").exits(0).stdout, "");
 }
@@ -16,7 +19,12 @@ fn quiet_prints_only_what_fails_the_run() {
 #[test]
 fn the_short_format_is_one_line_each() {
     let run = kcheck(&format!("{DEMO} --format short"));
-    assert!(run.stdout.starts_with("fixtures/ours/crd.yaml.j2:13:19: error[invalid-ca-bundle] "), "{}", run.stdout);
+    assert!(
+        run.stdout
+            .starts_with("fixtures/ours/crd.yaml.j2:13:19: error[invalid-ca-bundle] "),
+        "{}",
+        run.stdout
+    );
     assert!(run.stdout.lines().all(|line| line.starts_with("fixtures/")));
 }
 
@@ -34,9 +42,15 @@ fn one_run_writes_several_formats() {
 #[test]
 fn completions_the_man_page_and_help_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        kcheck(&format!("completions {shell}")).exits(0).says("kube-version");
+        kcheck(&format!("completions {shell}"))
+            .exits(0)
+            .says("kube-version");
     }
-    kcheck("man").exits(0).says(".TH kcheck").says("KCHECK SPEC INIT").says("staged");
+    kcheck("man")
+        .exits(0)
+        .says(".TH kcheck")
+        .says("KCHECK SPEC INIT")
+        .says("staged");
     kcheck("compare --help").exits(0).says("Examples:");
 }
 
@@ -52,5 +66,8 @@ fn a_closed_pipe_keeps_the_exit_code_and_says_nothing() {
         .stderr(Stdio::piped())
         .output()
         .unwrap();
-    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]));
+    assert_eq!(
+        (output.status.code(), &output.stderr[..]),
+        (Some(0), &b""[..])
+    );
 }

@@ -12,37 +12,74 @@ fn page(upstream: &str, ours: &str) -> Run {
 }
 
 fn config_map(value: &str) -> String {
-    format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: settings}}\ndata:\n  key: {value}\n")
+    format!(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: settings}}\ndata:\n  key: {value}\n"
+    )
 }
 
 #[test]
 fn the_demo_is_the_same_each_time() {
-    let [first, second] = [(); 2].map(|()| kcheck("compare fixtures/upstream fixtures/ours --format html"));
-    first.exits(1).says("default-src 'none'").says("<mark>Cg==</mark>").never_says("\u{FDD0}");
+    let [first, second] =
+        [(); 2].map(|()| kcheck("compare fixtures/upstream fixtures/ours --format html"));
+    first
+        .exits(1)
+        .says("default-src 'none'")
+        .says("<mark>Cg==</mark>")
+        .never_says("\u{FDD0}");
     assert_eq!(first.stdout, second.stdout);
 }
 
 #[test]
 fn values_show_what_changed() {
-    let numbered = |word: &str, lines: usize| (0..lines).map(|line| format!("{word} {line}\\n")).collect::<String>();
+    let numbered = |word: &str, lines: usize| {
+        (0..lines)
+            .map(|line| format!("{word} {line}\\n"))
+            .collect::<String>()
+    };
     let quoted = |text: String| format!("\"{text}\"");
     for (old, new, expected) in [
-        ("app:v1".to_owned(), "app:v2".to_owned(), "app:<del>v1</del></td> <td class=new>app:<ins>v2</ins>"),
-        ("a".to_owned(), "b".to_owned(), "Ours <span class=place>new.yaml:5"),
-        (quoted(numbered("line", 30) + "a"), quoted(numbered("line", 30) + "b"), "24 equal lines"),
-        (quoted(numbered("old", 3000)), quoted(numbered("new", 3000)), "Large value (300"),
-        ("a".to_owned(), r#""</script>\e\u202E'""#.to_owned(), "&lt;/script&gt;"),
+        (
+            "app:v1".to_owned(),
+            "app:v2".to_owned(),
+            "app:<del>v1</del></td> <td class=new>app:<ins>v2</ins>",
+        ),
+        (
+            "a".to_owned(),
+            "b".to_owned(),
+            "Ours <span class=place>new.yaml:5",
+        ),
+        (
+            quoted(numbered("line", 30) + "a"),
+            quoted(numbered("line", 30) + "b"),
+            "24 equal lines",
+        ),
+        (
+            quoted(numbered("old", 3000)),
+            quoted(numbered("new", 3000)),
+            "Large value (300",
+        ),
+        (
+            "a".to_owned(),
+            r#""</script>\e\u202E'""#.to_owned(),
+            "&lt;/script&gt;",
+        ),
     ] {
         let run = page(&config_map(&old), &config_map(&new));
-        run.exits(0).says(expected).never_says("\u{1B}").never_says("\u{202E}");
+        run.exits(0)
+            .says(expected)
+            .never_says("\u{1B}")
+            .never_says("\u{202E}");
         assert_eq!(run.stdout.matches("</script>").count(), 1);
     }
 }
 
 #[test]
 fn secrets_stay_out_of_values_and_snippets() {
-    let secret =
-        |value| format!("{{apiVersion: v1, kind: Secret, typo: 1, metadata: {{name: a}}, stringData: {{b: {value}}}}}");
+    let secret = |value| {
+        format!(
+            "{{apiVersion: v1, kind: Secret, typo: 1, metadata: {{name: a}}, stringData: {{b: {value}}}}}"
+        )
+    };
     page(&secret("swordfish1"), &secret("swordfish2"))
         .says("stringData.b")
         .says("may hold a secret")
@@ -58,27 +95,43 @@ fn a_regression_is_marked() {
 #[test]
 fn accepted_drift_is_marked() {
     let workspace = Workspace::new();
-    workspace.write("old.yaml", config_map("a")).write("new.yaml", config_map("b"));
-    workspace.kcheck("accept old.yaml new.yaml --reason ours").exits(0);
-    workspace.kcheck("compare old.yaml new.yaml --format html").says("data-severity=accepted");
+    workspace
+        .write("old.yaml", config_map("a"))
+        .write("new.yaml", config_map("b"));
+    workspace
+        .kcheck("accept old.yaml new.yaml --reason ours")
+        .exits(0);
+    workspace
+        .kcheck("compare old.yaml new.yaml --format html")
+        .says("data-severity=accepted");
 }
 
 #[test]
 fn components_are_listed() {
     let workspace = Workspace::new();
-    workspace.write("app.yaml", config_map("a")).kcheck("spec init app.yaml -o spec.yaml").exits(0);
-    workspace.kcheck("spec check spec.yaml app.yaml --format html").says("<h2>Components</h2>").says("1 matches");
+    workspace
+        .write("app.yaml", config_map("a"))
+        .kcheck("spec init app.yaml -o spec.yaml")
+        .exits(0);
+    workspace
+        .kcheck("spec check spec.yaml app.yaml --format html")
+        .says("<h2>Components</h2>")
+        .says("1 matches");
 }
 
 #[test]
 fn equal_sides_leave_nothing_to_review() {
-    page(&config_map("a"), &config_map("a")).exits(0).says("Nothing to review.");
+    page(&config_map("a"), &config_map("a"))
+        .exits(0)
+        .says("Nothing to review.");
 }
 
 /// `sides` are upstream's and ours.
 fn try_in_browser(sides: [std::path::PathBuf; 2]) {
     let mut python = Command::new("python3");
-    python.current_dir(repository()).args(["tests/browser/html_report.py", env!("CARGO_BIN_EXE_kcheck")]);
+    python
+        .current_dir(repository())
+        .args(["tests/browser/html_report.py", env!("CARGO_BIN_EXE_kcheck")]);
     crate::server::succeed(python.args(sides));
 }
 
@@ -91,5 +144,8 @@ fn the_page_works_in_a_browser() {
 #[test]
 #[ignore = "extra: needs chromium, Python with playwright, and the reference data"]
 fn reference_data_of_a_large_upgrade_works_in_a_browser() {
-    try_in_browser(["old", "new"].map(|side| shared().join(format!("cases/real/kubeflow-large/{side}/all.yaml"))));
+    try_in_browser(
+        ["old", "new"]
+            .map(|side| shared().join(format!("cases/real/kubeflow-large/{side}/all.yaml"))),
+    );
 }

@@ -6,7 +6,9 @@ use crate::support::{Workspace, lint};
 
 /// A pod whose one container has no image yet.
 fn pod(rest: &str) -> String {
-    format!("apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n  - name: web\n{rest}\n")
+    format!(
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n  - name: web\n{rest}\n"
+    )
 }
 
 fn data(lines: &str) -> String {
@@ -34,7 +36,13 @@ fn sound_templates_have_no_findings() {
 #[test]
 fn a_misspelt_statement_is_still_an_error() {
     for word in ["elseif b", "fi", "inclde 'a'"] {
-        lint(&data(&format!("{{% if a %}}\n  a: x\n{{% {word} %}}\n{{% endif %}}")), "").finds(Error, "syntax-error");
+        lint(
+            &data(&format!(
+                "{{% if a %}}\n  a: x\n{{% {word} %}}\n{{% endif %}}"
+            )),
+            "",
+        )
+        .finds(Error, "syntax-error");
     }
 }
 
@@ -49,44 +57,80 @@ fn a_field_that_waits_for_its_value_is_only_a_warning() {
             .finds(Warning, "missing-field")
             .says("is not given");
     }
-    lint(&pod("{% if debug %}\n    image: web\n{% endif %}\n    tty: true"), "").finds(Error, "missing-field");
-    let typed = "{% if api %}\napiVersion: {{ api }}\n{% endif %}\nkind: ConfigMap\nmetadata:\n  name: a\n";
-    lint(typed, "").has_no_errors().finds(Warning, "missing-type");
+    lint(
+        &pod("{% if debug %}\n    image: web\n{% endif %}\n    tty: true"),
+        "",
+    )
+    .finds(Error, "missing-field");
+    let typed =
+        "{% if api %}\napiVersion: {{ api }}\n{% endif %}\nkind: ConfigMap\nmetadata:\n  name: a\n";
+    lint(typed, "")
+        .has_no_errors()
+        .finds(Warning, "missing-type");
 }
 
 #[test]
 fn two_conditionals_among_many_never_agree_by_chance() {
-    let others: String = (0..20).map(|n| format!("{{% if v{n} %}}\n  k{n}: x\n{{% endif %}}\n")).collect();
+    let others: String = (0..20)
+        .map(|n| format!("{{% if v{n} %}}\n  k{n}: x\n{{% endif %}}\n"))
+        .collect();
     let nested = "{% if v0 and v1 and v2 and v3 %}\n  k4: z\n{% endif %}";
-    lint(&data(&(others + nested)), "").has_no_errors().finds(Warning, "duplicate-key");
+    lint(&data(&(others + nested)), "")
+        .has_no_errors()
+        .finds(Warning, "duplicate-key");
 }
 
 #[test]
 fn branches_past_the_limit_are_reported_as_skipped() {
-    let arms: String = (1..60).map(|n| format!("{{% elif v{n} %}}\n  a: x{n}\n")).collect();
+    let arms: String = (1..60)
+        .map(|n| format!("{{% elif v{n} %}}\n  a: x{n}\n"))
+        .collect();
     let workspace = Workspace::new();
-    workspace.write("long.yaml", data(&format!("{{% if v0 %}}\n  a: x\n{arms}{{% endif %}}")));
-    workspace.kcheck("lint long.yaml --format json").exits(0).says("no combination that was tried takes it");
+    workspace.write(
+        "long.yaml",
+        data(&format!("{{% if v0 %}}\n  a: x\n{arms}{{% endif %}}")),
+    );
+    workspace
+        .kcheck("lint long.yaml --format json")
+        .exits(0)
+        .says("no combination that was tried takes it");
 }
 
 #[test]
 fn a_secret_named_by_a_hole_may_be_another_one() {
     let workspace = Workspace::new();
-    let user =
-        pod("    image: web\n  volumes:\n  - {name: a, secret: {secretName: tls, items: [{key: crt, path: crt}]}}");
-    let secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ name }}\nstringData: {token: x}\n";
-    workspace.write("pod.yaml", user).write("secret.yaml.j2", secret).report("lint .").never_finds("missing-key");
+    let user = pod(
+        "    image: web\n  volumes:\n  - {name: a, secret: {secretName: tls, items: [{key: crt, path: crt}]}}",
+    );
+    let secret =
+        "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {{ name }}\nstringData: {token: x}\n";
+    workspace
+        .write("pod.yaml", user)
+        .write("secret.yaml.j2", secret)
+        .report("lint .")
+        .never_finds("missing-key");
 }
 
 #[test]
 fn a_resource_that_one_copy_of_its_crd_takes_is_only_a_warning() {
     let copy = |field: &str| {
-        crd(&[&crd_version("v1", &format!("{{type: object, properties: {{{field}: {{type: integer}}}}}}"))])
+        crd(&[&crd_version(
+            "v1",
+            &format!("{{type: object, properties: {{{field}: {{type: integer}}}}}}"),
+        )])
     };
     let lint_with = |field: &str| {
-        let widget = object("example.com/v1", "Widget", "one", &format!("spec: {{{field}: 1}}"));
+        let widget = object(
+            "example.com/v1",
+            "Widget",
+            "one",
+            &format!("spec: {{{field}: 1}}"),
+        );
         lint(&documents(&[&copy("retries"), &copy("size"), &widget]), "")
     };
-    lint_with("retries").has_no_errors().finds(Warning, "unknown-field").says("unless the CRD in");
+    lint_with("retries")
+        .has_no_errors()
+        .finds(Warning, "unknown-field")
+        .says("unless the CRD in");
     lint_with("colour").finds(Error, "unknown-field");
 }

@@ -23,16 +23,25 @@ fn a_literal_arm_is_checked() {
         ("ca | default('Cg==')", Warning),
         (".Values.ca | default \"Cg==\"", Warning),
     ] {
-        Workspace::new().write("a.tpl", webhook(code)).report("lint a.tpl").finds(severity, "invalid-ca-bundle");
+        Workspace::new()
+            .write("a.tpl", webhook(code))
+            .report("lint a.tpl")
+            .finds(severity, "invalid-ca-bundle");
     }
 }
 
 #[test]
 fn a_default_is_neither_drift_nor_a_lost_variable() {
     let workspace = Workspace::new();
-    workspace.write("plain.yaml", DEPLOYMENT).write("bare.j2", with_image("image"));
+    workspace
+        .write("plain.yaml", DEPLOYMENT)
+        .write("bare.j2", with_image("image"));
     workspace.write("default.j2", with_image("image | default('other:1')"));
-    for pair in ["plain.yaml default.j2", "default.j2 plain.yaml", "default.j2 default.j2"] {
+    for pair in [
+        "plain.yaml default.j2",
+        "default.j2 plain.yaml",
+        "default.j2 default.j2",
+    ] {
         workspace.report(&format!("compare {pair}")).has_no_drift();
     }
     for pair in ["bare.j2 default.j2", "default.j2 bare.j2"] {
@@ -43,16 +52,26 @@ fn a_default_is_neither_drift_nor_a_lost_variable() {
 #[test]
 fn an_arm_is_not_hard_coded() {
     let workspace = Workspace::new();
-    workspace.write("old.j2", with_image("image")).write("new.j2", with_image("'a:1' if stable else 'a:2'"));
+    workspace
+        .write("old.j2", with_image("image"))
+        .write("new.j2", with_image("'a:1' if stable else 'a:2'"));
     workspace.report("compare old.j2 new.j2").has_no_errors();
 }
 
 #[test]
 fn sync_keeps_an_expression_whose_arm_was_like_the_base() {
-    for code in ["image | default('widgets:1.4')", "'widgets:1.4' if stable else 'widgets:2'"] {
+    for code in [
+        "image | default('widgets:1.4')",
+        "'widgets:1.4' if stable else 'widgets:2'",
+    ] {
         let workspace = Workspace::new();
-        workspace.write("base.yaml", DEPLOYMENT).write("new.yaml", edit(DEPLOYMENT, "widgets:1.4", "widgets:1.5"));
-        workspace.write("ours.j2", with_image(code)).kcheck("sync new.yaml ours.j2 --base base.yaml --write").exits(0);
+        workspace
+            .write("base.yaml", DEPLOYMENT)
+            .write("new.yaml", edit(DEPLOYMENT, "widgets:1.4", "widgets:1.5"));
+        workspace
+            .write("ours.j2", with_image(code))
+            .kcheck("sync new.yaml ours.j2 --base base.yaml --write")
+            .exits(0);
         assert_eq!(workspace.read("ours.j2"), with_image(code));
     }
 }
@@ -60,6 +79,10 @@ fn sync_keeps_an_expression_whose_arm_was_like_the_base() {
 #[test]
 fn a_bundle_that_gains_a_placeholder_arm_is_lost() {
     let workspace = Workspace::new();
-    workspace.write("old.j2", webhook("ca")).write("new.j2", webhook("ca if ca else 'Cg=='"));
-    workspace.report("compare old.j2 new.j2").finds(Error, "ca-bundle-lost");
+    workspace
+        .write("old.j2", webhook("ca"))
+        .write("new.j2", webhook("ca if ca else 'Cg=='"));
+    workspace
+        .report("compare old.j2 new.j2")
+        .finds(Error, "ca-bundle-lost");
 }

@@ -9,7 +9,8 @@ use crate::support::{Workspace, kcheck, read, repository};
 const DEMO: &str = "compare fixtures/upstream fixtures/ours --format json";
 
 fn validator() -> Validator {
-    let schema: Value = serde_json::from_str(&read(repository().join("schemas/report.schema.json"))).unwrap();
+    let schema: Value =
+        serde_json::from_str(&read(repository().join("schemas/report.schema.json"))).unwrap();
     jsonschema::validator_for(&schema).expect("a valid JSON Schema")
 }
 
@@ -19,7 +20,10 @@ fn reports_fit_the_schema() {
     workspace
         .write("clean.yaml", DEPLOYMENT)
         .write("mixed/broken.yaml", config_map("broken", "{colour: [blue}"))
-        .write("mixed/twice.yaml", config_map("twice", "{size: small, size: large}"))
+        .write(
+            "mixed/twice.yaml",
+            config_map("twice", "{size: small, size: large}"),
+        )
         .write("mixed/values.yaml", "replicas: 2\n");
     let validator = validator();
     for run in [
@@ -30,7 +34,10 @@ fn reports_fit_the_schema() {
         workspace.kcheck("compare clean.yaml mixed --format json"),
     ] {
         let report = run.json();
-        let faults: Vec<String> = validator.iter_errors(&report).map(|error| error.to_string()).collect();
+        let faults: Vec<String> = validator
+            .iter_errors(&report)
+            .map(|error| error.to_string())
+            .collect();
         assert!(faults.is_empty(), "{faults:#?} in {run}");
     }
 }
@@ -47,7 +54,10 @@ fn the_schema_rejects_a_damaged_report() {
     ] {
         let mut damaged = report.clone();
         *damaged.pointer_mut(pointer).unwrap() = value;
-        assert!(!validator.is_valid(&damaged), "the schema lets {pointer} be anything");
+        assert!(
+            !validator.is_valid(&damaged),
+            "the schema lets {pointer} be anything"
+        );
     }
 }
 

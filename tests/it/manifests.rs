@@ -45,14 +45,27 @@ pub fn documents(objects: &[&str]) -> String {
 
 /// A CRD for `Widget`, with entries from [`crd_version`].
 pub fn crd(versions: &[&str]) -> String {
-    let versions: String = versions.iter().map(|version| format!("\n    - {version}")).collect();
+    let versions: String = versions
+        .iter()
+        .map(|version| format!("\n    - {version}"))
+        .collect();
     let names = "names: {kind: Widget, plural: widgets}";
-    let spec = format!("spec:\n  group: example.com\n  {names}\n  scope: Namespaced\n  versions:{versions}");
-    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com", &spec)
+    let spec = format!(
+        "spec:\n  group: example.com\n  {names}\n  scope: Namespaced\n  versions:{versions}"
+    );
+    object(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "widgets.example.com",
+        &spec,
+    )
 }
 
 /// A served version whose `spec` has this flow-style schema. `v1` is the storage version.
 pub fn crd_version(name: &str, spec: &str) -> String {
     let schema = format!("{{openAPIV3Schema: {{type: object, properties: {{spec: {spec}}}}}}}");
-    format!("{{name: {name}, served: true, storage: {}, schema: {schema}}}", name == "v1")
+    format!(
+        "{{name: {name}, served: true, storage: {}, schema: {schema}}}",
+        name == "v1"
+    )
 }

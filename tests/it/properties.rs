@@ -13,7 +13,9 @@ fn never_drifts(rewrite: impl Fn(Vec<Value>, &mut Rng) -> String) {
         let (upstream, objects) = (as_json(&bundle), bundle.len());
         let ours = rewrite(bundle, rng);
         let report = compare(&upstream, &ours);
-        let holds = report.drift.is_empty() && report.errors().is_empty() && report.summary["objects"] == objects;
+        let holds = report.drift.is_empty()
+            && report.errors().is_empty()
+            && report.summary["objects"] == objects;
         assert!(holds, "seed {seed}: {report}\n{ours}");
     }
 }
@@ -49,10 +51,16 @@ fn any_one_changed_value_is_found_in_its_object() {
             *leaf = changed(leaf);
             let names = [object, &ours[index]].map(|object| object["metadata"]["name"].as_str());
             let report = compare(&as_json(&upstream), &restyled(&ours, rng));
-            let is_confined = report.drift.iter().all(|drift| names.contains(&drift.object.name.as_deref()));
+            let is_confined = report
+                .drift
+                .iter()
+                .all(|drift| names.contains(&drift.object.name.as_deref()));
             // A changed key or identity may show as one removal and one addition.
             let is_found = matches!(report.drift.len(), 1 | 2);
-            assert!(is_found && is_confined, "seed {seed}, object {index}, {pointer}: {report}");
+            assert!(
+                is_found && is_confined,
+                "seed {seed}, object {index}, {pointer}: {report}"
+            );
         }
     }
 }

@@ -6,8 +6,13 @@ const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\
 
 fn differ(extension: &str, old: &str, new: &str) -> bool {
     let workspace = Workspace::new();
-    workspace.write(&format!("old.{extension}"), old).write(&format!("new.{extension}"), new);
-    !workspace.report(&format!("compare old.{extension} new.{extension}")).drift.is_empty()
+    workspace
+        .write(&format!("old.{extension}"), old)
+        .write(&format!("new.{extension}"), new);
+    !workspace
+        .report(&format!("compare old.{extension} new.{extension}"))
+        .drift
+        .is_empty()
 }
 
 #[test]
@@ -17,31 +22,70 @@ fn a_test_is_the_same_only_if_every_answer_is() {
         ("a != 1", "not (a==1)", "a == 1"),
         ("a is not none", "not a is none", "a is none"),
         ("(a + b) * c", "((a+b)*c)", "a + b * c"),
-        ("a | default(not b)", "a|default(not b)", "not a | default(b)"),
-        ("a == 'x  y' and not b", "(not b) and a == \"x  y\"", "a == 'x y' and not b"),
+        (
+            "a | default(not b)",
+            "a|default(not b)",
+            "not a | default(b)",
+        ),
+        (
+            "a == 'x  y' and not b",
+            "(not b) and a == \"x  y\"",
+            "a == 'x y' and not b",
+        ),
     ] {
-        assert!(!differ("yaml.j2", &jinja(test), &jinja(same)), "{test} and {same}");
-        assert!(differ("yaml.j2", &jinja(test), &jinja(other)), "{test} and {other}");
+        assert!(
+            !differ("yaml.j2", &jinja(test), &jinja(same)),
+            "{test} and {same}"
+        );
+        assert!(
+            differ("yaml.j2", &jinja(test), &jinja(other)),
+            "{test} and {other}"
+        );
     }
 
     let go = |test| format!("{MAP}{{{{- if {test} }}}}\n  key: value\n{{{{- end }}}}\n");
     for (test, same, other) in [
-        ("ne .A \"is set\"", "not (eq $.A \"is set\")", "eq .A \"is not set\""),
-        ("default (not .A) .B", "(default (not .A) .B)", "not (default .A .B)"),
+        (
+            "ne .A \"is set\"",
+            "not (eq $.A \"is set\")",
+            "eq .A \"is not set\"",
+        ),
+        (
+            "default (not .A) .B",
+            "(default (not .A) .B)",
+            "not (default .A .B)",
+        ),
     ] {
-        assert!(!differ("yaml.tmpl", &go(test), &go(same)), "{test} and {same}");
-        assert!(differ("yaml.tmpl", &go(test), &go(other)), "{test} and {other}");
+        assert!(
+            !differ("yaml.tmpl", &go(test), &go(same)),
+            "{test} and {same}"
+        );
+        assert!(
+            differ("yaml.tmpl", &go(test), &go(other)),
+            "{test} and {other}"
+        );
     }
 }
 
 #[test]
 fn a_test_may_be_reversed_where_its_variable_is_set() {
-    let jinja = |code| format!("{{% set {code} %}}\n{MAP}{{% if on %}}\n  key: value\n{{% endif %}}\n");
-    assert!(differ("yaml.j2", &jinja("on = a == 1"), &jinja("on = a != 1")));
+    let jinja =
+        |code| format!("{{% set {code} %}}\n{MAP}{{% if on %}}\n  key: value\n{{% endif %}}\n");
+    assert!(differ(
+        "yaml.j2",
+        &jinja("on = a == 1"),
+        &jinja("on = a != 1")
+    ));
     assert!(!differ("yaml.j2", &jinja("on = a == 1"), &jinja("on=a==1")));
-    assert!(!differ("yaml.j2", &jinja("unused = a == 1"), &jinja("unused = a != 1")));
+    assert!(!differ(
+        "yaml.j2",
+        &jinja("unused = a == 1"),
+        &jinja("unused = a != 1")
+    ));
 
-    let go = |code| format!("{{{{ $on := {code} }}}}\n{MAP}{{{{ if $on }}}}\n  key: value\n{{{{ end }}}}\n");
+    let go = |code| {
+        format!("{{{{ $on := {code} }}}}\n{MAP}{{{{ if $on }}}}\n  key: value\n{{{{ end }}}}\n")
+    };
     assert!(differ("yaml.tmpl", &go("eq .A 1"), &go("ne .A 1")));
 }
 
@@ -58,21 +102,43 @@ fn text_is_data_only_if_its_reader_would_take_it_so() {
         ("options", "{\"a\": true}", "{'a': True}", true),
         ("options.json", "{\"a\": 1}", "a: 1\n", true),
         ("options.yaml", "{\"a\": 1}", "{a: 1}", false),
-        ("ids", "{\"id\": 9007199254740993}", "{\"id\": 9007199254740992}", true),
-        ("ids", "99999999999999999999998: a\n", "99999999999999999999999: a\n", true),
+        (
+            "ids",
+            "{\"id\": 9007199254740993}",
+            "{\"id\": 9007199254740992}",
+            true,
+        ),
+        (
+            "ids",
+            "99999999999999999999998: a\n",
+            "99999999999999999999999: a\n",
+            true,
+        ),
         ("job.yaml", "on: push\n", "yes: push\n", true),
     ] {
-        assert_eq!(differ("yaml", &text(key, old), &text(key, new)), is_drift, "{key}: {old} and {new}");
+        assert_eq!(
+            differ("yaml", &text(key, old), &text(key, new)),
+            is_drift,
+            "{key}: {old} and {new}"
+        );
     }
 }
 
 #[test]
 fn a_job_with_parallelism_alone_is_a_work_queue() {
-    let job =
-        |size| format!("apiVersion: batch/v1\nkind: Job\nmetadata: {{name: a}}\nspec: {{suspend: true, {size}}}\n");
+    let job = |size| {
+        format!(
+            "apiVersion: batch/v1\nkind: Job\nmetadata: {{name: a}}\nspec: {{suspend: true, {size}}}\n"
+        )
+    };
     let sizes = ["", "completions: 1", "completions: 1, parallelism: 1"];
     for size in sizes {
-        assert!(sizes.iter().all(|same| !differ("yaml", &job(size), &job(same))), "{size}");
+        assert!(
+            sizes
+                .iter()
+                .all(|same| !differ("yaml", &job(size), &job(same))),
+            "{size}"
+        );
         assert!(differ("yaml", &job(size), &job("parallelism: 1")), "{size}");
         assert!(differ("yaml", &job("parallelism: 1"), &job(size)), "{size}");
     }
@@ -91,14 +157,25 @@ fn a_default_that_went_with_what_implied_it_is_taken_too() {
         )
     };
     for (old, new) in [
-        (policy("  egress: [{}]\n  policyTypes: [Ingress, Egress]\n"), policy("")),
-        (pod("{limits: {cpu: 1}, requests: {cpu: 1}}"), pod("{limits: {cpu: 2}}")),
+        (
+            policy("  egress: [{}]\n  policyTypes: [Ingress, Egress]\n"),
+            policy(""),
+        ),
+        (
+            pod("{limits: {cpu: 1}, requests: {cpu: 1}}"),
+            pod("{limits: {cpu: 2}}"),
+        ),
     ] {
         assert_eq!(compare(&old, &new).drift.len(), 2);
 
         let workspace = Workspace::new();
-        workspace.write("old.yaml", &old).write("new.yaml", &new).write("ours.yaml", &old);
-        workspace.kcheck("sync new.yaml ours.yaml --base old.yaml --write").exits(0);
+        workspace
+            .write("old.yaml", &old)
+            .write("new.yaml", &new)
+            .write("ours.yaml", &old);
+        workspace
+            .kcheck("sync new.yaml ours.yaml --base old.yaml --write")
+            .exits(0);
         assert_eq!(workspace.read("ours.yaml"), new);
     }
 }
@@ -116,6 +193,10 @@ fn a_pull_policy_is_the_default_only_if_some_value_of_the_image_makes_it_so() {
         ("{{ registry }}/a:1", "imagePullPolicy: IfNotPresent", false),
         ("{{ registry }}/a:1", "imagePullPolicy: Always", true),
     ] {
-        assert_eq!(differ("yaml.j2", &pod(image, ""), &pod(image, policy)), is_drift, "{image} {policy}");
+        assert_eq!(
+            differ("yaml.j2", &pod(image, ""), &pod(image, policy)),
+            is_drift,
+            "{image} {policy}"
+        );
     }
 }

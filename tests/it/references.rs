@@ -39,26 +39,58 @@ spec: {secretName: web-tls}
 #[test]
 fn a_secret_that_cert_manager_writes_is_not_missing() {
     assert!(lint(APP, "").findings.is_empty());
-    let renamed = edit(APP, "spec: {secretName: web-tls}", "spec: {secretName: other}");
-    lint(&renamed, "").finds(Warning, "dangling-reference").says("shop/web-tls");
+    let renamed = edit(
+        APP,
+        "spec: {secretName: web-tls}",
+        "spec: {secretName: other}",
+    );
+    lint(&renamed, "")
+        .finds(Warning, "dangling-reference")
+        .says("shop/web-tls");
     lint(&renamed, "--partial").never_finds("dangling-reference");
-    lint(&edit(&renamed, "secretName: web-tls", "secretName: web-tls, optional: true"), "")
-        .never_finds("dangling-reference");
+    lint(
+        &edit(
+            &renamed,
+            "secretName: web-tls",
+            "secretName: web-tls, optional: true",
+        ),
+        "",
+    )
+    .never_finds("dangling-reference");
 }
 
 #[test]
 fn what_the_inputs_prove_holds_under_partial() {
-    lint(&edit(APP, "port: {name: public}", "port: {number: 8080}"), "--partial").finds(Error, "missing-port");
-    lint(&edit(APP, "targetPort: http", "targetPort: web"), "--partial").finds(Warning, "missing-port");
+    lint(
+        &edit(APP, "port: {name: public}", "port: {number: 8080}"),
+        "--partial",
+    )
+    .finds(Error, "missing-port");
+    lint(
+        &edit(APP, "targetPort: http", "targetPort: web"),
+        "--partial",
+    )
+    .finds(Warning, "missing-port");
 }
 
 #[test]
 fn a_hole_may_be_what_is_named() {
-    let templated = edit(APP, "labels: {app: web}}\n    spec", "labels: {app: {{ app }} }}\n    spec");
+    let templated = edit(
+        APP,
+        "labels: {app: web}}\n    spec",
+        "labels: {app: {{ app }} }}\n    spec",
+    );
     assert!(
-        lint(&edit(&templated, "spec: {secretName: web-tls}", "spec:\n  secretName: {{ app }}-tls"), "")
-            .findings
-            .is_empty()
+        lint(
+            &edit(
+                &templated,
+                "spec: {secretName: web-tls}",
+                "spec:\n  secretName: {{ app }}-tls"
+            ),
+            ""
+        )
+        .findings
+        .is_empty()
     );
 }
 
@@ -73,30 +105,49 @@ fn pods_in_another_namespace_are_not_selected() {
 }
 
 fn with_container(more: &str) -> String {
-    edit(APP, "image: example.com/app:1,", &format!("image: example.com/app:1, {more},"))
+    edit(
+        APP,
+        "image: example.com/app:1,",
+        &format!("image: example.com/app:1, {more},"),
+    )
 }
 
 #[test]
 fn a_variable_is_filled_only_from_above() {
     const RULE: &str = "env-refers-forward";
-    let using = |value: &str| format!("env: [{{name: URL, value: '{value}'}}, {{name: HOST, value: a}}]");
-    lint(&with_container(&using("http://$(HOST)")), "").finds(Warning, RULE).says("move HOST");
+    let using =
+        |value: &str| format!("env: [{{name: URL, value: '{value}'}}, {{name: HOST, value: a}}]");
+    lint(&with_container(&using("http://$(HOST)")), "")
+        .finds(Warning, RULE)
+        .says("move HOST");
     for value in ["$$(HOST)", "$(URL)", "$(FROM_THE_IMAGE)", "$(HOST"] {
         lint(&with_container(&using(value)), "").never_finds(RULE);
     }
-    lint(&with_container(&(using("$(HOST)") + ", envFrom: [{secretRef: {name: unseen}}]")), "").never_finds(RULE);
+    lint(
+        &with_container(&(using("$(HOST)") + ", envFrom: [{secretRef: {name: unseen}}]")),
+        "",
+    )
+    .never_finds(RULE);
 }
 
 #[test]
 fn a_sub_path_is_a_key_or_the_path_of_an_item() {
     let mounting = |path: &str, items: &str| {
-        let app = with_container(&format!("volumeMounts: [{{name: tls, mountPath: /a, subPath: {path}}}]"));
-        let app = edit(&app, "secret: {secretName: web-tls}", &format!("configMap: {{name: web, items: [{items}]}}"));
+        let app = with_container(&format!(
+            "volumeMounts: [{{name: tls, mountPath: /a, subPath: {path}}}]"
+        ));
+        let app = edit(
+            &app,
+            "secret: {secretName: web-tls}",
+            &format!("configMap: {{name: web, items: [{items}]}}"),
+        );
         let settings = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web, namespace: shop}\ndata: {app.conf: a}";
         lint(&format!("{app}---\n{settings}\n"), "")
     };
     mounting("app.conf", "").never_finds("missing-key");
-    mounting("app.cnf", "").finds(Warning, "missing-key").says("did you mean app.conf?");
+    mounting("app.cnf", "")
+        .finds(Warning, "missing-key")
+        .says("did you mean app.conf?");
     mounting("etc", "{key: app.conf, path: etc/main}").never_finds("missing-key");
     mounting("app.conf", "{key: app.conf, path: etc/main}").finds(Warning, "missing-key");
 }
@@ -113,7 +164,9 @@ fn an_issuer_is_found_by_its_kind() {
         lint(&format!("{app}---\n{issuer}\n"), "")
     };
     naming("{name: ca, kind: ClusterIssuer}").never_finds("dangling-reference");
-    naming("{name: ca}").finds(Warning, "dangling-reference").says("Issuer shop/ca");
+    naming("{name: ca}")
+        .finds(Warning, "dangling-reference")
+        .says("Issuer shop/ca");
     naming("{name: ca, kind: VaultIssuer, group: example.com}").never_finds("dangling-reference");
 }
 
@@ -121,9 +174,12 @@ fn an_issuer_is_found_by_its_kind() {
 fn a_budget_that_selects_nothing_is_reported_beside_what_it_probably_means() {
     const RULE: &str = "selector-matches-nothing";
     let beside = |metadata: &str, label: &str| {
-        let head = format!("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{ {metadata} }}");
+        let head =
+            format!("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {{ {metadata} }}");
         lint(
-            &format!("{APP}---\n{head}\nspec: {{maxUnavailable: 1, selector: {{matchLabels: {{ {label} }} }} }}\n"),
+            &format!(
+                "{APP}---\n{head}\nspec: {{maxUnavailable: 1, selector: {{matchLabels: {{ {label} }} }} }}\n"
+            ),
             "",
         )
     };
@@ -138,12 +194,25 @@ fn a_budget_that_selects_nothing_is_reported_beside_what_it_probably_means() {
 fn a_claim_template_replaces_the_volume_of_its_name() {
     let with_template = |name: &str| {
         let claim = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}";
-        let templates = format!("spec:\n  volumeClaimTemplates: [{{metadata: {{name: {name}}}, spec: {claim} }}]\n");
-        let set = APP.replacen("kind: Deployment", "kind: StatefulSet", 1).replacen("spec:\n", &templates, 1);
-        lint(&edit(&set, "secret: {secretName: web-tls}", "persistentVolumeClaim: {claimName: absent}"), "")
+        let templates = format!(
+            "spec:\n  volumeClaimTemplates: [{{metadata: {{name: {name}}}, spec: {claim} }}]\n"
+        );
+        let set = APP
+            .replacen("kind: Deployment", "kind: StatefulSet", 1)
+            .replacen("spec:\n", &templates, 1);
+        lint(
+            &edit(
+                &set,
+                "secret: {secretName: web-tls}",
+                "persistentVolumeClaim: {claimName: absent}",
+            ),
+            "",
+        )
     };
     with_template("tls").never_finds("dangling-reference");
-    with_template("data").finds(Warning, "dangling-reference").says("shop/absent");
+    with_template("data")
+        .finds(Warning, "dangling-reference")
+        .says("shop/absent");
 }
 
 #[test]
@@ -151,7 +220,10 @@ fn the_service_for_flux_s_webhooks_is_not_missing() {
     let route_in = |namespace: &str| {
         let head = "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute";
         let spec = "spec: {rules: [{backendRefs: [{name: webhook-receiver, port: 80}]}]}";
-        lint(&format!("{head}\nmetadata: {{name: hooks, namespace: {namespace}}}\n{spec}\n"), "")
+        lint(
+            &format!("{head}\nmetadata: {{name: hooks, namespace: {namespace}}}\n{spec}\n"),
+            "",
+        )
     };
     route_in("flux-system").never_finds("dangling-reference");
     route_in("shop").finds(Warning, "dangling-reference");

@@ -37,24 +37,45 @@ fn sides(old: &str, new: &str) -> Workspace {
 }
 
 fn lines_of(report: &Value) -> Vec<String> {
-    let lines = report["review"][0]["lines"].as_array().expect("a review").iter();
-    lines.map(|it| format!("{}{}", if it["risky"] == true { "! " } else { "" }, it["text"].as_str().unwrap())).collect()
+    let lines = report["review"][0]["lines"]
+        .as_array()
+        .expect("a review")
+        .iter();
+    lines
+        .map(|it| {
+            format!(
+                "{}{}",
+                if it["risky"] == true { "! " } else { "" },
+                it["text"].as_str().unwrap()
+            )
+        })
+        .collect()
 }
 
 /// Every difference must be behind a line, and no line may name another.
 #[track_caller]
 fn assert_covers_the_drift(report: &Value) {
     let all = |value: &Value| value.as_array().unwrap().clone();
-    let drift: BTreeSet<_> =
-        all(&report["drift"]).iter().map(|it| format!("{} {}", it["object"], it["path"])).collect();
-    let named = all(&report["review"][0]["lines"]).into_iter().flat_map(|line| all(&line["differences"]));
-    let named = named.flat_map(|it| all(&it["paths"]).into_iter().map(move |path| format!("{} {path}", it["object"])));
+    let drift: BTreeSet<_> = all(&report["drift"])
+        .iter()
+        .map(|it| format!("{} {}", it["object"], it["path"]))
+        .collect();
+    let named = all(&report["review"][0]["lines"])
+        .into_iter()
+        .flat_map(|line| all(&line["differences"]));
+    let named = named.flat_map(|it| {
+        all(&it["paths"])
+            .into_iter()
+            .map(move |path| format!("{} {path}", it["object"]))
+    });
     assert_eq!(named.collect::<BTreeSet<_>>(), drift);
 }
 
 #[track_caller]
 fn review(old: &str, new: &str) -> Vec<String> {
-    let report = sides(old, new).kcheck("compare old.yaml new.yaml --format json").json();
+    let report = sides(old, new)
+        .kcheck("compare old.yaml new.yaml --format json")
+        .json();
     assert_covers_the_drift(&report);
     lines_of(&report)
 }
@@ -63,12 +84,24 @@ fn review(old: &str, new: &str) -> Vec<String> {
 fn images_of_one_release_share_a_line() {
     let bundle = |tag: &str, proxy: &str, digit: &str| {
         deployment("a", &format!("image: 'example.com:5000/a:{tag}'"))
-            + &deployment("b", &format!("image: '{proxy}', env: [{{name: HELPER, value: 'example.com/b:{tag}'}}]"))
-            + &deployment("c", &format!("image: 'example.com/c@sha256:{}'", digit.repeat(64)))
-            + &config_map("d", &format!(r#"{{agent: "image: example.com/d:{tag}\nsize: 1\n"}}"#))
+            + &deployment(
+                "b",
+                &format!("image: '{proxy}', env: [{{name: HELPER, value: 'example.com/b:{tag}'}}]"),
+            )
+            + &deployment(
+                "c",
+                &format!("image: 'example.com/c@sha256:{}'", digit.repeat(64)),
+            )
+            + &config_map(
+                "d",
+                &format!(r#"{{agent: "image: example.com/d:{tag}\nsize: 1\n"}}"#),
+            )
     };
     assert_eq!(
-        review(&bundle("v1", "old.io/proxy:1", "a"), &bundle("v2", "new.io/proxy:2", "b")),
+        review(
+            &bundle("v1", "old.io/proxy:1", "a"),
+            &bundle("v2", "new.io/proxy:2", "b")
+        ),
         [
             "old.io/proxy:1 → new.io/proxy:2",
             "v1 → v2: example.com/d, example.com:5000/a, example.com/b",
@@ -96,21 +129,36 @@ fn wildcards_and_secrets_come_first_and_no_grant_is_json() {
     let workspace = sides(&old, &new);
     for sides in ["old.yaml new.yaml", "new.yaml old.yaml --base old.yaml"] {
         for format in ["human", "markdown"] {
-            workspace.kcheck(&format!("compare {sides} --format {format}")).says("secrets").never_says("\"verbs\"");
+            workspace
+                .kcheck(&format!("compare {sides} --format {format}"))
+                .says("secrets")
+                .never_says("\"verbs\"");
         }
     }
 }
 
 #[test]
 fn bindings_say_who_holds_a_role() {
-    let (robot, people) = ("{kind: ServiceAccount, namespace: ops, name: robot}", "{kind: Group, name: people}");
-    let (other, reader) = (config_map("a", "{}"), role("{apiGroups: [''], resources: [pods], verbs: [get]}"));
+    let (robot, people) = (
+        "{kind: ServiceAccount, namespace: ops, name: robot}",
+        "{kind: Group, name: people}",
+    );
+    let (other, reader) = (
+        config_map("a", "{}"),
+        role("{apiGroups: [''], resources: [pods], verbs: [get]}"),
+    );
     assert_eq!(
-        review(&other, &(other.clone() + &reader + &binding("manager", robot))),
+        review(
+            &other,
+            &(other.clone() + &reader + &binding("manager", robot))
+        ),
         ["ClusterRole manager added for ServiceAccount ops/robot, with get on pods"]
     );
     assert_eq!(
-        review(&binding("cluster-admin", robot), &binding("cluster-admin", &format!("{robot}, {people}"))),
+        review(
+            &binding("cluster-admin", robot),
+            &binding("cluster-admin", &format!("{robot}, {people}"))
+        ),
         ["! Group people gained ClusterRole cluster-admin"]
     );
     assert_eq!(
@@ -125,11 +173,20 @@ fn bindings_say_who_holds_a_role() {
 
 #[test]
 fn a_pod_that_gains_power_over_its_node_is_marked() {
-    let old = deployment("a", "image: a, securityContext: {runAsNonRoot: true, capabilities: {add: [CHOWN]}}");
-    let new = deployment("a", "image: a, securityContext: {privileged: true, capabilities: {add: [CHOWN, SYS_ADMIN]}}");
+    let old = deployment(
+        "a",
+        "image: a, securityContext: {runAsNonRoot: true, capabilities: {add: [CHOWN]}}",
+    );
+    let new = deployment(
+        "a",
+        "image: a, securityContext: {privileged: true, capabilities: {add: [CHOWN, SYS_ADMIN]}}",
+    );
     assert_eq!(
         review(&old, &new),
-        ["! Deployment a gained capability SYS_ADMIN, privileged", "Deployment a lost runAsNonRoot"]
+        [
+            "! Deployment a gained capability SYS_ADMIN, privileged",
+            "Deployment a lost runAsNonRoot"
+        ]
     );
 }
 
@@ -145,7 +202,11 @@ fn webhooks_say_what_they_intercept() {
     assert_eq!(
         review(
             &format!("{start}{}", webhook("one", "services", "Fail")),
-            &format!("{start}{}{}", webhook("one", "endpoints", "Ignore"), webhook("two", "pods", "Fail"))
+            &format!(
+                "{start}{}{}",
+                webhook("one", "endpoints", "Ignore"),
+                webhook("two", "pods", "Fail")
+            )
         ),
         [
             "! Mutating webhook two.example.com added, to intercept CREATE of pods; these fail while it is down",
@@ -165,13 +226,21 @@ fn crds_say_their_versions_and_fields() {
     };
     let start = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: widgets.example.com}\n\
         spec:\n  group: example.com\n  scope: Namespaced\n  names: {kind: Widget, plural: widgets}\n  versions:\n";
-    let old = version("v1", true, "properties: {size: {type: integer}, colour: {type: string}}");
+    let old = version(
+        "v1",
+        true,
+        "properties: {size: {type: integer}, colour: {type: string}}",
+    );
     // A field may have a keyword's name.
     let spec = "required: [size], properties: {size: {type: integer, description: Big.}, properties: {type: string}}";
     assert_eq!(
         review(
             &format!("{start}{old}"),
-            &format!("{start}{}{}", version("v1", false, spec), version("v2", true, spec))
+            &format!(
+                "{start}{}{}",
+                version("v1", false, spec),
+                version("v2", true, spec)
+            )
         ),
         [
             "! CRD Widget gained version v2; moved storage from v1 to v2",
@@ -185,7 +254,10 @@ fn crds_say_their_versions_and_fields() {
 
 #[test]
 fn flags_and_variables_are_named() {
-    let old = deployment("a", "image: a, args: [--port, '80', --old, --level=1], env: [{name: MODE, value: slow}]");
+    let old = deployment(
+        "a",
+        "image: a, args: [--port, '80', --old, --level=1], env: [{name: MODE, value: slow}]",
+    );
     let new = deployment(
         "a",
         "image: a, args: [--port, '81', --level=1, --new], \
@@ -202,8 +274,12 @@ fn flags_and_variables_are_named() {
 
 #[test]
 fn objects_come_go_and_are_recreated() {
-    let (old, space) = (deployment("a", "image: a"), "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n");
-    let new = edit(&old, "matchLabels: {app: a}", "matchLabels: {tier: b}") + &config_map("fresh", "{}");
+    let (old, space) = (
+        deployment("a", "image: a"),
+        "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n",
+    );
+    let new =
+        edit(&old, "matchLabels: {app: a}", "matchLabels: {tier: b}") + &config_map("fresh", "{}");
     assert_eq!(
         review(&(old + space), &new),
         [
@@ -220,12 +296,23 @@ fn a_text_shows_its_changed_lines_in_every_format() {
     let text = |line: &str| config_map("a", &format!(r#"{{run.sh: "set -e\n{line}\nexit\n"}}"#));
     let workspace = sides(&text("sleep 1"), &text("echo <b>"));
     for (format, shown) in [
-        ("human", "· ConfigMap a changed run.sh\n        - sleep 1\n        + echo <b>\n"),
-        ("markdown", "- `ConfigMap a` changed `run.sh`\n  - `- sleep 1`\n  - `+ echo <b>`\n"),
-        ("html", "<span class=removed>- sleep 1</span><span class=added>+ echo &lt;b&gt;</span>"),
+        (
+            "human",
+            "· ConfigMap a changed run.sh\n        - sleep 1\n        + echo <b>\n",
+        ),
+        (
+            "markdown",
+            "- `ConfigMap a` changed `run.sh`\n  - `- sleep 1`\n  - `+ echo <b>`\n",
+        ),
+        (
+            "html",
+            "<span class=removed>- sleep 1</span><span class=added>+ echo &lt;b&gt;</span>",
+        ),
         ("json", r#""text": "echo <b>""#),
     ] {
-        workspace.kcheck(&format!("compare old.yaml new.yaml --format {format}")).says(shown);
+        workspace
+            .kcheck(&format!("compare old.yaml new.yaml --format {format}"))
+            .says(shown);
     }
 }
 
@@ -271,61 +358,112 @@ fn markdown_says_a_missed_change_from_old_to_new_only() {
 }
 
 fn upgrade() -> Workspace {
-    let release =
-        |tag: &str| deployment("a", &format!("image: 'a:{tag}'")) + &config_map("extra", &format!("{{tag: {tag}}}"));
+    let release = |tag: &str| {
+        deployment("a", &format!("image: 'a:{tag}'"))
+            + &config_map("extra", &format!("{{tag: {tag}}}"))
+    };
     let workspace = sides(&release("v1"), &release("v2"));
-    workspace.write("ours.yaml", deployment("a", "image: 'a:v1', args: [--ours]"));
+    workspace.write(
+        "ours.yaml",
+        deployment("a", "image: 'a:v1', args: [--ours]"),
+    );
     workspace
 }
 
 #[test]
 fn with_a_base_it_is_upstream_s_changes_to_what_we_have() {
-    let schema = serde_json::from_str(&read(repository().join("schemas/report.schema.json"))).unwrap();
+    let schema =
+        serde_json::from_str(&read(repository().join("schemas/report.schema.json"))).unwrap();
     for command in ["compare", "sync"] {
-        let run = |format| upgrade().kcheck(&format!("{command} new.yaml ours.yaml --base old.yaml --format {format}"));
+        let run = |format| {
+            upgrade().kcheck(&format!(
+                "{command} new.yaml ours.yaml --base old.yaml --format {format}"
+            ))
+        };
         let report = run("json").json();
         jsonschema::validate(&schema, &report).unwrap();
         assert_eq!(lines_of(&report), ["v1 → v2: a"]);
-        let opening =
-            "Review: old.yaml → new.yaml\n  Images\n    · v1 → v2: a\n  Left out: 1 object that ours does not have.\n";
+        let opening = "Review: old.yaml → new.yaml\n  Images\n    · v1 → v2: a\n  Left out: 1 object that ours does not have.\n";
         assert!(run("human").stdout.starts_with(opening), "{}", run("human"));
-        run("html").says("<a href=#line-0>").says("<a id=line-0>").says("Base <span class=place>old.yaml:9");
+        run("html")
+            .says("<a href=#line-0>")
+            .says("<a id=line-0>")
+            .says("Base <span class=place>old.yaml:9");
     }
 }
 
 #[test]
 fn git_applies_the_patch_after_the_review() {
     let workspace = upgrade();
-    workspace.write("patch", workspace.kcheck("sync new.yaml ours.yaml --base old.yaml").stdout).git("apply patch");
+    workspace
+        .write(
+            "patch",
+            workspace
+                .kcheck("sync new.yaml ours.yaml --base old.yaml")
+                .stdout,
+        )
+        .git("apply patch");
     assert!(workspace.read("ours.yaml").contains("a:v2"));
 }
 
 #[test]
 fn it_is_silent_on_what_is_accepted_and_where_it_is_not_asked_for() {
-    let workspace = sides(&config_map("a", "{size: small}"), &config_map("a", "{size: large}"));
-    workspace.kcheck("compare old.yaml new.yaml").says("ConfigMap a changed size from small to large");
-    workspace.kcheck("compare old.yaml new.yaml --quiet --fail-on drift").exits(1).never_says("Review");
-    workspace.kcheck("accept old.yaml new.yaml --reason ours").exits(0);
-    workspace.kcheck("compare old.yaml new.yaml").exits(0).never_says("Review");
-    assert!(kcheck("lint fixtures/upstream --format json").json().get("review").is_none());
+    let workspace = sides(
+        &config_map("a", "{size: small}"),
+        &config_map("a", "{size: large}"),
+    );
+    workspace
+        .kcheck("compare old.yaml new.yaml")
+        .says("ConfigMap a changed size from small to large");
+    workspace
+        .kcheck("compare old.yaml new.yaml --quiet --fail-on drift")
+        .exits(1)
+        .never_says("Review");
+    workspace
+        .kcheck("accept old.yaml new.yaml --reason ours")
+        .exits(0);
+    workspace
+        .kcheck("compare old.yaml new.yaml")
+        .exits(0)
+        .never_says("Review");
+    assert!(
+        kcheck("lint fixtures/upstream --format json")
+            .json()
+            .get("review")
+            .is_none()
+    );
 }
 
 #[test]
 fn a_long_topic_is_folded() {
     let bundle = |step: usize| {
-        (0..12).map(|n| deployment(&format!("a{n}"), &format!("image: 'a:{}'", n + step))).collect::<String>()
+        (0..12)
+            .map(|n| deployment(&format!("a{n}"), &format!("image: 'a:{}'", n + step)))
+            .collect::<String>()
     };
     let workspace = sides(&bundle(0), &bundle(1));
-    workspace.kcheck("compare old.yaml new.yaml").says("and 4 more (--all lists them)").never_says("9 → 10: a");
-    workspace.kcheck("compare old.yaml new.yaml --all").says("9 → 10: a");
+    workspace
+        .kcheck("compare old.yaml new.yaml")
+        .says("and 4 more (--all lists them)")
+        .never_says("9 → 10: a");
+    workspace
+        .kcheck("compare old.yaml new.yaml --all")
+        .says("9 → 10: a");
 }
 
 #[test]
 #[ignore = "extra: needs the reference data"]
 fn reference_data_of_a_real_upgrade_fits_a_screen_and_loses_nothing() {
     let folder = shared().join("cases/real/kserve-upgrade");
-    let report =
-        kcheck(&format!("compare {0}/upstream-0.13 {0}/upstream-0.14.1 --format json", folder.display())).json();
+    let report = kcheck(&format!(
+        "compare {0}/upstream-0.13 {0}/upstream-0.14.1 --format json",
+        folder.display()
+    ))
+    .json();
     assert_covers_the_drift(&report);
-    assert!((15..=25).contains(&lines_of(&report).len()), "{:#?}", lines_of(&report));
+    assert!(
+        (15..=25).contains(&lines_of(&report).len()),
+        "{:#?}",
+        lines_of(&report)
+    );
 }

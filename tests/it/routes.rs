@@ -68,7 +68,11 @@ fn each_refusal_of_a_listener_is_named() {
         ("sectionName: http", "sectionName: https", "named https"),
         ("sectionName: http", "port: 443", "on port 443"),
         ("protocol: HTTP", "protocol: UDP", "this HTTPRoute"),
-        ("labels: {team: sales}", "labels: {team: audit}", "namespace shop"),
+        (
+            "labels: {team: sales}",
+            "labels: {team: audit}",
+            "namespace shop",
+        ),
         ("[shop.example.com]", "[example.com]", "hostnames"),
     ] {
         changed(from, to).finds(Warning, NOT_ATTACHED).says(reason);
@@ -85,10 +89,16 @@ fn what_the_inputs_leave_open_may_attach() {
 #[test]
 fn a_grant_must_fit_both_ends() {
     for (from, to) in [
-        ("kind: HTTPRoute, namespace: shop", "kind: HTTPRoute, namespace: edge"),
+        (
+            "kind: HTTPRoute, namespace: shop",
+            "kind: HTTPRoute, namespace: edge",
+        ),
         ("kind: HTTPRoute,", "kind: GRPCRoute,"),
         ("kind: Service}", "kind: Service, name: other}"),
-        ("{name: routes, namespace: back}", "{name: routes, namespace: shop}"),
+        (
+            "{name: routes, namespace: back}",
+            "{name: routes, namespace: shop}",
+        ),
     ] {
         changed(from, to).finds(Warning, NOT_GRANTED);
         lint(&edit(SITE, from, to), "--partial").never_finds(NOT_GRANTED);
@@ -106,7 +116,12 @@ fn a_backend_is_a_service_and_its_own_port() {
 #[test]
 fn an_openshift_route_gives_the_number_of_the_pods() {
     let head = "---\napiVersion: route.openshift.io/v1\nkind: Route\nmetadata: {name: api, namespace: back}";
-    let to = |port| lint(&format!("{SITE}{head}\nspec:\n  to: {{name: api}}\n  port: {{targetPort: {port}}}\n"), "");
+    let to = |port| {
+        lint(
+            &format!("{SITE}{head}\nspec:\n  to: {{name: api}}\n  port: {{targetPort: {port}}}\n"),
+            "",
+        )
+    };
     to("81").finds(Warning, "missing-port");
     to("8080").never_finds("missing-port");
     to("web").never_finds("missing-port");

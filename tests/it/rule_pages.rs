@@ -33,7 +33,10 @@ struct Block {
 
 impl Block {
     fn from_info(info: &str, line: usize) -> Self {
-        let mut block = Self { line, ..Self::default() };
+        let mut block = Self {
+            line,
+            ..Self::default()
+        };
         let mut words = info.to_owned();
         if let Some((head, rest)) = info.split_once("run=\"") {
             let (command, tail) = rest.split_once('"').expect("run=\"…\" has a closing quote");
@@ -50,7 +53,10 @@ impl Block {
                 (flag, None) => block.flags.push(flag.to_owned()),
             }
         }
-        assert!(block.role.is_some() || block.flags.is_empty(), "line {line}: no role in {info:?}");
+        assert!(
+            block.role.is_some() || block.flags.is_empty(),
+            "line {line}: no role in {info:?}"
+        );
         block
     }
 
@@ -64,8 +70,14 @@ fn blocks(page: &str) -> Vec<Block> {
     let mut lines = page.lines().zip(1..);
     while let Some((line, number)) = lines.next() {
         if let Some(info) = line.strip_prefix("```") {
-            let body = lines.by_ref().map(|(line, _)| line).take_while(|line| *line != "```");
-            found.push(Block { text: body.flat_map(|line| [line, "\n"]).collect(), ..Block::from_info(info, number) });
+            let body = lines
+                .by_ref()
+                .map(|(line, _)| line)
+                .take_while(|line| *line != "```");
+            found.push(Block {
+                text: body.flat_map(|line| [line, "\n"]).collect(),
+                ..Block::from_info(info, number)
+            });
         }
     }
     found
@@ -73,8 +85,17 @@ fn blocks(page: &str) -> Vec<Block> {
 
 /// Each page's text, by rule id.
 fn pages() -> BTreeMap<String, String> {
-    let paths = fs::read_dir(repository().join("rules")).unwrap().map(|entry| entry.unwrap().path());
-    paths.map(|path| (path.file_stem().unwrap().to_string_lossy().into_owned(), read(&path))).collect()
+    let paths = fs::read_dir(repository().join("rules"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .map(|path| {
+            (
+                path.file_stem().unwrap().to_string_lossy().into_owned(),
+                read(&path),
+            )
+        })
+        .collect()
 }
 
 /// What is wrong with kcheck's answer to an example, if anything.
@@ -93,7 +114,9 @@ fn fault(rule: &str, example: &Block, earlier: &[Block]) -> Option<String> {
     }
     let command = example.command.as_ref().unwrap_or(&command);
     let arguments = format!("{command} {}", example.flags.join(" "));
-    let report = workspace.write(example.file(), &example.text).report(&arguments);
+    let report = workspace
+        .write(example.file(), &example.text)
+        .report(&arguments);
     let is_found = !report.of_rule(rule).is_empty();
     let fault = match example.role {
         Some(Role::Bad) if !is_found => "the bad example gives no such finding",
@@ -101,7 +124,10 @@ fn fault(rule: &str, example: &Block, earlier: &[Block]) -> Option<String> {
         Some(Role::Good) if !report.errors().is_empty() => "the good example gives an error",
         _ => return None,
     };
-    Some(format!("rules/{rule}.md:{}: {fault}: {report}", example.line))
+    Some(format!(
+        "rules/{rule}.md:{}: {fault}: {report}",
+        example.line
+    ))
 }
 
 #[test]
@@ -120,7 +146,9 @@ fn run_examples(needs_program: bool) {
     for (rule, page) in pages() {
         let blocks = blocks(&page);
         for (index, block) in blocks.iter().enumerate() {
-            if matches!(block.role, Some(Role::Bad | Role::Good)) && block.needs_program == needs_program {
+            if matches!(block.role, Some(Role::Bad | Role::Good))
+                && block.needs_program == needs_program
+            {
                 faults.extend(fault(&rule, block, &blocks[..index]));
             }
         }
@@ -132,11 +160,16 @@ fn run_examples(needs_program: bool) {
 fn every_page_has_a_title_a_summary_and_both_kinds_of_example() {
     for (rule, page) in pages() {
         let head: Vec<&str> = page.lines().take(4).collect();
-        let is_well_formed =
-            matches!(head[..], [title, "", summary, ""] if title == format!("# {rule}") && summary.ends_with('.'));
-        assert!(is_well_formed, "rules/{rule}.md should start with its id and a one-line summary");
+        let is_well_formed = matches!(head[..], [title, "", summary, ""] if title == format!("# {rule}") && summary.ends_with('.'));
+        assert!(
+            is_well_formed,
+            "rules/{rule}.md should start with its id and a one-line summary"
+        );
         for role in [Role::Bad, Role::Good] {
-            assert!(blocks(&page).iter().any(|block| block.role == Some(role)), "{rule} has no {role:?} example");
+            assert!(
+                blocks(&page).iter().any(|block| block.role == Some(role)),
+                "{rule} has no {role:?} example"
+            );
         }
     }
 }
@@ -147,7 +180,10 @@ fn explain_lists_exactly_the_rules_that_have_pages() {
     let listing = kcheck("explain --format json").exits(0).json();
     assert_eq!(listing["version"], 1);
     let rules = listing["rules"].as_array().unwrap();
-    let mut ids: Vec<&str> = rules.iter().map(|rule| rule["id"].as_str().unwrap()).collect();
+    let mut ids: Vec<&str> = rules
+        .iter()
+        .map(|rule| rule["id"].as_str().unwrap())
+        .collect();
     ids.sort_unstable();
     assert_eq!(ids, pages.keys().collect::<Vec<_>>());
     for rule in rules {
@@ -159,7 +195,10 @@ fn explain_lists_exactly_the_rules_that_have_pages() {
 
 #[test]
 fn an_info_string_gives_role_flags_file_and_command() {
-    let block = Block::from_info(r#"yaml bad --kube-version 1.25 run="check --staged" file=app.yaml"#, 1);
+    let block = Block::from_info(
+        r#"yaml bad --kube-version 1.25 run="check --staged" file=app.yaml"#,
+        1,
+    );
     assert_eq!(block.role, Some(Role::Bad));
     assert_eq!(block.flags, ["--kube-version", "1.25"]);
     assert_eq!(block.file(), "app.yaml");

@@ -10,8 +10,13 @@ use crate::support::{Workspace, read, repository, shared};
 
 #[track_caller]
 pub fn succeed(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let (stdout, stderr) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
     assert!(output.status.success(), "{command:?}\n{stdout}\n{stderr}");
     stdout.into_owned()
 }
@@ -34,11 +39,18 @@ impl Verdict {
             workspace.write(name, text);
             format!("{name} ")
         };
-        let crds = self.crds.as_ref().map(|text| format!("--crds {}", file("crds.yaml", text))).unwrap_or_default();
-        let command =
-            self.before.as_ref().map_or("lint ".into(), |text| format!("compare {}", file("before.yaml", text)));
+        let crds = self
+            .crds
+            .as_ref()
+            .map(|text| format!("--crds {}", file("crds.yaml", text)))
+            .unwrap_or_default();
+        let command = self.before.as_ref().map_or("lint ".into(), |text| {
+            format!("compare {}", file("before.yaml", text))
+        });
         let manifest = file("manifest.yaml", &self.manifest);
-        let run = workspace.kcheck(&format!("{command}{manifest}{crds}--partial --kube-version 1.34 --format short"));
+        let run = workspace.kcheck(&format!(
+            "{command}{manifest}{crds}--partial --kube-version 1.34 --format short"
+        ));
         (run.code != i32::from(!self.accepted))
             .then(|| format!("{}: the server said {:?}, and {run}", self.id, self.message))
     }
@@ -47,11 +59,24 @@ impl Verdict {
 /// `lines` has a verdict in JSON on each.
 #[track_caller]
 fn agrees_with(lines: &str) {
-    let verdicts: Vec<Verdict> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let verdicts: Vec<Verdict> = lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     let refused = verdicts.iter().filter(|verdict| !verdict.accepted).count();
-    println!("the server refused {refused} and accepted {}", verdicts.len() - refused);
-    let disagreements: Vec<String> = verdicts.par_iter().filter_map(Verdict::disagreement).collect();
-    assert!(refused > 100 && disagreements.is_empty(), "{}", disagreements.join("\n"));
+    println!(
+        "the server refused {refused} and accepted {}",
+        verdicts.len() - refused
+    );
+    let disagreements: Vec<String> = verdicts
+        .par_iter()
+        .filter_map(Verdict::disagreement)
+        .collect();
+    assert!(
+        refused > 100 && disagreements.is_empty(),
+        "{}",
+        disagreements.join("\n")
+    );
 }
 
 #[test]
@@ -70,7 +95,9 @@ fn seed() -> String {
 fn verdicts_on_mutated_objects_agree() {
     let server = Server::start();
     let mut record = Command::new(repository().join("tests/differential/record.py"));
-    agrees_with(&succeed(record.arg(server.kubeconfig()).args(["--seed", &seed()])));
+    agrees_with(&succeed(
+        record.arg(server.kubeconfig()).args(["--seed", &seed()]),
+    ));
 }
 
 #[test]
@@ -78,6 +105,8 @@ fn verdicts_on_mutated_objects_agree() {
 fn warnings_and_pod_security_agree() {
     let server = Server::start();
     let mut compare = Command::new(repository().join("tests/differential/admission.py"));
-    compare.arg(server.kubeconfig()).arg(env!("CARGO_BIN_EXE_kcheck"));
+    compare
+        .arg(server.kubeconfig())
+        .arg(env!("CARGO_BIN_EXE_kcheck"));
     println!("{}", succeed(compare.args(["--seed", &seed()])));
 }

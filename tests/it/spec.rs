@@ -42,44 +42,86 @@ Finalizers
 
 fn workspace(spec: &str, manifests: &str) -> Workspace {
     let workspace = Workspace::new();
-    workspace.write("spec.txt", spec).write("app.yaml", manifests);
+    workspace
+        .write("spec.txt", spec)
+        .write("app.yaml", manifests);
     workspace
 }
 
 #[test]
 fn a_paste_survives_what_editors_do_to_it() {
     let windows = format!("\u{FEFF}{}", PASTED.replace('\n', "\r\n"));
-    for spec in [PASTED.to_owned(), PASTED.replace('\t', " "), PASTED.replace('\t', "    "), windows] {
+    for spec in [
+        PASTED.to_owned(),
+        PASTED.replace('\t', " "),
+        PASTED.replace('\t', "    "),
+        windows,
+    ] {
         let run = workspace(&spec, APP).kcheck("spec check spec.txt app.yaml --fail-on drift");
-        run.exits(0).says("supplied by Certificate shop/serving").says("finalizer example.com/cleanup");
+        run.exits(0)
+            .says("supplied by Certificate shop/serving")
+            .says("finalizer example.com/cleanup");
     }
 }
 
 #[test]
 fn each_fault_is_one_error_at_its_line() {
     for (from, to, rule, says) in [
-        ("shop\tDeployment", "mall\tDeployment", "spec-missing", "another namespace"),
+        (
+            "shop\tDeployment",
+            "mall\tDeployment",
+            "spec-missing",
+            "another namespace",
+        ),
         ("\tweb\t", "\twebs\t", "spec-missing", "similar name"),
         ("\ttls\t", "\tkey\t", "spec-missing", "supplies"),
         ("Lease\t1", "Lease\t2", "spec-inconsistent", "lists 1"),
-        ("Controller: Shop", "Controller: Shop Dependencies: web", "spec-inconsistent", "cycle"),
-        ("\tcoordination.k8s.io/v1", "", "spec-unreadable", "no API version"),
+        (
+            "Controller: Shop",
+            "Controller: Shop Dependencies: web",
+            "spec-inconsistent",
+            "cycle",
+        ),
+        (
+            "\tcoordination.k8s.io/v1",
+            "",
+            "spec-unreadable",
+            "no API version",
+        ),
     ] {
         let report = workspace(&edit(PASTED, from, to), APP).report("spec check spec.txt app.yaml");
-        report.finds(Error, rule).says(says).is_at("spec.txt", line_of(PASTED, from));
+        report
+            .finds(Error, rule)
+            .says(says)
+            .is_at("spec.txt", line_of(PASTED, from));
         assert_eq!(report.errors().len(), 1, "{report}");
     }
 }
 
 #[test]
 fn manifests_satisfy_their_own_spec() {
-    let schema = serde_json::from_str(&read(repository().join("schemas/spec.schema.json"))).unwrap();
-    for manifests in [APP.to_owned(), edit(APP, "name: web, namespace", "name: '{{ app | lower }}-web', namespace")] {
+    let schema =
+        serde_json::from_str(&read(repository().join("schemas/spec.schema.json"))).unwrap();
+    for manifests in [
+        APP.to_owned(),
+        edit(
+            APP,
+            "name: web, namespace",
+            "name: '{{ app | lower }}-web', namespace",
+        ),
+    ] {
         let workspace = workspace("", &manifests);
         for spec in ["spec.yaml", "spec.md"] {
-            workspace.kcheck(&format!("spec init app.yaml -o {spec}")).exits(0);
-            workspace.kcheck(&format!("spec check {spec} app.yaml --fail-on drift")).exits(0);
+            workspace
+                .kcheck(&format!("spec init app.yaml -o {spec}"))
+                .exits(0);
+            workspace
+                .kcheck(&format!("spec check {spec} app.yaml --fail-on drift"))
+                .exits(0);
         }
-        assert!(jsonschema::is_valid(&schema, &serde_yaml::from_str(&workspace.read("spec.yaml")).unwrap()));
+        assert!(jsonschema::is_valid(
+            &schema,
+            &serde_yaml::from_str(&workspace.read("spec.yaml")).unwrap()
+        ));
     }
 }

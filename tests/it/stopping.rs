@@ -19,20 +19,36 @@ const KUSTOMIZE: &str = "#!/bin/sh\n[ \"$1\" = build ] || exec echo v5\necho sec
 
 /// Gives kcheck once it is building. `before` is for the shell that starts it.
 fn start_build(workspace: &Workspace, before: &str) -> Child {
-    workspace.write("app/kustomization.yaml", "secretGenerator: [{name: login, envs: [login.env]}]\n");
-    workspace.write("app/login.env", "TOKEN=secret\n").write("bin/kustomize", KUSTOMIZE);
-    fs::set_permissions(workspace.path().join("bin/kustomize"), PermissionsExt::from_mode(0o755)).unwrap();
+    workspace.write(
+        "app/kustomization.yaml",
+        "secretGenerator: [{name: login, envs: [login.env]}]\n",
+    );
+    workspace
+        .write("app/login.env", "TOKEN=secret\n")
+        .write("bin/kustomize", KUSTOMIZE);
+    fs::set_permissions(
+        workspace.path().join("bin/kustomize"),
+        PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
     fs::create_dir(workspace.path().join("temporary")).unwrap();
 
     let script = format!("{before} umask 022; PATH=$PWD/bin:$PATH exec \"$0\" lint app");
     let mut shell = workspace.command("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_kcheck")]).stdout(Stdio::null());
-    shell.env("TMPDIR", workspace.path().join("temporary")).env("XDG_CACHE_HOME", workspace.path().join("cache"));
+    shell
+        .args(["-c", &script, env!("CARGO_BIN_EXE_kcheck")])
+        .stdout(Stdio::null());
+    shell
+        .env("TMPDIR", workspace.path().join("temporary"))
+        .env("XDG_CACHE_HOME", workspace.path().join("cache"));
     let kcheck = shell.spawn().unwrap();
 
     let start = Instant::now();
     while !workspace.path().join("beats").exists() {
-        assert!(start.elapsed() < Duration::from_secs(30), "kustomize was not run");
+        assert!(
+            start.elapsed() < Duration::from_secs(30),
+            "kustomize was not run"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
     kcheck
@@ -40,7 +56,9 @@ fn start_build(workspace: &Workspace, before: &str) -> Child {
 
 fn modes_in(workspace: &Workspace, folder: &str) -> Vec<u32> {
     let entries = fs::read_dir(workspace.path().join(folder)).unwrap();
-    entries.map(|entry| entry.unwrap().metadata().unwrap().permissions().mode() & 0o777).collect()
+    entries
+        .map(|entry| entry.unwrap().metadata().unwrap().permissions().mode() & 0o777)
+        .collect()
 }
 
 #[track_caller]
@@ -58,7 +76,11 @@ fn a_stopped_run_leaves_no_copy_and_no_program() {
         let workspace = Workspace::new();
         // A signal that this process ignores, as a background job does, would stay off in kcheck. One that it handles
         // is back at its default there.
-        signal_hook::flag::register_conditional_default(signal.as_raw(), Arc::new(AtomicBool::new(true))).unwrap();
+        signal_hook::flag::register_conditional_default(
+            signal.as_raw(),
+            Arc::new(AtomicBool::new(true)),
+        )
+        .unwrap();
         let mut kcheck = start_build(&workspace, "");
         assert_eq!(modes_in(&workspace, "temporary"), [0o700, 0o700]);
 

@@ -16,15 +16,21 @@ pub fn repository() -> &'static Path {
 
 /// The reference data of the extra set: `$KCHECK_SHARED`, or else `../shared`.
 pub fn shared() -> PathBuf {
-    let path = std::env::var_os("KCHECK_SHARED").map_or_else(|| repository().join("../shared"), PathBuf::from);
-    assert!(path.is_dir(), "this test needs {}; set KCHECK_SHARED if it is elsewhere", path.display());
+    let path = std::env::var_os("KCHECK_SHARED")
+        .map_or_else(|| repository().join("../shared"), PathBuf::from);
+    assert!(
+        path.is_dir(),
+        "this test needs {}; set KCHECK_SHARED if it is elsewhere",
+        path.display()
+    );
     path
 }
 
 #[track_caller]
 pub fn read(path: impl AsRef<Path>) -> String {
     let path = path.as_ref();
-    fs::read_to_string(path).unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()))
+    fs::read_to_string(path)
+        .unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()))
 }
 
 /// Runs kcheck in the repository's root. Here and below, arguments are split at white space.
@@ -35,19 +41,28 @@ pub fn kcheck(arguments: &str) -> Run {
 /// The report of `kcheck lint example.yaml FLAGS`.
 #[track_caller]
 pub fn lint(manifest: &str, flags: &str) -> Report {
-    Workspace::new().write("example.yaml", manifest).report(&format!("lint example.yaml {flags}"))
+    Workspace::new()
+        .write("example.yaml", manifest)
+        .report(&format!("lint example.yaml {flags}"))
 }
 
 /// The report of `kcheck compare upstream.yaml ours.yaml`.
 #[track_caller]
 pub fn compare(upstream: &str, ours: &str) -> Report {
-    Workspace::new().write("upstream.yaml", upstream).write("ours.yaml", ours).report("compare upstream.yaml ours.yaml")
+    Workspace::new()
+        .write("upstream.yaml", upstream)
+        .write("ours.yaml", ours)
+        .report("compare upstream.yaml ours.yaml")
 }
 
 /// Replaces the one occurrence of `from`, so that a test cannot pass on an edit that missed.
 #[track_caller]
 pub fn edit(text: &str, from: &str, to: &str) -> String {
-    assert_eq!(text.matches(from).count(), 1, "{from:?} should occur once in:\n{text}");
+    assert_eq!(
+        text.matches(from).count(),
+        1,
+        "{from:?} should occur once in:\n{text}"
+    );
     text.replace(from, to)
 }
 
@@ -98,10 +113,15 @@ impl Workspace {
     /// Runs another program here, free of the user's git settings.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path()).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .current_dir(self.path())
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
+            command
+                .env(format!("GIT_{role}_NAME"), "test")
+                .env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
         command
     }
@@ -120,8 +140,14 @@ impl Workspace {
 
     /// Copies a folder of the repository here.
     pub fn copy(&self, from: &str, to: &str) -> &Self {
-        for entry in std::fs::read_dir(repository().join(from)).unwrap().map(Result::unwrap) {
-            self.write(&format!("{to}/{}", entry.file_name().to_string_lossy()), read(entry.path()));
+        for entry in std::fs::read_dir(repository().join(from))
+            .unwrap()
+            .map(Result::unwrap)
+        {
+            self.write(
+                &format!("{to}/{}", entry.file_name().to_string_lossy()),
+                read(entry.path()),
+            );
         }
         self
     }
@@ -144,7 +170,10 @@ fn run(folder: &Path, arguments: &str, stdin: &str) -> Run {
     input.write_all(stdin.as_bytes()).unwrap();
     input.rewind().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_kcheck"));
-    command.args(arguments.split_whitespace()).current_dir(folder).stdin(input);
+    command
+        .args(arguments.split_whitespace())
+        .current_dir(folder)
+        .stdin(input);
     command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     for forces_colour in ["FORCE_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(forces_colour);
@@ -152,7 +181,10 @@ fn run(folder: &Path, arguments: &str, stdin: &str) -> Run {
     let output = command.output().expect("kcheck starts");
     Run {
         arguments: arguments.to_owned(),
-        code: output.status.code().unwrap_or_else(|| panic!("kcheck {arguments}: {}", output.status)),
+        code: output
+            .status
+            .code()
+            .unwrap_or_else(|| panic!("kcheck {arguments}: {}", output.status)),
         stdout: String::from_utf8(output.stdout).expect("stdout is UTF-8"),
         stderr: String::from_utf8(output.stderr).expect("stderr is UTF-8"),
     }
@@ -187,13 +219,19 @@ impl Run {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("stdout is not JSON ({error}): {self}"))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("stdout is not JSON ({error}): {self}"))
     }
 
     #[track_caller]
     pub fn report(&self) -> Report {
-        let report = serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("no report ({error}): {self}"));
-        Report { code: self.code, transcript: self.to_string(), ..report }
+        let report = serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("no report ({error}): {self}"));
+        Report {
+            code: self.code,
+            transcript: self.to_string(),
+            ..report
+        }
     }
 
     fn prints(&self, text: &str) -> bool {
@@ -203,7 +241,11 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`kcheck {}`, exit {}\n{}{}", self.arguments, self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "`kcheck {}`, exit {}\n{}{}",
+            self.arguments, self.code, self.stdout, self.stderr
+        )
     }
 }
 
@@ -265,11 +307,17 @@ pub struct Side {
 
 impl Report {
     pub fn of_rule(&self, rule: &str) -> Vec<&Finding> {
-        self.findings.iter().filter(|finding| finding.rule == rule).collect()
+        self.findings
+            .iter()
+            .filter(|finding| finding.rule == rule)
+            .collect()
     }
 
     pub fn errors(&self) -> Vec<&Finding> {
-        self.findings.iter().filter(|finding| finding.severity == Severity::Error).collect()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error)
+            .collect()
     }
 
     /// Asserts that the rule has exactly one finding, at this severity.
@@ -283,7 +331,10 @@ impl Report {
 
     #[track_caller]
     pub fn never_finds(&self, rule: &str) -> &Self {
-        assert!(self.of_rule(rule).is_empty(), "did not expect {rule} from {self}");
+        assert!(
+            self.of_rule(rule).is_empty(),
+            "did not expect {rule} from {self}"
+        );
         self
     }
 
@@ -303,7 +354,15 @@ impl Report {
     #[track_caller]
     pub fn drifts_only_at(&self, path_end: &str) -> &Drift {
         match &self.drift[..] {
-            [drift] if drift.path.as_deref().unwrap_or_default().ends_with(path_end) => drift,
+            [drift]
+                if drift
+                    .path
+                    .as_deref()
+                    .unwrap_or_default()
+                    .ends_with(path_end) =>
+            {
+                drift
+            }
             _ => panic!("expected one difference, at {path_end}, from {self}"),
         }
     }
@@ -319,7 +378,8 @@ impl Finding {
     /// Asserts that the message or the help holds the text.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
-        let holds = self.message.contains(text) || self.help.as_ref().is_some_and(|help| help.contains(text));
+        let holds = self.message.contains(text)
+            || self.help.as_ref().is_some_and(|help| help.contains(text));
         assert!(holds, "expected {text:?} in {self:#?}");
         self
     }

@@ -151,7 +151,10 @@ rbac: true
 ";
 
 const FILES: [(&str, &str); 6] = [
-    ("Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\nappVersion: 1.4.0\n"),
+    (
+        "Chart.yaml",
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\nappVersion: 1.4.0\n",
+    ),
     ("values.yaml", VALUES),
     ("templates/_helpers.tpl", HELPERS),
     ("templates/web.yaml", WEB),
@@ -164,7 +167,9 @@ const SYNC: &str = "sync new.yaml chart --base old.yaml --release-name shop --na
 fn before(new: &str) -> Workspace {
     let workspace = Workspace::new();
     workspace.write("old.yaml", UPSTREAM).write("new.yaml", new);
-    FILES.iter().for_each(|(name, text)| _ = workspace.write(&format!("chart/{name}"), text));
+    FILES
+        .iter()
+        .for_each(|(name, text)| _ = workspace.write(&format!("chart/{name}"), text));
     workspace
 }
 
@@ -174,7 +179,11 @@ fn goes_to(upstream: (&str, &str), file: &str, ours: (&str, &str)) {
     let workspace = before(&edit(UPSTREAM, upstream.0, upstream.1));
     workspace.kcheck(&format!("{SYNC} --write")).exits(0);
     for (name, text) in FILES {
-        let expected = if name == file { edit(text, ours.0, ours.1) } else { text.to_owned() };
+        let expected = if name == file {
+            edit(text, ours.0, ours.1)
+        } else {
+            text.to_owned()
+        };
         assert_eq!(workspace.read(&format!("chart/{name}")), expected);
     }
     workspace.kcheck(SYNC).exits(0).never_says("Would make");
@@ -184,20 +193,48 @@ fn goes_to(upstream: (&str, &str), file: &str, ours: (&str, &str)) {
 #[ignore = "extra: needs helm"]
 fn a_changed_word_goes_to_whatever_gives_it() {
     goes_to(("web:1.4.0", "web:1.5.0"), "Chart.yaml", ("1.4.0", "1.5.0"));
-    goes_to(("example.com/web", "example.org/shop/web"), "values.yaml", ("example.com/web", "example.org/shop/web"));
-    goes_to(("--port=8080", "--port=9090"), "values.yaml", ("8080", "9090"));
-    goes_to(("--level=info", "--level=warn"), "values.yaml", ("info", "warn"));
-    goes_to(("proxy:2.0", "proxy:2.1"), "templates/web.yaml", ("proxy:2.0", "proxy:2.1"));
+    goes_to(
+        ("example.com/web", "example.org/shop/web"),
+        "values.yaml",
+        ("example.com/web", "example.org/shop/web"),
+    );
+    goes_to(
+        ("--port=8080", "--port=9090"),
+        "values.yaml",
+        ("8080", "9090"),
+    );
+    goes_to(
+        ("--level=info", "--level=warn"),
+        "values.yaml",
+        ("info", "warn"),
+    );
+    goes_to(
+        ("proxy:2.0", "proxy:2.1"),
+        "templates/web.yaml",
+        ("proxy:2.0", "proxy:2.1"),
+    );
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn a_collection_that_values_give_changes_there() {
     let variable = "          value: a\n        - name: MODE\n          value: b\n";
-    goes_to(("          value: a\n", variable), "values.yaml", ("value: a\n", "value: a\n- name: MODE\n  value: b\n"));
-    goes_to(("        - --level=info\n", ""), "values.yaml", ("flags:\n- --level=info", "flags: []"));
+    goes_to(
+        ("          value: a\n", variable),
+        "values.yaml",
+        ("value: a\n", "value: a\n- name: MODE\n  value: b\n"),
+    );
+    goes_to(
+        ("        - --level=info\n", ""),
+        "values.yaml",
+        ("flags:\n- --level=info", "flags: []"),
+    );
     let limits = "        resources: {limits: {cpu: 1}}\n        env:";
-    goes_to(("        env:", limits), "values.yaml", ("resources: {}", "resources:\n  limits:\n    cpu: 1"));
+    goes_to(
+        ("        env:", limits),
+        "values.yaml",
+        ("resources: {}", "resources:\n  limits:\n    cpu: 1"),
+    );
 }
 
 #[test]
@@ -207,51 +244,85 @@ fn a_port_and_its_flag_follow_their_one_value() {
         edit(
             text,
             "        env:",
-            &format!("        ports:\n        - {{name: http, containerPort: {port}}}\n        env:"),
+            &format!(
+                "        ports:\n        - {{name: http, containerPort: {port}}}\n        env:"
+            ),
         )
     };
     let workspace = before(&with_port(UPSTREAM, "8080").replace("8080", "9090"));
     workspace.write("old.yaml", with_port(UPSTREAM, "8080"));
-    workspace.write("chart/templates/web.yaml", with_port(WEB, "{{ .Values.port }} "));
-    workspace.kcheck(&format!("{SYNC} --write")).exits(0).says("2 taken");
-    assert_eq!(workspace.read("chart/values.yaml"), edit(VALUES, "8080", "9090"));
+    workspace.write(
+        "chart/templates/web.yaml",
+        with_port(WEB, "{{ .Values.port }} "),
+    );
+    workspace
+        .kcheck(&format!("{SYNC} --write"))
+        .exits(0)
+        .says("2 taken");
+    assert_eq!(
+        workspace.read("chart/values.yaml"),
+        edit(VALUES, "8080", "9090")
+    );
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn a_grant_goes_to_the_named_template() {
-    goes_to(("[get]", "[get, list]"), "templates/_helpers.tpl", ("[get]", "[get, list]"));
+    goes_to(
+        ("[get]", "[get, list]"),
+        "templates/_helpers.tpl",
+        ("[get]", "[get, list]"),
+    );
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn one_object_s_label_stays_out_of_the_helper_that_all_use() {
     let labelled = "  name: shop-reader\n  labels: {tier: core}";
-    goes_to(("  name: shop-reader", labelled), "templates/role.yaml", ("rules:", "    tier: core\nrules:"));
+    goes_to(
+        ("  name: shop-reader", labelled),
+        "templates/role.yaml",
+        ("rules:", "    tier: core\nrules:"),
+    );
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn an_item_goes_before_a_switch_that_runs_past_its_list() {
     let volume = "emptyDir: {}\n      - name: config\n        configMap: {name: shop-config}";
-    let ours =
-        "volumes:\n      - name: config\n        configMap:\n          name: {{ include \"shop.fullname\" . }}-config";
-    goes_to(("emptyDir: {}", volume), "templates/web.yaml", ("volumes:", ours));
+    let ours = "volumes:\n      - name: config\n        configMap:\n          name: {{ include \"shop.fullname\" . }}-config";
+    goes_to(
+        ("emptyDir: {}", volume),
+        "templates/web.yaml",
+        ("volumes:", ours),
+    );
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn data_in_a_string_keeps_our_layout_and_may_move_a_checksum() {
-    goes_to(("[a, b]", "[a, b, c]"), "templates/config.yaml", ("- b\n", "- b\n    - c\n"));
+    goes_to(
+        ("[a, b]", "[a, b, c]"),
+        "templates/config.yaml",
+        ("- b\n", "- b\n    - c\n"),
+    );
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn a_value_stays_where_upstream_keeps_another_use_of_it() {
-    let workspace = before(&edit(UPSTREAM, "web:1.4.0", "web:1.5.0").replace("proxy:2.0", "proxy:1.4.0"));
+    let workspace =
+        before(&edit(UPSTREAM, "web:1.4.0", "web:1.5.0").replace("proxy:2.0", "proxy:1.4.0"));
     workspace.edit("old.yaml", "proxy:2.0", "proxy:1.4.0");
-    workspace.edit("chart/templates/web.yaml", "proxy:2.0", "proxy:{{ .Chart.AppVersion }}");
-    workspace.kcheck(&format!("{SYNC} --write")).exits(1).says("1 to make by hand");
+    workspace.edit(
+        "chart/templates/web.yaml",
+        "proxy:2.0",
+        "proxy:{{ .Chart.AppVersion }}",
+    );
+    workspace
+        .kcheck(&format!("{SYNC} --write"))
+        .exits(1)
+        .says("1 to make by hand");
     assert_eq!(workspace.read("chart/Chart.yaml"), FILES[0].1);
 }
 
@@ -260,10 +331,12 @@ fn a_value_stays_where_upstream_keeps_another_use_of_it() {
 fn a_new_object_is_a_template_with_the_chart_s_name_labels_selector_and_switch() {
     let service = "apiVersion: v1\nkind: Service\nmetadata: {name: shop-metrics, namespace: shop}\n\
                    spec: {selector: {app: web}, ports: [{port: 90}]}\n";
-    let role =
-        "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: shop-writer}\nrules: []\n";
+    let role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: shop-writer}\nrules: []\n";
     let workspace = before(&format!("{UPSTREAM}---\n{service}---\n{role}"));
-    workspace.kcheck(SYNC).exits(0).says("--- /dev/null\n+++ b/chart/templates/metrics-service.yaml");
+    workspace
+        .kcheck(SYNC)
+        .exits(0)
+        .says("--- /dev/null\n+++ b/chart/templates/metrics-service.yaml");
     workspace.kcheck(&format!("{SYNC} --write")).exits(0);
     let expected = r#"apiVersion: v1
 kind: Service
@@ -278,8 +351,15 @@ spec:
   ports:
   - port: 90
 "#;
-    assert_eq!(workspace.read("chart/templates/metrics-service.yaml"), expected);
-    assert!(workspace.read("chart/templates/writer-clusterrole.yaml").starts_with("{{- if .Values.rbac }}\n"));
+    assert_eq!(
+        workspace.read("chart/templates/metrics-service.yaml"),
+        expected
+    );
+    assert!(
+        workspace
+            .read("chart/templates/writer-clusterrole.yaml")
+            .starts_with("{{- if .Values.rbac }}\n")
+    );
     workspace.kcheck(SYNC).exits(0).never_says("Would make");
 }
 
@@ -295,7 +375,9 @@ fn a_new_crd_goes_where_its_kin_are() {
     };
     let (carts, orders) = (crd("carts", "Cart"), crd("orders", "Order"));
     let workspace = before(&format!("{UPSTREAM}---\n{carts}---\n{orders}"));
-    workspace.write("old.yaml", format!("{UPSTREAM}---\n{carts}")).write("chart/crds/example.com_carts.yaml", carts);
+    workspace
+        .write("old.yaml", format!("{UPSTREAM}---\n{carts}"))
+        .write("chart/crds/example.com_carts.yaml", carts);
     workspace.kcheck(&format!("{SYNC} --write")).exits(0);
     assert_eq!(workspace.read("chart/crds/example.com_orders.yaml"), orders);
 }
@@ -303,17 +385,31 @@ fn a_new_crd_goes_where_its_kin_are() {
 fn role() -> Workspace {
     let pod = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n  - name: web\n    image: a.io/web:v1.4.0\n";
     let workspace = Workspace::new();
-    workspace.write("old.yaml", pod).write("new.yaml", edit(pod, "1.4.0", "1.5.0"));
-    workspace.write("role/templates/pod.yaml.j2", edit(pod, "v1.4.0", "{{ web_tag }}"));
+    workspace
+        .write("old.yaml", pod)
+        .write("new.yaml", edit(pod, "1.4.0", "1.5.0"));
+    workspace.write(
+        "role/templates/pod.yaml.j2",
+        edit(pod, "v1.4.0", "{{ web_tag }}"),
+    );
     workspace
 }
 
 #[test]
 fn a_role_s_default_follows_upstream_through_another_variable() {
-    let (workspace, defaults) = (role(), "web_version: 1.4.0 # ours\nweb_tag: \"v{{ web_version }}\"\nother: 1.4.0\n");
+    let (workspace, defaults) = (
+        role(),
+        "web_version: 1.4.0 # ours\nweb_tag: \"v{{ web_version }}\"\nother: 1.4.0\n",
+    );
     workspace.write("role/defaults/main.yml", defaults);
-    workspace.kcheck("sync new.yaml role/templates --base old.yaml --write").exits(0).says("1 taken");
-    assert_eq!(workspace.read("role/defaults/main.yml"), edit(defaults, "1.4.0 #", "1.5.0 #"));
+    workspace
+        .kcheck("sync new.yaml role/templates --base old.yaml --write")
+        .exits(0)
+        .says("1 taken");
+    assert_eq!(
+        workspace.read("role/defaults/main.yml"),
+        edit(defaults, "1.4.0 #", "1.5.0 #")
+    );
 }
 
 #[test]
@@ -321,7 +417,9 @@ fn a_vars_file_follows_upstream_unless_we_pinned_another_value() {
     for (tag, code, after) in [("v1.4.0", 0, "v1.5.0"), ("v1.3.0", 1, "v1.3.0")] {
         let workspace = role();
         workspace.write("site.yml", format!("web_tag: {tag}\n"));
-        workspace.kcheck("sync new.yaml role/templates --base old.yaml --vars site.yml --write").exits(code);
+        workspace
+            .kcheck("sync new.yaml role/templates --base old.yaml --vars site.yml --write")
+            .exits(code);
         assert_eq!(workspace.read("site.yml"), format!("web_tag: {after}\n"));
     }
 }

@@ -66,7 +66,10 @@ fn a_narrowed_wildcard_is_spelled_out_in_its_own_rule() {
     let base = rule("deployments, statefulsets", "'*'");
     let new = rule("deployments", "get, patch");
     let own = rule("daemonsets", "list");
-    assert_eq!(synced(&base, &new, &format!("{base}{own}")), format!("{new}{own}"));
+    assert_eq!(
+        synced(&base, &new, &format!("{base}{own}")),
+        format!("{new}{own}")
+    );
 }
 
 #[test]
@@ -75,26 +78,40 @@ fn a_widened_rule_leaves_nothing_to_outlive_the_wildcard() {
     assert!(!synced(&base, &rule("deployments", "'*'"), &base).contains("delete"));
 
     let base = named("deployments", "web", "get");
-    assert_eq!(synced(&base, &rule("deployments", "get"), &base), rule("deployments", "get"));
+    assert_eq!(
+        synced(&base, &rule("deployments", "get"), &base),
+        rule("deployments", "get")
+    );
 }
 
 #[test]
 fn a_grant_that_we_dropped_stays_out_when_upstream_narrows_it() {
     let base = rule("deployments, statefulsets", "'*'");
     let new = named("deployments, statefulsets", "web", "get");
-    assert_same_grants(&synced(&base, &new, &rule("deployments", "'*'")), &named("deployments", "web", "get"));
+    assert_same_grants(
+        &synced(&base, &new, &rule("deployments", "'*'")),
+        &named("deployments", "web", "get"),
+    );
     assert_eq!(synced(&base, &new, ""), "");
 }
 
 #[test]
 fn a_wildcard_that_would_bring_back_what_we_dropped_is_a_conflict() {
     let ours = rule("deployments", "get");
-    let workspace = sides(&rule("deployments", "get, delete"), &rule("deployments", "'*'"), &ours);
+    let workspace = sides(
+        &rule("deployments", "get, delete"),
+        &rule("deployments", "'*'"),
+        &ours,
+    );
     workspace.kcheck(SYNC).exits(1).says("1 in conflict");
     assert_eq!(workspace.read("ours.yaml.j2"), format!("{HEAD}{ours}"));
 
-    workspace.kcheck(&format!("{SYNC} --take upstream")).exits(0);
-    workspace.report("compare new.yaml ours.yaml.j2").has_no_drift();
+    workspace
+        .kcheck(&format!("{SYNC} --take upstream"))
+        .exits(0);
+    workspace
+        .report("compare new.yaml ours.yaml.j2")
+        .has_no_drift();
 }
 
 #[test]
@@ -102,9 +119,16 @@ fn what_we_spelled_out_ourselves_stays() {
     let base = rule("'*'", "get");
     let new = rule("deployments", "get");
     let own = rule("daemonsets", "get");
-    assert_eq!(synced(&base, &new, &format!("{base}{own}")), format!("{new}{own}"));
+    assert_eq!(
+        synced(&base, &new, &format!("{base}{own}")),
+        format!("{new}{own}")
+    );
 
-    let workspace = sides(&rule("deployments", "get, list"), &new, &rule("deployments", "'*'"));
+    let workspace = sides(
+        &rule("deployments", "get, list"),
+        &new,
+        &rule("deployments", "'*'"),
+    );
     workspace.kcheck(SYNC).exits(0).says("1 kept as we chose");
 }
 
@@ -112,6 +136,9 @@ fn what_we_spelled_out_ourselves_stays() {
 fn a_rule_follows_upstream_with_our_expression_for_its_name() {
     let base = named("deployments", "web", "'*'");
     let ours = edit(&base, "web", "'{{ name }}'");
-    assert_eq!(synced(&base, &named("deployments", "web", "get"), &ours), edit(&ours, "'*'", "get"));
+    assert_eq!(
+        synced(&base, &named("deployments", "web", "get"), &ours),
+        edit(&ours, "'*'", "get")
+    );
     assert_eq!(synced(&base, "", &ours), "");
 }

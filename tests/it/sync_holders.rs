@@ -45,7 +45,8 @@ spec:
 
 /// A ClusterRole with these rules, and its binding.
 fn role(name: &str, account: &str, rules: &str) -> String {
-    let head = format!("---\napiVersion: rbac.authorization.k8s.io/v1\nmetadata:\n  name: {name}\n");
+    let head =
+        format!("---\napiVersion: rbac.authorization.k8s.io/v1\nmetadata:\n  name: {name}\n");
     format!(
         "{head}kind: ClusterRole\nrules:\n{rules}{head}kind: ClusterRoleBinding\n\
          roleRef: {{kind: ClusterRole, name: {name}}}\nsubjects: [{{kind: ServiceAccount, name: {account}}}]\n"
@@ -54,11 +55,19 @@ fn role(name: &str, account: &str, rules: &str) -> String {
 
 fn manager() -> String {
     let jobs = "- {apiGroups: [batch], resources: [jobs], verbs: [get]}\n";
-    role("manager", "backup", &format!("- {{apiGroups: [apps], resources: [deployments], verbs: ['*']}}\n{jobs}"))
+    role(
+        "manager",
+        "backup",
+        &format!("- {{apiGroups: [apps], resources: [deployments], verbs: ['*']}}\n{jobs}"),
+    )
 }
 
 fn runner() -> String {
-    role("runner", "backup", "- {apiGroups: [batch], resources: [jobs], verbs: [get, create]}\n")
+    role(
+        "runner",
+        "backup",
+        "- {apiGroups: [batch], resources: [jobs], verbs: [get, create]}\n",
+    )
 }
 
 fn release() -> String {
@@ -67,7 +76,10 @@ fn release() -> String {
 
 fn sides(base: &str, new: &str, ours: &str) -> Workspace {
     let workspace = Workspace::new();
-    workspace.write("base.yaml", base).write("new.yaml", new).write("ours.yaml", ours);
+    workspace
+        .write("base.yaml", base)
+        .write("new.yaml", new)
+        .write("ours.yaml", ours);
     workspace
 }
 
@@ -88,16 +100,26 @@ fn a_bundle_follows_the_roles_and_the_deployment_that_it_holds() {
             .replace("[get, create]", "[get, create, watch]")
             .replace("backup:1", "backup:2")
     };
-    assert_eq!(synced(&release(), &follow(&release()), BUNDLE), follow(BUNDLE));
+    assert_eq!(
+        synced(&release(), &follow(&release()), BUNDLE),
+        follow(BUNDLE)
+    );
 }
 
 #[test]
 fn a_grant_stays_while_another_role_in_the_same_rules_has_it() {
-    let new = edit(&release(), "- {apiGroups: [batch], resources: [jobs], verbs: [get]}\n", "");
+    let new = edit(
+        &release(),
+        "- {apiGroups: [batch], resources: [jobs], verbs: [get]}\n",
+        "",
+    );
     assert_eq!(synced(&release(), &new, BUNDLE), BUNDLE);
 
     let new = format!("{}{WORKLOAD}", manager());
-    assert_eq!(synced(&release(), &new, BUNDLE), edit(BUNDLE, "[get, create]", "[get]"));
+    assert_eq!(
+        synced(&release(), &new, BUNDLE),
+        edit(BUNDLE, "[get, create]", "[get]")
+    );
 }
 
 #[test]
@@ -111,24 +133,47 @@ fn a_role_of_another_account_is_one_that_we_dropped() {
 
 #[test]
 fn a_ledger_that_accepts_the_bundle_does_not_accept_a_later_grant() {
-    let workspace = sides(&release(), &edit(&release(), "[get, create]", "[get, create, watch]"), BUNDLE);
-    workspace.kcheck("accept base.yaml ours.yaml --reason packaged").exits(0);
-    workspace.kcheck("compare new.yaml ours.yaml --base base.yaml").exits(1).says("watch");
+    let workspace = sides(
+        &release(),
+        &edit(&release(), "[get, create]", "[get, create, watch]"),
+        BUNDLE,
+    );
+    workspace
+        .kcheck("accept base.yaml ours.yaml --reason packaged")
+        .exits(0);
+    workspace
+        .kcheck("compare new.yaml ours.yaml --base base.yaml")
+        .exits(1)
+        .says("watch");
 
     workspace.kcheck(SYNC).exits(0);
-    assert_eq!(workspace.read("ours.yaml"), edit(BUNDLE, "[get, create]", "[get, create, watch]"));
+    assert_eq!(
+        workspace.read("ours.yaml"),
+        edit(BUNDLE, "[get, create]", "[get, create, watch]")
+    );
 }
 
 #[test]
 fn a_wrapper_follows_the_manifests_that_it_holds() {
-    let map =
-        |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  size: small\n");
+    let map = |name: &str| {
+        format!(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  size: small\n"
+        )
+    };
     let wrapper = |objects: &[&str]| {
-        let items: String = objects.iter().map(|it| format!("- {}\n", it.trim_end().replace('\n', "\n  "))).collect();
-        format!("apiVersion: template.openshift.io/v1\nkind: Template\nmetadata:\n  name: all\nobjects:\n{items}")
+        let items: String = objects
+            .iter()
+            .map(|it| format!("- {}\n", it.trim_end().replace('\n', "\n  ")))
+            .collect();
+        format!(
+            "apiVersion: template.openshift.io/v1\nkind: Template\nmetadata:\n  name: all\nobjects:\n{items}"
+        )
     };
     let old = map("old");
     let kept = map("kept");
     let new = edit(&kept, "small", "large");
-    assert_eq!(synced(&format!("{old}---\n{kept}"), &new, &wrapper(&[&old, &kept])), wrapper(&[&new]));
+    assert_eq!(
+        synced(&format!("{old}---\n{kept}"), &new, &wrapper(&[&old, &kept])),
+        wrapper(&[&new])
+    );
 }

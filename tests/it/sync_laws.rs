@@ -120,7 +120,12 @@ fn change_role(role: &mut Value, rng: &mut Rng) {
         1 => rules[position]["resources"] = some_of(&RESOURCES, rng),
         2 => rules[position]["apiGroups"] = some_of(&GROUPS, rng),
         3 => rules[position]["resourceNames"] = json!([rng.choice(NAMES)]),
-        4 => _ = rules[position].as_object_mut().unwrap().shift_remove("resourceNames"),
+        4 => {
+            _ = rules[position]
+                .as_object_mut()
+                .unwrap()
+                .shift_remove("resourceNames")
+        }
         5 if rules.len() > 1 => _ = rules.remove(position),
         6 => {
             // The same grants, regrouped as one rule for each verb.
@@ -161,7 +166,13 @@ fn change_pod(deployment: &mut Value, rng: &mut Rng) {
     let chosen = &mut containers[position];
 
     match rng.u8(..6) {
-        0 => chosen["image"] = json!(format!("example.com/{}:{}", chosen["name"].as_str().unwrap(), rng.u8(2..))),
+        0 => {
+            chosen["image"] = json!(format!(
+                "example.com/{}:{}",
+                chosen["name"].as_str().unwrap(),
+                rng.u8(2..)
+            ))
+        }
         1 => chosen["ports"][0]["containerPort"] = json!(rng.u16(1024..)),
         2 => {
             let source = json!({"fieldRef": {"fieldPath": "metadata.name"}});
@@ -197,7 +208,10 @@ fn with_our_edits(release: &Release) -> Release {
     list(&mut edited[WEBHOOKS], "/webhooks").push(own_webhook);
 
     let containers = list(&mut edited[DEPLOYMENT], &format!("{POD}/containers"));
-    let manager = containers.iter_mut().find(|container| container["name"] == "manager").unwrap();
+    let manager = containers
+        .iter_mut()
+        .find(|container| container["name"] == "manager")
+        .unwrap();
     list(manager, "/env").push(json!({"name": "OURS", "value": "kept"}));
     manager["resources"] = json!({"limits": {"memory": "1Gi"}});
 
@@ -214,7 +228,11 @@ fn allowed_requests(role: &Value) -> BTreeSet<String> {
     let mut allowed = BTreeSet::new();
 
     for rule in role["rules"].as_array().unwrap() {
-        for verb in VERBS.into_iter().chain(["other"]).filter(|verb| names(rule, "verbs", verb)) {
+        for verb in VERBS
+            .into_iter()
+            .chain(["other"])
+            .filter(|verb| names(rule, "verbs", verb))
+        {
             if names(rule, "nonResourceURLs", "/ours") {
                 allowed.insert(format!("{verb} /ours"));
             }
@@ -222,9 +240,13 @@ fn allowed_requests(role: &Value) -> BTreeSet<String> {
             for group in GROUPS.into_iter().chain(["other"]) {
                 for resource in RESOURCES.into_iter().chain(["other"]) {
                     for name in NAMES.into_iter().chain(["other"]) {
-                        let is_named = rule["resourceNames"].is_null() || names(rule, "resourceNames", name);
+                        let is_named =
+                            rule["resourceNames"].is_null() || names(rule, "resourceNames", name);
 
-                        if is_named && names(rule, "apiGroups", group) && names(rule, "resources", resource) {
+                        if is_named
+                            && names(rule, "apiGroups", group)
+                            && names(rule, "resources", resource)
+                        {
                             allowed.insert(format!("{verb} {group} {resource} {name}"));
                         }
                     }
@@ -259,14 +281,19 @@ fn meaning(release: &Release) -> Release {
 }
 
 fn parse(text: &str) -> Release {
-    serde_yaml::Deserializer::from_str(text).map(|document| Value::deserialize(document).unwrap()).collect()
+    serde_yaml::Deserializer::from_str(text)
+        .map(|document| Value::deserialize(document).unwrap())
+        .collect()
 }
 
 /// Syncs a file twice, and returns it. The first run must leave nothing open, and the second must change nothing.
 #[track_caller]
 fn synced(name: &str, ours: &str, base: &Release, new: &Release, seed: u64) -> String {
     let workspace = Workspace::new();
-    workspace.write("base.yaml", as_json(base)).write("new.yaml", as_json(new)).write(name, ours);
+    workspace
+        .write("base.yaml", as_json(base))
+        .write("new.yaml", as_json(new))
+        .write(name, ours);
 
     let command = format!("sync new.yaml {name} --base base.yaml --write");
     let run = workspace.kcheck(&command);
@@ -275,7 +302,11 @@ fn synced(name: &str, ours: &str, base: &Release, new: &Release, seed: u64) -> S
 
     let second = workspace.kcheck(&command);
     assert_eq!(second.code, 0, "seed {seed}: {}", second.stdout);
-    assert_eq!(workspace.read(name), result, "seed {seed}: a second sync changed the file");
+    assert_eq!(
+        workspace.read(name),
+        result,
+        "seed {seed}: a second sync changed the file"
+    );
 
     result
 }
@@ -301,7 +332,11 @@ fn an_edited_copy_becomes_the_new_release_with_those_edits() {
         let ours = restyled(&with_our_edits(&base), rng);
 
         let result = synced("ours.yaml", &ours, &base, &new, seed);
-        assert_eq!(meaning(&parse(&result)), meaning(&with_our_edits(&new)), "seed {seed}");
+        assert_eq!(
+            meaning(&parse(&result)),
+            meaning(&with_our_edits(&new)),
+            "seed {seed}"
+        );
     }
 }
 
@@ -312,8 +347,13 @@ fn a_template_renders_as_the_new_release_and_keeps_its_variable() {
         let base = release(rng);
         let new = next_release(&base, rng);
 
-        let documents: Vec<String> = base.iter().map(|object| serde_yaml::to_string(object).unwrap()).collect();
-        let template = documents.join("---\n").replace("namespace: shop", "namespace: {{ namespace }}");
+        let documents: Vec<String> = base
+            .iter()
+            .map(|object| serde_yaml::to_string(object).unwrap())
+            .collect();
+        let template = documents
+            .join("---\n")
+            .replace("namespace: shop", "namespace: {{ namespace }}");
 
         let result = synced("ours.yaml.j2", &template, &base, &new, seed);
         assert!(!result.contains("shop"), "seed {seed}: {result}");

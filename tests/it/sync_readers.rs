@@ -29,22 +29,32 @@ spec:
 ";
 
 fn settings(name: &str, timeout: &str) -> String {
-    format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  timeout: {timeout}\n")
+    format!(
+        "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  timeout: {timeout}\n"
+    )
 }
 
 /// A chart whose two ConfigMaps share a value. Only the values for production switch the second on.
 fn chart_with_an_environment() -> Workspace {
     let workspace = Workspace::new();
-    let worker =
-        format!("{{{{- if .Values.worker }}}}\n{}{{{{- end }}}}\n", settings("worker", "{{ .Values.timeout }}"));
+    let worker = format!(
+        "{{{{- if .Values.worker }}}}\n{}{{{{- end }}}}\n",
+        settings("worker", "{{ .Values.timeout }}")
+    );
 
     workspace
         .write("ours/Chart.yaml", CHART)
         .write("ours/values.yaml", "worker: false\ntimeout: 5s\n")
         .write("ours/values-production.yaml", "worker: true\n")
-        .write("ours/templates/api.yaml", settings("api", "{{ .Values.timeout }}"))
+        .write(
+            "ours/templates/api.yaml",
+            settings("api", "{{ .Values.timeout }}"),
+        )
         .write("ours/templates/worker.yaml", worker)
-        .write("old.yaml", settings("api", "5s") + &settings("worker", "5s"));
+        .write(
+            "old.yaml",
+            settings("api", "5s") + &settings("worker", "5s"),
+        );
     workspace
 }
 
@@ -52,11 +62,15 @@ fn chart_with_an_environment() -> Workspace {
 #[ignore = "extra: needs helm"]
 fn a_value_stays_where_another_environment_must_keep_it() {
     let workspace = chart_with_an_environment();
-    workspace.write("new.yaml", settings("api", "9s") + &settings("worker", "5s"));
+    workspace.write(
+        "new.yaml",
+        settings("api", "9s") + &settings("worker", "5s"),
+    );
 
     workspace.kcheck(SYNC);
 
-    let arguments = "template ours -f ours/values-production.yaml --show-only templates/worker.yaml";
+    let arguments =
+        "template ours -f ours/values-production.yaml --show-only templates/worker.yaml";
     let worker = succeed(workspace.command("helm").args(arguments.split(' ')));
     assert!(worker.contains("timeout: 5s"), "{worker}");
 }
@@ -65,17 +79,27 @@ fn a_value_stays_where_another_environment_must_keep_it() {
 #[ignore = "extra: needs helm"]
 fn a_value_changes_where_upstream_changed_all_its_uses() {
     let workspace = chart_with_an_environment();
-    workspace.write("new.yaml", settings("api", "9s") + &settings("worker", "9s"));
+    workspace.write(
+        "new.yaml",
+        settings("api", "9s") + &settings("worker", "9s"),
+    );
 
     workspace.kcheck(SYNC).exits(0);
 
-    assert_eq!(workspace.read("ours/values.yaml"), "worker: false\ntimeout: 9s\n");
+    assert_eq!(
+        workspace.read("ours/values.yaml"),
+        "worker: false\ntimeout: 9s\n"
+    );
 }
 
 /// Our copy of the Deployment, for which upstream has a new first flag and a new image.
 fn base_with_a_new_first_flag() -> Workspace {
     let workspace = Workspace::new();
-    let new = edit(DEPLOYMENT, "        - --listen", "        - --metrics\n        - --listen");
+    let new = edit(
+        DEPLOYMENT,
+        "        - --listen",
+        "        - --metrics\n        - --listen",
+    );
 
     workspace
         .write("old.yaml", DEPLOYMENT)
@@ -96,19 +120,31 @@ fn patch_of_flag(operation: &str, position: &str) -> String {
 #[ignore = "extra: needs kustomize"]
 fn an_item_is_not_moved_from_under_the_index_of_an_overlay() {
     let workspace = base_with_a_new_first_flag();
-    let overlay = format!("resources: [../ours]\npatches: {}\n", patch_of_flag("replace", "1"));
+    let overlay = format!(
+        "resources: [../ours]\npatches: {}\n",
+        patch_of_flag("replace", "1")
+    );
     workspace.write("debug/kustomization.yaml", overlay);
 
-    workspace.kcheck(SYNC).exits(1).says("another build reads that file");
+    workspace
+        .kcheck(SYNC)
+        .exits(1)
+        .says("another build reads that file");
 
-    assert_eq!(workspace.read("ours/api.yaml"), edit(DEPLOYMENT, "api:1", "api:2"));
+    assert_eq!(
+        workspace.read("ours/api.yaml"),
+        edit(DEPLOYMENT, "api:1", "api:2")
+    );
 }
 
 #[test]
 #[ignore = "extra: needs kustomize"]
 fn an_overlay_that_appends_an_item_holds_nothing_back() {
     let workspace = base_with_a_new_first_flag();
-    let overlay = format!("resources: [../ours]\npatches: {}\n", patch_of_flag("add", "-"));
+    let overlay = format!(
+        "resources: [../ours]\npatches: {}\n",
+        patch_of_flag("add", "-")
+    );
     workspace.write("debug/kustomization.yaml", overlay);
 
     workspace.kcheck(SYNC).exits(0).never_says("not checked");
@@ -128,22 +164,32 @@ fn the_patches_of_flux_read_our_own_kustomization_too() {
     );
     workspace.write("clusters/one/api.yaml", flux).commit();
 
-    workspace.kcheck(SYNC).exits(1).says("another build reads that file");
+    workspace
+        .kcheck(SYNC)
+        .exits(1)
+        .says("another build reads that file");
 
     assert!(!workspace.read("ours/api.yaml").contains("--metrics"));
 }
 
 #[test]
 fn an_edit_is_not_made_if_the_server_would_refuse_it_beside_ours() {
-    let variable = |source: &str| format!("{DEPLOYMENT}        env:\n        - name: NODE\n{source}");
+    let variable =
+        |source: &str| format!("{DEPLOYMENT}        env:\n        - name: NODE\n{source}");
     let ours = variable("          value: ours\n");
     let workspace = Workspace::new();
     workspace
         .write("old.yaml", variable(""))
-        .write("new.yaml", variable("          valueFrom: {fieldRef: {fieldPath: spec.nodeName}}\n"))
+        .write(
+            "new.yaml",
+            variable("          valueFrom: {fieldRef: {fieldPath: spec.nodeName}}\n"),
+        )
         .write("ours/api.yaml", &ours);
 
-    workspace.kcheck(SYNC).exits(1).says("the API server would refuse");
+    workspace
+        .kcheck(SYNC)
+        .exits(1)
+        .says("the API server would refuse");
 
     assert_eq!(workspace.read("ours/api.yaml"), ours);
 }
@@ -152,21 +198,34 @@ fn an_edit_is_not_made_if_the_server_would_refuse_it_beside_ours() {
 #[ignore = "extra: needs helm"]
 fn a_change_in_a_branch_that_is_off_is_not_passed_over() {
     let workspace = Workspace::new();
-    let worker = |timeout| format!("{{{{- if .Values.worker }}}}\n{}{{{{- end }}}}\n", settings("worker", timeout));
+    let worker = |timeout| {
+        format!(
+            "{{{{- if .Values.worker }}}}\n{}{{{{- end }}}}\n",
+            settings("worker", timeout)
+        )
+    };
 
     for (chart, timeout) in [("old", "5s"), ("ours", "5s"), ("new", "9s")] {
         workspace
             .write(&format!("{chart}/Chart.yaml"), CHART)
             .write(&format!("{chart}/values.yaml"), "worker: false\n")
-            .write(&format!("{chart}/templates/api.yaml"), settings("api", timeout))
+            .write(
+                &format!("{chart}/templates/api.yaml"),
+                settings("api", timeout),
+            )
             .write(&format!("{chart}/templates/worker.yaml"), worker(timeout));
     }
     let sync = "sync new ours --base old --write";
 
     let report = workspace.report(sync);
     assert_eq!(report.errors().len(), 1);
-    report.errors()[0].says("has not followed").is_at("ours/templates/worker.yaml", Some(8));
-    assert_eq!(workspace.read("ours/templates/api.yaml"), settings("api", "9s"));
+    report.errors()[0]
+        .says("has not followed")
+        .is_at("ours/templates/worker.yaml", Some(8));
+    assert_eq!(
+        workspace.read("ours/templates/api.yaml"),
+        settings("api", "9s")
+    );
 
     workspace.write("ours/templates/worker.yaml", worker("9s"));
     workspace.kcheck(sync).exits(0);
@@ -175,7 +234,9 @@ fn a_change_in_a_branch_that_is_off_is_not_passed_over() {
 #[test]
 fn an_old_error_is_not_new_because_its_item_has_moved() {
     let role = |rules: &str| {
-        format!("apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {{name: api}}\nrules:\n{rules}")
+        format!(
+            "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {{name: api}}\nrules:\n{rules}"
+        )
     };
     let theirs = "- {apiGroups: [''], resources: [pods], verbs: [get]}\n";
     let kept = "- {apiGroups: [''], resources: [services], verbs: [list]}\n";
@@ -189,5 +250,8 @@ fn an_old_error_is_not_new_because_its_item_has_moved() {
 
     workspace.kcheck(SYNC).exits(0);
 
-    assert_eq!(workspace.read("ours/role.yaml"), role(&[kept, invalid].concat()));
+    assert_eq!(
+        workspace.read("ours/role.yaml"),
+        role(&[kept, invalid].concat())
+    );
 }

@@ -21,21 +21,37 @@ struct Ca<'a> {
     bundle: &'a str,
 }
 
-const PLACEHOLDER: Ca = Ca { annotations: CERT_MANAGER, bundle: "Cg==" };
-const INJECTED: Ca = Ca { annotations: CERT_MANAGER, bundle: "" };
+const PLACEHOLDER: Ca = Ca {
+    annotations: CERT_MANAGER,
+    bundle: "Cg==",
+};
+const INJECTED: Ca = Ca {
+    annotations: CERT_MANAGER,
+    bundle: "",
+};
 
 fn bundle(bundle: &str) -> Ca<'_> {
-    Ca { annotations: "", bundle }
+    Ca {
+        annotations: "",
+        bundle,
+    }
 }
 
 impl Ca<'_> {
     fn client(self, indent: usize) -> String {
         let service = format!("{:indent$}service: {{name: hooks, namespace: shop}}\n", "");
-        if self.bundle.is_empty() { service } else { format!("{service}{:indent$}caBundle: {}\n", "", self.bundle) }
+        if self.bundle.is_empty() {
+            service
+        } else {
+            format!("{service}{:indent$}caBundle: {}\n", "", self.bundle)
+        }
     }
 
     fn head(self, api: &str, kind: &str, name: &str) -> String {
-        format!("apiVersion: {api}.k8s.io/v1\nkind: {kind}\nmetadata:\n  name: {name}\n{}", self.annotations)
+        format!(
+            "apiVersion: {api}.k8s.io/v1\nkind: {kind}\nmetadata:\n  name: {name}\n{}",
+            self.annotations
+        )
     }
 
     fn webhook(self, name: &str) -> String {
@@ -46,7 +62,11 @@ impl Ca<'_> {
     }
 
     fn configuration(self, kind: &str, name: &str) -> String {
-        let head = self.head("admissionregistration", &format!("{kind}WebhookConfiguration"), name);
+        let head = self.head(
+            "admissionregistration",
+            &format!("{kind}WebhookConfiguration"),
+            name,
+        );
         format!("{head}webhooks:\n{}", self.webhook(name))
     }
 
@@ -55,8 +75,11 @@ impl Ca<'_> {
     }
 
     fn crd(self) -> String {
-        self.head("apiextensions", "CustomResourceDefinition", "carts.example.com")
-            + "spec:\n  group: example.com\n  names: {kind: Cart, plural: carts}\n  scope: Namespaced\n  versions:\n  \
+        self.head(
+            "apiextensions",
+            "CustomResourceDefinition",
+            "carts.example.com",
+        ) + "spec:\n  group: example.com\n  names: {kind: Cart, plural: carts}\n  scope: Namespaced\n  versions:\n  \
                - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}\n"
     }
 
@@ -77,7 +100,10 @@ impl Ca<'_> {
         let with_crd = format!("{first}---\n{}", self.crd());
         [
             [first.clone(), first.clone() + &self.webhook("orders")],
-            [first.clone(), format!("{first}---\n{}", self.configuration("Mutating", "orders"))],
+            [
+                first.clone(),
+                format!("{first}---\n{}", self.configuration("Mutating", "orders")),
+            ],
             [first.clone(), format!("{first}---\n{}", self.api_service())],
             [with_crd.clone(), with_crd + &self.conversion()],
         ]
@@ -86,7 +112,9 @@ impl Ca<'_> {
 
 fn releases(old: &str, new: &str) -> Workspace {
     let workspace = Workspace::new();
-    workspace.write("old.yaml", format!("{CERTIFICATE}{old}")).write("new.yaml", format!("{CERTIFICATE}{new}"));
+    workspace
+        .write("old.yaml", format!("{CERTIFICATE}{old}"))
+        .write("new.yaml", format!("{CERTIFICATE}{new}"));
     workspace
 }
 
@@ -97,23 +125,39 @@ fn follows_siblings(file: &str, ours: Ca, flags: &str) {
     for upstream in [PLACEHOLDER, INJECTED] {
         for ([old, new], [before, after]) in upstream.upgrades().into_iter().zip(ours.upgrades()) {
             let workspace = releases(&old, &new);
-            workspace.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
+            workspace.write(
+                "chart/Chart.yaml",
+                "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+            );
             workspace.write("chart/values.yaml", format!("ca: {VALID}\n"));
-            workspace.write(file, &before).write("expected.yaml.j2", &after);
+            workspace
+                .write(file, &before)
+                .write("expected.yaml.j2", &after);
 
             let sync = format!("sync new.yaml {folder} --base old.yaml --write {flags}");
             workspace.kcheck(&sync).exits(0);
             let written = all_beside(&workspace, file);
-            for text in [ours.bundle, ours.annotations.trim_start(), "Cg==", "cert-manager"] {
+            for text in [
+                ours.bundle,
+                ours.annotations.trim_start(),
+                "Cg==",
+                "cert-manager",
+            ] {
                 if !text.is_empty() {
-                    assert_eq!(written.matches(text).count(), after.matches(text).count(), "{text} in\n{written}");
+                    assert_eq!(
+                        written.matches(text).count(),
+                        after.matches(text).count(),
+                        "{text} in\n{written}"
+                    );
                 }
             }
 
             workspace.kcheck(&sync).exits(0);
             assert_eq!(all_beside(&workspace, file), written);
             workspace
-                .report(&format!("compare new.yaml {folder} --base old.yaml {flags}"))
+                .report(&format!(
+                    "compare new.yaml {folder} --base old.yaml {flags}"
+                ))
                 .never_finds("missed-upstream-change");
         }
     }
@@ -121,7 +165,9 @@ fn follows_siblings(file: &str, ours: Ca, flags: &str) {
 
 fn all_beside(workspace: &Workspace, file: &str) -> String {
     let folder = std::fs::read_dir(workspace.path().join(file).parent().unwrap()).unwrap();
-    let mut texts: Vec<String> = folder.map(|entry| crate::support::read(entry.unwrap().path())).collect();
+    let mut texts: Vec<String> = folder
+        .map(|entry| crate::support::read(entry.unwrap().path()))
+        .collect();
     texts.sort();
     texts.concat()
 }
@@ -130,34 +176,61 @@ fn all_beside(workspace: &Workspace, file: &str) -> String {
 fn it_takes_the_expression_of_its_siblings() {
     follows_siblings("ours/all.yaml.j2", bundle("{{ ca | b64encode }}"), "");
     follows_siblings("ours/all.yaml.tmpl", bundle("{{ .Tls.CA }}"), "");
-    follows_siblings("ours/all.yaml", bundle("${CA}"), &format!("--var CA={VALID}"));
+    follows_siblings(
+        "ours/all.yaml",
+        bundle("${CA}"),
+        &format!("--var CA={VALID}"),
+    );
 }
 
 #[test]
 fn it_takes_the_expression_and_not_the_value_that_fills_it() {
-    follows_siblings("ours/all.yaml.j2", bundle("{{ ca }}"), &format!("--var ca={VALID}"));
+    follows_siblings(
+        "ours/all.yaml.j2",
+        bundle("{{ ca }}"),
+        &format!("--var ca={VALID}"),
+    );
 }
 
 #[test]
 fn it_takes_the_certificate_or_the_injector_of_its_siblings() {
     follows_siblings("ours/all.yaml", bundle(VALID), "");
-    follows_siblings("ours/all.yaml", Ca { annotations: OPENSHIFT, bundle: "" }, "");
+    follows_siblings(
+        "ours/all.yaml",
+        Ca {
+            annotations: OPENSHIFT,
+            bundle: "",
+        },
+        "",
+    );
 }
 
 #[test]
 #[ignore = "needs helm"]
 fn it_takes_the_expression_of_a_chart() {
-    follows_siblings("chart/templates/all.yaml", bundle("{{ .Values.ca | quote }}"), "");
+    follows_siblings(
+        "chart/templates/all.yaml",
+        bundle("{{ .Values.ca | quote }}"),
+        "",
+    );
 }
 
 #[test]
 fn an_untouched_copy_follows_upstream_to_another_kind_of_ca() {
-    for (before, after) in [(bundle(EXPIRED), bundle(VALID)), (bundle(EXPIRED), INJECTED), (INJECTED, bundle(VALID))] {
+    for (before, after) in [
+        (bundle(EXPIRED), bundle(VALID)),
+        (bundle(EXPIRED), INJECTED),
+        (INJECTED, bundle(VALID)),
+    ] {
         for ([old, _], [_, new]) in before.upgrades().into_iter().zip(after.upgrades()) {
             let workspace = releases(&old, &new);
             workspace.write("ours.yaml", workspace.read("old.yaml"));
-            workspace.kcheck("sync new.yaml ours.yaml --base old.yaml --write").exits(0);
-            workspace.report("compare new.yaml ours.yaml").has_no_drift();
+            workspace
+                .kcheck("sync new.yaml ours.yaml --base old.yaml --write")
+                .exits(0);
+            workspace
+                .report("compare new.yaml ours.yaml")
+                .has_no_drift();
         }
     }
 }
@@ -167,7 +240,10 @@ fn an_untouched_copy_follows_upstream_to_another_kind_of_ca() {
 fn is_left_to_a_person(old: &str, new: &str, ours: &str, why: &str) {
     let workspace = releases(old, new);
     workspace.write("ours.yaml.j2", ours);
-    workspace.kcheck("sync new.yaml ours.yaml.j2 --base old.yaml --write --format json").exits(1).says(why);
+    workspace
+        .kcheck("sync new.yaml ours.yaml.j2 --base old.yaml --write --format json")
+        .exits(1)
+        .says(why);
     assert_eq!(workspace.read("ours.yaml.j2"), ours);
 }
 
@@ -201,27 +277,48 @@ fn siblings_that_differ_or_switch_their_ca_are_no_model() {
 fn an_expired_certificate_is_no_loss() {
     let dropped = bundle("").first();
     crate::support::compare(&bundle(EXPIRED).first(), &dropped).never_finds("ca-bundle-lost");
-    assert_eq!(crate::support::compare(&bundle(VALID).first(), &dropped).of_rule("ca-bundle-lost").len(), 1);
+    assert_eq!(
+        crate::support::compare(&bundle(VALID).first(), &dropped)
+            .of_rule("ca-bundle-lost")
+            .len(),
+        1
+    );
 }
 
 #[test]
 #[ignore = "needs helm"]
 fn a_new_object_moves_no_value_of_a_chart() {
     let map = |name: &str, version: &str| {
-        format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n  labels:\n    {version}\n")
+        format!(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n  labels:\n    {version}\n"
+        )
     };
     let workspace = Workspace::new();
     let old = map("first", "version: edge");
-    workspace.write("old.yaml", &old).write("new.yaml", format!("{old}---\n{}", map("second", "version: edge")));
-    workspace.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
+    workspace.write("old.yaml", &old).write(
+        "new.yaml",
+        format!("{old}---\n{}", map("second", "version: edge")),
+    );
+    workspace.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\n",
+    );
     workspace.write("chart/values.yaml", "version: stable\n");
     workspace.write(
         "chart/templates/_labels.tpl",
         "{{- define \"labels\" -}}\nversion: {{ .Values.version }}\n{{- end }}\n",
     );
-    workspace.write("chart/templates/first.yaml", map("first", "{{- include \"labels\" . | nindent 4 }}"));
+    workspace.write(
+        "chart/templates/first.yaml",
+        map("first", "{{- include \"labels\" . | nindent 4 }}"),
+    );
 
-    workspace.kcheck("sync new.yaml chart --base old.yaml --write").exits(0);
+    workspace
+        .kcheck("sync new.yaml chart --base old.yaml --write")
+        .exits(0);
     assert_eq!(workspace.read("chart/values.yaml"), "version: stable\n");
-    workspace.kcheck("show chart").says("name: second").never_says("edge");
+    workspace
+        .kcheck("show chart")
+        .says("name: second")
+        .never_says("edge");
 }

@@ -30,9 +30,16 @@ data:
 type Edit = (&'static str, &'static str);
 
 fn verdicts(upstream: &[Edit], ours: &[Edit]) -> Vec<String> {
-    let edited = |edits: &[Edit]| edits.iter().fold(BASE.to_owned(), |text, (from, to)| edit(&text, from, to));
+    let edited = |edits: &[Edit]| {
+        edits
+            .iter()
+            .fold(BASE.to_owned(), |text, (from, to)| edit(&text, from, to))
+    };
     let workspace = Workspace::new();
-    workspace.write("base.yaml", edited(&[])).write("new.yaml", edited(upstream)).write("ours.yaml", edited(ours));
+    workspace
+        .write("base.yaml", edited(&[]))
+        .write("new.yaml", edited(upstream))
+        .write("ours.yaml", edited(ours));
     workspace
         .report("compare new.yaml ours.yaml --base base.yaml")
         .errors()
@@ -52,14 +59,34 @@ fn each_difference_is_ours_missed_or_a_conflict() {
         (&[("--c]", "--c, --d]")], &[("--a, ", "")], MISSED),
         (&[("--b, ", "")], &[("--c]", "--c, --e]")], MISSED),
         (&[("--b, ", "")], &[("--b, --c]", "--c, --e]")], &[]),
-        (&[("version: one", "version: two")], &[(", labels: {version: one}", "")], &[]),
+        (
+            &[("version: one", "version: two")],
+            &[(", labels: {version: one}", "")],
+            &[],
+        ),
         (&[("list]", "list, watch]")], &[("get, ", "")], MISSED),
-        (&[("list]", "list, watch]")], &[("get, list]", "list, watch]")], &[]),
-        (&[("\"size\": 1", "\"size\": 2")], &[("info", "debug")], MISSED),
-        (&[("\"size\": 1", "\"size\": 2")], &[("info", "debug"), ("\"size\": 1", "\"size\": 2")], &[]),
+        (
+            &[("list]", "list, watch]")],
+            &[("get, list]", "list, watch]")],
+            &[],
+        ),
+        (
+            &[("\"size\": 1", "\"size\": 2")],
+            &[("info", "debug")],
+            MISSED,
+        ),
+        (
+            &[("\"size\": 1", "\"size\": 2")],
+            &[("info", "debug"), ("\"size\": 1", "\"size\": 2")],
+            &[],
+        ),
         (&[("info", "warn")], &[("info", "debug")], CONFLICT),
     ];
     for (upstream, ours, wanted) in cases {
-        assert_eq!(verdicts(upstream, ours), *wanted, "upstream {upstream:?}, ours {ours:?}");
+        assert_eq!(
+            verdicts(upstream, ours),
+            *wanted,
+            "upstream {upstream:?}, ours {ours:?}"
+        );
     }
 }

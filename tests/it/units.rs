@@ -16,7 +16,8 @@ spec:
       ports: [{containerPort: 80}]
 ";
 
-const WIDGET: &str = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\nspec:\n  size: big\n";
+const WIDGET: &str =
+    "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\nspec:\n  size: big\n";
 
 const REMOTE: &str = "https://example.com/shop/fleet";
 
@@ -30,7 +31,10 @@ fn fleet() -> Workspace {
     workspace.git("init -q");
     workspace.git(&format!("remote add origin {REMOTE}.git"));
     let head = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: fleet, namespace: flux}";
-    workspace.write("clusters/prod/source.yaml", format!("{head}\nspec: {{interval: 1m, url: '{REMOTE}'}}\n"));
+    workspace.write(
+        "clusters/prod/source.yaml",
+        format!("{head}\nspec: {{interval: 1m, url: '{REMOTE}'}}\n"),
+    );
     workspace
 }
 
@@ -42,9 +46,15 @@ fn flux_kustomization(name: &str, path: &str, rest: &str) -> String {
 }
 
 fn chart(workspace: Workspace) -> Workspace {
-    workspace.write("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n");
+    workspace.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+    );
     workspace.write("chart/values.yaml", "port: 80\n");
-    let template = POD.replace(" [{containerPort: 80}]", "\n        - containerPort: {{ .Values.port }}");
+    let template = POD.replace(
+        " [{containerPort: 80}]",
+        "\n        - containerPort: {{ .Values.port }}",
+    );
     workspace.write("chart/templates/pod.yaml", template);
     workspace
 }
@@ -52,29 +62,73 @@ fn chart(workspace: Workspace) -> Workspace {
 #[test]
 fn dependencies_and_test_data_are_set_aside_and_copied_manifests_are_not() {
     let workspace = Workspace::new();
-    workspace.write("pod.yaml", POD).write("pkg/testdata/pod.yaml", bad_pod()).write("vendor/lib/pod.yaml", bad_pod());
-    workspace.report("check").finds(Error, "invalid-value").is_at("vendor/lib/pod.yaml", Some(8));
-    workspace.write("vendor/modules.txt", "# lib v1\n").report("check").has_no_errors();
-    workspace.kcheck("show --units").exits(0).says("test data").says("dependencies");
+    workspace
+        .write("pod.yaml", POD)
+        .write("pkg/testdata/pod.yaml", bad_pod())
+        .write("vendor/lib/pod.yaml", bad_pod());
+    workspace
+        .report("check")
+        .finds(Error, "invalid-value")
+        .is_at("vendor/lib/pod.yaml", Some(8));
+    workspace
+        .write("vendor/modules.txt", "# lib v1\n")
+        .report("check")
+        .has_no_errors();
+    workspace
+        .kcheck("show --units")
+        .exits(0)
+        .says("test data")
+        .says("dependencies");
 }
 
 #[test]
 fn a_flux_path_or_dependency_that_leads_nowhere_is_a_finding() {
-    let (workspace, text) = (fleet(), flux_kustomization("web", "./apps/weeb", "  dependsOn: [{name: base}]\n"));
-    let report = workspace.write("apps/web/pod.yaml", POD).write("clusters/prod/web.yaml", &text).report("check");
-    report.finds(Warning, "missing-path").is_at("clusters/prod/web.yaml", line_of(&text, "weeb")).says("mean web?");
-    report.finds(Warning, "dangling-reference").says("flux/base");
-    workspace.edit("clusters/prod/source.yaml", "shop/fleet", "other/apps").report("check").never_finds("missing-path");
+    let (workspace, text) = (
+        fleet(),
+        flux_kustomization("web", "./apps/weeb", "  dependsOn: [{name: base}]\n"),
+    );
+    let report = workspace
+        .write("apps/web/pod.yaml", POD)
+        .write("clusters/prod/web.yaml", &text)
+        .report("check");
+    report
+        .finds(Warning, "missing-path")
+        .is_at("clusters/prod/web.yaml", line_of(&text, "weeb"))
+        .says("mean web?");
+    report
+        .finds(Warning, "dangling-reference")
+        .says("flux/base");
+    workspace
+        .edit("clusters/prod/source.yaml", "shop/fleet", "other/apps")
+        .report("check")
+        .never_finds("missing-path");
 }
 
 #[test]
 fn flux_fills_variables_and_show_says_what_deploys_a_folder() {
     let workspace = fleet();
-    workspace.write("apps/web/pod.yaml", POD.replace("example.com/app:1", "app\n      imagePullPolicy: ${PULL}"));
-    let text = flux_kustomization("web", "./apps/web", "  postBuild: {substitute: {PULL: Always}}\n");
-    workspace.write("clusters/prod/web.yaml", text).report("check").never_finds("invalid-value");
-    workspace.kcheck("show --units").exits(0).says("clusters/prod").says("apps/web, by Kustomization flux/web");
-    workspace.edit("clusters/prod/web.yaml", "Always", "Often").report("check").finds(Error, "invalid-value");
+    workspace.write(
+        "apps/web/pod.yaml",
+        POD.replace("example.com/app:1", "app\n      imagePullPolicy: ${PULL}"),
+    );
+    let text = flux_kustomization(
+        "web",
+        "./apps/web",
+        "  postBuild: {substitute: {PULL: Always}}\n",
+    );
+    workspace
+        .write("clusters/prod/web.yaml", text)
+        .report("check")
+        .never_finds("invalid-value");
+    workspace
+        .kcheck("show --units")
+        .exits(0)
+        .says("clusters/prod")
+        .says("apps/web, by Kustomization flux/web");
+    workspace
+        .edit("clusters/prod/web.yaml", "Always", "Often")
+        .report("check")
+        .finds(Error, "invalid-value");
 }
 
 #[test]
@@ -86,41 +140,70 @@ fn an_application_set_is_followed_for_each_element() {
          source: {{repoURL: '{REMOTE}', path: 'apps/{{{{app}}}}'}}\n"
     );
     let workspace = fleet();
-    workspace.write("apps/web/pod.yaml", POD).write("argo/apps.yaml", text);
-    workspace.report("check").finds(Warning, "missing-path").says("apps/shop");
+    workspace
+        .write("apps/web/pod.yaml", POD)
+        .write("argo/apps.yaml", text);
+    workspace
+        .report("check")
+        .finds(Warning, "missing-path")
+        .says("apps/shop");
 }
 
 #[test]
 fn a_bare_variable_is_one_only_in_a_file_named_as_a_template() {
     for (name, severity) in [("pod.yaml.template", Warning), ("pod.yaml", Error)] {
-        Workspace::new().write(name, POD.replace("80", "$port")).report("check").finds(severity, "wrong-type");
+        Workspace::new()
+            .write(name, POD.replace("80", "$port"))
+            .report("check")
+            .finds(severity, "wrong-type");
     }
 }
 
 #[test]
 fn the_catalog_warns_of_an_unknown_field() {
     let text = "apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: a}\nspec:\n  secretNme: a\n";
-    let report = Workspace::new().write("certificate.yaml", text).report("check");
-    report.finds(Warning, "unknown-field").is_at("certificate.yaml", Some(5)).says("secretName");
+    let report = Workspace::new()
+        .write("certificate.yaml", text)
+        .report("check");
+    report
+        .finds(Warning, "unknown-field")
+        .is_at("certificate.yaml", Some(5))
+        .says("secretName");
 }
 
 #[test]
 fn an_unknown_group_is_named_until_a_json_schema_describes_it() {
     let workspace = Workspace::new();
-    assert_eq!(workspace.write("app/a.yaml", WIDGET).report("check").summary["unknownGroups"], json!(["example.com"]));
+    assert_eq!(
+        workspace
+            .write("app/a.yaml", WIDGET)
+            .report("check")
+            .summary["unknownGroups"],
+        json!(["example.com"])
+    );
     let schema = json!({"properties": {"spec": {"properties": {"size": {"type": "integer"}}}}});
-    let report =
-        workspace.write("schemas/example.com/widget_v1.json", schema.to_string()).report("lint app --crds schemas");
-    report.finds(Error, "wrong-type").is_at("app/a.yaml", Some(5));
+    let report = workspace
+        .write("schemas/example.com/widget_v1.json", schema.to_string())
+        .report("lint app --crds schemas");
+    report
+        .finds(Error, "wrong-type")
+        .is_at("app/a.yaml", Some(5));
     assert_eq!(report.summary["unknownGroups"], json!([]));
 }
 
 #[test]
 fn offline_skips_a_remote_base_and_checks_the_rest() {
     let workspace = Workspace::new();
-    workspace.write("remote/kustomization.yaml", "resources: [https://example.invalid/base.git]\n");
-    let report = workspace.write("pod.yaml", bad_pod()).report("check --offline");
-    report.finds(Warning, "build-skipped").is_at("remote/kustomization.yaml", Some(1));
+    workspace.write(
+        "remote/kustomization.yaml",
+        "resources: [https://example.invalid/base.git]\n",
+    );
+    let report = workspace
+        .write("pod.yaml", bad_pod())
+        .report("check --offline");
+    report
+        .finds(Warning, "build-skipped")
+        .is_at("remote/kustomization.yaml", Some(1));
     report.finds(Error, "invalid-value");
     assert_eq!(report.code, 1);
 }
@@ -129,13 +212,28 @@ fn offline_skips_a_remote_base_and_checks_the_rest() {
 #[ignore = "extra: needs kustomize"]
 fn overlays_are_apart_and_a_failed_one_hides_nothing() {
     let workspace = Workspace::new();
-    workspace.write("base/pod.yaml", bad_pod()).write("base/kustomization.yaml", "resources: [pod.yaml]\n");
-    for (name, resource) in [("dev", "../base"), ("prod", "../base"), ("broken", "absent.yaml")] {
-        workspace.write(&format!("{name}/kustomization.yaml"), format!("resources: [{resource}]\n"));
+    workspace
+        .write("base/pod.yaml", bad_pod())
+        .write("base/kustomization.yaml", "resources: [pod.yaml]\n");
+    for (name, resource) in [
+        ("dev", "../base"),
+        ("prod", "../base"),
+        ("broken", "absent.yaml"),
+    ] {
+        workspace.write(
+            &format!("{name}/kustomization.yaml"),
+            format!("resources: [{resource}]\n"),
+        );
     }
     let report = workspace.report("check");
-    report.never_finds("duplicate-object").finds(Error, "invalid-value").is_at("base/pod.yaml", Some(8));
-    report.finds(Error, "build-failed").is_at("broken/kustomization.yaml", Some(1)).says("absent.yaml");
+    report
+        .never_finds("duplicate-object")
+        .finds(Error, "invalid-value")
+        .is_at("base/pod.yaml", Some(8));
+    report
+        .finds(Error, "build-failed")
+        .is_at("broken/kustomization.yaml", Some(1))
+        .says("absent.yaml");
     assert_eq!(report.code, 2);
 }
 
@@ -143,16 +241,23 @@ fn overlays_are_apart_and_a_failed_one_hides_nothing() {
 #[ignore = "extra: needs kustomize"]
 fn a_kustomize_edit_that_matches_nothing_is_a_warning() {
     let patch = "patches:\n- target: {kind: Pod, name: NAME}\n  patch: '- {op: add, path: /spec/hostname, value: a}'\n";
-    for (edit, wrong, right) in
-        [(patch, "weeb", "web"), ("images: [{name: example.com/NAME, newTag: '2'}]\n", "ap", "app")]
-    {
+    for (edit, wrong, right) in [
+        (patch, "weeb", "web"),
+        (
+            "images: [{name: example.com/NAME, newTag: '2'}]\n",
+            "ap",
+            "app",
+        ),
+    ] {
         let workspace = Workspace::new();
         workspace.write("pod.yaml", POD);
         let check = |name| {
             let text = format!("resources: [pod.yaml]\n{}", edit.replace("NAME", name));
             workspace.write("kustomization.yaml", text).report("check")
         };
-        check(wrong).finds(Warning, "ineffective-edit").says(&format!("{right}?"));
+        check(wrong)
+            .finds(Warning, "ineffective-edit")
+            .says(&format!("{right}?"));
         check(right).never_finds("ineffective-edit");
     }
 }
@@ -161,12 +266,29 @@ fn a_kustomize_edit_that_matches_nothing_is_a_warning() {
 #[ignore = "extra: needs kustomize"]
 fn a_patch_may_delete_an_object_by_the_name_that_its_base_gave_it() {
     let workspace = Workspace::new();
-    workspace.write("base/pods.yaml", format!("{POD}---\n{}", POD.replace("web", "shop")));
-    workspace.write("base/kustomization.yaml", "namePrefix: eu-\nresources: [pods.yaml]\n");
-    workspace.write("prod/drop.yaml", "$patch: delete\napiVersion: v1\nkind: Pod\nmetadata: {name: any}\n");
-    let text = "resources: [../base]\npatches: [{path: drop.yaml, target: {kind: Pod, name: eu-web}}]\n";
-    workspace.write("prod/kustomization.yaml", text).report("check").has_no_errors().never_finds("ineffective-edit");
-    workspace.edit("prod/kustomization.yaml", "eu-web", "eu-weeb").report("check").finds(Warning, "ineffective-edit");
+    workspace.write(
+        "base/pods.yaml",
+        format!("{POD}---\n{}", POD.replace("web", "shop")),
+    );
+    workspace.write(
+        "base/kustomization.yaml",
+        "namePrefix: eu-\nresources: [pods.yaml]\n",
+    );
+    workspace.write(
+        "prod/drop.yaml",
+        "$patch: delete\napiVersion: v1\nkind: Pod\nmetadata: {name: any}\n",
+    );
+    let text =
+        "resources: [../base]\npatches: [{path: drop.yaml, target: {kind: Pod, name: eu-web}}]\n";
+    workspace
+        .write("prod/kustomization.yaml", text)
+        .report("check")
+        .has_no_errors()
+        .never_finds("ineffective-edit");
+    workspace
+        .edit("prod/kustomization.yaml", "eu-web", "eu-weeb")
+        .report("check")
+        .finds(Warning, "ineffective-edit");
 }
 
 #[test]
@@ -174,22 +296,41 @@ fn a_patch_may_delete_an_object_by_the_name_that_its_base_gave_it() {
 fn a_fault_that_flux_deploys_to_many_namespaces_is_reported_once() {
     let workspace = fleet();
     let to = |name| flux_kustomization(name, "./apps/web", &format!("  targetNamespace: {name}\n"));
-    workspace.write("apps/web/pod.yaml", bad_pod()).write("clusters/prod/web.yaml", ["a", "b", "c"].map(to).concat());
+    workspace
+        .write("apps/web/pod.yaml", bad_pod())
+        .write("clusters/prod/web.yaml", ["a", "b", "c"].map(to).concat());
     let report = workspace.report("check");
-    let finding = report.never_finds("duplicate-object").finds(Error, "invalid-value");
-    finding.is_at("apps/web/pod.yaml", Some(8)).says("also in b and c");
+    let finding = report
+        .never_finds("duplicate-object")
+        .finds(Error, "invalid-value");
+    finding
+        .is_at("apps/web/pod.yaml", Some(8))
+        .says("also in b and c");
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn the_faults_of_a_values_file_are_at_its_lines() {
     let workspace = chart(Workspace::new());
-    let report = workspace.write("chart/values-prod.yaml", "prot: 1\nport: 99999\n").report("check");
-    report.finds(Warning, "unread-value").is_at("chart/values-prod.yaml", Some(1));
-    report.finds(Error, "invalid-value").is_at("chart/values-prod.yaml", Some(2));
-    workspace.write("chart/values.schema.json", json!({"properties": {"port": {"maximum": 100}}}).to_string());
-    let report = workspace.write("chart/values-prod.yaml", "\nport: 8080\n").report("check");
-    report.finds(Error, "values-schema").is_at("chart/values-prod.yaml", Some(2));
+    let report = workspace
+        .write("chart/values-prod.yaml", "prot: 1\nport: 99999\n")
+        .report("check");
+    report
+        .finds(Warning, "unread-value")
+        .is_at("chart/values-prod.yaml", Some(1));
+    report
+        .finds(Error, "invalid-value")
+        .is_at("chart/values-prod.yaml", Some(2));
+    workspace.write(
+        "chart/values.schema.json",
+        json!({"properties": {"port": {"maximum": 100}}}).to_string(),
+    );
+    let report = workspace
+        .write("chart/values-prod.yaml", "\nport: 8080\n")
+        .report("check");
+    report
+        .finds(Error, "values-schema")
+        .is_at("chart/values-prod.yaml", Some(2));
 }
 
 #[test]
@@ -205,14 +346,25 @@ spec:
   values:
     port: 99999
 ";
-    let report = chart(fleet()).write("clusters/prod/web.yaml", text).report("check");
-    report.finds(Error, "invalid-value").is_at("clusters/prod/web.yaml", line_of(text, "99999"));
+    let report = chart(fleet())
+        .write("clusters/prod/web.yaml", text)
+        .report("check");
+    report
+        .finds(Error, "invalid-value")
+        .is_at("clusters/prod/web.yaml", line_of(text, "99999"));
 }
 
 #[test]
 #[ignore = "extra: needs helm"]
 fn a_duplicate_key_in_a_chart_is_at_its_template_line() {
     let workspace = chart(Workspace::new());
-    workspace.edit("chart/templates/pod.yaml", "      ports:", "      image: other\n      ports:");
-    workspace.report("check").finds(Error, "duplicate-key").is_at("chart/templates/pod.yaml", Some(8));
+    workspace.edit(
+        "chart/templates/pod.yaml",
+        "      ports:",
+        "      image: other\n      ports:",
+    );
+    workspace
+        .report("check")
+        .finds(Error, "duplicate-key")
+        .is_at("chart/templates/pod.yaml", Some(8));
 }

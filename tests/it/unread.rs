@@ -24,8 +24,14 @@ const MISHAPS: [(&str, Mishap); 8] = [
         symlink("nowhere.yaml", it.path().join(THEIR_CLAIM)).unwrap();
     }),
     ("theirs/disk", |it| exclude(it, "theirs/disk")),
-    ("theirs/disk", |it| _ = it.write(".gitignore", "disk/\n").git("rm -q --cached theirs/disk/app.yaml")),
-    ("theirs/disk", |it| _ = it.git("sparse-checkout set --no-cone /* !/theirs/disk/")),
+    ("theirs/disk", |it| {
+        _ = it
+            .write(".gitignore", "disk/\n")
+            .git("rm -q --cached theirs/disk/app.yaml")
+    }),
+    ("theirs/disk", |it| {
+        _ = it.git("sparse-checkout set --no-cone /* !/theirs/disk/")
+    }),
     ("theirs/disk", |it| {
         it.git("rm -q theirs/disk/app.yaml");
         add_unfetched_submodule(it, "theirs/disk", '1');
@@ -41,20 +47,37 @@ fn remove(workspace: &Workspace, name: &str) {
 }
 
 fn exclude(workspace: &Workspace, pattern: &str) {
-    workspace.edit("kcheck.toml", "version = 1\n", &format!("version = 1\nexclude = ['{pattern}']\n"));
+    workspace.edit(
+        "kcheck.toml",
+        "version = 1\n",
+        &format!("version = 1\nexclude = ['{pattern}']\n"),
+    );
 }
 
 fn add_unfetched_submodule(workspace: &Workspace, path: &str, digit: char) {
     fs::create_dir_all(workspace.path().join(path)).unwrap();
-    workspace.write(".gitmodules", format!("[submodule \"part\"]\npath = {path}\nurl = ../part\n"));
-    workspace.git(&format!("update-index --add --cacheinfo 160000,{},{path}", digit.to_string().repeat(40)));
+    workspace.write(
+        ".gitmodules",
+        format!("[submodule \"part\"]\npath = {path}\nurl = ../part\n"),
+    );
+    workspace.git(&format!(
+        "update-index --add --cacheinfo 160000,{},{path}",
+        digit.to_string().repeat(40)
+    ));
 }
 
 /// Upstream's two files have one name, which must not let one pass for the other.
 fn pair(ours: &str) -> Workspace {
     let workspace = Workspace::new();
-    workspace.write("kcheck.toml", CONFIG).write("theirs/web/app.yaml", MAP).write(THEIR_CLAIM, CLAIM);
-    workspace.write("old/web/app.yaml", MAP).write("old/disk/app.yaml", CLAIM).write("ours/all.yaml", ours).commit();
+    workspace
+        .write("kcheck.toml", CONFIG)
+        .write("theirs/web/app.yaml", MAP)
+        .write(THEIR_CLAIM, CLAIM);
+    workspace
+        .write("old/web/app.yaml", MAP)
+        .write("old/disk/app.yaml", CLAIM)
+        .write("ours/all.yaml", ours)
+        .commit();
     workspace
 }
 
@@ -66,7 +89,11 @@ fn sync_removes_nothing_that_may_be_unread() {
         workspace.kcheck("sync --write").exits(0);
         mishap(workspace.commit());
 
-        for command in ["compare blog", "sync --write", "sync theirs ours --base old --write"] {
+        for command in [
+            "compare blog",
+            "sync --write",
+            "sync theirs ours --base old --write",
+        ] {
             let run = workspace.kcheck(command);
             assert_ne!(run.says(name).never_says("take it with").code, 0, "{run}");
             assert_eq!(workspace.read("ours/all.yaml"), ours, "{run}");
@@ -80,18 +107,29 @@ fn sync_follows_a_removal_beside_what_was_never_read() {
     workspace
         .write("theirs/tests/app.yaml", BROKEN)
         .write("theirs/tests/kustomization.yaml", "resources: [app.yaml]\n");
-    exclude(workspace.write("theirs/later.yaml", "").write(".gitignore", "notes.yaml\n"), "tests/");
+    exclude(
+        workspace
+            .write("theirs/later.yaml", "")
+            .write(".gitignore", "notes.yaml\n"),
+        "tests/",
+    );
     symlink("../LICENSE", workspace.path().join("theirs/LICENSE")).unwrap();
     workspace.commit().kcheck("sync --write").exits(0);
 
     remove(&workspace, THEIR_CLAIM);
-    workspace.write("theirs/notes.yaml", BROKEN).kcheck("sync --write").exits(0);
+    workspace
+        .write("theirs/notes.yaml", BROKEN)
+        .kcheck("sync --write")
+        .exits(0);
     assert_eq!(workspace.read("ours/all.yaml"), MAP);
 }
 
 #[test]
 fn prune_keeps_an_entry_whose_object_may_be_unread() {
-    for ours in [MAP.to_owned(), format!("{MAP}---\n{}", CLAIM.replace("2Gi", "9Gi"))] {
+    for ours in [
+        MAP.to_owned(),
+        format!("{MAP}---\n{}", CLAIM.replace("2Gi", "9Gi")),
+    ] {
         for (name, mishap) in MISHAPS {
             let workspace = pair(&ours);
             workspace.kcheck("accept --reason ours").exits(0);
@@ -99,7 +137,10 @@ fn prune_keeps_an_entry_whose_object_may_be_unread() {
 
             mishap(&workspace);
             workspace.kcheck("accept --prune").says(name);
-            workspace.kcheck("check").says(name).never_says("stale-ledger-entry");
+            workspace
+                .kcheck("check")
+                .says(name)
+                .never_says("stale-ledger-entry");
             assert_eq!(workspace.read("kcheck-drift.yaml"), ledger);
         }
     }
@@ -118,15 +159,31 @@ fn prune_drops_an_entry_that_no_hidden_file_has() {
 #[test]
 fn git_decides_what_is_ignored() {
     let workspace = Workspace::new();
-    workspace.write(".gitignore", "live/\n").write("shop/live/a.yaml", BROKEN).write("shop/data/b.yaml", BROKEN);
+    workspace
+        .write(".gitignore", "live/\n")
+        .write("shop/live/a.yaml", BROKEN)
+        .write("shop/data/b.yaml", BROKEN);
     workspace.git("-C shop init -q");
     workspace.git("-C shop add -A");
-    workspace.write("shop/.gitignore", "data/\n").write("shop/data/scratch.yaml", BROKEN);
-    workspace.write("shop/.git/info/exclude", "mine.yaml\n").write("shop/live/mine.yaml", BROKEN);
+    workspace
+        .write("shop/.gitignore", "data/\n")
+        .write("shop/data/scratch.yaml", BROKEN);
+    workspace
+        .write("shop/.git/info/exclude", "mine.yaml\n")
+        .write("shop/live/mine.yaml", BROKEN);
 
-    for (folder, command) in [("shop", "check"), ("shop", "lint live data"), (".", "lint shop"), (".", "lint .")] {
+    for (folder, command) in [
+        ("shop", "check"),
+        ("shop", "lint live data"),
+        (".", "lint shop"),
+        (".", "lint ."),
+    ] {
         let run = workspace.kcheck_in(folder, command);
-        run.exits(1).says("live/a.yaml").says("data/b.yaml").never_says("scratch.yaml").never_says("mine.yaml");
+        run.exits(1)
+            .says("live/a.yaml")
+            .says("data/b.yaml")
+            .never_says("scratch.yaml")
+            .never_says("mine.yaml");
     }
 }
 
@@ -134,21 +191,36 @@ fn git_decides_what_is_ignored() {
 fn an_ignored_folder_is_read_when_it_is_named() {
     for pattern in ["out/\n", "out/*\n"] {
         let workspace = Workspace::new();
-        workspace.write(".gitignore", pattern).commit().write("out/deep/er/a.yaml", BROKEN);
+        workspace
+            .write(".gitignore", pattern)
+            .commit()
+            .write("out/deep/er/a.yaml", BROKEN);
         for folder in ["out", "out/deep", "out/deep/er"] {
-            workspace.kcheck(&format!("lint {folder}")).exits(1).says("a.yaml");
+            workspace
+                .kcheck(&format!("lint {folder}"))
+                .exits(1)
+                .says("a.yaml");
         }
     }
 }
 
 #[test]
 fn a_claim_that_is_only_out_of_sight_is_not_lost() {
-    let hide: [Mishap; 2] = [|it| exclude(it, "disk/"), |it| _ = it.git("sparse-checkout set web")];
+    let hide: [Mishap; 2] = [
+        |it| exclude(it, "disk/"),
+        |it| _ = it.git("sparse-checkout set web"),
+    ];
     for hide in hide {
         let workspace = Workspace::new();
-        workspace.write("kcheck.toml", "version = 1\n").write("web/map.yaml", MAP).write("disk/claim.yaml", CLAIM);
+        workspace
+            .write("kcheck.toml", "version = 1\n")
+            .write("web/map.yaml", MAP)
+            .write("disk/claim.yaml", CLAIM);
         hide(workspace.commit());
-        workspace.kcheck("check --since HEAD").exits(0).says("Skipped disk");
+        workspace
+            .kcheck("check --since HEAD")
+            .exits(0)
+            .says("Skipped disk");
 
         workspace.git("add -A");
         workspace.kcheck("check --staged").exits(0);
@@ -158,33 +230,68 @@ fn a_claim_that_is_only_out_of_sight_is_not_lost() {
 #[test]
 fn since_fails_where_a_change_cannot_be_read() {
     let workspace = Workspace::new();
-    workspace.write("web/map.yaml", MAP).write("disk/claim.yaml", CLAIM).commit();
-    workspace.edit("disk/claim.yaml", "2Gi", "1Gi").commit().git("sparse-checkout set web");
-    workspace.kcheck("check --since HEAD~1").exits(2).says("disk").says("sparse");
+    workspace
+        .write("web/map.yaml", MAP)
+        .write("disk/claim.yaml", CLAIM)
+        .commit();
+    workspace
+        .edit("disk/claim.yaml", "2Gi", "1Gi")
+        .commit()
+        .git("sparse-checkout set web");
+    workspace
+        .kcheck("check --since HEAD~1")
+        .exits(2)
+        .says("disk")
+        .says("sparse");
     workspace.git("sparse-checkout disable");
 
     add_unfetched_submodule(&workspace, "part", '1');
-    workspace.commit().kcheck("check --since HEAD").exits(0).says("Skipped part");
+    workspace
+        .commit()
+        .kcheck("check --since HEAD")
+        .exits(0)
+        .says("Skipped part");
     add_unfetched_submodule(&workspace, "part", '2');
-    workspace.kcheck("check --since HEAD").exits(2).says("submodule");
+    workspace
+        .kcheck("check --since HEAD")
+        .exits(2)
+        .says("submodule");
 }
 
 #[test]
 fn since_fails_in_a_partial_clone_and_fetches_nothing() {
     let workspace = Workspace::new();
-    workspace.write("web/map.yaml", MAP).write("disk/claim.yaml", CLAIM).commit();
-    workspace.edit("web/map.yaml", "blue", "green").commit().git("config uploadpack.allowFilter true");
-    workspace.git(&format!("clone -q --sparse --filter=blob:none file://{} clone", workspace.path().display()));
+    workspace
+        .write("web/map.yaml", MAP)
+        .write("disk/claim.yaml", CLAIM)
+        .commit();
+    workspace
+        .edit("web/map.yaml", "blue", "green")
+        .commit()
+        .git("config uploadpack.allowFilter true");
+    workspace.git(&format!(
+        "clone -q --sparse --filter=blob:none file://{} clone",
+        workspace.path().display()
+    ));
     workspace.git("-C clone sparse-checkout set web");
 
     let objects = workspace.git("-C clone count-objects -v");
-    workspace.kcheck_in("clone", "check --since HEAD~1").exits(2).says("HEAD~1").says("partial clone");
+    workspace
+        .kcheck_in("clone", "check --since HEAD~1")
+        .exits(2)
+        .says("HEAD~1")
+        .says("partial clone");
     assert_eq!(workspace.git("-C clone count-objects -v"), objects);
 
     // The claim was never fetched, and has not changed.
     workspace.kcheck_in("clone", "check --since HEAD").exits(0);
-    workspace.edit("clone/web/map.yaml", "\ndata:", "\ndta:").git("-C clone add -A");
-    workspace.kcheck_in("clone", "check --staged").exits(1).says("dta");
+    workspace
+        .edit("clone/web/map.yaml", "\ndata:", "\ndta:")
+        .git("-C clone add -A");
+    workspace
+        .kcheck_in("clone", "check --staged")
+        .exits(1)
+        .says("dta");
 }
 
 #[test]
@@ -192,12 +299,23 @@ fn since_fails_in_a_partial_clone_and_fetches_nothing() {
 fn an_emptied_template_of_upstreams_chart_removes_nothing() {
     let ours = format!("{MAP}---\n{CLAIM}");
     let workspace = Workspace::new();
-    workspace.write("kcheck.toml", CONFIG).write("ours/all.yaml", &ours);
-    workspace.write("theirs/Chart.yaml", "apiVersion: v2\nname: blog\nversion: 1.0.0\n");
-    workspace.write("theirs/templates/map.yaml", MAP).write("theirs/templates/claim.yaml", CLAIM);
+    workspace
+        .write("kcheck.toml", CONFIG)
+        .write("ours/all.yaml", &ours);
+    workspace.write(
+        "theirs/Chart.yaml",
+        "apiVersion: v2\nname: blog\nversion: 1.0.0\n",
+    );
+    workspace
+        .write("theirs/templates/map.yaml", MAP)
+        .write("theirs/templates/claim.yaml", CLAIM);
     workspace.kcheck("sync --write").exits(0);
 
-    workspace.write("theirs/templates/claim.yaml", "").kcheck("sync --write").exits(1).says("templates/claim.yaml");
+    workspace
+        .write("theirs/templates/claim.yaml", "")
+        .kcheck("sync --write")
+        .exits(1)
+        .says("templates/claim.yaml");
     assert_eq!(workspace.read("ours/all.yaml"), ours);
 }
 
@@ -208,12 +326,20 @@ fn the_hook_sees_a_deleted_values_file_of_any_name() {
     let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: blog}\nspec:\n  \
         project: default\n  destination: {server: 'https://kubernetes.default.svc', namespace: blog}\n  \
         source: {repoURL: 'https://example.com/blog.git', path: chart, helm: {valueFiles: [../settings/live.conf]}}\n";
-    workspace.write("apps/blog.yaml", application).write("settings/live.conf", "disk: true\n");
     workspace
-        .write("settings/README", "Values.\n")
-        .write("chart/Chart.yaml", "apiVersion: v2\nname: a\nversion: 1.0.0\n");
-    workspace.write("chart/templates/claim.yaml", format!("{{{{ if .Values.disk }}}}\n{CLAIM}{{{{ end }}}}\n"));
-    workspace.commit().git("remote add origin https://example.com/blog.git");
+        .write("apps/blog.yaml", application)
+        .write("settings/live.conf", "disk: true\n");
+    workspace.write("settings/README", "Values.\n").write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: a\nversion: 1.0.0\n",
+    );
+    workspace.write(
+        "chart/templates/claim.yaml",
+        format!("{{{{ if .Values.disk }}}}\n{CLAIM}{{{{ end }}}}\n"),
+    );
+    workspace
+        .commit()
+        .git("remote add origin https://example.com/blog.git");
 
     workspace.git("rm -q settings/live.conf");
     let run = workspace.kcheck("check --staged");

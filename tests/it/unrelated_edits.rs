@@ -120,7 +120,10 @@ const FAULTS: [(&str, &str); 13] = [
     ("        app: web", "        app: other"),
     ("imagePullPolicy: Always", "imagePullPolicy: Often"),
     ("containerPort: 80", "containerPort: 70000"),
-    ("      - name: cache\n        emptyDir", "      - name: scratch\n        emptyDir"),
+    (
+        "      - name: cache\n        emptyDir",
+        "      - name: scratch\n        emptyDir",
+    ),
     ("          mountPath: /cache\n", ""),
     ("timeoutSeconds: 5", "timeoutSeconds: 50"),
     ("  sideEffects: None\n", ""),
@@ -134,7 +137,10 @@ const FAULTS: [(&str, &str); 13] = [
 const REGRESSIONS: [(&str, &str); 3] = [
     ("    caBundle: ${CA}\n", ""),
     ("image: report:1", "image: report:2"),
-    ("matchLabels:\n      app: web", "matchExpressions:\n    - {key: app, operator: Exists}"),
+    (
+        "matchLabels:\n      app: web",
+        "matchExpressions:\n    - {key: app, operator: Exists}",
+    ),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -147,7 +153,8 @@ enum Source {
 fn edit_unrelated(text: &str, source: Source, rng: &mut Rng) -> String {
     let rewrite = |(index, line): (usize, &str)| {
         let parts = line.split_once(" # ").filter(|_| rng.u8(0..3) == 0);
-        let Some(((key, was), harmless)) = parts.and_then(|(field, other)| field.split_once(": ").zip(Some(other)))
+        let Some(((key, was), harmless)) =
+            parts.and_then(|(field, other)| field.split_once(": ").zip(Some(other)))
         else {
             return format!("{line}\n");
         };
@@ -158,19 +165,35 @@ fn edit_unrelated(text: &str, source: Source, rng: &mut Rng) -> String {
             2 | 3 => format!("{key}: {{wrong: type}}\n"),
             4 => format!("{key}: 0.5\n"),
             5 | 6 => format!("{key}: {{{{ value }}}}\n"),
-            7 => format!("{{% if a{index} %}}\n{key}: {harmless}\n{{% else %}}\n{key}: {was}\n{{% endif %}}\n"),
-            _ => format!("{{% if not tls %}}\n{key}: {harmless}\n{{% else %}}\n{key}: {was}\n{{% endif %}}\n"),
+            7 => format!(
+                "{{% if a{index} %}}\n{key}: {harmless}\n{{% else %}}\n{key}: {was}\n{{% endif %}}\n"
+            ),
+            _ => format!(
+                "{{% if not tls %}}\n{key}: {harmless}\n{{% else %}}\n{key}: {was}\n{{% endif %}}\n"
+            ),
         }
     };
     text.lines().enumerate().map(rewrite).collect()
 }
 
 fn write(workspace: &Workspace, folder: &str, source: Source, files: &[&str]) {
-    let extension = if source == Source::Template { "yaml.j2" } else { "yaml" };
-    let names: Vec<String> = (0..files.len()).map(|index| format!("{index}.{extension}")).collect();
-    names.iter().zip(files).for_each(|(name, text)| _ = workspace.write(&format!("{folder}/{name}"), text));
+    let extension = if source == Source::Template {
+        "yaml.j2"
+    } else {
+        "yaml"
+    };
+    let names: Vec<String> = (0..files.len())
+        .map(|index| format!("{index}.{extension}"))
+        .collect();
+    names
+        .iter()
+        .zip(files)
+        .for_each(|(name, text)| _ = workspace.write(&format!("{folder}/{name}"), text));
     if source == Source::Build {
-        workspace.write(&format!("{folder}/kustomization.yaml"), format!("resources: [{}]\n", names.join(", ")));
+        workspace.write(
+            &format!("{folder}/kustomization.yaml"),
+            format!("resources: [{}]\n", names.join(", ")),
+        );
     }
 }
 
@@ -178,28 +201,53 @@ fn errors_outlast_unrelated_edits(source: Source) {
     for seed in SEEDS {
         let rng = &mut Rng::with_seed(seed);
         let is_compared = seed % 2 == 0;
-        let (from, to) = if is_compared { rng.choice(REGRESSIONS) } else { rng.choice(FAULTS) }.unwrap();
+        let (from, to) = if is_compared {
+            rng.choice(REGRESSIONS)
+        } else {
+            rng.choice(FAULTS)
+        }
+        .unwrap();
         let (mut old, mut faulty) = (BUNDLE.to_owned(), edit(BUNDLE, from, to));
         if source == Source::Template && rng.bool() {
-            let branched = |arm: &str| format!("{{% if tls %}}\n{arm}{{% else %}}\n{{% endif %}}\n");
+            let branched =
+                |arm: &str| format!("{{% if tls %}}\n{arm}{{% else %}}\n{{% endif %}}\n");
             let line = "    caBundle: ${CA}\n";
             old = edit(&old, line, &branched(line));
-            faulty =
-                if from == line { edit(BUNDLE, line, &branched("")) } else { faulty.replace(line, &branched(line)) };
+            faulty = if from == line {
+                edit(BUNDLE, line, &branched(""))
+            } else {
+                faulty.replace(line, &branched(line))
+            };
         }
         let edited = edit_unrelated(&faulty, source, rng);
         let other = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: other\ndata:\n  mode: fast # slow\n";
         let workspace = Workspace::new();
         write(&workspace, "old", source, &[&old, CRD]);
         write(&workspace, "faulty", source, &[&faulty, CRD]);
-        write(&workspace, "edited", source, &[&edited, CRD, &edit_unrelated(other, source, rng)]);
-        let [before, after] = ["faulty", "edited"]
-            .map(|folder| workspace.report(&format!("{} {folder}", if is_compared { "compare old" } else { "lint" })));
+        write(
+            &workspace,
+            "edited",
+            source,
+            &[&edited, CRD, &edit_unrelated(other, source, rng)],
+        );
+        let [before, after] = ["faulty", "edited"].map(|folder| {
+            workspace.report(&format!(
+                "{} {folder}",
+                if is_compared { "compare old" } else { "lint" }
+            ))
+        });
         let [expected, found] = [&before, &after].map(|report| {
-            report.errors().iter().map(|error| (error.rule.clone(), error.path.clone())).collect::<BTreeSet<_>>()
+            report
+                .errors()
+                .iter()
+                .map(|error| (error.rule.clone(), error.path.clone()))
+                .collect::<BTreeSet<_>>()
         });
         assert!(!expected.is_empty(), "seed {seed}: {before}");
-        assert!(expected.is_subset(&found), "seed {seed}: {expected:?}\n{edited}\n{after}");
+        assert!(
+            expected.is_subset(&found),
+            "seed {seed}: {expected:?}\n{edited}\n{after}"
+        );
     }
 }
 

@@ -7,7 +7,14 @@ use crate::support::{Report, Severity, edit, lint, read, repository};
 const SIZE_RULE: &str = "self.size <= self.max__dash__size";
 
 fn lint_edited(from: &str, to: &str) -> Report {
-    lint(&edit(&read(repository().join("fixtures/valid/cel.yaml")), from, to), "--partial")
+    lint(
+        &edit(
+            &read(repository().join("fixtures/valid/cel.yaml")),
+            from,
+            to,
+        ),
+        "--partial",
+    )
 }
 
 pub(crate) fn with_rule(mut schema: Value, rule: &str) -> Value {
@@ -29,13 +36,18 @@ pub(crate) fn lint_schema(spec: Value, versions: &str) -> Report {
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
         },
     });
-    lint(&serde_yaml::to_string(&crd).unwrap(), &format!("--kube-version {versions}"))
+    lint(
+        &serde_yaml::to_string(&crd).unwrap(),
+        &format!("--kube-version {versions}"),
+    )
 }
 
 #[test]
 fn a_value_that_breaks_a_rule_fails_it() {
     lint_edited("size: 3", "size: 5").has_no_errors();
-    lint_edited("size: 3", "size: 6").finds(Severity::Error, "failed-rule").says("size 6 is too large");
+    lint_edited("size: 3", "size: 6")
+        .finds(Severity::Error, "failed-rule")
+        .says("size 6 is too large");
     for (from, to) in [
         ("web-one", "Web-one"),
         (":8443", ":80"),
@@ -61,7 +73,9 @@ fn a_rule_that_cannot_compile_is_refused() {
         ("self.size == 'a'", "(int, string)"),
         ("self.size + 1", "must be bool"),
     ] {
-        lint_edited(SIZE_RULE, rule).finds(Severity::Error, "invalid-crd-rule").says(fault);
+        lint_edited(SIZE_RULE, rule)
+            .finds(Severity::Error, "invalid-crd-rule")
+            .says(fault);
     }
 }
 
@@ -72,7 +86,14 @@ fn what_cannot_be_evaluated_is_counted() {
     let costly = "lists.range(1000).all(a, lists.range(1000).all(b, a + b >= 0))";
     for rule in [&nested, &chained, costly] {
         let report = lint_edited(SIZE_RULE, rule);
-        assert!(report.has_no_errors().summary.to_string().contains("CEL rule"), "{report}");
+        assert!(
+            report
+                .has_no_errors()
+                .summary
+                .to_string()
+                .contains("CEL rule"),
+            "{report}"
+        );
     }
 }
 
@@ -84,9 +105,15 @@ fn a_default_is_held_to_the_rules_as_it_is_written() {
         lint_schema(with_rule(range, "self.low < 5"), "1.34")
     };
     lint_default(json!({"low": 2})).has_no_errors();
-    lint_default(json!({"low": 5})).finds(Severity::Error, "invalid-crd-rule").says("self.low < 5 does not hold");
-    lint_default(json!({"low": 0})).finds(Severity::Error, "invalid-crd-rule").says("self > 0 does not hold");
-    lint_default(json!({})).finds(Severity::Error, "invalid-crd-rule").says("no such key: low");
+    lint_default(json!({"low": 5}))
+        .finds(Severity::Error, "invalid-crd-rule")
+        .says("self.low < 5 does not hold");
+    lint_default(json!({"low": 0}))
+        .finds(Severity::Error, "invalid-crd-rule")
+        .says("self > 0 does not hold");
+    lint_default(json!({}))
+        .finds(Severity::Error, "invalid-crd-rule")
+        .says("no such key: low");
 }
 
 #[test]
@@ -109,5 +136,7 @@ fn adding_keyed_lists_merges_the_items_that_share_a_key() {
         lint_schema(with_rule(lists, "size(self[0] + self[1]) == 2"), "1.34")
     };
     lint_names("till", "door").has_no_errors();
-    lint_names("till", "till").finds(Severity::Error, "invalid-crd-rule").says("does not hold");
+    lint_names("till", "till")
+        .finds(Severity::Error, "invalid-crd-rule")
+        .says("does not hold");
 }

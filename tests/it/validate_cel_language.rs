@@ -7,7 +7,10 @@ use crate::validate_cel::{lint_schema, with_rule};
 
 /// The rule runs on the schema's default.
 fn run(rule: &str, versions: &str) -> Report {
-    lint_schema(with_rule(json!({"type": "integer", "default": 3}), rule), versions)
+    lint_schema(
+        with_rule(json!({"type": "integer", "default": 3}), rule),
+        versions,
+    )
 }
 
 #[test]
@@ -33,7 +36,9 @@ fn these_hold_and_their_opposites_fail() {
         "1 / (self - 3) == 0 || true",
     ] {
         run(rule, "1.35").has_no_errors();
-        run(&format!("!({rule})"), "1.35").finds(Severity::Error, "invalid-crd-rule").says("does not hold");
+        run(&format!("!({rule})"), "1.35")
+            .finds(Severity::Error, "invalid-crd-rule")
+            .says("does not hold");
     }
 }
 
@@ -43,12 +48,21 @@ fn these_end_in_an_error() {
         ("9223372036854775807 + self > 0", "overflow"),
         ("[1][self] == 1", "out of range"),
         ("{'a': self}.b == 1", "no such key: b"),
-        ("dyn(self).startsWith('a')", "does not apply to (int, string)"),
+        (
+            "dyn(self).startsWith('a')",
+            "does not apply to (int, string)",
+        ),
         ("duration('1s') < null", "have no order"),
         ("dyn(google.protobuf.Any{}) == self", "names no type"),
-        ("optional.ofNonZeroValue(self - 3).value() == 0", "has no value"),
+        (
+            "optional.ofNonZeroValue(self - 3).value() == 0",
+            "has no value",
+        ),
     ] {
-        run(rule, "1.34").finds(Severity::Error, "invalid-crd-rule").says("ends in an error").says(reason);
+        run(rule, "1.34")
+            .finds(Severity::Error, "invalid-crd-rule")
+            .says("ends in an error")
+            .says(reason);
     }
 }
 
@@ -63,7 +77,10 @@ fn these_do_not_compile() {
         ("'a'.matches('(')", "is not valid in matches()"),
         ("'%d'.format([1, 2]) == ''", "clauses"),
     ] {
-        run(rule, "1.34").finds(Severity::Error, "invalid-crd-rule").says("does not compile").says(fault);
+        run(rule, "1.34")
+            .finds(Severity::Error, "invalid-crd-rule")
+            .says("does not compile")
+            .says(fault);
     }
 }
 
@@ -81,7 +98,9 @@ fn a_library_is_refused_before_its_version() {
     ] {
         run(rule, &format!("1.{first}")).has_no_errors();
         let report = run(rule, &format!("1.{}..1.{first}", first - 1));
-        report.finds(Severity::Error, "invalid-crd-rule").says(&format!("needs Kubernetes 1.{first}"));
+        report
+            .finds(Severity::Error, "invalid-crd-rule")
+            .says(&format!("needs Kubernetes 1.{first}"));
     }
 }
 
@@ -89,8 +108,15 @@ fn a_library_is_refused_before_its_version() {
 fn a_duration_field_takes_days_and_words() {
     for (written, hours) in [("90m", 1), ("2d", 48), ("1 week 3 Hours", 171)] {
         let schema = json!({"type": "string", "format": "duration", "default": written});
-        lint_schema(with_rule(schema.clone(), &format!("self.getHours() == {hours}")), "1.34").has_no_errors();
-        lint_schema(with_rule(schema, &format!("self.getHours() != {hours}")), "1.34")
-            .finds(Severity::Error, "invalid-crd-rule");
+        lint_schema(
+            with_rule(schema.clone(), &format!("self.getHours() == {hours}")),
+            "1.34",
+        )
+        .has_no_errors();
+        lint_schema(
+            with_rule(schema, &format!("self.getHours() != {hours}")),
+            "1.34",
+        )
+        .finds(Severity::Error, "invalid-crd-rule");
     }
 }

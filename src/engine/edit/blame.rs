@@ -13,7 +13,10 @@ pub struct PlannedEdits<'a> {
 
 impl<'a> PlannedEdits<'a> {
     pub fn add(&mut self, object: &'a Identity, path: Path, number: usize) {
-        self.by_object.entry(object).or_default().push((path, number));
+        self.by_object
+            .entry(object)
+            .or_default()
+            .push((path, number));
     }
 
     /// Blames those edits of an object whose paths lie nearest to the damaged one. If the object had none, no edit is
@@ -33,10 +36,16 @@ impl<'a> PlannedEdits<'a> {
                 nearest.push(*number);
             }
         }
-        VerifyError { edits: nearest, why: Some(why) }
+        VerifyError {
+            edits: nearest,
+            why: Some(why),
+        }
     }
 }
 
 fn shared_keys(one: &Path, other: &Path) -> usize {
-    one.keys().zip(other.keys()).take_while(|(a, b)| a == b).count()
+    one.keys()
+        .zip(other.keys())
+        .take_while(|(a, b)| a == b)
+        .count()
 }

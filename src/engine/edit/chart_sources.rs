@@ -41,7 +41,11 @@ impl ChartFolder {
         let mut sources = BTreeSet::from([PathBuf::from("values.yaml")]);
 
         for folder in ["templates", "crds"] {
-            for path in self.view.all_below(&self.path.join(folder)).unwrap_or_default() {
+            for path in self
+                .view
+                .all_below(&self.path.join(folder))
+                .unwrap_or_default()
+            {
                 if let Ok(relative) = path.strip_prefix(&self.path)
                     && !relative.ends_with("NOTES.txt")
                     && !relative.starts_with("templates/tests")
@@ -67,9 +71,19 @@ struct Charts {
 }
 
 /// Adds to `outcome` a finding for each file with changes that ours lacks. `rendered` are upstream's objects.
-pub fn check(job: &Job, rendered: &Bundle, revision: &Revision, will_write: bool, outcome: &mut Outcome) {
+pub fn check(
+    job: &Job,
+    rendered: &Bundle,
+    revision: &Revision,
+    will_write: bool,
+    outcome: &mut Outcome,
+) {
     let view = &job.ours.view;
-    let Some(upstream) = job.upstream.as_ref().and_then(|named| ChartFolder::find(view, named)) else {
+    let Some(upstream) = job
+        .upstream
+        .as_ref()
+        .and_then(|named| ChartFolder::find(view, named))
+    else {
         return;
     };
     let Some(ours) = ChartFolder::find(view, &job.ours.paths[0]) else {
@@ -83,16 +97,30 @@ pub fn check(job: &Job, rendered: &Bundle, revision: &Revision, will_write: bool
         return;
     }
 
-    let Some(base) = job.base.as_ref().and_then(|named| ChartFolder::find(view, named)) else {
+    let Some(base) = job
+        .base
+        .as_ref()
+        .and_then(|named| ChartFolder::find(view, named))
+    else {
         *outcome.unchecked.entry(UNRENDERED).or_default() += 1;
         return;
     };
 
-    let edited = ChartFolder { view: ours.view.with_edits(revision.texts()), path: ours.path.clone() };
-    let charts = Charts { base, upstream, ours, edited };
+    let edited = ChartFolder {
+        view: ours.view.with_edits(revision.texts()),
+        path: ours.path.clone(),
+    };
+    let charts = Charts {
+        base,
+        upstream,
+        ours,
+        edited,
+    };
 
     for relative in upstream_sources.union(&charts.base.sources()) {
-        outcome.findings.extend(charts.check_file(relative, rendered, will_write));
+        outcome
+            .findings
+            .extend(charts.check_file(relative, rendered, will_write));
     }
 }
 
@@ -103,13 +131,23 @@ impl Charts {
 
         let Some(edited) = self.edited.file(relative) else {
             // A file that the base had is one that we dropped, and the merge has dealt with the objects that render.
-            let new = upstream.filter(|file| base.is_none() && !renders_an_object(file, rendered))?;
+            let new =
+                upstream.filter(|file| base.is_none() && !renders_an_object(file, rendered))?;
             return Some(upstream_change::of_unrendered_file(&new));
         };
 
         // A file that the sync has made has no earlier text.
-        let ours = self.ours.file(relative).unwrap_or_else(|| Arc::clone(&edited));
-        let missed = SourceFile { base, upstream, ours, edited }.missed_lines();
+        let ours = self
+            .ours
+            .file(relative)
+            .unwrap_or_else(|| Arc::clone(&edited));
+        let missed = SourceFile {
+            base,
+            upstream,
+            ours,
+            edited,
+        }
+        .missed_lines();
 
         let mut places = Vec::new();
         for lines in missed {
@@ -121,5 +159,8 @@ impl Charts {
 }
 
 fn renders_an_object(template: &File, rendered: &Bundle) -> bool {
-    rendered.objects().iter().any(|object| object.at("kind").place().file.name == template.name)
+    rendered
+        .objects()
+        .iter()
+        .any(|object| object.at("kind").place().file.name == template.name)
 }

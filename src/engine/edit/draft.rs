@@ -18,13 +18,26 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// The first draft of a job. `revision` has the edits of earlier jobs, which may be in files that this one reads.
-    pub fn first(job: &Job, unedited: &'a Loaded, revision: Revision, definitions: &Definitions) -> Result<Self> {
+    pub fn first(
+        job: &Job,
+        unedited: &'a Loaded,
+        revision: Revision,
+        definitions: &Definitions,
+    ) -> Result<Self> {
         let mut edited = None;
 
-        if !revision.is_empty() && job.ours.is_affected(&revision.files().map(paths::absolute).collect()) {
+        if !revision.is_empty()
+            && job
+                .ours
+                .is_affected(&revision.files().map(paths::absolute).collect())
+        {
             edited = Some(read(job, &revision, definitions)?);
         }
-        Ok(Self { unedited, edited, revision })
+        Ok(Self {
+            unedited,
+            edited,
+            revision,
+        })
     }
 
     pub fn ours(&self) -> &Loaded {
@@ -39,7 +52,11 @@ impl<'a> Draft<'a> {
         definitions: &Definitions,
     ) -> std::result::Result<Self, Vec<VerifyError>> {
         let old = self.ours();
-        let is_built = old.bundle.objects().iter().any(|object| object.document.provenance.build().is_some());
+        let is_built = old
+            .bundle
+            .objects()
+            .iter()
+            .any(|object| object.document.provenance.build().is_some());
         let has_unseen_branches = is_built || !job.ours.settings.vars.is_empty();
         edit::require_none(edit::errors_in_text(splices, has_unseen_branches))?;
 
@@ -51,13 +68,20 @@ impl<'a> Draft<'a> {
         if new.findings.len() > old.findings.len() {
             return Err(damage_of_new_findings(splices, old, &new));
         }
-        Ok(Self { unedited: self.unedited, edited: Some(new), revision })
+        Ok(Self {
+            unedited: self.unedited,
+            edited: Some(new),
+            revision,
+        })
     }
 }
 
 fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loaded> {
     let view = job.ours.view.with_edits(revision.texts());
-    let mut ours = Manifests { view, ..job.ours.clone() };
+    let mut ours = Manifests {
+        view,
+        ..job.ours.clone()
+    };
 
     for name in &job.ours.settings.vars_files {
         if let Some((old, new)) = revision.of(name) {
@@ -74,11 +98,19 @@ fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loa
 fn damage_of_new_findings(splices: &[Splice], old: &Loaded, new: &Loaded) -> Vec<VerifyError> {
     let mut places = Vec::new();
     for finding in &new.findings {
-        if old.findings.iter().all(|known| known.message != finding.message) {
+        if old
+            .findings
+            .iter()
+            .all(|known| known.message != finding.message)
+        {
             places.push(&finding.place);
         }
     }
 
     let errors = edit::errors_at(splices, places.into_iter());
-    if errors.is_empty() { vec![VerifyError::unexplained()] } else { errors }
+    if errors.is_empty() {
+        vec![VerifyError::unexplained()]
+    } else {
+        errors
+    }
 }

@@ -35,7 +35,11 @@ pub fn fix(workspace: &Workspace, will_write: bool) -> Result<Revised> {
 }
 
 /// Works out the safe fixes of the findings that are wanted.
-pub fn fix_some(workspace: &Workspace, will_write: bool, is_wanted: &dyn Fn(&Finding) -> bool) -> Result<Revised> {
+pub fn fix_some(
+    workspace: &Workspace,
+    will_write: bool,
+    is_wanted: &dyn Fn(&Finding) -> bool,
+) -> Result<Revised> {
     let mut revision = Revision::default();
     let mut first_findings = Vec::new();
     let mut changes = 0;
@@ -44,7 +48,12 @@ pub fn fix_some(workspace: &Workspace, will_write: bool, is_wanted: &dyn Fn(&Fin
     for (job, sides) in workspace.jobs() {
         job.require_editable()?;
 
-        let fixer = Fixer { job, workspace, sides, is_wanted };
+        let fixer = Fixer {
+            job,
+            workspace,
+            sides,
+            is_wanted,
+        };
         let unedited = fixer.lint(&sides.ours);
         first_findings.extend_from_slice(&unedited.findings);
 
@@ -53,21 +62,31 @@ pub fn fix_some(workspace: &Workspace, will_write: bool, is_wanted: &dyn Fn(&Fin
         changes += planner.changes;
 
         let ours = finished.edited.as_ref().unwrap_or(&sides.ours);
-        let mut outcome = Outcome { findings: planner.unfixed, ..lint::reading(ours) };
+        let mut outcome = Outcome {
+            findings: planner.unfixed,
+            ..lint::reading(ours)
+        };
         outcome.skipped.extend(finished.skipped);
         results.push((outcome, finished.edited, &sides.ours));
     }
 
     let mut checked = Vec::new();
     for (outcome, edited, unedited) in &results {
-        checked.push(Checked::new(outcome.clone(), edited.as_ref().unwrap_or(unedited)));
+        checked.push(Checked::new(
+            outcome.clone(),
+            edited.as_ref().unwrap_or(unedited),
+        ));
     }
 
     let mut outcome = workspace.plan.policy.apply(checked);
     if !will_write {
         revise::move_back(&mut outcome, first_findings.iter());
     }
-    Ok(Revised { outcome, revision, changes })
+    Ok(Revised {
+        outcome,
+        revision,
+        changes,
+    })
 }
 
 /// What no fix changes about an object: where it comes from, and which of its kind it is there.
@@ -126,10 +145,21 @@ impl Fixer<'_> {
 
         let mut outcome = lint::check(ours, &inputs);
         let regressions = since::regressions(self.job, self.sides, &[], &inputs, &mut outcome);
-        let checked = Checked { regressions, ..Checked::new(outcome, ours) };
+        let checked = Checked {
+            regressions,
+            ..Checked::new(outcome, ours)
+        };
 
-        let findings = self.workspace.plan.policy.apply_without_baseline(vec![checked]).findings;
-        Linted { findings, slots: slots(&ours.bundle) }
+        let findings = self
+            .workspace
+            .plan
+            .policy
+            .apply_without_baseline(vec![checked])
+            .findings;
+        Linted {
+            findings,
+            slots: slots(&ours.bundle),
+        }
     }
 
     /// kustomize skips a patch that names another version than its object has, so the two move together.
@@ -154,7 +184,10 @@ impl Fixer<'_> {
 
         let kinds: HashSet<&str> = moved.values().map(|(_, target)| target.kind).collect();
         let other_builds = readers.of(splices, &draft.revision);
-        let builds = other_builds.iter().map(|(_, build)| &**build).chain([draft.ours()]);
+        let builds = other_builds
+            .iter()
+            .map(|(_, build)| &**build)
+            .chain([draft.ours()]);
 
         let mut moves = Vec::new();
         for object in builds.flat_map(|build| build.bundle.objects()) {
@@ -205,7 +238,10 @@ impl<'a> Planner<'a> for FixPlanner<'_> {
             return PassResult::NothingLeft;
         }
 
-        let before = Stage { ours: draft.ours(), linted: &linted };
+        let before = Stage {
+            ours: draft.ours(),
+            linted: &linted,
+        };
         match self.attempt(&steps, before, draft, prover) {
             Ok((proven, next)) => {
                 self.changes += steps.iter().map(|step| step.findings.len()).sum::<usize>();
@@ -248,9 +284,11 @@ impl<'f> FixPlanner<'f> {
                 continue;
             }
 
-            let (Some(family), Some(remedy), Some(fix)) =
-                (remedies.family_of(finding), &finding.remedy, remedies.plan(finding))
-            else {
+            let (Some(family), Some(remedy), Some(fix)) = (
+                remedies.family_of(finding),
+                &finding.remedy,
+                remedies.plan(finding),
+            ) else {
                 if finding.severity == Severity::Error {
                     self.unfixed.push(finding.clone());
                 }
@@ -259,7 +297,10 @@ impl<'f> FixPlanner<'f> {
 
             let rank = remedy.rank();
             let next_number = self.numbers.len();
-            let number = *self.numbers.entry((linted.slots[family].clone(), rank)).or_insert(next_number);
+            let number = *self
+                .numbers
+                .entry((linted.slots[family].clone(), rank))
+                .or_insert(next_number);
 
             let fix = match self.obstacle_of(number).map_or(fix, Err) {
                 Ok(fix) => fix,
@@ -271,7 +312,13 @@ impl<'f> FixPlanner<'f> {
 
             let step = steps.entry((family, rank)).or_insert_with(|| {
                 let by_form = fix.by_form.iter().map(|_| FixEdits::default()).collect();
-                Step { number, family, rank, findings: Vec::new(), by_form }
+                Step {
+                    number,
+                    family,
+                    rank,
+                    findings: Vec::new(),
+                    by_form,
+                }
             });
             step.findings.push(finding);
             for (all, more) in step.by_form.iter_mut().zip(fix.by_form) {
@@ -305,28 +352,43 @@ impl<'f> FixPlanner<'f> {
 
         let mut refused = Vec::new();
         for step in steps {
-            if let Some(refusal) = step.by_form.iter().find_map(|changes| script.add(step.number, changes).err()) {
+            if let Some(refusal) = step
+                .by_form
+                .iter()
+                .find_map(|changes| script.add(step.number, changes).err())
+            {
                 refused.push((step.number, refusal.into()));
             }
         }
         self.require_no_obstacle(refused)?;
 
         let mut splices = script.finish();
-        let patches = self.fixer.moved_patches(draft, steps, &splices, &mut prover.readers);
+        let patches = self
+            .fixer
+            .moved_patches(draft, steps, &splices, &mut prover.readers);
         splices.extend(patches);
 
         let families: Vec<Family<'_>> = draft.ours().bundle.families().collect();
-        let mut proposal = Proposal { splices: &splices, ..Proposal::default() };
+        let mut proposal = Proposal {
+            splices: &splices,
+            ..Proposal::default()
+        };
         for step in steps {
             let object = &families[step.family][0];
-            proposal.edits.add(&object.identity, Path::default(), step.number);
+            proposal
+                .edits
+                .add(&object.identity, Path::default(), step.number);
             proposal.goals.set(object, Goal::Rewrite);
         }
 
         prover.prove(draft, &proposal, |edited, _| {
             let linted = self.fixer.lint(edited.ours());
-            let after = Stage { ours: edited.ours(), linted: &linted };
-            let by_family: HashMap<usize, &Step<'_>> = steps.iter().map(|step| (step.family, step)).collect();
+            let after = Stage {
+                ours: edited.ours(),
+                linted: &linted,
+            };
+            let by_family: HashMap<usize, &Step<'_>> =
+                steps.iter().map(|step| (step.family, step)).collect();
 
             edit::require_none(unplanned_changes(before, after, &by_family, &splices))?;
             self.require_no_obstacle(new_faults(before, after, &by_family))?;
@@ -334,7 +396,10 @@ impl<'f> FixPlanner<'f> {
         })
     }
 
-    fn require_no_obstacle(&mut self, found: Vec<(usize, Obstacle)>) -> std::result::Result<(), Vec<VerifyError>> {
+    fn require_no_obstacle(
+        &mut self,
+        found: Vec<(usize, Obstacle)>,
+    ) -> std::result::Result<(), Vec<VerifyError>> {
         if found.is_empty() {
             return Ok(());
         }
@@ -355,7 +420,10 @@ fn with_reason(finding: &Finding, obstacle: Obstacle) -> Finding {
         Some(help) => format!("{help}. {reason}"),
         None => reason,
     };
-    Finding { help: Some(help), ..finding.clone() }
+    Finding {
+        help: Some(help),
+        ..finding.clone()
+    }
 }
 
 /// Our side and its findings, before or after a pass.
@@ -372,7 +440,12 @@ fn unplanned_changes(
     steps: &HashMap<usize, &Step<'_>>,
     splices: &[Splice],
 ) -> Vec<VerifyError> {
-    let edited: HashMap<&Slot, Family<'_>> = after.linted.slots.iter().zip(after.ours.bundle.families()).collect();
+    let edited: HashMap<&Slot, Family<'_>> = after
+        .linted
+        .slots
+        .iter()
+        .zip(after.ours.bundle.families())
+        .collect();
     let index = SpliceIndex::new(splices);
     let mut errors = Vec::new();
 
@@ -381,11 +454,17 @@ fn unplanned_changes(
 
         match steps.get(&position) {
             Some(step) if !new.is_some_and(|new| reads_as_planned(old, step, new)) => {
-                errors.push(VerifyError { edits: vec![step.number], why: None });
+                errors.push(VerifyError {
+                    edits: vec![step.number],
+                    why: None,
+                });
             }
             None if !new.is_some_and(|new| is_identical(old, new)) => {
                 let scalars = old[0].root().descendants().filter(|node| node.len() == 0);
-                errors.push(VerifyError { edits: scalars.flat_map(|node| index.edits_in(node)).collect(), why: None });
+                errors.push(VerifyError {
+                    edits: scalars.flat_map(|node| index.edits_in(node)).collect(),
+                    why: None,
+                });
             }
             _ => {}
         }
@@ -404,11 +483,16 @@ fn reads_as_planned(old: Family<'_>, step: &Step<'_>, new: Family<'_>) -> bool {
     }
 
     let found: Vec<Value> = new.iter().map(|form| form.root().to_plain_json()).collect();
-    expected.iter().all(|form| found.contains(form)) && found.iter().all(|form| expected.contains(form))
+    expected.iter().all(|form| found.contains(form))
+        && found.iter().all(|form| expected.contains(form))
 }
 
 /// The steps whose objects still have a finding that was to go, or that have a new error.
-fn new_faults(before: Stage<'_>, after: Stage<'_>, steps: &HashMap<usize, &Step<'_>>) -> Vec<(usize, Obstacle)> {
+fn new_faults(
+    before: Stage<'_>,
+    after: Stage<'_>,
+    steps: &HashMap<usize, &Step<'_>>,
+) -> Vec<(usize, Obstacle)> {
     let old_objects = fix::Planner::new(&before.ours.bundle, &|_| true);
     let new_objects = fix::Planner::new(&after.ours.bundle, &|_| true);
     let positions: HashMap<&Slot, usize> = before.linted.slots.iter().zip(0..).collect();
@@ -429,18 +513,25 @@ fn new_faults(before: Stage<'_>, after: Stage<'_>, steps: &HashMap<usize, &Step<
 
     let mut faults = Vec::new();
     for finding in &after.linted.findings {
-        let slot = new_objects.family_of(finding).map(|family| &after.linted.slots[family]);
+        let slot = new_objects
+            .family_of(finding)
+            .map(|family| &after.linted.slots[family]);
         let Some(step) = slot.and_then(|slot| steps.get(positions.get(slot)?)) else {
             continue;
         };
 
         // A value of the wrong type keeps the rest of its object from being judged, so those errors were there.
-        let was_hidden = step.rank == Remedy::Quote.rank() && !fixed_paths.contains(&(step.family, &finding.path));
+        let was_hidden = step.rank == Remedy::Quote.rank()
+            && !fixed_paths.contains(&(step.family, &finding.path));
         let was_known = known.contains(&(Some(step.family), finding.rule, &finding.path));
         let is_new_error = finding.severity == Severity::Error && !was_known && !was_hidden;
 
         if is_new_error || fixed.contains(&(step.family, finding.rule, &finding.path)) {
-            let what = format!("afterwards {} at {}, so mend both by hand", finding.full_message(), finding.path);
+            let what = format!(
+                "afterwards {} at {}, so mend both by hand",
+                finding.full_message(),
+                finding.path
+            );
             faults.push((step.number, Obstacle::Decision(what)));
         }
     }

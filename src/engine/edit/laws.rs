@@ -44,7 +44,10 @@ pub struct PartGoal<'a> {
 impl<'a> Goals<'a> {
     pub fn set_for_part(&mut self, holder: &Object, goal: PartGoal<'a>) {
         let parts = self.parts.entry(holder).or_default();
-        match parts.iter_mut().find(|part| part.held.path == goal.held.path) {
+        match parts
+            .iter_mut()
+            .find(|part| part.held.path == goal.held.path)
+        {
             Some(part) => part.is_taken_over |= goal.is_taken_over,
             None => parts.push(goal),
         }
@@ -87,7 +90,12 @@ pub fn verify<'a>(
             Some(Goal::Remove | Goal::Rewrite) => continue,
             None => (Family::default(), Family::default()),
         };
-        changed.push(Edited { before: pair.old, after: pair.new, base, upstream });
+        changed.push(Edited {
+            before: pair.old,
+            after: pair.new,
+            base,
+            upstream,
+        });
     }
 
     let replaced_values = &goals.replaced_values;
@@ -96,7 +104,12 @@ pub fn verify<'a>(
 
     let mut errors = Vec::new();
     for (object, mut paths) in changed.iter().zip(breached) {
-        for part in goals.parts.get(&object.before.as_ptr()).into_iter().flatten() {
+        for part in goals
+            .parts
+            .get(&object.before.as_ptr())
+            .into_iter()
+            .flatten()
+        {
             paths.retain(|path| !path.overlaps(&part.held.path));
             if !is_part_lawful(object, part, crds) {
                 paths.push(part.held.path.clone());
@@ -118,7 +131,11 @@ pub fn verify<'a>(
 
 /// Whether both are the same trees. A `false` only means that they must be looked at.
 pub fn is_identical(one: Family<'_>, other: Family<'_>) -> bool {
-    one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.root().is_identical(b.root()))
+    one.len() == other.len()
+        && one
+            .iter()
+            .zip(other)
+            .all(|(a, b)| a.root().is_identical(b.root()))
 }
 
 /// The paths at which one object's edit broke a law.
@@ -130,12 +147,19 @@ fn breaches<'a>(object: &Edited<'a>, replaced_values: &[&str], crds: &'a Crds<'a
 
     let uses_replaced_value = |leaf: Node<'_>| {
         let mut nodes = leaf.descendants().chain([leaf]);
-        nodes.any(|node| replaced_values.iter().any(|value| node.text().contains(value)))
+        nodes.any(|node| {
+            replaced_values
+                .iter()
+                .any(|value| node.text().contains(value))
+        })
     };
     let nodes = Merge::new(&base, &upstream).breaches(&before, &after, &uses_replaced_value);
 
     let families = [object.before, object.after, object.upstream];
-    let mut paths: Vec<Path> = nodes.into_iter().map(|node| path_among(&families, node)).collect();
+    let mut paths: Vec<Path> = nodes
+        .into_iter()
+        .map(|node| path_among(&families, node))
+        .collect();
     paths.sort();
     paths.dedup();
     paths
@@ -145,7 +169,10 @@ fn breaches<'a>(object: &Edited<'a>, replaced_values: &[&str], crds: &'a Crds<'a
 fn is_part_lawful(holder: &Edited<'_>, goal: &PartGoal<'_>, crds: &Crds<'_>) -> bool {
     let sources = &goal.held.sources;
     let base: Vec<Object> = sources.iter().map(|source| source.base.clone()).collect();
-    let upstream: Vec<Object> = sources.iter().filter_map(|source| source.upstream.cloned()).collect();
+    let upstream: Vec<Object> = sources
+        .iter()
+        .filter_map(|source| source.upstream.cloned())
+        .collect();
 
     let before = parts_at(holder.before, &goal.held.path, &base[0]);
     let after = parts_at(holder.after, &goal.held.path, &base[0]);
@@ -155,7 +182,12 @@ fn is_part_lawful(holder: &Edited<'_>, goal: &PartGoal<'_>, crds: &Crds<'_>) -> 
     }
 
     let base = if goal.is_taken_over { &before } else { &base };
-    let part = Edited { before: &before, after: &after, base, upstream: &upstream };
+    let part = Edited {
+        before: &before,
+        after: &after,
+        base,
+        upstream: &upstream,
+    };
     breaches(&part, &[], crds).is_empty()
 }
 
@@ -163,7 +195,10 @@ fn is_part_lawful(holder: &Edited<'_>, goal: &PartGoal<'_>, crds: &Crds<'_>) -> 
 fn parts_at(holder: Family<'_>, path: &Path, like: &Object) -> Vec<Object> {
     let mut parts = Vec::new();
     for form in holder {
-        let node = form.root().descendants().find(|node| node.is_map() && form.path_of(*node) == *path);
+        let node = form
+            .root()
+            .descendants()
+            .find(|node| node.is_map() && form.path_of(*node) == *path);
         parts.extend(node.map(|node| form.part(node, like)));
     }
     parts

@@ -61,8 +61,14 @@ impl<'a> Merge<'a> {
     pub fn run(&self, revision: &mut Revision) -> Result<Merged> {
         let definitions = &self.workspace.definitions;
         let crds = self.crds_with(self.ours);
-        let context = diff::Context::new(&self.upstream.bundle, &self.ours.bundle, &crds, &self.job.ours.settings);
-        let base_to_upstream = History::of_upstream(&self.base.bundle, &self.upstream.bundle, &context);
+        let context = diff::Context::new(
+            &self.upstream.bundle,
+            &self.ours.bundle,
+            &crds,
+            &self.job.ours.settings,
+        );
+        let base_to_upstream =
+            History::of_upstream(&self.base.bundle, &self.upstream.bundle, &context);
 
         let mut planner = MergePlanner {
             merge: self,
@@ -89,15 +95,29 @@ impl<'a> Merge<'a> {
         merged.outcome.skipped = finished.skipped;
 
         if let Some(edited) = &finished.edited {
-            merged.outcome.findings.extend(revise::new_errors(self.job, definitions, self.ours, edited));
-            merged.outcome.findings.extend(revise::regressions(self.job, definitions, self.ours, edited));
+            merged.outcome.findings.extend(revise::new_errors(
+                self.job,
+                definitions,
+                self.ours,
+                edited,
+            ));
+            merged.outcome.findings.extend(revise::regressions(
+                self.job,
+                definitions,
+                self.ours,
+                edited,
+            ));
         }
         merged.edited = finished.edited;
         Ok(merged)
     }
 
     fn crds_with<'c>(&'c self, ours: &'c Loaded) -> Crds<'c> {
-        Crds::new(&[&self.upstream.bundle, &ours.bundle, &self.workspace.definitions.named])
+        Crds::new(&[
+            &self.upstream.bundle,
+            &ours.bundle,
+            &self.workspace.definitions.named,
+        ])
     }
 
     /// Sorts upstream's changes by what a draft has made of them. The result borrows from several locals, so it is
@@ -146,16 +166,33 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
             }
 
             let asked = dues.iter().map(|due| (due.finding(), due.drift()));
-            let waivers = merge.workspace.plan.policy.waivers(draft.ours(), merge.job.name.as_deref(), asked);
+            let waivers =
+                merge
+                    .workspace
+                    .plan
+                    .policy
+                    .waivers(draft.ours(), merge.job.name.as_deref(), asked);
             let variables = sync::variables(scope);
-            let mut pass = Pass::plan(&dues, &waivers, scope, Editor::new(&variables), &mut self.progress);
+            let mut pass = Pass::plan(
+                &dues,
+                &waivers,
+                scope,
+                Editor::new(&variables),
+                &mut self.progress,
+            );
 
             if pass.edits().next().is_none() {
                 self.write_account(&pass, three_way, scope, draft);
                 return PassResult::NothingLeft;
             }
 
-            let patches = overlay::companions(merge.job, draft.ours(), self.base_to_upstream, &draft.revision, &pass);
+            let patches = overlay::companions(
+                merge.job,
+                draft.ours(),
+                self.base_to_upstream,
+                &draft.revision,
+                &pass,
+            );
             pass.splices.extend(patches);
             self.prove(&pass, scope, draft, prover)
         })
@@ -168,12 +205,26 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
 
 impl<'a> MergePlanner<'_, 'a> {
     /// Keeps what a report says about the files as they were before any edit.
-    fn note_first_pass(&mut self, three_way: &ThreeWay<'_>, scope: &Scope<'_>, dues: &[Unmerged<'_>]) {
+    fn note_first_pass(
+        &mut self,
+        three_way: &ThreeWay<'_>,
+        scope: &Scope<'_>,
+        dues: &[Unmerged<'_>],
+    ) {
         let merge = self.merge;
         let comparisons = [self.base_to_upstream, scope.comparison];
 
-        self.merged.review = Some(review::of_upgrade(merge.job, comparisons, three_way, &merge.upstream.bundle));
-        self.merged.first_places = three_way.changes.iter().map(|change| change.at.place()).collect();
+        self.merged.review = Some(review::of_upgrade(
+            merge.job,
+            comparisons,
+            three_way,
+            &merge.upstream.bundle,
+        ));
+        self.merged.first_places = three_way
+            .changes
+            .iter()
+            .map(|change| change.at.place())
+            .collect();
         self.merged.first_findings = dues.iter().map(|due| due.finding()).collect();
         self.merged.has_selected = dues.iter().any(|due| self.winner_of(*due).is_some());
     }
@@ -181,8 +232,8 @@ impl<'a> MergePlanner<'_, 'a> {
     /// The side that `--take` chose for a conflict.
     fn winner_of(&self, due: Unmerged<'_>) -> Option<Winner> {
         let (winner, selection) = self.merge.take?;
-        let is_selected =
-            due.state() == MergeState::Conflict && selection.includes(&due.object().identity, &due.path());
+        let is_selected = due.state() == MergeState::Conflict
+            && selection.includes(&due.object().identity, &due.path());
 
         is_selected.then_some(winner)
     }
@@ -198,11 +249,12 @@ impl<'a> MergePlanner<'_, 'a> {
         let tried: Vec<usize> = pass.edits().map(|(_, number)| number).collect();
 
         let proof = prover.prove(draft, &proposal, |edited, result| {
-            self.merge.three_way(edited, self.base_to_upstream, |three_way, _| {
-                let left = Unmerged::all(three_way);
-                edit::require_none(sync::verify(pass, scope, result, &left))?;
-                Ok(open_changes(&left))
-            })
+            self.merge
+                .three_way(edited, self.base_to_upstream, |three_way, _| {
+                    let left = Unmerged::all(three_way);
+                    edit::require_none(sync::verify(pass, scope, result, &left))?;
+                    Ok(open_changes(&left))
+                })
         });
 
         match proof {
@@ -220,25 +272,50 @@ impl<'a> MergePlanner<'_, 'a> {
         Self: 'p,
     {
         let upstream = Some(&self.merge.upstream.bundle);
-        let mut proposal = Proposal { splices: &pass.splices, upstream, ..Proposal::default() };
-        proposal.goals.replaced_values = pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
+        let mut proposal = Proposal {
+            splices: &pass.splices,
+            upstream,
+            ..Proposal::default()
+        };
+        proposal.goals.replaced_values =
+            pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
 
-        for Versions { base, upstream, ours } in versions(self.base_to_upstream, scope.comparison) {
-            proposal.goals.set(&ours[0], Goal::Follow { base, upstream });
+        for Versions {
+            base,
+            upstream,
+            ours,
+        } in versions(self.base_to_upstream, scope.comparison)
+        {
+            proposal
+                .goals
+                .set(&ours[0], Goal::Follow { base, upstream });
         }
 
         for (due, number) in pass.edits() {
-            proposal.edits.add(&due.object().identity, due.path(), number);
+            proposal
+                .edits
+                .add(&due.object().identity, due.path(), number);
 
             match due {
-                Unmerged::Field(&UnmergedField { held: Some(held), .. }) => {
+                Unmerged::Field(&UnmergedField {
+                    held: Some(held), ..
+                }) => {
                     let is_taken_over = self.winner_of(due) == Some(Winner::Upstream);
-                    proposal.goals.set_for_part(due.object(), PartGoal { held, is_taken_over });
+                    proposal.goals.set_for_part(
+                        due.object(),
+                        PartGoal {
+                            held,
+                            is_taken_over,
+                        },
+                    );
                 }
                 Unmerged::RemovedObject(_) => proposal.goals.set(due.object(), Goal::Remove),
                 // `--take upstream` gives up an edit of ours, as if ours were the base.
                 Unmerged::Field(field) if self.winner_of(due) == Some(Winner::Upstream) => {
-                    let goal = Goal::Follow { base: field.pair.new, upstream: field.pair.old };
+                    let goal = Goal::Follow {
+                        base: field.pair.new,
+                        upstream: field.pair.old,
+                    };
                     proposal.goals.set(due.object(), goal);
                 }
                 Unmerged::Field(_) | Unmerged::NewObject(_) => {}
@@ -247,7 +324,13 @@ impl<'a> MergePlanner<'_, 'a> {
         proposal
     }
 
-    fn write_account(&mut self, pass: &Pass<'_>, three_way: &ThreeWay<'_>, scope: &Scope<'_>, draft: &Draft<'_>) {
+    fn write_account(
+        &mut self,
+        pass: &Pass<'_>,
+        three_way: &ThreeWay<'_>,
+        scope: &Scope<'_>,
+        draft: &Draft<'_>,
+    ) {
         let (mut account, mut findings) = pass.account(three_way, scope, &self.progress);
 
         let crds = self.merge.crds_with(draft.ours());
@@ -257,12 +340,19 @@ impl<'a> MergePlanner<'_, 'a> {
             account.push(change.entry);
             findings.push(change.finding);
         }
-        self.merged.outcome = Outcome { findings, account: Some(account), ..Outcome::default() };
+        self.merged.outcome = Outcome {
+            findings,
+            account: Some(account),
+            ..Outcome::default()
+        };
     }
 }
 
 /// Each object that upstream and ours surely have in common, with what it was in the base.
-fn versions<'a>(base_to_upstream: &Comparison<'a>, upstream_to_ours: &Comparison<'a>) -> Vec<Versions<'a>> {
+fn versions<'a>(
+    base_to_upstream: &Comparison<'a>,
+    upstream_to_ours: &Comparison<'a>,
+) -> Vec<Versions<'a>> {
     let mut bases: HashMap<*const Object, Family<'a>> = HashMap::default();
     for pair in &base_to_upstream.pairs {
         bases.insert(pair.new.as_ptr(), pair.old);
@@ -272,7 +362,11 @@ fn versions<'a>(base_to_upstream: &Comparison<'a>, upstream_to_ours: &Comparison
     for pair in &upstream_to_ours.pairs {
         if !pair.is_doubtful {
             let base = bases.get(&pair.old.as_ptr()).copied().unwrap_or_default();
-            objects.push(Versions { base, upstream: pair.old, ours: pair.new });
+            objects.push(Versions {
+                base,
+                upstream: pair.old,
+                ours: pair.new,
+            });
         }
     }
     objects

@@ -38,21 +38,30 @@ pub fn unaccounted<'a>(
 ) -> Vec<Unaccounted> {
     let mut explained: HashMap<&Identity, Vec<&Path>> = HashMap::default();
     for entry in account {
-        let claims_to_be_in_ours =
-            entry.outcome == MergeOutcome::Taken || entry.outcome == MergeOutcome::Already && !is_mapped;
+        let claims_to_be_in_ours = entry.outcome == MergeOutcome::Taken
+            || entry.outcome == MergeOutcome::Already && !is_mapped;
         if !claims_to_be_in_ours {
-            explained.entry(&entry.object).or_default().push(&entry.path);
+            explained
+                .entry(&entry.object)
+                .or_default()
+                .push(&entry.path);
         }
     }
 
     let check = |object: &Versions<'a>| {
-        let explained = explained.get(&*object.ours[0].identity).map_or(&[][..], Vec::as_slice);
+        let explained = explained
+            .get(&*object.ours[0].identity)
+            .map_or(&[][..], Vec::as_slice);
         unaccounted_in(object, explained, crds)
     };
     objects.par_iter().flat_map_iter(check).collect()
 }
 
-fn unaccounted_in<'a>(object: &Versions<'a>, explained: &[&Path], crds: &'a Crds<'a>) -> Vec<Unaccounted> {
+fn unaccounted_in<'a>(
+    object: &Versions<'a>,
+    explained: &[&Path],
+    crds: &'a Crds<'a>,
+) -> Vec<Unaccounted> {
     // Some branches of a template may be ours alone, and an object from a cluster holds what its server chose.
     let families = [object.base, object.upstream, object.ours];
     let is_plain = |family: &Family<'_>| family.len() == 1 && !family[0].is_server_dump();
@@ -75,28 +84,46 @@ fn unaccounted_in<'a>(object: &Versions<'a>, explained: &[&Path], crds: &'a Crds
             by_path.entry(path).or_insert(omission);
         }
     }
-    by_path.into_iter().map(|(path, omission)| report(object.ours, path, &omission)).collect()
+    by_path
+        .into_iter()
+        .map(|(path, omission)| report(object.ours, path, &omission))
+        .collect()
 }
 
 /// A caBundle with no certificate in it only holds a place, so a webhook lacks nothing without it.
 fn is_ca_placeholder(node: Node<'_>) -> bool {
-    node.name() == "caBundle" && matches!(CaBundle::read(node), CaBundle::Absent | CaBundle::Placeholder(_))
+    node.name() == "caBundle"
+        && matches!(
+            CaBundle::read(node),
+            CaBundle::Absent | CaBundle::Placeholder(_)
+        )
 }
 
 /// Whether one path leads to the other, whatever the list items on the way.
 fn is_same_field(one: &Path, other: &Path) -> bool {
     let section = |key| if key == "stringData" { "data" } else { key };
-    one.keys().zip(other.keys()).all(|(a, b)| section(a) == section(b))
+    one.keys()
+        .zip(other.keys())
+        .all(|(a, b)| section(a) == section(b))
 }
 
 fn report(ours: Family<'_>, path: Path, omission: &Omission<'_>) -> Unaccounted {
     let finding = upstream_change::of_omission(&ours[0], omission.ours, omission.added, &path);
-    let task = Task { path: path.clone(), place: finding.place.clone(), text: None, is_waived: false };
+    let task = Task {
+        path: path.clone(),
+        place: finding.place.clone(),
+        text: None,
+        is_waived: false,
+    };
 
     let entry = AccountEntry {
         object: Arc::clone(&ours[0].identity),
         path,
-        change: if omission.added.is_some() { Change::Added } else { Change::Changed },
+        change: if omission.added.is_some() {
+            Change::Added
+        } else {
+            Change::Changed
+        },
         place: finding.place.clone(),
         outcome: MergeOutcome::Manual,
         tasks: vec![task],

@@ -63,11 +63,18 @@ pub fn run<'a>(
     }
 
     *revision = draft.revision;
-    Ok(Finished { edited: draft.edited, skipped: prover.into_skipped() })
+    Ok(Finished {
+        edited: draft.edited,
+        skipped: prover.into_skipped(),
+    })
 }
 
 /// Runs passes until each edit is made or has failed. Says whether any was made.
-fn run_round<'a>(planner: &mut dyn Planner<'a>, draft: &mut Draft<'a>, prover: &mut Prover<'a>) -> Result<bool> {
+fn run_round<'a>(
+    planner: &mut dyn Planner<'a>,
+    draft: &mut Draft<'a>,
+    prover: &mut Prover<'a>,
+) -> Result<bool> {
     let mut has_edited = false;
 
     for _ in 0..MOST_PASSES {

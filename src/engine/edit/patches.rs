@@ -34,24 +34,45 @@ pub struct Followed {
 }
 
 /// Adds to `revision` the edits that make our patches follow the new release.
-pub fn follow(job: &Job, workspace: &Workspace, sides: &Sides, revision: &mut Revision) -> Result<Followed> {
-    let Some(plan) = overlay::survey_release(job, sides, revision, |stale| plan(stale, job, workspace, sides)) else {
+pub fn follow(
+    job: &Job,
+    workspace: &Workspace,
+    sides: &Sides,
+    revision: &mut Revision,
+) -> Result<Followed> {
+    let Some(plan) = overlay::survey_release(job, sides, revision, |stale| {
+        plan(stale, job, workspace, sides)
+    }) else {
         return Ok(Followed::default());
     };
 
-    let mut planner = PatchPlanner { splices: plan.splices, bisector: Bisector::default(), is_done: false };
+    let mut planner = PatchPlanner {
+        splices: plan.splices,
+        bisector: Bisector::default(),
+        is_done: false,
+    };
     let mut findings = plan.findings;
     if planner.splices.is_empty() {
-        return Ok(Followed { findings, ..Followed::default() });
+        return Ok(Followed {
+            findings,
+            ..Followed::default()
+        });
     }
 
     let finished = passes::run(&mut planner, job, workspace, &sides.ours, revision)?;
     if !planner.is_done {
-        return Ok(Followed { findings, ..Followed::default() });
+        return Ok(Followed {
+            findings,
+            ..Followed::default()
+        });
     }
 
     findings.retain(|finding| !is_mended_by(&planner.splices, finding));
-    Ok(Followed { edited: finished.edited, changes: planner.splices.len(), findings })
+    Ok(Followed {
+        edited: finished.edited,
+        changes: planner.splices.len(),
+        findings,
+    })
 }
 
 /// The report of a sync that cannot start, because a patch that has lost its target breaks a build.
@@ -68,9 +89,18 @@ pub fn obstacles(workspace: &Workspace, followed: &[Followed]) -> Option<Outcome
 
         let mut findings = followed.findings.clone();
         for finding in &mut findings {
-            finding.related(failure.place.clone(), "this does not build, so nothing was synced");
+            finding.related(
+                failure.place.clone(),
+                "this does not build, so nothing was synced",
+            );
         }
-        broken.push(Checked::new(Outcome { findings, ..Outcome::default() }, &sides.ours));
+        broken.push(Checked::new(
+            Outcome {
+                findings,
+                ..Outcome::default()
+            },
+            &sides.ours,
+        ));
     }
 
     if broken.is_empty() {
@@ -78,8 +108,13 @@ pub fn obstacles(workspace: &Workspace, followed: &[Followed]) -> Option<Outcome
     }
 
     let outcome = workspace.plan.policy.apply(broken);
-    let is_lost_patch = |finding: &Finding| finding.rule == INEFFECTIVE_EDIT && finding.severity == Severity::Error;
-    if outcome.findings.iter().any(is_lost_patch) { Some(outcome) } else { None }
+    let is_lost_patch =
+        |finding: &Finding| finding.rule == INEFFECTIVE_EDIT && finding.severity == Severity::Error;
+    if outcome.findings.iter().any(is_lost_patch) {
+        Some(outcome)
+    } else {
+        None
+    }
 }
 
 struct Plan {
@@ -88,10 +123,20 @@ struct Plan {
 }
 
 fn plan(stale: &[StaleReference<'_>], job: &Job, workspace: &Workspace, sides: &Sides) -> Plan {
-    let asked = stale.iter().map(|patch| (patch.finding(), diff::whole_object(Change::Removed, patch.was)));
-    let waivers = workspace.plan.policy.waivers(&sides.ours, job.name.as_deref(), asked);
+    let asked = stale.iter().map(|patch| {
+        (
+            patch.finding(),
+            diff::whole_object(Change::Removed, patch.was),
+        )
+    });
+    let waivers = workspace
+        .plan
+        .policy
+        .waivers(&sides.ours, job.name.as_deref(), asked);
 
-    let number = |index: usize, _: &StaleReference<'_>| (waivers[index] != Waiver::Suppressed).then_some(ALL_PATCHES);
+    let number = |index: usize, _: &StaleReference<'_>| {
+        (waivers[index] != Waiver::Suppressed).then_some(ALL_PATCHES)
+    };
     Plan {
         splices: overlay::splices(job, stale, number),
         findings: stale.iter().map(StaleReference::finding).collect(),
@@ -100,7 +145,9 @@ fn plan(stale: &[StaleReference<'_>], job: &Job, workspace: &Workspace, sides: &
 
 fn is_mended_by(splices: &[Splice], finding: &Finding) -> bool {
     let place = &finding.place;
-    splices.iter().any(|splice| splice.file.name == place.file.name && splice.range.start == place.range().start)
+    splices.iter().any(|splice| {
+        splice.file.name == place.file.name && splice.range.start == place.range().start
+    })
 }
 
 struct PatchPlanner {
@@ -116,14 +163,19 @@ impl<'a> Planner<'a> for PatchPlanner {
         }
 
         // A patch that finds its target again may change any object.
-        let mut proposal = Proposal { splices: &self.splices, ..Proposal::default() };
+        let mut proposal = Proposal {
+            splices: &self.splices,
+            ..Proposal::default()
+        };
         for family in draft.ours().bundle.families() {
             proposal.goals.set(&family[0], Goal::Rewrite);
         }
 
-        let proof = prover.prove(draft, &proposal, |edited, _| match edited.ours().unread().next() {
-            None => Ok(()),
-            Some(_) => Err(vec![VerifyError::unexplained()]),
+        let proof = prover.prove(draft, &proposal, |edited, _| {
+            match edited.ours().unread().next() {
+                None => Ok(()),
+                Some(_) => Err(vec![VerifyError::unexplained()]),
+            }
         });
 
         match proof {
@@ -131,7 +183,10 @@ impl<'a> Planner<'a> for PatchPlanner {
                 self.is_done = true;
                 PassResult::Proven(proven)
             }
-            Err(errors) => PassResult::Failed { errors, tried: vec![ALL_PATCHES] },
+            Err(errors) => PassResult::Failed {
+                errors,
+                tried: vec![ALL_PATCHES],
+            },
         }
     }
 

@@ -47,7 +47,11 @@ pub struct Prover<'a> {
 
 impl<'a> Prover<'a> {
     pub fn new(job: &'a Job, workspace: &'a Workspace, ours: &'a Loaded) -> Self {
-        Self { job, workspace, readers: DependentBuilds::new(job, ours, &workspace.plan.crds.named) }
+        Self {
+            job,
+            workspace,
+            readers: DependentBuilds::new(job, ours, &workspace.plan.crds.named),
+        }
     }
 
     pub fn into_skipped(self) -> Vec<Skipped> {
@@ -78,16 +82,35 @@ impl<'a> Prover<'a> {
         let result = diff::compare(old, new, &context);
 
         let answer = is_as_planned(&edited, &result)?;
-        edit::require_none(laws::verify(&result, new, &proposal.goals, &proposal.edits, &crds))?;
+        edit::require_none(laws::verify(
+            &result,
+            new,
+            &proposal.goals,
+            &proposal.edits,
+            &crds,
+        ))?;
 
-        let server = refusals::Server { settings, crds: &crds, upstream: proposal.upstream };
+        let server = refusals::Server {
+            settings,
+            crds: &crds,
+            upstream: proposal.upstream,
+        };
         let mut refused = Vec::new();
         for (object, path) in server.new_refusals(&result, [old, new]) {
-            refused.push(proposal.edits.blame(&object.identity, &path, refusals::REFUSED));
+            refused.push(
+                proposal
+                    .edits
+                    .blame(&object.identity, &path, refusals::REFUSED),
+            );
         }
         edit::require_none(refused)?;
 
-        let edit = Edit { splices: proposal.splices, before: draft, after: &edited, upstream: proposal.upstream };
+        let edit = Edit {
+            splices: proposal.splices,
+            before: draft,
+            after: &edited,
+            upstream: proposal.upstream,
+        };
         edit::require_none(self.readers.verify(&edit))?;
 
         drop(result);

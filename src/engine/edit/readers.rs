@@ -74,17 +74,32 @@ impl<'a> DependentBuilds<'a> {
             self.candidates = Some(self.find_candidates());
         }
 
-        let names: HashSet<&str> = splices.iter().map(|splice| splice.file.name.as_str()).collect();
-        let files: PathSet = names.into_iter().map(|name| self.template.view.real(name.as_ref())).collect();
+        let names: HashSet<&str> = splices
+            .iter()
+            .map(|splice| splice.file.name.as_str())
+            .collect();
+        let files: PathSet = names
+            .into_iter()
+            .map(|name| self.template.view.real(name.as_ref()))
+            .collect();
 
         let load_if_affected = |(position, reader): (usize, &Reader)| {
             if !reader.manifests.is_affected(&files) {
                 return None;
             }
-            let loaded = self.built.get(&position).cloned().unwrap_or_else(|| Arc::new(reader.build(revision)));
+            let loaded = self
+                .built
+                .get(&position)
+                .cloned()
+                .unwrap_or_else(|| Arc::new(reader.build(revision)));
             Some((position, loaded))
         };
-        let readers: Vec<_> = self.candidates().par_iter().enumerate().filter_map(load_if_affected).collect();
+        let readers: Vec<_> = self
+            .candidates()
+            .par_iter()
+            .enumerate()
+            .filter_map(load_if_affected)
+            .collect();
 
         self.built.extend(readers.iter().cloned());
         readers
@@ -102,15 +117,24 @@ impl<'a> DependentBuilds<'a> {
         let old = &edit.before.ours().bundle;
         let new = &edit.after.ours().bundle;
         let own_result = diff::compare(old, new, &diff::Context::new(old, new, &crds, &settings));
-        let own = OwnChanges::new(&own_result, &crds, SpliceIndex::new(edit.splices), edit.upstream);
+        let own = OwnChanges::new(
+            &own_result,
+            &crds,
+            SpliceIndex::new(edit.splices),
+            edit.upstream,
+        );
 
         // While edits are bisected, a reader that has objected mostly objects again, which saves building the rest.
-        let objectors = readers.extract_if(.., |(position, _)| self.objectors.contains(position)).collect();
+        let objectors = readers
+            .extract_if(.., |(position, _)| self.objectors.contains(position))
+            .collect();
         let mut proven = Vec::new();
 
         for batch in [objectors, readers] {
             let candidates = self.candidates();
-            let build = |(position, _): &(usize, Arc<Loaded>)| candidates[*position].build(&edit.after.revision);
+            let build = |(position, _): &(usize, Arc<Loaded>)| {
+                candidates[*position].build(&edit.after.revision)
+            };
             let rebuilt: Vec<Loaded> = batch.par_iter().map(build).collect();
 
             let mut blamed = Vec::new();
@@ -120,7 +144,13 @@ impl<'a> DependentBuilds<'a> {
             }
 
             if !blamed.is_empty() {
-                return blamed.into_iter().map(|edits| VerifyError { edits, why: Some(SHARED) }).collect();
+                return blamed
+                    .into_iter()
+                    .map(|edits| VerifyError {
+                        edits,
+                        why: Some(SHARED),
+                    })
+                    .collect();
             }
         }
 
@@ -129,10 +159,22 @@ impl<'a> DependentBuilds<'a> {
     }
 
     /// For each change in one reader that ours does not explain, the edits that may have caused it.
-    fn check(&mut self, position: usize, before: &Loaded, after: &Loaded, own: &OwnChanges<'_>) -> Vec<Vec<usize>> {
+    fn check(
+        &mut self,
+        position: usize,
+        before: &Loaded,
+        after: &Loaded,
+        own: &OwnChanges<'_>,
+    ) -> Vec<Vec<usize>> {
         if let Some(failure) = before.failed_builds().next() {
-            let reason = format!("it reads an edited file, and was not checked: {}", failure.message);
-            self.skipped.push(Skipped { file: failure.place.file.name.clone(), reason });
+            let reason = format!(
+                "it reads an edited file, and was not checked: {}",
+                failure.message
+            );
+            self.skipped.push(Skipped {
+                file: failure.place.file.name.clone(),
+                reason,
+            });
             return Vec::new();
         }
 
@@ -141,7 +183,12 @@ impl<'a> DependentBuilds<'a> {
             vec![Vec::new()]
         } else {
             let is_variant = self.candidates()[position].is_variant_of_ours;
-            own.strays(&before.bundle, &after.bundle, &self.job.ours.settings, is_variant)
+            own.strays(
+                &before.bundle,
+                &after.bundle,
+                &self.job.ours.settings,
+                is_variant,
+            )
         };
 
         if !blamed.is_empty() {
@@ -161,8 +208,14 @@ impl<'a> DependentBuilds<'a> {
         let units = match project::units(&self.template.view, &top, excludes, &|_| false) {
             Ok(units) => units,
             Err(failure) => {
-                let reason = format!("not searched for builds that read the edited files: {}", failure.message);
-                self.skipped.push(Skipped { file: paths::display_name(&top), reason });
+                let reason = format!(
+                    "not searched for builds that read the edited files: {}",
+                    failure.message
+                );
+                self.skipped.push(Skipped {
+                    file: paths::display_name(&top),
+                    reason,
+                });
                 return Vec::new();
             }
         };
@@ -171,14 +224,25 @@ impl<'a> DependentBuilds<'a> {
         let mut candidates = Vec::new();
         for unit in &units {
             for source in unit.sources.iter().filter(|source| source.is_build()) {
-                let has_our_folder = source.path().is_some_and(|folder| self.ours.has_build(folder));
+                let has_our_folder = source
+                    .path()
+                    .is_some_and(|folder| self.ours.has_build(folder));
                 if has_our_folder && self.renders_as_ours(source) {
                     continue;
                 }
 
-                let alone = Unit { sources: vec![source.clone()], ..unit.clone() };
-                let manifests = Manifests { unit: Some(alone), ..self.template.clone() };
-                candidates.push(Reader { manifests, is_variant_of_ours: has_our_folder });
+                let alone = Unit {
+                    sources: vec![source.clone()],
+                    ..unit.clone()
+                };
+                let manifests = Manifests {
+                    unit: Some(alone),
+                    ..self.template.clone()
+                };
+                candidates.push(Reader {
+                    manifests,
+                    is_variant_of_ours: has_our_folder,
+                });
             }
         }
         candidates
@@ -188,7 +252,11 @@ impl<'a> DependentBuilds<'a> {
     fn folder_to_search(&self) -> PathBuf {
         let here = paths::absolute(".");
         let ours = paths::absolute(&self.job.ours.paths[0]);
-        let outside_git = if ours.starts_with(&here) { &here } else { ours.parent().unwrap_or(&ours) };
+        let outside_git = if ours.starts_with(&here) {
+            &here
+        } else {
+            ours.parent().unwrap_or(&ours)
+        };
 
         paths::from_here(repository_of(&ours).unwrap_or(outside_git))
     }
@@ -207,7 +275,9 @@ impl<'a> DependentBuilds<'a> {
                 }
                 files.extend(self.template.settings.values.iter().map(paths::absolute));
 
-                files.into_iter().eq(self.job.ours.settings.values.iter().map(paths::absolute))
+                files
+                    .into_iter()
+                    .eq(self.job.ours.settings.values.iter().map(paths::absolute))
             }
             _ => false,
         }
@@ -217,6 +287,11 @@ impl<'a> DependentBuilds<'a> {
 impl Reader {
     fn build(&self, revision: &Revision) -> Loaded {
         let view = self.manifests.view.with_edits(revision.texts());
-        Manifests { view, ..self.manifests.clone() }.load().unwrap_or_default()
+        Manifests {
+            view,
+            ..self.manifests.clone()
+        }
+        .load()
+        .unwrap_or_default()
     }
 }

@@ -27,7 +27,11 @@ type Fault = (&'static Rule, Vec<String>);
 
 impl Server<'_> {
     /// Each object as it was, with the path of a new fault. `result` compares the two `bundles`.
-    pub fn new_refusals<'c>(&self, result: &Comparison<'c>, bundles: [&Bundle; 2]) -> Vec<(&'c Object, Path)> {
+    pub fn new_refusals<'c>(
+        &self,
+        result: &Comparison<'c>,
+        bundles: [&Bundle; 2],
+    ) -> Vec<(&'c Object, Path)> {
         let [old, new] = bundles;
         let old_inputs = Inputs::new(old, self.crds, self.settings);
         let new_inputs = Inputs::new(new, self.crds, self.settings);
@@ -40,7 +44,12 @@ impl Server<'_> {
         result.pairs.par_iter().flat_map_iter(check).collect()
     }
 
-    fn new_faults(&self, pair: &Pair<'_>, old_inputs: &Inputs<'_>, new_inputs: &Inputs<'_>) -> Vec<Path> {
+    fn new_faults(
+        &self,
+        pair: &Pair<'_>,
+        old_inputs: &Inputs<'_>,
+        new_inputs: &Inputs<'_>,
+    ) -> Vec<Path> {
         // A custom resource is judged by a CRD, whose own edit may be waiting for a later pass.
         if pair.differences.is_empty() || pair.new[0].api.is_none() {
             return Vec::new();
@@ -59,7 +68,10 @@ impl Server<'_> {
 
         if let Some(upstream) = self.upstream {
             let inputs = Inputs::new(upstream, self.crds, self.settings);
-            known.extend(refusals_of(upstream.of_kind(pair.new[0].group(), pair.new[0].kind()), &inputs));
+            known.extend(refusals_of(
+                upstream.of_kind(pair.new[0].group(), pair.new[0].kind()),
+                &inputs,
+            ));
         }
 
         let known: HashSet<Fault> = known.iter().map(fault_of).collect();
@@ -69,11 +81,23 @@ impl Server<'_> {
 }
 
 fn fault_of(finding: &Finding) -> Fault {
-    (finding.rule, finding.path.keys().map(str::to_owned).collect())
+    (
+        finding.rule,
+        finding.path.keys().map(str::to_owned).collect(),
+    )
 }
 
-fn refusals_of<'o>(objects: impl IntoIterator<Item = &'o Object>, inputs: &Inputs<'_>) -> Vec<Finding> {
-    let server_rules = [UNKNOWN_FIELD, WRONG_TYPE, MISSING_FIELD, INVALID_VALUE, DUPLICATE_ENTRY];
+fn refusals_of<'o>(
+    objects: impl IntoIterator<Item = &'o Object>,
+    inputs: &Inputs<'_>,
+) -> Vec<Finding> {
+    let server_rules = [
+        UNKNOWN_FIELD,
+        WRONG_TYPE,
+        MISSING_FIELD,
+        INVALID_VALUE,
+        DUPLICATE_ENTRY,
+    ];
     let mut refusals = Vec::new();
 
     for object in objects {

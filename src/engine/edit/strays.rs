@@ -53,13 +53,25 @@ impl<'a> OwnChanges<'a> {
         let mut added_or_removed: Vec<Origin> = whole.map(|family| origin(&family[0])).collect();
         added_or_removed.sort();
 
-        Self { changed, added_or_removed, crds, splices, upstream }
+        Self {
+            changed,
+            added_or_removed,
+            crds,
+            splices,
+            upstream,
+        }
     }
 
     /// For each change from `old` to `new` that is not one of ours, the edits that may have caused it.
     ///
     /// `is_variant` says that the build is our own with other values or patches, so it may show more uses of a value.
-    pub fn strays(&self, old: &Bundle, new: &Bundle, settings: &Settings, is_variant: bool) -> Vec<Vec<usize>> {
+    pub fn strays(
+        &self,
+        old: &Bundle,
+        new: &Bundle,
+        settings: &Settings,
+        is_variant: bool,
+    ) -> Vec<Vec<usize>> {
         let plain = Settings::default();
         let result = diff::compare(old, new, &diff::Context::new(old, new, self.crds, &plain));
         let mut blamed = Vec::new();
@@ -72,12 +84,18 @@ impl<'a> OwnChanges<'a> {
 
         for family in result.added.iter().chain(&result.removed) {
             let origin = origin(&family[0]);
-            if !self.changed.contains_key(&origin) && self.added_or_removed.binary_search(&origin).is_err() {
+            if !self.changed.contains_key(&origin)
+                && self.added_or_removed.binary_search(&origin).is_err()
+            {
                 blamed.push(self.edits_near(&family[0]));
             }
         }
 
-        let server = Server { settings, crds: self.crds, upstream: self.upstream };
+        let server = Server {
+            settings,
+            crds: self.crds,
+            upstream: self.upstream,
+        };
         for (object, _) in server.new_refusals(&result, [old, new]) {
             blamed.push(self.edits_near(object));
         }
@@ -113,14 +131,22 @@ impl<'a> OwnChanges<'a> {
             for node in self.breaches(own, pair, &further_uses) {
                 let is_old_text = std::ptr::eq(node.document(), &*object.document);
                 let holder = node.parent().filter(|_| is_old_text);
-                blamed.push(holder.map_or_else(|| self.edits_near(object), |holder| self.edits_at(holder, object)));
+                blamed.push(holder.map_or_else(
+                    || self.edits_near(object),
+                    |holder| self.edits_at(holder, object),
+                ));
             }
         }
         blamed
     }
 
     /// Where another build's object broke the laws of a merge, in following the edit of our own.
-    fn breaches<'p>(&self, own: &Pair<'p>, other: &Pair<'p>, further_uses: &[Node<'_>]) -> Vec<Node<'p>>
+    fn breaches<'p>(
+        &self,
+        own: &Pair<'p>,
+        other: &Pair<'p>,
+        further_uses: &[Node<'_>],
+    ) -> Vec<Node<'p>>
     where
         'a: 'p,
     {
@@ -146,32 +172,57 @@ impl<'a> OwnChanges<'a> {
         }
 
         let mut namesakes = Vec::new();
-        for candidate in self.upstream.into_iter().flat_map(|upstream| upstream.of_kind(object.group(), object.kind()))
+        for candidate in self
+            .upstream
+            .into_iter()
+            .flat_map(|upstream| upstream.of_kind(object.group(), object.kind()))
         {
-            if object.name().ends_with(candidate.name()) || candidate.name().ends_with(object.name()) {
+            if object.name().ends_with(candidate.name())
+                || candidate.name().ends_with(object.name())
+            {
                 namesakes.push(candidate);
             }
         }
-        if namesakes.iter().any(|namesake| has_scalar_like(namesake, old)) {
+        if namesakes
+            .iter()
+            .any(|namesake| has_scalar_like(namesake, old))
+        {
             return false;
         }
 
-        let is_as_upstream = namesakes.iter().any(|namesake| has_scalar_like(namesake, new));
+        let is_as_upstream = namesakes
+            .iter()
+            .any(|namesake| has_scalar_like(namesake, new));
         let is_checksum = old.name().starts_with("checksum") && new.is_computed_by_chart();
         is_as_upstream || is_checksum || self.has_made_the_same_change(old, new)
     }
 
     fn has_made_the_same_change(&self, old: Node<'_>, new: Node<'_>) -> bool {
-        let mut differences = self.changed.values().flatten().flat_map(|pair| &pair.differences);
+        let mut differences = self
+            .changed
+            .values()
+            .flatten()
+            .flat_map(|pair| &pair.differences);
 
-        differences
-            .any(|own| own.new.name() == new.name() && own.old.text() == old.text() && own.new.text() == new.text())
+        differences.any(|own| {
+            own.new.name() == new.name()
+                && own.old.text() == old.text()
+                && own.new.text() == new.text()
+        })
     }
 
     /// The edits in the text of a node, or else those near its object.
     fn edits_at(&self, node: Node<'_>, object: &Object) -> Vec<usize> {
-        let edits = if node.is_written() { self.splices.edits_in(node) } else { Vec::new() };
-        if edits.is_empty() { self.edits_near(object) } else { edits }
+        let edits = if node.is_written() {
+            self.splices.edits_in(node)
+        } else {
+            Vec::new()
+        };
+        if edits.is_empty() {
+            self.edits_near(object)
+        } else {
+            edits
+        }
     }
 
     /// The edits in the text of an object, or else those in its file.
@@ -189,7 +240,12 @@ impl<'a> OwnChanges<'a> {
 /// Whether one of these pairs differs in the same field. A patch may give a list's items other names and places.
 fn is_among(difference: &Difference<'_>, pairs: &[&Pair<'_>]) -> bool {
     let mut own = pairs.iter().flat_map(|pair| &pair.differences);
-    own.any(|own| own.path.keys().zip(difference.path.keys()).all(|(a, b)| a == b))
+    own.any(|own| {
+        own.path
+            .keys()
+            .zip(difference.path.keys())
+            .all(|(a, b)| a == b)
+    })
 }
 
 /// Whether an object has this text under the same key, at any depth.

@@ -25,7 +25,11 @@ struct Synced<'a> {
 }
 
 /// Merges upstream's changes into ours. With `will_write`, the report's lines are those of the edited files.
-pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_write: bool) -> Result<Revised> {
+pub fn sync(
+    workspace: &Workspace,
+    take: Option<(Winner, Selection<'_>)>,
+    will_write: bool,
+) -> Result<Revised> {
     let mut revision = Revision::default();
 
     let mut followed = Vec::new();
@@ -33,7 +37,10 @@ pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_w
         followed.push(patches::follow(job, workspace, sides, &mut revision)?);
     }
     if let Some(outcome) = patches::obstacles(workspace, &followed) {
-        return Ok(Revised { outcome, ..Revised::default() });
+        return Ok(Revised {
+            outcome,
+            ..Revised::default()
+        });
     }
 
     let mut pairs = Vec::new();
@@ -42,14 +49,27 @@ pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_w
         let mut merged = merge.run(&mut revision)?;
 
         merged.changes += followed.changes;
-        merged.outcome.findings.extend_from_slice(&followed.findings);
-        chart_sources::check(job, &merge.upstream.bundle, &revision, will_write, &mut merged.outcome);
-        pairs.push(Synced { ours: merge.ours, merged });
+        merged
+            .outcome
+            .findings
+            .extend_from_slice(&followed.findings);
+        chart_sources::check(
+            job,
+            &merge.upstream.bundle,
+            &revision,
+            will_write,
+            &mut merged.outcome,
+        );
+        pairs.push(Synced {
+            ours: merge.ours,
+            merged,
+        });
     }
 
     let is_narrowed = take.is_some_and(|(_, selection)| selection.is_narrowed());
     if is_narrowed && !pairs.iter().any(|pair| pair.merged.has_selected) {
-        return Err(Failure::new("no conflict matches --object and --path").help("`kcheck sync` alone lists them"));
+        return Err(Failure::new("no conflict matches --object and --path")
+            .help("`kcheck sync` alone lists them"));
     }
 
     let mut outcome = apply_policy(workspace, &pairs);
@@ -57,14 +77,24 @@ pub fn sync(workspace: &Workspace, take: Option<(Winner, Selection<'_>)>, will_w
         outcome.reviews.extend(pair.merged.review.take());
     }
     for (_, sides) in workspace.jobs() {
-        policy::cut_private_values(&mut outcome, [&sides.ours].into_iter().chain(&sides.upstream).chain(&sides.base));
+        policy::cut_private_values(
+            &mut outcome,
+            [&sides.ours]
+                .into_iter()
+                .chain(&sides.upstream)
+                .chain(&sides.base),
+        );
     }
     if !will_write {
         point_at_unedited_files(&mut outcome, &pairs);
     }
 
     let changes = pairs.iter().map(|pair| pair.merged.changes).sum();
-    Ok(Revised { outcome, revision, changes })
+    Ok(Revised {
+        outcome,
+        revision,
+        changes,
+    })
 }
 
 /// The merge of one job, if all three of its sides were read whole.
@@ -84,9 +114,17 @@ fn prepare<'a>(
     };
 
     for side in [upstream, base, ours] {
-        side.require_all_read().map_err(|failure| failure.help("mend it, then sync"))?;
+        side.require_all_read()
+            .map_err(|failure| failure.help("mend it, then sync"))?;
     }
-    Ok(Merge { job, workspace, ours, upstream, base, take })
+    Ok(Merge {
+        job,
+        workspace,
+        ours,
+        upstream,
+        base,
+        take,
+    })
 }
 
 fn apply_policy(workspace: &Workspace, pairs: &[Synced<'_>]) -> Outcome {
@@ -112,7 +150,8 @@ fn mark_waived(outcome: &mut Outcome) {
 
     for entry in outcome.account.iter_mut().flatten() {
         for task in &mut entry.tasks {
-            task.is_waived |= !errors.contains(&(&task.place.file.name, task.place.span, &task.path));
+            task.is_waived |=
+                !errors.contains(&(&task.place.file.name, task.place.span, &task.path));
         }
     }
 }
@@ -124,5 +163,8 @@ fn point_at_unedited_files(outcome: &mut Outcome, pairs: &[Synced<'_>]) {
         entry.place = place.clone();
     }
 
-    revise::move_back(outcome, pairs.iter().flat_map(|pair| &pair.merged.first_findings));
+    revise::move_back(
+        outcome,
+        pairs.iter().flat_map(|pair| &pair.merged.first_findings),
+    );
 }

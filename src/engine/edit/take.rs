@@ -19,7 +19,14 @@ pub fn take_upstream(workspace: &Workspace, drift: &Drift) -> Option<Revision> {
     let upstream = &sides.upstream.as_ref()?.bundle;
     let crds = Crds::new(&[upstream, &sides.ours.bundle, &workspace.definitions.named]);
 
-    let mut planner = TakePlanner { job, upstream, crds: &crds, drift, progress: Progress::default(), is_done: false };
+    let mut planner = TakePlanner {
+        job,
+        upstream,
+        crds: &crds,
+        drift,
+        progress: Progress::default(),
+        is_done: false,
+    };
     let mut revision = Revision::default();
     passes::run(&mut planner, job, workspace, &sides.ours, &mut revision).ok()?;
 
@@ -61,16 +68,35 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
         };
         let variables = sync::variables(&scope);
         let editor = Editor::new(&variables);
-        let pass = Pass::plan(&[Unmerged::Field(&wanted)], &[Waiver::None], &scope, editor, &mut self.progress);
+        let pass = Pass::plan(
+            &[Unmerged::Field(&wanted)],
+            &[Waiver::None],
+            &scope,
+            editor,
+            &mut self.progress,
+        );
         let Some((due, number)) = pass.edits().next() else {
             return PassResult::NothingLeft;
         };
 
-        let mut proposal = Proposal { splices: &pass.splices, upstream: Some(self.upstream), ..Proposal::default() };
-        proposal.edits.add(&due.object().identity, due.path(), number);
-        proposal.goals.replaced_values = pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
+        let mut proposal = Proposal {
+            splices: &pass.splices,
+            upstream: Some(self.upstream),
+            ..Proposal::default()
+        };
+        proposal
+            .edits
+            .add(&due.object().identity, due.path(), number);
+        proposal.goals.replaced_values =
+            pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
         for pair in &comparison.pairs {
-            proposal.goals.set(&pair.new[0], Goal::Follow { base: pair.new, upstream: pair.old });
+            proposal.goals.set(
+                &pair.new[0],
+                Goal::Follow {
+                    base: pair.new,
+                    upstream: pair.old,
+                },
+            );
         }
 
         let proof = prover.prove(draft, &proposal, |edited, result| {
@@ -88,7 +114,10 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
                 self.is_done = true;
                 PassResult::Proven(proven)
             }
-            Err(errors) => PassResult::Failed { errors, tried: vec![number] },
+            Err(errors) => PassResult::Failed {
+                errors,
+                tried: vec![number],
+            },
         }
     }
 
@@ -98,8 +127,14 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
 }
 
 fn find_difference<'a>(comparison: &'a Comparison<'a>, drift: &Drift) -> Option<UnmergedField<'a>> {
-    let pair = comparison.pairs.iter().find(|pair| pair.new[0].identity == drift.object)?;
-    let difference = pair.differences.iter().find(|difference| difference.path == drift.path)?;
+    let pair = comparison
+        .pairs
+        .iter()
+        .find(|pair| pair.new[0].identity == drift.object)?;
+    let difference = pair
+        .differences
+        .iter()
+        .find(|difference| difference.path == drift.path)?;
 
     Some(UnmergedField::of_drift(pair, difference))
 }

@@ -48,27 +48,54 @@ impl Live {
             let lines = place.file.line_of(range.start)..=place.file.line_of(range.end);
             lines.contains(&place.line()) && self.is_in(place, path)
         };
-        let findings = self.outcome.findings.iter().filter(|finding| is_here(&finding.place));
+        let findings = self
+            .outcome
+            .findings
+            .iter()
+            .filter(|finding| is_here(&finding.place));
         let findings: Vec<&Finding> = findings.take(MOST_OF_A_SORT).collect();
-        let slots = || self.slots_reading(path).filter_map(|slot| Some((slot, slot.found.as_ref()?)));
+        let slots = || {
+            self.slots_reading(path)
+                .filter_map(|slot| Some((slot, slot.found.as_ref()?)))
+        };
         let job_of = |finding: &Finding| {
             let has_it = |all: &[Finding]| all.iter().any(|own| is_same(own, finding));
-            let (slot, _) = slots().find(|(_, found)| has_it(&found.outcome.findings) || has_it(&found.regressions))?;
-            Some((Job { upstream: None, base: None, ..slot.job.clone() }, finding.clone()))
+            let (slot, _) = slots()
+                .find(|(_, found)| has_it(&found.outcome.findings) || has_it(&found.regressions))?;
+            Some((
+                Job {
+                    upstream: None,
+                    base: None,
+                    ..slot.job.clone()
+                },
+                finding.clone(),
+            ))
         };
-        let drift = slots().flat_map(|(slot, found)| found.outcome.drift.iter().map(move |drift| (slot, drift)));
+        let drift = slots()
+            .flat_map(|(slot, found)| found.outcome.drift.iter().map(move |drift| (slot, drift)));
         let is_takeable = |(_, drift): &(&Slot, &Drift)| {
             !drift.path.is_root() && drift.ours.as_ref().is_some_and(|ours| is_here(&ours.place))
         };
-        let takes =
-            drift.filter(is_takeable).take(MOST_OF_A_SORT).map(|(slot, drift)| (slot.job.clone(), drift.clone()));
-        let is_manifest = !self.settings_files.touch(path) || findings.iter().any(|it| it.written_at.is_some());
+        let takes = drift
+            .filter(is_takeable)
+            .take(MOST_OF_A_SORT)
+            .map(|(slot, drift)| (slot.job.clone(), drift.clone()));
+        let is_manifest =
+            !self.settings_files.touch(path) || findings.iter().any(|it| it.written_at.is_some());
         Offer {
             setup: self.setup.clone(),
             tree: self.crds.tree.clone(),
-            fixes: findings.iter().filter(|finding| finding.fixable).filter_map(|finding| job_of(finding)).collect(),
+            fixes: findings
+                .iter()
+                .filter(|finding| finding.fixable)
+                .filter_map(|finding| job_of(finding))
+                .collect(),
             takes: takes.collect(),
-            suppressions: findings.into_iter().filter(|_| is_manifest).cloned().collect(),
+            suppressions: findings
+                .into_iter()
+                .filter(|_| is_manifest)
+                .cloned()
+                .collect(),
         }
     }
 }
@@ -79,7 +106,12 @@ impl Offer {
     }
 
     pub fn actions(self) -> Result<Vec<Action>> {
-        let read = |job: &Job| Workspace::read(self.setup.plan_as_given(vec![job.clone()], self.tree.as_deref())?);
+        let read = |job: &Job| {
+            Workspace::read(
+                self.setup
+                    .plan_as_given(vec![job.clone()], self.tree.as_deref())?,
+            )
+        };
         let files = |revision: Revision| revision.pairs().cloned().collect();
         let answers = |finding: &Finding| Some((finding.rule, finding.place.clone()));
         let mut actions = Vec::new();
@@ -98,11 +130,17 @@ impl Offer {
                 _ => format!("Take upstream's value for {}", drift.path.short()),
             };
             let revision = take_upstream(&read(job)?, drift).unwrap_or_default();
-            actions.push(Action { title, answers: None, is_fix: false, files: files(revision) });
+            actions.push(Action {
+                title,
+                answers: None,
+                is_fix: false,
+                files: files(revision),
+            });
         }
         for finding in &self.suppressions {
-            let files =
-                Vec::from_iter(policy::with_suppression(finding).map(|new| (Arc::clone(&finding.place.file), new)));
+            let files = Vec::from_iter(
+                policy::with_suppression(finding).map(|new| (Arc::clone(&finding.place.file), new)),
+            );
             actions.push(Action {
                 title: format!("Suppress {} here", finding.rule),
                 answers: answers(finding),

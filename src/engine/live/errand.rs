@@ -38,14 +38,27 @@ impl Live {
                 Progress::Read(sources) => Some(sources),
                 _ => None,
             };
-            Some((LoadTask { slot: index, job: slot.job.clone(), sources }, is_build))
+            Some((
+                LoadTask {
+                    slot: index,
+                    job: slot.job.clone(),
+                    sources,
+                },
+                is_build,
+            ))
         };
-        self.slots.iter_mut().enumerate().filter_map(errand).collect()
+        self.slots
+            .iter_mut()
+            .enumerate()
+            .filter_map(errand)
+            .collect()
     }
 
     /// Whether `errands` has held any back.
     pub fn has_errands(&self) -> bool {
-        self.slots.iter().any(|slot| slot.is_behind() && !matches!(slot.progress, Progress::Away))
+        self.slots
+            .iter()
+            .any(|slot| slot.is_behind() && !matches!(slot.progress, Progress::Away))
     }
 
     /// The errand must be one of this plan's.
@@ -72,10 +85,29 @@ impl Slot {
     fn needs_build(&mut self) -> Option<bool> {
         match &mut self.progress {
             Progress::Unread => {
-                let Job { ours, earlier, upstream, base, .. } = &self.job;
-                let others: Vec<Manifests> = upstream.iter().chain(base).map(|path| ours.beside(path)).collect();
-                let sources = others.iter().chain(earlier).chain([ours]).flat_map(Manifests::sources).flatten();
-                Some(sources.flat_map(|(_, sources)| sources).any(|source| Source::is_build(&source)))
+                let Job {
+                    ours,
+                    earlier,
+                    upstream,
+                    base,
+                    ..
+                } = &self.job;
+                let others: Vec<Manifests> = upstream
+                    .iter()
+                    .chain(base)
+                    .map(|path| ours.beside(path))
+                    .collect();
+                let sources = others
+                    .iter()
+                    .chain(earlier)
+                    .chain([ours])
+                    .flat_map(Manifests::sources)
+                    .flatten();
+                Some(
+                    sources
+                        .flat_map(|(_, sources)| sources)
+                        .any(|source| Source::is_build(&source)),
+                )
             }
             Progress::Read(sources) if !self.edited.is_empty() => {
                 sources.forget(&self.edited.iter().cloned().collect());
@@ -90,7 +122,9 @@ impl LoadTask {
     pub fn run(self) -> Finished {
         let Self { slot, job, sources } = self;
         let read = failure::catching_panics(|| match sources {
-            Some(mut sources) => sources.load(&job.ours).map(|ours| (sources, Read::Ours(Box::new(ours)))),
+            Some(mut sources) => sources
+                .load(&job.ours)
+                .map(|ours| (sources, Read::Ours(Box::new(ours)))),
             None => {
                 let mut sources = SourceCache::new(&job.ours)?;
                 let sides = Sides::read_around(&job, || sources.load(&job.ours))?;

@@ -92,8 +92,13 @@ impl Live {
     #[must_use]
     pub fn edit(&mut self, path: &Path, file: &Arc<File>) -> bool {
         let before = self.setup.view.edited(path);
-        let shapes_units = before.iter().chain([file]).any(|file| project::may_shape_units(path, &file.text));
-        let has_failed = self.slots_reading(path).any(|slot| matches!(slot.progress, Progress::Failed(_)));
+        let shapes_units = before
+            .iter()
+            .chain([file])
+            .any(|file| project::may_shape_units(path, &file.text));
+        let has_failed = self
+            .slots_reading(path)
+            .any(|slot| matches!(slot.progress, Progress::Failed(_)));
         if shapes_units || has_failed || self.settings_files.touch(path) {
             return false;
         }
@@ -103,7 +108,8 @@ impl Live {
         for slot in &mut self.slots {
             slot.job.ours.view = self.setup.view.clone();
             slot.edited.extend(
-                (slot.reads.touch(path) && !slot.edited.iter().any(|own| own == path)).then(|| path.to_owned()),
+                (slot.reads.touch(path) && !slot.edited.iter().any(|own| own == path))
+                    .then(|| path.to_owned()),
             );
         }
         true
@@ -121,18 +127,36 @@ impl Live {
     /// Checks what has been read since the last time. A job that is behind gives what it found last.
     pub fn check(&mut self) -> Result<&Outcome> {
         let sides = self.slots.iter().filter_map(|slot| slot.sides.as_ref());
-        let groups: HashSet<&str> = sides.flat_map(|sides| sides.ours.undefined_groups()).collect();
-        let has_other_crds = self.definitions.search_again(&mut self.search, &self.crds, &groups)?;
-        for slot in self.slots.iter_mut().filter(|slot| slot.found.is_none() || has_other_crds) {
-            slot.sides.iter_mut().for_each(|sides| sides.adopt_custom_resources(&self.definitions));
+        let groups: HashSet<&str> = sides
+            .flat_map(|sides| sides.ours.undefined_groups())
+            .collect();
+        let has_other_crds =
+            self.definitions
+                .search_again(&mut self.search, &self.crds, &groups)?;
+        for slot in self
+            .slots
+            .iter_mut()
+            .filter(|slot| slot.found.is_none() || has_other_crds)
+        {
+            slot.sides
+                .iter_mut()
+                .for_each(|sides| sides.adopt_custom_resources(&self.definitions));
         }
         // An object that one job has lost may have moved to another.
         let has_regressions = |found: &Found| !found.regressions.is_empty();
-        let is_due = |slot: &Slot| has_other_crds || slot.found.as_ref().is_none_or(has_regressions);
-        let all: Vec<&Sides> = self.slots.iter().filter_map(|slot| slot.sides.as_ref()).collect();
+        let is_due =
+            |slot: &Slot| has_other_crds || slot.found.as_ref().is_none_or(has_regressions);
+        let all: Vec<&Sides> = self
+            .slots
+            .iter()
+            .filter_map(|slot| slot.sides.as_ref())
+            .collect();
         let find = |slot: &Slot| {
             let sides = slot.sides.as_ref().filter(|_| is_due(slot))?;
-            Some(check::check(&slot.job, sides, &all, &self.definitions, &self.definitions).map(Found::from))
+            Some(
+                check::check(&slot.job, sides, &all, &self.definitions, &self.definitions)
+                    .map(Found::from),
+            )
         };
         let found: Vec<Option<Result<Found>>> = self.slots.par_iter().map(find).collect();
         for (slot, found) in self.slots.iter_mut().zip(found) {
@@ -142,7 +166,10 @@ impl Live {
                 None => {}
             }
         }
-        let checked = self.slots.iter().filter_map(|slot| slot.checked(&self.open));
+        let checked = self
+            .slots
+            .iter()
+            .filter_map(|slot| slot.checked(&self.open));
         self.outcome = self.policy.apply(checked.collect()).finish();
         self.setup.view.forget_unused();
         Ok(&self.outcome)
@@ -151,7 +178,13 @@ impl Live {
     /// Why some jobs could not be done, each with the open files that it reads.
     pub fn failures(&self) -> impl Iterator<Item = (&Failure, Vec<&Path>)> {
         self.slots.iter().filter_map(|slot| match &slot.progress {
-            Progress::Failed(failure) => Some((failure, self.open.paths().filter(|it| slot.reads.touch(it)).collect())),
+            Progress::Failed(failure) => Some((
+                failure,
+                self.open
+                    .paths()
+                    .filter(|it| slot.reads.touch(it))
+                    .collect(),
+            )),
             _ => None,
         })
     }
@@ -162,15 +195,37 @@ impl Live {
 
     /// The files and folders in which a change on disk may change what is found.
     pub fn watched(&self) -> Vec<PathBuf> {
-        let read = self.slots.iter().flat_map(|slot| slot.reads.paths()).chain(self.settings_files.paths());
-        let head = self.setup.view.repository().into_iter().flat_map(|repository| repository.head_files());
+        let read = self
+            .slots
+            .iter()
+            .flat_map(|slot| slot.reads.paths())
+            .chain(self.settings_files.paths());
+        let head = self
+            .setup
+            .view
+            .repository()
+            .into_iter()
+            .flat_map(|repository| repository.head_files());
         read.map(Path::to_owned).chain(head).collect()
     }
 }
 
 impl From<Checked<'_>> for Found {
-    fn from(Checked { outcome, regressions, had, upstream, .. }: Checked<'_>) -> Self {
-        Self { outcome, regressions, had, is_compared: upstream.is_some() }
+    fn from(
+        Checked {
+            outcome,
+            regressions,
+            had,
+            upstream,
+            ..
+        }: Checked<'_>,
+    ) -> Self {
+        Self {
+            outcome,
+            regressions,
+            had,
+            is_compared: upstream.is_some(),
+        }
     }
 }
 
@@ -181,9 +236,25 @@ impl Slot {
 
     /// Only of the open files is it sure that every job which reads them is here.
     fn checked<'a>(&'a self, open: &'a PathSet) -> Option<Checked<'a>> {
-        let (Found { outcome, regressions, had, is_compared }, sides) = (self.found.clone()?, self.sides.as_ref()?);
+        let (
+            Found {
+                outcome,
+                regressions,
+                had,
+                is_compared,
+            },
+            sides,
+        ) = (self.found.clone()?, self.sides.as_ref()?);
         let upstream = sides.upstream.as_ref().filter(|_| is_compared);
         let (pair, focus) = (self.job.name.as_deref(), (!is_compared).then_some(open));
-        Some(Checked { outcome, regressions, ours: &sides.ours, upstream, pair, focus, had })
+        Some(Checked {
+            outcome,
+            regressions,
+            ours: &sides.ours,
+            upstream,
+            pair,
+            focus,
+            had,
+        })
     }
 }

@@ -31,11 +31,19 @@ pub fn migrate<'a>(object: &'a Object, changes: &mut FixEdits<'a>) -> Planned {
     let defaults = match (object.kind(), &object.identity.api_version[..]) {
         ("Deployment", "extensions/v1beta1") => {
             // The largest number stands for no limit.
-            let mut defaults = json!({"progressDeadlineSeconds": i32::MAX, "revisionHistoryLimit": i32::MAX});
+            let mut defaults =
+                json!({"progressDeadlineSeconds": i32::MAX, "revisionHistoryLimit": i32::MAX});
             match spec.at("strategy.type").str_or("RollingUpdate") {
                 Some("Recreate") => {}
-                Some(_) => defaults["strategy"] = json!({"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 1}}),
-                None => return decide("maxSurge and maxUnavailable were 1 by default, so set them if it rolls"),
+                Some(_) => {
+                    defaults["strategy"] =
+                        json!({"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 1}})
+                }
+                None => {
+                    return decide(
+                        "maxSurge and maxUnavailable were 1 by default, so set them if it rolls",
+                    );
+                }
             }
             defaults
         }

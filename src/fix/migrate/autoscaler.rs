@@ -7,25 +7,47 @@ use crate::model::{Node, Object};
 
 /// The old field, the target's type and its field. Of two that are set, the first counts.
 const TARGETS: [(&str, &str, &str); 4] = [
-    ("targetAverageUtilization", "Utilization", "averageUtilization"),
+    (
+        "targetAverageUtilization",
+        "Utilization",
+        "averageUtilization",
+    ),
     ("averageValue", "AverageValue", "averageValue"),
     ("targetValue", "Value", "value"),
     ("targetAverageValue", "AverageValue", "averageValue"),
 ];
 
 pub fn migrate<'a>(object: &'a Object, changes: &mut FixEdits<'a>) -> Planned {
-    if object.annotation("autoscaling.alpha.kubernetes.io/behavior").exists() {
-        return decide("only the old version reads the behavior annotation, so write it as spec.behavior");
+    if object
+        .annotation("autoscaling.alpha.kubernetes.io/behavior")
+        .exists()
+    {
+        return decide(
+            "only the old version reads the behavior annotation, so write it as spec.behavior",
+        );
     }
     for metric in super::items(object.at("spec.metrics"))? {
-        let sources = ["resource", "containerResource", "pods", "object", "external"].map(|key| metric.get(key));
-        sources.into_iter().filter(|source| source.exists()).try_for_each(|source| regroup(source, changes))?;
+        let sources = [
+            "resource",
+            "containerResource",
+            "pods",
+            "object",
+            "external",
+        ]
+        .map(|key| metric.get(key));
+        sources
+            .into_iter()
+            .filter(|source| source.exists())
+            .try_for_each(|source| regroup(source, changes))?;
     }
     Ok(())
 }
 
 fn regroup<'a>(source: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
-    let set: Vec<_> = TARGETS.into_iter().filter(|(old, ..)| source.get(old).exists()).collect();
+    let set: Vec<_> = TARGETS
+        .into_iter()
+        .filter(|(old, ..)| source.get(old).exists())
+        .collect();
     let (Some((first, kind, _)), false) = (set.first(), source.is_open()) else {
         return decide("a metric does not spell out its target, so choose the target's type");
     };
@@ -33,7 +55,9 @@ fn regroup<'a>(source: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
     let name = source.get("metricName");
     if name.exists() {
         let mut metric = json!({"name": changes.take(name)?});
-        for selector in [source.get("selector"), source.get("metricSelector")].into_iter().filter(|node| node.exists())
+        for selector in [source.get("selector"), source.get("metricSelector")]
+            .into_iter()
+            .filter(|node| node.exists())
         {
             metric["selector"] = changes.take(selector)?;
         }

@@ -7,7 +7,11 @@ const KEEPS_ZERO: &str = "flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-s
 const DEFAULT_SHARES: i32 = 30;
 
 fn shares_field(version: &str) -> &'static str {
-    if matches!(version, "v1" | "v1beta3") { "nominalConcurrencyShares" } else { "assuredConcurrencyShares" }
+    if matches!(version, "v1" | "v1beta3") {
+        "nominalConcurrencyShares"
+    } else {
+        "assuredConcurrencyShares"
+    }
 }
 
 pub fn migrate<'a>(object: &'a Object, target: &str, changes: &mut FixEdits<'a>) -> Planned {
@@ -22,12 +26,17 @@ pub fn migrate<'a>(object: &'a Object, target: &str, changes: &mut FixEdits<'a>)
         }
         changes.rename(shares, shares_field(target));
     }
-    let means_zero = version == "v1" || version == "v1beta3" && object.annotation(KEEPS_ZERO).exists();
+    let means_zero =
+        version == "v1" || version == "v1beta3" && object.annotation(KEEPS_ZERO).exists();
     match (shares.int(), means_zero, target) {
-        (Some(0), false, "v1") => changes.set(crate::fix::literal(shares).map(|_| shares)?, DEFAULT_SHARES),
+        (Some(0), false, "v1") => {
+            changes.set(crate::fix::literal(shares).map(|_| shares)?, DEFAULT_SHARES)
+        }
         (Some(0), true, "v1") => {}
         (Some(0), true, _) => {
-            return decide(format!("{target} reads 0 shares as {DEFAULT_SHARES}, so choose a number"));
+            return decide(format!(
+                "{target} reads 0 shares as {DEFAULT_SHARES}, so choose a number"
+            ));
         }
         _ => {}
     }

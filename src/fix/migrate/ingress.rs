@@ -14,7 +14,11 @@ pub fn migrate<'a>(spec: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
         spelled_out(rule)?;
         spelled_out(rule.get("http"))?;
         for path in items(rule.at("http.paths"))? {
-            changes.keep_defaults(path, &json!({"pathType": "ImplementationSpecific"}), &["pathType"])?;
+            changes.keep_defaults(
+                path,
+                &json!({"pathType": "ImplementationSpecific"}),
+                &["pathType"],
+            )?;
             backend(path.get("backend"), changes)?;
         }
     }
@@ -22,7 +26,11 @@ pub fn migrate<'a>(spec: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {
 }
 
 fn spelled_out(map: Node<'_>) -> Planned {
-    if map.is_open() { decide("a template expression may write a backend, so move what it gives too") } else { Ok(()) }
+    if map.is_open() {
+        decide("a template expression may write a backend, so move what it gives too")
+    } else {
+        Ok(())
+    }
 }
 
 fn backend<'a>(backend: Node<'a>, changes: &mut FixEdits<'a>) -> Planned {

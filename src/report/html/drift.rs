@@ -32,7 +32,11 @@ impl Changed<'_> {
     }
 
     fn regression_badge(&self) -> String {
-        if self.regressions.is_empty() { String::new() } else { badge("error", "regression") }
+        if self.regressions.is_empty() {
+            String::new()
+        } else {
+            badge("error", "regression")
+        }
     }
 }
 
@@ -40,8 +44,14 @@ impl Changed<'_> {
 pub fn by_object<'a>(drift: &'a [Drift], findings: &[Finding]) -> Vec<Changed<'a>> {
     let causes = Causes::of(findings);
     let objects = drift.chunk_by(|a, b| a.object == b.object).map(|drift| {
-        let (regressions, rest) = drift.iter().partition(|drift| !drift.accepted && causes.include(drift));
-        Changed { identity: &drift[0].object, regressions, rest }
+        let (regressions, rest) = drift
+            .iter()
+            .partition(|drift| !drift.accepted && causes.include(drift));
+        Changed {
+            identity: &drift[0].object,
+            regressions,
+            rest,
+        }
     });
     let mut objects: Vec<Changed> = objects.collect();
     objects.sort_by_key(|object| object.regressions.is_empty());
@@ -51,14 +61,24 @@ pub fn by_object<'a>(drift: &'a [Drift], findings: &[Finding]) -> Vec<Changed<'a
 pub fn overview(objects: &[Changed]) -> String {
     let mut kinds = BTreeMap::<&str, Vec<(usize, &Changed)>>::new();
     for (index, object) in objects.iter().enumerate() {
-        kinds.entry(&object.identity.kind).or_default().push((index, object));
+        kinds
+            .entry(&object.identity.kind)
+            .or_default()
+            .push((index, object));
     }
     let mut page = String::new();
     for (kind, of_kind) in kinds {
         let total: usize = of_kind.iter().map(|(_, object)| object.total()).sum();
-        let open = if objects.len() <= MOST_UNFOLDED { " open" } else { "" };
+        let open = if objects.len() <= MOST_UNFOLDED {
+            " open"
+        } else {
+            ""
+        };
         let alarm = alarm(of_kind[0].1);
-        page += &format!("<details{open}><summary><span>{}</span>{alarm} <data>{total}</data></summary>", text(kind));
+        page += &format!(
+            "<details{open}><summary><span>{}</span>{alarm} <data>{total}</data></summary>",
+            text(kind)
+        );
         page.extend(of_kind.into_iter().map(link));
         page += "</details>\n";
     }
@@ -66,20 +86,41 @@ pub fn overview(objects: &[Changed]) -> String {
 }
 
 fn link((index, object): (usize, &Changed)) -> String {
-    let Identity { namespace, name, .. } = object.identity;
-    let name = if namespace.is_empty() { text(name) } else { text(format!("{namespace}/{name}")) };
-    format!("<a href=#object-{index}><span>{name}</span>{} <data>{}</data></a>", alarm(object), object.total())
+    let Identity {
+        namespace, name, ..
+    } = object.identity;
+    let name = if namespace.is_empty() {
+        text(name)
+    } else {
+        text(format!("{namespace}/{name}"))
+    };
+    format!(
+        "<a href=#object-{index}><span>{name}</span>{} <data>{}</data></a>",
+        alarm(object),
+        object.total()
+    )
 }
 
 fn alarm(object: &Changed) -> &'static str {
-    if object.regressions.is_empty() { "" } else { "<b class='badge error' role=img aria-label=regression>!</b>" }
+    if object.regressions.is_empty() {
+        ""
+    } else {
+        "<b class='badge error' role=img aria-label=regression>!</b>"
+    }
 }
 
 /// `first` is the number of the first object on the page.
-pub fn render(objects: &[Changed], first: usize, span: Span, mut links: Links<'_>, options: Options) -> String {
+pub fn render(
+    objects: &[Changed],
+    first: usize,
+    span: Span,
+    mut links: Links<'_>,
+    options: Options,
+) -> String {
     let mut page = String::new();
     for (index, object) in (first..).zip(objects) {
-        let is_open = options.all || object.total() <= MOST_UNFOLDED || !object.regressions.is_empty();
+        let is_open =
+            options.all || object.total() <= MOST_UNFOLDED || !object.regressions.is_empty();
         page += &format!(
             "<details class='card object' id=object-{index} data-kind='{}'{}>\
              <summary><h3>{}</h3> {} <small>{}</small></summary>\n",
@@ -89,14 +130,25 @@ pub fn render(objects: &[Changed], first: usize, span: Span, mut links: Links<'_
             object.regression_badge(),
             count(object.total(), "difference"),
         );
-        page.extend(object.regressions.iter().map(|drift| difference(drift, true, span, &mut links)));
-        let rest: String = object.rest.iter().map(|drift| difference(drift, false, span, &mut links)).collect();
+        page.extend(
+            object
+                .regressions
+                .iter()
+                .map(|drift| difference(drift, true, span, &mut links)),
+        );
+        let rest: String = object
+            .rest
+            .iter()
+            .map(|drift| difference(drift, false, span, &mut links))
+            .collect();
         // A long tail would bury the next object's regression.
-        page += &if !options.all && !object.regressions.is_empty() && object.rest.len() > MOST_UNFOLDED {
-            format!("<details class=rest><summary>Other differences</summary>{rest}</details>")
-        } else {
-            rest
-        };
+        page +=
+            &if !options.all && !object.regressions.is_empty() && object.rest.len() > MOST_UNFOLDED
+            {
+                format!("<details class=rest><summary>Other differences</summary>{rest}</details>")
+            } else {
+                rest
+            };
         page += "</details>\n";
     }
     page
@@ -109,15 +161,28 @@ fn difference(drift: &Drift, is_regression: bool, span: Span, links: &mut Links<
         _ if span == Span::BaseToUpstream => ("upstream", String::new()),
         _ => ("drift", String::new()),
     };
-    let names = if span == Span::BaseToUpstream { ["Base", "Upstream"] } else { ["Upstream", "Ours"] };
+    let names = if span == Span::BaseToUpstream {
+        ["Base", "Upstream"]
+    } else {
+        ["Upstream", "Ours"]
+    };
     let (subject, values) = match drift.path.is_root() {
         true => {
-            let places = [&drift.upstream, &drift.ours].into_iter().flatten().map(|side| place(&side.place));
-            (format!("the whole object {}", places.collect::<Vec<_>>().join(" ")), String::new())
+            let places = [&drift.upstream, &drift.ours]
+                .into_iter()
+                .flatten()
+                .map(|side| place(&side.place));
+            (
+                format!("the whole object {}", places.collect::<Vec<_>>().join(" ")),
+                String::new(),
+            )
         }
         false => {
             let short = text(drift.path.short());
-            (format!("<code title='{}'>{short}</code>", text(&drift.path)), sides::render(drift, names))
+            (
+                format!("<code title='{}'>{short}</code>", text(&drift.path)),
+                sides::render(drift, names),
+            )
         }
     };
     let change = badge(drift.change.name(), drift.change.name());

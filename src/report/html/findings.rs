@@ -16,8 +16,16 @@ pub fn render(outcome: &Outcome) -> String {
 
 fn card(finding: &Finding) -> String {
     let severity = finding.severity.name();
-    let (kind, object) = finding.object.as_ref().map(|object| (text(&object.kind), text(object))).unwrap_or_default();
-    let regression = if finding.is_regression() { badge("", "regression") } else { String::new() };
+    let (kind, object) = finding
+        .object
+        .as_ref()
+        .map(|object| (text(&object.kind), text(object)))
+        .unwrap_or_default();
+    let regression = if finding.is_regression() {
+        badge("", "regression")
+    } else {
+        String::new()
+    };
     let label = match finding.place.precision {
         Precision::Nearest => "the nearest source",
         _ => finding.label.as_deref().unwrap_or_default(),
@@ -35,8 +43,16 @@ fn card(finding: &Finding) -> String {
         before.trim_start(),
     );
     card.extend(
-        finding.related.iter().map(|other| format!("<p>{} {}</p> ", place(&other.place), text(&other.message))),
+        finding
+            .related
+            .iter()
+            .map(|other| format!("<p>{} {}</p> ", place(&other.place), text(&other.message))),
     );
-    card.extend(finding.help.iter().map(|help| format!("<p><b>Help:</b> {}</p>", text(help))));
+    card.extend(
+        finding
+            .help
+            .iter()
+            .map(|help| format!("<p><b>Help:</b> {}</p>", text(help))),
+    );
     card + "</article>\n"
 }

@@ -25,7 +25,11 @@ pub fn text(text: impl Display) -> String {
 /// Like [`text`], but line breaks stay.
 /// A raw line break would let a value start a line of a workflow's log.
 pub fn lines(value: &str) -> String {
-    value.split('\n').map(text).collect::<Vec<_>>().join("&#10;")
+    value
+        .split('\n')
+        .map(text)
+        .collect::<Vec<_>>()
+        .join("&#10;")
 }
 
 pub fn place(place: &Place) -> String {

@@ -23,29 +23,52 @@ use review::Links;
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
     // A browser hashes inline text after it turns CRLF into LF.
-    let [style, script] = [include_str!("page.css"), include_str!("page.js")].map(|text| text.replace('\r', ""));
-    let [style_hash, script_hash] = [&style, &script].map(|text| STANDARD.encode(Sha256::digest(text)));
+    let [style, script] =
+        [include_str!("page.css"), include_str!("page.js")].map(|text| text.replace('\r', ""));
+    let [style_hash, script_hash] =
+        [&style, &script].map(|text| STANDARD.encode(Sha256::digest(text)));
     let objects = drift::by_object(&outcome.drift, &outcome.findings);
-    let since_base = outcome.reviews.iter().filter_map(|review| review.since_base.as_ref());
-    let changed: Vec<_> = since_base.flat_map(|changes| drift::by_object(changes, &[])).collect();
+    let since_base = outcome
+        .reviews
+        .iter()
+        .filter_map(|review| review.since_base.as_ref());
+    let changed: Vec<_> = since_base
+        .flat_map(|changes| drift::by_object(changes, &[]))
+        .collect();
     let sections = [
         ("findings", "Findings", findings::render(outcome)),
         ("components", "Components", components::render(outcome)),
         (
             "differences",
             "Differences",
-            drift::render(&objects, 0, Span::UpstreamToOurs, Links::new(outcome, false), options),
+            drift::render(
+                &objects,
+                0,
+                Span::UpstreamToOurs,
+                Links::new(outcome, false),
+                options,
+            ),
         ),
         (
             "changes",
             "Upstream’s changes",
-            drift::render(&changed, objects.len(), Span::BaseToUpstream, Links::new(outcome, true), options),
+            drift::render(
+                &changed,
+                objects.len(),
+                Span::BaseToUpstream,
+                Links::new(outcome, true),
+                options,
+            ),
         ),
     ];
     let present = || sections.iter().filter(|(_, _, body)| !body.is_empty());
-    let links: String = present().map(|(id, heading, _)| format!("<a class=part href=#{id}>{heading}</a>")).collect();
+    let links: String = present()
+        .map(|(id, heading, _)| format!("<a class=part href=#{id}>{heading}</a>"))
+        .collect();
     let body: String = present()
-        .map(|(id, heading, body)| format!("<section id={id}><h2>{heading}</h2>\n{body}</section>\n"))
+        .map(|(id, heading, body)| {
+            format!("<section id={id}><h2>{heading}</h2>\n{body}</section>\n")
+        })
         .collect();
     let results = match body.is_empty() {
         true => "<main><p class=empty>Nothing to review.</p></main>".to_owned(),
@@ -77,23 +100,41 @@ fn header(outcome: &Outcome) -> String {
     match outcome.tally {
         Some(tally) => tiles.extend([
             ("", "Open differences", outcome.open_drift().count()),
-            ("", "Accepted", outcome.drift.len() - outcome.open_drift().count()),
+            (
+                "",
+                "Accepted",
+                outcome.drift.len() - outcome.open_drift().count(),
+            ),
             ("", "Objects changed", tally.changed),
             ("", "Objects added", tally.added),
             ("", "Objects removed", tally.removed),
             ("", "Objects equal", tally.equal),
         ]),
-        None => tiles.extend([("", "Objects", outcome.objects), ("", "Files", outcome.files)]),
+        None => tiles.extend([
+            ("", "Objects", outcome.objects),
+            ("", "Files", outcome.files),
+        ]),
     }
     let tile = |(class, label, number)| {
-        format!("<div class='{}'><dt>{label}</dt><dd>{number}</dd></div>", if number > 0 { class } else { "" })
+        format!(
+            "<div class='{}'><dt>{label}</dt><dd>{number}</dd></div>",
+            if number > 0 { class } else { "" }
+        )
     };
     let tiles: String = tiles.into_iter().map(tile).collect();
     let mut page = format!("<header><h1>kcheck <span>report</span></h1><dl>{tiles}</dl>");
     page.extend(summary::unchecked(outcome).map(|line| format!("<p>{}</p>", text(line))));
     if !outcome.skipped.is_empty() {
-        page += &format!("<details><summary>Skipped {}</summary><ul>", count(outcome.skipped.len(), "file"));
-        page.extend(outcome.skipped.iter().map(|skip| format!("<li>{}: {}", text(&skip.file), text(&skip.reason))));
+        page += &format!(
+            "<details><summary>Skipped {}</summary><ul>",
+            count(outcome.skipped.len(), "file")
+        );
+        page.extend(
+            outcome
+                .skipped
+                .iter()
+                .map(|skip| format!("<li>{}: {}", text(&skip.file), text(&skip.reason))),
+        );
         page += "</ul></details>";
     }
     page + "</header>"
@@ -101,11 +142,23 @@ fn header(outcome: &Outcome) -> String {
 
 /// Hidden until the script can make them work.
 fn filters(outcome: &Outcome) -> String {
-    let objects = outcome.findings.iter().filter_map(|finding| finding.object.as_ref());
+    let objects = outcome
+        .findings
+        .iter()
+        .filter_map(|finding| finding.object.as_ref());
     let objects = objects.chain(outcome.drift.iter().map(|drift| &drift.object));
-    let since_base = outcome.reviews.iter().flat_map(|review| review.since_base.iter().flatten());
+    let since_base = outcome
+        .reviews
+        .iter()
+        .flat_map(|review| review.since_base.iter().flatten());
     let objects = objects.chain(since_base.map(|change| &change.object));
-    let kinds: BTreeSet<&str> = objects.map(|object| object.kind.as_str()).filter(|kind| !kind.is_empty()).collect();
-    let kinds: String = kinds.iter().map(|kind| format!("<option value='{0}'>{0}", text(kind))).collect();
+    let kinds: BTreeSet<&str> = objects
+        .map(|object| object.kind.as_str())
+        .filter(|kind| !kind.is_empty())
+        .collect();
+    let kinds: String = kinds
+        .iter()
+        .map(|kind| format!("<option value='{0}'>{0}", text(kind)))
+        .collect();
     include_str!("filters.html").replace("<!-- kinds -->", &kinds)
 }

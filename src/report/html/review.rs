@@ -21,22 +21,36 @@ impl<'a> Links<'a> {
     /// For the changes since a base, or else for the drift.
     pub fn new(outcome: &'a Outcome, since_base: bool) -> Self {
         let mut links = Self::default();
-        let all = review::present(outcome).flat_map(|review| review.lines.iter().map(move |line| (review, line)));
-        for (number, (_, line)) in all.enumerate().filter(|(_, (review, _))| review.since_base.is_some() == since_base)
+        let all = review::present(outcome)
+            .flat_map(|review| review.lines.iter().map(move |line| (review, line)));
+        for (number, (_, line)) in all
+            .enumerate()
+            .filter(|(_, (review, _))| review.since_base.is_some() == since_base)
         {
-            line.differences.iter().for_each(|reference| links.lines.entry(reference).or_default().push(number));
+            line.differences
+                .iter()
+                .for_each(|reference| links.lines.entry(reference).or_default().push(number));
         }
         links
     }
 
     /// The attribute that names a difference's lines, and the anchors of those that have no earlier difference.
     pub fn mark(&mut self, drift: &Drift) -> (String, String) {
-        let Some(numbers) = self.lines.get(&drift.reference()) else { return Default::default() };
-        let named: Vec<String> = numbers.iter().map(|number| format!("line-{number}")).collect();
-        let first = numbers.iter().filter(|number| self.anchored.insert(**number));
+        let Some(numbers) = self.lines.get(&drift.reference()) else {
+            return Default::default();
+        };
+        let named: Vec<String> = numbers
+            .iter()
+            .map(|number| format!("line-{number}"))
+            .collect();
+        let first = numbers
+            .iter()
+            .filter(|number| self.anchored.insert(**number));
         (
             format!(" data-lines='{}'", named.join(" ")),
-            first.map(|number| format!("<a id=line-{number}></a>")).collect(),
+            first
+                .map(|number| format!("<a id=line-{number}></a>"))
+                .collect(),
         )
     }
 }
@@ -44,15 +58,28 @@ impl<'a> Links<'a> {
 pub fn render(outcome: &Outcome, options: Options) -> String {
     let (mut page, mut numbers) = (String::new(), 0..);
     for review in review::present(outcome) {
-        page += &format!("<section class=review><h2>{}</h2><div class=card>\n", words(&review::title(review), true));
+        page += &format!(
+            "<section class=review><h2>{}</h2><div class=card>\n",
+            words(&review::title(review), true)
+        );
         for (heading, shown, folded) in review::topics(review, options.all) {
             let mut list = |lines: &[Line]| -> String {
-                lines.iter().zip(&mut numbers).map(|(line, number)| item(line, number, options)).collect()
+                lines
+                    .iter()
+                    .zip(&mut numbers)
+                    .map(|(line, number)| item(line, number, options))
+                    .collect()
             };
-            page += &format!("<div class=topic><h3>{heading}</h3><div><ul>{}</ul>", list(shown));
+            page += &format!(
+                "<div class=topic><h3>{heading}</h3><div><ul>{}</ul>",
+                list(shown)
+            );
             if !folded.is_empty() {
                 let summary = review::count_folded(folded);
-                page += &format!("<details><summary>{summary}</summary><ul>{}</ul></details>", list(folded));
+                page += &format!(
+                    "<details><summary>{summary}</summary><ul>{}</ul></details>",
+                    list(folded)
+                );
             }
             page += "</div></div>\n";
         }
@@ -64,7 +91,11 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
 }
 
 fn item(line: &Line, number: usize, options: Options) -> String {
-    let mark = if line.is_risky() { "<b class='badge warning' role=img aria-label=risky>!</b> " } else { "" };
+    let mark = if line.is_risky() {
+        "<b class='badge warning' role=img aria-label=risky>!</b> "
+    } else {
+        ""
+    };
     let differences = line.differences.len();
     format!(
         "<li><a href=#line-{number}><span>{mark}{}</span> <data title='{}'>{differences}</data></a>{}</li>\n",
@@ -78,7 +109,14 @@ fn changed_lines(line: &Line) -> String {
     let lines = review::changed_lines(line);
     let rows = lines.iter().take(MOST_CHANGED_LINES);
     let mut rows: String = rows
-        .map(|(change, line)| format!("<span class={}>{} {}</span>", change.name(), drift::sign(*change), text(line)))
+        .map(|(change, line)| {
+            format!(
+                "<span class={}>{} {}</span>",
+                change.name(),
+                drift::sign(*change),
+                text(line)
+            )
+        })
         .collect();
     if let Some(rest @ 1..) = lines.len().checked_sub(MOST_CHANGED_LINES) {
         rows += &format!("<span>and {}</span>", count(rest, "more line"));
@@ -86,7 +124,10 @@ fn changed_lines(line: &Line) -> String {
     match lines.len() {
         0 => String::new(),
         1..=review::MOST_CHANGED_LINES => format!("<pre>{rows}</pre>"),
-        many => format!("<details><summary>{}</summary><pre>{rows}</pre></details>", count(many, "changed line")),
+        many => format!(
+            "<details><summary>{}</summary><pre>{rows}</pre></details>",
+            count(many, "changed line")
+        ),
     }
 }
 

@@ -16,29 +16,40 @@ const MOST_UNFOLDED_BYTES: usize = 3000;
 const CONTEXT_LINES: usize = 3;
 
 pub fn render(drift: &Drift, [old_name, new_name]: [&str; 2]) -> String {
-    let [old, new] = [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| spell(&side.value)));
+    let [old, new] =
+        [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| spell(&side.value)));
     let rows = match (old, new) {
         (Some(old), Some(new)) => compare(&old, &new),
         (old, new) => vec![Row::Changed(whole("del", old), whole("ins", new))],
     };
     let heading = |name: &str, side: &Option<Side>| {
-        let place =
-            side.as_ref().map_or_else(|| "<span class=place>not set</span>".to_owned(), |side| place(&side.place));
+        let place = side.as_ref().map_or_else(
+            || "<span class=place>not set</span>".to_owned(),
+            |side| place(&side.place),
+        );
         format!("<th scope=col>{name} {place}")
     };
     let body: String = rows.iter().map(Row::markup).collect();
-    let table =
-        format!("<table><tr>{} {}{body}</table>", heading(old_name, &drift.upstream), heading(new_name, &drift.ours));
+    let table = format!(
+        "<table><tr>{} {}{body}</table>",
+        heading(old_name, &drift.upstream),
+        heading(new_name, &drift.ours)
+    );
     match rows.iter().map(Row::height).sum() {
         height if height <= MOST_UNFOLDED_LINES && body.len() <= MOST_UNFOLDED_BYTES => table,
-        height => format!("<details><summary>Large value ({})</summary>{table}</details>", count(height, "line")),
+        height => format!(
+            "<details><summary>Large value ({})</summary>{table}</details>",
+            count(height, "line")
+        ),
     }
 }
 
 /// As YAML, so that `1` and `"1"` look different. Text of several lines is left unquoted.
 fn spell(value: &Value) -> String {
     match value {
-        Value::String(text) if text == HIDDEN || text.trim_end().contains('\n') => hole::display(text).into_owned(),
+        Value::String(text) if text == HIDDEN || text.trim_end().contains('\n') => {
+            hole::display(text).into_owned()
+        }
         Value::String(text) => yaml_string(&hole::display(text)).into_owned(),
         Value::Array(_) | Value::Object(_) => hole::display(to_yaml(value).trim_end()).into_owned(),
         scalar => scalar.to_string(),
@@ -54,12 +65,21 @@ enum Row {
 
 impl Row {
     fn markup(&self) -> String {
-        let cell =
-            |class, cell: &str| format!("<td class={}>{cell}</td>", if cell.is_empty() { "none" } else { class });
+        let cell = |class, cell: &str| {
+            format!(
+                "<td class={}>{cell}</td>",
+                if cell.is_empty() { "none" } else { class }
+            )
+        };
         match self {
             Self::Equal(both) => format!("<tr class=equal><td>{both}</td><td>{both}</td></tr>\n"),
-            Self::Changed(old, new) => format!("<tr>{} {}</tr>\n", cell("old", old), cell("new", new)),
-            Self::Gap(lines) => format!("<tr class=gap><td colspan=2>{}</td></tr>\n", count(*lines, "equal line")),
+            Self::Changed(old, new) => {
+                format!("<tr>{} {}</tr>\n", cell("old", old), cell("new", new))
+            }
+            Self::Gap(lines) => format!(
+                "<tr class=gap><td colspan=2>{}</td></tr>\n",
+                count(*lines, "equal line")
+            ),
         }
     }
 
@@ -73,7 +93,9 @@ impl Row {
 }
 
 fn whole(tag: &str, value: Option<String>) -> String {
-    value.map(|value| format!("<{tag} class=whole>{}</{tag}>", lines(&value))).unwrap_or_default()
+    value
+        .map(|value| format!("<{tag} class=whole>{}</{tag}>", lines(&value)))
+        .unwrap_or_default()
 }
 
 fn compare(old: &str, new: &str) -> Vec<Row> {
@@ -91,7 +113,10 @@ fn compare(old: &str, new: &str) -> Vec<Row> {
                 equal(&same[same.len() - CONTEXT_LINES..]),
             ]),
             (DiffTag::Equal, same) => rows.push(equal(same)),
-            (_, removed) => rows.push(compare_words(&removed.concat(), &new[operation.new_range()].concat())),
+            (_, removed) => rows.push(compare_words(
+                &removed.concat(),
+                &new[operation.new_range()].concat(),
+            )),
         }
     }
     rows
@@ -108,10 +133,17 @@ fn compare_words(old: &str, new: &str) -> Row {
         for (cell, tag, part) in [(&mut left, "del", removed), (&mut right, "ins", added)] {
             let part = lines(&part.concat());
             let is_plain = (operation.tag() == DiffTag::Equal && !is_joint) || part.is_empty();
-            *cell += &if is_plain { part } else { format!("<{tag}>{part}</{tag}>") };
+            *cell += &if is_plain {
+                part
+            } else {
+                format!("<{tag}>{part}</{tag}>")
+            };
         }
     }
-    Row::Changed(left.replace("</del><del>", ""), right.replace("</ins><ins>", ""))
+    Row::Changed(
+        left.replace("</del><del>", ""),
+        right.replace("</ins><ins>", ""),
+    )
 }
 
 /// Runs of letters and digits, and each other character alone.
@@ -125,16 +157,41 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let head = old
+        .iter()
+        .zip(new)
+        .take_while(|(old, new)| old == new)
+        .count();
+    let tail = old[head..]
+        .iter()
+        .rev()
+        .zip(new[head..].iter().rev())
+        .take_while(|(old, new)| old == new)
+        .count();
     let (old_len, new_len) = (old.len() - head - tail, new.len() - head - tail);
     if old_len + new_len <= MOST_COMPARED {
         return crate::text::align(Algorithm::Myers, old, new);
     }
     let operations = [
-        DiffOp::Equal { old_index: 0, new_index: 0, len: head },
-        DiffOp::Replace { old_index: head, old_len, new_index: head, new_len },
-        DiffOp::Equal { old_index: head + old_len, new_index: head + new_len, len: tail },
+        DiffOp::Equal {
+            old_index: 0,
+            new_index: 0,
+            len: head,
+        },
+        DiffOp::Replace {
+            old_index: head,
+            old_len,
+            new_index: head,
+            new_len,
+        },
+        DiffOp::Equal {
+            old_index: head + old_len,
+            new_index: head + new_len,
+            len: tail,
+        },
     ];
-    operations.into_iter().filter(|operation| !matches!(operation, DiffOp::Equal { len: 0, .. })).collect()
+    operations
+        .into_iter()
+        .filter(|operation| !matches!(operation, DiffOp::Equal { len: 0, .. }))
+        .collect()
 }

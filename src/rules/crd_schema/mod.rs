@@ -39,10 +39,23 @@ struct SchemaComparison<'a> {
 }
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let Some((before, after)) = Crd::of(update.before).zip(Crd::of(update.after)) else { return };
-    let mut walk = SchemaComparison { prunes: after.prunes(), field: Vec::new(), found: Vec::new() };
-    for was in before.versions().into_iter().filter(|version| version.served != Some(false)) {
-        if let Some(now) = after.version(was.name.text()).filter(|version| version.served != Some(false)) {
+    let Some((before, after)) = Crd::of(update.before).zip(Crd::of(update.after)) else {
+        return;
+    };
+    let mut walk = SchemaComparison {
+        prunes: after.prunes(),
+        field: Vec::new(),
+        found: Vec::new(),
+    };
+    for was in before
+        .versions()
+        .into_iter()
+        .filter(|version| version.served != Some(false))
+    {
+        if let Some(now) = after
+            .version(was.name.text())
+            .filter(|version| version.served != Some(false))
+        {
             walk.schema(was.schema, now.schema);
         }
     }
@@ -56,7 +69,10 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             .rev()
             .filter(|name| **name != "[]")
             .take(1 + usize::from(located.rule == CRD_FIELD_PRUNED));
-        let key = (names.copied().collect::<Vec<_>>(), located.harm.what.clone());
+        let key = (
+            names.copied().collect::<Vec<_>>(),
+            located.harm.what.clone(),
+        );
         let position = *positions.entry(key).or_insert(causes.len());
         causes.resize_with(causes.len().max(position + 1), Vec::new);
         causes[position].push(located);
@@ -69,7 +85,9 @@ fn report(places: &[FieldHarm<'_>], findings: &mut Findings<'_>) {
         name if name.is_empty() => "the object".to_owned(),
         name => name,
     };
-    let Some((first, others)) = places.split_first() else { return };
+    let Some((first, others)) = places.split_first() else {
+        return;
+    };
     let help = match first.rule {
         rule if rule == CRD_FIELD_PRUNED => {
             "the server drops such fields from new and stored objects: keep them in the schema"
@@ -81,7 +99,10 @@ fn report(places: &[FieldHarm<'_>], findings: &mut Findings<'_>) {
     };
     let object = findings.object;
     let message = format!("{} {}", name(first), first.harm.what);
-    let finding = findings.add(first.rule, first.harm.now, message).level(first.harm.severity).help(help);
+    let finding = findings
+        .add(first.rule, first.harm.now, message)
+        .level(first.harm.severity)
+        .help(help);
     if !others.is_empty() {
         finding.note(format!("and {}", count(others.len(), "other place")));
     }
@@ -91,7 +112,10 @@ fn report(places: &[FieldHarm<'_>], findings: &mut Findings<'_>) {
     for other in others {
         finding.related(other.harm.now.place(), name(other));
     }
-    finding.causes = places.iter().map(|located| object.path_of(located.harm.now)).collect();
+    finding.causes = places
+        .iter()
+        .map(|located| object.path_of(located.harm.now))
+        .collect();
 }
 
 impl<'a> SchemaComparison<'a> {
@@ -102,44 +126,85 @@ impl<'a> SchemaComparison<'a> {
         if let Some(harm) = keywords::changed_type(was, now) {
             return self.add(harm, CRD_SCHEMA_TIGHTENED);
         }
-        keywords::judge(was, now).into_iter().for_each(|harm| self.add(harm, CRD_SCHEMA_TIGHTENED));
-        keywords::changed_default(was, now).into_iter().for_each(|harm| self.add(harm, CRD_DEFAULT_CHANGED));
+        keywords::judge(was, now)
+            .into_iter()
+            .for_each(|harm| self.add(harm, CRD_SCHEMA_TIGHTENED));
+        keywords::changed_default(was, now)
+            .into_iter()
+            .for_each(|harm| self.add(harm, CRD_DEFAULT_CHANGED));
         self.properties(was, now);
         self.below("[]", |walk| walk.schema(was.get("items"), now.get("items")));
-        self.below("*", |walk| walk.schema(was.get("additionalProperties"), now.get("additionalProperties")));
+        self.below("*", |walk| {
+            walk.schema(
+                was.get("additionalProperties"),
+                now.get("additionalProperties"),
+            )
+        });
     }
 
     fn properties(&mut self, was: Node<'a>, now: Node<'a>) {
         let (properties, others) = (now.get("properties"), now.get("additionalProperties"));
         let keeps_unknown = |schema: Node<'_>| {
             let flags = [schema.get(PRESERVE), schema.get("additionalProperties")];
-            flags.iter().any(|flag| flag.is_true() || flag.is_map() || flag.is_unknown())
+            flags
+                .iter()
+                .any(|flag| flag.is_true() || flag.is_map() || flag.is_unknown())
         };
         let prunes = self.prunes && !keeps_unknown(now);
-        let is_resource = self.field.is_empty() || now.get("x-kubernetes-embedded-resource").is_true();
-        let pruned = |was, now, what: &str| Harm { severity: Severity::Error, was, now, what: what.to_owned() };
+        let is_resource =
+            self.field.is_empty() || now.get("x-kubernetes-embedded-resource").is_true();
+        let pruned = |was, now, what: &str| Harm {
+            severity: Severity::Error,
+            was,
+            now,
+            what: what.to_owned(),
+        };
         for (name, old, new) in crate::diff::join(was.get("properties"), properties) {
             let is_kept = is_resource && matches!(name, "apiVersion" | "kind" | "metadata");
             self.below(name, |walk| match new.is_absent() {
                 true if old.exists() && prunes && !is_kept && !properties.is_open() => {
-                    walk.add(pruned(old, new, "is no longer in the schema, so it is pruned"), CRD_FIELD_PRUNED);
+                    walk.add(
+                        pruned(old, new, "is no longer in the schema, so it is pruned"),
+                        CRD_FIELD_PRUNED,
+                    );
                 }
                 true => walk.schema(old, others),
-                false if old.is_absent() && was.get(PRESERVE).is_true() && new.get("type").is_known() && !is_kept => {
-                    let what = format!("took any value, and must now be of type {}", new.get("type").text());
+                false
+                    if old.is_absent()
+                        && was.get(PRESERVE).is_true()
+                        && new.get("type").is_known()
+                        && !is_kept =>
+                {
+                    let what = format!(
+                        "took any value, and must now be of type {}",
+                        new.get("type").text()
+                    );
                     walk.add(
-                        Harm { severity: Severity::Warning, was: was.get(PRESERVE), now: new, what },
+                        Harm {
+                            severity: Severity::Warning,
+                            was: was.get(PRESERVE),
+                            now: new,
+                            what,
+                        },
                         CRD_SCHEMA_TIGHTENED,
                     );
                 }
                 false => walk.schema(old, new),
             });
         }
-        let key = if was.get(PRESERVE).is_true() { PRESERVE } else { "additionalProperties" };
+        let key = if was.get(PRESERVE).is_true() {
+            PRESERVE
+        } else {
+            "additionalProperties"
+        };
         let holds_keys = matches!(was.get("type").text(), "" | "object");
         if prunes && holds_keys && (was.get(key).is_true() || was.get(key).is_map()) {
             self.add(
-                pruned(was.get(key), now.get(key), "took any keys, and now unknown ones are pruned"),
+                pruned(
+                    was.get(key),
+                    now.get(key),
+                    "took any keys, and now unknown ones are pruned",
+                ),
                 CRD_FIELD_PRUNED,
             );
         }
@@ -152,6 +217,10 @@ impl<'a> SchemaComparison<'a> {
     }
 
     fn add(&mut self, harm: Harm<'a>, rule: &'static Rule) {
-        self.found.push(FieldHarm { harm, field: self.field.clone(), rule });
+        self.found.push(FieldHarm {
+            harm,
+            field: self.field.clone(),
+            rule,
+        });
     }
 }

@@ -27,9 +27,17 @@ impl Automaton {
     fn new(pattern: &str) -> Option<(Self, DfaState)> {
         let dfa = DFA::builder()
             // Clearing the cache would invalidate the states in the queue, so a full one ends the search.
-            .configure(DFA::config().match_kind(MatchKind::All).minimum_cache_clear_count(Some(0)))
+            .configure(
+                DFA::config()
+                    .match_kind(MatchKind::All)
+                    .minimum_cache_clear_count(Some(0)),
+            )
             .syntax(syntax::Config::new().unicode(false).utf8(false))
-            .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(1 << 20)))
+            .thompson(
+                thompson::Config::new()
+                    .utf8(false)
+                    .nfa_size_limit(Some(1 << 20)),
+            )
             .build(pattern)
             .ok()?;
         let mut cache = dfa.create_cache();
@@ -38,12 +46,19 @@ impl Automaton {
     }
 
     fn next(&mut self, state: DfaState, byte: u8) -> Option<DfaState> {
-        let Some(state) = state else { return Some(None) };
-        self.0.next_state(&mut self.1, state, byte).ok().map(|next| (!next.is_match()).then_some(next))
+        let Some(state) = state else {
+            return Some(None);
+        };
+        self.0
+            .next_state(&mut self.1, state, byte)
+            .ok()
+            .map(|next| (!next.is_match()).then_some(next))
     }
 
     fn accepts(&mut self, state: DfaState) -> Option<bool> {
-        state.map_or(Some(true), |state| Some(self.0.next_eoi_state(&mut self.1, state).ok()?.is_match()))
+        state.map_or(Some(true), |state| {
+            Some(self.0.next_eoi_state(&mut self.1, state).ok()?.is_match())
+        })
     }
 }
 
@@ -79,7 +94,10 @@ mod tests {
     #[test]
     fn a_wider_pattern_takes_all_and_a_narrower_one_gives_an_example() {
         assert_eq!(compare("^[a-z]+$", "^[a-z0-9]+$"), Inclusion::TakesAll);
-        assert_eq!(compare("^[a-z0-9]+$", "^[a-z]+$"), Inclusion::Refuses("0".into()));
+        assert_eq!(
+            compare("^[a-z0-9]+$", "^[a-z]+$"),
+            Inclusion::Refuses("0".into())
+        );
         assert_eq!(compare("^a+$", "a"), Inclusion::TakesAll);
         assert_eq!(compare("", "^x"), Inclusion::Refuses(String::new()));
         assert_eq!(compare("a", "("), Inclusion::Unknown);

@@ -21,7 +21,11 @@ impl Resource<'_> {
     }
 
     pub fn versions_in(&self, range: VersionSet) -> Vec<&str> {
-        let served = self.versions.iter().flatten().filter(|(_, served)| !served.intersection(range).is_empty());
+        let served = self
+            .versions
+            .iter()
+            .flatten()
+            .filter(|(_, served)| !served.intersection(range).is_empty());
         served.map(|(version, _)| *version).collect()
     }
 }
@@ -39,7 +43,12 @@ impl<'a> Resources<'a> {
             let mut resources = Resources::default();
             for api in catalog::apis() {
                 let versions = Some(vec![(api.version, api.served)]);
-                resources.add(Resource { group: api.group, plural: api.plural, kind: api.kind, versions });
+                resources.add(Resource {
+                    group: api.group,
+                    plural: api.plural,
+                    kind: api.kind,
+                    versions,
+                });
             }
             resources
         });
@@ -48,17 +57,33 @@ impl<'a> Resources<'a> {
 
     /// The resources of the CRDs at hand, and of the catalog's popular kinds.
     pub fn custom(crds: &Crds<'a>) -> Self {
-        let (mut resources, always) = (Self::default(), VersionSet::since(catalog::KubeVersion::OLDEST));
+        let (mut resources, always) = (
+            Self::default(),
+            VersionSet::since(catalog::KubeVersion::OLDEST),
+        );
         for crd in crds.all() {
-            let [group, plural, kind] =
-                ["spec.group", "spec.names.plural", "spec.names.kind"].map(|it| crd.object.at(it).text());
-            let versions = crd.versions().into_iter().map(|version| (version.name.text(), always));
+            let [group, plural, kind] = ["spec.group", "spec.names.plural", "spec.names.kind"]
+                .map(|it| crd.object.at(it).text());
+            let versions = crd
+                .versions()
+                .into_iter()
+                .map(|version| (version.name.text(), always));
             let versions = (!crd.has_unknown_versions()).then(|| versions.collect());
-            resources.add(Resource { group, plural, kind, versions });
+            resources.add(Resource {
+                group,
+                plural,
+                kind,
+                versions,
+            });
         }
         for kind in catalog::popular_kinds() {
             if resources.find(kind.group, kind.plural).is_none() {
-                resources.add(Resource { group: kind.group, plural: kind.plural, kind: kind.kind, versions: None });
+                resources.add(Resource {
+                    group: kind.group,
+                    plural: kind.plural,
+                    kind: kind.kind,
+                    versions: None,
+                });
             }
         }
         resources
@@ -69,14 +94,25 @@ impl<'a> Resources<'a> {
         match namesakes.find(|position| self.all[**position].group == resource.group) {
             Some(position) => {
                 let versions = &mut self.all[*position].versions;
-                *versions = versions.take().zip(resource.versions).map(|(mut own, more)| {
-                    more.into_iter().for_each(|version| own.extend((!own.contains(&version)).then_some(version)));
-                    own
-                });
+                *versions = versions
+                    .take()
+                    .zip(resource.versions)
+                    .map(|(mut own, more)| {
+                        more.into_iter().for_each(|version| {
+                            own.extend((!own.contains(&version)).then_some(version))
+                        });
+                        own
+                    });
             }
             None => {
-                self.by_group.entry(resource.group).or_default().push(self.all.len());
-                self.by_plural.entry(resource.plural).or_default().push(self.all.len());
+                self.by_group
+                    .entry(resource.group)
+                    .or_default()
+                    .push(self.all.len());
+                self.by_plural
+                    .entry(resource.plural)
+                    .or_default()
+                    .push(self.all.len());
                 self.all.push(resource);
             }
         }
@@ -85,7 +121,12 @@ impl<'a> Resources<'a> {
     fn at(&self, positions: Option<&Vec<usize>>) -> Vec<&Resource<'a>> {
         /// Enough to find what was meant, and it keeps the work linear.
         const MOST: usize = 256;
-        positions.into_iter().flatten().take(MOST).map(|position| &self.all[*position]).collect()
+        positions
+            .into_iter()
+            .flatten()
+            .take(MOST)
+            .map(|position| &self.all[*position])
+            .collect()
     }
 
     pub fn in_group(&self, group: &str) -> Vec<&Resource<'a>> {
@@ -97,7 +138,13 @@ impl<'a> Resources<'a> {
     }
 
     pub fn find(&self, group: &str, plural: &str) -> Option<&Resource<'a>> {
-        let namesakes = self.by_plural.get(plural)?.iter().map(|position| &self.all[*position]);
-        namesakes.into_iter().find(|resource| resource.group == group)
+        let namesakes = self
+            .by_plural
+            .get(plural)?
+            .iter()
+            .map(|position| &self.all[*position]);
+        namesakes
+            .into_iter()
+            .find(|resource| resource.group == group)
     }
 }

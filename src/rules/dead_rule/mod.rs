@@ -21,15 +21,31 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         _ if object.api.is_none() => return,
         "Role" | "ClusterRole" => "rules[]",
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => "webhooks[].rules[]",
-        "MutatingAdmissionPolicy" | "ValidatingAdmissionPolicy" => "spec.matchConstraints.resourceRules[]",
-        "MutatingAdmissionPolicyBinding" | "ValidatingAdmissionPolicyBinding" => "spec.matchResources.resourceRules[]",
+        "MutatingAdmissionPolicy" | "ValidatingAdmissionPolicy" => {
+            "spec.matchConstraints.resourceRules[]"
+        }
+        "MutatingAdmissionPolicyBinding" | "ValidatingAdmissionPolicyBinding" => {
+            "spec.matchResources.resourceRules[]"
+        }
         _ => return,
     };
     let range = inputs.versions(object).unwrap_or(inputs.settings.versions);
     graph::walk(object.root(), path, &mut |node| {
-        let groups = node.get("apiGroups").items().map(settled).collect::<Option<Vec<_>>>();
-        if let Some(groups) = groups.filter(|all| !all.is_empty() && !node.get("apiGroups").is_open()) {
-            ApiRule { node, groups, range, inputs }.check(findings);
+        let groups = node
+            .get("apiGroups")
+            .items()
+            .map(settled)
+            .collect::<Option<Vec<_>>>();
+        if let Some(groups) =
+            groups.filter(|all| !all.is_empty() && !node.get("apiGroups").is_open())
+        {
+            ApiRule {
+                node,
+                groups,
+                range,
+                inputs,
+            }
+            .check(findings);
         }
     });
 }
@@ -43,7 +59,8 @@ struct ApiRule<'a, 'i> {
 
 /// A CRD's group has a dot and no slash, so a group of another form has only what is built in.
 fn is_known_in_full(group: &str) -> bool {
-    group != "*" && (catalog::is_builtin_group(group) || !group.contains('.') || group.contains('/'))
+    group != "*"
+        && (catalog::is_builtin_group(group) || !group.contains('.') || group.contains('/'))
 }
 
 fn plural_of(name: &str) -> &str {
@@ -73,7 +90,12 @@ impl<'a> ApiRule<'a, '_> {
                 continue;
             } else if let Some(meant) = self.misspelt(plural) {
                 let mended = format!("{}{}", meant.plural, &name[plural.len()..]);
-                self.report_word(node, format!("{} has no resource {plural}", self.shown_groups()), &mended, findings);
+                self.report_word(
+                    node,
+                    format!("{} has no resource {plural}", self.shown_groups()),
+                    &mended,
+                    findings,
+                );
             } else if let Some(meant) = self.misplaced(plural).filter(|_| !is_group_reported) {
                 is_group_reported = self.report_group(node, meant, findings);
             } else if !is_group_reported && !has_special_verb && self.is_surely_lacking(plural) {
@@ -88,25 +110,51 @@ impl<'a> ApiRule<'a, '_> {
     /// For a rule that takes every resource of its groups. Says whether it reported them.
     fn check_groups_exist(&self, findings: &mut Findings<'_>) -> bool {
         let is_dead = |group: &&str| is_known_in_full(group) && !catalog::is_builtin_group(group);
-        let first = self.node.get("apiGroups").items().next().filter(|_| self.groups.iter().all(is_dead));
+        let first = self
+            .node
+            .get("apiGroups")
+            .items()
+            .next()
+            .filter(|_| self.groups.iter().all(is_dead));
         let Some(node) = first else { return false };
-        let (message, name) = (format!("there is no {}", self.shown_groups()), plural_of(node.text()));
+        let (message, name) = (
+            format!("there is no {}", self.shown_groups()),
+            plural_of(node.text()),
+        );
         let meant = match name {
             "core" | "v1" => Some(""),
             _ if name.contains('.') => Some(name),
-            _ => closest(name, catalog::apis().iter().map(|api| api.group).filter(|group| !group.is_empty())),
+            _ => closest(
+                name,
+                catalog::apis()
+                    .iter()
+                    .map(|api| api.group)
+                    .filter(|group| !group.is_empty()),
+            ),
         };
         let finding = findings.report(RULE_MATCHES_NOTHING, node, message);
         match meant {
             // No fix is offered, since it would grant a whole group on a guess.
             Some(meant) => finding.help(format!("use group {}", shown(meant))),
-            None => finding.help("name a group as `kubectl api-versions` lists it, with no version"),
+            None => {
+                finding.help("name a group as `kubectl api-versions` lists it, with no version")
+            }
         };
         true
     }
 
     fn shown_groups(&self) -> String {
-        format!("group {}", list(&self.groups.iter().map(|group| shown(group)).collect::<Vec<_>>(), "or"))
+        format!(
+            "group {}",
+            list(
+                &self
+                    .groups
+                    .iter()
+                    .map(|group| shown(group))
+                    .collect::<Vec<_>>(),
+                "or"
+            )
+        )
     }
 
     fn catalogs(&self) -> [&'a Resources<'a>; 2] {
@@ -116,98 +164,179 @@ impl<'a> ApiRule<'a, '_> {
     /// The resource of this name in one of the rule's groups.
     fn served(&self, plural: &str) -> Option<&'a Resource<'a>> {
         let find = |resources: &'a Resources<'a>| {
-            self.groups.iter().filter_map(|group| resources.find(group, plural)).find(|it| it.is_served(self.range))
+            self.groups
+                .iter()
+                .filter_map(|group| resources.find(group, plural))
+                .find(|it| it.is_served(self.range))
         };
         find(Resources::builtin()).or_else(|| find(self.inputs.custom_resources()))
     }
 
     /// The resource of the rule's groups that this name is the singular, the kind or a misspelling of.
     fn misspelt(&self, name: &str) -> Option<&'a Resource<'a>> {
-        let own = self.catalogs().into_iter().flat_map(|known| self.groups.iter().flat_map(|it| known.in_group(it)));
-        let own: Vec<_> = own.filter(|resource| resource.is_served(self.range)).collect();
-        let is_judged = |group: &&str| is_known_in_full(group) || own.iter().any(|it| it.group == *group);
-        let is_real = self.catalogs().iter().any(|known| !known.named(name).is_empty());
+        let own = self
+            .catalogs()
+            .into_iter()
+            .flat_map(|known| self.groups.iter().flat_map(|it| known.in_group(it)));
+        let own: Vec<_> = own
+            .filter(|resource| resource.is_served(self.range))
+            .collect();
+        let is_judged =
+            |group: &&str| is_known_in_full(group) || own.iter().any(|it| it.group == *group);
+        let is_real = self
+            .catalogs()
+            .iter()
+            .any(|known| !known.named(name).is_empty());
         if is_real || !self.groups.iter().all(is_judged) {
             return None;
         }
         let near = closest(name, own.iter().map(|resource| resource.plural));
-        let is_other_form = |it: &&Resource<'_>| [it.kind, it.plural].iter().any(|own| own.eq_ignore_ascii_case(name));
+        let is_other_form = |it: &&Resource<'_>| {
+            [it.kind, it.plural]
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(name))
+        };
         // A custom group may have more kinds than are at hand, so only the closest of misses counts there.
         let is_near = |it: &&Resource<'_>| {
             Some(it.plural) == near
                 && (is_known_in_full(it.group)
                     || is_one_edit(it.plural, name)
-                    || name.strip_suffix('s').is_some_and(|stem| it.kind.eq_ignore_ascii_case(stem)))
+                    || name
+                        .strip_suffix('s')
+                        .is_some_and(|stem| it.kind.eq_ignore_ascii_case(stem)))
         };
-        own.iter().copied().find(is_other_form).or_else(|| own.iter().copied().find(is_near))
+        own.iter()
+            .copied()
+            .find(is_other_form)
+            .or_else(|| own.iter().copied().find(is_near))
     }
 
     /// The resource of this name in another group, if the rule's own groups cannot have one.
     fn misplaced(&self, plural: &str) -> Option<&'a Resource<'a>> {
-        let others = self.catalogs().into_iter().flat_map(|known| known.named(plural));
-        let others: Vec<_> = others.filter(|resource| resource.is_served(self.range)).collect();
+        let others = self
+            .catalogs()
+            .into_iter()
+            .flat_map(|known| known.named(plural));
+        let others: Vec<_> = others
+            .filter(|resource| resource.is_served(self.range))
+            .collect();
         let resembles = |meant: &&Resource<'_>| {
-            self.groups.iter().any(|own| is_one_edit(own, meant.group) || plural_of(own) == meant.group)
+            self.groups
+                .iter()
+                .any(|own| is_one_edit(own, meant.group) || plural_of(own) == meant.group)
         };
         let is_misspelt = |own: &&str| {
             self.inputs.custom_resources().in_group(own).is_empty()
                 && others.iter().any(|it| is_one_edit(own, it.group))
         };
-        let is_judged = self.groups.iter().all(|own| is_known_in_full(own) || is_misspelt(own));
+        let is_judged = self
+            .groups
+            .iter()
+            .all(|own| is_known_in_full(own) || is_misspelt(own));
         let likeliest = others.iter().copied().find(resembles);
         likeliest
-            .or_else(|| others.iter().copied().min_by_key(|it| (!is_known_in_full(it.group), it.group)))
+            .or_else(|| {
+                others
+                    .iter()
+                    .copied()
+                    .min_by_key(|it| (!is_known_in_full(it.group), it.group))
+            })
             .filter(|_| is_judged)
     }
 
     /// A resource that Kubernetes has dropped is no mistake, and harms nothing.
     fn is_surely_lacking(&self, plural: &str) -> bool {
-        self.groups.iter().all(|group| is_known_in_full(group)) && Resources::builtin().named(plural).is_empty()
+        self.groups.iter().all(|group| is_known_in_full(group))
+            && Resources::builtin().named(plural).is_empty()
     }
 
     /// Whether a rule of the same list already covers the resource in its right group.
     fn is_covered(&self, meant: &Resource<'_>) -> bool {
         const MOST: usize = 256;
         let has = |rule: Node<'_>, key, word| {
-            rule.get(key).is_open() || rule.get(key).strings().any(|item| item == "*" || plural_of(item) == word)
+            rule.get(key).is_open()
+                || rule
+                    .get(key)
+                    .strings()
+                    .any(|item| item == "*" || plural_of(item) == word)
         };
-        let in_group = |rule: Node<'_>| rule.get("apiGroups").strings().any(|it| it == "*" || it == meant.group);
-        let mut rules = self.node.parent().into_iter().flat_map(Node::items).take(MOST);
+        let in_group = |rule: Node<'_>| {
+            rule.get("apiGroups")
+                .strings()
+                .any(|it| it == "*" || it == meant.group)
+        };
+        let mut rules = self
+            .node
+            .parent()
+            .into_iter()
+            .flat_map(Node::items)
+            .take(MOST);
         rules.any(|rule| in_group(rule) && has(rule, "resources", meant.plural))
     }
 
     /// Says whether the finding is about the group, and so stands for every resource of the rule.
-    fn report_group(&self, node: Node<'_>, meant: &Resource<'_>, findings: &mut Findings<'_>) -> bool {
+    fn report_group(
+        &self,
+        node: Node<'_>,
+        meant: &Resource<'_>,
+        findings: &mut Findings<'_>,
+    ) -> bool {
         if self.is_covered(meant) {
             return false;
         }
         let right = shown(meant.group);
         let message = format!("{} has no resource {}", self.shown_groups(), meant.plural);
-        let belongs = |name| self.catalogs().iter().any(|known| known.find(meant.group, plural_of(name)).is_some());
+        let belongs = |name| {
+            self.catalogs()
+                .iter()
+                .any(|known| known.find(meant.group, plural_of(name)).is_some())
+        };
         let resources = self.node.get("resources");
-        let all_belong = !resources.is_open() && resources.items().all(|it| settled(it).is_some_and(belongs));
-        match self.node.get("apiGroups").items().next().filter(|_| self.groups.len() == 1 && all_belong) {
+        let all_belong =
+            !resources.is_open() && resources.items().all(|it| settled(it).is_some_and(belongs));
+        match self
+            .node
+            .get("apiGroups")
+            .items()
+            .next()
+            .filter(|_| self.groups.len() == 1 && all_belong)
+        {
             Some(group) => {
                 let finding = findings.report(RULE_MATCHES_NOTHING, group, message);
                 finding.help(format!("use group {right}"));
                 // Several projects may each have a resource of that name.
-                if is_known_in_full(meant.group) || self.inputs.custom_resources().named(meant.plural).len() == 1 {
+                if is_known_in_full(meant.group)
+                    || self.inputs.custom_resources().named(meant.plural).len() == 1
+                {
                     finding.remedy(Remedy::Replace(meant.group.to_owned()));
                 }
                 true
             }
             None => {
-                findings.report(RULE_MATCHES_NOTHING, node, message).help(format!("give it a rule with group {right}"));
+                findings
+                    .report(RULE_MATCHES_NOTHING, node, message)
+                    .help(format!("give it a rule with group {right}"));
                 false
             }
         }
     }
 
     /// A dead word beside the right one costs nothing.
-    fn report_word(&self, node: Node<'_>, message: String, meant: &str, findings: &mut Findings<'_>) {
-        if !node.parent().is_some_and(|list| list.strings().any(|item| item == meant || item == "*")) {
+    fn report_word(
+        &self,
+        node: Node<'_>,
+        message: String,
+        meant: &str,
+        findings: &mut Findings<'_>,
+    ) {
+        if !node
+            .parent()
+            .is_some_and(|list| list.strings().any(|item| item == meant || item == "*"))
+        {
             let finding = findings.report(RULE_MATCHES_NOTHING, node, message);
-            finding.help(format!("did you mean {meant}?")).remedy(Remedy::Replace(meant.to_owned()));
+            finding
+                .help(format!("did you mean {meant}?"))
+                .remedy(Remedy::Replace(meant.to_owned()));
         }
     }
 
@@ -228,8 +357,9 @@ impl<'a> ApiRule<'a, '_> {
     fn check_verbs(&self, findings: &mut Findings<'_>) -> bool {
         let verbs = self.node.get("verbs");
         let is_builtin = || self.groups.iter().all(|group| is_known_in_full(group));
-        let is_at_hand =
-            |group: &&str| is_known_in_full(group) || !self.inputs.custom_resources().in_group(group).is_empty();
+        let is_at_hand = |group: &&str| {
+            is_known_in_full(group) || !self.inputs.custom_resources().in_group(group).is_empty()
+        };
         let mut has_special = false;
         for node in verbs.items() {
             let message = || format!("no request has the verb {}", node.text());
@@ -240,10 +370,15 @@ impl<'a> ApiRule<'a, '_> {
                 }
                 // Beside real verbs, such a word is only noise.
                 Verb::Dead(None)
-                    if is_builtin() && verbs.strings().all(|it| matches!(words::verb(it), Verb::Dead(_))) =>
+                    if is_builtin()
+                        && verbs
+                            .strings()
+                            .all(|it| matches!(words::verb(it), Verb::Dead(_))) =>
                 {
                     let help = "use get, list, watch, create, update, patch or delete";
-                    findings.report(RULE_MATCHES_NOTHING, node, message()).help(help);
+                    findings
+                        .report(RULE_MATCHES_NOTHING, node, message())
+                        .help(help);
                 }
                 Verb::Dead(_) => {}
                 Verb::Special => has_special = true,
@@ -256,21 +391,49 @@ impl<'a> ApiRule<'a, '_> {
     fn check_versions(&self, findings: &mut Findings<'_>) {
         let versions = self.node.get("apiVersions");
         let named = versions.items().map(settled).collect::<Option<Vec<_>>>();
-        let Some(named) = named.filter(|named| !versions.is_open() && !named.contains(&"*")) else { return };
-        let Some(first) = versions.items().next() else { return };
-        let plurals: Vec<&str> = self.node.get("resources").strings().map(plural_of).collect();
+        let Some(named) = named.filter(|named| !versions.is_open() && !named.contains(&"*")) else {
+            return;
+        };
+        let Some(first) = versions.items().next() else {
+            return;
+        };
+        let plurals: Vec<&str> = self
+            .node
+            .get("resources")
+            .strings()
+            .map(plural_of)
+            .collect();
         for plural in &plurals {
-            let in_group = |group: &&str| self.catalogs().into_iter().find_map(|known| known.find(group, plural));
+            let in_group = |group: &&str| {
+                self.catalogs()
+                    .into_iter()
+                    .find_map(|known| known.find(group, plural))
+            };
             let may_match = |group: &&str| match in_group(group) {
-                Some(it) => it.versions.is_none() || it.versions_in(self.range).iter().any(|own| named.contains(own)),
+                Some(it) => {
+                    it.versions.is_none()
+                        || it
+                            .versions_in(self.range)
+                            .iter()
+                            .any(|own| named.contains(own))
+                }
                 None => !is_known_in_full(group),
             };
-            let Some(resource) = self.served(plural).filter(|_| !self.groups.iter().any(may_match)) else { continue };
+            let Some(resource) = self
+                .served(plural)
+                .filter(|_| !self.groups.iter().any(may_match))
+            else {
+                continue;
+            };
             let served = resource.versions_in(self.range);
             let message = format!("{plural} have no version {}", list(&named, "or"));
             let finding = findings.report(RULE_MATCHES_NOTHING, first, message);
             finding.help(format!("name {}", list(&served, "or")));
-            if let ([only], [_], true) = (&served[..], &named[..], plurals.iter().all(|it| it == plural)) {
+            if let ([only], [_], true) = (
+                &served[..],
+                &named[..],
+                plurals.iter().all(|it| it == plural),
+            ) {
                 finding.remedy(Remedy::Replace((*only).to_owned()));
             }
             return;

@@ -2,14 +2,34 @@
 
 use crate::text::closest;
 
-const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+const VERBS: [&str; 8] = [
+    "get",
+    "list",
+    "watch",
+    "create",
+    "update",
+    "patch",
+    "delete",
+    "deletecollection",
+];
 
 /// Verbs that some authorizer asks about, though no request has them.
-const SPECIAL_VERBS: [&str; 8] = ["use", "bind", "escalate", "impersonate", "approve", "sign", "attest", "proxy"];
+const SPECIAL_VERBS: [&str; 8] = [
+    "use",
+    "bind",
+    "escalate",
+    "impersonate",
+    "approve",
+    "sign",
+    "attest",
+    "proxy",
+];
 
 /// What people write who think of kubectl or HTTP.
-const FALSE_VERBS: [&str; 11] =
-    ["read", "write", "edit", "view", "describe", "apply", "remove", "replace", "exec", "post", "put"];
+const FALSE_VERBS: [&str; 11] = [
+    "read", "write", "edit", "view", "describe", "apply", "remove", "replace", "exec", "post",
+    "put",
+];
 
 const SUBRESOURCES: [&str; 13] = [
     "status",
@@ -43,7 +63,8 @@ pub fn verb(word: &str) -> Verb {
     } else if FALSE_VERBS.contains(&word) {
         Verb::Dead(None)
     } else {
-        closest(word, VERBS.into_iter().chain(SPECIAL_VERBS)).map_or(Verb::Special, |meant| Verb::Dead(Some(meant)))
+        closest(word, VERBS.into_iter().chain(SPECIAL_VERBS))
+            .map_or(Verb::Special, |meant| Verb::Dead(Some(meant)))
     }
 }
 
@@ -55,6 +76,11 @@ pub fn misspelt_subresource(word: &str) -> Option<&'static str> {
 
 /// Whether a name is only for authorization, or left Kubernetes before the oldest version that kcheck knows.
 pub fn is_unlisted(plural: &str) -> bool {
-    matches!(plural, "users" | "groups" | "userextras" | "uids" | "signers")
-        || matches!(plural, "thirdpartyresources" | "initializerconfigurations" | "securitycontextconstraints")
+    matches!(
+        plural,
+        "users" | "groups" | "userextras" | "uids" | "signers"
+    ) || matches!(
+        plural,
+        "thirdpartyresources" | "initializerconfigurations" | "securitycontextconstraints"
+    )
 }

@@ -23,9 +23,14 @@ impl Population {
     fn labels(self, object: &Object) -> Option<Node<'_>> {
         match self {
             Self::Pods => object.pod().map(|pod| pod.labels()),
-            Self::Services => object.is("", "Service").then(|| object.at("metadata.labels")),
+            Self::Services => object
+                .is("", "Service")
+                .then(|| object.at("metadata.labels")),
             Self::Terms => (matches!(object.kind(), "ReferenceGrant" | "LimitRange")
-                || object.kind().to_ascii_lowercase().ends_with("networkpolicy"))
+                || object
+                    .kind()
+                    .to_ascii_lowercase()
+                    .ends_with("networkpolicy"))
             .then(|| object.at("metadata.labels")),
         }
     }
@@ -61,14 +66,20 @@ pub struct Selected<'a> {
 
 fn scope_of(namespace: &str) -> Scope<'_> {
     let is_unplaced = namespace.is_empty() || hole::has_holes(namespace) || namespace.contains('$');
-    if is_unplaced { Scope::Unplaced } else { Scope::Namespace(namespace) }
+    if is_unplaced {
+        Scope::Unplaced
+    } else {
+        Scope::Namespace(namespace)
+    }
 }
 
 impl<'a> LabelIndex<'a> {
     pub fn new(bundle: &'a Bundle, population: Population) -> Self {
         let mut shelves = HashMap::<_, Vec<_>>::default();
         for object in bundle.objects() {
-            let Some(labels) = population.labels(object) else { continue };
+            let Some(labels) = population.labels(object) else {
+                continue;
+            };
             let mut shelve = |shelf| {
                 for scope in [Scope::Everywhere, scope_of(object.namespace())] {
                     shelves.entry((scope, shelf)).or_default().push(object);
@@ -76,15 +87,24 @@ impl<'a> LabelIndex<'a> {
             };
             shelve(Shelf::All);
             match labels.is_fully_known() {
-                true => labels.entries().for_each(|(key, value)| shelve(Shelf::Label(key, value.text()))),
+                true => labels
+                    .entries()
+                    .for_each(|(key, value)| shelve(Shelf::Label(key, value.text()))),
                 false => shelve(Shelf::WithHoles),
             }
         }
-        Self { population, shelves }
+        Self {
+            population,
+            shelves,
+        }
     }
 
     /// What may be in a namespace with all of `labels`. An empty namespace is any. `None` when there are too many.
-    fn candidates<'s>(&'s self, namespace: &'s str, labels: Option<Node<'s>>) -> Option<Vec<&'s Object>> {
+    fn candidates<'s>(
+        &'s self,
+        namespace: &'s str,
+        labels: Option<Node<'s>>,
+    ) -> Option<Vec<&'s Object>> {
         let shelves: &HashMap<(Scope<'s>, Shelf<'s>), Vec<&'s Object>> = &self.shelves;
         let scopes = match scope_of(namespace) {
             Scope::Unplaced => [Some(Scope::Everywhere), None],
@@ -93,10 +113,16 @@ impl<'a> LabelIndex<'a> {
         let mut found = Vec::new();
         for scope in scopes.into_iter().flatten() {
             let on = |shelf| shelves.get(&(scope, shelf)).map_or(&[][..], Vec::as_slice);
-            let known =
-                labels.into_iter().flat_map(Node::entries).filter(|(key, it)| it.is_known() && !hole::has_holes(key));
-            let fewest = known.map(|(key, value)| on(Shelf::Label(key, value.text()))).min_by_key(|it| it.len());
-            for shelf in fewest.map_or([on(Shelf::All), &[]], |fewest| [fewest, on(Shelf::WithHoles)]) {
+            let known = labels
+                .into_iter()
+                .flat_map(Node::entries)
+                .filter(|(key, it)| it.is_known() && !hole::has_holes(key));
+            let fewest = known
+                .map(|(key, value)| on(Shelf::Label(key, value.text())))
+                .min_by_key(|it| it.len());
+            for shelf in fewest.map_or([on(Shelf::All), &[]], |fewest| {
+                [fewest, on(Shelf::WithHoles)]
+            }) {
                 if found.len() + shelf.len() > MOST_CANDIDATES {
                     return None;
                 }
@@ -105,7 +131,9 @@ impl<'a> LabelIndex<'a> {
         }
         let is_open = |namespace: &str| namespace.is_empty() || namespace.contains('$');
         found.retain(|it| {
-            is_open(namespace) || is_open(it.namespace()) || pattern::may_equal(it.namespace(), namespace)
+            is_open(namespace)
+                || is_open(it.namespace())
+                || pattern::may_equal(it.namespace(), namespace)
         });
         Some(found)
     }
@@ -116,13 +144,34 @@ impl<'a> LabelIndex<'a> {
     }
 
     /// A plain selector is a mapping of labels, as a Service's is. `None` when there is too much to look at.
-    pub fn select<'s>(&'s self, namespace: &'s str, wanted: Node<'s>, is_plain: bool) -> Option<Selected<'s>> {
-        let mut selected = Selected { objects: Vec::new(), is_doubtful: !wanted.is_fully_known() };
-        let matches = if is_plain { selector::labels_match } else { selector::selector_matches };
-        for object in self.candidates(namespace, Some(if is_plain { wanted } else { wanted.get("matchLabels") }))? {
+    pub fn select<'s>(
+        &'s self,
+        namespace: &'s str,
+        wanted: Node<'s>,
+        is_plain: bool,
+    ) -> Option<Selected<'s>> {
+        let mut selected = Selected {
+            objects: Vec::new(),
+            is_doubtful: !wanted.is_fully_known(),
+        };
+        let matches = if is_plain {
+            selector::labels_match
+        } else {
+            selector::selector_matches
+        };
+        for object in self.candidates(
+            namespace,
+            Some(if is_plain {
+                wanted
+            } else {
+                wanted.get("matchLabels")
+            }),
+        )? {
             let verdict = matches(wanted, self.population.labels(object)?);
             selected.is_doubtful |= verdict.is_none();
-            selected.objects.extend((verdict != Some(false)).then_some(object));
+            selected
+                .objects
+                .extend((verdict != Some(false)).then_some(object));
         }
         Some(selected)
     }
@@ -132,8 +181,12 @@ impl<'a> LabelIndex<'a> {
 pub fn namespace_matches(wanted: Node<'_>, name: &str, inputs: &Inputs<'_>) -> Option<bool> {
     const NAME_LABEL: &str = "kubernetes.io/metadata.name";
     let name = Some(name).filter(|name| matches!(scope_of(name), Scope::Namespace(_)));
-    let mut manifests = name.into_iter().flat_map(|name| inputs.bundle.matching(("", "Namespace", "", name)));
-    let labels = manifests.next().map(|namespace| namespace.at("metadata.labels"));
+    let mut manifests = name
+        .into_iter()
+        .flat_map(|name| inputs.bundle.matching(("", "Namespace", "", name)));
+    let labels = manifests
+        .next()
+        .map(|namespace| namespace.at("metadata.labels"));
     let labels = labels.filter(|first| first.is_fully_known() && manifests.next().is_none());
     // The outer `None` is a label that is not known, and the inner one a label that is not there.
     let value_of = |key: &str| match key {
@@ -143,11 +196,17 @@ pub fn namespace_matches(wanted: Node<'_>, name: &str, inputs: &Inputs<'_>) -> O
     if !wanted.is_fully_known() {
         return None;
     }
-    let equalities =
-        wanted.get("matchLabels").entries().map(|(key, value)| Some(value_of(key)? == Some(settled(value)?)));
+    let equalities = wanted
+        .get("matchLabels")
+        .entries()
+        .map(|(key, value)| Some(value_of(key)? == Some(settled(value)?)));
     let expressions = wanted.get("matchExpressions").items().map(|requirement| {
         let value = value_of(settled(requirement.get("key"))?)?;
-        let values: Vec<&str> = requirement.get("values").items().map(settled).collect::<Option<_>>()?;
+        let values: Vec<&str> = requirement
+            .get("values")
+            .items()
+            .map(settled)
+            .collect::<Option<_>>()?;
         let is_among = value.is_some_and(|value| values.contains(&value));
         match requirement.get("operator").str()? {
             "In" => Some(is_among),
@@ -158,5 +217,9 @@ pub fn namespace_matches(wanted: Node<'_>, name: &str, inputs: &Inputs<'_>) -> O
         }
     });
     let verdicts: Vec<Option<bool>> = equalities.chain(expressions).collect();
-    if verdicts.contains(&Some(false)) { Some(false) } else { (!verdicts.contains(&None)).then_some(true) }
+    if verdicts.contains(&Some(false)) {
+        Some(false)
+    } else {
+        (!verdicts.contains(&None)).then_some(true)
+    }
 }

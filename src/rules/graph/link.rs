@@ -63,7 +63,11 @@ pub struct Link {
     pub is_exempt: fn(Node<'_>) -> bool,
 }
 
-pub const fn link(source: Source, at: &'static str, (group, kind): (&'static str, &'static str)) -> Link {
+pub const fn link(
+    source: Source,
+    at: &'static str,
+    (group, kind): (&'static str, &'static str),
+) -> Link {
     Link {
         source,
         at,
@@ -95,15 +99,24 @@ impl Link {
     }
 
     pub const fn anywhere(self) -> Self {
-        Self { crosses_namespaces: true, ..self }
+        Self {
+            crosses_namespaces: true,
+            ..self
+        }
     }
 
     pub const fn granted(self) -> Self {
-        Self { needs_grant: true, ..self.anywhere() }
+        Self {
+            needs_grant: true,
+            ..self.anywhere()
+        }
     }
 
     pub const fn optional(self) -> Self {
-        Self { is_optional: true, ..self }
+        Self {
+            is_optional: true,
+            ..self
+        }
     }
 
     pub const fn absent(self, absence: Absence) -> Self {
@@ -111,7 +124,10 @@ impl Link {
     }
 
     pub const fn port(self, port: Port, paths: &'static [&'static str]) -> Self {
-        Self { port: Some((port, paths)), ..self }
+        Self {
+            port: Some((port, paths)),
+            ..self
+        }
     }
 
     pub const fn unless(self, is_exempt: fn(Node<'_>) -> bool) -> Self {

@@ -18,10 +18,18 @@ const HELM_RELEASE: Source = Kinds("helm.toolkit.fluxcd.io", &["HelmRelease"]);
 const HPA: Source = Kinds("autoscaling", &["HorizontalPodAutoscaler"]);
 const INGRESS: Source = Kinds("networking.k8s.io", &["Ingress"]);
 const OPENSHIFT_ROUTE: Source = Kinds("route.openshift.io", &["Route"]);
-const ROUTES: Source = Kinds(GATEWAY_API, &["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"]);
+const ROUTES: Source = Kinds(
+    GATEWAY_API,
+    &["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"],
+);
 const SCALED: Source = Kinds("keda.sh", &["ScaledObject", "ScaledJob"]);
-const WEBHOOKS: Source =
-    Kinds("admissionregistration.k8s.io", &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]);
+const WEBHOOKS: Source = Kinds(
+    "admissionregistration.k8s.io",
+    &[
+        "MutatingWebhookConfiguration",
+        "ValidatingWebhookConfiguration",
+    ],
+);
 
 const ACCOUNT: (&str, &str) = ("", "ServiceAccount");
 const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
@@ -34,7 +42,10 @@ const SECRET: (&str, &str) = ("", "Secret");
 const SERVICE: (&str, &str) = ("", "Service");
 
 const GROUP_AND_KIND: Typing = Keys("group", "kind");
-const ISSUER_ANNOTATIONS: Typing = Keys("cert-manager.io/issuer-group", "cert-manager.io/issuer-kind");
+const ISSUER_ANNOTATIONS: Typing = Keys(
+    "cert-manager.io/issuer-group",
+    "cert-manager.io/issuer-kind",
+);
 
 #[rustfmt::skip]
 pub static LINKS: &[Link] = &[
@@ -95,11 +106,15 @@ pub static LINKS: &[Link] = &[
 ];
 
 const fn called(source: Source, at: &'static str) -> Link {
-    link(source, at, SERVICE).anywhere().port(OwnOrHttps, &["port"])
+    link(source, at, SERVICE)
+        .anywhere()
+        .port(OwnOrHttps, &["port"])
 }
 
 const fn ingress_backend(at: &'static str) -> Link {
-    link(INGRESS, at, SERVICE).port(Own, &["port.number", "port.name"]).unless(|to| is_action(to.at("port.name")))
+    link(INGRESS, at, SERVICE)
+        .port(Own, &["port.number", "port.name"])
+        .unless(|to| is_action(to.at("port.name")))
 }
 
 const fn old_ingress_backend(at: &'static str) -> Link {
@@ -110,12 +125,17 @@ const fn old_ingress_backend(at: &'static str) -> Link {
 }
 
 const fn route_backend(at: &'static str) -> Link {
-    let backend = link(ROUTES, at, SERVICE).typed(GROUP_AND_KIND).granted().port(Own, &["port"]);
+    let backend = link(ROUTES, at, SERVICE)
+        .typed(GROUP_AND_KIND)
+        .granted()
+        .port(Own, &["port"]);
     backend.absent(UnlessOperated).unless(takes_no_traffic)
 }
 
 const fn openshift_backend(at: &'static str) -> Link {
-    link(OPENSHIFT_ROUTE, at, SERVICE).port(Endpoint, &["/spec.port.targetPort"]).absent(UnlessOperated)
+    link(OPENSHIFT_ROUTE, at, SERVICE)
+        .port(Endpoint, &["/spec.port.targetPort"])
+        .absent(UnlessOperated)
 }
 
 /// A StatefulSet's claim template takes the place of the volume that has its name.
@@ -123,7 +143,12 @@ fn is_replaced(claim: Node<'_>) -> bool {
     let root = std::iter::successors(Some(claim), |node| node.parent()).last();
     claim.parent().zip(root).is_some_and(|(volume, root)| {
         let mut templates = root.at("spec.volumeClaimTemplates").items();
-        templates.any(|template| pattern::may_equal(template.at("metadata.name").text(), volume.get("name").text()))
+        templates.any(|template| {
+            pattern::may_equal(
+                template.at("metadata.name").text(),
+                volume.get("name").text(),
+            )
+        })
     })
 }
 

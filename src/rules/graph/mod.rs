@@ -51,20 +51,37 @@ pub(super) fn references_by(object: &Object, wanted: impl Fn(&Link) -> bool) -> 
     static BY_KIND: LazyLock<HashMap<&str, Vec<&Link>>> = LazyLock::new(|| {
         let mut by_kind = HashMap::<_, Vec<_>>::default();
         for link in links::LINKS {
-            let kinds = if let Source::Kinds(_, kinds) = link.source { kinds } else { &WORKLOAD_KINDS };
-            kinds.iter().for_each(|kind| by_kind.entry(*kind).or_default().push(link));
+            let kinds = if let Source::Kinds(_, kinds) = link.source {
+                kinds
+            } else {
+                &WORKLOAD_KINDS
+            };
+            kinds
+                .iter()
+                .for_each(|kind| by_kind.entry(*kind).or_default().push(link));
         }
         by_kind
     });
-    let (mut found, pod) = (Vec::new(), LazyCell::new(|| object.pod().map(|pod| (pod.spec(), pod.containers()))));
-    for link in BY_KIND.get(object.kind()).into_iter().flatten().filter(|link| wanted(link)) {
+    let (mut found, pod) = (
+        Vec::new(),
+        LazyCell::new(|| object.pod().map(|pod| (pod.spec(), pod.containers()))),
+    );
+    for link in BY_KIND
+        .get(object.kind())
+        .into_iter()
+        .flatten()
+        .filter(|link| wanted(link))
+    {
         let mut add = |holder| found.extend(Reference::read(object, link, holder));
         let mut search = |start| walk(start, link.at, &mut add);
         match link.source {
             Source::Kinds(group, _) if group == object.group() => search(object.root()),
             Source::Kinds(..) => {}
             Source::Pod => pod.iter().for_each(|(spec, _)| search(*spec)),
-            Source::Container => pod.iter().flat_map(|(_, containers)| containers.clone()).for_each(search),
+            Source::Container => pod
+                .iter()
+                .flat_map(|(_, containers)| containers.clone())
+                .for_each(search),
         }
     }
     found
@@ -77,11 +94,16 @@ pub(super) fn walk<'a>(start: Node<'a>, path: &'static str, visit: &mut dyn FnMu
     }
     match path.bytes().position(|byte| matches!(byte, b'.' | b'[')) {
         None if path.is_empty() => visit(start),
-        Some(0) if path.starts_with('[') => start.items().for_each(|item| walk(item, &path["[]".len()..], visit)),
+        Some(0) if path.starts_with('[') => start
+            .items()
+            .for_each(|item| walk(item, &path["[]".len()..], visit)),
         Some(0) => walk(start, &path[".".len()..], visit),
         end => {
             let (key, rest) = path.split_at(end.unwrap_or(path.len()));
-            start.find(key).into_iter().for_each(|value| walk(value, rest, visit));
+            start
+                .find(key)
+                .into_iter()
+                .for_each(|value| walk(value, rest, visit));
         }
     }
 }
@@ -93,18 +115,24 @@ pub(super) fn settled(node: Node<'_>) -> Option<&str> {
 
 /// An object's namespace, if it states one that nothing changes later.
 pub(super) fn settled_namespace(object: &Object) -> Option<&str> {
-    Some(object.namespace()).filter(|name| !name.is_empty() && !hole::has_holes(name) && !name.contains(['$', '{']))
+    Some(object.namespace())
+        .filter(|name| !name.is_empty() && !hole::has_holes(name) && !name.contains(['$', '{']))
 }
 
 impl<'a> Reference<'a> {
     fn read(from: &'a Object, link: &'static Link, holder: Node<'a>) -> Option<Self> {
-        let name = holder.find(link.name).filter(|name| !name.text().is_empty() && !name.is_splice())?;
+        let name = holder
+            .find(link.name)
+            .filter(|name| !name.text().is_empty() && !name.is_splice())?;
         if (link.is_exempt)(holder) {
             return None;
         }
         let (group, kind) = match link.typing {
             Typing::Fixed => (link.group, link.kind),
-            Typing::Keys(group, kind) => (holder.get(group).str_or(link.group)?, holder.get(kind).str_or(link.kind)?),
+            Typing::Keys(group, kind) => (
+                holder.get(group).str_or(link.group)?,
+                holder.get(kind).str_or(link.kind)?,
+            ),
             Typing::ApiVersion => {
                 let group = match holder.get("apiVersion").str_or("")? {
                     "" => link.group,
@@ -118,7 +146,11 @@ impl<'a> Reference<'a> {
         }
         // Gateway API reads an empty group as the core one, whatever the default is.
         let is_core = group == "core" || kind == "Service" && holder.get("group").is("");
-        let group = if is_core { "" } else { canonical_group(group, kind) };
+        let group = if is_core {
+            ""
+        } else {
+            canonical_group(group, kind)
+        };
         let stated = holder.get("namespace");
         let namespace = match link.crosses_namespaces && !stated.is_empty() {
             _ if links::is_cluster_scoped(kind) => "",
@@ -127,8 +159,18 @@ impl<'a> Reference<'a> {
             false => from.namespace(),
         };
         let optional = holder.get("optional");
-        let is_optional = link.is_optional || !optional.is_absent() && optional.bool() != Some(false);
-        Some(Self { name, group, kind, namespace, is_optional, holder, link, from })
+        let is_optional =
+            link.is_optional || !optional.is_absent() && optional.bool() != Some(false);
+        Some(Self {
+            name,
+            group,
+            kind,
+            namespace,
+            is_optional,
+            holder,
+            link,
+            from,
+        })
     }
 
     /// Whether enough of the name is known to look for it.
@@ -141,21 +183,37 @@ impl<'a> Reference<'a> {
 
     /// The objects that it may mean: several forms of a template, or names that a hole may give.
     pub fn targets<'i>(&self, inputs: &Inputs<'i>) -> Vec<&'i Object> {
-        let matching = inputs.bundle.matching((self.group, self.kind, self.namespace, self.name.text()));
-        matching.filter(|target| inputs.are_together(self.from, target)).take(MOST_NAMESAKES).collect()
+        let matching =
+            inputs
+                .bundle
+                .matching((self.group, self.kind, self.namespace, self.name.text()));
+        matching
+            .filter(|target| inputs.are_together(self.from, target))
+            .take(MOST_NAMESAKES)
+            .collect()
     }
 
     /// The object that it most likely means.
     pub fn target<'i>(&self, inputs: &Inputs<'i>) -> Option<&'i Object> {
         let is_spelled_alike = |target: &&Object| target.name() == self.name.text();
-        let named = self.targets(inputs).into_iter().filter(|it| self.is_judged() || is_spelled_alike(it));
-        named.min_by_key(|target| (!is_spelled_alike(target), target.namespace() != self.namespace))
+        let named = self
+            .targets(inputs)
+            .into_iter()
+            .filter(|it| self.is_judged() || is_spelled_alike(it));
+        named.min_by_key(|target| {
+            (
+                !is_spelled_alike(target),
+                target.namespace() != self.namespace,
+            )
+        })
     }
 
     /// Its targets, unless a hole in a name leaves open which object is meant.
     pub(super) fn sure_targets<'i>(&self, inputs: &Inputs<'i>) -> Vec<&'i Object> {
         let targets = self.targets(inputs);
-        let is_sure = targets.iter().all(|target| target.name() == self.name.text());
+        let is_sure = targets
+            .iter()
+            .all(|target| target.name() == self.name.text());
         if is_sure { targets } else { Vec::new() }
     }
 
@@ -166,6 +224,9 @@ impl<'a> Reference<'a> {
             Some(from_root) => self.from.at(from_root),
             None => self.holder.at(path),
         });
-        nodes.clone().find(|node| !node.is_absent()).or(nodes.clone().next())
+        nodes
+            .clone()
+            .find(|node| !node.is_absent())
+            .or(nodes.clone().next())
     }
 }

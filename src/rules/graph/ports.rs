@@ -13,7 +13,11 @@ pub enum PortId<'a> {
 impl<'a> PortId<'a> {
     /// `None` for a hole, and for what is neither a number nor a port's name.
     pub fn of(node: Node<'a>) -> Option<Self> {
-        let name = || settled(node).filter(|name| name.contains(char::is_alphabetic)).map(Self::Name);
+        let name = || {
+            settled(node)
+                .filter(|name| name.contains(char::is_alphabetic))
+                .map(Self::Name)
+        };
         node.int().map(Self::Number).or_else(name)
     }
 
@@ -36,8 +40,12 @@ impl<'a> PortId<'a> {
     pub fn may_be_on(self, object: &Object) -> bool {
         match object.pod() {
             Some(pod) => {
-                ["containers", "initContainers"].iter().any(|key| pod.spec().get(key).is_open())
-                    || pod.containers().any(|container| self.may_be_among(container.get("ports")))
+                ["containers", "initContainers"]
+                    .iter()
+                    .any(|key| pod.spec().get(key).is_open())
+                    || pod
+                        .containers()
+                        .any(|container| self.may_be_among(container.get("ports")))
             }
             None => self.may_be_among(object.at("spec.ports")),
         }
@@ -47,7 +55,12 @@ impl<'a> PortId<'a> {
     pub fn number_on(self, workload: &Object) -> Option<i64> {
         match self {
             Self::Number(number) => Some(number),
-            Self::Name(name) => number_of(declared(workload).into_iter().find(|it| it.get("name").is(name))?).int(),
+            Self::Name(name) => number_of(
+                declared(workload)
+                    .into_iter()
+                    .find(|it| it.get("name").is(name))?,
+            )
+            .int(),
         }
     }
 }
@@ -68,7 +81,10 @@ pub fn number_of(port: Node<'_>) -> Node<'_> {
 /// The items of a Service's `ports`, or of those of a workload's containers.
 pub fn declared(object: &Object) -> Vec<Node<'_>> {
     match object.pod() {
-        Some(pod) => pod.containers().flat_map(|container| container.get("ports").items()).collect(),
+        Some(pod) => pod
+            .containers()
+            .flat_map(|container| container.get("ports").items())
+            .collect(),
         None => object.at("spec.ports").items().collect(),
     }
 }
@@ -76,7 +92,11 @@ pub fn declared(object: &Object) -> Vec<Node<'_>> {
 /// The node that says where one of a Service's ports sends to.
 pub fn target_of(service_port: Node<'_>) -> Node<'_> {
     let target = service_port.get("targetPort");
-    if target.is_empty() || target.int() == Some(0) { service_port.get("port") } else { target }
+    if target.is_empty() || target.int() == Some(0) {
+        service_port.get("port")
+    } else {
+        target
+    }
 }
 
 /// Whether an item of a NetworkPolicy's `ports` may open this number on a workload's pods.
@@ -84,8 +104,12 @@ pub fn may_open(opened: Node<'_>, number: i64, workload: &Object) -> bool {
     let end = opened.get("endPort");
     match PortId::of(opened.get("port")) {
         Some(PortId::Number(first)) if end.is_absent() => first == number,
-        Some(PortId::Number(first)) => first <= number && end.int().is_none_or(|last| number <= last),
-        Some(name) => name.number_on(workload).map_or(name.may_be_on(workload), |own| own == number),
+        Some(PortId::Number(first)) => {
+            first <= number && end.int().is_none_or(|last| number <= last)
+        }
+        Some(name) => name
+            .number_on(workload)
+            .map_or(name.may_be_on(workload), |own| own == number),
         None => true,
     }
 }

@@ -17,14 +17,31 @@ pub struct Selector {
 
 const MONITORING: &str = "monitoring.coreos.com";
 
-const fn pods(group: &'static str, kind: &'static str, at: &'static str, ports: &'static [&'static str]) -> Selector {
-    Selector { group, kind, at, picks: Population::Pods, ports, pod_ports: &[] }
+const fn pods(
+    group: &'static str,
+    kind: &'static str,
+    at: &'static str,
+    ports: &'static [&'static str],
+) -> Selector {
+    Selector {
+        group,
+        kind,
+        at,
+        picks: Population::Pods,
+        ports,
+        pod_ports: &[],
+    }
 }
 
 static SELECTORS: &[Selector] = &[
     pods("", "Service", "spec.selector", &["spec.ports[].targetPort"]),
     pods("policy", "PodDisruptionBudget", "spec.selector", &[]),
-    pods("networking.k8s.io", "NetworkPolicy", "spec.podSelector", &["spec.ingress[].ports[].port"]),
+    pods(
+        "networking.k8s.io",
+        "NetworkPolicy",
+        "spec.podSelector",
+        &["spec.ingress[].ports[].port"],
+    ),
     pods(
         MONITORING,
         "PodMonitor",
@@ -38,7 +55,12 @@ static SELECTORS: &[Selector] = &[
     Selector {
         picks: Population::Services,
         pod_ports: &["spec.endpoints[].targetPort"],
-        ..pods(MONITORING, "ServiceMonitor", "spec.selector", &["spec.endpoints[].port"])
+        ..pods(
+            MONITORING,
+            "ServiceMonitor",
+            "spec.selector",
+            &["spec.endpoints[].port"],
+        )
     },
 ];
 
@@ -53,16 +75,23 @@ pub struct Selection<'a> {
 impl<'a> Selection<'a> {
     /// `None` for an object that does not select by label.
     pub fn of(object: &'a Object) -> Option<Self> {
-        let row = SELECTORS.iter().find(|row| object.is(row.group, row.kind))?;
+        let row = SELECTORS
+            .iter()
+            .find(|row| object.is(row.group, row.kind))?;
         let selector = object.at(row.at);
         let is_off = match row.kind {
             "Service" => selector.is_empty() || object.at("spec.type").is("ExternalName"),
             "PodDisruptionBudget" => {
-                selector.is_absent() || selector.is_empty() && object.identity.version() == "v1beta1"
+                selector.is_absent()
+                    || selector.is_empty() && object.identity.version() == "v1beta1"
             }
             _ => false,
         };
-        (!is_off).then_some(Self { row, selector, from: object })
+        (!is_off).then_some(Self {
+            row,
+            selector,
+            from: object,
+        })
     }
 
     fn is_plain(self) -> bool {
@@ -75,9 +104,16 @@ impl<'a> Selection<'a> {
 
     /// The label values that it asks for.
     pub fn values(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        let labels = if self.is_plain() { self.selector } else { self.selector.get("matchLabels") };
+        let labels = if self.is_plain() {
+            self.selector
+        } else {
+            self.selector.get("matchLabels")
+        };
         let expressions = self.selector.get("matchExpressions").items();
-        labels.entries().map(|(_, value)| value).chain(expressions.flat_map(|it| it.get("values").items()))
+        labels
+            .entries()
+            .map(|(_, value)| value)
+            .chain(expressions.flat_map(|it| it.get("values").items()))
     }
 
     /// Where it looks. An empty name is any namespace.
@@ -96,9 +132,17 @@ impl<'a> Selection<'a> {
     pub fn selected(self, inputs: &'a Inputs<'_>) -> Option<Selected<'a>> {
         let mut all = Selected::default();
         for namespace in self.namespaces() {
-            let some = inputs.labelled(self.row.picks).select(namespace, self.selector, self.is_plain())?;
+            let some = inputs.labelled(self.row.picks).select(
+                namespace,
+                self.selector,
+                self.is_plain(),
+            )?;
             all.is_doubtful |= some.is_doubtful;
-            all.objects.extend(some.objects.into_iter().filter(|object| inputs.are_together(self.from, object)));
+            all.objects.extend(
+                some.objects
+                    .into_iter()
+                    .filter(|object| inputs.are_together(self.from, object)),
+            );
         }
         Some(all)
     }

@@ -26,9 +26,10 @@ impl Watchers {
                     .and_then(|selection| selection.selected(inputs))
                     .filter(|selected| !selected.is_doubtful)
                     .map_or(Vec::new(), |selected| selected.objects),
-                "HorizontalPodAutoscaler" | "ScaledObject" => {
-                    references(object).iter().flat_map(|reference| reference.targets(inputs)).collect()
-                }
+                "HorizontalPodAutoscaler" | "ScaledObject" => references(object)
+                    .iter()
+                    .flat_map(|reference| reference.targets(inputs))
+                    .collect(),
                 _ => continue,
             };
             for workload in workloads {
@@ -40,7 +41,14 @@ impl Watchers {
     }
 
     pub fn of<'a>(&self, workload: &Object, kind: &str, inputs: &Inputs<'a>) -> Vec<&'a Object> {
-        let positions = self.by_workload.get(&address(workload)).into_iter().flatten();
-        positions.filter_map(|position| inputs.bundle.objects().get(*position)).filter(|it| it.kind() == kind).collect()
+        let positions = self
+            .by_workload
+            .get(&address(workload))
+            .into_iter()
+            .flatten();
+        positions
+            .filter_map(|position| inputs.bundle.objects().get(*position))
+            .filter(|it| it.kind() == kind)
+            .collect()
     }
 }

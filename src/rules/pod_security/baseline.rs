@@ -35,23 +35,47 @@ const SYSCTLS: [(&str, u8); 14] = [
     ("net.ipv4.tcp_notsent_lowat", 37),
     ("net.ipv4.tcp_slow_start_after_idle", 37),
 ];
-const HANDLERS: [&str; 5] =
-    ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle.postStart", "lifecycle.preStop"];
+const HANDLERS: [&str; 5] = [
+    "livenessProbe",
+    "readinessProbe",
+    "startupProbe",
+    "lifecycle.postStart",
+    "lifecycle.preStop",
+];
 
 pub fn check(review: &mut Review<'_>, is_restricted: bool) {
     let spec = review.pod.spec();
-    for field in ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|field| spec.get(field).is_true()) {
+    for field in ["hostNetwork", "hostPID", "hostIPC"]
+        .into_iter()
+        .filter(|field| spec.get(field).is_true())
+    {
         review.forbid(spec.get(field), field);
     }
-    for source in spec.get("volumes").items().map(|volume| volume.get("hostPath")).filter(|it| it.is_known()) {
+    for source in spec
+        .get("volumes")
+        .items()
+        .map(|volume| volume.get("hostPath"))
+        .filter(|it| it.is_known())
+    {
         review.forbid(source, "hostPath volumes");
     }
-    for name in spec.at("securityContext.sysctls").items().map(|sysctl| sysctl.get("name")) {
-        let is_safe = SYSCTLS.iter().any(|&(safe, since)| name.is(safe) && !review.before(since));
+    for name in spec
+        .at("securityContext.sysctls")
+        .items()
+        .map(|sysctl| sysctl.get("name"))
+    {
+        let is_safe = SYSCTLS
+            .iter()
+            .any(|&(safe, since)| name.is(safe) && !review.before(since));
         review.allow_only(name, "the sysctl", |_| is_safe);
     }
-    review.contexts().for_each(|context| shared_context(context, review));
-    review.pod.containers().for_each(|it| container(it, is_restricted, review));
+    review
+        .contexts()
+        .for_each(|context| shared_context(context, review));
+    review
+        .pod
+        .containers()
+        .for_each(|it| container(it, is_restricted, review));
     profile_annotations(review);
 }
 
@@ -61,7 +85,10 @@ fn shared_context<'a>(context: Node<'a>, review: &mut Review<'a>) {
     if host_process.is_true() {
         review.forbid(host_process, "hostProcess");
     }
-    let (seccomp, app_armor) = (context.at("seccompProfile.type"), context.at("appArmorProfile.type"));
+    let (seccomp, app_armor) = (
+        context.at("seccompProfile.type"),
+        context.at("appArmorProfile.type"),
+    );
     if seccomp.is("Unconfined") && review.since(19) {
         review.forbid(seccomp, "an Unconfined seccompProfile");
     }
@@ -83,13 +110,21 @@ fn container<'a>(container: Node<'a>, is_restricted: bool, review: &mut Review<'
         review.forbid(context.get("privileged"), "privileged containers");
     }
     for capability in context.at("capabilities.add").items() {
-        review.allow_only(capability, "adding the capability", |name| CAPABILITIES.contains(&name));
+        review.allow_only(capability, "adding the capability", |name| {
+            CAPABILITIES.contains(&name)
+        });
     }
     // Before 1.33 a server drops the field.
     if review.newest_server >= 33 && (is_restricted || !review.may_spare_user_namespace()) {
-        review.allow_only(context.get("procMount"), "procMount", |kind| kind == "Default");
+        review.allow_only(context.get("procMount"), "procMount", |kind| {
+            kind == "Default"
+        });
     }
-    for port in container.get("ports").items().map(|port| port.get("hostPort")) {
+    for port in container
+        .get("ports")
+        .items()
+        .map(|port| port.get("hostPort"))
+    {
         if let Some(number) = port.int().filter(|number| *number != 0) {
             review.forbid(port, format_args!("hostPort {number}"));
         }
@@ -105,12 +140,20 @@ fn container<'a>(container: Node<'a>, is_restricted: bool, review: &mut Review<'
 
 fn profile_annotations(review: &mut Review<'_>) {
     let pod = review.pod;
-    for (key, value) in pod.0.at("metadata.annotations").entries().filter(|(_, value)| value.is("unconfined")) {
+    for (key, value) in pod
+        .0
+        .at("metadata.annotations")
+        .entries()
+        .filter(|(_, value)| value.is("unconfined"))
+    {
         let is_forbidden = match key.split_once('/').unwrap_or_default() {
             ("container.apparmor.security.beta.kubernetes.io", _) => true,
             ("seccomp.security.alpha.kubernetes.io", "pod") => review.before(19),
             ("container.seccomp.security.alpha.kubernetes.io", name) => {
-                review.before(19) && pod.containers().any(|container| container.get("name").is(name))
+                review.before(19)
+                    && pod
+                        .containers()
+                        .any(|container| container.get("name").is(name))
             }
             _ => false,
         };

@@ -19,7 +19,8 @@ impl Fault<'_> {
 
     /// Whether one edit mends both, as for a container with no `securityContext`.
     pub fn shares_place(&self, other: &Self) -> bool {
-        self.node.id() == other.node.id() && self.lacking_in.map(Node::id) == other.lacking_in.map(Node::id)
+        self.node.id() == other.node.id()
+            && self.lacking_in.map(Node::id) == other.lacking_in.map(Node::id)
     }
 }
 
@@ -34,10 +35,16 @@ pub struct Review<'a> {
 impl<'a> Review<'a> {
     /// A server applies the pinned version of the standards, or its own if that is older.
     pub fn new(pod: Pod<'a>, servers: VersionSet, pinned: u64) -> Self {
-        let [first, last] =
-            [servers.first(), servers.last()].map(|it| it.map_or(0, KubeVersion::minor).max(super::FIRST_SERVER));
+        let [first, last] = [servers.first(), servers.last()]
+            .map(|it| it.map_or(0, KubeVersion::minor).max(super::FIRST_SERVER));
         let [oldest, newest] = [first, last].map(|minor| pinned.min(minor.into()));
-        Self { pod, faults: Vec::new(), newest_server: last, oldest, newest }
+        Self {
+            pod,
+            faults: Vec::new(),
+            newest_server: last,
+            oldest,
+            newest,
+        }
     }
 
     /// Whether some server applies a version older than 1.`minor`: for a control that it relaxed.
@@ -58,20 +65,33 @@ impl<'a> Review<'a> {
 
     /// The pod's `securityContext`, then each container's.
     pub fn contexts(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        std::iter::once(self.pod.spec()).chain(self.pod.containers()).map(|holder| holder.get("securityContext"))
+        std::iter::once(self.pod.spec())
+            .chain(self.pod.containers())
+            .map(|holder| holder.get("securityContext"))
     }
 
     pub fn forbid(&mut self, node: Node<'a>, what: impl std::fmt::Display) {
-        self.faults.push(Fault { node, what: what.to_string(), lacking_in: None });
+        self.faults.push(Fault {
+            node,
+            what: what.to_string(),
+            lacking_in: None,
+        });
     }
 
     pub fn require(&mut self, node: Node<'a>, what: &str, container: Node<'a>) {
-        self.faults.push(Fault { node, what: what.to_owned(), lacking_in: Some(container) });
+        self.faults.push(Fault {
+            node,
+            what: what.to_owned(),
+            lacking_in: Some(container),
+        });
     }
 
     /// Forbids a string that is known, not empty, and not allowed. `what` reads like "the sysctl".
     pub fn allow_only(&mut self, node: Node<'a>, what: &str, is_allowed: impl Fn(&str) -> bool) {
-        if node.str().is_some_and(|text| !text.is_empty() && !is_allowed(text)) {
+        if node
+            .str()
+            .is_some_and(|text| !text.is_empty() && !is_allowed(text))
+        {
             self.forbid(node, format_args!("{what} {}", node.show()));
         }
     }

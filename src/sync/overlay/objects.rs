@@ -18,23 +18,43 @@ const OF_TARGET: [Field; 5] = [
 /// Whether a patch with no target is for this object.
 pub fn names(overlay: &Overlay, patch: Node<'_>, object: &Object) -> bool {
     let namespace = patch.at("metadata.namespace").text();
-    ["apiVersion", "kind", "metadata.name"].iter().all(|keys| patch.at(keys).text() == object.at(keys).text())
-        && (overlay.moves_objects || namespace.is_empty() || [namespace, ""].contains(&object.namespace()))
+    ["apiVersion", "kind", "metadata.name"]
+        .iter()
+        .all(|keys| patch.at(keys).text() == object.at(keys).text())
+        && (overlay.moves_objects
+            || namespace.is_empty()
+            || [namespace, ""].contains(&object.namespace()))
 }
 
 pub fn in_header<'a>(patch: Node<'a>, passage: &ObjectHistory<'a>) -> Vec<StaleReference<'a>> {
-    let message = format!("this patch is for {}, {}", passage.was.identity, passage.deed());
+    let message = format!(
+        "this patch is for {}, {}",
+        passage.was.identity,
+        passage.deed()
+    );
     let Some(own) = passage.own else {
-        return vec![StaleReference::new(patch.at("metadata.name"), passage, None, message)];
+        return vec![StaleReference::new(
+            patch.at("metadata.name"),
+            passage,
+            None,
+            message,
+        )];
     };
     let stale = |keys| {
-        let (written, was, now) = (patch.at(keys), passage.was.at(keys).text(), own.at(keys).text());
+        let (written, was, now) = (
+            patch.at(keys),
+            passage.was.at(keys).text(),
+            own.at(keys).text(),
+        );
         let is_upstreams = passage.now.is_some_and(|it| it.at(keys).text() == now);
         let replacement = (!now.is_empty()).then(|| now.to_owned());
         (written.is(was) && was != now && is_upstreams)
             .then(|| StaleReference::new(written, passage, replacement, message.clone()))
     };
-    ["apiVersion", "kind", "metadata.name", "metadata.namespace"].into_iter().filter_map(stale).collect()
+    ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
+        .into_iter()
+        .filter_map(stale)
+        .collect()
 }
 
 pub fn in_target<'a>(
@@ -43,32 +63,58 @@ pub fn in_target<'a>(
     passages: &[ObjectHistory<'a>],
     resources: &Resources<'_>,
 ) -> Vec<StaleReference<'a>> {
-    let selects =
-        |selector: &Target, object: Option<&Object>| object.is_some_and(|it| selector.selects(it.root(), &[]));
+    let selects = |selector: &Target, object: Option<&Object>| {
+        object.is_some_and(|it| selector.selects(it.root(), &[]))
+    };
     let old = overlay.selector(target);
-    let is_lost =
-        |it: &&ObjectHistory<'_>| selects(&old, Some(it.was)) && !selects(&old, it.now) && !selects(&old, it.own);
-    let (moved, removed): (Vec<_>, Vec<_>) = passages.iter().filter(is_lost).partition(|it| it.own.is_some());
-    let all = || resources.objects.iter().chain(passages.iter().filter_map(|it| it.own));
+    let is_lost = |it: &&ObjectHistory<'_>| {
+        selects(&old, Some(it.was)) && !selects(&old, it.now) && !selects(&old, it.own)
+    };
+    let (moved, removed): (Vec<_>, Vec<_>) = passages
+        .iter()
+        .filter(is_lost)
+        .partition(|it| it.own.is_some());
+    let all = || {
+        resources
+            .objects
+            .iter()
+            .chain(passages.iter().filter_map(|it| it.own))
+    };
     let stale = |node, passage: &ObjectHistory<'a>, replacement| {
         StaleReference::new(
             node,
             passage,
             replacement,
-            format!("this target selected {}, {}", passage.was.identity, passage.deed()),
+            format!(
+                "this target selected {}, {}",
+                passage.was.identity,
+                passage.deed()
+            ),
         )
     };
-    let lost = |passage: &&ObjectHistory<'a>| stale(target.find("name").unwrap_or(target), passage, None);
+    let lost =
+        |passage: &&ObjectHistory<'a>| stale(target.find("name").unwrap_or(target), passage, None);
     if moved.is_empty() {
-        let is_idle = !all().chain(resources.built.objects()).any(|it| selects(&old, Some(it)));
-        return removed.first().filter(|_| is_idle).map(lost).into_iter().collect();
+        let is_idle = !all()
+            .chain(resources.built.objects())
+            .any(|it| selects(&old, Some(it)));
+        return removed
+            .first()
+            .filter(|_| is_idle)
+            .map(lost)
+            .into_iter()
+            .collect();
     }
 
     let (mut rewritten, mut cures) = (target.to_plain_json(), Vec::new());
     for (key, of) in OF_TARGET {
-        let renames = moved.iter().filter_map(|it| Some((of(it.was), of(it.own?))));
+        let renames = moved
+            .iter()
+            .filter_map(|it| Some((of(it.was), of(it.own?))));
         let written = target.get(key).text();
-        let text = renames.fold(written.to_owned(), |text, (was, now)| with_alternative(&text, was, now));
+        let text = renames.fold(written.to_owned(), |text, (was, now)| {
+            with_alternative(&text, was, now)
+        });
         if text != written {
             rewritten[key] = text.clone().into();
             cures.push(stale(target.get(key), moved[0], Some(text)));
@@ -76,11 +122,18 @@ pub fn in_target<'a>(
     }
     // It must select what it did, no more and no less.
     let is_same = |new: Target| {
-        let is_moved = |object: &Object| moved.iter().any(|it| it.own.is_some_and(|own| std::ptr::eq(own, object)));
+        let is_moved = |object: &Object| {
+            moved
+                .iter()
+                .any(|it| it.own.is_some_and(|own| std::ptr::eq(own, object)))
+        };
         all().all(|it| selects(&new, Some(it)) == (selects(&old, Some(it)) || is_moved(it)))
     };
     let documents = Document::embedded(&rewritten.to_string()).unwrap_or_default();
-    match documents.first().is_some_and(|it| is_same(overlay.selector(it.root()))) {
+    match documents
+        .first()
+        .is_some_and(|it| is_same(overlay.selector(it.root())))
+    {
         true => cures,
         false => moved.first().map(lost).into_iter().collect(),
     }

@@ -20,18 +20,40 @@ impl<'a> ObjectHistory<'a> {
     pub fn all(theirs: &Comparison<'a>, resources: &'a Resources<'a>) -> Vec<Self> {
         let kept = theirs.pairs.iter().filter_map(|pair| {
             let (was, now) = (&pair.old[0], &pair.new[0]);
-            let is_vendored = || resources.files.contains(&paths::absolute(&now.at("kind").place().file.name));
-            let under_old_name = resources.source(was).filter(|_| (was.kind(), was.name()) != (now.kind(), now.name()));
+            let is_vendored = || {
+                resources
+                    .files
+                    .contains(&paths::absolute(&now.at("kind").place().file.name))
+            };
+            let under_old_name = resources
+                .source(was)
+                .filter(|_| (was.kind(), was.name()) != (now.kind(), now.name()));
             let own = under_old_name
                 .or_else(|| resources.source(now))
                 .or_else(|| is_vendored().then_some(now))
-                .or_else(|| [was, now].into_iter().find_map(|it| namesake(resources.built.objects(), it)))?;
-            Some(Self { was, now: Some(now), own: Some(own), containers: pair.containers() })
+                .or_else(|| {
+                    [was, now]
+                        .into_iter()
+                        .find_map(|it| namesake(resources.built.objects(), it))
+                })?;
+            Some(Self {
+                was,
+                now: Some(now),
+                own: Some(own),
+                containers: pair.containers(),
+            })
         });
         let removed = theirs.removed.iter().map(|family| &family[0]).map(|was| {
-            let own = resources.source(was).or_else(|| namesake(resources.built.objects(), was));
+            let own = resources
+                .source(was)
+                .or_else(|| namesake(resources.built.objects(), was));
             let containers = containers(was).map(|container| (container, None)).collect();
-            Self { was, now: None, own, containers }
+            Self {
+                was,
+                now: None,
+                own,
+                containers,
+            }
         });
         kept.chain(removed).collect()
     }
@@ -40,8 +62,12 @@ impl<'a> ObjectHistory<'a> {
     pub fn deed(&self) -> String {
         match self.now {
             None => "which upstream removed".to_owned(),
-            Some(now) if now.identity.key() != self.was.identity.key() => format!("which is now {}", now.identity),
-            Some(now) if now.identity != self.was.identity => format!("which is now in {}", now.identity.api_version),
+            Some(now) if now.identity.key() != self.was.identity.key() => {
+                format!("which is now {}", now.identity)
+            }
+            Some(now) if now.identity != self.was.identity => {
+                format!("which is now in {}", now.identity.api_version)
+            }
             Some(_) => "whose labels or annotations upstream changed".to_owned(),
         }
     }
@@ -64,6 +90,8 @@ impl Resources<'_> {
 
 /// The object of the same kind and name, preferring one in the same namespace.
 fn namesake<'a>(objects: &'a [Object], object: &Object) -> Option<&'a Object> {
-    let named = objects.iter().filter(|it| it.kind() == object.kind() && it.name() == object.name());
+    let named = objects
+        .iter()
+        .filter(|it| it.kind() == object.kind() && it.name() == object.name());
     named.min_by_key(|it| it.namespace() != object.namespace())
 }

@@ -25,7 +25,10 @@ pub struct Evaluator<'a> {
 
 /// The `.` of a file.
 pub fn root() -> Term {
-    Term { rooted: true, ..Term::unknown(".") }
+    Term {
+        rooted: true,
+        ..Term::unknown(".")
+    }
 }
 
 pub fn enter_template(argument: Term, context: &mut Context) {
@@ -35,18 +38,25 @@ pub fn enter_template(argument: Term, context: &mut Context) {
 
 pub fn enter_loop<'a>(head: &Loop<'a>, index: usize, context: &mut Context<'a>) {
     let (key, item) = match head.items.as_ref().zip(head.collection.value.as_ref()) {
-        Some((keys, map)) if map.kind() == ValueKind::Map => {
-            (Term::known(keys[index].clone()), Term::known(map.get_item(&keys[index]).unwrap_or_default()))
-        }
+        Some((keys, map)) if map.kind() == ValueKind::Map => (
+            Term::known(keys[index].clone()),
+            Term::known(map.get_item(&keys[index]).unwrap_or_default()),
+        ),
         Some((items, _)) => (Term::known(index.into()), Term::known(items[index].clone())),
         None => {
             // `if $index` guards a separator, which a loop that runs once must not write.
             let key = Term::unknown(head.variables.first().unwrap_or(&""));
-            let name = head
-                .variables
-                .last()
-                .map_or_else(|| format!("{}[]", operand_name(&head.collection)), |name| name.to_string());
-            (Term { truth: Some(Condition::Known(false)), ..key }, Term::unknown(&name))
+            let name = head.variables.last().map_or_else(
+                || format!("{}[]", operand_name(&head.collection)),
+                |name| name.to_string(),
+            );
+            (
+                Term {
+                    truth: Some(Condition::Known(false)),
+                    ..key
+                },
+                Term::unknown(&name),
+            )
         }
     };
     for (name, term) in head.variables.iter().rev().zip([item.clone(), key]) {
@@ -57,7 +67,10 @@ pub fn enter_loop<'a>(head: &Loop<'a>, index: usize, context: &mut Context<'a>) 
 
 impl<'a> Evaluator<'a> {
     fn parse(&mut self, code: &'a str) -> Rc<Pipeline<'a>> {
-        self.parsed.entry(code).or_insert_with(|| Rc::new(pipeline::parse(code))).clone()
+        self.parsed
+            .entry(code)
+            .or_insert_with(|| Rc::new(pipeline::parse(code)))
+            .clone()
     }
 
     /// Evaluates a pipeline, and sets the variable that it assigns to.
@@ -67,34 +80,62 @@ impl<'a> Evaluator<'a> {
         if let Some(&name) = pipeline.variables.first() {
             let mut stored = term.clone();
             if stored.name().len() > MAX_ALIAS || stored.value.is_some() && !stored.rooted {
-                stored = Term { name: Some(name.into()), compound: false, rooted: false, truth: None, ..stored };
+                stored = Term {
+                    name: Some(name.into()),
+                    compound: false,
+                    rooted: false,
+                    truth: None,
+                    ..stored
+                };
             }
-            if pipeline.declares { context.declare(name, stored) } else { context.assign(name, stored) }
+            if pipeline.declares {
+                context.declare(name, stored)
+            } else {
+                context.assign(name, stored)
+            }
         }
         Ok(term)
     }
 
-    pub fn loop_head(&mut self, code: &'a str, context: &mut Context<'a>) -> Result<Loop<'a>, Exhausted> {
+    pub fn loop_head(
+        &mut self,
+        code: &'a str,
+        context: &mut Context<'a>,
+    ) -> Result<Loop<'a>, Exhausted> {
         let pipeline = self.parse(code);
         let collection = run(&pipeline.commands, context)?.unwrap_or_else(|| Term::unknown(code));
-        let items = collection.value.as_ref().and_then(|value| match value.kind() {
-            ValueKind::None => Some(Vec::new()),
-            ValueKind::Seq => value.try_iter().ok().map(Iterator::collect::<Vec<_>>),
-            ValueKind::Map => {
-                let mut keys: Vec<_> = value.try_iter().ok()?.collect();
-                keys.sort();
-                Some(keys)
-            }
-            _ => None,
-        });
+        let items = collection
+            .value
+            .as_ref()
+            .and_then(|value| match value.kind() {
+                ValueKind::None => Some(Vec::new()),
+                ValueKind::Seq => value.try_iter().ok().map(Iterator::collect::<Vec<_>>),
+                ValueKind::Map => {
+                    let mut keys: Vec<_> = value.try_iter().ok()?.collect();
+                    keys.sort();
+                    Some(keys)
+                }
+                _ => None,
+            });
         context.spend_bytes(items.as_ref().map_or(0, |items| size_of_val(&items[..])))?;
-        Ok(Loop { variables: pipeline.variables.clone(), collection, items })
+        Ok(Loop {
+            variables: pipeline.variables.clone(),
+            collection,
+            items,
+        })
     }
 
-    pub fn output(&mut self, code: &'a str, context: &mut Context<'a>) -> Result<Output<'a>, Exhausted> {
+    pub fn output(
+        &mut self,
+        code: &'a str,
+        context: &mut Context<'a>,
+    ) -> Result<Output<'a>, Exhausted> {
         let pipeline = self.parse(code);
         let mut commands = &pipeline.commands[..];
-        if commands.iter().any(|command| matches!(command[0], Operand::Function("fail"))) {
+        if commands
+            .iter()
+            .any(|command| matches!(command[0], Operand::Function("fail")))
+        {
             return Ok(Output::Fail);
         }
         let mut term = self.term(code, context)?;
@@ -102,13 +143,28 @@ impl<'a> Evaluator<'a> {
             return Ok(Output::Text(String::new()));
         }
         let stays_open = context.is_of_chart && term.name().contains(".Values");
-        if let Some(text) = term.value.as_ref().filter(|_| !stays_open).and_then(functions::print) {
+        if let Some(text) = term
+            .value
+            .as_ref()
+            .filter(|_| !stays_open)
+            .and_then(functions::print)
+        {
             return Ok(Output::Text(text));
         }
         let (indent, quote) = match commands.last().map(Vec::as_slice) {
             Some([Operand::Function(name @ ("indent" | "nindent")), width, ..]) => {
-                let width = operand(width, context)?.value.and_then(|width| width.as_usize()).unwrap_or_default();
-                (Indent { width: width.min(MAX_INDENT), first: true, newline: *name == "nindent" }, None)
+                let width = operand(width, context)?
+                    .value
+                    .and_then(|width| width.as_usize())
+                    .unwrap_or_default();
+                (
+                    Indent {
+                        width: width.min(MAX_INDENT),
+                        first: true,
+                        newline: *name == "nindent",
+                    },
+                    None,
+                )
             }
             Some([Operand::Function("quote"), ..]) => (Indent::default(), Some('"')),
             Some([Operand::Function("squote"), ..]) => (Indent::default(), Some('\'')),
@@ -123,30 +179,59 @@ impl<'a> Evaluator<'a> {
             }
         }
         let makes_lines = |command: &Command| {
-            matches!(command[0], Operand::Function("include" | "template" | "toYaml" | "tpl" | "toPrettyJson"))
+            matches!(
+                command[0],
+                Operand::Function("include" | "template" | "toYaml" | "tpl" | "toPrettyJson")
+            )
         };
         let multiline = quote.is_none() && (indent.first || commands.iter().any(makes_lines));
-        let hole = Hole { quote, indent, multiline, ..Hole::new(term.name()) };
+        let hole = Hole {
+            quote,
+            indent,
+            multiline,
+            ..Hole::new(term.name())
+        };
         if let [command] = commands
-            && let [Operand::Function("include" | "template"), Operand::Constant(_, name), rest @ ..] = &command[..]
+            && let [
+                Operand::Function("include" | "template"),
+                Operand::Constant(_, name),
+                rest @ ..,
+            ] = &command[..]
         {
-            let argument = rest.first().map_or(Ok(Term::known(().into())), |argument| operand(argument, context))?;
+            let argument = rest
+                .first()
+                .map_or(Ok(Term::known(().into())), |argument| {
+                    operand(argument, context)
+                })?;
             return Ok(Output::Call {
                 name: name.trim_matches(['"', '`']),
                 arguments: vec![(None, argument)],
                 fallback: hole,
             });
         }
-        Ok(Output::Hole(if stays_open { Vec::new() } else { literals(&pipeline.commands, context)? }, hole))
+        Ok(Output::Hole(
+            if stays_open {
+                Vec::new()
+            } else {
+                literals(&pipeline.commands, context)?
+            },
+            hole,
+        ))
     }
 }
 
 /// The constant arms of a pipeline's last `default` or `ternary`, after the commands that follow it.
-fn literals<'a>(commands: &[Command<'a>], context: &mut Context<'a>) -> Result<Vec<Literal<'a>>, Exhausted> {
+fn literals<'a>(
+    commands: &[Command<'a>],
+    context: &mut Context<'a>,
+) -> Result<Vec<Literal<'a>>, Exhausted> {
     let forks = |command: &Command| matches!(command[0], Operand::Function("default" | "ternary"));
-    let Some(index) = commands.iter().rposition(forks) else { return Ok(Vec::new()) };
+    let Some(index) = commands.iter().rposition(forks) else {
+        return Ok(Vec::new());
+    };
     let is_default = matches!(commands[index][0], Operand::Function("default"));
-    let Some((arms, rest)) = commands[index][1..].split_at_checked(if is_default { 1 } else { 2 }) else {
+    let Some((arms, rest)) = commands[index][1..].split_at_checked(if is_default { 1 } else { 2 })
+    else {
         return Ok(Vec::new());
     };
     let test = match (rest, run(&commands[..index], context)?) {
@@ -155,15 +240,32 @@ fn literals<'a>(commands: &[Command<'a>], context: &mut Context<'a>) -> Result<V
         _ => return Ok(Vec::new()),
     };
     let mut literals = Vec::new();
-    for (arm, condition) in arms.iter().rev().zip([test.condition().negated(), test.condition()]) {
-        let Operand::Constant(value, code) = arm else { continue };
+    for (arm, condition) in arms
+        .iter()
+        .rev()
+        .zip([test.condition().negated(), test.condition()])
+    {
+        let Operand::Constant(value, code) = arm else {
+            continue;
+        };
         let mut term = Term::known(value.clone());
         for command in &commands[index + 1..] {
             term = call(command, Some(term), context)?;
         }
         let (lacks_value, by_capability) = (is_default, test.by_capability);
-        let text = term.value.as_ref().and_then(functions::print).filter(|_| condition.known() != Some(false));
-        literals.extend(text.map(|text| Literal { code, text, condition, lacks_value, by_capability, is_default }));
+        let text = term
+            .value
+            .as_ref()
+            .and_then(functions::print)
+            .filter(|_| condition.known() != Some(false));
+        literals.extend(text.map(|text| Literal {
+            code,
+            text,
+            condition,
+            lacks_value,
+            by_capability,
+            is_default,
+        }));
     }
     Ok(literals)
 }
@@ -182,10 +284,16 @@ fn run<'a>(commands: &[Command<'a>], context: &mut Context<'a>) -> Result<Option
 fn operand<'a>(operand: &Operand<'a>, context: &mut Context<'a>) -> Result<Term, Exhausted> {
     let (base, path) = match operand {
         Operand::Constant(value, spelling) => {
-            return Ok(Term { value: Some(value.clone()), ..Term::unknown(spelling) });
+            return Ok(Term {
+                value: Some(value.clone()),
+                ..Term::unknown(spelling)
+            });
         }
         Operand::Function(name) => {
-            return Ok(Term { value: functions::call(name, &[], context)?, ..Term::unknown(name) });
+            return Ok(Term {
+                value: functions::call(name, &[], context)?,
+                ..Term::unknown(name)
+            });
         }
         Operand::Variable(name, path) => {
             let mut term = context.local(name).cloned().unwrap_or_default();
@@ -198,7 +306,11 @@ fn operand<'a>(operand: &Operand<'a>, context: &mut Context<'a>) -> Result<Term,
 }
 
 fn operand_name(term: &Term) -> String {
-    if term.compound { format!("({})", term.name()) } else { term.name().to_owned() }
+    if term.compound {
+        format!("({})", term.name())
+    } else {
+        term.name().to_owned()
+    }
 }
 
 /// Follows a path such as `.a.b`.
@@ -210,24 +322,46 @@ fn select(base: Term, path: &str, context: &Context) -> Term {
     else {
         return base;
     };
-    if let Some((_, field)) = base.fields.iter().flat_map(|fields| fields.iter()).find(|(key, _)| key == first) {
+    if let Some((_, field)) = base
+        .fields
+        .iter()
+        .flat_map(|fields| fields.iter())
+        .find(|(key, _)| key == first)
+    {
         return select(field.clone(), rest, context);
     }
-    let name = if base.name() == "." { path.to_owned() } else { operand_name(&base) + path };
+    let name = if base.name() == "." {
+        path.to_owned()
+    } else {
+        operand_name(&base) + path
+    };
     let value = match &base.value {
-        _ if base.rooted && context.is_of_chart && name.starts_with(".Values.") => {
-            context.globals.get("Values").map(|_| global(&name[1..], context).unwrap_or(().into()))
+        _ if base.rooted && context.is_of_chart && name.starts_with(".Values.") => context
+            .globals
+            .get("Values")
+            .map(|_| global(&name[1..], context).unwrap_or(().into())),
+        _ if base.rooted => {
+            global(&name[1..], context).or_else(|| global(name.strip_prefix(".Values.")?, context))
         }
-        _ if base.rooted => global(&name[1..], context).or_else(|| global(name.strip_prefix(".Values.")?, context)),
         Some(value) => Some(follow(value.clone(), &path[1..]).unwrap_or(().into())),
         None => None,
     };
     let by_capability = base.by_capability || value.is_none() && reads_capability(&name);
-    Term { value, rooted: base.rooted, by_capability, ..Term::unknown(&name) }
+    Term {
+        value,
+        rooted: base.rooted,
+        by_capability,
+        ..Term::unknown(&name)
+    }
 }
 
 fn follow(value: Value, path: &str) -> Option<Value> {
-    path.split('.').try_fold(value, |value, key| value.get_attr(key).ok().filter(|found| !found.is_undefined()))
+    path.split('.').try_fold(value, |value, key| {
+        value
+            .get_attr(key)
+            .ok()
+            .filter(|found| !found.is_undefined())
+    })
 }
 
 fn global(path: &str, context: &Context) -> Option<Value> {
@@ -237,24 +371,47 @@ fn global(path: &str, context: &Context) -> Option<Value> {
     })
 }
 
-fn call<'a>(command: &Command<'a>, piped: Option<Term>, context: &mut Context<'a>) -> Result<Term, Exhausted> {
+fn call<'a>(
+    command: &Command<'a>,
+    piped: Option<Term>,
+    context: &mut Context<'a>,
+) -> Result<Term, Exhausted> {
     let (function, callee) = match &command[0] {
         Operand::Function(name) => (*name, Term::unknown(name)),
         method => ("", operand(method, context)?),
     };
-    let mut arguments =
-        command[1..].iter().map(|argument| operand(argument, context)).collect::<Result<Vec<_>, _>>()?;
-    let mut name = arguments.iter().fold(operand_name(&callee), |name, argument| name + " " + &operand_name(argument));
+    let mut arguments = command[1..]
+        .iter()
+        .map(|argument| operand(argument, context))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut name = arguments
+        .iter()
+        .fold(operand_name(&callee), |name, argument| {
+            name + " " + &operand_name(argument)
+        });
     if let Some(piped) = piped {
-        name = format!("{} | {name}", if piped.name().len() > MAX_NAME { "…" } else { piped.name() });
+        name = format!(
+            "{} | {name}",
+            if piped.name().len() > MAX_NAME {
+                "…"
+            } else {
+                piped.name()
+            }
+        );
         arguments.push(piped);
     }
     context.spend(name.len() / MAX_ALIAS)?;
-    let by_capability =
-        callee.by_capability || arguments.iter().any(|term| term.by_capability) || reads_capability(&name);
-    let mut term = Term { compound: true, by_capability, ..Term::unknown(&name) };
+    let by_capability = callee.by_capability
+        || arguments.iter().any(|term| term.by_capability)
+        || reads_capability(&name);
+    let mut term = Term {
+        compound: true,
+        by_capability,
+        ..Term::unknown(&name)
+    };
     // These change their first argument in place.
-    if let ("set" | "unset" | "merge" | "mergeOverwrite", Some(Operand::Variable(name, _))) = (function, command.get(1))
+    if let ("set" | "unset" | "merge" | "mergeOverwrite", Some(Operand::Variable(name, _))) =
+        (function, command.get(1))
         && context.local(name).is_some_and(|term| !term.rooted)
     {
         context.assign(name, Term::unknown(name));
@@ -263,18 +420,36 @@ fn call<'a>(command: &Command<'a>, piped: Option<Term>, context: &mut Context<'a
     match (function, &arguments[..]) {
         ("and" | "or", [before @ .., last]) => {
             let all = function == "and";
-            term.value = before.iter().find(|term| truth(term) != Some(all)).unwrap_or(last).value.clone();
+            term.value = before
+                .iter()
+                .find(|term| truth(term) != Some(all))
+                .unwrap_or(last)
+                .value
+                .clone();
             if name.len() < MAX_NAME {
-                term.truth = Some(Condition::chain(all, arguments.iter().map(Term::condition).collect()));
+                term.truth = Some(Condition::chain(
+                    all,
+                    arguments.iter().map(Term::condition).collect(),
+                ));
             }
         }
         ("default", [fallback, value]) | ("coalesce", [value, fallback]) => {
-            term.value = if truth(value) == Some(false) { fallback } else { value }.value.clone();
+            term.value = if truth(value) == Some(false) {
+                fallback
+            } else {
+                value
+            }
+            .value
+            .clone();
         }
         ("ternary", [yes, no, test]) => {
             term.value = truth(test).and_then(|test| if test { yes } else { no }.value.clone())
         }
-        _ => match arguments.iter().map(|term| term.value.clone()).collect::<Option<Vec<_>>>() {
+        _ => match arguments
+            .iter()
+            .map(|term| term.value.clone())
+            .collect::<Option<Vec<_>>>()
+        {
             Some(values) => term.value = functions::call(function, &values, context)?,
             None if name.len() <= MAX_NAME => describe(function, &arguments, &mut term),
             None => {}
@@ -285,18 +460,30 @@ fn call<'a>(command: &Command<'a>, piped: Option<Term>, context: &mut Context<'a
 
 /// Records what is known of a call's result although an argument is not.
 fn describe(function: &str, arguments: &[Term], term: &mut Term) {
-    let spelling =
-        |term: &Term| term.value.as_ref().map_or_else(|| term.name().to_owned(), |value| format!("{value:?}"));
+    let spelling = |term: &Term| {
+        term.value
+            .as_ref()
+            .map_or_else(|| term.name().to_owned(), |value| format!("{value:?}"))
+    };
     let equal = |a, b| Condition::equal(&spelling(a), &spelling(b));
     match (function, arguments) {
         ("not" | "empty", [value]) => term.truth = Some(value.condition().negated()),
         ("eq", [a, others @ ..]) => {
-            term.truth = Some(Condition::chain(false, others.iter().map(|b| equal(a, b)).collect()))
+            term.truth = Some(Condition::chain(
+                false,
+                others.iter().map(|b| equal(a, b)).collect(),
+            ))
         }
         ("ne", [a, b]) => term.truth = Some(equal(a, b).negated()),
         ("dict", _) => {
             let entry = |pair: &[Term]| {
-                Some((pair[0].value.as_ref()?.as_str()?.to_owned(), Term { fields: None, ..pair[1].clone() }))
+                Some((
+                    pair[0].value.as_ref()?.as_str()?.to_owned(),
+                    Term {
+                        fields: None,
+                        ..pair[1].clone()
+                    },
+                ))
             };
             term.fields = Some(arguments.chunks_exact(2).filter_map(entry).collect());
         }

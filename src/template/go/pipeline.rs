@@ -28,14 +28,31 @@ pub struct Pipeline<'a> {
 }
 
 pub fn parse(code: &str) -> Pipeline<'_> {
-    let is_variable = |name: &str| name.strip_prefix('$').is_some_and(|name| name.chars().all(is_word));
+    let is_variable = |name: &str| {
+        name.strip_prefix('$')
+            .is_some_and(|name| name.chars().all(is_word))
+    };
     let assignment = code.split_once('=').and_then(|(left, right)| {
-        let variables: Vec<_> = left.trim_end_matches(':').split(',').map(str::trim).collect();
-        variables.iter().all(|name| is_variable(name)).then_some((variables, left.ends_with(':'), right))
+        let variables: Vec<_> = left
+            .trim_end_matches(':')
+            .split(',')
+            .map(str::trim)
+            .collect();
+        variables.iter().all(|name| is_variable(name)).then_some((
+            variables,
+            left.ends_with(':'),
+            right,
+        ))
     });
     let (variables, declares, mut rest) = assignment.unwrap_or((Vec::new(), false, code));
-    let commands = commands(&mut rest, 0).filter(|_| rest.is_empty()).unwrap_or_default();
-    Pipeline { variables, declares, commands }
+    let commands = commands(&mut rest, 0)
+        .filter(|_| rest.is_empty())
+        .unwrap_or_default();
+    Pipeline {
+        variables,
+        declares,
+        commands,
+    }
 }
 
 fn commands<'a>(rest: &mut &'a str, depth: usize) -> Option<Vec<Command<'a>>> {
@@ -43,7 +60,10 @@ fn commands<'a>(rest: &mut &'a str, depth: usize) -> Option<Vec<Command<'a>>> {
     loop {
         *rest = rest.trim_start();
         if rest.is_empty() || rest.starts_with(')') {
-            return commands.iter().all(|command| !command.is_empty()).then_some(commands);
+            return commands
+                .iter()
+                .all(|command| !command.is_empty())
+                .then_some(commands);
         } else if let Some(after) = rest.strip_prefix('|') {
             *rest = after;
             commands.push(Command::new());
@@ -73,13 +93,20 @@ fn operand<'a>(rest: &mut &'a str, depth: usize) -> Option<Operand<'a>> {
         b'.' => Operand::Variable(".", path(rest)),
         b'$' => Operand::Variable(take(rest, 1 + split_word(&code[1..]).0.len()), path(rest)),
         b'0'..=b'9' | b'-' => {
-            let literal = take(rest, code.find(|c| !is_word(c) && c != '.' && c != '-').unwrap_or(code.len()));
+            let literal = take(
+                rest,
+                code.find(|c| !is_word(c) && c != '.' && c != '-')
+                    .unwrap_or(code.len()),
+            );
             let integer = match literal.strip_prefix('0') {
                 Some(octal) if !octal.is_empty() => i64::from_str_radix(octal, 8),
                 _ => literal.parse(),
             };
             Operand::Constant(
-                integer.map(Value::from).or_else(|_| literal.parse::<f64>().map(Value::from)).ok()?,
+                integer
+                    .map(Value::from)
+                    .or_else(|_| literal.parse::<f64>().map(Value::from))
+                    .ok()?,
                 literal,
             )
         }
@@ -93,7 +120,11 @@ fn operand<'a>(rest: &mut &'a str, depth: usize) -> Option<Operand<'a>> {
 }
 
 fn path<'a>(rest: &mut &'a str) -> &'a str {
-    let length = if rest.starts_with('.') { rest.find(|c| !is_word(c) && c != '.').unwrap_or(rest.len()) } else { 0 };
+    let length = if rest.starts_with('.') {
+        rest.find(|c| !is_word(c) && c != '.').unwrap_or(rest.len())
+    } else {
+        0
+    };
     take(rest, length)
 }
 

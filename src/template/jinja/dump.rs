@@ -17,21 +17,30 @@ pub struct JsonStyle {
 
 pub fn json(value: &Json, style: &JsonStyle, depth: usize, text: &mut String) -> Result<(), Error> {
     let (brackets, entries): (_, Vec<_>) = match value {
-        Json::Array(items) if !items.is_empty() => (['[', ']'], items.iter().map(|item| (None, item)).collect()),
-        Json::Object(map) if !map.is_empty() => (['{', '}'], map.iter().map(|(key, item)| (Some(key), item)).collect()),
+        Json::Array(items) if !items.is_empty() => {
+            (['[', ']'], items.iter().map(|item| (None, item)).collect())
+        }
+        Json::Object(map) if !map.is_empty() => (
+            ['{', '}'],
+            map.iter().map(|(key, item)| (Some(key), item)).collect(),
+        ),
         _ => {
             for c in value.to_string().chars() {
                 if c.is_ascii() || !style.ensure_ascii {
                     text.push(c);
                 } else {
-                    c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(text, "\\u{unit:04x}"));
+                    c.encode_utf16(&mut [0; 2])
+                        .iter()
+                        .for_each(|unit| _ = write!(text, "\\u{unit:04x}"));
                 }
             }
             return check_bytes(text.len());
         }
     };
     let break_line = |depth: usize, text: &mut String| {
-        style.indent.map_or(Ok(()), |indent| new_line(indent.saturating_mul(depth), text))
+        style.indent.map_or(Ok(()), |indent| {
+            new_line(indent.saturating_mul(depth), text)
+        })
     };
     text.push(brackets[0]);
     for (index, (key, item)) in entries.into_iter().enumerate() {
@@ -87,7 +96,16 @@ fn block(value: &Json, style: &YamlStyle, column: usize, text: &mut String) -> R
                 if index > 0 {
                     new_line(column, text)?;
                 }
-                let _ = write!(text, "{:1$}", "-", if is_block(item, style) { style.indent } else { 2 });
+                let _ = write!(
+                    text,
+                    "{:1$}",
+                    "-",
+                    if is_block(item, style) {
+                        style.indent
+                    } else {
+                        2
+                    }
+                );
                 block(item, style, column + style.indent, text)?;
             }
         }
@@ -97,7 +115,11 @@ fn block(value: &Json, style: &YamlStyle, column: usize, text: &mut String) -> R
                     new_line(column, text)?;
                 }
                 *text += &(string(key, false) + ":");
-                let column = if item.is_array() { column } else { column + style.indent };
+                let column = if item.is_array() {
+                    column
+                } else {
+                    column + style.indent
+                };
                 if is_block(item, style) {
                     new_line(column, text)?
                 } else {
@@ -113,9 +135,18 @@ fn block(value: &Json, style: &YamlStyle, column: usize, text: &mut String) -> R
 
 fn flow(value: &Json, in_flow: bool) -> String {
     match value {
-        Json::Array(items) => format!("[{}]", items.iter().map(|item| flow(item, true)).collect::<Vec<_>>().join(", ")),
+        Json::Array(items) => format!(
+            "[{}]",
+            items
+                .iter()
+                .map(|item| flow(item, true))
+                .collect::<Vec<_>>()
+                .join(", ")
+        ),
         Json::Object(map) => {
-            let entries = map.iter().map(|(key, item)| format!("{}: {}", string(key, true), flow(item, true)));
+            let entries = map
+                .iter()
+                .map(|(key, item)| format!("{}: {}", string(key, true), flow(item, true)));
             format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
         }
         Json::String(text) => string(text, in_flow),
@@ -128,7 +159,9 @@ fn string(text: &str, in_flow: bool) -> String {
         return Json::from(text).to_string();
     }
     let starts_with_indicator = text.starts_with(|c| "#,[]{}&*!|>'\"%@` ".contains(c))
-        || ["---", "...", "- ", "? "].iter().any(|start| text.starts_with(start))
+        || ["---", "...", "- ", "? "]
+            .iter()
+            .any(|start| text.starts_with(start))
         || matches!(text, "-" | "?" | "=" | "<<");
     // PyYAML leaves `y` and `n` bare, though kubectl then reads a boolean.
     let is_typed = plain_kind(text) != Kind::String && !matches!(text, "y" | "Y" | "n" | "N");
@@ -139,5 +172,9 @@ fn string(text: &str, in_flow: bool) -> String {
         || text.contains(": ")
         || text.contains(" #")
         || in_flow && text.contains([',', '?', '[', ']', '{', '}', ':']);
-    if needs_quotes { format!("'{}'", text.replace('\'', "''")) } else { text.to_owned() }
+    if needs_quotes {
+        format!("'{}'", text.replace('\'', "''"))
+    } else {
+        text.to_owned()
+    }
 }

@@ -10,7 +10,8 @@ use super::filters;
 /// minijinja does not say how much fuel an expression used. Trying each of these in turn gives an estimate.
 pub const FUEL: [usize; 4] = [300, 5_000, 50_000, 500_000];
 
-pub static ENVIRONMENTS: LazyLock<[Environment<'static>; FUEL.len()]> = LazyLock::new(|| FUEL.map(environment));
+pub static ENVIRONMENTS: LazyLock<[Environment<'static>; FUEL.len()]> =
+    LazyLock::new(|| FUEL.map(environment));
 
 fn environment(fuel: usize) -> Environment<'static> {
     let mut environment = Environment::new();
@@ -22,19 +23,34 @@ fn environment(fuel: usize) -> Environment<'static> {
     environment
 }
 
-fn method(state: &mut State, value: &Value, name: &str, arguments: &[Value]) -> Result<Value, Error> {
+fn method(
+    state: &mut State,
+    value: &Value,
+    name: &str,
+    arguments: &[Value],
+) -> Result<Value, Error> {
     let is_map = value.kind() == ValueKind::Map;
-    let texts = value.as_str().zip(arguments.first().and_then(Value::as_str));
+    let texts = value
+        .as_str()
+        .zip(arguments.first().and_then(Value::as_str));
     let filter = match (name, texts) {
         ("startswith", Some((text, prefix))) => return Ok(text.starts_with(prefix).into()),
         ("endswith", Some((text, suffix))) => return Ok(text.ends_with(suffix).into()),
         ("values", _) if is_map => {
-            return Ok(value.try_iter()?.map(|key| value.get_item(&key)).collect::<Result<Vec<_>, _>>()?.into());
+            return Ok(value
+                .try_iter()?
+                .map(|key| value.get_item(&key))
+                .collect::<Result<Vec<_>, _>>()?
+                .into());
         }
         ("get", _) if is_map => {
             let found = value.get_item(arguments.first().ok_or_else(filters::failed)?)?;
             // A field that was not given may yet be set elsewhere.
-            return if found.is_undefined() { Err(filters::failed()) } else { Ok(found) };
+            return if found.is_undefined() {
+                Err(filters::failed())
+            } else {
+                Ok(found)
+            };
         }
         ("join", _) if arguments.len() == 1 => {
             return state.apply_filter("join", &[arguments[0].clone(), value.clone()]);

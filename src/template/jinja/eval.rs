@@ -32,28 +32,51 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn term(&mut self, code: &'a str, context: &mut Context<'a>) -> Result<Term, Exhausted> {
-        let inputs = self.inputs.entry(code).or_insert_with(|| tokens::inputs(code).into()).clone();
+        let inputs = self
+            .inputs
+            .entry(code)
+            .or_insert_with(|| tokens::inputs(code).into())
+            .clone();
         for input in inputs.iter().filter(|input| input.mutated) {
             context.assign(input.name, Term::unknown(input.name));
         }
         if let Some(value) = self.value_from(code, &inputs, context)? {
             return Ok(Term::known(value));
         }
-        let inherited = inputs.iter().any(|input| context.local(input.name).is_some_and(|term| term.by_capability));
-        Ok(Term { by_capability: inherited || reads_capability(code), ..Term::unknown(code) })
+        let inherited = inputs.iter().any(|input| {
+            context
+                .local(input.name)
+                .is_some_and(|term| term.by_capability)
+        });
+        Ok(Term {
+            by_capability: inherited || reads_capability(code),
+            ..Term::unknown(code)
+        })
     }
 
     /// The value of an expression that is not in the template's text.
-    pub(super) fn value(&mut self, code: &str, context: &mut Context) -> Result<Option<Value>, Exhausted> {
+    pub(super) fn value(
+        &mut self,
+        code: &str,
+        context: &mut Context,
+    ) -> Result<Option<Value>, Exhausted> {
         context.spend(usize::from(self.chain > 0))?;
         self.value_from(code, &tokens::inputs(code), context)
     }
 
     pub(super) fn is_templated(&mut self, name: &str, value: &Value) -> bool {
-        *self.templated.entry(name.to_owned()).or_insert_with(|| variables::has_templates(value))
+        *self
+            .templated
+            .entry(name.to_owned())
+            .or_insert_with(|| variables::has_templates(value))
     }
 
-    fn value_from(&mut self, code: &str, inputs: &[Input], context: &mut Context) -> Result<Option<Value>, Exhausted> {
+    fn value_from(
+        &mut self,
+        code: &str,
+        inputs: &[Input],
+        context: &mut Context,
+    ) -> Result<Option<Value>, Exhausted> {
         if inputs.len() > MAX_OPERATORS {
             return Ok(None);
         }
@@ -64,7 +87,12 @@ impl<'a> Evaluator<'a> {
                 None => self.global(input, context)?,
             };
             let Some(value) = value else { return Ok(None) };
-            if values.iter().filter(|(name, _)| *name == input.name).count() > 1 {
+            if values
+                .iter()
+                .filter(|(name, _)| *name == input.name)
+                .count()
+                > 1
+            {
                 copies.push(variables::follow(&value, &input.path).unwrap_or_default());
             }
             values.push((input.name, value));
@@ -84,14 +112,23 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
-    fn evaluate(&mut self, code: &str, scope: &Value, context: &mut Context) -> Result<Option<Value>, Exhausted> {
+    fn evaluate(
+        &mut self,
+        code: &str,
+        scope: &Value,
+        context: &mut Context,
+    ) -> Result<Option<Value>, Exhausted> {
         for (tier, environment) in ENVIRONMENTS.iter().enumerate() {
             let compiled = &mut self.compiled[tier];
             if !compiled.contains_key(code) {
-                let expression = is_short(code).then(|| environment.compile_expression_owned(code.to_owned()).ok());
+                let expression = is_short(code)
+                    .then(|| environment.compile_expression_owned(code.to_owned()).ok());
                 compiled.insert(code.to_owned(), expression.flatten());
             }
-            match compiled[code].as_ref().map(|expression| expression.eval(scope.clone())) {
+            match compiled[code]
+                .as_ref()
+                .map(|expression| expression.eval(scope.clone()))
+            {
                 Some(Err(error)) if error.kind() == ErrorKind::OutOfFuel => {
                     context.spend(FUEL[tier] / FUEL_PER_STEP)?
                 }
@@ -111,14 +148,24 @@ impl<'a> Evaluator<'a> {
         Ok(term)
     }
 
-    fn operand(&mut self, code: &'a str, context: &mut Context<'a>, depth: usize) -> Result<Condition, Exhausted> {
+    fn operand(
+        &mut self,
+        code: &'a str,
+        context: &mut Context<'a>,
+        depth: usize,
+    ) -> Result<Condition, Exhausted> {
         match self.term(code, context)?.value {
             Some(value) => Ok(Condition::Known(value.is_true())),
             None => self.formula(code, context, depth + 1),
         }
     }
 
-    fn formula(&mut self, code: &'a str, context: &mut Context<'a>, depth: usize) -> Result<Condition, Exhausted> {
+    fn formula(
+        &mut self,
+        code: &'a str,
+        context: &mut Context<'a>,
+        depth: usize,
+    ) -> Result<Condition, Exhausted> {
         let atom = |code: &str| Condition::Atom(normalized(code).into());
         if depth > MAX_CONDITION_DEPTH || split_once(code, "if").is_some() {
             return Ok(atom(code));
@@ -126,8 +173,13 @@ impl<'a> Evaluator<'a> {
         for operator in ["or", "and"] {
             let parts = split(code, operator);
             if parts.len() > 1 {
-                let operands = parts.into_iter().map(|part| self.operand(part, context, depth));
-                return Ok(Condition::chain(operator == "and", operands.collect::<Result<_, _>>()?));
+                let operands = parts
+                    .into_iter()
+                    .map(|part| self.operand(part, context, depth));
+                return Ok(Condition::chain(
+                    operator == "and",
+                    operands.collect::<Result<_, _>>()?,
+                ));
             }
         }
         if let ("not", rest) = split_word(code) {
@@ -156,7 +208,11 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    pub fn output(&mut self, code: &'a str, context: &mut Context<'a>) -> Result<Output<'a>, Exhausted> {
+    pub fn output(
+        &mut self,
+        code: &'a str,
+        context: &mut Context<'a>,
+    ) -> Result<Output<'a>, Exhausted> {
         match self.term(code, context)?.value {
             Some(value) if value.is_undefined() && split_once(code, "if").is_some() => {
                 return Ok(Output::Text(String::new()));
@@ -166,15 +222,27 @@ impl<'a> Evaluator<'a> {
         }
         let stages = split(code, "|");
         let indent = stages[1..].last().and_then(|stage| indent_filter(stage));
-        let multiline = stages[1..].iter().any(|stage| indent_filter(stage).is_some());
-        let hole = Hole { indent: indent.unwrap_or_default(), multiline, ..Hole::new(code) };
+        let multiline = stages[1..]
+            .iter()
+            .any(|stage| indent_filter(stage).is_some());
+        let hole = Hole {
+            indent: indent.unwrap_or_default(),
+            multiline,
+            ..Hole::new(code)
+        };
         let (name, rest) = split_word(stages[0]);
         let is_call = !name.is_empty() && stages.len() == 1 + usize::from(indent.is_some());
         let Some(given) = arguments(rest).filter(|_| is_call) else {
             return Ok(Output::Hole(self.literals(code, context)?, hole));
         };
-        let arguments = given.into_iter().map(|(keyword, code)| Ok((keyword, self.term(code, context)?)));
-        Ok(Output::Call { name, arguments: arguments.collect::<Result<_, _>>()?, fallback: hole })
+        let arguments = given
+            .into_iter()
+            .map(|(keyword, code)| Ok((keyword, self.term(code, context)?)));
+        Ok(Output::Call {
+            name,
+            arguments: arguments.collect::<Result<_, _>>()?,
+            fallback: hole,
+        })
     }
 
     /// Runs `a = b` or `a, b = c`.
@@ -187,7 +255,9 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn with(&mut self, code: &'a str, context: &mut Context<'a>) -> Result<(), Exhausted> {
-        split(code, ",").into_iter().try_for_each(|assignment| self.set(assignment, context))
+        split(code, ",")
+            .into_iter()
+            .try_for_each(|assignment| self.set(assignment, context))
     }
 
     /// Binds the parameters in a macro's `signature`.
@@ -197,10 +267,20 @@ impl<'a> Evaluator<'a> {
         given: Vec<(Option<&'a str>, Term)>,
         context: &mut Context<'a>,
     ) -> Result<(), Exhausted> {
-        let by_keyword: HashMap<_, _> = given.iter().filter_map(|(keyword, term)| Some(((*keyword)?, term))).collect();
-        for (index, (name, code)) in arguments(split_word(signature).1).unwrap_or_default().into_iter().enumerate() {
+        let by_keyword: HashMap<_, _> = given
+            .iter()
+            .filter_map(|(keyword, term)| Some(((*keyword)?, term)))
+            .collect();
+        for (index, (name, code)) in arguments(split_word(signature).1)
+            .unwrap_or_default()
+            .into_iter()
+            .enumerate()
+        {
             let (name, default) = name.map_or((code, None), |name| (name, Some(code)));
-            let by_position = given.get(index).filter(|(keyword, _)| keyword.is_none()).map(|(_, term)| term);
+            let by_position = given
+                .get(index)
+                .filter(|(keyword, _)| keyword.is_none())
+                .map(|(_, term)| term);
             let term = match (by_position.or(by_keyword.get(name).copied()), default) {
                 (Some(term), _) => term.clone(),
                 (None, Some(default)) => self.term(default, context)?,
@@ -211,13 +291,20 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    pub fn loop_head(&mut self, code: &'a str, context: &mut Context<'a>) -> Result<Loop<'a>, Exhausted> {
+    pub fn loop_head(
+        &mut self,
+        code: &'a str,
+        context: &mut Context<'a>,
+    ) -> Result<Loop<'a>, Exhausted> {
         let (targets, source) = split_once(code, "in").unwrap_or_default();
-        let (source, filter) = split_once(source, "if").map_or((source, None), |(source, test)| (source, Some(test)));
+        let (source, filter) =
+            split_once(source, "if").map_or((source, None), |(source, test)| (source, Some(test)));
         let variables = names(targets);
         let mut collection = self.term(source, context)?;
-        let mut items: Option<Vec<_>> =
-            collection.value.take().and_then(|value| Some(value.try_iter().ok()?.take(MAX_STEPS + 1).collect()));
+        let mut items: Option<Vec<_>> = collection
+            .value
+            .take()
+            .and_then(|value| Some(value.try_iter().ok()?.take(MAX_STEPS + 1).collect()));
         collection.name = Some(normalized(source).into());
         if let Some((all, filter)) = items.as_mut().zip(filter) {
             for item in std::mem::take(all) {
@@ -230,15 +317,30 @@ impl<'a> Evaluator<'a> {
                 context.leave(mark, true);
             }
         }
-        Ok(Loop { variables, collection, items })
+        Ok(Loop {
+            variables,
+            collection,
+            items,
+        })
     }
 }
 
 pub fn enter_loop<'a>(head: &Loop<'a>, index: usize, context: &mut Context<'a>) {
     let items = head.items.as_ref();
-    let counter = items.map(|items| Value::from_object(Counter { index, length: items.len() }));
+    let counter = items.map(|items| {
+        Value::from_object(Counter {
+            index,
+            length: items.len(),
+        })
+    });
     context.declare("loop", counter.map(Term::known).unwrap_or_default());
-    unpack(&head.variables, items.map(|items| Term::known(items[index].clone())).unwrap_or_default(), context);
+    unpack(
+        &head.variables,
+        items
+            .map(|items| Term::known(items[index].clone()))
+            .unwrap_or_default(),
+        context,
+    );
 }
 
 /// Reads `indent(4, first=true)` and its other spellings.
@@ -248,10 +350,16 @@ pub fn indent_filter(code: &str) -> Option<Indent> {
     if name != "indent" && !newline {
         return None;
     }
-    let mut indent = Indent { width: 4, first: newline, newline };
+    let mut indent = Indent {
+        width: 4,
+        first: newline,
+        newline,
+    };
     for (index, argument) in arguments(rest).unwrap_or_default().into_iter().enumerate() {
         match (index, argument) {
-            (0, (None, width)) | (_, (Some("width"), width)) => indent.width = MAX_INDENT.min(width.parse().ok()?),
+            (0, (None, width)) | (_, (Some("width"), width)) => {
+                indent.width = MAX_INDENT.min(width.parse().ok()?)
+            }
             (1, (None, first)) | (_, (Some("first" | "indentfirst"), first)) => {
                 indent.first |= first.eq_ignore_ascii_case("true")
             }
@@ -262,7 +370,10 @@ pub fn indent_filter(code: &str) -> Option<Indent> {
 }
 
 fn is_short(code: &str) -> bool {
-    tokens::tokens(code).filter(|token| !token.text.starts_with([',', ':', '"', '\''])).count() <= MAX_OPERATORS
+    tokens::tokens(code)
+        .filter(|token| !token.text.starts_with([',', ':', '"', '\'']))
+        .count()
+        <= MAX_OPERATORS
 }
 
 fn names(targets: &str) -> Vec<&str> {
@@ -274,8 +385,17 @@ fn unpack<'a>(names: &[&'a str], term: Term, context: &mut Context<'a>) {
         return context.declare(name, term);
     }
     for (index, name) in names.iter().enumerate() {
-        let value = term.value.as_ref().and_then(|value| value.get_item_by_index(index).ok());
-        context.declare(name, Term { value, ..Term::default() });
+        let value = term
+            .value
+            .as_ref()
+            .and_then(|value| value.get_item_by_index(index).ok());
+        context.declare(
+            name,
+            Term {
+                value,
+                ..Term::default()
+            },
+        );
     }
 }
 

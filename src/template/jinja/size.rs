@@ -15,24 +15,40 @@ pub fn too_large() -> Error {
 
 pub fn is_too_large(error: &Error) -> bool {
     error.detail().is_some_and(|detail| {
-        detail.starts_with("repeated") && detail.ends_with("too large") || detail.ends_with("too many elements")
+        detail.starts_with("repeated") && detail.ends_with("too large")
+            || detail.ends_with("too many elements")
     })
 }
 
 pub fn check_bytes(bytes: usize) -> Result<(), Error> {
-    if bytes > MAX_BYTES { Err(too_large()) } else { Ok(()) }
+    if bytes > MAX_BYTES {
+        Err(too_large())
+    } else {
+        Ok(())
+    }
 }
 
 /// Fails if these values together would be too large to print.
 pub fn check<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<(), Error> {
     let mut bytes = 0;
-    values.into_iter().try_for_each(|value| add(value, &mut bytes, 0))
+    values
+        .into_iter()
+        .try_for_each(|value| add(value, &mut bytes, 0))
 }
 
 fn add(value: &Value, bytes: &mut usize, depth: usize) -> Result<(), Error> {
     *bytes += BYTES_PER_ITEM + value.as_str().map_or(0, str::len);
-    check_bytes(if depth > MAX_DEPTH { usize::MAX } else { *bytes })?;
-    for item in value.as_object().and_then(|_| value.try_iter().ok()).into_iter().flatten() {
+    check_bytes(if depth > MAX_DEPTH {
+        usize::MAX
+    } else {
+        *bytes
+    })?;
+    for item in value
+        .as_object()
+        .and_then(|_| value.try_iter().ok())
+        .into_iter()
+        .flatten()
+    {
         if value.kind() == ValueKind::Map {
             add(&value.get_item(&item).unwrap_or_default(), bytes, depth + 1)?;
         }
@@ -53,14 +69,27 @@ pub fn products(code: &str) -> Vec<&str> {
         word => matches!(word, "and" | "or" | "not" | "in" | "if" | "else"),
     };
     let mut products = Vec::new();
-    for (at, star) in tokens.iter().enumerate().filter(|(_, token)| token.text == "*") {
-        let ends =
-            |&index: &usize| tokens[index].depth < star.depth || tokens[index].depth == star.depth && binds_less(index);
-        let start = (0..at).rfind(ends).map_or(0, |index| tokens[index + 1].start);
-        let end = (at..tokens.len()).find(ends).map_or(code.len(), |index| tokens[index].start);
+    for (at, star) in tokens
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.text == "*")
+    {
+        let ends = |&index: &usize| {
+            tokens[index].depth < star.depth
+                || tokens[index].depth == star.depth && binds_less(index)
+        };
+        let start = (0..at)
+            .rfind(ends)
+            .map_or(0, |index| tokens[index + 1].start);
+        let end = (at..tokens.len())
+            .find(ends)
+            .map_or(code.len(), |index| tokens[index].start);
         products.push((std::cmp::Reverse(star.depth), start, end));
     }
     products.sort_unstable();
     products.dedup();
-    products.into_iter().map(|(_, start, end)| &code[start..end]).collect()
+    products
+        .into_iter()
+        .map(|(_, start, end)| &code[start..end])
+        .collect()
 }

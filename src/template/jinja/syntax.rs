@@ -48,17 +48,27 @@ impl<'a> Syntax<'a> {
             (Kind::Comment, "", ""),
         ];
         let mut delimiters = delimiters.map(|(kind, start, end)| Delimiters { kind, start, end });
-        let Some(header) = text.strip_prefix(HEADER).and_then(|rest| rest.split_inclusive('\n').next()) else {
-            return Ok(Self { delimiters, spacing: Spacing::Guessed(true), body: 0 });
+        let Some(header) = text
+            .strip_prefix(HEADER)
+            .and_then(|rest| rest.split_inclusive('\n').next())
+        else {
+            return Ok(Self {
+                delimiters,
+                spacing: Spacing::Guessed(true),
+                body: 0,
+            });
         };
         let body = HEADER.len() + header.len();
         let (mut trim_blocks, mut lstrip_blocks) = (true, false);
         for setting in header.split(',') {
             let (name, value) = setting.split_once(':').unwrap_or((setting, ""));
             let (name, value) = (name.trim(), value.trim());
-            let string = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
+            let string = ['"', '\'']
+                .iter()
+                .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
             let is_on = !matches!(value, "False" | "None" | "0") && string != Some("");
-            let is_literal = string.is_some() || matches!(value, "True" | "False" | "None" | "0" | "1");
+            let is_literal =
+                string.is_some() || matches!(value, "True" | "False" | "None" | "0" | "1");
             match (name, string.filter(|string| !string.is_empty())) {
                 ("variable_start_string", Some(string)) => delimiters[0].start = string,
                 ("variable_end_string", Some(string)) => delimiters[0].end = string,
@@ -66,19 +76,33 @@ impl<'a> Syntax<'a> {
                 ("block_end_string", Some(string)) => delimiters[1].end = string,
                 ("comment_start_string", Some(string)) => delimiters[2].start = string,
                 ("comment_end_string", Some(string)) => delimiters[2].end = string,
-                ("line_statement_prefix", string) if is_literal => delimiters[3].start = string.unwrap_or_default(),
-                ("line_comment_prefix", string) if is_literal => delimiters[4].start = string.unwrap_or_default(),
+                ("line_statement_prefix", string) if is_literal => {
+                    delimiters[3].start = string.unwrap_or_default()
+                }
+                ("line_comment_prefix", string) if is_literal => {
+                    delimiters[4].start = string.unwrap_or_default()
+                }
                 ("trim_blocks", _) if is_literal => trim_blocks = is_on,
                 ("lstrip_blocks", _) if is_literal => lstrip_blocks = is_on,
                 // YAML reads all line endings alike, and Ansible keeps the last one in any case.
                 ("newline_sequence" | "keep_trailing_newline", _) if is_literal => {}
                 _ => {
-                    let message = format!("Ansible refuses `{}` in the {HEADER} header", setting.trim());
+                    let message = format!(
+                        "Ansible refuses `{}` in the {HEADER} header",
+                        setting.trim()
+                    );
                     return Err(Error::syntax(0..HEADER.len(), message));
                 }
             }
         }
-        Ok(Self { delimiters, spacing: Spacing::Declared { trim_blocks, lstrip_blocks }, body })
+        Ok(Self {
+            delimiters,
+            spacing: Spacing::Declared {
+                trim_blocks,
+                lstrip_blocks,
+            },
+            body,
+        })
     }
 
     /// The first tag from this offset on. Where two delimiters start at one place, the longer counts.
@@ -91,7 +115,13 @@ impl<'a> Syntax<'a> {
                     && bytes[at..].starts_with(tag.start.as_bytes())
                     && (!needs_line || crate::template::tree::column(text, at).is_some())
             };
-            Some((at, self.delimiters.into_iter().filter(starts_here).max_by_key(|tag| tag.start.len())?))
+            Some((
+                at,
+                self.delimiters
+                    .into_iter()
+                    .filter(starts_here)
+                    .max_by_key(|tag| tag.start.len())?,
+            ))
         };
         match self.body {
             0 => memchr::memchr_iter(b'{', &bytes[from..]).find_map(|found| tag_at(from + found)),

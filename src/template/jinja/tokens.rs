@@ -2,8 +2,9 @@
 
 use crate::template::tree::{is_word, split_word, string_end};
 
-const KEYWORDS: [&str; 13] =
-    ["and", "or", "not", "in", "is", "if", "else", "true", "false", "none", "True", "False", "None"];
+const KEYWORDS: [&str; 13] = [
+    "and", "or", "not", "in", "is", "if", "else", "true", "false", "none", "True", "False", "None",
+];
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
@@ -24,7 +25,11 @@ pub fn tokens(code: &str) -> impl Iterator<Item = Token<'_>> {
             _ => split_word(rest).0.len().max(first.len_utf8()),
         };
         depth = depth.saturating_sub(usize::from(matches!(first, ')' | ']' | '}')));
-        let token = Token { text: &rest[..length], start: code.len() - rest.len(), depth };
+        let token = Token {
+            text: &rest[..length],
+            start: code.len() - rest.len(),
+            depth,
+        };
         depth += usize::from(matches!(first, '(' | '[' | '{'));
         at = token.start + length;
         Some(token)
@@ -45,7 +50,10 @@ pub fn split<'a>(code: &'a str, separator: &str) -> Vec<&'a str> {
 
 pub fn split_once<'a>(code: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
     let token = tokens(code).find(|token| token.depth == 0 && token.text == separator)?;
-    Some((code[..token.start].trim(), code[token.start + separator.len()..].trim()))
+    Some((
+        code[..token.start].trim(),
+        code[token.start + separator.len()..].trim(),
+    ))
 }
 
 /// What is inside the parentheses, if one pair encloses all of `code`.
@@ -56,13 +64,25 @@ pub fn parenthesized(code: &str) -> Option<&str> {
 
 /// The arguments in `(a, b=c)`, each with its keyword.
 pub fn arguments(code: &str) -> Option<Vec<(Option<&str>, &str)>> {
-    let parts = split(parenthesized(code)?, ",").into_iter().filter(|part| !part.is_empty());
-    Some(parts.map(|part| split_once(part, "=").map_or((None, part), |(name, value)| (Some(name), value))).collect())
+    let parts = split(parenthesized(code)?, ",")
+        .into_iter()
+        .filter(|part| !part.is_empty());
+    Some(
+        parts
+            .map(|part| {
+                split_once(part, "=").map_or((None, part), |(name, value)| (Some(name), value))
+            })
+            .collect(),
+    )
 }
 
 /// The same text for expressions that differ only in spacing and the kind of quotes.
 pub fn normalized(code: &str) -> String {
-    tokens(code).map(|token| token.text).collect::<Vec<_>>().join(" ").replace('"', "'")
+    tokens(code)
+        .map(|token| token.text)
+        .collect::<Vec<_>>()
+        .join(" ")
+        .replace('"', "'")
 }
 
 /// A variable that an expression reads.
@@ -82,7 +102,10 @@ pub fn inputs(code: &str) -> Vec<Input<'_>> {
         let is_variable = name.starts_with(|c: char| is_word(c) && !c.is_ascii_digit())
             && !KEYWORDS.contains(&name)
             && !matches!(words[..index], [.., "." | "|" | "is"] | [.., "is", "not"])
-            && !matches!((name, after), (_, ["=", ..]) | ("range" | "dict", ["(", ..]));
+            && !matches!(
+                (name, after),
+                (_, ["=", ..]) | ("range" | "dict", ["(", ..])
+            );
         if !is_variable {
             continue;
         }
@@ -93,10 +116,20 @@ pub fn inputs(code: &str) -> Vec<Input<'_>> {
             path.push(key.trim_matches(['"', '\'']));
             after = rest;
         }
-        let method = if after.first() == Some(&"(") { path.pop() } else { None };
-        let mutated =
-            matches!(method, Some("append" | "extend" | "insert" | "pop" | "remove" | "setdefault" | "update"));
-        inputs.push(Input { name, path, mutated });
+        let method = if after.first() == Some(&"(") {
+            path.pop()
+        } else {
+            None
+        };
+        let mutated = matches!(
+            method,
+            Some("append" | "extend" | "insert" | "pop" | "remove" | "setdefault" | "update")
+        );
+        inputs.push(Input {
+            name,
+            path,
+            mutated,
+        });
     }
     inputs
 }

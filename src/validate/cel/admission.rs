@@ -4,9 +4,22 @@ use super::parser::{Unparsed, parse};
 use super::schema::{BOOL, STRING, Type};
 use super::typing::Typing;
 
-pub const WEBHOOK_VARIABLES: &[&str] = &["object", "oldObject", "request", "authorizer", "namespaceObject"];
-pub const POLICY_VARIABLES: &[&str] =
-    &["object", "oldObject", "request", "authorizer", "namespaceObject", "params", "variables"];
+pub const WEBHOOK_VARIABLES: &[&str] = &[
+    "object",
+    "oldObject",
+    "request",
+    "authorizer",
+    "namespaceObject",
+];
+pub const POLICY_VARIABLES: &[&str] = &[
+    "object",
+    "oldObject",
+    "request",
+    "authorizer",
+    "namespaceObject",
+    "params",
+    "variables",
+];
 
 /// Why the server would not compile a condition, if it surely would not.
 pub fn condition_fault(expression: &str, variables: &[&'static str]) -> Option<String> {
@@ -21,7 +34,9 @@ pub fn condition_fault(expression: &str, variables: &[&'static str]) -> Option<S
                 _ => Type::Any,
             };
             let scope = variables.iter().map(|&name| (name, typed(name))).collect();
-            Typing::with_scope(scope).result(&program.expr, &BOOL).err()?
+            Typing::with_scope(scope)
+                .result(&program.expr, &BOOL)
+                .err()?
         }
     };
     Some(format!("is not valid CEL: {fault}"))
@@ -31,12 +46,17 @@ pub fn condition_fault(expression: &str, variables: &[&'static str]) -> Option<S
 pub fn request_field(owner: &str, field: &str) -> Option<Type<'static>> {
     Some(match (owner, field) {
         ("AdmissionRequest", "kind" | "requestKind") => Type::Simple("GroupVersionKind"),
-        ("AdmissionRequest", "resource" | "requestResource") => Type::Simple("GroupVersionResource"),
+        ("AdmissionRequest", "resource" | "requestResource") => {
+            Type::Simple("GroupVersionResource")
+        }
         ("AdmissionRequest", "userInfo") => Type::Simple("UserInfo"),
         ("AdmissionRequest", "dryRun") => BOOL,
         ("AdmissionRequest", "options") | ("UserInfo", "extra") => Type::Any,
         ("UserInfo", "groups") => Type::List(STRING.into()),
-        ("AdmissionRequest", "name" | "namespace" | "operation" | "subResource" | "requestSubResource")
+        (
+            "AdmissionRequest",
+            "name" | "namespace" | "operation" | "subResource" | "requestSubResource",
+        )
         | ("AdmissionRequest", "__namespace__")
         | ("GroupVersionKind", "group" | "version" | "kind")
         | ("GroupVersionResource", "group" | "version" | "resource")

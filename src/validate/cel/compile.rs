@@ -13,7 +13,12 @@ use crate::validate::check::Check;
 
 rule!(pub INVALID_CRD_RULE = "invalid-crd-rule", Error);
 
-const REASONS: [&str; 4] = ["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"];
+const REASONS: [&str; 4] = [
+    "FieldValueInvalid",
+    "FieldValueForbidden",
+    "FieldValueRequired",
+    "FieldValueDuplicate",
+];
 const BOUND_ADVICE: &str =
     "set maxItems, maxProperties and maxLength on what it reads, and on the collections above it";
 
@@ -33,7 +38,10 @@ pub enum Level<'a> {
 
 impl<'a> Level<'a> {
     pub fn schema(self) -> Node<'a> {
-        let (Self::Root(schema) | Self::Property(schema) | Self::Item(schema) | Self::Entry(schema)) = self;
+        let (Self::Root(schema)
+        | Self::Property(schema)
+        | Self::Item(schema)
+        | Self::Entry(schema)) = self;
         schema
     }
 }
@@ -48,8 +56,12 @@ pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
     let (mut totals, mut budget): (Costs, _) = ([0; 2], Budget::new());
     for key in root.keys_named(RULES_KEY) {
         let Some(schema) = key.parent() else { continue };
-        let Some(levels) = levels_down_to(schema, root) else { continue };
-        let holders = levels.windows(2).filter(|pair| matches!(pair[1], Level::Item(_) | Level::Entry(_)));
+        let Some(levels) = levels_down_to(schema, root) else {
+            continue;
+        };
+        let holders = levels
+            .windows(2)
+            .filter(|pair| matches!(pair[1], Level::Item(_) | Level::Entry(_)));
         let collections: Vec<_> = holders.map(|pair| pair[0].schema()).collect();
         let occurrences = cost::occurrences(schema, &collections);
         let defaults = defaults::values(&levels);
@@ -57,9 +69,17 @@ pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
             check_options(entry, schema, check);
             check_old_self(entry, &collections, check);
             for (field, runs) in [("rule", occurrences), ("messageExpression", 1)] {
-                let Some(text) = entry.get(field).str().filter(|text| !text.trim().is_empty()) else { continue };
+                let Some(text) = entry
+                    .get(field)
+                    .str()
+                    .filter(|text| !text.trim().is_empty())
+                else {
+                    continue;
+                };
                 let parsed = parse(text);
-                let Some(costs) = compile(&parsed, entry, field, schema, check) else { continue };
+                let Some(costs) = compile(&parsed, entry, field, schema, check) else {
+                    continue;
+                };
                 let costs = costs.map(|cost| cost.saturating_mul(runs));
                 if is_within_limit(costs, entry.get(field), check) {
                     totals = [0, 1].map(|end| totals[end].saturating_add(costs[end]));
@@ -78,7 +98,9 @@ pub fn check_rules(root: Node<'_>, check: &mut Check<'_, '_>) {
             "the rules of this schema together exceed the server's cost limit: {total} against {}",
             cost::SCHEMA_LIMIT
         );
-        check.error(INVALID_CRD_RULE, root, message).help(BOUND_ADVICE);
+        check
+            .error(INVALID_CRD_RULE, root, message)
+            .help(BOUND_ADVICE);
     }
 }
 
@@ -130,10 +152,21 @@ fn compile(
             let [oldest, newest] = [check.versions.first()?, check.versions.last()?]
                 .map(|version| version.minor().clamp(cost::MODELLED.0, cost::MODELLED.1));
             let cost = cost::estimate(&typed, schema, newest);
-            return Some([if oldest == newest { cost } else { cost::estimate(&typed, schema, oldest) }, cost]);
+            return Some([
+                if oldest == newest {
+                    cost
+                } else {
+                    cost::estimate(&typed, schema, oldest)
+                },
+                cost,
+            ]);
         }
     };
-    check.error(INVALID_CRD_RULE, entry.get(field), format!("{field} does not compile: {fault}"));
+    check.error(
+        INVALID_CRD_RULE,
+        entry.get(field),
+        format!("{field} does not compile: {fault}"),
+    );
     None
 }
 
@@ -144,8 +177,15 @@ fn is_within_limit([oldest, newest]: Costs, node: Node<'_>, check: &mut Check<'_
             UNBOUNDED_COST.. => ("it has no bound".to_owned(), UNBOUNDED_ADVICE),
             _ => (format!("{cost} against {}", cost::RULE_LIMIT), BOUND_ADVICE),
         };
-        let when = if newest > cost::RULE_LIMIT { "" } else { " in the oldest version of the range" };
-        let message = format!("{} exceeds the server's cost limit{when}: {figure}", node.name());
+        let when = if newest > cost::RULE_LIMIT {
+            ""
+        } else {
+            " in the oldest version of the range"
+        };
+        let message = format!(
+            "{} exceeds the server's cost limit{when}: {figure}",
+            node.name()
+        );
         check.error(INVALID_CRD_RULE, node, message).help(advice);
     }
     cost <= cost::RULE_LIMIT
@@ -153,10 +193,16 @@ fn is_within_limit([oldest, newest]: Costs, node: Node<'_>, check: &mut Check<'_
 
 fn check_old_self(entry: Node<'_>, collections: &[Node<'_>], check: &mut Check<'_, '_>) {
     let (rule, optional) = (entry.get("rule"), entry.get("optionalOldSelf"));
-    let Some(parsed) = rule.str().map(parse) else { return };
+    let Some(parsed) = rule.str().map(parse) else {
+        return;
+    };
     let Ok(program) = &*parsed else { return };
     let is_unkeyed = |schema: &&Node<'_>| {
-        schema.get("type").is("array") && schema.get("x-kubernetes-list-type").str_or("").is_some_and(|t| t != "map")
+        schema.get("type").is("array")
+            && schema
+                .get("x-kubernetes-list-type")
+                .str_or("")
+                .is_some_and(|t| t != "map")
     };
     if !program.uses_old_self {
         if optional.bool().is_some() && check.since(30) {
@@ -167,8 +213,11 @@ fn check_old_self(entry: Node<'_>, collections: &[Node<'_>], check: &mut Check<'
             );
         }
     } else if let Some(list) = collections.iter().find(is_unkeyed) {
-        let finding =
-            check.error(INVALID_CRD_RULE, rule, "oldSelf cannot be used inside a list whose items have no keys");
+        let finding = check.error(
+            INVALID_CRD_RULE,
+            rule,
+            "oldSelf cannot be used inside a list whose items have no keys",
+        );
         finding
             .related(list.place(), "this list")
             .help("set x-kubernetes-list-type: map, or move the rule to the list");
@@ -176,38 +225,78 @@ fn check_old_self(entry: Node<'_>, collections: &[Node<'_>], check: &mut Check<'
 }
 
 fn check_options(entry: Node<'_>, schema: Node<'_>, check: &mut Check<'_, '_>) {
-    let (rule, message, reason, path) =
-        (entry.get("rule"), entry.get("message"), entry.get("reason"), entry.get("fieldPath"));
-    let is_blank = |node: Node<'_>| node.str().is_some_and(|text| !text.is_empty() && text.trim().is_empty());
-    let has_lines = |node: Node<'_>| node.str().is_some_and(|text| text.trim().contains(['\n', '\r']));
+    let (rule, message, reason, path) = (
+        entry.get("rule"),
+        entry.get("message"),
+        entry.get("reason"),
+        entry.get("fieldPath"),
+    );
+    let is_blank = |node: Node<'_>| {
+        node.str()
+            .is_some_and(|text| !text.is_empty() && text.trim().is_empty())
+    };
+    let has_lines = |node: Node<'_>| {
+        node.str()
+            .is_some_and(|text| text.trim().contains(['\n', '\r']))
+    };
     if rule.is_empty() {
         check.error(INVALID_CRD_RULE, rule, "rule is required");
     }
-    for node in [rule, message, entry.get("messageExpression")].into_iter().filter(|node| is_blank(*node)) {
-        check.error(INVALID_CRD_RULE, node, format!("{} must not be blank", node.name()));
+    for node in [rule, message, entry.get("messageExpression")]
+        .into_iter()
+        .filter(|node| is_blank(*node))
+    {
+        check.error(
+            INVALID_CRD_RULE,
+            node,
+            format!("{} must not be blank", node.name()),
+        );
     }
     if has_lines(message) {
         check.error(INVALID_CRD_RULE, message, "message must be one line");
     } else if has_lines(rule) && message.is_empty() && entry.get("messageExpression").is_empty() {
-        check.error(INVALID_CRD_RULE, message, "message is required when the rule has several lines");
+        check.error(
+            INVALID_CRD_RULE,
+            message,
+            "message is required when the rule has several lines",
+        );
     }
-    if reason.str().is_some_and(|reason| !REASONS.contains(&reason)) {
-        check.error(INVALID_CRD_RULE, reason, format!("reason must be {}", list(&REASONS, "or")));
+    if reason
+        .str()
+        .is_some_and(|reason| !REASONS.contains(&reason))
+    {
+        check.error(
+            INVALID_CRD_RULE,
+            reason,
+            format!("reason must be {}", list(&REASONS, "or")),
+        );
     }
-    let step =
-        |schema: Node<'_>, name: &str| schema.get("properties").is_open() || is_resource(schema) && name == "metadata";
+    let step = |schema: Node<'_>, name: &str| {
+        schema.get("properties").is_open() || is_resource(schema) && name == "metadata"
+    };
     let leads_somewhere = |names: Vec<&str>| {
         let mut schema = schema;
         for name in names {
-            match schema.get("properties").find(name).or(schema.find("additionalProperties")) {
+            match schema
+                .get("properties")
+                .find(name)
+                .or(schema.find("additionalProperties"))
+            {
                 Some(below) => schema = below,
                 None => return step(schema, name),
             }
         }
         true
     };
-    if path.str().is_some_and(|path| !path.contains('\\') && !field_path(path).is_some_and(leads_somewhere)) {
-        check.error(INVALID_CRD_RULE, path, "fieldPath must lead to a field of the schema, as in .limits['cpu']");
+    if path
+        .str()
+        .is_some_and(|path| !path.contains('\\') && !field_path(path).is_some_and(leads_somewhere))
+    {
+        check.error(
+            INVALID_CRD_RULE,
+            path,
+            "fieldPath must lead to a field of the schema, as in .limits['cpu']",
+        );
     }
 }
 

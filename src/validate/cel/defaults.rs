@@ -15,9 +15,16 @@ pub fn values<'a>(levels: &[Level<'a>]) -> Vec<Node<'a>> {
     for level in levels {
         values = match level {
             Level::Root(_) => values,
-            Level::Property(schema) => values.into_iter().map(|value| value.get(schema.name())).collect(),
+            Level::Property(schema) => values
+                .into_iter()
+                .map(|value| value.get(schema.name()))
+                .collect(),
             Level::Item(_) => values.into_iter().flat_map(Node::items).collect(),
-            Level::Entry(_) => values.into_iter().flat_map(Node::entries).map(|(_, value)| value).collect(),
+            Level::Entry(_) => values
+                .into_iter()
+                .flat_map(Node::entries)
+                .map(|(_, value)| value)
+                .collect(),
         };
         // The server does not judge the defaults of a map's values.
         is_in_map |= matches!(level, Level::Entry(_));
@@ -45,17 +52,29 @@ pub fn check_value(
     let rule = entry.get("rule");
     for old in olds {
         let scope = vec![("self", this.clone()), ("oldSelf", old)];
-        let outcome = match (CelEvaluator { scope, budget: &mut *budget }).eval(&program.expr) {
+        let outcome = match (CelEvaluator {
+            scope,
+            budget: &mut *budget,
+        })
+        .eval(&program.expr)
+        {
             Ok(Value::Bool(false)) => "does not hold".to_owned(),
             Err(Stop::Error(reason)) => format!("ends in an error: {}", shorten(&reason, 120)),
             Err(Stop::Unchecked(cause)) => return check.findings.unchecked.push(cause),
             _ => continue,
         };
         let text = rule.text().split_whitespace().collect::<Vec<_>>().join(" ");
-        let message = format!("on this default, the rule {} {outcome}", shorten(&text, 120));
-        let finding = check.error(INVALID_CRD_RULE, default, message).related(rule.place(), "the rule");
+        let message = format!(
+            "on this default, the rule {} {outcome}",
+            shorten(&text, 120)
+        );
+        let finding = check
+            .error(INVALID_CRD_RULE, default, message)
+            .related(rule.place(), "the rule");
         if default.is_map() {
-            finding.help("the rule sees a default as it is written, without the defaults of its fields");
+            finding.help(
+                "the rule sees a default as it is written, without the defaults of its fields",
+            );
         }
         return;
     }

@@ -19,15 +19,20 @@ impl<'e> CelEvaluator<'e> {
                 Some((_, value)) => value.read(),
                 None => type_named(name).map(Value::Type).ok_or(LACKING),
             },
-            Expr::Select { target, field, is_optional } => {
-                look_up(&self.eval(target)?, &Value::text(field), *is_optional)
-            }
+            Expr::Select {
+                target,
+                field,
+                is_optional,
+            } => look_up(&self.eval(target)?, &Value::text(field), *is_optional),
             Expr::Has(target, field) => {
                 let found = look_up(&self.eval(target)?, &Value::text(field), true)?;
                 Ok(Value::Bool(matches!(found, Value::Optional(Some(_)))))
             }
             Expr::List(items) => Ok(Value::List(
-                items.iter().filter_map(|item| self.member(item).transpose()).collect::<Evaluated<_>>()?,
+                items
+                    .iter()
+                    .filter_map(|item| self.member(item).transpose())
+                    .collect::<Evaluated<_>>()?,
             )),
             Expr::Map(parts) => {
                 let mut pairs = Pairs::new();
@@ -42,7 +47,12 @@ impl<'e> CelEvaluator<'e> {
                 Ok(Value::Map(pairs.into()))
             }
             Expr::Call(name, arguments) => self.call(name, arguments),
-            Expr::Loop { name, target, variables, body } => {
+            Expr::Loop {
+                name,
+                target,
+                variables,
+                body,
+            } => {
                 let target = self.eval(target)?;
                 self.repeat(name, &target, variables, body)
             }
@@ -52,7 +62,9 @@ impl<'e> CelEvaluator<'e> {
     /// A member of a literal. `None` for an optional one that has no value.
     fn member(&mut self, expr: &'e Expr) -> Evaluated<Option<Value>> {
         match expr {
-            Expr::Call(name, held) if name == "?" => self.eval(held.first().ok_or(LACKING)?)?.held(),
+            Expr::Call(name, held) if name == "?" => {
+                self.eval(held.first().ok_or(LACKING)?)?.held()
+            }
             _ => self.eval(expr).map(Some),
         }
     }
@@ -63,9 +75,17 @@ impl<'e> CelEvaluator<'e> {
 
     fn call(&mut self, name: &str, arguments: &'e [Expr]) -> Evaluated {
         match (name, arguments) {
-            ("&&" | "||", _) => decide(name == "||", arguments.iter().map(|a| self.eval(a)?.truth())).map(Value::Bool),
+            ("&&" | "||", _) => decide(
+                name == "||",
+                arguments.iter().map(|a| self.eval(a)?.truth()),
+            )
+            .map(Value::Bool),
             ("?:", [condition, then, otherwise]) => {
-                let branch = if self.eval(condition)?.truth()? { then } else { otherwise };
+                let branch = if self.eval(condition)?.truth()? {
+                    then
+                } else {
+                    otherwise
+                };
                 self.eval(branch)
             }
             (".or" | ".orValue", [first, fallback]) => match self.eval(first)? {
@@ -94,7 +114,13 @@ impl<'e> CelEvaluator<'e> {
         body: &'e [Expr],
     ) -> Evaluated<Option<Value>> {
         let outer = self.scope.len();
-        self.scope.extend(variables.iter().rev().map(String::as_str).zip([item.clone(), key.clone()]));
+        self.scope.extend(
+            variables
+                .iter()
+                .rev()
+                .map(String::as_str)
+                .zip([item.clone(), key.clone()]),
+        );
         let mut run = || match body {
             [filter, _] if !self.eval(filter)?.truth()? => Ok(None),
             _ => body.last().map(|last| self.eval(last)).transpose(),
@@ -104,38 +130,68 @@ impl<'e> CelEvaluator<'e> {
         result
     }
 
-    fn repeat(&mut self, name: &str, target: &Value, variables: &'e [String], body: &'e [Expr]) -> Evaluated {
+    fn repeat(
+        &mut self,
+        name: &str,
+        target: &Value,
+        variables: &'e [String],
+        body: &'e [Expr],
+    ) -> Evaluated {
         let pairs: Vec<(Value, Value)> = match target {
-            Value::List(items) | Value::Set(items, _) => (0..).map(Value::Int).zip(items.iter().cloned()).collect(),
-            Value::Map(pairs) if variables.len() == 1 => {
-                pairs.values().map(|(key, _)| (key.clone(), key.clone())).collect()
+            Value::List(items) | Value::Set(items, _) => {
+                (0..).map(Value::Int).zip(items.iter().cloned()).collect()
             }
+            Value::Map(pairs) if variables.len() == 1 => pairs
+                .values()
+                .map(|(key, _)| (key.clone(), key.clone()))
+                .collect(),
             Value::Map(pairs) => pairs.values().cloned().collect(),
             Value::Optional(None) => return Ok(target.clone()),
             Value::Optional(Some(held)) => {
                 let made = self.round(variables, &Value::Null, held, body)?;
-                return if name == "optMap" { Ok(Value::optional(made)) } else { made.ok_or(LACKING) };
+                return if name == "optMap" {
+                    Ok(Value::optional(made))
+                } else {
+                    made.ok_or(LACKING)
+                };
             }
             _ => return Err(error(format!("{name}() needs a list or a map"))),
         };
         self.budget.spend(pairs.len())?;
-        let rounds = pairs.iter().map(|(key, item)| self.round(variables, key, item, body));
+        let rounds = pairs
+            .iter()
+            .map(|(key, item)| self.round(variables, key, item, body));
         if matches!(name, "all" | "exists") {
-            return decide(name == "exists", rounds.map(|made| made?.ok_or(LACKING)?.truth())).map(Value::Bool);
+            return decide(
+                name == "exists",
+                rounds.map(|made| made?.ok_or(LACKING)?.truth()),
+            )
+            .map(Value::Bool);
         }
         let made = rounds.collect::<Evaluated<Vec<_>>>()?;
-        let made = pairs.into_iter().zip(made).filter_map(|((key, item), made)| Some((key, item, made?)));
+        let made = pairs
+            .into_iter()
+            .zip(made)
+            .filter_map(|((key, item), made)| Some((key, item, made?)));
         Ok(match name {
             "map" | "transformList" => Value::List(made.map(|(_, _, made)| made).collect()),
             "transformMap" => {
-                let pair = |(key, _, made): (Value, Value, Value)| Ok((key.key().ok_or(LACKING)?, (key, made)));
+                let pair = |(key, _, made): (Value, Value, Value)| {
+                    Ok((key.key().ok_or(LACKING)?, (key, made)))
+                };
                 Value::Map(made.map(pair).collect::<Evaluated<Pairs>>()?.into())
             }
             "transformMapEntry" => merge(made.map(|(_, _, made)| made), self.budget)?,
             "sortBy" => library::sort_by_keys(made.map(|(_, item, key)| (key, item)).collect())?,
             "filter" | "exists_one" | "existsOne" => {
-                let kept = made.filter(|(_, _, made)| matches!(made, Value::Bool(true))).map(|(_, item, _)| item);
-                if name == "filter" { Value::List(kept.collect()) } else { Value::Bool(kept.count() == 1) }
+                let kept = made
+                    .filter(|(_, _, made)| matches!(made, Value::Bool(true)))
+                    .map(|(_, item, _)| item);
+                if name == "filter" {
+                    Value::List(kept.collect())
+                } else {
+                    Value::Bool(kept.count() == 1)
+                }
             }
             _ => return Err(LACKING),
         })
@@ -144,9 +200,13 @@ impl<'e> CelEvaluator<'e> {
 
 /// The sum of an empty list is a zero of its items' type, which only the other operand shows.
 fn type_empty_sums(operands: &[Expr], values: &mut [Value]) {
-    let ([first, second], [a, b]) = (operands, values) else { return };
+    let ([first, second], [a, b]) = (operands, values) else {
+        return;
+    };
     let settle = |operand: &Expr, value: &mut Value, other: &Value| {
-        if matches!(value, Value::Int(0)) && matches!(operand, Expr::Call(name, _) if name == ".sum") {
+        if matches!(value, Value::Int(0))
+            && matches!(operand, Expr::Call(name, _) if name == ".sum")
+        {
             *value = match other {
                 Value::Double(_) => Value::Double(0.0),
                 Value::Uint(_) => Value::Uint(0),
@@ -162,9 +222,14 @@ fn type_empty_sums(operands: &[Expr], values: &mut [Value]) {
 fn merge(maps: impl Iterator<Item = Value>, budget: &mut Budget) -> Evaluated {
     let mut merged = Pairs::new();
     for map in maps {
-        let Value::Map(pairs) = map else { return Err(error("transformMapEntry() needs maps")) };
+        let Value::Map(pairs) = map else {
+            return Err(error("transformMapEntry() needs maps"));
+        };
         budget.spend(pairs.len())?;
-        if pairs.iter().any(|(key, pair)| merged.insert(key.clone(), pair.clone()).is_some()) {
+        if pairs
+            .iter()
+            .any(|(key, pair)| merged.insert(key.clone(), pair.clone()).is_some())
+        {
             return Err(error("two entries of a new map have the same key"));
         }
     }
@@ -176,10 +241,17 @@ fn look_up(target: &Value, key: &Value, is_optional: bool) -> Evaluated {
         (Value::Optional(None), _) => return Ok(target.clone()),
         (Value::Optional(Some(held)), _) => return look_up(held, key, true),
         (Value::Object(fields), Value::Text(name)) => fields.get(&*unescape(name)),
-        (Value::Map(pairs), _) => key.key().and_then(|key| pairs.get(&key)).map(|(_, value)| value),
+        (Value::Map(pairs), _) => key
+            .key()
+            .and_then(|key| pairs.get(&key))
+            .map(|(_, value)| value),
         (Value::List(items) | Value::Set(items, _), _) => {
-            let index = key.whole().ok_or_else(|| error("an index is not a whole number"))?;
-            usize::try_from(index).ok().and_then(|index| items.get(index))
+            let index = key
+                .whole()
+                .ok_or_else(|| error("an index is not a whole number"))?;
+            usize::try_from(index)
+                .ok()
+                .and_then(|index| items.get(index))
         }
         (Value::Unreadable(stop), _) => return Err(stop.clone()),
         _ => None,

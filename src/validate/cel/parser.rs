@@ -47,25 +47,45 @@ pub enum Unparsed {
 type Parse<T = Expr> = Result<T, Unparsed>;
 
 const MAX_DEPTH: usize = 100;
-const OPERATORS: [&[&str]; 5] =
-    [&["||"], &["&&"], &["==", "!=", "<", "<=", ">", ">=", "in"], &["+", "-"], &["*", "/", "%"]];
-const NAMESPACES: [&str; 9] = ["optional", "sets", "format", "strings", "lists", "ip", "math", "base64", "cel"];
+const OPERATORS: [&[&str]; 5] = [
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<", "<=", ">", ">=", "in"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
+const NAMESPACES: [&str; 9] = [
+    "optional", "sets", "format", "strings", "lists", "ip", "math", "base64", "cel",
+];
 
 /// Bundles repeat their rules many times over, so each text is parsed once.
 pub fn parse(text: &str) -> Rc<Parse<Program>> {
     thread_local!(static PARSED: RefCell<HashMap<String, Rc<Parse<Program>>>> = RefCell::default());
     PARSED.with_borrow_mut(|parsed| match parsed.get(text) {
         Some(program) => Rc::clone(program),
-        None => Rc::clone(parsed.entry(text.to_owned()).or_insert(Rc::new(program(text)))),
+        None => Rc::clone(
+            parsed
+                .entry(text.to_owned())
+                .or_insert(Rc::new(program(text))),
+        ),
     })
 }
 
 fn program(text: &str) -> Parse<Program> {
     let tokens = tokens(text).map_err(Unparsed::Syntax)?;
-    let mut parser = CelParser { tokens, at: 0, depth: 0, bound: Vec::new(), uses_old_self: false };
+    let mut parser = CelParser {
+        tokens,
+        at: 0,
+        depth: 0,
+        bound: Vec::new(),
+        uses_old_self: false,
+    };
     let expr = parser.expression()?;
     match parser.peek() {
-        CelToken::End if is_within(&expr, MAX_DEPTH) => Ok(Program { expr, uses_old_self: parser.uses_old_self }),
+        CelToken::End if is_within(&expr, MAX_DEPTH) => Ok(Program {
+            expr,
+            uses_old_self: parser.uses_old_self,
+        }),
         CelToken::End => Err(Unparsed::TooDeep),
         _ => Err(parser.unexpected()),
     }
@@ -93,11 +113,16 @@ struct CelParser<'t> {
 
 impl<'t> CelParser<'t> {
     fn peek(&self) -> CelToken<'t> {
-        self.tokens.get(self.at).map_or(CelToken::End, |(token, _)| token.clone())
+        self.tokens
+            .get(self.at)
+            .map_or(CelToken::End, |(token, _)| token.clone())
     }
 
     fn unexpected(&self) -> Unparsed {
-        Unparsed::Syntax(format!("unexpected {}", self.tokens.get(self.at).map_or("end", |(_, text)| text)))
+        Unparsed::Syntax(format!(
+            "unexpected {}",
+            self.tokens.get(self.at).map_or("end", |(_, text)| text)
+        ))
     }
 
     fn take(&mut self, symbol: &str) -> bool {
@@ -107,18 +132,28 @@ impl<'t> CelParser<'t> {
     }
 
     fn expect(&mut self, symbol: &str) -> Parse<()> {
-        if self.take(symbol) { Ok(()) } else { Err(self.unexpected()) }
+        if self.take(symbol) {
+            Ok(())
+        } else {
+            Err(self.unexpected())
+        }
     }
 
     fn word(&mut self) -> Parse<&'t str> {
-        let CelToken::Word(word) = self.peek() else { return Err(self.unexpected()) };
+        let CelToken::Word(word) = self.peek() else {
+            return Err(self.unexpected());
+        };
         self.at += 1;
         Ok(word)
     }
 
     fn descend(&mut self) -> Parse<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(Unparsed::TooDeep) } else { Ok(()) }
+        if self.depth > MAX_DEPTH {
+            Err(Unparsed::TooDeep)
+        } else {
+            Ok(())
+        }
     }
 
     fn expression(&mut self) -> Parse {
@@ -137,7 +172,8 @@ impl<'t> CelParser<'t> {
         let depth = self.depth;
         let mut left = self.unary()?;
         while let CelToken::Symbol(symbol) = self.peek()
-            && let Some(level) = (least_level..OPERATORS.len()).find(|level| OPERATORS[*level].contains(&symbol))
+            && let Some(level) =
+                (least_level..OPERATORS.len()).find(|level| OPERATORS[*level].contains(&symbol))
         {
             self.at += 1;
             let right = self.binary(level + 1)?;
@@ -156,7 +192,9 @@ impl<'t> CelParser<'t> {
 
     fn unary(&mut self) -> Parse {
         let depth = self.depth;
-        let Some(symbol) = ["!", "-"].into_iter().find(|symbol| self.take(symbol)) else { return self.member() };
+        let Some(symbol) = ["!", "-"].into_iter().find(|symbol| self.take(symbol)) else {
+            return self.member();
+        };
         if let ("-", CelToken::Integer(number)) = (symbol, self.peek())
             && let Some(negative) = 0_i64.checked_sub_unsigned(number)
         {
@@ -172,7 +210,11 @@ impl<'t> CelParser<'t> {
         let is_doubled = self.take(symbol);
         let operand = self.unary()?;
         self.depth = depth;
-        Ok(if is_doubled { operand } else { Expr::Call(symbol.into(), vec![operand]) })
+        Ok(if is_doubled {
+            operand
+        } else {
+            Expr::Call(symbol.into(), vec![operand])
+        })
     }
 
     fn member(&mut self) -> Parse {
@@ -188,7 +230,11 @@ impl<'t> CelParser<'t> {
                 target = if !is_optional && self.take("(") {
                     self.method(target, field)?
                 } else {
-                    Expr::Select { target: target.into(), field: field.into(), is_optional }
+                    Expr::Select {
+                        target: target.into(),
+                        field: field.into(),
+                        is_optional,
+                    }
                 };
             } else if self.take("[") {
                 let name = if self.take("?") { "[?]" } else { "[]" };
@@ -206,11 +252,18 @@ impl<'t> CelParser<'t> {
         let outer = self.bound.len();
         let most_variables = match name {
             "map" | "filter" | "optMap" | "optFlatMap" | "sortBy" => 1,
-            "all" | "exists" | "exists_one" | "existsOne" | "transformList" | "transformMap" | "transformMapEntry" => 2,
+            "all" | "exists" | "exists_one" | "existsOne" | "transformList" | "transformMap"
+            | "transformMapEntry" => 2,
             _ => 0,
         };
         while self.bound.len() < outer + most_variables
-            && let Some([(CelToken::Word(variable), _), (CelToken::Symbol(","), _), ..]) = self.tokens.get(self.at..)
+            && let Some(
+                [
+                    (CelToken::Word(variable), _),
+                    (CelToken::Symbol(","), _),
+                    ..,
+                ],
+            ) = self.tokens.get(self.at..)
         {
             self.bound.push(variable);
             self.at += 2;
@@ -222,13 +275,21 @@ impl<'t> CelParser<'t> {
             if variables.len() <= usize::from(name.starts_with("transform"))
                 || !(1..=1 + usize::from(takes_filter)).contains(&arguments.len())
             {
-                return Err(Unparsed::Syntax(format!("{name}() takes a variable's name and then an expression")));
+                return Err(Unparsed::Syntax(format!(
+                    "{name}() takes a variable's name and then an expression"
+                )));
             }
-            return Ok(Expr::Loop { name: name.into(), target: target.into(), variables, body: arguments });
+            return Ok(Expr::Loop {
+                name: name.into(),
+                target: target.into(),
+                variables,
+                body: arguments,
+            });
         }
         if let Expr::Name(space) = &target
             && NAMESPACES.contains(&space.as_str())
-            && (!self.bound.contains(&space.as_str()) || name == "isCanonical" && arguments.len() == 1)
+            && (!self.bound.contains(&space.as_str())
+                || name == "isCanonical" && arguments.len() == 1)
         {
             return Ok(Expr::Call(format!("{space}.{name}"), arguments));
         }
@@ -250,8 +311,14 @@ impl<'t> CelParser<'t> {
     fn primary(&mut self) -> Parse {
         let literal = match self.peek() {
             CelToken::Literal(value) => value,
-            CelToken::Integer(number) => Value::Int(number.try_into().map_err(|_| self.unexpected())?),
-            _ if self.take("(") => return self.expression().and_then(|inner| self.expect(")").map(|()| inner)),
+            CelToken::Integer(number) => {
+                Value::Int(number.try_into().map_err(|_| self.unexpected())?)
+            }
+            _ if self.take("(") => {
+                return self
+                    .expression()
+                    .and_then(|inner| self.expect(")").map(|()| inner));
+            }
             _ if self.take("[") => return self.collection("]"),
             _ if self.take("{") => return self.collection("}"),
             _ => return self.named(),
@@ -278,8 +345,12 @@ impl<'t> CelParser<'t> {
             return Ok(Expr::Call(name.into(), arguments));
         }
         match arguments.pop() {
-            Some(Expr::Select { target, field, .. }) if arguments.is_empty() => Ok(Expr::Has(target, field)),
-            _ => Err(Unparsed::Syntax("has() takes one field, as in has(self.name)".into())),
+            Some(Expr::Select { target, field, .. }) if arguments.is_empty() => {
+                Ok(Expr::Has(target, field))
+            }
+            _ => Err(Unparsed::Syntax(
+                "has() takes one field, as in has(self.name)".into(),
+            )),
         }
     }
 
@@ -291,8 +362,16 @@ impl<'t> CelParser<'t> {
             CelToken::Word("net") => 3,
             _ => return None,
         };
-        let name: String = self.tokens.get(self.at..self.at + length)?.iter().map(|(_, text)| *text).collect();
-        let is_message = matches!(self.tokens.get(self.at + length), Some((CelToken::Symbol("{"), _)));
+        let name: String = self
+            .tokens
+            .get(self.at..self.at + length)?
+            .iter()
+            .map(|(_, text)| *text)
+            .collect();
+        let is_message = matches!(
+            self.tokens.get(self.at + length),
+            Some((CelToken::Symbol("{"), _))
+        );
         if let Some(message) = name.strip_prefix("google.protobuf.").filter(|_| is_message) {
             self.at += length + 1;
             return Some(self.message(message));
@@ -313,7 +392,11 @@ impl<'t> CelParser<'t> {
         Ok(Expr::Call("{}".into(), parts))
     }
 
-    fn members(&mut self, close: &str, mut member: impl FnMut(&mut Self) -> Parse<()>) -> Parse<()> {
+    fn members(
+        &mut self,
+        close: &str,
+        mut member: impl FnMut(&mut Self) -> Parse<()>,
+    ) -> Parse<()> {
         while !self.take(close) {
             member(self)?;
             if !self.take(",") {
@@ -332,9 +415,17 @@ impl<'t> CelParser<'t> {
                 parser.expect(":")?;
             }
             let value = parser.expression()?;
-            parts.push(if is_optional { Expr::Call("?".into(), vec![value]) } else { value });
+            parts.push(if is_optional {
+                Expr::Call("?".into(), vec![value])
+            } else {
+                value
+            });
             Ok(())
         })?;
-        Ok(if close == "}" { Expr::Map(parts) } else { Expr::List(parts) })
+        Ok(if close == "}" {
+            Expr::Map(parts)
+        } else {
+            Expr::List(parts)
+        })
     }
 }

@@ -37,7 +37,12 @@ pub fn type_name(schema: Node<'_>) -> &'static str {
         "number" => "double",
         "array" => "list",
         "object" if schema.get("additionalProperties").is_map() => "map",
-        "object" if schema.get("additionalProperties").exists() && !schema.get("properties").exists() => "dyn",
+        "object"
+            if schema.get("additionalProperties").exists()
+                && !schema.get("properties").exists() =>
+        {
+            "dyn"
+        }
         "object" => "object",
         "string" => match schema.get("format").str_or("") {
             Some("byte") => "bytes",
@@ -52,7 +57,10 @@ pub fn type_name(schema: Node<'_>) -> &'static str {
 
 pub fn is_resource(schema: Node<'_>) -> bool {
     schema.get("x-kubernetes-embedded-resource").is_true()
-        || schema.name() == "openAPIV3Schema" && schema.parent().is_some_and(|map| map.name() != "properties")
+        || schema.name() == "openAPIV3Schema"
+            && schema
+                .parent()
+                .is_some_and(|map| map.name() != "properties")
 }
 
 /// Whether rules cannot see a value, because neither it nor what it holds has a type.
@@ -61,7 +69,10 @@ pub fn is_hidden(schema: Node<'_>) -> bool {
         "list" => is_hidden(schema.get("items")),
         "map" => is_hidden(schema.get("additionalProperties")),
         "dyn" => {
-            schema.is_map() && ["type", "x-kubernetes-int-or-string"].iter().all(|key| schema.get(key).is_absent())
+            schema.is_map()
+                && ["type", "x-kubernetes-int-or-string"]
+                    .iter()
+                    .all(|key| schema.get(key).is_absent())
         }
         _ => false,
     }
@@ -96,18 +107,26 @@ pub fn is_reserved(word: &str) -> bool {
 
 /// The property that a field's name in a rule stands for.
 pub fn unescape(field: &str) -> Cow<'_, str> {
-    const ESCAPES: [(&str, char); 4] =
-        [("__underscores__", '_'), ("__dot__", '.'), ("__dash__", '-'), ("__slash__", '/')];
+    const ESCAPES: [(&str, char); 4] = [
+        ("__underscores__", '_'),
+        ("__dot__", '.'),
+        ("__dash__", '-'),
+        ("__slash__", '/'),
+    ];
     if !field.contains("__") {
         return field.into();
     }
-    let word = field.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
+    let word = field
+        .strip_prefix("__")
+        .and_then(|rest| rest.strip_suffix("__"));
     if let Some(word) = word.filter(|word| is_reserved(word)) {
         return word.into();
     }
     let (mut name, mut rest) = (String::new(), field);
     while let Some(next) = rest.chars().next() {
-        let escape = ESCAPES.into_iter().find(|(escape, _)| rest.starts_with(escape));
+        let escape = ESCAPES
+            .into_iter()
+            .find(|(escape, _)| rest.starts_with(escape));
         match escape {
             Some((_, '_')) => name.push_str("__"),
             _ => name.push(escape.map_or(next, |(_, meant)| meant)),
@@ -120,10 +139,15 @@ pub fn unescape(field: &str) -> Cow<'_, str> {
 impl<'a> Type<'a> {
     pub fn of(schema: Node<'a>) -> Self {
         match type_name(schema) {
-            "dyn" if schema.get("x-kubernetes-int-or-string").is_true() && !schema.is_open() => Self::Dyn,
+            "dyn" if schema.get("x-kubernetes-int-or-string").is_true() && !schema.is_open() => {
+                Self::Dyn
+            }
             "dyn" => Self::Any,
             "list" => Self::List(Self::of(schema.get("items")).into()),
-            "map" => Self::Map(STRING.into(), Self::of(schema.get("additionalProperties")).into()),
+            "map" => Self::Map(
+                STRING.into(),
+                Self::of(schema.get("additionalProperties")).into(),
+            ),
             "object" => Self::Object(schema),
             name => Self::Simple(name),
         }
@@ -167,20 +191,33 @@ impl<'a> Type<'a> {
     pub fn is_ordered(&self) -> bool {
         matches!(
             self.name(),
-            "dyn" | "int" | "uint" | "double" | "bool" | "string" | "bytes" | "duration" | "timestamp"
+            "dyn"
+                | "int"
+                | "uint"
+                | "double"
+                | "bool"
+                | "string"
+                | "bytes"
+                | "duration"
+                | "timestamp"
         )
     }
 
     pub fn holds_unknown(&self) -> bool {
         match self {
-            Self::List(inner) | Self::Map(_, inner) | Self::Optional(inner) => inner.holds_unknown(),
+            Self::List(inner) | Self::Map(_, inner) | Self::Optional(inner) => {
+                inner.holds_unknown()
+            }
             other => matches!(other, Self::Any),
         }
     }
 
     /// Null stands in for an object or a time, and never for a plain value or a collection.
     fn is_nullable(&self) -> bool {
-        !matches!(self.name(), "string" | "bytes" | "int" | "uint" | "double" | "bool" | "list" | "map" | "type")
+        !matches!(
+            self.name(),
+            "string" | "bytes" | "int" | "uint" | "double" | "bool" | "list" | "map" | "type"
+        )
     }
 
     /// Whether a value of one may stand for the other.
@@ -213,10 +250,14 @@ impl<'a> Type<'a> {
         match (self, other) {
             (Self::Free, _) => other.clone(),
             (this, Self::Free) => this,
-            (Self::Any | Self::Simple("null"), _) | (_, Self::Any | Self::Simple("null")) => Self::Any,
+            (Self::Any | Self::Simple("null"), _) | (_, Self::Any | Self::Simple("null")) => {
+                Self::Any
+            }
             (Self::List(a), Self::List(b)) => Self::List(a.join(b).into()),
             (Self::Optional(a), Self::Optional(b)) => Self::Optional(a.join(b).into()),
-            (Self::Map(a_keys, a), Self::Map(b_keys, b)) => Self::Map(a_keys.join(b_keys).into(), a.join(b).into()),
+            (Self::Map(a_keys, a), Self::Map(b_keys, b)) => {
+                Self::Map(a_keys.join(b_keys).into(), a.join(b).into())
+            }
             (this, _) if this.is_same(other) => this,
             _ => Self::Dyn,
         }

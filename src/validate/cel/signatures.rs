@@ -70,9 +70,11 @@ pub fn overloads(name: &str) -> Option<&'static str> {
         "ip" => "string ip",
         "cidr" => "string cidr",
         ".family" => "ip int",
-        ".isUnspecified" | ".isLoopback" | ".isLinkLocalMulticast" | ".isLinkLocalUnicast" | ".isGlobalUnicast" => {
-            "ip bool"
-        }
+        ".isUnspecified"
+        | ".isLoopback"
+        | ".isLinkLocalMulticast"
+        | ".isLinkLocalUnicast"
+        | ".isGlobalUnicast" => "ip bool",
         ".containsIP" => "cidr ip bool|cidr string bool",
         ".containsCIDR" => "cidr cidr bool|cidr string bool",
         ".ip" => "cidr ip",
@@ -93,15 +95,19 @@ pub fn overloads(name: &str) -> Option<&'static str> {
         ".getHours" | ".getMinutes" | ".getSeconds" | ".getMilliseconds" => {
             "duration int|timestamp int|timestamp string int"
         }
-        ".getFullYear" | ".getMonth" | ".getDate" | ".getDayOfMonth" | ".getDayOfWeek" | ".getDayOfYear" => {
-            "timestamp int|timestamp string int"
-        }
-        ".path" | ".group" | ".resource" | ".subresource" | ".namespace" | ".name" | ".fieldSelector"
-        | ".labelSelector" | ".check" => "authorizer string authorizer",
+        ".getFullYear" | ".getMonth" | ".getDate" | ".getDayOfMonth" | ".getDayOfWeek"
+        | ".getDayOfYear" => "timestamp int|timestamp string int",
+        ".path" | ".group" | ".resource" | ".subresource" | ".namespace" | ".name"
+        | ".fieldSelector" | ".labelSelector" | ".check" => "authorizer string authorizer",
         ".serviceAccount" => "authorizer string string authorizer",
         ".allowed" | ".errored" => "authorizer bool",
         ".reason" | ".error" => "authorizer string",
-        _ if name.strip_prefix("format.").is_some_and(|format| FORMATS.contains(&format)) => "format",
+        _ if name
+            .strip_prefix("format.")
+            .is_some_and(|format| FORMATS.contains(&format)) =>
+        {
+            "format"
+        }
         _ => return None,
     })
 }
@@ -114,7 +120,9 @@ pub fn unknown(name: &str) -> String {
     } else if overloads(&format!(".{shown}")).is_some() {
         format!("{shown} is a method, not a function; write value.{shown}()")
     } else {
-        let advice = meant_by(name).map(|meant| format!("; did you mean {meant}?")).unwrap_or_default();
+        let advice = meant_by(name)
+            .map(|meant| format!("; did you mean {meant}?"))
+            .unwrap_or_default();
         format!("there is no function {shown}{advice}")
     }
 }
@@ -140,18 +148,30 @@ fn meant_by(name: &str) -> Option<&'static str> {
 
 /// The result of a call, or `None` when no overload takes these arguments.
 pub fn result<'a>(overloads: &'static str, arguments: &[Type<'a>]) -> Option<Type<'a>> {
-    let (first, last) = (arguments.first().unwrap_or(&Type::Any), arguments.last().unwrap_or(&Type::Any));
+    let (first, last) = (
+        arguments.first().unwrap_or(&Type::Any),
+        arguments.last().unwrap_or(&Type::Any),
+    );
     let applied = |overload: &'static str| {
         let mut words = overload.split(' ');
         let result = words.next_back()?;
-        let fits = arguments.iter().all(|argument| words.next().is_some_and(|word| takes(word, argument, first)));
+        let fits = arguments.iter().all(|argument| {
+            words
+                .next()
+                .is_some_and(|word| takes(word, argument, first))
+        });
         (fits && words.next().is_none()).then(|| gives(result, first, last))
     };
-    let is_sure = !arguments.iter().any(|argument| matches!(argument, Type::Any | Type::Free));
-    overloads
-        .split('|')
-        .filter_map(applied)
-        .reduce(|a, b| if is_sure || a.is_same(&b) { a.join(&b) } else { Type::Any })
+    let is_sure = !arguments
+        .iter()
+        .any(|argument| matches!(argument, Type::Any | Type::Free));
+    overloads.split('|').filter_map(applied).reduce(|a, b| {
+        if is_sure || a.is_same(&b) {
+            a.join(&b)
+        } else {
+            Type::Any
+        }
+    })
 }
 
 fn takes(parameter: &'static str, argument: &Type<'_>, first: &Type<'_>) -> bool {
@@ -159,7 +179,9 @@ fn takes(parameter: &'static str, argument: &Type<'_>, first: &Type<'_>) -> bool
         ("same", _) => argument.agrees(first),
         ("item", _) => argument.agrees(&first.inner()),
         ("ordered", Type::List(item)) => item.is_ordered(),
-        ("amounts", Type::List(item)) => matches!(item.name(), "dyn" | "int" | "uint" | "double" | "duration"),
+        ("amounts", Type::List(item)) => {
+            matches!(item.name(), "dyn" | "int" | "uint" | "double" | "duration")
+        }
         ("strings", Type::List(item)) => item.agrees(&STRING),
         ("lists", Type::List(item)) => matches!(item.name(), "dyn" | "list"),
         ("optionals", Type::List(item)) => matches!(item.name(), "dyn" | "optional"),
@@ -170,11 +192,19 @@ fn takes(parameter: &'static str, argument: &Type<'_>, first: &Type<'_>) -> bool
 
 fn gives<'a>(result: &'static str, first: &Type<'a>, last: &Type<'a>) -> Type<'a> {
     // A dynamic argument says nothing of what it holds.
-    let inner = |of: &Type<'a>| if matches!(of, Type::Dyn) { Type::Free } else { of.inner() };
+    let inner = |of: &Type<'a>| {
+        if matches!(of, Type::Dyn) {
+            Type::Free
+        } else {
+            of.inner()
+        }
+    };
     match result {
         "same" => first.clone(),
         "inner" => inner(first),
-        "joined" if first.is_dynamic() != last.is_dynamic() => if first.is_dynamic() { last } else { first }.clone(),
+        "joined" if first.is_dynamic() != last.is_dynamic() => {
+            if first.is_dynamic() { last } else { first }.clone()
+        }
         "joined" => first.clone().join(last),
         "either" => inner(first).join(last),
         "held" => Type::List(inner(&inner(first)).into()),
@@ -184,8 +214,8 @@ fn gives<'a>(result: &'static str, first: &Type<'a>, last: &Type<'a>) -> Type<'a
         "ints" => Type::List(INT.into()),
         "strings" => Type::List(STRING.into()),
         "query" => Type::Map(STRING.into(), Type::List(STRING.into()).into()),
-        name => {
-            name.strip_suffix('?').map_or(Type::Simple(name), |held| Type::Optional(gives(held, first, last).into()))
-        }
+        name => name.strip_suffix('?').map_or(Type::Simple(name), |held| {
+            Type::Optional(gives(held, first, last).into())
+        }),
     }
 }

@@ -30,26 +30,46 @@ pub struct Typing<'a, 'e> {
 impl<'a, 'e> Typing<'a, 'e> {
     pub fn new(schema: Node<'a>, is_old_optional: bool) -> Self {
         let this = Type::of(schema);
-        let old = if is_old_optional { Type::Optional(this.clone().into()) } else { this.clone() };
+        let old = if is_old_optional {
+            Type::Optional(this.clone().into())
+        } else {
+            this.clone()
+        };
         Self::with_scope(vec![("self", this), ("oldSelf", old)])
     }
 
     pub fn with_scope(scope: Vec<(&'e str, Type<'a>)>) -> Self {
-        Self { scope, need: None, is_uncertain: false, is_formatting: false }
+        Self {
+            scope,
+            need: None,
+            is_uncertain: false,
+            is_formatting: false,
+        }
     }
 
     /// A whole expression, whose type must be `wanted` itself and not a dynamic one.
     pub fn result(&mut self, expr: &'e Expr, wanted: &Type<'_>) -> Inferred<Typed<'a, 'e>> {
         let typed = self.infer(expr)?;
         match &typed.of {
-            Type::Dyn if wanted.name() == "bool" => Err("its result must be bool, not dyn; add == true".into()),
+            Type::Dyn if wanted.name() == "bool" => {
+                Err("its result must be bool, not dyn; add == true".into())
+            }
             found if found.is_same(wanted) => Ok(typed),
-            found => Err(format!("its result must be {}, not {}", wanted.name(), found.name())),
+            found => Err(format!(
+                "its result must be {}, not {}",
+                wanted.name(),
+                found.name()
+            )),
         }
     }
 
     fn note(&mut self, need: Option<Need>) {
-        self.need = self.need.take().into_iter().chain(need).max_by_key(|need| need.minor);
+        self.need = self
+            .need
+            .take()
+            .into_iter()
+            .chain(need)
+            .max_by_key(|need| need.minor);
     }
 
     fn infer(&mut self, expr: &'e Expr) -> Inferred<Typed<'a, 'e>> {
@@ -58,30 +78,45 @@ impl<'a, 'e> Typing<'a, 'e> {
         self.is_formatting |= matches!(expr, Expr::Call(name, _) if name == ".format");
         let mut parts = match expr {
             Expr::Literal(_) | Expr::Name(_) => Vec::new(),
-            Expr::Select { target, .. } | Expr::Has(target, _) | Expr::Loop { target, .. } => vec![self.infer(target)?],
-            Expr::Call(_, parts) | Expr::List(parts) | Expr::Map(parts) => {
-                parts.iter().map(|part| self.infer(part)).collect::<Inferred<_>>()?
+            Expr::Select { target, .. } | Expr::Has(target, _) | Expr::Loop { target, .. } => {
+                vec![self.infer(target)?]
             }
+            Expr::Call(_, parts) | Expr::List(parts) | Expr::Map(parts) => parts
+                .iter()
+                .map(|part| self.infer(part))
+                .collect::<Inferred<_>>()?,
         };
         self.is_formatting = was_formatting;
         let first = parts.first().map_or(&Type::Any, |part| &part.of);
         let of = match expr {
             Expr::Literal(value) => Type::of_value(value),
             Expr::Name(name) => self.variable(name)?,
-            Expr::Select { field, is_optional, .. } => {
+            Expr::Select {
+                field, is_optional, ..
+            } => {
                 let found = self.select(first, field)?;
-                if *is_optional || matches!(first, Type::Optional(_)) { Type::Optional(found.into()) } else { found }
+                if *is_optional || matches!(first, Type::Optional(_)) {
+                    Type::Optional(found.into())
+                } else {
+                    found
+                }
             }
             Expr::Has(_, field) => self.select(first, field).map(|_| BOOL)?,
             Expr::List(_) => Type::List(self.common(parts.iter())?.into()),
             Expr::Map(_) => {
                 let keys = self.common(parts.iter().step_by(2))?;
-                Type::Map(keys.into(), self.common(parts.iter().skip(1).step_by(2))?.into())
+                Type::Map(
+                    keys.into(),
+                    self.common(parts.iter().skip(1).step_by(2))?.into(),
+                )
             }
             Expr::Call(name, _) => self.call(name, &parts)?,
-            Expr::Loop { name, variables, body, .. } => {
-                self.repeat(name, first.clone(), variables, body, &mut parts)?
-            }
+            Expr::Loop {
+                name,
+                variables,
+                body,
+                ..
+            } => self.repeat(name, first.clone(), variables, body, &mut parts)?,
         };
         self.is_uncertain |= of.holds_unknown();
         Ok(Typed { expr, of, parts })
@@ -95,7 +130,10 @@ impl<'a, 'e> Typing<'a, 'e> {
             None if name == "google" => Ok(Type::Any),
             None => {
                 let declared: Vec<_> = self.scope.iter().map(|(variable, _)| *variable).collect();
-                Err(format!("{name} is not declared; start from {}", list(&declared, "or")))
+                Err(format!(
+                    "{name} is not declared; start from {}",
+                    list(&declared, "or")
+                ))
             }
         }
     }
@@ -109,30 +147,49 @@ impl<'a, 'e> Typing<'a, 'e> {
             if self.is_formatting || common.is_same(of) {
                 Ok(common.join(of))
             } else {
-                Err(format!("a list or map cannot mix {} and {}", common.name(), of.name()))
+                Err(format!(
+                    "a list or map cannot mix {} and {}",
+                    common.name(),
+                    of.name()
+                ))
             }
         })
     }
 
     fn call(&mut self, name: &str, arguments: &[Typed<'a, 'e>]) -> Inferred<Type<'a>> {
-        let types: Vec<_> = arguments.iter().map(|argument| argument.of.clone()).collect();
+        let types: Vec<_> = arguments
+            .iter()
+            .map(|argument| argument.of.clone())
+            .collect();
         let shown = name.trim_start_matches('.');
         let result = match (name, &types[..]) {
-            ("&&" | "||", _) => types.iter().all(|operand| operand.agrees(&BOOL)).then_some(BOOL),
-            ("?:", [condition, a, b]) => (condition.agrees(&BOOL) && a.agrees(b)).then(|| a.clone().join(b)),
+            ("&&" | "||", _) => types
+                .iter()
+                .all(|operand| operand.agrees(&BOOL))
+                .then_some(BOOL),
+            ("?:", [condition, a, b]) => {
+                (condition.agrees(&BOOL) && a.agrees(b)).then(|| a.clone().join(b))
+            }
             ("==" | "!=", [a, b]) => a.agrees(b).then_some(BOOL),
-            ("in", [item, Type::List(held) | Type::Map(held, _)]) => item.agrees(held).then_some(BOOL),
+            ("in", [item, Type::List(held) | Type::Map(held, _)]) => {
+                item.agrees(held).then_some(BOOL)
+            }
             ("in", [_, other]) => other.is_dynamic().then_some(BOOL),
             ("[]" | "[?]", [target, key]) => index(target, key, name == "[?]"),
             ("{}", _) => Some(Type::Any),
             _ => {
-                let overloads = signatures::overloads(name).ok_or_else(|| signatures::unknown(name))?;
-                signatures::result(overloads, &types).or_else(|| result_with_null_times(overloads, &types))
+                let overloads =
+                    signatures::overloads(name).ok_or_else(|| signatures::unknown(name))?;
+                signatures::result(overloads, &types)
+                    .or_else(|| result_with_null_times(overloads, &types))
             }
         };
         let Some(result) = result else {
             return Err(match &types[..] {
-                [.., a, b] if matches!(name, "==" | "!=" | "?:") && [a.name(), b.name()] == ["object"; 2] => {
+                [.., a, b]
+                    if matches!(name, "==" | "!=" | "?:")
+                        && [a.name(), b.name()] == ["object"; 2] =>
+                {
                     format!("{shown} does not apply to objects from different places in the schema")
                 }
                 _ => {
@@ -159,18 +216,34 @@ impl<'a, 'e> Typing<'a, 'e> {
             (Type::Map(key, _), false) if variables.len() == 1 => (Type::Any, (**key).clone()),
             (Type::Map(key, _), false) => ((**key).clone(), target.inner()),
             (Type::List(_), false) | (Type::Optional(_), true) => (INT, target.inner()),
-            (other, true) => return Err(format!("{name}() needs an optional, not {}", other.name())),
-            (other, false) => return Err(format!("{name}() needs a list or a map, not {}", other.name())),
+            (other, true) => {
+                return Err(format!("{name}() needs an optional, not {}", other.name()));
+            }
+            (other, false) => {
+                return Err(format!(
+                    "{name}() needs a list or a map, not {}",
+                    other.name()
+                ));
+            }
         };
         let outer = self.scope.len();
-        self.scope.extend(variables.iter().rev().map(String::as_str).zip([item.clone(), key.clone()]));
+        self.scope.extend(
+            variables
+                .iter()
+                .rev()
+                .map(String::as_str)
+                .zip([item.clone(), key.clone()]),
+        );
         let is_test = matches!(name, "all" | "exists" | "exists_one" | "existsOne");
         let mut made = Type::Any;
         for (position, part) in body.iter().enumerate() {
             let typed = self.infer(part)?;
             made = typed.of.clone();
             if (is_test || name == "filter" || position + 1 < body.len()) && !made.agrees(&BOOL) {
-                return Err(format!("the condition of a loop must be bool, not {}", made.name()));
+                return Err(format!(
+                    "the condition of a loop must be bool, not {}",
+                    made.name()
+                ));
             }
             parts.push(typed);
         }
@@ -185,7 +258,12 @@ impl<'a, 'e> Typing<'a, 'e> {
             _ if made.is_dynamic() => Type::Any,
             "transformMapEntry" if made.name() == "map" => made,
             "optFlatMap" if made.name() == "optional" => made,
-            _ => return Err(format!("{name}() does not take an expression of type {}", made.name())),
+            _ => {
+                return Err(format!(
+                    "{name}() does not take an expression of type {}",
+                    made.name()
+                ));
+            }
         })
     }
 
@@ -194,8 +272,14 @@ impl<'a, 'e> Typing<'a, 'e> {
             Type::Any | Type::Free | Type::Dyn | Type::Map(..) => Ok(target.inner()),
             Type::Optional(held) => self.select(held, field),
             Type::Metadata(_) if matches!(field, "name" | "generateName") => Ok(STRING),
-            Type::Object(schema) if matches!(field, "apiVersion" | "kind" | "metadata") && is_resource(*schema) => {
-                Ok(if field == "metadata" { Type::Metadata(schema.at("properties.metadata")) } else { STRING })
+            Type::Object(schema)
+                if matches!(field, "apiVersion" | "kind" | "metadata") && is_resource(*schema) =>
+            {
+                Ok(if field == "metadata" {
+                    Type::Metadata(schema.at("properties.metadata"))
+                } else {
+                    STRING
+                })
             }
             Type::Object(schema) | Type::Metadata(schema) => {
                 self.note(is_reserved(field).then(|| versions::need_of_keyword(field)));
@@ -210,8 +294,17 @@ impl<'a, 'e> Typing<'a, 'e> {
 /// The server's checker lets null stand for a timestamp or a duration. Such a call fails only when it runs.
 fn result_with_null_times<'a>(overloads: &'static str, arguments: &[Type<'a>]) -> Option<Type<'a>> {
     ["timestamp", "duration"].into_iter().find_map(|time| {
-        let as_time = |of: &Type<'a>| if of.name() == "null" { Type::Simple(time) } else { of.clone() };
-        signatures::result(overloads, &arguments.iter().map(as_time).collect::<Vec<_>>())
+        let as_time = |of: &Type<'a>| {
+            if of.name() == "null" {
+                Type::Simple(time)
+            } else {
+                of.clone()
+            }
+        };
+        signatures::result(
+            overloads,
+            &arguments.iter().map(as_time).collect::<Vec<_>>(),
+        )
     })
 }
 
@@ -224,17 +317,25 @@ fn index<'a>(target: &Type<'a>, key: &Type<'a>, is_optional: bool) -> Option<Typ
         Type::Dyn if !is_optional => Type::Dyn,
         dynamic => return dynamic.is_dynamic().then_some(Type::Any),
     };
-    Some(if is_optional && !matches!(found, Type::Any) { Type::Optional(found.into()) } else { found })
+    Some(if is_optional && !matches!(found, Type::Any) {
+        Type::Optional(found.into())
+    } else {
+        found
+    })
 }
 
 fn property<'a>(properties: Node<'a>, field: &str) -> Inferred<Type<'a>> {
     match properties.find(&unescape(field)) {
-        Some(found) if is_hidden(found) => Err(format!("rules cannot read {field}, since its schema gives no type")),
+        Some(found) if is_hidden(found) => Err(format!(
+            "rules cannot read {field}, since its schema gives no type"
+        )),
         Some(found) => Ok(Type::of(found)),
         None if properties.is_open() => Ok(Type::Any),
         None => {
             let meant = closest(field, properties.entries().map(|(name, _)| name));
-            let advice = meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default();
+            let advice = meant
+                .map(|meant| format!("; did you mean {meant}?"))
+                .unwrap_or_default();
             Err(format!("the schema gives rules no field {field}{advice}"))
         }
     }

@@ -80,12 +80,19 @@ pub struct Budget {
 
 impl Budget {
     pub fn new() -> Self {
-        Self { steps: 2_000_000, patterns: foldhash::HashSet::default() }
+        Self {
+            steps: 2_000_000,
+            patterns: foldhash::HashSet::default(),
+        }
     }
 
     pub fn spend(&mut self, steps: usize) -> Evaluated<()> {
         self.steps = self.steps.saturating_sub(steps);
-        if self.steps == 0 { Err(Stop::Unchecked(TOO_COSTLY)) } else { Ok(()) }
+        if self.steps == 0 {
+            Err(Stop::Unchecked(TOO_COSTLY))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -99,7 +106,9 @@ impl Value {
     }
 
     pub fn map_of_texts(entries: impl IntoIterator<Item = (Rc<str>, Self)>) -> Self {
-        let pair = |(key, value): (Rc<str>, Self)| (MapKey::Text(Rc::clone(&key)), (Self::Text(key), value));
+        let pair = |(key, value): (Rc<str>, Self)| {
+            (MapKey::Text(Rc::clone(&key)), (Self::Text(key), value))
+        };
         Self::Map(Rc::new(entries.into_iter().map(pair).collect()))
     }
 
@@ -129,11 +138,19 @@ impl Value {
     }
 
     pub fn read(&self) -> Evaluated {
-        if let Self::Unreadable(stop) = self { Err(stop.clone()) } else { Ok(self.clone()) }
+        if let Self::Unreadable(stop) = self {
+            Err(stop.clone())
+        } else {
+            Ok(self.clone())
+        }
     }
 
     pub fn truth(&self) -> Evaluated<bool> {
-        if let Self::Bool(truth) = self { Ok(*truth) } else { Err(error("a condition is not a bool")) }
+        if let Self::Bool(truth) = self {
+            Ok(*truth)
+        } else {
+            Err(error("a condition is not a bool"))
+        }
     }
 
     /// The steps that one pass over it takes.
@@ -179,7 +196,9 @@ impl Value {
 
     pub fn order(&self, other: &Self) -> Option<Ordering> {
         Some(match (self, other) {
-            (Self::Int(_) | Self::Uint(_), Self::Int(_) | Self::Uint(_)) => self.whole().cmp(&other.whole()),
+            (Self::Int(_) | Self::Uint(_), Self::Int(_) | Self::Uint(_)) => {
+                self.whole().cmp(&other.whole())
+            }
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::Bytes(a), Self::Bytes(b)) => a.cmp(b),
@@ -199,21 +218,31 @@ impl Value {
                 a.len() == b.len() && decide(false, b.iter().map(|item| item.is_in(a, budget)))?
             }
             (Self::List(a), Self::List(b) | Self::Set(b, _)) => {
-                a.len() == b.len() && decide(false, a.iter().zip(b.iter()).map(|(a, b)| a.equals(b, budget)))?
+                a.len() == b.len()
+                    && decide(
+                        false,
+                        a.iter().zip(b.iter()).map(|(a, b)| a.equals(b, budget)),
+                    )?
             }
             (Self::Map(a), Self::Map(b)) => {
-                let each = a
-                    .iter()
-                    .map(|(key, (_, ours))| b.get(key).map_or(Ok(false), |(_, theirs)| ours.equals(theirs, budget)));
+                let each = a.iter().map(|(key, (_, ours))| {
+                    b.get(key)
+                        .map_or(Ok(false), |(_, theirs)| ours.equals(theirs, budget))
+                });
                 a.len() == b.len() && decide(false, each)?
             }
             (Self::Object(a), Self::Object(b)) => {
                 budget.spend(a.len() + b.len())?;
                 let lone = |ours: &Entries, theirs: &Entries| {
                     let unmatched = ours.iter().filter(|(key, _)| !theirs.contains_key(*key));
-                    decide(false, unmatched.map(|(_, value)| value.read().map(|_| false)))
+                    decide(
+                        false,
+                        unmatched.map(|(_, value)| value.read().map(|_| false)),
+                    )
                 };
-                let shared = a.iter().filter_map(|(key, value)| Some(value.equals(b.get(key)?, budget)));
+                let shared = a
+                    .iter()
+                    .filter_map(|(key, value)| Some(value.equals(b.get(key)?, budget)));
                 decide(false, [lone(a, b), lone(b, a)].into_iter().chain(shared))?
             }
             (Self::Optional(Some(a)), Self::Optional(Some(b))) => a.equals(b, budget)?,

@@ -8,11 +8,24 @@ use crate::validate::custom::IndexedMap;
 use crate::validate::fields::require_one_of;
 
 pub fn check(schema: Node<'_>, check: &mut Check<'_, '_>) {
-    let (list_type, keys) = (schema.get("x-kubernetes-list-type"), schema.get("x-kubernetes-list-map-keys"));
-    marker(schema, schema.get("x-kubernetes-map-type"), "object", &["atomic", "granular"], check);
+    let (list_type, keys) = (
+        schema.get("x-kubernetes-list-type"),
+        schema.get("x-kubernetes-list-map-keys"),
+    );
+    marker(
+        schema,
+        schema.get("x-kubernetes-map-type"),
+        "object",
+        &["atomic", "granular"],
+        check,
+    );
     marker(schema, list_type, "array", &["atomic", "set", "map"], check);
     if keys.strings().next().is_some() && differs(list_type, "map") {
-        refuse(list_type, "must be map when there are x-kubernetes-list-map-keys", check);
+        refuse(
+            list_type,
+            "must be map when there are x-kubernetes-list-map-keys",
+            check,
+        );
     }
     let items = schema.get("items");
     match list_type.text() {
@@ -21,7 +34,11 @@ pub fn check(schema: Node<'_>, check: &mut Check<'_, '_>) {
         _ => return,
     }
     if items.get("nullable").is_true() {
-        refuse(items.get("nullable"), "must not be true for the items of a set or map list", check);
+        refuse(
+            items.get("nullable"),
+            "must not be true for the items of a set or map list",
+            check,
+        );
     }
 }
 
@@ -29,20 +46,32 @@ fn differs(node: Node<'_>, wanted: &str) -> bool {
     node.str_or("").is_some_and(|text| text != wanted)
 }
 
-fn marker(schema: Node<'_>, marker: Node<'_>, ty: &str, choices: &[&str], check: &mut Check<'_, '_>) {
+fn marker(
+    schema: Node<'_>,
+    marker: Node<'_>,
+    ty: &str,
+    choices: &[&str],
+    check: &mut Check<'_, '_>,
+) {
     if !marker.is_known() {
         return;
     }
     require_one_of(marker, choices, check);
     if differs(schema.get("type"), ty) {
-        refuse(schema.get("type"), &format!("must be {ty} when there is an {}", marker.name()), check);
+        refuse(
+            schema.get("type"),
+            &format!("must be {ty} when there is an {}", marker.name()),
+            check,
+        );
     }
 }
 
 fn set_items(items: Node<'_>, check: &mut Check<'_, '_>) {
     let marker = match items.get("type").text() {
         "object" => items.get("x-kubernetes-map-type"),
-        "array" if items.get("x-kubernetes-list-type").exists() => items.get("x-kubernetes-list-type"),
+        "array" if items.get("x-kubernetes-list-type").exists() => {
+            items.get("x-kubernetes-list-type")
+        }
         _ => return,
     };
     if differs(marker, "atomic") {
@@ -57,20 +86,43 @@ fn map_items(items: Node<'_>, keys: Node<'_>, check: &mut Check<'_, '_>) {
         return;
     }
     if differs(items.get("type"), "object") {
-        return refuse(items.get("type"), "must be object for the items of a map list", check);
+        return refuse(
+            items.get("type"),
+            "must be object for the items of a map list",
+            check,
+        );
     }
     let (fields, required) = (IndexedMap::of(items), items.get("required"));
     let required_names: foldhash::HashSet<&str> = required.strings().collect();
     for (key, name) in keys.items().filter_map(|key| Some((key, key.str()?))) {
         let field = fields.get(name);
         if field.is_absent() {
-            check.error(INVALID_CRD, key, format!("the list's key {} is no property of its items", key.show()));
+            check.error(
+                INVALID_CRD,
+                key,
+                format!("the list's key {} is no property of its items", key.show()),
+            );
         } else if matches!(field.get("type").text(), "object" | "array") {
-            refuse(field.get("type"), "must be a scalar's, for a key of a map list", check);
+            refuse(
+                field.get("type"),
+                "must be a scalar's, for a key of a map list",
+                check,
+            );
         } else if field.get("nullable").is_true() {
-            refuse(field.get("nullable"), "must not be true for a key of a map list", check);
-        } else if field.get("default").is_absent() && required.is_fully_known() && !required_names.contains(name) {
-            refuse(field, "is a key of a map list, so it must be required or have a default", check);
+            refuse(
+                field.get("nullable"),
+                "must not be true for a key of a map list",
+                check,
+            );
+        } else if field.get("default").is_absent()
+            && required.is_fully_known()
+            && !required_names.contains(name)
+        {
+            refuse(
+                field,
+                "is a key of a map list, so it must be required or have a default",
+                check,
+            );
         }
     }
 }

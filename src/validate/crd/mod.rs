@@ -21,7 +21,10 @@ pub fn check(crd: Crd<'_>, check: &mut Check<'_, '_>) {
     if !crd.is_v1beta1() {
         check.require(spec.get("scope"));
         if spec.get("preserveUnknownFields").is_true() {
-            let finding = check.invalid(spec.get("preserveUnknownFields"), "is not allowed in a new v1 CRD");
+            let finding = check.invalid(
+                spec.get("preserveUnknownFields"),
+                "is not allowed in a new v1 CRD",
+            );
             finding.help("set x-kubernetes-preserve-unknown-fields in the schema instead");
         }
     }
@@ -48,7 +51,9 @@ fn is_set(keyword: &str, value: Node<'_>) -> bool {
     );
     match keyword {
         _ if is_flag => value.is_true(),
-        "default" | "not" | "items" | "additionalProperties" | "additionalItems" | "$ref" => value.is_known(),
+        "default" | "not" | "items" | "additionalProperties" | "additionalItems" | "$ref" => {
+            value.is_known()
+        }
         _ if value.is_map() || value.is_list() => value.len() > 0 && !value.is_open(),
         _ => value.is_known() && !value.is_empty(),
     }

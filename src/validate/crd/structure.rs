@@ -24,11 +24,22 @@ pub fn check(root: Node<'_>, must_be_structural: bool, check: &mut Check<'_, '_>
     if !must_be_structural {
         return combined::check_loose(root, check);
     }
-    schema(root, Position { is_root: true, ..Position::default() }, check);
+    schema(
+        root,
+        Position {
+            is_root: true,
+            ..Position::default()
+        },
+        check,
+    );
     if root.get("nullable").is_true() {
         refuse(root.get("nullable"), "must not be true at the root", check);
     }
-    if root.get("type").str().is_some_and(|ty| ty != "object" && TYPES.contains(&ty)) {
+    if root
+        .get("type")
+        .str()
+        .is_some_and(|ty| ty != "object" && TYPES.contains(&ty))
+    {
         refuse(root.get("type"), "must be object at the root", check);
     }
     root_metadata(root.at("properties.metadata"), check);
@@ -39,7 +50,8 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
     if node.is_unknown() {
         return;
     }
-    let (mut ty, mut properties, mut items, mut additional, mut default) = (None, None, None, None, None);
+    let (mut ty, mut properties, mut items, mut additional, mut default) =
+        (None, None, None, None, None);
     let (mut is_embedded, mut preserves, mut is_int_or_string) = (false, false, false);
     let (mut has_topology, mut is_combined, mut is_certain) = (false, false, !node.is_open());
     for (keyword, value) in node.entries() {
@@ -50,7 +62,9 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
             "items" => items = Some(value).filter(|items| items.exists()),
             "additionalProperties" => additional = Some(value).filter(|schema| schema.is_known()),
             "default" => default = Some(value).filter(|default| default.exists()),
-            "x-kubernetes-list-type" | "x-kubernetes-list-map-keys" | "x-kubernetes-map-type" => has_topology = true,
+            "x-kubernetes-list-type" | "x-kubernetes-list-map-keys" | "x-kubernetes-map-type" => {
+                has_topology = true
+            }
             "allOf" | "anyOf" | "oneOf" | "not" => is_combined = true,
             _ if value.is_unknown() => is_certain &= !keyword.starts_with("x-"),
             "x-kubernetes-embedded-resource" => is_embedded = value.is_true(),
@@ -65,14 +79,23 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
         }
         Some(ty) => check.one_of(ty, &TYPES),
         None if is_certain && !is_embedded && !is_int_or_string && !preserves => {
-            let message = "type is required, unless the schema is int-or-string or preserves unknown fields";
-            let place = if node.is_map() { node.get("type") } else { node };
+            let message =
+                "type is required, unless the schema is int-or-string or preserves unknown fields";
+            let place = if node.is_map() {
+                node.get("type")
+            } else {
+                node
+            };
             check.error(INVALID_CRD, place, message);
         }
         None => {}
     }
     if is_int_or_string && (preserves || is_embedded) {
-        refuse(node.get("x-kubernetes-int-or-string"), "cannot also preserve fields or embed a resource", check);
+        refuse(
+            node.get("x-kubernetes-int-or-string"),
+            "cannot also preserve fields or embed a resource",
+            check,
+        );
     }
     if is_embedded {
         embedded(node, position, preserves || !is_certain, check);
@@ -85,10 +108,15 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
     }
     match (default, position.bars_defaults) {
         (Some(default), Some(place)) => refuse(default, &format!("is not allowed {place}"), check),
-        (Some(default), None) if !position.in_map => custom::check_default(default, node, position.in_header, check),
+        (Some(default), None) if !position.in_map => {
+            custom::check_default(default, node, position.in_header, check)
+        }
         _ => {}
     }
-    let inner = Position { is_root: false, ..position };
+    let inner = Position {
+        is_root: false,
+        ..position
+    };
     let is_resource = position.is_root || is_embedded;
     for (name, property) in properties.into_iter().flat_map(Node::entries) {
         if is_resource && matches!(name, "apiVersion" | "kind" | "metadata") {
@@ -104,14 +132,29 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
     }
     if let Some(additional) = additional {
         if is_resource {
-            refuse(additional, "is not allowed at the root of a resource", check);
-        } else if !additional.is_true() && properties.is_some_and(|properties| is_set("properties", properties)) {
+            refuse(
+                additional,
+                "is not allowed at the root of a resource",
+                check,
+            );
+        } else if !additional.is_true()
+            && properties.is_some_and(|properties| is_set("properties", properties))
+        {
             refuse(additional, "cannot stand beside properties", check);
         }
         if additional.is_map() {
-            let bars_defaults =
-                inner.bars_defaults.or(inner.in_header.then_some("for the values of a map in metadata"));
-            schema(additional, Position { in_map: true, bars_defaults, ..inner }, check);
+            let bars_defaults = inner.bars_defaults.or(inner
+                .in_header
+                .then_some("for the values of a map in metadata"));
+            schema(
+                additional,
+                Position {
+                    in_map: true,
+                    bars_defaults,
+                    ..inner
+                },
+                check,
+            );
         } else if additional.bool().is_none() {
             refuse(additional, "must be a schema, true or false", check);
         }
@@ -127,12 +170,17 @@ pub fn check_keyword(keyword: &str, value: Node<'_>, check: &mut Check<'_, '_>) 
             }
         }
         "uniqueItems" if value.is_true() => {
-            refuse(value, "must not be true; use x-kubernetes-list-type: set", check);
+            refuse(
+                value,
+                "must not be true; use x-kubernetes-list-type: set",
+                check,
+            );
         }
         "x-kubernetes-preserve-unknown-fields" if value.bool() == Some(false) => {
             refuse(value, "must be true or left out", check);
         }
-        "$ref" | "$schema" | "id" | "definitions" | "dependencies" | "patternProperties" | "additionalItems"
+        "$ref" | "$schema" | "id" | "definitions" | "dependencies" | "patternProperties"
+        | "additionalItems"
             if is_set(keyword, value) =>
         {
             refuse(value, "is not supported in a CRD", check);
@@ -143,38 +191,80 @@ pub fn check_keyword(keyword: &str, value: Node<'_>, check: &mut Check<'_, '_>) 
 
 fn embedded(node: Node<'_>, position: Position, may_preserve: bool, check: &mut Check<'_, '_>) {
     if node.get("type").str_or("").is_some_and(|ty| ty != "object") {
-        refuse(node.get("type"), "must be object for an embedded resource", check);
+        refuse(
+            node.get("type"),
+            "must be object for an embedded resource",
+            check,
+        );
     }
     if !may_preserve && node.get("properties").is_empty() {
-        refuse(node.get("properties"), "is required for an embedded resource that does not preserve fields", check);
+        refuse(
+            node.get("properties"),
+            "is required for an embedded resource that does not preserve fields",
+            check,
+        );
     }
     if position.in_header {
-        refuse(node.get("x-kubernetes-embedded-resource"), "is not allowed inside metadata", check);
+        refuse(
+            node.get("x-kubernetes-embedded-resource"),
+            "is not allowed inside metadata",
+            check,
+        );
     }
 }
 
 fn header(name: &str, property: Node<'_>, resource: Position, check: &mut Check<'_, '_>) {
-    let wanted = if name == "metadata" { "object" } else { "string" };
-    if property.get("type").str_or("").is_some_and(|ty| ty != wanted) {
-        return refuse(property.get("type"), &format!("must be {wanted} for {name}"), check);
+    let wanted = if name == "metadata" {
+        "object"
+    } else {
+        "string"
+    };
+    if property
+        .get("type")
+        .str_or("")
+        .is_some_and(|ty| ty != wanted)
+    {
+        return refuse(
+            property.get("type"),
+            &format!("must be {wanted} for {name}"),
+            check,
+        );
     }
-    let at_root = resource.is_root.then_some("in the root's apiVersion, kind or metadata");
+    let at_root = resource
+        .is_root
+        .then_some("in the root's apiVersion, kind or metadata");
     let bars_defaults = resource.bars_defaults.or(at_root);
-    schema(property, Position { is_root: false, in_header: true, bars_defaults, ..resource }, check);
+    schema(
+        property,
+        Position {
+            is_root: false,
+            in_header: true,
+            bars_defaults,
+            ..resource
+        },
+        check,
+    );
 }
 
 fn root_metadata(metadata: Node<'_>, check: &mut Check<'_, '_>) {
-    let fault = "is not allowed here: a schema may restrict only the name and generateName of metadata";
+    let fault =
+        "is not allowed here: a schema may restrict only the name and generateName of metadata";
     for (keyword, value) in metadata.entries() {
         match keyword {
             "type" | "default" | "example" | "externalDocs" => {}
             "properties" => {
-                let others = value.entries().filter(|(name, _)| !matches!(*name, "name" | "generateName"));
-                for (_, other) in others.filter(|(_, other)| other.key().is_some_and(Node::is_known)) {
+                let others = value
+                    .entries()
+                    .filter(|(name, _)| !matches!(*name, "name" | "generateName"));
+                for (_, other) in
+                    others.filter(|(_, other)| other.key().is_some_and(Node::is_known))
+                {
                     refuse(other, fault, check);
                 }
             }
-            _ if is_set(keyword, value) && value.key().is_some_and(Node::is_known) => refuse(value, fault, check),
+            _ if is_set(keyword, value) && value.key().is_some_and(Node::is_known) => {
+                refuse(value, fault, check)
+            }
             _ => {}
         }
     }

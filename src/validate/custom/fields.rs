@@ -17,12 +17,18 @@ impl<'a> IndexedMap<'a> {
     }
 
     pub fn new(node: Node<'a>) -> Self {
-        Self { node, index: (node.len() > 64).then(|| node.entries().collect()) }
+        Self {
+            node,
+            index: (node.len() > 64).then(|| node.entries().collect()),
+        }
     }
 
     pub fn get(&self, name: &'a str) -> Node<'a> {
         match &self.index {
-            Some(index) => index.get(name).copied().unwrap_or_else(|| self.node.lacking(name)),
+            Some(index) => index
+                .get(name)
+                .copied()
+                .unwrap_or_else(|| self.node.lacking(name)),
             None => self.node.get(name),
         }
     }

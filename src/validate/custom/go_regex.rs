@@ -6,18 +6,24 @@ use std::fmt::Write;
 type Translation<T> = Result<T, &'static str>;
 
 const MOST_REPEATS: u32 = 1000;
-const POSIX_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+const POSIX_CLASSES: &str =
+    "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
 /// A Go regular expression in Rust's syntax, or why Go refuses it.
 pub fn translate(pattern: &str) -> Translation<String> {
-    let mut reader = Reader { rest: pattern, out: String::new() };
+    let mut reader = Reader {
+        rest: pattern,
+        out: String::new(),
+    };
     // Go limits the product of nested counts. These hold it for the last item, its group, and the groups around.
     let (mut item, mut group, mut outer) = (None::<u32>, 1, Vec::new());
     let mut was_repeat = false;
     while !reader.rest.is_empty() {
         let repeat = reader.repeat()?;
         if let Some(count) = repeat {
-            let product = item.ok_or("a repetition has nothing to repeat")?.saturating_mul(count);
+            let product = item
+                .ok_or("a repetition has nothing to repeat")?
+                .saturating_mul(count);
             if was_repeat {
                 return Err("a repetition follows another");
             } else if product > MOST_REPEATS {
@@ -34,7 +40,10 @@ pub fn translate(pattern: &str) -> Translation<String> {
                 '(' => item,
                 ')' => {
                     reader.out.push(')');
-                    Some(std::mem::replace(&mut group, outer.pop().ok_or("a ')' closes nothing")?))
+                    Some(std::mem::replace(
+                        &mut group,
+                        outer.pop().ok_or("a ')' closes nothing")?,
+                    ))
                 }
                 '|' => {
                     reader.out.push('|');
@@ -45,7 +54,11 @@ pub fn translate(pattern: &str) -> Translation<String> {
         }
         was_repeat = repeat.is_some();
     }
-    if outer.is_empty() { Ok(reader.out) } else { Err("a '(' is never closed") }
+    if outer.is_empty() {
+        Ok(reader.out)
+    } else {
+        Err("a '(' is never closed")
+    }
 }
 
 struct Reader<'a> {
@@ -55,18 +68,27 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Translation<char> {
-        let next = self.rest.chars().next().ok_or("it ends inside a class or an escape")?;
+        let next = self
+            .rest
+            .chars()
+            .next()
+            .ok_or("it ends inside a class or an escape")?;
         self.rest = &self.rest[next.len_utf8()..];
         Ok(next)
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn run(&mut self, most: usize, belongs: fn(&u8) -> bool) -> &'a str {
         let run;
-        (run, self.rest) = self.rest.split_at(self.rest.bytes().take(most).take_while(belongs).count());
+        (run, self.rest) = self
+            .rest
+            .split_at(self.rest.bytes().take(most).take_while(belongs).count());
         run
     }
 
@@ -95,27 +117,42 @@ impl<'a> Reader<'a> {
 
     fn counts(&mut self) -> Option<(u32, u32)> {
         let least = self.eat("{").then(|| self.count())??;
-        let most = if self.eat(",") && !self.rest.starts_with('}') { self.count()? } else { least };
+        let most = if self.eat(",") && !self.rest.starts_with('}') {
+            self.count()?
+        } else {
+            least
+        };
         self.eat("}").then_some((least, most))
     }
 
     fn count(&mut self) -> Option<u32> {
         let digits = self.run(usize::MAX, u8::is_ascii_digit);
-        (digits == "0" || !digits.is_empty() && !digits.starts_with('0')).then(|| digits.parse().unwrap_or(u32::MAX))
+        (digits == "0" || !digits.is_empty() && !digits.starts_with('0'))
+            .then(|| digits.parse().unwrap_or(u32::MAX))
     }
 
     /// Reads what follows a `(`, which may only set flags.
     fn opens_group(&mut self) -> Translation<bool> {
         let mut flags = "";
-        if ["?=", "?!", "?<=", "?<!"].iter().any(|start| self.rest.starts_with(start)) {
+        if ["?=", "?!", "?<=", "?<!"]
+            .iter()
+            .any(|start| self.rest.starts_with(start))
+        {
             return Err("Go has no look-ahead or look-behind");
         } else if self.eat("?P<") || self.eat("?<") {
-            if self.run(usize::MAX, |c| c.is_ascii_alphanumeric() || *c == b'_').is_empty() || !self.eat(">") {
+            if self
+                .run(usize::MAX, |c| c.is_ascii_alphanumeric() || *c == b'_')
+                .is_empty()
+                || !self.eat(">")
+            {
                 return Err("a group's name is malformed");
             }
         } else if self.eat("?") {
             flags = self.run(usize::MAX, |c| b"imsU-".contains(c));
-            if flags.ends_with('-') || flags.matches('-').count() > 1 || !self.rest.starts_with([':', ')']) {
+            if flags.ends_with('-')
+                || flags.matches('-').count() > 1
+                || !self.rest.starts_with([':', ')'])
+            {
                 return Err("Go has no such flag or kind of group");
             } else if self.next()? == ')' {
                 let _ = write!(self.out, "(?{flags})");
@@ -149,9 +186,15 @@ impl<'a> Reader<'a> {
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out.push_str(opening);
         loop {
-            let posix = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]"));
+            let posix = self
+                .rest
+                .strip_prefix("[:")
+                .and_then(|rest| rest.split_once(":]"));
             if let Some((name, rest)) = posix {
-                if !POSIX_CLASSES.split(' ').any(|known| known == name.trim_start_matches('^')) {
+                if !POSIX_CLASSES
+                    .split(' ')
+                    .any(|known| known == name.trim_start_matches('^'))
+                {
                     return Err("Go has no such named class");
                 }
                 self.rest = rest;
@@ -186,7 +229,10 @@ impl<'a> Reader<'a> {
 
     /// Reads a class such as `\d` or `\pL`, if one follows the backslash.
     fn named_class(&mut self) -> Translation<bool> {
-        if !self.rest.starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']) {
+        if !self
+            .rest
+            .starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P'])
+        {
             return Ok(false);
         }
         let letter = self.next()?;
@@ -199,7 +245,10 @@ impl<'a> Reader<'a> {
                 let name = if self.eat("{") {
                     is_negated ^= self.eat("^");
                     let name;
-                    (name, self.rest) = self.rest.split_once('}').ok_or("a '\\p{' is never closed")?;
+                    (name, self.rest) = self
+                        .rest
+                        .split_once('}')
+                        .ok_or("a '\\p{' is never closed")?;
                     name
                 } else {
                     self.run(1, u8::is_ascii)
@@ -231,12 +280,25 @@ impl<'a> Reader<'a> {
             }
             'x' => {
                 let is_braced = self.eat("{");
-                let digits = self.run(if is_braced { usize::MAX } else { 2 }, u8::is_ascii_hexdigit);
-                let is_whole = if is_braced { self.eat("}") } else { digits.len() == 2 };
-                u32::from_str_radix(digits, 16).ok().filter(|code| is_whole && *code <= char::MAX.into())
+                let digits = self.run(
+                    if is_braced { usize::MAX } else { 2 },
+                    u8::is_ascii_hexdigit,
+                );
+                let is_whole = if is_braced {
+                    self.eat("}")
+                } else {
+                    digits.len() == 2
+                };
+                u32::from_str_radix(digits, 16)
+                    .ok()
+                    .filter(|code| is_whole && *code <= char::MAX.into())
             }
             other if other.is_ascii() && !other.is_ascii_alphanumeric() => Some(other.into()),
-            letter => "atnvfr".chars().zip([7, 9, 10, 11, 12, 13]).find(|(name, _)| *name == letter).map(|pair| pair.1),
+            letter => "atnvfr"
+                .chars()
+                .zip([7, 9, 10, 11, 12, 13])
+                .find(|(name, _)| *name == letter)
+                .map(|pair| pair.1),
         };
         code.ok_or("Go has no such escape")
     }

@@ -22,7 +22,10 @@ fn with<T>(text: &str, action: impl FnOnce(&Pattern) -> T) -> T {
     PATTERNS.with_borrow_mut(|patterns| match patterns.get(text) {
         Some(pattern) => action(pattern),
         None => {
-            let pattern = Pattern { translated: translate(text), compiled: Default::default() };
+            let pattern = Pattern {
+                translated: translate(text),
+                compiled: Default::default(),
+            };
             action(patterns.entry(text.to_owned()).or_insert(pattern))
         }
     })
@@ -30,13 +33,26 @@ fn with<T>(text: &str, action: impl FnOnce(&Pattern) -> T) -> T {
 
 /// Why Go refuses a pattern.
 pub fn fault(pattern: &str) -> Option<&'static str> {
-    with(pattern, |pattern| pattern.translated.as_ref().err().copied())
+    with(pattern, |pattern| {
+        pattern.translated.as_ref().err().copied()
+    })
 }
 
 /// `None` when the pattern cannot be compiled.
 pub fn is_match(pattern: &str, text: &str) -> Option<bool> {
-    with(pattern, |Pattern { translated, compiled }| {
-        let compile = || RegexBuilder::new(translated.as_ref().ok()?).size_limit(MOST_COMPILED_BYTES).build().ok();
-        Some(compiled.get_or_init(compile).as_ref()?.is_match(text))
-    })
+    with(
+        pattern,
+        |Pattern {
+             translated,
+             compiled,
+         }| {
+            let compile = || {
+                RegexBuilder::new(translated.as_ref().ok()?)
+                    .size_limit(MOST_COMPILED_BYTES)
+                    .build()
+                    .ok()
+            };
+            Some(compiled.get_or_init(compile).as_ref()?.is_match(text))
+        },
+    )
 }

@@ -15,9 +15,18 @@ pub fn embedded(object: Node<'_>, fields: &IndexedMap<'_>, check: &mut Check<'_,
             check.require_when(field, "in an embedded resource");
         }
     }
-    check.format(object.get("kind"), |kind| format::dns_1035_label(&kind.to_lowercase()));
-    if object.get("apiVersion").str().is_some_and(|text| text.matches('/').count() > 1) {
-        check.invalid(object.get("apiVersion"), "must be a version, or a group and a version");
+    check.format(object.get("kind"), |kind| {
+        format::dns_1035_label(&kind.to_lowercase())
+    });
+    if object
+        .get("apiVersion")
+        .str()
+        .is_some_and(|text| text.matches('/').count() > 1)
+    {
+        check.invalid(
+            object.get("apiVersion"),
+            "must be a version, or a group and a version",
+        );
     }
     let metadata = object.get("metadata");
     check_embedded_metadata(metadata, check);
@@ -29,14 +38,30 @@ pub fn embedded(object: Node<'_>, fields: &IndexedMap<'_>, check: &mut Check<'_,
 pub fn scale<'a>(root: Node<'a>, scale: Node<'a>, drops_status: bool, check: &mut Check<'_, '_>) {
     let field = |name: &'a str| {
         let path = scale.get(name).str()?.strip_prefix('.')?;
-        Some(root.at(path)).filter(|field| field.is_known() && !(drops_status && path.starts_with("status.")))
+        Some(root.at(path))
+            .filter(|field| field.is_known() && !(drops_status && path.starts_with("status.")))
     };
-    for replicas in ["specReplicasPath", "statusReplicasPath"].into_iter().filter_map(field) {
-        if replicas.int().is_none_or(|count| !(0..=i32::MAX.into()).contains(&count)) {
-            check.invalid(replicas, format!("counts replicas, so it must be a whole number from 0 to {}", i32::MAX));
+    for replicas in ["specReplicasPath", "statusReplicasPath"]
+        .into_iter()
+        .filter_map(field)
+    {
+        if replicas
+            .int()
+            .is_none_or(|count| !(0..=i32::MAX.into()).contains(&count))
+        {
+            check.invalid(
+                replicas,
+                format!(
+                    "counts replicas, so it must be a whole number from 0 to {}",
+                    i32::MAX
+                ),
+            );
         }
     }
     if let Some(selector) = field("labelSelectorPath").filter(|selector| selector.str().is_none()) {
-        check.invalid(selector, "is the selector for scaling, so it must be a string");
+        check.invalid(
+            selector,
+            "is the selector for scaling, so it must be a string",
+        );
     }
 }

@@ -30,7 +30,14 @@ pub enum Fit {
 
 impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
     pub fn new(root: Node<'w>, check: &'w mut Check<'f, 'o>) -> Self {
-        Self { check, root, prunes: true, drops_status: false, is_default: false, trial: None }
+        Self {
+            check,
+            root,
+            prunes: true,
+            drops_status: false,
+            is_default: false,
+            trial: None,
+        }
     }
 
     pub fn is_root(&self, node: Node<'_>) -> bool {
@@ -82,7 +89,9 @@ impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
                 _ if argument.is_unknown() => self.doubt(),
                 "enum" => self.choice(node, argument),
                 _ if !node.exists() => {}
-                "allOf" => argument.items().for_each(|part| self.value(node, part, shape)),
+                "allOf" => argument
+                    .items()
+                    .for_each(|part| self.value(node, part, shape)),
                 "anyOf" | "oneOf" if argument.len() > 0 => self.alternatives(node, argument, shape),
                 "not" if argument.is_map() => match self.fit(node, argument, shape) {
                     Fit::Yes => self.invalid(node, format!("must not match {}", argument.show())),
@@ -96,7 +105,9 @@ impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
 
     /// The faults that no value in its holes would mend.
     fn with_holes(&mut self, node: Node<'_>, schema: Node<'_>) {
-        let Some(text) = holes::pattern_of(node) else { return };
+        let Some(text) = holes::pattern_of(node) else {
+            return;
+        };
         let (ty, wanted) = match schema.get("type").text() {
             _ if may_be_true(schema.get("x-kubernetes-int-or-string")) => (Type::Any, ""),
             "integer" => (Type::Int64, "a whole number"),
@@ -107,24 +118,39 @@ impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
             _ => (Type::Any, ""),
         };
         let choices = schema.get("enum");
-        let may_be_chosen = |choice: Node<'_>| choice.str().is_none_or(|choice| holes::may_read(node, choice));
+        let may_be_chosen = |choice: Node<'_>| {
+            choice
+                .str()
+                .is_none_or(|choice| holes::may_read(node, choice))
+        };
         let length = i64::try_from(holes::written(text).count()).unwrap_or(i64::MAX);
         if !holes::may_have_type(node, ty) {
-            self.fault().into_iter().for_each(|check| wrong_type(node, wanted, check));
+            self.fault()
+                .into_iter()
+                .for_each(|check| wrong_type(node, wanted, check));
         } else if choices.len() > 0 && !choices.is_open() && !choices.items().any(may_be_chosen) {
             let shown: Vec<String> = choices.items().map(Node::show).collect();
             self.invalid(node, format!("must be {}", list(&shown, "or")));
         } else if let Some(most) = schema.get("maxLength").int().filter(|most| length > *most) {
-            self.invalid(node, format!("has at least {length} characters, and may have {most}"));
+            self.invalid(
+                node,
+                format!("has at least {length} characters, and may have {most}"),
+            );
         }
     }
 
     fn has_type(&mut self, node: Node<'_>, schema: Node<'_>) -> bool {
         let is_int_or_string = schema.get("x-kubernetes-int-or-string").is_true();
         let (has_type, wanted) = match schema.get("type").text() {
-            _ if is_int_or_string => (node.int().is_some() || node.str().is_some(), "a whole number or a string"),
+            _ if is_int_or_string => (
+                node.int().is_some() || node.str().is_some(),
+                "a whole number or a string",
+            ),
             // The server's type check lets a list through where a string has a format.
-            "string" if node.is_list() && formats::named(schema.get("format").text(), self.check).is_some() => {
+            "string"
+                if node.is_list()
+                    && formats::named(schema.get("format").text(), self.check).is_some() =>
+            {
                 return true;
             }
             "string" => (node.str().is_some(), "a string"),
@@ -157,7 +183,9 @@ impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
         }
         // Defaults inside a collection might make it equal to a choice.
         let may_change = (node.is_map() || node.is_list())
-            && choices.parent().is_some_and(|schema| schema.descendants().any(|key| key.is("default")));
+            && choices
+                .parent()
+                .is_some_and(|schema| schema.descendants().any(|key| key.is("default")));
         if may_change || !choices.is_fully_known() || !node.is_fully_known() {
             self.doubt();
         } else if let Some(check) = self.fault() {
@@ -169,7 +197,10 @@ impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
     }
 
     fn alternatives(&mut self, node: Node<'_>, alternatives: Node<'_>, shape: Node<'_>) {
-        let fits: Vec<Fit> = alternatives.items().map(|schema| self.fit(node, schema, shape)).collect();
+        let fits: Vec<Fit> = alternatives
+            .items()
+            .map(|schema| self.fit(node, schema, shape))
+            .collect();
         let matched = fits.iter().filter(|fit| **fit == Fit::Yes).count();
         let keyword = alternatives.name();
         let fault = if keyword == "oneOf" && matched > 1 {

@@ -13,10 +13,16 @@ pub fn check(webhooks: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
     for hook in webhooks.items() {
         require_format(hook.get("name"), webhook_name, check);
         webhook::check_client_config(hook.get("clientConfig"), check);
-        hook.get("rules").items().for_each(|entry| rule(entry, check));
+        hook.get("rules")
+            .items()
+            .for_each(|entry| rule(entry, check));
         optional_one_of(hook.get("failurePolicy"), &["Fail", "Ignore"], check);
         optional_one_of(hook.get("matchPolicy"), &["Equivalent", "Exact"], check);
-        optional_one_of(hook.get("reinvocationPolicy"), &["Never", "IfNeeded"], check);
+        optional_one_of(
+            hook.get("reinvocationPolicy"),
+            &["Never", "IfNeeded"],
+            check,
+        );
         check.range(hook.get("timeoutSeconds"), 1..=30);
         selector::check(hook.get("namespaceSelector"), check);
         selector::check(hook.get("objectSelector"), check);
@@ -24,7 +30,11 @@ pub fn check(webhooks: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
             require_one_of(hook.get("sideEffects"), &["None", "NoneOnDryRun"], check);
             check.require(hook.get("admissionReviewVersions"));
         } else {
-            optional_one_of(hook.get("sideEffects"), &["None", "NoneOnDryRun", "Some", "Unknown"], check);
+            optional_one_of(
+                hook.get("sideEffects"),
+                &["None", "NoneOnDryRun", "Some", "Unknown"],
+                check,
+            );
         }
         review_versions(hook.get("admissionReviewVersions"), check);
         match_conditions(hook.get("matchConditions"), check);
@@ -36,13 +46,19 @@ pub fn check(webhooks: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
 
 fn webhook_name(name: &str) -> Option<String> {
     let is_short = name.split('.').count() < 3;
-    format::dns_subdomain(name).or_else(|| is_short.then(|| "must have three parts, as in check.example.com".into()))
+    format::dns_subdomain(name)
+        .or_else(|| is_short.then(|| "must have three parts, as in check.example.com".into()))
 }
 
 fn review_versions(versions: Node<'_>, check: &mut Check<'_, '_>) {
-    versions.items().for_each(|version| require_format(version, format::dns_1035_label, check));
+    versions
+        .items()
+        .for_each(|version| require_format(version, format::dns_1035_label, check));
     check.unique(versions.items());
-    if versions.len() > 0 && versions.is_fully_known() && !versions.strings().any(|v| matches!(v, "v1" | "v1beta1")) {
+    if versions.len() > 0
+        && versions.is_fully_known()
+        && !versions.strings().any(|v| matches!(v, "v1" | "v1beta1"))
+    {
         check.invalid(versions, "must include v1 or v1beta1");
     }
 }
@@ -52,9 +68,15 @@ pub fn rule(rule: Node<'_>, check: &mut Check<'_, '_>) {
         wildcard_list(rule.get(field), check);
     }
     for operation in rule.get("operations").items() {
-        require_one_of(operation, &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"], check);
+        require_one_of(
+            operation,
+            &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"],
+            check,
+        );
     }
-    rule.get("apiVersions").items().for_each(|version| _ = check.require(version));
+    rule.get("apiVersions")
+        .items()
+        .for_each(|version| _ = check.require(version));
     resources(rule.get("resources"), check);
     optional_one_of(rule.get("scope"), &["Cluster", "Namespaced", "*"], check);
 }
@@ -65,7 +87,9 @@ fn resources(resources: Node<'_>, check: &mut Check<'_, '_>) {
     let (mut whole_resources, mut whole_subresources) = (HashSet::default(), HashSet::default());
     for item in resources.items() {
         check.require(item);
-        let Some((resource, subresource)) = item.str().and_then(|text| text.split_once('/')) else { continue };
+        let Some((resource, subresource)) = item.str().and_then(|text| text.split_once('/')) else {
+            continue;
+        };
         if whole_resources.contains(resource) || whole_subresources.contains(subresource) {
             check.invalid(item, "is already covered by a wildcard before it");
         }
@@ -73,7 +97,10 @@ fn resources(resources: Node<'_>, check: &mut Check<'_, '_>) {
         whole_subresources.extend((resource == "*").then_some(subresource));
     }
     let has = |wildcard| resources.strings().any(|resource| resource == wildcard);
-    let last_plain = resources.strings().filter(|resource| !resource.contains('/')).last();
+    let last_plain = resources
+        .strings()
+        .filter(|resource| !resource.contains('/'))
+        .last();
     if has("*/*") && sure_items(resources).nth(1).is_some() {
         check.invalid(resources, "must hold nothing else beside '*/*'");
     } else if has("*") && last_plain != Some("*") && resources.is_fully_known() {

@@ -14,8 +14,16 @@ pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {
     if spec.get("auditAnnotations").is_empty() {
         check.require_when(spec.get("validations"), "without auditAnnotations");
     }
-    for entry in spec.get("validations").items().chain(spec.get("matchConditions").items()) {
-        require_format(entry.get("expression"), |text| cel::condition_fault(text, POLICY_VARIABLES), check);
+    for entry in spec
+        .get("validations")
+        .items()
+        .chain(spec.get("matchConditions").items())
+    {
+        require_format(
+            entry.get("expression"),
+            |text| cel::condition_fault(text, POLICY_VARIABLES),
+            check,
+        );
     }
 }
 
@@ -24,9 +32,14 @@ pub fn check_binding(spec: Node<'_>, check: &mut Check<'_, '_>) {
     matched_resources(spec.get("matchResources"), check);
     let actions = spec.get("validationActions");
     check.require(actions);
-    actions.items().for_each(|action| require_one_of(action, &["Deny", "Warn", "Audit"], check));
+    actions
+        .items()
+        .for_each(|action| require_one_of(action, &["Deny", "Warn", "Audit"], check));
     check.unique(actions.items());
-    if ["Deny", "Warn"].iter().all(|wanted| actions.strings().any(|action| action == *wanted)) {
+    if ["Deny", "Warn"]
+        .iter()
+        .all(|wanted| actions.strings().any(|action| action == *wanted))
+    {
         check.invalid(actions, "may hold only one of Deny and Warn");
     }
 }
@@ -35,7 +48,11 @@ fn matched_resources(matched: Node<'_>, check: &mut Check<'_, '_>) {
     selector::check(matched.get("namespaceSelector"), check);
     selector::check(matched.get("objectSelector"), check);
     optional_one_of(matched.get("matchPolicy"), &["Equivalent", "Exact"], check);
-    for rule in matched.get("resourceRules").items().chain(matched.get("excludeResourceRules").items()) {
+    for rule in matched
+        .get("resourceRules")
+        .items()
+        .chain(matched.get("excludeResourceRules").items())
+    {
         admission::rule(rule, check);
     }
 }

@@ -17,14 +17,22 @@ pub fn check(api_service: Node<'_>, check: &mut Check<'_, '_>) {
     if version.str().is_some_and(|version| version != "v1") {
         check.require_when(group, "unless version is v1");
     }
-    if let (Some(written), Some(version), Some(group)) = (name.str(), version.str(), group.str_or(""))
+    if let (Some(written), Some(version), Some(group)) =
+        (name.str(), version.str(), group.str_or(""))
         && written != format!("{version}.{group}")
     {
-        check.invalid(name, format!("must be {version}.{group}, after spec.version and spec.group"));
+        check.invalid(
+            name,
+            format!("must be {version}.{group}, after spec.version and spec.group"),
+        );
     }
     required_range(spec.get("groupPriorityMinimum"), 1..=20000, check);
     required_range(spec.get("versionPriority"), 1..=1000, check);
-    let (service, bundle, skips) = (spec.get("service"), spec.get("caBundle"), spec.get("insecureSkipTLSVerify"));
+    let (service, bundle, skips) = (
+        spec.get("service"),
+        spec.get("caBundle"),
+        spec.get("insecureSkipTLSVerify"),
+    );
     if service.is_absent() {
         forbid_set(bundle, "without a service", check);
         forbid_set(skips, "without a service", check);

@@ -3,12 +3,18 @@
 use super::address::{self, PROTOCOLS};
 use crate::model::Node;
 use crate::validate::check::Check;
-use crate::validate::fields::{optional_format, require_format, require_one_of, required_range, sure_items};
+use crate::validate::fields::{
+    optional_format, require_format, require_one_of, required_range, sure_items,
+};
 use crate::validate::format;
 
 pub fn check(subsets: Node<'_>, check: &mut Check<'_, '_>) {
     for subset in subsets.items() {
-        let (ready, unready, ports) = (subset.get("addresses"), subset.get("notReadyAddresses"), subset.get("ports"));
+        let (ready, unready, ports) = (
+            subset.get("addresses"),
+            subset.get("notReadyAddresses"),
+            subset.get("ports"),
+        );
         if unready.is_empty() {
             check.require_when(ready, "without notReadyAddresses");
         }
@@ -33,14 +39,25 @@ pub fn check_slice(slice: Node<'_>, check: &mut Check<'_, '_>) {
     for endpoint in slice.get("endpoints").items() {
         check.require(endpoint.get("addresses"));
         host(endpoint, check);
-        for ip in endpoint.get("addresses").items().filter(|_| family.is("IPv4") || family.is("IPv6")) {
+        for ip in endpoint
+            .get("addresses")
+            .items()
+            .filter(|_| family.is("IPv4") || family.is("IPv6"))
+        {
             require_format(ip, address::routable_ip, check);
-            if ip.str().and_then(address::family).is_some_and(|found| !family.is(found)) {
+            if ip
+                .str()
+                .and_then(address::family)
+                .is_some_and(|found| !family.is(found))
+            {
                 check.invalid(ip, "must be of the family that addressType gives");
             }
         }
     }
-    slice.get("ports").items().for_each(|entry| port(entry, check));
+    slice
+        .get("ports")
+        .items()
+        .for_each(|entry| port(entry, check));
     check.unique(slice.get("ports").items().map(|entry| entry.get("name")));
 }
 

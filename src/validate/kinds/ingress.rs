@@ -12,11 +12,18 @@ pub fn check(ingress: &Object, is_v1: bool, check: &mut Check<'_, '_>) {
     if spec.get(default_field).exists() {
         backend(spec.get(default_field), is_v1, check);
     } else if spec.get(default_field).is_absent() {
-        check.require_when(spec.get("rules"), &format!("when there is no {default_field}"));
+        check.require_when(
+            spec.get("rules"),
+            &format!("when there is no {default_field}"),
+        );
     }
     for rule in spec.get("rules").items() {
         let name = rule.get("host");
-        check.format(name, |name| format::parse_ip(name).map(|_| "must not be an IP address".into()).or(host(name)));
+        check.format(name, |name| {
+            format::parse_ip(name)
+                .map(|_| "must not be an IP address".into())
+                .or(host(name))
+        });
         let paths = rule.at("http.paths");
         let is_checked = is_v1 || name.str_or("").is_some_and(|name| !name.contains('*'));
         if is_checked && rule.get("http").exists() && check.require(paths) {
@@ -24,24 +31,37 @@ pub fn check(ingress: &Object, is_v1: bool, check: &mut Check<'_, '_>) {
         }
     }
     for tls in spec.get("tls").items() {
-        tls.get("hosts").items().for_each(|name| require_format(name, host, check));
+        tls.get("hosts")
+            .items()
+            .for_each(|name| require_format(name, host, check));
         if is_v1 {
             check.format(tls.get("secretName"), format::dns_subdomain);
         }
     }
-    let (class, annotation) = (spec.get("ingressClassName"), ingress.annotation("kubernetes.io/ingress.class"));
+    let (class, annotation) = (
+        spec.get("ingressClassName"),
+        ingress.annotation("kubernetes.io/ingress.class"),
+    );
     optional_format(class, format::dns_subdomain, check);
     match class.str().zip(annotation.str()) {
-        Some((class, annotated)) if class != annotated => _ = check.invalid(annotation, "must equal ingressClassName"),
-        Some(_) if check.before(27) => check.forbid(annotation, "beside ingressClassName before Kubernetes 1.27"),
+        Some((class, annotated)) if class != annotated => {
+            _ = check.invalid(annotation, "must equal ingressClassName")
+        }
+        Some(_) if check.before(27) => {
+            check.forbid(annotation, "beside ingressClassName before Kubernetes 1.27")
+        }
         _ => {}
     }
 }
 
 fn host(name: &str) -> Option<String> {
     match name.strip_prefix("*.") {
-        None if name.contains('*') => Some("may have '*' only as its whole first part, as in *.example.com".to_owned()),
-        rest => format::dns_subdomain(rest.unwrap_or(name)).or_else(|| format::longer_than(name, 253)),
+        None if name.contains('*') => {
+            Some("may have '*' only as its whole first part, as in *.example.com".to_owned())
+        }
+        rest => {
+            format::dns_subdomain(rest.unwrap_or(name)).or_else(|| format::longer_than(name, 253))
+        }
     }
 }
 
@@ -51,11 +71,15 @@ fn path(entry: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
         check.missing(kind, "").help("Prefix is the usual choice");
     }
     optional_one_of(kind, &["Exact", "Prefix", "ImplementationSpecific"], check);
-    check.format(path, |path| (!path.starts_with('/')).then(|| "must start with '/'".to_owned()));
+    check.format(path, |path| {
+        (!path.starts_with('/')).then(|| "must start with '/'".to_owned())
+    });
     if let Some(kind @ ("Exact" | "Prefix")) = kind.str() {
         check.require_when(path, &format!("when pathType is {kind}"));
         check.format(path, |path| {
-            let inner = ["//", "/./", "/../", "%2f", "%2F"].into_iter().find(|part| path.contains(part));
+            let inner = ["//", "/./", "/../", "%2f", "%2F"]
+                .into_iter()
+                .find(|part| path.contains(part));
             let last = ["/..", "/."].into_iter().find(|part| path.ends_with(part));
             inner
                 .map(|part| format!("must not contain '{part}'"))
@@ -80,7 +104,11 @@ fn backend(backend: Node<'_>, is_v1: bool, check: &mut Check<'_, '_>) {
         typed_reference(resource, check);
     }
     if service.is_map() {
-        let name_format = if check.before(36) { format::dns_1035_label } else { format::dns_label };
+        let name_format = if check.before(36) {
+            format::dns_1035_label
+        } else {
+            format::dns_label
+        };
         require_format(service.get("name"), name_format, check);
         let port = service.get("port");
         let (name, number) = (port.get("name"), port.get("number"));

@@ -52,19 +52,27 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
         "ResourceQuota" => quota::check_quota(spec, check),
         "Role" | "ClusterRole" => rbac::check_role(root, api.namespaced, check),
         "RoleBinding" | "ClusterRoleBinding" => rbac::check_binding(root, api, check),
-        "RuntimeClass" if api.version != "v1alpha1" => require_format(root.get("handler"), format::dns_label, check),
+        "RuntimeClass" if api.version != "v1alpha1" => {
+            require_format(root.get("handler"), format::dns_label, check)
+        }
         "Secret" => config::check_secret(object, check),
         "Service" => service::check(object, check),
         "StorageClass" => storage::check_class(root, check),
         "ValidatingAdmissionPolicy" => admission_policy::check(spec, check),
-        "ValidatingAdmissionPolicyBinding" if api.version != "v1alpha1" => admission_policy::check_binding(spec, check),
+        "ValidatingAdmissionPolicyBinding" if api.version != "v1alpha1" => {
+            admission_policy::check_binding(spec, check)
+        }
         _ => {}
     }
 }
 
 /// Known to be other than Go's zero value, which the server cannot tell from absence.
 pub fn is_set(node: Node<'_>) -> bool {
-    let has_content = if node.is_list() { sure_items(node).next().is_some() } else { !node.is_empty() };
+    let has_content = if node.is_list() {
+        sure_items(node).next().is_some()
+    } else {
+        !node.is_empty()
+    };
     node.is_known() && has_content && node.int() != Some(0) && node.bool() != Some(false)
 }
 

@@ -14,7 +14,9 @@ pub fn check(labels: Node<'_>, check: &mut Check<'_, '_>) {
                 require_one_of(value, &["privileged", "baseline", "restricted"], check);
             }
             Some("enforce-version" | "warn-version" | "audit-version")
-                if value.str().is_some_and(|text| pod_security_version(text).is_none()) =>
+                if value
+                    .str()
+                    .is_some_and(|text| pod_security_version(text).is_none()) =>
             {
                 check.invalid(value, "must be latest, or a version such as v1.34");
             }
@@ -26,5 +28,9 @@ pub fn check(labels: Node<'_>, check: &mut Check<'_, '_>) {
 /// The minor version that a label pins. `latest` is the highest.
 pub fn pod_security_version(label: &str) -> Option<u64> {
     let is_plain = |minor: &&str| *minor == "0" || !minor.starts_with(['0', '+']);
-    if label == "latest" { Some(u64::MAX) } else { label.strip_prefix("v1.").filter(is_plain)?.parse().ok() }
+    if label == "latest" {
+        Some(u64::MAX)
+    } else {
+        label.strip_prefix("v1.").filter(is_plain)?.parse().ok()
+    }
 }

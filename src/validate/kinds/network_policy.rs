@@ -11,12 +11,16 @@ pub fn check(spec: Node<'_>, check: &mut Check<'_, '_>) {
     selector::check(spec.get("podSelector"), check);
     for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
         for rule in spec.get(direction).items() {
-            rule.get("ports").items().for_each(|entry| port(entry, check));
+            rule.get("ports")
+                .items()
+                .for_each(|entry| port(entry, check));
             rule.get(peers).items().for_each(|entry| peer(entry, check));
         }
     }
     let types = spec.get("policyTypes");
-    types.items().for_each(|kind| require_one_of(kind, &["Ingress", "Egress"], check));
+    types
+        .items()
+        .for_each(|kind| require_one_of(kind, &["Ingress", "Egress"], check));
     if sure_items(types).count() > 2 {
         check.invalid(types, "may have at most two items");
     }
@@ -41,7 +45,11 @@ fn peer(peer: Node<'_>, check: &mut Check<'_, '_>) {
         check.at_most_one(peer, &[field, "ipBlock"]);
     }
     if block.is_absent() && selectors.iter().all(|field| peer.get(field).is_absent()) {
-        check.error(MISSING_FIELD, peer, "a peer needs podSelector, namespaceSelector or ipBlock");
+        check.error(
+            MISSING_FIELD,
+            peer,
+            "a peer needs podSelector, namespaceSelector or ipBlock",
+        );
     }
     if block.is_map() {
         require_format(block.get("cidr"), address::cidr, check);
@@ -49,7 +57,10 @@ fn peer(peer: Node<'_>, check: &mut Check<'_, '_>) {
         for exception in block.get("except").items() {
             require_format(exception, address::cidr, check);
             let inner = exception.str().and_then(Cidr::parse);
-            if range.zip(inner).is_some_and(|(range, inner)| !range.strictly_contains(inner)) {
+            if range
+                .zip(inner)
+                .is_some_and(|(range, inner)| !range.strictly_contains(inner))
+            {
                 check.invalid(exception, "must be a smaller range inside cidr");
             }
         }

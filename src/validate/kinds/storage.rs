@@ -5,7 +5,12 @@ use crate::validate::check::Check;
 use crate::validate::fields::{optional_one_of, require_format, require_one_of};
 use crate::validate::{MISSING_FIELD, format, selector, workloads};
 
-const ACCESS_MODES: [&str; 4] = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
+const ACCESS_MODES: [&str; 4] = [
+    "ReadWriteOnce",
+    "ReadOnlyMany",
+    "ReadWriteMany",
+    "ReadWriteOncePod",
+];
 
 pub fn check_claim(spec: Node<'_>, check: &mut Check<'_, '_>) {
     claim_request(spec, check);
@@ -13,7 +18,8 @@ pub fn check_claim(spec: Node<'_>, check: &mut Check<'_, '_>) {
     let source = spec.get("dataSource");
     let is_kept = matches!(
         (source.get("apiGroup").str_or(""), source.get("kind").str()),
-        (Some(""), Some("PersistentVolumeClaim")) | (Some("snapshot.storage.k8s.io"), Some("VolumeSnapshot"))
+        (Some(""), Some("PersistentVolumeClaim"))
+            | (Some("snapshot.storage.k8s.io"), Some("VolumeSnapshot"))
     );
     if is_kept || spec.get("dataSourceRef").is_known() {
         data_sources(spec, check);
@@ -34,7 +40,11 @@ fn claim_request(spec: Node<'_>, check: &mut Check<'_, '_>) {
     selector::check(spec.get("selector"), check);
     let size = spec.at("resources.requests.storage");
     if size.is_absent() {
-        check.error(MISSING_FIELD, size, "resources.requests.storage is required");
+        check.error(
+            MISSING_FIELD,
+            size,
+            "resources.requests.storage is required",
+        );
     } else if quantity::of(size).is_some_and(|size| size <= 0) {
         check.invalid(size, "must be more than 0");
     }
@@ -45,12 +55,19 @@ fn claim_request(spec: Node<'_>, check: &mut Check<'_, '_>) {
 
 fn access_modes(modes: Node<'_>, check: &mut Check<'_, '_>) {
     check.require(modes);
-    modes.items().for_each(|mode| require_one_of(mode, &ACCESS_MODES, check));
+    modes
+        .items()
+        .for_each(|mode| require_one_of(mode, &ACCESS_MODES, check));
     if let Some(single) = modes.items().find(|mode| mode.is("ReadWriteOncePod"))
-        && modes.strings().any(|mode| ACCESS_MODES[..3].contains(&mode))
+        && modes
+            .strings()
+            .any(|mode| ACCESS_MODES[..3].contains(&mode))
     {
         check.invalid(single, "may not be used with another mode");
-    } else if let Some(single) = modes.items().find(|mode| mode.is("ReadWriteOncePod") && check.before(27)) {
+    } else if let Some(single) = modes
+        .items()
+        .find(|mode| mode.is("ReadWriteOncePod") && check.before(27))
+    {
         check.invalid(single, "needs Kubernetes 1.27");
     }
 }
@@ -59,19 +76,37 @@ fn data_sources(spec: Node<'_>, check: &mut Check<'_, '_>) {
     let (source, reference) = (spec.get("dataSource"), spec.get("dataSourceRef"));
     // A feature gate decides whether a reference into another namespace is kept.
     let is_local = reference.is_map() && reference.get("namespace").is_empty();
-    for source in [Some(source).filter(|source| source.is_map()), is_local.then_some(reference)].into_iter().flatten() {
+    for source in [
+        Some(source).filter(|source| source.is_map()),
+        is_local.then_some(reference),
+    ]
+    .into_iter()
+    .flatten()
+    {
         let (group, kind) = (source.get("apiGroup"), source.get("kind"));
         check.require(source.get("name"));
-        if check.require(kind) && group.is_empty() && kind.str().is_some_and(|kind| kind != "PersistentVolumeClaim") {
-            check.invalid(kind, "must be PersistentVolumeClaim when there is no apiGroup");
+        if check.require(kind)
+            && group.is_empty()
+            && kind
+                .str()
+                .is_some_and(|kind| kind != "PersistentVolumeClaim")
+        {
+            check.invalid(
+                kind,
+                "must be PersistentVolumeClaim when there is no apiGroup",
+            );
         }
         if check.since(29) {
             check.format(group, format::dns_subdomain);
         }
     }
     let differs = |field| {
-        let (ours, theirs) = (source.get(field).str_or(""), reference.get(field).str_or(""));
-        ours.zip(theirs).is_some_and(|(ours, theirs)| ours != theirs)
+        let (ours, theirs) = (
+            source.get(field).str_or(""),
+            reference.get(field).str_or(""),
+        );
+        ours.zip(theirs)
+            .is_some_and(|(ours, theirs)| ours != theirs)
     };
     if source.is_map() && is_local && ["apiGroup", "kind", "name"].into_iter().any(differs) {
         check.invalid(source, "must match dataSourceRef");
@@ -88,10 +123,16 @@ pub fn check_volume(spec: Node<'_>, check: &mut Check<'_, '_>) {
     access_modes(spec.get("accessModes"), check);
     check.require(spec.at("capacity.storage"));
     check.exactly_one(spec, &SOURCES.split(' ').collect::<Vec<_>>());
-    check.one_of(spec.get("persistentVolumeReclaimPolicy"), &["Retain", "Delete", "Recycle"]);
+    check.one_of(
+        spec.get("persistentVolumeReclaimPolicy"),
+        &["Retain", "Delete", "Recycle"],
+    );
     check.format(spec.get("storageClassName"), format::dns_subdomain);
     optional_one_of(spec.get("volumeMode"), &["Filesystem", "Block"], check);
-    for kind in ["hostPath", "nfs"].into_iter().filter(|kind| spec.get(kind).is_map()) {
+    for kind in ["hostPath", "nfs"]
+        .into_iter()
+        .filter(|kind| spec.get(kind).is_map())
+    {
         workloads::check_volume_source(kind, spec.get(kind), check);
     }
     if spec.get("csi").is_map() {
@@ -105,14 +146,25 @@ pub fn check_volume(spec: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 pub fn check_class(class: Node<'_>, check: &mut Check<'_, '_>) {
-    require_format(class.get("provisioner"), |name| format::qualified_name(&name.to_lowercase()), check);
+    require_format(
+        class.get("provisioner"),
+        |name| format::qualified_name(&name.to_lowercase()),
+        check,
+    );
     check.one_of(class.get("reclaimPolicy"), &["Delete", "Retain"]);
-    optional_one_of(class.get("volumeBindingMode"), &["Immediate", "WaitForFirstConsumer"], check);
+    optional_one_of(
+        class.get("volumeBindingMode"),
+        &["Immediate", "WaitForFirstConsumer"],
+        check,
+    );
     let parameters = class.get("parameters");
     if parameters.find("").is_some() {
         check.invalid(parameters, "must not have an empty key");
     }
-    let size: usize = parameters.entries().map(|(key, value)| key.len() + value.text().len()).sum();
+    let size: usize = parameters
+        .entries()
+        .map(|(key, value)| key.len() + value.text().len())
+        .sum();
     if parameters.len() > 512 || size > 256 << 10 {
         check.invalid(parameters, "may hold at most 512 entries and 256 KiB");
     }
@@ -124,7 +176,11 @@ pub fn check_class(class: Node<'_>, check: &mut Check<'_, '_>) {
             check.require(requirement.get("values"));
             check.unique(requirement.get("values").items());
         }
-        check.unique(requirements.items().map(|requirement| requirement.get("key")));
+        check.unique(
+            requirements
+                .items()
+                .map(|requirement| requirement.get("key")),
+        );
     }
     check.unique(terms.items().filter(|term| term.is_fully_known()));
 }

@@ -27,12 +27,23 @@ pub fn check_service_reference(service: Node<'_>, check: &mut Check<'_, '_>) {
 fn url_fault(url: &str) -> Option<&'static str> {
     let (url, fragment) = url.split_once('#').unwrap_or((url, ""));
     let (url, query) = url.split_once('?').unwrap_or((url, ""));
-    let Some((_, rest)) = url.split_once("://").filter(|(scheme, _)| scheme.eq_ignore_ascii_case("https")) else {
+    let Some((_, rest)) = url
+        .split_once("://")
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("https"))
+    else {
         return Some("must start with https://");
     };
     let host = rest.split('/').next().unwrap_or_default();
-    let port = host.rsplit(']').next().and_then(|end| end.rsplit_once(':')).map_or("", |(_, port)| port);
-    let is_escape = |after: &str| after.get(..2).is_some_and(|code| code.bytes().all(|c| c.is_ascii_hexdigit()));
+    let port = host
+        .rsplit(']')
+        .next()
+        .and_then(|end| end.rsplit_once(':'))
+        .map_or("", |(_, port)| port);
+    let is_escape = |after: &str| {
+        after
+            .get(..2)
+            .is_some_and(|code| code.bytes().all(|c| c.is_ascii_hexdigit()))
+    };
     let is_malformed = host.contains([' ', '{', '}', '|', '\\', '^', '`'])
         || !port.bytes().all(|c| c.is_ascii_digit())
         || rest.contains(|c: char| c.is_ascii_control())
@@ -49,7 +60,9 @@ fn url_fault(url: &str) -> Option<&'static str> {
 }
 
 fn service_path(path: &str) -> Option<String> {
-    let Some(steps) = path.strip_prefix('/') else { return Some("must start with '/'".to_owned()) };
+    let Some(steps) = path.strip_prefix('/') else {
+        return Some("must start with '/'".to_owned());
+    };
     steps.split_terminator('/').find_map(|step| match step {
         "" => Some("must not contain '//'".to_owned()),
         _ => format::dns_subdomain(step).map(|fault| format!("has a segment that {fault}")),

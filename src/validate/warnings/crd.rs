@@ -22,9 +22,13 @@ fn holders<'a>(spec: Node<'a>, keyword: &'a str) -> impl Iterator<Item = Node<'a
 
 /// A mapping may as well be a `default`, an `example`, or the `properties` of a schema.
 fn is_schema(node: Node<'_>) -> bool {
-    let mut steps: Vec<_> = std::iter::successors(Some(node), |node| node.parent()).map(Node::name).collect();
+    let mut steps: Vec<_> = std::iter::successors(Some(node), |node| node.parent())
+        .map(Node::name)
+        .collect();
     steps.reverse();
-    let mut steps = steps.into_iter().skip_while(|step| *step != "openAPIV3Schema");
+    let mut steps = steps
+        .into_iter()
+        .skip_while(|step| *step != "openAPIV3Schema");
     let mut is_schema = steps.next().is_some();
     while let Some(step) = steps.next() {
         is_schema &= match step {
@@ -39,7 +43,9 @@ fn unknown_formats(spec: Node<'_>, check: &mut Check<'_, '_>) {
     let mut reported = Seen::new();
     for schema in holders(spec, "format") {
         let format = schema.get("format");
-        let Some((name, kind)) = format.str().zip(schema.get("type").str_or("")) else { continue };
+        let Some((name, kind)) = format.str().zip(schema.get("type").str_or("")) else {
+            continue;
+        };
         let is_known = match (kind, name) {
             (_, "") | ("integer", "int32" | "int64") | ("number", "float" | "double") => true,
             ("string" | "", "date-time" | "byte") => true,
@@ -49,9 +55,20 @@ fn unknown_formats(spec: Node<'_>, check: &mut Check<'_, '_>) {
             _ => false,
         };
         if !is_known && is_schema(schema) && reported.meet(name, format).is_none() {
-            let place = if kind.is_empty() { "with no type".to_owned() } else { format!("for type {kind}") };
-            let message = format!("{} checks nothing: the server does not know it {place}", subject(format));
-            let help = if name == "url" { "did you mean uri?" } else { "remove it, or use a pattern or a rule" };
+            let place = if kind.is_empty() {
+                "with no type".to_owned()
+            } else {
+                format!("for type {kind}")
+            };
+            let message = format!(
+                "{} checks nothing: the server does not know it {place}",
+                subject(format)
+            );
+            let help = if name == "url" {
+                "did you mean uri?"
+            } else {
+                "remove it, or use a pattern or a rule"
+            };
             check.warning(IGNORED_SETTING, format, message).help(help);
         }
     }
@@ -59,10 +76,16 @@ fn unknown_formats(spec: Node<'_>, check: &mut Check<'_, '_>) {
 
 fn sets_of_collections(spec: Node<'_>, check: &mut Check<'_, '_>) {
     const LIST_TYPE: &str = "x-kubernetes-list-type";
-    let holds_collections = |list: &Node<'_>| matches!(list.at("items.type").str(), Some("object" | "array"));
-    let mut sets = holders(spec, LIST_TYPE).filter(|list| list.get(LIST_TYPE).is("set")).filter(holds_collections);
+    let holds_collections =
+        |list: &Node<'_>| matches!(list.at("items.type").str(), Some("object" | "array"));
+    let mut sets = holders(spec, LIST_TYPE)
+        .filter(|list| list.get(LIST_TYPE).is("set"))
+        .filter(holds_collections);
     if let Some(set) = sets.find(|set| is_schema(*set)) {
-        let message = "server-side apply and CEL rules cannot treat a list of objects or lists as a set";
-        check.warning(IGNORED_SETTING, set.get(LIST_TYPE), message).help("make it a map with keys, or atomic");
+        let message =
+            "server-side apply and CEL rules cannot treat a list of objects or lists as a set";
+        check
+            .warning(IGNORED_SETTING, set.get(LIST_TYPE), message)
+            .help("make it a map with keys, or atomic");
     }
 }

@@ -15,11 +15,19 @@ pub struct Seen<'a, K> {
 
 impl<'a, K: Copy + Eq + Hash> Seen<'a, K> {
     pub fn new() -> Self {
-        Self { few: [None; FEW], rest: None }
+        Self {
+            few: [None; FEW],
+            rest: None,
+        }
     }
 
     pub fn get(&self, key: K) -> Option<Node<'a>> {
-        let near = self.few.iter().flatten().find(|(own, _)| *own == key).map(|&(_, node)| node);
+        let near = self
+            .few
+            .iter()
+            .flatten()
+            .find(|(own, _)| *own == key)
+            .map(|&(_, node)| node);
         near.or_else(|| self.rest.as_ref()?.get(&key).copied())
     }
 

@@ -9,22 +9,39 @@ const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 pub fn check_volume(volume: &Object, check: &mut Check<'_, '_>) {
     let spec = volume.at("spec");
     if check.since(25) {
-        spec.at("nodeAffinity.required.nodeSelectorTerms").items().for_each(|term| node_labels::in_term(term, check));
+        spec.at("nodeAffinity.required.nodeSelectorTerms")
+            .items()
+            .for_each(|term| node_labels::in_term(term, check));
     }
     if check.since(28) {
-        deprecated(volume.annotation(CLASS_ANNOTATION), "set spec.storageClassName", check);
-        spec.entries().for_each(|(kind, source)| retired_driver(kind, source, check));
+        deprecated(
+            volume.annotation(CLASS_ANNOTATION),
+            "set spec.storageClassName",
+            check,
+        );
+        spec.entries()
+            .for_each(|(kind, source)| retired_driver(kind, source, check));
     }
     let policy = spec.get("persistentVolumeReclaimPolicy");
     if policy.is("Recycle") && check.since(30) {
         let help = "use Retain, or Delete with a StorageClass that provisions volumes";
-        check.warning(DEPRECATED_SETTING, policy, "the reclaim policy Recycle is deprecated").help(help);
+        check
+            .warning(
+                DEPRECATED_SETTING,
+                policy,
+                "the reclaim policy Recycle is deprecated",
+            )
+            .help(help);
     }
 }
 
 pub fn check_claim(claim: &Object, check: &mut Check<'_, '_>) {
     if check.since(28) {
-        deprecated(claim.annotation(CLASS_ANNOTATION), "set spec.storageClassName", check);
+        deprecated(
+            claim.annotation(CLASS_ANNOTATION),
+            "set spec.storageClassName",
+            check,
+        );
     }
     check_claim_spec(claim.at("spec"), check);
 }
@@ -38,7 +55,10 @@ pub fn check_claim_spec(spec: Node<'_>, check: &mut Check<'_, '_>) {
 
 pub fn check_class(class: &Object, check: &mut Check<'_, '_>) {
     if check.since(25) {
-        let expressions = class.at("allowedTopologies").items().flat_map(|it| it.get("matchLabelExpressions").items());
+        let expressions = class
+            .at("allowedTopologies")
+            .items()
+            .flat_map(|it| it.get("matchLabelExpressions").items());
         expressions.for_each(|expression| node_labels::one(expression.get("key"), check));
     }
 }
@@ -62,8 +82,16 @@ fn retired_driver(kind: &str, source: Node<'_>, check: &mut Check<'_, '_>) {
         _ => return,
     };
     if source.is_known() && check.since(warned_from) {
-        let message = format!("{kind} volumes are deprecated, and do not mount from Kubernetes 1.{dead_from}");
-        let help = if kind == "gitRepo" { "clone into an emptyDir from an init container" } else { "use a CSI driver" };
-        check.warning(DEPRECATED_SETTING, source, message).help(help);
+        let message = format!(
+            "{kind} volumes are deprecated, and do not mount from Kubernetes 1.{dead_from}"
+        );
+        let help = if kind == "gitRepo" {
+            "clone into an emptyDir from an init container"
+        } else {
+            "use a CSI driver"
+        };
+        check
+            .warning(DEPRECATED_SETTING, source, message)
+            .help(help);
     }
 }

@@ -33,7 +33,9 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     let first = check.findings.found.len();
     pod::check(object, pod, check);
     if object.kind() == "StatefulSet" && !check.since(34) {
-        let in_pod = check.findings.found[first..].iter_mut().filter(|found| found.path.is_under("spec.template.spec"));
+        let in_pod = check.findings.found[first..]
+            .iter_mut()
+            .filter(|found| found.path.is_under("spec.template.spec"));
         in_pod.for_each(|found| _ = found.downgrade(controller::REFUSED_LATER));
     }
 }
@@ -51,7 +53,11 @@ fn is_filled(node: Node<'_>) -> bool {
 }
 
 fn int_or(node: Node<'_>, default: i64) -> Option<i64> {
-    if node.is_absent() { Some(default) } else { node.int() }
+    if node.is_absent() {
+        Some(default)
+    } else {
+        node.int()
+    }
 }
 
 /// Known to be absent or false.
@@ -60,11 +66,15 @@ fn is_off(flag: Node<'_>) -> bool {
 }
 
 fn no_parent_step(path: &str) -> Option<String> {
-    path.split('/').any(|step| step == "..").then(|| "must not contain '..'".to_owned())
+    path.split('/')
+        .any(|step| step == "..")
+        .then(|| "must not contain '..'".to_owned())
 }
 
 fn relative_path(path: &str) -> Option<String> {
-    path.starts_with('/').then(|| "must be a relative path".to_owned()).or_else(|| no_parent_step(path))
+    path.starts_with('/')
+        .then(|| "must be a relative path".to_owned())
+        .or_else(|| no_parent_step(path))
 }
 
 /// The names that some lists declare, for other fields to refer to.
@@ -76,11 +86,19 @@ struct Names<'a> {
 
 impl<'a> Names<'a> {
     fn of(lists: &[(Node<'a>, &'a str)]) -> Self {
-        let names = || lists.iter().flat_map(|&(list, field)| list.items().map(move |item| item.at(field)));
+        let names = || {
+            lists
+                .iter()
+                .flat_map(|&(list, field)| list.items().map(move |item| item.at(field)))
+        };
         let is_lost = |name: Node<'_>| name.is_unknown() && holes::pattern_of(name).is_none();
         let is_complete = !lists.iter().any(|(list, _)| list.is_open()) && !names().any(is_lost);
         let with_holes = names().filter_map(holes::pattern_of).collect();
-        Self { known: names().filter_map(Node::str).collect(), with_holes, is_complete }
+        Self {
+            known: names().filter_map(Node::str).collect(),
+            with_holes,
+            is_complete,
+        }
     }
 
     /// `what` reads like "volume".
@@ -92,8 +110,15 @@ impl<'a> Names<'a> {
                 && !self.with_holes.iter().any(fits)
                 && (name.is_known() || !self.known.iter().any(fits))
         };
-        if check.require(name) && name.str().or_else(|| holes::pattern_of(name)).is_some_and(is_lacking) {
-            check.invalid(name, format!("is the name of no {what} of this pod")).help("declare it, or mend the name");
+        if check.require(name)
+            && name
+                .str()
+                .or_else(|| holes::pattern_of(name))
+                .is_some_and(is_lacking)
+        {
+            check
+                .invalid(name, format!("is the name of no {what} of this pod"))
+                .help("declare it, or mend the name");
         }
     }
 }

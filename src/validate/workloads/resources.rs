@@ -20,7 +20,10 @@ pub fn check_all(pod: Pod<'_>, is_template: bool, check: &mut Check<'_, '_>) {
                 check.format(claim.get("request"), format::dns_label);
             }
             check.unique_by(used.filter_map(|claim| {
-                Some(((claim.get("name").str()?, claim.get("request").str_or("")?), claim.get("name")))
+                Some((
+                    (claim.get("name").str()?, claim.get("request").str_or("")?),
+                    claim.get("name"),
+                ))
             }));
         }
     }
@@ -33,7 +36,13 @@ pub fn check_all(pod: Pod<'_>, is_template: bool, check: &mut Check<'_, '_>) {
 /// The server rounds these up to thousandths.
 fn amount(node: Node<'_>) -> Option<i128> {
     const MILLI: i128 = UNIT / 1000;
-    quantity::of(node).map(|value| if value > 0 { value.saturating_add(MILLI - 1) / MILLI * MILLI } else { value })
+    quantity::of(node).map(|value| {
+        if value > 0 {
+            value.saturating_add(MILLI - 1) / MILLI * MILLI
+        } else {
+            value
+        }
+    })
 }
 
 fn is_extended(name: &str) -> bool {
@@ -41,19 +50,26 @@ fn is_extended(name: &str) -> bool {
 }
 
 fn resource_name(name: &str) -> Option<String> {
-    let is_standard = matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
-    let is_allowed = is_standard || name.contains('/') && !(is_extended(name) && name.starts_with("requests."));
+    let is_standard =
+        matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
+    let is_allowed =
+        is_standard || name.contains('/') && !(is_extended(name) && name.starts_with("requests."));
     let form = "must be cpu, memory, ephemeral-storage, hugepages-<size> or a name with a domain";
     format::qualified_name(name).or_else(|| (!is_allowed).then(|| form.to_owned()))
 }
 
 fn requirements(resources: Node<'_>, check: &mut Check<'_, '_>) {
     let (limits, requests) = (resources.get("limits"), resources.get("requests"));
-    let lacks = |list: Node<'_>| !list.is_open() && list.find("cpu").or(list.find("memory")).is_none();
+    let lacks =
+        |list: Node<'_>| !list.is_open() && list.find("cpu").or(list.find("memory")).is_none();
     for (name, value) in limits.entries().chain(requests.entries()) {
-        let Some(key) = value.key().filter(|key| key.is_known()) else { continue };
+        let Some(key) = value.key().filter(|key| key.is_known()) else {
+            continue;
+        };
         check.format(key, resource_name);
-        let Some(amount) = amount(value) else { continue };
+        let Some(amount) = amount(value) else {
+            continue;
+        };
         if amount < 0 {
             check.invalid(value, "must not be negative");
         } else if is_extended(name) && amount % UNIT != 0 {
@@ -67,20 +83,43 @@ fn requirements(resources: Node<'_>, check: &mut Check<'_, '_>) {
             }
         }
     }
-    for (name, request) in requests.entries().filter(|(_, request)| request.key().is_some_and(Node::is_known)) {
-        let (limit, is_exact) = (limits.get(name), is_extended(name) || name.starts_with("hugepages-"));
+    for (name, request) in requests
+        .entries()
+        .filter(|(_, request)| request.key().is_some_and(Node::is_known))
+    {
+        let (limit, is_exact) = (
+            limits.get(name),
+            is_extended(name) || name.starts_with("hugepages-"),
+        );
         // A null quantity is a zero.
-        let or_zero = |node: Node<'_>| if node.is_written() && node.is_absent() { Some(0) } else { amount(node) };
+        let or_zero = |node: Node<'_>| {
+            if node.is_written() && node.is_absent() {
+                Some(0)
+            } else {
+                amount(node)
+            }
+        };
         match or_zero(request).zip(or_zero(limit)) {
             Some((asked, most)) if is_exact && asked != most => {
-                check.invalid(request, "must equal its limit, as this resource cannot be overcommitted");
+                check.invalid(
+                    request,
+                    "must equal its limit, as this resource cannot be overcommitted",
+                );
             }
             Some((asked, most)) if asked > most => {
-                let fault = format!("is requested, which is more than its limit of {}", limit.show());
-                check.invalid(request, fault).related(limit.place(), "the limit");
+                let fault = format!(
+                    "is requested, which is more than its limit of {}",
+                    limit.show()
+                );
+                check
+                    .invalid(request, fault)
+                    .related(limit.place(), "the limit");
             }
             None if is_exact && limit.is_absent() && !limit.is_written() => {
-                check.missing(limit, &format!("for {name}, which is requested and cannot be overcommitted"));
+                check.missing(
+                    limit,
+                    &format!("for {name}, which is requested and cannot be overcommitted"),
+                );
             }
             _ => {}
         }
@@ -93,7 +132,9 @@ fn pod_claims(claims: Node<'_>, check: &mut Check<'_, '_>) {
     for claim in claims.items() {
         require_format(claim.get("name"), format::dns_label, check);
         check.exactly_one(claim, &SOURCES);
-        SOURCES.iter().for_each(|field| optional_format(claim.get(field), format::dns_subdomain, check));
+        SOURCES
+            .iter()
+            .for_each(|field| optional_format(claim.get(field), format::dns_subdomain, check));
     }
 }
 
@@ -101,21 +142,40 @@ fn pod_level(pod: Pod<'_>, is_template: bool, check: &mut Check<'_, '_>) {
     let resources = pod.spec().get("resources");
     requirements(resources, check);
     forbid_filled(resources.get("claims"), "in a pod's own resources", check);
-    for (_, value) in resources.get("limits").entries().chain(resources.get("requests").entries()) {
+    for (_, value) in resources
+        .get("limits")
+        .entries()
+        .chain(resources.get("requests").entries())
+    {
         check.format(value.key().unwrap_or(value), |name| {
             let is_allowed = matches!(name, "cpu" | "memory") || name.starts_with("hugepages-");
-            (!is_allowed).then(|| "must be cpu, memory or hugepages-<size> in a pod's own resources".into())
+            (!is_allowed)
+                .then(|| "must be cpu, memory or hugepages-<size> in a pod's own resources".into())
         });
     }
     for name in ["cpu", "memory"] {
         // A Pod's request defaults to its containers' total, which its limit must then cover.
         let request = resources.get("requests").get(name);
-        let bound = if request.is_absent() && !is_template { resources.get("limits").get(name) } else { request };
+        let bound = if request.is_absent() && !is_template {
+            resources.get("limits").get(name)
+        } else {
+            request
+        };
         if amount(bound).is_some_and(|amount| amount < least_request(pod, name, is_template)) {
-            check.invalid(bound, "must cover what the pod's containers request together");
+            check.invalid(
+                bound,
+                "must cover what the pod's containers request together",
+            );
         }
-        let Some(most) = amount(resources.get("limits").get(name)) else { continue };
-        for limit in pod.spec().get("containers").items().map(|container| container.at("resources.limits").get(name)) {
+        let Some(most) = amount(resources.get("limits").get(name)) else {
+            continue;
+        };
+        for limit in pod
+            .spec()
+            .get("containers")
+            .items()
+            .map(|container| container.at("resources.limits").get(name))
+        {
             if amount(limit).is_some_and(|amount| amount > most) {
                 check.invalid(limit, "must not exceed the pod's own limit");
             }
@@ -128,7 +188,12 @@ fn least_request(pod: Pod<'_>, name: &str, is_template: bool) -> i128 {
     let request = |container: Node<'_>| {
         let request = container.at("resources.requests").get(name);
         let is_defaulted = request.is_absent() && !is_template;
-        amount(if is_defaulted { container.at("resources.limits").get(name) } else { request }).unwrap_or(0)
+        amount(if is_defaulted {
+            container.at("resources.limits").get(name)
+        } else {
+            request
+        })
+        .unwrap_or(0)
     };
     let (mut sidecars, mut peak) = (0_i128, 0);
     for container in pod.spec().get("initContainers").items() {
@@ -138,5 +203,11 @@ fn least_request(pod: Pod<'_>, name: &str, is_template: bool) -> i128 {
             sidecars = running;
         }
     }
-    peak.max(pod.spec().get("containers").items().map(request).fold(sidecars, i128::saturating_add))
+    peak.max(
+        pod.spec()
+            .get("containers")
+            .items()
+            .map(request)
+            .fold(sidecars, i128::saturating_add),
+    )
 }

@@ -14,7 +14,9 @@ fn declared(schema: Node<'_>, keyword: &str) -> Option<u64> {
 
 /// The most items, entries or bytes that a value may have.
 pub fn most_elements(schema: Node<'_>, minor: u8) -> u64 {
-    let fitting = |member, overhead: u64| LONGEST_STRING / least_bytes(schema.get(member)).saturating_add(overhead);
+    let fitting = |member, overhead: u64| {
+        LONGEST_STRING / least_bytes(schema.get(member)).saturating_add(overhead)
+    };
     let in_bytes = || declared(schema, "maxLength").map(|characters| characters.saturating_mul(4));
     let longest_choice = || {
         let choices = schema.get("enum");
@@ -22,7 +24,9 @@ pub fn most_elements(schema: Node<'_>, minor: u8) -> u64 {
     };
     match type_name(schema) {
         "list" => declared(schema, "maxItems").unwrap_or_else(|| fitting("items", 1)),
-        "map" => declared(schema, "maxProperties").unwrap_or_else(|| fitting("additionalProperties", 6)),
+        "map" => {
+            declared(schema, "maxProperties").unwrap_or_else(|| fitting("additionalProperties", 6))
+        }
         "string" => in_bytes().or_else(longest_choice).unwrap_or(LONGEST_STRING),
         "bytes" => declared(schema, "maxLength").unwrap_or(LONGEST_STRING),
         "timestamp" if schema.get("format").is("date") => 12,
@@ -46,10 +50,18 @@ fn least_bytes(schema: Node<'_>) -> u64 {
         "object" if !schema.get("required").is_fully_known() => u64::MAX,
         "object" => {
             let required: foldhash::HashSet<&str> = schema.get("required").strings().collect();
-            let is_written =
-                |name, field: Node<'_>| required.contains(name) && !field.get("default").exists() && !is_hidden(field);
-            let written = schema.get("properties").entries().filter(|(name, field)| is_written(*name, *field));
-            super::sum(written.flat_map(|(name, field)| [name.len() as u64 + 4, least_bytes(field)]).chain([2]))
+            let is_written = |name, field: Node<'_>| {
+                required.contains(name) && !field.get("default").exists() && !is_hidden(field)
+            };
+            let written = schema
+                .get("properties")
+                .entries()
+                .filter(|(name, field)| is_written(*name, *field));
+            super::sum(
+                written
+                    .flat_map(|(name, field)| [name.len() as u64 + 4, least_bytes(field)])
+                    .chain([2]),
+            )
         }
         _ => 2,
     }
@@ -57,8 +69,18 @@ fn least_bytes(schema: Node<'_>) -> u64 {
 
 /// How many values one resource may hold for `schema`, which lies in these lists and maps.
 pub fn occurrences(schema: Node<'_>, collections: &[Node<'_>]) -> u64 {
-    let bound =
-        |node: Node<'_>| declared(node, if node.get("type").is("array") { "maxItems" } else { "maxProperties" });
-    let product = collections.iter().try_fold(1, |product: u64, node| Some(product.saturating_mul(bound(*node)?)));
+    let bound = |node: Node<'_>| {
+        declared(
+            node,
+            if node.get("type").is("array") {
+                "maxItems"
+            } else {
+                "maxProperties"
+            },
+        )
+    };
+    let product = collections.iter().try_fold(1, |product: u64, node| {
+        Some(product.saturating_mul(bound(*node)?))
+    });
     product.unwrap_or_else(|| REQUEST_BYTES / least_bytes(schema).saturating_add(1))
 }

@@ -18,7 +18,11 @@ impl<'e> Estimator<'_, 'e> {
         if name.starts_with("opt") {
             return self.map_optional(name, target, variables, body);
         }
-        let range = if name == "sortBy" { self.operand(target) } else { self.estimate(target) };
+        let range = if name == "sortBy" {
+            self.operand(target)
+        } else {
+            self.estimate(target)
+        };
         let outer = self.locals.len();
         self.bind(variables, &range, &target.of);
         let parts: Vec<_> = body.iter().map(|part| self.operand(part)).collect();
@@ -43,21 +47,35 @@ impl<'e> Estimator<'_, 'e> {
         match name {
             "sortBy" => {
                 let sorted = sorting(rounds, body.last().map_or(&Type::Any, |key| &key.of));
-                Estimate { cost: sum([cost, NEW_LIST + 2, sorted.cost]), ..sorted }
+                Estimate {
+                    cost: sum([cost, NEW_LIST + 2, sorted.cost]),
+                    ..sorted
+                }
             }
             // Before 1.30 the list that a loop makes has no size.
             "map" | "filter" if self.minor < 30 => Estimate::costing(cost),
             "map" | "filter" | "transformList" => {
-                let entries = Some(EntrySizes { is_list: true, keys: Size::ONE, values: Size::up_to(made.most) });
-                Estimate { entries, ..Estimate::sized(cost, rounds) }
+                let entries = Some(EntrySizes {
+                    is_list: true,
+                    keys: Size::ONE,
+                    values: Size::up_to(made.most),
+                });
+                Estimate {
+                    entries,
+                    ..Estimate::sized(cost, rounds)
+                }
             }
-            _ if name.starts_with("transform") || !self.tracks_entries() => Estimate::sized(cost, rounds),
+            _ if name.starts_with("transform") || !self.tracks_entries() => {
+                Estimate::sized(cost, rounds)
+            }
             _ => Estimate::sized(cost, Size::ONE),
         }
     }
 
     fn bind(&mut self, variables: &'e [String], range: &Estimate<'e>, of: &Type<'_>) {
-        let is_list = range.entries.map_or(matches!(of, Type::List(_)), |entries| entries.is_list);
+        let is_list = range
+            .entries
+            .map_or(matches!(of, Type::List(_)), |entries| entries.is_list);
         for (position, variable) in variables.iter().enumerate() {
             let is_member = position == 1 || is_list && variables.len() == 1;
             let step = match (is_member, is_list) {
@@ -70,8 +88,21 @@ impl<'e> Estimator<'_, 'e> {
                 Type::List(_) | Type::Map(..) => range.path.later(step),
                 _ => Default::default(),
             };
-            let fallback = range.entries.map(|entries| if is_member { entries.values } else { entries.keys });
-            self.locals.push((variable, Estimate { path, fallback, ..Estimate::default() }));
+            let fallback = range.entries.map(|entries| {
+                if is_member {
+                    entries.values
+                } else {
+                    entries.keys
+                }
+            });
+            self.locals.push((
+                variable,
+                Estimate {
+                    path,
+                    fallback,
+                    ..Estimate::default()
+                },
+            ));
         }
     }
 
@@ -86,7 +117,11 @@ impl<'e> Estimator<'_, 'e> {
         let read = self.operand(target).cost.saturating_add(1);
         let outer = self.locals.len();
         if self.tracks_entries() {
-            self.locals.extend(variables.iter().map(|variable| (variable.as_str(), Estimate::default())));
+            self.locals.extend(
+                variables
+                    .iter()
+                    .map(|variable| (variable.as_str(), Estimate::default())),
+            );
         }
         let made = sum(body.iter().map(|part| self.estimate(part).cost));
         self.locals.truncate(outer);

@@ -26,7 +26,13 @@ const NEW_MAP: u64 = 30;
 
 /// The cost of one run of a rule at `schema`, to a server of version 1.`minor`.
 pub fn estimate(rule: &Typed<'_, '_>, schema: Node<'_>, minor: u8) -> u64 {
-    Estimator { schema, minor, locals: Vec::new() }.estimate(rule).cost
+    Estimator {
+        schema,
+        minor,
+        locals: Vec::new(),
+    }
+    .estimate(rule)
+    .cost
 }
 
 /// What is known of an expression.
@@ -43,11 +49,18 @@ struct Estimate<'e> {
 
 impl Estimate<'_> {
     fn costing(cost: u64) -> Self {
-        Self { cost, ..Self::default() }
+        Self {
+            cost,
+            ..Self::default()
+        }
     }
 
     fn sized(cost: u64, size: Size) -> Self {
-        Self { cost, size: Some(size), ..Self::default() }
+        Self {
+            cost,
+            size: Some(size),
+            ..Self::default()
+        }
     }
 }
 
@@ -68,7 +81,10 @@ impl<'e> Estimator<'_, 'e> {
     }
 
     fn known_size(&self, value: &Estimate<'_>) -> Option<Size> {
-        value.size.or_else(|| value.path.size(self.schema, self.minor)).or(value.fallback)
+        value
+            .size
+            .or_else(|| value.path.size(self.schema, self.minor))
+            .or(value.fallback)
     }
 
     fn size(&self, value: &Estimate<'_>) -> Size {
@@ -86,40 +102,72 @@ impl<'e> Estimator<'_, 'e> {
     fn is_scalar(&self, of: &Type<'_>) -> bool {
         match of {
             Type::Optional(held) => self.tracks_entries() && self.is_scalar(held),
-            _ => matches!(of.name(), "bool" | "int" | "uint" | "double" | "duration" | "timestamp"),
+            _ => matches!(
+                of.name(),
+                "bool" | "int" | "uint" | "double" | "duration" | "timestamp"
+            ),
         }
     }
 
     fn estimate(&mut self, typed: &Typed<'_, 'e>) -> Estimate<'e> {
         let mut value = match (typed.expr, &typed.parts[..]) {
-            (Expr::Literal(Value::Text(text)), _) => Estimate::sized(0, Size::exactly(text.chars().count() as u64)),
-            (Expr::Literal(Value::Bytes(bytes)), _) => Estimate::sized(0, Size::exactly(bytes.len() as u64)),
+            (Expr::Literal(Value::Text(text)), _) => {
+                Estimate::sized(0, Size::exactly(text.chars().count() as u64))
+            }
+            (Expr::Literal(Value::Bytes(bytes)), _) => {
+                Estimate::sized(0, Size::exactly(bytes.len() as u64))
+            }
             (Expr::Literal(_), _) => Estimate::sized(0, Size::ONE),
             (Expr::Name(name), _) => self.variable(name),
-            (Expr::Select { is_optional: true, .. }, [target]) => {
-                Estimate::costing(self.operand(target).cost.saturating_add(1))
-            }
+            (
+                Expr::Select {
+                    is_optional: true, ..
+                },
+                [target],
+            ) => Estimate::costing(self.operand(target).cost.saturating_add(1)),
             (Expr::Select { field, .. }, [target]) => {
                 let from = self.estimate(target);
                 let is_lookup = matches!(target.of.name(), "map" | "object" | "AdmissionRequest");
                 let cost = from.cost.saturating_add(is_lookup.into());
-                Estimate { path: from.path.then(PathStep::Field(field)), ..Estimate::costing(cost) }
+                Estimate {
+                    path: from.path.then(PathStep::Field(field)),
+                    ..Estimate::costing(cost)
+                }
             }
             (Expr::Has(..), [target]) => Estimate::costing(self.estimate(target).cost),
             (Expr::List(_), items) => {
                 let (cost, values) = self.members(items.iter());
-                let entries = Some(EntrySizes { is_list: true, keys: Size::ONE, values });
-                Estimate { entries, ..Estimate::sized(sum([cost, NEW_LIST]), Size::exactly(items.len() as u64)) }
+                let entries = Some(EntrySizes {
+                    is_list: true,
+                    keys: Size::ONE,
+                    values,
+                });
+                Estimate {
+                    entries,
+                    ..Estimate::sized(sum([cost, NEW_LIST]), Size::exactly(items.len() as u64))
+                }
             }
             (Expr::Map(_), parts) => {
                 let (of_keys, keys) = self.members(parts.iter().step_by(2));
                 let (of_values, values) = self.members(parts.iter().skip(1).step_by(2));
                 let size = Size::exactly(parts.len() as u64 / 2);
-                let entries = Some(EntrySizes { is_list: false, keys, values });
-                Estimate { entries, ..Estimate::sized(sum([of_keys, of_values, NEW_MAP]), size) }
+                let entries = Some(EntrySizes {
+                    is_list: false,
+                    keys,
+                    values,
+                });
+                Estimate {
+                    entries,
+                    ..Estimate::sized(sum([of_keys, of_values, NEW_MAP]), size)
+                }
             }
             (Expr::Call(name, _), arguments) => self.call(name, arguments),
-            (Expr::Loop { name, variables, .. }, [target, body @ ..]) => self.repeat(name, target, variables, body),
+            (
+                Expr::Loop {
+                    name, variables, ..
+                },
+                [target, body @ ..],
+            ) => self.repeat(name, target, variables, body),
             _ => Estimate::default(),
         };
         if self.is_scalar(&typed.of) {
@@ -131,15 +179,27 @@ impl<'e> Estimator<'_, 'e> {
 
     fn variable(&self, name: &str) -> Estimate<'e> {
         match self.locals.iter().rfind(|(local, _)| *local == name) {
-            Some((_, local)) if self.tracks_entries() => Estimate { cost: 1, ..local.clone() },
+            Some((_, local)) if self.tracks_entries() => Estimate {
+                cost: 1,
+                ..local.clone()
+            },
             // Older servers keep the path of the collection, and step into it at each use.
-            Some((_, local)) => Estimate { path: local.path.again(), ..Estimate::costing(1) },
-            None => Estimate { path: FieldPath::default().then(PathStep::Variable), ..Estimate::costing(1) },
+            Some((_, local)) => Estimate {
+                path: local.path.again(),
+                ..Estimate::costing(1)
+            },
+            None => Estimate {
+                path: FieldPath::default().then(PathStep::Variable),
+                ..Estimate::costing(1)
+            },
         }
     }
 
     /// The cost of a literal's members, and the range of their sizes.
-    fn members<'t, 'a: 't>(&mut self, members: impl Iterator<Item = &'t Typed<'a, 'e>>) -> (u64, Size)
+    fn members<'t, 'a: 't>(
+        &mut self,
+        members: impl Iterator<Item = &'t Typed<'a, 'e>>,
+    ) -> (u64, Size)
     where
         'e: 't,
     {

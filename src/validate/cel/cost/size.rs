@@ -11,7 +11,10 @@ impl Size {
     pub const UNKNOWN: Self = Self::up_to(u64::MAX);
 
     pub const fn exactly(size: u64) -> Self {
-        Self { least: size, most: size }
+        Self {
+            least: size,
+            most: size,
+        }
     }
 
     pub const fn up_to(most: u64) -> Self {
@@ -19,15 +22,24 @@ impl Size {
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self { least: self.least.min(other.least), most: self.most.max(other.most) }
+        Self {
+            least: self.least.min(other.least),
+            most: self.most.max(other.most),
+        }
     }
 
     pub fn plus(self, other: Self) -> Self {
-        Self { least: self.least.saturating_add(other.least), most: self.most.saturating_add(other.most) }
+        Self {
+            least: self.least.saturating_add(other.least),
+            most: self.most.saturating_add(other.most),
+        }
     }
 
     pub fn times(self, other: Self) -> Self {
-        Self { least: self.least.saturating_mul(other.least), most: self.most.saturating_mul(other.most) }
+        Self {
+            least: self.least.saturating_mul(other.least),
+            most: self.most.saturating_mul(other.most),
+        }
     }
 
     /// The most that it costs at this rate for each unit.
@@ -51,6 +63,10 @@ pub struct EntrySizes {
 
 impl EntrySizes {
     pub fn union(a: Option<Self>, b: Option<Self>) -> Option<Self> {
-        a.zip(b).map(|(a, b)| Self { keys: a.keys.union(b.keys), values: a.values.union(b.values), ..a })
+        a.zip(b).map(|(a, b)| Self {
+            keys: a.keys.union(b.keys),
+            values: a.values.union(b.values),
+            ..a
+        })
     }
 }

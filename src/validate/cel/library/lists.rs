@@ -18,7 +18,9 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
         }
         .map(Bool);
     }
-    let [List(items) | Set(items, _), rest @ ..] = arguments else { return Err(LACKING) };
+    let [List(items) | Set(items, _), rest @ ..] = arguments else {
+        return Err(LACKING);
+    };
     budget.spend(items.iter().map(|item| 1 + item.weight()).sum())?;
     let mut holds = |decisive, wanted: &[Value], held: &[Value]| {
         decide(decisive, wanted.iter().map(|item| item.is_in(held, budget)))
@@ -29,23 +31,42 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
         ("sets.equivalent", [List(others) | Set(others, _)]) => {
             Bool(holds(false, others, items)? && holds(false, items, others)?)
         }
-        (".isSorted", []) => Bool(decide(false, items.windows(2).map(|pair| Ok(order(&pair[0], &pair[1])?.is_le())))?),
+        (".isSorted", []) => Bool(decide(
+            false,
+            items
+                .windows(2)
+                .map(|pair| Ok(order(&pair[0], &pair[1])?.is_le())),
+        )?),
         (".sum", []) => match items.split_first() {
-            Some((first, others)) => {
-                others.iter().try_fold(first.read()?, |sum, item| arithmetic("+", &sum, &item.read()?, budget))?
-            }
+            Some((first, others)) => others.iter().try_fold(first.read()?, |sum, item| {
+                arithmetic("+", &sum, &item.read()?, budget)
+            })?,
             // Its type is that of the items, which an empty list does not show.
             None => Int(0),
         },
         (".min" | ".max", []) => {
-            let first = items.first().ok_or_else(|| error("an empty list has no least or greatest item"))?;
-            let better = |best, item| Ok(if order(item, best)?.is_lt() == (name == ".min") { item } else { best });
+            let first = items
+                .first()
+                .ok_or_else(|| error("an empty list has no least or greatest item"))?;
+            let better = |best, item| {
+                Ok(if order(item, best)?.is_lt() == (name == ".min") {
+                    item
+                } else {
+                    best
+                })
+            };
             items.iter().try_fold(first, better)?.clone()
         }
         (".indexOf" | ".lastIndexOf", [wanted]) => {
-            let equal = items.iter().map(|item| item.equals(wanted, budget)).collect::<Evaluated<Vec<bool>>>()?;
-            let found =
-                if name == ".indexOf" { equal.iter().position(|is| *is) } else { equal.iter().rposition(|is| *is) };
+            let equal = items
+                .iter()
+                .map(|item| item.equals(wanted, budget))
+                .collect::<Evaluated<Vec<bool>>>()?;
+            let found = if name == ".indexOf" {
+                equal.iter().position(|is| *is)
+            } else {
+                equal.iter().rposition(|is| *is)
+            };
             Int(found.map_or(-1, |index| index as i64))
         }
         (".first", []) => Value::optional(items.first().cloned()),
@@ -60,10 +81,16 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
                     .into(),
             )
         }
-        (".sort", []) => sort_by_keys(items.iter().map(|item| (item.clone(), item.clone())).collect())?,
+        (".sort", []) => sort_by_keys(
+            items
+                .iter()
+                .map(|item| (item.clone(), item.clone()))
+                .collect(),
+        )?,
         (".flatten", []) => List(flatten(items, 1, budget)?.into()),
         (".flatten", [Int(depth)]) => {
-            let depth = u64::try_from(*depth).map_err(|_| error("flatten() needs a depth that is not negative"))?;
+            let depth = u64::try_from(*depth)
+                .map_err(|_| error("flatten() needs a depth that is not negative"))?;
             List(flatten(items, depth, budget)?.into())
         }
         (".distinct", []) => {
@@ -96,7 +123,9 @@ fn flatten(items: &[Value], depth: u64, budget: &mut Budget) -> Evaluated<Vec<Va
     let mut flat = Vec::new();
     for item in items {
         match item {
-            List(inner) | Set(inner, _) if depth > 0 => flat.extend(flatten(inner, depth - 1, budget)?),
+            List(inner) | Set(inner, _) if depth > 0 => {
+                flat.extend(flatten(inner, depth - 1, budget)?)
+            }
             Value::Unreadable(stop) if depth > 0 => return Err(stop.clone()),
             _ => flat.push(item.clone()),
         }

@@ -5,7 +5,9 @@ use super::super::value::{Budget, Evaluated, LACKING, Value, error};
 
 /// The arguments are the type's name, and then the value of each field.
 pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
-    let ("{}", [Text(message), fields @ ..]) = (name, arguments) else { return Err(LACKING) };
+    let ("{}", [Text(message), fields @ ..]) = (name, arguments) else {
+        return Err(LACKING);
+    };
     let zero = match &**message {
         "BoolValue" => Bool(false),
         "BytesValue" => Bytes([].into()),

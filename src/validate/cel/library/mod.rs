@@ -38,7 +38,9 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
         units::call,
         messages::call,
     ];
-    let mut answers = LIBRARIES.iter().map(|library| library(name, arguments, budget));
+    let mut answers = LIBRARIES
+        .iter()
+        .map(|library| library(name, arguments, budget));
     let answer = answers.find(|answer| !matches!(answer, Err(Stop::Unchecked(UNSUPPORTED))));
     answer.unwrap_or_else(|| Err(mismatch(name, arguments).unwrap_or(LACKING)))
 }
@@ -46,10 +48,16 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
 /// The error when a dynamic value turns out to have a type that the function does not take.
 fn mismatch(name: &str, arguments: &[Value]) -> Option<Stop> {
     let types: Vec<_> = arguments.iter().map(Type::of_value).collect();
-    signatures::result(signatures::overloads(name)?, &types).is_none().then(|| {
-        let names: Vec<_> = types.iter().map(Type::name).collect();
-        error(format!("{} does not apply to ({})", name.trim_start_matches('.'), names.join(", ")))
-    })
+    signatures::result(signatures::overloads(name)?, &types)
+        .is_none()
+        .then(|| {
+            let names: Vec<_> = types.iter().map(Type::name).collect();
+            error(format!(
+                "{} does not apply to ({})",
+                name.trim_start_matches('.'),
+                names.join(", ")
+            ))
+        })
 }
 
 pub fn type_named(name: &str) -> Option<&'static str> {

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use super::super::value::Value::{Bool, Bytes, Double, Duration, Int, List, Map, Set, Text, Timestamp, Uint};
+use super::super::value::Value::{
+    Bool, Bytes, Double, Duration, Int, List, Map, Set, Text, Timestamp, Uint,
+};
 use super::super::value::{Budget, Evaluated, LACKING, Value, decide, error};
 use super::time::checked_time;
 
@@ -11,9 +13,18 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
         ("!", [value]) => Bool(!value.truth()?),
         ("==" | "!=", [a, b]) => Bool(a.equals(b, budget)? == (name == "==")),
         ("<" | "<=" | ">" | ">=", [a, b]) => {
-            let order =
-                a.order(b).ok_or_else(|| error(format!("{} and {} have no order", a.type_name(), b.type_name())))?;
-            Bool(if order.is_eq() { name.ends_with('=') } else { order.is_lt() == name.starts_with('<') })
+            let order = a.order(b).ok_or_else(|| {
+                error(format!(
+                    "{} and {} have no order",
+                    a.type_name(),
+                    b.type_name()
+                ))
+            })?;
+            Bool(if order.is_eq() {
+                name.ends_with('=')
+            } else {
+                order.is_lt() == name.starts_with('<')
+            })
         }
         ("in", [item, List(items) | Set(items, _)]) => Bool(item.is_in(items, budget)?),
         ("in", [key, Map(pairs)]) => Bool(key.key().is_some_and(|key| pairs.contains_key(&key))),
@@ -40,11 +51,18 @@ pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> 
             "*" => a.checked_mul(b),
             "/" => a.checked_div(b),
             // The remainder overflows where the quotient does.
-            _ => a.checked_div(b).and_then(|quotient| T::try_from(quotient).ok()).and(a.checked_rem(b)),
+            _ => a
+                .checked_div(b)
+                .and_then(|quotient| T::try_from(quotient).ok())
+                .and(a.checked_rem(b)),
         };
-        result
-            .and_then(|n| n.try_into().ok())
-            .ok_or_else(|| error(if b == 0 { "division by zero" } else { "overflow" }))
+        result.and_then(|n| n.try_into().ok()).ok_or_else(|| {
+            error(if b == 0 {
+                "division by zero"
+            } else {
+                "overflow"
+            })
+        })
     }
     Ok(match (operator, a, b) {
         (_, Int(a), Int(b)) => Int(whole(operator, (*a).into(), (*b).into())?),
@@ -59,11 +77,14 @@ pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> 
             budget.spend(a.len() + b.len())?;
             List([&a[..], &b[..]].concat().into())
         }
-        ("+", Set(a, keys), List(b) | Set(b, _)) => Set(union(a, b, keys, budget)?.into(), Rc::clone(keys)),
+        ("+", Set(a, keys), List(b) | Set(b, _)) => {
+            Set(union(a, b, keys, budget)?.into(), Rc::clone(keys))
+        }
         ("+" | "-", Duration(a), Duration(b)) | ("-", Timestamp(a, _), Timestamp(b, _)) => {
             Duration(whole::<i64>(operator, *a, *b)?.into())
         }
-        ("+" | "-", Timestamp(a, offset), Duration(b)) | ("+", Duration(a), Timestamp(b, offset)) => {
+        ("+" | "-", Timestamp(a, offset), Duration(b))
+        | ("+", Duration(a), Timestamp(b, offset)) => {
             checked_time(whole(operator, *a, *b)?, *offset)?
         }
         _ => return Err(LACKING),
@@ -71,12 +92,20 @@ pub fn arithmetic(operator: &str, a: &Value, b: &Value, budget: &mut Budget) -> 
 }
 
 /// An added item takes the place of the one that has its keys, or that equals it if there are no keys.
-fn union(items: &[Value], added: &[Value], keys: &[Rc<str>], budget: &mut Budget) -> Evaluated<Vec<Value>> {
+fn union(
+    items: &[Value],
+    added: &[Value],
+    keys: &[Rc<str>],
+    budget: &mut Budget,
+) -> Evaluated<Vec<Value>> {
     budget.spend(items.len() + added.len())?;
     let mut is_same = |a: &Value, b: &Value| match (a, b) {
         (Value::Object(a), Value::Object(b)) if !keys.is_empty() => {
             let [a, b] = [a, b].map(|fields| {
-                keys.iter().map(|key| fields.get(key).unwrap_or(&Value::Null)).cloned().collect::<Vec<_>>()
+                keys.iter()
+                    .map(|key| fields.get(key).unwrap_or(&Value::Null))
+                    .cloned()
+                    .collect::<Vec<_>>()
             });
             decide(false, a.iter().zip(&b).map(|(a, b)| a.equals(b, budget)))
         }
@@ -85,7 +114,11 @@ fn union(items: &[Value], added: &[Value], keys: &[Rc<str>], budget: &mut Budget
     let mut union = items.to_vec();
     'added: for item in added {
         // Keys are sought only among the first list's items.
-        let sought = if keys.is_empty() { union.len() } else { items.len() };
+        let sought = if keys.is_empty() {
+            union.len()
+        } else {
+            items.len()
+        };
         for held in union.iter_mut().take(sought) {
             if is_same(held, item)? {
                 *held = item.clone();

@@ -26,18 +26,33 @@ pub const FORMATS: [&str; 13] = [
 pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     match (name, arguments) {
         (".join", [List(items) | Set(items, _), rest @ ..]) => {
-            let separator = if let [Text(separator)] = rest { separator } else { "" };
-            budget.spend(items.iter().map(|item| 1 + item.weight() + separator.len() / 8).sum())?;
-            let parts = items.iter().map(|item| to_text(&item.read()?)).collect::<Evaluated<Vec<_>>>()?;
+            let separator = if let [Text(separator)] = rest {
+                separator
+            } else {
+                ""
+            };
+            budget.spend(
+                items
+                    .iter()
+                    .map(|item| 1 + item.weight() + separator.len() / 8)
+                    .sum(),
+            )?;
+            let parts = items
+                .iter()
+                .map(|item| to_text(&item.read()?))
+                .collect::<Evaluated<Vec<_>>>()?;
             Ok(Value::text(&parts.join(separator)))
         }
-        (".validate", [Format(format), Text(text)]) => {
-            Ok(Value::optional(format_fault(format, text)?.map(|fault| List([Value::text(&fault)].into()))))
-        }
-        ("format.named", [Text(format)]) => {
-            Ok(Value::optional(FORMATS.contains(&&**format).then(|| Format(format.clone()))))
-        }
-        (_, []) => name.strip_prefix("format.").map(|format| Format(format.into())).ok_or(LACKING),
+        (".validate", [Format(format), Text(text)]) => Ok(Value::optional(
+            format_fault(format, text)?.map(|fault| List([Value::text(&fault)].into())),
+        )),
+        ("format.named", [Text(format)]) => Ok(Value::optional(
+            FORMATS.contains(&&**format).then(|| Format(format.clone())),
+        )),
+        (_, []) => name
+            .strip_prefix("format.")
+            .map(|format| Format(format.into()))
+            .ok_or(LACKING),
         (_, [Text(text), rest @ ..]) => method(name, text, rest, budget),
         _ => Err(LACKING),
     }
@@ -45,10 +60,18 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
 
 fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
     let offset = |position: i64| {
-        let mut offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
-        usize::try_from(position).ok().and_then(|n| offsets.nth(n)).ok_or_else(|| error("an index is out of range"))
+        let mut offsets = text
+            .char_indices()
+            .map(|(offset, _)| offset)
+            .chain([text.len()]);
+        usize::try_from(position)
+            .ok()
+            .and_then(|n| offsets.nth(n))
+            .ok_or_else(|| error("an index is out of range"))
     };
-    let position = |offset: Option<usize>| Int(offset.map_or(-1, |offset| text[..offset].chars().count() as i64));
+    let position = |offset: Option<usize>| {
+        Int(offset.map_or(-1, |offset| text[..offset].chars().count() as i64))
+    };
     Ok(match (name, arguments) {
         (".contains", [Text(part)]) => Bool(text.contains(&**part)),
         (".startsWith", [Text(part)]) => Bool(text.starts_with(&**part)),
@@ -56,11 +79,17 @@ fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> E
         (".lowerAscii", []) => Value::text(&text.to_ascii_lowercase()),
         (".upperAscii", []) => Value::text(&text.to_ascii_uppercase()),
         (".trim", []) => Value::text(text.trim()),
-        (".charAt", [Int(at)]) => Value::text(&text[offset(*at)?..].chars().take(1).collect::<String>()),
+        (".charAt", [Int(at)]) => {
+            Value::text(&text[offset(*at)?..].chars().take(1).collect::<String>())
+        }
         (".indexOf", [Text(part)]) => position(text.find(&**part)),
         (".lastIndexOf", [Text(part)]) => position(text.rfind(&**part)),
         (".indexOf" | ".lastIndexOf", [Text(part), Int(from)]) if part.is_empty() => Int(*from),
-        (".indexOf" | ".lastIndexOf", [Text(_), Int(from)]) if *from >= text.chars().count() as i64 => Int(-1),
+        (".indexOf" | ".lastIndexOf", [Text(_), Int(from)])
+            if *from >= text.chars().count() as i64 =>
+        {
+            Int(-1)
+        }
         (".indexOf", [Text(part), Int(from)]) => {
             let from = offset(*from)?;
             position(text[from..].find(&**part).map(|found| from + found))
@@ -73,7 +102,8 @@ fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> E
         ("strings.quote", []) => Value::text(&quote(text)),
         (".substring", [Int(start)]) => Value::text(&text[offset(*start)?..]),
         (".substring", [Int(start), Int(end)]) => Value::text(
-            text.get(offset(*start)?..offset(*end)?).ok_or_else(|| error("a substring ends before it starts"))?,
+            text.get(offset(*start)?..offset(*end)?)
+                .ok_or_else(|| error("a substring ends before it starts"))?,
         ),
         (".replace", [Text(from), Text(to), rest @ ..]) => {
             budget.spend((text.matches(&**from).count()).saturating_mul(1 + to.len() / 8))?;
@@ -82,20 +112,40 @@ fn method(name: &str, text: &str, arguments: &[Value], budget: &mut Budget) -> E
         (".split", [Text(separator), rest @ ..]) => {
             budget.spend(text.matches(&**separator).count())?;
             if !separator.is_empty() {
-                return Ok(List(text.splitn(limit(rest), &**separator).map(Value::text).collect()));
+                return Ok(List(
+                    text.splitn(limit(rest), &**separator)
+                        .map(Value::text)
+                        .collect(),
+                ));
             }
-            let starts: Vec<usize> = text.char_indices().map(|(start, _)| start).take(limit(rest)).collect();
+            let starts: Vec<usize> = text
+                .char_indices()
+                .map(|(start, _)| start)
+                .take(limit(rest))
+                .collect();
             let ends = starts.iter().copied().skip(1).chain([text.len()]);
-            List(starts.iter().zip(ends).map(|(start, end)| Value::text(&text[*start..end])).collect())
+            List(
+                starts
+                    .iter()
+                    .zip(ends)
+                    .map(|(start, end)| Value::text(&text[*start..end]))
+                    .collect(),
+            )
         }
-        (".format", [List(values) | Set(values, _)]) => Value::text(&interpolate(text, values, budget)?),
+        (".format", [List(values) | Set(values, _)]) => {
+            Value::text(&interpolate(text, values, budget)?)
+        }
         _ => return Err(LACKING),
     })
 }
 
 /// An optional count, where a negative one means no limit.
 pub fn limit(arguments: &[Value]) -> usize {
-    if let [Int(most)] = arguments { usize::try_from(*most).unwrap_or(usize::MAX) } else { usize::MAX }
+    if let [Int(most)] = arguments {
+        usize::try_from(*most).unwrap_or(usize::MAX)
+    } else {
+        usize::MAX
+    }
 }
 
 pub fn quote(text: &str) -> String {
@@ -116,8 +166,14 @@ fn format_fault(name: &str, text: &str) -> Evaluated<Option<String>> {
         "dns1123Subdomain" => format::dns_subdomain(text),
         "dns1035Label" => format::dns_1035_label(text),
         "dns1123LabelPrefix" | "dns1123SubdomainPrefix" | "dns1035LabelPrefix" => {
-            let whole = text.strip_suffix('-').filter(|stem| !stem.is_empty()).map(|stem| format!("{stem}a"));
-            format_fault(name.trim_end_matches("Prefix"), whole.as_deref().unwrap_or(text))?
+            let whole = text
+                .strip_suffix('-')
+                .filter(|stem| !stem.is_empty())
+                .map(|stem| format!("{stem}a"));
+            format_fault(
+                name.trim_end_matches("Prefix"),
+                whole.as_deref().unwrap_or(text),
+            )?
         }
         "qualifiedName" => format::qualified_name(text),
         "labelValue" => format::label_value(text),

@@ -11,7 +11,9 @@ use crate::model::time;
 pub const TIMES: RangeInclusive<i128> = -62_135_596_800 * UNIT..=253_402_300_800 * UNIT - 1;
 
 pub fn timestamp(text: &str) -> Option<Value> {
-    let offset = text.get(text.len().saturating_sub("+00:00".len())..).and_then(time::offset);
+    let offset = text
+        .get(text.len().saturating_sub("+00:00".len())..)
+        .and_then(time::offset);
     Some(Timestamp(time::timestamp(text)?, offset.unwrap_or(0)))
 }
 
@@ -35,27 +37,45 @@ pub fn schema_duration(text: &str) -> Option<i128> {
             let number = &rest[start..];
             rest = number.trim_start_matches(|c: char| c.is_ascii_digit());
             let count: i64 = number[..number.len() - rest.len()].parse().ok()?;
-            let word = rest.trim_ascii_start().split(|c: char| !c.is_ascii_alphabetic() && c != 'µ').next()?;
-            if let Some((.., length)) =
-                UNITS.iter().find(|(short, stem, _)| short.contains(&word) || word.starts_with(stem))
+            let word = rest
+                .trim_ascii_start()
+                .split(|c: char| !c.is_ascii_alphabetic() && c != 'µ')
+                .next()?;
+            if let Some((.., length)) = UNITS
+                .iter()
+                .find(|(short, stem, _)| short.contains(&word) || word.starts_with(stem))
             {
                 total = Some(total.unwrap_or(0).checked_add(i128::from(count) * length)?);
             }
         }
         total
     };
-    quantity::duration(text).or_else(in_words).filter(|length| i64::try_from(*length).is_ok())
+    quantity::duration(text)
+        .or_else(in_words)
+        .filter(|length| i64::try_from(*length).is_ok())
 }
 
 pub fn checked_time(nanoseconds: i128, offset: i32) -> Evaluated {
-    if TIMES.contains(&nanoseconds) { Ok(Timestamp(nanoseconds, offset)) } else { Err(error("a time is out of range")) }
+    if TIMES.contains(&nanoseconds) {
+        Ok(Timestamp(nanoseconds, offset))
+    } else {
+        Err(error("a time is out of range"))
+    }
 }
 
 pub fn rfc_3339(nanoseconds: i128, offset: i32) -> Option<String> {
-    let (local, minutes) = (time::civil(nanoseconds + i128::from(offset) * UNIT)?, offset.abs() / 60);
+    let (local, minutes) = (
+        time::civil(nanoseconds + i128::from(offset) * UNIT)?,
+        offset.abs() / 60,
+    );
     Some(match offset {
         0 => format!("{local}Z"),
-        _ => format!("{local}{}{:02}:{:02}", if offset < 0 { '-' } else { '+' }, minutes / 60, minutes % 60),
+        _ => format!(
+            "{local}{}{:02}:{:02}",
+            if offset < 0 { '-' } else { '+' },
+            minutes / 60,
+            minutes % 60
+        ),
     })
 }
 
@@ -89,12 +109,20 @@ pub fn call(name: &str, arguments: &[Value], _: &mut Budget) -> Evaluated {
 /// How many seconds a zone, or an offset such as `-08:00`, is ahead of UTC at this time.
 fn offset_in(zone: &str, nanoseconds: i128) -> Result<i32, Stop> {
     if zone.contains(':') {
-        return time::offset(zone).or_else(|| time::offset(&format!("+{zone}"))).ok_or(LACKING);
+        return time::offset(zone)
+            .or_else(|| time::offset(&format!("+{zone}")))
+            .ok_or(LACKING);
     }
-    let name = if matches!(zone, "" | "Local") { "UTC" } else { zone };
+    let name = if matches!(zone, "" | "Local") {
+        "UTC"
+    } else {
+        zone
+    };
     let zone = time::zone(name).ok_or_else(|| error("a string is not a time zone"))?;
     let second = i64::try_from(nanoseconds.div_euclid(UNIT)).map_err(|_| LACKING)?;
-    Ok(zone.to_offset(jiff::Timestamp::from_second(second).map_err(|_| LACKING)?).seconds())
+    Ok(zone
+        .to_offset(jiff::Timestamp::from_second(second).map_err(|_| LACKING)?)
+        .seconds())
 }
 
 fn part(name: &str, nanoseconds: i128) -> Option<i64> {
@@ -131,8 +159,16 @@ mod tests {
     #[test]
     fn a_timestamp_is_read_as_go_reads_it() {
         assert_eq!(timestamp("1970-01-01T01:00:01.5+01:00"), Some(3 * UNIT / 2));
-        assert_eq!(timestamp("9999-12-31T23:59:59Z").and_then(|time| part(".getDayOfYear", time)), Some(364));
-        for text in ["2030-02-29T00:00:00Z", "2030-01-01T00:00:60Z", "2030-01-01T00:00Z", "20300101T00:00:00Z"] {
+        assert_eq!(
+            timestamp("9999-12-31T23:59:59Z").and_then(|time| part(".getDayOfYear", time)),
+            Some(364)
+        );
+        for text in [
+            "2030-02-29T00:00:00Z",
+            "2030-01-01T00:00:60Z",
+            "2030-01-01T00:00Z",
+            "20300101T00:00:00Z",
+        ] {
             assert_eq!(timestamp(text), None, "{text}");
         }
     }
