@@ -1,8 +1,8 @@
 //! Our side of a job as it would be with the edits so far.
 
 use crate::edit::{self, Revision, Splice, VerifyError};
-use crate::engine::definitions::Definitions;
 use crate::engine::plan::Job;
+use crate::engine::workspace::Definitions;
 use crate::failure::Result;
 use crate::load::vars;
 use crate::paths;

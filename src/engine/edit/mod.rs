@@ -9,6 +9,9 @@
 //!
 //! Nothing here writes a file. The result is a `Revision`, which the caller prints as a patch or writes.
 
+mod accept;
+mod base;
+mod base_text;
 mod blame;
 mod chart_sources;
 mod draft;
@@ -21,10 +24,13 @@ mod patches;
 mod proof;
 mod readers;
 mod refusals;
+mod revise;
 mod strays;
 mod sync;
 mod take;
 
+pub use accept::{Acceptance, accept};
+pub use base::finish_sync;
 pub use fix::{fix, fix_some};
 pub use sync::sync;
 pub use take::take_upstream;

@@ -2,7 +2,7 @@
 
 use super::{Live, Progress, Slot};
 use crate::engine::plan::Job;
-use crate::engine::sides::Sides;
+use crate::engine::workspace::Sides;
 use crate::failure::{self, Result};
 use crate::project::Source;
 use crate::read::{Loaded, Manifests, SourceCache};

@@ -13,11 +13,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::check;
-use super::definitions::{Definitions, TreeSearch};
-use super::plan::{CrdSources, Job};
-use super::setup::Setup;
-use super::sides::Sides;
+use crate::engine::check;
+use crate::engine::plan::{CrdSources, Job, Setup};
+use crate::engine::workspace::{Definitions, Sides, TreeSearch};
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Needs};
 use crate::outcome::Outcome;

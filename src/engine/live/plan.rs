@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::{Buffers, Live, Progress, Slot};
-use crate::engine::affected;
-use crate::engine::definitions::{self, Definitions};
-use crate::engine::plan::{Job, Plan};
-use crate::engine::setup::{Flags, Search, Setup};
+use crate::engine::plan::{
+    Flags, Job, Plan, Search, Setup, adopt, groups_defined_in, top_above_here,
+};
+use crate::engine::workspace::Definitions;
 use crate::failure::Result;
 use crate::files::{self, View};
 use crate::paths;
@@ -20,7 +20,7 @@ impl Live {
     pub fn plan(flags: Flags, work_tree: &View, buffers: &Buffers) -> Result<Self> {
         let mut setup = Setup::read(flags, work_tree.with_edits(buffers.values().cloned()))?;
         setup.search = Search::ManifestsAnd(Default::default());
-        let top = affected::top_above_here(&setup);
+        let top = top_above_here(&setup);
         let mut jobs = setup.everything(&top)?;
         let is_unlisted =
             |path: &&PathBuf| !path.exists() || !path.starts_with(paths::absolute(&top));
@@ -29,7 +29,7 @@ impl Live {
             .filter(|path| may_hold_manifests(path))
             .filter(is_unlisted)
         {
-            affected::adopt(&mut jobs, &paths::from_here(path))?;
+            adopt(&mut jobs, &paths::from_here(path))?;
         }
         // Outside a repository, and before its first commit, there is no HEAD.
         let earlier = setup
@@ -102,7 +102,7 @@ fn policy_files(setup: &Setup) -> Vec<PathBuf> {
 /// the others have lost may have moved there.
 fn pick(jobs: Vec<Job>, setup: &Setup, open: &PathSet, uncommitted: &PathSet) -> Vec<Slot> {
     let is_policy_open = policy_files(setup).iter().any(|path| open.touch(path));
-    let groups = definitions::groups_defined_in(&setup.view, open);
+    let groups = groups_defined_in(&setup.view, open);
     let ledger = setup.view.real(Path::new(&setup.ledger_path()));
     let slot = |job: Job| {
         let mut reads = job.paths_read();

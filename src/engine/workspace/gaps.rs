@@ -4,8 +4,8 @@
 //! content that exists elsewhere. A lint lists them as skipped. A comparison with upstream or with an earlier commit
 //! would take their objects for added or removed, so it fails where one of them bears on the answer.
 
+use super::sides::Sides;
 use crate::engine::plan::Job;
-use crate::engine::sides::Sides;
 use crate::failure::{Failure, Result};
 use crate::files::{Cause, Gap};
 use crate::model::{Object, Skipped};

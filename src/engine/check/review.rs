@@ -2,8 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::plan::Job;
 use crate::diff::{self, Comparison, Pair, ThreeWay};
+use crate::engine::plan::Job;
 use crate::finding::{Change, Drift, Review};
 use crate::model::{Bundle, Family};
 use crate::review::{self, Transition};

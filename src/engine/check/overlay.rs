@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::plan::Job;
-use super::sides::Sides;
 use crate::diff::{self, Comparison, History};
 use crate::edit::{Editor, Refusal, Revision, Splice, Variables};
+use crate::engine::plan::Job;
+use crate::engine::workspace::Sides;
 use crate::finding::Finding;
 use crate::kustomize::Kustomization;
 use crate::model::{Crds, Step};

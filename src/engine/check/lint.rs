@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::definitions::Definitions;
+use crate::engine::workspace::Definitions;
 use crate::finding::{Finding, Findings, Severity, Unchecked};
 use crate::model::{Crds, Family, Object, extent_of};
 use crate::outcome::Outcome;

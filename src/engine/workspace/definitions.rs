@@ -6,18 +6,14 @@ use foldhash::HashSet;
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::plan::CrdSources;
+use crate::engine::plan::{CrdSources, KIND, Seen, look_for_crds};
 use crate::failure::Result;
 use crate::files::View;
-use crate::load;
 use crate::model::json_schema::JsonSchemas;
-use crate::model::{Bundle, Crd, Crds, Object};
+use crate::model::{Bundle, Crd, Crds};
 use crate::paths;
-use crate::project::{self, PathSet, Source, may_hold_manifests};
+use crate::project::{self, Source, may_hold_manifests};
 use crate::read::Loaded;
-use crate::settings::Settings;
-
-const KIND: &str = "CustomResourceDefinition";
 
 #[derive(Default)]
 pub struct Definitions {
@@ -32,23 +28,6 @@ pub struct TreeSearch {
     files: Option<Vec<(PathBuf, Seen)>>,
     groups: HashSet<String>,
     has_lost_any: bool,
-}
-
-enum Seen {
-    Not,
-    /// It may hold CRDs, of none of the groups that were looked for.
-    Unwanted,
-    Crds(Vec<Object>),
-}
-
-impl Seen {
-    fn crds(&self) -> &[Object] {
-        if let Self::Crds(crds) = self {
-            crds
-        } else {
-            &[]
-        }
-    }
 }
 
 impl TreeSearch {
@@ -185,50 +164,4 @@ fn as_json_schema(source: &Source, view: &View) -> Option<(String, Vec<u8>)> {
             .all(|word| memmem::find(bytes, word.as_bytes()).is_some())
     };
     Some((name, view.bytes(path).ok().filter(|bytes| !is_crd(bytes))?))
-}
-
-/// The whole CRDs of a file. A patch to one has no schema, and says nothing of its resources.
-fn look_for_crds(
-    view: &View,
-    path: &Path,
-    settings: &Settings,
-    is_wanted: impl Fn(&[u8]) -> bool,
-) -> Seen {
-    let bytes = view
-        .bytes(path)
-        .ok()
-        .filter(|bytes| memmem::find(bytes, KIND.as_bytes()).is_some());
-    if bytes.as_deref().is_some_and(|bytes| !is_wanted(bytes)) {
-        return Seen::Unwanted;
-    }
-    let contents = bytes.and_then(|bytes| load::manifests(bytes, &view.name(path), settings).ok());
-    let is_whole = |crd: Crd<'_>| {
-        crd.object.at("spec.names.kind").is_known()
-            && crd.versions().iter().any(|it| it.schema.is_map())
-    };
-    let objects = contents
-        .into_iter()
-        .flat_map(|contents| contents.families)
-        .filter_map(|family| family.into_iter().next());
-    Seen::Crds(
-        objects
-            .filter(|object| Crd::of(object).is_some_and(is_whole))
-            .collect(),
-    )
-}
-
-/// The groups of the CRDs in these files.
-pub fn groups_defined_in(view: &View, changes: &PathSet) -> Vec<String> {
-    let files: Vec<&Path> = changes
-        .paths()
-        .filter(|path| may_hold_manifests(path))
-        .collect();
-    view.prepare(files.iter().copied());
-    let crds = files.par_iter().flat_map_iter(|path| {
-        look_for_crds(view, path, &Settings::default(), |_| true)
-            .crds()
-            .to_vec()
-    });
-    crds.map(|crd| crd.at("spec.group").text().to_owned())
-        .collect()
 }

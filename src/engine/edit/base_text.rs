@@ -1,9 +1,9 @@
 //! The text in which one release of upstream is kept as a pair's base.
 
-use super::plan::Job;
-use super::workspace::Workspace;
 use crate::base::{self, KeptBase};
 use crate::diff;
+use crate::engine::plan::Job;
+use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::model::Crds;
 use crate::read::{Loaded, Manifests};

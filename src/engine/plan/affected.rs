@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::definitions;
-use super::plan::{Job, Plan};
+use super::crd_files;
+use super::job::Job;
+use super::run::Plan;
 use super::setup::{Flags, Search, Setup};
 use crate::failure::{Failure, Result};
 use crate::files::{Cause, View};
@@ -134,7 +135,7 @@ fn commit_to_judge(work_tree: &View) -> Result<(View, Vec<String>)> {
 }
 
 /// The folder whose units are checked: the config file's, or else the repository's.
-pub(super) fn top_above_here(setup: &Setup) -> String {
+pub fn top_above_here(setup: &Setup) -> String {
     let here = paths::absolute(".");
     top(
         setup,
@@ -153,7 +154,7 @@ fn top(setup: &Setup, repository: &Path) -> String {
 }
 
 /// A file that the user names is read whatever it is called, and even where git ignores it.
-pub(super) fn adopt(jobs: &mut [Job], path: &Path) -> Result<()> {
+pub fn adopt(jobs: &mut [Job], path: &Path) -> Result<()> {
     let only = PathSet::from_iter([paths::absolute(path)]);
     if jobs.iter().all(|job| job.ours.unit.is_none())
         || jobs.iter().any(|job| job.ours.is_affected(&only))
@@ -208,7 +209,7 @@ fn narrow(
         .any(|crds| crds.named.is_affected(changes));
     let views = earlier.iter().chain([setup]).map(|setup| &setup.view);
     let groups: Vec<String> = views
-        .flat_map(|view| definitions::groups_defined_in(view, changes))
+        .flat_map(|view| crd_files::groups_defined_in(view, changes))
         .collect();
     let is_all_affected =
         is_policy_changed || are_named_crds_changed || setup.flags.vars.iter().any(touch);

@@ -1,9 +1,9 @@
 //! The drift from upstream, and the regressions in it.
 
-use super::plan::Job;
 use super::review;
-use super::sides::Sides;
 use crate::diff::{self, Comparison, History, RemovedObject};
+use crate::engine::plan::Job;
+use crate::engine::workspace::Sides;
 use crate::finding::{Causes, Finding, Needs};
 use crate::model::{Bundle, Crds};
 use crate::outcome::{Outcome, Tally};

@@ -1,9 +1,8 @@
 //! Runs all of one job's checks.
 
-use super::definitions::Definitions;
-use super::plan::Job;
-use super::sides::Sides;
 use super::{compare, lint, overlay, since};
+use crate::engine::plan::Job;
+use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
 use crate::finding::{Finding, Needs};
 use crate::fix::Planner;

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::definitions::Definitions;
 use super::first_base;
-use super::plan::Job;
 use crate::base::KeptBase;
+use crate::engine::plan::Job;
 use crate::failure::{Failure, Result};
 use crate::finding::Unchecked;
 use crate::model::Skipped;

@@ -1,33 +1,13 @@
-//! What a run is to read and check.
+//! One bundle to check.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::unowned_bases::UnownedBases;
 use crate::failure::{Failure, Result};
-use crate::model::Skipped;
-use crate::policy::Policy;
 use crate::project::PathSet;
 use crate::read::Manifests;
 use crate::{files, paths};
-
-pub struct Plan {
-    pub jobs: Vec<Job>,
-    pub policy: Policy,
-    pub crds: CrdSources,
-    /// Set when the CRDs of the earlier commit are not the same.
-    pub earlier_crds: Option<CrdSources>,
-    /// The files that the user named and that no job reads.
-    pub skipped: Vec<Skipped>,
-}
-
-/// Where the CRDs are that a bundle does not have itself.
-#[derive(Clone)]
-pub struct CrdSources {
-    pub named: Manifests,
-    /// The folder whose own CRDs apply everywhere in it.
-    pub tree: Option<String>,
-}
 
 /// One bundle to check, and what to hold it against.
 #[derive(Clone)]

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::base_text::text_of;
-use super::plan::Job;
 use super::revise::Revised;
-use super::sides::Origin;
-use super::workspace::Workspace;
 use crate::base::KeptBase;
+use crate::engine::plan::Job;
+use crate::engine::workspace::{Origin, Workspace};
 use crate::failure::{Failure, Result};
 use crate::files::{self, View};
 use crate::finding::{Finding, Severity};

@@ -1,24 +1,20 @@
 //! A plan with all that it reads. It can be checked any number of times.
 
-mod gaps;
-
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::check;
 use super::definitions::Definitions;
-use super::plan::{Job, Plan};
+use super::gaps;
 use super::sides::Sides;
+use crate::engine::plan::{Job, Plan};
 use crate::failure::Result;
 use crate::model::Skipped;
-use crate::outcome::Outcome;
-use crate::policy::Checked;
 
 pub struct Workspace {
-    pub(super) plan: Plan,
-    pub(super) definitions: Definitions,
-    earlier_definitions: Option<Definitions>,
-    sides: Vec<Sides>,
+    pub(in crate::engine) plan: Plan,
+    pub(in crate::engine) definitions: Definitions,
+    pub(in crate::engine) earlier_definitions: Option<Definitions>,
+    pub(in crate::engine) sides: Vec<Sides>,
 }
 
 impl Workspace {
@@ -82,78 +78,12 @@ impl Workspace {
         required.try_for_each(|(job, sides)| sides.ours.require_manifests(&job.ours.paths))
     }
 
-    pub(super) fn jobs(&self) -> impl DoubleEndedIterator<Item = (&Job, &Sides)> {
+    pub(in crate::engine) fn jobs(&self) -> impl DoubleEndedIterator<Item = (&Job, &Sides)> {
         self.plan.jobs.iter().zip(&self.sides)
     }
 
     /// What the comparisons with upstream did not read, on any side.
     pub fn left_unread(&self) -> Vec<Skipped> {
         self.sides.iter().flat_map(gaps::skipped).collect()
-    }
-
-    /// What each job finds, before the user's policy.
-    pub(super) fn checked(&self) -> Result<Vec<Checked<'_>>> {
-        let earlier = self
-            .earlier_definitions
-            .as_ref()
-            .unwrap_or(&self.definitions);
-        let jobs = self.plan.jobs.par_iter().zip(&self.sides);
-        let all: Vec<&Sides> = self.sides.iter().collect();
-        jobs.map(|(job, sides)| check::check(job, sides, &all, &self.definitions, earlier))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect()
-    }
-
-    pub fn check(&self) -> Result<Outcome> {
-        let mut outcome = self.plan.policy.apply(self.checked()?);
-        outcome.skipped.extend_from_slice(&self.plan.skipped);
-        outcome.skipped.extend(self.left_unread());
-        Ok(outcome)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::engine::plan::CrdSources;
-    use crate::files::View;
-    use crate::read::Manifests;
-    use crate::settings::Settings;
-
-    #[test]
-    fn a_workspace_answers_the_same_after_its_files_are_gone() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("map.yaml");
-        std::fs::write(
-            &path,
-            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}\n",
-        )
-        .unwrap();
-        let view = View::work_tree(Settings::default().timeout);
-        let manifests = |paths| Manifests::new(&view, paths, Settings::default());
-        let plan = Plan {
-            jobs: vec![Job::new(manifests(vec![path.display().to_string()]))],
-            policy: Default::default(),
-            crds: CrdSources {
-                named: manifests(Vec::new()),
-                tree: None,
-            },
-            earlier_crds: None,
-            skipped: Vec::new(),
-        };
-        let workspace = Workspace::read(plan).unwrap();
-        let places = || {
-            workspace
-                .check()
-                .unwrap()
-                .findings
-                .iter()
-                .map(|it| it.place.line())
-                .collect::<Vec<_>>()
-        };
-        assert_eq!(places(), [4]);
-        drop(folder);
-        assert_eq!(places(), [4]);
     }
 }

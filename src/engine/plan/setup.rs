@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
-use super::plan::{CrdSources, Job, Plan};
+use super::job::Job;
+use super::run::{CrdSources, Plan};
 use super::unowned_bases::UnownedBases;
 use crate::catalog::VersionSet;
 use crate::failure::Result;
@@ -53,7 +54,7 @@ impl Flags {
 
 /// Which of a tree's files to look at when finding its units.
 #[derive(Clone)]
-pub(super) enum Search {
+pub enum Search {
     Everything,
     /// Files that are named like manifests, and files with these names. The rest could only be listed as skipped.
     ManifestsAnd(HashSet<String>),
@@ -65,7 +66,7 @@ pub struct Setup {
     pub view: View,
     pub config: Config,
     pub flags: Flags,
-    pub(super) search: Search,
+    pub search: Search,
     vars: Vars,
 }
 

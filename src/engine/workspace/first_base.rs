@@ -6,8 +6,8 @@
 
 use foldhash::HashSet;
 
-use super::plan::Job;
 use crate::base::KeptBase;
+use crate::engine::plan::Job;
 use crate::failure::{Failure, Result};
 use crate::model::Bundle;
 use crate::paths;

@@ -2,11 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::definitions::Definitions;
 use super::lint;
-use super::plan::Job;
-use super::sides::Sides;
 use crate::diff;
+use crate::engine::plan::Job;
+use crate::engine::workspace::{Definitions, Sides};
 use crate::files;
 use crate::finding::{Finding, Severity};
 use crate::model::{Object, Skipped};

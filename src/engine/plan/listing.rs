@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::plan::Job;
+use super::job::Job;
 use crate::model::Skipped;
 use crate::paths::display_name;
 use crate::project::{Source, may_hold_manifests};

@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::definitions::Definitions;
-use super::lint;
-use super::plan::Job;
 use crate::diff;
 use crate::edit::Revision;
+use crate::engine::check::lint;
+use crate::engine::plan::Job;
+use crate::engine::workspace::Definitions;
 use crate::failure::Result;
 use crate::files::View;
 use crate::finding::{Finding, Rule, Severity};

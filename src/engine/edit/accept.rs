@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::workspace::Workspace;
+use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::finding::{Causes, Needs};
