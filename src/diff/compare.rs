@@ -4,7 +4,9 @@ use rayon::prelude::*;
 
 use super::comparison::{Comparison, Pair};
 use super::context::Context;
-use super::{pairing, stated, variants};
+use super::pairing;
+use super::pairing::stated;
+use super::templates::variants;
 use crate::model::Bundle;
 
 pub fn compare<'a>(

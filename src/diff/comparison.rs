@@ -6,31 +6,10 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::counterparts::Counterparts;
-use super::{rbac, walk};
+use super::delta::Delta;
+use super::difference::{Binding, Difference};
 use crate::finding::{Change, Drift, Side};
-use crate::model::{Family, Node, Object, Path, Step, pattern};
-
-/// One field or list item that differs.
-#[derive(Clone)]
-pub struct Difference<'a> {
-    pub change: Change,
-    pub path: Path,
-    /// A side that lacks it has a node that is not written, which points at the parent.
-    pub old: Node<'a>,
-    pub new: Node<'a>,
-    /// What to show instead of the two nodes' values.
-    pub shown: Option<[Value; 2]>,
-    /// For a role's rule, what it grants and the other side does not.
-    pub grants: Vec<rbac::Grant<'a>>,
-}
-
-/// A hole in ours, and the text that upstream has in its place.
-#[derive(Clone)]
-pub struct Binding<'a> {
-    pub expression: &'a str,
-    pub value: &'a str,
-    pub ours: Node<'a>,
-}
+use crate::model::{Family, Node, Object, Path, pattern};
 
 /// An object that both sides have.
 pub struct Pair<'a> {
@@ -45,7 +24,7 @@ pub struct Pair<'a> {
     /// Empty unless there is a base.
     pub counterparts: Counterparts<'a>,
     /// With a base, how each of several forms of ours differs from upstream's one.
-    pub(in crate::diff) by_form: Vec<walk::Delta<'a>>,
+    pub(in crate::diff) by_form: Vec<Delta<'a>>,
     /// What upstream has and ours does not spell out, though a loop or a hole of ours may supply it.
     pub(in crate::diff) left_to_holes: Vec<Difference<'a>>,
     /// The pairs of forms that differ. It is `None` for one form on each side.
@@ -72,9 +51,6 @@ pub struct Update<'a> {
     pub is_whole: bool,
     pub(in crate::diff) is_in_place: bool,
 }
-
-/// The step of a difference that is in a template's conditions or included lines, and in no field.
-pub const IN_TEMPLATE: &str = "(template)";
 
 #[derive(Default)]
 pub struct Comparison<'a> {
@@ -190,60 +166,6 @@ fn may_be_one_object(before: &Object, after: &Object) -> bool {
         && (is_unplaced || pattern::may_equal(before.namespace(), after.namespace()))
 }
 
-impl Difference<'_> {
-    /// Whether it is in the object's kind, name or namespace.
-    pub fn is_of_identity(&self) -> bool {
-        ["metadata.name", "metadata.namespace", "kind"]
-            .iter()
-            .any(|keys| self.path.is_under(keys))
-    }
-
-    /// From ours to upstream.
-    pub fn reversed(&self) -> Self {
-        let change = match self.change {
-            Change::Added => Change::Removed,
-            Change::Removed => Change::Added,
-            Change::Changed => Change::Changed,
-        };
-        let shown = self.shown.clone().map(|[upstream, ours]| [ours, upstream]);
-        Self {
-            change,
-            old: self.new,
-            new: self.old,
-            shown,
-            ..self.clone()
-        }
-    }
-
-    /// Whether it is in a template's conditions or included lines. Its nodes then only say where.
-    pub fn is_in_template(&self) -> bool {
-        matches!(&self.path.0[..], [Step::Key(key)] if key == IN_TEMPLATE)
-    }
-
-    /// Two lists differ as wholes only in their order.
-    pub fn is_reordering(&self) -> bool {
-        self.old.is_list() && self.new.is_list()
-    }
-
-    pub fn to_drift(&self, object: &Object) -> Drift {
-        let side = |node: Node<'_>, index: usize| Side {
-            value: self
-                .shown
-                .as_ref()
-                .map_or_else(|| node.to_json(), |shown| shown[index].clone()),
-            place: node.place(),
-        };
-        Drift {
-            change: self.change,
-            object: Arc::clone(&object.identity),
-            path: self.path.clone(),
-            upstream: (self.change != Change::Added).then(|| side(self.old, 0)),
-            ours: (self.change != Change::Removed).then(|| side(self.new, 1)),
-            accepted: false,
-        }
-    }
-}
-
 /// The drift that stands for a whole object on one side only.
 pub fn whole_object(change: Change, object: &Object) -> Drift {
     let side = Some(Side {
@@ -283,5 +205,34 @@ impl Comparison<'_> {
                 .map(|family| whole_object(Change::Removed, &family[0])),
         );
         drift
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// Each container of upstream's first form, with ours that stands for it.
+    pub fn containers(&self) -> Vec<(Node<'a>, Option<Node<'a>>)> {
+        let own = self.new[0]
+            .pod()
+            .into_iter()
+            .flat_map(|pod| pod.containers());
+        let counterpart = |theirs: Node<'a>| {
+            let name = theirs.get("name");
+            let renaming = self.differences.iter().find(|it| {
+                it.old.is_written()
+                    && it.old.id() == name.id()
+                    && std::ptr::eq(it.old.document(), name.document())
+            });
+            let name = renaming.map_or(name, |it| it.new).text();
+            (
+                theirs,
+                own.clone().find(|own| own.get("name").text() == name),
+            )
+        };
+        self.old[0]
+            .pod()
+            .into_iter()
+            .flat_map(|pod| pod.containers())
+            .map(counterpart)
+            .collect()
     }
 }

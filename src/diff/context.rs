@@ -4,9 +4,11 @@ use foldhash::HashSet;
 
 use super::lineage::Lineage;
 use super::mapping::Mapper;
-use super::release;
 use crate::model::{Bundle, Crds, Object, without_hash_suffix};
 use crate::settings::Settings;
+
+/// What Helm calls a release that is given no name.
+pub const UNNAMED: &str = "release-name";
 
 /// What comparing two objects needs to know about their bundles.
 #[derive(Clone)]
@@ -48,7 +50,7 @@ impl<'a> Context<'a> {
             mapper: Mapper::new(&settings.mapping, upstream),
             lineage: None,
             has_base: false,
-            release_name: settings.release_name.as_deref().unwrap_or(release::UNNAMED),
+            release_name: settings.release_name.as_deref().unwrap_or(UNNAMED),
         }
     }
 

@@ -2,8 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::variants::address;
-use super::{Comparison, Difference, Pair};
+use super::address::address;
+use super::comparison::{Comparison, Pair};
+use super::difference::Difference;
 use crate::finding::Change;
 use crate::model::Node;
 

@@ -1,51 +1,29 @@
 //! Differences by meaning between two bundles. This module states facts, and `rules` judges them.
 
-mod ca_siblings;
-mod causes;
+mod address;
 mod compare;
 mod comparison;
-mod conditions;
-mod containers;
 mod context;
-mod conventions;
 mod counterparts;
-mod defaults;
-mod embedded;
-mod evidence;
-mod grant_merge;
-mod held;
-mod holders;
-mod image;
-mod items;
+mod delta;
+mod difference;
+mod fields;
+mod join;
 mod lineage;
-mod lists;
+mod loops;
 mod mapping;
-mod nearby;
 mod pairing;
-mod question;
 pub mod rbac;
-mod release;
-mod removals;
-mod scalars;
-mod secret;
-mod similarity;
-mod stated;
-mod successors;
-mod text_merge;
+mod templates;
 mod three_way;
-mod unwalked;
-mod variants;
-mod walk;
 
-pub use ca_siblings::{CaField, NewWebhook, Sibling, Webhook};
 pub use compare::compare;
-pub use comparison::{Binding, Comparison, Difference, Pair, Update, whole_object};
-use comparison::{ChangedForm, IN_TEMPLATE};
+pub use comparison::{Comparison, Pair, Update, whole_object};
 pub use context::Context;
-use context::is_generated_kind;
-pub use held::Held;
+pub use difference::{Binding, Difference};
+pub use join::join;
 pub use mapping::Mapper;
 pub use three_way::{
-    History, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField, UpstreamChange,
+    CaField, Held, History, MergeState, NewObject, NewWebhook, RemovedObject, Sibling, ThreeWay,
+    UnmergedField, UpstreamChange, Webhook,
 };
-pub use walk::join;

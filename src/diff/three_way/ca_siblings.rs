@@ -6,8 +6,9 @@
 //! The siblings serve twice. `sync` writes the new webhook as they are written. And once it is in ours, a CA that
 //! differs from upstream's just as theirs does is no change that ours has missed.
 
-use super::three_way::{MergeState, ThreeWay, UnmergedField};
-use super::{Comparison, Difference};
+use super::changes::{MergeState, ThreeWay, UnmergedField};
+use crate::diff::comparison::Comparison;
+use crate::diff::difference::Difference;
 use crate::finding::Change;
 use crate::model::{CA_INJECTORS, Node, Object, WebhookClient, pattern};
 

@@ -1,26 +1,16 @@
 //! Walks two trees side by side.
 
-use foldhash::HashMap;
 use serde_json::Value;
 
-use super::counterparts::Match;
-use super::{Binding, Context, Difference, defaults};
+use super::defaults;
+use crate::diff::context::Context;
+use crate::diff::delta::Delta;
+use crate::diff::difference::Difference;
+use crate::diff::join::join;
 use crate::finding::Change;
-use crate::model::{Node, Object, Path, Shape, Step, pattern};
+use crate::model::{Node, Object, Path, Shape, Step};
 use crate::template::hole;
 use crate::yaml::Kind;
-
-#[derive(Default)]
-pub struct Delta<'a> {
-    pub differences: Vec<Difference<'a>>,
-    pub bindings: Vec<Binding<'a>>,
-    /// Upstream's form and ours.
-    pub forms: Option<(&'a Object, &'a Object)>,
-    /// What upstream has and ours does not spell out, though a loop or a hole of ours may supply it.
-    pub left_to_holes: Vec<Difference<'a>>,
-    /// Kept only when there is a base.
-    pub matches: Vec<Match<'a>>,
-}
 
 pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> bool {
     let dialect = |object: &Object| {
@@ -47,8 +37,8 @@ pub fn compare_objects<'a>(
     let is_edited_copy = is_edited_copy(upstream, ours, context);
     let mut walk = Walk {
         context,
-        upstream,
-        ours,
+        old: upstream,
+        new: ours,
         is_edited_copy,
         path: Vec::new(),
         delta: Delta::default(),
@@ -74,8 +64,8 @@ pub enum Trail<'a> {
 
 pub struct Walk<'a, 'c> {
     pub context: &'c Context<'a>,
-    pub upstream: &'a Object,
-    pub ours: &'a Object,
+    pub old: &'a Object,
+    pub new: &'a Object,
     /// Both sides are the same template, so its expressions are content, and not only room for a value.
     pub is_edited_copy: bool,
     pub path: Vec<Trail<'a>>,
@@ -174,7 +164,7 @@ impl<'a> Walk<'a, '_> {
 
     /// Compares the fields whose meaning is not their structure, and names them.
     fn special_fields(&mut self, theirs: Node<'a>, ours: Node<'a>) -> &'static [&'static str] {
-        match (self.ours.group(), self.ours.kind()) {
+        match (self.new.group(), self.new.kind()) {
             ("", "Secret") if self.secret_data(theirs, ours) => &["data", "stringData"],
             ("rbac.authorization.k8s.io", "Role" | "ClusterRole") if self.grants(theirs, ours) => {
                 &["rules"]
@@ -187,16 +177,16 @@ impl<'a> Walk<'a, '_> {
         match self.path[..] {
             [] => {
                 key == "status"
-                    || key == "sops" && (self.ours.is_encrypted() || self.upstream.is_encrypted())
+                    || key == "sops" && (self.new.is_encrypted() || self.old.is_encrypted())
             }
             [Trail::Key("metadata")] if key == "namespace" => {
-                let is_cluster_scoped = self.ours.api.is_some_and(|api| !api.namespaced)
+                let is_cluster_scoped = self.new.api.is_some_and(|api| !api.namespaced)
                     || self
                         .context
                         .crds
-                        .defining(self.ours)
+                        .defining(self.new)
                         .is_some_and(|crd| crd.is_cluster_scoped());
-                is_cluster_scoped && self.ours.kind() == self.upstream.kind()
+                is_cluster_scoped && self.new.kind() == self.old.kind()
             }
             [Trail::Key("metadata"), Trail::Key("annotations")] => {
                 defaults::is_server_annotation(key)
@@ -218,8 +208,8 @@ impl<'a> Walk<'a, '_> {
         let shape = owner.field(key);
         let (change, value, lacking, object) = match (theirs.exists(), ours.exists()) {
             (true, true) => return self.node(theirs, ours, shape),
-            (true, false) => (Change::Removed, theirs, ours, self.upstream),
-            (false, true) => (Change::Added, ours, theirs, self.ours),
+            (true, false) => (Change::Removed, theirs, ours, self.old),
+            (false, true) => (Change::Added, ours, theirs, self.new),
             (false, false) => return,
         };
         let site = defaults::Site {
@@ -237,60 +227,4 @@ impl<'a> Walk<'a, '_> {
             self.report(change, theirs, ours);
         }
     }
-}
-
-/// Every key of either mapping with both values, in upstream's order and then ours. A key with a hole takes the
-/// first unmatched key that it fits.
-pub fn join<'a>(theirs: Node<'a>, ours: Node<'a>) -> Vec<(&'a str, Node<'a>, Node<'a>)> {
-    let mut unmatched: Vec<Option<(&str, Node<'_>)>> = ours.entries().map(Some).collect();
-    let positions: HashMap<&str, usize> = match unmatched.len() {
-        0..=16 => HashMap::default(),
-        _ => ours
-            .entries()
-            .enumerate()
-            .map(|(position, (key, _))| (key, position))
-            .collect(),
-    };
-    let mut joined = Vec::with_capacity(theirs.len());
-    for (key, value) in theirs.entries() {
-        let position = if positions.is_empty() {
-            unmatched
-                .iter()
-                .position(|entry| entry.is_some_and(|(other, _)| other == key))
-        } else {
-            positions.get(key).copied()
-        };
-        let own = position.and_then(|position| unmatched[position].take());
-        joined.push((
-            key,
-            value,
-            own.map_or_else(|| ours.lacking(key), |(_, own)| own),
-        ));
-    }
-    for (key, value) in unmatched.into_iter().flatten() {
-        let fits = |entry: &&mut (&str, Node<'_>, Node<'_>)| {
-            !entry.2.is_written() && pattern::may_equal(entry.0, key)
-        };
-        let may_fit = theirs.is_open() || ours.is_open() && hole::has_holes(key);
-        match may_fit.then(|| joined.iter_mut().find(fits)).flatten() {
-            Some(entry) => entry.2 = value,
-            // A loop over an unknown mapping may run no times.
-            None if hole::has_holes(key) && is_repeated(value) => {}
-            None => joined.push((key, theirs.lacking(key), value)),
-        }
-    }
-    joined.retain(|(key, value, own)| {
-        own.is_written() || !(hole::has_holes(key) && is_repeated(*value))
-    });
-    joined
-}
-
-/// Whether a loop of unknown length wrote this node, so that it stands for any number like it.
-pub fn is_repeated(node: Node<'_>) -> bool {
-    !node.is_fully_known()
-        && node
-            .key()
-            .unwrap_or(node)
-            .located()
-            .is_some_and(|located| located.repeated)
 }

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use super::changes::{MergeState, UnmergedField};
+use super::image;
 use super::nearby::Nearby;
-use super::rbac::Granted;
-use super::three_way::{MergeState, UnmergedField};
-use super::{Difference, Pair, image, items, text_merge};
+use super::text_merge;
+use crate::diff::comparison::Pair;
+use crate::diff::difference::Difference;
+use crate::diff::pairing::items;
+use crate::diff::rbac::Granted;
 use crate::finding::Change;
 use crate::model::{Node, Object, Path, Step, pattern};
 

@@ -5,20 +5,16 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use super::mapping::takes_prefix;
+use super::evidence;
+use super::outcome::Pairing;
 use super::release::Release;
 use super::similarity::{self, Features};
-use super::variants::address;
-use super::{Context, evidence, is_generated_kind, successors};
+use super::successors;
+use crate::diff::address::address;
+use crate::diff::context::{Context, is_generated_kind};
+use crate::diff::mapping::takes_prefix;
 use crate::model::{Bundle, Family, Key, Object, pattern, without_hash_suffix};
 use crate::template::hole;
-
-pub struct Pairing<'a> {
-    /// Upstream's, ours, and whether that is in doubt.
-    pub pairs: Vec<(Family<'a>, Family<'a>, bool)>,
-    pub added: Vec<Family<'a>>,
-    pub removed: Vec<Family<'a>>,
-}
 
 pub fn pair<'a>(upstream: &'a Bundle, ours: &'a Bundle, context: &Context<'a>) -> Pairing<'a> {
     let mut pairing = Pairing {

@@ -1,7 +1,8 @@
 //! What a pair states about its objects: which of them are one, and which of upstream's it tracks.
 
-use super::pairing::Pairing;
-use super::{Comparison, Context};
+use super::outcome::Pairing;
+use crate::diff::comparison::Comparison;
+use crate::diff::context::Context;
 use crate::model::Family;
 use crate::settings::ObjectName;
 

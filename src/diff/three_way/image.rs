@@ -1,6 +1,6 @@
 //! An image is a name and a version, and ours may set the one while the other follows upstream.
 
-use super::evidence::program;
+use crate::diff::pairing::evidence::program;
 use crate::model::Node;
 
 /// The name, and the tag and digest.

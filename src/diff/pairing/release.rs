@@ -2,11 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::mapping::takes_prefix;
+use crate::diff::mapping::takes_prefix;
 use crate::model::{Bundle, Object, without_hash_suffix};
-
-/// What Helm calls a release that is given no name.
-pub const UNNAMED: &str = "release-name";
 
 pub struct Release<'a> {
     name: Vec<&'a str>,

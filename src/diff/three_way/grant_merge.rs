@@ -6,10 +6,10 @@
 
 use foldhash::HashSet;
 
-use super::Difference;
 use super::causes::Moves;
-use super::rbac::{self, Grant, RESOURCE};
-use super::three_way::{MergeState, UnmergedField};
+use super::changes::{MergeState, UnmergedField};
+use crate::diff::difference::Difference;
+use crate::diff::rbac::{self, Grant, RESOURCE};
 use crate::finding::Change;
 use crate::model::{Node, pattern};
 

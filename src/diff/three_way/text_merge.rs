@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::three_way::MergeState;
+use super::changes::MergeState;
 use crate::model::{Document, Node, pattern};
 use crate::template::hole;
 

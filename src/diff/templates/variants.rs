@@ -1,14 +1,17 @@
 //! Compares objects that have several forms. A difference counts only when no choice of branches removes it, unless
 //! it is known which branches correspond.
 
-use std::ptr;
-
 use foldhash::HashSet;
 
 use super::conditions::{Conditions, Rewritten};
-use super::counterparts::Counterparts;
-use super::walk::{Delta, compare_objects, is_edited_copy};
-use super::{ChangedForm, Context, Difference, IN_TEMPLATE, Pair, unwalked};
+use super::unwalked;
+use crate::diff::address::address;
+use crate::diff::comparison::{ChangedForm, Pair};
+use crate::diff::context::Context;
+use crate::diff::counterparts::Counterparts;
+use crate::diff::delta::Delta;
+use crate::diff::difference::{Difference, IN_TEMPLATE};
+use crate::diff::fields::walk::{compare_objects, is_edited_copy};
 use crate::finding::Change;
 use crate::model::{Family, Node, Object, Path, Step};
 use crate::redact::HIDDEN;
@@ -122,10 +125,6 @@ pub fn compare<'a>(upstream: Family<'a>, ours: Family<'a>, context: &Context<'a>
         left_to_holes,
         changed_forms,
     }
-}
-
-pub fn address(form: &Object) -> usize {
-    ptr::from_ref(form).addr()
 }
 
 fn is_template(object: &Object) -> bool {

@@ -1,6 +1,6 @@
 //! JSON or YAML inside a string, which may be laid out differently and mean the same.
 
-use super::walk::join;
+use crate::diff::join::join;
 use crate::model::{Document, Node};
 use crate::template::hole;
 use crate::yaml::{Kind, Style};

@@ -1,7 +1,8 @@
 //! When two values that are spelled differently mean the same.
 
+use super::embedded;
 use super::walk::{Trail, Walk};
-use super::{Binding, embedded};
+use crate::diff::difference::Binding;
 use crate::model::certificate::CaBundle;
 use crate::model::{Node, Shape, decode_base64, pattern, quantity, without_hash_suffix};
 use crate::template::hole;
@@ -108,7 +109,7 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn is_cert_manager_duration(&self) -> bool {
-        self.ours.group().ends_with("cert-manager.io")
+        self.new.group().ends_with("cert-manager.io")
             && matches!(
                 self.path[..],
                 [Trail::Key("spec"), Trail::Key("duration" | "renewBefore")]

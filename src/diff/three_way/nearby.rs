@@ -1,6 +1,6 @@
 //! Finds the differences above and below a node, without a look at all the others.
 
-use super::Difference;
+use crate::diff::difference::Difference;
 use crate::model::{Document, Node, Step};
 use crate::template::hole;
 use crate::yaml::Id;

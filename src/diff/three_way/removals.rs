@@ -3,13 +3,12 @@
 //! An expression inside a block or an item is no choice to keep it, so it goes with them. A collection of separate
 //! entries, such as `data` or `env`, goes only because its last entry did, so the entries that we added to it stay.
 
-use super::Difference;
 use super::causes::{Moves, holds};
-use super::items::{are_unrelated, flag_name};
-use super::lists::is_vague;
-use super::three_way::{MergeState, UnmergedField};
-use super::walk::is_repeated;
+use super::changes::{MergeState, UnmergedField};
 use crate::catalog::Type;
+use crate::diff::difference::Difference;
+use crate::diff::loops::{is_repeated, is_vague};
+use crate::diff::pairing::items::{are_unrelated, flag_name};
 use crate::finding::Change;
 use crate::model::{Node, Path, Shape, Step};
 

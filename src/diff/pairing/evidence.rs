@@ -1,6 +1,5 @@
 //! Whether more than their likeness says that two objects under different names are one.
 
-use super::containers::do_one_job;
 use super::similarity::{Features, name_likeness};
 use crate::model::{Bundle, Node, Object, pattern};
 
@@ -144,4 +143,14 @@ pub fn program(container: Node<'_>) -> Option<&str> {
         .split([':', '@'])
         .next()
         .filter(|it| !it.is_empty())
+}
+
+/// One image may serve many jobs, as a shell's does.
+pub fn do_one_job(a: Node<'_>, b: Node<'_>) -> bool {
+    let is_same = |key| a.get(key).fingerprint() == b.get(key).fingerprint();
+    let is_one_program = program(a).is_some() && program(a) == program(b);
+    let names_agree = are_related(a.get("name").text(), b.get("name").text());
+    let runs_a_shell = a.get("command").strings().any(|word| word == "-c");
+    is_one_program && (names_agree || is_same("command") && (!runs_a_shell || is_same("args")))
+        || a.get("command").exists() && is_same("command") && is_same("args")
 }

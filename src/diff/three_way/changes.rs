@@ -7,10 +7,15 @@ use foldhash::{HashMap, HashSet};
 use super::ca_siblings::NewWebhook;
 use super::causes::Moves;
 use super::held::{self, Held};
-use super::lineage::Lineage;
-use super::rbac::Grant;
-use super::variants::address;
-use super::{Comparison, Context, Difference, Pair, text_merge};
+use super::text_merge;
+use crate::diff::address::address;
+use crate::diff::compare::compare;
+use crate::diff::comparison::{Comparison, Pair};
+use crate::diff::context::Context;
+use crate::diff::difference::Difference;
+use crate::diff::lineage::Lineage;
+use crate::diff::pairing::stated;
+use crate::diff::rbac::Grant;
 use crate::finding::{Change, Drift};
 use crate::model::{Bundle, Family, Node, Object, Path, Shape};
 
@@ -177,7 +182,7 @@ impl<'a> History<'a> {
         upstream: &'a Bundle,
         context: &Context<'a>,
     ) -> Comparison<'a> {
-        let mut theirs = super::compare(
+        let mut theirs = compare(
             base,
             upstream,
             &Context {
@@ -189,7 +194,7 @@ impl<'a> History<'a> {
             theirs.removed.push(pair.old);
             theirs.added.push(pair.new);
         }
-        super::stated::keep_tracked_changes(theirs, context)
+        stated::keep_tracked_changes(theirs, context)
     }
 
     pub fn new(
@@ -203,7 +208,7 @@ impl<'a> History<'a> {
             has_base: true,
             ..context.clone()
         };
-        let own = super::compare(base, ours, &context);
+        let own = compare(base, ours, &context);
         let held = held::find(theirs, &own, base, &context);
         Self { theirs, own, held }
     }

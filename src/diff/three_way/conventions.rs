@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::three_way::{MergeState, ThreeWay, UnmergedField};
+use super::changes::{MergeState, ThreeWay, UnmergedField};
 use crate::model::Step;
 
 /// Labels and annotations that say which release an object came with. Nothing acts on them.

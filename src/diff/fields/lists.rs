@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use similar::{Algorithm, DiffOp};
 
-use super::items;
-use super::walk::{Trail, Walk, is_repeated};
+use super::walk::{Trail, Walk};
+use crate::diff::loops::{is_repeated, is_vague};
+use crate::diff::pairing::items;
 use crate::finding::Change;
 use crate::model::{Node, Shape, Step, pattern};
-use crate::template::hole::{self, Piece};
+use crate::template::hole;
 
 /// Past this many candidate pairs, items are matched by equality and position alone.
 const MOST_TRIED: usize = 4096;
@@ -325,14 +326,6 @@ impl<'a> Walk<'a, '_> {
                 matches[a] = Some(b);
             }
         }
-    }
-}
-
-/// Whether nothing that is written says which item this is.
-pub(super) fn is_vague(item: Node<'_>) -> bool {
-    match item.item_key().map_or(item, |key| item.get(key)) {
-        name if name.is_map() || name.is_list() => is_repeated(item),
-        name => name.is_unknown() && !hole::pieces(name.text()).iter().any(Piece::has_words),
     }
 }
 

@@ -5,13 +5,16 @@
 
 use foldhash::HashMap;
 
-use super::counterparts::Counterparts;
+use super::changes::{MergeState, ThreeWay, UnmergedField};
 use super::holders::{self, Extent, Match};
-use super::rbac::{self, Grant, Granted};
-use super::three_way::{MergeState, ThreeWay, UnmergedField};
-use super::variants::address;
-use super::walk::{Delta, Trail, Walk};
-use super::{Comparison, Context, Difference, Pair};
+use crate::diff::address::address;
+use crate::diff::comparison::{Comparison, Pair};
+use crate::diff::context::Context;
+use crate::diff::counterparts::Counterparts;
+use crate::diff::delta::Delta;
+use crate::diff::difference::Difference;
+use crate::diff::fields::walk::{Trail, Walk};
+use crate::diff::rbac::{self, Grant, Granted};
 use crate::finding::Change;
 use crate::model::{Bundle, Document, Family, Node, Object, Path, Shape};
 use crate::yaml::Id;
@@ -111,8 +114,8 @@ fn compare<'a>(upstream: Family<'a>, found: &Match<'a>, context: &Context<'a>) -
     let delta = Delta::default();
     let mut walk = Walk {
         context,
-        upstream: object,
-        ours: object,
+        old: object,
+        new: object,
         is_edited_copy: false,
         path: Vec::new(),
         delta,

@@ -3,8 +3,8 @@
 //! An operator bundle's ClusterServiceVersion lists Deployments by name, and each ServiceAccount's rules in place of
 //! its roles and bindings. Other wrappers, such as an OpenShift Template, hold whole manifests.
 
-use super::evidence;
-use super::rbac::{self, Grant};
+use crate::diff::pairing::evidence;
+use crate::diff::rbac::{self, Grant};
 use crate::model::{Bundle, Family, Node, Object, pattern};
 
 /// How much of an object its holder spells out.

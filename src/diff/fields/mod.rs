@@ -1,0 +1,10 @@
+//! Compares two objects field by field.
+
+pub mod containers;
+mod defaults;
+mod embedded;
+mod lists;
+mod roles;
+mod scalars;
+mod secret;
+pub mod walk;

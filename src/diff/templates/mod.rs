@@ -1,0 +1,6 @@
+//! Compares objects that have several forms.
+
+mod conditions;
+mod question;
+mod unwalked;
+pub mod variants;
