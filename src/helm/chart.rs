@@ -1,31 +1,16 @@
 //! A Helm chart, and the dependencies that it asks for.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use crate::files::View;
 use crate::load;
 use crate::model::{Document, Node};
-use crate::yaml::Id;
 
 pub const CHART: &str = "Chart.yaml";
 
 #[derive(Clone)]
 pub struct Chart {
     pub folder: PathBuf,
-    /// The values to lay over the chart's defaults, the last one winning.
-    pub values: Vec<Values>,
-    /// It is rendered with other values too, so it need not render with its defaults alone.
-    pub has_environments: bool,
-}
-
-#[derive(Clone)]
-pub enum Values {
-    File(PathBuf),
-    /// A mapping inside a HelmRelease or an Application.
-    Inline(Arc<Document>, Id),
-    /// As `--set` takes it.
-    Assignment(String),
 }
 
 #[derive(PartialEq)]
@@ -43,8 +28,6 @@ impl Chart {
     pub fn at(folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
-            values: Vec::new(),
-            has_environments: false,
         }
     }
 
@@ -125,13 +108,6 @@ impl Chart {
                 );
             }
         }
-        reads.extend(self.values.iter().filter_map(|it| {
-            if let Values::File(path) = it {
-                Some(path.clone())
-            } else {
-                None
-            }
-        }));
         reads
     }
 }

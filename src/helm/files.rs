@@ -285,3 +285,11 @@ fn settle_dependencies(
     }
     Ok(assembled)
 }
+
+pub fn is_template(path: &Path) -> bool {
+    path.iter().any(|part| part == "templates")
+}
+
+pub fn is_crd(path: &Path) -> bool {
+    path.components().any(|part| part.as_os_str() == "crds") && !is_template(path)
+}

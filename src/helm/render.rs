@@ -1,25 +1,23 @@
 //! Renders a chart with the real program, for each Kubernetes version that can make a difference.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::files::ChartFiles;
-use super::sources::{ChartSources, is_template};
-use super::template_source::TemplateSource;
+use super::files::{ChartFiles, is_crd, is_template};
+use super::sources::ChartSources;
+use super::trace::Tracer;
 use super::values::{Layer, Layers};
 use super::values_schema::{self, SCHEMA};
-use super::{unread_values, volatile};
-use crate::build::{Renderer, private_files};
+use super::{culprit, private_files, unread_values, volatile};
+use crate::build::private_files::values_stand_in;
 use crate::cache;
 use crate::catalog::{self, KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Mirror, Stamp, View};
-use crate::helm::{CHART, Chart, Values};
-use crate::kustomize::Role;
-use crate::kustomize::trace::Origins;
+use crate::helm::{CHART, Release, Values};
 use crate::load::documents::{self, Chunk};
 use crate::load::{self, Contents, StandIns};
 use crate::model::{Crd, Node, Provenance};
@@ -33,7 +31,8 @@ const ASKS: &str = "APIVersions.Has";
 const SCHEMA_FAULT: &str = "specifications of the schema";
 
 /// A chart with what it is rendered with.
-struct Release<'a> {
+struct Inputs<'a> {
+    release: &'a Release,
     folder: &'a Path,
     view: &'a View,
     files: ChartFiles,
@@ -47,20 +46,21 @@ struct Release<'a> {
     settings: &'a Settings,
 }
 
-impl Renderer for Chart {
-    fn home(&self) -> PathBuf {
-        match self.values.last() {
-            Some(Values::File(path)) => path.clone(),
-            Some(Values::Inline(document, _)) if !document.provenance.file().name.is_empty() => {
-                paths::from_here(&files::path_of(&document.provenance.file().name))
-            }
-            _ => self.folder.join(CHART),
+/// The objects of a release. One that does not render holds no object, and a finding that says why.
+pub fn render(release: &Release, view: &View, settings: &Settings) -> Contents {
+    match release.contents(view, settings) {
+        Ok(contents) => contents,
+        Err(failure) => {
+            let find_culprit = |message: &str| culprit::find(release, view, message);
+            crate::build::failed(failure, &culprit::reported_at(release), view, find_culprit)
         }
     }
+}
 
-    fn render(&self, view: &View, settings: &Settings) -> Result<Contents> {
-        let home = view.text(&self.folder.join(CHART))?;
-        let mut release = Release::new(self, view, settings)?;
+impl Release {
+    fn contents(&self, view: &View, settings: &Settings) -> Result<Contents> {
+        let home = view.text(&self.chart.folder.join(CHART))?;
+        let mut release = Inputs::new(self, view, settings)?;
         if release
             .files
             .data(Path::new(CHART))
@@ -72,7 +72,7 @@ impl Renderer for Chart {
         let absent = if settings.offline {
             release
                 .files
-                .drop_absent_dependencies(&self.dependencies(view))
+                .drop_absent_dependencies(&self.chart.dependencies(view))
         } else {
             Vec::new()
         };
@@ -114,7 +114,7 @@ fn asks_for_values(failure: &Failure) -> bool {
         .any(|words| failure.message.contains(words))
 }
 
-impl<'a> Release<'a> {
+impl<'a> Inputs<'a> {
     /// Where the values break the chart's schema, that is reported at their lines, and the rest is still checked.
     fn contents_despite_schema(&mut self, home: &Arc<File>) -> Result<Contents> {
         let failure = match self.contents(home) {
@@ -164,7 +164,7 @@ impl<'a> Release<'a> {
 
         let mut stand_ins = StandIns::default();
         for file in self.values.iter_mut().filter(|file| is_private(file)) {
-            let text = private_files::values_stand_in(file, &mut stand_ins, &keeps);
+            let text = values_stand_in(file, &mut stand_ins, &keeps);
             *file = File::new(&file.name, text, Default::default());
         }
         for (path, part) in &mut self.files.parts {
@@ -175,7 +175,7 @@ impl<'a> Release<'a> {
                 .extension()
                 .is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
             {
-                private_files::values_stand_in(file, &mut stand_ins, &keeps)
+                values_stand_in(file, &mut stand_ins, &keeps)
             } else {
                 stand_ins.text(&paths::display_name(path), &file.text)
             };
@@ -261,7 +261,8 @@ impl<'a> Release<'a> {
         Ok(contents)
     }
 
-    fn new(chart: &'a Chart, view: &'a View, settings: &'a Settings) -> Result<Self> {
+    fn new(release: &'a Release, view: &'a View, settings: &'a Settings) -> Result<Self> {
+        let chart = &release.chart;
         let stamp = (settings.uses_cache && view.is_as_on_disk())
             .then(|| Stamp::of(&chart.folder))
             .flatten();
@@ -282,7 +283,7 @@ impl<'a> Release<'a> {
             .values
             .iter()
             .map(|named| Values::File(named.into()));
-        let (named, own): (Vec<Values>, _) = (named.collect(), &chart.values);
+        let (named, own): (Vec<Values>, _) = (named.collect(), &release.values);
         assignments.extend(own.iter().filter_map(|it| {
             if let Values::Assignment(text) = it {
                 Some(&text[..])
@@ -325,6 +326,7 @@ impl<'a> Release<'a> {
         let layers = Arc::new(Layers(layers));
         let custom_apis = settings.custom_apis.iter().cloned().collect();
         let mut release = Self {
+            release,
             folder: &chart.folder,
             view,
             files,
@@ -363,11 +365,11 @@ impl<'a> Release<'a> {
 
     /// The rendered text, with a hole for whatever would be different next time.
     fn steady_text(&self, version: KubeVersion) -> Result<Arc<String>> {
-        let Settings {
+        let Release {
             namespace,
-            release_name,
+            name: release_name,
             ..
-        } = self.settings;
+        } = self.release;
         // In a copy, packages are unpacked, and the chart's .helmignore then covers their files.
         let is_packed =
             self.view.is_as_on_disk() && self.files.parts.values().any(|part| part.is_packed);
@@ -552,7 +554,7 @@ impl<'a> Release<'a> {
             .arg(format!("--kube-version={version}.{patch}"));
         command.arg(format!(
             "--namespace={}",
-            settings.namespace.as_deref().unwrap_or("default")
+            self.release.namespace.as_deref().unwrap_or("default")
         ));
         // One argument may only be so long.
         command.args(
@@ -582,32 +584,21 @@ impl<'a> Release<'a> {
         );
         command
             .arg("--")
-            .arg(settings.release_name.as_deref().unwrap_or("release-name"))
+            .arg(self.release.name.as_deref().unwrap_or("release-name"))
             .arg(folder);
         let output = program::run(&mut command, &[], settings.timeout);
         output.map_err(|fault| fault.reworded(|message| Mirror::tidy(Some(&values), message)))
     }
 
     fn provenance(&self, source: &str, home: &Arc<File>, chart: &Arc<ChartSources>) -> Provenance {
-        let template = self
-            .files
-            .source(source)
-            .filter(|part| !part.is_packed)
-            .and_then(|part| part.file.clone());
-        let sources = template
-            .iter()
-            .map(|file| (Arc::clone(file), Role::Resource))
-            .collect();
-        let traced = template.clone().filter(|_| is_template(Path::new(source)));
-        let traced =
-            traced.map(|file| TemplateSource::new(chart, file, source.contains("/charts/")));
-        let mut origins = Origins::new(
-            self.view.name(self.folder),
-            template.unwrap_or_else(|| Arc::clone(home)),
-            sources,
-        );
-        origins.is_in_crds_folder = is_crd(Path::new(source));
-        Provenance::Built(Arc::new(origins.of_chart(&self.layers, traced)))
+        let name = self.view.name(self.folder);
+        Provenance::Built(Arc::new(Tracer::new(
+            source,
+            name,
+            home,
+            &self.files,
+            chart,
+        )))
     }
 }
 
@@ -627,10 +618,6 @@ fn compared_words(template: &str) -> Vec<String> {
         }
     }
     words
-}
-
-fn is_crd(path: &Path) -> bool {
-    path.components().any(|part| part.as_os_str() == "crds") && !is_template(path)
 }
 
 fn served(version: KubeVersion) -> impl Iterator<Item = &'static catalog::Api> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use foldhash::HashMap;
 use regex::Regex;
 
-use super::files::ChartFiles;
+use super::files::{ChartFiles, is_template};
 use super::values::{Layers, chains};
 use crate::helm::CHART;
 use crate::load::documents;
@@ -142,8 +142,4 @@ impl ChartSources {
         }
         all
     }
-}
-
-pub fn is_template(path: &Path) -> bool {
-    path.iter().any(|part| part == "templates")
 }

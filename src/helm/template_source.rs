@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::sources::{ChartSources, MOST_INCLUDES};
 use super::values::chains;
-use crate::kustomize::trace::item_like;
+use crate::build::trace::item_like;
 use crate::model::{ChartTemplate, Document, Node, pattern};
 use crate::text::File;
 

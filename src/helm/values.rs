@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::kustomize::trace::item_like;
+use crate::build::trace::item_like;
 use crate::load::vars;
 use crate::model::{Document, Node, pattern};
 use crate::template::{Vars, hole};

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::trace::Origins;
-use super::{ineffective_edits, run};
-use crate::build::{Renderer, private_files};
+use super::{culprit, ineffective_edits, private_files, run};
 use crate::failure::Result;
 use crate::files::View;
 use crate::kustomize::{Kustomization, Role};
@@ -15,12 +14,23 @@ use crate::settings::Settings;
 use crate::text::File;
 use crate::{paths, redact};
 
-impl Renderer for Kustomization {
+/// The objects of a kustomization. A build that fails holds no object, and a finding that says why.
+pub fn render(kustomization: &Kustomization, view: &View, settings: &Settings) -> Contents {
+    match kustomization.contents(view, settings) {
+        Ok(contents) => contents,
+        Err(failure) => {
+            let find_culprit = |message: &str| culprit::find(kustomization, view, message);
+            crate::build::failed(failure, &kustomization.home(), view, find_culprit)
+        }
+    }
+}
+
+impl Kustomization {
     fn home(&self) -> PathBuf {
         self.files[0].0.clone()
     }
 
-    fn render(&self, view: &View, settings: &Settings) -> Result<Contents> {
+    fn contents(&self, view: &View, settings: &Settings) -> Result<Contents> {
         self.files
             .iter()
             .for_each(|(path, _)| view.note_input(path));

@@ -1,16 +1,16 @@
-//! Traces a node of built output back to the base, patch or template that the user edits.
+//! Traces a node of built output back to the base or patch that the user edits.
 
 use std::sync::{Arc, OnceLock};
 
 use super::patch::{self, Patch, Target};
-use crate::helm::template_source::TemplateSource;
-use crate::helm::values::Layers;
+use crate::build::source_objects::{self, NameMatch};
+use crate::build::trace::{self, Reach, Traced, follow};
 use crate::kustomize::Role;
 use crate::load::documents;
-use crate::model::{Builder, ChartTemplate, Document, Node, Object, pattern, without_hash_suffix};
+use crate::model::{Builder, ChartTemplate, Document, Node, Object, without_hash_suffix};
 use crate::redact::Redacted;
 use crate::settings::Settings;
-use crate::text::{File, Place, Precision};
+use crate::text::{File, Place};
 
 pub struct Origins {
     build: String,
@@ -20,11 +20,6 @@ pub struct Origins {
     /// Parsed when a place is first wanted, which a clean run never does.
     sources: OnceLock<Sources>,
     kustomizations: OnceLock<Vec<Document>>,
-    /// Set for a chart.
-    values: Option<Arc<Layers>>,
-    /// Set for a template of a chart that the user can edit.
-    template: Option<TemplateSource>,
-    pub is_in_crds_folder: bool,
 }
 
 #[derive(Default)]
@@ -43,17 +38,6 @@ impl Origins {
             files,
             sources,
             kustomizations,
-            values: None,
-            template: None,
-            is_in_crds_folder: false,
-        }
-    }
-
-    pub fn of_chart(self, values: &Arc<Layers>, template: Option<TemplateSource>) -> Self {
-        Self {
-            values: Some(Arc::clone(values)),
-            template,
-            ..self
         }
     }
 
@@ -147,56 +131,33 @@ impl Builder for Origins {
     }
 
     fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
-        if let Some(source) = self
-            .template
-            .as_ref()
-            .and_then(|template| template.source(node))
-        {
-            return Some(source);
-        }
-        let (source, is_exact) = self.sources.get_or_init(|| self.parse()).trace(node)?;
-        (is_exact && !source.is_unknown()).then_some(source)
+        let traced = self.sources.get_or_init(|| self.parse()).trace(node)?;
+        traced.is_literal().then_some(traced.node)
     }
 
     fn place(&self, node: Node<'_>) -> Place {
-        let found = self.sources.get_or_init(|| self.parse()).trace(node);
-        let found = found.map(|(source, is_exact)| {
-            if is_exact {
-                source.place()
-            } else {
-                nearest(source.place())
-            }
-        });
-        found.unwrap_or_else(|| nearest(Place::new(&self.home, self.home.line_range(1))))
+        let traced = self.sources.get_or_init(|| self.parse()).trace(node);
+        trace::place(traced, &self.home)
     }
 
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
         let sources = self.sources.get_or_init(|| self.parse());
-        let (source, is_exact) = sources.trace(node).unzip();
-        if is_exact == Some(true) && source.is_some_and(|it| !it.is_unknown()) || !node.is_written()
-        {
+        let traced = sources.trace(node);
+        if traced.is_some_and(Traced::is_literal) || !node.is_written() {
             return None;
         }
-        match &self.values {
-            Some(values) => values.giver(node, source),
-            None => {
-                let given = sources
-                    .kustomizations
-                    .iter()
-                    .flat_map(|it| it.root().at("spec.postBuild.substitute").entries());
-                let mut used = given.filter(|(name, value)| {
-                    source.is_some_and(|it| it.text().contains(&format!("${{{name}")))
-                        && node.text() == value.text()
-                });
-                used.next().map(|(_, value)| value)
-            }
-        }
+        let given = sources
+            .kustomizations
+            .iter()
+            .flat_map(|it| it.root().at("spec.postBuild.substitute").entries());
+        let mut used = given.filter(|(name, value)| {
+            traced.is_some_and(|it| it.node.text().contains(&format!("${{{name}")))
+                && node.text() == value.text()
+        });
+        used.next().map(|(_, value)| value)
     }
 
     fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>> {
-        if let Some(template) = &self.template {
-            return template.values_in(node);
-        }
         let (list, keys): (_, &[&str]) = match node.name() {
             "image" => ("images", &["newTag", "newName", "digest"]),
             "replicas" => ("replicas", &["count"]),
@@ -232,7 +193,7 @@ impl Builder for Origins {
         };
         sources
             .trace(node)
-            .is_some_and(|(source, is_exact)| is_exact && is_patch(source))
+            .is_some_and(|traced| traced.is_exact && is_patch(traced.node))
     }
 
     fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>> {
@@ -266,11 +227,11 @@ impl Builder for Origins {
     }
 
     fn is_in_crds_folder(&self) -> bool {
-        self.is_in_crds_folder
+        false
     }
 
     fn chart(&self) -> Option<&dyn ChartTemplate> {
-        self.template.as_ref().map(|template| template as _)
+        None
     }
 
     fn lends(&self, value: &str) -> bool {
@@ -280,33 +241,11 @@ impl Builder for Origins {
     }
 }
 
-fn nearest(place: Place) -> Place {
-    Place {
-        precision: Precision::Nearest,
-        ..place
-    }
-}
-
-/// How far a source goes along the way to a built node.
-struct Reach<'s> {
-    node: Node<'s>,
-    steps_left: usize,
-    agrees: bool,
-}
-
 impl Sources {
-    /// The source of a built node, and whether it is exact.
-    fn trace(&self, node: Node<'_>) -> Option<(Node<'_>, bool)> {
-        let value = if node.is_key() {
-            Node::new(node.document(), node.id() + 1)
-        } else {
-            Node::new(node.document(), node.id())
-        };
-        let mut way: Vec<Node<'_>> =
-            std::iter::successors(Some(value), |node| node.parent()).collect();
-        way.reverse();
-        let is_list = way[0].get("kind").text().ends_with("List") && way.len() > 2;
-        let way = &way[if is_list { 2 } else { 0 }..];
+    /// The source of a built node.
+    fn trace(&self, node: Node<'_>) -> Option<Traced<'_>> {
+        let way = &trace::path_in_object(node)[..];
+        let value = way[way.len() - 1];
 
         let bases = self.resources_of(way[0]);
         let resources = bases.iter().map(|resource| follow(*resource, way, true));
@@ -323,54 +262,27 @@ impl Sources {
         } else {
             patches.chain(resources).collect()
         };
-        let best = reaches
-            .into_iter()
-            .min_by_key(|reach| (!reach.agrees, reach.steps_left));
-        match best {
-            Some(Reach {
-                node: source,
-                agrees: true,
-                ..
-            }) => Some((
-                source.key().filter(|_| node.is_key()).unwrap_or(source),
-                true,
-            )),
-            best => self
-                .setting(way)
-                .or(best.map(|reach| reach.node))
-                .map(|source| (source, false)),
+        let best = trace::best_reach(reaches).map(|reach| reach.traced(node));
+        if best.is_some_and(|traced| traced.is_exact) {
+            return best;
+        }
+        match self.setting(way) {
+            Some(node) => Some(Traced {
+                node,
+                is_exact: false,
+            }),
+            None => best,
         }
     }
 
     /// The source objects with the longest name that the built one's could have been made from.
     fn resources_of(&self, built: Node<'_>) -> Vec<Node<'_>> {
-        let (kind, name) = (built.get("kind").text(), built.at("metadata.name").text());
-        let closeness = |resource: &Object| {
-            let fits = name.contains(resource.name()) || pattern::may_equal(resource.name(), name);
-            let namespace = built.at("metadata.namespace").text() == resource.namespace();
-            (
-                fits,
-                if fits {
-                    pattern::literal_length(resource.name())
-                } else {
-                    0
-                },
-                namespace,
-            )
+        let name_match = if self.kustomizations.is_empty() {
+            NameMatch::Preferred
+        } else {
+            NameMatch::Required
         };
-        let of_kind = self
-            .resources
-            .iter()
-            .filter(|resource| resource.kind() == kind);
-        let best = of_kind
-            .clone()
-            .map(closeness)
-            .max()
-            .filter(|(fits, ..)| *fits || self.kustomizations.is_empty());
-        of_kind
-            .filter(|resource| Some(closeness(resource)) == best)
-            .map(Object::root)
-            .collect()
+        source_objects::matching(&self.resources, built, name_match)
     }
 
     /// The line of a kustomization that brings in a value: a label, an image, a namespace or a generator.
@@ -442,64 +354,4 @@ fn apply<'s>(patch: Node<'s>, way: &[Node<'_>]) -> Vec<Reach<'s>> {
         .into_iter()
         .filter(|reach| reach.agrees || patch.is_map() && reach.steps_left == 0)
         .collect()
-}
-
-fn follow<'s>(mut source: Node<'s>, way: &[Node<'_>], by_position: bool) -> Reach<'s> {
-    for (taken, step) in way.iter().enumerate().skip(1) {
-        let next = match step.key() {
-            Some(key) => source.find(key.text()),
-            None => item_like(source, *step, by_position),
-        };
-        match next {
-            Some(next) => source = next,
-            // An expression such as `toYaml` gives all that is below it.
-            None => {
-                return Reach {
-                    node: source,
-                    steps_left: way.len() - taken,
-                    agrees: source.is_unknown(),
-                };
-            }
-        }
-    }
-    let built = way[way.len() - 1];
-    let agrees = built.len() > 0 && source.kind() == built.kind()
-        || source.fingerprint() == built.fingerprint()
-        || source.is_unknown() && pattern::may_equal(source.text(), built.text());
-    Reach {
-        node: source,
-        steps_left: 0,
-        agrees,
-    }
-}
-
-pub fn item_like<'s>(list: Node<'s>, built: Node<'_>, by_position: bool) -> Option<Node<'s>> {
-    let key = built.item_key();
-    let text = |item: Node<'_>| key.map_or(item, |key| item.get(key)).text().to_owned();
-    let (wanted, fingerprint) = (
-        text(built),
-        std::cell::LazyCell::new(|| built.fingerprint()),
-    );
-    let position = || {
-        built
-            .parent()?
-            .items()
-            .position(|item| item.id() == built.id())
-    };
-    let same = list.items().find(|item| {
-        if wanted.is_empty() {
-            item.fingerprint() == *fingerprint
-        } else {
-            text(*item) == wanted
-        }
-    });
-    same.or_else(|| {
-        list.items()
-            .find(|item| !wanted.is_empty() && pattern::may_equal(&text(*item), &wanted))
-    })
-    .or_else(|| {
-        list.items()
-            .nth(position()?)
-            .filter(|_| by_position && key.is_none() || list.len() == 1 && key.is_none())
-    })
 }

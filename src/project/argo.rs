@@ -11,7 +11,7 @@ use super::deployer::{DeployedSources, GitOpsContext, file_of};
 use super::home::Target;
 use super::{Build, Placement, Source, ThisRepository};
 use crate::files::View;
-use crate::helm::{Chart, Values};
+use crate::helm::{Release, Values};
 use crate::kustomize::Kustomization;
 use crate::model::{Document, Node, Object, variable};
 use crate::paths;
@@ -216,13 +216,23 @@ impl<'a> Application<'a> {
         })
     }
 
-    fn chart(&self, object: &Object, chart: Chart, around: GitOpsContext<'_>) -> Option<Chart> {
+    fn namespace(&self) -> Option<String> {
+        self.text(self.root.at("spec.destination.namespace"))
+            .filter(|name| !name.is_empty())
+    }
+
+    fn release(
+        &self,
+        object: &Object,
+        release: Release,
+        around: GitOpsContext<'_>,
+    ) -> Option<Release> {
         let (helm, mut values) = (self.source.get("helm"), Vec::new());
         for file in helm.get("valueFiles").items() {
             let path = match self.text(file)? {
                 path if path.starts_with('$') => around.home.folder(path.split_once('/')?.1),
                 path if path.starts_with('/') => around.home.folder(&path),
-                path => paths::as_argument(&paths::tidy(&chart.folder.join(path))),
+                path => paths::as_argument(&paths::tidy(&release.chart.folder.join(path))),
             };
             match around.view.is_file(&path) {
                 true => values.push(Values::File(path)),
@@ -259,7 +269,15 @@ impl<'a> Application<'a> {
                 parameter.get("name").text()
             )));
         }
-        Some(Chart { values, ..chart })
+        let name = self
+            .text(self.source.at("helm.releaseName"))
+            .or(self.text(self.root.at("metadata.name")));
+        Some(Release {
+            values,
+            name: name.filter(|name| name.len() <= 53),
+            namespace: self.namespace(),
+            ..release
+        })
     }
 
     fn kustomize_fields(&self) -> Option<Map<String, Value>> {
@@ -291,8 +309,8 @@ impl<'a> Application<'a> {
             .filter(|it| around.view.is_folder(&it.folder) && !self.source.get("plugin").exists())?
             .folder;
         let sources = match Build::in_folder(around.view, &folder) {
-            Some(Build::Chart(chart)) => vec![Source::Build(Build::Chart(
-                self.chart(object, chart, around)?,
+            Some(Build::Chart(release)) => vec![Source::Build(Build::Chart(
+                self.release(object, release, around)?,
             ))],
             Some(Build::Kustomization(own)) => {
                 vec![Source::Build(Build::Kustomization(
@@ -321,14 +339,8 @@ impl<'a> Application<'a> {
             }
         };
         let destination = self.root.at("spec.destination");
-        let release_name = self
-            .text(self.source.at("helm.releaseName"))
-            .or(self.text(self.root.at("metadata.name")));
         let placement = Placement {
-            namespace: self
-                .text(destination.get("namespace"))
-                .filter(|name| !name.is_empty()),
-            release_name: release_name.filter(|name| name.len() <= 53),
+            namespace: self.namespace(),
             ..Placement::by(object)
         };
         let cluster = ["server", "name"]

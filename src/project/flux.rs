@@ -9,7 +9,7 @@ use super::deployer::{DeployedSources, GitOpsContext, file_of};
 use super::home::{Confidence, Target};
 use super::{Build, Placement, Source, ThisRepository};
 use crate::files::View;
-use crate::helm::{CHART, Chart, Values};
+use crate::helm::{CHART, Release, Values};
 use crate::kustomize::Kustomization;
 use crate::model::{Node, Object, variable};
 use crate::paths;
@@ -271,10 +271,6 @@ fn release(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSour
         .filter(|(_, values)| values.is_map());
     let inline =
         inline.map(|(layer, values)| Values::Inline(Arc::clone(&layer.document), values.id()));
-    let chart = Chart {
-        values: files.chain(inline).collect(),
-        ..Chart::at(&target.folder)
-    };
     let known = |keys| {
         field(layers, keys)
             .str()
@@ -288,10 +284,15 @@ fn release(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSour
     let default_name = elsewhere
         .as_ref()
         .map_or(name.clone(), |namespace| format!("{namespace}-{name}"));
-    let placement = Placement {
-        release_name: Some(known("spec.releaseName").unwrap_or(default_name))
+    let release = Release {
+        values: files.chain(inline).collect(),
+        name: Some(known("spec.releaseName").unwrap_or(default_name))
             .filter(|name| name.len() <= 53),
         namespace: elsewhere.or(known("metadata.namespace")),
+        ..Release::of_chart_at(&target.folder)
+    };
+    let placement = Placement {
+        namespace: release.namespace.clone(),
         fills_variables: home
             .objects
             .iter()
@@ -300,7 +301,7 @@ fn release(layers: &[&Object], around: GitOpsContext<'_>) -> Option<DeployedSour
     };
     Some(DeployedSources {
         placement,
-        sources: vec![Source::Build(Build::Chart(chart))],
+        sources: vec![Source::Build(Build::Chart(release))],
         destination: String::new(),
     })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::PathSet;
 use crate::files::{Gap, View};
-use crate::helm::{CHART, Chart};
+use crate::helm::{CHART, Release};
 use crate::kustomize::Kustomization;
 use crate::model::Skipped;
 use crate::paths;
@@ -31,7 +31,6 @@ pub struct Placement {
     /// The file that holds it.
     pub file: PathBuf,
     pub namespace: Option<String>,
-    pub release_name: Option<String>,
     pub vars: Vars,
     /// Every `${NAME}` gets a value, if not from `vars`.
     pub fills_variables: bool,
@@ -41,7 +40,7 @@ pub struct Placement {
 #[derive(Clone)]
 pub enum Build {
     Kustomization(Kustomization),
-    Chart(Chart),
+    Chart(Release),
 }
 
 impl Source {
@@ -88,7 +87,7 @@ impl Source {
         match self {
             Self::File(path) => vec![path.clone()],
             Self::Build(Build::Kustomization(kustomization)) => kustomization.reads(view),
-            Self::Build(Build::Chart(chart)) => chart.reads(view),
+            Self::Build(Build::Chart(release)) => release.reads(view),
             Self::Placed(source, placement) => source
                 .reads(view)
                 .into_iter()
@@ -130,7 +129,7 @@ impl Build {
     pub fn in_folder(view: &View, folder: &Path) -> Option<Self> {
         let chart = || {
             view.is_file(&folder.join(CHART))
-                .then(|| Self::Chart(Chart::at(folder)))
+                .then(|| Self::Chart(Release::of_chart_at(folder)))
         };
         Kustomization::in_folder(view, folder)
             .map(Self::Kustomization)
@@ -140,7 +139,7 @@ impl Build {
     pub fn folder(&self) -> &Path {
         match self {
             Self::Kustomization(kustomization) => &kustomization.folder,
-            Self::Chart(chart) => &chart.folder,
+            Self::Chart(release) => &release.chart.folder,
         }
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Build, Source, aside, may_hold_manifests};
 use crate::failure::Result;
 use crate::files::{Cause, Gap, Listing, View, Wanted};
-use crate::helm::{CHART, Chart};
+use crate::helm::{CHART, Release};
 use crate::kustomize::{Kustomization, kustomization};
 use crate::paths;
 use crate::settings::Excludes;
@@ -238,7 +238,7 @@ impl Builds {
                 && !self.kustomization_folders.contains(*chart)
         });
         let mut roots: Vec<Source> = charts
-            .map(|folder| Source::Build(Build::Chart(Chart::at(folder))))
+            .map(|folder| Source::Build(Build::Chart(Release::of_chart_at(folder))))
             .collect();
         // One that uses itself has no root above it. It is built, so that kustomize says so.
         let is_cyclic = |it: &Kustomization| {

@@ -9,7 +9,7 @@ use super::deployer::{self, GitOpsContext};
 use super::{Build, PathSet, Source, ThisRepository, cluster, may_hold_manifests, tree};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
-use crate::helm::{CHART, Chart, Values};
+use crate::helm::{CHART, Release, Values};
 use crate::kustomize::kustomization;
 use crate::model::Object;
 use crate::paths;
@@ -69,11 +69,11 @@ pub fn units(
     let mut sources = tree::among(view, top, listing);
     let has_deployers = !objects.is_empty();
     let home = lazy_home(view, top, objects);
-    let charts: Vec<Chart> = sources
+    let releases: Vec<Release> = sources
         .iter()
         .filter_map(|it| {
-            if let Source::Build(Build::Chart(chart)) = it {
-                Some(chart.clone())
+            if let Source::Build(Build::Chart(release)) = it {
+                Some(release.clone())
             } else {
                 None
             }
@@ -98,8 +98,9 @@ pub fn units(
         .map(paths::absolute)
         .collect();
     let mut with_environments = HashSet::default();
-    for chart in charts {
-        for file in chart
+    for release in releases {
+        for file in release
+            .chart
             .environments(&files)
             .into_iter()
             .filter(|file| !deployed.contains(&paths::absolute(file)))
@@ -108,20 +109,20 @@ pub fn units(
             groups.push((
                 name,
                 "a chart with this values file",
-                vec![Source::Build(Build::Chart(Chart {
+                vec![Source::Build(Build::Chart(Release {
                     values,
-                    ..chart.clone()
+                    ..release.clone()
                 }))],
             ));
-            with_environments.insert(chart.folder.clone());
+            with_environments.insert(release.chart.folder.clone());
         }
     }
     let mut loose = Vec::new();
     for mut source in sources {
         let reason = match &mut source {
             Source::Build(Build::Kustomization(_)) => "a kustomization that no other uses",
-            Source::Build(Build::Chart(chart)) => {
-                chart.has_environments = with_environments.contains(&chart.folder);
+            Source::Build(Build::Chart(release)) => {
+                release.has_environments = with_environments.contains(&release.chart.folder);
                 "a chart with its default values"
             }
             _ => {
@@ -168,7 +169,7 @@ impl Unit {
         };
         self.sources.retain(|source| match source {
             Source::Placed(..) => true,
-            Source::Build(Build::Chart(chart)) if !chart.values.is_empty() => true,
+            Source::Build(Build::Chart(release)) if !release.values.is_empty() => true,
             Source::Skipped(skipped) => !is_named(Path::new(&skipped.file)),
             Source::Gap(gap) => !is_named(&gap.path),
             other => !other.path().is_some_and(is_named),

@@ -1,5 +1,6 @@
 //! From paths, or a unit, to a bundle of objects.
 
+mod builds;
 mod hidden_vars;
 mod remembered;
 mod unread;
@@ -10,7 +11,6 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use crate::build;
 use crate::build::{BUILD_FAILED, BUILD_SKIPPED};
 use crate::failure::{Failure, Result};
 use crate::files::{self, Cause, Gap, View};
@@ -224,11 +224,10 @@ fn contents_of(source: &Source, view: &View, settings: &Settings) -> Result<Cont
             }
             contents
         }
-        Source::Build(build) => Ok(build::render(build, view, settings)),
+        Source::Build(build) => Ok(builds::contents_of(build, view, settings)),
         Source::Placed(source, placement) => {
             let mut settings = settings.clone();
             settings.namespace = placement.namespace.clone().or(settings.namespace);
-            settings.release_name = placement.release_name.clone().or(settings.release_name);
             settings.vars.extend(placement.vars.clone());
             let mut contents = contents_of(source, view, &settings)?;
             for form in contents

@@ -214,12 +214,12 @@ impl Loaded {
     /// empty or excluded as skipped, so that a kept base records it and the next sync knows that it is nothing new.
     pub fn list_unread(&mut self) {
         for (view, source) in &self.builds {
-            let Source::Build(Build::Chart(chart)) = source.bare() else {
+            let Source::Build(Build::Chart(release)) = source.bare() else {
                 continue;
             };
             for folder in ["templates", "crds"] {
                 let files = view
-                    .all_below(&chart.folder.join(folder))
+                    .all_below(&release.chart.folder.join(folder))
                     .unwrap_or_default();
                 let is_empty = |path: &Path| {
                     view.bytes(path)

@@ -265,9 +265,9 @@ impl<'a> DependentBuilds<'a> {
     fn renders_as_ours(&self, source: &Source) -> bool {
         match source {
             Source::Build(Build::Kustomization(kustomization)) => kustomization.rewritten.is_none(),
-            Source::Build(Build::Chart(chart)) => {
+            Source::Build(Build::Chart(release)) => {
                 let mut files = Vec::new();
-                for values in &chart.values {
+                for values in &release.values {
                     let Values::File(path) = values else {
                         return false;
                     };

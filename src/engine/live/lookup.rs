@@ -11,7 +11,7 @@ use crate::diff;
 use crate::files;
 use crate::finding::Rule;
 use crate::helm;
-use crate::helm::{CHART, Values};
+use crate::helm::CHART;
 use crate::load;
 use crate::model::{Crds, Document, Node, Object};
 use crate::paths;
@@ -254,16 +254,10 @@ impl Live {
                 .into_iter()
                 .flat_map(|(_, sources)| sources);
             for source in sources {
-                let Source::Build(Build::Chart(chart)) = source.bare() else {
+                let Source::Build(Build::Chart(release)) = source.bare() else {
                     continue;
                 };
-                let own = chart.values.iter().filter_map(|it| {
-                    if let Values::File(it) = it {
-                        Some(it.clone())
-                    } else {
-                        None
-                    }
-                });
+                let own = release.values_files().map(Path::to_owned);
                 let given = job
                     .ours
                     .settings
@@ -273,7 +267,7 @@ impl Live {
                     .chain(own);
                 for given in given
                     .map(|it| view.real(&it))
-                    .filter(|_| view.real(&chart.folder) == folder)
+                    .filter(|_| view.real(&release.chart.folder) == folder)
                 {
                     files.extend((!files.contains(&given)).then_some(given));
                 }

@@ -1,0 +1,77 @@
+//! Matches a built object with the objects in a build's source files that it may come from.
+//!
+//! A build changes names: kustomize adds prefixes and suffixes, and Helm fills in expressions. So
+//! of the sources of the same kind, those win whose name explains most of the built name.
+
+use crate::model::{Node, Object, pattern};
+
+/// What to do when no source of the right kind has a name that fits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NameMatch {
+    /// Take none. The object may come from a generator or a remote base.
+    Required,
+    /// Take those of its kind all the same. The object is known to come from these sources.
+    Preferred,
+}
+
+/// How well a source matches a built object. The fields are compared in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Closeness {
+    name_fits: bool,
+    /// The length of a name that fits, without its expressions.
+    name_length: usize,
+    is_in_same_namespace: bool,
+}
+
+impl Closeness {
+    fn of(source: &Object, built_name: &str, built_namespace: &str) -> Self {
+        let name = source.name();
+        let name_fits = built_name.contains(name) || pattern::may_equal(name, built_name);
+        let name_length = if name_fits {
+            pattern::literal_length(name)
+        } else {
+            0
+        };
+
+        Self {
+            name_fits,
+            name_length,
+            is_in_same_namespace: built_namespace == source.namespace(),
+        }
+    }
+}
+
+/// The roots of the sources with the longest name that the built object's could be made from.
+/// For `prod-web-api`, the source `web-api` wins over `web`.
+pub fn matching<'s>(
+    sources: &'s [Object],
+    built: Node<'_>,
+    name_match: NameMatch,
+) -> Vec<Node<'s>> {
+    let kind = built.get("kind").text();
+    let name = built.at("metadata.name").text();
+    let namespace = built.at("metadata.namespace").text();
+
+    let mut best = None;
+    let mut roots = Vec::new();
+    for source in sources {
+        if source.kind() != kind {
+            continue;
+        }
+
+        let closeness = Closeness::of(source, name, namespace);
+        if name_match == NameMatch::Required && !closeness.name_fits {
+            continue;
+        }
+
+        if Some(closeness) > best {
+            best = Some(closeness);
+            roots.clear();
+        }
+        if Some(closeness) == best {
+            roots.push(source.root());
+        }
+    }
+
+    roots
+}

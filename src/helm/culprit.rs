@@ -1,0 +1,57 @@
+//! Finds the files to point at when a release does not render: the one that the failure is
+//! reported at, and the template or values file that Helm's message blames.
+
+use std::path::{Path, PathBuf};
+
+use super::chart::CHART;
+use super::release::{Release, Values};
+use crate::build::culprit::syntax_error;
+use crate::files::{self, View};
+use crate::paths;
+use crate::text::Place;
+
+/// The file that a failure is reported at: the one with the release's last values, which tells it
+/// from other releases of the chart, or else `Chart.yaml`.
+pub fn reported_at(release: &Release) -> PathBuf {
+    match release.values.last() {
+        Some(Values::File(path)) => return path.clone(),
+        Some(Values::Inline(document, _)) => {
+            let name = &document.provenance.file().name;
+            if !name.is_empty() {
+                return paths::from_here(&files::path_of(name));
+            }
+        }
+        Some(Values::Assignment(_)) | None => {}
+    }
+
+    release.chart.folder.join(CHART)
+}
+
+/// The place that broke a render: the faulty line if that is known, or else the start of the file.
+pub fn find(release: &Release, view: &View, message: &str) -> Option<Place> {
+    let chart_dir = &release.chart.folder;
+    if let Some(place) = named_template(chart_dir, view, message) {
+        return Some(place);
+    }
+
+    let defaults = chart_dir.join("values.yaml");
+    let values_files = release.values_files().chain([defaults.as_path()]);
+    syntax_error(values_files, view, message)
+}
+
+/// The template that a message names. Helm writes `CHART/templates/FILE`, and adds `:LINE` unless
+/// the fault is in the text that the template rendered.
+fn named_template(chart_dir: &Path, view: &View, message: &str) -> Option<Place> {
+    let mut words = message.split([' ', '(', ')', '"']);
+    let location = words.find(|word| word.contains("/templates/"))?;
+
+    let mut parts = location.split(':');
+    let (_chart_name, path_in_chart) = parts.next()?.split_once('/')?;
+    let file = view.text(&chart_dir.join(path_in_chart)).ok()?;
+
+    let range = match parts.next().map(str::parse) {
+        Some(Ok(line)) => file.line_range(line),
+        _ => 0..0,
+    };
+    Some(Place::new(&file, range))
+}

@@ -1,0 +1,68 @@
+//! A release, which is what Helm renders: a chart, with values, a name and a namespace.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::chart::Chart;
+use crate::files::View;
+use crate::model::Document;
+use crate::yaml::Id;
+
+/// One installation of a chart.
+#[derive(Clone)]
+pub struct Release {
+    pub chart: Chart,
+    /// The values to lay over the chart's defaults and the user's `--values`. The last one wins.
+    pub values: Vec<Values>,
+    /// `.Release.Name`. With none, it is `release-name`, as in `helm template`.
+    pub name: Option<String>,
+    /// `.Release.Namespace`. With none, it is `default`.
+    pub namespace: Option<String>,
+    /// Whether other releases render the chart with a values file for each environment. Then this
+    /// one, which has only the defaults, need not render.
+    pub has_environments: bool,
+}
+
+/// One source of a release's values.
+#[derive(Clone)]
+pub enum Values {
+    File(PathBuf),
+    /// A mapping inside a HelmRelease or an Application.
+    Inline(Arc<Document>, Id),
+    /// `key=value`, as `--set` takes it.
+    Assignment(String),
+}
+
+impl Release {
+    /// A release of the chart in this folder, with its default values.
+    pub fn of_chart_at(folder: &Path) -> Self {
+        Self {
+            chart: Chart::at(folder),
+            values: Vec::new(),
+            name: None,
+            namespace: None,
+            has_environments: false,
+        }
+    }
+
+    /// Those of its values that are files, in their order.
+    pub fn values_files(&self) -> impl Iterator<Item = &Path> {
+        self.values.iter().filter_map(Values::file)
+    }
+
+    /// The folders of its chart and of the chart's local dependencies, and its values files.
+    pub fn reads(&self, view: &View) -> Vec<PathBuf> {
+        let mut reads = self.chart.reads(view);
+        reads.extend(self.values_files().map(Path::to_owned));
+        reads
+    }
+}
+
+impl Values {
+    fn file(&self) -> Option<&Path> {
+        match self {
+            Self::File(path) => Some(path),
+            Self::Inline(..) | Self::Assignment(_) => None,
+        }
+    }
+}

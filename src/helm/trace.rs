@@ -1,0 +1,155 @@
+//! Answers where a node of Helm's output came from, for reports and for edits.
+//!
+//! Helm says which file of the chart gave each document, and there is one [`Tracer`] for each such
+//! file. It reads the file as objects with holes for its expressions, and follows the node's path
+//! into them. That gives a place to report. An edit needs more, so for a template
+//! [`TemplateSource`] also follows includes and values.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use super::files::{ChartFiles, is_crd, is_template};
+use super::sources::ChartSources;
+use super::template_source::TemplateSource;
+use super::values::Layers;
+use crate::build::source_objects::{self, NameMatch};
+use crate::build::trace::{self, Traced};
+use crate::load::documents;
+use crate::model::{Builder, ChartTemplate, Node, Object};
+use crate::redact::Redacted;
+use crate::settings::Settings;
+use crate::text::{File, Place};
+
+/// Traces the documents that Helm rendered from one file of a chart.
+pub struct Tracer {
+    /// The chart's folder, as reports name it.
+    chart_name: String,
+    chart_yaml: Arc<File>,
+    /// The template or the file of CRDs. `None` if it is unknown, or inside a package.
+    file: Option<Arc<File>>,
+    /// The objects of that file. They are parsed when a place is first wanted, which a clean run
+    /// never does.
+    objects: OnceLock<Vec<Object>>,
+    layers: Arc<Layers>,
+    /// Set if that file is a template.
+    template: Option<TemplateSource>,
+    is_in_crds_folder: bool,
+}
+
+impl Tracer {
+    /// `source` is the file as Helm's `# Source:` comment names it: `web/templates/service.yaml`.
+    pub fn new(
+        source: &str,
+        chart_name: String,
+        chart_yaml: &Arc<File>,
+        files: &ChartFiles,
+        chart: &Arc<ChartSources>,
+    ) -> Self {
+        let file = match files.source(source) {
+            Some(part) if !part.is_packed => part.file.clone(),
+            _ => None,
+        };
+
+        let mut template = None;
+        if let Some(file) = &file
+            && is_template(Path::new(source))
+        {
+            let is_of_subchart = source.contains("/charts/");
+            template = Some(TemplateSource::new(chart, Arc::clone(file), is_of_subchart));
+        }
+
+        Self {
+            chart_name,
+            chart_yaml: Arc::clone(chart_yaml),
+            file,
+            objects: OnceLock::new(),
+            layers: Arc::clone(&chart.layers),
+            template,
+            is_in_crds_folder: is_crd(Path::new(source)),
+        }
+    }
+
+    /// The node of the file itself that gave a built node, or the nearest to it.
+    fn trace(&self, built: Node<'_>) -> Option<Traced<'_>> {
+        let file = self.file.as_ref()?;
+        let parse = || documents::objects_in(file, &Settings::default());
+        let objects = self.objects.get_or_init(parse);
+
+        let path = trace::path_in_object(built);
+        let roots = source_objects::matching(objects, path[0], NameMatch::Preferred);
+        let reaches = roots.iter().map(|root| trace::follow(*root, &path, true));
+
+        let best = trace::best_reach(reaches)?;
+        Some(best.traced(built))
+    }
+}
+
+impl Builder for Tracer {
+    fn build(&self) -> &str {
+        &self.chart_name
+    }
+
+    fn file(&self) -> &Arc<File> {
+        self.file.as_ref().unwrap_or(&self.chart_yaml)
+    }
+
+    fn place(&self, node: Node<'_>) -> Place {
+        trace::place(self.trace(node), self.file())
+    }
+
+    fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
+        if let Some(template) = &self.template
+            && let Some(source) = template.source(node)
+        {
+            return Some(source);
+        }
+
+        match self.trace(node) {
+            Some(traced) if traced.is_literal() => Some(traced.node),
+            _ => None,
+        }
+    }
+
+    fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
+        let traced = self.trace(node);
+        if traced.is_some_and(Traced::is_literal) || !node.is_written() {
+            return None;
+        }
+
+        let template_node = traced.map(|traced| traced.node);
+        self.layers.giver(node, template_node)
+    }
+
+    fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>> {
+        match &self.template {
+            Some(template) => template.values_in(node),
+            None => Vec::new(),
+        }
+    }
+
+    /// A chart has no patches.
+    fn is_from_patch(&self, _node: Node<'_>) -> bool {
+        false
+    }
+
+    /// Only patches and selectors restate an object's type, and a chart has neither.
+    fn restatements(&self, _root: Node<'_>) -> Vec<Node<'_>> {
+        Vec::new()
+    }
+
+    fn lends(&self, value: &str) -> bool {
+        match &self.file {
+            Some(file) => Redacted::new(file).lends(value),
+            None => false,
+        }
+    }
+
+    fn is_in_crds_folder(&self) -> bool {
+        self.is_in_crds_folder
+    }
+
+    fn chart(&self) -> Option<&dyn ChartTemplate> {
+        let template = self.template.as_ref()?;
+        Some(template)
+    }
+}

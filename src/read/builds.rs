@@ -1,0 +1,31 @@
+//! Hands a build to the module that runs its program: `kustomize` or `helm`.
+
+use crate::files::View;
+use crate::helm::{self, Release};
+use crate::kustomize;
+use crate::load::Contents;
+use crate::project::Build;
+use crate::settings::Settings;
+
+/// The objects of a build. One that fails holds no object, and a finding that says why.
+pub fn contents_of(build: &Build, view: &View, settings: &Settings) -> Contents {
+    match build {
+        Build::Kustomization(kustomization) => kustomize::render(kustomization, view, settings),
+        Build::Chart(release) => helm::render(&with_defaults(release, settings), view, settings),
+    }
+}
+
+/// The release with the name and the namespace of the flags or the config file, where Flux or
+/// Argo CD gave it none.
+fn with_defaults(release: &Release, settings: &Settings) -> Release {
+    let mut release = release.clone();
+
+    if release.name.is_none() {
+        release.name = settings.release_name.clone();
+    }
+    if release.namespace.is_none() {
+        release.namespace = settings.namespace.clone();
+    }
+
+    release
+}
