@@ -31,35 +31,6 @@ impl Chart {
         }
     }
 
-    /// Its values files for one environment each, going by where people keep them and what they call them.
-    pub fn environments(&self, files: &[PathBuf]) -> Vec<PathBuf> {
-        let is_one = |path: &&PathBuf| {
-            let Some(inner) = path.strip_prefix(&self.folder).ok().and_then(Path::to_str) else {
-                return false;
-            };
-            let Some(stem) = inner.strip_suffix(".yaml").or(inner.strip_suffix(".yml")) else {
-                return false;
-            };
-            let words: Vec<&str> = stem.split(['/', '\\', '-', '_', '.']).collect();
-            let is_named = match stem.split(['/', '\\']).collect::<Vec<_>>()[..] {
-                [_] => words.len() > 1 && [words[0], words[words.len() - 1]].contains(&"values"),
-                ["ci" | "values" | "env" | "envs" | "environments", _] => true,
-                ["env" | "envs" | "environments", _, "values"] => true,
-                _ => false,
-            };
-            // Those with secrets are encrypted, and the others are not meant to be installed as they are.
-            is_named
-                && !words.iter().any(|word| {
-                    [
-                        "secret", "secrets", "sops", "enc", "schema", "template", "tmpl",
-                        "example", "sample",
-                    ]
-                    .contains(word)
-                })
-        };
-        files.iter().filter(is_one).cloned().collect()
-    }
-
     /// Helm will say what is wrong with a file that cannot be read.
     fn data(&self, view: &View, name: &str) -> Option<Document> {
         load::parse_data(&view.text(&self.folder.join(name)).ok()?).ok()?

@@ -32,18 +32,8 @@ fn reads(sources: &[Source], view: &View) -> HashSet<PathBuf> {
         .collect()
 }
 
-/// `clusters/NAME` if the folder is in one, and otherwise itself.
 fn cluster_folder(folder: &Path) -> PathBuf {
-    let is_cluster = |it: &&Path| {
-        it.parent()
-            .and_then(Path::file_name)
-            .is_some_and(|name| name == "clusters")
-    };
-    folder
-        .ancestors()
-        .find(is_cluster)
-        .unwrap_or(folder)
-        .to_owned()
+    super::layout::cluster_folder(folder).to_owned()
 }
 
 fn folder_of(source: &Source) -> Option<&Path> {

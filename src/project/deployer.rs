@@ -42,7 +42,7 @@ pub fn objects_in(view: &View, files: &[PathBuf]) -> Vec<Object> {
     let files: Vec<&PathBuf> = files
         .iter()
         .filter(is_plain)
-        .filter(|path| path.iter().all(|part| part != "templates"))
+        .filter(|path| !super::layout::is_in_templates_folder(path))
         .collect();
     view.prepare(files.iter().map(|path| path.as_path()));
     let finders = GROUPS.map(memmem::Finder::new);

@@ -1,4 +1,8 @@
 //! Tells whether the pre-commit framework chose the files for this run.
+//!
+//! kcheck's hook runs for every commit, to see deleted files. When it is given no file, pre-commit's `exclude` may have
+//! left out each one, or `pass_filenames: false` may leave the choice to kcheck. Only pre-commit's config file says
+//! which, so this reads the hook's entries there.
 
 use std::path::Path;
 
@@ -8,12 +12,12 @@ use crate::load;
 const CONFIG: &str = ".pre-commit-config.yaml";
 const HOOK_IDS: [&str; 2] = ["kcheck", "kcheck-system"];
 
-/// The hook runs for every commit, to see deleted files. When it is given no file, pre-commit's `exclude` may have
-/// left out each one, or `pass_filenames: false` may leave the choice to kcheck. Only the config file says which.
+/// Whether pre-commit started this run, and passes the names of the changed files to each of kcheck's hooks.
 pub fn pre_commit_passes_names(work_tree: &View) -> bool {
     if std::env::var_os("PRE_COMMIT").is_none() {
         return false;
     }
+
     let Ok(file) = work_tree.text(Path::new(CONFIG)) else {
         return false;
     };
@@ -24,12 +28,14 @@ pub fn pre_commit_passes_names(work_tree: &View) -> bool {
     let mut has_hook = false;
     for repository in config.root().get("repos").items() {
         for hook in repository.get("hooks").items() {
-            if !HOOK_IDS.iter().any(|id| hook.get("id").is(id)) {
+            let is_kcheck = HOOK_IDS.iter().any(|id| hook.get("id").is(id));
+            if !is_kcheck {
                 continue;
             }
-            if repository.get("repo").is("local")
-                || hook.get("pass_filenames").to_plain_json() == false
-            {
+
+            // A local hook is the user's own definition, which need not choose files as the published one does.
+            let is_local = repository.get("repo").is("local");
+            if is_local || hook.get("pass_filenames").to_plain_json() == false {
                 return false;
             }
             has_hook = true;

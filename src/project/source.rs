@@ -9,7 +9,7 @@ use crate::helm::{CHART, Release};
 use crate::kustomize::Kustomization;
 use crate::model::Skipped;
 use crate::paths;
-use crate::template::{self, Vars};
+use crate::template::Vars;
 
 #[derive(Clone)]
 pub enum Source {
@@ -141,20 +141,5 @@ impl Build {
             Self::Kustomization(kustomization) => &kustomization.folder,
             Self::Chart(release) => &release.chart.folder,
         }
-    }
-}
-
-/// Whether a file in a folder is read, going by its name.
-pub fn may_hold_manifests(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let Some((stem, last)) = name.rsplit_once('.') else {
-        return name == "Kustomization";
-    };
-    let is_among =
-        |extension: &str, all: &[&str]| all.iter().any(|own| own.eq_ignore_ascii_case(extension));
-    let is_data = |extension| is_among(extension, &["yaml", "yml", "json"]);
-    match stem.rsplit_once('.') {
-        Some((_, before)) if is_among(last, &["in", "template", "envsubst"]) => is_data(before),
-        _ => is_data(last) || template::has_template_extension(&name),
     }
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::{Build, Source, aside, may_hold_manifests};
+use super::{Build, Source, may_hold_manifests};
 use crate::failure::Result;
-use crate::files::{Cause, Gap, Listing, View, Wanted};
+use crate::files::{Cause, Gap, Listing, View};
 use crate::helm::{CHART, Release};
 use crate::kustomize::{Kustomization, kustomization};
 use crate::paths;
@@ -83,25 +83,6 @@ pub const UNUSED: &str = "its kustomization does not use it";
 /// Every build in a tree that no other one uses, and the files outside them.
 pub fn in_tree(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec<Source>> {
     Ok(among(view, top, view.list(top, excludes)?))
-}
-
-/// The files of a tree, without its dependencies and test data.
-pub fn own_files(
-    view: &View,
-    top: &Path,
-    excludes: Option<&Excludes>,
-    wanted: Wanted<'_>,
-) -> Result<Listing> {
-    let mut listing = view.list_named(top, excludes, wanted)?;
-    let aside = aside::set_aside(view, top, &mut listing.files);
-    listing
-        .passed_over
-        .retain(|(path, _)| aside.iter().all(|(folder, _)| !path.starts_with(folder)));
-    listing
-        .gaps
-        .retain(|gap| !aside::is_set_aside(view, top, &gap.path));
-    listing.passed_over.extend(aside);
-    Ok(listing)
 }
 
 pub fn among(view: &View, top: &Path, listing: Listing) -> Vec<Source> {

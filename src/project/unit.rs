@@ -6,7 +6,10 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashSet;
 
 use super::deployer::{self, GitOpsContext};
-use super::{Build, PathSet, Source, ThisRepository, cluster, may_hold_manifests, tree};
+use super::{
+    Build, PathSet, Source, ThisRepository, cluster, ignored_folders, layout, may_hold_manifests,
+    tree,
+};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
 use crate::helm::{CHART, Release, Values};
@@ -59,7 +62,7 @@ pub fn units(
     excludes: Option<&Excludes>,
     is_listed: Wanted<'_>,
 ) -> Result<Vec<Unit>> {
-    let listing = tree::own_files(view, top, excludes, &|name| {
+    let listing = ignored_folders::own_files(view, top, excludes, &|name| {
         may_hold_manifests(Path::new(name)) || is_listed(name)
     })?;
     let (files, objects) = (
@@ -99,10 +102,10 @@ pub fn units(
         .collect();
     let mut with_environments = HashSet::default();
     for release in releases {
-        for file in release
-            .chart
-            .environments(&files)
-            .into_iter()
+        for file in files
+            .iter()
+            .filter(|file| layout::is_environment_values_file(&release.chart.folder, file))
+            .cloned()
             .filter(|file| !deployed.contains(&paths::absolute(file)))
         {
             let (name, values) = (paths::display_name(&file), vec![Values::File(file)]);

@@ -2,7 +2,7 @@
 
 mod builds;
 mod hidden_vars;
-mod remembered;
+mod source_cache;
 mod unread;
 
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ use crate::project::{self, PathSet, Source, ThisRepository, Unit};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
 use crate::{paths, progress};
-pub use remembered::SourceCache;
+pub use source_cache::SourceCache;
 
 /// Where one bundle is, and how to read it.
 #[derive(Clone)]

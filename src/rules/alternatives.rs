@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::model::{Bundle, Key, Object};
+use crate::project::layout;
 
 #[derive(Default)]
 pub struct Alternatives<'a> {
@@ -78,20 +79,17 @@ impl<'a> Alternatives<'a> {
 
     /// Whether the user picks one of two files that lie side by side, such as `app.yaml` and `app-arm.yaml`.
     pub fn is_choice(&self, a: &Object, b: &Object) -> bool {
-        let ((folder, first), (_, second)) = (home(a), home(b));
-        let extends = |long: &str, short: &str| {
-            let rest = long.strip_prefix(short.split('.').next().unwrap_or(short));
-            rest.is_some_and(|rest| rest.starts_with(['-', '_']) && !rest.contains("copy"))
-        };
-        let is_variant = || {
-            (extends(first, second) || extends(second, first))
-                && a.root().fingerprint() != b.root().fingerprint()
-        };
-        let is_sample = || {
-            folder
-                .split('/')
-                .any(|name| name.starts_with("sample") || name.starts_with("example"))
-        };
-        first != second && (self.collections.contains(folder) || is_sample() || is_variant())
+        let (folder, first) = home(a);
+        let (_, second) = home(b);
+        if first == second {
+            return false;
+        }
+        if self.collections.contains(folder) || layout::is_sample_folder(folder) {
+            return true;
+        }
+
+        let is_variant = layout::is_named_as_variant(first, second)
+            || layout::is_named_as_variant(second, first);
+        is_variant && a.root().fingerprint() != b.root().fingerprint()
     }
 }

@@ -3,6 +3,7 @@
 use super::Inputs;
 use crate::finding::{Finding, Findings, Needs, rule};
 use crate::model::{Bundle, Node, Object, Path};
+use crate::project::layout;
 use crate::template::hole;
 
 rule!(pub DATA_LOSS = "data-loss", Error, needs: Needs::Before);
@@ -56,7 +57,7 @@ pub fn check(
         };
         finding.causes = vec![Path::default()];
         let file = &old.document.provenance.file().name;
-        if inputs.settings.is_found && file.split(['/', ':']).any(is_for_show) {
+        if inputs.settings.is_found && layout::is_example(file) {
             finding.downgrade("if this example is deployed");
         }
         // The forms of a template are one object.
@@ -67,12 +68,6 @@ pub fn check(
         }
     }
     findings
-}
-
-fn is_for_show(folder: &str) -> bool {
-    ["example", "sample", "demo", "docs", "e2e", "tutorial"]
-        .iter()
-        .any(|word| folder.starts_with(word))
 }
 
 fn is_kept(old: &Object) -> bool {

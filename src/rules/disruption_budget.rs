@@ -1,13 +1,12 @@
 //! A budget that never lets a pod go makes every drain of its node hang.
 
-use std::path::Path;
-
 use foldhash::HashMap;
 
 use super::Inputs;
 use super::graph::Selection;
 use crate::finding::{Findings, Severity, rule};
 use crate::model::{Node, Object, pattern};
+use crate::project::layout;
 use crate::text::count;
 
 rule!(BUDGET_BLOCKS_EVICTION = "budget-blocks-eviction", Warning);
@@ -88,9 +87,7 @@ fn check_allowance(
     let finding = findings.report(BUDGET_BLOCKS_EVICTION, node, message);
     finding.help("set maxUnavailable: 1, or run more replicas than minAvailable");
     // A chart's tests install it with these values, in a cluster that is thrown away and never drained.
-    let is_for_tests = Path::new(&finding.place.file.name)
-        .parent()
-        .is_some_and(|folder| folder.ends_with("ci"));
+    let is_for_tests = layout::is_chart_test_values(&finding.place.file.name);
     if is_for_tests && budget.document.provenance.chart().is_some() {
         finding.level(Severity::Note);
     }

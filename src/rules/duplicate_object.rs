@@ -1,11 +1,11 @@
 //! An object that is defined twice is applied twice, and the later one wins.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::Inputs;
 use crate::finding::{Findings, rule};
 use crate::model::{Object, Provenance};
+use crate::project::layout;
 use crate::template::hole;
 
 rule!(DUPLICATE_OBJECT = "duplicate-object", Warning);
@@ -24,7 +24,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
                 let is_read_twice =
                     !std::ptr::eq(object, other) && object.place().order() == other.place().order();
                 a.build() == b.build()
-                    && Path::new(&a.file().name).parent() == Path::new(&b.file().name).parent()
+                    && layout::are_in_one_folder(&a.file().name, &b.file().name)
                     && !is_read_twice
                     && !inputs.alternatives().is_choice(object, other)
             }

@@ -2,6 +2,7 @@
 
 use crate::finding::{Findings, Unchecked};
 use crate::model::Object;
+use crate::project::layout;
 use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
 const PATCH: Unchecked = Unchecked {
@@ -34,10 +35,8 @@ pub fn excuse_patch(findings: &mut Findings<'_>) {
         .root()
         .descendants()
         .any(|node| node.is_key() && is_directive(node.text()));
-    let name = object.document.provenance.file().name.to_lowercase();
-    let is_named_so = name
-        .split(|c: char| !c.is_alphabetic())
-        .any(|word| matches!(word, "patch" | "patches" | "overlay" | "overlays"));
+    let file_name = &object.document.provenance.file().name;
+    let is_named_so = layout::is_named_as_patch(file_name);
     let is_incomplete = findings
         .found
         .iter()
@@ -45,9 +44,7 @@ pub fn excuse_patch(findings: &mut Findings<'_>) {
     let is_asset = ["metadata.name", "metadata.generateName"]
         .iter()
         .all(|keys| !object.at(keys).exists())
-        && name
-            .split('/')
-            .any(|folder| matches!(folder, "pkg" | "internal" | "assets" | "bindata"));
+        && layout::is_among_program_sources(file_name);
     if has_directive || is_asset || is_incomplete && (is_named_so || is_fragment(object)) {
         findings.found.retain(|it| {
             [UNKNOWN_FIELD, WRONG_TYPE].contains(&it.rule) && !it.path.keys().any(is_directive)

@@ -1,0 +1,220 @@
+//! Every guess that kcheck makes from a path about what a file or folder is for.
+//!
+//! A repository needs no set-up, so nobody says that `examples/` is not deployed or that `values-prod.yaml` is an
+//! environment. The functions here go by where people keep such files and what they call them, and each gives the
+//! reason for its guess. Names that a tool prescribes, such as `Chart.yaml`, are no guesses and stay with that tool.
+//!
+//! A parameter called `file_name` is a path as a report gives it: with forward slashes, and with `REVISION:` before it
+//! if the file is of another commit.
+
+use std::path::Path;
+
+use crate::files::View;
+use crate::template::has_template_extension;
+
+// Which files are read
+
+/// Whether a file that is found in a folder is read, going by its name: `app.yaml`, `app.yaml.j2` and `app.yaml.in`
+/// are, while `Makefile.in` and `README.md` are not.
+pub fn may_hold_manifests(path: &Path) -> bool {
+    const DATA: &[&str] = &["yaml", "yml", "json"];
+    // These mark a template of any kind of file, so the extension before them decides.
+    const GENERIC_TEMPLATES: &[&str] = &["in", "template", "envsubst"];
+
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let Some((stem, extension)) = name.rsplit_once('.') else {
+        return name == "Kustomization";
+    };
+
+    if let Some((_, inner_extension)) = stem.rsplit_once('.')
+        && is_extension_among(extension, GENERIC_TEMPLATES)
+    {
+        return is_extension_among(inner_extension, DATA);
+    }
+
+    is_extension_among(extension, DATA) || has_template_extension(&name)
+}
+
+fn is_extension_among(extension: &str, known: &[&str]) -> bool {
+    known
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+/// Whether a file may be a chart's template, which only Helm can turn into objects.
+pub(super) fn is_in_templates_folder(path: &Path) -> bool {
+    path.iter().any(|part| part == "templates")
+}
+
+/// Whether a file's name hints at Helm values or a patch. A HelmRelease or an Application may name a file with any
+/// extension for those, such as `values.prod`.
+pub(super) fn is_named_as_values_or_patch(path: &Path) -> bool {
+    const HINTS: [&str; 4] = ["values", "patch", "yaml", "yml"];
+
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.to_lowercase();
+    HINTS.iter().any(|hint| name.contains(hint))
+}
+
+// Which folders are ignored
+
+/// What a folder holds, if that is nothing which the repository deploys.
+#[derive(Clone, Copy)]
+pub(super) enum IgnoredFolder {
+    /// Other people's code, which a package manager put there.
+    Dependencies,
+    /// The inputs of a program's tests, which are often wrong on purpose.
+    TestData,
+}
+
+/// What package managers leave in or beside the `vendor` folder that they fill.
+const PACKAGE_MANAGER_FILES: [&str; 6] = [
+    "vendor/modules.txt",
+    "Gopkg.lock",
+    "glide.lock",
+    "jsonnetfile.json",
+    "composer.json",
+    "vendor/bundle",
+];
+
+/// Why a folder is ignored, or `None` if it is read.
+pub(super) fn ignored_folder(view: &View, folder: &Path) -> Option<IgnoredFolder> {
+    let kind = ignored_folder_by_name(folder)?;
+
+    // A `vendor` folder that no package manager fills holds manifests that somebody copied, and those are deployed.
+    if folder.ends_with("vendor") && !is_filled_by_package_manager(view, folder) {
+        return None;
+    }
+    Some(kind)
+}
+
+/// The part of `ignored_folder` that needs no look at the files. A folder that it gives `None` for is never ignored.
+pub(super) fn ignored_folder_by_name(folder: &Path) -> Option<IgnoredFolder> {
+    match folder.file_name()?.to_str()? {
+        "vendor" | "node_modules" | "site-packages" | "bower_components" | ".terraform"
+        | ".terragrunt-cache" => Some(IgnoredFolder::Dependencies),
+        "testdata" | "test-data" | "test_data" | "test-fixtures" | "testfixtures"
+        | "__fixtures__" | "__snapshot__" | "__snapshots__" => Some(IgnoredFolder::TestData),
+        _ => None,
+    }
+}
+
+fn is_filled_by_package_manager(view: &View, vendor_folder: &Path) -> bool {
+    PACKAGE_MANAGER_FILES
+        .iter()
+        .any(|name| view.kind(&vendor_folder.with_file_name(name)).is_some())
+}
+
+/// Whether adding or deleting a file may change if a `vendor` folder is ignored.
+pub(super) fn is_package_manager_file(path: &Path) -> bool {
+    path.ancestors().any(|ancestor| {
+        PACKAGE_MANAGER_FILES
+            .iter()
+            .any(|name| ancestor.ends_with(name))
+    })
+}
+
+// Clusters and environments
+
+/// The folder that stands for a cluster whose manifests start in `folder`. Flux's guides keep each cluster in
+/// `clusters/NAME`, so `clusters/prod/flux-system` gives `clusters/prod`. Any other folder stands for itself.
+pub(super) fn cluster_folder(folder: &Path) -> &Path {
+    for ancestor in folder.ancestors() {
+        let parent_name = ancestor.parent().and_then(Path::file_name);
+        if parent_name.is_some_and(|name| name == "clusters") {
+            return ancestor;
+        }
+    }
+    folder
+}
+
+/// Whether a file holds a chart's values for one environment. From the chart's folder, those are `values-prod.yaml`,
+/// `prod.values.yaml`, `ci/prod.yaml`, `envs/prod/values.yaml` and the like.
+pub(super) fn is_environment_values_file(chart_folder: &Path, file: &Path) -> bool {
+    // Those with secrets are encrypted, and the others are not meant to be installed as they are.
+    const NOT_INSTALLABLE: [&str; 9] = [
+        "secret", "secrets", "sops", "enc", "schema", "template", "tmpl", "example", "sample",
+    ];
+
+    let Some(in_chart) = file.strip_prefix(chart_folder).ok().and_then(Path::to_str) else {
+        return false;
+    };
+    let Some(stem) = in_chart
+        .strip_suffix(".yaml")
+        .or(in_chart.strip_suffix(".yml"))
+    else {
+        return false;
+    };
+
+    let parts: Vec<&str> = stem.split(['/', '\\']).collect();
+    let words: Vec<&str> = stem.split(['/', '\\', '-', '_', '.']).collect();
+    let is_named_as_one = match parts[..] {
+        [_] => matches!(words[..], ["values", _, ..] | [_, .., "values"]),
+        ["ci" | "values" | "env" | "envs" | "environments", _] => true,
+        ["env" | "envs" | "environments", _, "values"] => true,
+        _ => false,
+    };
+
+    is_named_as_one && !words.iter().any(|word| NOT_INSTALLABLE.contains(word))
+}
+
+/// Whether a file of a chart holds values for its tests, which install it in a cluster that is then thrown away.
+/// Helm's chart-testing tool looks for those in `ci/`.
+pub fn is_chart_test_values(file_name: &str) -> bool {
+    let folder = Path::new(file_name).parent();
+    folder.is_some_and(|folder| folder.ends_with("ci"))
+}
+
+// Which files are applied together
+
+/// Whether two plain files lie side by side, so that one `kubectl apply -f FOLDER` applies both.
+pub fn are_in_one_folder(file_name: &str, other_file_name: &str) -> bool {
+    Path::new(file_name).parent() == Path::new(other_file_name).parent()
+}
+
+/// Whether a folder is a collection of samples, of which a user applies one at a time: `config/samples`, `examples/tls`.
+pub fn is_sample_folder(folder: &str) -> bool {
+    folder
+        .split('/')
+        .any(|name| name.starts_with("sample") || name.starts_with("example"))
+}
+
+/// Whether a file is named as a variant of one beside it, to be applied in its place: `app-arm.yaml` of `app.yaml`.
+/// `app-copy.yaml` is more likely a slip. Both names are without their folder.
+pub fn is_named_as_variant(variant: &str, original: &str) -> bool {
+    let stem = original.split('.').next().unwrap_or(original);
+    let Some(suffix) = variant.strip_prefix(stem) else {
+        return false;
+    };
+    suffix.starts_with(['-', '_']) && !suffix.contains("copy")
+}
+
+// Which files are not deployed as they are
+
+/// Whether a file is likely there to show or test something, so that no cluster which matters has its objects.
+/// It is enough that the file's name, or that of a folder above it, starts with a word such as `demo`.
+pub fn is_example(file_name: &str) -> bool {
+    const PREFIXES: [&str; 6] = ["example", "sample", "demo", "docs", "e2e", "tutorial"];
+
+    file_name
+        .split(['/', ':'])
+        .any(|part| PREFIXES.iter().any(|prefix| part.starts_with(prefix)))
+}
+
+/// Whether a word of a file's path says that it is a patch, which need not be a whole object: `overlays/prod/web.yaml`,
+/// `replicas-patch.yaml`.
+pub fn is_named_as_patch(file_name: &str) -> bool {
+    file_name
+        .to_lowercase()
+        .split(|letter: char| !letter.is_alphabetic())
+        .any(|word| matches!(word, "patch" | "patches" | "overlay" | "overlays"))
+}
+
+/// Whether a file lies where Go programs keep their code and what they embed. An operator completes such a manifest
+/// before it applies it.
+pub fn is_among_program_sources(file_name: &str) -> bool {
+    file_name
+        .to_lowercase()
+        .split('/')
+        .any(|folder| matches!(folder, "pkg" | "internal" | "assets" | "bindata"))
+}

@@ -1,0 +1,139 @@
+//! Tells quickly that a commit changes nothing that is deployed, as most commits of a mixed repository do.
+//!
+//! Finding the units of a large tree is slow, and a commit to a program's code should not wait for it. So this goes
+//! through the ways in which a unit can come to read a file, and rules out each from the changed paths and the
+//! kustomizations that mention them. When in doubt, it answers that the commit may matter.
+
+use std::path::{Path, PathBuf};
+
+use memchr::memmem::Finder;
+use rayon::prelude::*;
+
+use super::layout;
+use super::path_set::PathSet;
+use crate::files::View;
+use crate::helm::CHART;
+use crate::kustomize::{Kustomization, kustomization};
+use crate::{load, paths};
+
+/// A kustomization with one of these may read files that it does not name itself.
+const INDIRECT_FIELDS: [&str; 4] = ["generators", "transformers", "validators", "helmChart"];
+
+/// Past this many changed files, finding the units is as quick.
+const MOST_FILES: usize = 200;
+
+/// Whether no unit reads any of the changed files, in the view of a commit (`new`) or in that of its parent (`old`).
+/// `false` only says that one may.
+pub fn are_bystanders([new, old]: [&View; 2], changed: &PathSet) -> bool {
+    if changed.paths().count() > MOST_FILES {
+        return false;
+    }
+
+    for path in changed.paths() {
+        if may_be_part_of_unit(new, path) || may_be_part_of_unit(old, path) {
+            return false;
+        }
+    }
+
+    if changed.paths().any(|path| may_hold_values(old, new, path)) {
+        return false;
+    }
+    if is_any_link_changed(new, changed) || is_any_link_changed(old, changed) {
+        return false;
+    }
+    !is_read_by_kustomize(old, new, changed)
+}
+
+/// Whether a file's name or place is enough for it to matter to a unit.
+fn may_be_part_of_unit(view: &View, path: &Path) -> bool {
+    if layout::may_hold_manifests(path) || layout::is_package_manager_file(path) {
+        return true;
+    }
+
+    // A folder that comes or goes counts, since Flux and Argo CD deploy folders.
+    let has_folder = path.parent().is_some_and(|folder| view.is_folder(folder));
+    if !has_folder {
+        return true;
+    }
+
+    // A chart's templates can read any file of the chart.
+    path.ancestors()
+        .any(|folder| view.is_file(&folder.join(CHART)))
+}
+
+/// A HelmRelease or an Application may name any file for its values or its patches. One that is deleted or emptied
+/// shows what it was only in the old view.
+fn may_hold_values(old: &View, new: &View, path: &Path) -> bool {
+    layout::is_named_as_values_or_patch(path) || is_mapping(new, path) || is_mapping(old, path)
+}
+
+/// Whether a file reads as a YAML mapping.
+fn is_mapping(view: &View, path: &Path) -> bool {
+    let Ok(file) = view.text(path) else {
+        return false;
+    };
+    let Ok(Some(document)) = load::parse_data(&file) else {
+        return false;
+    };
+    document.root().is_map()
+}
+
+/// Whether a symbolic link has changed, or what it leads to. A unit may read a file through one, under another name.
+fn is_any_link_changed(view: &View, changed: &PathSet) -> bool {
+    view.tracked_links()
+        .iter()
+        .any(|link| changed.touch(link) || changed.touch(&view.real(link)))
+}
+
+/// Whether a kustomization reads a changed file. Only those whose text hints at it are parsed.
+/// No kustomization has changed itself, so the new view has the text of both.
+fn is_read_by_kustomize(old: &View, new: &View, changed: &PathSet) -> bool {
+    let hints = hints_of_reading(changed);
+    let kustomization_files = new.tracked_named(&kustomization::NAMES);
+    new.prepare(kustomization_files.iter().map(PathBuf::as_path));
+
+    // A file that a plugin names is only found where it exists, so a deleted one is looked for in the old view.
+    let is_any_deleted = changed.paths().any(|path| !new.is_file(path));
+
+    kustomization_files
+        .par_iter()
+        .filter(|file| mentions_any(new, file, &hints))
+        .any(|file| {
+            reads_changed_file(new, file, changed)
+                || (is_any_deleted && reads_changed_file(old, file, changed))
+        })
+}
+
+/// The words of which a kustomization must hold one to read a changed file.
+fn hints_of_reading(changed: &PathSet) -> Vec<Finder<'_>> {
+    let mut hints = Vec::new();
+    for name in changed.paths().filter_map(Path::file_name) {
+        hints.push(Finder::new(name.as_encoded_bytes()));
+    }
+    for field in INDIRECT_FIELDS {
+        hints.push(Finder::new(field));
+    }
+    hints
+}
+
+fn mentions_any(view: &View, path: &Path, words: &[Finder<'_>]) -> bool {
+    let Ok(file) = view.text(path) else {
+        return false;
+    };
+    words
+        .iter()
+        .any(|word| word.find(file.text.as_bytes()).is_some())
+}
+
+/// Whether one kustomization reads a changed file itself. Its bases are asked in their own turn.
+fn reads_changed_file(view: &View, kustomization_file: &Path, changed: &PathSet) -> bool {
+    let folder = kustomization_file.parent().unwrap_or(kustomization_file);
+    let Some(kustomization) = Kustomization::alone(view, &paths::from_here(folder)) else {
+        return false;
+    };
+
+    let files = kustomization.files.iter().map(|(path, _)| path);
+    files
+        .chain(&kustomization.trees)
+        .any(|path| changed.touch(&view.real(path)))
+}
