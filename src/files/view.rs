@@ -1,5 +1,6 @@
 //! Reads a path as the work tree, the index or a commit has it. Paths are spelled as in the work tree throughout.
 
+use std::any::{Any, TypeId};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
@@ -35,11 +36,14 @@ struct Run {
     snapshots: Mutex<HashMap<String, Arc<Taken>>>,
     tracking: Tracking,
     inputs: Mutex<Vec<PathBuf>>,
-    outputs: Mutex<HashMap<[u8; 32], Arc<Printed>>>,
+    outputs: Mutex<HashMap<OutputKey, Arc<Printed>>>,
 }
 
 type Taken = OnceLock<Result<Arc<Snapshot>>>;
-type Printed = OnceLock<Result<Arc<String>>>;
+/// The digest of a program's inputs, and the type of the error that its run may end in.
+type OutputKey = ([u8; 32], TypeId);
+type Output = std::result::Result<Arc<String>, Box<dyn Any + Send + Sync>>;
+type Printed = OnceLock<Output>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
@@ -88,7 +92,7 @@ impl View {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .clear();
-        let is_used = |printed: &Result<Arc<String>>| {
+        let is_used = |printed: &Output| {
             printed
                 .as_ref()
                 .is_ok_and(|text| Arc::strong_count(text) > 1)
@@ -97,7 +101,7 @@ impl View {
             .retain(|_, slot| slot.get().is_none_or(is_used));
     }
 
-    fn outputs(&self) -> MutexGuard<'_, HashMap<[u8; 32], Arc<Printed>>> {
+    fn outputs(&self) -> MutexGuard<'_, HashMap<OutputKey, Arc<Printed>>> {
         self.run
             .outputs
             .lock()
@@ -490,8 +494,29 @@ impl View {
         digest: [u8; 32],
         run: impl FnOnce() -> Result<String>,
     ) -> Result<Arc<String>> {
-        let slot = Arc::clone(self.outputs().entry(digest).or_default());
-        slot.get_or_init(|| run().map(Arc::new)).clone()
+        self.once_with_error(digest, run)
+    }
+
+    /// Like [`Self::once`], for a program whose errors have a type of their own.
+    pub fn once_with_error<E: Clone + Send + Sync + 'static>(
+        &self,
+        digest: [u8; 32],
+        run: impl FnOnce() -> std::result::Result<String, E>,
+    ) -> std::result::Result<Arc<String>, E> {
+        let key = (digest, TypeId::of::<E>());
+        let slot = Arc::clone(self.outputs().entry(key).or_default());
+        let output = slot.get_or_init(|| match run() {
+            Ok(text) => Ok(Arc::new(text)),
+            Err(error) => Err(Box::new(error)),
+        });
+
+        match output {
+            Ok(text) => Ok(Arc::clone(text)),
+            Err(error) => {
+                let error: &E = error.downcast_ref().expect("its type is part of the key");
+                Err(error.clone())
+            }
+        }
     }
 
     /// Records that the run depends on a file.
