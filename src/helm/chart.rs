@@ -1,4 +1,4 @@
-//! A Helm chart, and the dependencies that it asks for.
+//! A Helm chart's folder, and the dependencies that its `Chart.yaml` and lock file ask for.
 
 use std::path::{Path, PathBuf};
 
@@ -6,17 +6,29 @@ use crate::files::View;
 use crate::load;
 use crate::model::{Document, Node};
 
+/// The file that makes a folder a chart.
 pub const CHART: &str = "Chart.yaml";
 
+/// The file with a chart's default values.
+pub const DEFAULT_VALUES: &str = "values.yaml";
+
+/// The files that list a chart's dependencies. Charts made for Helm 2 use the second.
+pub const DEPENDENCY_FILES: [&str; 2] = [CHART, "requirements.yaml"];
+
+/// The files that pin the versions of those dependencies.
+const LOCK_FILES: [&str; 2] = ["Chart.lock", "requirements.lock"];
+
+/// A folder with a `Chart.yaml`.
 #[derive(Clone)]
 pub struct Chart {
     pub folder: PathBuf,
 }
 
+/// One entry in a chart's `dependencies`.
 #[derive(PartialEq)]
 pub struct Dependency {
     pub name: String,
-    /// As the lock file has it, or else the constraint.
+    /// The version in the lock file, or else the constraint that the chart gives.
     pub version: String,
     /// Its folder, when its repository is `file://`.
     pub folder: Option<PathBuf>,
@@ -31,61 +43,74 @@ impl Chart {
         }
     }
 
-    /// Helm will say what is wrong with a file that cannot be read.
-    fn data(&self, view: &View, name: &str) -> Option<Document> {
-        load::parse_data(&view.text(&self.folder.join(name)).ok()?).ok()?
-    }
-
     pub fn dependencies(&self, view: &View) -> Vec<Dependency> {
-        let read = |names: [&str; 2]| names.map(|name| self.data(view, name));
-        let (asked, locked) = (
-            read([CHART, "requirements.yaml"]),
-            read(["Chart.lock", "requirements.lock"]),
-        );
-        let dependency = |item: Node<'_>| {
-            let name = item.get("name").text();
-            let version = listed(&locked)
-                .find(|lock| lock.get("name").is(name))
-                .unwrap_or(item)
-                .get("version");
-            let folder = item
-                .get("repository")
-                .text()
-                .strip_prefix("file://")
-                .map(|path| self.folder.join(path));
-            let is_remote = folder.is_none() && !item.get("repository").is_empty();
-            Dependency {
-                name: name.to_owned(),
-                version: version.text().to_owned(),
-                folder,
-                is_remote,
-            }
-        };
-        listed(&asked).map(dependency).collect()
+        let declarations = self.documents(view, &DEPENDENCY_FILES);
+        let locks = self.documents(view, &LOCK_FILES);
+
+        dependency_entries(&declarations)
+            .map(|entry| self.dependency(entry, &locks))
+            .collect()
     }
 
-    pub fn reads(&self, view: &View) -> Vec<PathBuf> {
-        let (mut reads, mut pending) = (Vec::new(), vec![self.clone()]);
-        while let Some(chart) = pending.pop() {
-            if !reads.contains(&view.real(&chart.folder)) {
-                reads.extend(view.reach(&chart.folder));
-                reads.push(view.real(&chart.folder));
-                pending.extend(
-                    chart
-                        .dependencies(view)
-                        .iter()
-                        .filter_map(|it| it.folder.as_deref())
-                        .map(Self::at),
-                );
+    fn dependency(&self, entry: Node<'_>, locks: &[Document]) -> Dependency {
+        let name = entry.get("name").text();
+        let locked = dependency_entries(locks).find(|lock| lock.get("name").is(name));
+        let version = locked.unwrap_or(entry).get("version").text();
+
+        let repository = entry.get("repository");
+        let local_path = repository.text().strip_prefix("file://");
+
+        Dependency {
+            name: name.to_owned(),
+            version: version.to_owned(),
+            folder: local_path.map(|path| self.folder.join(path)),
+            is_remote: local_path.is_none() && !repository.is_empty(),
+        }
+    }
+
+    /// Parses those of these files that the chart has. Helm will say what is wrong with one that
+    /// cannot be read.
+    fn documents(&self, view: &View, names: &[&str]) -> Vec<Document> {
+        let mut documents = Vec::new();
+        for name in names {
+            if let Ok(file) = view.text(&self.folder.join(name))
+                && let Ok(Some(document)) = load::parse_data(&file)
+            {
+                documents.push(document);
             }
         }
+
+        documents
+    }
+
+    /// The paths that the chart is read from: its folder with what links in it lead to, and the
+    /// same for its `file://` dependencies at any depth.
+    pub fn reads(&self, view: &View) -> Vec<PathBuf> {
+        let mut reads = Vec::new();
+        let mut pending = vec![self.clone()];
+
+        while let Some(chart) = pending.pop() {
+            let real_folder = view.real(&chart.folder);
+            if reads.contains(&real_folder) {
+                continue;
+            }
+            reads.extend(view.reach(&chart.folder));
+            reads.push(real_folder);
+
+            for dependency in chart.dependencies(view) {
+                if let Some(folder) = dependency.folder {
+                    pending.push(Self { folder });
+                }
+            }
+        }
+
         reads
     }
 }
 
-fn listed(documents: &[Option<Document>]) -> impl Iterator<Item = Node<'_>> {
+/// The items under `dependencies` in each of these documents.
+pub fn dependency_entries(documents: &[Document]) -> impl Iterator<Item = Node<'_>> {
     documents
         .iter()
-        .flatten()
         .flat_map(|document| document.root().get("dependencies").items())
 }

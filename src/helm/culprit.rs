@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::chart::CHART;
+use super::chart::{CHART, DEFAULT_VALUES};
 use super::release::{Release, Values};
 use crate::build::culprit::syntax_error;
 use crate::files::{self, View};
@@ -34,7 +34,7 @@ pub fn find(release: &Release, view: &View, message: &str) -> Option<Place> {
         return Some(place);
     }
 
-    let defaults = chart_dir.join("values.yaml");
+    let defaults = chart_dir.join(DEFAULT_VALUES);
     let values_files = release.values_files().chain([defaults.as_path()]);
     syntax_error(values_files, view, message)
 }

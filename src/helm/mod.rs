@@ -1,20 +1,53 @@
-//! Renders a Helm chart with the real program, and traces its output back to templates and values.
+//! Renders a Helm chart with the real `helm template`, and traces its output back to the templates
+//! and values that the user edits.
+//!
+//! What is rendered is a [`Release`] (`release.rs`): a chart (`chart.rs`) with values, a name and a
+//! namespace. `render.rs` takes a release through these steps:
+//!
+//! 1. Read all that Helm will read (`inputs.rs`). That is the chart's files (`files.rs`) with its
+//!    dependencies (`subcharts.rs`, `package.rs`), and the layers of values (`values.rs`).
+//! 2. Warn of values that no template reads (`unread_values.rs`).
+//! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
+//!    comes from the cache, or from a run (`command.rs`) with that version's APIs
+//!    (`capabilities.rs`). What is random or tells the time becomes a hole (`volatile.rs`).
+//! 4. Parse the output into objects (`objects.rs`).
+//! 5. If Helm fails, tell why (`error.rs`), and point at the file (`culprit.rs`) or the value
+//!    (`values_schema.rs`) that is at fault.
+//! 6. If some input is private (`private_files.rs`), render again without its values, and mark what
+//!    differs (`stand_ins.rs`).
+//!
+//! Nothing is traced until a finding or an edit asks where a node came from. Then `trace.rs` finds
+//! its line in the template. `template_source.rs` follows it further, through the expanded template
+//! (`template_match.rs`) and what that includes (`chart_sources.rs`). `value_source.rs` finds the
+//! value behind it. Several of these steps scan a template's `{{ … }}` with `actions.rs`.
 
+mod actions;
+mod capabilities;
 mod chart;
+mod chart_sources;
+mod command;
 mod culprit;
+mod error;
 mod files;
+mod inputs;
+mod objects;
+mod output;
+mod package;
 mod private_files;
 mod release;
 mod render;
-mod sources;
+mod stand_ins;
+mod subcharts;
+mod template_match;
 mod template_source;
 mod trace;
 mod unread_values;
+mod value_source;
 mod values;
 mod values_schema;
 mod volatile;
 
-pub use chart::{CHART, Chart, Dependency};
+pub use actions::chain_at;
+pub use chart::CHART;
 pub use release::{Release, Values};
 pub use render::render;
-pub use values::chain_at;

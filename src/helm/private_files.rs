@@ -1,28 +1,39 @@
-//! Which of a chart's files are private.
+//! Marks the files of a chart whose values must not be printed: those that git ignores, and that
+//! can reach the chart's output.
 
 use std::path::Path;
 
-use super::chart::CHART;
+use super::chart::{CHART, DEFAULT_VALUES};
 use super::files::{ChartFiles, is_template};
 use crate::build::private_files::is_left_out;
 use crate::files::View;
 use crate::redact;
 
-/// Marks the chart's own private files: an ignored `values.yaml`, and ignored files that a template may ask for.
-pub fn mark_in_chart(files: &mut ChartFiles, folder: &Path, view: &View) {
+/// Marks an ignored `values.yaml`, and ignored files that a template may read through `.Files`.
+pub fn mark(files: &mut ChartFiles, chart_dir: &Path, view: &View) {
+    let chart_yaml = chart_dir.join(CHART);
     let reads_files = files
         .texts()
         .any(|(path, file)| is_template(path) && file.text.contains(".Files"));
-    for (path, part) in &mut files.parts {
-        // Dependencies are ignored because they are fetched.
-        let is_data =
-            !is_template(path) && !path.starts_with("charts") && !path.starts_with("crds");
-        let is_lock = path
-            .extension()
-            .is_some_and(|extension| extension == "lock");
-        let is_read = path == Path::new("values.yaml") || reads_files && is_data && !is_lock;
-        if is_read && is_left_out(view, &folder.join(path), &folder.join(CHART)) {
-            part.file = part.file.as_ref().map(|file| redact::as_private(file));
+
+    for (path, chart_file) in &mut files.by_path {
+        let is_read = path == Path::new(DEFAULT_VALUES) || (reads_files && is_own_data(path));
+        if is_read && is_left_out(view, &chart_dir.join(path), &chart_yaml) {
+            chart_file.file = chart_file
+                .file
+                .as_ref()
+                .map(|file| redact::as_private(file));
         }
     }
+}
+
+/// Whether a file is the user's own data. Git ignores dependencies and lock files because they are
+/// fetched, and not because they are secret.
+fn is_own_data(path: &Path) -> bool {
+    let is_lock = path
+        .extension()
+        .is_some_and(|extension| extension == "lock");
+    let is_dependency = path.starts_with("charts");
+
+    !is_lock && !is_dependency && !is_template(path) && !path.starts_with("crds")
 }

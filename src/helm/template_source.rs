@@ -1,78 +1,29 @@
-//! Follows a node of Helm's output to the text that wrote it: in the template, a named template, or the values.
+//! Follows a node of Helm's output to the text that wrote it, so that an edit can change that text.
+//! It may be in the template, in a named template, or in the values.
+//!
+//! The template is expanded into YAML documents with a hole for each expression, and the built
+//! node's path is followed down the document that matches. Where the path runs into an expression,
+//! it goes on in whatever that expression includes or names.
 
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashSet;
-
-use super::sources::{ChartSources, MOST_INCLUDES};
-use super::values::chains;
-use crate::build::trace::item_like;
+use super::actions::chains;
+use super::chart_sources::{Branches, ChartSources, MAX_INCLUDE_DEPTH};
+use super::template_match::{child, descend, matching_roots};
+use crate::build::trace::path_to;
 use crate::model::{ChartTemplate, Document, Node, pattern};
 use crate::text::File;
 
+/// One template file of a chart, which is expanded when it is first needed.
 pub struct TemplateSource {
     chart: Arc<ChartSources>,
     file: Arc<File>,
     is_of_subchart: bool,
-    /// The template's documents, along the branches that the values take.
-    taken: OnceLock<Vec<Document>>,
-    every_branch: OnceLock<Vec<Document>>,
-}
-
-/// From the root of its document down to a node, or to the value of a key.
-fn way_to(node: Node<'_>) -> Vec<Node<'_>> {
-    let value = Node::new(node.document(), node.id() + u32::from(node.is_key()));
-    let mut way: Vec<Node<'_>> = std::iter::successors(Some(value), |node| node.parent()).collect();
-    way.reverse();
-    way
-}
-
-fn child<'s>(source: Node<'s>, step: Node<'_>) -> Option<Node<'s>> {
-    match step.key() {
-        Some(key) => source.find(key.text()),
-        // An expression may have put items before it.
-        None => item_like(source, step, !source.is_open())
-            .or_else(|| most_alike(source.items(), step, 1).pop()),
-    }
-}
-
-/// The sources most like a built node. A shared scalar scores 1 and any other -1, and they must reach `least`.
-fn most_alike<'s>(
-    sources: impl Iterator<Item = Node<'s>>,
-    built: Node<'_>,
-    least: isize,
-) -> Vec<Node<'s>> {
-    let texts: HashSet<&str> = built.descendants().map(Node::text).collect();
-    let score = |source: Node<'_>| -> isize {
-        let literals = source
-            .descendants()
-            .filter(|it| !it.is_key() && !it.text().is_empty() && !it.is_unknown());
-        literals
-            .map(|it| if texts.contains(it.text()) { 1 } else { -1 })
-            .sum()
-    };
-    let scored: Vec<(isize, Node<'s>)> = sources.map(|source| (score(source), source)).collect();
-    let best = scored
-        .iter()
-        .map(|(score, _)| *score)
-        .max()
-        .filter(|best| *best >= least);
-    scored
-        .into_iter()
-        .filter(|(score, _)| Some(*score) == best)
-        .map(|(_, source)| source)
-        .collect()
-}
-
-/// The expressions that give a node, or add lines to it.
-fn expressions(source: Node<'_>) -> Vec<String> {
-    let has_lines = source.is_splice() || source.len() > 0 && source.is_open();
-    pattern::expressions(if has_lines {
-        source.surrounding_text().unwrap_or_default()
-    } else {
-        source.text()
-    })
+    /// The template's documents along the branches that the values take.
+    taken_forms: OnceLock<Vec<Document>>,
+    /// Its documents along every branch.
+    all_forms: OnceLock<Vec<Document>>,
 }
 
 impl TemplateSource {
@@ -81,200 +32,288 @@ impl TemplateSource {
             chart: Arc::clone(chart),
             file,
             is_of_subchart,
-            taken: OnceLock::new(),
-            every_branch: OnceLock::new(),
+            taken_forms: OnceLock::new(),
+            all_forms: OnceLock::new(),
         }
     }
 
-    /// The documents among these that may have become the built one.
-    fn roots<'s>(forms: &'s [Document], built: Node<'_>) -> Vec<Node<'s>> {
-        let (kind, name) = (built.get("kind").text(), built.at("metadata.name").text());
-        let fit = |root: &Node<'_>| {
-            let (own_kind, own_name) = (root.get("kind"), root.at("metadata.name"));
-            let fits = |own: Node<'_>, text| {
-                pattern::may_equal(own.text(), text) || !own.exists() && own.is_unknown()
-            };
-            (fits(own_kind, kind) && fits(own_name, name))
-                .then(|| pattern::literal_length(own_name.text()))
+    /// The roots of the template's documents that may have become the built object.
+    fn roots_for(&self, built_root: Node<'_>) -> Vec<Node<'_>> {
+        // A subchart's values are not known, so it may take any branch.
+        let branches = if self.is_of_subchart {
+            Branches::All
+        } else {
+            Branches::Taken
         };
-        let best = forms.iter().filter_map(|form| fit(&form.root())).max();
-        let roots: Vec<Node<'s>> = forms
-            .iter()
-            .map(Document::root)
-            .filter(|it| best.is_some() && fit(it) == best)
-            .collect();
-        if roots.len() > 1 {
-            most_alike(roots.into_iter(), built, isize::MIN)
-        } else {
-            roots
-        }
+
+        let expand = || self.chart.forms(&self.file, None, branches);
+        matching_roots(self.taken_forms.get_or_init(expand), built_root)
     }
 
-    fn taken_roots(&self, built: Node<'_>) -> Vec<Node<'_>> {
-        Self::roots(
-            self.taken
-                .get_or_init(|| self.chart.forms(&self.file, None, !self.is_of_subchart)),
-            built,
-        )
-    }
-
-    /// The node that says just this. A scalar may have expressions in it.
+    /// The node that wrote just this built node. A scalar may have expressions in it.
     pub fn source(&self, built: Node<'_>) -> Option<Node<'_>> {
-        let way = way_to(built);
-        let found = self
-            .taken_roots(way[0])
+        let path = path_to(built);
+        let roots = self.roots_for(path[0]);
+        let mut found = roots
             .into_iter()
-            .find_map(|root| self.reach(root, &way, 0));
-        let is_in_loop = |it: &Node<'_>| it.located().is_some_and(|at| at.repeated);
-        let found = found
-            .filter(|it| !is_in_loop(it))
-            .or_else(|| self.item_of_values(built))
-            .or(found)?;
-        if built.is_key() {
-            found.key()
+            .find_map(|root| self.follow(root, &path, 0));
+
+        // The body of a `range` writes every item, so the item in the values is the better source.
+        if found.is_none_or(is_in_loop)
+            && let Some(item) = self.only_equal_item_in_values(built)
+        {
+            found = Some(item);
+        }
+
+        if built.is_key() { found?.key() } else { found }
+    }
+
+    /// Follows a built path down from `source`, which stands for the path's first node. `depth`
+    /// counts the expressions that were entered on the way here.
+    fn follow<'s>(&'s self, source: Node<'s>, path: &[Node<'_>], depth: usize) -> Option<Node<'s>> {
+        let built = path[0];
+        let is_collection = built.is_map() || built.is_list();
+        if is_collection && source.kind() != built.kind() {
+            return self.follow_expressions(source, path, depth);
+        }
+
+        if let Some(step) = path.get(1) {
+            if let Some(next) = child(source, *step)
+                && let Some(found) = self.follow(next, &path[1..], depth)
+            {
+                return Some(found);
+            }
+            return self.follow_expressions(source, path, depth);
+        }
+
+        // Text of several lines is often the whole of a value or of a named template.
+        if source.is_unknown() && !is_collection && is_multiline(built) {
+            return Some(
+                self.follow_expressions(source, path, depth)
+                    .unwrap_or(source),
+            );
+        }
+
+        if may_have_written(source, built) {
+            Some(source)
         } else {
-            Some(found)
+            None
         }
     }
 
-    /// `source` stands for the first node of the way.
-    fn reach<'s>(
+    /// Follows the path into each named template and value that the expressions at `source` use.
+    fn follow_expressions<'s>(
         &'s self,
         source: Node<'s>,
-        way: &[Node<'_>],
-        includes: usize,
+        path: &[Node<'_>],
+        depth: usize,
     ) -> Option<Node<'s>> {
-        let built = way[0];
-        let through_expressions = || {
-            let expressions = if includes < MOST_INCLUDES {
-                expressions(source)
-            } else {
-                Vec::new()
-            };
-            let mut outputs = expressions
-                .iter()
-                .flat_map(|expression| self.chart.outputs_of(expression));
-            outputs.find_map(|output| self.reach(output, way, includes + 1))
-        };
-        let is_collection = built.is_map() || built.is_list();
-        match way.get(1) {
-            _ if is_collection && source.kind() != built.kind() => through_expressions(),
-            Some(step) => {
-                let below =
-                    child(source, *step).and_then(|next| self.reach(next, &way[1..], includes));
-                below.or_else(through_expressions)
-            }
-            None if is_collection => (source.len() > 0 || built.len() == 0).then_some(source),
-            None if source.is_unknown() => {
-                let is_long_text = built.text().trim_end().contains('\n');
-                let whole = is_long_text.then(through_expressions).flatten();
-                whole.or(
-                    (is_long_text || pattern::may_equal(source.text(), built.text()))
-                        .then_some(source),
-                )
-            }
-            None => (source.len() == 0 && source.text().trim_end() == built.text().trim_end())
-                .then_some(source),
+        if depth >= MAX_INCLUDE_DEPTH {
+            return None;
         }
+
+        for expression in expressions_at(source) {
+            for output in self.chart.outputs_of(&expression) {
+                if let Some(found) = self.follow(output, path, depth + 1) {
+                    return Some(found);
+                }
+            }
+        }
+
+        None
     }
 
-    /// The values, and the `appVersion`, that may be part of a scalar. The likeliest is first.
+    /// For a list item whose path a loop or a variable hides: the one item of the values that is
+    /// the same.
+    fn only_equal_item_in_values(&self, built: Node<'_>) -> Option<Node<'_>> {
+        if !is_list_item(built) {
+            return None;
+        }
+
+        let fingerprint = built.fingerprint();
+        let values = self.chart.layers.nodes();
+        let mut equal =
+            values.filter(|value| is_list_item(*value) && value.fingerprint() == fingerprint);
+
+        let first = equal.next()?;
+        if equal.next().is_some() {
+            return None;
+        }
+
+        Some(first)
+    }
+
+    /// The values, and the `appVersion`, that may be part of a built scalar. The likeliest is first.
     pub fn values_in(&self, built: Node<'_>) -> Vec<Node<'_>> {
-        let way = way_to(built);
-        let nearest = self
-            .source(built)
-            .or_else(|| way.iter().rev().find_map(|node| self.own_node(*node)));
-        let code = self
-            .chart
-            .with_included(&nearest.map(expressions).unwrap_or_default().join(" "));
-        let named = self
-            .chart
-            .values_named_by(&code)
-            .into_iter()
-            .flat_map(|it| [it].into_iter().chain(it.descendants()));
-        let app_version = self.chart.app_version();
-        let named = named.chain(app_version.filter(|_| code.contains("AppVersion")));
-        // A variable or a loop may hide the name. The template's own text hides nothing.
-        let is_literal =
-            nearest.is_some_and(|it| !it.is_open() && it.located().is_none_or(|at| at.literal));
-        let every = self
-            .chart
-            .layers
-            .0
-            .iter()
-            .rev()
-            .flat_map(|layer| layer.root().descendants())
-            .chain(app_version);
-        let is_part = |it: &Node<'_>| {
-            !it.is_key() && !it.text().is_empty() && built.text().contains(it.text())
-        };
-        let mut unnamed: Vec<Node<'_>> = every.filter(|it| !is_literal && is_part(it)).collect();
-        unnamed.sort_by_key(|it| (it.name() != built.name(), Reverse(it.text().len())));
-        named.filter(is_part).chain(unnamed).collect()
+        let nearest = self.nearest_source(built);
+        let expressions = nearest.map(expressions_at).unwrap_or_default();
+
+        let mut values = self.values_used_by(&expressions.join(" "));
+        values.retain(|value| is_part_of(*value, built));
+
+        // A variable or a loop may hide a value's name. The template's own text hides nothing.
+        if !nearest.is_some_and(is_literal) {
+            values.extend(self.any_values_in(built));
+        }
+
+        values
     }
 
-    /// Where a loop or a variable hides the way: the one list item of the values that is the same.
-    fn item_of_values(&self, built: Node<'_>) -> Option<Node<'_>> {
-        let is_item =
-            |node: &Node<'_>| node.is_written() && node.parent().is_some_and(Node::is_list);
-        let fingerprint = Some(built).filter(is_item)?.fingerprint();
-        let values = self
-            .chart
-            .layers
-            .0
-            .iter()
-            .flat_map(|layer| layer.root().descendants());
-        let mut same = values.filter(|it| is_item(it) && it.fingerprint() == fingerprint);
-        same.next().filter(|_| same.next().is_none())
+    /// The source of a built node, or else the template's node for its closest ancestor.
+    fn nearest_source(&self, built: Node<'_>) -> Option<Node<'_>> {
+        if let Some(source) = self.source(built) {
+            return Some(source);
+        }
+
+        let mut upward = path_to(built).into_iter().rev();
+        upward.find_map(|node| self.own_node(node))
+    }
+
+    /// The values that this code or what it includes names, each with all that is below it, and then
+    /// the `appVersion` if it is named.
+    fn values_used_by(&self, code: &str) -> Vec<Node<'_>> {
+        let code = self.chart.with_included(code);
+
+        let mut values = Vec::new();
+        for value in self.chart.values_named_by(&code) {
+            values.push(value);
+            values.extend(value.descendants());
+        }
+        if code.contains("AppVersion") {
+            values.extend(self.chart.app_version());
+        }
+
+        values
+    }
+
+    /// Every value whose text is part of a built scalar, named there or not. Those with the scalar's
+    /// key come first, and then the longest.
+    fn any_values_in(&self, built: Node<'_>) -> Vec<Node<'_>> {
+        let winner_first = self.chart.layers.iter().rev();
+        let mut values: Vec<Node<'_>> = winner_first
+            .flat_map(|layer| layer.root().descendants())
+            .chain(self.chart.app_version())
+            .filter(|value| is_part_of(*value, built))
+            .collect();
+
+        values.sort_by_key(|value| (value.name() != built.name(), Reverse(value.text().len())));
+        values
+    }
+
+    /// The keys of the value that would give a field which the output lacks. `holder_path` leads to
+    /// the built mapping that lacks it.
+    fn keys_for_missing_field(&self, holder_path: &[Node<'_>], field: &str) -> Option<Vec<String>> {
+        let kind = holder_path[0].get("kind").text();
+        let name = holder_path[0].at("metadata.name").text();
+
+        // The field is in a branch that the values do not take.
+        let expand = || self.chart.forms(&self.file, None, Branches::All);
+        for form in self.all_forms.get_or_init(expand) {
+            let root = form.root();
+            if root.get("kind").text() == kind
+                && pattern::may_equal(root.at("metadata.name").text(), name)
+                && let Some(holder) = descend(root, &holder_path[1..])
+                && let Some(template_field) = holder.find(field)
+                && let Some(keys) = keys_of_whole_value(template_field)
+            {
+                return Some(keys);
+            }
+        }
+
+        None
     }
 }
 
 impl ChartTemplate for TemplateSource {
     fn own_node(&self, built: Node<'_>) -> Option<Node<'_>> {
-        let way = way_to(built);
-        self.taken_roots(way[0])
-            .into_iter()
-            .find_map(|root| way[1..].iter().try_fold(root, |at, step| child(at, *step)))
+        let path = path_to(built);
+        let roots = self.roots_for(path[0]);
+        roots.into_iter().find_map(|root| descend(root, &path[1..]))
     }
 
     fn unset_value(&self, gap: Node<'_>) -> Option<(Node<'_>, Vec<String>)> {
-        let way = way_to(gap.parent().filter(|_| !self.is_of_subchart)?);
-        let forms = self
-            .every_branch
-            .get_or_init(|| self.chart.forms(&self.file, None, false));
-        let in_form = |root| {
-            let holder = way[1..]
-                .iter()
-                .try_fold(root, |at, step| child(at, *step))?;
-            let field = holder.find(gap.name()).filter(|it| it.is_unknown())?;
-            let is_whole = field.is_splice() || pattern::literal_length(field.text()) == 0;
-            let expression = pattern::expressions(field.text())
-                .pop()
-                .filter(|_| is_whole)?;
-            let keys: Vec<String> = chains(&expression)
-                .next()?
-                .into_iter()
-                .map(str::to_owned)
-                .collect();
-            (!keys.is_empty()).then_some(keys)
-        };
-        let is_of_kind = |root: &Node<'_>| root.get("kind").text() == way[0].get("kind").text();
-        let name = way[0].at("metadata.name").text();
-        let roots = forms.iter().map(Document::root).filter(is_of_kind);
-        let mut keys = roots
-            .filter(|it| pattern::may_equal(it.at("metadata.name").text(), name))
-            .find_map(in_form)?;
-        let mut nearest = self
-            .chart
-            .layers
-            .0
-            .iter()
-            .find(|layer| layer.is_default)?
-            .root();
-        while let Some(next) = keys.first().and_then(|key| nearest.find(key)) {
+        if self.is_of_subchart {
+            return None;
+        }
+
+        let holder_path = path_to(gap.parent()?);
+        let mut keys = self.keys_for_missing_field(&holder_path, gap.name())?;
+
+        // Go down the chart's `values.yaml` as far as it has these keys.
+        let mut nearest = self.chart.layers.defaults()?.root();
+        while let Some(key) = keys.first()
+            && let Some(next) = nearest.find(key)
+        {
             nearest = next;
             keys.remove(0);
         }
+
         Some((nearest, keys))
     }
+}
+
+/// Whether the node at the end of a path says what the built one does, or may through expressions.
+fn may_have_written(source: Node<'_>, built: Node<'_>) -> bool {
+    if built.is_map() || built.is_list() {
+        return source.len() > 0 || built.len() == 0;
+    }
+    if source.is_unknown() {
+        return pattern::may_equal(source.text(), built.text());
+    }
+
+    source.len() == 0 && source.text().trim_end() == built.text().trim_end()
+}
+
+/// The expressions that give a node of a template, or add lines to it.
+fn expressions_at(source: Node<'_>) -> Vec<String> {
+    // An expression that gives whole lines is no node, and stands in the text around one.
+    let gets_lines = source.is_splice() || (source.len() > 0 && source.is_open());
+    let text = if gets_lines {
+        source.surrounding_text().unwrap_or_default()
+    } else {
+        source.text()
+    };
+
+    pattern::expressions(text)
+}
+
+/// The keys of the value that is all of a template's field: `["web", "port"]` for
+/// `port: {{ .Values.web.port }}`.
+fn keys_of_whole_value(field: Node<'_>) -> Option<Vec<String>> {
+    if !field.is_unknown() {
+        return None;
+    }
+    if !field.is_splice() && pattern::literal_length(field.text()) > 0 {
+        return None;
+    }
+
+    let expression = pattern::expressions(field.text()).pop()?;
+    let keys = chains(&expression).next()?;
+    if keys.is_empty() {
+        return None;
+    }
+
+    Some(keys.into_iter().map(str::to_owned).collect())
+}
+
+/// Whether a node is a scalar whose text is in the built scalar.
+fn is_part_of(value: Node<'_>, built: Node<'_>) -> bool {
+    !value.is_key() && !value.text().is_empty() && built.text().contains(value.text())
+}
+
+/// Whether a node is plain text, to which no expression adds anything.
+fn is_literal(source: Node<'_>) -> bool {
+    !source.is_open() && source.located().is_none_or(|located| located.literal)
+}
+
+fn is_in_loop(source: Node<'_>) -> bool {
+    source.located().is_some_and(|located| located.repeated)
+}
+
+fn is_list_item(node: Node<'_>) -> bool {
+    node.is_written() && node.parent().is_some_and(Node::is_list)
+}
+
+fn is_multiline(scalar: Node<'_>) -> bool {
+    scalar.text().trim_end().contains('\n')
 }

@@ -8,9 +8,11 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::files::{ChartFiles, is_crd, is_template};
-use super::sources::ChartSources;
+use super::chart_sources::ChartSources;
+use super::files::{is_crd, is_template};
+use super::inputs::Inputs;
 use super::template_source::TemplateSource;
+use super::value_source::source_value;
 use super::values::Layers;
 use crate::build::source_objects::{self, NameMatch};
 use crate::build::trace::{self, Traced};
@@ -38,15 +40,9 @@ pub struct Tracer {
 
 impl Tracer {
     /// `source` is the file as Helm's `# Source:` comment names it: `web/templates/service.yaml`.
-    pub fn new(
-        source: &str,
-        chart_name: String,
-        chart_yaml: &Arc<File>,
-        files: &ChartFiles,
-        chart: &Arc<ChartSources>,
-    ) -> Self {
-        let file = match files.source(source) {
-            Some(part) if !part.is_packed => part.file.clone(),
+    pub fn new(source: &str, inputs: &Inputs<'_>, chart: &Arc<ChartSources>) -> Self {
+        let file = match inputs.files.source(source) {
+            Some(chart_file) if !chart_file.is_packed => chart_file.file.clone(),
             _ => None,
         };
 
@@ -59,8 +55,8 @@ impl Tracer {
         }
 
         Self {
-            chart_name,
-            chart_yaml: Arc::clone(chart_yaml),
+            chart_name: inputs.view.name(inputs.chart_dir()),
+            chart_yaml: Arc::clone(&inputs.chart_yaml),
             file,
             objects: OnceLock::new(),
             layers: Arc::clone(&chart.layers),
@@ -117,7 +113,7 @@ impl Builder for Tracer {
         }
 
         let template_node = traced.map(|traced| traced.node);
-        self.layers.giver(node, template_node)
+        source_value(&self.layers, node, template_node)
     }
 
     fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>> {

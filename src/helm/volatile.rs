@@ -1,11 +1,18 @@
-//! Values that change at each render of a chart become holes, so that they are never drift.
+//! Turns what changes at each render of a chart into holes, so that it is never reported as drift.
+//!
+//! A chart may generate passwords, certificates or timestamps. It is rendered twice, and the value
+//! on each line that differs is masked. Two renders often agree on the time, so the keys that a
+//! template gives `now` are masked as well.
 
 use foldhash::HashSet;
 use similar::{Algorithm, DiffOp};
 
+use super::actions::actions;
 use crate::template::hole;
+use crate::text;
 
-/// A chart that has none of these in its text renders the same each time.
+/// The names of the functions whose result varies, or their starts. A chart that has none of these
+/// in its text renders the same each time.
 pub const FUNCTIONS: &[&str] = &[
     "now",
     "rand",
@@ -17,88 +24,143 @@ pub const FUNCTIONS: &[&str] = &[
     "encryptAES",
 ];
 
-/// Whether an action calls a function that reads the clock. Those that format a date do so when they are given none.
+/// The functions that read the clock. Those that format a date do so when they are given none.
+const CLOCK_FUNCTIONS: [&str; 7] = [
+    "now",
+    "ago",
+    "date",
+    "dateInZone",
+    "date_in_zone",
+    "htmlDate",
+    "htmlDateInZone",
+];
+
+/// Whether an action of this template calls a function that reads the clock.
 pub fn tells_time(template: &str) -> bool {
-    const CLOCKS: [&str; 7] = [
-        "now",
-        "ago",
-        "date",
-        "dateInZone",
-        "date_in_zone",
-        "htmlDate",
-        "htmlDateInZone",
-    ];
-    let actions = template
-        .split("{{")
-        .skip(1)
-        .filter_map(|rest| rest.split("}}").next());
-    let code = actions.filter(|action| !action.trim_start_matches(['-', ' ']).starts_with("/*"));
-    code.flat_map(|it| it.split(|c: char| c.is_whitespace() || "()|=".contains(c)))
-        .any(|word| CLOCKS.contains(&word))
-}
+    for action in actions(template) {
+        let is_comment = action.trim_start_matches(['-', ' ']).starts_with("/*");
+        if is_comment {
+            continue;
+        }
 
-/// The keys that are given the time. Two renders agree on it when it is formatted to the second.
-pub fn clock_keys<'a>(templates: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
-    let key = |line: &'a str| {
-        let (key, value) = line.split_once(": ")?;
-        let (_, expression) = value.split_once("{{")?;
-        let is_now = expression
-            .split(|c: char| c.is_whitespace() || "()|{}".contains(c))
-            .any(|word| word == "now");
-        (is_now && !matches!(key.trim(), "value" | "name")).then(|| key.trim())
-    };
-    templates.flat_map(str::lines).filter_map(key).collect()
-}
-
-/// The first render, with a hole in each line that the second one does not have.
-pub fn mask(first: &str, second: &str, clock_keys: &HashSet<&str>) -> String {
-    let (lines, others): (Vec<&str>, Vec<&str>) =
-        (first.lines().collect(), second.lines().collect());
-    let mut text = String::with_capacity(first.len());
-    for operation in crate::text::align(Algorithm::Myers, &lines, &others) {
-        for (line, other) in lines[operation.old_range()].iter().zip(
-            others[operation.new_range()]
-                .iter()
-                .chain(std::iter::repeat(&"")),
-        ) {
-            let is_clock = line
-                .split_once(": ")
-                .is_some_and(|(key, _)| clock_keys.contains(key.trim()));
-            if matches!(operation, DiffOp::Equal { .. }) && !is_clock {
-                text += line;
-            } else {
-                text += &masked(line, if is_clock { "" } else { other });
-            }
-            text.push('\n');
+        let mut words = action.split(|c: char| c.is_whitespace() || "()|=".contains(c));
+        if words.any(|word| CLOCK_FUNCTIONS.contains(&word)) {
+            return true;
         }
     }
-    text
+
+    false
 }
 
-fn masked(line: &str, other: &str) -> String {
-    let content = line.trim_start_matches([' ', '-']);
-    let start = line.len() - content.len() + content.find(": ").map_or(0, |colon| colon + 2);
+/// The keys that are given the time, such as `built` in `built: {{ now }}`. Two renders agree on
+/// such a value when it is formatted to the second.
+pub fn clock_keys<'a>(templates: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
+    templates
+        .flat_map(str::lines)
+        .filter_map(clock_key)
+        .collect()
+}
+
+fn clock_key(line: &str) -> Option<&str> {
+    let (key, value) = line.split_once(": ")?;
+    let (_, expression) = value.split_once("{{")?;
+
+    let mut words = expression.split(|c: char| c.is_whitespace() || "()|{}".contains(c));
+    if !words.any(|word| word == "now") {
+        return None;
+    }
+
+    match key.trim() {
+        // Too many other lines have these keys.
+        "value" | "name" => None,
+        key => Some(key),
+    }
+}
+
+/// The first render, with a hole in each line that the second one lacks or that has a clock key.
+pub fn mask(first: &str, second: &str, clock_keys: &HashSet<&str>) -> String {
+    let first_lines: Vec<&str> = first.lines().collect();
+    let second_lines: Vec<&str> = second.lines().collect();
+
+    let mut masked = String::with_capacity(first.len());
+    for operation in text::align(Algorithm::Myers, &first_lines, &second_lines) {
+        let is_equal = matches!(operation, DiffOp::Equal { .. });
+        let counterparts = &second_lines[operation.new_range()];
+
+        for (index, line) in first_lines[operation.old_range()].iter().enumerate() {
+            if has_clock_key(line, clock_keys) {
+                masked += &mask_line(line, "");
+            } else if is_equal {
+                masked += line;
+            } else {
+                let counterpart = counterparts.get(index).copied().unwrap_or_default();
+                masked += &mask_line(line, counterpart);
+            }
+            masked.push('\n');
+        }
+    }
+
+    masked
+}
+
+fn has_clock_key(line: &str, clock_keys: &HashSet<&str>) -> bool {
+    match line.split_once(": ") {
+        Some((key, _)) => clock_keys.contains(key.trim()),
+        None => false,
+    }
+}
+
+/// A line with a hole for its value: `name: job-abc` beside `name: job-xyz` gives `name: job-` and
+/// a hole. `counterpart` is the line of the second render, and is empty if there is none.
+fn mask_line(line: &str, counterpart: &str) -> String {
+    let start = value_start(line);
     let (head, value) = line.split_at(start);
-    if value.trim().is_empty() || value.ends_with(':') || value.starts_with(['|', '>', '#']) {
+
+    let has_no_scalar =
+        value.trim().is_empty() || value.ends_with(':') || value.starts_with(['|', '>', '#']);
+    if has_no_scalar {
         return line.to_owned();
     }
-    // The steady start of a name stays, so that objects still pair. Digits may be the time.
-    let shared = line
-        .bytes()
-        .zip(other.bytes())
-        .skip(start)
-        .take_while(|(a, b)| a == b && (a.is_ascii_alphabetic() || b"-.\"'".contains(a)));
-    let stem = value[..shared.count()]
-        .trim_start_matches(['"', '\''])
-        .trim_end_matches(|c: char| !matches!(c, '-' | '.'));
-    let quote = value
-        .chars()
-        .next()
-        .filter(|c| "\"'".contains(*c))
-        .map(String::from)
-        .unwrap_or_default();
+
+    let counterpart_value = counterpart.as_bytes().get(start..).unwrap_or_default();
+    let prefix = stable_prefix(value, counterpart_value);
+    let quote = if value.starts_with(['"', '\'']) {
+        &value[..1]
+    } else {
+        ""
+    };
+
+    // The line may be part of a JSON object.
     let comma = if value.ends_with("\",") { "," } else { "" };
-    format!("{head}{quote}{stem}{}{quote}{comma}", hole::marker(""))
+
+    format!("{head}{quote}{prefix}{}{quote}{comma}", hole::marker(""))
+}
+
+/// The offset after a line's indentation, its list dashes and its key.
+fn value_start(line: &str) -> usize {
+    let content = line.trim_start_matches([' ', '-']);
+    let indentation = line.len() - content.len();
+
+    match content.find(": ") {
+        Some(colon) => indentation + colon + ": ".len(),
+        None => indentation,
+    }
+}
+
+/// The start that both renders give a value, without its quote, up to its last `-` or `.`. It stays
+/// in a name so that objects still pair. It has no digits, since those may be the time.
+fn stable_prefix<'v>(value: &'v str, counterpart: &[u8]) -> &'v str {
+    let mut length = 0;
+    for (byte, other) in value.bytes().zip(counterpart) {
+        let may_stay = byte.is_ascii_alphabetic() || b"-.\"'".contains(&byte);
+        if byte != *other || !may_stay {
+            break;
+        }
+        length += 1;
+    }
+
+    let unquoted = value[..length].trim_start_matches(['"', '\'']);
+    unquoted.trim_end_matches(|c: char| !matches!(c, '-' | '.'))
 }
 
 #[cfg(test)]
@@ -107,24 +169,13 @@ mod tests {
 
     #[test]
     fn only_a_call_tells_the_time() {
-        assert!(
-            [
-                "{{now}}",
-                "a: {{- $t := (now) }}",
-                "{{ .Values.t | date \"2006\" }}"
-            ]
-            .into_iter()
-            .all(tells_time)
-        );
-        assert!(
-            ![
-                "now {{ .Values.now }} now",
-                "{{- /* for now */}}",
-                "{{ $now }}"
-            ]
-            .into_iter()
-            .any(tells_time)
-        );
+        assert!(tells_time("{{now}}"));
+        assert!(tells_time("a: {{- $t := (now) }}"));
+        assert!(tells_time("{{ .Values.t | date \"2006\" }}"));
+
+        assert!(!tells_time("now {{ .Values.now }} now"));
+        assert!(!tells_time("{{- /* for now */}}"));
+        assert!(!tells_time("{{ $now }}"));
     }
 
     #[test]

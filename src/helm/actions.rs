@@ -1,0 +1,69 @@
+//! Scans the text of a Go template, without parsing it, for its actions and the values they name.
+//!
+//! An *action* is the code between `{{` and `}}`. A *chain* is the keys that lead to a value:
+//! `.Values.image.tag` and `index .Values "image" "tag"` both have the chain `["image", "tag"]`.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+/// `.Values`, then any keys with dots, then any strings in quotes.
+static CHAIN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\.Values\b((?:\.\w+)*)((?: +"[^"]+")*)"#).expect("it is valid"));
+
+/// The code of each action, without its braces.
+pub fn actions(template: &str) -> impl Iterator<Item = &str> {
+    let after_openings = template.split("{{").skip(1);
+    after_openings.filter_map(|rest| rest.split("}}").next())
+}
+
+/// The strings in double quotes, without the quotes.
+pub fn quoted_strings(code: &str) -> impl Iterator<Item = &str> {
+    code.split('"').skip(1).step_by(2)
+}
+
+/// The keys of each chain in a text.
+pub fn chains(text: &str) -> impl Iterator<Item = Vec<&str>> {
+    CHAIN.captures_iter(text).map(|found| keys_of(text, &found))
+}
+
+/// The keys of the chain that holds an offset, up to the key that is written there. On the `image`
+/// of `.Values.image.tag`, that is `["image"]`.
+pub fn chain_at(text: &str, offset: usize) -> Option<Vec<&str>> {
+    let mut matches = CHAIN.captures_iter(text);
+    let found = matches.find(|found| range_of(found).contains(&offset))?;
+    let mut keys = keys_of(text, &found);
+
+    let start = range_of(&found).start;
+    let up_to_offset = text.get(start..=offset).unwrap_or_default();
+    let dots_passed = up_to_offset.matches('.').count();
+
+    // On `.Values` itself, or among the strings of an `index`, the whole chain is meant.
+    if dots_passed > 1 && !text[start..offset].contains(' ') {
+        keys.truncate(dots_passed - 1);
+    }
+
+    Some(keys)
+}
+
+fn range_of(found: &Captures<'_>) -> Range<usize> {
+    found.get_match().range()
+}
+
+/// The keys in one match of [`CHAIN`] in `text`.
+fn keys_of<'t>(text: &str, found: &Captures<'t>) -> Vec<&'t str> {
+    let (_, [dotted, quoted]) = found.extract();
+    let mut keys: Vec<&str> = dotted.split('.').skip(1).collect();
+
+    // Only `index` takes the strings after `.Values` for keys. A variable may stand between them,
+    // as in `index $root.Values "image"`.
+    let before = &text[..range_of(found).start];
+    let before_variable =
+        before.trim_end_matches(|c: char| c.is_alphanumeric() || "$.".contains(c));
+    if before_variable.trim_end().ends_with("index") {
+        keys.extend(quoted_strings(quoted));
+    }
+
+    keys
+}

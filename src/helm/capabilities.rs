@@ -1,0 +1,74 @@
+//! Makes `.Capabilities.APIVersions` answer as a cluster of one Kubernetes version would.
+//!
+//! Helm can be told of more APIs, but it always claims every group version that its own client
+//! knows. So where a chart asks for one that this Kubernetes lacks, a copy of the chart is rendered
+//! in which it asks for one that nobody has.
+
+use super::inputs::Inputs;
+use crate::catalog::{self, Api, KubeVersion};
+use crate::text::File;
+
+/// How a template asks whether the cluster serves an API.
+const HAS: &str = "APIVersions.Has";
+
+/// What to give Helm with `--api-versions`: each API as `apps/v1` and as `apps/v1/Deployment`, and
+/// then the custom ones.
+pub fn api_versions(inputs: &Inputs<'_>, version: KubeVersion) -> Vec<String> {
+    let mut names = Vec::new();
+    for api in served_apis(version) {
+        names.push(api.api_version());
+        names.push(format!("{}/{}", api.api_version(), api.kind));
+    }
+
+    names.extend(inputs.custom_apis.iter().cloned());
+    names
+}
+
+/// The chart's checks for group versions that this Kubernetes lacks, as they are written:
+/// `APIVersions.Has "policy/v1beta1"`.
+pub fn checks_for_absent_apis(inputs: &Inputs<'_>, version: KubeVersion) -> Vec<String> {
+    let served: Vec<String> = served_apis(version).map(|api| api.api_version()).collect();
+    let files_with_checks: Vec<_> = inputs
+        .possible_templates()
+        .filter(|file| file.text.contains(HAS))
+        .collect();
+
+    let mut checks = Vec::new();
+    for api in catalog::apis() {
+        let name = api.api_version();
+        if served.contains(&name) {
+            continue;
+        }
+
+        let check = format!("{HAS} \"{name}\"");
+        if files_with_checks
+            .iter()
+            .any(|file| file.text.contains(&check))
+        {
+            checks.push(check);
+        }
+    }
+
+    checks
+}
+
+/// A file's text with each of these checks made false. `None` if it checks for no API at all.
+pub fn with_checks_failing(file: &File, checks: &[String]) -> Option<String> {
+    if !file.text.contains(HAS) {
+        return None;
+    }
+
+    let failing_check = format!("{HAS} \"absent\"");
+    let mut text = file.text.to_string();
+    for check in checks {
+        text = text.replace(check, &failing_check);
+    }
+
+    Some(text)
+}
+
+fn served_apis(version: KubeVersion) -> impl Iterator<Item = &'static Api> {
+    catalog::apis()
+        .iter()
+        .filter(move |api| api.on_by_default.contains(version))
+}

@@ -1,0 +1,141 @@
+//! Runs `helm template` on a release, for one Kubernetes version.
+//!
+//! Helm reads the chart's own folder where it can, and a temporary copy where the chart comes from
+//! git or had to be changed. Its error messages are cleared of temporary paths and secret values.
+
+use std::sync::Arc;
+
+use super::capabilities;
+use super::error::{self, HelmError};
+use super::inputs::Inputs;
+use crate::catalog::KubeVersion;
+use crate::failure::Failure;
+use crate::files::{self, Mirror};
+use crate::program::{self, Fault};
+use crate::text::File;
+use crate::{paths, redact};
+
+/// One argument may only be so long, so `--api-versions` is repeated.
+const APIS_PER_ARGUMENT: usize = 200;
+
+/// A `helm template` that is ready to be run, any number of times.
+pub struct TemplateCommand<'a> {
+    inputs: &'a Inputs<'a>,
+    version: KubeVersion,
+    /// `None` if Helm reads the chart's own folder.
+    chart_copy: Option<Mirror>,
+}
+
+impl<'a> TemplateCommand<'a> {
+    pub fn new(inputs: &'a Inputs<'a>, version: KubeVersion) -> Result<Self, Failure> {
+        let checks = capabilities::checks_for_absent_apis(inputs, version);
+        let can_use_folder =
+            checks.is_empty() && inputs.view.is_as_on_disk() && !inputs.files.differs_from_folder;
+
+        let mut chart_copy = None;
+        if !can_use_folder {
+            let rewrite = |file: &File| capabilities::with_checks_failing(file, &checks);
+            chart_copy = Some(inputs.files.mirror(inputs.chart_dir(), rewrite)?);
+        }
+
+        Ok(Self {
+            inputs,
+            version,
+            chart_copy,
+        })
+    }
+
+    /// The manifests that Helm prints.
+    pub fn run(&self) -> Result<String, HelmError> {
+        match self.run_for_any_patch_release() {
+            Ok(output) => Ok(String::from_utf8_lossy(&output).into_owned()),
+            Err(fault) => Err(self.explain(fault)),
+        }
+    }
+
+    /// A version such as 1.30 stands for all of its patch releases. So if a chart's `kubeVersion`
+    /// refuses 1.30.0 and asks for a later one, it gets that one.
+    fn run_for_any_patch_release(&self) -> Result<Vec<u8>, Fault> {
+        let fault = match self.run_for_patch_release(0) {
+            Ok(output) => return Ok(output),
+            Err(fault) => fault,
+        };
+
+        for named in error::patch_releases_named(&fault, self.version) {
+            // The constraint may be `>=` or `>`.
+            for patch in [named, named.saturating_add(1)] {
+                if patch > 0
+                    && let Ok(output) = self.run_for_patch_release(patch)
+                {
+                    return Ok(output);
+                }
+            }
+        }
+
+        Err(fault)
+    }
+
+    fn run_for_patch_release(&self, patch: u32) -> Result<Vec<u8>, Fault> {
+        let inputs = self.inputs;
+        let name = inputs.release.name.as_deref().unwrap_or("release-name");
+        let namespace = inputs.release.namespace.as_deref().unwrap_or("default");
+
+        let mut command = program::outside_repository("helm");
+        command.args(["template", "--include-crds"]);
+        command.arg(format!("--kube-version={}.{patch}", self.version));
+        command.arg(format!("--namespace={namespace}"));
+
+        let apis = capabilities::api_versions(inputs, self.version);
+        for some_apis in apis.chunks(APIS_PER_ARGUMENT) {
+            command.arg(format!("--api-versions={}", some_apis.join(",")));
+        }
+
+        let values_copy = Mirror::new().map_err(Fault::Other)?;
+        for file in &inputs.values_files {
+            let argument = values_argument(file, &values_copy).map_err(Fault::Other)?;
+            command.arg(argument);
+        }
+        for assignment in &inputs.assignments {
+            command.arg(format!("--set={assignment}"));
+        }
+
+        let chart_dir = match &self.chart_copy {
+            Some(copy) => copy.path(inputs.chart_dir()),
+            None => paths::as_argument(inputs.chart_dir()),
+        };
+        command.arg("--").arg(name).arg(chart_dir);
+
+        let output = program::run(&mut command, &[], inputs.settings.timeout);
+        output.map_err(|fault| fault.reworded(|message| Mirror::tidy(Some(&values_copy), message)))
+    }
+
+    fn explain(&self, fault: Fault) -> HelmError {
+        let chart_name = paths::display_name(self.inputs.chart_dir());
+        let job = format!("render {chart_name} for Kubernetes {}", self.version);
+
+        let fault = fault.reworded(|message| self.printable(message));
+        HelmError::new(fault, &job)
+    }
+
+    /// Helm's message with the user's own paths, and without the secret values that it may quote.
+    fn printable(&self, message: &str) -> String {
+        let chart_files = self.inputs.files.texts().map(|(_, file)| file);
+        let all_files: Vec<Arc<File>> = chart_files
+            .chain(&self.inputs.values_files)
+            .cloned()
+            .collect();
+
+        let message = Mirror::tidy(self.chart_copy.as_ref(), message);
+        redact::program_message(&message, &all_files)
+    }
+}
+
+/// Writes a values file into `copy`, and gives the argument that names it there.
+fn values_argument(file: &File, copy: &Mirror) -> Result<String, Failure> {
+    let path = files::path_of(&file.name);
+    copy.write(&path, file.text.as_bytes())?;
+
+    // Helm reads this flag as comma-separated values, so the path is quoted as in CSV.
+    let escaped = copy.path(&path).to_string_lossy().replace('"', "\"\"");
+    Ok(format!("--values=\"{escaped}\""))
+}

@@ -1,0 +1,106 @@
+//! Why Helm gave no output. This is the one file that interprets the wording of Helm's errors, so
+//! that other code can choose by [`Cause`].
+
+use crate::catalog::KubeVersion;
+use crate::failure::Failure;
+use crate::program::Fault;
+
+/// A render that failed.
+#[derive(Clone)]
+pub struct HelmError {
+    pub cause: Cause,
+    /// What the user is told.
+    pub failure: Failure,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// The values break a `values.schema.json`.
+    SchemaViolation,
+    /// A template stopped the render through `required` or `fail`.
+    StoppedByTemplate,
+    /// Helm refused the chart for another reason, such as a syntax error or a missing dependency.
+    ChartRefused,
+    /// Helm did not judge the chart: it is not installed, it timed out, or kcheck itself failed.
+    NoVerdict,
+}
+
+impl HelmError {
+    /// The error for a run of Helm that failed. `job` reads like "render web for Kubernetes 1.33".
+    pub fn new(fault: Fault, job: &str) -> Self {
+        let output = match &fault {
+            Fault::Failed(output) => Some(output.as_str()),
+            Fault::NotInstalled | Fault::Other(_) => None,
+        };
+        let cause = output.map_or(Cause::NoVerdict, cause_of);
+        let lacks_dependency = output.is_some_and(|text| text.contains("missing in charts"));
+
+        let mut failure = fault.explain("helm", job);
+        if failure.help.is_none() {
+            failure = failure.help(advice(lacks_dependency));
+        }
+
+        Self { cause, failure }
+    }
+
+    /// Whether Helm ran to its end, and refused the chart or its values.
+    pub fn is_refusal(&self) -> bool {
+        self.cause != Cause::NoVerdict
+    }
+
+    /// Whether the chart might render if it were given more values.
+    pub fn asks_for_values(&self) -> bool {
+        matches!(
+            self.cause,
+            Cause::SchemaViolation | Cause::StoppedByTemplate
+        )
+    }
+}
+
+impl From<Failure> for HelmError {
+    fn from(failure: Failure) -> Self {
+        Self {
+            cause: Cause::NoVerdict,
+            failure,
+        }
+    }
+}
+
+fn cause_of(output: &str) -> Cause {
+    if output.contains("specifications of the schema") {
+        Cause::SchemaViolation
+    } else if output.contains("execution error") {
+        Cause::StoppedByTemplate
+    } else {
+        Cause::ChartRefused
+    }
+}
+
+fn advice(lacks_dependency: bool) -> &'static str {
+    if lacks_dependency {
+        "run `helm dependency build` first, since kcheck fetches nothing, or skip it with --offline"
+    } else {
+        "give the values that it needs with --values, or mend the chart"
+    }
+}
+
+/// If Helm refused a chart for its `kubeVersion`, the patch releases of `version` that its message
+/// names. For `>=1.30.2-0` and version 1.30 they include 2.
+pub fn patch_releases_named(fault: &Fault, version: KubeVersion) -> Vec<u32> {
+    let Fault::Failed(output) = fault else {
+        return Vec::new();
+    };
+    let Some((_, constraint)) = output.split_once("requires kubeVersion") else {
+        return Vec::new();
+    };
+
+    let mut patches = Vec::new();
+    for after_minor in constraint.split(&format!("{version}.")).skip(1) {
+        let digits = after_minor.split(|c: char| !c.is_ascii_digit()).next();
+        if let Some(Ok(patch)) = digits.map(str::parse) {
+            patches.push(patch);
+        }
+    }
+
+    patches
+}

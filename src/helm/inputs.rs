@@ -1,0 +1,181 @@
+//! Reads all that decides a release's output: the chart's files, the values, and the custom APIs
+//! that the cluster is taken to serve. It is read once, and serves every run of Helm on the release.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::chart::{CHART, DEFAULT_VALUES};
+use super::files::{ChartFiles, is_crd};
+use super::private_files;
+use super::release::{Release, Values};
+use super::values::{Layer, Layers};
+use crate::failure::Result;
+use crate::files::{Stamp, View};
+use crate::load::{self, documents};
+use crate::model::{Crd, Document, Node};
+use crate::redact;
+use crate::settings::Settings;
+use crate::text::File;
+use crate::yaml::Id;
+
+/// A release, read into memory.
+pub struct Inputs<'a> {
+    pub release: &'a Release,
+    pub view: &'a View,
+    pub settings: &'a Settings,
+    pub chart_yaml: Arc<File>,
+    pub files: ChartFiles,
+    /// The stamp of the chart's folder from before it was read. It is taken when Helm reads the
+    /// folder too and the cache is in use, to tell whether the folder changed in between.
+    pub stamp: Option<Stamp>,
+    /// What Helm is given with `--values`, in order.
+    pub values_files: Vec<Arc<File>>,
+    /// What Helm is given with `--set`, in order.
+    pub assignments: Vec<&'a str>,
+    /// The chart's defaults and those values files, parsed.
+    pub layers: Arc<Layers>,
+    /// What `.Capabilities.APIVersions` has besides the APIs of Kubernetes itself.
+    pub custom_apis: BTreeSet<String>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn read(release: &'a Release, view: &'a View, settings: &'a Settings) -> Result<Self> {
+        let chart_dir = &release.chart.folder;
+        let chart_yaml = view.text(&chart_dir.join(CHART))?;
+
+        let mut stamp = None;
+        if settings.uses_cache && view.is_as_on_disk() {
+            stamp = Stamp::of(chart_dir);
+        }
+
+        let mut files = ChartFiles::read(&release.chart, view)?;
+        private_files::mark(&mut files, chart_dir, view);
+        let values = GivenValues::read(release, &files, view, settings)?;
+
+        let mut inputs = Self {
+            release,
+            view,
+            settings,
+            chart_yaml,
+            files,
+            stamp,
+            values_files: values.files,
+            assignments: values.assignments,
+            layers: Arc::new(values.layers),
+            custom_apis: settings.custom_apis.iter().cloned().collect(),
+        };
+        if inputs.may_mention(&["APIVersions"]) {
+            inputs.add_apis_of_own_crds();
+        }
+
+        Ok(inputs)
+    }
+
+    /// Helm installs the files in `crds/` first, so every later render finds their APIs.
+    fn add_apis_of_own_crds(&mut self) {
+        for (path, file) in self.files.texts() {
+            if !is_crd(path) {
+                continue;
+            }
+
+            for object in documents::objects_in(file, self.settings) {
+                if let Some(crd) = Crd::of(&object) {
+                    self.custom_apis.extend(crd.served_apis());
+                }
+            }
+        }
+    }
+
+    pub fn chart_dir(&self) -> &'a Path {
+        &self.release.chart.folder
+    }
+
+    /// Whether the chart only holds helpers for other charts, and cannot be installed.
+    pub fn is_library(&self) -> bool {
+        let chart_yaml = self.files.document(Path::new(CHART));
+        chart_yaml.is_some_and(|document| document.root().get("type").is("library"))
+    }
+
+    /// The files that may hold template code. Through `tpl`, that is any values file, and any file
+    /// of the chart but its CRDs.
+    pub fn possible_templates(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.files
+            .texts()
+            .filter(|(path, _)| !is_crd(path))
+            .map(|(_, file)| file)
+            .chain(&self.values_files)
+    }
+
+    /// Whether template code may use one of these words.
+    pub fn may_mention(&self, words: &[&str]) -> bool {
+        self.possible_templates()
+            .any(|file| words.iter().any(|word| file.text.contains(word)))
+    }
+}
+
+/// The values of a release, while they are being read.
+#[derive(Default)]
+struct GivenValues<'a> {
+    files: Vec<Arc<File>>,
+    assignments: Vec<&'a str>,
+    layers: Layers,
+}
+
+impl<'a> GivenValues<'a> {
+    /// Reads the chart's defaults, then the user's `--values`, then the release's own values.
+    fn read(
+        release: &'a Release,
+        chart_files: &ChartFiles,
+        view: &View,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let mut given = Self::default();
+        if let Some(defaults) = chart_files.document(Path::new(DEFAULT_VALUES)) {
+            given.layers.push(Layer::of_defaults(defaults));
+        }
+
+        for name in &settings.values {
+            given.add_file(name, view)?;
+        }
+
+        for values in &release.values {
+            match values {
+                Values::File(path) => given.add_file(&path.to_string_lossy(), view)?,
+                Values::Inline(document, root) => given.add_inline(document, *root),
+                Values::Assignment(assignment) => given.assignments.push(assignment),
+            }
+        }
+
+        Ok(given)
+    }
+
+    fn add_file(&mut self, name: &str, view: &View) -> Result<()> {
+        let mut file = view.input(name)?;
+        if view.is_private_input(name) {
+            file = redact::as_private(&file);
+        }
+
+        // Helm says what is wrong with a file that cannot be parsed.
+        if let Ok(Some(document)) = load::parse_data(&file) {
+            self.layers.push(Layer::of_file(document));
+        }
+
+        self.files.push(file);
+        Ok(())
+    }
+
+    /// Helm takes values only from files, so a mapping inside a manifest is written out as JSON.
+    fn add_inline(&mut self, document: &Arc<Document>, root: Id) {
+        let manifest_name = &document.provenance.file().name;
+        let name = format!("{manifest_name}.{}.json", self.files.len());
+        let json = Node::new(document, root).to_plain_json().to_string();
+        self.files.push(File::new(name, json, Default::default()));
+
+        self.layers.push(Layer {
+            document: Arc::clone(document),
+            root,
+            is_default: false,
+        });
+    }
+}

@@ -1,0 +1,133 @@
+//! Gets the text that a release renders to, while running Helm as seldom as possible.
+//!
+//! The text is looked up by a digest of all the inputs: first among this run's outputs, then in the
+//! cache on disk. Only then is Helm run. A chart that may use randomness or the clock is rendered
+//! twice, and what differs becomes a hole.
+
+use std::sync::Arc;
+
+use super::command::TemplateCommand;
+use super::error::HelmError;
+use super::inputs::Inputs;
+use super::values_schema::{self, SCHEMA};
+use super::volatile;
+use crate::build::cache_slot;
+use crate::cache::{self, Digest};
+use crate::catalog::KubeVersion;
+use crate::files::Stamp;
+use crate::program;
+
+/// The rendered text, with a hole for whatever would be different next time.
+pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<String>, HelmError> {
+    let digest = digest_of(inputs, version);
+
+    // This run also remembers failures. They name the chart's folder, so that is part of the key.
+    let folder = inputs.chart_dir().as_os_str().as_encoded_bytes();
+    let key = cache::digest([&digest, folder]);
+
+    inputs
+        .view
+        .once_with_error(key, || cached_or_rendered(inputs, version, &digest))
+}
+
+fn digest_of(inputs: &Inputs<'_>, version: KubeVersion) -> Digest {
+    // In a copy, packages are unpacked, and the chart's .helmignore then covers their files.
+    let chart_files = &inputs.files.by_path;
+    let reads_packages =
+        inputs.view.is_as_on_disk() && chart_files.values().any(|file| file.is_packed);
+
+    let options = format!(
+        "{version} {:?} {:?} {:?} {:?} {} {reads_packages}",
+        inputs.custom_apis,
+        inputs.release.namespace,
+        inputs.release.name,
+        inputs.assignments,
+        inputs.values_files.len(),
+    );
+
+    let mut parts: Vec<&[u8]> = Vec::new();
+    for (path, file) in chart_files {
+        parts.push(path.as_os_str().as_encoded_bytes());
+        parts.push(&file.bytes);
+    }
+    for file in &inputs.values_files {
+        parts.push(file.text.as_bytes());
+    }
+    parts.push(options.as_bytes());
+
+    cache::digest(parts)
+}
+
+fn cached_or_rendered(
+    inputs: &Inputs<'_>,
+    version: KubeVersion,
+    digest: &Digest,
+) -> Result<String, HelmError> {
+    if !is_cacheable(inputs) {
+        return render_and_mask(inputs, version);
+    }
+    let Some(slot) = cache_slot(
+        &[("helm", &["version"])],
+        digest,
+        inputs.view,
+        inputs.settings,
+    ) else {
+        return render_and_mask(inputs, version);
+    };
+
+    if let Some(text) = slot.read() {
+        return Ok(text);
+    }
+    let text = render_and_mask(inputs, version)?;
+
+    // If the folder was edited meanwhile, Helm may have read other bytes than the digest has.
+    let is_unchanged = inputs.stamp.is_none() || inputs.stamp == Stamp::of(inputs.chart_dir());
+    if is_unchanged {
+        slot.write(&text);
+    }
+
+    Ok(text)
+}
+
+/// Whether the digest decides the output. It does not if a file could not be read, a template reads
+/// the clock, or a schema of values refers to another.
+fn is_cacheable(inputs: &Inputs<'_>) -> bool {
+    // Without a stamp, an edit to the folder during the render would go unnoticed.
+    if inputs.stamp.is_none() && inputs.view.is_as_on_disk() {
+        return false;
+    }
+    if inputs.files.has_unreadable_files {
+        return false;
+    }
+    if inputs
+        .possible_templates()
+        .any(|file| volatile::tells_time(&file.text))
+    {
+        return false;
+    }
+
+    !inputs
+        .files
+        .texts()
+        .any(|(path, file)| path.ends_with(SCHEMA) && values_schema::refers_outside(file))
+}
+
+fn render_and_mask(inputs: &Inputs<'_>, version: KubeVersion) -> Result<String, HelmError> {
+    let command = TemplateCommand::new(inputs, version)?;
+    if !inputs.may_mention(volatile::FUNCTIONS) {
+        return command.run();
+    }
+
+    // Other builds wait for this one, so its thread must not take up their work meanwhile, as it
+    // would in the thread pool.
+    let (second, first) = program::together(|| command.run(), || command.run());
+    let first = first?;
+    let second = second?;
+
+    let templates = inputs.possible_templates().map(|file| file.text.as_str());
+    Ok(volatile::mask(
+        &first,
+        &second,
+        &volatile::clock_keys(templates),
+    ))
+}

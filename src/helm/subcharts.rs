@@ -1,0 +1,98 @@
+//! Decides where each dependency of a chart is read from: `charts/`, or its `file://` folder.
+//!
+//! Packages in `charts/` are seldom committed, so a chart that is read from git borrows those of
+//! the work tree. A borrowed package is *stale* if the chart asked for another version at that
+//! commit. It is left out, since it would render what that commit never did.
+
+use std::path::{Path, PathBuf};
+
+use super::chart::{CHART, Chart, Dependency};
+use crate::failure::{Failure, Result};
+use crate::files::View;
+use crate::paths;
+
+/// A `file://` dependency that `charts/` lacks, and that is read from its own folder.
+pub struct LocalSubchart {
+    pub name: String,
+    pub chart: Chart,
+}
+
+/// Drops the stale packages from `paths`, which are the chart's files, and gives the dependencies
+/// to read from elsewhere. It fails if a stale package is all that there is of a dependency.
+pub fn resolve(chart: &Chart, view: &View, paths: &mut Vec<PathBuf>) -> Result<Vec<LocalSubchart>> {
+    let mut local_subcharts = Vec::new();
+
+    for dependency in chart.dependencies(view) {
+        let is_stale = |path: &PathBuf| is_stale_package(path, &dependency, chart, view);
+        let stale_package = paths.iter().find(|path| is_stale(path)).cloned();
+        paths.retain(|path| !is_stale(path));
+
+        if is_in_charts_folder(&dependency, chart, paths) {
+            continue;
+        }
+
+        if let Some(folder) = &dependency.folder
+            && view.is_file(&folder.join(CHART))
+        {
+            local_subcharts.push(LocalSubchart {
+                name: dependency.name,
+                chart: Chart::at(folder),
+            });
+        } else if let Some(package) = stale_package {
+            return Err(wrong_version(&package, &dependency, chart, view));
+        }
+    }
+
+    Ok(local_subcharts)
+}
+
+/// Whether `paths` hold the dependency, unpacked or as a package.
+fn is_in_charts_folder(dependency: &Dependency, chart: &Chart, paths: &[PathBuf]) -> bool {
+    let unpacked = chart.folder.join("charts").join(&dependency.name);
+
+    paths.iter().any(|path| {
+        path.starts_with(&unpacked) || package_version(path, dependency, chart).is_some()
+    })
+}
+
+fn is_stale_package(path: &Path, dependency: &Dependency, chart: &Chart, view: &View) -> bool {
+    let Some(version) = package_version(path, dependency, chart) else {
+        return false;
+    };
+    if !view.borrows(path) || version == dependency.version.trim_start_matches(['v', '=']) {
+        return false;
+    }
+
+    // The version may be a range. If the work tree asks for the same, its package will do.
+    !chart.dependencies(&view.on_disk()).contains(dependency)
+}
+
+/// The version in the path of a package of this dependency: `1.2.3` in `charts/redis-v1.2.3.tgz`.
+fn package_version<'p>(path: &'p Path, dependency: &Dependency, chart: &Chart) -> Option<&'p str> {
+    let path_in_chart = path.strip_prefix(&chart.folder).ok()?;
+    let file_name = path_in_chart.strip_prefix("charts").ok()?.to_str()?;
+
+    let after_name = file_name
+        .strip_prefix(&dependency.name)?
+        .strip_prefix('-')?;
+    let version = after_name.strip_suffix(".tgz")?.trim_start_matches('v');
+
+    // `redis-cluster-1.2.3.tgz` is no package of `redis`.
+    if !version.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+
+    Some(version)
+}
+
+fn wrong_version(package: &Path, dependency: &Dependency, chart: &Chart, view: &View) -> Failure {
+    let message = format!(
+        "{} asks for {} {}, and only {} is at hand",
+        view.name(&chart.folder),
+        dependency.name,
+        dependency.version,
+        paths::display_name(package),
+    );
+
+    Failure::new(message).help("put that package in charts/ too, or commit the packages")
+}

@@ -1,0 +1,171 @@
+//! Finds the line of a values file that gave a node of Helm's output, so that a finding can point
+//! at it. It tries three things in turn:
+//!
+//! 1. A value that the template names in that place, and that was copied whole.
+//! 2. A value that it names there, and that is part of the built string.
+//! 3. Where a helper or a variable hides the name: the one value that is the same as the node.
+
+use std::cmp::Ordering;
+
+use super::actions::chains;
+use super::values::Layers;
+use crate::build::trace::child_like;
+use crate::model::{Node, pattern};
+use crate::template::hole;
+
+/// The node of the values that gave `built`. `template_node` is the nearest node of the template.
+pub fn source_value<'v>(
+    layers: &'v Layers,
+    built: Node<'_>,
+    template_node: Option<Node<'_>>,
+) -> Option<Node<'v>> {
+    if !built.is_key() {
+        return find_value(layers, built, template_node);
+    }
+
+    // A key is found through its value, which a document stores right after it.
+    let built_value = Node::new(built.document(), built.id() + 1);
+    let key = find_value(layers, built_value, template_node)?.key()?;
+    if key.text() != built.text() {
+        return None;
+    }
+
+    Some(key)
+}
+
+fn find_value<'v>(
+    layers: &'v Layers,
+    built: Node<'_>,
+    template_node: Option<Node<'_>>,
+) -> Option<Node<'v>> {
+    let named = match template_node {
+        Some(node) => values_named_at(layers, node),
+        None => Vec::new(),
+    };
+
+    for value in &named {
+        if let Some(original) = copied_from(*value, built) {
+            return Some(original);
+        }
+    }
+
+    // Of several values in one string, the one to blame is the one that an environment sets, since
+    // it is what differs from the defaults that worked.
+    for value in named {
+        let is_part = !value.text().is_empty() && built.text().contains(value.text());
+        if is_part && !is_default(layers, value) {
+            return Some(value);
+        }
+    }
+
+    if template_node.is_some_and(is_composed_string) {
+        return None;
+    }
+    only_equal_value(layers, built)
+}
+
+/// The values that the expressions at a node of the template name, the winning layer's first.
+fn values_named_at<'v>(layers: &'v Layers, template_node: Node<'_>) -> Vec<Node<'v>> {
+    // An expression that gives whole lines is no node, and stands in the text around one.
+    let text = if template_node.is_unknown() {
+        template_node.text()
+    } else {
+        template_node.surrounding_text().unwrap_or_default()
+    };
+    let code = pattern::expressions(text).join(" ");
+
+    let mut named = Vec::new();
+    for keys in chains(&code) {
+        named.extend(layers.all_at(&keys));
+    }
+
+    named
+}
+
+/// Whether the template puts a string together from pieces, as in `{{ $name }}-db`. No one value
+/// gave such a string, even if one happens to equal it.
+fn is_composed_string(template_node: Node<'_>) -> bool {
+    template_node.is_unknown()
+        && !template_node.is_splice()
+        && hole::pieces(template_node.text()).len() != 1
+}
+
+fn is_default(layers: &Layers, value: Node<'_>) -> bool {
+    layers
+        .defaults()
+        .is_some_and(|defaults| std::ptr::eq(&*defaults.document, value.document()))
+}
+
+/// The node in `value` that `built` is a copy of, if an expression such as `toYaml` wrote `value`
+/// whole at `built` or anywhere above it.
+fn copied_from<'v>(value: Node<'v>, built: Node<'_>) -> Option<Node<'v>> {
+    let mut path: Vec<Node<'_>> = built.ancestors().collect();
+    path.reverse();
+
+    // Suppose that the value was written at each node of the path in turn.
+    for written_at in 0..path.len() {
+        if let Some(original) = descend(value, &path[written_at + 1..])
+            && may_be_copied_as(original, built)
+        {
+            return Some(original);
+        }
+    }
+
+    None
+}
+
+fn descend<'v>(mut value: Node<'v>, steps: &[Node<'_>]) -> Option<Node<'v>> {
+    for step in steps {
+        value = child_like(value, *step, true)?;
+    }
+
+    Some(value)
+}
+
+fn may_be_copied_as(value: Node<'_>, built: Node<'_>) -> bool {
+    if built.len() > 0 {
+        return value.kind() == built.kind() && value.len() > 0;
+    }
+
+    value.exists() && value.len() == 0 && value.text() == built.text()
+}
+
+/// The value that equals `built` and lies under most of the same keys, counted from the innermost.
+/// `None` if no such value shares a key, or if two share as many.
+fn only_equal_value<'v>(layers: &'v Layers, built: Node<'_>) -> Option<Node<'v>> {
+    let fingerprint = built.fingerprint();
+
+    let mut best = None;
+    let mut most_shared = 0;
+    for value in layers.nodes() {
+        if value.is_key() || value.kind() != built.kind() || value.fingerprint() != fingerprint {
+            continue;
+        }
+
+        let shared = shared_key_count(value, built);
+        match shared.cmp(&most_shared) {
+            Ordering::Greater => {
+                best = Some(value);
+                most_shared = shared;
+            }
+            Ordering::Equal => best = None,
+            Ordering::Less => {}
+        }
+    }
+
+    best
+}
+
+/// For `web.resources.limits` and `spec.resources.limits`, this is 2.
+fn shared_key_count(value: Node<'_>, built: Node<'_>) -> usize {
+    keys_upward(value)
+        .zip(keys_upward(built))
+        .take_while(|(value_key, built_key)| value_key == built_key)
+        .count()
+}
+
+fn keys_upward(node: Node<'_>) -> impl Iterator<Item = &str> {
+    node.ancestors()
+        .map(Node::name)
+        .filter(|name| !name.is_empty())
+}
