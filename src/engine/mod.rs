@@ -7,6 +7,6 @@ mod plan;
 mod workspace;
 
 pub use edit::{Acceptance, accept, finish_sync, fix, sync};
-pub use live::{Action, Buffers, Finished, Live, Note};
+pub use live::{Action, Buffers, FinishedLoad, Note, Session};
 pub use plan::{Flags, Job, Plan, Setup, UnitListing, init, list_units, of_commit, of_files};
 pub use workspace::Workspace;

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use super::diagnostics::Locator;
 use super::documents::Documents;
 use super::{actions, hover};
-use crate::engine::Live;
+use crate::engine::Session;
 use crate::failure::{Failure, Result};
 
 pub struct Asked<'a> {
-    pub live: &'a Live,
+    pub live: &'a Session,
     pub documents: &'a Documents,
     pub path: &'a Path,
     /// Whether the editor takes edits that name the version of their text.

@@ -22,7 +22,7 @@ use super::diagnostics::{self, Diagnostics};
 use super::documents::Documents;
 use super::requests::{self, Answer, Asked};
 use super::watch::Watch;
-use crate::engine::{Finished, Flags, Live};
+use crate::engine::{FinishedLoad, Flags, Session};
 use crate::failure::{Result, catching_panics};
 use crate::files::View;
 use crate::policy::CONFIG_NAME;
@@ -35,7 +35,7 @@ const PAUSE_BEFORE_BUILD: Duration = Duration::from_millis(150);
 enum Event {
     Message(Message),
     /// A finished build, with the number of the plan that it is for.
-    Built(u64, Finished),
+    Built(u64, FinishedLoad),
     Answer(Response),
     Closed,
 }
@@ -50,7 +50,7 @@ pub struct Server {
     documents: Option<Documents>,
     work_tree: View,
     /// `None` when a new plan is needed.
-    live: Option<Result<Live>>,
+    live: Option<Result<Session>>,
     plan_number: Arc<AtomicU64>,
     watch: Option<Watch>,
     needs_check: bool,
@@ -129,12 +129,12 @@ impl Server {
 
     /// Waits until there is something to do. `false` says that the editor has left.
     fn take_in(&mut self, inbox: &Receiver<Event>) -> bool {
-        let has_errands = matches!(&self.live, Some(Ok(live)) if live.has_errands());
+        let has_waiting_tasks = matches!(&self.live, Some(Ok(live)) if live.has_waiting_tasks());
         let deadlines = self
             .watch
             .iter()
             .map(|watch| watch.next_look)
-            .chain(has_errands.then_some(self.builds_from));
+            .chain(has_waiting_tasks.then_some(self.builds_from));
         let pause = deadlines.min().map_or(Duration::MAX, |it| {
             it.saturating_duration_since(Instant::now())
         });
@@ -161,7 +161,7 @@ impl Server {
                         .as_mut()
                         .filter(|_| number == self.plan_number.load(Ordering::Relaxed))
                     {
-                        live.take(finished);
+                        live.finish_load(finished);
                         self.needs_check = true;
                     }
                 }
@@ -294,9 +294,9 @@ impl Server {
             self.publish(Diagnostics::new());
         } else if self.live.is_none() {
             let live = catching_panics(|| {
-                Live::plan(self.flags.clone(), &self.work_tree, &documents.buffers())
+                Session::plan(self.flags.clone(), &self.work_tree, &documents.buffers())
             });
-            let mut watched = live.as_ref().map(Live::watched).unwrap_or_default();
+            let mut watched = live.as_ref().map(Session::watched).unwrap_or_default();
             watched.extend(
                 documents
                     .open
@@ -314,7 +314,7 @@ impl Server {
             self.watch = Some(Watch::new(watched, &paths::absolute(".")));
             (self.live, self.needs_check) = (Some(live), true);
         }
-        self.run_errands();
+        self.run_load_tasks();
         if std::mem::take(&mut self.needs_check) {
             let diagnostics = self.diagnostics();
             self.publish(diagnostics);
@@ -332,29 +332,26 @@ impl Server {
     }
 
     /// Plain files are read here and now. Builds go to other threads, which skip those of a plan that is gone.
-    fn run_errands(&mut self) {
+    fn run_load_tasks(&mut self) {
         let Some(Ok(live)) = &mut self.live else {
             return;
         };
-        let errands = live.errands(self.builds_from <= Instant::now());
-        let (builds, plain): (Vec<_>, Vec<_>) =
-            errands.into_iter().partition(|(_, is_build)| *is_build);
+        let tasks = live.load_tasks(self.builds_from <= Instant::now());
+        let (builds, plain): (Vec<_>, Vec<_>) = tasks.into_iter().partition(|task| task.is_build);
         let number = self.plan_number.load(Ordering::Relaxed);
-        for (errand, _) in builds {
+        for task in builds {
             let (events, latest) = (self.events.clone(), Arc::clone(&self.plan_number));
             self.builders.spawn_fifo(move || {
                 if latest.load(Ordering::Relaxed) == number {
-                    let _ = events.send(Event::Built(number, errand.run()));
+                    let _ = events.send(Event::Built(number, task.run()));
                 }
             });
         }
         self.needs_check |= !plain.is_empty();
-        plain
-            .into_par_iter()
-            .map(|(errand, _)| errand.run())
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|it| live.take(it));
+        let results: Vec<FinishedLoad> = plain.into_par_iter().map(|task| task.run()).collect();
+        for finished in results {
+            live.finish_load(finished);
+        }
     }
 
     fn diagnostics(&mut self) -> Diagnostics {
@@ -366,9 +363,9 @@ impl Server {
             let fails_on_drift = live.fails_on_drift();
             let mut all =
                 diagnostics::of_alerts(&report::alerts(live.check()?, fails_on_drift), documents);
-            live.failures().for_each(|(failure, read)| {
-                diagnostics::add_failure(&mut all, failure, &read, documents)
-            });
+            for (failure, read) in live.failures() {
+                diagnostics::add_failure(&mut all, failure, &read, documents);
+            }
             Ok(all)
         });
         checked.unwrap_or_else(|failure| {

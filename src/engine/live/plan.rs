@@ -1,126 +1,151 @@
-//! Picks the jobs that matter to the open files.
+//! Starts an editor's session: of all that `kcheck check` would run, it picks the jobs that matter to the open files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Buffers, Live, Progress, Slot};
-use crate::engine::plan::{
-    Flags, Job, Plan, Search, Setup, adopt, groups_defined_in, top_above_here,
-};
-use crate::engine::workspace::Definitions;
+use super::job::LiveJob;
+use super::session::Session;
+use crate::engine::plan::{Flags, Job, Search, Setup, adopt, groups_defined_in, top_above_here};
+use crate::engine::workspace::{Definitions, TreeSearch};
 use crate::failure::Result;
 use crate::files::{self, View};
+use crate::outcome::Outcome;
 use crate::paths;
 use crate::policy::CONFIG_NAME;
 use crate::project::{PathSet, may_hold_manifests};
+use crate::text::File;
 
-impl Live {
+/// The text of each open file, by its real path.
+pub type Buffers = BTreeMap<PathBuf, Arc<File>>;
+
+impl Session {
     /// Nothing is built or checked yet.
     pub fn plan(flags: Flags, work_tree: &View, buffers: &Buffers) -> Result<Self> {
         let mut setup = Setup::read(flags, work_tree.with_edits(buffers.values().cloned()))?;
         setup.search = Search::ManifestsAnd(Default::default());
-        let top = top_above_here(&setup);
-        let mut jobs = setup.everything(&top)?;
-        let is_unlisted =
-            |path: &&PathBuf| !path.exists() || !path.starts_with(paths::absolute(&top));
-        for path in buffers
-            .keys()
-            .filter(|path| may_hold_manifests(path))
-            .filter(is_unlisted)
-        {
-            adopt(&mut jobs, &paths::from_here(path))?;
-        }
-        // Outside a repository, and before its first commit, there is no HEAD.
-        let earlier = setup
-            .flags
-            .since
-            .as_deref()
-            .map_or(Ok(setup.at("HEAD").ok()), |since| setup.at(since).map(Some))?;
-        let uncommitted = earlier
-            .iter()
-            .flat_map(|then| work_tree.uncommitted(&then.view).unwrap_or_default());
-        let (open, uncommitted): (PathSet, PathSet) =
-            (buffers.keys().cloned().collect(), uncommitted.collect());
-        earlier
-            .iter()
-            .try_for_each(|then| then.hold_against(&setup, &mut jobs))?;
 
-        let mut slots = pick(jobs, &setup, &open, &uncommitted);
-        let Plan { policy, crds, .. } = setup.plan_as_given(
-            slots.iter().map(|slot| slot.job.clone()).collect(),
+        let top = top_above_here(&setup);
+        let mut all_jobs = setup.everything(&top)?;
+        add_unlisted_buffers(&mut all_jobs, buffers, &top)?;
+
+        let mut uncommitted = PathSet::default();
+        if let Some(earlier) = earlier_setup(&setup)? {
+            uncommitted = work_tree
+                .uncommitted(&earlier.view)
+                .unwrap_or_default()
+                .into_iter()
+                .collect();
+            earlier.hold_against(&setup, &mut all_jobs)?;
+        }
+
+        let open_files: PathSet = buffers.keys().cloned().collect();
+        let mut jobs = pick(all_jobs, &setup, &open_files, &uncommitted);
+        let plan = setup.plan_as_given(
+            jobs.iter().map(|live| live.job.clone()).collect(),
             Some(&top),
         )?;
-        let definitions = Definitions::read_named(&crds)?;
-        for Job { ours, earlier, .. } in slots.iter_mut().map(|slot| &mut slot.job) {
-            earlier
-                .iter_mut()
-                .chain([ours])
-                .for_each(|it| it.settings.custom_apis = definitions.served_apis());
+
+        let definitions = Definitions::read_named(&plan.crds)?;
+        for live in &mut jobs {
+            for side in live.job.earlier.iter_mut().chain([&mut live.job.ours]) {
+                side.settings.custom_apis = definitions.served_apis();
+            }
         }
-        let others = slots
-            .iter()
-            .flat_map(|slot| slot.job.other_paths_read())
-            .chain(crds.named.paths_read());
-        let settings_files = policy_files(&setup).into_iter().chain(others).collect();
-        let (search, outcome) = Default::default();
+
+        let mut settings_files = policy_files(&setup);
+        for live in &jobs {
+            settings_files.extend(live.job.other_paths_read());
+        }
+        settings_files.extend(plan.crds.named.paths_read());
+
         Ok(Self {
             setup,
-            policy,
-            crds,
+            policy: plan.policy,
+            crds: plan.crds,
             definitions,
-            search,
-            slots,
-            open,
-            settings_files,
-            outcome,
+            crd_search: TreeSearch::default(),
+            jobs,
+            open_files,
+            settings_files: settings_files.into_iter().collect(),
+            outcome: Outcome::default(),
         })
+    }
+}
+
+/// A search of the folder `top` finds no buffer that has never been saved, or that lies outside it.
+fn add_unlisted_buffers(jobs: &mut [Job], buffers: &Buffers, top: &str) -> Result<()> {
+    for path in buffers.keys() {
+        let is_unlisted = !path.exists() || !path.starts_with(paths::absolute(top));
+
+        if may_hold_manifests(path) && is_unlisted {
+            adopt(jobs, &paths::from_here(path))?;
+        }
+    }
+    Ok(())
+}
+
+/// The set-up at the commit that regressions are found against.
+fn earlier_setup(setup: &Setup) -> Result<Option<Setup>> {
+    match &setup.flags.since {
+        Some(revision) => Ok(Some(setup.at(revision)?)),
+        // Outside a repository, and before its first commit, there is no HEAD.
+        None => Ok(setup.at("HEAD").ok()),
     }
 }
 
 /// The config file, even if there is none yet, and the files that it and the flags name for every job.
 fn policy_files(setup: &Setup) -> Vec<PathBuf> {
-    let config = setup
-        .config
-        .file
-        .as_ref()
-        .map_or(CONFIG_NAME.to_owned(), |file| file.name.clone());
-    let vars = setup
-        .settings(None)
-        .map(|settings| settings.vars_files)
-        .unwrap_or_default();
-    let names = [config, setup.ledger_path()]
-        .into_iter()
-        .chain(setup.baseline_path())
-        .chain(vars);
+    let config = match &setup.config.file {
+        Some(file) => file.name.clone(),
+        None => CONFIG_NAME.to_owned(),
+    };
+
+    let mut names = vec![config, setup.ledger_path()];
+    names.extend(setup.baseline_path());
+    if let Ok(settings) = setup.settings(None) {
+        names.extend(settings.vars_files);
+    }
+
     names
-        .map(|name| setup.view.real(&files::path_of(&name)))
+        .iter()
+        .map(|name| setup.view.real(&files::path_of(name)))
         .collect()
 }
 
 /// The jobs that read an open file or use a CRD in one. Those with uncommitted changes come too, since an object that
 /// the others have lost may have moved there.
-fn pick(jobs: Vec<Job>, setup: &Setup, open: &PathSet, uncommitted: &PathSet) -> Vec<Slot> {
-    let is_policy_open = policy_files(setup).iter().any(|path| open.touch(path));
-    let groups = groups_defined_in(&setup.view, open);
+fn pick(
+    jobs: Vec<Job>,
+    setup: &Setup,
+    open_files: &PathSet,
+    uncommitted: &PathSet,
+) -> Vec<LiveJob> {
+    let is_policy_open = policy_files(setup)
+        .iter()
+        .any(|path| open_files.touch(path));
+    let open_groups = groups_defined_in(&setup.view, open_files);
     let ledger = setup.view.real(Path::new(&setup.ledger_path()));
-    let slot = |job: Job| {
+
+    let pick_one = |job: Job| {
         let mut reads = job.paths_read();
+        let is_named_in_config = job.ours.unit.is_none();
+
         let is_picked = reads
             .iter()
-            .any(|path| open.touch(path) || uncommitted.touch(path))
-            || is_policy_open && job.ours.unit.is_none()
-            || !groups.is_empty() && job.ours.mentions(&groups);
-        reads.extend(job.upstream.is_some().then(|| ledger.clone()));
-        let reads = reads.into_iter().collect();
-        is_picked.then(|| Slot {
-            job,
-            reads,
-            progress: Progress::Unread,
-            edited: Vec::new(),
-            sides: None,
-            found: None,
-        })
+            .any(|path| open_files.touch(path) || uncommitted.touch(path))
+            || (is_policy_open && is_named_in_config)
+            || (!open_groups.is_empty() && job.ours.mentions(&open_groups));
+        if !is_picked {
+            return None;
+        }
+
+        if job.upstream.is_some() {
+            reads.push(ledger.clone());
+        }
+        Some(LiveJob::new(job, reads.into_iter().collect()))
     };
-    jobs.into_par_iter().filter_map(slot).collect()
+    jobs.into_par_iter().filter_map(pick_one).collect()
 }
