@@ -1,4 +1,7 @@
-//! Records today's drift in the ledger.
+//! `kcheck accept`: records today's drift in the ledger, and prunes the entries whose difference is gone.
+//!
+//! It runs the same checks as `compare`, and adds an entry for each selected difference that the ledger does not yet
+//! settle. The ledger is edited as text, so its other lines and comments stay.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -6,12 +9,12 @@ use std::path::Path;
 use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::files::View;
-use crate::finding::{Causes, Needs};
+use crate::finding::{Causes, Finding, Needs};
 use crate::model::Skipped;
-use crate::policy::{Amendment, Ledger, Review, Selection, with_own_grants};
-use crate::read::Loaded;
+use crate::policy::{Amendment, Checked, Ledger, Review, Selection, with_own_grants};
 use crate::text::{atomic, count};
 
+/// What the user asked `accept` to do.
 pub struct Acceptance<'a> {
     /// Why the drift is intended. Without a reason, nothing is accepted.
     pub reason: Option<&'a str>,
@@ -19,97 +22,160 @@ pub struct Acceptance<'a> {
     pub prune: bool,
 }
 
-/// Gives what to tell the user.
+/// Updates the ledger at `path`, and returns what to tell the user.
 pub fn accept(
     workspace: &Workspace,
     view: &View,
     path: &str,
     acceptance: &Acceptance<'_>,
 ) -> Result<String> {
-    let Acceptance {
-        reason,
-        selection,
-        prune,
-    } = acceptance;
-    for (_, sides) in workspace.jobs() {
-        let advise = |failure: Failure| {
-            failure.help("mend it first, or its object would be recorded as removed")
-        };
-        [&sides.ours]
-            .into_iter()
-            .chain(&sides.upstream)
-            .try_for_each(Loaded::require_all_read)
-            .map_err(advise)?;
-    }
+    require_all_read(workspace)?;
+
     let existing = Ledger::read(view, path)?;
     let is_new = existing.is_none();
     let ledger = existing.unwrap_or_else(|| Ledger::empty(path));
-    let mut review = Review::new(&ledger, workspace.plan.policy.has_every_pair);
-    let mut amendment = Amendment::new(&ledger);
-    let (mut said, mut selected) = (String::new(), 0);
-    for mut job in workspace.checked()? {
+
+    let mut recorder = Recorder {
+        acceptance,
+        review: Review::new(&ledger, workspace.plan.policy.has_every_pair),
+        amendment: Amendment::new(&ledger),
+        has_selected: false,
+        report: String::new(),
+    };
+    for job in workspace.checked()? {
+        recorder.record(job);
+    }
+
+    if !recorder.has_selected && acceptance.selection.is_narrowed() {
+        let failure = Failure::new("no difference matches --object and --path");
+        return Err(failure.help("`kcheck compare --all` lists them"));
+    }
+
+    let unread: BTreeSet<Skipped> = workspace.left_unread().into_iter().collect();
+    for Skipped { file, reason } in unread {
+        recorder.report += &format!("Skipped {file}: {reason}\n");
+    }
+    if acceptance.prune {
+        recorder.prune();
+    }
+
+    let Recorder {
+        amendment, report, ..
+    } = recorder;
+    let Amendment {
+        added,
+        updated,
+        pruned,
+        ..
+    } = amendment;
+
+    // An empty ledger is worth making, since it turns all later drift into errors.
+    if added + updated + pruned > 0 || (is_new && acceptance.reason.is_some()) {
+        let is_as_read = |_: &Path| match Ledger::read(view, path)? {
+            Some(now) => Ok(!is_new && now.file.text == ledger.file.text),
+            None => Ok(is_new),
+        };
+        atomic::replace_all(&[(path.into(), amendment.finish()?)], is_as_read)?;
+    }
+
+    let added = count(added, "difference");
+    Ok(format!(
+        "{report}{path}: {added} added, {updated} updated, {pruned} pruned.\n"
+    ))
+}
+
+fn require_all_read(workspace: &Workspace) -> Result<()> {
+    let advice = "mend it first, or its object would be recorded as removed";
+
+    for (_, sides) in workspace.jobs() {
+        for side in [&sides.ours].into_iter().chain(&sides.upstream) {
+            side.require_all_read()
+                .map_err(|failure| failure.help(advice))?;
+        }
+    }
+    Ok(())
+}
+
+/// Gathers the changes to the ledger, job by job.
+struct Recorder<'a> {
+    acceptance: &'a Acceptance<'a>,
+    /// Which entries of the ledger match which drift.
+    review: Review<'a>,
+    amendment: Amendment<'a>,
+    /// Whether any difference matched `--object` and `--path`.
+    has_selected: bool,
+    /// The lines for the user.
+    report: String,
+}
+
+impl Recorder<'_> {
+    fn record(&mut self, mut job: Checked<'_>) {
         let mut outcome = std::mem::take(&mut job.outcome).finish();
-        let standings = review.mark(&mut outcome.drift, &job.ours.bundle, job.pair);
-        review.note_compared(&job);
-        let missed: Vec<_> = outcome
-            .findings
-            .extract_if(.., |finding| finding.rule.needs == Needs::Base)
-            .collect();
-        let missed = Causes::of(&missed);
-        outcome
-            .findings
-            .retain(|finding| finding.rule.needs == Needs::Before);
-        let (regressions, recent) = (Causes::of(&outcome.findings), Causes::of(&job.regressions));
-        for (drift, standing) in outcome
-            .drift
-            .iter()
-            .zip(standings)
-            .filter(|(drift, _)| selection.includes(&drift.object, &drift.path))
-        {
-            selected += 1;
-            // A glob that covers a regression does not accept it, so it gets an entry of its own.
-            let is_regression = regressions.include(drift) || recent.include(drift);
-            let is_new_grant = standing.is_unseen_grant && missed.include(drift);
-            let is_open = !drift.accepted || is_regression && !standing.is_exact || is_new_grant;
-            if let Some(reason) = reason.filter(|_| is_open) {
-                let valued = with_own_grants(drift, &job.ours.bundle);
-                amendment.accept(&valued, is_regression, standing.outdated, job.pair, reason);
+        let standings = self
+            .review
+            .mark(&mut outcome.drift, &job.ours.bundle, job.pair);
+        self.review.note_compared(&job);
+
+        let missed_changes = causes_of(&outcome.findings, Needs::Base);
+        let against_upstream = causes_of(&outcome.findings, Needs::Before);
+        let against_last_commit = Causes::of(&job.regressions);
+
+        for (drift, standing) in outcome.drift.iter().zip(standings) {
+            if !self
+                .acceptance
+                .selection
+                .includes(&drift.object, &drift.path)
+            {
+                continue;
+            }
+            self.has_selected = true;
+
+            // A glob covers neither a regression nor a new grant of upstream's, so each gets an entry of its own.
+            let is_regression =
+                against_upstream.include(drift) || against_last_commit.include(drift);
+            let is_new_grant = standing.is_unseen_grant && missed_changes.include(drift);
+            let needs_entry =
+                !drift.accepted || (is_regression && !standing.is_exact) || is_new_grant;
+
+            if needs_entry && let Some(reason) = self.acceptance.reason {
+                let drift_with_grants = with_own_grants(drift, &job.ours.bundle);
+                self.amendment.accept(
+                    &drift_with_grants,
+                    is_regression,
+                    standing.outdated,
+                    job.pair,
+                    reason,
+                );
+
                 if is_regression {
-                    said += &format!("Accepted a regression: {} {}\n", drift.object, drift.path);
+                    self.report +=
+                        &format!("Accepted a regression: {} {}\n", drift.object, drift.path);
                 }
             }
         }
     }
-    if selected == 0 && selection.is_narrowed() {
-        return Err(Failure::new("no difference matches --object and --path")
-            .help("`kcheck compare --all` lists them"));
-    }
-    review
-        .stale()
-        .filter(|_| *prune)
-        .for_each(|position| amendment.prune(position));
 
-    let unread: BTreeSet<Skipped> = workspace.left_unread().into_iter().collect();
-    for Skipped { file, reason } in unread {
-        said += &format!("Skipped {file}: {reason}\n");
-    }
-    if *prune && review.count_in_doubt() > 0 {
-        said += &format!(
-            "Kept {} that may be in what was skipped.\n",
-            count(review.count_in_doubt(), "difference")
-        );
-    }
+    fn prune(&mut self) {
+        for position in self.review.stale() {
+            self.amendment.prune(position);
+        }
 
-    let (added, updated, pruned) = (amendment.added, amendment.updated, amendment.pruned);
-    if added + updated + pruned > 0 || is_new && reason.is_some() {
-        let is_as_read = |_: &Path| {
-            Ok(Ledger::read(view, path)?
-                .map_or(is_new, |now| !is_new && now.file.text == ledger.file.text))
-        };
-        atomic::replace_all(&[(path.into(), amendment.finish()?)], is_as_read)?;
+        let in_doubt = self.review.count_in_doubt();
+        if in_doubt > 0 {
+            self.report += &format!(
+                "Kept {} that may be in what was skipped.\n",
+                count(in_doubt, "difference")
+            );
+        }
     }
-    Ok(format!(
-        "{said}{path}: {} added, {updated} updated, {pruned} pruned.\n",
-        count(added, "difference")
-    ))
+}
+
+/// The changes that the errors of some rules are about. `needs` picks the rules by what they compare ours with.
+fn causes_of(findings: &[Finding], needs: Needs) -> Causes {
+    let picked: Vec<Finding> = findings
+        .iter()
+        .filter(|finding| finding.rule.needs == needs)
+        .cloned()
+        .collect();
+    Causes::of(&picked)
 }

@@ -1,26 +1,33 @@
-//! Moves the base that kcheck keeps for a pair on to today's upstream, once a sync has left nothing open.
+//! The end of a sync: moves the base that kcheck keeps for each pair on to today's upstream.
+//!
+//! A pair is *open* while the sync has left something in its files to a person. Its base then stays, so that the next
+//! run still knows which of upstream's changes are not made.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::base_text::text_of;
+use super::base_text::{Release, text_of};
 use super::revise::Revised;
 use crate::base::KeptBase;
 use crate::engine::plan::Job;
-use crate::engine::workspace::{Origin, Workspace};
+use crate::engine::workspace::{Origin, Sides, Workspace};
 use crate::failure::{Failure, Result};
 use crate::files::{self, View};
 use crate::finding::{Finding, Severity};
-use crate::outcome::{BaseReport, Outcome};
+use crate::outcome::{BaseReport, Outcome, Task};
 use crate::project::PathSet;
 use crate::text::atomic;
 
-/// A kept base's new text.
-struct Move {
-    path: String,
-    /// The kept base as it was read, if there was one.
+/// What is to become of one pair's kept base.
+struct BaseUpdate<'a> {
+    pair: &'a str,
+    path: &'a str,
+    origin: &'a Origin,
+    is_open: bool,
+    /// The file as it was read, if there was one.
     old: Option<KeptBase>,
-    text: String,
+    /// `None` if the file stays as it is.
+    new_text: Option<String>,
 }
 
 /// Writes the edits if asked to, and then the bases. A run that stops in between leaves an old base, and the next one
@@ -31,170 +38,238 @@ pub fn finish_sync(
     write: bool,
     work_tree: &View,
 ) -> Result<Outcome> {
-    let mut moves = Vec::new();
-    let mut former_files = BTreeSet::new();
-    for ((job, sides), is_open) in workspace.jobs().zip(open_jobs(workspace, &revised.outcome)) {
+    let open = open_jobs(workspace, &revised.outcome);
+    let mut updates = Vec::new();
+    let mut obsolete_files = BTreeSet::new();
+
+    for ((job, sides), is_open) in workspace.jobs().zip(open) {
         sides.count_left_out(job, &mut revised.outcome);
-        let (Some(pair), Some(path)) = (&job.name, &job.kept_base) else {
-            continue;
-        };
-        let old = KeptBase::read(work_tree, path)?;
-        let mut former = None;
-        if let Origin::Renamed(file) = &sides.base_origin {
-            former = KeptBase::read(work_tree, file)?;
-            // Another pair that has no base may be the one whose file this was.
-            let is_synced = |name: &String| {
-                workspace
-                    .jobs()
-                    .any(|(job, _)| job.name.as_ref() == Some(name))
-            };
-            if job.unowned_bases.claimants.iter().all(is_synced) {
-                former_files.insert(file);
-            }
+
+        if let Some(update) = plan_update(workspace, job, sides, is_open, work_tree)? {
+            revised.outcome.bases.push(update.report(write));
+            obsolete_files.extend(obsolete_file(workspace, job, sides));
+            updates.push(update);
         }
-        let is_open = is_open && !matches!(sides.base_origin, Origin::Upstream);
-        let source = match &sides.base_origin {
-            _ if !is_open => job.upstream.as_ref().zip(sides.upstream.as_ref()),
-            // Without the older release, the next run would not know what is open.
-            Origin::Named(base) | Origin::Committed(base) => Some(base).zip(sides.base.as_ref()),
-            Origin::Kept | Origin::Renamed(_) | Origin::Upstream => None,
-        };
-        let text = source
-            .map(|(root, side)| {
-                text_of(
-                    workspace,
-                    job,
-                    (root, side),
-                    path,
-                    old.as_ref().or(former.as_ref()),
-                )
-            })
-            .transpose()?;
-        let text = text.or(former.map(|base| base.file.text.to_string()));
-        let text = text.filter(|text| {
-            old.as_ref()
-                .is_none_or(|old| old.file.text.replace("\r\n", "\n") != *text)
-        });
-        let message = message(
-            pair,
-            path,
-            &sides.base_origin,
-            [is_open, text.is_some(), write],
-        );
-        let is_current = !is_open && (write || text.is_none());
-        revised.outcome.bases.push(BaseReport {
-            pair: pair.clone(),
-            file: path.clone(),
-            is_current,
-            message,
-        });
-        moves.extend(text.map(|text| Move {
-            path: path.clone(),
-            old,
-            text,
-        }));
     }
+
     let outcome = revised.finish(write, work_tree)?;
     if write {
-        write_all(&moves, work_tree)
-            .map_err(|it| it.help("your files have the changes: sync again to move the base"))?;
-        for file in former_files {
+        let advice = "your files have the changes: sync again to move the base";
+        write_all(&updates, work_tree).map_err(|failure| failure.help(advice))?;
+
+        for file in obsolete_files {
             std::fs::remove_file(file).map_err(|error| Failure::io("remove", file, &error))?;
         }
     }
     Ok(outcome)
 }
 
-/// For each job, whether something in its files is left for a person. What is in no job's files may be any job's.
+/// For each job, whether something in its files is left to a person.
 fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
-    let tasks: Vec<_> = outcome
+    let open = open_findings(outcome);
+
+    let mut files_by_job: Vec<PathSet> = Vec::new();
+    for (job, _) in workspace.jobs() {
+        let paths = if open.is_empty() {
+            Vec::new()
+        } else {
+            job.paths_read()
+        };
+        files_by_job.push(paths.into_iter().collect());
+    }
+
+    // What the baseline hides, or what is in no job's files, may be any job's.
+    let is_in = |files: &PathSet, finding: &Finding| files.touch_name(&finding.place.file.name);
+    let has_job = |finding: &&Finding| files_by_job.iter().any(|files| is_in(files, finding));
+    let are_all_open = outcome.baselined > 0 || !open.iter().all(has_job);
+
+    let is_open =
+        |files: &PathSet| are_all_open || open.iter().any(|finding| is_in(files, finding));
+    files_by_job.iter().map(is_open).collect()
+}
+
+/// The errors, and the findings for changes that are still to be made but whose rule the user has lowered.
+fn open_findings(outcome: &Outcome) -> Vec<&Finding> {
+    let tasks: Vec<&Task> = outcome
         .account
         .iter()
         .flatten()
         .flat_map(|entry| &entry.tasks)
         .collect();
-    // A rule that is lowered to a warning or a note fails nothing, and its change is still to be made.
-    let is_open = |finding: &&Finding| {
-        finding.severity == Severity::Error
-            || tasks.iter().any(|task| {
-                task.path == finding.path && task.place.order() == finding.place.order()
-            })
-    };
-    let open: Vec<&Finding> = outcome.findings.iter().filter(is_open).collect();
-    let read = |(job, _): (&Job, _)| {
-        if open.is_empty() {
-            Vec::new()
-        } else {
-            job.paths_read()
-        }
-        .into_iter()
-        .collect()
-    };
-    let read: Vec<PathSet> = workspace.jobs().map(read).collect();
-    let is_in = |files: &PathSet, finding: &Finding| files.touch_name(&finding.place.file.name);
-    let is_any_jobs = outcome.baselined > 0
-        || open
-            .iter()
-            .any(|it| !read.iter().any(|files| is_in(files, it)));
-    read.iter()
-        .map(|files| is_any_jobs || open.iter().any(|finding| is_in(files, finding)))
-        .collect()
-}
+    let mut open = Vec::new();
 
-fn message(
-    pair: &str,
-    path: &str,
-    origin: &Origin,
-    [is_open, is_changed, write]: [bool; 3],
-) -> String {
-    let start = match origin {
-        Origin::Upstream => format!(
-            "{pair} had no base, so ours is taken to follow upstream as it is now. If it follows an older release, \
-             sync with --base OLD_UPSTREAM.\n"
-        ),
-        Origin::Committed(committed) => {
-            let revision =
-                files::split_revision(committed).map_or("HEAD", |(revision, _)| revision);
-            format!(
-                "{pair} had no base, so ours is taken to follow upstream as {revision} has it. If it follows another \
-                 release, sync with --base OLD_UPSTREAM.\n"
-            )
-        }
-        Origin::Renamed(file) => {
-            format!("{pair} had no base under its name, so it takes over {file}.\n")
-        }
-        Origin::Named(_) | Origin::Kept => String::new(),
-    };
-    start
-        + &match (is_open, is_changed, write) {
-            (true, true, true) => {
-                format!("Kept the older release in {path}, until nothing is left open.")
-            }
-            (true, ..) => format!("The base of {pair} stays until nothing is left open."),
-            (false, true, true) => {
-                format!("The base of {pair} is now this release: commit {path}.")
-            }
-            (false, true, false) => {
-                format!("With --write, this release becomes the base of {pair}, in {path}.")
-            }
-            (false, false, _) => format!("The base of {pair} is this release already."),
-        }
-}
+    for finding in &outcome.findings {
+        let is_its_task =
+            |task: &&Task| task.path == finding.path && task.place.order() == finding.place.order();
 
-fn write_all(moves: &[Move], work_tree: &View) -> Result<()> {
-    for folder in moves.iter().filter_map(|it| Path::new(&it.path).parent()) {
-        std::fs::create_dir_all(folder)
-            .map_err(|error| Failure::io("create", folder.display(), &error))?;
+        if finding.severity == Severity::Error || tasks.iter().any(is_its_task) {
+            open.push(finding);
+        }
     }
-    let files: Vec<_> = moves
-        .iter()
-        .map(|it| (PathBuf::from(&it.path), it.text.clone().into_bytes()))
-        .collect();
-    let text = |base: Option<&KeptBase>| base.map(|base| base.file.text.clone());
+    open
+}
+
+/// `None` for a job whose base kcheck does not keep.
+fn plan_update<'a>(
+    workspace: &Workspace,
+    job: &'a Job,
+    sides: &'a Sides,
+    is_open: bool,
+    work_tree: &View,
+) -> Result<Option<BaseUpdate<'a>>> {
+    let (Some(pair), Some(path)) = (&job.name, &job.kept_base) else {
+        return Ok(None);
+    };
+    let origin = &sides.base_origin;
+
+    // Where upstream stood in for the base, nothing was to be carried.
+    let is_open = is_open && !matches!(origin, Origin::Upstream);
+
+    let old = KeptBase::read(work_tree, path)?;
+    let under_former_name = match origin {
+        Origin::Renamed(file) => KeptBase::read(work_tree, file)?,
+        _ => None,
+    };
+
+    let mut new_text = match release_to_keep(job, sides, is_open) {
+        Some(release) => Some(text_of(
+            workspace,
+            job,
+            release,
+            path,
+            old.as_ref().or(under_former_name.as_ref()),
+        )?),
+        None => under_former_name.map(|base| base.file.text.to_string()),
+    };
+
+    // git may have checked the file out with other line endings.
+    if let Some(old) = &old
+        && new_text == Some(old.file.text.replace("\r\n", "\n"))
+    {
+        new_text = None;
+    }
+    Ok(Some(BaseUpdate {
+        pair,
+        path,
+        origin,
+        is_open,
+        old,
+        new_text,
+    }))
+}
+
+/// The release that the kept base is to hold. `None` if it is to hold what it did.
+fn release_to_keep<'a>(job: &'a Job, sides: &'a Sides, is_open: bool) -> Option<Release<'a>> {
+    if !is_open {
+        return Some(Release {
+            root: job.upstream.as_ref()?,
+            objects: sides.upstream.as_ref()?,
+        });
+    }
+
+    match &sides.base_origin {
+        // Without the older release, the next run would not know what is open.
+        Origin::Named(root) | Origin::Committed(root) => Some(Release {
+            root,
+            objects: sides.base.as_ref()?,
+        }),
+        Origin::Kept | Origin::Renamed(_) | Origin::Upstream => None,
+    }
+}
+
+/// The base that a renamed pair took over. It stays while a pair that this run does not sync might be its owner.
+fn obsolete_file<'a>(workspace: &Workspace, job: &Job, sides: &'a Sides) -> Option<&'a String> {
+    let Origin::Renamed(file) = &sides.base_origin else {
+        return None;
+    };
+
+    let is_synced = |name: &String| {
+        workspace
+            .jobs()
+            .any(|(job, _)| job.name.as_ref() == Some(name))
+    };
+    if job.unowned_bases.claimants.iter().all(is_synced) {
+        Some(file)
+    } else {
+        None
+    }
+}
+
+impl BaseUpdate<'_> {
+    fn report(&self, write: bool) -> BaseReport {
+        BaseReport {
+            pair: self.pair.to_owned(),
+            file: self.path.to_owned(),
+            is_current: !self.is_open && (write || self.new_text.is_none()),
+            message: self.describe_origin() + &self.describe_result(write),
+        }
+    }
+
+    /// A line on what stood in for the base, if the pair had none.
+    fn describe_origin(&self) -> String {
+        let pair = self.pair;
+
+        match self.origin {
+            Origin::Upstream => format!(
+                "{pair} had no base, so ours is taken to follow upstream as it is now. If it follows an older \
+                 release, sync with --base OLD_UPSTREAM.\n"
+            ),
+            Origin::Committed(committed) => {
+                let revision =
+                    files::split_revision(committed).map_or("HEAD", |(revision, _)| revision);
+                format!(
+                    "{pair} had no base, so ours is taken to follow upstream as {revision} has it. If it follows \
+                     another release, sync with --base OLD_UPSTREAM.\n"
+                )
+            }
+            Origin::Renamed(file) => {
+                format!("{pair} had no base under its name, so it takes over {file}.\n")
+            }
+            Origin::Named(_) | Origin::Kept => String::new(),
+        }
+    }
+
+    fn describe_result(&self, write: bool) -> String {
+        let Self { pair, path, .. } = self;
+        let is_changed = self.new_text.is_some();
+
+        if self.is_open && is_changed && write {
+            format!("Kept the older release in {path}, until nothing is left open.")
+        } else if self.is_open {
+            format!("The base of {pair} stays until nothing is left open.")
+        } else if !is_changed {
+            format!("The base of {pair} is this release already.")
+        } else if write {
+            format!("The base of {pair} is now this release: commit {path}.")
+        } else {
+            format!("With --write, this release becomes the base of {pair}, in {path}.")
+        }
+    }
+}
+
+/// Writes all the new bases or none. One that has changed since it was read is not overwritten.
+fn write_all(updates: &[BaseUpdate<'_>], work_tree: &View) -> Result<()> {
+    let mut files = Vec::new();
+
+    for update in updates {
+        let Some(text) = &update.new_text else {
+            continue;
+        };
+
+        if let Some(folder) = Path::new(update.path).parent() {
+            std::fs::create_dir_all(folder)
+                .map_err(|error| Failure::io("create", folder.display(), &error))?;
+        }
+        files.push((PathBuf::from(update.path), text.clone().into_bytes()));
+    }
+
     atomic::replace_all(&files, |path| {
-        let Some(planned) = moves.iter().find(|it| Path::new(&it.path) == path) else {
+        let Some(update) = updates.iter().find(|update| Path::new(update.path) == path) else {
             return Ok(false);
         };
-        Ok(text(KeptBase::read(work_tree, &planned.path)?.as_ref()) == text(planned.old.as_ref()))
+
+        let now = KeptBase::read(work_tree, update.path)?;
+        Ok(now.as_ref().map(|base| &base.file.text)
+            == update.old.as_ref().map(|base| &base.file.text))
     })
 }

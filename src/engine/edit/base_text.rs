@@ -1,4 +1,4 @@
-//! The text in which one release of upstream is kept as a pair's base.
+//! Makes the text in which one release of upstream is kept as a pair's base, and proves that it reads back the same.
 
 use crate::base::{self, KeptBase};
 use crate::diff;
@@ -8,13 +8,22 @@ use crate::failure::{Failure, Result};
 use crate::model::Crds;
 use crate::read::{Loaded, Manifests};
 use crate::settings::{Mapping, Settings};
+use crate::template::Vars;
 use crate::text::File;
 
-/// The text for one side, once it is known to read back as that side.
+/// One release of upstream, as it was read.
+#[derive(Clone, Copy)]
+pub struct Release<'a> {
+    /// The path that it was read from.
+    pub root: &'a str,
+    pub objects: &'a Loaded,
+}
+
+/// The text for the kept base at `path`. `old` is the base that it replaces, whose salt it keeps.
 pub fn text_of(
     workspace: &Workspace,
     job: &Job,
-    (root, side): (&String, &Loaded),
+    release: Release<'_>,
     path: &str,
     old: Option<&KeptBase>,
 ) -> Result<String> {
@@ -22,30 +31,55 @@ pub fn text_of(
         mapping: Mapping::default(),
         ..job.ours.settings.clone()
     };
+
     let text = if settings.vars.is_empty() {
-        base::text_of(&side.bundle, root, old)
+        base::text_of(&release.objects.bundle, release.root, old)
     } else {
         // A variable's value may be secret, and may change while upstream does not.
-        let unfilled = Settings {
-            vars: Default::default(),
-            ..settings.clone()
-        };
-        let mut unfilled = Manifests::new(&job.ours.view, vec![root.clone()], unfilled).load()?;
-        unfilled.list_unread();
-        unfilled.adopt_custom_resources(&[&side.bundle, &workspace.definitions.named]);
-        base::text_of(&unfilled.bundle, root, old)
+        let unfilled = read_without_vars(workspace, job, release, &settings)?;
+        base::text_of(&unfilled.bundle, release.root, old)
     };
+
     let kept = KeptBase::parse(File::new(path, text.clone(), Default::default()))?;
-    let (kept, crds) = (
-        kept.load([&side.bundle; 2], &settings)?.bundle,
-        Crds::default(),
-    );
-    let context = diff::Context::new(&kept, &side.bundle, &crds, &settings);
-    match diff::compare(&kept, &side.bundle, &context).drift().first() {
-        None => Ok(text),
-        Some(lost) => Err(
-            Failure::new(format!("cannot keep {} of {root} as a base", lost.object))
-                .help("keep a copy of this release, and name it as the pair's base in kcheck.toml"),
-        ),
+    require_same_objects(&kept, release, &settings)?;
+    Ok(text)
+}
+
+fn read_without_vars(
+    workspace: &Workspace,
+    job: &Job,
+    release: Release<'_>,
+    settings: &Settings,
+) -> Result<Loaded> {
+    let settings = Settings {
+        vars: Vars::default(),
+        ..settings.clone()
+    };
+    let mut unfilled =
+        Manifests::new(&job.ours.view, vec![release.root.to_owned()], settings).load()?;
+
+    unfilled.list_unread();
+    unfilled.adopt_custom_resources(&[&release.objects.bundle, &workspace.definitions.named]);
+    Ok(unfilled)
+}
+
+fn require_same_objects(kept: &KeptBase, release: Release<'_>, settings: &Settings) -> Result<()> {
+    let original = &release.objects.bundle;
+    let read_back = kept.load([original; 2], settings)?.bundle;
+
+    let crds = Crds::default();
+    let context = diff::Context::new(&read_back, original, &crds, settings);
+    let drift = diff::compare(&read_back, original, &context).drift();
+
+    match drift.first() {
+        None => Ok(()),
+        Some(lost) => {
+            let failure = Failure::new(format!(
+                "cannot keep {} of {} as a base",
+                lost.object, release.root
+            ));
+            Err(failure
+                .help("keep a copy of this release, and name it as the pair's base in kcheck.toml"))
+        }
     }
 }

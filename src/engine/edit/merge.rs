@@ -5,12 +5,12 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::consequences;
 use super::draft::Draft;
 use super::laws::{Goal, PartGoal};
 use super::omissions::{self, Versions};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
-use super::revise;
 use crate::diff::{self, Comparison, History, MergeState, ThreeWay, UnmergedField};
 use crate::edit::{self, Bisector, Editor, Revision};
 use crate::engine::check::{overlay, review};
@@ -96,13 +96,13 @@ impl<'a> Merge<'a> {
         merged.outcome.skipped = finished.skipped;
 
         if let Some(edited) = &finished.edited {
-            merged.outcome.findings.extend(revise::new_errors(
+            merged.outcome.findings.extend(consequences::new_errors(
                 self.job,
                 definitions,
                 self.ours,
                 edited,
             ));
-            merged.outcome.findings.extend(revise::regressions(
+            merged.outcome.findings.extend(consequences::regressions(
                 self.job,
                 definitions,
                 self.ours,

@@ -7,13 +7,17 @@
 //! 2. `proof` reads the spliced files back and checks them, with `laws`, `refusals` and `readers`.
 //! 3. A proven proposal becomes the next draft. Otherwise its edits are bisected, and those at fault are left out.
 //!
-//! Nothing here writes a file. The result is a `Revision`, which the caller prints as a patch or writes.
+//! The loop writes no file. Its result is a `Revision`, which `revise` prints as a patch or writes. After a sync,
+//! `omissions`, `chart_sources` and `consequences` add to the report, and `base` moves the kept base on.
+//!
+//! `accept` edits only the ledger, and does not use the loop.
 
 mod accept;
 mod base;
 mod base_text;
 mod blame;
 mod chart_sources;
+mod consequences;
 mod draft;
 mod fix;
 mod laws;
