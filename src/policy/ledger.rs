@@ -146,14 +146,12 @@ impl Ledger {
     }
 
     pub fn empty(name: &str) -> Self {
-        const START: &str = "# Differences from upstream that are intended. `kcheck accept` adds to this file.\nversion: ";
-        let file = File::new(name, format!("{START}1\naccepted:\n"), Default::default());
-        let version_1 = Some(START.len()..START.len() + 1);
+        let text = "# Differences from upstream that are intended. `kcheck accept` adds to this file.\nversion: 2\naccepted:\n";
         Self {
-            file,
+            file: File::new(name, text.to_owned(), Default::default()),
             entries: Vec::new(),
             flow_list: None,
-            version_1,
+            version_1: None,
             groups: BTreeMap::new(),
         }
     }

@@ -155,24 +155,11 @@ impl<'a> Amendment<'a> {
             splices.push((brackets.clone(), String::new()));
             entries.is_empty().then_some(()).ok_or_else(refuse)?;
         }
-        // A ledger stays readable by an older kcheck for as long as it has no use for version 2.
-        let is_version_2 = version_1.is_none()
-            || ledger_text::has_repeats(&self.new)
-            || self
-                .new
-                .iter()
-                .chain(self.replaced.values().flatten())
-                .any(needs_version_2);
-        splices.extend(
-            version_1
-                .clone()
-                .filter(|_| is_version_2)
-                .map(|number| (number, "2".to_owned())),
-        );
-        let new = match is_version_2 {
-            true => ledger_text::grouped(&self.new),
-            false => self.new.iter().map(ledger_text::alone).collect(),
-        };
+        // Version 2 can say all that version 1 could, so only the number changes.
+        if let Some(number) = version_1 {
+            splices.push((number.clone(), "2".to_owned()));
+        }
+        let new = ledger_text::grouped(&self.new);
         let end = entries
             .last()
             .map_or(file.text.len(), |entry| entry.lines.end);
@@ -201,10 +188,6 @@ impl<'a> Amendment<'a> {
             .then(|| file.encoding.encode(&text))
             .ok_or_else(refuse)
     }
-}
-
-fn needs_version_2(entry: &Entry) -> bool {
-    entry.has_any() || entry.path.is_empty() && entry.ours.is_some()
 }
 
 /// `keys` lead to the value. A selector's labels are not among those meant.

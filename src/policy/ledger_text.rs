@@ -13,7 +13,7 @@ const WIDTH: usize = 120;
 /// A larger difference is easier to read as a block.
 const LONGEST_LINE: usize = 800;
 
-/// The form that version 1 has.
+/// An item that holds just this entry.
 pub fn alone(entry: &Entry) -> String {
     let head = [
         ("object", Some(json!(entry.object))),
@@ -24,11 +24,6 @@ pub fn alone(entry: &Entry) -> String {
             .chain(difference(entry))
             .chain([("reason", Some(json!(entry.reason)))])
     )]))
-}
-
-/// Whether two objects differ in the very same way.
-pub fn has_repeats(entries: &[Entry]) -> bool {
-    repeats(entries.iter()).len() < entries.len()
 }
 
 /// An item for each pair and reason. Each object is named, so that it covers none that comes later.

@@ -141,7 +141,7 @@ fn an_open_value_accepts_no_later_regression() {
 }
 
 #[test]
-fn a_version_1_ledger_keeps_its_entries_and_its_version_while_it_can() {
+fn a_version_1_ledger_keeps_its_entries_and_becomes_version_2() {
     let workspace = Workspace::new();
     workspace
         .write("a.yaml", maps("a b c", "app: shop"))
@@ -149,6 +149,7 @@ fn a_version_1_ledger_keeps_its_entries_and_its_version_while_it_can() {
     workspace
         .kcheck("accept a.yaml b.yaml --reason first --object a")
         .exits(0);
+    workspace.edit(LEDGER, "version: 2", "version: 1");
     let first = workspace.read(LEDGER);
     workspace
         .kcheck("accept a.yaml b.yaml --reason second")
