@@ -4,7 +4,7 @@ use lsp_types::{
     CodeAction, CodeActionKind, Diagnostic, DocumentChanges, NumberOrString, OneOf,
     OptionalVersionedTextDocumentIdentifier, TextDocumentEdit, TextEdit, WorkspaceEdit,
 };
-use similar::{DiffTag, TextDiff};
+use similar::{Algorithm, DiffTag};
 
 use super::diagnostics::Locator;
 use super::documents::Documents;
@@ -80,12 +80,11 @@ fn edits(old: &str, new: &str) -> Vec<TextEdit> {
         new.split_inclusive('\n').collect(),
     );
     let (diff, lines) = (
-        TextDiff::from_slices(&old_lines, &new_lines),
+        crate::text::align(Algorithm::Myers, &old_lines, &new_lines),
         Lines::new(old),
     );
     let (old_starts, new_starts) = (starts(old), starts(new));
     let changed = diff
-        .ops()
         .iter()
         .map(|op| op.as_tag_tuple())
         .filter(|(tag, ..)| *tag != DiffTag::Equal);

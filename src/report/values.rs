@@ -1,15 +1,15 @@
 //! Two values in few words, or as a line or word diff.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use similar::{ChangeTag, TextDiff};
+use similar::{Algorithm, DiffOp, DiffTag, DiffableStr};
 
 use crate::finding::{Change, Drift, describe_grants};
 use crate::model::certificate::certificates;
 use crate::model::decode_base64;
 use crate::redact::HIDDEN;
-use crate::text::{count, shorten};
+use crate::text::{align_by, count, shorten};
 
 const MOST_CHARACTERS: usize = 70;
 /// Past this, a diff settles for a coarser answer.
@@ -86,25 +86,38 @@ pub fn changed_lines(old: &str, new: &str) -> Vec<(Change, String)> {
 }
 
 fn line_diff(old: &str, new: &str) -> Vec<(Change, String)> {
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
-    let lines = diff.iter_all_changes().filter_map(|line| {
-        let change = match line.tag() {
-            ChangeTag::Equal => return None,
-            ChangeTag::Delete => Change::Removed,
-            ChangeTag::Insert => Change::Added,
-        };
-        let text = line.value().trim_end_matches('\n');
-        let end = if text.ends_with([' ', '\t']) {
-            "⏎"
-        } else {
-            ""
-        };
-        Some((
-            change,
-            format!("{}{end}", shorten(text, 3 * MOST_CHARACTERS)),
-        ))
-    });
-    lines.collect()
+    let old = old.tokenize_lines();
+    let new = new.tokenize_lines();
+    let mut lines = Vec::new();
+
+    for operation in align_in_time(&old, &new) {
+        if operation.tag() == DiffTag::Equal {
+            continue;
+        }
+        for line in &old[operation.old_range()] {
+            lines.push((Change::Removed, shown_line(line)));
+        }
+        for line in &new[operation.new_range()] {
+            lines.push((Change::Added, shown_line(line)));
+        }
+    }
+    lines
+}
+
+/// A line cut to length, with a mark that shows white space at its end.
+fn shown_line(line: &str) -> String {
+    let text = line.trim_end_matches('\n');
+    let end = if text.ends_with([' ', '\t']) {
+        "⏎"
+    } else {
+        ""
+    };
+
+    format!("{}{end}", shorten(text, 3 * MOST_CHARACTERS))
+}
+
+fn align_in_time(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    align_by(Some(Instant::now() + PATIENCE), Algorithm::Myers, old, new)
 }
 
 /// As `git diff --word-diff` writes it, with the equal stretches cut short.
@@ -114,11 +127,7 @@ fn word_diff(old: &str, new: &str) -> String {
         |text| str::split_inclusive(text, [' ', ',', '/', ':', '@', '=']).collect::<Vec<&str>>();
     let (old, new) = (words(old), words(new));
     let mut text = String::new();
-    for operation in TextDiff::configure()
-        .timeout(PATIENCE)
-        .diff_slices(&old, &new)
-        .ops()
-    {
+    for operation in align_in_time(&old, &new) {
         let (removed, added) = (
             old[operation.old_range()].concat(),
             new[operation.new_range()].concat(),

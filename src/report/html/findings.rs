@@ -37,7 +37,7 @@ fn card(finding: &Finding) -> String {
          <p>{} {}</p> <pre>{}<mark>{marked}</mark>{after}</pre> ",
         badge(severity, severity),
         finding.rule,
-        text(&finding.full_message()),
+        text(finding.full_message()),
         place(&finding.place),
         text(label),
         before.trim_start(),
