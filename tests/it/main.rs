@@ -36,6 +36,7 @@ mod in_the_wild;
 mod inline_conditionals;
 mod json_contract;
 mod kept_base;
+mod layers;
 mod ledger;
 mod ledger_groups;
 mod lifecycle;
