@@ -1,12 +1,18 @@
 //! Says what became of each of upstream's changes, once no edit is left to make.
+//!
+//! Every change starts with the outcome that it has if ours lacks nothing of it: taken by an edit, there already, or
+//! in a part that we had dropped. The decisions of the last pass then raise that outcome for whatever is still
+//! unmerged, and add a finding and a task with the text for the user to put in by hand.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
 
-use super::pass::{Decision, Pass, Progress};
-use super::{Scope, Unmerged};
+use super::pass::{Decision, Pass};
+use super::progress::Progress;
+use super::scope::Scope;
+use super::unmerged::Unmerged;
 use crate::diff::{MergeState, ThreeWay, UnmergedField, UpstreamChange, rbac};
 use crate::edit::Refusal;
 use crate::finding::{Change, Finding};
@@ -15,127 +21,189 @@ use crate::policy::Waiver;
 use crate::template::hole;
 use crate::text::{shorten, to_yaml};
 
-/// A longer text is better read in upstream's own file.
+/// The longest text of a task. A longer one is better read in upstream's own file.
 const MOST_CHARACTERS: usize = 20_000;
 
 impl Pass<'_> {
-    /// What became of each of upstream's changes, and the findings for those that are left.
+    /// An entry for each of upstream's changes, in the order of their numbers, and the findings for those that are left.
     pub fn account(
         &self,
-        sorted: &ThreeWay<'_>,
+        three_way: &ThreeWay<'_>,
         scope: &Scope<'_>,
         progress: &Progress,
     ) -> (Vec<AccountEntry>, Vec<Finding>) {
-        let entry = |(number, change): (usize, &UpstreamChange<'_>)| AccountEntry {
-            object: Arc::clone(&change.object.identity),
-            path: change.difference.path.clone(),
-            change: change.difference.change,
-            place: progress
-                .value_places
-                .get(&number)
-                .cloned()
-                .unwrap_or_else(|| change.at.place()),
-            outcome: match () {
-                () if progress.taken.contains(&number) => MergeOutcome::Taken,
-                () if change.is_in_dropped => MergeOutcome::Ours,
-                () => MergeOutcome::Already,
-            },
-            tasks: Vec::new(),
-        };
-        let mut account: Vec<AccountEntry> = sorted.changes.iter().enumerate().map(entry).collect();
+        let mut entries = Vec::with_capacity(three_way.changes.len());
+        for (number, change) in three_way.changes.iter().enumerate() {
+            entries.push(entry_if_merged(number, change, progress));
+        }
+
         let mut findings = Vec::new();
-        for &(due, decision) in &self.decisions {
-            let causes = due.causes();
-            let outcome = match (due.state(), decision) {
-                // The expression is one that sync wrote for upstream's value.
-                (MergeState::Expression, _)
-                    if progress.taken.contains(&causes[0]) && !is_text(due) =>
-                {
-                    continue;
-                }
-                (MergeState::Expression, _) | (_, Decision::Keep) => MergeOutcome::Ours,
-                (MergeState::Conflict, Decision::Leave(_)) if !due.is_doubtful() => {
-                    MergeOutcome::Conflict
-                }
-                _ => MergeOutcome::Manual,
-            };
-            causes
-                .iter()
-                .for_each(|cause| account[*cause].outcome = outcome.max(account[*cause].outcome));
+        for &(unmerged, decision) in &self.decisions {
+            if is_expression_from_sync(unmerged, progress) {
+                continue;
+            }
+
+            // Of the outcomes that one change has in several places, the entry shows the worst.
+            let outcome = outcome_of(unmerged, decision);
+            for cause in unmerged.causes() {
+                entries[cause].outcome = outcome.max(entries[cause].outcome);
+            }
+
             if matches!(decision, Decision::Keep) {
                 continue;
             }
-            let mut finding = due.finding();
-            if let Decision::Refuse(Refusal(why)) = decision {
-                let file = scope
-                    .unread
-                    .filter(|_| matches!(due, Unmerged::RemovedObject(_)))
-                    .map(|file| format!(" ({file})"));
-                finding.help(format!(
-                    "make this change by hand: kcheck did not, because {why}{}",
-                    file.unwrap_or_default()
-                ));
+
+            let finding = finding_for(unmerged, decision, scope);
+            if outcome == MergeOutcome::Ours {
+                findings.push(finding);
+                continue;
             }
+
             let is_waived = matches!(decision, Decision::Leave(Waiver::Covered));
-            if outcome != MergeOutcome::Ours {
-                let text = text_to_put(due, scope)
-                    .map(|text| shorten(&hole::display(&text), MOST_CHARACTERS).into_owned());
-                account[causes[0]].tasks.push(Task {
-                    path: finding.path.clone(),
-                    place: finding.place.clone(),
-                    text,
-                    is_waived,
-                });
+            entries[unmerged.first_cause()].tasks.push(Task {
+                path: finding.path.clone(),
+                place: finding.place.clone(),
+                text: task_text(unmerged, scope),
+                is_waived,
+            });
+            if !is_waived {
+                findings.push(finding);
             }
-            findings.extend((!is_waived || outcome == MergeOutcome::Ours).then_some(finding));
         }
-        (account, findings)
+
+        (entries, findings)
     }
 }
 
-fn is_text(due: Unmerged<'_>) -> bool {
-    matches!(due, Unmerged::Field(pending) if pending.is_text())
-}
-
-/// The text for the user to put in by hand, as YAML with no Secret's value. `None` when something is to go.
-fn text_to_put(due: Unmerged<'_>, scope: &Scope<'_>) -> Option<String> {
-    let pending = match due {
-        _ if due.change() == Change::Added => return None,
-        Unmerged::Field(pending) => pending,
-        _ => {
-            return Some(to_yaml(
-                &scope.mapped(due.object().root(), due.object().root().to_json()),
-            ));
-        }
+/// The entry for upstream's change with this number, supposing that nothing of it is unmerged.
+fn entry_if_merged(
+    number: usize,
+    change: &UpstreamChange<'_>,
+    progress: &Progress,
+) -> AccountEntry {
+    let place = match progress.value_places.get(&number) {
+        Some(in_values) => in_values.clone(),
+        None => change.at.place(),
     };
-    let upstream = pending.difference.old;
-    Some(
-        match (
-            &pending.difference.shown,
-            scope.mapped(upstream, upstream.to_json()),
-        ) {
-            (Some([tag, _]), _) if pending.difference.is_in_template() => {
-                format!("{}\n", tag.as_str()?)
-            }
-            _ if !pending.grants.is_empty() => to_yaml(&rbac::rules_for(&pending.grants).into()),
-            (_, Value::String(text)) if pending.is_text() && text.contains('\n') => {
-                changed_lines(pending, &text)
-            }
-            (_, value) if upstream.key().is_some() => {
-                to_yaml(&json!({upstream.shown_name(): value}))
-            }
-            (_, value) => to_yaml(&json!([value])),
-        },
-    )
+
+    let outcome = if progress.has_taken(number) {
+        MergeOutcome::Taken
+    } else if change.is_in_dropped {
+        MergeOutcome::Ours
+    } else {
+        MergeOutcome::Already
+    };
+
+    AccountEntry {
+        object: Arc::clone(&change.object.identity),
+        path: change.difference.path.clone(),
+        change: change.difference.change,
+        place,
+        outcome,
+        tasks: Vec::new(),
+    }
 }
 
-fn changed_lines(pending: &UnmergedField<'_>, now: &str) -> String {
-    let was = pending.change.old.to_json();
-    let diff = TextDiff::from_lines(was.as_str().unwrap_or_default(), now);
-    let changed = diff
-        .iter_all_changes()
-        .filter(|line| line.tag() != ChangeTag::Equal);
-    changed
-        .map(|line| format!("{}{}\n", line.tag(), line.value().trim_end_matches('\n')))
-        .collect()
+/// Whether ours differs only by an expression that this sync wrote, or set the variable of, for upstream's value.
+/// A long text does not count, since only some of its lines may have been taken.
+fn is_expression_from_sync(unmerged: Unmerged<'_>, progress: &Progress) -> bool {
+    let Unmerged::Field(field) = unmerged else {
+        return false;
+    };
+
+    field.state == MergeState::Expression
+        && progress.has_taken(unmerged.first_cause())
+        && !field.is_text()
+}
+
+/// The outcome of a change that is still unmerged after the last pass.
+fn outcome_of(unmerged: Unmerged<'_>, decision: Decision) -> MergeOutcome {
+    match (unmerged.state(), decision) {
+        (MergeState::Expression, _) | (_, Decision::Keep) => MergeOutcome::Ours,
+        (MergeState::Conflict, Decision::Leave(_)) if !unmerged.is_doubtful() => {
+            MergeOutcome::Conflict
+        }
+        _ => MergeOutcome::Manual,
+    }
+}
+
+/// The finding for an unmerged change. If its edit was refused, the help says why.
+fn finding_for(unmerged: Unmerged<'_>, decision: Decision, scope: &Scope<'_>) -> Finding {
+    let mut finding = unmerged.finding();
+    let Decision::Refuse(Refusal(why)) = decision else {
+        return finding;
+    };
+
+    let mut help = format!("make this change by hand: kcheck did not, because {why}");
+    if let Unmerged::RemovedObject(_) = unmerged
+        && let Some(unread_file) = scope.unread
+    {
+        help += &format!(" ({unread_file})");
+    }
+
+    finding.help(help);
+    finding
+}
+
+/// The text for the user to put in by hand, as YAML with no Secret's value. `None` when something is only to be removed.
+fn task_text(unmerged: Unmerged<'_>, scope: &Scope<'_>) -> Option<String> {
+    if unmerged.change() == Change::Added {
+        return None;
+    }
+
+    let text = if let Unmerged::Field(field) = unmerged {
+        field_text(field, scope)?
+    } else {
+        let root = unmerged.object().root();
+        to_yaml(&scope.mapped(root, root.to_json()))
+    };
+
+    let readable = hole::display(&text);
+    Some(shorten(&readable, MOST_CHARACTERS).into_owned())
+}
+
+/// Upstream's side of a field: a template's tag, RBAC rules, the changed lines of a long text, or else the entry itself.
+fn field_text(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Option<String> {
+    if let Some([upstream_tag, _]) = &field.difference.shown
+        && field.difference.is_in_template()
+    {
+        return Some(format!("{}\n", upstream_tag.as_str()?));
+    }
+
+    if !field.grants.is_empty() {
+        let rules = rbac::rules_for(&field.grants);
+        return Some(to_yaml(&rules.into()));
+    }
+
+    let upstream = field.difference.old;
+    let value = scope.mapped(upstream, upstream.to_json());
+    if let Value::String(text) = &value
+        && field.is_text()
+        && text.contains('\n')
+    {
+        let base = field.change.old.to_json();
+        return Some(changed_lines(base.as_str().unwrap_or_default(), text));
+    }
+
+    let entry = if upstream.key().is_some() {
+        json!({upstream.shown_name(): value})
+    } else {
+        json!([value])
+    };
+    Some(to_yaml(&entry))
+}
+
+/// The lines that differ, each after a `-` or a `+`.
+fn changed_lines(old: &str, new: &str) -> String {
+    // Unlike `text::align`, this uses the lines' indentation to choose among equal hunks, which reads better.
+    let diff = TextDiff::from_lines(old, new);
+    let mut text = String::new();
+
+    for line in diff.iter_all_changes() {
+        if line.tag() != ChangeTag::Equal {
+            let content = line.value().trim_end_matches('\n');
+            text += &format!("{}{content}\n", line.tag());
+        }
+    }
+    text
 }

@@ -1,164 +1,235 @@
-//! Writes a new object of upstream's as a chart writes its kin.
+//! Adds a new object of upstream's to our Helm chart, written as the chart writes its sibling.
+//!
+//! The object gets the chart's helpers for its name, labels and selectors. It also gets the `if` that all our objects
+//! of its kind are under, if that is a switch for CRDs or for RBAC. It goes into a new file beside the sibling's,
+//! except that a CRD joins a file that holds several CRDs already.
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::Scope;
-use super::chart_habits::{Prefix, labels_like, selector_like};
+use super::chart_conventions::{NamePrefix, labels_like, selector_like};
+use super::scope::Scope;
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::Object;
 use crate::paths;
 
 const CRD: &str = "CustomResourceDefinition";
 
-/// `value` is what to write for `new`, and `kin` is the closest of our objects.
-/// `taken` has the names of the files that this pass has made.
+/// The JSON pointers at which an object may select the pods of another.
+const SELECTORS: [&str; 3] = [
+    "/spec/selector",
+    "/spec/selector/matchLabels",
+    "/spec/podSelector/matchLabels",
+];
+
+/// The highest number that is put in a file's name to make it unique.
+const HIGHEST_FILE_NUMBER: usize = 99;
+
+/// Adds upstream's object `new`, with the content `value`. `sibling` is the closest of our objects.
+/// `new_files` has the names of the files that this pass creates.
 pub fn add<'a>(
     new: &Object,
     mut value: Value,
-    kin: &'a Object,
+    sibling: &'a Object,
     scope: &Scope<'a>,
-    taken: &mut Vec<String>,
+    new_files: &mut Vec<String>,
     editor: &mut Editor<'a>,
 ) -> Result<(), Refusal> {
-    let lacks = |kind| {
-        scope
-            .comparison
-            .removed
-            .iter()
-            .filter(|family| family[0].kind() == kind)
-            .count()
-    };
-    if new.kind() == CRD && kin.kind() != CRD && lacks(CRD) > 1 {
+    let is_crd = new.kind() == CRD;
+    if is_crd && sibling.kind() != CRD && count_missing_crds(scope) > 1 {
         return Err(Refusal("our chart has none of upstream's CRDs"));
     }
-    let written = SourceNode::of(kin.root())?;
-    if kin.document.provenance.chart().is_some() {
-        adopt_habits(&mut value, new, kin, scope, editor);
+
+    let sibling_source = SourceNode::of(sibling.root())?;
+
+    // Helm does not render the files in `crds/`, so no helper can be used there.
+    if sibling.document.provenance.chart().is_some() {
+        use_our_selectors(&mut value, new, scope);
+        use_our_metadata(&mut value, new, sibling, editor);
     }
-    let ours = scope.comparison.pairs.iter().map(|pair| &pair.new[0]);
-    let of_kind: Vec<SourceNode<'a>> = ours
-        .filter(|it| it.kind() == new.kind())
-        .filter_map(|it| SourceNode::of(it.root()).ok())
-        .collect();
-    let mut switches = written.switches();
-    switches.retain(|tag| {
-        is_switch_of_kind(tag, new) && of_kind.iter().all(|it| it.switches().contains(tag))
-    });
-    if new.kind() == CRD
-        && of_kind
-            .iter()
-            .filter(|it| it.file().name == written.file().name)
-            .count()
-            > 1
-    {
-        return match switches == written.switches() {
-            true => editor.add_object_within(written, &value),
-            false => editor.add_object(kin.root(), &value),
-        };
+
+    let same_kind = sources_of_kind(new.kind(), scope);
+    let mut switches = sibling_source.switches();
+    switches.retain(|tag| is_switch_for_kind(tag, new) && are_all_under(&same_kind, tag));
+
+    let sibling_file = &sibling_source.file().name;
+    if is_crd && count_in_file(&same_kind, sibling_file) > 1 {
+        if switches == sibling_source.switches() {
+            return editor.add_object_within(sibling_source, &value);
+        }
+        return editor.add_object(sibling.root(), &value);
     }
-    let is_free = |name: &String| !taken.contains(name) && !(scope.has_file)(name);
-    let name = file_names(new, kin, Path::new(&written.file().name), scope).find(is_free);
-    let name = name.ok_or(Refusal("no file of ours can take it"))?;
-    taken.push(name.clone());
-    editor.add_file(name, written, &switches, &value);
+
+    let mut names = file_names(new, sibling, Path::new(sibling_file), scope);
+    let is_free = |name: &String| !new_files.contains(name) && !(scope.has_file)(name);
+    let Some(name) = names.find(is_free) else {
+        return Err(Refusal("no file of ours can take it"));
+    };
+
+    new_files.push(name.clone());
+    editor.add_file(name, sibling_source, &switches, &value);
     Ok(())
 }
 
-/// A switch for all of a chart's CRDs or RBAC is for a new one too. Any other has to do with its own object.
-fn is_switch_of_kind(tag: &str, new: &Object) -> bool {
-    let is_plain_if =
-        tag.trim_start_matches(['{', '-', ' ']).starts_with("if ") && !tag.contains('$');
-    is_plain_if
-        && (new.kind() == CRD
-            || new.group() == "rbac.authorization.k8s.io" && tag.to_lowercase().contains("rbac"))
+/// How many CRDs upstream has that ours lacks.
+fn count_missing_crds(scope: &Scope<'_>) -> usize {
+    let only_upstream = scope.comparison.removed.iter();
+    only_upstream
+        .filter(|family| family[0].kind() == CRD)
+        .count()
 }
 
-fn adopt_habits(
-    value: &mut Value,
-    new: &Object,
-    kin: &Object,
-    scope: &Scope<'_>,
-    editor: &Editor<'_>,
-) {
-    for pointer in [
-        "/spec/selector",
-        "/spec/selector/matchLabels",
-        "/spec/podSelector/matchLabels",
-    ] {
-        if let Some(selector) = value
-            .pointer_mut(pointer)
-            .filter(|_| !new.at("spec.template").exists())
-            && let Some(own) = selector_like(selector, scope.comparison)
+/// The sources of our objects of one kind that upstream has too.
+fn sources_of_kind<'a>(kind: &str, scope: &Scope<'a>) -> Vec<SourceNode<'a>> {
+    let mut sources = Vec::new();
+
+    for pair in &scope.comparison.pairs {
+        let ours = &pair.new[0];
+        if ours.kind() == kind
+            && let Ok(source) = SourceNode::of(ours.root())
         {
-            *selector = own;
+            sources.push(source);
         }
     }
-    let Some(metadata) = value.get_mut("metadata").and_then(Value::as_object_mut) else {
+    sources
+}
+
+fn count_in_file(objects: &[SourceNode<'_>], file: &str) -> usize {
+    let in_file = objects.iter().filter(|object| object.file().name == file);
+    in_file.count()
+}
+
+/// Whether each of these objects is inside a block that opens with this tag.
+fn are_all_under(objects: &[SourceNode<'_>], tag: &str) -> bool {
+    objects
+        .iter()
+        .all(|object| object.switches().contains(&tag))
+}
+
+/// Whether a tag around the sibling may be an `if` for all of a chart's CRDs or RBAC, and so for a new one too.
+/// Any other has to do with the sibling alone.
+fn is_switch_for_kind(tag: &str, new: &Object) -> bool {
+    let is_if = tag.trim_start_matches(['{', '-', ' ']).starts_with("if ");
+    if !is_if || tag.contains('$') {
+        return false;
+    }
+
+    if new.kind() == CRD {
+        return true;
+    }
+    new.group() == "rbac.authorization.k8s.io" && tag.to_lowercase().contains("rbac")
+}
+
+/// Makes an object such as a Service select our pods, which the chart may label in its own way.
+fn use_our_selectors(value: &mut Value, new: &Object, scope: &Scope<'_>) {
+    // A workload selects its own pods, whose labels come with it.
+    if new.at("spec.template").exists() {
+        return;
+    }
+
+    for pointer in SELECTORS {
+        if let Some(selector) = value.pointer_mut(pointer)
+            && let Some(our_selector) = selector_like(selector, scope.comparison)
+        {
+            *selector = our_selector;
+        }
+    }
+}
+
+/// Gives the object its labels and its name as the chart writes them.
+fn use_our_metadata(value: &mut Value, new: &Object, sibling: &Object, editor: &Editor<'_>) {
+    let Some(Value::Object(metadata)) = value.get_mut("metadata") else {
         return;
     };
-    if let Some(labels) = labels_like(
-        kin.at("metadata.labels"),
-        metadata.get("labels").unwrap_or(&Value::Null),
-    ) {
+
+    let upstream_labels = metadata.get("labels").unwrap_or(&Value::Null);
+    if let Some(labels) = labels_like(sibling.at("metadata.labels"), upstream_labels) {
         metadata.insert("labels".to_owned(), labels);
     }
+
     if let Some(Value::String(name)) = metadata.get_mut("name") {
         *name = editor.variables.name(new.kind(), name);
     }
+
     // People look for these at the top of a template.
-    for key in ["namespace", "name"] {
-        metadata
-            .shift_remove(key)
-            .and_then(|it| metadata.shift_insert(0, key.to_owned(), it));
+    move_to_front(metadata, "namespace");
+    move_to_front(metadata, "name");
+}
+
+fn move_to_front(mapping: &mut Map<String, Value>, key: &str) {
+    if let Some(value) = mapping.shift_remove(key) {
+        mapping.shift_insert(0, key.to_owned(), value);
     }
 }
 
-/// Names for a new object's file beside its kin, the best first. A CRD's file is named as the other CRDs' are.
+/// Paths for a new object's file in the folder of its sibling's, the best first.
 fn file_names(
     new: &Object,
-    kin: &Object,
-    beside: &Path,
+    sibling: &Object,
+    sibling_file: &Path,
     scope: &Scope<'_>,
 ) -> impl Iterator<Item = String> {
-    let own = beside.file_name().unwrap_or_default().to_string_lossy();
-    let with = |name: String, keys| name.replace(kin.at(keys).text(), new.at(keys).text());
-    let is_named_for_crd =
-        new.kind() == CRD && kin.kind() == CRD && own.contains(kin.at("spec.names.plural").text());
-    let like_kin = is_named_for_crd.then(|| {
-        ["spec.names.plural", "spec.group"]
-            .into_iter()
-            .fold(own.to_string(), with)
-    });
-    let stem = Prefix::of(scope.comparison)
-        .and_then(|prefix| prefix.stem(new.name()))
-        .unwrap_or(new.name());
+    let like_sibling = crd_file_name(new, sibling, sibling_file);
+
+    let stem = file_stem(new, scope);
+    let numbered = (1..=HIGHEST_FILE_NUMBER).map(move |number| numbered_name(&stem, number));
+
+    let names = like_sibling.into_iter().chain(numbered);
+    names.map(move |name| paths::display_name(&sibling_file.with_file_name(sanitized(&name))))
+}
+
+/// Names a CRD's file as the sibling CRD's is: `a.io_widgets.yaml` gives `a.io_gadgets.yaml`.
+fn crd_file_name(new: &Object, sibling: &Object, sibling_file: &Path) -> Option<String> {
+    if new.kind() != CRD || sibling.kind() != CRD {
+        return None;
+    }
+
+    let file_name = sibling_file.file_name().unwrap_or_default();
+    let mut name = file_name.to_string_lossy().into_owned();
+    if !name.contains(sibling.at("spec.names.plural").text()) {
+        return None;
+    }
+
+    for keys in ["spec.names.plural", "spec.group"] {
+        name = name.replace(sibling.at(keys).text(), new.at(keys).text());
+    }
+    Some(name)
+}
+
+/// The object's name without the chart's prefix, and then its kind: the Service `web-metrics` gives `metrics-service`.
+fn file_stem(new: &Object, scope: &Scope<'_>) -> String {
+    let mut name = new.name();
+    if let Some(prefix) = NamePrefix::of(scope.comparison)
+        && let Some(stem) = prefix.stem(name)
+    {
+        name = stem;
+    }
+
     let kind = if new.kind() == CRD {
         "crd".to_owned()
     } else {
         new.kind().to_lowercase()
     };
-    let stem = if stem.ends_with(&kind) {
-        stem.to_owned()
+
+    if name.ends_with(&kind) {
+        name.to_owned()
     } else {
-        format!("{stem}-{kind}")
-    };
-    let numbered = (1..100).map(move |number| {
-        if number == 1 {
-            format!("{stem}.yaml")
-        } else {
-            format!("{stem}-{number}.yaml")
-        }
-    });
-    let is_safe = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-    let safe = move |name: String| {
-        name.replace(|c| !is_safe(c), "-")
-            .trim_start_matches(['-', '.', '_'])
-            .to_owned()
-    };
-    like_kin
-        .into_iter()
-        .chain(numbered)
-        .map(move |name| paths::display_name(&beside.with_file_name(safe(name))))
+        format!("{name}-{kind}")
+    }
+}
+
+fn numbered_name(stem: &str, number: usize) -> String {
+    if number == 1 {
+        format!("{stem}.yaml")
+    } else {
+        format!("{stem}-{number}.yaml")
+    }
+}
+
+/// A file name with only safe characters. It does not start with `_`, for instance, since Helm would not render it.
+fn sanitized(name: &str) -> String {
+    let is_unsafe = |c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c);
+    let safe = name.replace(is_unsafe, "-");
+    safe.trim_start_matches(['-', '.', '_']).to_owned()
 }

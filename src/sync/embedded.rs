@@ -1,86 +1,135 @@
-//! Takes a change to the YAML or JSON inside a string, where ours has the base's data in a layout of its own.
+//! Takes a change to the YAML or JSON inside a string, such as a ConfigMap's `config.yaml`.
+//!
+//! This is for a block of ours that has the same data as the base, in a layout of its own. Replacing the whole string
+//! would lose that layout and our comments. So both strings are parsed, and only the nodes that differ are edited.
 
 use serde_json::json;
 use similar::Algorithm;
 
+use super::unmerged::Sides;
 use crate::diff::UnmergedField;
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::{Document, Node};
+use crate::text::align;
 use crate::yaml::Style;
 
 const OTHER_DATA: Refusal = Refusal("our text is no block with the same data as upstream's had");
 
-pub fn take<'a>(pending: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    let (base, upstream, ours) = (
-        pending.change.old,
-        pending.difference.old,
-        pending.difference.new,
-    );
-    if ours.text() == base.text() || !ours.text().trim_end().contains('\n') {
+/// Edits the data in our string so that it equals upstream's. A string that is not as described above is refused.
+pub fn take<'a>(field: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+    let sides = Sides::of(field);
+    let our_text = sides.ours.text();
+    if our_text == sides.base.text() || !our_text.trim_end().contains('\n') {
         return Err(OTHER_DATA);
     }
-    let written = SourceNode::of(ours)?;
-    let [was, now] =
-        [base, upstream].map(|node| Document::embedded(node.text()).unwrap_or_default());
-    let own = if written.0.style() == Style::Literal {
-        Document::in_block(written.0)
-    } else {
-        Vec::new()
-    };
-    match (&was[..], &now[..], &own[..]) {
-        ([was], [now], [own])
-            if own.root().len() > 0 && was.root().fingerprint() == own.root().fingerprint() =>
-        {
-            editor.apart(|editor| turn_into(own.root(), now.root(), editor))
-        }
+
+    let block = SourceNode::of(sides.ours)?.0;
+    if block.style() != Style::Literal {
+        return Err(OTHER_DATA);
+    }
+
+    let base_documents = Document::embedded(sides.base.text()).unwrap_or_default();
+    let upstream_documents = Document::embedded(sides.upstream.text()).unwrap_or_default();
+    let our_documents = Document::in_block(block);
+
+    let base = only_root(&base_documents)?;
+    let upstream = only_root(&upstream_documents)?;
+    let ours = only_root(&our_documents)?;
+    if ours.len() == 0 || base.fingerprint() != ours.fingerprint() {
+        return Err(OTHER_DATA);
+    }
+
+    editor.apart(|editor| make_equal(ours, upstream, editor))
+}
+
+fn only_root(documents: &[Document]) -> Result<Node<'_>, Refusal> {
+    match documents {
+        [document] => Ok(document.root()),
         _ => Err(OTHER_DATA),
     }
 }
 
-fn turn_into<'a>(own: Node<'a>, wanted: Node<'_>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    if own.fingerprint() == wanted.fingerprint() {
+/// Edits our node so that it has upstream's data, and leaves alone the parts that have it already.
+fn make_equal<'a>(
+    ours: Node<'a>,
+    upstream: Node<'_>,
+    editor: &mut Editor<'a>,
+) -> Result<(), Refusal> {
+    if ours.fingerprint() == upstream.fingerprint() {
         return Ok(());
     }
-    if own.kind() != wanted.kind() || own.len() == 0 {
-        return editor.set(own, &wanted.to_plain_json());
+    if ours.kind() != upstream.kind() || ours.len() == 0 {
+        return editor.set(ours, &upstream.to_plain_json());
     }
-    own.entries()
-        .filter(|(key, _)| wanted.find(key).is_none())
-        .try_for_each(|(_, value)| editor.remove(value))?;
-    let mut last = None;
-    for (key, value) in wanted.entries() {
-        match own.find(key) {
-            Some(field) => turn_into(*last.insert(field), value, editor)?,
-            None => editor.insert(own, last, json!({key: value.to_plain_json()}))?,
+
+    if ours.is_map() {
+        make_maps_equal(ours, upstream, editor)
+    } else {
+        make_lists_equal(ours, upstream, editor)
+    }
+}
+
+fn make_maps_equal<'a>(
+    ours: Node<'a>,
+    upstream: Node<'_>,
+    editor: &mut Editor<'a>,
+) -> Result<(), Refusal> {
+    for (key, our_value) in ours.entries() {
+        if upstream.find(key).is_none() {
+            editor.remove(our_value)?;
         }
     }
-    let (items, wanted): (Vec<Node<'a>>, Vec<Node<'_>>) =
-        (own.items().collect(), wanted.items().collect());
-    let prints = |items: &[Node<'_>]| {
-        items
-            .iter()
-            .map(|item| item.fingerprint())
-            .collect::<Vec<_>>()
-    };
-    for operation in crate::text::align(Algorithm::Myers, &prints(&items), &prints(&wanted)) {
-        let (old, new) = (
-            &items[operation.old_range()],
-            &wanted[operation.new_range()],
-        );
-        old.iter()
-            .zip(new)
-            .try_for_each(|(own, wanted)| turn_into(*own, *wanted, editor))?;
-        old.iter()
-            .skip(new.len())
-            .try_for_each(|item| editor.remove(*item))?;
-        last = old
-            .last()
-            .copied()
-            .filter(|_| old.len() <= new.len())
-            .or(last);
-        new.iter()
-            .skip(old.len())
-            .try_for_each(|item| editor.insert(own, last, json!([item.to_plain_json()])))?;
+
+    let mut previous = None;
+    for (key, upstream_value) in upstream.entries() {
+        if let Some(our_value) = ours.find(key) {
+            make_equal(our_value, upstream_value, editor)?;
+            previous = Some(our_value);
+        } else {
+            let entry = json!({key: upstream_value.to_plain_json()});
+            editor.insert(ours, previous, entry)?;
+        }
     }
     Ok(())
+}
+
+fn make_lists_equal<'a>(
+    ours: Node<'a>,
+    upstream: Node<'_>,
+    editor: &mut Editor<'a>,
+) -> Result<(), Refusal> {
+    let our_items: Vec<Node<'a>> = ours.items().collect();
+    let upstream_items: Vec<Node<'_>> = upstream.items().collect();
+    let our_fingerprints = fingerprints(&our_items);
+    let upstream_fingerprints = fingerprints(&upstream_items);
+
+    // New items go after this one.
+    let mut previous = None;
+
+    for run in align(Algorithm::Myers, &our_fingerprints, &upstream_fingerprints) {
+        let old = &our_items[run.old_range()];
+        let new = &upstream_items[run.new_range()];
+
+        // Within a run, items are paired by position. The rest of the longer side is removed or inserted.
+        for (old_item, new_item) in old.iter().zip(new) {
+            make_equal(*old_item, *new_item, editor)?;
+        }
+        for old_item in old.iter().skip(new.len()) {
+            editor.remove(*old_item)?;
+        }
+
+        if let Some(last) = old.last()
+            && old.len() <= new.len()
+        {
+            previous = Some(*last);
+        }
+        for new_item in new.iter().skip(old.len()) {
+            editor.insert(ours, previous, json!([new_item.to_plain_json()]))?;
+        }
+    }
+    Ok(())
+}
+
+fn fingerprints(items: &[Node<'_>]) -> Vec<u64> {
+    items.iter().map(|item| item.fingerprint()).collect()
 }

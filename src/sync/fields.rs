@@ -1,187 +1,236 @@
-//! Takes one of upstream's changes to a field or list item.
+//! Makes one of upstream's changes to a field or list item, at the text of ours that spells it out.
+//!
+//! The edit depends on how ours differs from upstream. What only ours has is removed. What ours lacks is inserted,
+//! after the same neighbour as it has upstream. A value that differs is replaced, unless it is a list to reorder or a
+//! long string to merge. A role's rules are edited by what they grant.
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::grants::{self, Grants};
-use super::{Scope, Winner, embedded, text, webhooks};
-use crate::diff::UnmergedField;
+use super::grants::{self, RuleGrowth};
+use super::scope::{Scope, Winner};
+use super::unmerged::Sides;
+use super::{embedded, line_merge, removal, webhooks};
+use crate::diff::{Pair, UnmergedField};
 use crate::edit::{Editor, Refusal};
 use crate::finding::Change;
 use crate::model::{Document, Node, decode_base64, pattern};
 use crate::yaml::Id;
 
-/// Remembers where in a collection of ours each child of upstream's would go.
+/// Makes the edits of fields in one pass, and keeps what they share.
 #[derive(Default)]
-pub struct Fields<'a> {
-    /// By upstream's collection and our document: for each child, the nearest before it that we have.
-    predecessors: HashMap<(*const Document, Id, *const Document), HashMap<Id, Option<Node<'a>>>>,
-    grants: Grants,
+pub struct FieldEdits<'a> {
+    /// A cache, so that many additions to one collection walk it only once.
+    predecessors: HashMap<CollectionKey, Predecessors<'a>>,
+    rule_growth: RuleGrowth,
 }
 
-impl<'a> Fields<'a> {
-    /// `winner` is set for a conflict.
+/// A mapping or list of upstream's, and the document of ours that takes its new children.
+#[derive(PartialEq, Eq, Hash)]
+struct CollectionKey {
+    upstream_document: *const Document,
+    upstream_collection: Id,
+    our_document: *const Document,
+}
+
+/// For a child of upstream's collection, our counterpart of the nearest child before it that has one.
+type Predecessors<'a> = HashMap<Id, Node<'a>>;
+
+impl<'a> FieldEdits<'a> {
+    /// Edits our field so that it follows upstream. `winner` is set for a conflict.
     pub fn take(
         &mut self,
-        pending: &UnmergedField<'a>,
+        field: &UnmergedField<'a>,
         winner: Option<Winner>,
         scope: &Scope<'_>,
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
-        let (upstream, ours) = (pending.difference.old, pending.difference.new);
-        if pending.difference.is_in_template() {
+        let Sides { upstream, ours, .. } = Sides::of(field);
+        let is_only_ours = field.difference.change == Change::Added;
+
+        if field.difference.is_in_template() {
             return Err(Refusal("it is in the template's own statements"));
         }
-        scope.allows(ours)?;
-        if !pending.grants.is_empty() {
-            return self.grants.take(pending, editor);
+        scope.require_editable(ours)?;
+
+        if !field.grants.is_empty() {
+            if is_only_ours {
+                return grants::revoke(field, editor);
+            }
+            return grants::grant(field, &mut self.rule_growth, editor);
         }
-        if !upstream.is_fully_known() && !pending.pair.is_edited_copy && upstream.exists() {
+
+        if !upstream.is_fully_known() && !field.pair.is_edited_copy && upstream.exists() {
             return Err(Refusal("upstream's value is a template expression"));
         }
-        grants::require_unedited_rule(pending)?;
-        match pending.difference.change {
-            Change::Added => remove(ours, editor),
-            Change::Changed if pending.difference.is_reordering() => {
-                reorder(upstream, ours, editor)
-            }
-            Change::Changed if text::needs_merging(pending) => text::merge(pending, winner, editor),
-            Change::Changed if embedded::take(pending, editor).is_ok() => Ok(()),
-            Change::Changed => editor.set(ours, &in_our_encoding(upstream, ours, scope)?),
-            // A field that is written as null.
-            Change::Removed if ours.is_written() => {
-                editor.set(ours, &webhooks::lacking_value(pending, scope)?)
-            }
-            Change::Removed => self.add(pending, scope, editor),
+        grants::require_unedited_rule(field)?;
+
+        // The difference leads from upstream to ours, so the edit is its reverse.
+        match field.difference.change {
+            Change::Added => removal::remove_entry_or_its_fields(ours, editor),
+            Change::Changed => replace(field, winner, scope, editor),
+            Change::Removed => self.add(field, scope, editor),
         }
     }
 
+    /// Adds a field or an item that ours lacks.
     fn add(
         &mut self,
-        pending: &UnmergedField<'a>,
+        field: &UnmergedField<'a>,
         scope: &Scope<'_>,
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
-        let (upstream, gap) = (pending.difference.old, pending.difference.new);
-        let (Some(collection), Some(theirs)) = (gap.parent(), upstream.parent()) else {
-            return Err(Refusal("it has no parent"));
-        };
-        let entry = entry(pending, scope)?;
-        // The first key of a Secret's other section brings that section with it.
-        if theirs.is_map() && gap.name() != upstream.name() || !collection.exists() {
-            return editor.set(if collection.exists() { gap } else { collection }, &entry);
+        const NO_PARENT: Refusal = Refusal("it has no parent");
+        let Sides { upstream, ours, .. } = Sides::of(field);
+
+        // Ours has the key, with a null for its value.
+        if ours.is_written() {
+            let value = webhooks::missing_value(field, scope)?;
+            return editor.set(ours, &value);
         }
-        let key = (
-            std::ptr::from_ref(theirs.document()),
-            theirs.id(),
-            std::ptr::from_ref(collection.document()),
-        );
-        let predecessors = self.predecessors.entry(key).or_insert_with(|| {
-            let mut last = None;
-            let children = theirs
-                .entries()
-                .map(|(_, value)| value)
-                .chain(theirs.items())
-                .map(|child| {
-                    let own = pending
-                        .pair
-                        .counterparts
-                        .exact_in(child, collection.document());
-                    let before = last;
-                    last = own
-                        .filter(|own| {
-                            own.parent()
-                                .is_some_and(|parent| parent.id() == collection.id())
-                        })
-                        .or(last);
-                    (child.id(), before)
-                });
-            children.collect()
-        });
-        editor.insert(
-            collection,
-            predecessors.get(&upstream.id()).copied().flatten(),
-            entry,
-        )
+
+        let our_collection = ours.parent().ok_or(NO_PARENT)?;
+        let upstream_collection = upstream.parent().ok_or(NO_PARENT)?;
+        let entry = missing_entry(field, scope)?;
+
+        if !our_collection.exists() {
+            return editor.set(our_collection, &entry);
+        }
+
+        // The first key of a Secret's other section, `data` or `stringData`, brings that section with it.
+        if upstream_collection.is_map() && ours.name() != upstream.name() {
+            return editor.set(ours, &entry);
+        }
+
+        let key = CollectionKey {
+            upstream_document: upstream_collection.document(),
+            upstream_collection: upstream_collection.id(),
+            our_document: our_collection.document(),
+        };
+        let predecessors = self
+            .predecessors
+            .entry(key)
+            .or_insert_with(|| find_predecessors(field.pair, upstream_collection, our_collection));
+
+        let after = predecessors.get(&upstream.id()).copied();
+        editor.insert(our_collection, after, entry)
     }
 }
 
 /// The field or item of upstream's that ours lacks, as a mapping or list of one.
-pub fn entry(pending: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
-    let upstream = pending.difference.old;
-    let value = webhooks::lacking_value(pending, scope)?;
-    Ok(if upstream.key().is_some() {
-        json!({upstream.name(): value})
-    } else {
-        json!([value])
-    })
-}
+pub fn missing_entry(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
+    let upstream = field.difference.old;
+    let value = webhooks::missing_value(field, scope)?;
 
-/// Removes a field or an item. A block or an item takes the expressions in it along.
-pub fn remove_entry<'a>(node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    // Under other values, an expression in a build's source may write what upstream never had.
-    let is_built = node.document().provenance.build().is_some();
-    let is_scalar_field = node.key().is_some() && node.len() == 0;
-    if is_built || is_scalar_field {
-        editor.remove(node)
+    if upstream.key().is_some() {
+        Ok(json!({upstream.name(): value}))
     } else {
-        editor.remove_with_tags(node)
+        Ok(json!([value]))
     }
 }
 
-/// Where a switch of ours adds to a mapping, its key stays, and only what upstream had in it goes.
-fn remove<'a>(node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    editor
-        .attempt(|editor| remove_entry(node, editor))
-        .or_else(|refusal| {
-            let is_field_of_fields = node.key().is_some() && node.is_map() && node.len() > 0;
-            let mut values = node.entries().map(|(_, value)| value);
-            if is_field_of_fields {
-                values.try_for_each(|value| remove(value, editor))
-            } else {
-                Err(refusal)
-            }
-        })
+fn find_predecessors<'a>(
+    pair: &'a Pair<'a>,
+    upstream_collection: Node<'a>,
+    our_collection: Node<'a>,
+) -> Predecessors<'a> {
+    let values = upstream_collection.entries().map(|(_, value)| value);
+    let children = values.chain(upstream_collection.items());
+
+    let mut predecessors = Predecessors::default();
+    let mut previous = None;
+
+    for child in children {
+        if let Some(previous) = previous {
+            predecessors.insert(child.id(), previous);
+        }
+
+        if let Some(counterpart) = pair.counterparts.exact_in(child, our_collection.document())
+            && let Some(parent) = counterpart.parent()
+            && parent.id() == our_collection.id()
+        {
+            previous = Some(counterpart);
+        }
+    }
+    predecessors
 }
 
-/// A Secret's value may be under `data` on one side and `stringData` on the other.
+/// Gives a field that both sides have upstream's value, and keeps as much of our text as it can.
+fn replace<'a>(
+    field: &UnmergedField<'a>,
+    winner: Option<Winner>,
+    scope: &Scope<'_>,
+    editor: &mut Editor<'a>,
+) -> Result<(), Refusal> {
+    let Sides { upstream, ours, .. } = Sides::of(field);
+
+    if field.difference.is_reordering() {
+        return reorder(upstream, ours, editor);
+    }
+    if line_merge::needs_merging(field) {
+        return line_merge::merge(field, winner, editor);
+    }
+    if embedded::take(field, editor).is_ok() {
+        return Ok(());
+    }
+
+    let value = in_our_encoding(upstream, ours, scope)?;
+    editor.set(ours, &value)
+}
+
+/// Upstream's value as ours must spell it. A Secret's value may be under `data` on one side and `stringData` on the other.
 fn in_our_encoding(
     upstream: Node<'_>,
     ours: Node<'_>,
     scope: &Scope<'_>,
 ) -> Result<Value, Refusal> {
-    match [upstream, ours].map(|node| {
-        node.parent()
-            .filter(|_| node.is_secret())
-            .map_or("", Node::name)
-    }) {
-        ["stringData", "data"] => Ok(base64::engine::general_purpose::STANDARD
-            .encode(upstream.text())
-            .into()),
-        ["data", "stringData"] => {
-            let text =
-                decode_base64(upstream.text()).and_then(|bytes| String::from_utf8(bytes).ok());
-            text.map(Value::from)
-                .ok_or(Refusal("the value is not text"))
+    const NOT_TEXT: Refusal = Refusal("the value is not text");
+
+    match (secret_section(upstream), secret_section(ours)) {
+        (Some("stringData"), Some("data")) => Ok(BASE64.encode(upstream.text()).into()),
+        (Some("data"), Some("stringData")) => {
+            let bytes = decode_base64(upstream.text()).ok_or(NOT_TEXT)?;
+            let text = String::from_utf8(bytes).map_err(|_| NOT_TEXT)?;
+            Ok(text.into())
         }
         _ => scope.value_of(upstream),
     }
 }
 
-fn is_same_item(a: Node<'_>, b: Node<'_>) -> bool {
-    let key = a.item_key();
-    let (a, b) = key.map_or((a, b), |key| (a.get(key), b.get(key)));
-    a.fingerprint() == b.fingerprint() || a.is_unknown() && pattern::may_equal(a.text(), b.text())
+/// The key of the mapping that a Secret's value is in. `None` for any other node.
+fn secret_section(node: Node<'_>) -> Option<&str> {
+    if !node.is_secret() {
+        return None;
+    }
+    Some(node.parent()?.name())
 }
 
+/// Puts the items of our list that upstream has too in upstream's order.
 fn reorder<'a>(upstream: Node<'a>, ours: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
     let mut unplaced: Vec<Node<'a>> = ours.items().collect();
-    let mut place = |theirs| {
-        unplaced
-            .iter()
-            .position(|own| is_same_item(*own, theirs))
-            .map(|at| unplaced.remove(at))
-    };
-    editor.reorder(&upstream.items().filter_map(&mut place).collect::<Vec<_>>())
+    let mut ordered = Vec::new();
+
+    for upstream_item in upstream.items() {
+        let is_match = |our_item: &Node<'_>| is_same_item(*our_item, upstream_item);
+        if let Some(position) = unplaced.iter().position(is_match) {
+            ordered.push(unplaced.remove(position));
+        }
+    }
+
+    editor.reorder(&ordered)
+}
+
+/// Whether two list items are one. They are compared by a key such as `name` if ours has one, and otherwise whole.
+fn is_same_item(mut ours: Node<'_>, mut upstream: Node<'_>) -> bool {
+    if let Some(key) = ours.item_key() {
+        ours = ours.get(key);
+        upstream = upstream.get(key);
+    }
+
+    if ours.fingerprint() == upstream.fingerprint() {
+        return true;
+    }
+    ours.is_unknown() && pattern::may_equal(ours.text(), upstream.text())
 }

@@ -1,125 +1,57 @@
-//! Turns upstream's changes into edits of our files, and accounts for each.
+//! Turns upstream's changes into edits of our files, and says what became of each change.
+//!
+//! A sync has three sides: the base (the release that ours last followed), upstream (the new release) and ours. The
+//! `diff` module compares them, and `engine` runs passes over the result until a pass has nothing to edit. One pass is:
+//!
+//! 1. `unmerged` lists the changes of upstream's that ours lacks.
+//! 2. `plan` decides for each whether to edit it now, and gives a `Pass` (in `pass`). `scope` says which files may be
+//!    edited, and `private` keeps private values out of them.
+//! 3. `edit_site` lists the places where the edit could be made. The first that works is used:
+//!    - The field itself is edited by `fields`, which leaves special cases to `grants` (RBAC rules), `line_merge` and
+//!      `literal_block` (long strings), `embedded` (YAML inside a string) and `removal`.
+//!    - A value or variable that a template reads is found by `source_values`, with `vars_files`, `assignments` and
+//!      `word_diff`.
+//!    - A whole object is added or removed by `objects`, with `siblings` (where it goes) and `chart_objects`.
+//! 4. What is written follows our conventions, which come from `variables`, `chart_conventions` and `webhooks`.
+//! 5. `engine` reads the edited files again, and `verify` checks that they differ from the old ones exactly as planned.
+//! 6. `progress` records the proven pass for those that follow.
+//!
+//! After the last pass, `account` gives each of upstream's changes its outcome, and `unrendered` finds the changes to a
+//! chart's text that no render shows. `overlay` keeps a kustomize overlay's patches in step with upstream's renames.
 
 mod account;
-mod chart_habits;
+mod assignments;
+mod chart_conventions;
 mod chart_objects;
-mod due;
+mod edit_site;
 mod embedded;
 mod fields;
-mod givers;
 mod grants;
+mod line_merge;
+mod literal_block;
 mod objects;
 pub mod overlay;
 mod pass;
+mod plan;
 mod private;
-mod text;
+mod progress;
+mod removal;
+mod scope;
+mod siblings;
+mod source_values;
+mod unmerged;
 mod unrendered;
+mod variables;
 mod vars_files;
 mod verify;
-mod ways;
 mod webhooks;
+mod word_diff;
 
-pub use due::Unmerged;
-pub use objects::variables;
-pub use pass::{Pass, Progress};
+pub use pass::Pass;
+pub use progress::Progress;
+pub use scope::{Scope, Winner};
+pub use unmerged::Unmerged;
 pub use unrendered::SourceFile;
+pub use variables::variables;
 pub use vars_files::VarsFiles;
 pub use verify::verify;
-
-use serde_json::Value;
-
-use crate::diff::{Comparison, Mapper};
-use crate::edit::{Refusal, SourceNode};
-use crate::model::Node;
-use crate::policy::Selection;
-
-/// Who wins a conflict.
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Winner {
-    Upstream,
-    Ours,
-}
-
-/// What may be edited, and how upstream's values become ours.
-pub struct Scope<'a> {
-    /// From upstream to ours.
-    pub comparison: &'a Comparison<'a>,
-    pub owns_file: &'a (dyn Fn(&str) -> bool + Sync),
-    pub has_file: &'a (dyn Fn(&str) -> bool + Sync),
-    pub vars_files: &'a VarsFiles,
-    pub mapper: Option<&'a Mapper<'a>>,
-    pub take: Option<(Winner, Selection<'a>)>,
-    /// A file of upstream's that may hold objects which were not read.
-    pub unread: Option<&'a str>,
-}
-
-impl Scope<'_> {
-    fn allows(&self, node: Node<'_>) -> Result<(), Refusal> {
-        let written = if node.is_written() {
-            Some(node)
-        } else {
-            node.parent()
-        };
-        match written.map(SourceNode::of).transpose()? {
-            Some(written)
-                if (self.owns_file)(&written.file().name)
-                    || self.vars_files.has(&written.file().name) =>
-            {
-                Ok(())
-            }
-            _ => Err(Refusal("its file is not one of ours")),
-        }
-    }
-
-    /// Upstream's value, for writing into our file.
-    fn value_of(&self, upstream: Node<'_>) -> Result<Value, Refusal> {
-        /// Well past what an API server stores, and where copies of it start to crowd the memory.
-        const LARGEST: usize = 16 << 20;
-        if upstream
-            .descendants()
-            .chain([upstream])
-            .any(|node| node.text().len() > LARGEST)
-        {
-            return Err(Refusal("upstream's value is over the limit of 16 MB"));
-        }
-        if upstream
-            .descendants()
-            .chain([upstream])
-            .any(|node| node.private().is_some())
-        {
-            return Err(private::PRIVATE_VALUE);
-        }
-        let is_steady = |node: Node<'_>| {
-            !node.is_splice() && !node.text().contains(&crate::template::hole::marker(""))
-        };
-        let is_whole = |node: Node<'_>| {
-            !(node.len() > 0 && node.is_open())
-                && node
-                    .located()
-                    .is_none_or(|at| !at.conditional && !at.repeated)
-        };
-        match upstream
-            .descendants()
-            .chain([upstream])
-            .all(|node| is_steady(node) && is_whole(node))
-        {
-            true => Ok(self.mapped(upstream, upstream.to_plain_json())),
-            false => Err(Refusal("upstream's value is computed when it is rendered")),
-        }
-    }
-
-    /// The value of one of upstream's nodes with our namespaces, names and registries.
-    fn mapped(&self, upstream: Node<'_>, mut value: Value) -> Value {
-        let mut keys = std::iter::successors(Some(upstream), |node| node.parent())
-            .map(Node::name)
-            .filter(|key| !key.is_empty());
-        let (key, owner) = (
-            keys.next().unwrap_or_default(),
-            keys.next().unwrap_or_default(),
-        );
-        self.mapper
-            .iter()
-            .for_each(|mapper| mapper.rewrite(owner, key, &mut value));
-        value
-    }
-}

@@ -1,17 +1,19 @@
 //! Keeps an edit from copying a private value of upstream's side into our files, which are committed.
+//!
+//! A node is private if it was made from an input that reports hide, such as a file that git does not track. Such a
+//! node also has the text that reports show for it, with the private parts hidden. Only what that text has is written.
 
-use super::ways::EditSite;
+use super::edit_site::EditSite;
+use super::unmerged::Sides;
 use crate::diff::UnmergedField;
-use crate::edit::Refusal;
 use crate::finding::Change;
 
-pub const PRIVATE_VALUE: Refusal =
-    Refusal("upstream's value is made from a private one, which must not be committed");
+/// Whether making a change at this site may write something that reports hide as private.
+pub fn would_be_copied(field: &UnmergedField<'_>, site: &EditSite<'_>) -> bool {
+    let Sides { base, upstream, .. } = Sides::of(field);
 
-/// Whether making a change in this way may write something that reports hide as private.
-pub fn would_be_copied(pending: &UnmergedField<'_>, way: &EditSite<'_>) -> bool {
-    let upstream = pending.difference.old;
-    if pending.difference.change == Change::Added || pending.difference.is_reordering() {
+    // Removing what only ours has, and moving items, write nothing of upstream's.
+    if field.difference.change == Change::Added || field.difference.is_reordering() {
         return false;
     }
     if upstream.descendants().any(|node| node.private().is_some()) {
@@ -21,16 +23,17 @@ pub fn would_be_copied(pending: &UnmergedField<'_>, way: &EditSite<'_>) -> bool 
         return false;
     };
 
-    if let EditSite::Values(assignments) = way {
+    if let EditSite::Values(assignments) = site {
         return assignments
             .iter()
-            .any(|assignment| !private.shown.contains(&assignment.now));
+            .any(|assignment| !private.shown.contains(&assignment.new));
     }
+
     // Of a longer text, the lines that upstream left alone are not written.
-    let is_among = |line: &str, text: &str| text.lines().any(|own| own == line);
-    let base = pending.change.old.text();
-    upstream
-        .text()
-        .lines()
-        .any(|line| !is_among(line, base) && !is_among(line, &private.shown))
+    let mut lines = upstream.text().lines();
+    lines.any(|line| !has_line(base.text(), line) && !has_line(&private.shown, line))
+}
+
+fn has_line(text: &str, wanted: &str) -> bool {
+    text.lines().any(|line| line == wanted)
 }

@@ -10,12 +10,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use crate::text::{File, Place};
+use crate::text::{File, Place, align};
 
-/// One file of a chart in each version. `None` where that version lacks it.
+/// One file of a chart on each side. It is `None` on a side that lacks the file.
 pub struct SourceFile {
     pub base: Option<Arc<File>>,
     pub upstream: Option<Arc<File>>,
+    /// Ours before the sync.
     pub ours: Arc<File>,
     /// Ours with the edits of the sync.
     pub edited: Arc<File>,
@@ -23,43 +24,53 @@ pub struct SourceFile {
 
 /// A run of lines that upstream changed, and that ours has not followed.
 pub struct MissedLines {
-    /// In our file before the sync, and after it.
+    /// Where the run belongs in our file before the sync.
     pub ours: Place,
+    /// Where it belongs after the sync.
     pub edited: Place,
-    /// `None` where upstream removed the whole file.
+    /// Where upstream has it. `None` if upstream removed the whole file.
     pub upstream: Option<Place>,
 }
 
-/// The lines of a file that can change what it renders.
+/// The lines of a file that can change what it renders. Blank lines, comments and `---` are left out.
 #[derive(Default)]
 struct Lines {
     /// Each without its quotes and white space, in which a sync may differ from upstream.
     texts: Vec<String>,
     /// The number of each in its file, from 1.
     numbers: Vec<usize>,
+    /// How often each text occurs.
     counts: HashMap<String, usize>,
 }
 
 impl Lines {
     fn of(file: Option<&Arc<File>>) -> Self {
         let mut lines = Self::default();
-        let mut is_in_comment = false;
+        let Some(file) = file else {
+            return lines;
+        };
 
-        for (index, line) in file.map_or("", |file| &file.text).lines().enumerate() {
-            let text: String = line
-                .chars()
-                .filter(|c| !c.is_whitespace() && !matches!(c, '"' | '\''))
-                .collect();
+        let mut is_in_template_comment = false;
+        for (index, line) in file.text.lines().enumerate() {
+            let text = without_quotes_and_spaces(line);
 
-            is_in_comment |= text.starts_with("{{/*") || text.starts_with("{{-/*");
-            let is_comment = is_in_comment || text.starts_with('#') && !text.contains("{{");
-            is_in_comment &= !text.contains("*/");
-
-            if !text.is_empty() && !is_comment && text != "---" {
-                *lines.counts.entry(text.clone()).or_default() += 1;
-                lines.texts.push(text);
-                lines.numbers.push(index + 1);
+            if text.starts_with("{{/*") || text.starts_with("{{-/*") {
+                is_in_template_comment = true;
             }
+            if is_in_template_comment {
+                is_in_template_comment = !text.contains("*/");
+                continue;
+            }
+
+            // Helm runs the tags in a YAML comment too.
+            let is_plain_comment = text.starts_with('#') && !text.contains("{{");
+            if text.is_empty() || is_plain_comment || text == "---" {
+                continue;
+            }
+
+            *lines.counts.entry(text.clone()).or_default() += 1;
+            lines.texts.push(text);
+            lines.numbers.push(index + 1);
         }
         lines
     }
@@ -69,7 +80,7 @@ impl Lines {
     }
 
     fn changes_to(&self, other: &Self) -> Vec<DiffOp> {
-        crate::text::align(Algorithm::Patience, &self.texts, &other.texts)
+        align(Algorithm::Patience, &self.texts, &other.texts)
     }
 
     /// For each of these lines, its position among the other's, if it is still there.
@@ -78,8 +89,8 @@ impl Lines {
 
         for change in self.changes_to(other) {
             if change.tag() == DiffTag::Equal {
-                for (own, theirs) in change.old_range().zip(change.new_range()) {
-                    positions[own] = Some(theirs);
+                for (old, new) in change.old_range().zip(change.new_range()) {
+                    positions[old] = Some(new);
                 }
             }
         }
@@ -88,17 +99,21 @@ impl Lines {
 
     /// The place of the line at a position, or of the last line if there are fewer.
     fn place(&self, position: usize, file: &Arc<File>) -> Place {
-        let number = self
-            .numbers
-            .get(position)
-            .or(self.numbers.last())
-            .copied()
-            .unwrap_or(1);
+        let number = match self.numbers.get(position) {
+            Some(number) => *number,
+            None => self.numbers.last().copied().unwrap_or(1),
+        };
         Place::new(file, file.line_range(number))
     }
 }
 
+fn without_quotes_and_spaces(line: &str) -> String {
+    let is_kept = |c: &char| !c.is_whitespace() && !matches!(c, '"' | '\'');
+    line.chars().filter(is_kept).collect()
+}
+
 impl SourceFile {
+    /// The runs of lines that upstream changed, where ours was like the base and the sync has not followed.
     pub fn missed_lines(&self) -> Vec<MissedLines> {
         let base = Lines::of(self.base.as_ref());
         let upstream = Lines::of(self.upstream.as_ref());
@@ -111,37 +126,39 @@ impl SourceFile {
         let in_ours = base.positions_in(&ours);
         let in_edited = base.positions_in(&edited);
 
-        // A line has followed if ours now has it more often than the base did, or less often, as upstream does.
-        let has_followed = |text: &String| {
-            let wanted = upstream.count(text).cmp(&base.count(text));
-            wanted.is_eq() || edited.count(text).cmp(&base.count(text)) == wanted
-        };
-
         let mut missed = Vec::new();
         for change in base.changes_to(&upstream) {
             if change.tag() == DiffTag::Equal || !was_as_in_base(change.old_range(), &in_ours) {
                 continue;
             }
 
-            let mut changed = base.texts[change.old_range()]
-                .iter()
-                .chain(&upstream.texts[change.new_range()]);
-            if changed.all(has_followed) {
+            let removed = &base.texts[change.old_range()];
+            let added = &upstream.texts[change.new_range()];
+            let mut changed = removed.iter().chain(added);
+            if changed.all(|text| has_followed(text, &base, &upstream, &edited)) {
                 continue;
             }
 
-            let start = change.old_range().start;
+            let base_start = change.old_range().start;
+            let upstream_start = change.new_range().start;
+            let upstream_file = self.upstream.as_ref();
             missed.push(MissedLines {
-                ours: ours.place(nearest(start, &in_ours), &self.ours),
-                edited: edited.place(nearest(start, &in_edited), &self.edited),
-                upstream: self
-                    .upstream
-                    .as_ref()
-                    .map(|file| upstream.place(change.new_range().start, file)),
+                ours: ours.place(nearest(base_start, &in_ours), &self.ours),
+                edited: edited.place(nearest(base_start, &in_edited), &self.edited),
+                upstream: upstream_file.map(|file| upstream.place(upstream_start, file)),
             });
         }
         missed
     }
+}
+
+/// Whether our edited file has a line more often than the base if upstream does, and less often if upstream does.
+fn has_followed(text: &str, base: &Lines, upstream: &Lines, edited: &Lines) -> bool {
+    let in_base = base.count(text);
+    let upstream_direction = upstream.count(text).cmp(&in_base);
+    let our_direction = edited.count(text).cmp(&in_base);
+
+    upstream_direction.is_eq() || our_direction == upstream_direction
 }
 
 /// Whether ours had these lines of the base. Where upstream only inserted lines, those on both sides count.
@@ -160,10 +177,8 @@ fn nearest(start: usize, positions: &[Option<usize>]) -> usize {
         return *position;
     }
 
-    positions[..start]
-        .iter()
-        .rev()
-        .flatten()
-        .next()
-        .map_or(0, |position| position + 1)
+    match positions[..start].iter().flatten().next_back() {
+        Some(previous) => previous + 1,
+        None => 0,
+    }
 }

@@ -1,0 +1,99 @@
+//! What a sync remembers from one pass to the next.
+//!
+//! Every pass starts from a fresh comparison, so edits are given numbers that stay the same between passes. By those
+//! numbers the bisector remembers which edits failed, and [`Progress`] which were made.
+
+use foldhash::{HashMap, HashSet};
+
+use super::pass::Pass;
+use super::unmerged::Unmerged;
+use crate::diff::MergeState;
+use crate::edit::Bisector;
+use crate::finding::Change;
+use crate::model::Path;
+use crate::text::Place;
+
+/// What the passes so far have done and learnt.
+#[derive(Default)]
+pub struct Progress {
+    /// Knows which edits have failed their proof, and which wait while it looks for one that does.
+    pub bisector: Bisector,
+    /// By the number of upstream's change, the line of a values or vars file that took it.
+    pub value_places: HashMap<usize, Place>,
+    /// The numbers of upstream's changes that edits have carried in.
+    taken_changes: HashSet<usize>,
+    edit_numbers: HashMap<EditKey, usize>,
+    /// The numbers of the edits in the passes that were proven.
+    proven_edits: HashSet<usize>,
+}
+
+/// What tells one edit from another.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum EditKey {
+    /// An edit for the sake of one object.
+    Single {
+        /// The number of upstream's change.
+        cause: usize,
+        path: Path,
+        change: Change,
+        /// The position of its site among the places where the change could be made.
+        site_index: usize,
+    },
+    /// An edit of a value or a named template. It is one edit, however many objects ask for it.
+    Shared(String),
+}
+
+impl EditKey {
+    pub fn single(unmerged: Unmerged<'_>, site_index: usize) -> Self {
+        Self::Single {
+            cause: unmerged.first_cause(),
+            path: unmerged.path(),
+            change: unmerged.change(),
+            site_index,
+        }
+    }
+}
+
+impl Progress {
+    /// The number of an edit. One that was not seen before gets the next number.
+    pub(super) fn number_of(&mut self, key: EditKey) -> usize {
+        let next = self.edit_numbers.len();
+        *self.edit_numbers.entry(key).or_insert(next)
+    }
+
+    /// Whether an edit has carried in upstream's change with this number.
+    pub(super) fn has_taken(&self, cause: usize) -> bool {
+        self.taken_changes.contains(&cause)
+    }
+
+    /// Whether a proven pass has made the edit with this number.
+    pub(super) fn has_made(&self, edit: usize) -> bool {
+        self.proven_edits.contains(&edit)
+    }
+
+    /// Records a pass that has been proven. `open` has the numbers of upstream's changes that ours still lacks after it.
+    pub fn keep(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {
+        // One edit may carry in other changes too, so every change that is no longer open counts as taken.
+        for (unmerged, _) in &pass.decisions {
+            if unmerged.state() == MergeState::Expression {
+                continue;
+            }
+            for cause in unmerged.causes() {
+                if !open.contains(&cause) {
+                    self.taken_changes.insert(cause);
+                }
+            }
+        }
+
+        for (unmerged, edit) in pass.edits() {
+            self.proven_edits.insert(edit);
+
+            // A change behind an expression is never among the open ones, so only its edit shows that it was taken.
+            if unmerged.state() == MergeState::Expression {
+                self.taken_changes.extend(unmerged.causes());
+            }
+        }
+
+        self.value_places.extend(pass.value_places.iter().cloned());
+    }
+}

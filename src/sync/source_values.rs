@@ -1,0 +1,116 @@
+//! Finds the values or variables that a templated scalar of ours is made of, so that they can follow upstream.
+//!
+//! Say ours has `image: {{ .Values.image.repository }}:{{ .Values.image.tag }}`, and upstream moves to a new tag. The
+//! edit then belongs in the values. This file collects the values that may be the source: a chart or kustomization
+//! names them, and for any other template they are the variables in its expressions. `assignments` picks among them.
+
+use serde_json::Value;
+
+use super::assignments::{self, Assignment};
+use super::scope::Scope;
+use super::unmerged::Sides;
+use super::word_diff::occurrences;
+use crate::diff::UnmergedField;
+use crate::edit::SourceNode;
+use crate::model::{Node, Provenance, pattern};
+use crate::template::hole;
+
+/// The guesses at how to make our scalar read as upstream's, the likeliest first. Each is a set of assignments.
+pub fn guesses_for<'a>(field: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Vec<Assignment<'a>>> {
+    let Sides {
+        base,
+        upstream,
+        ours,
+    } = Sides::of(field);
+    if !is_one_line(ours) || !is_one_line(upstream) || upstream.is_unknown() || ours.is_splice() {
+        return Vec::new();
+    }
+
+    // Where ours has a hole, it is taken to give what the base had.
+    let old = if ours.is_unknown() {
+        mapped_text(base.text(), upstream, scope)
+    } else {
+        ours.text().to_owned()
+    };
+    let new = mapped_text(upstream.text(), upstream, scope);
+    let template = templated_source(ours);
+
+    if let Provenance::Built(builder) = &ours.document().provenance
+        && !ours.is_unknown()
+    {
+        return assignments::guesses(&old, &new, &builder.values_in(ours), template);
+    }
+
+    let Some(template) = template else {
+        return Vec::new();
+    };
+    if !pattern::may_equal(ours.text(), &old) {
+        return Vec::new();
+    }
+
+    let mut variables = variables_in(template, scope);
+    if ours.is_unknown() {
+        variables.retain(|variable| !is_old_value_needed(*variable, scope));
+    }
+
+    // The template's own words are edited only if no values of its holes could give the new text.
+    if pattern::may_equal(ours.text(), &new) {
+        assignments::guesses(&old, &new, &variables, None)
+    } else {
+        assignments::guesses(&old, &new, &variables, Some(template))
+    }
+}
+
+fn is_one_line(node: Node<'_>) -> bool {
+    let text = node.text();
+    !text.is_empty() && !text.trim_end().contains('\n')
+}
+
+/// A text that stands where the node `upstream` does, with our namespaces, names and registries.
+fn mapped_text(text: &str, upstream: Node<'_>, scope: &Scope<'_>) -> String {
+    match scope.mapped(upstream, text.into()) {
+        Value::String(mapped) => mapped,
+        _ => text.to_owned(),
+    }
+}
+
+/// The source of a scalar, if it has template tags in it.
+fn templated_source(scalar: Node<'_>) -> Option<SourceNode<'_>> {
+    let source = SourceNode::of(scalar).ok()?;
+    if source.tags().within(&source.range()).is_empty() {
+        return None;
+    }
+    Some(source)
+}
+
+/// The scalars of the vars files that the tags of a templated scalar name.
+fn variables_in<'a>(template: SourceNode<'_>, scope: &Scope<'a>) -> Vec<Node<'a>> {
+    let mut code = String::new();
+    for tag in template.tags().within(&template.range()) {
+        code += &template.text()[tag.span.clone()];
+    }
+
+    scope.vars_files.named_by(&code)
+}
+
+/// Whether some expression uses this variable in a place where upstream still has the variable's present text.
+/// No render shows what a variable does if kcheck was not given its value, so this is checked before the edit.
+fn is_old_value_needed(variable: Node<'_>, scope: &Scope<'_>) -> bool {
+    for pair in &scope.comparison.pairs {
+        for binding in &pair.bindings {
+            if occurrences(binding.value, variable.text()).next().is_none() {
+                continue;
+            }
+
+            let code = hole::decode(binding.expression);
+            let used = scope.vars_files.named_by(&code);
+            if used
+                .iter()
+                .any(|other| assignments::is_same_node(*other, variable))
+            {
+                return true;
+            }
+        }
+    }
+    false
+}

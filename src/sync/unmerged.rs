@@ -1,0 +1,140 @@
+//! A change of upstream's that ours lacks: a changed field, a new object, or the removal of an object.
+//!
+//! A three-way comparison keeps these in three lists. [`Unmerged`] lets the rest of a sync treat them alike.
+
+use crate::diff::{self, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField};
+use crate::finding::{Change, Drift, Finding};
+use crate::model::{Node, Object, Path};
+use crate::rules::upstream_change;
+
+/// One thing to edit in ours so that it follows upstream.
+#[derive(Clone, Copy)]
+pub enum Unmerged<'a> {
+    Field(&'a UnmergedField<'a>),
+    NewObject(&'a NewObject<'a>),
+    RemovedObject(&'a RemovedObject<'a>),
+}
+
+impl<'a> Unmerged<'a> {
+    /// All that ours lacks: first the fields, then the new objects, then the removals.
+    pub fn all(three_way: &'a ThreeWay<'a>) -> Vec<Self> {
+        let fields = three_way.fields.iter().map(Self::Field);
+        let new_objects = three_way.new_objects.iter().map(Self::NewObject);
+        let removed_objects = three_way.removed_objects.iter().map(Self::RemovedObject);
+
+        fields.chain(new_objects).chain(removed_objects).collect()
+    }
+
+    /// The numbers of upstream's changes that it comes from, which are positions in [`ThreeWay::changes`].
+    /// There is at least one.
+    pub fn causes(self) -> Vec<usize> {
+        match self {
+            Self::Field(field) => field.causes.clone(),
+            Self::NewObject(new) => new.causes.clone().collect(),
+            Self::RemovedObject(removed) => vec![removed.cause],
+        }
+    }
+
+    /// The first of its causes, by which it is recognised from pass to pass.
+    pub(super) fn first_cause(self) -> usize {
+        match self {
+            Self::Field(field) => field.causes[0],
+            Self::NewObject(new) => new.causes.start,
+            Self::RemovedObject(removed) => removed.cause,
+        }
+    }
+
+    /// Whether ours simply missed it, conflicts with it, or has a template expression there.
+    pub fn state(self) -> MergeState {
+        match self {
+            Self::Field(field) => field.state,
+            Self::RemovedObject(removed) if removed.is_changed && !removed.is_doubtful => {
+                MergeState::Conflict
+            }
+            Self::NewObject(_) | Self::RemovedObject(_) => MergeState::Missed,
+        }
+    }
+
+    /// Whether our object only looks like upstream's, and may be another one.
+    pub fn is_doubtful(self) -> bool {
+        match self {
+            Self::Field(field) => field.pair.is_doubtful,
+            Self::NewObject(_) => false,
+            Self::RemovedObject(removed) => removed.is_doubtful,
+        }
+    }
+
+    /// Whether it is a new order for the items of a list.
+    pub fn is_reordering(self) -> bool {
+        match self {
+            Self::Field(field) => field.difference.is_reordering(),
+            Self::NewObject(_) | Self::RemovedObject(_) => false,
+        }
+    }
+
+    /// Our object, or upstream's if it is new.
+    pub fn object(self) -> &'a Object {
+        match self {
+            Self::Field(field) => &field.pair.new[0],
+            Self::NewObject(new) => &new.upstream[0],
+            Self::RemovedObject(removed) => &removed.ours[0],
+        }
+    }
+
+    /// The path of the field. It is empty for a whole object.
+    pub fn path(self) -> Path {
+        match self {
+            Self::Field(field) => field.difference.path.clone(),
+            Self::NewObject(_) | Self::RemovedObject(_) => Path::default(),
+        }
+    }
+
+    /// How ours differs from upstream. This is the reverse of the edit: what ours has yet to add is `Removed`.
+    pub fn change(self) -> Change {
+        match self {
+            Self::Field(field) => field.difference.change,
+            Self::NewObject(_) => Change::Removed,
+            Self::RemovedObject(_) => Change::Added,
+        }
+    }
+
+    /// The finding that reports it while it stays unmerged.
+    pub fn finding(self) -> Finding {
+        match self {
+            Self::Field(field) => upstream_change::of_field(field),
+            Self::NewObject(new) => upstream_change::of_new_object(&new.upstream[0]),
+            Self::RemovedObject(removed) => upstream_change::of_removed_object(removed),
+        }
+    }
+
+    /// The drift that it amounts to, by which it is looked up in the ledger.
+    pub fn drift(self) -> Drift {
+        match self {
+            Self::Field(field) => {
+                let difference = field.whole.unwrap_or(&field.difference);
+                difference.to_drift(self.object())
+            }
+            Self::NewObject(_) | Self::RemovedObject(_) => {
+                diff::whole_object(self.change(), self.object())
+            }
+        }
+    }
+}
+
+/// The three sides of an unmerged field. A side that lacks the field has a node that is not written.
+#[derive(Clone, Copy)]
+pub(super) struct Sides<'a> {
+    pub base: Node<'a>,
+    pub upstream: Node<'a>,
+    pub ours: Node<'a>,
+}
+
+impl<'a> Sides<'a> {
+    pub fn of(field: &UnmergedField<'a>) -> Self {
+        Self {
+            base: field.change.old,
+            upstream: field.difference.old,
+            ours: field.difference.new,
+        }
+    }
+}
