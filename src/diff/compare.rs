@@ -1,4 +1,4 @@
-//! Compares two bundles.
+//! Compares two bundles: pairs their objects, and then compares each pair, in parallel.
 
 use rayon::prelude::*;
 
@@ -9,21 +9,24 @@ use super::pairing::stated;
 use super::templates::variants;
 use crate::model::Bundle;
 
-pub fn compare<'a>(
-    upstream: &'a Bundle,
-    ours: &'a Bundle,
-    context: &Context<'a>,
-) -> Comparison<'a> {
-    let pairing = stated::keep_tracked(pairing::pair(upstream, ours, context), context);
+/// The most pairs that one thread takes at a time. It is low because objects differ greatly in size.
+const PAIRS_PER_TASK: usize = 4;
+
+/// Finds how `new` differs from `old`. Objects that the user does not track are left out.
+pub fn compare<'a>(old: &'a Bundle, new: &'a Bundle, context: &Context<'a>) -> Comparison<'a> {
+    let pairing = pairing::pair(old, new, context);
+    let pairing = stated::keep_tracked(pairing, context);
+
     let pairs = pairing
         .pairs
         .into_par_iter()
-        .with_max_len(4)
-        .map(|(upstream, ours, is_doubtful)| Pair {
+        .with_max_len(PAIRS_PER_TASK)
+        .map(|(old, new, is_doubtful)| Pair {
             is_doubtful,
-            ..variants::compare(upstream, ours, context)
+            ..variants::compare(old, new, context)
         })
         .collect();
+
     Comparison {
         pairs,
         added: pairing.added,

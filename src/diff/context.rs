@@ -1,4 +1,6 @@
-//! What comparing two objects needs to know about their bundles.
+//! What comparing two objects needs to know about their bundles and the user's settings.
+//!
+//! It is worked out once for an old and a new bundle, and shared by all their pairs of objects.
 
 use foldhash::HashSet;
 
@@ -10,54 +12,64 @@ use crate::settings::Settings;
 /// What Helm calls a release that is given no name.
 pub const UNNAMED: &str = "release-name";
 
-/// What comparing two objects needs to know about their bundles.
+/// The facts that hold for a whole comparison.
 #[derive(Clone)]
 pub struct Context<'a> {
     pub(in crate::diff) crds: &'a Crds<'a>,
+    /// The namespace of an object that names none.
     pub(in crate::diff) default_namespace: &'a str,
-    /// The names that carry kustomize's hash suffix.
+    /// The names, on either side, that carry kustomize's hash suffix.
     pub(in crate::diff) generated_names: HashSet<&'a str>,
-    pub(in crate::diff) ours_has_templates: bool,
+    /// Some object on the new side comes from a template.
+    pub(in crate::diff) new_has_templates: bool,
+    /// The user's mapping from old names to new ones, if there is one.
     pub mapper: Option<Mapper<'a>>,
-    /// Set when there is a base.
+    /// What a common base says about the two sides. It is set when there is such a base.
     pub(in crate::diff) lineage: Option<Lineage>,
-    /// One side descends from the other, or both from a base, so a new name or kind need not be another object.
+    /// One side descends from the other, or both from a base, so a new name or kind need not be
+    /// another object.
     pub(in crate::diff) has_base: bool,
+    /// The name of the Helm release, which charts put in front of their objects' names.
     pub(in crate::diff) release_name: &'a str,
 }
 
 impl<'a> Context<'a> {
+    /// The context for comparing two bundles that have no base.
     pub fn new(
-        upstream: &'a Bundle,
-        ours: &'a Bundle,
+        old: &'a Bundle,
+        new: &'a Bundle,
         crds: &'a Crds<'a>,
         settings: &'a Settings,
     ) -> Self {
-        let objects = upstream.objects().iter().chain(ours.objects());
-        let names = objects
-            .filter(|object| is_generated_kind(object))
-            .map(Object::name);
+        let mut generated_names = HashSet::default();
+        for object in old.objects().iter().chain(new.objects()) {
+            if is_generated_kind(object) && without_hash_suffix(object.name()) != object.name() {
+                generated_names.insert(object.name());
+            }
+        }
+
+        let new_has_templates = new
+            .objects()
+            .iter()
+            .any(|object| object.document.provenance.template().is_some());
+
         Self {
             crds,
             default_namespace: settings.namespace.as_deref().unwrap_or("default"),
-            generated_names: names
-                .filter(|name| without_hash_suffix(name) != *name)
-                .collect(),
-            ours_has_templates: ours
-                .objects()
-                .iter()
-                .any(|object| object.document.provenance.template().is_some()),
-            mapper: Mapper::new(&settings.mapping, upstream),
+            generated_names,
+            new_has_templates,
+            mapper: Mapper::new(&settings.mapping, old),
             lineage: None,
             has_base: false,
             release_name: settings.release_name.as_deref().unwrap_or(UNNAMED),
         }
     }
 
-    /// For our own files at two commits, where a file that has lost its last expression is still the same template.
+    /// This context for our own files at two commits, where a file that has lost its last
+    /// expression is still the same template.
     pub fn of_one_project(self) -> Self {
         Self {
-            ours_has_templates: true,
+            new_has_templates: true,
             ..self
         }
     }
@@ -74,6 +86,7 @@ impl<'a> Context<'a> {
     }
 }
 
+/// Whether kustomize has a generator for this kind, which adds a hash suffix to the name.
 pub fn is_generated_kind(object: &Object) -> bool {
     object.is("", "ConfigMap") || object.is("", "Secret")
 }

@@ -1,4 +1,7 @@
-//! Lines up the keys of two mappings.
+//! Lines up the keys of two mappings, like a database's outer join.
+//!
+//! Equal keys are joined first. A key from a template may hold a hole (an expression whose value
+//! is unknown), so the keys that are left are then joined where they may be equal.
 
 use foldhash::HashMap;
 
@@ -6,48 +9,90 @@ use super::loops::is_repeated;
 use crate::model::{Node, pattern};
 use crate::template::hole;
 
-/// Every key of either mapping with both values, in upstream's order and then ours. A key with a hole takes the
-/// first unmatched key that it fits.
-pub fn join<'a>(theirs: Node<'a>, ours: Node<'a>) -> Vec<(&'a str, Node<'a>, Node<'a>)> {
-    let mut unmatched: Vec<Option<(&str, Node<'_>)>> = ours.entries().map(Some).collect();
-    let positions: HashMap<&str, usize> = match unmatched.len() {
-        0..=16 => HashMap::default(),
-        _ => ours
-            .entries()
-            .enumerate()
-            .map(|(position, (key, _))| (key, position))
-            .collect(),
-    };
-    let mut joined = Vec::with_capacity(theirs.len());
-    for (key, value) in theirs.entries() {
-        let position = if positions.is_empty() {
-            unmatched
-                .iter()
-                .position(|entry| entry.is_some_and(|(other, _)| other == key))
-        } else {
-            positions.get(key).copied()
-        };
-        let own = position.and_then(|position| unmatched[position].take());
-        joined.push((
-            key,
-            value,
-            own.map_or_else(|| ours.lacking(key), |(_, own)| own),
-        ));
+/// Up to this many keys, searching through them is faster than building an index.
+const MOST_SEARCHED: usize = 16;
+
+/// A key, its old value and its new value. A side that lacks the key has an unwritten node.
+type Row<'a> = (&'a str, Node<'a>, Node<'a>);
+
+/// Every key of either mapping with both values: the old keys in their order, then the new ones.
+/// A key with a hole takes the first unmatched key that it fits.
+pub fn join<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Row<'a>> {
+    let mut unmatched = Unmatched::new(new);
+
+    let mut rows = Vec::with_capacity(old.len());
+    for (key, old_value) in old.entries() {
+        let new_value = unmatched.take(key).unwrap_or_else(|| new.lacking(key));
+        rows.push((key, old_value, new_value));
     }
-    for (key, value) in unmatched.into_iter().flatten() {
-        let fits = |entry: &&mut (&str, Node<'_>, Node<'_>)| {
-            !entry.2.is_written() && pattern::may_equal(entry.0, key)
-        };
-        let may_fit = theirs.is_open() || ours.is_open() && hole::has_holes(key);
-        match may_fit.then(|| joined.iter_mut().find(fits)).flatten() {
-            Some(entry) => entry.2 = value,
-            // A loop over an unknown mapping may run no times.
-            None if hole::has_holes(key) && is_repeated(value) => {}
-            None => joined.push((key, theirs.lacking(key), value)),
+
+    for (key, new_value) in unmatched.entries.into_iter().flatten() {
+        let may_fit = old.is_open() || (new.is_open() && hole::has_holes(key));
+        if may_fit && let Some(slot) = free_slot(&mut rows, key) {
+            *slot = new_value;
+        } else if !is_loop_entry(key, new_value) {
+            rows.push((key, old.lacking(key), new_value));
         }
     }
-    joined.retain(|(key, value, own)| {
-        own.is_written() || !(hole::has_holes(key) && is_repeated(*value))
+
+    rows.retain(|(key, old_value, new_value)| {
+        new_value.is_written() || !is_loop_entry(key, *old_value)
     });
-    joined
+    rows
+}
+
+/// The place for the new value in the first row that has none, and whose key may be this one.
+fn free_slot<'r, 'a>(rows: &'r mut [Row<'a>], key: &str) -> Option<&'r mut Node<'a>> {
+    for (old_key, _, new_value) in rows {
+        if !new_value.is_written() && pattern::may_equal(old_key, key) {
+            return Some(new_value);
+        }
+    }
+    None
+}
+
+/// Whether a loop over an unknown mapping wrote this entry. The loop may run no times, so it is no
+/// difference that the other side lacks the entry.
+fn is_loop_entry(key: &str, value: Node<'_>) -> bool {
+    hole::has_holes(key) && is_repeated(value)
+}
+
+/// The entries of the new mapping that no old key has taken yet.
+struct Unmatched<'a> {
+    /// An entry that is taken leaves `None`.
+    entries: Vec<Option<(&'a str, Node<'a>)>>,
+    /// Where each key is in `entries`. It is empty for a small mapping.
+    positions: HashMap<&'a str, usize>,
+}
+
+impl<'a> Unmatched<'a> {
+    fn new(mapping: Node<'a>) -> Self {
+        let entries: Vec<_> = mapping.entries().map(Some).collect();
+
+        let mut positions = HashMap::default();
+        if entries.len() > MOST_SEARCHED {
+            positions.reserve(entries.len());
+            for (position, (key, _)) in mapping.entries().enumerate() {
+                positions.insert(key, position);
+            }
+        }
+
+        Self { entries, positions }
+    }
+
+    fn take(&mut self, key: &str) -> Option<Node<'a>> {
+        let position = self.position_of(key)?;
+        let (_, value) = self.entries[position].take()?;
+        Some(value)
+    }
+
+    fn position_of(&self, key: &str) -> Option<usize> {
+        if !self.positions.is_empty() {
+            return self.positions.get(key).copied();
+        }
+
+        self.entries
+            .iter()
+            .position(|entry| entry.is_some_and(|(other, _)| other == key))
+    }
 }

@@ -1,4 +1,11 @@
-//! What a common base says about upstream and ours, so that objects and list items pair as they descend.
+//! What a common base says about upstream and ours, so that their objects and list items are
+//! paired by descent and not only by likeness.
+//!
+//! It is worked out from two comparisons: the base with upstream, and the base with ours. Two
+//! objects or items that come from the same one in the base are *cousins*.
+
+use std::ptr;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -8,127 +15,177 @@ use super::difference::Difference;
 use crate::finding::Change;
 use crate::model::Node;
 
-/// A list item's place, which is the same in every form of a template.
-type Spot = (usize, usize);
-
+/// Which of upstream's objects and list items are ours, and what upstream did to each item.
 #[derive(Clone, Default)]
 pub struct Lineage {
-    /// False while the base is compared with ours, since the lineage is worked out from that comparison.
+    /// False while the base is compared with ours, since the lineage is worked out from that
+    /// comparison.
     pub is_known: bool,
-    /// By the address of upstream's object, ours that comes from the same one, and whether that is in doubt.
+    /// By the address of upstream's object: the address of its cousin in ours, and whether that is
+    /// in doubt.
     pub cousins: HashMap<usize, (usize, bool)>,
     /// The list items that upstream has added.
-    fresh: HashSet<Spot>,
+    added_upstream: HashSet<ItemId>,
     /// Our list items that stand for those which upstream has removed.
-    stale: HashSet<Spot>,
+    removed_upstream: HashSet<ItemId>,
     /// The list items that upstream has changed.
-    changed: HashSet<Spot>,
-    /// Upstream's items and ours that come from the same one: each container, and each item that upstream has changed.
-    items: HashSet<(Spot, Spot)>,
+    changed_upstream: HashSet<ItemId>,
+    /// The cousins of each container, and of each item that upstream has changed.
+    cousin_items: HashSet<CousinItems>,
 }
 
-fn spot(node: Node<'_>) -> Spot {
-    match node.located() {
-        Some(located) => (
-            std::sync::Arc::as_ptr(node.document().provenance.file()).addr(),
-            located.source.start,
-        ),
-        None => (
-            std::ptr::from_ref(node.document()).addr(),
-            node.id() as usize,
-        ),
+/// Identifies a list item by its place in its file, which is the same in every form of a template.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct ItemId {
+    /// The address of the file, or of the document for a node that has no place in a file.
+    source: usize,
+    /// The offset in that file, or the node's id in that document.
+    position: usize,
+}
+
+impl ItemId {
+    fn of(node: Node<'_>) -> Self {
+        match node.located() {
+            Some(located) => Self {
+                source: Arc::as_ptr(node.document().provenance.file()).addr(),
+                position: located.source.start,
+            },
+            None => Self {
+                source: ptr::from_ref(node.document()).addr(),
+                position: node.id() as usize,
+            },
+        }
     }
 }
 
-fn is_item(node: &Node<'_>) -> bool {
-    node.is_written() && node.parent().is_some_and(Node::is_list)
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct CousinItems {
+    upstream: ItemId,
+    ours: ItemId,
+}
+
+impl CousinItems {
+    fn new(upstream: Node<'_>, ours: Node<'_>) -> Self {
+        Self {
+            upstream: ItemId::of(upstream),
+            ours: ItemId::of(ours),
+        }
+    }
 }
 
 impl Lineage {
-    /// `theirs` compares the base with upstream, and `own` the base with ours.
-    pub fn new(theirs: &Comparison<'_>, own: &Comparison<'_>) -> Self {
-        let mut lineage = Self {
-            is_known: true,
-            ..Self::default()
-        };
-        let by_base: HashMap<usize, _> = own
+    pub fn new(base_to_upstream: &Comparison<'_>, base_to_ours: &Comparison<'_>) -> Self {
+        let our_pairs_by_base: HashMap<usize, &Pair<'_>> = base_to_ours
             .pairs
             .iter()
             .map(|pair| (address(&pair.old[0]), pair))
             .collect();
-        for moved in &theirs.pairs {
-            let Some(own) = by_base.get(&address(&moved.old[0])) else {
-                continue;
-            };
-            lineage.cousins.insert(
-                address(&moved.new[0]),
-                (address(&own.new[0]), own.is_doubtful),
-            );
-            for (base, upstream) in moved.containers() {
-                let spots = own
-                    .counterparts
-                    .exact(base)
-                    .filter_map(|own| Some((spot(upstream?), spot(own))));
-                lineage.items.extend(spots);
-            }
-            for change in &moved.differences {
-                lineage.add_changed_items(change, own);
-                if change.change == Change::Added {
-                    lineage.fresh.extend(
-                        change
-                            .new
-                            .descendants()
-                            .chain([change.new])
-                            .filter(is_item)
-                            .map(spot),
-                    );
-                } else if change.change == Change::Removed
-                    && change.grants.is_empty()
-                    && is_item(&change.old)
-                {
-                    lineage
-                        .stale
-                        .extend(own.counterparts.exact(change.old).map(spot));
-                }
+
+        let mut lineage = Self {
+            is_known: true,
+            ..Self::default()
+        };
+        for to_upstream in &base_to_upstream.pairs {
+            let base = address(&to_upstream.old[0]);
+            if let Some(to_ours) = our_pairs_by_base.get(&base) {
+                lineage.add_object(to_upstream, to_ours);
             }
         }
         lineage
     }
 
-    /// Notes the list items that a change of upstream's lies in. `own` compares the base's object with ours.
-    fn add_changed_items(&mut self, change: &Difference<'_>, own: &Pair<'_>) {
-        if change.is_in_template() {
+    /// Whether upstream has changed something in this item of its own.
+    pub fn is_changed_upstream(&self, upstream: Node<'_>) -> bool {
+        contains(&self.changed_upstream, upstream)
+    }
+
+    /// Whether upstream has added this item since the base.
+    pub fn is_added_upstream(&self, upstream: Node<'_>) -> bool {
+        contains(&self.added_upstream, upstream)
+    }
+
+    /// Whether this item of ours stands for one that upstream has removed.
+    pub fn is_removed_upstream(&self, ours: Node<'_>) -> bool {
+        contains(&self.removed_upstream, ours)
+    }
+
+    /// Whether two items come from the same one in the base. This is known only for containers,
+    /// and for items that upstream has changed.
+    pub fn are_cousins(&self, upstream: Node<'_>, ours: Node<'_>) -> bool {
+        self.cousin_items
+            .contains(&CousinItems::new(upstream, ours))
+    }
+
+    /// Notes what became of one object of the base, in upstream and in ours.
+    fn add_object(&mut self, to_upstream: &Pair<'_>, to_ours: &Pair<'_>) {
+        let upstream = address(&to_upstream.new[0]);
+        let ours = address(&to_ours.new[0]);
+        self.cousins.insert(upstream, (ours, to_ours.is_doubtful));
+
+        for (base_container, upstream_container) in to_upstream.containers() {
+            if let Some(upstream_container) = upstream_container {
+                self.add_cousins(base_container, upstream_container, to_ours);
+            }
+        }
+
+        for difference in &to_upstream.differences {
+            self.add_changed_items(difference, to_ours);
+            match difference.change {
+                Change::Added => self.add_new_items(difference.new),
+                Change::Removed => self.add_removed_item(difference, to_ours),
+                Change::Changed => {}
+            }
+        }
+    }
+
+    /// Notes that upstream's version of an item of the base is the cousin of each of ours.
+    fn add_cousins(&mut self, base: Node<'_>, upstream: Node<'_>, to_ours: &Pair<'_>) {
+        for ours in to_ours.counterparts.exact(base) {
+            self.cousin_items.insert(CousinItems::new(upstream, ours));
+        }
+    }
+
+    /// Notes the list items that a change of upstream's lies in.
+    fn add_changed_items(&mut self, difference: &Difference<'_>, to_ours: &Pair<'_>) {
+        if difference.is_in_template() {
             return;
         }
 
-        let in_base = std::iter::successors(Some(change.old), |node| node.parent());
-        let upstream = std::iter::successors(Some(change.new), |node| node.parent());
-        for (base, upstream) in in_base
-            .zip(upstream)
-            .filter(|(base, upstream)| is_item(base) && is_item(upstream))
-        {
-            self.changed.insert(spot(upstream));
-            self.items.extend(
-                own.counterparts
-                    .exact(base)
-                    .map(|ours| (spot(upstream), spot(ours))),
-            );
+        for (base, upstream) in difference.old.ancestors().zip(difference.new.ancestors()) {
+            if is_item(base) && is_item(upstream) {
+                self.changed_upstream.insert(ItemId::of(upstream));
+                self.add_cousins(base, upstream, to_ours);
+            }
         }
     }
 
-    pub fn is_changed(&self, upstream: Node<'_>) -> bool {
-        !self.changed.is_empty() && self.changed.contains(&spot(upstream))
+    /// Notes the list items in a value that upstream has added, and the value if it is one.
+    fn add_new_items(&mut self, added: Node<'_>) {
+        for node in added.descendants().chain([added]) {
+            if is_item(node) {
+                self.added_upstream.insert(ItemId::of(node));
+            }
+        }
     }
 
-    pub fn are_cousins(&self, upstream: Node<'_>, ours: Node<'_>) -> bool {
-        self.items.contains(&(spot(upstream), spot(ours)))
-    }
+    /// Notes our copies of what upstream has removed, if that is a list item.
+    fn add_removed_item(&mut self, removal: &Difference<'_>, to_ours: &Pair<'_>) {
+        // A role's rule that lost some grants may well be there still.
+        if !removal.grants.is_empty() || !is_item(removal.old) {
+            return;
+        }
 
-    pub fn is_fresh(&self, upstream: Node<'_>) -> bool {
-        !self.fresh.is_empty() && self.fresh.contains(&spot(upstream))
+        for ours in to_ours.counterparts.exact(removal.old) {
+            self.removed_upstream.insert(ItemId::of(ours));
+        }
     }
+}
 
-    pub fn is_stale(&self, ours: Node<'_>) -> bool {
-        !self.stale.is_empty() && self.stale.contains(&spot(ours))
-    }
+fn is_item(node: Node<'_>) -> bool {
+    node.is_written() && node.parent().is_some_and(Node::is_list)
+}
+
+fn contains(items: &HashSet<ItemId>, node: Node<'_>) -> bool {
+    // An empty set saves locating the node.
+    !items.is_empty() && items.contains(&ItemId::of(node))
 }

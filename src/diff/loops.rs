@@ -1,22 +1,31 @@
-//! Recognises the nodes that stand for any number of items.
+//! Recognises the nodes of a template that do not stand for one particular list item or key.
+//!
+//! A loop over unknown values is rendered with a sample of its body, in which each unknown value
+//! is a hole. That sample may stand for many items, or for none.
 
 use crate::model::Node;
 use crate::template::hole::{self, Piece};
 
 /// Whether a loop of unknown length wrote this node, so that it stands for any number like it.
 pub fn is_repeated(node: Node<'_>) -> bool {
-    !node.is_fully_known()
-        && node
-            .key()
-            .unwrap_or(node)
-            .located()
-            .is_some_and(|located| located.repeated)
+    if node.is_fully_known() {
+        return false;
+    }
+
+    let start = node.key().unwrap_or(node);
+    start.located().is_some_and(|located| located.repeated)
 }
 
-/// Whether nothing that is written says which item this is.
+/// Whether nothing that is written says which item this is. `name: {{ name }}` is vague, and
+/// `name: {{ name }}-config` is not.
 pub fn is_vague(item: Node<'_>) -> bool {
-    match item.item_key().map_or(item, |key| item.get(key)) {
-        name if name.is_map() || name.is_list() => is_repeated(item),
-        name => name.is_unknown() && !hole::pieces(name.text()).iter().any(Piece::has_words),
+    let name = match item.item_key() {
+        Some(key) => item.get(key),
+        None => item,
+    };
+    if name.is_map() || name.is_list() {
+        return is_repeated(item);
     }
+
+    name.is_unknown() && !hole::pieces(name.text()).iter().any(Piece::has_words)
 }

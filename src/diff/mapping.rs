@@ -1,4 +1,8 @@
 //! Applies the user's mapping of namespaces, names and registries to what upstream says.
+//!
+//! A copy of upstream often lives in another namespace, has a prefix on its names, or pulls from a
+//! mirror. A comparison asks whether the mapping explains a difference, and a merge has it rewrite
+//! the values that it takes from upstream.
 
 use std::borrow::Cow;
 
@@ -8,117 +12,98 @@ use serde_json::Value;
 use crate::model::{Bundle, Object, without_hash_suffix};
 use crate::settings::Mapping;
 
+/// The fields whose `name` is that of an object, besides those that end in `Ref`.
+const NAMING_FIELDS: [&str; 6] = [
+    "metadata",
+    "subjects",
+    "service",
+    "configMap",
+    "secret",
+    "imagePullSecrets",
+];
+
+/// The user's mapping, ready to be applied to one bundle of upstream's.
 #[derive(Clone)]
 pub struct Mapper<'a> {
     pub(super) mapping: &'a Mapping,
-    /// Upstream's objects that take the prefix.
-    names: HashSet<&'a str>,
+    /// The names of upstream's objects that take the prefix, without kustomize's hash suffix.
+    prefixed_names: HashSet<&'a str>,
 }
 
 impl<'a> Mapper<'a> {
+    /// Returns `None` if the mapping is empty.
     pub fn new(mapping: &'a Mapping, upstream: &'a Bundle) -> Option<Self> {
-        let is_empty = mapping.is_empty();
-        let objects = upstream
+        if mapping.is_empty() {
+            return None;
+        }
+
+        let prefixed_names = upstream
             .objects()
             .iter()
-            .filter(|object| takes_prefix(object));
-        (!is_empty).then(|| Self {
+            .filter(|object| takes_prefix(object))
+            .map(|object| without_hash_suffix(object.name()))
+            .collect();
+        Some(Self {
             mapping,
-            names: objects
-                .map(|object| without_hash_suffix(object.name()))
-                .collect(),
+            prefixed_names,
         })
     }
 
+    /// Our namespace for one of upstream's.
     pub fn namespace<'t>(&self, namespace: &'t str) -> &'t str
     where
         'a: 't,
     {
-        self.mapping
-            .namespaces
-            .get(namespace)
-            .map_or(namespace, String::as_str)
+        match self.mapping.namespaces.get(namespace) {
+            Some(ours) => ours,
+            None => namespace,
+        }
     }
 
+    /// Our name for an object of upstream's.
     pub fn name<'t>(&self, object: &'t Object) -> Cow<'t, str>
     where
         'a: 't,
     {
-        match object.kind() {
-            "Namespace" => self.namespace(object.name()).into(),
-            _ if takes_prefix(object) => {
-                format!("{}{}", self.mapping.name_prefix, object.name()).into()
-            }
-            _ => object.name().into(),
+        if object.kind() == "Namespace" {
+            Cow::Borrowed(self.namespace(object.name()))
+        } else if takes_prefix(object) {
+            Cow::Owned(format!("{}{}", self.mapping.name_prefix, object.name()))
+        } else {
+            Cow::Borrowed(object.name())
         }
     }
 
-    /// An image from our registry in place of upstream's.
+    /// An image of upstream's as it is in our registry. Returns `None` if no registry is mapped
+    /// for it.
     pub fn image(&self, image: &str) -> Option<String> {
-        let moved = |(from, to): (&String, &String)| {
-            let rest = image.strip_prefix(from.trim_end_matches('/'))?;
-            rest.starts_with(['/', ':', '@'])
-                .then(|| format!("{}{rest}", to.trim_end_matches('/')))
-        };
-        self.mapping.registries.iter().rev().find_map(moved)
+        for (from, to) in self.mapping.registries.iter().rev() {
+            // `quay.io/team` must not match `quay.io/teammate/web`.
+            if let Some(rest) = image.strip_prefix(from.trim_end_matches('/'))
+                && rest.starts_with(['/', ':', '@'])
+            {
+                return Some(format!("{}{rest}", to.trim_end_matches('/')));
+            }
+        }
+        None
     }
 
-    /// Makes a value of upstream's ours. `owner` and `key` are the last two keys on the way to it.
-    pub fn rewrite(&self, owner: &str, key: &str, value: &mut Value) {
-        const REFERRING: [&str; 6] = [
-            "metadata",
-            "subjects",
-            "service",
-            "configMap",
-            "secret",
-            "imagePullSecrets",
-        ];
-        let is_reference = key.ends_with("Name")
-            || key == "name" && (owner.ends_with("Ref") || REFERRING.contains(&owner));
+    /// Applies the mapping to a value of upstream's, at every depth. `parent_key` and `key` are
+    /// the last two keys on the way to it.
+    pub fn rewrite(&self, parent_key: &str, key: &str, value: &mut Value) {
         match value {
-            Value::Object(entries) => entries
-                .iter_mut()
-                .for_each(|(inner, value)| self.rewrite(key, inner, value)),
-            Value::Array(items) => items
-                .iter_mut()
-                .for_each(|item| self.rewrite(owner, key, item)),
-            Value::String(text) if key == "namespace" => *text = self.namespace(text).to_owned(),
-            Value::String(text) if is_reference && self.mapping.matched_name(text).is_some() => {
-                *text = self.mapping.matched_name(text).unwrap_or(text).to_owned()
+            Value::Object(entries) => {
+                for (inner_key, inner_value) in entries {
+                    self.rewrite(key, inner_key, inner_value);
+                }
             }
-            Value::String(text)
-                if is_reference && self.names.contains(without_hash_suffix(text)) =>
-            {
-                text.insert_str(0, &self.mapping.name_prefix)
+            Value::Array(items) => {
+                for item in items {
+                    self.rewrite(parent_key, key, item);
+                }
             }
             Value::String(text) => {
-                let (flag, image) = text.split_at(text.find('=').map_or(0, |equals| equals + 1));
-                let prefixed = |name: &str| {
-                    if self.names.contains(name) {
-                        format!("{}{name}", self.mapping.name_prefix)
-                    } else {
-                        name.to_owned()
-                    }
-                };
-                let certificate = || {
-                    text.split_once('/')
-                        .filter(|_| key.ends_with("inject-ca-from"))
-                        .map(|(home, name)| format!("{}/{}", self.namespace(home), prefixed(name)))
-                };
-                let host = || match image.splitn(3, '.').collect::<Vec<_>>()[..] {
-                    [name, home, rest] if rest.starts_with("svc") => Some(format!(
-                        "{flag}{}.{}.{rest}",
-                        prefixed(name),
-                        self.namespace(home)
-                    )),
-                    _ => None,
-                };
-                if let Some(mapped) = self
-                    .image(image)
-                    .map(|image| format!("{flag}{image}"))
-                    .or_else(certificate)
-                    .or_else(host)
-                {
+                if let Some(mapped) = self.mapped_text(parent_key, key, text) {
                     *text = mapped;
                 }
             }
@@ -126,37 +111,133 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    /// Whether ours is upstream's text with the mapping applied, also within `name.namespace.svc` or `namespace/name`.
-    pub fn explains(&self, theirs: &str, ours: &str) -> bool {
-        let is_prefixed = |a: &str, b: &str| {
-            let unprefixed = b
-                .strip_prefix(&self.mapping.name_prefix)
-                .map(without_hash_suffix);
-            unprefixed == Some(without_hash_suffix(a))
-                && self.names.contains(without_hash_suffix(a))
+    /// Whether ours is upstream's text with the mapping applied, also within `name.namespace.svc`
+    /// or `namespace/name`.
+    pub fn explains(&self, upstream: &str, ours: &str) -> bool {
+        self.is_prefixed(upstream, ours)
+            || self.mapping.matched_name(upstream) == Some(ours)
+            || self.is_mirrored(upstream, ours)
+            || self.explains_each_word(upstream, ours)
+    }
+
+    /// Our text for a string of upstream's. Returns `None` if it stays as it is.
+    fn mapped_text(&self, parent_key: &str, key: &str, text: &str) -> Option<String> {
+        if key == "namespace" {
+            return Some(self.namespace(text).to_owned());
+        }
+
+        if holds_object_name(parent_key, key) {
+            if let Some(matched) = self.mapping.matched_name(text) {
+                return Some(matched.to_owned());
+            }
+            if self.prefixed_names.contains(without_hash_suffix(text)) {
+                return Some(format!("{}{text}", self.mapping.name_prefix));
+            }
+        }
+
+        let (flag, value) = split_flag(text);
+        if let Some(image) = self.image(value) {
+            return Some(format!("{flag}{image}"));
+        }
+
+        // cert-manager's annotation names a Certificate as `namespace/name`.
+        if key.ends_with("inject-ca-from")
+            && let Some((namespace, name)) = text.split_once('/')
+        {
+            let namespace = self.namespace(namespace);
+            let prefix = self.prefix_of(name);
+            return Some(format!("{namespace}/{prefix}{name}"));
+        }
+
+        let host = self.service_host(value)?;
+        Some(format!("{flag}{host}"))
+    }
+
+    /// Our host for a Service's `name.namespace.svc…`. Returns `None` for any other text.
+    fn service_host(&self, host: &str) -> Option<String> {
+        let (name, rest) = host.split_once('.')?;
+        let (namespace, domain) = rest.split_once('.')?;
+        if !domain.starts_with("svc") {
+            return None;
+        }
+
+        let prefix = self.prefix_of(name);
+        let namespace = self.namespace(namespace);
+        Some(format!("{prefix}{name}.{namespace}.{domain}"))
+    }
+
+    /// What goes in front of a name. It is empty unless upstream has an object of that name.
+    fn prefix_of(&self, name: &str) -> &str {
+        if self.prefixed_names.contains(name) {
+            &self.mapping.name_prefix
+        } else {
+            ""
+        }
+    }
+
+    /// Whether ours is the name of an object of upstream's with the prefix in front.
+    fn is_prefixed(&self, upstream: &str, ours: &str) -> bool {
+        let Some(unprefixed) = ours.strip_prefix(&self.mapping.name_prefix) else {
+            return false;
         };
-        let is_break = |c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_');
-        let words_agree = || {
-            theirs.matches(is_break).eq(ours.matches(is_break))
-                && theirs
-                    .split(is_break)
-                    .zip(ours.split(is_break))
-                    .all(|(a, b)| a == b || self.namespace(a) == b || is_prefixed(a, b))
+
+        let name = without_hash_suffix(upstream);
+        without_hash_suffix(unprefixed) == name && self.prefixed_names.contains(name)
+    }
+
+    /// Whether ours is upstream's image, or `--flag=image`, from our registry.
+    fn is_mirrored(&self, upstream: &str, ours: &str) -> bool {
+        let (flag, image) = split_flag(upstream);
+        let Some(mirrored) = self.image(image) else {
+            return false;
         };
-        let (flag, image) = theirs.split_at(theirs.find('=').map_or(0, |equals| equals + 1));
-        is_prefixed(theirs, ours)
-            || self.mapping.matched_name(theirs) == Some(ours)
-            || self
-                .image(image)
-                .is_some_and(|image| ours.strip_prefix(flag) == Some(&image))
-            || words_agree()
+
+        ours.strip_prefix(flag) == Some(&mirrored)
+    }
+
+    /// Whether two texts have the same punctuation, and each word of ours is upstream's word, our
+    /// namespace for it or our name for it.
+    fn explains_each_word(&self, upstream: &str, ours: &str) -> bool {
+        if !upstream
+            .matches(is_separator)
+            .eq(ours.matches(is_separator))
+        {
+            return false;
+        }
+
+        let mut words = upstream.split(is_separator).zip(ours.split(is_separator));
+        words.all(|(upstream, ours)| {
+            upstream == ours || self.namespace(upstream) == ours || self.is_prefixed(upstream, ours)
+        })
     }
 }
 
-/// Whether the name prefix applies. The name of a CRD, an APIService or a Namespace is fixed by what it defines.
+/// Whether the name prefix applies. The name of a CRD, an APIService or a Namespace is fixed by
+/// what it defines.
 pub fn takes_prefix(object: &Object) -> bool {
     !matches!(
         object.kind(),
         "CustomResourceDefinition" | "APIService" | "Namespace"
     )
+}
+
+/// Whether a field holds the name of an object, as `secretName` and `roleRef.name` do.
+fn holds_object_name(parent_key: &str, key: &str) -> bool {
+    if key == "name" {
+        return parent_key.ends_with("Ref") || NAMING_FIELDS.contains(&parent_key);
+    }
+
+    key.ends_with("Name")
+}
+
+/// Splits `--image=web` into `--image=` and `web`. The flag is empty if there is no `=`.
+fn split_flag(text: &str) -> (&str, &str) {
+    match text.find('=') {
+        Some(equals) => text.split_at(equals + 1),
+        None => ("", text),
+    }
+}
+
+fn is_separator(character: char) -> bool {
+    !character.is_alphanumeric() && !matches!(character, '-' | '_')
 }

@@ -1,4 +1,8 @@
-//! Compares roles by what they grant, however the rules are grouped.
+//! What the rules of a Role or ClusterRole grant, however they are grouped.
+//!
+//! A rule multiplies out to *grants*: one for each combination of API group, resource, resource
+//! name and verb. This file splits rules into grants, compares grants with regard to wildcards and
+//! to holes (template expressions whose value is unknown), and groups grants into rules again.
 
 use std::collections::BTreeMap;
 
@@ -9,10 +13,22 @@ use super::loops::is_repeated;
 use crate::model::{Node, pattern};
 use crate::template::hole;
 
-/// Rules that multiply out to more are compared as written.
+/// Rules that multiply out to more grants than this are compared as written.
 const MOST_GRANTS: usize = 200_000;
-/// Stands in the place of the API group for a URL.
+
+const RULE_FIELDS: [&str; 5] = [
+    "apiGroups",
+    "resources",
+    "resourceNames",
+    "nonResourceURLs",
+    "verbs",
+];
+
+/// Stands in the place of the API group in a grant whose resource is a non-resource URL.
 pub const URL: &str = "/";
+
+/// The resource name in a grant that is not limited to named resources.
+const ANY_NAME: &str = "";
 
 /// API group, resource, resource name (empty for any) and verb.
 pub type Grant<'a> = [&'a str; 4];
@@ -23,14 +39,6 @@ pub const RESOURCE: usize = 1;
 pub const NAME: usize = 2;
 pub const VERB: usize = 3;
 
-/// Whether no loop writes a rule, and no expression a whole list of it.
-pub fn is_spelled_out(rule: Node<'_>) -> bool {
-    rule.is_map()
-        && !is_repeated(rule)
-        && !rule.is_open()
-        && rule.entries().all(|(_, list)| !list.is_unknown())
-}
-
 /// All that a list of rules grants.
 pub struct Granted<'a> {
     literal: HashSet<Grant<'a>>,
@@ -40,59 +48,58 @@ pub struct Granted<'a> {
 }
 
 impl<'a> Granted<'a> {
-    /// `None` for rules that are malformed, or that multiply out to too many.
+    /// Returns `None` for rules that are malformed, or that multiply out to too many grants.
     pub fn by(rules: Node<'a>) -> Option<Self> {
-        const FIELDS: [&str; 5] = [
-            "apiGroups",
-            "resources",
-            "resourceNames",
-            "nonResourceURLs",
-            "verbs",
-        ];
-        let size = |rule: Node<'_>| {
-            rule.entries().fold(1_usize, |size, (_, list)| {
-                size.saturating_mul(list.len().max(1))
-            })
+        let are_well_formed =
+            rules.is_absent() || (rules.is_list() && rules.items().all(is_well_formed));
+        if !are_well_formed {
+            return None;
+        }
+
+        let count = rules
+            .items()
+            .map(grant_count)
+            .fold(0, usize::saturating_add);
+        if count > MOST_GRANTS {
+            return None;
+        }
+
+        let mut granted = Self {
+            literal: HashSet::default(),
+            with_holes: Vec::new(),
+            is_open: rules.is_open() || rules.items().any(may_grant_more),
         };
-        let is_regular = |rule: Node<'_>| {
-            let is_list = |(key, list): (&str, Node<'_>)| {
-                FIELDS.contains(&key) && (list.is_list() || list.is_absent())
-            };
-            !rule.is_fully_known() && !is_spelled_out(rule)
-                || rule.is_map() && rule.entries().all(is_list)
-        };
-        let is_plain = rules.is_absent() || rules.is_list() && rules.items().all(is_regular);
-        (is_plain && rules.items().map(size).fold(0, usize::saturating_add) <= MOST_GRANTS).then(
-            || {
-                let all = rules
-                    .items()
-                    .filter(|rule| is_spelled_out(*rule))
-                    .flat_map(grants_of);
-                let (with_holes, literal): (Vec<_>, Vec<_>) =
-                    all.partition(|grant| rules.document().has_holes && has_holes(grant));
-                let is_open = |rule: Node<'_>| {
-                    !is_spelled_out(rule) || rule.entries().any(|(_, list)| list.is_open())
-                };
-                Self {
-                    literal: literal.into_iter().collect(),
-                    with_holes,
-                    is_open: rules.is_open() || rules.items().any(is_open),
+        granted.literal.reserve(count);
+
+        for rule in rules.items().filter(|rule| is_spelled_out(*rule)) {
+            for grant in grants_of(rule) {
+                if rules.document().has_holes && has_holes(&grant) {
+                    granted.with_holes.push(grant);
+                } else {
+                    granted.literal.insert(grant);
                 }
-            },
-        )
+            }
+        }
+        Some(granted)
     }
 
+    /// Whether the rules give this grant, or a wildcard for it, without the help of an expression.
     pub fn spells_out(&self, [group, resource, name, verb]: Grant<'_>) -> bool {
-        let groups = [group, if group == URL { URL } else { "*" }];
-        let has = |group, resource| {
-            let has = |name, verb| self.literal.contains(&[group, resource, name, verb]);
-            [name, ""]
-                .iter()
-                .any(|&name| [verb, "*"].iter().any(|&verb| has(name, verb)))
-        };
-        groups
-            .iter()
-            .any(|group| has(*group, resource) || has(*group, "*"))
+        // `apiGroups: ["*"]` grants no URL.
+        let any_group = if group == URL { URL } else { "*" };
+
+        for group in [group, any_group] {
+            for resource in [resource, "*"] {
+                for name in [name, ANY_NAME] {
+                    for verb in [verb, "*"] {
+                        if self.literal.contains(&[group, resource, name, verb]) {
+                            return true;
+                        }
+                    }
+                }
+            }
+        }
+        false
     }
 
     /// Whether an expression may give this grant.
@@ -100,39 +107,96 @@ impl<'a> Granted<'a> {
         self.with_holes.iter().any(|own| may_equal(own, grant))
     }
 
-    /// For a grant that is newer than our expressions, only a resource's name may be one.
-    pub(super) fn covers(&self, grant: Grant<'_>, is_fresh: bool) -> bool {
-        let may_be_it = |own: &Grant<'_>| {
-            may_equal(own, &grant) && !(is_fresh && has_holes(&[own[0], own[1], "", own[3]]))
-        };
-        self.spells_out(grant)
-            || self.with_holes.iter().any(may_be_it)
-            || has_holes(&grant) && self.literal.iter().any(|own| may_equal(own, &grant))
+    /// Whether the rules give this grant for some value of the expressions on either side.
+    ///
+    /// A grant that upstream has just added is newer than our expressions, so they were not written
+    /// for it. Then only an expression for the resource's name counts.
+    pub(super) fn may_give(&self, grant: Grant<'_>, is_added_upstream: bool) -> bool {
+        if self.spells_out(grant) {
+            return true;
+        }
+
+        for own in &self.with_holes {
+            if may_equal(own, &grant) && !(is_added_upstream && has_holes_outside_name(own)) {
+                return true;
+            }
+        }
+
+        has_holes(&grant) && self.literal.iter().any(|own| may_equal(own, &grant))
     }
 }
 
+/// Whether no loop writes a rule, and no expression a whole list of it.
+pub fn is_spelled_out(rule: Node<'_>) -> bool {
+    rule.is_map()
+        && !is_repeated(rule)
+        && !rule.is_open()
+        && rule.entries().all(|(_, list)| !list.is_unknown())
+}
+
+/// Whether a rule has only the fields of a rule, and each is a list. One that a template hides
+/// passes too.
+fn is_well_formed(rule: Node<'_>) -> bool {
+    if !rule.is_fully_known() && !is_spelled_out(rule) {
+        return true;
+    }
+
+    rule.is_map()
+        && rule
+            .entries()
+            .all(|(key, list)| RULE_FIELDS.contains(&key) && (list.is_list() || list.is_absent()))
+}
+
+/// Whether a loop or an expression may make a rule grant more than it shows.
+fn may_grant_more(rule: Node<'_>) -> bool {
+    !is_spelled_out(rule) || rule.entries().any(|(_, list)| list.is_open())
+}
+
+/// About how many grants a rule multiplies out to.
+fn grant_count(rule: Node<'_>) -> usize {
+    let mut count = 1_usize;
+    for (_, list) in rule.entries() {
+        count = count.saturating_mul(list.len().max(1));
+    }
+    count
+}
+
+/// Whether a template expression is in any part of a grant.
 pub fn has_holes(grant: &Grant<'_>) -> bool {
     grant.iter().any(|part| hole::has_holes(part))
 }
 
-/// A name, whatever it is, is not every name.
-pub fn may_equal(a: &Grant<'_>, b: &Grant<'_>) -> bool {
-    a[2].is_empty() == b[2].is_empty() && a.iter().zip(b).all(|(a, b)| pattern::may_equal(a, b))
+fn has_holes_outside_name(grant: &Grant<'_>) -> bool {
+    has_holes(&[grant[GROUP], grant[RESOURCE], ANY_NAME, grant[VERB]])
 }
 
-/// What two grants both allow, as one grant. Where an expression of `own` may give the other's text, it stays.
+/// Whether two grants are the same for some value of the expressions in them.
+pub fn may_equal(a: &Grant<'_>, b: &Grant<'_>) -> bool {
+    // An expression for a name, whatever its value, does not stand for every name.
+    if a[NAME].is_empty() != b[NAME].is_empty() {
+        return false;
+    }
+
+    a.iter().zip(b).all(|(a, b)| pattern::may_equal(a, b))
+}
+
+/// What two grants both allow, as one grant. Where an expression of `own` may give the other's
+/// text, it stays.
 pub fn overlap<'a>(own: &Grant<'a>, other: &Grant<'a>) -> Option<Grant<'a>> {
-    let is_url = own[0] == URL;
-    if is_url != (other[0] == URL) {
+    let is_url = own[GROUP] == URL;
+    if is_url != (other[GROUP] == URL) {
         return None;
     }
 
     let mut both = *own;
-    for position in 0..both.len() {
-        if is_wider(position, own[position], other[position], is_url) {
-            both[position] = other[position];
-        } else if !is_wider(position, other[position], own[position], is_url)
-            && !pattern::may_equal(own[position], other[position])
+    for position in [GROUP, RESOURCE, NAME, VERB] {
+        let own_part = own[position];
+        let other_part = other[position];
+
+        if is_wider(position, own_part, other_part, is_url) {
+            both[position] = other_part;
+        } else if !is_wider(position, other_part, own_part, is_url)
+            && !pattern::may_equal(own_part, other_part)
         {
             return None;
         }
@@ -145,7 +209,8 @@ pub fn includes(wide: &Grant<'_>, narrow: &Grant<'_>) -> bool {
     overlap(narrow, wide) == Some(*narrow)
 }
 
-/// Like [`includes`], with only the wildcards that a comparison knows: `*` for a whole part, and no name for any.
+/// Like [`includes`], with only the wildcards that a comparison knows: `*` for a whole part, and
+/// no name for any.
 pub fn covers(wide: &Grant<'_>, narrow: &Grant<'_>) -> bool {
     let is_spelled_alike = wide[RESOURCE] == "*" || wide[RESOURCE] == narrow[RESOURCE];
     is_spelled_alike && includes(wide, narrow)
@@ -159,53 +224,98 @@ fn is_wider(position: usize, wide: &str, narrow: &str, is_url: bool) -> bool {
             .is_some_and(|prefix| narrow.starts_with(prefix)),
         // `*/scale` is that subresource of every resource.
         RESOURCE if wide.starts_with("*/") => narrow.ends_with(&wide[1..]),
-        NAME => wide.is_empty(),
+        NAME => wide == ANY_NAME,
         _ => wide == "*",
     }
 }
 
+/// The grants that one rule multiplies out to.
 pub fn grants_of(rule: Node<'_>) -> Vec<Grant<'_>> {
     let list = |key| rule.get(key).items().map(Node::text);
+
     let mut names: Vec<&str> = list("resourceNames").collect();
     if names.is_empty() {
-        names.push("");
+        names.push(ANY_NAME);
     }
+
     let mut grants = Vec::new();
     for group in list("apiGroups") {
         for resource in list("resources") {
-            grants.extend(
-                names
-                    .iter()
-                    .flat_map(|name| list("verbs").map(move |verb| [group, resource, name, verb])),
-            );
+            for &name in &names {
+                for verb in list("verbs") {
+                    grants.push([group, resource, name, verb]);
+                }
+            }
         }
     }
-    grants.extend(
-        list("nonResourceURLs").flat_map(|url| list("verbs").map(move |verb| [URL, url, "", verb])),
-    );
+
+    for url in list("nonResourceURLs") {
+        for verb in list("verbs") {
+            grants.push([URL, url, ANY_NAME, verb]);
+        }
+    }
     grants
 }
 
-/// The grants as few rules: resources with the same verbs and names share one.
+/// What a grant is about: all of it but the verb.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Target<'a> {
+    group: &'a str,
+    resource: &'a str,
+    name: &'a str,
+}
+
+/// What resources must have in common to share a rule. Rules are sorted by these fields.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Access<'a> {
+    group: &'a str,
+    name: &'a str,
+    verbs: Vec<&'a str>,
+}
+
+/// Groups grants into few rules: resources with the same verbs and names share one.
 pub fn rules_for(grants: &[Grant<'_>]) -> Vec<Value> {
-    let mut verbs = BTreeMap::<[&str; 3], Vec<&str>>::new();
-    grants.iter().for_each(|&[group, resource, name, verb]| {
-        verbs.entry([group, resource, name]).or_default().push(verb)
-    });
-    let mut resources = BTreeMap::<(&str, &str, Vec<&str>), Vec<&str>>::new();
-    for ([group, resource, name], mut verbs) in verbs {
-        verbs.sort_unstable();
-        resources
-            .entry((group, name, verbs))
-            .or_default()
-            .push(resource);
+    let mut verbs_by_target = BTreeMap::<Target<'_>, Vec<&str>>::new();
+    for &[group, resource, name, verb] in grants {
+        let target = Target {
+            group,
+            resource,
+            name,
+        };
+        verbs_by_target.entry(target).or_default().push(verb);
     }
-    let rule = |((group, name, verbs), resources)| match (group, name) {
-        (URL, _) => json!({"nonResourceURLs": resources, "verbs": verbs}),
-        (_, "") => json!({"apiGroups": [group], "resources": resources, "verbs": verbs}),
-        _ => {
-            json!({"apiGroups": [group], "resources": resources, "resourceNames": [name], "verbs": verbs})
-        }
-    };
-    resources.into_iter().map(rule).collect()
+
+    let mut resources_by_access = BTreeMap::<Access<'_>, Vec<&str>>::new();
+    for (target, mut verbs) in verbs_by_target {
+        verbs.sort_unstable();
+        let access = Access {
+            group: target.group,
+            name: target.name,
+            verbs,
+        };
+        let resources = resources_by_access.entry(access).or_default();
+        resources.push(target.resource);
+    }
+
+    resources_by_access
+        .iter()
+        .map(|(access, resources)| rule_for(access, resources))
+        .collect()
+}
+
+fn rule_for(access: &Access<'_>, resources: &[&str]) -> Value {
+    let Access { group, name, verbs } = access;
+
+    if *group == URL {
+        json!({"nonResourceURLs": resources, "verbs": verbs})
+    } else if *name == ANY_NAME {
+        json!({"apiGroups": [group], "resources": resources, "verbs": verbs})
+    } else {
+        json!({
+            "apiGroups": [group],
+            "resources": resources,
+            "resourceNames": [name],
+            "verbs": verbs,
+        })
+    }
 }

@@ -1,419 +1,261 @@
-//! Matches the items of two lists: by key, as a set, or in order.
+//! Compares two lists: matches their items, compares each matched pair, and reports the rest as
+//! added or removed.
+//!
+//! Items that have a key, as containers have their `name`, are matched by it. Other lists are
+//! matched as sets if the schema says so, and otherwise in order.
+//!
+//! In a template, a loop or an expression may write any number of items. An item that the other
+//! side has is then no difference if that loop or expression may supply it.
 
-use std::collections::VecDeque;
+use foldhash::HashSet;
+use serde_json::Value;
 
-use foldhash::{HashMap, HashSet};
-use similar::{Algorithm, DiffOp};
-
+use super::item_matching::{Items, Labels, Matches};
+use super::list_order::{is_permutation, order_differs};
 use super::walk::{Trail, Walk};
-use crate::diff::loops::{is_repeated, is_vague};
-use crate::diff::pairing::items;
+use crate::diff::loops::is_repeated;
 use crate::finding::Change;
 use crate::model::{Node, Shape, Step, pattern};
 use crate::template::hole;
 
-/// Past this many candidate pairs, items are matched by equality and position alone.
-const MOST_TRIED: usize = 4096;
-
-/// For each item of upstream's, the position of its counterpart in ours.
-type Matches = Vec<Option<usize>>;
-
+/// The two lists that are being compared.
 struct Lists<'a> {
-    theirs: Vec<Node<'a>>,
-    ours: Vec<Node<'a>>,
-    item: Shape<'a>,
+    old: Node<'a>,
+    new: Node<'a>,
+    shape: Shape<'a>,
+    items: Items<'a>,
+    /// `None` if the items have no keys that tell them apart.
+    labels: Option<Labels>,
+}
+
+impl<'a> Lists<'a> {
+    fn new(old: Node<'a>, new: Node<'a>, shape: Shape<'a>) -> Self {
+        let items = Items {
+            old: old.items().collect(),
+            new: new.items().collect(),
+            shape: shape.item(),
+        };
+        let labels = labels_of(&items, shape);
+
+        Self {
+            old,
+            new,
+            shape,
+            items,
+            labels,
+        }
+    }
+
+    /// Whether the schema says that the order of the items means nothing.
+    fn is_unordered(&self) -> bool {
+        !self.shape.list_keys().is_empty() || self.shape.is_set()
+    }
+
+    /// The step to an item that only the old list has.
+    fn old_step(&self, old_index: usize) -> Trail<'a> {
+        match &self.labels {
+            Some(labels) => Trail::Step(Step::Item(labels.old[old_index].clone())),
+            None => Trail::Step(Step::Index(old_index)),
+        }
+    }
+
+    /// The step to an item that only the new list has.
+    fn new_step(&self, new_index: usize) -> Trail<'a> {
+        match &self.labels {
+            Some(labels) => Trail::Step(Step::Item(labels.new[new_index].clone())),
+            None => Trail::Step(Step::Index(new_index)),
+        }
+    }
+
+    /// The step to an item that both lists have: its old label, or else its new position.
+    fn matched_step(&self, old_index: usize, new_index: usize) -> Trail<'a> {
+        if self.labels.is_some() {
+            self.old_step(old_index)
+        } else {
+            self.new_step(new_index)
+        }
+    }
 }
 
 impl<'a> Walk<'a, '_> {
-    pub fn list(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
-        let lists = Lists {
-            theirs: theirs.items().collect(),
-            ours: ours.items().collect(),
-            item: shape.item(),
-        };
-        let labels = |items: &[Node<'a>]| {
-            items
-                .iter()
-                .map(|item| shape.item_label(*item))
-                .collect::<Option<Vec<_>>>()
-        };
-        let is_declared = !shape.list_keys().is_empty();
-        let labels = labels(&lists.theirs)
-            .zip(labels(&lists.ours))
-            .filter(|(theirs, ours)| is_declared || are_distinct(theirs) && are_distinct(ours));
-        let (matches, is_reordered) = match &labels {
-            Some((their_labels, our_labels)) => {
-                let may_pair = |theirs: usize, ours: usize| {
-                    self.may_pair(lists.theirs[theirs], lists.ours[ours])
-                };
-                let mut matches = by_label(their_labels, our_labels, may_pair);
-                self.match_renamed_containers(
-                    ours.name(),
-                    [&lists.theirs, &lists.ours],
-                    &mut matches,
-                );
-                let is_reordered =
-                    order_differs(&lists, &matches, ours.name(), is_declared || shape.is_set());
-                (matches, is_reordered)
+    /// Compares two lists. `shape` is what the schema says about them.
+    pub fn list(&mut self, old: Node<'a>, new: Node<'a>, shape: Shape<'a>) {
+        let lists = Lists::new(old, new, shape);
+
+        let matches = match &lists.labels {
+            Some(labels) => self.match_keyed_items(&lists, labels),
+            None if lists.is_unordered() => self.match_as_sets(&lists.items),
+            None if is_permutation(&lists.items) => {
+                self.report(Change::Changed, old, new);
+                return;
             }
-            None if is_declared || shape.is_set() => (self.as_sets(&lists), false),
-            None if is_permutation(&lists) => return self.report(Change::Changed, theirs, ours),
-            None => (self.in_order(&lists), false),
+            None => self.match_in_order(&lists.items),
         };
-        if is_reordered {
-            let order = |labels: &[String]| {
-                labels
-                    .iter()
-                    .map(|label| label.replace("name=", ""))
-                    .collect::<Vec<_>>()
+
+        self.compare_old_items(&lists, &matches);
+        self.report_added_items(&lists, &matches);
+    }
+
+    /// Matches items by their labels, and reports a change of their order that has an effect.
+    fn match_keyed_items(&mut self, lists: &Lists<'a>, labels: &Labels) -> Matches {
+        let items = &lists.items;
+        let list_name = lists.new.name();
+
+        let mut matches = self.match_by_label(items, labels);
+        self.match_renamed_containers(list_name, [&items.old, &items.new], &mut matches);
+
+        if order_differs(items, &matches, list_name, lists.is_unordered()) {
+            let shown = [shown_order(&labels.old), shown_order(&labels.new)];
+            self.report_shown(lists.old, lists.new, shown);
+        }
+        matches
+    }
+
+    /// Compares each old item with its match, or else reports that it is gone.
+    fn compare_old_items(&mut self, lists: &Lists<'a>, matches: &Matches) {
+        let new_loops = written_by_loops(&lists.items.new);
+
+        for (old_index, &old_item) in lists.items.old.iter().enumerate() {
+            let Some(new_index) = matches[old_index] else {
+                self.report_removed_item(lists, old_index, &new_loops);
+                continue;
             };
-            let shown = labels
-                .as_ref()
-                .map(|(theirs, ours)| [order(theirs).into(), order(ours).into()]);
-            self.report_as(Change::Changed, theirs, ours, shown);
-        }
 
-        let step = |labels: Option<&Vec<String>>, index: usize| {
-            Trail::Step(labels.map_or(Step::Index(index), |labels| {
-                Step::Item(labels[index].clone())
-            }))
-        };
-        let (their_labels, our_labels) =
-            labels.as_ref().map(|(theirs, ours)| (theirs, ours)).unzip();
-        let loops = |items: &[Node<'a>]| {
-            items
-                .iter()
-                .copied()
-                .filter(|item| is_repeated(*item))
-                .collect::<Vec<_>>()
-        };
-        let (their_loops, our_loops) = (loops(&lists.theirs), loops(&lists.ours));
-        let mut is_matched = vec![false; lists.ours.len()];
-        for (index, (&item, counterpart)) in lists.theirs.iter().zip(matches).enumerate() {
-            match counterpart {
-                Some(own) => {
-                    is_matched[own] = true;
-                    let step = if our_labels.is_some() {
-                        step(their_labels, index)
-                    } else {
-                        step(None, own)
-                    };
-                    self.below(step, |walk| {
-                        if is_repeated(lists.ours[own])
-                            && shape
-                                .item_label(lists.ours[own])
-                                .is_none_or(|label| hole::has_holes(&label))
-                        {
-                            walk.leave_to_hole(item, lists.ours[own]);
-                        }
-                        walk.node(item, lists.ours[own], lists.item);
-                    });
+            let new_item = lists.items.new[new_index];
+            self.below(lists.matched_step(old_index, new_index), |walk| {
+                if stands_for_any_item(new_item, lists.shape) {
+                    walk.leave_to_hole(old_item, new_item);
                 }
-                None if !self.is_edited_copy && (item.is_splice() || is_repeated(item)) => {}
-                None if !self.is_edited_copy
-                    && (ours.is_open() && !self.is_fresh(item)
-                        || our_loops.iter().any(|own| {
-                            self.may_pair(item, *own) && self.may_be_one_item(item, *own, shape)
-                        })) =>
-                {
-                    self.below(step(their_labels, index), |walk| {
-                        walk.leave_to_hole(item, ours.lacking(""))
-                    });
-                }
-                None => self.below(step(their_labels, index), |walk| {
-                    walk.report(Change::Removed, item, ours.lacking(""))
-                }),
-            }
-        }
-        for (index, &item) in lists
-            .ours
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !is_matched[*index])
-        {
-            let is_supplied = theirs.is_open()
-                || their_loops
-                    .iter()
-                    .any(|other| self.may_be_one_item(*other, item, shape));
-            if self.is_edited_copy || !(is_supplied || item.is_splice() || is_repeated(item)) {
-                self.below(step(our_labels, index), |walk| {
-                    walk.report(Change::Added, theirs.lacking(""), item)
-                });
-            }
+                walk.node(old_item, new_item, lists.items.shape);
+            });
         }
     }
 
-    pub fn is_fresh(&self, theirs: Node<'a>) -> bool {
-        self.context
-            .lineage
-            .as_ref()
-            .is_some_and(|lineage| lineage.is_fresh(theirs))
-    }
-
-    /// An item that upstream has just added is not what our older expression was written for.
-    fn may_pair(&self, theirs: Node<'a>, ours: Node<'a>) -> bool {
-        self.is_edited_copy || !is_vague(ours) || !self.is_fresh(theirs)
-    }
-
-    /// With a base, whether pairing two items would carry a change from one item into another.
-    fn are_strangers(&self, theirs: Node<'a>, ours: Node<'a>) -> bool {
-        match &self.context.lineage {
-            Some(lineage) if lineage.is_fresh(theirs) => items::are_unrelated(theirs, ours),
-            Some(lineage) if !lineage.is_known || lineage.is_changed(theirs) => {
-                items::are_different(theirs, ours)
-            }
-            _ => false,
-        }
-    }
-
-    /// Matches each item that upstream has changed with ours that comes from the same one, and takes both out of the
-    /// positions that are left.
-    fn match_cousins(
-        &self,
-        lists: &Lists<'a>,
-        theirs: &mut Vec<usize>,
-        ours: &mut Vec<usize>,
-        matches: &mut Matches,
-    ) {
-        let Some(lineage) = &self.context.lineage else {
-            return;
-        };
-        if theirs.len() * ours.len() > MOST_TRIED {
+    /// Reports an old item that has no match, unless a template explains that.
+    fn report_removed_item(&mut self, lists: &Lists<'a>, old_index: usize, new_loops: &[Node<'a>]) {
+        let item = lists.items.old[old_index];
+        if !self.is_edited_copy && may_write_nothing(item) {
             return;
         }
 
-        for &index in theirs.iter() {
-            let is_cousin =
-                |own: &usize| lineage.are_cousins(lists.theirs[index], lists.ours[*own]);
-            matches[index] = ours.iter().position(is_cousin).map(|at| ours.remove(at));
-        }
-        theirs.retain(|index| matches[*index].is_none());
-    }
-
-    /// For an item that a loop writes, and one on the other side.
-    fn may_be_one_item(&mut self, theirs: Node<'a>, ours: Node<'a>, list: Shape<'a>) -> bool {
-        match list.item_label(theirs).zip(list.item_label(ours)) {
-            Some((a, b)) => pattern::may_equal(&a, &b),
-            None => self.distance(theirs, ours, list.item()) == 0,
-        }
-    }
-
-    fn as_sets(&mut self, lists: &Lists<'a>) -> Matches {
-        let mut waiting = HashMap::<u64, VecDeque<usize>>::default();
-        lists.ours.iter().enumerate().for_each(|(index, item)| {
-            waiting
-                .entry(item.fingerprint())
-                .or_default()
-                .push_back(index)
-        });
-        let mut matches: Matches = lists
-            .theirs
-            .iter()
-            .map(|item| waiting.get_mut(&item.fingerprint())?.pop_front())
-            .collect();
-        let mut theirs: Vec<usize> = (0..matches.len())
-            .filter(|&index| matches[index].is_none())
-            .collect();
-        let mut ours: Vec<usize> = waiting.into_values().flatten().collect();
-        ours.sort_unstable();
-        self.match_cousins(lists, &mut theirs, &mut ours, &mut matches);
-        self.match_closest(lists, &theirs, &ours, false, &mut matches);
-        matches
-    }
-
-    fn in_order(&mut self, lists: &Lists<'a>) -> Matches {
-        let fingerprints = |items: &[Node<'_>]| {
-            items
-                .iter()
-                .map(|item| item.fingerprint())
-                .collect::<Vec<_>>()
-        };
-        let operations = crate::text::align(
-            Algorithm::Myers,
-            &fingerprints(&lists.theirs),
-            &fingerprints(&lists.ours),
-        );
-        let mut matches = vec![None; lists.theirs.len()];
-        let lineage = self
-            .context
-            .lineage
-            .as_ref()
-            .filter(|_| !self.is_edited_copy);
-        for operation in operations {
-            let mut theirs: Vec<usize> = operation.old_range().collect();
-            let mut ours: Vec<usize> = operation.new_range().collect();
-            if matches!(operation, DiffOp::Equal { .. }) {
-                theirs
-                    .iter()
-                    .zip(ours)
-                    .for_each(|(theirs, ours)| matches[*theirs] = Some(ours));
-                continue;
-            }
-            self.match_cousins(lists, &mut theirs, &mut ours, &mut matches);
-
-            // With a base, it is known which items have no counterpart, wherever they stand.
-            let (fresh, theirs): (Vec<usize>, Vec<usize>) = theirs
-                .into_iter()
-                .partition(|index| lineage.is_some_and(|it| it.is_fresh(lists.theirs[*index])));
-            let is_out =
-                |own: Node<'_>| lineage.is_some_and(|it| it.is_stale(own) || is_repeated(own));
-            ours.retain(|index| !is_out(lists.ours[*index]));
-            self.match_closest(lists, &fresh, &ours, false, &mut matches);
-            let taken: HashSet<usize> = fresh.iter().filter_map(|index| matches[*index]).collect();
-            ours.retain(|own| !taken.contains(own));
-            let are_strangers =
-                |(a, b): (&usize, &usize)| self.are_strangers(lists.theirs[*a], lists.ours[*b]);
-            if theirs.len() == ours.len() && !theirs.iter().zip(&ours).any(are_strangers) {
-                theirs
-                    .iter()
-                    .zip(ours)
-                    .for_each(|(theirs, ours)| matches[*theirs] = Some(ours));
+        let may_be_supplied = !self.is_edited_copy && self.new_may_supply(lists, item, new_loops);
+        let lacking = lists.new.lacking("");
+        self.below(lists.old_step(old_index), |walk| {
+            if may_be_supplied {
+                walk.leave_to_hole(item, lacking);
             } else {
-                self.match_closest(lists, &theirs, &ours, true, &mut matches);
+                walk.report(Change::Removed, item, lacking);
             }
-        }
-        matches
+        });
     }
 
-    /// Matches leftovers that mean the same, and then those that are mostly the same.
-    fn match_closest(
-        &mut self,
-        lists: &Lists<'a>,
-        theirs: &[usize],
-        ours: &[usize],
-        in_order: bool,
-        matches: &mut Matches,
-    ) {
-        if theirs.len() * ours.len() > MOST_TRIED {
-            return;
+    /// Reports each new item that has no match, unless a template explains that.
+    fn report_added_items(&mut self, lists: &Lists<'a>, matches: &Matches) {
+        let old_loops = written_by_loops(&lists.items.old);
+
+        let mut is_matched = vec![false; lists.items.new.len()];
+        for &new_index in matches.iter().flatten() {
+            is_matched[new_index] = true;
         }
-        let mut scored = Vec::new();
-        for (&a, &b) in theirs.iter().flat_map(|a| ours.iter().map(move |b| (a, b))) {
-            let (their_item, our_item) = (lists.theirs[a], lists.ours[b]);
-            if !self.may_pair(their_item, our_item) || self.are_strangers(their_item, our_item) {
+
+        for (new_index, &item) in lists.items.new.iter().enumerate() {
+            if is_matched[new_index] {
                 continue;
             }
-            let distance = self.distance(their_item, our_item, lists.item);
-            let same_option =
-                || option_name(their_item).is_some_and(|name| option_name(our_item) == Some(name));
-            let lost_hole = self.is_edited_copy
-                && their_item.is_unknown()
-                && pattern::may_equal(their_item.text(), our_item.text());
-            if distance == 0
-                || distance < their_item.len().min(our_item.len())
-                || same_option()
-                || lost_hole
+            if !self.is_edited_copy
+                && (may_write_nothing(item) || self.old_may_supply(lists, item, &old_loops))
             {
-                // What fits anything is the last resort, where an edit may follow from the match.
-                scored.push((
-                    (
-                        self.context.lineage.is_some() && is_vague(our_item),
-                        distance,
-                    ),
-                    a,
-                    b,
-                ));
+                continue;
             }
+
+            self.below(lists.new_step(new_index), |walk| {
+                walk.report(Change::Added, lists.old.lacking(""), item)
+            });
         }
-        scored.sort_unstable();
-        let mut chosen: Vec<(usize, usize)> = Vec::new();
-        for (_, a, b) in scored {
-            if chosen
-                .iter()
-                .all(|&(c, d)| c != a && d != b && (!in_order || (c < a) == (d < b)))
-            {
-                chosen.push((a, b));
-                matches[a] = Some(b);
-            }
+    }
+
+    /// Whether an expression or a loop in the new list may write this old item.
+    fn new_may_supply(&mut self, lists: &Lists<'a>, old: Node<'a>, new_loops: &[Node<'a>]) -> bool {
+        if lists.new.is_open() && !self.is_added_upstream(old) {
+            return true;
+        }
+
+        new_loops
+            .iter()
+            .any(|&new| self.may_match(old, new) && self.may_be_one_item(old, new, lists.shape))
+    }
+
+    /// Whether an expression or a loop in the old list may write this new item.
+    fn old_may_supply(&mut self, lists: &Lists<'a>, new: Node<'a>, old_loops: &[Node<'a>]) -> bool {
+        if lists.old.is_open() {
+            return true;
+        }
+
+        old_loops
+            .iter()
+            .any(|&old| self.may_be_one_item(old, new, lists.shape))
+    }
+
+    /// Whether an item that a loop writes can be this item of the other side.
+    fn may_be_one_item(&mut self, old: Node<'a>, new: Node<'a>, list: Shape<'a>) -> bool {
+        match (list.item_label(old), list.item_label(new)) {
+            (Some(old_label), Some(new_label)) => pattern::may_equal(&old_label, &new_label),
+            _ => self.distance(old, new, list.item()) == 0,
         }
     }
 }
 
-/// The `--flag` of `--flag=value`.
-fn option_name(item: Node<'_>) -> Option<&str> {
-    item.text().split_once('=').map(|(name, _)| name)
+/// The labels of both sides' items. Returns `None` if an item has none, or if the key is only a
+/// guess and two items of a side share a label.
+fn labels_of<'a>(items: &Items<'a>, list: Shape<'a>) -> Option<Labels> {
+    let old = label_each(&items.old, list)?;
+    let new = label_each(&items.new, list)?;
+
+    let has_declared_keys = !list.list_keys().is_empty();
+    if has_declared_keys || (are_distinct(&old) && are_distinct(&new)) {
+        Some(Labels { old, new })
+    } else {
+        None
+    }
+}
+
+fn label_each<'a>(items: &[Node<'a>], list: Shape<'a>) -> Option<Vec<String>> {
+    items.iter().map(|item| list.item_label(*item)).collect()
 }
 
 fn are_distinct(labels: &[String]) -> bool {
-    labels.iter().collect::<HashSet<_>>().len() == labels.len()
+    let distinct: HashSet<&String> = labels.iter().collect();
+    distinct.len() == labels.len()
 }
 
-fn is_permutation(lists: &Lists<'_>) -> bool {
-    let fingerprints = |items: &[Node<'_>]| {
-        items
-            .iter()
-            .map(|item| item.fingerprint())
-            .collect::<Vec<_>>()
-    };
-    if lists.theirs.len() != lists.ours.len() {
-        return false;
-    }
-    let (mut theirs, mut ours) = (fingerprints(&lists.theirs), fingerprints(&lists.ours));
-    let is_same_order = theirs == ours;
-    theirs.sort_unstable();
-    ours.sort_unstable();
-    !is_same_order && theirs == ours
-}
-
-fn by_label(
-    theirs: &[String],
-    ours: &[String],
-    may_pair: impl Fn(usize, usize) -> bool,
-) -> Matches {
-    let mut waiting = HashMap::<&str, VecDeque<usize>>::default();
-    ours.iter()
-        .enumerate()
-        .for_each(|(index, label)| waiting.entry(label).or_default().push_back(index));
-    let mut matches: Matches = theirs
+/// A list's order as a report shows it: `[init, migrate]` for `name=init` and `name=migrate`.
+fn shown_order(labels: &[String]) -> Value {
+    labels
         .iter()
-        .map(|label| waiting.get_mut(label.as_str())?.pop_front())
-        .collect();
-    let mut left: Vec<usize> = waiting.into_values().flatten().collect();
-    left.sort_unstable();
-    if left.len() * matches.iter().filter(|found| found.is_none()).count() <= MOST_TRIED {
-        for (index, found) in matches
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, found)| found.is_none())
-        {
-            let fits = |own: &usize| {
-                pattern::may_equal(&theirs[index], &ours[*own]) && may_pair(index, *own)
-            };
-            *found = left.iter().position(fits).map(|at| left.remove(at));
-        }
-    }
-    matches
+        .map(|label| label.replace("name=", ""))
+        .collect()
 }
 
-/// Whether matched items changed places in a way that has an effect.
-fn order_differs(lists: &Lists<'_>, matches: &Matches, name: &str, is_unordered: bool) -> bool {
-    if matches.iter().flatten().is_sorted() {
+fn written_by_loops<'a>(items: &[Node<'a>]) -> Vec<Node<'a>> {
+    items
+        .iter()
+        .copied()
+        .filter(|item| is_repeated(*item))
+        .collect()
+}
+
+/// Whether this item is an expression for whole lines or the body of a loop, either of which may
+/// come out empty.
+fn may_write_nothing(item: Node<'_>) -> bool {
+    item.is_splice() || is_repeated(item)
+}
+
+/// Whether a loop writes this item, and no literal key says which one it is.
+fn stands_for_any_item<'a>(item: Node<'a>, list: Shape<'a>) -> bool {
+    if !is_repeated(item) {
         return false;
     }
-    match name {
-        "initContainers" => true,
-        // `$(NAME)` expands only when NAME comes earlier.
-        "env" => {
-            let named = lists
-                .theirs
-                .iter()
-                .enumerate()
-                .map(|(index, item)| (item.get("name").text(), index));
-            let positions: HashMap<&str, usize> = named.collect();
-            lists.theirs.iter().enumerate().any(|(user, item)| {
-                let Some(own_user) = matches[user] else {
-                    return false;
-                };
-                let values = [item, &lists.ours[own_user]].map(|item| item.get("value").text());
-                let references = values
-                    .into_iter()
-                    .flat_map(|value| value.split("$(").skip(1));
-                let mut used = references.filter_map(|rest| positions.get(rest.split_once(')')?.0));
-                used.any(|&used| {
-                    matches[used].is_some_and(|own_used| (used < user) != (own_used < own_user))
-                })
-            })
-        }
-        _ => !is_unordered,
-    }
+
+    let label = list.item_label(item);
+    label.is_none_or(|label| hole::has_holes(&label))
 }

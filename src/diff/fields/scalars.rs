@@ -1,114 +1,135 @@
-//! When two values that are spelled differently mean the same.
+//! Decides whether two values that are spelled differently mean the same.
+//!
+//! Literal values agree if they are the same quantity (`1000m` and `1`), duration, bytes, or
+//! embedded JSON or YAML, or if the user's mapping or kustomize's hash suffix explains the
+//! difference. A value with a hole (a template expression whose value is unknown) agrees with any
+//! text that the expression could produce.
 
 use super::embedded;
 use super::walk::{Trail, Walk};
 use crate::diff::difference::Binding;
 use crate::model::certificate::CaBundle;
 use crate::model::{Node, Shape, decode_base64, pattern, quantity, without_hash_suffix};
-use crate::template::hole;
+use crate::template::hole::{self, Piece};
+
+/// No values are read off for the expressions in a text that has this much literal text or more.
+const TOO_LONG_TO_BIND: usize = 200;
 
 impl<'a> Walk<'a, '_> {
-    /// For any two nodes that are not both mappings or both lists.
-    pub fn scalars_agree(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) -> bool {
-        if theirs.is_unknown() || ours.is_unknown() {
-            return self.holes_fit(theirs, ours);
+    /// Whether two nodes mean the same. They may be any two that are not both mappings or both
+    /// lists.
+    pub fn scalars_agree(&mut self, old: Node<'a>, new: Node<'a>, shape: Shape<'a>) -> bool {
+        if old.is_unknown() || new.is_unknown() {
+            return self.holes_fit(old, new);
         }
-        if theirs.fingerprint() == ours.fingerprint() {
+        if old.fingerprint() == new.fingerprint() {
             return true;
         }
         if shape.is_quantity() {
-            return quantity::of(theirs).is_some_and(|amount| quantity::of(ours) == Some(amount));
+            return quantity::of(old).is_some_and(|amount| quantity::of(new) == Some(amount));
         }
-        let (Some(a), Some(b)) = (theirs.str(), ours.str()) else {
+
+        let (Some(old_text), Some(new_text)) = (old.str(), new.str()) else {
             return false;
         };
-        if self
-            .context
-            .mapper
-            .as_ref()
-            .is_some_and(|mapper| mapper.explains(a, b))
+
+        if let Some(mapper) = &self.context.mapper
+            && mapper.explains(old_text, new_text)
         {
             return true;
         }
+
         if shape.is_bytes() {
-            return decode_base64(a).is_some_and(|bytes| decode_base64(b) == Some(bytes));
+            let old_bytes = decode_base64(old_text);
+            return old_bytes.is_some() && old_bytes == decode_base64(new_text);
         }
-        if shape.is_duration() || self.is_cert_manager_duration() {
-            return quantity::duration(a)
-                .is_some_and(|length| quantity::duration(b) == Some(length));
+
+        if shape.is_duration() || self.is_at_cert_manager_duration() {
+            let old_duration = quantity::duration(old_text);
+            return old_duration.is_some() && old_duration == quantity::duration(new_text);
         }
-        self.name_one_generated_object(a, b)
-            || embedded::agree(theirs, ours, pattern::may_equal) == Some(true)
+
+        self.differ_only_in_hash_suffix(old_text, new_text)
+            || embedded::agree(old, new, pattern::may_equal) == Some(true)
     }
 
-    fn holes_fit(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
-        let (a, b) = (theirs.text(), ours.text());
+    /// Whether two nodes can be the same, where at least one has a hole.
+    fn holes_fit(&mut self, old: Node<'a>, new: Node<'a>) -> bool {
         // Nobody templates a caBundle in order to fill it with a placeholder.
-        if theirs.name() == "caBundle"
-            && matches!(
-                CaBundle::read(ours),
-                CaBundle::Absent | CaBundle::Placeholder(_)
-            )
-        {
+        if old.name() == "caBundle" && is_empty_or_placeholder(new) {
             return false;
         }
-        if self.is_edited_copy {
-            let (before, after) = (pattern::expressions(a), pattern::expressions(b));
-            if before.iter().any(|expression| !after.contains(expression)) {
-                return false;
-            }
-            if !before.is_empty() && before.len() == after.len() {
-                return a == b || embedded::agree(theirs, ours, |a, b| a == b) == Some(true);
-            }
+
+        if self.is_edited_copy
+            && let Some(agree) = expressions_agree(old, new)
+        {
+            return agree;
         }
-        let is_scalar = |node: Node<'_>| node.exists() && !node.is_map() && !node.is_list();
-        if !is_scalar(theirs) || !is_scalar(ours) {
-            return theirs.is_splice()
-                || ours.is_splice()
-                || pattern::literal_length(a) + pattern::literal_length(b) == 0;
+
+        // Only a hole with no text around it can stand for a mapping, a list or nothing.
+        if !is_scalar(old) || !is_scalar(new) {
+            return old.is_splice()
+                || new.is_splice()
+                || pattern::literal_length(old.text()) + pattern::literal_length(new.text()) == 0;
         }
+
+        self.texts_fit(old, new)
+    }
+
+    /// Whether two scalars can be the same text, where at least one has a hole.
+    fn texts_fit(&mut self, old: Node<'a>, new: Node<'a>) -> bool {
         let may_equal = if self.is_edited_copy {
             pattern::may_stay
         } else {
             pattern::may_equal
         };
-        // Matching such text as one long pattern would let a hole swallow the lines around it.
-        if let Some(agree) = embedded::agree(theirs, ours, may_equal) {
+
+        // Matching JSON or YAML as one long pattern would let a hole swallow the lines around it.
+        if let Some(agree) = embedded::agree(old, new, may_equal) {
             return agree;
         }
-        // With a base, a line that upstream adds must not pass for the end of an expression on the line before.
-        let has_own_lines = || {
-            b.lines().any(|line| {
-                hole::has_holes(line) && !hole::pieces(line).iter().any(hole::Piece::has_words)
-            })
-        };
+
+        // With a base, a line that upstream adds must not pass for the end of an expression on the
+        // line before.
         if self.context.lineage.is_some()
-            && !theirs.is_unknown()
-            && b.lines().count() > 1
-            && a.lines().count() != b.lines().count()
-            && !has_own_lines()
+            && !old.is_unknown()
+            && line_counts_differ(old.text(), new.text())
         {
             return false;
         }
-        let a = if self.context.generated_names.contains(a) {
-            without_hash_suffix(a)
-        } else {
-            a
-        };
-        if !theirs.is_unknown() && !ours.is_secret() && pattern::literal_length(b) < 200 {
-            let bindings = pattern::bind(b, a).into_iter().flatten();
-            self.delta
-                .bindings
-                .extend(bindings.map(|(expression, value)| Binding {
-                    expression,
-                    value,
-                    ours,
-                }));
+
+        let mut old_text = old.text();
+        if self.context.generated_names.contains(old_text) {
+            old_text = without_hash_suffix(old_text);
         }
-        may_equal(a, b)
+
+        if !old.is_unknown() {
+            self.record_bindings(old_text, new);
+        }
+        may_equal(old_text, new.text())
     }
 
-    fn is_cert_manager_duration(&self) -> bool {
+    /// Records the value that each expression of `new` must have to give the old text.
+    fn record_bindings(&mut self, old_text: &'a str, new: Node<'a>) {
+        if new.is_secret() || pattern::literal_length(new.text()) >= TOO_LONG_TO_BIND {
+            return;
+        }
+        let Some(bindings) = pattern::bind(new.text(), old_text) else {
+            return;
+        };
+
+        for (expression, value) in bindings {
+            self.delta.bindings.push(Binding {
+                expression,
+                value,
+                ours: new,
+            });
+        }
+    }
+
+    /// Whether the walk is at a field of cert-manager's that is a duration, whatever its schema
+    /// says.
+    fn is_at_cert_manager_duration(&self) -> bool {
         self.new.group().ends_with("cert-manager.io")
             && matches!(
                 self.path[..],
@@ -116,10 +137,62 @@ impl<'a> Walk<'a, '_> {
             )
     }
 
-    fn name_one_generated_object(&self, a: &str, b: &str) -> bool {
-        let is_name = matches!(self.path.last(), Some(Trail::Key(key)) if *key == "name" || key.ends_with("Name"));
-        let is_generated = |name| self.context.generated_names.contains(name);
-        without_hash_suffix(a) == without_hash_suffix(b)
-            && (is_name || is_generated(a) || is_generated(b))
+    /// Whether two strings name one ConfigMap or Secret that kustomize generates.
+    fn differ_only_in_hash_suffix(&self, old: &str, new: &str) -> bool {
+        if without_hash_suffix(old) != without_hash_suffix(new) {
+            return false;
+        }
+
+        let is_name_field = match self.path.last() {
+            Some(Trail::Key(key)) => *key == "name" || key.ends_with("Name"),
+            _ => false,
+        };
+        let generated_names = &self.context.generated_names;
+        is_name_field || generated_names.contains(old) || generated_names.contains(new)
     }
+}
+
+/// Compares two versions of a template's value by their expressions. To lose one is a change.
+/// Returns `None` if that does not settle it, as when the new value has gained an expression.
+fn expressions_agree(old: Node<'_>, new: Node<'_>) -> Option<bool> {
+    let old_expressions = pattern::expressions(old.text());
+    let new_expressions = pattern::expressions(new.text());
+
+    let is_one_lost = old_expressions
+        .iter()
+        .any(|expression| !new_expressions.contains(expression));
+    if is_one_lost {
+        return Some(false);
+    }
+    if old_expressions.is_empty() || old_expressions.len() != new_expressions.len() {
+        return None;
+    }
+
+    if old.text() == new.text() {
+        return Some(true);
+    }
+    Some(embedded::agree(old, new, |old, new| old == new) == Some(true))
+}
+
+/// Whether a template of several lines has not as many as the old text, and no line that is all
+/// expression, which could write any number.
+fn line_counts_differ(old: &str, template: &str) -> bool {
+    let line_count = template.lines().count();
+
+    line_count > 1 && old.lines().count() != line_count && !template.lines().any(is_all_expression)
+}
+
+fn is_all_expression(line: &str) -> bool {
+    hole::has_holes(line) && !hole::pieces(line).iter().any(Piece::has_words)
+}
+
+fn is_empty_or_placeholder(ca_bundle: Node<'_>) -> bool {
+    matches!(
+        CaBundle::read(ca_bundle),
+        CaBundle::Absent | CaBundle::Placeholder(_)
+    )
+}
+
+fn is_scalar(node: Node<'_>) -> bool {
+    node.exists() && !node.is_map() && !node.is_list()
 }

@@ -1,9 +1,19 @@
-//! Walks two trees side by side.
+//! Walks the trees of an old and a new object side by side, and collects their differences.
+//!
+//! This file holds the state of the walk and compares mappings. Its siblings add the methods for
+//! lists, scalars, Secrets and roles.
+//!
+//! Either object may come from a template. An expression whose value is unknown is then a *hole*,
+//! which fits any value. A *splice* is a hole that writes whole lines.
+
+use std::mem;
 
 use serde_json::Value;
 
-use super::defaults;
+use super::defaults::LoneField;
+use super::server_fields::{is_server_annotation, is_server_field};
 use crate::diff::context::Context;
+use crate::diff::counterparts::Match;
 use crate::diff::delta::Delta;
 use crate::diff::difference::Difference;
 use crate::diff::join::join;
@@ -12,219 +22,287 @@ use crate::model::{Node, Object, Path, Shape, Step};
 use crate::template::hole;
 use crate::yaml::Kind;
 
-pub fn is_edited_copy<'a>(upstream: &'a Object, ours: &'a Object, context: &Context<'a>) -> bool {
-    let dialect = |object: &Object| {
-        object
-            .document
-            .provenance
-            .template()
-            .map(|template| template.dialect)
-    };
-    let file_name = |object: &'a Object| object.document.provenance.file().name.rsplit('/').next();
-    match (dialect(upstream), dialect(ours)) {
-        (Some(theirs), Some(own)) => theirs == own,
-        // Pasting over a file's last expression leaves it plain.
-        (Some(_), None) => context.ours_has_templates && file_name(upstream) == file_name(ours),
-        (None, _) => false,
-    }
-}
+/// Compares one form of the old object with one form of the new.
+pub fn compare_objects<'a>(old: &'a Object, new: &'a Object, context: &Context<'a>) -> Delta<'a> {
+    let crds = context.crds;
+    let schema = crds.schema_of(new).or_else(|| crds.schema_of(old));
+    let described = if new.api.is_some() { new } else { old };
+    let shape = Shape::of(described, schema);
 
-pub fn compare_objects<'a>(
-    upstream: &'a Object,
-    ours: &'a Object,
-    context: &Context<'a>,
-) -> Delta<'a> {
-    let is_edited_copy = is_edited_copy(upstream, ours, context);
     let mut walk = Walk {
         context,
-        old: upstream,
-        new: ours,
-        is_edited_copy,
+        old,
+        new,
+        is_edited_copy: is_edited_copy(old, new, context),
         path: Vec::new(),
         delta: Delta::default(),
     };
-    let schema = context
-        .crds
-        .schema_of(ours)
-        .or_else(|| context.crds.schema_of(upstream));
-    let described = if ours.api.is_some() { ours } else { upstream };
-    walk.node(upstream.root(), ours.root(), Shape::of(described, schema));
+    walk.node(old.root(), new.root(), shape);
+
     Delta {
-        forms: Some((upstream, ours)),
+        forms: Some((old, new)),
         ..walk.delta
     }
 }
 
-/// A step that is not yet copied, since most lead to no difference.
+/// Whether two objects come from two versions of one template.
+pub fn is_edited_copy<'a>(old: &'a Object, new: &'a Object, context: &Context<'a>) -> bool {
+    let Some(old_template) = old.document.provenance.template() else {
+        return false;
+    };
+
+    match new.document.provenance.template() {
+        Some(new_template) => old_template.dialect == new_template.dialect,
+        // Pasting over a file's last expression leaves it plain.
+        None => context.new_has_templates && file_name(old) == file_name(new),
+    }
+}
+
+/// The name of an object's file, without its folders.
+fn file_name(object: &Object) -> Option<&str> {
+    object.document.provenance.file().name.rsplit('/').next()
+}
+
+/// One step of the walk's path. A key is borrowed and not copied, since most lead to no difference.
 #[derive(Clone)]
 pub enum Trail<'a> {
     Key(&'a str),
     Step(Step),
 }
 
+impl Trail<'_> {
+    fn to_step(&self) -> Step {
+        match self {
+            Trail::Key(key) => Step::Key((*key).to_owned()),
+            Trail::Step(step) => step.clone(),
+        }
+    }
+}
+
+/// A comparison of two objects that is under way.
 pub struct Walk<'a, 'c> {
     pub context: &'c Context<'a>,
     pub old: &'a Object,
     pub new: &'a Object,
-    /// Both sides are the same template, so its expressions are content, and not only room for a value.
+    /// Both sides are the same template, so its expressions are content, and not only room for a
+    /// value.
     pub is_edited_copy: bool,
+    /// The way from the root to the nodes that are being compared.
     pub path: Vec<Trail<'a>>,
+    /// What has been found so far.
     pub delta: Delta<'a>,
 }
 
 impl<'a> Walk<'a, '_> {
-    pub fn node(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
-        if self.are_identical(theirs, ours) {
+    /// Compares two nodes and all below them. `shape` is what the schema says about them.
+    pub fn node(&mut self, old: Node<'a>, new: Node<'a>, shape: Shape<'a>) {
+        if self.are_identical(old, new) {
             return;
         }
-        match (theirs.kind(), ours.kind()) {
-            (Kind::Map, Kind::Map) => self.map(theirs, ours, shape),
-            (Kind::List, Kind::List) => self.list(theirs, ours, shape),
-            _ if self.scalars_agree(theirs, ours, shape) => {
-                if theirs.len() > 0 {
-                    self.leave_to_hole(theirs, ours);
-                }
-            }
-            _ => self.report(Change::Changed, theirs, ours),
+
+        match (old.kind(), new.kind()) {
+            (Kind::Map, Kind::Map) => self.map(old, new, shape),
+            (Kind::List, Kind::List) => self.list(old, new, shape),
+            _ => self.leaf(old, new, shape),
         }
     }
 
     /// Whether two nodes are the same tree. With a base, it also records them as counterparts.
-    pub fn are_identical(&mut self, theirs: Node<'a>, ours: Node<'a>) -> bool {
-        let is_same = theirs.is_identical(ours);
-        if self.context.lineage.is_some() && theirs.is_written() && ours.is_written() {
-            self.delta.matches.push((theirs, ours, is_same));
+    pub fn are_identical(&mut self, old: Node<'a>, new: Node<'a>) -> bool {
+        let is_identical = old.is_identical(new);
+
+        if self.context.lineage.is_some() && old.is_written() && new.is_written() {
+            self.delta.matches.push(Match {
+                old,
+                new,
+                is_identical,
+            });
         }
-        is_same
+        is_identical
     }
 
+    /// Whether a base shows that upstream has just added this item of the old side.
+    pub fn is_added_upstream(&self, old_item: Node<'a>) -> bool {
+        match &self.context.lineage {
+            Some(lineage) => lineage.is_added_upstream(old_item),
+            None => false,
+        }
+    }
+
+    /// Runs `visit` with one more step on the path.
     pub fn below(&mut self, step: Trail<'a>, visit: impl FnOnce(&mut Self)) {
         self.path.push(step);
         visit(self);
         self.path.pop();
     }
 
-    /// How many differences the two have, without reporting them.
-    pub fn distance(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) -> usize {
-        let kept = std::mem::take(&mut self.delta);
-        self.below(Trail::Step(Step::Index(0)), |walk| {
-            walk.node(theirs, ours, shape)
-        });
-        std::mem::replace(&mut self.delta, kept).differences.len()
+    /// How many differences two list items have. None of them is reported.
+    pub fn distance(&mut self, old: Node<'a>, new: Node<'a>, shape: Shape<'a>) -> usize {
+        let found_so_far = mem::take(&mut self.delta);
+
+        let any_item = Trail::Step(Step::Index(0));
+        self.below(any_item, |walk| walk.node(old, new, shape));
+
+        let trial = mem::replace(&mut self.delta, found_so_far);
+        trial.differences.len()
     }
 
-    pub fn report(&mut self, change: Change, theirs: Node<'a>, ours: Node<'a>) {
-        self.report_as(change, theirs, ours, None);
-    }
-
-    pub fn report_as(
-        &mut self,
-        change: Change,
-        upstream: Node<'a>,
-        ours: Node<'a>,
-        shown: Option<[Value; 2]>,
-    ) {
-        let step = |trail: &Trail<'_>| match trail {
-            Trail::Key(key) => Step::Key((*key).to_owned()),
-            Trail::Step(step) => step.clone(),
-        };
-        let path = Path(self.path.iter().map(step).collect());
-        self.delta.differences.push(Difference {
+    /// A difference at the current path.
+    pub fn difference(&self, change: Change, old: Node<'a>, new: Node<'a>) -> Difference<'a> {
+        Difference {
             change,
-            path,
-            old: upstream,
-            new: ours,
-            shown,
+            path: Path(self.path.iter().map(Trail::to_step).collect()),
+            old,
+            new,
+            shown: None,
             grants: Vec::new(),
-        });
+        }
     }
 
-    /// Notes that only a loop or a hole of ours stands for this node of upstream's.
-    pub fn leave_to_hole(&mut self, theirs: Node<'a>, ours: Node<'a>) {
-        self.report(Change::Removed, theirs, ours);
-        self.delta
-            .left_to_holes
-            .extend(self.delta.differences.pop());
+    /// Reports a difference at the current path.
+    pub fn report(&mut self, change: Change, old: Node<'a>, new: Node<'a>) {
+        let difference = self.difference(change, old, new);
+        self.delta.differences.push(difference);
     }
 
-    fn map(&mut self, theirs: Node<'a>, ours: Node<'a>, shape: Shape<'a>) {
-        let handled = if self.path.is_empty() {
-            self.special_fields(theirs, ours)
+    /// Reports that two nodes differ, with what to show in place of their values.
+    pub fn report_shown(&mut self, old: Node<'a>, new: Node<'a>, shown: [Value; 2]) {
+        let mut difference = self.difference(Change::Changed, old, new);
+        difference.shown = Some(shown);
+        self.delta.differences.push(difference);
+    }
+
+    /// Notes that only a loop or a hole on the new side stands for this old node.
+    pub fn leave_to_hole(&mut self, old: Node<'a>, new: Node<'a>) {
+        let difference = self.difference(Change::Removed, old, new);
+        self.delta.left_to_holes.push(difference);
+    }
+
+    /// Compares two nodes that are not both mappings or both lists.
+    fn leaf(&mut self, old: Node<'a>, new: Node<'a>, shape: Shape<'a>) {
+        if !self.scalars_agree(old, new, shape) {
+            self.report(Change::Changed, old, new);
+        } else if old.len() > 0 {
+            // A collection agrees with nothing but a hole.
+            self.leave_to_hole(old, new);
+        }
+    }
+
+    fn map(&mut self, old: Node<'a>, new: Node<'a>, shape: Shape<'a>) {
+        let already_compared = if self.path.is_empty() {
+            self.special_fields(old, new)
         } else {
             &[]
         };
-        for (key, their_value, our_value) in join(theirs, ours) {
-            if !handled.contains(&key) && !self.is_not_content(key, shape) {
-                self.below(Trail::Key(key), |walk| {
-                    walk.field(key, their_value, our_value, shape)
-                });
+
+        for (key, old_value, new_value) in join(old, new) {
+            if already_compared.contains(&key) || self.is_ignored(key, shape) {
+                continue;
             }
+            self.below(Trail::Key(key), |walk| {
+                walk.field(key, old_value, new_value, shape)
+            });
         }
     }
 
-    /// Compares the fields whose meaning is not their structure, and names them.
-    fn special_fields(&mut self, theirs: Node<'a>, ours: Node<'a>) -> &'static [&'static str] {
-        match (self.new.group(), self.new.kind()) {
-            ("", "Secret") if self.secret_data(theirs, ours) => &["data", "stringData"],
-            ("rbac.authorization.k8s.io", "Role" | "ClusterRole") if self.grants(theirs, ours) => {
-                &["rules"]
-            }
-            _ => &[],
+    /// Compares the top-level fields whose meaning is not their structure, and returns their keys.
+    fn special_fields(&mut self, old: Node<'a>, new: Node<'a>) -> &'static [&'static str] {
+        let is_secret = self.new.group().is_empty() && self.new.kind() == "Secret";
+        if is_secret && self.secret_data(old, new) {
+            return &["data", "stringData"];
         }
+
+        let is_role = self.new.group() == "rbac.authorization.k8s.io"
+            && matches!(self.new.kind(), "Role" | "ClusterRole");
+        if is_role && self.grants(old, new) {
+            return &["rules"];
+        }
+
+        &[]
     }
 
-    fn is_not_content(&self, key: &str, owner: Shape<'a>) -> bool {
+    /// Whether a key of the mapping at the current path is no part of what the author asks for.
+    fn is_ignored(&self, key: &str, parent: Shape<'a>) -> bool {
         match self.path[..] {
-            [] => {
-                key == "status"
-                    || key == "sops" && (self.new.is_encrypted() || self.old.is_encrypted())
-            }
+            [] if key == "sops" => self.new.is_encrypted() || self.old.is_encrypted(),
+            [] => key == "status",
             [Trail::Key("metadata")] if key == "namespace" => {
-                let is_cluster_scoped = self.new.api.is_some_and(|api| !api.namespaced)
-                    || self
-                        .context
-                        .crds
-                        .defining(self.new)
-                        .is_some_and(|crd| crd.is_cluster_scoped());
-                is_cluster_scoped && self.new.kind() == self.old.kind()
+                self.is_cluster_scoped(self.new) && self.new.kind() == self.old.kind()
             }
-            [Trail::Key("metadata"), Trail::Key("annotations")] => {
-                defaults::is_server_annotation(key)
-            }
-            _ => defaults::is_server_field(owner.struct_name(), key),
+            [Trail::Key("metadata"), Trail::Key("annotations")] => is_server_annotation(key),
+            _ => is_server_field(parent.struct_name(), key),
         }
     }
 
-    fn field(&mut self, key: &'a str, theirs: Node<'a>, ours: Node<'a>, owner: Shape<'a>) {
-        let is_key_filled = ours.document().has_holes
-            && ours.key().is_some_and(Node::is_unknown)
-            && !hole::has_holes(key);
-        if theirs.exists() && (is_key_filled || !ours.is_written() && ours.is_unknown()) {
-            self.leave_to_hole(theirs, ours);
+    fn is_cluster_scoped(&self, object: &'a Object) -> bool {
+        if object.api.is_some_and(|api| !api.namespaced) {
+            return true;
         }
-        if self.are_identical(theirs, ours) {
+
+        let crd = self.context.crds.defining(object);
+        crd.is_some_and(|crd| crd.is_cluster_scoped())
+    }
+
+    /// Compares the values of one key. `parent` is the shape of the mapping that has it.
+    fn field(&mut self, key: &'a str, old: Node<'a>, new: Node<'a>, parent: Shape<'a>) {
+        if old.exists() && is_key_left_to_hole(key, new) {
+            self.leave_to_hole(old, new);
+        }
+        if self.are_identical(old, new) {
             return;
         }
-        let shape = owner.field(key);
-        let (change, value, lacking, object) = match (theirs.exists(), ours.exists()) {
-            (true, true) => return self.node(theirs, ours, shape),
-            (true, false) => (Change::Removed, theirs, ours, self.old),
-            (false, true) => (Change::Added, ours, theirs, self.new),
-            (false, false) => return,
-        };
-        let site = defaults::Site {
-            object,
-            written: value,
-            lacking,
-            default_namespace: self.context.default_namespace,
-        };
-        // A hole may stand for the default, but nobody templates a caBundle in order to leave it empty.
-        let is_lost_expression = change == Change::Removed
-            && value.is_unknown()
-            && !value.is_splice()
-            && (self.is_edited_copy || key == "caBundle");
-        if !lacking.is_unknown() && (is_lost_expression || !site.says_nothing(value, owner)) {
-            self.report(change, theirs, ours);
+
+        match (old.exists(), new.exists()) {
+            (true, true) => self.node(old, new, parent.field(key)),
+            (true, false) => self.removed_field(key, old, new, parent),
+            (false, true) => self.added_field(old, new, parent),
+            (false, false) => {}
         }
     }
+
+    fn removed_field(&mut self, key: &str, old: Node<'a>, new: Node<'a>, parent: Shape<'a>) {
+        if new.is_unknown() {
+            return;
+        }
+
+        // A hole may stand for the default, but nobody templates a caBundle in order to leave it
+        // empty.
+        let is_lost_expression =
+            old.is_unknown() && !old.is_splice() && (self.is_edited_copy || key == "caBundle");
+
+        let field = LoneField {
+            object: self.old,
+            written: old,
+            lacking: new,
+            default_namespace: self.context.default_namespace,
+        };
+        if is_lost_expression || !field.is_redundant(parent) {
+            self.report(Change::Removed, old, new);
+        }
+    }
+
+    fn added_field(&mut self, old: Node<'a>, new: Node<'a>, parent: Shape<'a>) {
+        if old.is_unknown() {
+            return;
+        }
+
+        let field = LoneField {
+            object: self.new,
+            written: new,
+            lacking: old,
+            default_namespace: self.context.default_namespace,
+        };
+        if !field.is_redundant(parent) {
+            self.report(Change::Added, old, new);
+        }
+    }
+}
+
+/// Whether the new side does not spell out this key, and has a hole that may write it.
+fn is_key_left_to_hole(key: &str, new_value: Node<'_>) -> bool {
+    let is_key_an_expression = new_value.document().has_holes
+        && new_value.key().is_some_and(Node::is_unknown)
+        && !hole::has_holes(key);
+
+    is_key_an_expression || (!new_value.is_written() && new_value.is_unknown())
 }

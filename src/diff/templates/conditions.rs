@@ -1,255 +1,262 @@
-//! What the conditionals of two versions of a template ask, so that each form meets those that the same values give.
+//! Reads the conditions in and around an object from the text of its Jinja or Go template.
+//!
+//! A template is rendered in several variants, and records which of them took each arm of an `if`
+//! or a loop. This file finds the tag in front of each arm, and works out in which variants that
+//! tag's test holds and in which it fails. A set of variants is a mask with one bit for each.
 
 use std::ops::Range;
 
-use super::question::question;
-use crate::model::{Family, Object, extent_of};
+use super::question::Question;
+use super::template_change::Snippet;
+use crate::model::{Family, extent_of};
+use crate::template::Branch;
 
-/// One undecided test, with a bit for each variant. In a variant that does not reach it, it neither holds nor fails.
-#[derive(Clone)]
-struct Test {
-    /// Without a negation that spans it. Empty for a tag that is not understood.
-    question: String,
+pub const ALL_VARIANTS: u32 = u32::MAX;
+
+/// One test that the template's values do not decide.
+///
+/// In a variant that does not reach it, it neither holds nor fails.
+pub struct Condition {
+    /// What it asks, without a negation that spans it. It is empty for a tag that is not
+    /// understood.
+    pub question: String,
     /// The template tag, as written.
-    tag: String,
-    /// It is an arm of an expression, which chooses a value and no lines.
-    is_inline: bool,
-    holds: u32,
-    fails: u32,
-    /// From its own arm to the last of its conditional.
-    source: Range<usize>,
+    pub tag: String,
+    /// It is an arm of an expression, as in `{{ a if c else b }}`, which chooses a value and no
+    /// lines.
+    pub is_inline: bool,
+    /// The variants in which the answer to the question is yes.
+    pub holds: u32,
+    /// The variants in which the answer is no.
+    pub fails: u32,
+    /// The text from its own arm to the last arm of its conditional.
+    pub source: Range<usize>,
 }
 
-/// A condition that decides differently on the two sides: its tag on each, and where its arm starts.
-pub type Rewritten = [Option<(String, usize)>; 2];
-
-#[derive(Default)]
-pub struct Conditions {
-    /// The tests that stand for each other, upstream's first.
-    shared: Vec<[Test; 2]>,
-    pub rewritten: Vec<Rewritten>,
-    /// An inline if that changed. Its values may show that already.
-    pub rewritten_inline: Option<Rewritten>,
-}
-
-impl Conditions {
-    pub fn new(upstream: Family<'_>, ours: Family<'_>) -> Self {
-        let (mut theirs, mut own) = (tests(upstream), tests(ours));
-        let mut shared = Vec::new();
-        let unnamed = |tests: &[Test]| tests.iter().filter(|test| test.question.is_empty()).count();
-        if unnamed(&theirs) != unnamed(&own) {
-            [&mut theirs, &mut own]
-                .into_iter()
-                .for_each(|tests| tests.retain(|test| !test.question.is_empty()));
-        }
-        theirs.retain(|test| {
-            let same = own.iter().position(|other| other.question == test.question);
-            shared.extend(same.map(|position| [test.clone(), own.remove(position)]));
-            same.is_none()
-        });
-        let shown = |test: &Test| Some((test.tag.clone(), test.source.start));
-        let moved_gates = shared
-            .iter()
-            .filter(|[a, b]| gate(a, upstream) != gate(b, ours));
-        let mut rewritten: Vec<Rewritten> =
-            moved_gates.map(|[a, b]| [shown(a), shown(b)]).collect();
-        rewritten.extend(
-            shared
-                .windows(2)
-                .filter(|two| are_swapped(&two[0], &two[1]))
-                .map(|two| [shown(&two[0][0]), shown(&two[1][1])]),
-        );
-        let inline =
-            [&theirs, &own].map(|tests| tests.iter().find(|test| test.is_inline).and_then(shown));
-        let rewritten_inline = inline[0].is_some().then_some(inline);
-        [&mut theirs, &mut own]
-            .into_iter()
-            .for_each(|tests| tests.retain(|test| !test.is_inline));
-        if theirs.len() == own.len() {
-            rewritten.extend(theirs.iter().zip(&own).map(|(a, b)| [shown(a), shown(b)]));
-            // Which arm stands for which is then a guess, and their order is the best one.
-            let by_arm = |test: Test| match is_negated(&test.tag) {
-                true => Test {
-                    holds: test.fails,
-                    fails: test.holds,
-                    ..test
-                },
-                false => test,
-            };
-            shared.extend(
-                theirs
-                    .into_iter()
-                    .zip(own)
-                    .map(|(a, b)| [by_arm(a), by_arm(b)]),
-            );
-        } else {
-            rewritten.extend(
-                theirs
-                    .iter()
-                    .filter(|test| gate(test, upstream).is_some())
-                    .map(|a| [shown(a), None]),
-            );
-            rewritten.extend(
-                own.iter()
-                    .filter(|test| gate(test, ours).is_some())
-                    .map(|b| [None, shown(b)]),
-            );
-        }
-        Self {
-            shared,
-            rewritten,
-            rewritten_inline,
-        }
+impl Condition {
+    pub fn is_understood(&self) -> bool {
+        !self.question.is_empty()
     }
 
-    /// The variants of the other side that answer no test otherwise than this one does. Upstream is side 0.
-    pub fn counterparts(&self, side: usize, variant: u32) -> u32 {
-        self.shared.iter().fold(u32::MAX, |left, tests| {
-            match (&tests[side], &tests[1 - side]) {
-                (test, other) if test.holds & variant != 0 => left & !other.fails,
-                (test, other) if test.fails & variant != 0 => left & !other.holds,
-                _ => left,
-            }
-        })
+    pub fn snippet(&self) -> Snippet {
+        Snippet {
+            code: self.tag.clone(),
+            start: self.source.start,
+        }
     }
 }
 
-/// Whether two arms of one conditional changed places, though both their tests can hold.
-fn are_swapped(first: &[Test; 2], second: &[Test; 2]) -> bool {
-    let compares = |test: &Test| test.question.contains(" == ") || test.question.starts_with("eq ");
-    first
-        .iter()
-        .zip(second)
-        .all(|(a, b)| a.source.end == b.source.end && !a.is_inline && !(compares(a) && compares(b)))
-        && first[1].source.start > second[1].source.start
-}
-
-/// The answer that a test around the whole object must have for it to exist.
-fn gate(test: &Test, family: Family<'_>) -> Option<bool> {
-    let all = family.iter().fold(0, |all, form| all | form.variants);
-    let is_around = family
-        .iter()
-        .map(Object::extent)
-        .all(|extent| test.source.start <= extent.start);
-    let (holds, fails) = (test.holds & all != 0, test.fails & all != 0);
-    (is_around && holds != fails && !test.question.is_empty() && !test.is_inline).then_some(holds)
-}
-
-/// The tests in and around an object.
-fn tests(family: Family<'_>) -> Vec<Test> {
-    let Some((template, extent)) = family[0]
-        .document
-        .provenance
-        .template()
-        .zip(extent_of(family))
-    else {
+/// The conditions in and around an object. There are none unless it comes from a template.
+pub fn conditions_of(family: Family<'_>) -> Vec<Condition> {
+    let Some(template) = family[0].document.provenance.template() else {
         return Vec::new();
     };
-    let text = &template.file.text;
-    let mut tests: Vec<Test> = Vec::new();
-    // The arms around the next one: each with the variants left for a later sibling, and its conditional's tests.
-    let mut open: Vec<(&crate::template::Branch, u32, Vec<usize>)> = Vec::new();
+    let Some(extent) = extent_of(family) else {
+        return Vec::new();
+    };
+
+    let mut reader = Reader {
+        text: &template.file.text,
+        conditions: Vec::new(),
+        open_arms: Vec::new(),
+    };
     for branch in template.branches.iter() {
-        if let Some(expression) = expression_around(text, &branch.source) {
-            let arm = text
-                .get(branch.source.clone())
-                .filter(|arm| arm.trim() != expression)
-                .unwrap_or_default();
-            tests.push(Test {
-                question: format!("{} of {}", arm.trim(), unnegated(expression))
-                    .replace('\'', "\""),
-                tag: expression.to_owned(),
-                is_inline: true,
-                holds: branch.variants,
-                fails: !branch.variants,
-                source: branch.source.clone(),
-            });
-            continue;
+        match expression_around(reader.text, &branch.source) {
+            Some(expression) => reader.read_inline_arm(branch, expression),
+            None => reader.read_block_arm(branch),
         }
-        let (tag_start, tag) =
-            tag_before(text, branch.source.start).unwrap_or((branch.source.start, ""));
-        let mut previous = None;
-        while let Some(closed) = open.pop_if(|(arm, ..)| arm.source.end <= tag_start) {
-            previous = Some(closed);
-        }
-        if branch.source.is_empty() && question(tag).is_none() {
-            continue;
-        }
-        let continues = tag.starts_with("el");
-        let is_next = |end: usize| {
-            text.get(end..tag_start)
-                .is_some_and(|between| between.trim().is_empty())
-        };
-        let (reached, mut chain) =
-            match previous.filter(|(arm, ..)| continues && is_next(arm.source.end)) {
-                Some((_, left, chain)) => (left, chain),
-                None => (
-                    open.last().map_or(u32::MAX, |(arm, ..)| arm.variants),
-                    Vec::new(),
-                ),
-            };
-        let (taken, left) = (branch.variants, reached & !branch.variants);
-        chain
-            .iter()
-            .for_each(|&index| tests[index].source.end = branch.source.end);
-        if tag != "else" && !branch.source.is_empty() || question(tag).is_some() {
-            let (question, is_negated) = question(tag).unwrap_or_default();
-            let (holds, fails) = if is_negated {
-                (left, taken)
-            } else {
-                (taken, left)
-            };
-            chain.push(tests.len());
-            let tag = tag.split_whitespace().collect::<Vec<_>>().join(" ");
-            tests.push(Test {
-                question,
-                tag,
-                is_inline: false,
-                holds,
-                fails,
-                source: branch.source.clone(),
-            });
-        }
-        open.push((branch, left, chain));
     }
-    tests.retain(|test| test.source.start < extent.end && extent.start < test.source.end);
-    tests
+
+    let mut conditions = reader.conditions;
+    conditions
+        .retain(|Condition { source, .. }| source.start < extent.end && extent.start < source.end);
+    conditions
 }
 
-/// The `{{ expression }}` that an arm is part of.
+/// Reads a template's arms in the order of its text.
+struct Reader<'a> {
+    text: &'a str,
+    conditions: Vec<Condition>,
+    /// The arms that may lie around the next one, outermost first.
+    open_arms: Vec<OpenArm<'a>>,
+}
+
+struct OpenArm<'a> {
+    branch: &'a Branch,
+    chain: Chain,
+}
+
+/// The arms of one `if … elif … else` that have been read so far.
+struct Chain {
+    /// The variants that reach the conditional, and have taken none of these arms.
+    remaining: u32,
+    /// The positions of these arms' conditions in [`Reader::conditions`].
+    conditions: Vec<usize>,
+}
+
+/// The tag that opens an arm.
+struct Tag<'a> {
+    start: usize,
+    /// What stands between its delimiters, as `if .Values.debug`.
+    code: &'a str,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads an arm of an expression such as `{{ a if c else b }}`.
+    fn read_inline_arm(&mut self, branch: &Branch, expression: &str) {
+        let mut arm = self
+            .text
+            .get(branch.source.clone())
+            .unwrap_or_default()
+            .trim();
+        if arm == expression {
+            arm = "";
+        }
+
+        let question = format!("{arm} of {}", without_inline_negation(expression));
+        self.conditions.push(Condition {
+            question: question.replace('\'', "\""),
+            tag: expression.to_owned(),
+            is_inline: true,
+            holds: branch.variants,
+            fails: !branch.variants,
+            source: branch.source.clone(),
+        });
+    }
+
+    /// Reads an arm that follows a tag such as `{% if c %}` or `{{ else }}`.
+    fn read_block_arm(&mut self, branch: &'a Branch) {
+        let tag = tag_before(self.text, branch.source.start).unwrap_or(Tag {
+            start: branch.source.start,
+            code: "",
+        });
+        let previous = self.close_arms_before(&tag);
+
+        let question = Question::of_tag(tag.code);
+        if branch.source.is_empty() && question.is_none() {
+            return;
+        }
+
+        let mut chain = self.chain_for(&tag, previous);
+        chain.remaining &= !branch.variants;
+        for &index in &chain.conditions {
+            self.conditions[index].source.end = branch.source.end;
+        }
+
+        if tag.code != "else" {
+            let question = question.unwrap_or_default();
+            let condition = block_condition(&tag, question, branch, chain.remaining);
+            chain.conditions.push(self.conditions.len());
+            self.conditions.push(condition);
+        }
+
+        self.open_arms.push(OpenArm { branch, chain });
+    }
+
+    /// Closes the arms that end before this tag, and returns the outermost of them.
+    fn close_arms_before(&mut self, tag: &Tag<'_>) -> Option<OpenArm<'a>> {
+        let has_ended = |arm: &mut OpenArm<'_>| arm.branch.source.end <= tag.start;
+
+        let mut outermost = None;
+        while let Some(closed) = self.open_arms.pop_if(has_ended) {
+            outermost = Some(closed);
+        }
+        outermost
+    }
+
+    /// The conditional that a tag belongs to: that of the previous arm, or else a new one.
+    fn chain_for(&self, tag: &Tag<'_>, previous: Option<OpenArm<'a>>) -> Chain {
+        if let Some(previous) = previous
+            && self.continues(previous.branch, tag)
+        {
+            return previous.chain;
+        }
+
+        let remaining = match self.open_arms.last() {
+            Some(outer) => outer.branch.variants,
+            None => ALL_VARIANTS,
+        };
+        Chain {
+            remaining,
+            conditions: Vec::new(),
+        }
+    }
+
+    /// Whether a tag is the `else`, `else if` or `elif` that directly follows this arm.
+    fn continues(&self, arm: &Branch, tag: &Tag<'_>) -> bool {
+        let between = self.text.get(arm.source.end..tag.start);
+        tag.code.starts_with("el") && between.is_some_and(|text| text.trim().is_empty())
+    }
+}
+
+/// The condition of the arm that a tag opens. `skipping` are the variants that reach the tag and
+/// do not take the arm.
+fn block_condition(tag: &Tag<'_>, question: Question, arm: &Branch, skipping: u32) -> Condition {
+    let mut holds = arm.variants;
+    let mut fails = skipping;
+    if question.is_negated {
+        std::mem::swap(&mut holds, &mut fails);
+    }
+
+    let words: Vec<&str> = tag.code.split_whitespace().collect();
+    Condition {
+        question: question.text,
+        tag: words.join(" "),
+        is_inline: false,
+        holds,
+        fails,
+        source: arm.source.clone(),
+    }
+}
+
+/// The code of the `{{ expression }}` that an arm is part of.
 fn expression_around<'a>(text: &'a str, arm: &Range<usize>) -> Option<&'a str> {
     let before = text.get(..arm.start)?;
-    let start = before
-        .rfind("{{")
-        .filter(|&start| !before[start..].contains("}}") && !before[start..].contains("%}"))?;
-    let end = arm.end + text.get(arm.end..)?.find("}}")?;
-    Some(text[start + 2..end].trim_matches(['-', '+']).trim())
-}
+    let start = before.rfind("{{")?;
 
-/// One spelling for `a if c else b` and `b if not c else a`.
-fn unnegated(expression: &str) -> String {
-    let parts = expression
-        .split_once(" if ")
-        .and_then(|(yes, rest)| Some((yes, rest.split_once(" else ")?)));
-    match parts.and_then(|(yes, (test, no))| Some((yes, question(&format!("if {test}"))?, no))) {
-        Some((yes, (test, false), no)) | Some((no, (test, true), yes)) => {
-            format!("{yes} if {test} else {no}")
-        }
-        None => expression.to_owned(),
+    let since_opener = &before[start..];
+    if since_opener.contains("}}") || since_opener.contains("%}") {
+        return None;
     }
+
+    let end = arm.end + text.get(arm.end..)?.find("}}")?;
+    Some(without_trim_marks(&text[start + 2..end]))
 }
 
-/// Where the tag that ends just before this offset starts, and its words.
-fn tag_before(text: &str, offset: usize) -> Option<(usize, &str)> {
+/// The tag that ends just before this offset.
+fn tag_before(text: &str, offset: usize) -> Option<Tag<'_>> {
     let before = text.get(..offset)?.trim_end();
-    let (inside, opener) = before
-        .strip_suffix("%}")
-        .zip(Some("{%"))
-        .or(before.strip_suffix("}}").zip(Some("{{")))?;
-    let start = inside.rfind(opener)?;
-    Some((start, inside[start + 2..].trim_matches(['-', '+']).trim()))
+
+    for (opener, closer) in [("{%", "%}"), ("{{", "}}")] {
+        if let Some(unclosed) = before.strip_suffix(closer) {
+            let start = unclosed.rfind(opener)?;
+            let code = without_trim_marks(&unclosed[start + opener.len()..]);
+            return Some(Tag { start, code });
+        }
+    }
+    None
 }
 
-fn is_negated(tag: &str) -> bool {
-    question(tag).is_some_and(|(_, is_negated)| is_negated)
+/// A tag's code without the `-` and `+` that control the whitespace around the tag.
+fn without_trim_marks(code: &str) -> &str {
+    code.trim_matches(['-', '+']).trim()
+}
+
+/// One spelling for `a if c else b` and `b if not c else a`. Other expressions stay as they are.
+fn without_inline_negation(expression: &str) -> String {
+    let Some((if_true, rest)) = expression.split_once(" if ") else {
+        return expression.to_owned();
+    };
+    let Some((test, if_false)) = rest.split_once(" else ") else {
+        return expression.to_owned();
+    };
+    let Some(question) = Question::of_tag(&format!("if {test}")) else {
+        return expression.to_owned();
+    };
+
+    if question.is_negated {
+        format!("{if_false} if {} else {if_true}", question.text)
+    } else {
+        format!("{if_true} if {} else {if_false}", question.text)
+    }
 }

@@ -1,152 +1,201 @@
-//! The parts of a template that fit anything when two trees are walked, and that still change what it writes.
+//! Finds the changes between two versions of a template that a walk over their fields cannot see.
+//!
+//! An expression whose value is unknown (a hole) fits anything when two trees are compared, and
+//! yet it decides what the template writes. So these are compared as code: expressions that write
+//! whole lines, the lists that loops run over, keys and a Secret's values with holes, and the
+//! definitions of variables.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::conditions::Rewritten;
 use super::question::tokens;
+use super::template_change::{Snippet, TemplateChange};
 use crate::model::{Family, extent_of, pattern};
 use crate::template::{Purpose, hole};
 
-/// An expression for whole lines, a loop, a key, a Secret's value or a variable that differs between two versions of a
-/// template.
-pub fn changed(upstream: Family<'_>, ours: Family<'_>) -> Option<Rewritten> {
-    let lone = |parts: fn(Family<'_>) -> BTreeSet<String>| {
-        let (theirs, own) = (parts(upstream), parts(ours));
-        [theirs.difference(&own), own.difference(&theirs)]
-            .map(|mut lone| lone.next().map(|part| (part.clone(), 0)))
-    };
-    // A literal that becomes an expression may keep its value, so for those only a loss counts.
-    let lost = || {
-        [loops, keys_and_values]
-            .into_iter()
-            .map(lone)
-            .find(|[was, _]| was.is_some())
-    };
-    Some(lone(splices))
-        .filter(|sides| sides.iter().any(Option::is_some))
-        .or_else(lost)
-        .or_else(|| redefined(upstream, ours))
+/// Jinja's `{% for x in LIST %}` or Go's `{{ range $x := LIST }}`. Each has a group for the list.
+static LOOP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\{%[-+]?\s*for\s.+?\sin\s(.+?)[-+]?%\}|\{\{-?\s*range\s(?:[^}]*:=)?(.+?)-?\}\}")
+        .expect("it is valid")
+});
+
+/// The first such change between two versions of an object.
+pub fn first_change(old: Family<'_>, new: Family<'_>) -> Option<TemplateChange> {
+    let change = first_on_one_side(&splices(old), &splices(new));
+    if change.old.is_some() || change.new.is_some() {
+        return Some(change);
+    }
+
+    // A literal that becomes an expression may keep its value, so from here on only a loss counts.
+    let change = first_on_one_side(&looped_lists(old), &looped_lists(new));
+    if change.old.is_some() {
+        return Some(change);
+    }
+
+    let change = first_on_one_side(&keys_and_secret_values(old), &keys_and_secret_values(new));
+    if change.old.is_some() {
+        return Some(change);
+    }
+
+    redefined_variable(old, new)
+}
+
+/// The first code that only the old side has, and the first that only the new side has.
+fn first_on_one_side(old: &BTreeSet<String>, new: &BTreeSet<String>) -> TemplateChange {
+    let only_old = old.difference(new).next();
+    let only_new = new.difference(old).next();
+
+    TemplateChange {
+        old: only_old.cloned().map(Snippet::unplaced),
+        new: only_new.cloned().map(Snippet::unplaced),
+    }
+}
+
+/// The expressions that write whole lines, as an `include` does. They are no nodes of the tree.
+fn splices(family: Family<'_>) -> BTreeSet<String> {
+    let mut expressions = BTreeSet::new();
+
+    for form in family {
+        let Some(text) = form.root().surrounding_text() else {
+            continue;
+        };
+
+        for after_mark in text.split(hole::SPLICE).skip(1) {
+            let splice = after_mark.split_inclusive(hole::CLOSE).next();
+            expressions.extend(pattern::expressions(splice.unwrap_or_default()));
+        }
+    }
+    expressions
+}
+
+/// What each loop in an object runs over, without spaces.
+fn looped_lists(family: Family<'_>) -> BTreeSet<String> {
+    let file = family[0].document.provenance.file();
+    let text = extent_of(family).and_then(|extent| file.text.get(extent));
+
+    let mut lists = BTreeSet::new();
+    for found in LOOP.captures_iter(text.unwrap_or_default()) {
+        if let Some(list) = found.get(1).or(found.get(2)) {
+            lists.insert(list.as_str().split_whitespace().collect());
+        }
+    }
+    lists
+}
+
+/// The keys with holes, and the values with holes that a Secret holds.
+fn keys_and_secret_values(family: Family<'_>) -> BTreeSet<String> {
+    let mut texts = BTreeSet::new();
+
+    for form in family.iter().filter(|form| form.document.has_holes) {
+        let is_secret = form.is("", "Secret");
+
+        for node in form.root().descendants() {
+            if node.is_unknown()
+                && (is_secret || node.is_key())
+                && !pattern::expressions(node.text()).is_empty()
+            {
+                texts.insert(hole::display(node.text()).into_owned());
+            }
+        }
+    }
+    texts
 }
 
 /// A variable that the object uses on both sides, and that they set differently.
-fn redefined(upstream: Family<'_>, ours: Family<'_>) -> Option<Rewritten> {
-    let own = definitions(ours);
-    for (name, was) in definitions(upstream) {
-        if let Some(now) = own.get(&name)
-            && *now != was
+fn redefined_variable(old: Family<'_>, new: Family<'_>) -> Option<TemplateChange> {
+    let new_definitions = definitions(new);
+
+    for (name, old_code) in definitions(old) {
+        if let Some(new_code) = new_definitions.get(&name)
+            && *new_code != old_code
         {
-            return Some([&was, now].map(|code| Some((shown_definition(&name, code), 0))));
+            return Some(TemplateChange {
+                old: Some(shown_definition(&name, &old_code)),
+                new: Some(shown_definition(&name, new_code)),
+            });
         }
     }
     None
 }
 
-/// A literal in a definition may be a Secret's value, so it is left out.
-fn shown_definition(name: &str, code: &[String]) -> String {
-    let is_literal = |token: &str| {
-        token.starts_with(['"', '`']) || token.starts_with(|c: char| c.is_ascii_digit())
-    };
+/// A definition for a report. A literal in it may be a Secret's value, so it is left out.
+fn shown_definition(name: &str, code: &[String]) -> Snippet {
     let shown: Vec<&str> = code
         .iter()
         .map(|token| if is_literal(token) { "…" } else { token })
         .collect();
-    format!("{name} = {}", shown.join(" "))
+
+    Snippet::unplaced(format!("{name} = {}", shown.join(" ")))
 }
 
-/// By name, the code that sets each variable which an object's tags use, directly or through another.
+fn is_literal(token: &str) -> bool {
+    token.starts_with(['"', '`']) || token.starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// By name, the tokens that set each variable which an object's tags use, directly or through
+/// another variable.
 fn definitions(family: Family<'_>) -> BTreeMap<String, Vec<String>> {
-    let mut definitions = BTreeMap::<String, Vec<String>>::new();
-    let (Some(template), Some(extent)) =
-        (family[0].document.provenance.template(), extent_of(family))
-    else {
-        return definitions;
+    let Some(template) = family[0].document.provenance.template() else {
+        return BTreeMap::new();
+    };
+    let Some(extent) = extent_of(family) else {
+        return BTreeMap::new();
     };
     let tags = &template.tags;
-    let code_of = |span: &std::ops::Range<usize>| {
-        tokens(template.file.text[span.clone()].trim_matches(['{', '}', '%', '-', '+']))
-    };
-    let variable_in = |token: &String| token.split('.').next().unwrap_or_default().to_owned();
+    let text = &template.file.text;
 
     let mut used = BTreeSet::new();
-    for tag in tags.within(&(tags.enter(extent.start, 0)..tags.leave(extent.end, 0))) {
+    let object_span = tags.enter(extent.start, 0)..tags.leave(extent.end, 0);
+    for tag in tags.within(&object_span) {
         if tag.purpose != Purpose::Defines {
-            used.extend(code_of(&tag.span).iter().map(variable_in));
+            add_variables(&mut used, &tokens_of_tag(text, &tag.span));
         }
     }
 
-    for tag in tags
-        .within(&(0..extent.end))
-        .iter()
-        .rev()
-        .filter(|tag| tag.purpose == Purpose::Defines)
-    {
-        let code = code_of(&tag.span);
-        let assignment = if code.first().is_some_and(|word| word == "set") {
-            &code[1..]
-        } else {
-            &code[..]
-        };
-        if let [name, operator, value @ ..] = assignment
-            && matches!(operator.as_str(), "=" | ":=")
+    // From the last to the first, since a definition may use the variables that are set above it.
+    let mut definitions = BTreeMap::<String, Vec<String>>::new();
+    for tag in tags.within(&(0..extent.end)).iter().rev() {
+        if tag.purpose != Purpose::Defines {
+            continue;
+        }
+
+        let code = tokens_of_tag(text, &tag.span);
+        if let Some((name, value)) = split_assignment(&code)
             && used.contains(name)
         {
-            used.extend(value.iter().map(variable_in));
-            definitions
-                .entry(name.clone())
-                .or_default()
-                .extend_from_slice(value);
+            add_variables(&mut used, value);
+            let definition = definitions.entry(name.to_owned()).or_default();
+            definition.extend_from_slice(value);
         }
     }
     definitions
 }
 
-/// The expressions for whole lines, which are no nodes.
-fn splices(family: Family<'_>) -> BTreeSet<String> {
-    let texts = family
-        .iter()
-        .filter_map(|form| form.root().surrounding_text());
-    let lines = texts.flat_map(|text| text.split(hole::SPLICE).skip(1));
-    lines
-        .flat_map(|rest| {
-            pattern::expressions(rest.split_inclusive(hole::CLOSE).next().unwrap_or_default())
-        })
-        .collect()
+fn tokens_of_tag(text: &str, span: &Range<usize>) -> Vec<String> {
+    let code = text[span.clone()].trim_matches(['{', '}', '%', '-', '+']);
+    tokens(code)
 }
 
-/// What each loop runs over.
-fn loops(family: Family<'_>) -> BTreeSet<String> {
-    static LOOP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"\{%[-+]?\s*for\s.+?\sin\s(.+?)[-+]?%\}|\{\{-?\s*range\s(?:[^}]*:=)?(.+?)-?\}\}",
-        )
-        .expect("it is valid")
-    });
-    let text =
-        extent_of(family).and_then(|extent| family[0].document.provenance.file().text.get(extent));
-    let sources = LOOP
-        .captures_iter(text.unwrap_or_default())
-        .filter_map(|found| found.get(1).or(found.get(2)));
-    sources
-        .map(|source| source.as_str().split_whitespace().collect())
-        .collect()
+/// Adds the variable that each token may start with, as `$image` in `$image.tag`.
+fn add_variables(variables: &mut BTreeSet<String>, code: &[String]) {
+    for token in code {
+        let variable = token.split('.').next().unwrap_or_default();
+        variables.insert(variable.to_owned());
+    }
 }
 
-/// The keys with holes, and the values with holes that a Secret holds.
-fn keys_and_values(family: Family<'_>) -> BTreeSet<String> {
-    let holed = family
-        .iter()
-        .filter(|form| form.document.has_holes)
-        .flat_map(|form| {
-            let is_secret = form.is("", "Secret");
-            form.root()
-                .descendants()
-                .filter(move |node| node.is_unknown() && (is_secret || node.is_key()))
-        });
-    let named = holed.filter(|node| !pattern::expressions(node.text()).is_empty());
-    named
-        .map(|node| hole::display(node.text()).into_owned())
-        .collect()
+/// The name and the value in Jinja's `set name = value` or Go's `$name := value`.
+fn split_assignment(code: &[String]) -> Option<(&str, &[String])> {
+    let assignment = match code {
+        [keyword, rest @ ..] if keyword == "set" => rest,
+        _ => code,
+    };
+
+    match assignment {
+        [name, operator, value @ ..] if operator == "=" || operator == ":=" => Some((name, value)),
+        _ => None,
+    }
 }
