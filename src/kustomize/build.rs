@@ -1,13 +1,18 @@
-//! A kustomization's objects, each traced to the files that it was built from.
+//! Turns a kustomization into objects, each of which knows the files that it was built from.
+//!
+//! kustomize's output is parsed like any other YAML, and then checked for patches and images that did nothing. If the
+//! build read private files, it is run a second time with stand-ins for their values. The fields that differ between
+//! the two outputs are marked as private, so that no report shows them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use super::trace::Origins;
+use super::kustomization::{Kustomization, Role};
+use super::origins::Origins;
+use super::sources::Sources;
 use super::{culprit, ineffective_edits, private_files, run};
 use crate::failure::Result;
 use crate::files::View;
-use crate::kustomize::{Kustomization, Role};
 use crate::load::{self, Contents, StandIns, documents};
 use crate::model::{Object, Provenance};
 use crate::settings::Settings;
@@ -16,96 +21,132 @@ use crate::{paths, redact};
 
 /// The objects of a kustomization. A build that fails holds no object, and a finding that says why.
 pub fn render(kustomization: &Kustomization, view: &View, settings: &Settings) -> Contents {
-    match kustomization.contents(view, settings) {
+    match try_render(kustomization, view, settings) {
         Ok(contents) => contents,
         Err(failure) => {
             let find_culprit = |message: &str| culprit::find(kustomization, view, message);
-            crate::build::failed(failure, &kustomization.home(), view, find_culprit)
+            crate::build::failed(failure, kustomization.root_file(), view, find_culprit)
         }
     }
 }
 
-impl Kustomization {
-    fn home(&self) -> PathBuf {
-        self.files[0].0.clone()
+fn try_render(kustomization: &Kustomization, view: &View, settings: &Settings) -> Result<Contents> {
+    for path in kustomization.paths() {
+        view.note_input(path);
     }
 
-    fn contents(&self, view: &View, settings: &Settings) -> Result<Contents> {
-        self.files
-            .iter()
-            .for_each(|(path, _)| view.note_input(path));
-        let home = view.text(&self.home())?;
-        if let Some(remote) = self.remotes.first().filter(|_| settings.offline) {
-            let mut contents = Contents::default();
-            crate::build::skip(
-                &home,
-                &format!("the build, for {},", redact::without_credentials(remote)),
-                &mut contents,
-            );
-            return Ok(contents);
-        }
-        let mut stand_ins = StandIns::default();
-        let twin_files = private_files::of_kustomization(self, view, &mut stand_ins);
-        let read = |path: &Path| {
-            let file = view.text(path).ok()?;
-            let is_private = twin_files
-                .iter()
-                .any(|twin| twin.name == paths::display_name(path));
-            Some(if is_private {
-                redact::as_private(&file)
-            } else {
-                file
-            })
-        };
-        let text = run::output(self, view, settings, &read)?;
+    let root_file = view.text(kustomization.root_file())?;
+    if settings.offline
+        && let Some(remote) = kustomization.remotes.first()
+    {
+        return Ok(skipped(&root_file, remote));
+    }
 
-        // A remote resource is no file, and its objects point at the kustomization.
-        let sources = self.files.iter().filter(|(_, role)| *role != Role::Other);
-        let sources: Vec<(Arc<File>, Role)> = sources
-            .filter_map(|(path, role)| Some((read(path)?, *role)))
-            .collect();
-        let files: Vec<Arc<File>> = sources.iter().map(|(file, _)| Arc::clone(file)).collect();
-        let origins = Arc::new(Origins::new(
-            view.name(&self.folder),
-            Arc::clone(&home),
-            sources,
-        ));
+    let mut stand_ins = StandIns::default();
+    let build = Build {
+        kustomization,
+        view,
+        settings,
+        stand_in_files: private_files::stand_in_files(kustomization, view, &mut stand_ins),
+    };
+
+    let output = build.output(view)?;
+    let origins = Arc::new(Origins {
+        build_name: view.name(&kustomization.folder),
+        root_file,
+        sources: build.sources(),
+    });
+    let mut contents = build.parse(&output, &origins)?;
+    record_sources(&origins.sources, &mut contents);
+
+    // An empty file is a placeholder for what a tool will write, which the edits may be meant for.
+    if contents.unreadable.is_empty() {
+        let objects = contents.families.iter().flatten();
+        let built: Vec<&Object> = objects.chain(&contents.configurations).collect();
+        let findings = ineffective_edits::find(kustomization, &origins.sources, &built);
+        contents.findings.extend(findings);
+    }
+
+    if !build.stand_in_files.is_empty() {
+        let second = build.with_stand_ins(&origins).unwrap_or_default();
+        load::private::mark(&mut contents.families, &second.families, &stand_ins);
+    }
+    Ok(contents)
+}
+
+/// The contents of a build that is not run under `--offline`, because it needs this address.
+fn skipped(root_file: &Arc<File>, remote: &str) -> Contents {
+    let what = format!("the build, for {},", redact::without_credentials(remote));
+
+    let mut contents = Contents::default();
+    crate::build::skip(root_file, &what, &mut contents);
+    contents
+}
+
+/// Notes which files the objects were read from. An empty one counts as unreadable.
+fn record_sources(sources: &Sources, contents: &mut Contents) {
+    let files: Vec<Arc<File>> = sources.texts().cloned().collect();
+    contents.read_from(&files);
+
+    for file in &files {
+        if file.text.trim().is_empty() {
+            contents.unreadable.push(file.name.clone());
+        }
+    }
+}
+
+/// What the first and the second run of a build share.
+struct Build<'a> {
+    kustomization: &'a Kustomization,
+    view: &'a View,
+    settings: &'a Settings,
+    /// For each private file, one of the same name with stand-ins for its values.
+    stand_in_files: Vec<Arc<File>>,
+}
+
+impl Build<'_> {
+    /// What kustomize prints for the files as `view` has them.
+    fn output(&self, view: &View) -> Result<Arc<String>> {
+        let read = |path: &Path| self.read(path);
+        run::output(self.kustomization, view, self.settings, &read)
+    }
+
+    /// The real text of one of the build's files, marked as private if it is.
+    fn read(&self, path: &Path) -> Option<Arc<File>> {
+        let file = self.view.text(path).ok()?;
+
+        let mut stand_ins = self.stand_in_files.iter();
+        if stand_ins.any(|stand_in| stand_in.name == paths::display_name(path)) {
+            return Some(redact::as_private(&file));
+        }
+        Some(file)
+    }
+
+    /// The files that the output can be traced to. A remote resource is no file, so its objects point at the
+    /// kustomization.
+    fn sources(&self) -> Sources {
+        let mut sources = Sources::default();
+
+        for (path, role) in &self.kustomization.files {
+            if *role != Role::Other
+                && let Some(file) = self.read(path)
+            {
+                sources.add(file, *role);
+            }
+        }
+        sources
+    }
+
+    fn parse(&self, output: &Arc<String>, origins: &Arc<Origins>) -> Result<Contents> {
         let provenance = Provenance::Built(origins.clone());
-        let mut contents =
-            documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings)?;
-        contents.read_from(&files);
-        let empty = files.iter().filter(|file| file.text.trim().is_empty());
-        contents
-            .unreadable
-            .extend(empty.map(|file| file.name.clone()));
-        // An empty file is a placeholder for what a tool will write, which the edits may be meant for.
-        if contents.unreadable.is_empty() {
-            let built: Vec<&Object> = contents
-                .families
-                .iter()
-                .flatten()
-                .chain(&contents.configurations)
-                .collect();
-            let dead = ineffective_edits::find(self, &origins, &built);
-            contents.findings.extend(dead);
-        }
+        let chunks = documents::chunks(output, &provenance);
+        documents::from_chunks(&origins.root_file, &chunks, self.settings)
+    }
 
-        if !twin_files.is_empty() {
-            let twin_text = run::output(
-                self,
-                &view.with_edits(twin_files.iter().cloned()),
-                settings,
-                &read,
-            );
-            let twins = twin_text.and_then(|text| {
-                documents::from_chunks(&home, &documents::chunks(&text, &provenance), settings)
-            });
-            load::private::mark(
-                &mut contents.families,
-                &twins.unwrap_or_default().families,
-                &stand_ins,
-            );
-        }
-        Ok(contents)
+    /// Builds again, with the stand-ins in place of the private files.
+    fn with_stand_ins(&self, origins: &Arc<Origins>) -> Result<Contents> {
+        let view = self.view.with_edits(self.stand_in_files.iter().cloned());
+        let output = self.output(&view)?;
+        self.parse(&output, origins)
     }
 }

@@ -1,15 +1,44 @@
-//! Builds a kustomization with the real program, and traces its output back to bases and patches.
+//! Builds a kustomization with the real kustomize, and traces its output back to the files that the user edits.
+//!
+//! kustomize does all the building. This module reads the kustomization files only to know what goes into a build,
+//! and where each field of the output came from. `build.rs` drives steps 3 to 6.
+//!
+//! 1. A kustomization file is parsed into a `KustomizationFile` (`kustomization_file.rs`), whose lists give typed
+//!    entries (`entries.rs`). Every other step reads the file through that type.
+//! 2. `walk.rs` follows what each file names (`references.rs`) through bases and components. The result is a
+//!    `Kustomization` (`kustomization.rs`): every file of the build, with its role. `rewrite.rs` first adds the fields
+//!    that Flux or Argo CD would.
+//! 3. `run.rs` gets the output from the cache or from the program, given the files (`inputs.rs`) and the flags
+//!    (`arguments.rs`). If that fails, `error.rs` says why, and `culprit.rs` in which file.
+//! 4. Each built object keeps the build's `Origins` (`origins.rs`). When a finding needs a place, the files are parsed
+//!    (`sources.rs`), the patches that apply are chosen (`patch.rs`, `target.rs`), and `trace.rs` picks the line.
+//! 5. `ineffective_edits/` reports the patches and `images` entries that matched nothing.
+//! 6. If the build read private files (`private_files.rs`), it runs again with stand-ins for their values. Whatever
+//!    differs between the two outputs is kept out of reports.
 
+mod arguments;
 mod build;
 mod culprit;
+mod entries;
+mod error;
 mod ineffective_edits;
+mod inputs;
 pub mod kustomization;
+mod kustomization_file;
+mod origins;
 mod patch;
 mod private_files;
+mod references;
+mod rewrite;
 mod run;
+mod sources;
+mod target;
 mod trace;
+mod walk;
 
 pub use build::render;
-pub use ineffective_edits::{INEFFECTIVE_EDIT, image_name};
+pub use entries::{ImageEntry, PatchEntry, PatchText, ReplicasEntry};
+pub use ineffective_edits::INEFFECTIVE_EDIT;
 pub use kustomization::{Kustomization, Role};
-pub use patch::Target;
+pub use kustomization_file::KustomizationFile;
+pub use target::Target;

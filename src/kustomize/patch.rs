@@ -1,199 +1,128 @@
-//! A kustomization's patches, and the objects that each is for.
+//! The parsed patches of a build, each with the objects that it is for.
+//!
+//! A patch is for what the `target` beside it in the kustomization file selects. With no target, it is for the object
+//! that its own header names: its `kind`, `metadata.name` and `metadata.namespace`.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use regex::Regex;
-
+use super::kustomization_file::KustomizationFile;
+use super::target::{Lineage, Target};
 use crate::model::{Document, Node};
 use crate::paths;
 use crate::text::File;
 use crate::yaml::Style;
 
+/// One document of a patch: part of an object (a strategic merge patch), or a list of JSON patch operations.
 pub struct Patch {
     pub document: Document,
-    /// One for each time that it is listed. With no target, it is for the object that it names.
-    targets: Vec<Option<Target>>,
+    scope: Scope,
 }
 
-/// A field that is not given selects everything.
-#[derive(Clone)]
-pub struct Target {
-    group: Option<Regex>,
-    version: Option<Regex>,
-    kind: Option<Regex>,
-    name: Option<Regex>,
-    namespace: Option<Regex>,
-    labels: String,
-    annotations: String,
+/// The objects that a patch is for. A file can be listed several times, with and without a target.
+#[derive(Clone, Default)]
+struct Scope {
+    targets: Vec<Target>,
+    is_listed_without_target: bool,
+}
+
+impl Scope {
+    /// Adds one listing of the patch, which may have a `target`.
+    fn add(&mut self, target: Option<Node<'_>>) {
+        match target {
+            Some(target) => self.targets.push(Target::new(target)),
+            None => self.is_listed_without_target = true,
+        }
+    }
+
+    /// What these kustomizations apply a file of patches to.
+    fn of_file(file: &File, kustomizations: &[&KustomizationFile]) -> Self {
+        let patch_path = paths::tidy(Path::new(&file.name));
+        let mut scope = Self::default();
+
+        for kustomization in kustomizations {
+            let folder = Path::new(kustomization.file_name()).with_file_name("");
+
+            for entry in kustomization.patches() {
+                let listed = entry.path.unwrap_or(entry.node).text();
+                if paths::tidy(&folder.join(listed)) == patch_path {
+                    scope.add(entry.target);
+                }
+            }
+        }
+        scope
+    }
+
+    /// Whether the patch is for the object that it names. So is one that no list of patches has, such as a plugin's.
+    fn includes_named_object(&self) -> bool {
+        self.is_listed_without_target || self.targets.is_empty()
+    }
 }
 
 impl Patch {
-    pub fn new(document: Document, mut targets: Vec<Option<Target>>) -> Self {
-        if targets.is_empty() {
-            targets.push(None);
+    /// The patches in a file, with the targets that these kustomizations give it.
+    pub fn in_file(file: &Arc<File>, kustomizations: &[&KustomizationFile]) -> Vec<Self> {
+        let scope = Scope::of_file(file, kustomizations);
+        let documents = Document::all_in(file).unwrap_or_default();
+        Self::with_scope(documents, &scope)
+    }
+
+    /// The patches that a kustomization holds as literal blocks (`|`), the only strings whose lines have places in the
+    /// file. A block counts wherever it is, since Flux and Argo CD have their lists of patches below `spec`.
+    pub fn inline(kustomization: &KustomizationFile) -> Vec<Self> {
+        let mut patches = Vec::new();
+
+        for node in kustomization.root().descendants() {
+            if node.style() != Style::Literal {
+                continue;
+            }
+
+            let mut scope = Scope::default();
+            scope.add(node.parent().and_then(|entry| entry.find("target")));
+            patches.extend(Self::with_scope(Document::in_block(node), &scope));
         }
-        Self { document, targets }
+        patches
     }
 
-    /// `bases` are the source objects that the built one may have been made from.
-    pub fn applies_to(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
-        self.targets.iter().any(|target| match target {
-            Some(target) => target.selects_on_the_way(built, bases),
-            None => self.names(built, bases),
-        })
+    fn with_scope(documents: Vec<Document>, scope: &Scope) -> Vec<Self> {
+        let mut patches = Vec::new();
+        for document in documents {
+            let scope = scope.clone();
+            patches.push(Self { document, scope });
+        }
+        patches
     }
 
-    fn names(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
+    /// Whether kustomize may have applied this patch to an object.
+    pub fn applies_to(&self, lineage: Lineage<'_>) -> bool {
+        if self.scope.includes_named_object() && self.names(lineage) {
+            return true;
+        }
+
+        let mut targets = self.scope.targets.iter();
+        targets.any(|target| target.selects_on_the_way(lineage))
+    }
+
+    /// Whether the patch's header may name an object. A JSON patch has no header, so it may be for any.
+    fn names(&self, lineage: Lineage<'_>) -> bool {
         let patch = self.document.root();
+        if patch.is_list() {
+            return true;
+        }
+
+        if patch.get("kind").text() != lineage.built.get("kind").text() {
+            return false;
+        }
+        if !lineage.may_pass_through_name(patch.at("metadata.name").text()) {
+            return false;
+        }
+
         let namespace = patch.at("metadata.namespace").text();
-        let is_in_it = |object: &Node<'_>| {
-            object.at("metadata.namespace").str_or(namespace) == Some(namespace)
-        };
-        patch.is_list()
-            || patch.get("kind").text() == built.get("kind").text()
-                && is_name_on_the_way(patch.at("metadata.name").text(), built, bases)
-                && (namespace.is_empty() || bases.iter().chain([&built]).any(is_in_it))
+        namespace.is_empty() || lineage.stages().any(|stage| may_be_in(stage, namespace))
     }
 }
 
-/// Whether a mapping with the fields of a patch's target names this kind, and may select this object.
-pub fn selects(selector: Node<'_>, built: Node<'_>, bases: &[Node<'_>]) -> bool {
-    selector.get("kind").exists() && Target::new(selector).selects(built, bases)
-}
-
-/// Each kustomization between a base and the built object may add a prefix and a suffix to its name.
-fn is_name_on_the_way(name: &str, built: Node<'_>, bases: &[Node<'_>]) -> bool {
-    built.at("metadata.name").text().contains(name)
-        && (bases.is_empty()
-            || bases
-                .iter()
-                .any(|base| name.contains(base.at("metadata.name").text())))
-}
-
-impl Target {
-    fn of(entry: Node<'_>) -> Option<Self> {
-        entry.find("target").map(Self::new)
-    }
-
-    pub fn new(target: Node<'_>) -> Self {
-        let pattern = |key| {
-            Regex::new(&format!(
-                "^(?:{})$",
-                target.find(key)?.str().filter(|text| !text.is_empty())?
-            ))
-            .ok()
-        };
-        Self {
-            group: pattern("group"),
-            version: pattern("version"),
-            kind: pattern("kind"),
-            name: pattern("name"),
-            namespace: pattern("namespace"),
-            labels: target.get("labelSelector").text().to_owned(),
-            annotations: target.get("annotationSelector").text().to_owned(),
-        }
-    }
-
-    /// Like `selects`, but also by a name that the object has only between its base and the end of the build.
-    pub fn selects_on_the_way(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
-        self.selects(built, bases)
-            || self.name.as_ref().is_some_and(|name| {
-                let name = name
-                    .as_str()
-                    .trim_start_matches("^(?:")
-                    .trim_end_matches(")$");
-                is_name_on_the_way(name, built, bases)
-                    && Self {
-                        name: None,
-                        ..self.clone()
-                    }
-                    .selects(built, bases)
-            })
-    }
-
-    /// This target without its namespace, labels and annotations, which a kustomization on the way may set.
-    pub fn by_type_and_name(&self) -> Self {
-        Self {
-            namespace: None,
-            labels: String::new(),
-            annotations: String::new(),
-            ..self.clone()
-        }
-    }
-
-    pub fn selects(&self, built: Node<'_>, bases: &[Node<'_>]) -> bool {
-        let forms = || bases.iter().copied().chain([built]);
-        let fits = |pattern: &Option<Regex>, keys, default| {
-            let text = |object: Node<'_>| {
-                Node::at(object, keys)
-                    .str_or(default)
-                    .unwrap_or_default()
-                    .to_owned()
-            };
-            pattern
-                .as_ref()
-                .is_none_or(|pattern| forms().any(|object| pattern.is_match(&text(object))))
-        };
-        let is_of_type = |object: Node<'_>| {
-            let api_version = object.get("apiVersion").text();
-            let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
-            [(&self.group, group), (&self.version, version)]
-                .iter()
-                .all(|(pattern, text)| pattern.as_ref().is_none_or(|it| it.is_match(text)))
-        };
-        fits(&self.kind, "kind", "")
-            && forms().any(is_of_type)
-            && fits(&self.name, "metadata.name", "")
-            && fits(&self.namespace, "metadata.namespace", "default")
-            && forms().any(|object| may_match(&self.labels, object.at("metadata.labels")))
-            && forms().any(|object| may_match(&self.annotations, object.at("metadata.annotations")))
-    }
-}
-
-/// Only `key=value` and `key!=value` are judged.
-fn may_match(selector: &str, map: Node<'_>) -> bool {
-    selector
-        .split(',')
-        .filter_map(|term| term.split_once('='))
-        .all(|(key, value)| {
-            let found = map.find(key.trim_end_matches('!').trim()).map(Node::text);
-            (found == Some(value.trim_start_matches('=').trim())) != key.ends_with('!')
-        })
-}
-
-/// The targets that these kustomizations give a file of patches.
-pub fn targets_of(file: &File, kustomizations: &[Document]) -> Vec<Option<Target>> {
-    let mut targets = Vec::new();
-    for kustomization in kustomizations {
-        let folder = Path::new(&kustomization.provenance.file().name).with_file_name("");
-        let is_it = |entry: &Node<'_>| {
-            let path = entry.find("path").unwrap_or(*entry).text();
-            paths::tidy(&folder.join(path)) == paths::tidy(Path::new(&file.name))
-        };
-        let lists = ["patches", "patchesJson6902", "patchesStrategicMerge"]
-            .map(|key| kustomization.root().get(key));
-        targets.extend(
-            lists
-                .into_iter()
-                .flat_map(Node::items)
-                .filter(is_it)
-                .map(Target::of),
-        );
-    }
-    targets
-}
-
-/// The patches that a kustomization holds as literal blocks.
-pub fn inline(kustomization: &Document) -> Vec<Patch> {
-    let blocks = kustomization
-        .root()
-        .descendants()
-        .filter(|node| node.style() == Style::Literal);
-    let patches = |block: Node<'_>| {
-        let target = block.parent().and_then(Target::of);
-        Document::in_block(block)
-            .into_iter()
-            .map(move |document| Patch::new(document, vec![target.clone()]))
-    };
-    blocks.flat_map(patches).collect()
+/// Whether an object is in this namespace, or names none.
+fn may_be_in(object: Node<'_>, namespace: &str) -> bool {
+    object.at("metadata.namespace").str_or(namespace) == Some(namespace)
 }

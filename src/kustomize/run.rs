@@ -1,201 +1,145 @@
-//! Gets what kustomize prints for a kustomization, from the cache or from the real program.
+//! Gets what kustomize prints for a kustomization, from a cache or from the real program.
+//!
+//! Within one run of kcheck, each build is done only once. Between runs, its output is cached if its files alone
+//! decide it. kustomize builds from a temporary copy of the files (a mirror) if the output is to be cached, or if the
+//! files are not as on disk, like those of a commit. Otherwise it builds in place.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::cache::{self, Digest};
+use super::arguments;
+use super::error::KustomizeError;
+use super::inputs::Inputs;
+use super::kustomization::Kustomization;
+use crate::cache::{self, Digest, Slot};
 use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
-use crate::kustomize::Kustomization;
 use crate::program::{self, Fault};
 use crate::settings::Settings;
 use crate::text::File;
-use crate::text::atomic::repository_of;
 use crate::{paths, redact};
 
+/// The programs that can build, in the order in which they are tried, each with the arguments that print its version.
 const PROGRAMS: [(&str, &[&str]); 2] = [
     ("kustomize", &["version"]),
     ("kubectl", &["version", "--client"]),
 ];
 
-/// A file with its bytes. A folder has none, and neither has a file that cannot be read.
-type Input = (PathBuf, Option<Vec<u8>>);
+/// Gives the text of one of the build's files, marked as private if it is.
+type ReadFile<'a> = &'a dyn Fn(&Path) -> Option<Arc<File>>;
 
-/// `read` gives the files whose secret and private values are cut from a failure's message.
+/// The YAML that kustomize builds. `read` gives the files whose secret and private values are cut from a failure's
+/// message.
 pub fn output(
     kustomization: &Kustomization,
     view: &View,
     settings: &Settings,
-    read: &dyn Fn(&Path) -> Option<Arc<File>>,
+    read: ReadFile<'_>,
 ) -> Result<Arc<String>> {
-    let (folder, view) = (
-        &kustomization.folder,
-        &view.with_edits(kustomization.rewritten.clone()),
-    );
-    let (inputs, arguments) = (
-        inputs(kustomization, view)?,
-        arguments(kustomization, settings),
-    );
-    let digest = digest(folder, &inputs, &arguments, view);
-    let run = |mirror: Option<&Mirror>| {
-        let target = mirror.map_or_else(|| paths::as_argument(folder), |it| it.path(folder));
-        let output = build(&target, &arguments, settings);
-        let output =
-            output.map_err(|fault| fault.reworded(|message| Mirror::tidy(mirror, message)))?;
-        Ok(String::from_utf8_lossy(&output).into_owned())
+    let view = view.with_edits(kustomization.rewritten.clone());
+    let run = Run {
+        kustomization,
+        view: &view,
+        settings,
+        inputs: Inputs::read(kustomization, &view)?,
+        arguments: arguments::for_build(kustomization, settings),
     };
-    // A failure names the folder.
-    view.once(
-        cache::digest([&digest, folder.as_os_str().as_encoded_bytes()]),
-        || {
-            let is_known = |(path, bytes): &Input| bytes.is_some() || view.is_folder(path);
-            let is_fingerprinted =
-                kustomization.reads_only_its_files() && inputs.iter().all(is_known);
-            let slot = is_fingerprinted
-                .then(|| crate::build::cache_slot(&PROGRAMS, &digest, view, settings))
-                .flatten();
-            if let Some(text) = slot.as_ref().and_then(cache::Slot::read) {
-                return Ok(text);
+
+    let folder = &kustomization.folder;
+    let digest = run.inputs.digest(folder, &run.arguments, &view);
+
+    // A failure names the folder, so two folders with the same files do not share a result.
+    let key = cache::digest([&digest, folder.as_os_str().as_encoded_bytes()]);
+    view.once(key, || run.cached_or_built(&digest, read))
+}
+
+/// One build, ready to be run.
+struct Run<'a> {
+    kustomization: &'a Kustomization,
+    view: &'a View,
+    settings: &'a Settings,
+    inputs: Inputs,
+    arguments: Vec<String>,
+}
+
+impl Run<'_> {
+    fn cached_or_built(&self, digest: &Digest, read: ReadFile<'_>) -> Result<String> {
+        let slot = self.cache_slot(digest);
+        if let Some(text) = slot.as_ref().and_then(Slot::read) {
+            return Ok(text);
+        }
+
+        // What is cached is built from just the bytes in its digest, so no other file and no later edit has a part.
+        let mirror = if !self.view.is_as_on_disk() {
+            Some(self.inputs.mirror(self.view)?)
+        } else if slot.is_some() {
+            self.inputs.mirror(self.view).ok()
+        } else {
+            None
+        };
+
+        let built = match (&mirror, &slot) {
+            (Some(mirror), Some(slot)) => self.build_and_cache(mirror, slot),
+            _ => self.build(mirror.as_ref()),
+        };
+        built.map_err(|fault| self.failure(fault, read))
+    }
+
+    /// The build's place in the cache. `None` if the digest does not cover all that decides the output.
+    fn cache_slot(&self, digest: &Digest) -> Option<Slot> {
+        if !self.kustomization.reads_only_its_files() || !self.inputs.are_complete(self.view) {
+            return None;
+        }
+        crate::build::cache_slot(&PROGRAMS, digest, self.view, self.settings)
+    }
+
+    fn build_and_cache(&self, mirror: &Mirror, slot: &Slot) -> std::result::Result<String, Fault> {
+        match self.build(Some(mirror)) {
+            Ok(text) => {
+                slot.write(&text);
+                Ok(text)
             }
-            // What is kept is built from just the bytes in its digest, so no edit meanwhile and no other file has a part.
-            let mirror = match view.is_as_on_disk() {
-                true => slot.as_ref().and_then(|_| view.mirror(&inputs).ok()),
-                false => Some(view.mirror(&inputs)?),
-            };
-            let built = match (run(mirror.as_ref()), slot.filter(|_| mirror.is_some())) {
-                (Ok(text), Some(slot)) => Ok(text).inspect(|text| slot.write(text)),
-                (Err(Fault::Failed(_)), Some(_)) if view.is_as_on_disk() => run(None),
-                (built, _) => built,
-            };
-            built.map_err(|fault: Fault| {
-                let read: Vec<Arc<File>> = kustomization
-                    .files
-                    .iter()
-                    .filter_map(|(it, _)| read(it))
-                    .collect();
-                let fault = fault.reworded(|message| redact::program_message(message, &read));
-                advise(
-                    kustomization,
-                    fault.explain(
-                        "kustomize",
-                        &format!("build {}", paths::display_name(folder)),
-                    ),
-                )
-            })
-        },
-    )
-}
-
-/// The files that the build reads, and the folders that it needs.
-fn inputs(kustomization: &Kustomization, view: &View) -> Result<Vec<Input>> {
-    let in_trees = kustomization
-        .trees
-        .iter()
-        .map(|tree| view.all_below(tree))
-        .collect::<Result<Vec<_>>>()?;
-    let mut paths: Vec<PathBuf> = kustomization
-        .files
-        .iter()
-        .map(|(path, _)| path.clone())
-        .collect();
-    // kustomize refuses a folder with two kustomization files.
-    let rivals = kustomization
-        .markers()
-        .filter(|marker| !paths.contains(marker) && view.is_file(marker));
-    paths.extend(
-        rivals
-            .collect::<Vec<_>>()
-            .into_iter()
-            .chain(in_trees.into_iter().flatten()),
-    );
-    view.prepare(paths.iter().map(PathBuf::as_path));
-    let files = paths
-        .into_iter()
-        .map(|path| (view.bytes(&path).ok(), path))
-        .map(|(bytes, path)| (path, bytes));
-    Ok(files
-        .chain(kustomization.bases.iter().map(|base| (base.clone(), None)))
-        .collect())
-}
-
-/// A digest of a build's inputs and arguments, which is the same wherever the repository is checked out.
-fn digest(folder: &Path, inputs: &[Input], arguments: &[String], view: &View) -> Digest {
-    let folder = view.real(folder);
-    let layout = inputs
-        .iter()
-        .map(|(path, bytes)| (paths::relative(&folder, &view.real(path)), bytes.is_some()));
-    let layout = format!("{arguments:?} {:?}", layout.collect::<Vec<_>>());
-    cache::digest(
-        inputs
-            .iter()
-            .filter_map(|(_, bytes)| bytes.as_deref())
-            .chain([layout.as_bytes()]),
-    )
-}
-
-/// A build that kcheck found by itself gets the flags that it plainly needs, where they reach nothing outside the tree.
-fn arguments(kustomization: &Kustomization, settings: &Settings) -> Vec<String> {
-    let mut arguments = settings.kustomize_args.clone();
-    let is_given = |flag: &str| {
-        settings
-            .kustomize_args
-            .iter()
-            .any(|own| own.starts_with(flag))
-    };
-    let here = paths::absolute(&kustomization.folder);
-    let top = repository_of(&here).map_or_else(|| paths::absolute("."), Path::to_owned);
-    let is_inside = |path: &PathBuf| {
-        path.canonicalize()
-            .unwrap_or_else(|_| paths::absolute(path))
-            .starts_with(&top)
-    };
-    if settings.is_found && kustomization.remotes.is_empty() {
-        let mut paths = kustomization
-            .files
-            .iter()
-            .map(|(path, _)| path)
-            .chain(&kustomization.trees);
-        let is_contained = !is_given("--load") && paths.all(is_inside);
-        arguments.extend(is_contained.then(|| "--load-restrictor=LoadRestrictionsNone".to_owned()));
-        arguments.extend(
-            (kustomization.has_charts && !is_given("--enable-helm"))
-                .then(|| "--enable-helm".to_owned()),
-        );
-    }
-    arguments
-}
-
-fn build(
-    folder: &Path,
-    arguments: &[String],
-    settings: &Settings,
-) -> std::result::Result<Vec<u8>, Fault> {
-    let run = |program, verb| {
-        let mut command = program::outside_repository(program);
-        program::run(
-            command.arg(verb).args(arguments).arg(folder),
-            &[],
-            settings.timeout,
-        )
-    };
-    match run("kustomize", "build") {
-        Err(Fault::NotInstalled) => run("kubectl", "kustomize"),
-        other => other,
-    }
-}
-
-fn advise(kustomization: &Kustomization, failure: Failure) -> Failure {
-    match failure.help {
-        None if failure.message.contains("--enable-") => {
-            failure.help("if you trust it, pass that flag with --kustomize-arg")
+            // The mirror may lack a file that kustomize wants, so the real folder decides.
+            Err(Fault::Failed(_)) if self.view.is_as_on_disk() => self.build(None),
+            Err(fault) => Err(fault),
         }
-        None if failure.message.contains("is not in or below") => failure.help(
-            "if that is intended, pass --kustomize-arg=--load-restrictor=LoadRestrictionsNone",
-        ),
-        None if !kustomization.remotes.is_empty() => {
-            failure.help("if the network is at fault, --offline skips the builds that need it")
+    }
+
+    /// Builds in a mirror, or in place if there is none.
+    fn build(&self, mirror: Option<&Mirror>) -> std::result::Result<String, Fault> {
+        let folder = match mirror {
+            Some(mirror) => mirror.path(&self.kustomization.folder),
+            None => paths::as_argument(&self.kustomization.folder),
+        };
+
+        let mut printed = self.run_program("kustomize", "build", &folder);
+        if matches!(printed, Err(Fault::NotInstalled)) {
+            printed = self.run_program("kubectl", "kustomize", &folder);
         }
-        None => failure.help("mend the kustomization, or leave it out with exclude in kcheck.toml"),
-        Some(_) => failure,
+
+        match printed {
+            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            Err(fault) => Err(fault.reworded(|message| Mirror::tidy(mirror, message))),
+        }
+    }
+
+    fn run_program(
+        &self,
+        name: &str,
+        subcommand: &str,
+        folder: &Path,
+    ) -> std::result::Result<Vec<u8>, Fault> {
+        let mut command = program::outside_repository(name);
+        command.arg(subcommand).args(&self.arguments).arg(folder);
+        program::run(&mut command, &[], self.settings.timeout)
+    }
+
+    /// The failure to report. kustomize may quote its input, so secret and private values are cut from its message.
+    fn failure(&self, fault: Fault, read: ReadFile<'_>) -> Failure {
+        let paths = self.kustomization.paths();
+        let files: Vec<Arc<File>> = paths.filter_map(|path| read(path)).collect();
+
+        let redacted = fault.reworded(|message| redact::program_message(message, &files));
+        KustomizeError::new(redacted).into_failure(self.kustomization)
     }
 }

@@ -1,150 +1,244 @@
-//! The two ways in which a patch names its object: by a `target`, or by its own header.
+//! Finds the patches that name an object which upstream has renamed or removed.
+//!
+//! A patch names its object in one of two ways. Its own header (`apiVersion`, `kind`, `metadata`) names exactly one,
+//! so each stale field gets the new value. A `target` can select many, by regular expressions, so it is rewritten only
+//! if it then selects the same objects as before.
 
-use super::passage::ObjectHistory;
-use super::{Overlay, Resources, StaleReference};
+use super::matcher::Matcher;
+use super::object_history::ObjectHistory;
+use super::resources::Resources;
+use super::stale_reference::StaleReference;
 use crate::kustomize::Target;
 use crate::model::{Document, Node, Object};
 
-type Field = (&'static str, fn(&Object) -> &str);
+const HEADER_FIELDS: [&str; 4] = ["apiVersion", "kind", "metadata.name", "metadata.namespace"];
 
-const OF_TARGET: [Field; 5] = [
-    ("name", Object::name),
-    ("kind", Object::kind),
-    ("namespace", Object::namespace),
-    ("group", |object| object.identity.group()),
-    ("version", |object| object.identity.version()),
+/// A field of a target, and the value of an object that it is matched against.
+struct TargetField {
+    key: &'static str,
+    value_of: fn(&Object) -> &str,
+}
+
+const TARGET_FIELDS: [TargetField; 5] = [
+    TargetField {
+        key: "name",
+        value_of: Object::name,
+    },
+    TargetField {
+        key: "kind",
+        value_of: Object::kind,
+    },
+    TargetField {
+        key: "namespace",
+        value_of: Object::namespace,
+    },
+    TargetField {
+        key: "group",
+        value_of: |object| object.identity.group(),
+    },
+    TargetField {
+        key: "version",
+        value_of: |object| object.identity.version(),
+    },
 ];
 
-/// Whether a patch with no target is for this object.
-pub fn names(overlay: &Overlay, patch: Node<'_>, object: &Object) -> bool {
-    let namespace = patch.at("metadata.namespace").text();
-    ["apiVersion", "kind", "metadata.name"]
-        .iter()
-        .all(|keys| patch.at(keys).text() == object.at(keys).text())
-        && (overlay.moves_objects
-            || namespace.is_empty()
-            || [namespace, ""].contains(&object.namespace()))
+/// The stale fields in the header of a patch that was for this object, and now names no resource.
+pub fn in_header<'a>(patch: Node<'a>, history: &ObjectHistory<'a>) -> Vec<StaleReference<'a>> {
+    let message = format!("this patch is for {}", history.describe());
+
+    let Some(ours) = history.ours else {
+        let name = patch.at("metadata.name");
+        return vec![StaleReference::new(name, history, None, message)];
+    };
+    let Some(upstream) = history.upstream else {
+        return Vec::new();
+    };
+
+    let mut stale = Vec::new();
+    for path in HEADER_FIELDS {
+        let written = patch.at(path);
+        let old = history.base.at(path).text();
+        let new = ours.at(path).text();
+
+        let is_changed_by_upstream = old != new && upstream.at(path).text() == new;
+        if !written.is(old) || !is_changed_by_upstream {
+            continue;
+        }
+
+        let replacement = if new.is_empty() {
+            None
+        } else {
+            Some(new.to_owned())
+        };
+        stale.push(StaleReference::new(
+            written,
+            history,
+            replacement,
+            message.clone(),
+        ));
+    }
+    stale
 }
 
-pub fn in_header<'a>(patch: Node<'a>, passage: &ObjectHistory<'a>) -> Vec<StaleReference<'a>> {
-    let message = format!(
-        "this patch is for {}, {}",
-        passage.was.identity,
-        passage.deed()
-    );
-    let Some(own) = passage.own else {
-        return vec![StaleReference::new(
-            patch.at("metadata.name"),
-            passage,
-            None,
-            message,
-        )];
-    };
-    let stale = |keys| {
-        let (written, was, now) = (
-            patch.at(keys),
-            passage.was.at(keys).text(),
-            own.at(keys).text(),
-        );
-        let is_upstreams = passage.now.is_some_and(|it| it.at(keys).text() == now);
-        let replacement = (!now.is_empty()).then(|| now.to_owned());
-        (written.is(was) && was != now && is_upstreams)
-            .then(|| StaleReference::new(written, passage, replacement, message.clone()))
-    };
-    ["apiVersion", "kind", "metadata.name", "metadata.namespace"]
-        .into_iter()
-        .filter_map(stale)
-        .collect()
-}
-
+/// The stale fields of a target that selected an object in the base, and no longer does.
 pub fn in_target<'a>(
-    overlay: &Overlay,
-    target: Node<'a>,
-    passages: &[ObjectHistory<'a>],
+    node: Node<'a>,
+    matcher: Matcher,
+    histories: &[ObjectHistory<'a>],
     resources: &Resources<'_>,
 ) -> Vec<StaleReference<'a>> {
-    let selects = |selector: &Target, object: Option<&Object>| {
-        object.is_some_and(|it| selector.selects(it.root(), &[]))
-    };
-    let old = overlay.selector(target);
-    let is_lost = |it: &&ObjectHistory<'_>| {
-        selects(&old, Some(it.was)) && !selects(&old, it.now) && !selects(&old, it.own)
-    };
-    let (moved, removed): (Vec<_>, Vec<_>) = passages
-        .iter()
-        .filter(is_lost)
-        .partition(|it| it.own.is_some());
-    let all = || {
-        resources
-            .objects
-            .iter()
-            .chain(passages.iter().filter_map(|it| it.own))
-    };
-    let stale = |node, passage: &ObjectHistory<'a>, replacement| {
-        StaleReference::new(
-            node,
-            passage,
-            replacement,
-            format!(
-                "this target selected {}, {}",
-                passage.was.identity,
-                passage.deed()
-            ),
-        )
-    };
-    let lost =
-        |passage: &&ObjectHistory<'a>| stale(target.find("name").unwrap_or(target), passage, None);
-    if moved.is_empty() {
-        let is_idle = !all()
-            .chain(resources.built.objects())
-            .any(|it| selects(&old, Some(it)));
-        return removed
-            .first()
-            .filter(|_| is_idle)
-            .map(lost)
-            .into_iter()
-            .collect();
-    }
+    let target = matcher.target(node);
 
-    let (mut rewritten, mut cures) = (target.to_plain_json(), Vec::new());
-    for (key, of) in OF_TARGET {
-        let renames = moved
-            .iter()
-            .filter_map(|it| Some((of(it.was), of(it.own?))));
-        let written = target.get(key).text();
-        let text = renames.fold(written.to_owned(), |text, (was, now)| {
-            with_alternative(&text, was, now)
-        });
-        if text != written {
-            rewritten[key] = text.clone().into();
-            cures.push(stale(target.get(key), moved[0], Some(text)));
+    let mut renamed = Vec::new();
+    let mut first_removed = None;
+    for history in histories {
+        if !has_lost(&target, history) {
+            continue;
+        }
+        match history.ours {
+            Some(ours) => renamed.push(Renamed { history, ours }),
+            None => first_removed = first_removed.or(Some(history)),
         }
     }
-    // It must select what it did, no more and no less.
-    let is_same = |new: Target| {
-        let is_moved = |object: &Object| {
-            moved
-                .iter()
-                .any(|it| it.own.is_some_and(|own| std::ptr::eq(own, object)))
-        };
-        all().all(|it| selects(&new, Some(it)) == (selects(&old, Some(it)) || is_moved(it)))
+
+    if let Some(first) = renamed.first() {
+        let rewrite = Rewrite::new(node, &renamed);
+        let candidates = known_objects(histories, resources);
+
+        if rewrite.selects_same(&target, matcher, &renamed, candidates) {
+            return rewrite.stale_fields;
+        }
+        return vec![without_replacement(node, first.history)];
+    }
+
+    // A target that has lost only removed objects is still of use while it selects any other.
+    let Some(removed) = first_removed else {
+        return Vec::new();
     };
-    let documents = Document::embedded(&rewritten.to_string()).unwrap_or_default();
-    match documents
-        .first()
-        .is_some_and(|it| is_same(overlay.selector(it.root())))
-    {
-        true => cures,
-        false => moved.first().map(lost).into_iter().collect(),
+    let mut candidates = known_objects(histories, resources).chain(resources.built.objects());
+    if candidates.any(|object| target.selects(object.root())) {
+        return Vec::new();
+    }
+    vec![without_replacement(node, removed)]
+}
+
+/// An object that a target no longer selects, though our build still has it.
+struct Renamed<'h, 'a> {
+    history: &'h ObjectHistory<'a>,
+    ours: &'a Object,
+}
+
+/// Whether a target selected an object in the base, and selects it neither upstream nor in our build.
+fn has_lost(target: &Target, history: &ObjectHistory<'_>) -> bool {
+    let selects = |object: &Object| target.selects(object.root());
+
+    selects(history.base)
+        && !history.upstream.is_some_and(selects)
+        && !history.ours.is_some_and(selects)
+}
+
+/// Every object that a target may meet, as far as is known. One may come twice.
+fn known_objects<'o>(
+    histories: &'o [ObjectHistory<'o>],
+    resources: &'o Resources<'o>,
+) -> impl Iterator<Item = &'o Object> {
+    let followed = histories.iter().filter_map(|history| history.ours);
+    resources.objects.iter().chain(followed)
+}
+
+fn stale_target<'a>(
+    node: Node<'a>,
+    history: &ObjectHistory<'a>,
+    replacement: Option<String>,
+) -> StaleReference<'a> {
+    let message = format!("this target selected {}", history.describe());
+    StaleReference::new(node, history, replacement, message)
+}
+
+/// Reports a target that no new text would mend, at its `name` if it has one.
+fn without_replacement<'a>(target: Node<'a>, history: &ObjectHistory<'a>) -> StaleReference<'a> {
+    let node = target.find("name").unwrap_or(target);
+    stale_target(node, history, None)
+}
+
+/// A target with the new values of the renamed objects in place of the old ones.
+struct Rewrite<'a> {
+    /// The whole new target.
+    target: serde_json::Value,
+    /// The fields that differ, each with its new text.
+    stale_fields: Vec<StaleReference<'a>>,
+}
+
+impl<'a> Rewrite<'a> {
+    /// `renamed` is not empty. The messages name its first object.
+    fn new(node: Node<'a>, renamed: &[Renamed<'_, 'a>]) -> Self {
+        let mut target = node.to_plain_json();
+        let mut stale_fields = Vec::new();
+
+        for TargetField { key, value_of } in TARGET_FIELDS {
+            let field = node.get(key);
+
+            let mut pattern = field.text().to_owned();
+            for object in renamed {
+                let old = value_of(object.history.base);
+                let new = value_of(object.ours);
+                pattern = replace_alternative(&pattern, old, new);
+            }
+
+            if pattern != field.text() {
+                target[key] = pattern.clone().into();
+                stale_fields.push(stale_target(field, renamed[0].history, Some(pattern)));
+            }
+        }
+
+        Self {
+            target,
+            stale_fields,
+        }
+    }
+
+    /// Whether the new target selects the renamed objects and what the old one still does, no more and no less.
+    fn selects_same<'o>(
+        &self,
+        old: &Target,
+        matcher: Matcher,
+        renamed: &[Renamed<'_, '_>],
+        candidates: impl Iterator<Item = &'o Object>,
+    ) -> bool {
+        let documents = Document::embedded(&self.target.to_string()).unwrap_or_default();
+        let Some(document) = documents.first() else {
+            return false;
+        };
+        let new = matcher.target(document.root());
+
+        for object in candidates {
+            let is_renamed = renamed.iter().any(|other| std::ptr::eq(other.ours, object));
+            let is_wanted = is_renamed || old.selects(object.root());
+            if new.selects(object.root()) != is_wanted {
+                return false;
+            }
+        }
+        true
     }
 }
 
-/// A pattern such as `a` or `(a|b)`, with one alternative replaced.
-fn with_alternative(pattern: &str, was: &str, now: &str) -> String {
-    const MARKS: [char; 5] = ['|', '(', ')', '^', '$'];
-    let replaced = |part: &str| match part.strip_prefix(was).filter(|_| !was.is_empty()) {
-        Some(mark) if mark.trim_start_matches(MARKS).is_empty() => format!("{now}{mark}"),
-        _ => part.to_owned(),
-    };
-    pattern.split_inclusive(MARKS).map(replaced).collect()
+/// Replaces a whole alternative in a pattern. For `web` to `app`, `(web|web-ui)` becomes `(app|web-ui)`.
+fn replace_alternative(pattern: &str, old: &str, new: &str) -> String {
+    const OPERATORS: [char; 5] = ['|', '(', ')', '^', '$'];
+
+    if old.is_empty() {
+        return pattern.to_owned();
+    }
+
+    let mut replaced = String::new();
+    for part in pattern.split_inclusive(OPERATORS) {
+        match part.strip_prefix(old) {
+            Some(rest) if rest.trim_start_matches(OPERATORS).is_empty() => {
+                replaced.push_str(new);
+                replaced.push_str(rest);
+            }
+            _ => replaced.push_str(part),
+        }
+    }
+    replaced
 }

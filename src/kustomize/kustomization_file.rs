@@ -1,0 +1,168 @@
+//! One parsed `kustomization.yaml`, with a method for each field that kcheck reads.
+//!
+//! The methods give typed entries that point into the parsed document, so calling one copies and parses nothing.
+//! A field that is missing, or has the wrong type, reads as empty.
+
+use std::sync::Arc;
+
+use super::entries::{
+    Generator, GeneratorKind, HelmChart, ImageEntry, PatchEntry, PatchList, Replacement,
+    ReplicasEntry,
+};
+use crate::load;
+use crate::model::{Document, Node};
+use crate::text::File;
+
+pub struct KustomizationFile {
+    document: Document,
+}
+
+impl KustomizationFile {
+    /// Parses a file as kustomize would take it. `None` unless it is exactly one well-formed document.
+    pub fn parse(file: &Arc<File>) -> Option<Self> {
+        let document = load::parse_data(file).ok()??;
+        Some(Self { document })
+    }
+
+    /// Parses each document of a file, or none if the file is not well formed. There can be several in the file of a
+    /// Flux or Argo CD object, which counts as a kustomization of the build that it changes.
+    pub fn parse_all(file: &Arc<File>) -> Vec<Self> {
+        let documents = Document::all_in(file).unwrap_or_default();
+        documents
+            .into_iter()
+            .map(|document| Self { document })
+            .collect()
+    }
+
+    /// The whole document, for a search through fields of any name.
+    pub fn root(&self) -> Node<'_> {
+        self.document.root()
+    }
+
+    /// The path of the file.
+    pub fn file_name(&self) -> &str {
+        &self.document.provenance.file().name
+    }
+
+    pub fn is_component(&self) -> bool {
+        self.root().get("kind").is("Component")
+    }
+
+    /// Whether this is an object with a `spec`, such as Flux's and Argo CD's, and not a file that kustomize reads.
+    pub fn is_custom_resource(&self) -> bool {
+        self.root().get("spec").exists()
+    }
+
+    /// Whether a key begins with a capital. kustomize takes `Resources` for `resources`, and the methods here do not.
+    pub fn has_capitalized_key(&self) -> bool {
+        let mut entries = self.root().entries();
+        entries.any(|(key, _)| key.starts_with(char::is_uppercase))
+    }
+
+    /// Whether it moves its resources to a namespace.
+    pub fn sets_namespace(&self) -> bool {
+        self.root().get("namespace").exists()
+    }
+
+    pub fn name_prefix(&self) -> &str {
+        self.root().get("namePrefix").text()
+    }
+
+    pub fn name_suffix(&self) -> &str {
+        self.root().get("nameSuffix").text()
+    }
+
+    /// The files, folders and addresses in `resources`.
+    pub fn resources(&self) -> impl Iterator<Item = &str> {
+        self.root().get("resources").strings()
+    }
+
+    /// The folders and addresses in `components`.
+    pub fn components(&self) -> impl Iterator<Item = &str> {
+        self.root().get("components").strings()
+    }
+
+    /// The folders and addresses in `bases`, which is an older form of `resources`.
+    pub fn bases(&self) -> impl Iterator<Item = &str> {
+        self.root().get("bases").strings()
+    }
+
+    /// The entries of all three lists of patches.
+    pub fn patches(&self) -> impl Iterator<Item = PatchEntry<'_>> {
+        self.patches_in(PatchList::Patches)
+            .chain(self.patches_in(PatchList::Json6902))
+            .chain(self.patches_in(PatchList::StrategicMerge))
+    }
+
+    pub fn patches_in(&self, list: PatchList) -> impl Iterator<Item = PatchEntry<'_>> {
+        self.items(list.key()).map(PatchEntry::new)
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = ImageEntry<'_>> {
+        self.items("images").map(ImageEntry::new)
+    }
+
+    pub fn replicas(&self) -> impl Iterator<Item = ReplicasEntry<'_>> {
+        self.items("replicas").map(ReplicasEntry::new)
+    }
+
+    pub fn replacements(&self) -> impl Iterator<Item = Replacement<'_>> {
+        self.items("replacements").map(Replacement::new)
+    }
+
+    /// The generators of ConfigMaps, and then those of Secrets.
+    pub fn generators(&self) -> impl Iterator<Item = Generator<'_>> {
+        self.generators_of(GeneratorKind::ConfigMap)
+            .chain(self.generators_of(GeneratorKind::Secret))
+    }
+
+    pub fn generators_of(&self, kind: GeneratorKind) -> impl Iterator<Item = Generator<'_>> {
+        self.items(kind.key()).map(Generator::new)
+    }
+
+    /// The configurations of plugins. Each is a path or, if it has several lines, the YAML itself.
+    pub fn plugins(&self) -> impl Iterator<Item = &str> {
+        let root = self.root();
+        root.get("generators")
+            .strings()
+            .chain(root.get("transformers").strings())
+            .chain(root.get("validators").strings())
+    }
+
+    /// Whether either list of charts has anything in it.
+    pub fn lists_charts(&self) -> bool {
+        let root = self.root();
+        root.get("helmCharts").len() > 0 || root.get("helmChartInflationGenerator").len() > 0
+    }
+
+    pub fn helm_charts(&self) -> impl Iterator<Item = HelmChart<'_>> {
+        self.items("helmCharts").map(HelmChart::new)
+    }
+
+    /// The charts in `helmChartInflationGenerator`, which is an older form of `helmCharts`.
+    pub fn legacy_helm_charts(&self) -> impl Iterator<Item = HelmChart<'_>> {
+        self.items("helmChartInflationGenerator")
+            .map(HelmChart::new)
+    }
+
+    /// The folder that holds the charts, relative to the kustomization's own.
+    pub fn chart_home(&self) -> &str {
+        let given = self.root().at("helmGlobals.chartHome").str();
+        given.unwrap_or(HelmChart::DEFAULT_HOME)
+    }
+
+    /// The path of a custom OpenAPI schema.
+    pub fn openapi_path(&self) -> Option<&str> {
+        self.root().at("openapi.path").str()
+    }
+
+    /// For a Flux Kustomization: the name and value of each variable that Flux substitutes after the build.
+    pub fn flux_variables(&self) -> impl Iterator<Item = (&str, Node<'_>)> {
+        self.root().at("spec.postBuild.substitute").entries()
+    }
+
+    /// The untyped items of the list under a key.
+    pub(super) fn items(&self, key: &'static str) -> impl Iterator<Item = Node<'_>> {
+        self.root().get(key).items()
+    }
+}

@@ -1,0 +1,179 @@
+//! Answers the questions that the rest of kcheck asks about where a field of kustomize's output came from.
+//!
+//! Each built document points to its build's `Origins`, through the `Builder` trait. A finding asks it for the place
+//! to report. An edit asks it which line to change, and which patches must change along with an object.
+
+use std::sync::Arc;
+
+use super::sources::Sources;
+use super::target::{Lineage, Target, split_api_version};
+use super::trace;
+use crate::build::trace::Traced;
+use crate::model::{Builder, ChartTemplate, Node};
+use crate::redact::Redacted;
+use crate::text::{File, Place};
+
+/// Where the objects of one build came from.
+pub struct Origins {
+    /// The kustomization's folder, as reports name it.
+    pub build_name: String,
+    /// The file that defines the build. A node that no source explains is reported there.
+    pub root_file: Arc<File>,
+    pub sources: Sources,
+}
+
+impl Builder for Origins {
+    fn build(&self) -> &str {
+        &self.build_name
+    }
+
+    fn file(&self) -> &Arc<File> {
+        &self.root_file
+    }
+
+    fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
+        let traced = trace::source_of(node, &self.sources)?;
+        if traced.is_literal() {
+            Some(traced.node)
+        } else {
+            None
+        }
+    }
+
+    fn place(&self, node: Node<'_>) -> Place {
+        let traced = trace::source_of(node, &self.sources);
+        crate::build::trace::place(traced, &self.root_file)
+    }
+
+    /// The variable of a Flux Kustomization that was substituted for a `${NAME}` here.
+    fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
+        let traced = trace::source_of(node, &self.sources)?;
+        if traced.is_literal() || !node.is_written() {
+            return None;
+        }
+
+        for kustomization in self.sources.kustomizations() {
+            for (name, value) in kustomization.flux_variables() {
+                // With no closing brace, this also finds `${NAME:=default}`.
+                let usage = format!("${{{name}");
+                if traced.node.text().contains(&usage) && node.text() == value.text() {
+                    return Some(value);
+                }
+            }
+        }
+        None
+    }
+
+    fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>> {
+        match node.name() {
+            "image" => self.values_in_image(node.text()),
+            "replicas" => self.replica_counts_of(node.document().root()),
+            _ => Vec::new(),
+        }
+    }
+
+    fn is_from_patch(&self, node: Node<'_>) -> bool {
+        let Some(Traced { node, is_exact }) = trace::source_of(node, &self.sources) else {
+            return false;
+        };
+
+        let mut patches = self.sources.patches().iter();
+        is_exact && patches.any(|patch| std::ptr::eq(&patch.document, node.document()))
+    }
+
+    fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>> {
+        let api_version = root.get("apiVersion").text();
+        let resources = self.sources.resources_of(root);
+        let lineage = Lineage {
+            built: root,
+            resources: &resources,
+        };
+
+        let mut fields = Vec::new();
+        for patch in self.sources.patches() {
+            if patch.applies_to(lineage) {
+                fields.extend(fields_that_repeat(api_version, patch.document.root()));
+            }
+        }
+        for node in self.sources.kustomization_nodes() {
+            if is_selector_of(node, lineage) {
+                fields.extend(fields_that_repeat(api_version, node));
+            }
+        }
+        fields
+    }
+
+    fn is_in_crds_folder(&self) -> bool {
+        false
+    }
+
+    fn chart(&self) -> Option<&dyn ChartTemplate> {
+        None
+    }
+
+    fn lends(&self, value: &str) -> bool {
+        let mut files = self.sources.texts();
+        files.any(|file| Redacted::new(file).lends(value))
+    }
+}
+
+impl Origins {
+    /// The `newTag`, `newName` and `digest` of each `images` entry that may have made this built image.
+    fn values_in_image(&self, image: &str) -> Vec<Node<'_>> {
+        let mut values = Vec::new();
+
+        for kustomization in self.sources.kustomizations() {
+            for entry in kustomization.images() {
+                let resulting_name = entry.new_name.unwrap_or(entry.name);
+                if image.contains(resulting_name.text()) {
+                    values.extend(entry.new_tag);
+                    values.extend(entry.new_name);
+                    values.extend(entry.digest);
+                }
+            }
+        }
+        values
+    }
+
+    /// The `count` of each `replicas` entry that may be for this built object.
+    fn replica_counts_of(&self, object: Node<'_>) -> Vec<Node<'_>> {
+        let built_name = object.at("metadata.name").text();
+        let mut counts = Vec::new();
+
+        for kustomization in self.sources.kustomizations() {
+            for entry in kustomization.replicas() {
+                if built_name.contains(entry.name.text()) {
+                    counts.extend(entry.count);
+                }
+            }
+        }
+        counts
+    }
+}
+
+/// Whether a node of a kustomization names an object's kind and may select it. It may be a patch's `target`, the
+/// `select` or `source` of a replacement, or the `objref` of a variable.
+fn is_selector_of(node: Node<'_>, lineage: Lineage<'_>) -> bool {
+    matches!(node.name(), "target" | "select" | "source" | "objref")
+        && node.get("kind").exists()
+        && Target::new(node).selects_at_either_end(lineage)
+}
+
+/// Those of a mapping's `apiVersion`, `group` and `version` that say what this `api_version` does.
+fn fields_that_repeat<'s>(api_version: &str, map: Node<'s>) -> Vec<Node<'s>> {
+    let (group, version) = split_api_version(api_version);
+    let expected = [
+        ("apiVersion", api_version),
+        ("group", group),
+        ("version", version),
+    ];
+
+    let mut fields = Vec::new();
+    for (key, text) in expected {
+        let field = map.get(key);
+        if field.is(text) {
+            fields.push(field);
+        }
+    }
+    fields
+}

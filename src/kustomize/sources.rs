@@ -1,0 +1,132 @@
+//! The kustomization files, resources and patches of one build, each parsed once and only when it is first wanted.
+//!
+//! Every build needs its kustomization files, to check their targets and images. Resources and patches are needed
+//! mostly to place a finding, so a clean run seldom parses them.
+
+use std::sync::{Arc, OnceLock};
+
+use super::kustomization::Role;
+use super::kustomization_file::KustomizationFile;
+use super::patch::Patch;
+use crate::build::source_objects::{self, NameMatch};
+use crate::load::documents;
+use crate::model::{Node, Object};
+use crate::settings::Settings;
+use crate::text::File;
+
+#[derive(Default)]
+pub struct Sources {
+    /// Starting with the file that is applied last.
+    files: Vec<SourceFile>,
+    manifests: OnceLock<Manifests>,
+}
+
+struct SourceFile {
+    text: Arc<File>,
+    role: Role,
+    kustomizations: OnceLock<Vec<KustomizationFile>>,
+}
+
+/// The parsed resources and patches, in the order of their files.
+#[derive(Default)]
+struct Manifests {
+    resources: Vec<Object>,
+    patches: Vec<Patch>,
+}
+
+impl SourceFile {
+    /// The kustomizations in this file. A file with another role has none.
+    fn kustomizations(&self) -> &[KustomizationFile] {
+        if self.role != Role::Kustomization {
+            return &[];
+        }
+        self.kustomizations
+            .get_or_init(|| KustomizationFile::parse_all(&self.text))
+    }
+}
+
+impl Sources {
+    /// Adds a file that is applied before all those added so far.
+    pub fn add(&mut self, text: Arc<File>, role: Role) {
+        self.files.push(SourceFile {
+            text,
+            role,
+            kustomizations: OnceLock::new(),
+        });
+    }
+
+    /// The text of every file.
+    pub fn texts(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.files.iter().map(|file| &file.text)
+    }
+
+    /// The text of the files of resources and patches.
+    pub fn manifest_texts(&self) -> impl Iterator<Item = &Arc<File>> {
+        let files = self.files.iter();
+        let manifests = files.filter(|file| file.role != Role::Kustomization);
+        manifests.map(|file| &file.text)
+    }
+
+    /// Each kustomization, starting with the outermost. This parses no other file.
+    pub fn kustomizations(&self) -> impl Iterator<Item = &KustomizationFile> {
+        self.files.iter().flat_map(SourceFile::kustomizations)
+    }
+
+    /// Every node of every kustomization, keys included.
+    pub fn kustomization_nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        let roots = self.kustomizations().map(KustomizationFile::root);
+        roots.flat_map(Node::descendants)
+    }
+
+    /// The objects in the resource files, as they are before any patch.
+    pub fn resources(&self) -> &[Object] {
+        &self.manifests().resources
+    }
+
+    /// The patches in files and in literal blocks.
+    pub fn patches(&self) -> &[Patch] {
+        &self.manifests().patches
+    }
+
+    /// The roots of the resources that a built object may have been made from, judged by its kind and name.
+    pub fn resources_of(&self, built: Node<'_>) -> Vec<Node<'_>> {
+        let name_match = if self.kustomizations().next().is_some() {
+            NameMatch::Required
+        } else {
+            NameMatch::Preferred
+        };
+        source_objects::matching(self.resources(), built, name_match)
+    }
+
+    fn manifests(&self) -> &Manifests {
+        self.manifests.get_or_init(|| self.parse_manifests())
+    }
+
+    fn parse_manifests(&self) -> Manifests {
+        let mut manifests = Manifests::default();
+
+        // A kustomization comes before the files that it lists, so these are the ones that can give a patch its target.
+        let mut earlier_kustomizations = Vec::new();
+
+        for file in &self.files {
+            match file.role {
+                Role::Resource => {
+                    let objects = documents::objects_in(&file.text, &Settings::default());
+                    manifests.resources.extend(objects);
+                }
+                Role::Patch => {
+                    let patches = Patch::in_file(&file.text, &earlier_kustomizations);
+                    manifests.patches.extend(patches);
+                }
+                Role::Kustomization => {
+                    for kustomization in file.kustomizations() {
+                        manifests.patches.extend(Patch::inline(kustomization));
+                        earlier_kustomizations.push(kustomization);
+                    }
+                }
+                Role::Other => {}
+            }
+        }
+        manifests
+    }
+}
