@@ -9,7 +9,7 @@ use super::pairing::stated;
 use super::templates::variants;
 use crate::model::Bundle;
 
-/// The most pairs that one thread takes at a time. It is low because objects differ greatly in size.
+/// The most pairs that one thread takes at a time. Objects differ greatly in size, so it is low.
 const PAIRS_PER_TASK: usize = 4;
 
 /// Finds how `new` differs from `old`. Objects that the user does not track are left out.

@@ -2,7 +2,7 @@
 //!
 //! A ConfigMap's `config.json` with other indentation is no difference. But it is unknown which
 //! program reads the string, and much text parses as YAML by accident. So a string counts as data
-//! only if nothing suggests otherwise, and two trees agree only if any reader would find them equal.
+//! only if nothing suggests otherwise, and two trees agree only if any reader finds them equal.
 
 use serde::de::IgnoredAny;
 
