@@ -1,4 +1,4 @@
-//! Checks every job of a workspace.
+//! Checks every job of a workspace in parallel, and applies the user's policy to what they find.
 
 use rayon::prelude::*;
 
@@ -9,25 +9,29 @@ use crate::outcome::Outcome;
 use crate::policy::Checked;
 
 impl Workspace {
-    /// What each job finds, before the user's policy.
-    pub(in crate::engine) fn checked(&self) -> Result<Vec<Checked<'_>>> {
-        let earlier = self
-            .earlier_definitions
-            .as_ref()
-            .unwrap_or(&self.definitions);
-        let jobs = self.plan.jobs.par_iter().zip(&self.sides);
-        let all: Vec<&Sides> = self.sides.iter().collect();
-        jobs.map(|(job, sides)| one_job::check(job, sides, &all, &self.definitions, earlier))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect()
-    }
-
+    /// All that the run has to say, after suppressions, levels, the ledger and the baseline.
     pub fn check(&self) -> Result<Outcome> {
-        let mut outcome = self.plan.policy.apply(self.checked()?);
+        let checked = self.checked()?;
+        let mut outcome = self.plan.policy.apply(checked);
+
         outcome.skipped.extend_from_slice(&self.plan.skipped);
         outcome.skipped.extend(self.left_unread());
         Ok(outcome)
+    }
+
+    /// What each job finds, before the user's policy.
+    pub(in crate::engine) fn checked(&self) -> Result<Vec<Checked<'_>>> {
+        let definitions = &self.definitions;
+        let earlier = self.earlier_definitions();
+        let all_sides: Vec<&Sides> = self.sides.iter().collect();
+
+        // Every job runs to its end, so that the failure is always that of the first in the plan.
+        let jobs = self.plan.jobs.par_iter().zip(&self.sides);
+        let results: Vec<Result<Checked<'_>>> = jobs
+            .map(|(job, sides)| one_job::check(job, sides, &all_sides, definitions, earlier))
+            .collect();
+
+        results.into_iter().collect()
     }
 }
 
@@ -43,11 +47,9 @@ mod tests {
     fn a_workspace_answers_the_same_after_its_files_are_gone() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("map.yaml");
-        std::fs::write(
-            &path,
-            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}\n",
-        )
-        .unwrap();
+        let text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}\n";
+        std::fs::write(&path, text).unwrap();
+
         let view = View::work_tree(Settings::default().timeout);
         let manifests = |paths| Manifests::new(&view, paths, Settings::default());
         let plan = Plan {
@@ -61,17 +63,14 @@ mod tests {
             skipped: Vec::new(),
         };
         let workspace = Workspace::read(plan).unwrap();
-        let places = || {
-            workspace
-                .check()
-                .unwrap()
-                .findings
-                .iter()
-                .map(|it| it.place.line())
-                .collect::<Vec<_>>()
+
+        let lines_with_findings = || -> Vec<_> {
+            let findings = workspace.check().unwrap().findings;
+            findings.iter().map(|found| found.place.line()).collect()
         };
-        assert_eq!(places(), [4]);
+        assert_eq!(lines_with_findings(), [4]);
+
         drop(folder);
-        assert_eq!(places(), [4]);
+        assert_eq!(lines_with_findings(), [4]);
     }
 }

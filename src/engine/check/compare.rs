@@ -1,7 +1,11 @@
-//! The drift from upstream, and the regressions in it.
+//! Compares ours with upstream, and gives the drift and the findings about it.
+//!
+//! Without a base, the comparison is two-way: the change rules judge ours as if it were applied over upstream. With a
+//! base, which is the release that ours last followed, it is three-way. That tells upstream's changes from our own, so
+//! the findings are about the changes that ours has missed, and about what taking them would do.
 
 use super::review;
-use crate::diff::{self, Comparison, History, RemovedObject};
+use crate::diff::{self, Comparison, History, RemovedObject, ThreeWay};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
 use crate::finding::{Causes, Finding, Needs};
@@ -10,107 +14,144 @@ use crate::outcome::{Outcome, Tally};
 use crate::read::Loaded;
 use crate::rules::{self, Inputs, upgrade, upstream_change};
 
+/// Compares a job's sides. The outcome has no tally if there is no upstream, or if a build failed.
 pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome {
     let Some(upstream) = &sides.upstream else {
         return Outcome::default();
     };
+
     // Upstream is not linted, but a document of its that could not be read was not compared either.
-    let unread: Vec<Finding> = [upstream]
-        .into_iter()
-        .chain(&sides.base)
-        .flat_map(Loaded::unread)
-        .cloned()
-        .collect();
+    let mut unread: Vec<Finding> = upstream.unread().cloned().collect();
+    if let Some(base) = &sides.base {
+        unread.extend(base.unread().cloned());
+    }
+
     // Every object of a build that failed would be taken for one that is gone.
-    if [upstream, &sides.ours]
-        .into_iter()
-        .chain(&sides.base)
-        .any(|side| side.failed_builds().next().is_some())
-    {
+    let mut all_sides = [upstream, &sides.ours].into_iter().chain(&sides.base);
+    if all_sides.any(|side| side.failed_builds().next().is_some()) {
         return Outcome {
             findings: unread,
             ..Outcome::default()
         };
     }
-    let crds = Crds::new(&[&sides.ours.bundle, &upstream.bundle, named_crds]);
-    let context = diff::Context::new(&upstream.bundle, &sides.ours.bundle, &crds, inputs.settings);
-    let base = sides.base.as_ref().map(|base| {
-        (
-            &base.bundle,
-            History::of_upstream(&base.bundle, &upstream.bundle, &context),
-        )
-    });
-    let history = base
-        .as_ref()
-        .map(|(base, theirs)| History::new(theirs, base, &sides.ours.bundle, &context));
-    let context = history
-        .as_ref()
-        .map_or_else(|| context.clone(), |history| history.context(&context));
-    let mut comparison = diff::compare(&upstream.bundle, &sides.ours.bundle, &context);
-    if inputs.settings.partial {
-        comparison.removed.clear();
+
+    let ours = &sides.ours.bundle;
+    let crds = Crds::new(&[ours, &upstream.bundle, named_crds]);
+    let context = diff::Context::new(&upstream.bundle, ours, &crds, inputs.settings);
+    let comparer = Comparer {
+        job,
+        upstream,
+        ours,
+        inputs,
+    };
+
+    let mut outcome = match &sides.base {
+        Some(base) => comparer.three_way(base, &context),
+        None => comparer.two_way(&context),
+    };
+    outcome.findings.extend(unread);
+    outcome.skipped = upstream.bundle.skipped.clone();
+    outcome
+}
+
+/// The two sides that are compared, with or without a base.
+struct Comparer<'a, 'i> {
+    job: &'a Job,
+    upstream: &'a Loaded,
+    ours: &'a Bundle,
+    inputs: &'a Inputs<'i>,
+}
+
+impl<'a> Comparer<'a, '_> {
+    fn two_way(&self, context: &diff::Context<'a>) -> Outcome {
+        let upstream_to_ours = self.compare(context);
+        let mut outcome = self.judge(&upstream_to_ours);
+
+        if self.job.is_reviewed {
+            let review = review::of_sides(self.job, &upstream_to_ours, self.ours);
+            outcome.reviews.push(review);
+        }
+        outcome
     }
-    let mut findings = rules::check_comparison(&comparison, inputs);
-    let mut drift = comparison.drift();
-    let mut reviews = Vec::from_iter(
-        (job.is_reviewed && base.is_none())
-            .then(|| review::of_sides(job, &comparison, &sides.ours.bundle)),
-    );
-    if let Some(history) = &history {
-        findings.retain(upgrade::holds_with_a_base);
-        let sorted = history.sort(&comparison);
-        let theirs = base
-            .iter()
-            .filter(|_| job.is_reviewed)
-            .map(|(_, theirs)| theirs);
-        reviews.extend(theirs.map(|theirs| {
-            review::of_upgrade(job, [theirs, &comparison], &sorted, &upstream.bundle)
-        }));
-        drift.extend(sorted.drift_in_branches());
-        // A regression already says what missing that change does.
-        let reported = Causes::of(&findings);
-        let is_reported = |finding: &Finding| {
-            finding
-                .object
-                .as_ref()
-                .is_some_and(|object| reported.overlap(object, &finding.path))
-        };
-        findings.extend(
-            upstream_change::check(&sorted)
-                .into_iter()
-                .filter(|finding| !is_reported(finding)),
-        );
-        findings.extend(upgrade::check_due(&sorted, inputs));
-        if let Some(file) = sides
-            .base
-            .as_ref()
-            .and_then(|base| upstream.unread_file(base))
-        {
-            doubt_removals(&mut findings, &sorted.removed_objects, file);
+
+    fn three_way(&self, base: &'a Loaded, context: &diff::Context<'a>) -> Outcome {
+        let upstream = &self.upstream.bundle;
+        let base_to_upstream = History::of_upstream(&base.bundle, upstream, context);
+        let history = History::new(&base_to_upstream, &base.bundle, self.ours, context);
+
+        let upstream_to_ours = self.compare(&history.context(context));
+        let mut outcome = self.judge(&upstream_to_ours);
+        outcome.findings.retain(upgrade::holds_with_a_base);
+
+        let three_way = history.sort(&upstream_to_ours);
+        if self.job.is_reviewed {
+            let comparisons = [&base_to_upstream, &upstream_to_ours];
+            let review = review::of_upgrade(self.job, comparisons, &three_way, upstream);
+            outcome.reviews.push(review);
+        }
+        outcome.drift.extend(three_way.drift_in_branches());
+
+        let findings = &mut outcome.findings;
+        add_upstream_changes(findings, &three_way);
+        findings.extend(upgrade::check_due(&three_way, self.inputs));
+
+        if let Some(file) = self.upstream.unread_file(base) {
+            doubt_removals(findings, &three_way.removed_objects, file);
+        }
+        outcome
+    }
+
+    fn compare<'c>(&self, context: &diff::Context<'c>) -> Comparison<'c>
+    where
+        'a: 'c,
+    {
+        let mut comparison = diff::compare(&self.upstream.bundle, self.ours, context);
+
+        // Where ours is only part of a bundle, what it lacks may be in the other part.
+        if self.inputs.settings.partial {
+            comparison.removed.clear();
+        }
+        comparison
+    }
+
+    /// The drift of a comparison, and what the change rules find in it.
+    fn judge(&self, comparison: &Comparison<'_>) -> Outcome {
+        Outcome {
+            findings: rules::check_comparison(comparison, self.inputs),
+            drift: comparison.drift(),
+            tally: Some(tally(comparison)),
+            ..Outcome::default()
         }
     }
-    findings.extend(unread);
-    let skipped = upstream.bundle.skipped.clone();
-    Outcome {
-        findings,
-        skipped,
-        drift,
-        reviews,
-        tally: Some(tally(&comparison)),
-        ..Outcome::default()
+}
+
+/// Adds the findings on upstream's changes that ours lacks, except where a regression already says what missing that
+/// change does.
+fn add_upstream_changes(findings: &mut Vec<Finding>, three_way: &ThreeWay<'_>) {
+    let reported = Causes::of(findings.as_slice());
+
+    for finding in upstream_change::check(three_way) {
+        let is_reported = match &finding.object {
+            Some(object) => reported.overlap(object, &finding.path),
+            None => false,
+        };
+        if !is_reported {
+            findings.push(finding);
+        }
     }
 }
 
 /// What upstream seems to have removed may be in a file that was not read, so nobody is told to remove it.
 fn doubt_removals(findings: &mut [Finding], removed: &[RemovedObject<'_>], unread_file: &str) {
-    for finding in findings
-        .iter_mut()
-        .filter(|finding| finding.rule.needs == Needs::Base)
-    {
-        if removed
-            .iter()
-            .any(|removed| finding.object.as_ref() == Some(&removed.ours[0].identity))
-        {
+    for finding in findings {
+        if finding.rule.needs != Needs::Base {
+            continue;
+        }
+        let Some(object) = &finding.object else {
+            continue;
+        };
+
+        if removed.iter().any(|gone| gone.ours[0].identity == *object) {
             finding.help(format!(
                 "it may still be in {unread_file}, which was not read: look there first"
             ));
@@ -118,12 +159,11 @@ fn doubt_removals(findings: &mut [Finding], removed: &[RemovedObject<'_>], unrea
     }
 }
 
+/// Counts the objects that are equal, changed, added and removed.
 fn tally(comparison: &Comparison<'_>) -> Tally {
-    let equal = comparison
-        .pairs
-        .iter()
-        .filter(|pair| pair.differences.is_empty())
-        .count();
+    let pairs = comparison.pairs.iter();
+    let equal = pairs.filter(|pair| pair.differences.is_empty()).count();
+
     Tally {
         equal,
         changed: comparison.pairs.len() - equal,

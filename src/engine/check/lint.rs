@@ -1,25 +1,40 @@
-//! Runs the rules on every object of a bundle.
+//! Runs the rules on every object of a bundle, in parallel.
+//!
+//! An object in a template has a *form* for each way that its `if` branches can go, and its forms are a *family*. Each
+//! form is checked alone, and a finding that several share is reported once. A custom resource with errors is checked
+//! again against any other copies of its CRD, since one of those may be the copy that is applied.
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::engine::workspace::Definitions;
 use crate::finding::{Finding, Findings, Severity, Unchecked};
-use crate::model::{Crds, Family, Object, extent_of};
+use crate::model::{Crd, Crds, Family, Object, extent_of};
 use crate::outcome::Outcome;
 use crate::progress;
 use crate::read::Loaded;
 use crate::rules::{self, Inputs};
 use crate::settings::Settings;
-use crate::template::hole;
-use crate::text::list;
 
 const HOLE: Unchecked = Unchecked {
     noun: "template hole",
     why: "",
 };
 
-/// What reading alone has to say.
+/// What the rules say of one object, in all its forms.
+struct FamilyResult {
+    findings: Vec<Finding>,
+    /// What could not be checked in its first form.
+    unchecked: Vec<Unchecked>,
+}
+
+/// A finding, and the variants of the template that have it, one bit for each.
+struct SharedFinding {
+    finding: Finding,
+    variants: u32,
+}
+
+/// What reading alone has to say: syntax errors, failed builds, skipped files and the counts.
 pub fn reading(ours: &Loaded) -> Outcome {
     Outcome {
         findings: ours.findings.clone(),
@@ -30,27 +45,29 @@ pub fn reading(ours: &Loaded) -> Outcome {
     }
 }
 
+/// What reading and the rules have to say of a bundle.
 pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     let families: Vec<Family<'_>> = ours.bundle.families().collect();
     let mut outcome = reading(ours);
     progress::plan(families.len());
-    let checked: Vec<_> = families
+
+    // A few large objects must not fall to one thread, and many small ones must not be handed out one by one.
+    let batch_size = (families.len() / 256).max(4);
+    let results: Vec<FamilyResult> = families
         .par_iter()
-        // A few large objects must not fall to one thread, and many small ones must not be handed out one by one.
-        .with_max_len((families.len() / 256).max(4))
+        .with_max_len(batch_size)
         .map(|family| check_family(family, inputs))
         .inspect(|_| progress::step())
         .collect();
-    for ((findings, unchecked), family) in checked.into_iter().zip(&families) {
-        outcome.unknown_groups.extend(
-            unchecked
-                .contains(&rules::NO_CRD)
-                .then(|| family[0].group().to_owned()),
-        );
-        outcome.findings.extend(findings);
-        unchecked
-            .into_iter()
-            .for_each(|what| *outcome.unchecked.entry(what).or_default() += 1);
+
+    for (result, family) in results.into_iter().zip(&families) {
+        if result.unchecked.contains(&rules::NO_CRD) {
+            outcome.unknown_groups.insert(family[0].group().to_owned());
+        }
+        outcome.findings.extend(result.findings);
+        for unchecked in result.unchecked {
+            *outcome.unchecked.entry(unchecked).or_default() += 1;
+        }
     }
     outcome
 }
@@ -58,65 +75,35 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
 /// The findings on an earlier or an edited version of our side.
 pub fn findings(side: &Loaded, definitions: &Definitions, settings: &Settings) -> Vec<Finding> {
     let crds = definitions.for_bundle(&side.bundle);
-    check(side, &Inputs::new(&side.bundle, &crds, settings)).findings
+    let inputs = Inputs::new(&side.bundle, &crds, settings);
+    check(side, &inputs).findings
 }
 
-fn check_family(family: Family<'_>, inputs: &Inputs<'_>) -> (Vec<Finding>, Vec<Unchecked>) {
-    let Findings {
-        found,
-        mut unchecked,
-        ..
-    } = check_form(&family[0], inputs);
-    unchecked.extend(std::iter::repeat_n(HOLE, holes(&family[0])));
-    if family.len() == 1 {
-        return (found, unchecked);
+fn check_family(family: Family<'_>, inputs: &Inputs<'_>) -> FamilyResult {
+    let first = check_form(&family[0], inputs);
+
+    let mut unchecked = first.unchecked;
+    unchecked.extend(std::iter::repeat_n(HOLE, count_holes(&family[0])));
+
+    let mut findings = first.found;
+    if family.len() > 1 {
+        let other_forms = family[1..].iter();
+        let others = other_forms.map(|form| check_form(form, inputs).found);
+        let shared = merge_forms(family, std::iter::once(findings).chain(others));
+        findings = downgrade_unsure(family, shared);
     }
-    let others = family[1..]
-        .iter()
-        .map(|form| check_form(form, inputs).found);
-    (
-        merge(family, std::iter::once(found).chain(others)),
+
+    FamilyResult {
+        findings,
         unchecked,
-    )
+    }
 }
 
-/// A tree may hold several copies of a CRD, such as old releases or an experimental one, of which a cluster gets one.
 fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
-    let errors = |findings: &Findings<'_>| {
-        findings
-            .found
-            .iter()
-            .filter(|it| it.severity == Severity::Error)
-            .count()
-    };
     let mut findings = rules::check_object(form, inputs);
-    let copies = if errors(&findings) > 0 {
-        inputs.crds.copies(form)
-    } else {
-        Vec::new()
-    };
-    for copy in copies.into_iter().skip(1) {
-        let mut crds = Crds::default();
-        crds.add(copy);
-        let second = rules::check_object(form, &Inputs::new(inputs.bundle, &crds, inputs.settings));
-        let serves_it = copy
-            .version(form.identity.version())
-            .is_some_and(|version| version.served != Some(false));
-        if inputs.settings.is_found && serves_it && errors(&second) < errors(&findings) {
-            findings = second;
-        } else if errors(&second) == 0 {
-            let why = format!(
-                "unless the CRD in {} is the one applied",
-                copy.object.root().place().file.name
-            );
-            findings
-                .found
-                .iter_mut()
-                .for_each(|finding| _ = finding.downgrade(&why));
-        }
-        if errors(&findings) == 0 {
-            break;
-        }
+
+    if count_errors(&findings) > 0 {
+        try_other_crds(form, inputs, &mut findings);
     }
     if inputs.settings.is_found {
         rules::excuse_patch(&mut findings);
@@ -124,90 +111,108 @@ fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
     findings
 }
 
-fn holes(object: &Object) -> usize {
-    if object.document.has_holes {
-        object
-            .root()
-            .descendants()
-            .filter(|node| node.is_unknown())
-            .count()
-    } else {
-        0
+/// Checks a form that has errors against the other copies of its CRD.
+///
+/// A tree may hold several copies, such as old releases or an experimental one, of which a cluster gets one. Among
+/// files that kcheck found by itself, the copy that gives the fewest errors is believed, if it serves the form's
+/// version. Any other copy that accepts the form makes warnings of the errors.
+fn try_other_crds<'a>(form: &'a Object, inputs: &Inputs<'_>, findings: &mut Findings<'a>) {
+    // The first copy is the one that gave `findings`.
+    for copy in inputs.crds.copies(form).into_iter().skip(1) {
+        let mut crds = Crds::default();
+        crds.add(copy);
+        let with_copy =
+            rules::check_object(form, &Inputs::new(inputs.bundle, &crds, inputs.settings));
+        let errors = count_errors(&with_copy);
+
+        if inputs.settings.is_found && serves(copy, form) && errors < count_errors(findings) {
+            *findings = with_copy;
+        } else if errors == 0 {
+            let file = &copy.object.root().place().file.name;
+            let why = format!("unless the CRD in {file} is the one applied");
+            for finding in &mut findings.found {
+                finding.downgrade(&why);
+            }
+        }
+
+        if count_errors(findings) == 0 {
+            return;
+        }
     }
 }
 
-/// Reports once what several forms share. A fault that needs separate conditionals to agree is no error.
-fn merge(family: Family<'_>, by_form: impl Iterator<Item = Vec<Finding>>) -> Vec<Finding> {
-    let mut merged: Vec<(Finding, u32)> = Vec::new();
+/// Whether a CRD serves the API version of this resource.
+fn serves(crd: Crd<'_>, resource: &Object) -> bool {
+    match crd.version(resource.identity.version()) {
+        Some(version) => version.served != Some(false),
+        None => false,
+    }
+}
+
+fn count_errors(findings: &Findings<'_>) -> usize {
+    let all = findings.found.iter();
+    all.filter(|finding| finding.severity == Severity::Error)
+        .count()
+}
+
+/// How many of an object's values are template expressions whose result is unknown.
+fn count_holes(object: &Object) -> usize {
+    if !object.document.has_holes {
+        return 0;
+    }
+    let nodes = object.root().descendants();
+    nodes.filter(|node| node.is_unknown()).count()
+}
+
+/// Makes one finding of those that several forms share. `by_form` has the findings of each form, in order.
+fn merge_forms(
+    family: Family<'_>,
+    by_form: impl Iterator<Item = Vec<Finding>>,
+) -> Vec<SharedFinding> {
+    let mut shared: Vec<SharedFinding> = Vec::new();
     let mut positions = HashMap::default();
+
     for (form, findings) in family.iter().zip(by_form) {
         for finding in findings {
             let key = (finding.rule, finding.place.span, finding.full_message());
-            let position = *positions.entry(key).or_insert(merged.len());
-            if position == merged.len() {
-                merged.push((finding, 0));
+            let position = *positions.entry(key).or_insert(shared.len());
+
+            match shared.get_mut(position) {
+                Some(first) => first.variants |= form.variants,
+                None => shared.push(SharedFinding {
+                    finding,
+                    variants: form.variants,
+                }),
             }
-            merged[position].1 |= form.variants;
         }
     }
-    let all = family.iter().fold(0, |all, form| all | form.variants);
+    shared
+}
+
+/// Makes a warning of each error that needs separate conditionals to agree, since they may never do so.
+fn downgrade_unsure(family: Family<'_>, shared: Vec<SharedFinding>) -> Vec<Finding> {
+    let template = family[0].document.provenance.template();
     let extent = extent_of(family);
-    let template = family[0].document.provenance.template().zip(extent);
-    let settle = |(mut finding, seen): (Finding, u32)| {
-        let at = finding.place.range().start;
-        if let Some(doubt) = template
-            .as_ref()
-            .and_then(|(template, extent)| template.doubt(seen, all, extent, at))
+
+    let mut all_variants = 0;
+    for form in family {
+        all_variants |= form.variants;
+    }
+
+    let mut findings = Vec::with_capacity(shared.len());
+    for SharedFinding {
+        mut finding,
+        variants,
+    } in shared
+    {
+        let start = finding.place.range().start;
+        if let Some(template) = &template
+            && let Some(extent) = &extent
+            && let Some(doubt) = template.doubt(variants, all_variants, extent, start)
         {
             finding.downgrade(doubt);
         }
-        finding
-    };
-    merged.into_iter().map(settle).collect()
-}
-
-/// Reports once what a source that is deployed to many namespaces has in each, since one edit mends them all.
-pub fn fold_namespaces(findings: &mut Vec<Finding>) {
-    let mut kept: Vec<(Finding, Vec<String>)> = Vec::new();
-    let mut positions = HashMap::default();
-    for finding in findings.drain(..) {
-        let Some(object) = finding
-            .object
-            .clone()
-            .filter(|object| !object.namespace.is_empty())
-        else {
-            kept.push((finding, Vec::new()));
-            continue;
-        };
-        let place = (
-            finding.place.file.name.clone(),
-            finding.place.span,
-            finding.path.clone(),
-        );
-        let message = finding
-            .full_message()
-            .replace(&format!(" {}/", object.namespace), " /");
-        let key = (
-            finding.rule,
-            finding.severity,
-            place,
-            object.kind.clone(),
-            object.name.clone(),
-            message,
-        );
-        let position = *positions.entry(key).or_insert(kept.len());
-        match kept.get_mut(position) {
-            Some((first, _)) if first.object == finding.object => {}
-            Some((_, others)) => others.push(hole::display(&object.namespace).into_owned()),
-            None => kept.push((finding, Vec::new())),
-        }
-    }
-    for (mut finding, mut others) in kept {
-        if !others.is_empty() {
-            others.sort();
-            others.dedup();
-            finding.note(format!("also in {}", list(&others, "and")));
-        }
         findings.push(finding);
     }
+    findings
 }

@@ -1,8 +1,22 @@
-//! The checks of what a run has read.
+//! Checks what a `Workspace` has read, and gives the findings.
+//!
+//! `all_jobs` checks the jobs in parallel and applies the user's policy. For each job, `one_job` takes these steps:
+//!
+//! 1. `lint` runs the rules on every object of ours.
+//! 2. `compare` finds the drift from upstream and the regressions in it, and `review` has the differences put in words.
+//!    `left_out` counts what the pair's settings kept out of that comparison.
+//! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
+//! 4. The component specs are checked.
+//! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files.
+//! 6. `namespaces` joins the findings of one source that is deployed to many namespaces.
+//! 7. `since` finds the regressions against our own earlier commits.
 
 mod all_jobs;
 mod compare;
+mod focus;
+mod left_out;
 pub mod lint;
+mod namespaces;
 mod one_job;
 pub mod overlay;
 pub mod review;

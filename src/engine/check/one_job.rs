@@ -1,118 +1,174 @@
-//! Runs all of one job's checks.
+//! Runs all the checks of one job in order, and gives what they found before the user's policy is applied.
 
-use super::{compare, lint, overlay, since};
+use super::{compare, focus, lint, namespaces, overlay, since};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
 use crate::finding::{Finding, Needs};
 use crate::fix::Planner;
-use crate::model::Bundle;
+use crate::outcome::Outcome;
 use crate::policy::Checked;
+use crate::read::Loaded;
 use crate::rules::{self, Inputs, Stored};
 use crate::spec;
 
+/// Checks one job. `all_sides` has what every job of the run has read, since an object may have moved to another.
 pub fn check<'a>(
     job: &'a Job,
     sides: &'a Sides,
-    all: &[&Sides],
+    all_sides: &[&Sides],
     definitions: &Definitions,
-    earlier: &Definitions,
+    earlier_definitions: &Definitions,
 ) -> Result<Checked<'a>> {
-    let (ours, settings) = (&sides.ours, &job.ours.settings);
-    let crds = definitions.for_bundle(&ours.bundle);
-    let inputs = Inputs::new(&ours.bundle, &crds, settings);
-    let lint = || {
-        if job.skips_rules {
-            lint::reading(ours)
-        } else {
-            lint::check(ours, &inputs)
-        }
-    };
-    let (mut outcome, compared) = rayon::join(lint, || {
-        compare::check(job, sides, &definitions.named, &inputs)
-    });
-    let is_compared = compared.tally.is_some();
+    let settings = &job.ours.settings;
+    let crds = definitions.for_bundle(&sides.ours.bundle);
+    let inputs = Inputs::new(&sides.ours.bundle, &crds, settings);
+
+    let mut outcome = lint_and_compare(job, sides, definitions, &inputs);
+    let is_compared = outcome.tally.is_some();
+
+    sides.count_left_out(job, &mut outcome);
+    overlay::check(job, sides, &mut outcome.findings);
+    drop_remedies_from_upstream(&mut outcome.findings);
+    check_specs(sides, &inputs, &mut outcome)?;
+
+    if let Some(files) = &job.focus {
+        focus::narrow(files, job, sides, earlier_definitions, &mut outcome);
+    }
+    excuse_stored_values(sides, is_compared, &inputs, &mut outcome.findings);
+    if settings.is_found {
+        namespaces::fold(&mut outcome.findings);
+    }
+
+    let mut regressions = since::regressions(job, sides, all_sides, &inputs, &mut outcome);
+    mark_fixable(job, sides, &mut outcome.findings, &mut regressions);
+
+    let mut checked = Checked::new(outcome, &sides.ours);
+    checked.regressions = regressions;
+    checked.pair = job.name.as_deref();
+    checked.focus = job.focus.as_deref();
+    checked.had = needs_met(job, sides, is_compared);
     if is_compared {
+        checked.upstream = sides.upstream.as_ref();
+    }
+    Ok(checked)
+}
+
+/// Lints ours and compares it with upstream, in parallel. The outcome has a tally only if the comparison was made.
+fn lint_and_compare(
+    job: &Job,
+    sides: &Sides,
+    definitions: &Definitions,
+    inputs: &Inputs<'_>,
+) -> Outcome {
+    let (mut outcome, compared) = rayon::join(
+        || lint_unless_skipped(job, &sides.ours, inputs),
+        || compare::check(job, sides, &definitions.named, inputs),
+    );
+
+    if compared.tally.is_some() {
         rules::drop_creation_findings(&mut outcome.findings, &compared.drift);
     }
     outcome.extend(compared);
-    sides.count_left_out(job, &mut outcome);
-    overlay::check(job, sides, &mut outcome.findings);
-    // `fix` restores our own earlier text, never upstream's.
     outcome
-        .findings
-        .iter_mut()
-        .filter(|finding| finding.is_regression())
-        .for_each(|finding| finding.remedy = None);
-    let is_built = ours.failed_builds().next().is_none();
-    for file in sides.specs.iter().filter(|_| is_built) {
-        outcome.extend(spec::check(file, &inputs)?);
-    }
-    if let Some(focus) = &job.focus {
-        since::focus(focus, job, sides, earlier, &mut outcome);
-    }
-    let parents = sides
-        .earlier
-        .iter()
-        .flatten()
-        .map(|parent| Stored::Ours(&parent.bundle));
-    let upstream = sides
-        .upstream
-        .iter()
-        .filter(|_| is_compared && sides.base.is_none());
-    for stored in parents.chain(upstream.map(|upstream| Stored::Upstream(&upstream.bundle))) {
-        stored.excuse(&mut outcome.findings, &inputs);
-    }
-    if settings.is_found {
-        lint::fold_namespaces(&mut outcome.findings);
-    }
-    let mut regressions = since::regressions(job, sides, all, &inputs, &mut outcome);
-    mark_fixable(
-        job,
-        &ours.bundle,
-        outcome.findings.iter_mut().chain(&mut regressions),
-    );
+}
 
-    let has_earlier = sides
-        .earlier
-        .iter()
-        .flatten()
-        .any(|then| then.bundle.files > 0 && then.unread().next().is_none());
-    let had = [
-        (Needs::Manifests, !job.skips_rules),
-        (Needs::Before, is_compared || has_earlier),
-        (Needs::Upstream, is_compared),
-        (Needs::Base, is_compared && sides.base.is_some()),
-        (Needs::Ledger, is_compared),
-        (Needs::Spec, !sides.specs.is_empty()),
-    ];
-    let had = had
-        .into_iter()
-        .filter(|(_, is_had)| *is_had && is_built && !settings.partial)
-        .map(|(needs, _)| needs)
-        .collect();
-    let upstream = sides.upstream.as_ref().filter(|_| is_compared);
-    let (pair, focus) = (job.name.as_deref(), job.focus.as_deref());
-    Ok(Checked {
-        regressions,
-        upstream,
-        pair,
-        focus,
-        had,
-        ..Checked::new(outcome, ours)
-    })
+fn lint_unless_skipped(job: &Job, ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
+    if job.skips_rules {
+        lint::reading(ours)
+    } else {
+        lint::check(ours, inputs)
+    }
+}
+
+/// Takes the remedy from each regression against upstream. `fix` restores our own earlier text, never upstream's.
+fn drop_remedies_from_upstream(findings: &mut [Finding]) {
+    for finding in findings {
+        if finding.is_regression() {
+            finding.remedy = None;
+        }
+    }
+}
+
+fn check_specs(sides: &Sides, inputs: &Inputs<'_>, outcome: &mut Outcome) -> Result<()> {
+    // Every object of a build that failed would be reported as missing.
+    if has_failed_build(&sides.ours) {
+        return Ok(());
+    }
+
+    for file in &sides.specs {
+        outcome.extend(spec::check(file, inputs)?);
+    }
+    Ok(())
+}
+
+/// Makes warnings of the errors that the API server would raise only on a create, where ours updates a stored object.
+///
+/// The cluster is taken to store ours as it was at an earlier commit. Without a base it may also store upstream.
+fn excuse_stored_values(
+    sides: &Sides,
+    is_compared: bool,
+    inputs: &Inputs<'_>,
+    findings: &mut [Finding],
+) {
+    for earlier in sides.readable_earlier() {
+        Stored::Ours(&earlier.bundle).excuse(findings, inputs);
+    }
+
+    if let Some(upstream) = &sides.upstream
+        && is_compared
+        && sides.base.is_none()
+    {
+        Stored::Upstream(&upstream.bundle).excuse(findings, inputs);
+    }
 }
 
 /// Says of each finding whether `fix` would mend it.
-fn mark_fixable<'a>(job: &Job, ours: &Bundle, findings: impl Iterator<Item = &'a mut Finding>) {
-    let mut findings = findings
-        .filter(|finding| finding.remedy.is_some())
-        .peekable();
-    if findings.peek().is_some() && job.require_editable().is_ok() {
-        let owns_file = |name: &str| job.owns(name);
-        let mut planner = Planner::new(ours, &owns_file);
-        findings.for_each(|finding| {
-            finding.fixable = planner.plan(finding).is_some_and(|fix| fix.is_ok())
-        });
+fn mark_fixable(job: &Job, sides: &Sides, findings: &mut [Finding], regressions: &mut [Finding]) {
+    let all = findings.iter_mut().chain(regressions);
+    let mut with_remedy = all.filter(|finding| finding.remedy.is_some()).peekable();
+    if with_remedy.peek().is_none() || job.require_editable().is_err() {
+        return;
     }
+
+    let owns_file = |name: &str| job.owns(name);
+    let mut planner = Planner::new(&sides.ours.bundle, &owns_file);
+    for finding in with_remedy {
+        finding.fixable = matches!(planner.plan(finding), Some(Ok(_)));
+    }
+}
+
+/// The inputs that this job had in full. A rule that needs one of them has found all that it can.
+fn needs_met(job: &Job, sides: &Sides, is_compared: bool) -> Vec<Needs> {
+    let mut met = Vec::new();
+    if has_failed_build(&sides.ours) || job.ours.settings.partial {
+        return met;
+    }
+
+    if !job.skips_rules {
+        met.push(Needs::Manifests);
+    }
+    if is_compared || sides.readable_earlier().any(is_read_whole) {
+        met.push(Needs::Before);
+    }
+    if is_compared {
+        met.push(Needs::Upstream);
+        if sides.base.is_some() {
+            met.push(Needs::Base);
+        }
+        met.push(Needs::Ledger);
+    }
+    if !sides.specs.is_empty() {
+        met.push(Needs::Spec);
+    }
+    met
+}
+
+/// Whether a side has manifests, and all of them could be read.
+fn is_read_whole(side: &Loaded) -> bool {
+    side.bundle.files > 0 && side.unread().next().is_none()
+}
+
+fn has_failed_build(side: &Loaded) -> bool {
+    side.failed_builds().next().is_some()
 }

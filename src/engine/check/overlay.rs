@@ -1,158 +1,219 @@
-//! Keeps our kustomize patches on what upstream has renamed, and reports those that have lost their target.
+//! Finds the references in our kustomize overlays that upstream has made stale, and the edits that mend them.
+//!
+//! A patch names its target, such as a Deployment or one of its containers. When upstream renames that, the reference
+//! is *stale*: the patch no longer does what it did. `sync::overlay` finds such references in one kustomization. This
+//! file does so for all those of a job, in two cases:
+//!
+//! - Our overlay builds on upstream's own files, which have a new release: `survey_release` and `check`.
+//! - Our overlay builds on our copy of upstream, in which a sync is about to rename something: `companions`.
 
 use std::path::Path;
 
-use crate::diff::{self, Comparison, History};
-use crate::edit::{Editor, Refusal, Revision, Splice, Variables};
+use crate::diff::{self, Comparison, Difference, History};
+use crate::edit::{self, Editor, Refusal, Revision, Splice, Variables};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
 use crate::finding::Finding;
 use crate::kustomize::Kustomization;
-use crate::model::{Crds, Step};
+use crate::model::{Crds, Document, Step};
 use crate::paths;
 use crate::project::{Build, Source};
 use crate::read::Loaded;
 use crate::sync::overlay::{Overlay, Resources, StaleReference};
 use crate::sync::{Pass, Unmerged};
 
-fn kustomizations(job: &Job) -> Vec<Kustomization> {
-    let sources = job
-        .ours
-        .sources()
-        .unwrap_or_default()
-        .into_iter()
-        .flat_map(|(_, sources)| sources);
-    let kustomization = |source: Source| match source.bare() {
-        Source::Build(Build::Kustomization(kustomization)) => Some(kustomization.clone()),
-        _ => None,
-    };
-    sources.filter_map(kustomization).collect()
+/// Reports each stale reference, in place of lint's warning that it does nothing.
+pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
+    survey_release(job, sides, &Revision::default(), |stale| {
+        findings.retain(|finding| !stale.iter().any(|reference| reference.explains(finding)));
+        findings.extend(stale.iter().map(StaleReference::finding));
+    });
 }
 
-/// Reads the patches at the first revision, and what they are applied to at the second.
-fn survey<T>(
-    job: &Job,
-    ours: &Loaded,
-    theirs: &Comparison<'_>,
-    revisions: [&Revision; 2],
-    then: impl FnOnce(&[StaleReference<'_>]) -> T,
-) -> T {
-    let [before, after] = revisions.map(|revision| job.ours.view.with_edits(revision.texts()));
-    let is_upstreams = |file: &Path| {
-        let is_under = |folder: &String| paths::absolute(file).starts_with(paths::absolute(folder));
-        job.upstream.iter().any(is_under) && !job.owns(&file.to_string_lossy())
-    };
-    let read = |it: &Kustomization| {
-        (
-            Overlay::read(it, &before, is_upstreams),
-            Resources::read(it, &after, &ours.bundle),
-        )
-    };
-    let builds: Vec<_> = kustomizations(job).iter().map(read).collect();
-    then(
-        &builds
-            .iter()
-            .flat_map(|(overlay, resources)| overlay.stale(theirs, resources))
-            .collect::<Vec<_>>(),
-    )
-}
-
-/// Gives `then` what is stale in our patches, for the release as it lies in our build.
+/// Calls `use_stale` with the references that are stale for upstream's release as it lies in our build, with the edits
+/// of `revision` laid over our files. It is a callback because the references borrow from what is read here.
+///
 /// `None` where there is no overlay, or no upgrade to follow.
 pub fn survey_release<T>(
     job: &Job,
     sides: &Sides,
     revision: &Revision,
-    then: impl FnOnce(&[StaleReference<'_>]) -> T,
+    use_stale: impl FnOnce(&[StaleReference<'_>]) -> T,
 ) -> Option<T> {
-    let (base, upstream) = sides.base.as_ref().zip(sides.upstream.as_ref())?;
-    if kustomizations(job).is_empty()
-        || [base, upstream]
-            .iter()
-            .any(|side| side.unread().next().is_some())
-    {
+    let base = sides.base.as_ref()?;
+    let upstream = sides.upstream.as_ref()?;
+    if kustomizations(job).is_empty() {
         return None;
     }
+
+    // An object that could not be read would be taken for one that is gone.
+    if base.unread().next().is_some() || upstream.unread().next().is_some() {
+        return None;
+    }
+
     let crds = Crds::new(&[&upstream.bundle]);
     let context = diff::Context::new(&base.bundle, &upstream.bundle, &crds, &job.ours.settings);
-    let theirs = History::of_upstream(&base.bundle, &upstream.bundle, &context);
-    Some(survey(job, &sides.ours, &theirs, [revision; 2], then))
+    let base_to_upstream = History::of_upstream(&base.bundle, &upstream.bundle, &context);
+
+    let builds = read_builds(job, &sides.ours, revision, revision);
+    Some(use_stale(&stale_references(&builds, &base_to_upstream)))
 }
 
-/// Each cure that is ours to make, under the number that it is given.
+/// Where a pass of a sync renames something in our own copy of upstream, the edits to our patches that must go with it.
+/// Each has the number of the edit that renames, so that the two are made or left out together.
+pub fn companions(
+    job: &Job,
+    ours: &Loaded,
+    base_to_upstream: &Comparison<'_>,
+    revision: &Revision,
+    pass: &Pass<'_>,
+) -> Vec<Splice> {
+    let renames = renames_in(pass);
+    if renames.is_empty() {
+        return Vec::new();
+    }
+
+    // Splices that overlap are reported later, and no text can be made of them here.
+    if !edit::errors_in_text(&pass.splices, false).is_empty() {
+        return Vec::new();
+    }
+
+    let renamed = revision.with(&pass.splices);
+    let builds = read_builds(job, ours, revision, &renamed);
+    let stale = stale_references(&builds, base_to_upstream);
+    splices(job, &stale, |_, reference| {
+        renaming_edit(&renames, reference)
+    })
+}
+
+/// The splices that mend those stale references which are in our own files and have a replacement.
+///
+/// `edit_number` gets a reference and its position in `stale`. It gives the edit that the splice is part of, or `None`
+/// to leave that reference alone.
 pub fn splices(
     job: &Job,
     stale: &[StaleReference<'_>],
-    number: impl Fn(usize, &StaleReference<'_>) -> Option<usize>,
+    edit_number: impl Fn(usize, &StaleReference<'_>) -> Option<usize>,
 ) -> Vec<Splice> {
     let variables = Variables::default();
     let mut editor = Editor::new(&variables);
-    for (index, stale) in stale
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| job.owns(&it.node.place().file.name))
-    {
-        if let Some((replacement, edit)) = stale.replacement.as_deref().zip(number(index, stale)) {
-            // One that is refused stays stale, which is reported.
-            let _: Result<(), Refusal> =
-                editor.numbered(edit, |editor| editor.set(stale.node, &replacement.into()));
+
+    for (index, reference) in stale.iter().enumerate() {
+        if job.owns(&reference.node.place().file.name)
+            && let Some(number) = edit_number(index, reference)
+            && let Some(replacement) = reference.replacement.as_deref()
+        {
+            // A reference whose edit is refused stays stale, which is reported.
+            let _: Result<(), Refusal> = editor.numbered(number, |editor| {
+                editor.set(reference.node, &replacement.into())
+            });
         }
     }
     editor.finish()
 }
 
-/// Reports what is stale, in place of lint's warning that it does nothing.
-pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
-    survey_release(job, sides, &Revision::default(), |stale| {
-        findings.retain(|finding| !stale.iter().any(|it| it.explains(finding)));
-        findings.extend(stale.iter().map(StaleReference::finding));
-    });
+/// One of our kustomizations: its patches, and the resources that they are applied to.
+struct OverlayBuild<'a> {
+    overlay: Overlay,
+    resources: Resources<'a>,
 }
 
-/// Where a pass renames something in our own copy of upstream, the edits of our patches that are part of that.
-pub fn companions(
+/// Reads the job's kustomizations. The patches and the resources are each read with their own edits laid over them.
+fn read_builds<'a>(
     job: &Job,
-    ours: &Loaded,
-    theirs: &Comparison<'_>,
-    revision: &Revision,
-    pass: &Pass<'_>,
-) -> Vec<Splice> {
-    let renaming = |(due, edit)| {
-        let Unmerged::Field(pending) = due else {
-            return None;
-        };
-        let may_be_named = match &pending.difference.path.0[..] {
-            [.., Step::Key(list), Step::Item(_)] => list.ends_with("ontainers"),
-            [.., Step::Key(list), Step::Item(_), Step::Key(key)] => {
-                list.ends_with("ontainers") && matches!(&key[..], "name" | "image")
-            }
-            _ => {
-                pending.difference.is_of_identity()
-                    || pending.difference.path.is_under("apiVersion")
-            }
-        };
-        let is_built = due.object().document.provenance.build().is_some();
-        (may_be_named && is_built).then_some((pending.change.old.document(), edit))
-    };
-    let renames: Vec<_> = pass.edits().filter_map(renaming).collect();
-    if renames.is_empty() {
-        return Vec::new();
+    ours: &'a Loaded,
+    patch_edits: &Revision,
+    resource_edits: &Revision,
+) -> Vec<OverlayBuild<'a>> {
+    let patch_view = job.ours.view.with_edits(patch_edits.texts());
+    let resource_view = job.ours.view.with_edits(resource_edits.texts());
+    let is_upstreams = |file: &Path| is_upstream_file(job, file);
+
+    let mut builds = Vec::new();
+    for kustomization in kustomizations(job) {
+        builds.push(OverlayBuild {
+            overlay: Overlay::read(&kustomization, &patch_view, is_upstreams),
+            resources: Resources::read(&kustomization, &resource_view, &ours.bundle),
+        });
     }
-    let edit_of = |_, stale: &StaleReference<'_>| {
-        renames
-            .iter()
-            .find(|(base, _)| std::ptr::eq(*base, &*stale.was.document))
-            .map(|(_, edit)| *edit)
-    };
-    // Splices that overlap are found later, and no text can be made of them.
-    if !crate::edit::errors_in_text(&pass.splices, false).is_empty() {
-        return Vec::new();
+    builds
+}
+
+fn kustomizations(job: &Job) -> Vec<Kustomization> {
+    let mut found = Vec::new();
+    for (_, sources) in job.ours.sources().unwrap_or_default() {
+        for source in sources {
+            if let Source::Build(Build::Kustomization(kustomization)) = source.bare() {
+                found.push(kustomization.clone());
+            }
+        }
     }
-    survey(
-        job,
-        ours,
-        theirs,
-        [revision, &revision.with(&pass.splices)],
-        |stale| splices(job, stale, edit_of),
-    )
+    found
+}
+
+fn is_upstream_file(job: &Job, file: &Path) -> bool {
+    let Some(upstream) = &job.upstream else {
+        return false;
+    };
+    paths::absolute(file).starts_with(paths::absolute(upstream))
+        && !job.owns(&file.to_string_lossy())
+}
+
+fn stale_references<'a>(
+    builds: &'a [OverlayBuild<'a>],
+    base_to_upstream: &Comparison<'a>,
+) -> Vec<StaleReference<'a>> {
+    let mut stale = Vec::new();
+    for build in builds {
+        stale.extend(build.overlay.stale(base_to_upstream, &build.resources));
+    }
+    stale
+}
+
+/// An edit that changes something by which a patch may name its target.
+struct Rename<'a> {
+    /// The base's document of the object that is edited.
+    base_document: &'a Document,
+    edit_number: usize,
+}
+
+/// The renames that a pass makes in objects which come from a build.
+fn renames_in<'a>(pass: &Pass<'a>) -> Vec<Rename<'a>> {
+    let mut renames = Vec::new();
+    for (unmerged, edit_number) in pass.edits() {
+        if let Unmerged::Field(field) = unmerged
+            && may_be_named_by_patch(&field.difference)
+            && unmerged.object().is_built()
+        {
+            renames.push(Rename {
+                base_document: field.change.old.document(),
+                edit_number,
+            });
+        }
+    }
+    renames
+}
+
+/// Whether a difference is in a whole container, in its name or image, or in the object's own identity.
+fn may_be_named_by_patch(difference: &Difference<'_>) -> bool {
+    match &difference.path.0[..] {
+        [.., Step::Key(list), Step::Item(_)] => is_container_list(list),
+        [.., Step::Key(list), Step::Item(_), Step::Key(key)] => {
+            is_container_list(list) && matches!(&key[..], "name" | "image")
+        }
+        _ => difference.is_of_identity() || difference.path.is_under("apiVersion"),
+    }
+}
+
+/// True for `containers`, `initContainers` and `ephemeralContainers`.
+fn is_container_list(key: &str) -> bool {
+    key.ends_with("ontainers")
+}
+
+/// The number of the first edit that renames something in the object which a stale reference named.
+fn renaming_edit(renames: &[Rename<'_>], reference: &StaleReference<'_>) -> Option<usize> {
+    let target: &Document = &reference.was.document;
+    let mut renames = renames.iter();
+    let rename = renames.find(|rename| std::ptr::eq(rename.base_document, target))?;
+    Some(rename.edit_number)
 }

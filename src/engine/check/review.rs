@@ -1,117 +1,141 @@
-//! Chooses what a pair's review covers.
+//! Chooses what a pair's review covers. A review says in words what the differences do, and `crate::review` writes it.
+//!
+//! Without a base, it covers all that differs between upstream and ours. With one, it covers what upstream has changed
+//! since the base, but not in the objects that we have left out of our copy.
 
 use foldhash::HashSet;
 
 use crate::diff::{self, Comparison, Pair, ThreeWay};
 use crate::engine::plan::Job;
 use crate::finding::{Change, Drift, Review};
-use crate::model::{Bundle, Family};
+use crate::model::{Bundle, Family, Object};
 use crate::review::{self, Transition};
 use crate::text::shorten;
 
 /// The review from upstream to ours, for a job with no base.
 pub fn of_sides(job: &Job, comparison: &Comparison<'_>, ours: &Bundle) -> Review {
-    let pairs: Vec<&Pair<'_>> = comparison
-        .pairs
-        .iter()
-        .filter(|pair| !pair.differences.is_empty())
-        .collect();
+    let covered = Covered::all(comparison);
+
     Review {
         pair: job.name.clone(),
         from: job.upstream.clone().unwrap_or_default(),
         to: job.ours.paths.join(" "),
-        lines: review::lines(
-            transitions(&pairs, &comparison.added, &comparison.removed),
-            ours,
-            &job.ours.settings,
-        ),
+        lines: review::lines(covered.transitions(), ours, &job.ours.settings),
         since_base: None,
         left_out: 0,
     }
 }
 
-/// From the base to upstream, as `theirs` has it, without the objects that we do not have. `now` compares upstream with ours.
+/// The review from the base to upstream, without the objects that we do not have.
 pub fn of_upgrade(
     job: &Job,
-    [theirs, now]: [&Comparison<'_>; 2],
-    sorted: &ThreeWay<'_>,
+    [base_to_upstream, upstream_to_ours]: [&Comparison<'_>; 2],
+    three_way: &ThreeWay<'_>,
     upstream: &Bundle,
 ) -> Review {
-    let wanted = now
-        .pairs
-        .iter()
-        .map(|pair| pair.old)
-        .chain(sorted.new_objects.iter().map(|new| new.upstream));
-    let had: HashSet<_> = wanted
-        .chain(sorted.removed_objects.iter().map(|it| it.base))
-        .map(<[_]>::as_ptr)
-        .collect();
-    let changed = theirs
-        .pairs
-        .iter()
-        .filter(|pair| !pair.differences.is_empty());
-    let (pairs, lacked): (Vec<&Pair<'_>>, Vec<_>) =
-        changed.partition(|pair| had.contains(&pair.new.as_ptr()));
-    let removed: Vec<Family<'_>> = theirs
-        .removed
-        .iter()
-        .copied()
-        .filter(|it| had.contains(&it.as_ptr()))
-        .collect();
+    let followed = followed_objects(upstream_to_ours, three_way);
+    let is_followed = |family: Family<'_>| followed.contains(&family.as_ptr());
 
-    let differences = pairs
-        .iter()
-        .flat_map(|pair| pair.differences.iter().map(|it| it.to_drift(&pair.new[0])));
-    let mut changes: Vec<_> = differences.map(without_huge_texts).collect();
-    changes.extend(
-        theirs
-            .added
-            .iter()
-            .map(|family| diff::whole_object(Change::Added, &family[0])),
-    );
-    changes.extend(
-        removed
-            .iter()
-            .map(|family| diff::whole_object(Change::Removed, &family[0])),
-    );
+    let mut covered = Covered::all(base_to_upstream);
+    let all_objects = covered.object_count();
+    covered.changed.retain(|pair| is_followed(pair.new));
+    covered.removed.retain(|family| is_followed(family));
+
+    let since_base = covered.drift();
     Review {
         pair: job.name.clone(),
         from: job.base.clone().unwrap_or_else(|| "base".to_owned()),
         to: job.upstream.clone().unwrap_or_default(),
-        lines: review::lines(
-            transitions(&pairs, &theirs.added, &removed),
-            upstream,
-            &job.ours.settings,
-        ),
-        since_base: Some(changes),
-        left_out: lacked.len() + theirs.removed.len() - removed.len(),
+        lines: review::lines(covered.transitions(), upstream, &job.ours.settings),
+        since_base: Some(since_base),
+        left_out: all_objects - covered.object_count(),
+    }
+}
+
+/// The objects of upstream and of the base that ours has a copy of, or is to get. Each is known by its address.
+fn followed_objects(
+    upstream_to_ours: &Comparison<'_>,
+    three_way: &ThreeWay<'_>,
+) -> HashSet<*const Object> {
+    let mut followed = HashSet::default();
+    for pair in &upstream_to_ours.pairs {
+        followed.insert(pair.old.as_ptr());
+    }
+    for new in &three_way.new_objects {
+        followed.insert(new.upstream.as_ptr());
+    }
+    for removed in &three_way.removed_objects {
+        followed.insert(removed.base.as_ptr());
+    }
+    followed
+}
+
+/// The objects that a review covers.
+struct Covered<'a> {
+    changed: Vec<&'a Pair<'a>>,
+    added: &'a [Family<'a>],
+    removed: Vec<Family<'a>>,
+}
+
+impl<'a> Covered<'a> {
+    /// Every object that differs in a comparison.
+    fn all(comparison: &'a Comparison<'a>) -> Self {
+        let pairs = comparison.pairs.iter();
+        Self {
+            changed: pairs.filter(|pair| !pair.differences.is_empty()).collect(),
+            added: &comparison.added,
+            removed: comparison.removed.clone(),
+        }
+    }
+
+    fn object_count(&self) -> usize {
+        self.changed.len() + self.added.len() + self.removed.len()
+    }
+
+    /// The objects, as the writer of the review takes them.
+    fn transitions(&self) -> Vec<Transition<'a>> {
+        let mut transitions = Vec::with_capacity(self.object_count());
+        for pair in &self.changed {
+            transitions.push(Transition::changed(pair));
+        }
+        for family in self.added {
+            transitions.push(Transition::added(&family[0]));
+        }
+        for family in &self.removed {
+            transitions.push(Transition::removed(&family[0]));
+        }
+        transitions
+    }
+
+    /// Each changed field, and each object that is added or removed, for the reports that list them all.
+    fn drift(&self) -> Vec<Drift> {
+        let mut all = Vec::new();
+        for pair in &self.changed {
+            for difference in &pair.differences {
+                let drift = difference.to_drift(&pair.new[0]);
+                all.push(without_huge_texts(drift));
+            }
+        }
+        for family in self.added {
+            all.push(diff::whole_object(Change::Added, &family[0]));
+        }
+        for family in &self.removed {
+            all.push(diff::whole_object(Change::Removed, &family[0]));
+        }
+        all
     }
 }
 
 /// Cuts huge strings short. Nobody reads them, and each copy of the report would hold them again.
 fn without_huge_texts(mut drift: Drift) -> Drift {
     const MOST_CHARACTERS: usize = 1 << 20;
+
     for side in drift.upstream.iter_mut().chain(&mut drift.ours) {
-        if let Some(text) = side
-            .value
-            .as_str()
-            .filter(|text| text.len() > MOST_CHARACTERS)
+        if let Some(text) = side.value.as_str()
+            && text.len() > MOST_CHARACTERS
         {
             side.value = shorten(text, MOST_CHARACTERS).into_owned().into();
         }
     }
     drift
-}
-
-fn transitions<'a>(
-    pairs: &[&'a Pair<'a>],
-    added: &[Family<'a>],
-    removed: &[Family<'a>],
-) -> Vec<Transition<'a>> {
-    let changed = pairs.iter().map(|pair| Transition::changed(pair));
-    let added = added.iter().map(|family| Transition::added(&family[0]));
-    changed
-        .chain(added)
-        .chain(removed.iter().map(|family| Transition::removed(&family[0])))
-        .collect()
 }

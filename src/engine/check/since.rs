@@ -1,247 +1,226 @@
-//! Holds our files against themselves at an earlier commit.
+//! Finds the regressions of our files against themselves at an earlier commit, here called a *parent*.
+//!
+//! 1. What cannot be compared, such as a parent that does not build, is listed as skipped.
+//! 2. Ours is compared with each parent. The change rules judge the differences, and `data_loss` the objects that are
+//!    gone. One that has moved to another job, or lies in a file that was not read, is not gone.
+//! 3. A merge has several parents, and is not blamed for what one of them had already done.
+//! 4. Some regressions are only warnings when the change is upstream's.
 
-use foldhash::HashSet;
-
-use super::lint;
 use crate::diff;
-use crate::engine::plan::Job;
-use crate::engine::workspace::{Definitions, Sides};
-use crate::files;
-use crate::finding::{Finding, Severity};
+use crate::engine::plan::{Job, is_under};
+use crate::engine::workspace::Sides;
+use crate::failure::Result;
+use crate::files::Gap;
+use crate::finding::{Drift, Finding};
 use crate::model::{Object, Skipped};
 use crate::outcome::Outcome;
-use crate::paths;
-use crate::project::PathSet;
 use crate::read::{Loaded, Manifests};
-use crate::rules::{self, Inputs};
+use crate::rules::{self, Inputs, data_loss};
 use crate::settings::{Mapping, Settings};
 
-/// A merge is not blamed for what one of its parents had already done. What could not be compared is listed as skipped.
-/// `all` has the sides of every job, to which an object may have moved.
+/// The job's regressions against its earlier commits. What could not be compared is added to `outcome` as skipped.
+///
+/// `all_sides` has the sides of every job, to which an object may have moved.
 pub fn regressions(
     job: &Job,
     sides: &Sides,
-    all: &[&Sides],
+    all_sides: &[&Sides],
     inputs: &Inputs<'_>,
     outcome: &mut Outcome,
 ) -> Vec<Finding> {
-    for (then, loaded) in job
-        .earlier
-        .iter()
-        .zip(&sides.earlier)
-        .filter(|_| sides.ours.failed_builds().next().is_none())
-    {
-        let reasons: Vec<String> = match loaded {
-            Ok(loaded)
-                if loaded.bundle.files == 0 && !job.ours.may_be_absent && job.focus.is_none() =>
-            {
-                vec!["that commit has no manifest there".to_owned()]
-            }
-            Ok(loaded) => loaded
-                .failed_builds()
-                .map(|it| format!("not compared with it: {}", it.message))
-                .collect(),
-            Err(failure) => vec![format!("not compared with it: {}", failure.message)],
-        };
-        outcome
-            .skipped
-            .extend(reasons.into_iter().map(|reason| Skipped {
-                file: name_of(then),
-                reason,
-            }));
+    let all_jobs = AllJobs::new(all_sides);
+    let is_built = sides.ours.failed_builds().next().is_none();
+
+    if is_built {
+        list_uncompared_parents(job, sides, &mut outcome.skipped);
     }
-    let with_gaps: Vec<&Loaded> = all
-        .iter()
-        .map(|other| &other.ours)
-        .filter(|ours| !ours.gaps().is_empty())
-        .collect();
-    let gap_with = |old: &Object| with_gaps.iter().find_map(|ours| ours.gap_with(old));
-    let old_objects = sides
-        .earlier
-        .iter()
-        .flatten()
-        .flat_map(|earlier| earlier.bundle.objects());
-    for gap in old_objects.filter_map(gap_with) {
-        outcome.skipped.push(Skipped {
-            file: gap.name.clone(),
-            reason: gap.cause.reason().to_owned(),
+    list_gaps_with_old_objects(sides, &all_jobs, &mut outcome.skipped);
+
+    let is_elsewhere = |object: &Object| all_jobs.may_still_have(object);
+    let mut parents = Vec::new();
+    for loaded in sides.readable_earlier() {
+        let mut regressions = changed_for_the_worse(loaded, inputs);
+
+        // Every object of a build that failed would be taken for one that is gone.
+        if is_built {
+            regressions.extend(data_loss::check(&loaded.bundle, inputs, &is_elsewhere));
+        }
+        parents.push(Parent {
+            loaded,
+            regressions,
         });
     }
 
-    let is_elsewhere = |object: &Object| {
-        let has = |side: &Loaded| side.bundle.find(object.identity.key()).is_some();
-        let has_moved = all
-            .iter()
-            .any(|other| has(&other.ours) && !other.earlier.iter().flatten().any(has));
-        has_moved || gap_with(object).is_some()
-    };
-    let is_built = sides.ours.failed_builds().next().is_none();
-    let of_parent = |parent: &Loaded| {
-        let lost = is_built.then(|| rules::data_loss::check(&parent.bundle, inputs, &is_elsewhere));
-        against(parent, inputs)
-            .into_iter()
-            .chain(lost.into_iter().flatten())
-            .collect()
-    };
-    let parents: Vec<(&Loaded, Vec<Finding>)> = sides
-        .earlier
-        .iter()
-        .flatten()
-        .map(|parent| (parent, of_parent(parent)))
-        .collect();
-    let is_new_to = |(parent, own): &(&Loaded, Vec<Finding>), finding: &Finding| {
-        own.iter().any(|it| {
-            (it.rule, &it.object, &it.path) == (finding.rule, &finding.object, &finding.path)
-        }) || finding.rule != rules::data_loss::DATA_LOSS
-            && finding
-                .object
-                .as_ref()
-                .is_none_or(|object| parent.bundle.find(object.key()).is_none())
-    };
-    let found = parents.iter().flat_map(|(_, findings)| findings);
-    let mut found: Vec<Finding> = found
-        .filter(|it| parents.len() == 1 || parents.iter().all(|parent| is_new_to(parent, it)))
-        .cloned()
-        .collect();
-    for finding in found
-        .iter_mut()
-        .filter(|finding| outcome.tally.is_some() && finding.rule.is_upstreams_call)
-    {
-        let mut of_object = outcome
-            .drift
-            .iter()
-            .filter(|drift| Some(&drift.object) == finding.object.as_ref());
-        if !of_object.any(|drift| {
-            finding
-                .causes
-                .iter()
-                .any(|cause| drift.path.overlaps(cause))
-        }) {
-            finding.downgrade("as upstream has it too");
+    let mut regressions = new_to_all(&parents);
+    for finding in &mut regressions {
+        if finding.rule.is_upstreams_call {
+            downgrade_if_upstreams(finding, job, outcome);
         }
     }
-    let is_vendored = |name: &str| {
-        job.vendored
-            .iter()
-            .any(|it| paths::absolute(name).starts_with(paths::absolute(it)))
-    };
-    for finding in found
-        .iter_mut()
-        .filter(|it| it.rule.is_upstreams_call && is_vendored(&it.place.file.name))
-    {
-        finding.downgrade("in upstream's own copy");
+    regressions
+}
+
+/// What every job of the run has read, to tell an object that is gone from one that is somewhere else.
+struct AllJobs<'a> {
+    sides: &'a [&'a Sides],
+    /// Our bundles that have paths which were not read.
+    with_gaps: Vec<&'a Loaded>,
+}
+
+impl<'a> AllJobs<'a> {
+    fn new(sides: &'a [&'a Sides]) -> Self {
+        let bundles = sides.iter().map(|sides| &sides.ours);
+        let with_gaps = bundles.filter(|ours| !ours.gaps().is_empty()).collect();
+        Self { sides, with_gaps }
     }
-    found
+
+    /// The unread path in which the file of an earlier commit's object still lies.
+    fn gap_with(&self, old: &Object) -> Option<&'a Gap> {
+        self.with_gaps.iter().find_map(|ours| ours.gap_with(old))
+    }
+
+    /// Whether an earlier commit's object has moved to a job that did not have it, or may be in an unread file.
+    fn may_still_have(&self, old: &Object) -> bool {
+        let has_object = |side: &Loaded| side.bundle.find(old.identity.key()).is_some();
+
+        for sides in self.sides {
+            if has_object(&sides.ours) && !sides.readable_earlier().any(has_object) {
+                return true;
+            }
+        }
+        self.gap_with(old).is_some()
+    }
 }
 
-fn name_of(earlier: &Manifests) -> String {
-    let paths = earlier
-        .unit
-        .as_ref()
-        .filter(|unit| !unit.is_loose())
-        .map_or(&earlier.paths[..], |unit| std::slice::from_ref(&unit.name));
-    paths
-        .iter()
-        .map(|path| earlier.view.name(path.as_ref()))
-        .collect::<Vec<_>>()
-        .join(" ")
+/// Ours at one earlier commit, and the regressions against it.
+struct Parent<'a> {
+    loaded: &'a Loaded,
+    regressions: Vec<Finding>,
 }
 
-fn against(earlier: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
+impl Parent<'_> {
+    /// Whether this parent had not already made the change that a regression against any parent is about.
+    fn lacks_change(&self, finding: &Finding) -> bool {
+        for own in &self.regressions {
+            if own.rule == finding.rule && own.object == finding.object && own.path == finding.path
+            {
+                return true;
+            }
+        }
+
+        // A parent without the object has not changed it, but may be the one that deleted it.
+        if finding.rule == data_loss::DATA_LOSS {
+            return false;
+        }
+        match &finding.object {
+            Some(object) => self.loaded.bundle.find(object.key()).is_none(),
+            None => true,
+        }
+    }
+}
+
+/// The regressions that none of the parents had already brought about.
+fn new_to_all(parents: &[Parent<'_>]) -> Vec<Finding> {
+    let is_merge = parents.len() > 1;
+
+    let mut regressions = Vec::new();
+    for finding in parents.iter().flat_map(|parent| &parent.regressions) {
+        if !is_merge || parents.iter().all(|parent| parent.lacks_change(finding)) {
+            regressions.push(finding.clone());
+        }
+    }
+    regressions
+}
+
+/// The regressions that the change rules find between a parent and ours.
+fn changed_for_the_worse(parent: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
+    let old = &parent.bundle;
+    let new = inputs.bundle;
+
+    // A pair's mapping leads from upstream's names to ours, and both of these sides are ours.
     let settings = Settings {
         mapping: Mapping::default(),
         ..inputs.settings.clone()
     };
-    let context =
-        diff::Context::new(&earlier.bundle, inputs.bundle, inputs.crds, &settings).of_one_project();
-    let comparison = diff::compare(&earlier.bundle, inputs.bundle, &context);
-    rules::check_comparison(&comparison, inputs)
-        .into_iter()
-        .filter(Finding::is_regression)
+    let context = diff::Context::new(old, new, inputs.crds, &settings).of_one_project();
+    let comparison = diff::compare(old, new, &context);
+
+    let mut findings = rules::check_comparison(&comparison, inputs);
+    findings.retain(Finding::is_regression);
+    findings
+}
+
+/// Makes a warning of a regression that ours shares with upstream, or that is in our copy of upstream's files.
+fn downgrade_if_upstreams(finding: &mut Finding, job: &Job, outcome: &Outcome) {
+    let is_compared = outcome.tally.is_some();
+    if is_compared && !outcome.drift.iter().any(|drift| is_cause(drift, finding)) {
+        finding.downgrade("as upstream has it too");
+    }
+
+    let file = &finding.place.file.name;
+    if job.vendored.iter().any(|upstream| is_under(file, upstream)) {
+        finding.downgrade("in upstream's own copy");
+    }
+}
+
+/// Whether a difference from upstream is at one of the fields that cause a regression.
+fn is_cause(drift: &Drift, regression: &Finding) -> bool {
+    let mut causes = regression.causes.iter();
+    regression.object.as_ref() == Some(&drift.object)
+        && causes.any(|cause| drift.path.overlaps(cause))
+}
+
+fn list_uncompared_parents(job: &Job, sides: &Sides, skipped: &mut Vec<Skipped>) {
+    for (manifests, parent) in job.earlier.iter().zip(&sides.earlier) {
+        for reason in why_not_compared(job, parent) {
+            let file = name_of(manifests);
+            skipped.push(Skipped { file, reason });
+        }
+    }
+}
+
+/// The reasons why a parent, or some of it, cannot be compared with ours.
+fn why_not_compared(job: &Job, parent: &Result<Loaded>) -> Vec<String> {
+    let parent = match parent {
+        Ok(parent) => parent,
+        Err(failure) => return vec![format!("not compared with it: {}", failure.message)],
+    };
+
+    // A unit that was found, or a path in a commit's change, may simply be new.
+    let may_be_new = job.ours.may_be_absent || job.focus.is_some();
+    if parent.bundle.files == 0 && !may_be_new {
+        return vec!["that commit has no manifest there".to_owned()];
+    }
+
+    let failures = parent.failed_builds();
+    failures
+        .map(|failure| format!("not compared with it: {}", failure.message))
         .collect()
 }
 
-/// Keeps the findings that touch these files, and those elsewhere that the change brought about.
-pub fn focus(
-    files: &PathSet,
-    job: &Job,
-    sides: &Sides,
-    definitions: &Definitions,
-    outcome: &mut Outcome,
-) {
-    let touches = |finding: &Finding| {
-        let places = finding
-            .related
-            .iter()
-            .map(|related| &related.place)
-            .chain([&finding.place]);
-        places
-            .into_iter()
-            .any(|place| files.touch_name(&place.file.name))
-    };
-    outcome
-        .skipped
-        .retain(|skipped| files.touch_name(&skipped.file));
-    if job.ours.unit.as_ref().is_some_and(|unit| unit.is_loose()) {
-        let names = sides
-            .ours
-            .bundle
-            .families()
-            .map(|family| &family[0].document.provenance.file().name);
-        let names: Vec<&String> = names.filter(|name| files.touch_name(name)).collect();
-        (outcome.objects, outcome.files) =
-            (names.len(), names.into_iter().collect::<HashSet<_>>().len());
+/// What the report calls a bundle at an earlier commit: its unit's name, or else its paths.
+fn name_of(earlier: &Manifests) -> String {
+    if let Some(unit) = &earlier.unit
+        && !unit.is_loose()
+    {
+        return earlier.view.name(unit.name.as_ref());
     }
-    let failed_before: Vec<&Finding> = sides
-        .earlier
-        .iter()
-        .flatten()
-        .flat_map(Loaded::failed_builds)
-        .collect();
-    for finding in &mut outcome.findings {
-        if failed_before
-            .iter()
-            .any(|old| (old.rule, &old.message) == (finding.rule, &finding.message))
-        {
-            finding.downgrade("as it did before this change");
+
+    let paths = earlier.paths.iter();
+    let names: Vec<String> = paths.map(|path| earlier.view.name(path.as_ref())).collect();
+    names.join(" ")
+}
+
+/// Lists the unread paths that held objects at an earlier commit, since nothing is known of those objects now.
+fn list_gaps_with_old_objects(sides: &Sides, all_jobs: &AllJobs<'_>, skipped: &mut Vec<Skipped>) {
+    for parent in sides.readable_earlier() {
+        for old in parent.bundle.objects() {
+            if let Some(gap) = all_jobs.gap_with(old) {
+                skipped.push(Skipped {
+                    file: gap.name.clone(),
+                    reason: gap.cause.reason().to_owned(),
+                });
+            }
         }
     }
-    let is_kept = |finding: &Finding| finding.rule.is_failure || touches(finding);
-    if outcome.findings.iter().all(is_kept) {
-        return;
-    }
-    if job.earlier.is_empty() {
-        // Any file of a build can change any of its objects, and a CRD or a file of variables any object at all.
-        let is_built = sides
-            .ours
-            .bundle
-            .objects()
-            .iter()
-            .any(|object| object.document.provenance.build().is_some());
-        let is_all_in_doubt = is_built || !job.ours.is_affected(files);
-        return outcome
-            .findings
-            .retain(|finding| is_all_in_doubt || is_kept(finding));
-    }
-    let key = |finding: &Finding| {
-        let file = files::path_of(&finding.place.file.name);
-        (
-            finding.rule,
-            finding.severity == Severity::Error,
-            finding.object.clone(),
-            finding.path.clone(),
-            file,
-        )
-    };
-    let parents = job
-        .earlier
-        .iter()
-        .zip(&sides.earlier)
-        .filter_map(|(then, loaded)| Some((then, loaded.as_ref().ok()?)));
-    let old =
-        parents.flat_map(|(then, loaded)| lint::findings(loaded, definitions, &then.settings));
-    let old: HashSet<_> = old.map(|finding| key(&finding)).collect();
-    outcome
-        .findings
-        .retain(|finding| is_kept(finding) || !old.contains(&key(finding)));
 }

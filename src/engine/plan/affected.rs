@@ -1,4 +1,10 @@
-//! Plans the jobs that a commit, or some files, can affect. That follows from what each job reads.
+//! Narrows a run to the jobs that some changed files can affect.
+//!
+//! A job is affected if it reads a changed file, now or at the earlier commit, if its unit has other sources than it
+//! had, or if it mentions the API group of a changed CRD. Every job is affected by a change to the config file, the
+//! baseline, the CRDs that the user names or a `--vars` file.
+//!
+//! A changed file that looks like a manifest, and that no remaining job reads, is listed as skipped.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,309 +13,230 @@ use rayon::prelude::*;
 
 use super::crd_files;
 use super::job::Job;
-use super::run::Plan;
-use super::setup::{Flags, Search, Setup};
-use crate::failure::{Failure, Result};
-use crate::files::{Cause, View};
+use super::run::{CrdSources, Plan};
+use super::setup::Setup;
+use crate::failure::Result;
+use crate::files::Cause;
 use crate::model::Skipped;
-use crate::project::{self, PathSet, Source, may_hold_manifests};
-use crate::{paths, program};
+use crate::paths;
+use crate::project::{PathSet, Source, may_hold_manifests};
+use crate::read::Manifests;
 
-/// For files of the work tree that the user names.
-pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Plan, Setup)> {
-    let setup = Setup::read(flags.clone(), work_tree.clone())?;
-    if let Some(absent) = files
-        .iter()
-        .find(|file| setup.view.kind(Path::new(file)).is_none())
-    {
-        return Err(Failure::new(format!(
-            "cannot read {absent}: no such file or directory"
-        )));
-    }
-    let top = top_above_here(&setup);
-    let mut jobs = setup.everything(&top)?;
-    files
-        .iter()
-        .try_for_each(|file| adopt(&mut jobs, Path::new(file)))?;
-    let earlier: Vec<Setup> = flags
-        .since
-        .iter()
-        .map(|revision| setup.at(revision))
-        .collect::<Result<_>>()?;
-    let changes: PathSet = files.iter().map(paths::absolute).collect();
-    Ok((
-        narrow(&setup, &earlier, jobs, &top, &changes, changes.clone())?,
-        setup,
-    ))
+/// The files that a commit changes, or that the user names.
+#[derive(Clone, Copy)]
+pub struct ChangedFiles<'a> {
+    /// These decide which jobs run.
+    pub all: &'a PathSet,
+    /// These are reported on. For a merge they are fewer.
+    pub focus: &'a PathSet,
 }
 
-/// For the next commit, or for the range that pre-commit was given. `named` narrows it to the files that pre-commit chose.
-pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Plan, Setup)> {
-    let (view, parents) = commit_to_judge(work_tree)?;
-    let changed_from = |parent: &String| Ok(view.differences(&view.at(parent)?));
-    let mut changed = parents
-        .first()
-        .map_or_else(|| Ok(view.tracked_files()), changed_from)?;
-    // pre-commit never names a file that is deleted, nor one such as an env file that only a build reads.
-    let is_never_named = |path: &PathBuf| !view.is_file(path) || !may_hold_manifests(path);
-    if named.is_empty() && project::pre_commit_passes_names(work_tree) {
-        changed.retain(is_never_named);
-    }
-    let is_quiet = match &parents[..] {
-        [parent] if flags.since.is_none() => {
-            let all: PathSet = changed
-                .iter()
-                .cloned()
-                .chain(named.iter().map(paths::absolute))
-                .collect();
-            project::are_bystanders([&view, &view.at(parent)?], &all)
-        }
-        _ => false,
-    };
-    if !named.is_empty() {
-        changed.retain(is_never_named);
-        changed.extend(named.iter().map(paths::absolute));
-    }
-    let changes: PathSet = changed.iter().cloned().collect();
-    // A file that a merge takes whole from another parent is not its work.
-    for parent in parents.iter().skip(1) {
-        let own: PathSet = changed_from(parent)?.into_iter().collect();
-        changed.retain(|path| own.touch(path));
-    }
-    let focus: PathSet = changed.into_iter().collect();
-    let plan = |setup: &Setup| {
-        let commits = if setup.flags.since.is_some() {
-            setup.flags.since.as_slice()
-        } else {
-            &parents
-        };
-        let earlier: Vec<Setup> = commits
-            .iter()
-            .map(|commit| setup.at(commit))
-            .collect::<Result<_>>()?;
-        let top = top(setup, &setup.view.repository()?.top);
-        narrow(
-            setup,
-            &earlier,
-            setup.everything(&top)?,
-            &top,
-            &changes,
-            focus.clone(),
-        )
-    };
-    let mut setup = Setup::read(flags, view)?;
-    if is_quiet {
-        setup.search = Search::Nothing;
-        let quick = plan(&setup)?;
-        // A change to what every unit reads, such as the config file, affects even the empty one.
-        if quick.jobs.iter().all(|job| job.ours.unit.is_none()) {
-            return Ok((quick, setup));
-        }
-    }
-    let names = changes
-        .paths()
-        .filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
-    setup.search = Search::ManifestsAnd(names.collect());
-    Ok((plan(&setup)?, setup))
-}
-
-/// The files to judge, and the commits that they follow.
-fn commit_to_judge(work_tree: &View) -> Result<(View, Vec<String>)> {
-    let repository = work_tree.repository()?;
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    if let Some((from, to)) = variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF")) {
-        return Ok((
-            work_tree.at(&to)?.with_plain_names(),
-            vec![repository.merge_base(&from, &to).unwrap_or(from)],
-        ));
-    }
-    // Before the first commit there is no HEAD.
-    let (index, head) = program::together(|| work_tree.at(""), || work_tree.at("HEAD"));
-    let head = (head.is_ok() || repository.resolve("HEAD").is_some()).then(|| "HEAD".to_owned());
-    Ok((
-        index?,
-        head.into_iter()
-            .chain(repository.merged_commits())
-            .collect(),
-    ))
-}
-
-/// The folder whose units are checked: the config file's, or else the repository's.
-pub fn top_above_here(setup: &Setup) -> String {
-    let here = paths::absolute(".");
-    top(
-        setup,
-        here.ancestors()
-            .find(|folder| folder.join(".git").exists())
-            .unwrap_or(&here),
-    )
-}
-
-fn top(setup: &Setup, repository: &Path) -> String {
-    if setup.config.file.is_some() {
-        setup.config.path(".")
-    } else {
-        paths::display_name(&paths::from_here(repository))
-    }
-}
-
-/// A file that the user names is read whatever it is called, and even where git ignores it.
-pub fn adopt(jobs: &mut [Job], path: &Path) -> Result<()> {
-    let only = PathSet::from_iter([paths::absolute(path)]);
-    if jobs.iter().all(|job| job.ours.unit.is_none())
-        || jobs.iter().any(|job| job.ours.is_affected(&only))
-    {
-        return Ok(());
-    }
-    for job in jobs {
-        let (view, excludes) = (&job.ours.view, job.ours.settings.excludes.as_ref());
-        let Some(loose) = job.ours.unit.as_mut().filter(|unit| unit.is_loose()) else {
-            continue;
-        };
-        let is_it = |source: &Source| matches!(source, Source::Skipped(skipped) if skipped.file == view.name(path));
-        let is_part = may_hold_manifests(path) && loose.sources.iter().any(is_it);
-        if !is_part
-            && excludes.is_none_or(|excludes| {
-                !excludes.cover(&paths::absolute(path), view.is_folder(path))
-            })
-        {
-            loose.sources.retain(|source| !is_it(source));
-            loose.sources.extend(project::named(view, path, excludes)?);
-        }
-    }
-    Ok(())
-}
-
-fn narrow(
+/// The plan for those of `jobs` that are affected. `earlier` has the set-up of each commit to find regressions
+/// against, and `top` is the folder whose units are checked.
+pub fn plan(
     setup: &Setup,
     earlier: &[Setup],
     mut jobs: Vec<Job>,
     top: &str,
-    changes: &PathSet,
-    focus: PathSet,
+    changed: ChangedFiles<'_>,
 ) -> Result<Plan> {
-    earlier
-        .iter()
-        .try_for_each(|then| then.hold_against(setup, &mut jobs))?;
-    let touch = |named: &String| changes.touch_name(named);
-    let mut configs = earlier
-        .iter()
-        .chain([setup])
-        .filter_map(|setup| setup.config.file.as_ref());
-    let is_policy_changed =
-        configs.any(|file| touch(&file.name)) || setup.baseline_path().iter().any(touch);
-    let crds = setup.crd_sources(Some(top))?;
-    let earlier_crds = earlier
-        .first()
-        .map(|then| then.crd_sources(Some(top)))
-        .transpose()?;
-    let are_named_crds_changed = earlier_crds
-        .iter()
-        .chain([&crds])
-        .any(|crds| crds.named.is_affected(changes));
-    let views = earlier.iter().chain([setup]).map(|setup| &setup.view);
-    let groups: Vec<String> = views
-        .flat_map(|view| crd_files::groups_defined_in(view, changes))
-        .collect();
-    let is_all_affected =
-        is_policy_changed || are_named_crds_changed || setup.flags.vars.iter().any(touch);
-
-    let mut skipped = left_out(&jobs, setup, changes);
-    let is_compared = |job: &Job| job.upstream.is_some() || !job.specs.is_empty();
-    let is_affected = |job: &Job| {
-        is_all_affected
-            || is_compared(job) && touch(&setup.ledger_path())
-            || job.paths_read().iter().any(|path| changes.touch(path))
-            || is_regrouped(job)
-            || !groups.is_empty() && job.ours.mentions(&groups)
-    };
-    let mut jobs: Vec<Job> = jobs.into_par_iter().filter(is_affected).collect();
-    let focus = Arc::new(focus);
-    for job in jobs
-        .iter_mut()
-        .filter(|job| !is_policy_changed && !is_compared(job))
-    {
-        job.focus = Some(Arc::clone(&focus));
-        job.ours.may_be_absent |= job
-            .earlier
-            .iter()
-            .any(|then| job.ours.paths.iter().any(|path| then.view.tracks(path)));
+    for old_setup in earlier {
+        old_setup.hold_against(setup, &mut jobs)?;
     }
-    let read: PathSet = jobs
-        .iter()
-        .flat_map(Job::paths_read)
-        .chain(crds.named.paths_read())
-        .collect();
-    skipped.retain(|skip| !read.touch_name(&skip.file) && !setup.flags.vars.contains(&skip.file));
-    let earlier_crds = earlier_crds.filter(|_| are_named_crds_changed || !groups.is_empty());
-    Ok(Plan {
-        earlier_crds,
-        skipped,
-        ..setup.plan_as_given(jobs, Some(top))?
-    })
-}
 
-/// Whether a unit is new or has other sources than it had, as when the overlay over a base is deleted.
-fn is_regrouped(job: &Job) -> bool {
-    let paths = |ours: &crate::read::Manifests| -> Vec<PathBuf> {
-        ours.unit
-            .iter()
-            .flat_map(|unit| &unit.sources)
-            .filter_map(Source::path)
-            .map(Path::to_owned)
-            .collect()
+    let crds = setup.crd_sources(Some(top))?;
+    let earlier_crds = match earlier.first() {
+        Some(old_setup) => Some(old_setup.crd_sources(Some(top))?),
+        None => None,
     };
-    !job.ours.view.is_work_tree()
-        && job
-            .earlier
-            .first()
-            .is_some_and(|then| paths(then) != paths(&job.ours))
+    let impact = Impact::new(setup, earlier, &crds, earlier_crds.as_ref(), changed.all);
+
+    let mut skipped = skipped_by_units(&jobs, changed.all);
+    skipped.extend(skipped_by_config(&jobs, setup, changed.all));
+
+    let mut jobs: Vec<Job> = jobs
+        .into_par_iter()
+        .filter(|job| impact.affects(job))
+        .collect();
+
+    // A new policy can change the verdict on any file, so then all are reported on.
+    if !impact.changes_policy {
+        focus_on(changed.focus, &mut jobs);
+    }
+
+    let read_by_jobs = jobs.iter().flat_map(Job::paths_read);
+    let read: PathSet = read_by_jobs.chain(crds.named.paths_read()).collect();
+    skipped.retain(|entry| !read.touch_name(&entry.file));
+    skipped.retain(|entry| !setup.flags.vars.contains(&entry.file));
+
+    let mut plan = setup.plan_as_given(jobs, Some(top))?;
+    plan.skipped = skipped;
+    if impact.changes_named_crds || !impact.crd_groups.is_empty() {
+        plan.earlier_crds = earlier_crds;
+    }
+    Ok(plan)
 }
 
-/// The changed files that look like manifests and may go unread, each with why.
-fn left_out(jobs: &[Job], setup: &Setup, changes: &PathSet) -> Vec<Skipped> {
-    let sources = jobs
-        .iter()
-        .filter_map(|job| job.ours.unit.as_ref())
-        .flat_map(|unit| &unit.sources);
-    let mut skipped: Vec<Skipped> = sources
-        .filter_map(|source| {
-            if let Source::Skipped(skipped) = source {
-                Some(skipped)
-            } else {
-                None
-            }
-        })
-        .filter(|skipped| {
-            may_hold_manifests(Path::new(&skipped.file)) && changes.touch_name(&skipped.file)
-        })
-        .cloned()
-        .collect();
-    let is_described = jobs.iter().all(|job| job.ours.unit.is_none());
-    let excludes = jobs
-        .first()
-        .and_then(|job| job.ours.settings.excludes.as_ref());
-    let own: Vec<PathBuf> = setup
-        .baseline_path()
-        .into_iter()
-        .chain([setup.ledger_path()])
-        .map(paths::absolute)
-        .collect();
-    for path in changes
-        .paths()
-        .filter(|path| may_hold_manifests(path) && setup.view.is_file(path))
-    {
-        let reason = match excludes {
-            Some(excludes) if excludes.cover(path, false) => Cause::Excluded.reason(),
-            _ if is_described && own.iter().all(|own| own != path) => {
-                "nothing in the config file reads it"
-            }
-            _ => continue,
+/// The changed files, and what they change of the things that all jobs share.
+struct Impact<'a> {
+    setup: &'a Setup,
+    changed: &'a PathSet,
+    /// Whether the config file or the baseline is among them.
+    changes_policy: bool,
+    /// Whether a CRD that the user names is among them.
+    changes_named_crds: bool,
+    /// Whether a `--vars` file is among them.
+    changes_vars: bool,
+    /// The API groups of the CRDs in them, before the change and after it.
+    crd_groups: Vec<String>,
+}
+
+impl<'a> Impact<'a> {
+    fn new(
+        setup: &'a Setup,
+        earlier: &[Setup],
+        crds: &CrdSources,
+        earlier_crds: Option<&CrdSources>,
+        changed: &'a PathSet,
+    ) -> Self {
+        let is_changed = |name: &String| changed.touch_name(name);
+        let setups = || earlier.iter().chain([setup]);
+
+        let mut config_files = setups().filter_map(|setup| setup.config.file.as_ref());
+        let changes_policy = config_files.any(|file| is_changed(&file.name))
+            || setup.baseline_path().as_ref().is_some_and(is_changed);
+
+        let changes_named_crds = earlier_crds.is_some_and(|old| old.named.is_affected(changed))
+            || crds.named.is_affected(changed);
+
+        let mut crd_groups = Vec::new();
+        for setup in setups() {
+            crd_groups.extend(crd_files::groups_defined_in(&setup.view, changed));
+        }
+
+        Self {
+            setup,
+            changed,
+            changes_policy,
+            changes_named_crds,
+            changes_vars: setup.flags.vars.iter().any(is_changed),
+            crd_groups,
+        }
+    }
+
+    /// Asks the cheapest questions first. The last one reads the job's files.
+    fn affects(&self, job: &Job) -> bool {
+        if self.changes_policy || self.changes_named_crds || self.changes_vars {
+            return true;
+        }
+        if has_upstream_or_spec(job) && self.changed.touch_name(&self.setup.ledger_path()) {
+            return true;
+        }
+        if job.paths_read().iter().any(|path| self.changed.touch(path)) {
+            return true;
+        }
+        if has_other_sources(job) {
+            return true;
+        }
+        !self.crd_groups.is_empty() && job.ours.mentions(&self.crd_groups)
+    }
+}
+
+fn has_upstream_or_spec(job: &Job) -> bool {
+    job.upstream.is_some() || !job.specs.is_empty()
+}
+
+/// Whether a commit's unit is new or has other sources than it had, as when the overlay over a base is deleted.
+fn has_other_sources(job: &Job) -> bool {
+    if job.ours.view.is_work_tree() {
+        return false;
+    }
+    match job.earlier.first() {
+        Some(earlier) => source_paths(earlier) != source_paths(&job.ours),
+        None => false,
+    }
+}
+
+fn source_paths(manifests: &Manifests) -> Vec<&Path> {
+    match &manifests.unit {
+        Some(unit) => unit.sources.iter().filter_map(Source::path).collect(),
+        None => Vec::new(),
+    }
+}
+
+/// Has the jobs report only on these files. A job with an upstream or a spec is always reported whole.
+fn focus_on(files: &PathSet, jobs: &mut [Job]) {
+    let files = Arc::new(files.clone());
+
+    for job in jobs {
+        if has_upstream_or_spec(job) {
+            continue;
+        }
+        job.focus = Some(Arc::clone(&files));
+
+        // The change may have deleted the path.
+        if was_tracked(job) {
+            job.ours.may_be_absent = true;
+        }
+    }
+}
+
+/// Whether git had one of the job's paths at an earlier commit.
+fn was_tracked(job: &Job) -> bool {
+    for earlier in &job.earlier {
+        if job.ours.paths.iter().any(|path| earlier.view.tracks(path)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// The changed files that look like manifests and that a unit skips.
+fn skipped_by_units(jobs: &[Job], changed: &PathSet) -> Vec<Skipped> {
+    let units = jobs.iter().filter_map(|job| job.ours.unit.as_ref());
+
+    let mut found = Vec::new();
+    for source in units.flat_map(|unit| &unit.sources) {
+        if let Source::Skipped(skipped) = source
+            && may_hold_manifests(Path::new(&skipped.file))
+            && changed.touch_name(&skipped.file)
+        {
+            found.push(skipped.clone());
+        }
+    }
+    found
+}
+
+/// The changed files that look like manifests and that the config file may keep from being read: it excludes them, or
+/// it names all that is checked. The caller drops those that a job reads after all.
+fn skipped_by_config(jobs: &[Job], setup: &Setup, changed: &PathSet) -> Vec<Skipped> {
+    let has_units = jobs.iter().any(Job::is_discovered);
+    let first_job = jobs.first();
+    let excludes = first_job.and_then(|job| job.ours.settings.excludes.as_ref());
+
+    let mut own_files: Vec<PathBuf> = vec![paths::absolute(setup.ledger_path())];
+    if let Some(baseline) = setup.baseline_path() {
+        own_files.push(paths::absolute(baseline));
+    }
+
+    let mut found = Vec::new();
+    for path in changed.paths() {
+        if !may_hold_manifests(path) || !setup.view.is_file(path) {
+            continue;
+        }
+
+        let reason = if excludes.is_some_and(|excludes| excludes.cover(path, false)) {
+            Cause::Excluded.reason()
+        } else if !has_units && own_files.iter().all(|own| own != path) {
+            "nothing in the config file reads it"
+        } else {
+            continue;
         };
-        skipped.push(Skipped {
+
+        found.push(Skipped {
             file: setup.view.name(&paths::from_here(path)),
             reason: reason.to_owned(),
         });
     }
-    skipped
+    found
 }

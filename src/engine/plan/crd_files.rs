@@ -1,4 +1,6 @@
-//! Finds the CRDs in a file.
+//! Finds the CRDs in a plain file, without running a build.
+//!
+//! Most files hold none, so the bytes are searched for `CustomResourceDefinition` before anything is parsed.
 
 use std::path::Path;
 
@@ -11,67 +13,88 @@ use crate::model::{Crd, Object};
 use crate::project::{PathSet, may_hold_manifests};
 use crate::settings::Settings;
 
-pub const KIND: &str = "CustomResourceDefinition";
+pub const CRD_KIND: &str = "CustomResourceDefinition";
 
-pub enum Seen {
-    Not,
-    /// It may hold CRDs, of none of the groups that were looked for.
-    Unwanted,
+/// What one file was found to hold.
+pub enum CrdScan {
+    /// It may hold CRDs, but of none of the API groups that were looked for, so it was not parsed.
+    OtherGroups,
+    /// Its CRDs. A file that cannot be read has none.
     Crds(Vec<Object>),
 }
 
-impl Seen {
+impl CrdScan {
     pub fn crds(&self) -> &[Object] {
-        if let Self::Crds(crds) = self {
-            crds
-        } else {
-            &[]
+        match self {
+            Self::OtherGroups => &[],
+            Self::Crds(crds) => crds,
         }
     }
 }
 
-/// The whole CRDs of a file. A patch to one has no schema, and says nothing of its resources.
-pub fn look_for_crds(
+/// Finds the whole CRDs of a file. It is parsed only if `is_wanted` says so of its bytes.
+pub fn scan_for_crds(
     view: &View,
     path: &Path,
     settings: &Settings,
     is_wanted: impl Fn(&[u8]) -> bool,
-) -> Seen {
-    let bytes = view
-        .bytes(path)
-        .ok()
-        .filter(|bytes| memmem::find(bytes, KIND.as_bytes()).is_some());
-    if bytes.as_deref().is_some_and(|bytes| !is_wanted(bytes)) {
-        return Seen::Unwanted;
-    }
-    let contents = bytes.and_then(|bytes| load::manifests(bytes, &view.name(path), settings).ok());
-    let is_whole = |crd: Crd<'_>| {
-        crd.object.at("spec.names.kind").is_known()
-            && crd.versions().iter().any(|it| it.schema.is_map())
+) -> CrdScan {
+    let bytes = match view.bytes(path) {
+        Ok(bytes) if has_word(&bytes, CRD_KIND) => bytes,
+        _ => return CrdScan::Crds(Vec::new()),
     };
-    let objects = contents
-        .into_iter()
-        .flat_map(|contents| contents.families)
-        .filter_map(|family| family.into_iter().next());
-    Seen::Crds(
-        objects
-            .filter(|object| Crd::of(object).is_some_and(is_whole))
-            .collect(),
-    )
+    if !is_wanted(&bytes) {
+        return CrdScan::OtherGroups;
+    }
+    let Ok(contents) = load::manifests(bytes, &view.name(path), settings) else {
+        return CrdScan::Crds(Vec::new());
+    };
+
+    let mut crds = Vec::new();
+    for family in contents.families {
+        if let Some(object) = family.into_iter().next()
+            && is_whole_crd(&object)
+        {
+            crds.push(object);
+        }
+    }
+    CrdScan::Crds(crds)
 }
 
-/// The groups of the CRDs in these files.
-pub fn groups_defined_in(view: &View, changes: &PathSet) -> Vec<String> {
-    let files: Vec<&Path> = changes
+/// Whether an object is a CRD and not a patch to one. A patch has no schema, and says nothing of the CRD's resources.
+fn is_whole_crd(object: &Object) -> bool {
+    let Some(crd) = Crd::of(object) else {
+        return false;
+    };
+    crd.object.at("spec.names.kind").is_known()
+        && crd.versions().iter().any(|version| version.schema.is_map())
+}
+
+/// The API groups of the CRDs in these files.
+pub fn groups_defined_in(view: &View, files: &PathSet) -> Vec<String> {
+    let manifests: Vec<&Path> = files
         .paths()
         .filter(|path| may_hold_manifests(path))
         .collect();
-    view.prepare(files.iter().copied());
-    let crds = files.par_iter().flat_map_iter(|path| {
-        look_for_crds(view, path, &Settings::default(), |_| true)
-            .crds()
-            .to_vec()
-    });
-    crds.map(|crd| crd.at("spec.group").text().to_owned())
+    view.prepare(manifests.iter().copied());
+
+    manifests
+        .par_iter()
+        .flat_map_iter(|path| groups_in_file(view, path))
         .collect()
+}
+
+fn groups_in_file(view: &View, path: &Path) -> Vec<String> {
+    let scan = scan_for_crds(view, path, &Settings::default(), |_| true);
+
+    let mut groups = Vec::new();
+    for crd in scan.crds() {
+        groups.push(crd.at("spec.group").text().to_owned());
+    }
+    groups
+}
+
+/// Whether `word` is anywhere in a file's bytes, even inside a longer word.
+pub fn has_word(bytes: &[u8], word: &str) -> bool {
+    memmem::find(bytes, word.as_bytes()).is_some()
 }

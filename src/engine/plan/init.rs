@@ -1,4 +1,8 @@
-//! Writes a config file from what the current folder holds.
+//! Writes a first `kcheck.toml` from what the current folder holds.
+//!
+//! 1. The manifests are grouped into bundles: each build, and each top folder of plain files.
+//! 2. A bundle whose path has a name such as `upstream` or `vendor` is taken for an upstream.
+//! 3. Each upstream makes a pair with the other bundle that shares most objects with it.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -14,158 +18,226 @@ use crate::paths;
 use crate::policy::CONFIG_NAME;
 use crate::project::{self, Source};
 use crate::read::Manifests;
+use crate::settings::Settings;
 use crate::text::atomic;
 
-/// Gives the text that it wrote.
-pub fn init(whole: &Manifests) -> Result<String> {
-    let settings = &whole.settings;
-    if Path::new(CONFIG_NAME).symlink_metadata().is_ok() {
-        return Err(Failure::new(format!("{CONFIG_NAME} already exists"))
-            .help("edit it, or remove it first"));
+/// What the file says in place of pairs, when none was found.
+const EXAMPLE_PAIR: &str = r#"
+# To follow an upstream, name it and your copy:
+# [pairs.app]
+# upstream = "upstream"
+# ours = "deploy"
+"#;
+
+/// The paths of an upstream and of our copy of it.
+struct Pair {
+    upstream: String,
+    ours: String,
+}
+
+/// Writes the config file for `tree`, which is the current folder, and gives its text.
+pub fn init(tree: &Manifests) -> Result<String> {
+    let config_path = Path::new(CONFIG_NAME);
+    if config_path.symlink_metadata().is_ok() {
+        let failure = Failure::new(format!("{CONFIG_NAME} already exists"));
+        return Err(failure.help("edit it, or remove it first"));
     }
-    let (upstreams, mut ours): (Vec<String>, Vec<String>) = bundles(whole)?
-        .into_iter()
-        .partition(|path| upstream_depth(Path::new(path)).is_some());
-    if upstreams.is_empty() && ours.is_empty() {
-        return Err(Failure::new("no Kubernetes manifest in this folder")
-            .help("run it at the top of the repository"));
+
+    let bundles = bundle_paths(tree)?;
+    if bundles.is_empty() {
+        let failure = Failure::new("no Kubernetes manifest in this folder");
+        return Err(failure.help("run it at the top of the repository"));
     }
-    let mut pairs = String::new();
-    let mut names = BTreeSet::new();
-    for upstream in &upstreams {
-        let Some(copy) = closest_copy(upstream, &ours, whole) else {
-            continue;
-        };
-        let copy = ours.remove(copy);
-        let short = copy
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let name = if names.insert(short.clone()) {
-            short
-        } else {
-            format!("{short}-{}", pairs.matches("[pairs.").count() + 1)
-        };
-        pairs += &format!(
-            "\n[pairs.{name}]\nupstream = {}\nours = {}\n",
-            Value::from(&upstream[..]),
-            Value::from(copy)
-        );
-    }
-    if pairs.is_empty() {
-        pairs += "\n# To follow an upstream, name it and your copy:\n# [pairs.app]\n# upstream = \"upstream\"\n# ours = \"deploy\"\n";
-    }
-    let version = if settings.versions == KubeVersion::NEWEST.into() {
-        "# "
-    } else {
-        ""
-    };
-    let text = format!(
-        "version = 1\n\n# The clusters that you run: a version, or a range such as \"1.30..1.34\".\n{version}kube-version = \"{}\"\n\n\
-         # Check every chart, kustomization, cluster and manifest in the repository, except those excluded as in .gitignore.\n\
-         discover = true\nexclude = []\n{pairs}",
-        settings.versions
-    );
-    atomic::write(Path::new(CONFIG_NAME), text.clone().into_bytes())?;
+
+    let pairs = find_pairs(bundles, tree);
+    let text = config_text(&pairs, &tree.settings);
+    atomic::write(config_path, text.clone().into_bytes())?;
     Ok(text)
 }
 
-/// How many parts of a path lead to a folder or file that is named as someone else's.
-fn upstream_depth(path: &Path) -> Option<usize> {
-    let is_upstream = |part: Component<'_>| {
-        let name = part.as_os_str().to_string_lossy().to_lowercase();
-        name.contains("upstream")
-            || matches!(
-                &name[..],
-                "vendor" | "vendored" | "third_party" | "third-party"
-            )
-    };
-    path.components()
-        .position(is_upstream)
-        .map(|position| position + 1)
+fn config_text(pairs: &[Pair], settings: &Settings) -> String {
+    let versions = settings.versions;
+    let is_default = versions == KubeVersion::NEWEST.into();
+    let comment_mark = if is_default { "# " } else { "" };
+    let pairs = pairs_text(pairs);
+
+    format!(
+        r#"version = 1
+
+# The clusters that you run: a version, or a range such as "1.30..1.34".
+{comment_mark}kube-version = "{versions}"
+
+# Check every chart, kustomization, cluster and manifest in the repository, except those excluded as in .gitignore.
+discover = true
+exclude = []
+{pairs}"#
+    )
 }
 
-/// Each build, and each top folder of plain manifests. Beside an upstream, folders at its depth stay apart.
-fn bundles(whole: &Manifests) -> Result<BTreeSet<String>> {
-    let listing = project::own_files(
-        &whole.view,
-        Path::new("."),
-        whole.settings.excludes.as_ref(),
-        &|_| true,
-    )?;
-    let sources = project::among(&whole.view, Path::new("."), listing);
-    let (builds, files): (Vec<&Source>, Vec<&Source>) = sources
-        .iter()
-        .partition(|it| matches!(it, Source::Build(_)));
-    let [builds, mut files] = [builds, files].map(|it| {
-        it.into_iter()
-            .filter_map(Source::path)
-            .map(paths::tidy)
-            .collect::<Vec<_>>()
-    });
-    // One that cannot be read may hold anything.
-    let holds_manifests = |file: &PathBuf| {
-        whole
-            .beside(&paths::display_name(file))
-            .load()
-            .map_or(true, |it| it.bundle.files > 0)
-    };
-    files = files.into_par_iter().filter(holds_manifests).collect();
-    let start = |path: &Path, depth| path.components().take(depth).collect::<PathBuf>();
-    let homes: BTreeSet<PathBuf> = files
-        .iter()
-        .chain(&builds)
-        .filter_map(|path| Some(start(path, upstream_depth(path)? - 1)))
-        .collect();
-    let is_loose = homes.is_empty() && files.iter().any(|file| file.components().count() == 1);
-    let folder_of = |file: &PathBuf| {
-        let beside_upstream = homes
-            .iter()
-            .map(|home| {
-                file.components()
-                    .zip(home.components())
-                    .take_while(|(a, b)| a == b)
-                    .count()
-            })
-            .max();
-        if is_loose {
-            PathBuf::new()
-        } else {
-            start(file, beside_upstream.unwrap_or(0) + 1)
+/// A TOML table for each pair. It is named after the last part of our path, with a number if that name is taken.
+fn pairs_text(pairs: &[Pair]) -> String {
+    if pairs.is_empty() {
+        return EXAMPLE_PAIR.to_owned();
+    }
+
+    let mut text = String::new();
+    let mut taken_names = BTreeSet::new();
+    for (index, pair) in pairs.iter().enumerate() {
+        let last_part = pair.ours.rsplit('/').next().unwrap_or_default();
+        let mut name = last_part.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        if !taken_names.insert(name.clone()) {
+            name = format!("{name}-{}", index + 1);
         }
-    };
-    let folders: BTreeSet<PathBuf> = files.iter().map(folder_of).collect();
-    let apart = builds
-        .iter()
-        .filter(|build| !folders.iter().any(|folder| build.starts_with(folder)));
-    Ok(folders
-        .iter()
-        .chain(apart)
-        .map(|path| paths::display_name(path))
-        .collect())
+
+        // The paths are quoted as JSON strings, which TOML reads alike.
+        let upstream = Value::from(pair.upstream.as_str());
+        let ours = Value::from(pair.ours.as_str());
+        text += &format!("\n[pairs.{name}]\nupstream = {upstream}\nours = {ours}\n");
+    }
+    text
 }
 
-/// The position of the bundle that has most of upstream's objects, if that is at least half of either.
-fn closest_copy(upstream: &str, candidates: &[String], whole: &Manifests) -> Option<usize> {
-    let load = |path: &str| whole.beside(path).load().ok().map(|loaded| loaded.bundle);
-    let (theirs, crds) = (load(upstream)?, Crds::default());
-    let shared = |ours: Bundle| {
-        let comparison = diff::compare(
-            &theirs,
-            &ours,
-            &diff::Context::new(&theirs, &ours, &crds, &whole.settings),
-        );
-        Some(comparison.pairs.len()).filter(|&shared| {
-            shared > 0 && shared >= comparison.added.len().min(comparison.removed.len())
-        })
-    };
-    let scores = candidates
-        .iter()
-        .enumerate()
-        .rev()
-        .filter_map(|(index, path)| Some((index, shared(load(path)?)?)));
-    scores
-        .max_by_key(|(_, shared)| *shared)
-        .map(|(index, _)| index)
+/// The path of each build, and of each top folder of plain manifests.
+fn bundle_paths(tree: &Manifests) -> Result<BTreeSet<String>> {
+    let here = Path::new(".");
+    let excludes = tree.settings.excludes.as_ref();
+    let listing = project::own_files(&tree.view, here, excludes, &|_| true)?;
+
+    let mut builds = Vec::new();
+    let mut files = Vec::new();
+    for source in project::among(&tree.view, here, listing) {
+        let Some(path) = source.path() else {
+            continue;
+        };
+        match source {
+            Source::Build(_) => builds.push(paths::tidy(path)),
+            _ => files.push(paths::tidy(path)),
+        }
+    }
+
+    let files: Vec<PathBuf> = files
+        .into_par_iter()
+        .filter(|file| holds_manifests(file, tree))
+        .collect();
+    let folders = group_into_folders(&files, &builds);
+
+    let mut bundles = BTreeSet::new();
+    for folder in &folders {
+        bundles.insert(paths::display_name(folder));
+    }
+    for build in &builds {
+        if !folders.iter().any(|folder| build.starts_with(folder)) {
+            bundles.insert(paths::display_name(build));
+        }
+    }
+    Ok(bundles)
+}
+
+fn holds_manifests(file: &Path, tree: &Manifests) -> bool {
+    match tree.beside(&paths::display_name(file)).load() {
+        Ok(loaded) => loaded.bundle.files > 0,
+        // A file that cannot be read may hold anything.
+        Err(_) => true,
+    }
+}
+
+/// The top folders of these plain files. Beside an upstream, the folders at its depth stay apart: with `k8s/upstream`
+/// there, `k8s/prod/app.yaml` gives `k8s/prod` and not `k8s`.
+fn group_into_folders(files: &[PathBuf], builds: &[PathBuf]) -> BTreeSet<PathBuf> {
+    let mut upstream_parents = BTreeSet::new();
+    for path in files.iter().chain(builds) {
+        if let Some(position) = upstream_position(path) {
+            upstream_parents.insert(first_parts(path, position));
+        }
+    }
+
+    // With a manifest in the current folder itself and no upstream, that folder is the one bundle.
+    let has_top_level_file = files.iter().any(|file| file.components().count() == 1);
+    if upstream_parents.is_empty() && has_top_level_file {
+        return BTreeSet::from([PathBuf::new()]);
+    }
+
+    let mut folders = BTreeSet::new();
+    for file in files {
+        let mut depth = 0;
+        for parent in &upstream_parents {
+            depth = depth.max(common_parts(file, parent));
+        }
+        folders.insert(first_parts(file, depth + 1));
+    }
+    folders
+}
+
+fn first_parts(path: &Path, count: usize) -> PathBuf {
+    path.components().take(count).collect()
+}
+
+/// How many parts two paths share at their start.
+fn common_parts(first: &Path, second: &Path) -> usize {
+    let parts = first.components().zip(second.components());
+    parts.take_while(|(left, right)| left == right).count()
+}
+
+/// The position of the first part of a path that is named as someone else's: 1 for `k8s/vendor/app.yaml`.
+fn upstream_position(path: &Path) -> Option<usize> {
+    path.components().position(is_upstream_name)
+}
+
+fn is_upstream_name(part: Component<'_>) -> bool {
+    const VENDOR_NAMES: [&str; 4] = ["vendor", "vendored", "third_party", "third-party"];
+
+    let name = part.as_os_str().to_string_lossy().to_lowercase();
+    name.contains("upstream") || VENDOR_NAMES.contains(&name.as_str())
+}
+
+/// Pairs each upstream among the bundles with its copy. No bundle is the copy of two.
+fn find_pairs(bundles: BTreeSet<String>, tree: &Manifests) -> Vec<Pair> {
+    let mut upstreams = Vec::new();
+    let mut candidates = Vec::new();
+    for path in bundles {
+        match upstream_position(Path::new(&path)) {
+            Some(_) => upstreams.push(path),
+            None => candidates.push(path),
+        }
+    }
+
+    let mut pairs = Vec::new();
+    for upstream in upstreams {
+        if let Some(index) = closest_copy(&upstream, &candidates, tree) {
+            let ours = candidates.remove(index);
+            pairs.push(Pair { upstream, ours });
+        }
+    }
+    pairs
+}
+
+/// The position of the candidate that has most of upstream's objects. Of equals, it is the first.
+fn closest_copy(upstream: &str, candidates: &[String], tree: &Manifests) -> Option<usize> {
+    let upstream = tree.beside(upstream).load().ok()?;
+
+    let mut closest = None;
+    let mut most_shared = 0;
+    for (index, path) in candidates.iter().enumerate() {
+        if let Ok(ours) = tree.beside(path).load()
+            && let Some(shared) = shared_objects(&upstream.bundle, &ours.bundle, &tree.settings)
+            && shared > most_shared
+        {
+            closest = Some(index);
+            most_shared = shared;
+        }
+    }
+    closest
+}
+
+/// How many objects two bundles share, if that is at least half of either.
+fn shared_objects(upstream: &Bundle, ours: &Bundle, settings: &Settings) -> Option<usize> {
+    let no_crds = Crds::default();
+    let context = diff::Context::new(upstream, ours, &no_crds, settings);
+    let comparison = diff::compare(upstream, ours, &context);
+
+    let shared = comparison.pairs.len();
+    if shared < comparison.added.len() && shared < comparison.removed.len() {
+        return None;
+    }
+    Some(shared)
 }

@@ -1,4 +1,6 @@
-//! One bundle to check.
+//! A `Job` is one bundle to check, and what to compare it with: an upstream, a base, specs and earlier commits.
+//!
+//! It holds only paths and settings. From them it can tell which files it reads, and which it may edit.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,13 +11,15 @@ use crate::project::PathSet;
 use crate::read::Manifests;
 use crate::{files, paths};
 
-/// One bundle to check, and what to hold it against.
+/// One bundle to check, and what to compare it with.
 #[derive(Clone)]
 pub struct Job {
     /// The pair's name in the config file.
     pub name: Option<String>,
     pub ours: Manifests,
+    /// The path of upstream's manifests.
     pub upstream: Option<String>,
+    /// The path of the release of upstream that ours last followed, if the user names one.
     pub base: Option<String>,
     /// The file in which kcheck keeps the base, unless the pair names its own. It is read where there is no `base`.
     pub kept_base: Option<String>,
@@ -23,12 +27,13 @@ pub struct Job {
     pub unowned_bases: UnownedBases,
     /// Whether to make do without a kept base, as the first sync must.
     pub starts_base: bool,
-    /// The upstreams of the config file's pairs, for a unit that was found and may be one of them.
+    /// For a discovered unit, the upstream paths of the config file's pairs. The unit may be one of them.
     pub vendored: Vec<String>,
+    /// The paths of the component specs that ours must meet.
     pub specs: Vec<String>,
-    /// Only the specs are wanted.
+    /// Whether only the specs are to be checked.
     pub skips_rules: bool,
-    /// A review is wanted too.
+    /// Whether the differences are also to be put in words, as a review.
     pub is_reviewed: bool,
     /// Ours at the commits to find regressions against. A merge has several.
     pub earlier: Vec<Manifests>,
@@ -37,6 +42,7 @@ pub struct Job {
 }
 
 impl Job {
+    /// A job that only lints.
     pub fn new(ours: Manifests) -> Self {
         Self {
             name: None,
@@ -55,74 +61,86 @@ impl Job {
         }
     }
 
-    /// The absolute paths that it reads, or did at an earlier commit.
+    /// Whether the bundle is a unit that kcheck found, and not a path that the user or the config file names.
+    pub fn is_discovered(&self) -> bool {
+        self.ours.unit.is_some()
+    }
+
+    /// The absolute paths that the job reads, now or at an earlier commit.
     pub fn paths_read(&self) -> Vec<PathBuf> {
-        let ours = self
-            .earlier
-            .iter()
-            .chain([&self.ours])
-            .flat_map(Manifests::paths_read);
-        self.other_paths_read().into_iter().chain(ours).collect()
-    }
-
-    /// The paths that it reads besides our own manifests: the other sides, specs, values and variables.
-    pub fn other_paths_read(&self) -> Vec<PathBuf> {
-        let others = self
-            .upstream
-            .iter()
-            .chain(&self.base)
-            .chain(&self.specs)
-            .chain(&self.ours.settings.values);
-        let others = others.flat_map(|path| self.ours.beside(path).paths_read());
-        let data = self
-            .kept_base
-            .iter()
-            .chain(&self.unowned_bases.files)
-            .chain(&self.ours.settings.vars_files);
-        others
-            .chain(
-                data.filter(|path| files::split_revision(path).is_none())
-                    .map(paths::absolute),
-            )
-            .collect()
-    }
-
-    pub fn require_editable(&self) -> Result<()> {
-        match self
-            .ours
-            .paths
-            .iter()
-            .find(|path| *path == "-" || files::split_revision(path).is_some())
-        {
-            Some(path) => {
-                Err(Failure::new(format!("cannot edit {path}")).help("name files in the work tree"))
-            }
-            None => Ok(()),
+        let mut read = self.other_paths_read();
+        for earlier in &self.earlier {
+            read.extend(earlier.paths_read());
         }
+        read.extend(self.ours.paths_read());
+        read
+    }
+
+    /// The absolute paths that the job reads besides our own manifests: the other sides, specs, values and variables.
+    pub fn other_paths_read(&self) -> Vec<PathBuf> {
+        let settings = &self.ours.settings;
+        let mut read = Vec::new();
+
+        let releases = self.upstream.iter().chain(&self.base);
+        for path in releases.chain(&self.specs).chain(&settings.values) {
+            read.extend(self.ours.beside(path).paths_read());
+        }
+
+        let kept_bases = self.kept_base.iter().chain(&self.unowned_bases.files);
+        for file in kept_bases.chain(&settings.vars_files) {
+            if !names_revision(file) {
+                read.push(paths::absolute(file));
+            }
+        }
+        read
+    }
+
+    /// Fails if ours is read from standard input or from a commit.
+    pub fn require_editable(&self) -> Result<()> {
+        for path in &self.ours.paths {
+            if path == "-" || names_revision(path) {
+                let failure = Failure::new(format!("cannot edit {path}"));
+                return Err(failure.help("name files in the work tree"));
+            }
+        }
+        Ok(())
     }
 
     /// Whether a file is one that the job `owns`, or a values file that the user gave our charts.
     pub fn may_edit(&self, name: &str) -> bool {
-        self.owns(name)
-            || self
-                .ours
-                .settings
-                .values
-                .iter()
-                .any(|own| paths::absolute(own) == paths::absolute(name))
+        if self.owns(name) {
+            return true;
+        }
+
+        let mut values_files = self.ours.settings.values.iter();
+        values_files.any(|file| paths::absolute(file) == paths::absolute(name))
     }
 
-    /// Whether a file is ours to edit. A base outside our folder may be shared, or upstream's own.
+    /// Whether a file is ours to edit: it is under our paths, and not in a copy of upstream that lies among them.
+    ///
+    /// A kustomize base outside our folder is not ours. It may be shared, or upstream's own.
     pub fn owns(&self, name: &str) -> bool {
-        let is_under = |path: &String| paths::absolute(name).starts_with(paths::absolute(path));
-        let holds_ours = |path: &String| {
-            self.ours
-                .paths
-                .iter()
-                .any(|ours| paths::absolute(ours).starts_with(paths::absolute(path)))
-        };
-        let is_vendored = |path: &String| is_under(path) && !holds_ours(path);
-        self.ours.paths.iter().any(is_under)
-            && !self.upstream.iter().chain(&self.base).any(is_vendored)
+        let our_paths = &self.ours.paths;
+        if !our_paths.iter().any(|ours| is_under(name, ours)) {
+            return false;
+        }
+
+        for release in self.upstream.iter().chain(&self.base) {
+            // Where ours lies inside upstream's folder, every file of ours is under that folder too.
+            if is_under(name, release) && !our_paths.iter().any(|ours| is_under(ours, release)) {
+                return false;
+            }
+        }
+        true
     }
+}
+
+/// Whether a path is written as `git:REV:PATH`.
+fn names_revision(path: &str) -> bool {
+    files::split_revision(path).is_some()
+}
+
+/// Whether `path` is `folder` or lies below it, however each is spelled.
+pub fn is_under(path: &str, folder: &str) -> bool {
+    paths::absolute(path).starts_with(paths::absolute(folder))
 }

@@ -1,4 +1,4 @@
-//! Describes the jobs of a run without reading their objects.
+//! Describes the jobs of a run without reading their objects: each one's name, why it is a job, and its sources.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,9 +6,10 @@ use std::path::Path;
 use super::job::Job;
 use crate::model::Skipped;
 use crate::paths::display_name;
-use crate::project::{Source, may_hold_manifests};
+use crate::project::{Source, Unit, may_hold_manifests};
 use crate::text::count;
 
+/// What a run would read, and what it would skip.
 #[derive(Default)]
 pub struct UnitListing {
     pub units: Vec<ListedUnit>,
@@ -17,69 +18,111 @@ pub struct UnitListing {
 
 pub struct ListedUnit {
     pub name: String,
+    /// Why it is checked as one bundle.
     pub reason: String,
+    /// A line for each build, and one for each folder of plain files, such as `3 files in apps/web`.
     pub sources: Vec<String>,
+}
+
+/// Plain files that are counted on one line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FileGroup {
+    folder: String,
+    /// The end of the line, from `deployed_by`.
+    deployed_by: String,
 }
 
 pub fn list_units(jobs: &[Job]) -> UnitListing {
     let mut listing = UnitListing::default();
     for job in jobs {
-        let Some(unit) = &job.ours.unit else {
-            let reason = job
-                .name
-                .as_ref()
-                .map_or("named in the config file".to_owned(), |name| {
-                    format!("our side of the pair {name}")
-                });
-            listing.units.push(ListedUnit {
-                name: job.ours.paths.join(" "),
-                reason,
-                sources: Vec::new(),
-            });
-            continue;
-        };
-        // Plain files are counted by their folder and by what deploys them.
-        let mut files = BTreeMap::<(String, String), usize>::new();
-        let mut sources = Vec::new();
-        for source in &unit.sources {
-            let by = if let Source::Placed(_, placement) = source {
-                format!(", by {}", placement.by)
-            } else {
-                String::new()
-            };
-            match source.bare() {
-                Source::File(path) => {
-                    *files
-                        .entry((display_name(path.parent().unwrap_or(path)), by))
-                        .or_default() += 1
-                }
-                Source::Skipped(skip)
-                    if may_hold_manifests(Path::new(&skip.file))
-                        || job.ours.view.is_folder(Path::new(&skip.file)) =>
-                {
-                    listing.skipped.push(skip.clone());
-                }
-                other => sources.extend(other.path().map(|folder| display_name(folder) + &by)),
-            }
+        match &job.ours.unit {
+            Some(unit) => listing.add_discovered(job, unit),
+            None => listing.add_configured(job),
         }
-        sources.extend(
-            files
-                .into_iter()
-                .map(|((folder, by), number)| format!("{} in {folder}{by}", count(number, "file"))),
-        );
-        sources.dedup();
+    }
+    listing
+}
+
+impl UnitListing {
+    fn add_configured(&mut self, job: &Job) {
+        let reason = match &job.name {
+            Some(name) => format!("our side of the pair {name}"),
+            None => "named in the config file".to_owned(),
+        };
+
+        self.units.push(ListedUnit {
+            name: job.ours.paths.join(" "),
+            reason,
+            sources: Vec::new(),
+        });
+    }
+
+    fn add_discovered(&mut self, job: &Job, unit: &Unit) {
+        let sources = self.describe_sources(job, unit);
+        if sources.is_empty() {
+            return;
+        }
+
         let name = if unit.is_loose() {
             job.ours.paths.join(" ")
         } else {
             unit.name.clone()
         };
-        listing
-            .units
-            .extend((!sources.is_empty()).then(|| ListedUnit {
-                name,
-                reason: unit.reason.to_owned(),
-                sources,
-            }));
+
+        self.units.push(ListedUnit {
+            name,
+            reason: unit.reason.to_owned(),
+            sources,
+        });
     }
-    listing
+
+    /// Gives the lines for a unit's sources. Those that are skipped go to `self.skipped` instead.
+    fn describe_sources(&mut self, job: &Job, unit: &Unit) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut file_counts: BTreeMap<FileGroup, usize> = BTreeMap::new();
+
+        for source in &unit.sources {
+            let deployed_by = deployed_by(source);
+            match source.bare() {
+                Source::File(path) => {
+                    let folder = display_name(path.parent().unwrap_or(path));
+                    let group = FileGroup {
+                        folder,
+                        deployed_by,
+                    };
+                    *file_counts.entry(group).or_default() += 1;
+                }
+                Source::Skipped(skipped) if is_worth_listing(skipped, job) => {
+                    self.skipped.push(skipped.clone());
+                }
+                other => {
+                    if let Some(folder) = other.path() {
+                        lines.push(display_name(folder) + &deployed_by);
+                    }
+                }
+            }
+        }
+
+        for (group, number) in file_counts {
+            let files = count(number, "file");
+            lines.push(format!("{files} in {}{}", group.folder, group.deployed_by));
+        }
+
+        lines.dedup();
+        lines
+    }
+}
+
+/// The words that name the Flux or Argo CD object which deploys a source. They are empty if none does.
+fn deployed_by(source: &Source) -> String {
+    match source {
+        Source::Placed(_, placement) => format!(", by {}", placement.by),
+        _ => String::new(),
+    }
+}
+
+/// Whether the user might have expected this skipped path to be read.
+fn is_worth_listing(skipped: &Skipped, job: &Job) -> bool {
+    let path = Path::new(&skipped.file);
+    may_hold_manifests(path) || job.ours.view.is_folder(path)
 }

@@ -1,4 +1,8 @@
 //! Lists the kept bases that a renamed or removed pair has left behind.
+//!
+//! kcheck keeps each pair's base in a file that is named after the pair. So a pair that was renamed in `kcheck.toml`
+//! has no file, and its old one belongs to no pair. This only lists such files. Which of them fits the pair is decided
+//! once upstream has been read.
 
 use std::path::Path;
 
@@ -18,40 +22,43 @@ pub struct UnownedBases {
 }
 
 impl UnownedBases {
-    /// Empty for a pair that has its base.
+    /// The files that may be this pair's base. There are none for a pair that has its base.
     pub fn for_pair(pair: &str, config: &Config, view: &View) -> Result<Self> {
-        let lacks_base = |name: &str| {
-            let names_none = config
-                .pairs
-                .get(name)
-                .is_some_and(|pair| pair.base.is_none());
-            names_none && !view.is_file(Path::new(&config.kept_base(name)))
-        };
-        if !lacks_base(pair) {
+        if !lacks_base(pair, config, view) {
             return Ok(Self::default());
+        }
+
+        let mut owned = HashSet::default();
+        for name in config.pairs.keys() {
+            owned.insert(paths::absolute(config.kept_base(name)));
         }
 
         let own_file = config.kept_base(pair);
         let own_file = Path::new(&own_file);
-        let owned: HashSet<_> = config
-            .pairs
-            .keys()
-            .map(|name| paths::absolute(config.kept_base(name)))
-            .collect();
+        let folder = own_file.parent().unwrap_or(own_file);
+
         let mut files = Vec::new();
-        for file in view.all_below(own_file.parent().unwrap_or(own_file))? {
-            if file.extension() == own_file.extension() && !owned.contains(&paths::absolute(&file))
-            {
+        for file in view.all_below(folder)? {
+            let is_base = file.extension() == own_file.extension();
+            if is_base && !owned.contains(&paths::absolute(&file)) {
                 files.push(paths::display_name(&file));
             }
         }
 
-        let claimants = config
-            .pairs
-            .keys()
-            .filter(|name| lacks_base(name))
-            .cloned()
-            .collect();
+        let mut claimants = Vec::new();
+        for name in config.pairs.keys() {
+            if lacks_base(name, config, view) {
+                claimants.push(name.clone());
+            }
+        }
         Ok(Self { files, claimants })
     }
+}
+
+/// Whether the pair of this name neither names a base nor has a kept one.
+fn lacks_base(name: &str, config: &Config, view: &View) -> bool {
+    let Some(pair) = config.pairs.get(name) else {
+        return false;
+    };
+    pair.base.is_none() && !view.is_file(Path::new(&config.kept_base(name)))
 }

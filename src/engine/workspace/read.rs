@@ -1,4 +1,4 @@
-//! A plan with all that it reads. It can be checked any number of times.
+//! Reads a plan's bundles and CRDs into a `Workspace`, and fails if they are not enough for a verdict.
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -10,80 +10,129 @@ use crate::engine::plan::{Job, Plan};
 use crate::failure::Result;
 use crate::model::Skipped;
 
+/// A plan with all that it reads. It can be checked any number of times.
 pub struct Workspace {
     pub(in crate::engine) plan: Plan,
     pub(in crate::engine) definitions: Definitions,
-    pub(in crate::engine) earlier_definitions: Option<Definitions>,
+    /// The CRDs of the earlier commit, if they are not the same.
+    earlier_definitions: Option<Definitions>,
+    /// One for each of the plan's jobs, in the same order.
     pub(in crate::engine) sides: Vec<Sides>,
 }
 
 impl Workspace {
     pub fn read(mut plan: Plan) -> Result<Self> {
-        let mut definitions = Definitions::read_named(&plan.crds)?;
-        let mut earlier_definitions = plan
-            .earlier_crds
-            .as_ref()
-            .map(|it| Definitions::read_named(it).unwrap_or_default());
-        let served = definitions.served_apis();
-        for job in &mut plan.jobs {
-            job.earlier
-                .iter_mut()
-                .chain([&mut job.ours])
-                .for_each(|it| it.settings.custom_apis.clone_from(&served));
-        }
-        let read: Vec<Result<Sides>> = plan
-            .jobs
-            .par_iter()
-            .with_max_len(1)
-            .map(Sides::read)
-            .collect();
-        plan.crds.named.view.require_all_given()?;
-        let mut sides: Vec<Sides> = read.into_iter().collect::<Result<_>>()?;
-        for (job, sides) in plan.jobs.iter().zip(&mut sides) {
-            gaps::list_unread(sides);
-            gaps::require_comparable(job, sides)?;
-        }
-        if plan.crds.tree.is_some() {
-            let groups: HashSet<&str> = sides
-                .iter()
-                .flat_map(|sides| sides.ours.undefined_groups())
-                .collect();
-            definitions.search_tree(&plan.crds, &groups)?;
-            if let Some((definitions, sources)) =
-                earlier_definitions.as_mut().zip(plan.earlier_crds.as_ref())
-            {
-                definitions.search_tree(sources, &groups)?;
-            }
-        }
-        sides
-            .iter_mut()
-            .for_each(|sides| sides.adopt_custom_resources(&definitions));
-        let workspace = Self {
+        let definitions = Definitions::read_named(&plan.crds)?;
+
+        // A commit that mends an unreadable CRD must not be stopped by it.
+        let earlier_crds = plan.earlier_crds.as_ref();
+        let earlier_definitions =
+            earlier_crds.map(|sources| Definitions::read_named(sources).unwrap_or_default());
+
+        set_custom_apis(&mut plan.jobs, &definitions);
+        let sides = read_sides(&plan)?;
+
+        let mut workspace = Self {
             plan,
             definitions,
             earlier_definitions,
             sides,
         };
-        workspace.require_manifests().map(|()| workspace)
+
+        workspace.search_tree_for_crds()?;
+        for sides in &mut workspace.sides {
+            sides.adopt_custom_resources(&workspace.definitions);
+        }
+
+        workspace.require_manifests()?;
+        Ok(workspace)
     }
 
-    /// A gate that read nothing must not pass. Of a tree's units, one with manifests is enough.
-    fn require_manifests(&self) -> Result<()> {
-        let has_any = self.sides.iter().any(|sides| sides.ours.bundle.files > 0);
-        let is_required = |job: &Job| {
-            job.focus.is_none()
-                && (job.ours.unit.is_none() || !has_any && job.ours.view.is_work_tree())
-        };
-        let mut required = self.jobs().rev().filter(|(job, _)| is_required(job));
-        required.try_for_each(|(job, sides)| sides.ours.require_manifests(&job.ours.paths))
-    }
-
+    /// Each job with what it has read.
     pub(in crate::engine) fn jobs(&self) -> impl DoubleEndedIterator<Item = (&Job, &Sides)> {
         self.plan.jobs.iter().zip(&self.sides)
+    }
+
+    /// The CRDs that held at the earlier commit.
+    pub(in crate::engine) fn earlier_definitions(&self) -> &Definitions {
+        match &self.earlier_definitions {
+            Some(earlier) => earlier,
+            None => &self.definitions,
+        }
     }
 
     /// What the comparisons with upstream did not read, on any side.
     pub fn left_unread(&self) -> Vec<Skipped> {
         self.sides.iter().flat_map(gaps::skipped).collect()
     }
+
+    /// Looks through the repository for the CRDs of the API groups that our bundles use and do not define.
+    fn search_tree_for_crds(&mut self) -> Result<()> {
+        if self.plan.crds.tree.is_none() {
+            return Ok(());
+        }
+
+        let mut groups = HashSet::default();
+        for sides in &self.sides {
+            groups.extend(sides.ours.undefined_groups());
+        }
+
+        self.definitions.search_tree(&self.plan.crds, &groups)?;
+
+        if let Some(definitions) = &mut self.earlier_definitions
+            && let Some(sources) = &self.plan.earlier_crds
+        {
+            definitions.search_tree(sources, &groups)?;
+        }
+        Ok(())
+    }
+
+    /// Fails if a job has no manifest, since a gate that read nothing must not pass.
+    fn require_manifests(&self) -> Result<()> {
+        let has_any = self.sides.iter().any(|sides| sides.ours.bundle.files > 0);
+
+        for (job, sides) in self.jobs().rev() {
+            // A change may leave a bundle empty.
+            if job.focus.is_some() {
+                continue;
+            }
+            // Of the work tree's units, one with manifests is enough. A commit's units may all be empty.
+            if job.is_discovered() && (has_any || !job.ours.view.is_work_tree()) {
+                continue;
+            }
+            sides.ours.require_manifests(&job.ours.paths)?;
+        }
+        Ok(())
+    }
+}
+
+/// Tells each job which custom APIs the cluster serves, for the charts that ask.
+fn set_custom_apis(jobs: &mut [Job], definitions: &Definitions) {
+    let served = definitions.served_apis();
+
+    for job in jobs {
+        for earlier in &mut job.earlier {
+            earlier.settings.custom_apis.clone_from(&served);
+        }
+        job.ours.settings.custom_apis.clone_from(&served);
+    }
+}
+
+/// Reads the jobs in parallel. If several fail, the failure is that of the first in the plan.
+fn read_sides(plan: &Plan) -> Result<Vec<Sides>> {
+    let results: Vec<Result<Sides>> = plan
+        .jobs
+        .par_iter()
+        .with_max_len(1)
+        .map(Sides::read)
+        .collect();
+
+    plan.crds.named.view.require_all_given()?;
+    let mut all_sides: Vec<Sides> = results.into_iter().collect::<Result<_>>()?;
+
+    for (job, sides) in plan.jobs.iter().zip(&mut all_sides) {
+        gaps::list_unread(sides);
+        gaps::require_comparable(job, sides)?;
+    }
+    Ok(all_sides)
 }

@@ -1,4 +1,7 @@
-//! Everything that one job reads.
+//! Reads everything that one job needs: ours, upstream, the base, ours at earlier commits, and the specs.
+//!
+//! The bundles are read in parallel. If the user names no base, the one that kcheck keeps for the pair is read
+//! afterwards.
 
 use std::sync::Arc;
 
@@ -9,26 +12,13 @@ use super::first_base;
 use crate::base::KeptBase;
 use crate::engine::plan::Job;
 use crate::failure::{Failure, Result};
-use crate::finding::Unchecked;
-use crate::model::Skipped;
-use crate::outcome::Outcome;
-use crate::policy::CONFIG_NAME;
-use crate::read::Loaded;
-use crate::settings::ObjectName;
+use crate::model::Bundle;
+use crate::read::{Loaded, Manifests};
 use crate::text::File;
-
-const UNTRACKED: Unchecked = Unchecked {
-    noun: "upstream object",
-    why: "that the pair does not track",
-};
-const UNMATCHED: Unchecked = Unchecked {
-    noun: "stated match",
-    why: "with no such object",
-};
 
 /// Where a base comes from.
 pub enum Origin {
-    /// The user's path.
+    /// The path that the user names.
     Named(String),
     /// The file that kcheck keeps, if there is a base at all.
     Kept,
@@ -40,12 +30,15 @@ pub enum Origin {
     Upstream,
 }
 
+/// What one job has read.
 pub struct Sides {
     pub ours: Loaded,
     pub upstream: Option<Loaded>,
+    /// The release of upstream that ours last followed.
     pub base: Option<Loaded>,
     pub base_origin: Origin,
-    /// One for each of the job's earlier commits. A commit that mends what was unreadable must not be stopped by it.
+    /// Ours at each of the job's earlier commits. A failure is kept and does not end the run, because a commit that
+    /// mends what was unreadable must not be stopped by it.
     pub earlier: Vec<Result<Loaded>>,
     pub specs: Vec<Arc<File>>,
 }
@@ -55,31 +48,24 @@ impl Sides {
         Self::read_around(job, || job.ours.load())
     }
 
-    /// Reads a job's sides in parallel, taking ours from `load`.
-    pub fn read_around(job: &Job, load: impl FnOnce() -> Result<Loaded> + Send) -> Result<Self> {
-        let other = |path: &Option<String>| {
-            let manifests = path.as_ref().map(|path| job.ours.beside(path));
-            manifests
-                .map(|it| {
-                    it.load()
-                        .and_then(|loaded| loaded.require_manifests(&it.paths).map(|()| loaded))
-                })
-                .transpose()
-        };
+    /// Like `read`, but takes ours from `load_ours`.
+    pub fn read_around(
+        job: &Job,
+        load_ours: impl FnOnce() -> Result<Loaded> + Send,
+    ) -> Result<Self> {
+        let load_earlier = || job.earlier.par_iter().map(Manifests::load).collect();
+        let load_upstream = || load_release(job, job.upstream.as_deref());
+        let load_base = || load_release(job, job.base.as_deref());
         let ((ours, earlier), (upstream, base)) = rayon::join(
-            || {
-                rayon::join(load, || {
-                    job.earlier.par_iter().map(|then| then.load()).collect()
-                })
-            },
-            || rayon::join(|| other(&job.upstream), || other(&job.base)),
+            || rayon::join(load_ours, load_earlier),
+            || rayon::join(load_upstream, load_base),
         );
-        let specs = job
-            .specs
-            .iter()
-            .map(|path| job.ours.view.input(path))
-            .collect::<Result<_>>();
-        let base_origin = job.base.clone().map_or(Origin::Kept, Origin::Named);
+        let specs = read_specs(job);
+
+        let base_origin = match &job.base {
+            Some(path) => Origin::Named(path.clone()),
+            None => Origin::Kept,
+        };
         let mut sides = Self {
             upstream: upstream?,
             ours: ours?,
@@ -88,107 +74,120 @@ impl Sides {
             earlier,
             specs: specs?,
         };
+
         sides.require_tracked(job)?;
         if sides.base.is_none() {
-            sides.recall_base(job)?;
+            sides.read_kept_base(job)?;
         }
         Ok(sides)
     }
 
+    /// Ours at those of the earlier commits that could be read.
+    pub fn readable_earlier(&self) -> impl Iterator<Item = &Loaded> {
+        self.earlier.iter().flatten()
+    }
+
     /// Reads the base that kcheck keeps, or finds what stands for it in a first sync.
-    fn recall_base(&mut self, job: &Job) -> Result<()> {
-        let (Some(upstream), Some(named), Some(path)) =
-            (&self.upstream, &job.upstream, &job.kept_base)
-        else {
+    fn read_kept_base(&mut self, job: &Job) -> Result<()> {
+        let Some(upstream) = &self.upstream else {
             return Ok(());
         };
-        if let Some(kept) = KeptBase::read(&job.ours.view, path)? {
-            self.base = Some(kept.load([&upstream.bundle, &self.ours.bundle], &job.ours.settings)?);
-        } else if let Some((file, base)) =
-            first_base::under_former_name(job, &upstream.bundle, &self.ours.bundle)?
-        {
-            self.base = Some(base);
-            self.base_origin = Origin::Renamed(file);
-        } else if job.starts_base {
-            (self.base, self.base_origin) = match first_base::from_history(job, named) {
-                Some((committed, release)) => (Some(release), Origin::Committed(committed)),
-                None => (Some(job.ours.beside(named).load()?), Origin::Upstream),
-            };
+        let Some(upstream_path) = &job.upstream else {
+            return Ok(());
+        };
+        let Some(kept_path) = &job.kept_base else {
+            return Ok(());
+        };
+        let upstream = &upstream.bundle;
+        let ours = &self.ours.bundle;
+
+        if let Some(kept) = KeptBase::read(&job.ours.view, kept_path)? {
+            self.base = Some(kept.load([upstream, ours], &job.ours.settings)?);
+            return Ok(());
+        }
+
+        if let Some(found) = first_base::under_former_name(job, upstream, ours)? {
+            self.base = Some(found.base);
+            self.base_origin = Origin::Renamed(found.path);
+            return Ok(());
+        }
+
+        if !job.starts_base {
+            return Ok(());
+        }
+
+        if let Some(found) = first_base::from_history(job, upstream_path) {
+            self.base = Some(found.base);
+            self.base_origin = Origin::Committed(found.path);
+        } else {
+            self.base = Some(job.ours.beside(upstream_path).load()?);
+            self.base_origin = Origin::Upstream;
         }
         Ok(())
     }
 
-    /// A comparison of nothing must not pass.
+    /// Fails if the pair's `track` leaves out all of upstream, since a comparison of nothing must not pass.
     fn require_tracked(&self, job: &Job) -> Result<()> {
-        let tracked = &job.ours.settings.mapping.tracked;
-        let objects = self
-            .upstream
-            .iter()
-            .filter(|it| it.unread().next().is_none())
-            .flat_map(|it| it.bundle.objects());
-        if objects.clone().next().is_none()
-            || objects
-                .clone()
-                .any(|object| tracked.includes(&object.identity))
-        {
+        let Some(upstream) = &self.upstream else {
+            return Ok(());
+        };
+
+        // The tracked objects may be among those that could not be read.
+        let objects = upstream.bundle.objects();
+        if upstream.unread().next().is_some() || objects.is_empty() {
             return Ok(());
         }
+
+        let tracked = &job.ours.settings.mapping.tracked;
+        for object in objects {
+            if tracked.includes(&object.identity) {
+                return Ok(());
+            }
+        }
+
         let pair = job.name.as_deref().unwrap_or_default();
-        Err(
-            Failure::new(format!("the pair {pair} tracks none of upstream's objects"))
-                .help("each entry of track is a kind, a name or Kind/name, with * for any text"),
-        )
+        let message = format!("the pair {pair} tracks none of upstream's objects");
+        let help = "each entry of track is a kind, a name or Kind/name, with * for any text";
+        Err(Failure::new(message).help(help))
     }
 
-    /// Counts what the pair's `track` leaves out, and lists its matches that pair nothing.
-    pub fn count_left_out(&self, job: &Job, outcome: &mut Outcome) {
-        let (Some(upstream), mapping) = (&self.upstream, &job.ours.settings.mapping) else {
-            return;
-        };
-        let untracked = upstream
-            .bundle
-            .families()
-            .filter(|family| !mapping.tracked.includes(&family[0].identity));
-        untracked.for_each(|_| *outcome.unchecked.entry(UNTRACKED).or_default() += 1);
-        let has = |side: &Loaded, name: &ObjectName| {
-            side.bundle
-                .objects()
-                .iter()
-                .any(|it| name.names(&it.identity))
-        };
-        for [theirs, ours] in &mapping.matches {
-            let lacking = match (has(upstream, theirs), has(&self.ours, ours)) {
-                (true, true) => continue,
-                (false, _) => format!("upstream has no {theirs}"),
-                (true, false) => format!("ours has no {ours}"),
-            };
-            *outcome.unchecked.entry(UNMATCHED).or_default() += 1;
-            outcome.skipped.push(Skipped {
-                file: CONFIG_NAME.into(),
-                reason: format!("a match: {lacking}"),
-            });
-        }
-    }
-
-    /// Every side is read alike, or a file would differ from itself.
+    /// Takes a document that was skipped as some tool's configuration for an object, if a CRD defines its kind.
+    ///
+    /// Each side is shown the CRDs of all the others. Otherwise one file could read differently on two sides.
     pub fn adopt_custom_resources(&mut self, definitions: &Definitions) {
-        let others = self
-            .upstream
-            .iter_mut()
-            .chain(&mut self.base)
-            .chain(self.earlier.iter_mut().flatten());
-        let mut sides: Vec<&mut Loaded> = others.chain([&mut self.ours]).collect();
+        let mut sides: Vec<&mut Loaded> = Vec::new();
+        sides.extend(&mut self.upstream);
+        sides.extend(&mut self.base);
+        sides.extend(self.earlier.iter_mut().flatten());
+        sides.push(&mut self.ours);
+
         for index in 0..sides.len() {
-            let (before, rest) = sides.split_at_mut(index);
-            let Some((side, after)) = rest.split_first_mut() else {
-                break;
-            };
-            let bundles = before.iter().chain(&*after).map(|other| &other.bundle);
-            side.adopt_custom_resources(
-                &bundles
-                    .chain([&definitions.named, &definitions.in_tree])
-                    .collect::<Vec<_>>(),
-            );
+            // The side is taken out, so that it can change while the others are read.
+            let side = sides.remove(index);
+
+            let mut others: Vec<&Bundle> = sides.iter().map(|other| &other.bundle).collect();
+            others.push(&definitions.named);
+            others.push(&definitions.in_tree);
+            side.adopt_custom_resources(&others);
+
+            sides.insert(index, side);
         }
     }
+}
+
+/// Reads upstream or the base, if the job has a path for it. It must hold manifests.
+fn load_release(job: &Job, path: Option<&str>) -> Result<Option<Loaded>> {
+    let Some(path) = path else {
+        return Ok(None);
+    };
+
+    let manifests = job.ours.beside(path);
+    let release = manifests.load()?;
+    release.require_manifests(&manifests.paths)?;
+    Ok(Some(release))
+}
+
+fn read_specs(job: &Job) -> Result<Vec<Arc<File>>> {
+    let view = &job.ours.view;
+    job.specs.iter().map(|path| view.input(path)).collect()
 }

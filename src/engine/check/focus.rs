@@ -1,0 +1,137 @@
+//! Narrows a job's report to some files: those that a commit changes, or that the user names.
+//!
+//! The whole bundle has been checked, since those files need it as their context. A finding stays if it touches one of
+//! them, or if it is elsewhere and the change brought it about. To tell, the bundle is linted as it was at the earlier
+//! commits, but only if there is a finding elsewhere at all.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::lint;
+use crate::engine::plan::Job;
+use crate::engine::workspace::{Definitions, Sides};
+use crate::files;
+use crate::finding::{Finding, Rule, Severity};
+use crate::model::{Bundle, Identity, Object, Path};
+use crate::outcome::Outcome;
+use crate::project::{PathSet, Unit};
+use crate::read::Loaded;
+
+/// What makes findings at two commits the same one. It has no line number, since lines move.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    rule: &'static Rule,
+    is_error: bool,
+    object: Option<Arc<Identity>>,
+    path: Path,
+    file: PathBuf,
+}
+
+impl Key {
+    fn new(finding: &Finding) -> Self {
+        Self {
+            rule: finding.rule,
+            is_error: finding.severity == Severity::Error,
+            object: finding.object.clone(),
+            path: finding.path.clone(),
+            file: files::path_of(&finding.place.file.name),
+        }
+    }
+}
+
+/// Keeps the findings that touch the `focus` files, and those elsewhere that the change brought about.
+pub fn narrow(
+    focus: &PathSet,
+    job: &Job,
+    sides: &Sides,
+    earlier_definitions: &Definitions,
+    outcome: &mut Outcome,
+) {
+    outcome
+        .skipped
+        .retain(|entry| focus.touch_name(&entry.file));
+    if job.ours.unit.as_ref().is_some_and(Unit::is_loose) {
+        count_only(focus, &sides.ours.bundle, outcome);
+    }
+
+    let findings = &mut outcome.findings;
+    downgrade_old_build_failures(sides, findings);
+
+    let always_stays = |finding: &Finding| finding.rule.is_failure || touches(finding, focus);
+    if findings.iter().all(always_stays) {
+        return;
+    }
+
+    if job.earlier.is_empty() {
+        if !may_change_any_object(focus, job, sides) {
+            findings.retain(always_stays);
+        }
+        return;
+    }
+
+    let old = earlier_findings(job, sides, earlier_definitions);
+    findings.retain(|finding| always_stays(finding) || !old.contains(&Key::new(finding)));
+}
+
+/// Has the report count only the objects and files in focus.
+fn count_only(focus: &PathSet, bundle: &Bundle, outcome: &mut Outcome) {
+    let mut objects = 0;
+    let mut files = HashSet::default();
+
+    for family in bundle.families() {
+        let file = &family[0].document.provenance.file().name;
+        if focus.touch_name(file) {
+            objects += 1;
+            files.insert(file);
+        }
+    }
+
+    outcome.objects = objects;
+    outcome.files = files.len();
+}
+
+/// Makes a warning of a build that fails just as it did before the change.
+fn downgrade_old_build_failures(sides: &Sides, findings: &mut [Finding]) {
+    let earlier = sides.readable_earlier();
+    let old_failures: Vec<&Finding> = earlier.flat_map(Loaded::failed_builds).collect();
+
+    for finding in findings {
+        let is_same = |old: &&Finding| old.rule == finding.rule && old.message == finding.message;
+        if old_failures.iter().any(is_same) {
+            finding.downgrade("as it did before this change");
+        }
+    }
+}
+
+/// Whether a finding, or a place that it refers to, is in one of these files.
+fn touches(finding: &Finding, focus: &PathSet) -> bool {
+    let mut related = finding.related.iter();
+    related.any(|related| focus.touch_name(&related.place.file.name))
+        || focus.touch_name(&finding.place.file.name)
+}
+
+/// Whether these files may be to blame for a finding anywhere in the bundle.
+///
+/// Any file of a build can change any of its objects. And if the bundle has none of the files, the job runs because of
+/// a CRD or a file of variables, which can change any object at all.
+fn may_change_any_object(focus: &PathSet, job: &Job, sides: &Sides) -> bool {
+    let has_build = sides.ours.bundle.objects().iter().any(Object::is_built);
+    has_build || !job.ours.is_affected(focus)
+}
+
+/// Lints the bundle as it was at each earlier commit that could be read.
+fn earlier_findings(job: &Job, sides: &Sides, definitions: &Definitions) -> HashSet<Key> {
+    let mut keys = HashSet::default();
+
+    for (manifests, earlier) in job.earlier.iter().zip(&sides.earlier) {
+        let Ok(earlier) = earlier else {
+            continue;
+        };
+        for finding in lint::findings(earlier, definitions, &manifests.settings) {
+            keys.insert(Key::new(&finding));
+        }
+    }
+    keys
+}

@@ -1,0 +1,72 @@
+//! Works out what each job's bundle was at an earlier commit, so that the two can be compared for regressions.
+//!
+//! It is not always the same paths: since then a pair may have moved, a unit may have been renamed, and the settings
+//! may have changed. So the earlier commit's own config file and units are asked.
+
+use super::job::Job;
+use super::setup::Setup;
+use crate::failure::Result;
+use crate::read::Manifests;
+use crate::settings::Settings;
+
+impl Setup {
+    /// Adds to each job its bundle as it was in `self`, the set-up of an earlier commit. The jobs were made by `now`.
+    pub fn hold_against(&self, now: &Self, jobs: &mut [Job]) -> Result<()> {
+        let mut names_now = Vec::new();
+        for job in jobs.iter() {
+            if let Some(unit) = &job.ours.unit {
+                names_now.push(unit.name.clone());
+            }
+        }
+
+        // The path of every discovered job is the top of the tree.
+        let old_units = match jobs.iter().find(|job| job.is_discovered()) {
+            Some(job) => self.units(&job.ours.paths[0])?,
+            None => Vec::new(),
+        };
+
+        for job in jobs {
+            let settings = self.earlier_settings(job, now)?;
+            let new_unit = job.ours.unit.as_ref();
+            let old_unit = new_unit
+                .map(|unit| unit.earlier(&job.ours.view, &names_now, &old_units, &self.view));
+
+            job.earlier.push(Manifests {
+                view: self.view.clone(),
+                paths: self.earlier_paths(job),
+                unit: old_unit,
+                may_be_absent: true,
+                settings,
+            });
+        }
+        Ok(())
+    }
+
+    /// Where a job's bundle was in this earlier set-up. A pair is followed by its name, since it may have moved.
+    fn earlier_paths(&self, job: &Job) -> Vec<String> {
+        if let Some(name) = &job.name
+            && let Some(pair) = self.config.pairs.get(name)
+            && !job.is_discovered()
+        {
+            return vec![self.config.path(&pair.ours)];
+        }
+        job.ours.paths.clone()
+    }
+
+    /// The settings with which to read a job's bundle in this earlier set-up.
+    fn earlier_settings(&self, job: &Job, now: &Self) -> Result<Settings> {
+        let pair = job.name.as_deref();
+        let is_new_pair = pair.is_some_and(|name| !self.config.pairs.contains_key(name));
+        let is_new_config = self.config.file.is_none() && now.config.file.is_some();
+
+        // A pair or a config file that is new says how things have been deployed all along.
+        if is_new_pair || is_new_config {
+            return Ok(job.ours.settings.clone());
+        }
+
+        Ok(Settings {
+            is_found: job.ours.settings.is_found,
+            ..self.settings(pair)?
+        })
+    }
+}
