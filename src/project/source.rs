@@ -1,38 +1,46 @@
-//! Something that objects come from.
+//! A source, which is something that objects come from: a file, a kustomization, a chart or standard input.
+//!
+//! A source only says where to look, and knows which paths reading it would touch. From those, kcheck tells what a
+//! commit or an edit affects without running any build.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::PathSet;
+use super::path_set::PathSet;
 use crate::files::{Gap, View};
 use crate::helm::{CHART, Release};
-use crate::kustomize::Kustomization;
+use crate::kustomize::{Kustomization, kustomization};
 use crate::model::Skipped;
 use crate::paths;
 use crate::template::Vars;
 
+/// One thing to read, or to report as not read.
 #[derive(Clone)]
 pub enum Source {
+    /// A manifest, or a template of one, that is read by itself.
     File(PathBuf),
     Build(Build),
-    /// As Flux or Argo CD applies it.
+    /// Another source, as Flux or Argo CD applies it.
     Placed(Box<Source>, Arc<Placement>),
     Stdin,
+    /// A path that is not read, with the reason that the report gives.
     Skipped(Skipped),
-    /// It is not read, and may hold objects.
+    /// A path that is hidden or not at hand, and that may hold objects.
     Gap(Gap),
 }
 
-/// What an object that deploys a source says about it.
+/// What an object of Flux or Argo CD says about a source that it deploys.
 #[derive(Default)]
 pub struct Placement {
-    /// That object, for a list of units.
+    /// That object's kind and name, for the list of units.
     pub by: String,
-    /// The file that holds it.
+    /// The file that holds that object.
     pub file: PathBuf,
+    /// The namespace for objects that name none.
     pub namespace: Option<String>,
+    /// The values of `${NAME}` that the object gives itself, in Flux's `postBuild.substitute`.
     pub vars: Vars,
-    /// Every `${NAME}` gets a value, if not from `vars`.
+    /// Whether Flux gives every `${NAME}` a value, from the cluster if not from `vars`.
     pub fills_variables: bool,
 }
 
@@ -53,19 +61,17 @@ impl Source {
 
     /// The source itself, without the placement that Flux or Argo CD gives it.
     pub fn bare(&self) -> &Self {
-        if let Self::Placed(source, _) = self {
-            source.bare()
-        } else {
-            self
+        match self {
+            Self::Placed(source, _) => source.bare(),
+            _ => self,
         }
     }
 
-    /// The folders of a kustomization's bases and components.
+    /// The folders of a kustomization's bases and components. Any other source has none.
     pub fn bases(&self) -> &[PathBuf] {
-        if let Self::Build(Build::Kustomization(kustomization)) = self.bare() {
-            &kustomization.bases
-        } else {
-            &[]
+        match self.bare() {
+            Self::Build(Build::Kustomization(kustomization)) => &kustomization.bases,
+            _ => &[],
         }
     }
 
@@ -73,6 +79,7 @@ impl Source {
         matches!(self.bare(), Self::Build(_))
     }
 
+    /// The path of a file, or the folder of a build.
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
@@ -82,58 +89,64 @@ impl Source {
         }
     }
 
-    /// The paths that it reads or looks for. A folder stands for all that it holds.
+    /// The paths that the source reads or looks for. A folder stands for all that it holds.
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         match self {
             Self::File(path) => vec![path.clone()],
             Self::Build(Build::Kustomization(kustomization)) => kustomization.reads(view),
             Self::Build(Build::Chart(release)) => release.reads(view),
-            Self::Placed(source, placement) => source
-                .reads(view)
-                .into_iter()
-                .chain([placement.file.clone()])
-                .collect(),
+            Self::Placed(source, placement) => {
+                let mut reads = source.reads(view);
+                reads.push(placement.file.clone());
+                reads
+            }
             Self::Stdin | Self::Skipped(_) | Self::Gap(_) => Vec::new(),
         }
     }
 
-    /// The paths of `reads`, each both made absolute and with its links resolved.
+    /// Each path of `reads` twice: made absolute, and with its links resolved. A change may be known by either.
     pub fn real_reads(&self, view: &View) -> Vec<PathBuf> {
-        self.reads(view)
-            .iter()
-            .flat_map(|path| [paths::absolute(path), view.real(path)])
-            .collect()
+        let mut real_reads = Vec::new();
+        for path in self.reads(view) {
+            real_reads.push(paths::absolute(&path));
+            real_reads.push(view.real(&path));
+        }
+        real_reads
     }
 
-    /// The bytes of each file that it reads.
+    /// The bytes of each file that the source reads, one file at a time. A file that cannot be read is left out.
     pub fn contents(&self, view: &View) -> impl Iterator<Item = Vec<u8>> {
-        let files = |path: PathBuf| {
-            if view.is_folder(&path) {
-                view.all_below(&path).unwrap_or_default()
-            } else {
-                vec![path]
-            }
-        };
         self.reads(view)
             .into_iter()
-            .flat_map(files)
-            .filter_map(|path| view.bytes(&path).ok())
+            .flat_map(|path| files_at(view, path))
+            .filter_map(|file| view.bytes(&file).ok())
     }
 
-    pub fn is_affected(&self, view: &View, changes: &PathSet) -> bool {
-        self.real_reads(view).iter().any(|path| changes.touch(path))
+    /// Whether the source reads any of the changed paths.
+    pub fn is_affected(&self, view: &View, changed: &PathSet) -> bool {
+        self.real_reads(view).iter().any(|path| changed.touch(path))
+    }
+}
+
+/// All the files below a folder, or else the path itself.
+fn files_at(view: &View, path: PathBuf) -> Vec<PathBuf> {
+    if view.is_folder(&path) {
+        view.all_below(&path).unwrap_or_default()
+    } else {
+        vec![path]
     }
 }
 
 impl Build {
+    /// The build that a folder is, if any. One with both a kustomization and a `Chart.yaml` is a kustomization.
     pub fn in_folder(view: &View, folder: &Path) -> Option<Self> {
-        let chart = || {
-            view.is_file(&folder.join(CHART))
-                .then(|| Self::Chart(Release::of_chart_at(folder)))
-        };
-        Kustomization::in_folder(view, folder)
-            .map(Self::Kustomization)
-            .or_else(chart)
+        if let Some(kustomization) = Kustomization::in_folder(view, folder) {
+            return Some(Self::Kustomization(kustomization));
+        }
+        if view.is_file(&folder.join(CHART)) {
+            return Some(Self::Chart(Release::of_chart_at(folder)));
+        }
+        None
     }
 
     pub fn folder(&self) -> &Path {
@@ -142,4 +155,9 @@ impl Build {
             Self::Chart(release) => &release.chart.folder,
         }
     }
+}
+
+/// Whether a file's name makes its folder a kustomization or a chart.
+pub fn marks_build(path: &Path) -> bool {
+    kustomization::is_named_as_one(path) || path.ends_with(CHART)
 }

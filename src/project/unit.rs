@@ -1,241 +1,168 @@
-//! The sets of objects that are applied together.
+//! A unit, which is a list of sources whose objects are applied together.
+//!
+//! A unit is a cluster, an overlay, a chart with one values file, or the *loose* files outside all of those. Each is
+//! checked by itself. To judge a commit, a unit is compared with what it was before, which `Unit::earlier` finds even if
+//! its folder was renamed.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::deployer::{self, GitOpsContext};
-use super::{
-    Build, PathSet, Source, ThisRepository, cluster, ignored_folders, layout, may_hold_manifests,
-    tree,
-};
-use crate::failure::Result;
-use crate::files::{View, Wanted};
-use crate::helm::{CHART, Release, Values};
-use crate::kustomize::kustomization;
+use super::gitops::{self, LazyRepository};
+use super::path_set::PathSet;
+use super::source::{Build, Source};
+use crate::files::View;
+use crate::finding::Finding;
 use crate::model::Object;
 use crate::paths;
-use crate::settings::Excludes;
 
 #[derive(Clone)]
 pub struct Unit {
-    /// The same at every commit: a build's folder, a values file, or where a cluster starts. Empty for the files
-    /// outside all of those.
+    /// A build's folder, a values file, or where a cluster starts, so it is the same at every commit.
+    /// It is empty for the loose files.
     pub name: String,
-    /// Why it is taken for one.
+    /// Why these sources are taken for a unit, as the list of units says it.
     pub reason: &'static str,
     pub sources: Vec<Source>,
-    /// For finding what its objects deploy. It is made when first needed, since that runs git.
-    pub home: Arc<LazyHome>,
-}
-
-pub type LazyHome = LazyLock<ThisRepository, Box<dyn FnOnce() -> ThisRepository + Send>>;
-
-/// Whether an edit to a file with this text may change which units there are, or what they read.
-pub fn may_shape_units(path: &Path, text: &str) -> bool {
-    let is_of_deployer = || {
-        deployer::GROUPS
-            .iter()
-            .any(|group| memchr::memmem::find(text.as_bytes(), group.as_bytes()).is_some())
-    };
-    kustomization::is_named_as_one(path)
-        || path.ends_with(CHART)
-        || path.ends_with("requirements.yaml")
-        || is_of_deployer()
-}
-
-const LOOSE: &str = "the files that no build reads";
-
-fn lazy_home(view: &View, top: &Path, deployers: Vec<Object>) -> Arc<LazyHome> {
-    let (view, top) = (view.clone(), top.to_owned());
-    Arc::new(LazyLock::new(Box::new(move || {
-        ThisRepository::new(&view, &top, deployers)
-    })))
-}
-
-/// Each cluster, each other build of a tree, and last the files outside them. A file that is not named like a manifest
-/// may be left out of those that are skipped, unless it `is_listed`.
-pub fn units(
-    view: &View,
-    top: &Path,
-    excludes: Option<&Excludes>,
-    is_listed: Wanted<'_>,
-) -> Result<Vec<Unit>> {
-    let listing = ignored_folders::own_files(view, top, excludes, &|name| {
-        may_hold_manifests(Path::new(name)) || is_listed(name)
-    })?;
-    let (files, objects) = (
-        listing.files.clone(),
-        deployer::objects_in(view, &listing.files),
-    );
-    let mut sources = tree::among(view, top, listing);
-    let has_deployers = !objects.is_empty();
-    let home = lazy_home(view, top, objects);
-    let releases: Vec<Release> = sources
-        .iter()
-        .filter_map(|it| {
-            if let Source::Build(Build::Chart(release)) = it {
-                Some(release.clone())
-            } else {
-                None
-            }
-        })
-        .collect();
-    let mut groups = match has_deployers {
-        true => cluster::clusters(
-            view,
-            &mut sources,
-            deployer::deliveries(GitOpsContext {
-                view,
-                home: &home,
-                excludes,
-            }),
-        ),
-        false => Vec::new(),
-    };
-    let deployed: HashSet<PathBuf> = groups
-        .iter()
-        .flat_map(|it| &it.2)
-        .flat_map(|it| it.reads(view))
-        .map(paths::absolute)
-        .collect();
-    let mut with_environments = HashSet::default();
-    for release in releases {
-        for file in files
-            .iter()
-            .filter(|file| layout::is_environment_values_file(&release.chart.folder, file))
-            .cloned()
-            .filter(|file| !deployed.contains(&paths::absolute(file)))
-        {
-            let (name, values) = (paths::display_name(&file), vec![Values::File(file)]);
-            groups.push((
-                name,
-                "a chart with this values file",
-                vec![Source::Build(Build::Chart(Release {
-                    values,
-                    ..release.clone()
-                }))],
-            ));
-            with_environments.insert(release.chart.folder.clone());
-        }
-    }
-    let mut loose = Vec::new();
-    for mut source in sources {
-        let reason = match &mut source {
-            Source::Build(Build::Kustomization(_)) => "a kustomization that no other uses",
-            Source::Build(Build::Chart(release)) => {
-                release.has_environments = with_environments.contains(&release.chart.folder);
-                "a chart with its default values"
-            }
-            _ => {
-                loose.push(source);
-                continue;
-            }
-        };
-        groups.push((
-            source.path().map(paths::display_name).unwrap_or_default(),
-            reason,
-            vec![source],
-        ));
-    }
-    groups.sort_by(|a, b| a.0.cmp(&b.0));
-    groups.push((String::new(), LOOSE, loose));
-    Ok(groups
-        .into_iter()
-        .map(|(name, reason, sources)| Unit {
-            name,
-            reason,
-            sources,
-            home: Arc::clone(&home),
-        })
-        .collect())
+    /// The repository that the unit is in, for following its Flux and Argo CD objects to what they deploy.
+    pub repository: Arc<LazyRepository>,
 }
 
 impl Unit {
-    /// The files outside every build, of a tree in which none are looked for.
-    pub fn empty(view: &View, top: &Path) -> Self {
+    /// The unit of the files outside every build and cluster.
+    pub(super) fn loose(sources: Vec<Source>, repository: Arc<LazyRepository>) -> Self {
         Self {
             name: String::new(),
-            reason: LOOSE,
-            sources: Vec::new(),
-            home: lazy_home(view, top, Vec::new()),
+            reason: "the files that no build reads",
+            sources,
+            repository,
         }
     }
 
-    /// Drops the plain sources at or below these absolute paths, and says whether anything is left to it.
-    pub fn leave_out(&mut self, named: &[PathBuf]) -> bool {
-        let is_named = |path: &Path| {
-            named
-                .iter()
-                .any(|own| paths::absolute(path).starts_with(own))
-        };
-        self.sources.retain(|source| match source {
-            Source::Placed(..) => true,
-            Source::Build(Build::Chart(release)) if !release.values.is_empty() => true,
-            Source::Skipped(skipped) => !is_named(Path::new(&skipped.file)),
-            Source::Gap(gap) => !is_named(&gap.path),
-            other => !other.path().is_some_and(is_named),
-        });
-        self.is_loose() || !self.sources.is_empty()
+    /// A loose unit with no sources yet, for a tree in which no units are looked for.
+    pub fn empty(view: &View, top: &Path) -> Self {
+        Self::loose(Vec::new(), gitops::lazy_repository(view, top, Vec::new()))
     }
 
     pub fn is_loose(&self) -> bool {
         self.name.is_empty()
     }
 
-    /// What it was at an earlier commit: the unit of its name, or else the one that is gone and shares most files with
-    /// it, or else those of its files that were loose then.
+    /// Drops the sources at or below these absolute paths, and says whether the unit is still worth checking.
+    ///
+    /// What Flux or Argo CD deploys stays, and so does a chart with values: reading their paths alone gives other objects.
+    pub fn leave_out(&mut self, left_out: &[PathBuf]) -> bool {
+        self.sources.retain(|source| match source {
+            Source::Placed(..) => true,
+            Source::Build(Build::Chart(release)) if !release.values.is_empty() => true,
+            Source::Build(build) => !is_at_or_below(build.folder(), left_out),
+            Source::File(path) => !is_at_or_below(path, left_out),
+            Source::Skipped(skipped) => !is_at_or_below(Path::new(&skipped.file), left_out),
+            Source::Gap(gap) => !is_at_or_below(&gap.path, left_out),
+            Source::Stdin => true,
+        });
+
+        self.is_loose() || !self.sources.is_empty()
+    }
+
+    /// A finding for each path of this repository that one of the unit's objects deploys, and that is not there.
+    pub fn missing_paths(&self, view: &View, object: &Object) -> Vec<Finding> {
+        // The first use of the repository runs git, which most units never need.
+        if !gitops::may_deploy(object) {
+            return Vec::new();
+        }
+        gitops::missing_paths(&self.repository, view, object)
+    }
+
+    /// What this unit was at an earlier commit, whose units are `old_units`. `new_names` are those of all today's units.
+    ///
+    /// That is the old unit of the same name, or else the one that it was renamed from, or else those of its files that
+    /// were loose then.
     pub fn earlier(
         &self,
         view: &View,
-        names_now: &[String],
-        then: &[Self],
-        earlier_view: &View,
+        new_names: &[String],
+        old_units: &[Self],
+        old_view: &View,
     ) -> Self {
-        if let Some(namesake) = then.iter().find(|unit| unit.name == self.name) {
+        if let Some(namesake) = old_units.iter().find(|old| old.name == self.name) {
             return namesake.clone();
         }
-        let own = self.contents(view);
-        let gone = then.iter().filter(|unit| !names_now.contains(&unit.name));
-        let mut scores: Vec<(usize, &Self)> = gone
-            .map(|unit| (unit.contents(earlier_view).intersection(&own).count(), unit))
-            .collect();
-        scores.sort_by_key(|(shared, _)| std::cmp::Reverse(*shared));
-        match scores[..] {
-            [(best @ 1.., unit), ref rest @ ..]
-                if rest.iter().all(|(shared, _)| *shared < best) =>
-            {
-                unit.clone()
-            }
-            _ => {
-                let reads: PathSet = self
-                    .sources
-                    .iter()
-                    .flat_map(|source| source.reads(view))
-                    .map(paths::absolute)
-                    .collect();
-                let loose = then
-                    .iter()
-                    .filter(|unit| unit.is_loose())
-                    .flat_map(|unit| &unit.sources);
-                Self {
-                    name: String::new(),
-                    sources: loose
-                        .filter(|it| it.is_affected(earlier_view, &reads))
-                        .cloned()
-                        .collect(),
-                    ..self.clone()
-                }
-            }
+
+        let gone = old_units
+            .iter()
+            .filter(|old| !new_names.contains(&old.name));
+        if let Some(renamed) = self.most_alike(view, gone, old_view) {
+            return renamed.clone();
+        }
+
+        Self {
+            name: String::new(),
+            sources: self.formerly_loose_sources(view, old_units, old_view),
+            ..self.clone()
         }
     }
 
-    /// The bytes of each file that it reads.
+    /// The old unit with the most files that have the same bytes as one of this unit's. `None` if no unit has any such
+    /// file, or if two have equally many.
+    fn most_alike<'a>(
+        &self,
+        view: &View,
+        old_units: impl Iterator<Item = &'a Self>,
+        old_view: &View,
+    ) -> Option<&'a Self> {
+        let new_contents = self.contents(view);
+
+        let mut scores = Vec::new();
+        for old in old_units {
+            let shared_files = old.contents(old_view).intersection(&new_contents).count();
+            scores.push((shared_files, old));
+        }
+        scores.sort_by_key(|(shared_files, _)| Reverse(*shared_files));
+
+        let (most_shared, best) = *scores.first()?;
+        let runner_up = scores.get(1).map_or(0, |(shared_files, _)| *shared_files);
+        if most_shared > runner_up {
+            Some(best)
+        } else {
+            None
+        }
+    }
+
+    /// The loose sources of an earlier commit that this unit reads now, as when a kustomization is added to a folder.
+    fn formerly_loose_sources(
+        &self,
+        view: &View,
+        old_units: &[Self],
+        old_view: &View,
+    ) -> Vec<Source> {
+        let reads = self.sources.iter().flat_map(|source| source.reads(view));
+        let reads: PathSet = reads.map(paths::absolute).collect();
+
+        let mut sources = Vec::new();
+        for old in old_units.iter().filter(|old| old.is_loose()) {
+            for source in &old.sources {
+                if source.is_affected(old_view, &reads) {
+                    sources.push(source.clone());
+                }
+            }
+        }
+        sources
+    }
+
+    /// The bytes of each file that the unit reads.
     fn contents(&self, view: &View) -> HashSet<Vec<u8>> {
         self.sources
             .iter()
             .flat_map(|source| source.contents(view))
             .collect()
     }
+}
+
+fn is_at_or_below(path: &Path, absolute_paths: &[PathBuf]) -> bool {
+    absolute_paths
+        .iter()
+        .any(|above| paths::absolute(path).starts_with(above))
 }

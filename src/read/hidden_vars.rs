@@ -1,50 +1,59 @@
-//! Marks what hidden variables made of a bundle's objects, by reading the sources that use variables a second time.
+//! Marks the values of a bundle that come from hidden variables, whose text no report may show.
+//!
+//! A template can encode or hash a variable, so its value cannot be searched for. Instead, each source that uses
+//! variables is read a second time, with stand-ins for the hidden ones. Whatever differs between the two readings
+//! depends on one.
 
-use super::contents_of;
+use super::one_source;
 use crate::files::View;
 use crate::load::{self, Contents};
 use crate::model::Object;
 use crate::project::Source;
 use crate::settings::Settings;
 
-/// `contents` has one entry for each source.
-pub fn mark(contents: &mut [Contents], sources: &[Source], view: &View, settings: &Settings) {
-    let objects = contents
+/// Marks the values in `contents_of_each`, which has one entry for each source.
+pub fn mark(
+    contents_of_each: &mut [Contents],
+    sources: &[Source],
+    view: &View,
+    settings: &Settings,
+) {
+    let all_objects = contents_of_each
         .iter()
         .flat_map(|contents| contents.families.iter().flatten());
-    let Some((twin_settings, stand_ins)) = load::hidden_vars::with_stand_ins(settings, objects)
+    let Some((stand_in_settings, stand_ins)) =
+        load::hidden_vars::with_stand_ins(settings, all_objects)
     else {
         return;
     };
 
-    for (contents, source) in contents.iter_mut().zip(sources) {
-        let Some(object) = contents
-            .families
-            .iter()
-            .flatten()
-            .find(|object| may_use_variables(object))
-        else {
+    for (contents, source) in contents_of_each.iter_mut().zip(sources) {
+        let mut objects = contents.families.iter().flatten();
+        let Some(object) = objects.find(|object| may_use_variables(object)) else {
             continue;
         };
-        let twins = match source {
-            // Standard input can be read only once.
-            Source::Stdin => load::manifests_in(object.document.provenance.file(), &twin_settings),
-            _ => contents_of(source, view, &twin_settings),
+
+        let second_reading = match source {
+            // Standard input can be read only once, so its text is taken from an object that came from it.
+            Source::Stdin => {
+                load::manifests_in(object.document.provenance.file(), &stand_in_settings)
+            }
+            _ => one_source::read(source, view, &stand_in_settings),
         };
-        load::private::mark(
-            &mut contents.families,
-            &twins.unwrap_or_default().families,
-            &stand_ins,
-        );
+        let second_reading = second_reading.unwrap_or_default();
+
+        load::private::mark(&mut contents.families, &second_reading.families, &stand_ins);
     }
 }
 
+/// Whether an object comes from a template, or may have a `${NAME}` in its text.
 fn may_use_variables(object: &Object) -> bool {
+    let document = &object.document;
+    if document.provenance.template().is_some() {
+        return true;
+    }
+
     let span = object.root().span();
-    let written = object
-        .document
-        .text
-        .get(span.start as usize..span.end as usize);
-    object.document.provenance.template().is_some()
-        || written.is_none_or(|text| text.contains("${"))
+    let written = document.text.get(span.start as usize..span.end as usize);
+    written.is_none_or(|text| text.contains("${"))
 }

@@ -1,86 +1,114 @@
-//! A bundle that is read again after each edit, from just the sources that the edit touches.
+//! Keeps what each source of a bundle held, so that the language server need not read them all for each keystroke.
+//!
+//! The sources, and the paths that each reads, are found once. An edit makes the cache forget the sources that read the
+//! edited file. The next load reads only those, and joins them with the rest into a new bundle.
 
 use std::path::PathBuf;
 
-use super::{Loaded, Manifests, contents_of_each};
+use super::all_sources;
+use super::loaded::Loaded;
+use super::manifests::Manifests;
 use crate::failure::Result;
 use crate::files::View;
 use crate::load::Contents;
 use crate::project::{PathSet, Source};
+use crate::settings::Settings;
 
-pub struct SourceCache(Vec<Group>);
+/// The sources of one bundle, with the contents of those that have been read and not edited since.
+pub struct SourceCache {
+    groups: Vec<Group>,
+}
 
-/// The sources of one view.
+/// The sources that are read in one view. The three lists have the same order.
 struct Group {
     view: View,
     sources: Vec<Source>,
     /// For each source, the absolute paths that it reads.
     reads: Vec<Vec<PathBuf>>,
-    /// For each source. `None` until it is read.
+    /// For each source, what it holds. `None` until it is read, and again once it is edited.
     contents: Vec<Option<Contents>>,
 }
 
 impl SourceCache {
+    /// Finds the sources, and reads none of them yet.
     pub fn new(manifests: &Manifests) -> Result<Self> {
-        let group = |(view, sources): (View, Vec<Source>)| Group {
-            reads: sources
-                .iter()
-                .map(|source| source.real_reads(&view))
-                .collect(),
-            contents: vec![None; sources.len()],
-            view,
-            sources,
-        };
-        Ok(Self(manifests.sources()?.into_iter().map(group).collect()))
+        let mut groups = Vec::new();
+        for (view, sources) in manifests.sources()? {
+            groups.push(Group::new(view, sources));
+        }
+        Ok(Self { groups })
     }
 
+    /// Drops the contents of each source that reads an edited path.
     pub fn forget(&mut self, edited: &PathSet) {
-        for (contents, reads) in self
-            .0
-            .iter_mut()
-            .flat_map(|group| group.contents.iter_mut().zip(&group.reads))
-        {
-            contents.take_if(|_| reads.iter().any(|path| edited.touch(path)));
+        for group in &mut self.groups {
+            for (contents, reads) in group.contents.iter_mut().zip(&group.reads) {
+                if contents.is_some() && reads.iter().any(|path| edited.touch(path)) {
+                    *contents = None;
+                }
+            }
         }
     }
 
     /// Whether loading would run kustomize or Helm.
     pub fn needs_build(&self) -> bool {
-        let mut sources = self
-            .0
-            .iter()
-            .flat_map(|group| group.sources.iter().zip(&group.contents));
-        sources.any(|(source, contents)| contents.is_none() && source.is_build())
+        let mut unread = self.groups.iter().flat_map(Group::unread_sources);
+        unread.any(Source::is_build)
     }
 
-    /// `manifests` are those that it was made from, with today's edits in their view.
+    /// Loads the bundle. `manifests` are those that the cache was made from, with today's edits in their view.
     pub fn load(&mut self, manifests: &Manifests) -> Result<Loaded> {
+        let settings = &manifests.settings;
         let mut loaded = Loaded::default();
-        for Group {
+
+        for group in &mut self.groups {
+            // Only the work tree is edited. The view of a commit stays as it is.
+            if group.view.is_work_tree() {
+                group.view = manifests.view.clone();
+            }
+            group.read_unread_sources(settings)?;
+
+            let contents = group.contents.iter().flatten().cloned();
+            loaded.add_all(&group.view, &group.sources, contents, settings);
+        }
+
+        manifests.finish_loading(&mut loaded);
+        Ok(loaded)
+    }
+}
+
+impl Group {
+    fn new(view: View, sources: Vec<Source>) -> Self {
+        let reads = sources
+            .iter()
+            .map(|source| source.real_reads(&view))
+            .collect();
+        let contents = vec![None; sources.len()];
+
+        Self {
             view,
             sources,
+            reads,
             contents,
-            ..
-        } in &mut self.0
-        {
-            if view.is_work_tree() {
-                *view = manifests.view.clone();
-            }
-            let (unread, gaps): (Vec<Source>, Vec<_>) = (sources.iter().zip(contents.iter_mut()))
-                .filter(|(_, contents)| contents.is_none())
-                .map(|(source, gap)| (source.clone(), gap))
-                .unzip();
-            let read = contents_of_each(&unread, view, &manifests.settings)?;
-            gaps.into_iter()
-                .zip(read)
-                .for_each(|(gap, read)| *gap = Some(read));
-            loaded.add_all(
-                view,
-                sources,
-                contents.iter().flatten().cloned(),
-                &manifests.settings,
-            );
         }
-        Ok(manifests.complete(loaded))
+    }
+
+    fn unread_sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources
+            .iter()
+            .zip(&self.contents)
+            .filter(|(_, contents)| contents.is_none())
+            .map(|(source, _)| source)
+    }
+
+    fn read_unread_sources(&mut self, settings: &Settings) -> Result<()> {
+        let unread: Vec<Source> = self.unread_sources().cloned().collect();
+        let newly_read = all_sources::read(&unread, &self.view, settings)?;
+
+        let empty_slots = self.contents.iter_mut().filter(|slot| slot.is_none());
+        for (slot, contents) in empty_slots.zip(newly_read) {
+            *slot = Some(contents);
+        }
+        Ok(())
     }
 }

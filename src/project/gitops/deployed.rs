@@ -1,0 +1,110 @@
+//! What one object of Flux or Argo CD deploys, in a form that is the same for both tools, and what the readers of both
+//! need to work that out.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::this_repository::ThisRepository;
+use crate::files::{View, path_of};
+use crate::load::resemblance;
+use crate::model::Object;
+use crate::paths;
+use crate::project::source::{Build, Placement, Source};
+use crate::project::tree;
+use crate::settings::Excludes;
+use crate::template::has_template_extension;
+
+/// Helm refuses a release whose name is longer.
+const LONGEST_RELEASE_NAME: usize = 53;
+
+/// What one Flux Kustomization or HelmRelease deploys, or one source of an Argo CD Application.
+pub struct DeployedSources {
+    pub placement: Placement,
+    pub sources: Vec<Source>,
+    pub destination: Destination,
+}
+
+/// The cluster that an object deploys to.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Destination {
+    /// The cluster that the object itself is in.
+    InCluster,
+    /// Another one, by Argo CD's URL or name for it, or by the name of the Secret with Flux's kubeconfig.
+    Remote(String),
+}
+
+impl Destination {
+    /// An object that names no cluster deploys to its own.
+    pub fn named(name: &str) -> Self {
+        if name.is_empty() {
+            Self::InCluster
+        } else {
+            Self::Remote(name.to_owned())
+        }
+    }
+}
+
+impl DeployedSources {
+    /// The sources, each with the placement that the object gives it.
+    pub fn into_placed_sources(self) -> Vec<Source> {
+        let placement = Arc::new(self.placement);
+        self.sources
+            .into_iter()
+            .map(|source| Source::Placed(Box::new(source), Arc::clone(&placement)))
+            .collect()
+    }
+}
+
+/// What is needed to follow an object to its sources.
+#[derive(Clone, Copy)]
+pub struct GitOpsContext<'a> {
+    pub view: &'a View,
+    pub repository: &'a ThisRepository,
+    pub excludes: Option<&'a Excludes>,
+}
+
+impl GitOpsContext<'_> {
+    /// The manifests and kustomizations below a folder that has no kustomization itself. Templates and charts are left
+    /// out, since neither tool renders those when it is given such a folder.
+    pub(super) fn manifests_below(&self, folder: &Path) -> Vec<Source> {
+        let mut sources = tree::in_tree(self.view, folder, self.excludes).unwrap_or_default();
+        sources.retain(|source| match source {
+            Source::File(path) => self.is_plain_manifest(path),
+            Source::Build(Build::Kustomization(_)) => true,
+            _ => false,
+        });
+        sources
+    }
+
+    fn is_plain_manifest(&self, path: &Path) -> bool {
+        if has_template_extension(&path.to_string_lossy()) {
+            return false;
+        }
+        let file = self.view.text(path);
+        file.is_ok_and(|file| resemblance::is_manifest(&file.text))
+    }
+}
+
+/// The file that an object is written in, from the current folder.
+pub fn file_of(object: &Object) -> PathBuf {
+    let name = &object.document.provenance.file().name;
+    paths::from_here(&path_of(name))
+}
+
+/// A placement that says only which object deploys a source.
+pub fn placement_by(object: &Object) -> Placement {
+    Placement {
+        by: object.identity.to_string(),
+        file: file_of(object),
+        ..Placement::default()
+    }
+}
+
+/// The name, unless it is too long for Helm. Then the chart is rendered with the default name.
+pub fn usable_release_name(name: String) -> Option<String> {
+    if name.len() <= LONGEST_RELEASE_NAME {
+        Some(name)
+    } else {
+        None
+    }
+}

@@ -1,0 +1,69 @@
+//! Tells custom resources from the config files of tools, once a bundle's CRDs are known.
+//!
+//! The files of kubeadm, kind and many others have an `apiVersion` and a `kind` too, so loading skips a document that
+//! looks like one and keeps it aside. If some CRD turns out to define its kind, it is an object after all.
+
+use foldhash::HashSet;
+
+use super::loaded::Loaded;
+use crate::load::manifest;
+use crate::model::{Bundle, Crds, Object, Skipped};
+
+impl Loaded {
+    /// Adds to the bundle each document that was skipped as a tool's configuration, if a CRD defines its kind. The CRD may
+    /// be in this bundle or in one of `other_crds`.
+    pub fn adopt_custom_resources(&mut self, other_crds: &[&Bundle]) {
+        let mut adopted = std::mem::take(&mut self.configurations);
+        if adopted.is_empty() {
+            return;
+        }
+
+        let mut bundles = vec![&self.bundle];
+        bundles.extend_from_slice(other_crds);
+        let crds = Crds::new(&bundles);
+        adopted.retain(|object| crds.defining(object).is_some());
+
+        for object in adopted {
+            self.take_back_skip(&object);
+            self.bundle.push([object]);
+        }
+    }
+
+    /// Removes the record that a document was skipped as a tool's configuration.
+    fn take_back_skip(&mut self, object: &Object) {
+        let skip = Skipped {
+            file: object.document.provenance.file().name.clone(),
+            reason: manifest::configuration_reason(object),
+        };
+
+        // A file that was skipped whole was not counted among those with manifests.
+        if self.bundle.skipped.contains(&skip) {
+            self.bundle.files += 1;
+        }
+
+        // Where only one document of a file was skipped, the reason starts with that document's line.
+        self.bundle
+            .skipped
+            .retain(|other| other.file != skip.file || !other.reason.ends_with(&skip.reason));
+    }
+
+    /// The API groups of the custom resources whose CRDs must be looked for outside the bundle.
+    pub fn undefined_groups(&self) -> HashSet<&str> {
+        // Loose files may hold old releases of a CRD beside resources that are meant for today's, so the bundle's own
+        // CRDs settle the matter only if it has a build.
+        let crds = if self.builds.is_empty() {
+            Crds::default()
+        } else {
+            Crds::new(&[&self.bundle])
+        };
+
+        let mut groups = HashSet::default();
+        for object in self.bundle.objects().iter().chain(&self.configurations) {
+            let is_built_in = object.api.is_some();
+            if !is_built_in && crds.defining(object).is_none() {
+                groups.insert(object.group());
+            }
+        }
+        groups
+    }
+}

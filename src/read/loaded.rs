@@ -1,0 +1,180 @@
+//! The result of reading: a bundle of objects, what was wrong with their text, and what could not be read.
+//!
+//! The contents of each source are added in turn. A file that does not parse, or a build that fails, is a finding and
+//! no failure, so that one run reports them all. A command that cannot work with a part missing calls one of the
+//! `require_` methods.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::all_sources;
+use super::hidden_files::HiddenFiles;
+use crate::build::{BUILD_FAILED, BUILD_SKIPPED};
+use crate::failure::{Failure, Result};
+use crate::files::{Gap, View};
+use crate::finding::Finding;
+use crate::load::{Contents, SYNTAX_ERROR};
+use crate::model::{Bundle, Object};
+use crate::paths;
+use crate::project::{PathSet, Source};
+use crate::settings::Settings;
+use crate::text::{File, count, list};
+
+/// A bundle, and what was wrong with the text that it came from.
+#[derive(Default)]
+pub struct Loaded {
+    pub bundle: Bundle,
+    pub findings: Vec<Finding>,
+    /// The files that may hold a comment for kcheck.
+    pub commented: Vec<Arc<File>>,
+    /// For a kept base, the names of the files that its objects were in.
+    pub former_files: Vec<String>,
+    /// The sources that are kustomizations or charts, each with the view that it was read in.
+    pub(super) builds: Vec<(View, Source)>,
+    /// The values files that the user gave for all charts.
+    pub(super) values_files: Vec<PathBuf>,
+    /// The names of the files that gave no object and do not look meant for something else, such as an empty one.
+    pub(super) unreadable: Vec<String>,
+    /// The paths that are hidden or not at hand, and that may hold objects.
+    pub(super) gaps: Vec<Gap>,
+    /// What is in those gaps that can be opened. Few runs need it, so it is read on first use.
+    pub(super) hidden: OnceLock<Vec<HiddenFiles>>,
+    /// The documents with a kind that were skipped as some tool's configuration. A CRD may yet show them to be objects.
+    pub(super) configurations: Vec<Object>,
+}
+
+impl Loaded {
+    /// Reads sources, and adds what they hold.
+    pub fn read(&mut self, view: &View, sources: Vec<Source>, settings: &Settings) -> Result<()> {
+        let contents = all_sources::read(&sources, view, settings)?;
+        self.add_all(view, &sources, contents, settings);
+        Ok(())
+    }
+
+    /// Adds the contents of sources that are already read.
+    pub(super) fn add_all(
+        &mut self,
+        view: &View,
+        sources: &[Source],
+        contents_of_each: impl IntoIterator<Item = Contents>,
+        settings: &Settings,
+    ) {
+        for contents in contents_of_each {
+            self.add(contents);
+        }
+
+        // A tool may describe its own config file with a CRD that no cluster gets. So among files that kcheck found by
+        // itself, a document must also look like an object for a CRD to make it one.
+        if settings.is_found {
+            self.configurations
+                .retain(|object| object.at("metadata").exists() || object.at("spec").exists());
+        }
+
+        for source in sources {
+            if source.is_build() {
+                self.builds.push((view.clone(), source.clone()));
+            }
+        }
+    }
+
+    fn add(&mut self, contents: Contents) {
+        self.bundle.files += contents.files;
+        self.bundle.skipped.extend(contents.skipped);
+        if contents.has_gaps {
+            self.bundle.has_gaps = true;
+        }
+        for family in contents.families {
+            self.bundle.push(family);
+        }
+
+        self.findings.extend(contents.findings);
+        self.commented.extend(contents.commented);
+        self.unreadable.extend(contents.unreadable);
+        self.gaps.extend(contents.gaps);
+        self.configurations.extend(contents.configurations);
+    }
+
+    /// The findings for builds that failed, or that were skipped in whole or in part.
+    pub fn failed_builds(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
+    }
+
+    /// The findings that stand for objects which could not be read.
+    pub fn unread(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(|finding| [SYNTAX_ERROR, BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
+    }
+
+    /// Fails with the first of `failed_builds`.
+    pub(super) fn require_all_built(&self) -> Result<()> {
+        match self.failed_builds().next() {
+            Some(finding) => Err(failure_of(finding)),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails with the first of `unread`. This is for work that would take an unread object for one that is gone.
+    pub fn require_all_read(&self) -> Result<()> {
+        match self.unread().next() {
+            Some(finding) => Err(failure_of(finding)),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if no file at `paths` held a manifest, since a gate that read nothing must not pass.
+    pub fn require_manifests(&self, paths: &[String]) -> Result<()> {
+        if self.bundle.files > 0 {
+            return Ok(());
+        }
+
+        let failure = Failure::new(format!("no Kubernetes manifest in {}", list(paths, "or")));
+        let skipped = &self.bundle.skipped;
+        if skipped.is_empty() {
+            return Err(failure);
+        }
+
+        let reasons: Vec<String> = skipped
+            .iter()
+            .map(|skip| format!("{} ({})", skip.file, skip.reason))
+            .collect();
+        let files = count(skipped.len(), "file");
+        Err(failure.help(format!("skipped {files}: {}", list(&reasons, "and"))))
+    }
+
+    /// Whether the kustomization or chart in a folder is one of the sources.
+    pub fn has_build(&self, folder: &Path) -> bool {
+        for (view, build) in &self.builds {
+            if let Some(build_folder) = build.path()
+                && view.real(build_folder) == view.real(folder)
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether one of the builds reads both of these files.
+    pub fn builds_from_both(&self, [first, second]: [&Path; 2]) -> bool {
+        let first = PathSet::from_iter([paths::absolute(first)]);
+        let second = PathSet::from_iter([paths::absolute(second)]);
+
+        self.builds.iter().any(|(view, build)| {
+            self.build_reads(view, build, &first) && self.build_reads(view, build, &second)
+        })
+    }
+
+    /// The values files that the user gave count as read by every build.
+    fn build_reads(&self, view: &View, build: &Source, paths: &PathSet) -> bool {
+        build.is_affected(view, paths) || self.values_files.iter().any(|file| paths.touch(file))
+    }
+}
+
+fn failure_of(finding: &Finding) -> Failure {
+    Failure {
+        message: format!("{}: {}", finding.place, finding.full_message()),
+        help: finding.help.clone(),
+    }
+}

@@ -1,0 +1,83 @@
+//! Reads one source. A file is parsed, a build is run, and what Flux or Argo CD deploys is read with the namespace and
+//! the variables that they give it. A source that is not to be read gives only a record of that.
+
+use std::path::Path;
+
+use super::builds;
+use crate::failure::Result;
+use crate::files::{self, Cause, Gap, View};
+use crate::load::{self, Contents};
+use crate::project::{Placement, Source};
+use crate::settings::Settings;
+
+/// The objects of a source, and what was wrong with its text.
+pub fn read(source: &Source, view: &View, settings: &Settings) -> Result<Contents> {
+    match source {
+        Source::File(path) => read_file(path, view, settings),
+        Source::Build(build) => Ok(builds::contents_of(build, view, settings)),
+        Source::Placed(source, placement) => read_placed(source, placement, view, settings),
+        Source::Stdin => load::manifests(files::stdin()?, files::STDIN_NAME, settings),
+        Source::Skipped(skipped) => Ok(Contents::skipped(&skipped.file, &skipped.reason)),
+        Source::Gap(gap) => Ok(Contents {
+            gaps: vec![gap.clone()],
+            ..Contents::default()
+        }),
+    }
+}
+
+/// Reads a file with the edits that the view lays over it, if there are any.
+fn read_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> {
+    let contents = match view.edited(path) {
+        Some(file) => load::manifests_in(&file, settings)?,
+        None => read_unedited_file(path, view, settings)?,
+    };
+
+    let holds_manifests = contents.files > 0;
+    if holds_manifests {
+        view.note_input(path);
+    }
+    Ok(contents)
+}
+
+/// A file that git knows of but has not fetched or checked out is a gap, and no failure.
+fn read_unedited_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> {
+    let missing = |cause| Contents::missing(Gap::new(view, path, cause));
+
+    match view.bytes(path) {
+        Ok(bytes) if is_lfs_pointer(&bytes) => Ok(missing(Cause::LfsPointer)),
+        Ok(bytes) => load::manifests(bytes, &view.name(path), settings),
+        Err(_) if view.is_withheld(path) => Ok(missing(Cause::Sparse)),
+        Err(failure) => Err(failure),
+    }
+}
+
+/// Whether a file is the few lines that Git LFS leaves in place of one that it has not downloaded.
+fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"version https://git-lfs.github.com/spec/")
+}
+
+/// Reads a source as Flux or Argo CD applies it. What they say wins over the user's settings.
+fn read_placed(
+    source: &Source,
+    placement: &Placement,
+    view: &View,
+    settings: &Settings,
+) -> Result<Contents> {
+    let mut settings = settings.clone();
+    if let Some(namespace) = &placement.namespace {
+        settings.namespace = Some(namespace.clone());
+    }
+    settings.vars.extend(placement.vars.clone());
+
+    let mut contents = read(source, view, &settings)?;
+
+    // A `${NAME}` that is left gets its value in the cluster, so it may be anything.
+    if placement.fills_variables {
+        for object in contents.families.iter_mut().flatten() {
+            if let Some(with_holes) = object.with_substitutions_as_holes() {
+                *object = with_holes;
+            }
+        }
+    }
+    Ok(contents)
+}
