@@ -7,6 +7,7 @@
 //! A parameter called `file_name` is a path as a report gives it: with forward slashes, and with `REVISION:` before it
 //! if the file is of another commit.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::files::View;
@@ -217,4 +218,23 @@ pub fn is_among_program_sources(file_name: &str) -> bool {
         .to_lowercase()
         .split('/')
         .any(|folder| matches!(folder, "pkg" | "internal" | "assets" | "bindata"))
+}
+
+// Upstreams and their copies
+
+/// Whether one part of a path is named as people name the place for someone else's manifests: `upstream-v2`, `vendor`.
+pub fn is_named_as_upstream(name: &OsStr) -> bool {
+    const VENDOR_NAMES: [&str; 4] = ["vendor", "vendored", "third_party", "third-party"];
+
+    let name = name.to_string_lossy().to_lowercase();
+    name.contains("upstream") || VENDOR_NAMES.contains(&name.as_str())
+}
+
+/// The folder of the Ansible role that a template may belong to. A role keeps its templates in `templates/`, so
+/// `roles/web/templates/app.yaml.j2` gives `roles/web`.
+pub fn ansible_role_folder(template: &Path) -> Option<&Path> {
+    let mut folders = template.ancestors();
+    folders
+        .find(|folder| folder.ends_with("templates"))?
+        .parent()
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::files::{View, path_of};
 use crate::model::{Bundle, Document, Node};
+use crate::project::layout;
 use crate::{load, paths, redact};
 
 /// How many levels deep a variable that is made of other variables is followed.
@@ -90,13 +91,12 @@ fn roles_of(ours: &Bundle) -> BTreeSet<PathBuf> {
     templates.into_iter().filter_map(role_of).collect()
 }
 
-/// The folder above the nearest `templates` folder that a template is in.
+/// The folder of the Ansible role that a template belongs to.
 fn role_of(template: &str) -> Option<PathBuf> {
     let path = paths::absolute(path_of(template));
-    let mut folders = path.ancestors();
-    let templates = folders.find(|folder| folder.ends_with("templates"))?;
+    let role = layout::ansible_role_folder(&path)?;
 
-    Some(paths::from_here(templates.parent()?))
+    Some(paths::from_here(role))
 }
 
 /// The variable files of an Ansible role, with `vars` before `defaults` since it wins.

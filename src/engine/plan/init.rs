@@ -5,7 +5,7 @@
 //! 3. Each upstream makes a pair with the other bundle that shares most objects with it.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -16,7 +16,7 @@ use crate::failure::{Failure, Result};
 use crate::model::{Bundle, Crds};
 use crate::paths;
 use crate::policy::CONFIG_NAME;
-use crate::project::{self, Source};
+use crate::project::{self, Source, layout};
 use crate::read::Manifests;
 use crate::settings::Settings;
 use crate::text::atomic;
@@ -180,14 +180,7 @@ fn common_parts(first: &Path, second: &Path) -> usize {
 
 /// The position of the first part of a path that is named as someone else's: 1 for `k8s/vendor/app.yaml`.
 fn upstream_position(path: &Path) -> Option<usize> {
-    path.components().position(is_upstream_name)
-}
-
-fn is_upstream_name(part: Component<'_>) -> bool {
-    const VENDOR_NAMES: [&str; 4] = ["vendor", "vendored", "third_party", "third-party"];
-
-    let name = part.as_os_str().to_string_lossy().to_lowercase();
-    name.contains("upstream") || VENDOR_NAMES.contains(&name.as_str())
+    path.iter().position(layout::is_named_as_upstream)
 }
 
 /// Pairs each upstream among the bundles with its copy. No bundle is the copy of two.
