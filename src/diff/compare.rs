@@ -21,9 +21,9 @@ pub fn compare<'a>(old: &'a Bundle, new: &'a Bundle, context: &Context<'a>) -> C
         .pairs
         .into_par_iter()
         .with_max_len(PAIRS_PER_TASK)
-        .map(|(old, new, is_doubtful)| Pair {
-            is_doubtful,
-            ..variants::compare(old, new, context)
+        .map(|paired| Pair {
+            is_doubtful: paired.is_doubtful,
+            ..variants::compare(paired.old, paired.new, context)
         })
         .collect();
 

@@ -102,7 +102,7 @@ impl<'a> Walk<'a, '_> {
         let list_name = lists.new.name();
 
         let mut matches = self.match_by_label(items, labels);
-        self.match_renamed_containers(list_name, [&items.old, &items.new], &mut matches);
+        self.match_renamed_containers(list_name, &items.old, &items.new, &mut matches);
 
         if order_differs(items, &matches, list_name, lists.is_unordered()) {
             let shown = [shown_order(&labels.old), shown_order(&labels.new)];

@@ -1,156 +1,232 @@
-//! Whether more than their likeness says that two objects under different names are one.
+//! Whether more than their likeness says that two objects, or two containers, under different names
+//! are one.
+//!
+//! What counts depends on the kind: for a role, who is bound to it; for a binding, its role and
+//! subjects; for a workload, the images that it runs. Names count where one is the other with a
+//! prefix or a suffix.
 
 use super::similarity::{Features, name_likeness};
-use crate::model::{Bundle, Node, Object, pattern};
+use super::state::Bundles;
+use crate::model::{Bundle, ImageRef, Node, Object, pattern};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
-pub fn is_one_object([theirs, ours]: [&Object; 2], bundles: [&Bundle; 2]) -> bool {
-    let names_agree = are_related(theirs.name(), ours.name());
-    match (theirs.group(), theirs.kind()) {
-        // Many roles read the same few resources, so it is who holds them that counts.
-        (RBAC, "Role" | "ClusterRole") => {
-            match [holders(theirs, bundles[0]), holders(ours, bundles[1])] {
-                [a, b] if a.is_empty() || b.is_empty() => names_agree,
-                [a, b] => {
-                    let (theirs, ours) = (run_as(&a, bundles[0]), run_as(&b, bundles[1]));
-                    let is_one = |(a, b): (Node<'_>, Node<'_>)| {
-                        a.get("command").exists() && do_one_job(a, b)
-                    };
-                    any_related(a, b)
-                        || theirs.len() == ours.len()
-                            && !ours.is_empty()
-                            && theirs.into_iter().zip(ours).all(is_one)
-                }
-            }
-        }
-        (RBAC, _) => {
-            let [a, b] = [theirs, ours].map(|binding| binding.at("roleRef.name").text());
-            (names_agree || are_related(a, b))
-                && any_related(subjects(theirs).collect(), subjects(ours).collect())
-        }
-        _ if theirs.pod().is_some() => names_agree || any_related(programs(theirs), programs(ours)),
-        _ => {
-            let (a, b) = (Features::of(theirs), Features::of(ours));
-            name_likeness(theirs, ours) >= 600 || a.len() >= 8 && a.likeness(&b) >= 900
-        }
+/// How alike, in thousandths, the names of two objects must be where their kind has no evidence of
+/// its own.
+const CONFIRMING_NAME_LIKENESS: u32 = 600;
+/// How alike their content must be if their names are not.
+const CONFIRMING_LIKENESS: u32 = 900;
+
+/// Whether two objects that are alike in content are surely one object.
+pub fn is_one_object(old: &Object, new: &Object, bundles: Bundles<'_>) -> bool {
+    match (old.group(), old.kind()) {
+        (RBAC, "Role" | "ClusterRole") => is_one_role(old, new, bundles),
+        (RBAC, _) => is_one_binding(old, new),
+        _ if old.pod().is_some() => have_related_names(old, new) || run_related_images(old, new),
+        _ => are_very_alike(old, new),
     }
 }
 
-/// Whether the second has taken the place of the first, though they may have little in common.
-pub fn succeeds([old, new]: [&Object; 2], bundles: [&Bundle; 2]) -> bool {
-    let names_agree = are_related(old.name(), new.name());
-    let is_same =
-        |keys| old.at(keys).len() > 0 && old.at(keys).fingerprint() == new.at(keys).fingerprint();
+/// Many roles read the same few resources, so it is who is bound to them that counts.
+fn is_one_role(old: &Object, new: &Object, bundles: Bundles<'_>) -> bool {
+    let old_subjects = subjects_bound_to(old, bundles.old);
+    let new_subjects = subjects_bound_to(new, bundles.new);
+    if old_subjects.is_empty() || new_subjects.is_empty() {
+        return have_related_names(old, new);
+    }
+    if any_related(&old_subjects, &new_subjects) {
+        return true;
+    }
+
+    // The ServiceAccounts may have been renamed too, while the same commands run as them.
+    let old_containers = containers_running_as(&old_subjects, bundles.old);
+    let new_containers = containers_running_as(&new_subjects, bundles.new);
+    if new_containers.is_empty() || old_containers.len() != new_containers.len() {
+        return false;
+    }
+
+    let mut containers = old_containers.into_iter().zip(new_containers);
+    containers.all(|(old, new)| old.get("command").exists() && do_one_job(old, new))
+}
+
+fn is_one_binding(old: &Object, new: &Object) -> bool {
+    let old_role = old.at("roleRef.name").text();
+    let new_role = new.at("roleRef.name").text();
+    if !have_related_names(old, new) && !are_related(old_role, new_role) {
+        return false;
+    }
+
+    let old_subjects: Vec<&str> = subject_names(old).collect();
+    let new_subjects: Vec<&str> = subject_names(new).collect();
+    any_related(&old_subjects, &new_subjects)
+}
+
+fn are_very_alike(old: &Object, new: &Object) -> bool {
+    if name_likeness(old, new) >= CONFIRMING_NAME_LIKENESS {
+        return true;
+    }
+
+    let old_features = Features::of(old);
+    !old_features.are_few() && old_features.likeness(&Features::of(new)) >= CONFIRMING_LIKENESS
+}
+
+/// Whether `new` has taken the place of `old`, though they may have little in common.
+pub fn is_successor(old: &Object, new: &Object, bundles: Bundles<'_>) -> bool {
     match (old.group(), old.kind()) {
-        (RBAC, "Role" | "ClusterRole") => {
-            let (before, after) = (bindings(old, bundles[0]), bindings(new, bundles[1]));
-            before
-                .iter()
-                .any(|a| after.iter().any(|b| a.name() == b.name()))
-                || names_agree && any_related(holders(old, bundles[0]), holders(new, bundles[1]))
-        }
-        (RBAC, _) => names_agree && is_one_object([old, new], bundles),
-        ("", "Service") => names_agree && is_same("spec.selector"),
-        ("", "ConfigMap") => {
-            let keys = |object| {
-                Object::at(object, "data")
-                    .entries()
-                    .map(|(key, _)| key)
-                    .collect::<Vec<_>>()
-            };
-            let (before, after) = (keys(old), keys(new));
-            names_agree
-                && 2 * before
-                    .iter()
-                    .filter(|key| new.at("data").find(key).is_some())
-                    .count()
-                    > before.len().max(after.len())
-        }
+        (RBAC, "Role" | "ClusterRole") => is_successor_role(old, new, bundles),
+        (RBAC, _) => have_related_names(old, new) && is_one_binding(old, new),
+        ("", "Service") => have_related_names(old, new) && have_same_selector(old, new),
+        ("", "ConfigMap") => have_related_names(old, new) && share_most_data_keys(old, new),
         _ if old.pod().is_some() => {
-            is_same("spec.selector") || names_agree && any_related(programs(old), programs(new))
+            have_same_selector(old, new)
+                || (have_related_names(old, new) && run_related_images(old, new))
         }
         _ => false,
     }
 }
 
-fn any_related(a: Vec<&str>, b: Vec<&str>) -> bool {
-    a.iter().any(|a| b.iter().any(|b| are_related(a, b)))
+/// A role has taken another's place if a binding now refers to it, or if both its name and its
+/// subjects are related.
+fn is_successor_role(old: &Object, new: &Object, bundles: Bundles<'_>) -> bool {
+    let old_bindings = bindings_of(old, bundles.old);
+    let new_bindings = bindings_of(new, bundles.new);
+    for binding in old_bindings {
+        if new_bindings.iter().any(|new| new.name() == binding.name()) {
+            return true;
+        }
+    }
+
+    if !have_related_names(old, new) {
+        return false;
+    }
+
+    let old_subjects = subjects_bound_to(old, bundles.old);
+    let new_subjects = subjects_bound_to(new, bundles.new);
+    any_related(&old_subjects, &new_subjects)
 }
 
-/// Whether two names may be equal, or one is the other with a prefix or a suffix.
-pub fn are_related(a: &str, b: &str) -> bool {
-    let is_joint = |c: char| !c.is_alphanumeric();
-    let extends = |long: &str, short: &str| {
-        long.strip_prefix(short)
-            .is_some_and(|rest| rest.starts_with(is_joint))
-            || long
-                .strip_suffix(short)
-                .is_some_and(|rest| rest.ends_with(is_joint))
-    };
-    pattern::may_equal(a, b) || extends(a, b) || extends(b, a)
+fn have_same_selector(old: &Object, new: &Object) -> bool {
+    let selector = old.at("spec.selector");
+    selector.len() > 0 && selector.fingerprint() == new.at("spec.selector").fingerprint()
 }
 
-fn subjects(binding: &Object) -> impl Iterator<Item = &str> {
-    binding
-        .at("subjects")
-        .items()
-        .map(|subject| subject.get("name").text())
+/// Whether over half of the keys of each ConfigMap are in the other.
+fn share_most_data_keys(old: &Object, new: &Object) -> bool {
+    let old_data = old.at("data");
+    let new_data = new.at("data");
+
+    let shared = old_data
+        .entries()
+        .filter(|(key, _)| new_data.find(key).is_some());
+    let most_keys = old_data.entries().count().max(new_data.entries().count());
+    2 * shared.count() > most_keys
+}
+
+fn have_related_names(old: &Object, new: &Object) -> bool {
+    are_related(old.name(), new.name())
+}
+
+/// Whether some name of the one list is related to some name of the other.
+pub fn any_related(names: &[&str], others: &[&str]) -> bool {
+    names
+        .iter()
+        .any(|name| others.iter().any(|other| are_related(name, other)))
+}
+
+/// Whether two names may be equal, or one is the other with a prefix or a suffix, as `web` and
+/// `shop-web`.
+pub fn are_related(name: &str, other: &str) -> bool {
+    pattern::may_equal(name, other) || extends(name, other) || extends(other, name)
+}
+
+/// Whether `long` starts or ends with `short`, with a separator beside it.
+fn extends(long: &str, short: &str) -> bool {
+    let is_separator = |character: char| !character.is_alphanumeric();
+    let suffix = long.strip_prefix(short).unwrap_or_default();
+    let prefix = long.strip_suffix(short).unwrap_or_default();
+
+    suffix.starts_with(is_separator) || prefix.ends_with(is_separator)
+}
+
+/// The RoleBindings and ClusterRoleBindings that refer to a role.
+pub fn bindings_of<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a Object> {
+    let mut bindings = Vec::new();
+
+    for kind in ["RoleBinding", "ClusterRoleBinding"] {
+        for binding in bundle.of_kind(RBAC, kind) {
+            if binding.at("roleRef.kind").is(role.kind())
+                && binding.at("roleRef.name").is(role.name())
+            {
+                bindings.push(binding);
+            }
+        }
+    }
+    bindings
 }
 
 /// The names of the subjects that a role is bound to.
-pub fn holders<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a str> {
-    bindings(role, bundle)
-        .into_iter()
-        .flat_map(subjects)
-        .collect()
+pub fn subjects_bound_to<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a str> {
+    let bindings = bindings_of(role, bundle);
+    bindings.into_iter().flat_map(subject_names).collect()
+}
+
+fn subject_names(binding: &Object) -> impl Iterator<Item = &str> {
+    let subjects = binding.at("subjects").items();
+    subjects.map(|subject| subject.get("name").text())
 }
 
 /// The first container of each workload that runs as one of these ServiceAccounts.
-fn run_as<'a>(accounts: &[&str], bundle: &'a Bundle) -> Vec<Node<'a>> {
-    let pods = bundle.families().filter_map(|family| family[0].pod());
-    let held = pods.filter(|pod| accounts.contains(&pod.spec().get("serviceAccountName").text()));
-    held.filter_map(|pod| pod.spec().get("containers").items().next())
-        .collect()
+fn containers_running_as<'a>(accounts: &[&str], bundle: &'a Bundle) -> Vec<Node<'a>> {
+    let mut containers = Vec::new();
+
+    for pod in bundle.families().filter_map(|family| family[0].pod()) {
+        let account = pod.spec().get("serviceAccountName").text();
+        if accounts.contains(&account)
+            && let Some(first) = pod.spec().get("containers").items().next()
+        {
+            containers.push(first);
+        }
+    }
+    containers
 }
 
-pub fn bindings<'a>(role: &Object, bundle: &'a Bundle) -> Vec<&'a Object> {
-    let bindings = ["RoleBinding", "ClusterRoleBinding"]
-        .into_iter()
-        .flat_map(|kind| bundle.of_kind(RBAC, kind));
-    let binds = |binding: &&Object| {
-        binding.at("roleRef.kind").is(role.kind()) && binding.at("roleRef.name").is(role.name())
-    };
-    bindings.filter(binds).collect()
+/// Whether two containers do the same job. The image alone does not say so, since one such as a
+/// shell's serves many jobs.
+pub fn do_one_job(old: Node<'_>, new: Node<'_>) -> bool {
+    let is_same = |key| old.get(key).fingerprint() == new.get(key).fingerprint();
+
+    if old.get("command").exists() && is_same("command") && is_same("args") {
+        return true;
+    }
+
+    let image = image_base_name(old);
+    if image.is_none() || image != image_base_name(new) {
+        return false;
+    }
+    if are_related(old.get("name").text(), new.get("name").text()) {
+        return true;
+    }
+
+    // The job of `sh -c` is in its arguments.
+    let runs_a_shell = old.get("command").strings().any(|word| word == "-c");
+    is_same("command") && !runs_a_shell
 }
 
-fn programs(workload: &Object) -> Vec<&str> {
-    workload
-        .pod()
-        .into_iter()
-        .flat_map(|pod| pod.containers())
-        .filter_map(program)
-        .collect()
+fn run_related_images(old: &Object, new: &Object) -> bool {
+    any_related(&image_base_names(old), &image_base_names(new))
 }
 
-/// The name of a container's image, without registry or tag.
-pub fn program(container: Node<'_>) -> Option<&str> {
-    container
-        .get("image")
-        .text()
-        .rsplit('/')
-        .next()?
-        .split([':', '@'])
-        .next()
-        .filter(|it| !it.is_empty())
+fn image_base_names(workload: &Object) -> Vec<&str> {
+    match workload.pod() {
+        Some(pod) => pod.containers().filter_map(image_base_name).collect(),
+        None => Vec::new(),
+    }
 }
 
-/// One image may serve many jobs, as a shell's does.
-pub fn do_one_job(a: Node<'_>, b: Node<'_>) -> bool {
-    let is_same = |key| a.get(key).fingerprint() == b.get(key).fingerprint();
-    let is_one_program = program(a).is_some() && program(a) == program(b);
-    let names_agree = are_related(a.get("name").text(), b.get("name").text());
-    let runs_a_shell = a.get("command").strings().any(|word| word == "-c");
-    is_one_program && (names_agree || is_same("command") && (!runs_a_shell || is_same("args")))
-        || a.get("command").exists() && is_same("command") && is_same("args")
+/// The last part of the name of a container's image: the `web` of `example.com/team/web:1.4`.
+pub fn image_base_name(container: Node<'_>) -> Option<&str> {
+    match ImageRef::parse(container.get("image").text()).base_name() {
+        "" => None,
+        name => Some(name),
+    }
 }

@@ -1,87 +1,130 @@
-//! A chart puts its release's name, and mostly its own, in front of its objects' names. What follows says which they are.
+//! Strips from objects' names the words that come from a Helm release or from the project's name.
+//!
+//! A chart puts its release's name, and mostly its own, in front of its objects' names. What
+//! follows says which object it is. So `prod-shop-web` from a chart and `shop-web` from a plain
+//! manifest both have the stem `web`.
 
 use std::collections::BTreeSet;
 
+use super::state::Bundles;
 use crate::diff::mapping::takes_prefix;
 use crate::model::{Bundle, Object, without_hash_suffix};
 
+/// How many names must start with a word for it to count as the project's.
+const FEWEST_WITH_PROJECT_WORD: usize = 3;
+
+/// A name, split at its separators.
+type Words<'a> = Vec<&'a str>;
+
+/// The words in objects' names that do not tell one object from another.
 pub struct Release<'a> {
-    name: Vec<&'a str>,
+    name: Words<'a>,
     /// The words that name the project, and none of its parts.
-    project: BTreeSet<&'a str>,
+    project_words: BTreeSet<&'a str>,
 }
 
-fn words(name: &str) -> Vec<&str> {
+impl<'a> Release<'a> {
+    /// `None` unless a build on either side names an object after the release.
+    pub fn of(name: &'a str, bundles: Bundles<'a>) -> Option<Self> {
+        let name = words(name);
+        let objects = bundles.old.objects().iter().chain(bundles.new.objects());
+
+        let mut named_after_release = BTreeSet::new();
+        for object in objects.clone().filter(|object| object.is_built()) {
+            let object_name = words(object.name());
+            if object_name.starts_with(&name) {
+                named_after_release.insert(object_name);
+            }
+        }
+
+        let mut prefix = common_prefix(&named_after_release)?;
+        if named_after_release.len() == 1 {
+            // A single name does not show where the chart's name ends.
+            prefix.truncate(name.len());
+        }
+
+        let mut project_words = BTreeSet::from_iter(prefix);
+        for namespace in objects.filter(|object| object.is("", "Namespace")) {
+            project_words.extend(words(namespace.name()));
+        }
+        for bundle in [bundles.old, bundles.new] {
+            if let Some(word) = usual_first_word(bundle) {
+                project_words.insert(word);
+            }
+        }
+
+        Some(Self {
+            name,
+            project_words,
+        })
+    }
+
+    /// The words of an object's name, without the first run of them that is the release's name.
+    pub fn words_without_release(&self, object: &'a Object) -> Words<'a> {
+        let mut object_name = words(without_hash_suffix(object.name()));
+        let length = self.name.len();
+
+        let mut runs = object_name.windows(length.max(1));
+        if let Some(start) = runs.position(|run| run == self.name) {
+            object_name.drain(start..start + length);
+        }
+        object_name
+    }
+
+    /// The words of an object's name, without the release's and the leading ones that name the
+    /// project or its namespace.
+    pub fn stem(&self, object: &'a Object) -> Words<'a> {
+        let namespace = words(object.namespace());
+
+        self.words_without_release(object)
+            .into_iter()
+            .skip_while(|word| self.project_words.contains(word) || namespace.contains(word))
+            .collect()
+    }
+}
+
+fn words(name: &str) -> Words<'_> {
     name.split(['-', ':', '.'])
         .filter(|word| !word.is_empty())
         .collect()
 }
 
-/// The word that most of a side's names start with, such as a project's initials.
-fn usual_first_word(side: &Bundle) -> Option<&str> {
-    let names = side
-        .families()
-        .map(|family| &family[0])
-        .filter(|object| takes_prefix(object));
-    let names: BTreeSet<Vec<&str>> = names.map(|object| words(object.name())).collect();
-    // They are sorted, so a word that over half start with is the middle one's.
-    let word = *names.iter().nth(names.len() / 2)?.first()?;
-    let count = names
-        .iter()
-        .filter(|name| name.len() > 1 && name[0] == word)
-        .count();
-    (count >= 3 && 3 * count >= 2 * names.len()).then_some(word)
+/// The words that all of these names start with. `None` if there are no names.
+fn common_prefix<'a>(names: &BTreeSet<Words<'a>>) -> Option<Words<'a>> {
+    // The names are sorted, so what the first and the last share, all do.
+    let first = names.first()?;
+    let last = names.last()?;
+
+    let mut prefix = Vec::new();
+    for (word, other) in first.iter().zip(last) {
+        if word != other {
+            break;
+        }
+        prefix.push(*word);
+    }
+    Some(prefix)
 }
 
-impl<'a> Release<'a> {
-    /// `None` unless a build on either side names an object after the release.
-    pub fn of(name: &'a str, sides: [&'a Bundle; 2]) -> Option<Self> {
-        let (name, objects) = (words(name), || sides.into_iter().flat_map(Bundle::objects));
-        let built = objects().filter(|object| object.document.provenance.build().is_some());
-        let named: BTreeSet<Vec<&str>> = built
-            .map(|object| words(object.name()))
-            .filter(|own| own.starts_with(&name))
-            .collect();
-        // They are sorted, so what the first and the last share, all do.
-        let shared = named
-            .first()?
-            .iter()
-            .zip(named.last()?)
-            .take_while(|(a, b)| a == b)
-            .map(|(word, _)| *word);
-        let mut project: BTreeSet<&str> = shared
-            .take(if named.len() > 1 {
-                usize::MAX
-            } else {
-                name.len()
-            })
-            .collect();
-        project.extend(
-            objects()
-                .filter(|object| object.is("", "Namespace"))
-                .flat_map(|it| words(it.name())),
-        );
-        project.extend(sides.into_iter().filter_map(usual_first_word));
-        Some(Self { name, project })
+/// The word that at least two thirds of a bundle's names start with, such as a project's initials.
+fn usual_first_word(bundle: &Bundle) -> Option<&str> {
+    let mut names = BTreeSet::new();
+    for family in bundle.families() {
+        if takes_prefix(&family[0]) {
+            names.insert(words(family[0].name()));
+        }
     }
 
-    /// The words of an object's name, without the release's.
-    pub fn own_words(&self, object: &'a Object) -> Vec<&'a str> {
-        let mut own = words(without_hash_suffix(object.name()));
-        let start = own
-            .windows(self.name.len().max(1))
-            .position(|window| window == self.name);
-        start
-            .into_iter()
-            .for_each(|start| _ = own.drain(start..start + self.name.len()));
-        own
+    // The names are sorted, so a word that over half start with is the middle one's.
+    let middle = names.iter().nth(names.len() / 2)?;
+    let word = *middle.first()?;
+
+    let prefixed = names
+        .iter()
+        .filter(|name| name.len() > 1 && name[0] == word);
+    let count = prefixed.count();
+    if count < FEWEST_WITH_PROJECT_WORD || 3 * count < 2 * names.len() {
+        return None;
     }
 
-    /// An object's own words, without the leading ones that name the project or its namespace.
-    pub fn stem(&self, object: &'a Object) -> Vec<&'a str> {
-        let (own, namespace) = (self.own_words(object), words(object.namespace()));
-        own.into_iter()
-            .skip_while(|word| self.project.contains(word) || namespace.contains(word))
-            .collect()
-    }
+    Some(word)
 }

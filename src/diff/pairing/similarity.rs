@@ -1,181 +1,279 @@
-//! Finds renamed objects by what they hold.
+//! Finds renamed objects by their content, much as git finds renamed files.
+//!
+//! Each scalar of an object is hashed with its path, which gives the object's features. Two objects
+//! are as alike as the share of features that they have in common. An index from each hash to the
+//! old objects that have it suggests the candidates for a new object, so that not every two objects
+//! are compared. Every likeness is in thousandths.
 
+use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 
+use super::index_pair::{self, IndexPair};
 use crate::model::{Family, Node, Object};
 
-/// How alike, in thousandths, two objects must be to count as one that was renamed.
+const FULL_LIKENESS: u32 = 1000;
+/// How alike two objects must be to count as one that was renamed.
 const RENAME_LIKENESS: u32 = 700;
+/// How alike their names must be for that to hold for small objects too.
+const SMALL_OBJECT_NAME_LIKENESS: u32 = 700;
+/// How alike the names of two objects with no features must be.
+const EMPTY_OBJECT_NAME_LIKENESS: u32 = 800;
+/// How alike two names are when one contains the other.
+const CONTAINED_NAME_LIKENESS: u32 = 900;
+
+/// An object with fewer features is small.
+const FEWEST_TELLING_FEATURES: usize = 8;
 /// A feature that more objects share suggests no candidate, which keeps the search linear.
 const MOST_SHARING: usize = 8;
+/// How many old objects are compared with one new object.
+const MOST_CANDIDATES: usize = 8 * MOST_SHARING;
 
-/// Each scalar with its path, hashed as it is and without the object's own name, which may change with a rename.
+/// The hashes of one scalar with its path.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Feature {
+    as_written: u64,
+    /// With the object's own name cut out of the text, since that may change with a rename.
+    without_name: u64,
+}
+
+/// The content of an object, without its type, metadata and status.
 #[derive(Default)]
 pub struct Features {
-    scalars: Vec<[u64; 2]>,
-    /// Both hashes of each, sorted.
+    scalars: Vec<Feature>,
+    /// Both hashes of each scalar, sorted.
     hashes: Vec<u64>,
 }
 
 impl Features {
     pub fn of(object: &Object) -> Self {
+        // Every path starts with the kind, so objects of different kinds share no feature.
+        let root_path = FixedState::default().hash_one((object.group(), object.kind()));
+
         let mut scalars = Vec::new();
-        let seed = FixedState::default().hash_one((object.group(), object.kind()));
         for (key, value) in object.root().entries() {
-            match key {
-                "apiVersion" | "kind" | "status" | "metadata" => {}
-                _ => collect(
-                    value,
-                    FixedState::default().hash_one((seed, key)),
-                    object.name(),
-                    &mut scalars,
-                ),
+            if !matches!(key, "apiVersion" | "kind" | "status" | "metadata") {
+                collect(value, hash(root_path, key), object.name(), &mut scalars);
             }
         }
         scalars.sort_unstable();
         scalars.dedup();
-        let mut hashes = scalars.concat();
+
+        let mut hashes = Vec::with_capacity(2 * scalars.len());
+        for scalar in &scalars {
+            hashes.push(scalar.as_written);
+            hashes.push(scalar.without_name);
+        }
         hashes.sort_unstable();
         hashes.dedup();
+
         Self { scalars, hashes }
     }
 
-    pub fn len(&self) -> usize {
-        self.scalars.len()
+    /// Whether there are so few that another object may agree on most of them by chance.
+    pub fn are_few(&self) -> bool {
+        self.scalars.len() < FEWEST_TELLING_FEATURES
     }
 
     /// The share of features in common, in thousandths.
     pub fn likeness(&self, other: &Self) -> u32 {
-        let is_shared = |hash: &u64| other.hashes.binary_search(hash).is_ok();
-        let shared = self
-            .scalars
-            .iter()
-            .filter(|both| both.iter().any(is_shared))
-            .count();
-        (2000 * shared / (self.scalars.len() + other.scalars.len()).max(1)) as u32
+        let shared = self.scalars.iter().filter(|scalar| other.has(scalar));
+        let total = self.scalars.len() + other.scalars.len();
+
+        // A shared feature is in the total twice.
+        (2 * FULL_LIKENESS as usize * shared.count() / total.max(1)) as u32
+    }
+
+    fn has(&self, feature: &Feature) -> bool {
+        self.hashes.binary_search(&feature.as_written).is_ok()
+            || self.hashes.binary_search(&feature.without_name).is_ok()
     }
 }
 
-fn collect(node: Node<'_>, path: u64, name: &str, hashes: &mut Vec<[u64; 2]>) {
-    let state = FixedState::default();
-    node.entries()
-        .for_each(|(key, value)| collect(value, state.hash_one((path, key)), name, hashes));
-    node.items()
-        .for_each(|item| collect(item, path, name, hashes));
-    match node.text() {
-        "" => {}
-        text if !name.is_empty() && text.contains(name) => {
-            hashes.push([text, &text.replace(name, "")].map(|text| state.hash_one((path, text))))
-        }
-        text => hashes.push([state.hash_one((path, text)); 2]),
-    }
+/// Hashes a key or a value together with the hash of the path that leads to it.
+fn hash(path: u64, text: &str) -> u64 {
+    FixedState::default().hash_one((path, text))
 }
 
-/// Positions in `removed` and `added` of the objects that are one under two names.
-pub fn renames(removed: &[Family<'_>], added: &[Family<'_>]) -> Vec<(usize, usize)> {
-    // A CRD's name is what it defines, so another name is another CRD.
-    let features = |families: &[Family<'_>], others: &[Family<'_>]| -> Vec<Features> {
-        let kinds: HashSet<&str> = others.iter().map(|family| family[0].kind()).collect();
-        let wanted = |object: &Object| {
-            object.kind() != "CustomResourceDefinition" && kinds.contains(object.kind())
-        };
-        families
-            .iter()
-            .map(|f| {
-                if wanted(&f[0]) {
-                    Features::of(&f[0])
-                } else {
-                    Features::default()
-                }
-            })
-            .collect()
-    };
-    let (theirs, ours) = (features(removed, added), features(added, removed));
-    let mut holders = HashMap::<u64, Vec<usize>>::default();
-    for (index, features) in theirs.iter().enumerate() {
-        features
-            .hashes
-            .iter()
-            .for_each(|hash| holders.entry(*hash).or_default().push(index));
+/// Adds a feature for each scalar in `node`. The position of a list item is no part of its path.
+fn collect(node: Node<'_>, path: u64, object_name: &str, features: &mut Vec<Feature>) {
+    for (key, value) in node.entries() {
+        collect(value, hash(path, key), object_name, features);
     }
-    let mut scored = lone_namesakes(removed, added, |a, b| {
-        theirs[a].scalars.is_empty() && ours[b].scalars.is_empty()
-    });
-    for (index, features) in ours.iter().enumerate() {
-        let sharing = features
-            .hashes
-            .iter()
-            .filter_map(|hash| holders.get(hash))
-            .filter(|all| all.len() <= MOST_SHARING);
-        let mut candidates: Vec<usize> = sharing.flatten().copied().collect();
-        candidates.sort_unstable();
-        candidates.dedup();
-        for candidate in candidates.into_iter().take(8 * MOST_SHARING) {
-            let likeness = features.likeness(&theirs[candidate]);
-            let names = name_likeness(&removed[candidate][0], &added[index][0]);
-            // Two small objects agree on much by chance.
-            let needed = if features.scalars.len() < 8 && names < 700 {
-                1000
-            } else {
-                RENAME_LIKENESS
-            };
-            if likeness >= needed {
-                scored.push((likeness + names / 10, candidate, index));
-            }
-        }
+    for item in node.items() {
+        collect(item, path, object_name, features);
     }
-    scored.sort_by_key(|&(score, theirs, ours)| (std::cmp::Reverse(score), theirs, ours));
-    let (mut theirs_taken, mut ours_taken) = (vec![false; removed.len()], vec![false; added.len()]);
-    let mut claim = |a: usize, b: usize| {
-        let is_free = !theirs_taken[a] && !ours_taken[b];
-        theirs_taken[a] |= is_free;
-        ours_taken[b] |= is_free;
-        is_free
-    };
-    scored
-        .into_iter()
-        .map(|(_, a, b)| (a, b))
-        .filter(|&(a, b)| claim(a, b))
-        .collect()
-}
 
-/// A ServiceAccount is little but its name. Where each side has one left and the names are close, it was renamed.
-fn lone_namesakes(
-    removed: &[Family<'_>],
-    added: &[Family<'_>],
-    are_empty: impl Fn(usize, usize) -> bool,
-) -> Vec<(u32, usize, usize)> {
-    let mut by_kind = HashMap::<(&str, &str), [Vec<usize>; 2]>::default();
-    for (side, families) in [removed, added].into_iter().enumerate() {
-        for (index, family) in families.iter().enumerate() {
-            by_kind
-                .entry((family[0].group(), family[0].kind()))
-                .or_default()[side]
-                .push(index);
-        }
+    let text = node.text();
+    if text.is_empty() {
+        return;
     }
-    let lone = by_kind
-        .values()
-        .filter_map(|[theirs, ours]| match (&theirs[..], &ours[..]) {
-            (&[a], &[b])
-                if removed[a][0].kind() != "CustomResourceDefinition" && are_empty(a, b) =>
-            {
-                Some((a, b))
-            }
-            _ => None,
-        });
-    let scored = lone.map(|(a, b)| (name_likeness(&removed[a][0], &added[b][0]), a, b));
-    scored.filter(|(likeness, ..)| *likeness >= 800).collect()
-}
 
-pub fn name_likeness(a: &Object, b: &Object) -> u32 {
-    let (a, b) = (a.name(), b.name());
-    if a.contains(b) || b.contains(a) {
-        900
+    let as_written = hash(path, text);
+    let without_name = if !object_name.is_empty() && text.contains(object_name) {
+        hash(path, &text.replace(object_name, ""))
     } else {
-        (1000.0 * strsim::sorensen_dice(a, b)) as u32
+        as_written
+    };
+    features.push(Feature {
+        as_written,
+        without_name,
+    });
+}
+
+/// An old and a new object that are alike enough to be one.
+struct Rename {
+    positions: IndexPair,
+    score: u32,
+}
+
+/// The unpaired objects of one side, with the features of each at the same position.
+struct Side<'s, 'a> {
+    families: &'s [Family<'a>],
+    features: Vec<Features>,
+}
+
+impl<'s, 'a> Side<'s, 'a> {
+    /// An object that cannot be renamed into one of `other_side` gets no features.
+    fn new(families: &'s [Family<'a>], other_side: &[Family<'_>]) -> Self {
+        let other_kinds: HashSet<&str> = other_side.iter().map(|family| family[0].kind()).collect();
+
+        let mut features = Vec::with_capacity(families.len());
+        for family in families {
+            let object = &family[0];
+            if may_be_renamed(object) && other_kinds.contains(object.kind()) {
+                features.push(Features::of(object));
+            } else {
+                features.push(Features::default());
+            }
+        }
+
+        Self { families, features }
     }
+
+    fn object(&self, position: usize) -> &'a Object {
+        &self.families[position][0]
+    }
+}
+
+/// A CRD's name is what it defines, so another name is another CRD.
+fn may_be_renamed(object: &Object) -> bool {
+    object.kind() != "CustomResourceDefinition"
+}
+
+/// The positions in `removed` and `added` of the objects that are one under two names. The most
+/// alike come first.
+pub fn renames(removed: &[Family<'_>], added: &[Family<'_>]) -> Vec<IndexPair> {
+    let old = Side::new(removed, added);
+    let new = Side::new(added, removed);
+
+    let mut renames = renames_by_name(&old, &new);
+    renames.extend(renames_by_content(&old, &new));
+    renames.sort_by_key(|rename| (Reverse(rename.score), rename.positions));
+
+    index_pair::greedy(renames.iter().map(|rename| rename.positions))
+}
+
+/// A ServiceAccount is little but its name. Where each side has one such object of a kind left and
+/// the names are close, it was renamed.
+fn renames_by_name(old: &Side<'_, '_>, new: &Side<'_, '_>) -> Vec<Rename> {
+    let by_kind = index_pair::group_by(old.families, new.families, |object| {
+        (object.group(), object.kind())
+    });
+
+    let mut renames = Vec::new();
+    for group in by_kind.values() {
+        if group.old.len() != 1 || group.new.len() != 1 {
+            continue;
+        }
+
+        let positions = IndexPair {
+            old: group.old[0],
+            new: group.new[0],
+        };
+        let are_empty = old.features[positions.old].scalars.is_empty()
+            && new.features[positions.new].scalars.is_empty();
+        if !are_empty || !may_be_renamed(old.object(positions.old)) {
+            continue;
+        }
+
+        let score = name_likeness(old.object(positions.old), new.object(positions.new));
+        if score >= EMPTY_OBJECT_NAME_LIKENESS {
+            renames.push(Rename { positions, score });
+        }
+    }
+    renames
+}
+
+fn renames_by_content(old: &Side<'_, '_>, new: &Side<'_, '_>) -> Vec<Rename> {
+    let mut old_by_hash: HashMap<u64, Vec<usize>> = HashMap::default();
+    for (position, features) in old.features.iter().enumerate() {
+        for hash in &features.hashes {
+            old_by_hash.entry(*hash).or_default().push(position);
+        }
+    }
+
+    let mut renames = Vec::new();
+    for (new_position, features) in new.features.iter().enumerate() {
+        for old_position in candidates(features, &old_by_hash) {
+            let positions = IndexPair {
+                old: old_position,
+                new: new_position,
+            };
+            if let Some(score) = score(old, new, positions) {
+                renames.push(Rename { positions, score });
+            }
+        }
+    }
+    renames
+}
+
+/// The positions of the old objects that have a rare one of these features.
+fn candidates(features: &Features, old_by_hash: &HashMap<u64, Vec<usize>>) -> Vec<usize> {
+    let mut candidates = Vec::new();
+    for hash in &features.hashes {
+        if let Some(sharing) = old_by_hash.get(hash)
+            && sharing.len() <= MOST_SHARING
+        {
+            candidates.extend_from_slice(sharing);
+        }
+    }
+
+    candidates.sort_unstable();
+    candidates.dedup();
+    candidates.truncate(MOST_CANDIDATES);
+    candidates
+}
+
+/// How good a rename two objects make, where their names count a tenth as much as their content.
+/// `None` if they are too different.
+fn score(old: &Side<'_, '_>, new: &Side<'_, '_>, positions: IndexPair) -> Option<u32> {
+    let new_features = &new.features[positions.new];
+    let of_content = new_features.likeness(&old.features[positions.old]);
+    let of_names = name_likeness(old.object(positions.old), new.object(positions.new));
+
+    // Two small objects agree on much by chance.
+    let needed = if new_features.are_few() && of_names < SMALL_OBJECT_NAME_LIKENESS {
+        FULL_LIKENESS
+    } else {
+        RENAME_LIKENESS
+    };
+    if of_content < needed {
+        return None;
+    }
+
+    Some(of_content + of_names / 10)
+}
+
+/// How alike the names of two objects are, in thousandths.
+pub fn name_likeness(old: &Object, new: &Object) -> u32 {
+    let old_name = old.name();
+    let new_name = new.name();
+    if old_name.contains(new_name) || new_name.contains(old_name) {
+        return CONTAINED_NAME_LIKENESS;
+    }
+
+    (f64::from(FULL_LIKENESS) * strsim::sorensen_dice(old_name, new_name)) as u32
 }

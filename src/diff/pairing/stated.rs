@@ -1,64 +1,82 @@
-//! What a pair states about its objects: which of them are one, and which of upstream's it tracks.
+//! Applies what a pair in `kcheck.toml` states about its objects: which of them are one, and which
+//! of upstream's it tracks.
+//!
+//! Stated matches are paired before any other step. Untracked objects are left out only after the
+//! pairing, so that our copy of one is left out with it and does not count as added.
 
-use super::outcome::Pairing;
+use super::state::{PairedObjects, Pairing};
 use crate::diff::comparison::Comparison;
 use crate::diff::context::Context;
 use crate::model::Family;
 use crate::settings::ObjectName;
 
-/// Pairs the stated matches, ahead of any evidence.
+/// Pairs the objects that are stated to be one.
 pub fn pair_matches(pairing: &mut Pairing<'_>, context: &Context<'_>) {
-    let position = |families: &[Family<'_>], name: &ObjectName| {
-        families
-            .iter()
-            .position(|family| family.iter().any(|form| name.names(&form.identity)))
+    let Some(mapper) = &context.mapper else {
+        return;
     };
-    for [theirs, ours] in context
-        .mapper
-        .iter()
-        .flat_map(|mapper| &mapper.mapping.matches)
-    {
-        if let Some((theirs, ours)) =
-            position(&pairing.removed, theirs).zip(position(&pairing.added, ours))
-        {
-            pairing.pairs.push((
-                pairing.removed.remove(theirs),
-                pairing.added.remove(ours),
-                false,
-            ));
-        }
+
+    for [upstream_name, our_name] in &mapper.mapping.matches {
+        let Some(upstream_position) = position_of(upstream_name, &pairing.removed) else {
+            continue;
+        };
+        let Some(our_position) = position_of(our_name, &pairing.added) else {
+            continue;
+        };
+
+        pairing.pairs.push(PairedObjects {
+            old: pairing.removed.remove(upstream_position),
+            new: pairing.added.remove(our_position),
+            is_doubtful: false,
+        });
     }
 }
 
-fn is_tracked(upstream: Family<'_>, context: &Context<'_>) -> bool {
-    context
-        .mapper
-        .as_ref()
-        .is_none_or(|mapper| mapper.mapping.tracked.includes(&upstream[0].identity))
+fn position_of(name: &ObjectName, families: &[Family<'_>]) -> Option<usize> {
+    families
+        .iter()
+        .position(|family| family.iter().any(|form| name.names(&form.identity)))
 }
 
-/// Leaves out upstream's untracked objects, and our copies of them. What only looks like a copy is ours alone.
+fn is_tracked(upstream: Family<'_>, context: &Context<'_>) -> bool {
+    match &context.mapper {
+        Some(mapper) => mapper.mapping.tracked.includes(&upstream[0].identity),
+        None => true,
+    }
+}
+
+/// Leaves out upstream's untracked objects, and our copies of them.
 pub fn keep_tracked<'a>(mut pairing: Pairing<'a>, context: &Context<'_>) -> Pairing<'a> {
     let untracked = pairing
         .pairs
-        .extract_if(.., |(theirs, ..)| !is_tracked(theirs, context));
-    pairing.added.extend(
-        untracked
-            .filter(|(.., is_doubtful)| *is_doubtful)
-            .map(|(_, ours, _)| ours),
-    );
-    pairing.removed.retain(|theirs| is_tracked(theirs, context));
+        .extract_if(.., |pair| !is_tracked(pair.old, context));
+
+    for pair in untracked {
+        // What only looks like a copy is ours alone.
+        if pair.is_doubtful {
+            pairing.added.push(pair.new);
+        }
+    }
+
+    pairing
+        .removed
+        .retain(|upstream| is_tracked(upstream, context));
     pairing
 }
 
 /// Leaves untracked objects out of a comparison between two releases of upstream.
 pub fn keep_tracked_changes<'a>(
-    mut theirs: Comparison<'a>,
+    mut base_to_upstream: Comparison<'a>,
     context: &Context<'_>,
 ) -> Comparison<'a> {
-    theirs.pairs.retain(|pair| is_tracked(pair.new, context));
-    [&mut theirs.added, &mut theirs.removed]
-        .into_iter()
-        .for_each(|it| it.retain(|it| is_tracked(it, context)));
-    theirs
+    let Comparison {
+        pairs,
+        added,
+        removed,
+    } = &mut base_to_upstream;
+
+    pairs.retain(|pair| is_tracked(pair.new, context));
+    added.retain(|upstream| is_tracked(upstream, context));
+    removed.retain(|base| is_tracked(base, context));
+    base_to_upstream
 }

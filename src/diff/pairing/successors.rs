@@ -1,63 +1,55 @@
-//! With a base, an object that goes and one that comes may be one under a new name or kind, however much it changed.
-
-use foldhash::HashMap;
+//! Finds the new object that has taken the place of a removed one, however much it changed.
+//!
+//! This is tried only where one side descends from the other. There an object that goes and one
+//! that comes may be the same under a new name or a related kind. They are paired if there is
+//! evidence for it, and neither has another candidate.
 
 use super::evidence;
-use crate::model::{Bundle, Family, Object};
+use super::index_pair::{self, IndexPair};
+use super::state::Bundles;
+use crate::model::{Family, Object};
 
-/// Past this many candidate pairs of one sort, none is tried.
+/// Past this many candidate pairs in one class of kinds, none is tried.
 const MOST_TRIED: usize = 4096;
 
-/// The kinds of one sort do the same job, with their fields in the same places.
-pub fn sort_of(object: &Object) -> (&str, &str) {
-    match (object.group(), object.kind()) {
-        ("apps", "Deployment" | "DaemonSet" | "StatefulSet" | "ReplicaSet") => {
-            ("apps", "Deployment")
-        }
-        (group, kind) => (
-            group,
-            kind.strip_prefix("Cluster")
-                .filter(|rest| !rest.is_empty())
-                .unwrap_or(kind),
-        ),
+/// The API group and kind that stand for all kinds which do the same job, with their fields in the
+/// same places.
+///
+/// A DaemonSet is of the class of a Deployment, and a ClusterRole of that of a Role.
+pub fn kind_class(object: &Object) -> (&str, &str) {
+    let group = object.group();
+    let kind = object.kind();
+    if group == "apps" && matches!(kind, "DaemonSet" | "StatefulSet" | "ReplicaSet") {
+        return (group, "Deployment");
+    }
+
+    match kind.strip_prefix("Cluster") {
+        None | Some("") => (group, kind),
+        Some(namespaced_kind) => (group, namespaced_kind),
     }
 }
 
-/// Positions in `removed` and `added` of the objects that can each be only the other.
-pub fn find(
-    removed: &[Family<'_>],
-    added: &[Family<'_>],
-    bundles: [&Bundle; 2],
-) -> Vec<(usize, usize)> {
-    let mut by_sort = HashMap::<_, [Vec<usize>; 2]>::default();
-    for (side, families) in [removed, added].into_iter().enumerate() {
-        for (index, family) in families.iter().enumerate() {
-            by_sort.entry(sort_of(&family[0])).or_default()[side].push(index);
-        }
-    }
+/// The positions in `removed` and `added` of each object and its successor.
+pub fn find(removed: &[Family<'_>], added: &[Family<'_>], bundles: Bundles<'_>) -> Vec<IndexPair> {
     let mut found = Vec::new();
-    for [old, new] in by_sort
-        .values()
-        .filter(|[old, new]| old.len() * new.len() <= MOST_TRIED)
-    {
-        let all = old.iter().flat_map(|&a| new.iter().map(move |&b| (a, b)));
-        found.extend(sole(
-            all.filter(|&(a, b)| evidence::succeeds([&removed[a][0], &added[b][0]], bundles))
-                .collect(),
-        ));
+
+    for class in index_pair::group_by(removed, added, kind_class).values() {
+        if class.old.len() * class.new.len() > MOST_TRIED {
+            continue;
+        }
+
+        let mut candidates = Vec::new();
+        for &old in &class.old {
+            for &new in &class.new {
+                if evidence::is_successor(&removed[old][0], &added[new][0], bundles) {
+                    candidates.push(IndexPair { old, new });
+                }
+            }
+        }
+        found.extend(index_pair::unambiguous(&candidates));
     }
+
+    // The classes come in no fixed order.
     found.sort_unstable();
     found
-}
-
-/// The candidates that have no rival on either side.
-pub fn sole(candidates: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
-    let is_sole = |&(a, b): &(usize, usize)| {
-        candidates
-            .iter()
-            .filter(|&&(c, d)| c == a || d == b)
-            .count()
-            == 1
-    };
-    candidates.iter().copied().filter(is_sole).collect()
 }

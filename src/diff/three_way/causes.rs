@@ -1,339 +1,287 @@
-//! Traces each difference between upstream's object and ours to the change of upstream's that brought it about.
+//! Traces one difference between upstream's object and ours to the changes of upstream's that
+//! brought it about.
+//!
+//! A change is a cause if its node in upstream's object overlaps that of the difference. A
+//! difference with no cause is our own edit, and leaves nothing to merge. One with a cause is a
+//! conflict if an edit of ours touches the same place, and otherwise a change that ours has missed.
 
-use std::ops::Range;
-
-use super::changes::{MergeState, UnmergedField};
-use super::image;
-use super::nearby::Nearby;
-use super::text_merge;
-use crate::diff::comparison::Pair;
+use super::diff3::Diff3;
+use super::nearby::Entry;
+use super::overlap::{contains, is_same_gap, is_same_node, overlap};
+use super::state::MergeState;
+use super::unmerged::UnmergedField;
+use super::{image, text_merge};
 use crate::diff::difference::Difference;
 use crate::diff::pairing::items;
-use crate::diff::rbac::Granted;
 use crate::finding::Change;
-use crate::model::{Node, Object, Path, Step, pattern};
+use crate::model::{Path, Step, pattern};
 
-/// One object as upstream has changed it, and as we have edited it.
-pub struct Moves<'a> {
-    /// From upstream to ours.
-    pub(super) pair: &'a Pair<'a>,
-    /// From the base to ours.
-    pub(super) own: Option<&'a Pair<'a>>,
-    /// `None` when the differences are those of all its forms.
-    form: Option<&'a Object>,
-    /// The number of the first of `changes`.
-    first: usize,
-    pub(super) changes: Nearby<'a>,
-    pub(super) differences: Nearby<'a>,
-    left_to_holes: Nearby<'a>,
-    pub(super) edits_by_base: Nearby<'a>,
-    edits_by_ours: Nearby<'a>,
-    /// What the base had and ours left to a loop or a hole.
-    was_left_to_holes: Nearby<'a>,
+/// `None` if the difference is our own doing.
+pub fn trace<'a>(
+    diff3: &Diff3<'a>,
+    upstream_to_ours: &Difference<'a>,
+) -> Option<UnmergedField<'a>> {
+    if upstream_to_ours.is_in_template() {
+        return trace_template_difference(diff3, upstream_to_ours);
+    }
+
+    let upstream = upstream_to_ours.old;
+    let mut causes = diff3.base_to_upstream.around(upstream, upstream_to_ours);
+    causes.retain(|change| is_cause(diff3, change.difference, upstream_to_ours));
+
+    let has_collision = causes
+        .iter()
+        .any(|cause| collides_with_our_edits(diff3, cause.difference, upstream_to_ours));
+    if causes.is_empty() {
+        causes = changes_in_untouched_list(diff3, upstream_to_ours);
+    }
+
+    let base_to_upstream = causes.first()?.difference;
+    let is_edited = has_collision && !is_part_of_addition(base_to_upstream, upstream_to_ours);
+    let state = merge_state(base_to_upstream, upstream_to_ours, is_edited)?;
+
+    let mut field = diff3.unmerged_field(state, upstream_to_ours.clone(), &causes);
+    field.is_edited = is_edited;
+    Some(field)
 }
 
-impl<'a> Moves<'a> {
-    /// The moves of each form of ours that follows upstream by itself. `own` compares the base with ours.
-    pub fn by_form(
-        pair: &'a Pair<'a>,
-        first: usize,
-        changes: &'a [Difference<'a>],
-        own: Option<&'a Pair<'a>>,
-    ) -> Vec<Self> {
-        let of_form = |pair: &'a Pair<'a>, index: usize| match pair.by_form.get(index) {
-            Some(delta) => (&delta.differences[..], &delta.left_to_holes[..]),
-            None => (&pair.differences[..], &pair.left_to_holes[..]),
-        };
-        let moves = |index| {
-            let (differences, left_to_holes) = of_form(pair, index);
-            let (edits, was_left_to_holes) = own.map(|own| of_form(own, index)).unwrap_or_default();
-            Self {
-                pair,
-                own,
-                form: (!pair.by_form.is_empty()).then(|| &pair.new[index]),
-                first,
-                changes: Nearby::new(changes, |change| change.new),
-                differences: Nearby::new(differences, |difference| difference.old),
-                left_to_holes: Nearby::new(left_to_holes, |part| part.old),
-                edits_by_base: Nearby::new(edits, |edit| edit.old),
-                edits_by_ours: Nearby::new(edits, |edit| edit.new),
-                was_left_to_holes: Nearby::new(was_left_to_holes, |part| part.old),
-            }
-        };
-        (0..pair.by_form.len().max(1)).map(moves).collect()
+/// For a difference in a template's conditions or included lines. Its cause is the change that
+/// brought in the tag which upstream has now.
+fn trace_template_difference<'a>(
+    diff3: &Diff3<'a>,
+    upstream_to_ours: &Difference<'a>,
+) -> Option<UnmergedField<'a>> {
+    let upstream_tag = upstream_to_ours
+        .shown
+        .as_ref()
+        .map(|[upstream, _]| upstream);
+
+    for change in diff3.base_to_upstream.entries() {
+        let base_to_upstream = change.difference;
+        let new_tag = base_to_upstream
+            .shown
+            .as_ref()
+            .map(|[_, upstream]| upstream);
+
+        if base_to_upstream.is_in_template() && new_tag == upstream_tag {
+            // No edit of a value takes such a change, so a person must.
+            let state = MergeState::Conflict;
+            return Some(diff3.unmerged_field(state, upstream_to_ours.clone(), &[change]));
+        }
+    }
+    None
+}
+
+/// The state of a difference with this first cause. `None` if ours has the change, and what still
+/// differs is our own.
+fn merge_state(
+    base_to_upstream: &Difference<'_>,
+    upstream_to_ours: &Difference<'_>,
+    is_edited: bool,
+) -> Option<MergeState> {
+    let base = base_to_upstream.old;
+    let upstream = upstream_to_ours.old;
+    let ours = upstream_to_ours.new;
+
+    if image::is_mirrored(base, upstream, ours) {
+        return None;
+    }
+    if text_merge::is_text(base, upstream, ours) {
+        return text_merge::judge(base.text(), upstream.text(), ours.text());
     }
 
-    /// All that this form lacks of upstream's changes, and for each of those whether it lies in what the form has dropped.
-    pub fn sort(&self) -> (Vec<UnmergedField<'a>>, Vec<bool>) {
-        let has_changed_grants = self
-            .changes
-            .all
-            .iter()
-            .any(|change| !change.grants.is_empty());
-        let mut pending = if has_changed_grants {
-            self.judge_grants()
-        } else {
-            Vec::new()
-        };
-        for difference in self.differences.all {
-            if has_changed_grants && !difference.grants.is_empty() {
-                continue;
-            }
-            match self.judge(difference) {
-                Some(removal) if removal.is_removal() => {
-                    pending.extend(self.judge_removal(removal, difference))
-                }
-                other => pending.extend(other),
-            }
-        }
+    let is_expression = ours.exists() && !ours.is_fully_known() && ours.len() == 0;
+    let state = if is_expression {
+        MergeState::Expression
+    } else if !is_edited {
+        MergeState::Missed
+    } else if base_to_upstream.change == Change::Added && ours.is_computed_by_chart() {
+        MergeState::Expression
+    } else {
+        MergeState::Conflict
+    };
+    Some(state)
+}
 
-        let mut is_cause = vec![false; self.changes.all.len()];
-        pending
-            .iter()
-            .flat_map(|it| &it.causes)
-            .for_each(|cause| is_cause[cause - self.first] = true);
-        let is_dropped: Vec<bool> = self
-            .changes
-            .all
-            .iter()
-            .zip(&is_cause)
-            .map(|(change, is_cause)| !is_cause && self.is_in_dropped(change))
-            .collect();
-        let others =
-            (0..is_cause.len()).filter(|position| !is_cause[*position] && !is_dropped[*position]);
-        pending.extend(others.filter_map(|position| self.behind_expression(position)));
-        (pending, is_dropped)
+/// Whether ours lacks only a part of a collection that upstream added. Where both sides brought in
+/// one collection, what only upstream put in it is still to be taken.
+fn is_part_of_addition(
+    base_to_upstream: &Difference<'_>,
+    upstream_to_ours: &Difference<'_>,
+) -> bool {
+    base_to_upstream.change == Change::Added
+        && upstream_to_ours.change == Change::Removed
+        && upstream_to_ours.path.0.len() > base_to_upstream.path.0.len()
+}
+
+/// Whether upstream's change is why upstream and ours differ here.
+fn is_cause(
+    diff3: &Diff3<'_>,
+    base_to_upstream: &Difference<'_>,
+    upstream_to_ours: &Difference<'_>,
+) -> bool {
+    if base_to_upstream.is_in_template() {
+        return false;
     }
 
-    /// `causes` has at least one, each with its position among the changes.
-    pub(super) fn pending(
-        &self,
-        verdict: MergeState,
-        difference: Difference<'a>,
-        causes: &[(usize, &Difference<'a>)],
-    ) -> UnmergedField<'a> {
-        let numbers = causes
-            .iter()
-            .map(|(position, _)| self.first + position)
-            .collect();
-        UnmergedField::new(verdict, self.pair, difference, causes[0].1.clone(), numbers)
+    // Both are nodes of upstream's object.
+    let changed = base_to_upstream.new;
+    let differing = upstream_to_ours.old;
+
+    if base_to_upstream.is_reordering() || upstream_to_ours.is_reordering() {
+        return base_to_upstream.is_reordering()
+            && upstream_to_ours.is_reordering()
+            && is_same_node(changed, differing);
     }
 
-    /// Traces a difference to the upstream changes that cause it. `None` if it is our own doing.
-    fn judge(&self, difference: &'a Difference<'a>) -> Option<UnmergedField<'a>> {
-        let changes = || self.changes.all.iter().enumerate();
-        if difference.is_in_template() {
-            let tag = |difference: &'a Difference<'a>, side: usize| {
-                difference.shown.as_ref().map(|shown| &shown[side])
-            };
-            let cause = changes().find(|(_, change)| {
-                change.is_in_template() && tag(change, 1) == tag(difference, 0)
-            })?;
-            // No edit of a value takes it.
-            return Some(self.pending(MergeState::Conflict, difference.clone(), &[cause]));
+    // Only ours has something here, so the cause must be the removal of that very field or item.
+    if !differing.is_written() {
+        if changed.is_written() || !is_same_gap(changed, differing) {
+            return false;
         }
-        let mut causes = self.changes.around(difference.old, difference);
-        causes.retain(|(_, change)| !change.is_in_template() && self.is_cause(change, difference));
-        let collides = |(_, change): &(usize, &Difference<'a>)| {
-            let near = [
-                self.edits_by_base.around(change.old, change),
-                self.edits_by_ours.around(difference.new, difference),
-            ];
-            near.iter()
-                .flatten()
-                .any(|(_, edit)| !edit.is_in_template() && collides(edit, change, difference))
-        };
-        let has_collision = causes.iter().any(collides);
-        if causes.is_empty() {
-            causes = self.in_untouched_list(difference);
-        }
-        let change = causes.first()?.1;
-        // Where both sides brought in one collection, what only upstream put in it is still to be taken.
-        let is_part_of_new = change.change == Change::Added
-            && difference.change == Change::Removed
-            && difference.path.0.len() > change.path.0.len();
-        let is_edited = has_collision && !is_part_of_new;
-        let (base, upstream, ours) = (change.old, difference.old, difference.new);
-        if image::is_mirrored(base, upstream, ours) {
-            return None;
-        }
-        let verdict = match text_merge::is_text(base, upstream, ours) {
-            true => text_merge::judge(base.text(), upstream.text(), ours.text())?,
-            false if ours.exists() && !ours.is_fully_known() && ours.len() == 0 => {
-                MergeState::Expression
-            }
-            false if is_edited && change.change == Change::Added && ours.is_computed_by_chart() => {
-                MergeState::Expression
-            }
-            false if is_edited => MergeState::Conflict,
-            false => MergeState::Missed,
-        };
-        Some(UnmergedField {
-            is_edited,
-            ..self.pending(verdict, difference.clone(), &causes)
-        })
+
+        let is_field = !differing.name().is_empty();
+        return is_field || is_same_item(diff3, base_to_upstream, upstream_to_ours);
     }
 
-    /// Two diffs of a list with no keys may pair its items differently. If we never touched it, all of it is upstream's doing.
-    fn in_untouched_list(&self, difference: &Difference<'_>) -> Vec<(usize, &'a Difference<'a>)> {
-        let steps = &difference.path.0;
-        let length = steps.iter().position(|step| matches!(step, Step::Index(_)));
-        let Some(length) = length.or(difference.is_reordering().then_some(steps.len())) else {
-            return Vec::new();
-        };
-        let list = Path(steps[..length].to_vec());
-        let mut edits = self
-            .edits_by_base
-            .all
-            .iter()
-            .chain(self.was_left_to_holes.all);
-        if edits.any(|edit| edit.path.overlaps(&list)) {
-            return Vec::new();
-        }
-        self.changes
-            .all
-            .iter()
-            .enumerate()
-            .filter(|(_, change)| change.path.starts_with(&list))
-            .collect()
+    if changed.is_written() && contains(changed, differing) {
+        return true;
+    }
+    if !contains(differing, changed) {
+        return false;
     }
 
-    /// Whether upstream's change is why the two sides differ here.
-    fn is_cause(&self, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
-        let (theirs, here) = (change.new, difference.old);
-        if change.is_reordering() || difference.is_reordering() {
-            return change.is_reordering()
-                && difference.is_reordering()
-                && holds(theirs, here)
-                && holds(here, theirs);
-        }
-        if !here.is_written() {
-            return !theirs.is_written()
-                && is_same_gap(theirs, here)
-                && (!here.name().is_empty()
-                    || is_same_item(change, difference, self.edits_by_base.all));
-        }
-        // As with a whole object, what we dropped stays dropped whatever upstream does inside it.
-        let was_dropped = || {
-            let edits = self.edits_by_base.around(change.old, change);
-            edits
-                .iter()
-                .any(|(_, edit)| edit.change == Change::Removed && holds(edit.old, change.old))
-        };
-        theirs.is_written() && holds(theirs, here)
-            || holds(here, theirs) && !(difference.change == Change::Removed && was_dropped())
-    }
+    // As with a whole object, what we dropped stays dropped whatever upstream does inside it.
+    upstream_to_ours.change != Change::Removed || !was_dropped_by_us(diff3, base_to_upstream)
+}
 
-    /// Whether a change lies in something that ours lacks.
-    fn is_in_dropped(&self, change: &Difference<'a>) -> bool {
-        if !change.grants.is_empty() && self.overrides_grants(change) {
+/// Whether we removed a part of the base that holds this change.
+fn was_dropped_by_us(diff3: &Diff3<'_>, base_to_upstream: &Difference<'_>) -> bool {
+    let base = base_to_upstream.old;
+
+    for edit in diff3.base_to_ours.by_base.around(base, base_to_upstream) {
+        let base_to_ours = edit.difference;
+        if base_to_ours.change == Change::Removed && contains(base_to_ours.old, base) {
             return true;
         }
-        let lacks = |(_, it): &(usize, &Difference<'_>)| {
-            it.change == Change::Removed && it.grants.is_empty() && holds(it.old, change.new)
-        };
-        self.differences
-            .around(change.new, change)
-            .iter()
-            .any(lacks)
     }
-
-    /// For a change that causes no difference: the expression of ours that may or may not give it.
-    fn behind_expression(&self, position: usize) -> Option<UnmergedField<'a>> {
-        let change = &self.changes.all[position];
-        let (base, upstream) = (change.old, change.new);
-        let overlaps = |part: Node<'_>, node: Node<'_>| {
-            holds(part, node) || node.is_written() && holds(node, part)
-        };
-        let left = |parts: &Nearby<'a>, node| {
-            parts
-                .around(node, change)
-                .into_iter()
-                .find(|(_, it)| overlaps(it.old, node))
-        };
-        let counterpart = self
-            .pair
-            .counterparts
-            .nearest(upstream, self.form.map(|form| &*form.document));
-        let ours = if change.is_in_template() || change.is_reordering() {
-            None
-        } else if !change.grants.is_empty() {
-            let rules = self.form.unwrap_or(&self.pair.new[0]).at("rules");
-            let is_unsure = |granted: Granted<'_>| match change.change {
-                Change::Added => !change.grants.iter().all(|grant| granted.spells_out(*grant)),
-                _ => change.grants.iter().any(|grant| granted.may_fill_in(grant)),
-            };
-            (!rules.is_fully_known() && Granted::by(rules).is_none_or(is_unsure)).then_some(rules)
-        } else if let Some(own) =
-            counterpart.filter(|own| own.is_unknown() && own.text() != upstream.text())
-        {
-            let is_spelled_out = text_merge::is_text(base, upstream, own)
-                && text_merge::spells_out(base.text(), upstream.text(), own.text());
-            (!is_spelled_out).then_some(own)
-        } else if upstream.is_written() {
-            left(&self.left_to_holes, upstream).map(|(_, part)| part.new)
-        } else {
-            left(&self.was_left_to_holes, base).and(counterpart)
-        }?;
-        let difference = Difference {
-            change: Change::Changed,
-            old: upstream,
-            new: ours,
-            ..change.clone()
-        };
-        Some(self.pending(MergeState::Expression, difference, &[(position, change)]))
-    }
+    false
 }
 
 /// Whether the list item that upstream removed is the one that only ours has.
 fn is_same_item(
-    change: &Difference<'_>,
-    difference: &Difference<'_>,
-    edits: &[Difference<'_>],
+    diff3: &Diff3<'_>,
+    base_to_upstream: &Difference<'_>,
+    upstream_to_ours: &Difference<'_>,
 ) -> bool {
-    let (base, ours) = (change.old, difference.new);
-    let is_edit_of = |edit: &Difference<'_>| {
-        !edit.is_reordering() && holds(base, edit.old) && holds(ours, edit.new)
+    if let Some(Step::Item(base_label)) = base_to_upstream.path.0.last()
+        && let Some(Step::Item(our_label)) = upstream_to_ours.path.0.last()
+    {
+        return pattern::may_equal(base_label, our_label);
+    }
+
+    let base = base_to_upstream.old;
+    let ours = upstream_to_ours.new;
+    if base.fingerprint() == ours.fingerprint() {
+        return true;
+    }
+    if ours.is_unknown() && pattern::may_equal(base.text(), ours.text()) {
+        return true;
+    }
+
+    // Ours may be an edited version of the base's item.
+    let is_edited_version = diff3.base_to_ours.all().iter().any(|base_to_ours| {
+        !base_to_ours.is_reordering()
+            && contains(base, base_to_ours.old)
+            && contains(ours, base_to_ours.new)
+    });
+    is_edited_version && !items::are_unrelated(base, ours)
+}
+
+/// Upstream's changes in the list that a difference lies in, if that list has no keys and we never
+/// touched it.
+///
+/// Two diffs of such a list may pair its items differently, so their nodes need not overlap. Yet
+/// all that differs in it is upstream's doing.
+fn changes_in_untouched_list<'a>(
+    diff3: &Diff3<'a>,
+    upstream_to_ours: &Difference<'_>,
+) -> Vec<Entry<'a>> {
+    let Some(list) = unkeyed_list_of(upstream_to_ours) else {
+        return Vec::new();
     };
-    match (change.path.0.last(), difference.path.0.last()) {
-        (Some(Step::Item(a)), Some(Step::Item(b))) => pattern::may_equal(a, b),
-        _ => {
-            base.fingerprint() == ours.fingerprint()
-                || ours.is_unknown() && pattern::may_equal(base.text(), ours.text())
-                || edits.iter().any(is_edit_of) && !items::are_unrelated(base, ours)
-        }
+
+    let left_to_holes = diff3.base_to_ours.left_to_holes.all;
+    let mut our_edits = diff3.base_to_ours.all().iter().chain(left_to_holes);
+    if our_edits.any(|edit| edit.path.overlaps(&list)) {
+        return Vec::new();
+    }
+
+    let changes = diff3.base_to_upstream.entries();
+    changes
+        .filter(|change| change.difference.path.starts_with(&list))
+        .collect()
+}
+
+/// The path of the outermost list with no keys that a difference lies in, or else of the list that
+/// it reorders.
+fn unkeyed_list_of(difference: &Difference<'_>) -> Option<Path> {
+    let steps = &difference.path.0;
+
+    match steps.iter().position(|step| matches!(step, Step::Index(_))) {
+        Some(length) => Some(Path(steps[..length].to_vec())),
+        None if difference.is_reordering() => Some(difference.path.clone()),
+        None => None,
     }
 }
 
-/// Whether our edit touches what upstream changed.
-fn collides(edit: &Difference<'_>, change: &Difference<'_>, difference: &Difference<'_>) -> bool {
-    if edit.is_reordering() || change.is_reordering() {
-        return edit.is_reordering()
-            && change.is_reordering()
-            && holds(edit.old, change.old)
-            && holds(change.old, edit.old);
-    }
-    let overlap =
-        |a: Node<'_>, b: Node<'_>| a.is_written() && holds(a, b) || b.is_written() && holds(b, a);
-    let (a, b) = (edit.old, change.old);
-    overlap(a, b)
-        || !a.is_written() && !b.is_written() && !a.name().is_empty() && is_same_gap(a, b)
-        || edit.new.is_written() && difference.new.is_written() && overlap(edit.new, difference.new)
+/// Whether some edit of ours touches what upstream changed.
+fn collides_with_our_edits(
+    diff3: &Diff3<'_>,
+    base_to_upstream: &Difference<'_>,
+    upstream_to_ours: &Difference<'_>,
+) -> bool {
+    let base = base_to_upstream.old;
+    let ours = upstream_to_ours.new;
+    let near_base = diff3.base_to_ours.by_base.around(base, base_to_upstream);
+    let near_ours = diff3.base_to_ours.by_ours.around(ours, upstream_to_ours);
+
+    let mut edits = near_base.iter().chain(&near_ours);
+    edits.any(|edit| collides(base_to_upstream, edit.difference, upstream_to_ours))
 }
 
-fn is_same_gap(a: Node<'_>, b: Node<'_>) -> bool {
-    a.name() == b.name() && holds(a, b) && holds(b, a)
-}
-
-/// Whether `inner` is `outer` or lies in it. A node that is not written stands for its parent.
-pub(super) fn holds(outer: Node<'_>, inner: Node<'_>) -> bool {
-    if std::ptr::eq(outer.document(), inner.document()) {
-        return (outer.id()..outer.document().tree.end(outer.id())).contains(&inner.id());
+/// Whether this edit of ours touches what upstream changed.
+fn collides(
+    base_to_upstream: &Difference<'_>,
+    base_to_ours: &Difference<'_>,
+    upstream_to_ours: &Difference<'_>,
+) -> bool {
+    if base_to_ours.is_in_template() {
+        return false;
     }
-    // Two forms of one template meet in its text.
-    let source =
-        |node: Node<'_>| -> Option<Range<usize>> { node.located().map(|located| located.source) };
-    source(outer)
-        .zip(source(inner))
-        .is_some_and(|(outer, inner)| outer.start <= inner.start && inner.end <= outer.end)
+
+    let edited_in_base = base_to_ours.old;
+    let changed_in_base = base_to_upstream.old;
+    if base_to_ours.is_reordering() || base_to_upstream.is_reordering() {
+        return base_to_ours.is_reordering()
+            && base_to_upstream.is_reordering()
+            && is_same_node(edited_in_base, changed_in_base);
+    }
+    if overlap(edited_in_base, changed_in_base) {
+        return true;
+    }
+
+    let have_both_added_one_field = !edited_in_base.is_written()
+        && !changed_in_base.is_written()
+        && !edited_in_base.name().is_empty()
+        && is_same_gap(edited_in_base, changed_in_base);
+    if have_both_added_one_field {
+        return true;
+    }
+
+    let edited_in_ours = base_to_ours.new;
+    let differing_in_ours = upstream_to_ours.new;
+    edited_in_ours.is_written()
+        && differing_in_ours.is_written()
+        && overlap(edited_in_ours, differing_in_ours)
 }

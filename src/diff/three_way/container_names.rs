@@ -1,33 +1,37 @@
-//! Spells a path with the name that its container has in ours.
+//! Translates a path into ours where a container has another name there than upstream.
+//!
+//! A difference's path names a container as upstream does. To find the field in our object, that
+//! one step is replaced.
 
-use super::changes::UnmergedField;
+use super::unmerged::UnmergedField;
 use crate::diff::fields::containers::is_container_list;
 use crate::model::{Path, Step};
 
 impl UnmergedField<'_> {
-    /// A path to this difference, through the name that its container has in ours.
+    /// `path`, which leads to this field, through the name that its container has in ours.
     pub fn in_our_names(&self, path: &Path) -> Path {
-        let is_list = |step: &Step| matches!(step, Step::Key(key) if is_container_list(key));
-        let mut own = path.clone();
-        if let Some(item) = path
-            .0
-            .iter()
-            .position(is_list)
-            .map(|list| list + 1)
-            .filter(|item| *item < path.0.len())
-        {
-            let written = self
-                .pair
-                .forms_of(Some(&self.difference))
-                .1
-                .path_of(self.difference.new);
-            written
-                .0
-                .into_iter()
-                .nth(item)
-                .into_iter()
-                .for_each(|step| own.0[item] = step);
+        let mut our_path = path.clone();
+        let Some(position) = container_position(path) else {
+            return our_path;
+        };
+
+        let (_, our_form) = self.pair.forms_of(Some(&self.difference));
+        let written_path = our_form.path_of(self.our_node());
+        if let Some(our_container) = written_path.0.into_iter().nth(position) {
+            our_path.0[position] = our_container;
         }
-        own
+        our_path
+    }
+}
+
+/// The position of the step that picks a container from its list.
+fn container_position(path: &Path) -> Option<usize> {
+    let is_list = |step: &Step| matches!(step, Step::Key(key) if is_container_list(key));
+    let position = path.0.iter().position(is_list)? + 1;
+
+    if position < path.0.len() {
+        Some(position)
+    } else {
+        None
     }
 }

@@ -1,80 +1,127 @@
-//! A label that upstream stamps on its objects, and that we drop or set ourselves, leaves nothing to decide when it moves.
+//! Dismisses conflicts over stamps: the labels and annotations that only say which release an
+//! object came with.
+//!
+//! Upstream changes a stamp such as `helm.sh/chart` in every release. Where we drop it, or set it
+//! ourselves on several objects, that is our convention, and upstream's new value leaves nothing to
+//! decide. A stamp is known by its key, or by changing in the same way on objects of several kinds.
 
 use foldhash::{HashMap, HashSet};
 
-use super::changes::{MergeState, ThreeWay, UnmergedField};
-use crate::model::Step;
+use super::state::MergeState;
+use super::unmerged::{ThreeWay, UnmergedField};
+use crate::diff::address::address;
+use crate::model::{Path, Step};
 
-/// Labels and annotations that say which release an object came with. Nothing acts on them.
+/// The well-known stamps. Nothing acts on them.
 const STAMPS: [&str; 4] = [
     "app.kubernetes.io/version",
     "helm.sh/chart",
     "chart",
     "controller-gen.kubebuilder.io/version",
 ];
+
 /// A label with an effect is for one or two kinds. One that is on this many only describes.
 const KINDS_OF_A_STAMP: usize = 3;
+/// Fewer are enough where the key ends in `version` or `release`.
+const KINDS_OF_A_VERSION_STAMP: usize = 2;
 
-/// The key of the label or annotation that upstream changed, if ours differs in just that.
-fn key_of<'p>(pending: &'p UnmergedField<'_>) -> Option<&'p str> {
-    match &pending.difference.path.0[..] {
-        [.., Step::Key(owner), Step::Key(map), Step::Key(key)]
-            if owner == "metadata" && matches!(&map[..], "labels" | "annotations") =>
-        {
-            Some(key)
+/// What tells one unmerged field from another.
+#[derive(PartialEq, Eq, Hash)]
+struct FieldKey {
+    first_cause: usize,
+    path: Path,
+}
+
+impl FieldKey {
+    fn of(field: &UnmergedField<'_>) -> Self {
+        Self {
+            first_cause: field.causes[0],
+            path: field.difference.path.clone(),
         }
-        _ => None,
     }
 }
 
-fn is_stamp(key: &str, uses: &[&UnmergedField<'_>]) -> bool {
-    let kinds: HashSet<&str> = uses.iter().map(|it| it.pair.new[0].kind()).collect();
-    let values =
-        |it: &UnmergedField<'_>| [it.change.old, it.change.new].map(|node| node.fingerprint());
-    let names_a_version = key.ends_with("version") || key.ends_with("release");
-    STAMPS.contains(&key)
-        || kinds.len() >= KINDS_OF_A_STAMP - usize::from(names_a_version)
-            && uses.iter().all(|it| values(it) == values(uses[0]))
+/// Counts the conflicts over a stamp as changes to what we have dropped.
+pub fn dismiss_stamp_conflicts(three_way: &mut ThreeWay<'_>) {
+    let mut conflicts_by_key: HashMap<&str, Vec<&UnmergedField<'_>>> = HashMap::default();
+    for field in &three_way.fields {
+        if field.state == MergeState::Conflict
+            && !field.pair.is_doubtful
+            && let Some(key) = metadata_key(&field.difference.path)
+        {
+            conflicts_by_key.entry(key).or_default().push(field);
+        }
+    }
+
+    let mut dismissed = HashSet::default();
+    for (key, conflicts) in conflicts_by_key {
+        if is_stamp(key, &conflicts) {
+            dismissed.extend(by_our_convention(&conflicts));
+        }
+    }
+
+    three_way.dismiss(|field| {
+        field.state == MergeState::Conflict && dismissed.contains(&FieldKey::of(field))
+    });
 }
 
-impl ThreeWay<'_> {
-    /// Counts the conflicts over a stamp as changes to what we have dropped.
-    pub(super) fn settle_conventions(&mut self) {
-        let mut conflicts = HashMap::<&str, Vec<&UnmergedField<'_>>>::default();
-        for pending in self
-            .fields
+/// The key of the label or annotation that a path leads to.
+fn metadata_key(path: &Path) -> Option<&str> {
+    let [.., Step::Key(owner), Step::Key(map), Step::Key(key)] = &path.0[..] else {
+        return None;
+    };
+
+    if owner == "metadata" && (map == "labels" || map == "annotations") {
+        Some(key)
+    } else {
+        None
+    }
+}
+
+/// `conflicts` has all conflicts over this key, and at least one.
+fn is_stamp(key: &str, conflicts: &[&UnmergedField<'_>]) -> bool {
+    if STAMPS.contains(&key) {
+        return true;
+    }
+
+    let kinds_needed = if key.ends_with("version") || key.ends_with("release") {
+        KINDS_OF_A_VERSION_STAMP
+    } else {
+        KINDS_OF_A_STAMP
+    };
+    let kinds: HashSet<&str> = conflicts
+        .iter()
+        .map(|field| field.our_object().kind())
+        .collect();
+
+    kinds.len() >= kinds_needed
+        && conflicts
             .iter()
-            .filter(|it| it.state == MergeState::Conflict && !it.pair.is_doubtful)
-        {
-            key_of(pending)
-                .into_iter()
-                .for_each(|key| conflicts.entry(key).or_default().push(pending));
-        }
-        let mut settled = HashSet::default();
-        for (_, uses) in conflicts
-            .into_iter()
-            .filter(|(key, uses)| is_stamp(key, uses))
-        {
-            // A value of our own on one object alone is a choice about that object.
-            let mut holders = HashMap::<&str, HashSet<_>>::default();
-            for it in &uses {
-                holders
-                    .entry(it.difference.new.text())
-                    .or_default()
-                    .insert(it.pair.new.as_ptr());
-            }
-            let is_habit = |it: &&&UnmergedField<'_>| {
-                !it.difference.new.is_written() || holders[it.difference.new.text()].len() > 1
-            };
-            settled.extend(
-                uses.iter()
-                    .filter(is_habit)
-                    .map(|it| (it.causes[0], it.difference.path.clone())),
-            );
-        }
-        self.settle(|it| {
-            it.state == MergeState::Conflict
-                && settled.contains(&(it.causes[0], it.difference.path.clone()))
-        });
+            .all(|field| have_same_change(field, conflicts[0]))
+}
+
+/// Whether upstream changed both fields from the same value to the same value.
+fn have_same_change(field: &UnmergedField<'_>, other: &UnmergedField<'_>) -> bool {
+    field.change.old.fingerprint() == other.change.old.fingerprint()
+        && field.change.new.fingerprint() == other.change.new.fingerprint()
+}
+
+/// The conflicts over one stamp in which ours has dropped it, or has a value that another object of
+/// ours has too.
+fn by_our_convention(conflicts: &[&UnmergedField<'_>]) -> Vec<FieldKey> {
+    let mut objects_by_value: HashMap<&str, HashSet<usize>> = HashMap::default();
+    for field in conflicts {
+        let objects = objects_by_value.entry(field.our_node().text()).or_default();
+        objects.insert(address(field.our_object()));
     }
+
+    let mut keys = Vec::new();
+    for field in conflicts {
+        // A value of our own on one object alone is a choice about that object.
+        let ours = field.our_node();
+        if !ours.is_written() || objects_by_value[ours.text()].len() > 1 {
+            keys.push(FieldKey::of(field));
+        }
+    }
+    keys
 }

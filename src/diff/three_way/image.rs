@@ -1,23 +1,31 @@
-//! An image is a name and a version, and ours may set the one while the other follows upstream.
+//! Recognises an image that ours pulls from a mirror, and whose version has followed upstream.
+//!
+//! An image is a name and a version, and ours may set the one while the other follows upstream. If
+//! upstream went from `web:1` to `web:2` and ours has `mirror.example.com/web:2`, nothing is left
+//! to merge.
 
-use crate::diff::pairing::evidence::program;
-use crate::model::Node;
-
-/// The name, and the tag and digest.
-fn parts(image: &str) -> (&str, &str) {
-    let named = image.split('@').next().unwrap_or(image);
-    let tag = named
-        .rfind(':')
-        .filter(|colon| !named[*colon..].contains('/'));
-    image.split_at(tag.unwrap_or(named.len()))
-}
+use crate::diff::pairing::evidence::image_base_name;
+use crate::model::{ImageRef, Node};
 
 /// Whether ours is upstream's new image, from a place of our own.
 pub fn is_mirrored(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
-    let (Some(was), Some(now), Some(own)) = (base.str(), upstream.str(), ours.str()) else {
+    if ours.name() != "image" {
+        return false;
+    }
+    let (Some(base_image), Some(upstream_image), Some(our_image)) =
+        (parse(base), parse(upstream), parse(ours))
+    else {
         return false;
     };
-    let is_same_program = || base.parent().and_then(program) == upstream.parent().and_then(program);
-    let (was, now, own) = (parts(was), parts(now), parts(own));
-    ours.name() == "image" && own.1 == now.1 && own.0 != was.0 && is_same_program()
+    if our_image.version != upstream_image.version || our_image.name == base_image.name {
+        return false;
+    }
+
+    // If upstream went over to another image, our mirror still has the old one.
+    base.parent().and_then(image_base_name) == upstream.parent().and_then(image_base_name)
+}
+
+/// `None` unless the node is a string with no hole in it.
+fn parse(node: Node<'_>) -> Option<ImageRef<'_>> {
+    node.str().map(ImageRef::parse)
 }

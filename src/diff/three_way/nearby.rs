@@ -1,45 +1,86 @@
-//! Finds the differences above and below a node, without a look at all the others.
+//! An index of one object's differences, which finds those above and below a node without a look at
+//! all the others.
+//!
+//! It covers one side of the differences, the old or the new. The ids of a node's descendants
+//! directly follow its own, so in a list that is sorted by id they are one range. A node that is
+//! not written, called a gap, has the id of its parent.
+
+use std::ops::Range;
 
 use crate::diff::difference::Difference;
 use crate::model::{Document, Node, Step};
 use crate::template::hole;
 use crate::yaml::Id;
 
+/// The name of a gap that may be any item of its list.
+const ANY_ITEM: &str = "";
+
 pub struct Nearby<'a> {
     pub all: &'a [Difference<'a>],
-    /// The one document that holds this side of every difference. The forms of a template have several.
+    /// The one document that holds this side of every difference. `None` where the forms of a
+    /// template give several.
     document: Option<&'a Document>,
-    /// Each written node with the position of its difference, in order.
-    nodes: Vec<(Id, usize)>,
-    /// For each node that this side lacks: its parent, the missing key or item, and the position of its difference.
-    gaps: Vec<(Id, &'a str, usize)>,
+    /// Sorted.
+    nodes: Vec<WrittenNode>,
+    /// Sorted.
+    gaps: Vec<Gap<'a>>,
 }
 
-/// The key or the item that a node which is not written stands for. Empty for an item that may be any.
-fn lacking<'a>(node: Node<'a>, difference: &'a Difference<'_>) -> &'a str {
-    match difference.path.0.last() {
-        Some(Step::Item(label)) if node.name().is_empty() && !hole::has_holes(label) => label,
-        _ => node.name(),
-    }
+/// A difference, with its position among all that are indexed.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub position: usize,
+    pub difference: &'a Difference<'a>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct WrittenNode {
+    id: Id,
+    /// The position of its difference.
+    position: usize,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Gap<'a> {
+    parent: Id,
+    /// The missing key, or the label of the missing item.
+    name: &'a str,
+    /// The position of its difference.
+    position: usize,
 }
 
 impl<'a> Nearby<'a> {
-    pub fn new(all: &'a [Difference<'a>], side: fn(&Difference<'a>) -> Node<'a>) -> Self {
-        let is_shared = |document: &&Document| {
-            all.iter()
-                .all(|other| std::ptr::eq(side(other).document(), *document))
-        };
-        let document = all
-            .first()
-            .map(|first| side(first).document())
-            .filter(is_shared);
-        let (mut nodes, mut gaps) = (Vec::new(), Vec::new());
+    pub fn by_old(all: &'a [Difference<'a>]) -> Self {
+        Self::new(all, |difference| difference.old)
+    }
+
+    pub fn by_new(all: &'a [Difference<'a>]) -> Self {
+        Self::new(all, |difference| difference.new)
+    }
+
+    fn new(all: &'a [Difference<'a>], side: fn(&Difference<'a>) -> Node<'a>) -> Self {
+        let mut document = all.first().map(|first| side(first).document());
+        let mut nodes = Vec::new();
+        let mut gaps = Vec::new();
+
         for (position, difference) in all.iter().enumerate() {
-            match side(difference) {
-                node if node.is_written() => nodes.push((node.id(), position)),
-                node => gaps.push((node.id(), lacking(node, difference), position)),
+            let node = side(difference);
+            if !is_in(document, node) {
+                document = None;
+            }
+
+            if node.is_written() {
+                let id = node.id();
+                nodes.push(WrittenNode { id, position });
+            } else {
+                gaps.push(Gap {
+                    parent: node.id(),
+                    name: gap_name(node, difference),
+                    position,
+                });
             }
         }
+
         nodes.sort_unstable();
         gaps.sort_unstable();
         Self {
@@ -50,57 +91,96 @@ impl<'a> Nearby<'a> {
         }
     }
 
-    /// With their positions and in their own order, at least those whose node holds this one of `difference`, lies in it,
-    /// or is the same gap.
-    pub fn around(
-        &self,
-        node: Node<'_>,
-        difference: &Difference<'_>,
-    ) -> Vec<(usize, &'a Difference<'a>)> {
-        let Some(Document { tree, .. }) = self
-            .document
-            .filter(|document| std::ptr::eq(*document, node.document()))
-        else {
-            return self.all.iter().enumerate().collect();
-        };
-        let (id, end) = (node.id(), tree.end(node.id()));
-        let written = |first: Id, end: Id| {
-            let start = |id: Id| self.nodes.partition_point(|(other, _)| *other < id);
-            self.nodes[start(first)..start(end)]
-                .iter()
-                .map(|(_, position)| *position)
-        };
-        let gaps = |is_before: &dyn Fn(Id, &str) -> bool,
-                    is_within: &dyn Fn(Id, &str) -> bool|
-         -> Vec<usize> {
-            let rest = &self.gaps[self
-                .gaps
-                .partition_point(|(id, name, _)| is_before(*id, name))..];
-            rest.iter()
-                .take_while(|(id, name, _)| is_within(*id, name))
-                .map(|(.., position)| *position)
-                .collect()
-        };
-        let named = |name: &str| {
-            gaps(&|at, other| (at, other) < (id, name), &|at, other| {
-                (at, other) == (id, name)
-            })
-        };
-        let mut found = match lacking(node, difference) {
-            _ if node.is_written() => written(id + 1, end)
-                .chain(gaps(&|at, _| at < id, &|at, _| at < end))
-                .collect(),
-            "" => gaps(&|at, _| at < id, &|at, _| at == id),
-            name => [named(name), named("")].concat(),
-        };
-        found.extend(
-            std::iter::successors(Some(id), |&id| tree.parent(id))
-                .flat_map(|id| written(id, id + 1)),
-        );
-        found.sort_unstable();
-        found
+    /// All the differences, in order.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'a>> {
+        (0..self.all.len()).map(|position| self.entry(position))
+    }
+
+    /// The differences whose node contains `node`, lies in it, or is the same gap, in order. There
+    /// may be others among them, so the caller must check each.
+    ///
+    /// `node` is one side of `difference`, whose path says which item a gap stands for.
+    pub fn around(&self, node: Node<'_>, difference: &Difference<'_>) -> Vec<Entry<'a>> {
+        if !is_in(self.document, node) {
+            return self.entries().collect();
+        }
+
+        let tree = &node.document().tree;
+        let id = node.id();
+        let mut positions = Vec::new();
+
+        if node.is_written() {
+            let end = tree.end(id);
+            positions.extend(self.nodes_in(id + 1..end));
+            positions.extend(self.gaps_in(id..end));
+        } else {
+            match gap_name(node, difference) {
+                ANY_ITEM => positions.extend(self.gaps_in(id..id + 1)),
+                name => {
+                    positions.extend(self.gaps_named(id, name));
+                    positions.extend(self.gaps_named(id, ANY_ITEM));
+                }
+            }
+        }
+
+        // The differences of the node itself and of all above it. For a gap, these start at its
+        // parent.
+        for ancestor in node.ancestors().filter(|ancestor| ancestor.is_written()) {
+            positions.extend(self.nodes_in(ancestor.id()..ancestor.id() + 1));
+        }
+
+        positions.sort_unstable();
+        positions
             .into_iter()
-            .map(|position| (position, &self.all[position]))
+            .map(|position| self.entry(position))
             .collect()
+    }
+
+    fn entry(&self, position: usize) -> Entry<'a> {
+        Entry {
+            position,
+            difference: &self.all[position],
+        }
+    }
+
+    /// The positions of the differences whose nodes are written and have these ids.
+    fn nodes_in(&self, ids: Range<Id>) -> impl Iterator<Item = usize> {
+        let start = self.nodes.partition_point(|node| node.id < ids.start);
+        let end = self.nodes.partition_point(|node| node.id < ids.end);
+
+        self.nodes[start..end].iter().map(|node| node.position)
+    }
+
+    /// The positions of the differences whose nodes are gaps in these parents.
+    fn gaps_in(&self, parents: Range<Id>) -> impl Iterator<Item = usize> {
+        let start = self.gaps.partition_point(|gap| gap.parent < parents.start);
+        let end = self.gaps.partition_point(|gap| gap.parent < parents.end);
+
+        self.gaps[start..end].iter().map(|gap| gap.position)
+    }
+
+    /// The positions of the differences whose nodes are this gap.
+    fn gaps_named(&self, parent: Id, name: &str) -> impl Iterator<Item = usize> {
+        let wanted = (parent, name);
+        let start = self
+            .gaps
+            .partition_point(|gap| (gap.parent, gap.name) < wanted);
+        let end = self
+            .gaps
+            .partition_point(|gap| (gap.parent, gap.name) <= wanted);
+
+        self.gaps[start..end].iter().map(|gap| gap.position)
+    }
+}
+
+fn is_in(document: Option<&Document>, node: Node<'_>) -> bool {
+    document.is_some_and(|document| std::ptr::eq(document, node.document()))
+}
+
+/// The key or the item that a gap stands for, or else [`ANY_ITEM`].
+fn gap_name<'a>(gap: Node<'a>, difference: &'a Difference<'_>) -> &'a str {
+    match difference.path.0.last() {
+        Some(Step::Item(label)) if gap.name().is_empty() && !hole::has_holes(label) => label,
+        _ => gap.name(),
     }
 }

@@ -1,166 +1,224 @@
 //! Three-way judgement of a field or an item that upstream removed and ours still has.
 //!
-//! An expression inside a block or an item is no choice to keep it, so it goes with them. A collection of separate
-//! entries, such as `data` or `env`, goes only because its last entry did, so the entries that we added to it stay.
+//! An expression inside a block or an item is no choice to keep it, so it goes with them. A
+//! collection of separate entries, such as `data` or `env`, goes only because its last entry did.
+//! If we have edited such a collection, each entry that came from the base is judged by itself, and
+//! the entries that we added stay.
 
-use super::causes::{Moves, holds};
-use super::changes::{MergeState, UnmergedField};
+use super::diff3::Diff3;
+use super::overlap::contains;
+use super::state::MergeState;
+use super::unmerged::UnmergedField;
 use crate::catalog::Type;
 use crate::diff::difference::Difference;
 use crate::diff::loops::{is_repeated, is_vague};
 use crate::diff::pairing::items::{are_unrelated, flag_name};
 use crate::finding::Change;
-use crate::model::{Node, Path, Shape, Step};
+use crate::model::{Node, Object, Path, Shape, Step};
 
-impl UnmergedField<'_> {
-    /// Whether it is the very field or item that upstream removed.
-    pub(super) fn is_removal(&self) -> bool {
-        self.difference.change == Change::Added
-            && self.change.change == Change::Removed
-            && self.difference.path.0.len() == self.change.path.0.len()
-            && !self.difference.is_in_template()
-    }
-}
+/// Maps whose keys the user chooses, for where no schema says so.
+const FREE_FORM_MAPS: [&str; 5] = [
+    "labels",
+    "annotations",
+    "nodeSelector",
+    "limits",
+    "requests",
+];
 
-/// A node of the base, and ours that stands for it.
-struct Entry<'a> {
+/// A node that upstream removed from the base, and ours that stands for it.
+struct Leftover<'a> {
     base: Node<'a>,
     ours: Node<'a>,
     shape: Shape<'a>,
     path: Path,
 }
 
-impl<'a> Moves<'a> {
-    /// What is to go of ours. `removal` is the judgement of `difference` as one value.
-    pub(super) fn judge_removal(
-        &self,
-        removal: UnmergedField<'a>,
-        difference: &'a Difference<'a>,
-    ) -> Vec<UnmergedField<'a>> {
-        let whole = Entry {
-            base: removal.change.old,
-            ours: difference.new,
-            shape: self.shape_at(&difference.path),
-            path: difference.path.clone(),
+/// Whether what only ours has is the very field or item that upstream removed.
+pub fn is_removal(field: &UnmergedField<'_>) -> bool {
+    let upstream_to_ours = &field.difference;
+    let base_to_upstream = &field.change;
+
+    upstream_to_ours.change == Change::Added
+        && base_to_upstream.change == Change::Removed
+        && upstream_to_ours.path.0.len() == base_to_upstream.path.0.len()
+        && !upstream_to_ours.is_in_template()
+}
+
+/// What is to go of ours. `removal` is the judgement of `upstream_to_ours` as one value.
+pub fn judge<'a>(
+    diff3: &Diff3<'a>,
+    removal: UnmergedField<'a>,
+    upstream_to_ours: &'a Difference<'a>,
+) -> Vec<UnmergedField<'a>> {
+    let whole = Leftover {
+        base: removal.base_node(),
+        ours: upstream_to_ours.new,
+        shape: shape_at(removal.upstream_object(), &upstream_to_ours.path),
+        path: upstream_to_ours.path.clone(),
+    };
+
+    let state = whole.merge_state(removal.is_edited);
+    if state != MergeState::Conflict || !whole.has_separate_entries() {
+        return vec![UnmergedField { state, ..removal }];
+    }
+
+    let mut fields = Vec::new();
+    for (entry, state) in entries_from_base(diff3, &whole) {
+        let difference = Difference {
+            path: entry.path.clone(),
+            new: entry.ours,
+            ..upstream_to_ours.clone()
         };
-        let verdict = verdict(&whole, removal.is_edited);
-        if verdict != MergeState::Conflict || !whole.has_separate_entries() {
-            return vec![UnmergedField {
-                state: verdict,
-                ..removal
-            }];
-        }
+        let change = Difference {
+            path: entry.path,
+            old: entry.base,
+            ..removal.change.clone()
+        };
 
-        let mut pending = Vec::new();
-        for (entry, verdict) in self.entries_from_base(&whole) {
-            let part = Difference {
-                path: entry.path.clone(),
-                new: entry.ours,
-                ..difference.clone()
-            };
-            let change = Difference {
-                path: entry.path,
-                old: entry.base,
-                ..removal.change.clone()
-            };
-            let part = UnmergedField::new(verdict, self.pair, part, change, removal.causes.clone());
-            pending.push(UnmergedField {
-                whole: Some(difference),
-                ..part
-            });
-        }
-        pending
+        let causes = removal.causes.clone();
+        let mut field = UnmergedField::new(state, removal.pair, difference, change, causes);
+        field.whole = Some(upstream_to_ours);
+        fields.push(field);
     }
+    fields
+}
 
-    /// The entries of a collection that ours has from the base, each with its verdict.
-    fn entries_from_base(&self, collection: &Entry<'a>) -> Vec<(Entry<'a>, MergeState)> {
-        let mut entries = Vec::new();
-        for base in children(collection.base) {
-            let Some(entry) = self.counterpart(base, collection) else {
-                continue;
-            };
-            let is_edited = self
-                .edits_by_base
-                .all
-                .iter()
-                .any(|edit| holds(base, edit.old));
-            match verdict(&entry, is_edited) {
-                MergeState::Conflict if entry.has_separate_entries() => {
-                    entries.extend(self.entries_from_base(&entry))
-                }
-                verdict => entries.push((entry, verdict)),
-            }
-        }
-        entries
-    }
+/// The entries of a collection that ours has from the base, each with its state.
+fn entries_from_base<'a>(
+    diff3: &Diff3<'a>,
+    collection: &Leftover<'a>,
+) -> Vec<(Leftover<'a>, MergeState)> {
+    let mut entries = Vec::new();
 
-    fn counterpart(&self, base: Node<'a>, collection: &Entry<'a>) -> Option<Entry<'a>> {
-        let ours = self
-            .own?
-            .counterparts
-            .exact_in(base, collection.ours.document())?;
-        if is_supplied(ours) || base.key().is_none() && are_unrelated(base, ours) {
-            return None;
-        }
+    for base in children(collection.base) {
+        let Some(entry) = leftover_of(diff3, base, collection) else {
+            continue;
+        };
 
-        let mut path = collection.path.clone();
-        let shape = if ours.key().is_some() {
-            path.0.push(Step::Key(ours.name().to_owned()));
-            collection.shape.field(ours.name())
+        let mut our_edits = diff3.base_to_ours.all().iter();
+        let is_edited = our_edits.any(|base_to_ours| contains(base, base_to_ours.old));
+        let state = entry.merge_state(is_edited);
+
+        if state == MergeState::Conflict && entry.has_separate_entries() {
+            entries.extend(entries_from_base(diff3, &entry));
         } else {
-            let index = collection
-                .ours
-                .items()
-                .position(|item| item.id() == ours.id())?;
-            path.0.push(
-                collection
-                    .shape
-                    .item_label(ours)
-                    .map_or(Step::Index(index), Step::Item),
-            );
-            collection.shape.item()
-        };
-        Some(Entry {
-            base,
-            ours,
-            shape,
-            path,
-        })
+            entries.push((entry, state));
+        }
+    }
+    entries
+}
+
+/// What ours has for one entry of the base's collection. `None` if ours does not spell that entry
+/// out.
+fn leftover_of<'a>(
+    diff3: &Diff3<'a>,
+    base: Node<'a>,
+    collection: &Leftover<'a>,
+) -> Option<Leftover<'a>> {
+    let base_to_ours = diff3.base_to_ours.pair?;
+    let ours = base_to_ours
+        .counterparts
+        .exact_in(base, collection.ours.document())?;
+    if is_supplied(ours) || (is_item(base) && are_unrelated(base, ours)) {
+        return None;
     }
 
-    fn shape_at(&self, path: &Path) -> Shape<'a> {
-        let mut shape = Shape::of(&self.pair.old[0], None);
-        for step in &path.0 {
-            shape = match step {
-                Step::Key(key) => shape.field(key),
-                _ => shape.item(),
+    let mut path = collection.path.clone();
+    let shape = if is_item(ours) {
+        let index = collection
+            .ours
+            .items()
+            .position(|item| item.id() == ours.id())?;
+        let label = collection.shape.item_label(ours);
+        path.0.push(label.map_or(Step::Index(index), Step::Item));
+        collection.shape.item()
+    } else {
+        path.0.push(Step::Key(ours.name().to_owned()));
+        collection.shape.field(ours.name())
+    };
+
+    Some(Leftover {
+        base,
+        ours,
+        shape,
+        path,
+    })
+}
+
+impl Leftover<'_> {
+    /// The state of the removal of this node as a whole. `is_edited` says whether we changed
+    /// anything in it.
+    fn merge_state(&self, is_edited: bool) -> MergeState {
+        let ours = self.ours;
+
+        if ours.is_unknown() && !is_item(ours) {
+            // A single value may well be ours to give, as a `caBundle` is. What we give in a
+            // block's place is not known.
+            return if self.base.len() == 0 {
+                MergeState::Expression
+            } else {
+                MergeState::Conflict
             };
         }
-        shape
+        if is_item(ours) && is_vague(ours) {
+            // It may be an item of our own, that only stands where upstream's did.
+            return MergeState::Expression;
+        }
+
+        let may_hold_more = !ours.is_fully_known() && ours.descendants().any(is_supplied);
+        if is_edited || may_hold_more {
+            MergeState::Conflict
+        } else {
+            MergeState::Missed
+        }
+    }
+
+    /// Whether it is a field that holds a collection of separate entries, in the base and in ours.
+    fn has_separate_entries(&self) -> bool {
+        !is_item(self.ours)
+            && self.base.kind() == self.ours.kind()
+            && has_separate_entries(self.base, self.shape)
+            && has_separate_entries(self.ours, self.shape)
     }
 }
 
-fn verdict(Entry { base, ours, .. }: &Entry<'_>, is_edited: bool) -> MergeState {
-    let is_item = ours.key().is_none();
-    if ours.is_unknown() && !is_item {
-        // A single value may well be ours to give, as a `caBundle` is. What we give in a block's place is not known.
-        return if base.len() == 0 {
-            MergeState::Expression
-        } else {
-            MergeState::Conflict
-        };
+/// Whether each entry of a collection means the same without the others. The fields of a probe do
+/// not, nor do the words of a command.
+fn has_separate_entries(node: Node<'_>, shape: Shape<'_>) -> bool {
+    if node.is_list() {
+        return node
+            .items()
+            .all(|item| item.is_map() || item.is_unknown() || flag_name(item).is_some());
     }
-    if is_item && is_vague(*ours) {
-        // It may be an item of our own, that only stands where upstream's did.
-        return MergeState::Expression;
+    if !node.is_map() {
+        return false;
     }
 
-    let may_hold_more = !ours.is_fully_known() && ours.descendants().any(is_supplied);
-    if is_edited || may_hold_more {
-        MergeState::Conflict
-    } else {
-        MergeState::Missed
+    let is_map_by_schema = matches!(
+        shape,
+        Shape::BuiltIn {
+            ty: Type::Map(_),
+            ..
+        }
+    );
+    if is_map_by_schema || FREE_FORM_MAPS.contains(&node.name()) {
+        return true;
     }
+
+    node.entries()
+        .all(|(key, value)| has_separate_entries(value, shape.field(key)))
+}
+
+fn shape_at<'a>(object: &'a Object, path: &Path) -> Shape<'a> {
+    let mut shape = Shape::of(object, None);
+
+    for step in &path.0 {
+        shape = match step {
+            Step::Key(key) => shape.field(key),
+            _ => shape.item(),
+        };
+    }
+    shape
 }
 
 /// Whether a loop or an expression for whole lines writes this node.
@@ -168,41 +226,12 @@ fn is_supplied(node: Node<'_>) -> bool {
     node.is_splice() || is_repeated(node)
 }
 
+/// Whether an entry of a collection is a list's item, and not a map's field.
+fn is_item(entry: Node<'_>) -> bool {
+    entry.key().is_none()
+}
+
+/// The values of a map, or the items of a list.
 fn children(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     node.entries().map(|(_, value)| value).chain(node.items())
-}
-
-impl Entry<'_> {
-    fn has_separate_entries(&self) -> bool {
-        self.ours.key().is_some()
-            && self.base.kind() == self.ours.kind()
-            && has_separate_entries(self.base, self.shape)
-            && has_separate_entries(self.ours, self.shape)
-    }
-}
-
-/// Whether each entry of a collection means the same without the others. The fields of a probe do not, nor do the
-/// words of a command.
-fn has_separate_entries(node: Node<'_>, shape: Shape<'_>) -> bool {
-    if node.is_list() {
-        return node
-            .items()
-            .all(|item| item.is_map() || item.is_unknown() || flag_name(item).is_some());
-    }
-
-    let has_free_keys = matches!(
-        shape,
-        Shape::BuiltIn {
-            ty: Type::Map(_),
-            ..
-        }
-    ) || matches!(
-        node.name(),
-        "labels" | "annotations" | "nodeSelector" | "limits" | "requests"
-    );
-    node.is_map()
-        && (has_free_keys
-            || node
-                .entries()
-                .all(|(key, value)| has_separate_entries(value, shape.field(key))))
 }
