@@ -1,6 +1,14 @@
-//! With a base to compare from, each change of upstream's must be taken, or turned down in the ledger.
+//! With a base to compare from, each change of upstream's must be taken, or turned down in the
+//! ledger.
+//!
+//! The three-way comparison has found the changes that ours lacks. This file words each as a
+//! finding, which says what upstream did and what ours has. One that we also changed is an
+//! `upstream-conflict`, and any other is a `missed-upstream-change`. `kcheck sync` words what it
+//! leaves with the same functions.
 
 use std::sync::Arc;
+
+use serde_json::Value;
 
 use crate::diff::{MergeState, RemovedObject, ThreeWay, UnmergedField};
 use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, describe_grants, rule};
@@ -10,45 +18,47 @@ use crate::text::{File, Place, count};
 rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
 rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
 
-const TAKE: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
-const DECIDE: &str =
+const HELP_MISSED: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
+const HELP_CONFLICT: &str =
     "settle it with `kcheck sync --take upstream`, or keep ours with `kcheck accept`";
-const DECIDE_SECRET: &str = "make the change by hand or with `kcheck sync --take upstream`. Then, or to keep ours, move the \
+const HELP_SECRET_CONFLICT: &str = "make the change by hand or with `kcheck sync --take upstream`. Then, or to keep ours, move the \
     base on: `kcheck sync --take ours --write` does so for one that kcheck keeps";
-const UNRENDERED: &str =
+const HELP_UNRENDERED: &str =
     "make this change by hand: sync carries only what a chart renders with the values given";
-const DOUBT: &str =
+const HELP_DOUBTFUL: &str =
     "if the two are one object, make this change by hand. If not, say so with `kcheck accept`";
 
-pub fn check(sorted: &ThreeWay<'_>) -> Vec<Finding> {
-    let new = sorted
-        .new_objects
-        .iter()
-        .map(|new| of_new_object(&new.upstream[0]));
-    sorted
-        .fields
-        .iter()
-        .map(of_field)
-        .chain(new)
-        .chain(sorted.removed_objects.iter().map(of_removed_object))
-        .collect()
+/// A finding for each field and object that ours has not merged.
+pub fn check(three_way: &ThreeWay<'_>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = three_way.fields.iter().map(of_field).collect();
+
+    for new in &three_way.new_objects {
+        findings.push(of_new_object(&new.upstream[0]));
+    }
+    for removed in &three_way.removed_objects {
+        findings.push(of_removed_object(removed));
+    }
+    findings
 }
 
-fn finding(
+/// A finding at `node` with its rule's usual help. It carries `path`, since the node may only be
+/// near the change.
+fn new_finding(
     rule: &'static Rule,
     object: &Object,
     node: Node<'_>,
     path: &Path,
     message: String,
 ) -> Finding {
+    let help = if rule == UPSTREAM_CONFLICT {
+        HELP_CONFLICT
+    } else {
+        HELP_MISSED
+    };
+
     let mut findings = Findings::new(object);
-    let finding = findings
-        .add(rule, node, message)
-        .help(if rule == UPSTREAM_CONFLICT {
-            DECIDE
-        } else {
-            TAKE
-        });
+    let finding = findings.add(rule, node, message).help(help);
+
     Finding {
         path: path.clone(),
         causes: vec![path.clone()],
@@ -56,134 +66,177 @@ fn finding(
     }
 }
 
-pub fn of_field(pending: &UnmergedField<'_>) -> Finding {
-    let UnmergedField {
-        difference, change, ..
-    } = pending;
-    let show = |node: Node<'_>| {
-        if node.is_written() {
-            describe_grants(&node.to_json()).unwrap_or_else(|| node.show())
-        } else {
-            "nothing".to_owned()
-        }
+/// For a field in which ours lacks a change of upstream's.
+pub fn of_field(field: &UnmergedField<'_>) -> Finding {
+    let rule = match field.state {
+        MergeState::Conflict => UPSTREAM_CONFLICT,
+        MergeState::Missed | MergeState::Expression => MISSED_UPSTREAM_CHANGE,
     };
-    let (path, changed, ours) = (
-        difference.path.short(),
-        change.path.short(),
-        show(difference.new),
-    );
-    let is_long = difference.new.text().trim_end().contains('\n')
-        || difference.old.text().trim_end().contains('\n');
-    let deed = match (change.change, &change.shown) {
-        (_, Some([was, now])) if change.is_in_template() => {
-            format!("changed its template from {was} to {now}")
-        }
-        (Change::Added, _) if change.path.is_root() => match &difference.shown {
-            Some([grants, _]) if !difference.grants.is_empty() => {
-                format!(
-                    "added this object with the grant of {}",
-                    describe_grants(grants).unwrap_or_default()
-                )
-            }
-            _ => format!("added this object with {path}: {}", show(difference.old)),
-        },
-        (Change::Changed, _) if is_long => format!("changed the text of {path}"),
-        (Change::Changed, None) if change.path == difference.path || change.new.len() == 0 => {
-            format!(
-                "changed {changed} from {} to {}",
-                show(change.old),
-                show(change.new)
-            )
-        }
-        (Change::Changed, _) => format!("changed {path}"),
-        (Change::Added, Some([_, grants])) => {
-            format!(
-                "added the grant of {}",
-                describe_grants(grants).unwrap_or_default()
-            )
-        }
-        (Change::Removed, Some([grants, _])) => {
-            format!(
-                "removed the grant of {}",
-                describe_grants(grants).unwrap_or_default()
-            )
-        }
-        (Change::Added, None) => format!("added {path}: {}", show(difference.old)),
-        (Change::Removed, None) if pending.state == MergeState::Expression => {
-            format!("removed {changed}: {}", show(change.old))
-        }
-        (Change::Removed, None) => format!("removed {changed}"),
+
+    let change = describe_change(field);
+    let message = if field.pair.is_doubtful {
+        let lookalike = &field.upstream_object().identity;
+        format!("this object looks like upstream's {lookalike}, where upstream {change}")
+    } else {
+        format!("upstream {change}, and {}", describe_ours(field))
     };
-    let (rule, state) = match pending.state {
-        MergeState::Missed => (MISSED_UPSTREAM_CHANGE, "ours has not followed".to_owned()),
-        MergeState::Conflict if change.is_in_template() => {
-            (UPSTREAM_CONFLICT, "ours differs".to_owned())
-        }
-        MergeState::Conflict if !difference.new.is_written() => {
-            (UPSTREAM_CONFLICT, "ours has dropped it".to_owned())
-        }
-        MergeState::Conflict if is_long => {
-            (UPSTREAM_CONFLICT, "ours changed the same part".to_owned())
-        }
-        MergeState::Conflict => (UPSTREAM_CONFLICT, format!("ours has {ours}")),
-        MergeState::Expression => (
-            MISSED_UPSTREAM_CHANGE,
-            "ours has a template expression there".to_owned(),
-        ),
-    };
-    let message = match pending.pair.is_doubtful {
-        true => {
-            format!(
-                "this object looks like upstream's {}, where upstream {deed}",
-                pending.pair.old[0].identity
-            )
-        }
-        false => format!("upstream {deed}, and {state}"),
-    };
-    let mut finding = finding(
-        rule,
-        &pending.pair.new[0],
-        difference.new,
-        &difference.path,
-        message,
-    );
-    finding
-        .related(difference.old.place(), "upstream now")
-        .related(change.old.place(), "upstream before");
-    if pending.state == MergeState::Expression {
-        finding
-            .help("check that the expression still gives what upstream needs")
-            .severity = Severity::Note;
-    } else if pending.pair.is_doubtful {
-        finding.help(DOUBT);
-    } else if rule == UPSTREAM_CONFLICT
-        && difference.change == Change::Changed
-        && difference.new.is_secret()
-    {
-        // The ledger cannot say which value of a Secret it accepts, so `kcheck accept` does not settle this.
-        finding.help(DECIDE_SECRET);
+
+    let path = &field.difference.path;
+    let mut finding = new_finding(rule, field.our_object(), field.our_node(), path, message);
+    finding.related(field.upstream_node().place(), "upstream now");
+    finding.related(field.base_node().place(), "upstream before");
+
+    if field.state == MergeState::Expression {
+        finding.help("check that the expression still gives what upstream needs");
+        finding.severity = Severity::Note;
+    } else if field.pair.is_doubtful {
+        finding.help(HELP_DOUBTFUL);
+    } else if is_conflict_over_secret_value(field) {
+        // The ledger cannot say which value of a Secret it accepts, so `kcheck accept` does not
+        // settle this.
+        finding.help(HELP_SECRET_CONFLICT);
     }
     finding
 }
 
-/// For a change that the comparison did not see, and that the last check of a sync found. `added` is upstream's new node.
+fn is_conflict_over_secret_value(field: &UnmergedField<'_>) -> bool {
+    field.state == MergeState::Conflict
+        && field.difference.change == Change::Changed
+        && field.our_node().is_secret()
+}
+
+/// What upstream did, as the words after "upstream": `changed replicas from 1 to 2`.
+fn describe_change(field: &UnmergedField<'_>) -> String {
+    let base_to_upstream = &field.change;
+    if base_to_upstream.is_in_template()
+        && let Some([base_tag, upstream_tag]) = &base_to_upstream.shown
+    {
+        return format!("changed its template from {base_tag} to {upstream_tag}");
+    }
+
+    match base_to_upstream.change {
+        Change::Added if base_to_upstream.path.is_root() => describe_added_object(field),
+        Change::Added => describe_addition(field),
+        Change::Changed => describe_new_value(field),
+        Change::Removed => describe_removal(field),
+    }
+}
+
+/// For an object that both sides added, it names what ours lacks of upstream's.
+fn describe_added_object(field: &UnmergedField<'_>) -> String {
+    let upstream_to_ours = &field.difference;
+    if !upstream_to_ours.grants.is_empty()
+        && let Some([upstream_grants, _]) = &upstream_to_ours.shown
+    {
+        return format!(
+            "added this object with the grant of {}",
+            show_grants(upstream_grants)
+        );
+    }
+
+    let path = upstream_to_ours.path.short();
+    format!(
+        "added this object with {path}: {}",
+        show(field.upstream_node())
+    )
+}
+
+fn describe_addition(field: &UnmergedField<'_>) -> String {
+    if let Some([_, upstream_grants]) = &field.change.shown {
+        return format!("added the grant of {}", show_grants(upstream_grants));
+    }
+
+    let path = field.difference.path.short();
+    format!("added {path}: {}", show(field.upstream_node()))
+}
+
+fn describe_new_value(field: &UnmergedField<'_>) -> String {
+    let base_to_upstream = &field.change;
+    let upstream_to_ours = &field.difference;
+    if has_several_lines(field) {
+        return format!("changed the text of {}", upstream_to_ours.path.short());
+    }
+
+    // A whole collection is not printed where ours differs in another place than the one that
+    // changed.
+    let base = base_to_upstream.old;
+    let upstream = base_to_upstream.new;
+    let are_values_telling = base_to_upstream.path == upstream_to_ours.path || upstream.len() == 0;
+    if base_to_upstream.shown.is_some() || !are_values_telling {
+        return format!("changed {}", upstream_to_ours.path.short());
+    }
+
+    let path = base_to_upstream.path.short();
+    format!("changed {path} from {} to {}", show(base), show(upstream))
+}
+
+fn describe_removal(field: &UnmergedField<'_>) -> String {
+    let base_to_upstream = &field.change;
+    if let Some([base_grants, _]) = &base_to_upstream.shown {
+        return format!("removed the grant of {}", show_grants(base_grants));
+    }
+
+    // An expression of ours does not show the value that is to go.
+    let path = base_to_upstream.path.short();
+    if field.state == MergeState::Expression {
+        format!("removed {path}: {}", show(field.base_node()))
+    } else {
+        format!("removed {path}")
+    }
+}
+
+/// What ours has in the place of upstream's change, as a clause: `ours has 3`.
+fn describe_ours(field: &UnmergedField<'_>) -> String {
+    let ours = field.our_node();
+
+    let clause = match field.state {
+        MergeState::Missed => "ours has not followed",
+        MergeState::Expression => "ours has a template expression there",
+        MergeState::Conflict if field.change.is_in_template() => "ours differs",
+        MergeState::Conflict if !ours.is_written() => "ours has dropped it",
+        MergeState::Conflict if has_several_lines(field) => "ours changed the same part",
+        MergeState::Conflict => return format!("ours has {}", show(ours)),
+    };
+    clause.to_owned()
+}
+
+/// Whether upstream's value or ours is too long for a message.
+fn has_several_lines(field: &UnmergedField<'_>) -> bool {
+    let is_multiline = |node: Node<'_>| node.text().trim_end().contains('\n');
+    is_multiline(field.our_node()) || is_multiline(field.upstream_node())
+}
+
+/// A value for a message. A role's rule is shown as what it grants.
+fn show(node: Node<'_>) -> String {
+    if !node.is_written() {
+        return "nothing".to_owned();
+    }
+
+    describe_grants(&node.to_json()).unwrap_or_else(|| node.show())
+}
+
+fn show_grants(rules: &Value) -> String {
+    describe_grants(rules).unwrap_or_default()
+}
+
+/// For a change that the comparison did not see, and that the last check of a sync found. `added`
+/// is upstream's new node.
 pub fn of_omission(
     object: &Object,
     ours: Node<'_>,
     added: Option<Node<'_>>,
     path: &Path,
 ) -> Finding {
-    let deed = if added.is_some() {
-        "added"
-    } else {
-        "changed or removed"
+    let verb = match added {
+        Some(_) => "added",
+        None => "changed or removed",
     };
     let message = format!(
-        "upstream {deed} {}, and ours has not followed",
+        "upstream {verb} {}, and ours has not followed",
         path.short()
     );
 
-    let mut finding = finding(MISSED_UPSTREAM_CHANGE, object, ours, path, message);
+    let mut finding = new_finding(MISSED_UPSTREAM_CHANGE, object, ours, path, message);
     finding.help("make this change by hand: kcheck found no edit for it");
     if let Some(added) = added {
         finding.related(added.place(), "upstream now");
@@ -191,7 +244,8 @@ pub fn of_omission(
     finding
 }
 
-/// For the lines of one of a chart's files that ours has not followed, each with its place in ours and upstream.
+/// For the lines of one of a chart's files that ours has not followed, each with its place in ours
+/// and upstream.
 pub fn of_unrendered_lines(places: Vec<(Place, Option<Place>)>) -> Option<Finding> {
     let (first, upstream) = places.first()?;
     let message = match upstream {
@@ -203,7 +257,7 @@ pub fn of_unrendered_lines(places: Vec<(Place, Option<Place>)>) -> Option<Findin
     };
 
     let mut finding = Finding::new(MISSED_UPSTREAM_CHANGE, first.clone(), message);
-    finding.help(UNRENDERED);
+    finding.help(HELP_UNRENDERED);
     for (_, upstream) in places {
         if let Some(upstream) = upstream {
             finding.related(upstream, "upstream now");
@@ -221,41 +275,44 @@ pub fn of_unrendered_file(file: &Arc<File>) -> Finding {
         "upstream added this file, and our chart lacks it",
     );
 
-    finding.help(UNRENDERED);
+    finding.help(HELP_UNRENDERED);
     finding
 }
 
-pub fn of_new_object(object: &Object) -> Finding {
-    let message = "upstream added this object, and ours lacks it".to_owned();
-    finding(
-        MISSED_UPSTREAM_CHANGE,
-        object,
-        object.root(),
-        &Path::default(),
-        message,
-    )
+/// For an object that upstream added and ours lacks. The finding is in upstream's file.
+pub fn of_new_object(upstream: &Object) -> Finding {
+    let message = "upstream added this object, and ours lacks it";
+    of_whole_object(MISSED_UPSTREAM_CHANGE, upstream, message.to_owned())
 }
 
+/// For an object that upstream removed and ours still has.
 pub fn of_removed_object(removed: &RemovedObject<'_>) -> Finding {
-    let (rule, state) = if removed.is_changed {
-        (UPSTREAM_CONFLICT, "has changed it")
+    let base = &removed.base[0];
+    let rule = if removed.is_changed {
+        UPSTREAM_CONFLICT
     } else {
-        (MISSED_UPSTREAM_CHANGE, "still has it")
+        MISSED_UPSTREAM_CHANGE
     };
-    let ours = &removed.ours[0];
-    let mut finding = finding(
-        rule,
-        ours,
-        ours.root(),
-        &Path::default(),
-        format!("upstream removed this object, and ours {state}"),
-    );
-    finding.related(removed.base[0].place(), "upstream before");
-    if removed.is_doubtful {
-        finding.help(DOUBT).message = format!(
+
+    let message = if removed.is_doubtful {
+        format!(
             "this object looks like {}, which upstream removed",
-            removed.base[0].identity
-        );
+            base.identity
+        )
+    } else if removed.is_changed {
+        "upstream removed this object, and ours has changed it".to_owned()
+    } else {
+        "upstream removed this object, and ours still has it".to_owned()
+    };
+
+    let mut finding = of_whole_object(rule, &removed.ours[0], message);
+    finding.related(base.place(), "upstream before");
+    if removed.is_doubtful {
+        finding.help(HELP_DOUBTFUL);
     }
     finding
+}
+
+fn of_whole_object(rule: &'static Rule, object: &Object, message: String) -> Finding {
+    new_finding(rule, object, object.root(), &Path::default(), message)
 }
