@@ -8,7 +8,7 @@ use super::facts::Subject;
 use super::transition::{Transition, fields_named, shown};
 use crate::diff::Difference;
 use crate::finding::{Change, Phrase, Topic, Weight};
-use crate::model::Node;
+use crate::model::{ImageRef, Node};
 use crate::redact::HIDDEN;
 use crate::yaml::Kind;
 
@@ -58,8 +58,7 @@ fn alone<'a>(
     change: Change,
     told: &[&'a Difference<'a>],
 ) {
-    let (repository, version) = split(&image);
-    let subject = Subject::named(format!("{repository}{}", short(version)));
+    let subject = Subject::named(abbreviated(parse(&image)));
     transition
         .mention(Topic::Images, Phrase::own(change.name()), told)
         .about(subject)
@@ -79,7 +78,7 @@ fn changed<'a>(transition: &mut Transition<'a>, difference: &'a Difference<'a>) 
         return;
     }
     if difference.new.name() == "image"
-        || is_image(&old) && is_image(&new) && split(&old).0 == split(&new).0
+        || is_image(&old) && is_image(&new) && parse(&old).name == parse(&new).name
     {
         replaced(transition, &old, &new, difference);
         transition.settle(&[difference]);
@@ -111,7 +110,7 @@ fn in_text(transition: &mut Transition<'_>, old: &str, new: &str, difference: &D
         let namesake = || {
             after
                 .iter()
-                .find(|it| split(it).0 == split(image).0)
+                .find(|other| parse(other).name == parse(image).name)
                 .filter(|_| !after.contains(image))
         };
         let successor = if is_only_images {
@@ -129,60 +128,71 @@ fn in_text(transition: &mut Transition<'_>, old: &str, new: &str, difference: &D
 }
 
 fn replaced(transition: &mut Transition<'_>, old: &str, new: &str, difference: &Difference<'_>) {
-    let ((repository, from), (new_repository, to)) = (split(old), split(new));
-    let tag = |version: &str| {
-        version
-            .split('@')
-            .next()?
-            .strip_prefix(':')
-            .map(str::to_owned)
-    };
-    let words = match (tag(from), tag(to)) {
-        _ if repository != new_repository || from.is_empty() || to.is_empty() => {
-            let words = Phrase::own("→ ").quote(format!("{new_repository}{}", short(to)));
-            let subject = Subject::named(format!("{repository}{}", short(from)));
-            transition
-                .mention(Topic::Images, words, &[difference])
-                .about(subject)
-                .weigh(Weight::Notable);
-            return;
-        }
-        // Digests differ for every image, and would keep those of one release apart.
+    let old = parse(old);
+    let new = parse(new);
+
+    if old.name != new.name || old.version.is_empty() || new.version.is_empty() {
+        let words = Phrase::own("→ ").quote(abbreviated(new));
+        transition
+            .mention(Topic::Images, words, &[difference])
+            .about(Subject::named(abbreviated(old)))
+            .weigh(Weight::Notable);
+        return;
+    }
+
+    // Digests differ for every image, and would keep those of one release apart.
+    let have_digests = old.digest.is_some() && new.digest.is_some();
+    let words = match (old.tag, new.tag) {
         (Some(from), Some(to)) if from != to => Phrase::quoted(from).say(" → ").quote(to),
-        (before, after) if before == after && from.contains('@') && to.contains('@') => {
-            Phrase::own("a new digest")
-        }
-        _ => Phrase::quoted(&short(from)[1..])
+        (from, to) if from == to && have_digests => Phrase::own("a new digest"),
+        _ => Phrase::quoted(&short(old.version)[1..])
             .say(" → ")
-            .quote(&short(to)[1..]),
+            .quote(&short(new.version)[1..]),
     };
     transition
         .mention(Topic::Images, words, &[difference])
-        .about(Subject::named(repository))
+        .about(Subject::named(old.name))
         .lead();
 }
 
 fn is_image(text: &str) -> bool {
-    let (repository, version) = split(text);
-    let is_name = repository
+    let ImageRef { name, version, .. } = parse(text);
+    let is_name = name
         .chars()
         .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "./_-:".contains(c));
-    let is_path = repository.starts_with(['/', '.']) || repository.contains("://");
-    is_name
-        && !is_path
-        && repository.contains('/')
-        && !version.is_empty()
-        && !version.contains(char::is_whitespace)
+    let is_path = name.starts_with(['/', '.']) || name.contains("://");
+
+    // A slash after the `@` makes it a git ref, as in `team/web@refs/heads/main`.
+    let is_version =
+        !version.is_empty() && !version.contains(char::is_whitespace) && !version.contains('/');
+
+    is_name && !is_path && name.contains('/') && is_version
 }
 
-/// The repository, and the tag or digest with the sign before it.
-fn split(image: &str) -> (&str, &str) {
-    let name = image.rfind('/').unwrap_or(0);
-    image.split_at(
-        image[name..]
-            .find([':', '@'])
-            .map_or(image.len(), |at| name + at),
-    )
+/// Parses an image as it is shown, where an expression in the tag may have colons of its own: `web:{{ version[1:] }}`.
+fn parse(shown: &str) -> ImageRef<'_> {
+    let image = ImageRef::parse(shown);
+    let Some(end_of_tag) = image.tag else {
+        return image;
+    };
+
+    let mut name = image.name;
+    while ImageRef::parse(name).tag.is_some() {
+        name = ImageRef::parse(name).name;
+    }
+
+    let tag_end = image.name.len() + 1 + end_of_tag.len();
+    ImageRef {
+        name,
+        tag: Some(&shown[name.len() + 1..tag_end]),
+        digest: image.digest,
+        version: &shown[name.len()..],
+    }
+}
+
+/// The whole reference, with only the start of its digest.
+fn abbreviated(image: ImageRef<'_>) -> String {
+    format!("{}{}", image.name, short(image.version))
 }
 
 fn short(version: &str) -> &str {
