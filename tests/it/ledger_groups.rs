@@ -228,7 +228,7 @@ fn a_role_of_our_own_is_accepted_with_what_it_grants() {
 
 #[test]
 fn the_group_that_the_manual_shows_is_read() {
-    let page = read(repository().join("docs/configuration.md"));
+    let page = read(repository().join("docs/ledger.md"));
     let ledger = page
         .split("```")
         .find_map(|block| block.strip_prefix("yaml\nversion: 2"))

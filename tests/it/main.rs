@@ -42,6 +42,7 @@ mod ledger_groups;
 mod lifecycle;
 mod limits;
 mod manifests;
+mod manual;
 mod neighbours;
 mod overlays;
 mod pair_settings;
