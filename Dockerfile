@@ -2,7 +2,7 @@ FROM rust:1-alpine3.22 AS build
 RUN apk add --no-cache musl-dev
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path . --root /usr/local
+RUN cargo install --locked --profile dist --path . --root /usr/local
 
 FROM alpine:3.22
 # A mounted repository belongs to another user, and git reads none such unless it is marked safe.

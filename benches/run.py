@@ -22,10 +22,10 @@ TARGET = ["--kube-version", "1.34"]
 PARTS = ["lint", "threads", "growth", "cache", "discovery", "editor"]
 
 
-def build() -> dict[str, Path]:
-    """The release executables, by target name."""
+def build(profile: str) -> dict[str, Path]:
+    """The executables in this Cargo profile, by target name."""
     targets = ["--bin", "kcheck", "--example", "read"]
-    command = ["cargo", "build", "--release", *targets, "--message-format", "json-render-diagnostics"]
+    command = ["cargo", "build", "--profile", profile, *targets, "--message-format", "json-render-diagnostics"]
     output = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=True).stdout
     messages = map(json.loads, output.splitlines())
     return {message["target"]["name"]: Path(message["executable"]) for message in messages if message.get("executable")}
@@ -115,10 +115,12 @@ def main() -> None:
     parser.add_argument("--repository", type=Path, help="a git repository to time the hook in; it is left as it is")
     parser.add_argument("--only", action="append", choices=PARTS, help="measure just this part")
     parser.add_argument("--runs", type=int, default=9, choices=range(1, 100), metavar="N", help="default 9")
+    parser.add_argument("--profile", default="dist", choices=["dist", "release"], help="Cargo's; default dist")
     options = parser.parse_args()
-    built, runs = build(), options.runs
+    built, runs = build(options.profile), options.runs
     kcheck = built["kcheck"]
-    print(f"Medians of {runs} runs, on {platform.machine()} with {os.cpu_count()} cores.\n")
+    machine = f"{platform.machine()} with {os.cpu_count()} cores"
+    print(f"Medians of {runs} runs of the {options.profile} profile, on {machine}.\n")
 
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)

@@ -44,7 +44,7 @@ jobs:
 
       - name: Build the wheel
         run: |
-          flags=(--release --target "$TARGET" --out dist)
+          flags=(--profile dist --target "$TARGET" --out dist)
           # A static binary runs with either C library, so one wheel has both tags.
           if [[ $RUNNER_OS == Linux ]]; then flags+=(--compatibility manylinux_2_17 musllinux_1_2); fi
           maturin build "${flags[@]}"
@@ -62,7 +62,7 @@ jobs:
           binary=kcheck
           if [[ $RUNNER_OS == Windows ]]; then binary=kcheck.exe; fi
           mkdir -p "$name/completions"
-          cp "target/$TARGET/release/$binary" README.md LICENSE-* "$name"
+          cp "target/$TARGET/dist/$binary" README.md LICENSE-* "$name"
           kcheck man >"$name/kcheck.1"
           kcheck completions bash >"$name/completions/kcheck.bash"
           kcheck completions zsh >"$name/completions/_kcheck"
