@@ -158,7 +158,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         Command::Check { .. } => {
             let setup = setup()?;
             let top = setup.config.path(".");
-            check((setup.plan(setup.everything(&top)?, Some(&top))?, setup))
+            check((setup.plan(setup.all_jobs(&top)?, Some(&top))?, setup))
         }
         Command::Sync {
             take: None,
@@ -195,7 +195,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let setup = setup()?;
             let top = setup.config.path(".");
             let mut jobs = if paths.is_empty() {
-                setup.everything(&top)?
+                setup.all_jobs(&top)?
             } else {
                 vec![job_of(&setup, paths)?]
             };
@@ -258,7 +258,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             output
                 .spare_inputs(&setup)?
                 .write(render(&engine::list_units(
-                    &setup.everything(&setup.config.path("."))?,
+                    &setup.all_jobs(&setup.config.path("."))?,
                 )))
         }
         Command::Show { paths, .. } => {

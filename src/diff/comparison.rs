@@ -33,7 +33,7 @@ pub struct Pair<'a> {
     pub differences: Vec<Difference<'a>>,
     pub bindings: Vec<Binding<'a>>,
     /// Both sides are versions of one template.
-    pub is_edited_copy: bool,
+    pub is_same_template: bool,
     /// The two objects are alike, and nothing else says that they are one.
     pub is_doubtful: bool,
     /// Which new node stands for each old one. It is empty unless there is a base.

@@ -38,7 +38,7 @@ pub struct Binding<'a> {
     pub expression: &'a str,
     pub value: &'a str,
     /// The scalar that holds the expression.
-    pub ours: Node<'a>,
+    pub node: Node<'a>,
 }
 
 impl Difference<'_> {

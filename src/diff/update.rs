@@ -9,11 +9,11 @@ use crate::model::{Object, pattern};
 
 /// An old form of an object, and a new form that may be applied over it.
 pub struct Update<'a> {
-    pub before: &'a Object,
-    pub after: &'a Object,
+    pub old: &'a Object,
+    pub new: &'a Object,
     pub differences: &'a [Difference<'a>],
     /// Both are forms of two versions of one template.
-    pub is_edited_copy: bool,
+    pub is_same_template: bool,
     /// Nothing says that this new form is the one that replaces the old, and another differs less.
     pub is_avoidable: bool,
     /// `after` is itself the result, and does not merely stand for it.
@@ -33,10 +33,10 @@ impl<'a> Update<'a> {
             ours.kind() == upstream.kind() && !differences.iter().any(Difference::is_of_identity);
 
         Self {
-            before: ours,
-            after: upstream,
+            old: ours,
+            new: upstream,
             differences,
-            is_edited_copy: false,
+            is_same_template: false,
             is_avoidable: false,
             is_whole: false,
             is_in_place,
@@ -70,7 +70,7 @@ impl Pair<'_> {
 
     /// The update between two plain objects that have no difference in meaning, and yet are not
     /// the same.
-    pub fn rewrite(&self) -> Option<Update<'_>> {
+    pub fn respelling(&self) -> Option<Update<'_>> {
         let ([before], [after]) = (self.old, self.new) else {
             return None;
         };
@@ -100,10 +100,10 @@ impl Pair<'_> {
         differences: &'u [Difference<'u>],
     ) -> Update<'u> {
         Update {
-            before,
-            after,
+            old: before,
+            new: after,
             differences,
-            is_edited_copy: self.is_edited_copy,
+            is_same_template: self.is_same_template,
             is_avoidable: false,
             is_whole: true,
             is_in_place: may_be_one_object(before, after),

@@ -133,9 +133,9 @@ impl Builder for Tracer {
         Vec::new()
     }
 
-    fn lends(&self, value: &str) -> bool {
+    fn gives_to_secret(&self, value: &str) -> bool {
         match &self.file {
-            Some(file) => Redacted::new(file).lends(value),
+            Some(file) => Redacted::new(file).gives_to_secret(value),
             None => false,
         }
     }

@@ -74,7 +74,7 @@ fn files_to_read(kustomization: &Kustomization, view: &View) -> Result<Vec<PathB
 
     // kustomize refuses a folder with two kustomization files, so a second one is an input too.
     let second_kustomizations: Vec<PathBuf> = kustomization
-        .markers()
+        .kustomization_file_candidates()
         .filter(|marker| !files.contains(marker) && view.is_file(marker))
         .collect();
 

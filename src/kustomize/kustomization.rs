@@ -44,7 +44,7 @@ pub struct Kustomization {
 }
 
 /// Whether a file has one of the names of a kustomization file.
-pub fn is_named_as_one(path: &Path) -> bool {
+pub fn is_kustomization_file(path: &Path) -> bool {
     let Some(file_name) = path.file_name() else {
         return false;
     };
@@ -75,7 +75,7 @@ impl Kustomization {
     }
 
     /// Each path at which kustomize looks for a kustomization file, whether or not one is there.
-    pub fn markers(&self) -> impl Iterator<Item = PathBuf> {
+    pub fn kustomization_file_candidates(&self) -> impl Iterator<Item = PathBuf> {
         let folders = self.bases.iter().chain([&self.folder]);
         folders.flat_map(|folder| NAMES.iter().map(|name| folder.join(name)))
     }
@@ -88,7 +88,7 @@ impl Kustomization {
     /// Every path at which a change may change the output.
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         let mut paths: Vec<PathBuf> = self.paths().cloned().collect();
-        paths.extend(self.markers());
+        paths.extend(self.kustomization_file_candidates());
 
         for tree in &self.trees {
             paths.extend(view.reach(tree));

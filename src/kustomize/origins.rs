@@ -111,9 +111,9 @@ impl Builder for Origins {
         None
     }
 
-    fn lends(&self, value: &str) -> bool {
+    fn gives_to_secret(&self, value: &str) -> bool {
         let mut files = self.sources.texts();
-        files.any(|file| Redacted::new(file).lends(value))
+        files.any(|file| Redacted::new(file).gives_to_secret(value))
     }
 }
 

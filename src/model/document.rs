@@ -44,7 +44,7 @@ pub trait Builder: Send + Sync {
     /// The `apiVersion`, `group` and `version` by which patches and selectors name the object with this root.
     fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a Secret among its sources takes this value from an anchor or a variable.
-    fn lends(&self, value: &str) -> bool;
+    fn gives_to_secret(&self, value: &str) -> bool;
     fn is_in_crds_folder(&self) -> bool;
     /// Set when a chart's template wrote the output.
     fn chart(&self) -> Option<&dyn ChartTemplate>;

@@ -53,10 +53,11 @@ impl<'a> Node<'a> {
         !self.is_key()
             && (redact::holds_secret_manifest(text)
                 || match &self.document().provenance {
-                    Provenance::Built(builder) => builder.lends(text),
+                    Provenance::Built(builder) => builder.gives_to_secret(text),
                     written => {
                         let file = Redacted::new(written.file());
-                        file.hides_value_at(&written.place(self.span()).range()) || file.lends(text)
+                        file.hides_value_at(&written.place(self.span()).range())
+                            || file.gives_to_secret(text)
                     }
                 })
     }

@@ -31,7 +31,7 @@ pub struct Checked<'a> {
     /// Set when only the findings in these files are all there.
     pub focus: Option<&'a PathSet>,
     /// The rules that need one of these have found all that they can.
-    pub had: Vec<Needs>,
+    pub needs_met: Vec<Needs>,
 }
 
 /// What the user has said about one of upstream's changes that ours lacks.
@@ -55,7 +55,7 @@ impl<'a> Checked<'a> {
             upstream: None,
             pair: None,
             focus: None,
-            had: Vec::new(),
+            needs_met: Vec::new(),
         }
     }
 }
@@ -81,8 +81,8 @@ impl Policy {
             .map(|ledger| Review::new(ledger, self.has_every_pair));
         for mut job in jobs {
             for file in &job.ours.commented {
-                let is_whole = job.focus.is_none_or(|focus| focus.touch_name(&file.name));
-                suppressions.read(file, is_whole.then_some(&job.had));
+                let is_whole = job.focus.is_none_or(|focus| focus.touches_name(&file.name));
+                suppressions.read(file, is_whole.then_some(&job.needs_met));
             }
             for findings in [&mut job.outcome.findings, &mut job.regressions] {
                 suppressions.apply(findings);

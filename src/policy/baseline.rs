@@ -142,7 +142,7 @@ impl Baseline {
             let (key, file) = (self.key(finding), files::path_of(&finding.place.file.name));
             let has_moved = |(own, severity): &(Key, Severity)| {
                 let shares_build =
-                    |side: &&Loaded| side.builds_from_both([&self.folder.join(&own[0]), &file]);
+                    |side: &&Loaded| side.builds_from_both(&self.folder.join(&own[0]), &file);
                 own[1..] == key[1..]
                     && finding.object.is_some()
                     && *severity >= finding.severity

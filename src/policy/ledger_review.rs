@@ -145,7 +145,7 @@ impl<'a> Review<'a> {
     /// Notes the entries whose difference this comparison would have shown. One that names no pair may be for other paths
     /// altogether, so its object must be here. This comes after `mark`.
     pub fn note_compared(&mut self, job: &Checked<'_>) {
-        let is_whole = job.had.contains(&Needs::Ledger)
+        let is_whole = job.needs_met.contains(&Needs::Ledger)
             && job
                 .upstream
                 .iter()

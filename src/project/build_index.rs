@@ -180,7 +180,7 @@ fn kustomizations_among(
     files: &[PathBuf],
     chart_folders: &HashSet<PathBuf>,
 ) -> Vec<Kustomization> {
-    let mut folders = folders_with(view, files, kustomization::is_named_as_one);
+    let mut folders = folders_with(view, files, kustomization::is_kustomization_file);
     // A folder may have both a `kustomization.yaml` and a `kustomization.yml`.
     folders.dedup();
 

@@ -44,7 +44,7 @@ pub fn units(
         units: Vec::new(),
     };
 
-    let mut sources = tree::among(view, top, listing);
+    let mut sources = tree::sources_in_listing(view, top, listing);
     // The charts are noted now, since one that a cluster takes may have other environments as well.
     let charts = charts_among(&sources);
     if uses_gitops {

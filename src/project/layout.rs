@@ -149,14 +149,14 @@ pub(super) fn is_environment_values_file(chart_folder: &Path, file: &Path) -> bo
 
     let parts: Vec<&str> = stem.split(['/', '\\']).collect();
     let words: Vec<&str> = stem.split(['/', '\\', '-', '_', '.']).collect();
-    let is_named_as_one = match parts[..] {
+    let is_kustomization_file = match parts[..] {
         [_] => matches!(words[..], ["values", _, ..] | [_, .., "values"]),
         ["ci" | "values" | "env" | "envs" | "environments", _] => true,
         ["env" | "envs" | "environments", _, "values"] => true,
         _ => false,
     };
 
-    is_named_as_one && !words.iter().any(|word| NOT_INSTALLABLE.contains(word))
+    is_kustomization_file && !words.iter().any(|word| NOT_INSTALLABLE.contains(word))
 }
 
 /// Whether a file of a chart holds values for its tests, which install it in a cluster that is then thrown away.

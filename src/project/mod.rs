@@ -35,6 +35,6 @@ pub use layout::may_hold_manifests;
 pub use path_set::PathSet;
 pub use pre_commit::pre_commit_passes_names;
 pub use source::{Build, Placement, Source, marks_build};
-pub use tree::{among, named};
-pub use unaffected_commit::are_bystanders;
+pub use tree::{sources_at, sources_in_listing};
+pub use unaffected_commit::is_commit_unaffected;
 pub use unit::Unit;

@@ -42,7 +42,7 @@ impl PathSet {
 
     /// Whether an absolute path is in the set, or lies above or below one that is.
     /// The set of `/repo/apps` touches `/repo` and `/repo/apps/web.yaml`, but not `/repo/docs`.
-    pub fn touch(&self, path: &Path) -> bool {
+    pub fn touches(&self, path: &Path) -> bool {
         if self.folders_above.contains(path) {
             return true;
         }
@@ -51,7 +51,7 @@ impl PathSet {
     }
 
     /// Like `touch`, for a file's name as a report gives it.
-    pub fn touch_name(&self, name: &str) -> bool {
-        self.touch(&files::path_of(name))
+    pub fn touches_name(&self, name: &str) -> bool {
+        self.touches(&files::path_of(name))
     }
 }

@@ -33,7 +33,7 @@ pub enum Source {
 #[derive(Default)]
 pub struct Placement {
     /// That object's kind and name, for the list of units.
-    pub by: String,
+    pub deployer: String,
     /// The file that holds that object.
     pub file: PathBuf,
     /// The namespace for objects that name none.
@@ -60,23 +60,23 @@ impl Source {
     }
 
     /// The source itself, without the placement that Flux or Argo CD gives it.
-    pub fn bare(&self) -> &Self {
+    pub fn unplaced(&self) -> &Self {
         match self {
-            Self::Placed(source, _) => source.bare(),
+            Self::Placed(source, _) => source.unplaced(),
             _ => self,
         }
     }
 
     /// The folders of a kustomization's bases and components. Any other source has none.
     pub fn bases(&self) -> &[PathBuf] {
-        match self.bare() {
+        match self.unplaced() {
             Self::Build(Build::Kustomization(kustomization)) => &kustomization.bases,
             _ => &[],
         }
     }
 
     pub fn is_build(&self) -> bool {
-        matches!(self.bare(), Self::Build(_))
+        matches!(self.unplaced(), Self::Build(_))
     }
 
     /// The path of a file, or the folder of a build.
@@ -124,7 +124,9 @@ impl Source {
 
     /// Whether the source reads any of the changed paths.
     pub fn is_affected(&self, view: &View, changed: &PathSet) -> bool {
-        self.real_reads(view).iter().any(|path| changed.touch(path))
+        self.real_reads(view)
+            .iter()
+            .any(|path| changed.touches(path))
     }
 }
 
@@ -159,5 +161,5 @@ impl Build {
 
 /// Whether a file's name makes its folder a kustomization or a chart.
 pub fn marks_build(path: &Path) -> bool {
-    kustomization::is_named_as_one(path) || path.ends_with(CHART)
+    kustomization::is_kustomization_file(path) || path.ends_with(CHART)
 }

@@ -18,7 +18,7 @@ const UNUSED: &str = "its kustomization does not use it";
 const NOT_A_MANIFEST: &str = "not named as YAML, JSON or a template";
 
 /// The sources that a path on the command line or in the config file stands for. `-` is standard input.
-pub fn named(view: &View, path: &Path, excludes: Option<&Excludes>) -> Result<Vec<Source>> {
+pub fn sources_at(view: &View, path: &Path, excludes: Option<&Excludes>) -> Result<Vec<Source>> {
     if path.as_os_str() == "-" {
         return Ok(vec![Source::Stdin]);
     }
@@ -80,17 +80,17 @@ fn missing_from_chart(view: &View, folder: &Path) -> Vec<Source> {
     for gap in view.not_checked_out(folder) {
         listing.pass_over(gap);
     }
-    among(view, folder, listing)
+    sources_in_listing(view, folder, listing)
 }
 
 /// Every build below `top` that no other one uses, and the files outside them.
 pub fn in_tree(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec<Source>> {
     let listing = view.list(top, excludes)?;
-    Ok(among(view, top, listing))
+    Ok(sources_in_listing(view, top, listing))
 }
 
 /// Like `in_tree`, for a listing of `top` that is already made.
-pub fn among(view: &View, top: &Path, listing: Listing) -> Vec<Source> {
+pub fn sources_in_listing(view: &View, top: &Path, listing: Listing) -> Vec<Source> {
     let mut sources = Vec::new();
     for (path, reason) in &listing.passed_over {
         sources.push(Source::skipped(view, path, reason));

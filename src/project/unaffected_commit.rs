@@ -24,7 +24,7 @@ const MOST_FILES: usize = 200;
 
 /// Whether no unit reads any of the changed files, in the view of a commit (`new`) or in that of its parent (`old`).
 /// `false` only says that one may.
-pub fn are_bystanders([new, old]: [&View; 2], changed: &PathSet) -> bool {
+pub fn is_commit_unaffected(old: &View, new: &View, changed: &PathSet) -> bool {
     if changed.paths().count() > MOST_FILES {
         return false;
     }
@@ -82,7 +82,7 @@ fn is_mapping(view: &View, path: &Path) -> bool {
 fn is_any_link_changed(view: &View, changed: &PathSet) -> bool {
     view.tracked_links()
         .iter()
-        .any(|link| changed.touch(link) || changed.touch(&view.real(link)))
+        .any(|link| changed.touches(link) || changed.touches(&view.real(link)))
 }
 
 /// Whether a kustomization reads a changed file. Only those whose text hints at it are parsed.
@@ -135,5 +135,5 @@ fn reads_changed_file(view: &View, kustomization_file: &Path, changed: &PathSet)
     let files = kustomization.files.iter().map(|(path, _)| path);
     files
         .chain(&kustomization.trees)
-        .any(|path| changed.touch(&view.real(path)))
+        .any(|path| changed.touches(&view.real(path)))
 }

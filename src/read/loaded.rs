@@ -157,7 +157,7 @@ impl Loaded {
     }
 
     /// Whether one of the builds reads both of these files.
-    pub fn builds_from_both(&self, [first, second]: [&Path; 2]) -> bool {
+    pub fn builds_from_both(&self, first: &Path, second: &Path) -> bool {
         let first = PathSet::from_iter([paths::absolute(first)]);
         let second = PathSet::from_iter([paths::absolute(second)]);
 
@@ -168,7 +168,7 @@ impl Loaded {
 
     /// The values files that the user gave count as read by every build.
     fn build_reads(&self, view: &View, build: &Source, paths: &PathSet) -> bool {
-        build.is_affected(view, paths) || self.values_files.iter().any(|file| paths.touch(file))
+        build.is_affected(view, paths) || self.values_files.iter().any(|file| paths.touches(file))
     }
 }
 

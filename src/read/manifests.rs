@@ -40,7 +40,7 @@ impl Manifests {
     }
 
     /// The manifests at another path, with the same view and settings.
-    pub fn beside(&self, path: &str) -> Self {
+    pub fn at_path(&self, path: &str) -> Self {
         Self::new(&self.view, vec![path.to_owned()], self.settings.clone())
     }
 
@@ -56,7 +56,7 @@ impl Manifests {
             let Some((view, path)) = self.locate(named)? else {
                 continue;
             };
-            let mut sources = project::named(&view, &path, self.settings.excludes.as_ref())?;
+            let mut sources = project::sources_at(&view, &path, self.settings.excludes.as_ref())?;
 
             // Paths may overlap, and a file that is read twice would define each of its objects twice.
             if self.paths.len() > 1 {
@@ -103,7 +103,7 @@ impl Manifests {
 
     /// Whether loading reads any of the changed paths.
     pub fn is_affected(&self, changed: &PathSet) -> bool {
-        self.paths_read().iter().any(|path| changed.touch(path))
+        self.paths_read().iter().any(|path| changed.touches(path))
     }
 
     /// Whether any file that loading reads holds one of these words. If the files cannot be listed, one may.

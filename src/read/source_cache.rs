@@ -43,7 +43,7 @@ impl SourceCache {
     pub fn forget(&mut self, edited: &PathSet) {
         for group in &mut self.groups {
             for (contents, reads) in group.contents.iter_mut().zip(&group.reads) {
-                if contents.is_some() && reads.iter().any(|path| edited.touch(path)) {
+                if contents.is_some() && reads.iter().any(|path| edited.touches(path)) {
                     *contents = None;
                 }
             }

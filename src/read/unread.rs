@@ -69,7 +69,7 @@ impl Loaded {
     /// nothing new. This is for a side of a comparison, where an object that is not read passes for one that is gone.
     pub fn list_unread(&mut self) {
         for (view, source) in &self.builds {
-            if let Source::Build(Build::Chart(release)) = source.bare() {
+            if let Source::Build(Build::Chart(release)) = source.unplaced() {
                 let empty_files = empty_chart_files(view, &release.chart.folder);
                 self.unreadable.extend(empty_files);
             }

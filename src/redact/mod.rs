@@ -105,7 +105,7 @@ impl<'a> Redacted<'a> {
     }
 
     /// Whether a Secret shares this value through an anchor, or takes it from a template's variable.
-    pub fn lends(self, value: &str) -> bool {
+    pub fn gives_to_secret(self, value: &str) -> bool {
         let gives = |line: &str| {
             let entries = line.split(['{', '}', '[', ']', ',']).chain([line]);
             let mut scalars = entries.map(|entry| lines::Line::new(entry, 0).scalar());

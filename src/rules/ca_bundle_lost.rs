@@ -12,8 +12,8 @@ rule!(pub CA_BUNDLE_LOST = "ca-bundle-lost", Error, needs: Needs::Before, supers
 check!(Change, check);
 
 fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let earlier = update.before.webhook_clients();
-    for client in update.after.webhook_clients() {
+    let earlier = update.old.webhook_clients();
+    for client in update.new.webhook_clients() {
         let namesake = |other: &&WebhookClient<'_>| pattern::may_equal(other.name, client.name);
         let Some(was) = earlier
             .iter()
@@ -31,7 +31,7 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
             CaBundle::Placeholder(_) if variable::is_in(was.text()) => was.text().into(),
             _ => continue,
         };
-        let path = update.after.path_of(now);
+        let path = update.new.path_of(now);
         let is_different = update
             .differences
             .iter()
@@ -50,7 +50,7 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
                     now,
                     format!("caBundle was {held}, and is now gone"),
                 );
-                if let Some(why) = excuse(update.after, client, inputs) {
+                if let Some(why) = excuse(update.new, client, inputs) {
                     finding.downgrade(why);
                 }
                 finding

@@ -12,8 +12,8 @@ check!(Change, check_storage);
 check!(Change, check_scope);
 
 fn both<'a>(update: &Update<'a>) -> Option<(Crd<'a>, Crd<'a>)> {
-    Crd::of(update.before)
-        .zip(Crd::of(update.after))
+    Crd::of(update.old)
+        .zip(Crd::of(update.new))
         .filter(|_| update.is_in_place())
 }
 
@@ -35,10 +35,10 @@ fn check_removed(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_
                 let role = if is_stored { "storage" } else { "served" };
                 let finding = findings.report(
                     CRD_VERSION_REMOVED,
-                    update.after.at("spec.versions"),
+                    update.new.at("spec.versions"),
                     format!("the {role} version {name} was removed"),
                 );
-                finding.causes.push(update.before.path_of(was.node));
+                finding.causes.push(update.old.path_of(was.node));
                 finding.help(if is_stored {
                     "the server refuses this while status.storedVersions lists it: keep it until its objects are migrated"
                 } else {
@@ -81,10 +81,7 @@ fn check_storage(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_
 }
 
 fn check_scope(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let (was, now) = (
-        update.before.at("spec.scope"),
-        update.after.at("spec.scope"),
-    );
+    let (was, now) = (update.old.at("spec.scope"), update.new.at("spec.scope"));
     if let (Some(_), Some(old), Some(new)) = (
         both(update),
         was.str_or("Namespaced"),

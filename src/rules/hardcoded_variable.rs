@@ -14,7 +14,7 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         .differences
         .iter()
         .filter(|difference| difference.change == Change::Changed);
-    for difference in changed.filter(|_| update.is_edited_copy) {
+    for difference in changed.filter(|_| update.is_same_template) {
         let (was, now) = (difference.old, difference.new);
         let (mut lost, kept) = (
             pattern::expressions(was.text()),

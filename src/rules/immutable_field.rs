@@ -117,10 +117,10 @@ const FIELDS: &[(&[&str], &[&str])] = &[
 ];
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    if update.after.api.is_none() || !update.is_in_place() {
+    if update.new.api.is_none() || !update.is_in_place() {
         return;
     }
-    let kind = update.after.kind();
+    let kind = update.new.kind();
     for field in FIELDS
         .iter()
         .filter(|(kinds, _)| kinds.contains(&kind))
@@ -143,7 +143,7 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         let Some(first) = refused.first() else {
             continue;
         };
-        let why = if is_frozen(update.before) && *field != "type" {
+        let why = if is_frozen(update.old) && *field != "type" {
             " once immutable is true"
         } else {
             ""
@@ -162,7 +162,7 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         finding.help(format!(
             "the server refuses the update: keep the old value, or delete and recreate the {kind}"
         ));
-        if is_recreated(update.after) {
+        if is_recreated(update.new) {
             finding.downgrade("unless its hook deletes it first");
         } else if !is_certain {
             finding.downgrade(variable::UNLESS_REPLACED);
@@ -173,14 +173,13 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
 /// What the server takes for a change of a field though it means the same: JSON or YAML in a string laid out anew, and
 /// a Job's `completions` that only a default sets.
 fn changes_that_are_no_drift<'a>(update: &Update<'a>, field: &'a str) -> Vec<Difference<'a>> {
-    let (was, now) = (update.before.at(field), update.after.at(field));
+    let (was, now) = (update.old.at(field), update.new.at(field));
     if !update.is_whole || update.differences.iter().any(|it| it.path.is_under(field)) {
         return Vec::new();
     }
     let mut changed = Vec::new();
     if field == "spec.completions" {
-        let [had_queue, has_queue] =
-            [update.before, update.after].map(|job| job.at("spec.parallelism"));
+        let [had_queue, has_queue] = [update.old, update.new].map(|job| job.at("spec.parallelism"));
         let gains_default = was.is_absent() && had_queue.is_known() && has_queue.is_absent();
         changed
             .extend((gains_default && (now.is_absent() || now.is_known())).then_some((was, now)));
@@ -188,7 +187,7 @@ fn changes_that_are_no_drift<'a>(update: &Update<'a>, field: &'a str) -> Vec<Dif
         relaid_texts(was, now, &mut changed);
     }
     let difference = |(upstream, ours)| {
-        let path = update.after.path_of(ours);
+        let path = update.new.path_of(ours);
         Difference {
             change: Change::Changed,
             path,
@@ -306,7 +305,11 @@ fn is_recreated(object: &Object) -> bool {
 }
 
 fn is_allowed(update: &Update<'_>, field: &str, difference: &Difference<'_>) -> bool {
-    let Update { before, after, .. } = update;
+    let Update {
+        old: before,
+        new: after,
+        ..
+    } = update;
     let is_under = |keys: &[&str]| keys.iter().any(|keys| difference.path.is_under(keys));
     let has_type = |name| [before, after].map(|service| service.at("spec.type").is(name));
     match (after.kind(), field) {

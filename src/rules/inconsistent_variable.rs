@@ -21,7 +21,7 @@ fn check(comparison: &Comparison<'_>) -> Vec<Finding> {
         for binding in pair
             .bindings
             .iter()
-            .filter(|binding| binding.ours.located().is_some_and(|at| !at.repeated))
+            .filter(|binding| binding.node.located().is_some_and(|at| !at.repeated))
         {
             let values = by_variable.entry(binding.expression).or_default();
             values
@@ -46,12 +46,12 @@ fn check(comparison: &Comparison<'_>) -> Vec<Finding> {
                 count(usual_uses.len(), "other place"),
             );
             let mut findings = Findings::new(uses[0].0);
-            let note = findings.add(INCONSISTENT_VARIABLE, uses[0].1.ours, message);
+            let note = findings.add(INCONSISTENT_VARIABLE, uses[0].1.node, message);
             note.help(
                 "no one value makes both match upstream: check that this is the right variable",
             );
             for (_, binding) in &uses[1..] {
-                note.related(binding.ours.place(), "and here");
+                note.related(binding.node.place(), "and here");
             }
             notes.extend(findings.found);
         }

@@ -111,13 +111,13 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     // Each finding, and the variants of ours that it is an error in if only a branch brings it about.
     let mut merged: Vec<(Finding, Option<u32>)> = Vec::new();
     let mut positions = foldhash::HashMap::default();
-    for update in pair.updates().into_iter().chain(pair.rewrite()) {
+    for update in pair.updates().into_iter().chain(pair.respelling()) {
         for finding in check_update(&update, inputs) {
             let is_error = finding.severity == Severity::Error;
             let branches =
                 update
                     .is_avoidable
-                    .then_some(if is_error { update.after.variants } else { 0 });
+                    .then_some(if is_error { update.new.variants } else { 0 });
             let key = (finding.rule, finding.place.span, finding.message.clone());
             let position = *positions.entry(key).or_insert(merged.len());
             let Some((first, seen)) = merged.get_mut(position) else {
@@ -156,7 +156,7 @@ pub fn check_change(pair: &Pair<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
 }
 
 fn check_update(update: &Update<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
-    let mut findings = Findings::new(update.after);
+    let mut findings = Findings::new(update.new);
     for check in inventory::iter::<RuleCheck> {
         match check {
             RuleCheck::Change(check) if !update.differences.is_empty() => {

@@ -10,13 +10,9 @@ check!(Write, check);
 fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     // Between versions, the old value is whatever the conversion makes of it.
     let is_comparable =
-        update.is_in_place() && update.before.identity.version() == update.after.identity.version();
-    if let Some(schema) = inputs
-        .crds
-        .schema_of(update.after)
-        .filter(|_| is_comparable)
-    {
-        cel::check_transition(update.before, update.after, schema, findings);
+        update.is_in_place() && update.old.identity.version() == update.new.identity.version();
+    if let Some(schema) = inputs.crds.schema_of(update.new).filter(|_| is_comparable) {
+        cel::check_transition(update.old, update.new, schema, findings);
     }
 }
 

@@ -19,7 +19,7 @@ pub fn holds_with_a_base(finding: &Finding) -> bool {
 }
 
 /// What taking the changes that ours has missed would do to a cluster that runs ours.
-pub fn check_due(three_way: &ThreeWay<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
+pub fn check_missed(three_way: &ThreeWay<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let mut missed_by_form: HashMap<_, Vec<&UnmergedField<'_>>> = HashMap::default();
     for field in &three_way.fields {
         if field.state == MergeState::Missed && !field.pair.is_doubtful {
@@ -42,10 +42,10 @@ pub fn check_due(three_way: &ThreeWay<'_>, inputs: &Inputs<'_>) -> Vec<Finding> 
 /// Judges the update of one form of our object by the fields that it has missed. There is at least
 /// one.
 fn check_form(missed: &[&UnmergedField<'_>], inputs: &Inputs<'_>) -> Vec<Finding> {
-    let (upstream, ours) = missed[0].pair.forms_of(Some(&missed[0].difference));
+    let (upstream, ours) = missed[0].pair.forms_of(Some(&missed[0].upstream_to_ours));
     let ours_to_upstream: Vec<Difference<'_>> = missed
         .iter()
-        .map(|field| field.difference.reversed())
+        .map(|field| field.upstream_to_ours.reversed())
         .collect();
     let update = Update::towards(ours, upstream, &ours_to_upstream);
 

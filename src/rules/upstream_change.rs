@@ -81,7 +81,7 @@ pub fn of_field(field: &UnmergedField<'_>) -> Finding {
         format!("upstream {change}, and {}", describe_ours(field))
     };
 
-    let path = &field.difference.path;
+    let path = &field.upstream_to_ours.path;
     let mut finding = new_finding(rule, field.our_object(), field.our_node(), path, message);
     finding.related(field.upstream_node().place(), "upstream now");
     finding.related(field.base_node().place(), "upstream before");
@@ -101,13 +101,13 @@ pub fn of_field(field: &UnmergedField<'_>) -> Finding {
 
 fn is_conflict_over_secret_value(field: &UnmergedField<'_>) -> bool {
     field.state == MergeState::Conflict
-        && field.difference.change == Change::Changed
+        && field.upstream_to_ours.change == Change::Changed
         && field.our_node().is_secret()
 }
 
 /// What upstream did, as the words after "upstream": `changed replicas from 1 to 2`.
 fn describe_change(field: &UnmergedField<'_>) -> String {
-    let base_to_upstream = &field.change;
+    let base_to_upstream = &field.base_to_upstream;
     if base_to_upstream.is_in_template()
         && let Some([base_tag, upstream_tag]) = &base_to_upstream.shown
     {
@@ -124,7 +124,7 @@ fn describe_change(field: &UnmergedField<'_>) -> String {
 
 /// For an object that both sides added, it names what ours lacks of upstream's.
 fn describe_added_object(field: &UnmergedField<'_>) -> String {
-    let upstream_to_ours = &field.difference;
+    let upstream_to_ours = &field.upstream_to_ours;
     if !upstream_to_ours.grants.is_empty()
         && let Some([upstream_grants, _]) = &upstream_to_ours.shown
     {
@@ -142,17 +142,17 @@ fn describe_added_object(field: &UnmergedField<'_>) -> String {
 }
 
 fn describe_addition(field: &UnmergedField<'_>) -> String {
-    if let Some([_, upstream_grants]) = &field.change.shown {
+    if let Some([_, upstream_grants]) = &field.base_to_upstream.shown {
         return format!("added the grant of {}", show_grants(upstream_grants));
     }
 
-    let path = field.difference.path.short();
+    let path = field.upstream_to_ours.path.short();
     format!("added {path}: {}", show(field.upstream_node()))
 }
 
 fn describe_new_value(field: &UnmergedField<'_>) -> String {
-    let base_to_upstream = &field.change;
-    let upstream_to_ours = &field.difference;
+    let base_to_upstream = &field.base_to_upstream;
+    let upstream_to_ours = &field.upstream_to_ours;
     if has_several_lines(field) {
         return format!("changed the text of {}", upstream_to_ours.path.short());
     }
@@ -171,7 +171,7 @@ fn describe_new_value(field: &UnmergedField<'_>) -> String {
 }
 
 fn describe_removal(field: &UnmergedField<'_>) -> String {
-    let base_to_upstream = &field.change;
+    let base_to_upstream = &field.base_to_upstream;
     if let Some([base_grants, _]) = &base_to_upstream.shown {
         return format!("removed the grant of {}", show_grants(base_grants));
     }
@@ -192,7 +192,7 @@ fn describe_ours(field: &UnmergedField<'_>) -> String {
     let clause = match field.state {
         MergeState::Missed => "ours has not followed",
         MergeState::Expression => "ours has a template expression there",
-        MergeState::Conflict if field.change.is_in_template() => "ours differs",
+        MergeState::Conflict if field.base_to_upstream.is_in_template() => "ours differs",
         MergeState::Conflict if !ours.is_written() => "ours has dropped it",
         MergeState::Conflict if has_several_lines(field) => "ours changed the same part",
         MergeState::Conflict => return format!("ours has {}", show(ours)),

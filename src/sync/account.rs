@@ -96,8 +96,8 @@ fn entry_if_merged(
 
     AccountEntry {
         object: Arc::clone(&change.object.identity),
-        path: change.difference.path.clone(),
-        change: change.difference.change,
+        path: change.base_to_upstream.path.clone(),
+        change: change.base_to_upstream.change,
         place,
         outcome,
         tasks: Vec::new(),
@@ -136,7 +136,7 @@ fn finding_for(unmerged: Unmerged<'_>, decision: Decision, scope: &Scope<'_>) ->
 
     let mut help = format!("make this change by hand: kcheck did not, because {why}");
     if let Unmerged::RemovedObject(_) = unmerged
-        && let Some(unread_file) = scope.unread
+        && let Some(unread_file) = scope.unread_file
     {
         help += &format!(" ({unread_file})");
     }
@@ -164,8 +164,8 @@ fn task_text(unmerged: Unmerged<'_>, scope: &Scope<'_>) -> Option<String> {
 
 /// Upstream's side of a field: a template's tag, RBAC rules, the changed lines of a long text, or else the entry itself.
 fn field_text(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Option<String> {
-    if let Some([upstream_tag, _]) = &field.difference.shown
-        && field.difference.is_in_template()
+    if let Some([upstream_tag, _]) = &field.upstream_to_ours.shown
+        && field.upstream_to_ours.is_in_template()
     {
         return Some(format!("{}\n", upstream_tag.as_str()?));
     }
@@ -175,13 +175,13 @@ fn field_text(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Option<String> {
         return Some(to_yaml(&rules.into()));
     }
 
-    let upstream = field.difference.old;
+    let upstream = field.upstream_to_ours.old;
     let value = scope.mapped(upstream, upstream.to_json());
     if let Value::String(text) = &value
         && field.is_text()
         && text.contains('\n')
     {
-        let base = field.change.old.to_json();
+        let base = field.base_to_upstream.old.to_json();
         return Some(changed_lines(base.as_str().unwrap_or_default(), text));
     }
 

@@ -40,7 +40,7 @@ impl<'a> EditSite<'a> {
         let Unmerged::Field(field) = unmerged else {
             return vec![Self::InPlace];
         };
-        let difference = &field.difference;
+        let difference = &field.upstream_to_ours;
         let is_expression = field.state == MergeState::Expression;
         let is_plain_field = !difference.is_in_template() && difference.grants.is_empty();
 
@@ -71,7 +71,7 @@ impl<'a> EditSite<'a> {
 
         if field.state != MergeState::Expression {
             sites.push(Self::InPlace);
-        } else if field.change.change == Change::Added {
+        } else if field.base_to_upstream.change == Change::Added {
             // A variable follows upstream only from what the base had. A field that upstream adds says nothing about it.
             return sites;
         }
@@ -121,7 +121,7 @@ impl<'a> EditSite<'a> {
 
         match self {
             Self::Values(assignments) => shared_key_of_values(assignments),
-            Self::InPlace => shared_key_in_place(&field.difference),
+            Self::InPlace => shared_key_in_place(&field.upstream_to_ours),
             Self::AfterInclude(_) | Self::NewValue { .. } => None,
         }
     }

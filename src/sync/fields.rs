@@ -48,9 +48,9 @@ impl<'a> FieldEdits<'a> {
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
         let Sides { upstream, ours, .. } = Sides::of(field);
-        let is_only_ours = field.difference.change == Change::Added;
+        let is_only_ours = field.upstream_to_ours.change == Change::Added;
 
-        if field.difference.is_in_template() {
+        if field.upstream_to_ours.is_in_template() {
             return Err(Refusal("it is in the template's own statements"));
         }
         scope.require_editable(ours)?;
@@ -62,13 +62,13 @@ impl<'a> FieldEdits<'a> {
             return grants::grant(field, &mut self.rule_growth, editor);
         }
 
-        if !upstream.is_fully_known() && !field.pair.is_edited_copy && upstream.exists() {
+        if !upstream.is_fully_known() && !field.pair.is_same_template && upstream.exists() {
             return Err(Refusal("upstream's value is a template expression"));
         }
         grants::require_unedited_rule(field)?;
 
         // The difference leads from upstream to ours, so the edit is its reverse.
-        match field.difference.change {
+        match field.upstream_to_ours.change {
             Change::Added => removal::remove_entry_or_its_fields(ours, editor),
             Change::Changed => replace(field, winner, scope, editor),
             Change::Removed => self.add(field, scope, editor),
@@ -121,7 +121,7 @@ impl<'a> FieldEdits<'a> {
 
 /// The field or item of upstream's that ours lacks, as a mapping or list of one.
 pub fn missing_entry(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
-    let upstream = field.difference.old;
+    let upstream = field.upstream_to_ours.old;
     let value = webhooks::missing_value(field, scope)?;
 
     if upstream.key().is_some() {
@@ -166,7 +166,7 @@ fn replace<'a>(
 ) -> Result<(), Refusal> {
     let Sides { upstream, ours, .. } = Sides::of(field);
 
-    if field.difference.is_reordering() {
+    if field.upstream_to_ours.is_reordering() {
         return reorder(upstream, ours, editor);
     }
     if line_merge::needs_merging(field) {

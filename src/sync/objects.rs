@@ -91,7 +91,7 @@ pub fn remove<'a>(
 ) -> Result<(), Refusal> {
     let ours = &family[0];
 
-    if scope.unread.is_some() {
+    if scope.unread_file.is_some() {
         return Err(Refusal(
             "it may be in a file of upstream's that could not be read",
         ));

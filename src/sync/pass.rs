@@ -35,7 +35,7 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// The changes that this pass would make if it could: those that are refused, and those that wait.
-    pub fn refused(&self) -> impl Iterator<Item = Unmerged<'a>> {
+    pub fn not_edited(&self) -> impl Iterator<Item = Unmerged<'a>> {
         self.decisions
             .iter()
             .filter(|(_, decision)| matches!(decision, Decision::Refuse(_) | Decision::Wait))

@@ -13,7 +13,7 @@ pub fn would_be_copied(field: &UnmergedField<'_>, site: &EditSite<'_>) -> bool {
     let Sides { base, upstream, .. } = Sides::of(field);
 
     // Removing what only ours has, and moving items, write nothing of upstream's.
-    if field.difference.change == Change::Added || field.difference.is_reordering() {
+    if field.upstream_to_ours.change == Change::Added || field.upstream_to_ours.is_reordering() {
         return false;
     }
     if upstream.descendants().any(|node| node.private().is_some()) {

@@ -72,7 +72,7 @@ impl Progress {
     }
 
     /// Records a pass that has been proven. `open` has the numbers of upstream's changes that ours still lacks after it.
-    pub fn keep(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {
+    pub fn record_proven(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {
         // One edit may carry in other changes too, so every change that is no longer open counts as taken.
         for (unmerged, _) in &pass.decisions {
             if unmerged.state() == MergeState::Expression {

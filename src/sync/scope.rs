@@ -42,7 +42,7 @@ pub struct Scope<'a> {
     /// The side that `--take` chose, and the conflicts that it applies to.
     pub take: Option<(Winner, Selection<'a>)>,
     /// A file of upstream's that may hold objects which were not read.
-    pub unread: Option<&'a str>,
+    pub unread_file: Option<&'a str>,
 }
 
 impl Scope<'_> {

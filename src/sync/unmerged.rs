@@ -67,7 +67,7 @@ impl<'a> Unmerged<'a> {
     /// Whether it is a new order for the items of a list.
     pub fn is_reordering(self) -> bool {
         match self {
-            Self::Field(field) => field.difference.is_reordering(),
+            Self::Field(field) => field.upstream_to_ours.is_reordering(),
             Self::NewObject(_) | Self::RemovedObject(_) => false,
         }
     }
@@ -84,7 +84,7 @@ impl<'a> Unmerged<'a> {
     /// The path of the field. It is empty for a whole object.
     pub fn path(self) -> Path {
         match self {
-            Self::Field(field) => field.difference.path.clone(),
+            Self::Field(field) => field.upstream_to_ours.path.clone(),
             Self::NewObject(_) | Self::RemovedObject(_) => Path::default(),
         }
     }
@@ -92,7 +92,7 @@ impl<'a> Unmerged<'a> {
     /// How ours differs from upstream. This is the reverse of the edit: what ours has yet to add is `Removed`.
     pub fn change(self) -> Change {
         match self {
-            Self::Field(field) => field.difference.change,
+            Self::Field(field) => field.upstream_to_ours.change,
             Self::NewObject(_) => Change::Removed,
             Self::RemovedObject(_) => Change::Added,
         }
@@ -111,7 +111,7 @@ impl<'a> Unmerged<'a> {
     pub fn drift(self) -> Drift {
         match self {
             Self::Field(field) => {
-                let difference = field.whole.unwrap_or(&field.difference);
+                let difference = field.whole.unwrap_or(&field.upstream_to_ours);
                 difference.to_drift(self.object())
             }
             Self::NewObject(_) | Self::RemovedObject(_) => {
@@ -132,9 +132,9 @@ pub(super) struct Sides<'a> {
 impl<'a> Sides<'a> {
     pub fn of(field: &UnmergedField<'a>) -> Self {
         Self {
-            base: field.change.old,
-            upstream: field.difference.old,
-            ours: field.difference.new,
+            base: field.base_to_upstream.old,
+            upstream: field.upstream_to_ours.old,
+            ours: field.upstream_to_ours.new,
         }
     }
 }

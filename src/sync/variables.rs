@@ -31,7 +31,7 @@ fn namespace_expressions(comparison: &Comparison<'_>) -> BTreeMap<String, String
 
     for binding in comparison.pairs.iter().flat_map(|pair| &pair.bindings) {
         // An expression in a loop means nothing outside it.
-        let location = binding.ours.located();
+        let location = binding.node.located();
         if location.is_none_or(|location| location.repeated) {
             continue;
         }
@@ -40,7 +40,7 @@ fn namespace_expressions(comparison: &Comparison<'_>) -> BTreeMap<String, String
         values.insert(binding.value);
 
         let is_whole_namespace =
-            binding.ours.name() == "namespace" && pattern::literal_length(binding.ours.text()) == 0;
+            binding.node.name() == "namespace" && pattern::literal_length(binding.node.text()) == 0;
         if is_whole_namespace {
             let expressions = expressions_by_namespace.entry(binding.value).or_default();
             expressions.insert(binding.expression);

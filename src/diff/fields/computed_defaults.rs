@@ -193,8 +193,7 @@ fn follows_latest(image: &str) -> bool {
     let image = ImageRef::parse(image);
 
     match image.tag {
-        // All that follows the first colon counts as the tag, so `web:a:latest` has another.
-        Some(tag) => tag == "latest" && !image.base_name().contains(':'),
+        Some(tag) => tag == "latest",
         None => image.digest.is_none_or(str::is_empty),
     }
 }

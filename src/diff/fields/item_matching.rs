@@ -146,7 +146,7 @@ impl<'a> Walk<'a, '_> {
     /// Whether two items may be matched at all. An item that upstream has just added is not what
     /// our older expression was written for.
     pub(super) fn may_match(&self, old: Node<'a>, new: Node<'a>) -> bool {
-        self.is_edited_copy || !is_vague(new) || !self.is_added_upstream(old)
+        self.is_same_template || !is_vague(new) || !self.is_added_upstream(old)
     }
 
     /// Matches a run of old items with the run of new ones that took its place.
@@ -174,7 +174,7 @@ impl<'a> Walk<'a, '_> {
         let Some(lineage) = &self.context.lineage else {
             return;
         };
-        if self.is_edited_copy {
+        if self.is_same_template {
             return;
         }
 
@@ -308,7 +308,7 @@ impl<'a> Walk<'a, '_> {
 
     /// Whether an edit of a template may have replaced this item's expression with a value.
     fn is_filled_in(&self, old: Node<'a>, new: Node<'a>) -> bool {
-        self.is_edited_copy && old.is_unknown() && pattern::may_equal(old.text(), new.text())
+        self.is_same_template && old.is_unknown() && pattern::may_equal(old.text(), new.text())
     }
 }
 

@@ -134,11 +134,11 @@ impl<'a> Walk<'a, '_> {
     /// Reports an old item that has no match, unless a template explains that.
     fn report_removed_item(&mut self, lists: &Lists<'a>, old_index: usize, new_loops: &[Node<'a>]) {
         let item = lists.items.old[old_index];
-        if !self.is_edited_copy && may_write_nothing(item) {
+        if !self.is_same_template && may_write_nothing(item) {
             return;
         }
 
-        let may_be_supplied = !self.is_edited_copy && self.new_may_supply(lists, item, new_loops);
+        let may_be_supplied = !self.is_same_template && self.new_may_supply(lists, item, new_loops);
         let lacking = lists.new.lacking("");
         self.below(lists.old_step(old_index), |walk| {
             if may_be_supplied {
@@ -162,7 +162,7 @@ impl<'a> Walk<'a, '_> {
             if is_matched[new_index] {
                 continue;
             }
-            if !self.is_edited_copy
+            if !self.is_same_template
                 && (may_write_nothing(item) || self.old_may_supply(lists, item, &old_loops))
             {
                 continue;

@@ -37,7 +37,8 @@ impl<'a> Walk<'a, '_> {
 
         // Rules that only look alike must not be edited as one. So with a base, the new rules are
         // read as grants even if they hold template expressions.
-        let allows_holes = self.context.lineage.is_some() && !self.is_edited_copy && new.is_list();
+        let allows_holes =
+            self.context.lineage.is_some() && !self.is_same_template && new.is_list();
         let can_read_new = allows_holes || new.is_fully_known();
         if !old.is_fully_known() || !can_read_new {
             return false;

@@ -60,7 +60,7 @@ impl<'a> Walk<'a, '_> {
             return false;
         }
 
-        if self.is_edited_copy
+        if self.is_same_template
             && let Some(agree) = expressions_agree(old, new)
         {
             return agree;
@@ -78,7 +78,7 @@ impl<'a> Walk<'a, '_> {
 
     /// Whether two scalars can be the same text, where at least one has a hole.
     fn texts_fit(&mut self, old: Node<'a>, new: Node<'a>) -> bool {
-        let may_equal = if self.is_edited_copy {
+        let may_equal = if self.is_same_template {
             pattern::may_stay
         } else {
             pattern::may_equal
@@ -122,7 +122,7 @@ impl<'a> Walk<'a, '_> {
             self.delta.bindings.push(Binding {
                 expression,
                 value,
-                ours: new,
+                node: new,
             });
         }
     }

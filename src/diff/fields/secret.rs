@@ -42,7 +42,7 @@ impl<'a> Walk<'a, '_> {
     /// Whether a template's variable gave way to a literal, which is a change even though the
     /// literal fits.
     fn lost_its_variable(&self, old: Node<'a>, new: Node<'a>) -> bool {
-        self.is_edited_copy && !new.is_unknown() && !pattern::expressions(old.text()).is_empty()
+        self.is_same_template && !new.is_unknown() && !pattern::expressions(old.text()).is_empty()
     }
 
     /// Reports a difference at the path of the new value, or of the old one if it was removed.

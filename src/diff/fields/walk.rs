@@ -33,7 +33,7 @@ pub fn compare_objects<'a>(old: &'a Object, new: &'a Object, context: &Context<'
         context,
         old,
         new,
-        is_edited_copy: is_edited_copy(old, new, context),
+        is_same_template: is_same_template(old, new, context),
         path: Vec::new(),
         delta: Delta::default(),
     };
@@ -46,7 +46,7 @@ pub fn compare_objects<'a>(old: &'a Object, new: &'a Object, context: &Context<'
 }
 
 /// Whether two objects come from two versions of one template.
-pub fn is_edited_copy<'a>(old: &'a Object, new: &'a Object, context: &Context<'a>) -> bool {
+pub fn is_same_template<'a>(old: &'a Object, new: &'a Object, context: &Context<'a>) -> bool {
     let Some(old_template) = old.document.provenance.template() else {
         return false;
     };
@@ -86,7 +86,7 @@ pub struct Walk<'a, 'c> {
     pub new: &'a Object,
     /// Both sides are the same template, so its expressions are content, and not only room for a
     /// value.
-    pub is_edited_copy: bool,
+    pub is_same_template: bool,
     /// The way from the root to the nodes that are being compared.
     pub path: Vec<Trail<'a>>,
     /// What has been found so far.
@@ -268,7 +268,7 @@ impl<'a> Walk<'a, '_> {
         // A hole may stand for the default, but nobody templates a caBundle in order to leave it
         // empty.
         let is_lost_expression =
-            old.is_unknown() && !old.is_splice() && (self.is_edited_copy || key == "caBundle");
+            old.is_unknown() && !old.is_splice() && (self.is_same_template || key == "caBundle");
 
         let field = LoneField {
             object: self.old,

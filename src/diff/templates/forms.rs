@@ -10,7 +10,7 @@ use super::correspondence::{Correspondence, Side};
 use crate::diff::address::address;
 use crate::diff::context::Context;
 use crate::diff::delta::Delta;
-use crate::diff::fields::walk::{compare_objects, is_edited_copy};
+use crate::diff::fields::walk::{compare_objects, is_same_template};
 use crate::model::{Family, Object, Step};
 
 /// Compares the forms of two objects. There is one delta if a side is a plain object, and
@@ -30,7 +30,7 @@ pub fn compare_forms<'a>(
 
     if let [only_new] = new
         && !is_templated(only_new)
-        && !is_edited_copy(&old[0], only_new, context)
+        && !is_same_template(&old[0], only_new, context)
     {
         let candidates: Vec<&Object> = old.iter().collect();
         return vec![unavoidable(only_new, Side::New, &candidates, context)];

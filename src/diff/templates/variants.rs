@@ -15,13 +15,13 @@ use crate::diff::context::Context;
 use crate::diff::counterparts::Counterparts;
 use crate::diff::delta::Delta;
 use crate::diff::difference::Difference;
-use crate::diff::fields::walk::{compare_objects, is_edited_copy};
+use crate::diff::fields::walk::{compare_objects, is_same_template};
 use crate::model::{Family, Path};
 
 /// Compares two objects that were found to be one.
 pub fn compare<'a>(old: Family<'a>, new: Family<'a>, context: &Context<'a>) -> Pair<'a> {
-    let is_edited_copy = is_edited_copy(&old[0], &new[0], context);
-    let correspondence = if is_edited_copy {
+    let is_same_template = is_same_template(&old[0], &new[0], context);
+    let correspondence = if is_same_template {
         Correspondence::new(old, new)
     } else {
         Correspondence::default()
@@ -42,7 +42,7 @@ pub fn compare<'a>(old: Family<'a>, new: Family<'a>, context: &Context<'a>) -> P
     }
 
     let mut merged = merge(deltas);
-    if is_edited_copy {
+    if is_same_template {
         let has_changed_fields = !merged.differences.is_empty();
         for change in template_changes(old, new, correspondence, has_changed_fields) {
             merged.differences.push(change.into_difference(old, new));
@@ -54,7 +54,7 @@ pub fn compare<'a>(old: Family<'a>, new: Family<'a>, context: &Context<'a>) -> P
         new,
         differences: merged.differences,
         bindings: merged.bindings,
-        is_edited_copy,
+        is_same_template,
         is_doubtful: false,
         counterparts,
         by_form,

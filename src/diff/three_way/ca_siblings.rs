@@ -26,12 +26,12 @@ pub fn match_webhooks<'a>(three_way: &mut ThreeWay<'a>, upstream_to_ours: &'a Co
     }
 
     for field in &mut three_way.fields {
-        let is_lacking_in_ours = field.difference.change == Change::Removed;
+        let is_lacking_in_ours = field.upstream_to_ours.change == Change::Removed;
         if !is_lacking_in_ours {
             continue;
         }
 
-        let (upstream_form, _) = field.pair.forms_of(Some(&field.difference));
+        let (upstream_form, _) = field.pair.forms_of(Some(&field.upstream_to_ours));
         for webhook in Webhook::all_in(upstream_form) {
             if webhook.is_within(field.upstream_node()) {
                 field.webhooks.push(NewWebhook::new(webhook, &our_webhooks));
@@ -70,14 +70,14 @@ fn our_webhooks_in<'a>(
 
     for ours in our_object.iter().flat_map(Webhook::all_in) {
         let upstream = upstream_object.and_then(|object| ours.namesake_in(object));
-        let own_fields = CaField::all()
+        let our_choices = CaField::all()
             .filter(|field| is_our_choice(three_way, *field, ours, upstream))
             .collect();
 
         webhooks.push(Sibling {
             ours,
             upstream,
-            own_fields,
+            our_choices,
         });
     }
     webhooks
@@ -116,11 +116,11 @@ fn is_still_to_follow(three_way: &ThreeWay<'_>, object: &Object, node: Node<'_>)
     let path = object.path_of(node);
     for field in &three_way.fields {
         let is_upstreams_doing =
-            field.state == MergeState::Missed || field.change.change == Change::Added;
+            field.state == MergeState::Missed || field.base_to_upstream.change == Change::Added;
 
         if is_upstreams_doing
             && field.our_object().identity == object.identity
-            && field.difference.path.overlaps(&path)
+            && field.upstream_to_ours.path.overlaps(&path)
         {
             return true;
         }
@@ -131,12 +131,12 @@ fn is_still_to_follow(three_way: &ThreeWay<'_>, object: &Object, node: Node<'_>)
 /// Whether all that differs in a webhook that upstream added is a CA field, which ours has as a
 /// sibling does.
 fn is_as_siblings_have_it<'a>(field: &UnmergedField<'a>, our_webhooks: &[Sibling<'a>]) -> bool {
-    let base_to_upstream = &field.change;
+    let base_to_upstream = &field.base_to_upstream;
     if base_to_upstream.change != Change::Added {
         return false;
     }
 
-    let (upstream_form, our_form) = field.pair.forms_of(Some(&field.difference));
+    let (upstream_form, our_form) = field.pair.forms_of(Some(&field.upstream_to_ours));
     for upstream in Webhook::all_in(upstream_form) {
         if !upstream.is_within(base_to_upstream.new) {
             continue;
@@ -160,7 +160,7 @@ fn is_as_siblings_have_it<'a>(field: &UnmergedField<'a>, our_webhooks: &[Sibling
 /// Whether each of these fields is our choice in the sibling, and has the same value in `ours`.
 fn has_choices_of(ours: Webhook<'_>, sibling: &Sibling<'_>, fields: &[CaField]) -> bool {
     fields.iter().all(|field| {
-        sibling.own_fields.contains(field)
+        sibling.our_choices.contains(field)
             && sibling.ours.get(*field).text() == ours.get(*field).text()
     })
 }

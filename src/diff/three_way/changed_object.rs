@@ -83,7 +83,7 @@ pub fn classify<'a>(
         let nearest = || upstream_to_ours.counterparts.nearest(upstream, None);
 
         three_way.changes.push(UpstreamChange {
-            difference: change.clone(),
+            base_to_upstream: change.clone(),
             object: ours,
             at: status.our_node.or_else(nearest).unwrap_or(ours.root()),
             is_in_dropped: status.is_dropped_by_all_forms,
@@ -134,7 +134,7 @@ fn combine<'a>(
 /// Whether one form lacks a change only because of a branch that we wrote. A branch that never was
 /// like upstream is ours, and so is an `if` around what upstream added.
 fn is_our_choice(field: &UnmergedField<'_>, status: &ChangeStatus<'_>) -> bool {
-    let upstream_did = field.change.change;
+    let upstream_did = field.base_to_upstream.change;
 
     match field.state {
         MergeState::Conflict => status.is_taken_by_some_form || status.is_open_to_some_form,

@@ -15,7 +15,7 @@ impl UnmergedField<'_> {
             return our_path;
         };
 
-        let (_, our_form) = self.pair.forms_of(Some(&self.difference));
+        let (_, our_form) = self.pair.forms_of(Some(&self.upstream_to_ours));
         let written_path = our_form.path_of(self.our_node());
         if let Some(our_container) = written_path.0.into_iter().nth(position) {
             our_path.0[position] = our_container;

@@ -36,7 +36,7 @@ impl FieldKey {
     fn of(field: &UnmergedField<'_>) -> Self {
         Self {
             first_cause: field.causes[0],
-            path: field.difference.path.clone(),
+            path: field.upstream_to_ours.path.clone(),
         }
     }
 }
@@ -47,7 +47,7 @@ pub fn dismiss_stamp_conflicts(three_way: &mut ThreeWay<'_>) {
     for field in &three_way.fields {
         if field.state == MergeState::Conflict
             && !field.pair.is_doubtful
-            && let Some(key) = metadata_key(&field.difference.path)
+            && let Some(key) = metadata_key(&field.upstream_to_ours.path)
         {
             conflicts_by_key.entry(key).or_default().push(field);
         }
@@ -102,8 +102,8 @@ fn is_stamp(key: &str, conflicts: &[&UnmergedField<'_>]) -> bool {
 
 /// Whether upstream changed both fields from the same value to the same value.
 fn have_same_change(field: &UnmergedField<'_>, other: &UnmergedField<'_>) -> bool {
-    field.change.old.fingerprint() == other.change.old.fingerprint()
-        && field.change.new.fingerprint() == other.change.new.fingerprint()
+    field.base_to_upstream.old.fingerprint() == other.base_to_upstream.old.fingerprint()
+        && field.base_to_upstream.new.fingerprint() == other.base_to_upstream.new.fingerprint()
 }
 
 /// The conflicts over one stamp in which ours has dropped it, or has a value that another object of

@@ -117,7 +117,7 @@ fn compare_with_part<'a>(old: Family<'a>, found: Match<'a>, context: &Context<'a
         new: found.slot.holder,
         differences: delta.differences,
         bindings: delta.bindings,
-        is_edited_copy: false,
+        is_same_template: false,
         is_doubtful: found.is_doubtful,
         counterparts,
         by_form: Vec::new(),
@@ -138,7 +138,7 @@ fn walk_part<'a>(
         context,
         old: object,
         new: object,
-        is_edited_copy: false,
+        is_same_template: false,
         path: Vec::new(),
         delta: Delta::default(),
     };

@@ -36,7 +36,7 @@ pub fn classify_changed<'a>(
     );
 
     for field in &mut three_way.fields[first_field..] {
-        let steps = &mut field.difference.path.0;
+        let steps = &mut field.upstream_to_ours.path.0;
         steps.splice(..0, held.path.0.iter().cloned());
 
         field.whole = None;
@@ -46,7 +46,7 @@ pub fn classify_changed<'a>(
     // The holder has no place for the rest of the object, such as its labels.
     if let Some(held_field) = held.extent.field() {
         for change in &mut three_way.changes[first_change..] {
-            if !change.difference.path.is_under(held_field) {
+            if !change.base_to_upstream.path.is_under(held_field) {
                 change.is_in_dropped = true;
             }
         }
@@ -66,14 +66,14 @@ pub fn classify_removed<'a>(three_way: &mut ThreeWay<'a>, held: &'a Held<'a>, ca
     for upstream_to_ours in leftovers(held) {
         let base_to_upstream = Difference {
             path: upstream_to_ours.path.clone(),
-            ..three_way.changes[cause].difference.clone()
+            ..three_way.changes[cause].base_to_upstream.clone()
         };
 
         // Upstream has no object to pair with ours, so the base's stands in for it.
         let pair = &held.base_to_ours;
         let mut field =
             UnmergedField::new(state, pair, upstream_to_ours, base_to_upstream, vec![cause]);
-        field.grants = field.difference.grants.clone();
+        field.grants = field.upstream_to_ours.grants.clone();
         field.held = Some(held);
         three_way.fields.push(field);
     }

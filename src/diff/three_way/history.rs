@@ -1,7 +1,7 @@
 //! The entry to a three-way comparison. It compares the base with each side, and then has the
 //! changes classified.
 //!
-//! A caller takes four steps: [`History::of_upstream`], [`History::new`], a comparison of upstream
+//! A caller takes four steps: [`History::base_to_upstream`], [`History::new`], a comparison of upstream
 //! with ours under [`History::context`], and [`History::sort`] with that comparison.
 
 use super::held::{self, HeldObjects};
@@ -25,7 +25,7 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     /// Compares the base with upstream. Two objects that only look alike count as one removed and
     /// one added.
-    pub fn of_upstream(
+    pub fn base_to_upstream(
         base: &'a Bundle,
         upstream: &'a Bundle,
         context: &Context<'a>,
@@ -78,7 +78,7 @@ impl<'a> History<'a> {
     }
 
     /// Sorts upstream's changes by what has become of each in ours.
-    pub fn sort(&'a self, upstream_to_ours: &'a Comparison<'a>) -> ThreeWay<'a> {
+    pub fn three_way(&'a self, upstream_to_ours: &'a Comparison<'a>) -> ThreeWay<'a> {
         let mut three_way = objects::classify(
             self.base_to_upstream,
             &self.base_to_ours,

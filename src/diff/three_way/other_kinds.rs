@@ -14,7 +14,7 @@ pub fn dismiss_inapplicable_fields(three_way: &mut ThreeWay<'_>) {
     // to follow.
     let mut following_kind = HashSet::default();
     for field in &three_way.fields {
-        if field.difference.path.is_under("kind") {
+        if field.upstream_to_ours.path.is_under("kind") {
             following_kind.insert(address(field.our_object()));
         }
     }
@@ -31,7 +31,7 @@ pub fn dismiss_inapplicable_fields(three_way: &mut ThreeWay<'_>) {
 /// Whether our object has no place for the field.
 fn is_inapplicable(field: &UnmergedField<'_>) -> bool {
     let ours = field.our_object();
-    let path = &field.difference.path;
+    let path = &field.upstream_to_ours.path;
 
     if path.is_under("spec") {
         // Only the field directly under `spec` is looked up. One that our kind's schema lacks is

@@ -35,8 +35,8 @@ struct Leftover<'a> {
 
 /// Whether what only ours has is the very field or item that upstream removed.
 pub fn is_removal(field: &UnmergedField<'_>) -> bool {
-    let upstream_to_ours = &field.difference;
-    let base_to_upstream = &field.change;
+    let upstream_to_ours = &field.upstream_to_ours;
+    let base_to_upstream = &field.base_to_upstream;
 
     upstream_to_ours.change == Change::Added
         && base_to_upstream.change == Change::Removed
@@ -72,7 +72,7 @@ pub fn judge<'a>(
         let change = Difference {
             path: entry.path,
             old: entry.base,
-            ..removal.change.clone()
+            ..removal.base_to_upstream.clone()
         };
 
         let causes = removal.causes.clone();

@@ -28,7 +28,7 @@ pub struct ThreeWay<'a> {
 /// One thing that upstream did. Its position among them is its number, whatever ours holds.
 pub struct UpstreamChange<'a> {
     /// From the base (`old`) to upstream (`new`). For a whole object its path is empty.
-    pub difference: Difference<'a>,
+    pub base_to_upstream: Difference<'a>,
     /// Our object, or upstream's where we have none.
     pub object: &'a Object,
     /// The node of that object that is nearest to the change.
@@ -43,9 +43,9 @@ pub struct UnmergedField<'a> {
     /// Upstream's object (`old`) and ours (`new`).
     pub pair: &'a Pair<'a>,
     /// From upstream (`old`) to ours (`new`).
-    pub difference: Difference<'a>,
+    pub upstream_to_ours: Difference<'a>,
     /// From the base (`old`) to upstream (`new`): the first of its causes.
-    pub change: Difference<'a>,
+    pub base_to_upstream: Difference<'a>,
     /// The numbers of the changes that cause it. There is at least one.
     pub causes: Vec<usize>,
     /// Of a role's rule, the grants that are upstream's doing.
@@ -110,7 +110,7 @@ impl<'a> UpstreamChange<'a> {
         };
 
         Self {
-            difference: base_to_upstream,
+            base_to_upstream,
             object,
             at,
             is_in_dropped: false,
@@ -129,8 +129,8 @@ impl<'a> UnmergedField<'a> {
         Self {
             state,
             pair,
-            difference: upstream_to_ours,
-            change: base_to_upstream,
+            upstream_to_ours,
+            base_to_upstream,
             causes,
             grants: Vec::new(),
             is_edited: false,
@@ -156,16 +156,16 @@ impl<'a> UnmergedField<'a> {
 
     /// The base's node of the first cause.
     pub fn base_node(&self) -> Node<'a> {
-        self.change.old
+        self.base_to_upstream.old
     }
 
     /// Upstream's node where it differs from ours.
     pub fn upstream_node(&self) -> Node<'a> {
-        self.difference.old
+        self.upstream_to_ours.old
     }
 
     pub fn our_node(&self) -> Node<'a> {
-        self.difference.new
+        self.upstream_to_ours.new
     }
 
     /// The first form of upstream's object.
@@ -188,7 +188,7 @@ impl<'a> UnmergedField<'a> {
             return None;
         }
 
-        let upstream_to_ours = self.whole.unwrap_or(&self.difference);
+        let upstream_to_ours = self.whole.unwrap_or(&self.upstream_to_ours);
         let is_same = |listed: &Difference<'_>| {
             listed.path == upstream_to_ours.path && listed.change == upstream_to_ours.change
         };

@@ -30,7 +30,7 @@ pub struct Sibling<'a> {
     /// The same webhook in upstream's object, if there is one.
     pub upstream: Option<Webhook<'a>>,
     /// The fields that we set, or leave out, in a way of our own.
-    pub own_fields: Vec<CaField>,
+    pub our_choices: Vec<CaField>,
 }
 
 /// A webhook of upstream's that ours is still to get.
@@ -130,7 +130,7 @@ impl<'a> NewWebhook<'a> {
         let siblings = our_webhooks
             .iter()
             .filter(|ours| ours.is_sibling_of(upstream));
-        let sets_bundle = |ours: &Sibling<'a>| ours.own_fields.contains(&CaField::Bundle);
+        let sets_bundle = |ours: &Sibling<'a>| ours.our_choices.contains(&CaField::Bundle);
 
         Self {
             upstream,

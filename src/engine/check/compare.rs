@@ -76,24 +76,29 @@ impl<'a> Comparer<'a, '_> {
 
     fn three_way(&self, base: &'a Loaded, context: &diff::Context<'a>) -> Outcome {
         let upstream = &self.upstream.bundle;
-        let base_to_upstream = History::of_upstream(&base.bundle, upstream, context);
+        let base_to_upstream = History::base_to_upstream(&base.bundle, upstream, context);
         let history = History::new(&base_to_upstream, &base.bundle, self.ours, context);
 
         let upstream_to_ours = self.compare(&history.context(context));
         let mut outcome = self.judge(&upstream_to_ours);
         outcome.findings.retain(upgrade::holds_with_a_base);
 
-        let three_way = history.sort(&upstream_to_ours);
+        let three_way = history.three_way(&upstream_to_ours);
         if self.job.is_reviewed {
-            let comparisons = [&base_to_upstream, &upstream_to_ours];
-            let review = review::of_upgrade(self.job, comparisons, &three_way, upstream);
+            let review = review::of_upgrade(
+                self.job,
+                &base_to_upstream,
+                &upstream_to_ours,
+                &three_way,
+                upstream,
+            );
             outcome.reviews.push(review);
         }
         outcome.drift.extend(three_way.drift_in_branches());
 
         let findings = &mut outcome.findings;
         add_upstream_changes(findings, &three_way);
-        findings.extend(upgrade::check_due(&three_way, self.inputs));
+        findings.extend(upgrade::check_missed(&three_way, self.inputs));
 
         if let Some(file) = self.upstream.unread_file(base) {
             doubt_removals(findings, &three_way.removed_objects, file);

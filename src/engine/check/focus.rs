@@ -51,7 +51,7 @@ pub fn narrow(
 ) {
     outcome
         .skipped
-        .retain(|entry| focus.touch_name(&entry.file));
+        .retain(|entry| focus.touches_name(&entry.file));
     if job.ours.unit.as_ref().is_some_and(Unit::is_loose) {
         count_only(focus, &sides.ours.bundle, outcome);
     }
@@ -82,7 +82,7 @@ fn count_only(focus: &PathSet, bundle: &Bundle, outcome: &mut Outcome) {
 
     for family in bundle.families() {
         let file = &family[0].document.provenance.file().name;
-        if focus.touch_name(file) {
+        if focus.touches_name(file) {
             objects += 1;
             files.insert(file);
         }
@@ -108,8 +108,8 @@ fn downgrade_old_build_failures(sides: &Sides, findings: &mut [Finding]) {
 /// Whether a finding, or a place that it refers to, is in one of these files.
 fn touches(finding: &Finding, focus: &PathSet) -> bool {
     let mut related = finding.related.iter();
-    related.any(|related| focus.touch_name(&related.place.file.name))
-        || focus.touch_name(&finding.place.file.name)
+    related.any(|related| focus.touches_name(&related.place.file.name))
+        || focus.touches_name(&finding.place.file.name)
 }
 
 /// Whether these files may be to blame for a finding anywhere in the bundle.

@@ -35,7 +35,7 @@ struct SharedFinding {
 }
 
 /// What reading alone has to say: syntax errors, failed builds, skipped files and the counts.
-pub fn reading(ours: &Loaded) -> Outcome {
+pub fn read_outcome(ours: &Loaded) -> Outcome {
     Outcome {
         findings: ours.findings.clone(),
         files: ours.bundle.files,
@@ -48,7 +48,7 @@ pub fn reading(ours: &Loaded) -> Outcome {
 /// What reading and the rules have to say of a bundle.
 pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     let families: Vec<Family<'_>> = ours.bundle.families().collect();
-    let mut outcome = reading(ours);
+    let mut outcome = read_outcome(ours);
     progress::plan(families.len());
 
     // A few large objects must not fall to one thread, and many small ones must not be handed out one by one.

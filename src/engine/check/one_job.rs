@@ -47,7 +47,7 @@ pub fn check<'a>(
     checked.regressions = regressions;
     checked.pair = job.name.as_deref();
     checked.focus = job.focus.as_deref();
-    checked.had = needs_met(job, sides, is_compared);
+    checked.needs_met = needs_met(job, sides, is_compared);
     if is_compared {
         checked.upstream = sides.upstream.as_ref();
     }
@@ -75,7 +75,7 @@ fn lint_and_compare(
 
 fn lint_unless_skipped(job: &Job, ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     if job.skips_rules {
-        lint::reading(ours)
+        lint::read_outcome(ours)
     } else {
         lint::check(ours, inputs)
     }

@@ -4,8 +4,8 @@
 //! is *stale*: the patch no longer does what it did. `sync::overlay` finds such references in one kustomization. This
 //! file does so for all those of a job, in two cases:
 //!
-//! - Our overlay builds on upstream's own files, which have a new release: `survey_release` and `check`.
-//! - Our overlay builds on our copy of upstream, in which a sync is about to rename something: `companions`.
+//! - Our overlay builds on upstream's own files, which have a new release: `with_stale_references` and `check`.
+//! - Our overlay builds on our copy of upstream, in which a sync is about to rename something: `patch_edits_for_renames`.
 
 use std::path::Path;
 
@@ -24,7 +24,7 @@ use crate::sync::{Pass, Unmerged};
 
 /// Reports each stale reference, in place of lint's warning that it does nothing.
 pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
-    survey_release(job, sides, &Revision::default(), |stale| {
+    with_stale_references(job, sides, &Revision::default(), |stale| {
         findings.retain(|finding| !stale.iter().any(|reference| reference.explains(finding)));
         findings.extend(stale.iter().map(StaleReference::finding));
     });
@@ -34,7 +34,7 @@ pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
 /// of `revision` laid over our files. It is a callback because the references borrow from what is read here.
 ///
 /// `None` where there is no overlay, or no upgrade to follow.
-pub fn survey_release<T>(
+pub fn with_stale_references<T>(
     job: &Job,
     sides: &Sides,
     revision: &Revision,
@@ -53,7 +53,7 @@ pub fn survey_release<T>(
 
     let crds = Crds::new(&[&upstream.bundle]);
     let context = diff::Context::new(&base.bundle, &upstream.bundle, &crds, &job.ours.settings);
-    let base_to_upstream = History::of_upstream(&base.bundle, &upstream.bundle, &context);
+    let base_to_upstream = History::base_to_upstream(&base.bundle, &upstream.bundle, &context);
 
     let builds = read_builds(job, &sides.ours, revision, revision);
     Some(use_stale(&stale_references(&builds, &base_to_upstream)))
@@ -61,7 +61,7 @@ pub fn survey_release<T>(
 
 /// Where a pass of a sync renames something in our own copy of upstream, the edits to our patches that must go with it.
 /// Each has the number of the edit that renames, so that the two are made or left out together.
-pub fn companions(
+pub fn patch_edits_for_renames(
     job: &Job,
     ours: &Loaded,
     base_to_upstream: &Comparison<'_>,
@@ -143,7 +143,7 @@ fn kustomizations(job: &Job) -> Vec<Kustomization> {
     let mut found = Vec::new();
     for (_, sources) in job.ours.sources().unwrap_or_default() {
         for source in sources {
-            if let Source::Build(Build::Kustomization(kustomization)) = source.bare() {
+            if let Source::Build(Build::Kustomization(kustomization)) = source.unplaced() {
                 found.push(kustomization.clone());
             }
         }
@@ -182,11 +182,11 @@ fn renames_in<'a>(pass: &Pass<'a>) -> Vec<Rename<'a>> {
     let mut renames = Vec::new();
     for (unmerged, edit_number) in pass.edits() {
         if let Unmerged::Field(field) = unmerged
-            && may_be_named_by_patch(&field.difference)
+            && may_be_named_by_patch(&field.upstream_to_ours)
             && unmerged.object().is_built()
         {
             renames.push(Rename {
-                base_document: field.change.old.document(),
+                base_document: field.base_to_upstream.old.document(),
                 edit_number,
             });
         }
@@ -212,7 +212,7 @@ fn is_container_list(key: &str) -> bool {
 
 /// The number of the first edit that renames something in the object which a stale reference named.
 fn renaming_edit(renames: &[Rename<'_>], reference: &StaleReference<'_>) -> Option<usize> {
-    let target: &Document = &reference.was.document;
+    let target: &Document = &reference.base.document;
     let mut renames = renames.iter();
     let rename = renames.find(|rename| std::ptr::eq(rename.base_document, target))?;
     Some(rename.edit_number)

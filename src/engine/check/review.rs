@@ -29,7 +29,8 @@ pub fn of_sides(job: &Job, comparison: &Comparison<'_>, ours: &Bundle) -> Review
 /// The review from the base to upstream, without the objects that we do not have.
 pub fn of_upgrade(
     job: &Job,
-    [base_to_upstream, upstream_to_ours]: [&Comparison<'_>; 2],
+    base_to_upstream: &Comparison<'_>,
+    upstream_to_ours: &Comparison<'_>,
     three_way: &ThreeWay<'_>,
     upstream: &Bundle,
 ) -> Review {

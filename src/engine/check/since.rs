@@ -158,7 +158,11 @@ fn downgrade_if_upstreams(finding: &mut Finding, job: &Job, outcome: &Outcome) {
     }
 
     let file = &finding.place.file.name;
-    if job.vendored.iter().any(|upstream| is_under(file, upstream)) {
+    if job
+        .upstream_paths
+        .iter()
+        .any(|upstream| is_under(file, upstream))
+    {
         finding.downgrade("in upstream's own copy");
     }
 }

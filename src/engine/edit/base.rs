@@ -10,7 +10,7 @@ use super::base_text::{Release, text_of};
 use super::revise::Revised;
 use crate::base::KeptBase;
 use crate::engine::plan::Job;
-use crate::engine::workspace::{Origin, Sides, Workspace};
+use crate::engine::workspace::{BaseOrigin, Sides, Workspace};
 use crate::failure::{Failure, Result};
 use crate::files::{self, View};
 use crate::finding::{Finding, Severity};
@@ -22,7 +22,7 @@ use crate::text::atomic;
 struct BaseUpdate<'a> {
     pair: &'a str,
     path: &'a str,
-    origin: &'a Origin,
+    origin: &'a BaseOrigin,
     is_open: bool,
     /// The file as it was read, if there was one.
     old: Option<KeptBase>,
@@ -79,7 +79,7 @@ fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
     }
 
     // What the baseline hides, or what is in no job's files, may be any job's.
-    let is_in = |files: &PathSet, finding: &Finding| files.touch_name(&finding.place.file.name);
+    let is_in = |files: &PathSet, finding: &Finding| files.touches_name(&finding.place.file.name);
     let has_job = |finding: &&Finding| files_by_job.iter().any(|files| is_in(files, finding));
     let are_all_open = outcome.baselined > 0 || !open.iter().all(has_job);
 
@@ -123,11 +123,11 @@ fn plan_update<'a>(
     let origin = &sides.base_origin;
 
     // Where upstream stood in for the base, nothing was to be carried.
-    let is_open = is_open && !matches!(origin, Origin::Upstream);
+    let is_open = is_open && !matches!(origin, BaseOrigin::Upstream);
 
     let old = KeptBase::read(work_tree, path)?;
     let under_former_name = match origin {
-        Origin::Renamed(file) => KeptBase::read(work_tree, file)?,
+        BaseOrigin::Renamed(file) => KeptBase::read(work_tree, file)?,
         _ => None,
     };
 
@@ -169,17 +169,17 @@ fn release_to_keep<'a>(job: &'a Job, sides: &'a Sides, is_open: bool) -> Option<
 
     match &sides.base_origin {
         // Without the older release, the next run would not know what is open.
-        Origin::Named(root) | Origin::Committed(root) => Some(Release {
+        BaseOrigin::Named(root) | BaseOrigin::Committed(root) => Some(Release {
             root,
             objects: sides.base.as_ref()?,
         }),
-        Origin::Kept | Origin::Renamed(_) | Origin::Upstream => None,
+        BaseOrigin::Kept | BaseOrigin::Renamed(_) | BaseOrigin::Upstream => None,
     }
 }
 
 /// The base that a renamed pair took over. It stays while a pair that this run does not sync might be its owner.
 fn obsolete_file<'a>(workspace: &Workspace, job: &Job, sides: &'a Sides) -> Option<&'a String> {
-    let Origin::Renamed(file) = &sides.base_origin else {
+    let BaseOrigin::Renamed(file) = &sides.base_origin else {
         return None;
     };
 
@@ -210,11 +210,11 @@ impl BaseUpdate<'_> {
         let pair = self.pair;
 
         match self.origin {
-            Origin::Upstream => format!(
+            BaseOrigin::Upstream => format!(
                 "{pair} had no base, so ours is taken to follow upstream as it is now. If it follows an older \
                  release, sync with --base OLD_UPSTREAM.\n"
             ),
-            Origin::Committed(committed) => {
+            BaseOrigin::Committed(committed) => {
                 let revision =
                     files::split_revision(committed).map_or("HEAD", |(revision, _)| revision);
                 format!(
@@ -222,10 +222,10 @@ impl BaseUpdate<'_> {
                      another release, sync with --base OLD_UPSTREAM.\n"
                 )
             }
-            Origin::Renamed(file) => {
+            BaseOrigin::Renamed(file) => {
                 format!("{pair} had no base under its name, so it takes over {file}.\n")
             }
-            Origin::Named(_) | Origin::Kept => String::new(),
+            BaseOrigin::Named(_) | BaseOrigin::Kept => String::new(),
         }
     }
 

@@ -69,7 +69,7 @@ impl<'a> Merge<'a> {
             &self.job.ours.settings,
         );
         let base_to_upstream =
-            History::of_upstream(&self.base.bundle, &self.upstream.bundle, &context);
+            History::base_to_upstream(&self.base.bundle, &self.upstream.bundle, &context);
 
         let mut planner = MergePlanner {
             merge: self,
@@ -150,9 +150,9 @@ impl<'a> Merge<'a> {
             vars_files: &VarsFiles::read(&settings.vars_files, &ours.bundle, &view),
             mapper: context.mapper.as_ref(),
             take: self.take,
-            unread: self.upstream.unread_file(self.base),
+            unread_file: self.upstream.unread_file(self.base),
         };
-        then(&history.sort(&comparison), &scope)
+        then(&history.three_way(&comparison), &scope)
     }
 }
 
@@ -161,21 +161,20 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
         let merge = self.merge;
 
         merge.three_way(draft, self.base_to_upstream, |three_way, scope| {
-            let dues = Unmerged::all(three_way);
+            let changes = Unmerged::all(three_way);
             if self.merged.review.is_none() {
-                self.note_first_pass(three_way, scope, &dues);
+                self.note_first_pass(three_way, scope, &changes);
             }
 
-            let asked = dues.iter().map(|due| (due.finding(), due.drift()));
-            let waivers =
-                merge
-                    .workspace
-                    .plan
-                    .policy
-                    .waivers(draft.ours(), merge.job.name.as_deref(), asked);
+            let asked = changes
+                .iter()
+                .map(|change| (change.finding(), change.drift()));
+            let policy = &merge.workspace.plan.policy;
+            let waivers = policy.waivers(draft.ours(), merge.job.name.as_deref(), asked);
+
             let variables = sync::variables(scope);
             let mut pass = Pass::plan(
-                &dues,
+                &changes,
                 &waivers,
                 scope,
                 Editor::new(&variables),
@@ -187,7 +186,7 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
                 return PassResult::NothingLeft;
             }
 
-            let patches = overlay::companions(
+            let patches = overlay::patch_edits_for_renames(
                 merge.job,
                 draft.ours(),
                 self.base_to_upstream,
@@ -210,14 +209,14 @@ impl<'a> MergePlanner<'_, 'a> {
         &mut self,
         three_way: &ThreeWay<'_>,
         scope: &Scope<'_>,
-        dues: &[Unmerged<'_>],
+        changes: &[Unmerged<'_>],
     ) {
         let merge = self.merge;
-        let comparisons = [self.base_to_upstream, scope.comparison];
 
         self.merged.review = Some(review::of_upgrade(
             merge.job,
-            comparisons,
+            self.base_to_upstream,
+            scope.comparison,
             three_way,
             &merge.upstream.bundle,
         ));
@@ -226,15 +225,17 @@ impl<'a> MergePlanner<'_, 'a> {
             .iter()
             .map(|change| change.at.place())
             .collect();
-        self.merged.first_findings = dues.iter().map(|due| due.finding()).collect();
-        self.merged.has_selected = dues.iter().any(|due| self.winner_of(*due).is_some());
+        self.merged.first_findings = changes.iter().map(|change| change.finding()).collect();
+        self.merged.has_selected = changes
+            .iter()
+            .any(|change| self.winner_of(*change).is_some());
     }
 
     /// The side that `--take` chose for a conflict.
-    fn winner_of(&self, due: Unmerged<'_>) -> Option<Winner> {
+    fn winner_of(&self, change: Unmerged<'_>) -> Option<Winner> {
         let (winner, selection) = self.merge.take?;
-        let is_selected = due.state() == MergeState::Conflict
-            && selection.includes(&due.object().identity, &due.path());
+        let is_selected = change.state() == MergeState::Conflict
+            && selection.includes(&change.object().identity, &change.path());
 
         is_selected.then_some(winner)
     }
@@ -260,7 +261,7 @@ impl<'a> MergePlanner<'_, 'a> {
 
         match proof {
             Ok((proven, open)) => {
-                self.progress.keep(pass, &open);
+                self.progress.record_proven(pass, &open);
                 self.merged.changes += tried.len();
                 PassResult::Proven(proven)
             }
@@ -292,32 +293,32 @@ impl<'a> MergePlanner<'_, 'a> {
                 .set(&ours[0], Goal::Follow { base, upstream });
         }
 
-        for (due, number) in pass.edits() {
+        for (change, number) in pass.edits() {
             proposal
                 .edits
-                .add(&due.object().identity, due.path(), number);
+                .add(&change.object().identity, change.path(), number);
 
-            match due {
+            match change {
                 Unmerged::Field(&UnmergedField {
                     held: Some(held), ..
                 }) => {
-                    let is_taken_over = self.winner_of(due) == Some(Winner::Upstream);
+                    let is_taken_over = self.winner_of(change) == Some(Winner::Upstream);
                     proposal.goals.set_for_part(
-                        due.object(),
+                        change.object(),
                         PartGoal {
                             held,
                             is_taken_over,
                         },
                     );
                 }
-                Unmerged::RemovedObject(_) => proposal.goals.set(due.object(), Goal::Remove),
+                Unmerged::RemovedObject(_) => proposal.goals.set(change.object(), Goal::Remove),
                 // `--take upstream` gives up an edit of ours, as if ours were the base.
-                Unmerged::Field(field) if self.winner_of(due) == Some(Winner::Upstream) => {
+                Unmerged::Field(field) if self.winner_of(change) == Some(Winner::Upstream) => {
                     let goal = Goal::Follow {
                         base: field.pair.new,
                         upstream: field.pair.old,
                     };
-                    proposal.goals.set(due.object(), goal);
+                    proposal.goals.set(change.object(), goal);
                 }
                 Unmerged::Field(_) | Unmerged::NewObject(_) => {}
             }
@@ -374,12 +375,12 @@ fn versions<'a>(
 }
 
 /// The numbers of upstream's changes that are still to be made. One behind an expression of ours is not among them.
-fn open_changes(dues: &[Unmerged<'_>]) -> HashSet<usize> {
+fn open_changes(changes: &[Unmerged<'_>]) -> HashSet<usize> {
     let mut open = HashSet::default();
 
-    for due in dues {
-        if due.state() != MergeState::Expression {
-            open.extend(due.causes());
+    for change in changes {
+        if change.state() != MergeState::Expression {
+            open.extend(change.causes());
         }
     }
     open

@@ -39,7 +39,7 @@ pub fn follow(
     sides: &Sides,
     revision: &mut Revision,
 ) -> Result<Followed> {
-    let Some(plan) = overlay::survey_release(job, sides, revision, |stale| {
+    let Some(plan) = overlay::with_stale_references(job, sides, revision, |stale| {
         plan(stale, job, workspace, sides)
     }) else {
         return Ok(Followed::default());
@@ -125,7 +125,7 @@ fn plan(stale: &[StaleReference<'_>], job: &Job, workspace: &Workspace, sides: &
     let asked = stale.iter().map(|patch| {
         (
             patch.finding(),
-            diff::whole_object(Change::Removed, patch.was),
+            diff::whole_object(Change::Removed, patch.base),
         )
     });
     let waivers = workspace

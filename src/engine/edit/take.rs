@@ -64,7 +64,7 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
             vars_files: &VarsFiles::read(&job.ours.settings.vars_files, ours, &job.ours.view),
             mapper: context.mapper.as_ref(),
             take: None,
-            unread: None,
+            unread_file: None,
         };
         let variables = sync::variables(&scope);
         let editor = Editor::new(&variables);
@@ -75,7 +75,7 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
             editor,
             &mut self.progress,
         );
-        let Some((due, number)) = pass.edits().next() else {
+        let Some((change, number)) = pass.edits().next() else {
             return PassResult::NothingLeft;
         };
 
@@ -86,7 +86,7 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
         };
         proposal
             .edits
-            .add(&due.object().identity, due.path(), number);
+            .add(&change.object().identity, change.path(), number);
         proposal.goals.replaced_values =
             pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
         for pair in &comparison.pairs {

@@ -65,7 +65,7 @@ impl Session {
         }
 
         // A comment in the config file or the ledger silences nothing, but one in a values file does.
-        let takes_comments = !self.settings_files.touch(path)
+        let takes_comments = !self.settings_files.touches(path)
             || findings.iter().any(|finding| finding.written_at.is_some());
         let suppressions = if takes_comments {
             findings.into_iter().cloned().collect()

@@ -95,7 +95,7 @@ fn given_values_files(job: &Job, chart_dir: &Path, view: &View) -> Vec<PathBuf> 
 
     for (_, sources) in job.ours.sources().unwrap_or_default() {
         for source in sources {
-            let Source::Build(Build::Chart(release)) = source.bare() else {
+            let Source::Build(Build::Chart(release)) = source.unplaced() else {
                 continue;
             };
             if view.real(&release.chart.folder) != chart_dir {

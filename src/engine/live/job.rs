@@ -36,7 +36,7 @@ pub enum LoadState {
 pub struct Found {
     outcome: Outcome,
     pub regressions: Vec<Finding>,
-    had: Vec<Needs>,
+    needs_met: Vec<Needs>,
     is_compared: bool,
 }
 
@@ -46,7 +46,7 @@ impl From<Checked<'_>> for Found {
             is_compared: checked.upstream.is_some(),
             outcome: checked.outcome,
             regressions: checked.regressions,
-            had: checked.had,
+            needs_met: checked.needs_met,
         }
     }
 }
@@ -99,7 +99,7 @@ impl LiveJob {
 
         let mut checked = Checked::new(found.outcome, &sides.ours);
         checked.regressions = found.regressions;
-        checked.had = found.had;
+        checked.needs_met = found.needs_met;
         checked.pair = self.job.name.as_deref();
 
         if found.is_compared {

@@ -112,7 +112,7 @@ fn has_build(job: &Job) -> bool {
         .upstream
         .iter()
         .chain(&job.base)
-        .map(|path| job.ours.beside(path))
+        .map(|path| job.ours.at_path(path))
         .collect();
 
     for side in others.iter().chain(&job.earlier).chain([&job.ours]) {
@@ -142,6 +142,6 @@ fn read(job: &Job, cached: Option<SourceCache>) -> Result<(SourceCache, Read)> {
     }
 
     let mut sources = SourceCache::new(&job.ours)?;
-    let sides = Sides::read_around(job, || sources.load(&job.ours))?;
+    let sides = Sides::read_with(job, || sources.load(&job.ours))?;
     Ok((sources, Read::AllSides(Box::new(sides))))
 }

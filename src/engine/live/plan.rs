@@ -8,7 +8,9 @@ use rayon::prelude::*;
 
 use super::job::LiveJob;
 use super::session::Session;
-use crate::engine::plan::{Flags, Job, Search, Setup, adopt, groups_defined_in, top_above_here};
+use crate::engine::plan::{
+    Flags, Job, Search, Setup, add_named_file, groups_defined_in, top_above_here,
+};
 use crate::engine::workspace::{Definitions, TreeSearch};
 use crate::failure::Result;
 use crate::files::{self, View};
@@ -28,7 +30,7 @@ impl Session {
         setup.search = Search::ManifestsAnd(Default::default());
 
         let top = top_above_here(&setup);
-        let mut all_jobs = setup.everything(&top)?;
+        let mut all_jobs = setup.all_jobs(&top)?;
         add_unlisted_buffers(&mut all_jobs, buffers, &top)?;
 
         let mut uncommitted = PathSet::default();
@@ -38,7 +40,7 @@ impl Session {
                 .unwrap_or_default()
                 .into_iter()
                 .collect();
-            earlier.hold_against(&setup, &mut all_jobs)?;
+            earlier.add_as_earlier_commit(&setup, &mut all_jobs)?;
         }
 
         let open_files: PathSet = buffers.keys().cloned().collect();
@@ -81,7 +83,7 @@ fn add_unlisted_buffers(jobs: &mut [Job], buffers: &Buffers, top: &str) -> Resul
         let is_unlisted = !path.exists() || !path.starts_with(paths::absolute(top));
 
         if may_hold_manifests(path) && is_unlisted {
-            adopt(jobs, &paths::from_here(path))?;
+            add_named_file(jobs, &paths::from_here(path))?;
         }
     }
     Ok(())
@@ -125,7 +127,7 @@ fn pick(
 ) -> Vec<LiveJob> {
     let is_policy_open = policy_files(setup)
         .iter()
-        .any(|path| open_files.touch(path));
+        .any(|path| open_files.touches(path));
     let open_groups = groups_defined_in(&setup.view, open_files);
     let ledger = setup.view.real(Path::new(&setup.ledger_path()));
 
@@ -135,7 +137,7 @@ fn pick(
 
         let is_picked = reads
             .iter()
-            .any(|path| open_files.touch(path) || uncommitted.touch(path))
+            .any(|path| open_files.touches(path) || uncommitted.touches(path))
             || (is_policy_open && is_named_in_config)
             || (!open_groups.is_empty() && job.ours.mentions(&open_groups));
         if !is_picked {

@@ -47,7 +47,7 @@ impl Session {
         for live in &mut self.jobs {
             live.job.ours.view = self.setup.view.clone();
 
-            if live.reads.touch(path) && !live.edited.iter().any(|edited| edited == path) {
+            if live.reads.touches(path) && !live.edited.iter().any(|edited| edited == path) {
                 live.edited.push(path.to_owned());
             }
         }
@@ -64,11 +64,13 @@ impl Session {
         shaped_units
             || project::may_shape_units(path, &new.text)
             || has_failed
-            || self.settings_files.touch(path)
+            || self.settings_files.touches(path)
     }
 
     pub(super) fn jobs_reading(&self, path: &Path) -> impl Iterator<Item = &LiveJob> + Clone {
-        self.jobs.iter().filter(move |live| live.reads.touch(path))
+        self.jobs
+            .iter()
+            .filter(move |live| live.reads.touches(path))
     }
 
     /// Whether a job that reads this file has yet to see the latest text.
@@ -163,7 +165,7 @@ impl Session {
                 let files = self
                     .open_files
                     .paths()
-                    .filter(|path| live.reads.touch(path));
+                    .filter(|path| live.reads.touches(path));
                 failures.push((failure, files.collect()));
             }
         }

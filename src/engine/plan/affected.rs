@@ -41,7 +41,7 @@ pub fn plan(
     changed: ChangedFiles<'_>,
 ) -> Result<Plan> {
     for old_setup in earlier {
-        old_setup.hold_against(setup, &mut jobs)?;
+        old_setup.add_as_earlier_commit(setup, &mut jobs)?;
     }
 
     let crds = setup.crd_sources(Some(top))?;
@@ -66,7 +66,7 @@ pub fn plan(
 
     let read_by_jobs = jobs.iter().flat_map(Job::paths_read);
     let read: PathSet = read_by_jobs.chain(crds.named.paths_read()).collect();
-    skipped.retain(|entry| !read.touch_name(&entry.file));
+    skipped.retain(|entry| !read.touches_name(&entry.file));
     skipped.retain(|entry| !setup.flags.vars.contains(&entry.file));
 
     let mut plan = setup.plan_as_given(jobs, Some(top))?;
@@ -99,7 +99,7 @@ impl<'a> Impact<'a> {
         earlier_crds: Option<&CrdSources>,
         changed: &'a PathSet,
     ) -> Self {
-        let is_changed = |name: &String| changed.touch_name(name);
+        let is_changed = |name: &String| changed.touches_name(name);
         let setups = || earlier.iter().chain([setup]);
 
         let mut config_files = setups().filter_map(|setup| setup.config.file.as_ref());
@@ -129,10 +129,14 @@ impl<'a> Impact<'a> {
         if self.changes_policy || self.changes_named_crds || self.changes_vars {
             return true;
         }
-        if has_upstream_or_spec(job) && self.changed.touch_name(&self.setup.ledger_path()) {
+        if has_upstream_or_spec(job) && self.changed.touches_name(&self.setup.ledger_path()) {
             return true;
         }
-        if job.paths_read().iter().any(|path| self.changed.touch(path)) {
+        if job
+            .paths_read()
+            .iter()
+            .any(|path| self.changed.touches(path))
+        {
             return true;
         }
         if has_other_sources(job) {
@@ -199,7 +203,7 @@ fn skipped_by_units(jobs: &[Job], changed: &PathSet) -> Vec<Skipped> {
     for source in units.flat_map(|unit| &unit.sources) {
         if let Source::Skipped(skipped) = source
             && may_hold_manifests(Path::new(&skipped.file))
-            && changed.touch_name(&skipped.file)
+            && changed.touches_name(&skipped.file)
         {
             found.push(skipped.clone());
         }

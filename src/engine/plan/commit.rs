@@ -73,7 +73,7 @@ fn plan(setup: &Setup, parents: &[String], changed: ChangedFiles<'_>) -> Result<
     }
 
     let top = top_folder(setup, &setup.view.repository()?.top);
-    let jobs = setup.everything(&top)?;
+    let jobs = setup.all_jobs(&top)?;
     affected::plan(setup, &earlier, jobs, &top, changed)
 }
 
@@ -151,14 +151,14 @@ impl Commit {
         let files: PathSet = changed.iter().cloned().chain(named).collect();
 
         let parent = self.view.at(parent)?;
-        Ok(project::are_bystanders([&self.view, &parent], &files))
+        Ok(project::is_commit_unaffected(&parent, &self.view, &files))
     }
 
     /// The changed files, without those that a merge takes whole from another parent.
     fn own_work(&self, mut changed: Vec<PathBuf>) -> Result<PathSet> {
         for parent in self.parents.iter().skip(1) {
             let differing: PathSet = self.changed_from(parent)?.into_iter().collect();
-            changed.retain(|path| differing.touch(path));
+            changed.retain(|path| differing.touches(path));
         }
         Ok(changed.into_iter().collect())
     }

@@ -58,7 +58,7 @@ impl Setup {
 
     /// The jobs that the config file describes. With `discover`, or with none described, the other units below the
     /// folder `top` too.
-    pub fn everything(&self, top: &str) -> Result<Vec<Job>> {
+    pub fn all_jobs(&self, top: &str) -> Result<Vec<Job>> {
         let mut jobs = self.configured_jobs()?;
 
         if self.config.discover.unwrap_or(jobs.is_empty()) {
@@ -107,7 +107,7 @@ impl Setup {
                 ..tree.clone()
             };
             jobs.push(Job {
-                vendored: upstreams.clone(),
+                upstream_paths: upstreams.clone(),
                 ..Job::new(ours)
             });
         }

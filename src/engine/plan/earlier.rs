@@ -11,7 +11,7 @@ use crate::settings::Settings;
 
 impl Setup {
     /// Adds to each job its bundle as it was in `self`, the set-up of an earlier commit. The jobs were made by `now`.
-    pub fn hold_against(&self, now: &Self, jobs: &mut [Job]) -> Result<()> {
+    pub fn add_as_earlier_commit(&self, now: &Self, jobs: &mut [Job]) -> Result<()> {
         let mut names_now = Vec::new();
         for job in jobs.iter() {
             if let Some(unit) = &job.ours.unit {

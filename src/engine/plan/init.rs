@@ -105,7 +105,7 @@ fn bundle_paths(tree: &Manifests) -> Result<BTreeSet<String>> {
 
     let mut builds = Vec::new();
     let mut files = Vec::new();
-    for source in project::among(&tree.view, here, listing) {
+    for source in project::sources_in_listing(&tree.view, here, listing) {
         let Some(path) = source.path() else {
             continue;
         };
@@ -134,7 +134,7 @@ fn bundle_paths(tree: &Manifests) -> Result<BTreeSet<String>> {
 }
 
 fn holds_manifests(file: &Path, tree: &Manifests) -> bool {
-    match tree.beside(&paths::display_name(file)).load() {
+    match tree.at_path(&paths::display_name(file)).load() {
         Ok(loaded) => loaded.bundle.files > 0,
         // A file that cannot be read may hold anything.
         Err(_) => true,
@@ -206,12 +206,12 @@ fn find_pairs(bundles: BTreeSet<String>, tree: &Manifests) -> Vec<Pair> {
 
 /// The position of the candidate that has most of upstream's objects. Of equals, it is the first.
 fn closest_copy(upstream: &str, candidates: &[String], tree: &Manifests) -> Option<usize> {
-    let upstream = tree.beside(upstream).load().ok()?;
+    let upstream = tree.at_path(upstream).load().ok()?;
 
     let mut closest = None;
     let mut most_shared = 0;
     for (index, path) in candidates.iter().enumerate() {
-        if let Ok(ours) = tree.beside(path).load()
+        if let Ok(ours) = tree.at_path(path).load()
             && let Some(shared) = shared_objects(&upstream.bundle, &ours.bundle, &tree.settings)
             && shared > most_shared
         {

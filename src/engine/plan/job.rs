@@ -28,7 +28,7 @@ pub struct Job {
     /// Whether to make do without a kept base, as the first sync must.
     pub starts_base: bool,
     /// For a discovered unit, the upstream paths of the config file's pairs. The unit may be one of them.
-    pub vendored: Vec<String>,
+    pub upstream_paths: Vec<String>,
     /// The paths of the component specs that ours must meet.
     pub specs: Vec<String>,
     /// Whether only the specs are to be checked.
@@ -52,7 +52,7 @@ impl Job {
             kept_base: None,
             unowned_bases: UnownedBases::default(),
             starts_base: false,
-            vendored: Vec::new(),
+            upstream_paths: Vec::new(),
             specs: Vec::new(),
             skips_rules: false,
             is_reviewed: false,
@@ -83,7 +83,7 @@ impl Job {
 
         let releases = self.upstream.iter().chain(&self.base);
         for path in releases.chain(&self.specs).chain(&settings.values) {
-            read.extend(self.ours.beside(path).paths_read());
+            read.extend(self.ours.at_path(path).paths_read());
         }
 
         let kept_bases = self.kept_base.iter().chain(&self.unowned_bases.files);

@@ -83,7 +83,7 @@ impl UnitListing {
 
         for source in &unit.sources {
             let deployed_by = deployed_by(source);
-            match source.bare() {
+            match source.unplaced() {
                 Source::File(path) => {
                     let folder = display_name(path.parent().unwrap_or(path));
                     let group = FileGroup {
@@ -116,7 +116,7 @@ impl UnitListing {
 /// The words that name the Flux or Argo CD object which deploys a source. They are empty if none does.
 fn deployed_by(source: &Source) -> String {
     match source {
-        Source::Placed(_, placement) => format!(", by {}", placement.by),
+        Source::Placed(_, placement) => format!(", by {}", placement.deployer),
         _ => String::new(),
     }
 }

@@ -31,6 +31,6 @@ pub use flags::Flags;
 pub use init::init;
 pub use job::{Job, is_under};
 pub use listing::{UnitListing, list_units};
-pub use named_files::{adopt, of_files};
+pub use named_files::{add_named_file, of_files};
 pub use run::{CrdSources, Plan};
 pub use setup::{Search, Setup};

@@ -26,9 +26,9 @@ pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Pla
     }
 
     let top = top_above_here(&setup);
-    let mut jobs = setup.everything(&top)?;
+    let mut jobs = setup.all_jobs(&top)?;
     for file in files {
-        adopt(&mut jobs, Path::new(file))?;
+        add_named_file(&mut jobs, Path::new(file))?;
     }
 
     let mut earlier = Vec::new();
@@ -48,7 +48,7 @@ pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Pla
 /// Adds a path that no job reads to the unit of loose files, unless the config file excludes it.
 ///
 /// So a file that the user names is read whatever it is called, and even where git ignores it.
-pub fn adopt(jobs: &mut [Job], path: &Path) -> Result<()> {
+pub fn add_named_file(jobs: &mut [Job], path: &Path) -> Result<()> {
     if !jobs.iter().any(Job::is_discovered) {
         return Ok(());
     }
@@ -89,6 +89,7 @@ fn add_to_loose_unit(job: &mut Job, path: &Path) -> Result<()> {
     }
 
     unit.sources.retain(|source| !skips_path(source));
-    unit.sources.extend(project::named(view, path, excludes)?);
+    unit.sources
+        .extend(project::sources_at(view, path, excludes)?);
     Ok(())
 }

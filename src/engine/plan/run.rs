@@ -32,7 +32,7 @@ impl Setup {
     pub fn plan(&self, mut jobs: Vec<Job>, tree: Option<&str>) -> Result<Plan> {
         if let Some(revision) = &self.flags.since {
             let earlier = self.at(revision)?;
-            earlier.hold_against(self, &mut jobs)?;
+            earlier.add_as_earlier_commit(self, &mut jobs)?;
         }
         self.plan_as_given(jobs, tree)
     }

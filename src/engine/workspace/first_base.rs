@@ -75,7 +75,7 @@ pub fn from_history(job: &Job, upstream: &str) -> Option<FoundBase> {
         let path = format!("git:{revision}:{upstream}");
 
         if job.ours.view.tracks(&path)
-            && let Ok(base) = job.ours.beside(&path).load()
+            && let Ok(base) = job.ours.at_path(&path).load()
             && base.bundle.files > 0
             && base.unread().next().is_none()
         {

@@ -17,5 +17,5 @@ mod tree_search;
 
 pub use definitions::Definitions;
 pub use read::Workspace;
-pub use sides::{Origin, Sides};
+pub use sides::{BaseOrigin, Sides};
 pub use tree_search::TreeSearch;

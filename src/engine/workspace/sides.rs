@@ -17,7 +17,7 @@ use crate::read::{Loaded, Manifests};
 use crate::text::File;
 
 /// Where a base comes from.
-pub enum Origin {
+pub enum BaseOrigin {
     /// The path that the user names.
     Named(String),
     /// The file that kcheck keeps, if there is a base at all.
@@ -36,7 +36,7 @@ pub struct Sides {
     pub upstream: Option<Loaded>,
     /// The release of upstream that ours last followed.
     pub base: Option<Loaded>,
-    pub base_origin: Origin,
+    pub base_origin: BaseOrigin,
     /// Ours at each of the job's earlier commits. A failure is kept and does not end the run, because a commit that
     /// mends what was unreadable must not be stopped by it.
     pub earlier: Vec<Result<Loaded>>,
@@ -45,14 +45,11 @@ pub struct Sides {
 
 impl Sides {
     pub fn read(job: &Job) -> Result<Self> {
-        Self::read_around(job, || job.ours.load())
+        Self::read_with(job, || job.ours.load())
     }
 
     /// Like `read`, but takes ours from `load_ours`.
-    pub fn read_around(
-        job: &Job,
-        load_ours: impl FnOnce() -> Result<Loaded> + Send,
-    ) -> Result<Self> {
+    pub fn read_with(job: &Job, load_ours: impl FnOnce() -> Result<Loaded> + Send) -> Result<Self> {
         let load_earlier = || job.earlier.par_iter().map(Manifests::load).collect();
         let load_upstream = || load_release(job, job.upstream.as_deref());
         let load_base = || load_release(job, job.base.as_deref());
@@ -63,8 +60,8 @@ impl Sides {
         let specs = read_specs(job);
 
         let base_origin = match &job.base {
-            Some(path) => Origin::Named(path.clone()),
-            None => Origin::Kept,
+            Some(path) => BaseOrigin::Named(path.clone()),
+            None => BaseOrigin::Kept,
         };
         let mut sides = Self {
             upstream: upstream?,
@@ -108,7 +105,7 @@ impl Sides {
 
         if let Some(found) = first_base::under_former_name(job, upstream, ours)? {
             self.base = Some(found.base);
-            self.base_origin = Origin::Renamed(found.path);
+            self.base_origin = BaseOrigin::Renamed(found.path);
             return Ok(());
         }
 
@@ -118,10 +115,10 @@ impl Sides {
 
         if let Some(found) = first_base::from_history(job, upstream_path) {
             self.base = Some(found.base);
-            self.base_origin = Origin::Committed(found.path);
+            self.base_origin = BaseOrigin::Committed(found.path);
         } else {
-            self.base = Some(job.ours.beside(upstream_path).load()?);
-            self.base_origin = Origin::Upstream;
+            self.base = Some(job.ours.at_path(upstream_path).load()?);
+            self.base_origin = BaseOrigin::Upstream;
         }
         Ok(())
     }
@@ -181,7 +178,7 @@ fn load_release(job: &Job, path: Option<&str>) -> Result<Option<Loaded>> {
         return Ok(None);
     };
 
-    let manifests = job.ours.beside(path);
+    let manifests = job.ours.at_path(path);
     let release = manifests.load()?;
     release.require_manifests(&manifests.paths)?;
     Ok(Some(release))

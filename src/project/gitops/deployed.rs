@@ -94,7 +94,7 @@ pub fn file_of(object: &Object) -> PathBuf {
 /// A placement that says only which object deploys a source.
 pub fn placement_by(object: &Object) -> Placement {
     Placement {
-        by: object.identity.to_string(),
+        deployer: object.identity.to_string(),
         file: file_of(object),
         ..Placement::default()
     }

@@ -39,7 +39,7 @@ struct SchemaComparison<'a> {
 }
 
 fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let Some((before, after)) = Crd::of(update.before).zip(Crd::of(update.after)) else {
+    let Some((before, after)) = Crd::of(update.old).zip(Crd::of(update.new)) else {
         return;
     };
     let mut walk = SchemaComparison {

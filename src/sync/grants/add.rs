@@ -163,7 +163,7 @@ fn values_to_add<'a>(rule: Node<'a>, list: RuleList, wanted: &[Grant<'a>]) -> Op
 /// Where holes on both sides hide the grants, rules are compared as they are written. A resource that upstream adds to
 /// such a rule would then get the verbs that we added.
 pub fn require_unedited_rule(field: &UnmergedField<'_>) -> Result<(), Refusal> {
-    let path = &field.difference.path;
+    let path = &field.upstream_to_ours.path;
     let is_role = matches!(field.pair.new[0].kind(), "Role" | "ClusterRole");
     let is_inside_rule = is_role && path.is_under("rules") && path.0.len() > 2;
     if !is_inside_rule {

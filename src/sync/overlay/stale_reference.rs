@@ -12,7 +12,7 @@ pub struct StaleReference<'a> {
     /// What the text must say to do what it did. `None` when no text would.
     pub replacement: Option<String>,
     /// The object in the base.
-    pub was: &'a Object,
+    pub base: &'a Object,
     message: String,
     /// False where the text may have been brought up to date already.
     pub(super) is_sure: bool,
@@ -28,7 +28,7 @@ impl<'a> StaleReference<'a> {
         Self {
             node,
             replacement,
-            was: history.base,
+            base: history.base,
             message,
             is_sure: true,
         }
@@ -62,7 +62,7 @@ impl<'a> StaleReference<'a> {
 
         let mut finding = Finding::new(INEFFECTIVE_EDIT, self.node.place(), &self.message);
         finding.level(severity);
-        finding.related(self.was.place(), "upstream before");
+        finding.related(self.base.place(), "upstream before");
         finding.help(help);
         finding
     }

@@ -48,7 +48,7 @@ impl<'a> Allowance<'a> {
     }
 
     fn add_field(&mut self, field: &UnmergedField<'a>, edit: Option<usize>) {
-        let difference = &field.difference;
+        let difference = &field.upstream_to_ours;
 
         self.grants.extend(&field.grants);
         if !is_json(difference.old.text()) {
@@ -138,7 +138,7 @@ impl<'a> Allowance<'a> {
 fn stable_path(field: &UnmergedField<'_>) -> Path {
     let mut steps = Vec::new();
 
-    for step in &field.difference.path.0 {
+    for step in &field.upstream_to_ours.path.0 {
         if matches!(step, Step::Index(_)) {
             break;
         }

@@ -92,7 +92,7 @@ impl<'a> Planned<'a> {
         }
 
         // One edit of an anchor, a helper or a variable may also carry in changes that have no edit of their own.
-        for unmerged in pass.refused() {
+        for unmerged in pass.not_edited() {
             if unmerged.state() == MergeState::Missed && !open_after.includes(unmerged) {
                 let allowance = allowances.entry(&unmerged.object().identity).or_default();
                 allowance.add(unmerged, None);

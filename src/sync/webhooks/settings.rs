@@ -28,7 +28,7 @@ pub fn templated_sibling<'a>(webhooks: &[NewWebhook<'a>]) -> Option<&'a Object> 
 
     for sibling in siblings.rev() {
         let object = sibling.ours.object;
-        if !sibling.own_fields.is_empty() && object.document.provenance.template().is_some() {
+        if !sibling.our_choices.is_empty() && object.document.provenance.template().is_some() {
             return Some(object);
         }
     }
@@ -45,7 +45,7 @@ pub fn closest_siblings<'w, 'a>(
 
     for sibling in &webhook.siblings {
         let object = sibling.ours.object;
-        let has_own_ca = !sibling.own_fields.is_empty();
+        let has_own_ca = !sibling.our_choices.is_empty();
 
         if let Destination::Within(target) = destination
             && target.identity == object.identity
@@ -92,12 +92,12 @@ fn settings_like(
 ) -> Result<Vec<Setting>, Refusal> {
     // The API server refuses a caBundle beside `insecureSkipTLSVerify`.
     let skips_verifying = new.get(CaField::SkipVerify).is_true();
-    if skips_verifying && !sibling.own_fields.contains(&CaField::SkipVerify) {
+    if skips_verifying && !sibling.our_choices.contains(&CaField::SkipVerify) {
         return Ok(Vec::new());
     }
 
     let mut settings = Vec::new();
-    for &field in &sibling.own_fields {
+    for &field in &sibling.our_choices {
         if !applies_to(new, field, sibling, destination) {
             continue;
         }

@@ -16,10 +16,15 @@ const NO_CA: Refusal = Refusal("nothing in ours would give the new webhook its C
 
 /// Upstream's value for a field or item that ours lacks.
 pub fn missing_value(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
-    let (_, our_object) = field.pair.forms_of(Some(&field.difference));
+    let (_, our_object) = field.pair.forms_of(Some(&field.upstream_to_ours));
     let destination = Destination::Within(our_object);
 
-    value_with_ca(field.difference.old, &field.webhooks, destination, scope)
+    value_with_ca(
+        field.upstream_to_ours.old,
+        &field.webhooks,
+        destination,
+        scope,
+    )
 }
 
 /// The value of the node `upstream`, with our CA in each of the new `webhooks` that it holds.

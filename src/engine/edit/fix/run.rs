@@ -47,7 +47,7 @@ pub fn fix_some(
         let ours = finished.edited.as_ref().unwrap_or(&sides.ours);
         let mut outcome = Outcome {
             findings: planner.unfixed,
-            ..lint::reading(ours)
+            ..lint::read_outcome(ours)
         };
         outcome.skipped.extend(finished.skipped);
         results.push((outcome, finished.edited, &sides.ours));
