@@ -74,11 +74,13 @@ fn expand(tree: &str) -> Vec<String> {
 fn imports_of(file: &Path) -> Vec<ModulePath> {
     let text = read(file);
     let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    // `pub(in crate::diff)` imports nothing.
+    let code = code.replace("pub(in crate::", "pub(in ");
     let path = regex::Regex::new(r"\b(crate|super)::(\w+::)*(\{[^;]*\}|\w+)").unwrap();
 
     let mut imports = Vec::new();
     for written in path
-        .find_iter(code)
+        .find_iter(&code)
         .flat_map(|found| expand(found.as_str()))
     {
         let mut import = module_of(file);

@@ -57,7 +57,7 @@ fn accepted_drift_is_quiet_until_either_side_moves() {
         .edit("b.yaml", "safe", "fast")
         .report("compare a.yaml b.yaml")
         .finds(Warning, "stale-ledger-entry")
-        .is_at(LEDGER, Some(4));
+        .is_at(LEDGER, Some(6));
 }
 
 #[test]
