@@ -53,7 +53,7 @@ impl<'a> SpliceIndex<'a> {
     pub fn edits_in(&self, node: Node<'_>) -> Vec<usize> {
         let node = Node::new(node.document(), node.id());
         let place = match &node.document().provenance {
-            Provenance::Built(builder) => builder.source(node).map_or_else(
+            Provenance::Built(tracer) => tracer.source(node).map_or_else(
                 || node.place(),
                 |it| it.document().provenance.place(it.span()),
             ),

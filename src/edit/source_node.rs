@@ -16,7 +16,7 @@ impl<'a> SourceNode<'a> {
     /// Refuses a node that does not have one place of its own.
     pub fn of(node: Node<'a>) -> Result<Self, Refusal> {
         let node = match &node.document().provenance {
-            Provenance::Built(builder) => builder
+            Provenance::Built(tracer) => tracer
                 .source(node)
                 .ok_or(Refusal("its place in the build's sources is not exact"))?,
             _ => node,

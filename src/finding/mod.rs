@@ -279,9 +279,9 @@ impl<'a> Findings<'a> {
             ..Finding::new(rule, node.place(), message)
         });
         let finding = &mut self.found[index];
-        if let Provenance::Built(builder) = &node.document().provenance
+        if let Provenance::Built(tracer) = &node.document().provenance
             && !node.is_secret()
-            && let Some(value) = builder.value_behind(node)
+            && let Some(value) = tracer.value_behind(node)
         {
             let template = std::mem::replace(&mut finding.place, value.place());
             finding.written_at = Some(template.clone());

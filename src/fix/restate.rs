@@ -19,11 +19,11 @@ pub fn restate<'a>(
     let mut editor = Editor::new(&variables);
 
     for (edit_number, object, new_api) in moves {
-        let Provenance::Built(builder) = &object.document.provenance else {
+        let Provenance::Built(tracer) = &object.document.provenance else {
             continue;
         };
 
-        for field in builder.restatements(object.root()) {
+        for field in tracer.api_version_mentions(object.root()) {
             let value = new_value(field.name(), new_api);
             if !owns_file(&field.place().file.name) || field.text() == value {
                 continue;

@@ -144,7 +144,7 @@ impl TemplateSource {
     }
 
     /// The values, and the `appVersion`, that may be part of a built scalar. The likeliest is first.
-    pub fn values_in(&self, built: Node<'_>) -> Vec<Node<'_>> {
+    pub fn source_values(&self, built: Node<'_>) -> Vec<Node<'_>> {
         let nearest = self.nearest_source(built);
         let expressions = nearest.map(expressions_at).unwrap_or_default();
 

@@ -17,7 +17,7 @@ use super::values::Layers;
 use crate::build::source_objects::{self, NameMatch};
 use crate::build::trace::{self, Traced};
 use crate::load::documents;
-use crate::model::{Builder, ChartTemplate, Node, Object};
+use crate::model::{BuildTracer, ChartTemplate, Node, Object};
 use crate::redact::Redacted;
 use crate::settings::Settings;
 use crate::text::{File, Place};
@@ -80,8 +80,8 @@ impl Tracer {
     }
 }
 
-impl Builder for Tracer {
-    fn build(&self) -> &str {
+impl BuildTracer for Tracer {
+    fn build_name(&self) -> &str {
         &self.chart_name
     }
 
@@ -116,9 +116,9 @@ impl Builder for Tracer {
         source_value(&self.layers, node, template_node)
     }
 
-    fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>> {
+    fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>> {
         match &self.template {
-            Some(template) => template.values_in(node),
+            Some(template) => template.source_values(node),
             None => Vec::new(),
         }
     }
@@ -129,7 +129,7 @@ impl Builder for Tracer {
     }
 
     /// Only patches and selectors restate an object's type, and a chart has neither.
-    fn restatements(&self, _root: Node<'_>) -> Vec<Node<'_>> {
+    fn api_version_mentions(&self, _root: Node<'_>) -> Vec<Node<'_>> {
         Vec::new()
     }
 

@@ -1,6 +1,6 @@
 //! Answers the questions that the rest of kcheck asks about where a field of kustomize's output came from.
 //!
-//! Each built document points to its build's `Origins`, through the `Builder` trait. A finding asks it for the place
+//! Each built document points to its build's `Origins`, through the `BuildTracer` trait. A finding asks it for the place
 //! to report. An edit asks it which line to change, and which patches must change along with an object.
 
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use super::sources::Sources;
 use super::target::{Lineage, Target, split_api_version};
 use super::trace;
 use crate::build::trace::Traced;
-use crate::model::{Builder, ChartTemplate, Node};
+use crate::model::{BuildTracer, ChartTemplate, Node};
 use crate::redact::Redacted;
 use crate::text::{File, Place};
 
@@ -22,8 +22,8 @@ pub struct Origins {
     pub sources: Sources,
 }
 
-impl Builder for Origins {
-    fn build(&self) -> &str {
+impl BuildTracer for Origins {
+    fn build_name(&self) -> &str {
         &self.build_name
     }
 
@@ -64,7 +64,7 @@ impl Builder for Origins {
         None
     }
 
-    fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>> {
+    fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>> {
         match node.name() {
             "image" => self.values_in_image(node.text()),
             "replicas" => self.replica_counts_of(node.document().root()),
@@ -81,7 +81,7 @@ impl Builder for Origins {
         is_exact && patches.any(|patch| std::ptr::eq(&patch.document, node.document()))
     }
 
-    fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>> {
+    fn api_version_mentions(&self, root: Node<'_>) -> Vec<Node<'_>> {
         let api_version = root.get("apiVersion").text();
         let resources = self.sources.resources_of(root);
         let lineage = Lineage {

@@ -22,13 +22,13 @@ pub struct Document {
 pub enum Provenance {
     Plain(Arc<File>),
     Expanded(Arc<Expanded>),
-    Built(Arc<dyn Builder>),
+    Built(Arc<dyn BuildTracer>),
 }
 
 /// Knows where the output of kustomize or Helm came from.
-pub trait Builder: Send + Sync {
+pub trait BuildTracer: Send + Sync {
     /// The kustomization or chart.
-    fn build(&self) -> &str;
+    fn build_name(&self) -> &str;
     /// The file to point at when nothing closer is known.
     fn file(&self) -> &Arc<File>;
     fn place(&self, node: Node<'_>) -> Place;
@@ -38,11 +38,11 @@ pub trait Builder: Send + Sync {
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>>;
     /// The scalars that may be part of this one, the likeliest first: a chart's values and `appVersion`, or a
     /// kustomization's images and replicas.
-    fn values_in(&self, node: Node<'_>) -> Vec<Node<'_>>;
+    fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a patch brought this node in, and no resource has it.
     fn is_from_patch(&self, node: Node<'_>) -> bool;
     /// The `apiVersion`, `group` and `version` by which patches and selectors name the object with this root.
-    fn restatements(&self, root: Node<'_>) -> Vec<Node<'_>>;
+    fn api_version_mentions(&self, root: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a Secret among its sources takes this value from an anchor or a variable.
     fn gives_to_secret(&self, value: &str) -> bool;
     fn is_in_crds_folder(&self) -> bool;
@@ -72,13 +72,13 @@ impl Provenance {
         match self {
             Self::Plain(file) => file,
             Self::Expanded(expanded) => &expanded.file,
-            Self::Built(builder) => builder.file(),
+            Self::Built(tracer) => tracer.file(),
         }
     }
 
     pub fn build(&self) -> Option<&str> {
-        if let Self::Built(builder) = self {
-            Some(builder.build())
+        if let Self::Built(tracer) = self {
+            Some(tracer.build_name())
         } else {
             None
         }
@@ -86,12 +86,12 @@ impl Provenance {
 
     /// Whether it is of a chart's `crds/` folder, where nothing is a template.
     pub fn is_in_crds_folder(&self) -> bool {
-        matches!(self, Self::Built(builder) if builder.is_in_crds_folder())
+        matches!(self, Self::Built(tracer) if tracer.is_in_crds_folder())
     }
 
     pub fn chart(&self) -> Option<&dyn ChartTemplate> {
-        if let Self::Built(builder) = self {
-            builder.chart()
+        if let Self::Built(tracer) = self {
+            tracer.chart()
         } else {
             None
         }

@@ -24,7 +24,7 @@ mod webhook;
 
 pub use bundle::{Bundle, Family, Skipped, extent_of};
 pub use crd::{Crd, CrdVersion, Crds};
-pub use document::{Builder, ChartTemplate, Document, Expanded, Provenance};
+pub use document::{BuildTracer, ChartTemplate, Document, Expanded, Provenance};
 pub use image::ImageRef;
 pub use node::Node;
 pub use object::{Identity, Key, Object, canonical_group, without_hash_suffix};

@@ -378,8 +378,8 @@ impl<'a> Node<'a> {
 
     /// Where to point the user: at a scalar itself, and at the key of a collection or of what should hold this node.
     pub fn place(self) -> Place {
-        if let Provenance::Built(builder) = &self.document.provenance {
-            return builder.place(self);
+        if let Provenance::Built(tracer) = &self.document.provenance {
+            return tracer.place(self);
         }
         let written = self.at_id(self.id);
         let is_scalar = self.is_written() && !self.is_map() && !self.is_list();

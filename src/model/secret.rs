@@ -53,7 +53,7 @@ impl<'a> Node<'a> {
         !self.is_key()
             && (redact::holds_secret_manifest(text)
                 || match &self.document().provenance {
-                    Provenance::Built(builder) => builder.gives_to_secret(text),
+                    Provenance::Built(tracer) => tracer.gives_to_secret(text),
                     written => {
                         let file = Redacted::new(written.file());
                         file.hides_value_at(&written.place(self.span()).range())

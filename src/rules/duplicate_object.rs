@@ -16,7 +16,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         |other: &Object| match (&object.document.provenance, &other.document.provenance) {
             // Flux and Argo CD may build one folder several times.
             (Provenance::Built(a), Provenance::Built(b)) if inputs.settings.is_found => {
-                a.build() == b.build()
+                a.build_name() == b.build_name()
                     && Arc::ptr_eq(&object.document.text, &other.document.text)
                     && (Arc::ptr_eq(a, b) || a.file().name != b.file().name)
             }

@@ -9,8 +9,7 @@ use crate::text::closest;
 check!(Object, check);
 
 fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let (Provenance::Built(builder), Some(pod)) = (&object.document.provenance, object.pod())
-    else {
+    let (Provenance::Built(tracer), Some(pod)) = (&object.document.provenance, object.pod()) else {
         return;
     };
     let program = |container: Node<'_>| {
@@ -41,7 +40,7 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             let Some(meant) = containers.items().find(is_meant).map(|it| it.get("name")) else {
                 continue;
             };
-            if builder.is_from_patch(name) && !builder.is_from_patch(meant) {
+            if tracer.is_from_patch(name) && !tracer.is_from_patch(meant) {
                 let message = format!(
                     "this patch adds a container {}, and leaves {} as it was",
                     name.text(),

@@ -102,7 +102,7 @@ fn moved_to_ours(finding: Finding, ours: &Object, ours_to_upstream: &Difference<
 }
 
 /// The regressions between ours and what sync makes of it.
-pub fn check_taken(ours_to_edited: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
+pub fn check_after_sync(ours_to_edited: &Comparison<'_>, inputs: &Inputs<'_>) -> Vec<Finding> {
     let mut regressions = Vec::new();
 
     for finding in check_comparison(ours_to_edited, inputs) {

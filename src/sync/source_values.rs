@@ -35,10 +35,10 @@ pub fn guesses_for<'a>(field: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Vec<
     let new = mapped_text(upstream.text(), upstream, scope);
     let template = templated_source(ours);
 
-    if let Provenance::Built(builder) = &ours.document().provenance
+    if let Provenance::Built(tracer) = &ours.document().provenance
         && !ours.is_unknown()
     {
-        return assignments::guesses(&old, &new, &builder.values_in(ours), template);
+        return assignments::guesses(&old, &new, &tracer.source_values(ours), template);
     }
 
     let Some(template) = template else {

@@ -24,7 +24,7 @@ mod by_key;
 pub mod evidence;
 pub mod index_pair;
 pub mod items;
-mod release;
+mod name_stems;
 mod similarity;
 mod state;
 pub mod stated;

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::by_key::{pair_by_key, pair_by_keys};
 use super::index_pair::IndexPair;
-use super::release::Release;
+use super::name_stems::NameStems;
 use super::state::{Bundles, Pairing};
 use super::successors::kind_class;
 use super::{evidence, similarity, stated, successors, templated_names};
@@ -38,18 +38,18 @@ pub fn pair<'a>(old: &'a Bundle, new: &'a Bundle, context: &Context<'a>) -> Pair
     templated_names::pair(&mut pairing);
     pair_by_key(&mut pairing, key_without_namespace);
 
-    let release = if pairing.has_unpaired_on_both_sides() {
-        Release::of(context.release_name, bundles)
+    let stems = if pairing.has_unpaired_on_both_sides() {
+        NameStems::of(context.release_name, bundles)
     } else {
         None
     };
-    if let Some(release) = &release {
-        pair_without_release_name(&mut pairing, release);
+    if let Some(stems) = &stems {
+        pair_without_release_name(&mut pairing, stems);
     }
 
     if context.has_base {
         pair_confirmed_renames(&mut pairing, bundles);
-        pair_across_kinds(&mut pairing, release.as_ref());
+        pair_across_kinds(&mut pairing, stems.as_ref());
 
         // Between upstream and ours, the base has already said what succeeds what.
         let lineage = context.lineage.as_ref();
@@ -133,14 +133,14 @@ fn pair_by_common_base(pairing: &mut Pairing<'_>, lineage: &Lineage) {
 
 /// Pairs names that are equal without the Helm release's name, and then those that are equal
 /// without the project's too.
-fn pair_without_release_name<'a>(pairing: &mut Pairing<'a>, release: &Release<'a>) {
+fn pair_without_release_name<'a>(pairing: &mut Pairing<'a>, stems: &NameStems<'a>) {
     pair_by_key(pairing, |object| {
-        let name = shortened_name(object, release.words_without_release(object));
+        let name = shortened_name(object, stems.words_without_release(object));
         (object.group(), object.kind(), name)
     });
 
     pair_by_key(pairing, |object| {
-        let name = shortened_name(object, release.stem(object));
+        let name = shortened_name(object, stems.stem(object));
         (object.group(), object.kind(), name)
     });
 }
@@ -169,14 +169,14 @@ fn pair_confirmed_renames(pairing: &mut Pairing<'_>, bundles: Bundles<'_>) {
 
 /// Pairs objects that kept their name and took a related kind, such as a Deployment that became a
 /// DaemonSet.
-fn pair_across_kinds<'a>(pairing: &mut Pairing<'a>, release: Option<&Release<'a>>) {
+fn pair_across_kinds<'a>(pairing: &mut Pairing<'a>, stems: Option<&NameStems<'a>>) {
     pair_by_key(pairing, |object| {
         (kind_class(object), unhashed_name(object))
     });
 
-    if let Some(release) = release {
+    if let Some(stems) = stems {
         pair_by_key(pairing, |object| {
-            let name = shortened_name(object, release.stem(object));
+            let name = shortened_name(object, stems.stem(object));
             (kind_class(object), name)
         });
     }

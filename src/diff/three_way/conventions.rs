@@ -22,7 +22,7 @@ const STAMPS: [&str; 4] = [
 
 /// A label with an effect is for one or two kinds. One that is on this many only describes.
 const KINDS_OF_A_STAMP: usize = 3;
-/// Fewer are enough where the key ends in `version` or `release`.
+/// Fewer are enough where the key ends in `version` or `name_stems`.
 const KINDS_OF_A_VERSION_STAMP: usize = 2;
 
 /// What tells one unmerged field from another.

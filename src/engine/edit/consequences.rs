@@ -26,7 +26,7 @@ pub fn regressions(
     let context = diff::Context::new(&ours.bundle, &edited.bundle, &crds, settings).unmapped();
     let upgrade = diff::compare(&ours.bundle, &edited.bundle, &context);
 
-    upgrade::check_taken(&upgrade, &Inputs::new(&edited.bundle, &crds, settings))
+    upgrade::check_after_sync(&upgrade, &Inputs::new(&edited.bundle, &crds, settings))
 }
 
 /// The lint errors that the edits bring in.
@@ -45,24 +45,24 @@ pub fn new_errors(
 
     let mut known: HashMap<_, usize> = HashMap::default();
     for finding in &old {
-        *known.entry(lasting_key(finding)).or_default() += 1;
+        *known.entry(stable_key(finding)).or_default() += 1;
     }
 
-    let mut brought = Vec::new();
+    let mut introduced = Vec::new();
     for mut finding in new {
-        match known.get_mut(&lasting_key(&finding)) {
+        match known.get_mut(&stable_key(&finding)) {
             Some(count) if *count > 0 => *count -= 1,
             _ => {
                 finding.note("once the changes are made");
-                brought.push(finding);
+                introduced.push(finding);
             }
         }
     }
-    brought
+    introduced
 }
 
 /// What tells a finding from others before and after an edit, which may move the items of a list.
-fn lasting_key(finding: &Finding) -> (&'static Rule, Option<String>, Vec<Step>) {
+fn stable_key(finding: &Finding) -> (&'static Rule, Option<String>, Vec<Step>) {
     let mut steps = finding.path.0.clone();
     steps.retain(|step| !matches!(step, Step::Index(_)));
 

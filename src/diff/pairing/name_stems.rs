@@ -17,13 +17,13 @@ const FEWEST_WITH_PROJECT_WORD: usize = 3;
 type Words<'a> = Vec<&'a str>;
 
 /// The words in objects' names that do not tell one object from another.
-pub struct Release<'a> {
+pub struct NameStems<'a> {
     name: Words<'a>,
     /// The words that name the project, and none of its parts.
     project_words: BTreeSet<&'a str>,
 }
 
-impl<'a> Release<'a> {
+impl<'a> NameStems<'a> {
     /// `None` unless a build on either side names an object after the release.
     pub fn of(name: &'a str, bundles: Bundles<'a>) -> Option<Self> {
         let name = words(name);
