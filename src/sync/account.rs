@@ -1,8 +1,9 @@
 //! Says what became of each of upstream's changes, once no edit is left to make.
 //!
-//! Every change starts with the outcome that it has if ours lacks nothing of it: taken by an edit, there already, or
-//! in a part that we had dropped. The decisions of the last pass then raise that outcome for whatever is still
-//! unmerged, and add a finding and a task with the text for the user to put in by hand.
+//! Every change starts with the outcome that it has if ours, the user's copy of upstream, lacks nothing of it: taken by
+//! an edit, there already, or in a part that we had dropped. The decisions of the last pass (round of edits) then raise
+//! that outcome for whatever is still unmerged, and add a finding and a task with the text for the user to put in by
+//! hand.
 
 use std::sync::Arc;
 
@@ -21,11 +22,12 @@ use crate::policy::Waiver;
 use crate::template::hole;
 use crate::text::{shorten, to_yaml};
 
-/// The longest text of a task. A longer one is better read in upstream's own file.
+/// The longest text of a task. A longer text is better read in upstream's own file.
 const MOST_CHARACTERS: usize = 20_000;
 
 impl Pass<'_> {
-    /// An entry for each of upstream's changes, in the order of their numbers, and the findings for those that are left.
+    /// An entry for each of upstream's changes, in the order of their numbers, and the findings for the changes that
+    /// are still unmerged.
     pub fn account(
         &self,
         three_way: &ThreeWay<'_>,
@@ -162,7 +164,8 @@ fn task_text(unmerged: Unmerged<'_>, scope: &Scope<'_>) -> Option<String> {
     Some(shorten(&readable, MOST_CHARACTERS).into_owned())
 }
 
-/// Upstream's side of a field: a template's tag, RBAC rules, the changed lines of a long text, or else the entry itself.
+/// Upstream's side of a field: a template's `{{ }}` tag, RBAC rules, the changed lines of a long text, or else the
+/// entry itself.
 fn field_text(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Option<String> {
     if let Some([upstream_tag, _]) = &field.upstream_to_ours.shown
         && field.upstream_to_ours.is_in_template()

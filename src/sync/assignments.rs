@@ -1,9 +1,9 @@
-//! Guesses which values, variables or literal words to change so that a templated scalar gives a new text.
+//! Guesses which values, variables or literal words to change so that a templated scalar renders as a new text.
 //!
 //! The old and the new text are compared word by word. Each hunk is traced to where it comes from: words that the
 //! template spells out, or a value whose text occurs around the hunk. For `web:v1.4.0` to `web:v1.5.0` and the value
-//! `tag: 1.4.0`, the guess is to set `tag` to `1.5.0`. Several sources may fit, so there are a few guesses, and the
-//! proof of the pass shows which is right.
+//! `tag: 1.4.0`, the guess is to set `tag` to `1.5.0`. Several sources may fit, so there are a few guesses, and
+//! rendering the edited files shows which guess is right.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ use crate::yaml::{Kind, plain_kind};
 /// Each guess that is wrong costs a render.
 const MOST_GUESSES: usize = 3;
 
-/// New text for one part of a scalar, at the place where that part comes from.
+/// New text for one part of a scalar, to be written at the place where that part comes from.
 pub struct Assignment<'a> {
     /// A scalar of a values or vars file, or else the template's own scalar.
     pub node: Node<'a>,
@@ -44,7 +44,7 @@ impl<'a> Assignment<'a> {
         }
     }
 
-    /// The new text as a value. An integer or a boolean keeps its type if the new text is one too.
+    /// The new text as a value. An integer or a boolean keeps its type if the new text has that type too.
     fn new_value(&self) -> Value {
         let kind = self.node.kind();
 
@@ -58,8 +58,8 @@ impl<'a> Assignment<'a> {
     }
 }
 
-/// The sets of assignments that may turn `old` into `new`, the likeliest first.
-/// `values` may be parts of `old`. `template` is the scalar that writes it, if its literal words may be edited.
+/// The sets of assignments that may turn `old` into `new`, the likeliest first. `values` may be parts of `old`.
+/// `template` is the template's scalar that renders as `old`, if its literal words may be edited.
 pub fn guesses<'a>(
     old: &str,
     new: &str,
@@ -155,7 +155,7 @@ impl<'a> TemplatedScalar<'_, 'a> {
     /// An edit of the template's own words, if it spells the old words out once and the new ones need no quotes.
     fn assign_literal_words(&self, hunk: &Hunk<'_>) -> Option<Assignment<'a>> {
         let template = self.template?;
-        let old_words = &self.text[hunk.old_words.clone()];
+        let old_words = &self.text[hunk.old_words_range.clone()];
         let range = only_literal_occurrence(template, old_words)?;
 
         if !hunk.new_words.chars().all(needs_no_quotes) {
@@ -179,8 +179,8 @@ impl<'a> SourceValue<'a> {
 
         // Going from right to left keeps the offsets of the earlier hunks valid.
         for hunk in hunks.iter().rev() {
-            let start = hunk.old_core.start - self.range.start;
-            let end = hunk.old_core.end - self.range.start;
+            let start = hunk.old_core_range.start - self.range.start;
+            let end = hunk.old_core_range.end - self.range.start;
             new.replace_range(start..end, hunk.new_core);
         }
 
@@ -193,7 +193,7 @@ impl<'a> SourceValue<'a> {
     }
 }
 
-/// Where in its file a templated scalar has these words outside its tags, if that is in exactly one place.
+/// Where in its file a templated scalar has these words outside its `{{ }}` tags, if that is in exactly one place.
 fn only_literal_occurrence(template: SourceNode<'_>, words: &str) -> Option<Range<usize>> {
     let scalar = template.range();
     let mut only = None;

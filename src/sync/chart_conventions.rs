@@ -1,8 +1,9 @@
 //! Learns how our Helm chart writes upstream's names, namespaces, labels and selectors.
 //!
-//! For the objects that both sides have, it compares upstream's text with what our template has in that place. If
-//! upstream's `web-metrics` is `{{ include "web.fullname" . }}-metrics` in ours, a new `web-admin` should be written
-//! with that helper too. Template text appears here with a hole for each expression.
+//! For the objects that both upstream and ours (the user's chart) have, this file compares upstream's text with what
+//! our template has in that place. If upstream's `web-metrics` is `{{ include "web.fullname" . }}-metrics` in ours, a
+//! new `web-admin` should be written with that helper too. Template text appears here with a hole, a marker that holds
+//! the code, in place of each expression.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +14,7 @@ use crate::edit::Variables;
 use crate::model::{Node, Object, pattern};
 use crate::template::hole::{self, Piece};
 
-/// The node that its template has where a chart's output has this one.
+/// The node of the chart's template that rendered the node `built`.
 pub fn in_template(built: Node<'_>) -> Option<Node<'_>> {
     if !built.is_written() {
         return None;
@@ -28,7 +29,7 @@ struct ChartPair<'a> {
     ours: &'a Object,
 }
 
-/// The pairs that are certain, and whose side of ours comes from a chart's template.
+/// The objects of upstream's that are matched beyond doubt with an object from one of our chart's templates.
 fn chart_pairs<'a>(comparison: &'a Comparison<'a>) -> impl Iterator<Item = ChartPair<'a>> {
     comparison.pairs.iter().filter_map(ChartPair::of)
 }
@@ -52,7 +53,8 @@ impl<'a> ChartPair<'a> {
         if is_portable(text) { Some(text) } else { None }
     }
 
-    /// The expression for our object's namespace. Helm puts an object that names none in the release's.
+    /// The expression for our object's namespace. Helm puts an object that names no namespace in the release's
+    /// namespace.
     fn namespace_expression(self) -> Option<String> {
         if !self.ours.at("metadata.namespace").exists() {
             return Some(hole::marker(".Release.Namespace"));
@@ -68,7 +70,7 @@ fn is_portable(text: &str) -> bool {
     hole::has_holes(text) && !pattern::expressions(text).iter().any(is_local)
 }
 
-/// The item that occurs most often. Of several that tie, it is the greatest.
+/// The item that occurs most often. A tie goes to the item that sorts last.
 fn most_common<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut counts = BTreeMap::<T, usize>::new();
     for item in items {
@@ -152,7 +154,8 @@ fn before_stem<'n>(name: &'n str, stem: &str) -> Option<&'n str> {
     Some(name.strip_suffix(stem)?.trim_end_matches('-'))
 }
 
-/// Adds the chart's expressions for the names and namespaces of upstream's objects, including objects that it lacks.
+/// Adds the chart's expressions for the names and namespaces of upstream's objects, including objects that the chart
+/// lacks.
 pub fn add_expressions(
     variables: &mut Variables,
     comparison: &Comparison<'_>,
@@ -176,7 +179,8 @@ fn add_names_of_shared_objects(
     }
 }
 
-/// Gives each of upstream's namespaces the expression that most of its objects have in ours, unless most have none.
+/// Gives each of upstream's namespaces the expression that most of its objects have in ours, unless most have no
+/// expression.
 fn add_namespaces(
     variables: &mut Variables,
     comparison: &Comparison<'_>,
@@ -261,7 +265,7 @@ fn without_indent(mut code: &str) -> &str {
 }
 
 /// The labels for a new object: the helpers that write a sibling's labels, and those of upstream's labels that the
-/// helpers do not give. `None` if the sibling uses no helper.
+/// helpers do not write. `None` if the sibling uses no helper.
 pub fn labels_like(sibling_labels: Node<'_>, upstream_labels: &Value) -> Option<Value> {
     let written = in_template(sibling_labels)?;
     let mut labels = includes(written);

@@ -1,4 +1,5 @@
-//! Adds a new object of upstream's to our Helm chart, written as the chart writes its sibling.
+//! Adds a new object of upstream's to our Helm chart, modelled on its sibling: the object of the chart that
+//! `siblings.rs` chose, of the same kind if possible.
 //!
 //! The object gets the chart's helpers for its name, labels and selectors. It also gets the `if` that all our objects
 //! of its kind are under, if that is a switch for CRDs or for RBAC. It goes into a new file beside the sibling's,
@@ -26,8 +27,8 @@ const SELECTORS: [&str; 3] = [
 /// The highest number that is put in a file's name to make it unique.
 const HIGHEST_FILE_NUMBER: usize = 99;
 
-/// Adds upstream's object `new`, with the content `value`. `sibling` is the closest of our objects.
-/// `new_files` has the names of the files that this pass creates.
+/// Adds upstream's object `new`, with the content `value`. `sibling` is the object of our chart to model it on.
+/// `new_files` has the names of the files that this round of edits creates.
 pub fn add<'a>(
     new: &Object,
     mut value: Value,
@@ -100,15 +101,15 @@ fn count_in_file(objects: &[SourceNode<'_>], file: &str) -> usize {
     in_file.count()
 }
 
-/// Whether each of these objects is inside a block that opens with this tag.
+/// Whether each of these objects is inside a block that opens with this tag, such as `{{- if .Values.rbac.create }}`.
 fn are_all_under(objects: &[SourceNode<'_>], tag: &str) -> bool {
     objects
         .iter()
         .all(|object| object.switches().contains(&tag))
 }
 
-/// Whether a tag around the sibling may be an `if` for all of a chart's CRDs or RBAC, and so for a new one too.
-/// Any other has to do with the sibling alone.
+/// Whether a tag around the sibling may be an `if` for all of a chart's CRDs or RBAC, and so for the new object too.
+/// Any other tag has to do with the sibling alone.
 fn is_switch_for_kind(tag: &str, new: &Object) -> bool {
     let is_if = tag.trim_start_matches(['{', '-', ' ']).starts_with("if ");
     if !is_if || tag.contains('$') {
@@ -179,7 +180,7 @@ fn file_names(
     names.map(move |name| paths::display_name(&sibling_file.with_file_name(sanitized(&name))))
 }
 
-/// Names a CRD's file as the sibling CRD's is: `a.io_widgets.yaml` gives `a.io_gadgets.yaml`.
+/// Names a CRD's file after the file of the sibling CRD: `a.io_widgets.yaml` gives `a.io_gadgets.yaml`.
 fn crd_file_name(new: &Object, sibling: &Object, sibling_file: &Path) -> Option<String> {
     if new.kind() != CRD || sibling.kind() != CRD {
         return None;

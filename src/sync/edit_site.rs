@@ -1,8 +1,8 @@
 //! The places where one of upstream's changes could be made, in the order that a maintainer would try them.
 //!
-//! In a plain manifest there is one: the field itself. Where a template writes the field, the change may belong in a
-//! value that the template reads, or in a line beside an `include`. This file lists the sites, and makes the edit at
-//! the one that it is asked to.
+//! The change is made in ours, the user's copy of upstream. In a plain manifest there is one place: the field itself.
+//! Where a template writes the field, the change may belong in a value that the template reads, or in a line beside an
+//! `include`. This file lists the sites, and makes the edit at the site that the planner picks.
 
 use serde_json::json;
 
@@ -27,7 +27,7 @@ pub enum EditSite<'a> {
     Values(Vec<Assignment<'a>>),
     /// A chart's value that is not set, and without which the template leaves the field out.
     NewValue {
-        /// The nearest node that the values file has.
+        /// The deepest node on the value's path that the values file has.
         nearest: Node<'a>,
         /// The keys that lead from that node to the value.
         keys: Vec<String>,
@@ -35,7 +35,8 @@ pub enum EditSite<'a> {
 }
 
 impl<'a> EditSite<'a> {
-    /// The sites for a change, the best first. `is_repeated` says that the pass has another change at the same path.
+    /// The sites for a change, the best first. `is_repeated` says that this round of edits has another change at the
+    /// same path.
     pub fn all(unmerged: Unmerged<'a>, is_repeated: bool, scope: &Scope<'a>) -> Vec<Self> {
         let Unmerged::Field(field) = unmerged else {
             return vec![Self::InPlace];
@@ -72,7 +73,8 @@ impl<'a> EditSite<'a> {
         if field.state != MergeState::Expression {
             sites.push(Self::InPlace);
         } else if field.base_to_upstream.change == Change::Added {
-            // A variable follows upstream only from what the base had. A field that upstream adds says nothing about it.
+            // A variable follows upstream only from the value in upstream's previous release, and a new field has no
+            // such value.
             return sites;
         }
 
@@ -100,7 +102,7 @@ impl<'a> EditSite<'a> {
             return sites;
         };
 
-        // A helper for labels serves many objects, so a label for just one is better put beside the `include`.
+        // A helper for labels serves many objects, so a label for just one object is better put beside the `include`.
         let is_for_one_object = !is_repeated && difference.path.keys().any(|key| key == "metadata");
         if is_for_one_object {
             sites.push(Self::AfterInclude(include));
@@ -174,8 +176,8 @@ fn include_that_writes_parent<'a>(
         return None;
     }
 
-    // With these values or others, the expression may write `[]`, which no line can follow. A hole has its code
-    // percent-encoded.
+    // With these values or others, the expression may write `[]`, which no line can follow. The marker for an
+    // expression has its code percent-encoded, so `%20` is a space.
     let may_be_empty = expression.text().contains("toYaml%20.Values") || collection.len() == 0;
     if may_be_empty {
         return None;
@@ -205,7 +207,8 @@ fn set_new_value<'a>(
     }
 }
 
-/// The key of assignments that are all to values or variables, and none to a template's own words.
+/// The key of assignments that are all to values or variables, or `None` if any assignment edits a template's own
+/// words.
 fn shared_key_of_values(assignments: &[Assignment<'_>]) -> Option<String> {
     let mut key = String::new();
 

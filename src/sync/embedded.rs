@@ -1,7 +1,8 @@
 //! Takes a change to the YAML or JSON inside a string, such as a ConfigMap's `config.yaml`.
 //!
-//! This is for a block of ours that has the same data as the base, in a layout of its own. Replacing the whole string
-//! would lose that layout and our comments. So both strings are parsed, and only the nodes that differ are edited.
+//! This is for a `|` block in ours (the user's copy of upstream) that has the same data as the base (upstream's
+//! previous release), in a layout of its own. Replacing the whole string would lose that layout and our comments. So
+//! both strings are parsed, and only the nodes that differ are edited.
 
 use serde_json::json;
 use similar::Algorithm;
@@ -15,7 +16,8 @@ use crate::yaml::Style;
 
 const OTHER_DATA: Refusal = Refusal("our text is no block with the same data as upstream's had");
 
-/// Edits the data in our string so that it equals upstream's. A string that is not as described above is refused.
+/// Edits the data in our string so that it equals upstream's. Refuses unless our string is a `|` block with the base's
+/// data in another layout.
 pub fn take<'a>(field: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
     let sides = Sides::of(field);
     let our_text = sides.ours.text();
@@ -103,7 +105,7 @@ fn make_lists_equal<'a>(
     let our_fingerprints = fingerprints(&our_items);
     let upstream_fingerprints = fingerprints(&upstream_items);
 
-    // New items go after this one.
+    // New items go after this item of ours.
     let mut previous = None;
 
     for run in align(Algorithm::Myers, &our_fingerprints, &upstream_fingerprints) {

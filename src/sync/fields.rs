@@ -1,4 +1,5 @@
-//! Makes one of upstream's changes to a field or list item, at the text of ours that spells it out.
+//! Makes one of upstream's changes to a field or list item, at the text that spells the field out in ours, the user's
+//! copy of upstream.
 //!
 //! The edit depends on how ours differs from upstream. What only ours has is removed. What ours lacks is inserted,
 //! after the same neighbour as it has upstream. A value that differs is replaced, unless it is a list to reorder or a
@@ -19,7 +20,7 @@ use crate::finding::Change;
 use crate::model::{Document, Node, decode_base64, pattern};
 use crate::yaml::Id;
 
-/// Makes the edits of fields in one pass, and keeps what they share.
+/// Edits fields during one pass (a round of edits), and keeps the state that those edits share.
 #[derive(Default)]
 pub struct FieldEdits<'a> {
     /// A cache, so that many additions to one collection walk it only once.
@@ -35,7 +36,8 @@ struct CollectionKey {
     our_document: *const Document,
 }
 
-/// For a child of upstream's collection, our counterpart of the nearest child before it that has one.
+/// For a child of upstream's collection, our node to insert it after: the counterpart of the last earlier child that
+/// ours has too.
 type Predecessors<'a> = HashMap<Id, Node<'a>>;
 
 impl<'a> FieldEdits<'a> {
@@ -119,7 +121,7 @@ impl<'a> FieldEdits<'a> {
     }
 }
 
-/// The field or item of upstream's that ours lacks, as a mapping or list of one.
+/// The field or item of upstream's that ours lacks, wrapped in a mapping or list with that single entry.
 pub fn missing_entry(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Value, Refusal> {
     let upstream = field.upstream_to_ours.old;
     let value = webhooks::missing_value(field, scope)?;
@@ -157,7 +159,7 @@ fn find_predecessors<'a>(
     predecessors
 }
 
-/// Gives a field that both sides have upstream's value, and keeps as much of our text as it can.
+/// Writes upstream's value into a field that both sides have, and keeps as much of our text as it can.
 fn replace<'a>(
     field: &UnmergedField<'a>,
     winner: Option<Winner>,
@@ -222,7 +224,8 @@ fn reorder<'a>(upstream: Node<'a>, ours: Node<'a>, editor: &mut Editor<'a>) -> R
     editor.reorder(&ordered)
 }
 
-/// Whether two list items are one. They are compared by a key such as `name` if ours has one, and otherwise whole.
+/// Whether two list items are the same item. They are compared by a key such as `name` if our item has such a key, and
+/// otherwise whole.
 fn is_same_item(mut ours: Node<'_>, mut upstream: Node<'_>) -> bool {
     if let Some(key) = ours.item_key() {
         ours = ours.get(key);

@@ -1,12 +1,13 @@
-//! Merges upstream's changed lines into a long string of ours that has changes or template expressions of its own.
+//! Merges upstream's changed lines into a long string in ours (the user's copy of upstream) that has changes or
+//! template expressions of its own.
 //!
 //! It is a three-way merge like diff3's, on lines without their white space and trailing commas. A line of ours with a
-//! hole matches any line that the hole could give. The base's lines are aligned with ours and with upstream's. Then,
-//! for each hunk that upstream changed:
+//! hole, the marker for an expression's unknown value, matches any line that it could render as. The lines of the base,
+//! upstream's previous release, are aligned with ours and with upstream's. Then, for each hunk that upstream changed:
 //!
 //! 1. Skip it if ours has the change already.
-//! 2. Find our lines that stand for the base's. If we changed those too, the winner of the conflict decides.
-//! 3. Remove those lines, except for any that could give one of upstream's new lines.
+//! 2. Find our lines that correspond to the base's. If we changed those too, the side that `--take` chose wins.
+//! 3. Remove those lines, except for any that could render as one of upstream's new lines.
 //! 4. Insert upstream's other new lines, indented as ours are.
 
 use std::ops::Range;
@@ -36,7 +37,8 @@ pub fn needs_merging(field: &UnmergedField<'_>) -> bool {
     ours.is_unknown() || has_our_edits || SourceNode::of(ours).is_ok_and(is_templated)
 }
 
-/// Whether the file says more about a scalar than its value does.
+/// Whether a scalar's source has template code that its value does not show: `{{ }}` tags, lines in another branch, or
+/// a variable that was filled in.
 fn is_templated(scalar: SourceNode<'_>) -> bool {
     // In a block even an escaped brace counts, so that the lines that do not change keep their own way of escaping.
     let has_tags = if scalar.0.style() == Style::Literal {
@@ -117,7 +119,7 @@ struct Hunk {
     after: Option<Anchor>,
 }
 
-/// A line of the base, and the line of ours that stands for it.
+/// A line of the base, and the line of ours that corresponds to it.
 #[derive(Clone, Copy)]
 struct Anchor {
     base: usize,
@@ -212,16 +214,16 @@ impl<'a> LineMerge<'a> {
             (None, None) => return Err(NO_CONTEXT),
         };
 
-        let mut already_given = Vec::new();
+        let mut already_rendered = Vec::new();
         for &our_line in &replaced {
-            match self.new_line_given_by(our_line, hunk) {
-                Some(upstream_line) => already_given.push(upstream_line),
+            match self.new_line_rendered_by(our_line, hunk) {
+                Some(upstream_line) => already_rendered.push(upstream_line),
                 None => self.remove_line(our_line, hunk, editor)?,
             }
         }
 
         let insertion = self.insertion_for(hunk, &replaced)?;
-        self.insert_lines(hunk, &already_given, &insertion, editor)
+        self.insert_lines(hunk, &already_rendered, &insertion, editor)
     }
 
     /// Whether ours has none of the hunk's old lines, and has all its new lines between the anchors.
@@ -237,17 +239,18 @@ impl<'a> LineMerge<'a> {
 
     fn has_between_anchors(&self, upstream_line: usize, hunk: &Hunk) -> bool {
         let mut our_lines = self.our_lines_between_anchors(hunk);
-        our_lines.any(|line| self.is_distinctive(line) && self.may_give(line, upstream_line))
+        our_lines.any(|line| self.is_distinctive(line) && self.may_render_as(line, upstream_line))
     }
 
-    /// Whether a match with this line of ours means anything. A line that is nearly all hole matches every line.
+    /// Whether a match with this line of ours means anything. A line that has at most two characters outside its holes
+    /// matches nearly every line.
     fn is_distinctive(&self, our_line: usize) -> bool {
         let text = &self.our_normalized[our_line];
         !hole::has_holes(text) || pattern::literal_length(text) > 2
     }
 
     /// Whether our line is the same as upstream's, or could be for some value of its holes.
-    fn may_give(&self, our_line: usize, upstream_line: usize) -> bool {
+    fn may_render_as(&self, our_line: usize, upstream_line: usize) -> bool {
         pattern::may_equal(
             &self.our_normalized[our_line],
             &self.upstream_normalized[upstream_line],
@@ -295,10 +298,11 @@ impl<'a> LineMerge<'a> {
         Err(NO_CONTEXT)
     }
 
-    /// The first new line of the hunk that our line could give. Our line then stays as it is, with its expressions.
-    fn new_line_given_by(&self, our_line: usize, hunk: &Hunk) -> Option<usize> {
+    /// The first new line of the hunk that our line could render as. Our line then stays as it is, with its
+    /// expressions.
+    fn new_line_rendered_by(&self, our_line: usize, hunk: &Hunk) -> Option<usize> {
         let mut new_lines = hunk.upstream.clone();
-        new_lines.find(|upstream_line| self.may_give(our_line, *upstream_line))
+        new_lines.find(|upstream_line| self.may_render_as(our_line, *upstream_line))
     }
 
     /// Removes a line of ours. Its expressions go too only if upstream has dropped the line for good.
@@ -311,7 +315,7 @@ impl<'a> LineMerge<'a> {
         // Where upstream rewrote or moved the line, its new text would take the place of our expression.
         let is_rewritten = !hunk.upstream.is_empty();
         let mut added = self.added_upstream.iter();
-        let is_dropped = !is_rewritten && !added.any(|line| self.may_give(our_line, *line));
+        let is_dropped = !is_rewritten && !added.any(|line| self.may_render_as(our_line, *line));
 
         if is_dropped && pattern::literal_length(&self.our_normalized[our_line]) > 0 {
             self.ours.remove_with_expressions(our_line, editor)
@@ -361,17 +365,17 @@ impl<'a> LineMerge<'a> {
         }
     }
 
-    /// Inserts the hunk's new lines, except those that a line of ours gives already.
+    /// Inserts the hunk's new lines, except those that a line of ours renders as already.
     fn insert_lines(
         &self,
         hunk: &Hunk,
-        already_given: &[usize],
+        already_rendered: &[usize],
         insertion: &Insertion,
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
         let mut text = String::new();
         for upstream_line in hunk.upstream.clone() {
-            if !already_given.contains(&upstream_line) {
+            if !already_rendered.contains(&upstream_line) {
                 text += &self.reindented(upstream_line, insertion.indent_like);
             }
         }
@@ -379,7 +383,8 @@ impl<'a> LineMerge<'a> {
         self.ours.insert(insertion.offset, &text, editor)
     }
 
-    /// Upstream's line with its break, shifted by as much as our line at the anchor is from the base's.
+    /// Upstream's line with its break, shifted by the difference in indentation between our line and the base's line at
+    /// the anchor.
     fn reindented(&self, upstream_line: usize, anchor: Anchor) -> String {
         let line = self.upstream_lines[upstream_line];
         if line.trim().is_empty() {

@@ -1,7 +1,9 @@
-//! A string of ours that is written as a literal block (`key: |`), with each of its lines traced to a line of its file.
+//! A string in the user's files that is written as a literal block (`key: |`), with each of its lines traced to a line
+//! of its file.
 //!
-//! In a template the two differ: the file has expressions where the string has holes or values, and statements such
-//! as `{% if %}` stand between the lines. This file removes single lines safely, and finds where new ones can go.
+//! In a template the two differ: the file has expressions where the string has their values, or holes (markers for
+//! values that are not known), and statements such as `{% if %}` stand between the lines. This file removes single
+//! lines safely, and finds where new lines can go.
 
 use std::ops::Range;
 
@@ -71,7 +73,8 @@ impl<'a> LiteralBlock<'a> {
         indent(self.file_text(index)).saturating_sub(indent(self.lines[index]))
     }
 
-    /// The first line that the file has just as the string does, or else the first of any kind. Blank lines do not count.
+    /// The first line that the file has just as the string does, or else simply the first line. Blank lines do not
+    /// count.
     fn line_to_measure(&self) -> Option<usize> {
         let mut first_with_text = None;
 
@@ -102,7 +105,7 @@ impl<'a> LiteralBlock<'a> {
         editor.splice(self.source, self.whole_line(index), String::new())
     }
 
-    /// Removes a line together with its expressions, which have nothing left to give a value to.
+    /// Removes a line together with the expressions in it. Refuses if the line also has a statement such as `{% if %}`.
     pub fn remove_with_expressions(
         &self,
         index: usize,

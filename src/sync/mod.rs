@@ -1,7 +1,8 @@
 //! Turns upstream's changes into edits of our files, and says what became of each change.
 //!
-//! A sync has three sides: the base (the release that ours last followed), upstream (the new release) and ours. The
-//! `diff` module compares them, and `engine` runs passes over the result until a pass has nothing to edit. One pass is:
+//! A sync has three sides: the base (the release that ours last followed), upstream (the new release) and ours (the
+//! user's copy). The `diff` module compares them, and `engine` runs passes, which are rounds of edits, over the result
+//! until a pass has nothing to edit. One pass is:
 //!
 //! 1. `unmerged` lists the changes of upstream's that ours lacks.
 //! 2. `plan` decides for each whether to edit it now, and gives a `Pass` (in `pass`). `scope` says which files may be

@@ -1,7 +1,10 @@
-//! Adds the objects that are new upstream, and removes those that upstream has dropped.
+//! Adds the objects that are new upstream, and removes those that upstream has dropped. The edits go into ours, the
+//! user's copy of upstream.
 //!
-//! A new object is written after its closest sibling among ours, in that sibling's file. If the sibling comes from a
-//! Helm chart, `chart_objects` writes the new one as a template of that chart.
+//! A new object is written after a sibling: an object of ours whose upstream version has the same kind and file, or
+//! failing that the same kind, or the same file. The exception is an object with webhooks, which goes to the file whose
+//! template code supplies the CA of our other webhooks. If the sibling comes from a Helm chart, `chart_objects` writes
+//! the new object as a template of that chart.
 
 use super::chart_objects;
 use super::scope::Scope;
@@ -11,58 +14,63 @@ use crate::diff::NewObject;
 use crate::edit::{Editor, Refusal};
 use crate::model::{Family, Object};
 
-/// Adds the new objects of one pass, and keeps what they share.
+/// Adds new objects during one pass (a round of edits), and keeps the state that those additions share.
 #[derive(Default)]
-pub struct NewObjects<'a> {
-    /// Built when the first object is added, since most passes add none.
+pub struct ObjectAdder<'a> {
+    /// Built when the first object is added, since most passes add no object.
     siblings: Option<Siblings<'a>>,
     /// The names of the files that this pass creates.
     new_files: Vec<String>,
 }
 
-impl<'a> NewObjects<'a> {
+impl<'a> ObjectAdder<'a> {
     pub fn add(
         &mut self,
-        added: &NewObject<'a>,
+        addition: &NewObject<'a>,
         scope: &Scope<'a>,
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
-        let [new] = added.upstream else {
+        // A template's `if` branches can make one object read in several ways, called forms.
+        let [upstream] = addition.upstream else {
             return Err(Refusal("upstream's template gives it several forms"));
         };
-        if new.is_encrypted() {
+        if upstream.is_encrypted() {
             return Err(Refusal("upstream's object is encrypted"));
         }
 
-        let sibling = self.sibling_for(new, added, scope)?;
-        if !new.root().is_fully_known() && !have_same_dialect(sibling, new) {
+        let sibling = self.sibling_for(upstream, addition, scope)?;
+        let has_template_expressions = !upstream.root().is_fully_known();
+        if has_template_expressions && !have_same_dialect(sibling, upstream) {
             return Err(Refusal("upstream's object is a template"));
         }
 
-        let destination = Destination::Beside(sibling);
-        let value = webhooks::value_with_ca(new.root(), &added.webhooks, destination, scope)?;
+        // Any object may be a webhook configuration. One with no webhooks gets only our names and namespaces put in.
+        let destination = Destination::NewObjectLike(sibling);
+        let value =
+            webhooks::value_with_ca(upstream.root(), &addition.webhooks, destination, scope)?;
 
         if is_from_chart(sibling, scope) {
-            chart_objects::add(new, value, sibling, scope, &mut self.new_files, editor)
+            chart_objects::add(upstream, value, sibling, scope, &mut self.new_files, editor)
         } else {
             editor.add_object(sibling.root(), &value)
         }
     }
 
-    /// The object of ours that the new one is written after.
+    /// The object of ours that the new object is written after.
     fn sibling_for(
         &mut self,
-        new: &'a Object,
-        added: &NewObject<'a>,
+        upstream: &'a Object,
+        addition: &NewObject<'a>,
         scope: &Scope<'a>,
     ) -> Result<&'a Object, Refusal> {
         let siblings = self.siblings.get_or_insert_with(|| Siblings::new(scope));
-        let Some(closest) = siblings.closest(new, scope) else {
+        let Some(closest) = siblings.closest(upstream, scope) else {
             return Err(Refusal("no file of ours can take it"));
         };
 
-        // The template code that gives a webhook its CA may work only in the file where we have it.
-        if let Some(templated) = webhooks::templated_sibling(&added.webhooks)
+        // The template code that gives a webhook its CA may use variables that only its own file defines, so the new
+        // object goes into that file.
+        if let Some(templated) = webhooks::templated_sibling(&addition.webhooks)
             && !are_in_same_file(templated, closest)
             && scope.require_editable(templated.root()).is_ok()
         {
@@ -83,12 +91,14 @@ fn have_same_dialect(a: &Object, b: &Object) -> bool {
     a_template.map(|template| template.dialect) == b_template.map(|template| template.dialect)
 }
 
-/// Removes an object of ours that upstream no longer has, with the template code in it.
+/// Removes an object of ours that upstream no longer has, with the `{{ }}` and `{% %}` tags in it. `family` has the
+/// object as it reads in each branch of its template.
 pub fn remove<'a>(
     family: Family<'a>,
     scope: &Scope<'_>,
     editor: &mut Editor<'a>,
 ) -> Result<(), Refusal> {
+    // The first reading is enough to find the object's text.
     let ours = &family[0];
 
     if scope.unread_file.is_some() {
@@ -96,7 +106,8 @@ pub fn remove<'a>(
             "it may be in a file of upstream's that could not be read",
         ));
     }
-    if ours.is_built() && !is_from_chart(ours, scope) {
+    let is_kustomize_output = ours.is_built() && !is_from_chart(ours, scope);
+    if is_kustomize_output {
         return Err(Refusal("ours is built by kustomize"));
     }
     scope.require_editable(ours.root())?;

@@ -1,6 +1,7 @@
-//! The plan for one pass of a sync: a decision for each change that ours lacks, and the text edits that follow from them.
+//! The plan for one pass, or round of edits, of a sync: a decision for each change of upstream's that ours (the user's
+//! copy) lacks, and the text edits that follow from them.
 //!
-//! This file holds only the result. `plan` makes it, `verify` checks it, and `account` reports on the last one.
+//! This file holds only the result. `plan` makes it, `verify` checks it, and `account` reports on the last pass.
 
 use super::unmerged::Unmerged;
 use crate::edit::{Refusal, Splice};
@@ -14,7 +15,7 @@ pub enum Decision {
     Edit(usize),
     /// Its turn comes in a later pass.
     Wait,
-    /// Our side stays, because the ledger or `--take ours` chose it.
+    /// Our side stays, because the ledger (the file of intended differences) or `--take ours` chose it.
     Keep,
     /// It is left to the user, who may have waived it.
     Leave(Waiver),
@@ -27,7 +28,8 @@ pub struct Pass<'a> {
     pub decisions: Vec<(Unmerged<'a>, Decision)>,
     /// The changes to the text of our files.
     pub splices: Vec<Splice>,
-    /// The old and the new text of each value that is changed so that a template expression gives what upstream has.
+    /// The old and the new text of each value that is changed so that a template expression renders as what upstream
+    /// has.
     pub assigned: Vec<(String, String)>,
     /// The number of each change of upstream's that goes into a values or vars file, with the line that takes it.
     pub(super) value_places: Vec<(usize, Place)>,

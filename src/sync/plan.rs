@@ -1,14 +1,16 @@
-//! Plans one pass of a sync: which of the changes that ours lacks to edit now, and why the others stay.
+//! Plans one pass, or round of edits, of a sync: which of upstream's changes to make now in ours (the user's copy), and
+//! why the others stay.
 //!
-//! Each change goes through two steps. First the planner looks for a reason not to edit it, such as a waiver or an
-//! unsettled conflict. If there is none, it tries the places where the edit could be made, and uses the first that the
-//! editor accepts. No file is written here: the result is a [`Pass`], which is still to be proven.
+//! Each change goes through two steps. First the planner looks for a reason not to edit it, such as a waiver (the user
+//! has accepted the difference) or an unsettled conflict. If there is no such reason, the planner tries the places
+//! where the edit could be made, and uses the first that the editor accepts. No file is written here: the result is a
+//! [`Pass`], whose edits are still to be read back and checked.
 
 use foldhash::{HashMap, HashSet};
 
 use super::edit_site::EditSite;
 use super::fields::FieldEdits;
-use super::objects::{self, NewObjects};
+use super::objects::{self, ObjectAdder};
 use super::pass::{Decision, Pass};
 use super::progress::{EditKey, Progress};
 use super::scope::{PRIVATE_VALUE, Scope, Winner};
@@ -19,6 +21,9 @@ use crate::edit::{Editor, Refusal};
 use crate::model::{Identity, Path};
 use crate::policy::Waiver;
 use crate::text::Place;
+
+/// The index of the best of the places where a change could be made.
+const FIRST_SITE: usize = 0;
 
 impl<'a> Pass<'a> {
     /// Decides on each of `changes`. `waivers` has an entry for each of them, in the same order.
@@ -72,7 +77,7 @@ struct Planner<'p, 'a> {
     progress: &'p mut Progress,
     editor: Editor<'a>,
     fields: FieldEdits<'a>,
-    new_objects: NewObjects<'a>,
+    object_adder: ObjectAdder<'a>,
     /// How many of the pass's changes are at each path, in whichever object.
     changes_by_path: HashMap<Path, usize>,
     edited_objects: HashSet<&'a Identity>,
@@ -99,7 +104,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             progress,
             editor,
             fields: FieldEdits::default(),
-            new_objects: NewObjects::default(),
+            object_adder: ObjectAdder::default(),
             changes_by_path,
             edited_objects: HashSet::default(),
             assigned: Vec::new(),
@@ -109,7 +114,9 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// Decides on one change. If the decision is to edit it, the editor has that edit afterwards.
     fn decide(&mut self, unmerged: Unmerged<'a>, waiver: Waiver) -> Decision {
-        let first_edit = self.progress.number_of(EditKey::single(unmerged, 0));
+        let first_edit = self
+            .progress
+            .number_of(EditKey::single(unmerged, FIRST_SITE));
         let winner = self.winner_of(unmerged);
 
         if waiver == Waiver::TurnedDown {
@@ -154,7 +161,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             MergeState::Conflict => winner.is_none(),
             MergeState::Missed => is_waived_or_doubtful,
             MergeState::Expression => {
-                // No render shows that an earlier pass has changed the variable, so it would be changed again.
+                // No render shows that an earlier pass has changed the variable, so without this test the variable
+                // would be changed again.
                 let value_places = &self.progress.value_places;
                 is_waived_or_doubtful || value_places.contains_key(&unmerged.first_cause())
             }
@@ -241,7 +249,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.editor.numbered(number, |editor| match unmerged {
             Unmerged::Field(field) if private::would_be_copied(field, site) => Err(PRIVATE_VALUE),
             Unmerged::Field(field) => site.edit(field, winner, &mut self.fields, scope, editor),
-            Unmerged::NewObject(new) => self.new_objects.add(new, scope, editor),
+            Unmerged::NewObject(new) => self.object_adder.add(new, scope, editor),
             Unmerged::RemovedObject(removed) => objects::remove(removed.ours, scope, editor),
         })
     }

@@ -1,7 +1,8 @@
-//! Keeps an edit from copying a private value of upstream's side into our files, which are committed.
+//! Keeps an edit from copying a private value of upstream's side into the user's files, which are committed.
 //!
 //! A node is private if it was made from an input that reports hide, such as a file that git does not track. Such a
-//! node also has the text that reports show for it, with the private parts hidden. Only what that text has is written.
+//! node also has the text that reports show for it, with the private parts hidden. An edit may write only what appears
+//! in that shown text.
 
 use super::edit_site::EditSite;
 use super::unmerged::Sides;
@@ -12,7 +13,7 @@ use crate::finding::Change;
 pub fn would_be_copied(field: &UnmergedField<'_>, site: &EditSite<'_>) -> bool {
     let Sides { base, upstream, .. } = Sides::of(field);
 
-    // Removing what only ours has, and moving items, write nothing of upstream's.
+    // Removing what only the user's copy has, and moving items, write nothing of upstream's.
     if field.upstream_to_ours.change == Change::Added || field.upstream_to_ours.is_reordering() {
         return false;
     }

@@ -1,7 +1,8 @@
-//! What a sync remembers from one pass to the next.
+//! What a sync remembers from one pass, or round of edits, to the next.
 //!
 //! Every pass starts from a fresh comparison, so edits are given numbers that stay the same between passes. By those
-//! numbers the bisector remembers which edits failed, and [`Progress`] which were made.
+//! numbers the bisector, which halves a failed pass to find the edit at fault, remembers which edits failed, and
+//! [`Progress`] which were made.
 
 use foldhash::{HashMap, HashSet};
 
@@ -16,7 +17,7 @@ use crate::text::Place;
 /// What the passes so far have done and learnt.
 #[derive(Default)]
 pub struct Progress {
-    /// Knows which edits have failed their proof, and which wait while it looks for one that does.
+    /// Knows which edits have failed their proof, and which wait while it looks for the edit at fault.
     pub bisector: Bisector,
     /// By the number of upstream's change, the line of a values or vars file that took it.
     pub value_places: HashMap<usize, Place>,
@@ -27,7 +28,7 @@ pub struct Progress {
     proven_edits: HashSet<usize>,
 }
 
-/// What tells one edit from another.
+/// What identifies an edit from one pass to the next.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum EditKey {
     /// An edit for the sake of one object.
@@ -55,7 +56,7 @@ impl EditKey {
 }
 
 impl Progress {
-    /// The number of an edit. One that was not seen before gets the next number.
+    /// The number of an edit. An edit that was not seen before gets the next number.
     pub(super) fn number_of(&mut self, key: EditKey) -> usize {
         let next = self.edit_numbers.len();
         *self.edit_numbers.entry(key).or_insert(next)
@@ -71,7 +72,8 @@ impl Progress {
         self.proven_edits.contains(&edit)
     }
 
-    /// Records a pass that has been proven. `open` has the numbers of upstream's changes that ours still lacks after it.
+    /// Records a pass that has been proven. `open` has the numbers of upstream's changes that the user's files still
+    /// lack after it.
     pub fn record_proven(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {
         // One edit may carry in other changes too, so every change that is no longer open counts as taken.
         for (unmerged, _) in &pass.decisions {

@@ -1,12 +1,13 @@
-//! Removes a field or list item of ours that upstream has dropped, and decides whether template expressions go with it.
+//! Removes from the user's files a field or list item that upstream has dropped, and decides whether template
+//! expressions go with it.
 
 use crate::edit::{Editor, Refusal};
 use crate::model::Node;
 
 /// Removes a field or an item. A mapping, a list or an item takes the expressions in it along. A scalar field, or
-/// anything in the source of a build, is removed only if it is all literal text.
+/// anything in a file that Helm or kustomize builds from, is removed only if it is all literal text.
 pub fn remove_entry<'a>(node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-    // Under other values, an expression in a build's source may write what upstream never had.
+    // With other Helm values, an expression in a chart may write what upstream never had.
     let is_built = node.document().provenance.build().is_some();
     let is_scalar_field = node.key().is_some() && node.len() == 0;
 

@@ -1,7 +1,8 @@
-//! The limits of a sync: which files it may edit, and which of upstream's values it may copy into them.
+//! The limits of a sync, which takes upstream's changes into ours, the user's copy: which files it may edit, and which
+//! of upstream's values it may copy into them.
 //!
-//! `engine` fills in a [`Scope`] for each pass. Code that makes an edit asks it before it touches a node of ours, and
-//! gets upstream's value from it with our namespaces, names and registries put in.
+//! `engine` fills in a [`Scope`] for each round of edits. Code that makes an edit asks the scope before it touches a
+//! node of ours, and gets upstream's value from the scope with our namespaces, names and registries put in.
 
 use serde_json::Value;
 
@@ -77,7 +78,7 @@ impl Scope<'_> {
         Ok(self.mapped(upstream, upstream.to_plain_json()))
     }
 
-    /// Puts our namespaces, names and registries into `value`, which stands where the node `upstream` does.
+    /// Puts our namespaces, names and registries into `value`, which is a value for the field `upstream`.
     pub(super) fn mapped(&self, upstream: Node<'_>, mut value: Value) -> Value {
         let Some(mapper) = self.mapper else {
             return value;
@@ -101,6 +102,7 @@ fn subtree(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 /// Whether only a render can tell what a node of a template holds, or how often it is there.
 fn is_computed(node: Node<'_>) -> bool {
+    // A marker with no code in it replaces a value whose expression is not known.
     if node.is_splice() || node.text().contains(&hole::marker("")) {
         return true;
     }

@@ -1,8 +1,9 @@
-//! Chooses the object of ours that a new object of upstream's is written after, and is modelled on.
+//! Chooses the object of ours (the user's copy of upstream) that a new object of upstream's is written after, and is
+//! modelled on.
 //!
-//! The objects that both sides have are grouped by the kind and the file of upstream's. A new object looks for a group
-//! with its kind and its file, then with its kind, then with its file, and at last takes the group of all objects.
-//! Within a file, it follows the same object as it does upstream.
+//! The objects that both sides have are grouped by the kind and the file of upstream's version. A new object looks for
+//! a group with its kind and its file, then with its kind, then with its file, and at last takes the group of all
+//! objects. Within a file, the new object follows the same object as it does upstream.
 
 use foldhash::HashMap;
 
@@ -17,7 +18,7 @@ pub struct Siblings<'a> {
     groups: HashMap<GroupKey<'a>, Vec<Member<'a>>>,
 }
 
-/// What upstream's objects in one group have in common. `None` stands for any.
+/// What upstream's objects in one group have in common. `None` matches any kind or file.
 #[derive(PartialEq, Eq, Hash)]
 struct GroupKey<'a> {
     kind: Option<&'a str>,
@@ -62,7 +63,7 @@ impl<'a> Siblings<'a> {
         Self { groups }
     }
 
-    /// The object of ours that upstream's `new` object goes after. `None` if we have none that may be edited.
+    /// The object of ours that upstream's `new` object goes after. `None` if we have no object that may be edited.
     pub fn closest(&self, new: &'a Object, scope: &Scope<'a>) -> Option<&'a Object> {
         for key in groups_of(new) {
             let Some(members) = self.groups.get(&key) else {
@@ -85,7 +86,7 @@ impl<'a> Siblings<'a> {
     }
 }
 
-/// The groups that an object of upstream's belongs to, from the closest to the widest.
+/// The groups that an object of upstream's belongs to, from the narrowest to the widest.
 fn groups_of(upstream: &Object) -> [GroupKey<'_>; 4] {
     let kind = Some(upstream.kind());
     let file = Some(&upstream.document.provenance.file().name[..]);
@@ -108,7 +109,7 @@ fn last_before<'a>(members: &[Member<'a>], new: &Object) -> Option<Member<'a>> {
     members[..count].last().copied()
 }
 
-/// Whether an object can be added beside this one of ours. That is not so for the output of kustomize.
+/// Whether an object can be added beside this object of ours. Nothing can be added beside the output of kustomize.
 fn is_editable(ours: &Object, scope: &Scope<'_>) -> bool {
     if ours.is_built() && !is_from_chart(ours, scope) {
         return false;

@@ -1,4 +1,5 @@
-//! Finds the values or variables that a templated scalar of ours is made of, so that they can follow upstream.
+//! Finds the values or variables that a templated scalar in ours (the user's copy of upstream) is made of, so that they
+//! can follow upstream.
 //!
 //! Say ours has `image: {{ .Values.image.repository }}:{{ .Values.image.tag }}`, and upstream moves to a new tag. The
 //! edit then belongs in the values. This file collects the values that may be the source: a chart or kustomization
@@ -26,7 +27,7 @@ pub fn guesses_for<'a>(field: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Vec<
         return Vec::new();
     }
 
-    // Where ours has a hole, it is taken to give what the base had.
+    // Where our value is not known (a hole), it is assumed to be the value in the base, upstream's previous release.
     let old = if ours.is_unknown() {
         mapped_text(base.text(), upstream, scope)
     } else {
@@ -53,7 +54,7 @@ pub fn guesses_for<'a>(field: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Vec<
         variables.retain(|variable| !is_old_value_needed(*variable, scope));
     }
 
-    // The template's own words are edited only if no values of its holes could give the new text.
+    // The template's own words are edited only if no values of its holes could produce the new text.
     if pattern::may_equal(ours.text(), &new) {
         assignments::guesses(&old, &new, &variables, None)
     } else {
@@ -66,7 +67,7 @@ fn is_one_line(node: Node<'_>) -> bool {
     !text.is_empty() && !text.trim_end().contains('\n')
 }
 
-/// A text that stands where the node `upstream` does, with our namespaces, names and registries.
+/// A text for the field `upstream`, rewritten with our namespaces, names and registries.
 fn mapped_text(text: &str, upstream: Node<'_>, scope: &Scope<'_>) -> String {
     match scope.mapped(upstream, text.into()) {
         Value::String(mapped) => mapped,
@@ -74,7 +75,7 @@ fn mapped_text(text: &str, upstream: Node<'_>, scope: &Scope<'_>) -> String {
     }
 }
 
-/// The source of a scalar, if it has template tags in it.
+/// The source of a scalar, if it has `{{ }}` or `{% %}` tags in it.
 fn templated_source(scalar: Node<'_>) -> Option<SourceNode<'_>> {
     let source = SourceNode::of(scalar).ok()?;
     if source.tags().within(&source.range()).is_empty() {

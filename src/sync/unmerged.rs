@@ -1,4 +1,5 @@
-//! A change of upstream's that ours lacks: a changed field, a new object, or the removal of an object.
+//! A change of upstream's that ours, the user's copy, lacks: a changed field, a new object, or the removal of an
+//! object.
 //!
 //! A three-way comparison keeps these in three lists. [`Unmerged`] lets the rest of a sync treat them alike.
 
@@ -55,7 +56,7 @@ impl<'a> Unmerged<'a> {
         }
     }
 
-    /// Whether our object only looks like upstream's, and may be another one.
+    /// Whether our object only looks like upstream's, and may be an unrelated object.
     pub fn is_doubtful(self) -> bool {
         match self {
             Self::Field(field) => field.pair.is_doubtful,
@@ -107,7 +108,7 @@ impl<'a> Unmerged<'a> {
         }
     }
 
-    /// The drift that it amounts to, by which it is looked up in the ledger.
+    /// The change as a difference from upstream, for looking it up in the ledger, the file of intended differences.
     pub fn drift(self) -> Drift {
         match self {
             Self::Field(field) => {
@@ -121,7 +122,8 @@ impl<'a> Unmerged<'a> {
     }
 }
 
-/// The three sides of an unmerged field. A side that lacks the field has a node that is not written.
+/// The three sides of an unmerged field. `base` is from the release of upstream that ours last followed. A side that
+/// lacks the field has a node that is not written.
 #[derive(Clone, Copy)]
 pub(super) struct Sides<'a> {
     pub base: Node<'a>,

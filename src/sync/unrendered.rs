@@ -3,6 +3,8 @@
 //! A render shows neither a branch that is switched off, nor whether a value came from an expression. So where our chart
 //! is a copy of upstream's, each file is also compared by its lines. A run of changed lines is missed if our file had
 //! the base's lines there, and does not have upstream's after the sync.
+//!
+//! Ours is the user's copy of the chart, and the base is the release of upstream that the copy last followed.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -62,7 +64,7 @@ impl Lines {
                 continue;
             }
 
-            // Helm runs the tags in a YAML comment too.
+            // Helm runs the `{{ }}` tags in a YAML comment too.
             let is_plain_comment = text.starts_with('#') && !text.contains("{{");
             if text.is_empty() || is_plain_comment || text == "---" {
                 continue;
@@ -83,7 +85,7 @@ impl Lines {
         align(Algorithm::Patience, &self.texts, &other.texts)
     }
 
-    /// For each of these lines, its position among the other's, if it is still there.
+    /// For each of these lines, its position among the lines of `other`, if it is still there.
     fn positions_in(&self, other: &Self) -> Vec<Option<usize>> {
         let mut positions = vec![None; self.texts.len()];
 
@@ -143,8 +145,8 @@ impl SourceFile {
             let upstream_start = change.new_range().start;
             let upstream_file = self.upstream.as_ref();
             missed.push(MissedLines {
-                ours: ours.place(nearest(base_start, &in_ours), &self.ours),
-                edited: edited.place(nearest(base_start, &in_edited), &self.edited),
+                ours: ours.place(position_or_gap(base_start, &in_ours), &self.ours),
+                edited: edited.place(position_or_gap(base_start, &in_edited), &self.edited),
                 upstream: upstream_file.map(|file| upstream.place(upstream_start, file)),
             });
         }
@@ -152,7 +154,7 @@ impl SourceFile {
     }
 }
 
-/// Whether our edited file has a line more often than the base if upstream does, and less often if upstream does.
+/// Whether the count of a line has moved from the base's in the same direction in our edited file as in upstream's.
 fn has_followed(text: &str, base: &Lines, upstream: &Lines, edited: &Lines) -> bool {
     let in_base = base.count(text);
     let upstream_direction = upstream.count(text).cmp(&in_base);
@@ -161,7 +163,8 @@ fn has_followed(text: &str, base: &Lines, upstream: &Lines, edited: &Lines) -> b
     upstream_direction.is_eq() || our_direction == upstream_direction
 }
 
-/// Whether ours had these lines of the base. Where upstream only inserted lines, those on both sides count.
+/// Whether ours had these lines of the base. Where upstream only inserted lines, the lines just before and after the
+/// insertion count.
 fn was_as_in_base(lines: Range<usize>, in_ours: &[Option<usize>]) -> bool {
     let mut needed = lines.clone();
     if lines.is_empty() {
@@ -171,8 +174,9 @@ fn was_as_in_base(lines: Range<usize>, in_ours: &[Option<usize>]) -> bool {
     in_ours[needed].iter().all(Option::is_some)
 }
 
-/// The position in another version of the base's line at `start`, or else of the line after the last one before it.
-fn nearest(start: usize, positions: &[Option<usize>]) -> usize {
+/// Where the base's line at `start` is in another version of the file. If that line is gone, the result is the position
+/// just after the last earlier line that remains.
+fn position_or_gap(start: usize, positions: &[Option<usize>]) -> usize {
     if let Some(Some(position)) = positions.get(start) {
         return *position;
     }

@@ -1,4 +1,4 @@
-//! Learns which template expressions ours has for upstream's namespaces and names.
+//! Learns which template expressions ours, the user's copy of upstream, has for upstream's namespaces and names.
 //!
 //! If our objects say `namespace: {{ ns }}` wherever upstream's say `namespace: kserve`, then whatever a sync copies
 //! from upstream should say `{{ ns }}` too. The editor puts these expressions into every value that it writes.
@@ -23,8 +23,8 @@ pub fn variables(scope: &Scope<'_>) -> Variables {
     variables
 }
 
-/// By upstream's namespace, our expression for it. It counts only if it stands for nothing else, and no other
-/// expression stands for that namespace.
+/// By upstream's namespace, our expression for it. An expression counts only if upstream has that namespace wherever we
+/// use the expression, and we use no other expression for that namespace.
 fn namespace_expressions(comparison: &Comparison<'_>) -> BTreeMap<String, String> {
     let mut values_by_expression = BTreeMap::<&str, BTreeSet<&str>>::new();
     let mut expressions_by_namespace = BTreeMap::<&str, BTreeSet<&str>>::new();

@@ -1,7 +1,7 @@
-//! The files that give our templates their variables: those that the user named, and an Ansible role's own.
+//! The files that define the variables of the user's templates: those that the user named, and an Ansible role's own.
 //!
-//! A sync edits them where a template has `{{ web_version }}` and upstream changed what that stands for. This file
-//! finds and parses them, and looks up the scalars that a piece of template code refers to.
+//! A sync edits them where a template has `{{ web_version }}` and upstream has changed the version in that place. This
+//! file finds and parses them, and looks up the scalars that a piece of template code refers to.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -30,7 +30,7 @@ impl VarsFiles {
         Self(documents.collect())
     }
 
-    /// Whether the file with this name is one of them.
+    /// Whether the file with this name is one of the vars files.
     pub fn has(&self, name: &str) -> bool {
         self.0
             .iter()
@@ -99,7 +99,7 @@ fn role_of(template: &str) -> Option<PathBuf> {
     Some(paths::from_here(role))
 }
 
-/// The variable files of an Ansible role, with `vars` before `defaults` since it wins.
+/// The variable files of an Ansible role, with `vars` before `defaults` since `vars` takes precedence.
 fn vars_files_of_role(role: &Path, view: &View) -> Vec<PathBuf> {
     let mut files = Vec::new();
 

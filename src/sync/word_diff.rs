@@ -1,6 +1,11 @@
-//! Compares two scalars word by word, where a word ends at one of `:/@=,` or a space.
+//! Compares two scalars word by word, and finds where a value's text occurs in a scalar.
 //!
-//! From `a.io/web:1.4.0` to `a.io/web:1.5.0` there is one hunk. Its words are `1.4.0` and its core is `4`.
+//! For [`hunks`], a word ends at one of `:/@=,` or a space. A hunk is a run of changed words, and its core is what
+//! remains of them without the prefix and suffix that did not change. From `a.io/web:1.4.0` to `a.io/web:1.5.0` there
+//! is one hunk, with the old words `1.4.0` and the old core `4`.
+//!
+//! [`occurrences`] has a looser boundary, any character that is not a letter or digit, because a template may join a
+//! value to other text with a `-` or the like.
 
 use std::ops::Range;
 
@@ -11,17 +16,17 @@ use crate::text::align;
 /// A run of words that differs between the old text and the new.
 pub struct Hunk<'t> {
     /// The bytes of the words in the old text.
-    pub old_words: Range<usize>,
+    pub old_words_range: Range<usize>,
     pub new_words: &'t str,
-    /// `old_words` without the characters that the old and the new words both start and end with.
-    pub old_core: Range<usize>,
-    /// What takes the place of `old_core`.
+    /// `old_words_range` without the common prefix and the common suffix of the old and the new words.
+    pub old_core_range: Range<usize>,
+    /// The text that replaces the bytes at `old_core_range`.
     pub new_core: &'t str,
 }
 
 impl<'t> Hunk<'t> {
-    fn new(old: &str, old_words: Range<usize>, new_words: &'t str) -> Self {
-        let old_text = &old[old_words.clone()];
+    fn new(old: &str, old_words_range: Range<usize>, new_words: &'t str) -> Self {
+        let old_text = &old[old_words_range.clone()];
         let prefix = shared_length(old_text.chars(), new_words.chars());
 
         let old_backwards = old_text[prefix..].chars().rev();
@@ -29,16 +34,16 @@ impl<'t> Hunk<'t> {
         let suffix = shared_length(old_backwards, new_backwards);
 
         Self {
-            old_core: old_words.start + prefix..old_words.end - suffix,
+            old_core_range: old_words_range.start + prefix..old_words_range.end - suffix,
             new_core: &new_words[prefix..new_words.len() - suffix],
-            old_words,
+            old_words_range,
             new_words,
         }
     }
 
     /// Whether all the characters that change lie in this range of the old text.
     pub fn is_within(&self, range: &Range<usize>) -> bool {
-        range.start <= self.old_core.start && self.old_core.end <= range.end
+        range.start <= self.old_core_range.start && self.old_core_range.end <= range.end
     }
 }
 
@@ -53,9 +58,9 @@ pub fn hunks<'t>(old: &str, new: &'t str) -> Vec<Hunk<'t>> {
             continue;
         }
 
-        let old_words = byte_range(&old_tokens, operation.old_range());
-        let new_words = byte_range(&new_tokens, operation.new_range());
-        hunks.push(Hunk::new(old, old_words, &new[new_words]));
+        let old_words_range = byte_range(&old_tokens, operation.old_range());
+        let new_words_range = byte_range(&new_tokens, operation.new_range());
+        hunks.push(Hunk::new(old, old_words_range, &new[new_words_range]));
     }
     hunks
 }
@@ -95,8 +100,8 @@ fn shared_length(old: impl Iterator<Item = char>, new: impl Iterator<Item = char
     length
 }
 
-/// Where `part` stands in a text as more than a piece of a word or a number. So `4` is not in `1.4.0`, and `1.4.0` is
-/// in `v1.4.0`.
+/// The ranges where `part` occurs in `text` with no letter or digit touching it, nor a dot if `part` has a digit. A
+/// leading `v` is allowed. So `4` is not found in `1.4.0`, but `1.4.0` is found in `v1.4.0`.
 pub fn occurrences<'t>(text: &'t str, part: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
     text.match_indices(part)
         .map(move |(start, _)| start..start + part.len())
@@ -109,7 +114,7 @@ fn stands_alone(text: &str, range: &Range<usize>) -> bool {
         return false;
     }
 
-    // A version may follow a `v`.
+    // Ignore a `v` just before the match, since templates often write `v{{ version }}`.
     let before = &text[..range.start];
     let before = before.strip_suffix('v').unwrap_or(before);
     let after = &text[range.end..];

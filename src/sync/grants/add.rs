@@ -2,6 +2,9 @@
 //!
 //! Three edits are tried in turn: rewrite a rule that upstream replaced with a wildcard, add values to one list of a
 //! rule, or append new rules.
+//!
+//! A grant is one combination of API group, resource, resource name and verb. Ours is the user's copy of upstream, and
+//! the base is the release of upstream that the copy last followed.
 
 use foldhash::{HashMap, HashSet};
 
@@ -17,8 +20,8 @@ use crate::model::{Document, Node};
 use crate::sync::unmerged::Sides;
 use crate::yaml::Id;
 
-/// Remembers which rules have gained grants in one pass. New values in two lists of one rule would multiply, and
-/// grant combinations that nobody asked for.
+/// Remembers which rules have gained grants in one pass (a round of edits). New values in two lists of one rule would
+/// multiply, and grant combinations that nobody asked for.
 #[derive(Default)]
 pub struct RuleGrowth {
     by_rule: HashMap<(*const Document, Id), Growth>,
@@ -33,7 +36,7 @@ enum Growth {
 }
 
 impl RuleGrowth {
-    /// Says whether a rule may grow in this way after what the pass has done to it, and if so, records that it does.
+    /// Says whether a rule may grow in this way after what the pass has done to it, and if so, records the growth.
     fn claim(&mut self, rule: Node<'_>, growth: Growth) -> bool {
         let key = (std::ptr::from_ref(rule.document()), rule.id());
         if let Some(&earlier) = self.by_rule.get(&key) {
@@ -95,7 +98,7 @@ fn rules_that_may_grow<'a>(rules: Node<'a>, pair: &Pair<'a>) -> Vec<Node<'a>> {
         let grants = grants_of(rule);
         let may_lose_grants = grants.iter().any(|grant| only_ours.contains(grant));
 
-        // Upstream needs the grant whatever our switches and variables say.
+        // Upstream needs the grant whatever our `if`s and variables say.
         if is_free_of_template_code(rule) && !may_lose_grants {
             candidates.push(rule);
         }
@@ -110,8 +113,8 @@ fn is_free_of_template_code(rule: Node<'_>) -> bool {
     !source.is_switched() && source.tags().within(&source.lines()).is_empty()
 }
 
-/// Whether all of our rule came from upstream, which now has a wildcard in its place.
-/// If it were left in, it would pass for our own when upstream narrows that wildcard again.
+/// Whether all of our rule came from upstream, which now has a wildcard in its place. If the rule were left in, it
+/// would be mistaken for a rule that we added when upstream narrows that wildcard again.
 fn is_replaced_by_wildcard(rule: Node<'_>, field: &UnmergedField<'_>) -> bool {
     let grants = grants_of(rule);
     let is_covered = |grant| field.grants.iter().any(|wide| rbac::covers(wide, grant));
@@ -160,8 +163,8 @@ fn values_to_add<'a>(rule: Node<'a>, list: RuleList, wanted: &[Grant<'a>]) -> Op
 
 /// Refuses to edit a field inside a rule of ours that grants more than the base's rule did.
 ///
-/// Where holes on both sides hide the grants, rules are compared as they are written. A resource that upstream adds to
-/// such a rule would then get the verbs that we added.
+/// Where template expressions on both sides hide the grants, rules are compared as they are written. A resource that
+/// upstream adds to such a rule would then get the verbs that we added.
 pub fn require_unedited_rule(field: &UnmergedField<'_>) -> Result<(), Refusal> {
     let path = &field.upstream_to_ours.path;
     let is_role = matches!(field.pair.new[0].kind(), "Role" | "ClusterRole");
@@ -184,7 +187,7 @@ pub fn require_unedited_rule(field: &UnmergedField<'_>) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// The grants of the rule that a node is in. There are none if it is in no rule.
+/// The grants of the rule that a node is in. Empty if the node is in no rule.
 fn grants_of_enclosing_rule(node: Node<'_>) -> Vec<Grant<'_>> {
     for ancestor in node.ancestors() {
         let is_rule = ancestor.parent().is_some_and(|list| list.name() == "rules");

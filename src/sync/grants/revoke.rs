@@ -2,6 +2,8 @@
 //!
 //! The rule keeps its other grants. If it loses a wildcard, it gets the part of that wildcard which upstream still
 //! grants: `verbs: ["*"]` may become `verbs: [get, list]`. What no longer fits in one rule goes into new rules after it.
+//!
+//! A grant is one combination of API group, resource, resource name and verb. Ours is the user's copy of upstream.
 
 use foldhash::HashSet;
 
@@ -38,7 +40,7 @@ pub fn revoke<'a>(field: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<
     add_rules(rules, Some(rule), &remaining, editor)
 }
 
-/// The parts of the revoked grants that upstream still grants, and that nothing else in our role will.
+/// The parts of the revoked grants that upstream still grants, and that no other rule of our role will grant.
 fn narrowed_grants<'a>(field: &UnmergedField<'a>) -> Vec<Grant<'a>> {
     let Sides { upstream, ours, .. } = Sides::of(field);
     let upstream_rules = rules_around(upstream);
@@ -56,7 +58,8 @@ fn narrowed_grants<'a>(field: &UnmergedField<'a>) -> Vec<Grant<'a>> {
                 continue;
             };
 
-            // To or from a wildcard such as `*/scale`, upstream's grant is a new one, which has an edit of its own.
+            // With a partial wildcard such as `*/scale`, two grants can overlap though neither covers the other.
+            // Upstream's grant then counts as new, and has an edit of its own.
             let is_narrowing = rbac::covers(revoked, &part) && rbac::covers(granted, &part);
             if !is_narrowing {
                 continue;

@@ -21,7 +21,7 @@ const COPIED_EXPRESSION: Refusal = Refusal("a new rule would have to repeat a te
 #[derive(Clone, Copy)]
 pub struct RuleList {
     pub key: &'static str,
-    /// The position in a grant that its values go to.
+    /// The position in a grant that this list supplies.
     pub position: usize,
 }
 
@@ -56,7 +56,7 @@ fn is_for_url(grant: &Grant<'_>) -> bool {
     grant[GROUP] == URL
 }
 
-/// A role's `rules`, from a node of a difference in its grants. That node is a rule, or else the list itself.
+/// A role's `rules` list, given either one of its rules or the list itself.
 pub fn rules_around(node: Node<'_>) -> Node<'_> {
     if node.name() == "rules" {
         node
@@ -169,7 +169,7 @@ pub fn add_values<'a>(
     Ok(())
 }
 
-/// Adds new rules that give these grants, after a rule or else first.
+/// Adds new rules that give these grants, after the rule `after`, or at the start of the list if that is `None`.
 pub fn add_rules<'a>(
     rules: Node<'a>,
     after: Option<Node<'a>>,

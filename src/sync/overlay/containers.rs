@@ -3,6 +3,9 @@
 //! A strategic merge patch names a container by its `name`. A JSON patch names it by its position, in a pointer such
 //! as `/spec/template/spec/containers/0/image`, and may also `test` its name. One patch can be for several objects, so
 //! a replacement is offered only if it is right for all of them.
+//!
+//! The base is the release of upstream that the user last followed, not a kustomize base. Our build is the run of
+//! kustomize on the user's overlay.
 
 use super::object_history::{ContainerHistory, ObjectHistory, containers_of};
 use super::stale_reference::StaleReference;
@@ -13,9 +16,9 @@ const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];
 /// The objects that one patch is for.
 #[derive(Default)]
 pub struct Patched<'h, 'a> {
-    /// Those that it was for in the base, or is for in our build.
+    /// The objects that the patch applied to in the base, or applies to in our build.
     pub histories: Vec<&'h ObjectHistory<'a>>,
-    /// Those in our resource files, whether or not they come from upstream.
+    /// The objects in our resource files that the patch applies to, whether or not they come from upstream.
     pub resources: Vec<&'a Object>,
 }
 
@@ -188,7 +191,7 @@ fn by_position<'a>(node: Node<'a>, patched: &Patched<'_, 'a>) -> Option<StaleRef
     let pointer = ContainerPointer::parse(node.str()?)?;
     let old_position = pointer.position;
 
-    // Such an operation adds a container, and names none.
+    // Such an operation adds a container, and refers to no existing container.
     if pointer.ends_at_container() && node.parent()?.get("op").is("add") {
         return None;
     }
@@ -201,7 +204,8 @@ fn by_position<'a>(node: Node<'a>, patched: &Patched<'_, 'a>) -> Option<StaleRef
         .iter()
         .find(|other| other.new_position != Some(old_position))?;
 
-    // Where the base had a container at the new position too, nothing tells an old pointer from a mended one.
+    // Where the base had a container at the new position too, a stale pointer looks the same as a pointer that the user
+    // has already updated.
     let old_count = moved.container.base.parent().map_or(0, Node::len);
     let is_sure = moved
         .new_position
@@ -228,12 +232,13 @@ fn by_position<'a>(node: Node<'a>, patched: &Patched<'_, 'a>) -> Option<StaleRef
     Some(reference)
 }
 
-/// Follows the container that a pointer led through. `None` if there was none, or our build has lost the whole object.
+/// Follows the container that a pointer led through. `None` if there was no such container, or our build has lost the
+/// whole object.
 fn follow<'h, 'a>(
     pointer: &ContainerPointer<'_>,
     history: &'h ObjectHistory<'a>,
 ) -> Option<Followed<'h, 'a>> {
-    history.ours?;
+    let _still_in_our_build = history.ours?;
 
     let mut containers = history.containers.iter().copied();
     let container = containers.find(|container| pointer.leads_through(container.base))?;

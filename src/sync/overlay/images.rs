@@ -2,6 +2,9 @@
 //!
 //! An entry applies to every container with that image. So the new name is offered as a replacement only if the entry
 //! would then reach the same containers as before.
+//!
+//! The base is the release of upstream that the user last followed, not a kustomize base. Our build is the run of
+//! kustomize on the user's overlay.
 
 use super::object_history::{ObjectHistory, containers_of};
 use super::resources::Resources;
@@ -39,7 +42,7 @@ pub fn in_entry<'a>(
         None => *lost.first()?,
     };
 
-    // The entry is still needed for the old name, and another entry has taken over the new one.
+    // The entry is still needed for the old name, and another entry has taken over the new name.
     if is_still_used && file.images().any(|other| other.name.str() == new_name) {
         return None;
     }
@@ -93,7 +96,8 @@ fn lost_images<'h, 'a>(
     lost
 }
 
-/// Whether an entry for `new_name` would reach each renamed container, and none that the entry left alone in the base.
+/// Whether an entry for `new_name` would reach each renamed container, and no container that the entry left alone in
+/// the base.
 fn reaches_same_containers(
     new_name: &str,
     lost: &[LostImage<'_, '_>],

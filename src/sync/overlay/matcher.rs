@@ -1,7 +1,7 @@
 //! Decides which resources a patch is for, by its `target` or by its own header.
 //!
-//! Resources are judged as they stand in their files. If a kustomization sets the namespace, the one in a resource's
-//! file says nothing about the one that a patch meets, so it is not compared.
+//! Resources are judged as they stand in their files. If a kustomization sets the namespace, a resource may have
+//! another namespace when it is patched than it has in its file, so namespaces are not compared.
 
 use crate::kustomize::Target;
 use crate::model::{Node, Object};

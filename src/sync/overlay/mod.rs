@@ -7,8 +7,9 @@
 //! 1. `search.rs` reads our kustomization files and their patches into an `Overlay`.
 //! 2. `resources.rs` reads the objects that those are applied to.
 //! 3. `object_history.rs` follows each object of the base to upstream's new release, and to those resources.
-//! 4. `search.rs` holds each reference against those histories. `objects.rs` judges a patch's target or header, by
-//!    the rules in `matcher.rs`. `containers.rs`, `replicas.rs` and `images.rs` judge what they are named after.
+//! 4. `search.rs` checks each reference against those histories. `objects.rs` judges a patch's target or header, by the
+//!    rules in `matcher.rs`. `containers.rs`, `replicas.rs` and `images.rs` judge container names, `replicas` entries
+//!    and `images` entries.
 //! 5. `stale_reference.rs` has the result: the text, what it must say now, and the finding for it.
 
 mod containers;

@@ -1,4 +1,5 @@
-//! Follows each object of the base to upstream's new release, and to the resources of our build.
+//! Follows each object of the base to upstream's new release, and to the resources of our build, the run of kustomize
+//! on the user's overlay.
 //!
 //! The base is the release of upstream that we last followed. A patch is stale only once a rename has reached the
 //! resources that it is applied to, so all three states of an object are kept side by side.
@@ -91,7 +92,8 @@ impl<'a> ObjectHistory<'a> {
         }
     }
 
-    /// The container of this name in our build. One with no image does not count: it is only what a patch has left.
+    /// The container of this name in our build. A container with no image does not count: a stale patch created it by
+    /// naming a container that is gone.
     pub fn our_container(&self, name: &str) -> Option<Node<'a>> {
         let mut containers = containers_of(self.ours?);
         containers

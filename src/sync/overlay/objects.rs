@@ -1,8 +1,11 @@
 //! Finds the patches that name an object which upstream has renamed or removed.
 //!
-//! A patch names its object in one of two ways. Its own header (`apiVersion`, `kind`, `metadata`) names exactly one,
-//! so each stale field gets the new value. A `target` can select many, by regular expressions, so it is rewritten only
-//! if it then selects the same objects as before.
+//! A patch names its object in one of two ways. Its own header (`apiVersion`, `kind`, `metadata`) names exactly one
+//! object, so each stale field gets the new value. A `target` can select many, by regular expressions, so it is
+//! rewritten only if it then selects the same objects as before.
+//!
+//! The base is the release of upstream that the user last followed, not a kustomize base. `ours` is an object as the
+//! user's overlay finds it, before any patch.
 
 use super::matcher::Matcher;
 use super::object_history::ObjectHistory;
@@ -111,7 +114,7 @@ pub fn in_target<'a>(
         return vec![without_replacement(node, first.history)];
     }
 
-    // A target that has lost only removed objects is still of use while it selects any other.
+    // A target that has lost only removed objects is still of use while it selects any other object.
     let Some(removed) = first_removed else {
         return Vec::new();
     };
@@ -137,7 +140,7 @@ fn has_lost(target: &Target, history: &ObjectHistory<'_>) -> bool {
         && !history.ours.is_some_and(selects)
 }
 
-/// Every object that a target may meet, as far as is known. One may come twice.
+/// Every object that a target may be matched against, as far as is known. An object may be listed twice.
 fn known_objects<'o>(
     histories: &'o [ObjectHistory<'o>],
     resources: &'o Resources<'o>,
@@ -197,7 +200,8 @@ impl<'a> Rewrite<'a> {
         }
     }
 
-    /// Whether the new target selects the renamed objects and what the old one still does, no more and no less.
+    /// Whether the new target selects the renamed objects and the objects that the old target still selects, no more
+    /// and no less.
     fn selects_same<'o>(
         &self,
         old: &Target,

@@ -6,7 +6,8 @@ use super::stale_reference::StaleReference;
 use crate::kustomize::ReplicasEntry;
 use crate::model::Object;
 
-/// Judges one entry. It is stale if it scaled an object of the base, and scales none of our resources.
+/// Judges one entry. It is stale if it scaled an object in upstream's previous release (the base), and scales no
+/// resource of the user's overlay now.
 pub fn in_entry<'a>(
     entry: ReplicasEntry<'a>,
     histories: &[ObjectHistory<'a>],

@@ -1,6 +1,7 @@
 //! The objects that a kustomization's patches, images and replicas are applied to.
 //!
-//! They are read from the build's resource files, so they are as they stand before any patch.
+//! They are read from the resource files that a run of kustomize (a build) reads, so they are as they stand before any
+//! patch.
 
 use std::path::PathBuf;
 
@@ -17,7 +18,7 @@ pub struct Resources<'a> {
     pub(super) objects: Vec<Object>,
     /// The absolute paths of those files.
     files: Vec<PathBuf>,
-    /// The output of the build. What a remote base or a chart gave is known only from this.
+    /// The output of the build. What a remote kustomize base or a chart contributed is known only from this.
     pub(super) built: &'a Bundle,
 }
 
@@ -40,12 +41,12 @@ impl<'a> Resources<'a> {
         }
     }
 
-    /// The object in the resource files that has the kind and name of this one.
+    /// The object in the resource files that has the kind and name of `wanted`.
     pub(super) fn find_in_files(&self, wanted: &Object) -> Option<&Object> {
         find_by_kind_and_name(&self.objects, wanted)
     }
 
-    /// The object in the build's output that has the kind and name of this one.
+    /// The object in the build's output that has the kind and name of `wanted`.
     pub(super) fn find_in_output(&self, wanted: &Object) -> Option<&Object> {
         find_by_kind_and_name(self.built.objects(), wanted)
     }

@@ -1,4 +1,5 @@
-//! Reads our kustomization files and patches, and searches them for names that upstream has renamed or removed.
+//! Reads the user's own kustomization files and patches, and searches them for names that upstream has renamed or
+//! removed.
 //!
 //! The search visits each patch, and then the `replacements`, `replicas` and `images` of each kustomization. It hands
 //! each to the file that judges that kind of reference, and collects the results.
@@ -19,7 +20,7 @@ use crate::model::{Document, Node, Object};
 use crate::paths;
 use crate::yaml::Span;
 
-/// What our kustomizations in one build do to its resources.
+/// What our kustomizations in one build (a run of kustomize) do to its resources.
 pub struct Overlay {
     layers: Vec<Layer>,
     matcher: Matcher,
@@ -33,7 +34,7 @@ struct Layer {
 }
 
 impl Overlay {
-    /// Reads the kustomizations of a build. Upstream's own came with the release, and are left out.
+    /// Reads the kustomizations of a build. Upstream's own kustomizations came with the release, and are left out.
     pub fn read(build: &Kustomization, view: &View, is_upstreams: impl Fn(&Path) -> bool) -> Self {
         let mut layers = Vec::new();
 
@@ -85,7 +86,7 @@ impl Overlay {
     }
 }
 
-/// The documents of a patch that the kustomization file at `listed_in` has. None if they cannot be read.
+/// The documents of a patch that the kustomization file at `listed_in` has. Empty if they cannot be read.
 fn read_patch(entry: PatchEntry<'_>, listed_in: &Path, view: &View) -> Vec<Document> {
     match entry.text() {
         PatchText::Inline(string) => Document::in_block(string),
@@ -118,7 +119,7 @@ fn remove_duplicates(stale: &mut Vec<StaleReference<'_>>) {
     });
 }
 
-/// What the references are held against.
+/// The old and new objects that the references are checked against.
 struct Search<'a> {
     matcher: Matcher,
     histories: Vec<ObjectHistory<'a>>,

@@ -1,4 +1,5 @@
-//! A name in one of our kustomizations or patches that upstream has since renamed or removed, and the finding for it.
+//! A name in one of the user's kustomizations or patches that upstream has since renamed or removed, and the finding
+//! for it.
 
 use super::object_history::ObjectHistory;
 use crate::finding::{Finding, Severity};
@@ -9,7 +10,7 @@ use crate::model::{Node, Object};
 pub struct StaleReference<'a> {
     /// The text in our file.
     pub node: Node<'a>,
-    /// What the text must say to do what it did. `None` when no text would.
+    /// What the text must say to have its old effect. `None` if no text would have that effect.
     pub replacement: Option<String>,
     /// The object in the base.
     pub base: &'a Object,

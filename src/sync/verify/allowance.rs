@@ -1,8 +1,8 @@
-//! Where one object of ours may differ from what it was, once a pass has edited it.
+//! Where one of the user's objects may differ from what it was, once a pass (a round of edits) has edited it.
 //!
 //! Each planned change allows differences at, above and below its path. The path is widened where a comparison may
 //! report the same edit elsewhere, such as at another index of a list. Within those paths, a role may differ only by
-//! the planned grants, and a text that was JSON must stay JSON.
+//! the planned grants (single RBAC permissions), and a text that was JSON must stay JSON.
 
 use std::collections::BTreeMap;
 
@@ -57,7 +57,7 @@ impl<'a> Allowance<'a> {
 
         let path = stable_path(field);
 
-        // A Secret's value may be in either section.
+        // A Secret's value may be under `data` or `stringData`.
         let is_secret = difference.old.is_secret() || difference.new.is_secret();
         if is_secret && !path.is_root() {
             self.add_path(in_section(&path, "data"), edit);
@@ -84,8 +84,8 @@ impl<'a> Allowance<'a> {
         }
     }
 
-    /// The edits of the first allowed path at or below this one, or else of the outermost above it.
-    /// `None` if nothing may differ there.
+    /// The edits of the first allowed path at or below `path`, or else of the outermost above it. `None` if nothing may
+    /// differ there.
     pub fn edits_at(&self, path: &Path) -> Option<&[usize]> {
         if let Some((next, edits)) = self.paths.range(path..).next()
             && next.starts_with(path)
@@ -158,7 +158,8 @@ fn in_section(path: &Path, section: &str) -> Path {
     Path(steps)
 }
 
-/// Whether a text is a JSON object once each of its holes is filled with a number.
+/// Whether a text is a JSON object once each of its holes, the markers for template expressions, is filled with a
+/// number.
 fn is_json(text: &str) -> bool {
     if !text.trim_start().starts_with('{') {
         return false;

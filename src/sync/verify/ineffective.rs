@@ -1,7 +1,7 @@
 //! Finds the edits that were made and yet did not merge their change.
 //!
-//! One change of upstream's may be unmerged in several places. So the places are counted before and after the pass,
-//! and each edit for a change must have lowered its count by one.
+//! One change of upstream's may be unmerged in several places. So the places are counted before and after the pass (the
+//! round of edits), and each edit for a change must have lowered its count by one.
 
 use foldhash::HashMap;
 
@@ -51,8 +51,8 @@ impl OpenChanges {
     }
 }
 
-/// For each change that is less merged than it should be, the numbers of the edits that were made for it.
-/// `open_after` counts `still_unmerged`, which is what ours lacks after the pass.
+/// For each change that is less merged than it should be, the numbers of the edits that were made for it. `open_after`
+/// counts `still_unmerged`, which is what the user's files lack after the pass.
 pub fn ineffective_edits(
     pass: &Pass<'_>,
     scope: &Scope<'_>,
@@ -98,8 +98,9 @@ fn edits_that_must_merge(pass: &Pass<'_>, scope: &Scope<'_>) -> HashMap<ChangeKe
     edits_by_change
 }
 
-/// The changes that are still missed because their edit brought another branch of the template to light.
-/// Branches that read the same are one form until the first is edited, and then the next has its turn.
+/// The changes that are still missed because their edit revealed another branch of the template. Branches in which an
+/// object reads the same count as one form of it. Once the first branch is edited they differ, and the next branch
+/// needs the edit too.
 fn changes_open_in_next_branch(pass: &Pass<'_>, still_unmerged: &[Unmerged<'_>]) -> Vec<ChangeKey> {
     let mut forms_by_cause = HashMap::default();
     for (unmerged, _) in pass.edits() {

@@ -1,7 +1,7 @@
-//! Checks that the edited files, read again, differ from the old ones exactly as a pass planned.
+//! Checks that the edited files, read again, differ from the old ones exactly as a pass (a round of edits) planned.
 //!
-//! Each failure names the edits that may have caused it, so that the bisector can leave those out of the next try.
-//! `read_back` runs these steps:
+//! Each failure names the edits that may have caused it, so that the bisector, which searches for the edit at fault,
+//! can leave those edits out of the next try. `read_back` runs these steps:
 //!
 //! 1. Every edit must have merged its change, and not merely altered the text (`ineffective`).
 //! 2. Every difference in an object must be at a path that was to be edited (`allowance`), or follow from a planned

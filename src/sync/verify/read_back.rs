@@ -1,4 +1,5 @@
-//! Compares what a pass did with what it planned, and names the edits to suspect for each thing that came out wrong.
+//! Compares what a pass (a round of edits to the user's files) did with what it planned, and names the edits to suspect
+//! for each thing that came out wrong.
 //!
 //! It looks for edits that had no effect, for differences that no edit should have made, for objects that are gone,
 //! and for a wrong number of objects.
@@ -47,7 +48,7 @@ pub fn verify(
     errors
 }
 
-/// A failure that one of these edits may have caused. If there are none, the whole pass is suspected.
+/// A failure that one of these edits may have caused. If `edits` is empty, the whole pass is suspected.
 fn suspect(edits: Vec<usize>) -> VerifyError {
     VerifyError { edits, why: None }
 }
@@ -118,7 +119,7 @@ impl<'a> Planned<'a> {
         let old = &pair.old[0];
         let allowance = self.allowance_of(old);
 
-        // The comparison may have taken a removed object and a new one for a single object that was renamed.
+        // The comparison may have taken a removed object and a new one to be a single object that was renamed.
         if allowance.is_removed && pair.new[0].identity != old.identity {
             return;
         }

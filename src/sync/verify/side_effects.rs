@@ -1,7 +1,7 @@
-//! Recognises differences that no edit planned, and that rightly follow from one.
+//! Recognises differences that no edit planned, and that rightly follow from a planned edit.
 //!
-//! There are two. A chart's checksum annotation changes with the object that it is computed from. And a value that a
-//! pass changed shows in every field that uses it, as an image tag does in a version label.
+//! There are two kinds. A chart's checksum annotation changes with the object that it is computed from. And a value
+//! that a pass (a round of edits) changed shows in every field that uses it, as an image tag does in a version label.
 
 use crate::diff::Difference;
 use crate::finding::Change;

@@ -1,7 +1,9 @@
-//! Judges whether a new webhook, written as planned, is as sure of its CA as upstream's or its siblings are.
+//! Judges whether a new webhook, written as planned, will get a CA certificate. Its siblings are the webhooks in ours,
+//! the user's copy of upstream, that call the same server.
 //!
-//! It is if it has a `caBundle`, skips verification, or has an injector that will fill the bundle in. It also is if a
-//! sibling does with no more than it has, or if nothing suggests that it needs a bundle from these files.
+//! The webhook passes if it has a `caBundle`, skips verification, or has an annotation that asks an injector such as
+//! cert-manager to fill the `caBundle` in. It also passes if a sibling works with the same settings, or if nothing
+//! suggests that it needs a `caBundle` from these files.
 
 use serde_json::Value;
 
@@ -25,7 +27,7 @@ impl ConfiguredWebhook<'_> {
             return true;
         }
 
-        // A sibling that works with no more than this gets its CA from outside these files.
+        // A sibling that works with the same settings and no CA gets its CA from outside these files.
         if siblings
             .iter()
             .any(|sibling| self.is_equipped_like(sibling.ours))
@@ -88,7 +90,8 @@ impl ConfiguredWebhook<'_> {
         false
     }
 
-    /// Whether a webhook of ours has the same injectors as this one, no CA, and a placeholder just if this one does.
+    /// Whether a webhook of ours has the same injectors as the new webhook and no CA, and either both or neither have a
+    /// placeholder.
     fn is_equipped_like(&self, ours: Webhook<'_>) -> bool {
         for annotation in CA_INJECTORS {
             if ours.object.annotation(annotation).text() != self.injector_source(annotation) {
@@ -100,7 +103,8 @@ impl ConfiguredWebhook<'_> {
         !holds_ca(ours) && has_placeholder == self.keeps_upstream_bundle()
     }
 
-    /// Whether upstream counts on an injector, or the webhook needs a bundle and ours sets those of other webhooks.
+    /// Whether upstream counts on an injector, or the webhook needs a `caBundle` and ours sets that field for other
+    /// webhooks.
     fn needs_ca_from_us(&self) -> bool {
         let upstream = self.webhook.upstream;
 

@@ -1,4 +1,5 @@
-//! Gives a webhook that upstream adds its CA in the way that its siblings in ours have theirs.
+//! Sets up the CA of a webhook that upstream adds, in the same way as for its siblings in ours, the user's copy of
+//! upstream.
 //!
 //! Upstream often writes a placeholder for the `caBundle`, or nothing, and leaves the CA to cert-manager. Our copy may
 //! have a template expression, a certificate or another injector instead. There a webhook that was copied as it is
@@ -6,7 +7,8 @@
 //!
 //! Every value of upstream's that ours lacks comes through `value`, which takes these steps for each webhook in it:
 //!
-//! 1. `settings` picks the closest siblings, and works out the CA fields that they agree on.
+//! 1. `settings` picks the siblings to copy, preferring those in the same object, and works out the CA fields that they
+//!    agree on.
 //! 2. `source_text` copies each of those fields as our file has it, with its expressions. Whether they can be copied
 //!    depends on the `destination`.
 //! 3. `ca_supply` checks that something would then give the webhook a CA. If nothing would, the edit is refused, and

@@ -1,7 +1,9 @@
-//! Works out which CA fields a new webhook should have, from its siblings: our webhooks that call the same server.
+//! Works out which CA fields a new webhook should have, from its siblings: the webhooks in ours, the user's copy of
+//! upstream, that call the same server.
 //!
-//! The CA fields are `caBundle`, `insecureSkipTLSVerify` and the annotations that ask an injector for a bundle. Where a
-//! sibling sets or omits one in a way of our own, the new webhook does the same. Siblings that disagree refuse the edit.
+//! The CA fields are `caBundle`, `insecureSkipTLSVerify` and the annotations that ask an injector to fill in the
+//! `caBundle`. Where a sibling sets or omits such a field differently from upstream, the new webhook does the same. If
+//! the siblings disagree, the edit is refused.
 
 use serde_json::Value;
 
@@ -65,7 +67,7 @@ pub fn closest_siblings<'w, 'a>(
     }
 }
 
-/// The settings that the siblings ask for. All that ask for any must ask for the same.
+/// The settings that the siblings ask for. Siblings that ask for no setting are ignored, and the rest must agree.
 pub fn agreed_settings(
     webhook: &NewWebhook<'_>,
     siblings: &[&Sibling<'_>],
@@ -108,7 +110,7 @@ fn settings_like(
             continue;
         }
 
-        // If ours cannot be copied, upstream's text may serve, since our names and namespaces are put into it.
+        // If our text cannot be copied, upstream's text may serve, since our names and namespaces are put into it.
         let upstream_text_serves =
             is_respelled_injector(sibling, field) || ours.text() == upstream_text(sibling, field);
 

@@ -1,4 +1,5 @@
-//! Copies a CA field of one of our webhooks as its file has it, for writing into a new webhook.
+//! Copies a CA field, such as `caBundle`, from one of the user's webhooks as its file has it, for writing into a new
+//! webhook.
 //!
 //! The copy has the field's expressions and `${NAME}`s, and never what was filled in for them. It is refused if that
 //! code would mean something else at the destination, or if the value is private.
@@ -20,7 +21,8 @@ const PRIVATE: Refusal =
 const NOT_PORTABLE: Refusal =
     Refusal("the template code that gives our other webhooks their CA cannot be copied to it");
 
-/// The value of a field of our `webhook`, with a hole for each template expression in it.
+/// The value of a field of our `webhook`, with each template expression in it turned into a hole: a marker that the
+/// editor writes back as `{{ … }}`.
 pub fn as_written(
     field: CaField,
     webhook: Webhook<'_>,
@@ -42,7 +44,7 @@ pub fn as_written(
 
     if source.dialect().is_some()
         && goes_to_another_file(node, destination)
-        && !is_portable(source, destination.object())
+        && !is_portable(source, destination.existing_object())
     {
         return Err(NOT_PORTABLE);
     }
@@ -51,7 +53,8 @@ pub fn as_written(
     Ok(text.into())
 }
 
-/// The text that writes a node. For the output of a template it must be found, and any other node can stand for itself.
+/// The text that writes a node. For the output of a template, `None` if that text cannot be found. Any other node is
+/// its own source if no other is found.
 fn source_of(node: Node<'_>) -> Option<SourceNode<'_>> {
     let provenance = &node.document().provenance;
 
@@ -88,7 +91,7 @@ fn goes_to_another_file(node: Node<'_>, destination: Destination<'_>) -> bool {
         return true;
     }
 
-    let destination_file = destination.object().document.provenance.file();
+    let destination_file = destination.existing_object().document.provenance.file();
     destination_file.name != provenance.file().name
 }
 

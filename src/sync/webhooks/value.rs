@@ -1,6 +1,8 @@
-//! Makes the value to write for a field or an object that ours lacks: upstream's, with our CA in each webhook in it.
+//! Makes the value to write for a field or an object that ours (the user's copy of upstream) lacks: upstream's value,
+//! with our CA in each webhook in it.
 //!
-//! Most values hold no webhook, and come out as the scope gives them.
+//! Most values hold no webhook, and only have the user's namespaces, names and registries put in, by
+//! [`Scope::value_of`].
 
 use serde_json::{Map, Value};
 
