@@ -1,10 +1,12 @@
-//! Finds the siblings of each webhook that upstream adds: those of ours that call the same server.
+//! Finds the siblings of each webhook that upstream adds: the webhooks in ours (the user's copy of upstream) that call
+//! the same server.
 //!
 //! One server has one certificate, so a new webhook needs the CA that its siblings have, whatever
 //! upstream writes.
 //!
-//! The siblings serve twice. `sync` writes the new webhook as they are written. And once it is in
-//! ours, a CA that differs from upstream's just as theirs does is no change that ours has missed.
+//! The siblings serve twice. `kcheck sync` writes the new webhook's CA as the siblings have theirs. And once the
+//! webhook is in ours, a CA that differs from upstream's in the same way as a sibling's does not count as a missed
+//! change.
 
 use super::state::MergeState;
 use super::unmerged::{ThreeWay, UnmergedField};
@@ -13,8 +15,7 @@ use crate::diff::comparison::Comparison;
 use crate::finding::Change;
 use crate::model::{Family, Node, Object};
 
-/// Gives each new webhook its siblings, and dismisses the differing CA of those that ours has
-/// already taken.
+/// Gives each new webhook its siblings, and dismisses the differing CA of the new webhooks that ours has already taken.
 pub fn match_webhooks<'a>(three_way: &mut ThreeWay<'a>, upstream_to_ours: &'a Comparison<'a>) {
     let our_webhooks = all_our_webhooks(three_way, upstream_to_ours);
     three_way.dismiss(|field| is_as_siblings_have_it(field, &our_webhooks));
@@ -60,7 +61,7 @@ fn all_our_webhooks<'a>(
     webhooks
 }
 
-/// The webhooks in every form of one of our objects.
+/// The webhooks in one of our objects, in every branch of its template.
 fn our_webhooks_in<'a>(
     three_way: &ThreeWay<'a>,
     our_object: Family<'a>,
@@ -165,8 +166,8 @@ fn has_choices_of(ours: Webhook<'_>, sibling: &Sibling<'_>, fields: &[CaField]) 
     })
 }
 
-/// The CA fields of a webhook that `node` is or directly holds. `None` if there are none, or it
-/// holds anything else too.
+/// The CA fields of a webhook that `node` is or directly holds. `None` if there are no such fields, or `node` holds
+/// anything else too.
 fn ca_fields_making_up(node: Node<'_>, webhook: Webhook<'_>) -> Option<Vec<CaField>> {
     if !node.is_written() {
         return None;

@@ -1,9 +1,9 @@
-//! Traces one difference between upstream's object and ours to the changes of upstream's that
-//! brought it about.
+//! Traces one difference between upstream's object and ours (the user's copy) to the changes that brought it about:
+//! those that upstream has made since the base, the release that ours last followed.
 //!
-//! A change is a cause if its node in upstream's object overlaps that of the difference. A
-//! difference with no cause is our own edit, and leaves nothing to merge. One with a cause is a
-//! conflict if an edit of ours touches the same place, and otherwise a change that ours has missed.
+//! A change is a cause if its node in upstream's object contains the difference's node or lies in it. A difference with
+//! no cause is our own edit, and leaves nothing to merge. A difference with a cause is a conflict if an edit of ours
+//! touches the same place, and otherwise a change that ours has missed.
 
 use super::diff3::Diff3;
 use super::nearby::Entry;
@@ -16,7 +16,7 @@ use crate::diff::pairing::items;
 use crate::finding::Change;
 use crate::model::{Path, Step, pattern};
 
-/// `None` if the difference is our own doing.
+/// The unmerged field for a difference, with its causes. `None` if the difference is our own doing.
 pub fn trace<'a>(
     diff3: &Diff3<'a>,
     upstream_to_ours: &Difference<'a>,
@@ -45,8 +45,8 @@ pub fn trace<'a>(
     Some(field)
 }
 
-/// For a difference in a template's conditions or included lines. Its cause is the change that
-/// brought in the tag which upstream has now.
+/// Traces a difference in a template's conditions or included lines. Its cause is the change that brought in the
+/// `{{ }}` or `{% %}` tag which upstream has now.
 fn trace_template_difference<'a>(
     diff3: &Diff3<'a>,
     upstream_to_ours: &Difference<'a>,
@@ -64,7 +64,7 @@ fn trace_template_difference<'a>(
             .map(|[_, upstream]| upstream);
 
         if base_to_upstream.is_in_template() && new_tag == upstream_tag {
-            // No edit of a value takes such a change, so a person must.
+            // No edit of a value can merge such a change, so a person must merge it.
             let state = MergeState::Conflict;
             return Some(diff3.unmerged_field(state, upstream_to_ours.clone(), &[change]));
         }
@@ -103,8 +103,8 @@ fn merge_state(
     Some(state)
 }
 
-/// Whether ours lacks only a part of a collection that upstream added. Where both sides brought in
-/// one collection, what only upstream put in it is still to be taken.
+/// Whether ours lacks only a part of a collection that upstream added. Where both sides added the same collection, what
+/// only upstream put in it is still to be taken.
 fn is_part_of_addition(
     base_to_upstream: &Difference<'_>,
     upstream_to_ours: &Difference<'_>,

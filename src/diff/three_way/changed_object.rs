@@ -1,8 +1,8 @@
-//! Classifies upstream's changes to one object that ours has too.
+//! Classifies upstream's changes to one object that ours, the user's copy, has too.
 //!
-//! If ours is a template, it has a form for each choice of its `if` branches, and each form is
-//! compared by itself. The results are then combined. A change that one form has taken, or is free
-//! to take, is no conflict in the others, and a field that several forms share is listed once.
+//! If ours is a template, the object has a form (a rendered version) for each choice of its `if` branches, and each
+//! form is compared by itself. The results are then combined. A change that one form has taken, or could take without a
+//! conflict, is no conflict in the others, and a field that several forms share is listed once.
 
 use foldhash::HashSet;
 
@@ -27,7 +27,8 @@ struct ChangeStatus<'a> {
 
 /// Adds the object's changes to `three_way`, and the fields in which ours lacks them.
 ///
-/// `base_to_ours` is `None` where our object was paired with none of the base's.
+/// `base_to_ours` is `None` where our object was paired with no object of the base, the release of upstream that ours
+/// last followed.
 pub fn classify<'a>(
     three_way: &mut ThreeWay<'a>,
     base_to_upstream: &'a Pair<'a>,
@@ -80,7 +81,8 @@ pub fn classify<'a>(
     let ours = &upstream_to_ours.new[0];
     for (change, status) in changes.iter().zip(statuses) {
         let upstream = change.new;
-        let nearest = || upstream_to_ours.counterparts.nearest(upstream, None);
+        let any_form = None;
+        let nearest = || upstream_to_ours.counterparts.nearest(upstream, any_form);
 
         three_way.changes.push(UpstreamChange {
             base_to_upstream: change.clone(),

@@ -1,4 +1,5 @@
-//! Translates a path into ours where a container has another name there than upstream.
+//! Translates a field's path for ours, the user's copy of upstream, where a container has another name than it has
+//! upstream.
 //!
 //! A difference's path names a container as upstream does. To find the field in our object, that
 //! one step is replaced.
@@ -8,7 +9,7 @@ use crate::diff::fields::containers::is_container_list;
 use crate::model::{Path, Step};
 
 impl UnmergedField<'_> {
-    /// `path`, which leads to this field, through the name that its container has in ours.
+    /// `path`, which leads to this field, with the container's name replaced by its name in ours.
     pub fn in_our_names(&self, path: &Path) -> Path {
         let mut our_path = path.clone();
         let Some(position) = container_position(path) else {

@@ -1,9 +1,9 @@
 //! Dismisses conflicts over stamps: the labels and annotations that only say which release an
 //! object came with.
 //!
-//! Upstream changes a stamp such as `helm.sh/chart` in every release. Where we drop it, or set it
-//! ourselves on several objects, that is our convention, and upstream's new value leaves nothing to
-//! decide. A stamp is known by its key, or by changing in the same way on objects of several kinds.
+//! Upstream changes a stamp such as `helm.sh/chart` in every release. Where ours, the user's copy, drops the stamp or
+//! sets its own value on several objects, that is our convention, and upstream's new value leaves nothing to decide. A
+//! stamp is known by its key, or by changing in the same way on objects of several kinds.
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,7 +12,7 @@ use super::unmerged::{ThreeWay, UnmergedField};
 use crate::diff::address::address;
 use crate::model::{Path, Step};
 
-/// The well-known stamps. Nothing acts on them.
+/// The well-known stamps. No controller acts on them.
 const STAMPS: [&str; 4] = [
     "app.kubernetes.io/version",
     "helm.sh/chart",
@@ -20,12 +20,12 @@ const STAMPS: [&str; 4] = [
     "controller-gen.kubebuilder.io/version",
 ];
 
-/// A label with an effect is for one or two kinds. One that is on this many only describes.
+/// A label with an effect is for one or two kinds. A label that changes on this many kinds is taken to be a stamp.
 const KINDS_OF_A_STAMP: usize = 3;
-/// Fewer are enough where the key ends in `version` or `name_stems`.
+/// Fewer kinds are enough where the key ends in `version` or `release`.
 const KINDS_OF_A_VERSION_STAMP: usize = 2;
 
-/// What tells one unmerged field from another.
+/// What identifies an unmerged field.
 #[derive(PartialEq, Eq, Hash)]
 struct FieldKey {
     first_cause: usize,
@@ -41,7 +41,7 @@ impl FieldKey {
     }
 }
 
-/// Counts the conflicts over a stamp as changes to what we have dropped.
+/// Removes the conflicts over a stamp, and marks their changes as lying in a part that we have dropped.
 pub fn dismiss_stamp_conflicts(three_way: &mut ThreeWay<'_>) {
     let mut conflicts_by_key: HashMap<&str, Vec<&UnmergedField<'_>>> = HashMap::default();
     for field in &three_way.fields {
@@ -78,7 +78,7 @@ fn metadata_key(path: &Path) -> Option<&str> {
     }
 }
 
-/// `conflicts` has all conflicts over this key, and at least one.
+/// Whether a label or annotation is a stamp. `conflicts` has all conflicts over this key, and is not empty.
 fn is_stamp(key: &str, conflicts: &[&UnmergedField<'_>]) -> bool {
     if STAMPS.contains(&key) {
         return true;

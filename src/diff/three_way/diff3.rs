@@ -1,5 +1,6 @@
-//! The three comparisons of one object, for one form of ours, indexed so that they can be laid over
-//! each other.
+//! The three comparisons of one object, indexed so that they can be laid over each other. The sides are upstream, ours
+//! (the user's copy) and the base (the release that ours last followed). If ours is a template, each of its forms, or
+//! choices of `if` branches, has its own [`Diff3`].
 //!
 //! Any two of the comparisons share one side. `base_to_upstream` and `upstream_to_ours` meet in
 //! upstream's nodes, for example. So each list of differences is indexed by the nodes of the side
@@ -25,11 +26,11 @@ pub struct Diff3<'a> {
 
 /// Our edits.
 pub struct BaseToOurs<'a> {
-    /// `None` where our object was paired with none of the base's. The lists are then empty.
+    /// `None` where our object was paired with no object of the base. The lists are then empty.
     pub pair: Option<&'a Pair<'a>>,
     pub by_base: Nearby<'a>,
     pub by_ours: Nearby<'a>,
-    /// What the base has and ours leaves to a loop or a hole, by the base's nodes.
+    /// What the base has and ours leaves to a loop or a hole (an expression of unknown value), by the base's nodes.
     pub left_to_holes: Nearby<'a>,
 }
 
@@ -49,7 +50,7 @@ struct FormDifferences<'a> {
 }
 
 impl<'a> FormDifferences<'a> {
-    /// Those of the whole pair, where its forms were not compared one by one.
+    /// The differences of the form at this index, or of the whole object if its forms were not compared one by one.
     fn new(pair: &'a Pair<'a>, form: usize) -> Self {
         match pair.by_form.get(form) {
             Some(delta) => Self {
@@ -101,7 +102,7 @@ impl<'a> UpstreamToOurs<'a> {
 }
 
 impl<'a> Diff3<'a> {
-    /// One for each form of ours that follows upstream by itself, or else one for the whole object.
+    /// A `Diff3` for each form of ours that was compared separately, or else a single one for the whole object.
     pub fn of_each_form(
         base_to_upstream: &'a Pair<'a>,
         base_to_ours: Option<&'a Pair<'a>>,
@@ -118,6 +119,7 @@ impl<'a> Diff3<'a> {
 
         let compared_forms = upstream_to_ours.by_form.len();
         if compared_forms == 0 {
+            // With no separate forms, any index selects the differences of the whole object.
             return vec![of_form(0, None)];
         }
 

@@ -1,8 +1,8 @@
-//! Finds the template expression of ours that stands where upstream made a change.
+//! Finds the template expression in ours, the user's copy, at the place where upstream made a change.
 //!
-//! An expression may give any value, so it never differs from upstream, and the change causes no
-//! difference. Whether ours has taken it is then not known. Such a change gets the state
-//! `Expression`, so that a person looks at it.
+//! An expression may have any value, so it never differs from upstream, and the change causes no difference. Whether
+//! ours has taken the change is then not known. Such a change gets the state `Expression`, so that a person looks at
+//! it.
 
 use super::diff3::Diff3;
 use super::nearby::{Entry, Nearby};
@@ -15,8 +15,8 @@ use crate::diff::rbac::Granted;
 use crate::finding::Change;
 use crate::model::Node;
 
-/// For a change that causes no difference: the field whose expression may or may not give it.
-/// `None` if there is none.
+/// For a change that causes no difference: the field whose expression may or may not produce upstream's new value.
+/// `None` if ours has no expression there.
 pub fn hiding<'a>(diff3: &Diff3<'a>, change: Entry<'a>) -> Option<UnmergedField<'a>> {
     let base_to_upstream = change.difference;
     let upstream = base_to_upstream.new;
@@ -58,7 +58,7 @@ fn our_expression<'a>(diff3: &Diff3<'a>, base_to_upstream: &Difference<'a>) -> O
         return if is_spelled_out { None } else { Some(ours) };
     }
 
-    // A loop or a hole of ours may supply what upstream has now.
+    // A loop or a hole (an expression of unknown value) in ours may supply what upstream has now.
     if upstream.is_written() {
         let left_to_holes = &diff3.upstream_to_ours.left_to_holes;
         let upstream_to_ours = find_overlapping(left_to_holes, upstream, base_to_upstream)?;
@@ -72,8 +72,8 @@ fn our_expression<'a>(diff3: &Diff3<'a>, base_to_upstream: &Difference<'a>) -> O
     }
 }
 
-/// Our role's `rules`, if expressions in them leave it open whether they follow upstream's change
-/// of grants.
+/// Our role's `rules`, if expressions in them leave it open whether they follow upstream's change of grants (single
+/// RBAC permissions).
 fn our_templated_rules<'a>(
     diff3: &Diff3<'a>,
     base_to_upstream: &Difference<'a>,

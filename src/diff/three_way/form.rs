@@ -1,8 +1,9 @@
-//! Finds what one form of our object lacks of upstream's changes.
+//! Finds which of upstream's changes are missing from one form of our object. Ours is the user's copy of upstream, and
+//! a form is the object as it reads for one choice of its template's `if` branches.
 //!
-//! First each difference between upstream and ours is traced to the changes that cause it. A change
-//! that causes no difference of its own is then one of three things: it lies in a block that we
-//! dropped, a template expression of ours stands in its place, or ours has taken it.
+//! First each difference between upstream and ours is traced to the changes that cause it. A change that causes no
+//! difference of its own is then one of three things: it lies in a block that we dropped, a template expression of ours
+//! is in its place, or ours has taken the change.
 
 use super::diff3::Diff3;
 use super::overlap::contains;
@@ -72,8 +73,8 @@ fn trace_differences<'a>(diff3: &Diff3<'a>) -> Vec<UnmergedField<'a>> {
     fields
 }
 
-/// Whether a change lies in something that ours lacks, or removes a grant that one of our own
-/// overrides.
+/// Whether a change lies in something that ours lacks, or removes a grant (an RBAC permission) that a grant of our own
+/// still allows.
 fn lies_in_dropped<'a>(diff3: &Diff3<'a>, base_to_upstream: &Difference<'a>) -> bool {
     if is_of_grants(base_to_upstream) && grant_merge::is_overridden(diff3, base_to_upstream) {
         return true;

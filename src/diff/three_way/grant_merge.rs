@@ -1,10 +1,11 @@
 //! Three-way judgement of a role's grants. A grant is one verb on one resource, however the rules
 //! group them.
 //!
-//! A grant that upstream dropped goes from every rule of ours that spells it out, and one that
-//! upstream gained is added. A grant that we wrote ourselves stays, also where a wildcard of the
-//! base had covered it. A wildcard that upstream narrows gains nothing, so it brings back none of
-//! what we had dropped.
+//! A grant that upstream dropped goes from every rule of ours that spells it out, and a grant that upstream gained is
+//! added. A grant that we wrote ourselves stays, also where a wildcard of the base had covered it. When upstream
+//! narrows a wildcard it adds no grant, so the grants that we had dropped do not come back.
+//!
+//! The three sides are upstream, ours (the user's copy) and the base (the release that ours last followed).
 
 use foldhash::HashSet;
 
@@ -45,8 +46,7 @@ pub fn judge<'a>(diff3: &Diff3<'a>) -> Vec<UnmergedField<'a>> {
     fields
 }
 
-/// For grants that only upstream has. One that reaches into what we had dropped is for a person to
-/// decide.
+/// Judges the grants that only upstream has. A grant that overlaps what we had dropped is for a person to decide.
 fn judge_lacking<'a>(
     diff3: &Diff3<'a>,
     upstream_to_ours: &Difference<'a>,
@@ -78,7 +78,7 @@ fn judge_lacking<'a>(
     missed.into_iter().chain(conflict).collect()
 }
 
-/// Whether a grant gives some of what we had dropped, and that no grant of ours gives.
+/// Whether a grant allows something that we had dropped and that no grant of ours allows.
 fn brings_back<'a>(
     grant: &Grant<'a>,
     dropped_by_us: &[&Grant<'a>],
@@ -94,8 +94,8 @@ fn brings_back<'a>(
     false
 }
 
-/// For the grants in one rule of ours that upstream has dropped. `surplus` has the differences from
-/// upstream to ours for all that only ours grants.
+/// Judges the grants in one rule of ours that upstream has dropped. `surplus` has the differences from upstream to ours
+/// for all that only ours grants.
 fn judge_our_rule<'a>(
     diff3: &Diff3<'a>,
     rule: Node<'a>,
@@ -111,7 +111,7 @@ fn judge_our_rule<'a>(
     let dropped_by_upstream = changed_by_upstream(diff3, Change::Removed, &grants);
     let upstream_to_ours = difference_at(rule, dropped_by_upstream.first()?, surplus)?;
 
-    // An expression for a whole resource may give one of our own.
+    // An expression for a whole resource may name a resource of our own, and not the one that upstream dropped.
     let (named, unnamed): (Vec<_>, Vec<_>) = dropped_by_upstream
         .into_iter()
         .partition(|grant| pattern::literal_length(grant[RESOURCE]) > 0);
@@ -189,7 +189,7 @@ fn unmerged_grants<'a>(
     Some(field)
 }
 
-/// Whether a wider or narrower grant of our own still gives some of what upstream dropped.
+/// Whether a wider or narrower grant of our own still allows some of what upstream dropped.
 pub fn is_overridden<'a>(diff3: &Diff3<'a>, base_to_upstream: &Difference<'a>) -> bool {
     if base_to_upstream.change != Change::Removed {
         return false;

@@ -4,6 +4,9 @@
 //! Each object of the base that ours seems to have dropped is looked for in the objects that only
 //! ours has. The part that is found is compared with the base's object and with upstream's, as if
 //! it stood alone.
+//!
+//! Ours is the user's copy of upstream, and the base is the release of upstream that it last followed. The outer object
+//! is called the holder.
 
 use foldhash::HashMap;
 
@@ -22,7 +25,7 @@ use crate::yaml::Id;
 /// The objects that ours holds inside others, by the address of the base's version.
 pub type HeldObjects<'a> = HashMap<usize, Held<'a>>;
 
-/// One of upstream's objects, and the part of one of ours that stands for it.
+/// One of upstream's objects, and the part of our holder that corresponds to it.
 pub struct Held<'a> {
     pub(super) source: Source<'a>,
     /// The part of the holder.
@@ -33,10 +36,10 @@ pub struct Held<'a> {
     pub(super) base_to_ours: Pair<'a>,
     /// `None` where upstream has removed the object.
     pub(super) upstream_to_ours: Option<Pair<'a>>,
-    /// Every object that this part stands for, itself included. One list of ours may hold the rules
-    /// of several roles.
+    /// Every object that this part corresponds to, including `source`. One list of ours may hold the rules of several
+    /// roles.
     pub sources: Vec<Source<'a>>,
-    /// What upstream's other roles among them grant.
+    /// What the other roles in `sources` grant upstream.
     other_roles: Vec<Granted<'a>>,
 }
 
@@ -89,7 +92,7 @@ pub fn find<'a>(
         .collect()
 }
 
-/// Tells each held object about the others that the same part stands for.
+/// Tells each held object about the others that the same part corresponds to.
 fn link_shared_parts<'a>(all: &mut [Held<'a>]) {
     let mut sources_by_part: HashMap<_, Vec<Source<'a>>> = HashMap::default();
     for held in all.iter() {
@@ -159,18 +162,18 @@ fn walk_part<'a>(
 }
 
 impl<'a> Held<'a> {
-    /// Whether another of upstream's roles, which the same rules of ours stand for, has this grant.
+    /// Whether another of upstream's roles, which the same rules of ours correspond to, has this grant.
     pub(super) fn is_needed_by_other_role(&self, grant: Grant<'_>) -> bool {
         any_spells_out(&self.other_roles, grant)
     }
 
-    /// A map key that is the same for the objects which one part stands for.
+    /// A map key that is the same for the objects which one part corresponds to.
     fn part_key(&self) -> (*const Document, Id) {
         (std::ptr::from_ref(self.node.document()), self.node.id())
     }
 
-    /// Notes all objects that this part stands for. What the other roles among them grant no longer
-    /// counts as ours alone.
+    /// Notes all objects that this part corresponds to. What the other roles among them grant no longer counts as ours
+    /// alone.
     fn share_with(&mut self, sources: &[Source<'a>]) {
         self.sources = sources.to_vec();
 

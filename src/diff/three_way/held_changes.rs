@@ -1,5 +1,5 @@
-//! Classifies upstream's changes to an object that ours holds inside another, such as a
-//! ClusterServiceVersion.
+//! Classifies upstream's changes to an object that ours, the user's copy, holds inside another object (the holder),
+//! such as a ClusterServiceVersion.
 //!
 //! The held part is classified as if it stood alone. What it lacks then becomes unmerged fields of
 //! the holder, with paths that start at the holder's root. If upstream removed the object, the part
@@ -16,7 +16,7 @@ use crate::diff::rbac::{self, Grant};
 use crate::finding::Change;
 use crate::model::Node;
 
-/// For a held object that upstream has changed.
+/// Classifies the changes to a held object that upstream has changed.
 pub fn classify_changed<'a>(
     three_way: &mut ThreeWay<'a>,
     held: &'a Held<'a>,
@@ -53,7 +53,7 @@ pub fn classify_changed<'a>(
     }
 }
 
-/// For a held object that upstream has removed, by the change with the number `cause`.
+/// Lists what is left of a held object that upstream has removed. `cause` is the number of that change.
 pub fn classify_removed<'a>(three_way: &mut ThreeWay<'a>, held: &'a Held<'a>, cause: usize) {
     // Of a role, only its own grants go, so our edits to the rules are not in the way.
     let is_edited = held.extent != Extent::Rules && !held.base_to_ours.differences.is_empty();
@@ -69,7 +69,8 @@ pub fn classify_removed<'a>(three_way: &mut ThreeWay<'a>, held: &'a Held<'a>, ca
             ..three_way.changes[cause].base_to_upstream.clone()
         };
 
-        // Upstream has no object to pair with ours, so the base's stands in for it.
+        // Upstream has no object to pair with ours, so the object from the base, upstream's previous release, is used
+        // instead.
         let pair = &held.base_to_ours;
         let mut field =
             UnmergedField::new(state, pair, upstream_to_ours, base_to_upstream, vec![cause]);

@@ -1,8 +1,8 @@
-//! The entry to a three-way comparison. It compares the base with each side, and then has the
-//! changes classified.
+//! The entry to a three-way comparison. It compares the base, the release of upstream that the user last followed, with
+//! upstream's new release and with ours (the user's copy), and then has the changes classified.
 //!
-//! A caller takes four steps: [`History::base_to_upstream`], [`History::new`], a comparison of upstream
-//! with ours under [`History::context`], and [`History::sort`] with that comparison.
+//! A caller takes four steps: [`History::base_to_upstream`], [`History::new`], a comparison of upstream with ours under
+//! [`History::context`], and [`History::three_way`] with that comparison.
 
 use super::held::{self, HeldObjects};
 use super::objects;
@@ -68,7 +68,8 @@ impl<'a> History<'a> {
         }
     }
 
-    /// The context for comparing upstream with ours, with the lineage that the base gives.
+    /// The context for comparing upstream with ours, with the lineage: which objects and list items come from the same
+    /// one in the base.
     pub fn context(&self, context: &Context<'a>) -> Context<'a> {
         Context {
             lineage: Some(Lineage::new(self.base_to_upstream, &self.base_to_ours)),
@@ -77,7 +78,7 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Sorts upstream's changes by what has become of each in ours.
+    /// Classifies upstream's changes by what has become of each in ours.
     pub fn three_way(&'a self, upstream_to_ours: &'a Comparison<'a>) -> ThreeWay<'a> {
         let mut three_way = objects::classify(
             self.base_to_upstream,

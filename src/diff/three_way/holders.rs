@@ -1,10 +1,10 @@
-//! Finds upstream's objects that ours holds inside another object, so that they do not pass for
-//! ones that we dropped.
+//! Finds upstream's objects that ours, the user's copy, holds inside another object (the holder), so that they are not
+//! mistaken for objects that we dropped.
 //!
-//! An operator bundle's ClusterServiceVersion lists Deployments by name, and each ServiceAccount's
-//! rules in place of its roles and bindings. Other wrappers, such as an OpenShift Template, hold
-//! whole manifests. Each place in a holder that looks like one of these is a slot. An object is
-//! matched to a slot by its name, and a role also by its grants.
+//! An operator bundle's ClusterServiceVersion lists Deployments by name, and each ServiceAccount's rules in place of
+//! its roles and bindings. Other wrappers, such as an OpenShift Template, hold whole manifests. Each place in a holder
+//! that looks like one of these is a slot. An object is matched to a slot by its name, and a role also by its grants,
+//! the single permissions in its rules.
 
 use crate::diff::pairing::evidence;
 use crate::diff::rbac::{self, Grant};
@@ -31,7 +31,7 @@ impl Extent {
     }
 }
 
-/// A node of one of our objects that may stand for another object.
+/// A node of one of our objects that may contain another object.
 #[derive(Clone, Copy)]
 pub struct Slot<'a> {
     pub holder: Family<'a>,
@@ -39,7 +39,7 @@ pub struct Slot<'a> {
     pub extent: Extent,
 }
 
-/// The slot that stands for one of upstream's objects.
+/// The slot that contains one of upstream's objects.
 #[derive(Clone, Copy)]
 pub struct Match<'a> {
     pub slot: Slot<'a>,
@@ -47,7 +47,7 @@ pub struct Match<'a> {
     pub is_doubtful: bool,
 }
 
-/// An object as it was in the base, and as it is upstream unless that has removed it.
+/// An object as it was in the base (upstream's previous release), and as it is now unless upstream has removed it.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub base: &'a Object,
@@ -106,7 +106,7 @@ fn list_name(item: Node<'_>) -> &str {
     item.parent().map_or("", Node::name)
 }
 
-/// Where ours holds either version of an object. `base` is the bundle of its older version.
+/// Where ours holds either version of an object. `base` has all the objects of upstream's previous release.
 pub fn find<'a>(source: Source<'_>, base: &Bundle, slots: &[Slot<'a>]) -> Option<Match<'a>> {
     let kind = source.base.kind();
 
@@ -143,8 +143,7 @@ fn name_in<'a>(slot: Slot<'a>, kind: &str) -> Option<&'a str> {
     }
 }
 
-/// How well the rules in a slot stand for a role. The greater is the better, and the first field
-/// counts most.
+/// How well the rules in a slot match a role. The greater is the better, and the first field counts most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     is_sure: bool,
@@ -243,5 +242,6 @@ fn percent_granted(role: &Object, slot: Node<'_>) -> usize {
         .iter()
         .filter(|grant| granted.spells_out(**grant) || granted.may_fill_in(grant));
 
+    // `max(1)` avoids dividing by zero for a role with no grants.
     (100 * allowed.count()).div_ceil(grants.len().max(1))
 }

@@ -1,4 +1,5 @@
-//! Recognises an image that ours pulls from a mirror, and whose version has followed upstream.
+//! Recognises an image that ours, the user's copy of upstream, pulls from a mirror, and whose version has followed
+//! upstream.
 //!
 //! An image is a name and a version, and ours may set the one while the other follows upstream. If
 //! upstream went from `web:1` to `web:2` and ours has `mirror.example.com/web:2`, nothing is left
@@ -7,7 +8,8 @@
 use crate::diff::pairing::evidence::image_base_name;
 use crate::model::{ImageRef, Node};
 
-/// Whether ours is upstream's new image, from a place of our own.
+/// Whether ours is upstream's new image, from a registry of our own. `base` is the image in upstream's previous
+/// release.
 pub fn is_mirrored(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
     if ours.name() != "image" {
         return false;
@@ -25,7 +27,7 @@ pub fn is_mirrored(base: Node<'_>, upstream: Node<'_>, ours: Node<'_>) -> bool {
     base.parent().and_then(image_base_name) == upstream.parent().and_then(image_base_name)
 }
 
-/// `None` unless the node is a string with no hole in it.
+/// `None` unless the node is a string with no unknown template expression in it.
 fn parse(node: Node<'_>) -> Option<ImageRef<'_>> {
     node.str().map(ImageRef::parse)
 }

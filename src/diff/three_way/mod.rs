@@ -1,4 +1,5 @@
-//! Works out how far ours has merged each change that upstream has made since a common base.
+//! Works out how far ours, the user's copy of upstream, has merged each change that upstream has made since the base,
+//! the release that ours last followed.
 //!
 //! It lays three comparisons over each other, as diff3 does. Each is named after its `old` and its
 //! `new` side:
@@ -9,17 +10,17 @@
 //! | `base_to_ours` | the base | ours | our *edits* |
 //! | `upstream_to_ours` | upstream | ours | the *differences* that there are today |
 //!
-//! A difference that no change causes is our own, and is left alone. One that a change causes is
-//! *unmerged*: it is a conflict if an edit touches the same place, and otherwise ours has missed
-//! the change. Nothing here writes a file.
+//! A difference that no change causes is our own, and is left alone. A difference that a change causes is *unmerged*:
+//! it is a conflict if an edit touches the same place, and otherwise ours has missed the change. Nothing here writes a
+//! file.
 //!
 //! 1. `history.rs` makes the comparisons that start at the base, and runs the steps below.
 //!    `held.rs` and `holders.rs` find the objects that ours keeps inside another, such as a
 //!    ClusterServiceVersion.
 //! 2. `objects.rs` goes through the objects that upstream changed, added and removed, and decides
 //!    on whole objects. `held_changes.rs` does so for those that ours holds.
-//! 3. `changed_object.rs` takes one changed object, and combines the results for each form of our
-//!    template. `diff3.rs` has the three comparisons for one form, which `nearby.rs` indexes and
+//! 3. `changed_object.rs` takes one changed object, and combines the results for each form of our template (each choice
+//!    of its `if` branches). `diff3.rs` has the three comparisons for one form, which `nearby.rs` indexes and
 //!    `overlap.rs` relates.
 //! 4. `form.rs` classifies one form. `causes.rs` traces each difference to its changes, and
 //!    `expressions.rs` finds the changes that a template expression hides. Some values are merged

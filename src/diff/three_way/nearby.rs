@@ -17,8 +17,8 @@ const ANY_ITEM: &str = "";
 
 pub struct Nearby<'a> {
     pub all: &'a [Difference<'a>],
-    /// The one document that holds this side of every difference. `None` where the forms of a
-    /// template give several.
+    /// The one document that holds this side of every difference. `None` where they are spread over several renderings
+    /// of a template.
     document: Option<&'a Document>,
     /// Sorted.
     nodes: Vec<WrittenNode>,
@@ -99,7 +99,7 @@ impl<'a> Nearby<'a> {
     /// The differences whose node contains `node`, lies in it, or is the same gap, in order. There
     /// may be others among them, so the caller must check each.
     ///
-    /// `node` is one side of `difference`, whose path says which item a gap stands for.
+    /// `node` is one side of `difference`, whose path says which item is missing at a gap.
     pub fn around(&self, node: Node<'_>, difference: &Difference<'_>) -> Vec<Entry<'a>> {
         if !is_in(self.document, node) {
             return self.entries().collect();
@@ -177,7 +177,7 @@ fn is_in(document: Option<&Document>, node: Node<'_>) -> bool {
     document.is_some_and(|document| std::ptr::eq(document, node.document()))
 }
 
-/// The key or the item that a gap stands for, or else [`ANY_ITEM`].
+/// The key or the item that is missing at a gap, or else [`ANY_ITEM`].
 fn gap_name<'a>(gap: Node<'a>, difference: &'a Difference<'_>) -> &'a str {
     match difference.path.0.last() {
         Some(Step::Item(label)) if gap.name().is_empty() && !hole::has_holes(label) => label,

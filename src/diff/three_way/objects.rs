@@ -1,9 +1,8 @@
-//! Goes through the objects that upstream changed, added and removed since the base, and finds what
-//! ours has for each.
+//! Goes through the objects that upstream changed, added and removed since the base (the release that the user last
+//! followed), and finds what ours (the user's copy) has for each.
 //!
-//! Whole objects are decided here: one that ours still lacks is a `NewObject`, and one that ours
-//! still has after upstream removed it is a `RemovedObject`. The fields of a changed object are
-//! left to `changed_object.rs`.
+//! Whole objects are decided here: an object that ours still lacks is a `NewObject`, and an object that ours still has
+//! after upstream removed it is a `RemovedObject`. The fields of a changed object are left to `changed_object.rs`.
 
 use foldhash::{HashMap, HashSet};
 
@@ -47,7 +46,7 @@ pub fn classify<'a>(
     classifier.three_way
 }
 
-/// The pairs of one comparison, by the address of either object.
+/// The matched objects of one comparison, by the address of either object.
 struct PairIndex<'a> {
     by_old: HashMap<usize, &'a Pair<'a>>,
     by_new: HashMap<usize, &'a Pair<'a>>,
@@ -85,7 +84,7 @@ struct Classifier<'a> {
 }
 
 impl<'a> Classifier<'a> {
-    /// For an object that the base and upstream both have, and that differs.
+    /// Classifies an object that the base and upstream both have, and that differs.
     fn classify_changed(&mut self, base_to_upstream: &'a Pair<'a>) {
         let base = base_to_upstream.old;
         let upstream = base_to_upstream.new;
@@ -116,8 +115,8 @@ impl<'a> Classifier<'a> {
         }
     }
 
-    /// For an object that upstream gave a new name, namespace or kind. Its changes are numbered
-    /// from `first_number` on.
+    /// Classifies an object that upstream gave a new name, namespace or kind. Its changes are numbered from
+    /// `first_number` on.
     fn classify_renamed(&mut self, base_to_upstream: &'a Pair<'a>, first_number: usize) {
         let base = base_to_upstream.old;
         let upstream = base_to_upstream.new;
@@ -125,22 +124,21 @@ impl<'a> Classifier<'a> {
             return;
         };
 
-        // Our copy under the old name stands for nothing of upstream's, as when we have it under
-        // the new name too.
+        // Our copy under the old name matches no object of upstream's, as when we have it under the new name too.
         let ours = base_to_ours.new;
         if self.upstream_to_ours.with_new(ours).is_none() {
             let removed = RemovedObject::new(first_number, base_to_ours);
             self.three_way.removed_objects.push(removed);
         }
 
-        // The new name leads to nothing of ours.
+        // No object of ours matches upstream's under its new name.
         if self.is_missing_from_ours(upstream) {
             let new = NewObject::new(first_number..self.next_number(), upstream);
             self.three_way.new_objects.push(new);
         }
     }
 
-    /// For an object that upstream has and the base does not.
+    /// Classifies an object that upstream has and the base does not.
     fn classify_added(&mut self, upstream: Family<'a>) {
         let number = self.next_number();
         let addition = addition_of(&upstream[0]);
@@ -151,7 +149,7 @@ impl<'a> Classifier<'a> {
                 return;
             }
             Some(_) => true,
-            // Where only part of our bundle was given, it may be in the rest.
+            // Where only part of our files was given, the object may be in the rest.
             None => self.is_missing_from_ours(upstream),
         };
 
@@ -190,7 +188,7 @@ impl<'a> Classifier<'a> {
         self.three_way.changes.push(change);
     }
 
-    /// For an object that the base has and upstream does not.
+    /// Classifies an object that the base has and upstream does not.
     fn classify_removed(&mut self, base: Family<'a>) {
         let number = self.next_number();
 
@@ -209,8 +207,7 @@ impl<'a> Classifier<'a> {
         }
     }
 
-    /// The base's object with our copy of it, unless that copy now surely stands for an object of
-    /// upstream's.
+    /// The base's object with our copy of it, unless that copy now surely matches an object of upstream's.
     fn leftover_copy(&self, base: Family<'a>) -> Option<&'a Pair<'a>> {
         let base_to_ours = self.base_to_ours.with_old(base)?;
         let ours = base_to_ours.new;
@@ -256,7 +253,7 @@ fn state_in_added_object(upstream_to_ours: &Difference<'_>) -> Option<MergeState
     Some(state)
 }
 
-/// The difference from the base to upstream that stands for a whole new object.
+/// The difference from the base to upstream that represents a whole new object.
 fn addition_of(upstream: &Object) -> Difference<'_> {
     Difference {
         change: Change::Added,
@@ -268,7 +265,7 @@ fn addition_of(upstream: &Object) -> Difference<'_> {
     }
 }
 
-/// The difference from the base to upstream that stands for a whole removed object.
+/// The difference from the base to upstream that represents a whole removed object.
 fn removal_of(base: &Object) -> Difference<'_> {
     addition_of(base).reversed()
 }

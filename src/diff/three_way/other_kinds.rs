@@ -1,5 +1,5 @@
-//! Dismisses upstream's changes to fields that our object cannot have, because we chose another
-//! kind for it.
+//! Dismisses upstream's changes to fields that ours, the user's copy of the object, cannot have, because the user chose
+//! another kind for it.
 //!
 //! If upstream has a Deployment and ours is a DaemonSet, a new `replicas` is not for us.
 
@@ -10,8 +10,7 @@ use crate::diff::address::address;
 use crate::model::Shape;
 
 pub fn dismiss_inapplicable_fields(three_way: &mut ThreeWay<'_>) {
-    // Where the kind is itself an unmerged change, it was upstream that chose another, and ours is
-    // to follow.
+    // Where the kind is itself an unmerged change, it was upstream that chose another kind, and ours is to follow.
     let mut following_kind = HashSet::default();
     for field in &three_way.fields {
         if field.upstream_to_ours.path.is_under("kind") {
@@ -34,9 +33,10 @@ fn is_inapplicable(field: &UnmergedField<'_>) -> bool {
     let path = &field.upstream_to_ours.path;
 
     if path.is_under("spec") {
-        // Only the field directly under `spec` is looked up. One that our kind's schema lacks is
-        // opaque.
-        let mut shape = Shape::of(ours, None);
+        // Only the field directly under `spec` is looked up. A field that our kind's schema lacks has the shape
+        // `Opaque`.
+        let crd_schema = None;
+        let mut shape = Shape::of(ours, crd_schema);
         for key in path.keys().take(2) {
             shape = shape.field(key);
         }

@@ -1,7 +1,7 @@
-//! Whether two nodes of one side lie in each other.
+//! Whether one node of an object lies inside another.
 //!
-//! Both must come from the same object, though they may be in different forms of its template. A
-//! node that is not written, called a gap, stands for the parent that lacks it.
+//! Both must come from the same object, though they may be in different forms of its template, that is, renderings with
+//! different `if` branches. A node that is not written, called a gap, is treated as the parent that lacks it.
 
 use crate::model::Node;
 
@@ -13,7 +13,7 @@ pub fn contains(outer: Node<'_>, inner: Node<'_>) -> bool {
         return (outer.id()..end).contains(&inner.id());
     }
 
-    // Two forms of one template meet in its text.
+    // Nodes from two forms of one template are compared by their ranges in the template's text.
     match (outer.located(), inner.located()) {
         (Some(outer), Some(inner)) => {
             outer.source.start <= inner.source.start && inner.source.end <= outer.source.end

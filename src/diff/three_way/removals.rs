@@ -1,9 +1,10 @@
-//! Three-way judgement of a field or an item that upstream removed and ours still has.
+//! Three-way judgement of a field or an item that upstream removed and ours, the user's copy, still has. The base is
+//! the release of upstream from before the removal.
 //!
-//! An expression inside a block or an item is no choice to keep it, so it goes with them. A
-//! collection of separate entries, such as `data` or `env`, goes only because its last entry did.
-//! If we have edited such a collection, each entry that came from the base is judged by itself, and
-//! the entries that we added stay.
+//! A template expression inside a block or an item does not mean that we chose to keep the block or item, so the
+//! expression is removed with it. A collection of separate entries, such as `data` or `env`, disappears upstream only
+//! because its last entry was removed. If we have edited such a collection, each entry that came from the base is
+//! judged by itself, and the entries that we added stay.
 
 use super::diff3::Diff3;
 use super::overlap::contains;
@@ -25,7 +26,7 @@ const FREE_FORM_MAPS: [&str; 5] = [
     "requests",
 ];
 
-/// A node that upstream removed from the base, and ours that stands for it.
+/// A node that upstream removed from the base, and our node that corresponds to it.
 struct Leftover<'a> {
     base: Node<'a>,
     ours: Node<'a>,
@@ -44,7 +45,7 @@ pub fn is_removal(field: &UnmergedField<'_>) -> bool {
         && !upstream_to_ours.is_in_template()
 }
 
-/// What is to go of ours. `removal` is the judgement of `upstream_to_ours` as one value.
+/// The parts of ours that are to be removed. `removal` is the judgement of `upstream_to_ours` as one value.
 pub fn judge<'a>(
     diff3: &Diff3<'a>,
     removal: UnmergedField<'a>,
@@ -152,8 +153,8 @@ impl Leftover<'_> {
         let ours = self.ours;
 
         if ours.is_unknown() && !is_item(ours) {
-            // A single value may well be ours to give, as a `caBundle` is. What we give in a
-            // block's place is not known.
+            // An expression for a single value, such as a `caBundle`, is probably our choice. An expression in place of
+            // a whole block may write anything, so that is a conflict.
             return if self.base.len() == 0 {
                 MergeState::Expression
             } else {
@@ -161,7 +162,7 @@ impl Leftover<'_> {
             };
         }
         if is_item(ours) && is_vague(ours) {
-            // It may be an item of our own, that only stands where upstream's did.
+            // It may be an item of our own, that only happens to be where upstream's item was.
             return MergeState::Expression;
         }
 
@@ -210,7 +211,8 @@ fn has_separate_entries(node: Node<'_>, shape: Shape<'_>) -> bool {
 }
 
 fn shape_at<'a>(object: &'a Object, path: &Path) -> Shape<'a> {
-    let mut shape = Shape::of(object, None);
+    let crd_schema = None;
+    let mut shape = Shape::of(object, crd_schema);
 
     for step in &path.0 {
         shape = match step {

@@ -1,9 +1,9 @@
-//! The ways in which a change of upstream's can be missing from ours. A change that ours has taken
-//! has no state.
+//! The ways in which a change of upstream's can be missing from ours, the user's copy. A change that ours has taken has
+//! no state.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MergeState {
-    /// Upstream changed it, and ours is still as the base was.
+    /// Upstream changed it, and ours is still as it was in upstream's previous release.
     Missed,
     /// Both changed it, differently.
     Conflict,

@@ -1,8 +1,10 @@
 //! Three-way judgement of a text of any format, by how often each version has each line.
 //!
-//! White space and the order of lines do not count. Ours has followed upstream if it has every line
-//! that upstream added and none that upstream removed. A line of ours with a template expression
-//! stands for each line that it may give.
+//! White space and the order of lines do not count. Ours has followed upstream if it has every line that upstream added
+//! and no line that upstream removed. A line of ours with a template expression counts as each line that it may render
+//! as.
+//!
+//! The three versions are upstream, ours (the user's copy) and the base (the release that ours last followed).
 
 use foldhash::HashMap;
 
@@ -54,7 +56,7 @@ impl Lines {
     }
 }
 
-/// `None` when ours has all of upstream's changes.
+/// How ours lacks upstream's changes to the text. `None` when ours has all of upstream's changes.
 pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<MergeState> {
     if has_edited_removed_setting(base, upstream, ours) {
         return Some(MergeState::Conflict);
@@ -74,7 +76,7 @@ fn judge_counts(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<MergeSta
 
     let templated = ours.templated();
     let ours_has_as_often = |line: &str, other: &Lines| {
-        ours.count(line) >= other.count(line) || may_give(&templated, line)
+        ours.count(line) >= other.count(line) || may_render_as(&templated, line)
     };
 
     // Ours lacks a new line. That is a conflict if we have also changed a line that upstream
@@ -95,8 +97,8 @@ fn judge_counts(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<MergeSta
     None
 }
 
-/// Whether ours still has a removed line as a list item with an expression. An item is to go
-/// whatever its expression gives, unless that may be an item which upstream still has.
+/// Whether ours still has a removed line as a list item with an expression. Such an item is to be removed whatever the
+/// value of its expression, unless it may render as an item which upstream still has.
 fn is_left_as_item(removed_line: &str, our_templated_lines: &[&str], upstream: &Lines) -> bool {
     for ours in our_templated_lines {
         let is_telling_item =
@@ -114,7 +116,7 @@ fn is_left_as_item(removed_line: &str, our_templated_lines: &[&str], upstream: &
     false
 }
 
-fn may_give(templated_lines: &[&str], line: &str) -> bool {
+fn may_render_as(templated_lines: &[&str], line: &str) -> bool {
     templated_lines
         .iter()
         .any(|templated| pattern::may_equal(templated, line))
@@ -159,8 +161,7 @@ fn lines_by_first_word(text: &str) -> HashMap<&str, Vec<&str>> {
     by_word
 }
 
-/// Whether ours has each of upstream's new lines literally, and no expression that may give a
-/// removed one.
+/// Whether ours has each of upstream's new lines literally, and no expression that may render as a removed line.
 pub fn spells_out(base: &str, upstream: &str, ours: &str) -> bool {
     let base = Lines::of(base);
     let upstream = Lines::of(upstream);
@@ -173,5 +174,5 @@ pub fn spells_out(base: &str, upstream: &str, ours: &str) -> bool {
 
     let templated = ours.templated();
     let mut removed = base.distinct().filter(|line| !upstream.has(line));
-    !removed.any(|line| may_give(&templated, line))
+    !removed.any(|line| may_render_as(&templated, line))
 }

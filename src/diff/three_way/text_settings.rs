@@ -3,6 +3,8 @@
 //! Each version is flattened into paths and values: `{"log": {"level": 2}}` has the one setting
 //! `/log/level`. So layout and the order of keys do not count. Only JSON is read this way, since in
 //! other text comments and layout may be what changed.
+//!
+//! The three versions are upstream, ours (the user's copy) and the base (the release that ours last followed).
 
 use foldhash::HashMap;
 
@@ -30,7 +32,7 @@ impl JsonVersions {
         })
     }
 
-    /// A conflict if any setting has one. `None` when ours has all of upstream's changes.
+    /// A conflict if any setting is in conflict. `None` when ours has all of upstream's changes.
     pub fn judge(&self) -> Option<MergeState> {
         let mut state = None;
 
@@ -98,7 +100,7 @@ fn lies_in(path: &str, block: &str) -> bool {
         .is_some_and(|rest| rest.starts_with('/'))
 }
 
-/// Whether a setting is absent from both versions, or its holes can be filled so that it is equal.
+/// Whether a setting is absent from both versions, or its template expressions can be filled so that it is equal.
 fn may_equal(value: Option<&String>, other: Option<&String>) -> bool {
     match (value, other) {
         (Some(value), Some(other)) => pattern::may_equal(value, other),

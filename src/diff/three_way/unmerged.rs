@@ -1,5 +1,5 @@
-//! The result of a three-way comparison: all that upstream has changed since the base, and what of
-//! it ours still lacks.
+//! The result of a three-way comparison: all that upstream has changed since the base (the release that the user last
+//! followed), and what of it ours (the user's copy) still lacks.
 //!
 //! Upstream's changes are numbered by their position in [`ThreeWay::changes`]. Each unmerged field
 //! or object names the changes that cause it by those numbers.
@@ -29,9 +29,9 @@ pub struct ThreeWay<'a> {
 pub struct UpstreamChange<'a> {
     /// From the base (`old`) to upstream (`new`). For a whole object its path is empty.
     pub base_to_upstream: Difference<'a>,
-    /// Our object, or upstream's where we have none.
+    /// Our object, or upstream's where we have no such object.
     pub object: &'a Object,
-    /// The node of that object that is nearest to the change.
+    /// The node of that object where the change belongs, or else the innermost node around that place.
     pub at: Node<'a>,
     /// Whether it lies in an object or block that we had dropped.
     pub is_in_dropped: bool,
@@ -52,8 +52,7 @@ pub struct UnmergedField<'a> {
     pub grants: Vec<Grant<'a>>,
     /// Whether ours differs from the base here, if only in another part of a text.
     pub is_edited: bool,
-    /// Where `difference` is one entry of a collection that only ours has, the difference of that
-    /// collection.
+    /// Where `upstream_to_ours` is one entry of a collection that only ours has, the difference of that collection.
     pub whole: Option<&'a Difference<'a>>,
     /// Set where ours holds upstream's object inside another.
     pub held: Option<&'a Held<'a>>,
@@ -92,9 +91,8 @@ impl<'a> ThreeWay<'a> {
         }
     }
 
-    /// The differences that must be settled though the comparison of upstream with ours does not
-    /// list them: those that only some branches of our template have, and those in a part of a
-    /// holder.
+    /// The differences that must be settled though the comparison of upstream with ours does not list them: those that
+    /// only some branches of our template have, and those in an object that ours holds inside another.
     pub fn drift_in_branches(&self) -> impl Iterator<Item = Drift> {
         self.fields.iter().filter_map(UnmergedField::unlisted_drift)
     }
@@ -140,7 +138,7 @@ impl<'a> UnmergedField<'a> {
         }
     }
 
-    /// For taking upstream's side of a difference, as if ours were the base.
+    /// An unmerged field for taking upstream's side of any difference, as if ours were the base.
     pub fn of_drift(pair: &'a Pair<'a>, upstream_to_ours: &Difference<'a>) -> Self {
         let mut field = Self::new(
             MergeState::Missed,
@@ -168,12 +166,12 @@ impl<'a> UnmergedField<'a> {
         self.upstream_to_ours.new
     }
 
-    /// The first form of upstream's object.
+    /// Upstream's object. For a template, this is the first of its renderings.
     pub fn upstream_object(&self) -> &'a Object {
         &self.pair.old[0]
     }
 
-    /// The first form of our object.
+    /// Our object. For a template, this is the first of its renderings.
     pub fn our_object(&self) -> &'a Object {
         &self.pair.new[0]
     }

@@ -1,8 +1,7 @@
-//! The types that describe a webhook, the fields that give it its CA, and the webhooks of ours that
-//! call the same server.
+//! The types that describe a webhook, the fields that give it its CA, and the webhooks in ours (the user's copy of
+//! upstream) that call the same server.
 //!
-//! "Webhook" stands for all that the API server calls: admission and conversion webhooks, and
-//! aggregated APIs.
+//! "Webhook" here means all that the API server calls: admission and conversion webhooks, and aggregated APIs.
 
 use crate::model::{CA_INJECTORS, Node, Object, WebhookClient, pattern};
 
@@ -19,7 +18,7 @@ pub enum CaField {
     Bundle,
     /// Only an APIService has it.
     SkipVerify,
-    /// An annotation of the object, which asks a controller to fill in the bundle.
+    /// An annotation of the object, which asks a controller to fill in the `caBundle`.
     Injector(&'static str),
 }
 
@@ -72,8 +71,8 @@ impl<'a> Webhook<'a> {
         }
     }
 
-    /// The webhook of another object that has this one's name, or else a name with holes that fits
-    /// it.
+    /// The webhook of another object that has the same name, or else a name whose template expressions could make it
+    /// the same.
     pub(super) fn namesake_in(self, object: &'a Object) -> Option<Self> {
         let name = self.client.name;
         if let Some(exact) = Self::all_in(object).find(|other| other.client.name == name) {
@@ -117,8 +116,8 @@ impl<'a> Webhook<'a> {
 
 impl<'a> Sibling<'a> {
     pub(super) fn is_sibling_of(&self, upstream_webhook: Webhook<'a>) -> bool {
-        // We may have renamed the Service, so upstream's side of this webhook is the one that
-        // spells the server alike.
+        // We may have renamed the Service, so upstream's side of this webhook is the side whose spelling of the server
+        // can match the new webhook's.
         let webhook = self.upstream.unwrap_or(self.ours);
         webhook.calls_same_server(upstream_webhook)
     }
