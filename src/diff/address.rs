@@ -4,7 +4,7 @@ use std::ptr;
 
 use crate::model::Object;
 
-/// A map key that is this very form's, for as long as its bundle lives.
+/// A map key that is unique to this `Object` value, for as long as the value is neither moved nor dropped.
 pub fn address(form: &Object) -> usize {
     ptr::from_ref(form).addr()
 }

@@ -1,4 +1,5 @@
-//! Compares two bundles: pairs their objects, and then compares each pair, in parallel.
+//! Compares two bundles (sets of objects that are applied together): pairs each old object with its new version, and
+//! then compares each pair, in parallel.
 
 use rayon::prelude::*;
 
@@ -9,7 +10,7 @@ use super::pairing::stated;
 use super::templates::variants;
 use crate::model::Bundle;
 
-/// The most pairs that one thread takes at a time. Objects differ greatly in size, so it is low.
+/// The most pairs that one thread takes at a time. Objects differ greatly in size, so the limit is low.
 const PAIRS_PER_TASK: usize = 4;
 
 /// Finds how `new` differs from `old`. Objects that the user does not track are left out.

@@ -1,8 +1,8 @@
-//! The result of comparing two bundles: the objects that were added or removed, and a pair with
-//! its differences for each object that both have.
+//! The result of comparing two bundles, or sets of objects: the objects that were added or removed, and a pair with its
+//! differences for each object that both have.
 //!
-//! Each side of a pair is a family: one form for a plain object, and one for each choice of
-//! branches for an object from a template.
+//! Each side of a pair is a family, the list of an object's forms. A plain object has one form, and there is a form for
+//! each choice of branches for an object from a template.
 
 use std::ptr;
 use std::sync::Arc;
@@ -34,14 +34,15 @@ pub struct Pair<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// Both sides are versions of one template.
     pub is_same_template: bool,
-    /// The two objects are alike, and nothing else says that they are one.
+    /// The two objects are alike, and nothing else says that they are the same object.
     pub is_doubtful: bool,
-    /// Which new node stands for each old one. It is empty unless there is a base.
+    /// Which new node corresponds to each old node. It is empty unless both sides descend from a base, an earlier
+    /// release of upstream.
     pub counterparts: Counterparts<'a>,
     /// With a base, how each of several new forms differs from the one old form.
     pub(in crate::diff) by_form: Vec<Delta<'a>>,
-    /// What the old side has and the new one does not spell out, though a loop or a hole in it
-    /// may supply it.
+    /// What the old side has and the new one does not spell out, though a loop or a hole (an expression of unknown
+    /// value) may supply it.
     pub(in crate::diff) left_to_holes: Vec<Difference<'a>>,
     /// The pairs of forms that differ. It is `None` for one form on each side.
     pub(in crate::diff) changed_forms: Option<Vec<ChangedForm<'a>>>,
@@ -88,7 +89,7 @@ impl<'a> Pair<'a> {
         (old, new)
     }
 
-    /// Each container of the first old form, with the one that stands for it in the first new form.
+    /// Each container of the first old form, with the corresponding container in the first new form.
     pub fn containers(&self) -> Vec<(Node<'a>, Option<Node<'a>>)> {
         let Some(old_pod) = self.old[0].pod() else {
             return Vec::new();
@@ -133,7 +134,7 @@ fn form_holding<'a>(family: Family<'a>, node: Node<'_>) -> &'a Object {
         .unwrap_or(&family[0])
 }
 
-/// The drift that stands for a whole object on one side only.
+/// The reported difference for a whole object that only one side has.
 pub fn whole_object(change: Change, object: &Object) -> Drift {
     let mut drift = Drift {
         change,

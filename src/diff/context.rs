@@ -1,4 +1,5 @@
-//! What comparing two objects needs to know about their bundles and the user's settings.
+//! What comparing two objects needs to know about their bundles (the sets of objects that they belong to) and the
+//! user's settings.
 //!
 //! It is worked out once for an old and a new bundle, and shared by all their pairs of objects.
 
@@ -16,7 +17,7 @@ pub const UNNAMED: &str = "release-name";
 #[derive(Clone)]
 pub struct Context<'a> {
     pub(in crate::diff) crds: &'a Crds<'a>,
-    /// The namespace of an object that names none.
+    /// The namespace of an object that names no namespace.
     pub(in crate::diff) default_namespace: &'a str,
     /// The names, on either side, that carry kustomize's hash suffix.
     pub(in crate::diff) generated_names: HashSet<&'a str>,
@@ -24,7 +25,8 @@ pub struct Context<'a> {
     pub(in crate::diff) new_has_templates: bool,
     /// The user's mapping from old names to new ones, if there is one.
     pub mapper: Option<Mapper<'a>>,
-    /// What a common base says about the two sides. It is set when there is such a base.
+    /// What a common base, the release of upstream that both sides descend from, says about which objects and items
+    /// correspond. It is set when there is such a base.
     pub(in crate::diff) lineage: Option<Lineage>,
     /// One side descends from the other, or both from a base, so a new name or kind need not be
     /// another object.

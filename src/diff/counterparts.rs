@@ -1,5 +1,4 @@
-//! Remembers which new node a comparison took for each old one, so that a merge can find where a
-//! change belongs.
+//! Remembers which new node a comparison matched with each old node, so that a merge can find where a change belongs.
 //!
 //! A comparison does not descend into two identical trees, so only their roots are recorded. Nodes
 //! are numbered in the order of the text, so the counterpart of a node inside such a tree is at the
@@ -57,7 +56,7 @@ struct Recorded<'a> {
 /// The new node that a search ends at.
 struct Found<'a> {
     node: Node<'a>,
-    /// It stands for the old node itself, and not for one around it.
+    /// The node is the counterpart of the old node itself, and not of an ancestor.
     is_exact: bool,
 }
 
@@ -96,10 +95,10 @@ impl<'a> Counterparts<'a> {
             .filter_map(move |form| self.exact_in(old, form))
     }
 
-    /// The counterpart of an old node, or else of the nearest node around it that has one.
+    /// The counterpart of an old node, or else of its innermost ancestor that has a counterpart.
     ///
-    /// With no `form` given, an exact counterpart in any form comes first, and then the nearest in
-    /// the first form.
+    /// With no `form` given, an exact counterpart in any form comes first, and then an ancestor's counterpart in the
+    /// first form.
     pub fn nearest(&self, old: Node<'_>, form: Option<&Document>) -> Option<Node<'a>> {
         if form.is_none()
             && let Some(exact) = self.exact(old).next()
@@ -112,7 +111,7 @@ impl<'a> Counterparts<'a> {
         Some(found.node)
     }
 
-    /// Climbs from an old node to the first that was compared with a node of this form.
+    /// Climbs from an old node to the first ancestor that was compared with a node of this form.
     fn search(&self, old: Node<'_>, form: &Document) -> Option<Found<'a>> {
         // A node that is not written has the id of its parent, where the search then starts.
         let start = Node::new(old.document(), old.id());

@@ -14,9 +14,9 @@ pub struct Delta<'a> {
     pub bindings: Vec<Binding<'a>>,
     /// The old form and the new one. It is `None` until the walk is done.
     pub forms: Option<(&'a Object, &'a Object)>,
-    /// What the old form has and the new one does not spell out, though a loop or a hole in it
-    /// may supply it.
+    /// What the old form has and the new one does not spell out, though a loop or a hole (an expression of unknown
+    /// value) may supply it.
     pub left_to_holes: Vec<Difference<'a>>,
-    /// The nodes that were compared with each other. They are kept only when there is a base.
+    /// The nodes that were compared with each other. They are kept only for a three-way comparison.
     pub matches: Vec<Match<'a>>,
 }

@@ -65,7 +65,7 @@ impl Difference<'_> {
         }
     }
 
-    /// Whether it is in a template's conditions or included lines. Its nodes then only say where.
+    /// Whether it is in a template's conditions or included lines. Its nodes then only give the place to report.
     pub fn is_in_template(&self) -> bool {
         matches!(&self.path.0[..], [Step::Key(key)] if key == IN_TEMPLATE)
     }

@@ -1,8 +1,10 @@
 //! What a common base says about upstream and ours, so that their objects and list items are
 //! paired by descent and not only by likeness.
 //!
-//! It is worked out from two comparisons: the base with upstream, and the base with ours. Two
-//! objects or items that come from the same one in the base are *cousins*.
+//! It is worked out from two comparisons: the base with upstream, and the base with ours. Two objects or items that
+//! come from the same object or item in the base are *cousins*.
+//!
+//! Ours is the user's copy of upstream, and the base is the release of upstream that the copy last followed.
 
 use std::ptr;
 use std::sync::Arc;

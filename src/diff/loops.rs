@@ -1,12 +1,12 @@
-//! Recognises the nodes of a template that do not stand for one particular list item or key.
+//! Recognises the nodes of a template that do not represent one particular list item or key.
 //!
-//! A loop over unknown values is rendered with a sample of its body, in which each unknown value
-//! is a hole. That sample may stand for many items, or for none.
+//! A loop over unknown values is rendered with a sample of its body, in which each unknown value is a marker called a
+//! hole. A real render may have many such items, or no item at all.
 
 use crate::model::Node;
 use crate::template::hole::{self, Piece};
 
-/// Whether a loop of unknown length wrote this node, so that it stands for any number like it.
+/// Whether a loop of unknown length wrote this node, so that a real render may have any number of such nodes.
 pub fn is_repeated(node: Node<'_>) -> bool {
     if node.is_fully_known() {
         return false;

@@ -1,8 +1,8 @@
 //! Applies the user's mapping of namespaces, names and registries to what upstream says.
 //!
-//! A copy of upstream often lives in another namespace, has a prefix on its names, or pulls from a
-//! mirror. A comparison asks whether the mapping explains a difference, and a merge has it rewrite
-//! the values that it takes from upstream.
+//! The user's copy of upstream, called ours, often lives in another namespace, has a prefix on its names, or pulls from
+//! a mirror. A comparison asks whether the mapping explains a difference, and a merge uses the mapping to rewrite the
+//! values that it takes from upstream.
 
 use std::borrow::Cow;
 
@@ -22,7 +22,7 @@ const NAMING_FIELDS: [&str; 6] = [
     "imagePullSecrets",
 ];
 
-/// The user's mapping, ready to be applied to one bundle of upstream's.
+/// The user's mapping, ready to be applied to one set of upstream's objects.
 #[derive(Clone)]
 pub struct Mapper<'a> {
     pub(super) mapping: &'a Mapping,

@@ -1,10 +1,10 @@
-//! Finds the differences in meaning between two bundles of Kubernetes objects. This module states
-//! facts, and `rules` judges them.
+//! Finds the differences in meaning between two bundles, or sets of Kubernetes objects that are applied together. This
+//! module states facts, and `rules` judges them.
 //!
-//! The two sides are `old` and `new`. They may be upstream and our copy of it, two releases of
-//! upstream, or our own files at two commits. A side may come from templates. Then an object has
-//! one *form* for each choice of branches, its forms together are a *family*, and an expression
-//! whose value is unknown is a *hole*, which fits any text.
+//! The two sides are `old` and `new`. They may be upstream and the user's copy of it (*ours*), two releases of
+//! upstream, or our own files at two commits. A side may come from templates. Then an object has one *form* for each
+//! choice of branches, its forms together are a *family*, and an expression whose value is unknown is a *hole*, which
+//! fits any text.
 //!
 //! [`compare()`] takes these steps:
 //!
@@ -15,8 +15,9 @@
 //! 3. `fields/` walks two forms side by side. It passes over what makes no difference to the
 //!    cluster, such as a default that is spelled out, or `1000m` for `1`.
 //!
-//! `three_way/` builds on three such comparisons (the base with upstream, the base with ours, and
-//! upstream with ours) to say how far ours has merged each of upstream's changes.
+//! `three_way/` builds on three such comparisons (the base with upstream, the base with ours, and upstream with ours)
+//! to say how far ours has merged each of upstream's changes. The *base* is the release of upstream that ours last
+//! followed.
 //!
 //! The files beside this one are what those steps share:
 //!

@@ -24,7 +24,7 @@ const RULE_FIELDS: [&str; 5] = [
     "verbs",
 ];
 
-/// Stands in the place of the API group in a grant whose resource is a non-resource URL.
+/// Takes the place of the API group in a grant whose resource is a non-resource URL.
 pub const URL: &str = "/";
 
 /// The resource name in a grant that is not limited to named resources.
@@ -126,7 +126,7 @@ impl<'a> Granted<'a> {
     }
 }
 
-/// Whether no loop writes a rule, and no expression a whole list of it.
+/// Whether a rule is written out: no loop writes the rule, and no expression writes one of its lists whole.
 pub fn is_spelled_out(rule: Node<'_>) -> bool {
     rule.is_map()
         && !is_repeated(rule)
@@ -134,8 +134,7 @@ pub fn is_spelled_out(rule: Node<'_>) -> bool {
         && rule.entries().all(|(_, list)| !list.is_unknown())
 }
 
-/// Whether a rule has only the fields of a rule, and each is a list. One that a template hides
-/// passes too.
+/// Whether a rule has only the fields of a rule, and each is a list. A rule that a template hides passes too.
 fn is_well_formed(rule: Node<'_>) -> bool {
     if !rule.is_fully_known() && !is_spelled_out(rule) {
         return true;
@@ -156,6 +155,7 @@ fn may_grant_more(rule: Node<'_>) -> bool {
 fn grant_count(rule: Node<'_>) -> usize {
     let mut count = 1_usize;
     for (_, list) in rule.entries() {
+        // An empty `resourceNames` means any name, so it must not make the product zero.
         count = count.saturating_mul(list.len().max(1));
     }
     count
@@ -172,7 +172,7 @@ fn has_holes_outside_name(grant: &Grant<'_>) -> bool {
 
 /// Whether two grants are the same for some value of the expressions in them.
 pub fn may_equal(a: &Grant<'_>, b: &Grant<'_>) -> bool {
-    // An expression for a name, whatever its value, does not stand for every name.
+    // An expression for a name, whatever its value, does not mean every name.
     if a[NAME].is_empty() != b[NAME].is_empty() {
         return false;
     }
@@ -180,8 +180,8 @@ pub fn may_equal(a: &Grant<'_>, b: &Grant<'_>) -> bool {
     a.iter().zip(b).all(|(a, b)| pattern::may_equal(a, b))
 }
 
-/// What two grants both allow, as one grant. Where an expression of `own` may give the other's
-/// text, it stays.
+/// What two grants both allow, as one grant. Where an expression of `own` may equal the other's text, the expression is
+/// kept.
 pub fn overlap<'a>(own: &Grant<'a>, other: &Grant<'a>) -> Option<Grant<'a>> {
     let is_url = own[GROUP] == URL;
     if is_url != (other[GROUP] == URL) {

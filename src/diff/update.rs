@@ -1,7 +1,7 @@
 //! Presents a pair of objects as the API server would see it: one object applied over another.
 //!
-//! Rules such as the one for immutable fields judge updates. A pair of plain objects gives at most
-//! one. An object from a template has a form for each choice of branches, and may give several.
+//! Rules such as the one for immutable fields judge updates. A pair of plain objects gives at most one update. An
+//! object from a template has a form for each choice of branches, and may give several updates.
 
 use super::comparison::Pair;
 use super::difference::Difference;
@@ -16,14 +16,14 @@ pub struct Update<'a> {
     pub is_same_template: bool,
     /// Nothing says that this new form is the one that replaces the old, and another differs less.
     pub is_avoidable: bool,
-    /// `after` is itself the result, and does not merely stand for it.
+    /// `new` is exactly the object that results. If false, the result is `old` with only `differences` applied.
     pub is_whole: bool,
     pub(in crate::diff) is_in_place: bool,
 }
 
 impl<'a> Update<'a> {
-    /// The update of ours by these differences alone. Upstream's object stands for the result,
-    /// whatever its name.
+    /// The update of ours, the user's copy, by these differences alone. Upstream's object is used in place of the
+    /// result, whatever its name.
     pub fn towards(
         ours: &'a Object,
         upstream: &'a Object,
@@ -74,7 +74,7 @@ impl Pair<'_> {
         let ([before], [after]) = (self.old, self.new) else {
             return None;
         };
-        if !self.differences.is_empty() || !may_be_one_object(before, after) {
+        if !self.differences.is_empty() || !may_be_same_object(before, after) {
             return None;
         }
         if before.root().is_identical(after.root()) {
@@ -90,7 +90,7 @@ impl Pair<'_> {
     /// Whether applying the new object would update the old one, and not create another.
     pub fn is_update(&self) -> bool {
         let (before, after) = self.forms();
-        may_be_one_object(before, after)
+        may_be_same_object(before, after)
     }
 
     fn update<'u>(
@@ -106,18 +106,18 @@ impl Pair<'_> {
             is_same_template: self.is_same_template,
             is_avoidable: false,
             is_whole: true,
-            is_in_place: may_be_one_object(before, after),
+            is_in_place: may_be_same_object(before, after),
         }
     }
 }
 
 /// Whether two objects can have the same kind, name and namespace once they are applied.
-fn may_be_one_object(before: &Object, after: &Object) -> bool {
+fn may_be_same_object(before: &Object, after: &Object) -> bool {
     if before.kind() != after.kind() || !pattern::may_equal(before.name(), after.name()) {
         return false;
     }
 
-    // An object that names no namespace may be applied to any.
+    // An object that names no namespace may be applied to any namespace.
     before.namespace().is_empty()
         || after.namespace().is_empty()
         || pattern::may_equal(before.namespace(), after.namespace())

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::model::{ImageRef, Node, Object};
 use crate::template::hole;
 
-/// Whether a template expression in this field may stand for a default that is in no schema.
+/// Whether a template expression in this field may evaluate to a default that is in no schema.
 pub fn has_computed_default(parent_type: &str, key: &str) -> bool {
     matches!(
         (parent_type, key),
@@ -78,8 +78,8 @@ pub fn is_computed_default(
     }
 }
 
-/// Where a sibling field replaces a constant default with another, whether the value is that other
-/// default. Returns `None` if no sibling does.
+/// Where a sibling field replaces a constant default with another, whether the value is that other default. Returns
+/// `None` if no sibling field replaces the default.
 pub fn is_overridden_default(value: Node<'_>, parent: Node<'_>, parent_type: &str) -> Option<bool> {
     match (parent_type, value.name()) {
         ("JobSpec", "backoffLimit") if parent.get("backoffLimitPerIndex").exists() => {

@@ -33,14 +33,14 @@ impl<'a> Walk<'a, '_> {
         } else if is_container_list(list_name) {
             let is_sole_container = list_name == "containers" && old.len() == 1 && new.len() == 1;
             match_containers(old, new, matches, |old, new| {
-                self.is_one_container(old, new, is_sole_container)
+                self.is_same_container(old, new, is_sole_container)
             });
         }
     }
 
-    /// Whether two containers with different names are one. Where the base has told what comes from
-    /// what, that decides.
-    fn is_one_container(&self, old: Node<'a>, new: Node<'a>, is_sole_container: bool) -> bool {
+    /// Whether two containers with different names are the same container. Where the common ancestor of both sides
+    /// shows which container comes from which, that decides.
+    fn is_same_container(&self, old: Node<'a>, new: Node<'a>, is_sole_container: bool) -> bool {
         match &self.context.lineage {
             Some(lineage) if lineage.is_known => lineage.are_cousins(old, new),
             _ => is_sole_container || evidence::do_one_job(old, new),
@@ -52,12 +52,12 @@ pub fn is_container_list(key: &str) -> bool {
     matches!(key, "containers" | "initContainers")
 }
 
-/// Matches the unmatched containers that `is_one` accepts, unless either has another candidate.
+/// Matches the unmatched containers that `is_same` accepts, unless either has another candidate.
 fn match_containers<'a>(
     old_containers: &[Node<'a>],
     new_containers: &[Node<'a>],
     matches: &mut [Option<usize>],
-    is_one: impl Fn(Node<'a>, Node<'a>) -> bool,
+    is_same: impl Fn(Node<'a>, Node<'a>) -> bool,
 ) {
     let mut candidates = Vec::new();
     for (old, &old_container) in old_containers.iter().enumerate() {
@@ -67,7 +67,7 @@ fn match_containers<'a>(
 
         for (new, &new_container) in new_containers.iter().enumerate() {
             let is_free = !matches.contains(&Some(new)) && new_container.get("name").is_known();
-            if is_free && is_one(old_container, new_container) {
+            if is_free && is_same(old_container, new_container) {
                 candidates.push(IndexPair { old, new });
             }
         }

@@ -1,8 +1,8 @@
 //! Decides whether a field that only one side writes could be left out with no effect.
 //!
-//! That is so if it holds what the server would fill in, as `protocol: TCP` does. The schema has
-//! the constant defaults. Others depend on the fields around them, and must come out the same on
-//! both sides, or the two objects would not get the same value.
+//! A field can be left out if it holds what the server would fill in, as `protocol: TCP` does. The schema has the
+//! constant defaults. Others depend on the fields around them, and must come out the same on both sides, or the two
+//! objects would not get the same value.
 
 use std::iter;
 
@@ -19,7 +19,7 @@ pub struct LoneField<'a> {
     pub written: Node<'a>,
     /// Its place on the other side.
     pub lacking: Node<'a>,
-    /// The namespace of an object that names none.
+    /// The namespace of an object that names no namespace.
     pub default_namespace: &'a str,
 }
 
@@ -72,7 +72,7 @@ impl<'a> LoneField<'a> {
             return true;
         }
 
-        // A template expression may stand for the default, if there is one.
+        // A template expression may evaluate to the default, if the field has a default.
         if value.is_unknown() {
             return shape.has_default() || has_computed_default(parent_type, key);
         }
@@ -199,8 +199,8 @@ fn is_default_job_size(value: Node<'_>, job_specs: BothSides<'_>) -> bool {
     }
 }
 
-/// Where a sibling field replaces a constant default on either side, whether the value is the
-/// default on both. Returns `None` if no sibling does.
+/// Where a sibling field replaces a constant default on either side, whether the value is the default on both. Returns
+/// `None` if no sibling field replaces the default.
 fn judge_overridden_default(
     value: Node<'_>,
     parents: BothSides<'_>,

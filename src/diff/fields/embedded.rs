@@ -1,8 +1,8 @@
 //! Compares JSON or YAML inside two strings, which may be laid out differently and mean the same.
 //!
-//! A ConfigMap's `config.json` with other indentation is no difference. But it is unknown which
-//! program reads the string, and much text parses as YAML by accident. So a string counts as data
-//! only if nothing suggests otherwise, and two trees agree only if any reader finds them equal.
+//! A ConfigMap's `config.json` with other indentation is no difference. But it is unknown which program reads the
+//! string, and much text parses as YAML by accident. So a string counts as data only if nothing suggests otherwise, and
+//! two trees agree only if every parser would find them equal.
 
 use serde::de::IgnoredAny;
 
@@ -119,7 +119,7 @@ fn looks_like_data(key: &str, text: &str) -> bool {
     !has_header && !is_other_format && !text.contains(hole::SPLICE)
 }
 
-/// Whether the tree that was parsed from under this key is data, and no accident.
+/// Whether the tree that was parsed from under this key is data, and did not parse by accident.
 fn is_data(key: &str, root: Node<'_>) -> bool {
     if !is_named_yaml(key) && (has_bare_words(root) || is_shell_test(root)) {
         return false;
@@ -188,8 +188,8 @@ fn trees_agree(old: Node<'_>, new: Node<'_>, same_text: SameText) -> bool {
             old.len() == new.len() && items.all(|(old, new)| trees_agree(old, new, same_text))
         }
         _ if old.is_unknown() || new.is_unknown() => same_text(old.text(), new.text()),
-        // The program that reads it may not take `yes` for `true`, `010` for `8`, or `1.10` for
-        // `1.1`. So these go by their spelling.
+        // The program that reads it may not take `yes` for `true`, `010` for `8`, or `1.10` for `1.1`. So these values
+        // are compared by their spelling.
         (Kind::Bool | Kind::Int | Kind::Float, new_kind) if new_kind != Kind::String => {
             let old_text = old.text().trim_end_matches(".0");
             let new_text = new.text().trim_end_matches(".0");

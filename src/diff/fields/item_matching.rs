@@ -3,8 +3,9 @@
 //! Each way first matches what is equal. What is left is matched by its descent from a common
 //! base, if there is one, and then by likeness.
 //!
-//! With a base, the old side is upstream (or the base itself) and the new side is ours. A merge
-//! then edits the item that was matched, so a wrong match is worse than none.
+//! The base is the release of upstream that ours, the user's copy, last followed. With a base, the old side is upstream
+//! (or the base itself) and the new side is ours. A merge then edits the item that was matched, so a wrong match is
+//! worse than no match.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -220,8 +221,8 @@ impl<'a> Walk<'a, '_> {
         may_have_changed && are_different(old, new)
     }
 
-    /// Matches each item that upstream has changed with ours that comes from the same item of the
-    /// base, and takes both out of `unmatched`.
+    /// Matches each item that upstream has changed with its cousin, our item that comes from the same item of the base,
+    /// and takes both out of `unmatched`.
     fn match_cousins(&self, items: &Items<'a>, unmatched: &mut Unmatched, matches: &mut Matches) {
         let Some(lineage) = &self.context.lineage else {
             return;
@@ -238,8 +239,8 @@ impl<'a> Walk<'a, '_> {
         unmatched.old.retain(|&index| matches[index].is_none());
     }
 
-    /// Among the items at these positions, matches those that mean the same, and then those that
-    /// are mostly the same.
+    /// Among the items at these positions, matches those that mean the same, and then those with the fewest
+    /// differences.
     fn match_closest(
         &mut self,
         items: &Items<'a>,
@@ -298,7 +299,8 @@ impl<'a> Walk<'a, '_> {
         }
 
         Some(Candidate {
-            // What fits anything is the last resort, where an edit may follow from the match.
+            // An item whose name is all expression fits anything, so it is the last resort, where an edit may follow
+            // from the match.
             is_last_resort: self.context.lineage.is_some() && is_vague(new),
             distance,
             old_index,

@@ -44,8 +44,7 @@ pub fn order_differs(
     }
 }
 
-/// Whether a variable changed places with one that it uses. `$(NAME)` expands only when `NAME`
-/// comes earlier.
+/// Whether a variable changed places with a variable that it uses. `$(NAME)` expands only when `NAME` comes earlier.
 fn expansion_differs(variables: &Items<'_>, matches: &Matches) -> bool {
     let old_positions: HashMap<&str, usize> = variables
         .old

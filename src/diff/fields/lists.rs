@@ -18,6 +18,9 @@ use crate::finding::Change;
 use crate::model::{Node, Shape, Step, pattern};
 use crate::template::hole;
 
+/// The key of a missing list item, since items have no keys.
+const NO_KEY: &str = "";
+
 /// The two lists that are being compared.
 struct Lists<'a> {
     old: Node<'a>,
@@ -123,7 +126,7 @@ impl<'a> Walk<'a, '_> {
 
             let new_item = lists.items.new[new_index];
             self.below(lists.matched_step(old_index, new_index), |walk| {
-                if stands_for_any_item(new_item, lists.shape) {
+                if may_be_any_item(new_item, lists.shape) {
                     walk.leave_to_hole(old_item, new_item);
                 }
                 walk.node(old_item, new_item, lists.items.shape);
@@ -139,7 +142,7 @@ impl<'a> Walk<'a, '_> {
         }
 
         let may_be_supplied = !self.is_same_template && self.new_may_supply(lists, item, new_loops);
-        let lacking = lists.new.lacking("");
+        let lacking = lists.new.lacking(NO_KEY);
         self.below(lists.old_step(old_index), |walk| {
             if may_be_supplied {
                 walk.leave_to_hole(item, lacking);
@@ -169,7 +172,7 @@ impl<'a> Walk<'a, '_> {
             }
 
             self.below(lists.new_step(new_index), |walk| {
-                walk.report(Change::Added, lists.old.lacking(""), item)
+                walk.report(Change::Added, lists.old.lacking(NO_KEY), item)
             });
         }
     }
@@ -182,7 +185,7 @@ impl<'a> Walk<'a, '_> {
 
         new_loops
             .iter()
-            .any(|&new| self.may_match(old, new) && self.may_be_one_item(old, new, lists.shape))
+            .any(|&new| self.may_match(old, new) && self.may_be_same_item(old, new, lists.shape))
     }
 
     /// Whether an expression or a loop in the old list may write this new item.
@@ -193,11 +196,11 @@ impl<'a> Walk<'a, '_> {
 
         old_loops
             .iter()
-            .any(|&old| self.may_be_one_item(old, new, lists.shape))
+            .any(|&old| self.may_be_same_item(old, new, lists.shape))
     }
 
     /// Whether an item that a loop writes can be this item of the other side.
-    fn may_be_one_item(&mut self, old: Node<'a>, new: Node<'a>, list: Shape<'a>) -> bool {
+    fn may_be_same_item(&mut self, old: Node<'a>, new: Node<'a>, list: Shape<'a>) -> bool {
         match (list.item_label(old), list.item_label(new)) {
             (Some(old_label), Some(new_label)) => pattern::may_equal(&old_label, &new_label),
             _ => self.distance(old, new, list.item()) == 0,
@@ -205,8 +208,8 @@ impl<'a> Walk<'a, '_> {
     }
 }
 
-/// The labels of both sides' items. Returns `None` if an item has none, or if the key is only a
-/// guess and two items of a side share a label.
+/// The labels of both sides' items. Returns `None` if an item has no label, or if the key is only a guess and two items
+/// of a side share a label.
 fn labels_of<'a>(items: &Items<'a>, list: Shape<'a>) -> Option<Labels> {
     let old = label_each(&items.old, list)?;
     let new = label_each(&items.new, list)?;
@@ -250,8 +253,8 @@ fn may_write_nothing(item: Node<'_>) -> bool {
     item.is_splice() || is_repeated(item)
 }
 
-/// Whether a loop writes this item, and no literal key says which one it is.
-fn stands_for_any_item<'a>(item: Node<'a>, list: Shape<'a>) -> bool {
+/// Whether a loop writes this item, and no literal key says which item it is.
+fn may_be_any_item<'a>(item: Node<'a>, list: Shape<'a>) -> bool {
     if !is_repeated(item) {
         return false;
     }

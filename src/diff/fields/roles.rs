@@ -35,8 +35,8 @@ impl<'a> Walk<'a, '_> {
             return true;
         }
 
-        // Rules that only look alike must not be edited as one. So with a base, the new rules are
-        // read as grants even if they hold template expressions.
+        // Rules that only look alike must not be edited as if they were the same rule. So in a three-way comparison,
+        // the new rules are read as grants even if they hold template expressions.
         let allows_holes =
             self.context.lineage.is_some() && !self.is_same_template && new.is_list();
         let can_read_new = allows_holes || new.is_fully_known();
@@ -67,7 +67,8 @@ impl<'a> Walk<'a, '_> {
                 !other.granted.may_give(grant, is_added_upstream) && reported.insert(grant)
             });
 
-            // A loop or an expression may supply the rule, unless the rule is newer than it.
+            // A loop or an expression may supply the rule, unless the rule was added upstream after that loop or
+            // expression was written.
             let may_be_supplied = other.granted.is_open && !is_added_upstream;
             if extra.is_empty() || may_be_supplied {
                 continue;
@@ -136,7 +137,7 @@ fn as_rules(grants: &[Grant<'_>]) -> Value {
     }
 }
 
-/// Replaces the marks that stand for template expressions with text that a person can read.
+/// Replaces the holes, which are markers for template expressions, with text that a person can read.
 fn with_readable_holes(value: Value) -> Value {
     match value {
         Value::String(text) => hole::display(&text).into(),

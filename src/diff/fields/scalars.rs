@@ -12,7 +12,7 @@ use crate::model::certificate::CaBundle;
 use crate::model::{Node, Shape, decode_base64, pattern, quantity, without_hash_suffix};
 use crate::template::hole::{self, Piece};
 
-/// No values are read off for the expressions in a text that has this much literal text or more.
+/// In a scalar with this much literal text or more, kcheck does not work out which value each expression would need.
 const TOO_LONG_TO_BIND: usize = 200;
 
 impl<'a> Walk<'a, '_> {
@@ -66,7 +66,7 @@ impl<'a> Walk<'a, '_> {
             return agree;
         }
 
-        // Only a hole with no text around it can stand for a mapping, a list or nothing.
+        // Only a hole with no text around it can match a mapping, a list or nothing.
         if !is_scalar(old) || !is_scalar(new) {
             return old.is_splice()
                 || new.is_splice()
@@ -89,7 +89,7 @@ impl<'a> Walk<'a, '_> {
             return agree;
         }
 
-        // With a base, a line that upstream adds must not pass for the end of an expression on the
+        // In a three-way comparison, a line that upstream adds must not be mistaken for the end of an expression on the
         // line before.
         if self.context.lineage.is_some()
             && !old.is_unknown()
@@ -152,8 +152,8 @@ impl<'a> Walk<'a, '_> {
     }
 }
 
-/// Compares two versions of a template's value by their expressions. To lose one is a change.
-/// Returns `None` if that does not settle it, as when the new value has gained an expression.
+/// Compares two versions of a template's value by their expressions. Losing an expression is a change. Returns `None`
+/// if that does not settle it, as when the new value has gained an expression.
 fn expressions_agree(old: Node<'_>, new: Node<'_>) -> Option<bool> {
     let old_expressions = pattern::expressions(old.text());
     let new_expressions = pattern::expressions(new.text());
@@ -174,7 +174,7 @@ fn expressions_agree(old: Node<'_>, new: Node<'_>) -> Option<bool> {
     Some(embedded::agree(old, new, |old, new| old == new) == Some(true))
 }
 
-/// Whether a template of several lines has not as many as the old text, and no line that is all
+/// Whether a template of several lines has a different number of lines from the old text, and no line that is all
 /// expression, which could write any number.
 fn line_counts_differ(old: &str, template: &str) -> bool {
     let line_count = template.lines().count();

@@ -86,7 +86,7 @@ fn lacking<'a>(secret: Node<'a>, value: Node<'a>) -> Node<'a> {
 /// Whether two values can be the same bytes.
 fn agree(old: Node<'_>, new: Node<'_>) -> bool {
     if old.is_unknown() || new.is_unknown() {
-        // Text with an expression in it cannot be held against base64.
+        // Text with an expression in it cannot be compared with base64, so the two are assumed to agree.
         return is_encoded(old) != is_encoded(new) || pattern::may_equal(old.text(), new.text());
     }
 
@@ -99,7 +99,7 @@ fn is_encoded(value: Node<'_>) -> bool {
         .is_some_and(|section| section.name() == "data")
 }
 
-/// A value's bytes. One that is not valid base64 is taken as it is written.
+/// A value's bytes. A value that is not valid base64 is taken as it is written.
 fn bytes_of(value: Node<'_>) -> Vec<u8> {
     if is_encoded(value)
         && let Some(decoded) = decode_base64(value.text())

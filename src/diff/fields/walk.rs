@@ -5,6 +5,9 @@
 //!
 //! Either object may come from a template. An expression whose value is unknown is then a *hole*,
 //! which fits any value. A *splice* is a hole that writes whole lines.
+//!
+//! A template's object has a *form* for each choice of `if` branches, and the walk takes one form of each side. In a
+//! three-way comparison, the *base* is the release of upstream that the user's copy last followed.
 
 use std::mem;
 

@@ -1,7 +1,7 @@
 //! Pairs the unpaired objects whose keys are equal. The caller says what the key is, such as the
 //! kind and the name.
 //!
-//! Where several old objects have the key of a new one, it gets the one whose content is most like
+//! Where several old objects have the key of a new object, the new object gets the old one whose content is most like
 //! its own.
 
 use std::collections::VecDeque;
@@ -21,7 +21,7 @@ pub fn pair_by_key<'a, K: Hash + Eq>(pairing: &mut Pairing<'a>, key: impl Fn(&'a
     pair_by_keys(pairing, &key, &key);
 }
 
-/// Like [`pair_by_key`], where each side has its own way to the key.
+/// Like [`pair_by_key`], where each side has its own function for the key.
 pub fn pair_by_keys<'a, K: Hash + Eq>(
     pairing: &mut Pairing<'a>,
     old_key: impl Fn(&'a Object) -> K,
@@ -59,6 +59,7 @@ fn most_alike(new: &Object, candidates: &VecDeque<usize>, removed: &[Family<'_>]
 
     let new_features = Features::of(new);
     let mut best_position = 0;
+    // A rank is whether the objects are identical, and then their likeness.
     let mut best_rank = (false, 0);
 
     for (position, &candidate) in candidates.iter().take(MOST_COMPARED).enumerate() {

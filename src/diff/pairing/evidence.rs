@@ -1,5 +1,5 @@
-//! Whether more than their likeness says that two objects, or two containers, under different names
-//! are one.
+//! Looks for evidence, beyond similar content, that two objects or two containers with different names are the same one
+//! renamed.
 //!
 //! What counts depends on the kind: for a role, who is bound to it; for a binding, its role and
 //! subjects; for a workload, the images that it runs. Names count where one is the other with a
@@ -17,7 +17,7 @@ const CONFIRMING_NAME_LIKENESS: u32 = 600;
 /// How alike their content must be if their names are not.
 const CONFIRMING_LIKENESS: u32 = 900;
 
-/// Whether two objects that are alike in content are surely one object.
+/// Whether two objects that are alike in content are surely the same object.
 pub fn is_one_object(old: &Object, new: &Object, bundles: Bundles<'_>) -> bool {
     match (old.group(), old.kind()) {
         (RBAC, "Role" | "ClusterRole") => is_one_role(old, new, bundles),
@@ -190,8 +190,8 @@ fn containers_running_as<'a>(accounts: &[&str], bundle: &'a Bundle) -> Vec<Node<
     containers
 }
 
-/// Whether two containers do the same job. The image alone does not say so, since one such as a
-/// shell's serves many jobs.
+/// Whether two containers do the same job. The image alone does not say so, since an image such as a shell's serves
+/// many jobs.
 pub fn do_one_job(old: Node<'_>, new: Node<'_>) -> bool {
     let is_same = |key| old.get(key).fingerprint() == new.get(key).fingerprint();
 

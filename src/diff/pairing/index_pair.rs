@@ -22,7 +22,8 @@ pub struct Group {
     pub new: Vec<usize>,
 }
 
-/// Groups the objects of both lists by a key of their first forms.
+/// Groups the objects of both lists by a key. For a template with several renderings of an object, the key is that of
+/// the first.
 pub fn group_by<'a, K: Hash + Eq>(
     old: &[Family<'a>],
     new: &[Family<'a>],

@@ -1,8 +1,8 @@
 //! Tells apart the items of a list that has no declared keys, such as `args` or `tolerations`.
 //!
-//! A two-way diff pairs such items by their place and likeness. A merge must do better, or an item
-//! of our own passes for an edit of the one that upstream removed from beside it. So this looks at
-//! what names an item: a flag's name, or a field such as `key` or `name`.
+//! A two-way diff pairs such items by their place and likeness. A merge must do better, or an item that the user added
+//! is mistaken for an edit of the item that upstream removed from beside it. So this file looks at what names an item:
+//! a flag's name, or a field such as `key` or `name`.
 
 use super::evidence::any_related;
 use crate::model::{Node, pattern};
@@ -28,8 +28,8 @@ pub fn flag_name(item: Node<'_>) -> Option<&str> {
     name.filter(|name| name.starts_with('-'))
 }
 
-/// Whether two items are surely not versions of one, as two flags or the tolerations of two taints
-/// are not.
+/// Whether two items are surely different items, and not two versions of the same item. Examples are two different
+/// flags, or tolerations of two different taints.
 pub fn are_different(old: Node<'_>, new: Node<'_>) -> bool {
     if let Some(old_flag) = flag_name(old)
         && let Some(new_flag) = flag_name(new)

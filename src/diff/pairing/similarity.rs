@@ -15,9 +15,9 @@ use super::index_pair::{self, IndexPair};
 use crate::model::{Family, Node, Object};
 
 const FULL_LIKENESS: u32 = 1000;
-/// How alike two objects must be to count as one that was renamed.
+/// How alike two objects must be to count as the same object renamed.
 const RENAME_LIKENESS: u32 = 700;
-/// How alike their names must be for that to hold for small objects too.
+/// How alike their names must be for `RENAME_LIKENESS` to be enough for small objects too.
 const SMALL_OBJECT_NAME_LIKENESS: u32 = 700;
 /// How alike the names of two objects with no features must be.
 const EMPTY_OBJECT_NAME_LIKENESS: u32 = 800;
@@ -82,7 +82,7 @@ impl Features {
         let shared = self.scalars.iter().filter(|scalar| other.has(scalar));
         let total = self.scalars.len() + other.scalars.len();
 
-        // A shared feature is in the total twice.
+        // A shared feature is in the total twice. `max(1)` avoids dividing by zero.
         (2 * FULL_LIKENESS as usize * shared.count() / total.max(1)) as u32
     }
 
@@ -123,7 +123,7 @@ fn collect(node: Node<'_>, path: u64, object_name: &str, features: &mut Vec<Feat
     });
 }
 
-/// An old and a new object that are alike enough to be one.
+/// An old and a new object that are alike enough to be the same object.
 struct Rename {
     positions: IndexPair,
     score: u32,
@@ -163,8 +163,7 @@ fn may_be_renamed(object: &Object) -> bool {
     object.kind() != "CustomResourceDefinition"
 }
 
-/// The positions in `removed` and `added` of the objects that are one under two names. The most
-/// alike come first.
+/// The positions in `removed` and `added` of the objects that were renamed. The most alike come first.
 pub fn renames(removed: &[Family<'_>], added: &[Family<'_>]) -> Vec<IndexPair> {
     let old = Side::new(removed, added);
     let new = Side::new(added, removed);
@@ -176,8 +175,8 @@ pub fn renames(removed: &[Family<'_>], added: &[Family<'_>]) -> Vec<IndexPair> {
     index_pair::greedy(renames.iter().map(|rename| rename.positions))
 }
 
-/// A ServiceAccount is little but its name. Where each side has one such object of a kind left and
-/// the names are close, it was renamed.
+/// A ServiceAccount is little but its name. Where each side has one such object of a kind left and the names are alike
+/// by [`name_likeness`], it was renamed.
 fn renames_by_name(old: &Side<'_, '_>, new: &Side<'_, '_>) -> Vec<Rename> {
     let by_kind = index_pair::group_by(old.families, new.families, |object| {
         (object.group(), object.kind())
@@ -230,7 +229,7 @@ fn renames_by_content(old: &Side<'_, '_>, new: &Side<'_, '_>) -> Vec<Rename> {
     renames
 }
 
-/// The positions of the old objects that have a rare one of these features.
+/// The positions of the old objects that have one of these features, counting only the rare features.
 fn candidates(features: &Features, old_by_hash: &HashMap<u64, Vec<usize>>) -> Vec<usize> {
     let mut candidates = Vec::new();
     for hash in &features.hashes {

@@ -7,18 +7,18 @@
 use super::index_pair::IndexPair;
 use crate::model::{Bundle, Family, Object};
 
-/// The two bundles whose objects are paired.
+/// The two bundles, or sets of objects, whose objects are paired.
 #[derive(Clone, Copy)]
 pub struct Bundles<'a> {
     pub old: &'a Bundle,
     pub new: &'a Bundle,
 }
 
-/// An old and a new object that are taken for one.
+/// An old and a new object that are taken to be the same object.
 pub struct PairedObjects<'a> {
     pub old: Family<'a>,
     pub new: Family<'a>,
-    /// The two are alike, and nothing else says that they are one.
+    /// The two are alike, and nothing else says that they are the same object.
     pub is_doubtful: bool,
 }
 
@@ -54,8 +54,7 @@ impl<'a> Pairing<'a> {
         matches: &[IndexPair],
         is_doubtful: impl Fn(&Object, &Object) -> bool,
     ) {
-        // An empty family is left in each place, so that the positions of the later matches stay
-        // valid.
+        // An empty slice is left in each place, so that the positions of the later matches stay valid.
         for positions in matches {
             let old = std::mem::take(&mut self.removed[positions.old]);
             let new = std::mem::take(&mut self.added[positions.new]);

@@ -1,8 +1,8 @@
-//! Applies what a pair in `kcheck.toml` states about its objects: which of them are one, and which
-//! of upstream's it tracks.
+//! Applies what `kcheck.toml` states about an upstream and the user's copy of it: which objects match, and which of
+//! upstream's objects the copy tracks.
 //!
-//! Stated matches are paired before any other step. Untracked objects are left out only after the
-//! pairing, so that our copy of one is left out with it and does not count as added.
+//! Stated matches are paired before any other step. Untracked objects are left out only after the pairing, so that our
+//! copy of an untracked object is left out too and does not count as added.
 
 use super::state::{PairedObjects, Pairing};
 use crate::diff::comparison::Comparison;
@@ -10,7 +10,7 @@ use crate::diff::context::Context;
 use crate::model::Family;
 use crate::settings::ObjectName;
 
-/// Pairs the objects that are stated to be one.
+/// Pairs the objects that are stated to match.
 pub fn pair_matches(pairing: &mut Pairing<'_>, context: &Context<'_>) {
     let Some(mapper) = &context.mapper else {
         return;
@@ -52,7 +52,7 @@ pub fn keep_tracked<'a>(mut pairing: Pairing<'a>, context: &Context<'_>) -> Pair
         .extract_if(.., |pair| !is_tracked(pair.old, context));
 
     for pair in untracked {
-        // What only looks like a copy is ours alone.
+        // An object that only looks like a copy counts as added.
         if pair.is_doubtful {
             pairing.added.push(pair.new);
         }

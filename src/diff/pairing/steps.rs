@@ -19,7 +19,7 @@ use crate::diff::lineage::Lineage;
 use crate::diff::mapping::{Mapper, takes_prefix};
 use crate::model::{Bundle, Key, Object, without_hash_suffix};
 
-/// Pairs the objects of two bundles.
+/// Pairs the objects of two bundles, or sets of objects.
 pub fn pair<'a>(old: &'a Bundle, new: &'a Bundle, context: &Context<'a>) -> Pairing<'a> {
     let bundles = Bundles { old, new };
     let mut pairing = Pairing::unpaired(bundles);
@@ -51,7 +51,8 @@ pub fn pair<'a>(old: &'a Bundle, new: &'a Bundle, context: &Context<'a>) -> Pair
         pair_confirmed_renames(&mut pairing, bundles);
         pair_across_kinds(&mut pairing, stems.as_ref());
 
-        // Between upstream and ours, the base has already said what succeeds what.
+        // Between upstream and the user's copy, the comparisons with their common base have already found the
+        // successors.
         let lineage = context.lineage.as_ref();
         if lineage.is_none_or(|lineage| !lineage.is_known) {
             let successors = successors::find(&pairing.removed, &pairing.added, bundles);
@@ -63,8 +64,7 @@ pub fn pair<'a>(old: &'a Bundle, new: &'a Bundle, context: &Context<'a>) -> Pair
     pairing
 }
 
-/// An object's key, where the default namespace is the same as none and a generated name has no
-/// hash.
+/// An object's key, where the default namespace is the same as no namespace and a generated name has no hash.
 fn normalized_key<'a>(object: &'a Object, context: &Context<'_>) -> Key<'a> {
     let (group, kind, mut namespace, _) = object.identity.key();
     if namespace == context.default_namespace {
@@ -108,7 +108,8 @@ fn key_as<'a>(object: &'a Object, namespace: &'a str, name: &str) -> impl Hash +
     (object.group(), object.kind(), namespace, name)
 }
 
-/// Pairs upstream's objects with those of ours that descend from the same object of the base.
+/// Pairs upstream's objects with the user's objects that descend from the same object of the base, upstream's previous
+/// release.
 fn pair_by_common_base(pairing: &mut Pairing<'_>, lineage: &Lineage) {
     let mut new_by_address = HashMap::default();
     for (new, family) in pairing.added.iter().enumerate() {
@@ -131,8 +132,8 @@ fn pair_by_common_base(pairing: &mut Pairing<'_>, lineage: &Lineage) {
     });
 }
 
-/// Pairs names that are equal without the Helm release's name, and then those that are equal
-/// without the project's too.
+/// Pairs names that are equal without the Helm release's name, and then those that are equal without the project's name
+/// too.
 fn pair_without_release_name<'a>(pairing: &mut Pairing<'a>, stems: &NameStems<'a>) {
     pair_by_key(pairing, |object| {
         let name = shortened_name(object, stems.words_without_release(object));
@@ -155,7 +156,7 @@ fn shortened_name<'a>(object: &'a Object, words: Vec<&'a str>) -> Vec<&'a str> {
     }
 }
 
-/// Pairs objects that are alike in content, where other evidence says too that they are one.
+/// Pairs objects that are alike in content, where other evidence says too that they are the same object.
 fn pair_confirmed_renames(pairing: &mut Pairing<'_>, bundles: Bundles<'_>) {
     let mut renames = similarity::renames(&pairing.removed, &pairing.added);
 
@@ -182,8 +183,7 @@ fn pair_across_kinds<'a>(pairing: &mut Pairing<'a>, stems: Option<&NameStems<'a>
     }
 }
 
-/// Pairs objects that are alike in content. A pair for which nothing else speaks is marked as
-/// doubtful.
+/// Pairs objects that are alike in content. A pair with no other evidence is marked as doubtful.
 fn pair_lookalikes(pairing: &mut Pairing<'_>, bundles: Bundles<'_>) {
     let renames = similarity::renames(&pairing.removed, &pairing.added);
 

@@ -1,19 +1,18 @@
 //! Finds the new object that has taken the place of a removed one, however much it changed.
 //!
-//! This is tried only where one side descends from the other. There an object that goes and one
-//! that comes may be the same under a new name or a related kind. They are paired if there is
-//! evidence for it, and neither has another candidate.
+//! This is tried only where one side descends from the other. There a removed object and an added object may be the
+//! same under a new name or a related kind. They are paired if there is evidence for it, and neither has another
+//! candidate.
 
 use super::evidence;
 use super::index_pair::{self, IndexPair};
 use super::state::Bundles;
 use crate::model::{Family, Object};
 
-/// Past this many candidate pairs in one class of kinds, none is tried.
+/// Past this many candidate pairs in one class of kinds, no pair is tried.
 const MOST_TRIED: usize = 4096;
 
-/// The API group and kind that stand for all kinds which do the same job, with their fields in the
-/// same places.
+/// The API group and kind that represent all kinds which do the same job, with their fields in the same places.
 ///
 /// A DaemonSet is of the class of a Deployment, and a ClusterRole of that of a Role.
 pub fn kind_class(object: &Object) -> (&str, &str) {

@@ -1,10 +1,10 @@
 //! Pairs objects whose name or namespace has a hole, which is the value of a template expression
 //! that is not known.
 //!
-//! `{{ prefix }}-web` fits `shop-web`, and doing so binds `prefix` to `shop`. Every old and new
-//! object that fit each other are a candidate. The candidates with the most literal text in their
-//! names are taken first. Among equals, the one wins whose bindings most other candidates share,
-//! and then the one whose objects are most alike.
+//! `{{ prefix }}-web` fits `shop-web`, and doing so binds `prefix` to `shop`. Every old and new object that fit each
+//! other are a candidate. The candidates with the most literal text in their names are taken first. Among equals, the
+//! winner is the candidate whose bindings most other candidates share, and then the candidate whose objects are most
+//! alike.
 
 use std::cmp::Reverse;
 
@@ -109,8 +109,8 @@ impl<'a> Index<'a> {
     }
 }
 
-/// An object's name without a hash suffix. `None` if the name has a hole, or differs between the
-/// forms of its template.
+/// An object's name without a hash suffix. `None` if the name has a hole, or differs between the renderings of its
+/// template.
 fn literal_name(family: Family<'_>) -> Option<&str> {
     let name = family[0].name();
     if hole::has_holes(name) || family.iter().any(|form| form.name() != name) {
@@ -120,7 +120,7 @@ fn literal_name(family: Family<'_>) -> Option<&str> {
     Some(without_hash_suffix(name))
 }
 
-/// The first old form and new form whose identities fit.
+/// The first old and new rendering of an object whose identities fit.
 fn fitting_forms<'a>(old: Family<'a>, new: Family<'a>) -> Option<(&'a Object, &'a Object)> {
     for old_form in old {
         for new_form in new {
@@ -153,8 +153,8 @@ fn identities_fit(old: &Object, new: &Object) -> bool {
         || may_take_namespace_of(new, old)
 }
 
-/// Whether `object` has no namespace and may stand in that of `other`. With equal names and a
-/// literal namespace no hole is involved, so that pair is left to the step that ignores namespaces.
+/// Whether `object` has no namespace and may be deployed to the namespace of `other`. With equal names and a literal
+/// namespace no hole is involved, so that pair is left to the step that ignores namespaces.
 fn may_take_namespace_of(object: &Object, other: &Object) -> bool {
     object.namespace().is_empty()
         && (hole::has_holes(other.namespace()) || object.name() != other.name())
@@ -177,7 +177,7 @@ impl<'a> Candidate<'a> {
     }
 }
 
-/// What the holes of one text stand for in the other. Empty unless exactly one of them has holes.
+/// The value that each hole of one text must have to match the other text. Empty unless exactly one of them has holes.
 fn bind<'a>(old: &'a str, new: &'a str) -> Vec<Binding<'a>> {
     let bindings = match (hole::has_holes(old), hole::has_holes(new)) {
         (true, false) => pattern::bind(old, new),
@@ -203,8 +203,7 @@ fn sort_best_first(candidates: &mut [Candidate<'_>]) {
     });
 }
 
-/// By the address of each object, in how many candidates it is where one of the names is all
-/// expression.
+/// By the address of each object, the number of its candidates in which one of the two names is all expression.
 fn count_vague_fits(candidates: &[Candidate<'_>], pairing: &Pairing<'_>) -> HashMap<usize, usize> {
     let mut counts = HashMap::default();
 

@@ -1,8 +1,8 @@
 //! Reads the conditions in and around an object from the text of its Jinja or Go template.
 //!
-//! A template is rendered in several variants, and records which of them took each arm of an `if`
-//! or a loop. This file finds the tag in front of each arm, and works out in which variants that
-//! tag's test holds and in which it fails. A set of variants is a mask with one bit for each.
+//! A template is rendered in several variants, and records which of them took each arm of an `if` or a loop. This file
+//! finds the tag (`{% if … %}` or `{{ if … }}`) in front of each arm, and works out in which variants that tag's test
+//! holds and in which it fails. A set of variants is a mask with one bit for each.
 
 use std::ops::Range;
 
@@ -15,10 +15,9 @@ pub const ALL_VARIANTS: u32 = u32::MAX;
 
 /// One test that the template's values do not decide.
 ///
-/// In a variant that does not reach it, it neither holds nor fails.
+/// In a variant that does not reach the test, the test neither holds nor fails.
 pub struct Condition {
-    /// What it asks, without a negation that spans it. It is empty for a tag that is not
-    /// understood.
+    /// What it asks, without a `not` around the whole test. It is empty for a tag that is not understood.
     pub question: String,
     /// The template tag, as written.
     pub tag: String,
@@ -46,7 +45,8 @@ impl Condition {
     }
 }
 
-/// The conditions in and around an object. There are none unless it comes from a template.
+/// The conditions in and around an object. Empty unless the object comes from a template. `family` has the object as it
+/// reads in each variant.
 pub fn conditions_of(family: Family<'_>) -> Vec<Condition> {
     let Some(template) = family[0].document.provenance.template() else {
         return Vec::new();

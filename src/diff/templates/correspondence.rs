@@ -1,9 +1,9 @@
 //! Matches the conditions of two versions of a template.
 //!
-//! Each version is rendered in several variants, which answer its conditions differently. A set of
-//! variants is a mask with one bit for each. Conditions that ask the same question are matched, so
-//! that a variant is compared only with those that the same values would give on the other side.
-//! A condition that now decides differently is a change in itself.
+//! Each version is rendered in several variants, which answer its conditions differently. A set of variants is a mask
+//! with one bit for each. Conditions that ask the same question are matched, so that a variant is compared only with
+//! the variants that the same values would give on the other side. A condition that now decides differently is a change
+//! in itself.
 
 use std::mem;
 
@@ -29,7 +29,7 @@ pub struct Correspondence {
     pub rewritten_inline: Option<TemplateChange>,
 }
 
-/// An old and a new condition that stand for each other.
+/// An old and a new condition that correspond to each other.
 struct Matched {
     old: Condition,
     new: Condition,
@@ -56,8 +56,7 @@ impl Correspondence {
             new: conditions_of(new),
         };
 
-        // Tags that are not understood can only be matched in order, which takes as many on each
-        // side.
+        // Tags that are not understood can only be matched in order, which needs the same number of them on each side.
         if count_not_understood(&unmatched.old) != count_not_understood(&unmatched.new) {
             unmatched.retain(Condition::is_understood);
         }
@@ -78,7 +77,7 @@ impl Correspondence {
         correspondence
     }
 
-    /// The variants of the other side that answer no condition otherwise than this variant does.
+    /// The variants of the other side that agree with this variant on every matched condition.
     pub fn compatible_variants(&self, side: Side, variant: u32) -> u32 {
         let mut compatible = ALL_VARIANTS;
 
@@ -115,7 +114,7 @@ impl Correspondence {
         }
     }
 
-    /// Notes each matched condition that now decides otherwise whether the object exists.
+    /// Notes each matched condition that now decides differently whether the object exists.
     fn note_changed_guards(&mut self, old_family: Family<'_>, new_family: Family<'_>) {
         for Matched { old, new } in &self.matched {
             if required_answer(old, old_family) != required_answer(new, new_family) {
@@ -132,8 +131,8 @@ impl Correspondence {
         }
     }
 
-    /// Takes each new condition for a rewrite of the old one at its position. Which arm stands for
-    /// which is a guess, and their order is the best one.
+    /// Treats each new condition as a rewrite of the old condition at its position. That is a guess, but position is
+    /// the best evidence left.
     fn match_in_order(&mut self, unmatched: Unmatched) {
         for (old, new) in unmatched.old.into_iter().zip(unmatched.new) {
             self.rewritten.push(changed(&old, &new));

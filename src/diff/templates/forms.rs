@@ -1,8 +1,8 @@
 //! Chooses which forms of an old and a new object to compare, and compares them.
 //!
-//! A template is rendered in several variants, so an object from it has several forms. It is often
-//! unknown which form is the deployed one. A form is therefore compared with each that may be its
-//! counterpart, and a difference counts only if none of them is free of it.
+//! A template is rendered in several variants, with different `if` branches, so an object from it may read in several
+//! ways, called forms. It is often unknown which form is the deployed one. A form is therefore compared with each form
+//! that may be its counterpart, and a difference counts only if all those comparisons show it.
 
 use foldhash::HashSet;
 
@@ -13,7 +13,7 @@ use crate::diff::delta::Delta;
 use crate::diff::fields::walk::{compare_objects, is_same_template};
 use crate::model::{Family, Object, Step};
 
-/// Compares the forms of two objects. There is one delta if a side is a plain object, and
+/// Compares the forms of two objects. There is one delta, or list of differences, if a side is a plain object, and
 /// otherwise one for each group of forms that correspond.
 pub fn compare_forms<'a>(
     old: Family<'a>,
@@ -89,7 +89,7 @@ fn candidates_for<'a>(form: &Object, other_forms: Family<'a>, variants: u32) -> 
         .filter(|other| other.variants & variants != 0 && share_a_version(form, other))
         .collect();
 
-    // Variants are a sample, which may lack the one that corresponds.
+    // Variants are a sample, which may lack the variant that corresponds.
     if candidates.is_empty() {
         candidates.extend(other_forms);
     }
@@ -112,8 +112,8 @@ fn group_key(form: &Object, candidates: &[&Object]) -> Vec<usize> {
     addresses
 }
 
-/// Compares a form on this `side` with the closest of the other side's `candidates`. It keeps only
-/// the differences that every other candidate has too, at or around the same path.
+/// Compares a form on this `side` with the one of the other side's `candidates` that has the fewest differences. It
+/// keeps only the differences that every other candidate has too, at or around the same path.
 fn unavoidable<'a>(
     form: &'a Object,
     side: Side,
@@ -146,7 +146,7 @@ fn unavoidable<'a>(
     closest
 }
 
-/// Drops each difference unless `other` has one at its path, inside it or around it.
+/// Drops each difference unless `other` has a difference at its path, inside it or around it.
 fn keep_shared_differences(delta: &mut Delta<'_>, other: &Delta<'_>) {
     let other_paths: HashSet<&[Step]> = other
         .differences

@@ -8,8 +8,8 @@
 //!    and `question` brings what they ask into one spelling.
 //! 2. `correspondence` matches the old conditions with the new ones. That says which variants the
 //!    same values would give, and which conditions were rewritten.
-//! 3. `forms` chooses the forms to compare, and has `fields` compare them. A difference counts only
-//!    if no form that may be the right one is free of it.
+//! 3. `forms` chooses the forms to compare, and has `fields` compare them. A difference counts only if it shows against
+//!    every form that may be the right counterpart.
 //! 4. If no field differs, `unwalked` looks for changes that a comparison of fields cannot see,
 //!    such as another list under a loop. `template_change` turns these, and the rewritten
 //!    conditions, into differences.

@@ -1,9 +1,9 @@
-//! Reads what the tag of a Jinja or Go conditional asks, in one spelling, so that two versions of
-//! it can be compared.
+//! Reads what the tag of a Jinja or Go conditional, such as `{% if a %}`, asks. The question is put in a normal
+//! spelling, so that two versions of it can be compared.
 //!
-//! Only what cannot change the answer is evened out: spaces, the kind of quotes, brackets around
-//! the whole, and the order of the operands of `and` or `or`. A negation is taken off only where
-//! it spans the whole test. So `if not (a == 'x')` and `if a != "x"` both ask `a == "x"`, negated.
+//! Only what cannot change the answer is normalized: spaces, the kind of quotes, brackets around the whole, and the
+//! order of the operands of `and` or `or`. A negation is taken off only where it spans the whole test. So
+//! `if not (a == 'x')` and `if a != "x"` both ask `a == "x"`, negated.
 
 use std::sync::LazyLock;
 

@@ -63,7 +63,8 @@ fn shown(snippet: Option<Snippet>, is_secret: bool) -> Value {
     }
 }
 
-/// The node that a report points at: the earliest in any form that is not above the snippet.
+/// The node that a report points at: the first node, in any rendering of the object, that starts at or after the
+/// snippet.
 fn first_governed_node<'a>(family: Family<'a>, snippet: Option<&Snippet>) -> Node<'a> {
     let from = snippet.map_or(0, |snippet| snippet.start);
     let is_governed = |node: &Node<'_>| start_of(node).is_some_and(|start| start >= from);

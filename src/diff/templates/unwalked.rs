@@ -22,7 +22,7 @@ static LOOP: LazyLock<Regex> = LazyLock::new(|| {
         .expect("it is valid")
 });
 
-/// The first such change between two versions of an object.
+/// The first change between two versions of a templated object that no field shows.
 pub fn first_change(old: Family<'_>, new: Family<'_>) -> Option<TemplateChange> {
     let change = first_on_one_side(&splices(old), &splices(new));
     if change.old.is_some() || change.new.is_some() {
@@ -135,7 +135,7 @@ fn is_literal(token: &str) -> bool {
     token.starts_with(['"', '`']) || token.starts_with(|first: char| first.is_ascii_digit())
 }
 
-/// By name, the tokens that set each variable which an object's tags use, directly or through
+/// By name, the tokens that set each variable which an object's `{{ }}` and `{% %}` tags use, directly or through
 /// another variable.
 fn definitions(family: Family<'_>) -> BTreeMap<String, Vec<String>> {
     let Some(template) = family[0].document.provenance.template() else {
@@ -148,7 +148,9 @@ fn definitions(family: Family<'_>) -> BTreeMap<String, Vec<String>> {
     let text = &template.file.text;
 
     let mut used = BTreeSet::new();
-    let object_span = tags.enter(extent.start, 0)..tags.leave(extent.end, 0);
+    // The span takes in every `if` and loop around the object.
+    let top_level = 0;
+    let object_span = tags.enter(extent.start, top_level)..tags.leave(extent.end, top_level);
     for tag in tags.within(&object_span) {
         if tag.purpose != Purpose::Defines {
             add_variables(&mut used, &tokens_of_tag(text, &tag.span));

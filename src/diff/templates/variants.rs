@@ -1,8 +1,9 @@
-//! Compares an old object with a new one, in all their variants, and gives their `Pair`.
+//! Compares an old object with a new one, in all their variants, and returns their `Pair`: both objects with their
+//! differences.
 //!
-//! A plain object has one form, and an object from a template has one for each choice of branches.
-//! Comparing the forms gives one or more deltas. This file merges those into one list of
-//! differences, and adds the changes to the template's own code.
+//! A plain object has one form, and an object from a template has one for each choice of branches. Comparing the forms
+//! gives one or more deltas, which are partial results. This file merges those into one list of differences, and adds
+//! the changes to the template's own code.
 
 use foldhash::HashSet;
 
@@ -18,7 +19,7 @@ use crate::diff::difference::Difference;
 use crate::diff::fields::walk::{compare_objects, is_same_template};
 use crate::model::{Family, Path};
 
-/// Compares two objects that were found to be one.
+/// Compares two objects that were found to be versions of the same object.
 pub fn compare<'a>(old: Family<'a>, new: Family<'a>, context: &Context<'a>) -> Pair<'a> {
     let is_same_template = is_same_template(&old[0], &new[0], context);
     let correspondence = if is_same_template {
@@ -76,7 +77,7 @@ fn changed_forms<'a>(
 
     let mut changed_forms: Vec<_> = deltas.iter().filter_map(changed_form).collect();
 
-    // Any of the new forms may be applied over a plain object, and not only the closest.
+    // Any of the new forms may be applied over a plain object, and not only the form that differs least.
     if is_plain(old) {
         for form in new {
             let delta = compare_objects(&old[0], form, context);
@@ -103,8 +104,8 @@ fn changed_form<'a>(delta: &Delta<'a>) -> Option<ChangedForm<'a>> {
     })
 }
 
-/// With a base, each branch of our template follows upstream or not by itself. So this compares a
-/// plain old object with each of several new forms. In any other case the result is empty.
+/// In a three-way comparison, each branch of the user's template may or may not have followed upstream. So this
+/// compares a plain old object with each of several new forms. In any other case the result is empty.
 fn compare_each_new_form<'a>(
     old: Family<'a>,
     new: Family<'a>,

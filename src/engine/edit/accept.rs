@@ -1,4 +1,5 @@
-//! `kcheck accept`: records today's drift in the ledger, and prunes the entries whose difference is gone.
+//! `kcheck accept`: records today's drift (the differences from upstream) in the ledger, the file of intended
+//! differences, and prunes the entries whose difference is gone.
 //!
 //! It runs the same checks as `compare`, and adds an entry for each selected difference that the ledger does not yet
 //! settle. The ledger is edited as text, so its other lines and comments stay.
@@ -96,7 +97,7 @@ fn require_all_read(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// Gathers the changes to the ledger, job by job.
+/// Gathers the changes to the ledger, from one job (one set of manifests with its upstream) after another.
 struct Recorder<'a> {
     acceptance: &'a Acceptance<'a>,
     /// Which entries of the ledger match which drift.
@@ -130,7 +131,8 @@ impl Recorder<'_> {
             }
             self.has_selected = true;
 
-            // A glob covers neither a regression nor a new grant of upstream's, so each gets an entry of its own.
+            // A ledger entry with a glob covers neither a regression nor an RBAC permission that upstream has added, so
+            // each gets an entry of its own.
             let is_regression =
                 against_upstream.include(drift) || against_last_commit.include(drift);
             let is_new_grant = standing.is_unseen_grant && missed_changes.include(drift);
@@ -170,7 +172,8 @@ impl Recorder<'_> {
     }
 }
 
-/// The changes that the errors of some rules are about. `needs` picks the rules by what they compare ours with.
+/// The changes that the errors of some rules are about. `needs` picks the rules by what they compare the user's files
+/// with.
 fn causes_of(findings: &[Finding], needs: Needs) -> Causes {
     let picked: Vec<Finding> = findings
         .iter()

@@ -1,4 +1,5 @@
-//! The end of a sync: moves the base that kcheck keeps for each pair on to today's upstream.
+//! The end of a sync: writes the edits, and moves each pair's base on to today's upstream. A pair is an upstream and
+//! ours, the user's copy of it. Its base is the release that ours last followed, which kcheck keeps in a file.
 //!
 //! A pair is *open* while the sync has left something in its files to a person. Its base then stays, so that the next
 //! run still knows which of upstream's changes are not made.
@@ -30,7 +31,7 @@ struct BaseUpdate<'a> {
     new_text: Option<String>,
 }
 
-/// Writes the edits if asked to, and then the bases. A run that stops in between leaves an old base, and the next one
+/// Writes the edits if asked to, and then the bases. A run that stops in between leaves an old base, and the next run
 /// finds that ours already has the changes.
 pub fn finish_sync(
     workspace: &Workspace,
@@ -64,7 +65,7 @@ pub fn finish_sync(
     Ok(outcome)
 }
 
-/// For each job, whether something in its files is left to a person.
+/// For each job (the work on one pair), whether something in its files is left to a person.
 fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
     let open = open_findings(outcome);
 
@@ -78,7 +79,7 @@ fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
         files_by_job.push(paths.into_iter().collect());
     }
 
-    // What the baseline hides, or what is in no job's files, may be any job's.
+    // What the baseline hides, or what is in no job's files, may belong to any job.
     let is_in = |files: &PathSet, finding: &Finding| files.touches_name(&finding.place.file.name);
     let has_job = |finding: &&Finding| files_by_job.iter().any(|files| is_in(files, finding));
     let are_all_open = outcome.baselined > 0 || !open.iter().all(has_job);
@@ -88,7 +89,8 @@ fn open_jobs(workspace: &Workspace, outcome: &Outcome) -> Vec<bool> {
     files_by_job.iter().map(is_open).collect()
 }
 
-/// The errors, and the findings for changes that are still to be made but whose rule the user has lowered.
+/// The errors, and the findings for changes that are still to be made but whose rule the user has lowered from an
+/// error.
 fn open_findings(outcome: &Outcome) -> Vec<&Finding> {
     let tasks: Vec<&Task> = outcome
         .account
@@ -122,7 +124,7 @@ fn plan_update<'a>(
     };
     let origin = &sides.base_origin;
 
-    // Where upstream stood in for the base, nothing was to be carried.
+    // Where upstream itself was used as the base, there were no changes to merge.
     let is_open = is_open && !matches!(origin, BaseOrigin::Upstream);
 
     let old = KeptBase::read(work_tree, path)?;
@@ -158,7 +160,7 @@ fn plan_update<'a>(
     }))
 }
 
-/// The release that the kept base is to hold. `None` if it is to hold what it did.
+/// The release that the kept base is to hold. `None` if the kept base stays as it is.
 fn release_to_keep<'a>(job: &'a Job, sides: &'a Sides, is_open: bool) -> Option<Release<'a>> {
     if !is_open {
         return Some(Release {
@@ -205,7 +207,7 @@ impl BaseUpdate<'_> {
         }
     }
 
-    /// A line on what stood in for the base, if the pair had none.
+    /// A line on what was used as the base, if the pair had no base.
     fn describe_origin(&self) -> String {
         let pair = self.pair;
 
@@ -247,7 +249,7 @@ impl BaseUpdate<'_> {
     }
 }
 
-/// Writes all the new bases or none. One that has changed since it was read is not overwritten.
+/// Writes all the new bases or none. A base that has changed since it was read is not overwritten.
 fn write_all(updates: &[BaseUpdate<'_>], work_tree: &View) -> Result<()> {
     let mut files = Vec::new();
 

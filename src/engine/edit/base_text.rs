@@ -1,4 +1,5 @@
-//! Makes the text in which one release of upstream is kept as a pair's base, and proves that it reads back the same.
+//! Makes the text in which one release of upstream is kept as a base, and checks that the text reads back as the same
+//! objects. The next sync finds upstream's changes by comparing the new release with that base.
 
 use crate::base::{self, KeptBase};
 use crate::diff;
@@ -19,7 +20,8 @@ pub struct Release<'a> {
     pub objects: &'a Loaded,
 }
 
-/// The text for the kept base at `path`. `old` is the base that it replaces, whose salt it keeps.
+/// The text for the kept base at `path`. `old` is the base that it replaces, and the salt for hashing secret values is
+/// taken from `old`.
 pub fn text_of(
     workspace: &Workspace,
     job: &Job,

@@ -5,7 +5,8 @@ use foldhash::HashMap;
 use crate::edit::{Refusal, VerifyError};
 use crate::model::{Identity, Path};
 
-/// The path and number of each edit of a pass, by the object that it was planned for.
+/// The path and number of each edit of a pass (a set of edits that are checked together), by the object that it was
+/// planned for.
 #[derive(Default)]
 pub struct PlannedEdits<'a> {
     by_object: HashMap<&'a Identity, Vec<(Path, usize)>>,
@@ -19,8 +20,8 @@ impl<'a> PlannedEdits<'a> {
             .push((path, number));
     }
 
-    /// Blames those edits of an object whose paths lie nearest to the damaged one. If the object had none, no edit is
-    /// named, and the whole pass is bisected.
+    /// Blames those edits of an object whose paths share the most leading keys with the `damaged` path. If the object
+    /// had no edits, no edit is named, and the whole pass is halved until the fault is found.
     pub fn blame(&self, object: &Identity, damaged: &Path, why: Refusal) -> VerifyError {
         let mut nearest = Vec::new();
         let mut most_shared = 0;

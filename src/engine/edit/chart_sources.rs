@@ -1,6 +1,8 @@
-//! Reports the changes to the files of upstream's chart that our copy of that chart lacks after a sync.
+//! Reports the changes to the files of upstream's chart that ours, the user's copy of that chart, lacks after
+//! `kcheck sync`.
 //!
-//! This needs the base as a chart. A base that kcheck keeps holds only rendered objects, and the report then says so.
+//! This needs the base, the release that ours last followed, as a chart. A base that kcheck keeps holds only rendered
+//! objects, and the report then says so.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -93,6 +95,7 @@ pub fn check(
     // Two charts for one program may share a few names, such as `deployment.yaml`, without being copies.
     let upstream_sources = upstream.sources();
     let shared = upstream_sources.intersection(&ours.sources()).count();
+    // Ours counts as a copy only if it has over half of upstream's files.
     if shared * 2 <= upstream_sources.len() {
         return;
     }
@@ -130,7 +133,8 @@ impl Charts {
         let upstream = self.upstream.file(relative);
 
         let Some(edited) = self.edited.file(relative) else {
-            // A file that the base had is one that we dropped, and the merge has dealt with the objects that render.
+            // Ours lacks the file. If the base had it, we dropped it on purpose. If it renders an object, the merge has
+            // dealt with that object. Any other such file is reported.
             let new =
                 upstream.filter(|file| base.is_none() && !renders_an_object(file, rendered))?;
             return Some(upstream_change::of_unrendered_file(&new));

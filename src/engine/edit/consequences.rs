@@ -1,6 +1,11 @@
-//! What the finished edits of a sync bring in: new lint errors, and regressions for a cluster that runs ours today.
+//! Finds the problems that `kcheck sync` brings in when it merges a new upstream release into the user's files: new
+//! lint errors, and regressions for a cluster that runs the unedited files.
 //!
-//! These do not stop an edit, since upstream's release may have them too. They are reported, and fail the run.
+//! The edits are made all the same, since upstream's release may have these problems too. But the problems are reported
+//! as findings, so the command exits with a failure.
+//!
+//! The functions take the user's manifests as read before the edits and after them. `job` has the settings to read them
+//! with, and `definitions` has the CRDs to check custom resources against.
 
 use foldhash::HashMap;
 

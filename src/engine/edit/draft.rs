@@ -1,4 +1,7 @@
-//! Our side of a job as it would be with the edits so far.
+//! The user's manifests as they would be with the edits so far. Nothing is written: the edited texts are laid over the
+//! files, and read again.
+//!
+//! A job is one set of manifests that a command works on, and a splice replaces one range of a file.
 
 use crate::edit::{self, Revision, Splice, VerifyError};
 use crate::engine::plan::Job;
@@ -17,7 +20,7 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// The first draft of a job. `revision` has the edits of earlier jobs, which may be in files that this one reads.
+    /// The first draft of a job. `revision` has the edits of earlier jobs, which may be in files that this job reads.
     pub fn first(
         job: &Job,
         unedited: &'a Loaded,

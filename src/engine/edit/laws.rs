@@ -1,4 +1,8 @@
-//! Holds the result of an edit to the laws of a merge, by the account of `meaning` and not that of `diff`.
+//! Checks that an edit obeys the laws of a merge: above all, that it changes nothing that upstream did not change. The
+//! check uses the `meaning` module and not `diff`, so that it does not share the planner's blind spots.
+//!
+//! Ours is the user's copy of upstream, and the base is the release that ours last followed. A `Family` has an object's
+//! forms, one for each way that its template's branches make it read.
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -24,11 +28,12 @@ pub enum Goal<'a> {
     Rewrite,
 }
 
-/// The goals of a pass. An object that has none must stay as it is.
+/// The goals of one round of edits. An object that has no goal must stay as it is.
 #[derive(Default)]
 pub struct Goals<'a> {
     by_object: HashMap<*const Object, Goal<'a>>,
-    /// The parts of an object that stand for other objects, and follow those.
+    /// The parts of an object that hold a copy of another object, as a ClusterServiceVersion holds a Deployment. Each
+    /// follows that object.
     parts: HashMap<*const Object, Vec<PartGoal<'a>>>,
     /// The old text of each value that the pass changes in a values or vars file. Its other uses may follow.
     pub replaced_values: Vec<&'a str>,
@@ -129,7 +134,7 @@ pub fn verify<'a>(
     errors
 }
 
-/// Whether both are the same trees. A `false` only means that they must be looked at.
+/// Whether both are the same trees. A `false` only means that they must be compared in full.
 pub fn is_identical(one: Family<'_>, other: Family<'_>) -> bool {
     one.len() == other.len()
         && one
@@ -165,7 +170,7 @@ fn breaches<'a>(object: &Edited<'a>, replaced_values: &[&str], crds: &'a Crds<'a
     paths
 }
 
-/// Holds a part of an object to the laws, as if it were the objects that it stands for.
+/// Checks a part of an object against the laws, as if it were the objects that it is a copy of.
 fn is_part_lawful(holder: &Edited<'_>, goal: &PartGoal<'_>, crds: &Crds<'_>) -> bool {
     let sources = &goal.held.sources;
     let base: Vec<Object> = sources.iter().map(|source| source.base.clone()).collect();
@@ -191,7 +196,7 @@ fn is_part_lawful(holder: &Edited<'_>, goal: &PartGoal<'_>, crds: &Crds<'_>) -> 
     breaches(&part, &[], crds).is_empty()
 }
 
-/// The mapping at a path in each form of a holder, as an object like the one that it stands for.
+/// The mapping at a path in each form of a holder, as an object with the identity of `like`.
 fn parts_at(holder: Family<'_>, path: &Path, like: &Object) -> Vec<Object> {
     let mut parts = Vec::new();
     for form in holder {

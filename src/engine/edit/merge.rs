@@ -1,7 +1,9 @@
-//! The planner of a sync: it takes upstream's changes into one pair.
+//! The planner of a sync: it takes upstream's changes into ours, the user's copy. The two make a pair, and their base
+//! is the release that ours last followed.
 //!
-//! Each pass compares the draft with upstream and the base, and edits all that ours lacks and that it may take. The pass
-//! that finds nothing left writes the account of what became of each of upstream's changes.
+//! Each pass of the edit loop compares the draft (ours with the edits so far) with upstream and the base, and edits all
+//! that ours lacks and that it may take. The pass that finds nothing left writes the account, a list of what became of
+//! each of upstream's changes.
 
 use foldhash::{HashMap, HashSet};
 

@@ -3,14 +3,16 @@
 //! A *planner* decides what to change: `merge` for a sync, `patches` for an overlay's patches, `fix` for the safe fixes
 //! and `take` for one difference in an editor. `passes` runs a planner until it has nothing left:
 //!
-//! 1. The planner looks at the `Draft`, which is our side with the edits so far, and proposes splices.
+//! 1. The planner looks at the `Draft`, which is the user's files with the edits so far, and proposes splices: ranges
+//!    of text to replace.
 //! 2. `proof` reads the spliced files back and checks them, with `laws`, `refusals` and `readers`.
 //! 3. A proven proposal becomes the next draft. Otherwise its edits are bisected, and those at fault are left out.
 //!
 //! The loop writes no file. Its result is a `Revision`, which `revise` prints as a patch or writes. After a sync,
-//! `omissions`, `chart_sources` and `consequences` add to the report, and `base` moves the kept base on.
+//! `omissions`, `chart_sources` and `consequences` add to the report, and `base` stores the new release as the base for
+//! the next sync.
 //!
-//! `accept` edits only the ledger, and does not use the loop.
+//! `accept` edits only the ledger (the file of intended differences), and does not use the loop.
 
 mod accept;
 mod base;

@@ -1,7 +1,8 @@
-//! The last check of a sync: each of upstream's changes is in ours, or is in the account with the reason why not.
+//! The last check of a sync: each of upstream's changes is in ours (the user's copy), or is listed in the sync's
+//! report, called the account, with the reason why not.
 //!
 //! The account comes from `diff`, so a change that `diff` overlooks is neither made nor listed. This check finds such
-//! changes by the plainer account of `meaning`, and lists them as work for a person.
+//! changes with the simpler `meaning` module, and lists them as work for a person.
 
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use crate::model::{Crds, Family, Identity, Node, Path};
 use crate::outcome::{AccountEntry, MergeOutcome, Task};
 use crate::rules::upstream_change;
 
-/// One object in the base, upstream and ours.
+/// One object in the base (the release that ours last followed), upstream and ours.
 pub struct Versions<'a> {
     pub base: Family<'a>,
     pub upstream: Family<'a>,
@@ -29,7 +30,8 @@ pub struct Unaccounted {
     pub finding: Finding,
 }
 
-/// `is_mapped` says that the pair maps names, so that ours can be like the base and yet stand for upstream's new text.
+/// The changes that neither ours nor the account has. `is_mapped` says that the user maps upstream's names to others,
+/// so that ours can have the base's text and yet match upstream's new text.
 pub fn unaccounted<'a>(
     objects: &[Versions<'a>],
     account: &[AccountEntry],

@@ -1,4 +1,8 @@
-//! The one loop of plan, read back and check.
+//! The loop that every editing command runs: plan edits, read the edited text back, and check it.
+//!
+//! One turn of the loop is a pass. If a pass fails, the bisector holds some of its edits back until it has found the
+//! edit at fault. A round is a series of passes that ends when each edit is made or has failed. The next round tries
+//! the failed edits again.
 
 use super::draft::Draft;
 use super::proof::{Proven, Prover};
@@ -9,7 +13,8 @@ use crate::failure::{Failure, Result};
 use crate::model::Skipped;
 use crate::read::Loaded;
 
-/// Most runs take one pass that edits and one that finds nothing left. The others tell a harmful edit from the rest.
+/// Most runs take one pass that edits and one that finds nothing left. Further passes are for finding a harmful edit
+/// among the rest.
 const MOST_PASSES: usize = 100;
 
 /// A run with no failed edit takes one round, and most others take two.
@@ -17,7 +22,8 @@ const MOST_ROUNDS: usize = 10;
 
 /// Decides what to edit.
 pub trait Planner<'a> {
-    /// Proposes to the prover all the edits that the draft still needs, apart from those that `bisector` holds back.
+    /// Proposes to the prover all the edits that the draft (the files with the edits so far) still needs, apart from
+    /// those that `bisector` holds back.
     fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a>;
 
     /// The edits that have failed, or that must wait while others are tried.
@@ -34,7 +40,7 @@ pub enum PassResult<'a> {
     NothingLeft,
 }
 
-/// Our side once a planner has nothing left to do.
+/// The user's manifests once a planner has nothing left to do.
 pub struct Finished {
     /// `None` if no file that the job reads was edited.
     pub edited: Option<Loaded>,
@@ -42,7 +48,7 @@ pub struct Finished {
     pub skipped: Vec<Skipped>,
 }
 
-/// Runs a planner on our side of a job, and adds its proven edits to `revision`.
+/// Runs a planner on `ours`, the user's manifests of one job, and adds its proven edits to `revision`.
 pub fn run<'a>(
     planner: &mut dyn Planner<'a>,
     job: &'a Job,

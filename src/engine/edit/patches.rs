@@ -1,4 +1,5 @@
-//! The planner for an overlay whose build reads the new release as it is: our patches follow what upstream renamed.
+//! Plans the edits to a kustomize overlay that is built directly on upstream's new release: the user's patches are
+//! updated to follow what upstream renamed.
 //!
 //! It is the first step of a sync, because kustomize refuses some patches that have lost their target.
 
@@ -25,7 +26,7 @@ const ALL_PATCHES: usize = 0;
 /// What became of our patches before any other edit.
 #[derive(Default)]
 pub struct Followed {
-    /// Ours with the patches that have followed. `None` if none did.
+    /// The user's manifests with the updated patches. `None` if no patch was updated.
     pub edited: Option<Loaded>,
     pub changes: usize,
     /// The patches that are still stale.

@@ -1,10 +1,10 @@
 //! The checks that every edit must pass, whichever command planned it.
 //!
-//! A proposal is proven in five steps, the cheapest first:
+//! A proposal is a set of splices, or replacements of text. It is proven in five steps, the cheapest first:
 //!
 //! 1. The spliced files keep their template statements, and still parse and build.
 //! 2. The planner finds in the result just what it planned.
-//! 3. The result obeys the laws of a merge, by an account of meaning that no planner uses.
+//! 3. The result obeys the laws of a merge, as judged by the `meaning` module, which no planner uses.
 //! 4. The API server would refuse no edited object for a new reason.
 //! 5. Every other render of an edited file changes in the same way.
 
@@ -30,7 +30,8 @@ pub struct Proposal<'p> {
     pub upstream: Option<&'p Bundle>,
 }
 
-/// A draft that has passed every check. Only the prover makes one, so no planner can skip a check.
+/// A draft (the user's files with edits) that has passed every check. Only the prover can create this type, so no
+/// planner can skip a check.
 pub struct Proven<'a>(Draft<'a>);
 
 impl<'a> Proven<'a> {

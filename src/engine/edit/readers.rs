@@ -1,4 +1,5 @@
-//! The other renders of a file that is being edited, which must change only as ours does.
+//! Checks the other kustomize and Helm builds that read an edited file. They must change only in the way that ours, the
+//! build that is being edited, does.
 //!
 //! A *reader* is any build of the repository that reads the file: another overlay, our own chart with other values, or
 //! our own kustomization as Flux or Argo CD patches it. Each is built before and after an edit, and `strays` compares.
@@ -24,7 +25,7 @@ use crate::text::atomic::repository_of;
 
 const SHARED: Refusal = Refusal("another build reads that file, and would change in other ways");
 
-/// The splices of one pass, and our side before and after them.
+/// The splices (text replacements) of one round of edits, and our manifests before and after them.
 pub struct Edit<'e> {
     pub splices: &'e [Splice],
     pub before: &'e Draft<'e>,

@@ -1,6 +1,6 @@
 //! Finds the objects that the API server would take before an edit, and refuse after it.
 //!
-//! Half of a change can be worse than none, as when a variable gains `valueFrom` and keeps its `value`.
+//! Half of a change can be worse than no change, as when a variable gains `valueFrom` and keeps its `value`.
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -18,15 +18,16 @@ pub const REFUSED: Refusal = Refusal("the API server would refuse the edited obj
 pub struct Server<'a> {
     pub settings: &'a Settings,
     pub crds: &'a Crds<'a>,
-    /// A fault that upstream has too is one that we follow, and it is reported once the edits are made.
+    /// A fault that upstream has too does not stop the edit, and is reported once the edits are made.
     pub upstream: Option<&'a Bundle>,
 }
 
-/// A fault, told apart from others by no more than an edit leaves unchanged.
+/// Identifies a fault by its rule and the keys of its path. List positions are left out, since an edit may change them.
 type Fault = (&'static Rule, Vec<String>);
 
 impl Server<'_> {
-    /// Each object as it was, with the path of a new fault. `result` compares the two `bundles`.
+    /// Each object as it was, with the path of a new fault. `result` compares the two `bundles`, which hold the objects
+    /// before and after the edit.
     pub fn new_refusals<'c>(
         &self,
         result: &Comparison<'c>,
@@ -50,7 +51,7 @@ impl Server<'_> {
         old_inputs: &Inputs<'_>,
         new_inputs: &Inputs<'_>,
     ) -> Vec<Path> {
-        // A custom resource is judged by a CRD, whose own edit may be waiting for a later pass.
+        // A custom resource is judged by a CRD, whose own edit may be waiting for a later round of edits.
         if pair.differences.is_empty() || pair.new[0].api.is_none() {
             return Vec::new();
         }

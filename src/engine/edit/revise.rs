@@ -12,7 +12,7 @@ use crate::model::{Identity, Path};
 use crate::outcome::{Edits, Outcome};
 use crate::text::Place;
 
-/// Edits that are proven and not yet written.
+/// Edits that have been checked and are not yet written.
 #[derive(Default)]
 pub struct Revised {
     pub outcome: Outcome,
@@ -22,7 +22,7 @@ pub struct Revised {
 }
 
 impl Revised {
-    /// Writes the files if asked to, and gives the report with its patch.
+    /// Writes the files if asked to, and returns the report with its patch.
     pub fn finish(self, write: bool, work_tree: &View) -> Result<Outcome> {
         if write {
             self.revision.write(work_tree)?;

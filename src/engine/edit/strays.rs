@@ -1,8 +1,9 @@
-//! Finds the changes in another build that our own edit does not explain.
+//! Finds the changes in another kustomize or Helm build that the edit to ours, the build that is being edited, does not
+//! explain.
 //!
 //! An object of that build is matched with ours by its *origin*, the text that both were built from. It may change at
-//! the fields where ours did. Beyond that it is held to the laws of a merge, with our edit in the place of upstream's
-//! change: so a patch that names a list item by its position must still land on the same item.
+//! the fields where ours did. Beyond that it must obey the laws of a merge (see `laws.rs`), with our edit in the place
+//! of upstream's change: so a patch that names a list item by its position must still land on the same item.
 
 use std::path::PathBuf;
 
@@ -162,8 +163,8 @@ impl<'a> OwnChanges<'a> {
         Merge::new(&own_before, &own_after).breaches(&before, &after, &holds_further_use)
     }
 
-    /// Whether a scalar that our own render does not show has changed for the same reason as one that it does, as a
-    /// version label does with the image's tag. Upstream must not have kept the old text there.
+    /// Whether a scalar that our own render does not show has changed for the same reason as a scalar that our render
+    /// does show, as a version label does with the image's tag. Upstream must not have kept the old text there.
     fn is_further_use(&self, difference: &Difference<'_>, object: &Object) -> bool {
         let old = difference.old;
         let new = difference.new;
@@ -211,7 +212,7 @@ impl<'a> OwnChanges<'a> {
         })
     }
 
-    /// The edits in the text of a node, or else those near its object.
+    /// The edits in the text of a node, or else those in its object or that object's file.
     fn edits_at(&self, node: Node<'_>, object: &Object) -> Vec<usize> {
         let edits = if node.is_written() {
             self.splices.edits_in(node)
@@ -237,7 +238,8 @@ impl<'a> OwnChanges<'a> {
     }
 }
 
-/// Whether one of these pairs differs in the same field. A patch may give a list's items other names and places.
+/// Whether one of these edited objects differs in the same field. A patch may give a list's items other names and
+/// places.
 fn is_among(difference: &Difference<'_>, pairs: &[&Pair<'_>]) -> bool {
     let mut own = pairs.iter().flat_map(|pair| &pair.differences);
     own.any(|own| {

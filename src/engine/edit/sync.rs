@@ -1,4 +1,7 @@
-//! Carries upstream's changes into our files, pair by pair.
+//! `kcheck sync`: merges upstream's changes into ours, the user's copy, and builds the report.
+//!
+//! It works pair by pair, where a pair is one upstream and its copy. For each, it first updates the kustomize patches
+//! that name something renamed, and then merges the changes made since the base, the release that ours last followed.
 
 use foldhash::HashSet;
 

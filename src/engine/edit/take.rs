@@ -1,4 +1,5 @@
-//! The planner that takes upstream's side of one difference, whoever brought it about. An editor offers this.
+//! The planner that takes upstream's side of one difference, whether upstream or the user caused it. The language
+//! server offers this as a code action.
 
 use super::draft::Draft;
 use super::laws::Goal;

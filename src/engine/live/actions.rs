@@ -17,8 +17,9 @@ use crate::finding::{Change, Drift, Finding, Remedy, Rule};
 use crate::policy;
 use crate::text::{File, Place};
 
-/// An editor may ask about a whole file, and each edit is read back on its own.
-const MOST_OF_A_SORT: usize = 16;
+/// An editor may ask about a whole file, and each edit is checked on its own, so only this many actions of each kind
+/// are offered.
+const MOST_ACTIONS_OF_A_KIND: usize = 16;
 
 pub struct Action {
     pub title: String,
@@ -48,7 +49,7 @@ impl Session {
             .findings
             .iter()
             .filter(|finding| self.is_on_lines(&finding.place, path, &range));
-        let findings: Vec<&Finding> = findings_here.take(MOST_OF_A_SORT).collect();
+        let findings: Vec<&Finding> = findings_here.take(MOST_ACTIONS_OF_A_KIND).collect();
 
         let mut fixes = Vec::new();
         for &finding in &findings {
@@ -64,7 +65,7 @@ impl Session {
             }
         }
 
-        // A comment in the config file or the ledger silences nothing, but one in a values file does.
+        // A comment in the config file or the drift ledger suppresses nothing, but a comment in a values file does.
         let takes_comments = !self.settings_files.touches(path)
             || findings.iter().any(|finding| finding.written_at.is_some());
         let suppressions = if takes_comments {
@@ -102,7 +103,7 @@ impl Session {
         None
     }
 
-    /// The fields on these lines that differ from upstream, each with its job.
+    /// The fields on these lines that differ from upstream, each with the job (the set of manifests) that found it.
     fn drift_on_lines(&self, path: &Path, range: &Range<usize>) -> Vec<(Job, Drift)> {
         let mut takes = Vec::new();
 
@@ -117,7 +118,7 @@ impl Session {
                     .as_ref()
                     .is_some_and(|ours| self.is_on_lines(&ours.place, path, range));
 
-                if is_here && !drift.path.is_root() && takes.len() < MOST_OF_A_SORT {
+                if is_here && !drift.path.is_root() && takes.len() < MOST_ACTIONS_OF_A_KIND {
                     takes.push((live.job.clone(), drift.clone()));
                 }
             }
@@ -158,13 +159,14 @@ impl Offer {
     }
 }
 
-/// Whether two findings are one, perhaps from two runs.
+/// Whether two findings are the same, perhaps from two runs.
 fn is_same(a: &Finding, b: &Finding) -> bool {
     a.rule == b.rule && a.object == b.object && a.path == b.path
 }
 
 fn fix_action(workspace: &Workspace, finding: &Finding) -> Result<Action> {
-    let fixed = fix_some(workspace, false, &|other| is_same(other, finding))?;
+    let will_write = false;
+    let fixed = fix_some(workspace, will_write, &|other| is_same(other, finding))?;
 
     let what = match &finding.remedy {
         Some(Remedy::Restore(_)) => "put the template expression back".to_owned(),

@@ -36,7 +36,7 @@ impl Session {
         places
     }
 
-    /// The names of the objects of one job that a reference at the cursor leads to.
+    /// The names of the objects of one job (one set of manifests) that a reference at the cursor leads to.
     fn objects_named_at(&self, live: &LiveJob, cursor: Cursor<'_>) -> Vec<Place> {
         let Some(sides) = live.current_sides() else {
             return Vec::new();
@@ -60,7 +60,7 @@ impl Session {
     }
 }
 
-/// The keys that set a value. If no file sets it, they are those of the nearest mapping that it would go in.
+/// The keys that set a value. If no file sets it, they are those of the deepest existing mapping that it would go in.
 fn places_of_value(values_files: &[Document], keys: &[&str]) -> Vec<Place> {
     for depth in (1..=keys.len()).rev() {
         let values = values_under(values_files, &keys[..depth]);

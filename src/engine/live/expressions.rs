@@ -14,7 +14,7 @@ use crate::project::{Build, Source};
 use crate::template;
 use crate::text::File;
 
-/// The range of the template tag or the `${NAME}` that holds an offset.
+/// The range of the template tag (`{{ }}` or `{% %}`) or the `${NAME}` that holds an offset.
 pub fn expression_at(file: &File, offset: usize) -> Option<Range<usize>> {
     let tags =
         template::tags(&file.text, template::dialect(&file.name, &file.text)).unwrap_or_default();
@@ -42,7 +42,7 @@ pub fn value_keys_at(file: &File, offset: usize) -> Option<Vec<&str>> {
     helm::chain_at(&file.text[tag.clone()], offset - tag.start)
 }
 
-/// The node under these keys in each values file that has one.
+/// The node under these keys in each values file that has such a node.
 pub fn values_under<'a>(values_files: &'a [Document], keys: &[&str]) -> Vec<Node<'a>> {
     let mut values = Vec::new();
 
@@ -89,7 +89,8 @@ impl Session {
     }
 }
 
-/// The real paths of the values files with which a job renders the chart in `chart_dir`.
+/// The real paths of the values files with which a job (one set of manifests to check) renders the chart in
+/// `chart_dir`.
 fn given_values_files(job: &Job, chart_dir: &Path, view: &View) -> Vec<PathBuf> {
     let mut files = Vec::new();
 

@@ -23,12 +23,12 @@ pub enum Note {
     Finding(&'static Rule),
     /// `None` where upstream's object lacks the field.
     Upstream(Option<(Value, Place)>),
-    /// What an expression gives, and the line of a values file that it comes from.
+    /// An expression's value, and the line of a values file that it comes from.
     Value(Value, Option<Place>),
 }
 
 impl Session {
-    /// `path` is an open file's.
+    /// The paragraphs of the hover at an offset of the open file `path`.
     pub fn notes(&self, path: &Path, offset: usize) -> Vec<Note> {
         let Some(file) = self.setup.view.edited(path) else {
             return Vec::new();
@@ -63,7 +63,8 @@ impl Session {
         rules
     }
 
-    /// What upstream has for the scalar at the cursor. `None` if the job has no upstream, or that lacks the object.
+    /// What upstream has for the scalar at the cursor. `None` if these manifests follow no upstream, or upstream lacks
+    /// the object.
     fn upstream_at(&self, live: &LiveJob, cursor: Cursor<'_>) -> Option<Note> {
         let sides = live.current_sides()?;
         let upstream = &sides.upstream.as_ref()?.bundle;
@@ -109,7 +110,7 @@ impl Session {
         notes
     }
 
-    /// Each value that a tag writes in some job.
+    /// Each value that a `{{ }}` tag writes in some set of manifests that uses the file.
     fn written_values(&self, file: &File, tag: &Range<usize>, cursor: Cursor<'_>) -> Vec<Value> {
         let mut distinct: Vec<Value> = Vec::new();
 
@@ -166,7 +167,7 @@ fn upstream_node<'a>(pair: &Pair<'a>, object: &Object, scalar: Node<'_>) -> Opti
     pair.old.iter().find_map(|form| form.node_at(&path))
 }
 
-/// What these variables make a tag write, in each variant of its template.
+/// What these variables make a tag write, for each choice of its template's `if` branches.
 fn written_with(vars: &Vars, file: &File, tag: &Range<usize>) -> Vec<Value> {
     let Ok(expansion) =
         template::expand(&file.text, template::dialect(&file.name, &file.text), vars)

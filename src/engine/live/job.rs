@@ -1,4 +1,7 @@
 //! One job of an editor's session: what it has read, what it found, and whether either is out of date.
+//!
+//! A job is one set of manifests that are checked together. Its sides are those manifests, and any upstream or earlier
+//! commit that they are compared with.
 
 use std::path::PathBuf;
 
@@ -31,7 +34,8 @@ pub enum LoadState {
     Failed(Failure),
 }
 
-/// A job's findings before the user's policy. It is a `Checked` that borrows nothing, so that it can be kept.
+/// A job's findings before the user's suppressions and levels (the policy) are applied. It is a `Checked` that borrows
+/// nothing, so that it can be kept.
 #[derive(Clone)]
 pub struct Found {
     outcome: Outcome,
@@ -105,7 +109,8 @@ impl LiveJob {
         if found.is_compared {
             checked.upstream = sides.upstream.as_ref();
         } else {
-            // Only of the open files is it sure that every job which reads them is in the session.
+            // The findings are limited to the open files. Any other file may also be read by a job that is not in the
+            // session.
             checked.focus = Some(open_files);
         }
         Some(checked)

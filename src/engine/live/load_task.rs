@@ -1,4 +1,5 @@
-//! The reading that a job of an editor's session is behind on, packed so that another thread can do it.
+//! Reads the files of one job (one set of manifests in an editor's session) that are new or edited. The work is packed
+//! as a task, so that another thread can do it.
 //!
 //! A task takes the job's cache of sources with it and brings it back, so only the edited sources are read again.
 
@@ -31,7 +32,7 @@ enum Read {
 }
 
 impl Session {
-    /// The reading that is due. Tasks that run a build are held back unless `with_builds`.
+    /// A task for each job that has files to read. Tasks that run kustomize or Helm are held back unless `with_builds`.
     pub fn load_tasks(&mut self, with_builds: bool) -> Vec<LoadTask> {
         let mut tasks = Vec::new();
 
@@ -58,7 +59,7 @@ impl Session {
         tasks
     }
 
-    /// Whether `load_tasks` has held any back.
+    /// Whether `load_tasks` has held any task back.
     pub fn has_waiting_tasks(&self) -> bool {
         self.jobs
             .iter()
@@ -106,7 +107,7 @@ fn prepare(live: &mut LiveJob) -> Option<bool> {
     }
 }
 
-/// Whether any side of a job is a chart or a kustomization.
+/// Whether a job's manifests, or any that they are compared with, include a chart or a kustomization.
 fn has_build(job: &Job) -> bool {
     let others: Vec<Manifests> = job
         .upstream

@@ -1,11 +1,13 @@
 //! Keeps the findings of an editor's open files current as the user types.
 //!
 //! The answers are those that `kcheck check --since HEAD` would give if the buffers were saved. A `Session` holds one
-//! `LiveJob` for each job that reads an open file, and the language server drives it in a loop:
+//! `LiveJob` for each job (a set of manifests that are checked together) that reads an open file, and the language
+//! server drives it in a loop:
 //!
 //! 1. `plan` picks the jobs. It runs again only when an edit may change which jobs there are.
 //! 2. `Session::edit` takes in a buffer's new text, and marks the jobs that read it.
-//! 3. `load_task` hands out the reading that those jobs are behind on, so that a build can run on another thread.
+//! 3. `load_task` hands out tasks that read those jobs' files again, so that kustomize or Helm can run on another
+//!    thread.
 //! 4. `Session::check` checks the jobs that were read again, and reuses the findings of the others.
 //!
 //! `hover`, `definitions` and `actions` answer questions about a place from the result. They find the objects at that

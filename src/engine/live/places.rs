@@ -38,7 +38,7 @@ impl Session {
                 .is_some_and(|key| self.is_at(&key.place(), cursor))
     }
 
-    /// The objects of a job that may have text in this file.
+    /// The objects of a job (one set of manifests) that may have text in this file.
     pub(super) fn objects_that_may_be_in<'a>(
         &self,
         live: &'a LiveJob,
@@ -51,7 +51,7 @@ impl Session {
         let mut objects = Vec::new();
         for object in sides.ours.bundle.objects() {
             let provenance = &object.document.provenance;
-            // Any file of a kustomization may patch an object, whereas a chart's comes from one template.
+            // Any file of a kustomization may patch an object, whereas a chart's object comes from one template.
             let may_be_patched = object.is_built() && provenance.chart().is_none();
 
             if may_be_patched || self.is_in(&Place::new(provenance.file(), 0..0), path) {

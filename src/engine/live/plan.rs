@@ -1,4 +1,5 @@
-//! Starts an editor's session: of all that `kcheck check` would run, it picks the jobs that matter to the open files.
+//! Starts an editor's session: of all that `kcheck check` would run, it picks the jobs (sets of manifests to check)
+//! that matter to the open files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -24,7 +25,7 @@ use crate::text::File;
 pub type Buffers = BTreeMap<PathBuf, Arc<File>>;
 
 impl Session {
-    /// Nothing is built or checked yet.
+    /// A new session for these open files. Nothing is built or checked yet.
     pub fn plan(flags: Flags, work_tree: &View, buffers: &Buffers) -> Result<Self> {
         let mut setup = Setup::read(flags, work_tree.with_edits(buffers.values().cloned()))?;
         setup.search = Search::ManifestsAnd(Default::default());
@@ -77,7 +78,8 @@ impl Session {
     }
 }
 
-/// A search of the folder `top` finds no buffer that has never been saved, or that lies outside it.
+/// Adds the open files that a search of the folder `top` misses: those that have never been saved, or that lie outside
+/// it.
 fn add_unlisted_buffers(jobs: &mut [Job], buffers: &Buffers, top: &str) -> Result<()> {
     for path in buffers.keys() {
         let is_unlisted = !path.exists() || !path.starts_with(paths::absolute(top));
@@ -117,8 +119,8 @@ fn policy_files(setup: &Setup) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The jobs that read an open file or use a CRD in one. Those with uncommitted changes come too, since an object that
-/// the others have lost may have moved there.
+/// The jobs that read an open file or use a CRD from an open file. Jobs with uncommitted changes come too, since an
+/// object that another job has lost may have moved there.
 fn pick(
     jobs: Vec<Job>,
     setup: &Setup,

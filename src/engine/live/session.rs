@@ -1,4 +1,5 @@
-//! The state of an editor's session. It takes in edits, and checks the jobs that have been read again.
+//! The state of an editor's session. It takes in edits, and checks the jobs (sets of manifests) that have been read
+//! again.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use crate::project::{self, PathSet};
 use crate::text::File;
 
 pub struct Session {
-    /// Its view has the text of the open buffers.
+    /// The flags and config. Its view of the files has the open buffers' text in place of what is on disk.
     pub(super) setup: Setup,
     pub(super) policy: Policy,
     pub(super) crds: CrdSources,
@@ -26,7 +27,7 @@ pub struct Session {
     pub(super) crd_search: TreeSearch,
     pub(super) jobs: Vec<LiveJob>,
     pub(super) open_files: PathSet,
-    /// The files of which any edit needs a new plan.
+    /// The files, such as the config, in which any edit means that the jobs must be picked again.
     pub(super) settings_files: PathSet,
     /// What the last check found.
     pub(super) outcome: Outcome,
@@ -78,7 +79,8 @@ impl Session {
         self.jobs_reading(path).any(LiveJob::is_behind)
     }
 
-    /// Checks what has been read since the last time. A job that is behind gives what it found last.
+    /// Checks what has been read since the last time. A job that has not yet read the latest text contributes its
+    /// previous findings.
     pub fn check(&mut self) -> Result<&Outcome> {
         let have_crds_changed = self.find_crds()?;
 
@@ -137,7 +139,8 @@ impl Session {
     ) -> Option<Result<Found>> {
         let sides = live.sides.as_ref()?;
 
-        // A regression can end with no edit of its own job: an object that this one has lost may have moved to another.
+        // A regression can end with no edit of its own job: an object that this job has lost may have moved to another
+        // job.
         let is_settled = live
             .found
             .as_ref()

@@ -1,4 +1,6 @@
-//! What the safe fixes of one job work from: the findings on a draft, and which object each belongs to.
+//! What the safe fixes of one job (one set of manifests) work from: the findings on a draft (the files with the edits
+//! so far), and which object each belongs to. It also edits the kustomize patches of an object that moves to another
+//! API version.
 
 use foldhash::{HashMap, HashSet};
 
@@ -16,7 +18,8 @@ use crate::policy::Checked;
 use crate::read::Loaded;
 use crate::rules::Inputs;
 
-/// What no fix changes about an object: where it comes from, and which of its kind it is there.
+/// Identifies an object in a way that no fix changes: by its source and kind, and its number among the objects that
+/// share those.
 pub type Slot = (String, usize);
 
 fn slots(bundle: &Bundle) -> Vec<Slot> {
@@ -27,7 +30,7 @@ fn slots(bundle: &Bundle) -> Vec<Slot> {
         let object = &family[0];
         let provenance = &object.document.provenance;
 
-        // A build sorts its objects by their apiVersion, so their order there says nothing.
+        // A kustomize or Helm build sorts its objects by their apiVersion, so their order there says nothing.
         let group = match provenance.build() {
             Some(build) => format!("{build} {}", object.identity.lasting_name()),
             None => format!("{} {}", provenance.file().name, object.kind()),
@@ -47,10 +50,11 @@ pub struct Linted {
     pub slots: Vec<Slot>,
 }
 
-/// The fixes of one rank for one object. They are one edit.
+/// The fixes for one object whose remedies have the same rank, which is their place in the order of fixing. They are
+/// made as one edit.
 pub struct Step<'a> {
     pub number: usize,
-    /// The object's position in its bundle.
+    /// The object's position among the job's objects.
     pub family: usize,
     pub rank: u8,
     pub findings: Vec<&'a Finding>,
@@ -66,7 +70,7 @@ pub struct Fixer<'a> {
 }
 
 impl Fixer<'_> {
-    /// The findings on one version of our side, with the user's suppressions and levels applied.
+    /// The findings on one version of the user's manifests, with the user's suppressions and levels applied.
     pub fn lint(&self, ours: &Loaded) -> Linted {
         let crds = self.workspace.definitions.for_bundle(&ours.bundle);
         let inputs = Inputs::new(&ours.bundle, &crds, &self.job.ours.settings);
@@ -90,7 +94,8 @@ impl Fixer<'_> {
         }
     }
 
-    /// kustomize skips a patch that names another version than its object has, so the two move together.
+    /// The edits that move patches to their object's new API version. kustomize skips a patch that names another
+    /// version than its object has, so the two move together.
     pub fn moved_patches(
         &self,
         draft: &Draft<'_>,

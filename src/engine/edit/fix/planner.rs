@@ -1,4 +1,5 @@
-//! Proposes the safe fixes to the edit loop: in each pass, the next step of every object that has one.
+//! Proposes the safe fixes to the edit loop: in each pass of the loop, the next step for every object that still needs
+//! fixing. A step is an object's fixes of one kind.
 //!
 //! A step that cannot be made is remembered as an *obstacle*, and its findings are reported with that reason.
 
@@ -19,7 +20,7 @@ use crate::model::{Family, Path};
 
 pub struct FixPlanner<'f> {
     fixer: &'f Fixer<'f>,
-    /// The findings on the current draft.
+    /// The findings on the current draft: the files with the edits so far.
     linted: Linted,
     is_first_pass: bool,
     /// A step keeps its number from pass to pass.
@@ -35,7 +36,7 @@ pub struct FixPlanner<'f> {
 
 impl<'a> Planner<'a> for FixPlanner<'_> {
     fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a> {
-        // An earlier job may have edited files that this one reads.
+        // An earlier job may have edited files that this job reads.
         if self.is_first_pass && draft.edited.is_some() {
             self.linted = self.fixer.lint(draft.ours());
         }
@@ -89,7 +90,7 @@ impl<'f> FixPlanner<'f> {
         }
     }
 
-    /// The next step of each object. What has no step goes to `unfixed`.
+    /// The next step of each object. An error that has no fix, and a finding whose fix cannot be made, go to `unfixed`.
     fn plan<'s>(&mut self, linted: &'s Linted, remedies: &mut fix::Planner<'s>) -> Vec<Step<'s>> {
         let mut steps: BTreeMap<(usize, u8), Step<'s>> = BTreeMap::new();
         self.unfixed.clear();
@@ -154,7 +155,8 @@ impl<'f> FixPlanner<'f> {
         }
     }
 
-    /// Tries the steps together. One that is sure to go wrong is added to `obstacles`, and needs no bisecting.
+    /// Tries the steps together. A step that is sure to go wrong is added to `obstacles`, so no search for the step at
+    /// fault is needed.
     fn attempt<'a>(
         &mut self,
         steps: &[Step<'_>],
@@ -220,6 +222,7 @@ impl<'f> FixPlanner<'f> {
         }
 
         self.obstacles.extend(found);
+        // The pass fails with no edit to blame, since `obstacles` now keeps these steps out of the next pass.
         Err(Vec::new())
     }
 }

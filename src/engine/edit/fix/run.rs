@@ -1,4 +1,4 @@
-//! Runs the planner of the safe fixes on each job in turn, and reports what is left unfixed.
+//! Runs the planner of the safe fixes on each job (each set of manifests) in turn, and reports what is left unfixed.
 
 use super::fixer::Fixer;
 use super::planner::FixPlanner;
@@ -14,7 +14,8 @@ use crate::policy::Checked;
 
 /// Works out every safe fix. With `will_write`, the report's lines are those of the edited files.
 pub fn fix(workspace: &Workspace, will_write: bool) -> Result<Revised> {
-    fix_some(workspace, will_write, &|_| true)
+    let is_wanted = |_: &Finding| true;
+    fix_some(workspace, will_write, &is_wanted)
 }
 
 /// Works out the safe fixes of the findings that are wanted.

@@ -1,4 +1,5 @@
-//! Checks the result of one pass of safe fixes: each object reads as planned, and has no fault that it did not have.
+//! Checks the result of one pass (one round) of safe fixes: each object reads as planned, and has no fault that it did
+//! not have.
 
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
@@ -11,7 +12,7 @@ use crate::fix::{self, Obstacle};
 use crate::model::Family;
 use crate::read::Loaded;
 
-/// Our side and its findings, before or after a pass.
+/// The user's manifests and their findings, before or after a pass.
 #[derive(Clone, Copy)]
 pub struct Stage<'s> {
     pub ours: &'s Loaded,
@@ -78,6 +79,7 @@ pub fn new_faults(
     after: Stage<'_>,
     steps: &HashMap<usize, &Step<'_>>,
 ) -> Vec<(usize, Obstacle)> {
+    // These planners only look up each finding's object, so it does not matter which files they may edit.
     let old_objects = fix::Planner::new(&before.ours.bundle, &|_| true);
     let new_objects = fix::Planner::new(&after.ours.bundle, &|_| true);
     let positions: HashMap<&Slot, usize> = before.linted.slots.iter().zip(0..).collect();
@@ -105,7 +107,8 @@ pub fn new_faults(
             continue;
         };
 
-        // A value of the wrong type keeps the rest of its object from being judged, so those errors were there.
+        // A value of the wrong type keeps the rest of its object from being judged, so the errors that show once it is
+        // quoted are not new.
         let was_hidden = step.rank == Remedy::Quote.rank()
             && !fixed_paths.contains(&(step.family, &finding.path));
         let was_known = known.contains(&(Some(step.family), finding.rule, &finding.path));
