@@ -1,5 +1,6 @@
-//! Finds the place in the cache for a build's output. It depends on the build's inputs, and on the
-//! fingerprint of the program that is installed, which is taken once in a run.
+//! Finds the place in the cache for the output of a build, which is a run of Helm or kustomize. The
+//! place depends on the build's inputs and on a fingerprint of the installed program. kcheck takes
+//! that fingerprint once in a run.
 
 use crate::cache::{self, Digest, Slot};
 use crate::files::View;
@@ -32,7 +33,7 @@ fn shared_fingerprint(
     let (first_name, _) = programs[0];
     let key = cache::digest([first_name]);
 
-    // The view remembers only text, so an empty one stands for no fingerprint.
+    // The view remembers only text, so an empty string means that there is no fingerprint.
     let take = || Ok(fingerprint(programs, settings).unwrap_or_default());
     let known = view.once(key, take).ok()?;
     if known.is_empty() {
@@ -42,6 +43,7 @@ fn shared_fingerprint(
     Some(known.to_string())
 }
 
+/// The fingerprint of the first of `programs` that is installed.
 fn fingerprint(programs: &[Program<'_>], settings: &Settings) -> Option<String> {
     for (name, version_arguments) in programs {
         if which::which(name).is_ok() {

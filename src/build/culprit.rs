@@ -1,5 +1,6 @@
-//! Finds the YAML syntax error that broke a build. Helm and kustomize name the file in their
-//! message, so the files that it names are parsed again to get the exact place.
+//! Finds the YAML syntax error that broke a run of Helm or kustomize (a build). Both name the file
+//! in their error message, so each file that the message names is parsed again to get the exact
+//! place.
 
 use std::path::Path;
 

@@ -1,5 +1,6 @@
-//! The findings for a build that failed or was skipped. Both mark the contents as having gaps, so
-//! that an object which was not built is not taken for one that does not exist.
+//! The findings for a build (a run of Helm or kustomize) that failed or was skipped. Both mark the
+//! build's `Contents` as incomplete, so that an object which was not built is not taken for one
+//! that does not exist.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -35,7 +36,8 @@ pub fn skip(root_file: &Arc<File>, what: &str, contents: &mut Contents) {
 
 /// The contents of a build that failed: no object, and a finding at `reported_at` that says why.
 ///
-/// `find_culprit` gets the failure's message on one line, and gives the place that it blames.
+/// `find_culprit` gets the failure's message on one line, and returns the place that the message
+/// blames.
 pub fn failed(
     failure: Failure,
     reported_at: &Path,

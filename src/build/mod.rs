@@ -1,14 +1,15 @@
-//! What a Helm render and a kustomize build have in common. The modules `helm` and `kustomize`
-//! stand on this one, and it knows neither of them.
+//! What a Helm render and a kustomize build have in common. Either is called a *build*. The modules
+//! `helm` and `kustomize` use this module, which imports neither of them.
 //!
 //! A build of either kind takes these steps:
 //!
 //! 1. It looks for the program's output in the cache, and runs the program if there is none
 //!    (`cache_slot.rs`).
-//! 2. If it fails, or needs the network under `--offline`, a finding stands in for its objects
+//! 2. If it fails, or needs the network under `--offline`, the result is a finding and no objects
 //!    (`findings.rs`). The finding also points at the file that the program blames (`culprit.rs`).
-//! 3. If it read files that git does not have, it runs again with stand-ins for their values, so
-//!    that whatever depends on them can be kept out of reports (`private_files.rs`).
+//! 3. If it read files that git does not have, it runs again with made-up values (stand-ins) in
+//!    those files, so that whatever depends on them can be kept out of reports
+//!    (`private_files.rs`).
 //! 4. When a finding needs a place, the built object is matched with the objects in the source
 //!    files (`source_objects.rs`), and the path to the node is followed into those (`trace.rs`).
 

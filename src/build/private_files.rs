@@ -1,12 +1,13 @@
-//! Tells which of a build's files are private, and makes the text that stands in for one.
+//! Decides which input files of a build (a run of Helm or kustomize) are private, and makes a
+//! *stand-in* for such a file: a copy with made-up values.
 //!
 //! A private file's values must not be printed. To find what depends on them, the build runs again
 //! with stand-ins, and the two outputs are compared.
 //!
-//! A file that only gives values is private unless git tracks it. Any other file of a build may
-//! just be new, so it is private only if git ignores it. A build that git does not have, such as a
-//! release that was fetched, has no private file but those that git ignores while it would take the
-//! rest.
+//! A file that only supplies values is private unless git tracks it. Any other file of a build may
+//! just be new, so it is private only if git ignores it. In a build that git does not track, such
+//! as a downloaded release, a file is private only if git ignores that file and does not ignore the
+//! build as a whole.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -23,8 +24,8 @@ pub fn is_left_out(view: &View, path: &Path, root_file: &Path) -> bool {
     is_ignored(view, path) && !is_ignored(view, root_file)
 }
 
-/// Whether git neither tracks a file nor would add it. One that an edit is about to create is not
-/// ignored.
+/// Whether git neither tracks a file nor would add it. A file that an edit is about to create is
+/// not ignored.
 fn is_ignored(view: &View, path: &Path) -> bool {
     if view.is_tracked(path) || !view.on_disk().is_file(path) {
         return false;
@@ -48,7 +49,8 @@ fn is_ignored(view: &View, path: &Path) -> bool {
 
 /// The text of a YAML file of values, with stand-ins for its values.
 ///
-/// `keeps` gets the dotted name and the text of each string, and says whether it stays as it is.
+/// `keeps` gets the dotted name and the text of each string, and returns whether that string keeps
+/// its real value.
 pub fn values_stand_in(
     file: &Arc<File>,
     stand_ins: &mut StandIns,

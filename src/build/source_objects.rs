@@ -1,22 +1,27 @@
-//! Matches a built object with the objects in a build's source files that it may come from.
+//! Matches an object that Helm or kustomize printed (a built object) with the objects in the source
+//! files that it may come from.
 //!
 //! A build changes names: kustomize adds prefixes and suffixes, and Helm fills in expressions. So
-//! of the sources of the same kind, those win whose name explains most of the built name.
+//! among the source objects of the same kind, the best match is the one whose name makes up most of
+//! the built name.
 
 use crate::model::{Node, Object, pattern};
 
 /// What to do when no source of the right kind has a name that fits.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NameMatch {
-    /// Take none. The object may come from a generator or a remote base.
+    /// Match no source. The object may come from a generator or a remote base.
     Required,
-    /// Take those of its kind all the same. The object is known to come from these sources.
+    /// Match the sources of the same kind, whatever their names. The object is known to come from
+    /// these sources.
     Preferred,
 }
 
 /// How well a source matches a built object. The fields are compared in their order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Closeness {
+    /// Whether the built name contains the source's name, or the source's expressions may produce
+    /// it.
     name_fits: bool,
     /// The length of a name that fits, without its expressions.
     name_length: usize,

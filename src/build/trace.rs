@@ -1,8 +1,9 @@
-//! Follows a node of a build's output into a source document.
+//! Follows a node of the output of Helm or kustomize (a built node) into a source document.
 //!
 //! The *path* of a node is the list of nodes from the root down to it. [`follow`] takes the same
 //! steps in a source: by key in a mapping, and by likeness in a list. Of several sources,
-//! [`best_reach`] picks the one that says the same as the built node, or else gets closest.
+//! [`best_reach`] picks the one that has the same value as the built node, or else has most steps
+//! of the path.
 
 use std::sync::Arc;
 
@@ -14,8 +15,9 @@ use crate::text::{File, Place, Precision};
 pub struct Reach<'s> {
     /// The last node of the source that is on the path.
     pub node: Node<'s>,
+    /// How many steps of the path lie below `node`, and are missing from the source.
     pub steps_left: usize,
-    /// Whether that node says what the built one does, or is an expression that may.
+    /// Whether that node has the built node's value, or is an expression that may produce it.
     pub agrees: bool,
 }
 
@@ -23,12 +25,14 @@ pub struct Reach<'s> {
 #[derive(Clone, Copy)]
 pub struct Traced<'s> {
     pub node: Node<'s>,
-    /// Whether it gave the built node. If not, it is only the nearest that the sources have.
+    /// Whether `node` produced the built node. If not, it is only the nearest node that the sources
+    /// have.
     pub is_exact: bool,
 }
 
 impl<'s> Reach<'s> {
-    /// This as the source of `built`. A key is traced to a key, and a value to a value.
+    /// Takes the node that was reached as the source of `built`. A key is traced to a key, and a
+    /// value to a value.
     pub fn traced(self, built: Node<'_>) -> Traced<'s> {
         let mut node = self.node;
         if self.agrees && built.is_key() {
@@ -95,12 +99,12 @@ pub fn best_reach<'s>(reaches: impl IntoIterator<Item = Reach<'s>>) -> Option<Re
         .min_by_key(|reach| (!reach.agrees, reach.steps_left))
 }
 
-/// Walks down `source`, which stands for the first node of `path`, as far as it has the same steps.
-/// For `by_position`, see [`item_like`].
+/// Walks down `source`, which corresponds to the first node of `path`, as far as it has the same
+/// steps. For `by_position`, see [`item_like`].
 pub fn follow<'s>(mut source: Node<'s>, path: &[Node<'_>], by_position: bool) -> Reach<'s> {
     for (taken, step) in path.iter().enumerate().skip(1) {
         let Some(next) = child_like(source, *step, by_position) else {
-            // An expression such as `toYaml` gives all that is below it.
+            // An expression such as `toYaml` produces everything below this node.
             return Reach {
                 node: source,
                 steps_left: path.len() - taken,
@@ -117,6 +121,7 @@ pub fn follow<'s>(mut source: Node<'s>, path: &[Node<'_>], by_position: bool) ->
     }
 }
 
+/// Whether a source node has the built node's value, or is an expression that may produce it.
 fn agrees(source: Node<'_>, built: Node<'_>) -> bool {
     // A build may add to a mapping or a list, so their contents need not be equal.
     if built.len() > 0 && source.kind() == built.kind() {
@@ -129,7 +134,8 @@ fn agrees(source: Node<'_>, built: Node<'_>) -> bool {
     source.is_unknown() && pattern::may_equal(source.text(), built.text())
 }
 
-/// The child of `source` that stands for `built`: the value of the same key, or the like item.
+/// The child of `source` that corresponds to `built`: the value of the same key, or the matching
+/// list item.
 pub fn child_like<'s>(source: Node<'s>, built: Node<'_>, by_position: bool) -> Option<Node<'s>> {
     match built.key() {
         Some(key) => source.find(key.text()),
@@ -137,7 +143,7 @@ pub fn child_like<'s>(source: Node<'s>, built: Node<'_>, by_position: bool) -> O
     }
 }
 
-/// The item of a source's list that stands for an item of a built list.
+/// The item of a source's list that corresponds to an item of a built list.
 ///
 /// Items are told apart by a key such as `name`, by their own text, or else by all their content.
 /// An item with no such key may also be matched by its position, if `by_position` allows it or the
@@ -165,7 +171,7 @@ pub fn item_like<'s>(list: Node<'s>, built: Node<'_>, by_position: bool) -> Opti
     list.items().nth(position)
 }
 
-/// The text that tells an item from its siblings: that of its `key`, or its own.
+/// The text that identifies a list item: the value of its field `key`, or else the item's own text.
 fn item_label<'n>(item: Node<'n>, key: Option<&'static str>) -> &'n str {
     match key {
         Some(key) => item.get(key).text(),
@@ -173,7 +179,7 @@ fn item_label<'n>(item: Node<'n>, key: Option<&'static str>) -> &'n str {
     }
 }
 
-/// The item with this label, or else the first whose label has an expression that may give it.
+/// The item with this label, or else the first whose label has an expression that may produce it.
 fn item_with_label<'s>(list: Node<'s>, key: Option<&'static str>, label: &str) -> Option<Node<'s>> {
     let equal = list.items().find(|item| item_label(*item, key) == label);
     if equal.is_some() {
