@@ -53,7 +53,7 @@ fn range_of(found: &Captures<'_>) -> Range<usize> {
 
 /// The keys in one match of [`CHAIN`] in `text`.
 fn keys_of<'t>(text: &str, found: &Captures<'t>) -> Vec<&'t str> {
-    let (_, [dotted, quoted]) = found.extract();
+    let (_whole_match, [dotted, quoted]) = found.extract();
     let mut keys: Vec<&str> = dotted.split('.').skip(1).collect();
 
     // Only `index` takes the strings after `.Values` for keys. A variable may stand between them,

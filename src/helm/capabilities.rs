@@ -1,8 +1,8 @@
 //! Makes `.Capabilities.APIVersions` answer as a cluster of one Kubernetes version would.
 //!
 //! Helm can be told of more APIs, but it always claims every group version that its own client
-//! knows. So where a chart asks for one that this Kubernetes lacks, a copy of the chart is rendered
-//! in which it asks for one that nobody has.
+//! knows. So where a chart checks for a group version that this Kubernetes lacks, kcheck renders a
+//! copy of the chart that checks for a made-up API instead. That check is always false.
 
 use super::inputs::Inputs;
 use crate::catalog::{self, Api, KubeVersion};
@@ -67,6 +67,7 @@ pub fn with_checks_failing(file: &File, checks: &[String]) -> Option<String> {
     Some(text)
 }
 
+/// The built-in APIs that this Kubernetes version serves by default.
 fn served_apis(version: KubeVersion) -> impl Iterator<Item = &'static Api> {
     catalog::apis()
         .iter()

@@ -28,7 +28,7 @@ pub struct Chart {
 #[derive(PartialEq)]
 pub struct Dependency {
     pub name: String,
-    /// The version in the lock file, or else the constraint that the chart gives.
+    /// The version in the lock file, or else the constraint that the chart declares.
     pub version: String,
     /// Its folder, when its repository is `file://`.
     pub folder: Option<PathBuf>,
@@ -43,6 +43,7 @@ impl Chart {
         }
     }
 
+    /// The dependencies that the chart declares, with the versions that its lock file pins.
     pub fn dependencies(&self, view: &View) -> Vec<Dependency> {
         let declarations = self.documents(view, &DEPENDENCY_FILES);
         let locks = self.documents(view, &LOCK_FILES);
@@ -68,7 +69,7 @@ impl Chart {
         }
     }
 
-    /// Parses those of these files that the chart has. Helm will say what is wrong with one that
+    /// Parses those of these files that the chart has. Helm will say what is wrong with a file that
     /// cannot be read.
     fn documents(&self, view: &View, names: &[&str]) -> Vec<Document> {
         let mut documents = Vec::new();

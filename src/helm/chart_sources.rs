@@ -2,7 +2,8 @@
 //!
 //! Given the code of an expression, this finds what it may have written. For
 //! `include "web.labels" .` that is the body of the named template, and for `.Values.image` it is
-//! that value in each layer. No template is parsed before an edit asks for it.
+//! that value in `values.yaml` and in each values file that overrides it (the layers). No template
+//! is parsed before an edit asks for it.
 
 use std::ops::Range;
 use std::path::Path;
@@ -29,6 +30,7 @@ static INCLUDE: LazyLock<Regex> =
 
 /// The parts of a chart that the tracers of all its templates share.
 pub struct ChartSources {
+    /// The chart's default values, and the values that override them.
     pub layers: Arc<Layers>,
     chart_yaml: Option<Document>,
     /// The template files that are not inside a package.
@@ -43,7 +45,7 @@ pub struct ChartSources {
 struct NamedTemplate {
     file: Arc<File>,
     body: Range<usize>,
-    /// The body as YAML, along the branches that the values take.
+    /// The body as YAML documents, for the `if` branches that the release's values may take.
     forms: OnceLock<Vec<Document>>,
 }
 
@@ -52,6 +54,7 @@ struct NamedTemplate {
 pub enum Branches {
     /// Those that the release's values may take.
     Taken,
+    /// Every branch, whatever the values are.
     All,
 }
 
@@ -76,12 +79,14 @@ impl ChartSources {
         }
     }
 
+    /// The `appVersion` in `Chart.yaml`.
     pub fn app_version(&self) -> Option<Node<'_>> {
         self.chart_yaml.as_ref()?.root().find("appVersion")
     }
 
-    /// The YAML documents that a file may expand to, with a hole for each expression. With a
-    /// `template_name`, those of that named template in the file.
+    /// The YAML documents that a file may expand to, with a hole (a marker for an unknown value) in
+    /// place of each expression. With a `template_name`, only that named template of the file is
+    /// expanded.
     pub fn forms(
         &self,
         file: &Arc<File>,
@@ -164,7 +169,8 @@ impl ChartSources {
             .collect()
     }
 
-    /// Of two templates with one name, the later one counts.
+    /// Collects the `define` blocks of the editable files. Of two with the same name, the later
+    /// block wins.
     fn find_named_templates(&self) -> HashMap<String, NamedTemplate> {
         let mut by_name = HashMap::default();
 

@@ -1,7 +1,9 @@
-//! Runs `helm template` on a release, for one Kubernetes version.
+//! Runs `helm template` on a release (a chart with its values, name and namespace), for one
+//! Kubernetes version.
 //!
 //! Helm reads the chart's own folder where it can, and a temporary copy where the chart comes from
-//! git or had to be changed. Its error messages are cleared of temporary paths and secret values.
+//! git or had to be changed. Helm's error messages are cleared of temporary paths and secret
+//! values.
 
 use std::sync::Arc;
 
@@ -53,8 +55,9 @@ impl<'a> TemplateCommand<'a> {
         }
     }
 
-    /// A version such as 1.30 stands for all of its patch releases. So if a chart's `kubeVersion`
-    /// refuses 1.30.0 and asks for a later one, it gets that one.
+    /// Runs Helm for patch release 0 first. A version such as 1.30 means any of its patch releases,
+    /// so if the chart's `kubeVersion` refuses 1.30.0, the patch releases that Helm's error names
+    /// are tried next.
     fn run_for_any_patch_release(&self) -> Result<Vec<u8>, Fault> {
         let fault = match self.run_for_patch_release(0) {
             Ok(output) => return Ok(output),
@@ -75,6 +78,7 @@ impl<'a> TemplateCommand<'a> {
         Err(fault)
     }
 
+    /// Runs Helm once. With version 1.30 and `patch` 2, it is told `--kube-version=1.30.2`.
     fn run_for_patch_release(&self, patch: u32) -> Result<Vec<u8>, Fault> {
         let inputs = self.inputs;
         let name = inputs.release.name.as_deref().unwrap_or("release-name");
@@ -105,7 +109,8 @@ impl<'a> TemplateCommand<'a> {
         };
         command.arg("--").arg(name).arg(chart_dir);
 
-        let output = program::run(&mut command, &[], inputs.settings.timeout);
+        let no_input = &[];
+        let output = program::run(&mut command, no_input, inputs.settings.timeout);
         output.map_err(|fault| fault.reworded(|message| Mirror::tidy(Some(&values_copy), message)))
     }
 
@@ -130,7 +135,7 @@ impl<'a> TemplateCommand<'a> {
     }
 }
 
-/// Writes a values file into `copy`, and gives the argument that names it there.
+/// Writes a values file into `copy`, and returns the argument that names it there.
 fn values_argument(file: &File, copy: &Mirror) -> Result<String, Failure> {
     let path = files::path_of(&file.name);
     copy.write(&path, file.text.as_bytes())?;

@@ -1,4 +1,4 @@
-//! Finds the files to point at when a release does not render: the one that the failure is
+//! Finds the files to point at when Helm cannot render a chart: the file that the failure is
 //! reported at, and the template or values file that Helm's message blames.
 
 use std::path::{Path, PathBuf};
@@ -10,8 +10,8 @@ use crate::files::{self, View};
 use crate::paths;
 use crate::text::Place;
 
-/// The file that a failure is reported at: the one with the release's last values, which tells it
-/// from other releases of the chart, or else `Chart.yaml`.
+/// The file that a failure is reported at: the file with the release's last values, or else
+/// `Chart.yaml`. The values file shows which of the chart's releases failed.
 pub fn reported_at(release: &Release) -> PathBuf {
     match release.values.last() {
         Some(Values::File(path)) => return path.clone(),

@@ -13,6 +13,7 @@ pub struct HelmError {
     pub failure: Failure,
 }
 
+/// The kind of failure.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
     /// The values break a `values.schema.json`.
@@ -26,7 +27,8 @@ pub enum Cause {
 }
 
 impl HelmError {
-    /// The error for a run of Helm that failed. `job` reads like "render web for Kubernetes 1.33".
+    /// The error for a run of Helm that failed. `job` says what was attempted, such as "render web
+    /// for Kubernetes 1.33".
     pub fn new(fault: Fault, job: &str) -> Self {
         let output = match &fault {
             Fault::Failed(output) => Some(output.as_str()),

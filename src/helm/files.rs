@@ -1,7 +1,12 @@
-//! Holds every file of a chart and of its subcharts in memory, as a view has them.
+//! Holds every file of a chart and of its subcharts in memory. The files are read through a `View`,
+//! which shows the work tree, git's index or a commit.
 //!
 //! Packages are unpacked and `file://` dependencies are put under `charts/`, so that other code
-//! sees one tree. Where that tree is not what is on disk, it can be written out for Helm to read.
+//! sees one tree. Where that tree differs from the folder on disk, it can be written to a temporary
+//! folder for Helm to read.
+//!
+//! This file also drops remote dependencies that are not at hand, finds the file that one of Helm's
+//! `# Source:` comments names, and recognizes the paths of templates and CRDs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +20,8 @@ use crate::load;
 use crate::model::Document;
 use crate::text::{File, to_yaml};
 
-/// Subcharts that are nested deeper than this must depend on each other in a circle.
+/// How many levels of subcharts are read. The limit ends the recursion when charts depend on each
+/// other in a cycle.
 const MAX_DEPTH: usize = 8;
 
 /// One file of a chart.
@@ -34,33 +40,50 @@ pub struct ChartFiles {
     /// By their paths from the chart's folder. The files of `charts/redis-1.2.3.tgz` are under
     /// `charts/redis-1.2.3/`.
     pub by_path: BTreeMap<PathBuf, ChartFile>,
-    /// Whether files were added, changed or dropped, so that Helm must be given a copy.
+    /// Whether kcheck has added, changed or dropped files in `by_path`. If so, the chart's folder
+    /// no longer matches, and Helm must read a temporary copy.
     pub differs_from_folder: bool,
+    /// Whether a file could not be read, and so is missing from `by_path`. Helm's output is then
+    /// not cached.
     pub has_unreadable_files: bool,
 }
 
 impl ChartFiles {
+    /// Reads the files of a chart and of its subcharts.
     pub fn read(chart: &Chart, view: &View) -> Result<Self> {
         let mut files = Self::default();
-        files.add_chart(chart, view, Path::new(""))?;
+        let no_prefix = Path::new("");
+        files.add_chart(chart, view, no_prefix)?;
         Ok(files)
     }
 
     /// Adds a chart's files under `prefix`, which is empty for the top chart.
     fn add_chart(&mut self, chart: &Chart, view: &View, prefix: &Path) -> Result<()> {
         let mut paths = view.all_below(&chart.folder)?;
+
+        // This also removes from `paths` the packages that are of the wrong version.
         let local_subcharts = subcharts::resolve(chart, view, &mut paths)?;
+
+        // If the files come from git, this fetches them all in one call.
         view.prepare(paths.iter().map(PathBuf::as_path));
 
         for path in &paths {
             let path_in_chart = path.strip_prefix(&chart.folder).unwrap_or(path);
-            if is_always_read(path_in_chart) {
+            if is_named_as_helm_input(path_in_chart) {
+                // kcheck refuses to write a report over a file that is noted as an input.
                 view.note_input(path);
             }
 
+            let is_packed = false;
             match view.bytes(path) {
-                Ok(bytes) => self.add(prefix.join(path_in_chart), &view.name(path), bytes, false),
-                // Helm says so if it needs the file, and .helmignore may well leave it out.
+                Ok(bytes) => self.add(
+                    prefix.join(path_in_chart),
+                    &view.name(path),
+                    bytes,
+                    is_packed,
+                ),
+                // This is no failure yet: .helmignore may exclude the file, and Helm reports an
+                // error if it needs it.
                 Err(_) => self.has_unreadable_files = true,
             }
         }
@@ -77,7 +100,8 @@ impl ChartFiles {
         Ok(())
     }
 
-    /// Adds one file, or all the files in it if it is a package. Reports call it `name`.
+    /// Adds one file, or all the files in it if it is a package. `name` is the file's name in
+    /// reports, and `is_packed` says whether the file itself came out of a package.
     fn add(&mut self, path: PathBuf, name: &str, bytes: Vec<u8>, is_packed: bool) {
         if package::is_package(&path)
             && !is_too_deep(&path)
@@ -85,7 +109,13 @@ impl ChartFiles {
         {
             let folder = path.with_extension("");
             for packed in packed_files {
-                self.add(folder.join(packed.path), name, packed.bytes, true);
+                let is_from_package = true;
+                self.add(
+                    folder.join(packed.path),
+                    name,
+                    packed.bytes,
+                    is_from_package,
+                );
             }
             return;
         }
@@ -117,7 +147,7 @@ impl ChartFiles {
         self.subchart_folder(Path::new("charts"), name).is_some()
     }
 
-    /// Lets the chart render without the dependencies that would have to be fetched, and gives
+    /// Lets the chart render without the dependencies that would have to be fetched, and returns
     /// their names.
     pub fn drop_absent_dependencies(&mut self, dependencies: &[Dependency]) -> Vec<String> {
         let mut absent = Vec::new();
@@ -136,6 +166,7 @@ impl ChartFiles {
         absent
     }
 
+    /// Removes the entries with these names from the `dependencies` of the file at `path`.
     fn remove_dependencies_from(&mut self, path: &Path, names: &[String]) {
         let Some(document) = self.document(path) else {
             return;
@@ -152,8 +183,8 @@ impl ChartFiles {
         self.differs_from_folder = true;
     }
 
-    /// Writes a temporary copy that stands where `folder` would. `rewrite` gives the new text of
-    /// each file that is to differ.
+    /// Writes the files to a temporary folder, in which `Mirror::path(folder)` is the chart.
+    /// `rewrite` returns the new text for a file, or `None` to leave the file as it is.
     pub fn mirror(
         &self,
         folder: &Path,
@@ -176,11 +207,11 @@ impl ChartFiles {
     /// The file that Helm names in a `# Source:` comment, such as
     /// `web/charts/cache/templates/service.yaml`. There a chart goes by its name or its alias,
     /// which need not be the name of its folder.
-    pub fn source(&self, source: &str) -> Option<&ChartFile> {
+    pub fn named_in_source_comment(&self, helm_path: &str) -> Option<&ChartFile> {
         let mut path = PathBuf::new();
 
         // The first component is the top chart's name.
-        for component in source.trim().split('/').skip(1) {
+        for component in helm_path.trim().split('/').skip(1) {
             if path.ends_with("charts")
                 && let Some(folder) = self.subchart_folder(&path, component)
             {
@@ -195,9 +226,11 @@ impl ChartFiles {
 
     /// The folder directly in `charts_dir` that holds the chart with this name or alias.
     fn subchart_folder(&self, charts_dir: &Path, name_or_alias: &str) -> Option<PathBuf> {
+        // The parent chart declares its aliases in the files beside its `charts/` folder.
+        let parent_dir = charts_dir.parent().unwrap_or(Path::new(""));
         let declarations: Vec<Document> = DEPENDENCY_FILES
             .iter()
-            .filter_map(|name| self.document(&charts_dir.with_file_name(name)))
+            .filter_map(|name| self.document(&parent_dir.join(name)))
             .collect();
         let aliased =
             dependency_entries(&declarations).find(|entry| entry.get("alias").is(name_or_alias));
@@ -207,8 +240,9 @@ impl ChartFiles {
         };
 
         for path in self.by_path.keys() {
+            // A subchart's `Chart.yaml` is at `CHARTS_DIR/FOLDER/Chart.yaml`.
             if path.ends_with(CHART)
-                && path.ancestors().nth(2) == Some(charts_dir)
+                && path.parent().and_then(Path::parent) == Some(charts_dir)
                 && let Some(chart_yaml) = self.document(path)
                 && chart_yaml.root().get("name").is(name)
             {
@@ -230,9 +264,10 @@ pub fn is_crd(path: &Path) -> bool {
     path.iter().any(|component| component == "crds") && !is_template(path)
 }
 
-/// Whether Helm reads this file of a chart in any case. Any other file is read only if a template
-/// asks for it, and may be an earlier report that this run is free to replace.
-fn is_always_read(path_in_chart: &Path) -> bool {
+/// Whether a path in a chart starts like one of Helm's own files or folders, such as `templates/`
+/// or `values.yaml`. Other files do not count as inputs of the run: one of them may be the report
+/// of an earlier run, which the user wants overwritten.
+fn is_named_as_helm_input(path_in_chart: &Path) -> bool {
     const PREFIXES: [&str; 6] = [
         "templates",
         "crds",

@@ -1,5 +1,6 @@
-//! Reads all that decides a release's output: the chart's files, the values, and the custom APIs
-//! that the cluster is taken to serve. It is read once, and serves every run of Helm on the release.
+//! Reads all that decides Helm's output for a release (a chart with its values, name and
+//! namespace): the chart's files, the values, and the custom APIs that the cluster is taken to
+//! serve. These inputs are read once, and serve every run of Helm on the release.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -22,12 +23,14 @@ use crate::yaml::Id;
 /// A release, read into memory.
 pub struct Inputs<'a> {
     pub release: &'a Release,
+    /// Where the files are read from: the work tree, git's index or a commit.
     pub view: &'a View,
     pub settings: &'a Settings,
     pub chart_yaml: Arc<File>,
     pub files: ChartFiles,
-    /// The stamp of the chart's folder from before it was read. It is taken when Helm reads the
-    /// folder too and the cache is in use, to tell whether the folder changed in between.
+    /// The stamp of the chart's folder from before it was read. It is set only when Helm reads the
+    /// folder itself and the cache is in use. A different stamp after the render shows that the
+    /// folder was edited meanwhile.
     pub stamp: Option<Stamp>,
     /// What Helm is given with `--values`, in order.
     pub values_files: Vec<Arc<File>>,

@@ -9,7 +9,8 @@
 //! 2. Warn of values that no template reads (`unread_values.rs`).
 //! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
 //!    comes from the cache, or from a run (`command.rs`) with that version's APIs
-//!    (`capabilities.rs`). What is random or tells the time becomes a hole (`volatile.rs`).
+//!    (`capabilities.rs`). What is random or tells the time becomes a hole, the marker for an
+//!    unknown value (`volatile.rs`).
 //! 4. Parse the output into objects (`objects.rs`).
 //! 5. If Helm fails, tell why (`error.rs`), and point at the file (`culprit.rs`) or the value
 //!    (`values_schema.rs`) that is at fault.

@@ -1,9 +1,9 @@
-//! Renders a release for each Kubernetes version that can make a difference, and parses the outputs
-//! into objects.
+//! Renders a release (a chart with its values) for each Kubernetes version that can make a
+//! difference, and parses the outputs into objects.
 //!
-//! Each output is split into documents, and each document gets the tracer of the file that Helm
-//! says it came from. A document that is the same for several versions is parsed once, and its
-//! object records those versions.
+//! Each output is split into documents, and each document gets a `Tracer`, which leads back to the
+//! file that Helm says the document came from. A document that is the same for several versions is
+//! parsed once, and its object records those versions.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -22,7 +22,8 @@ use crate::model::Provenance;
 use crate::text::File;
 use crate::yaml;
 
-/// Each version takes one bit in the `variants` of a document, which has this many.
+/// The most versions that are rendered. Each takes one bit of a document's `variants`, which is a
+/// `u32`.
 const MAX_VERSIONS: usize = 32;
 
 /// The objects that a release renders to.
@@ -32,7 +33,8 @@ pub fn render(inputs: &Inputs<'_>) -> Result<Contents, HelmError> {
     let newest_first = inputs.settings.versions.iter().rev();
     let versions: Vec<KubeVersion> = newest_first.take(version_count).collect();
 
-    // All are collected, so that the error which is reported does not depend on the threads.
+    // All results are collected, so that the error which is reported does not depend on the
+    // threads.
     let outputs: Vec<Result<Arc<String>, HelmError>> = versions
         .par_iter()
         .map(|version| output::rendered_text(inputs, *version))
@@ -41,14 +43,15 @@ pub fn render(inputs: &Inputs<'_>) -> Result<Contents, HelmError> {
     let mut tracers = Tracers::new(inputs);
     let mut chunks = Vec::new();
     for (index, output) in outputs.into_iter().enumerate() {
-        add_documents(&output?, 1 << index, &mut tracers, &mut chunks);
+        let version_bit = 1 << index;
+        add_documents(&output?, version_bit, &mut tracers, &mut chunks);
     }
 
     let chunks = documents::merge_equal(chunks);
     let mut contents = documents::from_chunks(&inputs.chart_yaml, &chunks, inputs.settings)?;
     if depends_on_version {
-        for form in contents.families.iter_mut().flatten() {
-            form.rendered_for = Some(versions_in(form.variants, &versions));
+        for object in contents.families.iter_mut().flatten() {
+            object.rendered_for = Some(versions_in(object.variants, &versions));
         }
     }
 
@@ -101,7 +104,7 @@ fn versions_in(variants: u32, versions: &[KubeVersion]) -> VersionSet {
         .collect()
 }
 
-/// One tracer for each file that gave a document, shared by all the documents of that file.
+/// One tracer for each file that produced a document, shared by all the documents of that file.
 struct Tracers<'a> {
     inputs: &'a Inputs<'a>,
     chart: Arc<ChartSources>,

@@ -1,8 +1,9 @@
-//! Gets the text that a release renders to, while running Helm as seldom as possible.
+//! Gets the text that Helm renders for a release (a chart with its values), while running Helm as
+//! seldom as possible.
 //!
 //! The text is looked up by a digest of all the inputs: first among this run's outputs, then in the
 //! cache on disk. Only then is Helm run. A chart that may use randomness or the clock is rendered
-//! twice, and what differs becomes a hole.
+//! twice, and what differs becomes a hole, the marker for an unknown value.
 
 use std::sync::Arc;
 
@@ -21,7 +22,8 @@ use crate::program;
 pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<String>, HelmError> {
     let digest = digest_of(inputs, version);
 
-    // This run also remembers failures. They name the chart's folder, so that is part of the key.
+    // This run also remembers failures. Their messages name the chart's folder, so the folder is
+    // part of the key.
     let folder = inputs.chart_dir().as_os_str().as_encoded_bytes();
     let key = cache::digest([&digest, folder]);
 
@@ -30,6 +32,7 @@ pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<St
         .once_with_error(key, || cached_or_rendered(inputs, version, &digest))
 }
 
+/// A digest of everything that decides the output for this version.
 fn digest_of(inputs: &Inputs<'_>, version: KubeVersion) -> Digest {
     // In a copy, packages are unpacked, and the chart's .helmignore then covers their files.
     let chart_files = &inputs.files.by_path;
@@ -90,7 +93,7 @@ fn cached_or_rendered(
 }
 
 /// Whether the digest decides the output. It does not if a file could not be read, a template reads
-/// the clock, or a schema of values refers to another.
+/// the clock, or a schema of values refers to another file.
 fn is_cacheable(inputs: &Inputs<'_>) -> bool {
     // Without a stamp, an edit to the folder during the render would go unnoticed.
     if inputs.stamp.is_none() && inputs.view.is_as_on_disk() {
@@ -101,7 +104,7 @@ fn is_cacheable(inputs: &Inputs<'_>) -> bool {
     }
     if inputs
         .possible_templates()
-        .any(|file| volatile::tells_time(&file.text))
+        .any(|file| volatile::reads_clock(&file.text))
     {
         return false;
     }
@@ -112,14 +115,15 @@ fn is_cacheable(inputs: &Inputs<'_>) -> bool {
         .any(|(path, file)| path.ends_with(SCHEMA) && values_schema::refers_outside(file))
 }
 
+/// Runs Helm. If the output may vary, runs it twice and replaces what varies with holes.
 fn render_and_mask(inputs: &Inputs<'_>, version: KubeVersion) -> Result<String, HelmError> {
     let command = TemplateCommand::new(inputs, version)?;
     if !inputs.may_mention(volatile::FUNCTIONS) {
         return command.run();
     }
 
-    // Other builds wait for this one, so its thread must not take up their work meanwhile, as it
-    // would in the thread pool.
+    // Other builds may be waiting for this result. In the thread pool, this thread could pick up
+    // one of those builds while it waits, so the two runs stay outside the pool.
     let (second, first) = program::together(|| command.run(), || command.run());
     let first = first?;
     let second = second?;

@@ -24,18 +24,20 @@ pub fn is_package(path: &Path) -> bool {
 
 /// The files of a package. `None` if it cannot be read: Helm will say what is wrong with it.
 pub fn unpack(package: &[u8], name: &str) -> Option<Vec<PackedFile>> {
-    let archive = read_bounded(GzDecoder::new(package), 0, name).ok()?;
+    let unknown_size = 0;
+    let archive = read_bounded(GzDecoder::new(package), unknown_size, name).ok()?;
 
     let mut files = Vec::new();
     for entry in tar::Archive::new(&archive[..]).entries().ok()? {
         let entry = entry.ok()?;
-        if entry.size() > MAX_FILE_MB << 20 {
+        let max_bytes = MAX_FILE_MB << 20;
+        if entry.size() > max_bytes {
             return None;
         }
 
         let path: PathBuf = entry.path().ok()?.components().skip(1).collect();
         if entry.header().entry_type().is_file() && stays_inside(&path) {
-            let bytes = read_bounded(entry, 0, name).ok()?;
+            let bytes = read_bounded(entry, unknown_size, name).ok()?;
             files.push(PackedFile { path, bytes });
         }
     }

@@ -14,12 +14,12 @@ pub struct Release {
     pub chart: Chart,
     /// The values to lay over the chart's defaults and the user's `--values`. The last one wins.
     pub values: Vec<Values>,
-    /// `.Release.Name`. With none, it is `release-name`, as in `helm template`.
+    /// `.Release.Name`. `None` means `release-name`, as in `helm template`.
     pub name: Option<String>,
-    /// `.Release.Namespace`. With none, it is `default`.
+    /// `.Release.Namespace`. `None` means `default`.
     pub namespace: Option<String>,
-    /// Whether other releases render the chart with a values file for each environment. Then this
-    /// one, which has only the defaults, need not render.
+    /// Whether other releases render the chart with a values file for each environment. If so, it
+    /// is no error when this release, which has only the defaults, fails for lack of values.
     pub has_environments: bool,
 }
 
@@ -45,7 +45,7 @@ impl Release {
         }
     }
 
-    /// Those of its values that are files, in their order.
+    /// The paths of the release's values files, in their order.
     pub fn values_files(&self) -> impl Iterator<Item = &Path> {
         self.values.iter().filter_map(Values::file)
     }

@@ -1,4 +1,5 @@
-//! Renders a release into objects and findings, and decides what a failure of Helm's means.
+//! Renders a release (a chart with its values, name and namespace) into objects and findings, and
+//! decides what a failure of Helm's means.
 //!
 //! Most failures become a `build-failed` finding. These do not:
 //!
@@ -22,7 +23,8 @@ use crate::load::Contents;
 use crate::settings::Settings;
 use crate::text::{File, Place, list};
 
-/// The objects of a release. One that does not render holds no object, and a finding that says why.
+/// The objects of a release. If it does not render, the result has no objects, and a finding that
+/// says why.
 pub fn render(release: &Release, view: &View, settings: &Settings) -> Contents {
     match try_render(release, view, settings) {
         Ok(contents) => contents,
@@ -70,15 +72,16 @@ fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Con
     Ok(contents)
 }
 
-/// Renders the release. If its values break the chart's schema, that is reported at their lines,
-/// and it is rendered without the schema so that the rest is still checked.
+/// Renders the release. If its values break the chart's schema, each breach is reported at its
+/// line, and the release is rendered without the schema so that the rest is still checked.
 fn render_despite_schema(inputs: &mut Inputs<'_>) -> Result<Contents, HelmError> {
     let error = match objects::render(inputs) {
         Ok(contents) => return Ok(contents),
         Err(error) => error,
     };
 
-    // What `--set` gives is in no layer, so the values that Helm saw could not be checked again.
+    // The values from `--set` are not in `inputs.layers`, so the values that Helm saw could not be
+    // checked again.
     if error.cause != Cause::SchemaViolation || !inputs.assignments.is_empty() {
         return Err(error);
     }
@@ -98,7 +101,7 @@ fn render_despite_schema(inputs: &mut Inputs<'_>) -> Result<Contents, HelmError>
     Ok(contents)
 }
 
-/// Takes the top chart's schema out of its files, and gives the findings for what breaks it.
+/// Takes the top chart's schema out of its files, and returns the findings for what breaks it.
 fn take_schema_breaches(inputs: &mut Inputs<'_>) -> Vec<Finding> {
     let removed = inputs.files.by_path.remove(Path::new(SCHEMA));
     let Some(schema) = removed.and_then(|chart_file| chart_file.file) else {
@@ -106,7 +109,7 @@ fn take_schema_breaches(inputs: &mut Inputs<'_>) -> Vec<Finding> {
     };
 
     let fallback = Place::new(&inputs.chart_yaml, 0..0);
-    values_schema::breaches(&schema, &inputs.layers, &fallback)
+    values_schema::findings(&schema, &inputs.layers, &fallback)
 }
 
 /// Whether the chart was given no values, and no line of its defaults is at fault.
@@ -115,7 +118,8 @@ fn only_lacks_values(inputs: &Inputs<'_>, breaches: &[Finding]) -> bool {
     inputs.values_files.is_empty() && breaches.iter().all(has_no_line)
 }
 
-/// Says what was not checked for want of these dependencies: only they, or the whole chart.
+/// Says what was not checked for want of these dependencies: only the dependencies, or the whole
+/// chart.
 fn report_absent(dependencies: &[String], chart_yaml: &Arc<File>, contents: &mut Contents) {
     let mut what = format!("the dependency {}", list(dependencies, "and"));
     if contents.files == 0 {

@@ -1,8 +1,9 @@
-//! Finds the nodes of a release's output that depend on a private file, so that they are never
-//! printed.
+//! Finds the nodes of Helm's output that depend on a private file (one that is kept out of git), so
+//! that they are never printed.
 //!
 //! A template may encode or hash a value, so searching for its text would not do. The release is
-//! rendered a second time with stand-ins for the private values, and whatever differs is marked.
+//! rendered a second time with made-up values (stand-ins) in place of the private values, and
+//! whatever differs is marked.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -19,7 +20,8 @@ use crate::paths;
 use crate::redact::Redacted;
 use crate::text::File;
 
-/// Marks what private files gave to `contents`, which were rendered from these inputs.
+/// Marks the nodes of `contents` that depend on a private file. `contents` were rendered from these
+/// inputs.
 pub fn mark_private_values(mut inputs: Inputs<'_>, contents: &mut Contents) {
     if contents.families.is_empty() || !inputs.possible_templates().any(is_private) {
         return;
@@ -38,7 +40,8 @@ fn is_private(file: &Arc<File>) -> bool {
 
 /// Puts stand-ins in the private values files and in the chart's own private files.
 fn replace_private_files(inputs: &mut Inputs<'_>) -> StandIns {
-    // A string that a template compares with chooses a branch, and both renders must take the same.
+    // A string that a template compares with chooses a branch, and both renders must take the same
+    // branch.
     let compared = compared_strings(&inputs.files);
     let keeps = |_name: &str, text: &str| compared.contains(text);
 

@@ -2,7 +2,8 @@
 //!
 //! Packages in `charts/` are seldom committed, so a chart that is read from git borrows those of
 //! the work tree. A borrowed package is *stale* if the chart asked for another version at that
-//! commit. It is left out, since it would render what that commit never did.
+//! commit. A stale package is left out, since it would render objects that the commit never
+//! deployed.
 
 use std::path::{Path, PathBuf};
 
@@ -17,8 +18,8 @@ pub struct LocalSubchart {
     pub chart: Chart,
 }
 
-/// Drops the stale packages from `paths`, which are the chart's files, and gives the dependencies
-/// to read from elsewhere. It fails if a stale package is all that there is of a dependency.
+/// Drops the stale packages from `paths`, which are the chart's files, and returns the dependencies
+/// to read from their own folders. It fails if a stale package is the only copy of a dependency.
 pub fn resolve(chart: &Chart, view: &View, paths: &mut Vec<PathBuf>) -> Result<Vec<LocalSubchart>> {
     let mut local_subcharts = Vec::new();
 
@@ -55,6 +56,7 @@ fn is_in_charts_folder(dependency: &Dependency, chart: &Chart, paths: &[PathBuf]
     })
 }
 
+/// Whether `path` is a package from the work tree, of another version than this commit asks for.
 fn is_stale_package(path: &Path, dependency: &Dependency, chart: &Chart, view: &View) -> bool {
     let Some(version) = package_version(path, dependency, chart) else {
         return false;
@@ -63,7 +65,7 @@ fn is_stale_package(path: &Path, dependency: &Dependency, chart: &Chart, view: &
         return false;
     }
 
-    // The version may be a range. If the work tree asks for the same, its package will do.
+    // The version may be a range. If the work tree asks for the same range, its package will do.
     !chart.dependencies(&view.on_disk()).contains(dependency)
 }
 

@@ -1,22 +1,25 @@
-//! Matches the nodes of Helm's output with those of an expanded template, in which expressions are
-//! holes. Documents are matched by kind and name, fields by key, and list items by likeness.
+//! Matches the nodes of Helm's output with those of an expanded template, which is the template
+//! read as YAML with a marker (a hole) in place of each expression. Documents are matched by kind
+//! and name, fields by key, and list items by likeness.
 
 use foldhash::HashSet;
 
 use crate::build::trace::item_like;
 use crate::model::{Document, Node, pattern};
 
-/// The roots of those of a template's `forms` that may have become the built object.
+/// The roots of the documents that may have become the built object. `forms` are the documents that
+/// the template expands to, for each choice of its `if` branches.
 ///
-/// The forms whose name has most literal text win. Among several, the scalars decide.
+/// The forms whose name has most literal text win. In a tie, those that share most scalars with the
+/// built object win.
 pub fn matching_roots<'s>(forms: &'s [Document], built: Node<'_>) -> Vec<Node<'s>> {
     let mut scored = Vec::new();
     for form in forms {
         let root = form.root();
         let name = root.at("metadata.name");
 
-        if may_give(root.get("kind"), built.get("kind"))
-            && may_give(name, built.at("metadata.name"))
+        if may_produce(root.get("kind"), built.get("kind"))
+            && may_produce(name, built.at("metadata.name"))
         {
             scored.push((pattern::literal_length(name.text()), root));
         }
@@ -30,8 +33,9 @@ pub fn matching_roots<'s>(forms: &'s [Document], built: Node<'_>) -> Vec<Node<'s
     highest_scoring(score_by_likeness(roots, built))
 }
 
-/// Whether a field of the template, or an expression that may add the field, can give this text.
-fn may_give(field: Node<'_>, built: Node<'_>) -> bool {
+/// Whether a field of the template, or an expression that may add the field, can produce the text
+/// of `built`.
+fn may_produce(field: Node<'_>, built: Node<'_>) -> bool {
     pattern::may_equal(field.text(), built.text()) || (!field.exists() && field.is_unknown())
 }
 
@@ -44,7 +48,7 @@ pub fn descend<'s>(mut source: Node<'s>, steps: &[Node<'_>]) -> Option<Node<'s>>
     Some(source)
 }
 
-/// The child of a template's node that stands for the built node `step`.
+/// The child of a template's node that corresponds to the built node `step`.
 pub fn child<'s>(source: Node<'s>, step: Node<'_>) -> Option<Node<'s>> {
     if let Some(key) = step.key() {
         return source.find(key.text());

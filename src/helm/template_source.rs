@@ -1,9 +1,10 @@
 //! Follows a node of Helm's output to the text that wrote it, so that an edit can change that text.
 //! It may be in the template, in a named template, or in the values.
 //!
-//! The template is expanded into YAML documents with a hole for each expression, and the built
-//! node's path is followed down the document that matches. Where the path runs into an expression,
-//! it goes on in whatever that expression includes or names.
+//! The template is expanded into YAML documents (its *forms*) with a marker for an unknown value in
+//! place of each expression, and the built node's path is followed down the document that matches.
+//! Where the path runs into an expression, the search continues in whatever that expression
+//! includes or names.
 
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
@@ -68,7 +69,7 @@ impl TemplateSource {
         if built.is_key() { found?.key() } else { found }
     }
 
-    /// Follows a built path down from `source`, which stands for the path's first node. `depth`
+    /// Follows a built path down from `source`, which corresponds to the path's first node. `depth`
     /// counts the expressions that were entered on the way here.
     fn follow<'s>(&'s self, source: Node<'s>, path: &[Node<'_>], depth: usize) -> Option<Node<'s>> {
         let built = path[0];
@@ -123,8 +124,8 @@ impl TemplateSource {
         None
     }
 
-    /// For a list item whose path a loop or a variable hides: the one item of the values that is
-    /// the same.
+    /// The only list item in the values that equals `built`. This finds the source of an item when
+    /// a loop or a variable hides the value's name.
     fn only_equal_item_in_values(&self, built: Node<'_>) -> Option<Node<'_>> {
         if !is_list_item(built) {
             return None;
@@ -200,8 +201,8 @@ impl TemplateSource {
         values
     }
 
-    /// The keys of the value that would give a field which the output lacks. `holder_path` leads to
-    /// the built mapping that lacks it.
+    /// The keys of the value that would produce a field which the output lacks. `holder_path` leads
+    /// to the built mapping that lacks it.
     fn keys_for_missing_field(&self, holder_path: &[Node<'_>], field: &str) -> Option<Vec<String>> {
         let kind = holder_path[0].get("kind").text();
         let name = holder_path[0].at("metadata.name").text();
@@ -225,19 +226,22 @@ impl TemplateSource {
 }
 
 impl ChartTemplate for TemplateSource {
+    /// The node that the template itself has at the place of `built`. It may be an expression.
     fn own_node(&self, built: Node<'_>) -> Option<Node<'_>> {
         let path = path_to(built);
         let roots = self.roots_for(path[0]);
         roots.into_iter().find_map(|root| descend(root, &path[1..]))
     }
 
-    fn unset_value(&self, gap: Node<'_>) -> Option<(Node<'_>, Vec<String>)> {
+    /// For a field that the template writes only when a value is set: the nearest node of
+    /// `values.yaml`, and the keys that would have to be added below it.
+    fn unset_value(&self, missing_field: Node<'_>) -> Option<(Node<'_>, Vec<String>)> {
         if self.is_of_subchart {
             return None;
         }
 
-        let holder_path = path_to(gap.parent()?);
-        let mut keys = self.keys_for_missing_field(&holder_path, gap.name())?;
+        let holder_path = path_to(missing_field.parent()?);
+        let mut keys = self.keys_for_missing_field(&holder_path, missing_field.name())?;
 
         // Go down the chart's `values.yaml` as far as it has these keys.
         let mut nearest = self.chart.layers.defaults()?.root();
@@ -252,7 +256,8 @@ impl ChartTemplate for TemplateSource {
     }
 }
 
-/// Whether the node at the end of a path says what the built one does, or may through expressions.
+/// Whether the node at the end of a path has the built node's value, or has expressions that may
+/// produce it.
 fn may_have_written(source: Node<'_>, built: Node<'_>) -> bool {
     if built.is_map() || built.is_list() {
         return source.len() > 0 || built.len() == 0;
@@ -264,9 +269,10 @@ fn may_have_written(source: Node<'_>, built: Node<'_>) -> bool {
     source.len() == 0 && source.text().trim_end() == built.text().trim_end()
 }
 
-/// The expressions that give a node of a template, or add lines to it.
+/// The expressions that produce a node of a template, or add lines to it.
 fn expressions_at(source: Node<'_>) -> Vec<String> {
-    // An expression that gives whole lines is no node, and stands in the text around one.
+    // An expression that writes whole lines has no node of its own, so it is looked for in the text
+    // around the node.
     let gets_lines = source.is_splice() || (source.len() > 0 && source.is_open());
     let text = if gets_lines {
         source.surrounding_text().unwrap_or_default()

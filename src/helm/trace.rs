@@ -1,9 +1,9 @@
 //! Answers where a node of Helm's output came from, for reports and for edits.
 //!
-//! Helm says which file of the chart gave each document, and there is one [`Tracer`] for each such
-//! file. It reads the file as objects with holes for its expressions, and follows the node's path
-//! into them. That gives a place to report. An edit needs more, so for a template
-//! [`TemplateSource`] also follows includes and values.
+//! Helm says which file of the chart produced each document, and there is one [`Tracer`] for each
+//! such file. The tracer parses the file with a marker for an unknown value in place of each
+//! expression, and follows the node's path into the parsed objects. That yields a place to report.
+//! An edit needs more, so for a template [`TemplateSource`] also follows includes and values.
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -32,6 +32,7 @@ pub struct Tracer {
     /// The objects of that file. They are parsed when a place is first wanted, which a clean run
     /// never does.
     objects: OnceLock<Vec<Object>>,
+    /// The chart's default values, and the values that override them.
     layers: Arc<Layers>,
     /// Set if that file is a template.
     template: Option<TemplateSource>,
@@ -41,7 +42,7 @@ pub struct Tracer {
 impl Tracer {
     /// `source` is the file as Helm's `# Source:` comment names it: `web/templates/service.yaml`.
     pub fn new(source: &str, inputs: &Inputs<'_>, chart: &Arc<ChartSources>) -> Self {
-        let file = match inputs.files.source(source) {
+        let file = match inputs.files.named_in_source_comment(source) {
             Some(chart_file) if !chart_file.is_packed => chart_file.file.clone(),
             _ => None,
         };
@@ -65,7 +66,7 @@ impl Tracer {
         }
     }
 
-    /// The node of the file itself that gave a built node, or the nearest to it.
+    /// The node of the file itself that produced a built node, or the nearest to it.
     fn trace(&self, built: Node<'_>) -> Option<Traced<'_>> {
         let file = self.file.as_ref()?;
         let parse = || documents::objects_in(file, &Settings::default());
@@ -73,7 +74,10 @@ impl Tracer {
 
         let path = trace::path_in_object(built);
         let roots = source_objects::matching(objects, path[0], NameMatch::Preferred);
-        let reaches = roots.iter().map(|root| trace::follow(*root, &path, true));
+        let by_position = true;
+        let reaches = roots
+            .iter()
+            .map(|root| trace::follow(*root, &path, by_position));
 
         let best = trace::best_reach(reaches)?;
         Some(best.traced(built))
@@ -85,14 +89,17 @@ impl BuildTracer for Tracer {
         &self.chart_name
     }
 
+    /// The file to point at when no line is known: the template, or else `Chart.yaml`.
     fn file(&self) -> &Arc<File> {
         self.file.as_ref().unwrap_or(&self.chart_yaml)
     }
 
+    /// Where to report a built node.
     fn place(&self, node: Node<'_>) -> Place {
         trace::place(self.trace(node), self.file())
     }
 
+    /// The node of a template or of the values that wrote this built node.
     fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
         if let Some(template) = &self.template
             && let Some(source) = template.source(node)
@@ -106,6 +113,8 @@ impl BuildTracer for Tracer {
         }
     }
 
+    /// The node of the values that an expression put here. `None` if the template spells the node
+    /// out, or if the output has no such node.
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
         let traced = self.trace(node);
         if traced.is_some_and(Traced::is_literal) || !node.is_written() {
@@ -116,6 +125,7 @@ impl BuildTracer for Tracer {
         source_value(&self.layers, node, template_node)
     }
 
+    /// The values that may be part of this scalar, the likeliest first.
     fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>> {
         match &self.template {
             Some(template) => template.source_values(node),
@@ -133,6 +143,7 @@ impl BuildTracer for Tracer {
         Vec::new()
     }
 
+    /// Whether a Secret in the file takes this value from a YAML anchor or a variable.
     fn gives_to_secret(&self, value: &str) -> bool {
         match &self.file {
             Some(file) => Redacted::new(file).gives_to_secret(value),
@@ -144,6 +155,7 @@ impl BuildTracer for Tracer {
         self.is_in_crds_folder
     }
 
+    /// What the template can say about its nodes. `None` if the file is no template.
     fn chart(&self) -> Option<&dyn ChartTemplate> {
         let template = self.template.as_ref()?;
         Some(template)

@@ -2,8 +2,9 @@
 //! misspelt, in the values or in the template.
 //!
 //! First every `.Values.a.b` in the chart is collected, with the keys that Helm itself reads for
-//! subcharts. Then each layer of values is walked from the top. A key is fine if it is one of those,
-//! lies below one, or leads to one.
+//! subcharts. Then each layer of values (`values.yaml`, and each file that overrides it) is walked
+//! from the top. A key is fine if it is among the collected keys, or lies above or below one of
+//! them.
 
 use std::path::Path;
 
@@ -19,7 +20,8 @@ use crate::text::closest;
 
 rule!(UNREAD_VALUE = "unread-value", Warning);
 
-/// A key this long that is part of another is probably meant to be that one.
+/// When one key is part of another and has at least this many letters, the two are probably meant
+/// to be the same key.
 const MIN_OVERLAP: usize = 6;
 
 /// The values that are read whole, each as the keys that lead to it.
@@ -96,6 +98,7 @@ fn add_read_for_dependencies<'a>(declarations: &'a [Document], read: &mut ReadVa
 /// Adds the values for each chart in `charts/`, which need not be listed as a dependency.
 fn add_read_by_subcharts<'a>(files: &'a ChartFiles, read: &mut ReadValues<'a>) {
     for path in files.by_path.keys() {
+        // A subchart has a file `charts/NAME/Chart.yaml`.
         let is_subchart =
             path.starts_with("charts") && path.iter().count() == 3 && path.ends_with(CHART);
 
@@ -195,7 +198,7 @@ fn may_have_anchor(value: Node<'_>) -> bool {
     }
 }
 
-/// Whether a chart that has this one as a dependency may read these keys.
+/// Whether a chart that has this chart as a dependency may read these keys.
 fn is_for_parent_chart(keys: &[&str]) -> bool {
     matches!(keys, ["global" | "exports", ..] | ["enabled"])
 }

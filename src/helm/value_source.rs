@@ -1,5 +1,5 @@
-//! Finds the line of a values file that gave a node of Helm's output, so that a finding can point
-//! at it. It tries three things in turn:
+//! Finds the line of a values file that produced a node of Helm's output, so that a finding can
+//! point at it. It tries three things in turn:
 //!
 //! 1. A value that the template names in that place, and that was copied whole.
 //! 2. A value that it names there, and that is part of the built string.
@@ -13,7 +13,8 @@ use crate::build::trace::child_like;
 use crate::model::{Node, pattern};
 use crate::template::hole;
 
-/// The node of the values that gave `built`. `template_node` is the nearest node of the template.
+/// The node of the values that produced `built`. `template_node` is the nearest node of the
+/// template.
 pub fn source_value<'v>(
     layers: &'v Layers,
     built: Node<'_>,
@@ -66,7 +67,8 @@ fn find_value<'v>(
 
 /// The values that the expressions at a node of the template name, the winning layer's first.
 fn values_named_at<'v>(layers: &'v Layers, template_node: Node<'_>) -> Vec<Node<'v>> {
-    // An expression that gives whole lines is no node, and stands in the text around one.
+    // An expression that writes whole lines has no node of its own, so it is looked for in the text
+    // around the node.
     let text = if template_node.is_unknown() {
         template_node.text()
     } else {
@@ -82,8 +84,8 @@ fn values_named_at<'v>(layers: &'v Layers, template_node: Node<'_>) -> Vec<Node<
     named
 }
 
-/// Whether the template puts a string together from pieces, as in `{{ $name }}-db`. No one value
-/// gave such a string, even if one happens to equal it.
+/// Whether the template puts a string together from pieces, as in `{{ $name }}-db`. No single value
+/// produced such a string, even if one happens to equal it.
 fn is_composed_string(template_node: Node<'_>) -> bool {
     template_node.is_unknown()
         && !template_node.is_splice()
@@ -114,9 +116,11 @@ fn copied_from<'v>(value: Node<'v>, built: Node<'_>) -> Option<Node<'v>> {
     None
 }
 
+/// The node below `value` that these steps of a built path lead to.
 fn descend<'v>(mut value: Node<'v>, steps: &[Node<'_>]) -> Option<Node<'v>> {
+    let by_position = true;
     for step in steps {
-        value = child_like(value, *step, true)?;
+        value = child_like(value, *step, by_position)?;
     }
 
     Some(value)
@@ -156,7 +160,8 @@ fn only_equal_value<'v>(layers: &'v Layers, built: Node<'_>) -> Option<Node<'v>>
     best
 }
 
-/// For `web.resources.limits` and `spec.resources.limits`, this is 2.
+/// How many innermost keys the paths of two nodes share. For `web.resources.limits` and
+/// `spec.resources.limits`, this is 2.
 fn shared_key_count(value: Node<'_>, built: Node<'_>) -> usize {
     keys_upward(value)
         .zip(keys_upward(built))

@@ -1,7 +1,7 @@
 //! The values that a chart is rendered with, kept as layers so that each value keeps its line.
 //!
 //! The chart's `values.yaml` is the lowest layer. Each values file, and each mapping in a
-//! HelmRelease or an Application, lies over the one before.
+//! HelmRelease or an Application, overrides the layers before it.
 
 use std::sync::Arc;
 
@@ -79,7 +79,8 @@ impl Layers {
         self.iter().flat_map(|layer| layer.root().descendants())
     }
 
-    /// The node at these keys in each layer that has one, the winner first.
+    /// The node at these keys in each layer that has such a node, starting with the layer that
+    /// wins.
     pub fn all_at<'a>(&'a self, keys: &[&str]) -> impl Iterator<Item = Node<'a>> {
         self.iter().rev().filter_map(move |layer| layer.find(keys))
     }

@@ -1,7 +1,11 @@
 //! Finds the values that break a chart's `values.schema.json`.
 //!
 //! Helm refuses such values and names no line. So the merged values are checked against the schema
-//! here again, and each breach is reported in the layer of values that comes closest to it.
+//! here again, and each breach is reported in the values file that has most of the keys on the path
+//! to the faulty value.
+//!
+//! `refers_outside` serves the cache: Helm's output is not cached if the schema loads another file,
+//! since that file may change unnoticed.
 
 use super::values::Layers;
 use crate::finding::{Finding, rule};
@@ -12,7 +16,8 @@ rule!(VALUES_SCHEMA = "values-schema", Error);
 
 pub const SCHEMA: &str = "values.schema.json";
 
-/// Whether a schema has a `$ref` to another file or to an address, which Helm would load.
+/// Whether a schema has a `$ref` to another file or to an address, which Helm would load. The text
+/// is scanned and not parsed, so this also answers for a schema that kcheck cannot compile.
 pub fn refers_outside(schema: &File) -> bool {
     for after_key in schema.text.split("\"$ref\"").skip(1) {
         if let Some(target) = after_key.split('"').nth(1)
@@ -25,9 +30,10 @@ pub fn refers_outside(schema: &File) -> bool {
     false
 }
 
-/// A finding for each breach of the schema. One that no values file has a line for, such as a
+/// A finding for each breach of the schema. A breach that no values file has a line for, such as a
 /// missing top-level key, is reported at `fallback`.
-pub fn breaches(schema: &File, layers: &Layers, fallback: &Place) -> Vec<Finding> {
+pub fn findings(schema: &File, layers: &Layers, fallback: &Place) -> Vec<Finding> {
+    // With no findings from here, the caller reports Helm's own error.
     let Ok(validator) = json_schema::compile(schema.text.as_bytes()) else {
         return Vec::new();
     };
@@ -53,9 +59,11 @@ pub fn breaches(schema: &File, layers: &Layers, fallback: &Place) -> Vec<Finding
     findings
 }
 
-/// The place of the value that is nearest to a breach. Of layers that come as near, the one that
-/// wins in the merge counts.
+/// The place of the faulty value or, if it is missing, of its deepest ancestor that some layer has.
+/// A layer is `values.yaml` or a set of values that overrides it.
 fn place_of(breach: &Breach, layers: &Layers) -> Option<Place> {
+    // Later layers override earlier ones, and `min_by_key` takes the first of equals. So the layers
+    // are reversed, and in a tie the layer whose value Helm uses is chosen.
     let (nearest, _) = layers
         .iter()
         .rev()
@@ -63,6 +71,10 @@ fn place_of(breach: &Breach, layers: &Layers) -> Option<Place> {
         .min_by_key(|(_, steps_left)| *steps_left)?;
 
     // The root of a file says nothing about where the value belongs.
-    nearest.parent()?;
+    let is_root = nearest.parent().is_none();
+    if is_root {
+        return None;
+    }
+
     Some(nearest.place())
 }

@@ -1,8 +1,9 @@
-//! Turns what changes at each render of a chart into holes, so that it is never reported as drift.
+//! Replaces the values that change at each render of a chart with holes. A hole is the marker for
+//! an unknown value, so such a value is never reported as a difference.
 //!
-//! A chart may generate passwords, certificates or timestamps. It is rendered twice, and the value
-//! on each line that differs is masked. Two renders often agree on the time, so the keys that a
-//! template gives `now` are masked as well.
+//! A chart may generate passwords, certificates or timestamps. The chart is rendered twice, and the
+//! value on each line that differs is masked. Two renders often agree on the time, so a key whose
+//! value a template takes from `now` is masked as well.
 
 use foldhash::HashSet;
 use similar::{Algorithm, DiffOp};
@@ -11,8 +12,8 @@ use super::actions::actions;
 use crate::template::hole;
 use crate::text;
 
-/// The names of the functions whose result varies, or their starts. A chart that has none of these
-/// in its text renders the same each time.
+/// The template functions whose result varies. `rand` and `gen` are prefixes, of `randAlpha`,
+/// `genCA` and others. A chart that has none of these in its text renders the same each time.
 pub const FUNCTIONS: &[&str] = &[
     "now",
     "rand",
@@ -24,7 +25,8 @@ pub const FUNCTIONS: &[&str] = &[
     "encryptAES",
 ];
 
-/// The functions that read the clock. Those that format a date do so when they are given none.
+/// The functions that read the clock. The ones that format a date use the current time when their
+/// argument is not a date.
 const CLOCK_FUNCTIONS: [&str; 7] = [
     "now",
     "ago",
@@ -35,8 +37,12 @@ const CLOCK_FUNCTIONS: [&str; 7] = [
     "htmlDateInZone",
 ];
 
-/// Whether an action of this template calls a function that reads the clock.
-pub fn tells_time(template: &str) -> bool {
+/// Passed to `mask_line` when there is no line to compare with, so that the whole value is masked.
+const NO_COUNTERPART: &str = "";
+
+/// Whether any `{{ }}` of this template calls a function that reads the clock. The output of such a
+/// chart is not cached.
+pub fn reads_clock(template: &str) -> bool {
     for action in actions(template) {
         let is_comment = action.trim_start_matches(['-', ' ']).starts_with("/*");
         if is_comment {
@@ -52,16 +58,18 @@ pub fn tells_time(template: &str) -> bool {
     false
 }
 
-/// The keys that are given the time, such as `built` in `built: {{ now }}`. Two renders agree on
-/// such a value when it is formatted to the second.
+/// The keys whose value comes from `now`, such as `built` in `built: {{ now }}`. Two renders agree
+/// on such a value when it is formatted to the second.
 pub fn clock_keys<'a>(templates: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
     templates
         .flat_map(str::lines)
-        .filter_map(clock_key)
+        .filter_map(key_set_from_now)
         .collect()
 }
 
-fn clock_key(line: &str) -> Option<&str> {
+/// The key of a template line whose value calls `now`. Unlike `reads_clock`, this ignores the other
+/// clock functions, which usually format a fixed date.
+fn key_set_from_now(line: &str) -> Option<&str> {
     let (key, value) = line.split_once(": ")?;
     let (_, expression) = value.split_once("{{")?;
 
@@ -77,7 +85,8 @@ fn clock_key(line: &str) -> Option<&str> {
     }
 }
 
-/// The first render, with a hole in each line that the second one lacks or that has a clock key.
+/// The first render, with a hole in each line that the second render lacks or whose key is among
+/// `clock_keys`.
 pub fn mask(first: &str, second: &str, clock_keys: &HashSet<&str>) -> String {
     let first_lines: Vec<&str> = first.lines().collect();
     let second_lines: Vec<&str> = second.lines().collect();
@@ -89,11 +98,11 @@ pub fn mask(first: &str, second: &str, clock_keys: &HashSet<&str>) -> String {
 
         for (index, line) in first_lines[operation.old_range()].iter().enumerate() {
             if has_clock_key(line, clock_keys) {
-                masked += &mask_line(line, "");
+                masked += &mask_line(line, NO_COUNTERPART);
             } else if is_equal {
                 masked += line;
             } else {
-                let counterpart = counterparts.get(index).copied().unwrap_or_default();
+                let counterpart = counterparts.get(index).copied().unwrap_or(NO_COUNTERPART);
                 masked += &mask_line(line, counterpart);
             }
             masked.push('\n');
@@ -116,9 +125,10 @@ fn mask_line(line: &str, counterpart: &str) -> String {
     let start = value_start(line);
     let (head, value) = line.split_at(start);
 
-    let has_no_scalar =
+    // A line that only opens a mapping or a block of text, or is a comment, has no value to mask.
+    let has_no_value =
         value.trim().is_empty() || value.ends_with(':') || value.starts_with(['|', '>', '#']);
-    if has_no_scalar {
+    if has_no_value {
         return line.to_owned();
     }
 
@@ -133,7 +143,9 @@ fn mask_line(line: &str, counterpart: &str) -> String {
     // The line may be part of a JSON object.
     let comma = if value.ends_with("\",") { "," } else { "" };
 
-    format!("{head}{quote}{prefix}{}{quote}{comma}", hole::marker(""))
+    // A marker usually records the expression that it replaces. Here none is known.
+    let anonymous_hole = hole::marker("");
+    format!("{head}{quote}{prefix}{anonymous_hole}{quote}{comma}")
 }
 
 /// The offset after a line's indentation, its list dashes and its key.
@@ -147,8 +159,9 @@ fn value_start(line: &str) -> usize {
     }
 }
 
-/// The start that both renders give a value, without its quote, up to its last `-` or `.`. It stays
-/// in a name so that objects still pair. It has no digits, since those may be the time.
+/// The prefix that a value has in both renders, without its quote, up to its last `-` or `.`. It is
+/// left unmasked so that a comparison can still match an object such as `job-abc` by name. It has
+/// no digits, since digits may be part of a timestamp.
 fn stable_prefix<'v>(value: &'v str, counterpart: &[u8]) -> &'v str {
     let mut length = 0;
     for (byte, other) in value.bytes().zip(counterpart) {
@@ -169,13 +182,13 @@ mod tests {
 
     #[test]
     fn only_a_call_tells_the_time() {
-        assert!(tells_time("{{now}}"));
-        assert!(tells_time("a: {{- $t := (now) }}"));
-        assert!(tells_time("{{ .Values.t | date \"2006\" }}"));
+        assert!(reads_clock("{{now}}"));
+        assert!(reads_clock("a: {{- $t := (now) }}"));
+        assert!(reads_clock("{{ .Values.t | date \"2006\" }}"));
 
-        assert!(!tells_time("now {{ .Values.now }} now"));
-        assert!(!tells_time("{{- /* for now */}}"));
-        assert!(!tells_time("{{ $now }}"));
+        assert!(!reads_clock("now {{ .Values.now }} now"));
+        assert!(!reads_clock("{{- /* for now */}}"));
+        assert!(!reads_clock("{{ $now }}"));
     }
 
     #[test]
