@@ -1,7 +1,7 @@
 //! Chooses the flags for `kustomize build`.
 //!
 //! The user's `--kustomize-arg` flags always come first. A build that kcheck found by itself also gets the flags that
-//! it plainly needs, as long as they let it reach nothing outside the repository.
+//! it plainly needs, as long as those flags let kustomize read nothing outside the repository.
 
 use std::path::Path;
 
@@ -10,6 +10,7 @@ use crate::paths;
 use crate::settings::Settings;
 use crate::text::atomic::repository_of;
 
+/// The flags to run `kustomize build` with for this kustomization.
 pub fn for_build(kustomization: &Kustomization, settings: &Settings) -> Vec<String> {
     let mut arguments = settings.kustomize_args.clone();
     if !settings.is_found || !kustomization.remotes.is_empty() {
@@ -31,7 +32,7 @@ fn is_given(settings: &Settings, prefix: &str) -> bool {
     given.any(|argument| argument.starts_with(prefix))
 }
 
-/// Whether all that the build reads is in its git repository or, if it is in none, below the current folder.
+/// Whether all that the build reads is in its git repository or, outside git, below the current folder.
 fn stays_in_repository(kustomization: &Kustomization) -> bool {
     let folder = paths::absolute(&kustomization.folder);
     let top = match repository_of(&folder) {

@@ -1,8 +1,9 @@
 //! Turns a kustomization into objects, each of which knows the files that it was built from.
 //!
-//! kustomize's output is parsed like any other YAML, and then checked for patches and images that did nothing. If the
-//! build read private files, it is run a second time with stand-ins for their values. The fields that differ between
-//! the two outputs are marked as private, so that no report shows them.
+//! kustomize's output is parsed like any other YAML, and then checked for patches and images that did nothing. If
+//! kustomize read private files (ones that are kept out of git), it is run a second time with made-up values
+//! (stand-ins) in those files. The fields that differ between the two outputs are marked as private, so that no report
+//! shows them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use crate::settings::Settings;
 use crate::text::File;
 use crate::{paths, redact};
 
-/// The objects of a kustomization. A build that fails holds no object, and a finding that says why.
+/// The objects of a kustomization. If the build fails, the result has no objects, and a finding that says why.
 pub fn render(kustomization: &Kustomization, view: &View, settings: &Settings) -> Contents {
     match try_render(kustomization, view, settings) {
         Ok(contents) => contents,
@@ -59,7 +60,8 @@ fn try_render(kustomization: &Kustomization, view: &View, settings: &Settings) -
     let mut contents = build.parse(&output, &origins)?;
     record_sources(&origins.sources, &mut contents);
 
-    // An empty file is a placeholder for what a tool will write, which the edits may be meant for.
+    // An empty file is a placeholder for objects that a tool will write. The patches may be meant for those objects, so
+    // they are not judged.
     if contents.unreadable.is_empty() {
         let objects = contents.families.iter().flatten();
         let built: Vec<&Object> = objects.chain(&contents.configurations).collect();
@@ -83,7 +85,7 @@ fn skipped(root_file: &Arc<File>, remote: &str) -> Contents {
     contents
 }
 
-/// Notes which files the objects were read from. An empty one counts as unreadable.
+/// Notes which files the objects were read from. An empty file counts as unreadable.
 fn record_sources(sources: &Sources, contents: &mut Contents) {
     let files: Vec<Arc<File>> = sources.texts().cloned().collect();
     contents.read_from(&files);
@@ -100,7 +102,7 @@ struct Build<'a> {
     kustomization: &'a Kustomization,
     view: &'a View,
     settings: &'a Settings,
-    /// For each private file, one of the same name with stand-ins for its values.
+    /// For each private file, a file of the same name with stand-ins for its values.
     stand_in_files: Vec<Arc<File>>,
 }
 

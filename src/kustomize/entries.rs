@@ -157,7 +157,7 @@ impl GeneratorKind {
 #[derive(Clone, Copy)]
 pub struct Generator<'a> {
     pub name: Node<'a>,
-    /// A list of files, each of which gives one value.
+    /// A list of files, each of which holds one value.
     pub files: Node<'a>,
     /// A list of files with `KEY=value` lines.
     pub envs: Node<'a>,
@@ -186,7 +186,7 @@ pub fn path_without_key(item: &str) -> &str {
     item.rsplit('=').next().unwrap_or(item)
 }
 
-/// A chart that kustomize has Helm render. A text is empty if the field is not given.
+/// A chart that kustomize has Helm render. A string field is empty if the field is not given.
 #[derive(Clone, Copy)]
 pub struct HelmChart<'a> {
     pub name: &'a str,

@@ -7,6 +7,7 @@ use crate::failure::Failure;
 use crate::paths;
 use crate::program::Fault;
 
+/// A failed run of kustomize, with the kind of fault that its message shows.
 pub struct KustomizeError {
     kind: ErrorKind,
     fault: Fault,

@@ -1,4 +1,4 @@
-//! Reads all the files of a build into memory, and gives them a digest.
+//! Reads all the files of a kustomize build into memory, and computes their digest.
 //!
 //! The digest is the key of the build's output in the cache. The same bytes are written to a temporary folder when
 //! kustomize has to build from a copy.
@@ -13,7 +13,7 @@ use crate::paths;
 
 /// The files that a build reads, and the folders that it needs.
 pub struct Inputs {
-    /// Each path with its bytes. A folder has none, and neither has a file that cannot be read.
+    /// Each path with its bytes. The bytes are `None` for a folder, and for a file that cannot be read.
     entries: Vec<(PathBuf, Option<Vec<u8>>)>,
 }
 
@@ -39,8 +39,8 @@ impl Inputs {
         entries.all(|(path, bytes)| bytes.is_some() || view.is_folder(path))
     }
 
-    /// A digest of these inputs and the build's arguments. Paths count from the build's `folder`, so it is the same
-    /// wherever the repository is checked out.
+    /// A digest of these inputs and the build's arguments. Paths count from the build's `folder`, so the digest is the
+    /// same wherever the repository is checked out.
     pub fn digest(&self, folder: &Path, arguments: &[String], view: &View) -> Digest {
         let folder = view.real(folder);
 
@@ -64,6 +64,7 @@ impl Inputs {
     }
 }
 
+/// The files that the kustomizations name, and all files in the folders of their charts and plugins.
 fn files_to_read(kustomization: &Kustomization, view: &View) -> Result<Vec<PathBuf>> {
     let mut files_in_trees = Vec::new();
     for tree in &kustomization.trees {

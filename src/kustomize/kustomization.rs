@@ -33,9 +33,11 @@ pub struct Kustomization {
     pub bases: Vec<PathBuf>,
     /// Folders of which any file may be read: those of charts and of plugins.
     pub trees: Vec<PathBuf>,
+    /// Whether the folder's own kustomization file has `kind: Component`.
     pub is_component: bool,
     /// The addresses of the bases and charts that come over the network.
     pub remotes: Vec<String>,
+    /// Whether the build has Helm render a chart.
     pub has_charts: bool,
     /// Whether the build may read an address or an environment variable that none of these fields shows.
     pub(super) has_hidden_inputs: bool,

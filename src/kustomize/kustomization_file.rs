@@ -1,7 +1,7 @@
 //! One parsed `kustomization.yaml`, with a method for each field that kcheck reads.
 //!
-//! The methods give typed entries that point into the parsed document, so calling one copies and parses nothing.
-//! A field that is missing, or has the wrong type, reads as empty.
+//! The methods return typed entries that point into the parsed document, so calling one copies and parses nothing. A
+//! field that is missing, or has the wrong type, reads as empty.
 
 use std::sync::Arc;
 
@@ -24,8 +24,8 @@ impl KustomizationFile {
         Some(Self { document })
     }
 
-    /// Parses each document of a file, or none if the file is not well formed. There can be several in the file of a
-    /// Flux or Argo CD object, which counts as a kustomization of the build that it changes.
+    /// Parses each document of a file, or returns no documents if the file is not well formed. There can be several in
+    /// the file of a Flux or Argo CD object, which counts as a kustomization of the build that it changes.
     pub fn parse_all(file: &Arc<File>) -> Vec<Self> {
         let documents = Document::all_in(file).unwrap_or_default();
         documents

@@ -13,8 +13,8 @@
 //! 4. Each built object keeps the build's `Origins` (`origins.rs`). When a finding needs a place, the files are parsed
 //!    (`sources.rs`), the patches that apply are chosen (`patch.rs`, `target.rs`), and `trace.rs` picks the line.
 //! 5. `ineffective_edits/` reports the patches and `images` entries that matched nothing.
-//! 6. If the build read private files (`private_files.rs`), it runs again with stand-ins for their values. Whatever
-//!    differs between the two outputs is kept out of reports.
+//! 6. If the build read files that are kept out of git (`private_files.rs`), it runs again with made-up values in them.
+//!    Whatever differs between the two outputs is kept out of reports.
 
 mod arguments;
 mod build;

@@ -1,14 +1,14 @@
 //! Answers the questions that the rest of kcheck asks about where a field of kustomize's output came from.
 //!
-//! Each built document points to its build's `Origins`, through the `BuildTracer` trait. A finding asks it for the place
-//! to report. An edit asks it which line to change, and which patches must change along with an object.
+//! Each built document points to its build's `Origins`, through the `BuildTracer` trait. A finding asks the `Origins`
+//! for the place to report. An edit asks which line to change, and which patches must change along with an object.
 
 use std::sync::Arc;
 
 use super::sources::Sources;
 use super::target::{Lineage, Target, split_api_version};
-use super::trace;
-use crate::build::trace::Traced;
+use super::trace::source_of;
+use crate::build::trace::place as place_of_traced;
 use crate::model::{BuildTracer, ChartTemplate, Node};
 use crate::redact::Redacted;
 use crate::text::{File, Place};
@@ -19,6 +19,7 @@ pub struct Origins {
     pub build_name: String,
     /// The file that defines the build. A node that no source explains is reported there.
     pub root_file: Arc<File>,
+    /// The build's kustomization files, resources and patches.
     pub sources: Sources,
 }
 
@@ -27,12 +28,15 @@ impl BuildTracer for Origins {
         &self.build_name
     }
 
+    /// The file to point at when no line is known.
     fn file(&self) -> &Arc<File> {
         &self.root_file
     }
 
+    /// The node of a source file that spells out this built node. `None` if the sources have only a `${NAME}` there, or
+    /// only a node nearby.
     fn source(&self, node: Node<'_>) -> Option<Node<'_>> {
-        let traced = trace::source_of(node, &self.sources)?;
+        let traced = source_of(node, &self.sources)?;
         if traced.is_literal() {
             Some(traced.node)
         } else {
@@ -40,22 +44,26 @@ impl BuildTracer for Origins {
         }
     }
 
+    /// Where to report a built node: at its source, or else as near to it as is known.
     fn place(&self, node: Node<'_>) -> Place {
-        let traced = trace::source_of(node, &self.sources);
-        crate::build::trace::place(traced, &self.root_file)
+        let traced = source_of(node, &self.sources);
+        place_of_traced(traced, &self.root_file)
     }
 
     /// The variable of a Flux Kustomization that was substituted for a `${NAME}` here.
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
-        let traced = trace::source_of(node, &self.sources)?;
-        if traced.is_literal() || !node.is_written() {
+        let traced = source_of(node, &self.sources)?;
+
+        // No variable is involved if the source spells the value out, or if the output lacks the field.
+        let is_in_output = node.is_written();
+        if traced.is_literal() || !is_in_output {
             return None;
         }
 
         for kustomization in self.sources.kustomizations() {
             for (name, value) in kustomization.flux_variables() {
-                // With no closing brace, this also finds `${NAME:=default}`.
-                let usage = format!("${{{name}");
+                // This is `${NAME` with no closing brace, so that it also finds `${NAME:=default}`.
+                let usage = ["${", name].concat();
                 if traced.node.text().contains(&usage) && node.text() == value.text() {
                     return Some(value);
                 }
@@ -64,6 +72,7 @@ impl BuildTracer for Origins {
         None
     }
 
+    /// The fields of `images` and `replicas` entries that may have set this built value.
     fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>> {
         match node.name() {
             "image" => self.values_in_image(node.text()),
@@ -72,18 +81,27 @@ impl BuildTracer for Origins {
         }
     }
 
+    /// Whether a patch set this built node.
     fn is_from_patch(&self, node: Node<'_>) -> bool {
-        let Some(Traced { node, is_exact }) = trace::source_of(node, &self.sources) else {
+        let Some(traced) = source_of(node, &self.sources) else {
             return false;
         };
 
+        // A trace that is not exact has found only a node nearby, which did not set the value.
+        if !traced.is_exact {
+            return false;
+        }
+
         let mut patches = self.sources.patches().iter();
-        is_exact && patches.any(|patch| std::ptr::eq(&patch.document, node.document()))
+        patches.any(|patch| std::ptr::eq(&patch.document, traced.node.document()))
     }
 
+    /// The fields of patches and selectors that repeat this object's `apiVersion`. An edit that changes the version
+    /// must change them too.
     fn api_version_mentions(&self, root: Node<'_>) -> Vec<Node<'_>> {
         let api_version = root.get("apiVersion").text();
         let resources = self.sources.resources_of(root);
+        // A patch may name the object as it is in its resource file, or as it is in the output.
         let lineage = Lineage {
             built: root,
             resources: &resources,
@@ -103,14 +121,17 @@ impl BuildTracer for Origins {
         fields
     }
 
+    /// Only a Helm chart has a `crds/` folder.
     fn is_in_crds_folder(&self) -> bool {
         false
     }
 
+    /// No template of a chart is traced through kustomize.
     fn chart(&self) -> Option<&dyn ChartTemplate> {
         None
     }
 
+    /// Whether a Secret in the build's files takes this value from a YAML anchor or a variable.
     fn gives_to_secret(&self, value: &str) -> bool {
         let mut files = self.sources.texts();
         files.any(|file| Redacted::new(file).gives_to_secret(value))
@@ -151,15 +172,17 @@ impl Origins {
     }
 }
 
-/// Whether a node of a kustomization names an object's kind and may select it. It may be a patch's `target`, the
-/// `select` or `source` of a replacement, or the `objref` of a variable.
+/// Whether a node of a kustomization names an object's kind and may select that object, as it is in its resource file
+/// or in the output. The node may be a patch's `target`, the `select` or `source` of a replacement, or the `objref` of
+/// a variable.
 fn is_selector_of(node: Node<'_>, lineage: Lineage<'_>) -> bool {
     matches!(node.name(), "target" | "select" | "source" | "objref")
         && node.get("kind").exists()
-        && Target::new(node).selects_at_either_end(lineage)
+        && Target::new(node).selects_resource_or_output(lineage)
 }
 
-/// Those of a mapping's `apiVersion`, `group` and `version` that say what this `api_version` does.
+/// The mapping's `apiVersion`, `group` and `version` fields that agree with `api_version`. For `apps/v1`, those are
+/// `apiVersion: apps/v1`, `group: apps` and `version: v1`.
 fn fields_that_repeat<'s>(api_version: &str, map: Node<'s>) -> Vec<Node<'s>> {
     let (group, version) = split_api_version(api_version);
     let expected = [

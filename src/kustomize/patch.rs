@@ -16,17 +16,17 @@ use crate::yaml::Style;
 /// One document of a patch: part of an object (a strategic merge patch), or a list of JSON patch operations.
 pub struct Patch {
     pub document: Document,
-    scope: Scope,
+    selection: Selection,
 }
 
 /// The objects that a patch is for. A file can be listed several times, with and without a target.
 #[derive(Clone, Default)]
-struct Scope {
+struct Selection {
     targets: Vec<Target>,
     is_listed_without_target: bool,
 }
 
-impl Scope {
+impl Selection {
     /// Adds one listing of the patch, which may have a `target`.
     fn add(&mut self, target: Option<Node<'_>>) {
         match target {
@@ -38,7 +38,7 @@ impl Scope {
     /// What these kustomizations apply a file of patches to.
     fn of_file(file: &File, kustomizations: &[&KustomizationFile]) -> Self {
         let patch_path = paths::tidy(Path::new(&file.name));
-        let mut scope = Self::default();
+        let mut selection = Self::default();
 
         for kustomization in kustomizations {
             let folder = Path::new(kustomization.file_name()).with_file_name("");
@@ -46,14 +46,15 @@ impl Scope {
             for entry in kustomization.patches() {
                 let listed = entry.path.unwrap_or(entry.node).text();
                 if paths::tidy(&folder.join(listed)) == patch_path {
-                    scope.add(entry.target);
+                    selection.add(entry.target);
                 }
             }
         }
-        scope
+        selection
     }
 
-    /// Whether the patch is for the object that it names. So is one that no list of patches has, such as a plugin's.
+    /// Whether the patch is for the object that it names. That is also true of a patch that is in no list of patches,
+    /// such as a plugin's.
     fn includes_named_object(&self) -> bool {
         self.is_listed_without_target || self.targets.is_empty()
     }
@@ -62,9 +63,9 @@ impl Scope {
 impl Patch {
     /// The patches in a file, with the targets that these kustomizations give it.
     pub fn in_file(file: &Arc<File>, kustomizations: &[&KustomizationFile]) -> Vec<Self> {
-        let scope = Scope::of_file(file, kustomizations);
+        let selection = Selection::of_file(file, kustomizations);
         let documents = Document::all_in(file).unwrap_or_default();
-        Self::with_scope(documents, &scope)
+        Self::with_selection(documents, &selection)
     }
 
     /// The patches that a kustomization holds as literal blocks (`|`), the only strings whose lines have places in the
@@ -77,33 +78,36 @@ impl Patch {
                 continue;
             }
 
-            let mut scope = Scope::default();
-            scope.add(node.parent().and_then(|entry| entry.find("target")));
-            patches.extend(Self::with_scope(Document::in_block(node), &scope));
+            let mut selection = Selection::default();
+            selection.add(node.parent().and_then(|entry| entry.find("target")));
+            patches.extend(Self::with_selection(Document::in_block(node), &selection));
         }
         patches
     }
 
-    fn with_scope(documents: Vec<Document>, scope: &Scope) -> Vec<Self> {
+    fn with_selection(documents: Vec<Document>, selection: &Selection) -> Vec<Self> {
         let mut patches = Vec::new();
         for document in documents {
-            let scope = scope.clone();
-            patches.push(Self { document, scope });
+            let selection = selection.clone();
+            patches.push(Self {
+                document,
+                selection,
+            });
         }
         patches
     }
 
     /// Whether kustomize may have applied this patch to an object.
     pub fn applies_to(&self, lineage: Lineage<'_>) -> bool {
-        if self.scope.includes_named_object() && self.names(lineage) {
+        if self.selection.includes_named_object() && self.names(lineage) {
             return true;
         }
 
-        let mut targets = self.scope.targets.iter();
+        let mut targets = self.selection.targets.iter();
         targets.any(|target| target.selects_on_the_way(lineage))
     }
 
-    /// Whether the patch's header may name an object. A JSON patch has no header, so it may be for any.
+    /// Whether the patch's header may name an object. A JSON patch has no header, so it may be for any object.
     fn names(&self, lineage: Lineage<'_>) -> bool {
         let patch = self.document.root();
         if patch.is_list() {
@@ -122,7 +126,7 @@ impl Patch {
     }
 }
 
-/// Whether an object is in this namespace, or names none.
+/// Whether an object is in this namespace, or names no namespace.
 fn may_be_in(object: Node<'_>, namespace: &str) -> bool {
     object.at("metadata.namespace").str_or(namespace) == Some(namespace)
 }

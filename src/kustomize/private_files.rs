@@ -3,8 +3,8 @@
 //! A private file is one that is kept out of git, such as a `.env` with passwords. Its stand-in has the same shape and
 //! other values. A second build with the stand-ins then shows which fields of the output must not be printed.
 //!
-//! A file that only gives values, to a generator or a chart, is private if git tracks the kustomization that names it
-//! and not the file. Any other untracked file may just be new, so it is private only if git ignores it.
+//! A file that only supplies values, to a generator or a chart, is private if git tracks the kustomization that names
+//! it and not the file. Any other untracked file may just be new, so it is private only if git ignores it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -70,7 +70,7 @@ enum Format {
     Env,
     /// A chart's values. The keys are kept.
     ChartValues,
-    /// A patch. What says where it applies is kept.
+    /// A patch. The fields that say which object it applies to are kept.
     Patch,
     /// Objects. All is kept but the values of Secrets.
     Resources,
@@ -79,7 +79,7 @@ enum Format {
 }
 
 impl Format {
-    /// The format of a file that does more than give values. `None` for a kustomization file, which gets no stand-in.
+    /// The format of a file that does more than supply values. `None` for a kustomization file, which gets no stand-in.
     fn of_role(role: Role) -> Option<Self> {
         match role {
             Role::Patch => Some(Self::Patch),
@@ -90,7 +90,7 @@ impl Format {
     }
 }
 
-/// How a build uses a file that only gives values.
+/// How a build uses a file that only supplies values.
 #[derive(Clone, Copy)]
 struct Usage<'a> {
     format: Format,
@@ -98,7 +98,7 @@ struct Usage<'a> {
     named_in: &'a Path,
 }
 
-/// The files of a build that only give values: env files, the files of a Secret's generator, and charts' values.
+/// The files of a build that only supply values: env files, the files of a Secret's generator, and charts' values.
 struct ValueFiles<'a> {
     view: &'a View,
     /// For a file that is named twice, the last usage counts.
@@ -165,7 +165,7 @@ fn stand_in_file(
 
     let text = match format {
         Format::Env => env_stand_in(&file.text, stand_ins),
-        Format::ChartValues => values_stand_in(&file, stand_ins, &|_, _| false),
+        Format::ChartValues => values_stand_in(&file, stand_ins, &keeps_no_value),
         Format::Patch => values_stand_in(&file, stand_ins, &|field, _| locates_patch(field)),
         Format::Resources => secrets_stand_in(&file, stand_ins)?,
         Format::Opaque => {
@@ -238,12 +238,17 @@ fn secrets_stand_in(file: &Arc<File>, stand_ins: &mut StandIns) -> Option<String
                 && let Some(values) = object.get_mut(section)
             {
                 let name = root.at("metadata.name").text();
-                stand_ins.replace(name, values, &|_, _| false);
+                stand_ins.replace(name, values, &keeps_no_value);
             }
         }
         texts.push(format!("{object}\n"));
     }
     Some(texts.join("---\n"))
+}
+
+/// A filter for stand-ins that lets no value keep its real text.
+fn keeps_no_value(_field: &str, _text: &str) -> bool {
+    false
 }
 
 fn is_secret(object: Node<'_>) -> bool {

@@ -2,6 +2,8 @@
 //!
 //! Patches come before resources, and each list is read backwards. So whatever kustomize applies last comes first,
 //! and the first file that sets a field is the one whose value is in the output.
+//!
+//! `is_remote` says whether such a location is an address and not a path.
 
 use super::entries::{PatchList, path_without_key};
 use super::kustomization::Role;

@@ -15,8 +15,8 @@ use crate::paths;
 use crate::text::File;
 
 impl Kustomization {
-    /// A folder's kustomization with `fields` added, as the Flux or Argo CD object in the file `deployer` does.
-    /// A folder that has no kustomization file gets one that lists `resources`. `None` if its file cannot be read.
+    /// A folder's kustomization with `fields` added, as the Flux or Argo CD object in the file `deployer` does. A
+    /// folder that has no kustomization file gets a new file that lists `resources`. `None` if its file cannot be read.
     pub fn rewritten(
         view: &View,
         folder: &Path,
@@ -55,7 +55,7 @@ fn read_as_json(view: &View, path: &Path) -> Option<Value> {
     Some(file.root().to_plain_json())
 }
 
-/// Appends a list to the list that is there. Any other value takes the place of the old one.
+/// Appends a list to the list that is there. Any other value takes the place of the old value.
 fn add_field(root: &mut Map<String, Value>, key: String, value: Value) {
     let field = root.entry(key).or_insert(Value::Null);
 

@@ -25,10 +25,10 @@ const PROGRAMS: [(&str, &[&str]); 2] = [
     ("kubectl", &["version", "--client"]),
 ];
 
-/// Gives the text of one of the build's files, marked as private if it is.
+/// Returns the text of one of the build's files, marked as private if it is.
 type ReadFile<'a> = &'a dyn Fn(&Path) -> Option<Arc<File>>;
 
-/// The YAML that kustomize builds. `read` gives the files whose secret and private values are cut from a failure's
+/// The YAML that kustomize builds. `read` supplies the files whose secret and private values are cut from a failure's
 /// message.
 pub fn output(
     kustomization: &Kustomization,
@@ -69,7 +69,7 @@ impl Run<'_> {
             return Ok(text);
         }
 
-        // What is cached is built from just the bytes in its digest, so no other file and no later edit has a part.
+        // What is cached is built from just the bytes in its digest, so no other file and no later edit can affect it.
         let mirror = if !self.view.is_as_on_disk() {
             Some(self.inputs.mirror(self.view)?)
         } else if slot.is_some() {
@@ -131,7 +131,8 @@ impl Run<'_> {
     ) -> std::result::Result<Vec<u8>, Fault> {
         let mut command = program::outside_repository(name);
         command.arg(subcommand).args(&self.arguments).arg(folder);
-        program::run(&mut command, &[], self.settings.timeout)
+        let no_input = &[];
+        program::run(&mut command, no_input, self.settings.timeout)
     }
 
     /// The failure to report. kustomize may quote its input, so secret and private values are cut from its message.

@@ -1,4 +1,5 @@
-//! The kustomization files, resources and patches of one build, each parsed once and only when it is first wanted.
+//! The kustomization files, resources and patches of one kustomize build, each parsed once and only when it is first
+//! wanted.
 //!
 //! Every build needs its kustomization files, to check their targets and images. Resources and patches are needed
 //! mostly to place a finding, so a clean run seldom parses them.
@@ -16,8 +17,9 @@ use crate::text::File;
 
 #[derive(Default)]
 pub struct Sources {
-    /// Starting with the file that is applied last.
+    /// The build's files, starting with the one that is applied last.
     files: Vec<SourceFile>,
+    /// The resources and patches of `files`, parsed on first use.
     manifests: OnceLock<Manifests>,
 }
 

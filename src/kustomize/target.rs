@@ -12,7 +12,8 @@ use crate::model::Node;
 const ANCHOR_START: &str = "^(?:";
 const ANCHOR_END: &str = ")$";
 
-/// The root of a built object, with those of the resources that it may have been made from.
+/// One object at both ends of a build: its root in the output, and the roots of the resources that it may have been
+/// made from.
 #[derive(Clone, Copy)]
 pub struct Lineage<'a> {
     pub built: Node<'a>,
@@ -76,20 +77,20 @@ impl Target {
         }
     }
 
-    /// Whether it selects the object with this root, just as that is written.
+    /// Whether the target selects the object with this root, just as that is written.
     pub fn selects(&self, object: Node<'_>) -> bool {
-        self.selects_at_either_end(Lineage {
+        self.selects_resource_or_output(Lineage {
             built: object,
             resources: &[],
         })
     }
 
     /// Whether each of its fields matches the built object or one of its resources.
-    pub fn selects_at_either_end(&self, lineage: Lineage<'_>) -> bool {
+    pub fn selects_resource_or_output(&self, lineage: Lineage<'_>) -> bool {
         self.matches_type(lineage) && self.matches_name(lineage) && self.matches_metadata(lineage)
     }
 
-    /// Like `selects_at_either_end`, but also by a name that the object has only in the middle of the build.
+    /// Like `selects_resource_or_output`, but also by a name that the object has only in the middle of the build.
     pub fn selects_on_the_way(&self, lineage: Lineage<'_>) -> bool {
         self.matches_type(lineage)
             && (self.matches_name(lineage) || self.matches_name_on_the_way(lineage))
@@ -110,6 +111,7 @@ impl Target {
         matches_field(self.name.as_ref(), lineage, "metadata.name", "")
     }
 
+    /// Whether the target's `name`, taken as plain text, is one that the object may have in the middle of the build.
     fn matches_name_on_the_way(&self, lineage: Lineage<'_>) -> bool {
         let Some(pattern) = &self.name else {
             return false;
@@ -148,7 +150,7 @@ fn matches_text(pattern: Option<&Regex>, text: &str) -> bool {
     pattern.is_none_or(|pattern| pattern.is_match(text))
 }
 
-/// Whether the field at a dotted `path` matches at some stage. `default` stands for a field that is missing or empty.
+/// Whether the field at a dotted `path` matches at some stage. `default` is used for a field that is missing or empty.
 fn matches_field(
     pattern: Option<&Regex>,
     lineage: Lineage<'_>,

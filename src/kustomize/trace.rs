@@ -1,9 +1,9 @@
 //! Traces a node of kustomize's output back to the line that the user edits.
 //!
 //! The path from the object's root to the node is followed into each resource that the object may come from, and into
-//! each patch that applies to it. The first of those that has the same value there is the source. If none has, the
-//! value may come from a field of a kustomization, such as an `images` entry or a generator. Failing that too, the
-//! result is the node that is furthest along the path.
+//! each patch that applies to it. The first resource or patch that has the same value there is the source. If there is
+//! no such file, the value may come from a field of a kustomization, such as an `images` entry or a generator. Failing
+//! that too, the result is the node that is furthest along the path.
 
 use super::entries::GeneratorKind;
 use super::sources::Sources;
@@ -23,7 +23,7 @@ pub fn source_of<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>
 
     let value = path[path.len() - 1];
     let in_kustomization =
-        field_that_gives(value, sources).or_else(|| generator_of(path[0], sources));
+        field_that_sets(value, sources).or_else(|| generator_of(path[0], sources));
     match in_kustomization {
         Some(node) => Some(Traced {
             node,
@@ -33,7 +33,8 @@ pub fn source_of<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>
     }
 }
 
-/// How far each resource and patch of an object goes along a path in it. Of two that are as good, the first wins.
+/// How far each resource and patch of an object goes along a path in it. The order matters: of two that get equally
+/// far, `best_reach` takes the first.
 fn follow_into_manifests<'s>(path: &[Node<'_>], sources: &'s Sources) -> Vec<Reach<'s>> {
     let object = path[0];
     let value = path[path.len() - 1];
@@ -50,11 +51,13 @@ fn follow_into_manifests<'s>(path: &[Node<'_>], sources: &'s Sources) -> Vec<Rea
             in_patches.extend(follow_into_patch(patch.document.root(), path));
         }
     }
+    let by_position = true;
     let in_resources = resources
         .iter()
-        .map(|resource| follow(*resource, path, true));
+        .map(|resource| follow(*resource, path, by_position));
 
-    // A patch only repeats what identifies its object, and only adds to a collection. Any other value it overrides.
+    // A patch only repeats what identifies its object, and only adds to a collection. For any other value, the patch
+    // overrides the resource.
     let identifies_object = matches!(value.name(), "apiVersion" | "kind" | "name");
     if identifies_object || value.len() > 0 {
         in_resources.chain(in_patches).collect()
@@ -64,7 +67,7 @@ fn follow_into_manifests<'s>(path: &[Node<'_>], sources: &'s Sources) -> Vec<Rea
     }
 }
 
-/// Where a patch sets the value at the end of a path. A JSON patch may do so in several operations.
+/// Where a patch sets the value at the end of a path. A JSON patch may set it in several operations.
 fn follow_into_patch<'s>(patch: Node<'s>, path: &[Node<'_>]) -> Vec<Reach<'s>> {
     let mut reaches = Vec::new();
 
@@ -80,7 +83,8 @@ fn follow_into_patch<'s>(patch: Node<'s>, path: &[Node<'_>]) -> Vec<Reach<'s>> {
     }
 
     // The field counts even with another value, since a variable in it may have been replaced after the patch.
-    let reach = follow(patch, path, false);
+    let by_position = false;
+    let reach = follow(patch, path, by_position);
     let has_field = patch.is_map() && reach.steps_left == 0;
     if reach.agrees || has_field {
         reaches.push(reach);
@@ -102,7 +106,8 @@ fn follow_into_operation<'s>(operation: Node<'s>, path: &[Node<'_>]) -> Option<R
             return None;
         }
     }
-    Some(follow(value, &path[pointer.len()..], true))
+    let by_position = true;
+    Some(follow(value, &path[pointer.len()..], by_position))
 }
 
 /// The keys and positions in a JSON pointer, in which `~1` stands for `/` and `~0` for `~`.
@@ -114,7 +119,7 @@ fn pointer_steps(pointer: &str) -> Vec<String> {
 }
 
 /// The first scalar of a kustomization that brings in a built value, such as a label, an image or a namespace.
-fn field_that_gives<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Node<'s>> {
+fn field_that_sets<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Node<'s>> {
     // A whole map of labels (or `matchLabels`) or annotations is traced by its first entry.
     let is_metadata_map = built.name().ends_with("abels") || built.name() == "annotations";
     let value = match built.entries().next() {
@@ -123,11 +128,11 @@ fn field_that_gives<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Node<'s
     };
 
     let mut nodes = sources.kustomization_nodes();
-    nodes.find(|node| is_text_value(*node) && gives(*node, value))
+    nodes.find(|node| is_text_value(*node) && may_set(*node, value))
 }
 
 /// Whether a scalar of a kustomization looks like the cause of a built value.
-fn gives(field: Node<'_>, value: Node<'_>) -> bool {
+fn may_set(field: Node<'_>, value: Node<'_>) -> bool {
     match field.name() {
         "newTag" | "newName" | "digest" => {
             value.name() == "image" && value.text().contains(field.text())

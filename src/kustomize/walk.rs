@@ -1,8 +1,8 @@
 //! Finds every file that a build reads, without running kustomize.
 //!
-//! The walk starts at a folder's kustomization file, and records each file that it names. Where it names a folder,
-//! the walk goes on there, depth first. An address is recorded and not fetched. For a chart or an external plugin,
-//! the whole folder is recorded, since any file in it may be read.
+//! The walk starts at a folder's kustomization file, and records each file that it names. Where the file names a
+//! folder, the walk goes on there, depth first. An address is recorded and not fetched. For a chart or an external
+//! plugin, the whole folder is recorded, since any file in it may be read.
 
 use std::path::{Path, PathBuf};
 
@@ -108,8 +108,8 @@ impl<'a> Walk<'a> {
         self.add_plugins(folder, &file);
     }
 
-    /// Whether a generator may read kustomize's own environment. Before version 5, it does so for each line of an env
-    /// file that has no `=`.
+    /// Whether a generator may read kustomize's own environment. Before version 5, kustomize looks there for each line
+    /// of an env file that has no `=`.
     fn reads_environment(&self, folder: &Path, file: &KustomizationFile) -> bool {
         for name in file.generators().flat_map(Generator::env_files) {
             let Ok(env_file) = self.view.text(&folder.join(name)) else {
@@ -134,7 +134,8 @@ impl<'a> Walk<'a> {
         self.found.trees.push(chart_home);
     }
 
-    /// Records a chart. kustomize pulls one that is not in `chart_home` yet, so that one counts as a remote.
+    /// Records a chart. kustomize downloads a chart that is not in `chart_home` yet, so such a chart counts as a
+    /// remote.
     fn add_chart(&mut self, chart_home: &Path, chart: HelmChart<'_>) {
         self.found.has_charts = true;
         if chart.repository.is_empty() {

@@ -1,4 +1,5 @@
-//! What the search for ineffective edits knows of a build: its two ends, and nothing in between.
+//! What the search for ineffective edits knows of a kustomize build: its input files and its output, but no step in
+//! between.
 
 use crate::kustomize::sources::Sources;
 use crate::model::Object;
@@ -7,6 +8,6 @@ use crate::model::Object;
 pub struct BuildEnds<'a> {
     pub sources: &'a Sources,
     pub built: &'a [&'a Object],
-    /// Whether a chart, a plugin or a remote base gave objects, which are known only as they came out.
+    /// Whether a chart, a plugin or a remote base supplied objects. kcheck sees those only in the output.
     pub has_unseen_sources: bool,
 }

@@ -1,7 +1,8 @@
 //! Reports an entry of a kustomization's `images` that names an image which the build does not have.
 //!
-//! The output cannot tell, since the entry may have renamed the image. So the text of the build's files is searched
-//! for the name. The output is asked only when objects also come from a chart, a plugin or a remote base.
+//! kustomize's output does not show whether the entry matched, since the entry may have renamed the image. So the text
+//! of the build's files is searched for the name. The output is searched only when objects also come from a chart, a
+//! plugin or a remote base.
 
 use super::build_ends::BuildEnds;
 use super::rule::INEFFECTIVE_EDIT;
@@ -106,13 +107,14 @@ fn ends_image_name(character: char) -> bool {
     character.is_whitespace() || "\"':@=,{}[]".contains(character)
 }
 
-/// Whether a node is the `name` of an item of `images`, which looks for an image and brings in none.
+/// Whether a node is the `name` of an item of `images`, which looks for an image and does not add one to the build.
 fn is_name_of_image_entry(node: Node<'_>) -> bool {
     if node.name() != "name" {
         return false;
     }
 
-    let list = node.ancestors().nth(2);
+    let item = node.parent();
+    let list = item.and_then(Node::parent);
     list.is_some_and(|list| list.name() == "images")
 }
 

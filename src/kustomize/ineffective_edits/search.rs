@@ -18,7 +18,7 @@ pub fn find(kustomization: &Kustomization, sources: &Sources, built: &[&Object])
     let mut findings = Vec::new();
 
     for file in sources.kustomizations() {
-        // A component is shared, and one build may need what another does not.
+        // A component is shared, so an entry that does nothing in this build may be needed in another.
         if file.is_component() || file.is_custom_resource() {
             continue;
         }

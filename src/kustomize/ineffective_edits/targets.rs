@@ -61,7 +61,8 @@ impl<'a> BuildEnds<'a> {
     fn may_select_on_the_way(&self, target: &Target) -> bool {
         let by_type_and_name = target.by_type_and_name();
 
-        // If two kustomizations set the namespace, an object passes through one that it has at neither end.
+        // If two kustomizations set the namespace, an object passes through a namespace that is in neither its file nor
+        // the output.
         let kustomizations = self.sources.kustomizations();
         let namespace_count = kustomizations.filter(|file| file.sets_namespace()).count();
         let target = if namespace_count > 1 {
@@ -71,7 +72,8 @@ impl<'a> BuildEnds<'a> {
         };
 
         for resource in self.sources.resources() {
-            // One that is deleted on the way has no built form to say what its namespace and labels became.
+            // A resource that the build deletes is not in the output, so there is nothing to say what its namespace and
+            // labels became.
             let is_selected = if self.is_in_output(resource) {
                 target.selects(resource.root())
             } else {
@@ -141,7 +143,8 @@ impl<'a> BuildEnds<'a> {
         name
     }
 
-    /// Blames the `kind` of a target if no object has it, else its `name` if none of that kind has it, else all of it.
+    /// Blames the target's `kind` if no object has that kind, or else its `name` if no object of the kind has that
+    /// name, or else the whole target.
     fn find_mistake(&self, target: Node<'a>) -> Mistake<'a> {
         let kind = target.get("kind");
         let name = target.get("name");
@@ -175,7 +178,7 @@ impl<'a> BuildEnds<'a> {
     }
 }
 
-/// Whether a patch may be a `$patch: delete`. One that is in a file is not opened to find out.
+/// Whether a patch may be a `$patch: delete`. A patch that is in a file is not opened to find out.
 fn may_delete(entry: PatchEntry<'_>) -> bool {
     let is_in_file = entry.path.is_some_and(Node::exists);
     is_in_file
