@@ -1,8 +1,8 @@
 //! An index of the charts and kustomizations among a tree's files, and of what they use.
 //!
 //! It answers two questions. Which builds are *roots*, that no other build uses, such as an overlay but not its base?
-//! And is a given file a part of some build, or a manifest that stands alone? A chart owns every file below its folder.
-//! A kustomization owns only what it names, so each one is parsed.
+//! And is a given file a part of some build, or a manifest that stands alone? A *build* is a chart or a kustomization.
+//! A chart owns every file below its folder. A kustomization owns only what it names, so each kustomization is parsed.
 
 use std::path::{Path, PathBuf};
 
@@ -110,8 +110,8 @@ impl BuildIndex {
 
     /// kustomize keeps the charts of its `helmCharts` in a `chartHome`, as `NAME` or as `NAME-VERSION/NAME`.
     fn is_inflated_by_kustomize(&self, chart_folder: &Path) -> bool {
-        let mut candidates = chart_folder.ancestors().skip(1).take(2);
-        candidates.any(|folder| self.is_chart_home(folder))
+        let mut parent_and_grandparent = chart_folder.ancestors().skip(1).take(2);
+        parent_and_grandparent.any(|folder| self.is_chart_home(folder))
     }
 
     /// A folder that a kustomization refers to is its `chartHome`, unless it is a kustomization itself.
@@ -125,7 +125,7 @@ impl BuildIndex {
             return true;
         }
 
-        // One that is its own base has no root above it. It is built, so that kustomize reports the cycle.
+        // A kustomization that is its own base has no root above it. It is built, so that kustomize reports the cycle.
         let mut bases = kustomization.bases.iter();
         bases.any(|base| paths::tidy(base) == paths::tidy(folder))
     }
@@ -146,7 +146,8 @@ impl BuildIndex {
                 continue;
             }
 
-            // A kustomization at the top does not speak for all of a repository, only for the folders that it draws on.
+            // A kustomization at the top does not make every other file of the repository unused, only those in the
+            // folders that it takes files from.
             if folder != top || self.is_beside_used_file(file) {
                 return FileUse::Unused;
             }
@@ -163,7 +164,7 @@ impl BuildIndex {
     }
 }
 
-/// The folder of each file that `is_wanted`. The view gets those files ready to be read, all in one go.
+/// The folder of each file that `is_wanted`. If those files come from git, they are all fetched in one call.
 fn folders_with(view: &View, files: &[PathBuf], is_wanted: fn(&Path) -> bool) -> Vec<PathBuf> {
     let wanted = files.iter().filter(|file| is_wanted(file));
     view.prepare(wanted.clone().map(PathBuf::as_path));
@@ -174,7 +175,7 @@ fn folders_with(view: &View, files: &[PathBuf], is_wanted: fn(&Path) -> bool) ->
         .collect()
 }
 
-/// Parses the kustomizations among `files`. One below a chart's folder is only a file of that chart.
+/// Parses the kustomizations among `files`. A kustomization below a chart's folder is only a file of that chart.
 fn kustomizations_among(
     view: &View,
     files: &[PathBuf],

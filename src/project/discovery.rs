@@ -1,8 +1,9 @@
-//! Divides a tree into units, which are the lists of sources that are applied together.
+//! Divides a tree into units, which are the lists of sources that are applied together. A source is a plain file or a
+//! build, and a build is a chart or a kustomization.
 //!
-//! The tree's sources are found first. What Flux or Argo CD deploys is taken out of them, and gives a unit for each
-//! cluster. A chart gives one more unit for each of its environments. Each build that is left is a unit by itself, and
-//! the plain files that are left share the last one.
+//! The tree's sources are found first. What Flux or Argo CD deploys is taken out of them, and forms a unit for each
+//! cluster. A chart gets one more unit for each of its environments. Each build that is left is a unit by itself, and
+//! the plain files that are left share the last unit.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,7 +46,7 @@ pub fn units(
     };
 
     let mut sources = tree::sources_in_listing(view, top, listing);
-    // The charts are noted now, since one that a cluster takes may have other environments as well.
+    // The charts are noted now, since a chart that a cluster deploys may have other environments as well.
     let charts = charts_among(&sources);
     if uses_gitops {
         found.add_clusters(view, excludes, &mut sources);
@@ -105,8 +106,8 @@ impl FoundUnits {
         }
     }
 
-    /// Adds a unit for each values file of an environment that no cluster reads already. Gives the folders of the charts
-    /// that have one.
+    /// Adds a unit for each values file of an environment that no cluster reads already. Returns the folders of the
+    /// charts that got such a unit.
     fn add_environments(
         &mut self,
         view: &View,
@@ -149,7 +150,7 @@ impl FoundUnits {
         paths_read
     }
 
-    /// Adds a unit for each build among `sources`, and gives back the other sources.
+    /// Adds a unit for each build among `sources`, and returns the other sources.
     fn add_builds(
         &mut self,
         sources: Vec<Source>,

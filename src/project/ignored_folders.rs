@@ -24,7 +24,7 @@ pub fn own_files(
     let mut listing = view.list_named(top, excludes, wanted)?;
     let ignored = remove_ignored_files(view, top, &mut listing.files);
 
-    // One line for an ignored folder stands for all else that there was to say about its contents.
+    // An ignored folder is listed once, so the entries for paths inside it are dropped.
     listing
         .passed_over
         .retain(|(path, _)| !ignored.keys().any(|folder| path.starts_with(folder)));
@@ -74,7 +74,7 @@ fn remove_ignored_files(
     removed
 }
 
-/// What `layout` has said about each folder so far. It may have to look for files, so it is asked only once.
+/// What `layout` has said about each folder so far. An answer may need a look at the files, so each is remembered.
 #[derive(Default)]
 struct Verdicts(HashMap<PathBuf, Option<IgnoredFolder>>);
 

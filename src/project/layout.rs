@@ -4,7 +4,7 @@
 //! environment. The functions here go by where people keep such files and what they call them, and each gives the
 //! reason for its guess. Names that a tool prescribes, such as `Chart.yaml`, are no guesses and stay with that tool.
 //!
-//! A parameter called `file_name` is a path as a report gives it: with forward slashes, and with `REVISION:` before it
+//! A parameter called `file_name` is a path as a report prints it: with forward slashes, and with `REVISION:` before it
 //! if the file is of another commit.
 
 use std::ffi::OsStr;
@@ -89,7 +89,8 @@ pub(super) fn ignored_folder(view: &View, folder: &Path) -> Option<IgnoredFolder
     Some(kind)
 }
 
-/// The part of `ignored_folder` that needs no look at the files. A folder that it gives `None` for is never ignored.
+/// The part of `ignored_folder` that needs no look at the files. A folder for which this returns `None` is never
+/// ignored.
 pub(super) fn ignored_folder_by_name(folder: &Path) -> Option<IgnoredFolder> {
     match folder.file_name()?.to_str()? {
         "vendor" | "node_modules" | "site-packages" | "bower_components" | ".terraform"
@@ -117,8 +118,8 @@ pub(super) fn is_package_manager_file(path: &Path) -> bool {
 
 // Clusters and environments
 
-/// The folder that stands for a cluster whose manifests start in `folder`. Flux's guides keep each cluster in
-/// `clusters/NAME`, so `clusters/prod/flux-system` gives `clusters/prod`. Any other folder stands for itself.
+/// The folder that identifies a cluster whose manifests start in `folder`. Flux's guides keep each cluster in
+/// `clusters/NAME`, so `clusters/prod/flux-system` gives `clusters/prod`. Any other folder is returned as it is.
 pub(super) fn cluster_folder(folder: &Path) -> &Path {
     for ancestor in folder.ancestors() {
         let parent_name = ancestor.parent().and_then(Path::file_name);
@@ -132,7 +133,8 @@ pub(super) fn cluster_folder(folder: &Path) -> &Path {
 /// Whether a file holds a chart's values for one environment. From the chart's folder, those are `values-prod.yaml`,
 /// `prod.values.yaml`, `ci/prod.yaml`, `envs/prod/values.yaml` and the like.
 pub(super) fn is_environment_values_file(chart_folder: &Path, file: &Path) -> bool {
-    // Those with secrets are encrypted, and the others are not meant to be installed as they are.
+    // Values files that are named for secrets are encrypted, and files with the other words are not meant to be
+    // installed as they are.
     const NOT_INSTALLABLE: [&str; 9] = [
         "secret", "secrets", "sops", "enc", "schema", "template", "tmpl", "example", "sample",
     ];
@@ -149,14 +151,14 @@ pub(super) fn is_environment_values_file(chart_folder: &Path, file: &Path) -> bo
 
     let parts: Vec<&str> = stem.split(['/', '\\']).collect();
     let words: Vec<&str> = stem.split(['/', '\\', '-', '_', '.']).collect();
-    let is_kustomization_file = match parts[..] {
+    let is_named_as_values = match parts[..] {
         [_] => matches!(words[..], ["values", _, ..] | [_, .., "values"]),
         ["ci" | "values" | "env" | "envs" | "environments", _] => true,
         ["env" | "envs" | "environments", _, "values"] => true,
         _ => false,
     };
 
-    is_kustomization_file && !words.iter().any(|word| NOT_INSTALLABLE.contains(word))
+    is_named_as_values && !words.iter().any(|word| NOT_INSTALLABLE.contains(word))
 }
 
 /// Whether a file of a chart holds values for its tests, which install it in a cluster that is then thrown away.
@@ -180,7 +182,7 @@ pub fn is_sample_folder(folder: &str) -> bool {
         .any(|name| name.starts_with("sample") || name.starts_with("example"))
 }
 
-/// Whether a file is named as a variant of one beside it, to be applied in its place: `app-arm.yaml` of `app.yaml`.
+/// Whether a file is named as a variant of a file beside it, to be applied in its place: `app-arm.yaml` of `app.yaml`.
 /// `app-copy.yaml` is more likely a slip. Both names are without their folder.
 pub fn is_named_as_variant(variant: &str, original: &str) -> bool {
     let stem = original.split('.').next().unwrap_or(original);

@@ -1,7 +1,7 @@
 //! A set of paths, such as those that a commit changes or that the user names, for asking what they affect.
 //!
-//! A folder stands for all that it holds. The set also keeps every folder above its paths, so that a question takes a
-//! few lookups however large the set is.
+//! A folder in the set covers everything below it. The set also keeps every folder above its paths, so that a question
+//! takes a few lookups however large the set is.
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +13,7 @@ use crate::files;
 #[derive(Clone, Default)]
 pub struct PathSet {
     paths: HashSet<PathBuf>,
+    /// Every ancestor of each of `paths`.
     folders_above: HashSet<PathBuf>,
 }
 
@@ -40,8 +41,8 @@ impl PathSet {
         self.paths.iter().map(PathBuf::as_path)
     }
 
-    /// Whether an absolute path is in the set, or lies above or below one that is.
-    /// The set of `/repo/apps` touches `/repo` and `/repo/apps/web.yaml`, but not `/repo/docs`.
+    /// Whether an absolute path is in the set, or lies above or below a path in the set. The set of `/repo/apps`
+    /// touches `/repo` and `/repo/apps/web.yaml`, but not `/repo/docs`.
     pub fn touches(&self, path: &Path) -> bool {
         if self.folders_above.contains(path) {
             return true;
@@ -50,7 +51,7 @@ impl PathSet {
             .any(|ancestor| self.paths.contains(ancestor))
     }
 
-    /// Like `touch`, for a file's name as a report gives it.
+    /// Like `touches`, for a file's name as a report prints it.
     pub fn touches_name(&self, name: &str) -> bool {
         self.touches(&files::path_of(name))
     }

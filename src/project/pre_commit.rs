@@ -1,8 +1,8 @@
 //! Tells whether the pre-commit framework chose the files for this run.
 //!
-//! kcheck's hook runs for every commit, to see deleted files. When it is given no file, pre-commit's `exclude` may have
-//! left out each one, or `pass_filenames: false` may leave the choice to kcheck. Only pre-commit's config file says
-//! which, so this reads the hook's entries there.
+//! kcheck's hook runs for every commit, to see deleted files. When the hook is given no file, pre-commit's `exclude`
+//! may have left out every changed file, or `pass_filenames: false` may leave the choice to kcheck. Only pre-commit's
+//! config file says which, so this reads the hook's entries there.
 
 use std::path::Path;
 
@@ -33,7 +33,7 @@ pub fn pre_commit_passes_names(work_tree: &View) -> bool {
                 continue;
             }
 
-            // A local hook is the user's own definition, which need not choose files as the published one does.
+            // A local hook is the user's own definition, which need not choose files as the published hook does.
             let is_local = repository.get("repo").is("local");
             if is_local || hook.get("pass_filenames").to_plain_json() == false {
                 return false;

@@ -1,7 +1,7 @@
 //! A source, which is something that objects come from: a file, a kustomization, a chart or standard input.
 //!
 //! A source only says where to look, and knows which paths reading it would touch. From those, kcheck tells what a
-//! commit or an edit affects without running any build.
+//! commit or an edit affects without running kustomize or Helm.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub struct Placement {
     pub file: PathBuf,
     /// The namespace for objects that name none.
     pub namespace: Option<String>,
-    /// The values of `${NAME}` that the object gives itself, in Flux's `postBuild.substitute`.
+    /// The values of `${NAME}` that the deploying object sets, in Flux's `postBuild.substitute`.
     pub vars: Vars,
     /// Whether Flux gives every `${NAME}` a value, from the cluster if not from `vars`.
     pub fills_variables: bool,
@@ -89,7 +89,7 @@ impl Source {
         }
     }
 
-    /// The paths that the source reads or looks for. A folder stands for all that it holds.
+    /// The paths that the source reads or looks for. A folder covers everything below it.
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         match self {
             Self::File(path) => vec![path.clone()],
@@ -104,7 +104,8 @@ impl Source {
         }
     }
 
-    /// Each path of `reads` twice: made absolute, and with its links resolved. A change may be known by either.
+    /// Each path of `reads` twice: made absolute, and with its links resolved. A change may be listed under either
+    /// spelling.
     pub fn real_reads(&self, view: &View) -> Vec<PathBuf> {
         let mut real_reads = Vec::new();
         for path in self.reads(view) {
@@ -140,7 +141,7 @@ fn files_at(view: &View, path: PathBuf) -> Vec<PathBuf> {
 }
 
 impl Build {
-    /// The build that a folder is, if any. One with both a kustomization and a `Chart.yaml` is a kustomization.
+    /// The build that a folder is, if any. A folder with both a kustomization and a `Chart.yaml` is a kustomization.
     pub fn in_folder(view: &View, folder: &Path) -> Option<Self> {
         if let Some(kustomization) = Kustomization::in_folder(view, folder) {
             return Some(Self::Kustomization(kustomization));

@@ -1,8 +1,9 @@
-//! Turns a path, or the list of a tree's files, into sources.
+//! Turns a path, or the list of a tree's files, into sources: plain files to parse, and builds (charts and
+//! kustomizations) to run.
 //!
 //! A chart's templates and a kustomization's patches are no whole manifests, so they are read only through their build.
-//! A tree therefore gives the builds that no other build uses, and the manifests outside every build. Any other file
-//! is given as skipped, with a reason, so that a report can account for it.
+//! A tree's sources are therefore the builds that no other build uses, and the manifests outside every build. Any other
+//! file is listed as skipped, with a reason, so that a report can account for it.
 
 use std::path::Path;
 
@@ -17,7 +18,7 @@ use crate::settings::Excludes;
 const UNUSED: &str = "its kustomization does not use it";
 const NOT_A_MANIFEST: &str = "not named as YAML, JSON or a template";
 
-/// The sources that a path on the command line or in the config file stands for. `-` is standard input.
+/// The sources at a path from the command line or the config file. `-` is standard input.
 pub fn sources_at(view: &View, path: &Path, excludes: Option<&Excludes>) -> Result<Vec<Source>> {
     if path.as_os_str() == "-" {
         return Ok(vec![Source::Stdin]);
@@ -37,7 +38,7 @@ pub fn sources_at(view: &View, path: &Path, excludes: Option<&Excludes>) -> Resu
     Ok(sources)
 }
 
-/// A `kustomization.yaml` or a `Chart.yaml` stands for its folder's build.
+/// A `kustomization.yaml` or a `Chart.yaml` means the build of its folder.
 fn named_file(view: &View, path: &Path) -> Source {
     if marks_build(path)
         && let Some(folder) = path.parent()
@@ -74,7 +75,8 @@ fn unused_by_kustomization(view: &View, folder: &Path, excludes: Option<&Exclude
     unused
 }
 
-/// The parts of a chart that are not checked out. Helm does not miss a template that is not there, so they are listed.
+/// The parts of a chart that are not checked out. Helm would render the chart without them and say nothing, so they are
+/// listed.
 fn missing_from_chart(view: &View, folder: &Path) -> Vec<Source> {
     let mut listing = Listing::default();
     for gap in view.not_checked_out(folder) {
@@ -83,7 +85,7 @@ fn missing_from_chart(view: &View, folder: &Path) -> Vec<Source> {
     sources_in_listing(view, folder, listing)
 }
 
-/// Every build below `top` that no other one uses, and the files outside them.
+/// Every build below `top` that no other build uses, and the files outside them.
 pub fn in_tree(view: &View, top: &Path, excludes: Option<&Excludes>) -> Result<Vec<Source>> {
     let listing = view.list(top, excludes)?;
     Ok(sources_in_listing(view, top, listing))
@@ -116,7 +118,7 @@ pub fn sources_in_listing(view: &View, top: &Path, listing: Listing) -> Vec<Sour
     sources
 }
 
-/// Whether a gap is named like a manifest, or may be a folder that holds one.
+/// Whether a gap (a path that is hidden or not at hand) is named like a manifest, or may be a folder with manifests.
 fn may_hold_objects(gap: &Gap) -> bool {
     if may_hold_manifests(&gap.path) {
         return true;

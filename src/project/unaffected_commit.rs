@@ -1,8 +1,9 @@
 //! Tells quickly that a commit changes nothing that is deployed, as most commits of a mixed repository do.
 //!
-//! Finding the units of a large tree is slow, and a commit to a program's code should not wait for it. So this goes
-//! through the ways in which a unit can come to read a file, and rules out each from the changed paths and the
-//! kustomizations that mention them. When in doubt, it answers that the commit may matter.
+//! Finding the units of a large tree (the groups of files that are applied together) is slow, and a commit to a
+//! program's code should not wait for it. So this goes through the ways in which a unit can come to read a file, and
+//! rules out each from the changed paths and the kustomizations that mention them. When in doubt, it answers that the
+//! commit may matter.
 
 use std::path::{Path, PathBuf};
 
@@ -22,7 +23,7 @@ const INDIRECT_FIELDS: [&str; 4] = ["generators", "transformers", "validators", 
 /// Past this many changed files, finding the units is as quick.
 const MOST_FILES: usize = 200;
 
-/// Whether no unit reads any of the changed files, in the view of a commit (`new`) or in that of its parent (`old`).
+/// Whether no unit reads any of the changed files, in the files of a commit (`new`) or in those of its parent (`old`).
 /// `false` only says that one may.
 pub fn is_commit_unaffected(old: &View, new: &View, changed: &PathSet) -> bool {
     if changed.paths().count() > MOST_FILES {
@@ -61,8 +62,8 @@ fn may_be_part_of_unit(view: &View, path: &Path) -> bool {
         .any(|folder| view.is_file(&folder.join(CHART)))
 }
 
-/// A HelmRelease or an Application may name any file for its values or its patches. One that is deleted or emptied
-/// shows what it was only in the old view.
+/// A HelmRelease or an Application may name any file for its values or its patches. A file that is deleted or emptied
+/// can be recognized only in the parent commit.
 fn may_hold_values(old: &View, new: &View, path: &Path) -> bool {
     layout::is_named_as_values_or_patch(path) || is_mapping(new, path) || is_mapping(old, path)
 }
@@ -78,7 +79,7 @@ fn is_mapping(view: &View, path: &Path) -> bool {
     document.root().is_map()
 }
 
-/// Whether a symbolic link has changed, or what it leads to. A unit may read a file through one, under another name.
+/// Whether a symbolic link has changed, or what it leads to. A unit may read a file through a link, under another name.
 fn is_any_link_changed(view: &View, changed: &PathSet) -> bool {
     view.tracked_links()
         .iter()
@@ -104,7 +105,7 @@ fn is_read_by_kustomize(old: &View, new: &View, changed: &PathSet) -> bool {
         })
 }
 
-/// The words of which a kustomization must hold one to read a changed file.
+/// A kustomization can read a changed file only if its text has one of these words.
 fn hints_of_reading(changed: &PathSet) -> Vec<Finder<'_>> {
     let mut hints = Vec::new();
     for name in changed.paths().filter_map(Path::file_name) {
@@ -125,7 +126,7 @@ fn mentions_any(view: &View, path: &Path, words: &[Finder<'_>]) -> bool {
         .any(|word| word.find(file.text.as_bytes()).is_some())
 }
 
-/// Whether one kustomization reads a changed file itself. Its bases are asked in their own turn.
+/// Whether one kustomization reads a changed file itself. Its bases are checked separately.
 fn reads_changed_file(view: &View, kustomization_file: &Path, changed: &PathSet) -> bool {
     let folder = kustomization_file.parent().unwrap_or(kustomization_file);
     let Some(kustomization) = Kustomization::alone(view, &paths::from_here(folder)) else {

@@ -1,4 +1,4 @@
-//! A unit, which is a list of sources whose objects are applied together.
+//! A unit, which is a list of sources (files, charts and kustomizations) whose objects are applied together.
 //!
 //! A unit is a cluster, an overlay, a chart with one values file, or the *loose* files outside all of those. Each is
 //! checked by itself. To judge a commit, a unit is compared with what it was before, which `Unit::earlier` finds even if
@@ -20,8 +20,8 @@ use crate::paths;
 
 #[derive(Clone)]
 pub struct Unit {
-    /// A build's folder, a values file, or where a cluster starts, so it is the same at every commit.
-    /// It is empty for the loose files.
+    /// The path of a build's folder, of a values file, or of the folder where a cluster starts. A path identifies the
+    /// unit across commits. It is empty for the loose files.
     pub name: String,
     /// Why these sources are taken for a unit, as the list of units says it.
     pub reason: &'static str,
@@ -52,7 +52,8 @@ impl Unit {
 
     /// Drops the sources at or below these absolute paths, and says whether the unit is still worth checking.
     ///
-    /// What Flux or Argo CD deploys stays, and so does a chart with values: reading their paths alone gives other objects.
+    /// What Flux or Argo CD deploys stays, and so does a chart with values: a plain read of their paths would produce
+    /// different objects.
     pub fn leave_out(&mut self, left_out: &[PathBuf]) -> bool {
         self.sources.retain(|source| match source {
             Source::Placed(..) => true,

@@ -1,9 +1,9 @@
 //! Works out what an Argo CD Application or ApplicationSet deploys from this repository.
 //!
-//! An ApplicationSet is first expanded to its Applications, and each source of an Application is followed by itself.
-//! As in Argo CD, the folder that a source names decides the tool: it is a kustomization, a chart or a directory of
-//! manifests. A source is not followed if something that it needs is unknown, such as a plugin or a placeholder's value,
-//! since checking it without that would raise false alarms.
+//! An ApplicationSet is first expanded to its Applications, and each source of an Application is followed by itself. As
+//! in Argo CD, the folder that a source names decides the tool: it is a kustomization, a chart or a directory of
+//! manifests. A source is not followed if something that it needs is unknown, such as a plugin or a placeholder's
+//! value, since checking the source without that information would raise false alarms.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -193,7 +193,7 @@ impl<'a> ApplicationSource<'a> {
 
     /// The release that the source's `helm` options make of a chart. `None` if any of its values is unknown.
     fn release(&self, with_defaults: Release, context: GitOpsContext<'_>) -> Option<Release> {
-        // The last one wins.
+        // Later values override earlier ones.
         let mut values = self.values_files(&with_defaults.chart.folder, context)?;
         values.extend(self.inline_values()?);
         values.extend(self.helm_parameters()?);
@@ -209,7 +209,7 @@ impl<'a> ApplicationSource<'a> {
         })
     }
 
-    /// The files of `helm.valueFiles`. `None` if one that is needed cannot be found.
+    /// The files of `helm.valueFiles`. `None` if a file that is needed cannot be found.
     fn values_files(&self, chart_folder: &Path, context: GitOpsContext<'_>) -> Option<Vec<Values>> {
         let helm = self.source.get("helm");
         let ignores_missing = helm.get("ignoreMissingValueFiles").is_true();
@@ -253,7 +253,7 @@ impl<'a> ApplicationSource<'a> {
         Some(values)
     }
 
-    /// `helm.parameters`, as `--set` takes them. `None` if the value of one is unknown.
+    /// `helm.parameters`, as `--set` takes them. `None` if any parameter's value is unknown.
     fn helm_parameters(&self) -> Option<Vec<Values>> {
         let mut assignments = Vec::new();
         for parameter in self.source.at("helm.parameters").items() {
@@ -287,8 +287,8 @@ impl<'a> ApplicationSource<'a> {
     }
 }
 
-/// The file that an entry of `valueFiles` names. `/path` is from the top of the repository, and so is `$ref/path`, whose
-/// other source is taken for this repository. Any other is from the chart's folder.
+/// The file that an entry of `valueFiles` names. `/path` is from the top of the repository, and so is `$ref/path`,
+/// whose other source is taken for this repository. Any other path is from the chart's folder.
 fn values_file_path(
     written: &str,
     chart_folder: &Path,

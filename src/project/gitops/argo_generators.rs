@@ -1,8 +1,8 @@
 //! Expands the generators of an Argo CD ApplicationSet, as far as the repository alone allows.
 //!
-//! A generator gives sets of parameters, and each set fills the `{{ placeholders }}` of the template to make one
+//! A generator produces sets of parameters, and each set fills the `{{ placeholders }}` of the template to make one
 //! Application. Three kinds can be expanded here: a list, the directories of this repository, and a matrix of two
-//! generators. Any other gives one empty set, so that a template is still followed where it needs no parameter.
+//! generators. Any other kind produces one empty set, so that a template is still followed where it needs no parameter.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -62,7 +62,8 @@ impl Parameters {
     /// The parameters of one element of a list generator.
     fn of_element(element: Node<'_>) -> Self {
         let mut parameters = Self::default();
-        parameters.set_all_in("", element);
+        let no_prefix = "";
+        parameters.set_all_in(no_prefix, element);
         parameters
     }
 
@@ -177,7 +178,8 @@ fn candidates_for(pattern: &str, repository: &ThisRepository, view: &View) -> BT
 
     let mut candidates = BTreeSet::new();
     let start = repository.resolve(&literal_segments.join("/"));
-    let Ok(listing) = view.list(&start, None) else {
+    let no_excludes = None;
+    let Ok(listing) = view.list(&start, no_excludes) else {
         return candidates;
     };
 
@@ -192,7 +194,7 @@ fn candidates_for(pattern: &str, repository: &ThisRepository, view: &View) -> BT
     candidates
 }
 
-/// Whether a whole directory matches a pattern, in which `*` and `?` stand for anything but a slash.
+/// Whether a whole directory matches a pattern, in which `*` and `?` match anything but a slash.
 fn is_match(pattern: &str, directory: &str) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
     let expression = regex::escape(pattern)

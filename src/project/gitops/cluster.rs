@@ -1,9 +1,10 @@
 //! Gathers all that Flux or Argo CD gives each cluster, since a cluster is where references are resolved.
 //!
-//! No file lists the clusters, so they are told from the graph of which object deploys which. A *deployer* is one such
-//! object, known by its index in that graph. A cluster starts at a source that holds deployers and that nothing deploys,
-//! since somebody must apply that by hand, or else at a deployer that no such source leads to. The starts in one folder
-//! make one cluster, which gets all that they lead to. What they send to other clusters is kept apart for each.
+//! No file lists the clusters, so they are inferred from the graph of which object deploys which. A *deployer* is one
+//! such object, known by its index in that graph. A cluster starts at a source (a file, chart or kustomization) that
+//! holds deployers and that nothing deploys, since somebody must apply that by hand, or else at a deployer that no such
+//! source leads to. The starts in one folder make one cluster, which gets all that they lead to. What they send to
+//! other clusters is kept apart for each.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -110,8 +111,8 @@ fn starts_at_sources(view: &View, sources: &[Source], graph: &DeployGraph) -> St
     starts
 }
 
-/// Starts a cluster at each deployer that none has reached. That is one which deploys itself, or one in a file that no
-/// kustomization uses. The latter is switched off, and its sources are checked all the same.
+/// Starts a cluster at each deployer that no cluster has reached. Such a deployer deploys itself, or is in a file that
+/// no kustomization uses. The latter is switched off, and its sources are checked all the same.
 fn add_starts_at_unreached_deployers(
     starts: &mut Starts,
     deployers: &[DeployedSources],
@@ -127,7 +128,7 @@ fn add_starts_at_unreached_deployers(
         }
     }
 
-    // The one that leads to the most goes first, so that those below it start no cluster of their own.
+    // The deployer that leads to the most others goes first, so that those others start no cluster of their own.
     candidates.sort_by_key(|(_, reachable)| Reverse(reachable.len()));
     for (deployer, reachable) in candidates {
         if reached.contains(&deployer) {
@@ -148,7 +149,7 @@ fn take_sources_in(cluster_folder: &Path, sources: &mut Vec<Source>) -> Vec<Sour
     sources.extract_if(.., belongs).collect()
 }
 
-/// The absolute path of the folder that would stand for a cluster which starts at this source.
+/// The absolute path of the folder that would identify a cluster which starts at this source.
 fn cluster_folder_of(source: &Source) -> Option<PathBuf> {
     let path = source.path()?;
     let folder = if source.is_build() {

@@ -1,5 +1,5 @@
-//! What one object of Flux or Argo CD deploys, in a form that is the same for both tools, and what the readers of both
-//! need to work that out.
+//! What one object of Flux or Argo CD deploys, in a shape that is the same for both tools. It also holds the helpers
+//! that `flux.rs` and `argo.rs` share.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,7 +19,9 @@ const LONGEST_RELEASE_NAME: usize = 53;
 
 /// What one Flux Kustomization or HelmRelease deploys, or one source of an Argo CD Application.
 pub struct DeployedSources {
+    /// Which object deploys the sources, and the namespace and variables that it applies to them.
     pub placement: Placement,
+    /// The files, charts and kustomizations that are deployed.
     pub sources: Vec<Source>,
     pub destination: Destination,
 }
@@ -29,12 +31,12 @@ pub struct DeployedSources {
 pub enum Destination {
     /// The cluster that the object itself is in.
     InCluster,
-    /// Another one, by Argo CD's URL or name for it, or by the name of the Secret with Flux's kubeconfig.
+    /// Another cluster, by Argo CD's URL or name for it, or by the name of the Secret with Flux's kubeconfig.
     Remote(String),
 }
 
 impl Destination {
-    /// An object that names no cluster deploys to its own.
+    /// An object that names no cluster deploys to the cluster that it is in.
     pub fn named(name: &str) -> Self {
         if name.is_empty() {
             Self::InCluster

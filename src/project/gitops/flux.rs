@@ -1,8 +1,9 @@
 //! Works out what a Flux Kustomization or HelmRelease deploys from this repository.
 //!
 //! A Kustomization builds a folder, with the patches, images and names that it adds. A HelmRelease renders a chart with
-//! its values. Overlays often patch these objects themselves. Those overlays are not built yet, so a patch is told by
-//! its looks, and the object is followed once with each of its patches.
+//! its values. Overlays often patch these objects themselves. Those overlays are not built yet, so a patch is
+//! recognized by its shape (the same kind and name, and no source), and the object is followed once with each of its
+//! patches.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -72,7 +73,7 @@ pub fn deployed_by(object: &Object, context: GitOpsContext<'_>) -> Vec<DeployedS
         return Vec::new();
     }
 
-    // An overlay patches such an object with one of the same name that names no source.
+    // An overlay patches such an object with an object of the same name that names no source.
     let patches = context.repository.nearest(object, |other| {
         other.kind() == object.kind() && other.name() == object.name() && !names_source(other)
     });
@@ -162,7 +163,7 @@ fn deployed_by_kustomization(
 
     let sources = kustomization_sources(object, &folder, context);
 
-    // One Kustomization often gives the others their `substituteFrom` with a patch.
+    // One Kustomization often adds `substituteFrom` to the other Kustomizations with a patch.
     let fills_variables = object.at("spec.postBuild").exists()
         || context.repository.objects.iter().any(patches_post_build);
     let placement = Placement {
@@ -256,7 +257,7 @@ fn deployed_by_helm_release(
         return None;
     }
 
-    // Values from the cluster cannot be had, and the chart may well be wrong without them.
+    // Values from the cluster cannot be read here, and the chart may well be wrong without them.
     if !object.at("spec.valuesFrom").is_empty() {
         return None;
     }

@@ -2,7 +2,7 @@
 //!
 //! A `sourceRef` leads here in one of three ways:
 //!
-//! - It names a GitRepository whose URL and branch are ours.
+//! - It names a GitRepository whose URL and branch are those of this repository.
 //! - It names `flux-system`, the source that `flux bootstrap` makes for the repository that Flux is run from.
 //! - It names an ExternalArtifact, which an ArtifactGenerator fills with copies from a source of the first two kinds.
 
@@ -34,6 +34,7 @@ impl SourceResolver<'_> {
         path_node: Node<'a>,
         source_ref: Node<'_>,
     ) -> Option<Target<'a>> {
+        // An object with no path deploys the top folder of its source.
         let path = path_node.str_or("")?;
         if variable::is_in(path) {
             return None;
@@ -145,7 +146,7 @@ impl SourceResolver<'_> {
                 continue;
             }
 
-            // Every repository has a top, so that path is no evidence.
+            // An empty path is the top folder, which every repository has, so it is no evidence.
             let path = paths::tidy(Path::new(object.at("spec.path").text()));
             if path.components().next().is_none() {
                 continue;

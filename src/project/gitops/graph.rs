@@ -1,8 +1,9 @@
 //! The graph of which Flux or Argo CD object deploys which.
 //!
-//! A *deployer* is one such object with the sources that it deploys, and is known here by its index in a list. One
-//! deployer leads to another if its sources read the file that the other is written in, as an app of apps does. The
-//! graph may have cycles: Flux's `flux-system` deploys the folder that it is written in.
+//! A *deployer* is one such object with the sources (files, charts and kustomizations) that it deploys, and is known
+//! here by its index in a list. One deployer leads to another if its sources read the file that the other is written
+//! in, as an app of apps does. The graph may have cycles: Flux's `flux-system` deploys the folder that it is written
+//! in.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -94,7 +95,8 @@ fn paths_in(view: &View, sources: &[Source]) -> HashSet<PathBuf> {
         }
         found.extend(source.bases().iter().map(paths::absolute));
 
-        // The first file of a rewritten kustomization is the one that deploys it, and is not deployed by it.
+        // The first file of a rewritten kustomization holds the Flux or Argo CD object that deploys it, so that file is
+        // not among what is deployed.
         let mut files = source.reads(view).into_iter();
         if is_rewritten_kustomization(source) {
             files.next();

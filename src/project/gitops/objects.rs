@@ -47,14 +47,14 @@ pub fn objects_in(view: &View, files: &[PathBuf]) -> Vec<Object> {
         .collect()
 }
 
-/// Templates are left out. Of a chart's, only Helm can say what they deploy.
+/// Whether a path is named like a manifest and is no template. Only Helm can say what a chart's templates deploy.
 fn is_plain_manifest(path: &Path) -> bool {
     layout::may_hold_manifests(path)
         && !has_template_extension(&path.to_string_lossy())
         && !layout::is_in_templates_folder(path)
 }
 
-/// A file that cannot be read gives no object here. What is wrong with it is reported when its unit is read.
+/// A file that cannot be read yields no object here. Its fault is reported later, when the file is read to be checked.
 fn objects_in_file(view: &View, path: &Path, groups: &[Finder<'_>]) -> Vec<Object> {
     let Ok(bytes) = view.bytes(path) else {
         return Vec::new();

@@ -1,7 +1,9 @@
-//! Tells whether a git URL and revision stand for this very repository, as it is checked out.
+//! Tells whether a git URL and revision refer to this very repository, as it is checked out.
 //!
 //! Flux and Argo CD name what they deploy by a URL, a revision and a path. The path can be followed only if the URL is
 //! that of one of our git remotes, or at least ends in the same name, and the revision is a main branch.
+//!
+//! `ThisRepository` also resolves such a path, and looks up the repository's Flux and Argo CD objects.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -12,7 +14,7 @@ use crate::model::{Node, Object};
 use crate::paths;
 use crate::text::atomic::repository_of;
 
-/// The revisions that are taken for what is checked out. The empty one is that of an object which names none.
+/// The revisions that are taken for what is checked out. The empty string is for an object that names no revision.
 const MAIN_REVISIONS: [&str; 6] = ["", "HEAD", "main", "master", "trunk", "develop"];
 
 /// The repository that is being checked, as Flux and Argo CD see it.
@@ -32,7 +34,7 @@ pub type LazyRepository = LazyLock<ThisRepository, Box<dyn FnOnce() -> ThisRepos
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Confidence {
     Sure,
-    /// It may be a fork or a mirror, so a path that is here is followed, and one that is not proves nothing.
+    /// It may be a fork or a mirror, so a path that is here is followed, and a path that is missing proves nothing.
     Likely,
 }
 
@@ -96,8 +98,9 @@ impl ThisRepository {
         None
     }
 
-    /// The Flux and Argo CD objects that are wanted, first those whose files share the most folders with that of
-    /// `referrer`. Each cluster often has its own object of one name, and the nearest is the one that is meant.
+    /// The Flux and Argo CD objects that `is_wanted` accepts, nearest first. An object is nearer the more folders its
+    /// file's path shares with that of `referrer`. Each cluster often has its own object of one name, and the nearest
+    /// is the one that is meant.
     pub(super) fn nearest<'a>(
         &'a self,
         referrer: &Object,
