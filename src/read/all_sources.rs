@@ -1,5 +1,5 @@
-//! Reads a list of sources in parallel, and counts them for the progress line. The result does not depend on the order
-//! in which the threads finish.
+//! Reads a list of sources (files, charts and kustomizations) in parallel, and counts them for the progress line. The
+//! result does not depend on the order in which the threads finish.
 
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ pub fn read(sources: &[Source], view: &View, settings: &Settings) -> Result<Vec<
         .filter(|source| !matches!(source, Source::Stdin));
     progress::plan(steps.count());
 
-    // A build is slow, so no source should wait behind one while another thread is idle.
+    // A build is slow, so no source should wait behind a build while another thread is idle.
     let has_builds = sources.iter().any(Source::is_build);
     let sources_per_task = if has_builds { 1 } else { FILES_PER_TASK };
 

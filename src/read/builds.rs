@@ -1,4 +1,5 @@
-//! Hands a build to the module that runs its program: `kustomize` or `helm`.
+//! Hands a build (a kustomization or a chart) to the module that runs its program: `kustomize` or
+//! `helm`.
 
 use crate::files::View;
 use crate::helm::{self, Release};
@@ -7,7 +8,8 @@ use crate::load::Contents;
 use crate::project::Build;
 use crate::settings::Settings;
 
-/// The objects of a build. One that fails holds no object, and a finding that says why.
+/// The objects of a build. If the build fails, the result has no objects, and a finding that says
+/// why.
 pub fn contents_of(build: &Build, view: &View, settings: &Settings) -> Contents {
     match build {
         Build::Kustomization(kustomization) => kustomize::render(kustomization, view, settings),
@@ -15,8 +17,8 @@ pub fn contents_of(build: &Build, view: &View, settings: &Settings) -> Contents 
     }
 }
 
-/// The release with the name and the namespace of the flags or the config file, where Flux or
-/// Argo CD gave it none.
+/// The release with its name and namespace filled in from the flags or the config file, unless Flux
+/// or Argo CD has set them.
 fn with_defaults(release: &Release, settings: &Settings) -> Release {
     let mut release = release.clone();
 

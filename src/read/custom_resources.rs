@@ -1,7 +1,11 @@
-//! Tells custom resources from the config files of tools, once a bundle's CRDs are known.
+//! Distinguishes custom resources from the config files of tools, once the CRDs are known. It extends `Loaded`, the
+//! result of reading a bundle (the objects that are applied together).
 //!
 //! The files of kubeadm, kind and many others have an `apiVersion` and a `kind` too, so loading skips a document that
-//! looks like one and keeps it aside. If some CRD turns out to define its kind, it is an object after all.
+//! looks like such a config file and keeps it aside. If some CRD turns out to define its kind, it is an object after
+//! all.
+//!
+//! It also lists the API groups whose CRDs must be looked for outside the bundle.
 
 use foldhash::HashSet;
 
@@ -50,7 +54,7 @@ impl Loaded {
     /// The API groups of the custom resources whose CRDs must be looked for outside the bundle.
     pub fn undefined_groups(&self) -> HashSet<&str> {
         // Loose files may hold old releases of a CRD beside resources that are meant for today's, so the bundle's own
-        // CRDs settle the matter only if it has a build.
+        // CRDs settle the matter only if the bundle has a chart or a kustomization.
         let crds = if self.builds.is_empty() {
             Crds::default()
         } else {

@@ -1,7 +1,7 @@
 //! Looks into a file or folder that `exclude` or `.gitignore` hides, to see which objects it has.
 //!
-//! Hidden files are not checked. They are opened only to learn whether an object that seems to be gone is in one, so no
-//! build is run, and only the identities of their objects are kept.
+//! Hidden files are not checked. They are opened only to learn whether an object that seems to be gone is in a hidden
+//! file, so neither Helm nor kustomize is run, and only the identities of their objects are kept.
 
 use std::path::PathBuf;
 
@@ -18,11 +18,12 @@ pub struct HiddenFiles {
     /// The files in it that may hold manifests, as a report names them.
     pub files: Vec<String>,
     pub objects: Vec<Identity>,
-    /// Whether it holds a kustomization or a chart. A build may give objects, and names, that none of its files has.
+    /// Whether it holds a kustomization or a chart. A build may produce objects, and names, that none of its files has.
     pub has_build: bool,
 }
 
 impl HiddenFiles {
+    /// Reads the hidden path that `gap` records.
     pub fn open(gap: &Gap) -> Self {
         let view = &gap.view;
         let mut paths = if view.is_folder(&gap.path) {
@@ -53,7 +54,7 @@ impl HiddenFiles {
         }
     }
 
-    /// Whether one of the hidden objects may be this one, going by its kind and name.
+    /// Whether one of the hidden objects may be `object`, going by its kind and name.
     pub fn may_have(&self, object: &Object) -> bool {
         self.objects.iter().any(|hidden| {
             hidden.kind == object.kind() && pattern::may_equal(&hidden.name, object.name())

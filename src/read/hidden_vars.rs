@@ -1,8 +1,8 @@
-//! Marks the values of a bundle that come from hidden variables, whose text no report may show.
+//! Marks the values in objects that come from hidden variables, whose text no report may show.
 //!
 //! A template can encode or hash a variable, so its value cannot be searched for. Instead, each source that uses
-//! variables is read a second time, with stand-ins for the hidden ones. Whatever differs between the two readings
-//! depends on one.
+//! variables is read a second time, with made-up values (stand-ins) for the hidden variables. Whatever differs between
+//! the two readings depends on a hidden variable.
 
 use super::one_source;
 use crate::files::View;

@@ -1,8 +1,9 @@
-//! The result of reading: a bundle of objects, what was wrong with their text, and what could not be read.
+//! The result of reading: a bundle (the objects that are applied together), what was wrong with their text, and what
+//! could not be read.
 //!
-//! The contents of each source are added in turn. A file that does not parse, or a build that fails, is a finding and
-//! no failure, so that one run reports them all. A command that cannot work with a part missing calls one of the
-//! `require_` methods.
+//! The contents of each source are added in turn. A file that does not parse, or a run of Helm or kustomize that fails,
+//! becomes a finding and does not stop kcheck, so that one run reports them all. A command that cannot work with a part
+//! missing calls one of the `require_` methods.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -27,13 +28,15 @@ pub struct Loaded {
     pub findings: Vec<Finding>,
     /// The files that may hold a comment for kcheck.
     pub commented: Vec<Arc<File>>,
-    /// For a kept base, the names of the files that its objects were in.
+    /// Set only for the copy of upstream that kcheck keeps from the last sync: the names of the files that its objects
+    /// were in.
     pub former_files: Vec<String>,
-    /// The sources that are kustomizations or charts, each with the view that it was read in.
+    /// The sources that are kustomizations or charts, each with the `View` (work tree, index or commit) that it was
+    /// read from.
     pub(super) builds: Vec<(View, Source)>,
     /// The values files that the user gave for all charts.
     pub(super) values_files: Vec<PathBuf>,
-    /// The names of the files that gave no object and do not look meant for something else, such as an empty one.
+    /// The names of the files that had no object and do not look meant for another tool, such as an empty file.
     pub(super) unreadable: Vec<String>,
     /// The paths that are hidden or not at hand, and that may hold objects.
     pub(super) gaps: Vec<Gap>,
@@ -64,7 +67,7 @@ impl Loaded {
         }
 
         // A tool may describe its own config file with a CRD that no cluster gets. So among files that kcheck found by
-        // itself, a document must also look like an object for a CRD to make it one.
+        // itself, a document must also look like an object before a CRD can make it count as one.
         if settings.is_found {
             self.configurations
                 .retain(|object| object.at("metadata").exists() || object.at("spec").exists());
@@ -101,7 +104,7 @@ impl Loaded {
             .filter(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
     }
 
-    /// The findings that stand for objects which could not be read.
+    /// The findings that report objects which could not be read.
     pub fn unread(&self) -> impl Iterator<Item = &Finding> {
         self.findings
             .iter()
@@ -116,7 +119,7 @@ impl Loaded {
         }
     }
 
-    /// Fails with the first of `unread`. This is for work that would take an unread object for one that is gone.
+    /// Fails with the first of `unread`. This is for work that would take an unread object for a deleted object.
     pub fn require_all_read(&self) -> Result<()> {
         match self.unread().next() {
             Some(finding) => Err(failure_of(finding)),
@@ -166,7 +169,7 @@ impl Loaded {
         })
     }
 
-    /// The values files that the user gave count as read by every build.
+    /// Whether a build reads any of these paths. The values files that the user gave count as read by every build.
     fn build_reads(&self, view: &View, build: &Source, paths: &PathSet) -> bool {
         build.is_affected(view, paths) || self.values_files.iter().any(|file| paths.touches(file))
     }

@@ -1,7 +1,8 @@
-//! Says where one bundle of manifests is, and loads it.
+//! Says where one bundle of manifests is, and loads it. A bundle is the objects that are applied together.
 //!
-//! A bundle is either the paths that the user named, or one unit that kcheck found below them. Both come down to a list
-//! of sources. From that list alone, without running a build, this also tells which files the bundle depends on.
+//! It is read either from the paths that the user named, or from one *unit* that kcheck found below them, such as a
+//! cluster or an overlay. Both come down to a list of sources: files, charts and kustomizations. From that list alone,
+//! without running Helm or kustomize, `Manifests` also tells which files the bundle depends on.
 
 use std::path::PathBuf;
 
@@ -18,12 +19,14 @@ use crate::settings::Settings;
 /// Where one bundle is, and how to read it.
 #[derive(Clone)]
 pub struct Manifests {
+    /// Where the files are read from: the work tree, git's index or a commit.
     pub view: View,
     /// The paths as the user named them. One may be of another commit, as `v1.2:deploy/`.
     pub paths: Vec<String>,
     /// The part of those paths to read, when not all of them.
     pub unit: Option<Unit>,
-    /// Whether a path that a view of git lacks just holds nothing. Otherwise it is read where it lies on disk.
+    /// What to do with a path that the commit or the index lacks: if true it counts as empty, and if false it is read
+    /// from disk.
     pub may_be_absent: bool,
     pub settings: Settings,
 }
@@ -70,7 +73,7 @@ impl Manifests {
         Ok(groups)
     }
 
-    /// The view and the path that a named path stands for. `None` if it is absent, and may be.
+    /// The view and the path that a named path refers to. `None` if the path is absent and `may_be_absent` is set.
     fn locate(&self, named: &str) -> Result<Option<(View, PathBuf)>> {
         if self.may_be_absent {
             self.view.find(named)
@@ -79,8 +82,8 @@ impl Manifests {
         }
     }
 
-    /// The absolute paths that loading reads or looks for, leaving out those of other commits. A folder stands for all
-    /// that it holds.
+    /// The absolute paths that loading reads or looks for, leaving out those of other commits. A folder covers
+    /// everything below it.
     pub fn paths_read(&self) -> Vec<PathBuf> {
         let mut current = self.clone();
         current
@@ -106,7 +109,7 @@ impl Manifests {
         self.paths_read().iter().any(|path| changed.touches(path))
     }
 
-    /// Whether any file that loading reads holds one of these words. If the files cannot be listed, one may.
+    /// Whether any file that loading reads holds one of these words. It is also true if the files cannot be listed.
     pub fn mentions(&self, words: &[String]) -> bool {
         let Ok(groups) = self.sources() else {
             return true;
@@ -132,7 +135,7 @@ impl Manifests {
         Ok(loaded)
     }
 
-    /// Like `load`, but fails if a build does or if there is no manifest. This is for a command that has no report in
+    /// Like `load`, but fails if a build fails or if there is no manifest. This is for a command that has no report in
     /// which to say so.
     pub fn load_whole(&self) -> Result<Loaded> {
         let loaded = self.load()?;
@@ -157,7 +160,7 @@ impl Manifests {
     }
 }
 
-/// A name that is the same however a source was reached, even through a link. What is not read has none.
+/// A name that is the same however a source was reached, even through a link. `None` for a source that is not read.
 fn real_name(source: &Source, view: &View) -> Option<String> {
     if let Source::Stdin = source {
         return Some(files::STDIN_NAME.to_owned());

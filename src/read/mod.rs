@@ -1,6 +1,7 @@
-//! Reads paths, or a unit, into a bundle of objects.
+//! Reads files into a *bundle*: the objects that are applied together. The files are named by paths, or by a *unit*
+//! that kcheck found itself, such as a cluster or an overlay.
 //!
-//! `Manifests` says where a bundle is and how to read it. `Manifests::load` gives a `Loaded`, which holds the bundle,
+//! `Manifests` says where a bundle is and how to read it. `Manifests::load` returns a `Loaded`, which holds the bundle,
 //! the findings about its text, and a record of what was not read. It takes these steps:
 //!
 //! 1. `manifests.rs` has `project` turn the paths or the unit into sources: files, kustomizations and charts.
@@ -9,9 +10,9 @@
 //! 3. `hidden_vars.rs` reads some of them again, to mark the values that come from variables which must not be shown.
 //! 4. `loaded.rs` joins what the sources held.
 //!
-//! Two files add to `Loaded`. `custom_resources.rs` tells a custom resource from a tool's config file once the CRDs are
-//! known. `unread.rs` tells an object that is gone from one that may be in a file which was not read, and
-//! `hidden_files.rs` looks into excluded files for it.
+//! Two files add to `Loaded`. `custom_resources.rs` distinguishes a custom resource from a tool's config file once the
+//! CRDs are known. `unread.rs` distinguishes an object that is gone from one that may be in a file which was not read,
+//! and `hidden_files.rs` looks into excluded files for it.
 //!
 //! The language server loads through `source_cache.rs`, which reads again only the sources that an edit touches.
 

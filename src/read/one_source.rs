@@ -1,5 +1,6 @@
-//! Reads one source. A file is parsed, a build is run, and what Flux or Argo CD deploys is read with the namespace and
-//! the variables that they give it. A source that is not to be read gives only a record of that.
+//! Reads one source. A file is parsed, a chart or a kustomization is built, and what Flux or Argo CD deploys is read
+//! with the namespace and the variables that they give it. A source that is not to be read yields only a record that it
+//! was left out.
 
 use std::path::Path;
 
@@ -25,7 +26,7 @@ pub fn read(source: &Source, view: &View, settings: &Settings) -> Result<Content
     }
 }
 
-/// Reads a file with the edits that the view lays over it, if there are any.
+/// Reads a file with any edits that `view` holds in memory for it.
 fn read_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> {
     let contents = match view.edited(path) {
         Some(file) => load::manifests_in(&file, settings)?,
@@ -39,7 +40,7 @@ fn read_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> 
     Ok(contents)
 }
 
-/// A file that git knows of but has not fetched or checked out is a gap, and no failure.
+/// A file that git knows of but has not fetched or checked out is recorded as missing, and does not fail the run.
 fn read_unedited_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> {
     let missing = |cause| Contents::missing(Gap::new(view, path, cause));
 
@@ -51,7 +52,7 @@ fn read_unedited_file(path: &Path, view: &View, settings: &Settings) -> Result<C
     }
 }
 
-/// Whether a file is the few lines that Git LFS leaves in place of one that it has not downloaded.
+/// Whether a file is the few lines that Git LFS leaves in place of a file that it has not downloaded.
 fn is_lfs_pointer(bytes: &[u8]) -> bool {
     bytes.starts_with(b"version https://git-lfs.github.com/spec/")
 }

@@ -1,7 +1,9 @@
-//! Keeps what each source of a bundle held, so that the language server need not read them all for each keystroke.
+//! Keeps the objects of each source (a file, chart or kustomization) of a bundle, so that the language server need not
+//! read them all for each keystroke.
 //!
 //! The sources, and the paths that each reads, are found once. An edit makes the cache forget the sources that read the
-//! edited file. The next load reads only those, and joins them with the rest into a new bundle.
+//! edited file. The next load reads only those, and joins them with the rest into a new bundle, which is all the
+//! objects that are applied together.
 
 use std::path::PathBuf;
 
@@ -19,7 +21,7 @@ pub struct SourceCache {
     groups: Vec<Group>,
 }
 
-/// The sources that are read in one view. The three lists have the same order.
+/// The sources that are read from one `View`: the work tree or a commit. The three lists have the same order.
 struct Group {
     view: View,
     sources: Vec<Source>,
@@ -56,7 +58,7 @@ impl SourceCache {
         unread.any(Source::is_build)
     }
 
-    /// Loads the bundle. `manifests` are those that the cache was made from, with today's edits in their view.
+    /// Loads the bundle. `manifests` are those that the cache was made from, with the current edits in their view.
     pub fn load(&mut self, manifests: &Manifests) -> Result<Loaded> {
         let settings = &manifests.settings;
         let mut loaded = Loaded::default();

@@ -1,4 +1,4 @@
-//! Tells an object that is gone from one that may be in a file which was not read.
+//! Distinguishes an object that is gone from one that may be in a file which was not read.
 //!
 //! When an old release of some manifests has an object that the new one lacks, kcheck would report it as removed, or
 //! remove it. That is right only if the new release was read whole. Two kinds of file cast doubt on that:
@@ -8,7 +8,10 @@
 //! - A file that `exclude` or git hides can still be opened, so it counts when it has the object in question.
 //!
 //! Files are compared by their base names, without their folders, since the two releases lie in different places and a
-//! kept base records no folders.
+//! kept base (kcheck's copy of upstream from the last sync) records no folders.
+//!
+//! The methods extend `Loaded`, the result of reading one release. A *gap* is a path in it that is hidden or not at
+//! hand.
 
 use std::path::Path;
 
@@ -38,7 +41,7 @@ impl Loaded {
         })
     }
 
-    /// Whether a file with this one's base name was left unread here too.
+    /// Whether a file with the same base name as `name` was left unread here too.
     pub fn has_skipped(&self, name: &str) -> bool {
         self.base_names_not_read().contains(base_name(name))
     }
@@ -66,7 +69,8 @@ impl Loaded {
     }
 
     /// Lists what is empty or excluded as skipped, so that a kept base records it and the next sync knows that it is
-    /// nothing new. This is for a side of a comparison, where an object that is not read passes for one that is gone.
+    /// nothing new. This is for a side of a comparison, where an object that is not read would be mistaken for a
+    /// deleted one.
     pub fn list_unread(&mut self) {
         for (view, source) in &self.builds {
             if let Source::Build(Build::Chart(release)) = source.unplaced() {
@@ -105,7 +109,7 @@ impl Loaded {
         unread
     }
 
-    /// Takes a file that gave objects in the old release, and is skipped now, for one that could not be read.
+    /// Marks as unreadable each file that had objects in the old release and is skipped now.
     pub fn doubt_replaced_files(&mut self, old: &Self) {
         let had_objects = old.base_names_with_objects();
         let has_objects = self.base_names_with_objects();
@@ -204,7 +208,7 @@ impl<'old, 'new> Releases<'old, 'new> {
         }
     }
 
-    /// The first file of the new release that gave no objects, and that the old release does not excuse.
+    /// The first file of the new release that yielded no objects, unless it was just as unread in the old release.
     fn doubtful_unread_file(&self) -> Option<&'new str> {
         // A failed download may leave an error message, which is skipped as some other tool's data.
         let replaced = self
@@ -228,7 +232,7 @@ impl<'old, 'new> Releases<'old, 'new> {
         !has_new_namesake
     }
 
-    /// Whether a file of this base name gave objects in the old release, and none does in the new one.
+    /// Whether a file of this base name had objects in the old release, and no such file has any in the new release.
     fn has_lost_objects(&self, name: &str) -> bool {
         self.old_with_objects.contains(name) && !self.new_with_objects.contains(name)
     }
