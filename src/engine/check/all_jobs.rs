@@ -1,4 +1,6 @@
-//! Checks every job of a workspace in parallel, and applies the user's policy to what they find.
+//! Checks every job of a workspace in parallel, and applies the user's policy to what they find. A
+//! job is one set of manifests to check together, and a `Workspace` holds all the jobs of a run
+//! with their files read.
 
 use rayon::prelude::*;
 
@@ -9,7 +11,8 @@ use crate::outcome::Outcome;
 use crate::policy::Checked;
 
 impl Workspace {
-    /// All that the run has to say, after suppressions, levels, the ledger and the baseline.
+    /// All that the run has to say, after suppressions, levels, the ledger of intended differences
+    /// and the baseline of accepted findings.
     pub fn check(&self) -> Result<Outcome> {
         let checked = self.checked()?;
         let mut outcome = self.plan.policy.apply(checked);

@@ -1,8 +1,9 @@
-//! Compares ours with upstream, and gives the drift and the findings about it.
+//! Compares ours (the user's copy) with upstream, and returns the drift (the differences in meaning) and the findings
+//! about it.
 //!
 //! Without a base, the comparison is two-way: the change rules judge ours as if it were applied over upstream. With a
-//! base, which is the release that ours last followed, it is three-way. That tells upstream's changes from our own, so
-//! the findings are about the changes that ours has missed, and about what taking them would do.
+//! base, which is the release that ours last followed, it is three-way. That separates upstream's changes from our own,
+//! so the findings are about the changes that ours has missed, and about what taking them would do.
 
 use super::review;
 use crate::diff::{self, Comparison, History, RemovedObject, ThreeWay};
@@ -20,13 +21,13 @@ pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>)
         return Outcome::default();
     };
 
-    // Upstream is not linted, but a document of its that could not be read was not compared either.
+    // Upstream is not linted, but an upstream document that could not be read was not compared either.
     let mut unread: Vec<Finding> = upstream.unread().cloned().collect();
     if let Some(base) = &sides.base {
         unread.extend(base.unread().cloned());
     }
 
-    // Every object of a build that failed would be taken for one that is gone.
+    // Every object of a build that failed would be taken for a deleted object.
     let mut all_sides = [upstream, &sides.ours].into_iter().chain(&sides.base);
     if all_sides.any(|side| side.failed_builds().next().is_some()) {
         return Outcome {
@@ -112,7 +113,7 @@ impl<'a> Comparer<'a, '_> {
     {
         let mut comparison = diff::compare(&self.upstream.bundle, self.ours, context);
 
-        // Where ours is only part of a bundle, what it lacks may be in the other part.
+        // Where ours is only part of what is applied together, what it lacks may be in the other part.
         if self.inputs.settings.partial {
             comparison.removed.clear();
         }

@@ -1,8 +1,9 @@
 //! Narrows a job's report to some files: those that a commit changes, or that the user names.
 //!
-//! The whole bundle has been checked, since those files need it as their context. A finding stays if it touches one of
-//! them, or if it is elsewhere and the change brought it about. To tell, the bundle is linted as it was at the earlier
-//! commits, but only if there is a finding elsewhere at all.
+//! The job's whole bundle (all the manifests that are applied together) has been checked, since those files need it as
+//! their context. A finding stays if it touches one of those files, or if it is elsewhere and the change brought it
+//! about. To find that out, the bundle is linted as it was at the earlier commits, but only if there is a finding
+//! elsewhere at all.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,7 +20,7 @@ use crate::outcome::Outcome;
 use crate::project::{PathSet, Unit};
 use crate::read::Loaded;
 
-/// What makes findings at two commits the same one. It has no line number, since lines move.
+/// What identifies a finding across commits. It has no line number, since lines move.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     rule: &'static Rule,
@@ -75,7 +76,7 @@ pub fn narrow(
     findings.retain(|finding| always_stays(finding) || !old.contains(&Key::new(finding)));
 }
 
-/// Has the report count only the objects and files in focus.
+/// Makes the report count only the objects and files in focus.
 fn count_only(focus: &PathSet, bundle: &Bundle, outcome: &mut Outcome) {
     let mut objects = 0;
     let mut files = HashSet::default();
@@ -92,7 +93,7 @@ fn count_only(focus: &PathSet, bundle: &Bundle, outcome: &mut Outcome) {
     outcome.files = files.len();
 }
 
-/// Makes a warning of a build that fails just as it did before the change.
+/// Downgrades the failure of a Helm or kustomize build to a warning, if it failed in the same way before the change.
 fn downgrade_old_build_failures(sides: &Sides, findings: &mut [Finding]) {
     let earlier = sides.readable_earlier();
     let old_failures: Vec<&Finding> = earlier.flat_map(Loaded::failed_builds).collect();
@@ -125,8 +126,8 @@ fn may_change_any_object(focus: &PathSet, job: &Job, sides: &Sides) -> bool {
 fn earlier_findings(job: &Job, sides: &Sides, definitions: &Definitions) -> HashSet<Key> {
     let mut keys = HashSet::default();
 
-    for (manifests, earlier) in job.earlier.iter().zip(&sides.earlier) {
-        let Ok(earlier) = earlier else {
+    for (manifests, read_result) in job.earlier.iter().zip(&sides.earlier) {
+        let Ok(earlier) = read_result else {
             continue;
         };
         for finding in lint::findings(earlier, definitions, &manifests.settings) {

@@ -1,7 +1,8 @@
-//! Tells the user what a pair's settings kept out of its comparison, so that nothing is passed over silently.
+//! Tells the user what a pair's settings kept out of its comparison, so that nothing is passed over silently. A pair is
+//! an upstream and ours, the user's copy of it.
 //!
-//! Those are upstream's objects outside the pair's `track`, and each stated match that names an object which is not
-//! there.
+//! Two things are reported: upstream's objects that the pair's `track` setting leaves out, and each match in the config
+//! file (an upstream object and its name in ours) that names a missing object.
 
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
@@ -22,7 +23,7 @@ const UNMATCHED: Unchecked = Unchecked {
 };
 
 impl Sides {
-    /// Counts what the pair's `track` leaves out, and lists its matches that pair nothing.
+    /// Counts what the pair's `track` leaves out, and lists its matches that name a missing object.
     pub fn count_left_out(&self, job: &Job, outcome: &mut Outcome) {
         let Some(upstream) = &self.upstream else {
             return;

@@ -1,4 +1,4 @@
-//! Runs the rules on every object of a bundle, in parallel.
+//! Runs the rules on every object of a bundle (the objects that are applied together), in parallel.
 //!
 //! An object in a template has a *form* for each way that its `if` branches can go, and its forms are a *family*. Each
 //! form is checked alone, and a finding that several share is reported once. A custom resource with errors is checked
@@ -16,6 +16,7 @@ use crate::read::Loaded;
 use crate::rules::{self, Inputs};
 use crate::settings::Settings;
 
+/// How the report counts a hole: a template expression whose value is not known.
 const HOLE: Unchecked = Unchecked {
     noun: "template hole",
     why: "",
@@ -28,7 +29,8 @@ struct FamilyResult {
     unchecked: Vec<Unchecked>,
 }
 
-/// A finding, and the variants of the template that have it, one bit for each.
+/// A finding, and the variants of the template that have it, one bit for each. A variant is one choice of the
+/// template's `if` branches.
 struct SharedFinding {
     finding: Finding,
     variants: u32,
@@ -72,7 +74,8 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     outcome
 }
 
-/// The findings on an earlier or an edited version of our side.
+/// The findings on an earlier or an edited version of the user's manifests. `definitions` has the CRDs from outside the
+/// bundle.
 pub fn findings(side: &Loaded, definitions: &Definitions, settings: &Settings) -> Vec<Finding> {
     let crds = definitions.for_bundle(&side.bundle);
     let inputs = Inputs::new(&side.bundle, &crds, settings);
@@ -113,9 +116,9 @@ fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
 
 /// Checks a form that has errors against the other copies of its CRD.
 ///
-/// A tree may hold several copies, such as old releases or an experimental one, of which a cluster gets one. Among
-/// files that kcheck found by itself, the copy that gives the fewest errors is believed, if it serves the form's
-/// version. Any other copy that accepts the form makes warnings of the errors.
+/// A tree may hold several copies, such as old releases or an experimental one, and a cluster gets only one of them.
+/// Among files that kcheck found by itself, the copy that gives the fewest errors is used, if it serves the form's
+/// version. Any other copy that accepts the form downgrades the errors to warnings.
 fn try_other_crds<'a>(form: &'a Object, inputs: &Inputs<'_>, findings: &mut Findings<'a>) {
     // The first copy is the one that gave `findings`.
     for copy in inputs.crds.copies(form).into_iter().skip(1) {
@@ -164,7 +167,7 @@ fn count_holes(object: &Object) -> usize {
     nodes.filter(|node| node.is_unknown()).count()
 }
 
-/// Makes one finding of those that several forms share. `by_form` has the findings of each form, in order.
+/// Merges the findings that several forms share into one each. `by_form` has the findings of each form, in order.
 fn merge_forms(
     family: Family<'_>,
     by_form: impl Iterator<Item = Vec<Finding>>,
@@ -189,7 +192,8 @@ fn merge_forms(
     shared
 }
 
-/// Makes a warning of each error that needs separate conditionals to agree, since they may never do so.
+/// Downgrades to a warning each error that arises only when separate `if` conditions go a certain way together, since
+/// that combination may never occur.
 fn downgrade_unsure(family: Family<'_>, shared: Vec<SharedFinding>) -> Vec<Finding> {
     let template = family[0].document.provenance.template();
     let extent = extent_of(family);

@@ -1,10 +1,11 @@
-//! Checks what a `Workspace` has read, and gives the findings.
+//! Checks what a `Workspace` has read, and returns the findings. Each *job* in it is one set of the user's manifests
+//! (*ours*), with any upstream and earlier commits to compare them with.
 //!
 //! `all_jobs` checks the jobs in parallel and applies the user's policy. For each job, `one_job` takes these steps:
 //!
 //! 1. `lint` runs the rules on every object of ours.
 //! 2. `compare` finds the drift from upstream and the regressions in it, and `review` has the differences put in words.
-//!    `left_out` counts what the pair's settings kept out of that comparison.
+//!    `left_out` counts what the config file kept out of that comparison.
 //! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
 //! 4. The component specs are checked.
 //! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files.

@@ -1,4 +1,5 @@
-//! Reports once what a source that is deployed to many namespaces has in each, since one edit mends them all.
+//! Merges the findings that repeat when one file or chart is deployed to many namespaces, since one edit mends them
+//! all.
 //!
 //! Findings are the same if they differ only in their object's namespace. The first is kept, with a note such as
 //! `also in prod and staging`.
@@ -11,7 +12,7 @@ use crate::template::hole;
 use crate::text::list;
 use crate::yaml::Span;
 
-/// All that tells one finding from another, except its object's namespace.
+/// All that identifies a finding, except its object's namespace.
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     rule: &'static Rule,

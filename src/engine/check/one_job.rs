@@ -1,4 +1,8 @@
-//! Runs all the checks of one job in order, and gives what they found before the user's policy is applied.
+//! Runs all the checks of one job in order, and returns what they found before the user's policy is applied.
+//!
+//! A job is one set of the user's manifests (*ours*), with what to compare it with. `Sides` holds what the job has
+//! read, and `Definitions` the CRDs from outside its own files. The *base* is the release of upstream that ours last
+//! followed.
 
 use super::{compare, focus, lint, namespaces, overlay, since};
 use crate::engine::plan::Job;
@@ -12,7 +16,7 @@ use crate::read::Loaded;
 use crate::rules::{self, Inputs, Stored};
 use crate::spec;
 
-/// Checks one job. `all_sides` has what every job of the run has read, since an object may have moved to another.
+/// Checks one job. `all_sides` has what every job of the run has read, since an object may have moved to another job.
 pub fn check<'a>(
     job: &'a Job,
     sides: &'a Sides,
@@ -81,7 +85,8 @@ fn lint_unless_skipped(job: &Job, ours: &Loaded, inputs: &Inputs<'_>) -> Outcome
     }
 }
 
-/// Takes the remedy from each regression against upstream. `fix` restores our own earlier text, never upstream's.
+/// Removes the suggested fix from each regression against upstream. `fix` restores our own earlier text, never
+/// upstream's.
 fn drop_remedies_from_upstream(findings: &mut [Finding]) {
     for finding in findings {
         if finding.is_regression() {
@@ -102,9 +107,11 @@ fn check_specs(sides: &Sides, inputs: &Inputs<'_>, outcome: &mut Outcome) -> Res
     Ok(())
 }
 
-/// Makes warnings of the errors that the API server would raise only on a create, where ours updates a stored object.
+/// Downgrades to warnings the errors that the API server would raise only on a create, where ours updates a stored
+/// object.
 ///
-/// The cluster is taken to store ours as it was at an earlier commit. Without a base it may also store upstream.
+/// The cluster is taken to store ours as it was at an earlier commit. Without a base, the cluster may also have
+/// upstream's objects.
 fn excuse_stored_values(
     sides: &Sides,
     is_compared: bool,
@@ -123,7 +130,7 @@ fn excuse_stored_values(
     }
 }
 
-/// Says of each finding whether `fix` would mend it.
+/// Records on each finding whether `fix` would mend it.
 fn mark_fixable(job: &Job, sides: &Sides, findings: &mut [Finding], regressions: &mut [Finding]) {
     let all = findings.iter_mut().chain(regressions);
     let mut with_remedy = all.filter(|finding| finding.remedy.is_some()).peekable();

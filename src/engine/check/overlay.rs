@@ -2,10 +2,11 @@
 //!
 //! A patch names its target, such as a Deployment or one of its containers. When upstream renames that, the reference
 //! is *stale*: the patch no longer does what it did. `sync::overlay` finds such references in one kustomization. This
-//! file does so for all those of a job, in two cases:
+//! file runs that search on every kustomization of a job (one set of the user's manifests), in two cases:
 //!
 //! - Our overlay builds on upstream's own files, which have a new release: `with_stale_references` and `check`.
-//! - Our overlay builds on our copy of upstream, in which a sync is about to rename something: `patch_edits_for_renames`.
+//! - Our overlay builds on our copy of upstream, in which `kcheck sync` is about to rename something:
+//!   `patch_edits_for_renames`.
 
 use std::path::Path;
 
@@ -22,7 +23,7 @@ use crate::read::Loaded;
 use crate::sync::overlay::{Overlay, Resources, StaleReference};
 use crate::sync::{Pass, Unmerged};
 
-/// Reports each stale reference, in place of lint's warning that it does nothing.
+/// Reports each stale reference, in place of lint's warning that its patch does nothing.
 pub fn check(job: &Job, sides: &Sides, findings: &mut Vec<Finding>) {
     with_stale_references(job, sides, &Revision::default(), |stale| {
         findings.retain(|finding| !stale.iter().any(|reference| reference.explains(finding)));
@@ -46,7 +47,7 @@ pub fn with_stale_references<T>(
         return None;
     }
 
-    // An object that could not be read would be taken for one that is gone.
+    // An object that could not be read would be taken for a deleted object.
     if base.unread().next().is_some() || upstream.unread().next().is_some() {
         return None;
     }
@@ -74,7 +75,8 @@ pub fn patch_edits_for_renames(
     }
 
     // Splices that overlap are reported later, and no text can be made of them here.
-    if !edit::errors_in_text(&pass.splices, false).is_empty() {
+    let has_unseen_branches = false;
+    if !edit::errors_in_text(&pass.splices, has_unseen_branches).is_empty() {
         return Vec::new();
     }
 
@@ -86,10 +88,11 @@ pub fn patch_edits_for_renames(
     })
 }
 
-/// The splices that mend those stale references which are in our own files and have a replacement.
+/// The splices (replacements of text) that mend those stale references which are in our own files and have a
+/// replacement.
 ///
-/// `edit_number` gets a reference and its position in `stale`. It gives the edit that the splice is part of, or `None`
-/// to leave that reference alone.
+/// `edit_number` gets a reference and its position in `stale`. It returns the number of the edit that the splice is
+/// part of, or `None` to leave that reference alone.
 pub fn splices(
     job: &Job,
     stale: &[StaleReference<'_>],
@@ -172,7 +175,7 @@ fn stale_references<'a>(
 
 /// An edit that changes something by which a patch may name its target.
 struct Rename<'a> {
-    /// The base's document of the object that is edited.
+    /// The edited object's document in the base, the release of upstream that our copy last followed.
     base_document: &'a Document,
     edit_number: usize,
 }

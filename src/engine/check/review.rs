@@ -1,7 +1,9 @@
-//! Chooses what a pair's review covers. A review says in words what the differences do, and `crate::review` writes it.
+//! Chooses what the review of an upstream and ours (the user's copy) covers. A review says in words what the
+//! differences do, and `crate::review` writes it.
 //!
-//! Without a base, it covers all that differs between upstream and ours. With one, it covers what upstream has changed
-//! since the base, but not in the objects that we have left out of our copy.
+//! Without a base (the release of upstream that ours last followed), the review covers all that differs between
+//! upstream and ours. With a base, it covers what upstream has changed since the base, but not in the objects that we
+//! have left out of our copy.
 
 use foldhash::HashSet;
 
@@ -53,7 +55,8 @@ pub fn of_upgrade(
     }
 }
 
-/// The objects of upstream and of the base that ours has a copy of, or is to get. Each is known by its address.
+/// The objects of upstream and of the base that ours has a copy of, or is to get. Each is identified by its address in
+/// memory.
 fn followed_objects(
     upstream_to_ours: &Comparison<'_>,
     three_way: &ThreeWay<'_>,

@@ -1,8 +1,9 @@
 //! Finds the regressions of our files against themselves at an earlier commit, here called a *parent*.
 //!
 //! 1. What cannot be compared, such as a parent that does not build, is listed as skipped.
-//! 2. Ours is compared with each parent. The change rules judge the differences, and `data_loss` the objects that are
-//!    gone. One that has moved to another job, or lies in a file that was not read, is not gone.
+//! 2. Ours, the user's manifests as they are now, is compared with each parent. The change rules judge the differences,
+//!    and `data_loss` the objects that are gone. An object that has moved to another job (another set of manifests that
+//!    is checked in this run), or lies in a file that was not read, is not gone.
 //! 3. A merge has several parents, and is not blamed for what one of them had already done.
 //! 4. Some regressions are only warnings when the change is upstream's.
 
@@ -41,7 +42,7 @@ pub fn regressions(
     for loaded in sides.readable_earlier() {
         let mut regressions = changed_for_the_worse(loaded, inputs);
 
-        // Every object of a build that failed would be taken for one that is gone.
+        // Every object of a build that failed would be taken for a deleted object.
         if is_built {
             regressions.extend(data_loss::check(&loaded.bundle, inputs, &is_elsewhere));
         }
@@ -60,10 +61,10 @@ pub fn regressions(
     regressions
 }
 
-/// What every job of the run has read, to tell an object that is gone from one that is somewhere else.
+/// What every job of the run has read, to distinguish a deleted object from a moved one.
 struct AllJobs<'a> {
     sides: &'a [&'a Sides],
-    /// Our bundles that have paths which were not read.
+    /// The manifests of those jobs that have paths which were not read.
     with_gaps: Vec<&'a Loaded>,
 }
 
@@ -99,7 +100,8 @@ struct Parent<'a> {
 }
 
 impl Parent<'_> {
-    /// Whether this parent had not already made the change that a regression against any parent is about.
+    /// Whether the change behind a regression is new to this parent. The regression may have been found against any
+    /// parent.
     fn lacks_change(&self, finding: &Finding) -> bool {
         for own in &self.regressions {
             if own.rule == finding.rule && own.object == finding.object && own.path == finding.path
@@ -137,7 +139,7 @@ fn changed_for_the_worse(parent: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
     let old = &parent.bundle;
     let new = inputs.bundle;
 
-    // A pair's mapping leads from upstream's names to ours, and both of these sides are ours.
+    // The config file's mapping leads from upstream's names to ours, and both of these sides are ours.
     let settings = Settings {
         mapping: Mapping::default(),
         ..inputs.settings.clone()
@@ -150,7 +152,7 @@ fn changed_for_the_worse(parent: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
     findings
 }
 
-/// Makes a warning of a regression that ours shares with upstream, or that is in our copy of upstream's files.
+/// Downgrades to a warning a regression that ours shares with upstream, or that is in our copy of upstream's files.
 fn downgrade_if_upstreams(finding: &mut Finding, job: &Job, outcome: &Outcome) {
     let is_compared = outcome.tally.is_some();
     if is_compared && !outcome.drift.iter().any(|drift| is_cause(drift, finding)) {
@@ -190,7 +192,7 @@ fn why_not_compared(job: &Job, parent: &Result<Loaded>) -> Vec<String> {
         Err(failure) => return vec![format!("not compared with it: {}", failure.message)],
     };
 
-    // A unit that was found, or a path in a commit's change, may simply be new.
+    // A cluster, overlay or chart that kcheck found itself, or a path in a commit's change, may simply be new.
     let may_be_new = job.ours.may_be_absent || job.focus.is_some();
     if parent.bundle.files == 0 && !may_be_new {
         return vec!["that commit has no manifest there".to_owned()];

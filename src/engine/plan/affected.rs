@@ -1,8 +1,9 @@
-//! Narrows a run to the jobs that some changed files can affect.
+//! Narrows a run to the jobs that some changed files can affect. A job is one set of manifests to check together, such
+//! as a *unit* that kcheck found: a cluster, an overlay or a chart.
 //!
 //! A job is affected if it reads a changed file, now or at the earlier commit, if its unit has other sources than it
 //! had, or if it mentions the API group of a changed CRD. Every job is affected by a change to the config file, the
-//! baseline, the CRDs that the user names or a `--vars` file.
+//! baseline (the file of accepted findings), the CRDs that the user names or a `--vars` file.
 //!
 //! A changed file that looks like a manifest, and that no remaining job reads, is listed as skipped.
 
@@ -13,8 +14,8 @@ use rayon::prelude::*;
 
 use super::crd_files;
 use super::job::Job;
-use super::run::{CrdSources, Plan};
 use super::setup::Setup;
+use super::whole_plan::{CrdSources, Plan};
 use crate::failure::Result;
 use crate::files::Cause;
 use crate::model::Skipped;
@@ -27,7 +28,7 @@ use crate::read::Manifests;
 pub struct ChangedFiles<'a> {
     /// These decide which jobs run.
     pub all: &'a PathSet,
-    /// These are reported on. For a merge they are fewer.
+    /// These are reported on. For a merge, they leave out the files that it takes whole from another parent.
     pub focus: &'a PathSet,
 }
 
@@ -59,7 +60,7 @@ pub fn plan(
         .filter(|job| impact.affects(job))
         .collect();
 
-    // A new policy can change the verdict on any file, so then all are reported on.
+    // A new policy can change the verdict on any file, so then every file is reported on.
     if !impact.changes_policy {
         focus_on(changed.focus, &mut jobs);
     }
@@ -81,13 +82,13 @@ pub fn plan(
 struct Impact<'a> {
     setup: &'a Setup,
     changed: &'a PathSet,
-    /// Whether the config file or the baseline is among them.
+    /// Whether the config file or the baseline has changed.
     changes_policy: bool,
-    /// Whether a CRD that the user names is among them.
+    /// Whether a CRD that the user names has changed.
     changes_named_crds: bool,
-    /// Whether a `--vars` file is among them.
+    /// Whether a `--vars` file has changed.
     changes_vars: bool,
-    /// The API groups of the CRDs in them, before the change and after it.
+    /// The API groups of the CRDs in the changed files, before the change and after it.
     crd_groups: Vec<String>,
 }
 
@@ -124,7 +125,7 @@ impl<'a> Impact<'a> {
         }
     }
 
-    /// Asks the cheapest questions first. The last one reads the job's files.
+    /// Whether the change can affect a job. The cheapest tests come first, and only the last reads the job's files.
     fn affects(&self, job: &Job) -> bool {
         if self.changes_policy || self.changes_named_crds || self.changes_vars {
             return true;
@@ -168,7 +169,7 @@ fn source_paths(manifests: &Manifests) -> Vec<&Path> {
     }
 }
 
-/// Has the jobs report only on these files. A job with an upstream or a spec is always reported whole.
+/// Makes the jobs report only on these files. A job with an upstream or a spec is always reported whole.
 fn focus_on(files: &PathSet, jobs: &mut [Job]) {
     let files = Arc::new(files.clone());
 
@@ -229,7 +230,8 @@ fn skipped_by_config(jobs: &[Job], setup: &Setup, changed: &PathSet) -> Vec<Skip
             continue;
         }
 
-        let reason = if excludes.is_some_and(|excludes| excludes.cover(path, false)) {
+        let is_folder = false;
+        let reason = if excludes.is_some_and(|excludes| excludes.cover(path, is_folder)) {
             Cause::Excluded.reason()
         } else if !has_units && own_files.iter().all(|own| own != path) {
             "nothing in the config file reads it"

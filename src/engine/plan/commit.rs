@@ -1,4 +1,5 @@
-//! Plans the check of one commit, for the git hook: the jobs that its changed files can affect.
+//! Plans the check of one commit, for the git hook: the jobs that its changed files can affect. A job is one set of
+//! manifests to check together, such as a *unit* that kcheck found: a cluster, an overlay or a chart.
 //!
 //! The commit is what is staged, or the range that pre-commit was given. Its changed files are those that differ from
 //! its first parent. Many commits touch no manifest, so where no unit can read a changed file, the search for units is
@@ -12,8 +13,8 @@ use super::affected::{self, ChangedFiles};
 use super::discovery::top_folder;
 use super::flags::Flags;
 use super::job::Job;
-use super::run::Plan;
 use super::setup::{Search, Setup};
+use super::whole_plan::Plan;
 use crate::failure::Result;
 use crate::files::View;
 use crate::project::{self, PathSet, may_hold_manifests};
@@ -38,7 +39,7 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
     }
 
     let all: PathSet = files.iter().cloned().collect();
-    let focus = commit.own_work(files)?;
+    let focus = commit.without_merged_files(files)?;
     let changed = ChangedFiles {
         all: &all,
         focus: &focus,
@@ -49,7 +50,8 @@ pub fn of_commit(flags: Flags, work_tree: &View, named: &[String]) -> Result<(Pl
         setup.search = Search::Nothing;
         let quick_plan = plan(&setup, &commit.parents, changed)?;
 
-        // A change to what every unit reads, such as the config file, affects even the empty unit that stands for them.
+        // A change to what every unit reads, such as the config file, affects even the empty unit that takes their
+        // place in the quick plan.
         if !quick_plan.jobs.iter().any(Job::is_discovered) {
             return Ok((quick_plan, setup));
         }
@@ -87,9 +89,9 @@ fn file_names(files: &PathSet) -> HashSet<String> {
 
 /// A commit, which may not have been made yet.
 struct Commit {
-    /// Its files.
+    /// The files as the commit has them.
     view: View,
-    /// The revisions that it follows: none for the first commit, and several for a merge.
+    /// The revisions that the commit follows: none for the first commit, and several for a merge.
     parents: Vec<String>,
 }
 
@@ -132,11 +134,11 @@ impl Commit {
     }
 
     fn changed_from(&self, parent: &str) -> Result<Vec<PathBuf>> {
-        let parent = self.view.at(parent)?;
-        Ok(self.view.differences(&parent))
+        let parent_view = self.view.at(parent)?;
+        Ok(self.view.differences(&parent_view))
     }
 
-    /// pre-commit never names a file that is deleted, nor one such as an env file that only a build reads.
+    /// pre-commit never names a file that is deleted, nor a file such as an env file that only a build reads.
     fn is_never_named(&self, path: &Path) -> bool {
         !self.view.is_file(path) || !may_hold_manifests(path)
     }
@@ -150,12 +152,16 @@ impl Commit {
         let named = named.iter().map(paths::absolute);
         let files: PathSet = changed.iter().cloned().chain(named).collect();
 
-        let parent = self.view.at(parent)?;
-        Ok(project::is_commit_unaffected(&parent, &self.view, &files))
+        let parent_view = self.view.at(parent)?;
+        Ok(project::is_commit_unaffected(
+            &parent_view,
+            &self.view,
+            &files,
+        ))
     }
 
     /// The changed files, without those that a merge takes whole from another parent.
-    fn own_work(&self, mut changed: Vec<PathBuf>) -> Result<PathSet> {
+    fn without_merged_files(&self, mut changed: Vec<PathBuf>) -> Result<PathSet> {
         for parent in self.parents.iter().skip(1) {
             let differing: PathSet = self.changed_from(parent)?.into_iter().collect();
             changed.retain(|path| differing.touches(path));

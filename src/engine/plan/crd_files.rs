@@ -1,6 +1,6 @@
-//! Finds the CRDs in a plain file, without running a build.
+//! Finds the CRDs in a plain file, without running Helm or kustomize.
 //!
-//! Most files hold none, so the bytes are searched for `CustomResourceDefinition` before anything is parsed.
+//! Most files hold no CRD, so the bytes are searched for `CustomResourceDefinition` before anything is parsed.
 
 use std::path::Path;
 
@@ -32,7 +32,7 @@ impl CrdScan {
     }
 }
 
-/// Finds the whole CRDs of a file. It is parsed only if `is_wanted` says so of its bytes.
+/// Finds the whole CRDs of a file. The file is parsed only if `is_wanted` accepts its bytes.
 pub fn scan_for_crds(
     view: &View,
     path: &Path,
@@ -52,6 +52,7 @@ pub fn scan_for_crds(
 
     let mut crds = Vec::new();
     for family in contents.families {
+        // A family is one object in each way that its template's `if` branches can go. The first will do.
         if let Some(object) = family.into_iter().next()
             && is_whole_crd(&object)
         {

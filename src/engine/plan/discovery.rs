@@ -1,7 +1,9 @@
-//! Makes the jobs of a run, from the config file and from what the repository holds.
+//! Makes the jobs of a run, from the config file and from what the repository holds. A job is one set of manifests to
+//! check together.
 //!
-//! The config file gives one job for each pair, each `lint` path and each spec. With `discover = true`, or when it
-//! gives none, every other unit of the tree (a cluster, an overlay, a chart, the files outside those) is a job too.
+//! There is one job for each pair (an upstream, and the user's copy of it, called *ours*) in the config file, and for
+//! each `lint` path and each spec. With `discover = true`, or when the config file names none of these, every other
+//! unit of the tree (a cluster, an overlay, a chart, the files outside those) is a job too.
 
 use std::path::{Path, PathBuf};
 
@@ -39,7 +41,7 @@ impl Setup {
         })
     }
 
-    /// The job that compares two paths. If the config file has them as a pair, it is that pair's job.
+    /// The job that compares two paths. If the config file has them as a pair, that pair's job is returned.
     pub fn job_of_sides(&self, upstream: &str, ours: &str) -> Result<Job> {
         for (name, pair) in &self.config.pairs {
             if self.absolute_path(&pair.ours) == paths::absolute(ours)
@@ -56,7 +58,7 @@ impl Setup {
         })
     }
 
-    /// The jobs that the config file describes. With `discover`, or with none described, the other units below the
+    /// The jobs that the config file describes. With `discover`, or if it describes no job, the other units below the
     /// folder `top` too.
     pub fn all_jobs(&self, top: &str) -> Result<Vec<Job>> {
         let mut jobs = self.configured_jobs()?;
@@ -125,7 +127,7 @@ impl Setup {
             Search::ManifestsAnd(names) => names.contains(name),
             Search::Everything | Search::Nothing => true,
         };
-        let excludes = self.settings(None)?.excludes;
+        let excludes = self.settings_outside_pairs()?.excludes;
         let mut units = project::units(&self.view, top, excludes.as_ref(), &is_listed)?;
 
         let left_out = self.paths_outside_units();
@@ -145,7 +147,8 @@ impl Setup {
         for (name, pair) in &config.pairs {
             let ours = self.absolute_path(&pair.ours);
 
-            // Upstream's faults are not ours to mend, unless something of ours builds on its files or lies among them.
+            // Upstream's files are not linted, unless one of the user's builds reads them or the user's copy lies among
+            // them.
             for release in pair.base.iter().chain([&pair.upstream]) {
                 let folder = self.absolute_path(release);
                 if !ours.starts_with(&folder) {

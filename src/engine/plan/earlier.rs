@@ -1,7 +1,9 @@
-//! Works out what each job's bundle was at an earlier commit, so that the two can be compared for regressions.
+//! Works out where each job's bundle (the manifests that it checks together) was at an earlier commit, so that the two
+//! can be compared for regressions.
 //!
-//! It is not always the same paths: since then a pair may have moved, a unit may have been renamed, and the settings
-//! may have changed. So the earlier commit's own config file and units are asked.
+//! The paths are not always the same. Since then a pair (an upstream and the user's copy) may have moved, a unit (a
+//! cluster, overlay or chart) may have been renamed, and the settings may have changed. So the earlier commit's own
+//! config file and units are used.
 
 use super::job::Job;
 use super::setup::Setup;
@@ -59,7 +61,8 @@ impl Setup {
         let is_new_pair = pair.is_some_and(|name| !self.config.pairs.contains_key(name));
         let is_new_config = self.config.file.is_none() && now.config.file.is_some();
 
-        // A pair or a config file that is new says how things have been deployed all along.
+        // A new pair or config file is taken to describe how things were deployed before too, so the current settings
+        // apply.
         if is_new_pair || is_new_config {
             return Ok(job.ours.settings.clone());
         }

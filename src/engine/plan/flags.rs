@@ -12,6 +12,7 @@ use crate::settings::Settings;
 pub struct Flags {
     /// The path of the config file.
     pub config: Option<String>,
+    /// Whether to ignore any config file.
     pub no_config: bool,
     /// The Kubernetes versions to check for.
     pub versions: Option<VersionSet>,
@@ -21,19 +22,23 @@ pub struct Flags {
     pub vars: Vec<String>,
     /// Single template variables, each as `NAME=VALUE`.
     pub assignments: Vec<String>,
+    /// The namespace, release name, values and variables for charts and templates.
     pub rendering: Rendering,
-    /// The input is only part of a bundle, so an object's absence proves nothing.
+    /// The input is only part of what is applied together, so an object's absence proves nothing.
     pub partial: bool,
+    /// Whether to skip the builds that need the network.
     pub offline: bool,
+    /// Whether to run Helm and kustomize even if their output is cached.
     pub no_cache: bool,
     /// The git revision to find regressions against.
     pub since: Option<String>,
+    /// Extra arguments for `kustomize build`.
     pub kustomize_args: Vec<String>,
     /// How many seconds git, kustomize or Helm may run.
     pub timeout: Option<u64>,
-    /// The path of the ledger.
+    /// The path of the ledger, the file of intended differences from upstream.
     pub ledger: Option<String>,
-    /// The path of the baseline.
+    /// The path of the baseline, the file of accepted findings.
     pub baseline: Option<String>,
     /// A new baseline is to be recorded, so the old one hides nothing.
     pub no_baseline: bool,

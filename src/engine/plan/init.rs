@@ -1,8 +1,10 @@
 //! Writes a first `kcheck.toml` from what the current folder holds.
 //!
-//! 1. The manifests are grouped into bundles: each build, and each top folder of plain files.
-//! 2. A bundle whose path has a name such as `upstream` or `vendor` is taken for an upstream.
-//! 3. Each upstream makes a pair with the other bundle that shares most objects with it.
+//! 1. The manifests are grouped into bundles, which are sets that are applied together: each chart or kustomization,
+//!    and each top folder of plain files.
+//! 2. A bundle whose path has a name such as `upstream` or `vendor` is taken for an upstream: someone else's manifests.
+//! 3. Each upstream makes a pair with the other bundle that shares most objects with it. That bundle is *ours*, the
+//!    user's copy.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -35,7 +37,7 @@ struct Pair {
     ours: String,
 }
 
-/// Writes the config file for `tree`, which is the current folder, and gives its text.
+/// Writes the config file for `tree`, which is the current folder, and returns its text.
 pub fn init(tree: &Manifests) -> Result<String> {
     let config_path = Path::new(CONFIG_NAME);
     if config_path.symlink_metadata().is_ok() {
@@ -183,7 +185,7 @@ fn upstream_position(path: &Path) -> Option<usize> {
     path.iter().position(layout::is_named_as_upstream)
 }
 
-/// Pairs each upstream among the bundles with its copy. No bundle is the copy of two.
+/// Pairs each upstream among the bundles with its copy. No bundle is the copy of two upstreams.
 fn find_pairs(bundles: BTreeSet<String>, tree: &Manifests) -> Vec<Pair> {
     let mut upstreams = Vec::new();
     let mut candidates = Vec::new();
@@ -204,7 +206,7 @@ fn find_pairs(bundles: BTreeSet<String>, tree: &Manifests) -> Vec<Pair> {
     pairs
 }
 
-/// The position of the candidate that has most of upstream's objects. Of equals, it is the first.
+/// The position of the candidate that has most of upstream's objects. In a tie, the first wins.
 fn closest_copy(upstream: &str, candidates: &[String], tree: &Manifests) -> Option<usize> {
     let upstream = tree.at_path(upstream).load().ok()?;
 

@@ -1,6 +1,8 @@
 //! A `Job` is one bundle to check, and what to compare it with: an upstream, a base, specs and earlier commits.
 //!
-//! It holds only paths and settings. From them it can tell which files it reads, and which it may edit.
+//! A bundle is a set of manifests that are applied together. The job's own bundle is *ours*, the user's copy. Its
+//! *base* is the release of upstream that ours last followed. A job holds only paths and settings. From them it can
+//! tell which files it reads, and which it may edit.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,8 +16,9 @@ use crate::{files, paths};
 /// One bundle to check, and what to compare it with.
 #[derive(Clone)]
 pub struct Job {
-    /// The pair's name in the config file.
+    /// The name of the job's pair (an upstream and ours) in the config file. `None` for any other job.
     pub name: Option<String>,
+    /// The manifests to check.
     pub ours: Manifests,
     /// The path of upstream's manifests.
     pub upstream: Option<String>,
@@ -23,11 +26,12 @@ pub struct Job {
     pub base: Option<String>,
     /// The file in which kcheck keeps the base, unless the pair names its own. It is read where there is no `base`.
     pub kept_base: Option<String>,
-    /// Where that file may be, if the pair has been renamed.
+    /// Where the kept base may be, if the pair has been renamed.
     pub unowned_bases: UnownedBases,
-    /// Whether to make do without a kept base, as the first sync must.
+    /// Whether to find a first base when none is kept, as the first `kcheck sync` must.
     pub starts_base: bool,
-    /// For a discovered unit, the upstream paths of the config file's pairs. The unit may be one of them.
+    /// For a bundle that kcheck found itself, the upstream paths of the config file's pairs. The bundle may lie in one
+    /// of them.
     pub upstream_paths: Vec<String>,
     /// The paths of the component specs that ours must meet.
     pub specs: Vec<String>,

@@ -1,4 +1,5 @@
-//! Describes the jobs of a run without reading their objects: each one's name, why it is a job, and its sources.
+//! Describes the jobs of a run without reading their objects: each one's name, why it is a job, and its sources. A job
+//! is one set of manifests to check together, such as a *unit* that kcheck found: a cluster, an overlay or a chart.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,6 +17,7 @@ pub struct UnitListing {
     pub skipped: Vec<Skipped>,
 }
 
+/// One job, as the listing shows it.
 pub struct ListedUnit {
     pub name: String,
     /// Why it is checked as one bundle.
@@ -32,6 +34,7 @@ struct FileGroup {
     deployed_by: String,
 }
 
+/// Describes each job, and collects the paths that the jobs skip.
 pub fn list_units(jobs: &[Job]) -> UnitListing {
     let mut listing = UnitListing::default();
     for job in jobs {
@@ -76,7 +79,7 @@ impl UnitListing {
         });
     }
 
-    /// Gives the lines for a unit's sources. Those that are skipped go to `self.skipped` instead.
+    /// Returns the lines for a unit's sources. Those that are skipped go to `self.skipped` instead.
     fn describe_sources(&mut self, job: &Job, unit: &Unit) -> Vec<String> {
         let mut lines = Vec::new();
         let mut file_counts: BTreeMap<FileGroup, usize> = BTreeMap::new();
@@ -113,7 +116,7 @@ impl UnitListing {
     }
 }
 
-/// The words that name the Flux or Argo CD object which deploys a source. They are empty if none does.
+/// The words that name the Flux or Argo CD object which deploys a source. They are empty if no object deploys it.
 fn deployed_by(source: &Source) -> String {
     match source {
         Source::Placed(_, placement) => format!(", by {}", placement.deployer),

@@ -1,6 +1,7 @@
 //! Plans `kcheck check FILE...`: the jobs that those files can affect, with the report focused on them.
 //!
-//! A file is not checked alone. It is checked in each unit that reads it, as if it had just been changed.
+//! A file is not checked alone. It is checked in each unit (a cluster, overlay or chart) that reads it, as if it had
+//! just been changed.
 
 use std::path::Path;
 
@@ -8,8 +9,8 @@ use super::affected::{self, ChangedFiles};
 use super::discovery::top_above_here;
 use super::flags::Flags;
 use super::job::Job;
-use super::run::Plan;
 use super::setup::Setup;
+use super::whole_plan::Plan;
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::paths;
@@ -45,7 +46,8 @@ pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Pla
     Ok((plan, setup))
 }
 
-/// Adds a path that no job reads to the unit of loose files, unless the config file excludes it.
+/// Adds a path that no job reads to the unit of loose files (those that no chart, kustomization or cluster has), unless
+/// the config file excludes it.
 ///
 /// So a file that the user names is read whatever it is called, and even where git ignores it.
 pub fn add_named_file(jobs: &mut [Job], path: &Path) -> Result<()> {

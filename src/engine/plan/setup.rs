@@ -1,7 +1,7 @@
 //! Joins the flags with the config file. Where both say something, the flag wins.
 //!
-//! The config file and the files of variables are read through a `View`, so a `Setup` can be that of the work tree,
-//! of git's index or of an earlier commit.
+//! The config file and the files of variables are read through a `View`, which shows the work tree, git's index or an
+//! earlier commit. So each of those can have its own `Setup`.
 
 use std::time::Duration;
 
@@ -16,13 +16,13 @@ use crate::read::Manifests;
 use crate::settings::Settings;
 use crate::template::Vars;
 
-/// Which of a tree's files to look at when finding its units.
+/// Which of a tree's files to look at when finding its units: its clusters, overlays, charts and other manifests.
 #[derive(Clone)]
 pub enum Search {
     Everything,
     /// Files that are named like manifests, and files with these names. The rest could only be listed as skipped.
     ManifestsAnd(HashSet<String>),
-    /// No file. One empty unit stands for all that a search would find.
+    /// No file. One empty unit takes the place of all that a search would find.
     Nothing,
 }
 
@@ -51,12 +51,13 @@ impl Setup {
             vars,
         };
 
-        let timeout = setup.settings(None)?.timeout;
+        let timeout = setup.settings_outside_pairs()?.timeout;
         setup.view.set_timeout(timeout);
         Ok(setup)
     }
 
-    /// The set-up as it was at a commit. Where that cannot be read, today's stands in.
+    /// The set-up as it was at a commit. If that commit's config or variables cannot be read, the current ones are
+    /// used.
     pub fn at(&self, revision: &str) -> Result<Self> {
         let view = self.view.at(revision)?;
         let mut earlier = match Self::read(self.flags.clone(), view.clone()) {
@@ -68,12 +69,18 @@ impl Setup {
         };
 
         // The clusters that the change is to reach run today's Kubernetes versions.
-        earlier.flags.versions = Some(self.settings(None)?.versions);
+        earlier.flags.versions = Some(self.settings_outside_pairs()?.versions);
         earlier.search = self.search.clone();
         Ok(earlier)
     }
 
-    /// The settings for the pair of this name, or with `None` for everything outside the pairs.
+    /// The settings for manifests that belong to no pair of the config file.
+    pub(super) fn settings_outside_pairs(&self) -> Result<Settings> {
+        self.settings(None)
+    }
+
+    /// The settings for the pair (an upstream and the user's copy) of this name, or with `None` for everything outside the
+    /// pairs.
     pub fn settings(&self, pair: Option<&str>) -> Result<Settings> {
         let flags = &self.flags;
         let pair = pair.and_then(|name| self.config.pairs.get(name));
@@ -114,13 +121,13 @@ impl Setup {
         Ok(settings)
     }
 
-    /// The bundle at these paths, to be read with the settings that hold outside the pairs.
+    /// The manifests at these paths, to be read with the settings that hold outside the pairs.
     pub fn manifests(&self, paths: Vec<String>) -> Result<Manifests> {
-        let settings = self.settings(None)?;
+        let settings = self.settings_outside_pairs()?;
         Ok(Manifests::new(&self.view, paths, settings))
     }
 
-    /// Where the ledger is, or would be.
+    /// Where the ledger (the file of intended differences from upstream) is, or would be.
     pub fn ledger_path(&self) -> String {
         match &self.flags.ledger {
             Some(path) => path.clone(),
@@ -128,7 +135,7 @@ impl Setup {
         }
     }
 
-    /// Where the baseline is, if one applies.
+    /// Where the baseline (the file of accepted findings) is, if one applies.
     pub fn baseline_path(&self) -> Option<String> {
         if self.flags.no_baseline {
             return None;

@@ -1,8 +1,9 @@
-//! Lists the kept bases that a renamed or removed pair has left behind.
+//! Lists the kept bases that a renamed or removed pair has left behind. A pair is an upstream and the user's copy of
+//! it, and its base is the release of upstream that the copy last followed.
 //!
 //! kcheck keeps each pair's base in a file that is named after the pair. So a pair that was renamed in `kcheck.toml`
-//! has no file, and its old one belongs to no pair. This only lists such files. Which of them fits the pair is decided
-//! once upstream has been read.
+//! has no file under its new name, and its old file belongs to no pair. This module only lists such files. Which of
+//! them fits the pair is decided once upstream has been read.
 
 use std::path::Path;
 

@@ -1,7 +1,8 @@
-//! Holds the CRDs that a bundle does not have itself, and says which CRD wins where several define one kind.
+//! Holds the CRDs that a bundle (the objects that are applied together) does not have itself, and says which CRD wins
+//! where several define one kind.
 //!
-//! They come from two places: the paths that the user names with `--crds` or in the config file, which may also hold
-//! JSON Schemas, and the plain files elsewhere in the repository.
+//! The CRDs come from two places: the paths that the user names with `--crds` or in the config file, which may also
+//! hold JSON Schemas, and the plain files elsewhere in the repository.
 
 use foldhash::HashSet;
 
@@ -14,7 +15,7 @@ use crate::model::{Bundle, Crd, Crds, Object};
 use crate::project::Source;
 use crate::read::Loaded;
 
-/// The definitions of custom resources that all jobs share.
+/// The definitions of custom resources that the whole run shares.
 #[derive(Default)]
 pub struct Definitions {
     /// What the paths that the user names hold.
@@ -40,11 +41,11 @@ impl Definitions {
 
         let mut json_schemas = JsonSchemas::default();
         let mut loaded = Loaded::default();
-        for (view, sources) in named.sources()? {
-            view.prepare(sources.iter().filter_map(Source::path));
+        for (view, sources_of_path) in named.sources()? {
+            view.prepare(sources_of_path.iter().filter_map(Source::path));
 
             let mut manifests = Vec::new();
-            for source in sources {
+            for source in sources_of_path {
                 match as_json_schema(&source, &view) {
                     Some(schema) => json_schemas.add(schema.name, schema.bytes),
                     None => manifests.push(source),
@@ -72,7 +73,8 @@ impl Definitions {
         Ok(())
     }
 
-    /// Like `search_tree`, but reads only what `search` has not seen. It says whether it found other CRDs than before.
+    /// Like `search_tree`, but reads only what `search` has not seen. Returns whether the CRDs may differ from the last
+    /// search.
     pub fn search_again(
         &mut self,
         search: &mut TreeSearch,
@@ -90,8 +92,8 @@ impl Definitions {
     pub fn for_bundle<'a>(&'a self, own: &'a Bundle) -> Crds<'a> {
         let mut crds = Crds::new(&[own, &self.named]);
 
-        // A CRD that the user names, or that a build's bundle has, is the one applied: the repository's other copies of
-        // it are left out. Beside a CRD among plain files they stay, as alternatives.
+        // A CRD that the user names, or that is in a bundle which Helm or kustomize built, is the one applied: the
+        // repository's other copies of it are left out. Beside a CRD among plain files they stay, as alternatives.
         let settled = if own.objects().iter().any(Object::is_built) {
             Crds::new(&[own, &self.named])
         } else {

@@ -1,9 +1,9 @@
-//! Finds the base of a pair that has no kept base under its own name. A base is the release of upstream that ours last
-//! followed.
+//! Finds the base of a pair that has no kept base under its own name. A pair is an upstream and ours, the user's copy
+//! of it. Its base is the release of upstream that ours last followed, which kcheck keeps in a file.
 //!
-//! A pair that was renamed has left its base under the old name, and takes it from there. A pair that never had one
+//! A pair that was renamed has left its base under the old name, and takes it from there. A pair that never had a base
 //! starts from the release that upstream was at when ours last changed. Starting from today's upstream instead would
-//! record each change since then as a choice of ours.
+//! record each change since then as the user's own choice.
 
 use foldhash::HashSet;
 
@@ -21,7 +21,7 @@ pub struct FoundBase {
 
 /// The kept base that belongs to no pair and is a release of this upstream. It fails if there are several.
 ///
-/// One that shares few objects with either side is of another project, and is left from a pair that was removed.
+/// A base that shares few objects with either side is of another project, and is left from a pair that was removed.
 pub fn under_former_name(job: &Job, upstream: &Bundle, ours: &Bundle) -> Result<Option<FoundBase>> {
     let mut fitting = Vec::new();
     for file in &job.unowned_bases.files {
@@ -98,7 +98,7 @@ fn candidate_revisions(job: &Job, upstream: &str) -> Option<Vec<String>> {
     if let Some(last) = repository.last_change(&job.ours.paths, left_out) {
         let later = repository.changes_since(&last, &upstream_paths);
 
-        // Where that commit is HEAD, the report is to call it so.
+        // Where that commit is HEAD, the report should call it `HEAD`.
         let is_head = repository.resolve(&last) == repository.resolve("HEAD");
         if !is_head {
             revisions.push(last);

@@ -1,8 +1,12 @@
 //! Keeps a comparison from passing on files that it could not read.
 //!
 //! A dead link, an LFS pointer, a submodule that was not fetched and a folder outside a sparse checkout are *gaps*:
-//! each stands for content that exists elsewhere. A lint lists them as skipped. A comparison with upstream or with an
-//! earlier commit would take their objects for added or removed, so it fails where one of them bears on the answer.
+//! each is a placeholder for content that exists elsewhere. A lint lists them as skipped. A comparison with upstream or
+//! with an earlier commit would take their objects for added or removed, so it fails where a gap could change the
+//! answer.
+//!
+//! *Ours* is the user's copy of upstream, and the *base* is the release of upstream that ours last followed. Each is
+//! one *side* of a job's comparison.
 
 use super::sides::Sides;
 use crate::engine::plan::Job;
@@ -13,7 +17,7 @@ use crate::paths;
 use crate::project::may_hold_manifests;
 use crate::read::Loaded;
 
-/// Has upstream and the base each list what they left unread.
+/// Makes upstream and the base each list what they left unread.
 pub fn list_unread(sides: &mut Sides) {
     let Some(upstream) = &mut sides.upstream else {
         return;
@@ -27,7 +31,7 @@ pub fn list_unread(sides: &mut Sides) {
 }
 
 /// What a comparison with upstream left unread. The report must name it, since an object that seems added or removed
-/// may be in it.
+/// may be in an unread file.
 pub fn skipped(sides: &Sides) -> Vec<Skipped> {
     let Some(upstream) = &sides.upstream else {
         return Vec::new();
@@ -57,7 +61,10 @@ pub fn require_comparable(job: &Job, sides: &Sides) -> Result<()> {
 
 fn is_excluded(gap: &Gap, job: &Job) -> bool {
     match &job.ours.settings.excludes {
-        Some(excludes) => excludes.cover(&paths::absolute(&gap.path), true),
+        Some(excludes) => {
+            let may_be_folder = true;
+            excludes.cover(&paths::absolute(&gap.path), may_be_folder)
+        }
         None => false,
     }
 }
@@ -89,7 +96,7 @@ fn against_upstream(sides: &Sides) -> Vec<&Gap> {
     };
     let mut gaps: Vec<&Gap> = missing(upstream).collect();
 
-    // What upstream and its base both lack has never been followed.
+    // A path that is missing from both upstream and its base has never been compared, so it hides no change.
     if let Some(base) = &sides.base {
         gaps.retain(|gap| !base.has_skipped(&gap.name));
         gaps.extend(missing(base).filter(|gap| !upstream.has_skipped(&gap.name)));
@@ -155,8 +162,8 @@ impl EarlierCommit<'_> {
     fn hides_change(&self, gap: &Gap, other_side: &Loaded) -> bool {
         match gap.cause {
             Cause::Sparse => self.is_changed(gap),
-            // The hook, whose jobs have a focus, must not refuse a commit for moving a submodule that its author has
-            // no need of.
+            // A job with a focus is run by the commit hook, which must not refuse a commit for moving a submodule that
+            // its author has no need of.
             Cause::Submodule if self.job.focus.is_none() => self.is_changed(gap),
             _ => {
                 let mut objects = other_side.bundle.objects().iter();

@@ -1,4 +1,5 @@
-//! Reads a plan's bundles and CRDs into a `Workspace`, and fails if they are not enough for a verdict.
+//! Reads a plan's bundles and CRDs into a `Workspace`, and fails if they are not enough for a verdict. A bundle is a
+//! set of manifests that are applied together, and each job of the plan checks one.
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -13,14 +14,17 @@ use crate::model::Skipped;
 /// A plan with all that it reads. It can be checked any number of times.
 pub struct Workspace {
     pub(in crate::engine) plan: Plan,
+    /// The CRDs and JSON Schemas that all jobs share.
     pub(in crate::engine) definitions: Definitions,
-    /// The CRDs of the earlier commit, if they are not the same.
+    /// The CRDs at the earlier commit. `None` if no CRD has changed since, and `definitions` serves for both.
     earlier_definitions: Option<Definitions>,
-    /// One for each of the plan's jobs, in the same order.
+    /// What each of the plan's jobs has read, in the order of the jobs.
     pub(in crate::engine) sides: Vec<Sides>,
 }
 
 impl Workspace {
+    /// Reads the named CRDs, then each job's manifests, and then searches the repository for CRDs that are still
+    /// missing.
     pub fn read(mut plan: Plan) -> Result<Self> {
         let definitions = Definitions::read_named(&plan.crds)?;
 
@@ -96,7 +100,8 @@ impl Workspace {
             if job.focus.is_some() {
                 continue;
             }
-            // Of the work tree's units, one with manifests is enough. A commit's units may all be empty.
+            // Among the jobs that kcheck found itself, it is enough that one has manifests. In a commit, all of them
+            // may be empty.
             if job.is_discovered() && (has_any || !job.ours.view.is_work_tree()) {
                 continue;
             }
@@ -127,6 +132,7 @@ fn read_sides(plan: &Plan) -> Result<Vec<Sides>> {
         .map(Sides::read)
         .collect();
 
+    // Fail if git could not supply some file that a job tried to read, as in a partial clone.
     plan.crds.named.view.require_all_given()?;
     let mut all_sides: Vec<Sides> = results.into_iter().collect::<Result<_>>()?;
 

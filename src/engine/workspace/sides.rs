@@ -1,7 +1,8 @@
 //! Reads everything that one job needs: ours, upstream, the base, ours at earlier commits, and the specs.
 //!
-//! The bundles are read in parallel. If the user names no base, the one that kcheck keeps for the pair is read
-//! afterwards.
+//! *Ours* is the user's manifests, and the *base* is the release of upstream that ours last followed. A *pair* is an
+//! upstream and ours, named in the config file. The sides are read in parallel, each into a `Loaded`: its objects and
+//! any faults in their text. If the user names no base, the base that kcheck keeps for the pair is read afterwards.
 
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub enum BaseOrigin {
     Kept,
     /// The file that kcheck kept for the pair under a former name.
     Renamed(String),
-    /// For a first sync, upstream's path at the commit that ours is taken to follow.
+    /// For the first `kcheck sync`, upstream's path at the commit that ours is taken to follow.
     Committed(String),
     /// For a first sync, upstream itself.
     Upstream,
@@ -40,6 +41,7 @@ pub struct Sides {
     /// Ours at each of the job's earlier commits. A failure is kept and does not end the run, because a commit that
     /// mends what was unreadable must not be stopped by it.
     pub earlier: Vec<Result<Loaded>>,
+    /// The files of the component specs that ours must meet.
     pub specs: Vec<Arc<File>>,
 }
 
@@ -84,7 +86,7 @@ impl Sides {
         self.earlier.iter().flatten()
     }
 
-    /// Reads the base that kcheck keeps, or finds what stands for it in a first sync.
+    /// Reads the base that kcheck keeps, or finds a release to use as the base in a first sync.
     fn read_kept_base(&mut self, job: &Job) -> Result<()> {
         let Some(upstream) = &self.upstream else {
             return Ok(());
@@ -148,7 +150,7 @@ impl Sides {
         Err(Failure::new(message).help(help))
     }
 
-    /// Takes a document that was skipped as some tool's configuration for an object, if a CRD defines its kind.
+    /// Turns each document that was skipped as some tool's configuration into an object, if a CRD defines its kind.
     ///
     /// Each side is shown the CRDs of all the others. Otherwise one file could read differently on two sides.
     pub fn adopt_custom_resources(&mut self, definitions: &Definitions) {

@@ -33,7 +33,7 @@ struct TreeFile {
 }
 
 impl TreeSearch {
-    /// Has the next search read a file again.
+    /// Makes the next search read a file again.
     ///
     /// `path` is spelled as the listing of the tree has it, or from the current folder.
     pub fn forget(&mut self, path: &Path) {
@@ -51,7 +51,7 @@ impl TreeSearch {
         }
     }
 
-    /// Reads the files that may have news of these groups, and says whether the CRDs may differ from before.
+    /// Reads the files that may have unseen CRDs of these groups, and returns whether the CRDs may differ from before.
     pub(super) fn update(&mut self, sources: &CrdSources, groups: &HashSet<&str>) -> Result<bool> {
         let Some(top) = &sources.tree else {
             return Ok(false);
@@ -111,7 +111,7 @@ impl TreeFile {
         }
     }
 
-    /// Reads the file with the view and settings of `named`, and gives the number of CRDs that were found.
+    /// Reads the file with the view and settings of `named`, and returns the number of CRDs that were found.
     fn read(&mut self, named: &Manifests, groups: &HashSet<&str>) -> usize {
         let mentions_group = |bytes: &[u8]| groups.iter().any(|group| has_word(bytes, group));
         let scan = scan_for_crds(&named.view, &self.path, &named.settings, mentions_group);

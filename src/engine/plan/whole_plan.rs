@@ -1,4 +1,8 @@
-//! The `Plan` of a whole run: its jobs, and the policy and CRD sources that they share.
+//! Defines and assembles the `Plan` of a whole run: its jobs, and the policy and CRD sources that they share.
+//!
+//! A job is one set of manifests to check together. The policy is the rules' levels, the ledger (intended differences
+//! from upstream) and the baseline (accepted findings). A pair is an upstream and the user's copy of it, named in the
+//! config file.
 
 use super::job::Job;
 use super::setup::Setup;
@@ -11,19 +15,22 @@ use crate::read::Manifests;
 pub struct Plan {
     pub jobs: Vec<Job>,
     pub policy: Policy,
+    /// Where to find CRDs for the files as they are now.
     pub crds: CrdSources,
-    /// Set when the CRDs of the earlier commit are not the same.
+    /// Where to find CRDs at the earlier commit. `affected::plan` sets this when the changed files include a CRD. With
+    /// `None`, `crds` serves for both commits.
     pub earlier_crds: Option<CrdSources>,
-    /// The files that the user named and that no job reads.
+    /// The changed or named files that look like manifests and that no job reads. `affected::plan` fills this in.
     pub skipped: Vec<Skipped>,
 }
 
-/// Where to find the CRDs that a bundle does not have itself.
+/// Where to find the CRDs that a job's own manifests lack.
 #[derive(Clone)]
 pub struct CrdSources {
     /// The paths that `--crds` and the config file name.
     pub named: Manifests,
-    /// The folder whose own CRDs apply everywhere in it.
+    /// The folder to search for more CRDs, usually the top of the repository. A CRD in any of its plain files serves
+    /// every job. With `None`, nothing is searched.
     pub tree: Option<String>,
 }
 
@@ -51,14 +58,16 @@ impl Setup {
         })
     }
 
+    /// The CRD paths that the user names, and `tree` as the folder to search.
     pub fn crd_sources(&self, tree: Option<&str>) -> Result<CrdSources> {
-        let paths = self.settings(None)?.crds;
+        let paths = self.settings_outside_pairs()?.crds;
         Ok(CrdSources {
             named: self.manifests(paths)?,
             tree: tree.map(str::to_owned),
         })
     }
 
+    /// Reads the ledger and the baseline, and takes the rules' levels from the config file.
     fn policy_for(&self, jobs: &[Job]) -> Result<Policy> {
         let ledger = self.ledger_for(jobs)?;
         let baseline = match self.baseline_path() {
@@ -66,6 +75,8 @@ impl Setup {
             None => None,
         };
 
+        // A ledger entry that names no pair may be for any of them. So it can be judged only in a run that checks every
+        // pair.
         let has_job = |pair: &String| jobs.iter().any(|job| job.name.as_ref() == Some(pair));
         let has_every_pair = self.config.pairs.keys().all(has_job);
 
@@ -86,7 +97,8 @@ impl Setup {
             return Ok(None);
         };
 
-        // A ledger that is all about the config file's pairs says nothing of a comparison of two other paths.
+        // The user may compare two paths from the command line that are not a configured pair. A ledger whose entries
+        // all name a pair does not apply to that comparison.
         let is_unrelated = !self.config.pairs.is_empty()
             && jobs.iter().all(|job| job.name.is_none())
             && ledger.entries.iter().all(|entry| entry.pair.is_some());
