@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::Checked;
 use super::ledger::{Entry, Ledger};
 use super::ledger_grants::{is_upstreams_grant, with_own_grants};
+use super::ledger_index::EntryIndex;
 use crate::finding::{Causes, Change, Drift, Finding, Needs, rule};
 use crate::model::{Bundle, Identity, Path, pattern};
 use crate::read::Loaded;
@@ -74,34 +75,12 @@ impl<'a> Review<'a> {
         pair: Option<&str>,
     ) -> Vec<Standing> {
         let entries = &self.ledger.entries;
-        let (mut exact, mut globs) = (HashMap::<(&str, &str), Vec<usize>>::default(), Vec::new());
-        for (index, entry) in entries
-            .iter()
-            .enumerate()
-            .filter(|(_, entry)| entry.is_for(pair))
-        {
-            if entry.has_globs() {
-                globs.push(index)
-            } else {
-                exact
-                    .entry((&entry.object, &entry.path))
-                    .or_default()
-                    .push(index)
-            }
-        }
+        let lookup = EntryIndex::new(entries, pair);
+
         let mut near = Vec::with_capacity(drift.len());
         for drift in drift.iter_mut() {
-            let (object, path) = (drift.object.to_string(), drift.path.to_string());
-            let fits = |index: &&usize| {
-                glob_matches(&entries[**index].object, &object)
-                    && glob_matches(&entries[**index].path, &path)
-            };
-            let named = exact
-                .get(&(&object[..], &path[..]))
-                .into_iter()
-                .flatten()
-                .chain(globs.iter().filter(fits));
-            let named: Vec<usize> = named.copied().collect();
+            let named = lookup.naming(drift);
+            let moved = lookup.at_other_positions(drift);
             let mut standing = Standing {
                 is_unseen_grant: is_upstreams_grant(drift),
                 ..Standing::default()
@@ -109,6 +88,7 @@ impl<'a> Review<'a> {
             let valued = with_own_grants(drift, ours);
             let holding: Vec<_> = named
                 .iter()
+                .chain(moved)
                 .filter(|index| entries[**index].holds(&valued) == (true, true))
                 .collect();
             standing.is_unseen_value = drift.change == Change::Changed

@@ -6,6 +6,7 @@ mod config;
 mod ledger;
 mod ledger_edit;
 mod ledger_grants;
+mod ledger_index;
 mod ledger_review;
 mod ledger_text;
 mod private;

@@ -209,3 +209,34 @@ fn prune_keeps_the_entries_of_objects_that_it_did_not_compare() {
         .kcheck("accept a.yaml a.yaml --prune")
         .says("3 pruned");
 }
+
+#[test]
+fn an_accepted_flag_stays_accepted_when_another_comes_before_it() {
+    let pod = |flags: &str| {
+        format!(
+            "apiVersion: v1\nkind: PodTemplate\nmetadata: {{name: web}}\n\
+             template: {{spec: {{containers: [{{name: web, image: web, args: [{flags}]}}]}}}}\n"
+        )
+    };
+    let workspace = Workspace::new();
+    workspace
+        .write("a.yaml", pod("--port"))
+        .write("b.yaml", pod("--port, --ours"));
+    workspace
+        .kcheck("accept a.yaml b.yaml --reason ours")
+        .exits(0);
+
+    workspace
+        .write("a.yaml", pod("--port, --new"))
+        .write("b.yaml", pod("--port, --new, --ours"));
+    workspace
+        .kcheck("compare a.yaml b.yaml")
+        .exits(0)
+        .never_says("stale-ledger-entry");
+
+    workspace.write("b.yaml", pod("--port, --new, --other"));
+    workspace
+        .kcheck("compare a.yaml b.yaml")
+        .exits(1)
+        .says("unaccepted-drift");
+}

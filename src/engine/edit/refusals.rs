@@ -13,7 +13,9 @@ use crate::rules::{self, Inputs};
 use crate::settings::Settings;
 use crate::validate::{DUPLICATE_ENTRY, INVALID_VALUE, MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
-pub const REFUSED: Refusal = Refusal("the API server would refuse the edited object");
+pub const REFUSED: Refusal = Refusal(
+    "the API server would refuse it together with the rest of our object, which must change too",
+);
 
 pub struct Server<'a> {
     pub settings: &'a Settings,
