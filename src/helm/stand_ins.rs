@@ -66,7 +66,8 @@ fn replace_private_files(inputs: &mut Inputs<'_>) -> StandIns {
         } else {
             stand_ins.text(&paths::display_name(path), &file.text)
         };
-        chart_file.bytes = text.into_bytes();
+        chart_file.bytes = text.clone().into_bytes();
+        chart_file.file = Some(File::new(&file.name, text, Default::default()));
         inputs.files.differs_from_folder = true;
     }
 

@@ -46,9 +46,11 @@ impl Loaded {
         }
 
         // Where only one document of a file was skipped, the reason starts with that document's line.
-        self.bundle
-            .skipped
-            .retain(|other| other.file != skip.file || !other.reason.ends_with(&skip.reason));
+        let after_line = format!(": {}", skip.reason);
+        let is_its_skip = |other: &Skipped| {
+            *other == skip || (other.file == skip.file && other.reason.ends_with(&after_line))
+        };
+        self.bundle.skipped.retain(|other| !is_its_skip(other));
     }
 
     /// The API groups of the custom resources whose CRDs must be looked for outside the bundle.

@@ -424,3 +424,32 @@ fn a_new_tag_beside_a_private_registry_is_taken() {
         "registry: example.com\ntag: v2\n"
     );
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_private_file_that_asks_for_an_api_stays_private() {
+    let template = "{{- if not (.Capabilities.APIVersions.Has \"batch/v1beta1\") }}\n\
+        apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n  token: {{ .Values.token }}\n{{- end }}\n";
+    let values = "token: walnut-harbour-52\n\
+        snippet: '{{ .Capabilities.APIVersions.Has \"batch/v1beta1\" }}'\n";
+
+    let workspace = Workspace::new();
+    workspace
+        .write(".gitignore", "values.yaml\n")
+        .write(
+            "chart/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("chart/templates/web.yaml", template)
+        .write("chart/values.yaml", values)
+        .write(
+            "plain.yaml",
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata: {token: other}\n",
+        )
+        .commit();
+
+    workspace
+        .kcheck("compare plain.yaml chart --all --kube-version 1.34")
+        .says("data.token")
+        .never_says("walnut");
+}
