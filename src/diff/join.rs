@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::loops::is_repeated;
 use crate::model::{Node, pattern};
-use crate::template::hole;
+use crate::template::hole::{self, Piece};
 
 /// Up to this many keys, searching through them is faster than building an index.
 const MOST_SEARCHED: usize = 16;
@@ -18,17 +18,33 @@ type Row<'a> = (&'a str, Node<'a>, Node<'a>);
 /// Every key of either mapping with both values: the old keys in their order, then the new ones.
 /// A key with a hole takes the first unmatched key that it fits.
 pub fn join<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Row<'a>> {
+    join_strictly(old, new, |_| false)
+}
+
+/// Like [`join`], where `must_be_named` picks old values that the new mapping has only if it names
+/// their key. No loop stands for those, and no key that is all expression.
+pub fn join_strictly<'a>(
+    old: Node<'a>,
+    new: Node<'a>,
+    must_be_named: impl Fn(Node<'a>) -> bool,
+) -> Vec<Row<'a>> {
     let mut unmatched = Unmatched::new(new);
 
     let mut rows = Vec::with_capacity(old.len());
     for (key, old_value) in old.entries() {
-        let new_value = unmatched.take(key).unwrap_or_else(|| new.lacking(key));
+        let new_value = match unmatched.take(key) {
+            Some(new_value) => new_value,
+            None if must_be_named(old_value) => new.without(key),
+            None => new.lacking(key),
+        };
         rows.push((key, old_value, new_value));
     }
 
     for (key, new_value) in unmatched.entries.into_iter().flatten() {
         let may_fit = old.is_open() || (new.is_open() && hole::has_holes(key));
-        if may_fit && let Some(slot) = free_slot(&mut rows, key) {
+        let can_stand_for = |old_value| !must_be_named(old_value) || names_one_key(key, new_value);
+
+        if may_fit && let Some(slot) = free_slot(&mut rows, key, can_stand_for) {
             *slot = new_value;
         } else if !is_loop_entry(key, new_value) {
             rows.push((key, old.lacking(key), new_value));
@@ -42,13 +58,23 @@ pub fn join<'a>(old: Node<'a>, new: Node<'a>) -> Vec<Row<'a>> {
 }
 
 /// The place for the new value in the first row that has none, and whose key may be this one.
-fn free_slot<'r, 'a>(rows: &'r mut [Row<'a>], key: &str) -> Option<&'r mut Node<'a>> {
-    for (old_key, _, new_value) in rows {
-        if !new_value.is_written() && pattern::may_equal(old_key, key) {
+fn free_slot<'r, 'a>(
+    rows: &'r mut [Row<'a>],
+    key: &str,
+    can_stand_for: impl Fn(Node<'a>) -> bool,
+) -> Option<&'r mut Node<'a>> {
+    for (old_key, old_value, new_value) in rows {
+        if !new_value.is_written() && pattern::may_equal(old_key, key) && can_stand_for(*old_value)
+        {
             return Some(new_value);
         }
     }
     None
+}
+
+/// Whether an entry says which key it is, as `{{ domain }}/role` does outside a loop.
+fn names_one_key(key: &str, value: Node<'_>) -> bool {
+    !is_loop_entry(key, value) && hole::pieces(key).iter().any(Piece::has_words)
 }
 
 /// Whether a loop over an unknown mapping wrote this entry. The loop may run no times, so it is no

@@ -28,6 +28,8 @@ pub struct Lineage {
     pub cousins: HashMap<usize, (usize, bool)>,
     /// The list items that upstream has added.
     added_upstream: HashSet<ItemId>,
+    /// The keys that upstream has added, and that no older loop or hole of ours is meant to write.
+    keys_to_name: HashSet<ItemId>,
     /// Our list items that stand for those which upstream has removed.
     removed_upstream: HashSet<ItemId>,
     /// The list items that upstream has changed.
@@ -36,7 +38,7 @@ pub struct Lineage {
     cousin_items: HashSet<CousinItems>,
 }
 
-/// Identifies a list item by its place in its file, which is the same in every form of a template.
+/// Identifies a list item or a key by its place in its file, which is the same in every form of a template.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct ItemId {
     /// The address of the file, or of the document for a node that has no place in a file.
@@ -106,6 +108,14 @@ impl Lineage {
         contains(&self.added_upstream, upstream)
     }
 
+    /// Whether upstream has added this field, and ours has it only if it names the key.
+    pub fn must_be_named(&self, upstream: Node<'_>) -> bool {
+        !self.keys_to_name.is_empty()
+            && upstream
+                .key()
+                .is_some_and(|key| contains(&self.keys_to_name, key))
+    }
+
     /// Whether this item of ours stands for one that upstream has removed.
     pub fn is_removed_upstream(&self, ours: Node<'_>) -> bool {
         contains(&self.removed_upstream, ours)
@@ -133,7 +143,10 @@ impl Lineage {
         for difference in &to_upstream.differences {
             self.add_changed_items(difference, to_ours);
             match difference.change {
-                Change::Added => self.add_new_items(difference.new),
+                Change::Added => {
+                    self.add_new_items(difference.new);
+                    self.add_new_field(difference, to_ours);
+                }
                 Change::Removed => self.add_removed_item(difference, to_ours),
                 Change::Changed => {}
             }
@@ -170,6 +183,29 @@ impl Lineage {
         }
     }
 
+    /// Notes the keys of what upstream has added, if that is a field.
+    fn add_new_field(&mut self, addition: &Difference<'_>, to_ours: &Pair<'_>) {
+        let Some(base_mapping) = addition.old.parent() else {
+            return;
+        };
+
+        if !addition.is_in_template() && !is_left_to_holes(base_mapping, to_ours) {
+            self.add_keys_to_name(addition.new);
+        }
+    }
+
+    /// Notes the key of a field, and those of the mappings in it.
+    fn add_keys_to_name(&mut self, field: Node<'_>) {
+        let Some(key) = field.key() else {
+            return;
+        };
+
+        self.keys_to_name.insert(ItemId::of(key));
+        for (_, inner) in field.entries() {
+            self.add_keys_to_name(inner);
+        }
+    }
+
     /// Notes our copies of what upstream has removed, if that is a list item.
     fn add_removed_item(&mut self, removal: &Difference<'_>, to_ours: &Pair<'_>) {
         // A role's rule that lost some grants may well be there still.
@@ -181,6 +217,22 @@ impl Lineage {
             self.removed_upstream.insert(ItemId::of(ours));
         }
     }
+}
+
+/// Whether a mapping of the base has keys, and ours spells out none of them. A loop or a hole there
+/// stands for upstream's own keys. Beside them, it is only for extra ones.
+fn is_left_to_holes(base_mapping: Node<'_>, to_ours: &Pair<'_>) -> bool {
+    let spells_out_a_key = |ours: Node<'_>| {
+        base_mapping
+            .entries()
+            .any(|(key, _)| ours.find(key).is_some())
+    };
+
+    base_mapping.len() > 0
+        && !to_ours
+            .counterparts
+            .exact(base_mapping)
+            .any(spells_out_a_key)
 }
 
 fn is_item(node: Node<'_>) -> bool {

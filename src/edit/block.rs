@@ -21,7 +21,11 @@ pub fn replacements(plan: &Rearrangement<'_>, mut formatter: Formatter<'_>) -> V
             Some(kept) => {
                 replacements.push((edit, first..children[*kept].entry().start, String::new()))
             }
-            None => replacements.push((edit, children[index].lines(), String::new())),
+            None => {
+                let child = children[index];
+                let lines = child.lines_with_blocks().unwrap_or_else(|| child.lines());
+                replacements.push((edit, lines, String::new()));
+            }
         }
     }
     for insertion in &plan.inserted {

@@ -289,6 +289,15 @@ impl<'a> Editor<'a> {
         self.remove_child(written)
     }
 
+    /// Removes a field or an item with its expressions, and with the blocks that lie wholly inside it.
+    pub fn remove_with_blocks(&mut self, node: Node<'a>) -> Edited {
+        let written = SourceNode::of(node)?;
+        if written.lines_with_blocks().is_none() {
+            return Err(STATEMENT);
+        }
+        self.remove_child(written)
+    }
+
     fn remove_child(&mut self, child: SourceNode<'a>) -> Edited {
         let collection = child.parent().ok_or(Refusal("it has no parent"))?;
         self.operations
@@ -483,7 +492,7 @@ impl<'a> Editor<'a> {
             };
         let removed: Vec<Range<usize>> = plan
             .removed()
-            .map(|(index, _)| plan.children[index].entry())
+            .map(|(index, _)| plan.children[index].entry_with_blocks())
             .collect();
         let is_removed = |at: usize| {
             removed

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::SourceNode;
-use crate::template::Purpose;
+use crate::template::{Purpose, indent_filter};
 
 impl<'a> SourceNode<'a> {
     /// From the start of its first line to the start of the line after it.
@@ -41,6 +41,47 @@ impl<'a> SourceNode<'a> {
             offset += line.len();
         }
         end
+    }
+
+    /// Its lines in every branch, up to the end of the blocks that start among them. `None` if it has no such block,
+    /// or if one of them also writes something else, or defines a name.
+    pub fn lines_with_blocks(self) -> Option<Range<usize>> {
+        if self.dialect().is_none() || self.is_in_flow() {
+            return None;
+        }
+
+        let tags = self.tags();
+        let start = self.lines().start;
+        let content_end = self.end_in_any_branch();
+        let end = self.outside_blocks(content_end, tags.depth(start));
+
+        let has = |purpose| {
+            tags.within(&(start..end))
+                .iter()
+                .any(|tag| tag.purpose == purpose)
+        };
+        if !has(Purpose::Steers) || has(Purpose::Defines) || !tags.are_whole_in(&(start..end)) {
+            return None;
+        }
+
+        let mut offset = content_end;
+        while offset < end {
+            let next = self.next_line(offset);
+            if self.content(offset..next).is_some() {
+                return None;
+            }
+            offset = next;
+        }
+        Some(start..end)
+    }
+
+    /// From its key or its dash to the end of its value, or of the last block inside it.
+    pub fn entry_with_blocks(self) -> Range<usize> {
+        let entry = self.entry();
+        match self.lines_with_blocks() {
+            Some(lines) => entry.start..lines.end,
+            None => entry,
+        }
     }
 
     /// How far a line's output is indented, and whether it may start a list item. `None` if it has no output.
@@ -128,17 +169,4 @@ impl<'a> SourceNode<'a> {
             }
         }
     }
-}
-
-/// The width that `nindent 8` or `indent(8)` gives an expression's output.
-fn indent_filter(tag: &str) -> usize {
-    let after = tag.rsplit_once("indent").map_or("", |(_, after)| after);
-    let digits = after
-        .trim_start_matches([' ', '('])
-        .trim_start_matches("width=");
-    digits
-        .split(|c: char| !c.is_ascii_digit())
-        .next()
-        .and_then(|width| width.parse().ok())
-        .unwrap_or(0)
 }

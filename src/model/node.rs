@@ -219,6 +219,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The node for a key that this map does not spell out, and that its holes are taken not to supply.
+    pub fn without(self, key: &'a str) -> Self {
+        Self {
+            gap: Gap::Absent(key),
+            ..self
+        }
+    }
+
     /// Whether a hole may supply this key. A key with a hole in it supplies only those that fit it.
     #[cold]
     fn may_gain(self, key: &str) -> bool {

@@ -14,7 +14,7 @@ use super::grants::{self, RuleGrowth};
 use super::scope::{Scope, Winner};
 use super::unmerged::Sides;
 use super::{embedded, line_merge, removal, webhooks};
-use crate::diff::{Pair, UnmergedField};
+use crate::diff::{OurBranches, Pair, UnmergedField};
 use crate::edit::{Editor, Refusal};
 use crate::finding::Change;
 use crate::model::{Document, Node, decode_base64, pattern};
@@ -71,6 +71,9 @@ impl<'a> FieldEdits<'a> {
 
         // The difference leads from upstream to ours, so the edit is its reverse.
         match field.upstream_to_ours.change {
+            Change::Added if field.our_branches != OurBranches::Unchecked => {
+                removal::remove_entry_with_blocks(ours, editor)
+            }
             Change::Added => removal::remove_entry_or_its_fields(ours, editor),
             Change::Changed => replace(field, winner, scope, editor),
             Change::Removed => self.add(field, scope, editor),

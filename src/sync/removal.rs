@@ -18,6 +18,19 @@ pub fn remove_entry<'a>(node: Node<'a>, editor: &mut Editor<'a>) -> Result<(), R
     }
 }
 
+/// Removes a field or an item together with the `if` blocks and loops inside it, where they lie wholly inside.
+pub fn remove_entry_with_blocks<'a>(
+    node: Node<'a>,
+    editor: &mut Editor<'a>,
+) -> Result<(), Refusal> {
+    let is_in_template = node.document().provenance.template().is_some();
+
+    if is_in_template && node.len() > 0 && editor.remove_with_blocks(node).is_ok() {
+        return Ok(());
+    }
+    remove_entry_or_its_fields(node, editor)
+}
+
 /// Removes a field or an item, or failing that, each field inside it.
 /// So where an `if` of ours adds to a mapping, the mapping's key stays, and only what upstream had in it goes.
 pub fn remove_entry_or_its_fields<'a>(

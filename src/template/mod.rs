@@ -30,7 +30,7 @@ use context::Context;
 
 pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
 pub use source_map::{Located, SourceMap};
-pub use tags::{Purpose, Tags};
+pub use tags::{Purpose, Tags, indent_filter};
 
 /// A template language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

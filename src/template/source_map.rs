@@ -58,6 +58,11 @@ impl SourceMap {
         own.map(|((start, _), end)| *start..end)
     }
 
+    /// Where each run of the output came from.
+    pub fn origins(&self) -> impl Iterator<Item = &Located> {
+        self.runs.iter().map(|(_, origin)| origin)
+    }
+
     pub(super) fn push(&mut self, start: usize, origin: Located) {
         self.runs.push((start, origin));
     }

@@ -174,3 +174,16 @@ fn is_string_constant(code: &str) -> bool {
     };
     ['"', '\'', '`'].into_iter().any(is_quoted_by)
 }
+
+/// The width that `nindent 8` or `indent(8)` gives an expression's output.
+pub fn indent_filter(tag: &str) -> usize {
+    let after = tag.rsplit_once("indent").map_or("", |(_, after)| after);
+    let digits = after
+        .trim_start_matches([' ', '('])
+        .trim_start_matches("width=");
+    digits
+        .split(|c: char| !c.is_ascii_digit())
+        .next()
+        .and_then(|width| width.parse().ok())
+        .unwrap_or(0)
+}

@@ -197,3 +197,241 @@ fn our_item_in_a_list_without_keys_is_no_edit_of_upstreams() {
         }
     }
 }
+
+/// How a template language spells its statements.
+struct Language {
+    file: &'static str,
+    tags: [(&'static str, &'static str); 9],
+}
+
+const LANGUAGES: [Language; 2] = [
+    Language {
+        file: "ours.yaml.j2",
+        tags: [
+            ("<if>", "{% if extra %}"),
+            ("<else>", "{% else %}"),
+            ("<endif>", "{% endif %}"),
+            ("<for>", "{% for k, v in more.items() %}"),
+            ("<endfor>", "{% endfor %}"),
+            ("<k>", "{{ k }}"),
+            ("<v>", "{{ v }}"),
+            ("<lines>", "{{ more | to_nice_yaml | indent(2) }}"),
+            ("<comment>", "{# one\ntwo: lines #}"),
+        ],
+    },
+    Language {
+        file: "ours.yaml.gotmpl",
+        tags: [
+            ("<if>", "{{- if .extra }}"),
+            ("<else>", "{{- else }}"),
+            ("<endif>", "{{- end }}"),
+            ("<for>", "{{- range $k, $v := .more }}"),
+            ("<endfor>", "{{- end }}"),
+            ("<k>", "{{ $k }}"),
+            ("<v>", "{{ $v }}"),
+            ("<lines>", "{{- toYaml .more | nindent 2 }}"),
+            ("<comment>", "{{- /* one\ntwo: lines */}}"),
+        ],
+    },
+];
+
+const NO_VARIABLES: &str = "";
+const ALL_OFF: &str = "--vars off.yaml";
+const ALL_ON: &str = "--vars on.yaml";
+
+/// Checks that a sync with these flags, and then a second, makes `merged` of `ours` in each language.
+#[track_caller]
+fn assert_merges(base: &str, new: &str, ours: &str, flags: &str, merged: &str, code: i32) {
+    for language in LANGUAGES {
+        let spelled = |text: &str| {
+            let mut text = text.to_owned();
+            for (tag, spelling) in language.tags {
+                text = text.replace(tag, spelling);
+            }
+            text
+        };
+
+        let workspace = Workspace::new();
+        workspace
+            .write("base.yaml", base)
+            .write("new.yaml", new)
+            .write("off.yaml", "extra: false\nmore: {}\n")
+            .write("on.yaml", "extra: true\nmore: {team: ops}\n")
+            .write(language.file, spelled(ours));
+
+        let file = language.file;
+        for _ in 0..2 {
+            let run = workspace.kcheck(&format!(
+                "sync new.yaml {file} --base base.yaml --write {flags}"
+            ));
+            let story = format!("{flags}\n{}\n{run}", spelled(ours));
+
+            assert_eq!(workspace.read(file), spelled(merged), "{story}");
+            assert_eq!(run.code, code, "{story}");
+            assert_eq!(
+                run.to_string().contains("upstream-conflict"),
+                code == 1,
+                "{story}"
+            );
+        }
+    }
+}
+
+#[test]
+fn what_a_branch_or_a_loop_adds_to_a_removed_object_is_a_conflict() {
+    let data = format!("{MAP}data:\n  a: x\n");
+    let text = format!("{MAP}data:\n  text: |\n    one\n    two\n");
+    let args = format!("{POD}    args:\n    - --a=1\n");
+    let kept = edit(MAP, "web", "kept");
+
+    for (object, own) in [
+        (&data, "<if>\n  mine: own\n<endif>\n"),
+        (&data, "<if>\n  mine: own\n<else>\n  other: own\n<endif>\n"),
+        (&data, "<for>\n  <k>: <v>\n<endfor>\n"),
+        (&data, "<if>\n  <lines>\n<endif>\n"),
+        (&text, "<if>\n    three\n<endif>\n"),
+        (&text, "<for>\n    <v>\n<endfor>\n"),
+        (&args, "<for>\n    - --a=<v>\n<endfor>\n"),
+        (&args, "<if>\n  - name: own\n    image: app:1\n<endif>\n"),
+    ] {
+        let base = format!("{kept}---\n{object}");
+        let ours = format!("{base}{own}");
+
+        for flags in [NO_VARIABLES, ALL_OFF, ALL_ON] {
+            assert_merges(&base, &kept, &ours, flags, &ours, 1);
+        }
+        assert_merges(&base, &kept, &ours, "--take upstream", &kept, 0);
+    }
+}
+
+#[test]
+fn a_removed_object_goes_with_what_only_stands_for_upstreams_text() {
+    let kept = edit(MAP, "web", "kept");
+    let object = format!("{MAP}data:\n  a: x\n  b: z\n");
+    let base = format!("{kept}---\n{object}");
+
+    for copy in [
+        format!("{MAP}data:\n  a: x\n<if>\n<comment>\n  b: <v>\n<endif>\n"),
+        format!("{MAP}data:\n  a: x\n<if>\n  # Optional.\n  b: \"z\"\n<endif>\n"),
+        format!("{MAP}data:\n<if>\n  a: x\n  b: z\n<else>\n  a: x\n<endif>\n"),
+        format!("{MAP}data:\n<for>\n  <k>: <v>\n<endfor>\n"),
+        format!("{MAP}data:\n  <lines>\n"),
+    ] {
+        assert_merges(
+            &base,
+            &kept,
+            &format!("{kept}---\n{copy}"),
+            NO_VARIABLES,
+            &kept,
+            0,
+        );
+    }
+
+    let own = edit(MAP, "web", "own");
+    let arms = "<if>\n  b: z\n<else>\n  b: \"z\"\n<endif>\n";
+    let switched = format!("{}---\n{own}", edit(&base, "  b: z\n", arms));
+    let merged = format!("{kept}---\n{own}");
+    for flags in [NO_VARIABLES, ALL_OFF, ALL_ON] {
+        assert_merges(&base, &kept, &switched, flags, &merged, 0);
+    }
+}
+
+#[test]
+fn what_a_branch_adds_to_a_removed_block_or_item_is_a_conflict() {
+    let probe = "    livenessProbe:\n      tcpSocket: {port: 80}\n";
+    let proxy = "  - name: proxy\n    image: proxy:1\n    args:\n    - --a\n";
+
+    for (removed, own) in [
+        (probe, "<if>\n      timeoutSeconds: 9\n<endif>\n"),
+        (proxy, "<if>\n    workingDir: /own\n<endif>\n"),
+        (proxy, "<for>\n    - <v>\n<endfor>\n"),
+    ] {
+        let base = format!("{POD}{removed}");
+        let ours = format!("{base}{own}");
+
+        for flags in [NO_VARIABLES, ALL_OFF, ALL_ON] {
+            assert_merges(&base, POD, &ours, flags, &ours, 1);
+            assert_merges(
+                &base,
+                POD,
+                &ours,
+                &format!("{flags} --take upstream"),
+                POD,
+                0,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_removed_block_or_item_goes_with_a_switch_on_upstreams_lines() {
+    for (head, last) in [
+        (
+            "    livenessProbe:\n      tcpSocket: {port: 80}\n",
+            "      timeoutSeconds: 9\n",
+        ),
+        (
+            "  - name: proxy\n    image: proxy:1\n",
+            "    workingDir: /srv\n",
+        ),
+    ] {
+        let base = format!("{POD}{head}{last}");
+        let ours = format!("{POD}{head}<if>\n{last}<endif>\n");
+
+        for flags in [NO_VARIABLES, ALL_ON] {
+            assert_merges(&base, POD, &ours, flags, POD, 0);
+        }
+    }
+}
+
+#[test]
+fn our_entries_in_a_branch_outlive_the_last_of_upstreams() {
+    let own = "<if>\n    - name: OWN\n<endif>\n";
+    let base = format!("{POD}    env:\n    - name: A\n");
+    let merged = format!("{POD}    env:\n{own}");
+
+    for flags in [NO_VARIABLES, ALL_OFF, ALL_ON] {
+        assert_merges(&base, POD, &format!("{base}{own}"), flags, &merged, 0);
+    }
+}
+
+#[test]
+fn a_key_that_is_new_or_takes_a_removed_ones_place_goes_beside_our_extra_keys() {
+    let base = format!("{MAP}data:\n  a: x\n");
+
+    for extra in ["<for>\n  <k>: <v>\n<endfor>\n", "  <lines>\n"] {
+        for keys in ["  a: x\n  b: z\n", "  b: z\n  a: x\n", "  b: z\n"] {
+            let new = format!("{MAP}data:\n{keys}");
+            assert_merges(
+                &base,
+                &new,
+                &format!("{base}{extra}"),
+                NO_VARIABLES,
+                &format!("{new}{extra}"),
+                0,
+            );
+        }
+
+        // Here the loop stands for upstream's own keys.
+        let ours = format!("{MAP}data:\n{extra}");
+        assert_merges(
+            &base,
+            &format!("{base}  b: z\n"),
+            &ours,
+            NO_VARIABLES,
+            &ours,
+            0,
+        );
+    }
+
+    let extra = "<for>\n  <k>: <v>\n<endfor>\n";
+    let ours = format!("{MAP}data:\n{extra}");
+    assert_merges(
+        MAP,
+        &base,
+        &ours,
+        NO_VARIABLES,
+        &format!("{base}{extra}"),
+        0,
+    );
+}

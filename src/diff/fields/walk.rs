@@ -19,7 +19,7 @@ use crate::diff::context::Context;
 use crate::diff::counterparts::Match;
 use crate::diff::delta::Delta;
 use crate::diff::difference::Difference;
-use crate::diff::join::join;
+use crate::diff::join::join_strictly;
 use crate::finding::Change;
 use crate::model::{Node, Object, Path, Shape, Step};
 use crate::template::hole;
@@ -198,7 +198,10 @@ impl<'a> Walk<'a, '_> {
             &[]
         };
 
-        for (key, old_value, new_value) in join(old, new) {
+        let lineage = self.context.lineage.as_ref();
+        let must_be_named = |field| lineage.is_some_and(|lineage| lineage.must_be_named(field));
+
+        for (key, old_value, new_value) in join_strictly(old, new, must_be_named) {
             if already_compared.contains(&key) || self.is_ignored(key, shape) {
                 continue;
             }

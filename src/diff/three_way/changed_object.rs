@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use super::diff3::Diff3;
 use super::form::{self, FormResult};
 use super::state::MergeState;
-use super::unmerged::{ThreeWay, UnmergedField, UpstreamChange};
+use super::unmerged::{OurBranches, ThreeWay, UnmergedField, UpstreamChange};
 use crate::diff::comparison::Pair;
 use crate::finding::Change;
 use crate::model::Node;
@@ -139,6 +139,7 @@ fn is_our_choice(field: &UnmergedField<'_>, status: &ChangeStatus<'_>) -> bool {
     let upstream_did = field.base_to_upstream.change;
 
     match field.state {
+        MergeState::Conflict if field.our_branches == OurBranches::OnlyConflict => false,
         MergeState::Conflict => status.is_taken_by_some_form || status.is_open_to_some_form,
         MergeState::Expression => status.is_taken_by_some_form && upstream_did != Change::Removed,
         MergeState::Missed => status.is_taken_by_some_form && upstream_did == Change::Added,

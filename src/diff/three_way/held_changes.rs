@@ -8,6 +8,7 @@
 use super::changed_object;
 use super::held::Held;
 use super::holders::Extent;
+use super::own_branches;
 use super::state::MergeState;
 use super::unmerged::{ThreeWay, UnmergedField};
 use crate::diff::comparison::Pair;
@@ -56,7 +57,9 @@ pub fn classify_changed<'a>(
 /// Lists what is left of a held object that upstream has removed. `cause` is the number of that change.
 pub fn classify_removed<'a>(three_way: &mut ThreeWay<'a>, held: &'a Held<'a>, cause: usize) {
     // Of a role, only its own grants go, so our edits to the rules are not in the way.
-    let is_edited = held.extent != Extent::Rules && !held.base_to_ours.differences.is_empty();
+    let is_edited = held.extent != Extent::Rules
+        && (!held.base_to_ours.differences.is_empty()
+            || own_branches::in_node(held.source.base.root(), held.node));
     let state = if is_edited {
         MergeState::Conflict
     } else {

@@ -26,6 +26,8 @@
 //!    `expressions.rs` finds the changes that a template expression hides. Some values are merged
 //!    part by part: RBAC rules (`grant_merge.rs`), removed collections (`removals.rs`), images
 //!    (`image.rs`) and long texts (`text_merge.rs`, `text_settings.rs`, `text_lines.rs`).
+//!    Before anything of a template is removed, `own_branches.rs` looks for lines of our own in its
+//!    branches and loops, which `source_lines.rs` and `source_outline.rs` read.
 //! 5. What is plainly our choice is dismissed: version labels (`conventions.rs`), fields that our
 //!    kind does not have (`other_kinds.rs`), and a new webhook's CA (`ca_siblings.rs`).
 //!
@@ -50,7 +52,10 @@ mod nearby;
 mod objects;
 mod other_kinds;
 mod overlap;
+mod own_branches;
 mod removals;
+mod source_lines;
+mod source_outline;
 mod state;
 mod text_lines;
 mod text_merge;
@@ -61,5 +66,7 @@ mod webhook;
 pub use held::Held;
 pub use history::History;
 pub use state::MergeState;
-pub use unmerged::{NewObject, RemovedObject, ThreeWay, UnmergedField, UpstreamChange};
+pub use unmerged::{
+    NewObject, OurBranches, RemovedObject, ThreeWay, UnmergedField, UpstreamChange,
+};
 pub use webhook::{CaField, NewWebhook, Sibling, Webhook};

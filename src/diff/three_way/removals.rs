@@ -5,11 +5,15 @@
 //! expression is removed with it. A collection of separate entries, such as `data` or `env`, disappears upstream only
 //! because its last entry was removed. If we have edited such a collection, each entry that came from the base is
 //! judged by itself, and the entries that we added stay.
+//!
+//! An `if` inside it that only switches upstream's own lines is removed too. One that writes anything else is an edit
+//! of ours.
 
 use super::diff3::Diff3;
 use super::overlap::contains;
+use super::own_branches;
 use super::state::MergeState;
-use super::unmerged::UnmergedField;
+use super::unmerged::{OurBranches, UnmergedField};
 use crate::catalog::Type;
 use crate::diff::difference::Difference;
 use crate::diff::loops::{is_repeated, is_vague};
@@ -32,6 +36,12 @@ struct Leftover<'a> {
     ours: Node<'a>,
     shape: Shape<'a>,
     path: Path,
+}
+
+/// How the removal of a node as a whole stands.
+struct Verdict {
+    state: MergeState,
+    our_branches: OurBranches,
 }
 
 /// Whether what only ours has is the very field or item that upstream removed.
@@ -58,13 +68,17 @@ pub fn judge<'a>(
         path: upstream_to_ours.path.clone(),
     };
 
-    let state = whole.merge_state(removal.is_edited);
-    if state != MergeState::Conflict || !whole.has_separate_entries() {
-        return vec![UnmergedField { state, ..removal }];
+    let verdict = whole.verdict(removal.is_edited);
+    if verdict.state != MergeState::Conflict || !whole.has_separate_entries() {
+        return vec![UnmergedField {
+            state: verdict.state,
+            our_branches: verdict.our_branches,
+            ..removal
+        }];
     }
 
     let mut fields = Vec::new();
-    for (entry, state) in entries_from_base(diff3, &whole) {
+    for (entry, verdict) in entries_from_base(diff3, &whole) {
         let difference = Difference {
             path: entry.path.clone(),
             new: entry.ours,
@@ -77,18 +91,19 @@ pub fn judge<'a>(
         };
 
         let causes = removal.causes.clone();
-        let mut field = UnmergedField::new(state, removal.pair, difference, change, causes);
+        let mut field = UnmergedField::new(verdict.state, removal.pair, difference, change, causes);
+        field.our_branches = verdict.our_branches;
         field.whole = Some(upstream_to_ours);
         fields.push(field);
     }
     fields
 }
 
-/// The entries of a collection that ours has from the base, each with its state.
+/// The entries of a collection that ours has from the base, each with its verdict.
 fn entries_from_base<'a>(
     diff3: &Diff3<'a>,
     collection: &Leftover<'a>,
-) -> Vec<(Leftover<'a>, MergeState)> {
+) -> Vec<(Leftover<'a>, Verdict)> {
     let mut entries = Vec::new();
 
     for base in children(collection.base) {
@@ -98,12 +113,12 @@ fn entries_from_base<'a>(
 
         let mut our_edits = diff3.base_to_ours.all().iter();
         let is_edited = our_edits.any(|base_to_ours| contains(base, base_to_ours.old));
-        let state = entry.merge_state(is_edited);
+        let verdict = entry.verdict(is_edited);
 
-        if state == MergeState::Conflict && entry.has_separate_entries() {
+        if verdict.state == MergeState::Conflict && entry.has_separate_entries() {
             entries.extend(entries_from_base(diff3, &entry));
         } else {
-            entries.push((entry, state));
+            entries.push((entry, verdict));
         }
     }
     entries
@@ -147,8 +162,24 @@ fn leftover_of<'a>(
 }
 
 impl Leftover<'_> {
-    /// The state of the removal of this node as a whole. `is_edited` says whether we changed
-    /// anything in it.
+    /// Judges the removal of this node as a whole. `is_edited` says whether we changed anything in
+    /// this form of it.
+    fn verdict(&self, is_edited: bool) -> Verdict {
+        let state = self.merge_state(is_edited);
+
+        if state == MergeState::Missed && own_branches::in_node(self.base, self.ours) {
+            return Verdict {
+                state: MergeState::Conflict,
+                our_branches: OurBranches::OnlyConflict,
+            };
+        }
+        Verdict {
+            state,
+            our_branches: OurBranches::Checked,
+        }
+    }
+
+    /// The state of the removal, by what this form shows.
     fn merge_state(&self, is_edited: bool) -> MergeState {
         let ours = self.ours;
 

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::held::Held;
+use super::own_branches;
 use super::state::MergeState;
 use super::text_merge;
 use super::webhook::NewWebhook;
@@ -52,12 +53,24 @@ pub struct UnmergedField<'a> {
     pub grants: Vec<Grant<'a>>,
     /// Whether ours differs from the base here, if only in another part of a text.
     pub is_edited: bool,
+    pub our_branches: OurBranches,
     /// Where `upstream_to_ours` is one entry of a collection that only ours has, the difference of that collection.
     pub whole: Option<&'a Difference<'a>>,
     /// Set where ours holds upstream's object inside another.
     pub held: Option<&'a Held<'a>>,
     /// The webhooks in what ours lacks.
     pub webhooks: Vec<NewWebhook<'a>>,
+}
+
+/// What the branches and loops write inside a field or an item that upstream removed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OurBranches {
+    /// It is no such removal, so nothing says that they may go.
+    Unchecked,
+    /// The field's state accounts for them, so they go if the field does.
+    Checked,
+    /// This form is as the base was, and only what they add makes the removal a conflict.
+    OnlyConflict,
 }
 
 /// An object of upstream's that ours lacks and never had.
@@ -74,7 +87,7 @@ pub struct RemovedObject<'a> {
     pub cause: usize,
     pub base: Family<'a>,
     pub ours: Family<'a>,
-    /// Whether ours differs from the base's.
+    /// Whether ours differs from the base's, in any branch or loop.
     pub is_changed: bool,
     /// Whether only their likeness says that ours is a copy of the base's.
     pub is_doubtful: bool,
@@ -132,6 +145,7 @@ impl<'a> UnmergedField<'a> {
             causes,
             grants: Vec::new(),
             is_edited: false,
+            our_branches: OurBranches::Unchecked,
             whole: None,
             held: None,
             webhooks: Vec::new(),
@@ -216,7 +230,8 @@ impl<'a> RemovedObject<'a> {
             cause,
             base: base_to_ours.old,
             ours: base_to_ours.new,
-            is_changed: !base_to_ours.differences.is_empty(),
+            is_changed: !base_to_ours.differences.is_empty()
+                || own_branches::in_object(base_to_ours),
             is_doubtful: base_to_ours.is_doubtful,
         }
     }
