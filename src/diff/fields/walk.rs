@@ -25,7 +25,7 @@ use crate::model::{Node, Object, Path, Shape, Step};
 use crate::template::hole;
 use crate::yaml::Kind;
 
-/// Compares one form of the old object with one form of the new.
+/// Compares an old object with a new one. For a template, each is one form: the object for one choice of `if` branches.
 pub fn compare_objects<'a>(old: &'a Object, new: &'a Object, context: &Context<'a>) -> Delta<'a> {
     let crds = context.crds;
     let schema = crds.schema_of(new).or_else(|| crds.schema_of(old));
@@ -56,7 +56,7 @@ pub fn is_same_template<'a>(old: &'a Object, new: &'a Object, context: &Context<
 
     match new.document.provenance.template() {
         Some(new_template) => old_template.dialect == new_template.dialect,
-        // Pasting over a file's last expression leaves it plain.
+        // A file whose last expression was replaced with a value no longer reads as a template.
         None => context.new_has_templates && file_name(old) == file_name(new),
     }
 }
@@ -110,7 +110,7 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    /// Whether two nodes are the same tree. With a base, it also records them as counterparts.
+    /// Whether two nodes are the same tree. In a three-way comparison, it also records them as counterparts.
     pub fn are_identical(&mut self, old: Node<'a>, new: Node<'a>) -> bool {
         let is_identical = old.is_identical(new);
 
@@ -124,7 +124,7 @@ impl<'a> Walk<'a, '_> {
         is_identical
     }
 
-    /// Whether a base shows that upstream has just added this item of the old side.
+    /// Whether the base, upstream's previous release, shows that upstream has just added this item of the old side.
     pub fn is_added_upstream(&self, old_item: Node<'a>) -> bool {
         match &self.context.lineage {
             Some(lineage) => lineage.is_added_upstream(old_item),
@@ -175,7 +175,7 @@ impl<'a> Walk<'a, '_> {
         self.delta.differences.push(difference);
     }
 
-    /// Notes that only a loop or a hole on the new side stands for this old node.
+    /// Notes that only a loop or a hole on the new side could supply this old node.
     pub fn leave_to_hole(&mut self, old: Node<'a>, new: Node<'a>) {
         let difference = self.difference(Change::Removed, old, new);
         self.delta.left_to_holes.push(difference);
@@ -271,8 +271,7 @@ impl<'a> Walk<'a, '_> {
             return;
         }
 
-        // A hole may stand for the default, but nobody templates a caBundle in order to leave it
-        // empty.
+        // A hole may evaluate to the default, but nobody templates a caBundle in order to leave it empty.
         let is_lost_expression =
             old.is_unknown() && !old.is_splice() && (self.is_same_template || key == "caBundle");
 

@@ -123,7 +123,7 @@ impl<'a> Merge<'a> {
         ])
     }
 
-    /// Sorts upstream's changes by what a draft has made of them. The result borrows from several locals, so it is
+    /// Classifies upstream's changes by what a draft has made of them. The result borrows from several locals, so it is
     /// handed to `then` and not returned.
     fn three_way<T>(
         &self,
@@ -376,7 +376,8 @@ fn versions<'a>(
     objects
 }
 
-/// The numbers of upstream's changes that are still to be made. One behind an expression of ours is not among them.
+/// The numbers of upstream's changes that are still to be made. A change where ours has a template expression is not
+/// among them.
 fn open_changes(changes: &[Unmerged<'_>]) -> HashSet<usize> {
     let mut open = HashSet::default();
 

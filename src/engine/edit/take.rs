@@ -14,7 +14,7 @@ use crate::model::{Bundle, Crds};
 use crate::policy::Waiver;
 use crate::sync::{self, Pass, Progress, Scope, Unmerged, VarsFiles};
 
-/// `None` if no edit can be proven to do just that.
+/// The edit that gives the user's field upstream's value. `None` if no edit can be proven to do just that.
 pub fn take_upstream(workspace: &Workspace, drift: &Drift) -> Option<Revision> {
     let (job, sides) = workspace.jobs().next()?;
     let upstream = &sides.upstream.as_ref()?.bundle;
