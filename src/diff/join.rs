@@ -57,7 +57,7 @@ pub fn join_strictly<'a>(
     rows
 }
 
-/// The place for the new value in the first row that has none, and whose key may be this one.
+/// The place for the new value in the first row that has no new value, and whose key may equal `key`.
 fn free_slot<'r, 'a>(
     rows: &'r mut [Row<'a>],
     key: &str,

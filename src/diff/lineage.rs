@@ -17,7 +17,7 @@ use super::difference::Difference;
 use crate::finding::Change;
 use crate::model::Node;
 
-/// Which of upstream's objects and list items are ours, and what upstream did to each item.
+/// Which of upstream's objects and list items correspond to which of ours, and what upstream did to each item.
 #[derive(Clone, Default)]
 pub struct Lineage {
     /// False while the base is compared with ours, since the lineage is worked out from that
@@ -30,7 +30,7 @@ pub struct Lineage {
     added_upstream: HashSet<ItemId>,
     /// The keys that upstream has added, and that no older loop or hole of ours is meant to write.
     keys_to_name: HashSet<ItemId>,
-    /// Our list items that stand for those which upstream has removed.
+    /// Our list items that correspond to the items which upstream has removed.
     removed_upstream: HashSet<ItemId>,
     /// The list items that upstream has changed.
     changed_upstream: HashSet<ItemId>,
@@ -38,7 +38,7 @@ pub struct Lineage {
     cousin_items: HashSet<CousinItems>,
 }
 
-/// Identifies a list item or a key by its place in its file, which is the same in every form of a template.
+/// Identifies a list item or a key by its place in its file, which is the same in every rendering of a template.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct ItemId {
     /// The address of the file, or of the document for a node that has no place in a file.
@@ -116,7 +116,7 @@ impl Lineage {
                 .is_some_and(|key| contains(&self.keys_to_name, key))
     }
 
-    /// Whether this item of ours stands for one that upstream has removed.
+    /// Whether this item of ours corresponds to an item that upstream has removed.
     pub fn is_removed_upstream(&self, ours: Node<'_>) -> bool {
         contains(&self.removed_upstream, ours)
     }
@@ -174,7 +174,7 @@ impl Lineage {
         }
     }
 
-    /// Notes the list items in a value that upstream has added, and the value if it is one.
+    /// Notes the list items in a value that upstream has added, and the value itself if it is a list item.
     fn add_new_items(&mut self, added: Node<'_>) {
         for node in added.descendants().chain([added]) {
             if is_item(node) {
