@@ -27,7 +27,7 @@ pub use crd::{Crd, CrdVersion, Crds};
 pub use document::{BuildTracer, ChartTemplate, Document, Expanded, Provenance};
 pub use image::ImageRef;
 pub use node::Node;
-pub use object::{Identity, Key, Object, canonical_group, without_hash_suffix};
+pub use object::{Applied, Identity, Key, Object, canonical_group, without_hash_suffix};
 pub use path::{Path, Step};
 pub use pod::{Pod, WORKLOAD_KINDS};
 pub use private::{PrivateValue, PrivateValues};

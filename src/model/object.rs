@@ -86,6 +86,25 @@ pub fn without_hash_suffix(name: &str) -> &str {
     }
 }
 
+/// Whether the repository shows that Flux or Argo CD applies an object.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Applied {
+    /// No object in the repository deploys it.
+    #[default]
+    Unknown,
+    Deployed,
+    /// A Flux Kustomization deploys it, and deletes it once it is no longer among what that applies.
+    DeployedAndPruned,
+    /// Its deployer is in a file that nothing applies, such as one that a kustomization has commented out.
+    SwitchedOff,
+}
+
+impl Applied {
+    pub fn is_deployed(self) -> bool {
+        matches!(self, Self::Deployed | Self::DeployedAndPruned)
+    }
+}
+
 #[derive(Clone)]
 pub struct Object {
     pub document: Arc<Document>,
@@ -97,6 +116,7 @@ pub struct Object {
     pub variants: u32,
     /// The Kubernetes versions that it was rendered for, when that matters.
     pub rendered_for: Option<VersionSet>,
+    pub applied: Applied,
 }
 
 impl Object {
@@ -132,6 +152,7 @@ impl Object {
             api,
             variants,
             rendered_for: None,
+            applied: Applied::Unknown,
         }
     }
 

@@ -195,13 +195,23 @@ pub fn is_named_as_variant(variant: &str, original: &str) -> bool {
 // Which files are not deployed as they are
 
 /// Whether a file is likely there to show or test something, so that no cluster which matters has its objects.
-/// It is enough that the file's name, or that of a folder above it, starts with a word such as `demo`.
+/// Only the whole name of a folder counts, since `docserver` and `demographics` may be real applications.
 pub fn is_example(file_name: &str) -> bool {
-    const PREFIXES: [&str; 6] = ["example", "sample", "demo", "docs", "e2e", "tutorial"];
+    const FOLDERS: [&str; 10] = [
+        "example",
+        "examples",
+        "sample",
+        "samples",
+        "demo",
+        "demos",
+        "docs",
+        "e2e",
+        "tutorial",
+        "tutorials",
+    ];
 
-    file_name
-        .split(['/', ':'])
-        .any(|part| PREFIXES.iter().any(|prefix| part.starts_with(prefix)))
+    let mut folders = file_name.rsplit(['/', ':']).skip(1);
+    folders.any(|folder| FOLDERS.contains(&folder))
 }
 
 /// Whether a word of a file's path says that it is a patch, which need not be a whole object: `overlays/prod/web.yaml`,

@@ -10,7 +10,7 @@ use super::path_set::PathSet;
 use crate::files::{Gap, View};
 use crate::helm::{CHART, Release};
 use crate::kustomize::{Kustomization, kustomization};
-use crate::model::Skipped;
+use crate::model::{Applied, Skipped};
 use crate::paths;
 use crate::template::Vars;
 
@@ -42,6 +42,7 @@ pub struct Placement {
     pub vars: Vars,
     /// Whether Flux gives every `${NAME}` a value, from the cluster if not from `vars`.
     pub fills_variables: bool,
+    pub applied: Applied,
 }
 
 /// A folder that a program turns into objects as a whole.

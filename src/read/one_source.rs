@@ -80,5 +80,9 @@ fn read_placed(
             }
         }
     }
+
+    for object in contents.families.iter_mut().flatten() {
+        object.applied = placement.applied;
+    }
     Ok(contents)
 }

@@ -2,7 +2,7 @@
 
 use super::Inputs;
 use crate::finding::{Finding, Findings, Needs, rule};
-use crate::model::{Bundle, Node, Object, Path};
+use crate::model::{Applied, Bundle, Node, Object, Path};
 use crate::project::layout;
 use crate::template::hole;
 
@@ -39,7 +39,10 @@ pub fn check(
         .flat_map(|(group, kind)| before.of_kind(group, kind));
     let mut findings: Vec<Finding> = Vec::new();
     for old in stored.filter(|old| !is_kept(old) && !is_in_crds_folder(old)) {
-        let mut namesakes = inputs.bundle.matching(old.identity.key());
+        let mut namesakes = inputs
+            .bundle
+            .matching(old.identity.key())
+            .filter(|new| new.applied != Applied::SwitchedOff || preserves(new, old));
         let mut finding = match namesakes.clone().next() {
             Some(new)
                 if namesakes.all(is_in_crds_folder)
@@ -57,7 +60,7 @@ pub fn check(
         };
         finding.causes = vec![Path::default()];
         let file = &old.document.provenance.file().name;
-        if inputs.settings.is_found && layout::is_example(file) {
+        if inputs.settings.is_found && !old.applied.is_deployed() && layout::is_example(file) {
             finding.downgrade("if this example is deployed");
         }
         // The forms of a template are one object.
@@ -68,6 +71,12 @@ pub fn check(
         }
     }
     findings
+}
+
+/// Whether a cluster that had `old` still gets it, given `new` with the same name. Flux prunes what it no longer
+/// applies, although the file may still be in the repository.
+pub fn preserves(new: &Object, old: &Object) -> bool {
+    old.applied != Applied::DeployedAndPruned || new.applied.is_deployed()
 }
 
 fn is_kept(old: &Object) -> bool {

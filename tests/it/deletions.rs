@@ -166,3 +166,81 @@ fn a_text_laid_out_anew_is_no_drift_and_still_changes_an_immutable_field() {
     let thawed = edit(&frozen, "true", "false");
     compare(&thawed, &edit(&thawed, ":1", ": 1")).has_no_errors();
 }
+
+#[test]
+fn only_a_whole_folder_name_marks_an_example() {
+    for (file, severity) in [
+        ("demo/claim.yaml", Warning),
+        ("demolition/claim.yaml", Error),
+        ("docs-claim.yaml", Error),
+    ] {
+        let workspace = Workspace::new();
+        workspace
+            .write(file, CLAIM)
+            .commit()
+            .edit(file, "uploads", "files");
+
+        workspace
+            .report("check --since HEAD")
+            .finds(severity, "data-loss");
+    }
+}
+
+/// A cluster that lists a Flux Kustomization `shop`, whose overlay has a base with a claim.
+fn flux_cluster(prune: bool) -> Workspace {
+    let shop = format!(
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: shop, namespace: flux-system}}\n\
+         spec: {{interval: 1m, path: ./overlay, prune: {prune}, sourceRef: {{kind: GitRepository, name: flux-system}}}}\n"
+    );
+
+    let workspace = Workspace::new();
+    workspace
+        .write(
+            "clusters/one/kustomization.yaml",
+            "resources:\n- map.yaml\n- shop.yaml\n",
+        )
+        .write("clusters/one/map.yaml", edit(MAP, "shop", "cluster"))
+        .write("clusters/one/shop.yaml", shop)
+        .write(
+            "overlay/kustomization.yaml",
+            "resources:\n- map.yaml\n- ../storage\n",
+        )
+        .write("overlay/map.yaml", MAP)
+        .write("storage/kustomization.yaml", "resources: [claim.yaml]\n")
+        .write("storage/claim.yaml", CLAIM)
+        .commit();
+    workspace
+}
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn flux_deletes_what_it_no_longer_applies_although_the_files_stay() {
+    for (file, line) in [
+        ("clusters/one/kustomization.yaml", "- shop.yaml"),
+        ("overlay/kustomization.yaml", "- ../storage"),
+    ] {
+        let pruning = flux_cluster(true);
+        pruning.edit(file, line, &format!("# {line}"));
+        pruning
+            .report("check --since HEAD")
+            .finds(Error, "data-loss");
+
+        let not_pruning = flux_cluster(false);
+        not_pruning.edit(file, line, &format!("# {line}"));
+        not_pruning
+            .report("check --since HEAD")
+            .never_finds("data-loss");
+    }
+}
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_base_that_flux_still_applies_may_move() {
+    let workspace = flux_cluster(true);
+    workspace.git("mv storage disks");
+    workspace.edit("overlay/kustomization.yaml", "storage", "disks");
+
+    workspace
+        .report("check --since HEAD")
+        .never_finds("data-loss");
+}

@@ -82,7 +82,10 @@ impl<'a> AllJobs<'a> {
 
     /// Whether an earlier commit's object has moved to a job that did not have it, or may be in an unread file.
     fn may_still_have(&self, old: &Object) -> bool {
-        let has_object = |side: &Loaded| side.bundle.find(old.identity.key()).is_some();
+        let has_object = |side: &Loaded| {
+            let mut namesakes = side.bundle.matching(old.identity.key());
+            namesakes.any(|namesake| data_loss::preserves(namesake, old))
+        };
 
         for sides in self.sides {
             if has_object(&sides.ours) && !sides.readable_earlier().any(has_object) {

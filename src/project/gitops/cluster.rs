@@ -16,7 +16,7 @@ use super::deployed::{DeployedSources, Destination, GitOpsContext};
 use super::graph::DeployGraph;
 use super::{argo, flux};
 use crate::files::{View, path_of};
-use crate::model::Object;
+use crate::model::{Applied, Object};
 use crate::paths;
 use crate::project::layout;
 use crate::project::source::Source;
@@ -34,7 +34,7 @@ type Starts = BTreeMap<PathBuf, Vec<usize>>;
 /// Finds the clusters. Takes out of `sources` all that is deployed to one, or that lies where one starts.
 pub fn take_clusters(context: GitOpsContext<'_>, sources: &mut Vec<Source>) -> Vec<Cluster> {
     let gitops_objects = context.repository.objects.par_iter();
-    let deployers: Vec<DeployedSources> = gitops_objects
+    let mut deployers: Vec<DeployedSources> = gitops_objects
         .flat_map_iter(|object| deployed_by(object, context))
         .collect();
     let graph = DeployGraph::new(context.view, &deployers);
@@ -43,6 +43,7 @@ pub fn take_clusters(context: GitOpsContext<'_>, sources: &mut Vec<Source>) -> V
     sources.retain(|source| !is_deployed(source, &graph));
 
     let mut starts = starts_at_sources(context.view, sources, &graph);
+    mark_switched_off(&mut deployers, &starts, &graph);
     add_starts_at_unreached_deployers(&mut starts, &deployers, &graph);
 
     let placed_by_deployer: Vec<PlacedSources> =
@@ -109,6 +110,19 @@ fn starts_at_sources(view: &View, sources: &[Source], graph: &DeployGraph) -> St
         }
     }
     starts
+}
+
+/// Marks the deployers that nothing applies: neither `starts` lead to them, nor does a deployer that deploys itself.
+fn mark_switched_off(deployers: &mut [DeployedSources], starts: &Starts, graph: &DeployGraph) {
+    let mut roots: Vec<usize> = starts.values().flatten().copied().collect();
+    roots.extend((0..deployers.len()).filter(|&deployer| graph.deploys_itself(deployer)));
+    let applied = graph.reachable_from(&roots);
+
+    for (index, deployer) in deployers.iter_mut().enumerate() {
+        if !applied.contains(&index) {
+            deployer.placement.applied = Applied::SwitchedOff;
+        }
+    }
 }
 
 /// Starts a cluster at each deployer that no cluster has reached. Such a deployer deploys itself, or is in a file that

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::this_repository::ThisRepository;
 use crate::files::{View, path_of};
 use crate::load::resemblance;
-use crate::model::Object;
+use crate::model::{Applied, Object};
 use crate::paths;
 use crate::project::source::{Build, Placement, Source};
 use crate::project::tree;
@@ -98,6 +98,7 @@ pub fn placement_by(object: &Object) -> Placement {
     Placement {
         deployer: object.identity.to_string(),
         file: file_of(object),
+        applied: Applied::Deployed,
         ..Placement::default()
     }
 }

@@ -70,6 +70,12 @@ impl DeployGraph {
         deployers
     }
 
+    /// Whether a deployer leads back to itself, as the one that Flux's bootstrap makes does.
+    pub fn deploys_itself(&self, deployer: usize) -> bool {
+        self.reachable_from(&self.children[deployer])
+            .contains(&deployer)
+    }
+
     /// These deployers, and all that they lead to in any number of steps.
     pub fn reachable_from(&self, first: &[usize]) -> BTreeSet<usize> {
         let mut reached = BTreeSet::new();
