@@ -203,6 +203,11 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The node for something with no key that this collection lacks, such as an item of a list.
+    pub fn lacking_item(self) -> Self {
+        self.lacking("")
+    }
+
     /// The node for a key that this map is known not to spell out.
     #[inline(always)]
     pub fn lacking(self, key: &'a str) -> Self {

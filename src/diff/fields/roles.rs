@@ -78,7 +78,7 @@ impl<'a> Walk<'a, '_> {
                 Some(label) => Step::Item(label),
                 None => Step::Index(index),
             };
-            let lacking = other.list.lacking("");
+            let lacking = other.list.lacking_item();
             self.below(Trail::Key("rules"), |walk| {
                 walk.below(Trail::Step(step), |walk| {
                     walk.report_rule(change, rule, lacking, extra)

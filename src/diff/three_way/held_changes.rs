@@ -112,7 +112,7 @@ fn only_in_ours<'a>(held: &Held<'a>, ours: Node<'a>, grants: Vec<Grant<'a>>) -> 
     Difference {
         change: Change::Added,
         path: holder.path_of(ours),
-        old: held.source.base.root().lacking(""),
+        old: held.source.base.root().lacking_item(),
         new: ours,
         shown: None,
         grants,

@@ -258,7 +258,7 @@ fn addition_of(upstream: &Object) -> Difference<'_> {
     Difference {
         change: Change::Added,
         path: Path::default(),
-        old: upstream.root().lacking(""),
+        old: upstream.root().lacking_item(),
         new: upstream.root(),
         shown: None,
         grants: Vec::new(),

@@ -41,6 +41,13 @@ struct Reader {
     is_variant_of_ours: bool,
 }
 
+/// A reader's objects at one revision.
+pub struct Built {
+    /// The reader's position among the candidates.
+    position: usize,
+    pub loaded: Arc<Loaded>,
+}
+
 pub struct DependentBuilds<'a> {
     job: &'a Job,
     ours: &'a Loaded,
@@ -69,8 +76,8 @@ impl<'a> DependentBuilds<'a> {
         }
     }
 
-    /// The builds that read a spliced file, each with its position, as they are at this revision.
-    pub fn of(&mut self, splices: &[Splice], revision: &Revision) -> Vec<(usize, Arc<Loaded>)> {
+    /// The builds that read a spliced file, as they are at this revision.
+    pub fn of(&mut self, splices: &[Splice], revision: &Revision) -> Vec<Built> {
         if self.candidates.is_none() {
             self.candidates = Some(self.find_candidates());
         }
@@ -79,31 +86,47 @@ impl<'a> DependentBuilds<'a> {
             .iter()
             .map(|splice| splice.file.name.as_str())
             .collect();
-        let files: PathSet = names
-            .into_iter()
-            .map(|name| self.template.view.real(name.as_ref()))
+        let view = &self.template.view;
+        let files: PathSet = names.iter().map(|name| view.real(name.as_ref())).collect();
+
+        let positions = (0..self.candidates().len()).into_par_iter();
+        let readers: Vec<Built> = positions
+            .filter_map(|position| self.build_if_affected(position, &files, revision))
             .collect();
 
-        let load_if_affected = |(position, reader): (usize, &Reader)| {
-            if !reader.manifests.is_affected(&files) {
-                return None;
-            }
-            let loaded = self
-                .built
-                .get(&position)
-                .cloned()
-                .unwrap_or_else(|| Arc::new(reader.build(revision)));
-            Some((position, loaded))
-        };
-        let readers: Vec<_> = self
-            .candidates()
-            .par_iter()
-            .enumerate()
-            .filter_map(load_if_affected)
-            .collect();
-
-        self.built.extend(readers.iter().cloned());
+        self.remember(&readers);
         readers
+    }
+
+    fn build_if_affected(
+        &self,
+        position: usize,
+        files: &PathSet,
+        revision: &Revision,
+    ) -> Option<Built> {
+        if !self.candidates()[position].manifests.is_affected(files) {
+            return None;
+        }
+
+        match self.built.get(&position) {
+            Some(loaded) => Some(Built {
+                position,
+                loaded: Arc::clone(loaded),
+            }),
+            None => Some(self.build(position, revision)),
+        }
+    }
+
+    fn build(&self, position: usize, revision: &Revision) -> Built {
+        let loaded = Arc::new(self.candidates()[position].build(revision));
+        Built { position, loaded }
+    }
+
+    fn remember(&mut self, readers: &[Built]) {
+        for reader in readers {
+            self.built
+                .insert(reader.position, Arc::clone(&reader.loaded));
+        }
     }
 
     /// What an edit does to the readers of its files, beyond what it does to ours.
@@ -126,36 +149,31 @@ impl<'a> DependentBuilds<'a> {
         );
 
         // While edits are bisected, a reader that has objected mostly objects again, which saves building the rest.
-        let objectors = readers
-            .extract_if(.., |(position, _)| self.objectors.contains(position))
-            .collect();
+        let has_objected = |reader: &mut Built| self.objectors.contains(&reader.position);
+        let objectors: Vec<Built> = readers.extract_if(.., has_objected).collect();
         let mut proven = Vec::new();
 
         for batch in [objectors, readers] {
-            let candidates = self.candidates();
-            let build = |(position, _): &(usize, Arc<Loaded>)| {
-                candidates[*position].build(&edit.after.revision)
-            };
-            let rebuilt: Vec<Loaded> = batch.par_iter().map(build).collect();
+            let rebuild = |reader: &Built| self.build(reader.position, &edit.after.revision);
+            let rebuilt: Vec<Built> = batch.par_iter().map(rebuild).collect();
 
-            let mut blamed = Vec::new();
-            for ((position, before), after) in batch.iter().zip(rebuilt) {
-                blamed.extend(self.check(*position, before, &after, &own));
-                proven.push((*position, Arc::new(after)));
-            }
-
-            if !blamed.is_empty() {
-                return blamed
-                    .into_iter()
-                    .map(|edits| VerifyError {
+            let mut errors = Vec::new();
+            for (before, after) in batch.iter().zip(&rebuilt) {
+                for edits in self.check(before.position, &before.loaded, &after.loaded, &own) {
+                    errors.push(VerifyError {
                         edits,
                         why: Some(SHARED),
-                    })
-                    .collect();
+                    });
+                }
             }
+
+            if !errors.is_empty() {
+                return errors;
+            }
+            proven.extend(rebuilt);
         }
 
-        self.built.extend(proven);
+        self.remember(&proven);
         Vec::new()
     }
 

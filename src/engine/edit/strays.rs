@@ -131,11 +131,11 @@ impl<'a> OwnChanges<'a> {
         {
             for node in self.breaches(own, pair, &further_uses) {
                 let is_old_text = std::ptr::eq(node.document(), &*object.document);
-                let holder = node.parent().filter(|_| is_old_text);
-                blamed.push(holder.map_or_else(
-                    || self.edits_near(object),
-                    |holder| self.edits_at(holder, object),
-                ));
+
+                match node.parent() {
+                    Some(holder) if is_old_text => blamed.push(self.edits_at(holder, object)),
+                    _ => blamed.push(self.edits_near(object)),
+                }
             }
         }
         blamed

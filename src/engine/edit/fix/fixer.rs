@@ -119,7 +119,7 @@ impl Fixer<'_> {
         let other_builds = readers.of(splices, &draft.revision);
         let builds = other_builds
             .iter()
-            .map(|(_, build)| &**build)
+            .map(|build| &*build.loaded)
             .chain([draft.ours()]);
 
         let mut moves = Vec::new();
