@@ -16,7 +16,7 @@ use crate::text::File;
 use crate::yaml::Style;
 
 /// Why a change cannot be made safely, in words that follow "because".
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Refusal(pub &'static str);
 
 pub(super) type Edited = Result<(), Refusal>;

@@ -6,6 +6,7 @@
 //! `upstream-conflict`, and any other is a `missed-upstream-change`. `kcheck sync` words what it
 //! leaves with the same functions.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -17,6 +18,7 @@ use crate::text::{File, Place, count};
 
 rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
 rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
+rule!(OWN_OBJECT_CHANGED = "own-object-changed", Note, needs: Needs::Base);
 
 const HELP_MISSED: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
 const HELP_CONFLICT: &str =
@@ -97,6 +99,21 @@ pub fn of_field(field: &UnmergedField<'_>) -> Finding {
         finding.help(HELP_SECRET_CONFLICT);
     }
     finding
+}
+
+/// For an object that upstream does not have, and that a sync changes at these paths.
+pub fn of_own_object(object: &Object, paths: &BTreeSet<&Path>) -> Finding {
+    let fields: Vec<String> = paths.iter().map(|path| path.short().to_string()).collect();
+    let message = format!(
+        "upstream does not have this object, yet it shares a value that follows upstream, which changes {}",
+        fields.join(", ")
+    );
+
+    let mut findings = Findings::new(object);
+    findings
+        .add(OWN_OBJECT_CHANGED, object.at("metadata.name"), message)
+        .help("if it should stay as it was, give it a variable of its own")
+        .clone()
 }
 
 fn is_conflict_over_secret_value(field: &UnmergedField<'_>) -> bool {

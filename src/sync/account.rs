@@ -16,7 +16,7 @@ use super::scope::Scope;
 use super::unmerged::Unmerged;
 use crate::diff::{MergeState, ThreeWay, UnmergedField, UpstreamChange, rbac};
 use crate::edit::Refusal;
-use crate::finding::{Change, Finding};
+use crate::finding::{Change, Finding, Severity};
 use crate::outcome::{AccountEntry, MergeOutcome, Task};
 use crate::policy::Waiver;
 use crate::template::hole;
@@ -107,7 +107,8 @@ fn entry_if_merged(
 }
 
 /// Whether ours differs only by an expression that this sync wrote, or set the variable of, for upstream's value.
-/// A long text does not count, since only some of its lines may have been taken.
+/// A long text does not count, since only some of its lines may have been taken, nor does a scalar of which only
+/// the literal words were.
 fn is_expression_from_sync(unmerged: Unmerged<'_>, progress: &Progress) -> bool {
     let Unmerged::Field(field) = unmerged else {
         return false;
@@ -115,12 +116,14 @@ fn is_expression_from_sync(unmerged: Unmerged<'_>, progress: &Progress) -> bool 
 
     field.state == MergeState::Expression
         && progress.has_taken(unmerged.first_cause())
+        && !progress.partly_taken.contains(&unmerged.first_cause())
         && !field.is_text()
 }
 
 /// The outcome of a change that is still unmerged after the last pass.
 fn outcome_of(unmerged: Unmerged<'_>, decision: Decision) -> MergeOutcome {
     match (unmerged.state(), decision) {
+        (_, Decision::Refuse(_)) => MergeOutcome::Manual,
         (MergeState::Expression, _) | (_, Decision::Keep) => MergeOutcome::Ours,
         (MergeState::Conflict, Decision::Leave(_)) if !unmerged.is_doubtful() => {
             MergeOutcome::Conflict
@@ -143,7 +146,7 @@ fn finding_for(unmerged: Unmerged<'_>, decision: Decision, scope: &Scope<'_>) ->
         help += &format!(" ({unread_file})");
     }
 
-    finding.help(help);
+    finding.help(help).level(Severity::Error);
     finding
 }
 

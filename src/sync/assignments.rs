@@ -9,13 +9,21 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::word_diff::{self, Hunk, occurrences};
+use super::literal_runs::LiteralRun;
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::Node;
+use crate::text::word_diff::{self, Hunk, occurrences};
 use crate::yaml::{Kind, plain_kind};
 
 /// Each guess that is wrong costs a render.
 const MOST_GUESSES: usize = 3;
+
+/// One way to make a scalar follow upstream.
+pub struct Guess<'a> {
+    pub assignments: Vec<Assignment<'a>>,
+    /// Some of the change lies in what a hole gives, and no variable was found to take it.
+    pub is_partial: bool,
+}
 
 /// New text for one part of a scalar, to be written at the place where that part comes from.
 pub struct Assignment<'a> {
@@ -29,19 +37,24 @@ pub struct Assignment<'a> {
 /// How much of its node an assignment replaces.
 enum Target {
     WholeValue,
-    /// Literal words of a template, at these bytes of its file.
-    Words(Range<usize>),
+    /// Literal words of a template: these bytes of its file, and the text that takes their place.
+    Words(Range<usize>, String),
 }
 
 impl<'a> Assignment<'a> {
     pub fn apply(&self, editor: &mut Editor<'a>) -> Result<(), Refusal> {
         match &self.target {
             Target::WholeValue => editor.set(self.node, &self.new_value()),
-            Target::Words(range) => {
+            Target::Words(range, text) => {
                 let template = SourceNode::of(self.node)?;
-                editor.splice(template, range.clone(), self.new.clone())
+                editor.splice(template, range.clone(), text.clone())
             }
         }
+    }
+
+    /// Whether it sets a value or a variable, and not the template's own words.
+    pub fn is_of_variable(&self) -> bool {
+        matches!(self.target, Target::WholeValue)
     }
 
     /// The new text as a value. An integer or a boolean keeps its type if the new text has that type too.
@@ -65,7 +78,7 @@ pub fn guesses<'a>(
     new: &str,
     values: &[Node<'a>],
     template: Option<SourceNode<'a>>,
-) -> Vec<Vec<Assignment<'a>>> {
+) -> Vec<Guess<'a>> {
     let hunks = word_diff::hunks(old, new);
     if hunks.is_empty() {
         return Vec::new();
@@ -75,6 +88,7 @@ pub fn guesses<'a>(
         text: old,
         values,
         template,
+        runs: template.and_then(|template| LiteralRun::all(template, old)),
     };
     (0..MOST_GUESSES)
         .map_while(|first_choice| scalar.guess(&hunks, first_choice))
@@ -85,11 +99,23 @@ pub fn is_same_node(a: Node<'_>, b: Node<'_>) -> bool {
     std::ptr::eq(a.document(), b.document()) && a.id() == b.id()
 }
 
+/// Names a node by its file, the first line of its document, and its keys from the innermost: `values.yaml:1:tag.image.`.
+pub fn address_of(node: Node<'_>) -> String {
+    let document = node.document();
+    let file = &document.provenance.file().name;
+    let line = document.root().place().line();
+    let keys: Vec<&str> = node.ancestors().map(Node::name).collect();
+
+    format!("{file}:{line}:{}", keys.join("."))
+}
+
 /// A scalar as it reads now, with what its text may come from.
 struct TemplatedScalar<'s, 'a> {
     text: &'s str,
     values: &'s [Node<'a>],
     template: Option<SourceNode<'a>>,
+    /// The parts of `text` that the template spells out, if they could be placed.
+    runs: Option<Vec<LiteralRun>>,
 }
 
 /// A value whose text occurs in the scalar.
@@ -100,12 +126,13 @@ struct SourceValue<'a> {
 }
 
 impl<'a> TemplatedScalar<'_, 'a> {
-    /// Assignments that cover all the hunks, or `None` if a hunk has no source.
+    /// Assignments that cover all the hunks, or `None` if a hunk has no source and is not left to a hole.
     ///
     /// The sources of a hunk are the template's own words and then the values. Guesses differ only in their first hunk,
     /// which takes the source at position `first_choice`. Every other hunk takes its first source.
-    fn guess(&self, hunks: &[Hunk<'_>], first_choice: usize) -> Option<Vec<Assignment<'a>>> {
+    fn guess(&self, hunks: &[Hunk<'_>], first_choice: usize) -> Option<Guess<'a>> {
         let mut assignments = Vec::new();
+        let mut is_partial = false;
         let mut remaining = hunks;
 
         while let Some(hunk) = remaining.first() {
@@ -124,15 +151,40 @@ impl<'a> TemplatedScalar<'_, 'a> {
                 choice -= 1;
             }
 
+            let sources = self.values_around(hunk);
+            if sources.is_empty() && self.is_in_hole(hunk) {
+                is_partial = true;
+                remaining = &remaining[1..];
+                continue;
+            }
+
             // One value may hold several hunks, as a repository holds a registry and a path.
-            let source = self.values_around(hunk).into_iter().nth(choice)?;
+            let source = sources.into_iter().nth(choice)?;
             let is_in_value = |hunk: &&Hunk<'_>| hunk.is_within(&source.range);
             let count = remaining.iter().take_while(is_in_value).count();
 
             assignments.push(source.assign(&remaining[..count]));
             remaining = &remaining[count..];
         }
-        Some(assignments)
+
+        if assignments.is_empty() {
+            return None;
+        }
+        Some(Guess {
+            assignments,
+            is_partial,
+        })
+    }
+
+    /// Whether a hunk changes only what an expression gives, in a scalar whose value is not known.
+    fn is_in_hole(&self, hunk: &Hunk<'_>) -> bool {
+        let (Some(template), Some(runs)) = (self.template, &self.runs) else {
+            return false;
+        };
+
+        let is_literal =
+            |run: &LiteralRun| run.is_changed_by(hunk) || run.replacement(hunk).is_some();
+        template.0.is_unknown() && !runs.iter().any(is_literal)
     }
 
     /// The values whose text occurs around all that a hunk changes, each once.
@@ -152,19 +204,25 @@ impl<'a> TemplatedScalar<'_, 'a> {
         sources
     }
 
-    /// An edit of the template's own words, if it spells the old words out once and the new ones need no quotes.
+    /// An edit of the template's own words, if it spells the old words out and the new ones need no quotes.
     fn assign_literal_words(&self, hunk: &Hunk<'_>) -> Option<Assignment<'a>> {
         let template = self.template?;
         let old_words = &self.text[hunk.old_words_range.clone()];
-        let range = only_literal_occurrence(template, old_words)?;
+        let (range, text) = match &self.runs {
+            Some(runs) => runs.iter().find_map(|run| run.replacement(hunk))?,
+            None => (
+                only_literal_occurrence(template, old_words)?,
+                hunk.new_words,
+            ),
+        };
 
-        if !hunk.new_words.chars().all(needs_no_quotes) {
+        if !text.chars().all(needs_no_quotes) {
             return None;
         }
 
         Some(Assignment {
             node: template.0,
-            target: Target::Words(range),
+            target: Target::Words(range, text.to_owned()),
             old: old_words.to_owned(),
             new: hunk.new_words.to_owned(),
         })
@@ -231,6 +289,7 @@ mod tests {
             return Vec::new();
         };
         first
+            .assignments
             .iter()
             .map(|assignment| format!("{}={}", assignment.node.name(), assignment.new))
             .collect()

@@ -6,11 +6,11 @@
 
 use serde_json::json;
 
-use super::assignments::Assignment;
+use super::assignments::{Assignment, Guess, address_of};
 use super::fields::{self, FieldEdits};
 use super::scope::{Scope, Winner};
 use super::unmerged::Unmerged;
-use super::{source_values, webhooks};
+use super::{own_objects, source_values, webhooks};
 use crate::diff::{Difference, MergeState, UnmergedField};
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::finding::Change;
@@ -24,7 +24,7 @@ pub enum EditSite<'a> {
     /// New lines of the template, after this expression, which writes the collection that lacks the field.
     AfterInclude(SourceNode<'a>),
     /// The values, variables or literal words that a templated scalar is made of.
-    Values(Vec<Assignment<'a>>),
+    Values(Guess<'a>),
     /// A chart's value that is not set, and without which the template leaves the field out.
     NewValue {
         /// The deepest node on the value's path that the values file has.
@@ -78,8 +78,8 @@ impl<'a> EditSite<'a> {
             return sites;
         }
 
-        for assignments in source_values::guesses_for(field, scope) {
-            sites.push(Self::Values(assignments));
+        for guess in source_values::guesses_for(field, scope) {
+            sites.push(Self::Values(guess));
         }
         sites
     }
@@ -122,7 +122,7 @@ impl<'a> EditSite<'a> {
         };
 
         match self {
-            Self::Values(assignments) => shared_key_of_values(assignments),
+            Self::Values(guess) => shared_key_of_values(&guess.assignments),
             Self::InPlace => shared_key_in_place(&field.upstream_to_ours),
             Self::AfterInclude(_) | Self::NewValue { .. } => None,
         }
@@ -131,7 +131,7 @@ impl<'a> EditSite<'a> {
     /// The line of a values or vars file that the edit changes.
     pub fn value_place(&self) -> Option<Place> {
         match self {
-            Self::Values(assignments) => Some(assignments.last()?.node.place()),
+            Self::Values(guess) => Some(guess.assignments.last()?.node.place()),
             Self::NewValue { nearest, .. } => Some(nearest.place()),
             Self::InPlace | Self::AfterInclude(_) => None,
         }
@@ -153,9 +153,10 @@ impl<'a> EditSite<'a> {
                 let entry = fields::missing_entry(field, scope)?;
                 editor.insert_beside(*include, &entry)
             }
-            Self::Values(assignments) => {
-                for assignment in assignments {
+            Self::Values(guess) => {
+                for assignment in &guess.assignments {
                     scope.require_editable(assignment.node)?;
+                    own_objects::require_none_named_by(assignment.node, scope)?;
                     assignment.apply(editor)?;
                 }
                 Ok(())
@@ -241,14 +242,4 @@ fn shared_key_in_place(difference: &Difference<'_>) -> Option<String> {
     let last_step = difference.path.0.last();
     let upstream_value = difference.old.fingerprint();
     Some(format!("{address} {last_step:?} {upstream_value}"))
-}
-
-/// Names a node by its file, the first line of its document, and its keys from the innermost: `values.yaml:1:tag.image.`.
-fn address_of(node: Node<'_>) -> String {
-    let document = node.document();
-    let file = &document.provenance.file().name;
-    let line = document.root().place().line();
-    let keys: Vec<&str> = node.ancestors().map(Node::name).collect();
-
-    format!("{file}:{line}:{}", keys.join("."))
 }

@@ -11,7 +11,7 @@
 //!    - The field itself is edited by `fields`, which leaves special cases to `grants` (RBAC rules), `line_merge` and
 //!      `literal_block` (long strings), `embedded` (YAML inside a string) and `removal`.
 //!    - A value or variable that a template reads is found by `source_values`, with `vars_files`, `assignments` and
-//!      `word_diff`.
+//!      `literal_runs`. `own_objects` keeps its edit from moving an object that upstream does not have.
 //!    - A whole object is added or removed by `objects`, with `siblings` (where it goes) and `chart_objects`.
 //! 4. What is written follows our conventions, which come from `variables`, `chart_conventions` and `webhooks`.
 //! 5. `engine` reads the edited files again, and `verify` checks that they differ from the old ones exactly as planned.
@@ -30,8 +30,10 @@ mod fields;
 mod grants;
 mod line_merge;
 mod literal_block;
+mod literal_runs;
 mod objects;
 pub mod overlay;
+mod own_objects;
 mod pass;
 mod plan;
 mod private;
@@ -46,8 +48,8 @@ mod variables;
 mod vars_files;
 mod verify;
 mod webhooks;
-mod word_diff;
 
+pub use own_objects::OwnObject;
 pub use pass::Pass;
 pub use progress::Progress;
 pub use scope::{Scope, Winner};

@@ -23,14 +23,25 @@ pub enum Decision {
     Refuse(Refusal),
 }
 
+/// A value, a variable or some literal words that an edit changes.
+pub struct Assigned {
+    /// The number of the edit.
+    pub edit: usize,
+    pub old: String,
+    pub new: String,
+    /// The address of the value or variable. `None` for a template's own words.
+    pub variable: Option<String>,
+}
+
 /// A set of edits that are made, read back and proven together.
 pub struct Pass<'a> {
     pub decisions: Vec<(Unmerged<'a>, Decision)>,
     /// The changes to the text of our files.
     pub splices: Vec<Splice>,
-    /// The old and the new text of each value that is changed so that a template expression renders as what upstream
-    /// has.
-    pub assigned: Vec<(String, String)>,
+    /// What is changed so that a template expression gives what upstream has.
+    pub assigned: Vec<Assigned>,
+    /// The numbers of upstream's changes of which the edits leave a part to an expression.
+    pub(super) partly_taken: Vec<usize>,
     /// The number of each change of upstream's that goes into a values or vars file, with the line that takes it.
     pub(super) value_places: Vec<(usize, Place)>,
 }
@@ -42,6 +53,14 @@ impl<'a> Pass<'a> {
             .iter()
             .filter(|(_, decision)| matches!(decision, Decision::Refuse(_) | Decision::Wait))
             .map(|(unmerged, _)| *unmerged)
+    }
+
+    /// The old text of each value that this pass changes.
+    pub fn replaced_values(&self) -> Vec<&str> {
+        self.assigned
+            .iter()
+            .map(|assigned| assigned.old.as_str())
+            .collect()
     }
 
     /// The changes that this pass makes, each with the number of its edit.

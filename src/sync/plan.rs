@@ -8,10 +8,12 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::assignments::{Guess, address_of};
 use super::edit_site::EditSite;
 use super::fields::FieldEdits;
 use super::objects::{self, ObjectAdder};
-use super::pass::{Decision, Pass};
+use super::own_objects::MOVES_OWN_OBJECT;
+use super::pass::{Assigned, Decision, Pass};
 use super::progress::{EditKey, Progress};
 use super::scope::{PRIVATE_VALUE, Scope, Winner};
 use super::unmerged::Unmerged;
@@ -46,6 +48,7 @@ impl<'a> Pass<'a> {
             decisions,
             splices: planner.editor.finish(),
             assigned: planner.assigned,
+            partly_taken: planner.partly_taken,
             value_places: planner.value_places,
         }
     }
@@ -82,7 +85,9 @@ struct Planner<'p, 'a> {
     changes_by_path: HashMap<Path, usize>,
     edited_objects: HashSet<&'a Identity>,
     /// Becomes [`Pass::assigned`].
-    assigned: Vec<(String, String)>,
+    assigned: Vec<Assigned>,
+    /// Becomes [`Pass::partly_taken`].
+    partly_taken: Vec<usize>,
     /// Becomes [`Pass::value_places`].
     value_places: Vec<(usize, Place)>,
 }
@@ -108,6 +113,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             changes_by_path,
             edited_objects: HashSet::default(),
             assigned: Vec::new(),
+            partly_taken: Vec::new(),
             value_places: Vec::new(),
         }
     }
@@ -193,6 +199,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         let is_repeated = self.changes_by_path[&unmerged.path()] > 1;
         let sites = EditSite::all(unmerged, is_repeated, self.scope);
         let mut refusal = None;
+        let mut would_move_own_object = false;
 
         for (site_index, site) in sites.iter().enumerate() {
             let number = self.edit_number(unmerged, site, site_index);
@@ -202,16 +209,23 @@ impl<'p, 'a> Planner<'p, 'a> {
 
             // The user is told of an edit that failed its proof, or else of the first that the editor refused.
             if let Err(failed_proof) = self.progress.bisector.refusal(number) {
+                would_move_own_object |= failed_proof == MOVES_OWN_OBJECT;
                 refusal = Some(failed_proof);
                 continue;
             }
             if let Err(refused) = self.edit_at(unmerged, site, winner, number) {
+                would_move_own_object |= refused == MOVES_OWN_OBJECT;
                 refusal.get_or_insert(refused);
                 continue;
             }
 
-            self.record_edit(unmerged, site);
+            self.record_edit(unmerged, site, number);
             return Decision::Edit(number);
+        }
+
+        // This reason goes before any other, since a user who set the variable by hand could lose data.
+        if would_move_own_object {
+            return Decision::Refuse(MOVES_OWN_OBJECT);
         }
 
         // An expression is our own choice, so it is no failure if its value cannot follow upstream.
@@ -255,19 +269,39 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// Notes what the rest of the pass, and its proof, need to know of an edit that the editor has accepted.
-    fn record_edit(&mut self, unmerged: Unmerged<'a>, site: &EditSite<'a>) {
+    fn record_edit(&mut self, unmerged: Unmerged<'a>, site: &EditSite<'a>, edit: usize) {
         self.edited_objects.insert(&unmerged.object().identity);
 
         if let Some(place) = site.value_place() {
             self.value_places.push((unmerged.first_cause(), place));
         }
 
-        if let EditSite::Values(assignments) = site {
-            for assignment in assignments {
-                let old = assignment.old.clone();
-                let new = assignment.new.clone();
-                self.assigned.push((old, new));
+        if let EditSite::Values(guess) = site {
+            self.record_assignments(guess, edit);
+            if guess.is_partial {
+                self.partly_taken.push(unmerged.first_cause());
             }
+        }
+    }
+
+    fn record_assignments(&mut self, guess: &Guess<'_>, edit: usize) {
+        for assignment in &guess.assignments {
+            // Words that are only inserted have no old text by which another use could be recognised.
+            if assignment.old.is_empty() {
+                continue;
+            }
+
+            let variable = if assignment.is_of_variable() {
+                Some(address_of(assignment.node))
+            } else {
+                None
+            };
+            self.assigned.push(Assigned {
+                edit,
+                old: assignment.old.clone(),
+                new: assignment.new.clone(),
+                variable,
+            });
         }
     }
 }

@@ -24,8 +24,9 @@ pub fn would_be_copied(field: &UnmergedField<'_>, site: &EditSite<'_>) -> bool {
         return false;
     };
 
-    if let EditSite::Values(assignments) = site {
-        return assignments
+    if let EditSite::Values(guess) = site {
+        return guess
+            .assignments
             .iter()
             .any(|assignment| !private.shown.contains(&assignment.new));
     }

@@ -4,6 +4,8 @@
 //! numbers the bisector, which halves a failed pass to find the edit at fault, remembers which edits failed, and
 //! [`Progress`] which were made.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::pass::Pass;
@@ -11,7 +13,7 @@ use super::unmerged::Unmerged;
 use crate::diff::MergeState;
 use crate::edit::Bisector;
 use crate::finding::Change;
-use crate::model::Path;
+use crate::model::{Identity, Path};
 use crate::text::Place;
 
 /// What the passes so far have done and learnt.
@@ -21,6 +23,12 @@ pub struct Progress {
     pub bisector: Bisector,
     /// By the number of upstream's change, the line of a values or vars file that took it.
     pub value_places: HashMap<usize, Place>,
+    /// The addresses of the values and variables that edits have set.
+    pub(super) changed_variables: HashSet<String>,
+    /// The objects that edits were made for.
+    pub(super) edited_objects: HashSet<Arc<Identity>>,
+    /// The numbers of upstream's changes of which the edits have left a part to an expression.
+    pub(super) partly_taken: HashSet<usize>,
     /// The numbers of upstream's changes that edits have carried in.
     taken_changes: HashSet<usize>,
     edit_numbers: HashMap<EditKey, usize>,
@@ -89,6 +97,8 @@ impl Progress {
 
         for (unmerged, edit) in pass.edits() {
             self.proven_edits.insert(edit);
+            self.edited_objects
+                .insert(Arc::clone(&unmerged.object().identity));
 
             // A change behind an expression is never among the open ones, so only its edit shows that it was taken.
             if unmerged.state() == MergeState::Expression {
@@ -96,6 +106,13 @@ impl Progress {
             }
         }
 
+        for assigned in &pass.assigned {
+            if let Some(variable) = &assigned.variable {
+                self.changed_variables.insert(variable.clone());
+            }
+        }
+
+        self.partly_taken.extend(&pass.partly_taken);
         self.value_places.extend(pass.value_places.iter().cloned());
     }
 }

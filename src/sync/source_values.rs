@@ -7,17 +7,17 @@
 
 use serde_json::Value;
 
-use super::assignments::{self, Assignment};
+use super::assignments::{self, Guess};
 use super::scope::Scope;
 use super::unmerged::Sides;
-use super::word_diff::occurrences;
 use crate::diff::UnmergedField;
 use crate::edit::SourceNode;
 use crate::model::{Node, Provenance, pattern};
 use crate::template::hole;
+use crate::text::word_diff::occurrences;
 
-/// The guesses at how to make our scalar read as upstream's, the likeliest first. Each is a set of assignments.
-pub fn guesses_for<'a>(field: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Vec<Assignment<'a>>> {
+/// The guesses at how to make our scalar read as upstream's, the likeliest first.
+pub fn guesses_for<'a>(field: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Guess<'a>> {
     let Sides {
         base,
         upstream,

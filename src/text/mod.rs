@@ -8,6 +8,7 @@ mod decode;
 mod encoding;
 mod file;
 mod glob;
+pub mod word_diff;
 mod words;
 mod yaml_writer;
 

@@ -71,6 +71,7 @@ mod sync_properties;
 mod sync_readers;
 mod sync_removals;
 mod sync_templates;
+mod sync_variables;
 mod sync_webhooks;
 mod templates;
 mod three_way;

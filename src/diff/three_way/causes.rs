@@ -10,7 +10,7 @@ use super::nearby::Entry;
 use super::overlap::{contains, is_same_gap, is_same_node, overlap};
 use super::state::MergeState;
 use super::unmerged::UnmergedField;
-use super::{image, text_merge};
+use super::{image, literal_words, text_merge};
 use crate::diff::difference::Difference;
 use crate::diff::pairing::items;
 use crate::finding::Change;
@@ -91,7 +91,7 @@ fn merge_state(
     }
 
     let is_expression = ours.exists() && !ours.is_fully_known() && ours.len() == 0;
-    let state = if is_expression {
+    let state = if is_expression && !literal_words::are_behind(base, upstream, ours) {
         MergeState::Expression
     } else if !is_edited {
         MergeState::Missed

@@ -23,7 +23,8 @@
 //!    of its `if` branches). `diff3.rs` has the three comparisons for one form, which `nearby.rs` indexes and
 //!    `overlap.rs` relates.
 //! 4. `form.rs` classifies one form. `causes.rs` traces each difference to its changes, and
-//!    `expressions.rs` finds the changes that a template expression hides. Some values are merged
+//!    `expressions.rs` finds the changes that a template expression hides, unless
+//!    `literal_words.rs` finds them in the text beside it. Some values are merged
 //!    part by part: RBAC rules (`grant_merge.rs`), removed collections (`removals.rs`), images
 //!    (`image.rs`) and long texts (`text_merge.rs`, `text_settings.rs`, `text_lines.rs`).
 //!    Before anything of a template is removed, `own_branches.rs` looks for lines of our own in its
@@ -48,6 +49,7 @@ mod held_changes;
 mod history;
 mod holders;
 mod image;
+mod literal_words;
 mod nearby;
 mod objects;
 mod other_kinds;

@@ -2,36 +2,81 @@
 //! lint errors, and regressions for a cluster that runs the unedited files.
 //!
 //! The edits are made all the same, since upstream's release may have these problems too. But the problems are reported
-//! as findings, so the command exits with a failure.
+//! as findings, so the command exits with a failure. An object that upstream does not have gets a note if it changes
+//! with a variable.
 //!
 //! The functions take the user's manifests as read before the edits and after them. `job` has the settings to read them
 //! with, and `definitions` has the CRDs to check custom resources against.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
-use crate::diff;
+use crate::diff::{self, Comparison};
 use crate::engine::check::lint;
 use crate::engine::plan::Job;
 use crate::engine::workspace::Definitions;
 use crate::finding::{Finding, Rule, Severity};
-use crate::model::Step;
+use crate::model::{Identity, Path, Step};
 use crate::read::Loaded;
-use crate::rules::{Inputs, upgrade};
+use crate::rules::{Inputs, upgrade, upstream_change};
+use crate::sync::OwnObject;
 
-/// What would go wrong in a cluster that runs ours, when the edited files are applied over it.
-pub fn regressions(
+/// What the edited files do to a cluster that runs ours.
+pub struct Effects {
+    pub findings: Vec<Finding>,
+    /// The notes among them, at their places before any edit.
+    pub first_findings: Vec<Finding>,
+}
+
+/// What would go wrong when the edited files are applied over ours, and which of `own_objects` would change.
+pub fn of_update(
     job: &Job,
     definitions: &Definitions,
     ours: &Loaded,
     edited: &Loaded,
-) -> Vec<Finding> {
+    own_objects: &[OwnObject],
+) -> Effects {
     let crds = definitions.for_bundle(&edited.bundle);
     let settings = &job.ours.settings;
 
     let context = diff::Context::new(&ours.bundle, &edited.bundle, &crds, settings).unmapped();
     let upgrade = diff::compare(&ours.bundle, &edited.bundle, &context);
 
-    upgrade::check_after_sync(&upgrade, &Inputs::new(&edited.bundle, &crds, settings))
+    let inputs = Inputs::new(&edited.bundle, &crds, settings);
+    let mut findings = upgrade::check_after_sync(&upgrade, &inputs);
+    let mut first_findings = Vec::new();
+
+    let mut changed_paths = changed_paths(&upgrade);
+    for own in own_objects {
+        let mut paths = changed_paths.remove(&*own.identity).unwrap_or_default();
+        paths.extend(&own.changed_holes);
+        if paths.is_empty() {
+            continue;
+        }
+
+        if let Some(object) = edited.bundle.find(own.identity.key()) {
+            findings.push(upstream_change::of_own_object(object, &paths));
+        }
+        if let Some(object) = ours.bundle.find(own.identity.key()) {
+            first_findings.push(upstream_change::of_own_object(object, &paths));
+        }
+    }
+    Effects {
+        findings,
+        first_findings,
+    }
+}
+
+/// The paths at which each edited object differs from what it was.
+fn changed_paths<'c>(upgrade: &'c Comparison<'_>) -> HashMap<&'c Identity, BTreeSet<&'c Path>> {
+    let mut by_object = HashMap::default();
+
+    for pair in &upgrade.pairs {
+        let paths = pair.differences.iter().map(|difference| &difference.path);
+        by_object.insert(&*pair.new[0].identity, paths.collect());
+    }
+    by_object
 }
 
 /// The lint errors that the edits bring in.

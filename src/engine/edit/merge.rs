@@ -24,7 +24,7 @@ use crate::model::{Crds, Family, Object};
 use crate::outcome::Outcome;
 use crate::policy::Selection;
 use crate::read::Loaded;
-use crate::sync::{self, Pass, Progress, Scope, Unmerged, VarsFiles, Winner};
+use crate::sync::{self, OwnObject, Pass, Progress, Scope, Unmerged, VarsFiles, Winner};
 use crate::text::Place;
 
 /// The three sides of one pair, and how its conflicts are settled.
@@ -57,6 +57,8 @@ struct MergePlanner<'m, 'a> {
     base_to_upstream: &'m Comparison<'m>,
     progress: Progress,
     merged: Merged,
+    /// The objects that upstream does not have. The last pass finds them.
+    own_objects: Vec<OwnObject>,
 }
 
 impl<'a> Merge<'a> {
@@ -78,6 +80,7 @@ impl<'a> Merge<'a> {
             base_to_upstream: &base_to_upstream,
             progress: Progress::default(),
             merged: Merged::default(),
+            own_objects: Vec::new(),
         };
         let finished = passes::run(&mut planner, self.job, self.workspace, self.ours, revision)?;
 
@@ -104,12 +107,16 @@ impl<'a> Merge<'a> {
                 self.ours,
                 edited,
             ));
-            merged.outcome.findings.extend(consequences::regressions(
+
+            let effects = consequences::of_update(
                 self.job,
                 definitions,
                 self.ours,
                 edited,
-            ));
+                &planner.own_objects,
+            );
+            merged.outcome.findings.extend(effects.findings);
+            merged.first_findings.extend(effects.first_findings);
         }
         merged.edited = finished.edited;
         Ok(merged)
@@ -250,7 +257,7 @@ impl<'a> MergePlanner<'_, 'a> {
         prover: &mut Prover<'a>,
     ) -> PassResult<'a> {
         let proposal = self.proposal(pass, scope);
-        let tried: Vec<usize> = pass.edits().map(|(_, number)| number).collect();
+        let mut tried: Vec<usize> = pass.edits().map(|(_, number)| number).collect();
 
         let proof = prover.prove(draft, &proposal, |edited, result| {
             self.merge
@@ -267,7 +274,12 @@ impl<'a> MergePlanner<'_, 'a> {
                 self.merged.changes += tried.len();
                 PassResult::Proven(proven)
             }
-            Err(errors) => PassResult::Failed { errors, tried },
+            Err(errors) => {
+                // The edit of a variable is one suspect, however many objects ask for it.
+                tried.sort_unstable();
+                tried.dedup();
+                PassResult::Failed { errors, tried }
+            }
         }
     }
 
@@ -281,8 +293,7 @@ impl<'a> MergePlanner<'_, 'a> {
             upstream,
             ..Proposal::default()
         };
-        proposal.goals.replaced_values =
-            pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
+        proposal.goals.replaced_values = pass.replaced_values();
 
         for Versions {
             base,
@@ -336,6 +347,7 @@ impl<'a> MergePlanner<'_, 'a> {
         draft: &Draft<'_>,
     ) {
         let (mut account, mut findings) = pass.account(three_way, scope, &self.progress);
+        self.own_objects = OwnObject::all(scope, &self.progress);
 
         let crds = self.merge.crds_with(draft.ours());
         let objects = versions(self.base_to_upstream, scope.comparison);

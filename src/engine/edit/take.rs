@@ -88,8 +88,7 @@ impl<'a> Planner<'a> for TakePlanner<'_> {
         proposal
             .edits
             .add(&change.object().identity, change.path(), number);
-        proposal.goals.replaced_values =
-            pass.assigned.iter().map(|(old, _)| old.as_str()).collect();
+        proposal.goals.replaced_values = pass.replaced_values();
         for pair in &comparison.pairs {
             proposal.goals.set(
                 &pair.new[0],

@@ -6,7 +6,7 @@
 //! 1. Every edit must have merged its change, and not merely altered the text (`ineffective`).
 //! 2. Every difference in an object must be at a path that was to be edited (`allowance`), or follow from a planned
 //!    edit, as a checksum annotation does (`side_effects`).
-//! 3. No object may be gone unless it was to be removed or renamed.
+//! 3. No object may be gone unless it was to be removed or renamed. One of ours alone keeps its name and namespace.
 //! 4. The number of objects must have changed by as many as were added and removed.
 
 mod allowance;

@@ -4,18 +4,23 @@
 //! It looks for edits that had no effect, for differences that no edit should have made, for objects that are gone,
 //! and for a wrong number of objects.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::allowance::Allowance;
 use super::ineffective::{OpenChanges, ineffective_edits};
-use super::side_effects::is_side_effect;
+use super::side_effects::{is_in_selector, is_side_effect, is_use_of_changed_value};
 use crate::diff::{Comparison, Difference, MergeState, Pair};
-use crate::edit::{SpliceIndex, VerifyError};
+use crate::edit::{Refusal, SpliceIndex, VerifyError};
 use crate::finding::Change;
-use crate::model::{Identity, Object};
+use crate::model::{Identity, Object, without_hash_suffix};
+use crate::sync::own_objects::{self, MOVES_OWN_OBJECT};
 use crate::sync::pass::Pass;
 use crate::sync::scope::Scope;
 use crate::sync::unmerged::Unmerged;
+
+const SHARED_VARIABLE: Refusal = Refusal("the variable has another use, which upstream left alone");
+const VARIABLE_IN_SELECTOR: Refusal =
+    Refusal("the variable has another use in a selector, which would then pick other pods");
 
 /// All that is wrong with the result of a pass. `edit_result` compares our files before the pass with those after it,
 /// and `still_unmerged` is what the edited files lack of upstream's changes.
@@ -45,7 +50,16 @@ pub fn verify(
     if errors.is_empty() && growth != planned_growth(pass) {
         errors.push(VerifyError::unexplained());
     }
+
+    // Of the errors that name one edit, the first gives the reason that the user is told.
+    errors.sort_by_key(|error| error.why != Some(MOVES_OWN_OBJECT));
     errors
+}
+
+/// Whether two versions of an object have one name and namespace. A generated name changes with the contents.
+fn has_same_address(old: &Identity, new: &Identity) -> bool {
+    old.namespace == new.namespace
+        && without_hash_suffix(&old.name) == without_hash_suffix(&new.name)
 }
 
 /// A failure that one of these edits may have caused. If `edits` is empty, the whole pass is suspected.
@@ -81,6 +95,8 @@ struct Planned<'a> {
     allowances: HashMap<&'a Identity, Allowance<'a>>,
     /// The allowance of an object that the pass does not edit.
     no_change: Allowance<'a>,
+    /// Our objects that upstream does not have.
+    own_objects: HashSet<&'a Identity>,
 }
 
 impl<'a> Planned<'a> {
@@ -100,12 +116,14 @@ impl<'a> Planned<'a> {
             }
         }
 
+        let own_families = own_objects::families(scope).into_iter();
         Self {
             pass,
             scope,
             splices: SpliceIndex::new(&pass.splices),
             allowances,
             no_change: Allowance::default(),
+            own_objects: own_families.map(|family| &*family[0].identity).collect(),
         }
     }
 
@@ -124,13 +142,73 @@ impl<'a> Planned<'a> {
             return;
         }
 
+        let is_own = self.own_objects.contains(&*old.identity);
+        if is_own
+            && !allowance.may_change_identity()
+            && !has_same_address(&old.identity, &pair.new[0].identity)
+        {
+            self.check_lost_object(old, errors);
+            return;
+        }
+
         for difference in &pair.differences {
             let is_expected = allowance.allows(difference)
                 || is_side_effect(difference, old, self.pass, self.scope);
             if !is_expected {
-                errors.push(suspect(self.edits_nearest_to(difference, allowance)));
+                errors.push(self.unplanned_difference(difference, allowance));
             }
         }
+    }
+
+    /// The error for a difference that was not planned. If it is another use of a variable, the error says so.
+    fn unplanned_difference(
+        &self,
+        difference: &Difference<'_>,
+        allowance: &Allowance<'_>,
+    ) -> VerifyError {
+        let why = if is_in_selector(difference) {
+            Some(VARIABLE_IN_SELECTOR)
+        } else {
+            Some(SHARED_VARIABLE)
+        };
+
+        let edits = self.edits_of_variables_in(difference.old.text());
+        if !edits.is_empty() && is_use_of_changed_value(difference, self.pass) {
+            return VerifyError { edits, why };
+        }
+
+        // A filter may hide the variable's text. Yet if the pass sets only variables, nothing else can be the cause.
+        let edits = self.edits_nearest_to(difference, allowance);
+        if self.sets_only_variables() {
+            return VerifyError { edits, why };
+        }
+        suspect(edits)
+    }
+
+    /// The edits that set a variable whose old value is part of this text.
+    fn edits_of_variables_in(&self, text: &str) -> Vec<usize> {
+        let mut edits = Vec::new();
+
+        for assigned in &self.pass.assigned {
+            if assigned.variable.is_some() && text.contains(&assigned.old) {
+                edits.push(assigned.edit);
+            }
+        }
+        edits
+    }
+
+    fn sets_only_variables(&self) -> bool {
+        let variable_edits = self.edits_of_variables();
+        self.pass
+            .edits()
+            .all(|(_, edit)| variable_edits.contains(&edit))
+    }
+
+    fn edits_of_variables(&self) -> HashSet<usize> {
+        let all = self.pass.assigned.iter();
+        all.filter(|assigned| assigned.variable.is_some())
+            .map(|assigned| assigned.edit)
+            .collect()
     }
 
     /// The edits in the text of a difference, or else those on its path, or else all those of its object.
@@ -159,6 +237,27 @@ impl<'a> Planned<'a> {
 
         let mut edits = self.splices.edits_in(lost.root());
         edits.extend(&allowance.edits);
-        errors.push(suspect(edits));
+
+        // Until the bisector has set the variables' edits apart from the others, no reason is certain.
+        if !self.sets_only_variables() {
+            errors.push(suspect(edits));
+            return;
+        }
+
+        let mut variable_edits = self.edits_of_variables_in(&lost.identity.name);
+        variable_edits.extend(self.edits_of_variables_in(&lost.identity.namespace));
+        if variable_edits.is_empty() {
+            variable_edits.extend(self.edits_of_variables());
+        }
+
+        let why = if self.own_objects.contains(&*lost.identity) {
+            MOVES_OWN_OBJECT
+        } else {
+            SHARED_VARIABLE
+        };
+        errors.push(VerifyError {
+            edits: variable_edits,
+            why: Some(why),
+        });
     }
 }

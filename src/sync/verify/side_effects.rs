@@ -27,12 +27,15 @@ pub fn is_side_effect(
     }
 
     // A new name makes another object, and a new selector picks other pods.
-    let path = &difference.path;
-    if path.is_under("metadata.name") || path.keys().any(|key| key == "selector") {
+    if difference.path.is_under("metadata.name") || is_in_selector(difference) {
         return false;
     }
 
     !upstream_still_has(difference.old, object, scope)
+}
+
+pub fn is_in_selector(difference: &Difference<'_>) -> bool {
+    difference.path.keys().any(|key| key == "selector")
 }
 
 fn is_checksum_annotation(difference: &Difference<'_>) -> bool {
@@ -49,7 +52,7 @@ fn is_digest(text: &str) -> bool {
 }
 
 /// Whether the new text of a scalar is its old text with the values that the pass changed put in.
-fn is_use_of_changed_value(difference: &Difference<'_>, pass: &Pass<'_>) -> bool {
+pub fn is_use_of_changed_value(difference: &Difference<'_>, pass: &Pass<'_>) -> bool {
     let old = difference.old.text();
     let new = difference.new.text();
     if difference.change != Change::Changed || old == new {
@@ -57,8 +60,8 @@ fn is_use_of_changed_value(difference: &Difference<'_>, pass: &Pass<'_>) -> bool
     }
 
     let mut text = old.to_owned();
-    for (old_value, new_value) in &pass.assigned {
-        text = text.replace(old_value, new_value);
+    for assigned in &pass.assigned {
+        text = text.replace(&assigned.old, &assigned.new);
         if text == new {
             return true;
         }

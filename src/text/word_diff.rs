@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-use crate::text::align;
+use super::align::align;
 
 /// A run of words that differs between the old text and the new.
 pub struct Hunk<'t> {
