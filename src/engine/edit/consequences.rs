@@ -22,32 +22,34 @@ use crate::read::Loaded;
 use crate::rules::{Inputs, upgrade, upstream_change};
 use crate::sync::OwnObject;
 
-/// What the edited files do to a cluster that runs ours.
+/// What the edited files do to a cluster that runs the unedited files.
 pub struct Effects {
     pub findings: Vec<Finding>,
     /// The notes among them, at their places before any edit.
     pub first_findings: Vec<Finding>,
 }
 
-/// What would go wrong when the edited files are applied over ours, and which of `own_objects` would change.
+/// What would go wrong when the edited files are applied over the unedited ones, and which of `own_objects` would
+/// change.
 pub fn of_update(
     job: &Job,
     definitions: &Definitions,
-    ours: &Loaded,
+    unedited: &Loaded,
     edited: &Loaded,
     own_objects: &[OwnObject],
 ) -> Effects {
     let crds = definitions.for_bundle(&edited.bundle);
     let settings = &job.ours.settings;
 
-    let context = diff::Context::new(&ours.bundle, &edited.bundle, &crds, settings).unmapped();
-    let upgrade = diff::compare(&ours.bundle, &edited.bundle, &context);
+    // Both sides are the user's files, so the mapping from upstream's names to the user's is turned off.
+    let context = diff::Context::new(&unedited.bundle, &edited.bundle, &crds, settings).unmapped();
+    let comparison = diff::compare(&unedited.bundle, &edited.bundle, &context);
 
     let inputs = Inputs::new(&edited.bundle, &crds, settings);
-    let mut findings = upgrade::check_after_sync(&upgrade, &inputs);
+    let mut findings = upgrade::check_after_sync(&comparison, &inputs);
     let mut first_findings = Vec::new();
 
-    let mut changed_paths = changed_paths(&upgrade);
+    let mut changed_paths = changed_paths(&comparison);
     for own in own_objects {
         let mut paths = changed_paths.remove(&*own.identity).unwrap_or_default();
         paths.extend(&own.changed_holes);
@@ -58,7 +60,7 @@ pub fn of_update(
         if let Some(object) = edited.bundle.find(own.identity.key()) {
             findings.push(upstream_change::of_own_object(object, &paths));
         }
-        if let Some(object) = ours.bundle.find(own.identity.key()) {
+        if let Some(object) = unedited.bundle.find(own.identity.key()) {
             first_findings.push(upstream_change::of_own_object(object, &paths));
         }
     }
@@ -69,10 +71,10 @@ pub fn of_update(
 }
 
 /// The paths at which each edited object differs from what it was.
-fn changed_paths<'c>(upgrade: &'c Comparison<'_>) -> HashMap<&'c Identity, BTreeSet<&'c Path>> {
+fn changed_paths<'c>(comparison: &'c Comparison<'_>) -> HashMap<&'c Identity, BTreeSet<&'c Path>> {
     let mut by_object = HashMap::default();
 
-    for pair in &upgrade.pairs {
+    for pair in &comparison.pairs {
         let paths = pair.differences.iter().map(|difference| &difference.path);
         by_object.insert(&*pair.new[0].identity, paths.collect());
     }
@@ -83,7 +85,7 @@ fn changed_paths<'c>(upgrade: &'c Comparison<'_>) -> HashMap<&'c Identity, BTree
 pub fn new_errors(
     job: &Job,
     definitions: &Definitions,
-    ours: &Loaded,
+    unedited: &Loaded,
     edited: &Loaded,
 ) -> Vec<Finding> {
     let errors = |side: &Loaded| {
@@ -91,7 +93,7 @@ pub fn new_errors(
         findings.retain(|finding| finding.severity == Severity::Error);
         findings
     };
-    let (old, new) = rayon::join(|| errors(ours), || errors(edited));
+    let (old, new) = rayon::join(|| errors(unedited), || errors(edited));
 
     let mut known: HashMap<_, usize> = HashMap::default();
     for finding in &old {
@@ -111,7 +113,8 @@ pub fn new_errors(
     introduced
 }
 
-/// What tells a finding from others before and after an edit, which may move the items of a list.
+/// A key that identifies a finding both before and after an edit. It leaves out list indexes, since an edit may move
+/// items.
 fn stable_key(finding: &Finding) -> (&'static Rule, Option<String>, Vec<Step>) {
     let mut steps = finding.path.0.clone();
     steps.retain(|step| !matches!(step, Step::Index(_)));
