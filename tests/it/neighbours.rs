@@ -1,6 +1,6 @@
 //! A hole, a variable, a wrong type, a loop or a branch excuses itself, and nothing beside it.
 
-use crate::support::Severity::{Error, Note, Warning};
+use crate::support::Severity::{Error, Warning};
 use crate::support::{Report, Workspace, compare, edit, lint};
 
 const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\n  labels:\n    tier: front\nspec:\n  containers:\n  - name: web\n    image: web\n    env:\n    - {name: MODE, value: fast}\n";
@@ -233,7 +233,7 @@ fn what_a_string_means_is_more_than_its_tree() {
 }
 
 #[test]
-fn a_loop_supplies_only_what_fits_it() {
+fn a_loop_beside_upstreams_entries_supplies_no_new_one() {
     let three_way = |upstream: &str, ours: &str| {
         let workspace = Workspace::new();
         for (name, text) in [
@@ -271,7 +271,7 @@ fn a_loop_supplies_only_what_fits_it() {
         )
     };
     three_way(&label, &looped(""))
-        .finds(Note, "missed-upstream-change")
+        .finds(Error, "missed-upstream-change")
         .says("team");
     three_way(&label, &looped("our-")).finds(Error, "missed-upstream-change");
 }
