@@ -27,6 +27,8 @@ pub struct Omission<'a> {
     pub ours: Node<'a>,
     /// Upstream's new node. `None` where ours should have changed or gone.
     pub added: Option<Node<'a>>,
+    /// Upstream's new value for our node. `None` where ours should have gone, or gained a node.
+    pub replacement: Option<Node<'a>>,
 }
 
 impl<'m, 'a> Merge<'m, 'a> {
@@ -194,6 +196,7 @@ impl<'m, 'a> Merge<'m, 'a> {
                 omissions.push(Omission {
                     ours: leaf.node,
                     added: None,
+                    replacement: self.upstream.at(leaf.address).map(|part| part.node),
                 });
             }
         }
@@ -215,6 +218,7 @@ impl<'m, 'a> Merge<'m, 'a> {
                 omissions.push(Omission {
                     ours: holder,
                     added: Some(leaf.node),
+                    replacement: None,
                 });
             }
         }
@@ -254,6 +258,7 @@ impl<'m, 'a> Merge<'m, 'a> {
                 omissions.push(Omission {
                     ours: rule,
                     added: None,
+                    replacement: None,
                 });
             }
         }
@@ -269,6 +274,7 @@ impl<'m, 'a> Merge<'m, 'a> {
                 omissions.push(Omission {
                     ours: root.node,
                     added: Some(rule),
+                    replacement: None,
                 });
             }
         }

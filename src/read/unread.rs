@@ -68,6 +68,22 @@ impl Loaded {
             .any(|hidden| hidden.has_build || hidden.objects.iter().any(is_wanted))
     }
 
+    /// The unread file that likely holds this bundle's copy of another bundle's object. That is a hidden file with such
+    /// an object, or an empty file with the name of the object's own.
+    pub fn unread_file_with(&self, object: &Object, view: &View) -> Option<&str> {
+        if let Some(hidden) = self
+            .hidden_files()
+            .iter()
+            .find(|hidden| hidden.may_have(object))
+        {
+            return Some(&hidden.name);
+        }
+
+        let own_name = base_name(&object.document.provenance.file().name);
+        let mut unreadable = self.unreadable.iter().map(String::as_str);
+        unreadable.find(|name| base_name(name) == own_name && is_empty_file(view, Path::new(name)))
+    }
+
     /// Lists what is empty or excluded as skipped, so that a kept base records it and the next sync knows that it is
     /// nothing new. This is for a side of a comparison, where an object that is not read would be mistaken for a
     /// deleted one.

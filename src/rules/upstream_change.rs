@@ -302,6 +302,16 @@ pub fn of_new_object(upstream: &Object) -> Finding {
     of_whole_object(MISSED_UPSTREAM_CHANGE, upstream, message.to_owned())
 }
 
+/// For a changed object of upstream's whose copy may be in `file`, which was not read.
+pub fn of_unread_object(upstream: &Object, file: &str) -> Finding {
+    let message =
+        format!("upstream changed this object, and ours may be in {file}, which was not read");
+    let mut finding = of_whole_object(MISSED_UPSTREAM_CHANGE, upstream, message);
+
+    finding.help("restore that file and sync again. If you go without this object, say so with `kcheck accept`");
+    finding
+}
+
 /// For an object that upstream removed and ours still has.
 pub fn of_removed_object(removed: &RemovedObject<'_>) -> Finding {
     let base = &removed.base[0];

@@ -345,3 +345,50 @@ fn the_hook_sees_a_deleted_values_file_of_any_name() {
     let run = workspace.kcheck("check --staged");
     assert_ne!(run.code, 0, "{run}");
 }
+
+#[test]
+fn an_unread_file_of_ours_is_no_choice_to_go_without_its_objects() {
+    let mishaps: [Mishap; 2] = [
+        |workspace| exclude(workspace, "ours/app.yaml"),
+        |workspace| _ = workspace.write("ours/app.yaml", ""),
+    ];
+
+    for mishap in mishaps {
+        let workspace = pair(CLAIM);
+        workspace
+            .write("ours/app.yaml", MAP)
+            .kcheck("sync --write")
+            .exits(0);
+        let base = workspace.commit().read(".kcheck/blog.base");
+
+        mishap(&workspace);
+        workspace.kcheck("sync --write").exits(0);
+
+        workspace.edit("theirs/web/app.yaml", "blue", "green");
+        workspace
+            .kcheck("sync --write")
+            .exits(1)
+            .says("may be in ours/app.yaml");
+        assert_eq!(workspace.read(".kcheck/blog.base"), base);
+
+        workspace.kcheck("accept --reason unused").exits(0);
+        workspace.kcheck("sync --write").exits(0);
+    }
+}
+
+#[test]
+fn an_object_that_we_commented_out_stays_dropped() {
+    let workspace = pair(CLAIM);
+    workspace
+        .write("ours/app.yaml", "# kind: ConfigMap\n")
+        .kcheck("sync --write")
+        .exits(0);
+
+    workspace
+        .commit()
+        .edit("theirs/web/app.yaml", "blue", "green");
+    workspace
+        .kcheck("sync --write")
+        .exits(0)
+        .says("1 kept as we chose");
+}

@@ -13,6 +13,7 @@ use super::laws::{Goal, PartGoal};
 use super::omissions::{self, Versions};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
+use super::unread_objects::UnreadObjects;
 use crate::diff::{self, Comparison, History, MergeState, ThreeWay, UnmergedField};
 use crate::edit::{self, Bisector, Editor, Revision};
 use crate::engine::check::{overlay, review};
@@ -348,6 +349,13 @@ impl<'a> MergePlanner<'_, 'a> {
     ) {
         let (mut account, mut findings) = pass.account(three_way, scope, &self.progress);
         self.own_objects = OwnObject::all(scope, &self.progress);
+
+        let unread = UnreadObjects {
+            job: self.merge.job,
+            ours: draft.ours(),
+            policy: &self.merge.workspace.plan.policy,
+        };
+        findings.extend(unread.mark(&mut account, three_way, scope.comparison));
 
         let crds = self.merge.crds_with(draft.ours());
         let objects = versions(self.base_to_upstream, scope.comparison);

@@ -34,6 +34,7 @@ mod revise;
 mod strays;
 mod sync;
 mod take;
+mod unread_objects;
 
 pub use accept::{Acceptance, accept};
 pub use base::finish_sync;
