@@ -255,3 +255,24 @@ fn an_old_error_is_not_new_because_its_item_has_moved() {
         role(&[kept, invalid].concat())
     );
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_value_follows_in_an_object_that_only_another_environment_has() {
+    let workspace = chart_with_an_environment();
+    workspace
+        .edit(
+            "ours/templates/worker.yaml",
+            "timeout: {{",
+            "timeout: idle={{",
+        )
+        .write("old.yaml", settings("api", "5s"))
+        .write("new.yaml", settings("api", "9s"));
+
+    workspace.kcheck(SYNC).exits(0);
+
+    assert_eq!(
+        workspace.read("ours/values.yaml"),
+        "worker: false\ntimeout: 9s\n"
+    );
+}

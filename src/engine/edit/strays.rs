@@ -16,6 +16,7 @@ use crate::files::path_of;
 use crate::meaning::{Meaning, Merge};
 use crate::model::{Bundle, Crds, Node, Object};
 use crate::settings::Settings;
+use crate::text::word_diff;
 
 /// The file and offset of the text that an object's kind comes from, which is the same in every build that has it.
 pub type Origin = (PathBuf, u32);
@@ -198,18 +199,28 @@ impl<'a> OwnChanges<'a> {
         is_as_upstream || is_checksum || self.has_made_the_same_change(old, new)
     }
 
+    /// Whether our own render has the same words replaced under the same key. The rest of the two values may differ, as
+    /// when other values give an image another registry and leave its tag to the defaults.
     fn has_made_the_same_change(&self, old: Node<'_>, new: Node<'_>) -> bool {
-        let mut differences = self
-            .changed
-            .values()
-            .flatten()
-            .flat_map(|pair| &pair.differences);
+        let replaced = replaced_words(old.text(), new.text());
 
-        differences.any(|own| {
-            own.new.name() == new.name()
-                && own.old.text() == old.text()
-                && own.new.text() == new.text()
-        })
+        for pair in self.changed.values().flatten() {
+            for own in &pair.differences {
+                if own.new.name() != new.name() {
+                    continue;
+                }
+
+                let replaced_in_ours = replaced_words(own.old.text(), own.new.text());
+                if !replaced.is_empty()
+                    && replaced
+                        .iter()
+                        .all(|words| replaced_in_ours.contains(words))
+                {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// The edits in the text of a node, or else those in its object or that object's file.
@@ -254,4 +265,14 @@ fn is_among(difference: &Difference<'_>, pairs: &[&Pair<'_>]) -> bool {
 fn has_scalar_like(object: &Object, scalar: Node<'_>) -> bool {
     let mut nodes = object.root().descendants();
     nodes.any(|node| !node.is_key() && node.name() == scalar.name() && node.text() == scalar.text())
+}
+
+/// Each run of words of `old` that differs, with the words that `new` has in its place.
+fn replaced_words<'t>(old: &'t str, new: &'t str) -> Vec<(&'t str, &'t str)> {
+    let mut replaced = Vec::new();
+
+    for hunk in word_diff::hunks(old, new) {
+        replaced.push((&old[hunk.old_words_range], hunk.new_words));
+    }
+    replaced
 }
