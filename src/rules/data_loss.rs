@@ -39,10 +39,13 @@ pub fn check(
         .flat_map(|(group, kind)| before.of_kind(group, kind));
     let mut findings: Vec<Finding> = Vec::new();
     for old in stored.filter(|old| !is_kept(old) && !is_in_crds_folder(old)) {
+        // An object whose deployer was switched off is still among the inputs, although Flux has pruned it.
+        let still_counts =
+            |new: &&Object| new.applied != Applied::SwitchedOff || preserves(new, old);
         let mut namesakes = inputs
             .bundle
             .matching(old.identity.key())
-            .filter(|new| new.applied != Applied::SwitchedOff || preserves(new, old));
+            .filter(still_counts);
         let mut finding = match namesakes.clone().next() {
             Some(new)
                 if namesakes.all(is_in_crds_folder)

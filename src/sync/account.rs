@@ -17,6 +17,7 @@ use super::unmerged::Unmerged;
 use crate::diff::{MergeState, ThreeWay, UnmergedField, UpstreamChange, rbac};
 use crate::edit::Refusal;
 use crate::finding::{Change, Finding, Severity};
+use crate::model::Node;
 use crate::outcome::{AccountEntry, MergeOutcome, Task};
 use crate::policy::Waiver;
 use crate::template::hole;
@@ -191,12 +192,7 @@ fn field_text(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Option<String> {
         return Some(changed_lines(base.as_str().unwrap_or_default(), text));
     }
 
-    let entry = if upstream.key().is_some() {
-        json!({upstream.shown_name(): value})
-    } else {
-        json!([value])
-    };
-    Some(to_yaml(&entry))
+    Some(entry_as_yaml(upstream, value))
 }
 
 /// The lines that differ, each after a `-` or a `+`.
@@ -212,4 +208,12 @@ fn changed_lines(old: &str, new: &str) -> String {
         }
     }
     text
+}
+
+/// A value as YAML to put in by hand: under the key of upstream's node, or as a list item if that has no key.
+pub fn entry_as_yaml(upstream: Node<'_>, value: Value) -> String {
+    match upstream.key() {
+        Some(_) => to_yaml(&json!({upstream.shown_name(): value})),
+        None => to_yaml(&json!([value])),
+    }
 }

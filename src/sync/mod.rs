@@ -49,6 +49,7 @@ mod vars_files;
 mod verify;
 mod webhooks;
 
+pub use account::entry_as_yaml;
 pub use own_objects::OwnObject;
 pub use pass::Pass;
 pub use progress::Progress;

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::base_text::{Release, text_of};
+use super::base_text::{UpstreamRelease, text_of};
 use super::revise::Revised;
 use crate::base::KeptBase;
 use crate::engine::plan::Job;
@@ -161,9 +161,13 @@ fn plan_update<'a>(
 }
 
 /// The release that the kept base is to hold. `None` if the kept base stays as it is.
-fn release_to_keep<'a>(job: &'a Job, sides: &'a Sides, is_open: bool) -> Option<Release<'a>> {
+fn release_to_keep<'a>(
+    job: &'a Job,
+    sides: &'a Sides,
+    is_open: bool,
+) -> Option<UpstreamRelease<'a>> {
     if !is_open {
-        return Some(Release {
+        return Some(UpstreamRelease {
             root: job.upstream.as_ref()?,
             objects: sides.upstream.as_ref()?,
         });
@@ -171,7 +175,7 @@ fn release_to_keep<'a>(job: &'a Job, sides: &'a Sides, is_open: bool) -> Option<
 
     match &sides.base_origin {
         // Without the older release, the next run would not know what is open.
-        BaseOrigin::Named(root) | BaseOrigin::Committed(root) => Some(Release {
+        BaseOrigin::Named(root) | BaseOrigin::Committed(root) => Some(UpstreamRelease {
             root,
             objects: sides.base.as_ref()?,
         }),

@@ -14,7 +14,7 @@ use crate::text::File;
 
 /// One release of upstream, as it was read.
 #[derive(Clone, Copy)]
-pub struct Release<'a> {
+pub struct UpstreamRelease<'a> {
     /// The path that it was read from.
     pub root: &'a str,
     pub objects: &'a Loaded,
@@ -25,7 +25,7 @@ pub struct Release<'a> {
 pub fn text_of(
     workspace: &Workspace,
     job: &Job,
-    release: Release<'_>,
+    release: UpstreamRelease<'_>,
     path: &str,
     old: Option<&KeptBase>,
 ) -> Result<String> {
@@ -50,7 +50,7 @@ pub fn text_of(
 fn read_without_vars(
     workspace: &Workspace,
     job: &Job,
-    release: Release<'_>,
+    release: UpstreamRelease<'_>,
     settings: &Settings,
 ) -> Result<Loaded> {
     let settings = Settings {
@@ -65,7 +65,11 @@ fn read_without_vars(
     Ok(unfilled)
 }
 
-fn require_same_objects(kept: &KeptBase, release: Release<'_>, settings: &Settings) -> Result<()> {
+fn require_same_objects(
+    kept: &KeptBase,
+    release: UpstreamRelease<'_>,
+    settings: &Settings,
+) -> Result<()> {
     let original = &release.objects.bundle;
     let read_back = kept.load([original; 2], settings)?.bundle;
 

@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use serde_json::json;
 
 use super::laws::{is_identical, path_among};
 use crate::finding::{Change, Finding};
@@ -17,7 +16,7 @@ use crate::model::certificate::CaBundle;
 use crate::model::{Crds, Family, Identity, Node, Path};
 use crate::outcome::{AccountEntry, MergeOutcome, Task};
 use crate::rules::upstream_change;
-use crate::text::to_yaml;
+use crate::sync::entry_as_yaml;
 
 /// One object in the base (the release that ours last followed), upstream and ours.
 pub struct Versions<'a> {
@@ -116,7 +115,10 @@ fn report(ours: Family<'_>, path: Path, omission: &Omission<'_>) -> Unaccounted 
     let task = Task {
         path: path.clone(),
         place: finding.place.clone(),
-        text: omission.added.or(omission.replacement).map(text_to_put),
+        text: omission
+            .added
+            .or(omission.replacement)
+            .map(|upstream| entry_as_yaml(upstream, upstream.to_json())),
         is_waived: false,
     };
 
@@ -133,14 +135,4 @@ fn report(ours: Family<'_>, path: Path, omission: &Omission<'_>) -> Unaccounted 
         tasks: vec![task],
     };
     Unaccounted { entry, finding }
-}
-
-/// Upstream's field or list item as YAML, with no Secret's value.
-fn text_to_put(upstream: Node<'_>) -> String {
-    let value = upstream.to_json();
-
-    match upstream.key() {
-        Some(_) => to_yaml(&json!({upstream.shown_name(): value})),
-        None => to_yaml(&json!([value])),
-    }
 }
