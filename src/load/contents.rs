@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 
 use crate::files::Gap;
 use crate::finding::Finding;
-use crate::model::{Object, Skipped};
+use crate::model::{Object, Skipped, Unrendered};
 use crate::text::File;
 
 #[derive(Clone, Default)]
@@ -15,6 +15,7 @@ pub struct Contents {
     pub families: Vec<Vec<Object>>,
     pub findings: Vec<Finding>,
     pub skipped: Vec<Skipped>,
+    pub unrendered: Vec<Unrendered>,
     pub files: usize,
     pub has_gaps: bool,
     /// Documents with a kind, which were skipped for want of metadata.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Object, pattern};
+use super::{Object, Unrendered, pattern};
 use crate::template::hole;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +34,7 @@ pub struct Bundle {
     /// How many files hold manifests.
     pub files: usize,
     pub skipped: Vec<Skipped>,
+    pub unrendered: Vec<Unrendered>,
     /// Whether something could not be read, so that absence proves nothing.
     pub has_gaps: bool,
 }

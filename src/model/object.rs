@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::node::Gap;
-use super::{Document, Node, Path, Shape, Step, pattern};
+use super::{Deployer, Document, Node, Path, Shape, Step, pattern};
 use crate::catalog::{self, Api, VersionSet};
 use crate::template::hole;
 use crate::text::Place;
@@ -86,25 +86,6 @@ pub fn without_hash_suffix(name: &str) -> &str {
     }
 }
 
-/// Whether the repository shows that Flux or Argo CD applies an object.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Applied {
-    /// No object in the repository deploys it.
-    #[default]
-    Unknown,
-    Deployed,
-    /// A Flux Kustomization deploys it, and deletes it once it is no longer among what that applies.
-    DeployedAndPruned,
-    /// Its deployer is in a file that nothing applies, such as one that a kustomization has commented out.
-    SwitchedOff,
-}
-
-impl Applied {
-    pub fn is_deployed(self) -> bool {
-        matches!(self, Self::Deployed | Self::DeployedAndPruned)
-    }
-}
-
 #[derive(Clone)]
 pub struct Object {
     pub document: Arc<Document>,
@@ -116,7 +97,8 @@ pub struct Object {
     pub variants: u32,
     /// The Kubernetes versions that it was rendered for, when that matters.
     pub rendered_for: Option<VersionSet>,
-    pub applied: Applied,
+    /// What applies it, if the repository shows that.
+    pub deployer: Option<Arc<Deployer>>,
 }
 
 impl Object {
@@ -152,7 +134,7 @@ impl Object {
             api,
             variants,
             rendered_for: None,
-            applied: Applied::Unknown,
+            deployer: None,
         }
     }
 
@@ -196,6 +178,12 @@ impl Object {
 
     pub fn annotation<'a>(&'a self, key: &'a str) -> Node<'a> {
         self.at("metadata.annotations").get(key)
+    }
+
+    /// Whether the repository shows that a cluster gets it.
+    pub fn is_deployed(&self) -> bool {
+        let deployer = self.deployer.as_ref();
+        deployer.is_some_and(|deployer| !deployer.is_switched_off)
     }
 
     /// Whether kustomize or Helm printed it.

@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use super::path_set::PathSet;
 use crate::files::{Gap, View};
+use crate::finding::Finding;
 use crate::helm::{CHART, Release};
 use crate::kustomize::{Kustomization, kustomization};
-use crate::model::{Applied, Skipped};
+use crate::model::{Deployer, Skipped, Unrendered};
 use crate::paths;
 use crate::template::Vars;
 
@@ -25,15 +26,17 @@ pub enum Source {
     Stdin,
     /// A path that is not read, with the reason that the report gives.
     Skipped(Skipped),
+    /// A release, a build or a generator that a deployer names, and that cannot be rendered from this repository.
+    Unrendered(Unrendered),
+    /// What a deployer would fail on, so that it applies nothing of what it names.
+    Refused(Arc<Finding>),
     /// A path that is hidden or not at hand, and that may hold objects.
     Gap(Gap),
 }
 
 /// What an object of Flux or Argo CD says about a source that it deploys.
-#[derive(Default)]
 pub struct Placement {
-    /// That object's kind and name, for the list of units.
-    pub deployer: String,
+    pub deployer: Arc<Deployer>,
     /// The file that holds that object.
     pub file: PathBuf,
     /// The namespace for objects that name none.
@@ -42,7 +45,6 @@ pub struct Placement {
     pub vars: Vars,
     /// Whether Flux gives every `${NAME}` a value, from the cluster if not from `vars`.
     pub fills_variables: bool,
-    pub applied: Applied,
 }
 
 /// A folder that a program turns into objects as a whole.
@@ -86,7 +88,11 @@ impl Source {
             Self::File(path) => Some(path),
             Self::Build(build) => Some(build.folder()),
             Self::Placed(source, _) => source.path(),
-            Self::Stdin | Self::Skipped(_) | Self::Gap(_) => None,
+            Self::Stdin
+            | Self::Skipped(_)
+            | Self::Unrendered(_)
+            | Self::Refused(_)
+            | Self::Gap(_) => None,
         }
     }
 
@@ -101,7 +107,11 @@ impl Source {
                 reads.push(placement.file.clone());
                 reads
             }
-            Self::Stdin | Self::Skipped(_) | Self::Gap(_) => Vec::new(),
+            Self::Stdin
+            | Self::Skipped(_)
+            | Self::Unrendered(_)
+            | Self::Refused(_)
+            | Self::Gap(_) => Vec::new(),
         }
     }
 

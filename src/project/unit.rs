@@ -62,7 +62,7 @@ impl Unit {
             Source::File(path) => !is_at_or_below(path, left_out),
             Source::Skipped(skipped) => !is_at_or_below(Path::new(&skipped.file), left_out),
             Source::Gap(gap) => !is_at_or_below(&gap.path, left_out),
-            Source::Stdin => true,
+            Source::Stdin | Source::Unrendered(_) | Source::Refused(_) => true,
         });
 
         self.is_loose() || !self.sources.is_empty()

@@ -83,6 +83,7 @@ impl Loaded {
     fn add(&mut self, contents: Contents) {
         self.bundle.files += contents.files;
         self.bundle.skipped.extend(contents.skipped);
+        self.bundle.unrendered.extend(contents.unrendered);
         if contents.has_gaps {
             self.bundle.has_gaps = true;
         }

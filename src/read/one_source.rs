@@ -3,10 +3,12 @@
 //! was left out.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::builds;
 use crate::failure::Result;
 use crate::files::{self, Cause, Gap, View};
+use crate::finding::Finding;
 use crate::load::{self, Contents};
 use crate::project::{Placement, Source};
 use crate::settings::Settings;
@@ -19,6 +21,15 @@ pub fn read(source: &Source, view: &View, settings: &Settings) -> Result<Content
         Source::Placed(source, placement) => read_placed(source, placement, view, settings),
         Source::Stdin => load::manifests(files::stdin()?, files::STDIN_NAME, settings),
         Source::Skipped(skipped) => Ok(Contents::skipped(&skipped.file, &skipped.reason)),
+        Source::Unrendered(unrendered) => Ok(Contents {
+            unrendered: vec![unrendered.clone()],
+            ..Contents::default()
+        }),
+        Source::Refused(finding) => Ok(Contents {
+            findings: vec![Finding::clone(finding)],
+            has_gaps: true,
+            ..Contents::default()
+        }),
         Source::Gap(gap) => Ok(Contents {
             gaps: vec![gap.clone()],
             ..Contents::default()
@@ -82,7 +93,7 @@ fn read_placed(
     }
 
     for object in contents.families.iter_mut().flatten() {
-        object.applied = placement.applied;
+        object.deployer = Some(Arc::clone(&placement.deployer));
     }
     Ok(contents)
 }

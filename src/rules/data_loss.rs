@@ -2,7 +2,7 @@
 
 use super::Inputs;
 use crate::finding::{Finding, Findings, Needs, rule};
-use crate::model::{Applied, Bundle, Node, Object, Path};
+use crate::model::{Bundle, Node, Object, Path};
 use crate::project::layout;
 use crate::template::hole;
 
@@ -41,7 +41,7 @@ pub fn check(
     for old in stored.filter(|old| !is_kept(old) && !is_in_crds_folder(old)) {
         // An object whose deployer was switched off is still among the inputs, although Flux has pruned it.
         let still_counts =
-            |new: &&Object| new.applied != Applied::SwitchedOff || preserves(new, old);
+            |new: &&Object| new.deployer.is_none() || new.is_deployed() || preserves(new, old);
         let mut namesakes = inputs
             .bundle
             .matching(old.identity.key())
@@ -63,7 +63,7 @@ pub fn check(
         };
         finding.causes = vec![Path::default()];
         let file = &old.document.provenance.file().name;
-        if inputs.settings.is_found && !old.applied.is_deployed() && layout::is_example(file) {
+        if inputs.settings.is_found && !old.is_deployed() && layout::is_example(file) {
             finding.downgrade("if this example is deployed");
         }
         // The forms of a template are one object.
@@ -79,7 +79,8 @@ pub fn check(
 /// Whether a cluster that had `old` still gets it, given `new` with the same name. Flux prunes what it no longer
 /// applies, although the file may still be in the repository.
 pub fn preserves(new: &Object, old: &Object) -> bool {
-    old.applied != Applied::DeployedAndPruned || new.applied.is_deployed()
+    let was_pruned = old.is_deployed() && old.deployer.as_ref().is_some_and(|it| it.prunes());
+    !was_pruned || new.is_deployed()
 }
 
 fn is_kept(old: &Object) -> bool {

@@ -119,7 +119,7 @@ impl UnitListing {
 /// The words that name the Flux or Argo CD object which deploys a source. They are empty if no object deploys it.
 fn deployed_by(source: &Source) -> String {
     match source {
-        Source::Placed(_, placement) => format!(", by {}", placement.deployer),
+        Source::Placed(_, placement) => format!(", by {}", placement.deployer.name),
         _ => String::new(),
     }
 }

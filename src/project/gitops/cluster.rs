@@ -9,6 +9,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -16,7 +17,7 @@ use super::deployed::{DeployedSources, Destination, GitOpsContext};
 use super::graph::DeployGraph;
 use super::{argo, flux};
 use crate::files::{View, path_of};
-use crate::model::{Applied, Object};
+use crate::model::Object;
 use crate::paths;
 use crate::project::layout;
 use crate::project::source::Source;
@@ -120,7 +121,7 @@ fn mark_switched_off(deployers: &mut [DeployedSources], starts: &Starts, graph: 
 
     for (index, deployer) in deployers.iter_mut().enumerate() {
         if !applied.contains(&index) {
-            deployer.placement.applied = Applied::SwitchedOff;
+            Arc::make_mut(&mut deployer.placement.deployer).is_switched_off = true;
         }
     }
 }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use super::this_repository::ThisRepository;
 use crate::files::{View, path_of};
 use crate::load::resemblance;
-use crate::model::{Applied, Object};
+use crate::model::{Deployer, Object, Tool};
 use crate::paths;
 use crate::project::source::{Build, Placement, Source};
 use crate::project::tree;
 use crate::settings::Excludes;
-use crate::template::has_template_extension;
+use crate::template::{Vars, has_template_extension};
 
 /// Helm refuses a release whose name is longer.
 const LONGEST_RELEASE_NAME: usize = 53;
@@ -95,11 +95,24 @@ pub fn file_of(object: &Object) -> PathBuf {
 
 /// A placement that says only which object deploys a source.
 pub fn placement_by(object: &Object) -> Placement {
+    let tool = match object.kind() {
+        "Kustomization" => Tool::FluxKustomization,
+        "HelmRelease" => Tool::FluxHelmRelease,
+        _ => Tool::ArgoApplication,
+    };
+    let deployer = Deployer {
+        tool,
+        name: object.identity.to_string(),
+        definition: Some(object.clone()),
+        is_switched_off: false,
+    };
+
     Placement {
-        deployer: object.identity.to_string(),
+        deployer: Arc::new(deployer),
         file: file_of(object),
-        applied: Applied::Deployed,
-        ..Placement::default()
+        namespace: None,
+        vars: Vars::new(),
+        fills_variables: false,
     }
 }
 

@@ -18,7 +18,7 @@ use super::this_repository::{Target, ThisRepository};
 use crate::files::View;
 use crate::helm::{CHART, Release, Values};
 use crate::kustomize::Kustomization;
-use crate::model::{Applied, Node, Object, variable};
+use crate::model::{Node, Object, variable};
 use crate::paths;
 use crate::project::source::{Build, Placement, Source};
 use crate::template::Vars;
@@ -166,14 +166,11 @@ fn deployed_by_kustomization(
     // One Kustomization often adds `substituteFrom` to the other Kustomizations with a patch.
     let fills_variables = object.at("spec.postBuild").exists()
         || context.repository.objects.iter().any(patches_post_build);
-    let mut placement = Placement {
+    let placement = Placement {
         vars: substitutions(object),
         fills_variables,
         ..placement_by(object.last_layer())
     };
-    if object.at("spec.prune").is_true() && !object.at("spec.deletionPolicy").is("Orphan") {
-        placement.applied = Applied::DeployedAndPruned;
-    }
 
     let kubeconfig_secret = object.at("spec.kubeConfig.secretRef.name").text();
     Some(DeployedSources {
