@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use crate::finding::{Change, Drift, Finding, Review, Severity, Unchecked};
-use crate::model::{Identity, Path, Skipped};
+use crate::model::{Coverage, Identity, Path, Skipped};
 use crate::text::Place;
 
 #[derive(Clone, Default)]
@@ -21,6 +21,9 @@ pub struct Outcome {
     pub files: usize,
     pub objects: usize,
     pub skipped: Vec<Skipped>,
+    /// The skipped files that were read, and hold other data than manifests.
+    pub other_data: BTreeSet<String>,
+    pub coverage: Coverage,
     pub unchecked: BTreeMap<Unchecked, usize>,
     /// The API groups of the custom resources that nothing describes.
     pub unknown_groups: BTreeSet<String>,
@@ -163,6 +166,8 @@ impl Outcome {
         self.files += other.files;
         self.objects += other.objects;
         self.skipped.extend(other.skipped);
+        self.other_data.extend(other.other_data);
+        self.coverage.extend(other.coverage);
         self.unknown_groups.extend(other.unknown_groups);
         other
             .unchecked
@@ -187,6 +192,7 @@ impl Outcome {
         self.hides_drift = !fails_on_drift;
         self.reviews.clear();
         self.skipped.clear();
+        self.coverage = Coverage::default();
         self.unchecked.clear();
         self.unknown_groups.clear();
     }
@@ -226,9 +232,22 @@ impl Outcome {
             });
         }
         self.drop_accepted_lines();
+        self.skipped.extend(self.coverage.skipped());
         self.skipped.sort();
         self.skipped.dedup();
         self
+    }
+
+    /// What was skipped, with what a reader most needs first: releases and builds, then other manifests, then the rest.
+    pub fn skipped_by_weight(&self) -> Vec<&Skipped> {
+        let unrendered: BTreeSet<Skipped> = self.coverage.skipped().into_iter().collect();
+
+        let mut skipped: Vec<&Skipped> = self.skipped.iter().collect();
+        skipped.sort_by_cached_key(|skip| {
+            let is_other_data = self.other_data.contains(&skip.file);
+            (!unrendered.contains(skip), is_other_data)
+        });
+        skipped
     }
 
     /// What the ledger accepts has been reviewed already.
@@ -259,6 +278,7 @@ fn order<'a>(a: &'a Finding, b: &'a Finding) -> std::cmp::Ordering {
             &f.path,
             &f.message,
             &f.notes,
+            f.failed_build.as_ref().map(|build| &build.root.file.name),
         )
     };
     a.place

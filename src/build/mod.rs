@@ -6,7 +6,7 @@
 //! 1. It looks for the program's output in the cache, and runs the program if there is none
 //!    (`cache_slot.rs`).
 //! 2. If it fails, or needs the network under `--offline`, the result is a finding and no objects
-//!    (`findings.rs`). The finding also points at the file that the program blames (`culprit.rs`).
+//!    (`findings.rs`). The finding is at the line that the program blames (`culprit.rs`).
 //! 3. If it read files that git does not have, it runs again with made-up values (stand-ins) in
 //!    those files, so that whatever depends on them can be kept out of reports
 //!    (`private_files.rs`).
@@ -21,4 +21,4 @@ pub mod source_objects;
 pub mod trace;
 
 pub use cache_slot::cache_slot;
-pub use findings::{BUILD_FAILED, BUILD_SKIPPED, failed, skip};
+pub use findings::{BUILD_FAILED, BUILD_SKIPPED, BuildError, Subject};

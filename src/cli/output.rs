@@ -58,7 +58,9 @@ impl Output {
         let is_incomplete = failures.clone().next().is_some();
         // Whoever reads the log must learn why the exit code is 2.
         if self.output.is_some() || !matches!(self.main_format(), Format::Human | Format::Short) {
-            failures.for_each(|failure| aside(&format!("error: {}", failure.message)));
+            failures.for_each(|failure| {
+                aside(&format!("error: {}: {}", failure.place, failure.message))
+            });
         }
         let fail_on = if self.fail_on.is_empty() {
             &setup.config.fail_on

@@ -62,6 +62,25 @@ pub struct Finding {
     pub remedy: Option<Remedy>,
     /// Whether `kcheck fix` would mend it.
     pub fixable: bool,
+    /// For a failure of Helm or kustomize, the build that failed.
+    pub failed_build: Option<Arc<FailedBuild>>,
+}
+
+/// A build that failed. Its finding may be in any of its files.
+pub struct FailedBuild {
+    /// The start of the file that stands for the build: its kustomization, its `Chart.yaml` or its last values.
+    pub root: Place,
+    pub cause: FailureCause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FailureCause {
+    /// The program refused the build's files.
+    Files,
+    /// A remote part could not be reached.
+    Network,
+    /// The program gave no verdict, as when it is not installed or runs out of time.
+    Machine,
 }
 
 #[derive(Clone)]
@@ -129,6 +148,7 @@ impl Finding {
             causes: Vec::new(),
             remedy: None,
             fixable: false,
+            failed_build: None,
         }
     }
 
@@ -191,6 +211,11 @@ impl Finding {
             .chain(&mut self.notes)
             .chain(&mut self.help)
             .chain(&mut self.label)
+    }
+
+    /// Why the build failed, if this is the finding of a failed build.
+    pub fn failure_cause(&self) -> Option<FailureCause> {
+        Some(self.failed_build.as_ref()?.cause)
     }
 
     pub fn is_regression(&self) -> bool {

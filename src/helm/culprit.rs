@@ -1,5 +1,5 @@
-//! Finds the files to point at when Helm cannot render a chart: the file that the failure is
-//! reported at, and the template or values file that Helm's message blames.
+//! Finds the files to point at when Helm cannot render a chart: the file that stands for the
+//! release, and the template or values file that Helm's message blames.
 
 use std::path::{Path, PathBuf};
 
@@ -10,9 +10,9 @@ use crate::files::{self, View};
 use crate::paths;
 use crate::text::Place;
 
-/// The file that a failure is reported at: the file with the release's last values, or else
+/// The file that stands for a release: the file with its last values, or else
 /// `Chart.yaml`. The values file shows which of the chart's releases failed.
-pub fn reported_at(release: &Release) -> PathBuf {
+pub fn root_file(release: &Release) -> PathBuf {
     match release.values.last() {
         Some(Values::File(path)) => return path.clone(),
         Some(Values::Inline(document, _)) => {

@@ -1,8 +1,10 @@
 //! Why Helm gave no output. This is the one file that interprets the wording of Helm's errors, so
 //! that other code can choose by [`Cause`].
 
+use crate::build::BuildError;
 use crate::catalog::KubeVersion;
 use crate::failure::Failure;
+use crate::finding::FailureCause;
 use crate::program::Fault;
 
 /// A render that failed.
@@ -64,6 +66,21 @@ impl From<Failure> for HelmError {
         Self {
             cause: Cause::NoVerdict,
             failure,
+        }
+    }
+}
+
+impl From<HelmError> for BuildError {
+    fn from(error: HelmError) -> Self {
+        let cause = if error.is_refusal() {
+            FailureCause::Files
+        } else {
+            FailureCause::Machine
+        };
+
+        Self {
+            failure: error.failure,
+            cause,
         }
     }
 }

@@ -16,6 +16,7 @@ use super::inputs::Inputs;
 use super::output;
 use super::trace::Tracer;
 use crate::catalog::{KubeVersion, VersionSet};
+use crate::failure::Failure;
 use crate::load::Contents;
 use crate::load::documents::{self, Chunk};
 use crate::model::Provenance;
@@ -48,7 +49,8 @@ pub fn render(inputs: &Inputs<'_>) -> Result<Contents, HelmError> {
     }
 
     let chunks = documents::merge_equal(chunks);
-    let mut contents = documents::from_chunks(&inputs.chart_yaml, &chunks, inputs.settings)?;
+    let mut contents = documents::from_chunks(&inputs.chart_yaml, &chunks, inputs.settings)
+        .map_err(Failure::from)?;
     if depends_on_version {
         for object in contents.families.iter_mut().flatten() {
             object.rendered_for = Some(versions_in(object.variants, &versions));

@@ -8,37 +8,52 @@
 //! - A chart that needs values is skipped, if other releases render it with its values files.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
 use super::release::Release;
 use super::values_schema::{self, SCHEMA};
 use super::{culprit, objects, stand_ins, unread_values};
-use crate::build;
-use crate::failure::Failure;
+use crate::build::{BuildError, Subject};
 use crate::files::View;
 use crate::finding::Finding;
 use crate::load::Contents;
+use crate::model::{Obstacle, Renderable};
+use crate::paths;
 use crate::settings::Settings;
-use crate::text::{File, Place, list};
+use crate::text::{Place, list};
 
 /// The objects of a release. If it does not render, the result has no objects, and a finding that
 /// says why.
 pub fn render(release: &Release, view: &View, settings: &Settings) -> Contents {
     match try_render(release, view, settings) {
         Ok(contents) => contents,
-        Err(failure) => {
+        Err(error) => {
             let find_culprit = |message: &str| culprit::find(release, view, message);
-            build::failed(failure, &culprit::reported_at(release), view, find_culprit)
+            subject(release, view).failed(error, find_culprit)
         }
     }
 }
 
-fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Contents, Failure> {
+fn subject(release: &Release, view: &View) -> Subject {
+    let folder = paths::display_name(&release.chart.folder);
+    let name = match &release.name {
+        Some(name) => format!("release {name} of chart {folder}"),
+        None => format!("chart {folder}"),
+    };
+
+    Subject {
+        what: Renderable::Release,
+        name,
+        root_file: Subject::file_at(&culprit::root_file(release), view),
+        namespace: release.namespace.clone(),
+    }
+}
+
+fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Contents, BuildError> {
     let mut inputs = Inputs::read(release, view, settings)?;
     if inputs.is_library() {
-        return Ok(Contents::skipped(
+        return Ok(Contents::not_installed(
             &inputs.chart_yaml.name,
             "a library chart",
         ));
@@ -58,13 +73,13 @@ fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Con
         Err(error) if error.is_refusal() && !absent_dependencies.is_empty() => Contents::default(),
         Err(error) if error.asks_for_values() && release.has_environments => {
             let reason = "it needs more values, so it is checked with its values files only";
-            return Ok(Contents::skipped(&inputs.chart_yaml.name, reason));
+            return Ok(Contents::not_installed(&inputs.chart_yaml.name, reason));
         }
-        Err(error) => return Err(error.failure),
+        Err(error) => return Err(error.into()),
     };
 
     if !absent_dependencies.is_empty() {
-        report_absent(&absent_dependencies, &inputs.chart_yaml, &mut contents);
+        report_absent(&absent_dependencies, &inputs, &mut contents);
     }
     contents.findings.extend(unread_values);
 
@@ -92,11 +107,15 @@ fn render_despite_schema(inputs: &mut Inputs<'_>) -> Result<Contents, HelmError>
     }
 
     inputs.files.differs_from_folder = true;
-    let mut contents = objects::render(inputs).unwrap_or_else(|_| Contents {
-        files: 1,
-        has_gaps: true,
-        ..Contents::default()
-    });
+    let mut contents = Contents::default();
+    match objects::render(inputs) {
+        Ok(rendered) => contents = rendered,
+        Err(_) => {
+            let subject = subject(inputs.release, inputs.view);
+            let reason = "its values break its schema";
+            subject.record_unrendered(Obstacle::Failed, reason, &mut contents);
+        }
+    }
     contents.findings.extend(breaches);
     Ok(contents)
 }
@@ -120,11 +139,12 @@ fn only_lacks_values(inputs: &Inputs<'_>, breaches: &[Finding]) -> bool {
 
 /// Says what was not checked for want of these dependencies: only the dependencies, or the whole
 /// chart.
-fn report_absent(dependencies: &[String], chart_yaml: &Arc<File>, contents: &mut Contents) {
+fn report_absent(dependencies: &[String], inputs: &Inputs<'_>, contents: &mut Contents) {
     let mut what = format!("the dependency {}", list(dependencies, "and"));
     if contents.files == 0 {
         what = format!("the chart, for {what},");
     }
 
-    build::skip(chart_yaml, &what, contents);
+    let subject = subject(inputs.release, inputs.view);
+    subject.skip(&what, &inputs.chart_yaml, Obstacle::RemoteChart, contents);
 }

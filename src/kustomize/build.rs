@@ -12,10 +12,11 @@ use super::kustomization::{Kustomization, Role};
 use super::origins::Origins;
 use super::sources::Sources;
 use super::{culprit, ineffective_edits, private_files, run};
-use crate::failure::Result;
+use crate::build::{BuildError, Subject};
+use crate::failure::Failure;
 use crate::files::View;
 use crate::load::{self, Contents, StandIns, documents};
-use crate::model::{Object, Provenance};
+use crate::model::{Object, Obstacle, Provenance, Renderable};
 use crate::settings::Settings;
 use crate::text::File;
 use crate::{paths, redact};
@@ -24,14 +25,28 @@ use crate::{paths, redact};
 pub fn render(kustomization: &Kustomization, view: &View, settings: &Settings) -> Contents {
     match try_render(kustomization, view, settings) {
         Ok(contents) => contents,
-        Err(failure) => {
+        Err(error) => {
             let find_culprit = |message: &str| culprit::find(kustomization, view, message);
-            crate::build::failed(failure, kustomization.root_file(), view, find_culprit)
+            subject(kustomization, view).failed(error, find_culprit)
         }
     }
 }
 
-fn try_render(kustomization: &Kustomization, view: &View, settings: &Settings) -> Result<Contents> {
+fn subject(kustomization: &Kustomization, view: &View) -> Subject {
+    let folder = paths::display_name(&kustomization.folder);
+    Subject {
+        what: Renderable::Build,
+        name: format!("kustomization {folder}"),
+        root_file: Subject::file_at(kustomization.root_file(), view),
+        namespace: None,
+    }
+}
+
+fn try_render(
+    kustomization: &Kustomization,
+    view: &View,
+    settings: &Settings,
+) -> Result<Contents, BuildError> {
     for path in kustomization.paths() {
         view.note_input(path);
     }
@@ -40,7 +55,7 @@ fn try_render(kustomization: &Kustomization, view: &View, settings: &Settings) -
     if settings.offline
         && let Some(remote) = kustomization.remotes.first()
     {
-        return Ok(skipped(&root_file, remote));
+        return Ok(skipped(&subject(kustomization, view), remote));
     }
 
     let mut stand_ins = StandIns::default();
@@ -77,11 +92,16 @@ fn try_render(kustomization: &Kustomization, view: &View, settings: &Settings) -
 }
 
 /// The contents of a build that is not run under `--offline`, because it needs this address.
-fn skipped(root_file: &Arc<File>, remote: &str) -> Contents {
+fn skipped(subject: &Subject, remote: &str) -> Contents {
     let what = format!("the build, for {},", redact::without_credentials(remote));
 
     let mut contents = Contents::default();
-    crate::build::skip(root_file, &what, &mut contents);
+    subject.skip(
+        &what,
+        &subject.root_file,
+        Obstacle::RemoteSource,
+        &mut contents,
+    );
     contents
 }
 
@@ -108,7 +128,7 @@ struct Build<'a> {
 
 impl Build<'_> {
     /// What kustomize prints for the files as `view` has them.
-    fn output(&self, view: &View) -> Result<Arc<String>> {
+    fn output(&self, view: &View) -> Result<Arc<String>, BuildError> {
         let read = |path: &Path| self.read(path);
         run::output(self.kustomization, view, self.settings, &read)
     }
@@ -139,14 +159,15 @@ impl Build<'_> {
         sources
     }
 
-    fn parse(&self, output: &Arc<String>, origins: &Arc<Origins>) -> Result<Contents> {
+    fn parse(&self, output: &Arc<String>, origins: &Arc<Origins>) -> Result<Contents, BuildError> {
         let provenance = Provenance::Built(origins.clone());
         let chunks = documents::chunks(output, &provenance);
-        documents::from_chunks(&origins.root_file, &chunks, self.settings)
+        let contents = documents::from_chunks(&origins.root_file, &chunks, self.settings);
+        Ok(contents.map_err(Failure::from)?)
     }
 
     /// Builds again, with the stand-ins in place of the private files.
-    fn with_stand_ins(&self, origins: &Arc<Origins>) -> Result<Contents> {
+    fn with_stand_ins(&self, origins: &Arc<Origins>) -> Result<Contents, BuildError> {
         let view = self.view.with_edits(self.stand_in_files.iter().cloned());
         let output = self.output(&view)?;
         self.parse(&output, origins)

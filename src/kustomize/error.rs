@@ -3,9 +3,28 @@
 //! kustomize exits with 1 for every fault, so the kind of fault has to be read from its message. That is done once, here.
 
 use super::kustomization::Kustomization;
+use crate::build::BuildError;
 use crate::failure::Failure;
+use crate::finding::FailureCause;
 use crate::paths;
 use crate::program::Fault;
+
+/// What git, ssh, curl and Go say when a host is out of reach, in lower case. A host that answers that it has no such
+/// repository or revision says none of these.
+const NETWORK_FAULTS: [&str; 12] = [
+    "could not resolve",
+    "no such host",
+    "name resolution",
+    "dial tcp",
+    "is unreachable",
+    "no route to host",
+    "connection refused",
+    "connection reset",
+    "failed to connect",
+    "couldn't connect",
+    "timed out",
+    "timeout",
+];
 
 /// A failed run of kustomize, with the kind of fault that its message shows.
 pub struct KustomizeError {
@@ -44,8 +63,30 @@ impl KustomizeError {
         Self { kind, fault }
     }
 
-    /// The failure to report for the build of this kustomization. It always has a line of help.
-    pub fn into_failure(self, kustomization: &Kustomization) -> Failure {
+    /// The error to report for the build of this kustomization.
+    pub fn into_build_error(self, kustomization: &Kustomization) -> BuildError {
+        BuildError {
+            cause: self.cause(kustomization),
+            failure: self.into_failure(kustomization),
+        }
+    }
+
+    fn cause(&self, kustomization: &Kustomization) -> FailureCause {
+        let Fault::Failed(stderr) = &self.fault else {
+            return FailureCause::Machine;
+        };
+
+        let stderr = stderr.to_lowercase();
+        let blames_network = NETWORK_FAULTS.iter().any(|words| stderr.contains(words));
+        if blames_network && !kustomization.remotes.is_empty() {
+            FailureCause::Network
+        } else {
+            FailureCause::Files
+        }
+    }
+
+    /// The failure always has a line of help.
+    fn into_failure(self, kustomization: &Kustomization) -> Failure {
         let job = format!("build {}", paths::display_name(&kustomization.folder));
         let failure = self.fault.explain("kustomize", &job);
         if failure.help.is_some() {

@@ -11,8 +11,8 @@ use super::arguments;
 use super::error::KustomizeError;
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
+use crate::build::BuildError;
 use crate::cache::{self, Digest, Slot};
-use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
 use crate::program::{self, Fault};
 use crate::settings::Settings;
@@ -35,7 +35,7 @@ pub fn output(
     view: &View,
     settings: &Settings,
     read: ReadFile<'_>,
-) -> Result<Arc<String>> {
+) -> Result<Arc<String>, BuildError> {
     let view = view.with_edits(kustomization.rewritten.clone());
     let run = Run {
         kustomization,
@@ -50,7 +50,7 @@ pub fn output(
 
     // A failure names the folder, so two folders with the same files do not share a result.
     let key = cache::digest([&digest, folder.as_os_str().as_encoded_bytes()]);
-    view.once(key, || run.cached_or_built(&digest, read))
+    view.once_with_error(key, || run.cached_or_built(&digest, read))
 }
 
 /// One build, ready to be run.
@@ -63,7 +63,7 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn cached_or_built(&self, digest: &Digest, read: ReadFile<'_>) -> Result<String> {
+    fn cached_or_built(&self, digest: &Digest, read: ReadFile<'_>) -> Result<String, BuildError> {
         let slot = self.cache_slot(digest);
         if let Some(text) = slot.as_ref().and_then(Slot::read) {
             return Ok(text);
@@ -93,7 +93,7 @@ impl Run<'_> {
         crate::build::cache_slot(&PROGRAMS, digest, self.view, self.settings)
     }
 
-    fn build_and_cache(&self, mirror: &Mirror, slot: &Slot) -> std::result::Result<String, Fault> {
+    fn build_and_cache(&self, mirror: &Mirror, slot: &Slot) -> Result<String, Fault> {
         match self.build(Some(mirror)) {
             Ok(text) => {
                 slot.write(&text);
@@ -106,7 +106,7 @@ impl Run<'_> {
     }
 
     /// Builds in a mirror, or in place if there is none.
-    fn build(&self, mirror: Option<&Mirror>) -> std::result::Result<String, Fault> {
+    fn build(&self, mirror: Option<&Mirror>) -> Result<String, Fault> {
         let folder = match mirror {
             Some(mirror) => mirror.path(&self.kustomization.folder),
             None => paths::as_argument(&self.kustomization.folder),
@@ -123,12 +123,7 @@ impl Run<'_> {
         }
     }
 
-    fn run_program(
-        &self,
-        name: &str,
-        subcommand: &str,
-        folder: &Path,
-    ) -> std::result::Result<Vec<u8>, Fault> {
+    fn run_program(&self, name: &str, subcommand: &str, folder: &Path) -> Result<Vec<u8>, Fault> {
         let mut command = program::outside_repository(name);
         command.arg(subcommand).args(&self.arguments).arg(folder);
         let no_input = &[];
@@ -136,11 +131,11 @@ impl Run<'_> {
     }
 
     /// The failure to report. kustomize may quote its input, so secret and private values are cut from its message.
-    fn failure(&self, fault: Fault, read: ReadFile<'_>) -> Failure {
+    fn failure(&self, fault: Fault, read: ReadFile<'_>) -> BuildError {
         let paths = self.kustomization.paths();
         let files: Vec<Arc<File>> = paths.filter_map(|path| read(path)).collect();
 
         let redacted = fault.reworded(|message| redact::program_message(message, &files));
-        KustomizeError::new(redacted).into_failure(self.kustomization)
+        KustomizeError::new(redacted).into_build_error(self.kustomization)
     }
 }

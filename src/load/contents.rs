@@ -16,6 +16,8 @@ pub struct Contents {
     pub findings: Vec<Finding>,
     pub skipped: Vec<Skipped>,
     pub unrendered: Vec<Unrendered>,
+    /// Whether it is a chart that nobody installs as it is, and so counts as no release.
+    pub is_not_installed: bool,
     pub files: usize,
     pub has_gaps: bool,
     /// Documents with a kind, which were skipped for want of metadata.
@@ -57,6 +59,14 @@ impl Contents {
         Self {
             gaps: vec![gap],
             ..skipped
+        }
+    }
+
+    /// For a chart that is not meant to be installed as it is, such as a library.
+    pub fn not_installed(chart_yaml: &str, reason: &str) -> Self {
+        Self {
+            is_not_installed: true,
+            ..Self::skipped(chart_yaml, reason)
         }
     }
 

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::contents::{self, Contents};
+use super::limit::{PAST_LIMIT, PastLimit};
 use super::{holes, manifest, resemblance, transcript};
-use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Rule, rule};
 use crate::model::{Document, Expanded, Node, Object, Provenance, Skipped};
 use crate::redact::Redacted;
@@ -20,6 +20,8 @@ use crate::yaml::{self, Problem, ProblemKind, Span};
 rule!(pub SYNTAX_ERROR = "syntax-error", Error);
 rule!(DUPLICATE_KEY = "duplicate-key", Error);
 rule!(LOST_DOCUMENT = "lost-document", Error);
+
+type Result<T> = std::result::Result<T, PastLimit>;
 
 const MAX_DOCUMENTS: usize = 500_000;
 
@@ -57,7 +59,14 @@ struct Read {
 /// Whether a finding stands for text that was meant as an object and was not read as one.
 pub fn loses_objects(finding: &Finding) -> bool {
     let joins_two = finding.rule == DUPLICATE_KEY && finding.path == crate::model::Path::of("kind");
-    joins_two || [SYNTAX_ERROR, LOST_DOCUMENT, manifest::MISSING_TYPE].contains(&finding.rule)
+    joins_two
+        || [
+            SYNTAX_ERROR,
+            PAST_LIMIT,
+            LOST_DOCUMENT,
+            manifest::MISSING_TYPE,
+        ]
+        .contains(&finding.rule)
 }
 
 pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
@@ -247,7 +256,7 @@ fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Conte
     };
     let place = Place::new(file, error.span);
     if error.limit {
-        return Err(Failure::new(format!("{place}: {}", error.message)));
+        return Err(PastLimit::new(place, error.message));
     }
     if !resemblance::is_manifest(&file.text) {
         return Ok(Contents::unreadable(
@@ -269,11 +278,8 @@ fn unreadable_template(file: &Arc<File>, error: template::Error) -> Result<Conte
 
 pub fn from_chunks(file: &Arc<File>, chunks: &[Chunk], settings: &Settings) -> Result<Contents> {
     if chunks.len() > MAX_DOCUMENTS {
-        let failure = Failure::new(format!(
-            "{} has more than the limit of {MAX_DOCUMENTS} documents",
-            file.name
-        ));
-        return Err(failure.help("split it into several files"));
+        let message = format!("more than the limit of {MAX_DOCUMENTS} documents");
+        return Err(PastLimit::new(Place::new(file, 0..0), message));
     }
     let read = |chunk| read_chunk(chunk, settings);
     let reads: Vec<Result<Read>> = match chunks.first() {
@@ -459,12 +465,7 @@ fn problem_finding(
     };
     let mut finding = Finding::new(SYNTAX_ERROR, place, message);
     match problem.kind {
-        ProblemKind::Limit => {
-            return Err(Failure::new(format!(
-                "{}: {}",
-                finding.place, problem.message
-            )));
-        }
+        ProblemKind::Limit => return Err(PastLimit::new(finding.place, finding.message)),
         ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {
             finding.downgrade("unless the template expression before it mends that");
         }

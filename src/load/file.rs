@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Contents, SYNTAX_ERROR, documents, resemblance};
+use super::{Contents, PastLimit, SYNTAX_ERROR, documents, resemblance};
 use crate::failure::{Failure, Result};
 use crate::finding::Finding;
 use crate::model::Document;
@@ -16,7 +16,7 @@ pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     if file.text.starts_with(KEPT_BASE_MARK) {
         return Ok(Contents::skipped(&file.name, "a base that kcheck keeps"));
     }
-    let mut contents = documents::read(file, settings)?;
+    let mut contents = documents::read(file, settings).unwrap_or_else(PastLimit::into_contents);
     contents.read_from(std::slice::from_ref(file));
     Ok(contents)
 }

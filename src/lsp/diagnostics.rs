@@ -99,7 +99,7 @@ pub fn of_alerts(alerts: &[Alert], documents: &Documents) -> Diagnostics {
                 alert.help.as_deref(),
             )
         };
-        // A failed build is reported at the chart or kustomization, and the user is typing in the file that broke it.
+        // A failed build is reported in the file that broke it, and the user may be in its chart or kustomization.
         let is_failure = Rule::named(alert.rule).is_some_and(|rule| rule.is_failure);
         for (at, _) in alert.related.iter().filter(|_| is_failure) {
             let (path, range) = locator.find(&at.place);

@@ -2,6 +2,7 @@
 
 mod bundle;
 pub mod certificate;
+mod coverage;
 mod crd;
 mod deployer;
 mod document;
@@ -25,6 +26,7 @@ pub mod variable;
 mod webhook;
 
 pub use bundle::{Bundle, Family, Skipped, extent_of};
+pub use coverage::{Coverage, Rendering};
 pub use crd::{Crd, CrdVersion, Crds};
 pub use deployer::{Deployer, Tool};
 pub use document::{BuildTracer, ChartTemplate, Document, Expanded, Provenance};

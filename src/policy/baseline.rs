@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::ledger::{fault, only};
 use crate::failure::Result;
 use crate::files::{self, View};
-use crate::finding::{Finding, Severity};
+use crate::finding::{FailureCause, Finding, Severity};
 use crate::load;
 use crate::model::Node;
 use crate::outcome::Outcome;
@@ -86,15 +86,10 @@ impl Baseline {
         Ok(())
     }
 
-    /// Replaces the file with one that holds just the outcome's findings, and hides them. A failed build is not recorded,
-    /// since that would hide all that it holds.
+    /// Replaces the file with one that holds just the outcome's findings, and hides them.
     pub fn record(path: &str, outcome: &mut Outcome) -> Result<()> {
         let mut baseline = Self::empty(path);
-        for finding in outcome
-            .findings
-            .iter()
-            .filter(|finding| !finding.rule.is_failure)
-        {
+        for finding in outcome.findings.iter().filter(|finding| can_hold(finding)) {
             *baseline
                 .counts
                 .entry((baseline.key(finding), finding.severity))
@@ -157,8 +152,14 @@ impl Baseline {
     }
 
     fn key(&self, finding: &Finding) -> Key {
+        // Builds share files, so a failure goes by its build and not by the line that it stopped at.
+        let place = match &finding.failed_build {
+            Some(build) => &build.root,
+            None => &finding.place,
+        };
+
         [
-            files::name_from(&self.folder, &finding.place.file.name),
+            files::name_from(&self.folder, &place.file.name),
             finding
                 .object
                 .as_ref()
@@ -168,4 +169,10 @@ impl Baseline {
             finding.rule.to_string(),
         ]
     }
+}
+
+/// Of the failures, a baseline holds only a build that its program refuses. To hold a missing program or a network fault
+/// would hide builds that work.
+fn can_hold(finding: &Finding) -> bool {
+    !finding.rule.is_failure || finding.failure_cause() == Some(FailureCause::Files)
 }

@@ -106,6 +106,7 @@ impl Suppressions {
         [&finding.place]
             .into_iter()
             .chain(&finding.written_at)
+            .chain(finding.failed_build.as_ref().map(|build| &build.root))
             .any(|place| {
                 let here = self
                     .by_line

@@ -10,11 +10,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::all_sources;
 use super::hidden_files::HiddenFiles;
+use super::yields::Yield;
 use crate::build::{BUILD_FAILED, BUILD_SKIPPED};
 use crate::failure::{Failure, Result};
 use crate::files::{Gap, View};
 use crate::finding::Finding;
-use crate::load::{Contents, SYNTAX_ERROR};
+use crate::load::{Contents, PAST_LIMIT, SYNTAX_ERROR};
 use crate::model::{Bundle, Object};
 use crate::paths;
 use crate::project::{PathSet, Source};
@@ -34,6 +35,10 @@ pub struct Loaded {
     /// The sources that are kustomizations or charts, each with the `View` (work tree, index or commit) that it was
     /// read from.
     pub(super) builds: Vec<(View, Source)>,
+    /// What each source gave.
+    pub(super) yields: Vec<Yield>,
+    /// The names of the files that were read, and hold other data than manifests.
+    pub other_data: Vec<String>,
     /// The values files that the user gave for all charts.
     pub(super) values_files: Vec<PathBuf>,
     /// The names of the files that had no object and do not look meant for another tool, such as an empty file.
@@ -62,7 +67,15 @@ impl Loaded {
         contents_of_each: impl IntoIterator<Item = Contents>,
         settings: &Settings,
     ) {
-        for contents in contents_of_each {
+        for (source, contents) in sources.iter().zip(contents_of_each) {
+            if let Source::File(path) = source.unplaced()
+                && contents.files == 0
+                && contents.gaps.is_empty()
+            {
+                self.other_data.push(view.name(path));
+            }
+
+            self.yields.push(Yield::new(view, source, &contents));
             self.add(contents);
         }
 
@@ -107,14 +120,15 @@ impl Loaded {
 
     /// The findings that report objects which could not be read.
     pub fn unread(&self) -> impl Iterator<Item = &Finding> {
-        self.findings
-            .iter()
-            .filter(|finding| [SYNTAX_ERROR, BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule))
+        self.findings.iter().filter(|finding| {
+            [SYNTAX_ERROR, PAST_LIMIT, BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule)
+        })
     }
 
-    /// Fails with the first of `failed_builds`.
+    /// Fails with the first of `failed_builds`, or else with the first file that is past a limit.
     pub(super) fn require_all_built(&self) -> Result<()> {
-        match self.failed_builds().next() {
+        let past_limit = self.findings.iter().filter(|it| it.rule == PAST_LIMIT);
+        match self.failed_builds().chain(past_limit).next() {
             Some(finding) => Err(failure_of(finding)),
             None => Ok(()),
         }

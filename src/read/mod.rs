@@ -8,7 +8,7 @@
 //! 2. `all_sources.rs` reads the sources in parallel. `one_source.rs` hands a file to `load`, and `builds.rs` hands a
 //!    build to `kustomize` or `helm`.
 //! 3. `hidden_vars.rs` reads some of them again, to mark the values that come from variables which must not be shown.
-//! 4. `loaded.rs` joins what the sources held.
+//! 4. `loaded.rs` joins what the sources held, and `yields.rs` remembers which of them were rendered.
 //!
 //! Two files add to `Loaded`. `custom_resources.rs` distinguishes a custom resource from a tool's config file once the
 //! CRDs are known. `unread.rs` distinguishes an object that is gone from one that may be in a file which was not read,
@@ -26,6 +26,7 @@ mod manifests;
 mod one_source;
 mod source_cache;
 mod unread;
+mod yields;
 
 pub use loaded::Loaded;
 pub use manifests::Manifests;

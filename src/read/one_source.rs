@@ -9,9 +9,10 @@ use super::builds;
 use crate::failure::Result;
 use crate::files::{self, Cause, Gap, View};
 use crate::finding::Finding;
-use crate::load::{self, Contents};
+use crate::load::{self, Contents, PastLimit};
 use crate::project::{Placement, Source};
 use crate::settings::Settings;
+use crate::text::{self, File, Place};
 
 /// The objects of a source, and what was wrong with its text.
 pub fn read(source: &Source, view: &View, settings: &Settings) -> Result<Contents> {
@@ -59,6 +60,10 @@ fn read_unedited_file(path: &Path, view: &View, settings: &Settings) -> Result<C
         Ok(bytes) if is_lfs_pointer(&bytes) => Ok(missing(Cause::LfsPointer)),
         Ok(bytes) => load::manifests(bytes, &view.name(path), settings),
         Err(_) if view.is_withheld(path) => Ok(missing(Cause::Sparse)),
+        Err(failure) if failure == text::too_large(&view.name(path)) => {
+            let file = File::new(view.name(path), String::new(), Default::default());
+            Ok(PastLimit::new(Place::new(&file, 0..0), failure.message).into_contents())
+        }
         Err(failure) => Err(failure),
     }
 }

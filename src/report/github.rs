@@ -1,7 +1,7 @@
 //! Workflow commands, which GitHub Actions shows as annotations.
 
 use super::alert::{self, Alert};
-use super::{Options, summary};
+use super::{Options, coverage, summary};
 use crate::finding::Severity;
 use crate::outcome::Outcome;
 
@@ -10,6 +10,7 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
         .iter()
         .map(command)
         .chain([summary::totals(outcome) + "\n"])
+        .chain(coverage::line(&outcome.coverage).map(|line| line + "\n"))
         .collect()
 }
 

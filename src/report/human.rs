@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Options, diagnostic, drift, edits, overview, review, summary};
+use super::{Options, coverage, diagnostic, drift, edits, overview, review, summary};
 use crate::finding::Finding;
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
@@ -62,6 +62,7 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
             .map(|it| format!("{}\n", printable(it))),
     );
     text.extend(summary::unchecked(outcome).map(|line| line + "\n"));
+    text.extend(coverage::line(&outcome.coverage).map(|line| line + "\n"));
     text.extend(is_long.then(|| overview::next_step(outcome)));
     outcome
         .account
@@ -76,7 +77,7 @@ fn skipped(outcome: &Outcome, options: Options, text: &mut String) {
     } else {
         MOST_SKIPPED
     };
-    for skip in outcome.skipped.iter().take(shown) {
+    for skip in outcome.skipped_by_weight().into_iter().take(shown) {
         let line = format!("Skipped {}: {}", skip.file, skip.reason);
         *text += &format!("{}\n", options.paint.dim(printable(&line)));
     }

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::coverage;
 use crate::finding::{Drift, Finding, Line, Review, Severity, Side};
-use crate::model::Identity;
+use crate::model::{Identity, Renderable};
 use crate::outcome::{AccountEntry, Outcome};
 use crate::template::hole::display;
 use crate::text::Precision;
@@ -125,6 +126,7 @@ pub fn render(outcome: &Outcome) -> String {
     let unchecked = outcome.unchecked.iter();
     let unchecked =
         unchecked.map(|(what, count)| json!({"what": what.noun, "why": what.why, "count": count}));
+    let unchecked = unchecked.chain(coverage::unchecked_as_json(&outcome.coverage));
     pretty(&Report {
         version: 1,
         review: outcome.reviews.iter().map(review).collect(),
@@ -145,6 +147,8 @@ pub fn render(outcome: &Outcome) -> String {
             "warnings": outcome.count(Severity::Warning),
             "drift": outcome.drift.len(),
             "baselined": outcome.baselined,
+            "releases": coverage::share_as_json(&outcome.coverage, Renderable::Release),
+            "builds": coverage::share_as_json(&outcome.coverage, Renderable::Build),
             "skipped": skipped.collect::<Value>(),
             "unchecked": unchecked.collect::<Value>(),
             "unknownGroups": outcome.unknown_groups,

@@ -27,6 +27,8 @@ pub fn render(outcome: &Outcome) -> String {
     );
     page.text
         .extend(summary::unchecked(outcome).map(|line| format!("\n{line}\n")));
+    page.text
+        .extend(super::coverage::line(&outcome.coverage).map(|line| format!("\n{line}\n")));
     review::present(outcome).for_each(|review| page.review(review));
     if let Some(account) = &outcome.account {
         page.text += &format!("\n{}\n", account::counts(account));
@@ -104,9 +106,12 @@ pub fn render(outcome: &Outcome) -> String {
         &findings(Severity::Note).collect::<Vec<_>>(),
         of_finding,
     );
-    page.section("Skipped files", Fold::Closed, &outcome.skipped, |skip| {
-        format!("- {}: {}\n", code(&skip.file), code(&skip.reason))
-    });
+    page.section(
+        "Skipped files",
+        Fold::Closed,
+        &outcome.skipped_by_weight(),
+        |skip| format!("- {}: {}\n", code(&skip.file), code(&skip.reason)),
+    );
     if page.is_review_cut {
         page.text += "\n**The review is cut** to fit a comment. `--format json` has all of it.\n";
     }

@@ -3,6 +3,7 @@
 mod account;
 mod alert;
 mod components;
+mod coverage;
 mod diagnostic;
 mod drift;
 mod edits;

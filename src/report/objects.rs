@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::json;
-use crate::model::{Bundle, Object};
+use crate::model::{Bundle, Coverage, Object, Skipped};
 use crate::text::printable;
 
 pub fn objects_as_json(bundle: &Bundle) -> String {
@@ -12,9 +12,8 @@ pub fn objects_as_json(bundle: &Bundle) -> String {
         let identity = json::object(&object.identity);
         json!({"object": identity, "file": place.file.name, "line": place.line(), "value": object.root().to_json()})
     };
-    let skipped = bundle
-        .skipped
-        .iter()
+    let skipped = skipped(bundle)
+        .into_iter()
         .map(|skip| json!({"file": skip.file, "reason": skip.reason}));
     let objects: Value = bundle.objects().iter().map(entry).collect();
     json::pretty(&json!({"version": 1, "objects": objects, "skipped": skipped.collect::<Value>()}))
@@ -33,7 +32,7 @@ pub fn objects_as_yaml(bundle: &Bundle) -> String {
             text += &crate::text::to_yaml(&form.root().to_json());
         }
     }
-    for skip in &bundle.skipped {
+    for skip in skipped(bundle) {
         text += &format!(
             "# Skipped {}: {}\n",
             printable(&skip.file),
@@ -41,4 +40,16 @@ pub fn objects_as_yaml(bundle: &Bundle) -> String {
         );
     }
     text
+}
+
+/// The files that were not read, and the releases and builds that were not rendered.
+fn skipped(bundle: &Bundle) -> Vec<Skipped> {
+    let mut coverage = Coverage::default();
+    for record in &bundle.unrendered {
+        coverage.add_unrendered(record);
+    }
+
+    let mut skipped = bundle.skipped.clone();
+    skipped.extend(coverage.skipped());
+    skipped
 }

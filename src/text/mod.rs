@@ -13,7 +13,7 @@ mod words;
 mod yaml_writer;
 
 pub use align::{align, align_by};
-pub use bounded::{MAX_FILE_MB, read_bounded};
+pub use bounded::{MAX_FILE_MB, read_bounded, too_large};
 pub use conflict::{CONFLICT, conflict_marker};
 pub use decode::{has_only_returns, with_line_feeds};
 pub use encoding::{Encoding, decode};

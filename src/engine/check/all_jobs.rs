@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use super::one_job;
+use super::{one_job, unchecked_files};
 use crate::engine::workspace::{Sides, Workspace};
 use crate::failure::Result;
 use crate::outcome::Outcome;
@@ -19,6 +19,7 @@ impl Workspace {
 
         outcome.skipped.extend_from_slice(&self.plan.skipped);
         outcome.skipped.extend(self.left_unread());
+        unchecked_files::count(self, &mut outcome);
         Ok(outcome)
     }
 
@@ -64,6 +65,7 @@ mod tests {
             },
             earlier_crds: None,
             skipped: Vec::new(),
+            asked_for: Vec::new(),
         };
         let workspace = Workspace::read(plan).unwrap();
 

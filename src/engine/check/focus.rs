@@ -50,9 +50,12 @@ pub fn narrow(
     earlier_definitions: &Definitions,
     outcome: &mut Outcome,
 ) {
+    let of_readers = sides.ours.skipped_by_readers_of(focus);
     outcome
         .skipped
-        .retain(|entry| focus.touches_name(&entry.file));
+        .retain(|entry| focus.touches_name(&entry.file) || of_readers.contains(&entry));
+    outcome.coverage = sides.ours.coverage_of(focus);
+
     if job.ours.unit.as_ref().is_some_and(Unit::is_loose) {
         count_only(focus, &sides.ours.bundle, outcome);
     }

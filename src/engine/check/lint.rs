@@ -43,6 +43,8 @@ pub fn read_outcome(ours: &Loaded) -> Outcome {
         files: ours.bundle.files,
         objects: ours.bundle.families().len(),
         skipped: ours.bundle.skipped.clone(),
+        other_data: ours.other_data.iter().cloned().collect(),
+        coverage: ours.coverage(),
         ..Outcome::default()
     }
 }

@@ -11,6 +11,8 @@
 //! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files.
 //! 6. `namespaces` joins the findings of one source that is deployed to many namespaces.
 //! 7. `since` finds the regressions against our own earlier commits.
+//!
+//! Last, `unchecked_files` counts the changed files from which no job had an object.
 
 mod all_jobs;
 mod compare;
@@ -22,5 +24,6 @@ mod one_job;
 pub mod overlay;
 pub mod review;
 pub mod since;
+mod unchecked_files;
 
 pub use one_job::check;

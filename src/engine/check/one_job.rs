@@ -8,7 +8,7 @@ use super::{compare, focus, lint, namespaces, overlay, since};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
-use crate::finding::{Finding, Needs};
+use crate::finding::{FailureCause, Finding, Needs};
 use crate::fix::Planner;
 use crate::outcome::Outcome;
 use crate::policy::Checked;
@@ -39,6 +39,7 @@ pub fn check<'a>(
     if let Some(files) = &job.focus {
         focus::narrow(files, job, sides, earlier_definitions, &mut outcome);
     }
+    excuse_network_faults(job, &mut outcome.findings);
     excuse_stored_values(sides, is_compared, &inputs, &mut outcome.findings);
     if settings.is_found {
         namespaces::fold(&mut outcome.findings);
@@ -105,6 +106,20 @@ fn check_specs(sides: &Sides, inputs: &Inputs<'_>, outcome: &mut Outcome) -> Res
         outcome.extend(spec::check(file, inputs)?);
     }
     Ok(())
+}
+
+/// Lets a commit through when a remote base is out of reach, since people commit without a network. A gate checks the
+/// work tree, and still fails.
+fn excuse_network_faults(job: &Job, findings: &mut [Finding]) {
+    if job.ours.view.is_work_tree() {
+        return;
+    }
+
+    for finding in findings {
+        if finding.failure_cause() == Some(FailureCause::Network) {
+            finding.downgrade("so this commit goes in without that build");
+        }
+    }
 }
 
 /// Downgrades to warnings the errors that the API server would raise only on a create, where ours updates a stored

@@ -72,6 +72,7 @@ pub fn plan(
 
     let mut plan = setup.plan_as_given(jobs, Some(top))?;
     plan.skipped = skipped;
+    plan.asked_for = files_to_account_for(setup, &crds, changed.focus);
     if impact.changes_named_crds || !impact.crd_groups.is_empty() {
         plan.earlier_crds = earlier_crds;
     }
@@ -219,10 +220,7 @@ fn skipped_by_config(jobs: &[Job], setup: &Setup, changed: &PathSet) -> Vec<Skip
     let first_job = jobs.first();
     let excludes = first_job.and_then(|job| job.ours.settings.excludes.as_ref());
 
-    let mut own_files: Vec<PathBuf> = vec![paths::absolute(setup.ledger_path())];
-    if let Some(baseline) = setup.baseline_path() {
-        own_files.push(paths::absolute(baseline));
-    }
+    let own_files = own_files(setup);
 
     let mut found = Vec::new();
     for path in changed.paths() {
@@ -245,4 +243,29 @@ fn skipped_by_config(jobs: &[Job], setup: &Setup, changed: &PathSet) -> Vec<Skip
         });
     }
     found
+}
+
+/// The absolute paths of the ledger and the baseline.
+fn own_files(setup: &Setup) -> Vec<PathBuf> {
+    let mut own_files = vec![paths::absolute(setup.ledger_path())];
+    if let Some(baseline) = setup.baseline_path() {
+        own_files.push(paths::absolute(baseline));
+    }
+    own_files
+}
+
+/// The changed files that look like manifests, templates or values, without those that only say how to check others.
+fn files_to_account_for(setup: &Setup, crds: &CrdSources, changed: &PathSet) -> Vec<PathBuf> {
+    let mut settings_files = own_files(setup);
+    settings_files.extend(crds.named.paths_read());
+    settings_files.extend(setup.flags.vars.iter().map(paths::absolute));
+    let settings_files: PathSet = settings_files.into_iter().collect();
+
+    let mut files = Vec::new();
+    for path in changed.paths() {
+        if may_hold_manifests(path) && setup.view.is_file(path) && !settings_files.touches(path) {
+            files.push(path.to_owned());
+        }
+    }
+    files
 }

@@ -4,6 +4,8 @@
 //! from upstream) and the baseline (accepted findings). A pair is an upstream and the user's copy of it, named in the
 //! config file.
 
+use std::path::PathBuf;
+
 use super::job::Job;
 use super::setup::Setup;
 use crate::failure::Result;
@@ -22,6 +24,9 @@ pub struct Plan {
     pub earlier_crds: Option<CrdSources>,
     /// The changed or named files that look like manifests and that no job reads. `affected::plan` fills this in.
     pub skipped: Vec<Skipped>,
+    /// The absolute paths of the changed or named files that look like manifests, templates or values. The report
+    /// accounts for each.
+    pub asked_for: Vec<PathBuf>,
 }
 
 /// Where to find the CRDs that a job's own manifests lack.
@@ -55,6 +60,7 @@ impl Setup {
             crds,
             earlier_crds: None,
             skipped: Vec::new(),
+            asked_for: Vec::new(),
         })
     }
 

@@ -124,6 +124,9 @@ fn header(outcome: &Outcome) -> String {
     let tiles: String = tiles.into_iter().map(tile).collect();
     let mut page = format!("<header><h1>kcheck <span>report</span></h1><dl>{tiles}</dl>");
     page.extend(summary::unchecked(outcome).map(|line| format!("<p>{}</p>", text(line))));
+    if let Some(line) = super::coverage::line(&outcome.coverage) {
+        page += &format!("<p>{}</p>", text(line));
+    }
     if !outcome.skipped.is_empty() {
         page += &format!(
             "<details><summary>Skipped {}</summary><ul>",
@@ -131,7 +134,7 @@ fn header(outcome: &Outcome) -> String {
         );
         page.extend(
             outcome
-                .skipped
+                .skipped_by_weight()
                 .iter()
                 .map(|skip| format!("<li>{}: {}", text(&skip.file), text(&skip.reason))),
         );
