@@ -5,11 +5,13 @@
 //! git or had to be changed. Helm's error messages are cleared of temporary paths and secret
 //! values.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::capabilities;
 use super::error::{self, HelmError};
-use super::inputs::Inputs;
+use super::inputs::{Assignment, Inputs};
+use super::release::RenderOptions;
 use crate::catalog::KubeVersion;
 use crate::failure::Failure;
 use crate::files::{self, Mirror};
@@ -85,7 +87,8 @@ impl<'a> TemplateCommand<'a> {
         let namespace = inputs.release.namespace.as_deref().unwrap_or("default");
 
         let mut command = program::outside_repository("helm");
-        command.args(["template", "--include-crds"]);
+        command.arg("template");
+        command.args(flags_of(&inputs.release.options));
         command.arg(format!("--kube-version={}.{patch}", self.version));
         command.arg(format!("--namespace={namespace}"));
 
@@ -99,8 +102,9 @@ impl<'a> TemplateCommand<'a> {
             let argument = values_argument(file, &values_copy).map_err(Fault::Other)?;
             command.arg(argument);
         }
-        for assignment in &inputs.assignments {
-            command.arg(format!("--set={assignment}"));
+        for (index, assignment) in inputs.assignments.iter().enumerate() {
+            let argument = set_argument(assignment, index, &values_copy).map_err(Fault::Other)?;
+            command.arg(argument);
         }
 
         let chart_dir = match &self.chart_copy {
@@ -132,6 +136,42 @@ impl<'a> TemplateCommand<'a> {
 
         let message = Mirror::tidy(self.chart_copy.as_ref(), message);
         redact::program_message(&message, &all_files)
+    }
+}
+
+fn flags_of(options: &RenderOptions) -> Vec<&'static str> {
+    let mut flags = Vec::new();
+    if !options.skips_crds {
+        flags.push("--include-crds");
+    }
+    if options.skips_tests {
+        flags.push("--skip-tests");
+    }
+    if options.skips_schemas {
+        flags.push("--skip-schema-validation");
+    }
+    flags
+}
+
+/// The argument for a release's assignment number `index`. A file's text is written into `copy`.
+fn set_argument(
+    assignment: &Assignment<'_>,
+    index: usize,
+    copy: &Mirror,
+) -> Result<String, Failure> {
+    match assignment {
+        Assignment::Typed(assignment) => Ok(format!("--set={assignment}")),
+        Assignment::String(assignment) => Ok(format!("--set-string={assignment}")),
+        Assignment::Text(key, text) => {
+            let path = PathBuf::from(format!("set-file-{index}"));
+            copy.write(&path, text.as_bytes())?;
+
+            // With these signs, a key could name another file for Helm to read.
+            let key = key.replace(['=', ','], "_");
+            let written = copy.path(&path).to_string_lossy().into_owned();
+            let escaped = written.replace('\\', r"\\").replace(',', r"\,");
+            Ok(format!("--set-file={key}={escaped}"))
+        }
     }
 }
 

@@ -21,7 +21,8 @@ pub fn root_file(release: &Release) -> PathBuf {
                 return paths::from_here(&files::path_of(name));
             }
         }
-        Some(Values::Assignment(_)) | None => {}
+        Some(Values::Assignment(_) | Values::StringAssignment(_) | Values::FileAssignment(..))
+        | None => {}
     }
 
     release.chart.folder.join(CHART)

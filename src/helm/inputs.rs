@@ -34,12 +34,23 @@ pub struct Inputs<'a> {
     pub stamp: Option<Stamp>,
     /// What Helm is given with `--values`, in order.
     pub values_files: Vec<Arc<File>>,
-    /// What Helm is given with `--set`, in order.
-    pub assignments: Vec<&'a str>,
+    /// What Helm is given with `--set` and its like, in order.
+    pub assignments: Vec<Assignment<'a>>,
     /// The chart's defaults and those values files, parsed.
     pub layers: Arc<Layers>,
     /// What `.Capabilities.APIVersions` has besides the APIs of Kubernetes itself.
     pub custom_apis: BTreeSet<String>,
+}
+
+/// One value on Helm's command line.
+#[derive(Clone, Debug)]
+pub enum Assignment<'a> {
+    /// `key=value`, where Helm infers the value's type.
+    Typed(&'a str),
+    /// `key=value`, where the value is a string.
+    String(&'a str),
+    /// A key, and the text of a file.
+    Text(&'a str, Arc<String>),
 }
 
 impl<'a> Inputs<'a> {
@@ -68,6 +79,9 @@ impl<'a> Inputs<'a> {
             layers: Arc::new(values.layers),
             custom_apis: settings.custom_apis.iter().cloned().collect(),
         };
+        inputs
+            .custom_apis
+            .extend(release.options.api_versions.iter().cloned());
         if inputs.may_mention(&["APIVersions"]) {
             inputs.add_apis_of_own_crds();
         }
@@ -121,7 +135,7 @@ impl<'a> Inputs<'a> {
 #[derive(Default)]
 struct GivenValues<'a> {
     files: Vec<Arc<File>>,
-    assignments: Vec<&'a str>,
+    assignments: Vec<Assignment<'a>>,
     layers: Layers,
 }
 
@@ -146,7 +160,16 @@ impl<'a> GivenValues<'a> {
             match values {
                 Values::File(path) => given.add_file(&path.to_string_lossy(), view)?,
                 Values::Inline(document, root) => given.add_inline(document, *root),
-                Values::Assignment(assignment) => given.assignments.push(assignment),
+                Values::Assignment(assignment) => {
+                    given.assignments.push(Assignment::Typed(assignment))
+                }
+                Values::StringAssignment(assignment) => {
+                    given.assignments.push(Assignment::String(assignment))
+                }
+                Values::FileAssignment(key, path) => {
+                    let text = Arc::clone(&view.text(path)?.text);
+                    given.assignments.push(Assignment::Text(key, text));
+                }
             }
         }
 

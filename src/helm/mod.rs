@@ -50,5 +50,5 @@ mod volatile;
 
 pub use actions::chain_at;
 pub use chart::CHART;
-pub use release::{Release, Values};
+pub use release::{Release, RenderOptions, Values};
 pub use render::render;

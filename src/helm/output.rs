@@ -40,10 +40,11 @@ fn digest_of(inputs: &Inputs<'_>, version: KubeVersion) -> Digest {
         inputs.view.is_as_on_disk() && chart_files.values().any(|file| file.is_packed);
 
     let options = format!(
-        "{version} {:?} {:?} {:?} {:?} {} {reads_packages}",
+        "{version} {:?} {:?} {:?} {:?} {:?} {} {reads_packages}",
         inputs.custom_apis,
         inputs.release.namespace,
         inputs.release.name,
+        inputs.release.options,
         inputs.assignments,
         inputs.values_files.len(),
     );

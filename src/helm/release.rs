@@ -18,9 +18,23 @@ pub struct Release {
     pub name: Option<String>,
     /// `.Release.Namespace`. `None` means `default`.
     pub namespace: Option<String>,
+    pub options: RenderOptions,
     /// Whether other releases render the chart with a values file for each environment. If so, it
     /// is no error when this release, which has only the defaults, fails for lack of values.
     pub has_environments: bool,
+}
+
+/// How a deployer has Helm depart from a plain install.
+#[derive(Clone, Debug, Default)]
+pub struct RenderOptions {
+    /// Whether the files in `crds/` are left out.
+    pub skips_crds: bool,
+    /// Whether the hooks for `helm test` are left out.
+    pub skips_tests: bool,
+    /// Whether the values are not held to any `values.schema.json`.
+    pub skips_schemas: bool,
+    /// More APIs for `.Capabilities.APIVersions`.
+    pub api_versions: Vec<String>,
 }
 
 /// One source of a release's values.
@@ -31,6 +45,10 @@ pub enum Values {
     Inline(Arc<Document>, Id),
     /// `key=value`, as `--set` takes it.
     Assignment(String),
+    /// `key=value`, as `--set-string` takes it.
+    StringAssignment(String),
+    /// A key, and the file whose text is its value, as for `--set-file`.
+    FileAssignment(String, PathBuf),
 }
 
 impl Release {
@@ -41,6 +59,7 @@ impl Release {
             values: Vec::new(),
             name: None,
             namespace: None,
+            options: RenderOptions::default(),
             has_environments: false,
         }
     }
@@ -54,6 +73,11 @@ impl Release {
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         let mut reads = self.chart.reads(view);
         reads.extend(self.values_files().map(Path::to_owned));
+        for values in &self.values {
+            if let Values::FileAssignment(_, path) = values {
+                reads.push(path.clone());
+            }
+        }
         reads
     }
 }
@@ -62,7 +86,10 @@ impl Values {
     fn file(&self) -> Option<&Path> {
         match self {
             Self::File(path) => Some(path),
-            Self::Inline(..) | Self::Assignment(_) => None,
+            Self::Inline(..)
+            | Self::Assignment(_)
+            | Self::StringAssignment(_)
+            | Self::FileAssignment(..) => None,
         }
     }
 }

@@ -55,12 +55,19 @@ fn read_as_json(view: &View, path: &Path) -> Option<Value> {
     Some(file.root().to_plain_json())
 }
 
-/// Appends a list to the list that is there. Any other value takes the place of the old value.
+/// Appends a list to the list that is there, where an entry of `images` or `replicas` replaces the one of its name.
+/// Any other value takes the place of the old value.
 fn add_field(root: &mut Map<String, Value>, key: String, value: Value) {
+    let is_by_name = key == "images" || key == "replicas";
     let field = root.entry(key).or_insert(Value::Null);
 
     match (field, value) {
-        (Value::Array(items), Value::Array(more)) => items.extend(more),
+        (Value::Array(items), Value::Array(more)) => {
+            if is_by_name {
+                items.retain(|item| more.iter().all(|new| new["name"] != item["name"]));
+            }
+            items.extend(more);
+        }
         (field, value) => *field = value,
     }
 }

@@ -39,6 +39,8 @@ pub struct Placement {
     pub deployer: Arc<Deployer>,
     /// The file that holds that object.
     pub file: PathBuf,
+    /// Other paths that decide what the object deploys, such as a generator's files. They need not exist.
+    pub looked_at: Vec<PathBuf>,
     /// The namespace for objects that name none.
     pub namespace: Option<String>,
     /// The values of `${NAME}` that the deploying object sets, in Flux's `postBuild.substitute`.
@@ -105,6 +107,7 @@ impl Source {
             Self::Placed(source, placement) => {
                 let mut reads = source.reads(view);
                 reads.push(placement.file.clone());
+                reads.extend_from_slice(&placement.looked_at);
                 reads
             }
             Self::Stdin

@@ -110,6 +110,8 @@ pub struct Context<'a> {
     pub globals: HashMap<&'a str, Value>,
     /// The globals are all of a chart's values. They decide conditions, and what they would write stays a hole.
     pub is_of_chart: bool,
+    /// All the data is given, so a key that it lacks is absent and not unknown.
+    pub has_complete_data: bool,
     locals: HashMap<&'a str, Term>,
     /// Each write with the value it replaced, so that leaving a block costs only what the block wrote.
     undo: Vec<(&'a str, Option<Term>, bool)>,
@@ -125,6 +127,7 @@ impl<'a> Context<'a> {
         Self {
             globals,
             is_of_chart: false,
+            has_complete_data: false,
             locals: HashMap::default(),
             undo: Vec::new(),
             steps: 0,

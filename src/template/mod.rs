@@ -29,6 +29,7 @@ use crate::yaml;
 use context::Context;
 
 pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
+pub use go::{execute as execute_go, normalize_name};
 pub use source_map::{Located, SourceMap};
 pub use tags::{Purpose, Tags, indent_filter};
 

@@ -4,6 +4,7 @@
 
 mod admission;
 mod api_server;
+mod argo;
 mod baseline;
 mod branches;
 #[cfg(unix)]

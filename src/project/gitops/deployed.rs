@@ -110,6 +110,7 @@ pub fn placement_by(object: &Object) -> Placement {
     Placement {
         deployer: Arc::new(deployer),
         file: file_of(object),
+        looked_at: Vec::new(),
         namespace: None,
         vars: Vars::new(),
         fills_variables: false,

@@ -6,8 +6,8 @@
 //!
 //! 1. `objects.rs` finds the objects of Flux and Argo CD in the repository's plain files.
 //! 2. `this_repository.rs` tells whether the URL and revision that such an object names are this very repository.
-//! 3. `flux.rs` and `argo.rs` work out the sources that each object deploys, with its patches, values and namespace.
-//!    `flux_source.rs` follows a `sourceRef` for Flux, and `argo_generators.rs` expands an ApplicationSet for Argo CD.
+//! 3. `flux.rs` and `argo/` work out the sources that each object deploys, with its patches, values and namespace.
+//!    `flux_source.rs` follows a `sourceRef` for Flux.
 //!    Both tools' readers return the `DeployedSources` of `deployed.rs`.
 //! 4. What is deployed may hold more such objects. `graph.rs` records which object deploys which.
 //! 5. `cluster.rs` finds where each cluster starts in that graph, and gathers all that is reached from there.
@@ -15,7 +15,6 @@
 //! `missing_path.rs` reports an object that deploys a path which the repository does not have.
 
 mod argo;
-mod argo_generators;
 mod cluster;
 mod deployed;
 mod flux;

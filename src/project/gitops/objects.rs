@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem::{self, Finder};
 use rayon::prelude::*;
 
+use super::argo::is_cluster_secret;
 use crate::files::View;
 use crate::load::documents;
 use crate::model::Object;
@@ -67,6 +68,8 @@ fn objects_in_file(view: &View, path: &Path, groups: &[Finder<'_>]) -> Vec<Objec
     };
 
     let mut objects = documents::objects_in(&file, &Settings::default());
-    objects.retain(|object| is_mentioned_in(&object.identity.api_version));
+    objects.retain(|object| {
+        is_mentioned_in(&object.identity.api_version) || is_cluster_secret(object)
+    });
     objects
 }

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
-use super::functions;
 use super::pipeline::{self, Command, Operand, Pipeline};
+use super::{complete_data, functions};
 use crate::template::condition::{Condition, reads_capability};
 use crate::template::context::{Context, Exhausted, Literal, Loop, Output, Term};
 use crate::template::outline::{Hole, Indent, MAX_INDENT};
@@ -343,6 +343,7 @@ fn select(base: Term, path: &str, context: &Context) -> Term {
         _ if base.rooted => {
             global(&name[1..], context).or_else(|| global(name.strip_prefix(".Values.")?, context))
         }
+        Some(value) if context.has_complete_data => complete_data::field(value, &path[1..]),
         Some(value) => Some(follow(value.clone(), &path[1..]).unwrap_or(().into())),
         None => None,
     };

@@ -3,6 +3,7 @@
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
+use super::complete_data;
 use crate::template::context::{Context, Exhausted};
 use crate::template::convert;
 use crate::template::outline::MAX_INDENT;
@@ -56,6 +57,18 @@ pub fn call(
     }
     for argument in arguments {
         context.spend_on(argument)?;
+    }
+
+    if context.has_complete_data {
+        if let Some(found) = complete_data::call_lookup(name, arguments) {
+            return Ok(Some(found));
+        }
+        if arguments.iter().any(complete_data::has_holes) {
+            return Ok(None);
+        }
+        if let Some(result) = complete_data::call_on_names(name, arguments) {
+            return Ok(Some(result));
+        }
     }
     Ok(general(name, arguments)
         .or_else(|| on_integers(name, arguments))

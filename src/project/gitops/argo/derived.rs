@@ -1,0 +1,167 @@
+//! Documents that Argo CD makes out of others, such as an Application out of a set's template.
+//!
+//! Such a document keeps the shape of what it was made from. So a node is traced by following its own path in each of
+//! those origins, and is reported where that path goes furthest.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use crate::model::{BuildTracer, ChartTemplate, Document, Node, Provenance};
+use crate::text::{File, Place};
+use crate::yaml::Id;
+
+/// A node together with its document.
+#[derive(Clone)]
+pub struct OwnedNode {
+    pub document: Arc<Document>,
+    pub id: Id,
+}
+
+impl OwnedNode {
+    pub fn root_of(document: Document) -> Self {
+        Self {
+            id: document.root().id(),
+            document: Arc::new(document),
+        }
+    }
+
+    /// `node` must be of `document`.
+    pub fn new(document: &Arc<Document>, node: Node<'_>) -> Self {
+        Self {
+            document: Arc::clone(document),
+            id: node.id(),
+        }
+    }
+
+    pub fn node(&self) -> Node<'_> {
+        Node::new(&self.document, self.id)
+    }
+}
+
+/// A value as a document of no file. `None` if it is past a limit of the YAML reader.
+pub fn document_of(value: &Value) -> Option<Document> {
+    Document::embedded(&value.to_string())?.pop()
+}
+
+/// A value that was made from `base` with `overrides` laid over it, of which the last wins.
+pub fn derive(value: &Value, base: OwnedNode, overrides: Vec<OwnedNode>) -> Option<OwnedNode> {
+    let mut document = document_of(value)?;
+    document.provenance = Provenance::Built(Arc::new(Origins { base, overrides }));
+    Some(OwnedNode::root_of(document))
+}
+
+/// Applies a JSON merge patch: mappings are merged, a null removes a key, and anything else replaces what was there.
+pub fn merge_patch(value: &mut Value, patch: Value) {
+    let Value::Object(entries) = patch else {
+        *value = patch;
+        return;
+    };
+
+    let mut merged = match value.take() {
+        Value::Object(map) => map,
+        _ => Map::new(),
+    };
+    for (key, new) in entries {
+        if new.is_null() {
+            merged.shift_remove(&key);
+        } else {
+            merge_patch(merged.entry(key).or_insert(Value::Null), new);
+        }
+    }
+    *value = merged.into();
+}
+
+/// The node below `origin` that is nearest to where `node` is in its own document, and how many steps away from
+/// `origin` that is.
+pub fn counterpart<'a>(origin: Node<'a>, node: Node<'_>) -> (Node<'a>, usize) {
+    let mut path: Vec<Node<'_>> = Node::new(node.document(), node.id()).ancestors().collect();
+    path.reverse();
+
+    let mut reached = origin;
+    let mut depth = 0;
+    for (parent, step) in path.iter().zip(&path[1..]) {
+        let next = if step.is_key() {
+            reached.find(step.text()).and_then(Node::key)
+        } else if parent.is_list() {
+            let position = parent.items().position(|item| item.id() == step.id());
+            position.and_then(|position| reached.items().nth(position))
+        } else {
+            reached.find(step.name())
+        };
+
+        let Some(next) = next else { break };
+        reached = next;
+        depth += 1;
+    }
+    (reached, depth)
+}
+
+struct Origins {
+    base: OwnedNode,
+    overrides: Vec<OwnedNode>,
+}
+
+impl Origins {
+    fn trace(&self, node: Node<'_>) -> Node<'_> {
+        let (mut best, mut best_depth) = counterpart(self.base.node(), node);
+        for origin in &self.overrides {
+            let (reached, depth) = counterpart(origin.node(), node);
+            if depth >= best_depth && depth > 0 {
+                best = reached;
+                best_depth = depth;
+            }
+        }
+        best
+    }
+}
+
+/// Only places are known. No node is offered for an edit, since one line of a template makes many Applications.
+impl BuildTracer for Origins {
+    fn build_name(&self) -> &str {
+        &self.file().name
+    }
+
+    fn file(&self) -> &Arc<File> {
+        self.base.document.provenance.file()
+    }
+
+    fn place(&self, node: Node<'_>) -> Place {
+        self.trace(node).place()
+    }
+
+    fn source(&self, _node: Node<'_>) -> Option<Node<'_>> {
+        None
+    }
+
+    fn value_behind(&self, _node: Node<'_>) -> Option<Node<'_>> {
+        None
+    }
+
+    fn source_values(&self, _node: Node<'_>) -> Vec<Node<'_>> {
+        Vec::new()
+    }
+
+    fn is_from_patch(&self, _node: Node<'_>) -> bool {
+        false
+    }
+
+    fn api_version_mentions(&self, _root: Node<'_>) -> Vec<Node<'_>> {
+        Vec::new()
+    }
+
+    fn gives_to_secret(&self, value: &str) -> bool {
+        match &self.base.document.provenance {
+            Provenance::Built(tracer) => tracer.gives_to_secret(value),
+            Provenance::Plain(_) | Provenance::Expanded(_) => false,
+        }
+    }
+
+    fn is_in_crds_folder(&self) -> bool {
+        false
+    }
+
+    fn chart(&self) -> Option<&dyn ChartTemplate> {
+        None
+    }
+}
