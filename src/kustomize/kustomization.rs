@@ -54,7 +54,7 @@ pub fn is_kustomization_file(path: &Path) -> bool {
 }
 
 /// The path of a folder's kustomization file, if it has one.
-pub(super) fn file_in(view: &View, folder: &Path) -> Option<PathBuf> {
+pub fn file_in(view: &View, folder: &Path) -> Option<PathBuf> {
     let mut candidates = NAMES.iter().map(|name| folder.join(name));
     candidates.find(|path| view.is_file(path))
 }
@@ -80,6 +80,14 @@ impl Kustomization {
     pub fn kustomization_file_candidates(&self) -> impl Iterator<Item = PathBuf> {
         let folders = self.bases.iter().chain([&self.folder]);
         folders.flat_map(|folder| NAMES.iter().map(|name| folder.join(name)))
+    }
+
+    /// Whether it names no other file, folder or address.
+    pub fn names_nothing(&self) -> bool {
+        self.files.len() == 1
+            && self.bases.is_empty()
+            && self.remotes.is_empty()
+            && !self.has_charts
     }
 
     /// Whether its files decide the output: no remote, chart or plugin has a part in it.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::template::Vars;
+use crate::template::{Vars, hole};
 
 const MAX_NESTING: usize = 16;
 /// A replacement that would give more than this is left as it is written.
@@ -13,8 +13,31 @@ const OPERATORS: [&str; 19] = [
     "^", ",",
 ];
 
+/// What becomes of a reference to a variable that has no value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unset {
+    /// It is left as it is written.
+    Stays,
+    /// It becomes its default, if it has one, and is otherwise left.
+    TakesDefault,
+    /// It becomes a hole.
+    IsUnknown,
+}
+
+/// The variables, with what to do about the others.
+#[derive(Clone, Copy)]
+struct Lookup<'a> {
+    vars: &'a Vars,
+    unset: Unset,
+}
+
 /// Fills in the names that `vars` has, leaves other references as they are, and turns `$$` into `$`.
 pub fn substitute(text: &str, vars: &Vars) -> String {
+    substitute_with(text, vars, Unset::Stays)
+}
+
+pub fn substitute_with(text: &str, vars: &Vars, unset: Unset) -> String {
+    let vars = Lookup { vars, unset };
     let (mut filled, mut rest) = (String::with_capacity(text.len()), text);
     while let Some(at) = rest.find('$') {
         filled += &rest[..at];
@@ -54,7 +77,7 @@ fn split_name(text: &str) -> (&str, &str) {
 }
 
 /// Reads past the reference that `rest` starts with. `None` if it is malformed, and `Some(None)` if it has no value.
-fn reference(rest: &mut &str, vars: &Vars, depth: usize) -> Option<Option<String>> {
+fn reference(rest: &mut &str, vars: Lookup<'_>, depth: usize) -> Option<Option<String>> {
     let inner = rest.strip_prefix("${").filter(|_| depth < MAX_NESTING)?;
     let wants_length = inner.starts_with('#');
     let (name, after) = split_name(&inner[usize::from(wants_length)..]);
@@ -84,13 +107,22 @@ fn reference(rest: &mut &str, vars: &Vars, depth: usize) -> Option<Option<String
         None => None,
     };
     *rest = rest.strip_prefix('}').filter(|_| !name.is_empty())?;
-    let value = vars.get(name).map(|value| match value {
+    let value = vars.vars.get(name).map(|value| match value {
         Value::String(text) => text.clone(),
         Value::Null => String::new(),
         other => other.to_string(),
     });
+
+    let has_default = matches!(operator, "=" | ":=" | ":-" | ":?" | ":+");
+    let value = match (value, vars.unset) {
+        (None, Unset::IsUnknown) => Some(hole::marker(&format!("${{{name}}}"))),
+        (None, Unset::TakesDefault) if has_default => Some(String::new()),
+        (value, _) => value,
+    };
     Some(value.and_then(|value| {
         match operator {
+            // Whatever is done to an unknown value, the result is unknown.
+            _ if hole::has_holes(&value) => Some(value),
             "" if wants_length => Some(value.len().to_string()),
             "" | "-" => Some(value),
             // Unlike a shell, Flux reads all of these as a default for an empty value.
@@ -113,7 +145,7 @@ fn argument(
     rest: &mut &str,
     end: char,
     escapes: bool,
-    vars: &Vars,
+    vars: Lookup<'_>,
     depth: usize,
 ) -> Option<Option<String>> {
     // Without a bound, each `${` that is never closed would read the rest of the text.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::substitution::opts_out;
 use super::{envsubst, sops};
 use crate::model::{Document, Node, Provenance};
 use crate::template::{Vars, hole};
@@ -50,15 +51,6 @@ fn mark_arms(document: &mut Document, chunk: Range<usize>) {
         document.tree.mark_open(id);
         document.has_holes = true;
     }
-}
-
-fn opts_out(root: Node<'_>) -> bool {
-    let is_disabled = |marks| {
-        root.at(marks)
-            .get("kustomize.toolkit.fluxcd.io/substitute")
-            .is("disabled")
-    };
-    is_disabled("metadata.labels") || is_disabled("metadata.annotations")
 }
 
 fn select(document: &Document, wanted: impl Fn(Node<'_>) -> bool) -> Vec<Id> {

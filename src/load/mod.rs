@@ -12,6 +12,7 @@ pub mod private;
 pub mod resemblance;
 mod sops;
 mod stand_ins;
+mod substitution;
 mod transcript;
 pub mod vars;
 
@@ -21,3 +22,4 @@ pub use file::{KEPT_BASE_MARK, manifests, manifests_in, parse_data};
 pub use holes::resolve as resolve_holes;
 pub use limit::{PAST_LIMIT, PastLimit};
 pub use stand_ins::StandIns;
+pub use substitution::Substitution;

@@ -8,6 +8,7 @@ use foldhash::quality::FixedState;
 use serde_json::Value;
 
 use super::Node;
+use super::variable;
 use crate::redact::HIDDEN;
 use crate::template::hole;
 use crate::text::shorten;
@@ -44,6 +45,19 @@ impl Node<'_> {
             Kind::String => self.text().into(),
             Kind::Float if self.float().is_some_and(f64::is_finite) => self.float().into(),
             _ => self.scalar(),
+        }
+    }
+
+    /// Like `to_plain_json`, for another program's input: a hole is written as a `${NAME}`.
+    pub fn to_json_with_variables(self) -> Value {
+        match self.kind() {
+            Kind::List => self.items().map(Self::to_json_with_variables).collect(),
+            Kind::Map => self
+                .entries()
+                .map(|(key, value)| (variable::from_holes(key), value.to_json_with_variables()))
+                .collect(),
+            Kind::String => variable::from_holes(self.text()).into(),
+            _ => self.to_plain_json(),
         }
     }
 

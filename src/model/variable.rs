@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::pattern;
-use crate::template::hole;
+use crate::template::hole::{self, Piece};
 
 /// Why an error is only a warning.
 pub const UNLESS_REPLACED: &str = "unless the variable in it is replaced before it is applied";
@@ -45,6 +45,22 @@ pub fn as_holes(text: &str) -> Cow<'_, str> {
     } else {
         (holed + &text[copied..]).into()
     }
+}
+
+/// The text with each hole that stands for a `${NAME}` written as that again.
+pub fn from_holes(text: &str) -> String {
+    let mut written = String::with_capacity(text.len());
+
+    for piece in hole::pieces(text) {
+        match piece {
+            Piece::Literal(literal) => written += literal,
+            Piece::Hole(encoded) => match hole::decode(encoded) {
+                expression if expression.starts_with("${") => written += &expression,
+                _ => written += "${UNKNOWN}",
+            },
+        }
+    }
+    written
 }
 
 /// Whether some values for the variables and holes on either side make the two equal.

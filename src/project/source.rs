@@ -6,14 +6,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::{Map, Value};
+
 use super::path_set::PathSet;
-use crate::files::{Gap, View};
+use crate::files::{Gap, View, path_of};
 use crate::finding::Finding;
 use crate::helm::{CHART, Release};
 use crate::kustomize::{Kustomization, kustomization};
+use crate::load::Substitution;
 use crate::model::{Deployer, Skipped, Unrendered};
 use crate::paths;
-use crate::template::Vars;
 
 /// One thing to read, or to report as not read.
 #[derive(Clone)]
@@ -35,6 +37,7 @@ pub enum Source {
 }
 
 /// What an object of Flux or Argo CD says about a source that it deploys.
+#[derive(Clone)]
 pub struct Placement {
     pub deployer: Arc<Deployer>,
     /// The file that holds that object.
@@ -43,10 +46,27 @@ pub struct Placement {
     pub looked_at: Vec<PathBuf>,
     /// The namespace for objects that name none.
     pub namespace: Option<String>,
-    /// The values of `${NAME}` that the deploying object sets, in Flux's `postBuild.substitute`.
-    pub vars: Vars,
-    /// Whether Flux gives every `${NAME}` a value, from the cluster if not from `vars`.
-    pub fills_variables: bool,
+    /// The variables that Flux fills into the objects.
+    pub substitution: Option<Substitution>,
+    /// Whether the cluster gives a chart more values than the repository shows.
+    pub lacks_values: bool,
+    /// The fields of each kustomization that is run over a chart's output, in their order.
+    pub post_renderers: Vec<Map<String, Value>>,
+}
+
+impl Placement {
+    /// A placement that says only what deploys a source, and in which file that is written.
+    pub fn new(deployer: Deployer, file: PathBuf) -> Self {
+        Self {
+            deployer: Arc::new(deployer),
+            file,
+            looked_at: Vec::new(),
+            namespace: None,
+            substitution: None,
+            lacks_values: false,
+            post_renderers: Vec::new(),
+        }
+    }
 }
 
 /// A folder that a program turns into objects as a whole.
@@ -70,6 +90,19 @@ impl Source {
             Self::Placed(source, _) => source.unplaced(),
             _ => self,
         }
+    }
+
+    /// The variables that Flux fills into the source's objects.
+    pub fn substitution(&self) -> Option<&Substitution> {
+        match self {
+            Self::Placed(_, placement) => placement.substitution.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is made of this repository's files, or stands for a fault in them.
+    pub fn is_of_this_repository(&self) -> bool {
+        self.path().is_some() || matches!(self.unplaced(), Self::Refused(_))
     }
 
     /// The folders of a kustomization's bases and components. Any other source has none.
@@ -110,12 +143,35 @@ impl Source {
                 reads.extend_from_slice(&placement.looked_at);
                 reads
             }
-            Self::Stdin
-            | Self::Skipped(_)
-            | Self::Unrendered(_)
-            | Self::Refused(_)
-            | Self::Gap(_) => Vec::new(),
+            Self::Refused(finding) => vec![path_of(&finding.place.file.name)],
+            Self::Stdin | Self::Skipped(_) | Self::Unrendered(_) | Self::Gap(_) => Vec::new(),
         }
+    }
+
+    /// The absolute paths of the files and folders that a cluster gets through this source. The file of its deployer is
+    /// not among them.
+    pub fn applied_paths(&self, view: &View) -> Vec<PathBuf> {
+        let Some(own_path) = self.path() else {
+            return Vec::new();
+        };
+
+        let mut applied = self.own_reads(view);
+        applied.push(own_path.to_owned());
+        applied.extend_from_slice(self.bases());
+        applied.iter().map(paths::absolute).collect()
+    }
+
+    /// Like `reads`, without the file of its deployer.
+    pub fn own_reads(&self, view: &View) -> Vec<PathBuf> {
+        let mut reads = self.unplaced().reads(view);
+
+        // A kustomization that a deployer adds fields to has that deployer's file as its first.
+        if let Self::Build(Build::Kustomization(kustomization)) = self.unplaced()
+            && kustomization.rewritten.is_some()
+        {
+            reads.remove(0);
+        }
+        reads
     }
 
     /// Each path of `reads` twice: made absolute, and with its links resolved. A change may be listed under either

@@ -26,6 +26,8 @@ pub struct Unit {
     /// Why these sources are taken for a unit, as the list of units says it.
     pub reason: &'static str,
     pub sources: Vec<Source>,
+    /// Sources of other units that decide what this one is given, as a hub's Applications do for another cluster.
+    pub shaped_by: Vec<Source>,
     /// The repository that the unit is in, for following its Flux and Argo CD objects to what they deploy.
     pub repository: Arc<LazyRepository>,
 }
@@ -37,6 +39,7 @@ impl Unit {
             name: String::new(),
             reason: "the files that no build reads",
             sources,
+            shaped_by: Vec::new(),
             repository,
         }
     }

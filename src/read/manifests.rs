@@ -101,6 +101,9 @@ impl Manifests {
                 paths_read.extend(source.real_reads(view));
             }
         }
+        for source in self.unit.iter().flat_map(|unit| &unit.shaped_by) {
+            paths_read.extend(source.real_reads(&self.view));
+        }
         paths_read
     }
 

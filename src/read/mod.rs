@@ -24,10 +24,13 @@ mod hidden_vars;
 mod loaded;
 mod manifests;
 mod one_source;
+mod post_render;
 mod source_cache;
+mod units;
 mod unread;
 mod yields;
 
 pub use loaded::Loaded;
 pub use manifests::Manifests;
 pub use source_cache::SourceCache;
+pub use units::units;

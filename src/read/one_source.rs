@@ -5,11 +5,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::builds;
+use super::{builds, post_render};
 use crate::failure::Result;
 use crate::files::{self, Cause, Gap, View};
 use crate::finding::Finding;
 use crate::load::{self, Contents, PastLimit};
+use crate::model::{Obstacle, Renderable, Unrendered};
 use crate::project::{Placement, Source};
 use crate::settings::Settings;
 use crate::text::{self, File, Place};
@@ -73,7 +74,7 @@ fn is_lfs_pointer(bytes: &[u8]) -> bool {
     bytes.starts_with(b"version https://git-lfs.github.com/spec/")
 }
 
-/// Reads a source as Flux or Argo CD applies it. What they say wins over the user's settings.
+/// Reads a source as its deployer applies it. What that says wins over the user's settings.
 fn read_placed(
     source: &Source,
     placement: &Placement,
@@ -84,21 +85,41 @@ fn read_placed(
     if let Some(namespace) = &placement.namespace {
         settings.namespace = Some(namespace.clone());
     }
-    settings.vars.extend(placement.vars.clone());
 
-    let mut contents = read(source, view, &settings)?;
-
-    // A `${NAME}` that is left gets its value in the cluster, so it may be anything.
-    if placement.fills_variables {
-        for object in contents.families.iter_mut().flatten() {
-            if let Some(with_holes) = object.with_substitutions_as_holes() {
-                *object = with_holes;
-            }
-        }
+    // Flux fills in all variables at once. The user's own stand in for those that only the cluster has.
+    let mut substitution = placement.substitution.clone();
+    if let Some(substitution) = &mut substitution {
+        substitution.add_missing(std::mem::take(&mut settings.vars));
     }
 
+    let mut contents = read(source, view, &settings)?;
+    if placement.lacks_values && contents.findings.iter().any(|it| it.rule.is_failure) {
+        return Ok(for_lack_of_values(placement, view));
+    }
+    post_render::apply(&mut contents, placement, view, &settings);
+
     for object in contents.families.iter_mut().flatten() {
+        if let Some(filled) = substitution.as_ref().and_then(|it| it.fill_object(object)) {
+            *object = filled;
+        }
         object.deployer = Some(Arc::clone(&placement.deployer));
     }
     Ok(contents)
+}
+
+/// The contents of a release that does not render with those of its values that the repository has.
+fn for_lack_of_values(placement: &Placement, view: &View) -> Contents {
+    let unrendered = Unrendered {
+        what: Renderable::Release,
+        name: placement.deployer.name.clone(),
+        file: view.name(&placement.file),
+        namespace: placement.namespace.clone(),
+        obstacle: Obstacle::UnknownInput,
+        reason: "it needs the values that the cluster holds".to_owned(),
+    };
+
+    Contents {
+        unrendered: vec![unrendered],
+        ..Contents::default()
+    }
 }

@@ -18,8 +18,8 @@ use crate::engine::plan::Job;
 use crate::helm::Values;
 use crate::model::{Bundle, Crds, Skipped};
 use crate::paths;
-use crate::project::{self, Build, PathSet, Source, Unit};
-use crate::read::{Loaded, Manifests};
+use crate::project::{Build, PathSet, Source, Unit};
+use crate::read::{self, Loaded, Manifests};
 use crate::settings::Settings;
 use crate::text::atomic::repository_of;
 
@@ -222,9 +222,9 @@ impl<'a> DependentBuilds<'a> {
 
     fn find_candidates(&mut self) -> Vec<Reader> {
         let top = self.folder_to_search();
-        let excludes = self.template.settings.excludes.as_ref();
+        let settings = &self.template.settings;
 
-        let units = match project::units(&self.template.view, &top, excludes, &|_| false) {
+        let units = match read::units(&self.template.view, &top, settings, &|_| false) {
             Ok(units) => units,
             Err(failure) => {
                 let reason = format!(

@@ -11,8 +11,8 @@ use super::job::Job;
 use super::setup::{Search, Setup};
 use super::unowned_bases::UnownedBases;
 use crate::failure::Result;
-use crate::project::{self, Unit};
-use crate::read::Manifests;
+use crate::project::Unit;
+use crate::read::{self, Manifests};
 use crate::{files, paths};
 
 impl Setup {
@@ -127,8 +127,8 @@ impl Setup {
             Search::ManifestsAnd(names) => names.contains(name),
             Search::Everything | Search::Nothing => true,
         };
-        let excludes = self.settings_outside_pairs()?.excludes;
-        let mut units = project::units(&self.view, top, excludes.as_ref(), &is_listed)?;
+        let settings = self.settings_outside_pairs()?;
+        let mut units = read::units(&self.view, top, &settings, &is_listed)?;
 
         let left_out = self.paths_outside_units();
         units.retain_mut(|unit| unit.leave_out(&left_out));

@@ -1,184 +1,305 @@
 //! Gathers all that Flux or Argo CD gives each cluster, since a cluster is where references are resolved.
 //!
-//! No file lists the clusters, so they are inferred from the graph of which object deploys which. A *deployer* is one
-//! such object, known by its index in that graph. A cluster starts at a source (a file, chart or kustomization) that
-//! holds deployers and that nothing deploys, since somebody must apply that by hand, or else at a deployer that no such
-//! source leads to. The starts in one folder make one cluster, which gets all that they lead to. What they send to
-//! other clusters is kept apart for each.
+//! No file lists the clusters, so they are inferred. A cluster starts at a source (a file, chart or kustomization) that
+//! holds deployers and that nothing deploys, since somebody must apply that by hand. The starts in one folder make one
+//! cluster, which gets all that they lead to. What they send to other clusters is kept apart for each.
+//!
+//! A start that an applied kustomization leaves out, as by a comment, is *switched off*. What it leads to is still
+//! checked, but apart from the cluster, which does not get it.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::deployed::{DeployedSources, Destination, GitOpsContext};
-use super::graph::DeployGraph;
-use super::{argo, flux};
-use crate::files::{View, path_of};
-use crate::model::Object;
+use super::deployed::{Destination, GitOpsContext, file_of};
+use super::objects;
+use super::reader::{ReadSource, Reader};
+use super::starts::{self, Candidate, identifying_path};
+use super::this_repository::LazyRepository;
+use super::walk::{Reached, Walk};
+use crate::files::View;
+use crate::model::{Deployer, Object};
 use crate::paths;
-use crate::project::layout;
-use crate::project::source::Source;
+use crate::project::source::{Build, Placement, Source};
+use crate::settings::Excludes;
 
 /// All the sources that one cluster is given.
 pub struct Cluster {
-    /// The folder where it starts, as `clusters/prod`, or `clusters/hub for edge` for one that is deployed to from there.
+    /// Where it starts, as `clusters/prod`, or `clusters/hub for edge` for one that is deployed to from there.
     pub name: String,
     pub sources: Vec<Source>,
+    /// The sources of other units that hold its deployers.
+    pub shaped_by: Vec<Source>,
+    pub is_switched_off: bool,
 }
 
-/// For the absolute path of each cluster's folder, the deployers that it starts with.
-type Starts = BTreeMap<PathBuf, Vec<usize>>;
+/// What the deployers of a tree lead to.
+#[derive(Default)]
+pub struct Deployments {
+    pub clusters: Vec<Cluster>,
+    /// The absolute paths of all that is deployed, or that a cluster starts with.
+    taken: HashSet<PathBuf>,
+    /// The absolute paths that name the clusters. All else that lies there is applied by hand too.
+    cluster_paths: HashMap<PathBuf, usize>,
+    /// By the path that identifies a source, what its deployers name, if none of that is in this repository.
+    elsewhere: HashMap<PathBuf, Vec<Source>>,
+}
 
-/// Finds the clusters. Takes out of `sources` all that is deployed to one, or that lies where one starts.
-pub fn take_clusters(context: GitOpsContext<'_>, sources: &mut Vec<Source>) -> Vec<Cluster> {
-    let gitops_objects = context.repository.objects.par_iter();
-    let mut deployers: Vec<DeployedSources> = gitops_objects
-        .flat_map_iter(|object| deployed_by(object, context))
-        .collect();
-    let graph = DeployGraph::new(context.view, &deployers);
+/// A walk, with where it started.
+struct Started<'a> {
+    /// The absolute path that names it.
+    path: PathBuf,
+    left_out_by: Option<PathBuf>,
+    walk: Walk<'a>,
+}
 
-    // What is deployed comes back below, with the namespace, patches and values that its deployer gives it.
-    sources.retain(|source| !is_deployed(source, &graph));
+impl Deployments {
+    /// Follows the deployers in `sources`, which are those of a tree. `written` are the objects of Flux and Argo CD in
+    /// its plain files.
+    pub fn find(
+        view: &View,
+        repository: &LazyRepository,
+        excludes: Option<&Excludes>,
+        read_source: ReadSource<'_>,
+        sources: &[Source],
+        written: &[Object],
+    ) -> Self {
+        let reader = Reader::new(view, read_source);
+        let files_with_deployers: HashSet<PathBuf> =
+            written.iter().map(file_of).map(paths::absolute).collect();
 
-    let mut starts = starts_at_sources(context.view, sources, &graph);
-    mark_switched_off(&mut deployers, &starts, &graph);
-    add_starts_at_unreached_deployers(&mut starts, &deployers, &graph);
+        let (mut with_deployers, others): (Vec<Source>, Vec<Source>) = sources
+            .par_iter()
+            .cloned()
+            .partition(|source| match source {
+                Source::File(path) => files_with_deployers.contains(&paths::absolute(path)),
+                _ => !is_only_defaults(source) && reader.may_hold_deployers(source),
+            });
+        with_deployers.extend(objects::unlisted_files(written, sources, view));
 
-    let placed_by_deployer: Vec<PlacedSources> =
-        deployers.into_iter().map(PlacedSources::new).collect();
-    let mut clusters = Vec::new();
-    for (folder, first_deployers) in &starts {
-        let own_sources = take_sources_in(folder, sources);
-        let mut by_destination = BTreeMap::from([(&Destination::InCluster, own_sources)]);
+        // The first use of the repository runs git, which a tree without deployers can do without.
+        if with_deployers.is_empty() {
+            return Self::default();
+        }
+        let context = GitOpsContext {
+            view,
+            repository,
+            excludes,
+        };
 
-        for deployer in graph.reachable_from(first_deployers) {
-            let placed = &placed_by_deployer[deployer];
-            let of_destination = by_destination.entry(&placed.destination).or_default();
-            of_destination.extend_from_slice(&placed.sources);
+        let candidates = with_deployers.into_iter().filter_map(Candidate::new);
+        let mut walks = Vec::new();
+        for wave in starts::in_waves(candidates.collect(), context) {
+            walk_wave(wave, &others, &mut walks, context, &reader);
+        }
+        drop_deployed_starts(&mut walks);
+
+        let mut deployments = Self::default();
+        let switched_off: Vec<bool> = walks.iter().map(|it| is_switched_off(it, &walks)).collect();
+        for (started, is_switched_off) in walks.into_iter().zip(switched_off) {
+            deployments.add(started, is_switched_off);
+        }
+        deployments
+    }
+
+    /// Takes a source of the tree if it is deployed or lies where a cluster starts, and otherwise gives it back. What is
+    /// deployed is in its cluster already, with the namespace, patches and values that its deployer gives it.
+    pub fn take(&mut self, source: Source) -> Option<Source> {
+        let path = identifying_path(&source);
+        if path.is_some_and(|path| self.taken.contains(&path)) {
+            return None;
+        }
+
+        let cluster = starts::cluster_of(&source);
+        let Some(&index) = cluster.and_then(|path| self.cluster_paths.get(&path)) else {
+            return Some(source);
+        };
+        self.clusters[index].sources.push(source);
+        None
+    }
+
+    /// The releases and builds of other repositories that the deployers in a source name, for one that starts no cluster.
+    pub fn take_named_by(&mut self, source: &Source) -> Vec<Source> {
+        let path = identifying_path(source);
+        let named = path.and_then(|path| self.elsewhere.remove(&path));
+        named.unwrap_or_default()
+    }
+
+    fn add(&mut self, started: Started<'_>, is_switched_off: bool) {
+        let Started { path, mut walk, .. } = started;
+        if is_switched_off {
+            switch_off(&mut walk.reached);
+        }
+
+        // A source whose deployers name nothing in this repository is no more a cluster than any other overlay or file.
+        if !walk
+            .reached
+            .iter()
+            .any(|it| it.source.is_of_this_repository())
+        {
+            for reached in walk.reached {
+                if let Some(start) = identifying_path(&walk.starts[reached.start]) {
+                    self.elsewhere
+                        .entry(start)
+                        .or_default()
+                        .push(reached.source);
+                }
+            }
+            return;
+        }
+
+        let mut own_sources = Vec::new();
+        for source in walk.starts {
+            let Some(start) = identifying_path(&source) else {
+                continue;
+            };
+            if !walk.deployed_paths.contains(&start) {
+                own_sources.push(source);
+            }
+            self.taken.insert(start);
+        }
+        self.taken.extend(walk.deployed_paths);
+
+        let mut by_destination = BTreeMap::from([(Destination::InCluster, own_sources)]);
+        for reached in walk.reached {
+            let sources = by_destination.entry(reached.destination).or_default();
+            sources.push(reached.source);
         }
 
         for (destination, sources) in by_destination {
-            if !sources.is_empty() {
-                let name = cluster_name(folder, destination);
-                clusters.push(Cluster { name, sources });
+            let mut cluster = Cluster {
+                name: cluster_name(&path, &destination, is_switched_off),
+                sources,
+                shaped_by: Vec::new(),
+                is_switched_off,
+            };
+
+            if destination != Destination::InCluster {
+                cluster.shaped_by.clone_from(&walk.read);
+            } else if !is_switched_off {
+                self.cluster_paths.insert(path.clone(), self.clusters.len());
             }
-        }
-    }
-    clusters
-}
-
-/// One deployer's sources with their placement, ready to be copied into each cluster that reaches it.
-struct PlacedSources {
-    destination: Destination,
-    sources: Vec<Source>,
-}
-
-impl PlacedSources {
-    fn new(deployer: DeployedSources) -> Self {
-        Self {
-            destination: deployer.destination.clone(),
-            sources: deployer.into_placed_sources(),
+            self.clusters.push(cluster);
         }
     }
 }
 
-fn deployed_by(object: &Object, context: GitOpsContext<'_>) -> Vec<DeployedSources> {
-    let mut deployed = flux::deployed_by(object, context);
-    deployed.extend(argo::deployed_by(object, context));
-    deployed
+/// Whether a source is a chart's bare defaults, where the chart has values files. What it deploys then is only a guess.
+fn is_only_defaults(source: &Source) -> bool {
+    matches!(source, Source::Build(Build::Chart(release)) if release.has_environments)
 }
 
-fn is_deployed(source: &Source, graph: &DeployGraph) -> bool {
-    if let Source::Skipped(skipped) = source {
-        return graph.is_deployed(&path_of(&skipped.file));
-    }
-    let path = source.path();
-    path.is_some_and(|path| graph.is_deployed(&paths::absolute(path)))
-}
-
-/// The clusters that start at a source which holds deployers. `sources` are those that nothing deploys.
-fn starts_at_sources(view: &View, sources: &[Source], graph: &DeployGraph) -> Starts {
-    let mut starts = Starts::new();
-    for source in sources {
-        let deployers = graph.deployers_in(view, source);
-        if !deployers.is_empty()
-            && let Some(folder) = cluster_folder_of(source)
-        {
-            starts.entry(folder).or_default().extend(deployers);
-        }
-    }
-    starts
-}
-
-/// Marks the deployers that nothing applies: neither `starts` lead to them, nor does a deployer that deploys itself.
-fn mark_switched_off(deployers: &mut [DeployedSources], starts: &Starts, graph: &DeployGraph) {
-    let mut roots: Vec<usize> = starts.values().flatten().copied().collect();
-    roots.extend((0..deployers.len()).filter(|&deployer| graph.deploys_itself(deployer)));
-    let applied = graph.reachable_from(&roots);
-
-    for (index, deployer) in deployers.iter_mut().enumerate() {
-        if !applied.contains(&index) {
-            Arc::make_mut(&mut deployer.placement.deployer).is_switched_off = true;
-        }
-    }
-}
-
-/// Starts a cluster at each deployer that no cluster has reached. Such a deployer deploys itself, or is in a file that
-/// no kustomization uses. The latter is switched off, and its sources are checked all the same.
-fn add_starts_at_unreached_deployers(
-    starts: &mut Starts,
-    deployers: &[DeployedSources],
-    graph: &DeployGraph,
+/// Walks from each candidate of a wave that no earlier walk has deployed. `others` hold no deployers.
+fn walk_wave<'a>(
+    mut wave: Vec<Candidate>,
+    others: &[Source],
+    walks: &mut Vec<Started<'a>>,
+    context: GitOpsContext<'a>,
+    reader: &'a Reader<'a>,
 ) {
-    let first_deployers: Vec<usize> = starts.values().flatten().copied().collect();
-    let mut reached = graph.reachable_from(&first_deployers);
+    wave.retain(|candidate| !walks.iter().any(|it| it.deploys(&candidate.path)));
 
-    let mut candidates: Vec<(usize, BTreeSet<usize>)> = Vec::new();
-    for deployer in 0..deployers.len() {
-        if !reached.contains(&deployer) {
-            candidates.push((deployer, graph.reachable_from(&[deployer])));
+    // For each walk, its new starts and what is applied beside them.
+    let mut additions: Vec<(Vec<Source>, Vec<Source>)> = vec![Default::default(); walks.len()];
+    for candidate in wave {
+        // One that is left out may turn out to be switched off, so it joins no other.
+        let path = match candidate.left_out_by {
+            Some(_) => candidate.path,
+            None => candidate.cluster,
+        };
+
+        let known = walks.iter().position(|started| started.path == path);
+        let index = known.unwrap_or(walks.len());
+        if known.is_none() {
+            let is_beside = |it: &&Source| starts::cluster_of(it).as_ref() == Some(&path);
+            additions.push((
+                Vec::new(),
+                others.iter().filter(is_beside).cloned().collect(),
+            ));
+            walks.push(Started {
+                walk: Walk::new(context, reader, candidate.left_out_by.is_some()),
+                left_out_by: candidate.left_out_by,
+                path,
+            });
         }
+        additions[index].0.push(candidate.source);
     }
 
-    // The deployer that leads to the most others goes first, so that those others start no cluster of their own.
-    candidates.sort_by_key(|(_, reachable)| Reverse(reachable.len()));
-    for (deployer, reachable) in candidates {
-        if reached.contains(&deployer) {
-            continue;
-        }
+    walks
+        .par_iter_mut()
+        .zip(additions)
+        .with_max_len(1)
+        .for_each(|(started, (sources, neighbours))| started.walk.start_at(sources, neighbours));
+}
 
-        let file = paths::absolute(&deployers[deployer].placement.file);
-        let folder = layout::cluster_folder(file.parent().unwrap_or(&file));
-        starts.entry(folder.to_owned()).or_default().push(deployer);
-        reached.extend(reachable);
+impl Started<'_> {
+    fn deploys(&self, path: &Path) -> bool {
+        self.walk.deployed_paths.contains(path)
+    }
+
+    fn start_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.walk.starts.iter().filter_map(identifying_path)
     }
 }
 
-/// Takes out of `sources` those that belong to a cluster's folder.
-fn take_sources_in(cluster_folder: &Path, sources: &mut Vec<Source>) -> Vec<Source> {
-    let belongs =
-        |source: &mut Source| cluster_folder_of(source).as_deref() == Some(cluster_folder);
-    sources.extract_if(.., belongs).collect()
+/// Drops each walk whose starts another walk deploys. Of two that deploy each other, the first stays.
+fn drop_deployed_starts(walks: &mut Vec<Started<'_>>) {
+    for index in (0..walks.len()).rev() {
+        let is_deployed_by_another = |path: PathBuf| {
+            let mut all = walks.iter().enumerate();
+            all.any(|(other, started)| other != index && started.deploys(&path))
+        };
+
+        if walks[index].start_paths().all(is_deployed_by_another) {
+            walks.remove(index);
+        }
+    }
 }
 
-/// The absolute path of the folder that would identify a cluster which starts at this source.
-fn cluster_folder_of(source: &Source) -> Option<PathBuf> {
-    let path = source.path()?;
-    let folder = if source.is_build() {
-        path
-    } else {
-        path.parent()?
+/// Whether another walk applies the kustomization that leaves this one's start out.
+fn is_switched_off(started: &Started<'_>, walks: &[Started<'_>]) -> bool {
+    let Some(folder) = &started.left_out_by else {
+        return false;
     };
-    Some(layout::cluster_folder(&paths::absolute(folder)).to_owned())
+
+    let mut others = walks.iter().filter(|other| other.path != started.path);
+    others.any(|other| {
+        let is_read = |source: &Source| {
+            let mut folders = source
+                .path()
+                .into_iter()
+                .chain(source.bases().iter().map(|it| &**it));
+            folders.any(|it| paths::absolute(it) == *folder)
+        };
+        other.walk.read.iter().any(is_read)
+    })
 }
 
-fn cluster_name(folder: &Path, destination: &Destination) -> String {
-    let folder = paths::display_name(&paths::from_here(folder));
-    match destination {
-        Destination::InCluster => folder,
-        Destination::Remote(remote) => format!("{folder} for {remote}"),
+fn switch_off(reached: &mut [Reached]) {
+    for reached in reached {
+        if let Source::Placed(_, placement) = &mut reached.source {
+            let deployer = Deployer {
+                is_switched_off: true,
+                ..Deployer::clone(&placement.deployer)
+            };
+            *placement = Arc::new(Placement {
+                deployer: Arc::new(deployer),
+                ..Placement::clone(placement)
+            });
+        }
     }
+}
+
+fn cluster_name(path: &Path, destination: &Destination, is_switched_off: bool) -> String {
+    let mut name = paths::display_name(&paths::from_here(path));
+    if let Destination::Remote(remote) = destination {
+        name += &format!(" for {remote}");
+    }
+    if is_switched_off {
+        name += " (switched off)";
+    }
+    name
 }

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use super::this_repository::ThisRepository;
 use crate::files::{View, path_of};
 use crate::load::resemblance;
-use crate::model::{Deployer, Object, Tool};
+use crate::model::{Deployer, Node, Object, Obstacle, Renderable, Tool, Unrendered, variable};
 use crate::paths;
 use crate::project::source::{Build, Placement, Source};
 use crate::project::tree;
 use crate::settings::Excludes;
-use crate::template::{Vars, has_template_extension};
+use crate::template::{has_template_extension, hole};
 
 /// Helm refuses a release whose name is longer.
-const LONGEST_RELEASE_NAME: usize = 53;
+pub const LONGEST_RELEASE_NAME: usize = 53;
 
 /// What one Flux Kustomization or HelmRelease deploys, or one source of an Argo CD Application.
 pub struct DeployedSources {
@@ -27,7 +27,7 @@ pub struct DeployedSources {
 }
 
 /// The cluster that an object deploys to.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Destination {
     /// The cluster that the object itself is in.
     InCluster,
@@ -36,6 +36,14 @@ pub enum Destination {
 }
 
 impl Destination {
+    /// A Flux object names another cluster by the Secret or ConfigMap that says how to reach it.
+    pub fn of_flux_object(object: &Object) -> Self {
+        let kubeconfig = object.at("spec.kubeConfig");
+        let holder = kubeconfig.find("secretRef");
+        let holder = holder.unwrap_or(kubeconfig.get("configMapRef"));
+        Self::named(&hole::display(holder.get("name").text()))
+    }
+
     /// An object that names no cluster deploys to the cluster that it is in.
     pub fn named(name: &str) -> Self {
         if name.is_empty() {
@@ -47,6 +55,31 @@ impl Destination {
 }
 
 impl DeployedSources {
+    /// What an object deploys that cannot be followed.
+    pub fn unrendered(
+        object: &Object,
+        what: Renderable,
+        namespace: Option<&str>,
+        obstacle: Obstacle,
+        reason: String,
+    ) -> Self {
+        let placement = placement_by(object);
+        let unrendered = Unrendered {
+            what,
+            name: placement.deployer.name.clone(),
+            file: object.place().file.name.clone(),
+            namespace: namespace.map(str::to_owned),
+            obstacle,
+            reason,
+        };
+
+        Self {
+            placement,
+            sources: vec![Source::Unrendered(unrendered)],
+            destination: Destination::of_flux_object(object),
+        }
+    }
+
     /// The sources, each with the placement that the object gives it.
     pub fn into_placed_sources(self) -> Vec<Source> {
         let placement = Arc::new(self.placement);
@@ -87,10 +120,14 @@ impl GitOpsContext<'_> {
     }
 }
 
-/// The file that an object is written in, from the current folder.
+/// The file that an object is written in, from the current folder. For a built object, that is its resource or template.
 pub fn file_of(object: &Object) -> PathBuf {
-    let name = &object.document.provenance.file().name;
-    paths::from_here(&path_of(name))
+    paths::from_here(&path_of(&object.place().file.name))
+}
+
+/// A field's text, if it is there and holds no variable.
+pub fn known_text(node: Node<'_>) -> Option<&str> {
+    node.str().filter(|text| !variable::is_in(text))
 }
 
 /// A placement that says only which object deploys a source.
@@ -107,14 +144,7 @@ pub fn placement_by(object: &Object) -> Placement {
         is_switched_off: false,
     };
 
-    Placement {
-        deployer: Arc::new(deployer),
-        file: file_of(object),
-        looked_at: Vec::new(),
-        namespace: None,
-        vars: Vars::new(),
-        fills_variables: false,
-    }
+    Placement::new(deployer, file_of(object))
 }
 
 /// The name, unless it is too long for Helm. Then the chart is rendered with the default name.

@@ -3,15 +3,23 @@
 //! Every manifest of the tree is a candidate, so a file is parsed only if its bytes mention one of their API groups.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use memchr::memmem::{self, Finder};
 use rayon::prelude::*;
+use regex::bytes::Regex;
 
 use super::argo::is_cluster_secret;
+use super::deployed::file_of;
+use super::this_repository::ThisRepository;
+use super::{argo, flux};
 use crate::files::View;
 use crate::load::documents;
 use crate::model::Object;
+use crate::paths;
 use crate::project::layout;
+use crate::project::source::Source;
 use crate::settings::Settings;
 use crate::template::has_template_extension;
 use crate::text::File;
@@ -32,6 +40,44 @@ pub fn may_deploy(object: &Object) -> bool {
     is_of_flux || (object.group() == "argoproj.io" && object.kind().starts_with("Application"))
 }
 
+/// Whether an object is of a kind that deploys something.
+pub fn is_deployer(object: &Object) -> bool {
+    matches!(
+        (object.group(), object.kind()),
+        ("kustomize.toolkit.fluxcd.io", "Kustomization")
+            | ("helm.toolkit.fluxcd.io", "HelmRelease")
+            | ("fluxcd.controlplane.io", "ResourceSet")
+            | ("argoproj.io", "Application" | "ApplicationSet")
+    )
+}
+
+/// Whether a file or a template may yield a deployer, or the source that one names.
+pub fn may_be_deployer(bytes: &[u8]) -> bool {
+    static DEPLOYER: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"apiVersion"?:\s*["']?((kustomize|helm|source)\.toolkit\.fluxcd\.io|fluxcd\.controlplane\.io)/|kind"?:\s*["']?Application(Set)?\b"#;
+        Regex::new(pattern).expect("it is a valid pattern")
+    });
+
+    let mentions = |group: &&str| memmem::find(bytes, group.as_bytes()).is_some();
+    GROUP_ENDINGS.iter().any(mentions) && DEPLOYER.is_match(bytes)
+}
+
+/// The absolute paths of the folders of this repository that an object names.
+pub fn named_folders(repository: &ThisRepository, view: &View, object: &Object) -> Vec<PathBuf> {
+    let mut targets = argo::targets(repository, view, object);
+    targets.extend(flux::target(repository, view, object));
+
+    let folders = targets.iter().map(|target| &target.folder);
+    folders.map(paths::absolute).collect()
+}
+
+/// Whether an object deploys a folder that its own file lies in.
+pub fn names_own_folder(repository: &ThisRepository, view: &View, object: &Object) -> bool {
+    let own_file = paths::absolute(file_of(object));
+    let folders = named_folders(repository, view, object);
+    folders.iter().any(|folder| own_file.starts_with(folder))
+}
+
 /// The objects of Flux and Argo CD in these files, in their order.
 pub fn objects_in(view: &View, files: &[PathBuf]) -> Vec<Object> {
     let manifests: Vec<&Path> = files
@@ -46,6 +92,31 @@ pub fn objects_in(view: &View, files: &[PathBuf]) -> Vec<Object> {
         .par_iter()
         .flat_map_iter(|path| objects_in_file(view, path, &groups))
         .collect()
+}
+
+/// The files with deployers that none of `sources` reads, such as one that a kustomization has commented out.
+pub fn unlisted_files(objects: &[Object], sources: &[Source], view: &View) -> Vec<Source> {
+    if objects.is_empty() {
+        return Vec::new();
+    }
+
+    let read: HashSet<PathBuf> = sources
+        .par_iter()
+        .flat_map_iter(|source| source.reads(view))
+        .map(paths::absolute)
+        .collect();
+
+    let deployers = objects.iter().filter(|object| is_deployer(object));
+    let mut files: Vec<PathBuf> = deployers.map(file_of).collect();
+    files.dedup();
+
+    // A chart reads its whole folder.
+    files.retain(|file| {
+        !paths::absolute(file)
+            .ancestors()
+            .any(|it| read.contains(it))
+    });
+    files.into_iter().map(Source::File).collect()
 }
 
 /// Whether a path is named like a manifest and is no template. Only Helm can say what a chart's templates deploy.

@@ -6,7 +6,7 @@
 //! `ThisRepository` also resolves such a path, and looks up the repository's Flux and Argo CD objects.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use crate::files::{View, path_of};
@@ -122,10 +122,20 @@ impl ThisRepository {
         found
     }
 
-    /// The file or folder that a path in a Flux or Argo CD object names. `/apps` and `./apps` are both from the top.
+    /// The file or folder that a path in a Flux or Argo CD object names. `/apps` and `./apps` are both from the top. A
+    /// deployer has only the repository, so `..` leads no higher than that.
     pub(super) fn resolve(&self, path: &str) -> PathBuf {
-        let from_top = Path::new(path.trim_start_matches('/'));
-        self.top.join(paths::tidy(from_top))
+        let from_top = paths::tidy(Path::new(path.trim_start_matches('/')));
+        let parts = from_top.components();
+        let inside: PathBuf = parts
+            .skip_while(|part| *part == Component::ParentDir)
+            .collect();
+        self.top.join(inside)
+    }
+
+    /// Whether a path is a folder of the repository, and no link to one outside it.
+    pub(super) fn has_folder(&self, view: &View, folder: &Path) -> bool {
+        view.is_folder(folder) && view.real(folder).starts_with(view.real(&self.top))
     }
 }
 

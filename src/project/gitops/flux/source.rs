@@ -8,10 +8,12 @@
 
 use std::path::Path;
 
-use super::this_repository::{Confidence, Target, ThisRepository};
 use crate::files::View;
 use crate::model::{Node, Object, variable};
 use crate::paths;
+use crate::project::gitops::applied::AppliedObjects;
+use crate::project::gitops::this_repository::{Confidence, Target, ThisRepository};
+use crate::template::hole;
 
 const BOOTSTRAP_SOURCE: &str = "flux-system";
 
@@ -23,9 +25,40 @@ const REVISION_KEYS: [&str; 5] = ["commit", "semver", "tag", "name", "branch"];
 pub struct SourceResolver<'a> {
     pub repository: &'a ThisRepository,
     pub view: &'a View,
+    /// The objects of the cluster, which win over those of the repository's other files.
+    pub applied: Option<&'a AppliedObjects>,
 }
 
-impl SourceResolver<'_> {
+impl<'r> SourceResolver<'r> {
+    /// The source that `referrer` names: the cluster's own, or else the nearest in the repository.
+    pub fn source(self, referrer: &Object, source_ref: Node<'_>) -> Option<&'r Object> {
+        if let Some(applied) = self.applied
+            && let Some(found) = applied.named_by(source_ref, referrer)
+        {
+            return Some(&found.object);
+        }
+
+        let kind = source_ref.get("kind").text();
+        let name = source_ref.get("name").text();
+        let sources = self.repository.nearest(referrer, |source| {
+            source.kind() == kind && source.name() == name && source.at("spec.url").exists()
+        });
+        sources.first().copied()
+    }
+
+    /// The source that `referrer` names, if it is a GitRepository.
+    pub fn git_repository(self, referrer: &Object, source_ref: Node<'_>) -> Option<&'r Object> {
+        let source = self.source(referrer, source_ref);
+        source.filter(|source| source.kind() == "GitRepository")
+    }
+
+    /// Why a source that `locate` does not find is not followed.
+    pub fn why_elsewhere(self, source_ref: Node<'_>) -> String {
+        let kind = source_ref.get("kind").text();
+        let name = hole::display(source_ref.get("name").text());
+        format!("its source, the {kind} {name}, is not this repository's main branch")
+    }
+
     /// The folder that `object` means by a path in the source that `source_ref` names. `None` if that source is not this
     /// repository, or if the path holds a variable.
     pub fn locate<'a>(
@@ -104,11 +137,9 @@ impl SourceResolver<'_> {
     fn recognize(self, referrer: &Object, source_ref: Node<'_>) -> Option<Confidence> {
         let kind = source_ref.get("kind").text();
         let name = source_ref.get("name").text();
-        let sources = self.repository.nearest(referrer, |source| {
-            source.kind() == kind && source.name() == name && source.at("spec.url").exists()
-        });
+        let source = self.source(referrer, source_ref);
 
-        let by_url = match sources.first() {
+        let by_url = match source {
             Some(source) if kind == "GitRepository" => self.recognize_git_repository(source),
             _ => None,
         };
@@ -120,7 +151,7 @@ impl SourceResolver<'_> {
 
         // The bootstrap source is this repository if its paths are here, whatever a fork or a tool did to its URL.
         let has_paths_here = self.has_folder_deployed_from(name);
-        let has_other_url = !sources.is_empty();
+        let has_other_url = source.is_some();
         if has_other_url && !has_paths_here {
             None
         } else if has_other_url || !has_paths_here {

@@ -1,0 +1,89 @@
+//! Reads sources for the search for deployers, and tells from their bytes which need not be read. To read a source may
+//! mean to run Helm or kustomize.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+use memchr::memmem;
+use rayon::prelude::*;
+
+use super::objects;
+use crate::files::View;
+use crate::load::Contents;
+use crate::model::Object;
+use crate::progress;
+use crate::project::source::Source;
+
+/// Reads one source as it will be read to be checked.
+pub type ReadSource<'a> = &'a (dyn Fn(&Source) -> Contents + Sync);
+
+pub struct Reader<'a> {
+    view: &'a View,
+    read_source: ReadSource<'a>,
+    /// For each file or folder so far, whether it may hold a deployer. Many builds share their files.
+    verdicts: Mutex<HashMap<PathBuf, bool>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(view: &'a View, read_source: ReadSource<'a>) -> Self {
+        Self {
+            view,
+            read_source,
+            verdicts: Mutex::default(),
+        }
+    }
+
+    /// The objects of each source. Of an object that has several forms, it is the first.
+    pub fn objects_of<'s>(&self, sources: impl Iterator<Item = &'s Source>) -> Vec<Vec<Object>> {
+        let sources: Vec<&Source> = sources.collect();
+        progress::plan(sources.len());
+
+        let read = |source: &Source| {
+            let families = (self.read_source)(source).families.into_iter();
+            let objects = families.filter_map(|forms| forms.into_iter().next());
+            progress::step();
+            objects.collect()
+        };
+        sources.into_par_iter().with_max_len(1).map(read).collect()
+    }
+
+    /// Whether a source may yield a Flux or Argo CD object that deploys something, or the source of one.
+    pub fn may_hold_deployers(&self, source: &Source) -> bool {
+        if source.path().is_none() {
+            return false;
+        }
+        let reads = source.own_reads(self.view);
+        reads.iter().any(|path| self.path_may_hold_deployers(path))
+    }
+
+    fn path_may_hold_deployers(&self, path: &Path) -> bool {
+        let verdicts = || self.verdicts.lock().unwrap_or_else(|it| it.into_inner());
+        if let Some(verdict) = verdicts().get(path) {
+            return *verdict;
+        }
+
+        let as_source = Source::File(path.to_owned());
+        let mut files = as_source.contents(self.view);
+        let verdict = files.any(|bytes| objects::may_be_deployer(&bytes));
+
+        verdicts().insert(path.to_owned(), verdict);
+        verdict
+    }
+
+    /// Whether a source may yield a ConfigMap or a Secret with one of these names.
+    pub fn may_hold_data(&self, source: &Source, names: &[String]) -> bool {
+        let holds = |bytes: &[u8], word: &str| memmem::find(bytes, word.as_bytes()).is_some();
+        let kinds = [
+            "ConfigMap",
+            "configMapGenerator",
+            "Secret",
+            "secretGenerator",
+        ];
+
+        source.unplaced().contents(self.view).any(|bytes| {
+            kinds.iter().any(|kind| holds(&bytes, kind))
+                && names.iter().any(|name| holds(&bytes, name))
+        })
+    }
+}
