@@ -24,6 +24,7 @@ mod docs;
 mod editor;
 mod editor_client;
 mod fix;
+mod flux;
 mod formats;
 mod fuzz;
 mod generate;
