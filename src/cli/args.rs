@@ -125,8 +125,8 @@ pub enum Command {
     Spec(SpecCommand),
     /// Print the objects as kcheck read them
     Show {
-        /// Files, folders, kustomizations, charts, git:REV:PATH, or - for standard input
-        #[arg(value_name = "PATH", required_unless_present = "units")]
+        /// Files, folders, kustomizations, charts, git:REV:PATH, or - for standard input [default: every unit]
+        #[arg(value_name = "PATH")]
         paths: Vec<String>,
         /// List instead what `check` takes to be applied together, and why
         #[arg(long, conflicts_with = "paths")]

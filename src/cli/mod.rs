@@ -263,15 +263,31 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         }
         Command::Show { paths, .. } => {
             let setup = setup()?;
-            let loaded = setup.manifests(paths.clone())?.load_whole()?;
+            let mut all_loaded = Vec::new();
+            if paths.is_empty() {
+                for job in setup.all_jobs(&setup.config.path("."))? {
+                    let loaded = job.ours.load()?;
+                    loaded.require_all_built()?;
+                    all_loaded.push(loaded);
+                }
+            } else {
+                all_loaded.push(setup.manifests(paths.clone())?.load_whole()?);
+            }
+
             let is_json = output.main_format() == Format::Json;
             let render = if is_json {
                 report::objects_as_json
             } else {
                 report::objects_as_yaml
             };
-            output.spare_inputs(&setup)?.write(render(&loaded.bundle))?;
-            Ok(output::problems(&loaded.findings))
+            let bundles: Vec<_> = all_loaded.iter().map(|loaded| &loaded.bundle).collect();
+            output.spare_inputs(&setup)?.write(render(&bundles))?;
+
+            let findings: Vec<_> = all_loaded
+                .into_iter()
+                .flat_map(|loaded| loaded.findings)
+                .collect();
+            Ok(output::problems(&findings))
         }
         Command::Cache(CacheCommand::Clean) => {
             let (folder, bytes) = crate::cache::clean()?;

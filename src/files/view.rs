@@ -575,6 +575,12 @@ impl View {
         self.tracked_where(&|entry| names.contains(&entry.name()))
     }
 
+    /// Whether git has a file whose path from the repository's top passes a test.
+    pub fn tracks_any(&self, passes: &dyn Fn(&Path) -> bool) -> bool {
+        let found = self.tracked_where(&|entry| passes(Path::new(&*entry.path)));
+        !found.is_empty()
+    }
+
     fn tracked_where(&self, passes: &dyn Fn(&TreeEntry) -> bool) -> Vec<PathBuf> {
         self.snapshot
             .iter()

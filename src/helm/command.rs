@@ -12,6 +12,7 @@ use super::capabilities;
 use super::error::{self, HelmError};
 use super::inputs::{Assignment, Inputs};
 use super::release::RenderOptions;
+use super::unknown_values;
 use crate::catalog::KubeVersion;
 use crate::failure::Failure;
 use crate::files::{self, Mirror};
@@ -49,9 +50,9 @@ impl<'a> TemplateCommand<'a> {
         })
     }
 
-    /// The manifests that Helm prints.
-    pub fn run(&self) -> Result<String, HelmError> {
-        match self.run_for_any_patch_release() {
+    /// The manifests that Helm prints, with `stand_in` for each hole in the values.
+    pub fn run(&self, stand_in: &str) -> Result<String, HelmError> {
+        match self.run_for_any_patch_release(stand_in) {
             Ok(output) => Ok(String::from_utf8_lossy(&output).into_owned()),
             Err(fault) => Err(self.explain(fault)),
         }
@@ -60,8 +61,8 @@ impl<'a> TemplateCommand<'a> {
     /// Runs Helm for patch release 0 first. A version such as 1.30 means any of its patch releases,
     /// so if the chart's `kubeVersion` refuses 1.30.0, the patch releases that Helm's error names
     /// are tried next.
-    fn run_for_any_patch_release(&self) -> Result<Vec<u8>, Fault> {
-        let fault = match self.run_for_patch_release(0) {
+    fn run_for_any_patch_release(&self, stand_in: &str) -> Result<Vec<u8>, Fault> {
+        let fault = match self.run_for_patch_release(0, stand_in) {
             Ok(output) => return Ok(output),
             Err(fault) => fault,
         };
@@ -70,7 +71,7 @@ impl<'a> TemplateCommand<'a> {
             // The constraint may be `>=` or `>`.
             for patch in [named, named.saturating_add(1)] {
                 if patch > 0
-                    && let Ok(output) = self.run_for_patch_release(patch)
+                    && let Ok(output) = self.run_for_patch_release(patch, stand_in)
                 {
                     return Ok(output);
                 }
@@ -81,7 +82,7 @@ impl<'a> TemplateCommand<'a> {
     }
 
     /// Runs Helm once. With version 1.30 and `patch` 2, it is told `--kube-version=1.30.2`.
-    fn run_for_patch_release(&self, patch: u32) -> Result<Vec<u8>, Fault> {
+    fn run_for_patch_release(&self, patch: u32, stand_in: &str) -> Result<Vec<u8>, Fault> {
         let inputs = self.inputs;
         let name = inputs.release.name.as_deref().unwrap_or("release-name");
         let namespace = inputs.release.namespace.as_deref().unwrap_or("default");
@@ -99,7 +100,7 @@ impl<'a> TemplateCommand<'a> {
 
         let values_copy = Mirror::new().map_err(Fault::Other)?;
         for file in &inputs.values_files {
-            let argument = values_argument(file, &values_copy).map_err(Fault::Other)?;
+            let argument = values_argument(file, stand_in, &values_copy).map_err(Fault::Other)?;
             command.arg(argument);
         }
         for (index, assignment) in inputs.assignments.iter().enumerate() {
@@ -176,9 +177,10 @@ fn set_argument(
 }
 
 /// Writes a values file into `copy`, and returns the argument that names it there.
-fn values_argument(file: &File, copy: &Mirror) -> Result<String, Failure> {
+fn values_argument(file: &File, stand_in: &str, copy: &Mirror) -> Result<String, Failure> {
     let path = files::path_of(&file.name);
-    copy.write(&path, file.text.as_bytes())?;
+    let text = unknown_values::filled(&file.text, stand_in);
+    copy.write(&path, text.as_bytes())?;
 
     // Helm reads this flag as comma-separated values, so the path is quoted as in CSV.
     let escaped = copy.path(&path).to_string_lossy().replace('"', "\"\"");

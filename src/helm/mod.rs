@@ -42,6 +42,7 @@ mod subcharts;
 mod template_match;
 mod template_source;
 mod trace;
+mod unknown_values;
 mod unread_values;
 mod value_source;
 mod values;

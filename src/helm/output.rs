@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::command::TemplateCommand;
 use super::error::HelmError;
 use super::inputs::Inputs;
+use super::unknown_values::{self, STAND_INS};
 use super::values_schema::{self, SCHEMA};
 use super::volatile;
 use crate::build::cache_slot;
@@ -119,13 +120,14 @@ fn is_cacheable(inputs: &Inputs<'_>) -> bool {
 /// Runs Helm. If the output may vary, runs it twice and replaces what varies with holes.
 fn render_and_mask(inputs: &Inputs<'_>, version: KubeVersion) -> Result<String, HelmError> {
     let command = TemplateCommand::new(inputs, version)?;
-    if !inputs.may_mention(volatile::FUNCTIONS) {
-        return command.run();
+    if !inputs.may_mention(volatile::FUNCTIONS) && !unknown_values::are_among(inputs) {
+        return command.run(STAND_INS[0]);
     }
 
     // Other builds may be waiting for this result. In the thread pool, this thread could pick up
     // one of those builds while it waits, so the two runs stay outside the pool.
-    let (second, first) = program::together(|| command.run(), || command.run());
+    let (second, first) =
+        program::together(|| command.run(STAND_INS[1]), || command.run(STAND_INS[0]));
     let first = first?;
     let second = second?;
 

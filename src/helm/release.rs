@@ -22,6 +22,9 @@ pub struct Release {
     /// Whether other releases render the chart with a values file for each environment. If so, it
     /// is no error when this release, which has only the defaults, fails for lack of values.
     pub has_environments: bool,
+    /// Where the values start that others get as well, so that this chart need not read all of
+    /// them. The start of a file stands for the whole file.
+    pub shared_values: Vec<(String, usize)>,
 }
 
 /// How a deployer has Helm depart from a plain install.
@@ -61,6 +64,7 @@ impl Release {
             namespace: None,
             options: RenderOptions::default(),
             has_environments: false,
+            shared_values: Vec::new(),
         }
     }
 

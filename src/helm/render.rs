@@ -13,7 +13,7 @@ use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
 use super::release::Release;
 use super::values_schema::{self, SCHEMA};
-use super::{culprit, objects, stand_ins, unread_values};
+use super::{culprit, objects, stand_ins, unknown_values, unread_values};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
 use crate::finding::Finding;
@@ -59,7 +59,11 @@ fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Con
         ));
     }
 
-    let unread_values = unread_values::find(&inputs.files, &inputs.layers);
+    if let Some(value) = unknown_values::deciding(&inputs) {
+        return Ok(unknown_values::unrendered(&inputs, value));
+    }
+
+    let unread_values = unread_values::find(&inputs.files, &inputs.layers, &release.shared_values);
 
     let mut absent_dependencies = Vec::new();
     if settings.offline {
@@ -75,7 +79,12 @@ fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Con
             let reason = "it needs more values, so it is checked with its values files only";
             return Ok(Contents::not_installed(&inputs.chart_yaml.name, reason));
         }
-        Err(error) => return Err(error.into()),
+        Err(error) => {
+            return match unknown_values::first(&inputs) {
+                Some(value) if error.is_refusal() => Ok(unknown_values::unrendered(&inputs, value)),
+                _ => Err(error.into()),
+            };
+        }
     };
 
     if !absent_dependencies.is_empty() {
@@ -98,6 +107,9 @@ fn render_despite_schema(inputs: &mut Inputs<'_>) -> Result<Contents, HelmError>
     // The values from `--set` are not in `inputs.layers`, so the values that Helm saw could not be
     // checked again.
     if error.cause != Cause::SchemaViolation || !inputs.assignments.is_empty() {
+        return Err(error);
+    }
+    if unknown_values::are_among(inputs) {
         return Err(error);
     }
 

@@ -27,8 +27,9 @@ const MIN_OVERLAP: usize = 6;
 /// The values that are read whole, each as the keys that lead to it.
 type ReadValues<'a> = HashSet<Vec<&'a str>>;
 
-/// A finding for each key of the values that nothing reads.
-pub fn find(files: &ChartFiles, layers: &Layers) -> Vec<Finding> {
+/// A finding for each key of the values that nothing reads. The layers that start at one of
+/// the `shared` places have other readers.
+pub fn find(files: &ChartFiles, layers: &Layers, shared: &[(String, usize)]) -> Vec<Finding> {
     let Some(chart_yaml) = files.document(Path::new(CHART)) else {
         return Vec::new();
     };
@@ -53,6 +54,14 @@ pub fn find(files: &ChartFiles, layers: &Layers) -> Vec<Finding> {
         if layer.is_default && !has_all_dependencies {
             continue;
         }
+        let place = layer.root().place();
+        let starts_here = |(file, start): &(String, usize)| {
+            *file == place.file.name && [0, place.range().start].contains(start)
+        };
+        if shared.iter().any(starts_here) {
+            continue;
+        }
+
         search.check_mapping(layer.root(), layer.is_default, &mut Vec::new());
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::gitops::{self, Cluster, Deployments, ReadSource};
 use super::source::{Build, Source, marks_build};
 use super::unit::Unit;
-use super::{ignored_folders, layout, tree};
+use super::{helmfile, ignored_folders, layout, tree};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
 use crate::helm::{Release, Values};
@@ -20,7 +20,10 @@ use crate::settings::Excludes;
 
 /// Whether an edit to a file with this text may change which units there are, or what they read.
 pub fn may_shape_units(path: &Path, text: &str) -> bool {
-    marks_build(path) || path.ends_with("requirements.yaml") || gitops::is_mentioned_in(text)
+    marks_build(path)
+        || path.ends_with("requirements.yaml")
+        || gitops::is_mentioned_in(text)
+        || helmfile::may_be_helmfile(path)
 }
 
 /// The units of the tree at `top`: the clusters and the other builds by name, and last the files outside them.
@@ -39,7 +42,7 @@ pub fn units(
     let files = listing.files.clone();
 
     let sources = tree::sources_in_listing(view, top, listing);
-    let sources = with_environments(sources, &files);
+    let mut sources = with_environments(sources, &files);
 
     let gitops_objects = gitops::objects_in(view, &files);
     let repository = gitops::lazy_repository(view, top, gitops_objects.clone());
@@ -56,6 +59,10 @@ pub fn units(
         units: Vec::new(),
         loose: Unit::loose(Vec::new(), repository),
     };
+    for (name, installed) in helmfile::take_environments(view, top, &files, &mut sources) {
+        let reason = "what helmfile installs in this environment";
+        found.add(name, reason, installed);
+    }
     for source in sources {
         if let Some(source) = deployments.take(source) {
             found.add_undeployed(source, &mut deployments);

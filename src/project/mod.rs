@@ -8,6 +8,7 @@
 //! 2. `tree.rs` turns them into sources. `build_index.rs` tells it which builds no other build uses, and which files are
 //!    only parts of a build.
 //! 3. `gitops/` follows the objects of Flux and Argo CD to the sources that they deploy, and makes a unit of each cluster.
+//!    `helmfile/` does the same for each environment of a helmfile.
 //! 4. Each values file of an environment makes a unit with its chart, and each build that is left makes one alone.
 //! 5. The remaining files are the last unit, which is called *loose*.
 //!
@@ -20,6 +21,7 @@
 mod build_index;
 mod discovery;
 mod gitops;
+mod helmfile;
 mod ignored_folders;
 pub mod layout;
 mod path_set;

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
-use super::layout;
 use super::path_set::PathSet;
+use super::{helmfile, layout};
 use crate::files::View;
 use crate::helm::CHART;
 use crate::kustomize::{Kustomization, kustomization};
@@ -40,6 +40,11 @@ pub fn is_commit_unaffected(old: &View, new: &View, changed: &PathSet) -> bool {
         return false;
     }
     if is_any_link_changed(new, changed) || is_any_link_changed(old, changed) {
+        return false;
+    }
+
+    // A helmfile's templates can read any file, under a name that they compute.
+    if new.tracks_any(&helmfile::may_be_helmfile) {
         return false;
     }
     !is_read_by_kustomize(old, new, changed)

@@ -71,6 +71,17 @@ impl Unit {
         self.is_loose() || !self.sources.is_empty()
     }
 
+    /// Whether the text of a file went into the unit's sources, so that an edit to it calls for finding them again.
+    pub fn is_shaped_by(&self, absolute_path: &Path) -> bool {
+        self.sources.iter().any(|source| match source {
+            Source::Placed(_, placement) => {
+                let mut inputs = placement.looked_at.iter();
+                inputs.any(|input| paths::absolute(input) == absolute_path)
+            }
+            _ => false,
+        })
+    }
+
     /// A finding for each path of this repository that one of the unit's objects deploys, and that is not there.
     pub fn missing_paths(&self, view: &View, object: &Object) -> Vec<Finding> {
         // The first use of the repository runs git, which most units never need.

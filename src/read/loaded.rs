@@ -126,7 +126,7 @@ impl Loaded {
     }
 
     /// Fails with the first of `failed_builds`, or else with the first file that is past a limit.
-    pub(super) fn require_all_built(&self) -> Result<()> {
+    pub fn require_all_built(&self) -> Result<()> {
         let past_limit = self.findings.iter().filter(|it| it.rule == PAST_LIMIT);
         match self.failed_builds().chain(past_limit).next() {
             Some(finding) => Err(failure_of(finding)),

@@ -6,22 +6,26 @@ use super::json;
 use crate::model::{Bundle, Coverage, Object, Skipped};
 use crate::text::printable;
 
-pub fn objects_as_json(bundle: &Bundle) -> String {
+pub fn objects_as_json(bundles: &[&Bundle]) -> String {
     let entry = |object: &Object| {
         let place = object.place();
         let identity = json::object(&object.identity);
         json!({"object": identity, "file": place.file.name, "line": place.line(), "value": object.root().to_json()})
     };
-    let skipped = skipped(bundle)
+    let skipped = skipped(bundles)
         .into_iter()
         .map(|skip| json!({"file": skip.file, "reason": skip.reason}));
-    let objects: Value = bundle.objects().iter().map(entry).collect();
+    let objects: Value = bundles
+        .iter()
+        .flat_map(|bundle| bundle.objects())
+        .map(entry)
+        .collect();
     json::pretty(&json!({"version": 1, "objects": objects, "skipped": skipped.collect::<Value>()}))
 }
 
-pub fn objects_as_yaml(bundle: &Bundle) -> String {
+pub fn objects_as_yaml(bundles: &[&Bundle]) -> String {
     let mut text = String::new();
-    for family in bundle.families() {
+    for family in bundles.iter().flat_map(|bundle| bundle.families()) {
         for (index, form) in family.iter().enumerate() {
             let which = if family.len() > 1 {
                 format!(", form {} of {}", index + 1, family.len())
@@ -32,7 +36,7 @@ pub fn objects_as_yaml(bundle: &Bundle) -> String {
             text += &crate::text::to_yaml(&form.root().to_json());
         }
     }
-    for skip in skipped(bundle) {
+    for skip in skipped(bundles) {
         text += &format!(
             "# Skipped {}: {}\n",
             printable(&skip.file),
@@ -43,13 +47,16 @@ pub fn objects_as_yaml(bundle: &Bundle) -> String {
 }
 
 /// The files that were not read, and the releases and builds that were not rendered.
-fn skipped(bundle: &Bundle) -> Vec<Skipped> {
+fn skipped(bundles: &[&Bundle]) -> Vec<Skipped> {
     let mut coverage = Coverage::default();
-    for record in &bundle.unrendered {
+    for record in bundles.iter().flat_map(|bundle| &bundle.unrendered) {
         coverage.add_unrendered(record);
     }
 
-    let mut skipped = bundle.skipped.clone();
+    let mut skipped: Vec<Skipped> = bundles
+        .iter()
+        .flat_map(|bundle| bundle.skipped.clone())
+        .collect();
     skipped.extend(coverage.skipped());
     skipped
 }

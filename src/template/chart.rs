@@ -6,7 +6,7 @@ use super::context::Context;
 use super::tree::{Arm, Node};
 use super::{Dialect, Error, Expansion, Tags, Vars, expand_nodes, go};
 
-fn defines<'a>(nodes: &'a [Node<'a>]) -> impl Iterator<Item = (&'a str, &'a Arm<'a>)> {
+pub(super) fn defines<'a>(nodes: &'a [Node<'a>]) -> impl Iterator<Item = (&'a str, &'a Arm<'a>)> {
     nodes.iter().filter_map(|node| match node {
         Node::Block(arms) if arms[0].tag.keyword == "define" => {
             Some((arms[0].tag.code.trim_matches(['"', '`']), &arms[0]))

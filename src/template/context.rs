@@ -7,6 +7,7 @@ use minijinja::Value;
 use minijinja::value::ValueKind;
 
 use super::condition::Condition;
+use super::helmfile::Scope;
 use super::outline::Hole;
 use super::{Vars, convert};
 
@@ -112,6 +113,8 @@ pub struct Context<'a> {
     pub is_of_chart: bool,
     /// All the data is given, so a key that it lacks is absent and not unknown.
     pub has_complete_data: bool,
+    /// Set for a template of helmfile's, with the value of its `.`.
+    pub helmfile: Option<(&'a Scope<'a>, Value)>,
     locals: HashMap<&'a str, Term>,
     /// Each write with the value it replaced, so that leaving a block costs only what the block wrote.
     undo: Vec<(&'a str, Option<Term>, bool)>,
@@ -128,6 +131,7 @@ impl<'a> Context<'a> {
             globals,
             is_of_chart: false,
             has_complete_data: false,
+            helmfile: None,
             locals: HashMap::default(),
             undo: Vec::new(),
             steps: 0,

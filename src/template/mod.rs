@@ -10,6 +10,7 @@ mod convert;
 mod detect;
 mod emit;
 mod go;
+pub mod helmfile;
 pub mod hole;
 mod jinja;
 mod layout;

@@ -29,7 +29,7 @@ pub fn render<'a>(
         place: Surroundings::default(),
     };
     if dialect == Dialect::Go {
-        go::enter_template(go::root(), &mut expander.context);
+        go::enter_template(go::root(&expander.context), &mut expander.context);
     }
     // A define can be used above the place where it is written.
     for node in nodes {
@@ -213,6 +213,9 @@ impl<'a> Expander<'a> {
             Output::Text(text) if text.is_empty() => {}
             Output::Text(text) => self.computed(&text, tag)?,
             Output::Hole(literals, hole) => self.fork(literals, hole, tag)?,
+            Output::Fail if self.context.helmfile.is_some() && self.place.choice.is_none() => {
+                return Err(Error::limit(tag.span.clone(), "the template calls `fail`"));
+            }
             Output::Fail => return Ok(Flow::Fail),
             // Recursion would not end while the condition that stops it is unknown.
             Output::Call {
@@ -582,13 +585,15 @@ impl<'a> Expander<'a> {
             by_capability: head.collection.by_capability,
             ..Undecided::default()
         };
-        let choice = match otherwise {
-            Some(_) => self.choose(
+        // What helmfile's template writes is taken for all there is, so it must show that the loop may not run.
+        let choice = if otherwise.is_some() || self.context.helmfile.is_some() {
+            self.choose(
                 &mut undecided,
                 head.collection.condition(),
                 arm.tag.span.end..arm.end,
-            ),
-            None => self.place.choice,
+            )
+        } else {
+            self.place.choice
         };
         let mark = self.context.enter();
         bind(&head, 0, &mut self.context);

@@ -32,6 +32,7 @@ mod generate;
 mod git;
 mod habits;
 #[cfg(unix)]
+mod helmfile;
 mod hook;
 mod html;
 mod in_the_wild;

@@ -62,7 +62,13 @@ impl Session {
             .jobs_reading(path)
             .any(|live| matches!(live.state, LoadState::Failed(_)));
 
+        let is_input = self
+            .jobs_reading(path)
+            .filter_map(|live| live.job.ours.unit.as_ref())
+            .any(|unit| unit.is_shaped_by(path));
+
         shaped_units
+            || is_input
             || project::may_shape_units(path, &new.text)
             || has_failed
             || self.settings_files.touches(path)

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
+use super::helmfile_functions::is_hole;
 use super::pipeline::{self, Command, Operand, Pipeline};
 use super::{complete_data, functions};
 use crate::template::condition::{Condition, reads_capability};
@@ -24,9 +25,11 @@ pub struct Evaluator<'a> {
 }
 
 /// The `.` of a file.
-pub fn root() -> Term {
+pub fn root(context: &Context) -> Term {
+    let data = context.helmfile.as_ref().map(|(_, data)| data.clone());
     Term {
-        rooted: true,
+        rooted: data.is_none(),
+        value: data.filter(|data| !is_hole(data)),
         ..Term::unknown(".")
     }
 }
@@ -58,6 +61,10 @@ pub fn enter_loop<'a>(head: &Loop<'a>, index: usize, context: &mut Context<'a>) 
                 Term::unknown(&name),
             )
         }
+    };
+    let item = match &item.value {
+        Some(value) if is_hole(value) => Term::unknown(head.collection.name()),
+        _ => item,
     };
     for (name, term) in head.variables.iter().rev().zip([item.clone(), key]) {
         context.declare(name, term);
@@ -210,7 +217,7 @@ impl<'a> Evaluator<'a> {
             });
         }
         Ok(Output::Hole(
-            if stays_open {
+            if stays_open || context.helmfile.is_some() {
                 Vec::new()
             } else {
                 literals(&pipeline.commands, context)?
@@ -344,6 +351,10 @@ fn select(base: Term, path: &str, context: &Context) -> Term {
             global(&name[1..], context).or_else(|| global(name.strip_prefix(".Values.")?, context))
         }
         Some(value) if context.has_complete_data => complete_data::field(value, &path[1..]),
+        // helmfile refuses a key that is missing, so its user must give it on the command line.
+        Some(value) if context.helmfile.is_some() => {
+            follow(value.clone(), &path[1..]).filter(|found| !is_hole(found))
+        }
         Some(value) => Some(follow(value.clone(), &path[1..]).unwrap_or(().into())),
         None => None,
     };
@@ -455,6 +466,12 @@ fn call<'a>(
             None if name.len() <= MAX_NAME => describe(function, &arguments, &mut term),
             None => {}
         },
+    }
+    if let ("set" | "merge" | "mergeOverwrite", Some(Operand::Variable(name, ""))) =
+        (function, command.get(1))
+        && context.helmfile.is_some()
+    {
+        context.assign(name, term.clone());
     }
     Ok(term)
 }

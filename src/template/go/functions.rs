@@ -4,6 +4,7 @@ use minijinja::Value;
 use minijinja::value::ValueKind;
 
 use super::complete_data;
+use super::helmfile_functions;
 use crate::template::context::{Context, Exhausted};
 use crate::template::convert;
 use crate::template::outline::MAX_INDENT;
@@ -20,6 +21,18 @@ pub fn print(value: &Value) -> Option<String> {
 
 /// The result, or `None` for a function or arguments that are not handled.
 pub fn call(
+    name: &str,
+    arguments: &[Value],
+    context: &mut Context,
+) -> Result<Option<Value>, Exhausted> {
+    match context.helmfile {
+        Some((scope, _)) => helmfile_functions::call(name, arguments, scope, context),
+        None => common(name, arguments, context),
+    }
+}
+
+/// Like `call`, for the functions that every kind of Go template has.
+pub fn common(
     name: &str,
     arguments: &[Value],
     context: &mut Context,

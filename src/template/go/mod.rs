@@ -1,9 +1,10 @@
-//! Go templates, as Helm uses them.
+//! Go templates, as Helm and helmfile use them.
 
 mod complete_data;
 mod eval;
 mod execute;
 mod functions;
+mod helmfile_functions;
 mod pipeline;
 mod scan;
 
