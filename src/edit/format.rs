@@ -32,10 +32,10 @@ impl Formatter<'_> {
 
     /// Literal braces are escaped for the template language, and holes become its expressions.
     pub fn finish(&self, text: &str) -> String {
-        let escaped = self
-            .dialect()
-            .map_or(text.into(), |dialect| template::escape(text, dialect));
-        hole::display(&escaped).into_owned()
+        match self.dialect() {
+            Some(dialect) => template::with_expressions(text, dialect),
+            None => hole::display(text).into_owned(),
+        }
     }
 
     /// Whole lines, each indented to this column. A hole for a key, with a null, becomes a line of Helm's `include`.

@@ -5,13 +5,20 @@ use std::ops::Range;
 use super::substitution::opts_out;
 use super::{envsubst, sops};
 use crate::model::{Document, Node, Provenance};
-use crate::template::{Vars, hole};
+use crate::template::{Dialect, Vars, hole};
 use crate::yaml::{Id, Kind, Style};
 
 pub fn resolve(mut document: Document, chunk: Range<usize>, vars: &Vars) -> Document {
     let source = std::sync::Arc::clone(&document.text);
     let text = &source[chunk.clone()];
-    if !vars.is_empty() && envsubst::mentions(text, vars) && !opts_out(document.root()) {
+    // In the output of Terraform's template, a `${` was escaped so that it would stay.
+    let template = document.provenance.template();
+    let is_filled = template.is_some_and(|template| template.dialect == Dialect::Terraform);
+    if !is_filled
+        && !vars.is_empty()
+        && envsubst::mentions(text, vars)
+        && !opts_out(document.root())
+    {
         fill_variables(&mut document, vars);
     }
     if !matches!(document.provenance, Provenance::Plain(_)) && hole::has_holes(text) {

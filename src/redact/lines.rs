@@ -71,7 +71,10 @@ impl<'a> Line<'a> {
         let is_enclosed = |open, close| self.value.starts_with(open) && self.value.ends_with(close);
         self.key.is_empty()
             && !self.is_item
-            && (is_enclosed("{{", "}}") || is_enclosed("{%", "%}") || is_enclosed("{#", "#}"))
+            && (is_enclosed("{{", "}}")
+                || is_enclosed("{%", "%}")
+                || is_enclosed("{#", "#}")
+                || is_enclosed("%{", "}"))
     }
 
     pub fn has_content(&self) -> bool {

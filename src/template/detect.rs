@@ -2,10 +2,10 @@
 
 use memchr::memmem;
 
-use super::Dialect;
 use super::jinja::HEADER;
 use super::layout::Layout;
 use super::tree::split_word;
+use super::{Dialect, terraform};
 
 const JINJA_STATEMENTS: [&str; 11] = [
     "if", "for", "set", "raw", "include", "import", "from", "macro", "block", "extends", "with",
@@ -24,6 +24,7 @@ fn by_extension(file_name: &str) -> Option<Dialect> {
     match file_name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
         "j2" | "jinja" | "jinja2" => Some(Dialect::Jinja),
         "tpl" | "tmpl" | "gotmpl" => Some(Dialect::Go),
+        "tftpl" => Some(Dialect::Terraform),
         _ => None,
     }
 }
@@ -32,6 +33,11 @@ fn by_extension(file_name: &str) -> Option<Dialect> {
 pub fn dialect(file_name: &str, text: &str) -> Dialect {
     if text.starts_with(HEADER) {
         return Dialect::Jinja;
+    }
+    if by_extension(file_name) == Some(Dialect::Terraform)
+        || has_terraform_directives(file_name, text)
+    {
+        return Dialect::Terraform;
     }
     let (mut jinja, mut go) = (0_usize, 0_usize);
     let mut resume = 0;
@@ -71,6 +77,10 @@ pub fn dialect(file_name: &str, text: &str) -> Dialect {
             _ => {}
         }
     }
+    if jinja + go == 0 && has_shared_extension(file_name) && terraform::has_own_interpolation(text)
+    {
+        return Dialect::Terraform;
+    }
     match jinja.cmp(&go) {
         std::cmp::Ordering::Greater => Dialect::Jinja,
         std::cmp::Ordering::Less => Dialect::Go,
@@ -78,16 +88,39 @@ pub fn dialect(file_name: &str, text: &str) -> Dialect {
     }
 }
 
+/// Whether the extension is one that templates of every language have.
+fn has_shared_extension(file_name: &str) -> bool {
+    file_name.ends_with(".tpl") || file_name.ends_with(".tmpl")
+}
+
+/// Whether Terraform's directives shape the file. Those in a string may be the data of a manifest, or of a template in
+/// another language.
+fn has_terraform_directives(file_name: &str, text: &str) -> bool {
+    if !terraform::has_directive(text) {
+        return false;
+    }
+    match first_line_with_tag(text) {
+        Some(line) => terraform::has_directive(line),
+        None => has_shared_extension(file_name),
+    }
+}
+
 /// Whether YAML text has a tag where it cannot be data: outside scalars and comments.
 pub fn has_tags_outside_strings(text: &str) -> bool {
     let text = text.trim_start_matches('\u{FEFF}');
-    if text.starts_with(HEADER) {
-        return true;
-    }
+    text.starts_with(HEADER) || first_line_with_tag(text).is_some()
+}
+
+/// The first line that has a tag outside scalars and comments.
+fn first_line_with_tag(text: &str) -> Option<&str> {
     let bytes = text.as_bytes();
     let mut layout = Layout::default();
     let mut read = 0;
-    for at in openers(text) {
+    let opens_tag = |at: &usize| {
+        matches!(bytes.get(at + 1), Some(b'{' | b'%' | b'#'))
+            || terraform::is_directive(&bytes[at.saturating_sub(1)..])
+    };
+    for at in memchr::memchr_iter(b'{', bytes).filter(opens_tag) {
         if at < read {
             continue;
         }
@@ -101,12 +134,12 @@ pub fn has_tags_outside_strings(text: &str) -> bool {
             let end =
                 memchr::memchr(b'\n', &bytes[read..]).map_or(text.len(), |found| read + found + 1);
             if layout.feed(&text[read..end]) {
-                return true;
+                return Some(&text[read..end]);
             }
             read = end;
         }
     }
-    false
+    None
 }
 
 fn openers(text: &str) -> impl Iterator<Item = usize> {

@@ -1,5 +1,7 @@
 //! Just enough YAML, a line at a time, to know whether a place is inside a scalar.
 
+use super::terraform::is_directive;
+
 /// The scalar that the last line left open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Open {
@@ -60,6 +62,7 @@ impl Layout {
                     break;
                 }
                 b'{' if is_tag(&line[start..]) => return true,
+                b'%' if is_directive(&line[start..]) => return true,
                 b'{' | b'[' => self.flow_depth += 1,
                 b'}' | b']' if in_flow => self.flow_depth -= 1,
                 b',' | b':' if in_flow => {}

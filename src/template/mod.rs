@@ -1,4 +1,4 @@
-//! Reads Jinja and Go templates as they are, into YAML text with holes that maps back to the template.
+//! Reads Jinja, Go and Terraform templates as they are, into YAML text with holes that maps back to the template.
 //!
 //! A dialect's scanner builds a `tree`. `render` walks it once, through every branch it cannot decide, into an
 //! `outline`. `variants` picks the combinations of branches, and `emit` writes the text of each.
@@ -18,6 +18,7 @@ mod outline;
 mod render;
 mod source_map;
 mod tags;
+mod terraform;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -39,6 +40,8 @@ pub use tags::{Purpose, Tags, indent_filter};
 pub enum Dialect {
     Jinja,
     Go,
+    /// What Terraform's `templatefile` renders.
+    Terraform,
 }
 
 /// The values that the user gave. Go's `.Values.a.b` looks up `Values.a.b`, then `a.b`.
@@ -104,6 +107,9 @@ pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Er
     if dialect == Dialect::Go {
         return expand_nodes(text, &go::parse(text)?, dialect, Context::new(vars));
     }
+    if dialect == Dialect::Terraform {
+        return expand_nodes(text, &terraform::parse(text)?, dialect, Context::new(vars));
+    }
     let mut syntax = jinja::Syntax::of(text)?;
     let parsed = jinja::parse(text, &syntax)?;
     let trimmed = expand_nodes(text, &parsed.nodes, dialect, Context::new(vars))?;
@@ -134,6 +140,7 @@ pub fn expand(text: &str, dialect: Dialect, vars: &Vars) -> Result<Expansion, Er
 pub fn tags(text: &str, dialect: Dialect) -> Result<Tags, Error> {
     Ok(Tags::of(&match dialect {
         Dialect::Go => go::parse(text)?,
+        Dialect::Terraform => terraform::parse(text)?,
         Dialect::Jinja => jinja::parse(text, &jinja::Syntax::of(text)?)?.nodes,
     }))
 }
@@ -182,6 +189,7 @@ pub fn escape(text: &str, dialect: Dialect) -> Cow<'_, str> {
     let (openers, quote): (&[&str], _) = match dialect {
         Dialect::Jinja => (&["{{", "{%", "{#"], '\''),
         Dialect::Go => (&["{{"], '"'),
+        Dialect::Terraform => return terraform::escape(text),
     };
     let mut escaped = String::new();
     let mut copied = 0;
@@ -201,4 +209,21 @@ pub fn escape(text: &str, dialect: Dialect) -> Cow<'_, str> {
     } else {
         Cow::Owned(escaped + &text[copied..])
     }
+}
+
+/// Template text for a text with holes, in which each hole is its expression.
+pub fn with_expressions(text: &str, dialect: Dialect) -> String {
+    let escaped = escape(text, dialect);
+    if dialect != Dialect::Terraform {
+        return hole::display(&escaped).into_owned();
+    }
+
+    let mut written = String::new();
+    for piece in hole::pieces(&escaped) {
+        match piece {
+            hole::Piece::Literal(literal) => written += literal,
+            hole::Piece::Hole(encoded) => written += &format!("${{{}}}", hole::decode(encoded)),
+        }
+    }
+    written
 }

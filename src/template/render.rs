@@ -8,7 +8,7 @@ use super::condition::Condition;
 use super::context::{Change, Context, Exhausted, Literal, Output, Term};
 use super::outline::{Choice, Content, Fragment, Hole, Indent, Outline};
 use super::tree::{Arm, MAX_NESTING, Node, Tag, too_deep};
-use super::{Dialect, Error, go, jinja};
+use super::{Dialect, Error, go, jinja, terraform};
 
 pub fn render<'a>(
     text: &'a str,
@@ -208,6 +208,7 @@ impl<'a> Expander<'a> {
         let output = match self.dialect {
             Dialect::Jinja => self.jinja.output(tag.code, &mut self.context),
             Dialect::Go => self.go.output(tag.code, &mut self.context),
+            Dialect::Terraform => terraform::output(tag.code, &mut self.context),
         };
         match output.map_err(exhausted(&tag.span))? {
             Output::Text(text) if text.is_empty() => {}
@@ -308,6 +309,8 @@ impl<'a> Expander<'a> {
             Dialect::Go => {
                 go::enter_template(arguments.pop().unwrap_or_default().1, &mut self.context)
             }
+            // It has nothing to call.
+            Dialect::Terraform => {}
             Dialect::Jinja => {
                 let bound =
                     self.jinja
@@ -446,6 +449,7 @@ impl<'a> Expander<'a> {
             _ if tag.keyword == "else" => Ok(Term::known(true.into())),
             Dialect::Jinja => self.jinja.test(tag.code, &mut self.context),
             Dialect::Go => self.go.term(tag.code, &mut self.context),
+            Dialect::Terraform => terraform::term(tag.code, &mut self.context),
         };
         term.map_err(exhausted(&tag.span))
     }
@@ -554,11 +558,12 @@ impl<'a> Expander<'a> {
         let head = match self.dialect {
             Dialect::Jinja => self.jinja.loop_head(arm.tag.code, &mut self.context),
             Dialect::Go => self.go.loop_head(arm.tag.code, &mut self.context),
+            Dialect::Terraform => terraform::loop_head(arm.tag.code, &mut self.context),
         };
         let head = head.map_err(exhausted(&arm.tag.span))?;
         let bind = match self.dialect {
             Dialect::Jinja => jinja::enter_loop,
-            Dialect::Go => go::enter_loop,
+            Dialect::Go | Dialect::Terraform => go::enter_loop,
         };
         let inside = Surroundings {
             repeated: true,

@@ -1,4 +1,4 @@
-//! The block structure that both dialects parse into.
+//! The block structure that all dialects parse into.
 
 use std::ops::Range;
 

@@ -77,6 +77,7 @@ mod sync_templates;
 mod sync_variables;
 mod sync_webhooks;
 mod templates;
+mod terraform;
 mod three_way;
 mod time_zones;
 mod units;

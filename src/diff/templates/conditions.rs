@@ -227,7 +227,7 @@ fn expression_around<'a>(text: &'a str, arm: &Range<usize>) -> Option<&'a str> {
 fn tag_before(text: &str, offset: usize) -> Option<Tag<'_>> {
     let before = text.get(..offset)?.trim_end();
 
-    for (opener, closer) in [("{%", "%}"), ("{{", "}}")] {
+    for (opener, closer) in [("{%", "%}"), ("{{", "}}"), ("%{", "}")] {
         if let Some(unclosed) = before.strip_suffix(closer) {
             let start = unclosed.rfind(opener)?;
             let code = without_trim_marks(&unclosed[start + opener.len()..]);
@@ -237,9 +237,9 @@ fn tag_before(text: &str, offset: usize) -> Option<Tag<'_>> {
     None
 }
 
-/// A tag's code without the `-` and `+` that control the whitespace around the tag.
+/// A tag's code without the `-`, `+` and `~` that control the whitespace around the tag.
 fn without_trim_marks(code: &str) -> &str {
-    code.trim_matches(['-', '+']).trim()
+    code.trim_matches(['-', '+', '~']).trim()
 }
 
 /// One spelling for `a if c else b` and `b if not c else a`. Other expressions stay as they are.

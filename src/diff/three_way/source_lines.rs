@@ -198,6 +198,7 @@ impl<'a> Reader<'a> {
         let (opener, last_words, closer) = match self.template.dialect {
             Dialect::Jinja => ("{#", "#}", "}"),
             Dialect::Go => ("{{", "*/", "}}"),
+            Dialect::Terraform => return None,
         };
 
         let text = &self.template.file.text;
