@@ -146,6 +146,13 @@ impl Accounted {
                 return true;
             };
 
+            // A values file that no helmfile names may be for another way to install the chart.
+            if let Source::Build(Build::Chart(release)) = source
+                && let Some(file) = release.values_files().last()
+            {
+                return !self.own_files.contains(&paths::absolute(file));
+            }
+
             let is_own_file = !source.is_build() && self.own_files.contains(&path);
             !is_own_file && !self.installed.contains(&path)
         });

@@ -19,7 +19,7 @@ use crate::template::helmfile::{self, Files};
 use crate::template::{self, Dialect, Expansion, Vars, hole};
 use crate::text::{File, Place, glob_matches};
 use crate::yaml::{self, ProblemKind};
-use crate::{load, paths};
+use crate::{load, paths, redact};
 
 pub struct Reader<'a> {
     pub view: &'a View,
@@ -126,8 +126,14 @@ impl<'a> Reader<'a> {
             return Err(Obstruction::new(Obstacle::RemoteSource, reason));
         }
 
-        let file = self.view.text(path);
-        file.map_err(|_| Obstruction::failed(format!("{} cannot be read", self.view.name(path))))
+        match self.view.text(path) {
+            Ok(file) if self.is_private(path) => Ok(redact::as_private(&file)),
+            Ok(file) => Ok(file),
+            Err(_) => Err(Obstruction::failed(format!(
+                "{} cannot be read",
+                self.view.name(path)
+            ))),
+        }
     }
 
     /// The documents in a range of a file that is no template.

@@ -43,7 +43,7 @@ pub fn has_holes(value: &Value) -> bool {
     convert::to_json(value).is_some_and(|json| hole::has_holes(&json.to_string()))
 }
 
-fn is_hole(value: &Value) -> bool {
+pub fn is_hole(value: &Value) -> bool {
     value.as_str().is_some_and(hole::has_holes)
 }
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
-use super::helmfile_functions::is_hole;
+use super::complete_data::is_hole;
 use super::pipeline::{self, Command, Operand, Pipeline};
 use super::{complete_data, functions};
 use crate::template::condition::{Condition, reads_capability};

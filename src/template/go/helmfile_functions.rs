@@ -9,10 +9,11 @@ use minijinja::value::ValueKind;
 use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
+use super::complete_data::{call_on_names, has_holes, is_hole};
 use super::functions::{self, print};
 use crate::template::context::{Context, Exhausted};
+use crate::template::convert;
 use crate::template::helmfile::Scope;
-use crate::template::{convert, hole};
 
 /// The functions that copy their arguments into their result, so that a hole in one stays a hole.
 const KEEP_HOLES: [&str; 19] = [
@@ -48,7 +49,7 @@ pub fn call(
     for argument in arguments {
         context.spend_on(argument)?;
     }
-    if !KEEP_HOLES.contains(&name) && arguments.iter().any(holds_hole) {
+    if !KEEP_HOLES.contains(&name) && arguments.iter().any(has_holes) {
         return Ok(None);
     }
 
@@ -62,7 +63,8 @@ pub fn call(
         _ => {
             let own = on_files(name, arguments, scope)
                 .or_else(|| on_collections(name, arguments))
-                .or_else(|| on_text(name, arguments));
+                .or_else(|| on_text(name, arguments))
+                .or_else(|| call_on_names(name, arguments));
             match own {
                 Some(value) => Some(value),
                 None => functions::common(name, arguments, context)?,
@@ -74,15 +76,6 @@ pub fn call(
         context.spend_on(value)?;
     }
     Ok(result)
-}
-
-/// Whether a value is a string that is not wholly known.
-pub fn is_hole(value: &Value) -> bool {
-    value.as_str().is_some_and(hole::has_holes)
-}
-
-fn holds_hole(value: &Value) -> bool {
-    convert::to_json(value).is_none_or(|json| hole::has_holes(&json.to_string()))
 }
 
 fn look_up(name: &str, arguments: &[Value]) -> Option<Value> {
@@ -149,8 +142,6 @@ fn on_collections(name: &str, arguments: &[Value]) -> Option<Value> {
         ("kindIs", [Json::String(kind), value]) => (kind == kind_of(value)).into(),
         ("kindOf", [value]) => kind_of(value).into(),
         ("keys", [Json::Object(map)]) => map.keys().cloned().collect(),
-        ("first", [Json::Array(items)]) => items.first().cloned().unwrap_or_default(),
-        ("last", [Json::Array(items)]) => items.last().cloned().unwrap_or_default(),
         ("append", [Json::Array(items), item]) => items.iter().chain([item]).cloned().collect(),
         ("concat", lists) => {
             let lists: Vec<&Vec<Json>> = lists.iter().map(Json::as_array).collect::<Option<_>>()?;
@@ -222,9 +213,6 @@ fn on_text(name: &str, arguments: &[Value]) -> Option<Value> {
             digits.into()
         }
         ("cat", words) => words.join(" ").into(),
-        ("trimAll", [cut, text]) => text.trim_matches(|c| cut.contains(c)).into(),
-        ("base", [path]) => path.trim_end_matches('/').rsplit('/').next()?.into(),
-        ("regexMatch", [pattern, text]) => regex::Regex::new(pattern).ok()?.is_match(text).into(),
         _ => return None,
     })
 }
