@@ -51,7 +51,7 @@ fn with_chart(template: &str) -> Workspace {
         "chart/Chart.yaml",
         "apiVersion: v2\nname: app\nversion: 1.0.0\n",
     );
-    workspace.write("chart/values.yaml", "tag: '1'\nmemory: ''\ndebug: false\n");
+    workspace.write("chart/values.yaml", "tag: '1'\nmemory: ''\n");
     workspace.write("chart/templates/all.yaml", template);
     workspace
 }
@@ -90,8 +90,9 @@ fn the_hook_reports_a_fault_at_the_environments_own_line() {
     workspace.git("add -A");
 
     let report = workspace.report("check --staged");
-    assert_eq!(report.errors().len(), 1, "{report}");
-    report.errors()[0].is_at("env/prod.yaml", Some(2));
+    report
+        .finds(Error, "wrong-type")
+        .is_at("env/prod.yaml", Some(2));
 }
 
 #[test]
@@ -176,7 +177,7 @@ fn a_release_that_an_unknown_value_shapes_is_not_rendered() {
     let workspace = with_chart(POD);
 
     for lines in [
-        "  values:\n  - {memory: 512MB, debug: '{{ env \"DEBUG\" }}'}\n",
+        "  values:\n  - {memory: 512MB, enabled: '{{ env \"DEBUG\" }}'}\n",
         "  installed: {{ env \"WEB\" }}\n  values: [{memory: 512MB}]\n",
         "{{ if env \"SMALL\" }}\n  values: [{memory: 512MB}]\n{{ end }}\n",
     ] {
@@ -193,6 +194,22 @@ fn a_value_from_an_ignored_file_is_not_printed() {
     workspace.edit("env/prod.yaml", "512Mi", "hunter2");
 
     workspace.kcheck("check").exits(0).never_says("hunter2");
+}
+
+#[test]
+fn a_release_of_a_remote_chart_is_listed_without_its_password() {
+    let workspace = Workspace::new();
+    let helmfile = "\
+repositories: [{name: example, url: 'https://me:hunter2@charts.example.com/stable'}]
+releases: [{name: cache, namespace: shop, chart: example/redis, version: 1.10}]
+";
+    workspace.write("helmfile.yaml", helmfile);
+
+    workspace
+        .kcheck("check --format json")
+        .exits(0)
+        .says("release shop/cache: the chart redis 1.10 of charts.example.com")
+        .never_says("hunter2");
 }
 
 #[test]
@@ -300,7 +317,7 @@ releases:
     ),
     (
         "values/web.yaml.gotmpl",
-        r#"{{- $labels := merge (dict "app" .Release.Name) .Release.Labels }}
+        r#"{{- $labels := merge (dict "app" .Release.Name) (dict "app" "other" "team" .Release.Labels.team) }}
 {{- $_ := set $labels "size" .Values.size }}
 labels: {{- toYaml (pick $labels "app" "size" "team") | nindent 2 }}
 hosts: [{{ .Values.domain | quote }}, replaced]
@@ -314,7 +331,7 @@ named: {{ include "full" . | upper }}
 motd2: {{ tpl (readFile "../motd.txt") . | quote }}
 sum: {{ readFile "../motd.txt" | sha256sum | quote }}
 parsed: {{ (readFile "prod.yaml" | fromYaml).tag | quote }}
-dumped: {{ toYaml .Values.limits | quote }}
+dumped: {{ toYaml .Values.zones | quote }}
 switch: on
 "#,
     ),

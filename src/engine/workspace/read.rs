@@ -93,7 +93,9 @@ impl Workspace {
 
     /// Fails if a job has no manifest, since a gate that read nothing must not pass.
     fn require_manifests(&self) -> Result<()> {
-        let has_any = self.sides.iter().any(|sides| sides.ours.bundle.files > 0);
+        // A helmfile whose releases are all listed as not rendered is accounted for, though it has no manifest.
+        let mut bundles = self.sides.iter().map(|sides| &sides.ours.bundle);
+        let has_any = bundles.any(|bundle| bundle.files > 0 || !bundle.unrendered.is_empty());
 
         for (job, sides) in self.jobs().rev() {
             // A change may leave a bundle empty.

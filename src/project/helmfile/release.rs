@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::obstruction::{Obstruction, Result};
 use super::reader::Reader;
 use super::state::{State, UNDECIDED};
-use super::value::{Data, Lists, Value};
+use super::value::{Lists, Value};
 use crate::template::hole;
 
 /// The fields that may be templates, and that other templates can read through `.Release`.
@@ -240,28 +240,10 @@ fn with_inherited(
         for exception in exceptions {
             fields.remove(exception.text());
         }
-        add_missing(&mut merged, &fields);
+        merged.merge(fields, Lists::Append);
     }
 
-    add_missing(&mut merged, own);
+    merged.merge(own.clone(), Lists::Append);
     merged.remove("inherit");
     Ok(merged)
-}
-
-/// Lists are joined. Any other field keeps its first value, so a template's wins over the release's own.
-fn add_missing(merged: &mut Value, later: &Value) {
-    for (key, value) in later.entries() {
-        let combined = match merged.get(key).cloned() {
-            None => value.clone(),
-            Some(mut earlier) => {
-                if let Data::List(items) = &mut earlier.data {
-                    items.extend_from_slice(value.items());
-                } else {
-                    add_missing(&mut earlier, value);
-                }
-                earlier
-            }
-        };
-        merged.set(key, combined);
-    }
 }
