@@ -13,7 +13,7 @@
 //!    unknown value (`volatile.rs`).
 //! 4. Parse the output into objects (`objects.rs`).
 //! 5. If Helm fails, tell why (`error.rs`), and point at the file (`culprit.rs`) or the value
-//!    (`values_schema.rs`) that is at fault.
+//!    (`values_schema.rs`) that is at fault. `unrendered.rs` then reads the templates as they are.
 //! 6. If some input is private (`private_files.rs`), render again without its values, and mark what
 //!    differs (`stand_ins.rs`).
 //!
@@ -44,6 +44,8 @@ mod template_source;
 mod trace;
 mod unknown_values;
 mod unread_values;
+mod unrendered;
+mod used_files;
 mod value_source;
 mod values;
 mod values_schema;
@@ -53,3 +55,5 @@ pub use actions::chain_at;
 pub use chart::CHART;
 pub use release::{Release, RenderOptions, Values};
 pub use render::render;
+pub use unrendered::add_local_files;
+pub use used_files::UsedFiles;

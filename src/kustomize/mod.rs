@@ -15,6 +15,8 @@
 //! 5. `ineffective_edits/` reports the patches and `images` entries that matched nothing.
 //! 6. If the build read files that are kept out of git (`private_files.rs`), it runs again with made-up values in them.
 //!    Whatever differs between the two outputs is kept out of reports.
+//!
+//! If there is no output, `unbuilt.rs` reads the resources and patches as they are written.
 
 mod arguments;
 mod build;
@@ -34,6 +36,7 @@ mod run;
 mod sources;
 mod target;
 mod trace;
+mod unbuilt;
 mod walk;
 
 pub use build::render;
@@ -42,3 +45,4 @@ pub use ineffective_edits::INEFFECTIVE_EDIT;
 pub use kustomization::{Kustomization, Role};
 pub use kustomization_file::KustomizationFile;
 pub use target::Target;
+pub use unbuilt::add_local_files;

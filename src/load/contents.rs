@@ -7,13 +7,17 @@ use memchr::memmem::Finder;
 
 use crate::files::Gap;
 use crate::finding::Finding;
-use crate::model::{Object, Skipped, Unrendered};
+use crate::model::{Object, Skipped, Standing, Unrendered};
 use crate::text::File;
 
 #[derive(Clone, Default)]
 pub struct Contents {
     pub families: Vec<Vec<Object>>,
+    /// If the families are not to be applied together but checked one by one, the standing of each. Otherwise empty.
+    pub standings: Vec<Standing>,
     pub findings: Vec<Finding>,
+    /// Faults in the text of a file that is no part of the bundle, and so leaves no gap in it.
+    pub findings_apart: Vec<Finding>,
     pub skipped: Vec<Skipped>,
     pub unrendered: Vec<Unrendered>,
     /// Whether it is a chart that nobody installs as it is, and so counts as no release.
@@ -35,6 +39,12 @@ impl Contents {
             self.files = files.len().max(1);
             self.note_comments(files.iter());
         }
+    }
+
+    /// Adds an object that is to be checked by itself. No other kind of object may be added.
+    pub fn add_apart(&mut self, family: Vec<Object>, standing: Standing) {
+        self.families.push(family);
+        self.standings.push(standing);
     }
 
     pub fn note_comments<'a>(&mut self, files: impl Iterator<Item = &'a Arc<File>>) {

@@ -1,5 +1,6 @@
 //! Kubernetes objects whose every node knows where it came from.
 
+mod apart;
 mod bundle;
 pub mod certificate;
 mod coverage;
@@ -25,6 +26,7 @@ mod value;
 pub mod variable;
 mod webhook;
 
+pub use apart::{Apart, Standing};
 pub use bundle::{Bundle, Family, Skipped, extent_of};
 pub use coverage::{Coverage, Rendering};
 pub use crd::{Crd, CrdVersion, Crds};

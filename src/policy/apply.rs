@@ -81,7 +81,10 @@ impl Policy {
             .map(|ledger| Review::new(ledger, self.has_every_pair));
         for mut job in jobs {
             for file in &job.ours.commented {
-                let is_whole = job.focus.is_none_or(|focus| focus.touches_name(&file.name));
+                // Most rules do not judge an object that is checked by itself, so its comments may seem idle.
+                let mut apart = job.ours.objects_apart();
+                let is_whole = job.focus.is_none_or(|focus| focus.touches_name(&file.name))
+                    && apart.all(|object| object.document.provenance.file().name != file.name);
                 suppressions.read(file, is_whole.then_some(&job.needs_met));
             }
             for findings in [&mut job.outcome.findings, &mut job.regressions] {

@@ -15,7 +15,7 @@ const DISTINCTIVE: usize = 4;
 
 /// `sides` are what the outcome is about.
 pub fn cut_private_values<'a>(outcome: &mut Outcome, sides: impl Iterator<Item = &'a Loaded>) {
-    let objects = sides.flat_map(|side| side.bundle.objects());
+    let objects = sides.flat_map(|side| side.bundle.objects().iter().chain(side.objects_apart()));
     let objects: Vec<&Object> = objects
         .filter(|object| !object.document.private.is_empty())
         .collect();

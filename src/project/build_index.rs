@@ -2,17 +2,21 @@
 //!
 //! It answers two questions. Which builds are *roots*, that no other build uses, such as an overlay but not its base?
 //! And is a given file a part of some build, or a manifest that stands alone? A *build* is a chart or a kustomization.
-//! A chart owns every file below its folder. A kustomization owns only what it names, so each kustomization is parsed.
+//! A chart owns every file below its folder, unless it is at the top of the tree: then it owns only what it uses. A
+//! kustomization owns only what it names, so each kustomization is parsed.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::layout::may_hold_manifests;
 use super::source::{Build, Source};
 use crate::files::View;
-use crate::helm::{CHART, Release};
+use crate::helm::{CHART, Release, UsedFiles};
 use crate::kustomize::{Kustomization, kustomization};
+use crate::load::resemblance;
 use crate::paths;
 
 pub struct BuildIndex {
@@ -20,8 +24,7 @@ pub struct BuildIndex {
     charts: Vec<PathBuf>,
     /// The kustomizations outside every chart, in the order of the files.
     kustomizations: Vec<Kustomization>,
-    /// The folders of `charts`, for lookups.
-    chart_folders: HashSet<PathBuf>,
+    chart_folders: ChartFolders,
     /// The folders of `kustomizations`, for lookups.
     kustomization_folders: HashSet<PathBuf>,
     /// The paths that some kustomization refers to, each both made absolute and with its links resolved.
@@ -39,14 +42,60 @@ pub enum FileUse {
     PartOfBuild,
     /// It lies in the folder of a kustomization that does not name it. It may well be a patch that is commented out.
     Unused,
+    /// It is a manifest in the folder of a chart that neither renders nor reads it.
+    UnusedByChart,
     /// It has nothing to do with any build.
     Standalone,
 }
 
+/// The folders of a tree's charts.
+struct ChartFolders {
+    /// The top of the tree.
+    top: PathBuf,
+    /// Which files each chart uses is worked out only if that is asked.
+    used_files: HashMap<PathBuf, OnceLock<UsedFiles>>,
+}
+
+impl ChartFolders {
+    fn new(top: &Path, charts: &[PathBuf]) -> Self {
+        let entries = charts
+            .iter()
+            .map(|folder| (folder.clone(), OnceLock::new()));
+        Self {
+            top: top.to_owned(),
+            used_files: entries.collect(),
+        }
+    }
+
+    /// The folders of the charts that a path lies in, the nearest first.
+    fn above<'a>(&self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let folders = path.ancestors().skip(1);
+        folders.filter(|folder| self.used_files.contains_key(*folder))
+    }
+
+    /// Whether a path is one of a chart's own, and so no source by itself.
+    fn own(&self, view: &View, path: &Path) -> bool {
+        self.above(path)
+            .any(|folder| folder != self.top || self.uses(view, folder, path))
+    }
+
+    /// Whether the chart in `folder` may use a path below that folder.
+    fn uses(&self, view: &View, folder: &Path, path: &Path) -> bool {
+        let path_in_chart = path.strip_prefix(folder).unwrap_or(path);
+        if UsedFiles::is_helms_own(path_in_chart) {
+            return true;
+        }
+
+        let used_files = self.used_files[folder].get_or_init(|| UsedFiles::of_chart(folder, view));
+        used_files.may_include(path_in_chart)
+    }
+}
+
 impl BuildIndex {
-    pub fn new(view: &View, files: &[PathBuf]) -> Self {
+    /// `files` are those of the tree at `top`.
+    pub fn new(view: &View, top: &Path, files: &[PathBuf]) -> Self {
         let charts = folders_with(view, files, |file| file.ends_with(CHART));
-        let chart_folders: HashSet<PathBuf> = charts.iter().cloned().collect();
+        let chart_folders = ChartFolders::new(top, &charts);
         let kustomizations = kustomizations_among(view, files, &chart_folders);
         let used_paths = paths_used_by(view, &kustomizations);
 
@@ -80,7 +129,7 @@ impl BuildIndex {
     pub fn roots(&self, view: &View) -> Vec<Source> {
         let mut roots = Vec::new();
         for folder in &self.charts {
-            if self.is_root_chart(folder) {
+            if self.is_root_chart(view, folder) {
                 roots.push(Source::Build(Build::Chart(Release::of_chart_at(folder))));
             }
         }
@@ -101,15 +150,18 @@ impl BuildIndex {
         roots
     }
 
-    fn is_root_chart(&self, folder: &Path) -> bool {
-        let is_subchart = is_below(folder, &self.chart_folders);
-        !is_subchart
-            && !self.is_inflated_by_kustomize(folder)
-            && !self.kustomization_folders.contains(folder)
+    fn is_root_chart(&self, view: &View, folder: &Path) -> bool {
+        let is_subchart = self.chart_folders.own(view, folder);
+        !is_subchart && !self.is_inflated_by_kustomize(folder)
     }
 
     /// kustomize keeps the charts of its `helmCharts` in a `chartHome`, as `NAME` or as `NAME-VERSION/NAME`.
     fn is_inflated_by_kustomize(&self, chart_folder: &Path) -> bool {
+        let mut kustomizations = self.kustomizations.iter();
+        if kustomizations.any(|it| it.folder == chart_folder && it.has_charts) {
+            return true;
+        }
+
         let mut parent_and_grandparent = chart_folder.ancestors().skip(1).take(2);
         parent_and_grandparent.any(|folder| self.is_chart_home(folder))
     }
@@ -135,10 +187,23 @@ impl BuildIndex {
         !self.used_paths.is_empty() && self.used_paths.contains(&paths::absolute(path))
     }
 
-    /// What the builds make of a file in the tree at `top`.
-    pub fn use_of(&self, file: &Path, top: &Path) -> FileUse {
-        if is_below(file, &self.chart_folders) || self.is_used(file) {
+    /// What the builds make of one of the tree's files.
+    pub fn use_of(&self, view: &View, file: &Path) -> FileUse {
+        if self.is_used(file) {
             return FileUse::PartOfBuild;
+        }
+
+        if let Some(chart) = self.chart_folders.above(file).next() {
+            // A chart's other files are its values, its tests and its manual.
+            if !may_hold_manifests(file)
+                || self.is_used_by_chart(view, file)
+                || !resembles_manifest(view, file)
+            {
+                return FileUse::PartOfBuild;
+            }
+            if chart != self.chart_folders.top {
+                return FileUse::UnusedByChart;
+            }
         }
 
         for folder in file.ancestors().skip(1) {
@@ -148,11 +213,16 @@ impl BuildIndex {
 
             // A kustomization at the top does not make every other file of the repository unused, only those in the
             // folders that it takes files from.
-            if folder != top || self.is_beside_used_file(file) {
+            if folder != self.chart_folders.top || self.is_beside_used_file(file) {
                 return FileUse::Unused;
             }
         }
         FileUse::Standalone
+    }
+
+    fn is_used_by_chart(&self, view: &View, file: &Path) -> bool {
+        let mut charts = self.chart_folders.above(file);
+        charts.any(|chart| self.chart_folders.uses(view, chart, file))
     }
 
     fn is_beside_used_file(&self, file: &Path) -> bool {
@@ -175,19 +245,19 @@ fn folders_with(view: &View, files: &[PathBuf], is_wanted: fn(&Path) -> bool) ->
         .collect()
 }
 
-/// Parses the kustomizations among `files`. A kustomization below a chart's folder is only a file of that chart.
+/// Parses the kustomizations among `files`. A kustomization that a chart owns is only a file of that chart.
 fn kustomizations_among(
     view: &View,
     files: &[PathBuf],
-    chart_folders: &HashSet<PathBuf>,
+    chart_folders: &ChartFolders,
 ) -> Vec<Kustomization> {
     let mut folders = folders_with(view, files, kustomization::is_kustomization_file);
     // A folder may have both a `kustomization.yaml` and a `kustomization.yml`.
     folders.dedup();
+    folders.retain(|folder| !chart_folders.own(view, folder));
 
     folders
         .par_iter()
-        .filter(|folder| !is_below(folder, chart_folders))
         .filter_map(|folder| Kustomization::in_folder(view, folder))
         .collect()
 }
@@ -209,11 +279,8 @@ fn paths_used_by(view: &View, kustomizations: &[Kustomization]) -> HashSet<PathB
     used
 }
 
-/// Whether a path lies in one of the folders, at any depth.
-fn is_below(path: &Path, folders: &HashSet<PathBuf>) -> bool {
-    if folders.is_empty() {
-        return false;
-    }
-    let mut folders_above = path.ancestors().skip(1);
-    folders_above.any(|folder| folders.contains(folder))
+/// Whether a file's text looks meant as a manifest.
+pub fn resembles_manifest(view: &View, path: &Path) -> bool {
+    let file = view.text(path);
+    file.is_ok_and(|file| resemblance::is_manifest(&file.text))
 }

@@ -65,12 +65,14 @@ pub fn units(
     }
     for source in sources {
         if let Some(source) = deployments.take(source) {
-            found.add_undeployed(source, &mut deployments);
+            found.add_undeployed(view, source, &mut deployments);
         }
     }
     for cluster in deployments.clusters {
         found.add_cluster(cluster);
     }
+
+    tree::check_unlisted_files(view, &mut found.loose.sources);
 
     let mut units = found.units;
     units.sort_by(|a, b| a.name.cmp(&b.name));
@@ -139,16 +141,20 @@ impl FoundUnits {
     }
 
     /// Adds a source that no cluster gets, together with what its deployers name in other repositories.
-    fn add_undeployed(&mut self, source: Source, deployments: &mut Deployments) {
+    fn add_undeployed(&mut self, view: &View, source: Source, deployments: &mut Deployments) {
         let named = deployments.take_named_by(&source);
 
         let (path, reason) = match &source {
-            Source::Build(Build::Kustomization(kustomization)) => {
-                (&*kustomization.folder, "a kustomization that no other uses")
-            }
+            Source::Build(Build::Kustomization(kustomization)) => (
+                kustomization.folder.clone(),
+                "a kustomization that no other uses",
+            ),
             Source::Build(Build::Chart(release)) => match release.values_files().last() {
-                Some(file) => (file, "a chart with this values file"),
-                None => (&*release.chart.folder, "a chart with its default values"),
+                Some(file) => (file.to_owned(), "a chart with this values file"),
+                None => (
+                    tree::path_of_chart(view, &release.chart.folder),
+                    "a chart with its default values",
+                ),
             },
             _ => {
                 self.loose.sources.push(source);
@@ -157,7 +163,7 @@ impl FoundUnits {
             }
         };
 
-        let name = paths::display_name(path);
+        let name = paths::display_name(&path);
         self.add(name, reason, vec![source]).sources.extend(named);
     }
 }

@@ -23,6 +23,8 @@ pub enum Source {
     /// A manifest, or a template of one, that is read by itself.
     File(PathBuf),
     Build(Build),
+    /// A file beside a kustomization that does not list it. Its objects are checked one by one.
+    Unlisted(Unlisted),
     /// Another source, as Flux or Argo CD applies it.
     Placed(Box<Source>, Arc<Placement>),
     Stdin,
@@ -67,6 +69,14 @@ impl Placement {
             post_renderers: Vec::new(),
         }
     }
+}
+
+/// A file below the folder of a kustomization that does not use it.
+#[derive(Clone)]
+pub struct Unlisted {
+    pub path: PathBuf,
+    /// The folder of the nearest kustomization above it.
+    pub kustomization: PathBuf,
 }
 
 /// A folder that a program turns into objects as a whole.
@@ -120,7 +130,7 @@ impl Source {
     /// The path of a file, or the folder of a build.
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Self::File(path) => Some(path),
+            Self::File(path) | Self::Unlisted(Unlisted { path, .. }) => Some(path),
             Self::Build(build) => Some(build.folder()),
             Self::Placed(source, _) => source.path(),
             Self::Stdin
@@ -134,7 +144,7 @@ impl Source {
     /// The paths that the source reads or looks for. A folder covers everything below it.
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         match self {
-            Self::File(path) => vec![path.clone()],
+            Self::File(path) | Self::Unlisted(Unlisted { path, .. }) => vec![path.clone()],
             Self::Build(Build::Kustomization(kustomization)) => kustomization.reads(view),
             Self::Build(Build::Chart(release)) => release.reads(view),
             Self::Placed(source, placement) => {

@@ -3,19 +3,23 @@
 //!
 //! A chart's templates and a kustomization's patches are no whole manifests, so they are read only through their build.
 //! A tree's sources are therefore the builds that no other build uses, and the manifests outside every build. Any other
-//! file is listed as skipped, with a reason, so that a report can account for it.
+//! file that could be a manifest is listed as skipped, with a reason, so that a report can account for it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::build_index::{BuildIndex, FileUse};
+use super::build_index::{BuildIndex, FileUse, resembles_manifest};
 use super::layout::may_hold_manifests;
-use super::source::{Build, Source, marks_build};
+use super::source::{Build, Source, Unlisted, marks_build};
 use crate::failure::Result;
-use crate::files::{Cause, Gap, Listing, View};
+use crate::files::{self, Cause, Gap, Listing, View};
+use crate::helm::{CHART, Release};
+use crate::kustomize::kustomization;
 use crate::paths;
 use crate::settings::Excludes;
 
-const UNUSED: &str = "its kustomization does not use it";
+/// Why a file beside a kustomization is in no bundle.
+pub const UNUSED: &str = "its kustomization does not use it";
+const UNUSED_BY_CHART: &str = "its chart does not use it";
 const NOT_A_MANIFEST: &str = "not named as YAML, JSON or a template";
 
 /// The sources at a path from the command line or the config file. `-` is standard input.
@@ -40,6 +44,14 @@ pub fn sources_at(view: &View, path: &Path, excludes: Option<&Excludes>) -> Resu
 
 /// A `kustomization.yaml` or a `Chart.yaml` means the build of its folder.
 fn named_file(view: &View, path: &Path) -> Source {
+    if path.ends_with(CHART)
+        && view.is_file(path)
+        && let Some(folder) = path.parent()
+    {
+        let release = Release::of_chart_at(&paths::as_argument(folder));
+        return Source::Build(Build::Chart(release));
+    }
+
     if marks_build(path)
         && let Some(folder) = path.parent()
         && let Some(build) = Build::in_folder(view, &paths::as_argument(folder))
@@ -57,18 +69,20 @@ fn unused_by_kustomization(view: &View, folder: &Path, excludes: Option<&Exclude
     let Ok(listing) = view.list(folder, excludes) else {
         return Vec::new();
     };
-    let builds = BuildIndex::new(view, &listing.files);
+    let builds = BuildIndex::new(view, folder, &listing.files);
 
     let mut unused = Vec::new();
     for root in builds.roots(view) {
-        if let Some(other_folder) = root.path()
-            && other_folder != folder
-        {
-            unused.push(Source::skipped(view, other_folder, UNUSED));
+        match root.path() {
+            Some(other) if other != folder => unused.push(Source::skipped(view, other, UNUSED)),
+            Some(_) if matches!(root, Source::Build(Build::Chart(_))) => {
+                unused.push(Source::skipped(view, &folder.join(CHART), UNUSED));
+            }
+            _ => {}
         }
     }
     for file in &listing.files {
-        if builds.use_of(file, folder) != FileUse::PartOfBuild && may_hold_manifests(file) {
+        if builds.use_of(view, file) != FileUse::PartOfBuild && may_hold_manifests(file) {
             unused.push(Source::skipped(view, file, UNUSED));
         }
     }
@@ -103,19 +117,77 @@ pub fn sources_in_listing(view: &View, top: &Path, listing: Listing) -> Vec<Sour
         }
     }
 
-    let builds = BuildIndex::new(view, &listing.files);
+    let builds = BuildIndex::new(view, top, &listing.files);
     sources.extend(builds.roots(view));
 
     for file in listing.files {
-        let source = match builds.use_of(&file, top) {
+        let source = match builds.use_of(view, &file) {
             FileUse::PartOfBuild => continue,
-            _ if !may_hold_manifests(&file) => Source::skipped(view, &file, NOT_A_MANIFEST),
+            _ if !may_hold_manifests(&file) => {
+                if !could_be_manifest(view, &file) {
+                    continue;
+                }
+                Source::skipped(view, &file, NOT_A_MANIFEST)
+            }
+            FileUse::UnusedByChart => Source::skipped(view, &file, UNUSED_BY_CHART),
             FileUse::Unused => Source::skipped(view, &file, UNUSED),
             FileUse::Standalone => Source::File(file),
         };
         sources.push(source);
     }
     sources
+}
+
+/// Whether a file that is not named as a manifest could still be or make one, as `web.yaml.off` and `main.jsonnet` could,
+/// and `.editorconfig` could not.
+fn could_be_manifest(view: &View, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.to_lowercase();
+
+    let mut extensions = name.split('.').skip(1);
+    if extensions.any(|it| it.starts_with("yaml") || matches!(it, "yml" | "jsonnet" | "cue")) {
+        return true;
+    }
+
+    // To open every file of a large repository would take long, so only those are opened whose name says nothing.
+    let says_nothing = path.extension().is_none_or(|it| it == "txt");
+    says_nothing && resembles_manifest(view, path)
+}
+
+/// Has the files that their kustomization does not use checked one by one, in place of being skipped. This is for the
+/// sources that are left when all that is deployed has been taken out.
+pub fn check_unlisted_files(view: &View, sources: &mut [Source]) {
+    for source in sources {
+        let Source::Skipped(skipped) = source else {
+            continue;
+        };
+        if skipped.reason != UNUSED {
+            continue;
+        }
+
+        let path = paths::from_here(&files::path_of(&skipped.file));
+        let mut folders = path.ancestors().skip(1);
+        if let Some(folder) = folders.find(|folder| has_kustomization(view, folder)) {
+            let kustomization = paths::as_argument(folder);
+            *source = Source::Unlisted(Unlisted {
+                path,
+                kustomization,
+            });
+        }
+    }
+}
+
+fn has_kustomization(view: &View, folder: &Path) -> bool {
+    kustomization::file_in(view, folder).is_some()
+}
+
+/// The path that a chart's unit is named by: its folder, unless a kustomization there has that name.
+pub fn path_of_chart(view: &View, folder: &Path) -> PathBuf {
+    if has_kustomization(view, folder) {
+        folder.join(CHART)
+    } else {
+        folder.to_owned()
+    }
 }
 
 /// Whether a gap (a path that is hidden or not at hand) is named like a manifest, or may be a folder with manifests.

@@ -63,6 +63,7 @@ impl Unit {
             Source::Build(Build::Chart(release)) if !release.values.is_empty() => true,
             Source::Build(build) => !is_at_or_below(build.folder(), left_out),
             Source::File(path) => !is_at_or_below(path, left_out),
+            Source::Unlisted(file) => !is_at_or_below(&file.path, left_out),
             Source::Skipped(skipped) => !is_at_or_below(Path::new(&skipped.file), left_out),
             Source::Gap(gap) => !is_at_or_below(&gap.path, left_out),
             Source::Stdin | Source::Unrendered(_) | Source::Refused(_) => true,

@@ -8,13 +8,24 @@ use crate::load::Contents;
 use crate::project::Build;
 use crate::settings::Settings;
 
-/// The objects of a build. If the build fails, the result has no objects, and a finding that says
-/// why.
+/// The objects of a build. If it is not rendered, the result has a finding that says why, and the
+/// objects of its local files, each to be checked by itself.
 pub fn contents_of(build: &Build, view: &View, settings: &Settings) -> Contents {
-    match build {
+    let mut contents = match build {
         Build::Kustomization(kustomization) => kustomize::render(kustomization, view, settings),
         Build::Chart(release) => helm::render(&with_defaults(release, settings), view, settings),
+    };
+    if contents.unrendered.is_empty() || !contents.families.is_empty() {
+        return contents;
     }
+
+    match build {
+        Build::Kustomization(kustomization) => {
+            kustomize::add_local_files(kustomization, view, settings, &mut contents);
+        }
+        Build::Chart(release) => helm::add_local_files(release, view, settings, &mut contents),
+    }
+    contents
 }
 
 /// The release with its name and namespace filled in from the flags or the config file, unless Flux

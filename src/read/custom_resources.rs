@@ -64,7 +64,8 @@ impl Loaded {
         };
 
         let mut groups = HashSet::default();
-        for object in self.bundle.objects().iter().chain(&self.configurations) {
+        let objects = self.bundle.objects().iter().chain(self.objects_apart());
+        for object in objects.chain(&self.configurations) {
             let is_built_in = object.api.is_some();
             if !is_built_in && crds.defining(object).is_none() {
                 groups.insert(object.group());

@@ -16,7 +16,7 @@ use crate::failure::{Failure, Result};
 use crate::files::{Gap, View};
 use crate::finding::Finding;
 use crate::load::{Contents, PAST_LIMIT, SYNTAX_ERROR};
-use crate::model::{Bundle, Object};
+use crate::model::{Apart, Bundle, Object};
 use crate::paths;
 use crate::project::{PathSet, Source};
 use crate::settings::Settings;
@@ -26,7 +26,11 @@ use crate::text::{File, count, list};
 #[derive(Default)]
 pub struct Loaded {
     pub bundle: Bundle,
+    /// The objects that are checked by themselves, since no build made them into output.
+    pub apart: Vec<Apart>,
     pub findings: Vec<Finding>,
+    /// Faults in the text of files that are no part of the bundle.
+    pub findings_apart: Vec<Finding>,
     /// The files that may hold a comment for kcheck.
     pub commented: Vec<Arc<File>>,
     /// Set only for the copy of upstream that kcheck keeps from the last sync: the names of the files that its objects
@@ -100,15 +104,26 @@ impl Loaded {
         if contents.has_gaps {
             self.bundle.has_gaps = true;
         }
+
+        let mut standings = contents.standings.into_iter();
         for family in contents.families {
-            self.bundle.push(family);
+            match standings.next() {
+                Some(standing) => self.apart.push(Apart { family, standing }),
+                None => self.bundle.push(family),
+            }
         }
 
         self.findings.extend(contents.findings);
+        self.findings_apart.extend(contents.findings_apart);
         self.commented.extend(contents.commented);
         self.unreadable.extend(contents.unreadable);
         self.gaps.extend(contents.gaps);
         self.configurations.extend(contents.configurations);
+    }
+
+    /// Every form of the objects that are checked by themselves.
+    pub fn objects_apart(&self) -> impl Iterator<Item = &Object> {
+        self.apart.iter().flat_map(|apart| &apart.family)
     }
 
     /// The findings for builds that failed, or that were skipped in whole or in part.

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use super::{builds, post_render};
 use crate::failure::Result;
 use crate::files::{self, Cause, Gap, View};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::load::{self, Contents, PastLimit};
-use crate::model::{Obstacle, Renderable, Unrendered};
-use crate::project::{Placement, Source};
+use crate::model::{Obstacle, Renderable, Standing, Unrendered};
+use crate::project::{Placement, Source, UNUSED, Unlisted};
 use crate::settings::Settings;
 use crate::text::{self, File, Place};
 
@@ -20,6 +20,7 @@ pub fn read(source: &Source, view: &View, settings: &Settings) -> Result<Content
     match source {
         Source::File(path) => read_file(path, view, settings),
         Source::Build(build) => Ok(builds::contents_of(build, view, settings)),
+        Source::Unlisted(file) => Ok(read_unlisted(file, view, settings)),
         Source::Placed(source, placement) => read_placed(source, placement, view, settings),
         Source::Stdin => load::manifests(files::stdin()?, files::STDIN_NAME, settings),
         Source::Skipped(skipped) => Ok(Contents::skipped(&skipped.file, &skipped.reason)),
@@ -51,6 +52,35 @@ fn read_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> 
         view.note_input(path);
     }
     Ok(contents)
+}
+
+/// Reads a file that its kustomization does not list. It is often applied by hand, but may be a draft or an old patch. So
+/// nothing in it is an error, and it is no part of the bundle.
+fn read_unlisted(file: &Unlisted, view: &View, settings: &Settings) -> Contents {
+    let name = view.name(&file.path);
+    let mut contents = Contents::skipped(&name, UNUSED);
+    let Ok(read) = read_file(&file.path, view, settings) else {
+        return contents;
+    };
+
+    contents.commented = read.commented;
+    for mut finding in read.findings {
+        if finding.rule == load::SYNTAX_ERROR && finding.severity == Severity::Error {
+            finding.downgrade("if this file is applied");
+            contents.findings_apart.push(finding);
+        }
+    }
+
+    for mut family in read.families {
+        // Whatever applies the file may fill in a `${NAME}`.
+        for object in &mut family {
+            if let Some(with_holes) = object.with_substitutions_as_holes() {
+                *object = with_holes;
+            }
+        }
+        contents.add_apart(family, Standing::Unlisted(file.kustomization.clone()));
+    }
+    contents
 }
 
 /// A file that git knows of but has not fetched or checked out is recorded as missing, and does not fail the run.

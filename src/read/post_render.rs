@@ -29,6 +29,11 @@ pub fn apply(contents: &mut Contents, placement: &Placement, view: &View, settin
         return;
     };
 
+    // The files of a chart that did not render are no output to patch.
+    if !contents.standings.is_empty() {
+        return;
+    }
+
     for fields in &placement.post_renderers {
         let renderer = PostRenderer {
             fields,

@@ -22,8 +22,15 @@ pub fn units(
     };
 
     // A source that cannot be read is reported when its unit is checked. No program runs twice for that.
-    let read_source =
-        |source: &Source| one_source::read(source, view, &settings).unwrap_or_default();
+    let read_source = |source: &Source| {
+        let mut contents = one_source::read(source, view, &settings).unwrap_or_default();
+
+        // An object that was not built may lack the patches that say what it deploys.
+        if !contents.standings.is_empty() {
+            contents.families.clear();
+        }
+        contents
+    };
 
     let excludes = settings.excludes.as_ref();
     project::units(view, top, excludes, is_listed, &read_source)

@@ -5,7 +5,7 @@ use crate::catalog::{self, Api, VersionSet};
 use crate::finding::{Findings, Remedy, rule};
 use crate::model::{Object, canonical_group};
 
-rule!(API_REMOVED = "api-removed", Error);
+rule!(pub API_REMOVED = "api-removed", Error);
 rule!(API_NOT_YET_SERVED = "api-not-yet-served", Error);
 rule!(API_OFF_BY_DEFAULT = "api-off-by-default", Warning);
 rule!(pub API_DEPRECATED = "api-deprecated", Warning);

@@ -8,6 +8,7 @@ macro_rules! check {
 }
 
 mod alternatives;
+pub mod apart;
 mod api_lifecycle;
 mod autoscaler_requests;
 mod ca_bundle_lost;

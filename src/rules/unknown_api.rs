@@ -7,7 +7,7 @@ use crate::model::Object;
 use crate::text::closest;
 use crate::validate;
 
-rule!(UNKNOWN_API = "unknown-api", Error);
+rule!(pub UNKNOWN_API = "unknown-api", Error);
 check!(Object, check);
 
 pub const NO_CRD: Unchecked = Unchecked {

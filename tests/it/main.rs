@@ -2,6 +2,7 @@
 //!
 //! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
 
+mod accounting;
 mod admission;
 mod api_server;
 mod argo;

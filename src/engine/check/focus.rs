@@ -15,6 +15,7 @@ use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::files;
 use crate::finding::{Finding, Rule, Severity};
+use crate::load::PAST_LIMIT;
 use crate::model::{Bundle, Identity, Object, Path};
 use crate::outcome::Outcome;
 use crate::project::{PathSet, Unit};
@@ -63,7 +64,9 @@ pub fn narrow(
     let findings = &mut outcome.findings;
     downgrade_old_build_failures(sides, findings);
 
-    let always_stays = |finding: &Finding| finding.rule.is_failure || touches(finding, focus);
+    // A failed build may hide the very files in focus. A file past a limit hides only itself.
+    let hides_others = |finding: &Finding| finding.rule.is_failure && finding.rule != PAST_LIMIT;
+    let always_stays = |finding: &Finding| hides_others(finding) || touches(finding, focus);
     if findings.iter().all(always_stays) {
         return;
     }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::engine::workspace::Definitions;
 use crate::finding::{Finding, Findings, Severity, Unchecked};
-use crate::model::{Crd, Crds, Family, Object, extent_of};
+use crate::model::{Apart, Bundle, Crd, Crds, Family, Object, extent_of};
 use crate::outcome::Outcome;
 use crate::progress;
 use crate::read::Loaded;
@@ -39,7 +39,7 @@ struct SharedFinding {
 /// What reading alone has to say: syntax errors, failed builds, skipped files and the counts.
 pub fn read_outcome(ours: &Loaded) -> Outcome {
     Outcome {
-        findings: ours.findings.clone(),
+        findings: [&ours.findings[..], &ours.findings_apart].concat(),
         files: ours.bundle.files,
         objects: ours.bundle.families().len(),
         skipped: ours.bundle.skipped.clone(),
@@ -73,7 +73,26 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
             *outcome.unchecked.entry(unchecked).or_default() += 1;
         }
     }
+
+    check_apart(ours, inputs, &mut outcome);
     outcome
+}
+
+/// Checks each object that no build made into output, as if nothing else were known.
+fn check_apart(ours: &Loaded, inputs: &Inputs<'_>, outcome: &mut Outcome) {
+    let check_one = |apart: &Apart| {
+        let mut alone = Bundle::default();
+        alone.push(apart.family.iter().cloned());
+        alone.has_gaps = true;
+
+        let inputs = Inputs::new(&alone, inputs.crds, inputs.settings);
+        let mut findings = check_family(alone.objects(), &inputs).findings;
+        rules::apart::narrow(apart, &mut findings);
+        findings
+    };
+
+    let findings: Vec<Vec<Finding>> = ours.apart.par_iter().map(check_one).collect();
+    outcome.findings.extend(findings.into_iter().flatten());
 }
 
 /// The findings on an earlier or an edited version of the user's manifests. `definitions` has the CRDs from outside the

@@ -3,7 +3,7 @@
 //!
 //! `all_jobs` checks the jobs in parallel and applies the user's policy. For each job, `one_job` takes these steps:
 //!
-//! 1. `lint` runs the rules on every object of ours.
+//! 1. `lint` runs the rules on every object of ours, and `unlisted` looks at the files that a kustomization omits.
 //! 2. `compare` finds the drift from upstream and the regressions in it, and `review` has the differences put in words.
 //!    `left_out` counts what the config file kept out of that comparison.
 //! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
@@ -25,5 +25,6 @@ pub mod overlay;
 pub mod review;
 pub mod since;
 mod unchecked_files;
+mod unlisted;
 
 pub use one_job::check;

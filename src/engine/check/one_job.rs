@@ -4,7 +4,7 @@
 //! read, and `Definitions` the CRDs from outside its own files. The *base* is the release of upstream that ours last
 //! followed.
 
-use super::{compare, focus, lint, namespaces, overlay, since};
+use super::{compare, focus, lint, namespaces, overlay, since, unlisted};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
@@ -31,6 +31,7 @@ pub fn check<'a>(
     let mut outcome = lint_and_compare(job, sides, definitions, &inputs);
     let is_compared = outcome.tally.is_some();
 
+    unlisted::check(job, sides, &mut outcome);
     sides.count_left_out(job, &mut outcome);
     overlay::check(job, sides, &mut outcome.findings);
     drop_remedies_from_upstream(&mut outcome.findings);

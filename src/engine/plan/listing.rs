@@ -7,7 +7,7 @@ use std::path::Path;
 use super::job::Job;
 use crate::model::Skipped;
 use crate::paths::display_name;
-use crate::project::{Source, Unit, may_hold_manifests};
+use crate::project::{Source, UNUSED, Unit, may_hold_manifests};
 use crate::text::count;
 
 /// What a run would read, and what it would skip.
@@ -98,6 +98,10 @@ impl UnitListing {
                 Source::Skipped(skipped) if is_worth_listing(skipped, job) => {
                     self.skipped.push(skipped.clone());
                 }
+                Source::Unlisted(file) => self.skipped.push(Skipped {
+                    file: job.ours.view.name(&file.path),
+                    reason: UNUSED.to_owned(),
+                }),
                 other => {
                     if let Some(folder) = other.path() {
                         lines.push(display_name(folder) + &deployed_by);
