@@ -96,6 +96,12 @@ impl Output {
         }
         let is_quiet = self.quiet && matches!(self.main_format(), Format::Human | Format::Short);
         if is_quiet {
+            // A hook that is silent about a commit would be taken to have checked it.
+            if !setup.view.is_work_tree()
+                && let Some(line) = report::not_rendered(&outcome.coverage)
+            {
+                aside(&format!("kcheck: {line}"));
+            }
             outcome.keep_failures(least, fails_on_drift);
         }
         let options = Options {

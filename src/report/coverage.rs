@@ -21,18 +21,25 @@ pub fn line(coverage: &Coverage) -> Option<String> {
         sentences.push(format!("Rendered {}.", shares.join(" and ")));
     }
 
-    let mut others = Vec::new();
-    for ((what, obstacle), number) in coverage.count_unrendered() {
-        others.push(format!("{} {}", count(number, noun(what)), why(obstacle)));
-    }
-    if !others.is_empty() {
-        sentences.push(format!("Not rendered: {}.", others.join(", ")));
-    }
+    sentences.extend(not_rendered(coverage));
 
     if sentences.is_empty() {
         return None;
     }
     Some(sentences.join(" "))
+}
+
+/// The sentence that counts what was not rendered. `None` if all was.
+pub fn not_rendered(coverage: &Coverage) -> Option<String> {
+    let mut parts = Vec::new();
+    for ((what, obstacle), number) in coverage.count_unrendered() {
+        parts.push(format!("{} {}", count(number, noun(what)), why(obstacle)));
+    }
+
+    if parts.is_empty() {
+        return None;
+    }
+    Some(format!("Not rendered: {}.", parts.join(", ")))
 }
 
 /// The JSON report's `summary.releases` or `summary.builds`.

@@ -26,6 +26,7 @@ mod units;
 mod values;
 
 pub use alert::Alert;
+pub use coverage::not_rendered;
 pub use objects::{objects_as_json, objects_as_yaml};
 pub use paint::Paint;
 pub use units::{units_as_json, units_as_text};

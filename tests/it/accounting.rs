@@ -114,6 +114,11 @@ fn the_hook_counts_only_the_builds_that_read_the_commit() {
     assert_eq!(report.code, 0, "{report}");
     assert_eq!(report.summary["builds"], json!({"rendered": 0, "total": 1}));
     assert_eq!(skipped_files(&report), ["a/kustomization.yaml"]);
+
+    workspace
+        .kcheck("check --staged --offline --quiet")
+        .exits(0)
+        .says("kcheck: Not rendered: 1 build with a remote source.");
 }
 
 #[test]
@@ -145,7 +150,7 @@ fn a_skipped_build_has_its_local_files_checked() {
         .finds(Severity::Warning, "unknown-field")
         .is_at("app/web.yaml", Some(12));
 
-    let invalid = edit(WEB, "128Mi", "128MB");
+    let invalid = edit(WEB, "name: app", "name: My_App");
     let for_another = "patches: [{target: {kind: Deployment, name: db}, patch: '[{op: remove, path: /spec/replicas}]'}]";
     for more in ["", for_another] {
         let report = check_unbuilt(&invalid, more);
@@ -218,7 +223,10 @@ fn a_failed_build_is_reported_at_the_line_that_its_program_names() {
             "chart/templates/a.yaml",
             edit(SETTINGS, "{a: b}", "{{ include \"absent\" . }}"),
         )
-        .write("chart/templates/b.yaml", edit(SETTINGS, "data:", "dta:"))
+        .write(
+            "chart/templates/b.yaml",
+            edit(SETTINGS, "\ndata:", "\ndta:"),
+        )
         .write(
             "base/kustomization.yaml",
             "resources:\n- web.yaml\n- absent.yaml\n",
@@ -299,7 +307,7 @@ fn a_file_past_a_limit_fails_alone() {
     let workspace = Workspace::new();
     workspace
         .write("deep.yaml", format!("a: {}", "[".repeat(600)))
-        .write("web.yaml", edit(WEB, "128Mi", "128MB"));
+        .write("web.yaml", edit(WEB, "name: app", "name: My_App"));
 
     let report = workspace.report("check");
     assert_eq!(report.code, 2);
@@ -324,7 +332,7 @@ fn a_chart_and_a_kustomization_in_one_folder_are_two_units() {
         .write("web/kustomization.yaml", "resources: [web.yaml]")
         .write("web/web.yaml", WEB)
         .commit()
-        .edit("web/templates/settings.yaml", "data:", "dta:");
+        .edit("web/templates/settings.yaml", "\ndata:", "\ndta:");
 
     let report = workspace.report("check --since HEAD");
     assert_eq!(
@@ -337,7 +345,7 @@ fn a_chart_and_a_kustomization_in_one_folder_are_two_units() {
 #[test]
 #[ignore = "extra: needs kustomize and helm"]
 fn a_chart_at_the_top_owns_only_what_it_uses() {
-    let misspelt = edit(SETTINGS, "data:", "dta:");
+    let misspelt = edit(SETTINGS, "\ndata:", "\ndta:");
     let reader = edit(
         SETTINGS,
         "{a: b}",
@@ -375,7 +383,7 @@ fn a_file_that_its_kustomization_does_not_list_is_checked_by_itself() {
         .write("app/web.yaml", WEB)
         .write("app/copy.yaml", edit(WEB, "128Mi", "'${MEMORY}'"))
         .write("app/size.yaml", old_patch)
-        .write("app/by-hand.yaml", edit(WEB, "128Mi", "128MB"));
+        .write("app/by-hand.yaml", edit(WEB, "name: app", "name: My_App"));
 
     let report = workspace.report("check");
     assert_eq!(report.code, 0);
