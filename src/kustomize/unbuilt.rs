@@ -211,10 +211,15 @@ impl Changes {
         }
 
         if is_changed {
-            Some(Standing::Part(words))
-        } else {
-            Some(Standing::Whole(self.fields_set.clone()))
+            return Some(Standing::Part(words));
         }
+
+        // To set the namespace also renames a Namespace.
+        let mut fields_set = self.fields_set.clone();
+        if object.is("", "Namespace") && fields_set.contains(&"namespace") {
+            fields_set.push("metadata.name");
+        }
+        Some(Standing::Whole(fields_set))
     }
 
     /// `None` for a patch with a target of another kind or of any kind, since kustomize then ignores the patch's own.

@@ -8,9 +8,10 @@
 //! 2. `all_sources.rs` reads the sources in parallel. `one_source.rs` hands a file to `load`, and `builds.rs` hands a
 //!    build to `kustomize` or `helm`.
 //! 3. `hidden_vars.rs` reads some of them again, to mark the values that come from variables which must not be shown.
-//! 4. `loaded.rs` joins what the sources held, and `yields.rs` remembers which of them were rendered.
+//! 4. `loaded.rs` joins what the sources held, and `yields.rs` remembers what each of them gave.
 //!
-//! Two files add to `Loaded`. `custom_resources.rs` distinguishes a custom resource from a tool's config file once the
+//! Three files add to `Loaded`. `coverage.rs` counts the releases and builds that were rendered.
+//! `custom_resources.rs` distinguishes a custom resource from a tool's config file once the
 //! CRDs are known. `unread.rs` distinguishes an object that is gone from one that may be in a file which was not read,
 //! and `hidden_files.rs` looks into excluded files for it.
 //!
@@ -18,6 +19,7 @@
 
 mod all_sources;
 mod builds;
+mod coverage;
 mod custom_resources;
 mod hidden_files;
 mod hidden_vars;

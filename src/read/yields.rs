@@ -1,30 +1,26 @@
-//! Remembers what each source (a file, a chart or a kustomization) gave, so that a report can say how much was seen: of
-//! a whole bundle, or only of the sources that read the files of a commit.
+//! The record of what one source (a file, a chart or a kustomization) gave, and of the release or build that it counts as.
 
-use std::path::PathBuf;
-
-use super::loaded::Loaded;
 use crate::files::View;
 use crate::helm::Release;
 use crate::load::Contents;
-use crate::model::{Coverage, Renderable, Rendering, Skipped, Unrendered};
+use crate::model::{Renderable, Rendering, Skipped, Unrendered};
 use crate::paths;
 use crate::project::{Build, PathSet, Source};
 
 /// What one source gave.
-pub(super) struct Yield {
-    view: View,
-    source: Source,
+pub struct Yield {
+    pub view: View,
+    pub source: Source,
     /// Whether it gave an object to check, or a finding about its text.
-    is_checked: bool,
+    pub is_checked: bool,
     /// What it counts as, if it is a release or a build that was rendered in full, or a file of such a build.
-    rendering: Option<Rendering>,
-    unrendered: Vec<Unrendered>,
-    skipped: Vec<Skipped>,
+    pub rendering: Option<Rendering>,
+    pub unrendered: Vec<Unrendered>,
+    pub skipped: Vec<Skipped>,
 }
 
 impl Yield {
-    pub(super) fn new(view: &View, source: &Source, contents: &Contents) -> Self {
+    pub fn new(view: &View, source: &Source, contents: &Contents) -> Self {
         let has_objects = !contents.families.is_empty();
         let is_file = matches!(source.unplaced(), Source::File(_));
 
@@ -43,72 +39,8 @@ impl Yield {
         }
     }
 
-    fn reads_any(&self, files: &PathSet) -> bool {
+    pub fn reads_any(&self, files: &PathSet) -> bool {
         self.source.is_affected(&self.view, files)
-    }
-}
-
-impl Loaded {
-    /// Which releases and builds were rendered, and which were not.
-    pub fn coverage(&self) -> Coverage {
-        let mut coverage = Coverage::default();
-        for one in &self.yields {
-            if let Some(rendering) = &one.rendering {
-                coverage.add_rendered(rendering.clone());
-            }
-        }
-        for record in &self.bundle.unrendered {
-            coverage.add_unrendered(record);
-        }
-        coverage
-    }
-
-    /// Like `coverage`, for the releases and builds that read any of these files or are written in one.
-    pub fn coverage_of(&self, files: &PathSet) -> Coverage {
-        let mut coverage = Coverage::default();
-
-        for one in &self.yields {
-            let counts = one.rendering.is_some() || !one.unrendered.is_empty();
-            if !counts || !one.reads_any(files) {
-                continue;
-            }
-
-            if let Some(rendering) = &one.rendering {
-                coverage.add_rendered(rendering.clone());
-            }
-            for record in &one.unrendered {
-                coverage.add_unrendered(record);
-            }
-        }
-
-        for record in &self.bundle.unrendered {
-            if files.touches_name(&record.file) {
-                coverage.add_unrendered(record);
-            }
-        }
-        coverage
-    }
-
-    /// What was skipped of the sources that read any of these files, such as a library chart.
-    pub fn skipped_by_readers_of(&self, files: &PathSet) -> Vec<&Skipped> {
-        let mut skipped = Vec::new();
-        for one in &self.yields {
-            if !one.is_checked && !one.skipped.is_empty() && one.reads_any(files) {
-                skipped.extend(&one.skipped);
-            }
-        }
-        skipped
-    }
-
-    /// The absolute paths that are read by a source which gave something to check.
-    pub fn paths_checked(&self) -> Vec<PathBuf> {
-        let mut checked = Vec::new();
-        for one in &self.yields {
-            if one.is_checked {
-                checked.extend(one.source.real_reads(&one.view));
-            }
-        }
-        checked
     }
 }
 

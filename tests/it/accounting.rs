@@ -170,6 +170,10 @@ fn what_a_skipped_build_would_mend_is_no_fault() {
     for (web, more) in [
         (no_labels, "commonLabels: {app: web}"),
         (
+            "{apiVersion: v1, kind: Namespace, metadata: {name: _}}".to_owned(),
+            "namespace: shop",
+        ),
+        (
             edit(WEB, "{name: web}", "{name: web, namespace: FILL_IN}"),
             "namespace: shop",
         ),
