@@ -70,20 +70,27 @@ impl Subject {
 
     /// Records that it, or a part of it, was left out because it needs the network.
     ///
-    /// `part` names what was left out, such as "the dependency redis", and `written_in` is the file that asks for it.
+    /// `remote` names what is not at hand, such as "the dependency redis", and `written_in` is the file that asks for it.
+    /// `contents` has what was rendered without it.
     pub fn skip(
         &self,
-        part: &str,
+        remote: &str,
         written_in: &Arc<File>,
         obstacle: Obstacle,
         contents: &mut Contents,
     ) {
+        let part = match self.what {
+            _ if contents.files > 0 => remote.to_owned(),
+            Renderable::Release => format!("the chart, for {remote},"),
+            _ => format!("the build, for {remote},"),
+        };
+
         let message = format!("{part} needs the network, and was not checked");
         let mut finding = Finding::new(BUILD_SKIPPED, Place::new(written_in, 0..0), message);
         finding.help("run without --offline, or keep a copy of it in the repository");
         contents.findings.push(finding);
 
-        self.record_unrendered(obstacle, &format!("{part} needs the network"), contents);
+        self.record_unrendered(obstacle, &format!("{remote} needs the network"), contents);
     }
 
     /// The contents of a build that failed: no object, and a finding that says why.

@@ -152,11 +152,7 @@ fn only_lacks_values(inputs: &Inputs<'_>, breaches: &[Finding]) -> bool {
 /// Says what was not checked for want of these dependencies: only the dependencies, or the whole
 /// chart.
 fn report_absent(dependencies: &[String], inputs: &Inputs<'_>, contents: &mut Contents) {
-    let mut what = format!("the dependency {}", list(dependencies, "and"));
-    if contents.files == 0 {
-        what = format!("the chart, for {what},");
-    }
-
+    let what = format!("the dependency {}", list(dependencies, "and"));
     let subject = subject(inputs.release, inputs.view);
     subject.skip(&what, &inputs.chart_yaml, Obstacle::RemoteChart, contents);
 }

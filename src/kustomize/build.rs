@@ -93,11 +93,11 @@ fn try_render(
 
 /// The contents of a build that is not run under `--offline`, because it needs this address.
 fn skipped(subject: &Subject, remote: &str) -> Contents {
-    let what = format!("the build, for {},", redact::without_credentials(remote));
+    let remote = redact::without_credentials(remote);
 
     let mut contents = Contents::default();
     subject.skip(
-        &what,
+        remote,
         &subject.root_file,
         Obstacle::RemoteSource,
         &mut contents,
