@@ -336,3 +336,40 @@ fn a_build_is_what_the_flux_cli_builds() {
         .filter(|it| it["metadata"]["namespace"] == "live");
     assert_eq!(deployed.count(), 2);
 }
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn overlays_of_one_base_are_two_clusters_and_each_fills_in_its_own_paths() {
+    let workspace = Workspace::new();
+    workspace.git("init -q");
+    workspace.git("remote add origin https://example.com/shop/fleet.git");
+
+    let root = kustomization("root", "  postBuild: {substitute: {SIDE: none}}\n");
+    workspace
+        .write("flux/source.yaml", SOURCE)
+        .write("flux/root.yaml", root)
+        .write(
+            "flux/apps.yaml",
+            kustomization("apps", "").replace("./apps", "./apps/${SIDE}"),
+        )
+        .write(
+            "flux/kustomization.yaml",
+            "resources: [source.yaml, root.yaml, apps.yaml]\n",
+        );
+    for side in ["east", "west"] {
+        let overlay = format!(
+            "resources: [../../../flux]\npatches:\n  - target: {{name: root}}\n    patch: |\n      \
+             - {{op: replace, path: /spec/path, value: ./clusters/prod/{side}}}\n      \
+             - {{op: replace, path: /spec/postBuild/substitute/SIDE, value: {side}}}\n"
+        );
+        workspace
+            .write(&format!("clusters/prod/{side}/kustomization.yaml"), overlay)
+            .write(&format!("apps/{side}/pod.yaml"), POD);
+    }
+
+    assert!(workspace.report("check").findings.is_empty());
+    workspace
+        .kcheck("show --units")
+        .says("clusters/prod/west: what Flux")
+        .says("1 file in apps/west, by Kustomization flux/apps");
+}

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::cluster_paths::ClusterPaths;
 use super::deployed::{Destination, GitOpsContext, file_of};
 use super::objects;
 use super::reader::{ReadSource, Reader};
@@ -42,8 +43,9 @@ pub struct Deployments {
     pub clusters: Vec<Cluster>,
     /// The absolute paths of all that is deployed, or that a cluster starts with.
     taken: HashSet<PathBuf>,
-    /// The absolute paths that name the clusters. All else that lies there is applied by hand too.
-    cluster_paths: HashMap<PathBuf, usize>,
+    cluster_paths: ClusterPaths,
+    /// The position of each cluster, by the path that names it. All else that lies there is applied by hand too.
+    positions: HashMap<PathBuf, usize>,
     /// By the path that identifies a source, what its deployers name, if none of that is in this repository.
     elsewhere: HashMap<PathBuf, Vec<Source>>,
 }
@@ -90,14 +92,35 @@ impl Deployments {
             excludes,
         };
 
-        let candidates = with_deployers.into_iter().filter_map(Candidate::new);
+        let candidates: Vec<Candidate> = with_deployers
+            .into_iter()
+            .filter_map(Candidate::new)
+            .collect();
+        let cluster_paths = ClusterPaths::new(&candidates, context);
+        let mut neighbours: HashMap<PathBuf, Vec<Source>> = HashMap::default();
+        for source in others {
+            if let Some(path) = cluster_paths.of(&source) {
+                neighbours.entry(path).or_default().push(source);
+            }
+        }
+
         let mut walks = Vec::new();
-        for wave in starts::in_waves(candidates.collect(), context) {
-            walk_wave(wave, &others, &mut walks, context, &reader);
+        for wave in starts::in_waves(candidates, context) {
+            walk_wave(
+                wave,
+                &cluster_paths,
+                &mut neighbours,
+                &mut walks,
+                context,
+                &reader,
+            );
         }
         drop_deployed_starts(&mut walks);
 
-        let mut deployments = Self::default();
+        let mut deployments = Self {
+            cluster_paths,
+            ..Self::default()
+        };
         let switched_off: Vec<bool> = walks.iter().map(|it| is_switched_off(it, &walks)).collect();
         for (started, is_switched_off) in walks.into_iter().zip(switched_off) {
             deployments.add(started, is_switched_off);
@@ -113,8 +136,8 @@ impl Deployments {
             return None;
         }
 
-        let cluster = starts::cluster_of(&source);
-        let Some(&index) = cluster.and_then(|path| self.cluster_paths.get(&path)) else {
+        let cluster = self.cluster_paths.of(&source);
+        let Some(&index) = cluster.and_then(|path| self.positions.get(&path)) else {
             return Some(source);
         };
         self.clusters[index].sources.push(source);
@@ -180,7 +203,7 @@ impl Deployments {
             if destination != Destination::InCluster {
                 cluster.shaped_by.clone_from(&walk.read);
             } else if !is_switched_off {
-                self.cluster_paths.insert(path.clone(), self.clusters.len());
+                self.positions.insert(path.clone(), self.clusters.len());
             }
             self.clusters.push(cluster);
         }
@@ -192,10 +215,12 @@ fn is_only_defaults(source: &Source) -> bool {
     matches!(source, Source::Build(Build::Chart(release)) if release.has_environments)
 }
 
-/// Walks from each candidate of a wave that no earlier walk has deployed. `others` hold no deployers.
+/// Walks from each candidate of a wave that no earlier walk has deployed. `neighbours` are the sources with no
+/// deployers, by the path of the cluster that each would belong to.
 fn walk_wave<'a>(
     mut wave: Vec<Candidate>,
-    others: &[Source],
+    cluster_paths: &ClusterPaths,
+    neighbours: &mut HashMap<PathBuf, Vec<Source>>,
     walks: &mut Vec<Started<'a>>,
     context: GitOpsContext<'a>,
     reader: &'a Reader<'a>,
@@ -208,17 +233,15 @@ fn walk_wave<'a>(
         // One that is left out may turn out to be switched off, so it joins no other.
         let path = match candidate.left_out_by {
             Some(_) => candidate.path,
-            None => candidate.cluster,
+            None => cluster_paths
+                .of(&candidate.source)
+                .unwrap_or(candidate.path),
         };
 
         let known = walks.iter().position(|started| started.path == path);
         let index = known.unwrap_or(walks.len());
         if known.is_none() {
-            let is_beside = |it: &&Source| starts::cluster_of(it).as_ref() == Some(&path);
-            additions.push((
-                Vec::new(),
-                others.iter().filter(is_beside).cloned().collect(),
-            ));
+            additions.push((Vec::new(), neighbours.remove(&path).unwrap_or_default()));
             walks.push(Started {
                 walk: Walk::new(context, reader, candidate.left_out_by.is_some()),
                 left_out_by: candidate.left_out_by,

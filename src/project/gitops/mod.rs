@@ -10,12 +10,14 @@
 //! 4. What is deployed may hold more such objects. `walk.rs` builds it, through `reader.rs`, and follows those in turn.
 //!    `applied.rs` keeps the objects that they name.
 //! 5. `cluster.rs` finds where each cluster starts, by trying the sources in the order of `starts.rs`.
+//!    `cluster_paths.rs` says which starts make one cluster.
 //!
 //! `missing_path.rs` reports an object that deploys a path which the repository does not have.
 
 mod applied;
 mod argo;
 mod cluster;
+mod cluster_paths;
 mod deployed;
 mod flux;
 mod missing_path;

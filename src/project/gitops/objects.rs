@@ -71,13 +71,6 @@ pub fn named_folders(repository: &ThisRepository, view: &View, object: &Object) 
     folders.map(paths::absolute).collect()
 }
 
-/// Whether an object deploys a folder that its own file lies in.
-pub fn names_own_folder(repository: &ThisRepository, view: &View, object: &Object) -> bool {
-    let own_file = paths::absolute(file_of(object));
-    let folders = named_folders(repository, view, object);
-    folders.iter().any(|folder| own_file.starts_with(folder))
-}
-
 /// The objects of Flux and Argo CD in these files, in their order.
 pub fn objects_in(view: &View, files: &[PathBuf]) -> Vec<Object> {
     let manifests: Vec<&Path> = files

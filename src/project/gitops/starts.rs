@@ -12,7 +12,6 @@ use super::deployed::{GitOpsContext, file_of};
 use super::objects;
 use crate::files::path_of;
 use crate::paths;
-use crate::project::layout;
 use crate::project::source::{Build, Source};
 
 /// A source that may hold deployers.
@@ -20,8 +19,6 @@ pub struct Candidate {
     pub source: Source,
     /// The absolute path by which it is known to be deployed: its file, its folder or its values file.
     pub path: PathBuf,
-    /// The absolute path that would name its cluster. Candidates that share it are walked together.
-    pub cluster: PathBuf,
     /// The folder of a kustomization with deployers, below which it lies and which does not use it.
     pub left_out_by: Option<PathBuf>,
 }
@@ -30,7 +27,6 @@ impl Candidate {
     pub fn new(source: Source) -> Option<Self> {
         Some(Self {
             path: identifying_path(&source)?,
-            cluster: cluster_of(&source)?,
             left_out_by: None,
             source,
         })
@@ -48,19 +44,6 @@ pub fn identifying_path(source: &Source) -> Option<PathBuf> {
         return Some(paths::absolute(path_of(&skipped.file)));
     }
     source.path().map(paths::absolute)
-}
-
-/// The absolute path that would name a cluster which starts at this source.
-pub fn cluster_of(source: &Source) -> Option<PathBuf> {
-    source.path()?;
-
-    let path = identifying_path(source)?;
-    let folder = if source.is_build() {
-        &path
-    } else {
-        path.parent()?
-    };
-    Some(layout::cluster_folder(folder).to_owned())
 }
 
 /// The candidates in groups, of which each is to be walked before the next.

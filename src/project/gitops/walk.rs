@@ -113,16 +113,16 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// A deployer that deploys its own file, as Flux's `flux-system` does, is the real parent of the other deployers
-    /// that it deploys. So it goes first, and those are followed as it applies them.
+    /// A deployer that deploys its own source, as Flux's `flux-system` does, is the real parent of the other deployers
+    /// there. So it goes first, and those are followed as it applies them.
     fn follow_bootstraps(&mut self) {
         let (view, repository) = (self.context.view, self.context.repository);
-        let bootstraps: Vec<Pending> = self
-            .pending
-            .extract_if(.., |pending| {
-                objects::names_own_folder(repository, view, &pending.object)
-            })
-            .collect();
+        let deploys_its_start = |pending: &mut Pending| {
+            let start = self.starts[pending.start].path().map(paths::absolute);
+            let folders = objects::named_folders(repository, view, &pending.object);
+            start.is_some_and(|start| folders.iter().any(|folder| start.starts_with(folder)))
+        };
+        let bootstraps: Vec<Pending> = self.pending.extract_if(.., deploys_its_start).collect();
 
         let reached = self.follow(&bootstraps);
         let deployed = self.paths_of(&reached);
