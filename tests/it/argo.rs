@@ -336,3 +336,59 @@ fn kustomize_options_join_those_of_the_kustomization() {
     assert_eq!(report.errors().len(), 1);
     report.errors()[0].says("not valid");
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_wrong_value_from_a_list_is_reported_at_its_element() {
+    let generator =
+        "generators:\n- list:\n    elements:\n    - {policy: Always}\n    - {policy: Often}";
+    let text = set(generator, "chart", "shop").replace(
+        "path: ",
+        "helm: {valuesObject: {policy: '{{policy}}'}}, path: ",
+    );
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: {{ lower .Values.policy }} }\nspec:\n  containers:\n  \
+               - name: app\n    image: example.com/app:1\n    imagePullPolicy: {{ .Values.policy }}\n";
+
+    fleet()
+        .write(
+            "chart/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("chart/values.yaml", "policy: Never\n")
+        .write("chart/templates/pod.yaml", pod)
+        .write("argo/set.yaml", &text)
+        .commit()
+        .report("check")
+        .finds(Error, "invalid-value")
+        .is_at("argo/set.yaml", line_of(&text, "Often"));
+}
+
+#[test]
+fn what_is_not_followed_is_listed_with_its_reason() {
+    let remote_chart =
+        "source: {repoURL: 'https://charts.example.com', chart: redis, targetRevision: 1.0.0}";
+    let pinned = application_of("apps/web", "targetRevision: v1.0.0");
+    let pull_requests = set(
+        "generators: [{pullRequest: {github: {owner: a, repo: b}}}]",
+        "apps/web",
+        "shop",
+    );
+
+    for (text, reason) in [
+        (application(remote_chart), "the chart redis"),
+        (pinned, "the revision v1.0.0"),
+        (application_of("apps/web", "plugin: {}"), "a plugin"),
+        (application_of("jsonnet", ""), "Jsonnet"),
+        (pull_requests, "pullRequest generator"),
+        (
+            set("generators: [{clusters: {}}]", "apps/{{name}}", "shop"),
+            "the path depends",
+        ),
+    ] {
+        fleet_of_apps()
+            .write("jsonnet/main.jsonnet", "{}")
+            .write("argo/a.yaml", text)
+            .kcheck("check --format json")
+            .says(reason);
+    }
+}

@@ -57,12 +57,12 @@ impl<'a> Checkout<'a> {
             folder.join(written)
         };
         let path = paths::from_here(&path);
+        self.holds(&path).then_some(path)
+    }
 
-        let is_inside = self
-            .view
-            .real(&path)
-            .starts_with(self.view.real(self.top()));
-        is_inside.then_some(path)
+    /// Whether a path is inside the repository once its links are followed.
+    pub fn holds(self, path: &Path) -> bool {
+        self.view.real(path).starts_with(self.view.real(self.top()))
     }
 
     /// A path of the repository as Argo CD spells it.

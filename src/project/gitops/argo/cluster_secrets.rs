@@ -12,8 +12,12 @@ pub const LOCAL_NAME: &str = "in-cluster";
 pub struct ClusterSecret<'a>(pub &'a Object);
 
 pub fn is_cluster_secret(object: &Object) -> bool {
+    if !object.is("", "Secret") {
+        return false;
+    }
+
     let labels = object.at("metadata.labels");
-    object.is("", "Secret") && labels.get("argocd.argoproj.io/secret-type").is("cluster")
+    labels.get("argocd.argoproj.io/secret-type").is("cluster")
 }
 
 pub fn all_in(checkout: Checkout<'_>) -> Vec<ClusterSecret<'_>> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::not_followed::{Followed, NotFollowed};
 use crate::files::View;
 use crate::model::{Document, Node, Obstacle, Provenance, variable};
+use crate::redact;
 use crate::text::File;
 use crate::yaml::{self, Problem};
 
@@ -15,9 +16,12 @@ const HELP: &str = "mend the YAML";
 
 /// The documents of a file.
 pub fn read(path: &Path, view: &View) -> Followed<Vec<Document>> {
-    let file = view
+    let mut file = view
         .text(path)
         .map_err(|failure| NotFollowed::new(Obstacle::Failed, failure.message))?;
+    if view.is_private_input(&path.to_string_lossy()) {
+        file = redact::as_private(&file);
+    }
 
     parse(&file).map_err(|problem| {
         let place = Provenance::Plain(Arc::clone(&file)).place(problem.span);

@@ -46,9 +46,12 @@ pub fn document_of(value: &Value) -> Option<Document> {
 
 /// A value that was made from `base` with `overrides` laid over it, of which the last wins.
 pub fn derive(value: &Value, base: OwnedNode, overrides: Vec<OwnedNode>) -> Option<OwnedNode> {
-    let mut document = document_of(value)?;
-    document.provenance = Provenance::Built(Arc::new(Origins { base, overrides }));
-    Some(OwnedNode::root_of(document))
+    let origins = Origins {
+        base,
+        overrides,
+        parameters: None,
+    };
+    origins.derive(value)
 }
 
 /// Applies a JSON merge patch: mappings are merged, a null removes a key, and anything else replaces what was there.
@@ -97,12 +100,35 @@ pub fn counterpart<'a>(origin: Node<'a>, node: Node<'_>) -> (Node<'a>, usize) {
     (reached, depth)
 }
 
-struct Origins {
-    base: OwnedNode,
-    overrides: Vec<OwnedNode>,
+/// All that a document was made from.
+pub struct Origins {
+    pub base: OwnedNode,
+    /// What was laid over the base. The last one wins.
+    pub overrides: Vec<OwnedNode>,
+    /// Below this node are the values that fill the placeholders of the others.
+    pub parameters: Option<OwnedNode>,
 }
 
 impl Origins {
+    /// `None` if the value is past a limit of the YAML reader.
+    pub fn derive(self, value: &Value) -> Option<OwnedNode> {
+        let mut document = document_of(value)?;
+        document.provenance = Provenance::Built(Arc::new(self));
+        Some(OwnedNode::root_of(document))
+    }
+
+    /// The one parameter that says just what a string does which a placeholder made.
+    fn parameter_behind(&self, node: Node<'_>, written: Node<'_>) -> Option<Node<'_>> {
+        if !written.text().contains("{{") || node.text().is_empty() {
+            return None;
+        }
+
+        let parameters = self.parameters.as_ref()?.node().descendants();
+        let mut equal = parameters.filter(|value| !value.is_key() && value.text() == node.text());
+        let first = equal.next()?;
+        equal.next().is_none().then_some(first)
+    }
+
     fn trace(&self, node: Node<'_>) -> Node<'_> {
         let (mut best, mut best_depth) = counterpart(self.base.node(), node);
         for origin in &self.overrides {
@@ -127,7 +153,10 @@ impl BuildTracer for Origins {
     }
 
     fn place(&self, node: Node<'_>) -> Place {
-        self.trace(node).place()
+        let written = self.trace(node);
+        self.parameter_behind(node, written)
+            .unwrap_or(written)
+            .place()
     }
 
     fn source(&self, _node: Node<'_>) -> Option<Node<'_>> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::checkout::Checkout;
 use super::glob::{Glob, Syntax};
 use super::not_followed::{Followed, NotFollowed, known_text};
 use crate::kustomize::kustomization;
@@ -59,11 +60,17 @@ fn manifest(
     options: Node<'_>,
     context: GitOpsContext<'_>,
 ) -> Followed<Option<Source>> {
+    let name = paths::display_name(path);
+    if !Checkout::of(context).holds(path) {
+        let reason = format!("{name} is a link to a file outside the repository");
+        let help = "put the file itself there, or add it to `directory.exclude`";
+        return Err(NotFollowed::refused(options.place(), reason, help));
+    }
+
     // Why a file cannot be read is reported when it is read to be checked.
     let Ok(file) = context.view.text(path) else {
         return Ok(Some(Source::File(path.to_owned())));
     };
-    let name = paths::display_name(path);
 
     if file.text.contains(SKIP_MARKER) {
         return Ok(None);

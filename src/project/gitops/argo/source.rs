@@ -103,7 +103,7 @@ impl Resolver<'_> {
         let target = match target(written, self.checkout) {
             Ok(target) => target,
             Err(why) if why.obstacle == Obstacle::RemoteSource && written.get("helm").exists() => {
-                self.installation_of_remote(&source)?;
+                self.check_values_of_remote(&source)?;
                 return Err(why);
             }
             Err(why) => return Err(why),
@@ -123,23 +123,28 @@ impl Resolver<'_> {
 
     /// A source that names a chart of a Helm repository or a registry, by `repoURL`, `chart` and `targetRevision`.
     fn remote_chart(&mut self, source: &OwnedNode) -> Followed<Source> {
-        self.installation_of_remote(source)?;
+        self.check_values_of_remote(source)?;
 
-        let chart = known_text(source.node().get("chart"), "the chart")?;
+        let chart = source.node().get("chart").text();
         let reason = format!("the chart {chart} is not in this repository");
         Err(NotFollowed::new(Obstacle::RemoteChart, reason))
     }
 
-    /// The values, name and namespace that a chart from elsewhere gets. Helm is not run on them, so this is where a
-    /// values file of this repository is found to be gone or broken.
-    fn installation_of_remote(&mut self, source: &OwnedNode) -> Followed<Installation> {
-        let installation = self.installation(source, None)?;
+    /// Helm is not run on a chart from elsewhere, so this is where a values file of this repository that it gets is
+    /// found to be gone or broken. Only what Argo CD would fail on is an `Err`.
+    fn check_values_of_remote(&mut self, source: &OwnedNode) -> Followed<()> {
+        let installation = match self.installation(source, None) {
+            Ok(installation) => installation,
+            Err(why) if why.fault.is_some() => return Err(why),
+            Err(_) => return Ok(()),
+        };
+
         for values in &installation.values {
             if let Values::File(path) = values {
                 data_file::read(path, self.checkout.view)?;
             }
         }
-        Ok(installation)
+        Ok(())
     }
 
     fn installation(
@@ -167,7 +172,8 @@ impl Resolver<'_> {
             return Err(NotFollowed::new(Obstacle::Failed, reason));
         }
 
-        let override_files = source_type::override_files(folder, self.application.0.name());
+        let mut override_files = source_type::override_files(folder, self.application.0.name());
+        override_files.retain(|path| self.checkout.holds(path));
         self.looked_at.extend_from_slice(&override_files);
         let source = source_type::overridden(source, &override_files, view)?;
         let options = source.node();

@@ -9,7 +9,7 @@ use super::parameters::{Language, Parameters};
 use crate::model::{Node, Object, Obstacle};
 use crate::project::gitops::argo::checkout::Checkout;
 use crate::project::gitops::argo::data_file;
-use crate::project::gitops::argo::derived::{self, OwnedNode};
+use crate::project::gitops::argo::derived::{self, Origins, OwnedNode};
 use crate::project::gitops::argo::not_followed::{Followed, NotFollowed};
 use crate::template::hole;
 
@@ -83,6 +83,8 @@ impl Expansion {
 /// The template for the Applications of one generator.
 struct Template<'a> {
     set: &'a Object,
+    /// The entry of the set's `generators`.
+    entry: Node<'a>,
     language: Language,
     /// The set's template, with the generator's own laid over it.
     merged: Value,
@@ -90,7 +92,7 @@ struct Template<'a> {
 }
 
 impl<'a> Template<'a> {
-    fn of(set: &'a Object, entry: Node<'_>, language: Language) -> Self {
+    fn of(set: &'a Object, entry: Node<'a>, language: Language) -> Self {
         let own = entry
             .entries()
             .find_map(|(_, generator)| generator.find("template"));
@@ -102,6 +104,7 @@ impl<'a> Template<'a> {
 
         Self {
             set,
+            entry,
             language,
             merged,
             of_generator: own.map(|own| OwnedNode::new(&set.document, own)),
@@ -141,8 +144,12 @@ impl<'a> Template<'a> {
             json!({"metadata": {"namespace": set.namespace()}}),
         );
 
-        let template = OwnedNode::new(&set.document, set.at("spec.template"));
-        let root = derived::derive(&value, template, overrides).ok_or_else(too_large)?;
+        let origins = Origins {
+            base: OwnedNode::new(&set.document, set.at("spec.template")),
+            overrides,
+            parameters: Some(OwnedNode::new(&set.document, self.entry)),
+        };
+        let root = origins.derive(&value).ok_or_else(too_large)?;
 
         let mut application = Object::new(root.document, root.id, set.variants, None);
         application.deployer = set.deployer.clone();
