@@ -220,7 +220,13 @@ impl Outcome {
 
         self.findings
             .sort_by(|a, b| order(a, b).then(b.severity.cmp(&a.severity)));
-        self.findings.dedup_by(|a, b| order(a, b).is_eq());
+        self.findings.dedup_by(|repeat, kept| {
+            let is_same = order(repeat, kept).is_eq();
+            if is_same {
+                kept.units.append(&mut repeat.units);
+            }
+            is_same
+        });
         let since_base = self
             .reviews
             .iter_mut()

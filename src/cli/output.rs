@@ -9,7 +9,7 @@ use clap::ColorChoice;
 use super::args::Output;
 use crate::engine::Setup;
 use crate::failure::{Failure, Result};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, fold_units};
 use crate::outcome::Outcome;
 use crate::policy::{Baseline, FailOn};
 use crate::report::{self, Format, Options, Paint};
@@ -51,6 +51,8 @@ impl Output {
         self.write_baseline
             .iter()
             .try_for_each(|path| Baseline::record(path, outcome))?;
+        // This comes after the baseline, which must hold each unit's finding, since a run may check only one unit.
+        fold_units(&mut outcome.findings);
         let failures = outcome
             .findings
             .iter()

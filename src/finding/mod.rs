@@ -2,6 +2,7 @@
 
 mod grants;
 mod phrase;
+mod repeats;
 mod review;
 mod rule;
 
@@ -16,6 +17,7 @@ use crate::text::Place;
 use crate::yaml::Id;
 pub use grants::{describe_grants, describe_rules, resource_name};
 pub use phrase::Phrase;
+pub use repeats::fold_units;
 pub use review::{Line, Reference, Review, Topic, Weight};
 pub(crate) use rule::rule;
 pub use rule::{Needs, Registered, Rule};
@@ -58,6 +60,8 @@ pub struct Finding {
     pub related: Vec<Related>,
     /// For a regression, the paths whose change causes it. Empty for any other finding.
     pub causes: Vec<Path>,
+    /// The units that have it. Empty for the loose files, and for the paths that the user names.
+    pub units: Vec<String>,
     /// What would mend it, if nothing stands in the way.
     pub remedy: Option<Remedy>,
     /// Whether `kcheck fix` would mend it.
@@ -146,6 +150,7 @@ impl Finding {
             label: None,
             related: Vec::new(),
             causes: Vec::new(),
+            units: Vec::new(),
             remedy: None,
             fixable: false,
             failed_build: None,

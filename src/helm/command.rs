@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::capabilities;
 use super::error::{self, HelmError};
 use super::inputs::{Assignment, Inputs};
-use super::release::RenderOptions;
+use super::release::{RenderOptions, STAND_IN_NAME};
 use super::unknown_values;
 use crate::catalog::KubeVersion;
 use crate::failure::Failure;
@@ -84,7 +84,7 @@ impl<'a> TemplateCommand<'a> {
     /// Runs Helm once. With version 1.30 and `patch` 2, it is told `--kube-version=1.30.2`.
     fn run_for_patch_release(&self, patch: u32, stand_in: &str) -> Result<Vec<u8>, Fault> {
         let inputs = self.inputs;
-        let name = inputs.release.name.as_deref().unwrap_or("release-name");
+        let name = inputs.release.name.as_deref().unwrap_or(STAND_IN_NAME);
         let namespace = inputs.release.namespace.as_deref().unwrap_or("default");
 
         let mut command = program::outside_repository("helm");

@@ -17,6 +17,9 @@
 //! 6. If some input is private (`private_files.rs`), render again without its values, and mark what
 //!    differs (`stand_ins.rs`).
 //!
+//! A chart that nothing deploys may leave values to its user, and `unset_values.rs` gives those a
+//! stand-in. `data_files.rs` tells the files that a template reads from the chart's values files.
+//!
 //! Nothing is traced until a finding or an edit asks where a node came from. Then `trace.rs` finds
 //! its line in the template. `template_source.rs` follows it further, through the expanded template
 //! (`template_match.rs`) and what that includes (`chart_sources.rs`). `value_source.rs` finds the
@@ -28,6 +31,7 @@ mod chart;
 mod chart_sources;
 mod command;
 mod culprit;
+mod data_files;
 mod error;
 mod files;
 mod inputs;
@@ -45,6 +49,7 @@ mod trace;
 mod unknown_values;
 mod unread_values;
 mod unrendered;
+mod unset_values;
 mod used_files;
 mod value_source;
 mod values;
@@ -53,7 +58,7 @@ mod volatile;
 
 pub use actions::chain_at;
 pub use chart::CHART;
-pub use release::{Release, RenderOptions, Values};
-pub use render::render;
+pub use release::{Release, RenderOptions, STAND_IN_NAME, Values};
+pub use render::{render, render_offered, render_with_stand_ins};
 pub use unrendered::add_local_files;
 pub use used_files::UsedFiles;

@@ -8,13 +8,16 @@ use crate::files::View;
 use crate::model::Document;
 use crate::yaml::Id;
 
+/// The name of a release that nobody has named, as in `helm template`.
+pub const STAND_IN_NAME: &str = "release-name";
+
 /// One installation of a chart.
 #[derive(Clone)]
 pub struct Release {
     pub chart: Chart,
     /// The values to lay over the chart's defaults and the user's `--values`. The last one wins.
     pub values: Vec<Values>,
-    /// `.Release.Name`. `None` means `release-name`, as in `helm template`.
+    /// `.Release.Name`. `None` means [`STAND_IN_NAME`].
     pub name: Option<String>,
     /// `.Release.Namespace`. `None` means `default`.
     pub namespace: Option<String>,

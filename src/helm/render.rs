@@ -5,15 +5,17 @@
 //!
 //! - Values that break the chart's schema are reported at their lines, and the rest is checked.
 //! - Under `--offline`, a chart that fails without its remote dependencies is skipped.
-//! - A chart that needs values is skipped, if other releases render it with its values files.
+//! - A chart that nothing deploys gets stand-ins for the values that it leaves to its user.
+//! - A chart that needs more values than those is skipped, if other releases render it with its
+//!   values files.
 
 use std::path::Path;
 
 use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
 use super::release::Release;
-use super::values_schema::{self, SCHEMA};
-use super::{culprit, objects, stand_ins, unknown_values, unread_values};
+use super::values_schema::{self, BadValue, SCHEMA};
+use super::{culprit, objects, stand_ins, unknown_values, unread_values, unset_values};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
 use crate::finding::Finding;
@@ -26,7 +28,49 @@ use crate::text::{Place, list};
 /// The objects of a release. If it does not render, the result has no objects, and a finding that
 /// says why.
 pub fn render(release: &Release, view: &View, settings: &Settings) -> Contents {
-    match try_render(release, view, settings) {
+    let is_offered = false;
+    or_failure(
+        try_render(release, view, settings, is_offered),
+        release,
+        view,
+    )
+}
+
+/// Like `render`, for a chart that nothing deploys. It is offered to others, so it does not fail for
+/// lack of a value that they are to give.
+pub fn render_offered(release: &Release, view: &View, settings: &Settings) -> Contents {
+    let is_offered = true;
+    or_failure(
+        try_render(release, view, settings, is_offered),
+        release,
+        view,
+    )
+}
+
+/// The objects of a release in which the values that are left to the user are unknown. `None` if
+/// that fails, or if there is no such value and `needs_some`.
+pub fn render_with_stand_ins(
+    release: &Release,
+    view: &View,
+    settings: &Settings,
+    needs_some: bool,
+) -> Option<Contents> {
+    let mut inputs = Inputs::read(release, view, settings).ok()?;
+    if !unset_values::fill(&mut inputs) && needs_some {
+        return None;
+    }
+
+    if settings.offline {
+        let dependencies = release.chart.dependencies(view);
+        inputs.files.drop_absent_dependencies(&dependencies);
+    }
+    stand_ins::drop_schemas(&mut inputs.files);
+
+    objects::render(&inputs).ok()
+}
+
+fn or_failure(result: Result<Contents, BuildError>, release: &Release, view: &View) -> Contents {
+    match result {
         Ok(contents) => contents,
         Err(error) => {
             let find_culprit = |message: &str| culprit::find(release, view, message);
@@ -50,7 +94,12 @@ fn subject(release: &Release, view: &View) -> Subject {
     }
 }
 
-fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Contents, BuildError> {
+fn try_render(
+    release: &Release,
+    view: &View,
+    settings: &Settings,
+    is_offered: bool,
+) -> Result<Contents, BuildError> {
     let mut inputs = Inputs::read(release, view, settings)?;
     if inputs.is_library() {
         return Ok(Contents::not_installed(
@@ -71,7 +120,17 @@ fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Con
         absent_dependencies = inputs.files.drop_absent_dependencies(&dependencies);
     }
 
-    let mut contents = match render_despite_schema(&mut inputs) {
+    let mut rendered = render_despite_schema(&mut inputs, is_offered);
+    if is_offered
+        && let Err(error) = &rendered
+        && error.is_refusal()
+        && error.cause != Cause::SchemaViolation
+        && let Some(contents) = render_filled(&mut inputs)
+    {
+        rendered = Ok(contents);
+    }
+
+    let mut contents = match rendered {
         Ok(contents) => contents,
         // The chart's own templates may need a helper from a dependency that is absent.
         Err(error) if error.is_refusal() && !absent_dependencies.is_empty() => Contents::default(),
@@ -96,9 +155,19 @@ fn try_render(release: &Release, view: &View, settings: &Settings) -> Result<Con
     Ok(contents)
 }
 
+/// Renders the release with a stand-in for each value that is left to the user, if there is any.
+fn render_filled(inputs: &mut Inputs<'_>) -> Option<Contents> {
+    if !unset_values::fill(inputs) {
+        return None;
+    }
+
+    stand_ins::drop_schemas(&mut inputs.files);
+    objects::render(inputs).ok()
+}
+
 /// Renders the release. If its values break the chart's schema, each breach is reported at its
 /// line, and the release is rendered without the schema so that the rest is still checked.
-fn render_despite_schema(inputs: &mut Inputs<'_>) -> Result<Contents, HelmError> {
+fn render_despite_schema(inputs: &mut Inputs<'_>, is_offered: bool) -> Result<Contents, HelmError> {
     let error = match objects::render(inputs) {
         Ok(contents) => return Ok(contents),
         Err(error) => error,
@@ -113,12 +182,25 @@ fn render_despite_schema(inputs: &mut Inputs<'_>) -> Result<Contents, HelmError>
         return Err(error);
     }
 
-    let breaches = take_schema_breaches(inputs);
-    if breaches.is_empty() || only_lacks_values(inputs, &breaches) {
+    let mut breaches = take_schema_breaches(inputs);
+    if breaches.is_empty() {
+        return Err(error);
+    }
+    inputs.files.differs_from_folder = true;
+
+    // With its defaults alone, a chart lacks what its schema asks of its user.
+    if is_offered && inputs.values_files.is_empty() {
+        breaches.retain(|breach| !breach.is_unset);
+    }
+    let breaches: Vec<Finding> = breaches.into_iter().map(|it| it.finding).collect();
+    if breaches.is_empty() {
+        unset_values::fill(inputs);
+        return objects::render(inputs).map_err(|_| error);
+    }
+    if only_lacks_values(inputs, &breaches) {
         return Err(error);
     }
 
-    inputs.files.differs_from_folder = true;
     let mut contents = Contents::default();
     match objects::render(inputs) {
         Ok(rendered) => contents = rendered,
@@ -133,7 +215,7 @@ fn render_despite_schema(inputs: &mut Inputs<'_>) -> Result<Contents, HelmError>
 }
 
 /// Takes the top chart's schema out of its files, and returns the findings for what breaks it.
-fn take_schema_breaches(inputs: &mut Inputs<'_>) -> Vec<Finding> {
+fn take_schema_breaches(inputs: &mut Inputs<'_>) -> Vec<BadValue> {
     let removed = inputs.files.by_path.remove(Path::new(SCHEMA));
     let Some(schema) = removed.and_then(|chart_file| chart_file.file) else {
         return Vec::new();

@@ -80,7 +80,7 @@ fn is_yaml_or_json(path: &Path) -> bool {
 }
 
 /// Drops every `values.schema.json`, since a schema would refuse the stand-ins.
-fn drop_schemas(files: &mut ChartFiles) {
+pub fn drop_schemas(files: &mut ChartFiles) {
     let count_before = files.by_path.len();
     files.by_path.retain(|path, _| !path.ends_with(SCHEMA));
 

@@ -16,6 +16,13 @@ rule!(VALUES_SCHEMA = "values-schema", Error);
 
 pub const SCHEMA: &str = "values.schema.json";
 
+/// A value that breaks the schema.
+pub struct BadValue {
+    pub finding: Finding,
+    /// Whether the value is empty or missing.
+    pub is_unset: bool,
+}
+
 /// Whether a schema has a `$ref` to another file or to an address, which Helm would load. The text
 /// is scanned and not parsed, so this also answers for a schema that kcheck cannot compile.
 pub fn refers_outside(schema: &File) -> bool {
@@ -32,7 +39,7 @@ pub fn refers_outside(schema: &File) -> bool {
 
 /// A finding for each breach of the schema. A breach that no values file has a line for, such as a
 /// missing top-level key, is reported at `fallback`.
-pub fn findings(schema: &File, layers: &Layers, fallback: &Place) -> Vec<Finding> {
+pub fn findings(schema: &File, layers: &Layers, fallback: &Place) -> Vec<BadValue> {
     // With no findings from here, the caller reports Helm's own error.
     let Ok(validator) = json_schema::compile(schema.text.as_bytes()) else {
         return Vec::new();
@@ -53,7 +60,12 @@ pub fn findings(schema: &File, layers: &Layers, fallback: &Place) -> Vec<Finding
             "Helm refuses values that {} does not allow",
             schema.name
         ));
-        findings.push(finding);
+
+        let is_unset = layers.iter().all(|layer| {
+            let (nearest, steps_left) = breach.nearest_in(layer.root());
+            steps_left > 0 || nearest.is_empty()
+        });
+        findings.push(BadValue { finding, is_unset });
     }
 
     findings

@@ -20,7 +20,7 @@ pub fn for_build(kustomization: &Kustomization, settings: &Settings) -> Vec<Stri
     if !is_given(settings, "--load") && stays_in_repository(kustomization) {
         arguments.push("--load-restrictor=LoadRestrictionsNone".to_owned());
     }
-    if kustomization.has_charts && !is_given(settings, "--enable-helm") {
+    if !kustomization.charts.is_empty() && !is_given(settings, "--enable-helm") {
         arguments.push("--enable-helm".to_owned());
     }
     arguments

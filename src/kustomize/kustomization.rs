@@ -37,8 +37,8 @@ pub struct Kustomization {
     pub is_component: bool,
     /// The addresses of the bases and charts that come over the network.
     pub remotes: Vec<String>,
-    /// Whether the build has Helm render a chart.
-    pub has_charts: bool,
+    /// The charts that the build has Helm render, each as its name in the folder where kustomize keeps it.
+    pub charts: Vec<PathBuf>,
     /// Whether the build may read an address or an environment variable that none of these fields shows.
     pub(super) has_hidden_inputs: bool,
     /// The kustomization file as Flux or Argo CD rewrites it.
@@ -87,7 +87,7 @@ impl Kustomization {
         self.files.len() == 1
             && self.bases.is_empty()
             && self.remotes.is_empty()
-            && !self.has_charts
+            && self.charts.is_empty()
     }
 
     /// Whether its files decide the output: no remote, chart or plugin has a part in it.

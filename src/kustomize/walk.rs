@@ -137,7 +137,7 @@ impl<'a> Walk<'a> {
     /// Records a chart. kustomize downloads a chart that is not in `chart_home` yet, so such a chart counts as a
     /// remote.
     fn add_chart(&mut self, chart_home: &Path, chart: HelmChart<'_>) {
-        self.found.has_charts = true;
+        self.found.charts.push(chart_home.join(chart.name));
         if chart.repository.is_empty() {
             return;
         }

@@ -139,11 +139,11 @@ impl Bundle {
         self.index.get_or_init(|| Index::of(&self.objects))
     }
 
-    pub fn of_kind<'a>(
+    pub fn of_kind<'a, 'g>(
         &'a self,
-        group: &'a str,
+        group: &'g str,
         kind: &str,
-    ) -> impl Iterator<Item = &'a Object> + use<'a> {
+    ) -> impl Iterator<Item = &'a Object> + use<'a, 'g> {
         let all = self
             .index()
             .by_kind

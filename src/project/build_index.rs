@@ -31,6 +31,8 @@ pub struct BuildIndex {
     used_paths: HashSet<PathBuf>,
     /// The folders that are some kustomization's base or component, with their links resolved.
     base_folders: HashSet<PathBuf>,
+    /// The absolute paths of the charts that some kustomization has Helm render.
+    inflated_charts: HashSet<PathBuf>,
     /// The absolute paths of the folders that hold a file which some kustomization refers to.
     folders_with_used_files: HashSet<PathBuf>,
 }
@@ -101,9 +103,11 @@ impl BuildIndex {
 
         let mut kustomization_folders = HashSet::default();
         let mut base_folders = HashSet::default();
+        let mut inflated_charts = HashSet::default();
         let mut folders_with_used_files = HashSet::default();
         for kustomization in &kustomizations {
             kustomization_folders.insert(kustomization.folder.clone());
+            inflated_charts.extend(kustomization.charts.iter().map(paths::absolute));
             for base in &kustomization.bases {
                 base_folders.insert(view.real(base));
             }
@@ -121,6 +125,7 @@ impl BuildIndex {
             kustomization_folders,
             used_paths,
             base_folders,
+            inflated_charts,
             folders_with_used_files,
         }
     }
@@ -155,20 +160,24 @@ impl BuildIndex {
         !is_subchart && !self.is_inflated_by_kustomize(folder)
     }
 
-    /// kustomize keeps the charts of its `helmCharts` in a `chartHome`, as `NAME` or as `NAME-VERSION/NAME`.
+    /// kustomize keeps the charts of its `helmCharts` in a `chartHome`, as `NAME` or as `NAME-VERSION/NAME`. One of the
+    /// second form is a download, whether or not its version is still asked for.
     fn is_inflated_by_kustomize(&self, chart_folder: &Path) -> bool {
+        if self.inflated_charts.is_empty() {
+            return false;
+        }
+
         let mut kustomizations = self.kustomizations.iter();
-        if kustomizations.any(|it| it.folder == chart_folder && it.has_charts) {
+        if kustomizations.any(|it| it.folder == chart_folder && !it.charts.is_empty()) {
             return true;
         }
 
-        let mut parent_and_grandparent = chart_folder.ancestors().skip(1).take(2);
-        parent_and_grandparent.any(|folder| self.is_chart_home(folder))
-    }
-
-    /// A folder that a kustomization refers to is its `chartHome`, unless it is a kustomization itself.
-    fn is_chart_home(&self, folder: &Path) -> bool {
-        self.is_used(folder) && !self.kustomization_folders.contains(folder)
+        let folder = paths::absolute(chart_folder);
+        let unversioned = folder.parent().zip(folder.file_name());
+        self.inflated_charts.contains(&folder)
+            || unversioned.is_some_and(|(parent, name)| {
+                self.inflated_charts.contains(&parent.with_file_name(name))
+            })
     }
 
     fn is_root_kustomization(&self, view: &View, kustomization: &Kustomization) -> bool {

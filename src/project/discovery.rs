@@ -42,7 +42,7 @@ pub fn units(
     let files = listing.files.clone();
 
     let sources = tree::sources_in_listing(view, top, listing);
-    let mut sources = with_environments(sources, &files);
+    let mut sources = with_environments(view, sources, &files);
 
     let gitops_objects = gitops::objects_in(view, &files);
     let repository = gitops::lazy_repository(view, top, gitops_objects.clone());
@@ -81,7 +81,7 @@ pub fn units(
 }
 
 /// The sources, with one more release of each chart for each of its environments' values files.
-fn with_environments(sources: Vec<Source>, files: &[PathBuf]) -> Vec<Source> {
+fn with_environments(view: &View, sources: Vec<Source>, files: &[PathBuf]) -> Vec<Source> {
     let mut all = Vec::with_capacity(sources.len());
 
     for source in sources {
@@ -92,7 +92,9 @@ fn with_environments(sources: Vec<Source>, files: &[PathBuf]) -> Vec<Source> {
 
         let count_before = all.len();
         for file in files {
-            if layout::is_environment_values_file(&with_defaults.chart.folder, file) {
+            if layout::is_environment_values_file(&with_defaults.chart.folder, file)
+                && !with_defaults.chart.reads_as_data(view, file)
+            {
                 let release = Release {
                     values: vec![Values::File(file.clone())],
                     ..with_defaults.clone()

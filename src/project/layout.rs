@@ -97,8 +97,18 @@ pub(super) fn ignored_folder_by_name(folder: &Path) -> Option<IgnoredFolder> {
         | ".terragrunt-cache" => Some(IgnoredFolder::Dependencies),
         "testdata" | "test-data" | "test_data" | "test-fixtures" | "testfixtures"
         | "__fixtures__" | "__snapshot__" | "__snapshots__" => Some(IgnoredFolder::TestData),
+        "data" | "fixture" | "fixtures" | "golden" | "snapshots" if is_in_test_folder(folder) => {
+            Some(IgnoredFolder::TestData)
+        }
         _ => None,
     }
+}
+
+/// Whether a folder lies right in one of tests, so that `tests/data` says in two names what `testdata` says in one.
+fn is_in_test_folder(folder: &Path) -> bool {
+    let parent_name = folder.parent().and_then(Path::file_name);
+    let parent_name = parent_name.and_then(OsStr::to_str);
+    matches!(parent_name, Some("test" | "tests" | "__tests__" | "spec"))
 }
 
 fn is_filled_by_package_manager(view: &View, vendor_folder: &Path) -> bool {
@@ -179,7 +189,7 @@ pub fn are_in_one_folder(file_name: &str, other_file_name: &str) -> bool {
 pub fn is_sample_folder(folder: &str) -> bool {
     folder
         .split('/')
-        .any(|name| name.starts_with("sample") || name.starts_with("example"))
+        .any(|name| matches!(name, "sample" | "samples" | "example" | "examples"))
 }
 
 /// Whether a file is named as a variant of a file beside it, to be applied in its place: `app-arm.yaml` of `app.yaml`.
@@ -189,7 +199,13 @@ pub fn is_named_as_variant(variant: &str, original: &str) -> bool {
     let Some(suffix) = variant.strip_prefix(stem) else {
         return false;
     };
-    suffix.starts_with(['-', '_']) && !suffix.contains("copy")
+    suffix.starts_with(['-', '_']) && !is_named_as_copy(suffix)
+}
+
+/// Whether a file is named as people name a copy that they did not mean to keep: `app-copy.yaml`, `app copy 2.yaml`.
+pub fn is_named_as_copy(file_name: &str) -> bool {
+    let own_name = file_name.rsplit('/').next().unwrap_or(file_name);
+    own_name.to_lowercase().contains("copy")
 }
 
 // Which files are not deployed as they are
@@ -214,13 +230,16 @@ pub fn is_example(file_name: &str) -> bool {
     folders.any(|folder| FOLDERS.contains(&folder))
 }
 
-/// Whether a word of a file's path says that it is a patch, which need not be a whole object: `overlays/prod/web.yaml`,
-/// `replicas-patch.yaml`.
+/// Whether a file's name or the whole name of a folder says that it is a patch, which need not be a whole object:
+/// `replicas-patch.yaml`, `overlays/prod/web.yaml`.
 pub fn is_named_as_patch(file_name: &str) -> bool {
-    file_name
-        .to_lowercase()
-        .split(|letter: char| !letter.is_alphabetic())
-        .any(|word| matches!(word, "patch" | "patches" | "overlay" | "overlays"))
+    let path = file_name.to_lowercase();
+    let mut names = path.rsplit(['/', ':']);
+
+    let own_name = names.next().unwrap_or_default();
+    let mut words = own_name.split(|letter: char| !letter.is_alphabetic());
+    words.any(|word| matches!(word, "patch" | "patches"))
+        || names.any(|folder| matches!(folder, "patch" | "patches" | "overlay" | "overlays"))
 }
 
 /// Whether a file lies where Go programs keep their code and what they embed. An operator completes such a manifest

@@ -28,9 +28,19 @@ pub fn contents_of(build: &Build, view: &View, settings: &Settings) -> Contents 
     contents
 }
 
+/// Like `contents_of`, for a build that no deployer asks for.
+pub fn undeployed_contents_of(build: &Build, view: &View, settings: &Settings) -> Contents {
+    match build {
+        Build::Chart(release) if settings.is_found => {
+            helm::render_offered(&with_defaults(release, settings), view, settings)
+        }
+        _ => contents_of(build, view, settings),
+    }
+}
+
 /// The release with its name and namespace filled in from the flags or the config file, unless Flux
 /// or Argo CD has set them.
-fn with_defaults(release: &Release, settings: &Settings) -> Release {
+pub(super) fn with_defaults(release: &Release, settings: &Settings) -> Release {
     let mut release = release.clone();
 
     if release.name.is_none() {

@@ -8,17 +8,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::all_sources;
 use super::hidden_files::HiddenFiles;
 use super::yields::Yield;
+use super::{all_sources, builds};
 use crate::build::{BUILD_FAILED, BUILD_SKIPPED};
 use crate::failure::{Failure, Result};
 use crate::files::{Gap, View};
 use crate::finding::Finding;
+use crate::helm::{self, Release};
 use crate::load::{Contents, PAST_LIMIT, SYNTAX_ERROR};
 use crate::model::{Apart, Bundle, Object};
 use crate::paths;
-use crate::project::{PathSet, Source};
+use crate::project::{Build, PathSet, Source};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
 
@@ -124,6 +125,37 @@ impl Loaded {
     /// Every form of the objects that are checked by themselves.
     pub fn objects_apart(&self) -> impl Iterator<Item = &Object> {
         self.apart.iter().flat_map(|apart| &apart.family)
+    }
+
+    /// The releases that no deployer asks for, each with the view that it was read from.
+    pub fn undeployed_releases(&self) -> impl Iterator<Item = (&View, &Release)> {
+        self.builds
+            .iter()
+            .filter_map(|(view, source)| match source {
+                Source::Build(Build::Chart(release)) => Some((view, release)),
+                _ => None,
+            })
+    }
+
+    /// What such a release renders to under another name, and with the values that it leaves to its user unknown.
+    /// `None` if it does not render, or if nothing would differ.
+    pub fn of_other_guess(
+        release: &Release,
+        name: Option<String>,
+        view: &View,
+        settings: &Settings,
+    ) -> Option<Self> {
+        let mut release = builds::with_defaults(release, settings);
+        let keeps_name = name.is_none();
+        release.name = name.or(release.name);
+
+        let mut loaded = Self::default();
+        loaded.add(helm::render_with_stand_ins(
+            &release, view, settings, keeps_name,
+        )?);
+
+        let is_read_whole = !loaded.bundle.objects().is_empty() && loaded.unread().next().is_none();
+        is_read_whole.then_some(loaded)
     }
 
     /// The findings for builds that failed, or that were skipped in whole or in part.

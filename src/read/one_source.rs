@@ -19,7 +19,7 @@ use crate::text::{self, File, Place};
 pub fn read(source: &Source, view: &View, settings: &Settings) -> Result<Contents> {
     match source {
         Source::File(path) => read_file(path, view, settings),
-        Source::Build(build) => Ok(builds::contents_of(build, view, settings)),
+        Source::Build(build) => Ok(builds::undeployed_contents_of(build, view, settings)),
         Source::Unlisted(file) => Ok(read_unlisted(file, view, settings)),
         Source::Placed(source, placement) => read_placed(source, placement, view, settings),
         Source::Stdin => load::manifests(files::stdin()?, files::STDIN_NAME, settings),
@@ -122,7 +122,10 @@ fn read_placed(
         substitution.add_missing(std::mem::take(&mut settings.vars));
     }
 
-    let mut contents = read(source, view, &settings)?;
+    let mut contents = match source {
+        Source::Build(build) => builds::contents_of(build, view, &settings),
+        _ => read(source, view, &settings)?,
+    };
     if placement.lacks_values && contents.findings.iter().any(|it| it.rule.is_failure) {
         return Ok(for_lack_of_values(placement, view));
     }

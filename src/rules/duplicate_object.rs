@@ -8,7 +8,7 @@ use crate::model::{Object, Provenance};
 use crate::project::layout;
 use crate::template::hole;
 
-rule!(DUPLICATE_OBJECT = "duplicate-object", Warning);
+rule!(pub DUPLICATE_OBJECT = "duplicate-object", Warning);
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {

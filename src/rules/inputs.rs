@@ -6,7 +6,11 @@ use super::alternatives::Alternatives;
 use super::dead_rule::Resources;
 use super::graph::{LabelIndex, Population, Watchers};
 use super::operated::Operated;
+use super::platform;
+use super::slips::Named;
 use super::suppliers::Suppliers;
+use super::surroundings::Surroundings;
+use super::unseen::Unseen;
 use crate::catalog::VersionSet;
 use crate::model::{Bundle, Crds, Object};
 use crate::settings::Settings;
@@ -15,6 +19,11 @@ pub struct Inputs<'a> {
     pub bundle: &'a Bundle,
     pub crds: &'a Crds<'a>,
     pub settings: &'a Settings,
+    pub surroundings: Surroundings<'a>,
+    is_cluster: OnceLock<bool>,
+    is_for_openshift: OnceLock<bool>,
+    unseen: OnceLock<Unseen<'a>>,
+    named: OnceLock<Named<'a>>,
     suppliers: OnceLock<Suppliers<'a>>,
     operated: OnceLock<Operated<'a>>,
     /// One for each `Population`.
@@ -30,6 +39,11 @@ impl<'a> Inputs<'a> {
             bundle,
             crds,
             settings,
+            surroundings: Surroundings::default(),
+            is_cluster: OnceLock::new(),
+            is_for_openshift: OnceLock::new(),
+            unseen: OnceLock::new(),
+            named: OnceLock::new(),
             suppliers: OnceLock::new(),
             operated: OnceLock::new(),
             labelled: Default::default(),
@@ -37,6 +51,39 @@ impl<'a> Inputs<'a> {
             custom_resources: OnceLock::new(),
             alternatives: OnceLock::new(),
         }
+    }
+
+    /// The inputs for another bundle, with the same CRDs and settings.
+    pub fn for_bundle<'b>(&'b self, bundle: &'b Bundle) -> Inputs<'b> {
+        Inputs::new(bundle, self.crds, self.settings)
+    }
+
+    /// Whether the bundle is all that a cluster's deployers apply. Any other that kcheck found is only a part.
+    pub(super) fn is_cluster(&self) -> bool {
+        // A cluster starts with a Kustomization that somebody applies by hand.
+        let shows_cluster = |object: &Object| {
+            object.is_deployed()
+                || object.deployer.is_none()
+                    && object.is("kustomize.toolkit.fluxcd.io", "Kustomization")
+        };
+        *self
+            .is_cluster
+            .get_or_init(|| self.bundle.objects().iter().any(shows_cluster))
+    }
+
+    pub(super) fn is_for_openshift(&self) -> bool {
+        *self.is_for_openshift.get_or_init(|| {
+            let mut others = self.surroundings.all_others().iter();
+            platform::shows_openshift(self.bundle) || others.any(|it| platform::shows_openshift(it))
+        })
+    }
+
+    pub(super) fn unseen(&self) -> &Unseen<'a> {
+        self.unseen.get_or_init(|| Unseen::new(self.bundle))
+    }
+
+    pub(super) fn named(&self) -> &Named<'a> {
+        self.named.get_or_init(|| Named::new(self.bundle))
     }
 
     pub fn suppliers(&self) -> &Suppliers<'a> {

@@ -1,13 +1,14 @@
 //! A patch that a script applies, or an asset that a program completes, looks like an object. What it lacks is no fault.
 
-use crate::finding::{Findings, Unchecked};
+use super::Inputs;
+use crate::finding::{Finding, Findings, Severity, Unchecked};
 use crate::model::Object;
 use crate::project::layout;
 use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
 const PATCH: Unchecked = Unchecked {
     noun: "patch",
-    why: "that no kustomization uses, beyond its field names and types",
+    why: "that no kustomization uses, beyond the fields that it has",
 };
 
 const ASSET: Unchecked = Unchecked {
@@ -16,9 +17,9 @@ const ASSET: Unchecked = Unchecked {
 };
 
 /// Excuses an object in a plain file that kcheck found by itself, if it looks like a patch and not a whole object.
-pub fn excuse_patch(findings: &mut Findings<'_>) {
+pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     let object = findings.object;
-    if findings.found.is_empty() || object.document.provenance.build().is_some() {
+    if findings.found.is_empty() || object.is_built() || object.is_deployed() {
         return;
     }
     let is_directive = |key: &str| {
@@ -46,13 +47,44 @@ pub fn excuse_patch(findings: &mut Findings<'_>) {
         .all(|keys| !object.at(keys).exists())
         && layout::is_among_program_sources(file_name);
     if has_directive || is_asset || is_incomplete && (is_named_so || is_fragment(object)) {
+        // A program may overwrite any value, while a patch's values are applied as they are.
+        let lasting = if is_asset {
+            Vec::new()
+        } else {
+            errors_whatever_is_added(object, inputs)
+        };
         findings.found.retain(|it| {
-            [UNKNOWN_FIELD, WRONG_TYPE].contains(&it.rule) && !it.path.keys().any(is_directive)
+            let lasts = [UNKNOWN_FIELD, WRONG_TYPE].contains(&it.rule)
+                || lasting
+                    .iter()
+                    .any(|own| own.rule == it.rule && own.node == it.node);
+            lasts && !it.path.keys().any(is_directive)
         });
         findings
             .unchecked
             .push(if is_asset { ASSET } else { PATCH });
     }
+}
+
+/// The errors of a patch that no object which it is applied to could mend.
+fn errors_whatever_is_added(patch: &Object, inputs: &Inputs<'_>) -> Vec<Finding> {
+    // A null deletes a field, and the target of a patch may be chosen without its name.
+    let mut unknown = vec![patch.root().id()];
+    for node in patch.root().descendants() {
+        if !node.is_key() && (node.is_map() || node.is_list() || node.is_empty()) {
+            unknown.push(node.id());
+        }
+    }
+    for keys in ["metadata.name", "metadata.namespace"] {
+        if patch.at(keys).exists() {
+            unknown.push(patch.at(keys).id());
+        }
+    }
+
+    let open = patch.without_values(&unknown);
+    let mut errors = super::check_object(&open, inputs).found;
+    errors.retain(|it| it.severity == Severity::Error && it.rule != MISSING_FIELD);
+    errors
 }
 
 /// A workload that lacks one required field is a slip. One that lacks its selector, its labels and an image is not whole.

@@ -1,18 +1,27 @@
 //! What an object names should be among the inputs, unless Kubernetes or a known controller creates it.
+//!
+//! The paths that the user names are taken as the whole. In a unit that kcheck found by itself, the target may well be
+//! made elsewhere. There it is missed only if all of the cluster is known, or if something shows the name to be a slip.
 
 use foldhash::HashSet;
 
 use super::graph::{self, Absence, Reference};
 use super::injector::{self, Injector};
-use super::{Inputs, missing_key, suppliers};
+use super::slips::{self, NearName};
+use super::{Inputs, missing_key, platform, suppliers, unseen};
 use crate::catalog;
-use crate::finding::{Findings, rule};
+use crate::finding::{Finding, Findings, Severity, Unchecked, rule};
 use crate::model::Object;
 use crate::model::certificate::CaBundle;
 use crate::template::hole;
 
 rule!(DANGLING_REFERENCE = "dangling-reference", Warning);
 check!(Object, check);
+
+const MADE_ELSEWHERE: Unchecked = Unchecked {
+    noun: "reference",
+    why: "to what may be made elsewhere",
+};
 
 /// The kinds that a cluster's owners tend to provide for all.
 const SHARED: [&str; 4] = [
@@ -48,15 +57,92 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         let targets = reference.targets(inputs);
         if !targets.is_empty() {
             missing_key::check_keys(&reference, &targets, inputs, findings);
-        } else if inputs.is_whole()
+        } else if !inputs.settings.partial
             && !suppliers::supplies(inputs, kind, namespace, name)
-            && is_missed(&reference, inputs)
             && reported.insert((kind, namespace, name))
         {
-            report(&reference, inputs, findings);
+            if inputs.settings.is_found {
+                judge_in_unit(&reference, inputs, findings);
+            } else if inputs.is_whole() && is_missed(&reference, inputs) {
+                report(&reference, inputs, findings);
+            }
         }
     }
     check_injection(object, inputs, findings);
+}
+
+/// Judges a reference that leads nowhere in a unit that kcheck found by itself.
+fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    if !inputs.is_cluster() && inputs.surroundings.has_target(reference) {
+        return;
+    }
+    if inputs.is_whole()
+        && reference.link.absence != Absence::IfPodsHaveAnother
+        && let Some(old) = inputs.surroundings.earlier_target(reference)
+    {
+        let place = old.at("metadata.name").place();
+        report(reference, inputs, findings).related(place, "it was here before this change");
+        return;
+    }
+    if !is_missed(reference, inputs) {
+        return;
+    }
+
+    if let Some(near) = near_name(reference, inputs) {
+        let finding = report(reference, inputs, findings);
+        finding.help(format!("did you mean {}?", hole::display(&near.name)));
+        if let Some(object) = near.object {
+            finding.related(object.at("metadata.name").place(), "it comes from here");
+        }
+    } else if inputs.is_whole() && is_mistaken(reference, inputs) {
+        report(reference, inputs, findings);
+    } else if !is_all_known(reference, inputs) {
+        findings.unchecked.push(MADE_ELSEWHERE);
+    } else if is_likely_made_by_hand(reference, inputs) {
+        report(reference, inputs, findings).level(Severity::Note);
+    } else {
+        report(reference, inputs, findings);
+    }
+}
+
+fn near_name<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<NearName<'a>> {
+    let in_unit = slips::near_name(reference, inputs);
+    if in_unit.is_some() || inputs.is_cluster() {
+        return in_unit;
+    }
+    slips::near_name_elsewhere(reference, inputs)
+}
+
+/// Whether the target is at hand, and the reference has its kind, its namespace or all of its name wrong.
+fn is_mistaken(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
+    reference.link.absence == Absence::IfPodsHaveAnother
+        || of_confused_kind(reference, inputs).is_some()
+        || slips::misplaced(reference, inputs).is_some()
+}
+
+/// Whether kcheck has seen all that could make the target.
+fn is_all_known(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
+    let (_, kind, namespace, name) = reference.key();
+
+    if !inputs.is_cluster() || !inputs.is_whole() || inputs.unseen().may_make(kind, namespace) {
+        return false;
+    }
+
+    let may_be_made = platform::is_own_namespace(namespace) || inputs.operated().may_make(name);
+    unseen::is_flux_kind(kind) || !may_be_made
+}
+
+/// Whether the target is a Secret, in a cluster whose Secrets are kept out of the repository.
+fn is_likely_made_by_hand(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
+    if reference.kind != "Secret" {
+        return false;
+    }
+
+    let written = inputs.bundle.of_kind("", "Secret");
+    let supplied = inputs.suppliers().of_kind("Secret").map(|(_, it)| it);
+    !written
+        .chain(supplied)
+        .any(|it| it.namespace() == reference.namespace)
 }
 
 /// Whether the inputs are where one would expect the target to be.
@@ -92,7 +178,11 @@ fn headless_service<'a>(workload: &Object, inputs: &Inputs<'a>) -> Option<&'a Ob
         .find(|service| service.at("spec.clusterIP").is("None"))
 }
 
-fn report(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+fn report<'f>(
+    reference: &Reference<'_>,
+    inputs: &Inputs<'_>,
+    findings: &'f mut Findings<'_>,
+) -> &'f mut Finding {
     let (
         Reference {
             kind, namespace, ..
@@ -131,6 +221,7 @@ fn report(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut Finding
         );
         finding.help("name that Service, or the pods get no DNS names");
     }
+    finding
 }
 
 fn check_injection(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {

@@ -1,7 +1,7 @@
 //! A selector should pick something, and the ports named beside it should be there.
 
 use super::graph::{Population, Selection};
-use super::{Inputs, missing_port};
+use super::{Inputs, missing_port, platform};
 use crate::finding::{Findings, rule};
 use crate::model::Object;
 use crate::text::closest;
@@ -27,14 +27,17 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         return missing_port::check_selected(selection, &selected.objects, inputs, findings);
     }
     let is_filled_elsewhere = |namespace: &&str| {
-        *namespace == "kube-system" || inputs.suppliers().installs_charts_in(namespace)
+        platform::is_own_namespace(namespace) || inputs.unseen().may_make("Pod", namespace)
     };
+    // A Service is kept beside its pods, but in a part of a cluster that is too little to go by.
+    let are_pods_expected =
+        object.is("", "Service") && (!inputs.settings.is_found || inputs.is_cluster());
     if !inputs.is_whole()
         || selection
             .values()
             .any(|value| inputs.operated().may_label(value.text()))
         || selection.namespaces().iter().any(is_filled_elsewhere)
-        || !object.is("", "Service") && !has_near_miss(object, selection, inputs)
+        || !are_pods_expected && !has_near_miss(object, selection, inputs)
     {
         return;
     }
@@ -60,6 +63,11 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
 /// Whether the inputs hold what was probably meant. Monitors, budgets and policies are often kept apart from their pods.
 fn has_near_miss(object: &Object, selection: Selection<'_>, inputs: &Inputs<'_>) -> bool {
     let is_alike = |other: &Object| {
+        // A Service has the labels that it selects by, and so may the other Services of its app.
+        if other.kind() == object.kind() {
+            return false;
+        }
+
         let labels = [other.at("metadata.labels")]
             .into_iter()
             .chain(other.pod().map(|pod| pod.labels()));

@@ -1,28 +1,27 @@
 //! The objects that exist at run time though no manifest holds them.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
-use super::Inputs;
+use super::{Inputs, platform, products};
 use crate::model::{Bundle, Object, pattern};
 use crate::template::hole;
 
 /// The objects among the inputs that make a controller create another, by that kind and its name.
 #[derive(Default)]
 pub struct Suppliers<'a> {
-    by_name: HashMap<(&'a str, &'a str), Vec<&'a Object>>,
-    named_by_holes: Vec<(&'a str, &'a str, &'a Object)>,
+    by_kind: HashMap<&'static str, BTreeMap<String, Vec<&'a Object>>>,
+    named_by_holes: Vec<(&'static str, String, &'a Object)>,
     /// The StatefulSets, by the names of their claims up to the ordinal.
     by_claim_stem: HashMap<String, Vec<&'a Object>>,
     claim_stems_with_holes: Vec<String>,
-    /// The namespace and name of each release that Flux or Argo CD makes of a chart from elsewhere.
-    releases: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Suppliers<'a> {
     pub fn new(bundle: &'a Bundle) -> Self {
         let mut suppliers = Self::default();
         for object in bundle.objects() {
-            suppliers.releases.extend(release_of(object));
             for template in object.at("spec.volumeClaimTemplates").items() {
                 let stem = format!("{}-{}", template.at("metadata.name").text(), object.name());
                 match hole::has_holes(&stem) {
@@ -34,18 +33,11 @@ impl<'a> Suppliers<'a> {
                         .push(object),
                 }
             }
-            for (kind, name) in supplied_by(object)
-                .into_iter()
-                .filter(|(_, name)| !name.is_empty())
-            {
-                match hole::has_holes(name) {
-                    true => suppliers.named_by_holes.push((kind, name, object)),
-                    false => suppliers
-                        .by_name
-                        .entry((kind, name))
-                        .or_default()
-                        .push(object),
-                }
+            for (kind, name) in supplied_by(object) {
+                suppliers.add(kind, name.to_owned(), object);
+            }
+            for (kind, name) in products::of(object) {
+                suppliers.add(kind, name, object);
             }
         }
         suppliers
@@ -75,74 +67,48 @@ impl<'a> Suppliers<'a> {
             || hole::has_holes(stem) && !self.by_claim_stem.is_empty()
     }
 
-    pub fn installs_charts_in(&self, namespace: &str) -> bool {
-        self.releases_in(namespace).next().is_some()
-    }
-
-    fn releases_in(&self, namespace: &str) -> impl Iterator<Item = &'a str> {
-        let may_be_there = move |own: &str| {
-            namespace.is_empty() || own.is_empty() || pattern::may_equal(own, namespace)
-        };
-        self.releases
-            .iter()
-            .filter(move |(own, _)| may_be_there(own))
-            .map(|(_, name)| *name)
+    /// The names of a kind that are supplied, each with its supplier.
+    pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = (&str, &'a Object)> {
+        let by_name = self.by_kind.get(kind).into_iter().flatten();
+        by_name.flat_map(|(name, objects)| objects.iter().map(move |it| (name.as_str(), *it)))
     }
 
     pub fn find(&self, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
-        let by_name: &HashMap<(&str, &str), Vec<&'a Object>> = &self.by_name;
-        let by_holes = self
-            .named_by_holes
-            .iter()
-            .filter(|entry| entry.0 == kind && pattern::may_equal(entry.1, name));
-        let fitting = hole::has_holes(name).then(|| {
-            by_name
-                .iter()
-                .filter(|(key, _)| key.0 == kind && pattern::may_equal(key.1, name))
-        });
-        let named = by_name
-            .get(&(kind, name))
-            .into_iter()
-            .chain(fitting.into_iter().flatten().map(|(_, objects)| objects));
-        let mut candidates = named
-            .flatten()
-            .copied()
-            .chain(by_holes.map(|entry| entry.2));
-        candidates.find(|object| {
+        let mut candidates: Vec<&'a Object> = Vec::new();
+
+        if hole::has_holes(name) {
+            let fitting = self
+                .of_kind(kind)
+                .filter(|(own, _)| pattern::may_equal(own, name));
+            candidates.extend(fitting.map(|(_, object)| object));
+        } else if let Some(named) = self.by_kind.get(kind).and_then(|it| it.get(name)) {
+            candidates.extend(named);
+        }
+
+        for (own_kind, own_name, object) in &self.named_by_holes {
+            if *own_kind == kind && pattern::may_equal(own_name, name) {
+                candidates.push(object);
+            }
+        }
+
+        candidates.into_iter().find(|object| {
             namespace.is_empty()
                 || object.namespace().is_empty()
                 || pattern::may_equal(object.namespace(), namespace)
         })
     }
-}
 
-fn release_of(object: &Object) -> Option<(&str, &str)> {
-    let or_own = |keys, own| object.at(keys).str().unwrap_or(own);
-    match (object.group(), object.kind()) {
-        ("helm.toolkit.fluxcd.io", "HelmRelease")
-            if !object.at("spec.chart.spec.chart").text().contains('/') =>
-        {
-            Some((
-                or_own("spec.targetNamespace", object.namespace()),
-                or_own("spec.releaseName", object.name()),
-            ))
+    fn add(&mut self, kind: &'static str, name: String, supplier: &'a Object) {
+        if hole::has_holes(&name) {
+            self.named_by_holes.push((kind, name, supplier));
+        } else if !name.is_empty() {
+            let by_name = self.by_kind.entry(kind).or_default();
+            by_name.entry(name).or_default().push(supplier);
         }
-        ("argoproj.io", "Application") => {
-            let mut sources = object
-                .at("spec.sources")
-                .items()
-                .chain([object.at("spec.source")]);
-            sources.any(|source| source.get("chart").exists()).then(|| {
-                (
-                    object.at("spec.destination.namespace").text(),
-                    object.name(),
-                )
-            })
-        }
-        _ => None,
     }
 }
 
+/// The kind and name of each object that this one asks a controller for by name.
 fn supplied_by(object: &Object) -> Vec<(&'static str, &str)> {
     let secret = |name| vec![("Secret", name)];
     let named_or_own = |keys| {
@@ -195,6 +161,23 @@ fn supplied_by(object: &Object) -> Vec<(&'static str, &str)> {
                 .map(|secret| ("Secret", secret.get("name").text()))
                 .collect()
         }
+        ("external-secrets.io", "ClusterExternalSecret") => {
+            let names = [
+                "spec.externalSecretSpec.target.name",
+                "spec.externalSecretName",
+            ];
+            let given = names.into_iter().find_map(|keys| object.at(keys).str());
+            secret(given.unwrap_or(object.name()))
+        }
+        ("isindir.github.com", "SopsSecret") => object
+            .at("spec.secretTemplates")
+            .items()
+            .map(|item| ("Secret", item.get("name").text()))
+            .collect(),
+        // Any of Crossplane's kinds may have this field.
+        _ if object.api.is_none() => {
+            secret(object.at("spec.writeConnectionSecretToRef.name").text())
+        }
         _ => Vec::new(),
     }
 }
@@ -208,44 +191,14 @@ fn asks_for_certificates(object: &Object) -> bool {
     issuers.iter().any(|key| object.annotation(key).exists())
 }
 
+/// Whether the platform, a controller or a chart is known to make an object.
 pub fn supplies(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) -> bool {
-    let is_standard = match kind {
-        "ServiceAccount" => {
-            name == "default"
-                || namespace == "kube-system" && inputs.bundle.find(("", kind, "", name)).is_none()
-        }
-        "ConfigMap" => matches!(
-            name,
-            "kube-root-ca.crt" | "openshift-service-ca.crt" | "istio-ca-root-cert"
-        ),
-        "ClusterRole" => {
-            matches!(name, "cluster-admin" | "admin" | "edit" | "view")
-                || name.starts_with("system:")
-        }
-        "Role" => {
-            name == "extension-apiserver-authentication-reader" || name.starts_with("system:")
-        }
-        // Installing Flux makes the Service that takes its webhooks.
-        "Service" => {
-            name == "kubernetes"
-                || name == "webhook-receiver" && matches!(namespace, "" | "flux-system")
-        }
-        "PersistentVolumeClaim" => inputs.suppliers().makes_claim(namespace, name),
-        // Bootstrapping Flux makes it.
-        "GitRepository" | "OCIRepository" | "Kustomization" => name == "flux-system",
-        _ => false,
-    };
-    // A chart names what it makes after its release.
-    let is_from_chart = || {
-        !kind.ends_with("Repository")
-            && !matches!(
-                kind,
-                "Kustomization" | "HelmRelease" | "HelmChart" | "Bucket" | "ExternalArtifact"
-            )
-            && inputs
-                .suppliers()
-                .releases_in(namespace)
-                .any(|release| name.contains(release))
-    };
-    is_standard || inputs.suppliers().find(kind, namespace, name).is_some() || is_from_chart()
+    let suppliers = inputs.suppliers();
+
+    platform::has(inputs, kind, namespace, name)
+        || kind == "PersistentVolumeClaim" && suppliers.makes_claim(namespace, name)
+        || suppliers.find(kind, namespace, name).is_some()
+        || inputs
+            .unseen()
+            .is_named_after_release(kind, namespace, name)
 }

@@ -4,7 +4,7 @@ use super::Inputs;
 use crate::finding::{Findings, rule};
 use crate::model::Object;
 
-rule!(TOO_LARGE_TO_APPLY = "too-large-to-apply", Warning);
+rule!(pub TOO_LARGE_TO_APPLY = "too-large-to-apply", Warning);
 check!(Object, check);
 
 const MOST_BYTES: usize = 256 << 10;

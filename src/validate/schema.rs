@@ -3,7 +3,7 @@
 use super::check::{Check, field_name, subject};
 use super::{format, holes};
 use crate::catalog::{Api, Struct, Type};
-use crate::finding::Remedy;
+use crate::finding::{Remedy, Severity};
 use crate::model::{Node, Object, Shape, decode_base64, quantity};
 use crate::text::closest;
 use crate::validate::{UNKNOWN_FIELD, WRONG_TYPE};
@@ -187,7 +187,12 @@ fn unknown_field(entry: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
     finding.help(
         help.unwrap_or_else(|| "check its spelling and its indentation, or remove it".to_owned()),
     );
-    if is_lenient {
+    if is_lenient && key.text().starts_with("x-kubernetes-patch-") {
+        // Generators copy these from Go types, and a custom resource has no use for them.
+        finding
+            .level(Severity::Note)
+            .note("the server drops it here without a word");
+    } else if is_lenient {
         finding.downgrade("the server drops it here without a word");
     } else if entry.is_absent() {
         finding.downgrade("kubectl apply drops it, being null, and other clients do not");

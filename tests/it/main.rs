@@ -31,6 +31,7 @@ mod fuzz;
 mod generate;
 #[cfg(unix)]
 mod git;
+mod guesses;
 mod habits;
 #[cfg(unix)]
 mod helmfile;

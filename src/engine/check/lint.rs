@@ -7,6 +7,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::guesses;
 use crate::engine::workspace::Definitions;
 use crate::finding::{Finding, Findings, Severity, Unchecked};
 use crate::model::{Apart, Bundle, Crd, Crds, Family, Object, extent_of};
@@ -74,6 +75,7 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
         }
     }
 
+    guesses::excuse(&mut outcome.findings, ours, inputs, rule_findings);
     check_apart(ours, inputs, &mut outcome);
     outcome
 }
@@ -93,6 +95,14 @@ fn check_apart(ours: &Loaded, inputs: &Inputs<'_>, outcome: &mut Outcome) {
 
     let findings: Vec<Vec<Finding>> = ours.apart.par_iter().map(check_one).collect();
     outcome.findings.extend(findings.into_iter().flatten());
+}
+
+/// What the rules alone have to say of a bundle.
+fn rule_findings(side: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
+    let families = side.bundle.families();
+    families
+        .flat_map(|family| check_family(family, inputs).findings)
+        .collect()
 }
 
 /// The findings on an earlier or an edited version of the user's manifests. `definitions` has the CRDs from outside the
@@ -130,7 +140,8 @@ fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
         try_other_crds(form, inputs, &mut findings);
     }
     if inputs.settings.is_found {
-        rules::excuse_patch(&mut findings);
+        rules::excuse_patch(&mut findings, inputs);
+        rules::excuse_unapplied(&mut findings);
     }
     findings
 }

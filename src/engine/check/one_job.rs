@@ -13,7 +13,7 @@ use crate::fix::Planner;
 use crate::outcome::Outcome;
 use crate::policy::Checked;
 use crate::read::Loaded;
-use crate::rules::{self, Inputs, Stored};
+use crate::rules::{self, Inputs, Stored, Surroundings};
 use crate::spec;
 
 /// Checks one job. `all_sides` has what every job of the run has read, since an object may have moved to another job.
@@ -26,7 +26,10 @@ pub fn check<'a>(
 ) -> Result<Checked<'a>> {
     let settings = &job.ours.settings;
     let crds = definitions.for_bundle(&sides.ours.bundle);
-    let inputs = Inputs::new(&sides.ours.bundle, &crds, settings);
+    let mut inputs = Inputs::new(&sides.ours.bundle, &crds, settings);
+    if settings.is_found {
+        inputs.surroundings = surroundings(job, sides, all_sides);
+    }
 
     let mut outcome = lint_and_compare(job, sides, definitions, &inputs);
     let is_compared = outcome.tally.is_some();
@@ -48,6 +51,7 @@ pub fn check<'a>(
 
     let mut regressions = since::regressions(job, sides, all_sides, &inputs, &mut outcome);
     mark_fixable(job, sides, &mut outcome.findings, &mut regressions);
+    name_unit(job, &mut outcome.findings, &mut regressions);
 
     let mut checked = Checked::new(outcome, &sides.ours);
     checked.regressions = regressions;
@@ -58,6 +62,25 @@ pub fn check<'a>(
         checked.upstream = sides.upstream.as_ref();
     }
     Ok(checked)
+}
+
+fn surroundings<'a>(job: &Job, sides: &'a Sides, all_sides: &[&'a Sides]) -> Surroundings<'a> {
+    let others = all_sides.iter().filter(|it| !std::ptr::eq(**it, sides));
+    let others = others.map(|it| &it.ours.bundle).collect();
+    let earlier = sides.readable_earlier().map(|it| &it.bundle).collect();
+
+    Surroundings::new(others, earlier, job.focus.is_none())
+}
+
+/// Records on each finding the unit that has it, so that a report can say once what several units share.
+fn name_unit(job: &Job, findings: &mut [Finding], regressions: &mut [Finding]) {
+    let Some(unit) = job.ours.unit.as_ref().filter(|unit| !unit.is_loose()) else {
+        return;
+    };
+
+    for finding in findings.iter_mut().chain(regressions) {
+        finding.units = vec![unit.name.clone()];
+    }
 }
 
 /// Lints ours and compares it with upstream, in parallel. The outcome has a tally only if the comparison was made.

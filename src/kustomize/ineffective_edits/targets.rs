@@ -5,7 +5,7 @@
 
 use super::build_ends::BuildEnds;
 use super::rule::INEFFECTIVE_EDIT;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::kustomize::entries::PatchEntry;
 use crate::kustomize::target::{Lineage, Target};
 use crate::load::documents;
@@ -54,6 +54,14 @@ impl<'a> BuildEnds<'a> {
 
         let mut finding = Finding::new(INEFFECTIVE_EDIT, mistake.node.place(), message);
         finding.help(help);
+
+        // A selector sets a policy for whatever objects ask for it, and there may be none yet.
+        let has_selector = ["labelSelector", "annotationSelector"]
+            .iter()
+            .any(|key| node.get(key).exists());
+        if has_selector && !node.get("name").exists() && mistake.suggestion.is_none() {
+            finding.level(Severity::Note);
+        }
         Some(finding)
     }
 

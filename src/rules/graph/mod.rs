@@ -13,11 +13,12 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::Inputs;
-use crate::model::{Node, Object, WORKLOAD_KINDS, canonical_group, pattern};
+use crate::model::{Key, Node, Object, WORKLOAD_KINDS, canonical_group, pattern};
 use crate::template::hole;
 pub use labels::{LabelIndex, Population, Selected, namespace_matches};
 pub use link::{Absence, Link, Port};
 use link::{Source, Typing};
+pub use links::is_cluster_scoped;
 pub use selectors::{Selection, pods_behind};
 pub use watchers::Watchers;
 
@@ -173,6 +174,11 @@ impl<'a> Reference<'a> {
         })
     }
 
+    /// The group, kind, namespace and name of the target.
+    pub(super) fn key(&self) -> Key<'a> {
+        (self.group, self.kind, self.namespace, self.name.text())
+    }
+
     /// Whether enough of the name is known to look for it.
     pub(super) fn is_judged(&self) -> bool {
         let name = self.name.text();
@@ -183,10 +189,7 @@ impl<'a> Reference<'a> {
 
     /// The objects that it may mean: several forms of a template, or names that a hole may give.
     pub fn targets<'i>(&self, inputs: &Inputs<'i>) -> Vec<&'i Object> {
-        let matching =
-            inputs
-                .bundle
-                .matching((self.group, self.kind, self.namespace, self.name.text()));
+        let matching = inputs.bundle.matching(self.key());
         matching
             .filter(|target| inputs.are_together(self.from, target))
             .take(MOST_NAMESAKES)

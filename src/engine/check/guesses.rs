@@ -1,0 +1,141 @@
+//! Keeps an error in a chart only if it holds whatever the inputs are that kcheck had to guess.
+//!
+//! For a chart that no deployer renders, those are the release's name and the empty values that the chart leaves to its
+//! user. The chart is rendered again with the shortest name, and with those values unknown. An error that is gone then
+//! becomes a note. A chart with no error is rendered only once.
+
+use foldhash::HashSet;
+
+use crate::finding::{Finding, Rule, Severity};
+use crate::helm::{self, Release};
+use crate::model::{Bundle, Node, Object};
+use crate::paths;
+use crate::read::Loaded;
+use crate::rules::Inputs;
+use crate::yaml::Span;
+
+/// What identifies an error in two renders of a chart, whose objects may have other names.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    rule: &'static Rule,
+    kind: Option<String>,
+    fields: Vec<String>,
+    file: String,
+    span: Span,
+}
+
+impl Key {
+    fn new(finding: &Finding) -> Self {
+        let in_template = finding.written_at.as_ref().unwrap_or(&finding.place);
+
+        Self {
+            rule: finding.rule,
+            kind: finding.object.as_ref().map(|object| object.kind.clone()),
+            fields: finding.path.keys().map(str::to_owned).collect(),
+            file: in_template.file.name.clone(),
+            span: in_template.span,
+        }
+    }
+}
+
+/// Makes a note of each error that another guess would mend. `lint` runs the rules on another render.
+pub fn excuse(
+    findings: &mut [Finding],
+    ours: &Loaded,
+    inputs: &Inputs<'_>,
+    lint: fn(&Loaded, &Inputs<'_>) -> Vec<Finding>,
+) {
+    for (view, release) in ours.undeployed_releases() {
+        let chart_name = view.name(&release.chart.folder);
+        let mut errors = errors_in_chart(findings, &chart_name, &ours.bundle);
+        if errors.is_empty() {
+            continue;
+        }
+
+        let may_be_name = errors.iter().any(|error| error.has_stand_in_name);
+        for name in names_to_try(release, inputs, may_be_name) {
+            let Some(other) = Loaded::of_other_guess(release, name, view, inputs.settings) else {
+                continue;
+            };
+
+            let found = lint(&other, &inputs.for_bundle(&other.bundle));
+            let lasting: HashSet<Key> = found
+                .iter()
+                .filter(|it| is_error(it))
+                .map(Key::new)
+                .collect();
+            for mended in errors.extract_if(.., |it| !lasting.contains(&Key::new(it.finding))) {
+                mended.into_note();
+            }
+
+            if !errors.iter().any(|error| error.has_stand_in_name) {
+                break;
+            }
+        }
+    }
+}
+
+/// An error in an object that a chart rendered.
+struct ChartError<'f> {
+    finding: &'f mut Finding,
+    /// Whether the stand-in for the release's name is part of the faulty value.
+    has_stand_in_name: bool,
+}
+
+impl ChartError<'_> {
+    fn into_note(self) {
+        let why = if self.has_stand_in_name {
+            "unless the release has a shorter name"
+        } else {
+            "unless the chart's user gives a value"
+        };
+        self.finding.level(Severity::Note).note(why);
+    }
+}
+
+fn errors_in_chart<'f>(
+    findings: &'f mut [Finding],
+    chart_name: &str,
+    bundle: &Bundle,
+) -> Vec<ChartError<'f>> {
+    let mut errors = Vec::new();
+
+    for finding in findings.iter_mut().filter(|it| is_error(it)) {
+        let Some(identity) = &finding.object else {
+            continue;
+        };
+        let is_of_chart = |it: &&Object| it.document.provenance.build() == Some(chart_name);
+        let Some(object) = bundle.matching(identity.key()).find(is_of_chart) else {
+            continue;
+        };
+
+        let value = object.node_at(&finding.path).map_or("", Node::text);
+        let has_stand_in_name = [value, &finding.message]
+            .iter()
+            .any(|text| text.contains(helm::STAND_IN_NAME));
+        errors.push(ChartError {
+            finding,
+            has_stand_in_name,
+        });
+    }
+    errors
+}
+
+/// The release names for further renders. `None` leaves the name as it is.
+fn names_to_try(release: &Release, inputs: &Inputs<'_>, may_be_name: bool) -> Vec<Option<String>> {
+    if inputs.settings.release_name.is_some() || !may_be_name {
+        return vec![None];
+    }
+
+    // Most charts put their own name after the release's, unless it is part of that. So it may give shorter names yet.
+    let mut names = vec![Some("a".to_owned())];
+    let folder = paths::absolute(&release.chart.folder);
+    if let Some(name) = folder.file_name() {
+        names.push(Some(name.to_string_lossy().into_owned()));
+    }
+    names
+}
+
+fn is_error(finding: &Finding) -> bool {
+    finding.severity == Severity::Error
+}

@@ -1,0 +1,60 @@
+//! What lies around the unit that is checked: the repository's other units, and the unit's own earlier commits.
+
+use std::sync::OnceLock;
+
+use super::graph::Reference;
+use super::suppliers::Suppliers;
+use crate::model::{Bundle, Object};
+
+/// It is empty for the paths that the user names, which are taken as the whole.
+#[derive(Default)]
+pub struct Surroundings<'a> {
+    others: Vec<&'a Bundle>,
+    earlier: Vec<&'a Bundle>,
+    /// Whether `others` are all the other units. The check of a commit reads only those that it affects.
+    is_complete: bool,
+    earlier_suppliers: OnceLock<Vec<Suppliers<'a>>>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(others: Vec<&'a Bundle>, earlier: Vec<&'a Bundle>, is_complete: bool) -> Self {
+        Self {
+            others,
+            earlier,
+            is_complete,
+            earlier_suppliers: OnceLock::new(),
+        }
+    }
+
+    /// Whether another unit has the target. One that also has the object which names it does not count, since it is
+    /// applied in place of this unit, as one overlay is in place of another.
+    pub fn has_target(&self, reference: &Reference<'_>) -> bool {
+        self.others.iter().any(|other| {
+            other.find(reference.key()).is_some()
+                && other.find(reference.from.identity.key()).is_none()
+        })
+    }
+
+    /// The object that was the target at an earlier commit, or that had it made.
+    pub fn earlier_target(&self, reference: &Reference<'_>) -> Option<&'a Object> {
+        let (_, kind, namespace, name) = reference.key();
+
+        for earlier in &self.earlier {
+            if let Some(target) = earlier.find(reference.key()) {
+                return Some(target);
+            }
+        }
+
+        let suppliers = self
+            .earlier_suppliers
+            .get_or_init(|| self.earlier.iter().map(|it| Suppliers::new(it)).collect());
+        suppliers
+            .iter()
+            .find_map(|it| it.find(kind, namespace, name))
+    }
+
+    /// All the other units, or none if only some were read.
+    pub fn all_others(&self) -> &[&'a Bundle] {
+        if self.is_complete { &self.others } else { &[] }
+    }
+}

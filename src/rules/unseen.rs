@@ -1,0 +1,105 @@
+//! What may make objects that kcheck does not see: a chart from elsewhere, an operator that a catalog installs, and any
+//! release or build that was not rendered.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Bundle, Object, Renderable, pattern};
+
+pub struct Unseen<'a> {
+    /// The namespace and name of each release that an object asks for, of a chart from elsewhere.
+    releases: Vec<(&'a str, &'a str)>,
+    /// The namespaces of all that is unseen. One that is empty may be any.
+    namespaces: BTreeSet<&'a str>,
+    /// Those of the folders of manifests that were not read.
+    namespaces_of_folders: BTreeSet<&'a str>,
+}
+
+impl<'a> Unseen<'a> {
+    pub fn new(bundle: &'a Bundle) -> Self {
+        let releases: Vec<_> = bundle.objects().iter().filter_map(release_of).collect();
+
+        let mut namespaces: BTreeSet<&str> =
+            releases.iter().map(|(namespace, _)| *namespace).collect();
+        let subscriptions = bundle.of_kind("operators.coreos.com", "Subscription");
+        namespaces.extend(subscriptions.map(Object::namespace));
+
+        let mut namespaces_of_folders = BTreeSet::new();
+        for unrendered in &bundle.unrendered {
+            let namespace = unrendered.namespace.as_deref().unwrap_or_default();
+            namespaces.insert(namespace);
+            if unrendered.what != Renderable::Release {
+                namespaces_of_folders.insert(namespace);
+            }
+        }
+
+        Self {
+            releases,
+            namespaces,
+            namespaces_of_folders,
+        }
+    }
+
+    /// Whether something unseen may make an object of this kind in this namespace. The namespace is empty for an object
+    /// that is in none.
+    pub fn may_make(&self, kind: &str, namespace: &str) -> bool {
+        let namespaces = if is_flux_kind(kind) {
+            &self.namespaces_of_folders
+        } else {
+            &self.namespaces
+        };
+        namespaces.iter().any(|own| may_be(own, namespace))
+    }
+
+    /// Whether an object is named after a release in its namespace, as a chart names what it makes.
+    pub fn is_named_after_release(&self, kind: &str, namespace: &str, name: &str) -> bool {
+        let mut releases = self.releases.iter();
+        !is_flux_kind(kind)
+            && releases.any(|(own, release)| may_be(own, namespace) && name.contains(release))
+    }
+}
+
+/// Whether a kind tells Flux what to deploy. Those are written in the repository, and charts do not make them.
+pub fn is_flux_kind(kind: &str) -> bool {
+    kind.ends_with("Repository")
+        || matches!(
+            kind,
+            "Kustomization" | "HelmRelease" | "HelmChart" | "Bucket" | "ExternalArtifact"
+        )
+}
+
+/// An empty namespace may be any.
+fn may_be(a: &str, b: &str) -> bool {
+    a.is_empty() || b.is_empty() || pattern::may_equal(a, b)
+}
+
+/// The namespace and name of the release that an object asks for, if its chart is from elsewhere.
+fn release_of(object: &Object) -> Option<(&str, &str)> {
+    let or_own = |keys, own| object.at(keys).str().unwrap_or(own);
+    match (object.group(), object.kind()) {
+        ("helm.toolkit.fluxcd.io", "HelmRelease")
+            if !object.at("spec.chart.spec.chart").text().contains('/') =>
+        {
+            Some((
+                or_own("spec.targetNamespace", object.namespace()),
+                or_own("spec.releaseName", object.name()),
+            ))
+        }
+        ("argoproj.io", "Application") => {
+            let mut sources = object
+                .at("spec.sources")
+                .items()
+                .chain([object.at("spec.source")]);
+            sources.any(|source| source.get("chart").exists()).then(|| {
+                (
+                    object.at("spec.destination.namespace").text(),
+                    object.name(),
+                )
+            })
+        }
+        ("helm.cattle.io", "HelmChart") => Some((
+            or_own("spec.targetNamespace", object.namespace()),
+            object.name(),
+        )),
+        _ => None,
+    }
+}
