@@ -57,6 +57,12 @@ pub(super) fn is_named_as_values_or_patch(path: &Path) -> bool {
     HINTS.iter().any(|hint| name.contains(hint))
 }
 
+/// Whether a word of a values file's path says that each user keeps their own, outside git: `credentials-db.yaml`.
+pub(super) fn is_named_as_private(path: &str) -> bool {
+    let mut words = path.split(|letter: char| !letter.is_alphabetic());
+    words.any(|word| matches!(word, "secret" | "secrets" | "credentials" | "private"))
+}
+
 // Which folders are ignored
 
 /// What a folder holds, if that is nothing which the repository deploys.

@@ -148,7 +148,7 @@ fn for_lack_of_values(placement: &Placement, view: &View) -> Contents {
         file: view.name(&placement.file),
         namespace: placement.namespace.clone(),
         obstacle: Obstacle::UnknownInput,
-        reason: "it needs the values that the cluster holds".to_owned(),
+        reason: "it needs values that are not in this repository".to_owned(),
     };
 
     Contents {

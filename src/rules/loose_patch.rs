@@ -4,6 +4,7 @@ use super::Inputs;
 use crate::finding::{Finding, Findings, Severity, Unchecked};
 use crate::model::Object;
 use crate::project::layout;
+use crate::template::Dialect;
 use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
 const PATCH: Unchecked = Unchecked {
@@ -92,6 +93,15 @@ fn is_fragment(object: &Object) -> bool {
     let Some(pod) = object.pod().filter(|_| object.group() == "apps") else {
         return false;
     };
+
+    // Terraform often renders a patch for a kustomization that it writes itself, so that no file shows the use.
+    let template = object.document.provenance.template();
+    if template.is_some_and(|template| template.dialect == Dialect::Terraform)
+        && pod.containers().all(|it| it.get("image").is_absent())
+    {
+        return true;
+    }
+
     let mut containers = pod.containers().peekable();
     object.at("spec.selector").is_absent()
         && pod.labels().is_absent()

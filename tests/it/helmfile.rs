@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::server::succeed;
-use crate::support::Severity::Error;
+use crate::support::Severity::{Error, Warning};
 use crate::support::{Workspace, line_of};
 
 const POD: &str = "\
@@ -194,6 +194,42 @@ fn a_value_from_an_ignored_file_is_not_printed() {
     workspace.edit("env/prod.yaml", "512Mi", "hunter2");
 
     workspace.kcheck("check").exits(0).never_says("hunter2");
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_chart_may_require_what_a_missing_file_of_secrets_holds() {
+    let workspace = with_chart(&POD.replace(".Values.memory", "required \"no\" .Values.memory"));
+    let lines = "  missingFileHandler: Warn\n  values: [credentials.yaml]\n";
+    workspace.write("helmfile.yaml", one_release(lines));
+    workspace.kcheck("check").exits(0);
+
+    workspace.write("credentials.yaml", "tag: '2'\n");
+    workspace.report("check").finds(Error, "build-failed");
+}
+
+#[test]
+fn the_hook_sees_the_files_of_a_release_whose_chart_is_remote() {
+    let workspace = Workspace::new();
+    let helmfile = "\
+environments: {prod: {values: [prod.yaml]}}
+---
+releases: [{name: cache, chart: example/redis, values: [cache.yaml]}]
+";
+    workspace.write("helmfile.yaml", helmfile);
+    workspace.write("prod.yaml", "region: eu\n");
+    workspace.write("cache.yaml", "replicas: 2\n").commit();
+
+    workspace.git("mv cache.yaml redis.yaml");
+    let report = workspace.report("check --staged");
+    report
+        .finds(Warning, "missing-path")
+        .is_at("helmfile.yaml", Some(3));
+
+    workspace.git("mv redis.yaml cache.yaml");
+    workspace.write("prod.yaml", "region: [eu\n").git("add -A");
+    let report = workspace.report("check --staged");
+    assert_eq!(report.finds(Error, "syntax-error").file, "prod.yaml");
 }
 
 #[test]

@@ -74,6 +74,31 @@ fn variables_fill_the_holes_and_leave_the_escapes() {
 }
 
 #[test]
+fn a_workload_with_no_image_at_all_is_taken_for_a_patch() {
+    let patch = "\
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template:
+    metadata: {labels: {app: agent}}
+    spec:
+      containers:
+      - name: agent
+        args: [${flag}]
+";
+    let workspace = with_file("agent.yaml.tpl", patch);
+    workspace.report("check").has_no_errors();
+
+    workspace.write(
+        "agent.yaml.tpl",
+        format!("{patch}      - {{name: b, image: b}}\n"),
+    );
+    workspace.report("check").finds(Error, "missing-field");
+}
+
+#[test]
 fn a_directive_that_is_never_closed_is_an_error() {
     let template = edit(POD, "%{ endfor ~}\n", "");
     let report = with_file("pod.tftpl", &template).report("lint .");

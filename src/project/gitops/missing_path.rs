@@ -12,7 +12,7 @@ use crate::model::Object;
 use crate::paths;
 use crate::text::closest;
 
-rule!(MISSING_PATH = "missing-path", Warning);
+rule!(pub MISSING_PATH = "missing-path", Warning);
 
 /// A finding for each path of this repository that an object deploys and that is not there.
 pub fn missing_paths(repository: &ThisRepository, view: &View, object: &Object) -> Vec<Finding> {

@@ -28,7 +28,7 @@ mod this_repository;
 mod walk;
 
 pub use cluster::{Cluster, Deployments};
-pub use missing_path::missing_paths;
+pub use missing_path::{MISSING_PATH, missing_paths};
 pub use objects::{is_mentioned_in, may_deploy, objects_in};
 pub use reader::ReadSource;
 pub use this_repository::{LazyRepository, lazy_repository};

@@ -145,7 +145,7 @@ fn remote_sources(
     values: Result<Vec<Values>>,
     reader: &Reader<'_>,
 ) -> Result<Vec<Source>> {
-    // A file that cannot be parsed breaks the release, whatever its chart is.
+    // A file that is missing or cannot be parsed breaks the release, whatever its chart is.
     if let Err(obstruction) = values
         && obstruction.finding.is_some()
     {

@@ -1,16 +1,21 @@
 //! The values that a release of a helmfile gives its chart: `values`, then `secrets`, then `set` and `setString`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 
 use super::obstruction::{Obstruction, Result};
 use super::reader::Reader;
 use super::release::HelmfileRelease;
-use super::state_values::hide_all;
+use super::state_values::{DEFAULT_ENVIRONMENT, hide_all};
 use super::value::{Data, Parser, Value, is_secret_reference};
 use super::values_document::inline_values;
+use crate::finding::Finding;
 use crate::helm::Values;
+use crate::model::Obstacle;
+use crate::project::gitops::MISSING_PATH;
+use crate::project::layout;
 use crate::template::hole;
 
 /// A longer name in `set` would nest deeper than any chart's values.
@@ -51,6 +56,19 @@ pub fn chart_values(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Resul
 
     let layers: Vec<Vec<Values>> = results.into_iter().collect::<Result<_>>()?;
     Ok(layers.into_iter().flatten().collect())
+}
+
+/// Whether a file of secrets that the release may do without is not there. Whoever installs the release has it, so the
+/// chart may ask for its values.
+pub fn lacks_secrets(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> bool {
+    let is_missing = |entry: &Value| {
+        !entry.is_map() && files_named(entry, release, reader).is_ok_and(|files| files.is_empty())
+    };
+
+    let mut values = release.fields.items_at("values").iter();
+    let mut secrets = release.fields.items_at("secrets").iter();
+    values.any(|entry| layout::is_named_as_private(entry.text()) && is_missing(entry))
+        || secrets.any(is_missing)
 }
 
 fn of_entry(
@@ -104,17 +122,47 @@ fn files_named(
     entry: &Value,
     release: &HelmfileRelease<'_>,
     reader: &Reader<'_>,
-) -> Result<Vec<std::path::PathBuf>> {
+) -> Result<Vec<PathBuf>> {
     let own_handler = release.fields.get("missingFileHandler");
     let handler = own_handler.or(release.state.fields.get("missingFileHandler"));
 
     let prefix = release.fields.text_at("valuesPathPrefix");
     let named = format!("{prefix}{}", release.filled(entry, reader).text());
-    reader.existing(
+    let found = reader.existing(
         &release.state.folder,
         &named,
         handler.map_or("", Value::text),
-    )
+    );
+
+    found.map_err(|mut obstruction| {
+        if obstruction.obstacle == Obstacle::Failed && !may_be_supplied(&named, release) {
+            let message = format!("{}, so helmfile installs nothing", obstruction.reason);
+            let mut finding = Finding::new(MISSING_PATH, entry.place.clone(), message);
+            finding
+                .help("add the file, or set missingFileHandler if the release can do without it");
+            obstruction.finding = Some(Arc::new(finding));
+        }
+        obstruction
+    })
+}
+
+/// Whether a file that the repository lacks may be there when helmfile runs, or may never be looked for.
+fn may_be_supplied(named: &str, release: &HelmfileRelease<'_>) -> bool {
+    let state = release.state;
+    let has_hooks = release
+        .fields
+        .get("hooks")
+        .or(state.fields.get("hooks"))
+        .is_some();
+
+    // A helmfile that takes any environment's name from the command line has no files for `default`.
+    let is_of_default =
+        state.environment.name == DEFAULT_ENVIRONMENT && named.contains(DEFAULT_ENVIRONMENT);
+
+    has_hooks
+        || is_of_default
+        || state.environment.obstruction.is_some()
+        || layout::is_named_as_private(named)
 }
 
 fn read(path: &Path, release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Result<Value> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::installation::{DEFAULT_ENVIRONMENT, Installation, has_helmfile_extension};
+use super::installation::{Installation, has_helmfile_extension};
+use super::state_values::DEFAULT_ENVIRONMENT;
 use crate::files::View;
 use crate::paths;
 use crate::project::source::{Build, Source};

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::chart::{self, non_empty};
-use super::chart_values::chart_values;
+use super::chart_values::{chart_values, lacks_secrets};
 use super::obstruction::Obstruction;
 use super::reader::Reader;
 use super::release::HelmfileRelease;
 use super::shared_values::ValuesReaders;
 use super::state::State;
-use super::state_values::Environment;
+use super::state_values::{DEFAULT_ENVIRONMENT, Environment};
 use super::value::Value;
 use crate::files::View;
 use crate::model::{Deployer, Obstacle, Renderable, Tool, Unrendered};
@@ -22,8 +22,6 @@ use crate::paths;
 use crate::project::source::{Placement, Source};
 use crate::template::hole;
 use crate::text::Place;
-
-pub const DEFAULT_ENVIRONMENT: &str = "default";
 
 /// Bounds the work for helmfiles that include one another many times over.
 const MOST_HELMFILES: usize = 2000;
@@ -188,12 +186,14 @@ impl Installation {
             Some(namespace) => format!("release {namespace}/{}", hole::display(release.name())),
             None => format!("release {}", hole::display(release.name())),
         };
-        let placement = placement(name, namespace, helmfile, reader);
+        let mut placement = placement(name, namespace, helmfile, reader);
+        placement.lacks_values = lacks_secrets(release, reader);
 
         let sources = sources.unwrap_or_else(|obstruction| {
             self.unrendered_folders
                 .extend(chart::local_folder(release, reader));
-            self.obstructed(obstruction, &placement, reader.view)
+            let cause = obstruction.or_cause(release.state.environment.obstruction.as_ref());
+            self.obstructed(cause, &placement, reader.view)
         });
         self.add(release.kube_context(), sources, placement);
     }

@@ -14,7 +14,7 @@ pub type Result<T> = std::result::Result<T, Obstruction>;
 pub struct Obstruction {
     pub obstacle: Obstacle,
     pub reason: String,
-    /// Set if helmfile fails in the same way whatever it is given.
+    /// Set if the fault is in the repository, and no input from outside is likely to mend it.
     pub finding: Option<Arc<Finding>>,
 }
 
@@ -31,6 +31,16 @@ impl Obstruction {
     pub fn unknown(what: &str) -> Self {
         let reason = format!("{what} depends on a value that is unknown");
         Self::new(Obstacle::UnknownInput, reason)
+    }
+
+    /// Why the environment could not be read, if that says more than this does.
+    pub fn or_cause(self, of_environment: Option<&Self>) -> Self {
+        match of_environment {
+            Some(cause) if cause.finding.is_some() || self.obstacle == Obstacle::UnknownInput => {
+                cause.clone()
+            }
+            _ => self,
+        }
     }
 
     pub fn failed(reason: impl Into<String>) -> Self {

@@ -10,6 +10,9 @@ use super::value::{Data, Lists, Parser, Value};
 use crate::template::hole;
 use crate::text::{Place, Precision};
 
+/// The environment of a run that names none.
+pub const DEFAULT_ENVIRONMENT: &str = "default";
+
 /// One of helmfile's environments, as far as it is loaded.
 #[derive(Clone)]
 pub struct Environment {
