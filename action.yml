@@ -6,7 +6,9 @@ branding:
 
 inputs:
   args:
-    description: The command and its flags. Quotes keep words together, and nothing is expanded.
+    description: >-
+      The command and its flags. Quotes keep words together, and nothing is expanded.
+      To gate a pull request, check out with fetch-depth 2 and pass `check --since HEAD^`.
     default: check
   working-directory:
     description: The folder to run in

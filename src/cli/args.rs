@@ -76,9 +76,9 @@ pub enum Command {
     },
     /// Write kcheck.toml from what this folder holds
     Init,
-    /// Record today's drift in the ledger, as intended
+    /// Record today's drift in the ledger as intended, or with --since a change's regressions
     #[command(
-        after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --prune"
+        after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --since HEAD --reason 'the data has moved'\n  kcheck accept --prune"
     )]
     Accept {
         #[command(flatten)]

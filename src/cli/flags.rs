@@ -1,7 +1,7 @@
 //! The arguments in the engine's terms.
 
 use super::args::{Cli, SideArguments};
-use crate::engine::{Flags, Job, Setup};
+use crate::engine::{Flags, Job, Plan, Setup};
 use crate::failure::{Failure, Result};
 use crate::policy::Rendering;
 
@@ -35,6 +35,26 @@ impl Cli {
 }
 
 impl SideArguments {
+    /// With `--since`, no name means all that `check` reads, and one that is no pair's is a path as `lint` takes it.
+    pub fn plan_to_accept(&self, setup: &Setup) -> Result<Plan> {
+        if setup.flags.since.is_none() || self.ours.is_some() {
+            return setup.plan(self.jobs(setup)?, None);
+        }
+
+        match &self.upstream {
+            None => {
+                let top = setup.config.path(".");
+                let mut plan = setup.plan(setup.all_jobs(&top)?, Some(&top))?;
+                plan.focus_on_regressions();
+                Ok(plan)
+            }
+            Some(name) if setup.config.pairs.contains_key(name) => {
+                setup.plan(self.jobs(setup)?, None)
+            }
+            Some(path) => setup.plan(vec![Job::new(setup.manifests(vec![path.clone()])?)], None),
+        }
+    }
+
     /// With no name given, every pair of the config file.
     pub fn jobs(&self, setup: &Setup) -> Result<Vec<Job>> {
         let mut jobs = match (&self.upstream, &self.ours) {

@@ -1,5 +1,6 @@
 //! From arguments to engine calls. This is the only module that prints or exits.
 
+mod accept_command;
 mod args;
 mod explain;
 mod flags;
@@ -85,7 +86,14 @@ fn threads() -> usize {
 fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
     let (flags, output) = (cli.flags(), &cli.output);
     let setup = || Setup::read(flags.clone(), view.clone());
-    let check = |(plan, setup): (Plan, Setup)| output.report(read(plan)?.check()?, &setup);
+    let check = |(plan, setup): (Plan, Setup)| {
+        let revision = plan.earlier_revision().map(str::to_owned);
+        let mut outcome = read(plan)?.check()?;
+        if let Some(revision) = revision {
+            accept_command::add_to_help(cli, &revision, &mut outcome.findings);
+        }
+        output.report(outcome, &setup)
+    };
     let check_jobs = |jobs: &dyn Fn(&Setup) -> Result<Vec<Job>>| {
         let setup = setup()?;
         check((setup.plan(jobs(&setup)?, None)?, setup))
@@ -158,7 +166,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         Command::Check { .. } => {
             let setup = setup()?;
             let top = setup.config.path(".");
-            check((setup.plan(setup.all_jobs(&top)?, Some(&top))?, setup))
+            check((setup.plan_for_gate(&top)?, setup))
         }
         Command::Sync {
             take: None,
@@ -239,8 +247,9 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
                 reason: reason.as_deref(),
                 selection: narrowing.selection(),
                 prune: *prune,
+                only_regressions: flags.since.is_some() && sides.ours.is_none(),
             };
-            let workspace = read(setup.plan(sides.jobs(&setup)?, None)?)?;
+            let workspace = read(sides.plan_to_accept(&setup)?)?;
             output.spare_inputs(&setup)?.say(&engine::accept(
                 workspace,
                 &setup.view,

@@ -156,6 +156,11 @@ impl View {
             .map_err(Failure::clone)
     }
 
+    /// The revision that `at` was given. `None` for a view whose files go by their plain names.
+    pub fn revision(&self) -> Option<&str> {
+        self.label.strip_prefix("git:")?.strip_suffix(':')
+    }
+
     /// The files of a commit. With no revision, those of the index, which go by their plain names.
     pub fn at(&self, revision: &str) -> Result<Self> {
         let slot = Arc::clone(self.snapshots().entry(revision.to_owned()).or_default());

@@ -62,6 +62,10 @@ pub struct Finding {
     pub causes: Vec<Path>,
     /// The units that have it. Empty for the loose files, and for the paths that the user names.
     pub units: Vec<String>,
+    /// For a regression against an earlier commit, the differences from that commit which bring it about.
+    pub changes: Vec<Drift>,
+    /// Whether the commit that a gate compares with had it too, so that it fails nothing.
+    pub predates_change: bool,
     /// What would mend it, if nothing stands in the way.
     pub remedy: Option<Remedy>,
     /// Whether `kcheck fix` would mend it.
@@ -151,6 +155,8 @@ impl Finding {
             related: Vec::new(),
             causes: Vec::new(),
             units: Vec::new(),
+            changes: Vec::new(),
+            predates_change: false,
             remedy: None,
             fixable: false,
             failed_build: None,

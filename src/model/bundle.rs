@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Object, Unrendered, pattern};
+use super::{Object, Reading, Unrendered, pattern};
 use crate::template::hole;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,8 @@ pub struct Bundle {
     pub files: usize,
     pub skipped: Vec<Skipped>,
     pub unrendered: Vec<Unrendered>,
+    /// By name, each deployer that has a source here, even one that gave no object.
+    pub deployers: HashMap<String, Reading>,
     /// Whether something could not be read, so that absence proves nothing.
     pub has_gaps: bool,
 }

@@ -30,7 +30,7 @@ pub use apart::{Apart, Standing};
 pub use bundle::{Bundle, Family, Skipped, extent_of};
 pub use coverage::{Coverage, Rendering};
 pub use crd::{Crd, CrdVersion, Crds};
-pub use deployer::{Deployer, Tool};
+pub use deployer::{Deletes, Deployer, Reading, Tool};
 pub use document::{BuildTracer, ChartTemplate, Document, Expanded, Provenance};
 pub use image::ImageRef;
 pub use node::Node;

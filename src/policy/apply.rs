@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::ledger_review::Review;
 use super::suppression::Suppressions;
-use super::{Baseline, Ledger, Level, cut_private_values};
+use super::{Baseline, Ledger, Level, MeantChanges, cut_private_values};
 use crate::finding::{Drift, Finding, Needs, Rule, Severity};
 use crate::outcome::Outcome;
 use crate::project::PathSet;
@@ -13,7 +13,9 @@ use crate::read::Loaded;
 #[derive(Default)]
 pub struct Policy {
     pub levels: HashMap<&'static Rule, Level>,
+    /// The ledger, if drift from upstream is held against it.
     pub ledger: Option<Ledger>,
+    pub meant_changes: MeantChanges,
     pub baseline: Option<Baseline>,
     /// Whether every pair of the config file is among the jobs.
     pub has_every_pair: bool,
@@ -91,6 +93,8 @@ impl Policy {
                 suppressions.apply(findings);
                 self.set_levels(findings);
             }
+            job.regressions
+                .retain(|finding| !self.meant_changes.accept(finding, job.pair));
             if let Some(review) = review.as_mut().filter(|_| job.upstream.is_some()) {
                 let unaccepted = review.judge(&mut job);
                 job.outcome.findings.extend(unaccepted);
@@ -148,6 +152,7 @@ impl Policy {
             finding.severity = match self.levels.get(finding.rule) {
                 None => finding.severity,
                 Some(Level::Off) => return false,
+                Some(_) if finding.predates_change => finding.severity,
                 Some(Level::Note) => Severity::Note,
                 Some(Level::Warning) => Severity::Warning,
                 Some(Level::Error) => Severity::Error,

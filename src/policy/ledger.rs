@@ -16,8 +16,9 @@ use crate::text::{File, Place, closest};
 use crate::yaml::Style;
 
 pub const LEDGER_NAME: &str = "kcheck-drift.yaml";
-const FIELDS: [&str; 9] = [
+const FIELDS: [&str; 10] = [
     "pair",
+    "rule",
     "object",
     "path",
     "change",
@@ -46,6 +47,8 @@ pub struct Ledger {
 #[derive(Clone)]
 pub struct Entry {
     pub pair: Option<String>,
+    /// Set on an entry for a regression against an earlier commit, which says nothing of drift from upstream.
+    pub rule: Option<String>,
     pub object: String,
     pub path: String,
     pub change: Option<Change>,
@@ -145,8 +148,13 @@ impl Ledger {
         Ok(())
     }
 
+    /// Whether it makes an error of drift that it does not list. One that only accepts changes of our own does not.
+    pub fn guards_drift(&self) -> bool {
+        self.entries.is_empty() || self.entries.iter().any(|entry| entry.rule.is_none())
+    }
+
     pub fn empty(name: &str) -> Self {
-        let text = "# Differences from upstream that are intended. `kcheck accept` adds to this file.\nversion: 2\naccepted:\n";
+        let text = "# Differences that are intended. `kcheck accept` adds to this file.\nversion: 2\naccepted:\n";
         Self {
             file: File::new(name, text.to_owned(), Default::default()),
             entries: Vec::new(),
@@ -233,6 +241,7 @@ impl Entry {
         let is_own = item.find("object").or(item.find("objects")).is_some();
         Ok(Self {
             pair: text("pair"),
+            rule: text("rule"),
             object: text_of(object).ok_or_else(|| lacks("object"))?,
             path: text("path").unwrap_or_default(),
             change: find("change")
@@ -252,8 +261,20 @@ impl Entry {
         self.upstream.iter().chain(&self.ours).any(has_any)
     }
 
+    /// Whether it is about the drift of this pair.
     pub fn is_for(&self, pair: Option<&str>) -> bool {
-        self.pair.is_none() || self.pair.as_deref() == pair
+        self.rule.is_none() && (self.pair.is_none() || self.pair.as_deref() == pair)
+    }
+
+    /// Whether both accept the same thing, for whatever reason.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.pair == other.pair
+            && self.rule == other.rule
+            && self.object == other.object
+            && self.path == other.path
+            && self.change == other.change
+            && self.upstream == other.upstream
+            && self.ours == other.ours
     }
 
     pub fn has_globs(&self) -> bool {

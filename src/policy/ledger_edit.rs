@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::ledger::{ANY, Entry, Ledger};
 use super::ledger_text;
 use crate::failure::{Failure, Result};
-use crate::finding::{Change, Drift, Side};
+use crate::finding::{Change, Drift, Rule, Side};
 use crate::text::{File, Place};
 
 /// Helm's conventions put a version in these, so that each release changes them.
@@ -45,22 +45,7 @@ impl<'a> Amendment<'a> {
         pair: Option<&str>,
         reason: &str,
     ) {
-        let value = |side: &Option<Side>| {
-            side.as_ref()
-                .map(|it| it.value.clone())
-                .filter(|it| !drift.path.is_root() || !it.is_null())
-        };
-        let mut entry = Entry {
-            pair: pair.map(str::to_owned),
-            object: drift.object.to_string(),
-            path: drift.path.to_string(),
-            change: Some(drift.change),
-            upstream: value(&drift.upstream),
-            ours: value(&drift.ours),
-            reason: reason.to_owned(),
-            place: Place::new(&self.ledger.file, 0..0),
-            lines: 0..0,
-        };
+        let mut entry = self.entry_for(drift, pair, reason);
         if let Some(ours) = entry
             .ours
             .as_mut()
@@ -80,6 +65,43 @@ impl<'a> Amendment<'a> {
                 self.new.push(entry);
                 self.added += 1;
             }
+        }
+    }
+
+    /// Adds an entry for one of the changes behind a regression against an earlier commit. Says whether it is new, since
+    /// several clusters may get one change.
+    pub fn accept_change(&mut self, change: &Drift, rule: &Rule, reason: &str) -> bool {
+        let entry = Entry {
+            rule: Some(rule.to_string()),
+            ..self.entry_for(change, None, reason)
+        };
+        if self.new.iter().any(|other| other.is_same_as(&entry)) {
+            return false;
+        }
+
+        self.new.push(entry);
+        self.added += 1;
+        true
+    }
+
+    fn entry_for(&self, drift: &Drift, pair: Option<&str>, reason: &str) -> Entry {
+        let value = |side: &Option<Side>| {
+            side.as_ref()
+                .map(|it| it.value.clone())
+                .filter(|it| !drift.path.is_root() || !it.is_null())
+        };
+
+        Entry {
+            pair: pair.map(str::to_owned),
+            rule: None,
+            object: drift.object.to_string(),
+            path: drift.path.to_string(),
+            change: Some(drift.change),
+            upstream: value(&drift.upstream),
+            ours: value(&drift.ours),
+            reason: reason.to_owned(),
+            place: Place::new(&self.ledger.file, 0..0),
+            lines: 0..0,
         }
     }
 

@@ -77,8 +77,9 @@ pub fn indented(text: &str, indent: &str) -> String {
         .collect()
 }
 
-fn difference(entry: &Entry) -> [(&'static str, Option<Value>); 4] {
+fn difference(entry: &Entry) -> [(&'static str, Option<Value>); 5] {
     [
+        ("rule", entry.rule.as_deref().map(Value::from)),
         ("path", (!entry.path.is_empty()).then(|| json!(entry.path))),
         ("change", entry.change.map(|change| change.name().into())),
         ("upstream", entry.upstream.clone()),

@@ -17,7 +17,7 @@ use crate::files::{Gap, View};
 use crate::finding::Finding;
 use crate::helm::{self, Release};
 use crate::load::{Contents, PAST_LIMIT, SYNTAX_ERROR};
-use crate::model::{Apart, Bundle, Object};
+use crate::model::{Apart, Bundle, Object, Reading};
 use crate::paths;
 use crate::project::{Build, PathSet, Source};
 use crate::settings::Settings;
@@ -81,6 +81,7 @@ impl Loaded {
             }
 
             self.yields.push(Yield::new(view, source, &contents));
+            self.note_deployer(source, &contents);
             self.add(contents);
         }
 
@@ -96,6 +97,29 @@ impl Loaded {
                 self.builds.push((view.clone(), source.clone()));
             }
         }
+    }
+
+    /// Records how much was read of a source that a deployer applies.
+    fn note_deployer(&mut self, source: &Source, contents: &Contents) {
+        let Source::Placed(_, placement) = source else {
+            return;
+        };
+
+        let entry = self.bundle.deployers.entry(placement.deployer.name.clone());
+        let reading = entry.or_insert_with(|| Reading {
+            deployer: Arc::clone(&placement.deployer),
+            is_followed: false,
+            has_gaps: false,
+        });
+        if matches!(source.unplaced(), Source::Unrendered(_)) {
+            return;
+        }
+
+        let mut findings = contents.findings.iter();
+        let has_failed =
+            findings.any(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule));
+        reading.is_followed = true;
+        reading.has_gaps |= contents.has_gaps || has_failed || !contents.unrendered.is_empty();
     }
 
     fn add(&mut self, contents: Contents) {

@@ -1,25 +1,14 @@
-//! Helm, Flux and Argo CD delete what a commit no longer has, and some objects take data with them.
+//! Some objects take data with them when they are deleted. `deletion.rs` says whether a commit deletes one.
 
 use super::Inputs;
-use crate::finding::{Finding, Findings, Needs, rule};
-use crate::model::{Bundle, Node, Object, Path};
+use super::deletion::{AllUnits, Cause, Deletion, UnitChange, is_marked_to_stay};
+use crate::diff::whole_object;
+use crate::finding::{Change, Finding, Findings, Needs, rule};
+use crate::model::{Node, Object, Path, Tool};
 use crate::project::layout;
 use crate::template::hole;
 
 rule!(pub DATA_LOSS = "data-loss", Error, needs: Needs::Before);
-
-/// The annotations and labels that tell a tool to leave an object in the cluster, each with a part of its value.
-const KEEPS: [(&str, &str); 8] = [
-    ("helm.sh/resource-policy", "keep"),
-    // A hook is no part of its release.
-    ("helm.sh/hook", ""),
-    ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
-    ("argocd.argoproj.io/sync-options", "Prune=false"),
-    ("argocd.argoproj.io/sync-options", "Prune=confirm"),
-    ("kapp.k14s.io/delete-strategy", "orphan"),
-    ("cli-utils.sigs.k8s.io/on-remove", "keep"),
-    ("client.lifecycle.config.k8s.io/deletion", "detach"),
-];
 
 const KINDS: [(&str, &str); 4] = [
     ("", "PersistentVolumeClaim"),
@@ -28,138 +17,178 @@ const KINDS: [(&str, &str); 4] = [
     ("apps", "StatefulSet"),
 ];
 
-/// `has_moved` says whether another unit has gained an object.
-pub fn check(
-    before: &Bundle,
+/// The data that a unit loses. `is_unread` says whether an old object's file is still there, and was not read.
+pub fn check<'a>(
+    unit: UnitChange<'a>,
+    all_units: &AllUnits<'a>,
     inputs: &Inputs<'_>,
-    has_moved: &dyn Fn(&Object) -> bool,
+    is_unread: &dyn Fn(&Object) -> bool,
 ) -> Vec<Finding> {
-    let stored = KINDS
-        .into_iter()
-        .flat_map(|(group, kind)| before.of_kind(group, kind));
     let mut findings: Vec<Finding> = Vec::new();
-    for old in stored.filter(|old| !is_kept(old) && !is_in_crds_folder(old)) {
-        // An object whose deployer was switched off is still among the inputs, although Flux has pruned it.
-        let still_counts =
-            |new: &&Object| new.deployer.is_none() || new.is_deployed() || preserves(new, old);
-        let mut namesakes = inputs
-            .bundle
-            .matching(old.identity.key())
-            .filter(still_counts);
-        let mut finding = match namesakes.clone().next() {
-            Some(new)
-                if namesakes.all(is_in_crds_folder)
-                    && old.document.provenance.chart().is_some() =>
-            {
-                left_the_release(old, new)
+
+    for (group, kind) in KINDS {
+        for old in unit.before.of_kind(group, kind) {
+            let Some(mut finding) = judge(old, unit, all_units) else {
+                continue;
+            };
+            if is_unread(old) || (!old.is_deployed() && all_units.is_judged_as_deployed(old)) {
+                continue;
             }
-            None if inputs.is_whole() && !has_moved(old) => {
-                match removed(old, before, inputs.bundle) {
-                    Some(finding) => finding,
-                    None => continue,
-                }
+
+            finding.causes = vec![Path::default()];
+            finding.changes = vec![whole_object(Change::Removed, old)];
+
+            let file = &old.document.provenance.file().name;
+            if inputs.settings.is_found && !old.is_deployed() && layout::is_example(file) {
+                finding.downgrade("if this example is deployed");
             }
-            _ => continue,
-        };
-        finding.causes = vec![Path::default()];
-        let file = &old.document.provenance.file().name;
-        if inputs.settings.is_found && !old.is_deployed() && layout::is_example(file) {
-            finding.downgrade("if this example is deployed");
-        }
-        // The forms of a template are one object.
-        if findings.last().is_none_or(|last| {
-            last.full_message() != finding.full_message() || last.object != finding.object
-        }) {
-            findings.push(finding);
+
+            // The forms of a template are one object.
+            let is_repeat = findings.last().is_some_and(|last| {
+                last.full_message() == finding.full_message() && last.object == finding.object
+            });
+            if !is_repeat {
+                findings.push(finding);
+            }
         }
     }
     findings
 }
 
-/// Whether a cluster that had `old` still gets it, given `new` with the same name. Flux prunes what it no longer
-/// applies, although the file may still be in the repository.
-pub fn preserves(new: &Object, old: &Object) -> bool {
-    let was_pruned = old.is_deployed() && old.deployer.as_ref().is_some_and(|it| it.prunes());
-    !was_pruned || new.is_deployed()
+/// What goes with an object when it is deleted, if it holds data.
+pub(super) fn data_of(object: &Object) -> Option<String> {
+    if !KINDS.contains(&(object.group(), object.kind())) {
+        return None;
+    }
+
+    let policy = object.at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted");
+    match object.kind() {
+        "PersistentVolumeClaim" => Some("its volume's data".to_owned()),
+        "Namespace" => Some("all that is in it".to_owned()),
+        "CustomResourceDefinition" => {
+            Some(format!("every {}", object.at("spec.names.kind").text()))
+        }
+        _ if has_claims(object) && policy.is("Delete") => Some("its claims".to_owned()),
+        _ => None,
+    }
 }
 
-fn is_kept(old: &Object) -> bool {
-    let says = |mark: Node<'_>, value: &str| {
-        mark.exists() && (mark.is_unknown() || mark.text().contains(value))
+fn has_claims(set: &Object) -> bool {
+    set.at("spec.volumeClaimTemplates").len() > 0
+}
+
+fn judge<'a>(old: &Object, unit: UnitChange<'a>, all_units: &AllUnits<'a>) -> Option<Finding> {
+    let Some(data) = data_of(old) else {
+        return claims_left_behind(old, unit, all_units);
     };
-    let marks = ["metadata.annotations", "metadata.labels"].map(|keys| old.at(keys));
-    KEEPS
-        .iter()
-        .any(|(key, value)| marks.iter().any(|marks| says(marks.get(key), value)))
+    let deletion = all_units.deletion(unit, old)?;
+
+    let mut finding = deleted(old, &data, &deletion, unit);
+    finding.help(how_to_keep(old, deletion.cause));
+    if deletion.is_on_request {
+        match old.deployer.as_ref().map(|deployer| deployer.tool) {
+            Some(Tool::HelmfileRelease) => finding.downgrade("once the release is uninstalled"),
+            _ => finding.downgrade("at the next sync that prunes"),
+        };
+    }
+    Some(finding)
 }
 
-/// Helm installs these once, and never upgrades or deletes them.
-fn is_in_crds_folder(object: &Object) -> bool {
-    object.document.provenance.is_in_crds_folder()
+fn deleted(old: &Object, data: &str, deletion: &Deletion, unit: UnitChange<'_>) -> Finding {
+    let deployer = old.deployer.as_ref();
+    let deployer_name = deployer.map_or("", |deployer| &deployer.name);
+
+    let message = match deletion.cause {
+        Cause::Pruned => return pruned(old, data, unit),
+        Cause::DeployerRemoved => {
+            format!("{deployer_name} is removed or renamed, which deletes it with {data}")
+        }
+        Cause::Reinstalled => format!(
+            "{deployer_name} has a new release name or namespace, so Flux uninstalls it, which deletes this with {data}"
+        ),
+    };
+
+    let mut finding = finding_at(old, old.root(), message);
+    if let Some(definition) = deployer.and_then(|deployer| deployer.definition.as_ref()) {
+        finding.related(definition.at("metadata.name").place(), "this applied it");
+    }
+    finding
 }
 
-fn how_to_keep(old: &Object) -> String {
-    let mark = match old.document.provenance.chart() {
-        Some(_) => "helm.sh/resource-policy: keep",
-        None => {
+fn pruned(old: &Object, data: &str, unit: UnitChange<'_>) -> Finding {
+    let mut namesakes = unit.now.matching(old.identity.key());
+    if let Some(new) = namesakes.find(|new| new.document.provenance.is_in_crds_folder()) {
+        let message =
+            format!("it moved from templates/ to crds/, so an upgrade deletes it and {data}");
+        let mut finding = finding_at(new, new.root(), message);
+        finding.related(old.place(), "before");
+        return finding;
+    }
+
+    let Some(new) = successor(old, unit) else {
+        let message = format!("it was removed, and is deleted with {data}");
+        return finding_at(old, old.root(), message);
+    };
+
+    let message = format!("it was {}, which is now deleted with {data}", old.identity);
+    let mut finding = finding_at(new, renamed_part(old, new), message);
+    finding.related(old.at("metadata.name").place(), "before");
+    finding
+}
+
+fn finding_at(object: &Object, node: Node<'_>, message: String) -> Finding {
+    let mut findings = Findings::new(object);
+    findings.report(DATA_LOSS, node, message).clone()
+}
+
+fn how_to_keep(old: &Object, cause: Cause) -> String {
+    let tool = old.deployer.as_ref().map(|deployer| deployer.tool);
+    let is_from_chart = old.document.provenance.chart().is_some();
+
+    let mark = match tool {
+        Some(Tool::FluxKustomization) => "kustomize.toolkit.fluxcd.io/prune: disabled",
+        Some(Tool::ArgoApplication) if cause == Cause::Pruned => {
+            "argocd.argoproj.io/sync-options: Prune=false"
+        }
+        Some(Tool::ArgoApplication) => "argocd.argoproj.io/sync-options: Delete=false",
+        None if !is_from_chart => {
             "kustomize.toolkit.fluxcd.io/prune: disabled, or argocd.argoproj.io/sync-options: Prune=false"
+        }
+        Some(Tool::FluxHelmRelease | Tool::HelmfileRelease) | None => {
+            "helm.sh/resource-policy: keep"
         }
     };
     format!("keep it as it was, or first deploy it with the annotation {mark}")
 }
 
-fn left_the_release(old: &Object, new: &Object) -> Finding {
-    let kind = old.at("spec.names.kind").text();
-    let message =
-        format!("it moved from templates/ to crds/, so an upgrade deletes it and every {kind}");
-    let mut findings = Findings::new(new);
-    findings
-        .report(DATA_LOSS, new.root(), message)
-        .related(old.place(), "before")
-        .help(how_to_keep(old))
-        .clone()
+/// A StatefulSet under a new name makes new claims, whether or not the old set is deleted.
+fn claims_left_behind<'a>(
+    old: &Object,
+    unit: UnitChange<'a>,
+    all_units: &AllUnits<'a>,
+) -> Option<Finding> {
+    let is_switched_off = old.deployer.is_some() && !old.is_deployed();
+    if !has_claims(old) || is_switched_off || is_marked_to_stay(old) {
+        return None;
+    }
+    if all_units.heir(unit, old).is_some() {
+        return None;
+    }
+    if !old.is_deployed() && (!unit.is_whole || all_units.has_moved(old)) {
+        return None;
+    }
+
+    let new = successor(old, unit)?;
+    if claim_stems(old) == claim_stems(new) && old.namespace() == new.namespace() {
+        return None;
+    }
+    Some(starts_empty(old, new))
 }
 
-fn removed(old: &Object, before: &Bundle, now: &Bundle) -> Option<Finding> {
-    let fresh = now
-        .of_kind(old.group(), old.kind())
-        .filter(|new| before.find(new.identity.key()).is_none());
-    let successor = fresh.into_iter().find(|new| succeeds(old, new));
-    let loss = match old.kind() {
-        "PersistentVolumeClaim" => "its volume's data".to_owned(),
-        "Namespace" => "all that is in it".to_owned(),
-        "CustomResourceDefinition" => format!("every {}", old.at("spec.names.kind").text()),
-        _ if old.at("spec.volumeClaimTemplates").len() == 0 => return None,
-        _ if old
-            .at("spec.persistentVolumeClaimRetentionPolicy.whenDeleted")
-            .is("Delete") =>
-        {
-            "its claims".to_owned()
-        }
-        _ => {
-            return successor
-                .filter(|new| {
-                    claim_stems(old) != claim_stems(new) || old.namespace() != new.namespace()
-                })
-                .map(|new| starts_empty(old, new));
-        }
-    };
-    let (object, node) = successor.map_or((old, old.root()), |new| (new, renamed_part(old, new)));
-    let message = match successor {
-        Some(_) => format!(
-            "it was {}, which is now deleted with {loss}",
-            hole::display(&old.identity.to_string())
-        ),
-        None => format!("it was removed, and is deleted with {loss}"),
-    };
-    let mut findings = Findings::new(object);
-    let finding = findings
-        .report(DATA_LOSS, node, message)
-        .help(how_to_keep(old));
-    successor
-        .iter()
-        .for_each(|_| _ = finding.related(old.at("metadata.name").place(), "before"));
-    findings.found.pop()
+/// The object that is new to the unit, and is the old one under another name or namespace.
+fn successor<'a>(old: &'a Object, unit: UnitChange<'a>) -> Option<&'a Object> {
+    let mut of_kind = unit.now.of_kind(old.group(), old.kind());
+    of_kind.find(|new| unit.before.find(new.identity.key()).is_none() && succeeds(old, new))
 }
 
 fn renamed_part<'a>(old: &Object, new: &'a Object) -> Node<'a> {

@@ -1,6 +1,6 @@
 //! Some fields cannot change once their object exists.
 
-use super::{Inputs, Update};
+use super::{Inputs, Update, data_loss};
 use crate::diff::{Difference, join};
 use crate::finding::{Change, Findings, Needs, rule};
 use crate::model::{Node, Object, pattern, quantity, variable};
@@ -121,6 +121,24 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         return;
     }
     let kind = update.new.kind();
+
+    // Each create of an object with a generated name makes another.
+    let metadata = update.new.at("metadata");
+    if metadata.get("name").is_absent() && metadata.get("generateName").exists() {
+        return;
+    }
+
+    let deployer = update.new.deployer.as_ref();
+    if deployer.is_some_and(|deployer| !deployer.updates(update.new)) {
+        return;
+    }
+
+    let is_recreated = deployer.is_some_and(|deployer| deployer.recreates(update.new));
+    let data = data_loss::data_of(update.old);
+    if is_recreated && data.is_none() {
+        return;
+    }
+
     for field in FIELDS
         .iter()
         .filter(|(kinds, _)| kinds.contains(&kind))
@@ -159,11 +177,20 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             .map(|difference| difference.path.clone())
             .collect();
         finding.related(first.old.place(), "before");
-        finding.help(format!(
-            "the server refuses the update: keep the old value, or delete and recreate the {kind}"
-        ));
-        if is_recreated(update.new) {
+
+        if is_recreated && let Some(data) = &data {
+            finding.note(format!("so it is made anew, which deletes {data}"));
+            finding.help("keep the old value, or first copy the data elsewhere");
+        } else {
+            finding.help(format!(
+                "keep the old value, or delete and recreate the {kind}, since the server refuses the update"
+            ));
+        }
+
+        if deployer.is_none() && is_marked_to_recreate(update.new) {
             finding.downgrade("unless its hook deletes it first");
+        } else if expires(update.old) {
+            finding.downgrade("unless the Job has finished and been deleted by then");
         } else if !is_certain {
             finding.downgrade(variable::UNLESS_REPLACED);
         }
@@ -289,8 +316,15 @@ fn is_frozen(object: &Object) -> bool {
     object.at("immutable").is_true()
 }
 
-/// Helm and Argo CD delete a hook before they apply it again, and Flux and Argo CD can be told to.
-fn is_recreated(object: &Object) -> bool {
+/// Whether the cluster deletes a Job some time after it ends, and nothing makes it again.
+fn expires(job: &Object) -> bool {
+    let deployer = job.deployer.as_ref();
+    job.at("spec.ttlSecondsAfterFinished").exists()
+        && !deployer.is_some_and(|deployer| deployer.keeps_applied())
+}
+
+/// Whether some tool would delete the object before it applies it again, where it is not known which tool does.
+fn is_marked_to_recreate(object: &Object) -> bool {
     [
         "helm.sh/hook",
         "argocd.argoproj.io/hook",

@@ -74,7 +74,7 @@ fn name(metadata: Node<'_>, format: TextFormat, check: &mut Check<'_, '_>) {
             .map_or(text.to_owned(), |stem| format!("{stem}a"));
         if let Some(fault) = format(&masked) {
             check.invalid(prefix, fault);
-        } else if name.is_empty() {
+        } else if name.is_empty() && !is_argo_hook(metadata) {
             let message = "generateName works with kubectl create, and kubectl apply refuses it";
             check
                 .warning(MISSING_FIELD, prefix, message)
@@ -83,6 +83,12 @@ fn name(metadata: Node<'_>, format: TextFormat, check: &mut Check<'_, '_>) {
     } else if prefix.is_empty() {
         check.require(name);
     }
+}
+
+/// Argo CD gives a hook a new name at each sync, and takes a chart's hooks for its own. Helm creates those too.
+fn is_argo_hook(metadata: Node<'_>) -> bool {
+    let annotations = metadata.get("annotations");
+    annotations.get("argocd.argoproj.io/hook").exists() || annotations.get("helm.sh/hook").exists()
 }
 
 fn name_format(object: &Object, check: &Check<'_, '_>) -> TextFormat {

@@ -5,6 +5,7 @@
 mod accounting;
 mod admission;
 mod api_server;
+mod applied;
 mod argo;
 mod baseline;
 mod branches;

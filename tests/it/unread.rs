@@ -324,7 +324,8 @@ fn an_emptied_template_of_upstreams_chart_removes_nothing() {
 fn the_hook_sees_a_deleted_values_file_of_any_name() {
     let workspace = Workspace::new();
     let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: blog}\nspec:\n  \
-        project: default\n  destination: {server: 'https://kubernetes.default.svc', namespace: blog}\n  \
+        project: default\n  syncPolicy: {automated: {prune: true}}\n  \
+        destination: {server: 'https://kubernetes.default.svc', namespace: blog}\n  \
         source: {repoURL: 'https://example.com/blog.git', path: chart, helm: {valueFiles: [../settings/live.conf]}}\n";
     workspace
         .write("apps/blog.yaml", application)

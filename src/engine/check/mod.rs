@@ -9,7 +9,8 @@
 //!    `left_out` counts what the config file kept out of that comparison.
 //! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
 //! 4. The component specs are checked.
-//! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files.
+//! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files. In a gate,
+//!    `old_findings` makes notes of those that the earlier commit had too.
 //! 6. `namespaces` joins the findings of one source that is deployed to many namespaces.
 //! 7. `since` finds the regressions against our own earlier commits.
 //!
@@ -22,6 +23,7 @@ mod guesses;
 mod left_out;
 pub mod lint;
 mod namespaces;
+mod old_findings;
 mod one_job;
 pub mod overlay;
 pub mod review;

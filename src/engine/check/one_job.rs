@@ -4,7 +4,7 @@
 //! read, and `Definitions` the CRDs from outside its own files. The *base* is the release of upstream that ours last
 //! followed.
 
-use super::{compare, focus, lint, namespaces, overlay, since, unlisted};
+use super::{compare, focus, lint, namespaces, old_findings, overlay, since, unlisted};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
@@ -44,6 +44,9 @@ pub fn check<'a>(
         focus::narrow(files, job, sides, earlier_definitions, &mut outcome);
     }
     excuse_network_faults(job, &mut outcome.findings);
+    if job.excuses_old_findings {
+        old_findings::excuse(job, sides, earlier_definitions, &mut outcome.findings);
+    }
     excuse_stored_values(sides, is_compared, &inputs, &mut outcome.findings);
     if settings.is_found {
         namespaces::fold(&mut outcome.findings);

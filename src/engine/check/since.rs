@@ -2,20 +2,23 @@
 //!
 //! 1. What cannot be compared, such as a parent that does not build, is listed as skipped.
 //! 2. Ours, the user's manifests as they are now, is compared with each parent. The change rules judge the differences,
-//!    and `data_loss` the objects that are gone. An object that has moved to another job (another set of manifests that
-//!    is checked in this run), or lies in a file that was not read, is not gone.
+//!    and `data_loss` the objects that are deleted. For that it is shown every job (every set of manifests that is
+//!    checked in this run). An object that lies in a file that was not read is not gone.
 //! 3. A merge has several parents, and is not blamed for what one of them had already done.
 //! 4. Some regressions are only warnings when the change is upstream's.
+
+use std::sync::LazyLock;
 
 use crate::diff;
 use crate::engine::plan::{Job, is_under};
 use crate::engine::workspace::Sides;
 use crate::failure::Result;
 use crate::files::Gap;
-use crate::finding::{Drift, Finding};
-use crate::model::{Object, Skipped};
+use crate::finding::{Change, Drift, Finding, Side};
+use crate::model::{Bundle, Object, Skipped};
 use crate::outcome::Outcome;
 use crate::read::{Loaded, Manifests};
+use crate::rules::deletion::{AllUnits, UnitChange};
 use crate::rules::{self, Inputs, data_loss};
 use crate::settings::{Mapping, Settings};
 
@@ -37,14 +40,20 @@ pub fn regressions(
     }
     list_gaps_with_old_objects(sides, &all_jobs, &mut outcome.skipped);
 
-    let is_elsewhere = |object: &Object| all_jobs.may_still_have(object);
+    let is_unread = |object: &Object| all_jobs.gap_with(object).is_some();
+    let all_units = all_jobs.units();
+
     let mut parents = Vec::new();
     for loaded in sides.readable_earlier() {
         let mut regressions = changed_for_the_worse(loaded, inputs);
 
-        // Every object of a build that failed would be taken for a deleted object.
-        if is_built {
-            regressions.extend(data_loss::check(&loaded.bundle, inputs, &is_elsewhere));
+        if !inputs.settings.partial {
+            let unit = UnitChange {
+                before: &loaded.bundle,
+                now: inputs.bundle,
+                is_whole: is_built && inputs.is_whole(),
+            };
+            regressions.extend(data_loss::check(unit, &all_units, inputs, &is_unread));
         }
         parents.push(Parent {
             loaded,
@@ -80,19 +89,22 @@ impl<'a> AllJobs<'a> {
         self.with_gaps.iter().find_map(|ours| ours.gap_with(old))
     }
 
-    /// Whether an earlier commit's object has moved to a job that did not have it, or may be in an unread file.
-    fn may_still_have(&self, old: &Object) -> bool {
-        let has_object = |side: &Loaded| {
-            let mut namesakes = side.bundle.matching(old.identity.key());
-            namesakes.any(|namesake| data_loss::preserves(namesake, old))
-        };
+    /// Each job as it was at its first earlier commit, and as it is now.
+    fn units(&self) -> AllUnits<'a> {
+        static NOTHING: LazyLock<Bundle> = LazyLock::new(Bundle::default);
 
+        let mut units = Vec::new();
         for sides in self.sides {
-            if has_object(&sides.ours) && !sides.readable_earlier().any(has_object) {
-                return true;
-            }
+            let earlier = sides.readable_earlier().next();
+            let is_built = sides.ours.failed_builds().next().is_none();
+
+            units.push(UnitChange {
+                before: earlier.map_or(&*NOTHING, |earlier| &earlier.bundle),
+                now: &sides.ours.bundle,
+                is_whole: is_built && !sides.ours.bundle.has_gaps,
+            });
         }
-        self.gap_with(old).is_some()
+        AllUnits(units)
     }
 }
 
@@ -152,7 +164,40 @@ fn changed_for_the_worse(parent: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
 
     let mut findings = rules::check_comparison(&comparison, inputs);
     findings.retain(Finding::is_regression);
+    if findings.is_empty() {
+        return findings;
+    }
+
+    let drift = comparison.drift();
+    for finding in &mut findings {
+        finding.changes = changes_behind(finding, &drift);
+    }
     findings
+}
+
+/// The differences that bring a regression about, by which the ledger can accept it.
+fn changes_behind(regression: &Finding, drift: &[Drift]) -> Vec<Drift> {
+    let causing = drift.iter().filter(|drift| is_cause(drift, regression));
+    let mut changes: Vec<Drift> = causing.cloned().collect();
+
+    // The server also refuses some changes that make no difference in meaning, such as JSON that is laid out anew.
+    if changes.is_empty()
+        && let Some(object) = &regression.object
+    {
+        let side = Side {
+            value: serde_json::Value::Null,
+            place: regression.place.clone(),
+        };
+        changes.push(Drift {
+            change: Change::Changed,
+            object: object.clone(),
+            path: regression.path.clone(),
+            upstream: Some(side.clone()),
+            ours: Some(side),
+            accepted: false,
+        });
+    }
+    changes
 }
 
 /// Downgrades to a warning a regression that ours shares with upstream, or that is in our copy of upstream's files.
@@ -172,7 +217,7 @@ fn downgrade_if_upstreams(finding: &mut Finding, job: &Job, outcome: &Outcome) {
     }
 }
 
-/// Whether a difference from upstream is at one of the fields that cause a regression.
+/// Whether a difference is at one of the fields that cause a regression.
 fn is_cause(drift: &Drift, regression: &Finding) -> bool {
     let mut causes = regression.causes.iter();
     regression.object.as_ref() == Some(&drift.object)

@@ -2,7 +2,7 @@
 //! differences, and prunes the entries whose difference is gone.
 //!
 //! It runs the same checks as `compare`, and adds an entry for each selected difference that the ledger does not yet
-//! settle. The ledger is edited as text, so its other lines and comments stay.
+//! settle. With `--since`, it adds entries for the regressions against that commit too. The ledger is edited as text, so its other lines and comments stay.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,9 +10,9 @@ use std::path::Path;
 use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::files::View;
-use crate::finding::{Causes, Finding, Needs};
+use crate::finding::{Causes, Drift, Finding, Needs};
 use crate::model::Skipped;
-use crate::policy::{Amendment, Checked, Ledger, Review, Selection, with_own_grants};
+use crate::policy::{Amendment, Checked, Ledger, Policy, Review, Selection, with_own_grants};
 use crate::text::{atomic, count};
 
 /// What the user asked `accept` to do.
@@ -21,6 +21,8 @@ pub struct Acceptance<'a> {
     pub reason: Option<&'a str>,
     pub selection: Selection<'a>,
     pub prune: bool,
+    /// Whether to accept only the regressions against the earlier commit, and the drift that they bring.
+    pub only_regressions: bool,
 }
 
 /// Updates the ledger at `path`, and returns what to tell the user.
@@ -31,6 +33,7 @@ pub fn accept(
     acceptance: &Acceptance<'_>,
 ) -> Result<String> {
     require_all_read(workspace)?;
+    let policy = &workspace.plan.policy;
 
     let existing = Ledger::read(view, path)?;
     let is_new = existing.is_none();
@@ -38,7 +41,8 @@ pub fn accept(
 
     let mut recorder = Recorder {
         acceptance,
-        review: Review::new(&ledger, workspace.plan.policy.has_every_pair),
+        policy,
+        review: Review::new(&ledger, policy.has_every_pair),
         amendment: Amendment::new(&ledger),
         has_selected: false,
         report: String::new(),
@@ -71,7 +75,8 @@ pub fn accept(
     } = amendment;
 
     // An empty ledger is worth making, since it turns all later drift into errors.
-    if added + updated + pruned > 0 || (is_new && acceptance.reason.is_some()) {
+    let starts_ledger = is_new && acceptance.reason.is_some() && !acceptance.only_regressions;
+    if added + updated + pruned > 0 || starts_ledger {
         let is_as_read = |_: &Path| match Ledger::read(view, path)? {
             Some(now) => Ok(!is_new && now.file.text == ledger.file.text),
             None => Ok(is_new),
@@ -88,7 +93,11 @@ pub fn accept(
 fn require_all_read(workspace: &Workspace) -> Result<()> {
     let advice = "mend it first, or its object would be recorded as removed";
 
-    for (_, sides) in workspace.jobs() {
+    for (job, sides) in workspace.jobs() {
+        // An object that was not read is no regression, so only a comparison with upstream is misled by it.
+        if job.upstream.is_none() {
+            continue;
+        }
         for side in [&sides.ours].into_iter().chain(&sides.upstream) {
             side.require_all_read()
                 .map_err(|failure| failure.help(advice))?;
@@ -100,6 +109,7 @@ fn require_all_read(workspace: &Workspace) -> Result<()> {
 /// Gathers the changes to the ledger, from one job (one set of manifests with its upstream) after another.
 struct Recorder<'a> {
     acceptance: &'a Acceptance<'a>,
+    policy: &'a Policy,
     /// Which entries of the ledger match which drift.
     review: Review<'a>,
     amendment: Amendment<'a>,
@@ -110,7 +120,58 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn record(&mut self, mut job: Checked<'_>) {
+    fn record(&mut self, job: Checked<'_>) {
+        for regression in &job.regressions {
+            self.record_regression(regression, job.pair);
+        }
+        if job.upstream.is_some() {
+            self.record_drift(job);
+        }
+    }
+
+    /// Records a regression against the earlier commit.
+    fn record_regression(&mut self, regression: &Finding, pair: Option<&str>) {
+        let selection = self.acceptance.selection;
+
+        for change in &regression.changes {
+            // A finding about a rename shows the new name, and its change has the old one.
+            let mut objects = regression.object.iter().chain([&change.object]);
+            if !objects.any(|object| selection.includes(object, &change.path)) {
+                continue;
+            }
+            self.has_selected = true;
+
+            if let Some(reason) = self.acceptance.reason
+                && !self
+                    .policy
+                    .meant_changes
+                    .has_entry(change, regression, pair)
+                && self
+                    .amendment
+                    .accept_change(change, regression.rule, reason)
+            {
+                let subject = format!("{} {}", change.object, change.path);
+                self.report += &format!("Accepted {}: {}\n", regression.rule, subject.trim_end());
+            }
+        }
+    }
+
+    /// Whether drift comes from one of the job's regressions, and would fail a check if the ledger lacked it.
+    fn follows_from_regression(&self, drift: &Drift, job: &Checked<'_>, errors: &Causes) -> bool {
+        let mut changes = job
+            .regressions
+            .iter()
+            .flat_map(|regression| &regression.changes);
+        let is_ours = changes.any(|change| {
+            let is_same_object =
+                change.object.kind == drift.object.kind && change.object.name == drift.object.name;
+            is_same_object && change.path.overlaps(&drift.path)
+        });
+
+        is_ours && (self.policy.ledger.is_some() || errors.include(drift))
+    }
+
+    fn record_drift(&mut self, mut job: Checked<'_>) {
         let mut outcome = std::mem::take(&mut job.outcome).finish();
         let standings = self
             .review
@@ -126,6 +187,11 @@ impl Recorder<'_> {
                 .acceptance
                 .selection
                 .includes(&drift.object, &drift.path)
+            {
+                continue;
+            }
+            if self.acceptance.only_regressions
+                && !self.follows_from_regression(drift, &job, &against_upstream)
             {
                 continue;
             }
@@ -159,6 +225,10 @@ impl Recorder<'_> {
 
     fn prune(&mut self) {
         for position in self.review.stale() {
+            self.amendment.prune(position);
+        }
+
+        for &position in &self.policy.meant_changes.spent {
             self.amendment.prune(position);
         }
 

@@ -8,12 +8,13 @@
 use super::job::Job;
 use super::setup::Setup;
 use crate::failure::Result;
+use crate::project::{Source, Unit};
 use crate::read::Manifests;
 use crate::settings::Settings;
 
 impl Setup {
     /// Adds to each job its bundle as it was in `self`, the set-up of an earlier commit. The jobs were made by `now`.
-    pub fn add_as_earlier_commit(&self, now: &Self, jobs: &mut [Job]) -> Result<()> {
+    pub fn add_as_earlier_commit(&self, now: &Self, jobs: &mut Vec<Job>) -> Result<()> {
         let mut names_now = Vec::new();
         for job in jobs.iter() {
             if let Some(unit) = &job.ours.unit {
@@ -27,7 +28,7 @@ impl Setup {
             None => Vec::new(),
         };
 
-        for job in jobs {
+        for job in jobs.iter_mut() {
             let settings = self.earlier_settings(job, now)?;
             let new_unit = job.ours.unit.as_ref();
             let old_unit = new_unit
@@ -41,6 +42,8 @@ impl Setup {
                 settings,
             });
         }
+
+        add_emptied_clusters(jobs, &old_units);
         Ok(())
     }
 
@@ -72,4 +75,45 @@ impl Setup {
             ..self.settings(pair)?
         })
     }
+}
+
+/// Adds a job for each cluster that is no unit any more, as when the last app that a hub sent to it is removed. What it
+/// had may be deleted.
+fn add_emptied_clusters(jobs: &mut Vec<Job>, old_units: &[Unit]) {
+    let Some(model) = jobs.iter().find(|job| job.is_discovered()).cloned() else {
+        return;
+    };
+    // A job must have every parent of a merge, so only the first parent adds any.
+    let [model_earlier] = &model.earlier[..] else {
+        return;
+    };
+
+    for old in old_units {
+        let is_cluster = old
+            .sources
+            .iter()
+            .any(|source| matches!(source, Source::Placed(..)));
+        if !is_cluster || jobs.iter().any(|job| was_unit(job, old)) {
+            continue;
+        }
+
+        let mut job = model.clone();
+        job.ours.unit = Some(Unit {
+            sources: Vec::new(),
+            ..old.clone()
+        });
+        job.earlier = vec![Manifests {
+            unit: Some(old.clone()),
+            ..model_earlier.clone()
+        }];
+        jobs.push(job);
+    }
+}
+
+fn was_unit(job: &Job, old: &Unit) -> bool {
+    let mut units = job
+        .earlier
+        .iter()
+        .filter_map(|earlier| earlier.unit.as_ref());
+    units.any(|unit| unit.name == old.name)
 }

@@ -41,6 +41,8 @@ pub struct Job {
     pub is_reviewed: bool,
     /// Ours at the commits to find regressions against. A merge has several.
     pub earlier: Vec<Manifests>,
+    /// Whether the findings that the earlier commits had too are only notes.
+    pub excuses_old_findings: bool,
     /// The files to report on. The rest of the bundle is their context.
     pub focus: Option<Arc<PathSet>>,
 }
@@ -61,6 +63,7 @@ impl Job {
             skips_rules: false,
             is_reviewed: false,
             earlier: Vec::new(),
+            excuses_old_findings: false,
             focus: None,
         }
     }

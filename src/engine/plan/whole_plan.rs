@@ -5,12 +5,13 @@
 //! config file.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::job::Job;
 use super::setup::Setup;
 use crate::failure::Result;
 use crate::model::Skipped;
-use crate::policy::{Baseline, Ledger, Policy};
+use crate::policy::{Baseline, Ledger, MeantChanges, Policy};
 use crate::read::Manifests;
 
 /// What a run is to read and check.
@@ -27,6 +28,24 @@ pub struct Plan {
     /// The absolute paths of the changed or named files that look like manifests, templates or values. The report
     /// accounts for each.
     pub asked_for: Vec<PathBuf>,
+}
+
+impl Plan {
+    /// The revision that regressions are looked for against, as the user would name it.
+    pub fn earlier_revision(&self) -> Option<&str> {
+        let earlier = self.jobs.iter().find_map(|job| job.earlier.first())?;
+        earlier.view.revision()
+    }
+
+    /// Has the jobs report on no file. As in a commit, they may then be empty, since a change can remove the last manifest.
+    pub fn focus_on_regressions(&mut self) {
+        for job in &mut self.jobs {
+            if job.upstream.is_none() {
+                job.ours.may_be_absent = true;
+                job.focus = Some(Arc::default());
+            }
+        }
+    }
 }
 
 /// Where to find the CRDs that a job's own manifests lack.
@@ -47,6 +66,30 @@ impl Setup {
             earlier.add_as_earlier_commit(self, &mut jobs)?;
         }
         self.plan_as_given(jobs, tree)
+    }
+
+    /// The plan for all below the folder `top`. With `--since`, only what has changed since then can fail it.
+    pub fn plan_for_gate(&self, top: &str) -> Result<Plan> {
+        let mut plan = self.plan(self.all_jobs(top)?, Some(top))?;
+        let Some(revision) = &self.flags.since else {
+            return Ok(plan);
+        };
+
+        // A baseline must record every finding. And a new config file can change the verdict on any of them.
+        let earlier = self.at(revision)?;
+        if self.flags.no_baseline || earlier.config_text() != self.config_text() {
+            return Ok(plan);
+        }
+
+        for job in &mut plan.jobs {
+            job.excuses_old_findings = true;
+        }
+        plan.earlier_crds = Some(earlier.crd_sources(Some(top))?);
+        Ok(plan)
+    }
+
+    fn config_text(&self) -> Option<&str> {
+        self.config.file.as_ref().map(|file| file.text.as_str())
     }
 
     /// The plan for these jobs, without adding an earlier commit to them.
@@ -89,9 +132,28 @@ impl Setup {
         Ok(Policy {
             levels: self.config.levels(),
             ledger,
+            meant_changes: self.meant_changes(jobs)?,
             baseline,
             has_every_pair,
         })
+    }
+
+    /// What the ledger has gained since the commit that the jobs are compared with.
+    fn meant_changes(&self, jobs: &[Job]) -> Result<MeantChanges> {
+        let path = self.ledger_path();
+        let Some(earlier) = jobs.iter().find_map(|job| job.earlier.first()) else {
+            return Ok(MeantChanges::default());
+        };
+        let Some(ledger) = Ledger::read(&self.view, &path)? else {
+            return Ok(MeantChanges::default());
+        };
+
+        // A commit that mends the ledger must not be stopped by its old text.
+        let mut old_ledger = None;
+        if earlier.view.tracks(&path) {
+            old_ledger = Ledger::read(&earlier.view, &path).unwrap_or_default();
+        }
+        Ok(MeantChanges::new(&ledger, old_ledger))
     }
 
     /// Reads the ledger, if there is one and it bears on these jobs.
@@ -107,8 +169,8 @@ impl Setup {
         // all name a pair does not apply to that comparison.
         let is_unrelated = !self.config.pairs.is_empty()
             && jobs.iter().all(|job| job.name.is_none())
-            && ledger.entries.iter().all(|entry| entry.pair.is_some());
-        if is_unrelated {
+            && ledger.entries.iter().all(|entry| !entry.is_for(None));
+        if is_unrelated || !ledger.guards_drift() {
             return Ok(None);
         }
         Ok(Some(ledger))

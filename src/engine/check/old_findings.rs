@@ -1,0 +1,106 @@
+//! Makes notes of the findings that an earlier commit had too, so that a gate fails only for what a change brings.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::lint;
+use crate::engine::plan::Job;
+use crate::engine::workspace::{Definitions, Sides};
+use crate::files;
+use crate::finding::{FailureCause, Finding, Rule, Severity};
+use crate::model::{Identity, Path};
+use crate::project::PathSet;
+use crate::read::Manifests;
+
+/// What identifies a finding across commits. Lines move, and an object may move to another file.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    rule: &'static Rule,
+    severity: Severity,
+    message: String,
+    object: Option<Arc<Identity>>,
+    path: Path,
+    /// Set only for a finding about no object.
+    file: Option<PathBuf>,
+}
+
+impl Key {
+    fn new(finding: &Finding) -> Self {
+        let file = match finding.object {
+            Some(_) => None,
+            None => Some(files::path_of(&finding.place.file.name)),
+        };
+
+        Self {
+            rule: finding.rule,
+            severity: finding.severity,
+            message: finding.message.clone(),
+            object: finding.object.clone(),
+            path: finding.path.clone(),
+            file,
+        }
+    }
+}
+
+/// `definitions` has the CRDs as they were at the earlier commit.
+pub fn excuse(job: &Job, sides: &Sides, definitions: &Definitions, findings: &mut [Finding]) {
+    let (Some(earlier), Some(Ok(loaded))) = (job.earlier.first(), sides.earlier.first()) else {
+        return;
+    };
+    if findings
+        .iter()
+        .all(|finding| finding.severity == Severity::Note)
+    {
+        return;
+    }
+
+    // Each old finding excuses one, so that a second copy of a fault is new.
+    let mut counts: HashMap<Key, usize> = HashMap::default();
+    for finding in lint::findings(loaded, definitions, &earlier.settings) {
+        *counts.entry(Key::new(&finding)).or_default() += 1;
+    }
+
+    for finding in findings {
+        let Some(count) = counts.get_mut(&Key::new(finding)) else {
+            continue;
+        };
+        if *count == 0 || finding.severity == Severity::Note {
+            continue;
+        }
+
+        // A network fault says nothing of the repository, and a gate must not pass on one.
+        if finding.failure_cause() == Some(FailureCause::Network) {
+            continue;
+        }
+        // What was changed and could not be built has not been checked, whatever its state before.
+        if finding.rule.is_failure && is_in_changed_source(finding, &job.ours, earlier) {
+            continue;
+        }
+
+        *count -= 1;
+        finding.severity = Severity::Note;
+        finding.predates_change = true;
+        finding.note("as before this change");
+    }
+}
+
+/// Whether a source that reads the finding's file has any file with other contents than it had.
+fn is_in_changed_source(finding: &Finding, now: &Manifests, earlier: &Manifests) -> bool {
+    let Ok(groups) = now.sources() else {
+        return true;
+    };
+    let file = PathSet::from_iter([files::path_of(&finding.place.file.name)]);
+
+    for (view, sources) in &groups {
+        for source in sources {
+            if source.is_affected(view, &file)
+                && !source.contents(view).eq(source.contents(&earlier.view))
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
