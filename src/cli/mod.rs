@@ -279,6 +279,11 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
                     loaded.require_all_built()?;
                     all_loaded.push(loaded);
                 }
+
+                let has_manifests = all_loaded.iter().any(|loaded| loaded.bundle.files > 0);
+                if !has_manifests && let Some(loose) = all_loaded.last() {
+                    loose.require_manifests(&[setup.config.path(".")])?;
+                }
             } else {
                 all_loaded.push(setup.manifests(paths.clone())?.load_whole()?);
             }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::ledger::{fault, only};
+use crate::build::BUILD_FAILED;
 use crate::failure::Result;
 use crate::files::{self, View};
 use crate::finding::{FailureCause, Finding, Severity};
@@ -171,8 +172,11 @@ impl Baseline {
     }
 }
 
-/// Of the failures, a baseline holds only a build that its program refuses. To hold a missing program or a network fault
-/// would hide builds that work.
+/// Of the failures, a baseline holds only a build that its program or its deployer refuses. To hold a missing program or a
+/// network fault would hide builds that work.
 fn can_hold(finding: &Finding) -> bool {
-    !finding.rule.is_failure || finding.failure_cause() == Some(FailureCause::Files)
+    match finding.failure_cause() {
+        Some(cause) => cause == FailureCause::Files,
+        None => !finding.rule.is_failure || finding.rule == BUILD_FAILED,
+    }
 }

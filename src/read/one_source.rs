@@ -10,7 +10,7 @@ use crate::failure::Result;
 use crate::files::{self, Cause, Gap, View};
 use crate::finding::{Finding, Severity};
 use crate::load::{self, Contents, PastLimit};
-use crate::model::{Obstacle, Renderable, Standing, Unrendered};
+use crate::model::{Obstacle, Renderable, Standing, Tool, Unrendered};
 use crate::project::{Placement, Source, UNUSED, Unlisted};
 use crate::settings::Settings;
 use crate::text::{self, File, Place};
@@ -129,6 +129,9 @@ fn read_placed(
     if placement.lacks_values && contents.findings.iter().any(|it| it.rule.is_failure) {
         return Ok(for_lack_of_values(placement, view));
     }
+    if matches!(source, Source::Refused(_)) && placement.deployer.tool == Tool::FluxKustomization {
+        contents.unrendered.push(refused_by_flux(placement, view));
+    }
     post_render::apply(&mut contents, placement, view, &settings);
 
     for object in contents.families.iter_mut().flatten() {
@@ -154,5 +157,17 @@ fn for_lack_of_values(placement: &Placement, view: &View) -> Contents {
     Contents {
         unrendered: vec![unrendered],
         ..Contents::default()
+    }
+}
+
+/// The record of a folder of which Flux applies nothing, because of one of its files.
+fn refused_by_flux(placement: &Placement, view: &View) -> Unrendered {
+    Unrendered {
+        what: Renderable::Build,
+        name: placement.deployer.name.clone(),
+        file: view.name(&placement.file),
+        namespace: placement.namespace.clone(),
+        obstacle: Obstacle::Failed,
+        reason: "Flux fails on a file in its folder".to_owned(),
     }
 }

@@ -435,3 +435,46 @@ fn only_what_could_be_a_manifest_is_listed_and_manifests_come_first() {
     );
     assert_eq!(skipped_files(&workspace.report("check")).len(), 3);
 }
+
+/// Two clusters, each of which has Flux apply `apps`, a folder with a release of a remote chart.
+fn two_clusters() -> Workspace {
+    let source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
+                  metadata: {name: flux-system, namespace: flux-system}\n\
+                  spec: {interval: 1m, url: 'https://example.invalid/shop/deploy.git', ref: {branch: main}}\n";
+    let apps = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+                metadata: {name: apps, namespace: flux-system}\n\
+                spec: {interval: 1m, prune: true, path: ./apps, sourceRef: {kind: GitRepository, name: flux-system}}\n";
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\n\
+                   metadata: {name: redis, namespace: shop}\n\
+                   spec: {interval: 1m, chart: {spec: {chart: redis, sourceRef: {kind: HelmRepository, name: charts}}}}\n";
+
+    let workspace = Workspace::new();
+    for cluster in ["dev", "prod"] {
+        let path = format!("clusters/{cluster}/sync.yaml");
+        workspace.write(&path, format!("{source}---\n{apps}"));
+    }
+    workspace.write("apps/redis.yaml", release).commit();
+    workspace.git("remote add origin https://example.invalid/shop/deploy.git");
+    workspace
+}
+
+#[test]
+fn a_release_that_two_clusters_get_counts_once() {
+    let report = two_clusters().report("check");
+    assert_eq!(
+        report.summary["releases"],
+        json!({"rendered": 0, "total": 1})
+    );
+    assert_eq!(skipped_files(&report), ["apps/redis.yaml"]);
+}
+
+#[test]
+fn a_folder_that_flux_refuses_is_not_rendered_and_a_baseline_holds_it() {
+    let workspace = two_clusters();
+    workspace.write("apps/values.yaml", "replicas: 1\n");
+
+    let report = workspace.report("check");
+    assert_eq!(report.code, 2, "{report}");
+    assert_eq!(report.summary["builds"], json!({"rendered": 0, "total": 2}));
+    workspace.kcheck("check --write-baseline old.yaml").exits(0);
+}

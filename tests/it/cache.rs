@@ -287,7 +287,7 @@ fn random_edits_give_the_same_report_with_and_without_the_cache() {
     ];
     let (project, mut random) = (Project::new(), fastrand::Rng::with_seed(16));
     let mut reports = std::collections::HashSet::new();
-    for step in 0..40 {
+    for step in 0..50 {
         let (name, choices) = &texts[random.usize(..texts.len())];
         let path = project.repository.path().join(name);
         let _ = fs::remove_file(&path);
@@ -308,5 +308,6 @@ fn random_edits_give_the_same_report_with_and_without_the_cache() {
         );
         reports.insert(report);
     }
-    assert!(reports.len() > 10 && project.entries().len() > 5);
+    assert!(reports.len() > 10, "{} reports", reports.len());
+    assert!(project.entries().len() > 5);
 }
