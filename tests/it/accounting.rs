@@ -255,11 +255,7 @@ fn a_failed_build_is_reported_at_the_line_that_its_program_names() {
 #[test]
 #[ignore = "extra: needs helm"]
 fn a_baseline_holds_one_failed_release_and_not_another_that_stops_at_the_same_line() {
-    let template = edit(
-        SETTINGS,
-        "{a: b}",
-        "{a: {{ required \"give a\" .Values.a }} }",
-    );
+    let template = edit(SETTINGS, "{a: b}", "{{ include \"absent\" . }}");
     let workspace = Workspace::new();
     workspace
         .write("chart/Chart.yaml", CHART)
@@ -271,7 +267,7 @@ fn a_baseline_holds_one_failed_release_and_not_another_that_stops_at_the_same_li
     workspace
         .kcheck("check --baseline old.yaml")
         .exits(0)
-        .says("Not rendered: 1 release that failed.");
+        .says("Not rendered: 2 releases that failed.");
 
     workspace.write("chart/values-prod.yaml", "{}");
     workspace.kcheck("check --baseline old.yaml").exits(2);
