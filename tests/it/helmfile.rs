@@ -182,7 +182,10 @@ fn a_release_that_an_unknown_value_shapes_is_not_rendered() {
         "{{ if env \"SMALL\" }}\n  values: [{memory: 512MB}]\n{{ end }}\n",
     ] {
         workspace.write("helmfile.yaml.gotmpl", one_release(lines));
-        workspace.kcheck("check").never_says("512MB");
+        workspace.kcheck("check").exits(0).never_says("512MB");
+        workspace
+            .kcheck("show --units")
+            .never_says("default values");
     }
 }
 
@@ -368,6 +371,7 @@ motd2: {{ tpl (readFile "../motd.txt") . | quote }}
 sum: {{ readFile "../motd.txt" | sha256sum | quote }}
 parsed: {{ (readFile "prod.yaml" | fromYaml).tag | quote }}
 dumped: {{ toYaml .Values.zones | quote }}
+first: {{ coalesce "" (list) .Values.size "last" }}
 switch: on
 "#,
     ),

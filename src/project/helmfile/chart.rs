@@ -57,7 +57,6 @@ pub fn sources(
     let Some(folder) = local_folder(release, reader) else {
         return remote_sources(release, values, reader);
     };
-    reader.note(&folder.join(CHART));
 
     if let Some(obstruction) = &release.state.environment.obstruction {
         return Err(obstruction.clone());

@@ -154,16 +154,15 @@ impl Accounted {
                 return !self.own_files.contains(&paths::absolute(file));
             }
 
+            // The defaults of a chart say nothing of how it is installed, even where that could not be rendered.
+            if matches!(source, Source::Build(Build::Chart(_)))
+                && self.unrendered_folders.contains(&path)
+            {
+                return false;
+            }
+
             let is_own_file = !source.is_build() && self.own_files.contains(&path);
             !is_own_file && !self.installed.contains(&path)
         });
-
-        // The defaults of such a chart are all that can be checked, and it may well need more.
-        for source in sources {
-            if let Source::Build(Build::Chart(release)) = source {
-                let folder = paths::absolute(&release.chart.folder);
-                release.has_environments |= self.unrendered_folders.contains(&folder);
-            }
-        }
     }
 }

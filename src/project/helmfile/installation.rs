@@ -190,8 +190,11 @@ impl Installation {
         placement.lacks_values = lacks_secrets(release, reader);
 
         let sources = sources.unwrap_or_else(|obstruction| {
-            self.unrendered_folders
-                .extend(chart::local_folder(release, reader));
+            if let Some(folder) = chart::local_folder(release, reader) {
+                placement.looked_at.push(folder.clone());
+                self.unrendered_folders.push(folder);
+            }
+
             let cause = obstruction.or_cause(release.state.environment.obstruction.as_ref());
             self.obstructed(cause, &placement, reader.view)
         });

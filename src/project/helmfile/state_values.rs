@@ -44,6 +44,10 @@ impl Environment {
     pub fn for_nested(&self, entry: &Value, folder: &Path, reader: &Reader<'_>) -> Self {
         let mut nested = Self::named(&self.name, &entry.place);
         nested.overrides = nested.load_entries(entry, "values", folder, reader);
+
+        // The entry's values are often those of this environment.
+        let own = nested.obstruction.take();
+        nested.obstruction = own.map(|own| own.or_cause(self.obstruction.as_ref()));
         nested
     }
 
@@ -107,7 +111,7 @@ impl Environment {
         folder: &Path,
         reader: &Reader<'_>,
     ) -> Result<Vec<Value>> {
-        if entry.has_unknown_shape() {
+        if entry.has_unknown_shape() || entry.is_null() {
             return Err(Obstruction::unknown("the environment"));
         }
         if entry.is_map() {

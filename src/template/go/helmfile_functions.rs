@@ -16,7 +16,7 @@ use crate::template::convert;
 use crate::template::helmfile::Scope;
 
 /// The functions that copy their arguments into their result, so that a hole in one stays a hole.
-const KEEP_HOLES: [&str; 19] = [
+const KEEP_HOLES: [&str; 20] = [
     "toYaml",
     "toJson",
     "toRawJson",
@@ -33,6 +33,7 @@ const KEEP_HOLES: [&str; 19] = [
     "keys",
     "dict",
     "list",
+    "coalesce",
     "deepCopy",
     "tpl",
     "include",
@@ -56,6 +57,10 @@ pub fn call(
     let result = match (name, arguments) {
         ("get" | "getOrNil" | "sprigGet" | "dig" | "index" | "hasKey", _) => {
             look_up(name, arguments).filter(|found| !is_hole(found))
+        }
+        ("coalesce", _) => {
+            let first_set = arguments.iter().find(|argument| argument.is_true());
+            Some(first_set.cloned().unwrap_or(().into()))
         }
         ("required", [_, value]) if value.is_none() || value.as_str() == Some("") => None,
         // Unlike Helm's, helmfile's `toYaml` keeps the last line break.
