@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::Inputs;
 use crate::finding::{Findings, rule};
-use crate::model::{Crd, Node, Object};
+use crate::model::{Crd, Deployer, Node, Object};
 
 rule!(UNSET_VARIABLE = "unset-variable", Warning);
 check!(Object, check);
@@ -33,6 +33,9 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             continue;
         };
 
+        if comes_from_a_value(name, deployer) {
+            continue;
+        }
         if is_prose(node, object) || is_said_already(node, object, inputs) {
             continue;
         }
@@ -47,6 +50,23 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             .report(UNSET_VARIABLE, node, message)
             .help("add it to postBuild.substitute, or write $${ if the text is not for Flux");
     }
+}
+
+/// Whether the variable stands in the value of another. It is then for whatever applies the Kustomization to fill in.
+fn comes_from_a_value(name: &str, deployer: &Deployer) -> bool {
+    let Some(definition) = &deployer.definition else {
+        return false;
+    };
+
+    for (_, value) in definition.at("spec.postBuild.substitute").entries() {
+        if VARIABLE
+            .captures_iter(value.text())
+            .any(|found| &found["name"] == name)
+        {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether a value is a description in a CRD, which works as well without the variable's text.

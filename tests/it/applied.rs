@@ -269,6 +269,20 @@ fn a_variable_that_is_escaped_or_has_a_default_needs_no_value() {
     }
 }
 
+#[test]
+fn a_variable_in_the_value_of_another_is_not_the_object_s_fault() {
+    let workspace = flux(
+        "prune: true",
+        "prune: true, postBuild: {substitute: {A: '${B}'}}",
+    );
+    workspace.write(
+        "shop/map.yaml",
+        format!("{MAP}# Not ${{B}}.\ndata:\n  key: x${{A}}\n  other: $${{C}} # ${{B}}\n"),
+    );
+
+    workspace.report("check").never_finds("unset-variable");
+}
+
 /// Runs the command that the help of a check's first error names.
 fn follow_help(workspace: &Workspace, check: &str) {
     let run = workspace.kcheck(&format!("{check} --format json"));
@@ -335,6 +349,12 @@ fn accepting_a_removal_makes_no_error_of_a_pair_s_drift() {
     follow_help(&workspace, "check --staged");
     workspace.kcheck("check --staged").exits(0);
     assert!(!workspace.read("kcheck-drift.yaml").contains("ConfigMap"));
+
+    workspace
+        .commit()
+        .kcheck("accept --since HEAD --prune")
+        .exits(0);
+    workspace.kcheck("check").exits(0);
 }
 
 #[test]

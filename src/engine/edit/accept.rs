@@ -62,6 +62,7 @@ pub fn accept(
     }
     if acceptance.prune {
         recorder.prune();
+        recorder.prune_spent(&ledger);
     }
 
     let Recorder {
@@ -223,12 +224,23 @@ impl Recorder<'_> {
         }
     }
 
-    fn prune(&mut self) {
-        for position in self.review.stale() {
+    /// Drops the entries for regressions that the earlier commit had accepted already.
+    fn prune_spent(&mut self, ledger: &Ledger) {
+        let mut spent = &self.policy.meant_changes.spent[..];
+
+        if spent.len() == ledger.entries.len()
+            && let Some((_, others)) = spent.split_last()
+        {
+            spent = others;
+            self.report += "Kept the last entry, since an empty ledger makes an error of all drift. You can delete the file.\n";
+        }
+        for &position in spent {
             self.amendment.prune(position);
         }
+    }
 
-        for &position in &self.policy.meant_changes.spent {
+    fn prune(&mut self) {
+        for position in self.review.stale() {
             self.amendment.prune(position);
         }
 
