@@ -88,7 +88,18 @@ fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut 
         return;
     }
 
-    if let Some(near) = near_name(reference, inputs) {
+    // A Secret that is left out is most often a sample of one that is made by hand.
+    if reference.kind != "Secret"
+        && inputs.is_whole()
+        && let Some(unlisted) = inputs.surroundings.unlisted_target(reference)
+    {
+        report(reference, inputs, findings)
+            .related(
+                unlisted.at("metadata.name").place(),
+                "no kustomization lists this file",
+            )
+            .help("add its file to the kustomization's resources");
+    } else if let Some(near) = near_name(reference, inputs) {
         let finding = report(reference, inputs, findings);
         finding.help(format!("did you mean {}?", hole::display(&near.name)));
         if let Some(object) = near.object {

@@ -5,22 +5,31 @@ use std::sync::OnceLock;
 use super::graph::Reference;
 use super::suppliers::Suppliers;
 use crate::model::{Bundle, Object};
+use crate::project::layout;
 
 /// It is empty for the paths that the user names, which are taken as the whole.
 #[derive(Default)]
 pub struct Surroundings<'a> {
     others: Vec<&'a Bundle>,
     earlier: Vec<&'a Bundle>,
+    /// The objects in the files that a kustomization has beside it, and does not list.
+    unlisted: Vec<&'a Object>,
     /// Whether `others` are all the other units. The check of a commit reads only those that it affects.
     is_complete: bool,
     earlier_suppliers: OnceLock<Vec<Suppliers<'a>>>,
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(others: Vec<&'a Bundle>, earlier: Vec<&'a Bundle>, is_complete: bool) -> Self {
+    pub fn new(
+        others: Vec<&'a Bundle>,
+        earlier: Vec<&'a Bundle>,
+        unlisted: Vec<&'a Object>,
+        is_complete: bool,
+    ) -> Self {
         Self {
             others,
             earlier,
+            unlisted,
             is_complete,
             earlier_suppliers: OnceLock::new(),
         }
@@ -51,6 +60,23 @@ impl<'a> Surroundings<'a> {
         suppliers
             .iter()
             .find_map(|it| it.find(kind, namespace, name))
+    }
+
+    /// The target, if it is in an unlisted file that lies beside the file of the reference.
+    pub fn unlisted_target(&self, reference: &Reference<'_>) -> Option<&'a Object> {
+        let (group, kind, _, name) = reference.key();
+        if !self.is_complete {
+            return None;
+        }
+
+        self.unlisted.iter().copied().find(|object| {
+            object.is(group, kind)
+                && object.name() == name
+                && layout::are_in_one_folder(
+                    &object.place().file.name,
+                    &reference.name.place().file.name,
+                )
+        })
     }
 
     /// All the other units, or none if only some were read.

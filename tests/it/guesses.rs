@@ -306,3 +306,16 @@ fn what_depends_on_the_command_is_a_note_where_nothing_applies_the_folder() {
         report.finds(severity, "duplicate-object");
     }
 }
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_target_that_the_kustomization_does_not_list_is_missed() {
+    let workspace = Workspace::new();
+    workspace
+        .write("app/web.yaml", pod("configMap", "settings"))
+        .write("app/kustomization.yaml", "resources: [web.yaml]\n");
+    workspace.report("check").never_finds(DANGLING);
+
+    workspace.write("app/settings.yaml", object("ConfigMap", "settings"));
+    workspace.report("check").finds(Warning, DANGLING);
+}

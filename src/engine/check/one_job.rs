@@ -10,6 +10,7 @@ use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
 use crate::finding::{FailureCause, Finding, Needs};
 use crate::fix::Planner;
+use crate::model::Standing;
 use crate::outcome::Outcome;
 use crate::policy::Checked;
 use crate::read::Loaded;
@@ -72,7 +73,11 @@ fn surroundings<'a>(job: &Job, sides: &'a Sides, all_sides: &[&'a Sides]) -> Sur
     let others = others.map(|it| &it.ours.bundle).collect();
     let earlier = sides.readable_earlier().map(|it| &it.bundle).collect();
 
-    Surroundings::new(others, earlier, job.focus.is_none())
+    let apart = all_sides.iter().flat_map(|it| &it.ours.apart);
+    let unlisted = apart.filter(|it| matches!(it.standing, Standing::Unlisted(_)));
+    let unlisted = unlisted.flat_map(|it| &it.family).collect();
+
+    Surroundings::new(others, earlier, unlisted, job.focus.is_none())
 }
 
 /// Records on each finding the unit that has it, so that a report can say once what several units share.
