@@ -16,7 +16,7 @@ use crate::failure::Result;
 use crate::files::{View, Wanted};
 use crate::helm::{Release, Values};
 use crate::paths;
-use crate::settings::Excludes;
+use crate::settings::{Excludes, Finishing};
 
 /// Whether an edit to a file with this text may change which units there are, or what they read.
 pub fn may_shape_units(path: &Path, text: &str) -> bool {
@@ -59,6 +59,7 @@ pub fn units(
         units: Vec::new(),
         loose: Unit::loose(Vec::new(), repository),
     };
+    found.loose.finishing = gitops::finishing_by(&gitops_objects);
     for (name, installed) in helmfile::take_environments(view, top, &files, &mut sources) {
         let reason = "what helmfile installs in this environment";
         found.add(name, reason, installed);
@@ -122,6 +123,7 @@ impl FoundUnits {
             reason,
             sources,
             shaped_by: Vec::new(),
+            finishing: self.loose.finishing,
             repository: Arc::clone(&self.loose.repository),
         });
 
@@ -139,7 +141,11 @@ impl FoundUnits {
         } else {
             "what Flux or Argo CD gives one cluster"
         };
-        self.add(cluster.name, reason, cluster.sources).shaped_by = cluster.shaped_by;
+        let unit = self.add(cluster.name, reason, cluster.sources);
+        unit.shaped_by = cluster.shaped_by;
+        if !cluster.is_switched_off {
+            unit.finishing = Finishing::default();
+        }
     }
 
     /// Adds a source that no cluster gets, together with what its deployers name in other repositories.

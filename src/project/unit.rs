@@ -17,6 +17,7 @@ use crate::files::View;
 use crate::finding::Finding;
 use crate::model::Object;
 use crate::paths;
+use crate::settings::Finishing;
 
 #[derive(Clone)]
 pub struct Unit {
@@ -28,6 +29,8 @@ pub struct Unit {
     pub sources: Vec<Source>,
     /// Sources of other units that decide what this one is given, as a hub's Applications do for another cluster.
     pub shaped_by: Vec<Source>,
+    /// What a deployer of the repository would do to its objects. It is nothing for a cluster, whose deployers are followed.
+    pub finishing: Finishing,
     /// The repository that the unit is in, for following its Flux and Argo CD objects to what they deploy.
     pub repository: Arc<LazyRepository>,
 }
@@ -40,6 +43,7 @@ impl Unit {
             reason: "the files that no build reads",
             sources,
             shaped_by: Vec::new(),
+            finishing: Finishing::default(),
             repository,
         }
     }

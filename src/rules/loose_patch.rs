@@ -68,7 +68,7 @@ pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
 }
 
 /// The errors of a patch that no object which it is applied to could mend.
-fn errors_whatever_is_added(patch: &Object, inputs: &Inputs<'_>) -> Vec<Finding> {
+pub(super) fn errors_whatever_is_added(patch: &Object, inputs: &Inputs<'_>) -> Vec<Finding> {
     // A null deletes a field, and the target of a patch may be chosen without its name.
     let mut unknown = vec![patch.root().id()];
     for node in patch.root().descendants() {

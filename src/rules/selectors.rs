@@ -88,7 +88,8 @@ fn has_near_miss(object: &Object, selection: Selection<'_>, inputs: &Inputs<'_>)
             .into_iter()
             .any(|population| {
                 let others = inputs.labelled(population).within(namespace);
-                others.is_none_or(|all| {
+                // Where there are too many to compare, only paths that the user names give a reason to expect one.
+                others.map_or(!inputs.settings.is_found, |all| {
                     all.into_iter()
                         .any(|it| inputs.are_together(object, it) && is_alike(it))
                 })

@@ -45,6 +45,16 @@ pub struct Settings {
     pub uses_cache: bool,
     /// The files were found and not named, so some may be patches, and some folders alternatives to each other.
     pub is_found: bool,
+    /// For a unit that nothing applies, what the repository's deployers would do to it if one did.
+    pub finishing: Finishing,
+}
+
+/// What the deployers of a repository do to the objects that they apply.
+#[derive(Clone, Copy, Default)]
+pub struct Finishing {
+    /// Some patch every object of a kind, so an object may leave fields to them.
+    pub adds_fields: bool,
+    pub fills_variables: bool,
 }
 
 impl Default for Settings {
@@ -67,6 +77,7 @@ impl Default for Settings {
             offline: false,
             uses_cache: false,
             is_found: false,
+            finishing: Finishing::default(),
         }
     }
 }

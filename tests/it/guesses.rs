@@ -319,3 +319,27 @@ fn a_target_that_the_kustomization_does_not_list_is_missed() {
     workspace.write("app/settings.yaml", object("ConfigMap", "settings"));
     workspace.report("check").finds(Warning, DANGLING);
 }
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_folder_that_nothing_applies_may_leave_fields_to_the_deployers_patches() {
+    let imageless = pod("secret", "token").replace("    image: example.com/app:1\n", "");
+    let workspace = fleet();
+    workspace
+        .write("apps/account.yaml", object("ServiceAccount", "web"))
+        .write("retired/web.yaml", &imageless);
+    workspace.report("check").finds(Error, "missing-field");
+
+    let patch = "{target: {kind: Job}, patch: '[{op: add, path: /spec/backoffLimit, value: 1}]'}";
+    workspace.edit(
+        "clusters/prod/flux.yaml",
+        "prune: true",
+        &format!("prune: true, patches: [{patch}]"),
+    );
+    workspace.report("check").finds(Note, "missing-field");
+
+    workspace
+        .write("retired/web.yaml", "")
+        .write("apps/web.yaml", &imageless);
+    workspace.report("check").finds(Error, "missing-field");
+}

@@ -141,7 +141,7 @@ fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
     }
     if inputs.settings.is_found {
         rules::excuse_patch(&mut findings, inputs);
-        rules::excuse_unapplied(&mut findings);
+        rules::excuse_unapplied(&mut findings, inputs);
     }
     findings
 }

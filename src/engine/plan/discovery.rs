@@ -103,6 +103,7 @@ impl Setup {
 
         let mut jobs = Vec::new();
         for unit in self.units(top)? {
+            tree.settings.finishing = unit.finishing;
             let ours = Manifests {
                 unit: Some(unit),
                 may_be_absent: true,

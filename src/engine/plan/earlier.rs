@@ -72,6 +72,7 @@ impl Setup {
 
         Ok(Settings {
             is_found: job.ours.settings.is_found,
+            finishing: job.ours.settings.finishing,
             ..self.settings(pair)?
         })
     }

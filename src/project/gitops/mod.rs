@@ -29,6 +29,6 @@ mod walk;
 
 pub use cluster::{Cluster, Deployments};
 pub use missing_path::{MISSING_PATH, missing_paths};
-pub use objects::{is_mentioned_in, may_deploy, objects_in};
+pub use objects::{finishing_by, is_mentioned_in, may_deploy, objects_in};
 pub use reader::ReadSource;
 pub use this_repository::{LazyRepository, lazy_repository};

@@ -20,7 +20,7 @@ use crate::model::Object;
 use crate::paths;
 use crate::project::layout;
 use crate::project::source::Source;
-use crate::settings::Settings;
+use crate::settings::{Finishing, Settings};
 use crate::template::has_template_extension;
 use crate::text::File;
 
@@ -49,6 +49,25 @@ pub fn is_deployer(object: &Object) -> bool {
             | ("fluxcd.controlplane.io", "ResourceSet")
             | ("argoproj.io", "Application" | "ApplicationSet")
     )
+}
+
+/// What the Flux Kustomizations among these objects do to whatever they apply.
+pub fn finishing_by(objects: &[Object]) -> Finishing {
+    let mut finishing = Finishing::default();
+
+    for object in objects {
+        if !object.is("kustomize.toolkit.fluxcd.io", "Kustomization") {
+            continue;
+        }
+
+        let mut targets = object
+            .at("spec.patches")
+            .items()
+            .map(|patch| patch.get("target"));
+        finishing.adds_fields |= targets.any(|it| it.exists() && !it.get("name").exists());
+        finishing.fills_variables |= object.at("spec.postBuild").exists();
+    }
+    finishing
 }
 
 /// Whether a file or a template may yield a deployer, or the source that one names.
