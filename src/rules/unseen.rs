@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Bundle, Object, Renderable, pattern};
+use crate::model::{Bundle, Object, Obstacle, Renderable, pattern};
 
 pub struct Unseen<'a> {
     /// The namespace and name of each release that an object asks for, of a chart from elsewhere.
@@ -25,6 +25,11 @@ impl<'a> Unseen<'a> {
 
         let mut namespaces_of_folders = BTreeSet::new();
         for unrendered in &bundle.unrendered {
+            // What fails here fails in the cluster too, and so makes nothing there.
+            if unrendered.obstacle == Obstacle::Failed {
+                continue;
+            }
+
             let namespace = unrendered.namespace.as_deref().unwrap_or_default();
             namespaces.insert(namespace);
             if unrendered.what != Renderable::Release {

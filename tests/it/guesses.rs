@@ -330,7 +330,7 @@ fn a_folder_that_nothing_applies_may_leave_fields_to_the_deployers_patches() {
         .write("retired/web.yaml", &imageless);
     workspace.report("check").finds(Error, "missing-field");
 
-    let patch = "{target: {kind: Job}, patch: '[{op: add, path: /spec/backoffLimit, value: 1}]'}";
+    let patch = "{target: {kind: Job}, patch: '- {op: add, path: /spec/backoffLimit, value: 1}'}";
     workspace.edit(
         "clusters/prod/flux.yaml",
         "prune: true",
