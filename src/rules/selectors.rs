@@ -95,9 +95,11 @@ fn has_near_miss(object: &Object, selection: Selection<'_>, inputs: &Inputs<'_>)
                 })
             })
     };
-    let anywhere = inputs
-        .labelled(selection.row.picks)
-        .select("", selection.selector, false);
+    let anywhere = inputs.labelled(selection.row.picks).select(
+        "",
+        selection.selector,
+        object.is("", "Service"),
+    );
     anywhere.is_some_and(|selected| {
         selected
             .objects

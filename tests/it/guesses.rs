@@ -343,3 +343,19 @@ fn a_folder_that_nothing_applies_may_leave_fields_to_the_deployers_patches() {
         .write("apps/web.yaml", &imageless);
     workspace.report("check").finds(Error, "missing-field");
 }
+
+#[test]
+fn a_service_in_a_part_is_missing_its_pods_only_beside_pods_that_it_may_mean() {
+    const RULE: &str = "selector-matches-nothing";
+    let service =
+        object("Service", "front") + "spec: {selector: {app: store}, ports: [{port: 80}]}\n";
+    let labelled = pod("secret", "token").replace("name: web,", "name: web, labels: {app: queue},");
+    let workspace = Workspace::new();
+    workspace
+        .write("service.yaml", service)
+        .write("pod.yaml", labelled);
+    workspace.report("check").never_finds(RULE);
+
+    workspace.edit("pod.yaml", "queue", "stores");
+    workspace.report("check").finds(Warning, RULE);
+}
