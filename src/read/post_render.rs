@@ -12,7 +12,7 @@ use crate::build::trace::{follow, path_in_object};
 use crate::files::View;
 use crate::kustomize::{self, Kustomization};
 use crate::load::Contents;
-use crate::model::{BuildTracer, ChartTemplate, Document, Node, Object, Provenance};
+use crate::model::{BuildTracer, ChartTemplate, Document, Node, Object, Provenance, Renderable};
 use crate::paths;
 use crate::project::Placement;
 use crate::settings::Settings;
@@ -47,9 +47,7 @@ pub fn apply(contents: &mut Contents, placement: &Placement, view: &View, settin
         let most_forms = contents.families.iter().map(Vec::len).max();
         for form in (0..most_forms.unwrap_or(0)).rev() {
             if let Err(failed) = renderer.apply_to_form(&mut contents.families, form) {
-                contents.findings.extend(failed.findings);
-                contents.unrendered.extend(failed.unrendered);
-                contents.has_gaps = true;
+                *contents = renderer.refusal(*failed, placement);
                 return;
             }
         }
@@ -97,6 +95,25 @@ impl PostRenderer<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The contents of the release, given those of the build that failed. The cluster gets none of Helm's objects.
+    fn refusal(&self, mut failed: Contents, placement: &Placement) -> Contents {
+        let made_up_folder = paths::display_name(&self.release_file.with_file_name(FOLDER));
+        for finding in &mut failed.findings {
+            finding.message = finding.message.replace(&made_up_folder, "a post-renderer");
+            finding.help = None;
+            if let Some(key) = self.release.at("spec.postRenderers").key() {
+                finding.place = key.place();
+            }
+        }
+
+        for unrendered in &mut failed.unrendered {
+            unrendered.what = Renderable::Release;
+            unrendered.name.clone_from(&placement.deployer.name);
+            unrendered.namespace.clone_from(&placement.namespace);
+        }
+        failed
     }
 
     fn build<'o>(&self, objects: impl Iterator<Item = &'o Object>) -> Contents {

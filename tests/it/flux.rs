@@ -260,7 +260,7 @@ fn a_post_renderer_mends_and_breaks_what_helm_prints() {
     add_chart(&workspace);
     let release = format!(
         "{RELEASE}  values: {{port: 99999}}\n  postRenderers:\n    - kustomize:\n        patches:\n          \
-         - target: {{kind: Pod}}\n            patch: '[{{op: replace, path: /spec/containers/0/ports/0/containerPort, value: 80}}]'\n"
+         - target: {{kind: Pod}}\n            patch: '- {{op: replace, path: /spec/containers/0/ports/0/containerPort, value: 80}}'\n"
     );
     workspace.write("apps/release.yaml", &release);
     workspace.report("check").has_no_errors();
@@ -284,7 +284,7 @@ fn a_build_is_what_the_flux_cli_builds() {
     annotations: {owner: shop}
   patches:
     - target: {kind: Pod}
-      patch: '[{op: add, path: /spec/priority, value: 5}]'
+      patch: '- {op: add, path: /spec/priority, value: 5}'
   postBuild:
     substitute: {PORT: '8080', QUOTED: '\"7\"', HOST: Shop}
 ";
