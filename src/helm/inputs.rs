@@ -114,6 +114,11 @@ impl<'a> Inputs<'a> {
         chart_yaml.is_some_and(|document| document.root().get("type").is("library"))
     }
 
+    /// Whether the chart is one that `helm create --starter` copies, putting a name in place of a mark.
+    pub fn is_starter(&self) -> bool {
+        self.chart_yaml.text.contains("<CHARTNAME>")
+    }
+
     /// The files that may hold template code. Through `tpl`, that is any values file, and any file
     /// of the chart but its CRDs.
     pub fn possible_templates(&self) -> impl Iterator<Item = &Arc<File>> {

@@ -108,6 +108,11 @@ fn try_render(
         ));
     }
 
+    if inputs.is_starter() {
+        let reason = "a starter for new charts";
+        return Ok(Contents::not_installed(&inputs.chart_yaml.name, reason));
+    }
+
     if let Some(value) = unknown_values::deciding(&inputs) {
         return Ok(unknown_values::unrendered(&inputs, value));
     }

@@ -8,7 +8,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::gitops::{self, Cluster, Deployments, ReadSource};
+use super::gitops::{self, Cluster, Deployments, FluxArea, ReadSource};
 use super::source::{Build, Source, marks_build};
 use super::unit::Unit;
 use super::{helmfile, ignored_folders, layout, tree};
@@ -58,8 +58,10 @@ pub fn units(
     let mut found = FoundUnits {
         units: Vec::new(),
         loose: Unit::loose(Vec::new(), repository),
+        flux_area: FluxArea::of(&deployments.clusters, view),
     };
     found.loose.finishing = gitops::finishing_by(&gitops_objects);
+
     for (name, installed) in helmfile::take_environments(view, top, &files, &mut sources) {
         let reason = "what helmfile installs in this environment";
         found.add(name, reason, installed);
@@ -114,6 +116,7 @@ fn with_environments(view: &View, sources: Vec<Source>, files: &[PathBuf]) -> Ve
 struct FoundUnits {
     units: Vec<Unit>,
     loose: Unit,
+    flux_area: FluxArea,
 }
 
 impl FoundUnits {
@@ -124,6 +127,7 @@ impl FoundUnits {
             sources,
             shaped_by: Vec::new(),
             finishing: self.loose.finishing,
+            is_dormant: false,
             repository: Arc::clone(&self.loose.repository),
         });
 
@@ -146,6 +150,7 @@ impl FoundUnits {
         if !cluster.is_switched_off {
             unit.finishing = Finishing::default();
         }
+        unit.is_dormant = cluster.is_switched_off;
     }
 
     /// Adds a source that no cluster gets, together with what its deployers name in other repositories.
@@ -172,6 +177,10 @@ impl FoundUnits {
         };
 
         let name = paths::display_name(&path);
-        self.add(name, reason, vec![source]).sources.extend(named);
+        let is_dormant = self.flux_area.is_dormant(&source, view);
+
+        let unit = self.add(name, reason, vec![source]);
+        unit.sources.extend(named);
+        unit.is_dormant = is_dormant;
     }
 }

@@ -31,6 +31,8 @@ pub struct Unit {
     pub shaped_by: Vec<Source>,
     /// What a deployer of the repository would do to its objects. It is nothing for a cluster, whose deployers are followed.
     pub finishing: Finishing,
+    /// Whether it is meant for a cluster of Flux or Argo CD, and none gets it.
+    pub is_dormant: bool,
     /// The repository that the unit is in, for following its Flux and Argo CD objects to what they deploy.
     pub repository: Arc<LazyRepository>,
 }
@@ -44,6 +46,7 @@ impl Unit {
             sources,
             shaped_by: Vec::new(),
             finishing: Finishing::default(),
+            is_dormant: false,
             repository,
         }
     }

@@ -151,12 +151,16 @@ impl Loaded {
         self.apart.iter().flat_map(|apart| &apart.family)
     }
 
-    /// The releases that no deployer asks for, each with the view that it was read from.
-    pub fn undeployed_releases(&self) -> impl Iterator<Item = (&View, &Release)> {
+    /// The releases that no deployer asks for, or that get more values in the cluster, each with the view that it was read from.
+    pub fn guessed_releases(&self) -> impl Iterator<Item = (&View, &Release)> {
         self.builds
             .iter()
             .filter_map(|(view, source)| match source {
                 Source::Build(Build::Chart(release)) => Some((view, release)),
+                Source::Placed(inner, placement) if placement.lacks_values => match &**inner {
+                    Source::Build(Build::Chart(release)) => Some((view, release)),
+                    _ => None,
+                },
                 _ => None,
             })
     }

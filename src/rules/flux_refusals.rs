@@ -2,7 +2,7 @@
 //! the Kustomization applies.
 
 use super::Inputs;
-use crate::finding::{Finding, Findings, rule};
+use crate::finding::{Finding, Findings, Severity, rule};
 use crate::model::{Crd, Deployer, Object, Tool};
 
 rule!(MISSING_NAMESPACE = "missing-namespace", Error);
@@ -28,6 +28,12 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         let finding = findings.report(MISSING_NAMESPACE, object.at("metadata.name"), message);
         finding.help("set metadata.namespace, or spec.targetNamespace in the Flux Kustomization");
         point_at(deployer, finding);
+
+        // A tenant makes no namespaces, and the platform that applies its Kustomizations often gives them one.
+        let makes_namespaces = inputs.bundle.of_kind("", "Namespace").next().is_some();
+        if deployer.parent().is_none() && !makes_namespaces {
+            finding.level(Severity::Note);
+        }
     }
 
     if is_encrypted_secret(object) && deployer.lacks("spec.decryption") {

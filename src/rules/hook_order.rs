@@ -86,6 +86,8 @@ fn check(hook: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             ));
             if is_in_phase && turn(target).0 == turn(hook).0 {
                 finding.downgrade("Argo CD orders hooks of one weight by kind, and would not");
+            } else if hook.is_deployed() && phase == "pre-install" {
+                finding.downgrade("unless the release is installed already");
             } else if reference
                 .name
                 .parent()

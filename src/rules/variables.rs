@@ -3,6 +3,7 @@
 use super::Inputs;
 use crate::finding::{Finding, Findings, Severity};
 use crate::model::{Node, variable};
+use crate::template::has_template_extension;
 use crate::validate::{DUPLICATE_ENTRY, UNKNOWN_FIELD};
 
 /// Makes a warning of each error that the object does not have once its variables are holes.
@@ -12,6 +13,7 @@ pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
         |finding: &Finding| finding.severity == Severity::Error && finding.rule != DUPLICATE_ENTRY;
     let object = findings.object;
     excuse_bare(findings);
+    excuse_brackets(findings);
     let Some(masked) = findings
         .found
         .iter()
@@ -72,6 +74,24 @@ fn excuse_bare(findings: &mut Findings<'_>) {
                 .skip(1)
                 .any(is_name)
         }) {
+            finding.downgrade(variable::UNLESS_REPLACED);
+        }
+    }
+}
+
+/// A template that makes other templates has delimiters of its own, most often `[[ name ]]`.
+fn excuse_brackets(findings: &mut Findings<'_>) {
+    let document = &findings.object.document;
+    if !has_template_extension(&document.provenance.file().name) {
+        return;
+    }
+
+    for finding in &mut findings.found {
+        let text = finding.node.map_or("", |id| Node::new(document, id).text());
+        if text
+            .split_once("[[")
+            .is_some_and(|(_, rest)| rest.contains("]]"))
+        {
             finding.downgrade(variable::UNLESS_REPLACED);
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::Severity::Error;
+use crate::support::Severity::{Error, Note, Warning};
 use crate::support::{Workspace, line_of};
 
 const SOURCE: &str = "\
@@ -372,4 +372,67 @@ fn overlays_of_one_base_are_two_clusters_and_each_fills_in_its_own_paths() {
         .kcheck("show --units")
         .says("clusters/prod/west: what Flux")
         .says("1 file in apps/west, by Kustomization flux/apps");
+}
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_broken_overlay_that_no_cluster_gets_fails_only_the_commit_that_breaks_it() {
+    let workspace = fleet("");
+    workspace
+        .write("apps/kustomization.yaml", "resources: [../base]\n")
+        .write("base/kustomization.yaml", "resources: [pod.yaml]\n")
+        .write("base/pod.yaml", POD)
+        .write("spare/kustomization.yaml", "resources: [../base]\n")
+        .commit();
+
+    workspace.edit("spare/kustomization.yaml", "base", "base, gone.yaml");
+    workspace
+        .kcheck("check")
+        .exits(0)
+        .says("no cluster gets it");
+    workspace.git("add -A");
+    workspace.kcheck("check --staged").exits(2);
+
+    // A folder that has nothing to do with Flux may be applied in some other way.
+    workspace.write("setup/kustomization.yaml", "resources: [gone.yaml]\n");
+    workspace.kcheck("check").exits(2);
+}
+
+#[test]
+fn a_missing_namespace_is_a_note_where_the_repository_may_be_a_tenants() {
+    let workspace = fleet("");
+    workspace.write("apps/pod.yaml", POD.replace(", namespace: shop", ""));
+    workspace.report("check").finds(Note, "missing-namespace");
+
+    let namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n";
+    workspace.write("apps/namespace.yaml", namespace);
+    workspace
+        .report("check")
+        .finds(Warning, "missing-namespace");
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_hook_that_only_a_first_install_would_hang_on_is_a_warning_once_deployed() {
+    let workspace = fleet("");
+    add_chart(&workspace);
+    let hook = POD
+        .replace(
+            "name: web,",
+            "name: setup, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'},",
+        )
+        .replace("spec:", "spec:\n  serviceAccountName: web");
+    let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n";
+    workspace
+        .write("chart/values.yaml", "port: 80\n")
+        .write("chart/templates/hook.yaml", hook)
+        .write("chart/templates/account.yaml", account);
+    workspace
+        .report("check")
+        .finds(Error, "hook-needs-later-object");
+
+    workspace.write("apps/release.yaml", RELEASE);
+    workspace
+        .report("check")
+        .finds(Warning, "hook-needs-later-object");
 }

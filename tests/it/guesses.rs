@@ -359,3 +359,41 @@ fn a_service_in_a_part_is_missing_its_pods_only_beside_pods_that_it_may_mean() {
     workspace.edit("pod.yaml", "queue", "stores");
     workspace.report("check").finds(Warning, RULE);
 }
+
+#[test]
+fn a_scaffold_is_not_judged_by_its_placeholders() {
+    let workspace = Workspace::new();
+    let namespace =
+        |name: &str| format!("apiVersion: v1\nkind: Namespace\nmetadata:\n  name: '{name}'\n");
+    workspace
+        .write("new/namespace.yaml.jinja", namespace("[[ name ]]"))
+        .write(
+            "starter/Chart.yaml",
+            "apiVersion: v2\nname: <CHARTNAME>\nversion: 1.0.0\n",
+        )
+        .write("starter/templates/namespace.yaml", namespace("<CHARTNAME>"));
+    let report = workspace.report("check");
+    report.has_no_errors();
+    assert!(report.summary["skipped"].to_string().contains("starter"));
+
+    workspace.write("plain.yaml", namespace("[[ name ]]"));
+    workspace.kcheck("check").exits(1);
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_field_that_an_absent_dependency_may_fill_is_no_error() {
+    let workspace = Workspace::new();
+    let chart = "apiVersion: v2\nname: shop\nversion: 1.0.0\n\
+                 dependencies: [{name: cache, version: 1.0.0, repository: 'https://example.invalid'}]\n";
+    let template =
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {{ .Values.cache.name }}\n";
+    workspace
+        .write("shop/Chart.yaml", chart)
+        .write("shop/values.yaml", "cache: {size: 1}\n")
+        .write("shop/templates/account.yaml", template);
+
+    let report = workspace.report("check --offline");
+    report.has_no_errors();
+    assert_eq!(report.of_rule("missing-field").len(), 1);
+}

@@ -4,14 +4,17 @@
 //! user. The chart is rendered again with the shortest name, and with those values unknown. An error that is gone then
 //! becomes a note. A chart with no error is rendered only once.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 
 use crate::finding::{Finding, Rule, Severity};
 use crate::helm::{self, Release};
-use crate::model::{Bundle, Node, Object};
+use crate::model::{Bundle, Node, Object, Obstacle};
 use crate::paths;
 use crate::read::Loaded;
 use crate::rules::Inputs;
+use crate::validate::MISSING_FIELD;
 use crate::yaml::Span;
 
 /// What identifies an error in two renders of a chart, whose objects may have other names.
@@ -45,7 +48,9 @@ pub fn excuse(
     inputs: &Inputs<'_>,
     lint: fn(&Loaded, &Inputs<'_>) -> Vec<Finding>,
 ) {
-    for (view, release) in ours.undeployed_releases() {
+    excuse_absent_dependencies(findings, &ours.bundle);
+
+    for (view, release) in ours.guessed_releases() {
         let chart_name = view.name(&release.chart.folder);
         let mut errors = errors_in_chart(findings, &chart_name, &ours.bundle);
         if errors.is_empty() {
@@ -70,6 +75,24 @@ pub fn excuse(
 
             if !errors.iter().any(|error| error.has_stand_in_name) {
                 break;
+            }
+        }
+    }
+}
+
+/// A chart's templates can read the defaults of its dependencies, so without one a field may come out empty.
+fn excuse_absent_dependencies(findings: &mut [Finding], bundle: &Bundle) {
+    for record in &bundle.unrendered {
+        let chart_yaml = Path::new(&record.file);
+        if record.obstacle != Obstacle::RemoteChart || !chart_yaml.ends_with(helm::CHART) {
+            continue;
+        }
+
+        let chart_name = paths::display_name(chart_yaml.parent().unwrap_or(chart_yaml));
+        for error in errors_in_chart(findings, &chart_name, bundle) {
+            if error.finding.rule == MISSING_FIELD {
+                let why = "unless a dependency that is not at hand gives the value";
+                error.finding.level(Severity::Note).note(why);
             }
         }
     }

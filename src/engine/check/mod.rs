@@ -18,6 +18,7 @@
 
 mod all_jobs;
 mod compare;
+mod dormant;
 mod focus;
 mod guesses;
 mod left_out;

@@ -4,7 +4,7 @@
 //! read, and `Definitions` the CRDs from outside its own files. The *base* is the release of upstream that ours last
 //! followed.
 
-use super::{compare, focus, lint, namespaces, old_findings, overlay, since, unlisted};
+use super::{compare, dormant, focus, lint, namespaces, old_findings, overlay, since, unlisted};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
@@ -44,6 +44,7 @@ pub fn check<'a>(
     if let Some(files) = &job.focus {
         focus::narrow(files, job, sides, earlier_definitions, &mut outcome);
     }
+    dormant::excuse_failures(job, &mut outcome.findings);
     excuse_network_faults(job, &mut outcome.findings);
     if job.excuses_old_findings {
         old_findings::excuse(job, sides, earlier_definitions, &mut outcome.findings);

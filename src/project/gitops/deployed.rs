@@ -1,18 +1,16 @@
 //! What one object of Flux or Argo CD deploys, in a shape that is the same for both tools. It also holds the helpers
 //! that `flux.rs` and `argo.rs` share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::this_repository::ThisRepository;
 use crate::files::{View, path_of};
-use crate::load::resemblance;
 use crate::model::{Deployer, Node, Object, Obstacle, Renderable, Tool, Unrendered, variable};
 use crate::paths;
-use crate::project::source::{Build, Placement, Source};
-use crate::project::tree;
+use crate::project::source::{Placement, Source};
 use crate::settings::Excludes;
-use crate::template::{has_template_extension, hole};
+use crate::template::hole;
 
 /// Helm refuses a release whose name is longer.
 pub const LONGEST_RELEASE_NAME: usize = 53;
@@ -96,28 +94,6 @@ pub struct GitOpsContext<'a> {
     pub view: &'a View,
     pub repository: &'a ThisRepository,
     pub excludes: Option<&'a Excludes>,
-}
-
-impl GitOpsContext<'_> {
-    /// The manifests and kustomizations below a folder that has no kustomization itself. Templates and charts are left
-    /// out, since neither tool renders those when it is given such a folder.
-    pub(super) fn manifests_below(&self, folder: &Path) -> Vec<Source> {
-        let mut sources = tree::in_tree(self.view, folder, self.excludes).unwrap_or_default();
-        sources.retain(|source| match source {
-            Source::File(path) => self.is_plain_manifest(path),
-            Source::Build(Build::Kustomization(_)) => true,
-            _ => false,
-        });
-        sources
-    }
-
-    fn is_plain_manifest(&self, path: &Path) -> bool {
-        if has_template_extension(&path.to_string_lossy()) {
-            return false;
-        }
-        let file = self.view.text(path);
-        file.is_ok_and(|file| resemblance::is_manifest(&file.text))
-    }
 }
 
 /// The file that an object is written in, from the current folder. For a built object, that is its resource or template.

@@ -12,7 +12,8 @@
 //! 5. `cluster.rs` finds where each cluster starts, by trying the sources in the order of `starts.rs`.
 //!    `cluster_paths.rs` says which starts make one cluster.
 //!
-//! `missing_path.rs` reports an object that deploys a path which the repository does not have.
+//! `missing_path.rs` reports an object that deploys a path which the repository does not have. `flux_area.rs` says what it
+//! means that no cluster of Flux gets a unit.
 
 mod applied;
 mod argo;
@@ -20,6 +21,7 @@ mod cluster;
 mod cluster_paths;
 mod deployed;
 mod flux;
+mod flux_area;
 mod missing_path;
 mod objects;
 mod reader;
@@ -28,6 +30,7 @@ mod this_repository;
 mod walk;
 
 pub use cluster::{Cluster, Deployments};
+pub use flux_area::FluxArea;
 pub use missing_path::{MISSING_PATH, missing_paths};
 pub use objects::{finishing_by, is_mentioned_in, may_deploy, objects_in};
 pub use reader::ReadSource;
