@@ -135,7 +135,10 @@ fn is_mistaken(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
 fn is_all_known(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
     let (_, kind, namespace, name) = reference.key();
 
-    if !inputs.is_cluster() || !inputs.is_whole() || inputs.unseen().may_make(kind, namespace) {
+    if !inputs.is_cluster()
+        || !inputs.is_whole()
+        || inputs.unseen().may_make(kind, namespace, reference.from)
+    {
         return false;
     }
 

@@ -27,7 +27,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         return missing_port::check_selected(selection, &selected.objects, inputs, findings);
     }
     let is_filled_elsewhere = |namespace: &&str| {
-        platform::is_own_namespace(namespace) || inputs.unseen().may_make("Pod", namespace)
+        platform::is_own_namespace(namespace) || inputs.unseen().may_make("Pod", namespace, object)
     };
     // A Service is kept beside its pods, but in a part of a cluster that is too little to go by.
     let are_pods_expected =

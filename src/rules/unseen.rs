@@ -10,8 +10,8 @@ pub struct Unseen<'a> {
     releases: Vec<(&'a str, &'a str)>,
     /// The namespaces of all that is unseen. One that is empty may be any.
     namespaces: BTreeSet<&'a str>,
-    /// Those of the folders of manifests that were not read.
-    namespaces_of_folders: BTreeSet<&'a str>,
+    /// The namespace and the deployer of each folder of manifests that was not read.
+    folders: BTreeSet<(&'a str, &'a str)>,
 }
 
 impl<'a> Unseen<'a> {
@@ -23,7 +23,7 @@ impl<'a> Unseen<'a> {
         let subscriptions = bundle.of_kind("operators.coreos.com", "Subscription");
         namespaces.extend(subscriptions.map(Object::namespace));
 
-        let mut namespaces_of_folders = BTreeSet::new();
+        let mut folders = BTreeSet::new();
         for unrendered in &bundle.unrendered {
             // What fails here fails in the cluster too, and so makes nothing there.
             if unrendered.obstacle == Obstacle::Failed {
@@ -33,26 +33,28 @@ impl<'a> Unseen<'a> {
             let namespace = unrendered.namespace.as_deref().unwrap_or_default();
             namespaces.insert(namespace);
             if unrendered.what != Renderable::Release {
-                namespaces_of_folders.insert(namespace);
+                folders.insert((namespace, unrendered.name.as_str()));
             }
         }
 
         Self {
             releases,
             namespaces,
-            namespaces_of_folders,
+            folders,
         }
     }
 
-    /// Whether something unseen may make an object of this kind in this namespace. The namespace is empty for an object
-    /// that is in none.
-    pub fn may_make(&self, kind: &str, namespace: &str) -> bool {
-        let namespaces = if is_flux_kind(kind) {
-            &self.namespaces_of_folders
-        } else {
-            &self.namespaces
-        };
-        namespaces.iter().any(|own| may_be(own, namespace))
+    /// Whether something unseen may make an object of this kind in this namespace, which `referrer` needs. The namespace
+    /// is empty for an object that is in none.
+    pub fn may_make(&self, kind: &str, namespace: &str, referrer: &Object) -> bool {
+        if !is_flux_kind(kind) {
+            return self.namespaces.iter().any(|own| may_be(own, namespace));
+        }
+
+        // A Kustomization cannot make the source that it is built from.
+        let referrer = referrer.identity.to_string();
+        let mut folders = self.folders.iter();
+        folders.any(|(own, deployer)| may_be(own, namespace) && *deployer != referrer)
     }
 
     /// Whether an object is named after a release in its namespace, as a chart names what it makes.

@@ -436,3 +436,15 @@ fn a_hook_that_only_a_first_install_would_hang_on_is_a_warning_once_deployed() {
         .report("check")
         .finds(Warning, "hook-needs-later-object");
 }
+
+#[test]
+fn a_source_that_a_known_cluster_lacks_is_a_warning() {
+    let workspace = fleet("");
+    let web = kustomization("web", "").replace("name: fleet", "name: catalog");
+    workspace
+        .write("apps/pod.yaml", POD)
+        .write("clusters/prod/web.yaml", web);
+
+    let report = workspace.report("check");
+    report.finds(Warning, "dangling-reference").says("catalog");
+}
