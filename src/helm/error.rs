@@ -59,6 +59,11 @@ impl HelmError {
             Cause::SchemaViolation | Cause::StoppedByTemplate
         )
     }
+
+    /// Whether a template parsed and then failed as it ran, which it might not with other values.
+    pub fn depends_on_values(&self) -> bool {
+        self.asks_for_values() || self.is_refusal() && self.failure.message.contains("executing \"")
+    }
 }
 
 impl From<Failure> for HelmError {

@@ -25,6 +25,9 @@ pub struct Release {
     /// Whether other releases render the chart with a values file for each environment. If so, it
     /// is no error when this release, which has only the defaults, fails for lack of values.
     pub has_environments: bool,
+    /// Whether a deployer that could not be followed gives the chart values. If so, it is no error
+    /// when the templates fail without them.
+    pub has_unseen_values: bool,
     /// Where the values start that others get as well, so that this chart need not read all of
     /// them. The start of a file stands for the whole file.
     pub shared_values: Vec<(String, usize)>,
@@ -67,6 +70,7 @@ impl Release {
             namespace: None,
             options: RenderOptions::default(),
             has_environments: false,
+            has_unseen_values: false,
             shared_values: Vec::new(),
         }
     }

@@ -7,7 +7,7 @@
 //! - Under `--offline`, a chart that fails without its remote dependencies is skipped.
 //! - A chart that nothing deploys gets stand-ins for the values that it leaves to its user.
 //! - A chart that needs more values than those is skipped, if other releases render it with its
-//!   values files.
+//!   values files, or if a deployer gives it values that kcheck does not have.
 
 use std::path::Path;
 
@@ -142,6 +142,12 @@ fn try_render(
         Err(error) if error.asks_for_values() && release.has_environments => {
             let reason = "it needs more values, so it is checked with its values files only";
             return Ok(Contents::not_installed(&inputs.chart_yaml.name, reason));
+        }
+        Err(error) if error.depends_on_values() && release.has_unseen_values => {
+            let reason = "it needs the values of an ApplicationSet that was not followed";
+            let mut contents = Contents::default();
+            subject(release, view).record_unrendered(Obstacle::UnknownInput, reason, &mut contents);
+            return Ok(contents);
         }
         Err(error) => {
             return match unknown_values::first(&inputs) {

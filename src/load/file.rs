@@ -16,9 +16,20 @@ pub fn manifests_in(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     if file.text.starts_with(KEPT_BASE_MARK) {
         return Ok(Contents::skipped(&file.name, "a base that kcheck keeps"));
     }
+    if is_for_ytt(&file.text) {
+        return Ok(Contents::unreadable(&file.name, "a template for ytt"));
+    }
     let mut contents = documents::read(file, settings).unwrap_or_else(PastLimit::into_contents);
     contents.read_from(std::slice::from_ref(file));
     Ok(contents)
+}
+
+/// ytt keeps its code in comments, so its templates parse as YAML that lacks values and repeats keys.
+fn is_for_ytt(text: &str) -> bool {
+    const STATEMENTS: [&str; 4] = ["#@ load(", "#@load(", "#@ def ", "#@data/values"];
+
+    let is_statement = |line: &str| STATEMENTS.iter().any(|start| line.starts_with(start));
+    text.contains("#@") && text.lines().any(is_statement)
 }
 
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {

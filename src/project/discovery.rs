@@ -55,6 +55,8 @@ pub fn units(
         &gitops_objects,
     );
 
+    let given_values = gitops::charts_given_values(&gitops_objects, &repository, view);
+
     let mut found = FoundUnits {
         units: Vec::new(),
         loose: Unit::loose(Vec::new(), repository),
@@ -67,9 +69,15 @@ pub fn units(
         found.add(name, reason, installed);
     }
     for source in sources {
-        if let Some(source) = deployments.take(source) {
-            found.add_undeployed(view, source, &mut deployments);
+        let Some(mut source) = deployments.take(source) else {
+            continue;
+        };
+
+        if let Source::Build(Build::Chart(release)) = &mut source {
+            let folder = paths::absolute(&release.chart.folder);
+            release.has_unseen_values = given_values.contains(&folder);
         }
+        found.add_undeployed(view, source, &mut deployments);
     }
     for cluster in deployments.clusters {
         found.add_cluster(cluster);

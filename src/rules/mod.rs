@@ -39,6 +39,7 @@ mod missing_key;
 mod missing_port;
 mod non_root_as_root;
 mod operated;
+mod placeholders;
 mod platform;
 mod pod_security;
 mod products;

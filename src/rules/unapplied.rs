@@ -3,7 +3,7 @@
 
 use super::duplicate_object::DUPLICATE_OBJECT;
 use super::too_large_to_apply::TOO_LARGE_TO_APPLY;
-use super::{Inputs, loose_patch};
+use super::{Inputs, loose_patch, placeholders};
 use crate::finding::{Finding, Findings, Severity};
 use crate::model::variable::UNLESS_REPLACED;
 use crate::project::layout;
@@ -16,6 +16,8 @@ pub fn excuse_unapplied(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     if object.is_deployed() {
         return;
     }
+
+    placeholders::excuse(findings);
 
     let finishing = inputs.settings.finishing;
     for finding in &mut findings.found {

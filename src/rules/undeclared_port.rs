@@ -23,6 +23,17 @@ fn check_service(service: &Object, inputs: &Inputs<'_>, findings: &mut Findings<
         .into_iter()
         .map(ports::target_of)
         .collect();
+
+    // Pods may offer their ports through several Services. One that has a port right did not mean those of the others.
+    let is_declared = |target: &Node<'_>| {
+        PortId::of(*target).is_some_and(|port| pods.iter().any(|pod| port.may_be_on(pod)))
+    };
+    let mut used = targets.clone();
+    if targets.iter().any(is_declared) {
+        let services = pods.iter().flat_map(|pod| inputs.watchers(pod, "Service"));
+        used.extend(services.flat_map(ports::declared).map(ports::target_of));
+    }
+
     for target in &targets {
         let Some(number) = target
             .int()
@@ -32,8 +43,7 @@ fn check_service(service: &Object, inputs: &Inputs<'_>, findings: &mut Findings<
         };
         // Where the Service uses every declared port already, one more is no mistake for any of them.
         let is_used = |port: &Node<'_>| {
-            targets
-                .iter()
+            used.iter()
                 .any(|it| PortId::of(*it).is_none_or(|it| it.may_be(*port)))
         };
         let unused = pods

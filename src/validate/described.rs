@@ -2,9 +2,9 @@
 
 use super::check::Check;
 use super::{INVALID_VALUE, MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE, custom};
-use crate::finding::Unchecked;
+use crate::finding::{Severity, Unchecked};
 use crate::model::json_schema::{self, BreachKind, SchemaFile};
-use crate::model::{Crd, Crds, Object};
+use crate::model::{Crd, Crds, Node, Object};
 
 const BAD_SCHEMA: Unchecked = Unchecked {
     noun: "custom resource",
@@ -35,6 +35,12 @@ pub fn check_object(object: &Object, crds: &Crds<'_>, check: &mut Check<'_, '_>)
             "unless your release of {} differs from the one that kcheck knows",
             kind.project
         ));
+
+        // Such a project often fills in expressions of its own, as Argo Workflows does.
+        let value = finding.node.map(|id| Node::new(&object.document, id));
+        if finding.rule == INVALID_VALUE && value.is_some_and(|it| it.text().contains("{{")) {
+            finding.level(Severity::Note);
+        }
     }
 }
 

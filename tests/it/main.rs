@@ -25,6 +25,7 @@ mod dependent_defaults;
 mod docs;
 mod editor;
 mod editor_client;
+mod false_alarms;
 mod fix;
 mod flux;
 mod formats;

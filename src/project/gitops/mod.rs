@@ -29,6 +29,7 @@ mod starts;
 mod this_repository;
 mod walk;
 
+pub use argo::charts_given_values;
 pub use cluster::{Cluster, Deployments};
 pub use flux_area::FluxArea;
 pub use missing_path::{MISSING_PATH, missing_paths};

@@ -2,6 +2,7 @@
 
 use super::IGNORED_SETTING;
 use super::seen::Seen;
+use crate::finding::Severity;
 use crate::model::Node;
 use crate::validate::check::{Check, subject};
 use crate::validate::custom::formats;
@@ -69,7 +70,17 @@ fn unknown_formats(spec: Node<'_>, check: &mut Check<'_, '_>) {
             } else {
                 "remove it, or use a pattern or a rule"
             };
-            check.warning(IGNORED_SETTING, format, message).help(help);
+            // Generators write the width of the Go type, whatever its JSON type, and nobody meant a check by it.
+            let is_width = name.trim_start_matches('u').starts_with("int");
+            let level = if is_width {
+                Severity::Note
+            } else {
+                Severity::Warning
+            };
+            check
+                .warning(IGNORED_SETTING, format, message)
+                .level(level)
+                .help(help);
         }
     }
 }

@@ -11,8 +11,9 @@ use crate::build::BUILD_FAILED;
 use crate::files::View;
 use crate::finding::Finding;
 use crate::model::{Object, Renderable, Unrendered};
+use crate::paths;
 use crate::project::gitops::deployed::{DeployedSources, GitOpsContext, placement_by};
-use crate::project::gitops::this_repository::{Target, ThisRepository};
+use crate::project::gitops::this_repository::{LazyRepository, Target, ThisRepository};
 use crate::project::source::{Placement, Source};
 use crate::template::hole;
 
@@ -49,6 +50,28 @@ pub fn targets<'a>(
         }
     }
     targets
+}
+
+/// The folders to which the template of an ApplicationSet among these objects gives Helm values, whatever its generators
+/// yield.
+pub fn charts_given_values(
+    objects: &[Object],
+    repository: &LazyRepository,
+    view: &View,
+) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+
+    for set in objects.iter().filter(|it| it.is(GROUP, "ApplicationSet")) {
+        let template = set.part(set.at("spec.template"), set);
+        for written in Application(&template).sources() {
+            if written.get("helm").exists()
+                && let Ok(target) = source::target(written, Checkout { repository, view })
+            {
+                folders.push(paths::absolute(&target.folder));
+            }
+        }
+    }
+    folders
 }
 
 fn targets_of<'a>(application: Application<'a>, checkout: Checkout<'_>) -> Vec<Target<'a>> {

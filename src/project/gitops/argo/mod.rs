@@ -28,4 +28,4 @@ mod source_type;
 mod values_files;
 
 pub use cluster_secrets::is_cluster_secret;
-pub use follow::{deployed_by, targets};
+pub use follow::{charts_given_values, deployed_by, targets};

@@ -1,0 +1,47 @@
+//! A file that nothing applies may be a form to fill in, with `<your-team>` or `((NAME))` where its reader puts a value.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::finding::{Findings, Severity};
+use crate::model::Node;
+use crate::validate::{INVALID_VALUE, WRONG_TYPE};
+
+/// Words in angle brackets or in double parentheses, a name between pairs of `_`, `%` or `@`, or capitals that ask for a
+/// value. Other capitals, as in `web-PROD`, are as likely a mistake.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x)
+        <[A-Za-z][^<>\n]*>
+        | \(\([\w.\ -]+\)\)
+        | __[A-Z][A-Z0-9_]*__ | %[A-Z][A-Z0-9_]+% | @[A-Z][A-Z0-9_]+@
+        | (?:^|[^A-Za-z])
+          (?:YOUR|REPLACE(?:ME)?|CHANGE_?ME|PLACEHOLDER|TODO|NAME|NAMESPACE|TIMESTAMP|VERSION)
+          (?:$|[^A-Za-z])";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Makes a note of each fault in a value that is such a placeholder.
+pub fn excuse(findings: &mut Findings<'_>) {
+    let object = findings.object;
+    // Helm prints `<nil>` and `<no value>` for what is missing, and that is a fault.
+    if object.document.provenance.chart().is_some() {
+        return;
+    }
+
+    for finding in &mut findings.found {
+        if ![INVALID_VALUE, WRONG_TYPE].contains(&finding.rule) {
+            continue;
+        }
+
+        let text = finding
+            .node
+            .map_or("", |id| Node::new(&object.document, id).text());
+        let is_failed_expression = text.contains("<nil>") || text.contains("<no value>");
+        if PLACEHOLDER.is_match(text) && !is_failed_expression {
+            finding
+                .level(Severity::Note)
+                .note("unless the placeholder is filled in before it is applied");
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! What looks like a fault and is none to those who keep the repository, each beside the fault that it resembles.
+
+use crate::support::Severity::{Error, Note, Warning};
+use crate::support::{Workspace, lint};
+
+fn account(name: &str) -> String {
+    format!("apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n")
+}
+
+#[test]
+fn a_placeholder_in_a_file_that_nothing_applies_is_a_note() {
+    let workspace = Workspace::new();
+    for name in ["<your-team>", "a-((B))", "__APP__", "restore-TIMESTAMP"] {
+        workspace.write("account.yaml", account(name));
+        let report = workspace.report("check");
+        report.has_no_errors().finds(Note, "invalid-value");
+        workspace.kcheck("lint account.yaml").exits(1);
+    }
+
+    for name in ["web-PROD", "Web", "web-<nil>"] {
+        workspace.write("account.yaml", account(name));
+        workspace.report("check").finds(Error, "invalid-value");
+    }
+}
+
+#[test]
+fn a_template_for_ytt_is_listed_as_skipped() {
+    let workspace = Workspace::new();
+    let template = account("#@ data.values.name");
+    workspace.write("plain.yaml", account("web")).write(
+        "account.yaml",
+        format!("#@ load(\"@ytt:data\", \"data\")\n---\n{template}"),
+    );
+    let report = workspace.report("check");
+    report.has_no_errors();
+    assert!(report.summary["skipped"].to_string().contains("for ytt"));
+
+    workspace.write("account.yaml", template);
+    workspace.report("check").finds(Error, "missing-field");
+}
+
+#[test]
+fn an_expression_in_a_resource_of_the_catalog_is_a_note() {
+    let workflow = |action: &str| {
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: WorkflowTemplate\nmetadata: {{name: a}}\n\
+             spec:\n  templates:\n  - name: a\n    resource: {{action: '{action}', manifest: x}}\n"
+        )
+    };
+    lint(&workflow("{{inputs.parameters.action}}"), "").finds(Note, "invalid-value");
+    lint(&workflow("make"), "").finds(Warning, "invalid-value");
+}
+
+#[test]
+fn an_integer_s_width_as_the_format_of_a_string_is_a_note() {
+    let crd = |format: &str| {
+        format!(
+            "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n\
+             metadata: {{name: disks.example.com}}\nspec:\n  group: example.com\n  scope: Cluster\n  \
+             names: {{kind: Disk, plural: disks}}\n  versions:\n  - name: v1\n    served: true\n    storage: true\n    \
+             schema:\n      openAPIV3Schema:\n        type: object\n        \
+             properties: {{size: {{type: string, format: {format}}}}}\n"
+        )
+    };
+    lint(&crd("int64"), "").finds(Note, "ignored-setting");
+    lint(&crd("url"), "").finds(Warning, "ignored-setting");
+}
+
+#[test]
+fn a_port_of_another_service_is_not_the_one_that_was_meant() {
+    let service = |name: &str, ports: &str| {
+        format!(
+            "---\napiVersion: v1\nkind: Service\nmetadata: {{name: {name}}}\n\
+             spec: {{selector: {{app: a}}, ports: [{ports}]}}\n"
+        )
+    };
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a, labels: {app: a}}\nspec:\n  containers:\n  \
+               - {name: a, image: 'a:1', ports: [{containerPort: 81}, {containerPort: 82}]}\n";
+    let query = service("query", "{port: 81}");
+    let collector = service("collector", "{name: a, port: 82}, {name: b, port: 83}");
+    let wrong = service("collector", "{port: 83}");
+
+    lint(&format!("{pod}{query}{collector}"), "").never_finds("undeclared-port");
+    lint(&format!("{pod}{collector}"), "").finds(Warning, "undeclared-port");
+    lint(&format!("{pod}{query}{wrong}"), "").finds(Warning, "undeclared-port");
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_chart_may_fail_without_the_values_of_a_set_that_is_not_followed() {
+    const REMOTE: &str = "https://example.com/shop/fleet";
+    let set = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: disks, namespace: argocd}}\nspec:\n  \
+         generators: [{{plugin: {{configMapRef: {{name: vars}}}}}}]\n  template:\n    metadata: {{name: disks}}\n    \
+         spec:\n      project: default\n      destination: {{name: in-cluster, namespace: shop}}\n      \
+         source: {{repoURL: '{REMOTE}', path: disks, helm: {{valuesObject: {{enabled: '{{{{ enabled }}}}'}}}}}}\n"
+    );
+    let template = "{{ if eq .Values.enabled \"true\" }}\n{{ end }}\n";
+
+    let workspace = Workspace::new();
+    workspace.git("init -q");
+    workspace.git(&format!("remote add origin {REMOTE}"));
+    workspace
+        .write(
+            "disks/Chart.yaml",
+            "apiVersion: v2\nname: disks\nversion: 1.0.0\n",
+        )
+        .write("disks/values.yaml", "enabled: true\n")
+        .write("disks/templates/claim.yaml", template);
+    workspace.report("check").finds(Error, "build-failed");
+
+    workspace.write("apps/set.yaml", set);
+    let report = workspace.report("check");
+    report.never_finds("build-failed");
+    assert!(
+        report.summary["skipped"]
+            .to_string()
+            .contains("needs the values")
+    );
+
+    workspace.edit("disks/templates/claim.yaml", "{{ end }}", "");
+    workspace.report("check").finds(Error, "build-failed");
+}
