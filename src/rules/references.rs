@@ -78,7 +78,7 @@ fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut 
     }
     if inputs.is_whole()
         && reference.link.absence != Absence::IfPodsHaveAnother
-        && let Some(old) = inputs.surroundings.earlier_target(reference)
+        && let Some(old) = former_target(reference, inputs)
     {
         let place = old.at("metadata.name").place();
         report(reference, inputs, findings).related(place, "it was here before this change");
@@ -114,6 +114,11 @@ fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut 
     } else {
         report(reference, inputs, findings);
     }
+}
+
+fn former_target<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
+    let of_this_name = inputs.surroundings.earlier_target(reference);
+    of_this_name.or_else(|| inputs.surroundings.lost_target(reference, inputs.bundle))
 }
 
 fn near_name<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<NearName<'a>> {

@@ -37,6 +37,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             .values()
             .any(|value| inputs.operated().may_label(value.text()))
         || selection.namespaces().iter().any(is_filled_elsewhere)
+            && !has_own_workload(object, inputs)
         || !are_pods_expected && !has_near_miss(object, selection, inputs)
     {
         return;
@@ -58,6 +59,18 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     findings
         .report(SELECTOR_MATCHES_NOTHING, selection.selector, message)
         .help(help);
+}
+
+/// Whether a workload has the name of a Service, which is then meant for its pods and not for any that are unseen.
+fn has_own_workload(object: &Object, inputs: &Inputs<'_>) -> bool {
+    let has_namesake = |kind: &str| {
+        let key = ("apps", kind, object.namespace(), object.name());
+        inputs.bundle.find(key).is_some()
+    };
+    object.is("", "Service")
+        && ["Deployment", "StatefulSet", "DaemonSet"]
+            .into_iter()
+            .any(has_namesake)
 }
 
 /// Whether the inputs hold what was probably meant. Monitors, budgets and policies are often kept apart from their pods.

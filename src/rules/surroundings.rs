@@ -44,6 +44,23 @@ impl<'a> Surroundings<'a> {
         })
     }
 
+    /// The object that the same field named at an earlier commit, if `now` has lost it. kustomize changes the name in a
+    /// reference only along with its target's, so dropping the target changes both.
+    pub fn lost_target(&self, reference: &Reference<'_>, now: &Bundle) -> Option<&'a Object> {
+        let (group, kind, namespace, _) = reference.key();
+        let path = reference.from.path_of(reference.name);
+
+        self.earlier.iter().find_map(|earlier| {
+            let old_name = earlier
+                .find(reference.from.identity.key())?
+                .node_at(&path)?;
+            let old_key = (group, kind, namespace, old_name.str()?);
+            earlier
+                .find(old_key)
+                .filter(|_| now.find(old_key).is_none())
+        })
+    }
+
     /// The object that was the target at an earlier commit, or that had it made.
     pub fn earlier_target(&self, reference: &Reference<'_>) -> Option<&'a Object> {
         let (_, kind, namespace, name) = reference.key();

@@ -448,3 +448,41 @@ fn a_source_that_a_known_cluster_lacks_is_a_warning() {
     let report = workspace.report("check");
     report.finds(Warning, "dangling-reference").says("catalog");
 }
+
+#[test]
+fn a_service_must_select_its_own_workload_although_a_release_is_unseen() {
+    let workspace = fleet("");
+    let release = RELEASE
+        .replace("./chart", "redis")
+        .replace("GitRepository", "HelmRepository");
+    let web = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: front, namespace: shop}
+spec:
+  selector: {matchLabels: {app: front}}
+  template:
+    metadata: {labels: {app: front}}
+    spec: {containers: [{name: app, image: app}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: front, namespace: shop}
+spec: {selector: {app: shop}, ports: [{port: 80}]}
+";
+    workspace
+        .write("apps/release.yaml", release)
+        .write("apps/web.yaml", web);
+    workspace
+        .report("check")
+        .finds(Warning, "selector-matches-nothing");
+
+    workspace.edit(
+        "apps/web.yaml",
+        "Service\nmetadata: {name: front",
+        "Service\nmetadata: {name: cache",
+    );
+    workspace
+        .report("check")
+        .never_finds("selector-matches-nothing");
+}

@@ -397,3 +397,45 @@ fn a_field_that_an_absent_dependency_may_fill_is_no_error() {
     report.has_no_errors();
     assert_eq!(report.of_rule("missing-field").len(), 1);
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_duplicate_key_holds_whatever_the_user_gives() {
+    let workspace = Workspace::new();
+    let template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n\
+                    data:\n  host: {{ .Values.host | quote }}\n  mode: a\n  mode: b\n";
+    workspace
+        .write(
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("web/values.yaml", "host: ''\n")
+        .write("web/templates/settings.yaml", template);
+
+    workspace.kcheck("check").exits(1).says("duplicate key");
+}
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_commit_that_drops_a_target_which_had_a_prefix_gets_a_warning() {
+    let workspace = Workspace::new();
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\n\
+               spec: {serviceAccountName: runner, containers: [{name: app, image: app}]}\n";
+    workspace
+        .write("web/pod.yaml", pod)
+        .write(
+            "web/account.yaml",
+            "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: runner}\n",
+        )
+        .write(
+            "web/kustomization.yaml",
+            "namePrefix: shop-\nresources: [pod.yaml, account.yaml]\n",
+        )
+        .commit();
+
+    workspace.edit("web/kustomization.yaml", ", account.yaml", "");
+    workspace.git("add -A");
+    workspace
+        .kcheck("check --staged")
+        .says("it was here before this change");
+}

@@ -66,6 +66,7 @@ pub fn excuse(
             let found = lint(&other, &inputs.for_bundle(&other.bundle));
             let lasting: HashSet<Key> = found
                 .iter()
+                .chain(&other.findings)
                 .filter(|it| is_error(it))
                 .map(Key::new)
                 .collect();
