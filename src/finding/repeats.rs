@@ -3,11 +3,14 @@
 //! Two clusters or overlays that share a file each find its faults, perhaps in objects of another name or namespace. One
 //! edit mends them all. So the first finding is kept, with a note such as `in clusters/prod and clusters/staging`.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Finding, Rule, Severity};
 use crate::text::list;
 use crate::yaml::Span;
+
+/// Up to this many findings of one rule at one spot are each said.
+const MOST_AT_ONE_SPOT: usize = 5;
 
 /// All that identifies a fault, without the names that a unit gives its objects.
 #[derive(PartialEq, Eq, Hash)]
@@ -82,6 +85,40 @@ pub fn fold_units(findings: &mut Vec<Finding>) {
         }
     }
     *findings = kept;
+    fold_crowds(findings);
+}
+
+/// Keeps only the first of many findings of one rule at one spot, as when a template's loop writes a wrong block into
+/// each of its objects.
+fn fold_crowds(findings: &mut Vec<Finding>) {
+    let spot = |finding: &Finding| {
+        let place = &finding.place;
+        let may_fold =
+            !finding.units.is_empty() && !finding.is_regression() && !place.range().is_empty();
+        may_fold.then(|| {
+            (
+                finding.rule,
+                finding.severity,
+                place.file.name.clone(),
+                place.span,
+            )
+        })
+    };
+
+    let mut counts = HashMap::<_, usize>::default();
+    for key in findings.iter().filter_map(spot) {
+        *counts.entry(key).or_default() += 1;
+    }
+    counts.retain(|_, count| *count > MOST_AT_ONE_SPOT);
+
+    let mut said = HashSet::default();
+    findings.retain_mut(|finding| {
+        let Some((key, count)) = spot(finding).and_then(|key| counts.get_key_value(&key)) else {
+            return true;
+        };
+        finding.note(format!("and {} more of this rule here", count - 1));
+        said.insert(key)
+    });
 }
 
 fn share_a_unit(a: &Finding, b: &Finding) -> bool {

@@ -439,3 +439,20 @@ fn a_commit_that_drops_a_target_which_had_a_prefix_gets_a_warning() {
         .kcheck("check --staged")
         .says("it was here before this change");
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_wrong_line_in_a_loop_is_said_once() {
+    let workspace = Workspace::new();
+    let template = "{{- range until 8 }}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web-{{ . }}\ndta: {}\n{{- end }}\n";
+    workspace
+        .write(
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("web/templates/settings.yaml", template);
+
+    let report = workspace.report("check");
+    assert_eq!(report.errors().len(), 1);
+    report.errors()[0].says("and 7 more");
+}
