@@ -8,7 +8,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::gitops::{self, Cluster, Deployments, FluxArea, ReadSource};
+use super::shared_values::ValuesReaders;
 use super::source::{Build, Source, marks_build};
 use super::unit::Unit;
 use super::{helmfile, ignored_folders, layout, tree};
@@ -79,16 +82,55 @@ pub fn units(
         }
         found.add_undeployed(view, source, &mut deployments);
     }
+    mark_shared_values(&mut deployments.clusters, view);
     for cluster in deployments.clusters {
         found.add_cluster(cluster);
     }
 
+    skip_test_cases(view, top, &files, &mut found.loose.sources);
     tree::check_unlisted_files(view, &mut found.loose.sources);
 
     let mut units = found.units;
     units.sort_by(|a, b| a.name.cmp(&b.name));
     units.push(found.loose);
     Ok(units)
+}
+
+/// Tells each release which of its values other charts get as well.
+fn mark_shared_values(clusters: &mut [Cluster], view: &View) {
+    let mut readers = ValuesReaders::default();
+    for source in clusters.iter().flat_map(|cluster| &cluster.sources) {
+        readers.add_source(source, view);
+    }
+
+    for source in clusters.iter_mut().flat_map(|cluster| &mut cluster.sources) {
+        readers.mark(source);
+    }
+}
+
+/// Skips the plain files in the folders of Chainsaw's and kuttl's tests. They are patterns to match, patches, and objects
+/// that are wrong on purpose.
+fn skip_test_cases(view: &View, top: &Path, files: &[PathBuf], sources: &mut [Source]) {
+    let top = paths::absolute(top);
+    let folders: HashSet<PathBuf> = files
+        .iter()
+        .filter(|file| layout::marks_test_case(file))
+        .filter_map(|file| paths::absolute(file).parent().map(Path::to_owned))
+        .filter(|folder| *folder != top)
+        .collect();
+    if folders.is_empty() {
+        return;
+    }
+
+    for source in sources {
+        if let Source::File(path) = source
+            && paths::absolute(&*path)
+                .ancestors()
+                .any(|it| folders.contains(it))
+        {
+            *source = Source::skipped(view, path, "part of a test for Chainsaw or kuttl");
+        }
+    }
 }
 
 /// The sources, with one more release of each chart for each of its environments' values files.

@@ -36,6 +36,12 @@ pub fn may_hold_manifests(path: &Path) -> bool {
     is_extension_among(extension, DATA) || has_template_extension(&name)
 }
 
+/// Whether a file is named as one that envsubst or its like may fill in, as `web.yaml.in` and `web.yaml.tmpl` are.
+pub fn is_named_for_substitution(file_name: &str) -> bool {
+    const ENDINGS: [&str; 5] = [".template", ".envsubst", ".in", ".tmpl", ".tpl"];
+    ENDINGS.iter().any(|ending| file_name.ends_with(ending))
+}
+
 fn is_extension_among(extension: &str, known: &[&str]) -> bool {
     known
         .iter()
@@ -115,6 +121,18 @@ fn is_in_test_folder(folder: &Path) -> bool {
     let parent_name = folder.parent().and_then(Path::file_name);
     let parent_name = parent_name.and_then(OsStr::to_str);
     matches!(parent_name, Some("test" | "tests" | "__tests__" | "spec"))
+}
+
+/// Whether a file makes its folder a test case: Chainsaw's `chainsaw-test.yaml`, or kuttl's `01-assert.yaml`.
+pub(super) fn marks_test_case(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let Some(stem) = name.strip_suffix(".yaml").or(name.strip_suffix(".yml")) else {
+        return false;
+    };
+
+    let mut words = stem.split('-');
+    let is_step = words.next().is_some_and(|it| it.parse::<u32>().is_ok());
+    stem == "chainsaw-test" || is_step && words.next() == Some("assert")
 }
 
 fn is_filled_by_package_manager(view: &View, vendor_folder: &Path) -> bool {

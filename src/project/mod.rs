@@ -13,6 +13,7 @@
 //! 5. The remaining files are the last unit, which is called *loose*.
 //!
 //! `source.rs` and `unit.rs` define those types, and `layout.rs` holds every guess that is made from a path.
+//! `shared_values.rs` tells which values go to more than one chart.
 //!
 //! The other files serve a run that checks only what has changed. `path_set.rs` holds the changed paths,
 //! `unaffected_commit.rs` tells without finding any unit that a commit matters to none, and `pre_commit.rs` tells
@@ -26,6 +27,7 @@ mod ignored_folders;
 pub mod layout;
 mod path_set;
 mod pre_commit;
+mod shared_values;
 mod source;
 mod tree;
 mod unaffected_commit;

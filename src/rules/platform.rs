@@ -1,7 +1,7 @@
 //! The objects that a cluster has from the start.
 
 use super::Inputs;
-use crate::model::Bundle;
+use crate::model::{Bundle, Object};
 
 const KUBERNETES_ROLES: &[&str] = &["cluster-admin", "admin", "edit", "view"];
 
@@ -75,6 +75,14 @@ pub fn has(inputs: &Inputs<'_>, kind: &str, namespace: &str, name: &str) -> bool
         "Service" => name == "webhook-receiver" && matches!(namespace, "" | "flux-system"),
         _ => false,
     }
+}
+
+/// Whether an object is a binding of Flux's own install, which names the account of every controller, installed or not.
+pub fn binds_optional_accounts(object: &Object) -> bool {
+    let part_of = object
+        .at("metadata.labels")
+        .get("app.kubernetes.io/part-of");
+    object.kind() == "ClusterRoleBinding" && part_of.is("flux")
 }
 
 /// Whether the platform runs its own programs in a namespace.

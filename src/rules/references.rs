@@ -169,6 +169,10 @@ fn is_missed(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
     let Reference {
         group, kind, link, ..
     } = *reference;
+    if kind == "ServiceAccount" && platform::binds_optional_accounts(reference.from) {
+        return false;
+    }
+
     let is_foreign = group != link.group && !catalog::is_builtin_group(group);
     if is_foreign || SHARED.contains(&kind) {
         let mut others = inputs.bundle.of_kind(group, kind).take(32);

@@ -20,10 +20,12 @@ pub fn excuse_unapplied(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     placeholders::excuse(findings);
 
     let finishing = inputs.settings.finishing;
+    let file_name = &object.document.provenance.file().name;
+    let is_filled = finishing.fills_variables || layout::is_named_for_substitution(file_name);
     for finding in &mut findings.found {
         let is_excused = object.deployer.is_none()
             && depends_on_command(finding, object.is_built())
-            || finishing.fills_variables && finding.notes.iter().any(|it| it == UNLESS_REPLACED);
+            || is_filled && finding.notes.iter().any(|it| it == UNLESS_REPLACED);
 
         if is_excused && finding.severity == Severity::Warning {
             finding.level(Severity::Note);

@@ -3,6 +3,7 @@
 use super::Inputs;
 use crate::finding::{Finding, Findings, Severity};
 use crate::model::{Node, variable};
+use crate::project::layout;
 use crate::template::has_template_extension;
 use crate::validate::{DUPLICATE_ENTRY, UNKNOWN_FIELD};
 
@@ -54,11 +55,7 @@ pub fn excuse(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
 fn excuse_bare(findings: &mut Findings<'_>) {
     let document = &findings.object.document;
     let name = &document.provenance.file().name;
-    if findings.found.is_empty()
-        || ![".template", ".envsubst", ".in"]
-            .iter()
-            .any(|end| name.ends_with(end))
-    {
+    if findings.found.is_empty() || !layout::is_named_for_substitution(name) {
         return;
     }
     let is_name = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');

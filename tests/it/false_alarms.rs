@@ -121,3 +121,77 @@ fn a_chart_may_fail_without_the_values_of_a_set_that_is_not_followed() {
     workspace.edit("disks/templates/claim.yaml", "{{ end }}", "");
     workspace.report("check").finds(Error, "build-failed");
 }
+
+#[test]
+fn the_files_of_a_test_case_are_listed_as_skipped() {
+    let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: a}\nstatus: {phase: Bound}\n";
+    let test = "apiVersion: chainsaw.kyverno.io/v1alpha1\nkind: Test\nmetadata: {name: a}\n";
+    let workspace = Workspace::new();
+    workspace
+        .write("plain.yaml", account("web"))
+        .write("one/chainsaw-test.yaml", test)
+        .write("one/ready.yaml", claim)
+        .write("two/01-assert.yaml", claim);
+    let report = workspace.report("check");
+    report.has_no_errors();
+    assert!(report.summary["skipped"].to_string().contains("ready.yaml"));
+
+    workspace.write("three/01-assertions.yaml", claim);
+    workspace.report("check").finds(Error, "missing-field");
+}
+
+#[test]
+fn a_bare_variable_in_a_file_that_is_named_as_a_template_is_a_note() {
+    let workspace = Workspace::new();
+    workspace.write("account.yaml.tmpl", account("$TEAM"));
+    workspace
+        .report("check")
+        .has_no_errors()
+        .finds(Note, "invalid-value");
+
+    workspace.write("plain.yaml", account("$APP"));
+    assert_eq!(workspace.report("check").errors().len(), 1);
+}
+
+#[test]
+fn flux_binds_the_accounts_of_controllers_that_are_not_installed() {
+    let binding = |product: &str| {
+        format!(
+            "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\n\
+             metadata: {{name: a, labels: {{app.kubernetes.io/part-of: {product}}}}}\n\
+             roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}}\n\
+             subjects: [{{kind: ServiceAccount, name: image-reflector-controller, namespace: gitops}}]\n"
+        )
+    };
+    lint(&binding("flux"), "").never_finds("dangling-reference");
+    lint(&binding("shop"), "").finds(Warning, "dangling-reference");
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_values_file_of_several_charts_has_keys_for_each() {
+    const REMOTE: &str = "https://example.com/shop/fleet";
+    let workspace = Workspace::new();
+    workspace.git("init -q");
+    workspace.git(&format!("remote add origin {REMOTE}"));
+    workspace.write("common.yaml", "region: north\n");
+
+    let add_app = |name: &str, account_name: &str| {
+        let application = format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
+             spec:\n  project: default\n  destination: {{name: in-cluster, namespace: shop}}\n  \
+             source: {{repoURL: '{REMOTE}', path: {name}, helm: {{valueFiles: [../common.yaml]}}}}\n"
+        );
+        let chart = format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n");
+        workspace
+            .write(&format!("apps/{name}.yaml"), application)
+            .write(&format!("{name}/Chart.yaml"), chart)
+            .write(&format!("{name}/templates/a.yaml"), account(account_name));
+    };
+
+    add_app("web", "web");
+    workspace.report("check").finds(Warning, "unread-value");
+
+    add_app("dns", "{{ .Values.region }}");
+    workspace.report("check").never_finds("unread-value");
+}

@@ -9,7 +9,7 @@
 //!    `state_values.rs` works out the values that its templates see.
 //! 3. `release.rs` completes each release from the templates that it inherits, and fills in its expressions.
 //! 4. `chart.rs` finds what a release installs, and `chart_values.rs` the values that it gives the chart.
-//!    `values_document.rs` hands those to Helm with their lines, and `shared_values.rs` tells which have other readers.
+//!    `values_document.rs` hands those to Helm with their lines.
 //!
 //! They all read through `reader.rs`, which renders templates and notes each path that it is asked for. `value.rs` has
 //! the tree that they pass around, in which each value keeps its line, and `obstruction.rs` says why a step gave up.
@@ -21,7 +21,6 @@ mod installation;
 mod obstruction;
 mod reader;
 mod release;
-mod shared_values;
 mod state;
 mod state_values;
 mod value;

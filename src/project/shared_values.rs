@@ -27,6 +27,13 @@ impl ValuesReaders {
         }
     }
 
+    /// Adds the chart of a source, if it is a release.
+    pub fn add_source(&mut self, source: &Source, view: &View) {
+        if let Source::Build(Build::Chart(release)) = source.unplaced() {
+            self.add_chart(&view.name(&release.chart.folder), &release.values, view);
+        }
+    }
+
     /// Adds helmfile itself as a reader of these files.
     pub fn add_helmfile(&mut self, files: &[PathBuf], view: &View) {
         for path in files {
