@@ -164,11 +164,12 @@ impl Expanded {
             .any(|branch| branch.variants & all & !unset != 0)
         {
             true => None,
-            false if unset != 0 => Some("if a value that the template tests for is not given"),
+            false if unset != 0 => Some(Self::VALUE_NOT_GIVEN),
             false => Some(Self::TWO_CONDITIONALS),
         }
     }
 
+    pub const VALUE_NOT_GIVEN: &'static str = "if a value that the template tests for is not given";
     pub const TWO_CONDITIONALS: &'static str = "if separate conditionals agree";
 
     /// Whether two places are under different conditionals, neither inside the other.

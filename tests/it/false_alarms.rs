@@ -195,3 +195,16 @@ fn a_values_file_of_several_charts_has_keys_for_each() {
     add_app("dns", "{{ .Values.region }}");
     workspace.report("check").never_finds("unread-value");
 }
+
+#[test]
+fn what_a_template_lacks_only_without_a_value_is_a_note() {
+    let template = "{% if version is defined %}\napiVersion: '{{ version }}'\n{% endif %}\n\
+                    kind: ServiceAccount\nmetadata: {name: web}\n";
+    let workspace = Workspace::new();
+    workspace.write("account.yaml.j2", template);
+
+    workspace.report("check").finds(Note, "missing-type");
+    workspace
+        .report("lint account.yaml.j2")
+        .finds(Warning, "missing-type");
+}

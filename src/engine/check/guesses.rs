@@ -10,7 +10,8 @@ use foldhash::HashSet;
 
 use crate::finding::{Finding, Rule, Severity};
 use crate::helm::{self, Release};
-use crate::model::{Bundle, Node, Object, Obstacle};
+use crate::load::manifest::MISSING_TYPE;
+use crate::model::{Bundle, Expanded, Node, Object, Obstacle};
 use crate::paths;
 use crate::read::Loaded;
 use crate::rules::Inputs;
@@ -95,6 +96,22 @@ fn excuse_absent_dependencies(findings: &mut [Finding], bundle: &Bundle) {
                 let why = "unless a dependency that is not at hand gives the value";
                 error.finding.level(Severity::Note).note(why);
             }
+        }
+    }
+}
+
+/// Makes a note of what a template leaves out only when it is not given a value. Whoever renders it most often gives
+/// one, as an Ansible role does in its defaults.
+pub fn excuse_unset_values(findings: &mut [Finding]) {
+    for finding in findings {
+        let is_lack = [MISSING_FIELD, MISSING_TYPE].contains(&finding.rule);
+        if is_lack
+            && finding
+                .notes
+                .iter()
+                .any(|it| it == Expanded::VALUE_NOT_GIVEN)
+        {
+            finding.level(Severity::Note);
         }
     }
 }

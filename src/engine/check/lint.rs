@@ -76,6 +76,9 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     }
 
     guesses::excuse(&mut outcome.findings, ours, inputs, rule_findings);
+    if inputs.settings.is_found {
+        guesses::excuse_unset_values(&mut outcome.findings);
+    }
     check_apart(ours, inputs, &mut outcome);
     outcome
 }
