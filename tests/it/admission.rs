@@ -154,7 +154,8 @@ fn what_a_controller_dictates_is_a_note() {
     let kinds: BTreeSet<_> = notes
         .map(|note| &*note.object.as_ref().unwrap().kind)
         .collect();
-    assert_eq!(kinds, BTreeSet::from(["Ingress", "Printer"]));
+    let expected = ["CustomResourceDefinition", "Ingress", "Printer"];
+    assert_eq!(kinds, BTreeSet::from(expected));
 }
 
 #[test]

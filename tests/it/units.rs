@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Severity::{Error, Warning};
+use crate::support::Severity::{Error, Note, Warning};
 use crate::support::{Workspace, line_of};
 
 const POD: &str = "\
@@ -151,7 +151,7 @@ fn an_application_set_is_followed_for_each_element() {
 
 #[test]
 fn a_bare_variable_is_one_only_in_a_file_named_as_a_template() {
-    for (name, severity) in [("pod.yaml.template", Warning), ("pod.yaml", Error)] {
+    for (name, severity) in [("pod.yaml.template", Note), ("pod.yaml", Error)] {
         Workspace::new()
             .write(name, POD.replace("80", "$port"))
             .report("check")
