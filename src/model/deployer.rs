@@ -43,8 +43,6 @@ pub struct Reading {
     pub deployer: Arc<Deployer>,
     /// Whether any of its sources is in this repository.
     pub is_followed: bool,
-    /// Whether one of those sources could not be read or built.
-    pub has_gaps: bool,
 }
 
 impl Deployer {

@@ -81,7 +81,7 @@ impl Loaded {
             }
 
             self.yields.push(Yield::new(view, source, &contents));
-            self.note_deployer(source, &contents);
+            self.note_deployer(source);
             self.add(contents);
         }
 
@@ -99,8 +99,8 @@ impl Loaded {
         }
     }
 
-    /// Records how much was read of a source that a deployer applies.
-    fn note_deployer(&mut self, source: &Source, contents: &Contents) {
+    /// Records the deployer of a source, and whether it could be followed.
+    fn note_deployer(&mut self, source: &Source) {
         let Source::Placed(_, placement) = source else {
             return;
         };
@@ -109,17 +109,8 @@ impl Loaded {
         let reading = entry.or_insert_with(|| Reading {
             deployer: Arc::clone(&placement.deployer),
             is_followed: false,
-            has_gaps: false,
         });
-        if matches!(source.unplaced(), Source::Unrendered(_)) {
-            return;
-        }
-
-        let mut findings = contents.findings.iter();
-        let has_failed =
-            findings.any(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule));
-        reading.is_followed = true;
-        reading.has_gaps |= contents.has_gaps || has_failed || !contents.unrendered.is_empty();
+        reading.is_followed |= !matches!(source.unplaced(), Source::Unrendered(_));
     }
 
     fn add(&mut self, contents: Contents) {

@@ -13,7 +13,8 @@
 //! Three files add to `Loaded`. `coverage.rs` counts the releases and builds that were rendered.
 //! `custom_resources.rs` distinguishes a custom resource from a tool's config file once the
 //! CRDs are known. `unread.rs` distinguishes an object that is gone from one that may be in a file which was not read,
-//! and `hidden_files.rs` looks into excluded files for it.
+//! and `hidden_files.rs` looks into excluded files for it. `unseen_parts.rs` says the same of a build that was not
+//! rendered.
 //!
 //! The language server loads through `source_cache.rs`, which reads again only the sources that an edit touches.
 
@@ -30,9 +31,11 @@ mod post_render;
 mod source_cache;
 mod units;
 mod unread;
+mod unseen_parts;
 mod yields;
 
 pub use loaded::Loaded;
 pub use manifests::Manifests;
 pub use source_cache::SourceCache;
 pub use units::units;
+pub use unseen_parts::UnseenParts;

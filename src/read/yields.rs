@@ -1,5 +1,6 @@
 //! The record of what one source (a file, a chart or a kustomization) gave, and of the release or build that it counts as.
 
+use crate::build::{BUILD_FAILED, BUILD_SKIPPED};
 use crate::files::View;
 use crate::helm::Release;
 use crate::load::Contents;
@@ -15,6 +16,8 @@ pub struct Yield {
     pub is_checked: bool,
     /// What it counts as, if it is a release or a build that was rendered in full, or a file of such a build.
     pub rendering: Option<Rendering>,
+    /// Whether it is of this repository, and may have objects that were not seen.
+    pub has_gaps: bool,
     pub unrendered: Vec<Unrendered>,
     pub skipped: Vec<Skipped>,
 }
@@ -29,13 +32,27 @@ impl Yield {
             rendering = rendering_of(source, view);
         }
 
+        let mut findings = contents.findings.iter();
+        let has_failed =
+            findings.any(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule));
+        let is_followed = !matches!(source.unplaced(), Source::Unrendered(_));
+        let is_unrendered = is_followed && !contents.unrendered.is_empty();
+
         Self {
             view: view.clone(),
             source: source.clone(),
             is_checked: has_objects || (is_file && contents.files > 0),
             rendering,
+            has_gaps: contents.has_gaps || has_failed || is_unrendered,
             unrendered: contents.unrendered.clone(),
             skipped: contents.skipped.clone(),
+        }
+    }
+
+    pub fn deployer_name(&self) -> Option<&str> {
+        match &self.source {
+            Source::Placed(_, placement) => Some(&placement.deployer.name),
+            _ => None,
         }
     }
 

@@ -174,7 +174,7 @@ fn claims_left_behind<'a>(
     if all_units.heir(unit, old).is_some() {
         return None;
     }
-    if !old.is_deployed() && (!unit.is_whole || all_units.has_moved(old)) {
+    if !old.is_deployed() && (unit.unseen.may_hold(old) || all_units.has_moved(old)) {
         return None;
     }
 

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use crate::files;
 use crate::model::{Bundle, Deletes, Deployer, Object};
+use crate::read::UnseenParts;
 
 /// The annotations and labels that tell some tool to leave an object in the cluster, each with a part of its value.
 const KEEPS: [(&str, &str); 8] = [
@@ -29,8 +30,8 @@ const KEEPS: [(&str, &str); 8] = [
 pub struct UnitChange<'a> {
     pub before: &'a Bundle,
     pub now: &'a Bundle,
-    /// Whether all of it was read now, so that an object's absence means something.
-    pub is_whole: bool,
+    /// What was not read now, so that an object's absence from it means nothing.
+    pub unseen: UnseenParts<'a>,
 }
 
 /// Why an object is deleted.
@@ -146,7 +147,7 @@ impl<'a> AllUnits<'a> {
     }
 
     fn deletion_by_unknown_tool(&self, unit: UnitChange<'a>, old: &Object) -> Option<Deletion> {
-        if !unit.is_whole && !self.is_switched_off(old, unit) {
+        if unit.unseen.may_hold(old) && !self.is_switched_off(old, unit) {
             return None;
         }
 
@@ -186,7 +187,7 @@ impl<'a> AllUnits<'a> {
         if deployer.is_reinstalled_as(&reading.deployer) {
             return Deletion::new(Cause::Reinstalled, deployer.prunes(old));
         }
-        if !reading.is_followed || reading.has_gaps {
+        if !reading.is_followed || unit.unseen.may_hold(old) {
             return None;
         }
 
@@ -222,7 +223,7 @@ impl<'a> AllUnits<'a> {
     fn removal_of(&self, unit: UnitChange<'a>, deployer: &Deployer) -> Deletes {
         let Some(definition) = &deployer.definition else {
             // helmfile forgets a release that leaves its file, and whoever removed it must uninstall it.
-            if unit.is_whole && !is_named_in(unit.now, &deployer.name) {
+            if !unit.unseen.has_damaged_file() && !is_named_in(unit.now, &deployer.name) {
                 return Deletes::OnRequest;
             }
             return Deletes::Never;

@@ -17,7 +17,7 @@ use crate::files::Gap;
 use crate::finding::{Change, Drift, Finding, Side};
 use crate::model::{Bundle, Object, Skipped};
 use crate::outcome::Outcome;
-use crate::read::{Loaded, Manifests};
+use crate::read::{Loaded, Manifests, UnseenParts};
 use crate::rules::deletion::{AllUnits, UnitChange};
 use crate::rules::{self, Inputs, data_loss};
 use crate::settings::{Mapping, Settings};
@@ -51,7 +51,10 @@ pub fn regressions(
             let unit = UnitChange {
                 before: &loaded.bundle,
                 now: inputs.bundle,
-                is_whole: is_built && inputs.is_whole(),
+                unseen: UnseenParts {
+                    earlier: Some(loaded),
+                    now: &sides.ours,
+                },
             };
             regressions.extend(data_loss::check(unit, &all_units, inputs, &is_unread));
         }
@@ -96,12 +99,14 @@ impl<'a> AllJobs<'a> {
         let mut units = Vec::new();
         for sides in self.sides {
             let earlier = sides.readable_earlier().next();
-            let is_built = sides.ours.failed_builds().next().is_none();
 
             units.push(UnitChange {
                 before: earlier.map_or(&*NOTHING, |earlier| &earlier.bundle),
                 now: &sides.ours.bundle,
-                is_whole: is_built && !sides.ours.bundle.has_gaps,
+                unseen: UnseenParts {
+                    earlier,
+                    now: &sides.ours,
+                },
             });
         }
         AllUnits(units)
