@@ -61,7 +61,7 @@ pub fn file_in(view: &View, folder: &Path) -> Option<PathBuf> {
 
 impl Kustomization {
     /// The file that defines the build: its own kustomization file, or that of the object that rewrites it.
-    pub(super) fn root_file(&self) -> &Path {
+    pub fn root_file(&self) -> &Path {
         &self.files[0].0
     }
 

@@ -168,6 +168,12 @@ impl Source {
         let mut applied = self.own_reads(view);
         applied.push(own_path.to_owned());
         applied.extend_from_slice(self.bases());
+
+        // A folder may be both a chart and a kustomization, so the chart and its local dependencies are named by file.
+        if let Self::Build(Build::Chart(_)) = self.unplaced() {
+            let charts: Vec<PathBuf> = applied.iter().map(|path| path.join(CHART)).collect();
+            applied.extend(charts);
+        }
         applied.iter().map(paths::absolute).collect()
     }
 

@@ -18,7 +18,7 @@ use super::cluster_paths::ClusterPaths;
 use super::deployed::{Destination, GitOpsContext, file_of};
 use super::objects;
 use super::reader::{ReadSource, Reader};
-use super::starts::{self, Candidate, identifying_path};
+use super::starts::{self, Candidate, defining_path};
 use super::this_repository::LazyRepository;
 use super::walk::{Reached, Walk};
 use crate::files::View;
@@ -131,7 +131,7 @@ impl Deployments {
     /// Takes a source of the tree if it is deployed or lies where a cluster starts, and otherwise gives it back. What is
     /// deployed is in its cluster already, with the namespace, patches and values that its deployer gives it.
     pub fn take(&mut self, source: Source) -> Option<Source> {
-        let path = identifying_path(&source);
+        let path = defining_path(&source);
         if path.is_some_and(|path| self.taken.contains(&path)) {
             return None;
         }
@@ -146,7 +146,7 @@ impl Deployments {
 
     /// The releases and builds of other repositories that the deployers in a source name, for one that starts no cluster.
     pub fn take_named_by(&mut self, source: &Source) -> Vec<Source> {
-        let path = identifying_path(source);
+        let path = defining_path(source);
         let named = path.and_then(|path| self.elsewhere.remove(&path));
         named.unwrap_or_default()
     }
@@ -164,7 +164,7 @@ impl Deployments {
             .any(|it| it.source.is_of_this_repository())
         {
             for reached in walk.reached {
-                if let Some(start) = identifying_path(&walk.starts[reached.start]) {
+                if let Some(start) = defining_path(&walk.starts[reached.start]) {
                     self.elsewhere
                         .entry(start)
                         .or_default()
@@ -176,7 +176,7 @@ impl Deployments {
 
         let mut own_sources = Vec::new();
         for source in walk.starts {
-            let Some(start) = identifying_path(&source) else {
+            let Some(start) = defining_path(&source) else {
                 continue;
             };
             if !walk.deployed_paths.contains(&start) {
@@ -225,7 +225,10 @@ fn walk_wave<'a>(
     context: GitOpsContext<'a>,
     reader: &'a Reader<'a>,
 ) {
-    wave.retain(|candidate| !walks.iter().any(|it| it.deploys(&candidate.path)));
+    wave.retain(|candidate| {
+        let path = defining_path(&candidate.source);
+        !path.is_some_and(|path| walks.iter().any(|it| it.deploys(&path)))
+    });
 
     // For each walk, its new starts and what is applied beside them.
     let mut additions: Vec<(Vec<Source>, Vec<Source>)> = vec![Default::default(); walks.len()];
@@ -264,7 +267,7 @@ impl Started<'_> {
     }
 
     fn start_paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.walk.starts.iter().filter_map(identifying_path)
+        self.walk.starts.iter().filter_map(defining_path)
     }
 }
 

@@ -11,13 +11,14 @@ use foldhash::{HashMap, HashSet};
 use super::deployed::{GitOpsContext, file_of};
 use super::objects;
 use crate::files::path_of;
+use crate::helm::CHART;
 use crate::paths;
 use crate::project::source::{Build, Source};
 
 /// A source that may hold deployers.
 pub struct Candidate {
     pub source: Source,
-    /// The absolute path by which it is known to be deployed: its file, its folder or its values file.
+    /// The absolute path that names it: its file, its folder or its values file.
     pub path: PathBuf,
     /// The folder of a kustomization with deployers, below which it lies and which does not use it.
     pub left_out_by: Option<PathBuf>,
@@ -44,6 +45,20 @@ pub fn identifying_path(source: &Source) -> Option<PathBuf> {
         return Some(paths::absolute(path_of(&skipped.file)));
     }
     source.path().map(paths::absolute)
+}
+
+/// The absolute path that is among a cluster's applied paths just if it gets this source. A build's folder will not do,
+/// since a chart and a kustomization may share it.
+pub fn defining_path(source: &Source) -> Option<PathBuf> {
+    match source {
+        Source::Build(Build::Chart(release)) if release.values_files().last().is_none() => {
+            Some(paths::absolute(release.chart.folder.join(CHART)))
+        }
+        Source::Build(Build::Kustomization(kustomization)) => {
+            Some(paths::absolute(kustomization.root_file()))
+        }
+        _ => identifying_path(source),
+    }
 }
 
 /// The candidates in groups, of which each is to be walked before the next.
