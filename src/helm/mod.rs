@@ -18,7 +18,7 @@
 //!    differs (`stand_ins.rs`).
 //!
 //! A chart that nothing deploys may leave values to its user, and `unset_values.rs` gives those a
-//! stand-in. `data_files.rs` tells the files that a template reads from the chart's values files.
+//! stand-in. `used_files.rs` tells which of a chart's other files its templates read.
 //!
 //! Nothing is traced until a finding or an edit asks where a node came from. Then `trace.rs` finds
 //! its line in the template. `template_source.rs` follows it further, through the expanded template
@@ -31,7 +31,6 @@ mod chart;
 mod chart_sources;
 mod command;
 mod culprit;
-mod data_files;
 mod error;
 mod files;
 mod inputs;

@@ -1,22 +1,26 @@
 //! Tells which files in a chart's folder the chart uses, without running Helm.
 //!
-//! Helm renders `templates/`, installs `crds/`, and lets a template read any other file through `.Files`. The path may
-//! be computed, so a file counts as read if the chart uses `.Files` and names the file or the folder at its top.
+//! Helm renders `templates/`, installs `crds/`, and lets a template read any other file through `.Files`. The path is
+//! mostly a string in that action. Where it is computed, any string of the templates or the default values may be it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use super::actions::{actions, quoted_strings};
 use super::chart::DEFAULT_VALUES;
 use crate::files::View;
-use crate::text::File;
+use crate::paths;
+use crate::text::glob_matches;
 
 /// The folders that Helm itself, or its chart-testing tool, reads.
 const OWN_FOLDERS: [&str; 4] = ["templates", "crds", "charts", "ci"];
 
-/// The text in which a chart can name its other files.
+/// The files that a chart's templates read.
+#[derive(Default)]
 pub struct UsedFiles {
-    /// Its templates and default values. Empty if no template reads a file.
-    texts: Vec<Arc<File>>,
+    /// Paths from the chart's folder, in which `*` stands for any text.
+    patterns: Vec<String>,
+    /// Whether a template lists files from the top of the chart, as `.Files.Glob "**.yaml"` does.
+    lists_all: bool,
 }
 
 impl UsedFiles {
@@ -27,42 +31,78 @@ impl UsedFiles {
     }
 
     pub fn of_chart(folder: &Path, view: &View) -> Self {
-        let mut paths: Vec<PathBuf> = view
-            .all_below(&folder.join("templates"))
-            .unwrap_or_default();
-        paths.push(folder.join(DEFAULT_VALUES));
-        view.prepare(paths.iter().map(PathBuf::as_path));
+        let templates = view.all_below(&folder.join("templates"));
+        let templates = templates.unwrap_or_default();
+        view.prepare(templates.iter().map(PathBuf::as_path));
 
-        let mut texts = Vec::new();
-        for path in &paths {
-            texts.extend(view.text(path).ok());
-        }
-
+        let mut used = Self::default();
+        let mut other_patterns = Vec::new();
         // A subchart's helper may do the reading.
-        let reads_files = texts.iter().any(|file| file.text.contains(".Files"));
-        if !reads_files && !view.is_folder(&folder.join("charts")) {
-            texts.clear();
-        }
-        Self { texts }
-    }
+        let mut has_computed_path = view.is_folder(&folder.join("charts"));
 
-    /// Whether a template may read the file at this path from the chart's folder.
-    pub fn may_include(&self, path_in_chart: &Path) -> bool {
-        let mut parts = path_in_chart.iter();
-        let first = parts.next().unwrap_or_default().to_string_lossy();
-        let is_in_folder = parts.next().is_some();
+        for template in templates.iter().filter_map(|path| view.text(path).ok()) {
+            for action in actions(&template.text) {
+                let action = action.replace('`', "\"");
+                let patterns: Vec<String> =
+                    quoted_strings(&action).filter_map(as_pattern).collect();
 
-        let mut names = vec!["Glob \"*".to_owned()];
-        if is_in_folder {
-            names.push(format!("\"{first}\""));
-            for before in ['"', '\'', '`', ' '] {
-                names.push(format!("{before}{first}/"));
+                if action.contains(".Files") {
+                    has_computed_path |= patterns.is_empty();
+                    used.lists_all |= action.contains("Glob \"*");
+                    used.patterns.extend(patterns);
+                } else {
+                    other_patterns.extend(patterns);
+                }
             }
-        } else {
-            names.push(first.into_owned());
         }
 
-        let mut texts = self.texts.iter();
-        texts.any(|file| names.iter().any(|name| file.text.contains(name)))
+        if has_computed_path {
+            used.patterns.extend(other_patterns);
+            if let Ok(defaults) = view.text(&folder.join(DEFAULT_VALUES)) {
+                used.patterns.extend(patterns_in_values(&defaults.text));
+            }
+        }
+        used
     }
+
+    /// Whether the chart names the file at this path from its folder. Whatever that is called, it is then data for a
+    /// template, and not the chart's values.
+    pub fn names(&self, path_in_chart: &Path) -> bool {
+        let path = paths::with_slashes(path_in_chart);
+        self.patterns.iter().any(|it| glob_matches(it, &path))
+    }
+
+    /// Whether a template may read the file at this path. It is enough that the chart names the folder at its top.
+    pub fn may_include(&self, path_in_chart: &Path) -> bool {
+        if self.lists_all || self.names(path_in_chart) {
+            return true;
+        }
+
+        let mut tops = self.patterns.iter().filter_map(|it| it.split('/').next());
+        tops.any(|top| !top.is_empty() && path_in_chart.starts_with(top))
+    }
+}
+
+/// A string may be a pattern for `.Files.Glob`, or a format for `printf`. `None` for one that says nothing of a name.
+fn as_pattern(string: &str) -> Option<String> {
+    let pattern = string.replace("%s", "*").replace("**/", "*");
+    let stem = pattern.trim_end_matches(".yaml").trim_end_matches(".yml");
+
+    if stem.contains(char::is_alphabetic) {
+        Some(pattern)
+    } else {
+        None
+    }
+}
+
+/// The words of a values file, without its keys and comments.
+fn patterns_in_values(text: &str) -> Vec<String> {
+    let mut patterns = Vec::new();
+
+    for line in text.lines() {
+        let before_comment = line.split('#').next().unwrap_or_default();
+        let words = before_comment.split([' ', ',', '"', '\'', '[', ']', '{', '}']);
+        patterns.extend(words.filter(|it| !it.ends_with(':')).filter_map(as_pattern));
+    }
+    patterns
 }

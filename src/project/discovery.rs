@@ -5,6 +5,7 @@
 //! deploys is taken out of them, and forms a unit for each cluster. Each build that is left is a unit by itself, and the
 //! plain files that are left share the last unit.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use super::unit::Unit;
 use super::{helmfile, ignored_folders, layout, tree};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
-use crate::helm::{Release, Values};
+use crate::helm::{Release, UsedFiles, Values};
 use crate::paths;
 use crate::settings::{Excludes, Finishing};
 
@@ -143,10 +144,13 @@ fn with_environments(view: &View, sources: Vec<Source>, files: &[PathBuf]) -> Ve
             continue;
         };
 
+        let folder = &with_defaults.chart.folder;
+        let used_files = LazyCell::new(|| UsedFiles::of_chart(folder, view));
+
         let count_before = all.len();
         for file in files {
-            if layout::is_environment_values_file(&with_defaults.chart.folder, file)
-                && !with_defaults.chart.reads_as_data(view, file)
+            if layout::is_environment_values_file(folder, file)
+                && !used_files.names(file.strip_prefix(folder).unwrap_or(file))
             {
                 let release = Release {
                     values: vec![Values::File(file.clone())],
