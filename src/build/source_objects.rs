@@ -5,7 +5,7 @@
 //! among the source objects of the same kind, the best match is the one whose name makes up most of
 //! the built name.
 
-use crate::model::{Node, Object, pattern};
+use crate::model::{Node, Object, pattern, variable};
 
 /// What to do when no source of the right kind has a name that fits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,8 +30,9 @@ struct Closeness {
 
 impl Closeness {
     fn of(source: &Object, built_name: &str, built_namespace: &str) -> Self {
-        let name = source.name();
-        let name_fits = built_name.contains(name) || pattern::may_equal(name, built_name);
+        // Flux fills in a `${NAME}` after the build.
+        let name = &*variable::as_holes(source.name());
+        let name_fits = built_name.contains(source.name()) || pattern::may_equal(name, built_name);
         let name_length = if name_fits {
             pattern::literal_length(name)
         } else {

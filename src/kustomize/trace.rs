@@ -9,7 +9,7 @@ use super::entries::GeneratorKind;
 use super::sources::Sources;
 use super::target::Lineage;
 use crate::build::trace::{Reach, Traced, best_reach, follow, path_in_object};
-use crate::model::{Node, without_hash_suffix};
+use crate::model::{Node, variable, without_hash_suffix};
 
 /// The source of a built node. `None` if no file says anything about its object.
 pub fn source_of<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>> {
@@ -21,7 +21,12 @@ pub fn source_of<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>
         return best;
     }
 
+    // A `${NAME}` that was filled in explains the value better than a kustomization's field that happens to equal it.
     let value = path[path.len() - 1];
+    if best.is_some_and(|traced| is_filled_from(traced.node, value)) {
+        return best;
+    }
+
     let in_kustomization =
         field_that_sets(value, sources).or_else(|| generator_of(path[0], sources));
     match in_kustomization {
@@ -31,6 +36,13 @@ pub fn source_of<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>
         }),
         None => best,
     }
+}
+
+/// Whether a source's field gives a built one once its variables are filled in.
+fn is_filled_from(source: Node<'_>, built: Node<'_>) -> bool {
+    source.name() == built.name()
+        && variable::is_in(source.text())
+        && variable::may_equal(source.text(), built.text())
 }
 
 /// How far each resource and patch of an object goes along a path in it. The order matters: of two that get equally
