@@ -3,9 +3,10 @@
 
 use crate::files::View;
 use crate::helm::{self, Release};
-use crate::kustomize;
+use crate::kustomize::{self, Kustomization, Role};
 use crate::load::Contents;
-use crate::project::Build;
+use crate::model::Unrendered;
+use crate::project::{self, Build};
 use crate::settings::Settings;
 
 /// The objects of a build. If it is not rendered, the result has a finding that says why, and the
@@ -43,10 +44,42 @@ fn or_local_files(
     match build {
         Build::Kustomization(kustomization) => {
             kustomize::add_local_files(kustomization, view, settings, &mut contents);
+            record_unfollowed_deployers(kustomization, view, &mut contents);
         }
         Build::Chart(release) => helm::add_local_files(release, view, settings, &mut contents),
     }
     contents
+}
+
+/// Records what the Flux and Argo CD objects in the resources of an unbuilt kustomization deploy. They are not followed,
+/// since the build may patch them.
+fn record_unfollowed_deployers(
+    kustomization: &Kustomization,
+    view: &View,
+    contents: &mut Contents,
+) {
+    let obstacle = contents.unrendered[0].obstacle;
+    let resources = kustomization.paths_of(Role::Resource);
+    let resources: Vec<String> = resources.map(|path| view.name(path)).collect();
+
+    for object in contents.families.iter().filter_map(|forms| forms.first()) {
+        let file = object.place().file.name.clone();
+        let Some(what) = project::deployed_as(object) else {
+            continue;
+        };
+
+        // A patch is no deployer of its own.
+        if resources.contains(&file) {
+            contents.unrendered.push(Unrendered {
+                what,
+                name: object.identity.to_string(),
+                file,
+                namespace: None,
+                obstacle,
+                reason: "its kustomization was not built".to_owned(),
+            });
+        }
+    }
 }
 
 /// The release with its name and namespace filled in from the flags or the config file, unless Flux

@@ -33,6 +33,6 @@ pub use argo::charts_given_values;
 pub use cluster::{Cluster, Deployments};
 pub use flux_area::FluxArea;
 pub use missing_path::{MISSING_PATH, missing_paths};
-pub use objects::{finishing_by, is_mentioned_in, may_deploy, objects_in};
+pub use objects::{deployed_as, finishing_by, is_mentioned_in, may_deploy, objects_in};
 pub use reader::ReadSource;
 pub use this_repository::{LazyRepository, lazy_repository};

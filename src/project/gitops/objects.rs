@@ -16,7 +16,7 @@ use super::this_repository::ThisRepository;
 use super::{argo, flux};
 use crate::files::View;
 use crate::load::documents;
-use crate::model::Object;
+use crate::model::{Object, Renderable};
 use crate::paths;
 use crate::project::layout;
 use crate::project::source::Source;
@@ -42,13 +42,30 @@ pub fn may_deploy(object: &Object) -> bool {
 
 /// Whether an object is of a kind that deploys something.
 pub fn is_deployer(object: &Object) -> bool {
-    matches!(
-        (object.group(), object.kind()),
-        ("kustomize.toolkit.fluxcd.io", "Kustomization")
-            | ("helm.toolkit.fluxcd.io", "HelmRelease")
-            | ("fluxcd.controlplane.io", "ResourceSet")
-            | ("argoproj.io", "Application" | "ApplicationSet")
-    )
+    deployed_as(object).is_some()
+}
+
+/// What an object's output counts as, judged by the object alone. `None` if it deploys nothing.
+pub fn deployed_as(object: &Object) -> Option<Renderable> {
+    match (object.group(), object.kind()) {
+        ("kustomize.toolkit.fluxcd.io", "Kustomization") => Some(Renderable::Build),
+        ("helm.toolkit.fluxcd.io", "HelmRelease") => Some(Renderable::Release),
+        ("fluxcd.controlplane.io", "ResourceSet") | ("argoproj.io", "ApplicationSet") => {
+            Some(Renderable::Generator)
+        }
+        ("argoproj.io", "Application") => {
+            let mut sources = object
+                .at("spec.sources")
+                .items()
+                .chain([object.at("spec.source")]);
+            if sources.any(|source| source.get("chart").exists() || source.get("helm").exists()) {
+                Some(Renderable::Release)
+            } else {
+                Some(Renderable::Build)
+            }
+        }
+        _ => None,
+    }
 }
 
 /// What the Flux Kustomizations among these objects do to whatever they apply.
