@@ -53,6 +53,7 @@ mod manual;
 mod neighbours;
 mod overlays;
 mod pair_settings;
+mod partly_built;
 mod ports;
 mod private;
 mod properties;
