@@ -31,7 +31,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
 
         // A tenant makes no namespaces, and the platform that applies its Kustomizations often gives them one.
         let makes_namespaces = inputs.bundle.of_kind("", "Namespace").next().is_some();
-        if deployer.parent().is_none() && !makes_namespaces {
+        if !makes_namespaces {
             finding.level(Severity::Note);
         }
     }
