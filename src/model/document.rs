@@ -48,6 +48,12 @@ pub trait BuildTracer: Send + Sync {
     fn is_in_crds_folder(&self) -> bool;
     /// Set when a chart's template wrote the output.
     fn chart(&self) -> Option<&dyn ChartTemplate>;
+    /// If this node's object comes from someone else's chart or base, says what made it, as in "templates/service.yaml
+    /// of the chart web 1.0.0". The node is then the user's only if [`Self::value_behind`] or [`Self::is_from_patch`]
+    /// says so, and [`Self::place`] is otherwise the user's line that names that chart or base.
+    fn foreign_source(&self, _node: Node<'_>) -> Option<String> {
+        None
+    }
 }
 
 /// What a chart says about the nodes that one of its templates rendered.

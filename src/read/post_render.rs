@@ -254,4 +254,8 @@ impl BuildTracer for PostRendered {
     fn chart(&self) -> Option<&dyn ChartTemplate> {
         self.chart.chart()
     }
+
+    fn foreign_source(&self, _node: Node<'_>) -> Option<String> {
+        self.chart.foreign_source(self.original.root())
+    }
 }
