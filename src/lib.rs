@@ -27,6 +27,7 @@ mod progress;
 mod project;
 mod read;
 mod redact;
+mod remote;
 mod report;
 mod review;
 mod rules;

@@ -87,7 +87,7 @@ impl Subject {
 
         let message = format!("{part} needs the network, and was not checked");
         let mut finding = Finding::new(BUILD_SKIPPED, Place::new(written_in, 0..0), message);
-        finding.help("run without --offline, or keep a copy of it in the repository");
+        finding.help("run `kcheck fetch`, or keep a copy of it in the repository");
         contents.findings.push(finding);
 
         self.record_unrendered(obstacle, &format!("{remote} needs the network"), contents);

@@ -255,6 +255,9 @@ pub struct Input {
     /// A flag for kustomize, such as --enable-helm
     #[arg(long, global = true, help_heading = BUILDS, value_name = "FLAG", allow_hyphen_values = true)]
     pub kustomize_arg: Vec<String>,
+    /// A folder of NAME-VERSION.tgz, in which remote charts are looked for first
+    #[arg(long, global = true, help_heading = BUILDS, value_name = "DIR")]
+    pub charts: Vec<String>,
     /// Skip the builds that need the network, with a warning
     #[arg(long, global = true, help_heading = BUILDS, env = "KCHECK_OFFLINE", value_parser = FalseyValueParser::new())]
     pub offline: bool,

@@ -26,6 +26,7 @@ impl Cli {
             no_cache: input.no_cache,
             since: input.since.clone(),
             kustomize_args: input.kustomize_arg.clone(),
+            chart_folders: input.charts.clone(),
             timeout: input.timeout,
             ledger: input.ledger.clone(),
             baseline: self.output.baseline.clone(),

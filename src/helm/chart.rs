@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::files::View;
 use crate::load;
 use crate::model::{Document, Node};
+use crate::remote::RemoteChart;
 
 /// The file that makes a folder a chart.
 pub const CHART: &str = "Chart.yaml";
@@ -34,6 +35,19 @@ pub struct Dependency {
     pub folder: Option<PathBuf>,
     /// Whether it comes over the network.
     pub is_remote: bool,
+    /// The address of its repository, which may hold a password.
+    pub repository: String,
+}
+
+impl Dependency {
+    pub fn as_remote(&self) -> Option<RemoteChart> {
+        self.is_remote.then(|| RemoteChart {
+            repository: self.repository.clone(),
+            name: self.name.clone(),
+            version: self.version.clone(),
+            ..RemoteChart::default()
+        })
+    }
 }
 
 impl Chart {
@@ -56,7 +70,15 @@ impl Chart {
     fn dependency(&self, entry: Node<'_>, locks: &[Document]) -> Dependency {
         let name = entry.get("name").text();
         let locked = dependency_entries(locks).find(|lock| lock.get("name").is(name));
-        let version = locked.unwrap_or(entry).get("version").text();
+
+        // A bump of an exact version counts at once, although the lock file may lag behind.
+        let declared = entry.get("version").text();
+        let is_exact = declared.split('.').count() > 2
+            && !declared.contains(['^', '~', '<', '>', '*', 'x', 'X', ' ']);
+        let version = match locked {
+            Some(locked) if !is_exact => locked.get("version").text(),
+            _ => declared,
+        };
 
         let repository = entry.get("repository");
         let local_path = repository.text().strip_prefix("file://");
@@ -66,6 +88,7 @@ impl Chart {
             version: version.to_owned(),
             folder: local_path.map(|path| self.folder.join(path)),
             is_remote: local_path.is_none() && !repository.is_empty(),
+            repository: repository.text().to_owned(),
         }
     }
 

@@ -13,6 +13,10 @@ use crate::text::Place;
 /// The file that stands for a release: the file with its last values, or else
 /// `Chart.yaml`. The values file shows which of the chart's releases failed.
 pub fn root_file(release: &Release) -> PathBuf {
+    if let Some(remote) = &release.remote {
+        return paths::from_here(&files::path_of(&remote.written_at.file.name));
+    }
+
     match release.values.last() {
         Some(Values::File(path)) => return path.clone(),
         Some(Values::Inline(document, _)) => {

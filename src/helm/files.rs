@@ -14,10 +14,11 @@ use std::sync::Arc;
 
 use super::chart::{CHART, Chart, DEPENDENCY_FILES, Dependency, dependency_entries};
 use super::{package, subcharts};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
 use crate::load;
 use crate::model::Document;
+use crate::settings::Settings;
 use crate::text::{File, to_yaml};
 
 /// How many levels of subcharts are read. The limit ends the recursion when charts depend on each
@@ -50,19 +51,44 @@ pub struct ChartFiles {
 
 impl ChartFiles {
     /// Reads the files of a chart and of its subcharts.
-    pub fn read(chart: &Chart, view: &View) -> Result<Self> {
+    pub fn read(chart: &Chart, view: &View, settings: &Settings) -> Result<Self> {
         let mut files = Self::default();
         let no_prefix = Path::new("");
-        files.add_chart(chart, view, no_prefix)?;
+        files.add_chart(chart, view, settings, no_prefix)?;
+        Ok(files)
+    }
+
+    /// The files of a packaged chart. `name` is that of the package in messages.
+    pub fn of_package(bytes: &[u8], name: &str) -> Result<Self> {
+        let Some(packed_files) = package::unpack(bytes, name) else {
+            return Err(Failure::new(format!(
+                "{name} is not a packaged chart, or is too large"
+            )));
+        };
+
+        let mut files = Self {
+            differs_from_folder: true,
+            ..Self::default()
+        };
+        for packed in packed_files {
+            let is_packed = true;
+            files.add(packed.path, name, packed.bytes, is_packed);
+        }
         Ok(files)
     }
 
     /// Adds a chart's files under `prefix`, which is empty for the top chart.
-    fn add_chart(&mut self, chart: &Chart, view: &View, prefix: &Path) -> Result<()> {
+    fn add_chart(
+        &mut self,
+        chart: &Chart,
+        view: &View,
+        settings: &Settings,
+        prefix: &Path,
+    ) -> Result<()> {
         let mut paths = view.all_below(&chart.folder)?;
 
         // This also removes from `paths` the packages that are of the wrong version.
-        let local_subcharts = subcharts::resolve(chart, view, &mut paths)?;
+        let subcharts = subcharts::resolve(chart, view, settings, &mut paths)?;
 
         // If the files come from git, this fetches them all in one call.
         view.prepare(paths.iter().map(PathBuf::as_path));
@@ -91,10 +117,21 @@ impl ChartFiles {
         if is_too_deep(prefix) {
             return Ok(());
         }
-        for subchart in local_subcharts {
+        for (name, package) in subcharts.packages {
+            self.differs_from_folder = true;
+            let file_name = format!("{name}-{}.tgz", package.version).replace(['/', '\\'], "-");
+            let is_packed = true;
+            self.add(
+                prefix.join("charts").join(&file_name),
+                &file_name,
+                package.bytes,
+                is_packed,
+            );
+        }
+        for subchart in subcharts.local {
             self.differs_from_folder = true;
             let subchart_prefix = prefix.join("charts").join(&subchart.name);
-            self.add_chart(&subchart.chart, view, &subchart_prefix)?;
+            self.add_chart(&subchart.chart, view, settings, &subchart_prefix)?;
         }
 
         Ok(())

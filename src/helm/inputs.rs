@@ -11,11 +11,12 @@ use super::files::{ChartFiles, is_crd};
 use super::private_files;
 use super::release::{Release, Values};
 use super::values::{Layer, Layers};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::files::{Stamp, View};
 use crate::load::{self, documents};
 use crate::model::{Crd, Document, Node};
 use crate::redact;
+use crate::remote;
 use crate::settings::Settings;
 use crate::text::File;
 use crate::yaml::Id;
@@ -26,6 +27,7 @@ pub struct Inputs<'a> {
     /// Where the files are read from: the work tree, git's index or a commit.
     pub view: &'a View,
     pub settings: &'a Settings,
+    /// For a remote chart, which the user cannot edit, it is the file that asks for the release.
     pub chart_yaml: Arc<File>,
     pub files: ChartFiles,
     /// The stamp of the chart's folder from before it was read. It is set only when Helm reads the
@@ -56,15 +58,17 @@ pub enum Assignment<'a> {
 impl<'a> Inputs<'a> {
     pub fn read(release: &'a Release, view: &'a View, settings: &'a Settings) -> Result<Self> {
         let chart_dir = &release.chart.folder;
-        let chart_yaml = view.text(&chart_dir.join(CHART))?;
+        let chart_yaml = match &release.remote {
+            Some(remote) => Arc::clone(&remote.written_at.file),
+            None => view.text(&chart_dir.join(CHART))?,
+        };
 
         let mut stamp = None;
-        if settings.uses_cache && view.is_as_on_disk() {
+        if settings.uses_cache && view.is_as_on_disk() && release.remote.is_none() {
             stamp = Stamp::of(chart_dir);
         }
 
-        let mut files = ChartFiles::read(&release.chart, view)?;
-        private_files::mark(&mut files, chart_dir, view);
+        let files = chart_files(release, view, settings)?;
         let values = GivenValues::read(release, &files, view, settings)?;
 
         let mut inputs = Self {
@@ -134,6 +138,26 @@ impl<'a> Inputs<'a> {
         self.possible_templates()
             .any(|file| words.iter().any(|word| file.text.contains(word)))
     }
+}
+
+fn chart_files(release: &Release, view: &View, settings: &Settings) -> Result<ChartFiles> {
+    let Some(remote) = &release.remote else {
+        let mut files = ChartFiles::read(&release.chart, view, settings)?;
+        private_files::mark(&mut files, &release.chart.folder, view);
+        return Ok(files);
+    };
+
+    let chart = &remote.chart;
+    let Some(package) = remote::package(chart, settings) else {
+        return Err(Failure::new(format!(
+            "the chart {} is not at hand",
+            chart.label()
+        )));
+    };
+    ChartFiles::of_package(
+        &package.bytes,
+        &format!("{}-{}.tgz", chart.name, package.version),
+    )
 }
 
 /// The values of a release, while they are being read.

@@ -57,7 +57,7 @@ mod volatile;
 
 pub use actions::chain_at;
 pub use chart::CHART;
-pub use release::{Release, RenderOptions, STAND_IN_NAME, Values};
+pub use release::{Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values};
 pub use render::{render, render_offered, render_with_stand_ins};
 pub use unrendered::add_local_files;
 pub use used_files::UsedFiles;

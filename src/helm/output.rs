@@ -37,8 +37,9 @@ pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<St
 fn digest_of(inputs: &Inputs<'_>, version: KubeVersion) -> Digest {
     // In a copy, packages are unpacked, and the chart's .helmignore then covers their files.
     let chart_files = &inputs.files.by_path;
-    let reads_packages =
-        inputs.view.is_as_on_disk() && chart_files.values().any(|file| file.is_packed);
+    let reads_packages = inputs.view.is_as_on_disk()
+        && !inputs.files.differs_from_folder
+        && chart_files.values().any(|file| file.is_packed);
 
     let options = format!(
         "{version} {:?} {:?} {:?} {:?} {:?} {} {reads_packages}",
@@ -98,7 +99,7 @@ fn cached_or_rendered(
 /// the clock, or a schema of values refers to another file.
 fn is_cacheable(inputs: &Inputs<'_>) -> bool {
     // Without a stamp, an edit to the folder during the render would go unnoticed.
-    if inputs.stamp.is_none() && inputs.view.is_as_on_disk() {
+    if inputs.stamp.is_none() && inputs.view.is_as_on_disk() && inputs.release.remote.is_none() {
         return false;
     }
     if inputs.files.has_unreadable_files {

@@ -4,8 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::chart::Chart;
-use crate::files::View;
-use crate::model::Document;
+use super::subcharts;
+use crate::files::{View, path_of};
+use crate::model::{Document, Node};
+use crate::remote::RemoteChart;
+use crate::text::Place;
 use crate::yaml::Id;
 
 /// The name of a release that nobody has named, as in `helm template`.
@@ -14,7 +17,10 @@ pub const STAND_IN_NAME: &str = "release-name";
 /// One installation of a chart.
 #[derive(Clone)]
 pub struct Release {
+    /// For a remote chart, its folder is only a name.
     pub chart: Chart,
+    /// Set if the chart is a package from a chart repository or a registry.
+    pub remote: Option<Arc<RemoteRelease>>,
     /// The values to lay over the chart's defaults and the user's `--values`. The last one wins.
     pub values: Vec<Values>,
     /// `.Release.Name`. `None` means [`STAND_IN_NAME`].
@@ -31,6 +37,28 @@ pub struct Release {
     /// Where the values start that others get as well, so that this chart need not read all of
     /// them. The start of a file stands for the whole file.
     pub shared_values: Vec<(String, usize)>,
+}
+
+/// A remote chart, with what asks for it.
+pub struct RemoteRelease {
+    pub chart: RemoteChart,
+    /// What the user calls the release, as in `HelmRelease shop/web`.
+    pub name: String,
+    /// The line that names the chart's version, or else the chart.
+    pub named_at: Place,
+    /// Where the release is written, which may be another file.
+    pub written_at: Place,
+}
+
+impl RemoteRelease {
+    pub fn new(chart: RemoteChart, name: String, version: Node<'_>, written_at: Place) -> Self {
+        Self {
+            chart,
+            name,
+            named_at: version.place(),
+            written_at,
+        }
+    }
 }
 
 /// How a deployer has Helm depart from a plain install.
@@ -65,6 +93,7 @@ impl Release {
     pub fn of_chart_at(folder: &Path) -> Self {
         Self {
             chart: Chart::at(folder),
+            remote: None,
             values: Vec::new(),
             name: None,
             namespace: None,
@@ -75,6 +104,26 @@ impl Release {
         }
     }
 
+    /// A release of a remote chart, with its default values.
+    pub fn of_remote(remote: RemoteRelease) -> Self {
+        // No folder of the user's has such a name. It holds no version, so that a release stays the same across a bump.
+        let name = format!("{} of {}", remote.chart.name, remote.name);
+        let folder = name.replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), " ");
+
+        Self {
+            remote: Some(Arc::new(remote)),
+            ..Self::of_chart_at(Path::new(&folder))
+        }
+    }
+
+    /// The chart, or the dependencies of a local one, that must come over the network.
+    pub fn remote_charts(&self, view: &View) -> Vec<RemoteChart> {
+        match &self.remote {
+            Some(remote) => vec![remote.chart.clone()],
+            None => subcharts::remote_charts(&self.chart, view),
+        }
+    }
+
     /// The paths of the release's values files, in their order.
     pub fn values_files(&self) -> impl Iterator<Item = &Path> {
         self.values.iter().filter_map(Values::file)
@@ -82,7 +131,10 @@ impl Release {
 
     /// The folders of its chart and of the chart's local dependencies, and its values files.
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
-        let mut reads = self.chart.reads(view);
+        let mut reads = match &self.remote {
+            Some(remote) => vec![path_of(&remote.named_at.file.name)],
+            None => self.chart.reads(view),
+        };
         reads.extend(self.values_files().map(Path::to_owned));
         for values in &self.values {
             if let Values::FileAssignment(_, path) = values {

@@ -4,7 +4,8 @@
 //! Most failures become a `build-failed` finding. These do not:
 //!
 //! - Values that break the chart's schema are reported at their lines, and the rest is checked.
-//! - Under `--offline`, a chart that fails without its remote dependencies is skipped.
+//! - A remote chart that is not at hand is skipped, and so is a chart that fails without its
+//!   remote dependencies.
 //! - A chart that nothing deploys gets stand-ins for the values that it leaves to its user.
 //! - A chart that needs more values than those is skipped, if other releases render it with its
 //!   values files, or if a deployer gives it values that kcheck does not have.
@@ -13,15 +14,16 @@ use std::path::Path;
 
 use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
-use super::release::Release;
+use super::release::{Release, RemoteRelease};
 use super::values_schema::{self, BadValue, SCHEMA};
 use super::{culprit, objects, stand_ins, unknown_values, unread_values, unset_values};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
 use crate::finding::Finding;
 use crate::load::Contents;
-use crate::model::{Obstacle, Renderable};
+use crate::model::{Obstacle, Renderable, Unrendered};
 use crate::paths;
+use crate::remote;
 use crate::settings::Settings;
 use crate::text::{Place, list};
 
@@ -60,7 +62,7 @@ pub fn render_with_stand_ins(
         return None;
     }
 
-    if settings.offline {
+    if may_lack_dependencies(release, settings) {
         let dependencies = release.chart.dependencies(view);
         inputs.files.drop_absent_dependencies(&dependencies);
     }
@@ -81,9 +83,10 @@ fn or_failure(result: Result<Contents, BuildError>, release: &Release, view: &Vi
 
 fn subject(release: &Release, view: &View) -> Subject {
     let folder = paths::display_name(&release.chart.folder);
-    let name = match &release.name {
-        Some(name) => format!("release {name} of chart {folder}"),
-        None => format!("chart {folder}"),
+    let name = match (&release.remote, &release.name) {
+        (Some(remote), _) => remote.name.clone(),
+        (None, Some(name)) => format!("release {name} of chart {folder}"),
+        (None, None) => format!("chart {folder}"),
     };
 
     Subject {
@@ -100,6 +103,12 @@ fn try_render(
     settings: &Settings,
     is_offered: bool,
 ) -> Result<Contents, BuildError> {
+    if let Some(remote) = &release.remote
+        && remote::package(&remote.chart, settings).is_none()
+    {
+        return Ok(not_at_hand(release, remote));
+    }
+
     let mut inputs = Inputs::read(release, view, settings)?;
     if inputs.is_library() {
         return Ok(Contents::not_installed(
@@ -120,7 +129,7 @@ fn try_render(
     let unread_values = unread_values::find(&inputs.files, &inputs.layers, &release.shared_values);
 
     let mut absent_dependencies = Vec::new();
-    if settings.offline {
+    if may_lack_dependencies(release, settings) {
         let dependencies = release.chart.dependencies(view);
         absent_dependencies = inputs.files.drop_absent_dependencies(&dependencies);
     }
@@ -164,6 +173,32 @@ fn try_render(
 
     stand_ins::mark_private_values(inputs, &mut contents);
     Ok(contents)
+}
+
+/// The contents of a release whose chart has not been fetched.
+fn not_at_hand(release: &Release, remote: &RemoteRelease) -> Contents {
+    let unrendered = Unrendered {
+        what: Renderable::Release,
+        name: remote.name.clone(),
+        file: remote.written_at.file.name.clone(),
+        namespace: release.namespace.clone(),
+        obstacle: Obstacle::RemoteChart,
+        reason: format!(
+            "the chart {} is not at hand; `kcheck fetch` gets it",
+            remote.chart.label()
+        ),
+    };
+
+    Contents {
+        unrendered: vec![unrendered],
+        ..Contents::default()
+    }
+}
+
+/// Whether the chart is rendered without the dependencies that are not at hand. One that the user names fails instead,
+/// unless the run is offline.
+fn may_lack_dependencies(release: &Release, settings: &Settings) -> bool {
+    release.remote.is_none() && (settings.offline || settings.is_found)
 }
 
 /// Renders the release with a stand-in for each value that is left to the user, if there is any.

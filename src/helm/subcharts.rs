@@ -1,4 +1,5 @@
-//! Decides where each dependency of a chart is read from: `charts/`, or its `file://` folder.
+//! Decides where each dependency of a chart is read from: `charts/`, its `file://` folder, or
+//! a package that was fetched.
 //!
 //! Packages in `charts/` are seldom committed, so a chart that is read from git borrows those of
 //! the work tree. A borrowed package is *stale* if the chart asked for another version at that
@@ -11,6 +12,8 @@ use super::chart::{CHART, Chart, Dependency};
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::paths;
+use crate::remote::{self, Package, RemoteChart};
+use crate::settings::Settings;
 
 /// A `file://` dependency that `charts/` lacks, and that is read from its own folder.
 pub struct LocalSubchart {
@@ -18,10 +21,23 @@ pub struct LocalSubchart {
     pub chart: Chart,
 }
 
+/// The dependencies that `charts/` lacks, and that are at hand elsewhere.
+#[derive(Default)]
+pub struct Subcharts {
+    pub local: Vec<LocalSubchart>,
+    /// Each with its name.
+    pub packages: Vec<(String, Package)>,
+}
+
 /// Drops the stale packages from `paths`, which are the chart's files, and returns the dependencies
-/// to read from their own folders. It fails if a stale package is the only copy of a dependency.
-pub fn resolve(chart: &Chart, view: &View, paths: &mut Vec<PathBuf>) -> Result<Vec<LocalSubchart>> {
-    let mut local_subcharts = Vec::new();
+/// to add. It fails if a stale package is the only copy of a dependency.
+pub fn resolve(
+    chart: &Chart,
+    view: &View,
+    settings: &Settings,
+    paths: &mut Vec<PathBuf>,
+) -> Result<Subcharts> {
+    let mut subcharts = Subcharts::default();
 
     for dependency in chart.dependencies(view) {
         let is_stale = |path: &PathBuf| is_stale_package(path, &dependency, chart, view);
@@ -35,16 +51,49 @@ pub fn resolve(chart: &Chart, view: &View, paths: &mut Vec<PathBuf>) -> Result<V
         if let Some(folder) = &dependency.folder
             && view.is_file(&folder.join(CHART))
         {
-            local_subcharts.push(LocalSubchart {
+            subcharts.local.push(LocalSubchart {
                 name: dependency.name,
                 chart: Chart::at(folder),
             });
+        } else if let Some(remote) = dependency.as_remote()
+            && let Some(package) = remote::package(&remote, settings)
+        {
+            subcharts.packages.push((dependency.name, package));
         } else if let Some(package) = stale_package {
             return Err(wrong_version(&package, &dependency, chart, view));
         }
     }
 
-    Ok(local_subcharts)
+    Ok(subcharts)
+}
+
+/// The remote dependencies that a chart does not hold, with those of its `file://` dependencies.
+pub fn remote_charts(chart: &Chart, view: &View) -> Vec<RemoteChart> {
+    let mut charts = Vec::new();
+    let mut seen = Vec::new();
+    let mut pending = vec![chart.clone()];
+
+    while let Some(chart) = pending.pop() {
+        let real_folder = view.real(&chart.folder);
+        if seen.contains(&real_folder) {
+            continue;
+        }
+        seen.push(real_folder);
+
+        let held = view.all_below(&chart.folder.join("charts"));
+        let held = held.unwrap_or_default();
+        for dependency in chart.dependencies(view) {
+            let mut usable = held.clone();
+            usable.retain(|path| !is_stale_package(path, &dependency, &chart, view));
+            if is_in_charts_folder(&dependency, &chart, &usable) {
+                continue;
+            }
+
+            charts.extend(dependency.as_remote());
+            pending.extend(dependency.folder.as_deref().map(Chart::at));
+        }
+    }
+    charts
 }
 
 /// Whether `paths` hold the dependency, unpacked or as a package.
@@ -96,5 +145,5 @@ fn wrong_version(package: &Path, dependency: &Dependency, chart: &Chart, view: &
         paths::display_name(package),
     );
 
-    Failure::new(message).help("put that package in charts/ too, or commit the packages")
+    Failure::new(message).help("run `kcheck fetch --since REV`, or put that package in charts/ too")
 }

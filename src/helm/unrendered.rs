@@ -15,7 +15,7 @@ pub fn add_local_files(
     settings: &Settings,
     contents: &mut Contents,
 ) {
-    let Ok(files) = ChartFiles::read(&release.chart, view) else {
+    let Ok(files) = ChartFiles::read(&release.chart, view, settings) else {
         return;
     };
 

@@ -30,7 +30,11 @@ impl ValuesReaders {
     /// Adds the chart of a source, if it is a release.
     pub fn add_source(&mut self, source: &Source, view: &View) {
         if let Source::Build(Build::Chart(release)) = source.unplaced() {
-            self.add_chart(&view.name(&release.chart.folder), &release.values, view);
+            let chart = match &release.remote {
+                Some(remote) => remote.chart.name.clone(),
+                None => view.name(&release.chart.folder),
+            };
+            self.add_chart(&chart, &release.values, view);
         }
     }
 

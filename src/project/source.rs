@@ -16,6 +16,8 @@ use crate::kustomize::{Kustomization, kustomization};
 use crate::load::Substitution;
 use crate::model::{Deployer, Skipped, Unrendered};
 use crate::paths;
+use crate::remote::RemoteInput;
+use crate::settings::Settings;
 
 /// One thing to read, or to report as not read.
 #[derive(Clone)]
@@ -131,6 +133,7 @@ impl Source {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) | Self::Unlisted(Unlisted { path, .. }) => Some(path),
+            Self::Build(Build::Chart(release)) if release.remote.is_some() => None,
             Self::Build(build) => Some(build.folder()),
             Self::Placed(source, _) => source.path(),
             Self::Stdin
@@ -188,6 +191,17 @@ impl Source {
             reads.remove(0);
         }
         reads
+    }
+
+    /// What the source needs from the network, as far as the inputs that are at hand show it.
+    pub fn remote_inputs(&self, view: &View, _settings: &Settings) -> Vec<RemoteInput> {
+        match self.unplaced() {
+            Self::Build(Build::Chart(release)) => {
+                let charts = release.remote_charts(view).into_iter();
+                charts.map(RemoteInput::Chart).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Each path of `reads` twice: made absolute, and with its links resolved. A change may be listed under either

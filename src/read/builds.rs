@@ -46,6 +46,7 @@ fn or_local_files(
             kustomize::add_local_files(kustomization, view, settings, &mut contents);
             record_unfollowed_deployers(kustomization, view, &mut contents);
         }
+        Build::Chart(release) if release.remote.is_some() => {}
         Build::Chart(release) => helm::add_local_files(release, view, settings, &mut contents),
     }
     contents

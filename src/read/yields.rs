@@ -35,7 +35,8 @@ impl Yield {
         let mut findings = contents.findings.iter();
         let has_failed =
             findings.any(|finding| [BUILD_FAILED, BUILD_SKIPPED].contains(&finding.rule));
-        let is_followed = !matches!(source.unplaced(), Source::Unrendered(_));
+        let is_followed = !matches!(source.unplaced(), Source::Unrendered(_))
+            && (source.path().is_some() || has_objects);
         let is_unrendered = is_followed && !contents.unrendered.is_empty();
 
         Self {

@@ -33,6 +33,8 @@ pub struct Settings {
     pub values: Vec<String>,
     pub release_name: Option<String>,
     pub kustomize_args: Vec<String>,
+    /// Folders of packaged charts, in which a remote chart is looked for first.
+    pub chart_folders: Vec<String>,
     /// For each run of another program.
     pub timeout: Duration,
     pub excludes: Option<Excludes>,
@@ -70,6 +72,7 @@ impl Default for Settings {
             values: Vec::new(),
             release_name: None,
             kustomize_args: Vec::new(),
+            chart_folders: Vec::new(),
             timeout: Duration::from_secs(60),
             excludes: None,
             custom_apis: Vec::new(),

@@ -34,6 +34,8 @@ pub struct Flags {
     pub since: Option<String>,
     /// Extra arguments for `kustomize build`.
     pub kustomize_args: Vec<String>,
+    /// Folders of packaged charts.
+    pub chart_folders: Vec<String>,
     /// How many seconds git, kustomize or Helm may run.
     pub timeout: Option<u64>,
     /// The path of the ledger, the file of intended differences from upstream.

@@ -116,6 +116,9 @@ impl Setup {
 
         settings.crds.extend_from_slice(&flags.crds);
         settings
+            .chart_folders
+            .extend_from_slice(&flags.chart_folders);
+        settings
             .kustomize_args
             .extend_from_slice(&flags.kustomize_args);
         Ok(settings)

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use super::obstruction::{Obstruction, Result};
 use super::reader::Reader;
 use super::release::HelmfileRelease;
-use crate::helm::{CHART, Release, Values};
+use crate::helm::{CHART, Release, RemoteRelease, Values};
 use crate::kustomize::Kustomization;
 use crate::model::Obstacle;
 use crate::project::source::{Build, Source};
+use crate::remote::RemoteChart;
 use crate::template::hole;
 
 /// The fields by which helmfile changes a chart or its output before it is installed.
@@ -20,15 +21,6 @@ const REWRITING_FIELDS: [&str; 6] = [
     "strategicMergePatches",
     "transformers",
 ];
-
-/// A chart that is not in this repository.
-struct RemoteChart {
-    /// The address of its repository or registry. It is empty if the helmfile does not give it.
-    repository: String,
-    name: String,
-    /// Empty for the latest.
-    version: String,
-}
 
 /// The folder of this repository that a release installs, if it is one.
 pub fn local_folder(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Option<PathBuf> {
@@ -54,8 +46,16 @@ pub fn sources(
 ) -> Result<Vec<Source>> {
     let rewriting = rewriting_field(release, reader);
 
-    let Some(folder) = local_folder(release, reader) else {
-        return remote_sources(release, values, reader);
+    // A file that is missing or cannot be parsed breaks the release, whatever its chart is.
+    if let Err(obstruction) = &values
+        && obstruction.finding.is_some()
+    {
+        return Err(obstruction.clone());
+    }
+
+    let with_defaults = match local_folder(release, reader) {
+        Some(folder) => Release::of_chart_at(&folder),
+        None => Release::of_remote(remote_release(release, reader)?),
     };
 
     if let Some(obstruction) = &release.state.environment.obstruction {
@@ -70,15 +70,16 @@ pub fn sources(
         return Err(Obstruction::new(Obstacle::Plugin, reason));
     }
 
-    if !reader.view.is_file(&folder.join(CHART)) {
-        return sources_without_chart(&folder, &values, reader);
+    let folder = &with_defaults.chart.folder;
+    if with_defaults.remote.is_none() && !reader.view.is_file(&folder.join(CHART)) {
+        return sources_without_chart(folder, &values, reader);
     }
 
     let release = Release {
         values,
         name: non_empty(release.name()),
         namespace: non_empty(release.namespace()),
-        ..Release::of_chart_at(&folder)
+        ..with_defaults
     };
     Ok(vec![Source::Build(Build::Chart(release))])
 }
@@ -138,30 +139,30 @@ fn sources_without_chart(
     Ok(sources)
 }
 
-/// The one place where a release of a chart from elsewhere is handled. `values` are those that it gives the chart.
-fn remote_sources(
-    release: &HelmfileRelease<'_>,
-    values: Result<Vec<Values>>,
-    reader: &Reader<'_>,
-) -> Result<Vec<Source>> {
-    // A file that is missing or cannot be parsed breaks the release, whatever its chart is.
-    if let Err(obstruction) = values
-        && obstruction.finding.is_some()
-    {
-        return Err(obstruction);
+fn remote_release(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Result<RemoteRelease> {
+    let chart = remote_chart(release, reader)?;
+    if hole::has_holes(&chart.version) {
+        return Err(Obstruction::unknown(&format!(
+            "the version of its chart {}",
+            chart.name
+        )));
     }
 
-    let remote = remote_chart(release, reader)?;
-    let mut reason = format!("the chart {}", remote.name);
-    if let Some(version) = non_empty(&remote.version) {
-        reason += &format!(" {version}");
-    }
-    if let Some(host) = host_of(&remote.repository) {
-        reason += &format!(" of {host}");
-    }
+    let fields = &release.fields;
+    let line = fields.get("version").or(fields.get("chart"));
+    let slash = if release.namespace().is_empty() {
+        ""
+    } else {
+        "/"
+    };
+    let name = format!("release {}{slash}{}", release.namespace(), release.name());
 
-    reason += " is not in this repository";
-    Err(Obstruction::new(Obstacle::RemoteChart, reason))
+    Ok(RemoteRelease {
+        chart,
+        name: hole::display(&name).into_owned(),
+        named_at: line.unwrap_or(fields).written_at().clone(),
+        written_at: fields.place.clone(),
+    })
 }
 
 fn remote_chart(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Result<RemoteChart> {
@@ -185,10 +186,17 @@ fn remote_chart(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Result<Re
         _ => return Err(missing_folder(named, release, reader)),
     };
 
+    if named.contains("::") || named.starts_with("git+") || chart.ends_with(".tgz") {
+        let reason =
+            format!("its chart {chart} comes through a plugin, or from no chart repository");
+        return Err(Obstruction::new(Obstacle::RemoteSource, reason));
+    }
+
     Ok(RemoteChart {
-        repository,
+        repository: non_empty(&repository).unwrap_or_default(),
         name: chart.to_owned(),
         version: release.fields.text_at("version").trim().to_owned(),
+        ..RemoteChart::default()
     })
 }
 
@@ -203,13 +211,6 @@ fn repository_address(alias: &str, release: &HelmfileRelease<'_>) -> String {
         return format!("oci://{url}");
     }
     url.to_owned()
-}
-
-/// The host alone, since an address may have a password in it.
-fn host_of(address: &str) -> Option<String> {
-    let (_, rest) = address.split_once("://")?;
-    let authority = rest.split('/').next()?;
-    non_empty(authority.rsplit('@').next()?)
 }
 
 fn missing_folder(named: &str, release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Obstruction {

@@ -1,6 +1,6 @@
 //! Turns a source's `helm` options into the release that Argo CD has Helm render.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::data_file;
@@ -65,13 +65,13 @@ impl Installation {
         })
     }
 
-    pub fn of_chart_at(self, folder: &Path) -> Release {
+    pub fn of_chart(self, with_defaults: Release) -> Release {
         Release {
             values: self.values,
             name: self.name.and_then(usable_release_name),
             namespace: self.namespace,
             options: self.options,
-            ..Release::of_chart_at(folder)
+            ..with_defaults
         }
     }
 }

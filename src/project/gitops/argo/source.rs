@@ -12,10 +12,12 @@ use super::source_type::{self, SourceType};
 use super::values_files::ValuesFiles;
 use super::{data_file, directory, kustomize_options};
 use crate::helm::{CHART, Values};
+use crate::helm::{Release, RemoteRelease};
 use crate::model::{Node, Obstacle, Renderable};
 use crate::project::gitops::deployed::GitOpsContext;
 use crate::project::gitops::this_repository::{Confidence, Target};
 use crate::project::source::{Build, Source};
+use crate::remote::RemoteChart;
 
 /// What one source comes to.
 pub struct Resolution {
@@ -100,6 +102,18 @@ impl Resolver<'_> {
             return Ok(vec![self.remote_chart(&source)]);
         }
 
+        // A registry's chart may also be named by its whole address, with the path `.`.
+        let url = written.get("repoURL").str().unwrap_or_default();
+        if url.starts_with("oci://")
+            && written.get("helm").exists()
+            && written.get("path").is(".")
+            && let Some(version) = written.get("targetRevision").str()
+        {
+            return Ok(vec![
+                self.release_of(RemoteChart::at_address(url, version), &source),
+            ]);
+        }
+
         let target = match target(written, self.checkout) {
             Ok(target) => target,
             Err(why) if why.obstacle == Obstacle::RemoteSource && written.get("helm").exists() => {
@@ -125,9 +139,45 @@ impl Resolver<'_> {
     fn remote_chart(&mut self, source: &OwnedNode) -> Followed<Source> {
         self.check_values_of_remote(source)?;
 
-        let chart = source.node().get("chart").text();
-        let reason = format!("the chart {chart} is not in this repository");
-        Err(NotFollowed::new(Obstacle::RemoteChart, reason))
+        let node = source.node();
+        let revision = node.get("targetRevision");
+        if [node.get("chart"), revision]
+            .iter()
+            .any(|it| it.is_unknown())
+        {
+            return Err(NotFollowed::unknown("its chart or the chart's version"));
+        }
+
+        // Argo CD takes an address with no scheme for a registry's.
+        let url = node.get("repoURL").str().unwrap_or_default();
+        let scheme = if url.is_empty() || url.contains("://") {
+            ""
+        } else {
+            "oci://"
+        };
+        let chart = RemoteChart {
+            repository: format!("{scheme}{url}"),
+            name: node.get("chart").text().to_owned(),
+            version: revision.text().to_owned(),
+            ..RemoteChart::default()
+        };
+        self.release_of(chart, source)
+    }
+
+    fn release_of(&mut self, chart: RemoteChart, source: &OwnedNode) -> Followed<Source> {
+        let application = self.application.0;
+        let node = source.node();
+        let line = node.find("targetRevision").unwrap_or(node);
+        let remote = RemoteRelease::new(
+            chart,
+            application.identity.to_string(),
+            line,
+            application.place(),
+        );
+
+        let installation = self.installation(source, None)?;
+        let release = installation.of_chart(Release::of_remote(remote));
+        Ok(Source::Build(Build::Chart(release)))
     }
 
     /// Helm is not run on a chart from elsewhere, so this is where a values file of this repository that it gets is
@@ -210,7 +260,7 @@ impl Resolver<'_> {
                 }
                 Build::Chart(
                     self.installation(&source, Some(folder))?
-                        .of_chart_at(folder),
+                        .of_chart(Release::of_chart_at(folder)),
                 )
             }
         };

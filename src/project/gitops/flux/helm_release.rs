@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::kustomization::common_metadata_fields;
 use super::source::SourceResolver;
-use super::values;
+use super::{remote_chart, values};
 use crate::helm::{CHART, Release};
 use crate::model::{Object, Obstacle, Renderable};
 use crate::project::gitops::applied::AppliedObjects;
@@ -41,34 +41,28 @@ pub fn deployed_by(
         Some(deployed)
     };
 
-    if !source_ref.exists() || source_ref.get("kind").is("HelmRepository") {
-        let name = match object.at("spec.chart.spec.chart").str() {
-            Some(chart) => chart,
-            None => object.at("spec.chartRef.name").text(),
-        };
-        let reason = format!("the chart {name} is not in this repository");
-        return unrendered(Obstacle::RemoteChart, reason);
-    }
-    let Some(target) = target(object, resolver) else {
-        return unrendered(Obstacle::RemoteSource, resolver.why_elsewhere(source_ref));
+    let (with_defaults, source_files) = if remote_chart::is_remote(object) {
+        match remote_chart::named_by(object, resolver) {
+            Ok(named) => (Release::of_remote(named.release), named.files),
+            Err(reason) => return unrendered(Obstacle::RemoteSource, reason),
+        }
+    } else {
+        match local_chart(object, resolver) {
+            Ok(release) => (release, Vec::new()),
+            Err(reason) => return unrendered(Obstacle::RemoteSource, reason),
+        }
     };
-
-    let folder = &target.folder;
-    let has_folder = resolver.repository.has_folder(resolver.view, folder);
-    if !has_folder || !resolver.view.is_file(&folder.join(CHART)) {
-        let reason = "its path holds no chart in this repository".to_owned();
-        return unrendered(Obstacle::RemoteSource, reason);
-    }
 
     let values = values::of(object, applied, resolver);
     let release = Release {
         values: values.layers,
         name: release_name(object),
         namespace: namespace.map(str::to_owned),
-        ..Release::of_chart_at(folder)
+        ..with_defaults
     };
     let placement = Placement {
         namespace: release.namespace.clone(),
+        looked_at: [source_files, values.holder_files].concat(),
         lacks_values: values.are_partial,
         post_renderers: post_renderers(object),
         ..placement_by(object)
@@ -79,6 +73,20 @@ pub fn deployed_by(
         sources: vec![Source::Build(Build::Chart(release))],
         destination: Destination::of_flux_object(object),
     })
+}
+
+/// The error says why the chart is not in this repository.
+fn local_chart(object: &Object, resolver: SourceResolver<'_>) -> Result<Release, String> {
+    let Some(target) = target(object, resolver) else {
+        return Err(resolver.why_elsewhere(object.at("spec.chart.spec.sourceRef")));
+    };
+
+    let folder = &target.folder;
+    let has_folder = resolver.repository.has_folder(resolver.view, folder);
+    if !has_folder || !resolver.view.is_file(&folder.join(CHART)) {
+        return Err("its path holds no chart in this repository".to_owned());
+    }
+    Ok(Release::of_chart_at(folder))
 }
 
 fn namespace(object: &Object) -> Option<&str> {

@@ -41,7 +41,9 @@ impl<'r> SourceResolver<'r> {
         let kind = source_ref.get("kind").text();
         let name = source_ref.get("name").text();
         let sources = self.repository.nearest(referrer, |source| {
-            source.kind() == kind && source.name() == name && source.at("spec.url").exists()
+            source.kind() == kind
+                && source.name() == name
+                && (source.at("spec.url").exists() || source.at("spec.chart").exists())
         });
         sources.first().copied()
     }

@@ -1,9 +1,11 @@
 //! Gathers a HelmRelease's values: the files of its source, the ConfigMaps of `valuesFrom`, and its own `values`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::remote_chart;
 use super::source::SourceResolver;
-use crate::files::View;
+use crate::files::{View, path_of};
 use crate::helm::Values;
 use crate::load;
 use crate::model::{Document, Node, Object};
@@ -16,6 +18,8 @@ pub struct ReleaseValues {
     pub layers: Vec<Values>,
     /// Whether the cluster gives more values, from a Secret or from a ConfigMap that is not in the repository.
     pub are_partial: bool,
+    /// The other files that values are written in.
+    pub holder_files: Vec<PathBuf>,
 }
 
 pub fn of(
@@ -28,6 +32,12 @@ pub fn of(
     let chart = object.at("spec.chart.spec");
     let ignores_missing = chart.get("ignoreMissingValuesFiles").is_true();
     for written in chart.get("valuesFiles").strings() {
+        // Those of a packaged chart are inside it.
+        if remote_chart::is_remote(object) {
+            values.are_partial |= written != "values.yaml";
+            continue;
+        }
+
         let path = resolver.repository.resolve(written);
         if !ignores_missing || resolver.view.is_file(&path) {
             values.layers.push(Values::File(path));
@@ -84,6 +94,9 @@ impl ReleaseValues {
         for document in documents_in(text, holder, view) {
             let root = document.root().id();
             if document.root().is_map() {
+                let file = document.root().place().file.name.clone();
+                self.holder_files
+                    .extend((!file.is_empty()).then(|| path_of(&file)));
                 self.layers.push(Values::Inline(Arc::new(document), root));
             }
         }
