@@ -27,7 +27,7 @@ pub fn may_shape_units(path: &Path, text: &str) -> bool {
     marks_build(path)
         || path.ends_with("requirements.yaml")
         || gitops::is_mentioned_in(text)
-        || helmfile::may_be_helmfile(path)
+        || helmfile::may_be_helmfile(path, text)
 }
 
 /// The units of the tree at `top`: the clusters and the other builds by name, and last the files outside them.

@@ -44,7 +44,7 @@ pub fn is_commit_unaffected(old: &View, new: &View, changed: &PathSet) -> bool {
     }
 
     // A helmfile's templates can read any file, under a name that they compute.
-    if new.tracks_any(&helmfile::may_be_helmfile) {
+    if new.tracks_any(&helmfile::is_named_as_helmfile) {
         return false;
     }
     !is_read_by_kustomize(old, new, changed)

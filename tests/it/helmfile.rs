@@ -247,7 +247,7 @@ releases: [{name: cache, namespace: shop, chart: example/redis, version: 1.10}]
     workspace
         .kcheck("check --format json")
         .exits(0)
-        .says("release shop/cache: the chart redis 1.10 of charts.example.com")
+        .says("release shop/cache: the chart redis 1.10 is not at hand")
         .never_says("hunter2");
 }
 

@@ -59,6 +59,7 @@ mod private;
 mod properties;
 mod quiet_changes;
 mod references;
+mod remote_releases;
 mod review;
 mod routes;
 mod rule_pages;

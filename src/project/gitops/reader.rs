@@ -10,10 +10,11 @@ use rayon::prelude::*;
 
 use super::objects;
 use crate::files::View;
+use crate::helm::Values;
 use crate::load::Contents;
-use crate::model::Object;
+use crate::model::{Node, Object};
 use crate::progress;
-use crate::project::source::Source;
+use crate::project::source::{Build, Source};
 
 /// Reads one source as it will be read to be checked.
 pub type ReadSource<'a> = &'a (dyn Fn(&Source) -> Contents + Sync);
@@ -50,11 +51,37 @@ impl<'a> Reader<'a> {
 
     /// Whether a source may yield a Flux or Argo CD object that deploys something, or the source of one.
     pub fn may_hold_deployers(&self, source: &Source) -> bool {
+        if let Source::Build(Build::Chart(release)) = source.unplaced()
+            && release.remote.is_some()
+        {
+            return release
+                .values
+                .iter()
+                .any(|values| self.names_source(values));
+        }
+
         if source.path().is_none() {
             return false;
         }
         let reads = source.own_reads(self.view);
         reads.iter().any(|path| self.path_may_hold_deployers(path))
+    }
+
+    /// Whether values name what to deploy, as those do of a remote chart that makes Applications or Kustomizations.
+    fn names_source(&self, values: &Values) -> bool {
+        const KEYS: [&str; 2] = ["repoURL", "sourceRef"];
+
+        match values {
+            Values::File(path) => {
+                let file = self.view.text(path);
+                file.is_ok_and(|file| KEYS.iter().any(|key| file.text.contains(key)))
+            }
+            Values::Inline(document, id) => {
+                let mut nodes = Node::new(document, *id).descendants();
+                nodes.any(|node| node.is_key() && KEYS.contains(&node.text()))
+            }
+            _ => false,
+        }
     }
 
     fn path_may_hold_deployers(&self, path: &Path) -> bool {

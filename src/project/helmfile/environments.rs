@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
+use memchr::memmem;
+use rayon::prelude::*;
+
 use super::installation::{Installation, has_helmfile_extension};
 use super::state_values::DEFAULT_ENVIRONMENT;
 use crate::files::View;
@@ -15,10 +18,27 @@ use crate::text::atomic::repository_of;
 
 const HELMFILE_FOLDER: &str = "helmfile.d";
 
+pub fn may_be_helmfile(path: &Path, text: &str) -> bool {
+    is_named_as_helmfile(path) || reads_as_helmfile(text)
+}
+
 /// Whether a file is named as a helmfile: `helmfile.yaml`, `helmfile-prod.yaml.gotmpl`, `helmfile.d/10-web.yaml`.
-pub fn may_be_helmfile(path: &Path) -> bool {
+pub fn is_named_as_helmfile(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     has_helmfile_extension(&name) && (name.contains("helmfile") || is_in_helmfile_folder(path))
+}
+
+/// `helmfile -f` takes a file of any name. So a file counts if it lists releases of charts, with another of helmfile's own
+/// fields beside them.
+fn reads_as_helmfile(text: &str) -> bool {
+    const OWN_FIELDS: [&str; 3] = ["repositories:", "helmDefaults:", "bases:"];
+
+    let has_field = |field: &str| text.lines().any(|line| line.starts_with(field));
+    text.contains("releases:")
+        && has_field("releases:")
+        && text.contains(" chart:")
+        && OWN_FIELDS.into_iter().any(has_field)
+        && !has_field("apiVersion:")
 }
 
 fn is_in_helmfile_folder(path: &Path) -> bool {
@@ -29,9 +49,22 @@ fn is_in_helmfile_folder(path: &Path) -> bool {
 fn is_helmfile(view: &View, path: &Path) -> bool {
     const FIELDS: [&str; 3] = ["releases:", "helmfiles:", "bases:"];
 
-    if !may_be_helmfile(path) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if !has_helmfile_extension(&name) {
         return false;
     }
+    let Ok(bytes) = view.bytes(path) else {
+        return false;
+    };
+
+    if !is_named_as_helmfile(path) {
+        let mentions_releases = memmem::find(&bytes, b"releases:").is_some();
+        return mentions_releases
+            && view
+                .text(path)
+                .is_ok_and(|file| reads_as_helmfile(&file.text));
+    }
+
     let has_field = |line: &str| FIELDS.iter().any(|field| line.starts_with(field));
     view.text(path)
         .is_ok_and(|file| file.text.lines().any(has_field))
@@ -47,7 +80,11 @@ pub fn take_environments(
 ) -> Vec<(String, Vec<Source>)> {
     // The files of a `helmfile.d` are installed together.
     let mut roots: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
-    for file in files.iter().filter(|file| is_helmfile(view, file)) {
+    let helmfiles: Vec<&PathBuf> = files
+        .par_iter()
+        .filter(|file| is_helmfile(view, file))
+        .collect();
+    for file in helmfiles {
         let file = paths::from_here(file);
         let root = match file.parent() {
             Some(folder) if is_in_helmfile_folder(&file) => folder.to_owned(),

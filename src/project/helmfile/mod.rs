@@ -26,4 +26,4 @@ mod state_values;
 mod value;
 mod values_document;
 
-pub use environments::{may_be_helmfile, take_environments};
+pub use environments::{is_named_as_helmfile, may_be_helmfile, take_environments};
