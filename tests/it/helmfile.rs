@@ -212,6 +212,16 @@ fn a_chart_may_require_what_a_missing_file_of_secrets_holds() {
 }
 
 #[test]
+#[ignore = "extra: needs helm"]
+fn a_release_is_checked_without_its_file_of_secrets() {
+    let workspace = with_chart(POD);
+    let lines = "  values: [{memory: 512MB}]\n  secrets: [secrets.yaml]\n";
+    workspace.write("helmfile.yaml", one_release(lines));
+
+    workspace.kcheck("check").exits(1).says("512MB");
+}
+
+#[test]
 fn the_hook_sees_the_files_of_a_release_whose_chart_is_remote() {
     let workspace = Workspace::new();
     let helmfile = "\

@@ -58,7 +58,7 @@ pub fn chart_values(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Resul
     Ok(layers.into_iter().flatten().collect())
 }
 
-/// Whether a file of secrets that the release may do without is not there. Whoever installs the release has it, so the
+/// Whether a file of secrets of the release is not there. Whoever installs the release has it, so the
 /// chart may ask for its values.
 pub fn lacks_secrets(release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> bool {
     let is_missing = |entry: &Value| {
@@ -134,6 +134,14 @@ fn files_named(
         handler.map_or("", Value::text),
     );
 
+    // A file of secrets is kept out of git. The release is rendered without it, and `lacks_secrets` says so.
+    let is_missing = found
+        .as_ref()
+        .is_err_and(|it| it.obstacle == Obstacle::Failed);
+    if is_missing && layout::is_named_as_private(&named) {
+        return Ok(Vec::new());
+    }
+
     found.map_err(|mut obstruction| {
         if obstruction.obstacle == Obstacle::Failed && !may_be_supplied(&named, release) {
             let message = format!("{}, so helmfile installs nothing", obstruction.reason);
@@ -159,10 +167,7 @@ fn may_be_supplied(named: &str, release: &HelmfileRelease<'_>) -> bool {
     let is_of_default =
         state.environment.name == DEFAULT_ENVIRONMENT && named.contains(DEFAULT_ENVIRONMENT);
 
-    has_hooks
-        || is_of_default
-        || state.environment.obstruction.is_some()
-        || layout::is_named_as_private(named)
+    has_hooks || is_of_default || state.environment.obstruction.is_some()
 }
 
 fn read(path: &Path, release: &HelmfileRelease<'_>, reader: &Reader<'_>) -> Result<Value> {
