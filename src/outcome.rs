@@ -21,6 +21,8 @@ pub struct Outcome {
     pub files: usize,
     pub objects: usize,
     pub skipped: Vec<Skipped>,
+    /// The new versions of remote charts that were not compared with the old. `finish` adds them to `skipped`.
+    pub unchecked_bumps: BTreeSet<Skipped>,
     /// The skipped files that were read, and hold other data than manifests.
     pub other_data: BTreeSet<String>,
     pub coverage: Coverage,
@@ -166,6 +168,7 @@ impl Outcome {
         self.files += other.files;
         self.objects += other.objects;
         self.skipped.extend(other.skipped);
+        self.unchecked_bumps.extend(other.unchecked_bumps);
         self.other_data.extend(other.other_data);
         self.coverage.extend(other.coverage);
         self.unknown_groups.extend(other.unknown_groups);
@@ -192,6 +195,7 @@ impl Outcome {
         self.hides_drift = !fails_on_drift;
         self.reviews.clear();
         self.skipped.clear();
+        self.unchecked_bumps.clear();
         self.coverage = Coverage::default();
         self.unchecked.clear();
         self.unknown_groups.clear();
@@ -239,19 +243,21 @@ impl Outcome {
         }
         self.drop_accepted_lines();
         self.skipped.extend(self.coverage.skipped());
+        self.skipped.extend(self.unchecked_bumps.iter().cloned());
         self.skipped.sort();
         self.skipped.dedup();
         self
     }
 
-    /// What was skipped, with what a reader most needs first: releases and builds, then other manifests, then the rest.
+    /// What was skipped, with what a reader most needs first: bumps, releases and builds, then other manifests, then the rest.
     pub fn skipped_by_weight(&self) -> Vec<&Skipped> {
         let unrendered: BTreeSet<Skipped> = self.coverage.skipped().into_iter().collect();
 
         let mut skipped: Vec<&Skipped> = self.skipped.iter().collect();
         skipped.sort_by_cached_key(|skip| {
             let is_other_data = self.other_data.contains(&skip.file);
-            (!unrendered.contains(skip), is_other_data)
+            let is_bump = self.unchecked_bumps.contains(skip);
+            (!is_bump, !unrendered.contains(skip), is_other_data)
         });
         skipped
     }

@@ -43,12 +43,13 @@ fn command(cli: &Cli, revision: &str) -> String {
 
     let input = &cli.input;
     let versions = input.kube_version.map(|versions| versions.to_string());
-    let flags: [(&str, &[String]); 8] = [
+    let flags: [(&str, &[String]); 9] = [
         ("--kube-version", versions.as_slice()),
         ("--crds", &input.crds),
         ("--namespace", input.namespace.as_slice()),
         ("--vars", &input.vars),
         ("--values", &input.values),
+        ("--charts", &input.charts),
         ("--release-name", input.release_name.as_slice()),
         ("--config", input.config.as_slice()),
         ("--ledger", input.ledger.as_slice()),

@@ -104,6 +104,9 @@ impl Output {
             {
                 aside(&format!("kcheck: {line}"));
             }
+            for bump in &outcome.unchecked_bumps {
+                aside(&format!("kcheck: {}: {}", bump.file, bump.reason));
+            }
             outcome.keep_failures(least, fails_on_drift);
         }
         let options = Options {

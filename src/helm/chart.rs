@@ -94,7 +94,7 @@ impl Chart {
 
     /// Parses those of these files that the chart has. Helm will say what is wrong with a file that
     /// cannot be read.
-    fn documents(&self, view: &View, names: &[&str]) -> Vec<Document> {
+    pub(super) fn documents(&self, view: &View, names: &[&str]) -> Vec<Document> {
         let mut documents = Vec::new();
         for name in names {
             if let Ok(file) = view.text(&self.folder.join(name))

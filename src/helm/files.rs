@@ -262,7 +262,7 @@ impl ChartFiles {
     }
 
     /// The folder directly in `charts_dir` that holds the chart with this name or alias.
-    fn subchart_folder(&self, charts_dir: &Path, name_or_alias: &str) -> Option<PathBuf> {
+    pub fn subchart_folder(&self, charts_dir: &Path, name_or_alias: &str) -> Option<PathBuf> {
         // The parent chart declares its aliases in the files beside its `charts/` folder.
         let parent_dir = charts_dir.parent().unwrap_or(Path::new(""));
         let declarations: Vec<Document> = DEPENDENCY_FILES

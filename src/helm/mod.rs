@@ -20,6 +20,9 @@
 //! A chart that nothing deploys may leave values to its user, and `unset_values.rs` gives those a
 //! stand-in. `used_files.rs` tells which of a chart's other files its templates read.
 //!
+//! For a bump of a remote chart (`used_charts.rs`), `lost_values.rs` finds the values that lose their
+//! effect, `moved_values.rs` where they went, and `live_upgrade.rs` what a real upgrade may do otherwise.
+//!
 //! Nothing is traced until a finding or an edit asks where a node came from. Then `trace.rs` finds
 //! its line in the template. `template_source.rs` follows it further, through the expanded template
 //! (`template_match.rs`) and what that includes (`chart_sources.rs`). `value_source.rs` finds the
@@ -34,6 +37,9 @@ mod culprit;
 mod error;
 mod files;
 mod inputs;
+mod live_upgrade;
+mod lost_values;
+mod moved_values;
 mod objects;
 mod output;
 mod package;
@@ -49,6 +55,7 @@ mod unknown_values;
 mod unread_values;
 mod unrendered;
 mod unset_values;
+mod used_charts;
 mod used_files;
 mod value_source;
 mod values;
@@ -57,7 +64,11 @@ mod volatile;
 
 pub use actions::chain_at;
 pub use chart::CHART;
+pub use live_upgrade::LiveUpgrade;
+pub use lost_values::{BumpSide, LostValue, lost_values};
 pub use release::{Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values};
 pub use render::{render, render_offered, render_with_stand_ins};
+pub use unread_values::UNREAD_VALUE;
 pub use unrendered::add_local_files;
+pub use used_charts::{UsedChart, used_charts};
 pub use used_files::UsedFiles;

@@ -18,7 +18,7 @@ use crate::finding::{Finding, rule};
 use crate::model::{Document, Node};
 use crate::text::closest;
 
-rule!(UNREAD_VALUE = "unread-value", Warning);
+rule!(pub UNREAD_VALUE = "unread-value", Warning);
 
 /// When one key is part of another and has at least this many letters, the two are probably meant
 /// to be the same key.

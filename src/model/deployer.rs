@@ -126,8 +126,17 @@ impl Deployer {
 
     /// Whether it applies a change to an object that exists.
     pub fn updates(&self, object: &Object) -> bool {
-        let only_creates =
-            self.tool == Tool::FluxKustomization && has_flux_mark(object, "ssa", "IfNotPresent");
+        let is_in_crds_folder = object.document.provenance.is_in_crds_folder();
+
+        let only_creates = match self.tool {
+            Tool::FluxKustomization => has_flux_mark(object, "ssa", "IfNotPresent"),
+            Tool::FluxHelmRelease => {
+                let policy = self.field("spec.upgrade.crds");
+                is_in_crds_folder && !policy.is_some_and(|policy| policy.is("CreateReplace"))
+            }
+            Tool::HelmfileRelease => is_in_crds_folder,
+            Tool::ArgoApplication => false,
+        };
         !only_creates && !self.ignores(object)
     }
 

@@ -80,9 +80,13 @@ impl Loaded {
                 self.other_data.push(view.name(path));
             }
 
-            self.yields.push(Yield::new(view, source, &contents));
+            let mut one = Yield::new(view, source, &contents);
+            let start = self.bundle.objects().len();
             self.note_deployer(source);
             self.add(contents);
+
+            one.objects = start..self.bundle.objects().len();
+            self.yields.push(one);
         }
 
         // A tool may describe its own config file with a CRD that no cluster gets. So among files that kcheck found by

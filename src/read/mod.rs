@@ -10,7 +10,8 @@
 //! 3. `hidden_vars.rs` reads some of them again, to mark the values that come from variables which must not be shown.
 //! 4. `loaded.rs` joins what the sources held, and `yields.rs` remembers what each of them gave.
 //!
-//! Three files add to `Loaded`. `coverage.rs` counts the releases and builds that were rendered.
+//! Four files add to `Loaded`. `coverage.rs` counts the releases and builds that were rendered, and `chart_uses.rs`
+//! lists their remote charts.
 //! `custom_resources.rs` distinguishes a custom resource from a tool's config file once the
 //! CRDs are known. `unread.rs` distinguishes an object that is gone from one that may be in a file which was not read,
 //! and `hidden_files.rs` looks into excluded files for it. `unseen_parts.rs` says the same of a build that was not
@@ -20,6 +21,7 @@
 
 mod all_sources;
 mod builds;
+mod chart_uses;
 mod coverage;
 mod custom_resources;
 mod hidden_files;
@@ -34,6 +36,7 @@ mod unread;
 mod unseen_parts;
 mod yields;
 
+pub use chart_uses::ChartUse;
 pub use loaded::Loaded;
 pub use manifests::Manifests;
 pub use source_cache::SourceCache;

@@ -26,6 +26,9 @@ impl<'a> UnseenParts<'a> {
     /// Whether an old object may still be there. If it has a deployer, only that one's sources count.
     pub fn may_hold(self, old: &Object) -> bool {
         let deployer = old.deployer.as_ref().map(|deployer| deployer.name.as_str());
+        if self.is_of_unrendered_remote_chart(old) {
+            return true;
+        }
 
         for part in self.parts() {
             let is_of_its_deployer = part.deployer_name() == deployer;
@@ -45,6 +48,25 @@ impl<'a> UnseenParts<'a> {
             }
         }
         false
+    }
+
+    /// Whether a remote chart made an old object, and its deployer now has a release that was not rendered.
+    fn is_of_unrendered_remote_chart(self, old: &Object) -> bool {
+        let (Some(earlier), Some(deployer)) = (self.earlier, &old.deployer) else {
+            return false;
+        };
+        let is_its_own = |one: &&Yield| one.deployer_name() == Some(&deployer.name);
+
+        let mut now = self.now.yields.iter().filter(is_its_own);
+        if !now.any(|one| one.source.path().is_none() && !one.unrendered.is_empty()) {
+            return false;
+        }
+
+        let before = earlier.yields.iter().filter(is_its_own);
+        before
+            .filter(|one| one.source.path().is_none())
+            .flat_map(|one| earlier.objects_of(one))
+            .any(|object| object.identity == old.identity)
     }
 
     fn parts(self) -> impl Iterator<Item = &'a Yield> {

@@ -1,5 +1,7 @@
 //! The record of what one source (a file, a chart or a kustomization) gave, and of the release or build that it counts as.
 
+use std::ops::Range;
+
 use crate::build::{BUILD_FAILED, BUILD_SKIPPED};
 use crate::files::View;
 use crate::helm::Release;
@@ -20,6 +22,8 @@ pub struct Yield {
     pub has_gaps: bool,
     pub unrendered: Vec<Unrendered>,
     pub skipped: Vec<Skipped>,
+    /// Where its objects are among those of the bundle.
+    pub objects: Range<usize>,
 }
 
 impl Yield {
@@ -47,6 +51,7 @@ impl Yield {
             has_gaps: contents.has_gaps || has_failed || is_unrendered,
             unrendered: contents.unrendered.clone(),
             skipped: contents.skipped.clone(),
+            objects: 0..0,
         }
     }
 

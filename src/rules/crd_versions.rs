@@ -4,9 +4,9 @@ use super::{Inputs, Update};
 use crate::finding::{Findings, Needs, rule};
 use crate::model::{Crd, CrdVersion, variable};
 
-rule!(CRD_VERSION_REMOVED = "crd-version-removed", Error, needs: Needs::Before, is_upstreams_call: true);
+rule!(pub CRD_VERSION_REMOVED = "crd-version-removed", Error, needs: Needs::Before, is_upstreams_call: true);
 rule!(CRD_STORAGE_CHANGED = "crd-storage-changed", Warning, needs: Needs::Before, is_upstreams_call: true);
-rule!(CRD_SCOPE_CHANGED = "crd-scope-changed", Error, needs: Needs::Before, is_upstreams_call: true);
+rule!(pub CRD_SCOPE_CHANGED = "crd-scope-changed", Error, needs: Needs::Before, is_upstreams_call: true);
 check!(Change, check_removed);
 check!(Change, check_storage);
 check!(Change, check_scope);

@@ -5,7 +5,7 @@ use crate::diff::{Difference, join};
 use crate::finding::{Change, Findings, Needs, rule};
 use crate::model::{Node, Object, pattern, quantity, variable};
 
-rule!(IMMUTABLE_FIELD = "immutable-field", Error, needs: Needs::Before);
+rule!(pub IMMUTABLE_FIELD = "immutable-field", Error, needs: Needs::Before);
 check!(Write, check);
 
 /// The immutable fields of each built-in kind. `is_allowed` has the exceptions.

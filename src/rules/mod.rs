@@ -71,6 +71,8 @@ use rayon::prelude::*;
 use crate::diff::{Comparison, Pair, Update};
 use crate::finding::{Finding, Findings, Severity};
 use crate::model::{Object, extent_of};
+pub use crd_versions::{CRD_SCOPE_CHANGED, CRD_VERSION_REMOVED};
+pub use immutable_field::IMMUTABLE_FIELD;
 pub use inputs::Inputs;
 pub use loose_patch::excuse_patch;
 pub use stored::Stored;

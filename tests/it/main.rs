@@ -12,6 +12,7 @@ mod branches;
 #[cfg(unix)]
 mod builds;
 #[cfg(unix)]
+mod bumps;
 mod bystanders;
 mod cache;
 mod cli;

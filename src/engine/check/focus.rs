@@ -29,16 +29,25 @@ struct Key {
     object: Option<Arc<Identity>>,
     path: Path,
     file: PathBuf,
+    /// For a finding about no object, such as a key of a values file, the text that it points at.
+    text: Option<String>,
 }
 
 impl Key {
     fn new(finding: &Finding) -> Self {
+        let place = &finding.place;
+        let text = match finding.object {
+            Some(_) => None,
+            None => place.file.text.get(place.range()).map(str::to_owned),
+        };
+
         Self {
             rule: finding.rule,
             is_error: finding.severity == Severity::Error,
             object: finding.object.clone(),
             path: finding.path.clone(),
-            file: files::path_of(&finding.place.file.name),
+            file: files::path_of(&place.file.name),
+            text,
         }
     }
 }

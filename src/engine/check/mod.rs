@@ -8,15 +8,17 @@
 //! 2. `compare` finds the drift from upstream and the regressions in it, and `review` has the differences put in words.
 //!    `left_out` counts what the config file kept out of that comparison.
 //! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
-//! 4. The component specs are checked.
+//! 4. The component specs are checked, and `bumps` reports the values that a new version of a remote chart does not read.
 //! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files. In a gate,
 //!    `old_findings` makes notes of those that the earlier commit had too.
 //! 6. `namespaces` joins the findings of one source that is deployed to many namespaces.
-//! 7. `since` finds the regressions against our own earlier commits.
+//! 7. `since` finds the regressions against our own earlier commits, and `bump_regressions` judges those of a bump.
 //!
 //! Last, `unchecked_files` counts the changed files from which no job had an object.
 
 mod all_jobs;
+mod bump_regressions;
+mod bumps;
 mod compare;
 mod dormant;
 mod focus;

@@ -4,7 +4,9 @@
 //! read, and `Definitions` the CRDs from outside its own files. The *base* is the release of upstream that ours last
 //! followed.
 
-use super::{compare, dormant, focus, lint, namespaces, old_findings, overlay, since, unlisted};
+use super::{
+    bumps, compare, dormant, focus, lint, namespaces, old_findings, overlay, since, unlisted,
+};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::failure::Result;
@@ -41,6 +43,9 @@ pub fn check<'a>(
     drop_remedies_from_upstream(&mut outcome.findings);
     check_specs(sides, &inputs, &mut outcome)?;
 
+    let bumps = bumps::find(job, sides);
+    bumps::report_lost_values(&bumps, &mut outcome.findings);
+
     if let Some(files) = &job.focus {
         focus::narrow(files, job, sides, earlier_definitions, &mut outcome);
     }
@@ -54,7 +59,7 @@ pub fn check<'a>(
         namespaces::fold(&mut outcome.findings);
     }
 
-    let mut regressions = since::regressions(job, sides, all_sides, &inputs, &mut outcome);
+    let mut regressions = since::regressions(job, sides, all_sides, &bumps, &inputs, &mut outcome);
     mark_fixable(job, sides, &mut outcome.findings, &mut regressions);
     name_unit(job, &mut outcome.findings, &mut regressions);
 

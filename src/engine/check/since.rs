@@ -4,11 +4,14 @@
 //! 2. Ours, the user's manifests as they are now, is compared with each parent. The change rules judge the differences,
 //!    and `data_loss` the objects that are deleted. For that it is shown every job (every set of manifests that is
 //!    checked in this run). An object that lies in a file that was not read is not gone.
+//!    `bump_regressions` keeps those of a remote chart's new version that harm its user.
 //! 3. A merge has several parents, and is not blamed for what one of them had already done.
 //! 4. Some regressions are only warnings when the change is upstream's.
 
 use std::sync::LazyLock;
 
+use super::bump_regressions;
+use super::bumps::{self, Bump};
 use crate::diff;
 use crate::engine::plan::{Job, is_under};
 use crate::engine::workspace::Sides;
@@ -29,6 +32,7 @@ pub fn regressions(
     job: &Job,
     sides: &Sides,
     all_sides: &[&Sides],
+    bumps: &[Bump<'_>],
     inputs: &Inputs<'_>,
     outcome: &mut Outcome,
 ) -> Vec<Finding> {
@@ -39,6 +43,7 @@ pub fn regressions(
         list_uncompared_parents(job, sides, &mut outcome.skipped);
     }
     list_gaps_with_old_objects(sides, &all_jobs, &mut outcome.skipped);
+    bumps::list_unchecked(bumps, &mut outcome.unchecked_bumps);
 
     let is_unread = |object: &Object| all_jobs.gap_with(object).is_some();
     let all_units = all_jobs.units();
@@ -58,6 +63,12 @@ pub fn regressions(
             };
             regressions.extend(data_loss::check(unit, &all_units, inputs, &is_unread));
         }
+
+        let own_bumps = bumps
+            .iter()
+            .filter(|it| std::ptr::eq(it.old.loaded, loaded));
+        bump_regressions::judge(&own_bumps.collect::<Vec<_>>(), &mut regressions);
+
         parents.push(Parent {
             loaded,
             regressions,

@@ -76,7 +76,7 @@ impl Fixer<'_> {
         let inputs = Inputs::new(&ours.bundle, &crds, &self.job.ours.settings);
 
         let mut outcome = lint::check(ours, &inputs);
-        let regressions = since::regressions(self.job, self.sides, &[], &inputs, &mut outcome);
+        let regressions = since::regressions(self.job, self.sides, &[], &[], &inputs, &mut outcome);
         let checked = Checked {
             regressions,
             ..Checked::new(outcome, ours)

@@ -10,6 +10,7 @@ use crate::helm::Values;
 use crate::load;
 use crate::model::{Document, Node, Object};
 use crate::project::gitops::applied::{AppliedObject, AppliedObjects};
+use crate::project::gitops::deployed::file_of;
 
 /// The values of one HelmRelease.
 #[derive(Default)]
@@ -71,6 +72,8 @@ pub fn of(
 
 impl ReleaseValues {
     fn add_from(&mut self, reference: Node<'_>, holder: &AppliedObject, view: &View) {
+        self.holder_files.push(file_of(&holder.object));
+
         let key = reference.get("valuesKey").str().unwrap_or("values.yaml");
         let text = holder.object.at("data").get(key);
         if !text.exists() {
