@@ -2,7 +2,7 @@
 
 use super::Inputs;
 use super::graph::{self, Population};
-use crate::finding::{Findings, rule};
+use crate::finding::{Findings, Severity, rule};
 use crate::model::{Node, Object};
 
 rule!(
@@ -46,6 +46,14 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             finding
                 .related(name.place(), "this container")
                 .help(format!("set its resources.requests.{resource}"));
+
+            // By custom a chart leaves the requests to its user.
+            let is_of_chart = workload.document.provenance.chart().is_some();
+            if inputs.settings.is_found && is_of_chart && !workload.is_deployed() {
+                finding
+                    .level(Severity::Note)
+                    .note("unless the chart's user gives one");
+            }
         }
     }
 }

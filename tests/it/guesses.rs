@@ -456,3 +456,37 @@ fn a_wrong_line_in_a_loop_is_said_once() {
     assert_eq!(report.errors().len(), 1);
     report.errors()[0].says("and 7 more");
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn an_offered_chart_may_leave_the_requests_of_its_autoscaler_to_its_user() {
+    let workspace = Workspace::new();
+    let template = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: app, image: app}]}
+---
+apiVersion: autoscaling/v1
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}
+";
+    workspace
+        .write(
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("web/templates/web.yaml", template);
+
+    workspace
+        .report("check")
+        .finds(Note, "autoscaler-without-requests");
+    workspace
+        .report("lint web")
+        .finds(Warning, "autoscaler-without-requests");
+}

@@ -14,13 +14,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::all_walks::{self, Started};
 use super::cluster_paths::ClusterPaths;
 use super::deployed::{Destination, GitOpsContext, file_of};
 use super::objects;
 use super::reader::{ReadSource, Reader};
-use super::starts::{self, Candidate, defining_path};
+use super::starts::{Candidate, defining_path};
 use super::this_repository::LazyRepository;
-use super::walk::{Reached, Walk};
+use super::walk::Reached;
 use crate::files::View;
 use crate::model::{Deployer, Object};
 use crate::paths;
@@ -48,14 +49,6 @@ pub struct Deployments {
     positions: HashMap<PathBuf, usize>,
     /// By the path that identifies a source, what its deployers name, if none of that is in this repository.
     elsewhere: HashMap<PathBuf, Vec<Source>>,
-}
-
-/// A walk, with where it started.
-struct Started<'a> {
-    /// The absolute path that names it.
-    path: PathBuf,
-    left_out_by: Option<PathBuf>,
-    walk: Walk<'a>,
 }
 
 impl Deployments {
@@ -97,31 +90,16 @@ impl Deployments {
             .filter_map(Candidate::new)
             .collect();
         let cluster_paths = ClusterPaths::new(&candidates, context);
-        let mut neighbours: HashMap<PathBuf, Vec<Source>> = HashMap::default();
-        for source in others {
-            if let Some(path) = cluster_paths.of(&source) {
-                neighbours.entry(path).or_default().push(source);
-            }
-        }
-
-        let mut walks = Vec::new();
-        for wave in starts::in_waves(candidates, context) {
-            walk_wave(
-                wave,
-                &cluster_paths,
-                &mut neighbours,
-                &mut walks,
-                context,
-                &reader,
-            );
-        }
-        drop_deployed_starts(&mut walks);
+        let walks = all_walks::from(candidates, others, &cluster_paths, context, &reader);
 
         let mut deployments = Self {
             cluster_paths,
             ..Self::default()
         };
-        let switched_off: Vec<bool> = walks.iter().map(|it| is_switched_off(it, &walks)).collect();
+        let switched_off: Vec<bool> = walks
+            .iter()
+            .map(|it| all_walks::is_switched_off(it, &walks))
+            .collect();
         for (started, is_switched_off) in walks.into_iter().zip(switched_off) {
             deployments.add(started, is_switched_off);
         }
@@ -213,95 +191,6 @@ impl Deployments {
 /// Whether a source is a chart's bare defaults, where the chart has values files. What it deploys then is only a guess.
 fn is_only_defaults(source: &Source) -> bool {
     matches!(source, Source::Build(Build::Chart(release)) if release.has_environments)
-}
-
-/// Walks from each candidate of a wave that no earlier walk has deployed. `neighbours` are the sources with no
-/// deployers, by the path of the cluster that each would belong to.
-fn walk_wave<'a>(
-    mut wave: Vec<Candidate>,
-    cluster_paths: &ClusterPaths,
-    neighbours: &mut HashMap<PathBuf, Vec<Source>>,
-    walks: &mut Vec<Started<'a>>,
-    context: GitOpsContext<'a>,
-    reader: &'a Reader<'a>,
-) {
-    wave.retain(|candidate| {
-        let path = defining_path(&candidate.source);
-        !path.is_some_and(|path| walks.iter().any(|it| it.deploys(&path)))
-    });
-
-    // For each walk, its new starts and what is applied beside them.
-    let mut additions: Vec<(Vec<Source>, Vec<Source>)> = vec![Default::default(); walks.len()];
-    for candidate in wave {
-        // One that is left out may turn out to be switched off, so it joins no other.
-        let path = match candidate.left_out_by {
-            Some(_) => candidate.path,
-            None => cluster_paths
-                .of(&candidate.source)
-                .unwrap_or(candidate.path),
-        };
-
-        let known = walks.iter().position(|started| started.path == path);
-        let index = known.unwrap_or(walks.len());
-        if known.is_none() {
-            additions.push((Vec::new(), neighbours.remove(&path).unwrap_or_default()));
-            walks.push(Started {
-                walk: Walk::new(context, reader, candidate.left_out_by.is_some()),
-                left_out_by: candidate.left_out_by,
-                path,
-            });
-        }
-        additions[index].0.push(candidate.source);
-    }
-
-    walks
-        .par_iter_mut()
-        .zip(additions)
-        .with_max_len(1)
-        .for_each(|(started, (sources, neighbours))| started.walk.start_at(sources, neighbours));
-}
-
-impl Started<'_> {
-    fn deploys(&self, path: &Path) -> bool {
-        self.walk.deployed_paths.contains(path)
-    }
-
-    fn start_paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.walk.starts.iter().filter_map(defining_path)
-    }
-}
-
-/// Drops each walk whose starts another walk deploys. Of two that deploy each other, the first stays.
-fn drop_deployed_starts(walks: &mut Vec<Started<'_>>) {
-    for index in (0..walks.len()).rev() {
-        let is_deployed_by_another = |path: PathBuf| {
-            let mut all = walks.iter().enumerate();
-            all.any(|(other, started)| other != index && started.deploys(&path))
-        };
-
-        if walks[index].start_paths().all(is_deployed_by_another) {
-            walks.remove(index);
-        }
-    }
-}
-
-/// Whether another walk applies the kustomization that leaves this one's start out.
-fn is_switched_off(started: &Started<'_>, walks: &[Started<'_>]) -> bool {
-    let Some(folder) = &started.left_out_by else {
-        return false;
-    };
-
-    let mut others = walks.iter().filter(|other| other.path != started.path);
-    others.any(|other| {
-        let is_read = |source: &Source| {
-            let mut folders = source
-                .path()
-                .into_iter()
-                .chain(source.bases().iter().map(|it| &**it));
-            folders.any(|it| paths::absolute(it) == *folder)
-        };
-        other.walk.read.iter().any(is_read)
-    })
 }
 
 fn switch_off(reached: &mut [Reached]) {

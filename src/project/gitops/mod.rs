@@ -9,12 +9,13 @@
 //!    return the `DeployedSources` of `deployed.rs`.
 //! 4. What is deployed may hold more such objects. `walk.rs` builds it, through `reader.rs`, and follows those in turn.
 //!    `applied.rs` keeps the objects that they name.
-//! 5. `cluster.rs` finds where each cluster starts, by trying the sources in the order of `starts.rs`.
-//!    `cluster_paths.rs` says which starts make one cluster.
+//! 5. `all_walks.rs` finds where each cluster starts, by trying the sources in the order of `starts.rs`.
+//!    `cluster_paths.rs` says which starts make one cluster, and `cluster.rs` gathers what each gets.
 //!
 //! `missing_path.rs` reports an object that deploys a path which the repository does not have. `flux_area.rs` says what it
 //! means that no cluster of Flux gets a unit.
 
+mod all_walks;
 mod applied;
 mod argo;
 mod cluster;
