@@ -1,5 +1,6 @@
 //! Keeps what kustomize and Helm print from one run to the next, by a digest of all that decides it.
 
+mod folder;
 mod program;
 mod store;
 
@@ -7,8 +8,8 @@ use std::sync::LazyLock;
 
 use sha2::{Digest as _, Sha256};
 
+pub use folder::{clean, create_private, no_folder, put_notices, remote_folder};
 pub use program::fingerprint;
-pub use store::clean;
 
 use store::Store;
 

@@ -1,30 +1,19 @@
 //! The cache's folder, with one file for each entry. An entry appears whole or not at all, so runs need no lock.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
-use etcetera::BaseStrategy;
-
+use super::folder::{NOTICES, builds_folder, create_private, put_notices};
 use super::{Digest, digest};
-use crate::failure::{Failure, Result};
 use crate::text::read_bounded;
 
 const DEFAULT_LIMIT_MB: u64 = 512;
 
 /// What even the smallest file takes on disk.
 const BLOCK_BYTES: u64 = 4096;
-
-/// Builds can hold Secrets, so backups and git are told to leave the folder out.
-const NOTICES: [(&str, &str); 2] = [
-    (
-        "CACHEDIR.TAG",
-        "Signature: 8a477f597d28d172789f06886806bc55\n",
-    ),
-    (".gitignore", "*\n"),
-];
 
 pub struct Store {
     folder: PathBuf,
@@ -39,34 +28,13 @@ struct Entry {
     last_used: SystemTime,
 }
 
-fn folder() -> Option<PathBuf> {
-    let named = std::env::var_os("KCHECK_CACHE_DIR")
-        .filter(|named| !named.is_empty())
-        .map(PathBuf::from);
-    let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir());
-    Some(named.or_else(usual)?.join("kcheck").join("builds"))
-}
-
-/// Deletes the cache, and gives its folder and how many bytes it held.
-pub fn clean() -> Result<(PathBuf, u64)> {
-    let folder = folder()
-        .ok_or_else(|| Failure::new("cannot find your cache folder").help("set XDG_CACHE_HOME"))?;
-    let bytes = entries(&folder).iter().map(|entry| entry.bytes).sum();
-    match fs::remove_dir_all(&folder) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(Failure::io("delete", folder.display(), &error))
-        }
-        _ => Ok((folder, bytes)),
-    }
-}
-
 impl Store {
     pub fn open() -> Option<Self> {
         let limit_mb = std::env::var("KCHECK_CACHE_MB")
             .ok()
             .and_then(|text| text.parse().ok());
         Self::at(
-            folder()?,
+            builds_folder()?,
             limit_mb.unwrap_or(DEFAULT_LIMIT_MB).saturating_mul(1 << 20),
         )
     }
@@ -107,20 +75,14 @@ impl Store {
     }
 
     fn try_write(&self, key: &Digest, text: &str) -> io::Result<()> {
+        put_notices(&self.folder)?;
+
         // Only its owner can read a temporary file.
-        let put = |path: PathBuf, parts: &[&[u8]]| {
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            parts.iter().try_for_each(|part| file.write_all(part))?;
-            file.persist(path).map(drop).map_err(|failed| failed.error)
-        };
-        let mut absent = NOTICES
-            .iter()
-            .filter(|(name, _)| !self.folder.join(name).exists());
-        absent.try_for_each(|(name, notice)| put(self.folder.join(name), &[notice.as_bytes()]))?;
-        put(
-            self.path(key),
-            &[&digest([&key[..], text.as_bytes()]), text.as_bytes()],
-        )
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&digest([&key[..], text.as_bytes()]))?;
+        file.write_all(text.as_bytes())?;
+        file.persist(self.path(key))?;
+        Ok(())
     }
 
     /// Past the limit, the entries used longest ago go, until there is room for many more.
@@ -169,25 +131,6 @@ fn entries(folder: &Path) -> Vec<Entry> {
         .flatten()
         .filter_map(entry)
         .collect()
-}
-
-#[cfg(unix)]
-fn create_private(folder: &Path) -> io::Result<()> {
-    use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)?;
-    match folder.metadata()?.permissions().mode() {
-        mode if mode & 0o077 == 0 => Ok(()),
-        mode => fs::set_permissions(folder, fs::Permissions::from_mode(mode & 0o700)),
-    }
-}
-
-/// A user's own folders are private already.
-#[cfg(not(unix))]
-fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).create(folder)
 }
 
 #[cfg(test)]

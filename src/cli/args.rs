@@ -74,6 +74,9 @@ pub enum Command {
         #[arg(long)]
         staged: bool,
     },
+    /// Download the remote charts and bases that the repository names, for the other commands to use
+    #[command(after_help = "Examples:\n  kcheck fetch\n  kcheck fetch --since origin/main")]
+    Fetch,
     /// Write kcheck.toml from what this folder holds
     Init,
     /// Record today's drift in the ledger as intended, or with --since a change's regressions
@@ -137,7 +140,7 @@ pub enum Command {
         /// A rule's id, such as invalid-ca-bundle
         rule: Option<String>,
     },
-    /// Manage the cache of what kustomize and Helm built
+    /// Manage the cache of what kustomize and Helm built, and of what was fetched
     #[command(subcommand)]
     Cache(CacheCommand),
     /// Serve an editor over standard input and output, with the Language Server Protocol
@@ -258,13 +261,16 @@ pub struct Input {
     /// A folder of NAME-VERSION.tgz, in which remote charts are looked for first
     #[arg(long, global = true, help_heading = BUILDS, value_name = "DIR")]
     pub charts: Vec<String>,
+    /// First download the remote charts and bases that are not at hand
+    #[arg(long, global = true, help_heading = BUILDS)]
+    pub fetch: bool,
     /// Skip the builds that need the network, with a warning
     #[arg(long, global = true, help_heading = BUILDS, env = "KCHECK_OFFLINE", value_parser = FalseyValueParser::new())]
     pub offline: bool,
     /// Run kustomize and Helm again, and keep nothing of what they print
     #[arg(long, global = true, help_heading = BUILDS, env = "KCHECK_NO_CACHE", value_parser = FalseyValueParser::new())]
     pub no_cache: bool,
-    /// How long kustomize, helm or git may take [default: 60]
+    /// How long kustomize, helm, git or curl may take [default: 60]
     #[arg(long, global = true, help_heading = BUILDS, value_name = "SECONDS")]
     pub timeout: Option<u64>,
     /// The config file [default: the nearest kcheck.toml]

@@ -5,8 +5,7 @@ use clap::{Arg, Command, CommandFactory, Parser};
 
 use super::args::Cli;
 
-const READING: &str =
-    "kube-version namespace var vars values release-name kustomize-arg offline no-cache timeout";
+const READING: &str = "kube-version namespace var vars values release-name kustomize-arg charts fetch offline no-cache timeout";
 const CONFIG: &str = "config no-config";
 const REPORT: &str = "fail-on baseline format output all quiet color";
 
@@ -27,6 +26,7 @@ fn flags_of(command: &str) -> &'static [&'static str] {
         "lsp" => &[READING, CONFIG, "crds partial since baseline ledger"],
         "show" => &[READING, CONFIG, "format output"],
         "spec init" => &[READING, CONFIG, "output"],
+        "fetch" => &[CONFIG, "charts offline timeout since quiet"],
         "init" => &["kube-version offline no-cache timeout"],
         "explain" => &["format output"],
         "completions" | "man" => &["output"],
@@ -59,6 +59,9 @@ fn tailor(command: Command, words: &str) -> Command {
                 flag.value_name("FORMAT").help("human, markdown or json")
             }
             ("show", Some("format")) => flag.value_name("FORMAT").help("human or json"),
+            ("fetch", Some("since")) => flag.help("Also fetch what the files named at this commit"),
+            ("fetch", Some("offline")) => flag.help("Download nothing, and name what is missing"),
+            ("lsp", Some("fetch")) => flag.hide(true),
             (_, Some(name)) if !listed.any(|own| own == name) => flag.hide(true),
             _ => flag,
         }

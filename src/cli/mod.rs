@@ -3,6 +3,7 @@
 mod accept_command;
 mod args;
 mod explain;
+mod fetch;
 mod flags;
 mod help;
 mod manual;
@@ -41,7 +42,8 @@ pub fn run() -> ExitCode {
         std::process::exit(2);
     }));
     let view = cli.flags().work_tree();
-    let done = pool().and_then(|pool| pool.install(|| execute(&cli, &view)));
+    let work = || fetch::before(&cli, &view, || execute(&cli, &view));
+    let done = pool().and_then(|pool| pool.install(work));
     view.remove_copies();
     done.unwrap_or_else(|failure| output::fail(&failure))
 }
@@ -303,6 +305,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
                 .collect();
             Ok(output::problems(&findings))
         }
+        Command::Fetch => fetch::run(cli, view),
         Command::Cache(CacheCommand::Clean) => {
             let (folder, bytes) = crate::cache::clean()?;
             output.say(&format!(

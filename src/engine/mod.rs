@@ -18,5 +18,8 @@ mod workspace;
 
 pub use edit::{Acceptance, accept, finish_sync, fix, sync};
 pub use live::{Action, Buffers, FinishedLoad, Note, Session};
-pub use plan::{Flags, Job, Plan, Setup, UnitListing, init, list_units, of_commit, of_files};
+pub use plan::{
+    FetchScope, Flags, Job, Plan, Setup, UnitListing, config_asks_to_fetch, fetch, init,
+    list_units, of_commit, of_files,
+};
 pub use workspace::Workspace;

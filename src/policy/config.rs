@@ -42,6 +42,8 @@ pub struct Config {
     #[serde(deserialize_with = "typed::switch")]
     offline: bool,
     #[serde(deserialize_with = "typed::switch")]
+    pub fetch: bool,
+    #[serde(deserialize_with = "typed::switch")]
     pub discover: Option<bool>,
     #[serde(deserialize_with = "typed::seconds")]
     timeout: Option<u64>,

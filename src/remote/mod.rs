@@ -1,9 +1,19 @@
 //! What a repository names and does not hold: charts, and the bases and files of kustomizations.
 //!
-//! `input.rs` says what such an input is. `at_hand.rs` finds one without the network.
+//! `input.rs` says what such an input is. `at_hand.rs` finds one without the network, in the folders of `--charts` or in
+//! the store (`store.rs`, and `tree.rs` for a commit's files). `download/` fills the store, and is the only part that
+//! uses the network. `version.rs` resolves ranges, and `address.rs` keeps passwords out of keys and messages.
 
+mod address;
 mod at_hand;
+mod download;
 mod input;
+mod store;
+mod tree;
+mod version;
 
-pub use at_hand::{Package, file, git_tree, package};
+#[allow(unused_imports)]
+pub use at_hand::{Package, can_move, file, git_tree, is_at_hand, lacks_version, package};
+pub use download::{describe, download};
 pub use input::{RemoteChart, RemoteInput};
+pub use store::{key, records_folder};

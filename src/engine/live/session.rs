@@ -194,6 +194,16 @@ impl Session {
         }
         watched.extend(self.settings_files.paths().map(Path::to_owned));
 
+        // A chart that is fetched or supplied meanwhile can be rendered.
+        watched.extend(crate::remote::records_folder());
+        watched.extend(
+            self.setup
+                .flags
+                .chart_folders
+                .iter()
+                .map(crate::paths::absolute),
+        );
+
         if let Ok(repository) = self.setup.view.repository() {
             watched.extend(repository.head_files());
         }

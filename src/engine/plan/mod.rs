@@ -10,13 +10,15 @@
 //!    that the changed files can affect. `crd_files` tells it which CRDs are among those files.
 //! 5. `whole_plan` adds what all jobs share: the user's policy, and where to find CRDs.
 //!
-//! Two commands need no more than this module. `listing` describes the jobs, and `init` writes a first config file.
+//! Three commands need no more than this module. `listing` describes the jobs, `init` writes a first config file, and
+//! `fetch` downloads the charts and bases that the jobs name.
 
 mod affected;
 mod commit;
 mod crd_files;
 mod discovery;
 mod earlier;
+mod fetch;
 mod flags;
 mod init;
 mod job;
@@ -29,6 +31,7 @@ mod whole_plan;
 pub use commit::of_commit;
 pub use crd_files::{CRD_KIND, CrdScan, groups_defined_in, has_word, scan_for_crds};
 pub use discovery::top_above_here;
+pub use fetch::{FetchScope, config_asks_to_fetch, fetch};
 pub use flags::Flags;
 pub use init::init;
 pub use job::{Job, is_under};

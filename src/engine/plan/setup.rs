@@ -8,7 +8,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 
 use super::flags::Flags;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::load::vars;
 use crate::policy::{Config, Rendering};
@@ -42,6 +42,11 @@ impl Setup {
         let mut config = read_config(&flags, &view)?;
         config.read_vars_files(&view)?;
         let vars = read_vars(&flags, &view)?;
+
+        // A misspelt folder would only leave its charts unchecked.
+        for folder in &flags.chart_folders {
+            std::fs::read_dir(folder).map_err(|error| Failure::io("read", folder, &error))?;
+        }
 
         let setup = Self {
             view,
@@ -151,7 +156,7 @@ impl Setup {
 }
 
 /// Reads the config file that the flags name, or else the one that is found. Without either, the defaults hold.
-fn read_config(flags: &Flags, view: &View) -> Result<Config> {
+pub(super) fn read_config(flags: &Flags, view: &View) -> Result<Config> {
     if flags.no_config {
         return Ok(Config::default());
     }

@@ -1,0 +1,115 @@
+//! `kcheck fetch`, and the fetch that `--fetch` puts before another command.
+
+use std::process::ExitCode;
+
+use super::args::{Cli, Command, SpecCommand};
+use super::output;
+use crate::engine::{self, FetchScope, Flags, Job, Setup};
+use crate::failure::Result;
+use crate::files::View;
+use crate::text::count;
+
+pub fn run(cli: &Cli, view: &View) -> Result<ExitCode> {
+    let plan = |flags| jobs_of(&cli.command, flags, view);
+    let fetched = engine::fetch(&cli.flags(), FetchScope::MissingAndMoving, plan)?;
+
+    let mut code = ExitCode::SUCCESS;
+    for failed in &fetched.failures {
+        code = output::fail(&failed.failure);
+    }
+
+    let mut summary = format!(
+        "Fetched {}, and had {} already.",
+        count(fetched.downloaded, "remote input"),
+        fetched.kept
+    );
+    if !fetched.failures.is_empty() {
+        summary.push_str(&format!(" Could not fetch {}.", fetched.failures.len()));
+    }
+    if !cli.output.quiet {
+        cli.output.say(&summary)?;
+    }
+    Ok(code)
+}
+
+/// Runs a command, after a fetch of what it lacks if the user has asked for that. A download that fails does not stop
+/// the command. It is named after the report, and makes the exit code 2.
+pub fn before(
+    cli: &Cli,
+    view: &View,
+    command: impl FnOnce() -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    let flags = cli.flags();
+    let is_asked_for = || cli.input.fetch || engine::config_asks_to_fetch(&flags, view);
+    if !reads_manifests(&cli.command) || !is_asked_for() {
+        return command();
+    }
+
+    let plan = |flags| jobs_of(&cli.command, flags, view);
+    let fetched = engine::fetch(&flags, FetchScope::Missing, plan)?;
+
+    let mut result = command();
+    for failed in &fetched.failures {
+        if failed.is_mended {
+            output::aside(&format!("note: {}", failed.failure.message));
+        } else {
+            let code = output::fail(&failed.failure);
+            result = result.map(|_| code);
+        }
+    }
+    result
+}
+
+fn reads_manifests(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::Check { .. }
+            | Command::Lint { .. }
+            | Command::Show { .. }
+            | Command::Fix { .. }
+            | Command::Compare { .. }
+            | Command::Sync { .. }
+            | Command::Accept { .. }
+            | Command::Spec(_)
+    )
+}
+
+/// The jobs that a command will read.
+fn jobs_of(command: &Command, flags: Flags, view: &View) -> Result<(Vec<Job>, Setup)> {
+    if let Command::Check { files, staged } = command
+        && (*staged || !files.is_empty())
+    {
+        let (plan, setup) = if *staged {
+            engine::of_commit(flags, view, files)?
+        } else {
+            engine::of_files(flags, view, files)?
+        };
+        return Ok((plan.jobs, setup));
+    }
+
+    let setup = Setup::read(flags, view.clone())?;
+    let mut jobs = match command {
+        Command::Lint { paths, .. }
+        | Command::Show { paths, .. }
+        | Command::Fix { paths, .. }
+        | Command::Spec(SpecCommand::Check { paths, .. } | SpecCommand::Init { paths, .. })
+            if !paths.is_empty() =>
+        {
+            vec![Job::new(setup.manifests(paths.clone())?)]
+        }
+        Command::Compare { sides, .. } | Command::Sync { sides, .. } => sides.jobs(&setup)?,
+        Command::Accept { sides, .. } => return Ok((sides.plan_to_accept(&setup)?.jobs, setup)),
+        _ => setup.all_jobs(&setup.config.path("."))?,
+    };
+
+    if let Some(revision) = &setup.flags.since {
+        let earlier = setup.at(revision)?;
+        earlier.add_as_earlier_commit(&setup, &mut jobs)?;
+
+        // A unit that has gone since then is the earlier side of no job.
+        if let Command::Fetch = command {
+            jobs.extend(earlier.all_jobs(&earlier.config.path("."))?);
+        }
+    }
+    Ok((jobs, setup))
+}
