@@ -25,7 +25,7 @@ pub fn cache_slot(
 }
 
 /// The fingerprint that all the builds of this run share.
-fn shared_fingerprint(
+pub fn shared_fingerprint(
     programs: &[Program<'_>],
     view: &View,
     settings: &Settings,

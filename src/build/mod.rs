@@ -20,5 +20,5 @@ pub mod private_files;
 pub mod source_objects;
 pub mod trace;
 
-pub use cache_slot::cache_slot;
+pub use cache_slot::{cache_slot, shared_fingerprint};
 pub use findings::{BUILD_FAILED, BUILD_SKIPPED, BuildError, Subject};

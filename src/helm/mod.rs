@@ -18,7 +18,8 @@
 //!    differs (`stand_ins.rs`).
 //!
 //! A chart that nothing deploys may leave values to its user, and `unset_values.rs` gives those a
-//! stand-in. `used_files.rs` tells which of a chart's other files its templates read.
+//! stand-in. `used_files.rs` tells which of a chart's other files its templates read. `unpacked.rs`
+//! opens a package for kustomize, which runs Helm by itself.
 //!
 //! For a bump of a remote chart (`used_charts.rs`), `lost_values.rs` finds the values that lose their
 //! effect, `moved_values.rs` where they went, and `live_upgrade.rs` what a real upgrade may do otherwise.
@@ -52,6 +53,7 @@ mod template_match;
 mod template_source;
 mod trace;
 mod unknown_values;
+mod unpacked;
 mod unread_values;
 mod unrendered;
 mod unset_values;
@@ -68,7 +70,9 @@ pub use live_upgrade::LiveUpgrade;
 pub use lost_values::{BumpSide, LostValue, lost_values};
 pub use release::{Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values};
 pub use render::{render, render_offered, render_with_stand_ins};
+pub use unpacked::UnpackedChart;
 pub use unread_values::UNREAD_VALUE;
 pub use unrendered::add_local_files;
 pub use used_charts::{UsedChart, used_charts};
 pub use used_files::UsedFiles;
+pub use values_schema::VALUES_SCHEMA;

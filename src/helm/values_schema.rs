@@ -12,7 +12,7 @@ use crate::finding::{Finding, rule};
 use crate::model::json_schema::{self, Breach};
 use crate::text::{File, Place};
 
-rule!(VALUES_SCHEMA = "values-schema", Error);
+rule!(pub VALUES_SCHEMA = "values-schema", Error);
 
 pub const SCHEMA: &str = "values.schema.json";
 

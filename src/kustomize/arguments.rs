@@ -1,26 +1,42 @@
 //! Chooses the flags for `kustomize build`.
 //!
 //! The user's `--kustomize-arg` flags always come first. A build that kcheck found by itself also gets the flags that
-//! it plainly needs, as long as those flags let kustomize read nothing outside the repository.
+//! it plainly needs, as long as those flags let kustomize read nothing outside the repository. Any build may render the
+//! charts that were fetched for it.
 
 use std::path::Path;
 
 use super::kustomization::Kustomization;
+use super::stored::RemoteParts;
 use crate::paths;
 use crate::settings::Settings;
 use crate::text::atomic::repository_of;
 
 /// The flags to run `kustomize build` with for this kustomization.
-pub fn for_build(kustomization: &Kustomization, settings: &Settings) -> Vec<String> {
+pub fn for_build(
+    kustomization: &Kustomization,
+    remote: &RemoteParts,
+    settings: &Settings,
+) -> Vec<String> {
     let mut arguments = settings.kustomize_args.clone();
-    if !settings.is_found || !kustomization.remotes.is_empty() {
-        return arguments;
-    }
 
-    if !is_given(settings, "--load") && stays_in_repository(kustomization) {
+    // The flag would free a remote base too, since to kustomize a stored one is a local folder.
+    let has_only_own_files = !remote.has_stored_kustomizations && remote.first_download().is_none();
+    if settings.is_found
+        && has_only_own_files
+        && !is_given(settings, "--load")
+        && stays_in_repository(kustomization)
+    {
         arguments.push("--load-restrictor=LoadRestrictionsNone".to_owned());
     }
-    if !kustomization.charts.is_empty() && !is_given(settings, "--enable-helm") {
+
+    let has_charts = !kustomization.charts.is_empty() || remote.has_charts_in_bases;
+    let may_render = settings.is_found || !remote.charts.is_empty();
+    if has_charts
+        && may_render
+        && !remote.has_unseen_content
+        && !is_given(settings, "--enable-helm")
+    {
         arguments.push("--enable-helm".to_owned());
     }
     arguments

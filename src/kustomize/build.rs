@@ -11,6 +11,8 @@ use std::sync::Arc;
 use super::kustomization::{Kustomization, Role};
 use super::origins::Origins;
 use super::sources::Sources;
+use super::stored::RemoteParts;
+use super::supplies::Supplies;
 use super::{culprit, ineffective_edits, private_files, run};
 use crate::build::{BuildError, Subject};
 use crate::failure::Failure;
@@ -18,18 +20,46 @@ use crate::files::View;
 use crate::load::{self, Contents, StandIns, documents};
 use crate::model::{Object, Obstacle, Provenance, Renderable};
 use crate::settings::Settings;
-use crate::text::File;
+use crate::text::{File, Place};
 use crate::{paths, redact};
 
 /// The objects of a kustomization. If the build fails, the result has no objects, and a finding that says why.
 pub fn render(kustomization: &Kustomization, view: &View, settings: &Settings) -> Contents {
-    match try_render(kustomization, view, settings) {
+    for path in kustomization.paths() {
+        view.note_input(path);
+    }
+
+    let mut parts = RemoteParts::find(kustomization, view, settings);
+    let failed = |error: BuildError, fallback: Option<Place>| {
+        let find_culprit = |message: &str| culprit::find(kustomization, view, message).or(fallback);
+        subject(kustomization, view).failed(error, find_culprit)
+    };
+
+    if let Some(refusal) = parts.refusal.take() {
+        return failed(refusal.into(), None);
+    }
+    if let Some(contents) = skipped(kustomization, &parts, view, settings) {
+        return contents;
+    }
+
+    let supplies = match Supplies::prepare(parts, view, settings) {
+        Ok(supplies) => supplies,
+        Err(failure) => return failed(failure.into(), None),
+    };
+
+    let mut contents = match try_render(kustomization, &supplies, view, settings) {
         Ok(contents) => contents,
         Err(error) => {
-            let find_culprit = |message: &str| culprit::find(kustomization, view, message);
-            subject(kustomization, view).failed(error, find_culprit)
+            let mut releases = supplies.releases.iter();
+            failed(error, releases.find_map(|it| it.failed_at.clone()))
         }
+    };
+
+    for release in supplies.releases {
+        contents.note_comments(release.values_files.iter());
+        contents.findings.extend(release.findings);
     }
+    contents
 }
 
 fn subject(kustomization: &Kustomization, view: &View) -> Subject {
@@ -44,23 +74,16 @@ fn subject(kustomization: &Kustomization, view: &View) -> Subject {
 
 fn try_render(
     kustomization: &Kustomization,
+    supplies: &Supplies,
     view: &View,
     settings: &Settings,
 ) -> Result<Contents, BuildError> {
-    for path in kustomization.paths() {
-        view.note_input(path);
-    }
-
     let root_file = view.text(kustomization.root_file())?;
-    if settings.offline
-        && let Some(remote) = kustomization.remotes.first()
-    {
-        return Ok(skipped(&subject(kustomization, view), remote));
-    }
 
     let mut stand_ins = StandIns::default();
     let build = Build {
         kustomization,
+        supplies,
         view,
         settings,
         stand_in_files: private_files::stand_in_files(kustomization, view, &mut stand_ins),
@@ -91,18 +114,39 @@ fn try_render(
     Ok(contents)
 }
 
-/// The contents of a build that is not run under `--offline`, because it needs this address.
-fn skipped(subject: &Subject, remote: &str) -> Contents {
-    let remote = redact::without_credentials(remote);
-
+/// The contents of a build that is not run, because a chart is not at hand or `--offline` forbids a download. `None` for
+/// any other build.
+fn skipped(
+    kustomization: &Kustomization,
+    parts: &RemoteParts,
+    view: &View,
+    settings: &Settings,
+) -> Option<Contents> {
     let mut contents = Contents::default();
+
+    if !parts.missing_charts.is_empty() {
+        let reason = parts.missing_charts.join(", and ");
+        subject(kustomization, view).record_unrendered(
+            Obstacle::RemoteChart,
+            &reason,
+            &mut contents,
+        );
+        return Some(contents);
+    }
+
+    if !settings.offline {
+        return None;
+    }
+
+    let address = redact::without_credentials(parts.first_download()?);
+    let subject = subject(kustomization, view);
     subject.skip(
-        remote,
+        address,
         &subject.root_file,
         Obstacle::RemoteSource,
         &mut contents,
     );
-    contents
+    Some(contents)
 }
 
 /// Notes which files the objects were read from. An empty file counts as unreadable.
@@ -120,6 +164,7 @@ fn record_sources(sources: &Sources, contents: &mut Contents) {
 /// What the first and the second run of a build share.
 struct Build<'a> {
     kustomization: &'a Kustomization,
+    supplies: &'a Supplies,
     view: &'a View,
     settings: &'a Settings,
     /// For each private file, a file of the same name with stand-ins for its values.
@@ -130,7 +175,13 @@ impl Build<'_> {
     /// What kustomize prints for the files as `view` has them.
     fn output(&self, view: &View) -> Result<Arc<String>, BuildError> {
         let read = |path: &Path| self.read(path);
-        run::output(self.kustomization, view, self.settings, &read)
+        run::output(
+            self.kustomization,
+            self.supplies,
+            view,
+            self.settings,
+            &read,
+        )
     }
 
     /// The real text of one of the build's files, marked as private if it is.
@@ -144,10 +195,9 @@ impl Build<'_> {
         Some(file)
     }
 
-    /// The files that the output can be traced to. A remote resource is no file, so its objects point at the
-    /// kustomization.
+    /// The files and the remote parts that the output can be traced to.
     fn sources(&self) -> Sources {
-        let mut sources = Sources::default();
+        let mut sources = Sources::new(self.supplies.sources(), self.has_unseen_local_sources());
 
         for (path, role) in &self.kustomization.files {
             if *role != Role::Other
@@ -157,6 +207,15 @@ impl Build<'_> {
             }
         }
         sources
+    }
+
+    /// Whether a local chart or a plugin may make objects.
+    fn has_unseen_local_sources(&self) -> bool {
+        let kustomization = self.kustomization;
+        let charts = self.supplies.parts.charts.iter();
+        let stored_count = charts.filter(|chart| chart.is_named_by_user).count();
+
+        kustomization.charts.len() > stored_count || kustomization.has_hidden_inputs
     }
 
     fn parse(&self, output: &Arc<String>, origins: &Arc<Origins>) -> Result<Contents, BuildError> {

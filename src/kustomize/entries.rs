@@ -3,6 +3,9 @@
 //! A field is a `Node` and not a string, because findings and edits need its place in the file. Nothing here is
 //! validated: kustomize itself says what is wrong with a kustomization.
 
+use std::path::{Path, PathBuf};
+
+use crate::files::View;
 use crate::model::Node;
 
 /// The three lists in which a kustomization can have patches.
@@ -189,10 +192,13 @@ pub fn path_without_key(item: &str) -> &str {
 /// A chart that kustomize has Helm render. A string field is empty if the field is not given.
 #[derive(Clone, Copy)]
 pub struct HelmChart<'a> {
+    /// The whole item.
+    pub node: Node<'a>,
     pub name: &'a str,
     pub repository: &'a str,
     pub version: &'a str,
     pub values_file: Node<'a>,
+    pub values_inline: Node<'a>,
     pub additional_values_files: Node<'a>,
 }
 
@@ -203,16 +209,40 @@ impl<'a> HelmChart<'a> {
     /// Reads an item of `helmCharts`, or one of `helmChartInflationGenerator`, which has older names for the fields.
     pub fn new(node: Node<'a>) -> Self {
         Self {
-            name: text_under_either(node, "name", "chartName"),
-            repository: text_under_either(node, "repo", "chartRepoUrl"),
-            version: text_under_either(node, "version", "chartVersion"),
-            values_file: node.get("valuesFile"),
+            node,
+            name: under_either(node, "name", "chartName").text(),
+            repository: under_either(node, "repo", "chartRepoUrl").text(),
+            version: under_either(node, "version", "chartVersion").text(),
+            values_file: under_either(node, "valuesFile", "values"),
+            values_inline: under_either(node, "valuesInline", "valuesLocal"),
             additional_values_files: node.get("additionalValuesFiles"),
         }
     }
+
+    /// The folder of charts of a plugin's configuration. `None` unless that plugin renders a chart.
+    pub fn home_of_generator(plugin: Node<'_>) -> Option<&str> {
+        if !plugin.get("kind").is("HelmChartInflationGenerator") {
+            return None;
+        }
+        Some(plugin.get("chartHome").str().unwrap_or(Self::DEFAULT_HOME))
+    }
+
+    /// Where kustomize looks for the chart, given the folder of all charts.
+    pub fn folder_in(self, home: &Path) -> PathBuf {
+        if self.repository.is_empty() || self.version.is_empty() {
+            return home.join(self.name);
+        }
+
+        let versioned = format!("{}-{}", self.name, self.version);
+        home.join(versioned).join(self.name)
+    }
+
+    /// Whether kustomize would download the chart.
+    pub fn needs_pull(self, home: &Path, view: &View) -> bool {
+        !self.repository.is_empty() && !view.is_folder(&self.folder_in(home))
+    }
 }
 
-fn text_under_either<'a>(map: Node<'a>, key: &str, older_key: &str) -> &'a str {
-    let value = map.find(key).or_else(|| map.find(older_key));
-    value.map_or("", Node::text)
+fn under_either<'a>(map: Node<'a>, key: &'a str, older_key: &'a str) -> Node<'a> {
+    map.find(key).unwrap_or_else(|| map.get(older_key))
 }

@@ -30,6 +30,8 @@ const NETWORK_FAULTS: [&str; 12] = [
 pub struct KustomizeError {
     kind: ErrorKind,
     fault: Fault,
+    /// Whether kustomize had something to download.
+    used_network: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -55,30 +57,34 @@ impl ErrorKind {
 }
 
 impl KustomizeError {
-    pub fn new(fault: Fault) -> Self {
+    pub fn new(fault: Fault, used_network: bool) -> Self {
         let kind = match &fault {
             Fault::Failed(stderr) => ErrorKind::of(stderr),
             Fault::NotInstalled | Fault::Other(_) => ErrorKind::Other,
         };
-        Self { kind, fault }
+        Self {
+            kind,
+            fault,
+            used_network,
+        }
     }
 
     /// The error to report for the build of this kustomization.
     pub fn into_build_error(self, kustomization: &Kustomization) -> BuildError {
         BuildError {
-            cause: self.cause(kustomization),
+            cause: self.cause(),
             failure: self.into_failure(kustomization),
         }
     }
 
-    fn cause(&self, kustomization: &Kustomization) -> FailureCause {
+    fn cause(&self) -> FailureCause {
         let Fault::Failed(stderr) = &self.fault else {
             return FailureCause::Machine;
         };
 
         let stderr = stderr.to_lowercase();
         let blames_network = NETWORK_FAULTS.iter().any(|words| stderr.contains(words));
-        if blames_network && !kustomization.remotes.is_empty() {
+        if blames_network && self.used_network {
             FailureCause::Network
         } else {
             FailureCause::Files
@@ -94,11 +100,14 @@ impl KustomizeError {
         }
 
         let help = match self.kind {
+            ErrorKind::NeedsFlag if self.used_network => {
+                "run `kcheck fetch` or, if you trust the remote bases, pass that flag with --kustomize-arg"
+            }
             ErrorKind::NeedsFlag => "if you trust it, pass that flag with --kustomize-arg",
             ErrorKind::FileOutsideFolder => {
                 "if that is intended, pass --kustomize-arg=--load-restrictor=LoadRestrictionsNone"
             }
-            ErrorKind::Other if kustomization.remotes.is_empty() => {
+            ErrorKind::Other if !self.used_network => {
                 "mend the kustomization, or leave it out with exclude in kcheck.toml"
             }
             ErrorKind::Other => {

@@ -12,9 +12,12 @@ use crate::files::{Mirror, View};
 use crate::paths;
 
 /// The files that a build reads, and the folders that it needs.
+#[derive(Clone, Default)]
 pub struct Inputs {
     /// Each path with its bytes. The bytes are `None` for a folder, and for a file that cannot be read.
     entries: Vec<(PathBuf, Option<Vec<u8>>)>,
+    /// Files that are made for the mirror. They take the place of any entry with the same path.
+    made: Vec<(PathBuf, Option<Vec<u8>>)>,
 }
 
 impl Inputs {
@@ -30,7 +33,33 @@ impl Inputs {
         for base in &kustomization.bases {
             entries.push((base.clone(), None));
         }
-        Ok(Self { entries })
+        Ok(Self {
+            entries,
+            made: Vec::new(),
+        })
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.entries.extend(other.entries);
+        self.made.extend(other.made);
+    }
+
+    /// Adds a file that only the mirror has, or has with these bytes.
+    pub fn put(&mut self, path: PathBuf, bytes: Vec<u8>) {
+        self.made.push((path, Some(bytes)));
+    }
+
+    /// The paths of the files and folders that were read.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.entries.iter().map(|(path, _)| path.as_path())
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(&Path) -> bool) {
+        self.entries.retain(|(path, _)| keeps(path));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.made.is_empty()
     }
 
     /// Whether every file could be read.
@@ -45,7 +74,7 @@ impl Inputs {
         let folder = view.real(folder);
 
         let mut layout = Vec::with_capacity(self.entries.len());
-        for (path, bytes) in &self.entries {
+        for (path, bytes) in self.entries.iter().chain(&self.made) {
             let relative = paths::relative(&folder, &view.real(path));
             layout.push((relative, bytes.is_some()));
         }
@@ -54,13 +83,19 @@ impl Inputs {
         let contents = self
             .entries
             .iter()
+            .chain(&self.made)
             .filter_map(|(_, bytes)| bytes.as_deref());
         cache::digest(contents.chain([description.as_bytes()]))
     }
 
     /// Writes a temporary copy of just these inputs.
     pub fn mirror(&self, view: &View) -> Result<Mirror> {
-        view.mirror(&self.entries)
+        if self.made.is_empty() {
+            return view.mirror(&self.entries);
+        }
+
+        // Of two files with one path, the mirror gets the first.
+        view.mirror(&[&self.made[..], &self.entries[..]].concat())
     }
 }
 

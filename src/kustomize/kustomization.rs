@@ -39,7 +39,10 @@ pub struct Kustomization {
     pub remotes: Vec<String>,
     /// The charts that the build has Helm render, each as its name in the folder where kustomize keeps it.
     pub charts: Vec<PathBuf>,
-    /// Whether the build may read an address or an environment variable that none of these fields shows.
+    /// Each file that configures plugins, with the folder of the kustomization that uses them.
+    pub(super) plugin_files: Vec<(PathBuf, PathBuf)>,
+    /// Whether the build may run a plugin, or read an address or an environment variable that none of these fields
+    /// shows.
     pub(super) has_hidden_inputs: bool,
     /// The kustomization file as Flux or Argo CD rewrites it.
     pub rewritten: Option<Arc<File>>,

@@ -14,14 +14,16 @@ use crate::model::{Document, Node};
 use crate::text::File;
 
 pub struct KustomizationFile {
-    document: Document,
+    document: Arc<Document>,
 }
 
 impl KustomizationFile {
     /// Parses a file as kustomize would take it. `None` unless it is exactly one well-formed document.
     pub fn parse(file: &Arc<File>) -> Option<Self> {
         let document = load::parse_data(file).ok()??;
-        Some(Self { document })
+        Some(Self {
+            document: Arc::new(document),
+        })
     }
 
     /// Parses each document of a file, or returns no documents if the file is not well formed. There can be several in
@@ -30,13 +32,19 @@ impl KustomizationFile {
         let documents = Document::all_in(file).unwrap_or_default();
         documents
             .into_iter()
-            .map(|document| Self { document })
+            .map(|document| Self {
+                document: Arc::new(document),
+            })
             .collect()
     }
 
     /// The whole document, for a search through fields of any name.
     pub fn root(&self) -> Node<'_> {
         self.document.root()
+    }
+
+    pub fn document(&self) -> &Arc<Document> {
+        &self.document
     }
 
     /// The path of the file.
@@ -82,11 +90,6 @@ impl KustomizationFile {
         self.root().get("components").strings()
     }
 
-    /// The folders and addresses in `bases`, which is an older form of `resources`.
-    pub fn bases(&self) -> impl Iterator<Item = &str> {
-        self.root().get("bases").strings()
-    }
-
     /// The entries of all three lists of patches.
     pub fn patches(&self) -> impl Iterator<Item = PatchEntry<'_>> {
         self.patches_in(PatchList::Patches)
@@ -121,12 +124,11 @@ impl KustomizationFile {
     }
 
     /// The configurations of plugins. Each is a path or, if it has several lines, the YAML itself.
-    pub fn plugins(&self) -> impl Iterator<Item = &str> {
-        let root = self.root();
-        root.get("generators")
-            .strings()
-            .chain(root.get("transformers").strings())
-            .chain(root.get("validators").strings())
+    pub fn plugins(&self) -> impl Iterator<Item = Node<'_>> {
+        self.items("generators")
+            .chain(self.items("transformers"))
+            .chain(self.items("validators"))
+            .filter(|item| item.str().is_some())
     }
 
     /// Whether either list of charts has anything in it.
@@ -135,25 +137,34 @@ impl KustomizationFile {
         root.get("helmCharts").len() > 0 || root.get("helmChartInflationGenerator").len() > 0
     }
 
+    /// The charts in `helmCharts`, and those in its older form, `helmChartInflationGenerator`.
     pub fn helm_charts(&self) -> impl Iterator<Item = HelmChart<'_>> {
-        self.items("helmCharts").map(HelmChart::new)
-    }
-
-    /// The charts in `helmChartInflationGenerator`, which is an older form of `helmCharts`.
-    pub fn legacy_helm_charts(&self) -> impl Iterator<Item = HelmChart<'_>> {
-        self.items("helmChartInflationGenerator")
+        self.items("helmCharts")
+            .chain(self.items("helmChartInflationGenerator"))
             .map(HelmChart::new)
     }
 
     /// The folder that holds the charts, relative to the kustomization's own.
     pub fn chart_home(&self) -> &str {
-        let given = self.root().at("helmGlobals.chartHome").str();
-        given.unwrap_or(HelmChart::DEFAULT_HOME)
+        let given = self.chart_home_node();
+        given.map_or(HelmChart::DEFAULT_HOME, Node::text)
+    }
+
+    /// The `chartHome` that counts. With no `helmGlobals`, it is the last one in the older list of charts.
+    pub fn chart_home_node(&self) -> Option<Node<'_>> {
+        let given = match self.root().find("helmGlobals") {
+            Some(globals) => globals.find("chartHome"),
+            None => {
+                let charts = self.items("helmChartInflationGenerator");
+                charts.filter_map(|chart| chart.find("chartHome")).last()
+            }
+        };
+        given.filter(|home| !home.text().is_empty())
     }
 
     /// The path of a custom OpenAPI schema.
-    pub fn openapi_path(&self) -> Option<&str> {
-        self.root().at("openapi.path").str()
+    pub fn openapi_path(&self) -> Node<'_> {
+        self.root().at("openapi.path")
     }
 
     /// For a Flux Kustomization: the name and value of each variable that Flux substitutes after the build.

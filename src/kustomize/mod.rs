@@ -16,10 +16,16 @@
 //! 6. If the build read files that are kept out of git (`private_files.rs`), it runs again with made-up values in them.
 //!    Whatever differs between the two outputs is kept out of reports.
 //!
+//! A build may name remote bases and files (`address.rs`) and remote charts (`charts.rs`). Before step 3, `stored/` looks
+//! for them among those at hand, and `supplies.rs` makes them ready for the run. Each chart is also rendered by itself
+//! (`releases.rs`), so that step 4 can follow a field through it (`remote_source.rs`) to the user's values.
+//!
 //! If there is no output, `unbuilt.rs` reads the resources and patches as they are written.
 
+mod address;
 mod arguments;
 mod build;
+mod charts;
 mod culprit;
 mod entries;
 mod error;
@@ -31,9 +37,13 @@ mod origins;
 mod patch;
 mod private_files;
 mod references;
+mod releases;
+mod remote_source;
 mod rewrite;
 mod run;
 mod sources;
+mod stored;
+mod supplies;
 mod target;
 mod trace;
 mod unbuilt;

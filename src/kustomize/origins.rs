@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
+use super::remote_source::RemoteSource;
 use super::sources::Sources;
 use super::target::{Lineage, Target, split_api_version};
-use super::trace::source_of;
+use super::trace::{chart_value_behind, remote_behind, source_of};
 use crate::build::trace::place as place_of_traced;
 use crate::model::{BuildTracer, ChartTemplate, Node};
 use crate::redact::Redacted;
@@ -50,8 +51,15 @@ impl BuildTracer for Origins {
         place_of_traced(traced, &self.root_file)
     }
 
-    /// The variable of a Flux Kustomization that was substituted for a `${NAME}` here.
+    /// The value that a remote chart put here, or the variable of a Flux Kustomization that was substituted for a `${NAME}`.
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
+        if self.sources.has_remotes()
+            && node.is_written()
+            && let Some(value) = chart_value_behind(node, &self.sources)
+        {
+            return Some(value);
+        }
+
         let traced = source_of(node, &self.sources)?;
 
         // No variable is involved if the source spells the value out, or if the output lacks the field.
@@ -129,6 +137,11 @@ impl BuildTracer for Origins {
     /// No template of a chart is traced through kustomize.
     fn chart(&self) -> Option<&dyn ChartTemplate> {
         None
+    }
+
+    /// The remote base, file or chart that made this node's object.
+    fn foreign_source(&self, node: Node<'_>) -> Option<String> {
+        remote_behind(node, &self.sources).map(RemoteSource::label)
     }
 
     /// Whether a Secret in the build's files takes this value from a YAML anchor or a variable.

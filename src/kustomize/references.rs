@@ -2,9 +2,8 @@
 //!
 //! Patches come before resources, and each list is read backwards. So whatever kustomize applies last comes first,
 //! and the first file that sets a field is the one whose value is in the output.
-//!
-//! `is_remote` says whether such a location is an address and not a path.
 
+use super::address;
 use super::entries::{PatchList, path_without_key};
 use super::kustomization::Role;
 use super::kustomization_file::KustomizationFile;
@@ -41,6 +40,8 @@ const CONFIGURATION_LISTS: [&str; 2] = ["configurations", "crds"];
 
 /// Something that a kustomization file names.
 pub struct Reference<'a> {
+    /// The string that holds the location.
+    pub node: Node<'a>,
     /// A path from the kustomization's folder, or an address.
     pub location: &'a str,
     pub role: Role,
@@ -59,9 +60,9 @@ pub fn in_file(file: &KustomizationFile) -> Vec<Reference<'_>> {
         }
     }
 
-    references.add_resources(file.components());
-    references.add_resources(file.resources());
-    references.add_resources(file.bases());
+    references.add_resources(file.items("components"));
+    references.add_resources(file.items("resources"));
+    references.add_resources(file.items("bases"));
 
     for list in DATA_LISTS {
         for item in backwards(file.items(list)) {
@@ -78,12 +79,8 @@ pub fn in_file(file: &KustomizationFile) -> Vec<Reference<'_>> {
         }
     }
 
-    let mut found = references.found;
-    if let Some(location) = file.openapi_path() {
-        let role = Role::Other;
-        found.push(Reference { location, role });
-    }
-    found
+    references.add_string(file.openapi_path(), Role::Other);
+    references.found
 }
 
 fn backwards<T>(items: impl Iterator<Item = T>) -> Vec<T> {
@@ -98,56 +95,38 @@ struct References<'a> {
 }
 
 impl<'a> References<'a> {
-    fn add_resources(&mut self, locations: impl Iterator<Item = &'a str>) {
-        for location in backwards(locations) {
-            self.add(location, Role::Resource);
+    fn add_resources(&mut self, items: impl Iterator<Item = Node<'a>>) {
+        for item in backwards(items) {
+            self.add_string(item, Role::Resource);
         }
     }
 
     fn add_string_or_list(&mut self, node: Node<'a>, role: Role) {
-        for text in node.strings() {
-            self.add(text, role);
+        for item in node.items() {
+            self.add_string(item, role);
         }
         self.add_string(node, role);
     }
 
     fn add_string(&mut self, node: Node<'a>, role: Role) {
-        if let Some(text) = node.str() {
-            self.add(text, role);
-        }
-    }
+        let Some(text) = node.str() else {
+            return;
+        };
 
-    fn add(&mut self, text: &'a str, role: Role) {
         // A text of several lines is inline YAML.
         if text.contains('\n') {
             return;
         }
 
-        let location = if role == Role::Other {
+        let location = if role == Role::Other && !address::is_http(text) {
             path_without_key(text)
         } else {
             text
         };
-        self.found.push(Reference { location, role });
+        self.found.push(Reference {
+            node,
+            location,
+            role,
+        });
     }
-}
-
-/// Whether kustomize would take a location for an address, as it does `github.com/team/repo` and `git@host:repo`.
-pub fn is_remote(location: &str) -> bool {
-    if location.trim_start_matches("git::").starts_with("file://") {
-        return false;
-    }
-
-    let host = location.split(['/', ':']).next().unwrap_or_default();
-    let has_path = location.len() > host.len();
-    location.contains("://") || host.contains('@') || (has_path && is_domain(host))
-}
-
-fn is_domain(host: &str) -> bool {
-    let Some((name, ending)) = host.rsplit_once('.') else {
-        return false;
-    };
-
-    let has_name = !name.trim_matches('.').is_empty();
-    has_name && matches!(ending, "com" | "org" | "io" | "net")
 }

@@ -2,7 +2,7 @@
 //!
 //! Within one run of kcheck, each build is done only once. Between runs, its output is cached if its files alone
 //! decide it. kustomize builds from a temporary copy of the files (a mirror) if the output is to be cached, or if the
-//! files are not as on disk, like those of a commit. Otherwise it builds in place.
+//! files are not as on disk, like those of a commit, or if it gets anything from the store. Otherwise it builds in place.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,9 +11,11 @@ use super::arguments;
 use super::error::KustomizeError;
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
-use crate::build::BuildError;
+use super::supplies::Supplies;
+use crate::build::{BuildError, shared_fingerprint};
 use crate::cache::{self, Digest, Slot};
 use crate::files::{Mirror, View};
+use crate::helm::UnpackedChart;
 use crate::program::{self, Fault};
 use crate::settings::Settings;
 use crate::text::File;
@@ -32,17 +34,22 @@ type ReadFile<'a> = &'a dyn Fn(&Path) -> Option<Arc<File>>;
 /// message.
 pub fn output(
     kustomization: &Kustomization,
+    supplies: &Supplies,
     view: &View,
     settings: &Settings,
     read: ReadFile<'_>,
 ) -> Result<Arc<String>, BuildError> {
     let view = view.with_edits(kustomization.rewritten.clone());
+    let mut inputs = Inputs::read(kustomization, &view)?;
+    supplies.add_to(&mut inputs);
+
     let run = Run {
         kustomization,
+        supplies,
         view: &view,
         settings,
-        inputs: Inputs::read(kustomization, &view)?,
-        arguments: arguments::for_build(kustomization, settings),
+        inputs,
+        arguments: arguments::for_build(kustomization, &supplies.parts, settings),
     };
 
     let folder = &kustomization.folder;
@@ -56,6 +63,7 @@ pub fn output(
 /// One build, ready to be run.
 struct Run<'a> {
     kustomization: &'a Kustomization,
+    supplies: &'a Supplies,
     view: &'a View,
     settings: &'a Settings,
     inputs: Inputs,
@@ -70,7 +78,7 @@ impl Run<'_> {
         }
 
         // What is cached is built from just the bytes in its digest, so no other file and no later edit can affect it.
-        let mirror = if !self.view.is_as_on_disk() {
+        let mirror = if !self.can_build_in_place() {
             Some(self.inputs.mirror(self.view)?)
         } else if slot.is_some() {
             self.inputs.mirror(self.view).ok()
@@ -85,12 +93,28 @@ impl Run<'_> {
         built.map_err(|fault| self.failure(fault, read))
     }
 
+    fn can_build_in_place(&self) -> bool {
+        self.view.is_as_on_disk() && !self.supplies.parts.needs_mirror()
+    }
+
     /// The build's place in the cache. `None` if the digest does not cover all that decides the output.
     fn cache_slot(&self, digest: &Digest) -> Option<Slot> {
-        if !self.kustomization.reads_only_its_files() || !self.inputs.are_complete(self.view) {
+        if !self.supplies.is_repeatable() || !self.inputs.are_complete(self.view) {
             return None;
         }
-        crate::build::cache_slot(&PROGRAMS, digest, self.view, self.settings)
+        if self.supplies.charts.is_empty() {
+            return crate::build::cache_slot(&PROGRAMS, digest, self.view, self.settings);
+        }
+
+        // The version of another Helm than the one on the path is not known.
+        let mut arguments = self.arguments.iter();
+        if arguments.any(|argument| argument.starts_with("--helm-command")) {
+            return None;
+        }
+
+        let helm = shared_fingerprint(&[("helm", &["version"])], self.view, self.settings)?;
+        let digest = cache::digest([digest, helm.as_bytes()]);
+        crate::build::cache_slot(&PROGRAMS, &digest, self.view, self.settings)
     }
 
     fn build_and_cache(&self, mirror: &Mirror, slot: &Slot) -> Result<String, Fault> {
@@ -100,13 +124,28 @@ impl Run<'_> {
                 Ok(text)
             }
             // The mirror may lack a file that kustomize wants, so the real folder decides.
-            Err(Fault::Failed(_)) if self.view.is_as_on_disk() => self.build(None),
+            Err(Fault::Failed(_)) if self.can_build_in_place() => self.build(None),
             Err(fault) => Err(fault),
         }
     }
 
-    /// Builds in a mirror, or in place if there is none.
+    /// Builds in a mirror, or in place if there is none. If a chart's output may vary, builds twice and puts a hole for what
+    /// differs.
     fn build(&self, mirror: Option<&Mirror>) -> Result<String, Fault> {
+        if !self.supplies.may_vary() {
+            return self.build_once(mirror);
+        }
+
+        let (second, first) =
+            program::together(|| self.build_once(mirror), || self.build_once(mirror));
+        Ok(UnpackedChart::mask_volatile(
+            &self.supplies.charts,
+            &first?,
+            &second?,
+        ))
+    }
+
+    fn build_once(&self, mirror: Option<&Mirror>) -> Result<String, Fault> {
         let folder = match mirror {
             Some(mirror) => mirror.path(&self.kustomization.folder),
             None => paths::as_argument(&self.kustomization.folder),
@@ -135,7 +174,11 @@ impl Run<'_> {
         let paths = self.kustomization.paths();
         let files: Vec<Arc<File>> = paths.filter_map(|path| read(path)).collect();
 
+        let parts = &self.supplies.parts;
+        let fault = fault.reworded(|message| parts.with_addresses(message));
         let redacted = fault.reworded(|message| redact::program_message(message, &files));
-        KustomizeError::new(redacted).into_build_error(self.kustomization)
+
+        let used_network = parts.first_download().is_some();
+        KustomizeError::new(redacted, used_network).into_build_error(self.kustomization)
     }
 }

@@ -4,21 +4,25 @@
 //! Every build needs its kustomization files, to check their targets and images. Resources and patches are needed
 //! mostly to place a finding, so a clean run seldom parses them.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::kustomization::Role;
 use super::kustomization_file::KustomizationFile;
 use super::patch::Patch;
+use super::remote_source::RemoteSource;
 use crate::build::source_objects::{self, NameMatch};
 use crate::load::documents;
 use crate::model::{Node, Object};
 use crate::settings::Settings;
 use crate::text::File;
 
-#[derive(Default)]
 pub struct Sources {
     /// The build's files, starting with the one that is applied last.
     files: Vec<SourceFile>,
+    remotes: Vec<RemoteSource>,
+    /// Whether the user's own charts or plugins may make objects that no file has.
+    has_unseen_local_sources: bool,
     /// The resources and patches of `files`, parsed on first use.
     manifests: OnceLock<Manifests>,
 }
@@ -32,7 +36,10 @@ struct SourceFile {
 /// The parsed resources and patches, in the order of their files.
 #[derive(Default)]
 struct Manifests {
+    /// The user's own come first, and then those of each remote source.
     resources: Vec<Object>,
+    /// For each remote source, its part of `resources`.
+    remote_ranges: Vec<Range<usize>>,
     patches: Vec<Patch>,
 }
 
@@ -48,6 +55,15 @@ impl SourceFile {
 }
 
 impl Sources {
+    pub fn new(remotes: Vec<RemoteSource>, has_unseen_local_sources: bool) -> Self {
+        Self {
+            files: Vec::new(),
+            remotes,
+            has_unseen_local_sources,
+            manifests: OnceLock::new(),
+        }
+    }
+
     /// Adds a file that is applied before all those added so far.
     pub fn add(&mut self, text: Arc<File>, role: Role) {
         self.files.push(SourceFile {
@@ -80,7 +96,7 @@ impl Sources {
         roots.flat_map(Node::descendants)
     }
 
-    /// The objects in the resource files, as they are before any patch.
+    /// The objects in the resource files and the remote sources, as they are before any patch.
     pub fn resources(&self) -> &[Object] {
         &self.manifests().resources
     }
@@ -98,6 +114,41 @@ impl Sources {
             NameMatch::Preferred
         };
         source_objects::matching(self.resources(), built, name_match)
+    }
+
+    pub fn has_remotes(&self) -> bool {
+        !self.remotes.is_empty()
+    }
+
+    /// The remote source that a node of a resource is in.
+    pub fn remote_with(&self, node: Node<'_>) -> Option<&RemoteSource> {
+        let manifests = self.manifests();
+
+        for (remote, range) in self.remotes.iter().zip(&manifests.remote_ranges) {
+            let mut objects = manifests.resources[range.clone()].iter();
+            if objects.any(|object| std::ptr::eq(&*object.document, node.document())) {
+                return Some(remote);
+            }
+        }
+        None
+    }
+
+    /// The remote source that may have made an object which no resource or generator explains.
+    pub fn remote_for_unexplained(&self) -> Option<&RemoteSource> {
+        if self.has_unseen_local_sources {
+            return None;
+        }
+        self.remotes.iter().find(|remote| remote.may_make_others())
+    }
+
+    /// The value in the user's files that names a remote source.
+    pub fn node_naming<'s>(&'s self, remote: &'s RemoteSource) -> Option<Node<'s>> {
+        match remote {
+            RemoteSource::Chart { entry, .. } => Some(entry.naming_node()),
+            RemoteSource::Address { address, .. } => {
+                self.kustomization_nodes().find(|node| node.is(address))
+            }
+        }
     }
 
     fn manifests(&self) -> &Manifests {
@@ -128,6 +179,14 @@ impl Sources {
                 }
                 Role::Other => {}
             }
+        }
+
+        for remote in &self.remotes {
+            let start = manifests.resources.len();
+            manifests.resources.extend(remote.objects());
+            manifests
+                .remote_ranges
+                .push(start..manifests.resources.len());
         }
         manifests
     }

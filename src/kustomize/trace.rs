@@ -4,15 +4,72 @@
 //! each patch that applies to it. The first resource or patch that has the same value there is the source. If there is
 //! no such file, the value may come from a field of a kustomization, such as an `images` entry or a generator. Failing
 //! that too, the result is the node that is furthest along the path.
+//!
+//! The user cannot edit a remote base or chart, so the line that names it takes the place of its nodes.
 
 use super::entries::GeneratorKind;
+use super::remote_source::RemoteSource;
 use super::sources::Sources;
 use super::target::Lineage;
 use crate::build::trace::{Reach, Traced, best_reach, follow, path_in_object};
-use crate::model::{Node, variable, without_hash_suffix};
+use crate::model::{Node, Provenance, variable, without_hash_suffix};
 
 /// The source of a built node. `None` if no file says anything about its object.
 pub fn source_of<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>> {
+    let traced = nearest_source(built, sources);
+
+    let remote = match traced {
+        Some(traced) => sources.remote_with(traced.node),
+        None => sources.remote_for_unexplained(),
+    };
+    match remote {
+        Some(remote) => Some(Traced {
+            node: sources.node_naming(remote)?,
+            is_exact: false,
+        }),
+        None => traced,
+    }
+}
+
+/// The node of the user's values that a remote chart put here.
+pub fn chart_value_behind<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Node<'s>> {
+    let traced = nearest_source(built, sources)?;
+    let Provenance::Built(chart) = &traced.node.document().provenance else {
+        return None;
+    };
+
+    if !traced.is_exact {
+        return None;
+    }
+    chart.value_behind(traced.node)
+}
+
+/// The remote base, file or chart that a built node's object comes from. `None` also for a value that one of the user's
+/// kustomizations sets, such as an image or a label.
+pub fn remote_behind<'s>(built: Node<'_>, sources: &'s Sources) -> Option<&'s RemoteSource> {
+    if !sources.has_remotes() {
+        return None;
+    }
+
+    if let Some(traced) = nearest_source(built, sources) {
+        let mut kustomizations = sources.kustomizations();
+        let is_in_kustomization =
+            kustomizations.any(|it| std::ptr::eq(&**it.document(), traced.node.document()));
+        if is_in_kustomization {
+            return None;
+        }
+    }
+
+    let object = path_in_object(built)[0];
+    match sources.resources_of(object).first() {
+        Some(resource) => sources.remote_with(*resource),
+        None if generator_of(object, sources).is_some() => None,
+        None => sources.remote_for_unexplained(),
+    }
+}
+
+/// Like `source_of`, but the result may be a node of a remote source.
+fn nearest_source<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>> {
     let path = path_in_object(built);
 
     let reaches = follow_into_manifests(&path, sources);

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use super::entries::PatchText;
 use super::kustomization::{Kustomization, Role};
 use super::kustomization_file::KustomizationFile;
-use super::{private_files, references};
+use super::{address, private_files};
 use crate::files::View;
 use crate::load::{self, Contents, StandIns};
 use crate::model::{Document, Node, Object, Standing};
@@ -131,7 +131,7 @@ impl Changes {
         }
 
         let has_open_field = OPEN_FIELDS.iter().any(|it| file.root().get(it).exists());
-        if has_open_field || file.components().any(references::is_remote) {
+        if has_open_field || file.components().any(address::is_remote) {
             self.edits.push(Edit::default());
         }
 

@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use super::entries::{Generator, HelmChart};
 use super::kustomization::{self, Kustomization, Role};
 use super::kustomization_file::KustomizationFile;
-use super::references;
+use super::{address, references};
 use crate::files::View;
 use crate::model::{Document, Node};
 use crate::text::File;
@@ -50,6 +50,8 @@ struct Walk<'a> {
     found: Kustomization,
     /// The real paths of the kustomization files so far. A base may be listed twice, or in a circle.
     visited: HashSet<PathBuf>,
+    /// The folder of the kustomization whose plugins are being followed.
+    plugin_user: PathBuf,
 }
 
 impl<'a> Walk<'a> {
@@ -62,6 +64,7 @@ impl<'a> Walk<'a> {
                 ..Kustomization::default()
             },
             visited: HashSet::default(),
+            plugin_user: folder.to_owned(),
         };
         walk.visit(folder, Purpose::Output);
 
@@ -128,7 +131,7 @@ impl<'a> Walk<'a> {
         }
 
         let chart_home = folder.join(file.chart_home());
-        for chart in file.helm_charts().chain(file.legacy_helm_charts()) {
+        for chart in file.helm_charts() {
             self.add_chart(&chart_home, chart);
         }
         self.found.trees.push(chart_home);
@@ -138,14 +141,7 @@ impl<'a> Walk<'a> {
     /// remote.
     fn add_chart(&mut self, chart_home: &Path, chart: HelmChart<'_>) {
         self.found.charts.push(chart_home.join(chart.name));
-        if chart.repository.is_empty() {
-            return;
-        }
-
-        let unversioned = chart_home.join(chart.name);
-        let versioned = chart_home.join(format!("{}-{}", chart.name, chart.version));
-        let is_pulled = self.view.is_folder(&unversioned) || self.view.is_folder(&versioned);
-        if !is_pulled {
+        if chart.needs_pull(chart_home, self.view) {
             self.found.remotes.push(chart.repository.to_owned());
         }
     }
@@ -161,7 +157,9 @@ impl<'a> Walk<'a> {
     }
 
     fn add_plugins(&mut self, folder: &Path, file: &KustomizationFile) {
-        for plugin in file.plugins() {
+        let outer_user = std::mem::replace(&mut self.plugin_user, folder.to_owned());
+
+        for plugin in file.plugins().map(Node::text) {
             let is_inline = plugin.contains('\n');
 
             if is_inline {
@@ -171,13 +169,14 @@ impl<'a> Walk<'a> {
                 self.add(folder, plugin, Role::Other, Purpose::Plugins);
             }
         }
+        self.plugin_user = outer_user;
     }
 
     /// Records an address, a folder or a file that the kustomization in `folder` names.
     fn add(&mut self, folder: &Path, location: &str, role: Role, purpose: Purpose) {
         let path = folder.join(location);
 
-        if references::is_remote(location) && self.view.kind(&path).is_none() {
+        if address::is_remote(location) && self.view.kind(&path).is_none() {
             self.found.remotes.push(location.to_owned());
             return;
         }
@@ -205,6 +204,9 @@ impl<'a> Walk<'a> {
             return;
         };
 
+        let user = self.plugin_user.clone();
+        self.found.plugin_files.push((path.to_owned(), user));
+
         // A plugin's paths start from the kustomization that uses it, which may be any of those met so far.
         let mut folders = self.found.bases.clone();
         folders.push(self.found.folder.clone());
@@ -219,12 +221,14 @@ impl<'a> Walk<'a> {
         for plugin in configurations.iter().map(Document::root) {
             self.add_files_named_by(folder, plugin);
 
-            if plugin.get("kind").is("HelmChartInflationGenerator") {
-                let given_home = plugin.get("chartHome").str();
-                let chart_home = folder.join(given_home.unwrap_or(HelmChart::DEFAULT_HOME));
-                self.add_chart(&chart_home, HelmChart::new(plugin));
-                self.found.trees.push(chart_home);
+            if let Some(home) = HelmChart::home_of_generator(plugin) {
+                if self.view.real(folder) == self.view.real(&self.plugin_user) {
+                    let chart_home = folder.join(home);
+                    self.add_chart(&chart_home, HelmChart::new(plugin));
+                    self.found.trees.push(chart_home);
+                }
             } else if !plugin.get("apiVersion").is("builtin") {
+                self.found.has_hidden_inputs = true;
                 self.found.trees.push(folder.to_owned());
             }
         }
@@ -240,7 +244,7 @@ impl<'a> Walk<'a> {
         };
 
         for word in words_in_values(plugin) {
-            if word.contains("://") {
+            if word.contains("://") && !plugin.get("repo").is(word) {
                 self.found.has_hidden_inputs = true;
             }
 

@@ -194,11 +194,14 @@ impl Source {
     }
 
     /// What the source needs from the network, as far as the inputs that are at hand show it.
-    pub fn remote_inputs(&self, view: &View, _settings: &Settings) -> Vec<RemoteInput> {
+    pub fn remote_inputs(&self, view: &View, settings: &Settings) -> Vec<RemoteInput> {
         match self.unplaced() {
             Self::Build(Build::Chart(release)) => {
                 let charts = release.remote_charts(view).into_iter();
                 charts.map(RemoteInput::Chart).collect()
+            }
+            Self::Build(Build::Kustomization(kustomization)) => {
+                kustomization.remote_inputs(view, settings)
             }
             _ => Vec::new(),
         }

@@ -44,6 +44,7 @@ mod in_the_wild;
 mod inline_conditionals;
 mod json_contract;
 mod kept_base;
+mod kustomize_charts;
 mod layers;
 mod ledger;
 mod ledger_groups;
