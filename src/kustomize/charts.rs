@@ -27,6 +27,20 @@ pub struct ChartEntry {
     pub home: PathBuf,
 }
 
+impl Kustomization {
+    /// A release for each remote chart that the user's own files name, whether or not it is at hand.
+    pub fn remote_releases(&self, view: &View) -> Vec<Release> {
+        let mut releases = Vec::new();
+
+        for entry in in_build(self, view) {
+            if entry.fields().needs_pull(&entry.home, view) {
+                releases.push(entry.release());
+            }
+        }
+        releases
+    }
+}
+
 /// The charts of a kustomization, its local bases and its plugins.
 pub fn in_build(kustomization: &Kustomization, view: &View) -> Vec<ChartEntry> {
     let mut entries = Vec::new();

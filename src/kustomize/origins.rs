@@ -47,16 +47,20 @@ impl BuildTracer for Origins {
 
     /// Where to report a built node: at its source, or else as near to it as is known.
     fn place(&self, node: Node<'_>) -> Place {
+        // A report shows the line, so it must not be one that holds a Secret's value.
+        if let Some(value) = chart_value_behind(node, &self.sources)
+            && !node.is_secret()
+        {
+            return value.place();
+        }
+
         let traced = source_of(node, &self.sources);
         place_of_traced(traced, &self.root_file)
     }
 
     /// The value that a remote chart put here, or the variable of a Flux Kustomization that was substituted for a `${NAME}`.
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>> {
-        if self.sources.has_remotes()
-            && node.is_written()
-            && let Some(value) = chart_value_behind(node, &self.sources)
-        {
+        if let Some(value) = chart_value_behind(node, &self.sources) {
             return Some(value);
         }
 

@@ -25,10 +25,10 @@ pub enum RemoteSource {
 }
 
 impl RemoteSource {
-    /// Its name in a message, as in "the chart web 1.0.0".
+    /// Its name in a message, as in "the chart web". With no version in it, a finding stays the same across a bump.
     pub fn label(&self) -> String {
         match self {
-            Self::Chart { entry, .. } => format!("the chart {}", entry.remote_chart().label()),
+            Self::Chart { entry, .. } => format!("the chart {}", entry.fields().name),
             Self::Address { address, .. } => redact::without_credentials(address).to_owned(),
         }
     }

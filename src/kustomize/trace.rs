@@ -33,6 +33,10 @@ pub fn source_of<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Traced<'s>
 
 /// The node of the user's values that a remote chart put here.
 pub fn chart_value_behind<'s>(built: Node<'_>, sources: &'s Sources) -> Option<Node<'s>> {
+    if !sources.has_remotes() {
+        return None;
+    }
+
     let traced = nearest_source(built, sources)?;
     let Provenance::Built(chart) = &traced.node.document().provenance else {
         return None;

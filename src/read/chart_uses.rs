@@ -42,6 +42,9 @@ impl Loaded {
         for build in &self.yields {
             let releases = match build.source.unplaced() {
                 Source::Build(Build::Chart(release)) => vec![release.clone()],
+                Source::Build(Build::Kustomization(kustomization)) => {
+                    kustomization.remote_releases(&build.view)
+                }
                 _ => continue,
             };
 

@@ -47,16 +47,19 @@ impl Site {
             .write("web/values.schema.json", SCHEMA)
             .write("web/templates/pod.yaml", template);
 
-        for version in ["1.0.0", "2.0.0"] {
-            let mut helm = packages.command("helm");
-            helm.args(["package", "web", "--version", version]);
-            assert!(helm.output().unwrap().status.success());
-        }
-
-        Self {
+        let site = Self {
             repository: Workspace::new(),
             packages,
-        }
+        };
+        site.package("1.0.0");
+        site.package("2.0.0");
+        site
+    }
+
+    fn package(&self, version: &str) {
+        let mut helm = self.packages.command("helm");
+        helm.args(["package", "web", "--version", version]);
+        assert!(helm.output().unwrap().status.success());
     }
 
     fn with_charts(&self, arguments: &str) -> String {
@@ -200,6 +203,29 @@ fn two_versions_of_a_chart_stay_apart_and_random_values_are_holes() {
     let shown = site.repository.kcheck(&site.with_charts("show app"));
     shown.exits(0).says("web:1.0.0").says("web:2.0.0");
     assert_eq!(shown.stdout.matches("{{ … }}").count(), 2);
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn a_bump_is_blamed_for_a_key_that_loses_its_effect() {
+    let site = Site::new(POD);
+    site.packages.write("web/values.yaml", "port: 80\n").edit(
+        "web/templates/pod.yaml",
+        "{{ .Values.restart }}",
+        "Always",
+    );
+    site.package("3.0.0");
+
+    site.repository.write("app/values.yaml", "restart: Never\n");
+    site.check(&format!("{CHART}  valuesFile: values.yaml\n"))
+        .never_finds("unread-value");
+    site.repository
+        .edit("app/kustomization.yaml", "1.0.0", "3.0.0");
+
+    let run = site
+        .repository
+        .kcheck(&site.with_charts("check --since HEAD"));
+    run.says("warning[unread-value]").says("the bump of web");
 }
 
 #[test]
