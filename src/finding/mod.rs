@@ -55,6 +55,8 @@ pub struct Finding {
     pub place: Place,
     /// The template's line, when `place` is that of the value which it writes.
     pub written_at: Option<Place>,
+    /// The file of someone else's chart or base that made the field, when no value or patch of the user's did.
+    pub foreign_source: Option<String>,
     /// A few words to show under the place.
     pub label: Option<String>,
     pub related: Vec<Related>,
@@ -151,6 +153,7 @@ impl Finding {
             node: None,
             place,
             written_at: None,
+            foreign_source: None,
             label: None,
             related: Vec::new(),
             causes: Vec::new(),
@@ -315,13 +318,17 @@ impl<'a> Findings<'a> {
             ..Finding::new(rule, node.place(), message)
         });
         let finding = &mut self.found[index];
+        finding.foreign_source = node.foreign_source();
+
         if let Provenance::Built(tracer) = &node.document().provenance
             && !node.is_secret()
             && let Some(value) = tracer.value_behind(node)
         {
             let template = std::mem::replace(&mut finding.place, value.place());
             finding.written_at = Some(template.clone());
-            finding.related(template, "the value is written here");
+            if tracer.foreign_source(node).is_none() {
+                finding.related(template, "the value is written here");
+            }
         }
         finding
     }

@@ -13,6 +13,9 @@ pub const CHART: &str = "Chart.yaml";
 /// The file with a chart's default values.
 pub const DEFAULT_VALUES: &str = "values.yaml";
 
+/// The file that says which values a chart allows.
+pub const SCHEMA: &str = "values.schema.json";
+
 /// The files that list a chart's dependencies. Charts made for Helm 2 use the second.
 pub const DEPENDENCY_FILES: [&str; 2] = [CHART, "requirements.yaml"];
 

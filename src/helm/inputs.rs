@@ -7,10 +7,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::chart::{CHART, DEFAULT_VALUES};
+use super::chart_tree::ChartTree;
 use super::files::{ChartFiles, is_crd};
-use super::private_files;
 use super::release::{Release, Values};
 use super::values::{Layer, Layers};
+use super::{assignment, private_files, schema_references};
 use crate::failure::{Failure, Result};
 use crate::files::{Stamp, View};
 use crate::load::{self, documents};
@@ -30,6 +31,7 @@ pub struct Inputs<'a> {
     /// For a remote chart, which the user cannot edit, it is the file that asks for the release.
     pub chart_yaml: Arc<File>,
     pub files: ChartFiles,
+    pub charts: Arc<ChartTree>,
     /// The stamp of the chart's folder from before it was read. It is set only when Helm reads the
     /// folder itself and the cache is in use. A different stamp after the render shows that the
     /// folder was edited meanwhile.
@@ -68,7 +70,10 @@ impl<'a> Inputs<'a> {
             stamp = Stamp::of(chart_dir);
         }
 
-        let files = chart_files(release, view, settings)?;
+        let mut files = chart_files(release, view, settings)?;
+        schema_references::cut_outside_references(&mut files);
+        let named_at = release.remote.as_ref().map(|it| it.named_at.clone());
+        let charts = Arc::new(ChartTree::new(&files, named_at));
         let values = GivenValues::read(release, &files, view, settings)?;
 
         let mut inputs = Self {
@@ -77,6 +82,7 @@ impl<'a> Inputs<'a> {
             settings,
             chart_yaml,
             files,
+            charts,
             stamp,
             values_files: values.files,
             assignments: values.assignments,
@@ -178,7 +184,10 @@ impl<'a> GivenValues<'a> {
     ) -> Result<Self> {
         let mut given = Self::default();
         if let Some(defaults) = chart_files.document(Path::new(DEFAULT_VALUES)) {
-            given.layers.push(Layer::of_defaults(defaults));
+            given.layers.push(Layer {
+                is_packed: release.remote.is_some(),
+                ..Layer::of_defaults(defaults)
+            });
         }
 
         for name in &settings.values {
@@ -189,11 +198,17 @@ impl<'a> GivenValues<'a> {
             match values {
                 Values::File(path) => given.add_file(&path.to_string_lossy(), view)?,
                 Values::Inline(document, root) => given.add_inline(document, *root),
-                Values::Assignment(assignment) => {
-                    given.assignments.push(Assignment::Typed(assignment))
+                Values::Assignment(text, place) => {
+                    given.assignments.push(Assignment::Typed(text));
+                    if let Some(layer) = assignment::typed_layer(text, place) {
+                        given.layers.push(layer);
+                    }
                 }
-                Values::StringAssignment(assignment) => {
-                    given.assignments.push(Assignment::String(assignment))
+                Values::StringAssignment(text, place) => {
+                    given.assignments.push(Assignment::String(text));
+                    if let Some(layer) = assignment::string_layer(text, place) {
+                        given.layers.push(layer);
+                    }
                 }
                 Values::FileAssignment(key, path) => {
                     let text = Arc::clone(&view.text(path)?.text);
@@ -227,10 +242,7 @@ impl<'a> GivenValues<'a> {
         let json = Node::new(document, root).to_plain_json().to_string();
         self.files.push(File::new(name, json, Default::default()));
 
-        self.layers.push(Layer {
-            document: Arc::clone(document),
-            root,
-            is_default: false,
-        });
+        self.layers
+            .push(Layer::of_mapping(Arc::clone(document), root));
     }
 }

@@ -252,17 +252,21 @@ fn try_suspects<'v, 'a>(
 /// An assignment that gives a scalar another value of its type.
 fn other_value(value: &UserValue<'_>) -> Option<Values> {
     let path = &value.path;
+    let place = value.key_place.clone();
 
     if let Some(flag) = value.node.bool() {
-        return Some(Values::Assignment(format!("{path}={}", !flag)));
+        return Some(Values::Assignment(format!("{path}={}", !flag), place));
     }
     if let Some(number) = value.node.int() {
         let other = number.wrapping_add(1);
-        return Some(Values::Assignment(format!("{path}={other}")));
+        return Some(Values::Assignment(format!("{path}={other}"), place));
     }
 
     value.node.str()?;
-    Some(Values::StringAssignment(format!("{path}=kcheck-trial")))
+    Some(Values::StringAssignment(
+        format!("{path}=kcheck-trial"),
+        place,
+    ))
 }
 
 /// A fingerprint of each object that a release renders to with one more value. `None` if it does not render.

@@ -5,7 +5,8 @@
 //! namespace. `render.rs` takes a release through these steps:
 //!
 //! 1. Read all that Helm will read (`inputs.rs`). That is the chart's files (`files.rs`) with its
-//!    dependencies (`subcharts.rs`, `package.rs`), and the layers of values (`values.rs`).
+//!    dependencies (`subcharts.rs`, `package.rs`, `chart_tree.rs`), and the layers of values
+//!    (`values.rs`, `assignment.rs`).
 //! 2. Warn of values that no template reads (`unread_values.rs`).
 //! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
 //!    comes from the cache, or from a run (`command.rs`) with that version's APIs
@@ -13,7 +14,8 @@
 //!    unknown value (`volatile.rs`).
 //! 4. Parse the output into objects (`objects.rs`).
 //! 5. If Helm fails, tell why (`error.rs`), and point at the file (`culprit.rs`) or the value
-//!    (`values_schema.rs`) that is at fault. `unrendered.rs` then reads the templates as they are.
+//!    (`values_schema.rs`, `schema_references.rs`) that is at fault. `unrendered.rs` then reads the
+//!    templates as they are.
 //! 6. If some input is private (`private_files.rs`), render again without its values, and mark what
 //!    differs (`stand_ins.rs`).
 //!
@@ -27,12 +29,15 @@
 //! Nothing is traced until a finding or an edit asks where a node came from. Then `trace.rs` finds
 //! its line in the template. `template_source.rs` follows it further, through the expanded template
 //! (`template_match.rs`) and what that includes (`chart_sources.rs`). `value_source.rs` finds the
-//! value behind it. Several of these steps scan a template's `{{ … }}` with `actions.rs`.
+//! value behind it. A packed chart has no line to show, so `user_value.rs` looks for the user's
+//! value by likeness. Several of these steps scan a template's `{{ … }}` with `actions.rs`.
 
 mod actions;
+mod assignment;
 mod capabilities;
 mod chart;
 mod chart_sources;
+mod chart_tree;
 mod command;
 mod culprit;
 mod error;
@@ -47,6 +52,7 @@ mod package;
 mod private_files;
 mod release;
 mod render;
+mod schema_references;
 mod stand_ins;
 mod subcharts;
 mod template_match;
@@ -59,6 +65,7 @@ mod unrendered;
 mod unset_values;
 mod used_charts;
 mod used_files;
+mod user_value;
 mod value_source;
 mod values;
 mod values_schema;

@@ -7,11 +7,12 @@
 
 use std::sync::Arc;
 
+use super::chart::SCHEMA;
 use super::command::TemplateCommand;
 use super::error::HelmError;
 use super::inputs::Inputs;
+use super::schema_references;
 use super::unknown_values::{self, STAND_INS};
-use super::values_schema::{self, SCHEMA};
 use super::volatile;
 use crate::build::cache_slot;
 use crate::cache::{self, Digest};
@@ -115,7 +116,7 @@ fn is_cacheable(inputs: &Inputs<'_>) -> bool {
     !inputs
         .files
         .texts()
-        .any(|(path, file)| path.ends_with(SCHEMA) && values_schema::refers_outside(file))
+        .any(|(path, file)| path.ends_with(SCHEMA) && schema_references::refers_outside(file))
 }
 
 /// Runs Helm. If the output may vary, runs it twice and replaces what varies with holes.

@@ -34,6 +34,9 @@ pub struct Release {
     /// Whether a deployer that could not be followed gives the chart values. If so, it is no error
     /// when the templates fail without them.
     pub has_unseen_values: bool,
+    /// Whether its deployer adds values that the repository lacks, as from a Secret. If so, a value
+    /// that the schema asks for may be among them.
+    pub has_partial_values: bool,
     /// Where the values start that others get as well, so that this chart need not read all of
     /// them. The start of a file stands for the whole file.
     pub shared_values: Vec<(String, usize)>,
@@ -80,10 +83,10 @@ pub enum Values {
     File(PathBuf),
     /// A mapping inside a HelmRelease or an Application.
     Inline(Arc<Document>, Id),
-    /// `key=value`, as `--set` takes it.
-    Assignment(String),
+    /// `key=value`, as `--set` takes it, and where the user wrote it.
+    Assignment(String, Place),
     /// `key=value`, as `--set-string` takes it.
-    StringAssignment(String),
+    StringAssignment(String, Place),
     /// A key, and the file whose text is its value, as for `--set-file`.
     FileAssignment(String, PathBuf),
 }
@@ -100,6 +103,7 @@ impl Release {
             options: RenderOptions::default(),
             has_environments: false,
             has_unseen_values: false,
+            has_partial_values: false,
             shared_values: Vec::new(),
         }
     }
@@ -150,8 +154,8 @@ impl Values {
         match self {
             Self::File(path) => Some(path),
             Self::Inline(..)
-            | Self::Assignment(_)
-            | Self::StringAssignment(_)
+            | Self::Assignment(..)
+            | Self::StringAssignment(..)
             | Self::FileAssignment(..) => None,
         }
     }

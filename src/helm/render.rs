@@ -10,12 +10,10 @@
 //! - A chart that needs more values than those is skipped, if other releases render it with its
 //!   values files, or if a deployer gives it values that kcheck does not have.
 
-use std::path::Path;
-
 use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
 use super::release::{Release, RemoteRelease};
-use super::values_schema::{self, BadValue, SCHEMA};
+use super::values_schema;
 use super::{culprit, objects, stand_ins, unknown_values, unread_values, unset_values};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
@@ -25,28 +23,22 @@ use crate::model::{Obstacle, Renderable, Unrendered};
 use crate::paths;
 use crate::remote;
 use crate::settings::Settings;
-use crate::text::{Place, list};
+use crate::text::list;
 
 /// The objects of a release. If it does not render, the result has no objects, and a finding that
 /// says why.
 pub fn render(release: &Release, view: &View, settings: &Settings) -> Contents {
     let is_offered = false;
-    or_failure(
-        try_render(release, view, settings, is_offered),
-        release,
-        view,
-    )
+    let result = try_render(release, view, settings, is_offered);
+    or_failure(result, release, view, settings)
 }
 
 /// Like `render`, for a chart that nothing deploys. It is offered to others, so it does not fail for
 /// lack of a value that they are to give.
 pub fn render_offered(release: &Release, view: &View, settings: &Settings) -> Contents {
     let is_offered = true;
-    or_failure(
-        try_render(release, view, settings, is_offered),
-        release,
-        view,
-    )
+    let result = try_render(release, view, settings, is_offered);
+    or_failure(result, release, view, settings)
 }
 
 /// The objects of a release in which the values that are left to the user are unknown. `None` if
@@ -71,11 +63,16 @@ pub fn render_with_stand_ins(
     objects::render(&inputs).ok()
 }
 
-fn or_failure(result: Result<Contents, BuildError>, release: &Release, view: &View) -> Contents {
+fn or_failure(
+    result: Result<Contents, BuildError>,
+    release: &Release,
+    view: &View,
+    settings: &Settings,
+) -> Contents {
     match result {
         Ok(contents) => contents,
         Err(error) => {
-            let find_culprit = |message: &str| culprit::find(release, view, message);
+            let find_culprit = |message: &str| culprit::find(release, view, settings, message);
             subject(release, view).failed(error, find_culprit)
         }
     }
@@ -219,20 +216,24 @@ fn render_despite_schema(inputs: &mut Inputs<'_>, is_offered: bool) -> Result<Co
         Err(error) => error,
     };
 
-    // The values from `--set` are not in `inputs.layers`, so the values that Helm saw could not be
-    // checked again.
-    if error.cause != Cause::SchemaViolation || !inputs.assignments.is_empty() {
-        return Err(error);
-    }
-    if unknown_values::are_among(inputs) {
+    if error.cause != Cause::SchemaViolation {
         return Err(error);
     }
 
-    let mut breaches = take_schema_breaches(inputs);
+    let mut breaches = values_schema::breaches(inputs, &error.failure.message);
     if breaches.is_empty() {
         return Err(error);
     }
-    inputs.files.differs_from_folder = true;
+    stand_ins::drop_schemas(&mut inputs.files);
+
+    // The schema has judged the made-up text in each hole, and not the real value.
+    breaches.retain(|breach| !breach.is_unknown);
+    if inputs.release.has_partial_values {
+        breaches.retain(|breach| !breach.is_unset);
+    }
+    if breaches.is_empty() {
+        return objects::render(inputs);
+    }
 
     // With its defaults alone, a chart lacks what its schema asks of its user.
     if is_offered && inputs.values_files.is_empty() {
@@ -260,21 +261,13 @@ fn render_despite_schema(inputs: &mut Inputs<'_>, is_offered: bool) -> Result<Co
     Ok(contents)
 }
 
-/// Takes the top chart's schema out of its files, and returns the findings for what breaks it.
-fn take_schema_breaches(inputs: &mut Inputs<'_>) -> Vec<BadValue> {
-    let removed = inputs.files.by_path.remove(Path::new(SCHEMA));
-    let Some(schema) = removed.and_then(|chart_file| chart_file.file) else {
-        return Vec::new();
-    };
-
-    let fallback = Place::new(&inputs.chart_yaml, 0..0);
-    values_schema::findings(&schema, &inputs.layers, &fallback)
-}
-
 /// Whether the chart was given no values, and no line of its defaults is at fault.
 fn only_lacks_values(inputs: &Inputs<'_>, breaches: &[Finding]) -> bool {
-    let has_no_line = |breach: &Finding| breach.place.file.name == inputs.chart_yaml.name;
-    inputs.values_files.is_empty() && breaches.iter().all(has_no_line)
+    let has_no_line = |breach: &Finding| {
+        breach.place.file.name == inputs.chart_yaml.name && breach.place.range().is_empty()
+    };
+    let is_bare = inputs.values_files.is_empty() && inputs.release.remote.is_none();
+    is_bare && inputs.assignments.is_empty() && breaches.iter().all(has_no_line)
 }
 
 /// Says what was not checked for want of these dependencies: only the dependencies, or the whole

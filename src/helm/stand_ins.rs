@@ -10,10 +10,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::actions::{actions, quoted_strings};
+use super::chart::SCHEMA;
 use super::files::{ChartFiles, is_template};
 use super::inputs::Inputs;
 use super::objects;
-use super::values_schema::SCHEMA;
 use crate::build::private_files::values_stand_in;
 use crate::load::{self, Contents, StandIns};
 use crate::paths;

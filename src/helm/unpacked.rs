@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::chart::SCHEMA;
 use super::files::{ChartFiles, is_crd};
-use super::values_schema::{self, SCHEMA};
+use super::schema_references;
 use super::volatile;
 use crate::failure::Result;
 
@@ -19,7 +20,7 @@ impl UnpackedChart {
         // Helm would load what such a schema refers to, from the network or from anywhere on disk.
         files.by_path.retain(|path, chart_file| {
             let text = chart_file.file.as_deref();
-            !path.ends_with(SCHEMA) || text.is_some_and(|it| !values_schema::refers_outside(it))
+            !path.ends_with(SCHEMA) || text.is_some_and(|it| !schema_references::refers_outside(it))
         });
         Ok(Self { files })
     }

@@ -8,25 +8,27 @@
 use std::cmp::Ordering;
 
 use super::actions::chains;
+use super::chart_tree::{GLOBAL, Member};
 use super::values::Layers;
 use crate::build::trace::child_like;
 use crate::model::{Node, pattern};
 use crate::template::hole;
 
 /// The node of the values that produced `built`. `template_node` is the nearest node of the
-/// template.
+/// template, and `chart` is the chart that has the template.
 pub fn source_value<'v>(
     layers: &'v Layers,
+    chart: &Member,
     built: Node<'_>,
     template_node: Option<Node<'_>>,
 ) -> Option<Node<'v>> {
     if !built.is_key() {
-        return find_value(layers, built, template_node);
+        return find_value(layers, chart, built, template_node);
     }
 
     // A key is found through its value, which a document stores right after it.
     let built_value = Node::new(built.document(), built.id() + 1);
-    let key = find_value(layers, built_value, template_node)?.key()?;
+    let key = find_value(layers, chart, built_value, template_node)?.key()?;
     if key.text() != built.text() {
         return None;
     }
@@ -36,11 +38,12 @@ pub fn source_value<'v>(
 
 fn find_value<'v>(
     layers: &'v Layers,
+    chart: &Member,
     built: Node<'_>,
     template_node: Option<Node<'_>>,
 ) -> Option<Node<'v>> {
     let named = match template_node {
-        Some(node) => values_named_at(layers, node),
+        Some(node) => values_named_at(layers, chart, node),
         None => Vec::new(),
     };
 
@@ -66,7 +69,11 @@ fn find_value<'v>(
 }
 
 /// The values that the expressions at a node of the template name, the winning layer's first.
-fn values_named_at<'v>(layers: &'v Layers, template_node: Node<'_>) -> Vec<Node<'v>> {
+pub fn values_named_at<'v>(
+    layers: &'v Layers,
+    chart: &Member,
+    template_node: Node<'_>,
+) -> Vec<Node<'v>> {
     // An expression that writes whole lines has no node of its own, so it is looked for in the text
     // around the node.
     let text = if template_node.is_unknown() {
@@ -78,7 +85,10 @@ fn values_named_at<'v>(layers: &'v Layers, template_node: Node<'_>) -> Vec<Node<
 
     let mut named = Vec::new();
     for keys in chains(&code) {
-        named.extend(layers.all_at(&keys));
+        if keys.first() == Some(&GLOBAL) && !chart.keys.is_empty() {
+            named.extend(layers.all_at(&keys));
+        }
+        named.extend(layers.all_at(&chart.full_keys(&keys)));
     }
 
     named
@@ -162,14 +172,14 @@ fn only_equal_value<'v>(layers: &'v Layers, built: Node<'_>) -> Option<Node<'v>>
 
 /// How many innermost keys the paths of two nodes share. For `web.resources.limits` and
 /// `spec.resources.limits`, this is 2.
-fn shared_key_count(value: Node<'_>, built: Node<'_>) -> usize {
+pub fn shared_key_count(value: Node<'_>, built: Node<'_>) -> usize {
     keys_upward(value)
         .zip(keys_upward(built))
         .take_while(|(value_key, built_key)| value_key == built_key)
         .count()
 }
 
-fn keys_upward(node: Node<'_>) -> impl Iterator<Item = &str> {
+pub fn keys_upward(node: Node<'_>) -> impl Iterator<Item = &str> {
     node.ancestors()
         .map(Node::name)
         .filter(|name| !name.is_empty())

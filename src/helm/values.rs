@@ -19,6 +19,10 @@ pub struct Layer {
     pub root: Id,
     /// Whether it is the chart's own `values.yaml`.
     pub is_default: bool,
+    /// Whether it is inside a package, and so not the user's.
+    pub is_packed: bool,
+    /// Whether Helm gets it by `--set`, which wins over every values file.
+    pub is_assignment: bool,
 }
 
 /// The layers of a release: the defaults first, and the one that wins last.
@@ -36,10 +40,17 @@ impl Layer {
 
     /// The layer of a values file that is laid over the defaults.
     pub fn of_file(document: Document) -> Self {
+        Self::of_mapping(Arc::new(document), 0)
+    }
+
+    /// The layer of a mapping inside a manifest.
+    pub fn of_mapping(document: Arc<Document>, root: Id) -> Self {
         Self {
-            document: Arc::new(document),
-            root: 0,
+            document,
+            root,
             is_default: false,
+            is_packed: false,
+            is_assignment: false,
         }
     }
 
@@ -59,9 +70,10 @@ impl Layer {
 }
 
 impl Layers {
-    /// Lays a layer over all the others.
+    /// Lays a layer over the others. Assignments stay on top.
     pub fn push(&mut self, layer: Layer) {
         self.0.push(layer);
+        self.0.sort_by_key(|layer| layer.is_assignment);
     }
 
     /// The layers, from the lowest to the one that wins.
@@ -87,7 +99,11 @@ impl Layers {
 
     /// The values as Helm merges them, where a null removes a default.
     pub fn merged(&self) -> Value {
-        let mut merged = Vars::new();
+        self.merged_over(Vars::new())
+    }
+
+    /// Like `merged`, with these values below the lowest layer.
+    pub fn merged_over(&self, mut merged: Vars) -> Value {
         for layer in self.iter() {
             if let Value::Object(values) = layer.root().to_plain_json() {
                 vars::merge(&mut merged, values);

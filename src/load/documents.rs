@@ -18,7 +18,7 @@ use crate::text::{self, File, Place};
 use crate::yaml::{self, Problem, ProblemKind, Span};
 
 rule!(pub SYNTAX_ERROR = "syntax-error", Error);
-rule!(DUPLICATE_KEY = "duplicate-key", Error);
+rule!(pub DUPLICATE_KEY = "duplicate-key", Error);
 rule!(LOST_DOCUMENT = "lost-document", Error);
 
 type Result<T> = std::result::Result<T, PastLimit>;
@@ -503,6 +503,7 @@ fn problem_finding(
                 // Only a node of built output can be traced to its source, and the dropped key is no node.
                 let kept = Node::new(document, map).get(name);
                 finding.place = kept.key().unwrap_or(kept).place();
+                finding.foreign_source = kept.key().unwrap_or(kept).foreign_source();
             }
             finding.help(match key {
                 "apiVersion" | "kind" | "metadata" if map == 0 => {

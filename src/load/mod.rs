@@ -17,7 +17,7 @@ mod transcript;
 pub mod vars;
 
 pub use contents::Contents;
-pub use documents::{SYNTAX_ERROR, loses_objects};
+pub use documents::{DUPLICATE_KEY, SYNTAX_ERROR, loses_objects};
 pub use file::{KEPT_BASE_MARK, manifests, manifests_in, parse_data};
 pub use holes::resolve as resolve_holes;
 pub use limit::{PAST_LIMIT, PastLimit};

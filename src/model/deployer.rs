@@ -160,6 +160,16 @@ impl Deployer {
             && self.sync_option(object, "Replace") != Some("true")
     }
 
+    /// Whether it is known to use server-side apply. Helm does so only from version 4, and only for a new release.
+    pub fn applies_on_the_server(&self, object: &Object) -> bool {
+        match self.tool {
+            Tool::FluxKustomization => true,
+            Tool::FluxHelmRelease => self.is_set("spec.install.serverSideApply"),
+            Tool::ArgoApplication => self.sync_option(object, "ServerSideApply") == Some("true"),
+            Tool::HelmfileRelease => false,
+        }
+    }
+
     /// Whether Flux fills in the `${NAME}` of this object. With no variable at all, it leaves the text alone.
     pub fn substitutes(&self, object: &Object) -> bool {
         let Some(post_build) = self.field("spec.postBuild") else {

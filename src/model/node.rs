@@ -389,6 +389,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The file of someone else's chart or base that made this node, unless a value or a patch of the user's did.
+    pub fn foreign_source(self) -> Option<String> {
+        let Provenance::Built(tracer) = &self.document.provenance else {
+            return None;
+        };
+        let source = tracer.foreign_source(self)?;
+
+        let is_users = tracer.is_from_patch(self) || tracer.value_behind(self).is_some();
+        (!is_users).then_some(source)
+    }
+
     /// Where to point the user: at a scalar itself, and at the key of a collection or of what should hold this node.
     pub fn place(self) -> Place {
         if let Provenance::Built(tracer) = &self.document.provenance {

@@ -11,7 +11,7 @@ use crate::files::{self, Cause, Gap, View};
 use crate::finding::{Finding, Severity};
 use crate::load::{self, Contents, PastLimit};
 use crate::model::{Obstacle, Renderable, Standing, Tool, Unrendered};
-use crate::project::{Placement, Source, UNUSED, Unlisted};
+use crate::project::{Build, Placement, Source, UNUSED, Unlisted};
 use crate::settings::Settings;
 use crate::text::{self, File, Place};
 
@@ -123,6 +123,11 @@ fn read_placed(
     }
 
     let mut contents = match source {
+        Source::Build(Build::Chart(release)) if placement.lacks_values => {
+            let mut release = release.clone();
+            release.has_partial_values = true;
+            builds::contents_of(&Build::Chart(release), view, &settings)
+        }
         Source::Build(build) => builds::contents_of(build, view, &settings),
         _ => read(source, view, &settings)?,
     };

@@ -6,7 +6,7 @@ use crate::finding::{Findings, Severity, rule};
 use crate::model::Object;
 use crate::model::certificate::CaBundle;
 
-rule!(EXPIRED_CERTIFICATE = "expired-certificate", Error);
+rule!(pub EXPIRED_CERTIFICATE = "expired-certificate", Error);
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {

@@ -69,7 +69,7 @@ mod webhook_policy;
 use rayon::prelude::*;
 
 use crate::diff::{Comparison, Pair, Update};
-use crate::finding::{Finding, Findings, Severity};
+use crate::finding::{Finding, Findings, Rule, Severity};
 use crate::model::{Object, extent_of};
 pub use crd_versions::{CRD_SCOPE_CHANGED, CRD_VERSION_REMOVED};
 pub use immutable_field::IMMUTABLE_FIELD;
@@ -91,6 +91,17 @@ enum RuleCheck {
     Comparison(fn(&Comparison<'_>) -> Vec<Finding>),
 }
 inventory::collect!(RuleCheck);
+
+/// Whether a rule's errors are about an object that the server takes, and that may then not work.
+pub fn is_run_time_fault(rule: &'static Rule) -> bool {
+    [
+        expired_certificate::EXPIRED_CERTIFICATE,
+        invalid_ca_bundle::INVALID_CA_BUNDLE,
+        missing_port::MISSING_PORT,
+        non_root_as_root::NON_ROOT_AS_ROOT,
+    ]
+    .contains(&rule)
+}
 
 pub fn check_object<'a>(object: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
     let mut findings = run_object_checks(object, inputs);

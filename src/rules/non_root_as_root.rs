@@ -4,7 +4,7 @@ use super::Inputs;
 use crate::finding::{Findings, rule};
 use crate::model::Object;
 
-rule!(NON_ROOT_AS_ROOT = "non-root-as-root", Error);
+rule!(pub NON_ROOT_AS_ROOT = "non-root-as-root", Error);
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {

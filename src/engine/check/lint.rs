@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::guesses;
+use super::{foreign, guesses};
 use crate::engine::workspace::Definitions;
 use crate::finding::{Finding, Findings, Severity, Unchecked};
 use crate::model::{Apart, Bundle, Crd, Crds, Family, Object, extent_of};
@@ -80,6 +80,7 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
         guesses::excuse_unset_values(&mut outcome.findings);
     }
     check_apart(ours, inputs, &mut outcome);
+    foreign::excuse(&mut outcome, &ours.bundle);
     outcome
 }
 

@@ -4,7 +4,8 @@
 //! `all_jobs` checks the jobs in parallel and applies the user's policy. For each job, `one_job` takes these steps:
 //!
 //! 1. `lint` runs the rules on every object of ours, and `unlisted` looks at the files that a kustomization omits.
-//!    `guesses` excuses the errors that only a guess brings about.
+//!    `guesses` excuses the errors that only a guess brings about, and `foreign` what is only the business of someone
+//!    else's chart or base.
 //! 2. `compare` finds the drift from upstream and the regressions in it, and `review` has the differences put in words.
 //!    `left_out` counts what the config file kept out of that comparison.
 //! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
@@ -22,6 +23,7 @@ mod bumps;
 mod compare;
 mod dormant;
 mod focus;
+mod foreign;
 mod guesses;
 mod left_out;
 pub mod lint;

@@ -5,7 +5,8 @@
 //! followed.
 
 use super::{
-    bumps, compare, dormant, focus, lint, namespaces, old_findings, overlay, since, unlisted,
+    bumps, compare, dormant, focus, foreign, lint, namespaces, old_findings, overlay, since,
+    unlisted,
 };
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
@@ -60,6 +61,7 @@ pub fn check<'a>(
     }
 
     let mut regressions = since::regressions(job, sides, all_sides, &bumps, &inputs, &mut outcome);
+    foreign::name_sources(&mut regressions);
     mark_fixable(job, sides, &mut outcome.findings, &mut regressions);
     name_unit(job, &mut outcome.findings, &mut regressions);
 

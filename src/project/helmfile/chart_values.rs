@@ -279,9 +279,12 @@ fn assignment(name: &str, value: &Value) -> Result<Values> {
         .replace('{', r"\{");
     let assignment = format!("{name}={escaped}");
     if value.to_json().is_string() {
-        Ok(Values::StringAssignment(assignment))
+        Ok(Values::StringAssignment(
+            assignment,
+            value.written_at().clone(),
+        ))
     } else {
-        Ok(Values::Assignment(assignment))
+        Ok(Values::Assignment(assignment, value.written_at().clone()))
     }
 }
 

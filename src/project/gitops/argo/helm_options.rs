@@ -138,11 +138,12 @@ fn parameters(files: ValuesFiles<'_>) -> Followed<Vec<Values>> {
             .variables
             .fill(parameter.get("value"), "a Helm parameter")?;
         let assignment = format!("{name}={}", escape_commas(&value));
+        let place = parameter.get("value").place();
 
         values.push(if parameter.get("forceString").is_true() {
-            Values::StringAssignment(assignment)
+            Values::StringAssignment(assignment, place)
         } else {
-            Values::Assignment(assignment)
+            Values::Assignment(assignment, place)
         });
     }
 

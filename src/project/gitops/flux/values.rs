@@ -11,6 +11,7 @@ use crate::load;
 use crate::model::{Document, Node, Object};
 use crate::project::gitops::applied::{AppliedObject, AppliedObjects};
 use crate::project::gitops::deployed::file_of;
+use crate::text::Place;
 
 /// The values of one HelmRelease.
 #[derive(Default)]
@@ -88,7 +89,7 @@ impl ReleaseValues {
 
         if let Some(path) = reference.get("targetPath").str() {
             match text.str() {
-                Some(value) => self.layers.push(assignment(path, value)),
+                Some(value) => self.layers.push(assignment(path, value, reference.place())),
                 None => self.are_partial = true,
             }
             return;
@@ -107,13 +108,13 @@ impl ReleaseValues {
 }
 
 /// Flux reads such a value as `--set` does, and one in quotes as a string.
-fn assignment(path: &str, value: &str) -> Values {
+fn assignment(path: &str, value: &str, place: Place) -> Values {
     let is_in = |quote| value.len() > 1 && value.starts_with(quote) && value.ends_with(quote);
     if is_in('"') || is_in('\'') {
         let bare = value.trim_matches(['"', '\'']);
-        return Values::StringAssignment(format!("{path}={bare}"));
+        return Values::StringAssignment(format!("{path}={bare}"), place);
     }
-    Values::Assignment(format!("{path}={value}"))
+    Values::Assignment(format!("{path}={value}"), place)
 }
 
 /// The values in a string of a ConfigMap. They are read where the user wrote them, so that each keeps its line.
