@@ -8,7 +8,7 @@ use crate::model::Node;
 /// The points that make a match plain.
 const PLAIN: u32 = 2;
 
-/// A name that is part of another says something only with this many letters.
+/// A name that ends another says something only with this many letters.
 const MIN_OVERLAP: usize = 4;
 
 /// One key of a chart's defaults.
@@ -78,7 +78,8 @@ fn points_for_name(old: &[&str], new: &[&str], is_common_name: bool) -> u32 {
         return PLAIN;
     }
 
-    let overlaps = old_name.contains(&new_name) || new_name.contains(&old_name);
+    // The last word says what a value is: a `logLevel` is a level, and an `addressName` is no address.
+    let overlaps = old_name.ends_with(&new_name) || new_name.ends_with(&old_name);
     u32::from(overlaps && old_name.len().min(new_name.len()) >= MIN_OVERLAP)
 }
 
@@ -161,6 +162,7 @@ mod tests {
         for (key, old, new) in [
             ("psp", "psp: {enabled: false}", "hpa: {enabled: false}"),
             ("a.enabled", "a: {enabled: true}", "b: {enabled: true}"),
+            ("address", "address: ''", "addressName: ''"),
             ("replicas", "replicas: 1", "shards: 1"),
             ("level", "level: info", "{a: {level: x}, b: {level: x}}"),
             ("level", "{level: info, other: info}", "other: info"),

@@ -66,6 +66,12 @@ fn transcript(page: &str) -> String {
         "PATH",
         format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()),
     );
+    if serves_charts(page) {
+        // The page starts with nothing fetched.
+        shell.env("XDG_CACHE_HOME", workspace.path().join("cache"));
+        shell.env("no_proxy", "127.0.0.1");
+        shell.env_remove("KCHECK_OFFLINE");
+    }
     let printed = succeed(
         shell
             .arg("-c")
@@ -84,14 +90,29 @@ fn transcript(page: &str) -> String {
     page
 }
 
-/// With `KCHECK_UPDATE_DOCS=1`, the pages are rewritten instead.
 #[test]
 fn console_examples_and_tutorials_print_what_they_show() {
-    let pages: Vec<_> = pages()
-        .into_iter()
-        .filter(|(_, page)| !blocks(page, "console").is_empty())
-        .collect();
+    let mut pages = pages();
+    pages.retain(|(_, page)| !blocks(page, "console").is_empty() && !serves_charts(page));
     assert!(pages.len() > 3);
+    check_transcripts(pages);
+}
+
+#[test]
+#[ignore = "extra: needs helm, curl and python3"]
+fn console_examples_with_charts_print_what_they_show() {
+    let mut pages = pages();
+    pages.retain(|(_, page)| serves_charts(page));
+    assert!(!pages.is_empty());
+    check_transcripts(pages);
+}
+
+fn serves_charts(page: &str) -> bool {
+    page.contains("$ . examples/charts/serve.sh")
+}
+
+/// With `KCHECK_UPDATE_DOCS=1`, the pages are rewritten instead.
+fn check_transcripts(pages: Vec<(PathBuf, String)>) {
     for (path, page) in pages {
         let real = transcript(&page);
         match std::env::var_os("KCHECK_UPDATE_DOCS") {

@@ -6,7 +6,7 @@
 
 use super::bumps::Bump;
 use crate::files::{View, path_of};
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
 use crate::helm::LiveUpgrade;
 use crate::model::{Crd, Identity, Object, Tool};
 use crate::rules::data_loss::DATA_LOSS;
@@ -114,6 +114,11 @@ fn harms_the_user(finding: &Finding, subject: &Subject<'_>) -> bool {
         return false;
     }
 
+    // Whatever installs a chart runs its hooks anew.
+    if deployer.is_none() && subject.object.is_helm_hook() {
+        return false;
+    }
+
     if finding.rule == CRD_VERSION_REMOVED {
         return subject
             .old
@@ -180,10 +185,7 @@ fn move_to_version(finding: &mut Finding, subject: &Subject<'_>) {
     finding.related.clear();
     finding.related(bump.old.usage.used.named_at.clone(), "before");
     finding.notes.insert(0, format!("in {}", bump.name()));
-
-    if finding.severity == Severity::Error || finding.rule == DATA_LOSS {
-        finding.help(advice(finding, subject.object));
-    }
+    finding.help(advice(finding, subject.object));
 }
 
 fn advice(finding: &Finding, object: &Object) -> String {

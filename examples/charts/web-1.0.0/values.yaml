@@ -1,0 +1,2 @@
+level: info
+memory: 64Mi
