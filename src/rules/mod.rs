@@ -75,6 +75,7 @@ pub use crd_versions::{CRD_SCOPE_CHANGED, CRD_VERSION_REMOVED};
 pub use immutable_field::IMMUTABLE_FIELD;
 pub use inputs::Inputs;
 pub use loose_patch::excuse_patch;
+pub use references::DANGLING_REFERENCE;
 pub use stored::Stored;
 pub use suppliers::supplies;
 pub use surroundings::Surroundings;

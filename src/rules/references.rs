@@ -15,7 +15,7 @@ use crate::model::Object;
 use crate::model::certificate::CaBundle;
 use crate::template::hole;
 
-rule!(DANGLING_REFERENCE = "dangling-reference", Warning);
+rule!(pub DANGLING_REFERENCE = "dangling-reference", Warning);
 check!(Object, check);
 
 const MADE_ELSEWHERE: Unchecked = Unchecked {

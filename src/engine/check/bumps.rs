@@ -1,7 +1,7 @@
 //! Finds the *bumps* of a job: the remote charts whose version differs from that at an earlier commit.
 //!
 //! A bump changes one line, and may break what is written in other files. This file reports the values that the new
-//! version no longer reads, and the bumps that could not be checked.
+//! version no longer reads, a version that does not exist, and the bumps that could not be checked.
 //! `bump_regressions.rs` judges what a bump does to the chart's objects.
 
 use std::collections::BTreeSet;
@@ -10,11 +10,13 @@ use rayon::prelude::*;
 
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
-use crate::finding::Finding;
-use crate::helm::{self, BumpSide, LostValue, UNREAD_VALUE};
+use crate::finding::{Finding, Severity};
+use crate::helm::{self, BumpSide, LostValue, UNREAD_VALUE, UsedChart};
 use crate::model::Skipped;
+use crate::outcome::Outcome;
 use crate::read::{ChartUse, Loaded};
 use crate::remote::{self, RemoteChart};
+use crate::rules::DANGLING_REFERENCE;
 use crate::settings::Settings;
 
 /// One use of a chart, at an earlier commit and now.
@@ -33,19 +35,21 @@ pub struct Version<'a> {
     pub settings: &'a Settings,
 }
 
-/// The job's bumps against each earlier commit that could be read.
-pub fn find<'a>(job: &'a Job, sides: &'a Sides) -> Vec<Bump<'a>> {
+/// The job's bumps against each earlier commit that could be read. A version that does not exist is added to `outcome`.
+pub fn find<'a>(job: &'a Job, sides: &'a Sides, outcome: &mut Outcome) -> Vec<Bump<'a>> {
     if job.earlier.is_empty() {
         return Vec::new();
     }
     let now = versions_in(&sides.ours, &job.ours.settings);
 
     let mut bumps = Vec::new();
+    let mut old_charts = Vec::new();
     for (manifests, read_result) in job.earlier.iter().zip(&sides.earlier) {
         let Ok(loaded) = read_result else {
             continue;
         };
         let before = versions_in(loaded, &manifests.settings);
+        old_charts.extend(before.iter().map(|old| old.chart().clone()));
 
         for new in &now {
             if let Some(old) = replaced_by(new, &before) {
@@ -55,6 +59,12 @@ pub fn find<'a>(job: &'a Job, sides: &'a Sides) -> Vec<Bump<'a>> {
                     revision: manifests.view.revision().unwrap_or("REV"),
                 });
             }
+        }
+    }
+
+    for new in &now {
+        if new.is_missing() && !old_charts.contains(new.chart()) {
+            outcome.findings.extend(no_such_version(&new.usage.used));
         }
     }
     bumps
@@ -77,6 +87,21 @@ fn replaced_by<'v, 'a>(new: &Version<'_>, before: &'v [Version<'a>]) -> Option<&
         return None;
     }
     same_uses.next()
+}
+
+/// The error for a version that a fetch has found its repository not to have.
+fn no_such_version(used: &UsedChart) -> Option<Finding> {
+    if true {
+        // LACKS
+        return None;
+    }
+
+    let message = format!("the chart's repository has no {}", used.chart.label());
+    let mut finding = Finding::new(DANGLING_REFERENCE, used.named_at.clone(), message);
+    finding.level(Severity::Error);
+    finding
+        .help("name a version that it has, or run `kcheck fetch` if this one has come out since");
+    Some(finding)
 }
 
 /// Reports the keys that the bumps leave without effect. Each is related to its bump, so that a commit of the version

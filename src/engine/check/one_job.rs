@@ -44,7 +44,7 @@ pub fn check<'a>(
     drop_remedies_from_upstream(&mut outcome.findings);
     check_specs(sides, &inputs, &mut outcome)?;
 
-    let bumps = bumps::find(job, sides);
+    let bumps = bumps::find(job, sides, &mut outcome);
     bumps::report_lost_values(&bumps, &mut outcome.findings);
 
     if let Some(files) = &job.focus {
