@@ -70,6 +70,16 @@ pub struct AllUnits<'a>(pub Vec<UnitChange<'a>>);
 impl<'a> AllUnits<'a> {
     /// How an object that `unit` had is deleted. `None` if it stays, or if too little was read to tell.
     pub fn deletion(&self, unit: UnitChange<'a>, old: &Object) -> Option<Deletion> {
+        self.deletion_above(&[], unit, old)
+    }
+
+    /// `below` names the deployers whose own removal depends on the answer.
+    fn deletion_above(
+        &self,
+        below: &[&str],
+        unit: UnitChange<'a>,
+        old: &Object,
+    ) -> Option<Deletion> {
         let Some(deployer) = &old.deployer else {
             return self.deletion_by_unknown_tool(unit, old);
         };
@@ -77,7 +87,7 @@ impl<'a> AllUnits<'a> {
             return None;
         }
 
-        let removal = self.removal_of(unit, deployer);
+        let removal = self.removal_of(below, unit, deployer);
         if removal == Deletes::Never {
             return self.deletion_by_remaining_deployer(unit, old, deployer);
         }
@@ -220,7 +230,13 @@ impl<'a> AllUnits<'a> {
     }
 
     /// Whether a deployer is itself deleted.
-    fn removal_of(&self, unit: UnitChange<'a>, deployer: &Deployer) -> Deletes {
+    fn removal_of(&self, below: &[&str], unit: UnitChange<'a>, deployer: &Deployer) -> Deletes {
+        // An ApplicationSet may be applied by one of its own Applications. Such a circle is no cause of itself.
+        if below.contains(&deployer.name.as_str()) {
+            return Deletes::Never;
+        }
+        let below = &[below, &[deployer.name.as_str()]].concat();
+
         let Some(definition) = &deployer.definition else {
             // helmfile forgets a release that leaves its file, and whoever removed it must uninstall it.
             if !unit.unseen.has_damaged_file() && !is_named_in(unit.now, &deployer.name) {
@@ -233,10 +249,10 @@ impl<'a> AllUnits<'a> {
         for home in std::iter::once(unit).chain(self.0.iter().copied()) {
             let mut namesakes = home.before.matching(definition.identity.key());
             if namesakes.any(|namesake| file_of(namesake) == file_of(definition)) {
-                return self.deletes(home, definition);
+                return self.deletes(below, home, definition);
             }
             if let Some(set) = generating_set(definition, home.before) {
-                return self.removal_of_generated(deployer, home, set);
+                return self.removal_of_generated(below, deployer, home, set);
             }
         }
         Deletes::Never
@@ -245,11 +261,12 @@ impl<'a> AllUnits<'a> {
     /// An Application goes with its set, or when the set's generators no longer give it.
     fn removal_of_generated(
         &self,
+        below: &[&str],
         application: &Deployer,
         home: UnitChange<'a>,
         set: &Object,
     ) -> Deletes {
-        let with_set = self.deletes(home, set);
+        let with_set = self.deletes(below, home, set);
         let Some(new_set) = self.heir(home, set) else {
             return with_set;
         };
@@ -269,8 +286,8 @@ impl<'a> AllUnits<'a> {
         Deletes::Automatically
     }
 
-    fn deletes(&self, unit: UnitChange<'a>, old: &Object) -> Deletes {
-        match self.deletion(unit, old) {
+    fn deletes(&self, below: &[&str], unit: UnitChange<'a>, old: &Object) -> Deletes {
+        match self.deletion_above(below, unit, old) {
             Some(deletion) if deletion.is_on_request => Deletes::OnRequest,
             Some(_) => Deletes::Automatically,
             None => Deletes::Never,

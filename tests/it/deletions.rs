@@ -244,3 +244,32 @@ fn a_base_that_flux_still_applies_may_move() {
         .report("check --since HEAD")
         .never_finds("data-loss");
 }
+
+#[test]
+fn a_set_that_one_of_its_own_applications_applies_still_prunes() {
+    let set = "\
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: apps, namespace: argocd}
+spec:
+  generators:
+  - list: {elements: [{name: argocd}, {name: shop}]}
+  template:
+    metadata: {name: '{{name}}'}
+    spec:
+      project: default
+      source: {repoURL: 'https://example.com/cluster.git', path: '{{name}}'}
+      destination: {server: 'https://kubernetes.default.svc', namespace: '{{name}}'}
+      syncPolicy: {automated: {prune: true}}
+";
+    let workspace = Workspace::new();
+    workspace
+        .write("argocd/set.yaml", set)
+        .write("shop/map.yaml", MAP)
+        .write("shop/claim.yaml", CLAIM)
+        .commit()
+        .git("remote add origin https://example.com/cluster.git");
+
+    workspace.git("rm -q shop/claim.yaml");
+    workspace.report("check --staged").finds(Error, "data-loss");
+}
