@@ -8,7 +8,7 @@ inputs:
   args:
     description: >-
       The command and its flags. Quotes keep words together, and nothing is expanded.
-      To gate a pull request, check out with fetch-depth 2 and pass `check --since HEAD^`.
+      To gate a pull request, check out with fetch-depth 2 and pass `check --fetch --since HEAD^`.
     default: check
   working-directory:
     description: The folder to run in
@@ -18,6 +18,9 @@ inputs:
     default: ""
   cache-builds:
     description: Whether to keep what kustomize and Helm built between runs. That can hold Secrets.
+    default: "false"
+  cache-downloads:
+    description: Whether to keep the fetched charts and bases between runs. Any pull request can read them.
     default: "false"
 
 outputs:
@@ -68,9 +71,28 @@ runs:
       if: inputs.cache-builds == 'true'
       uses: actions/cache/restore@v4
       with:
-        path: ${{ runner.temp }}/kcheck-cache
+        path: ${{ runner.temp }}/kcheck-cache/kcheck/builds
         key: kcheck-builds-${{ runner.os }}-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: kcheck-builds-${{ runner.os }}-${{ github.job }}-
+
+    - id: downloads
+      if: inputs.cache-downloads == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/kcheck-cache/kcheck/remote
+        key: kcheck-downloads-${{ runner.os }}-${{ github.job }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: kcheck-downloads-${{ runner.os }}-${{ github.job }}-
+
+    # A kept store remembers what each range and branch came to, and only `kcheck fetch` looks again.
+    - id: refresh
+      name: Resolve ranges and branches again
+      if: steps.downloads.outputs.cache-matched-key
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        KCHECK_CACHE_DIR: ${{ runner.temp }}/kcheck-cache
+      # The next step fails for whatever it needs and lacks.
+      run: kcheck fetch || true
 
     - id: run
       name: Run kcheck
@@ -97,5 +119,11 @@ runs:
     - if: ${{ !cancelled() && inputs.cache-builds == 'true' }}
       uses: actions/cache/save@v4
       with:
-        path: ${{ runner.temp }}/kcheck-cache
+        path: ${{ runner.temp }}/kcheck-cache/kcheck/builds
         key: ${{ steps.builds.outputs.cache-primary-key }}
+
+    - if: ${{ !cancelled() && inputs.cache-downloads == 'true' }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/kcheck-cache/kcheck/remote
+        key: ${{ steps.downloads.outputs.cache-primary-key }}

@@ -213,7 +213,7 @@ impl View {
                     revision
                 };
                 return Err(Failure::new(format!("cannot read the files of {side}: {}", failure.message))
-                    .help("kcheck fetches nothing: in a partial clone, fetch them first, or clone without --filter"));
+                    .help("kcheck fetches no commits: in a partial clone, fetch them first, or clone without --filter"));
             }
         }
         Ok(())

@@ -102,7 +102,7 @@ fn cause_of(output: &str) -> Cause {
 
 fn advice(lacks_dependency: bool) -> &'static str {
     if lacks_dependency {
-        "run `helm dependency build` first, since kcheck fetches nothing, or skip it with --offline"
+        "run `kcheck fetch` or `helm dependency build` first, or skip it with --offline"
     } else {
         "give the values that it needs with --values, or mend the chart"
     }

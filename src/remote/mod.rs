@@ -16,4 +16,4 @@ mod version;
 pub use at_hand::{Package, can_move, file, git_tree, is_at_hand, lacks_version, package};
 pub use download::{describe, download};
 pub use input::{RemoteChart, RemoteInput};
-pub use store::{key, records_folder};
+pub use store::{drop_unused, key, records_folder};

@@ -6,6 +6,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
@@ -19,6 +20,8 @@ use crate::text::read_bounded;
 const RECORDS: &str = "records";
 const FILES: &str = "files";
 pub const TREES: &str = "trees";
+
+const KEPT_UNUSED: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 
 /// What a repository last answered for an input. It holds no address, since that may hold a password.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -103,8 +106,32 @@ fn checksum(key: &str, json: &str) -> String {
 
 pub fn bytes(content: &str) -> Option<Vec<u8>> {
     let file = fs::File::open(path(FILES, content)?).ok()?;
+    mark_used(&file);
+
     let bytes = read_bounded(file, 0, content).ok()?;
     (sha256(&bytes) == content).then_some(bytes)
+}
+
+/// A store that cannot be written to is still read.
+pub fn mark_used(content: &fs::File) {
+    let _ = content.set_modified(SystemTime::now());
+}
+
+/// Deletes the downloads that no run has used for a long time, and what a killed run left. Their records may stay,
+/// since a record without its content counts as absent.
+pub fn drop_unused() {
+    for part in [FILES, TREES] {
+        let Some(Ok(entries)) = path(part, "").map(fs::read_dir) else {
+            continue;
+        };
+
+        for entry in entries.flatten() {
+            let last_used = entry.metadata().and_then(|metadata| metadata.modified());
+            if last_used.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_UNUSED)) {
+                let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+            }
+        }
+    }
 }
 
 /// Returns the digest to ask for the bytes by.

@@ -28,6 +28,9 @@ pub fn folder(content: &str) -> Option<PathBuf> {
         return None;
     }
 
+    if let Ok(opened) = fs::File::open(&folder) {
+        store::mark_used(&opened);
+    }
     whole.insert(folder.clone());
     Some(folder)
 }

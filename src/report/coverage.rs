@@ -39,7 +39,13 @@ pub fn not_rendered(coverage: &Coverage) -> Option<String> {
     if parts.is_empty() {
         return None;
     }
-    Some(format!("Not rendered: {}.", parts.join(", ")))
+
+    let mut sentence = format!("Not rendered: {}.", parts.join(", "));
+    let mut obstacles = coverage.count_unrendered().into_keys();
+    if obstacles.any(|(_, obstacle)| obstacle == Obstacle::RemoteChart) {
+        sentence.push_str(" Run `kcheck fetch` to get remote charts.");
+    }
+    Some(sentence)
 }
 
 /// The JSON report's `summary.releases` or `summary.builds`.

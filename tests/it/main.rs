@@ -15,6 +15,8 @@ mod builds;
 mod bumps;
 mod bystanders;
 mod cache;
+#[cfg(unix)]
+mod chart_server;
 mod cli;
 mod compare;
 mod config;
@@ -27,6 +29,8 @@ mod docs;
 mod editor;
 mod editor_client;
 mod false_alarms;
+#[cfg(unix)]
+mod fetch;
 mod fix;
 mod flux;
 mod formats;

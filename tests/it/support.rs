@@ -170,24 +170,12 @@ fn run(folder: &Path, arguments: &str, stdin: &str) -> Run {
     input.write_all(stdin.as_bytes()).unwrap();
     input.rewind().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_kcheck"));
-    command
-        .args(arguments.split_whitespace())
-        .current_dir(folder)
-        .stdin(input);
+    command.current_dir(folder).stdin(input);
     command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     for forces_colour in ["FORCE_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(forces_colour);
     }
-    let output = command.output().expect("kcheck starts");
-    Run {
-        arguments: arguments.to_owned(),
-        code: output
-            .status
-            .code()
-            .unwrap_or_else(|| panic!("kcheck {arguments}: {}", output.status)),
-        stdout: String::from_utf8(output.stdout).expect("stdout is UTF-8"),
-        stderr: String::from_utf8(output.stderr).expect("stderr is UTF-8"),
-    }
+    Run::of(command, arguments)
 }
 
 pub struct Run {
@@ -198,6 +186,21 @@ pub struct Run {
 }
 
 impl Run {
+    /// Runs a command for kcheck that is set up but for its arguments.
+    pub fn of(mut command: Command, arguments: &str) -> Self {
+        command.args(arguments.split_whitespace());
+        let output = command.output().expect("kcheck starts");
+        Self {
+            arguments: arguments.to_owned(),
+            code: output
+                .status
+                .code()
+                .unwrap_or_else(|| panic!("kcheck {arguments}: {}", output.status)),
+            stdout: String::from_utf8(output.stdout).expect("stdout is UTF-8"),
+            stderr: String::from_utf8(output.stderr).expect("stderr is UTF-8"),
+        }
+    }
+
     #[track_caller]
     pub fn exits(&self, code: i32) -> &Self {
         assert_eq!(self.code, code, "{self}");

@@ -94,9 +94,15 @@ pub fn fetch(
 
         let downloaded_before = fetched.downloaded;
         download(to_download, &settings, &mut fetched)?;
-        if fetched.downloaded == downloaded_before {
-            return Ok(fetched);
+        if fetched.downloaded > downloaded_before {
+            continue;
         }
+
+        // The store is trimmed only when it grows. By now all that this run needs is marked as used.
+        if fetched.downloaded > 0 {
+            remote::drop_unused();
+        }
+        return Ok(fetched);
     }
 
     Err(Failure::new(format!(

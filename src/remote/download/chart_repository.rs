@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
+use url::Url;
 
 use super::attempt::{self, with_retries};
 use super::package::{self, Identity};
@@ -54,6 +55,8 @@ struct Entry {
 }
 
 const OWN_LIST: &str = "repositories.yaml";
+
+const SUPPLY_IT: &str = "put its package in a folder, and name that with --charts";
 
 /// Returns a result for each chart, in their order.
 pub fn download(
@@ -107,7 +110,7 @@ impl Repository {
     fn new(address: &str, user_repositories: &UserRepositories, timeout: Duration) -> Result<Self> {
         if address.is_empty() {
             let failure = Failure::new("the files do not give the address of its repository");
-            return Err(failure.help("put its package in a folder, and name that with --charts"));
+            return Err(failure.help(SUPPLY_IT));
         }
 
         let known = user_repositories.find(address, timeout);
@@ -115,15 +118,15 @@ impl Repository {
             name: "repository".to_owned(),
             url: address.to_owned(),
         });
-        if address::parse(&added.url, &["https", "http"]).is_none() {
+        let Some(url) = address::parse(&added.url, &["https", "http"]) else {
             let failure = Failure::new("it is not an http://, https:// or oci:// address");
-            return Err(failure.help("put its package in a folder, and name that with --charts"));
-        }
+            return Err(failure.help(SUPPLY_IT));
+        };
 
         let mut own_list = None;
         if known.is_none() {
             let scratch = Scratch::new()?;
-            let list = json!({"repositories": [{"name": added.name, "url": added.url}]});
+            let list = json!({"repositories": [list_entry(&added.name, &url)]});
             attempt::write_temporary(&scratch.path().join(OWN_LIST), &list.to_string())?;
             own_list = Some(scratch);
         }
@@ -158,7 +161,8 @@ impl Repository {
     fn index(&self) -> Result<Index> {
         let bytes = self.pull_file("index.yaml")?;
 
-        let index: Option<Index> = serde_yaml::from_slice(&bytes).ok();
+        let as_json: Option<Index> = serde_json::from_slice(&bytes).ok();
+        let index = as_json.or_else(|| serde_yaml::from_slice(&bytes).ok());
         index
             .filter(|index| index.entries.is_some())
             .ok_or_else(|| Failure::new("its index.yaml is not the index of a chart repository"))
@@ -170,8 +174,8 @@ impl Repository {
 
         let exact = package::at_version(chart, &entry.version);
         let package = match at_hand::stored_package(&exact) {
-            Some(package) => package,
-            None => self.pull(chart, entry)?,
+            Some(package) if package.version == entry.version => package,
+            _ => self.pull(chart, entry)?,
         };
 
         package::put(&exact, &package)?;
@@ -231,6 +235,17 @@ impl Repository {
             || helm::pull(&scratch, &reference, self.timeout, |it| self.use_in(it)),
             || curl::ask_for_pause(&file_address, self.timeout),
         )
+    }
+}
+
+/// With the login apart from the address, Helm also sends it where the index gives whole addresses on the same host.
+fn list_entry(name: &str, url: &Url) -> Value {
+    match address::login(url) {
+        Some((user, password)) if !user.is_empty() && !password.is_empty() => {
+            let url = address::without_login(url.as_str());
+            json!({"name": name, "url": url, "username": user, "password": password})
+        }
+        _ => json!({"name": name, "url": url.as_str()}),
     }
 }
 

@@ -16,7 +16,7 @@ use super::package::{self, Identity};
 use crate::failure::{Failure, Result};
 use crate::program::Scratch;
 use crate::remote::address;
-use crate::remote::at_hand::Package;
+use crate::remote::at_hand::{self, Package};
 use crate::remote::input::RemoteChart;
 use crate::remote::version::{self, Range};
 
@@ -42,7 +42,19 @@ pub fn download(chart: &RemoteChart, timeout: Duration) -> Result<()> {
         _ => return Err(Failure::new("that is no version, range, tag or digest")),
     }
 
-    let bytes = match pull(&reference, range, chart.is_plain_http, timeout) {
+    // Helm cannot resolve a range without downloading the chart, so it is asked only for what is newer than the stored one.
+    let stored = at_hand::stored_package(chart);
+    let newer = range
+        .zip(stored)
+        .map(|(range, stored)| above(range, &stored.version));
+
+    let bytes = match pull(
+        &reference,
+        newer.as_deref().or(range),
+        chart.is_plain_http,
+        timeout,
+    ) {
+        Err(failure) if says_no_such_version(&failure) && newer.is_some() => return Ok(()),
         Err(failure) if says_no_such_version(&failure) => {
             let message = "the registry has no such version".to_owned();
             return Err(package::record_lacking(chart, message));
@@ -64,6 +76,15 @@ pub fn download(chart: &RemoteChart, timeout: Duration) -> Result<()> {
         package::put(&package::at_version(chart, &package.version), &package)?;
     }
     package::put(chart, &package)
+}
+
+/// The part of a range that is above a version.
+fn above(range: &str, version: &str) -> String {
+    let mut alternatives = Vec::new();
+    for alternative in range.split("||") {
+        alternatives.push(format!("{} >{version}", alternative.trim()));
+    }
+    alternatives.join(" || ").trim().to_owned()
 }
 
 /// `reference` is an `oci://` address, which may have a login, and a tag or a digest.
