@@ -12,7 +12,6 @@ mod store;
 mod tree;
 mod version;
 
-#[allow(unused_imports)]
 pub use at_hand::{Package, can_move, file, git_tree, is_at_hand, lacks_version, package};
 pub use download::{describe, download};
 pub use input::{RemoteChart, RemoteInput};

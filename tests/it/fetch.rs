@@ -348,3 +348,84 @@ fn the_editor_notices_a_fetch() {
     project.kcheck("fetch").exits(0);
     editor.await_rules("front.yaml", &["wrong-type"]);
 }
+
+fn account(name: &str) -> String {
+    format!("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {name}}}}}\n")
+}
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_branch_is_fetched_again_and_a_tag_is_not_and_no_link_leads_out() {
+    let outside = Workspace::new();
+    outside.write("private.yaml", account("private"));
+
+    let upstream = Workspace::new();
+    upstream
+        .write("base/kustomization.yaml", "resources: [link.yaml]\n")
+        .write("base/account.yaml", account("first"));
+    let link = |target: PathBuf, name| {
+        std::os::unix::fs::symlink(target, upstream.path().join(name)).unwrap();
+    };
+    link("../base/account.yaml".into(), "base/link.yaml");
+    link(outside.path().join("private.yaml"), "base/out.yaml");
+    upstream.commit().git("tag v1");
+
+    let project = Project::new();
+    for (folder, query) in [("tagged", "?ref=v1"), ("moving", "")] {
+        let base = format!("file://{}//base{query}", upstream.path().display());
+        let text = format!("namePrefix: {folder}-\nresources: ['{base}']\n");
+        project
+            .files
+            .write(&format!("{folder}/kustomization.yaml"), text);
+    }
+    project.kcheck("fetch").exits(0).says("Fetched 2");
+
+    let stored = project.stored("trees");
+    assert_eq!(stored.len(), 3, "{stored:?}");
+    assert!(!stored.iter().any(|path| path.ends_with("out.yaml")));
+
+    let file = stored.iter().find(|path| path.ends_with("account.yaml"));
+    std::fs::write(file.unwrap(), account("damaged")).unwrap();
+    project.kcheck("fetch --offline").exits(2);
+    project.kcheck("show --fetch").says("tagged-first");
+
+    upstream
+        .write("base/account.yaml", account("second"))
+        .commit();
+    project.kcheck("fetch").exits(0).says("Fetched 1");
+    project
+        .kcheck("show --offline")
+        .says("tagged-first")
+        .says("moving-second");
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and curl"]
+fn a_file_is_stored_only_when_it_is_whole() {
+    let server = FileServer::start();
+    server.files.write("www/1.0.0.yaml", account("remote"));
+    server.state().needs_login = true;
+
+    let login = format!("://{USER}:{PASSWORD}@");
+    let address = server.address.replace("://", &login);
+    let project = Project::new();
+    let text = format!("resources: ['{address}/1.0.0.yaml']\n");
+    project.files.write("kustomization.yaml", text);
+
+    let spoil = |fault| server.state().faults.insert("1.0.0.yaml".to_owned(), fault);
+    for fault in [Fault::CutOff, Fault::WebPage] {
+        spoil(fault);
+        project
+            .kcheck("fetch")
+            .exits(2)
+            .says("for kustomization.yaml")
+            .never_says(PASSWORD);
+        assert!(project.stored("files").is_empty());
+    }
+
+    spoil(Fault::BusyUntil(Instant::now() + Duration::from_secs(5)));
+    project.kcheck("fetch").exits(0);
+    project.kcheck("fetch").exits(0);
+    project.kcheck("show --offline").says("name: remote");
+    assert_eq!(server.times_sent("1.0.0.yaml"), 1);
+}
