@@ -48,6 +48,8 @@ mod in_the_wild;
 mod inline_conditionals;
 mod json_contract;
 mod kept_base;
+#[cfg(unix)]
+mod kustomize_bases;
 mod kustomize_charts;
 mod layers;
 mod ledger;
