@@ -311,3 +311,36 @@ fn random_edits_give_the_same_report_with_and_without_the_cache() {
     assert!(reports.len() > 10, "{} reports", reports.len());
     assert!(project.entries().len() > 5);
 }
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn a_build_with_a_packaged_chart_runs_again_only_for_another_package_or_helm() {
+    let project = Project::new();
+    let chart = "helmCharts: [{name: web, repo: 'https://example.invalid', version: 1.0.0}]\n";
+    project.repository.write("front/kustomization.yaml", chart);
+
+    let package = || {
+        let mut helm = project.home.command("helm");
+        helm.arg("package")
+            .arg(project.repository.path().join("chart"));
+        assert!(helm.output().unwrap().status.success());
+    };
+    package();
+
+    // kustomize asks Helm for its version, so that must be one that it takes.
+    project.home.write("version", "v3.0.0");
+    let show = format!("show front --charts {}", project.home.path().display());
+    assert!(project.builds(&show).contains("kustomize"));
+    assert_eq!(project.builds(&show), "");
+
+    project.repository.write("chart/values.yaml", "port: 81\n");
+    package();
+    assert!(project.builds(&show).contains("kustomize"));
+    assert_eq!(project.builds(&show), "");
+
+    let wrapper = project.home.read("bin/helm");
+    project
+        .home
+        .write("bin/helm", format!("{wrapper}# Another release.\n"));
+    assert!(project.builds(&show).contains("kustomize"));
+}
