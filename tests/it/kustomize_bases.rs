@@ -178,3 +178,20 @@ fn a_stored_base_reads_nothing_outside_its_repository() {
         }
     }
 }
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_warning_is_shown_only_for_the_users_own_object() {
+    let endpoints = "{apiVersion: v1, kind: Endpoints, metadata: {name: queue}}";
+    let base = upstream(&[
+        ("a/kustomization.yaml", "resources: [old.yaml]"),
+        ("a/old.yaml", endpoints),
+    ]);
+
+    let workspace = fetched(&format!("resources: ['{}', own.yaml]", address(&base, "a")));
+    workspace.write("app/own.yaml", endpoints.replace("queue", "queue-admin"));
+
+    let report = workspace.report("check --offline --kube-version 1.34");
+    let files: Vec<&str> = report.findings.iter().map(|it| it.file.as_str()).collect();
+    assert_eq!(files, ["app/own.yaml"]);
+}
