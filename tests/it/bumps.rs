@@ -320,6 +320,25 @@ spec:
 
 #[test]
 #[ignore = "extra: needs helm"]
+fn a_fault_of_the_chart_stops_only_the_bump_that_brings_it() {
+    let faulty = edit(DEPLOYMENT, "name: web, image", "name: Web, image");
+    let shop = Shop::of_flux();
+    shop.publish("1.0.0", &[("templates/web.yaml", DEPLOYMENT)])
+        .publish("2.0.0", &[("templates/web.yaml", &faulty)])
+        .publish("2.0.1", &[("templates/web.yaml", &faulty)]);
+
+    shop.bump("source.yaml")
+        .finds(Severity::Error, "invalid-value")
+        .is_at("source.yaml", line_of(SOURCE, "tag"));
+
+    shop.repository.commit();
+    shop.stage("source.yaml", "2.0.0", "2.0.1");
+    assert_silent(&shop.report("check --staged"));
+    shop.report("check --since HEAD").has_no_errors();
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
 fn a_stricter_crd_is_reported_at_the_object_that_it_breaks() {
     let page = "\
 apiVersion: example.com/v1

@@ -75,7 +75,13 @@ pub fn narrow(
 
     // A failed build may hide the very files in focus. A file past a limit hides only itself.
     let hides_others = |finding: &Finding| finding.rule.is_failure && finding.rule != PAST_LIMIT;
-    let always_stays = |finding: &Finding| hides_others(finding) || touches(finding, focus);
+    // A fault in someone else's chart is only shown at the line of its version, and a bump that keeps it is not to blame.
+    let needs_blame =
+        |finding: &Finding| finding.foreign_source.is_some() && !job.earlier.is_empty();
+    let always_stays = |finding: &Finding| {
+        hides_others(finding) || (touches(finding, focus) && !needs_blame(finding))
+    };
+
     if findings.iter().all(always_stays) {
         return;
     }
