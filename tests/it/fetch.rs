@@ -429,3 +429,23 @@ fn a_file_is_stored_only_when_it_is_whole() {
     project.kcheck("show --offline").says("name: remote");
     assert_eq!(server.times_sent("1.0.0.yaml"), 1);
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_version_that_does_not_exist_fails_only_the_change_that_names_it() {
+    let server = server_with(&[("web", "1.0.0")]);
+    let project = Project::with_repository(&server.address);
+    project.release("front", "web", "1.0.0").files.commit();
+    project.release("front", "web", "1.0.1").files.git("add -A");
+    project.kcheck("check --staged").exits(0);
+
+    project.kcheck("fetch --since HEAD").exits(2);
+    for command in ["check --staged", "check --since HEAD"] {
+        let run = project.kcheck(&format!("{command} --format short"));
+        run.exits(1).says("front.yaml:6:").says("has no web 1.0.1");
+    }
+    project.kcheck("check").exits(0);
+
+    project.files.commit().edit("front.yaml", "warn", "error");
+    project.kcheck("check --since HEAD").exits(0);
+}
