@@ -91,8 +91,7 @@ fn replaced_by<'v, 'a>(new: &Version<'_>, before: &'v [Version<'a>]) -> Option<&
 
 /// The error for a version that a fetch has found its repository not to have.
 fn no_such_version(used: &UsedChart) -> Option<Finding> {
-    if true {
-        // LACKS
+    if !remote::lacks_version(&used.chart) {
         return None;
     }
 
