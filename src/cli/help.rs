@@ -61,6 +61,7 @@ fn tailor(command: Command, words: &str) -> Command {
             ("show", Some("format")) => flag.value_name("FORMAT").help("human or json"),
             ("fetch", Some("since")) => flag.help("Also fetch what the files named at this commit"),
             ("fetch", Some("offline")) => flag.help("Download nothing, and name what is missing"),
+            ("fetch", Some("quiet")) => flag.help("Print only what could not be fetched"),
             ("lsp", Some("fetch")) => flag.hide(true),
             (_, Some(name)) if !listed.any(|own| own == name) => flag.hide(true),
             _ => flag,

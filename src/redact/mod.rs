@@ -3,6 +3,7 @@
 //! A file is judged by its own text, when something of it is first to be shown. It is not parsed, so a branch that no
 //! variant takes and a document that is damaged are judged like any other.
 
+mod addresses;
 mod indirect_secrets;
 mod lines;
 mod names;
@@ -15,6 +16,7 @@ mod values;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use addresses::without_passwords;
 pub use names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, names_object,
     records_object, without_value,

@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashSet;
 use regex::Regex;
 
+use super::addresses::without_passwords;
 use super::lines::{Line, words};
 use super::names::{names_object, sounds_secret};
 use super::own_words::PHRASES;
@@ -31,6 +32,7 @@ const QUOTING: [&str; 8] = [
 
 /// The message without any secret or private value. `read` is every text file that the build read.
 pub fn program_message(message: &str, read: &[Arc<File>]) -> String {
+    let message = &*without_passwords(message);
     let mut survey = Survey {
         names: COMMON.split(' ').collect(),
         phrases: PHRASES.to_vec(),

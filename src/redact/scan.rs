@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::indirect_secrets;
 use super::lines::{Line, Outline, split_tags, without_comment, words};
 use super::names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, records_object,
     resembles, sounds_secret,
 };
+use super::{addresses, indirect_secrets};
 use crate::text::Secrets;
 
 pub fn secrets(name: &str, text: &str) -> Secrets {
@@ -47,6 +47,7 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
         }
     }
     indirect_secrets::add(text, &mut secrets);
+    addresses::add_lines(text, &mut secrets);
     secrets
 }
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::json;
 use crate::model::{Bundle, Coverage, Object, Skipped};
+use crate::redact::without_passwords;
 use crate::text::printable;
 
 pub fn objects_as_json(bundles: &[&Bundle]) -> String {
@@ -20,7 +21,8 @@ pub fn objects_as_json(bundles: &[&Bundle]) -> String {
         .flat_map(|bundle| bundle.objects())
         .map(entry)
         .collect();
-    json::pretty(&json!({"version": 1, "objects": objects, "skipped": skipped.collect::<Value>()}))
+    let all = json!({"version": 1, "objects": objects, "skipped": skipped.collect::<Value>()});
+    without_passwords(&json::pretty(&all)).into_owned()
 }
 
 pub fn objects_as_yaml(bundles: &[&Bundle]) -> String {
@@ -43,7 +45,7 @@ pub fn objects_as_yaml(bundles: &[&Bundle]) -> String {
             printable(&skip.reason)
         );
     }
-    text
+    without_passwords(&text).into_owned()
 }
 
 /// The files that were not read, and the releases and builds that were not rendered.

@@ -449,3 +449,29 @@ fn a_version_that_does_not_exist_fails_only_the_change_that_names_it() {
     project.files.commit().edit("front.yaml", "warn", "error");
     project.kcheck("check --since HEAD").exits(0);
 }
+
+#[test]
+#[ignore = "extra: needs helm, kustomize and curl"]
+fn no_report_shows_the_password_of_a_download_that_failed() {
+    let server = FileServer::start();
+    let login = format!("://{USER}:{PASSWORD}@");
+    let address = server.address.replace("://", &login);
+
+    let project = Project::with_repository(&address);
+    project.release("front", "web", "1.0.0");
+    for (folder, path) in [("file", "absent.yaml"), ("base", "absent.git//base")] {
+        let text = format!("resources: ['{address}/{path}']\n");
+        project
+            .files
+            .write(&format!("{folder}/kustomization.yaml"), text);
+    }
+
+    for format in ["human", "json", "html"] {
+        for (flag, code) in [("--fetch", 2), ("--offline", 0)] {
+            let run = project.kcheck(&format!("check {flag} --format {format}"));
+            run.exits(code).never_says(PASSWORD);
+        }
+    }
+    let shown = project.kcheck("show source.yaml");
+    shown.says("reader:(hidden)@").never_says(PASSWORD);
+}
