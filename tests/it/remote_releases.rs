@@ -153,4 +153,16 @@ fn the_applications_that_a_remote_chart_makes_are_followed() {
 
     let units = workspace.kcheck_in("repo", "show --units --charts ../packages");
     units.says("1 file in web, by Application argocd/child");
+
+    // The same chart as a dependency of one of the repository's own.
+    let chart = "apiVersion: v2\nname: root\nversion: 0.1.0\n\
+                 dependencies: [{name: apps, version: 1.0.0, repository: 'https://example.com'}]\n";
+    let values = "apps: {source: {repoURL: 'https://example.com/fleet', path: web}}\n";
+    workspace
+        .write("repo/root.yaml", "")
+        .write("repo/root/Chart.yaml", chart)
+        .write("repo/root/values.yaml", values);
+
+    let units = workspace.kcheck_in("repo", "show --units --charts ../packages");
+    units.says("1 file in web, by Application argocd/child");
 }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::objects;
 use crate::files::View;
-use crate::helm::Values;
+use crate::helm::{Release, Values};
 use crate::load::Contents;
 use crate::model::{Node, Object};
 use crate::progress;
@@ -52,12 +52,9 @@ impl<'a> Reader<'a> {
     /// Whether a source may yield a Flux or Argo CD object that deploys something, or the source of one.
     pub fn may_hold_deployers(&self, source: &Source) -> bool {
         if let Source::Build(Build::Chart(release)) = source.unplaced()
-            && release.remote.is_some()
+            && self.gives_source_to_remote_chart(release)
         {
-            return release
-                .values
-                .iter()
-                .any(|values| self.names_source(values));
+            return true;
         }
 
         if source.path().is_none() {
@@ -67,7 +64,17 @@ impl<'a> Reader<'a> {
         reads.iter().any(|path| self.path_may_hold_deployers(path))
     }
 
-    /// Whether values name what to deploy, as those do of a remote chart that makes Applications or Kustomizations.
+    /// A remote chart that makes Applications or Kustomizations is known by its values, which name what to deploy.
+    fn gives_source_to_remote_chart(&self, release: &Release) -> bool {
+        let mut values = release.values.clone();
+        if release.remote.is_none() {
+            values.push(Values::File(release.chart.folder.join("values.yaml")));
+        }
+
+        values.iter().any(|values| self.names_source(values))
+            && !release.remote_charts(self.view).is_empty()
+    }
+
     fn names_source(&self, values: &Values) -> bool {
         const KEYS: [&str; 2] = ["repoURL", "sourceRef"];
 
