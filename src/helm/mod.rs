@@ -7,7 +7,7 @@
 //! 1. Read all that Helm will read (`inputs.rs`). That is the chart's files (`files.rs`) with its
 //!    dependencies (`subcharts.rs`, `package.rs`, `chart_tree.rs`), and the layers of values
 //!    (`values.rs`, `assignment.rs`).
-//! 2. Warn of values that no template reads (`unread_values.rs`).
+//! 2. Warn of values that no template reads (`read_values.rs`, `unread_values.rs`).
 //! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
 //!    comes from the cache, or from a run (`command.rs`) with that version's APIs
 //!    (`capabilities.rs`). What is random or tells the time becomes a hole, the marker for an
@@ -50,6 +50,7 @@ mod objects;
 mod output;
 mod package;
 mod private_files;
+mod read_values;
 mod release;
 mod render;
 mod schema_references;

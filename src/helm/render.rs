@@ -13,7 +13,7 @@
 use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
 use super::release::{Release, RemoteRelease};
-use super::values_schema;
+use super::values_schema::{self, VALUES_SCHEMA};
 use super::{culprit, objects, stand_ins, unknown_values, unread_values, unset_values};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
@@ -123,7 +123,7 @@ fn try_render(
         return Ok(unknown_values::unrendered(&inputs, value));
     }
 
-    let unread_values = unread_values::find(&inputs.files, &inputs.layers, &release.shared_values);
+    let unread_values = unread_values::find(&inputs);
 
     let mut absent_dependencies = Vec::new();
     if may_lack_dependencies(release, settings) {
@@ -166,7 +166,7 @@ fn try_render(
     if !absent_dependencies.is_empty() {
         report_absent(&absent_dependencies, &inputs, &mut contents);
     }
-    contents.findings.extend(unread_values);
+    add_unread_values(unread_values.confirmed(&mut inputs), &mut contents.findings);
 
     stand_ins::mark_private_values(inputs, &mut contents);
     Ok(contents)
@@ -196,6 +196,20 @@ fn not_at_hand(release: &Release, remote: &RemoteRelease) -> Contents {
 /// unless the run is offline.
 fn may_lack_dependencies(release: &Release, settings: &Settings) -> bool {
     release.remote.is_none() && (settings.offline || settings.is_found)
+}
+
+/// A key that the schema refuses is reported once, with the advice that it gets as an unread key.
+fn add_unread_values(unread_values: Vec<Finding>, findings: &mut Vec<Finding>) {
+    for unread in unread_values {
+        let is_same = |it: &&mut Finding| {
+            it.rule == VALUES_SCHEMA && it.place.order() == unread.place.order()
+        };
+
+        match findings.iter_mut().find(is_same) {
+            Some(breach) => breach.help = unread.help,
+            None => findings.push(unread),
+        }
+    }
 }
 
 /// Renders the release with a stand-in for each value that is left to the user, if there is any.

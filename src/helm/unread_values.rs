@@ -1,22 +1,24 @@
 //! Warns of a key in the values that no template reads. Such a key changes nothing, and is probably
 //! misspelt, in the values or in the template.
 //!
-//! First every `.Values.a.b` in the chart is collected, with the keys that Helm itself reads for
-//! subcharts. Then each layer of values (`values.yaml`, and each file that overrides it) is walked
-//! from the top. A key is fine if it is among the collected keys, or lies above or below one of
-//! them.
+//! Each layer of values that is the user's is walked from the top, and `read_values.rs` tells how
+//! the chart uses each key. Where a template takes a mapping whole, that settles nothing. A key there
+//! is *doubtful* if the chart's `values.yaml` lacks it and has a near name, or if only something that
+//! takes all values could read it. It is reported if the release renders the same without it.
 
-use std::path::Path;
+use std::sync::Arc;
 
-use foldhash::HashSet;
+use serde_json::{Value, json};
 
-use super::actions::chains;
-use super::chart::{CHART, dependency_entries};
-use super::files::ChartFiles;
-use super::values::Layers;
+use super::chart::dependency_entries;
+use super::chart_tree::GLOBAL;
+use super::inputs::Inputs;
+use super::read_values::{ReadValues, Use};
+use super::values::Layer;
+use super::{output, stand_ins};
 use crate::finding::{Finding, rule};
-use crate::model::{Document, Node};
-use crate::text::closest;
+use crate::model::Node;
+use crate::text::{File, closest};
 
 rule!(pub UNREAD_VALUE = "unread-value", Warning);
 
@@ -24,192 +26,277 @@ rule!(pub UNREAD_VALUE = "unread-value", Warning);
 /// to be the same key.
 const MIN_OVERLAP: usize = 6;
 
-/// The values that are read whole, each as the keys that lead to it.
-type ReadValues<'a> = HashSet<Vec<&'a str>>;
+/// How many doubtful keys of one release are tried one by one. Each costs a run of Helm.
+const MOST_TRIALS: usize = 8;
 
-/// A finding for each key of the values that nothing reads. The layers that start at one of
-/// the `shared` places have other readers.
-pub fn find(files: &ChartFiles, layers: &Layers, shared: &[(String, usize)]) -> Vec<Finding> {
-    let Some(chart_yaml) = files.document(Path::new(CHART)) else {
-        return Vec::new();
-    };
-    let mut declarations = vec![chart_yaml];
-    declarations.extend(files.document(Path::new("requirements.yaml")));
+/// The findings for the keys of one release.
+#[derive(Default)]
+pub struct UnreadValues {
+    certain: Vec<Finding>,
+    /// Each with its keys.
+    doubtful: Vec<(Vec<String>, Finding)>,
+}
 
-    let mut read = read_by_templates(files, layers);
-    add_read_for_dependencies(&declarations, &mut read);
-    add_read_by_subcharts(files, &mut read);
+/// Finds the keys that nothing seems to read.
+pub fn find(inputs: &Inputs<'_>) -> UnreadValues {
+    let layers: Vec<&Layer> = inputs
+        .layers
+        .iter()
+        .filter(|it| is_judged(it, inputs))
+        .collect();
+    if layers.is_empty() {
+        return UnreadValues::default();
+    }
 
-    let mut search = Search {
-        read: &read,
-        parents: parents_of(&read),
-        layers,
-        findings: Vec::new(),
-    };
-
-    let has_all_dependencies =
-        dependency_entries(&declarations).all(|entry| files.has_subchart(entry.get("name").text()));
-    for layer in layers.iter() {
-        // A library chart that is not at hand may read any default.
-        if layer.is_default && !has_all_dependencies {
-            continue;
-        }
-        let place = layer.root().place();
-        let starts_here = |(file, start): &(String, usize)| {
-            *file == place.file.name && [0, place.range().start].contains(start)
+    let read = ReadValues::of(inputs);
+    let mut found = UnreadValues::default();
+    for layer in layers {
+        let mut search = Search {
+            inputs,
+            read: &read,
+            layer,
+            found: &mut found,
         };
-        if shared.iter().any(starts_here) {
-            continue;
-        }
-
-        search.check_mapping(layer.root(), layer.is_default, &mut Vec::new());
+        search.check_mapping(layer.root(), &mut Vec::new());
     }
-
-    search.findings
+    found
 }
 
-fn read_by_templates<'a>(files: &'a ChartFiles, layers: &'a Layers) -> ReadValues<'a> {
-    let mut read = ReadValues::default();
-
-    for (path, file) in files.texts() {
-        let is_documentation = path.extension().is_some_and(|extension| extension == "md");
-        if !is_documentation {
-            read.extend(chains(&file.text));
-        }
+fn is_judged(layer: &Layer, inputs: &Inputs<'_>) -> bool {
+    if layer.is_packed {
+        return false;
     }
 
-    // A string in the values may be a template too.
-    for layer in layers.iter() {
-        read.extend(chains(&layer.document.text));
+    // A library chart that is not at hand may read any default.
+    let declarations = &inputs.charts.innermost(&[]).declarations;
+    let is_at_hand = |entry: Node<'_>| inputs.files.has_subchart(entry.get("name").text());
+    if layer.is_default && !dependency_entries(declarations).all(is_at_hand) {
+        return false;
     }
 
-    read
+    // Values that several charts get have other readers.
+    let place = layer.root().place();
+    let starts_here = |(file, start): &(String, usize)| {
+        *file == place.file.name && [0, place.range().start].contains(start)
+    };
+    !inputs.release.shared_values.iter().any(starts_here)
 }
 
-/// Adds the values that Helm hands to each dependency, and those that switch it on or off.
-fn add_read_for_dependencies<'a>(declarations: &'a [Document], read: &mut ReadValues<'a>) {
-    for dependency in dependency_entries(declarations) {
-        for field in ["name", "alias"] {
-            if let Some(name) = dependency.get(field).str() {
-                read.insert(vec![name]);
+impl UnreadValues {
+    /// The findings that are certain, and the doubtful ones that a render confirms.
+    pub fn confirmed(self, inputs: &mut Inputs<'_>) -> Vec<Finding> {
+        let mut findings = self.certain;
+        if self.doubtful.is_empty() {
+            return findings;
+        }
+        let Some(output) = output_without(&[], inputs) else {
+            return findings;
+        };
+
+        // A schema may refuse the null that removes a key.
+        stand_ins::drop_schemas(&mut inputs.files);
+        let mut is_idle =
+            |keys: &[&[String]]| output_without(keys, inputs).as_ref() == Some(&output);
+
+        let all_keys: Vec<&[String]> = self.doubtful.iter().map(|(keys, _)| &keys[..]).collect();
+        let are_all_idle = is_idle(&all_keys);
+        for (position, (keys, finding)) in self.doubtful.into_iter().enumerate() {
+            if are_all_idle || position < MOST_TRIALS && is_idle(&[&keys]) {
+                findings.push(finding);
             }
         }
-
-        for condition in dependency.get("condition").text().split(',') {
-            read.insert(condition.trim().split('.').collect());
-        }
-
-        read.insert(vec!["tags"]);
-        read.insert(vec!["global"]);
+        findings
     }
 }
 
-/// Adds the values for each chart in `charts/`, which need not be listed as a dependency.
-fn add_read_by_subcharts<'a>(files: &'a ChartFiles, read: &mut ReadValues<'a>) {
-    for path in files.by_path.keys() {
-        // A subchart has a file `charts/NAME/Chart.yaml`.
-        let is_subchart =
-            path.starts_with("charts") && path.iter().count() == 3 && path.ends_with(CHART);
+/// What Helm prints with a null at each of these keys. `None` if it fails.
+fn output_without(all_keys: &[&[String]], inputs: &mut Inputs<'_>) -> Option<Arc<String>> {
+    let version = inputs.settings.versions.iter().next_back()?;
+    let file_count = inputs.values_files.len();
 
-        if is_subchart
-            && let Some(folder) = path.iter().nth(1)
-            && let Some(name) = folder.to_str()
-        {
-            read.insert(vec![name]);
+    for (position, keys) in all_keys.iter().enumerate() {
+        let mut values = Value::Null;
+        for key in keys.iter().rev() {
+            values = json!({key: values});
         }
-    }
-}
-
-/// The mappings above the values that are read: `a` and `a.b` for `a.b.c`.
-fn parents_of<'a>(read: &'a ReadValues<'a>) -> HashSet<&'a [&'a str]> {
-    let mut parents = HashSet::default();
-    for keys in read {
-        for length in 1..keys.len() {
-            parents.insert(&keys[..length]);
-        }
+        let name = format!("without.{position}.json");
+        let file = File::new(name, values.to_string(), Default::default());
+        inputs.values_files.push(file);
     }
 
-    parents
+    let output = output::rendered_text(inputs, version);
+    inputs.values_files.truncate(file_count);
+    output.ok()
 }
 
-/// A walk over the layers of values.
-struct Search<'a> {
+/// A walk over one layer of values.
+struct Search<'a, 'f> {
+    inputs: &'a Inputs<'a>,
     read: &'a ReadValues<'a>,
-    /// The mappings that hold something that is read.
-    parents: HashSet<&'a [&'a str]>,
-    layers: &'a Layers,
-    findings: Vec<Finding>,
+    layer: &'a Layer,
+    found: &'f mut UnreadValues,
 }
 
-impl<'a> Search<'a> {
-    /// Checks the keys of the mapping that `keys` lead to. `is_default` says whether it is in the
-    /// chart's own `values.yaml`.
-    fn check_mapping(&mut self, mapping: Node<'a>, is_default: bool, keys: &mut Vec<&'a str>) {
-        if self.read.contains(keys) {
+impl<'a> Search<'a, '_> {
+    /// Checks the keys of the mapping that `keys` lead to.
+    fn check_mapping(&mut self, mapping: Node<'a>, keys: &mut Vec<&'a str>) {
+        // A chart's own defaults may document more of a mapping than its templates pick from it.
+        if self.is_own_default(keys) && self.read.is_spelled_out(keys) {
             return;
         }
-        let defaults = self.layers.defaults().and_then(|layer| layer.find(keys));
 
         for (key, value) in mapping.entries() {
             keys.push(key);
-
-            // If nothing reads a key that has a default, that is reported at the default.
-            let overrides_default =
-                !is_default && defaults.is_some_and(|node| node.find(key).is_some());
-
-            if self.read.contains(keys) || self.parents.contains(&keys[..]) || overrides_default {
-                self.check_mapping(value, is_default, keys);
-            } else if !may_have_anchor(value) && !is_for_parent_chart(keys) {
-                let read_siblings = self.keys_read_in(&keys[..keys.len() - 1]);
-                let help = if is_default {
-                    help_for_default(key, mapping, read_siblings)
-                } else {
-                    help_for_override(key, defaults, read_siblings)
-                };
-                self.report(value, keys, help);
+            if !value.key().is_some_and(Node::is_unknown) {
+                self.check_entry(mapping, value, keys);
             }
-
             keys.pop();
         }
     }
 
-    /// The keys that templates read in the mapping at `parent`, sorted.
-    fn keys_read_in(&self, parent: &[&'a str]) -> Vec<&'a str> {
-        let mut children = Vec::new();
-        for keys in self.read {
-            if let Some([child, ..]) = keys.strip_prefix(parent) {
-                children.push(*child);
-            }
+    fn check_entry(&mut self, mapping: Node<'a>, value: Node<'a>, keys: &mut Vec<&'a str>) {
+        let usage = self.read.use_of(keys);
+        let is_own_default = self.is_own_default(keys);
+        if usage == Use::Named || is_own_default && usage != Use::Unread {
+            return self.check_mapping(value, keys);
         }
 
-        children.sort_unstable();
-        children
+        // If nothing reads a key that has a default, that is for the author of the default to mend.
+        if !is_own_default && !self.defaults_at(keys).is_empty() {
+            if usage != Use::Unread {
+                self.check_mapping(value, keys);
+            }
+            return;
+        }
+
+        let near = self.near_name(mapping, keys);
+        let needs_near_name = usage == Use::InMapping || self.is_for_other_chart(keys);
+        if needs_near_name && near.is_none() {
+            if usage == Use::InMapping {
+                self.check_mapping(value, keys);
+            }
+            return;
+        }
+        if may_have_anchor(value) || !is_own_default && !value.exists() {
+            return;
+        }
+
+        let finding = self.finding(mapping, value, keys, near);
+        if usage == Use::Unread {
+            self.found.certain.push(finding);
+        } else if !self.layer.is_assignment {
+            let keys = keys.iter().map(|key| (*key).to_owned()).collect();
+            self.found.doubtful.push((keys, finding));
+        }
     }
 
-    fn report(&mut self, value: Node<'_>, keys: &[&str], help: String) {
+    /// Whether the keys are in the top chart's `values.yaml`, and not meant for a subchart.
+    fn is_own_default(&self, keys: &[&str]) -> bool {
+        self.layer.is_default && self.inputs.charts.innermost(keys).keys.is_empty()
+    }
+
+    /// Whether a chart that has this one as a dependency may read these keys.
+    fn is_for_other_chart(&self, keys: &[&str]) -> bool {
+        self.inputs.release.remote.is_none()
+            && matches!(keys, [GLOBAL | "exports", ..] | ["enabled"])
+    }
+
+    /// The defaults that this layer overrides at these keys.
+    fn defaults_at(&self, keys: &[&str]) -> Vec<Node<'a>> {
+        let charts = &*self.inputs.charts;
+        let mut defaults = charts.defaults_at(self.read.inherited(keys));
+
+        let own = charts.innermost(&[]).defaults.as_ref();
+        if self.layer.is_default
+            && let Some(own) = own
+        {
+            defaults.retain(|node| !std::ptr::eq(node.document(), own));
+        }
+        defaults
+    }
+
+    /// The key of the chart's that the last of these keys may be a slip for.
+    fn near_name(&self, mapping: Node<'_>, keys: &[&str]) -> Option<&'a str> {
+        let (key, parent) = keys.split_last()?;
+
+        let mut known = self.read.keys_in(parent);
+        for defaults in self.defaults_at(parent) {
+            known.extend(defaults.entries().map(|(key, _)| key));
+        }
+
+        // Numbered keys, such as `zone1` and `zone2`, are told apart on purpose.
+        known.retain(|own| without_digits(own) != without_digits(key));
+        let unused = known
+            .iter()
+            .copied()
+            .filter(|own| mapping.find(own).is_none());
+        closest(key, unused)
+    }
+
+    fn finding(
+        &self,
+        mapping: Node<'_>,
+        value: Node<'_>,
+        keys: &[&str],
+        near: Option<&str>,
+    ) -> Finding {
         let place = value.key().unwrap_or(value).place();
         let message = format!("no template reads {}", keys.join("."));
 
+        let help = if self.is_own_default(keys) {
+            let siblings = self.read.keys_in(&keys[..keys.len() - 1]);
+            help_for_default(value.name(), mapping, siblings)
+        } else if let Some(meant) = near {
+            format!("did you mean {meant}?")
+        } else if let Some(meant) = self.nearest_path(keys) {
+            format!("did you mean {}?", meant.join("."))
+        } else {
+            "use a key of the chart's values.yaml, or remove it".to_owned()
+        };
+
         let mut finding = Finding::new(UNREAD_VALUE, place, message);
         finding.help(help);
-        self.findings.push(finding);
+        finding
+    }
+
+    /// The value that the chart reads and that these keys lead to with one key more or less, if there is just one.
+    fn nearest_path(&self, keys: &[&str]) -> Option<Vec<&'a str>> {
+        let mut paths = self.read.paths_to(keys.last()?);
+        paths.retain(|path| has_one_key_more(path, keys) || has_one_key_more(keys, path));
+
+        let only = paths.pop()?;
+        paths.is_empty().then_some(only)
     }
 }
 
-/// Whether a value may have a YAML anchor, and so be there only to be copied elsewhere.
+fn has_one_key_more(longer: &[&str], shorter: &[&str]) -> bool {
+    let shared = longer
+        .iter()
+        .zip(shorter)
+        .take_while(|(a, b)| a == b)
+        .count();
+    longer.len() == shorter.len() + 1 && longer[shared + 1..] == shorter[shared..]
+}
+
+fn without_digits(key: &str) -> String {
+    key.replace(|c: char| c.is_ascii_digit(), "")
+}
+
+/// Whether a value or a part of it may have a YAML anchor, and so be there only to be copied elsewhere. A build's output
+/// has no anchors, so the user's own lines are read.
 fn may_have_anchor(value: Node<'_>) -> bool {
-    let key_end = value.key().unwrap_or(value).span().end as usize;
-    let value_start = value.span().start as usize;
+    let mut keys = value
+        .key()
+        .into_iter()
+        .chain(value.descendants().filter(|it| it.is_key()));
 
-    match value.document().text.get(key_end..value_start) {
-        Some(between) => between.contains('&'),
-        None => true,
-    }
-}
-
-/// Whether a chart that has this chart as a dependency may read these keys.
-fn is_for_parent_chart(keys: &[&str]) -> bool {
-    matches!(keys, ["global" | "exports", ..] | ["enabled"])
+    keys.any(|key| {
+        let place = key.place();
+        let after_key = place.file.text.get(place.range().end..).unwrap_or_default();
+        after_key
+            .trim_start_matches([':', '-', ' ', '\r', '\n'])
+            .starts_with('&')
+    })
 }
 
 /// The help for an unread key of `values.yaml`. A template may read it under another name, which
@@ -239,22 +326,4 @@ fn overlaps(key: &str, other: &str) -> bool {
     let other = other.to_lowercase();
 
     key.len().min(other.len()) >= MIN_OVERLAP && (key.contains(&other) || other.contains(&key))
-}
-
-/// The help for an unread key of a values file. `defaults` is the same mapping in `values.yaml`.
-fn help_for_override<'a>(
-    key: &str,
-    defaults: Option<Node<'a>>,
-    read_siblings: Vec<&'a str>,
-) -> String {
-    let mut known_keys = Vec::new();
-    if let Some(defaults) = defaults {
-        known_keys.extend(defaults.entries().map(|(key, _)| key));
-    }
-    known_keys.extend(read_siblings);
-
-    match closest(key, known_keys) {
-        Some(meant) => format!("did you mean {meant}?"),
-        None => "use a key of the chart's values.yaml, or remove it".to_owned(),
-    }
 }

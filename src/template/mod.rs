@@ -31,7 +31,9 @@ use crate::yaml;
 use context::Context;
 
 pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
-pub use go::{execute as execute_go, normalize_name};
+pub use go::{
+    ChartText, Reads, Step, ValuePath, execute as execute_go, normalize_name, reads as chart_reads,
+};
 pub use source_map::{Located, SourceMap};
 pub use tags::{Purpose, Tags, indent_filter};
 
