@@ -23,6 +23,19 @@ pub fn quoted_strings(code: &str) -> impl Iterator<Item = &str> {
     code.split('"').skip(1).step_by(2)
 }
 
+/// Each name that follows a dot in an action, such as `claim` in `$volume.claim`, and each string there.
+pub fn field_names(template: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for action in actions(template) {
+        let after_dots = action.split('.').skip(1);
+        names.extend(
+            after_dots.filter_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_').next()),
+        );
+        names.extend(quoted_strings(action));
+    }
+    names
+}
+
 /// The keys of each chain in a text.
 pub fn chains(text: &str) -> impl Iterator<Item = Vec<&str>> {
     CHAIN.captures_iter(text).map(|found| keys_of(text, &found))

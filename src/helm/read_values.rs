@@ -5,7 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use super::actions::chains;
+use foldhash::HashSet;
+
+use super::actions::{chains, field_names};
 use super::chart::{DEFAULT_VALUES, SCHEMA, dependency_entries};
 use super::chart_tree::{ChartTree, GLOBAL, Member};
 use super::files::{is_crd, is_template};
@@ -33,6 +35,8 @@ pub struct ReadValues<'a> {
     whole: Vec<ValuePath>,
     /// The keys of each `.Values.a.b` in the top chart's own files and in the values.
     spelled_out: BTreeSet<Vec<&'a str>>,
+    /// The name of every field that a template asks of anything.
+    pub field_names: HashSet<&'a str>,
 }
 
 impl<'a> ReadValues<'a> {
@@ -70,6 +74,7 @@ impl<'a> ReadValues<'a> {
             reached,
             whole,
             spelled_out,
+            field_names: texts.iter().flat_map(|it| field_names(it.text)).collect(),
         }
     }
 

@@ -3,8 +3,8 @@
 //!
 //! Each layer of values that is the user's is walked from the top, and `read_values.rs` tells how
 //! the chart uses each key. Where a template takes a mapping whole, that settles nothing. A key there
-//! is *doubtful* if the chart's `values.yaml` lacks it and has a near name, or if only something that
-//! takes all values could read it. It is reported if the release renders the same without it.
+//! is *doubtful* if the chart knows a near name and not the key itself, or if only something that takes
+//! all values could read it. It is reported if the release renders the same without it.
 
 use std::sync::Arc;
 
@@ -26,6 +26,9 @@ rule!(pub UNREAD_VALUE = "unread-value", Warning);
 /// to be the same key.
 const MIN_OVERLAP: usize = 6;
 
+/// A shorter key is near some name by chance.
+const MIN_FIELD_LENGTH: usize = 5;
+
 /// How many doubtful keys of one release are tried one by one. Each costs a run of Helm.
 const MOST_TRIALS: usize = 8;
 
@@ -33,8 +36,16 @@ const MOST_TRIALS: usize = 8;
 #[derive(Default)]
 pub struct UnreadValues {
     certain: Vec<Finding>,
-    /// Each with its keys.
-    doubtful: Vec<(Vec<String>, Finding)>,
+    /// A key comes before those below it.
+    doubtful: Vec<Doubt>,
+}
+
+struct Doubt {
+    keys: Vec<String>,
+    finding: Finding,
+    /// Whether its near name is only known from somewhere in the templates. That tells nothing in a
+    /// part of the chart that is switched off.
+    needs_mapping_in_use: bool,
 }
 
 /// Finds the keys that nothing seems to read.
@@ -93,20 +104,43 @@ impl UnreadValues {
             return findings;
         };
 
+        // A key that is printed has been read, and needs no trial.
+        let mut doubts = self.doubtful;
+        doubts.retain(|doubt| doubt.keys.last().is_some_and(|key| !has_word(&output, key)));
+        if doubts.is_empty() {
+            return findings;
+        }
+
         // A schema may refuse the null that removes a key.
         stand_ins::drop_schemas(&mut inputs.files);
         let mut is_idle =
             |keys: &[&[String]]| output_without(keys, inputs).as_ref() == Some(&output);
 
-        let all_keys: Vec<&[String]> = self.doubtful.iter().map(|(keys, _)| &keys[..]).collect();
+        let all_keys: Vec<&[String]> = doubts.iter().map(|doubt| &doubt.keys[..]).collect();
         let are_all_idle = is_idle(&all_keys);
-        for (position, (keys, finding)) in self.doubtful.into_iter().enumerate() {
-            if are_all_idle || position < MOST_TRIALS && is_idle(&[&keys]) {
-                findings.push(finding);
+
+        let mut reported: Vec<Vec<String>> = Vec::new();
+        for (position, doubt) in doubts.into_iter().enumerate() {
+            let may_try = position < MOST_TRIALS;
+            let mapping = &doubt.keys[..doubt.keys.len() - 1];
+
+            if reported.iter().all(|above| !doubt.keys.starts_with(above))
+                && (are_all_idle || may_try && is_idle(&[&doubt.keys]))
+                && (!doubt.needs_mapping_in_use || may_try && !is_idle(&[mapping]))
+            {
+                findings.push(doubt.finding);
+                reported.push(doubt.keys);
             }
         }
         findings
     }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(start, _)| {
+        !text[..start].ends_with(char::is_alphanumeric)
+            && !text[start + word.len()..].starts_with(char::is_alphanumeric)
+    })
 }
 
 /// What Helm prints with a null at each of these keys. `None` if it fails.
@@ -169,25 +203,45 @@ impl<'a> Search<'a, '_> {
             return;
         }
 
-        let near = self.near_name(mapping, keys);
-        let needs_near_name = usage == Use::InMapping || self.is_for_other_chart(keys);
-        if needs_near_name && near.is_none() {
-            if usage == Use::InMapping {
-                self.check_mapping(value, keys);
-            }
-            return;
-        }
-        if may_have_anchor(value) || !is_own_default && !value.exists() {
-            return;
+        let near_sibling = self.near_name(mapping, keys);
+        let mut near = near_sibling;
+        if near.is_none() && usage == Use::InMapping {
+            near = self.near_field_name(mapping, value.name());
         }
 
-        let finding = self.finding(mapping, value, keys, near);
-        if usage == Use::Unread {
+        let needs_near_name = usage == Use::InMapping || self.is_for_other_chart(keys);
+        let is_suspect = (near.is_some() || !needs_near_name)
+            && (is_own_default || value.exists())
+            && !may_have_anchor(value);
+
+        if is_suspect && usage == Use::Unread {
+            let finding = self.finding(mapping, value, keys, near);
             self.found.certain.push(finding);
-        } else if !self.layer.is_assignment {
-            let keys = keys.iter().map(|key| (*key).to_owned()).collect();
-            self.found.doubtful.push((keys, finding));
+        } else if is_suspect && !self.layer.is_assignment {
+            let doubt = Doubt {
+                keys: keys.iter().map(|key| (*key).to_owned()).collect(),
+                finding: self.finding(mapping, value, keys, near),
+                needs_mapping_in_use: near != near_sibling,
+            };
+            self.found.doubtful.push(doubt);
         }
+
+        if usage == Use::InMapping {
+            self.check_mapping(value, keys);
+        }
+    }
+
+    /// The field that a key may be a slip for, among all that the templates ask of anything.
+    fn near_field_name(&self, mapping: Node<'_>, key: &str) -> Option<&'a str> {
+        let names = &self.read.field_names;
+        let is_like_field = key.len() >= MIN_FIELD_LENGTH
+            && key.starts_with(char::is_lowercase)
+            && key.chars().all(char::is_alphabetic);
+        if !is_like_field || names.contains(key) {
+            return None;
+        }
+
+        closest(key, names.iter().copied()).filter(|near| mapping.find(near).is_none())
     }
 
     /// Whether the keys are in the top chart's `values.yaml`, and not meant for a subchart.
@@ -243,13 +297,15 @@ impl<'a> Search<'a, '_> {
         let place = value.key().unwrap_or(value).place();
         let message = format!("no template reads {}", keys.join("."));
 
+        let siblings = self.read.keys_in(&keys[..keys.len() - 1]);
         let help = if self.is_own_default(keys) {
-            let siblings = self.read.keys_in(&keys[..keys.len() - 1]);
             help_for_default(value.name(), mapping, siblings)
         } else if let Some(meant) = near {
             format!("did you mean {meant}?")
         } else if let Some(meant) = self.nearest_path(keys) {
             format!("did you mean {}?", meant.join("."))
+        } else if let Some(meant) = siblings.iter().find(|it| overlaps(value.name(), it)) {
+            format!("did you mean {meant}?")
         } else {
             "use a key of the chart's values.yaml, or remove it".to_owned()
         };
@@ -261,7 +317,10 @@ impl<'a> Search<'a, '_> {
 
     /// The value that the chart reads and that these keys lead to with one key more or less, if there is just one.
     fn nearest_path(&self, keys: &[&str]) -> Option<Vec<&'a str>> {
-        let mut paths = self.read.paths_to(keys.last()?);
+        // Any part of a chart may have a switch of its own.
+        let last = keys.last().filter(|key| **key != "enabled")?;
+
+        let mut paths = self.read.paths_to(last);
         paths.retain(|path| has_one_key_more(path, keys) || has_one_key_more(keys, path));
 
         let only = paths.pop()?;

@@ -53,7 +53,16 @@ pub fn breaches(inputs: &Inputs<'_>, refusal: &str) -> Vec<BadValue> {
         };
 
         let values = inputs.charts.values_of(member, &inputs.layers);
-        for breach in json_schema::breaches(&validator, &values) {
+        let mut breaches = json_schema::breaches(&validator, &values);
+
+        // A value of the wrong type breaks other keywords as well, which adds nothing.
+        let mistyped = breaches
+            .iter()
+            .filter(|it| it.kind == BreachKind::WrongType);
+        let mistyped: Vec<Vec<String>> = mistyped.map(|it| it.steps.clone()).collect();
+        breaches.retain(|it| it.kind == BreachKind::WrongType || !mistyped.contains(&it.steps));
+
+        for breach in breaches {
             let mut bad_value = bad_value(breach, member, inputs);
             bad_value.finding.help(&help);
             found.push(bad_value);

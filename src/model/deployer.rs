@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Node, Object};
+use super::{Node, Object, Provenance};
 
 const ARGO_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
@@ -267,6 +267,14 @@ impl Deployer {
 }
 
 impl Object {
+    /// Whether someone else's chart or base made it.
+    pub fn is_foreign(&self) -> bool {
+        match &self.document.provenance {
+            Provenance::Built(tracer) => tracer.foreign_source(self.root()).is_some(),
+            Provenance::Plain(_) | Provenance::Expanded(_) => false,
+        }
+    }
+
     pub fn is_helm_hook(&self) -> bool {
         self.annotation("helm.sh/hook").exists()
     }

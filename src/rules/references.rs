@@ -151,13 +151,16 @@ fn is_all_known(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
     unseen::is_flux_kind(kind) || !may_be_made
 }
 
-/// Whether the target is a Secret, in a cluster whose Secrets are kept out of the repository.
+/// Whether the target is a Secret, in a cluster whose Secrets are kept out of the repository. Likewise for what a remote
+/// chart is told to use, such as an existing claim, if the repository itself writes nothing of that kind.
 fn is_likely_made_by_hand(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
     if reference.kind != "Secret" {
-        return false;
+        let mut of_kind = inputs.bundle.of_kind(reference.group, reference.kind);
+        return reference.from.is_foreign() && of_kind.all(Object::is_foreign);
     }
 
-    let written = inputs.bundle.of_kind("", "Secret");
+    let secrets = inputs.bundle.of_kind("", "Secret");
+    let written = secrets.filter(|secret| !secret.is_foreign());
     let supplied = inputs.suppliers().of_kind("Secret").map(|(_, it)| it);
     !written
         .chain(supplied)

@@ -1,12 +1,12 @@
-//! What may make objects that kcheck does not see: a chart from elsewhere, an operator that a catalog installs, and any
-//! release or build that was not rendered.
+//! What may make objects that kcheck does not see: any release or build that was not rendered, and an operator that a
+//! catalog installs.
 
 use std::collections::BTreeSet;
 
 use crate::model::{Bundle, Object, Obstacle, Renderable, pattern};
 
 pub struct Unseen<'a> {
-    /// The namespace and name of each release that an object asks for, of a chart from elsewhere.
+    /// The namespace and name of each release that an object asks for, of a remote chart that was not rendered.
     releases: Vec<(&'a str, &'a str)>,
     /// The namespaces of all that is unseen. One that is empty may be any.
     namespaces: BTreeSet<&'a str>,
@@ -16,7 +16,14 @@ pub struct Unseen<'a> {
 
 impl<'a> Unseen<'a> {
     pub fn new(bundle: &'a Bundle) -> Self {
-        let releases: Vec<_> = bundle.objects().iter().filter_map(release_of).collect();
+        let mut releases = Vec::new();
+        for object in bundle.objects() {
+            if let Some(release) = release_of(object)
+                && !is_rendered(object, bundle)
+            {
+                releases.push(release);
+            }
+        }
 
         let mut namespaces: BTreeSet<&str> =
             releases.iter().map(|(namespace, _)| *namespace).collect();
@@ -77,6 +84,18 @@ pub fn is_flux_kind(kind: &str) -> bool {
 /// An empty namespace may be any.
 fn may_be(a: &str, b: &str) -> bool {
     a.is_empty() || b.is_empty() || pattern::may_equal(a, b)
+}
+
+/// Whether the bundle has objects of the remote chart that a HelmRelease or an Application asks for.
+fn is_rendered(release: &Object, bundle: &Bundle) -> bool {
+    bundle.objects().iter().any(|object| {
+        let definition = object
+            .deployer
+            .as_ref()
+            .and_then(|it| it.definition.as_ref());
+        definition.is_some_and(|it| it.identity.key() == release.identity.key())
+            && object.is_foreign()
+    })
 }
 
 /// The namespace and name of the release that an object asks for, if its chart is from elsewhere.

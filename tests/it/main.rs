@@ -60,6 +60,7 @@ mod manifests;
 mod manual;
 mod neighbours;
 mod overlays;
+mod own_findings;
 mod pair_settings;
 mod partly_built;
 mod ports;

@@ -180,6 +180,7 @@ fn move_to_version(finding: &mut Finding, subject: &Subject<'_>) {
 
     finding.place = bump.new.usage.used.named_at.clone();
     finding.written_at = None;
+    finding.foreign_source = None;
     finding.label = None;
     finding.remedy = None;
     finding.related.clear();
