@@ -277,9 +277,8 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let mut all_loaded = Vec::new();
             if paths.is_empty() {
                 for job in setup.all_jobs(&setup.config.path("."))? {
-                    let loaded = job.ours.load()?;
-                    loaded.require_all_built()?;
-                    all_loaded.push(loaded);
+                    // One build that fails is named, and hides no other unit.
+                    all_loaded.push(job.ours.load()?);
                 }
 
                 let has_manifests = all_loaded.iter().any(|loaded| loaded.bundle.files > 0);

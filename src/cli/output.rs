@@ -195,11 +195,12 @@ pub fn problems(findings: &[Finding]) -> ExitCode {
     findings
         .iter()
         .for_each(|finding| aside(&format!("{}: {}", finding.place, finding.full_message())));
-    ExitCode::from(u8::from(
-        findings
-            .iter()
-            .any(|finding| finding.severity == Severity::Error),
-    ))
+
+    let mut errors = findings.iter().filter(|it| it.severity == Severity::Error);
+    if errors.clone().any(|error| error.rule.is_failure) {
+        return ExitCode::from(2);
+    }
+    ExitCode::from(u8::from(errors.next().is_some()))
 }
 
 pub fn fail(failure: &Failure) -> ExitCode {

@@ -18,7 +18,7 @@ use crate::build::{BuildError, Subject};
 use crate::failure::Failure;
 use crate::files::View;
 use crate::load::{self, Contents, StandIns, documents};
-use crate::model::{Object, Obstacle, Provenance, Renderable};
+use crate::model::{Object, Obstacle, Provenance, Renderable, Unrendered};
 use crate::settings::Settings;
 use crate::text::{File, Place};
 use crate::{paths, redact};
@@ -125,12 +125,31 @@ fn skipped(
     let mut contents = Contents::default();
 
     if !parts.missing_charts.is_empty() {
-        let reason = parts.missing_charts.join(", and ");
-        subject(kustomization, view).record_unrendered(
+        let subject = subject(kustomization, view);
+        let reasons: Vec<&str> = parts.missing_charts.iter().map(|it| &*it.reason).collect();
+        subject.record_unrendered(
             Obstacle::RemoteChart,
-            &reason,
+            &reasons.join(", and "),
             &mut contents,
         );
+
+        // A chart that a base names is listed at that base too, where the user would look for it.
+        for chart in &parts.missing_charts {
+            if let Some(file) = chart
+                .file
+                .clone()
+                .filter(|it| *it != subject.root_file.name)
+            {
+                contents.unrendered.push(Unrendered {
+                    what: Renderable::Release,
+                    name: format!("chart {}", chart.name),
+                    file,
+                    namespace: subject.namespace.clone(),
+                    obstacle: Obstacle::RemoteChart,
+                    reason: chart.reason.clone(),
+                });
+            }
+        }
         return Some(contents);
     }
 

@@ -166,3 +166,25 @@ fn the_applications_that_a_remote_chart_makes_are_followed() {
     let units = workspace.kcheck_in("repo", "show --units --charts ../packages");
     units.says("1 file in web, by Application argocd/child");
 }
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn show_names_what_it_could_not_build_and_prints_the_rest() {
+    let workspace = Workspace::new();
+    let chart = "helmCharts: [{name: web, repo: 'https://example.com', version: 1.0.0}]\n";
+    workspace
+        .write("shop/kustomization.yaml", "resources: [web]\n")
+        .write("shop/web/kustomization.yaml", chart)
+        .write("broken/kustomization.yaml", "resources: [gone.yaml]\n")
+        .write(
+            "account.yaml",
+            "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: mail}\n",
+        );
+
+    workspace
+        .kcheck("show")
+        .exits(2)
+        .says("name: mail")
+        .says("Skipped shop/web/kustomization.yaml: chart web")
+        .says("gone.yaml");
+}

@@ -20,8 +20,7 @@ pub struct RemoteParts {
     pub charts: Vec<StoredChart>,
     /// The addresses that are left for kustomize to fetch.
     pub missing_addresses: Vec<String>,
-    /// Why each chart that is not at hand cannot be rendered.
-    pub missing_charts: Vec<String>,
+    pub missing_charts: Vec<MissingChart>,
     /// What the mirror gets in addition to the build's own files, or in their place. Charts are not among them.
     pub files: Inputs,
     /// Each path that a message of kustomize's may have, with the address that it stands for.
@@ -45,6 +44,14 @@ pub struct StoredAddress {
     pub resources: Vec<Arc<File>>,
     /// Whether it may make objects that are in none of those files.
     pub may_make_others: bool,
+}
+
+/// A remote chart that cannot be rendered.
+pub struct MissingChart {
+    pub name: String,
+    /// The user's file that names it. `None` if a remote base does.
+    pub file: Option<String>,
+    pub reason: String,
 }
 
 /// A remote chart that is at hand.

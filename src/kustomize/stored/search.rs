@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::confinement::{Confinement, has_unseen_plugins, lifts_load_restrictions};
 use super::local_copy::LocalCopy;
-use super::parts::{RemoteParts, StoredAddress, StoredChart};
+use super::parts::{MissingChart, RemoteParts, StoredAddress, StoredChart};
 use crate::failure::Failure;
 use crate::files::View;
 use crate::helm::CHART;
@@ -320,10 +320,16 @@ impl Search<'_> {
 
         let chart = entry.remote_chart();
         let label = chart.label();
+        let missing = |reason| MissingChart {
+            name: fields.name.to_owned(),
+            file: matches!(author, Author::User).then(|| fields.node.place().file.name.clone()),
+            reason,
+        };
+
         let home = fields.node.get("chartHome").text();
         if entry.is_plugin() && Path::new(home).is_absolute() {
             let reason = format!("the chart {label} would be unpacked at an absolute path");
-            self.parts.missing_charts.push(reason);
+            self.parts.missing_charts.push(missing(reason));
             return;
         }
 
@@ -331,7 +337,7 @@ impl Search<'_> {
         self.parts.wanted.push(RemoteInput::Chart(chart));
         let Some(package) = package else {
             let reason = format!("the chart {label} is not at hand; `kcheck fetch` gets it");
-            self.parts.missing_charts.push(reason);
+            self.parts.missing_charts.push(missing(reason));
             return;
         };
 
