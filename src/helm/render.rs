@@ -17,7 +17,7 @@ use super::values_schema::{self, VALUES_SCHEMA};
 use super::{culprit, objects, stand_ins, unknown_values, unread_values, unset_values};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
-use crate::finding::Finding;
+use crate::finding::{FailureCause, Finding};
 use crate::load::Contents;
 use crate::model::{Obstacle, Renderable, Unrendered};
 use crate::paths;
@@ -71,7 +71,12 @@ fn or_failure(
 ) -> Contents {
     match result {
         Ok(contents) => contents,
-        Err(error) => {
+        Err(mut error) => {
+            if release.remote.is_some() && error.cause == FailureCause::Files {
+                let advice = "mend the release's values, or take another version of the chart";
+                error.failure = error.failure.help(advice);
+            }
+
             let find_culprit = |message: &str| culprit::find(release, view, settings, message);
             subject(release, view).failed(error, find_culprit)
         }

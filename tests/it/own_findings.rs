@@ -343,3 +343,14 @@ fn a_slip_for_a_field_of_the_templates_is_reported_where_its_mapping_is_in_use()
         "existingClam",
     );
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_hole_excuses_only_its_own_breach_of_the_schema() {
+    let schema =
+        r#"{"properties": {"replicaCount": {"type": "integer"}, "level": {"enum": ["info"]}}}"#;
+    let workspace = with_chart(&[("values.schema.json", schema)]);
+
+    let report = check_release(&workspace, &["replicaCount: ${COUNT}", "level: loud"]);
+    assert_at(&workspace, &report, "values-schema", "front.yaml", "loud");
+}
