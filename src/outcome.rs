@@ -14,6 +14,10 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     pub drift: Vec<Drift>,
     pub hides_drift: bool,
+    /// Whether the drift and the reviews compare each unit with itself before a change.
+    pub is_of_change: bool,
+    /// What the change does, for the formats that a reviewer reads. It decides nothing about the run.
+    pub changes: Option<Box<Self>>,
     /// Set by `compare` and `sync`: one for each pair.
     pub reviews: Vec<Review>,
     /// How many findings the baseline hides.
@@ -183,6 +187,22 @@ impl Outcome {
             tally.added += other.added;
             tally.removed += other.removed;
         }
+    }
+
+    /// Takes in what a change does, from an outcome that holds only that.
+    pub fn add_changes(&mut self, changes: Self) {
+        self.is_of_change = true;
+        self.tally = changes.tally;
+        self.reviews.splice(..0, changes.reviews);
+        self.drift.extend(changes.drift);
+        self.unchecked.extend(changes.unchecked);
+    }
+
+    /// Whether some objects may be missing from a comparison of two revisions.
+    pub fn has_unrendered_part(&self) -> bool {
+        let is_uncompared =
+            self.files == 0 && !(self.skipped.is_empty() && self.findings.is_empty());
+        is_uncompared || !self.coverage.count_unrendered().is_empty()
     }
 
     pub fn open_drift(&self) -> impl Iterator<Item = &Drift> {

@@ -37,6 +37,19 @@ pub struct Cli {
     pub output: Output,
 }
 
+#[derive(Args)]
+pub struct DiffArguments {
+    /// A revision to compare with, or A..B or A...B [default: HEAD]
+    #[arg(value_name = "REV")]
+    pub revisions: Option<String>,
+    /// Compare what the index holds, and not the work tree
+    #[arg(long)]
+    pub staged: bool,
+    /// Exit with 1 if something differs
+    #[arg(long)]
+    pub exit_code: bool,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Report what a cluster would refuse, or suffer from
@@ -74,6 +87,11 @@ pub enum Command {
         #[arg(long)]
         staged: bool,
     },
+    /// Show what a change does to each cluster, overlay and release
+    #[command(
+        after_help = "Examples:\n  kcheck diff\n  kcheck diff origin/main...HEAD --fetch --format markdown"
+    )]
+    Diff(DiffArguments),
     /// Download the remote charts and bases that the repository names, for the other commands to use
     #[command(after_help = "Examples:\n  kcheck fetch\n  kcheck fetch --since origin/main")]
     Fetch,

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use super::args::{Cli, Command, SpecCommand};
-use super::output;
+use super::{diff, output};
 use crate::engine::{self, FetchScope, Flags, Job, Setup};
 use crate::failure::Result;
 use crate::files::View;
@@ -64,6 +64,7 @@ fn reads_manifests(command: &Command) -> bool {
     matches!(
         command,
         Command::Check { .. }
+            | Command::Diff(_)
             | Command::Lint { .. }
             | Command::Show { .. }
             | Command::Fix { .. }
@@ -84,6 +85,11 @@ fn jobs_of(command: &Command, flags: Flags, view: &View) -> Result<(Vec<Job>, Se
         } else {
             engine::of_files(flags, view, files)?
         };
+        return Ok((plan.jobs, setup));
+    }
+
+    if let Command::Diff(arguments) = command {
+        let (plan, setup) = diff::plan(arguments, flags, view)?;
         return Ok((plan.jobs, setup));
     }
 

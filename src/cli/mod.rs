@@ -2,6 +2,7 @@
 
 mod accept_command;
 mod args;
+mod diff;
 mod explain;
 mod fetch;
 mod flags;
@@ -90,8 +91,12 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
     let setup = || Setup::read(flags.clone(), view.clone());
     let check = |(plan, setup): (Plan, Setup)| {
         let revision = plan.earlier_revision().map(str::to_owned);
-        let mut outcome = read(plan)?.check()?;
+        let workspace = read(plan)?;
+        let mut outcome = workspace.check()?;
         if let Some(revision) = revision {
+            if output.is_for_reviewers() {
+                outcome.changes = Some(Box::new(workspace.changes().finish()));
+            }
             accept_command::add_to_help(cli, &revision, &mut outcome.findings);
         }
         output.report(outcome, &setup)
@@ -101,6 +106,21 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         check((setup.plan(jobs(&setup)?, None)?, setup))
     };
     let job_of = |setup: &Setup, paths: &[String]| setup.manifests(paths.to_vec()).map(Job::new);
+
+    if let Command::Compare { sides, spec } = &cli.command
+        && let (Some(upstream), Some(ours), None) = (&sides.upstream, &sides.ours, &sides.base)
+        && spec.is_empty()
+        && upstream.starts_with("git:")
+    {
+        let setup = setup()?;
+        if let Some(plan) = setup.plan_for_own_past(upstream, ours)? {
+            let workspace = read(plan)?;
+            let mut outcome = workspace.check()?;
+            outcome.add_changes(workspace.changes());
+            return output.report(outcome, &setup);
+        }
+    }
+
     match &cli.command {
         Command::Lint { paths, spec } => check_jobs(&|setup| {
             Ok(vec![Job {
@@ -304,6 +324,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
                 .collect();
             Ok(output::problems(&findings))
         }
+        Command::Diff(arguments) => diff::run(cli, arguments, view),
         Command::Fetch => fetch::run(cli, view),
         Command::Cache(CacheCommand::Clean) => {
             let (folder, bytes) = crate::cache::clean()?;

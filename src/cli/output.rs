@@ -130,6 +130,12 @@ impl Output {
         }))
     }
 
+    /// Whether a report goes where people review a change.
+    pub fn is_for_reviewers(&self) -> bool {
+        let mut formats = self.format.iter().map(|target| target.format);
+        formats.any(|format| matches!(format, Format::Markdown | Format::Html))
+    }
+
     fn is_terminal(&self) -> bool {
         self.output.is_none() && std::io::stdout().is_terminal()
     }

@@ -143,6 +143,7 @@ pub fn whole_object(change: Change, object: &Object) -> Drift {
         upstream: None,
         ours: None,
         accepted: false,
+        unit: None,
     };
 
     let side = Side {

@@ -97,6 +97,7 @@ impl Difference<'_> {
             upstream,
             ours,
             accepted: false,
+            unit: None,
         }
     }
 }

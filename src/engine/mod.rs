@@ -20,6 +20,6 @@ pub use edit::{Acceptance, accept, finish_sync, fix, sync};
 pub use live::{Action, Buffers, FinishedLoad, Note, Session};
 pub use plan::{
     FetchScope, Flags, Job, Plan, Setup, UnitListing, config_asks_to_fetch, fetch, init,
-    list_units, of_commit, of_files,
+    list_units, of_commit, of_files, of_range,
 };
 pub use workspace::Workspace;

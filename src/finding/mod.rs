@@ -360,6 +360,8 @@ pub struct Drift {
     pub upstream: Option<Side>,
     pub ours: Option<Side>,
     pub accepted: bool,
+    /// For a difference between two revisions, the unit that has it.
+    pub unit: Option<String>,
 }
 
 #[derive(Clone)]
@@ -370,6 +372,28 @@ pub struct Side {
 }
 
 impl Drift {
+    /// Each distinct difference, with the units that have it. The order is kept.
+    pub fn said_once<'a>(drift: &[&'a Self]) -> Vec<(&'a Self, Vec<&'a str>)> {
+        let mut distinct: Vec<(&Self, Vec<&str>)> = Vec::new();
+        let mut positions = HashMap::default();
+
+        for &one in drift {
+            let values = [&one.upstream, &one.ours].map(|side| side.as_ref().map(|it| &it.value));
+            let key = (&one.object, &one.path, one.change, values);
+
+            let position = *positions.entry(key).or_insert(distinct.len());
+            if position == distinct.len() {
+                distinct.push((one, Vec::new()));
+            }
+
+            let units = &mut distinct[position].1;
+            if let Some(unit) = one.unit.as_deref().filter(|unit| !units.contains(unit)) {
+                units.push(unit);
+            }
+        }
+        distinct
+    }
+
     /// Where ours has it, or else where upstream does.
     pub fn place(&self) -> Option<&Place> {
         self.ours

@@ -9,6 +9,8 @@ use crate::model::{Identity, Path};
 pub struct Review {
     /// The pair's name in the config file.
     pub pair: Option<String>,
+    /// For the review of a change, the units that all of its lines hold for.
+    pub units: Vec<String>,
     pub from: String,
     pub to: String,
     /// By topic, and the weightiest first in each.
@@ -47,6 +49,7 @@ pub enum Topic {
     Configuration,
     Objects,
     Other,
+    Restarts,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -71,6 +74,7 @@ impl Topic {
             Self::Configuration => ("configuration", "Configuration"),
             Self::Objects => ("objects", "Objects"),
             Self::Other => ("other", "Other"),
+            Self::Restarts => ("restarts", "Restarts"),
         }
     }
 }

@@ -17,6 +17,24 @@ pub enum Step {
 pub struct Path(pub Vec<Step>);
 
 impl Path {
+    /// Whether it leads to a label that only says which version made an object, or to an annotation with a checksum.
+    pub fn is_version_mark(&self) -> bool {
+        const LABELS: [&str; 4] = [
+            "helm.sh/chart",
+            "chart",
+            "app.kubernetes.io/version",
+            "version",
+        ];
+
+        match &self.0[..] {
+            [.., Step::Key(map), Step::Key(key)] if map == "labels" => LABELS.contains(&&**key),
+            [.., Step::Key(map), Step::Key(key)] if map == "annotations" => {
+                key.contains("checksum") || key == "app.kubernetes.io/version"
+            }
+            _ => false,
+        }
+    }
+
     /// From keys separated by dots.
     pub fn of(keys: &str) -> Self {
         Self(

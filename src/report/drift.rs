@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Options, Paint, values};
+use super::{Options, Paint, changes, values};
 use crate::finding::{Causes, Change, Drift, Severity};
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
@@ -11,6 +11,8 @@ const MOST_FOR_AN_OBJECT: usize = 12;
 const MOST_DIFF_LINES: usize = 10;
 
 pub fn write(outcome: &Outcome, options: Options, text: &mut String) {
+    write_changes(outcome, options, text);
+
     let (regressions, rest) = split(outcome);
     for (heading, drift, is_regression) in
         [("Regressions", regressions, true), ("Drift", rest, false)]
@@ -29,11 +31,37 @@ pub fn write(outcome: &Outcome, options: Options, text: &mut String) {
     }
 }
 
-/// The open drift that causes an error, and the rest.
+/// The differences of a change, under the names of the units that get them.
+fn write_changes(outcome: &Outcome, options: Options, text: &mut String) {
+    for group in changes::groups(outcome, options.all) {
+        let units = changes::name_units(&group.units);
+        let units = units.write(options.all, &|name| printable(name).into_owned());
+        *text += &format!(
+            "{}\n",
+            options.paint.bold(format!("Differences in {units}"))
+        );
+
+        for of_object in group.drift.chunk_by(|a, b| a.object == b.object) {
+            let mut section = Section {
+                options,
+                is_regression: false,
+                text,
+            };
+            section.object(of_object);
+        }
+    }
+
+    if let Some(folded) = changes::folded(outcome).filter(|_| !options.all) {
+        *text += &format!("{}\n", options.paint.dim(folded));
+    }
+}
+
+/// The open drift from upstream that causes an error, and the rest.
 pub fn split(outcome: &Outcome) -> (Vec<&Drift>, Vec<&Drift>) {
     let causes = Causes::of(&outcome.findings);
     outcome
         .open_drift()
+        .filter(|drift| drift.unit.is_none())
         .partition(|drift| causes.include(drift))
 }
 

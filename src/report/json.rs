@@ -34,6 +34,8 @@ struct Report<'a> {
 #[serde(rename_all = "camelCase")]
 struct JsonReview<'a> {
     pair: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    units: &'a [String],
     from: &'a str,
     to: &'a str,
     since_base: bool,
@@ -103,6 +105,8 @@ struct JsonRelated<'a> {
 
 #[derive(Serialize)]
 struct JsonDrift<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unit: Option<&'a str>,
     change: &'static str,
     object: JsonObject<'a>,
     path: String,
@@ -173,6 +177,7 @@ pub fn object(identity: &Identity) -> JsonObject<'_> {
 fn review(review: &Review) -> JsonReview<'_> {
     JsonReview {
         pair: review.pair.as_deref(),
+        units: &review.units,
         from: &review.from,
         to: &review.to,
         since_base: review.since_base.is_some(),
@@ -257,6 +262,7 @@ fn drift(drift: &Drift) -> JsonDrift<'_> {
         }
     }
     JsonDrift {
+        unit: drift.unit.as_deref(),
         change: drift.change.name(),
         object: object(&drift.object),
         path: drift.path.to_string(),

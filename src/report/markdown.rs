@@ -1,7 +1,7 @@
 //! Markdown for a pull request's comment. Users' text is only ever in code spans, where nothing links or mentions.
 
 use super::alert::{self, Root};
-use super::{account, components, drift, review, summary};
+use super::{account, changes, components, drift, review, summary};
 use crate::finding::{Drift, Finding, Line, Review, Severity};
 use crate::outcome::{ComponentResult, Outcome};
 use crate::text::{count, shorten};
@@ -100,6 +100,14 @@ pub fn render(outcome: &Outcome) -> String {
         component_item,
     );
     page.section("Drift", Fold::Closed, &rest, of_drift);
+    for group in changes::groups(outcome, false) {
+        let units = changes::name_units(&group.units)
+            .write(false, &|name| format!("<code>{}</code>", in_html(name)));
+        let heading = format!("Differences in {units}");
+        page.section(&heading, Fold::Closed, &once_each(group.drift), of_drift);
+    }
+    page.text
+        .extend(changes::folded(outcome).map(|line| format!("\n{line}\n")));
     page.section(
         "Notes",
         Fold::Closed,
@@ -224,6 +232,19 @@ fn component_item(component: &ComponentResult) -> String {
     let counts = components::COLUMNS
         .map(|status| format!("{} {}", components::name(status), component.count(status)));
     format!("- {}: {}\n", code(&component.name), counts.join(", "))
+}
+
+/// The user's text for a `<summary>`, in which Markdown's code spans do not work.
+fn in_html(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in alert::clean(text).chars().take(MOST_IN_A_SPAN) {
+        if character.is_alphanumeric() || " /.-".contains(character) {
+            escaped.push(character);
+        } else {
+            escaped += &format!("&#{};", u32::from(character));
+        }
+    }
+    escaped
 }
 
 fn code(text: &str) -> String {

@@ -2,6 +2,7 @@
 
 mod account;
 mod alert;
+mod changes;
 mod components;
 mod coverage;
 mod diagnostic;
@@ -70,7 +71,14 @@ pub fn alerts(outcome: &Outcome, fails_on_drift: bool) -> Vec<Alert> {
 }
 
 pub fn render(outcome: &Outcome, format: Format, options: Options) -> String {
-    let outcome = &*redacted::outcome(outcome);
+    let mut outcome = redacted::outcome(outcome);
+    if matches!(format, Format::Markdown | Format::Html)
+        && let Some(changes) = outcome.changes.clone()
+    {
+        outcome.to_mut().add_changes(*changes);
+    }
+
+    let outcome = &*outcome;
     match format {
         Format::Human => human::render(outcome, options),
         Format::Short => short::render(outcome, options),

@@ -1,6 +1,6 @@
 //! The review for a terminal, and what the other formats share of it.
 
-use super::{Options, drift, values};
+use super::{Options, changes, drift, values};
 use crate::finding::{Change, Line, Phrase, Review, Severity};
 use crate::outcome::Outcome;
 use crate::text::{count, printable};
@@ -17,6 +17,10 @@ pub fn present(outcome: &Outcome) -> impl Iterator<Item = &Review> {
 }
 
 pub fn title(review: &Review) -> Phrase {
+    if !review.units.is_empty() {
+        return Phrase::own("In ").then(changes::name_units(&review.units));
+    }
+
     let start = review.pair.as_ref().map_or_else(
         || Phrase::own("Review"),
         |pair| Phrase::own("Review of ").quote(pair),

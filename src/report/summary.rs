@@ -1,5 +1,6 @@
 //! The closing lines that every readable format shares.
 
+use super::changes;
 use crate::finding::{Finding, Severity};
 use crate::outcome::Outcome;
 use crate::template::hole;
@@ -32,6 +33,14 @@ fn counts(outcome: &Outcome) -> String {
         outcome.count(Severity::Warning),
     );
     let found = format!("{}, {}", count(errors, "error"), count(warnings, "warning"));
+    if outcome.is_of_change {
+        // `diff` checks no file, and so has no findings to count.
+        return match outcome.files {
+            0 => changes::totals(outcome),
+            _ => format!("{found}. {}", changes::totals(outcome)),
+        };
+    }
+
     let Some(tally) = outcome.tally else {
         let found = match outcome.open_drift().count() {
             unlisted @ 1.. if !outcome.components.is_empty() => {

@@ -198,6 +198,7 @@ impl<'a> Webhooks<'a> {
                     upstream: None,
                     ours: Some(Side { value, place: webhook.node.get("name").place() }),
                     accepted: false,
+                    unit: None,
                 }
             },
         )

@@ -25,6 +25,7 @@ mod dead_rules;
 mod deadlocks;
 mod deletions;
 mod dependent_defaults;
+mod diff;
 mod docs;
 mod editor;
 mod editor_client;

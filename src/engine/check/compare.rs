@@ -166,7 +166,7 @@ fn doubt_removals(findings: &mut [Finding], removed: &[RemovedObject<'_>], unrea
 }
 
 /// Counts the objects that are equal, changed, added and removed.
-fn tally(comparison: &Comparison<'_>) -> Tally {
+pub(super) fn tally(comparison: &Comparison<'_>) -> Tally {
     let pairs = comparison.pairs.iter();
     let equal = pairs.filter(|pair| pair.differences.is_empty()).count();
 

@@ -20,6 +20,7 @@
 mod all_jobs;
 mod bump_regressions;
 mod bumps;
+mod changes;
 mod compare;
 mod dormant;
 mod focus;
@@ -31,6 +32,7 @@ mod namespaces;
 mod old_findings;
 mod one_job;
 pub mod overlay;
+mod restarts;
 pub mod review;
 pub mod since;
 mod unchecked_files;

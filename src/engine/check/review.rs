@@ -9,6 +9,7 @@ use foldhash::HashSet;
 
 use crate::diff::{self, Comparison, Pair, ThreeWay};
 use crate::engine::plan::Job;
+use crate::files::View;
 use crate::finding::{Change, Drift, Review};
 use crate::model::{Bundle, Family, Object};
 use crate::review::{self, Transition};
@@ -20,9 +21,34 @@ pub fn of_sides(job: &Job, comparison: &Comparison<'_>, ours: &Bundle) -> Review
 
     Review {
         pair: job.name.clone(),
+        units: Vec::new(),
         from: job.upstream.clone().unwrap_or_default(),
         to: job.ours.paths.join(" "),
         lines: review::lines(covered.transitions(), ours, &job.ours.settings),
+        since_base: None,
+        left_out: 0,
+    }
+}
+
+/// The review of one unit, from its earlier commit to now.
+pub fn of_change(job: &Job, comparison: &Comparison<'_>, now: &Bundle, unit: String) -> Review {
+    let name_of = |view: &View| match view.revision() {
+        _ if view.is_work_tree() => "the work tree".to_owned(),
+        Some(revision) if !revision.is_empty() => revision.to_owned(),
+        _ => "the change".to_owned(),
+    };
+    let earlier = job.earlier.first();
+
+    Review {
+        pair: None,
+        units: vec![unit],
+        from: earlier.map(|it| name_of(&it.view)).unwrap_or_default(),
+        to: name_of(&job.ours.view),
+        lines: review::lines(
+            Covered::all(comparison).transitions(),
+            now,
+            &job.ours.settings,
+        ),
         since_base: None,
         left_out: 0,
     }
@@ -47,6 +73,7 @@ pub fn of_upgrade(
     let since_base = covered.drift();
     Review {
         pair: job.name.clone(),
+        units: Vec::new(),
         from: job.base.clone().unwrap_or_else(|| "base".to_owned()),
         to: job.upstream.clone().unwrap_or_default(),
         lines: review::lines(covered.transitions(), upstream, &job.ours.settings),

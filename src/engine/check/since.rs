@@ -211,6 +211,7 @@ fn changes_behind(regression: &Finding, drift: &[Drift]) -> Vec<Drift> {
             upstream: Some(side.clone()),
             ours: Some(side),
             accepted: false,
+            unit: None,
         });
     }
     changes

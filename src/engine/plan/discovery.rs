@@ -92,7 +92,7 @@ impl Setup {
         Ok(jobs)
     }
 
-    fn discovered_jobs(&self, top: &str) -> Result<Vec<Job>> {
+    pub(super) fn discovered_jobs(&self, top: &str) -> Result<Vec<Job>> {
         let mut tree = self.manifests(vec![top.to_owned()])?;
         tree.settings.is_found = true;
 
