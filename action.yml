@@ -22,6 +22,16 @@ inputs:
   cache-downloads:
     description: Whether to keep the fetched charts and bases between runs. Any pull request can read them.
     default: "false"
+  comment:
+    description: >-
+      Whether to keep one comment with the report on the pull request. That needs the permission `pull-requests: write`.
+    default: "false"
+  comment-key:
+    description: Each key has its own comment. The default is the workflow's and the job's name, so set it in a matrix.
+    default: ""
+  token:
+    description: The token to comment with
+    default: ${{ github.token }}
 
 outputs:
   exit-code:
@@ -114,7 +124,20 @@ runs:
         status=0
         kcheck "${args[@]}" || status=$?
         echo "exit-code=$status" >>"$GITHUB_OUTPUT"
+        # The next step has a summary file of its own, and cannot read this one.
+        cp "$GITHUB_STEP_SUMMARY" "$RUNNER_TEMP/kcheck-report.md"
         exit "$status"
+
+    # A step of its own, so that kcheck and the programs that it starts are not given the token.
+    - id: comment
+      name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment == 'true' && steps.run.outputs.exit-code != '' }}
+      shell: bash
+      env:
+        KCHECK_TOKEN: ${{ inputs.token }}
+        KCHECK_COMMENT_KEY: ${{ inputs.comment-key }}
+        KCHECK_EXIT_CODE: ${{ steps.run.outputs.exit-code }}
+      run: bash "$GITHUB_ACTION_PATH/action/comment.sh"
 
     - if: ${{ !cancelled() && inputs.cache-builds == 'true' }}
       uses: actions/cache/save@v4

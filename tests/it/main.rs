@@ -18,6 +18,10 @@ mod cache;
 #[cfg(unix)]
 mod chart_server;
 mod cli;
+#[cfg(unix)]
+mod comment;
+#[cfg(unix)]
+mod comment_server;
 mod compare;
 mod config;
 mod crd_changes;
