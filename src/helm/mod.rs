@@ -76,7 +76,9 @@ pub use actions::chain_at;
 pub use chart::CHART;
 pub use live_upgrade::LiveUpgrade;
 pub use lost_values::{BumpSide, LostValue, lost_values};
-pub use release::{Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values};
+pub use release::{
+    LONGEST_RELEASE_NAME, Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values,
+};
 pub use render::{render, render_offered, render_with_stand_ins};
 pub use unpacked::UnpackedChart;
 pub use unread_values::UNREAD_VALUE;

@@ -7,12 +7,16 @@ use super::chart::Chart;
 use super::subcharts;
 use crate::files::{View, path_of};
 use crate::model::{Document, Node};
+use crate::paths;
 use crate::remote::RemoteChart;
 use crate::text::Place;
 use crate::yaml::Id;
 
 /// The name of a release that nobody has named, as in `helm template`.
 pub const STAND_IN_NAME: &str = "release-name";
+
+/// Helm refuses a release whose name is longer.
+pub const LONGEST_RELEASE_NAME: usize = 53;
 
 /// One installation of a chart.
 #[derive(Clone)]
@@ -126,6 +130,28 @@ impl Release {
             Some(remote) => vec![remote.chart.clone()],
             None => subcharts::remote_charts(&self.chart, view),
         }
+    }
+
+    /// For a chart that only wraps remote charts in values, the name of its folder, which is what a deployer of many such
+    /// folders calls the release. `None` if a template of its own may use the name.
+    pub fn name_of_wrapper(&self, view: &View) -> Option<String> {
+        if self.remote.is_some() || self.remote_charts(view).is_empty() {
+            return None;
+        }
+
+        let templates = view.all_below(&self.chart.folder.join("templates")).ok()?;
+        for path in templates {
+            let template = view.text(&path).ok()?;
+            let text = template.text.replace(".Release.Namespace", "");
+            if text.contains(".Release.Name") || text.contains("include ") {
+                return None;
+            }
+        }
+
+        let folder = paths::absolute(&self.chart.folder);
+        let name = folder.file_name()?.to_str()?;
+        let is_valid = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        (name.len() <= LONGEST_RELEASE_NAME && name.chars().all(is_valid)).then(|| name.to_owned())
     }
 
     /// The paths of the release's values files, in their order.

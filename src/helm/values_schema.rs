@@ -11,7 +11,7 @@ use super::values::Layers;
 use crate::finding::{Finding, rule};
 use crate::model::Node;
 use crate::model::json_schema::{self, Breach, BreachKind};
-use crate::text::{File, Place};
+use crate::text::Place;
 
 rule!(pub VALUES_SCHEMA = "values-schema", Error);
 

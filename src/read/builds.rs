@@ -23,7 +23,12 @@ pub fn contents_of(build: &Build, view: &View, settings: &Settings) -> Contents 
 pub fn undeployed_contents_of(build: &Build, view: &View, settings: &Settings) -> Contents {
     match build {
         Build::Chart(release) if settings.is_found => {
-            let contents = helm::render_offered(&with_defaults(release, settings), view, settings);
+            let mut release = with_defaults(release, settings);
+            if release.name.is_none() {
+                release.name = release.name_of_wrapper(view);
+            }
+
+            let contents = helm::render_offered(&release, view, settings);
             or_local_files(contents, build, view, settings)
         }
         _ => contents_of(build, view, settings),

@@ -39,6 +39,7 @@ pub fn groups(outcome: &Outcome, all: bool) -> Vec<Group<'_>> {
 pub fn name_units(units: &[impl AsRef<str>]) -> Phrase {
     let names = units.iter().map(AsRef::as_ref);
     match units {
+        [only] if only.as_ref() == "." => Phrase::own("the top folder"),
         [only] => Phrase::quoted(only.as_ref()).say(" alone"),
         _ => Phrase::own(format!("{} units: ", units.len())).quote_all(names, MOST_NAMED),
     }

@@ -209,3 +209,20 @@ fn a_difference_is_at_the_value_that_causes_it() {
     workspace.edit("web/values.yaml", "1", "4");
     workspace.kcheck("diff").says("web/values.yaml:2");
 }
+
+#[test]
+fn a_broken_file_hides_only_what_a_change_to_it_may_have_done() {
+    let workspace = plain();
+    workspace
+        .write("draft.yaml", format!("{ACCOUNT}  - [\n"))
+        .commit();
+
+    workspace.git("rm -q web.yaml");
+    assert_eq!(differences(&workspace, "diff"), [". removed"]);
+    workspace.kcheck("diff").never_says("draft.yaml");
+
+    workspace.git("checkout -q HEAD web.yaml");
+    workspace.edit("web.yaml", "replicas: 1", "replicas: [1");
+    assert!(differences(&workspace, "diff").is_empty());
+    workspace.kcheck("diff").says("but not all was");
+}

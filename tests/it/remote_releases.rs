@@ -131,6 +131,7 @@ fn a_dependency_follows_its_exact_version_although_the_lock_lags() {
 
     let shown = workspace.kcheck_in("repo", "show --charts ../packages");
     shown.exits(0).says("web 1.0.0 for sales");
+    shown.says("name: shop");
     assert!(!workspace.path().join("repo/shop/charts").exists());
 }
 

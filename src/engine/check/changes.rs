@@ -13,7 +13,7 @@ use super::{compare, restarts, review};
 use crate::diff::{self, Comparison, Difference};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides, Workspace};
-use crate::finding::{Change, Drift, Line, Review, Unchecked};
+use crate::finding::{Change, Drift, Finding, Line, Review, Severity, Unchecked};
 use crate::load::SYNTAX_ERROR;
 use crate::model::{Node, Object, Provenance, Skipped};
 use crate::outcome::{Outcome, Tally};
@@ -69,10 +69,13 @@ fn of_unit(job: &Job, sides: &Sides, definitions: &Definitions) -> Outcome {
     let mut comparison = diff::compare(&before.bundle, &now.bundle, &context.of_one_project());
 
     let mut outcome = what_was_not_rendered(job, before, now);
-    let unseen = drop_unseen(&mut comparison, before, now);
-    if unseen > 0 {
-        outcome.unchecked.insert(ON_ONE_SIDE, unseen);
+    if outcome.has_unrendered_part() {
+        let unseen = drop_unseen(&mut comparison, before, now);
+        if unseen > 0 {
+            outcome.unchecked.insert(ON_ONE_SIDE, unseen);
+        }
     }
+
     outcome.tally = Some(compare::tally(&comparison));
     outcome.drift = drift_of(&comparison, &unit);
 
@@ -128,14 +131,29 @@ fn what_was_not_rendered(job: &Job, before: &Loaded, now: &Loaded) -> Outcome {
         }
     }
 
-    for failure in now.failed_builds().filter(|it| it.rule.is_failure) {
-        outcome.findings.push(failure.clone());
+    // A fault that the change does not touch hides the same objects on both sides.
+    let is_touched = |finding: &&Finding| match (&job.focus, &finding.failed_build) {
+        (None, _) => true,
+        (Some(_), Some(build)) => unrendered_now
+            .iter()
+            .any(|it| it.file == build.root.file.name),
+        (Some(changed), None) => changed.touches_name(&finding.place.file.name),
+    };
+
+    for fault in now.unread().filter(is_touched) {
+        if fault.severity == Severity::Error {
+            let mut finding = fault.clone();
+            finding.downgrade("so its objects were not compared");
+            outcome.findings.push(finding);
+        }
     }
-    for finding in now.unread().filter(|it| it.rule == SYNTAX_ERROR) {
-        outcome.findings.push(finding.clone());
-    }
-    for finding in &mut outcome.findings {
-        finding.downgrade("so its objects were not compared");
+
+    let old_faults = before.unread().filter(|it| it.rule == SYNTAX_ERROR);
+    for fault in old_faults.filter(is_touched) {
+        outcome.skipped.push(Skipped {
+            file: fault.place.file.name.clone(),
+            reason: "it does not parse".to_owned(),
+        });
     }
     outcome
 }

@@ -6,14 +6,12 @@ use std::sync::Arc;
 
 use super::this_repository::ThisRepository;
 use crate::files::{View, path_of};
+use crate::helm::LONGEST_RELEASE_NAME;
 use crate::model::{Deployer, Node, Object, Obstacle, Renderable, Tool, Unrendered, variable};
 use crate::paths;
 use crate::project::source::{Placement, Source};
 use crate::settings::Excludes;
 use crate::template::hole;
-
-/// Helm refuses a release whose name is longer.
-pub const LONGEST_RELEASE_NAME: usize = 53;
 
 /// What one Flux Kustomization or HelmRelease deploys, or one source of an Argo CD Application.
 pub struct DeployedSources {

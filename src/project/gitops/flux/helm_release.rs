@@ -6,12 +6,10 @@ use sha2::{Digest, Sha256};
 use super::kustomization::common_metadata_fields;
 use super::source::SourceResolver;
 use super::{remote_chart, values};
-use crate::helm::{CHART, Release};
+use crate::helm::{CHART, LONGEST_RELEASE_NAME, Release};
 use crate::model::{Object, Obstacle, Renderable};
 use crate::project::gitops::applied::AppliedObjects;
-use crate::project::gitops::deployed::{
-    DeployedSources, Destination, LONGEST_RELEASE_NAME, known_text, placement_by,
-};
+use crate::project::gitops::deployed::{DeployedSources, Destination, known_text, placement_by};
 use crate::project::gitops::this_repository::Target;
 use crate::project::source::{Build, Placement, Source};
 
