@@ -50,6 +50,12 @@ pub fn tell_whole(transition: &mut Transition<'_>) {
 
 fn recreated(transition: &mut Transition<'_>, inputs: &Inputs<'_>) {
     let Some(pair) = transition.pair else { return };
+
+    // Helm makes a hook anew each time.
+    if transition.object().is_helm_hook() {
+        return;
+    }
+
     // Judging a CRD's schema is slow, and only its names are immutable.
     let is_name = |it: &Difference<'_>| {
         [

@@ -226,3 +226,28 @@ fn a_broken_file_hides_only_what_a_change_to_it_may_have_done() {
     assert!(differences(&workspace, "diff").is_empty());
     workspace.kcheck("diff").says("but not all was");
 }
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_hook_with_a_new_image_is_no_risk() {
+    let workspace = Workspace::new();
+    let job = "\
+apiVersion: batch/v1
+kind: Job
+metadata: {name: setup, annotations: {helm.sh/hook: post-install}}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: 'app:1.0'}]}}}
+";
+    workspace
+        .write(
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )
+        .write("web/templates/job.yaml", job)
+        .commit();
+
+    workspace.edit("web/templates/job.yaml", "1.0", "1.1");
+    workspace
+        .kcheck("diff")
+        .says("1.0 → 1.1")
+        .never_says("must be deleted");
+}
