@@ -1,10 +1,12 @@
 //! What kcheck has to say: findings, and drift between two sides.
 
+mod conflict;
 mod grants;
 mod phrase;
 mod repeats;
 mod review;
 mod rule;
+mod side;
 
 use std::sync::Arc;
 
@@ -15,12 +17,14 @@ use crate::catalog::Api;
 use crate::model::{Identity, Node, Object, Path, Provenance};
 use crate::text::Place;
 use crate::yaml::Id;
+pub use conflict::{Conflict, Excerpt, IN_BASE, IN_UPSTREAM};
 pub use grants::{describe_grants, describe_rules, resource_name};
 pub use phrase::Phrase;
 pub use repeats::fold_units;
 pub use review::{Line, Reference, Review, Topic, Weight};
 pub(crate) use rule::rule;
 pub use rule::{Needs, Registered, Rule};
+pub use side::Side;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
@@ -60,6 +64,8 @@ pub struct Finding {
     /// A few words to show under the place.
     pub label: Option<String>,
     pub related: Vec<Related>,
+    /// For a change of upstream's that conflicts with ours, what each side has.
+    pub conflict: Option<Box<Conflict>>,
     /// For a regression, the paths whose change causes it. Empty for any other finding.
     pub causes: Vec<Path>,
     /// The units that have it. Empty for the loose files, and for the paths that the user names.
@@ -156,6 +162,7 @@ impl Finding {
             foreign_source: None,
             label: None,
             related: Vec::new(),
+            conflict: None,
             causes: Vec::new(),
             units: Vec::new(),
             changes: Vec::new(),
@@ -225,6 +232,7 @@ impl Finding {
             .chain(&mut self.notes)
             .chain(&mut self.help)
             .chain(&mut self.label)
+            .chain(self.conflict.iter_mut().flat_map(|it| it.texts_mut()))
     }
 
     /// Why the build failed, if this is the finding of a failed build.
@@ -362,13 +370,6 @@ pub struct Drift {
     pub accepted: bool,
     /// For a difference between two revisions, the unit that has it.
     pub unit: Option<String>,
-}
-
-#[derive(Clone)]
-pub struct Side {
-    /// Null for a whole object.
-    pub value: Value,
-    pub place: Place,
 }
 
 impl Drift {

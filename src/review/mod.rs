@@ -1,6 +1,7 @@
 //! Says in words what a comparison's differences do. Each difference is behind at least one line.
 
 mod bindings;
+mod ca_bundles;
 mod crd_fields;
 mod crd_versions;
 mod environment;
@@ -54,6 +55,7 @@ pub fn lines(mut transitions: Vec<Transition<'_>>, new: &Bundle, settings: &Sett
                 flags::tell(transition);
                 environment::tell(transition);
             }
+            ca_bundles::tell(transition);
             if transition.is_whole() {
                 objects::tell_whole(transition);
             }

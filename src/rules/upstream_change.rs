@@ -12,7 +12,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::diff::{MergeState, RemovedObject, ThreeWay, UnmergedField};
-use crate::finding::{Change, Finding, Findings, Needs, Rule, Severity, describe_grants, rule};
+use crate::finding::{
+    Change, Conflict, Finding, Findings, IN_BASE, IN_UPSTREAM, Needs, Rule, Severity, Side,
+    describe_grants, rule,
+};
 use crate::model::{Node, Object, Path};
 use crate::text::{File, Place, count};
 
@@ -85,8 +88,11 @@ pub fn of_field(field: &UnmergedField<'_>) -> Finding {
 
     let path = &field.upstream_to_ours.path;
     let mut finding = new_finding(rule, field.our_object(), field.our_node(), path, message);
-    finding.related(field.upstream_node().place(), "upstream now");
-    finding.related(field.base_node().place(), "upstream before");
+    finding.related(field.upstream_node().place(), IN_UPSTREAM);
+    finding.related(field.base_node().place(), IN_BASE);
+    if field.state == MergeState::Conflict {
+        finding.conflict = Some(Box::new(conflict_in(field)));
+    }
 
     if field.state == MergeState::Expression {
         finding.help("check that the expression still gives what upstream needs");
@@ -99,6 +105,21 @@ pub fn of_field(field: &UnmergedField<'_>) -> Finding {
         finding.help(HELP_SECRET_CONFLICT);
     }
     finding
+}
+
+fn conflict_in(field: &UnmergedField<'_>) -> Conflict {
+    // A drift calls its old side `upstream` and its new side `ours`.
+    let since_base = field.base_to_upstream.to_drift(field.our_object());
+    let to_ours = field.upstream_to_ours.to_drift(field.our_object());
+
+    // Where ours dropped a whole block, the base is shown beside only what upstream changed in it.
+    let is_inside = since_base.path.0.len() > to_ours.path.0.len();
+    let upstream = if is_inside {
+        since_base.ours
+    } else {
+        to_ours.upstream
+    };
+    Conflict::new(since_base.upstream, upstream, to_ours.ours)
 }
 
 /// For an object that upstream does not have, and that a sync changes at these paths.
@@ -256,7 +277,7 @@ pub fn of_omission(
     let mut finding = new_finding(MISSED_UPSTREAM_CHANGE, object, ours, path, message);
     finding.help("make this change by hand: kcheck found no edit for it");
     if let Some(added) = added {
-        finding.related(added.place(), "upstream now");
+        finding.related(added.place(), IN_UPSTREAM);
     }
     finding
 }
@@ -277,7 +298,7 @@ pub fn of_unrendered_lines(places: Vec<(Place, Option<Place>)>) -> Option<Findin
     finding.help(HELP_UNRENDERED);
     for (_, upstream) in places {
         if let Some(upstream) = upstream {
-            finding.related(upstream, "upstream now");
+            finding.related(upstream, IN_UPSTREAM);
         }
     }
     Some(finding)
@@ -333,11 +354,22 @@ pub fn of_removed_object(removed: &RemovedObject<'_>) -> Finding {
     };
 
     let mut finding = of_whole_object(rule, &removed.ours[0], message);
-    finding.related(base.place(), "upstream before");
+    finding.related(base.place(), IN_BASE);
     if removed.is_doubtful {
         finding.help(HELP_DOUBTFUL);
     }
+    if removed.is_changed {
+        let conflict = Conflict::new(Some(whole(base)), None, Some(whole(&removed.ours[0])));
+        finding.conflict = Some(Box::new(conflict));
+    }
     finding
+}
+
+fn whole(object: &Object) -> Side {
+    Side {
+        value: object.root().to_json(),
+        place: object.place(),
+    }
 }
 
 fn of_whole_object(rule: &'static Rule, object: &Object, message: String) -> Finding {

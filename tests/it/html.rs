@@ -126,6 +126,83 @@ fn equal_sides_leave_nothing_to_review() {
         .says("Nothing to review.");
 }
 
+fn sync_page([base, upstream, ours]: [String; 3]) -> Run {
+    Workspace::new()
+        .write("base.yaml", base)
+        .write("upstream.yaml", upstream)
+        .write("ours.yaml", ours)
+        .kcheck("sync upstream.yaml ours.yaml --base base.yaml --format html")
+}
+
+#[test]
+fn a_sync_has_its_totals_its_checklist_and_three_texts() {
+    sync_page(["one", "two", "three"].map(config_map))
+        .exits(1)
+        .says("Upstream made 1 change: 0 taken, 0 already ours, 0 kept as we chose, 1 in conflict")
+        .says("<input type=checkbox> <span class=place>ours.yaml:5")
+        .says("<pre>key: two</pre>")
+        .says("<td class=base>one</td> <td class=upstream><ins>two</ins></td> <td class=ours><ins>three</ins>")
+        .never_says("base.yaml:5");
+}
+
+#[test]
+fn a_conflict_in_a_long_text_lines_its_sides_up() {
+    let text = |last| config_map(&format!("\"{}{last}\\n\"", "same\\n".repeat(20)));
+    sync_page(["one", "two", "three"].map(text))
+        .says("<td colspan=3>14 equal lines")
+        .says("<td class=base>one&#10;</td> <td class=upstream><ins>two</ins>");
+}
+
+#[test]
+fn a_conflict_shows_no_value_of_a_secret() {
+    let secret = |value| {
+        format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData:\n  b: {value}\n")
+    };
+    let changed = ["swordfish1", "swordfish2", "swordfish3"].map(secret);
+    let mut removed = changed.clone();
+    removed[1] = config_map("a");
+
+    for sides in [changed, removed] {
+        sync_page(sides)
+            .says("<th scope=col>Base <th scope=col>Upstream")
+            .says("upstream-conflict")
+            .never_says("swordfish");
+    }
+}
+
+#[test]
+fn a_ca_bundle_is_told_with_the_webhooks() {
+    let crd = "apiextensions.k8s.io/v1, kind: CustomResourceDefinition";
+    let conversion = "spec: {conversion: {strategy: Webhook, webhook: {clientConfig: {CA}}}}";
+    for (kind, body) in [
+        (
+            "admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration",
+            "webhooks: [{name: a.b.c, clientConfig: {url: 'https://a', CA}}]",
+        ),
+        (crd, conversion),
+        (
+            "apiregistration.k8s.io/v1, kind: APIService",
+            "spec: {group: a, CA}",
+        ),
+    ] {
+        let object = |field| {
+            format!(
+                "{{apiVersion: {kind}, metadata: {{name: a}}, {}}}",
+                body.replace("CA", field)
+            )
+        };
+        for (new, expected) in [
+            ("caBundle: Cg==", "from a variable to a placeholder"),
+            ("", "<code>caBundle</code>"),
+        ] {
+            page(&object("caBundle: '${CERT}'"), &object(new))
+                .says("<h3>Webhooks</h3>")
+                .says(expected)
+                .never_says("<h3>Other</h3>");
+        }
+    }
+}
+
 /// `sides` are upstream's and ours.
 fn try_in_browser(sides: [std::path::PathBuf; 2]) {
     let mut python = Command::new("python3");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::markup::{badge, place, text};
 use super::review::Links;
-use super::sides;
+use super::sides::{self, Span};
 use crate::finding::{Causes, Drift, Finding};
 use crate::model::Identity;
 use crate::report::Options;
@@ -12,13 +12,6 @@ use crate::text::count;
 
 /// An object with more differences than this starts folded, unless one is a regression.
 const MOST_UNFOLDED: usize = 12;
-
-/// What a section of differences compares.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Span {
-    UpstreamToOurs,
-    BaseToUpstream,
-}
 
 pub struct Changed<'a> {
     identity: &'a Identity,
@@ -161,14 +154,13 @@ fn difference(drift: &Drift, is_regression: bool, span: Span, links: &mut Links<
         _ if span == Span::BaseToUpstream => ("upstream", String::new()),
         _ => ("drift", String::new()),
     };
-    let names = if span == Span::BaseToUpstream {
-        ["Base", "Upstream"]
-    } else {
-        ["Upstream", "Ours"]
-    };
     let (subject, values) = match drift.path.is_root() {
         true => {
-            let places = [&drift.upstream, &drift.ours]
+            let old = drift
+                .upstream
+                .as_ref()
+                .filter(|_| span != Span::BaseToUpstream);
+            let places = [old, drift.ours.as_ref()]
                 .into_iter()
                 .flatten()
                 .map(|side| place(&side.place));
@@ -181,7 +173,7 @@ fn difference(drift: &Drift, is_regression: bool, span: Span, links: &mut Links<
             let short = text(drift.path.short());
             (
                 format!("<code title='{}'>{short}</code>", text(&drift.path)),
-                sides::render(drift, names),
+                sides::render(drift, span),
             )
         }
     };

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
+use super::conflict;
 use super::markup::{badge, place, text};
-use crate::finding::Finding;
+use crate::finding::{Finding, IN_BASE, IN_UPSTREAM};
 use crate::outcome::Outcome;
 use crate::report::diagnostic::pieces;
 use crate::text::Precision;
@@ -42,12 +43,14 @@ fn card(finding: &Finding) -> String {
         text(label),
         before.trim_start(),
     );
-    card.extend(
-        finding
-            .related
-            .iter()
-            .map(|other| format!("<p>{} {}</p> ", place(&other.place), text(&other.message))),
-    );
+    card.extend(finding.conflict.as_deref().map(conflict::render));
+    for other in &finding.related {
+        let is_in_table =
+            finding.conflict.is_some() && [IN_BASE, IN_UPSTREAM].contains(&other.message.as_str());
+        if !is_in_table {
+            card += &format!("<p>{} {}</p> ", place(&other.place), text(&other.message));
+        }
+    }
     card.extend(
         finding
             .help

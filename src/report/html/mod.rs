@@ -1,6 +1,8 @@
 //! One self-contained page for reviewing an upgrade. The script only filters: the markup holds everything.
 
+mod account;
 mod components;
+mod conflict;
 mod drift;
 mod findings;
 mod markup;
@@ -17,9 +19,9 @@ use super::{Options, summary};
 use crate::finding::Severity;
 use crate::outcome::Outcome;
 use crate::text::count;
-use drift::Span;
 use markup::text;
 use review::Links;
+use sides::Span;
 
 pub fn render(outcome: &Outcome, options: Options) -> String {
     // A browser hashes inline text after it turns CRLF into LF.
@@ -84,10 +86,11 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
          <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; base-uri 'none'; form-action 'none'; \
          style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'\">\n\
          <meta name=viewport content='width=device-width, initial-scale=1'>\n\
-         <title>kcheck: {}</title>\n<style>{style}</style></head>\n<body>{}\n{}{results}\n\
+         <title>kcheck: {}</title>\n<style>{style}</style></head>\n<body>{}\n{}{}{results}\n\
          <script>{script}</script></body></html>\n",
         text(summary::totals(outcome)),
         header(outcome),
+        account::render(outcome, options),
         review::render(outcome, options),
     )
 }

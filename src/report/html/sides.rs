@@ -1,13 +1,11 @@
 //! Two values side by side, with what changed marked.
 
-use serde_json::Value;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::markup::{lines, place};
 use crate::finding::{Drift, Side};
 use crate::redact::HIDDEN;
-use crate::template::hole;
-use crate::text::{count, to_yaml, yaml_string};
+use crate::text::{Place, count};
 
 /// Bounds a diff's cost by size, since a time limit would make the page differ between runs.
 const MOST_COMPARED: usize = 4000;
@@ -15,26 +13,41 @@ const MOST_UNFOLDED_LINES: usize = 30;
 const MOST_UNFOLDED_BYTES: usize = 3000;
 const CONTEXT_LINES: usize = 3;
 
-pub fn render(drift: &Drift, [old_name, new_name]: [&str; 2]) -> String {
-    let [old, new] =
-        [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|side| spell(&side.value)));
+/// What a section of differences compares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Span {
+    UpstreamToOurs,
+    BaseToUpstream,
+}
+
+pub fn render(drift: &Drift, span: Span) -> String {
+    let [old, new] = [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(Side::text));
     let rows = match (old, new) {
         (Some(old), Some(new)) => compare(&old, &new),
         (old, new) => vec![Row::Changed(whole("del", old), whole("ins", new))],
     };
-    let heading = |name: &str, side: &Option<Side>| {
-        let place = side.as_ref().map_or_else(
-            || "<span class=place>not set</span>".to_owned(),
-            |side| place(&side.place),
-        );
-        format!("<th scope=col>{name} {place}")
+
+    let [old, new] =
+        [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|it| Some(&it.place)));
+    let headings = match span {
+        Span::UpstreamToOurs => [heading("Upstream", old), heading("Ours", new)],
+        Span::BaseToUpstream => [heading("Base", old.map(|_| None)), heading("Upstream", new)],
     };
-    let body: String = rows.iter().map(Row::markup).collect();
-    let table = format!(
-        "<table><tr>{} {}{body}</table>",
-        heading(old_name, &drift.upstream),
-        heading(new_name, &drift.ours)
-    );
+    table(&headings, &rows)
+}
+
+/// `side` is `None` if it lacks the field. A base is given no place, since nobody opens the copy that kcheck keeps.
+pub fn heading(name: &str, side: Option<Option<&Place>>) -> String {
+    match side {
+        Some(Some(at)) => format!("<th scope=col>{name} {}", place(at)),
+        Some(None) => format!("<th scope=col>{name}"),
+        None => format!("<th scope=col>{name} <span class=place>not set</span>"),
+    }
+}
+
+pub fn table(headings: &[String], rows: &[Row]) -> String {
+    let body: String = rows.iter().map(|row| row.markup(headings.len())).collect();
+    let table = format!("<table><tr>{}{body}</table>", headings.join(" "));
     match rows.iter().map(Row::height).sum() {
         height if height <= MOST_UNFOLDED_LINES && body.len() <= MOST_UNFOLDED_BYTES => table,
         height => format!(
@@ -44,27 +57,17 @@ pub fn render(drift: &Drift, [old_name, new_name]: [&str; 2]) -> String {
     }
 }
 
-/// As YAML, so that `1` and `"1"` look different. Text of several lines is left unquoted.
-fn spell(value: &Value) -> String {
-    match value {
-        Value::String(text) if text == HIDDEN || text.trim_end().contains('\n') => {
-            hole::display(text).into_owned()
-        }
-        Value::String(text) => yaml_string(&hole::display(text)).into_owned(),
-        Value::Array(_) | Value::Object(_) => hole::display(to_yaml(value).trim_end()).into_owned(),
-        scalar => scalar.to_string(),
-    }
-}
-
 /// Cells hold markup.
-enum Row {
+pub enum Row {
     Equal(String),
     Changed(String, String),
+    /// The base, upstream and ours.
+    Conflict([String; 3]),
     Gap(usize),
 }
 
 impl Row {
-    fn markup(&self) -> String {
+    fn markup(&self, columns: usize) -> String {
         let cell = |class, cell: &str| {
             format!(
                 "<td class={}>{cell}</td>",
@@ -72,12 +75,21 @@ impl Row {
             )
         };
         match self {
-            Self::Equal(both) => format!("<tr class=equal><td>{both}</td><td>{both}</td></tr>\n"),
+            Self::Equal(all) => {
+                let cells = format!("<td>{all}</td>").repeat(columns);
+                format!("<tr class=equal>{cells}</tr>\n")
+            }
             Self::Changed(old, new) => {
                 format!("<tr>{} {}</tr>\n", cell("old", old), cell("new", new))
             }
+            Self::Conflict([base, upstream, ours]) => format!(
+                "<tr>{} {} {}</tr>\n",
+                cell("base", base),
+                cell("upstream", upstream),
+                cell("ours", ours)
+            ),
             Self::Gap(lines) => format!(
-                "<tr class=gap><td colspan=2>{}</td></tr>\n",
+                "<tr class=gap><td colspan={columns}>{}</td></tr>\n",
                 count(*lines, "equal line")
             ),
         }
@@ -87,6 +99,10 @@ impl Row {
         match self {
             Self::Equal(both) => both.split("&#10;").count(),
             Self::Changed(old, new) => old.split("&#10;").count().max(new.split("&#10;").count()),
+            Self::Conflict(cells) => {
+                let heights = cells.iter().map(|cell| cell.split("&#10;").count());
+                heights.max().unwrap_or_default()
+            }
             Self::Gap(_) => 1,
         }
     }
@@ -103,26 +119,35 @@ fn compare(old: &str, new: &str) -> Vec<Row> {
         return vec![Row::Changed(lines(old), lines(new))];
     }
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let equal = |part: &[&str]| Row::Equal(lines(&part.concat()));
     let mut rows = Vec::new();
     for operation in diff(&old, &new) {
-        match (operation.tag(), &old[operation.old_range()]) {
-            (DiffTag::Equal, same) if same.len() > 3 * CONTEXT_LINES => rows.extend([
-                equal(&same[..CONTEXT_LINES]),
-                Row::Gap(same.len() - 2 * CONTEXT_LINES),
-                equal(&same[same.len() - CONTEXT_LINES..]),
-            ]),
-            (DiffTag::Equal, same) => rows.push(equal(same)),
-            (_, removed) => rows.push(compare_words(
-                &removed.concat(),
-                &new[operation.new_range()].concat(),
-            )),
+        let of_old = &old[operation.old_range()];
+        if operation.tag() == DiffTag::Equal {
+            rows.extend(equal_rows(of_old));
+        } else {
+            let [left, right] = mark_words(&of_old.concat(), &new[operation.new_range()].concat());
+            rows.push(Row::Changed(left, right));
         }
     }
     rows
 }
 
-fn compare_words(old: &str, new: &str) -> Row {
+/// Lines that every side has. Of many, only the first and the last are shown.
+pub fn equal_rows(same: &[&str]) -> Vec<Row> {
+    let equal = |part: &[&str]| Row::Equal(lines(&part.concat()));
+    match same.len() {
+        0 => Vec::new(),
+        many if many > 3 * CONTEXT_LINES => vec![
+            equal(&same[..CONTEXT_LINES]),
+            Row::Gap(many - 2 * CONTEXT_LINES),
+            equal(&same[many - CONTEXT_LINES..]),
+        ],
+        _ => vec![equal(same)],
+    }
+}
+
+/// Both texts as markup, with the words that differ marked.
+pub fn mark_words(old: &str, new: &str) -> [String; 2] {
     let [old, new] = [old, new].map(words);
     let (mut left, mut right) = (String::new(), String::new());
     let operations = diff(&old, &new);
@@ -140,10 +165,10 @@ fn compare_words(old: &str, new: &str) -> Row {
             };
         }
     }
-    Row::Changed(
+    [
         left.replace("</del><del>", ""),
         right.replace("</ins><ins>", ""),
-    )
+    ]
 }
 
 /// Runs of letters and digits, and each other character alone.
@@ -156,7 +181,7 @@ fn words(text: &str) -> Vec<&str> {
     parts.filter(|part| !part.is_empty()).collect()
 }
 
-fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+pub fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     let head = old
         .iter()
         .zip(new)
