@@ -3,9 +3,8 @@
 use super::transition::{Transition, fields_named};
 use crate::diff::Difference;
 use crate::finding::{Change, Phrase, Topic, Weight};
-use crate::model::Node;
 use crate::model::certificate::CaBundle;
-use crate::template::variable;
+use crate::model::{Node, variable};
 use crate::text::count;
 
 const FIELD: &str = "caBundle";

@@ -111,6 +111,42 @@ def check_hostile_text(browser: Browser, kcheck: str, folder: Path) -> None:
         assert not {"\x1b", "\u202e"} & set(page.content())
 
 
+def check_environments(browser: Browser, kcheck: str, folder: Path) -> None:
+    """Both overlays get a new `shared`, and each its own `size`."""
+
+    def write(shared: str, sizes: dict[str, str]) -> None:
+        for name, size in sizes.items():
+            data = {"shared": shared, "size": size}
+            settings = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": data}
+            (folder / name).mkdir(parents=True, exist_ok=True)
+            (folder / name / "settings.yaml").write_text(json.dumps(settings))
+            (folder / name / "kustomization.yaml").write_text("resources: [settings.yaml]\n")
+
+    write("old", {"prod": "small", "staging": "small"})
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Start"]):
+        subprocess.run(["git", *arguments], cwd=folder, check=True)
+    write("new", {"prod": "large", "staging": "tiny"})
+    report = folder.parent / "environments.html"
+    subprocess.run([kcheck, "diff", "--format", "html", "--output", report], cwd=folder, check=True)
+
+    with visit(browser, report) as page:
+        shown = page.locator(".difference:visible")
+        expect(shown).to_have_count(3)
+        expect(page.locator(".units > h3").last).to_have_text("In 2 units: prod, staging")
+        page.locator(".review a").first.click()
+        expect(shown).to_have_count(1)
+        page.click("#line")
+
+        page.select_option("#environment", label="prod")
+        expect(shown).to_have_count(2)
+        expect(page.locator("#count")).to_contain_text("in prod")
+        text = page.inner_text("body")
+        assert "large" in text
+        assert "tiny" not in text
+        assert "staging alone" not in text
+
+
 def main() -> None:
     kcheck, upstream, ours = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
     screenshots = Path(sys.argv[4]) if len(sys.argv) > 4 else None
@@ -126,6 +162,7 @@ def main() -> None:
             check_filters(page)
             check_navigation(page)
         check_hostile_text(browser, kcheck, folder)
+        check_environments(browser, kcheck, folder / "environments")
         with visit(browser, report, script=False) as page:
             assert page.locator(".difference").first.is_visible()
             assert page.locator("#filters").is_hidden()

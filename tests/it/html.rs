@@ -203,6 +203,26 @@ fn a_ca_bundle_is_told_with_the_webhooks() {
     }
 }
 
+#[test]
+fn a_change_is_shown_before_and_after() {
+    let workspace = Workspace::new();
+    workspace.write("app.yaml", config_map("a")).commit();
+    workspace
+        .kcheck("diff --format html")
+        .says("This change alters no rendered object.");
+
+    workspace.write("app.yaml", config_map("b"));
+    for command in ["diff", "check --since HEAD"] {
+        workspace
+            .kcheck(&format!("{command} --format html"))
+            .exits(0)
+            .says("<th scope=col>Before")
+            .says("After <span class=place>app.yaml:5")
+            .says("<a id=line-0>")
+            .never_says("<th scope=col>Upstream");
+    }
+}
+
 /// `sides` are upstream's and ours.
 fn try_in_browser(sides: [std::path::PathBuf; 2]) {
     let mut python = Command::new("python3");
@@ -213,13 +233,13 @@ fn try_in_browser(sides: [std::path::PathBuf; 2]) {
 }
 
 #[test]
-#[ignore = "extra: needs chromium, and Python with playwright"]
+#[ignore = "extra: needs chromium, kustomize, and Python with playwright"]
 fn the_page_works_in_a_browser() {
     try_in_browser(["fixtures/upstream", "fixtures/ours"].map(Into::into));
 }
 
 #[test]
-#[ignore = "extra: needs chromium, Python with playwright, and the reference data"]
+#[ignore = "extra: needs chromium, kustomize, Python with playwright, and the reference data"]
 fn reference_data_of_a_large_upgrade_works_in_a_browser() {
     try_in_browser(
         ["old", "new"]

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::environments::Environments;
 use super::markup::{badge, place, text};
-use super::review::Links;
+use super::review::{Links, words};
 use super::sides::{self, Span};
 use crate::finding::{Causes, Drift, Finding};
 use crate::model::Identity;
-use crate::report::Options;
+use crate::outcome::Outcome;
+use crate::report::{Options, changes};
 use crate::text::count;
 
 /// An object with more differences than this starts folded, unless one is a regression.
@@ -15,13 +17,17 @@ const MOST_UNFOLDED: usize = 12;
 
 pub struct Changed<'a> {
     identity: &'a Identity,
+    /// For the differences of a change, the units that get them.
+    units: Vec<&'a str>,
     regressions: Vec<&'a Drift>,
     rest: Vec<&'a Drift>,
+    /// The differences of a change in version labels and checksums.
+    version_marks: Vec<&'a Drift>,
 }
 
 impl Changed<'_> {
     fn total(&self) -> usize {
-        self.regressions.len() + self.rest.len()
+        self.regressions.len() + self.rest.len() + self.version_marks.len()
     }
 
     fn regression_badge(&self) -> String {
@@ -34,20 +40,55 @@ impl Changed<'_> {
 }
 
 /// Objects with a regression come first.
-pub fn by_object<'a>(drift: &'a [Drift], findings: &[Finding]) -> Vec<Changed<'a>> {
-    let causes = Causes::of(findings);
-    let objects = drift.chunk_by(|a, b| a.object == b.object).map(|drift| {
-        let (regressions, rest) = drift
-            .iter()
-            .partition(|drift| !drift.accepted && causes.include(drift));
-        Changed {
-            identity: &drift[0].object,
-            regressions,
-            rest,
+pub fn by_object<'a>(drift: &[&'a Drift], units: &[&'a str], causes: &Causes) -> Vec<Changed<'a>> {
+    let mut objects = Vec::new();
+    for of_object in drift.chunk_by(|a, b| a.object == b.object) {
+        let mut object = Changed {
+            identity: &of_object[0].object,
+            units: units.to_vec(),
+            regressions: Vec::new(),
+            rest: Vec::new(),
+            version_marks: Vec::new(),
+        };
+
+        for &drift in of_object {
+            if !drift.accepted && causes.include(drift) {
+                object.regressions.push(drift);
+            } else if drift.unit.is_some() && drift.path.is_version_mark() {
+                object.version_marks.push(drift);
+            } else {
+                object.rest.push(drift);
+            }
         }
-    });
-    let mut objects: Vec<Changed> = objects.collect();
+        objects.push(object);
+    }
+
     objects.sort_by_key(|object| object.regressions.is_empty());
+    objects
+}
+
+/// The objects of a change, each difference said once. Those that the fewest units get come first.
+pub fn of_change(outcome: &Outcome) -> Vec<Changed<'_>> {
+    let mut objects = Vec::new();
+    for group in changes::groups(outcome, true) {
+        // A regression in one unit says nothing of an object with the same name in another.
+        let mut findings: Vec<Finding> = Vec::new();
+        for finding in outcome.findings.iter().filter(|it| it.is_regression()) {
+            let is_shared = finding
+                .units
+                .iter()
+                .any(|unit| group.units.contains(&unit.as_str()));
+            if is_shared || finding.units.is_empty() {
+                findings.push(finding.clone());
+            }
+        }
+
+        objects.extend(by_object(
+            &group.drift,
+            &group.units,
+            &Causes::of(&findings),
+        ));
+    }
     objects
 }
 
@@ -87,8 +128,13 @@ fn link((index, object): (usize, &Changed)) -> String {
     } else {
         text(format!("{namespace}/{name}"))
     };
+    let units = match object.units[..] {
+        [] => String::new(),
+        [only] => format!(" <small>{}</small>", text(only)),
+        _ => format!(" <small>{}</small>", count(object.units.len(), "unit")),
+    };
     format!(
-        "<a href=#object-{index}><span>{name}</span>{} <data>{}</data></a>",
+        "<a href=#object-{index}><span>{name}{units}</span>{} <data>{}</data></a>",
         alarm(object),
         object.total()
     )
@@ -102,20 +148,46 @@ fn alarm(object: &Changed) -> &'static str {
     }
 }
 
-/// `first` is the number of the first object on the page.
-pub fn render(
-    objects: &[Changed],
-    first: usize,
-    span: Span,
-    mut links: Links<'_>,
-    options: Options,
-) -> String {
-    let mut page = String::new();
-    for (index, object) in (first..).zip(objects) {
-        let is_open =
-            options.all || object.total() <= MOST_UNFOLDED || !object.regressions.is_empty();
-        page += &format!(
-            "<details class='card object' id=object-{index} data-kind='{}'{}>\
+/// What the objects of one section are drawn with.
+pub struct Section<'a> {
+    pub span: Span,
+    pub links: Links<'a>,
+    pub environments: &'a Environments<'a>,
+    pub options: Options,
+}
+
+impl Section<'_> {
+    /// `first` is the number of the first object on the page.
+    pub fn render(mut self, objects: &[Changed], first: usize) -> String {
+        let mut page = String::new();
+        let mut numbers = first..;
+
+        for group in objects.chunk_by(|a, b| a.units == b.units) {
+            let mut cards = String::new();
+            for (object, number) in group.iter().zip(&mut numbers) {
+                cards += &self.object(object, number);
+            }
+
+            let units = &group[0].units;
+            if units.is_empty() {
+                page += &cards;
+            } else {
+                page += &format!(
+                    "<div class=units{}><h3>In {}</h3>\n{cards}</div>\n",
+                    self.environments.attribute(units),
+                    words(&changes::name_units(units), true),
+                );
+            }
+        }
+        page
+    }
+
+    fn object(&mut self, object: &Changed, number: usize) -> String {
+        let shows_all = self.options.all;
+        let is_short = (1..=MOST_UNFOLDED).contains(&object.rest.len());
+        let is_open = shows_all || is_short || !object.regressions.is_empty();
+        let mut card = format!(
+            "<details class='card object' id=object-{number} data-kind='{}'{}>\
              <summary><h3>{}</h3> {} <small>{}</small></summary>\n",
             text(&object.identity.kind),
             if is_open { " open" } else { "" },
@@ -123,31 +195,53 @@ pub fn render(
             object.regression_badge(),
             count(object.total(), "difference"),
         );
-        page.extend(
-            object
-                .regressions
+
+        let mut list = |drift: &[&Drift], is_regression| -> String {
+            drift
                 .iter()
-                .map(|drift| difference(drift, true, span, &mut links)),
-        );
-        let rest: String = object
-            .rest
-            .iter()
-            .map(|drift| difference(drift, false, span, &mut links))
-            .collect();
+                .map(|drift| {
+                    difference(
+                        drift,
+                        &object.units,
+                        is_regression,
+                        self.span,
+                        &mut self.links,
+                    )
+                })
+                .collect()
+        };
+        card += &list(&object.regressions, true);
+
         // A long tail would bury the next object's regression.
-        page +=
-            &if !options.all && !object.regressions.is_empty() && object.rest.len() > MOST_UNFOLDED
-            {
-                format!("<details class=rest><summary>Other differences</summary>{rest}</details>")
+        let is_tail = !object.regressions.is_empty() && object.rest.len() > MOST_UNFOLDED;
+        let has_only_marks = object.version_marks.len() == object.total();
+        for (drift, summary, folds) in [
+            (&object.rest, "Other differences", is_tail),
+            (
+                &object.version_marks,
+                "Version labels and checksums",
+                !has_only_marks,
+            ),
+        ] {
+            let listed = list(drift, false);
+            if folds && !shows_all && !drift.is_empty() {
+                card +=
+                    &format!("<details class=rest><summary>{summary}</summary>{listed}</details>");
             } else {
-                rest
-            };
-        page += "</details>\n";
+                card += &listed;
+            }
+        }
+        card + "</details>\n"
     }
-    page
 }
 
-fn difference(drift: &Drift, is_regression: bool, span: Span, links: &mut Links<'_>) -> String {
+fn difference(
+    drift: &Drift,
+    units: &[&str],
+    is_regression: bool,
+    span: Span,
+    links: &mut Links<'_>,
+) -> String {
     let (severity, mark) = match (is_regression, drift.accepted) {
         (true, _) => ("error", badge("error", "regression")),
         (_, true) => ("accepted", badge("note", "accepted")),
@@ -178,7 +272,7 @@ fn difference(drift: &Drift, is_regression: bool, span: Span, links: &mut Links<
         }
     };
     let change = badge(drift.change.name(), drift.change.name());
-    let (lines, anchors) = links.mark(drift);
+    let (lines, anchors) = links.mark(drift, units);
     format!(
         "<div{lines} class=difference data-severity={severity}>{anchors}<p>{change} {mark} {subject}</p> {values}</div>\n"
     )

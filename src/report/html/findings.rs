@@ -3,19 +3,23 @@
 use std::cmp::Reverse;
 
 use super::conflict;
+use super::environments::Environments;
 use super::markup::{badge, place, text};
 use crate::finding::{Finding, IN_BASE, IN_UPSTREAM};
 use crate::outcome::Outcome;
 use crate::report::diagnostic::pieces;
 use crate::text::Precision;
 
-pub fn render(outcome: &Outcome) -> String {
+pub fn render(outcome: &Outcome, environments: &Environments<'_>) -> String {
     let mut findings: Vec<&Finding> = outcome.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
-    findings.into_iter().map(card).collect()
+    findings
+        .into_iter()
+        .map(|finding| card(finding, environments))
+        .collect()
 }
 
-fn card(finding: &Finding) -> String {
+fn card(finding: &Finding, environments: &Environments<'_>) -> String {
     let severity = finding.severity.name();
     let (kind, object) = finding
         .object
@@ -32,8 +36,9 @@ fn card(finding: &Finding) -> String {
         _ => finding.label.as_deref().unwrap_or_default(),
     };
     let [before, marked, after] = pieces(&finding.place).map(text);
+    let units = environments.attribute(&finding.units);
     let mut card = format!(
-        "<article class='finding {severity}' data-severity={severity} data-kind='{kind}'>\
+        "<article class='finding {severity}' data-severity={severity} data-kind='{kind}'{units}>\
          <p class=tags>{} {regression} <code>{}</code> <span>{object}</span></p> <h3>{}</h3> \
          <p>{} {}</p> <pre>{}<mark>{marked}</mark>{after}</pre> ",
         badge(severity, severity),

@@ -4,6 +4,7 @@ mod account;
 mod components;
 mod conflict;
 mod drift;
+mod environments;
 mod findings;
 mod markup;
 mod review;
@@ -15,10 +16,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
-use super::{Options, summary};
-use crate::finding::Severity;
+use super::{Options, changes, summary};
+use crate::finding::{Causes, Drift, Severity};
 use crate::outcome::Outcome;
 use crate::text::count;
+use drift::Section;
+use environments::Environments;
 use markup::text;
 use review::Links;
 use sides::Span;
@@ -29,38 +32,55 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
         [include_str!("page.css"), include_str!("page.js")].map(|text| text.replace('\r', ""));
     let [style_hash, script_hash] =
         [&style, &script].map(|text| STANDARD.encode(Sha256::digest(text)));
-    let objects = drift::by_object(&outcome.drift, &outcome.findings);
-    let since_base = outcome
-        .reviews
+    let environments = Environments::of(outcome);
+    let section = |span| Section {
+        span,
+        links: Links::new(outcome, span == Span::BaseToUpstream),
+        environments: &environments,
+        options,
+    };
+
+    // The overview numbers the objects of the change and then those of the drift.
+    let mut objects = drift::of_change(outcome);
+    let in_change = objects.len();
+    let from_upstream: Vec<&Drift> = outcome
+        .drift
         .iter()
-        .filter_map(|review| review.since_base.as_ref());
-    let changed: Vec<_> = since_base
-        .flat_map(|changes| drift::by_object(changes, &[]))
+        .filter(|it| it.unit.is_none())
         .collect();
+    objects.extend(drift::by_object(
+        &from_upstream,
+        &[],
+        &Causes::of(&outcome.findings),
+    ));
+
+    let mut changed = Vec::new();
+    for review in &outcome.reviews {
+        let since_base: Vec<&Drift> = review.since_base.iter().flatten().collect();
+        changed.extend(drift::by_object(&since_base, &[], &Causes::of(&[])));
+    }
+
     let sections = [
-        ("findings", "Findings", findings::render(outcome)),
+        (
+            "findings",
+            "Findings",
+            findings::render(outcome, &environments),
+        ),
         ("components", "Components", components::render(outcome)),
+        (
+            "effects",
+            "What the change does",
+            section(Span::BeforeToAfter).render(&objects[..in_change], 0),
+        ),
         (
             "differences",
             "Differences",
-            drift::render(
-                &objects,
-                0,
-                Span::UpstreamToOurs,
-                Links::new(outcome, false),
-                options,
-            ),
+            section(Span::UpstreamToOurs).render(&objects[in_change..], in_change),
         ),
         (
             "changes",
             "Upstream’s changes",
-            drift::render(
-                &changed,
-                objects.len(),
-                Span::BaseToUpstream,
-                Links::new(outcome, true),
-                options,
-            ),
+            section(Span::BaseToUpstream).render(&changed, objects.len()),
         ),
     ];
     let present = || sections.iter().filter(|(_, _, body)| !body.is_empty());
@@ -86,12 +106,13 @@ pub fn render(outcome: &Outcome, options: Options) -> String {
          <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; base-uri 'none'; form-action 'none'; \
          style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'\">\n\
          <meta name=viewport content='width=device-width, initial-scale=1'>\n\
-         <title>kcheck: {}</title>\n<style>{style}</style></head>\n<body>{}\n{}{}{results}\n\
+         <title>kcheck: {}</title>\n<style>{style}</style></head>\n<body>{}\n{}{}{}{results}\n\
          <script>{script}</script></body></html>\n",
         text(summary::totals(outcome)),
         header(outcome),
         account::render(outcome, options),
-        review::render(outcome, options),
+        environments.filter(),
+        review::render(outcome, &environments, options),
     )
 }
 
@@ -100,7 +121,16 @@ fn header(outcome: &Outcome) -> String {
         ("error", "Errors", outcome.count(Severity::Error)),
         ("warning", "Warnings", outcome.count(Severity::Warning)),
     ];
+    // `diff` checks no file, so "0 errors" would claim too much.
+    if outcome.is_of_change && outcome.files == 0 && outcome.findings.is_empty() {
+        tiles.clear();
+    }
     match outcome.tally {
+        Some(tally) if outcome.is_of_change => tiles.extend([
+            ("", "Objects changed", tally.changed),
+            ("", "Objects added", tally.added),
+            ("", "Objects removed", tally.removed),
+        ]),
         Some(tally) => tiles.extend([
             ("", "Open differences", outcome.open_drift().count()),
             (
@@ -126,6 +156,9 @@ fn header(outcome: &Outcome) -> String {
     };
     let tiles: String = tiles.into_iter().map(tile).collect();
     let mut page = format!("<header><h1>kcheck <span>report</span></h1><dl>{tiles}</dl>");
+    if outcome.is_of_change {
+        page += &format!("<p>{}</p>", text(changes::totals(outcome)));
+    }
     page.extend(summary::unchecked(outcome).map(|line| format!("<p>{}</p>", text(line))));
     if let Some(line) = super::coverage::line(&outcome.coverage) {
         page += &format!("<p>{}</p>", text(line));

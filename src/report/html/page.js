@@ -1,6 +1,8 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+// Undefined for what belongs to no environment, and so is shown with each.
+const unitsOf = (element) => element.closest("[data-units]")?.dataset.units.split(" ");
 const objects = all(".object");
 const groups = all(".object, .rest");
 const entries = all("[data-severity]").map((element) => {
@@ -8,7 +10,8 @@ const entries = all("[data-severity]").map((element) => {
   const words = [object?.querySelector("h3").textContent, element.querySelector("[title]")?.title, element.textContent];
   const kind = (object ?? element).dataset.kind;
   const [section, lines] = [element.closest("section").id, element.dataset.lines?.split(" ") ?? []];
-  return { element, object, kind, section, lines, severity: element.dataset.severity, text: words.join(" ").toLowerCase() };
+  const units = unitsOf(element);
+  return { element, object, units, kind, section, lines, severity: element.dataset.severity, text: words.join(" ").toLowerCase() };
 });
 // Opening more than this for a search would make typing slow.
 const MOST_OPENED = 200;
@@ -18,8 +21,12 @@ let line = "";
 function filter() {
   const words = byId("text").value.toLowerCase().split(/\s+/).filter(Boolean);
   const [severity, kind] = [byId("severity").value, byId("kind").value];
+  const environment = byId("environment")?.value;
+  const isInEnvironment = (units) => !environment || !units || units.includes(environment);
+  for (const review of all(".review")) review.hidden = !isInEnvironment(unitsOf(review));
   const shown = entries.filter((entry) => {
     const matches =
+      isInEnvironment(entry.units) &&
       (!line || entry.lines.includes(line)) &&
       (!severity || entry.severity === severity) &&
       (!kind || entry.kind === kind) &&
@@ -29,18 +36,20 @@ function filter() {
   });
   const counts = new Map();
   for (const { object } of shown) counts.set(object, (counts.get(object) ?? 0) + 1);
-  const isNarrow = shown.length < entries.length && shown.length <= MOST_OPENED;
+  const isNarrow = Boolean(words.length || severity || kind) && shown.length <= MOST_OPENED;
   for (const group of groups) {
     group.hidden = !group.querySelector(".difference:not([hidden])");
     group.open ||= isNarrow && !group.hidden;
   }
+  for (const units of all(".units")) units.hidden = !units.querySelector(".object:not([hidden])");
   updateOverview(counts);
   const countIn = (id, among) => among.filter((entry) => entry.section === id).length;
-  const parts = ["findings", "differences", "changes"]
+  const parts = ["findings", "effects", "differences", "changes"]
     .map((id) => [id, countIn(id, shown), countIn(id, entries)])
     .filter(([, , total]) => total > 0);
   for (const [id, count] of parts) byId(id).hidden = all(`.part[href="#${id}"]`)[0].hidden = count === 0;
-  byId("count").textContent = parts.map(([id, count, total]) => `${count} of ${total} ${id}`).join(", ");
+  const where = environment ? ` in ${byId("environment").selectedOptions[0].text}` : "";
+  byId("count").textContent = parts.map(([id, count, total]) => `${count} of ${total} ${id}`).join(", ") + where;
   byId("no-match").hidden = shown.length > 0 || entries.length === 0;
 }
 
@@ -81,6 +90,10 @@ function showLine(link) {
 if (byId("filters")) {
   byId("filters").hidden = false;
   byId("filters").addEventListener("input", filter);
+  if (byId("environments")) {
+    byId("environments").hidden = false;
+    byId("environment").addEventListener("input", filter);
+  }
   byId("fold").hidden = objects.length === 0;
   byId("fold").addEventListener("click", toggleObjects);
   for (const link of all("nav details a")) link.addEventListener("click", () => openObject(link.hash));

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::environments::Environments;
 use super::markup::text;
 use crate::finding::{Drift, Line, Phrase, Reference};
 use crate::outcome::Outcome;
@@ -13,7 +14,8 @@ const MOST_CHANGED_LINES: usize = 40;
 /// The numbers of the lines that stand for each difference of one part of the page.
 #[derive(Default)]
 pub struct Links<'a> {
-    lines: HashMap<&'a Reference, Vec<usize>>,
+    /// With the units of each line's review, since two units may differ in one field in two ways.
+    lines: HashMap<&'a Reference, Vec<(usize, &'a [String])>>,
     anchored: HashSet<usize>,
 }
 
@@ -23,22 +25,34 @@ impl<'a> Links<'a> {
         let mut links = Self::default();
         let all = review::present(outcome)
             .flat_map(|review| review.lines.iter().map(move |line| (review, line)));
-        for (number, (_, line)) in all
+        for (number, (review, line)) in all
             .enumerate()
             .filter(|(_, (review, _))| review.since_base.is_some() == since_base)
         {
-            line.differences
-                .iter()
-                .for_each(|reference| links.lines.entry(reference).or_default().push(number));
+            for reference in &line.differences {
+                links
+                    .lines
+                    .entry(reference)
+                    .or_default()
+                    .push((number, &review.units));
+            }
         }
         links
     }
 
     /// The attribute that names a difference's lines, and the anchors of those that have no earlier difference.
-    pub fn mark(&mut self, drift: &Drift) -> (String, String) {
-        let Some(numbers) = self.lines.get(&drift.reference()) else {
+    pub fn mark(&mut self, drift: &Drift, units: &[&str]) -> (String, String) {
+        let mut numbers = Vec::new();
+        for (number, of_line) in self.lines.get(&drift.reference()).into_iter().flatten() {
+            let is_shared = of_line.iter().any(|unit| units.contains(&unit.as_str()));
+            if is_shared || (of_line.is_empty() && units.is_empty()) {
+                numbers.push(*number);
+            }
+        }
+        if numbers.is_empty() {
             return Default::default();
-        };
+        }
+
         let named: Vec<String> = numbers
             .iter()
             .map(|number| format!("line-{number}"))
@@ -55,11 +69,12 @@ impl<'a> Links<'a> {
     }
 }
 
-pub fn render(outcome: &Outcome, options: Options) -> String {
+pub fn render(outcome: &Outcome, environments: &Environments<'_>, options: Options) -> String {
     let (mut page, mut numbers) = (String::new(), 0..);
     for review in review::present(outcome) {
         page += &format!(
-            "<section class=review><h2>{}</h2><div class=card>\n",
+            "<section class=review{}><h2>{}</h2><div class=card>\n",
+            environments.attribute(&review.units),
             words(&review::title(review), true)
         );
         for (heading, shown, folded) in review::topics(review, options.all) {
@@ -131,6 +146,6 @@ fn changed_lines(line: &Line) -> String {
     }
 }
 
-fn words(phrase: &Phrase, is_whole: bool) -> String {
+pub fn words(phrase: &Phrase, is_whole: bool) -> String {
     phrase.write(is_whole, &|quoted| format!("<code>{}</code>", text(quoted)))
 }

@@ -18,6 +18,7 @@ const CONTEXT_LINES: usize = 3;
 pub enum Span {
     UpstreamToOurs,
     BaseToUpstream,
+    BeforeToAfter,
 }
 
 pub fn render(drift: &Drift, span: Span) -> String {
@@ -31,6 +32,7 @@ pub fn render(drift: &Drift, span: Span) -> String {
         [&drift.upstream, &drift.ours].map(|side| side.as_ref().map(|it| Some(&it.place)));
     let headings = match span {
         Span::UpstreamToOurs => [heading("Upstream", old), heading("Ours", new)],
+        Span::BeforeToAfter => [heading("Before", old), heading("After", new)],
         Span::BaseToUpstream => [heading("Base", old.map(|_| None)), heading("Upstream", new)],
     };
     table(&headings, &rows)
