@@ -134,8 +134,9 @@ def check_environments(browser: Browser, kcheck: str, folder: Path) -> None:
         shown = page.locator(".difference:visible")
         expect(shown).to_have_count(3)
         expect(page.locator(".units > h3").last).to_have_text("In 2 units: prod, staging")
-        page.locator(".review a").first.click()
-        expect(shown).to_have_count(1)
+        page.locator(".review a", has_text="large").click()
+        expect(shown.filter(has_text="large")).to_have_count(1)
+        expect(shown.filter(has_text="tiny")).to_have_count(0)
         page.click("#line")
 
         page.select_option("#environment", label="prod")

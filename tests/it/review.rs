@@ -388,7 +388,8 @@ fn with_a_base_it_is_upstream_s_changes_to_what_we_have() {
         run("html")
             .says("<a href=#line-0>")
             .says("<a id=line-0>")
-            .says("Base <span class=place>old.yaml:9");
+            .says("<th scope=col>Base <th scope=col>Upstream")
+            .never_says("old.yaml:9");
     }
 }
 

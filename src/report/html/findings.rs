@@ -60,7 +60,25 @@ fn card(finding: &Finding, environments: &Environments<'_>) -> String {
         finding
             .help
             .iter()
-            .map(|help| format!("<p><b>Help:</b> {}</p>", text(help))),
+            .map(|help| format!("<p><b>Help:</b> {}</p>", with_code(help))),
     );
     card + "</article>\n"
+}
+
+/// Sets what stands between backticks as code.
+fn with_code(help: &str) -> String {
+    let parts: Vec<&str> = help.split('`').collect();
+    if parts.len().is_multiple_of(2) {
+        return text(help);
+    }
+
+    let mut markup = String::new();
+    for (index, part) in parts.into_iter().enumerate() {
+        if index.is_multiple_of(2) {
+            markup += &text(part);
+        } else {
+            markup += &format!("<code>{}</code>", text(part));
+        }
+    }
+    markup
 }

@@ -49,7 +49,8 @@ function filter() {
     .filter(([, , total]) => total > 0);
   for (const [id, count] of parts) byId(id).hidden = all(`.part[href="#${id}"]`)[0].hidden = count === 0;
   const where = environment ? ` in ${byId("environment").selectedOptions[0].text}` : "";
-  byId("count").textContent = parts.map(([id, count, total]) => `${count} of ${total} ${id}`).join(", ") + where;
+  const noun = (id) => (id === "effects" ? "differences of the change" : id);
+  byId("count").textContent = parts.map(([id, count, total]) => `${count} of ${total} ${noun(id)}`).join(", ") + where;
   byId("no-match").hidden = shown.length > 0 || entries.length === 0;
 }
 
