@@ -388,8 +388,7 @@ fn with_a_base_it_is_upstream_s_changes_to_what_we_have() {
         run("html")
             .says("<a href=#line-0>")
             .says("<a id=line-0>")
-            .says("<th scope=col>Base <th scope=col>Upstream")
-            .never_says("old.yaml:9");
+            .says("<th scope=col>Base <th scope=col>Upstream <span class=place>new.yaml:9");
     }
 }
 
