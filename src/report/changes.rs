@@ -81,9 +81,13 @@ pub fn totals(outcome: &Outcome) -> String {
         );
     }
 
-    if outcome.has_unrendered_part() {
-        "Nothing differs in what was rendered, but not all was.".to_owned()
-    } else {
-        "This change alters no rendered object.".to_owned()
-    }
+    let sentence = match (folded(outcome).is_some(), outcome.has_unrendered_part()) {
+        (true, true) => {
+            "Only version labels and checksums differ in what was rendered, but not all was."
+        }
+        (true, false) => "Only version labels and checksums differ.",
+        (false, true) => "Nothing differs in what was rendered, but not all was.",
+        (false, false) => "This change alters no rendered object.",
+    };
+    sentence.to_owned()
 }

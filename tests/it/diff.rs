@@ -121,6 +121,16 @@ fn version_labels_are_folded_and_restarts_are_named() {
 }
 
 #[test]
+fn an_object_whose_version_label_alone_differs_is_not_counted_as_changed() {
+    let workspace = plain();
+    workspace.edit("web.yaml", "'1.0'", "'1.1'");
+
+    let run = workspace.kcheck("diff --exit-code");
+    run.exits(1)
+        .says("Only version labels and checksums differ.");
+}
+
+#[test]
 fn a_secrets_value_is_in_no_format() {
     let workspace = Workspace::new();
     let secret =

@@ -76,13 +76,14 @@ fn of_unit(job: &Job, sides: &Sides, definitions: &Definitions) -> Outcome {
         }
     }
 
-    outcome.tally = Some(compare::tally(&comparison));
     outcome.drift = drift_of(&comparison, &unit);
 
     let restarts = restarts::line(&comparison);
     for pair in &mut comparison.pairs {
         pair.differences.retain(|it| !it.path.is_version_mark());
     }
+
+    outcome.tally = Some(compare::tally(&comparison));
 
     let mut review = review::of_change(job, &comparison, &now.bundle, unit);
     review.lines.extend(restarts);
