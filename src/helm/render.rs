@@ -4,8 +4,8 @@
 //! Most failures become a `build-failed` finding. These do not:
 //!
 //! - Values that break the chart's schema are reported at their lines, and the rest is checked.
-//! - A remote chart that is not at hand is skipped, and so is a chart that fails without its
-//!   remote dependencies.
+//! - A remote chart that is not at hand is skipped, and under `--offline` so is a chart that fails
+//!   without its remote dependencies.
 //! - A chart that nothing deploys gets stand-ins for the values that it leaves to its user.
 //! - A chart that needs more values than those is skipped, if other releases render it with its
 //!   values files, or if a deployer gives it values that kcheck does not have.
@@ -197,10 +197,10 @@ fn not_at_hand(release: &Release, remote: &RemoteRelease) -> Contents {
     }
 }
 
-/// Whether the chart is rendered without the dependencies that are not at hand. One that the user names fails instead,
-/// unless the run is offline.
+/// Whether the chart is rendered without the dependencies that are not at hand. Unless the run is offline it fails
+/// instead, since a gate must not pass on half a chart.
 fn may_lack_dependencies(release: &Release, settings: &Settings) -> bool {
-    release.remote.is_none() && (settings.offline || settings.is_found)
+    release.remote.is_none() && settings.offline
 }
 
 /// A key that the schema refuses is reported once, with the advice that it gets as an unread key.

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{compare, restarts, review};
@@ -242,6 +242,8 @@ fn said_once(of_each_unit: Vec<Review>) -> Vec<Review> {
             let position = *positions.entry(key).or_insert(lines.len());
             if position == lines.len() {
                 lines.push((line, Vec::new()));
+            } else {
+                add_differences(&mut lines[position].0, line);
             }
             lines[position].1.extend_from_slice(&review.units);
         }
@@ -263,4 +265,12 @@ fn said_once(of_each_unit: Vec<Review>) -> Vec<Review> {
         });
     }
     reviews
+}
+
+/// The same words may stand for objects of other names in another unit.
+fn add_differences(kept: &mut Line, repeat: Line) {
+    let known: HashSet<_> = kept.differences.iter().cloned().collect();
+    let others = repeat.differences.into_iter();
+    kept.differences
+        .extend(others.filter(|it| !known.contains(it)));
 }
