@@ -103,7 +103,8 @@ fn jobs_of(command: &Command, flags: Flags, view: &View) -> Result<(Vec<Job>, Se
         {
             vec![Job::new(setup.manifests(paths.clone())?)]
         }
-        Command::Compare { sides, .. } | Command::Sync { sides, .. } => sides.jobs(&setup)?,
+        Command::Compare { sides, .. } => sides.jobs_to_compare(&setup)?,
+        Command::Sync { sides, .. } => sides.jobs(&setup)?,
         Command::Accept { sides, .. } => return Ok((sides.plan_to_accept(&setup)?.jobs, setup)),
         _ => setup.all_jobs(&setup.config.path("."))?,
     };

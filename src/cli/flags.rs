@@ -56,6 +56,16 @@ impl SideArguments {
         }
     }
 
+    /// Like `jobs`, but two names may also be those of environments.
+    pub fn jobs_to_compare(&self, setup: &Setup) -> Result<Vec<Job>> {
+        match (&self.upstream, &self.ours, &self.base) {
+            (Some(upstream), Some(ours), None) if upstream != "-" => {
+                Ok(vec![setup.job_to_compare(upstream, ours)?])
+            }
+            _ => self.jobs(setup),
+        }
+    }
+
     /// With no name given, every pair of the config file.
     pub fn jobs(&self, setup: &Setup) -> Result<Vec<Job>> {
         let mut jobs = match (&self.upstream, &self.ours) {

@@ -130,7 +130,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         }),
         Command::Compare { sides, spec } => check_jobs(&|setup| {
             Ok(sides
-                .jobs(setup)?
+                .jobs_to_compare(setup)?
                 .into_iter()
                 .map(|job| Job {
                     specs: [&job.specs[..], spec].concat(),

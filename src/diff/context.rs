@@ -3,15 +3,20 @@
 //!
 //! It is worked out once for an old and a new bundle, and shared by all their pairs of objects.
 
-use foldhash::HashSet;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::lineage::Lineage;
 use super::mapping::Mapper;
-use crate::model::{Bundle, Crds, Object, without_hash_suffix};
+use crate::model::{Bundle, Crds, Identity, Object, without_hash_suffix};
 use crate::settings::Settings;
 
 /// What Helm calls a release that is given no name.
 pub const UNNAMED: &str = "release-name";
+
+/// Other names for objects. Two objects of one kind pair if they have the same.
+pub type Aliases = HashMap<Arc<Identity>, String>;
 
 /// The facts that hold for a whole comparison.
 #[derive(Clone)]
@@ -33,6 +38,7 @@ pub struct Context<'a> {
     pub(in crate::diff) has_base: bool,
     /// The name of the Helm release, which charts put in front of their objects' names.
     pub(in crate::diff) release_name: &'a str,
+    pub(in crate::diff) aliases: Option<&'a Aliases>,
 }
 
 impl<'a> Context<'a> {
@@ -63,6 +69,7 @@ impl<'a> Context<'a> {
             mapper: Mapper::new(&settings.mapping, old),
             lineage: None,
             has_base: false,
+            aliases: None,
             release_name: settings.release_name.as_deref().unwrap_or(UNNAMED),
         }
     }
@@ -72,6 +79,14 @@ impl<'a> Context<'a> {
     pub fn of_one_project(self) -> Self {
         Self {
             new_has_templates: true,
+            ..self
+        }
+    }
+
+    /// This context for two environments, which give one object different names.
+    pub fn with_aliases(self, aliases: &'a Aliases) -> Self {
+        Self {
+            aliases: Some(aliases),
             ..self
         }
     }

@@ -48,7 +48,7 @@ mod update;
 
 pub use compare::compare;
 pub use comparison::{Comparison, Pair, whole_object};
-pub use context::Context;
+pub use context::{Aliases, Context};
 pub use difference::{Binding, Difference};
 pub use join::join;
 pub use mapping::Mapper;

@@ -126,6 +126,11 @@ impl Bundle {
         self.families.push(start..self.objects.len());
     }
 
+    /// Puts a copy with the same identity in the place of the form at this position among `objects`.
+    pub fn replace_form(&mut self, position: usize, copy: Object) {
+        self.objects[position] = copy;
+    }
+
     pub fn families(&self) -> impl ExactSizeIterator<Item = Family<'_>> {
         self.families
             .iter()

@@ -14,7 +14,7 @@ use foldhash::HashSet;
 use super::gitops::{self, Cluster, Deployments, FluxArea, ReadSource};
 use super::shared_values::ValuesReaders;
 use super::source::{Build, Source, marks_build};
-use super::unit::Unit;
+use super::unit::{CLUSTER_REASON, Unit};
 use super::{helmfile, ignored_folders, layout, tree};
 use crate::failure::Result;
 use crate::files::{View, Wanted};
@@ -197,7 +197,7 @@ impl FoundUnits {
         let reason = if cluster.is_switched_off {
             "what a deployer that nothing applies would deploy"
         } else {
-            "what Flux or Argo CD gives one cluster"
+            CLUSTER_REASON
         };
         let unit = self.add(cluster.name, reason, cluster.sources);
         unit.shaped_by = cluster.shaped_by;

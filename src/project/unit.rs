@@ -19,6 +19,8 @@ use crate::model::Object;
 use crate::paths;
 use crate::settings::Finishing;
 
+pub(super) const CLUSTER_REASON: &str = "what Flux or Argo CD gives one cluster";
+
 #[derive(Clone)]
 pub struct Unit {
     /// The path of a build's folder, of a values file, or of the folder where a cluster starts. A path identifies the
@@ -54,6 +56,11 @@ impl Unit {
     /// A loose unit with no sources yet, for a tree in which no units are looked for.
     pub fn empty(view: &View, top: &Path) -> Self {
         Self::loose(Vec::new(), gitops::lazy_repository(view, top, Vec::new()))
+    }
+
+    /// Whether it is all that Flux or Argo CD gives one cluster.
+    pub fn is_cluster(&self) -> bool {
+        self.reason == CLUSTER_REASON
     }
 
     pub fn is_loose(&self) -> bool {

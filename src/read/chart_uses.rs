@@ -68,6 +68,16 @@ impl Loaded {
         uses
     }
 
+    /// Each release of a chart, local or remote, with the objects that it gave.
+    pub fn releases(&self) -> impl Iterator<Item = (&Release, &[Object])> {
+        self.yields
+            .iter()
+            .filter_map(|one| match one.source.unplaced() {
+                Source::Build(Build::Chart(release)) => Some((release, self.objects_of(one))),
+                _ => None,
+            })
+    }
+
     pub(super) fn objects_of(&self, one: &Yield) -> &[Object] {
         let objects = self.bundle.objects().get(one.objects.clone());
         objects.unwrap_or_default()

@@ -5,6 +5,7 @@
 //! becomes a finding and does not stop kcheck, so that one run reports them all. A command that cannot work with a part
 //! missing calls one of the `require_` methods.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -23,6 +24,9 @@ use crate::project::{Build, PathSet, Source};
 use crate::settings::Settings;
 use crate::text::{File, count, list};
 
+/// Where values are among a chart's values, such as `database.url`.
+pub type ValueKeys = BTreeSet<String>;
+
 /// A bundle, and what was wrong with the text that it came from.
 #[derive(Default)]
 pub struct Loaded {
@@ -40,6 +44,8 @@ pub struct Loaded {
     /// The sources that are kustomizations or charts, each with the `View` (work tree, index or commit) that it was
     /// read from.
     pub(super) builds: Vec<(View, Source)>,
+    /// The keys of the values that a deployer gives to a chart, and that end in a Secret.
+    pub secret_value_keys: ValueKeys,
     /// What each source gave.
     pub(super) yields: Vec<Yield>,
     /// The names of the files that were read, and hold other data than manifests.

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 use memchr::memmem;
 
-use super::loaded::Loaded;
+use super::loaded::{Loaded, ValueKeys};
 use crate::failure::Result;
 use crate::files::{self, View};
 use crate::paths;
@@ -152,6 +152,7 @@ impl Manifests {
     pub(super) fn finish_loading(&self, loaded: &mut Loaded) {
         let values_files = self.settings.values.iter();
         loaded.values_files = values_files.map(|name| files::path_of(name)).collect();
+        loaded.hide_secret_values(&ValueKeys::new());
 
         let Some(unit) = &self.unit else {
             return;

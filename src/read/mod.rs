@@ -9,6 +9,7 @@
 //!    build to `kustomize` or `helm`.
 //! 3. `hidden_vars.rs` reads some of them again, to mark the values that come from variables which must not be shown.
 //! 4. `loaded.rs` joins what the sources held, and `yields.rs` remembers what each of them gave.
+//! 5. `secret_values.rs` marks the values that a deployer gives to a chart, and that end in a Secret.
 //!
 //! Four files add to `Loaded`. `coverage.rs` counts the releases and builds that were rendered, and `chart_uses.rs`
 //! lists their remote charts.
@@ -30,6 +31,7 @@ mod loaded;
 mod manifests;
 mod one_source;
 mod post_render;
+mod secret_values;
 mod source_cache;
 mod units;
 mod unread;
@@ -37,7 +39,7 @@ mod unseen_parts;
 mod yields;
 
 pub use chart_uses::ChartUse;
-pub use loaded::Loaded;
+pub use loaded::{Loaded, ValueKeys};
 pub use manifests::Manifests;
 pub use source_cache::SourceCache;
 pub use units::units;

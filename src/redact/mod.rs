@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub use addresses::without_passwords;
 pub use names::{
     is_data, is_metadata_field, is_secret_kind, is_secret_type, is_string_data, names_object,
-    records_object, without_value,
+    records_object, sounds_secret, without_value,
 };
 pub use pieces::value_pieces;
 pub use program::{program_message, without_credentials};

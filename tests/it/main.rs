@@ -33,6 +33,7 @@ mod diff;
 mod docs;
 mod editor;
 mod editor_client;
+mod environments;
 mod false_alarms;
 #[cfg(unix)]
 mod fetch;

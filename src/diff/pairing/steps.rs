@@ -37,6 +37,16 @@ pub fn pair<'a>(old: &'a Bundle, new: &'a Bundle, context: &Context<'a>) -> Pair
     }
     templated_names::pair(&mut pairing);
     pair_by_key(&mut pairing, key_without_namespace);
+    if let Some(aliases) = context.aliases {
+        pair_by_key(&mut pairing, |object| {
+            let alias = aliases.get(&object.identity).map(String::as_str);
+            (
+                object.group(),
+                object.kind(),
+                alias.unwrap_or(object.name()),
+            )
+        });
+    }
 
     let stems = if pairing.has_unpaired_on_both_sides() {
         NameStems::of(context.release_name, bundles)

@@ -5,15 +5,20 @@
 //! base, which is the release that ours last followed, it is three-way. That separates upstream's changes from our own,
 //! so the findings are about the changes that ours has missed, and about what taking them would do.
 
-use super::review;
+use super::{environments, review};
 use crate::diff::{self, Comparison, History, RemovedObject, ThreeWay};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
-use crate::finding::{Causes, Finding, Needs};
+use crate::finding::{Causes, Finding, Needs, Unchecked};
 use crate::model::{Bundle, Crds};
 use crate::outcome::{Outcome, Tally};
 use crate::read::Loaded;
 use crate::rules::{self, Inputs, upgrade, upstream_change};
+
+const ON_ONE_SIDE: Unchecked = Unchecked {
+    noun: "object",
+    why: "that one side did not render",
+};
 
 /// Compares a job's sides. The outcome has no tally if there is no upstream, or if a build failed.
 pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>) -> Outcome {
@@ -29,7 +34,8 @@ pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>)
 
     // Every object of a build that failed would be taken for a deleted object.
     let mut all_sides = [upstream, &sides.ours].into_iter().chain(&sides.base);
-    if all_sides.any(|side| side.failed_builds().next().is_some()) {
+    let has_failed = all_sides.any(|side| side.failed_builds().next().is_some());
+    if has_failed && !job.compares_environments {
         return Outcome {
             findings: unread,
             ..Outcome::default()
@@ -48,6 +54,9 @@ pub fn check(job: &Job, sides: &Sides, named_crds: &Bundle, inputs: &Inputs<'_>)
 
     let mut outcome = match &sides.base {
         Some(base) => comparer.three_way(base, &context),
+        None if job.upstream_unit.is_some() || job.ours.unit.is_some() => {
+            comparer.of_units(&sides.ours, &context)
+        }
         None => comparer.two_way(&context),
     };
     outcome.findings.extend(unread);
@@ -71,6 +80,27 @@ impl<'a> Comparer<'a, '_> {
         if self.job.is_reviewed {
             let review = review::of_sides(self.job, &upstream_to_ours, self.ours);
             outcome.reviews.push(review);
+        }
+        outcome
+    }
+
+    fn of_units(&self, ours: &Loaded, context: &diff::Context<'a>) -> Outcome {
+        let aliases = environments::aliases(self.job, self.upstream, ours);
+        let mut comparison = self.compare(&context.clone().with_aliases(&aliases));
+        let unseen = environments::drop_unseen(&mut comparison, self.upstream, ours);
+
+        let mut outcome = Outcome {
+            drift: environments::drift_at_values(&comparison),
+            tally: Some(tally(&comparison)),
+            reviews: vec![review::of_sides(self.job, &comparison, self.ours)],
+            coverage: self.upstream.coverage(),
+            ..Outcome::default()
+        };
+        if unseen > 0 {
+            outcome.unchecked.insert(ON_ONE_SIDE, unseen);
+        }
+        if !self.job.compares_environments {
+            outcome.findings = rules::check_comparison(&comparison, self.inputs);
         }
         outcome
     }

@@ -23,6 +23,7 @@ mod bumps;
 mod changes;
 mod compare;
 mod dormant;
+mod environments;
 mod focus;
 mod foreign;
 mod guesses;

@@ -37,6 +37,7 @@ pub fn check<'a>(
 
     let mut outcome = lint_and_compare(job, sides, definitions, &inputs);
     let is_compared = outcome.tally.is_some();
+    let is_update = is_compared && !job.compares_environments;
 
     unlisted::check(job, sides, &mut outcome);
     sides.count_left_out(job, &mut outcome);
@@ -55,7 +56,7 @@ pub fn check<'a>(
     if job.excuses_old_findings {
         old_findings::excuse(job, sides, earlier_definitions, &mut outcome.findings);
     }
-    excuse_stored_values(sides, is_compared, &inputs, &mut outcome.findings);
+    excuse_stored_values(sides, is_update, &inputs, &mut outcome.findings);
     if settings.is_found {
         namespaces::fold(&mut outcome.findings);
     }
@@ -69,7 +70,7 @@ pub fn check<'a>(
     checked.regressions = regressions;
     checked.pair = job.name.as_deref();
     checked.focus = job.focus.as_deref();
-    checked.needs_met = needs_met(job, sides, is_compared);
+    checked.needs_met = needs_met(job, sides, is_update);
     if is_compared {
         checked.upstream = sides.upstream.as_ref();
     }

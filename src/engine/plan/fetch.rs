@@ -167,7 +167,10 @@ fn wanted_by(jobs: &[Job], setup: &Setup) -> Result<WantedInputs> {
 
     for job in jobs {
         add_inputs(&job.ours, true, &mut wanted);
-        for path in job.upstream.iter().chain(&job.base) {
+        if let Some(upstream) = job.upstream_manifests() {
+            add_inputs(&upstream, true, &mut wanted);
+        }
+        if let Some(path) = &job.base {
             add_inputs(&job.ours.at_path(path), true, &mut wanted);
         }
         for earlier in &job.earlier {

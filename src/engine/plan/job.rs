@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::unowned_bases::UnownedBases;
 use crate::failure::{Failure, Result};
-use crate::project::PathSet;
+use crate::project::{PathSet, Unit};
 use crate::read::Manifests;
 use crate::{files, paths};
 
@@ -22,6 +22,10 @@ pub struct Job {
     pub ours: Manifests,
     /// The path of upstream's manifests.
     pub upstream: Option<String>,
+    /// The unit that `upstream` names, if it is to be read as one.
+    pub upstream_unit: Option<Unit>,
+    /// Whether upstream and ours run side by side, so that ours is not applied over upstream.
+    pub compares_environments: bool,
     /// The path of the release of upstream that ours last followed, if the user names one.
     pub base: Option<String>,
     /// The file in which kcheck keeps the base, unless the pair names its own. It is read where there is no `base`.
@@ -54,6 +58,8 @@ impl Job {
             name: None,
             ours,
             upstream: None,
+            upstream_unit: None,
+            compares_environments: false,
             base: None,
             kept_base: None,
             unowned_bases: UnownedBases::default(),
@@ -73,6 +79,16 @@ impl Job {
         self.ours.unit.is_some()
     }
 
+    /// Where upstream's objects are, and how to read them.
+    pub fn upstream_manifests(&self) -> Option<Manifests> {
+        let mut manifests = self.ours.at_path(self.upstream.as_ref()?);
+        if let Some(unit) = &self.upstream_unit {
+            manifests.settings.finishing = unit.finishing;
+            manifests.unit = Some(unit.clone());
+        }
+        Some(manifests)
+    }
+
     /// The absolute paths that the job reads, now or at an earlier commit.
     pub fn paths_read(&self) -> Vec<PathBuf> {
         let mut read = self.other_paths_read();
@@ -88,8 +104,10 @@ impl Job {
         let settings = &self.ours.settings;
         let mut read = Vec::new();
 
-        let releases = self.upstream.iter().chain(&self.base);
-        for path in releases.chain(&self.specs).chain(&settings.values) {
+        if let Some(upstream) = self.upstream_manifests() {
+            read.extend(upstream.paths_read());
+        }
+        for path in self.base.iter().chain(&self.specs).chain(&settings.values) {
             read.extend(self.ours.at_path(path).paths_read());
         }
 

@@ -5,6 +5,7 @@
 //! 2. `discovery` makes a `job` for each pair (an upstream and the user's copy), path and spec of the config file, and
 //!    for each unit (a cluster, overlay or chart) that is found in the repository. `unowned_bases` tells a pair's job
 //!    where its base (the upstream release that it last followed) may be if the pair was renamed.
+//!    `environments` makes the job of `kcheck compare` for two units.
 //! 3. `earlier` adds to each job the same bundle at an earlier commit, to find regressions against.
 //! 4. For the commit hook (`commit`) and for `kcheck check FILE...` (`named_files`), `affected` keeps only the jobs
 //!    that the changed files can affect. `crd_files` tells it which CRDs are among those files.
@@ -18,6 +19,7 @@ mod commit;
 mod crd_files;
 mod discovery;
 mod earlier;
+mod environments;
 mod fetch;
 mod flags;
 mod init;

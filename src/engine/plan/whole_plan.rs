@@ -158,7 +158,8 @@ impl Setup {
 
     /// Reads the ledger, if there is one and it bears on these jobs.
     fn ledger_for(&self, jobs: &[Job]) -> Result<Option<Ledger>> {
-        if jobs.iter().all(|job| job.upstream.is_none()) {
+        let has_no_upstream = |job: &Job| job.upstream.is_none() || job.compares_environments;
+        if jobs.iter().all(has_no_upstream) {
             return Ok(None);
         }
         let Some(ledger) = Ledger::read(&self.view, &self.ledger_path())? else {

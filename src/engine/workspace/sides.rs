@@ -14,7 +14,7 @@ use crate::base::KeptBase;
 use crate::engine::plan::Job;
 use crate::failure::{Failure, Result};
 use crate::model::Bundle;
-use crate::read::{Loaded, Manifests};
+use crate::read::{Loaded, Manifests, ValueKeys};
 use crate::text::File;
 
 /// Where a base comes from.
@@ -53,8 +53,8 @@ impl Sides {
     /// Like `read`, but takes ours from `load_ours`.
     pub fn read_with(job: &Job, load_ours: impl FnOnce() -> Result<Loaded> + Send) -> Result<Self> {
         let load_earlier = || job.earlier.par_iter().map(Manifests::load).collect();
-        let load_upstream = || load_release(job, job.upstream.as_deref());
-        let load_base = || load_release(job, job.base.as_deref());
+        let load_upstream = || load_release(job.upstream_manifests());
+        let load_base = || load_release(job.base.as_ref().map(|path| job.ours.at_path(path)));
         let ((ours, earlier), (upstream, base)) = rayon::join(
             || rayon::join(load_ours, load_earlier),
             || rayon::join(load_upstream, load_base),
@@ -78,7 +78,32 @@ impl Sides {
         if sides.base.is_none() {
             sides.read_kept_base(job)?;
         }
+        sides.share_secret_keys();
         Ok(sides)
+    }
+
+    /// Hides on every side the values that reach a Secret on any, since only one may have its chart at hand.
+    fn share_secret_keys(&mut self) {
+        let mut sides = self.all_mut();
+
+        let mut keys = ValueKeys::new();
+        for side in &sides {
+            keys.extend(side.secret_value_keys.iter().cloned());
+        }
+        for side in &mut sides {
+            if side.secret_value_keys != keys {
+                side.hide_secret_values(&keys);
+            }
+        }
+    }
+
+    fn all_mut(&mut self) -> Vec<&mut Loaded> {
+        let mut sides: Vec<&mut Loaded> = Vec::new();
+        sides.extend(&mut self.upstream);
+        sides.extend(&mut self.base);
+        sides.extend(self.earlier.iter_mut().flatten());
+        sides.push(&mut self.ours);
+        sides
     }
 
     /// Ours at those of the earlier commits that could be read.
@@ -154,11 +179,7 @@ impl Sides {
     ///
     /// Each side is shown the CRDs of all the others. Otherwise one file could read differently on two sides.
     pub fn adopt_custom_resources(&mut self, definitions: &Definitions) {
-        let mut sides: Vec<&mut Loaded> = Vec::new();
-        sides.extend(&mut self.upstream);
-        sides.extend(&mut self.base);
-        sides.extend(self.earlier.iter_mut().flatten());
-        sides.push(&mut self.ours);
+        let mut sides = self.all_mut();
 
         for index in 0..sides.len() {
             // The side is taken out, so that it can change while the others are read.
@@ -175,14 +196,17 @@ impl Sides {
 }
 
 /// Reads upstream or the base, if the job has a path for it. It must hold manifests.
-fn load_release(job: &Job, path: Option<&str>) -> Result<Option<Loaded>> {
-    let Some(path) = path else {
+fn load_release(manifests: Option<Manifests>) -> Result<Option<Loaded>> {
+    let Some(manifests) = manifests else {
         return Ok(None);
     };
 
-    let manifests = job.ours.at_path(path);
     let release = manifests.load()?;
-    release.require_manifests(&manifests.paths)?;
+
+    // A unit whose releases are all listed as not rendered is accounted for.
+    if manifests.unit.is_none() || release.bundle.unrendered.is_empty() {
+        release.require_manifests(&manifests.paths)?;
+    }
     Ok(Some(release))
 }
 
