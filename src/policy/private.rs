@@ -9,6 +9,7 @@ use crate::model::Object;
 use crate::outcome::Outcome;
 use crate::read::Loaded;
 use crate::redact::{self, HIDDEN};
+use crate::text::Place;
 
 /// A shorter text is too likely to be something else, so it is cut only from the findings about its own node.
 const DISTINCTIVE: usize = 4;
@@ -30,7 +31,13 @@ pub fn cut_private_values<'a>(outcome: &mut Outcome, sides: impl Iterator<Item =
         }
     };
 
+    let written = written_parts(&objects);
     for finding in &mut outcome.findings {
+        let related = finding.related.iter_mut().map(|it| &mut it.place);
+        for place in related.chain([&mut finding.place]) {
+            hide_line_if_private(place, &written);
+        }
+
         let own = short_texts_at(finding, &objects);
         for text in finding.texts_mut() {
             cut(text);
@@ -61,6 +68,29 @@ pub fn cut_private_values<'a>(outcome: &mut Outcome, sides: impl Iterator<Item =
         .flat_map(|component| &mut component.entries)
     {
         entry.note.iter_mut().for_each(cut);
+    }
+}
+
+/// The private pieces of text, by the name of the file that their nodes are written in.
+fn written_parts(objects: &[&Object]) -> BTreeMap<String, Vec<String>> {
+    let mut by_file: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (node, value) in objects.iter().flat_map(|object| object.private_values()) {
+        let parts = by_file.entry(node.place().file.name.clone()).or_default();
+        parts.extend_from_slice(&value.parts);
+    }
+    by_file
+}
+
+/// Keeps a report from quoting the line of a place, if a private value is written on it.
+fn hide_line_if_private(place: &mut Place, written: &BTreeMap<String, Vec<String>>) {
+    let Some(parts) = written.get(&place.file.name) else {
+        return;
+    };
+
+    let line = &place.file.text[place.file.line_range(place.line())];
+    let is_on_line = |part: &String| redact::replace_words(line, part, HIDDEN) != line;
+    if parts.iter().any(is_on_line) {
+        place.file = redact::with_hidden_lines(&place.file, &[place.line()]);
     }
 }
 

@@ -46,6 +46,25 @@ pub fn as_private(file: &File) -> Arc<File> {
     copy
 }
 
+/// A copy of a file in which these 1-based lines are hidden as well.
+pub fn with_hidden_lines(file: &File, numbers: &[usize]) -> Arc<File> {
+    let known = Redacted::new(file).secrets;
+
+    let mut lines = known.lines.clone();
+    lines.extend(numbers.iter().map(|&number| file.line_range(number)));
+    lines.sort_by_key(|line| line.start);
+    lines.dedup();
+
+    let copy = File::new(&file.name, file.text.to_string(), file.encoding);
+    copy.secrets.get_or_init(|| Secrets {
+        lines,
+        block_lines: known.block_lines.clone(),
+        lent: known.lent.clone(),
+        is_private: known.is_private,
+    });
+    copy
+}
+
 /// A file, as far as it may be shown.
 #[derive(Clone, Copy)]
 pub struct Redacted<'a> {

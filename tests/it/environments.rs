@@ -58,8 +58,12 @@ fn compare_clusters(version: &str) -> (Workspace, Workspace, String) {
 
     let repository = Workspace::new();
     for (name, version, values) in [
-        ("staging", "1.0.0", "{class: slow, dsn: plum-orchard}"),
-        ("prod", version, "{class: fast, dsn: pear-meadow}"),
+        (
+            "staging",
+            "1.0.0",
+            "{class: slow, dsn: plum-orchard, clas: x}",
+        ),
+        ("prod", version, "{class: fast, dsn: pear-meadow, clas: x}"),
     ] {
         let applier = format!(
             "\

@@ -9,22 +9,17 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{compare, restarts, review};
-use crate::diff::{self, Comparison, Difference};
+use super::{causes, compare, restarts, review};
+use crate::diff::{self, Comparison};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides, Workspace};
-use crate::finding::{Change, Drift, Finding, Line, Review, Severity, Unchecked};
+use crate::finding::{Drift, Finding, Line, Review, Severity};
 use crate::load::SYNTAX_ERROR;
-use crate::model::{Node, Object, Provenance, Skipped};
+use crate::model::Skipped;
 use crate::outcome::{Outcome, Tally};
 use crate::policy::cut_private_values;
 use crate::read::{Loaded, UnseenParts};
 use crate::settings::{Mapping, Settings};
-
-const ON_ONE_SIDE: Unchecked = Unchecked {
-    noun: "object",
-    why: "that one side did not render",
-};
 
 impl Workspace {
     /// The differences and the review of each job against its earlier commit. Nothing is linted.
@@ -72,7 +67,7 @@ fn of_unit(job: &Job, sides: &Sides, definitions: &Definitions) -> Outcome {
     if outcome.has_unrendered_part() {
         let unseen = drop_unseen(&mut comparison, before, now);
         if unseen > 0 {
-            outcome.unchecked.insert(ON_ONE_SIDE, unseen);
+            outcome.unchecked.insert(compare::ON_ONE_SIDE, unseen);
         }
     }
 
@@ -183,48 +178,11 @@ fn drop_unseen(comparison: &mut Comparison<'_>, before: &Loaded, now: &Loaded) -
 }
 
 fn drift_of(comparison: &Comparison<'_>, unit: &str) -> Vec<Drift> {
-    let mut all = Vec::new();
-    for pair in &comparison.pairs {
-        for difference in &pair.differences {
-            all.push(at_its_cause(difference, &pair.new[0]));
-        }
-    }
-    for family in &comparison.added {
-        all.push(diff::whole_object(Change::Added, &family[0]));
-    }
-    for family in &comparison.removed {
-        all.push(diff::whole_object(Change::Removed, &family[0]));
-    }
-
+    let mut all = causes::drift(comparison);
     for drift in &mut all {
         drift.unit = Some(unit.to_owned());
     }
     all
-}
-
-/// A difference whose sides are at the user's values, where a template only copies those.
-fn at_its_cause(difference: &Difference<'_>, object: &Object) -> Drift {
-    let mut drift = difference.to_drift(object);
-
-    let sides = [
-        (&mut drift.upstream, difference.old),
-        (&mut drift.ours, difference.new),
-    ];
-    for (side, node) in sides {
-        if let Some(side) = side
-            && let Some(value) = value_behind(node)
-        {
-            side.place = value.place();
-        }
-    }
-    drift
-}
-
-fn value_behind(node: Node<'_>) -> Option<Node<'_>> {
-    match &node.document().provenance {
-        Provenance::Built(tracer) if !node.is_secret() => tracer.value_behind(node),
-        _ => None,
-    }
 }
 
 /// One review for each set of units that share some lines. The smallest sets come first, so that what reaches one

@@ -5,7 +5,7 @@
 //! base, which is the release that ours last followed, it is three-way. That separates upstream's changes from our own,
 //! so the findings are about the changes that ours has missed, and about what taking them would do.
 
-use super::{environments, review};
+use super::{causes, environments, review};
 use crate::diff::{self, Comparison, History, RemovedObject, ThreeWay};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
@@ -15,7 +15,7 @@ use crate::outcome::{Outcome, Tally};
 use crate::read::Loaded;
 use crate::rules::{self, Inputs, upgrade, upstream_change};
 
-const ON_ONE_SIDE: Unchecked = Unchecked {
+pub(super) const ON_ONE_SIDE: Unchecked = Unchecked {
     noun: "object",
     why: "that one side did not render",
 };
@@ -90,7 +90,7 @@ impl<'a> Comparer<'a, '_> {
         let unseen = environments::drop_unseen(&mut comparison, self.upstream, ours);
 
         let mut outcome = Outcome {
-            drift: environments::drift_at_values(&comparison),
+            drift: causes::drift(&comparison),
             tally: Some(tally(&comparison)),
             reviews: vec![review::of_sides(self.job, &comparison, self.ours)],
             coverage: self.upstream.coverage(),

@@ -9,9 +9,8 @@ use foldhash::{HashMap, HashSet};
 
 use crate::diff::{Aliases, Comparison};
 use crate::engine::plan::Job;
-use crate::finding::Drift;
 use crate::helm::Release;
-use crate::model::{Deployer, Object, Provenance, without_hash_suffix};
+use crate::model::{Deployer, Object, without_hash_suffix};
 use crate::read::{Loaded, UnseenParts};
 
 /// For each object, its name without the words that name its environment, its release and its chart.
@@ -167,27 +166,4 @@ impl<'a> OtherSide<'a> {
         // A helmfile's release has no object to pair, so it may be any that this side does not have by name.
         unrendered.any(|record| !self.own.bundle.deployers.contains_key(&record.name))
     }
-}
-
-/// The drift of a comparison, with each side at the user's value where a template only copies that.
-pub fn drift_at_values(comparison: &Comparison<'_>) -> Vec<Drift> {
-    let mut all = comparison.drift();
-    let differences = comparison.pairs.iter().flat_map(|pair| &pair.differences);
-
-    for (drift, difference) in all.iter_mut().zip(differences) {
-        let sides = [
-            (&mut drift.upstream, difference.old),
-            (&mut drift.ours, difference.new),
-        ];
-        for (side, node) in sides {
-            if let Some(side) = side
-                && let Provenance::Built(tracer) = &node.document().provenance
-                && !node.is_secret()
-                && let Some(value) = tracer.value_behind(node)
-            {
-                side.place = value.place();
-            }
-        }
-    }
-    all
 }

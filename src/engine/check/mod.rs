@@ -20,6 +20,7 @@
 mod all_jobs;
 mod bump_regressions;
 mod bumps;
+mod causes;
 mod changes;
 mod compare;
 mod dormant;

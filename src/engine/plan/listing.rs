@@ -7,7 +7,7 @@ use std::path::Path;
 use super::job::Job;
 use crate::model::Skipped;
 use crate::paths::display_name;
-use crate::project::{Source, UNUSED, Unit, may_hold_manifests};
+use crate::project::{Build, Source, UNUSED, Unit, may_hold_manifests};
 use crate::text::count;
 
 /// What a run would read, and what it would skip.
@@ -82,6 +82,7 @@ impl UnitListing {
     /// Returns the lines for a unit's sources. Those that are skipped go to `self.skipped` instead.
     fn describe_sources(&mut self, job: &Job, unit: &Unit) -> Vec<String> {
         let mut lines = Vec::new();
+        let mut remote_charts = Vec::new();
         let mut file_counts: BTreeMap<FileGroup, usize> = BTreeMap::new();
 
         for source in &unit.sources {
@@ -102,6 +103,11 @@ impl UnitListing {
                     file: job.ours.view.name(&file.path),
                     reason: UNUSED.to_owned(),
                 }),
+                Source::Build(Build::Chart(release)) if release.remote.is_some() => {
+                    let names = release.remote.iter().map(|it| &it.chart.name);
+                    remote_charts
+                        .extend(names.map(|name| format!("the chart {name}{deployed_by}")));
+                }
                 other => {
                     if let Some(folder) = other.path() {
                         lines.push(display_name(folder) + &deployed_by);
@@ -113,6 +119,11 @@ impl UnitListing {
         for (group, number) in file_counts {
             let files = count(number, "file");
             lines.push(format!("{files} in {}{}", group.folder, group.deployed_by));
+        }
+
+        // A helmfile's unit may have nothing else, and must still be listed.
+        if lines.is_empty() {
+            lines = remote_charts;
         }
 
         lines.dedup();
