@@ -18,6 +18,7 @@ mod kustomize;
 mod load;
 mod lsp;
 mod meaning;
+mod merge;
 mod model;
 mod outcome;
 mod paths;
