@@ -28,23 +28,9 @@ pub struct Mask {
 
 impl Mask {
     pub fn of(bundle: &Bundle) -> Self {
-        let sections = bundle
-            .of_kind("", "Secret")
-            .flat_map(|secret| [secret.at("data"), secret.at("stringData")]);
-        let written = sections.flat_map(Node::entries).map(|(_, value)| value);
-        // Hiding the texts that hold a private value by chance would tell what it is.
-        let written = written
-            .filter(|value| value.private().is_none())
-            .filter_map(Node::str);
-        let values = written
-            .flat_map(|text| [Some(text.to_owned()), decoded(text)])
-            .flatten();
-        let values = values.map(|value| value.trim().to_owned());
-        Self {
-            values: values
-                .filter(|value| value.len() >= DISTINCTIVE && !value.starts_with("${"))
-                .collect(),
-        }
+        let mut values = secret_values(bundle);
+        values.retain(|value| value.len() >= DISTINCTIVE);
+        Self { values }
     }
 
     fn is_copy(&self, text: &str) -> bool {
@@ -104,7 +90,8 @@ impl Mask {
         }
     }
 
-    pub fn template(&self, file: &File, hide: Hide<'_>) -> String {
+    /// Whether no report shows this line of a file, or it has a copy of a Secret's value.
+    pub fn hides_line(&self, file: &File, line: &std::ops::Range<usize>) -> bool {
         let is_copy = |line: &str| {
             let key = line
                 .trim_start_matches([' ', '-'])
@@ -112,9 +99,11 @@ impl Mask {
                 .map_or("", |(key, _)| key);
             self.is_copy(line) && !is_identifying(key)
         };
-        let is_hidden = |line: &std::ops::Range<usize>| {
-            Redacted::new(file).hides(line) || file.text.get(line.clone()).is_some_and(is_copy)
-        };
+        Redacted::new(file).hides(line) || file.text.get(line.clone()).is_some_and(is_copy)
+    }
+
+    pub fn template(&self, file: &File, hide: Hide<'_>) -> String {
+        let is_hidden = |line: &std::ops::Range<usize>| self.hides_line(file, line);
         let pieces = redact::value_pieces(&file.text, is_hidden).into_iter();
         file.spliced(
             pieces
@@ -127,6 +116,25 @@ impl Mask {
                 .collect(),
         )
     }
+}
+
+/// What a bundle's Secrets hold, as written and decoded.
+pub fn secret_values(bundle: &Bundle) -> Vec<String> {
+    let sections = bundle
+        .of_kind("", "Secret")
+        .flat_map(|secret| [secret.at("data"), secret.at("stringData")]);
+    let written = sections.flat_map(Node::entries).map(|(_, value)| value);
+
+    // Hiding the texts that hold a private value by chance would tell what it is.
+    let written = written
+        .filter(|value| value.private().is_none())
+        .filter_map(Node::str);
+
+    let values = written
+        .flat_map(|text| [Some(text.to_owned()), decoded(text)])
+        .flatten();
+    let values = values.map(|value| value.trim().to_owned());
+    values.filter(|value| !value.starts_with("${")).collect()
 }
 
 /// Whether objects pair or refer to each other by this key. Its value stays visible even if a Secret holds it.

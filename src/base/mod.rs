@@ -1,11 +1,13 @@
 //! The file in which kcheck keeps a pair's base: upstream as it was at the last sync, without its Secrets' values.
 //!
 //! Objects are kept as they were read or built, so that reading them needs neither git nor a build. A template is kept
-//! as text, since its conditions are compared too. `docs/base.md` states the format.
+//! as text, since its conditions are compared too. For a fork, upstream's source files follow. `docs/base.md`
+//! states the format.
 
 mod mask;
 mod read;
 mod seal;
+mod sources;
 mod write;
 
 use std::sync::Arc;
@@ -19,7 +21,11 @@ use crate::text::File;
 use crate::{load, policy, yaml};
 pub use write::text_of;
 
-const VERSION: i64 = 1;
+/// The version of a base that holds only objects and templates.
+const VERSION_OF_OBJECTS: i64 = 1;
+
+/// The version of a base that holds source files too.
+const VERSION_WITH_SOURCES: i64 = 2;
 
 /// The last line, so that a file which was cut short is not taken for a smaller release.
 const END_MARK: &str = "# The end of the base.";
@@ -53,6 +59,8 @@ enum Record {
 pub struct KeptBase {
     pub file: Arc<File>,
     header: Header,
+    /// Where the source files start in the text, if it has any.
+    sources_start: Option<usize>,
 }
 
 impl KeptBase {
@@ -79,10 +87,35 @@ impl KeptBase {
                 file.name
             ))));
         };
-        policy::check_version(&file.name, Some(version), VERSION, "version: 1")?;
+        policy::check_version(
+            &file.name,
+            Some(version),
+            VERSION_WITH_SOURCES,
+            "version: 1",
+        )?;
         let header =
             serde_json::from_value(root.to_plain_json()).map_err(|error| damaged(&file, error))?;
-        Ok(Self { file, header })
+
+        let sources_start = file.text.find(&format!("\n{}", sources::SOURCES_MARK));
+        Ok(Self {
+            file,
+            header,
+            sources_start: sources_start.map(|line_feed| line_feed + 1),
+        })
+    }
+
+    /// The text before the source files.
+    fn text_of_objects(&self) -> &str {
+        let end = self.sources_start.unwrap_or(self.file.text.len());
+        &self.file.text[..end]
+    }
+
+    fn require_end_mark(&self) -> Result<()> {
+        if self.file.text.lines().any(|line| line == END_MARK) {
+            Ok(())
+        } else {
+            Err(damaged(&self.file, "its end is missing"))
+        }
     }
 }
 

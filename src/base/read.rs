@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::seal::{self, Found, Hidden, Seal};
-use super::{END_MARK, KeptBase, Record, advise, damaged, mask};
+use super::{KeptBase, Record, advise, damaged, mask};
 use crate::catalog::{KubeVersion, VersionSet};
 use crate::failure::{Failure, Result};
 use crate::load::{self, Contents, documents};
@@ -50,11 +50,9 @@ impl KeptBase {
 
     /// Refuses a file that was cut short. A merge of two branches may leave more documents than a header counts.
     fn require_whole(&self, documents: usize) -> Result<()> {
-        let has_end_mark = self.file.text.lines().any(|line| line == END_MARK);
         match self.header.documents {
-            _ if has_end_mark => Ok(()),
             Some(counted) if documents >= counted => Ok(()),
-            _ => Err(damaged(&self.file, "its end is missing")),
+            _ => self.require_end_mark(),
         }
     }
 
@@ -133,20 +131,21 @@ impl KeptBase {
         Seal {
             salt: &self.header.salt,
         }
-        .find(&self.file.text, lists)
+        .find(self.text_of_objects(), lists)
     }
 
     fn with_values(&self, found: &Found) -> Arc<File> {
+        let stored = self.text_of_objects();
         restored(
             self.file.name.clone(),
-            &self.file.text,
-            found.put_back(&self.file.text, false),
+            stored,
+            found.put_back(stored, false),
         )
     }
 }
 
 /// A file in which no report shows a line that had a token. Both texts have the same lines.
-fn restored(name: String, stored: &str, text: String) -> Arc<File> {
+pub fn restored(name: String, stored: &str, text: String) -> Arc<File> {
     let file = File::new(name, text, Default::default());
     let hidden = stored
         .lines()

@@ -69,6 +69,11 @@ pub fn has_token(text: &str) -> bool {
     TOKEN.is_match(text)
 }
 
+/// The text before the first token, if there is one.
+pub fn before_token(text: &str) -> Option<&str> {
+    TOKEN.find(text).map(|token| &text[..token.start()])
+}
+
 impl Seal<'_> {
     pub fn token(&self, hidden: &Hidden, sort: Sort) -> String {
         let sort = match sort {

@@ -1,6 +1,7 @@
 //! The text that keeps a bundle as a base.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -8,18 +9,23 @@ use serde_json::Value;
 
 use super::mask::{self, Mask, UNQUOTED};
 use super::seal::{self, Seal};
-use super::{END_MARK, Header, KeptBase, Record, VERSION};
+use super::{END_MARK, Header, KeptBase, Record, VERSION_OF_OBJECTS, VERSION_WITH_SOURCES};
 use crate::load::KEPT_BASE_MARK;
 use crate::model::{Bundle, Family};
-use crate::text::{to_yaml, yaml_string};
+use crate::text::{File, to_yaml, yaml_string};
 use crate::{files, paths};
 
 /// `upstream` was read from `root` with no variables. The salt of the `earlier` base is kept, so that the same release
-/// gives the same text.
-pub fn text_of(upstream: &Bundle, root: &str, earlier: Option<&KeptBase>) -> String {
+/// gives the same text. `sources` is empty unless ours is a fork of upstream's files.
+pub fn text_of(
+    upstream: &Bundle,
+    root: &str,
+    sources: &BTreeMap<String, Arc<File>>,
+    earlier: Option<&KeptBase>,
+) -> String {
     let salt = earlier.map_or_else(seal::new_salt, |base| base.header.salt.clone());
     let (seal, mask) = (Seal { salt: &salt }, Mask::of(upstream));
-    let template = |file: &&std::sync::Arc<crate::text::File>| {
+    let template = |file: &&Arc<File>| {
         let text = mask.template(file, &mut |value, sort| seal.token(&value, sort));
         document(&Record::Template {
             name: name_below(root, &file.name),
@@ -47,8 +53,17 @@ pub fn text_of(upstream: &Bundle, root: &str, earlier: Option<&KeptBase>) -> Str
         .collect();
     let mut documents: Vec<String> = mask::templates(upstream).par_iter().map(template).collect();
     documents.par_extend(families.into_par_iter().flat_map_iter(objects));
+
+    // Without sources the file needs nothing of version 2, and so does not change when kcheck is upgraded.
+    let sources = super::sources::text_of(sources, upstream, &mask, &seal);
+    let version = if sources.is_empty() {
+        VERSION_OF_OBJECTS
+    } else {
+        VERSION_WITH_SOURCES
+    };
+
     let header = Header {
-        version: VERSION,
+        version,
         files: file_names(
             upstream
                 .objects()
@@ -67,11 +82,12 @@ pub fn text_of(upstream: &Bundle, root: &str, earlier: Option<&KeptBase>) -> Str
         .fold(start + &document(&header), |text, document| {
             text + "---\n" + &document
         })
+        + &sources
         + END_MARK
         + "\n"
 }
 
-fn document(value: &impl Serialize) -> String {
+pub fn document(value: &impl Serialize) -> String {
     // Serialising fails only for a map whose keys are not strings.
     to_yaml(&serde_json::to_value(value).unwrap_or_default())
 }
@@ -94,7 +110,7 @@ fn with_bare_variables(object: &Value) -> String {
     text
 }
 
-fn file_name(name: &str) -> &str {
+pub fn file_name(name: &str) -> &str {
     name.rsplit(['/', ':']).next().unwrap_or(name)
 }
 

@@ -313,8 +313,8 @@ fn one_that_cannot_be_trusted_is_refused_and_left_alone() {
     let whole = workspace.read(BASE);
     for (text, said) in [
         (
-            edit(&whole, "version: 1\n", "version: 2\nshiny: true\n"),
-            "has format version 2",
+            edit(&whole, "version: 1\n", "version: 3\nshiny: true\n"),
+            "has format version 3",
         ),
         (
             whole[..whole.rfind("---").unwrap()].to_owned(),

@@ -35,11 +35,16 @@ pub fn text_of(
     };
 
     let text = if settings.vars.is_empty() {
-        base::text_of(&release.objects.bundle, release.root, old)
+        base::text_of(
+            &release.objects.bundle,
+            release.root,
+            &Default::default(),
+            old,
+        )
     } else {
         // A variable's value may be secret, and may change while upstream does not.
         let unfilled = read_without_vars(workspace, job, release, &settings)?;
-        base::text_of(&unfilled.bundle, release.root, old)
+        base::text_of(&unfilled.bundle, release.root, &Default::default(), old)
     };
 
     let kept = KeptBase::parse(File::new(path, text.clone(), Default::default()))?;
