@@ -32,12 +32,13 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     // A Service is kept beside its pods, but in a part of a cluster that is too little to go by.
     let are_pods_expected =
         object.is("", "Service") && (!inputs.settings.is_found || inputs.is_cluster());
-    if !inputs.is_whole()
+    let may_select_unseen =
+        !inputs.is_whole() || selection.namespaces().iter().any(is_filled_elsewhere);
+    if inputs.settings.partial
         || selection
             .values()
             .any(|value| inputs.operated().may_label(value.text()))
-        || selection.namespaces().iter().any(is_filled_elsewhere)
-            && !has_own_workload(object, inputs)
+        || may_select_unseen && !has_own_workload(object, inputs)
         || !are_pods_expected && !has_near_miss(object, selection, inputs)
     {
         return;

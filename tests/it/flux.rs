@@ -477,6 +477,16 @@ spec: {selector: {app: shop}, ports: [{port: 80}]}
         .report("check")
         .finds(Warning, "selector-matches-nothing");
 
+    // A file that cannot be read does not excuse it either.
+    workspace
+        .write(
+            "apps/broken.yaml",
+            "apiVersion: v1\nkind: Pod\nmetadata: [\n",
+        )
+        .report("lint apps/web.yaml apps/broken.yaml")
+        .finds(Warning, "selector-matches-nothing");
+    workspace.write("apps/broken.yaml", "");
+
     workspace.edit(
         "apps/web.yaml",
         "Service\nmetadata: {name: front",
