@@ -16,72 +16,117 @@ use crate::text::{Encoding, File, atomic};
 /// A patch holds a changed line twice, and nobody reviews one like this.
 const LONGEST_LINE: usize = 8 << 20;
 
-/// By name, each file as it was read and as it is to be. One that is new was empty.
+/// Edits to the user's files that are not yet written. A file that moves is removed, and is new under its other name.
 #[derive(Clone, Default)]
-pub struct Revision(BTreeMap<String, (Arc<File>, Arc<File>)>);
+pub struct Revision {
+    /// By name, each file as it was read and as it is to be. One that is new was empty.
+    written: BTreeMap<String, (Arc<File>, Arc<File>)>,
+    /// By name, the files to delete, as they were read.
+    removed: BTreeMap<String, Arc<File>>,
+}
 
 impl Revision {
     /// This revision with more splices applied. Their ranges index the text as revised so far.
     pub fn with(&self, splices: &[Splice]) -> Self {
         let mut revised = self.clone();
         for splices in by_file(splices) {
-            let (file, new) = (&splices[0].file, spliced(&splices));
-            let old = revised
-                .0
-                .remove(&file.name)
-                .map_or_else(|| Arc::clone(file), |(old, _)| old);
-            revised.0.insert(file.name.clone(), (old, new));
+            revised.replace(Some(&splices[0].file), Some(&spliced(&splices)));
         }
-        revised.0.retain(|_, (old, new)| old.text != new.text);
         revised
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// Puts `new` in the place of `old`, which is a file as revised so far. Without `old` it creates a file, without
+    /// `new` it removes one, and if their names differ it moves one.
+    pub fn replace(&mut self, old: Option<&Arc<File>>, new: Option<&Arc<File>>) {
+        if let Some(old) = old {
+            let earlier = take_named(&mut self.written, &old.name);
+            let is_new = earlier
+                .as_ref()
+                .is_some_and(|(read, _)| read.text.is_empty());
+            if !is_new {
+                let as_read = earlier.map_or_else(|| Arc::clone(old), |(read, _)| read);
+                self.removed.insert(old.name.clone(), as_read);
+            }
+        }
+
+        let Some(new) = new else {
+            return;
+        };
+        let as_read = match take_named(&mut self.removed, &new.name) {
+            Some(as_read) if as_read.text == new.text => return,
+            Some(as_read) => as_read,
+            None => File::new(&new.name, String::new(), new.encoding),
+        };
+        self.written
+            .insert(new.name.clone(), (as_read, Arc::clone(new)));
     }
 
-    /// For reading the files as they would be.
-    pub fn texts(&self) -> impl Iterator<Item = Arc<File>> {
-        self.0.values().map(|(_, new)| Arc::clone(new))
+    pub fn is_empty(&self) -> bool {
+        self.written.is_empty() && self.removed.is_empty()
+    }
+
+    /// A view of the files as they would be.
+    pub fn laid_over(&self, view: &View) -> View {
+        let texts = self.written.values().map(|(_, new)| Arc::clone(new));
+        let removed = self.removed.keys().map(String::as_str);
+
+        view.with_edits(texts).without(removed)
     }
 
     /// A file as it was read and as it is to be, if it is edited.
     pub fn of(&self, name: &str) -> Option<&(Arc<File>, Arc<File>)> {
-        self.0
+        self.written
             .iter()
             .find(|(own, _)| paths::absolute(own) == paths::absolute(name))
             .map(|(_, files)| files)
     }
 
-    /// Each file as it was read and as it is to be.
+    /// Each file that is written, as it was read and as it is to be.
     pub fn pairs(&self) -> impl Iterator<Item = &(Arc<File>, Arc<File>)> {
-        self.0.values()
+        self.written.values()
     }
 
+    /// The names of the files that are written, and then of those that are removed.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.written
+            .keys()
+            .chain(self.removed.keys())
+            .map(String::as_str)
     }
 
-    /// Writes all of the files or none. One that has changed since it was read is not overwritten.
+    /// Changes all of the files or none. One that has changed since it was read is neither overwritten nor removed.
     pub fn write(&self, work_tree: &View) -> Result<()> {
-        let files = self
-            .0
-            .iter()
-            .map(|(name, (_, new))| (PathBuf::from(name), new.encoding.encode(&new.text)));
-        atomic::replace_all(&files.collect::<Vec<_>>(), |path| {
-            let (old, _) = &self.0[&*path.to_string_lossy()];
-            Ok(if old.text.is_empty() {
-                !path.exists()
-            } else {
-                work_tree.text(path)?.text == old.text
-            })
+        let mut files = Vec::new();
+        for (name, (_, new)) in &self.written {
+            files.push((PathBuf::from(name), new.encoding.encode(&new.text)));
+        }
+        let removed: Vec<PathBuf> = self.removed.keys().map(PathBuf::from).collect();
+
+        atomic::change_all(&files, &removed, |path| {
+            let name = path.to_string_lossy();
+            let old = match self.written.get(&*name) {
+                Some((old, _)) => old,
+                None => &self.removed[&*name],
+            };
+
+            if old.text.is_empty() && !path.exists() {
+                return Ok(true);
+            }
+            Ok(work_tree.text(path)?.text == old.text)
         })
     }
 
     /// A unified diff for `git apply`, and the files that it leaves out.
     pub fn patch(&self) -> (String, Vec<(String, &'static str)>) {
-        let (mut patch, mut left_out) = (String::new(), Vec::new());
-        for (name, (old, new)) in &self.0 {
+        let written = self
+            .written
+            .iter()
+            .map(|(name, (old, new))| (name, old, Some(&**new)));
+        let removed = self.removed.iter().map(|(name, old)| (name, old, None));
+
+        let mut patch = String::new();
+        let mut left_out = Vec::new();
+        for (name, old, new) in written.chain(removed) {
             match file_patch(name, old, new) {
                 Ok(text) => patch += &text,
                 Err(why) => left_out.push((name.clone(), why)),
@@ -89,6 +134,17 @@ impl Revision {
         }
         (patch, left_out)
     }
+}
+
+/// Takes a file's entry out of a map, however its name is spelled.
+fn take_named<T>(files: &mut BTreeMap<String, T>, name: &str) -> Option<T> {
+    let path = paths::absolute(name);
+    let key = files
+        .keys()
+        .find(|key| paths::absolute(key) == path)?
+        .clone();
+
+    files.remove(&key)
 }
 
 /// The splices of each file, in the order of its text.
@@ -120,7 +176,19 @@ pub(super) fn spliced(splices: &[&Splice]) -> Arc<File> {
     File::new(&file.name, file.spliced(replacements), file.encoding)
 }
 
-fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String, &'static str> {
+/// `new` is `None` for a file that is removed.
+fn file_patch(
+    name: &str,
+    old: &File,
+    new: Option<&File>,
+) -> std::result::Result<String, &'static str> {
+    let is_removed = new.is_none();
+    let empty = File::new(name, String::new(), old.encoding);
+    let new = new.unwrap_or(&empty);
+    if old.text == new.text {
+        return Err("it is empty");
+    }
+
     let mark = match old.encoding {
         Encoding::Utf8 => "",
         Encoding::Utf8WithBom => "\u{FEFF}",
@@ -132,7 +200,11 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
     {
         return Err("it has a line of over 8 MB");
     }
-    let (before, after) = (format!("{mark}{}", old.text), format!("{mark}{}", new.text));
+    let marked = |file: &File| match file.text.as_str() {
+        "" => String::new(),
+        text => format!("{mark}{text}"),
+    };
+    let (before, after) = (marked(old), marked(new));
     let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<&str>>();
     let (before, after) = (lines(&before), lines(&after));
     let diff = TextDiff::configure()
@@ -176,9 +248,14 @@ fn file_patch(name: &str, old: &File, new: &File) -> std::result::Result<String,
     } else {
         header("a")
     };
+    let to = if is_removed {
+        "/dev/null".to_owned()
+    } else {
+        header("b")
+    };
     Ok(diff
         .unified_diff()
         .context_radius(radius)
-        .header(&from, &header("b"))
+        .header(&from, &to)
         .to_string())
 }

@@ -106,7 +106,7 @@ impl Mirror {
 impl View {
     /// Whether a program that reads the work tree sees what this view has.
     pub fn is_as_on_disk(&self) -> bool {
-        self.snapshot.is_none() && self.edits.is_empty()
+        self.snapshot.is_none() && self.edits.is_empty() && self.removed.is_empty()
     }
 
     /// A copy of these files, each with the bytes that were read from it, and of the links that lead to them. Folders

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::git::{Repository, TreeEntry};
 use super::snapshot::{Checkout, Held, Snapshot};
@@ -26,6 +26,8 @@ pub struct View {
     top: Option<PathBuf>,
     /// By real path, the files to read in place of those underneath.
     pub(super) edits: Arc<HashMap<PathBuf, Arc<File>>>,
+    /// The real paths of the files that count as deleted.
+    pub(super) removed: Arc<HashSet<PathBuf>>,
 }
 
 /// What all the views of one run share.
@@ -72,6 +74,7 @@ impl View {
             label: String::new(),
             top: None,
             edits: Arc::default(),
+            removed: Arc::default(),
         }
     }
 
@@ -137,6 +140,7 @@ impl View {
             label: String::new(),
             top: None,
             edits: Arc::default(),
+            removed: Arc::default(),
         }
     }
 
@@ -243,6 +247,31 @@ impl View {
             edits: Arc::new(edits),
             ..self.clone()
         }
+    }
+
+    /// This view as it would be if the files of these names were deleted.
+    pub fn without<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Self {
+        let mut removed = HashSet::clone(&self.removed);
+        removed.extend(names.into_iter().map(|name| self.real(Path::new(name))));
+
+        Self {
+            removed: Arc::new(removed),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn is_removed(&self, path: &Path) -> bool {
+        !self.removed.is_empty() && self.removed.contains(&self.real(path))
+    }
+
+    /// Whether a file that is laid over the view lies below a path, which makes that a folder.
+    fn has_edit_below(&self, path: &Path) -> bool {
+        if self.edits.is_empty() {
+            return false;
+        }
+
+        let real = self.real(path);
+        self.edits.keys().any(|edited| edited.starts_with(&real))
     }
 
     pub fn is_work_tree(&self) -> bool {
@@ -412,7 +441,11 @@ impl View {
         if !self.edits.is_empty() && self.edits.contains_key(&self.real(path)) {
             return Some(FileKind::File);
         }
-        match self.held(path) {
+        if self.is_removed(path) {
+            return None;
+        }
+
+        let kind = match self.held(path) {
             (Held::File(_, entry), _) => (!entry.is_link()).then_some(FileKind::File),
             (Held::Folder, _) => Some(FileKind::Folder),
             (Held::OnDisk, real) => real.metadata().ok().map(|it| {
@@ -423,7 +456,8 @@ impl View {
                 }
             }),
             (Held::Nothing, _) => None,
-        }
+        };
+        kind.or_else(|| self.has_edit_below(path).then_some(FileKind::Folder))
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
@@ -468,6 +502,10 @@ impl View {
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
         match self.edited(path) {
             Some(file) => Ok(file.encoding.encode(&file.text)),
+            None if self.is_removed(path) => Err(Failure::new(format!(
+                "cannot read {}: an edit removes it",
+                self.name(path)
+            ))),
             None => disk::bytes(&self.location(path)?, &self.name(path)),
         }
     }

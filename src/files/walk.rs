@@ -196,6 +196,7 @@ impl View {
                 .keys()
                 .filter_map(|edited| Some(folder.join(edited.strip_prefix(&real).ok()?))),
         );
+        files.retain(|path| !self.is_removed(path));
         files.sort();
         files.dedup();
         Ok(files)

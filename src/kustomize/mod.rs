@@ -54,5 +54,6 @@ pub use entries::{ImageEntry, PatchEntry, PatchText, ReplicasEntry};
 pub use ineffective_edits::INEFFECTIVE_EDIT;
 pub use kustomization::{Kustomization, Role};
 pub use kustomization_file::KustomizationFile;
+pub use private_files::private_paths;
 pub use target::Target;
 pub use unbuilt::add_local_files;

@@ -63,6 +63,15 @@ pub fn stand_in_files(
     files
 }
 
+/// The absolute paths of a build's private files.
+pub fn private_paths(kustomization: &Kustomization, view: &View) -> Vec<PathBuf> {
+    let files = stand_in_files(kustomization, view, &mut StandIns::default());
+    files
+        .iter()
+        .map(|file| paths::absolute(&file.name))
+        .collect()
+}
+
 /// What a file holds, which decides how much of it a stand-in must keep for the build to work.
 #[derive(Clone, Copy)]
 enum Format {

@@ -84,7 +84,14 @@ impl<'m, 'a> Merge<'m, 'a> {
             }
         }
 
-        // What we had dropped or overridden must not come back.
+        breaches.extend(self.returns(before, after));
+        breaches
+    }
+
+    /// The nodes that we had dropped or overridden, and that an edit brought back though upstream left them alone.
+    pub fn returns(&self, before: &Meaning<'a>, after: &Meaning<'a>) -> Vec<Node<'a>> {
+        let mut breaches = Vec::new();
+
         for leaf in after.leaves() {
             let is_new_to_us = !before.has_leaf(leaf) && !leaf.may_be_default;
             let is_old_upstream =

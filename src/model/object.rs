@@ -22,7 +22,19 @@ pub struct Identity {
 /// What makes two objects the same one: API group, kind, namespace and name.
 pub type Key<'a> = (&'a str, &'a str, &'a str, &'a str);
 
+/// The kind under which a source file stands where an object would. No API has it without a version.
+const FILE_KIND: &str = "File";
+
 impl Identity {
+    /// What stands for a source file, such as a chart's template, in reports and in the ledger.
+    pub fn of_file(name: &str) -> Self {
+        Self {
+            kind: FILE_KIND.to_owned(),
+            name: name.to_owned(),
+            ..Self::default()
+        }
+    }
+
     pub fn group(&self) -> &str {
         &self.api_version[..self
             .api_version

@@ -7,7 +7,6 @@
 //! leaves with the same functions.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -17,7 +16,6 @@ use crate::finding::{
     describe_grants, rule,
 };
 use crate::model::{Node, Object, Path};
-use crate::text::{File, Place, count};
 
 rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
 rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
@@ -28,8 +26,6 @@ const HELP_CONFLICT: &str =
     "settle it with `kcheck sync --take upstream`, or keep ours with `kcheck accept`";
 const HELP_SECRET_CONFLICT: &str = "make the change by hand or with `kcheck sync --take upstream`. Then, or to keep ours, move the \
     base on: `kcheck sync --take ours --write` does so for one that kcheck keeps";
-const HELP_UNRENDERED: &str =
-    "make this change by hand: sync carries only what a chart renders with the values given";
 const HELP_DOUBTFUL: &str =
     "if the two are one object, make this change by hand. If not, say so with `kcheck accept`";
 
@@ -279,41 +275,6 @@ pub fn of_omission(
     if let Some(added) = added {
         finding.related(added.place(), IN_UPSTREAM);
     }
-    finding
-}
-
-/// For the lines of one of a chart's files that ours has not followed, each with its place in ours
-/// and upstream.
-pub fn of_unrendered_lines(places: Vec<(Place, Option<Place>)>) -> Option<Finding> {
-    let (first, upstream) = places.first()?;
-    let message = match upstream {
-        Some(_) => format!(
-            "upstream changed this file in {}, and ours has not followed",
-            count(places.len(), "place")
-        ),
-        None => "upstream removed this file, and ours still has it".to_owned(),
-    };
-
-    let mut finding = Finding::new(MISSED_UPSTREAM_CHANGE, first.clone(), message);
-    finding.help(HELP_UNRENDERED);
-    for (_, upstream) in places {
-        if let Some(upstream) = upstream {
-            finding.related(upstream, IN_UPSTREAM);
-        }
-    }
-    Some(finding)
-}
-
-/// For a new file of upstream's chart that renders no object with the values given.
-pub fn of_unrendered_file(file: &Arc<File>) -> Finding {
-    let place = Place::new(file, file.line_range(1));
-    let mut finding = Finding::new(
-        MISSED_UPSTREAM_CHANGE,
-        place,
-        "upstream added this file, and our chart lacks it",
-    );
-
-    finding.help(HELP_UNRENDERED);
     finding
 }
 

@@ -17,8 +17,8 @@
 //! 5. `engine` reads the edited files again, and `verify` checks that they differ from the old ones exactly as planned.
 //! 6. `progress` records the proven pass for those that follow.
 //!
-//! After the last pass, `account` gives each of upstream's changes its outcome, and `unrendered` finds the changes to a
-//! chart's text that no render shows. `overlay` keeps a kustomize overlay's patches in step with upstream's renames.
+//! After the last pass, `account` gives each of upstream's changes its outcome. `overlay` keeps a kustomize overlay's
+//! patches in step with upstream's renames.
 
 mod account;
 mod assignments;
@@ -43,7 +43,6 @@ mod scope;
 mod siblings;
 mod source_values;
 mod unmerged;
-mod unrendered;
 mod variables;
 mod vars_files;
 mod verify;
@@ -55,7 +54,6 @@ pub use pass::Pass;
 pub use progress::Progress;
 pub use scope::{Scope, Winner};
 pub use unmerged::Unmerged;
-pub use unrendered::SourceFile;
 pub use variables::variables;
 pub use vars_files::VarsFiles;
 pub use verify::verify;

@@ -80,6 +80,11 @@ impl Progress {
         self.proven_edits.contains(&edit)
     }
 
+    /// Records the numbers of upstream's changes that a merge of sources has carried in.
+    pub fn record_merged(&mut self, causes: &[usize]) {
+        self.taken_changes.extend(causes);
+    }
+
     /// Records a pass that has been proven. `open` has the numbers of upstream's changes that the user's files still
     /// lack after it.
     pub fn record_proven(&mut self, pass: &Pass<'_>, open: &HashSet<usize>) {

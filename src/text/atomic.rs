@@ -18,11 +18,77 @@ pub fn replace_all(
     is_as_read: impl Fn(&Path) -> Result<bool>,
 ) -> Result<()> {
     // A signal waits, so that it leaves neither a staged file nor some of the files replaced.
-    stop::unless_stopping(|| stage_and_replace(files, is_as_read))
+    stop::unless_stopping(|| stage_and_replace(files, &[], is_as_read))
+}
+
+/// Like [`replace_all`], but it also makes the folders that new files need, and deletes the `removed` files.
+pub fn change_all(
+    files: &[(PathBuf, Vec<u8>)],
+    removed: &[PathBuf],
+    is_as_read: impl Fn(&Path) -> Result<bool>,
+) -> Result<()> {
+    stop::unless_stopping(|| {
+        let mut made = Vec::new();
+        let result = files
+            .iter()
+            .try_for_each(|(path, _)| make_folders_of(path, &mut made))
+            .and_then(|()| stage_and_replace(files, removed, is_as_read));
+
+        if result.is_err() {
+            for folder in made.iter().rev() {
+                let _ = std::fs::remove_dir(folder);
+            }
+            return result;
+        }
+
+        // As with git, a folder goes with its last file. One that holds anything else cannot be removed.
+        for path in removed {
+            let mut folders = path.ancestors().skip(1);
+            while folders
+                .next()
+                .is_some_and(|it| std::fs::remove_dir(it).is_ok())
+            {}
+        }
+        Ok(())
+    })
+}
+
+/// Adds each folder that it makes to `made`, the outermost first.
+fn make_folders_of(file: &Path, made: &mut Vec<PathBuf>) -> Result<()> {
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    let missing: Vec<&Path> = file.ancestors().skip(1).take_while(is_missing).collect();
+
+    for folder in missing.into_iter().rev() {
+        std::fs::create_dir(folder)
+            .map_err(|error| Failure::io("create", folder.display(), &error))?;
+        made.push(folder.to_owned());
+    }
+    Ok(())
+}
+
+/// Moves files to temporary names, which delete them when they are dropped. If one cannot be moved, all are put back.
+fn set_aside(files: &[PathBuf]) -> Result<Vec<TempPath>> {
+    let mut moved: Vec<TempPath> = Vec::new();
+
+    for path in files {
+        let aside =
+            stage(path, &[]).and_then(|aside| std::fs::rename(path, &aside).map(|()| aside));
+        match aside {
+            Ok(aside) => moved.push(aside),
+            Err(error) => {
+                for (aside, original) in moved.into_iter().zip(files) {
+                    let _ = aside.persist(original);
+                }
+                return Err(Failure::io("remove", path.display(), &error));
+            }
+        }
+    }
+    Ok(moved)
 }
 
 fn stage_and_replace(
     files: &[(PathBuf, Vec<u8>)],
+    removed: &[PathBuf],
     is_as_read: impl Fn(&Path) -> Result<bool>,
 ) -> Result<()> {
     let failed = |path: &Path, error| Failure::io("write", path.display(), &error);
@@ -35,8 +101,9 @@ fn stage_and_replace(
         ))
     });
     let staged = staged.collect::<Result<Vec<_>>>()?;
-    let _locks = lock(staged.iter().map(|(_, target)| target.as_path()));
-    for (path, _) in files {
+    let targets = staged.iter().map(|(_, target)| target).chain(removed);
+    let _locks = lock(targets.map(PathBuf::as_path));
+    for path in files.iter().map(|(path, _)| path).chain(removed) {
         if !is_as_read(path)? {
             return Err(Failure::new(format!(
                 "{} changed while kcheck was running",
@@ -45,6 +112,7 @@ fn stage_and_replace(
             .help("run it again"));
         }
     }
+    let _deleted_when_dropped = set_aside(removed)?;
     for (temporary, target) in staged {
         temporary
             .persist(&target)

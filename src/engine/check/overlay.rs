@@ -128,8 +128,8 @@ fn read_builds<'a>(
     patch_edits: &Revision,
     resource_edits: &Revision,
 ) -> Vec<OverlayBuild<'a>> {
-    let patch_view = job.ours.view.with_edits(patch_edits.texts());
-    let resource_view = job.ours.view.with_edits(resource_edits.texts());
+    let patch_view = patch_edits.laid_over(&job.ours.view);
+    let resource_view = resource_edits.laid_over(&job.ours.view);
     let is_upstreams = |file: &Path| is_upstream_file(job, file);
 
     let mut builds = Vec::new();

@@ -47,7 +47,14 @@ pub fn accept(
         has_selected: false,
         report: String::new(),
     };
-    for job in workspace.checked()? {
+    for mut job in workspace.checked()? {
+        for (planned, sides) in workspace.jobs() {
+            if job.upstream.is_some() && std::ptr::eq(job.ours, &sides.ours) {
+                job.outcome
+                    .drift
+                    .extend(super::sources::open_conflicts(planned, sides)?);
+            }
+        }
         recorder.record(job);
     }
 

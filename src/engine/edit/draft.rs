@@ -80,7 +80,7 @@ impl<'a> Draft<'a> {
 }
 
 fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loaded> {
-    let view = job.ours.view.with_edits(revision.texts());
+    let view = revision.laid_over(&job.ours.view);
     let mut ours = Manifests {
         view,
         ..job.ours.clone()

@@ -13,17 +13,18 @@ use super::laws::{Goal, PartGoal};
 use super::omissions::{self, Versions};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
+use super::sources::{self, Layout, MergedSources, Pending};
 use super::unread_objects::UnreadObjects;
 use crate::diff::{self, Comparison, History, MergeState, ThreeWay, UnmergedField};
 use crate::edit::{self, Bisector, Editor, Revision};
 use crate::engine::check::{overlay, review};
 use crate::engine::plan::Job;
-use crate::engine::workspace::Workspace;
+use crate::engine::workspace::{BaseOrigin, Workspace};
 use crate::failure::Result;
 use crate::finding::{Finding, Review};
 use crate::model::{Crds, Family, Object};
 use crate::outcome::Outcome;
-use crate::policy::Selection;
+use crate::policy::{Selection, Waiver};
 use crate::read::Loaded;
 use crate::sync::{self, OwnObject, Pass, Progress, Scope, Unmerged, VarsFiles, Winner};
 use crate::text::Place;
@@ -35,6 +36,7 @@ pub struct Merge<'a> {
     pub ours: &'a Loaded,
     pub upstream: &'a Loaded,
     pub base: &'a Loaded,
+    pub base_origin: &'a BaseOrigin,
     pub take: Option<(Winner, Selection<'a>)>,
 }
 
@@ -56,6 +58,9 @@ pub struct Merged {
 struct MergePlanner<'m, 'a> {
     merge: &'m Merge<'a>,
     base_to_upstream: &'m Comparison<'m>,
+    /// Both are set where ours has upstream's layout.
+    layout: Option<&'m Layout>,
+    sources: Option<MergedSources<'m>>,
     progress: Progress,
     merged: Merged,
     /// The objects that upstream does not have. The last pass finds them.
@@ -76,13 +81,17 @@ impl<'a> Merge<'a> {
         let base_to_upstream =
             History::base_to_upstream(&self.base.bundle, &self.upstream.bundle, &context);
 
+        let layout = Layout::find(self.job, self.base_origin, revision)?;
         let mut planner = MergePlanner {
+            layout: layout.as_ref(),
+            sources: None,
             merge: self,
             base_to_upstream: &base_to_upstream,
             progress: Progress::default(),
             merged: Merged::default(),
             own_objects: Vec::new(),
         };
+        planner.merge_sources(revision)?;
         let finished = passes::run(&mut planner, self.job, self.workspace, self.ours, revision)?;
 
         let mut merged = planner.merged;
@@ -100,6 +109,11 @@ impl<'a> Merge<'a> {
         merged.outcome.files = bundle.files;
         merged.outcome.objects = bundle.families().len();
         merged.outcome.skipped = finished.skipped;
+
+        if let Some(sources) = planner.sources {
+            sources.report(&base_to_upstream, revision, &mut merged);
+            merged.outcome.skipped.extend(sources.skipped);
+        }
 
         if let Some(edited) = &finished.edited {
             merged.outcome.findings.extend(consequences::new_errors(
@@ -123,7 +137,7 @@ impl<'a> Merge<'a> {
         Ok(merged)
     }
 
-    fn crds_with<'c>(&'c self, ours: &'c Loaded) -> Crds<'c> {
+    pub(super) fn crds_with<'c>(&'c self, ours: &'c Loaded) -> Crds<'c> {
         Crds::new(&[
             &self.upstream.bundle,
             &ours.bundle,
@@ -133,7 +147,7 @@ impl<'a> Merge<'a> {
 
     /// Classifies upstream's changes by what a draft has made of them. The result borrows from several locals, so it is
     /// handed to `then` and not returned.
-    fn three_way<T>(
+    pub(super) fn three_way<T>(
         &self,
         draft: &Draft<'_>,
         base_to_upstream: &Comparison<'_>,
@@ -152,7 +166,7 @@ impl<'a> Merge<'a> {
             comparison.removed.clear();
         }
 
-        let view = self.job.ours.view.with_edits(draft.revision.texts());
+        let view = draft.revision.laid_over(&self.job.ours.view);
         let scope = Scope {
             comparison: &comparison,
             owns_file: &|name| self.job.may_edit(name),
@@ -169,6 +183,7 @@ impl<'a> Merge<'a> {
 impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
     fn pass(&mut self, draft: &Draft<'a>, prover: &mut Prover<'a>) -> PassResult<'a> {
         let merge = self.merge;
+        let layout = self.layout;
 
         merge.three_way(draft, self.base_to_upstream, |three_way, scope| {
             let changes = Unmerged::all(three_way);
@@ -176,11 +191,14 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
                 self.note_first_pass(three_way, scope, &changes);
             }
 
-            let asked = changes
-                .iter()
-                .map(|change| (change.finding(), change.drift()));
-            let policy = &merge.workspace.plan.policy;
-            let waivers = policy.waivers(draft.ours(), merge.job.name.as_deref(), asked);
+            let waivers = self.waivers(&changes, draft);
+            let owns_file = |name: &str| {
+                (scope.owns_file)(name) || layout.is_some_and(|layout| layout.owns(name))
+            };
+            let scope = &Scope {
+                owns_file: &owns_file,
+                ..*scope
+            };
 
             let variables = sync::variables(scope);
             let mut pass = Pass::plan(
@@ -214,6 +232,55 @@ impl<'a> Planner<'a> for MergePlanner<'_, 'a> {
 }
 
 impl<'a> MergePlanner<'_, 'a> {
+    /// Where ours has upstream's layout, adds to `revision` the merged files that pass every check.
+    fn merge_sources(&mut self, revision: &mut Revision) -> Result<()> {
+        let merge = self.merge;
+        let Some(layout) = self.layout else {
+            return Ok(());
+        };
+        let definitions = &merge.workspace.definitions;
+        let draft = Draft::first(merge.job, merge.ours, revision.clone(), definitions)?;
+
+        let sources = merge.three_way(&draft, self.base_to_upstream, |three_way, scope| {
+            let changes = Unmerged::all(three_way);
+            self.note_first_pass(three_way, scope, &changes);
+
+            let pending = Pending {
+                draft: &draft,
+                base_to_upstream: self.base_to_upstream,
+                upstream_to_ours: scope.comparison,
+                changes: &changes,
+                waivers: &self.waivers(&changes, &draft),
+            };
+            sources::merge(merge, layout, &pending, revision)
+        })?;
+
+        self.progress.record_merged(&sources.taken);
+        self.merged.changes += sources.taken.len();
+        self.merged.has_selected |= sources.has_selected;
+        self.sources = Some(sources);
+        Ok(())
+    }
+
+    /// For each change, what the user has said about it, or else what the merge of sources has made of it.
+    fn waivers(&self, changes: &[Unmerged<'_>], draft: &Draft<'_>) -> Vec<Waiver> {
+        let asked = changes
+            .iter()
+            .map(|change| (change.finding(), change.drift()));
+        let policy = &self.merge.workspace.plan.policy;
+        let mut waivers = policy.waivers(draft.ours(), self.merge.job.name.as_deref(), asked);
+
+        for (waiver, &change) in waivers.iter_mut().zip(changes) {
+            if *waiver == Waiver::None
+                && let Some(sources) = &self.sources
+                && let Some(held) = sources.hold(change)
+            {
+                *waiver = held;
+            }
+        }
+        waivers
+    }
+
     /// Keeps what a report says about the files as they were before any edit.
     fn note_first_pass(
         &mut self,
@@ -373,7 +440,7 @@ impl<'a> MergePlanner<'_, 'a> {
 }
 
 /// Each object that upstream and ours surely have in common, with what it was in the base.
-fn versions<'a>(
+pub(super) fn versions<'a>(
     base_to_upstream: &Comparison<'a>,
     upstream_to_ours: &Comparison<'a>,
 ) -> Vec<Versions<'a>> {

@@ -9,8 +9,10 @@
 //! 3. A proven proposal becomes the next draft. Otherwise its edits are bisected, and those at fault are left out.
 //!
 //! The loop writes no file. Its result is a `Revision`, which `revise` prints as a patch or writes. After a sync,
-//! `omissions`, `chart_sources` and `consequences` add to the report, and `base` stores the new release as the base for
+//! `omissions` and `consequences` add to the report, and `base` stores the new release as the base for
 //! the next sync.
+//!
+//! Where ours has upstream's layout, `sources` merges whole files before the loop starts, and has checks of its own.
 //!
 //! `accept` edits only the ledger (the file of intended differences), and does not use the loop.
 
@@ -18,7 +20,6 @@ mod accept;
 mod base;
 mod base_text;
 mod blame;
-mod chart_sources;
 mod consequences;
 mod draft;
 mod fix;
@@ -31,6 +32,7 @@ mod proof;
 mod readers;
 mod refusals;
 mod revise;
+mod sources;
 mod strays;
 mod sync;
 mod take;

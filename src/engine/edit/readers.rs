@@ -48,6 +48,14 @@ pub struct Built {
     pub loaded: Arc<Loaded>,
 }
 
+/// A reader's objects before and after an edit.
+pub struct Rebuilt {
+    /// The file that defines it, if it is a kustomization.
+    pub root_file: Option<PathBuf>,
+    pub before: Arc<Loaded>,
+    pub after: Arc<Loaded>,
+}
+
 pub struct DependentBuilds<'a> {
     job: &'a Job,
     ours: &'a Loaded,
@@ -78,14 +86,44 @@ impl<'a> DependentBuilds<'a> {
 
     /// The builds that read a spliced file, as they are at this revision.
     pub fn of(&mut self, splices: &[Splice], revision: &Revision) -> Vec<Built> {
+        let names = splices.iter().map(|splice| splice.file.name.as_str());
+        self.of_files(&names.collect(), revision)
+    }
+
+    /// Each build that reads one of these files and that builds at the `old` revision, with its objects at both.
+    pub fn rebuilt(&mut self, names: &[&str], old: &Revision, new: &Revision) -> Vec<Rebuilt> {
+        let mut readers = self.of_files(&names.iter().copied().collect(), old);
+        readers.retain(|reader| self.is_checkable(&reader.loaded));
+
+        let rebuild = |reader: &Built| Rebuilt {
+            root_file: self.candidates()[reader.position].root_file(),
+            before: Arc::clone(&reader.loaded),
+            after: self.build(reader.position, new).loaded,
+        };
+        readers.par_iter().map(rebuild).collect()
+    }
+
+    /// Whether a reader built before the edit. One that did not is listed as skipped.
+    fn is_checkable(&mut self, before: &Loaded) -> bool {
+        let Some(failure) = before.failed_builds().next() else {
+            return true;
+        };
+
+        self.skipped.push(Skipped {
+            file: failure.place.file.name.clone(),
+            reason: format!(
+                "it reads an edited file, and was not checked: {}",
+                failure.message
+            ),
+        });
+        false
+    }
+
+    fn of_files(&mut self, names: &HashSet<&str>, revision: &Revision) -> Vec<Built> {
         if self.candidates.is_none() {
             self.candidates = Some(self.find_candidates());
         }
 
-        let names: HashSet<&str> = splices
-            .iter()
-            .map(|splice| splice.file.name.as_str())
-            .collect();
         let view = &self.template.view;
         let files: PathSet = names.iter().map(|name| view.real(name.as_ref())).collect();
 
@@ -185,15 +223,7 @@ impl<'a> DependentBuilds<'a> {
         after: &Loaded,
         own: &OwnChanges<'_>,
     ) -> Vec<Vec<usize>> {
-        if let Some(failure) = before.failed_builds().next() {
-            let reason = format!(
-                "it reads an edited file, and was not checked: {}",
-                failure.message
-            );
-            self.skipped.push(Skipped {
-                file: failure.place.file.name.clone(),
-                reason,
-            });
+        if !self.is_checkable(before) {
             return Vec::new();
         }
 
@@ -304,8 +334,15 @@ impl<'a> DependentBuilds<'a> {
 }
 
 impl Reader {
+    fn root_file(&self) -> Option<PathBuf> {
+        match self.manifests.unit.as_ref()?.sources.first()?.unplaced() {
+            Source::Build(Build::Kustomization(build)) => Some(build.root_file().to_owned()),
+            _ => None,
+        }
+    }
+
     fn build(&self, revision: &Revision) -> Loaded {
-        let view = self.manifests.view.with_edits(revision.texts());
+        let view = revision.laid_over(&self.manifests.view);
         Manifests {
             view,
             ..self.manifests.clone()

@@ -104,6 +104,12 @@ impl<'a> OwnChanges<'a> {
         blamed
     }
 
+    /// Whether an object of another build has changed in a way that ours has not.
+    pub fn has_strays_in(&self, pair: &Pair<'_>) -> bool {
+        let is_variant = false;
+        !pair.differences.is_empty() && !self.strays_in(pair, is_variant).is_empty()
+    }
+
     fn strays_in(&self, pair: &Pair<'_>, is_variant: bool) -> Vec<Vec<usize>> {
         let object = &pair.old[0];
         let origin = origin(object);

@@ -5,7 +5,6 @@
 
 use foldhash::HashSet;
 
-use super::chart_sources;
 use super::merge::{Merge, Merged};
 use super::patches::{self, Followed};
 use super::revise::{self, Revised};
@@ -55,13 +54,6 @@ pub fn sync(
             .outcome
             .findings
             .extend_from_slice(&followed.findings);
-        chart_sources::check(
-            job,
-            &merge.upstream.bundle,
-            &revision,
-            will_write,
-            &mut merged.outcome,
-        );
         pairs.push(Synced {
             ours: merge.ours,
             merged,
@@ -125,6 +117,7 @@ fn prepare<'a>(
         ours,
         upstream,
         base,
+        base_origin: &sides.base_origin,
         take,
     })
 }

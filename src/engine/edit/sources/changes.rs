@@ -38,9 +38,15 @@ pub fn of_layout(layout: &Layout) -> Vec<FileChange> {
     let mut files = Vec::new();
 
     for merge in merge::merge_trees(&layout.base, &layout.upstream, &layout.ours, None) {
-        let file_in = |tree: &merge::SourceTree, key: &Option<String>| tree.get(key.as_ref()?).cloned();
+        let file_in =
+            |tree: &merge::SourceTree, key: &Option<String>| tree.get(key.as_ref()?).cloned();
         let keys = [&merge.our_path, &merge.upstream_path, &merge.base_path];
-        let key = keys.into_iter().flatten().next().cloned().unwrap_or_default();
+        let key = keys
+            .into_iter()
+            .flatten()
+            .next()
+            .cloned()
+            .unwrap_or_default();
 
         files.push(FileChange {
             base: file_in(&layout.base, &merge.base_path),

@@ -100,8 +100,11 @@ fn winner_by_flag(
     merge: &Merge<'_>,
 ) -> Option<Side> {
     let (winner, selection) = merge.take?;
-    let selects = |change: &Unmerged<'_>| selection.includes(&change.object().identity, &change.path());
-    if !selection.includes(&conflict.file.identity(), &conflict.path) && !rendered.iter().any(selects) {
+    let selects =
+        |change: &Unmerged<'_>| selection.includes(&change.object().identity, &change.path());
+    if !selection.includes(&conflict.file.identity(), &conflict.path)
+        && !rendered.iter().any(selects)
+    {
         return None;
     }
 
@@ -148,7 +151,11 @@ fn is_about_the_package(file: &FileChange, conflict: &Conflict) -> bool {
 
     let is_among = |line: &str, lines: &[String]| lines.iter().any(|other| other == line);
     let is_changed = |line: &str| is_among(line, &in_base) != is_among(line, &in_upstream);
-    !conflict.base.lines().chain(conflict.upstream.lines()).any(is_changed)
+    !conflict
+        .base
+        .lines()
+        .chain(conflict.upstream.lines())
+        .any(is_changed)
 }
 
 /// A conflict as reports and the ledger have it, with no Secret's value in its texts.
@@ -167,7 +174,10 @@ impl<'f> Described<'f> {
         let conflict = &file.merge.conflicts[position];
         let side_of = |source: &Option<Arc<File>>, text: &str| {
             let source = source.as_ref()?;
-            Some(side(source, find_lines(source, text, conflict.lines_before.start)?))
+            Some(side(
+                source,
+                find_lines(source, text, conflict.lines_before.start)?,
+            ))
         };
         let base = side_of(&file.base, &conflict.base);
         let upstream = side_of(&file.upstream, &conflict.upstream);
@@ -175,8 +185,12 @@ impl<'f> Described<'f> {
 
         // The lines of a release stay where they are while the user edits, so they can name a conflict in the ledger.
         let path = match (conflict.kind, &upstream, &base) {
-            (ConflictKind::Lines, Some(side), _) => Path::of(&format!("line-{}", side.place.line())),
-            (ConflictKind::Lines, _, Some(side)) => Path::of(&format!("base-line-{}", side.place.line())),
+            (ConflictKind::Lines, Some(side), _) => {
+                Path::of(&format!("line-{}", side.place.line()))
+            }
+            (ConflictKind::Lines, _, Some(side)) => {
+                Path::of(&format!("base-line-{}", side.place.line()))
+            }
             _ => Path::default(),
         };
         Self {
@@ -193,8 +207,12 @@ impl<'f> Described<'f> {
     pub fn finding(&self) -> Finding {
         let subject = self.conflict.yaml_path.as_deref().unwrap_or("these lines");
         let message = match self.conflict.kind {
-            ConflictKind::RemovedFile => "upstream removed this file, and ours has changed it".to_owned(),
-            _ if self.ours.is_none() => format!("upstream changed {subject}, which ours has dropped"),
+            ConflictKind::RemovedFile => {
+                "upstream removed this file, and ours has changed it".to_owned()
+            }
+            _ if self.ours.is_none() => {
+                format!("upstream changed {subject}, which ours has dropped")
+            }
             _ => format!("upstream changed {subject}, and so has ours"),
         };
 
@@ -219,7 +237,8 @@ impl<'f> Described<'f> {
             }
         }
 
-        let texts = finding::Conflict::new(self.base.clone(), self.upstream.clone(), self.ours.clone());
+        let texts =
+            finding::Conflict::new(self.base.clone(), self.upstream.clone(), self.ours.clone());
         Finding {
             object: Some(identity),
             path: self.path.clone(),
@@ -264,7 +283,9 @@ fn find_lines(file: &File, text: &str, near: usize) -> Option<Range<usize>> {
 
     let lines: Vec<&str> = file.text.lines().map(str::trim).collect();
     let runs = lines.windows(wanted.len()).zip(1_usize..);
-    let starts = runs.filter(|(run, _)| *run == wanted).map(|(_, start)| start);
+    let starts = runs
+        .filter(|(run, _)| *run == wanted)
+        .map(|(_, start)| start);
     let start = starts.min_by_key(|start| start.abs_diff(near))?;
     Some(start..start + wanted.len())
 }

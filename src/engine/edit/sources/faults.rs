@@ -46,7 +46,9 @@ impl Reason {
             Self::DoesNotBuild => "ours would no longer build",
             Self::UndoesOurs => "a difference of our own would be lost",
             Self::Refused => "the API server would refuse the result",
-            Self::BreaksOtherBuild => "another build reads that file, and would break or lose a value of ours",
+            Self::BreaksOtherBuild => {
+                "another build reads that file, and would break or lose a value of ours"
+            }
             Self::Unmapped => "it has names that the pair maps to others",
             Self::NotOurs => "its file is private, is no text, or is not one of ours",
         }
@@ -128,14 +130,23 @@ impl<'j> Judge<'j> {
     }
 
     pub fn draft(&self, revision: &Revision) -> Result<Draft<'j>> {
-        let Merge { job, ours, workspace, .. } = self.merge;
+        let Merge {
+            job,
+            ours,
+            workspace,
+            ..
+        } = self.merge;
         Draft::first(job, ours, revision.clone(), &workspace.definitions)
     }
 
     fn open_changes(&self, draft: &Draft<'_>) -> HashSet<usize> {
-        self.merge.three_way(draft, self.pending.base_to_upstream, |three_way, _| {
-            Unmerged::all(three_way).iter().flat_map(|it| it.causes()).collect()
-        })
+        self.merge
+            .three_way(draft, self.pending.base_to_upstream, |three_way, _| {
+                Unmerged::all(three_way)
+                    .iter()
+                    .flat_map(|it| it.causes())
+                    .collect()
+            })
     }
 
     /// What keeps a build from being read, or a fault in its text, such as a repeated key, that upstream does not have.
@@ -146,7 +157,10 @@ impl<'j> Judge<'j> {
         };
         let is_new_error = |it: &&Finding| it.severity == Severity::Error && !is_known(it);
 
-        after.unread().next().or(after.findings.iter().find(is_new_error))
+        after
+            .unread()
+            .next()
+            .or(after.findings.iter().find(is_new_error))
     }
 
     fn overruled_decisions(&self, draft: &Draft<'_>) -> Vec<Fault> {
@@ -154,7 +168,11 @@ impl<'j> Judge<'j> {
         for (&change, &waiver) in self.pending.changes.iter().zip(self.pending.waivers) {
             let is_decided = match change {
                 // Dropping a line from a kustomization is no conflict, though we changed the object that it names.
-                Unmerged::RemovedObject(removed) if removed.is_changed && !self.layout.is_chart() => true,
+                Unmerged::RemovedObject(removed)
+                    if removed.is_changed && !self.layout.is_chart() =>
+                {
+                    true
+                }
                 _ if change.state() == MergeState::Missed => waiver != Waiver::None,
                 _ => waiver == Waiver::TurnedDown,
             };
@@ -257,17 +275,25 @@ impl<'j> Judge<'j> {
         }
 
         let place = node.place();
-        let written = place.file.text.get(place.range())?.trim_matches(['"', '\'']);
+        let written = place
+            .file
+            .text
+            .get(place.range())?
+            .trim_matches(['"', '\'']);
         if written.is_empty() || written.contains('\n') || !node.text().contains(written) {
             return None;
         }
 
         let view = &self.layout.our_root.view;
-        if !view.is_file(place.file.name.as_ref()) || !changes::is_own_line(&place, self.layout, files) {
+        if !view.is_file(place.file.name.as_ref())
+            || !changes::is_own_line(&place, self.layout, files)
+        {
             return None;
         }
 
-        let changed = files.iter().find(|file| file.names().any(|name| name == place.file.name));
+        let changed = files
+            .iter()
+            .find(|file| file.names().any(|name| name == place.file.name));
         if let Some(file) = changed
             && !lines::has_line(&file.result()?.text, lines::line_at(&place))
         {
@@ -291,10 +317,15 @@ impl<'j> Judge<'j> {
         let own = OwnChanges::new(own_result, crds, SpliceIndex::new(&[]), upstream);
 
         let mut faults = Vec::new();
-        for reader in self.readers.rebuilt(&names, &self.pending.draft.revision, revision) {
+        for reader in self
+            .readers
+            .rebuilt(&names, &self.pending.draft.revision, revision)
+        {
             // One that upstream has too follows upstream, and may be gone or need a file that we lack.
             let is_upstreams = reader.root_file.as_ref().is_some_and(|path| {
-                self.layout.base.contains_key(&self.layout.our_root.key_of(path))
+                self.layout
+                    .base
+                    .contains_key(&self.layout.our_root.key_of(path))
             });
             if is_upstreams {
                 continue;
@@ -334,5 +365,7 @@ fn gets_back_what_we_dropped<'a>(
     let before = Meaning::of(pair.old, crds);
     let after = Meaning::of(pair.new, crds);
 
-    !meaning::Merge::new(&base, &upstream).returns(&before, &after).is_empty()
+    !meaning::Merge::new(&base, &upstream)
+        .returns(&before, &after)
+        .is_empty()
 }

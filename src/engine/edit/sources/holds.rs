@@ -71,13 +71,17 @@ impl MergedSources<'_> {
             (key.clone(), self.files.iter().find(has_key))
         } else {
             let has_name = |file: &&FileChange| file.names().any(|name| name == template);
-            (self.layout.key_of(&template), self.files.iter().find(has_name))
+            (
+                self.layout.key_of(&template),
+                self.files.iter().find(has_name),
+            )
         };
 
         match file {
             _ if self.layout.is_plain_manifest(&key) => false,
             Some(file) => {
-                let is_for_meaning = matches!(file.left_out, Some(Reason::Decision | Reason::Unmapped));
+                let is_for_meaning =
+                    matches!(file.left_out, Some(Reason::Decision | Reason::Unmapped));
                 !is_for_meaning && file.merge.action != Action::Dropped
             }
             None => self.layout.upstream.contains_key(&key),

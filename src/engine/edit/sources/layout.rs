@@ -124,7 +124,8 @@ impl Layout {
         if !self.ours.contains_key(key) && view.kind(&path).is_some() {
             return false;
         }
-        let holds_only_upstream = |it: &PathBuf| path.starts_with(it) && !real_folder.starts_with(it);
+        let holds_only_upstream =
+            |it: &PathBuf| path.starts_with(it) && !real_folder.starts_with(it);
         if self.releases.iter().any(holds_only_upstream) {
             return false;
         }

@@ -22,11 +22,20 @@ use crate::text::{File, Place};
 
 impl MergedSources<'_> {
     /// `revision` has all edits of the sync, those by meaning too.
-    pub fn report(&self, base_to_upstream: &Comparison<'_>, revision: &Revision, merged: &mut Merged) {
+    pub fn report(
+        &self,
+        base_to_upstream: &Comparison<'_>,
+        revision: &Revision,
+        merged: &mut Merged,
+    ) {
         let shown = ShownLines::of(base_to_upstream);
 
         for file in &self.files {
-            let mut reporter = Reporter { file, revision, merged };
+            let mut reporter = Reporter {
+                file,
+                revision,
+                merged,
+            };
             let mut has_entry = reporter.add_conflicts();
             has_entry |= reporter.add_refusal();
 
@@ -50,16 +59,27 @@ struct ShownLines(HashMap<String, Vec<usize>>);
 impl ShownLines {
     fn of(base_to_upstream: &Comparison<'_>) -> Self {
         let mut places = Vec::new();
-        for difference in base_to_upstream.pairs.iter().flat_map(|pair| &pair.differences) {
+        for difference in base_to_upstream
+            .pairs
+            .iter()
+            .flat_map(|pair| &pair.differences)
+        {
             places.extend([difference.old.place(), difference.new.place()]);
         }
-        for family in base_to_upstream.added.iter().chain(&base_to_upstream.removed) {
+        for family in base_to_upstream
+            .added
+            .iter()
+            .chain(&base_to_upstream.removed)
+        {
             places.push(family[0].at("kind").place());
         }
 
         let mut by_file: HashMap<String, Vec<usize>> = HashMap::default();
         for place in places {
-            by_file.entry(place.file.name.clone()).or_default().push(place.line());
+            by_file
+                .entry(place.file.name.clone())
+                .or_default()
+                .push(place.line());
         }
         Self(by_file)
     }
@@ -83,7 +103,10 @@ impl ShownLines {
         let hunks = lines::hunks(text_of(&file.base), text_of(&file.upstream));
         hunks.iter().any(|hunk| {
             let is_shown_in_base = in_base.iter().any(|line| hunk.old.contains(&(line - 1)));
-            !is_shown_in_base && !in_upstream.iter().any(|line| hunk.new.contains(&(line - 1)))
+            !is_shown_in_base
+                && !in_upstream
+                    .iter()
+                    .any(|line| hunk.new.contains(&(line - 1)))
         })
     }
 }
@@ -116,7 +139,9 @@ fn add_to_review(file: &FileChange, review: &mut Review) {
         Change::Changed => " changed in lines that no render shows",
     };
 
-    let position = review.lines.partition_point(|line| line.topic <= Topic::Other);
+    let position = review
+        .lines
+        .partition_point(|line| line.topic <= Topic::Other);
     let line = Line {
         topic: Topic::Other,
         weight: Weight::Slight,
@@ -154,7 +179,10 @@ impl Reporter<'_> {
                 }
                 Some(_) => self.add_entry(MergeOutcome::Ours, described.path, finding.place),
                 None => {
-                    let text = described.upstream.as_ref().and_then(|side| side.value.as_str());
+                    let text = described
+                        .upstream
+                        .as_ref()
+                        .and_then(|side| side.value.as_str());
                     let text = text.map(|text| format!("{text}\n"));
                     self.add_task(MergeOutcome::Conflict, finding, text);
                 }
@@ -206,7 +234,10 @@ impl Reporter<'_> {
     fn first_place(&self) -> Place {
         let file = self.file;
         let Some(ours) = &file.ours else {
-            let source = file.result().or(file.upstream.as_ref()).or(file.base.as_ref());
+            let source = file
+                .result()
+                .or(file.upstream.as_ref())
+                .or(file.base.as_ref());
             return start_of_line(source.expect("some side has the file"), 1);
         };
 
@@ -224,7 +255,10 @@ impl Reporter<'_> {
             return place.clone();
         };
 
-        start_of_line(edited, lines::follow(place.line(), &place.file.text, &edited.text))
+        start_of_line(
+            edited,
+            lines::follow(place.line(), &place.file.text, &edited.text),
+        )
     }
 
     /// `place` is in our file before any edit.
@@ -241,7 +275,11 @@ impl Reporter<'_> {
             outcome,
             tasks: Vec::new(),
         };
-        self.merged.outcome.account.get_or_insert_default().push(entry);
+        self.merged
+            .outcome
+            .account
+            .get_or_insert_default()
+            .push(entry);
         self.merged.first_places.push(place);
     }
 
@@ -259,7 +297,10 @@ impl Reporter<'_> {
         if let Some(entry) = self.merged.outcome.account.iter_mut().flatten().last() {
             entry.tasks.push(task);
         }
-        self.merged.outcome.findings.push(Finding { place, ..finding });
+        self.merged
+            .outcome
+            .findings
+            .push(Finding { place, ..finding });
     }
 }
 
@@ -268,7 +309,8 @@ fn changed_lines(file: &FileChange) -> String {
     let mut text = String::new();
 
     for hunk in lines::hunks(text_of(&file.base), text_of(&file.upstream)) {
-        for (sign, side, indexes) in [('-', &file.base, hunk.old), ('+', &file.upstream, hunk.new)] {
+        for (sign, side, indexes) in [('-', &file.base, hunk.old), ('+', &file.upstream, hunk.new)]
+        {
             let Some(side) = side else {
                 continue;
             };

@@ -122,7 +122,8 @@ impl Search<'_, '_> {
         while has_gained {
             has_gained = false;
             for position in 0..self.files.len() {
-                let is_left_out = self.files[position].edit.is_none() && self.planned[position].is_some();
+                let is_left_out =
+                    self.files[position].edit.is_none() && self.planned[position].is_some();
                 if is_left_out && self.tries < MOST_TRIES {
                     has_gained |= self.take_back_file(position);
                 }
@@ -152,7 +153,9 @@ impl Search<'_, '_> {
     /// A decision is about one change, so the other changes of its file are still wanted.
     fn take_back_hunks(&mut self, position: usize) {
         let file = &self.files[position];
-        let (Some(ours), Some(FileEdit::Write(merged))) = (file.ours.clone(), self.planned[position].clone()) else {
+        let (Some(ours), Some(FileEdit::Write(merged))) =
+            (file.ours.clone(), self.planned[position].clone())
+        else {
             return;
         };
         if file.is_plain_manifest {
@@ -192,7 +195,9 @@ impl Search<'_, '_> {
 
         let mut turned_down = String::new();
         for (file, planned) in self.files.iter().zip(&self.planned) {
-            if let (Some(Reason::Decision), Some(FileEdit::Write(merged))) = (file.left_out, planned) {
+            if let (Some(Reason::Decision), Some(FileEdit::Write(merged))) =
+                (file.left_out, planned)
+            {
                 let written = lines::distinct(file.result().map_or("", |it| &it.text));
                 turned_down.extend(lines::distinct(&merged.text).difference(&written).copied());
             }
@@ -234,7 +239,8 @@ fn mended(before: &[Fault], after: &[Fault], was_suspect: bool) -> Option<Reason
         (_, Some(_)) => None,
         (None, None) if after.len() >= before.len() => None,
         (None, None) => {
-            let count = |faults: &[Fault], reason| faults.iter().filter(|it| it.reason == reason).count();
+            let count =
+                |faults: &[Fault], reason| faults.iter().filter(|it| it.reason == reason).count();
             let mut reasons = before.iter().map(|fault| fault.reason);
             reasons.find(|&reason| count(after, reason) < count(before, reason))
         }

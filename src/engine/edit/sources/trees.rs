@@ -112,7 +112,11 @@ impl Root {
         }
 
         let top = self.top();
-        for path in self.view.all_below(&paths::from_here(&top)).unwrap_or_default() {
+        for path in self
+            .view
+            .all_below(&paths::from_here(&top))
+            .unwrap_or_default()
+        {
             if kustomization::is_kustomization_file(&path)
                 && ours.view.is_file(&ours.path_of(&self.key_of(&path)))
                 && let Some(folder) = path.parent()
