@@ -120,7 +120,6 @@ impl KeptBase {
     /// The source files of the release, or `None` if the base holds only objects.
     ///
     /// A hidden value comes back if one of `sides`, which are upstream and ours, still has it in a file of that name.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn sources(&self, sides: [&SourceTree; 2]) -> Result<Option<SourceTree>> {
         let Some(start) = self.sources_start else {
             return Ok(None);

@@ -17,8 +17,8 @@ use crate::finding::{
 };
 use crate::model::{Node, Object, Path};
 
-rule!(MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
-rule!(UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
+rule!(pub MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
+rule!(pub UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
 rule!(OWN_OBJECT_CHANGED = "own-object-changed", Note, needs: Needs::Base);
 
 const HELP_MISSED: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";

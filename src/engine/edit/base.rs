@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use super::base_text::{UpstreamRelease, text_of};
 use super::revise::Revised;
 use crate::base::KeptBase;
+use crate::edit::Revision;
 use crate::engine::plan::Job;
 use crate::engine::workspace::{BaseOrigin, Sides, Workspace};
 use crate::failure::{Failure, Result};
@@ -46,7 +47,9 @@ pub fn finish_sync(
     for ((job, sides), is_open) in workspace.jobs().zip(open) {
         sides.count_left_out(job, &mut revised.outcome);
 
-        if let Some(update) = plan_update(workspace, job, sides, is_open, work_tree)? {
+        if let Some(update) =
+            plan_update(workspace, job, sides, is_open, &revised.revision, work_tree)?
+        {
             revised.outcome.bases.push(update.report(write));
             obsolete_files.extend(obsolete_file(workspace, job, sides));
             updates.push(update);
@@ -117,6 +120,7 @@ fn plan_update<'a>(
     job: &'a Job,
     sides: &'a Sides,
     is_open: bool,
+    revision: &Revision,
     work_tree: &View,
 ) -> Result<Option<BaseUpdate<'a>>> {
     let (Some(pair), Some(path)) = (&job.name, &job.kept_base) else {
@@ -140,6 +144,7 @@ fn plan_update<'a>(
             release,
             path,
             old.as_ref().or(under_former_name.as_ref()),
+            revision,
         )?),
         None => under_former_name.map(|base| base.file.text.to_string()),
     };

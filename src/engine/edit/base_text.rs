@@ -1,8 +1,10 @@
 //! Makes the text in which one release of upstream is kept as a base, and checks that the text reads back as the same
 //! objects. The next sync finds upstream's changes by comparing the new release with that base.
 
+use super::sources;
 use crate::base::{self, KeptBase};
 use crate::diff;
+use crate::edit::Revision;
 use crate::engine::plan::Job;
 use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
@@ -21,30 +23,27 @@ pub struct UpstreamRelease<'a> {
 }
 
 /// The text for the kept base at `path`. `old` is the base that it replaces, and the salt for hashing secret values is
-/// taken from `old`.
+/// taken from `old`. `revision` has the edits of the sync, after which ours may have upstream's layout.
 pub fn text_of(
     workspace: &Workspace,
     job: &Job,
     release: UpstreamRelease<'_>,
     path: &str,
     old: Option<&KeptBase>,
+    revision: &Revision,
 ) -> Result<String> {
     let settings = Settings {
         mapping: Mapping::default(),
         ..job.ours.settings.clone()
     };
 
+    let sources = sources::tree_to_keep(job, release.root, revision);
     let text = if settings.vars.is_empty() {
-        base::text_of(
-            &release.objects.bundle,
-            release.root,
-            &Default::default(),
-            old,
-        )
+        base::text_of(&release.objects.bundle, release.root, &sources, old)
     } else {
         // A variable's value may be secret, and may change while upstream does not.
         let unfilled = read_without_vars(workspace, job, release, &settings)?;
-        base::text_of(&unfilled.bundle, release.root, &Default::default(), old)
+        base::text_of(&unfilled.bundle, release.root, &sources, old)
     };
 
     let kept = KeptBase::parse(File::new(path, text.clone(), Default::default()))?;

@@ -15,7 +15,6 @@ use crate::engine::workspace::BaseOrigin;
 use crate::failure::Result;
 use crate::kustomize::{Role, kustomization};
 use crate::merge::SourceTree;
-use crate::paths;
 use crate::project::Build;
 use crate::text::atomic::repository_of;
 
