@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use crate::failure::Failure;
 use crate::finding::{Change, Drift, Finding, Review, Severity, Unchecked};
 use crate::model::{Coverage, Identity, Path, Skipped};
+use crate::paths::aliases;
 use crate::text::Place;
 
 #[derive(Clone, Default)]
@@ -41,6 +43,8 @@ pub struct Outcome {
     pub account: Option<Vec<AccountEntry>>,
     /// Set by `sync`: what became of the bases that kcheck keeps.
     pub bases: Vec<BaseReport>,
+    /// The pairs that could not be done. Each makes the exit code 2, and `finish` adds them to `skipped`.
+    pub failures: Vec<PairFailure>,
     /// The components of the specs that were checked.
     pub components: Vec<ComponentResult>,
 }
@@ -107,6 +111,51 @@ pub struct BaseReport {
     /// Whether the file holds today's upstream once the run is over.
     pub is_current: bool,
     pub message: String,
+}
+
+/// Why one pair could not be done, in a run that went on with the others.
+#[derive(Clone)]
+pub struct PairFailure {
+    pub pair: String,
+    /// The path of the pair's own side.
+    pub ours: String,
+    pub cause: Failure,
+}
+
+impl PairFailure {
+    /// The cause, with the pair's name.
+    pub fn named(&self) -> Failure {
+        Failure {
+            message: format!("the pair {}: {}", self.pair, self.cause.message),
+            ..self.cause.clone()
+        }
+    }
+}
+
+/// What `kcheck outdated` has found.
+#[derive(Default)]
+pub struct Outdated {
+    pub behind: Vec<OutdatedPair>,
+    /// How many pairs follow upstream's latest release.
+    pub current: usize,
+    pub unchecked: Vec<UncheckedPair>,
+    pub failures: Vec<PairFailure>,
+}
+
+pub struct OutdatedPair {
+    pub pair: String,
+    /// The name of the latest release.
+    pub upstream: String,
+    /// The version in the config file.
+    pub version: String,
+    /// The version in the lock file.
+    pub locked: Option<String>,
+    pub latest: String,
+}
+
+pub struct UncheckedPair {
+    pub pair: String,
+    pub reason: &'static str,
 }
 
 /// How an entry of a component spec fared.
@@ -264,9 +313,30 @@ impl Outcome {
         self.drop_accepted_lines();
         self.skipped.extend(self.coverage.skipped());
         self.skipped.extend(self.unchecked_bumps.iter().cloned());
+        for failure in &self.failures {
+            self.skipped.push(Skipped {
+                file: failure.ours.clone(),
+                reason: format!("the pair {} failed: {}", failure.pair, failure.cause),
+            });
+        }
+        self.hide_store_paths();
         self.skipped.sort();
         self.skipped.dedup();
         self
+    }
+
+    /// Calls the files of a downloaded release by its address, in the texts that quote a path.
+    fn hide_store_paths(&mut self) {
+        for finding in &mut self.findings {
+            finding.texts_mut().for_each(aliases::put_in);
+        }
+        for skipped in &mut self.skipped {
+            aliases::put_in(&mut skipped.file);
+            aliases::put_in(&mut skipped.reason);
+        }
+        for review in &mut self.reviews {
+            aliases::put_in(&mut review.to);
+        }
     }
 
     /// What was skipped, with what a reader most needs first: bumps, releases and builds, then other manifests, then the rest.

@@ -1,5 +1,7 @@
 //! Spelling and comparing paths, without touching the disk.
 
+pub mod aliases;
+
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -47,7 +49,11 @@ static HERE: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap
 
 /// One spelling for each place, without following links.
 pub fn absolute(path: impl AsRef<Path>) -> PathBuf {
-    tidy(&HERE.join(path))
+    let path = path.as_ref();
+    match path.to_str().and_then(aliases::path_of) {
+        Some(in_store) => tidy(&in_store),
+        None => tidy(&HERE.join(path)),
+    }
 }
 
 /// The way from one absolute path to another.

@@ -50,6 +50,23 @@ pub struct DiffArguments {
     pub exit_code: bool,
 }
 
+#[derive(Args)]
+pub struct SyncArguments {
+    #[command(flatten)]
+    pub sides: SideArguments,
+    /// The release for the pair to follow from now on: a version, or latest
+    #[arg(long, value_name = "VERSION")]
+    pub to: Option<String>,
+    /// Change the files, instead of printing the patch
+    #[arg(long)]
+    pub write: bool,
+    /// Settle conflicts for this side
+    #[arg(long, value_name = "SIDE")]
+    pub take: Option<Winner>,
+    #[command(flatten)]
+    pub narrowing: Narrowing,
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Report what a cluster would refuse, or suffer from
@@ -66,7 +83,7 @@ pub enum Command {
     },
     /// Lint OURS, then report its drift and regressions against UPSTREAM
     #[command(
-        after_help = "Examples:\n  kcheck compare upstream/ ours/ --base old-upstream/\n  kcheck compare old/ new/ --format html -o review.html"
+        after_help = "Examples:\n  kcheck compare upstream/ ours/ --base old-upstream/\n  kcheck compare git+https://example.com/widgets.git@v1.2.0:config/default ours/\n  kcheck compare helm+https://charts.example.com/widgets@1.2.0 ours/\n  kcheck compare old/ new/ --format html -o review.html"
     )]
     Compare {
         #[command(flatten)]
@@ -92,7 +109,7 @@ pub enum Command {
         after_help = "Examples:\n  kcheck diff\n  kcheck diff origin/main...HEAD --fetch --format markdown"
     )]
     Diff(DiffArguments),
-    /// Download the remote charts and bases that the repository names, for the other commands to use
+    /// Download the remote charts, bases and upstreams that the repository names, for the other commands to use
     #[command(after_help = "Examples:\n  kcheck fetch\n  kcheck fetch --since origin/main")]
     Fetch,
     /// Write kcheck.toml from what this folder holds
@@ -115,19 +132,15 @@ pub enum Command {
     },
     /// Carry upstream's changes since the last sync into your files
     #[command(
-        after_help = "Examples:\n  kcheck sync new-upstream/ ours/ --base old-upstream/\n  kcheck sync widgets --write\n  kcheck sync widgets --take upstream --path spec.replicas --write"
+        after_help = "Examples:\n  kcheck sync new-upstream/ ours/ --base old-upstream/\n  kcheck sync widgets --to latest --write\n  kcheck sync widgets --take upstream --path spec.replicas --write"
     )]
-    Sync {
-        #[command(flatten)]
-        sides: SideArguments,
-        /// Change the files, instead of printing the patch
-        #[arg(long)]
-        write: bool,
-        /// Settle conflicts for this side
-        #[arg(long, value_name = "SIDE")]
-        take: Option<Winner>,
-        #[command(flatten)]
-        narrowing: Narrowing,
+    Sync(SyncArguments),
+    /// List the pairs whose upstream has a newer release
+    #[command(after_help = "Examples:\n  kcheck outdated\n  kcheck outdated widgets --format json")]
+    Outdated {
+        /// Pairs of kcheck.toml [default: all]
+        #[arg(value_name = "NAME")]
+        pairs: Vec<String>,
     },
     /// Make the safe fixes, such as moving to a served apiVersion
     #[command(
@@ -205,7 +218,7 @@ pub enum SpecCommand {
 
 #[derive(Args)]
 pub struct SideArguments {
-    /// Their manifests, or the older of two versions. Alone, the name of a pair in kcheck.toml
+    /// Their manifests, by path or address, or the older of two versions. Alone, the name of a pair in kcheck.toml
     pub upstream: Option<String>,
     /// Your manifests, or the newer of two versions
     pub ours: Option<String>,

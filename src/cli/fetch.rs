@@ -13,7 +13,7 @@ pub fn run(cli: &Cli, view: &View) -> Result<ExitCode> {
     let plan = |flags| jobs_of(&cli.command, flags, view);
     let fetched = engine::fetch(&cli.flags(), FetchScope::MissingAndMoving, plan)?;
 
-    let mut code = ExitCode::SUCCESS;
+    let mut code = output::fail_pairs(&fetched.failed_pairs).unwrap_or(ExitCode::SUCCESS);
     for failed in &fetched.failures {
         code = output::fail(&failed.failure);
     }
@@ -23,13 +23,24 @@ pub fn run(cli: &Cli, view: &View) -> Result<ExitCode> {
         count(fetched.downloaded, "remote input"),
         fetched.kept
     );
-    if !fetched.failures.is_empty() {
-        summary.push_str(&format!(" Could not fetch {}.", fetched.failures.len()));
+    if fetched.releases > 0 {
+        let releases = count(fetched.releases, "upstream release");
+        summary.push_str(&format!(" {releases} at hand."));
+    }
+    let failed = fetched.failures.len() + fetched.failed_pairs.len();
+    if failed > 0 {
+        summary.push_str(&format!(" Could not fetch {failed}."));
     }
     if !cli.output.quiet {
         cli.output.say(&summary)?;
     }
     Ok(code)
+}
+
+/// Whether the flag or the config file asks for a fetch before this command.
+pub fn is_asked_for(cli: &Cli, view: &View) -> bool {
+    reads_manifests(&cli.command)
+        && (cli.input.fetch || engine::config_asks_to_fetch(&cli.flags(), view))
 }
 
 /// Runs a command, after a fetch of what it lacks if the user has asked for that. A download that fails does not stop
@@ -39,14 +50,12 @@ pub fn before(
     view: &View,
     command: impl FnOnce() -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    let flags = cli.flags();
-    let is_asked_for = || cli.input.fetch || engine::config_asks_to_fetch(&flags, view);
-    if !reads_manifests(&cli.command) || !is_asked_for() {
+    if !cli.input.fetch {
         return command();
     }
 
     let plan = |flags| jobs_of(&cli.command, flags, view);
-    let fetched = engine::fetch(&flags, FetchScope::Missing, plan)?;
+    let fetched = engine::fetch(&cli.flags(), FetchScope::Missing, plan)?;
 
     let mut result = command();
     for failed in &fetched.failures {
@@ -69,7 +78,7 @@ fn reads_manifests(command: &Command) -> bool {
             | Command::Show { .. }
             | Command::Fix { .. }
             | Command::Compare { .. }
-            | Command::Sync { .. }
+            | Command::Sync(_)
             | Command::Accept { .. }
             | Command::Spec(_)
     )
@@ -104,7 +113,7 @@ fn jobs_of(command: &Command, flags: Flags, view: &View) -> Result<(Vec<Job>, Se
             vec![Job::new(setup.manifests(paths.clone())?)]
         }
         Command::Compare { sides, .. } => sides.jobs_to_compare(&setup)?,
-        Command::Sync { sides, .. } => sides.jobs(&setup)?,
+        Command::Sync(arguments) => arguments.jobs(&setup)?,
         Command::Accept { sides, .. } => return Ok((sides.plan_to_accept(&setup)?.jobs, setup)),
         _ => setup.all_jobs(&setup.config.path("."))?,
     };

@@ -1,7 +1,7 @@
 //! The arguments in the engine's terms.
 
-use super::args::{Cli, SideArguments};
-use crate::engine::{Flags, Job, Plan, Setup};
+use super::args::{Cli, Command, SideArguments};
+use crate::engine::{Flags, Job, Plan, Setup, UpstreamAccess};
 use crate::failure::{Failure, Result};
 use crate::policy::Rendering;
 
@@ -31,6 +31,24 @@ impl Cli {
             ledger: input.ledger.clone(),
             baseline: self.output.baseline.clone(),
             no_baseline: self.output.write_baseline.is_some(),
+            upstream_access: self.upstream_access(),
+        }
+    }
+
+    /// A command that is about an upstream downloads it. One that checks the whole repository does so only when asked.
+    fn upstream_access(&self) -> UpstreamAccess {
+        let is_about_upstream = match &self.command {
+            Command::Compare { .. } | Command::Sync(_) | Command::Fetch => true,
+            Command::Accept { sides, .. } => self.input.since.is_none() || sides.upstream.is_some(),
+            Command::Check { .. } => false,
+            Command::Lsp { .. } => return UpstreamAccess::AtHand,
+            _ => return UpstreamAccess::Unneeded,
+        };
+
+        if is_about_upstream || self.input.fetch {
+            UpstreamAccess::Download
+        } else {
+            UpstreamAccess::AtHand
         }
     }
 }
@@ -86,8 +104,11 @@ impl SideArguments {
                 .map(|name| setup.job_of_pair(name))
                 .collect::<Result<_>>()?,
         };
-        jobs.iter_mut()
-            .for_each(|job| job.base = self.base.clone().or(job.base.take()));
+        if let Some(base) = &self.base {
+            for job in &mut jobs {
+                job.name_base(base)?;
+            }
+        }
         Ok(jobs)
     }
 }

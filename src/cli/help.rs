@@ -27,6 +27,7 @@ fn flags_of(command: &str) -> &'static [&'static str] {
         "show" => &[READING, CONFIG, "format output"],
         "spec init" => &[READING, CONFIG, "output"],
         "fetch" => &[CONFIG, "charts offline timeout since quiet"],
+        "outdated" => &[CONFIG, "timeout format output"],
         "init" => &["kube-version offline no-cache timeout"],
         "explain" => &["format output"],
         "completions" | "man" => &["output"],
@@ -58,7 +59,9 @@ fn tailor(command: Command, words: &str) -> Command {
             ("explain", Some("format")) => {
                 flag.value_name("FORMAT").help("human, markdown or json")
             }
-            ("show", Some("format")) => flag.value_name("FORMAT").help("human or json"),
+            ("show" | "outdated", Some("format")) => {
+                flag.value_name("FORMAT").help("human or json")
+            }
             ("fetch", Some("since")) => flag.help("Also fetch what the files named at this commit"),
             ("fetch", Some("offline")) => flag.help("Download nothing, and name what is missing"),
             ("fetch", Some("quiet")) => flag.help("Print only what could not be fetched"),

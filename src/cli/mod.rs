@@ -10,6 +10,7 @@ mod help;
 mod manual;
 mod output;
 mod progress;
+mod upgrade;
 
 use std::process::ExitCode;
 
@@ -22,7 +23,7 @@ use crate::spec::{self, Form};
 use args::{CacheCommand, Cli, Command, SpecCommand};
 
 pub fn run() -> ExitCode {
-    let cli = help::parse();
+    let mut cli = help::parse();
     if let Command::Lsp { .. } = cli.command {
         return serve(cli.flags()).unwrap_or_else(|failure| output::fail(&failure));
     }
@@ -43,6 +44,7 @@ pub fn run() -> ExitCode {
         std::process::exit(2);
     }));
     let view = cli.flags().work_tree();
+    cli.input.fetch = fetch::is_asked_for(&cli, &view);
     let work = || fetch::before(&cli, &view, || execute(&cli, &view));
     let done = pool().and_then(|pool| pool.install(work));
     view.remove_copies();
@@ -190,37 +192,8 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             let top = setup.config.path(".");
             check((setup.plan_for_gate(&top)?, setup))
         }
-        Command::Sync {
-            take: None,
-            narrowing,
-            ..
-        } if narrowing.selection().is_narrowed() => Err(Failure::new(
-            "--object and --path say which conflicts to settle",
-        )
-        .help("add --take upstream or --take ours")),
-        Command::Sync {
-            sides,
-            write,
-            take,
-            narrowing,
-        } => {
-            let setup = setup()?;
-            let jobs = sides.jobs(&setup)?.into_iter().map(|job| Job {
-                starts_base: true,
-                ..job
-            });
-            let workspace = read(setup.plan(jobs.collect(), None)?)?;
-            let mut revised = engine::sync(
-                workspace,
-                take.map(|it| (it, narrowing.selection())),
-                *write,
-            )?;
-            revised.outcome.skipped.extend(workspace.left_unread());
-            output.spare_inputs(&setup)?.report(
-                engine::finish_sync(workspace, revised, *write, view)?,
-                &setup,
-            )
-        }
+        Command::Sync(arguments) => upgrade::sync(cli, arguments, view),
+        Command::Outdated { pairs } => upgrade::outdated(cli, pairs, view),
         Command::Fix { paths, write } => {
             let setup = setup()?;
             let top = setup.config.path(".");
@@ -229,8 +202,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             } else {
                 vec![job_of(&setup, paths)?]
             };
-            jobs.iter_mut()
-                .for_each(|job| (job.upstream, job.base) = (None, None));
+            jobs.iter_mut().for_each(Job::leave_upstream_out);
             let revised = engine::fix(
                 read(setup.plan(jobs, paths.is_empty().then_some(&top))?)?,
                 *write,
@@ -272,12 +244,13 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
                 only_regressions: flags.since.is_some() && sides.ours.is_none(),
             };
             let workspace = read(sides.plan_to_accept(&setup)?)?;
-            output.spare_inputs(&setup)?.say(&engine::accept(
+            let code = output.spare_inputs(&setup)?.say(&engine::accept(
                 workspace,
                 &setup.view,
                 &setup.ledger_path(),
                 &acceptance,
-            )?)
+            )?)?;
+            Ok(output::fail_pairs(workspace.failures()).unwrap_or(code))
         }
         Command::Show { units: true, .. } => {
             let setup = setup()?;

@@ -10,7 +10,8 @@ use super::args::Output;
 use crate::engine::Setup;
 use crate::failure::{Failure, Result};
 use crate::finding::{Finding, Severity, fold_units};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, PairFailure};
+use crate::paths::aliases;
 use crate::policy::{Baseline, FailOn};
 use crate::report::{self, Format, Options, Paint};
 use crate::text::{atomic, printable};
@@ -48,9 +49,12 @@ impl Output {
         self.spare_inputs(setup)?;
         // Freeing it just before the program ends would only cost time.
         let outcome = Box::leak(Box::new(outcome.finish()));
-        self.write_baseline
-            .iter()
-            .try_for_each(|path| Baseline::record(path, outcome))?;
+        // A baseline without the findings of a pair that failed would lose their entries.
+        if let Some(path) = &self.write_baseline
+            && outcome.failures.is_empty()
+        {
+            Baseline::record(path, outcome)?;
+        }
         // This comes after the baseline, which must hold each unit's finding, since a run may check only one unit.
         fold_units(&mut outcome.findings);
         let failures = outcome
@@ -123,6 +127,9 @@ impl Output {
                 report::render(outcome, self.main_format(), options)
             },
         )?;
+        if let Some(code) = fail_pairs(&outcome.failures) {
+            return Ok(code);
+        }
         Ok(ExitCode::from(if is_incomplete {
             2
         } else {
@@ -192,6 +199,9 @@ fn print(text: &str) -> Result<()> {
 /// Says something beside the output. If standard error is closed, there is nowhere left to say so.
 pub fn aside(text: &str) {
     super::progress::stop();
+    let mut text = text.to_owned();
+    aliases::put_in(&mut text);
+
     let lines: Vec<_> = text.lines().map(printable).collect();
     let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
 }
@@ -207,6 +217,15 @@ pub fn problems(findings: &[Finding]) -> ExitCode {
         return ExitCode::from(2);
     }
     ExitCode::from(u8::from(errors.next().is_some()))
+}
+
+/// Names each pair that failed. `None` if there is none.
+pub fn fail_pairs(failures: &[PairFailure]) -> Option<ExitCode> {
+    let mut code = None;
+    for failure in failures {
+        code = Some(fail(&failure.named()));
+    }
+    code
 }
 
 pub fn fail(failure: &Failure) -> ExitCode {

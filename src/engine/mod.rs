@@ -19,7 +19,7 @@ mod workspace;
 pub use edit::{Acceptance, accept, finish_sync, fix, sync};
 pub use live::{Action, Buffers, FinishedLoad, Note, Session};
 pub use plan::{
-    FetchScope, Flags, Job, Plan, Setup, UnitListing, config_asks_to_fetch, fetch, init,
-    list_units, of_commit, of_files, of_range,
+    FetchScope, Flags, Job, LATEST, Plan, Setup, UnitListing, UpstreamAccess, config_asks_to_fetch,
+    fetch, init, list_units, of_commit, of_files, of_range, outdated,
 };
 pub use workspace::Workspace;

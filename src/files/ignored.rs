@@ -25,6 +25,11 @@ pub enum Ignored {
 impl Ignored {
     /// What holds in a folder, before [`Self::enter`] adds its own patterns.
     pub fn at(view: &View, folder: &Path) -> Self {
+        // A downloaded release holds only what its upstream tracks.
+        if crate::paths::aliases::name_of(folder).is_some() {
+            return Self::ByGit(Arc::default());
+        }
+
         let top = repository_of(folder);
         if let Some(ignored) = top.and_then(|top| view.ignored_by_git(top, folder))
             && !folder.ancestors().any(|above| ignored.contains(above))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::paths::{absolute, display_name, relative};
+use crate::paths::{absolute, aliases, display_name, relative};
 
 pub const STDIN_NAME: &str = "<stdin>";
 
@@ -18,7 +18,7 @@ pub fn path_of(name: &str) -> PathBuf {
 
 /// The path from a folder to the file that a name stands for, at whichever commit.
 pub fn name_from(folder: &Path, name: &str) -> String {
-    if name == STDIN_NAME {
+    if name == STDIN_NAME || aliases::path_of(name).is_some() {
         name.to_owned()
     } else {
         display_name(&relative(folder, &path_of(name)))

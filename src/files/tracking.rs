@@ -173,6 +173,11 @@ impl View {
     /// current folder is in a repository, nothing is kept out of git, so every file counts as tracked.
     pub fn is_tracked(&self, path: &Path) -> bool {
         let real = self.real(path);
+
+        // A downloaded release is what its upstream has published.
+        if paths::aliases::name_of(&real).is_some() {
+            return true;
+        }
         if let Some(snapshot) = &self.snapshot
             && matches!(snapshot.tracked(&real), Held::File(..) | Held::Folder)
         {

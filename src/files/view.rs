@@ -292,6 +292,16 @@ impl View {
 
     /// The view and path that a name such as `git:REV:PATH` stands for. `None` where git has no such path.
     pub fn find(&self, named: &str) -> Result<Option<(Self, PathBuf)>> {
+        // A downloaded release is the same at every commit.
+        let absolute = paths::absolute(named);
+        if paths::aliases::name_of(&absolute).is_some() {
+            let view = Self {
+                edits: Arc::clone(&self.edits),
+                ..self.on_disk()
+            };
+            return Ok(Some((view, absolute)));
+        }
+
         let (view, path) = match name::split_revision(named) {
             Some(("", path)) if !self.label.is_empty() => (self.clone(), Path::new(path)),
             Some((revision, path)) => (self.at(revision)?, Path::new(path)),
@@ -340,6 +350,10 @@ impl View {
     }
 
     pub fn name(&self, path: &Path) -> String {
+        if let Some(name) = paths::aliases::name_of(path) {
+            return name;
+        }
+
         let from_top = self
             .top
             .as_ref()

@@ -10,6 +10,7 @@ use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+use super::upstream::UpstreamConfig;
 use crate::failure::{Failure, Result};
 use crate::files::{self, View};
 use crate::finding::Rule;
@@ -70,7 +71,7 @@ pub struct Config {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PairConfig {
-    pub upstream: String,
+    pub upstream: UpstreamConfig,
     pub ours: String,
     pub base: Option<String>,
     pub spec: Option<String>,
@@ -366,7 +367,7 @@ impl Config {
 }
 
 /// serde names the unknown word first, and then those that it knows, each in backticks.
-fn explain(file: &File, error: &toml::de::Error) -> Failure {
+pub(super) fn explain(file: &File, error: &toml::de::Error) -> Failure {
     let line = file.line_of(error.span().map_or(0, |span| span.start));
     let words: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
     match words

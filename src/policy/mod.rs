@@ -9,10 +9,12 @@ mod ledger_grants;
 mod ledger_index;
 mod ledger_review;
 mod ledger_text;
+mod lock;
 mod meant_changes;
 mod private;
 mod selection;
 mod suppression;
+mod upstream;
 
 pub use apply::{Checked, Policy, Waiver};
 pub use baseline::Baseline;
@@ -21,10 +23,12 @@ pub use ledger::{LEDGER_NAME, Ledger};
 pub use ledger_edit::Amendment;
 pub use ledger_grants::with_own_grants;
 pub use ledger_review::Review;
+pub use lock::{LOCK_NAME, Lock, LockedRelease};
 pub use meant_changes::MeantChanges;
 pub use private::cut_private_values;
 pub use selection::Selection;
 pub use suppression::with_suppression;
+pub use upstream::UpstreamConfig;
 
 use crate::failure::{Failure, Result};
 

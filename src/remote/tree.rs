@@ -1,16 +1,19 @@
-//! Holds the files of a git commit in the store, as a folder that is named by the digest of all that is in it.
+//! Holds the files of a git commit or of a release in the store, as a folder that is named by the digest of all that is in it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use flate2::read::GzDecoder;
 use walkdir::{DirEntry, WalkDir};
 
 use super::store::{self, TREES};
 use crate::cache;
 use crate::failure::{Failure, Result};
+use crate::program::Scratch;
+use crate::text::read_bounded;
 
 const MAX_TREE_MB: u64 = 1024;
 
@@ -49,6 +52,55 @@ pub fn put(checkout: &Path) -> Result<String> {
 
     let trees = store::create(TREES)?;
     put_in(&trees, checkout).map_err(|error| store::cannot_write(&trees, &error))
+}
+
+/// The folder that holds just these files, by their paths in it.
+pub fn of_files(files: &BTreeMap<PathBuf, Vec<u8>>) -> Result<PathBuf> {
+    let mut digests = Vec::new();
+    for (path, bytes) in files {
+        digests.push(digest_of_entry("file", path, bytes));
+    }
+    if let Some(folder) = folder(&store::hex(&cache::digest(digests))) {
+        return Ok(folder);
+    }
+
+    let scratch = Scratch::new()?;
+    for (path, bytes) in files {
+        let target = scratch.path().join(path);
+        let parent = target.parent().unwrap_or(scratch.path());
+        fs::create_dir_all(parent)
+            .and_then(|()| fs::write(&target, bytes))
+            .map_err(|error| store::cannot_write(parent, &error))?;
+    }
+    Ok(store::create(TREES)?.join(put(scratch.path())?))
+}
+
+/// The folder of a packaged chart, unpacked. Like Helm, it takes only regular files.
+pub fn of_package(package: &[u8]) -> Result<PathBuf> {
+    const NAME: &str = "the chart's package";
+    let unreadable = |error| Failure::io("read", NAME, &error);
+
+    let archive = read_bounded(GzDecoder::new(package), 0, NAME)?;
+    let mut archive = tar::Archive::new(&archive[..]);
+
+    let mut files = BTreeMap::new();
+    for entry in archive.entries().map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        if !entry.header().entry_type().is_file() {
+            continue;
+        }
+
+        let path = entry.path().map_err(unreadable)?;
+        let path: PathBuf = path.components().skip(1).collect();
+        let is_name = |part| matches!(part, Component::Normal(_));
+        if !path.components().all(is_name) {
+            return Err(Failure::new("the package has a path that leads out of it"));
+        }
+        if path.file_name().is_some() {
+            files.insert(path, read_bounded(entry, 0, NAME)?);
+        }
+    }
+    of_files(&files)
 }
 
 fn put_in(trees: &Path, checkout: &Path) -> io::Result<String> {
@@ -129,8 +181,12 @@ fn digest_of(top: &Path) -> io::Result<String> {
         };
 
         let below = entry.path().strip_prefix(top).map_err(io::Error::other)?;
-        let name = below.as_os_str().as_encoded_bytes();
-        digests.push(cache::digest([kind.as_bytes(), name, &bytes]));
+        digests.push(digest_of_entry(kind, below, &bytes));
     }
     Ok(store::hex(&cache::digest(digests)))
+}
+
+fn digest_of_entry(kind: &str, path: &Path, bytes: &[u8]) -> [u8; 32] {
+    let name = path.as_os_str().as_encoded_bytes();
+    cache::digest([kind.as_bytes(), name, bytes])
 }

@@ -104,7 +104,7 @@ impl Condition {
 }
 
 /// A version in which numbers may be left out or be `x`, and how many are written. Build metadata is dropped.
-fn parse_partial(text: &str) -> Option<(Version, usize)> {
+pub fn parse_partial(text: &str) -> Option<(Version, usize)> {
     let text = text.strip_prefix('v').unwrap_or(text);
 
     // An OCI tag cannot hold a `+`, so Helm writes `_` there.

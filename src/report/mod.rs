@@ -16,6 +16,7 @@ mod json;
 mod junit;
 mod markdown;
 mod objects;
+mod outdated;
 mod overview;
 mod paint;
 mod redacted;
@@ -29,6 +30,7 @@ mod values;
 pub use alert::Alert;
 pub use coverage::not_rendered;
 pub use objects::{objects_as_json, objects_as_yaml};
+pub use outdated::{outdated_as_json, outdated_as_text};
 pub use paint::Paint;
 pub use units::{units_as_json, units_as_text};
 

@@ -19,6 +19,7 @@ impl Workspace {
 
         outcome.skipped.extend_from_slice(&self.plan.skipped);
         outcome.skipped.extend(self.left_unread());
+        outcome.failures.extend_from_slice(self.failures());
         unchecked_files::count(self, &mut outcome);
         Ok(outcome)
     }
@@ -66,6 +67,7 @@ mod tests {
             earlier_crds: None,
             skipped: Vec::new(),
             asked_for: Vec::new(),
+            failures: Vec::new(),
         };
         let workspace = Workspace::read(plan).unwrap();
 

@@ -22,7 +22,7 @@ pub fn of_sides(job: &Job, comparison: &Comparison<'_>, ours: &Bundle) -> Review
     Review {
         pair: job.name.clone(),
         units: Vec::new(),
-        from: job.upstream.clone().unwrap_or_default(),
+        from: job.upstream_name().unwrap_or_default(),
         to: job.ours.paths.join(" "),
         lines: review::lines(covered.transitions(), ours, &job.ours.settings),
         since_base: None,
@@ -74,8 +74,8 @@ pub fn of_upgrade(
     Review {
         pair: job.name.clone(),
         units: Vec::new(),
-        from: job.base.clone().unwrap_or_else(|| "base".to_owned()),
-        to: job.upstream.clone().unwrap_or_default(),
+        from: job.base_name().unwrap_or_else(|| "base".to_owned()),
+        to: job.upstream_name().unwrap_or_default(),
         lines: review::lines(covered.transitions(), upstream, &job.ours.settings),
         since_base: Some(since_base),
         left_out: all_objects - covered.object_count(),

@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::base_text::{UpstreamRelease, text_of};
+use super::lock::LockUpdate;
 use super::revise::Revised;
 use crate::base::KeptBase;
 use crate::edit::Revision;
-use crate::engine::plan::Job;
+use crate::engine::plan::{Job, Setup};
 use crate::engine::workspace::{BaseOrigin, Sides, Workspace};
 use crate::failure::{Failure, Result};
 use crate::files::{self, View};
@@ -38,16 +39,24 @@ pub fn finish_sync(
     workspace: &Workspace,
     mut revised: Revised,
     write: bool,
-    work_tree: &View,
+    setup: &Setup,
 ) -> Result<Outcome> {
+    let work_tree = &setup.view;
+    let mut lock = LockUpdate::new(setup, write);
     let open = open_jobs(workspace, &revised.outcome);
     let mut updates = Vec::new();
     let mut obsolete_files = BTreeSet::new();
 
     for ((job, sides), is_open) in workspace.jobs().zip(open) {
+        let mut failures = revised.outcome.failures.iter();
+        if failures.any(|failure| job.name.as_ref() == Some(&failure.pair)) {
+            continue;
+        }
         sides.count_left_out(job, &mut revised.outcome);
 
-        if let Some(update) =
+        if let Some(report) = lock.add(job, is_open)? {
+            revised.outcome.bases.push(report);
+        } else if let Some(update) =
             plan_update(workspace, job, sides, is_open, &revised.revision, work_tree)?
         {
             revised.outcome.bases.push(update.report(write));
@@ -60,6 +69,7 @@ pub fn finish_sync(
     if write {
         let advice = "your files have the changes: sync again to move the base";
         write_all(&updates, work_tree).map_err(|failure| failure.help(advice))?;
+        lock.write().map_err(|failure| failure.help(advice))?;
 
         for file in obsolete_files {
             std::fs::remove_file(file).map_err(|error| Failure::io("remove", file, &error))?;

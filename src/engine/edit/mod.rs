@@ -11,6 +11,7 @@
 //! The loop writes no file. Its result is a `Revision`, which `revise` prints as a patch or writes. After a sync,
 //! `omissions` and `consequences` add to the report, and `base` stores the new release as the base for
 //! the next sync.
+//! For an upstream with an address, `lock` records the release instead.
 //!
 //! Where ours has upstream's layout, `sources` merges whole files before the loop starts, and has checks of its own.
 //!
@@ -24,6 +25,7 @@ mod consequences;
 mod draft;
 mod fix;
 mod laws;
+mod lock;
 mod merge;
 mod omissions;
 mod passes;

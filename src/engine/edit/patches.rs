@@ -76,38 +76,26 @@ pub fn follow(
 }
 
 /// The report of a sync that cannot start, because a patch that has lost its target breaks a build.
-pub fn obstacles(workspace: &Workspace, followed: &[Followed]) -> Option<Outcome> {
-    let mut broken = Vec::new();
-
-    for ((_, sides), followed) in workspace.jobs().zip(followed) {
-        if followed.edited.is_some() {
-            continue;
-        }
-        let Some(failure) = sides.ours.failed_builds().next() else {
-            continue;
-        };
-
-        let mut findings = followed.findings.clone();
-        for finding in &mut findings {
-            finding.related(
-                failure.place.clone(),
-                "this does not build, so nothing was synced",
-            );
-        }
-        broken.push(Checked::new(
-            Outcome {
-                findings,
-                ..Outcome::default()
-            },
-            &sides.ours,
-        ));
-    }
-
-    if broken.is_empty() {
+pub fn obstacles(workspace: &Workspace, sides: &Sides, followed: &Followed) -> Option<Outcome> {
+    if followed.edited.is_some() {
         return None;
     }
+    let failure = sides.ours.failed_builds().next()?;
 
-    let outcome = workspace.plan.policy.apply(broken);
+    let mut findings = followed.findings.clone();
+    for finding in &mut findings {
+        finding.related(
+            failure.place.clone(),
+            "this does not build, so nothing was synced",
+        );
+    }
+    let outcome = Outcome {
+        findings,
+        ..Outcome::default()
+    };
+
+    let broken = Checked::new(outcome, &sides.ours);
+    let outcome = workspace.plan.policy.apply(vec![broken]);
     let is_lost_patch =
         |finding: &Finding| finding.rule == INEFFECTIVE_EDIT && finding.severity == Severity::Error;
     if outcome.findings.iter().any(is_lost_patch) {

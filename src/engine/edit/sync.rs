@@ -25,29 +25,74 @@ struct Synced<'a> {
     merged: Merged,
 }
 
+/// Why a sync of several pairs came to no result.
+enum Stop {
+    /// The pair at this position cannot be synced.
+    Pair(usize, Failure),
+    /// The pair at this position does not build until its patches are mended, as the outcome says.
+    Patches(usize, Box<Outcome>),
+    Run(Failure),
+}
+
 /// Merges upstream's changes into ours. With `will_write`, the report's lines are those of the edited files.
+///
+/// A pair that fails stops no other. Pairs may share files, so the others then start again, without any of its edits.
 pub fn sync(
     workspace: &Workspace,
     take: Option<(Winner, Selection<'_>)>,
     will_write: bool,
 ) -> Result<Revised> {
+    let mut jobs: Vec<(&Job, &Sides)> = workspace.jobs().collect();
+    let mut failures = workspace.failures().to_vec();
+    let mut obstacles = Outcome::default();
+
+    loop {
+        match sync_jobs(workspace, &jobs, take, will_write) {
+            Ok(mut revised) => {
+                revised.outcome.extend(obstacles);
+                revised.outcome.failures = failures;
+                return Ok(revised);
+            }
+            Err(Stop::Pair(position, failure)) => {
+                let (job, _) = jobs.remove(position);
+                if workspace.jobs().count() == 1 && failures.is_empty() {
+                    return Err(failure);
+                }
+                failures.push(job.failed(failure)?);
+            }
+            Err(Stop::Patches(position, outcome)) => {
+                jobs.remove(position);
+                obstacles.extend(*outcome);
+            }
+            Err(Stop::Run(failure)) => return Err(failure),
+        }
+    }
+}
+
+fn sync_jobs(
+    workspace: &Workspace,
+    jobs: &[(&Job, &Sides)],
+    take: Option<(Winner, Selection<'_>)>,
+    will_write: bool,
+) -> std::result::Result<Revised, Stop> {
     let mut revision = Revision::default();
 
-    let mut followed = Vec::new();
-    for (job, sides) in workspace.jobs() {
-        followed.push(patches::follow(job, workspace, sides, &mut revision)?);
-    }
-    if let Some(outcome) = patches::obstacles(workspace, &followed) {
-        return Ok(Revised {
-            outcome,
-            ..Revised::default()
-        });
+    let mut all_followed = Vec::new();
+    for (position, &(job, sides)) in jobs.iter().enumerate() {
+        let stop = |failure| Stop::Pair(position, failure);
+        let followed = patches::follow(job, workspace, sides, &mut revision).map_err(stop)?;
+
+        if let Some(outcome) = patches::obstacles(workspace, sides, &followed) {
+            return Err(Stop::Patches(position, Box::new(outcome)));
+        }
+        all_followed.push(followed);
     }
 
     let mut pairs = Vec::new();
-    for ((job, sides), followed) in workspace.jobs().zip(&followed) {
-        let merge = prepare(job, workspace, sides, followed, take)?;
-        let mut merged = merge.run(&mut revision)?;
+    for (position, (&(job, sides), followed)) in jobs.iter().zip(&all_followed).enumerate() {
+        let stop = |failure| Stop::Pair(position, failure);
+        let merge = prepare(job, workspace, sides, followed, take).map_err(stop)?;
+        let mut merged = merge.run(&mut revision).map_err(stop)?;
 
         merged.changes += followed.changes;
         merged
@@ -61,9 +106,10 @@ pub fn sync(
     }
 
     let is_narrowed = take.is_some_and(|(_, selection)| selection.is_narrowed());
-    if is_narrowed && !pairs.iter().any(|pair| pair.merged.has_selected) {
-        return Err(Failure::new("no conflict matches --object and --path")
-            .help("`kcheck sync` alone lists them"));
+    let has_every_pair = jobs.len() == workspace.jobs().count() && workspace.failures().is_empty();
+    if is_narrowed && has_every_pair && !pairs.iter().any(|pair| pair.merged.has_selected) {
+        let failure = Failure::new("no conflict matches --object and --path");
+        return Err(Stop::Run(failure.help("`kcheck sync` alone lists them")));
     }
 
     let mut outcome = apply_policy(workspace, &pairs);

@@ -10,12 +10,12 @@ use rayon::prelude::*;
 use super::job::LiveJob;
 use super::session::Session;
 use crate::engine::plan::{
-    Flags, Job, Search, Setup, add_named_file, groups_defined_in, top_above_here,
+    Flags, Job, Search, Setup, UpstreamAccess, add_named_file, groups_defined_in, top_above_here,
 };
 use crate::engine::workspace::{Definitions, TreeSearch};
 use crate::failure::Result;
 use crate::files::{self, View};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, PairFailure};
 use crate::paths;
 use crate::policy::CONFIG_NAME;
 use crate::project::{PathSet, may_hold_manifests};
@@ -44,6 +44,17 @@ impl Session {
             earlier.add_as_earlier_commit(&setup, &mut all_jobs)?;
         }
 
+        // A pair whose release has changed under its lock is shown as failed, like one that cannot be read.
+        let mut failed_pairs = all_jobs.clone();
+        let failures = setup.get_releases(&mut all_jobs)?.failures;
+        failed_pairs.retain(|job| {
+            failures
+                .iter()
+                .any(|it| job.name.as_ref() == Some(&it.pair))
+        });
+        all_jobs.append(&mut failed_pairs);
+        setup.flags.upstream_access = UpstreamAccess::Unneeded;
+
         let open_files: PathSet = buffers.keys().cloned().collect();
         let mut jobs = pick(all_jobs, &setup, &open_files, &uncommitted);
         let plan = setup.plan_as_given(
@@ -53,6 +64,10 @@ impl Session {
 
         let definitions = Definitions::read_named(&plan.crds)?;
         for live in &mut jobs {
+            let is_its_failure = |it: &&PairFailure| live.job.name.as_ref() == Some(&it.pair);
+            if let Some(failure) = failures.iter().find(is_its_failure) {
+                live.fail(failure.named());
+            }
             for side in live.job.earlier.iter_mut().chain([&mut live.job.ours]) {
                 side.settings.custom_apis = definitions.served_apis();
             }

@@ -71,7 +71,7 @@ pub fn plan(
     skipped.retain(|entry| !setup.flags.vars.contains(&entry.file));
 
     let mut plan = setup.plan_as_given(jobs, Some(top))?;
-    plan.skipped = skipped;
+    plan.skipped.extend(skipped);
     plan.asked_for = files_to_account_for(setup, &crds, changed.focus);
     if impact.changes_named_crds || !impact.crd_groups.is_empty() {
         plan.earlier_crds = earlier_crds;

@@ -30,32 +30,34 @@ impl Setup {
         let settings = self.settings(Some(name))?;
         let ours = Manifests::new(&self.view, vec![config.path(&pair.ours)], settings);
 
-        Ok(Job {
+        let mut job = Job {
             name: Some(name.to_owned()),
-            upstream: Some(config.path(&pair.upstream)),
+            upstream: pair.upstream.path().map(|path| config.path(path)),
             base: pair.base.as_ref().map(|base| config.path(base)),
             kept_base,
             unowned_bases,
             specs: config.paths(pair.spec.as_slice()),
             ..Job::new(ours)
-        })
+        };
+        self.add_remote_sides(name, &mut job)?;
+        Ok(job)
     }
 
-    /// The job that compares two paths. If the config file has them as a pair, that pair's job is returned.
+    /// The job that compares two paths or releases. If the config file has them as a pair, that pair's job is returned.
     pub fn job_of_sides(&self, upstream: &str, ours: &str) -> Result<Job> {
         for (name, pair) in &self.config.pairs {
             if self.absolute_path(&pair.ours) == paths::absolute(ours)
-                && self.absolute_path(&pair.upstream) == paths::absolute(upstream)
+                && let Some(path) = pair.upstream.path()
+                && self.absolute_path(path) == paths::absolute(upstream)
             {
                 return self.job_of_pair(name);
             }
         }
 
-        let ours = self.manifests(vec![ours.to_owned()])?;
-        Ok(Job {
-            upstream: Some(upstream.to_owned()),
-            ..Job::new(ours)
-        })
+        let mut job = Job::new(self.manifests(vec![ours.to_owned()])?);
+        job.name_upstream(upstream)?;
+        job.name_ours(ours)?;
+        Ok(job)
     }
 
     /// The jobs that the config file describes. With `discover`, or if it describes no job, the other units below the
@@ -98,7 +100,7 @@ impl Setup {
 
         let mut upstreams = Vec::new();
         for pair in self.config.pairs.values() {
-            upstreams.push(self.config.path(&pair.upstream));
+            upstreams.extend(pair.upstream.path().map(|path| self.config.path(path)));
         }
 
         let mut jobs = Vec::new();
@@ -150,7 +152,7 @@ impl Setup {
 
             // Upstream's files are not linted, unless one of the user's builds reads them or the user's copy lies among
             // them.
-            for release in pair.base.iter().chain([&pair.upstream]) {
+            for release in pair.base.iter().chain(pair.upstream.path()) {
                 let folder = self.absolute_path(release);
                 if !ours.starts_with(&folder) {
                     outside.push(folder);

@@ -22,7 +22,8 @@ impl Setup {
         let mut job = self.job_of_sides(upstream, ours)?;
         let names = [upstream, ours];
         let is_elsewhere = |name: &&str| *name == "-" || files::split_revision(name).is_some();
-        if job.name.is_some() || names.iter().any(is_elsewhere) {
+        let is_remote = job.remote.upstream.is_some() || job.remote.ours.is_some();
+        if job.name.is_some() || is_remote || names.iter().any(is_elsewhere) {
             return Ok(job);
         }
 

@@ -5,12 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::flags::Flags;
+use super::flags::{Flags, UpstreamAccess};
 use super::job::Job;
 use super::setup::{Setup, read_config};
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::helm::CHART;
+use crate::outcome::PairFailure;
 use crate::project::{Build, Source};
 use crate::read::Manifests;
 use crate::remote::{self, RemoteInput};
@@ -35,6 +36,10 @@ pub struct Fetched {
     /// How many inputs were at hand already.
     pub kept: usize,
     pub failures: Vec<FetchFailure>,
+    /// How many releases of upstreams are at hand now.
+    pub releases: usize,
+    /// The pairs whose releases could not be had.
+    pub failed_pairs: Vec<PairFailure>,
 }
 
 pub struct FetchFailure {
@@ -70,15 +75,23 @@ pub fn fetch(
     // Planning may run kustomize, which would otherwise download the same bases for itself.
     let planning_flags = Flags {
         offline: true,
+        upstream_access: UpstreamAccess::Unneeded,
         ..flags.clone()
     };
 
     let mut fetched = Fetched::default();
     let mut seen = BTreeSet::new();
     for _ in 0..MOST_ROUNDS {
-        let (jobs, mut setup) = plan(planning_flags.clone())?;
+        let (mut jobs, mut setup) = plan(planning_flags.clone())?;
         setup.flags.offline = flags.offline;
+        setup.flags.upstream_access = flags.upstream_access;
         let settings = setup.settings_outside_pairs()?;
+
+        for job in &mut jobs {
+            job.ours.settings.offline = settings.offline;
+        }
+        fetched.failed_pairs = setup.get_releases(&mut jobs)?.failures;
+        fetched.releases = count_releases(&jobs);
 
         let mut to_download = Vec::new();
         for (key, wanted) in wanted_by(&jobs, &setup)? {
@@ -108,6 +121,16 @@ pub fn fetch(
     Err(Failure::new(format!(
         "remote inputs name each other more than {MOST_ROUNDS} levels deep"
     )))
+}
+
+fn count_releases(jobs: &[Job]) -> usize {
+    let mut pins = BTreeSet::new();
+    for job in jobs {
+        for side in job.remote.upstream.iter().chain(&job.remote.base) {
+            pins.extend(&side.pin);
+        }
+    }
+    pins.len()
 }
 
 fn needs_download(input: &RemoteInput, scope: FetchScope, settings: &Settings) -> bool {

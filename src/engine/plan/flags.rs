@@ -44,6 +44,18 @@ pub struct Flags {
     pub baseline: Option<String>,
     /// A new baseline is to be recorded, so the old one hides nothing.
     pub no_baseline: bool,
+    pub upstream_access: UpstreamAccess,
+}
+
+/// How a run gets the upstreams that have an address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UpstreamAccess {
+    /// The run reads no upstream.
+    Unneeded,
+    /// A comparison whose releases are not in the store is skipped.
+    AtHand,
+    /// What the store lacks is downloaded, and a pair fails if that cannot be done.
+    Download,
 }
 
 impl Flags {

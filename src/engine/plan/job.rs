@@ -7,8 +7,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::remote_sides::RemoteSides;
 use super::unowned_bases::UnownedBases;
 use crate::failure::{Failure, Result};
+use crate::outcome::PairFailure;
 use crate::project::{PathSet, Unit};
 use crate::read::Manifests;
 use crate::{files, paths};
@@ -30,6 +32,8 @@ pub struct Job {
     pub base: Option<String>,
     /// The file in which kcheck keeps the base, unless the pair names its own. It is read where there is no `base`.
     pub kept_base: Option<String>,
+    /// The releases behind `upstream` and `base`, where those have an address. The two are then paths in the store.
+    pub remote: RemoteSides,
     /// Where the kept base may be, if the pair has been renamed.
     pub unowned_bases: UnownedBases,
     /// Whether to find a first base when none is kept, as the first `kcheck sync` must.
@@ -63,6 +67,7 @@ impl Job {
             base: None,
             kept_base: None,
             unowned_bases: UnownedBases::default(),
+            remote: RemoteSides::default(),
             starts_base: false,
             upstream_paths: Vec::new(),
             specs: Vec::new(),
@@ -112,7 +117,8 @@ impl Job {
         }
 
         let kept_bases = self.kept_base.iter().chain(&self.unowned_bases.files);
-        for file in kept_bases.chain(&settings.vars_files) {
+        let lock = &self.remote.lock_path;
+        for file in kept_bases.chain(lock).chain(&settings.vars_files) {
             if !names_revision(file) {
                 read.push(paths::absolute(file));
             }
@@ -120,10 +126,22 @@ impl Job {
         read
     }
 
-    /// Fails if ours is read from standard input or from a commit.
+    /// Sets a pair's failure aside, so that the other pairs go on. That of any other job is returned as the error.
+    pub fn failed(&self, cause: Failure) -> Result<PairFailure> {
+        match &self.name {
+            Some(pair) => Ok(PairFailure {
+                pair: pair.clone(),
+                ours: self.ours.paths.join(" "),
+                cause,
+            }),
+            None => Err(cause),
+        }
+    }
+
+    /// Fails if ours is read from standard input, a commit or a download.
     pub fn require_editable(&self) -> Result<()> {
         for path in &self.ours.paths {
-            if path == "-" || names_revision(path) {
+            if path == "-" || names_revision(path) || self.remote.ours.is_some() {
                 let failure = Failure::new(format!("cannot edit {path}"));
                 return Err(failure.help("name files in the work tree"));
             }

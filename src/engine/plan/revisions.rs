@@ -75,9 +75,7 @@ fn ends_of(range: &str, work_tree: &View) -> Result<(String, Option<String>)> {
 
 /// Only ours is compared, with itself.
 fn leave_upstream_out(job: &mut Job) {
-    job.upstream = None;
-    job.base = None;
-    job.kept_base = None;
+    job.leave_upstream_out();
     job.specs.clear();
 }
 

@@ -11,6 +11,7 @@ use super::job::Job;
 use super::setup::Setup;
 use crate::failure::Result;
 use crate::model::Skipped;
+use crate::outcome::PairFailure;
 use crate::policy::{Baseline, Ledger, MeantChanges, Policy};
 use crate::read::Manifests;
 
@@ -23,11 +24,14 @@ pub struct Plan {
     /// Where to find CRDs at the earlier commit. `affected::plan` sets this when the changed files include a CRD. With
     /// `None`, `crds` serves for both commits.
     pub earlier_crds: Option<CrdSources>,
-    /// The changed or named files that look like manifests and that no job reads. `affected::plan` fills this in.
+    /// The changed or named files that look like manifests and that no job reads, and the comparisons whose upstream is
+    /// not at hand.
     pub skipped: Vec<Skipped>,
     /// The absolute paths of the changed or named files that look like manifests, templates or values. The report
     /// accounts for each.
     pub asked_for: Vec<PathBuf>,
+    /// The pairs that could not be downloaded or read. They have no job.
+    pub failures: Vec<PairFailure>,
 }
 
 impl Plan {
@@ -93,7 +97,8 @@ impl Setup {
     }
 
     /// The plan for these jobs, without adding an earlier commit to them.
-    pub fn plan_as_given(&self, jobs: Vec<Job>, tree: Option<&str>) -> Result<Plan> {
+    pub fn plan_as_given(&self, mut jobs: Vec<Job>, tree: Option<&str>) -> Result<Plan> {
+        let releases = self.get_releases(&mut jobs)?;
         let policy = self.policy_for(&jobs)?;
         let crds = self.crd_sources(tree)?;
 
@@ -102,7 +107,8 @@ impl Setup {
             policy,
             crds,
             earlier_crds: None,
-            skipped: Vec::new(),
+            skipped: releases.skipped,
+            failures: releases.failures,
             asked_for: Vec::new(),
         })
     }
@@ -126,7 +132,10 @@ impl Setup {
 
         // A ledger entry that names no pair may be for any of them. So it can be judged only in a run that checks every
         // pair.
-        let has_job = |pair: &String| jobs.iter().any(|job| job.name.as_ref() == Some(pair));
+        let has_job = |pair: &String| {
+            let mut compared = jobs.iter().filter(|job| job.upstream.is_some());
+            compared.any(|job| job.name.as_ref() == Some(pair))
+        };
         let has_every_pair = self.config.pairs.keys().all(has_job);
 
         Ok(Policy {

@@ -10,6 +10,7 @@ use super::sides::Sides;
 use crate::engine::plan::{Job, Plan};
 use crate::failure::Result;
 use crate::model::Skipped;
+use crate::outcome::PairFailure;
 
 /// A plan with all that it reads. It can be checked any number of times.
 pub struct Workspace {
@@ -34,7 +35,7 @@ impl Workspace {
             earlier_crds.map(|sources| Definitions::read_named(sources).unwrap_or_default());
 
         set_custom_apis(&mut plan.jobs, &definitions);
-        let sides = read_sides(&plan)?;
+        let sides = read_sides(&mut plan)?;
 
         let mut workspace = Self {
             plan,
@@ -55,6 +56,11 @@ impl Workspace {
     /// Each job with what it has read.
     pub(in crate::engine) fn jobs(&self) -> impl DoubleEndedIterator<Item = (&Job, &Sides)> {
         self.plan.jobs.iter().zip(&self.sides)
+    }
+
+    /// The pairs that could not be downloaded or read.
+    pub fn failures(&self) -> &[PairFailure] {
+        &self.plan.failures
     }
 
     /// The CRDs that held at the earlier commit.
@@ -125,8 +131,8 @@ fn set_custom_apis(jobs: &mut [Job], definitions: &Definitions) {
     }
 }
 
-/// Reads the jobs in parallel. If several fail, the failure is that of the first in the plan.
-fn read_sides(plan: &Plan) -> Result<Vec<Sides>> {
+/// Reads the jobs in parallel. A pair that fails moves to the plan's failures, and any other job's failure ends the run.
+fn read_sides(plan: &mut Plan) -> Result<Vec<Sides>> {
     let results: Vec<Result<Sides>> = plan
         .jobs
         .par_iter()
@@ -136,11 +142,34 @@ fn read_sides(plan: &Plan) -> Result<Vec<Sides>> {
 
     // Fail if git could not supply some file that a job tried to read, as in a partial clone.
     plan.crds.named.view.require_all_given()?;
-    let mut all_sides: Vec<Sides> = results.into_iter().collect::<Result<_>>()?;
 
-    for (job, sides) in plan.jobs.iter().zip(&mut all_sides) {
-        gaps::list_unread(sides);
-        gaps::require_comparable(job, sides)?;
+    let mut all_sides = Vec::new();
+    for (job, result) in std::mem::take(&mut plan.jobs).into_iter().zip(results) {
+        match result.and_then(|sides| require_comparable(&job, sides)) {
+            Ok(sides) => {
+                all_sides.push(sides);
+                plan.jobs.push(job);
+            }
+            Err(failure) => {
+                plan.failures.push(job.failed(failure)?);
+                plan.policy.has_every_pair = false;
+            }
+        }
+    }
+
+    // With nothing else to do there is no report.
+    if let ([], [only]) = (&plan.jobs[..], &plan.failures[..]) {
+        return Err(only.named());
     }
     Ok(all_sides)
+}
+
+fn require_comparable(job: &Job, mut sides: Sides) -> Result<Sides> {
+    gaps::list_unread(&mut sides);
+    gaps::require_comparable(job, &sides)?;
+
+    if job.name.is_some() && job.focus.is_none() {
+        sides.ours.require_manifests(&job.ours.paths)?;
+    }
+    Ok(sides)
 }

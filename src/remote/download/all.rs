@@ -59,12 +59,31 @@ pub fn download(inputs: &[RemoteInput], timeout: Duration) -> Result<Vec<Result<
 
     let mut results = Vec::new();
     for (input, result) in inputs.iter().zip(by_position.into_values()) {
-        results.push(result.map_err(|failure| Failure {
-            message: address::without_secrets(&failure.message, address_of(input)),
-            ..failure
-        }));
+        results.push(result.map_err(|failure| without_secrets(failure, address_of(input))));
     }
     Ok(results)
+}
+
+/// The names of a git repository's tags.
+pub fn tags(url: &str, timeout: Duration) -> Result<Vec<String>> {
+    git::tags(url, timeout).map_err(|failure| without_secrets(failure, url))
+}
+
+/// The versions of a chart. Of those in a registry, Helm tells only the highest release.
+pub fn chart_versions(chart: &RemoteChart, timeout: Duration) -> Result<Vec<String>> {
+    let versions = if chart.repository.starts_with("oci://") {
+        registry::latest_version(chart, timeout).map(|version| vec![version])
+    } else {
+        chart_repository::versions(chart, timeout)
+    };
+    versions.map_err(|failure| without_secrets(failure, &chart.repository))
+}
+
+fn without_secrets(failure: Failure, address: &str) -> Failure {
+    Failure {
+        message: address::without_secrets(&failure.message, address),
+        ..failure
+    }
 }
 
 /// The input for a message, without any password.

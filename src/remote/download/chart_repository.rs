@@ -85,6 +85,18 @@ pub fn download(
     download_all().unwrap_or_else(|failure| vec![Err(failure); charts.len()])
 }
 
+/// Every version of a chart that its repository's index lists.
+pub fn versions(chart: &RemoteChart, timeout: Duration) -> Result<Vec<String>> {
+    let address = chart.repository.trim_end_matches('/');
+    let index = Repository::new(address, &UserRepositories::default(), timeout)?.index()?;
+
+    let entries = index.entries_of(chart);
+    if entries.is_empty() {
+        return Err(Failure::new("the repository has no such chart"));
+    }
+    Ok(entries.iter().map(|it| it.version.clone()).collect())
+}
+
 impl UserRepositories {
     /// A chart's dependency may name one as `@name` or `alias:name`.
     fn find(&self, address: &str, timeout: Duration) -> Option<&Added> {
@@ -250,10 +262,13 @@ fn list_entry(name: &str, url: &Url) -> Value {
 }
 
 impl Index {
-    fn choose(&self, chart: &RemoteChart) -> Result<&Entry> {
+    fn entries_of(&self, chart: &RemoteChart) -> Vec<&Entry> {
         let listed = self.entries.as_ref().and_then(|all| all.get(&chart.name));
-        let entries: Vec<&Entry> = listed.into_iter().flatten().flatten().flatten().collect();
+        listed.into_iter().flatten().flatten().flatten().collect()
+    }
 
+    fn choose(&self, chart: &RemoteChart) -> Result<&Entry> {
+        let entries = self.entries_of(chart);
         let versions: Vec<&str> = entries.iter().map(|entry| &entry.version[..]).collect();
         let best = version::best(&chart.version, &versions);
         if let Some(entry) = entries.iter().find(|it| Some(&it.version[..]) == best) {

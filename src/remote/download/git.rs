@@ -31,11 +31,7 @@ pub fn download(url: &str, revision: &str, timeout: Duration) -> Result<()> {
     // No flag, and no refspec that writes or matches many.
     static REVISION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(\w[\w./@+=-]*)?$").unwrap());
 
-    if !address::is_for_git(url) {
-        return Err(Failure::new(
-            "it is not an https, http, ssh, git or file address",
-        ));
-    }
+    require_git_address(url)?;
     if !REVISION.is_match(revision) {
         return Err(Failure::new("that is no branch, tag or commit"));
     }
@@ -72,6 +68,31 @@ pub fn download(url: &str, revision: &str, timeout: Duration) -> Result<()> {
         revision: revision.to_owned(),
     };
     store::put_record(&input, &Record::Held(held))
+}
+
+pub fn tags(url: &str, timeout: Duration) -> Result<Vec<String>> {
+    require_git_address(url)?;
+
+    let checkout = Checkout::new(timeout)?;
+    checkout.run(&["init", "--quiet"])?;
+    let list = || checkout.run(&["ls-remote", "--tags", "--refs", "--", url]);
+
+    let mut tags = Vec::new();
+    for line in with_retries(list, || None)?.lines() {
+        if let Some((_, tag)) = line.split_once("\trefs/tags/") {
+            tags.push(tag.to_owned());
+        }
+    }
+    Ok(tags)
+}
+
+fn require_git_address(url: &str) -> Result<()> {
+    if address::is_for_git(url) {
+        return Ok(());
+    }
+    Err(Failure::new(
+        "it is not an https, http, ssh, git or file address",
+    ))
 }
 
 impl Checkout {

@@ -13,4 +13,4 @@ mod helm;
 mod package;
 mod registry;
 
-pub use all::{describe, download};
+pub use all::{chart_versions, describe, download, tags};

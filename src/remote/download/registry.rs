@@ -78,6 +78,17 @@ pub fn download(chart: &RemoteChart, timeout: Duration) -> Result<()> {
     package::put(chart, &package)
 }
 
+/// The version of the highest release. Helm learns it only by a download, which the store keeps.
+pub fn latest_version(chart: &RemoteChart, timeout: Duration) -> Result<String> {
+    let any_release = package::at_version(chart, ">=0.0.0");
+    download(&any_release, timeout)?;
+
+    match at_hand::stored_package(&any_release) {
+        Some(package) => Ok(package.version),
+        None => Err(Failure::new("the registry has no such chart")),
+    }
+}
+
 /// The part of a range that is above a version.
 fn above(range: &str, version: &str) -> String {
     let mut alternatives = Vec::new();
