@@ -53,7 +53,7 @@ pub use difference::{Binding, Difference};
 pub use join::join;
 pub use mapping::Mapper;
 pub use three_way::{
-    CaField, Held, History, MergeState, NewObject, NewWebhook, OurBranches, RemovedObject, Sibling,
-    ThreeWay, UnmergedField, UpstreamChange, Webhook,
+    BundleEntry, BundlePlace, CaField, Held, History, MergeState, NewObject, NewWebhook,
+    OurBranches, RemovedObject, Sibling, ThreeWay, UnmergedField, UpstreamChange, Webhook,
 };
 pub use update::Update;

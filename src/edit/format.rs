@@ -38,6 +38,14 @@ impl Formatter<'_> {
         }
     }
 
+    /// Lines that go into a long string, with our expressions for the namespaces in them.
+    pub fn lines_of_text(&self, lines: &str) -> String {
+        match self.dialect() {
+            Some(_) => self.finish(&self.variables.in_text(lines)),
+            None => self.finish(lines),
+        }
+    }
+
     /// Whole lines, each indented to this column. A hole for a key, with a null, becomes a line of Helm's `include`.
     pub fn block(&self, value: &Value, column: usize) -> String {
         let text = indentation_of(self.near).write(&self.prepare(self.near.0.name(), value));

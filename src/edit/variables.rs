@@ -78,22 +78,55 @@ impl Variables {
                 self.name("Certificate", name)
             ));
         }
-        let with_hosts = |text: String, (namespace, expression): (&String, &String)| {
-            let domain = format!(".{namespace}.svc");
-            let with_host = |part: &str| {
-                let Some(before) = part.strip_suffix(&domain) else {
-                    return part.to_owned();
-                };
-                let start =
-                    before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
-                format!(
-                    "{start}{}.{expression}.svc",
-                    self.name("Service", &before[start.len()..])
-                )
-            };
-            text.split_inclusive(&domain).map(with_host).collect()
-        };
-        text.contains(".svc")
-            .then(|| self.namespaces.iter().fold(text.to_owned(), with_hosts))
+        if text.contains('\n') || text.contains(".svc") {
+            return Some(self.in_text(text));
+        }
+        None
     }
+
+    /// Free text with our expressions in its `namespace:` lines and in the host names of Services.
+    pub(super) fn in_text(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+
+        for (namespace, expression) in &self.namespaces {
+            if text.contains(namespace) {
+                text = with_namespace_lines(&text, namespace, expression);
+                text = self.with_hosts(&text, namespace, expression);
+            }
+        }
+        text
+    }
+
+    /// Rewrites each host name such as `web.shop.svc`, for the namespace `shop`.
+    fn with_hosts(&self, text: &str, namespace: &str, expression: &str) -> String {
+        let domain = format!(".{namespace}.svc");
+        let mut rewritten = String::new();
+
+        for part in text.split_inclusive(&domain) {
+            let Some(before) = part.strip_suffix(&domain) else {
+                rewritten += part;
+                continue;
+            };
+
+            let start = before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
+            let service = self.name("Service", &before[start.len()..]);
+            rewritten += &format!("{start}{service}.{expression}.svc");
+        }
+        rewritten
+    }
+}
+
+/// Rewrites each line of YAML that sets `namespace` to this one.
+fn with_namespace_lines(text: &str, namespace: &str, expression: &str) -> String {
+    let setting = format!("namespace: {namespace}");
+    let mut rewritten = String::new();
+
+    for line in text.split_inclusive('\n') {
+        if line.trim().trim_start_matches("- ") == setting {
+            rewritten += &line.replace(&setting, &format!("namespace: {expression}"));
+        } else {
+            rewritten += line;
+        }
+    }
+    rewritten
 }

@@ -14,6 +14,7 @@ use regex::Regex;
 
 use super::actions::chains;
 use super::chart::CHART;
+use super::data_files::DataFiles;
 use super::files::{ChartFiles, is_template};
 use super::values::Layers;
 use crate::load::documents;
@@ -32,6 +33,7 @@ static INCLUDE: LazyLock<Regex> =
 pub struct ChartSources {
     /// The chart's default values, and the values that override them.
     pub layers: Arc<Layers>,
+    pub data_files: DataFiles,
     chart_yaml: Option<Document>,
     /// The template files that are not inside a package.
     editable_files: Vec<Arc<File>>,
@@ -72,6 +74,7 @@ impl ChartSources {
 
         Self {
             layers: Arc::clone(layers),
+            data_files: DataFiles::new(files),
             chart_yaml: files.document(Path::new(CHART)),
             editable_files,
             named_templates: OnceLock::new(),

@@ -40,6 +40,7 @@ mod chart_sources;
 mod chart_tree;
 mod command;
 mod culprit;
+mod data_files;
 mod error;
 mod files;
 mod inputs;

@@ -1,5 +1,5 @@
 //! Follows a node of Helm's output to the text that wrote it, so that an edit can change that text.
-//! It may be in the template, in a named template, or in the values.
+//! It may be in the template, in a named template, in the values, or in a file that the template reads.
 //!
 //! The template is expanded into YAML documents (its *forms*) with a marker for an unknown value in
 //! place of each expression, and the built node's path is followed down the document that matches.
@@ -59,6 +59,12 @@ impl TemplateSource {
             .into_iter()
             .find_map(|root| self.follow(root, &path, 0));
 
+        if found.is_none()
+            && let Some(root) = self.object_in_data_file(path[0])
+        {
+            found = self.follow(root, &path, 0);
+        }
+
         // The body of a `range` writes every item, so the item in the values is the better source.
         if found.is_none_or(is_in_loop)
             && let Some(item) = self.only_equal_item_in_values(built)
@@ -114,7 +120,13 @@ impl TemplateSource {
         }
 
         for expression in expressions_at(source) {
-            for output in self.chart.outputs_of(&expression) {
+            let mut outputs = self.chart.outputs_of(&expression);
+            if self.may_read_data_files() {
+                let template = &source.document().provenance.file().text;
+                outputs.extend(self.chart.data_files.outputs_of(&expression, template));
+            }
+
+            for output in outputs {
                 if let Some(found) = self.follow(output, path, depth + 1) {
                     return Some(found);
                 }
@@ -122,6 +134,21 @@ impl TemplateSource {
         }
 
         None
+    }
+
+    /// The root of the object that the template copies whole from a file.
+    fn object_in_data_file(&self, built_root: Node<'_>) -> Option<Node<'_>> {
+        if !self.may_read_data_files() {
+            return None;
+        }
+        self.chart
+            .data_files
+            .object_like(built_root, &self.file.text)
+    }
+
+    /// A subchart's `.Files` are those of its own folder.
+    fn may_read_data_files(&self) -> bool {
+        !self.is_of_subchart
     }
 
     /// The only list item in the values that equals `built`. This finds the source of an item when

@@ -69,6 +69,7 @@ pub fn merge<'a>(
     for run in &merge.base_to_upstream {
         if run.tag() == DiffTag::Equal {
             merge.take_commas(run, editor)?;
+            merge.take_indentation(run, editor)?;
         } else {
             merge.take_hunk(&merge.hunk_of(run), editor)?;
         }
@@ -104,6 +105,8 @@ struct LineMerge<'a> {
     base_to_ours: Vec<Option<usize>>,
     /// Upstream's lines in all the hunks.
     added_upstream: Vec<usize>,
+    /// Ours has the base's lines and no others, each indented as it is there.
+    is_laid_out_as_base: bool,
     /// How far our file indents the text.
     margin: usize,
     winner: Option<Winner>,
@@ -153,7 +156,14 @@ impl<'a> LineMerge<'a> {
             }
         }
 
+        let is_in_place = |line: usize| {
+            base_to_ours[line] == Some(line) && indent(ours.lines[line]) == indent(base_lines[line])
+        };
+        let is_laid_out_as_base =
+            ours.lines.len() == base_lines.len() && (0..base_lines.len()).all(is_in_place);
+
         Self {
+            is_laid_out_as_base,
             margin: ours.margin(),
             base_lines,
             upstream_lines,
@@ -177,6 +187,21 @@ impl<'a> LineMerge<'a> {
                 && let Some(our_line) = self.base_to_ours[base_line]
             {
                 self.ours.set_trailing_comma(our_line, has_comma, editor)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// In a run of lines that are otherwise equal, indents as upstream now does, since that has a meaning in YAML.
+    fn take_indentation(&self, run: &DiffOp, editor: &mut Editor<'a>) -> Result<(), Refusal> {
+        if !self.is_laid_out_as_base {
+            return Ok(());
+        }
+
+        for (base_line, upstream_line) in run.old_range().zip(run.new_range()) {
+            let line = self.upstream_lines[upstream_line];
+            if !line.trim().is_empty() && indent(line) != indent(self.base_lines[base_line]) {
+                self.ours.set_indent(base_line, indent(line), editor)?;
             }
         }
         Ok(())
@@ -273,10 +298,19 @@ impl<'a> LineMerge<'a> {
         start..end
     }
 
-    /// Our lines for the hunk's old lines. `None` if we changed one of them, which is a conflict.
+    /// Our lines for the hunk's old lines. `None` if we changed one of them, which is a conflict. A blank line that
+    /// we dropped is no such change.
     fn our_unchanged_lines(&self, hunk: &Hunk) -> Option<Vec<usize>> {
-        let lines = &self.base_to_ours[hunk.base.clone()];
-        lines.iter().copied().collect()
+        let mut lines = Vec::new();
+
+        for base_line in hunk.base.clone() {
+            match self.base_to_ours[base_line] {
+                Some(our_line) => lines.push(our_line),
+                None if self.base_lines[base_line].trim().is_empty() => {}
+                None => return None,
+            }
+        }
+        Some(lines)
     }
 
     /// Our lines that give way to upstream's in a conflict, where the anchors leave no doubt which they are.

@@ -138,6 +138,20 @@ impl<'a> LiteralBlock<'a> {
         editor.splice(self.source, start..end, comma.to_owned())
     }
 
+    /// Gives a line of the string this many spaces at its start.
+    pub fn set_indent(
+        &self,
+        index: usize,
+        width: usize,
+        editor: &mut Editor<'a>,
+    ) -> Result<(), Refusal> {
+        let start = self.offset_of(index);
+        let old_width = indent(self.file_text(index));
+        let new_width = (old_width + width).saturating_sub(indent(self.lines[index]));
+
+        editor.splice(self.source, start..start + old_width, " ".repeat(new_width))
+    }
+
     /// Inserts whole lines, which are indented already, at an offset of the file.
     pub fn insert(
         &self,
@@ -145,7 +159,7 @@ impl<'a> LiteralBlock<'a> {
         lines: &str,
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
-        let text = editor.formatter(self.source, offset).finish(lines);
+        let text = editor.formatter(self.source, offset).lines_of_text(lines);
         editor.splice(self.source, offset..offset, text)
     }
 

@@ -12,8 +12,10 @@
 //!      `literal_block` (long strings), `embedded` (YAML inside a string) and `removal`.
 //!    - A value or variable that a template reads is found by `source_values`, with `vars_files`, `assignments` and
 //!      `literal_runs`. `own_objects` keeps its edit from moving an object that upstream does not have.
-//!    - A whole object is added or removed by `objects`, with `siblings` (where it goes) and `chart_objects`.
-//! 4. What is written follows our conventions, which come from `variables`, `chart_conventions` and `webhooks`.
+//!    - A whole object is added or removed by `objects`, with `siblings` (where it goes), `chart_objects` and
+//!      `bundle_entries`.
+//! 4. What is written follows our conventions, which come from `variables`, `chart_conventions`, `house_style` and
+//!    `webhooks`.
 //! 5. `engine` reads the edited files again, and `verify` checks that they differ from the old ones exactly as planned.
 //! 6. `progress` records the proven pass for those that follow.
 //!
@@ -22,12 +24,15 @@
 
 mod account;
 mod assignments;
+mod bundle_entries;
 mod chart_conventions;
 mod chart_objects;
+mod copied_expression;
 mod edit_site;
 mod embedded;
 mod fields;
 mod grants;
+mod house_style;
 mod line_merge;
 mod literal_block;
 mod literal_runs;

@@ -4,26 +4,41 @@
 //! A new object is written after a sibling: an object of ours whose upstream version has the same kind and file, or
 //! failing that the same kind, or the same file. The exception is an object with webhooks, which goes to the file whose
 //! template code supplies the CA of our other webhooks. If the sibling comes from a Helm chart, `chart_objects` writes
-//! the new object as a template of that chart.
+//! the new object as a template of that chart. Its images and labels follow `house_style`.
 
-use super::chart_objects;
+use super::house_style::{Images, Labels};
 use super::scope::Scope;
 use super::siblings::{Siblings, is_from_chart};
+use super::unmerged::Unmerged;
 use super::webhooks::{self, Destination};
+use super::{bundle_entries, chart_objects};
 use crate::diff::NewObject;
 use crate::edit::{Editor, Refusal};
 use crate::model::{Family, Object};
 
 /// Adds new objects during one pass (a round of edits), and keeps the state that those additions share.
-#[derive(Default)]
 pub struct ObjectAdder<'a> {
+    /// All the changes of upstream's that ours lacks.
+    changes: Vec<Unmerged<'a>>,
     /// Built when the first object is added, since most passes add no object.
     siblings: Option<Siblings<'a>>,
+    images: Option<Images<'a>>,
+    labels: Option<Labels<'a>>,
     /// The names of the files that this pass creates.
     new_files: Vec<String>,
 }
 
 impl<'a> ObjectAdder<'a> {
+    pub fn new(changes: &[Unmerged<'a>]) -> Self {
+        Self {
+            changes: changes.to_vec(),
+            siblings: None,
+            images: None,
+            labels: None,
+            new_files: Vec::new(),
+        }
+    }
+
     pub fn add(
         &mut self,
         addition: &NewObject<'a>,
@@ -38,6 +53,10 @@ impl<'a> ObjectAdder<'a> {
             return Err(Refusal("upstream's object is encrypted"));
         }
 
+        if let Some(place) = &addition.in_bundle {
+            return bundle_entries::add(upstream, place, scope, editor);
+        }
+
         let sibling = self.sibling_for(upstream, addition, scope)?;
         let has_template_expressions = !upstream.root().is_fully_known();
         if has_template_expressions && !have_same_dialect(sibling, upstream) {
@@ -46,8 +65,18 @@ impl<'a> ObjectAdder<'a> {
 
         // Any object may be a webhook configuration. One with no webhooks gets only our names and namespaces put in.
         let destination = Destination::NewObjectLike(sibling);
-        let value =
+        let mut value =
             webhooks::value_with_ca(upstream.root(), &addition.webhooks, destination, scope)?;
+
+        // An image in a CRD is a default or an example of its schema.
+        if upstream.kind() != "CustomResourceDefinition" {
+            let images = self.images.get_or_insert_with(|| Images::learn(scope));
+            images.apply(&mut value, destination);
+        }
+        let labels = self
+            .labels
+            .get_or_insert_with(|| Labels::learn(&self.changes, scope));
+        labels.apply(&mut value, upstream, destination);
 
         if is_from_chart(sibling, scope) {
             chart_objects::add(upstream, value, sibling, scope, &mut self.new_files, editor)

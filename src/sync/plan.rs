@@ -109,7 +109,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             progress,
             editor,
             fields: FieldEdits::default(),
-            object_adder: ObjectAdder::default(),
+            object_adder: ObjectAdder::new(changes),
             changes_by_path,
             edited_objects: HashSet::default(),
             assigned: Vec::new(),
@@ -175,9 +175,14 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
     }
 
-    /// Whether this is a reordering in an object that the pass has edited already.
+    /// Whether the pass has edited the object already, and this edit must be its only one: a reordering, or a new entry
+    /// of a ClusterServiceVersion.
     fn waits_for_other_edits(&self, unmerged: Unmerged<'a>) -> bool {
-        unmerged.is_reordering() && self.edited_objects.contains(&*unmerged.object().identity)
+        let goes_alone = unmerged.is_reordering() || unmerged.bundle_place().is_some();
+        goes_alone
+            && self
+                .edited_objects
+                .contains(&*unmerged.edited_object().identity)
     }
 
     /// Whether this is a long text that no pass has merged yet. Even if ours wins the lines in conflict, upstream's
@@ -270,7 +275,8 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// Notes what the rest of the pass, and its proof, need to know of an edit that the editor has accepted.
     fn record_edit(&mut self, unmerged: Unmerged<'a>, site: &EditSite<'a>, edit: usize) {
-        self.edited_objects.insert(&unmerged.object().identity);
+        self.edited_objects
+            .insert(&unmerged.edited_object().identity);
 
         if let Some(place) = site.value_place() {
             self.value_places.push((unmerged.first_cause(), place));

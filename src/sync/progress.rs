@@ -103,7 +103,7 @@ impl Progress {
         for (unmerged, edit) in pass.edits() {
             self.proven_edits.insert(edit);
             self.edited_objects
-                .insert(Arc::clone(&unmerged.object().identity));
+                .insert(Arc::clone(&unmerged.edited_object().identity));
 
             // A change behind an expression is never among the open ones, so only its edit shows that it was taken.
             if unmerged.state() == MergeState::Expression {

@@ -3,7 +3,9 @@
 //!
 //! A three-way comparison keeps these in three lists. [`Unmerged`] lets the rest of a sync treat them alike.
 
-use crate::diff::{self, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField};
+use crate::diff::{
+    self, BundlePlace, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField,
+};
 use crate::finding::{Change, Drift, Finding};
 use crate::model::{Node, Object, Path};
 use crate::rules::upstream_change;
@@ -79,6 +81,22 @@ impl<'a> Unmerged<'a> {
             Self::Field(field) => &field.pair.new[0],
             Self::NewObject(new) => &new.upstream[0],
             Self::RemovedObject(removed) => &removed.ours[0],
+        }
+    }
+
+    /// The place of a new object that goes inside our ClusterServiceVersion.
+    pub fn bundle_place(self) -> Option<&'a BundlePlace<'a>> {
+        match self {
+            Self::NewObject(new) => new.in_bundle.as_ref(),
+            Self::Field(_) | Self::RemovedObject(_) => None,
+        }
+    }
+
+    /// The object that its edit changes or makes.
+    pub fn edited_object(self) -> &'a Object {
+        match self.bundle_place() {
+            Some(place) => place.holder,
+            None => self.object(),
         }
     }
 

@@ -177,3 +177,48 @@ fn a_wrapper_follows_the_manifests_that_it_holds() {
         wrapper(&[&new])
     );
 }
+
+const READ_PODS: &str = "- {apiGroups: [''], resources: [pods], verbs: [get]}\n";
+
+#[test]
+fn a_new_role_joins_the_rules_of_its_account() {
+    let new = release().replace("backup:1", "backup:2") + &role("pods", "backup", READ_PODS);
+    let rule = "        - apiGroups:\n          - \"\"\n          resources:\n          - pods\n          verbs:\n          - get\n";
+
+    let expected = edit(
+        BUNDLE,
+        "      deployments:",
+        &format!("{rule}      deployments:"),
+    );
+    assert_eq!(
+        synced(&release(), &new, BUNDLE),
+        expected.replace("backup:1", "backup:2")
+    );
+}
+
+#[test]
+fn a_new_deployment_and_its_account_get_entries_of_their_own() {
+    let restore = WORKLOAD.replace("backup", "restore") + "      serviceAccountName: restore\n";
+    let account = "---\napiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: restore\n";
+    let new = release() + &restore + account + &role("pods", "restore", READ_PODS);
+
+    let ours = synced(&release(), &new, BUNDLE);
+    assert!(
+        ours.contains("\n      - serviceAccountName: restore\n        rules:\n"),
+        "{ours}"
+    );
+    assert!(
+        ours.contains("\n      - name: restore\n        spec:\n"),
+        "{ours}"
+    );
+    assert!(!ours.contains("---"), "{ours}");
+}
+
+#[test]
+fn a_new_role_of_another_account_stays_an_object() {
+    let new = release() + &role("pods", "prometheus, namespace: monitoring", READ_PODS);
+
+    let ours = synced(&release(), &new, BUNDLE);
+    assert!(ours.starts_with(BUNDLE), "{ours}");
+    assert!(ours.contains("kind: ClusterRoleBinding"), "{ours}");
+}

@@ -14,7 +14,7 @@ use super::{image, literal_words, text_merge};
 use crate::diff::difference::Difference;
 use crate::diff::pairing::items;
 use crate::finding::Change;
-use crate::model::{Path, Step, pattern};
+use crate::model::{Node, Path, Step, pattern, without_hash_suffix};
 
 /// The unmerged field for a difference, with its causes. `None` if the difference is our own doing.
 pub fn trace<'a>(
@@ -86,6 +86,9 @@ fn merge_state(
     if image::is_mirrored(base, upstream, ours) {
         return None;
     }
+    if is_affixed_by_kustomize(upstream, ours) {
+        return None;
+    }
     if text_merge::is_text(base, upstream, ours) {
         return text_merge::judge(base.text(), upstream.text(), ours.text());
     }
@@ -101,6 +104,24 @@ fn merge_state(
         MergeState::Conflict
     };
     Some(state)
+}
+
+/// Whether the source of our value is upstream's value, and kustomize has only put a prefix or a suffix around it, as it
+/// does with a name and with each reference to that name.
+fn is_affixed_by_kustomize(upstream: Node<'_>, ours: Node<'_>) -> bool {
+    let provenance = &ours.document().provenance;
+    if provenance.build().is_none() || provenance.chart().is_some() {
+        return false;
+    }
+
+    let name = without_hash_suffix(upstream.text());
+    if name.is_empty() || !ours.text().contains(name) {
+        return false;
+    }
+
+    let source = ours.place();
+    let written = source.file.text.get(source.range()).unwrap_or_default();
+    written.trim_matches(['"', '\'']) == name
 }
 
 /// Whether ours lacks only a part of a collection that upstream added. Where both sides added the same collection, what

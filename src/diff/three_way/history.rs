@@ -7,7 +7,7 @@
 use super::held::{self, HeldObjects};
 use super::objects;
 use super::unmerged::ThreeWay;
-use super::{ca_siblings, conventions, other_kinds};
+use super::{bundled, ca_siblings, conventions, other_kinds};
 use crate::diff::compare::compare;
 use crate::diff::comparison::Comparison;
 use crate::diff::context::Context;
@@ -87,6 +87,7 @@ impl<'a> History<'a> {
             &self.held,
         );
 
+        bundled::place_new_objects(&mut three_way, &self.held, upstream_to_ours);
         conventions::dismiss_stamp_conflicts(&mut three_way);
         other_kinds::dismiss_inapplicable_fields(&mut three_way);
         ca_siblings::match_webhooks(&mut three_way, upstream_to_ours);

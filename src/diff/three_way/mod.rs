@@ -18,7 +18,8 @@
 //!    `held.rs` and `holders.rs` find the objects that ours keeps inside another, such as a
 //!    ClusterServiceVersion.
 //! 2. `objects.rs` goes through the objects that upstream changed, added and removed, and decides
-//!    on whole objects. `held_changes.rs` does so for those that ours holds.
+//!    on whole objects. `held_changes.rs` does so for those that ours holds, and `bundled.rs` finds the
+//!    place of a new one in a ClusterServiceVersion.
 //! 3. `changed_object.rs` takes one changed object, and combines the results for each form of our template (each choice
 //!    of its `if` branches). `diff3.rs` has the three comparisons for one form, which `nearby.rs` indexes and
 //!    `overlap.rs` relates.
@@ -35,6 +36,7 @@
 //! The result is a [`ThreeWay`]. Its types are in `unmerged.rs`, `state.rs` and `webhook.rs`, and
 //! `container_names.rs` translates their paths where a container has another name in ours.
 
+mod bundled;
 mod ca_siblings;
 mod causes;
 mod changed_object;
@@ -65,6 +67,7 @@ mod text_settings;
 mod unmerged;
 mod webhook;
 
+pub use bundled::{BundleEntry, BundlePlace};
 pub use held::Held;
 pub use history::History;
 pub use state::MergeState;

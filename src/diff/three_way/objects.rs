@@ -241,7 +241,9 @@ fn state_in_added_object(upstream_to_ours: &Difference<'_>) -> Option<MergeState
     }
 
     let ours = upstream_to_ours.new;
-    let state = if ours.is_computed_by_chart() {
+    let has_known_variable =
+        ours.is_written() && ours.len() == 0 && ours.located().is_some_and(|it| !it.literal);
+    let state = if ours.is_computed_by_chart() || has_known_variable {
         MergeState::Expression
     } else if upstream_to_ours.change == Change::Removed {
         MergeState::Missed

@@ -80,9 +80,10 @@ fn judge_counts(base: &Lines, upstream: &Lines, ours: &Lines) -> Option<MergeSta
     };
 
     // Ours lacks a new line. That is a conflict if we have also changed a line that upstream
-    // removed.
+    // removed, other than a blank one.
     if !added.iter().all(|line| ours_has_as_often(line, upstream)) {
-        return if removed.iter().all(|line| ours_has_as_often(line, base)) {
+        let mut removed_text = removed.iter().filter(|line| !line.is_empty());
+        return if removed_text.all(|line| ours_has_as_often(line, base)) {
             Some(MergeState::Missed)
         } else {
             Some(MergeState::Conflict)

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::bundled::BundlePlace;
 use super::held::Held;
 use super::own_branches;
 use super::state::MergeState;
@@ -79,6 +80,8 @@ pub struct NewObject<'a> {
     pub causes: Range<usize>,
     pub upstream: Family<'a>,
     pub webhooks: Vec<NewWebhook<'a>>,
+    /// Set if it belongs inside our ClusterServiceVersion.
+    pub in_bundle: Option<BundlePlace<'a>>,
 }
 
 /// An object that upstream removed and we still have.
@@ -220,6 +223,7 @@ impl<'a> NewObject<'a> {
             causes,
             upstream,
             webhooks: Vec::new(),
+            in_bundle: None,
         }
     }
 }

@@ -401,6 +401,10 @@ impl<'a> MergePlanner<'_, 'a> {
                     };
                     proposal.goals.set(change.object(), goal);
                 }
+                // It is the only edit of the ClusterServiceVersion in this pass.
+                Unmerged::NewObject(new) if new.in_bundle.is_some() => {
+                    proposal.goals.set(change.edited_object(), Goal::Rewrite);
+                }
                 Unmerged::Field(_) | Unmerged::NewObject(_) => {}
             }
         }

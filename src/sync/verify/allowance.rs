@@ -45,6 +45,12 @@ impl<'a> Allowance<'a> {
             Unmerged::RemovedObject(_) => self.is_removed = true,
             Unmerged::NewObject(_) => {}
         }
+
+        if let Some(place) = unmerged.bundle_place() {
+            for entry in &place.entries {
+                self.add_path(without_indexes(&place.holder.path_of(entry.list())), edit);
+            }
+        }
     }
 
     fn add_field(&mut self, field: &UnmergedField<'a>, edit: Option<usize>) {
@@ -136,19 +142,19 @@ impl<'a> Allowance<'a> {
 /// The start of a field's path that an edit leaves as it is. It ends before the first list index, since positions
 /// shift. For grants it is just `rules`, since rules regroup.
 fn stable_path(field: &UnmergedField<'_>) -> Path {
-    let mut steps = Vec::new();
-
-    for step in &field.upstream_to_ours.path.0 {
-        if matches!(step, Step::Index(_)) {
-            break;
-        }
-        steps.push(step.clone());
-    }
+    let mut path = without_indexes(&field.upstream_to_ours.path);
 
     if !field.grants.is_empty() {
-        steps.truncate(1);
+        path.0.truncate(1);
     }
-    Path(steps)
+    path
+}
+
+/// The part of a path before its first list index.
+fn without_indexes(path: &Path) -> Path {
+    let steps = path.0.iter();
+    let before_index = steps.take_while(|step| !matches!(step, Step::Index(_)));
+    Path(before_index.cloned().collect())
 }
 
 /// A path into a Secret with another first key: `data.token` becomes `stringData.token`.

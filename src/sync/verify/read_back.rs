@@ -72,7 +72,7 @@ fn planned_growth(pass: &Pass<'_>) -> isize {
     let mut growth = 0;
 
     for (unmerged, _) in pass.edits() {
-        let is_whole_object = unmerged.path().is_root();
+        let is_whole_object = unmerged.path().is_root() && unmerged.bundle_place().is_none();
         if !is_whole_object {
             continue;
         }
@@ -104,14 +104,18 @@ impl<'a> Planned<'a> {
         let mut allowances = HashMap::<&Identity, Allowance<'_>>::default();
 
         for (unmerged, edit) in pass.edits() {
-            let allowance = allowances.entry(&unmerged.object().identity).or_default();
+            let allowance = allowances
+                .entry(&unmerged.edited_object().identity)
+                .or_default();
             allowance.add(unmerged, Some(edit));
         }
 
         // One edit of an anchor, a helper or a variable may also carry in changes that have no edit of their own.
         for unmerged in pass.not_edited() {
             if unmerged.state() == MergeState::Missed && !open_after.includes(unmerged) {
-                let allowance = allowances.entry(&unmerged.object().identity).or_default();
+                let allowance = allowances
+                    .entry(&unmerged.edited_object().identity)
+                    .or_default();
                 allowance.add(unmerged, None);
             }
         }

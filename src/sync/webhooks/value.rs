@@ -12,6 +12,7 @@ use super::settings::{self, Setting};
 use crate::diff::{CaField, NewWebhook, UnmergedField};
 use crate::edit::Refusal;
 use crate::model::Node;
+use crate::sync::house_style;
 use crate::sync::scope::Scope;
 
 const NO_CA: Refusal = Refusal("nothing in ours would give the new webhook its CA");
@@ -21,12 +22,10 @@ pub fn missing_value(field: &UnmergedField<'_>, scope: &Scope<'_>) -> Result<Val
     let (_, our_object) = field.pair.forms_of(Some(&field.upstream_to_ours));
     let destination = Destination::Within(our_object);
 
-    value_with_ca(
-        field.upstream_to_ours.old,
-        &field.webhooks,
-        destination,
-        scope,
-    )
+    let upstream = field.upstream_to_ours.old;
+    let mut value = value_with_ca(upstream, &field.webhooks, destination, scope)?;
+    house_style::style_new_item(&mut value, field, scope);
+    Ok(value)
 }
 
 /// The value of the node `upstream`, with our CA in each of the new `webhooks` that it holds.
