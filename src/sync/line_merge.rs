@@ -66,10 +66,14 @@ pub fn merge<'a>(
     };
 
     let merge = LineMerge::new(sides, block, winner);
+    let is_laid_out_as_base = merge.is_laid_out_as_base();
+
     for run in &merge.base_to_upstream {
         if run.tag() == DiffTag::Equal {
             merge.take_commas(run, editor)?;
-            merge.take_indentation(run, editor)?;
+            if is_laid_out_as_base {
+                merge.take_indentation(run, editor)?;
+            }
         } else {
             merge.take_hunk(&merge.hunk_of(run), editor)?;
         }
@@ -105,8 +109,6 @@ struct LineMerge<'a> {
     base_to_ours: Vec<Option<usize>>,
     /// Upstream's lines in all the hunks.
     added_upstream: Vec<usize>,
-    /// Ours has the base's lines and no others, each indented as it is there.
-    is_laid_out_as_base: bool,
     /// How far our file indents the text.
     margin: usize,
     winner: Option<Winner>,
@@ -156,14 +158,7 @@ impl<'a> LineMerge<'a> {
             }
         }
 
-        let is_in_place = |line: usize| {
-            base_to_ours[line] == Some(line) && indent(ours.lines[line]) == indent(base_lines[line])
-        };
-        let is_laid_out_as_base =
-            ours.lines.len() == base_lines.len() && (0..base_lines.len()).all(is_in_place);
-
         Self {
-            is_laid_out_as_base,
             margin: ours.margin(),
             base_lines,
             upstream_lines,
@@ -192,16 +187,30 @@ impl<'a> LineMerge<'a> {
         Ok(())
     }
 
+    /// Whether ours has as many lines as the base, and has indented none of the base's in its own way.
+    fn is_laid_out_as_base(&self) -> bool {
+        for (our_line, base_line) in self.base_to_ours.iter().zip(&self.base_lines) {
+            if let Some(our_line) = *our_line
+                && !base_line.trim().is_empty()
+                && indent(self.ours.lines[our_line]) != indent(base_line)
+            {
+                return false;
+            }
+        }
+        self.ours.lines.len() == self.base_lines.len()
+    }
+
     /// In a run of lines that are otherwise equal, indents as upstream now does, since that has a meaning in YAML.
     fn take_indentation(&self, run: &DiffOp, editor: &mut Editor<'a>) -> Result<(), Refusal> {
-        if !self.is_laid_out_as_base {
-            return Ok(());
-        }
-
         for (base_line, upstream_line) in run.old_range().zip(run.new_range()) {
             let line = self.upstream_lines[upstream_line];
-            if !line.trim().is_empty() && indent(line) != indent(self.base_lines[base_line]) {
-                self.ours.set_indent(base_line, indent(line), editor)?;
+            let old_width = indent(self.base_lines[base_line]);
+            if line.trim().is_empty() || indent(line) == old_width {
+                continue;
+            }
+
+            if let Some(our_line) = self.base_to_ours[base_line] {
+                self.ours.set_indent(our_line, indent(line), editor)?;
             }
         }
         Ok(())

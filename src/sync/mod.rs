@@ -14,6 +14,7 @@
 //!      `literal_runs`. `own_objects` keeps its edit from moving an object that upstream does not have.
 //!    - A whole object is added or removed by `objects`, with `siblings` (where it goes), `chart_objects` and
 //!      `bundle_entries`.
+//!    - An object that is edited also follows upstream in which defaults it spells out, by `spelled_defaults`.
 //! 4. What is written follows our conventions, which come from `variables`, `chart_conventions`, `house_style` and
 //!    `webhooks`.
 //! 5. `engine` reads the edited files again, and `verify` checks that they differ from the old ones exactly as planned.
@@ -47,6 +48,7 @@ mod removal;
 mod scope;
 mod siblings;
 mod source_values;
+mod spelled_defaults;
 mod unmerged;
 mod variables;
 mod vars_files;

@@ -16,6 +16,7 @@ use super::own_objects::MOVES_OWN_OBJECT;
 use super::pass::{Assigned, Decision, Pass};
 use super::progress::{EditKey, Progress};
 use super::scope::{PRIVATE_VALUE, Scope, Winner};
+use super::spelled_defaults;
 use super::unmerged::Unmerged;
 use super::{line_merge, private};
 use crate::diff::MergeState;
@@ -275,8 +276,11 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     /// Notes what the rest of the pass, and its proof, need to know of an edit that the editor has accepted.
     fn record_edit(&mut self, unmerged: Unmerged<'a>, site: &EditSite<'a>, edit: usize) {
-        self.edited_objects
-            .insert(&unmerged.edited_object().identity);
+        let identity = &unmerged.edited_object().identity;
+        let is_first_edit = self.edited_objects.insert(identity);
+        if is_first_edit && let Unmerged::Field(field) = unmerged {
+            spelled_defaults::follow(field, self.scope, &mut self.editor);
+        }
 
         if let Some(place) = site.value_place() {
             self.value_places.push((unmerged.first_cause(), place));

@@ -105,6 +105,38 @@ fn a_new_container_gets_the_variable_too() {
     );
 }
 
+#[test]
+fn a_new_workload_does_not_get_its_siblings_old_tag() {
+    let release = |image| workload("web", "a: b", image) + &workload("worker", "a: b", image);
+    let old = workload("web", "a: b", "example.com/web:1");
+    let ours = workload("web", "a: b", "{{ repository }}:1");
+
+    assert_eq!(
+        synced(&old, &release("example.com/web:2"), &ours, ""),
+        release("{{ repository }}:2")
+    );
+}
+
+#[test]
+fn an_edited_object_spells_out_the_defaults_that_upstream_does() {
+    let with_replicas =
+        |image| workload("web", "a: b", image).replacen("spec:\n", "spec:\n  replicas: 1\n", 1);
+    let without = |image| workload("web", "a: b", image);
+    let follows = |old: &str, new: &str| assert_eq!(synced(old, new, old, ""), new);
+
+    follows(&with_replicas("web:1"), &without("web:2"));
+    follows(&without("web:1"), &with_replicas("web:2"));
+
+    // A default that only we spell out is our own.
+    let ours = synced(
+        &without("web:1"),
+        &without("web:2"),
+        &with_replicas("web:1"),
+        "",
+    );
+    assert_eq!(ours, with_replicas("web:2"));
+}
+
 fn workloads(names: &[&str], labels: &str) -> String {
     let each = names
         .iter()

@@ -121,7 +121,10 @@ impl SharedImage<'_> {
     fn proposal(&self, new: ImageRef<'_>, destination: Destination<'_>) -> Option<String> {
         let written = copied_expression::of(self.ours, destination)?;
         let closeness = self.closeness(new)?;
-        if closeness == Closeness::Whole {
+
+        // The sibling's literal text may be that of the last release.
+        let image = format!("{}{}", new.name, new.version);
+        if closeness == Closeness::Whole && pattern::may_equal(&written, &image) {
             return Some(written);
         }
 
@@ -132,7 +135,9 @@ impl SharedImage<'_> {
             return None;
         }
 
-        let name = if closeness == Closeness::Name {
+        let name = if !hole::has_holes(ours.name) {
+            new.name.to_owned()
+        } else if closeness >= Closeness::Name {
             ours.name.to_owned()
         } else {
             let project = ours.name.strip_suffix(known.base_name())?;
@@ -142,13 +147,15 @@ impl SharedImage<'_> {
         // A variable such as `web_version` is for that image alone.
         let is_release_version =
             closeness == Closeness::ProjectAndVersion && !mentions(ours.version, known.base_name());
-        let version = if is_release_version {
+        let has_same_version = closeness == Closeness::Whole || is_release_version;
+        let version = if has_same_version && hole::has_holes(ours.version) {
             ours.version
         } else {
             new.version
         };
 
-        Some(name + version).filter(|image| hole::has_holes(image))
+        Some(name + version)
+            .filter(|text| hole::has_holes(text) && pattern::may_equal(text, &image))
     }
 }
 

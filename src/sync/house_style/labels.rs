@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde_json::{Map, Value};
 
 use crate::finding::Change;
-use crate::model::{Node, Object};
+use crate::model::{Node, Object, pattern};
 use crate::sync::copied_expression;
 use crate::sync::scope::Scope;
 use crate::sync::unmerged::Unmerged;
@@ -199,7 +199,12 @@ fn use_expressions(
             .filter(has_label)
             .map(|sibling| copied_expression::of(sibling.ours.find(key)?, destination));
 
-        if let Some(expression) = unanimous(expressions) {
+        // The literal text beside an expression may be that of the last release.
+        if let Some(expression) = unanimous(expressions)
+            && value
+                .as_str()
+                .is_some_and(|text| pattern::may_equal(&expression, text))
+        {
             *value = expression.into();
         }
     }
