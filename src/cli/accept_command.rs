@@ -2,6 +2,7 @@
 
 use super::args::{Cli, Command};
 use crate::finding::{Finding, Severity};
+use crate::remote::Release;
 
 /// Adds the command to each error that is a regression against `revision`.
 pub fn add_to_help(cli: &Cli, revision: &str, findings: &mut [Finding]) {
@@ -35,7 +36,7 @@ fn command(cli: &Cli, revision: &str) -> String {
                     .upstream
                     .iter()
                     .chain(&sides.ours)
-                    .map(|side| quoted(side)),
+                    .map(|side| quoted(&Release::without_login(side))),
             );
         }
         _ => {}

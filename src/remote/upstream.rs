@@ -126,6 +126,14 @@ impl Release {
         Ok(None)
     }
 
+    /// A word of the command line as a report may repeat it.
+    pub fn without_login(word: &str) -> String {
+        match Self::parse(word) {
+            Ok(Some(release)) => release.name(),
+            _ => word.to_owned(),
+        }
+    }
+
     /// The release for a report, without any password.
     pub fn name(&self) -> String {
         match &self.upstream {

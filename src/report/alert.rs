@@ -76,7 +76,9 @@ impl Root {
         let (name, line) = (place.file.name.as_str(), place.line());
         let path = files::name_from(&self.0, name);
         let label = files::split_revision(name).map(|(revision, _)| format!("git:{revision}:"));
-        let position = (label.is_none() && name != STDIN_NAME).then(|| (line, place.column()));
+        let is_downloaded = paths::aliases::path_of(name).is_some();
+        let is_in_work_tree = label.is_none() && !is_downloaded && name != STDIN_NAME;
+        let position = is_in_work_tree.then(|| (line, place.column()));
         Location {
             name: clean(&format!("{}{path}:{line}", label.unwrap_or_default())),
             path,

@@ -1,4 +1,5 @@
-//! A mock, on loopback, of the parts of GitHub's and GitLab's APIs that keep the comments of one pull request.
+//! A mock, on loopback, of the parts of GitHub's and GitLab's APIs that keep the comments of one pull request, and that
+//! open pull requests on GitHub.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -14,6 +15,7 @@ pub const MOST_CHARACTERS: usize = 65_536;
 
 const GITHUB_COMMENTS: &str = "/api/v3/repos/acme/shop/issues/7/comments";
 const GITHUB_COMMENT: &str = "/api/v3/repos/acme/shop/issues/comments";
+const GITHUB_PULLS: &str = "/api/v3/repos/acme/shop/pulls";
 const GITLAB_NOTES: &str = "/api/v4/projects/3/merge_requests/7/notes";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +28,8 @@ pub struct Comment {
 pub struct State {
     /// A comment's id is its index.
     pub comments: Vec<Comment>,
+    /// Each as it was asked for.
+    pub pull_requests: Vec<Value>,
     pub is_read_only: bool,
     pub is_listing_broken: bool,
     pub requests: usize,
@@ -105,8 +109,24 @@ impl State {
             ("PATCH", _, GITHUB_COMMENT) | ("PUT", _, GITLAB_NOTES) => {
                 self.save(Some(id.parse().unwrap()), payload)
             }
+            ("GET", GITHUB_PULLS, _) => self.list_pull_requests(query),
+            ("POST", GITHUB_PULLS, _) if self.is_read_only => (403, json!({})),
+            ("POST", GITHUB_PULLS, _) => {
+                self.pull_requests.push(payload.clone());
+                (201, json!({}))
+            }
             _ => (404, json!({})),
         }
+    }
+
+    fn list_pull_requests(&self, query: &str) -> (u16, Value) {
+        let mut found = self.pull_requests.clone();
+        for (name, value) in form_urlencoded::parse(query.as_bytes()) {
+            if name == "head" {
+                found.retain(|pull| pull["head"].as_str() == value.strip_prefix("acme:"));
+            }
+        }
+        (200, Value::Array(found))
     }
 
     fn list(&self, query: &str) -> (u16, Value) {

@@ -106,7 +106,10 @@ mod units;
 #[cfg(unix)]
 mod unread;
 mod unrelated_edits;
+mod upgrade_bots;
 mod upgrades;
+mod upstream_project;
+mod upstreams;
 mod validate_cel;
 mod validate_cel_cost;
 mod validate_cel_language;
