@@ -163,7 +163,8 @@ fn a_pair_that_fails_stops_no_other() {
     project.add_pair("absent", &project.git_upstream("v0.0.1"));
     project.add_pair("unread", "\"nowhere\"");
     project.add_pair("broken", &project.git_upstream("v1.2.0"));
-    let ours = project.ours.write("broken/bad.yaml", "kind: [\n");
+    let unreadable = widgets("v1.2.0", 3) + "  paused: [\n";
+    let ours = project.ours.write("broken/bad.yaml", unreadable);
 
     let run = project.kcheck("sync --to latest --write");
     run.exits(2)

@@ -103,6 +103,9 @@ impl Workspace {
         let mut bundles = self.sides.iter().map(|sides| &sides.ours.bundle);
         let has_any = bundles.any(|bundle| bundle.files > 0 || !bundle.unrendered.is_empty());
 
+        // The only manifests may be those of a pair that failed, which the report names.
+        let has_any = has_any || !self.failures().is_empty();
+
         for (job, sides) in self.jobs().rev() {
             // A change may leave a bundle empty.
             if job.focus.is_some() {
