@@ -3,9 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Side;
 use super::pairing::Pair;
 use super::piece::{Dispute, Piece};
-use super::{Side, lines};
+use super::renames::Renames;
+use super::soundness::means_the_same;
+use super::text_merge::{self, Form};
 use crate::text::Encoding;
 
 /// A file that upstream changed, added, removed or moved. A side that lacks it has no path.
@@ -18,7 +21,9 @@ pub struct FileMerge {
     /// In the order of the file. A settled conflict stays in the list, with its `winner`.
     pub conflicts: Vec<Conflict>,
     pieces: Vec<Piece>,
-    our_text: Option<Arc<String>>,
+    form: Form,
+    /// Our file as it was, or upstream's if it is new.
+    original: Arc<String>,
     target: String,
     encoding: Encoding,
 }
@@ -57,7 +62,7 @@ pub enum ConflictKind {
 
 /// A place that both sides changed. The result keeps our text there, unless upstream is the `winner`.
 ///
-/// The texts are whole lines, as they are in the files: they may hold a Secret's value.
+/// The texts are whole lines, with line feeds and under our names. They may hold a Secret's value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conflict {
     pub kind: ConflictKind,
@@ -101,16 +106,21 @@ impl Conflict {
 
 impl FileMerge {
     /// Its action is worked out by the first call of [`Self::settle`].
-    pub(super) fn new(pair: &Pair<'_>) -> Self {
+    pub(super) fn new(pair: &Pair<'_>, renames: &Renames) -> Self {
         let sides = pair.sides;
-        let texts = sides.map(|side| side.map_or("", |source| source.file.text.as_str()));
         let paths = sides.map(|side| side.map(|source| source.path.to_owned()));
-        let mut pieces = Vec::new();
-        let mut conflicts = Vec::new();
+        let written = pair.texts().map(|text| text.replace("\r\n", "\n"));
+        let renamed = renames.apply_to_sides(written.as_strs());
+        let texts = renamed.as_strs();
 
-        if sides.upstream.is_some() {
-            pieces = lines::merge(texts);
-        } else if sides.ours.is_some() && !texts.ours.lines().eq(texts.base.lines()) {
+        let mut pieces = Vec::new();
+        let mut form = Form::default();
+        let mut conflicts = Vec::new();
+        let is_dropped = sides.base.is_some() && sides.ours.is_none();
+
+        if sides.upstream.is_some() && !is_dropped {
+            (pieces, form) = text_merge::merge(&pair.target, texts);
+        } else if sides.ours.is_some() && !is_only_reformatted(texts.base, texts.ours) {
             let whole = Dispute {
                 texts: texts.map(str::to_owned),
                 our_line: 0,
@@ -119,9 +129,6 @@ impl FileMerge {
             conflicts.push(Conflict::new(ConflictKind::RemovedFile, &whole));
         }
 
-        if sides.base.is_some() && sides.ours.is_none() {
-            pieces.clear();
-        }
         for piece in &pieces {
             if let Piece::Disputed(dispute) = piece {
                 conflicts.push(Conflict::new(ConflictKind::Lines, dispute));
@@ -136,7 +143,10 @@ impl FileMerge {
             action: Action::Nothing,
             conflicts,
             pieces,
-            our_text: sides.ours.map(|source| source.file.text.clone()),
+            form,
+            original: written_like
+                .map(|source| source.file.text.clone())
+                .unwrap_or_default(),
             target: pair.target.clone(),
             encoding: written_like
                 .map(|source| source.file.encoding)
@@ -152,7 +162,8 @@ impl FileMerge {
             }
         }
 
-        let text = self.assemble();
+        let joined = self.assemble();
+        let text = self.form.apply(joined, &self.original);
         self.action = self.action_for(text);
     }
 
@@ -218,7 +229,7 @@ impl FileMerge {
                 text,
                 encoding,
             }
-        } else if self.our_text.as_deref() == Some(&text) {
+        } else if *self.original == text {
             Action::Nothing
         } else {
             Action::Write {
@@ -228,4 +239,10 @@ impl FileMerge {
             }
         }
     }
+}
+
+fn is_only_reformatted(base: &str, ours: &str) -> bool {
+    let base_lines = base.trim_end().lines().map(str::trim_end);
+    let our_lines = ours.trim_end().lines().map(str::trim_end);
+    base_lines.eq(our_lines) || means_the_same(base, ours)
 }

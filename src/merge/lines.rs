@@ -2,25 +2,44 @@
 
 use std::hash::Hash;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use similar::{Algorithm, DiffTag};
 
-use super::piece::{Dispute, Piece, Three};
-use crate::text::align;
+use super::piece::{Piece, Place, Three};
+use crate::text::align_by;
 
 /// For each item of `old`, the index of the item in `new` that it still is.
 pub fn survivors<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Option<usize>> {
+    /// What is not aligned by then counts as replaced, which at worst makes a conflict larger.
+    const TIME_LIMIT: Duration = Duration::from_secs(5);
+
+    // Items that the other side lacks cannot survive. Leaving them out, as git does, saves most of the search.
+    let (old_indices, old_items) = also_in(old, new);
+    let (new_indices, new_items) = also_in(new, old);
+    let deadline = Instant::now() + TIME_LIMIT;
     let mut found = vec![None; old.len()];
 
-    for operation in align(Algorithm::Myers, old, new) {
+    for operation in align_by(Some(deadline), Algorithm::Myers, &old_items, &new_items) {
         if operation.tag() == DiffTag::Equal {
             for (from, to) in operation.old_range().zip(operation.new_range()) {
-                found[from] = Some(to);
+                found[old_indices[from]] = Some(new_indices[to]);
             }
         }
     }
 
     found
+}
+
+/// The items that `other` has too, with their indices.
+fn also_in<'a, T: Hash + Eq>(items: &'a [T], other: &[T]) -> (Vec<usize>, Vec<&'a T>) {
+    let known: HashSet<_> = other.iter().collect();
+    items
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| known.contains(item))
+        .unzip()
 }
 
 /// Cuts three sequences into corresponding regions: single items that all have, and what lies between those.
@@ -60,31 +79,27 @@ fn between(start: Three<usize>, end: Three<usize>) -> Three<Range<usize>> {
     }
 }
 
-pub fn merge(texts: Three<&str>) -> Vec<Piece> {
+pub fn merge(texts: Three<&str>, place: &Place) -> Vec<Piece> {
     let lines = texts.map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let mut pieces = Vec::new();
 
     for region in regions(lines.as_ref().map(Vec::as_slice)) {
-        let our_line = region.ours.start;
-        let base = lines.base[region.base].concat();
-        let upstream = lines.upstream[region.upstream].concat();
-        let ours = lines.ours[region.ours].concat();
+        let our_line = place.our_line + region.ours.start;
+        let texts = lines
+            .as_ref()
+            .zip(region)
+            .map(|(side, range)| side[range].concat());
 
-        if base == upstream || ours == upstream {
-            pieces.push(Piece::Agreed(ours));
-        } else if base == ours {
-            pieces.push(Piece::Agreed(upstream));
-        } else {
-            let texts = Three {
-                base,
-                upstream,
-                ours,
-            };
-            pieces.push(Piece::Disputed(Dispute {
-                texts,
-                our_line,
-                yaml_path: None,
-            }));
+        match (texts.as_strs().undisputed(), pieces.last_mut()) {
+            (Some(text), Some(Piece::Agreed(previous))) => previous.push_str(text),
+            (Some(text), _) => pieces.push(Piece::agreed(text)),
+            (None, _) => pieces.push(
+                Place {
+                    our_line,
+                    ..place.clone()
+                }
+                .dispute(texts.as_strs()),
+            ),
         }
     }
 
