@@ -116,7 +116,7 @@ pub enum Command {
     Init,
     /// Record today's drift in the ledger as intended, or with --since a change's regressions
     #[command(
-        after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --since HEAD --reason 'the data has moved'\n  kcheck accept --prune"
+        after_help = "Examples:\n  kcheck accept --reason mirrored --path '*.image'\n  kcheck accept --always --object '*dashboard*' --reason 'we run none'\n  kcheck accept --since HEAD --reason 'the data has moved'\n  kcheck accept --prune"
     )]
     Accept {
         #[command(flatten)]
@@ -126,6 +126,9 @@ pub enum Command {
         reason: Option<String>,
         #[command(flatten)]
         narrowing: Narrowing,
+        /// Keep these fields ours, and these objects out, in every later release too
+        #[arg(long, requires = "reason")]
+        always: bool,
         /// Drop the entries whose difference is gone
         #[arg(long)]
         prune: bool,

@@ -95,6 +95,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
         let revision = plan.earlier_revision().map(str::to_owned);
         let workspace = read(plan)?;
         let mut outcome = workspace.check()?;
+        accept_command::complete_advice(cli, &mut outcome.findings);
         if let Some(revision) = revision {
             if output.is_for_reviewers() {
                 outcome.changes = Some(Box::new(workspace.changes().finish()));
@@ -231,6 +232,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
             ))
         }
         Command::Accept {
+            always,
             sides,
             reason,
             narrowing,
@@ -241,6 +243,7 @@ fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
                 reason: reason.as_deref(),
                 selection: narrowing.selection(),
                 prune: *prune,
+                always: *always,
                 only_regressions: flags.since.is_some() && sides.ours.is_none(),
             };
             let workspace = read(sides.plan_to_accept(&setup)?)?;

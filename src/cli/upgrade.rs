@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use super::args::{Cli, SyncArguments};
-use super::{output, read};
+use super::{accept_command, output, read};
 use crate::engine::{self, Job, LATEST, Setup};
 use crate::failure::{Failure, Result};
 use crate::files::View;
@@ -23,6 +23,7 @@ pub fn sync(cli: &Cli, arguments: &SyncArguments, view: &View) -> Result<ExitCod
     let take = arguments.take.map(|winner| (winner, selection));
     let mut revised = engine::sync(workspace, take, arguments.write)?;
     revised.outcome.skipped.extend(workspace.left_unread());
+    accept_command::complete_advice(cli, &mut revised.outcome.findings);
 
     let output = cli.output.spare_inputs(&setup)?;
     let outcome = engine::finish_sync(workspace, revised, arguments.write, &setup)?;

@@ -54,6 +54,7 @@ pub use join::join;
 pub use mapping::Mapper;
 pub use three_way::{
     BundleEntry, BundlePlace, CaField, Held, History, MergeState, NewObject, NewWebhook,
-    OurBranches, RemovedObject, Sibling, ThreeWay, UnmergedField, UpstreamChange, Webhook,
+    OurBranches, RemovedObject, Sibling, TextSettings, ThreeWay, UnmergedField, UnmergedSetting,
+    UpstreamChange, Webhook, parse_mapping,
 };
 pub use update::Update;

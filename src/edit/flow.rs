@@ -10,9 +10,13 @@ pub fn replacements(plan: &Rearrangement<'_>, formatter: &Formatter<'_>) -> Vec<
     let between = entries
         .get(1)
         .and_then(|second| text.get(entries[0].end..second.start));
-    let separator = between
-        .filter(|between| between.trim() == ",")
-        .unwrap_or(", ");
+    let separator = match (between, entries.first()) {
+        (Some(between), _) if between.trim() == "," => between.to_owned(),
+        (_, Some(first)) if plan.collection.starts_line(first.start) => {
+            format!(",\n{}", " ".repeat(plan.collection.column(first.start)))
+        }
+        _ => ", ".to_owned(),
+    };
     let quoting = plan.collection.0.items().next().map(|first| first.style());
     let quoting = quoting
         .filter(|it| matches!(it, Style::DoubleQuoted | Style::SingleQuoted))

@@ -80,8 +80,15 @@ impl Formatter<'_> {
     }
 
     fn flow(&self, value: &Value, like: Style) -> String {
-        let is_json = self.near.0.document().root().style() == Style::Flow
-            && self.near.text().trim_start().starts_with('{');
+        let root = self.near.0.document().root();
+        // The JSON inside a string does not start its file, so it is known by the quotes on its keys.
+        let first_key = root.entries().next().and_then(|(_, value)| value.key());
+        let has_quoted_keys = first_key.is_some_and(|key| key.style() == Style::DoubleQuoted);
+        let is_json = root.style() == Style::Flow
+            && (has_quoted_keys || self.near.text().trim_start().starts_with('{'));
+        let is_printable = |text: &str| text.chars().all(|c| c == ' ' || c.is_ascii_graphic());
+        let keeps_single_quotes =
+            like == Style::SingleQuoted && value.as_str().is_some_and(is_printable);
         let nested = |value| self.flow(value, Style::Flow);
         let item = |value: &Value| {
             self.flow(
@@ -112,7 +119,9 @@ impl Formatter<'_> {
                 )
             }
             Value::String(text) => match yaml_string(text) {
-                written if written.contains('\\') && written != *text => written.into_owned(),
+                written if written.contains('\\') && written != *text && !keeps_single_quotes => {
+                    written.into_owned()
+                }
                 _ if like == Style::SingleQuoted && !is_json => {
                     format!("'{}'", text.replace('\'', "''"))
                 }

@@ -1,5 +1,6 @@
 //! What kcheck has to say: findings, and drift between two sides.
 
+mod advice;
 mod conflict;
 mod grants;
 mod phrase;
@@ -17,6 +18,7 @@ use crate::catalog::Api;
 use crate::model::{Identity, Node, Object, Path, Provenance};
 use crate::text::Place;
 use crate::yaml::Id;
+pub use advice::{Advice, shell_word};
 pub use conflict::{Conflict, Excerpt, IN_BASE, IN_UPSTREAM};
 pub use grants::{describe_grants, describe_rules, resource_name};
 pub use phrase::Phrase;
@@ -52,6 +54,10 @@ pub struct Finding {
     /// Remarks such as a reason for doubt, which reports print in brackets after the message.
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// Set when the help names commands that settle it.
+    pub advice: Option<Advice>,
+    /// The pair of `kcheck.toml` that those commands are for.
+    pub pair: Option<String>,
     pub object: Option<Arc<Identity>>,
     pub path: Path,
     /// The node of the object that it is about, or the nearest one that is written.
@@ -154,6 +160,8 @@ impl Finding {
             message: message.into(),
             notes: Vec::new(),
             help: None,
+            advice: None,
+            pair: None,
             object: None,
             path: Path::default(),
             node: None,
@@ -179,6 +187,7 @@ impl Finding {
     }
 
     pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.advice = None;
         self.help = Some(help.into());
         self
     }

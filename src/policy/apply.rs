@@ -100,6 +100,11 @@ impl Policy {
                 job.outcome.findings.extend(unaccepted);
                 suppressions.apply(&mut job.outcome.findings);
             }
+            for finding in &mut job.outcome.findings {
+                if finding.advice.is_some() {
+                    finding.pair = job.pair.map(str::to_owned);
+                }
+            }
             add_once(job.regressions, &mut job.outcome.findings);
             cut_private_values(&mut job.outcome, [job.ours].into_iter().chain(job.upstream));
             all.extend(job.outcome);

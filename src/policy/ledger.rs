@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::ledger_lasting::differing_settings;
 use crate::failure::{Failure, Result};
 use crate::files::{self, View};
 use crate::finding::{Change, Drift, Side};
@@ -16,7 +17,7 @@ use crate::text::{File, Place, closest};
 use crate::yaml::Style;
 
 pub const LEDGER_NAME: &str = "kcheck-drift.yaml";
-const FIELDS: [&str; 10] = [
+const FIELDS: [&str; 12] = [
     "pair",
     "rule",
     "object",
@@ -27,6 +28,8 @@ const FIELDS: [&str; 10] = [
     "reason",
     "objects",
     "differences",
+    "always",
+    "settings",
 ];
 /// Matches anything, when an entry has it in place of a value or of a part of one.
 pub(super) const ANY: &str = "(any)";
@@ -37,8 +40,9 @@ pub struct Ledger {
     pub entries: Vec<Entry>,
     /// The value of `accepted` when it is written in brackets, where lines cannot be added.
     pub(super) flow_list: Option<Range<usize>>,
-    /// Where the format version is written, while it is 1.
-    pub(super) version_1: Option<Range<usize>>,
+    pub(super) version: i64,
+    /// Where the format version is written.
+    pub(super) version_range: Range<usize>,
     /// By the start of their lines, the items of `accepted` that have `objects` or `differences`, with their comments.
     pub(super) groups: BTreeMap<usize, Vec<String>>,
 }
@@ -54,6 +58,10 @@ pub struct Entry {
     pub change: Option<Change>,
     pub upstream: Option<Value>,
     pub ours: Option<Value>,
+    /// Whether ours stands whatever upstream does, so that sync neither takes a change here nor asks.
+    pub always: bool,
+    /// In a string of JSON or YAML, the only settings that may differ. Empty for any other value.
+    pub settings: Vec<String>,
     pub reason: String,
     pub place: Place,
     /// The whole lines of its item of `accepted`.
@@ -73,13 +81,13 @@ impl Ledger {
         let root = document.as_ref().map(|document| document.root());
         let version = root.map(|root| root.get("version"));
         let number =
-            super::check_version(&file.name, version.and_then(Node::int), 2, "version: 1")?;
-        let version_1 = version.filter(|_| number == 1).map(range_of);
+            super::check_version(&file.name, version.and_then(Node::int), 3, "version: 1")?;
         let mut ledger = Self {
             file,
             entries: Vec::new(),
             flow_list: None,
-            version_1,
+            version: number,
+            version_range: version.map(range_of).unwrap_or_default(),
             groups: BTreeMap::new(),
         };
         if let Some(root) = root {
@@ -109,13 +117,22 @@ impl Ledger {
             return Ok(());
         };
         only(item, &FIELDS)?;
-        if let Some(key) = group_key(item).filter(|_| self.version_1.is_some()) {
+        if let Some(key) = group_key(item).filter(|_| self.version < 2) {
             return Err(
                 fault(item.get(key), &format!("{key} needs format version 2"))
                     .help("write version: 2"),
             );
         }
-        for list in ["objects", "differences"]
+        for key in ["always", "settings"] {
+            if self.version < 3
+                && let Some(value) = item.find(key)
+            {
+                return Err(
+                    fault(value, &format!("{key} needs format version 3")).help("write version: 3")
+                );
+            }
+        }
+        for list in ["objects", "differences", "settings"]
             .into_iter()
             .filter_map(|key| item.find(key))
         {
@@ -154,12 +171,14 @@ impl Ledger {
     }
 
     pub fn empty(name: &str) -> Self {
-        let text = "# Differences that are intended. `kcheck accept` adds to this file.\nversion: 2\naccepted:\n";
+        let head = "# Differences that are intended. `kcheck accept` adds to this file.\nversion: ";
+        let text = format!("{head}2\naccepted:\n");
         Self {
-            file: File::new(name, text.to_owned(), Default::default()),
+            file: File::new(name, text, Default::default()),
             entries: Vec::new(),
             flow_list: None,
-            version_1: None,
+            version: 2,
+            version_range: head.len()..head.len() + 1,
             groups: BTreeMap::new(),
         }
     }
@@ -239,7 +258,18 @@ impl Entry {
             change.ok_or_else(|| fault(node, "change must be added, removed or changed"))
         };
         let is_own = item.find("object").or(item.find("objects")).is_some();
+        let always = match find("always") {
+            None => false,
+            Some(node) => node
+                .to_plain_json()
+                .as_bool()
+                .ok_or_else(|| fault(node, "always must be true or false"))?,
+        };
+        let settings = find("settings").into_iter().flat_map(Node::items);
+
         Ok(Self {
+            always,
+            settings: settings.map(|name| name.text().to_owned()).collect(),
             pair: text("pair"),
             rule: text("rule"),
             object: text_of(object).ok_or_else(|| lacks("object"))?,
@@ -275,6 +305,8 @@ impl Entry {
             && self.change == other.change
             && self.upstream == other.upstream
             && self.ours == other.ours
+            && self.always == other.always
+            && self.settings == other.settings
     }
 
     pub fn has_globs(&self) -> bool {
@@ -307,6 +339,11 @@ impl Entry {
             || self.upstream.as_ref().is_some_and(is_value)
     }
 
+    /// Whether it says that we go without one named field, whatever its value.
+    pub fn drops_a_field(&self) -> bool {
+        self.change == Some(Change::Removed) && !self.has_globs() && self.upstream.is_none()
+    }
+
     /// Whether it was written for one value of upstream's, and does not say which.
     pub fn hides_upstream(&self) -> bool {
         self.upstream
@@ -325,8 +362,17 @@ impl Entry {
         };
         (
             is_same(&self.upstream, &drift.upstream, Change::Added),
-            is_same(&self.ours, &drift.ours, Change::Removed),
+            is_same(&self.ours, &drift.ours, Change::Removed) && self.lists_settings_of(drift),
         )
+    }
+
+    fn lists_settings_of(&self, drift: &Drift) -> bool {
+        if self.settings.is_empty() {
+            return true;
+        }
+
+        let differing = differing_settings(drift);
+        !differing.is_empty() && differing.iter().all(|name| self.settings.contains(name))
     }
 }
 

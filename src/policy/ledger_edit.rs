@@ -6,6 +6,8 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::ledger::{ANY, Entry, Ledger};
+use super::ledger_grants::is_upstreams_grant;
+use super::ledger_lasting::{differing_settings, has_lasting_path};
 use super::ledger_text;
 use crate::failure::{Failure, Result};
 use crate::finding::{Change, Drift, Rule, Side};
@@ -53,6 +55,68 @@ impl<'a> Amendment<'a> {
         {
             leave_versions_open(&drift.path.keys().collect::<Vec<_>>(), ours);
         }
+
+        // What upstream puts in a field that we go without is nothing to us.
+        if drift.change == Change::Removed && !is_regression && Self::can_be_always(drift) {
+            entry.upstream = None;
+        }
+        self.add_or_update(entry, outdated);
+    }
+
+    /// Whether an entry with no values may stand for this difference. A permission is accepted only as it is today.
+    pub fn can_be_always(drift: &Drift) -> bool {
+        if drift.path.is_root() {
+            return false;
+        }
+
+        let is_permission = drift.object.group() == "rbac.authorization.k8s.io"
+            && drift.path.keys().next() != Some("metadata");
+        has_lasting_path(drift)
+            && !is_permission
+            && !is_upstreams_grant(drift)
+            && drift.path.keys().last() != Some("rules")
+    }
+
+    /// Records that this field is ours in every release. In a string of JSON or YAML, only the settings that differ are.
+    pub fn accept_always(
+        &mut self,
+        drift: &Drift,
+        replaced: Option<usize>,
+        pair: Option<&str>,
+        reason: &str,
+    ) {
+        let entry = Entry {
+            upstream: None,
+            ours: None,
+            always: true,
+            settings: differing_settings(drift),
+            ..self.entry_for(drift, pair, reason)
+        };
+        self.add_or_update(entry, replaced);
+    }
+
+    /// Records that we go without each object that matches `glob`, in later releases too. Says whether that is new.
+    pub fn turn_down(&mut self, glob: &str, pair: Option<&str>, reason: &str) -> bool {
+        let entry = Entry {
+            object: glob.to_owned(),
+            change: Some(Change::Removed),
+            always: true,
+            ..self.blank_entry(pair, reason)
+        };
+        if self
+            .ledger
+            .entries
+            .iter()
+            .any(|other| other.is_same_as(&entry))
+        {
+            return false;
+        }
+
+        self.add_or_update(entry, None);
+        true
+    }
+
+    fn add_or_update(&mut self, entry: Entry, outdated: Option<usize>) {
         let is_free = |index: &usize| {
             !self.ledger.entries[*index].has_globs() && !self.replaced.contains_key(index)
         };
@@ -92,13 +156,26 @@ impl<'a> Amendment<'a> {
         };
 
         Entry {
-            pair: pair.map(str::to_owned),
-            rule: None,
             object: drift.object.to_string(),
             path: drift.path.to_string(),
             change: Some(drift.change),
             upstream: value(&drift.upstream),
             ours: value(&drift.ours),
+            ..self.blank_entry(pair, reason)
+        }
+    }
+
+    fn blank_entry(&self, pair: Option<&str>, reason: &str) -> Entry {
+        Entry {
+            pair: pair.map(str::to_owned),
+            rule: None,
+            object: String::new(),
+            path: String::new(),
+            change: None,
+            upstream: None,
+            ours: None,
+            always: false,
+            settings: Vec::new(),
             reason: reason.to_owned(),
             place: Place::new(&self.ledger.file, 0..0),
             lines: 0..0,
@@ -165,7 +242,8 @@ impl<'a> Amendment<'a> {
         let Ledger {
             file,
             entries,
-            version_1,
+            version,
+            version_range,
             ..
         } = self.ledger;
         let refuse = || {
@@ -177,9 +255,15 @@ impl<'a> Amendment<'a> {
             splices.push((brackets.clone(), String::new()));
             entries.is_empty().then_some(()).ok_or_else(refuse)?;
         }
-        // Version 2 can say all that version 1 could, so only the number changes.
-        if let Some(number) = version_1 {
-            splices.push((number.clone(), "2".to_owned()));
+        // Each version can say all that the last could, so only the number changes.
+        let mut written = self.new.iter().chain(self.replaced.values().flatten());
+        let needed_version = if written.any(|entry| entry.always) {
+            3
+        } else {
+            2
+        };
+        if *version < needed_version {
+            splices.push((version_range.clone(), needed_version.to_string()));
         }
         let new = ledger_text::grouped(&self.new);
         let end = entries

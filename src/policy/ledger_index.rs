@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::ledger::Entry;
 use crate::finding::Drift;
+use crate::settings::answers_to;
 use crate::text::glob_matches;
 
 /// An object and a path, as the ledger spells them.
@@ -64,7 +65,9 @@ impl<'a> EntryIndex<'a> {
         let (object, path) = subject;
         for &position in &self.with_globs {
             let entry = &self.entries[position];
-            if glob_matches(&entry.object, &object) && glob_matches(&entry.path, &path) {
+            let is_named = glob_matches(&entry.object, &object)
+                || (entry.always && answers_to(&drift.object, &entry.object));
+            if is_named && glob_matches(&entry.path, &path) {
                 found.push(position);
             }
         }

@@ -8,7 +8,8 @@ use super::Checked;
 use super::ledger::{Entry, Ledger};
 use super::ledger_grants::{is_upstreams_grant, with_own_grants};
 use super::ledger_index::EntryIndex;
-use crate::finding::{Causes, Change, Drift, Finding, Needs, rule};
+use super::ledger_lasting::is_same_decision;
+use crate::finding::{Advice, Causes, Change, Drift, Finding, Needs, rule};
 use crate::model::{Bundle, Identity, Path, pattern};
 use crate::read::Loaded;
 use crate::text::glob_matches;
@@ -33,13 +34,17 @@ pub struct Review<'a> {
 pub struct Standing {
     /// The position of an entry that has other values for it.
     pub outdated: Option<usize>,
+    /// The position of an entry that holds, and is for this difference alone.
+    pub own_entry: Option<usize>,
+    /// An entry that holds has `always`.
+    pub is_always: bool,
     /// An entry that holds names its field.
     pub is_named: bool,
     /// An entry that holds has no glob.
     pub is_exact: bool,
     /// An entry that holds has our very value, and so is no older than it.
     pub is_pinned: bool,
-    /// An entry that holds has upstream's very value, and so was written with that in view.
+    /// An entry that holds was written with upstream's very value in view, or is meant for any value.
     pub is_turned_down: bool,
     /// Ours lacks a permission, and each entry that holds may have been written before upstream gave it.
     pub is_unseen_grant: bool,
@@ -99,11 +104,31 @@ impl<'a> Review<'a> {
                 self.holds[index] = true;
                 drift.accepted = true;
                 let entry = &entries[index];
+                if entry.always {
+                    // It was written for no values, so it accepts no regression.
+                    standing.is_always = true;
+                    standing.is_turned_down = true;
+                    standing.is_unseen_grant &= !drift.path.is_root();
+                    continue;
+                }
+
+                if !entry.has_globs() {
+                    standing.own_entry = Some(index);
+                }
                 standing.is_named |= entry.names_a_field() && !entry.has_any();
                 standing.is_exact |= !entry.has_globs() && !entry.has_any();
                 standing.is_pinned |= entry.pins_ours();
-                standing.is_turned_down |= entry.pins_upstream();
+                standing.is_turned_down |= entry.pins_upstream() || entry.drops_a_field();
                 standing.is_unseen_grant &= entry.has_globs() || !entry.pins_upstream();
+            }
+            for &index in &named {
+                if !drift.accepted && is_same_decision(&entries[index], drift) {
+                    self.holds[index] = true;
+                    drift.accepted = true;
+                    standing.is_turned_down = true;
+                    standing.is_unseen_value = false;
+                    standing.own_entry = Some(index);
+                }
             }
             near.push((named, standing));
         }
@@ -137,7 +162,9 @@ impl<'a> Review<'a> {
             .map(|it| it.identity.to_string())
             .collect();
         for (index, entry) in self.ledger.entries.iter().enumerate() {
-            if self.holds[index] || !entry.is_for(job.pair) {
+            // A component that we turn down may be in a later release.
+            let awaits_objects = entry.always && entry.has_globs();
+            if self.holds[index] || awaits_objects || !entry.is_for(job.pair) {
                 continue;
             }
             if job
@@ -282,7 +309,6 @@ fn unaccepted(drift: &Drift, entry: Option<&Entry>) -> Option<Finding> {
         }
     };
     let mut finding = Finding::new(UNACCEPTED_DRIFT, drift.place()?.clone(), message);
-    finding.help("follow upstream, or record it with `kcheck accept --reason WHY`");
     if let Some(entry) = entry {
         finding.related(
             entry.place.clone(),
@@ -292,9 +318,9 @@ fn unaccepted(drift: &Drift, entry: Option<&Entry>) -> Option<Finding> {
     if let (Some(upstream), Some(_)) = (&drift.upstream, &drift.ours) {
         finding.related(upstream.place.clone(), "upstream");
     }
-    Some(Finding {
-        object: Some(Arc::clone(&drift.object)),
-        path: drift.path.clone(),
-        ..finding
-    })
+
+    finding.object = Some(Arc::clone(&drift.object));
+    finding.path = drift.path.clone();
+    finding.advise(Advice::Drift);
+    Some(finding)
 }

@@ -77,13 +77,18 @@ pub fn indented(text: &str, indent: &str) -> String {
         .collect()
 }
 
-fn difference(entry: &Entry) -> [(&'static str, Option<Value>); 5] {
+fn difference(entry: &Entry) -> [(&'static str, Option<Value>); 7] {
     [
         ("rule", entry.rule.as_deref().map(Value::from)),
         ("path", (!entry.path.is_empty()).then(|| json!(entry.path))),
         ("change", entry.change.map(|change| change.name().into())),
         ("upstream", entry.upstream.clone()),
         ("ours", entry.ours.clone()),
+        (
+            "settings",
+            (!entry.settings.is_empty()).then(|| json!(entry.settings)),
+        ),
+        ("always", entry.always.then_some(Value::Bool(true))),
     ]
 }
 

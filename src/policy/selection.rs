@@ -17,12 +17,22 @@ impl Selection<'_> {
     }
 
     pub fn includes(&self, object: &Identity, path: &Path) -> bool {
-        let is_below = |glob: &String| {
-            ["", ".*", "[*"]
-                .iter()
-                .any(|rest| glob_matches(&format!("{glob}{rest}"), &path.to_string()))
-        };
-        (self.objects.is_empty() || self.objects.iter().any(|glob| answers_to(object, glob)))
-            && (self.paths.is_empty() || self.paths.iter().any(is_below))
+        let is_object_named =
+            self.objects.is_empty() || self.objects.iter().any(|glob| answers_to(object, glob));
+        let is_path_named =
+            self.paths.is_empty() || self.paths.iter().any(|glob| is_at_or_below(path, glob));
+
+        is_object_named && is_path_named
     }
+}
+
+/// Whole steps are compared, so `data.log` does not name the key `log.level` beside it.
+fn is_at_or_below(path: &Path, glob: &str) -> bool {
+    for length in 0..=path.0.len() {
+        let above = Path(path.0[..length].to_vec());
+        if glob_matches(glob, &above.to_string()) {
+            return true;
+        }
+    }
+    false
 }

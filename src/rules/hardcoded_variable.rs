@@ -36,7 +36,9 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
         // In a long text, an expression may have gone with its whole line, which is ordinary drift.
         let is_deleted = !pattern::may_equal(was.text(), now.text());
         let is_long_text = was.text().trim_end().contains('\n');
-        if lost.is_empty() || is_deleted && is_long_text {
+        let is_in_deleted_lines =
+            is_long_text && (is_deleted || !pattern::may_stay(was.text(), now.text()));
+        if lost.is_empty() || is_in_deleted_lines {
             continue;
         }
         let names = list(

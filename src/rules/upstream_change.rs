@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::diff::{MergeState, RemovedObject, ThreeWay, UnmergedField};
 use crate::finding::{
-    Change, Conflict, Finding, Findings, IN_BASE, IN_UPSTREAM, Needs, Rule, Severity, Side,
+    Advice, Change, Conflict, Finding, Findings, IN_BASE, IN_UPSTREAM, Needs, Rule, Severity, Side,
     describe_grants, rule,
 };
 use crate::model::{Node, Object, Path};
@@ -20,14 +20,6 @@ use crate::model::{Node, Object, Path};
 rule!(pub MISSED_UPSTREAM_CHANGE = "missed-upstream-change", Error, needs: Needs::Base);
 rule!(pub UPSTREAM_CONFLICT = "upstream-conflict", Error, needs: Needs::Base);
 rule!(OWN_OBJECT_CHANGED = "own-object-changed", Note, needs: Needs::Base);
-
-const HELP_MISSED: &str = "take it with `kcheck sync`, or turn it down with `kcheck accept`";
-const HELP_CONFLICT: &str =
-    "settle it with `kcheck sync --take upstream`, or keep ours with `kcheck accept`";
-const HELP_SECRET_CONFLICT: &str = "make the change by hand or with `kcheck sync --take upstream`. Then, or to keep ours, move the \
-    base on: `kcheck sync --take ours --write` does so for one that kcheck keeps";
-const HELP_DOUBTFUL: &str =
-    "if the two are one object, make this change by hand. If not, say so with `kcheck accept`";
 
 /// A finding for each field and object that ours has not merged.
 pub fn check(three_way: &ThreeWay<'_>) -> Vec<Finding> {
@@ -51,20 +43,19 @@ fn new_finding(
     path: &Path,
     message: String,
 ) -> Finding {
-    let help = if rule == UPSTREAM_CONFLICT {
-        HELP_CONFLICT
-    } else {
-        HELP_MISSED
-    };
-
     let mut findings = Findings::new(object);
-    let finding = findings.add(rule, node, message).help(help);
-
-    Finding {
+    let mut finding = Finding {
         path: path.clone(),
         causes: vec![path.clone()],
-        ..finding.clone()
+        ..findings.add(rule, node, message).clone()
+    };
+
+    if rule == UPSTREAM_CONFLICT {
+        finding.advise(Advice::Conflict);
+    } else {
+        finding.advise(Advice::Missed);
     }
+    finding
 }
 
 /// For a field in which ours lacks a change of upstream's.
@@ -94,11 +85,11 @@ pub fn of_field(field: &UnmergedField<'_>) -> Finding {
         finding.help("check that the expression still gives what upstream needs");
         finding.severity = Severity::Note;
     } else if field.pair.is_doubtful {
-        finding.help(HELP_DOUBTFUL);
+        finding.advise(Advice::Lookalike);
     } else if is_conflict_over_secret_value(field) {
-        // The ledger cannot say which value of a Secret it accepts, so `kcheck accept` does not
-        // settle this.
-        finding.help(HELP_SECRET_CONFLICT);
+        finding.advise(Advice::SecretConflict);
+    } else if is_conflict_over_image(field) {
+        finding.advise(Advice::ImageConflict);
     }
     finding
 }
@@ -131,6 +122,13 @@ pub fn of_own_object(object: &Object, paths: &BTreeSet<&Path>) -> Finding {
         .add(OWN_OBJECT_CHANGED, object.at("metadata.name"), message)
         .help("if it should stay as it was, give it a variable of its own")
         .clone()
+}
+
+fn is_conflict_over_image(field: &UnmergedField<'_>) -> bool {
+    let mut names = unmerged_settings(field);
+    names.push(field.our_node().name().to_owned());
+
+    field.state == MergeState::Conflict && names.iter().any(|name| name.ends_with("image"))
 }
 
 fn is_conflict_over_secret_value(field: &UnmergedField<'_>) -> bool {
@@ -231,7 +229,27 @@ fn describe_ours(field: &UnmergedField<'_>) -> String {
         MergeState::Conflict if has_several_lines(field) => "ours changed the same part",
         MergeState::Conflict => return format!("ours has {}", show(ours)),
     };
-    clause.to_owned()
+
+    let settings = unmerged_settings(field);
+    if settings.is_empty() {
+        return clause.to_owned();
+    }
+    format!("{clause}: {}", settings.join(", "))
+}
+
+/// The names of the settings in a string of JSON or YAML that give the field its state, if they may be shown.
+fn unmerged_settings(field: &UnmergedField<'_>) -> Vec<String> {
+    let nodes = [field.upstream_node(), field.our_node()];
+    let is_hidden = nodes
+        .iter()
+        .any(|node| node.is_secret() || node.private().is_some());
+    let Some(settings) = field.settings().filter(|_| !is_hidden) else {
+        return Vec::new();
+    };
+
+    let mut unmerged = settings.unmerged();
+    unmerged.retain(|setting| setting.state == field.state);
+    unmerged.iter().map(|setting| setting.name()).collect()
 }
 
 /// Whether upstream's value or ours is too long for a message.
@@ -290,7 +308,7 @@ pub fn of_unread_object(upstream: &Object, file: &str) -> Finding {
         format!("upstream changed this object, and ours may be in {file}, which was not read");
     let mut finding = of_whole_object(MISSED_UPSTREAM_CHANGE, upstream, message);
 
-    finding.help("restore that file and sync again. If you go without this object, say so with `kcheck accept`");
+    finding.advise(Advice::Unread);
     finding
 }
 
@@ -317,7 +335,7 @@ pub fn of_removed_object(removed: &RemovedObject<'_>) -> Finding {
     let mut finding = of_whole_object(rule, &removed.ours[0], message);
     finding.related(base.place(), IN_BASE);
     if removed.is_doubtful {
-        finding.help(HELP_DOUBTFUL);
+        finding.advise(Advice::Lookalike);
     }
     if removed.is_changed {
         let conflict = Conflict::new(Some(whole(base)), None, Some(whole(&removed.ours[0])));

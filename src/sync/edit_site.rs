@@ -10,7 +10,7 @@ use super::assignments::{Assignment, Guess, address_of};
 use super::fields::{self, FieldEdits};
 use super::scope::{Scope, Winner};
 use super::unmerged::Unmerged;
-use super::{own_objects, source_values, webhooks};
+use super::{own_objects, source_values, text_keys, webhooks};
 use crate::diff::{Difference, MergeState, UnmergedField};
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::finding::Change;
@@ -21,6 +21,8 @@ use crate::text::Place;
 pub enum EditSite<'a> {
     /// The text that spells the field out, which may be in a named template or in the values.
     InPlace,
+    /// Single settings of the JSON or YAML in a string.
+    Settings,
     /// New lines of the template, after this expression, which writes the collection that lacks the field.
     AfterInclude(SourceNode<'a>),
     /// The values, variables or literal words that a templated scalar is made of.
@@ -72,6 +74,9 @@ impl<'a> EditSite<'a> {
 
         if field.state != MergeState::Expression {
             sites.push(Self::InPlace);
+            if field.settings().is_some() {
+                sites.push(Self::Settings);
+            }
         } else if field.base_to_upstream.change == Change::Added {
             // A variable follows upstream only from the value in upstream's previous release, and a new field has no
             // such value.
@@ -79,6 +84,9 @@ impl<'a> EditSite<'a> {
         }
 
         for guess in source_values::guesses_for(field, scope) {
+            sites.push(Self::Values(guess));
+        }
+        for guess in text_keys::guesses_for(field, scope) {
             sites.push(Self::Values(guess));
         }
         sites
@@ -124,7 +132,7 @@ impl<'a> EditSite<'a> {
         match self {
             Self::Values(guess) => shared_key_of_values(&guess.assignments),
             Self::InPlace => shared_key_in_place(&field.upstream_to_ours),
-            Self::AfterInclude(_) | Self::NewValue { .. } => None,
+            Self::Settings | Self::AfterInclude(_) | Self::NewValue { .. } => None,
         }
     }
 
@@ -133,7 +141,7 @@ impl<'a> EditSite<'a> {
         match self {
             Self::Values(guess) => Some(guess.assignments.last()?.node.place()),
             Self::NewValue { nearest, .. } => Some(nearest.place()),
-            Self::InPlace | Self::AfterInclude(_) => None,
+            Self::InPlace | Self::Settings | Self::AfterInclude(_) => None,
         }
     }
 
@@ -148,6 +156,7 @@ impl<'a> EditSite<'a> {
     ) -> Result<(), Refusal> {
         match self {
             Self::InPlace => field_edits.take(field, winner, scope, editor),
+            Self::Settings => text_keys::take(field, winner, scope, editor),
             Self::AfterInclude(include) => {
                 scope.require_editable(include.0)?;
                 let entry = fields::missing_entry(field, scope)?;

@@ -44,7 +44,7 @@ pub fn take<'a>(field: &UnmergedField<'a>, editor: &mut Editor<'a>) -> Result<()
     editor.apart(|editor| make_equal(ours, upstream, editor))
 }
 
-fn only_root(documents: &[Document]) -> Result<Node<'_>, Refusal> {
+pub fn only_root(documents: &[Document]) -> Result<Node<'_>, Refusal> {
     match documents {
         [document] => Ok(document.root()),
         _ => Err(OTHER_DATA),
@@ -52,7 +52,7 @@ fn only_root(documents: &[Document]) -> Result<Node<'_>, Refusal> {
 }
 
 /// Edits our node so that it has upstream's data, and leaves alone the parts that have it already.
-fn make_equal<'a>(
+pub fn make_equal<'a>(
     ours: Node<'a>,
     upstream: Node<'_>,
     editor: &mut Editor<'a>,

@@ -174,6 +174,9 @@ fn replace<'a>(
     if field.upstream_to_ours.is_reordering() {
         return reorder(upstream, ours, editor);
     }
+    if let Some(image) = field.mirrored_image() {
+        return editor.set(ours, &image.into());
+    }
     if line_merge::needs_merging(field) {
         return line_merge::merge(field, winner, editor);
     }

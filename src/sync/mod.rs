@@ -9,7 +9,7 @@
 //!    edited, and `private` keeps private values out of them.
 //! 3. `edit_site` lists the places where the edit could be made. The first that works is used:
 //!    - The field itself is edited by `fields`, which leaves special cases to `grants` (RBAC rules), `line_merge` and
-//!      `literal_block` (long strings), `embedded` (YAML inside a string) and `removal`.
+//!      `literal_block` (long strings), `embedded` and `text_keys` (JSON or YAML in a string) and `removal`.
 //!    - A value or variable that a template reads is found by `source_values`, with `vars_files`, `assignments` and
 //!      `literal_runs`. `own_objects` keeps its edit from moving an object that upstream does not have.
 //!    - A whole object is added or removed by `objects`, with `siblings` (where it goes), `chart_objects` and
@@ -49,6 +49,7 @@ mod scope;
 mod siblings;
 mod source_values;
 mod spelled_defaults;
+mod text_keys;
 mod unmerged;
 mod variables;
 mod vars_files;

@@ -44,6 +44,8 @@ pub struct Pass<'a> {
     pub(super) partly_taken: Vec<usize>,
     /// The number of each change of upstream's that goes into a values or vars file, with the line that takes it.
     pub(super) value_places: Vec<(usize, Place)>,
+    /// The numbers of the edits that take some settings of a text, and may leave others.
+    pub(super) edits_of_settings: Vec<usize>,
 }
 
 impl<'a> Pass<'a> {

@@ -18,7 +18,7 @@ use super::progress::{EditKey, Progress};
 use super::scope::{PRIVATE_VALUE, Scope, Winner};
 use super::spelled_defaults;
 use super::unmerged::Unmerged;
-use super::{line_merge, private};
+use super::{line_merge, private, text_keys};
 use crate::diff::MergeState;
 use crate::edit::{Editor, Refusal};
 use crate::model::{Identity, Path};
@@ -51,6 +51,7 @@ impl<'a> Pass<'a> {
             assigned: planner.assigned,
             partly_taken: planner.partly_taken,
             value_places: planner.value_places,
+            edits_of_settings: planner.edits_of_settings,
         }
     }
 }
@@ -91,6 +92,8 @@ struct Planner<'p, 'a> {
     partly_taken: Vec<usize>,
     /// Becomes [`Pass::value_places`].
     value_places: Vec<(usize, Place)>,
+    /// Becomes [`Pass::edits_of_settings`].
+    edits_of_settings: Vec<usize>,
 }
 
 impl<'p, 'a> Planner<'p, 'a> {
@@ -116,6 +119,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             assigned: Vec::new(),
             partly_taken: Vec::new(),
             value_places: Vec::new(),
+            edits_of_settings: Vec::new(),
         }
     }
 
@@ -126,8 +130,14 @@ impl<'p, 'a> Planner<'p, 'a> {
             .number_of(EditKey::single(unmerged, FIRST_SITE));
         let winner = self.winner_of(unmerged);
 
-        if waiver == Waiver::TurnedDown {
+        // The ledger speaks of the settings that a text spells out, and not of those behind its expressions.
+        let is_behind_expression =
+            unmerged.state() == MergeState::Expression && unmerged.settings().is_some();
+        if waiver == Waiver::TurnedDown && !is_behind_expression {
             return Decision::Keep;
+        }
+        if let Some(decision) = self.edit_around_conflict(unmerged, waiver, winner) {
+            return decision;
         }
         if self.is_left_to_user(unmerged, waiver, winner) {
             return Decision::Leave(waiver);
@@ -140,6 +150,27 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
 
         self.edit_at_first_site(unmerged, waiver, winner)
+    }
+
+    /// Takes the settings of a text that only upstream changed, while others in it stay in conflict.
+    fn edit_around_conflict(
+        &mut self,
+        unmerged: Unmerged<'a>,
+        waiver: Waiver,
+        winner: Option<Winner>,
+    ) -> Option<Decision> {
+        let Unmerged::Field(field) = unmerged else {
+            return None;
+        };
+        let is_open = waiver == Waiver::None && !unmerged.is_doubtful() && winner.is_none();
+        if !is_open || !text_keys::is_partly_in_conflict(field) {
+            return None;
+        }
+
+        match self.edit_at_first_site(unmerged, waiver, winner) {
+            decision @ (Decision::Edit(_) | Decision::Wait) => Some(decision),
+            _ => None,
+        }
     }
 
     /// The side that `--take` chose, if this is a conflict that it selects and the object is surely upstream's.
@@ -192,6 +223,9 @@ impl<'p, 'a> Planner<'p, 'a> {
         let Unmerged::Field(field) = unmerged else {
             return false;
         };
+        if let Some(settings) = field.settings() {
+            return settings.count(MergeState::Missed) > 0;
+        }
         line_merge::needs_merging(field) && !self.progress.has_made(edit)
     }
 
@@ -204,10 +238,18 @@ impl<'p, 'a> Planner<'p, 'a> {
     ) -> Decision {
         let is_repeated = self.changes_by_path[&unmerged.path()] > 1;
         let sites = EditSite::all(unmerged, is_repeated, self.scope);
+        let is_by_settings = unmerged.settings().is_some();
+        let is_in_conflict =
+            unmerged.state() == MergeState::Conflict && winner != Some(Winner::Upstream);
         let mut refusal = None;
         let mut would_move_own_object = false;
 
         for (site_index, site) in sites.iter().enumerate() {
+            // Lines that both sides changed cannot be merged as lines.
+            if is_in_conflict && is_by_settings && matches!(site, EditSite::InPlace) {
+                continue;
+            }
+
             let number = self.edit_number(unmerged, site, site_index);
             if self.progress.bisector.is_postponed(number) {
                 return Decision::Wait;
@@ -225,6 +267,9 @@ impl<'p, 'a> Planner<'p, 'a> {
                 continue;
             }
 
+            if is_by_settings && !matches!(site, EditSite::InPlace) {
+                self.edits_of_settings.push(number);
+            }
             self.record_edit(unmerged, site, number);
             return Decision::Edit(number);
         }

@@ -5,6 +5,8 @@
 //! edit then belongs in the values. This file collects the values that may be the source: a chart or kustomization
 //! names them, and for any other template they are the variables in its expressions. `assignments` picks among them.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
 use super::assignments::{self, Guess};
@@ -33,32 +35,77 @@ pub fn guesses_for<'a>(field: &UnmergedField<'a>, scope: &Scope<'a>) -> Vec<Gues
     } else {
         ours.text().to_owned()
     };
-    let new = mapped_text(upstream.text(), upstream, scope);
-    let template = templated_source(ours);
-
-    if let Provenance::Built(tracer) = &ours.document().provenance
-        && !ours.is_unknown()
-    {
-        return assignments::guesses(&old, &new, &tracer.source_values(ours), template);
-    }
-
-    let Some(template) = template else {
-        return Vec::new();
+    let new = match field.mirrored_image() {
+        Some(image) => image,
+        None => mapped_text(upstream.text(), upstream, scope),
     };
-    if !pattern::may_equal(ours.text(), &old) {
-        return Vec::new();
-    }
 
-    let mut variables = variables_in(template, scope);
-    if ours.is_unknown() {
-        variables.retain(|variable| !is_old_value_needed(*variable, scope));
-    }
+    let change = ScalarChange {
+        ours: ours.text(),
+        old: &old,
+        new: &new,
+    };
+    let template = templated_source(ours);
+    let source = template.map(SourceNode::range).unwrap_or_default();
+    let values = change.possible_sources(ours, source, scope);
 
     // The template's own words are edited only if no values of its holes could produce the new text.
-    if pattern::may_equal(ours.text(), &new) {
-        assignments::guesses(&old, &new, &variables, None)
+    if pattern::may_equal(change.ours, change.new) {
+        assignments::guesses(&old, &new, &values, None)
+    } else if pattern::may_equal(change.ours, change.old) {
+        assignments::guesses(&old, &new, &values, template)
     } else {
-        assignments::guesses(&old, &new, &variables, Some(template))
+        Vec::new()
+    }
+}
+
+/// Like [`guesses_for`], for one setting within a string. `source` is where our file has that setting.
+pub fn guesses_within<'a>(
+    string: Node<'a>,
+    source: Range<usize>,
+    change: &ScalarChange<'_>,
+    scope: &Scope<'a>,
+) -> Vec<Guess<'a>> {
+    let values = change.possible_sources(string, source, scope);
+    assignments::guesses(change.old, change.new, &values, None)
+}
+
+/// How a scalar of ours is to change.
+pub struct ScalarChange<'t> {
+    /// Its text, which may have holes.
+    pub ours: &'t str,
+    /// What it is taken to render as.
+    pub old: &'t str,
+    pub new: &'t str,
+}
+
+impl ScalarChange<'_> {
+    /// The values or variables that may give the part of `scalar` which its file has at `source`.
+    fn possible_sources<'a>(
+        &self,
+        scalar: Node<'a>,
+        source: Range<usize>,
+        scope: &Scope<'a>,
+    ) -> Vec<Node<'a>> {
+        let is_unknown = hole::has_holes(self.ours);
+        if let Provenance::Built(tracer) = &scalar.document().provenance
+            && !is_unknown
+        {
+            return tracer.source_values(scalar);
+        }
+
+        let Some(template) = templated_source(scalar) else {
+            return Vec::new();
+        };
+        if !pattern::may_equal(self.ours, self.old) {
+            return Vec::new();
+        }
+
+        let mut variables = variables_in(template, source, scope);
+        if is_unknown {
+            variables.retain(|variable| !is_old_value_needed(*variable, scope));
+        }
+        variables
     }
 }
 
@@ -84,10 +131,14 @@ fn templated_source(scalar: Node<'_>) -> Option<SourceNode<'_>> {
     Some(source)
 }
 
-/// The scalars of the vars files that the tags of a templated scalar name.
-fn variables_in<'a>(template: SourceNode<'_>, scope: &Scope<'a>) -> Vec<Node<'a>> {
+/// The scalars of the vars files that the tags in this part of a template name.
+fn variables_in<'a>(
+    template: SourceNode<'_>,
+    source: Range<usize>,
+    scope: &Scope<'a>,
+) -> Vec<Node<'a>> {
     let mut code = String::new();
-    for tag in template.tags().within(&template.range()) {
+    for tag in template.tags().within(&source) {
         code += &template.text()[tag.span.clone()];
     }
 

@@ -4,7 +4,7 @@
 //! A three-way comparison keeps these in three lists. [`Unmerged`] lets the rest of a sync treat them alike.
 
 use crate::diff::{
-    self, BundlePlace, MergeState, NewObject, RemovedObject, ThreeWay, UnmergedField,
+    self, BundlePlace, MergeState, NewObject, RemovedObject, TextSettings, ThreeWay, UnmergedField,
 };
 use crate::finding::{Change, Drift, Finding};
 use crate::model::{Node, Object, Path};
@@ -72,6 +72,14 @@ impl<'a> Unmerged<'a> {
         match self {
             Self::Field(field) => field.upstream_to_ours.is_reordering(),
             Self::NewObject(_) | Self::RemovedObject(_) => false,
+        }
+    }
+
+    /// The three versions of the JSON or YAML in a long text.
+    pub(super) fn settings(self) -> Option<TextSettings> {
+        match self {
+            Self::Field(field) => field.settings(),
+            Self::NewObject(_) | Self::RemovedObject(_) => None,
         }
     }
 

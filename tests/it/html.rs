@@ -141,7 +141,7 @@ fn a_sync_has_its_totals_its_checklist_and_three_texts() {
         .says("Upstream made 1 change: 0 taken, 0 already ours, 0 kept as we chose, 1 in conflict")
         .says("<input type=checkbox> <span class=place>ours.yaml:5")
         .says("<pre>key: two</pre>")
-        .says("<code>kcheck sync --take upstream</code>")
+        .says("<code>kcheck sync --take upstream ")
         .says("<td class=base>one</td> <td class=upstream><ins>two</ins></td> <td class=ours><ins>three</ins>")
         .never_says("base.yaml:5");
 }

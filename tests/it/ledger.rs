@@ -119,7 +119,7 @@ fn it_accepts_a_regression_and_never_a_lint_error() {
 #[test]
 fn a_ledger_that_cannot_be_trusted_is_refused_and_left_alone() {
     for (ledger, said) in [
-        ("version: 3\n", "format version 3"),
+        ("version: 4\n", "format version 4"),
         (
             "version: 1\naccepted:\n- {objects: [x], reason: y}\n",
             "objects needs format version 2",

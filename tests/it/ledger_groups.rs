@@ -42,7 +42,7 @@ accepted:
   differences:
   - objects: [ConfigMap a, ConfigMap b, ConfigMap c]
     differences:
-    - {path: metadata.labels.app, change: removed, upstream: shop}
+    - {path: metadata.labels.app, change: removed}
     - {path: metadata.labels.team, change: added, ours: web}
 ";
     assert!(

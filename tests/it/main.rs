@@ -27,6 +27,7 @@ mod config;
 mod crd_changes;
 mod dead_rules;
 mod deadlocks;
+mod decisions;
 mod deletions;
 mod dependent_defaults;
 mod diff;

@@ -89,6 +89,9 @@ fn merge_state(
     if is_affixed_by_kustomize(upstream, ours) {
         return None;
     }
+    if image::next_in_mirror(base, upstream, ours).is_some() {
+        return Some(MergeState::Missed);
+    }
     if text_merge::is_text(base, upstream, ours) {
         return text_merge::judge(base.text(), upstream.text(), ours.text());
     }

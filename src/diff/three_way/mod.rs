@@ -27,7 +27,7 @@
 //!    `expressions.rs` finds the changes that a template expression hides, unless
 //!    `literal_words.rs` finds them in the text beside it. Some values are merged
 //!    part by part: RBAC rules (`grant_merge.rs`), removed collections (`removals.rs`), images
-//!    (`image.rs`) and long texts (`text_merge.rs`, `text_settings.rs`, `text_lines.rs`).
+//!    (`image.rs`) and long texts (`text_merge.rs`, `text_settings.rs`, `setting_items.rs`, `text_lines.rs`).
 //!    Before anything of a template is removed, `own_branches.rs` looks for lines of our own in its
 //!    branches and loops, which `source_lines.rs` and `source_outline.rs` read.
 //! 5. What is plainly our choice is dismissed: version labels (`conventions.rs`), fields that our
@@ -58,6 +58,7 @@ mod other_kinds;
 mod overlap;
 mod own_branches;
 mod removals;
+mod setting_items;
 mod source_lines;
 mod source_outline;
 mod state;
@@ -71,6 +72,7 @@ pub use bundled::{BundleEntry, BundlePlace};
 pub use held::Held;
 pub use history::History;
 pub use state::MergeState;
+pub use text_settings::{TextSettings, UnmergedSetting, parse_mapping};
 pub use unmerged::{
     NewObject, OurBranches, RemovedObject, ThreeWay, UnmergedField, UpstreamChange,
 };

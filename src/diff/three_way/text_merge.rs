@@ -1,12 +1,12 @@
 //! Three-way judgement of a long string, such as a config file in a ConfigMap.
 //!
 //! Upstream and ours (the user's copy) may have changed different parts of such a text since the base (the release that
-//! ours last followed), so it is not judged as one value. If all three versions are JSON, it is judged setting by
-//! setting, in `text_settings.rs`. Any other text is judged by its lines, in `text_lines.rs`.
+//! ours last followed), so it is not judged as one value. If all three versions are JSON or YAML, it is judged setting
+//! by setting, in `text_settings.rs`. Any other text is judged by its lines, in `text_lines.rs`.
 
 use super::state::MergeState;
 use super::text_lines;
-use super::text_settings::JsonVersions;
+use super::text_settings::TextSettings;
 use crate::model::Node;
 
 /// Whether all three nodes hold a text of several lines, or a JSON object.
@@ -21,7 +21,7 @@ fn is_long(text: &str) -> bool {
 /// How ours lacks upstream's changes to the text. `None` when ours has all of upstream's changes, so that what still
 /// differs is our own.
 pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<MergeState> {
-    match JsonVersions::parse(base, upstream, ours) {
+    match TextSettings::parse(base, upstream, ours) {
         Some(versions) => versions.judge(),
         None => text_lines::judge(base, upstream, ours),
     }
@@ -30,8 +30,8 @@ pub fn judge(base: &str, upstream: &str, ours: &str) -> Option<MergeState> {
 /// Whether ours has upstream's changes in literal text, so that no expression of ours may render as a line that
 /// upstream brought in or took out.
 pub fn spells_out(base: &str, upstream: &str, ours: &str) -> bool {
-    match JsonVersions::parse(base, upstream, ours) {
-        Some(versions) => versions.ours_spells_out_changes(),
+    match TextSettings::parse(base, upstream, ours) {
+        Some(versions) => versions.unmerged().is_empty(),
         None => text_lines::spells_out(base, upstream, ours),
     }
 }

@@ -10,8 +10,9 @@ use super::bundled::BundlePlace;
 use super::held::Held;
 use super::own_branches;
 use super::state::MergeState;
-use super::text_merge;
+use super::text_settings::TextSettings;
 use super::webhook::NewWebhook;
+use super::{image, text_merge};
 use crate::diff::comparison::Pair;
 use crate::diff::difference::Difference;
 use crate::diff::rbac::Grant;
@@ -196,6 +197,26 @@ impl<'a> UnmergedField<'a> {
     /// Whether the field holds a long text, which is merged part by part and not as one value.
     pub fn is_text(&self) -> bool {
         text_merge::is_text(self.base_node(), self.upstream_node(), self.our_node())
+    }
+
+    /// The three versions of the JSON or YAML in a long text.
+    pub fn settings(&self) -> Option<TextSettings> {
+        if !self.is_text() {
+            return None;
+        }
+        TextSettings::parse(
+            self.base_node().text(),
+            self.upstream_node().text(),
+            self.our_node().text(),
+        )
+    }
+
+    /// What ours should become, if it is a mirror of the base's image.
+    pub fn mirrored_image(&self) -> Option<String> {
+        if !self.is_edited {
+            return None;
+        }
+        image::next_in_mirror(self.base_node(), self.upstream_node(), self.our_node())
     }
 
     fn unlisted_drift(&self) -> Option<Drift> {

@@ -10,10 +10,17 @@ use std::path::Path;
 use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::files::View;
-use crate::finding::{Causes, Drift, Finding, Needs};
-use crate::model::Skipped;
-use crate::policy::{Amendment, Checked, Ledger, Policy, Review, Selection, with_own_grants};
-use crate::text::{atomic, count};
+use crate::finding::{Causes, Change, Drift, Finding, Needs};
+use crate::model::{Skipped, Step};
+use crate::policy::{
+    Amendment, Checked, Ledger, Policy, Review, Selection, Standing, differing_settings,
+    with_own_grants,
+};
+use crate::settings::answers_to;
+use crate::text::{atomic, count, shorten};
+
+/// How much of a value is printed, in characters.
+const LONGEST_VALUE: usize = 60;
 
 /// What the user asked `accept` to do.
 pub struct Acceptance<'a> {
@@ -21,6 +28,8 @@ pub struct Acceptance<'a> {
     pub reason: Option<&'a str>,
     pub selection: Selection<'a>,
     pub prune: bool,
+    /// Whether the selected fields stay ours, and the selected objects stay out, in every later release.
+    pub always: bool,
     /// Whether to accept only the regressions against the earlier commit, and the drift that they bring.
     pub only_regressions: bool,
 }
@@ -32,6 +41,11 @@ pub fn accept(
     path: &str,
     acceptance: &Acceptance<'_>,
 ) -> Result<String> {
+    if acceptance.always && !acceptance.selection.is_narrowed() {
+        let failure = Failure::new("--always must be told what it is for");
+        return Err(failure.help("add --object or --path"));
+    }
+
     require_all_read(workspace)?;
     let policy = &workspace.plan.policy;
 
@@ -127,7 +141,7 @@ struct Recorder<'a> {
     report: String,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
     fn record(&mut self, job: Checked<'_>) {
         for regression in &job.regressions {
             self.record_regression(regression, job.pair);
@@ -185,17 +199,14 @@ impl Recorder<'_> {
             .review
             .mark(&mut outcome.drift, &job.ours.bundle, job.pair);
         self.review.note_compared(&job);
+        self.turn_down_components(&outcome.drift, job.pair);
 
         let missed_changes = causes_of(&outcome.findings, Needs::Base);
         let against_upstream = causes_of(&outcome.findings, Needs::Before);
         let against_last_commit = Causes::of(&job.regressions);
 
         for (drift, standing) in outcome.drift.iter().zip(standings) {
-            if !self
-                .acceptance
-                .selection
-                .includes(&drift.object, &drift.path)
-            {
+            if !self.is_selected(drift) {
                 continue;
             }
             if self.acceptance.only_regressions
@@ -213,7 +224,14 @@ impl Recorder<'_> {
             let needs_entry =
                 !drift.accepted || (is_regression && !standing.is_exact) || is_new_grant;
 
-            if needs_entry && let Some(reason) = self.acceptance.reason {
+            let Some(reason) = self.acceptance.reason else {
+                continue;
+            };
+            if !is_regression && self.record_always(drift, standing, job.pair, reason) {
+                continue;
+            }
+
+            if needs_entry {
                 let drift_with_grants = with_own_grants(drift, &job.ours.bundle);
                 self.amendment.accept(
                     &drift_with_grants,
@@ -226,9 +244,84 @@ impl Recorder<'_> {
                 if is_regression {
                     self.report +=
                         &format!("Accepted a regression: {} {}\n", drift.object, drift.path);
+                } else {
+                    self.report += &format!("Accepted {}\n", describe(drift));
                 }
             }
         }
+    }
+
+    /// A setting inside a string is named like a field below that string. The string is one difference, so all the
+    /// settings that differ in it must be named.
+    fn is_selected(&self, drift: &Drift) -> bool {
+        let selection = self.acceptance.selection;
+        if selection.includes(&drift.object, &drift.path) {
+            return true;
+        }
+
+        let settings = differing_settings(drift);
+        let is_named = |name: &String| {
+            let mut path = drift.path.clone();
+            path.0
+                .extend(name.split('.').map(|key| Step::Key(key.to_owned())));
+            selection.includes(&drift.object, &path)
+        };
+        !settings.is_empty() && settings.iter().all(is_named)
+    }
+
+    /// The patterns that `--always` records as they are, so that they cover the objects of later releases.
+    fn components(&self) -> Vec<&'a str> {
+        let selection = self.acceptance.selection;
+        if !self.acceptance.always || !selection.paths.is_empty() {
+            return Vec::new();
+        }
+
+        let globs = selection.objects.iter().map(String::as_str);
+        globs.filter(|glob| glob.contains('*')).collect()
+    }
+
+    fn turn_down_components(&mut self, drift: &[Drift], pair: Option<&str>) {
+        let Some(reason) = self.acceptance.reason else {
+            return;
+        };
+
+        for glob in self.components() {
+            self.has_selected = true;
+
+            if self.amendment.turn_down(glob, pair, reason) {
+                let lacking = drift.iter().filter(|it| is_lacking_object(it, glob));
+                let today = count(lacking.count(), "object");
+                self.report +=
+                    &format!("Turned down {glob}: {today} today, and any that upstream adds\n");
+            }
+        }
+    }
+
+    /// Records a difference for every later release, if that was asked for and is safe. Says whether it did.
+    fn record_always(
+        &mut self,
+        drift: &Drift,
+        standing: Standing,
+        pair: Option<&str>,
+        reason: &str,
+    ) -> bool {
+        if self
+            .components()
+            .iter()
+            .any(|glob| is_lacking_object(drift, glob))
+        {
+            return true;
+        }
+        if !self.acceptance.always || !Amendment::can_be_always(drift) {
+            return false;
+        }
+
+        if !standing.is_always {
+            let replaced = standing.own_entry.or(standing.outdated);
+            self.amendment.accept_always(drift, replaced, pair, reason);
+            self.report += &format!("Accepted for every release {}\n", describe(drift));
+        }
+        true
     }
 
     /// Drops the entries for regressions that the earlier commit had accepted already.
@@ -270,4 +363,27 @@ fn causes_of(findings: &[Finding], needs: Needs) -> Causes {
         .cloned()
         .collect();
     Causes::of(&picked)
+}
+
+fn is_lacking_object(drift: &Drift, glob: &str) -> bool {
+    drift.path.is_root() && drift.change == Change::Removed && answers_to(&drift.object, glob)
+}
+
+/// A difference on one line, as `Deployment web: changed spec.replicas 1 → 3`.
+fn describe(drift: &Drift) -> String {
+    let change = format!("{}: {}", drift.object, drift.change.name());
+    if drift.path.is_root() {
+        return change;
+    }
+
+    let settings = differing_settings(drift);
+    if !settings.is_empty() {
+        return format!("{change} {} in {}", settings.join(", "), drift.path);
+    }
+
+    let sides = drift.upstream.iter().chain(&drift.ours);
+    let values: Vec<String> = sides
+        .map(|side| shorten(&side.value.to_string(), LONGEST_VALUE).into_owned())
+        .collect();
+    format!("{change} {} {}", drift.path, values.join(" → "))
 }

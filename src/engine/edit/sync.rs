@@ -170,9 +170,12 @@ fn prepare<'a>(
 
 fn apply_policy(workspace: &Workspace, pairs: &[Synced<'_>]) -> Outcome {
     let mut checked = Vec::new();
-    for pair in pairs {
+    for (pair, (job, _)) in pairs.iter().zip(workspace.jobs()) {
         let ours = pair.merged.edited.as_ref().unwrap_or(pair.ours);
-        checked.push(Checked::new(pair.merged.outcome.clone(), ours));
+        checked.push(Checked {
+            pair: job.name.as_deref(),
+            ..Checked::new(pair.merged.outcome.clone(), ours)
+        });
     }
 
     let mut outcome = workspace.plan.policy.apply(checked);

@@ -73,8 +73,54 @@ pub fn ineffective_edits(
         }
     }
 
+    for (unmerged, edit) in pass.edits() {
+        if pass.edits_of_settings.contains(&edit)
+            && !has_taken_a_setting(unmerged, pass, still_unmerged)
+        {
+            ineffective.push(vec![edit]);
+        }
+    }
+
     ineffective.sort();
     ineffective
+}
+
+/// Whether fewer settings of a text are unmerged after the pass than before it. No render shows a setting behind an
+/// expression of unknown value, so such a one passes.
+fn has_taken_a_setting(
+    text: Unmerged<'_>,
+    pass: &Pass<'_>,
+    still_unmerged: &[Unmerged<'_>],
+) -> bool {
+    if text.state() == MergeState::Expression {
+        return true;
+    }
+
+    let before: Vec<Unmerged<'_>> = pass
+        .decisions
+        .iter()
+        .map(|(unmerged, _)| *unmerged)
+        .collect();
+    match (
+        count_open_settings(text, &before),
+        count_open_settings(text, still_unmerged),
+    ) {
+        (Some(before), Some(after)) => after < before,
+        _ => false,
+    }
+}
+
+/// The unmerged settings of one text, in all its places. `None` if one of them is no longer JSON or YAML.
+fn count_open_settings(text: Unmerged<'_>, changes: &[Unmerged<'_>]) -> Option<usize> {
+    let mut count = 0;
+
+    for unmerged in changes {
+        if unmerged.first_cause() == text.first_cause() {
+            let settings = unmerged.settings()?;
+            count += settings.count(MergeState::Missed) + settings.count(MergeState::Conflict);
+        }
+    }
+    Some(count)
 }
 
 /// By upstream's change, the edits after which their place should no longer be unmerged.
@@ -90,7 +136,7 @@ fn edits_that_must_merge(pass: &Pass<'_>, scope: &Scope<'_>) -> HashMap<ChangeKe
             MergeState::Expression => false,
         };
 
-        if must_merge {
+        if must_merge && !pass.edits_of_settings.contains(&edit) {
             let edits = edits_by_change.entry(ChangeKey::of(unmerged)).or_default();
             edits.push(edit);
         }
