@@ -49,7 +49,7 @@ impl Release {
         aliases::add(&self.top_name(), &top);
 
         let path = match &self.upstream {
-            Upstream::Git { path, .. } if path != "." => top.join(path),
+            Upstream::Git { path, .. } if path != "." => top.join(self.with_version(path)),
             _ => top.clone(),
         };
         Ok(Some(ReleaseFiles {

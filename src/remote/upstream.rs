@@ -134,10 +134,17 @@ impl Release {
         }
     }
 
+    /// A path with this release's version for each `{version}`, since some repositories keep a folder for each release.
+    pub(super) fn with_version(&self, path: &str) -> String {
+        path.replace(VERSION_MARK, &self.version)
+    }
+
     /// The release for a report, without any password.
     pub fn name(&self) -> String {
         match &self.upstream {
-            Upstream::Git { path, .. } if path != "." => format!("{}:{path}", self.top_name()),
+            Upstream::Git { path, .. } if path != "." => {
+                format!("{}:{}", self.top_name(), self.with_version(path))
+            }
             _ => self.top_name(),
         }
     }

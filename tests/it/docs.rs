@@ -66,7 +66,7 @@ fn transcript(page: &str) -> String {
         "PATH",
         format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()),
     );
-    if serves_charts(page) {
+    if serves_charts(page) || page.contains("git = 'file://") {
         // The page starts with nothing fetched.
         shell.env("XDG_CACHE_HOME", workspace.path().join("cache"));
         shell.env("no_proxy", "127.0.0.1");
@@ -77,6 +77,8 @@ fn transcript(page: &str) -> String {
             .arg("-c")
             .arg(format!("exec 2>&1\ncd kcheck\n{script}")),
     );
+    let folder = workspace.path().canonicalize().unwrap();
+    let printed = printed.replace(&format!("file://{}", folder.display()), "file:///…");
     let (mut outputs, mut page) = (printed.split(DIVIDER), page.to_owned());
     let mut start = 0;
     for example in examples {
