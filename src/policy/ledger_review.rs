@@ -257,7 +257,10 @@ impl<'a> Review<'a> {
     }
 
     pub fn stale_findings(&self) -> impl Iterator<Item = Finding> {
-        self.stale().map(|index| {
+        // Only a sync and `accept` compare source files, so no other run can tell whether such an entry still holds.
+        let is_of_object = |index: &usize| !self.ledger.entries[*index].object.starts_with("File ");
+
+        self.stale().filter(is_of_object).map(|index| {
             let entry = &self.ledger.entries[index];
             let message = format!("{} {} no longer differs from upstream", entry.object, entry.path).replace("  ", " ");
             let mut finding = Finding::new(STALE_LEDGER_ENTRY, entry.place.clone(), message);

@@ -166,7 +166,7 @@ pub(super) fn cluster_folder(folder: &Path) -> &Path {
 
 /// Whether a file holds a chart's values for one environment. From the chart's folder, those are `values-prod.yaml`,
 /// `prod.values.yaml`, `ci/prod.yaml`, `envs/prod/values.yaml` and the like.
-pub(super) fn is_environment_values_file(chart_folder: &Path, file: &Path) -> bool {
+pub fn is_environment_values_file(chart_folder: &Path, file: &Path) -> bool {
     // Values files that are named for secrets are encrypted, and files with the other words are not meant to be
     // installed as they are.
     const NOT_INSTALLABLE: [&str; 9] = [

@@ -61,8 +61,21 @@ pub fn dismiss_stamp_conflicts(three_way: &mut ThreeWay<'_>) {
     }
 
     three_way.dismiss(|field| {
-        field.state == MergeState::Conflict && dismissed.contains(&FieldKey::of(field))
+        let is_convention =
+            field.state == MergeState::Conflict && dismissed.contains(&FieldKey::of(field));
+        is_convention || is_label_of_our_chart(field)
     });
+}
+
+/// Whether a field is the label in which our chart states its own name and version.
+fn is_label_of_our_chart(field: &UnmergedField<'_>) -> bool {
+    let key = metadata_key(&field.upstream_to_ours.path);
+    let ours = field.our_node();
+
+    matches!(key, Some("helm.sh/chart" | "chart"))
+        && field.upstream_node().is_written()
+        && ours.is_written()
+        && ours.is_computed_by_chart()
 }
 
 /// The key of the label or annotation that a path leads to.

@@ -64,9 +64,7 @@ pub fn accept(
     for mut job in workspace.checked()? {
         for (planned, sides) in workspace.jobs() {
             if job.upstream.is_some() && std::ptr::eq(job.ours, &sides.ours) {
-                job.outcome
-                    .drift
-                    .extend(super::sources::open_conflicts(planned, sides)?);
+                super::sources::add_drift(planned, sides, acceptance, &mut job.outcome.drift)?;
             }
         }
         recorder.record(job);

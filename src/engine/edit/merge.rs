@@ -15,6 +15,7 @@ use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
 use super::sources::{self, Layout, MergedSources, Pending};
 use super::unread_objects::UnreadObjects;
+use super::values_files;
 use crate::diff::{self, Comparison, History, MergeState, ThreeWay, UnmergedField};
 use crate::edit::{self, Bisector, Editor, Revision};
 use crate::engine::check::{overlay, review};
@@ -53,6 +54,8 @@ pub struct Merged {
     /// Whether `--take` applied to a conflict.
     pub has_selected: bool,
     pub review: Option<Review>,
+    /// The numbers of upstream's changes to objects and blocks that ours does not render, unless sources were merged.
+    pub absent: HashSet<usize>,
 }
 
 struct MergePlanner<'m, 'a> {
@@ -61,6 +64,8 @@ struct MergePlanner<'m, 'a> {
     /// Both are set where ours has upstream's layout.
     layout: Option<&'m Layout>,
     sources: Option<MergedSources<'m>>,
+    /// The numbers of the changes to make, if not all.
+    wanted: Option<&'m HashSet<usize>>,
     progress: Progress,
     merged: Merged,
     /// The objects that upstream does not have. The last pass finds them.
@@ -70,6 +75,18 @@ struct MergePlanner<'m, 'a> {
 impl<'a> Merge<'a> {
     /// Adds its edits to `revision`.
     pub fn run(&self, revision: &mut Revision) -> Result<Merged> {
+        let mut merged = self.run_for(None, revision)?;
+        values_files::merge_switched_off(self, revision, &mut merged)?;
+
+        Ok(merged)
+    }
+
+    /// Merges with the job's own values. `wanted` has the numbers of the changes to make, if not all.
+    pub(super) fn run_for(
+        &self,
+        wanted: Option<&HashSet<usize>>,
+        revision: &mut Revision,
+    ) -> Result<Merged> {
         let definitions = &self.workspace.definitions;
         let crds = self.crds_with(self.ours);
         let context = diff::Context::new(
@@ -85,6 +102,7 @@ impl<'a> Merge<'a> {
         let mut planner = MergePlanner {
             layout: layout.as_ref(),
             sources: None,
+            wanted,
             merge: self,
             base_to_upstream: &base_to_upstream,
             progress: Progress::default(),
@@ -113,6 +131,9 @@ impl<'a> Merge<'a> {
         if let Some(sources) = planner.sources {
             sources.report(&base_to_upstream, revision, &mut merged);
             merged.outcome.skipped.extend(sources.skipped);
+            merged.absent.clear();
+        } else {
+            sources::count_unrendered(self, &mut merged.outcome);
         }
 
         if let Some(edited) = &finished.edited {
@@ -271,6 +292,12 @@ impl<'a> MergePlanner<'_, 'a> {
         let mut waivers = policy.waivers(draft.ours(), self.merge.job.name.as_deref(), asked);
 
         for (waiver, &change) in waivers.iter_mut().zip(changes) {
+            if let Some(wanted) = self.wanted
+                && !change.causes().iter().any(|cause| wanted.contains(cause))
+            {
+                *waiver = Waiver::TurnedDown;
+            }
+
             if *waiver == Waiver::None
                 && let Some(sources) = &self.sources
                 && let Some(held) = sources.hold(change)
@@ -419,6 +446,7 @@ impl<'a> MergePlanner<'_, 'a> {
         draft: &Draft<'_>,
     ) {
         let (mut account, mut findings) = pass.account(three_way, scope, &self.progress);
+        self.merged.absent = absent_changes(three_way);
         self.own_objects = OwnObject::all(scope, &self.progress);
 
         let unread = UnreadObjects {
@@ -478,4 +506,21 @@ fn open_changes(changes: &[Unmerged<'_>]) -> HashSet<usize> {
         }
     }
     open
+}
+
+/// The numbers of upstream's changes to what ours does not have.
+fn absent_changes(three_way: &ThreeWay<'_>) -> HashSet<usize> {
+    let mut absent = HashSet::default();
+
+    for (number, change) in three_way.changes.iter().enumerate() {
+        if change.is_in_dropped {
+            absent.insert(number);
+        }
+    }
+    for field in &three_way.fields {
+        if field.state == MergeState::Conflict && !field.our_node().is_written() {
+            absent.extend(&field.causes);
+        }
+    }
+    absent
 }

@@ -39,6 +39,7 @@ mod strays;
 mod sync;
 mod take;
 mod unread_objects;
+mod values_files;
 
 pub use accept::{Acceptance, accept};
 pub use base::finish_sync;

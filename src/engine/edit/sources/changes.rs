@@ -8,6 +8,7 @@ use super::lines;
 use crate::edit::Revision;
 use crate::merge::{self, Action, FileMerge};
 use crate::model::Identity;
+use crate::redact::{HIDDEN, Redacted};
 use crate::text::{File, Place};
 
 pub struct FileChange {
@@ -23,6 +24,8 @@ pub struct FileChange {
     pub edit: Option<FileEdit>,
     /// Why the merged text, or a part of it, is not written.
     pub left_out: Option<Reason>,
+    /// Whether the user has turned down all of upstream's changes to the file.
+    pub is_turned_down: bool,
     /// The positions of the conflicts that a conflict in a rendered object stands for.
     pub rendered_conflicts: Vec<usize>,
 }
@@ -55,6 +58,7 @@ pub fn of_layout(layout: &Layout) -> Vec<FileChange> {
             is_plain_manifest: layout.is_plain_manifest(&key),
             edit: None,
             left_out: None,
+            is_turned_down: false,
             rendered_conflicts: Vec::new(),
             key,
             merge,
@@ -115,6 +119,26 @@ impl FileChange {
         }
     }
 
+    /// The lines that upstream changed in the file, each after a `-` or a `+`, with no Secret's value.
+    pub fn upstream_patch(&self) -> String {
+        let mut text = String::new();
+
+        for hunk in lines::hunks(text_of(&self.base), text_of(&self.upstream)) {
+            for (sign, side, indexes) in
+                [('-', &self.base, hunk.old), ('+', &self.upstream, hunk.new)]
+            {
+                let Some(side) = side else {
+                    continue;
+                };
+                for index in indexes {
+                    let line = Redacted::new(side).line(index + 1).unwrap_or(HIDDEN);
+                    text += &format!("{sign}{line}\n");
+                }
+            }
+        }
+        text
+    }
+
     /// The names that our file has before and after the merge.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let files = self.ours.iter().chain(self.result());
@@ -144,4 +168,9 @@ pub fn is_own_line(place: &Place, layout: &Layout, files: &[FileChange]) -> bool
         .into_iter()
         .flatten()
         .any(|original| lines::has_line(&original.text, line))
+}
+
+/// The text of a file, which is empty on a side that lacks it.
+pub fn text_of(file: &Option<Arc<File>>) -> &str {
+    file.as_ref().map_or("", |file| &file.text)
 }

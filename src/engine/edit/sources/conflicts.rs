@@ -7,9 +7,12 @@ use serde_json::Value;
 
 use super::Pending;
 use super::changes::{self, FileChange};
+use super::faults::Reason;
 use super::layout::Layout;
-use crate::diff::MergeState;
+use super::trees::is_template;
+use crate::diff::{Comparison, MergeState};
 use crate::edit::Revision;
+use crate::engine::edit::Acceptance;
 use crate::engine::edit::merge::Merge;
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
@@ -17,11 +20,14 @@ use crate::failure::Result;
 use crate::finding::{self, Change, Drift, Finding, IN_BASE, IN_UPSTREAM};
 use crate::merge::{Conflict, ConflictKind, Side};
 use crate::model::Path;
-use crate::policy::Waiver;
+use crate::policy::{Selection, Waiver};
 use crate::redact::{HIDDEN, Redacted};
 use crate::rules::upstream_change::UPSTREAM_CONFLICT;
 use crate::sync::{Unmerged, Winner};
 use crate::text::{File, Place};
+
+/// The path that stands for all of upstream's changes to a file.
+pub const WHOLE_FILE: &str = "all-lines";
 
 /// Chooses a winner for each conflict of a file that has one. Says whether `--take` chose any.
 pub fn settle(file: &mut FileChange, merge: &Merge<'_>, pending: &Pending<'_>) -> bool {
@@ -30,16 +36,15 @@ pub fn settle(file: &mut FileChange, merge: &Merge<'_>, pending: &Pending<'_>) -
 
     for (position, conflict) in file.merge.conflicts.iter().enumerate() {
         let rendered = rendered_conflicts_in(file, conflict, pending.changes);
-        let texts = [&conflict.base, &conflict.upstream, &conflict.ours];
-        if !rendered.is_empty() && texts.iter().all(|text| text.lines().count() == 1) {
-            file.rendered_conflicts.push(position);
-        }
-
         let described = Described::new(file, position);
+        let is_rendered = is_one_line(conflict)
+            && (!rendered.is_empty() || described.is_over_rendered_value(pending));
+
         let taken = winner_by_flag(&described, &rendered, merge);
         has_selected |= taken.is_some();
 
-        let is_ours = is_accepted(&described, merge) || is_about_the_package(file, conflict);
+        let is_ours = is_in_ledger(described.finding(), described.drift(), merge)
+            || is_about_the_package(file, conflict);
         if is_ours {
             winners.push(Some(Side::Ours));
         } else if file.is_plain_manifest {
@@ -48,6 +53,10 @@ pub fn settle(file: &mut FileChange, merge: &Merge<'_>, pending: &Pending<'_>) -
         } else {
             winners.push(taken);
         }
+
+        if is_rendered {
+            file.rendered_conflicts.push(position);
+        }
     }
 
     let mut winners = winners.into_iter();
@@ -55,21 +64,104 @@ pub fn settle(file: &mut FileChange, merge: &Merge<'_>, pending: &Pending<'_>) -
     has_selected
 }
 
-/// The conflicts of a job's sources that no rendered conflict stands for, as differences for the ledger.
-pub fn open_conflicts(job: &Job, sides: &Sides) -> Result<Vec<Drift>> {
-    let mut drift = Vec::new();
-    let Some(layout) = Layout::find(job, &sides.base_origin, &Revision::default())? else {
-        return Ok(drift);
+/// Whether the ledger turns down all of upstream's changes to a file.
+pub fn is_turned_down(file: &FileChange, merge: &Merge<'_>) -> bool {
+    if merge.workspace.plan.policy.ledger.is_none() {
+        return false;
+    }
+    let Some(drift) = whole_file(file) else {
+        return false;
+    };
+    let Some(place) = drift.place().cloned() else {
+        return false;
     };
 
+    is_in_ledger(Finding::new(UPSTREAM_CONFLICT, place, ""), drift, merge)
+}
+
+/// Lets `--take ours` settle a file that was left out, and says whether it did.
+pub fn keep_ours_if_asked(file: &mut FileChange, merge: &Merge<'_>) -> bool {
+    let Some((Winner::Ours, selection)) = merge.take else {
+        return false;
+    };
+
+    // A file that was left out is no conflict, so it must be named.
+    let is_named =
+        names_whole_files(selection) && selection.includes(&file.identity(), &Path::of(WHOLE_FILE));
+    if is_named && file.left_out.is_some() {
+        file.left_out = Some(Reason::Decision);
+        file.is_turned_down = true;
+    }
+    is_named
+}
+
+fn names_whole_files(selection: Selection<'_>) -> bool {
+    selection.paths.iter().any(|path| path == WHOLE_FILE)
+}
+
+fn whole_file(file: &FileChange) -> Option<Drift> {
+    let source = file.ours.as_ref().or(file.upstream.as_ref())?;
+    let side = |text: String| finding::Side {
+        value: Value::from(text),
+        place: start_of_line(source, 1),
+    };
+
+    Some(Drift {
+        change: Change::Changed,
+        object: file.identity(),
+        path: Path::of(WHOLE_FILE),
+        upstream: Some(side(file.upstream_patch())),
+        ours: Some(side(String::new())),
+        accepted: false,
+        unit: None,
+    })
+}
+
+/// Adds the conflicts of a job's sources to the differences of its rendered objects, for the ledger to record.
+pub fn add_drift(
+    job: &Job,
+    sides: &Sides,
+    acceptance: &Acceptance<'_>,
+    drift: &mut Vec<Drift>,
+) -> Result<()> {
+    let Some(layout) = Layout::find(job, &sides.base_origin, &Revision::default())? else {
+        return Ok(());
+    };
+
+    // A whole file is turned down only by name. Pruning must see it, or it would drop that entry.
+    let has_whole_files = names_whole_files(acceptance.selection) || acceptance.reason.is_none();
+    let rendered: Vec<Place> = drift
+        .iter()
+        .filter_map(|it| Some(it.ours.as_ref()?.place.clone()))
+        .collect();
+
     for file in changes::of_layout(&layout) {
+        if has_whole_files {
+            drift.extend(whole_file(&file));
+        }
+
         for (position, conflict) in file.merge.conflicts.iter().enumerate() {
-            if !file.is_plain_manifest && !is_about_the_package(&file, conflict) {
+            let is_rendered =
+                is_one_line(conflict) && rendered.iter().any(|it| is_in(it, &file, conflict));
+            let is_needless = is_rendered && !acceptance.selection.is_narrowed();
+
+            if !file.is_plain_manifest && !is_needless && !is_about_the_package(&file, conflict) {
                 drift.push(Described::new(&file, position).drift());
             }
         }
     }
-    Ok(drift)
+    Ok(())
+}
+
+fn is_one_line(conflict: &Conflict) -> bool {
+    let texts = [&conflict.base, &conflict.upstream, &conflict.ours];
+    texts.iter().all(|text| text.lines().count() == 1)
+}
+
+/// Whether a place in our files, before any edit, is in the lines of a conflict.
+fn is_in(place: &Place, file: &FileChange, conflict: &Conflict) -> bool {
+    let is_in_file = file.names().any(|name| name == place.file.name);
+    is_in_file && conflict.lines_before.contains(&place.line())
 }
 
 /// The conflicts in rendered objects whose value is written in the lines of a conflict.
@@ -83,12 +175,9 @@ fn rendered_conflicts_in<'p>(
     for &change in changes {
         if let Unmerged::Field(field) = change
             && field.state == MergeState::Conflict
+            && is_in(&field.our_node().place(), file, conflict)
         {
-            let place = field.our_node().place();
-            let is_in_file = file.names().any(|name| name == place.file.name);
-            if is_in_file && conflict.lines_before.contains(&place.line()) {
-                found.push(change);
-            }
+            found.push(change);
         }
     }
     found
@@ -114,8 +203,8 @@ fn winner_by_flag(
     }
 }
 
-fn is_accepted(conflict: &Described<'_>, merge: &Merge<'_>) -> bool {
-    let asked = [(conflict.finding(), conflict.drift())].into_iter();
+fn is_in_ledger(finding: Finding, drift: Drift, merge: &Merge<'_>) -> bool {
+    let asked = [(finding, drift)].into_iter();
     let policy = &merge.workspace.plan.policy;
 
     policy.waivers(merge.ours, merge.job.name.as_deref(), asked) == [Waiver::TurnedDown]
@@ -201,6 +290,25 @@ impl<'f> Described<'f> {
             upstream,
             ours,
         }
+    }
+
+    /// Whether both lines are of a values file and show in a render, where they can be merged by their meaning.
+    fn is_over_rendered_value(&self, pending: &Pending<'_>) -> bool {
+        let shows = |comparison: &Comparison<'_>, side: &Option<finding::Side>| {
+            let Some(side) = side else {
+                return false;
+            };
+
+            let mut differences = comparison.pairs.iter().flat_map(|pair| &pair.differences);
+            differences.any(|difference| {
+                let place = difference.new.place();
+                place.file.name == side.place.file.name && place.line() == side.place.line()
+            })
+        };
+
+        !is_template(&self.file.key)
+            && shows(pending.base_to_upstream, &self.upstream)
+            && shows(pending.upstream_to_ours, &self.ours)
     }
 
     /// The finding, at our lines before any edit.

@@ -34,7 +34,6 @@ pub enum Reason {
     UndoesOurs,
     Refused,
     BreaksOtherBuild,
-    Unmapped,
     NotOurs,
 }
 
@@ -49,7 +48,6 @@ impl Reason {
             Self::BreaksOtherBuild => {
                 "another build reads that file, and would break or lose a value of ours"
             }
-            Self::Unmapped => "it has names that the pair maps to others",
             Self::NotOurs => "its file is private, is no text, or is not one of ours",
         }
     }

@@ -49,8 +49,12 @@ impl MergedSources<'_> {
 
         let mut files = self.files.iter().filter(|file| !file.is_plain_manifest);
         let file = files.find(|file| file.names().any(|name| name == place.file.name))?;
-        let mut conflicts = file.merge.conflicts.iter();
-        let conflict = conflicts.find(|it| lines::has_line(&it.ours, lines::line_at(&place)))?;
+        let mut conflicts = file.merge.conflicts.iter().enumerate();
+        let (position, conflict) =
+            conflicts.find(|(_, it)| lines::has_line(&it.ours, lines::line_at(&place)))?;
+        if file.rendered_conflicts.contains(&position) {
+            return None;
+        }
 
         match conflict.winner {
             Some(_) => Some(Waiver::TurnedDown),
@@ -81,7 +85,7 @@ impl MergedSources<'_> {
             _ if self.layout.is_plain_manifest(&key) => false,
             Some(file) => {
                 let is_for_meaning =
-                    matches!(file.left_out, Some(Reason::Decision | Reason::Unmapped));
+                    file.left_out == Some(Reason::Decision) && !file.is_turned_down;
                 !is_for_meaning && file.merge.action != Action::Dropped
             }
             None => self.layout.upstream.contains_key(&key),

@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::lines;
 use super::trees::{Root, is_template};
+use super::{lines, mapping};
 use crate::base::KeptBase;
 use crate::edit::Revision;
 use crate::engine::plan::Job;
@@ -28,6 +28,8 @@ pub struct Layout {
     pub ours: SourceTree,
     /// Ours, with the folder that stands for upstream's own. That of an overlay is one of its bases.
     pub(super) our_root: Root,
+    /// The keys of the files that are no text, such as packed subcharts, where ours lacks a change of upstream's.
+    pub(super) unmerged_binaries: Vec<String>,
     /// The work tree's folders that hold upstream and the base.
     releases: Vec<PathBuf>,
 }
@@ -61,7 +63,7 @@ impl Layout {
             Some(base) => Some(base.read(&keys)),
             None => kept_tree(job, base_origin, [&upstream_tree, &ours])?,
         };
-        let Some(base_tree) = base_tree else {
+        let Some(mut base_tree) = base_tree else {
             return Ok(None);
         };
 
@@ -78,8 +80,21 @@ impl Layout {
         }
         ours.retain(|key, _| !our_root.is_private(key));
 
+        for release in [&mut base_tree, &mut upstream_tree] {
+            mapping::apply(&job.ours.settings.mapping, &ours, release);
+        }
+
         if !is_copy(&ours, &base_tree, &our_root) && !is_copy(&ours, &upstream_tree, &our_root) {
             return Ok(None);
+        }
+
+        let mut unmerged_binaries = Vec::new();
+        if let Some(base) = &base {
+            keys.retain(|key| !base_tree.contains_key(key) && !upstream_tree.contains_key(key));
+            unmerged_binaries.extend(
+                keys.into_iter()
+                    .filter(|key| lacks_change(key, base, &upstream, &our_root)),
+            );
         }
 
         let on_disk = releases.iter().filter(|it| it.view.is_work_tree());
@@ -89,6 +104,7 @@ impl Layout {
             ours,
             releases: on_disk.map(|it| it.view.real(&it.folder)).collect(),
             our_root,
+            unmerged_binaries,
         }))
     }
 
@@ -172,6 +188,15 @@ pub fn tree_to_keep(job: &Job, release: &str, revision: &Revision) -> SourceTree
     } else {
         SourceTree::new()
     }
+}
+
+/// Whether upstream changed the bytes of a file that we have not dropped, and ours has other bytes.
+fn lacks_change(key: &str, base: &Root, upstream: &Root, ours: &Root) -> bool {
+    let [base, upstream, ours] =
+        [base, upstream, ours].map(|it| it.view.bytes(&it.path_of(key)).ok());
+    let is_dropped = base.is_some() && ours.is_none();
+
+    base != upstream && ours != upstream && !is_dropped
 }
 
 fn kept_tree(

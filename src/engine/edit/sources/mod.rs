@@ -14,12 +14,14 @@ mod faults;
 mod holds;
 mod layout;
 mod lines;
+mod mapping;
 mod report;
 mod search;
 mod trees;
 
-pub use conflicts::open_conflicts;
+pub use conflicts::add_drift;
 pub use layout::{Layout, tree_to_keep};
+pub use report::count_unrendered;
 
 use self::changes::FileChange;
 use self::faults::{Judge, Reason};
@@ -65,6 +67,12 @@ pub fn merge<'a>(
 
     let mut has_selected = false;
     for file in &mut files {
+        if conflicts::is_turned_down(file, merge) {
+            file.is_turned_down = true;
+            file.left_out = Some(Reason::Decision);
+            continue;
+        }
+
         has_selected |= conflicts::settle(file, merge, pending);
         file.plan_edit(layout);
     }
@@ -77,6 +85,10 @@ pub fn merge<'a>(
         readers: DependentBuilds::new(merge.job, merge.ours, template),
     };
     search::leave_out_faulty(&mut files, &mut judge);
+
+    for file in &mut files {
+        has_selected |= conflicts::keep_ours_if_asked(file, merge);
+    }
 
     *revision = changes::applied(&files, revision);
     let taken = judge.taken_changes(revision)?;
@@ -95,7 +107,12 @@ impl MergedSources<'_> {
     fn is_open(&self) -> bool {
         self.files.iter().any(|file| {
             let is_refused = file.left_out.is_some_and(|why| why != Reason::Decision);
-            is_refused || !file.is_plain_manifest && file.merge.open_conflicts().next().is_some()
+            let mut conflicts = file.merge.conflicts.iter().enumerate();
+            let has_conflict = conflicts.any(|(position, conflict)| {
+                conflict.winner.is_none() && !file.rendered_conflicts.contains(&position)
+            });
+
+            is_refused || has_conflict && !file.is_plain_manifest && !file.is_turned_down
         })
     }
 }

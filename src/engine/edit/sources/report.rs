@@ -5,18 +5,22 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::changes::FileChange;
-use super::conflicts::{Described, start_of_line};
+use super::changes::{FileChange, text_of};
+use super::conflicts::{Described, WHOLE_FILE, start_of_line};
 use super::faults::Reason;
+use super::trees::Root;
 use super::{MergedSources, lines};
 use crate::diff::Comparison;
 use crate::edit::Revision;
-use crate::engine::edit::merge::Merged;
-use crate::finding::{Change, Drift, Finding, IN_UPSTREAM, Line, Phrase, Review, Topic, Weight};
+use crate::engine::edit::merge::{Merge, Merged};
+use crate::engine::workspace::BaseOrigin;
+use crate::finding::{
+    Change, Drift, Finding, IN_UPSTREAM, Line, Phrase, Review, Topic, Unchecked, Weight,
+};
 use crate::merge::{Action, Side};
-use crate::model::Path;
-use crate::outcome::{AccountEntry, MergeOutcome, Task};
-use crate::redact::{HIDDEN, Redacted};
+use crate::model::{Identity, Path};
+use crate::outcome::{AccountEntry, MergeOutcome, Outcome, Task};
+use crate::project::marks_build;
 use crate::rules::upstream_change::MISSED_UPSTREAM_CHANGE;
 use crate::text::{File, Place};
 
@@ -29,6 +33,8 @@ impl MergedSources<'_> {
         merged: &mut Merged,
     ) {
         let shown = ShownLines::of(base_to_upstream);
+
+        self.add_binaries(merged);
 
         for file in &self.files {
             let mut reporter = Reporter {
@@ -50,6 +56,66 @@ impl MergedSources<'_> {
                 add_to_review(file, review);
             }
         }
+    }
+}
+
+impl MergedSources<'_> {
+    /// A file that is no text can be neither merged nor shown in a patch.
+    fn add_binaries(&self, merged: &mut Merged) {
+        let mut our_files = self.layout.ours.iter();
+        let Some((_, root_file)) =
+            our_files.find(|(key, _)| marks_build(key.as_ref()) && !key.contains('/'))
+        else {
+            return;
+        };
+
+        for key in &self.layout.unmerged_binaries {
+            let message = "upstream added, changed or removed this file, and ours has not followed";
+            let mut finding =
+                Finding::new(MISSED_UPSTREAM_CHANGE, start_of_line(root_file, 1), message);
+            let identity = Arc::new(Identity::of_file(key));
+            finding.object = Some(Arc::clone(&identity));
+            finding.help("make this change by hand: kcheck did not, because the file is no text");
+
+            let task = Task {
+                path: Path::default(),
+                place: finding.place.clone(),
+                text: Some(format!(
+                    "# upstream's {key}, or no file if upstream has none\n"
+                )),
+                is_waived: false,
+            };
+            merged.first_places.push(finding.place.clone());
+            merged
+                .outcome
+                .account
+                .get_or_insert_default()
+                .push(AccountEntry {
+                    object: identity,
+                    path: Path::default(),
+                    change: Change::Changed,
+                    place: finding.place.clone(),
+                    outcome: MergeOutcome::Manual,
+                    tasks: vec![task],
+                });
+            merged.outcome.findings.push(finding);
+        }
+    }
+}
+
+/// Where both sides are charts and their sources were not merged, counts what that leaves unseen.
+pub fn count_unrendered(merge: &Merge<'_>, outcome: &mut Outcome) {
+    const SWITCHED_OFF: Unchecked = Unchecked {
+        noun: "upstream chart",
+        why: "in the branches that its values switch off",
+    };
+
+    let job = merge.job;
+    let is_chart = |path: &String| Root::find(&job.ours.view, path).is_some_and(|it| it.is_chart());
+    let has_earlier_release = !matches!(merge.base_origin, BaseOrigin::Upstream);
+
+    if has_earlier_release && job.upstream.iter().chain(&job.ours.paths).all(is_chart) {
+        *outcome.unchecked.entry(SWITCHED_OFF).or_default() += 1;
     }
 }
 
@@ -111,10 +177,6 @@ impl ShownLines {
     }
 }
 
-fn text_of(file: &Option<Arc<File>>) -> &str {
-    file.as_ref().map_or("", |file| &file.text)
-}
-
 fn change_of(file: &FileChange) -> Change {
     match (&file.base, &file.upstream) {
         (None, _) => Change::Added,
@@ -166,7 +228,10 @@ impl Reporter<'_> {
         let mut has_entry = false;
 
         for (position, conflict) in file.merge.conflicts.iter().enumerate() {
-            if file.is_plain_manifest || file.rendered_conflicts.contains(&position) {
+            if file.is_plain_manifest
+                || file.is_turned_down
+                || file.rendered_conflicts.contains(&position)
+            {
                 continue;
             }
             has_entry = true;
@@ -208,15 +273,18 @@ impl Reporter<'_> {
         };
         let mut finding = Finding::new(MISSED_UPSTREAM_CHANGE, self.first_place(), message);
         finding.object = Some(file.identity());
+        finding.path = Path::of(WHOLE_FILE);
         finding.help(format!(
-            "make this change by hand: kcheck did not, because {}",
-            reason.words()
+            "make this change by hand: kcheck did not, because {}. To go without it, run \
+             `kcheck accept --object '{}' --path {WHOLE_FILE} --reason WHY`",
+            reason.words(),
+            file.identity()
         ));
         if let Some(upstream) = &file.upstream {
             finding.related(start_of_line(upstream, 1), IN_UPSTREAM);
         }
 
-        let text = file.upstream.as_ref().map(|_| changed_lines(file));
+        let text = file.upstream.as_ref().map(|_| file.upstream_patch());
         self.add_task(MergeOutcome::Manual, finding, text);
         true
     }
@@ -302,23 +370,4 @@ impl Reporter<'_> {
             .findings
             .push(Finding { place, ..finding });
     }
-}
-
-/// The lines that upstream changed in a file, each after a `-` or a `+`, with no Secret's value.
-fn changed_lines(file: &FileChange) -> String {
-    let mut text = String::new();
-
-    for hunk in lines::hunks(text_of(&file.base), text_of(&file.upstream)) {
-        for (sign, side, indexes) in [('-', &file.base, hunk.old), ('+', &file.upstream, hunk.new)]
-        {
-            let Some(side) = side else {
-                continue;
-            };
-            for index in indexes {
-                let line = Redacted::new(side).line(index + 1).unwrap_or(HIDDEN);
-                text += &format!("{sign}{line}\n");
-            }
-        }
-    }
-    text
 }

@@ -7,7 +7,6 @@ use super::changes::{FileChange, FileEdit};
 use super::faults::{Fault, Judge, Reason};
 use super::lines;
 use crate::project::Build;
-use crate::settings::Mapping;
 use crate::text::File;
 
 /// Past this many builds, every file that is still in doubt is left out.
@@ -15,13 +14,6 @@ const MOST_TRIES: usize = 300;
 
 /// Removes edits from `files` until the rest have no fault.
 pub fn leave_out_faulty(files: &mut [FileChange], judge: &mut Judge<'_>) {
-    for file in files.iter_mut() {
-        if adds_mapped_names(file, &judge.merge.job.ours.settings.mapping) {
-            file.edit = None;
-            file.left_out = Some(Reason::Unmapped);
-        }
-    }
-
     let mut search = Search {
         planned: files.iter().map(|file| file.edit.clone()).collect(),
         files,
@@ -31,27 +23,6 @@ pub fn leave_out_faulty(files: &mut [FileChange], judge: &mut Judge<'_>) {
     search.leave_out();
     search.take_back();
     search.drop_unlisted_files();
-}
-
-/// Whether a merge adds a line with a namespace or a registry that ours spells differently.
-fn adds_mapped_names(file: &FileChange, mapping: &Mapping) -> bool {
-    let Some(FileEdit::Write(merged)) = &file.edit else {
-        return false;
-    };
-    let ours = file.ours.as_ref().map_or("", |ours| &ours.text);
-    let known = lines::distinct(ours);
-
-    let is_mapped = |line: &str| {
-        let mut namespaces = mapping.namespaces.keys();
-        let mut registries = mapping.registries.keys();
-        let value = line.strip_prefix("namespace:").unwrap_or_default();
-
-        namespaces.any(|name| value.trim_matches([' ', '"', '\'']) == name)
-            || registries.any(|name| line.contains(name) && !ours.contains(name))
-    };
-    lines::distinct(&merged.text)
-        .difference(&known)
-        .any(|line| !line.starts_with('#') && is_mapped(line))
 }
 
 struct Search<'s, 'j> {

@@ -172,6 +172,7 @@ fn is_helm_input(key: &str) -> bool {
     const PREFIXES: [&str; 4] = ["Chart.", "values", "requirements.", ".helmignore"];
 
     match key.split_once('/') {
+        Some(("charts", package)) if package.ends_with(".tgz") => true,
         Some(("charts", subchart)) => subchart
             .split_once('/')
             .is_some_and(|(_, inner)| is_helm_input(inner)),
