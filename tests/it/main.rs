@@ -96,6 +96,7 @@ mod sync_properties;
 mod sync_readers;
 mod sync_removals;
 mod sync_siblings;
+mod sync_sources;
 mod sync_templates;
 mod sync_variables;
 mod sync_webhooks;

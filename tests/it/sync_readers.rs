@@ -217,18 +217,13 @@ fn a_change_in_a_branch_that_is_off_is_not_passed_over() {
     }
     let sync = "sync new ours --base old --write";
 
-    let report = workspace.report(sync);
-    assert_eq!(report.errors().len(), 1);
-    report.errors()[0]
-        .says("has not followed")
-        .is_at("ours/templates/worker.yaml", Some(8));
+    workspace.kcheck(sync).exits(0);
     assert_eq!(
         workspace.read("ours/templates/api.yaml"),
         settings("api", "9s")
     );
 
-    workspace.write("ours/templates/worker.yaml", worker("9s"));
-    workspace.kcheck(sync).exits(0);
+    assert_eq!(workspace.read("ours/templates/worker.yaml"), worker("9s"));
 }
 
 #[test]

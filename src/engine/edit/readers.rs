@@ -4,7 +4,7 @@
 //! A *reader* is any build of the repository that reads the file: another overlay, our own chart with other values, or
 //! our own kustomization as Flux or Argo CD patches it. Each is built before and after an edit, and `strays` compares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -50,8 +50,7 @@ pub struct Built {
 
 /// A reader's objects before and after an edit.
 pub struct Rebuilt {
-    /// The file that defines it, if it is a kustomization.
-    pub root_file: Option<PathBuf>,
+    pub is_kustomization: bool,
     pub before: Arc<Loaded>,
     pub after: Arc<Loaded>,
 }
@@ -90,13 +89,25 @@ impl<'a> DependentBuilds<'a> {
         self.of_files(&names.collect(), revision)
     }
 
+    /// Leaves out the builds whose kustomization file or values file passes a test. It must come before any build.
+    pub fn pass_over(&mut self, is_left_out: impl Fn(&Path) -> bool) {
+        if self.candidates.is_none() {
+            let mut candidates = self.find_candidates();
+            candidates.retain(|reader| !reader.defining_file().is_some_and(&is_left_out));
+            self.candidates = Some(candidates);
+        }
+    }
+
     /// Each build that reads one of these files and that builds at the `old` revision, with its objects at both.
     pub fn rebuilt(&mut self, names: &[&str], old: &Revision, new: &Revision) -> Vec<Rebuilt> {
         let mut readers = self.of_files(&names.iter().copied().collect(), old);
         readers.retain(|reader| self.is_checkable(&reader.loaded));
 
         let rebuild = |reader: &Built| Rebuilt {
-            root_file: self.candidates()[reader.position].root_file(),
+            is_kustomization: matches!(
+                self.candidates()[reader.position].source(),
+                Some(Source::Build(Build::Kustomization(_)))
+            ),
             before: Arc::clone(&reader.loaded),
             after: self.build(reader.position, new).loaded,
         };
@@ -334,9 +345,18 @@ impl<'a> DependentBuilds<'a> {
 }
 
 impl Reader {
-    fn root_file(&self) -> Option<PathBuf> {
-        match self.manifests.unit.as_ref()?.sources.first()?.unplaced() {
-            Source::Build(Build::Kustomization(build)) => Some(build.root_file().to_owned()),
+    fn source(&self) -> Option<&Source> {
+        Some(self.manifests.unit.as_ref()?.sources.first()?.unplaced())
+    }
+
+    /// The file that makes it a build of its own: a kustomization file, or a chart's last values file.
+    fn defining_file(&self) -> Option<&Path> {
+        match self.source()? {
+            Source::Build(Build::Kustomization(build)) => Some(build.root_file()),
+            Source::Build(Build::Chart(release)) => match release.values.last()? {
+                Values::File(path) => Some(path.as_ref()),
+                _ => None,
+            },
             _ => None,
         }
     }

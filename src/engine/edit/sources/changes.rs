@@ -84,6 +84,10 @@ pub fn applied(files: &[FileChange], revision: &Revision) -> Revision {
 impl FileChange {
     /// Works out the edit, once the conflicts are settled.
     pub fn plan_edit(&mut self, layout: &Layout) {
+        if self.is_merged_already() {
+            self.merge.action = Action::Nothing;
+        }
+
         let (target, edit) = match &self.merge.action {
             Action::Nothing | Action::Dropped => return,
             Action::Remove { path } => (path, FileEdit::Remove),
@@ -107,6 +111,38 @@ impl FileChange {
             self.edit = Some(edit);
         } else {
             self.left_out = Some(Reason::NotOurs);
+        }
+    }
+
+    /// Whether ours is what a merge would make of ours without upstream's changes.
+    ///
+    /// Beside lines of ours that resemble them, lines that an earlier sync added may pass for our own, and would be
+    /// added again.
+    fn is_merged_already(&self) -> bool {
+        let (Some(base), Some(upstream), Some(ours)) = (&self.base, &self.upstream, &self.ours)
+        else {
+            return false;
+        };
+        if !matches!(self.merge.action, Action::Write { .. }) || ours.text == base.text {
+            return false;
+        }
+
+        let undone = self.merged_cleanly([upstream, base, ours]);
+        let redone = undone.and_then(|undone| self.merged_cleanly([base, upstream, &undone]));
+        redone.is_some_and(|redone| redone.text == ours.text)
+    }
+
+    /// The merge of a base, an upstream and ours, if it changes ours and has no conflict.
+    fn merged_cleanly(&self, files: [&Arc<File>; 3]) -> Option<Arc<File>> {
+        let tree_of = |file| merge::SourceTree::from([(self.key.clone(), Arc::clone(file))]);
+        let [base, upstream, ours] = files.map(tree_of);
+        let merged = merge::merge_trees(&base, &upstream, &ours, None).pop()?;
+
+        match merged.action {
+            Action::Write { text, encoding, .. } if merged.conflicts.is_empty() => {
+                Some(File::new(&self.key, text, encoding))
+            }
+            _ => None,
         }
     }
 

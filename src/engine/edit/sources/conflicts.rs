@@ -9,6 +9,7 @@ use super::Pending;
 use super::changes::{self, FileChange};
 use super::faults::Reason;
 use super::layout::Layout;
+use super::lines::place_of_value;
 use super::trees::is_template;
 use crate::diff::{Comparison, MergeState};
 use crate::edit::Revision;
@@ -28,6 +29,9 @@ use crate::text::{File, Place};
 
 /// The path that stands for all of upstream's changes to a file.
 pub const WHOLE_FILE: &str = "all-lines";
+
+/// What the ledger has for a line that may hold a secret. Unlike a hidden value, it can be accepted.
+const NOT_SHOWN: &str = "(not shown)";
 
 /// Chooses a winner for each conflict of a file that has one. Says whether `--take` chose any.
 pub fn settle(file: &mut FileChange, merge: &Merge<'_>, pending: &Pending<'_>) -> bool {
@@ -175,7 +179,9 @@ fn rendered_conflicts_in<'p>(
     for &change in changes {
         if let Unmerged::Field(field) = change
             && field.state == MergeState::Conflict
-            && is_in(&field.our_node().place(), file, conflict)
+            && [field.our_node().place(), place_of_value(field.our_node())]
+                .iter()
+                .any(|place| is_in(place, file, conflict))
         {
             found.push(change);
         }
@@ -301,7 +307,7 @@ impl<'f> Described<'f> {
 
             let mut differences = comparison.pairs.iter().flat_map(|pair| &pair.differences);
             differences.any(|difference| {
-                let place = difference.new.place();
+                let place = place_of_value(difference.new);
                 place.file.name == side.place.file.name && place.line() == side.place.line()
             })
         };
@@ -357,19 +363,20 @@ impl<'f> Described<'f> {
 
     fn drift(&self) -> Drift {
         // The ledger pins only values, so a side with no lines has an empty text.
-        let or_empty = |side: &Option<finding::Side>| {
-            side.clone().unwrap_or_else(|| finding::Side {
-                value: Value::from(""),
+        let for_ledger = |side: &Option<finding::Side>| {
+            let text = side.as_ref().and_then(|side| side.value.as_str());
+            finding::Side {
+                value: Value::from(text.unwrap_or_default().replace(HIDDEN, NOT_SHOWN)),
                 place: self.finding().place,
-            })
+            }
         };
 
         Drift {
             change: Change::Changed,
             object: self.file.identity(),
             path: self.path.clone(),
-            upstream: Some(or_empty(&self.upstream)),
-            ours: Some(or_empty(&self.ours)),
+            upstream: Some(for_ledger(&self.upstream)),
+            ours: Some(for_ledger(&self.ours)),
             accepted: false,
             unit: None,
         }

@@ -272,7 +272,7 @@ impl<'j> Judge<'j> {
             return None;
         }
 
-        let place = node.place();
+        let place = lines::place_of_value(node);
         let written = place
             .file
             .text
@@ -314,20 +314,16 @@ impl<'j> Judge<'j> {
         let upstream = Some(&self.merge.upstream.bundle);
         let own = OwnChanges::new(own_result, crds, SpliceIndex::new(&[]), upstream);
 
+        // A build that upstream has too, such as a chart with its test values, follows upstream and may be gone.
+        let layout = self.layout;
+        self.readers
+            .pass_over(|path| layout.base.contains_key(&layout.our_root.key_of(path)));
+
         let mut faults = Vec::new();
         for reader in self
             .readers
             .rebuilt(&names, &self.pending.draft.revision, revision)
         {
-            // One that upstream has too follows upstream, and may be gone or need a file that we lack.
-            let is_upstreams = reader.root_file.as_ref().is_some_and(|path| {
-                self.layout
-                    .base
-                    .contains_key(&self.layout.our_root.key_of(path))
-            });
-            if is_upstreams {
-                continue;
-            }
             if let Some(failure) = reader.after.failed_builds().next() {
                 faults.push(Fault::of_finding(Reason::BreaksOtherBuild, failure));
                 continue;
@@ -336,7 +332,7 @@ impl<'j> Judge<'j> {
             let (old, new) = (&reader.before.bundle, &reader.after.bundle);
             let context = diff::Context::new(old, new, crds, settings).unmapped();
             for pair in &diff::compare(old, new, &context).pairs {
-                let strays = reader.root_file.is_some() && own.has_strays_in(pair);
+                let strays = reader.is_kustomization && own.has_strays_in(pair);
                 if strays || self.loses_own_value(pair, files) {
                     faults.push(Fault::in_object(Reason::BreaksOtherBuild, &pair.old[0]));
                 }

@@ -27,7 +27,12 @@ impl MergedSources<'_> {
 
         // A line of our own that still has the base's value follows upstream.
         if let Unmerged::Field(field) = change
-            && changes::is_own_line(&field.our_node().place(), self.layout, &self.files)
+            && [
+                field.our_node().place(),
+                lines::place_of_value(field.our_node()),
+            ]
+            .iter()
+            .any(|place| changes::is_own_line(place, self.layout, &self.files))
         {
             return None;
         }
@@ -45,7 +50,7 @@ impl MergedSources<'_> {
         let Unmerged::Field(field) = change else {
             return None;
         };
-        let place = field.our_node().place();
+        let place = lines::place_of_value(field.our_node());
 
         let mut files = self.files.iter().filter(|file| !file.is_plain_manifest);
         let file = files.find(|file| file.names().any(|name| name == place.file.name))?;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 use similar::{Algorithm, DiffTag};
 
+use crate::model::{Node, Provenance};
 use crate::text::{File, Place, align};
 
 /// A run of lines that differs between two texts. The lines are counted from 0.
@@ -83,4 +84,14 @@ pub fn line_at(place: &Place) -> &str {
 
 pub fn has_line(text: &str, wanted: &str) -> bool {
     text.lines().any(|line| line.trim() == wanted)
+}
+
+/// Where a node's value is written: in a values file if a template takes it from there, and else at the node's source.
+pub fn place_of_value(node: Node<'_>) -> Place {
+    if let Provenance::Built(tracer) = &node.document().provenance
+        && let Some(value) = tracer.value_behind(node)
+    {
+        return value.place();
+    }
+    node.place()
 }

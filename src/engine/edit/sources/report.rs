@@ -130,7 +130,9 @@ impl ShownLines {
             .iter()
             .flat_map(|pair| &pair.differences)
         {
-            places.extend([difference.old.place(), difference.new.place()]);
+            for node in [difference.old, difference.new] {
+                places.extend([node.place(), lines::place_of_value(node)]);
+            }
         }
         for family in base_to_upstream
             .added
