@@ -9,7 +9,6 @@
 //! - `words` merges within a line, and `soundness` and `placement` refuse a result with a fault that neither side has.
 
 // Until `sync` calls it.
-#![allow(dead_code, unused_imports)]
 
 mod file_merge;
 mod identity;
