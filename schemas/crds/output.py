@@ -25,7 +25,12 @@ def _definition(kind: Kind) -> Schema:
     # No package says which version is stored, and a CRD needs one.
     names = sorted(kind.versions, key=_maturity, reverse=True)
     versions = [
-        {"name": name, "served": True, "storage": name == names[0], "schema": _validation(kind.versions[name])}
+        {
+            "name": name,
+            "served": name not in kind.removed,
+            "storage": name == names[0],
+            "schema": _validation(kind.versions[name]),
+        }
         for name in names
     ]
     spec = {"group": kind.group, "names": {"kind": kind.name, "plural": kind.plural}, "versions": versions}

@@ -4,11 +4,13 @@
 //! on a malformed line, and the tests read every line.
 
 mod api;
+mod api_version;
 mod popular;
 mod schema;
 mod version;
 
 pub use api::{Api, api, apis, apis_of_kind, is_builtin_group};
+pub use api_version::ApiVersion;
 pub use popular::{PopularKind, popular_kinds};
 pub use schema::{Field, Struct, Type};
 pub use version::{KubeVersion, VersionSet};

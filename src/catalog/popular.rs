@@ -45,6 +45,14 @@ fn parse(line: &'static str) -> Option<PopularKind> {
 }
 
 impl PopularKind {
+    /// Why a finding that rests on the catalog may be wrong.
+    pub fn caveat(&self) -> String {
+        format!(
+            "unless your release of {} differs from the one that kcheck knows",
+            self.project
+        )
+    }
+
     /// Its CustomResourceDefinition, as JSON.
     pub fn definition(&self) -> String {
         let mut text = String::new();

@@ -2,8 +2,9 @@
 
 use super::Inputs;
 use super::api_lifecycle::API_DEPRECATED;
+use crate::catalog::ApiVersion;
 use crate::finding::{Findings, rule};
-use crate::model::Object;
+use crate::model::{Crd, Object};
 use crate::text::list;
 
 rule!(
@@ -13,14 +14,56 @@ rule!(
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    let api_version = object.at("apiVersion");
-    let Some(crd) = inputs
-        .crds
-        .defining(object)
-        .filter(|_| api_version.is_known())
-    else {
+    if !object.at("apiVersion").is_known() {
+        return;
+    }
+
+    let json_schemas = inputs.crds.json_schemas;
+    let has_json_schema = json_schemas.is_some_and(|schemas| schemas.of(object).is_some());
+
+    if let Some(crd) = inputs.crds.defining(object) {
+        check_against_crd(object, crd, findings);
+    } else if !has_json_schema {
+        check_against_catalog(object, findings);
+    }
+}
+
+fn check_against_catalog(object: &Object, findings: &mut Findings<'_>) {
+    let Some((crd, kind)) = Crd::popular(object) else {
         return;
     };
+
+    let name = object.identity.version();
+    let versions = crd.versions();
+    let verb = match crd.version(name) {
+        Some(version) if version.served == Some(false) => "no longer serves",
+        Some(_) => return,
+        None => {
+            let known = versions.iter().map(|version| version.name.text());
+            let known: Vec<ApiVersion> = known.filter_map(ApiVersion::parse).collect();
+            if ApiVersion::parse(name).is_some_and(|version| version.may_follow(&known)) {
+                return;
+            }
+            "does not serve"
+        }
+    };
+
+    let message = format!("{} {verb} {} at {name}", kind.project, kind.kind);
+    let finding = findings.report(CUSTOM_VERSION_NOT_SERVED, object.at("apiVersion"), message);
+    finding.downgrade(&kind.caveat());
+
+    // The catalog lists the most mature version first.
+    if let Some(best) = versions.iter().find(|version| version.served == Some(true)) {
+        finding.help(format!(
+            "use {}/{}, whose fields may differ, or give your cluster's CRD with --crds",
+            kind.group,
+            best.name.text()
+        ));
+    }
+}
+
+fn check_against_crd(object: &Object, crd: Crd<'_>, findings: &mut Findings<'_>) {
+    let api_version = object.at("apiVersion");
     let name = object.identity.version();
     let advice = || {
         let versions = crd.versions();

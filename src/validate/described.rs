@@ -31,10 +31,7 @@ pub fn check_object(object: &Object, crds: &Crds<'_>, check: &mut Check<'_, '_>)
     catalog.add(crd);
     custom::check_object(object, &catalog, check);
     for finding in &mut check.findings.found[before..] {
-        finding.downgrade(&format!(
-            "unless your release of {} differs from the one that kcheck knows",
-            kind.project
-        ));
+        finding.downgrade(&kind.caveat());
 
         // Such a project often fills in expressions of its own, as Argo Workflows does.
         let value = finding.node.map(|id| Node::new(&object.document, id));

@@ -70,6 +70,7 @@ mod overlays;
 mod own_findings;
 mod pair_settings;
 mod partly_built;
+mod popular_kinds;
 mod ports;
 mod private;
 mod properties;

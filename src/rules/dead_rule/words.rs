@@ -78,7 +78,7 @@ pub fn misspelt_subresource(word: &str) -> Option<&'static str> {
 pub fn is_unlisted(plural: &str) -> bool {
     matches!(
         plural,
-        "users" | "groups" | "userextras" | "uids" | "signers"
+        "users" | "groups" | "userextras" | "uids" | "signers" | "routers"
     ) || matches!(
         plural,
         "thirdpartyresources" | "initializerconfigurations" | "securitycontextconstraints"
