@@ -14,7 +14,7 @@ TYPES = {"any": shapes.ANY, "int-or-string": shapes.INT_OR_STRING, "string": sha
 
 def apply(table: Path, kinds: list[Kind]) -> None:
     for project, sections in tomllib.loads(table.read_text(encoding="utf-8")).items():
-        corrector = _Corrector(sections)
+        corrector = _Corrector(sections, [kind for kind in kinds if kind.project == project])
         for kind in kinds:
             if kind.project == project:
                 kind.versions = {name: corrector.visit(root, f".{kind.name}") for name, root in kind.versions.items()}
@@ -23,7 +23,8 @@ def apply(table: Path, kinds: list[Kind]) -> None:
 
 
 class _Corrector:
-    def __init__(self, sections: dict[str, dict[str, Any]]) -> None:
+    def __init__(self, sections: dict[str, dict[str, Any]], kinds: list[Kind]) -> None:
+        self._roots = {f"{kind.name}/{name}": root for kind in kinds for name, root in kind.versions.items()}
         self._entries = {(section, end): value for section in sections for end, value in sections[section].items()}
         self.unused = set(self._entries)
 
@@ -35,22 +36,23 @@ class _Corrector:
             if word in schema:
                 schema[word] = self.visit(schema[word], path + step)
         for (section, end), value in self._entries.items():
-            if path.endswith(f".{end}") and (corrected := _correct(schema, section, value)) != schema:
+            if path.endswith(f".{end}") and (corrected := self._correct(schema, section, value)) != schema:
                 self.unused.discard((section, end))
                 schema = corrected
         return schema
 
-
-def _correct(schema: Schema, section: str, value: Any) -> Schema:
-    match section:
-        case "types":
-            return TYPES[value]
-        case "unwrap" if value in schema.get("properties", {}):
-            return dict(schema["properties"][value])
-        case "fields" if "properties" in schema:
-            return schema | {"properties": dict.fromkeys(value, shapes.ANY) | schema["properties"]}
-        case "values" if "enum" in schema:
-            return shapes.union([schema, *map(shapes.constant, value)])
-        case "keys" if schema.get("items", {}).get("properties", {}).keys() >= set(value):
-            return schema | {shapes.LIST_TYPE: "map", shapes.LIST_KEYS: value}
-    return schema
+    def _correct(self, schema: Schema, section: str, value: Any) -> Schema:
+        match section:
+            case "types":
+                return TYPES[value]
+            case "unwrap" if value in schema.get("properties", {}):
+                return dict(schema["properties"][value])
+            case "borrow":
+                return shapes.union([schema, self._roots[value]["properties"]["spec"]])
+            case "fields" if "properties" in schema:
+                return schema | {"properties": dict.fromkeys(value, shapes.ANY) | schema["properties"]}
+            case "values" if "enum" in schema:
+                return shapes.union([schema, *map(shapes.constant, value)])
+            case "keys" if schema.get("items", {}).get("properties", {}).keys() >= set(value):
+                return schema | {shapes.LIST_TYPE: "map", shapes.LIST_KEYS: value}
+        return schema
