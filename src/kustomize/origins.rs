@@ -108,6 +108,14 @@ impl BuildTracer for Origins {
         patches.any(|patch| std::ptr::eq(&patch.document, traced.node.document()))
     }
 
+    /// `None` also where several resources may be the one.
+    fn resource_of(&self, root: Node<'_>) -> Option<Node<'_>> {
+        match self.sources.resources_of(root)[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
     /// The fields of patches and selectors that repeat this object's `apiVersion`. An edit that changes the version
     /// must change them too.
     fn api_version_mentions(&self, root: Node<'_>) -> Vec<Node<'_>> {

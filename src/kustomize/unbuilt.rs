@@ -10,8 +10,9 @@ use foldhash::HashSet;
 use super::entries::PatchText;
 use super::kustomization::{Kustomization, Role};
 use super::kustomization_file::KustomizationFile;
-use super::{address, private_files};
+use super::{INEFFECTIVE_EDIT, ReplacedContainer, address, private_files};
 use crate::files::View;
+use crate::finding::Finding;
 use crate::load::{self, Contents, StandIns};
 use crate::model::{Document, Node, Object, Standing};
 use crate::paths;
@@ -52,6 +53,8 @@ pub fn add_local_files(
     let changes = Changes::of(kustomization, view);
     let has_failed = contents.findings.iter().any(|it| it.rule.is_failure);
     let mut seen = HashSet::default();
+    let mut custom_resources = Vec::new();
+    let mut custom_patches = Vec::new();
 
     for (path, role) in &kustomization.files {
         if !matches!(role, Role::Resource | Role::Patch) || is_private(path) {
@@ -77,6 +80,13 @@ pub fn add_local_files(
         }
 
         for family in read.families {
+            if family[0].api.is_none() {
+                match role {
+                    Role::Patch => custom_patches.push(family[0].clone()),
+                    _ => custom_resources.push(family[0].clone()),
+                }
+            }
+
             let standing = match role {
                 Role::Patch => changes.standing_of_patch(&family[0], path),
                 _ => changes.standing_of_resource(&family[0]),
@@ -86,6 +96,34 @@ pub fn add_local_files(
             }
         }
     }
+
+    for patch in &custom_patches {
+        if !changes.may_keep_images(patch) {
+            let findings = replaced_containers(patch, &custom_resources);
+            contents.findings.extend(findings);
+        }
+    }
+}
+
+/// A finding for each container that loses its image when the patch is applied to the resource of its name.
+fn replaced_containers(patch: &Object, resources: &[Object]) -> Vec<Finding> {
+    let mut resources = resources.iter();
+    let Some(resource) =
+        resources.find(|it| it.kind() == patch.kind() && it.name() == patch.name())
+    else {
+        return Vec::new();
+    };
+
+    let mut findings = Vec::new();
+    for container in ReplacedContainer::all(resource.root(), patch.root()) {
+        let place = container.patched.get("name").place();
+        let mut finding = Finding::new(INEFFECTIVE_EDIT, place, container.message());
+        finding
+            .related(container.original.place(), "the base has them here")
+            .help(ReplacedContainer::HELP);
+        findings.push(finding);
+    }
+    findings
 }
 
 /// All that the kustomizations of a build may do to its objects.
@@ -94,6 +132,8 @@ struct Changes {
     /// The names of the fields that its transformers set.
     fields_set: Vec<&'static str>,
     edits: Vec<Edit>,
+    /// Whether a schema may tell kustomize how to merge the lists of custom resources.
+    has_schema: bool,
 }
 
 /// A patch, a replacement or a plugin.
@@ -129,6 +169,8 @@ impl Changes {
                 self.fields_set.extend(fields_set);
             }
         }
+
+        self.has_schema |= file.root().get("openapi").exists();
 
         let has_open_field = OPEN_FIELDS.iter().any(|it| file.root().get(it).exists());
         if has_open_field || file.components().any(address::is_remote) {
@@ -193,6 +235,16 @@ impl Changes {
                 patch_file: file.map(Path::to_owned),
             });
         }
+    }
+
+    /// Whether the containers that this patch names may have images in the output, though it gives them none.
+    fn may_keep_images(&self, patch: &Object) -> bool {
+        let may_set_image = |edit: &Edit| {
+            may_match(&edit.kind, patch.kind())
+                && may_match(&edit.name, patch.name())
+                && edit.words.iter().any(|word| word == "image")
+        };
+        self.has_schema || self.edits.iter().any(may_set_image)
     }
 
     /// `None` for an object that is not in the output.

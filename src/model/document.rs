@@ -41,6 +41,10 @@ pub trait BuildTracer: Send + Sync {
     fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a patch brought this node in, and no resource has it.
     fn is_from_patch(&self, node: Node<'_>) -> bool;
+    /// The object with this root as its resource file has it, before any patch.
+    fn resource_of(&self, _root: Node<'_>) -> Option<Node<'_>> {
+        None
+    }
     /// The `apiVersion`, `group` and `version` by which patches and selectors name the object with this root.
     fn api_version_mentions(&self, root: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a Secret among its sources takes this value from an anchor or a variable.

@@ -70,7 +70,31 @@ impl Loaded {
             if !is_built_in && crds.defining(object).is_none() {
                 groups.insert(object.group());
             }
+            groups.extend(groups_of_odd_resources(object));
         }
         groups
     }
+}
+
+/// The custom groups in which a role names a resource that does not look like a plural. Only the group's CRDs can tell
+/// whether that is a slip. Other roles start no search, since nearly every operator has one.
+fn groups_of_odd_resources(role: &Object) -> Vec<&str> {
+    if role.group() != "rbac.authorization.k8s.io" {
+        return Vec::new();
+    }
+
+    let is_odd = |resource: &str| {
+        let name = resource.split('/').next().unwrap_or_default();
+        let is_plural = name.ends_with('s') && !name.ends_with("ss") && !name.ends_with("ys");
+        name != "*" && (!is_plural || name.contains(char::is_uppercase))
+    };
+
+    let mut groups = Vec::new();
+    for rule in role.at("rules").items() {
+        if rule.get("resources").strings().any(is_odd) {
+            groups.extend(rule.get("apiGroups").strings());
+        }
+    }
+    groups.retain(|group| group.contains('.') && !crate::catalog::is_builtin_group(group));
+    groups
 }

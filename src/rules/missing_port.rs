@@ -10,6 +10,7 @@ use crate::text::list;
 rule!(pub MISSING_PORT = "missing-port", Error);
 check!(Object, check_backends);
 check!(Object, check_probes);
+check!(Object, check_pod_monitor);
 
 fn check_backends(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     for backend in graph::references_by(object, |link| link.port.is_some()) {
@@ -125,6 +126,30 @@ fn check_probes(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_
     }
 }
 
+/// A PodMonitor's `port` is a name, and the name of a container's port has a letter.
+fn check_pod_monitor(monitor: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
+    if !monitor.is("monitoring.coreos.com", "PodMonitor") {
+        return;
+    }
+
+    for endpoint in monitor.at("spec.podMetricsEndpoints").items() {
+        let port = endpoint.get("port");
+        if let Some(digits) = quoted_number(port) {
+            let message =
+                format!("port takes a name, and no container's port can be named {digits}");
+            findings
+                .report(MISSING_PORT, port, message)
+                .level(Severity::Warning)
+                .help("give the port's name, or use portNumber");
+        }
+    }
+}
+
+/// The text of a string that has only digits.
+fn quoted_number(node: Node<'_>) -> Option<&str> {
+    node.str().filter(|text| text.parse::<u16>().is_ok())
+}
+
 /// The ports that a selector's object names must be on something that it selects.
 pub fn check_selected(
     selection: Selection<'_>,
@@ -165,9 +190,13 @@ pub fn check_port(
     } else {
         ("Service", "Service")
     };
-    let message = match PortId::of(node)
-        .filter(|port| !owners.iter().any(|owner| port.may_be_on(owner)))
-    {
+
+    // A ServiceMonitor's `port` is a name too, and that of a Service's port may be all digits.
+    let port = match quoted_number(node) {
+        Some(digits) if for_monitor && first.pod().is_none() => Some(PortId::Name(digits)),
+        _ => PortId::of(node),
+    };
+    let message = match port.filter(|port| !owners.iter().any(|owner| port.may_be_on(owner))) {
         Some(PortId::Name(name)) => format!("no {noun} that it selects has a port named {name}"),
         Some(PortId::Number(number)) if for_monitor => {
             format!("no {noun} that it selects declares port {number}")

@@ -4,7 +4,7 @@ use super::Inputs;
 use crate::finding::{Findings, rule};
 use crate::model::{Crd, Node, Object};
 
-rule!(UNEXPANDED_VARIABLE = "unexpanded-variable", Warning);
+rule!(pub UNEXPANDED_VARIABLE = "unexpanded-variable", Warning);
 check!(Object, check);
 
 /// Fields that hold a name. In others, such as scripts, `$(…)` may well be meant.
@@ -63,9 +63,7 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
                     node,
                     format!("$({name}) was not replaced"),
                 )
-                .help(
-                    "define the variable or a replacement in the kustomization, or write the value",
-                );
+                .help("define the variable in env or in the kustomization, or write the value");
         }
     }
 }
@@ -79,16 +77,20 @@ fn is_leftover(node: Node<'_>, name: &str, object: &Object) -> bool {
     let Some((field, owner)) = field.and_then(|field| Some((field.name(), field.parent()?))) else {
         return false;
     };
-    if !matches!(field, "args" | "command")
-        || object.pod().is_none()
-        || owner.get("image").is_absent()
-    {
+    let container = match (field, owner.parent()) {
+        ("args" | "command", _) => Some(owner),
+        ("value", Some(env)) if env.name() == "env" => env.parent(),
+        _ => None,
+    };
+    let container = container.filter(|it| object.pod().is_some() && !it.get("image").is_absent());
+    let Some(container) = container else {
         return NAMING_FIELDS.contains(&field) && !matches!(owner.name(), "data" | "stringData");
-    }
+    };
+
     // Kubernetes replaces a container's own variables, and a shell runs `$(date)`.
-    let env = owner.get("env");
+    let env = container.get("env");
     let may_be_defined = !env.is_fully_known()
-        || !owner.get("envFrom").is_empty()
+        || !container.get("envFrom").is_empty()
         || env.items().any(|variable| variable.get("name").is(name))
         || name.contains("_SERVICE_")
         || name.contains("_PORT");

@@ -150,3 +150,46 @@ fn a_dead_rule_beside_the_right_one_is_harmless() {
     )
     .never_finds(RULE);
 }
+
+#[test]
+fn the_words_of_a_rule_are_taken_as_written() {
+    for (groups, resources, verbs) in [
+        ("apps", "deployments", "'get,update'"),
+        ("apps", "deployments statefulsets", "get"),
+        ("widgets.example.com", "widgets", "get"),
+    ] {
+        let report = lint(&role(groups, resources, verbs), "");
+        assert_eq!(report.of_rule(RULE).len(), 1, "{report}");
+    }
+
+    let named = role("apps", "deployments", "get") + "    resourceNames: ['web-*']\n";
+    lint(&named, "").finds(Warning, RULE).says("no wildcards");
+}
+
+#[test]
+fn only_a_cluster_role_is_aggregated() {
+    let labels = "{name: reader, labels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}}";
+    let cluster_role = edit(
+        &role("apps", "deployments", "get"),
+        "{name: reader}",
+        labels,
+    );
+
+    lint(&cluster_role, "").never_finds(RULE);
+    lint(&edit(&cluster_role, "ClusterRole", "Role"), "").finds(Warning, RULE);
+}
+
+#[test]
+fn a_singular_is_found_by_a_crd_elsewhere_in_the_repository() {
+    let workspace = Workspace::new();
+    workspace
+        .write("crds/widgets.yaml", CRD)
+        .write(
+            "app/role.yaml",
+            edit(&role("example.com", "widget", "get"), CRD, ""),
+        )
+        .commit();
+
+    let report = workspace.report("check app/role.yaml");
+    report.finds(Warning, RULE).says("no resource widget");
+}

@@ -83,6 +83,7 @@ mod rule_pages;
 mod saved_files;
 mod secrets;
 mod server;
+mod settings_in_text;
 mod spec;
 #[cfg(unix)]
 mod stopping;

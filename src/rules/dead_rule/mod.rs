@@ -1,6 +1,8 @@
 //! The server takes any word in a role's or a webhook's rule, and one that names nothing silently does nothing.
 
+mod aggregation;
 mod known;
+mod literals;
 mod words;
 
 use super::Inputs;
@@ -31,6 +33,8 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     };
     let range = inputs.versions(object).unwrap_or(inputs.settings.versions);
     graph::walk(object.root(), path, &mut |node| {
+        literals::check(node, findings);
+
         let groups = node
             .get("apiGroups")
             .items()
@@ -38,6 +42,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             .collect::<Option<Vec<_>>>();
         if let Some(groups) =
             groups.filter(|all| !all.is_empty() && !node.get("apiGroups").is_open())
+            && !groups.iter().any(|group| literals::is_joined(group))
         {
             ApiRule {
                 node,
@@ -80,7 +85,9 @@ impl<'a> ApiRule<'a, '_> {
         let has_special_verb = self.check_verbs(findings);
         let mut is_group_reported = false;
         for node in self.node.get("resources").items() {
-            let Some(name) = settled(node) else { continue };
+            let Some(name) = settled(node).filter(|name| !literals::is_joined(name)) else {
+                continue;
+            };
             let plural = plural_of(name);
             if self.served(plural).is_some() {
                 self.check_subresource(node, findings);
@@ -223,11 +230,11 @@ impl<'a> ApiRule<'a, '_> {
         let resembles = |meant: &&Resource<'_>| {
             self.groups
                 .iter()
-                .any(|own| is_one_edit(own, meant.group) || plural_of(own) == meant.group)
+                .any(|own| self.is_slip_for(own, meant) || plural_of(own) == meant.group)
         };
         let is_misspelt = |own: &&str| {
             self.inputs.custom_resources().in_group(own).is_empty()
-                && others.iter().any(|it| is_one_edit(own, it.group))
+                && others.iter().any(|it| self.is_slip_for(own, it))
         };
         let is_judged = self
             .groups
@@ -242,6 +249,15 @@ impl<'a> ApiRule<'a, '_> {
                     .min_by_key(|it| (!is_known_in_full(it.group), it.group))
             })
             .filter(|_| is_judged)
+    }
+
+    /// Whether a group is the resource's own but for one letter, or with a resource in front, as in a CRD's name.
+    fn is_slip_for(&self, group: &str, meant: &Resource<'_>) -> bool {
+        let has_resource_in_front = group.split_once('.').is_some_and(|(plural, rest)| {
+            let mut catalogs = self.catalogs().into_iter();
+            rest == meant.group && catalogs.any(|known| known.find(rest, plural).is_some())
+        });
+        has_resource_in_front || is_one_edit(group, meant.group)
     }
 
     /// A resource that Kubernetes has dropped is no mistake, and harms nothing.

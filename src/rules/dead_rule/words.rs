@@ -55,10 +55,14 @@ pub enum Verb {
     Dead(Option<&'static str>),
 }
 
+pub fn is_plain_verb(word: &str) -> bool {
+    word == "*" || VERBS.contains(&word)
+}
+
 pub fn verb(word: &str) -> Verb {
-    if word == "*" || VERBS.contains(&word) {
+    if is_plain_verb(word) {
         Verb::Plain
-    } else if SPECIAL_VERBS.contains(&word) {
+    } else if SPECIAL_VERBS.contains(&word) || super::literals::is_joined(word) {
         Verb::Special
     } else if FALSE_VERBS.contains(&word) {
         Verb::Dead(None)
