@@ -23,6 +23,21 @@ pub fn quoted_strings(code: &str) -> impl Iterator<Item = &str> {
     code.split('"').skip(1).step_by(2)
 }
 
+/// The strings that follow a word in an action, as `labels` follows `include` in `include "labels" .`.
+pub fn names_after<'t>(word: &str, template: &'t str) -> Vec<&'t str> {
+    let mut names = Vec::new();
+    for action in actions(template) {
+        for after_word in action.split(word).skip(1) {
+            if after_word.starts_with(char::is_whitespace)
+                && after_word.trim_start().starts_with('"')
+            {
+                names.extend(quoted_strings(after_word).next());
+            }
+        }
+    }
+    names
+}
+
 /// Each name that follows a dot in an action, such as `claim` in `$volume.claim`, and each string there.
 pub fn field_names(template: &str) -> Vec<&str> {
     let mut names = Vec::new();

@@ -2,7 +2,12 @@
 //!
 //! Helm can be told of more APIs, but it always claims every group version that its own client
 //! knows. So where a chart checks for a group version that this Kubernetes lacks, kcheck renders a
-//! copy of the chart that checks for a made-up API instead. That check is always false.
+//! copy of the chart that checks for a made-up API instead. That check is always false. Where the
+//! chart computes the name, the copy looks it up among the served APIs.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::inputs::Inputs;
 use crate::catalog::{self, Api, KubeVersion};
@@ -10,6 +15,12 @@ use crate::text::File;
 
 /// How a template asks whether the cluster serves an API.
 const HAS: &str = "APIVersions.Has";
+
+/// A check for a name that is not written as a string after it, with the sign that follows `Has`.
+static COMPUTED_CHECK: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"([\s({|])[$\w.]*\.APIVersions\.Has(\s+[$.(`]|\s*(?:[)|}]|-\}))";
+    Regex::new(pattern).expect("it is valid")
+});
 
 /// What to give Helm with `--api-versions`: each API as `apps/v1` and as `apps/v1/Deployment`, and
 /// then the custom ones.
@@ -52,8 +63,22 @@ pub fn checks_for_absent_apis(inputs: &Inputs<'_>, version: KubeVersion) -> Vec<
     checks
 }
 
-/// A file's text with each of these checks made false. `None` if it checks for no API at all.
-pub fn with_checks_failing(file: &File, checks: &[String]) -> Option<String> {
+/// If the chart checks for an API whose name it computes, the start of a call that gives the right answer.
+pub fn lookup_for_computed_checks(inputs: &Inputs<'_>, version: KubeVersion) -> Option<String> {
+    let mut files = inputs.possible_templates();
+    if !files.any(|file| file.text.contains(HAS) && COMPUTED_CHECK.is_match(&file.text)) {
+        return None;
+    }
+
+    let mut names = api_versions(inputs, version);
+    names.retain(|name| !name.contains('`'));
+    let entries: Vec<String> = names.iter().map(|name| format!("`{name}` 1")).collect();
+    Some(format!("hasKey (dict {})", entries.join(" ")))
+}
+
+/// A file's text with each of these checks made false, and with `lookup` in each check for a computed name. `None` if
+/// it checks for no API at all.
+pub fn with_checks_failing(file: &File, checks: &[String], lookup: Option<&str>) -> Option<String> {
     if !file.text.contains(HAS) {
         return None;
     }
@@ -64,6 +89,10 @@ pub fn with_checks_failing(file: &File, checks: &[String]) -> Option<String> {
         text = text.replace(check, &failing_check);
     }
 
+    if let Some(lookup) = lookup {
+        let call = |found: &Captures<'_>| format!("{}{lookup}{}", &found[1], &found[2]);
+        text = COMPUTED_CHECK.replace_all(&text, call).into_owned();
+    }
     Some(text)
 }
 

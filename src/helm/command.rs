@@ -34,12 +34,16 @@ pub struct TemplateCommand<'a> {
 impl<'a> TemplateCommand<'a> {
     pub fn new(inputs: &'a Inputs<'a>, version: KubeVersion) -> Result<Self, Failure> {
         let checks = capabilities::checks_for_absent_apis(inputs, version);
-        let can_use_folder =
-            checks.is_empty() && inputs.view.is_as_on_disk() && !inputs.files.differs_from_folder;
+        let lookup = capabilities::lookup_for_computed_checks(inputs, version);
+        let can_use_folder = checks.is_empty()
+            && lookup.is_none()
+            && inputs.view.is_as_on_disk()
+            && !inputs.files.differs_from_folder;
 
         let mut chart_copy = None;
         if !can_use_folder {
-            let rewrite = |file: &File| capabilities::with_checks_failing(file, &checks);
+            let rewrite =
+                |file: &File| capabilities::with_checks_failing(file, &checks, lookup.as_deref());
             chart_copy = Some(inputs.files.mirror(inputs.chart_dir(), rewrite)?);
         }
 

@@ -7,7 +7,8 @@
 //! 1. Read all that Helm will read (`inputs.rs`). That is the chart's files (`files.rs`) with its
 //!    dependencies (`subcharts.rs`, `package.rs`, `chart_tree.rs`), and the layers of values
 //!    (`values.rs`, `assignment.rs`).
-//! 2. Warn of values that no template reads (`read_values.rs`, `unread_values.rs`).
+//! 2. Warn of values that no template reads (`read_values.rs`, `unread_values.rs`), and of slips in
+//!    those that a template does read (`offered_values.rs`, `unoffered_values.rs`).
 //! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
 //!    comes from the cache, or from a run (`command.rs`) with that version's APIs
 //!    (`capabilities.rs`). What is random or tells the time becomes a hole, the marker for an
@@ -48,6 +49,7 @@ mod live_upgrade;
 mod lost_values;
 mod moved_values;
 mod objects;
+mod offered_values;
 mod output;
 mod package;
 mod private_files;
@@ -61,6 +63,7 @@ mod template_match;
 mod template_source;
 mod trace;
 mod unknown_values;
+mod unoffered_values;
 mod unpacked;
 mod unread_values;
 mod unrendered;

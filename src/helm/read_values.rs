@@ -52,7 +52,8 @@ impl<'a> ReadValues<'a> {
 
         let mut spelled_out = BTreeSet::new();
         for text in texts.iter().filter(|text| text.scope.is_empty()) {
-            spelled_out.extend(chains(text.text));
+            // A bare `.Values` is followed like any expression, and documents no mapping.
+            spelled_out.extend(chains(text.text).filter(|keys| !keys.is_empty()));
         }
 
         let whole: Vec<ValuePath> = reads

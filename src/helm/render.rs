@@ -14,7 +14,9 @@ use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
 use super::release::{Release, RemoteRelease};
 use super::values_schema::{self, VALUES_SCHEMA};
-use super::{culprit, objects, stand_ins, unknown_values, unread_values, unset_values};
+use super::{
+    culprit, objects, stand_ins, unknown_values, unoffered_values, unread_values, unset_values,
+};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
 use crate::finding::{FailureCause, Finding};
@@ -129,6 +131,7 @@ fn try_render(
     }
 
     let unread_values = unread_values::find(&inputs);
+    let unoffered_values = unoffered_values::find(&inputs);
 
     let mut absent_dependencies = Vec::new();
     if may_lack_dependencies(release, settings) {
@@ -172,6 +175,7 @@ fn try_render(
         report_absent(&absent_dependencies, &inputs, &mut contents);
     }
     add_unread_values(unread_values.confirmed(&mut inputs), &mut contents.findings);
+    contents.findings.extend(unoffered_values);
 
     stand_ins::mark_private_values(inputs, &mut contents);
     Ok(contents)

@@ -17,7 +17,7 @@ use super::files::{is_crd, is_template};
 use super::inputs::Inputs;
 use super::template_source::TemplateSource;
 use super::user_value;
-use super::value_source::{source_value, values_named_at};
+use super::value_source::{printed_as, source_value, values_named_at};
 use super::values::Layers;
 use crate::build::source_objects::{self, NameMatch};
 use crate::build::trace::{self, Traced};
@@ -187,6 +187,10 @@ impl BuildTracer for Tracer {
             return user_value::find(&self.layers, node, || Some(Vec::new()));
         }
         value
+    }
+
+    fn value_printed_as(&self, entry: Node<'_>) -> Option<Node<'_>> {
+        printed_as(&self.layers, entry)
     }
 
     /// The values that may be part of this scalar, the likeliest first.

@@ -8,10 +8,13 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
+use super::actions::names_after;
 use super::chart::dependency_entries;
 use super::chart_tree::GLOBAL;
+use super::files::is_template;
 use super::inputs::Inputs;
 use super::read_values::{ReadValues, Use};
 use super::values::Layer;
@@ -78,10 +81,11 @@ fn is_judged(layer: &Layer, inputs: &Inputs<'_>) -> bool {
         return false;
     }
 
-    // A library chart that is not at hand may read any default.
+    // A dependency reads only its own key and `global`, unless this chart includes a named template of it.
     let declarations = &inputs.charts.innermost(&[]).declarations;
     let is_at_hand = |entry: Node<'_>| inputs.files.has_subchart(entry.get("name").text());
-    if layer.is_default && !dependency_entries(declarations).all(is_at_hand) {
+    let lacks_dependency = !dependency_entries(declarations).all(is_at_hand);
+    if layer.is_default && lacks_dependency && includes_unknown_template(inputs) {
         return false;
     }
 
@@ -91,6 +95,19 @@ fn is_judged(layer: &Layer, inputs: &Inputs<'_>) -> bool {
         *file == place.file.name && [0, place.range().start].contains(start)
     };
     !inputs.release.shared_values.iter().any(starts_here)
+}
+
+/// Whether a template includes a named template that no file at hand defines.
+fn includes_unknown_template(inputs: &Inputs<'_>) -> bool {
+    let mut defined = HashSet::default();
+    let mut included = Vec::new();
+
+    for (_, file) in inputs.files.texts().filter(|(path, _)| is_template(path)) {
+        defined.extend(names_after("define", &file.text));
+        included.extend(names_after("include", &file.text));
+        included.extend(names_after("template", &file.text));
+    }
+    included.iter().any(|name| !defined.contains(name))
 }
 
 impl UnreadValues {

@@ -68,6 +68,26 @@ fn find_value<'v>(
     only_equal_value(layers, built)
 }
 
+/// The user's value that has the key and the contents of `entry`. Of several, it is the one whose mapping has the most
+/// in common with that of `entry`, and then the one in the winning layer.
+pub fn printed_as<'v>(layers: &'v Layers, entry: Node<'_>) -> Option<Node<'v>> {
+    let mapping = entry.parent()?;
+    let is_in_mapping = |(key, value): &(&str, Node<'_>)| {
+        let printed = mapping.find(key);
+        printed.is_some_and(|it| it.to_plain_json() == value.to_plain_json())
+    };
+
+    let own_layers = layers.iter().filter(|layer| !layer.is_packed);
+    let nodes = own_layers.flat_map(|layer| layer.root().descendants());
+    nodes
+        .filter(|value| !value.is_key() && value.name() == entry.name())
+        .filter(|value| is_in_mapping(&(value.name(), *value)))
+        .max_by_key(|value| {
+            let siblings = value.parent().into_iter().flat_map(Node::entries);
+            siblings.filter(is_in_mapping).count()
+        })
+}
+
 /// The values that the expressions at a node of the template name, the winning layer's first.
 pub fn values_named_at<'v>(
     layers: &'v Layers,

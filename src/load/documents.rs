@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::contents::{self, Contents};
 use super::limit::{PAST_LIMIT, PastLimit};
-use super::{holes, manifest, resemblance, transcript};
+use super::{holes, manifest, resemblance, transcript, unindented_block};
 use crate::finding::{Finding, Rule, rule};
 use crate::model::{Document, Expanded, Node, Object, Provenance, Skipped};
 use crate::redact::Redacted;
@@ -131,7 +131,11 @@ pub fn chunks(text: &Arc<String>, provenance: &Provenance) -> Vec<Chunk> {
 
 pub fn read_template(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     match template_chunks(file, settings) {
-        Ok(chunks) => from_chunks(file, &chunks, settings),
+        Ok(chunks) => {
+            let mut contents = from_chunks(file, &chunks, settings)?;
+            contents.findings.extend(unindented_block::find(file));
+            Ok(contents)
+        }
         Err(error) => unreadable_template(file, error),
     }
 }

@@ -14,6 +14,7 @@ mod sops;
 mod stand_ins;
 mod substitution;
 mod transcript;
+mod unindented_block;
 pub mod vars;
 
 pub use contents::Contents;

@@ -36,6 +36,10 @@ pub trait BuildTracer: Send + Sync {
     fn source(&self, node: Node<'_>) -> Option<Node<'_>>;
     /// The line of a values file, or the variable, whose value a template or a `${NAME}` put here.
     fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>>;
+    /// For a top-level entry of the YAML inside a built string, the entry of a chart's values that was printed there.
+    fn value_printed_as(&self, _entry: Node<'_>) -> Option<Node<'_>> {
+        None
+    }
     /// The scalars that may be part of this one, the likeliest first: a chart's values and `appVersion`, or a
     /// kustomization's images and replicas.
     fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>>;

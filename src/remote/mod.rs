@@ -24,3 +24,4 @@ pub use input::{RemoteChart, RemoteInput};
 pub use release_files::ReleaseFiles;
 pub use store::{drop_unused, key, records_folder};
 pub use upstream::{Release, Upstream, require_plain_version};
+pub use version::parse_partial;

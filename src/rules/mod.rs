@@ -39,6 +39,7 @@ mod loose_patch;
 mod misnamed_container;
 mod missing_key;
 mod missing_port;
+mod misspelt_label;
 mod non_root_as_root;
 mod operated;
 mod placeholders;

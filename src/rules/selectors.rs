@@ -1,7 +1,7 @@
 //! A selector should pick something, and the ports named beside it should be there.
 
 use super::graph::{Population, Selection};
-use super::{Inputs, missing_port, platform};
+use super::{Inputs, missing_port, misspelt_label, platform};
 use crate::finding::{Findings, rule};
 use crate::model::Object;
 use crate::text::closest;
@@ -16,6 +16,16 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some(selection) = Selection::of(object).filter(|it| it.selector.is_fully_known()) else {
         return;
     };
+    if object.is("", "Service")
+        && !inputs.settings.partial
+        && let Some((entry, meant)) = misspelt_label::find(object, inputs)
+    {
+        let message = format!("no pod among the inputs has the label {}", entry.name());
+        findings
+            .report(SELECTOR_MATCHES_NOTHING, selection.selector, message)
+            .help(format!("did you mean {meant}?"));
+        return;
+    }
     let Some(selected) = selection.selected(inputs) else {
         return;
     };

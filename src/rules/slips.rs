@@ -158,7 +158,7 @@ fn have_one_origin(a: &Object, b: &Object) -> bool {
 
 /// Whether two names differ as by a slip of the hand: in their punctuation, or in the spelling of one word. `db-1` and
 /// `db-2` do not, nor do `web-dev` and `web-prd`.
-fn is_misspelling(a: &str, b: &str) -> bool {
+pub fn is_misspelling(a: &str, b: &str) -> bool {
     if a == b || a.len().abs_diff(b.len()) > 2 || hole::has_holes(a) || hole::has_holes(b) {
         return false;
     }

@@ -32,8 +32,10 @@ use context::Context;
 
 pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
 pub use go::{
-    ChartText, Reads, Step, ValuePath, execute as execute_go, normalize_name, reads as chart_reads,
+    ChartText, Mention, Reads, Step, ValuePath, execute as execute_go, mentions as chart_mentions,
+    normalize_name, reads as chart_reads,
 };
+pub use jinja::{stray_in_loop, unindented_blocks};
 pub use source_map::{Located, SourceMap};
 pub use tags::{Purpose, Tags, indent_filter};
 

@@ -121,6 +121,7 @@ mod validate_custom;
 mod validate_kinds;
 mod validate_probes;
 mod validate_workloads;
+mod value_slips;
 mod workflow;
 #[cfg(unix)]
 mod writes;

@@ -11,7 +11,8 @@
 //! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
 //! 4. The component specs are checked, and `bumps` reports the values that a new version of a remote chart does not read.
 //! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files. In a gate,
-//!    `old_findings` makes notes of those that the earlier commit had too.
+//!    `old_findings` makes notes of those that the earlier commit had too. `chart_versions` and `roles` then add
+//!    what is wrong with a chart's version, and with the variables of an Ansible role.
 //! 6. `namespaces` joins the findings of one source that is deployed to many namespaces.
 //! 7. `since` finds the regressions against our own earlier commits, and `bump_regressions` judges those of a bump.
 //!
@@ -22,6 +23,7 @@ mod bump_regressions;
 mod bumps;
 mod causes;
 mod changes;
+mod chart_versions;
 mod compare;
 mod dormant;
 mod environments;
@@ -36,6 +38,7 @@ mod one_job;
 pub mod overlay;
 mod restarts;
 pub mod review;
+mod roles;
 pub mod since;
 mod unchecked_files;
 mod unlisted;

@@ -5,8 +5,8 @@
 //! followed.
 
 use super::{
-    bumps, compare, dormant, focus, foreign, lint, namespaces, old_findings, overlay, since,
-    unlisted,
+    bumps, chart_versions, compare, dormant, focus, foreign, lint, namespaces, old_findings,
+    overlay, roles, since, unlisted,
 };
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
@@ -55,6 +55,10 @@ pub fn check<'a>(
     excuse_network_faults(job, &mut outcome.findings);
     if job.excuses_old_findings {
         old_findings::excuse(job, sides, earlier_definitions, &mut outcome.findings);
+    }
+    if !job.skips_rules {
+        chart_versions::check(job, &mut outcome.findings);
+        roles::check(job, &mut outcome.findings);
     }
     excuse_stored_values(sides, is_update, &inputs, &mut outcome.findings);
     if settings.is_found {

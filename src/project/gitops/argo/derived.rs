@@ -78,9 +78,18 @@ pub fn merge_patch(value: &mut Value, patch: Value) {
 /// The node below `origin` that is nearest to where `node` is in its own document, and how many steps away from
 /// `origin` that is.
 pub fn counterpart<'a>(origin: Node<'a>, node: Node<'_>) -> (Node<'a>, usize) {
+    follow(origin, &path_to(node))
+}
+
+/// The nodes from the root of a document down to this one.
+fn path_to(node: Node<'_>) -> Vec<Node<'_>> {
     let mut path: Vec<Node<'_>> = Node::new(node.document(), node.id()).ancestors().collect();
     path.reverse();
+    path
+}
 
+/// Like `counterpart`, where `origin` stands for the first node of the path.
+fn follow<'a>(origin: Node<'a>, path: &[Node<'_>]) -> (Node<'a>, usize) {
     let mut reached = origin;
     let mut depth = 0;
     for (parent, step) in path.iter().zip(&path[1..]) {
@@ -129,6 +138,28 @@ impl Origins {
         equal.next().is_none().then_some(first)
     }
 
+    /// If the base is a string into which a chart has printed values, as an app of apps does, the user's value behind
+    /// a node.
+    fn printed_value(&self, node: Node<'_>) -> Option<Node<'_>> {
+        let Provenance::Built(tracer) = &self.base.document.provenance else {
+            return None;
+        };
+        if self.base.node().str().is_none() {
+            return None;
+        }
+
+        let path = path_to(node);
+        let entry = path.get(1).filter(|entry| !entry.is_key())?;
+        let value = tracer.value_printed_as(*entry)?;
+
+        // A chart hands its own top-level keys to all its apps, so they are not there for any one of them.
+        let is_handed_to_all = value.parent()?.parent().is_none();
+        if node.is_key() && is_handed_to_all {
+            return None;
+        }
+        Some(follow(value, &path[1..]).0)
+    }
+
     fn trace(&self, node: Node<'_>) -> Node<'_> {
         let (mut best, mut best_depth) = counterpart(self.base.node(), node);
         for origin in &self.overrides {
@@ -153,6 +184,10 @@ impl BuildTracer for Origins {
     }
 
     fn place(&self, node: Node<'_>) -> Place {
+        if let Some(value) = self.printed_value(node) {
+            return value.place();
+        }
+
         let written = self.trace(node);
         self.parameter_behind(node, written)
             .unwrap_or(written)
