@@ -63,7 +63,9 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
                     node,
                     format!("$({name}) was not replaced"),
                 )
-                .help("define the variable in env or in the kustomization, or write the value");
+                .help(
+                    "define the variable or a replacement in the kustomization, or write the value",
+                );
         }
     }
 }
@@ -77,20 +79,16 @@ fn is_leftover(node: Node<'_>, name: &str, object: &Object) -> bool {
     let Some((field, owner)) = field.and_then(|field| Some((field.name(), field.parent()?))) else {
         return false;
     };
-    let container = match (field, owner.parent()) {
-        ("args" | "command", _) => Some(owner),
-        ("value", Some(env)) if env.name() == "env" => env.parent(),
-        _ => None,
-    };
-    let container = container.filter(|it| object.pod().is_some() && !it.get("image").is_absent());
-    let Some(container) = container else {
+    if !matches!(field, "args" | "command")
+        || object.pod().is_none()
+        || owner.get("image").is_absent()
+    {
         return NAMING_FIELDS.contains(&field) && !matches!(owner.name(), "data" | "stringData");
-    };
-
+    }
     // Kubernetes replaces a container's own variables, and a shell runs `$(date)`.
-    let env = container.get("env");
+    let env = owner.get("env");
     let may_be_defined = !env.is_fully_known()
-        || !container.get("envFrom").is_empty()
+        || !owner.get("envFrom").is_empty()
         || env.items().any(|variable| variable.get("name").is(name))
         || name.contains("_SERVICE_")
         || name.contains("_PORT");

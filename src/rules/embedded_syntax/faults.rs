@@ -15,13 +15,14 @@ pub struct Fault {
     pub description: String,
 }
 
-/// What a program or a start-up script commonly replaces: `${A}`, `$(A)`, `$A`, `{{ a }}`, `%A%`, `@A@`, `__A__`, `<A>`.
+/// What a program or a start-up script commonly replaces, such as `${A}`, `{{ a }}`, `{a}`, `%A%` and `__A__`.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
         r"\$\{[^{}\n]*\}",
         r"\$\([^()\n]*\)",
         r"\$[A-Za-z_][A-Za-z0-9_]*",
         r"\{\{[^{}\n]*\}\}",
+        r"\{[A-Za-z_][A-Za-z0-9_.]*\}",
         r"%+[A-Za-z_][A-Za-z0-9_]*%+",
         r"@+[A-Za-z_][A-Za-z0-9_.]*@+",
         r"__[A-Z][A-Z0-9_]*__",
@@ -135,6 +136,11 @@ fn with_placeholders_filled(text: &str) -> Option<String> {
 
     let mut filled = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
+        // A sample shows with dots where its reader may add more.
+        if line.trim() == "..." && line.starts_with(' ') {
+            return None;
+        }
+
         let mut copied = 0;
         for placeholder in PLACEHOLDER.find_iter(line) {
             // One that has a line to itself may stand for many.
