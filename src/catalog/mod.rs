@@ -8,6 +8,7 @@ mod api_version;
 mod popular;
 mod schema;
 mod version;
+mod zero_values;
 
 pub use api::{Api, api, apis, apis_of_kind, is_builtin_group};
 pub use api_version::ApiVersion;

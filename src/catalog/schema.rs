@@ -128,6 +128,10 @@ impl Struct {
             })
     }
 
+    pub(super) fn id(self) -> &'static str {
+        self.0.id
+    }
+
     /// The Go name, without its package: `PodSpec`.
     pub fn name(self) -> &'static str {
         self.0.name

@@ -1,7 +1,7 @@
 //! Some fields cannot change once their object exists.
 
-use super::{Inputs, Update, data_loss};
-use crate::diff::{Difference, join};
+use super::{Inputs, Update, data_loss, respelled};
+use crate::diff::Difference;
 use crate::finding::{Change, Findings, Needs, rule};
 use crate::model::{Node, Object, pattern, quantity, variable};
 
@@ -149,7 +149,7 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
                 && is_sure(difference, false)
                 && !is_allowed(update, field, difference)
         };
-        let unseen = changes_that_are_no_drift(update, field);
+        let unseen = respelled::changes(update, field);
         let mut refused: Vec<&Difference<'_>> = update
             .differences
             .iter()
@@ -195,60 +195,6 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             finding.downgrade(variable::UNLESS_REPLACED);
         }
     }
-}
-
-/// What the server takes for a change of a field though it means the same: JSON or YAML in a string laid out anew, and
-/// a Job's `completions` that only a default sets.
-fn changes_that_are_no_drift<'a>(update: &Update<'a>, field: &'a str) -> Vec<Difference<'a>> {
-    let (was, now) = (update.old.at(field), update.new.at(field));
-    if !update.is_whole || update.differences.iter().any(|it| it.path.is_under(field)) {
-        return Vec::new();
-    }
-    let mut changed = Vec::new();
-    if field == "spec.completions" {
-        let [had_queue, has_queue] = [update.old, update.new].map(|job| job.at("spec.parallelism"));
-        let gains_default = was.is_absent() && had_queue.is_known() && has_queue.is_absent();
-        changed
-            .extend((gains_default && (now.is_absent() || now.is_known())).then_some((was, now)));
-    } else {
-        relaid_texts(was, now, &mut changed);
-    }
-    let difference = |(upstream, ours)| {
-        let path = update.new.path_of(ours);
-        Difference {
-            change: Change::Changed,
-            path,
-            old: upstream,
-            new: ours,
-            shown: None,
-            grants: Vec::new(),
-        }
-    };
-    changed.into_iter().map(difference).collect()
-}
-
-fn relaid_texts<'a>(was: Node<'a>, now: Node<'a>, found: &mut Vec<(Node<'a>, Node<'a>)>) {
-    if was.is_map() && now.is_map() {
-        join(was, now)
-            .into_iter()
-            .for_each(|(_, was, now)| relaid_texts(was, now, found));
-    }
-    // Items in another order are no drift either, so only those at one position are surely the same item.
-    let are_one =
-        |(was, now): &(Node<'_>, Node<'_>)| was.get("name").text() == now.get("name").text();
-    was.items()
-        .zip(now.items())
-        .filter(are_one)
-        .for_each(|(was, now)| relaid_texts(was, now, found));
-    let is_data = |text: &str| {
-        text.trim_start().starts_with(['{', '[']) || text.contains('\n') && text.contains(':')
-    };
-    let texts = was.str().zip(now.str());
-    found.extend(
-        texts
-            .filter(|(a, b)| a != b && is_data(a) && is_data(b))
-            .map(|_| (was, now)),
-    );
 }
 
 /// Whether the two differ whatever fills their holes, and with `fills_variables` their variables too.

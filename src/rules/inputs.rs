@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::admission_policy::Policies;
 use super::alternatives::Alternatives;
 use super::dead_rule::Resources;
 use super::graph::{LabelIndex, Population, Watchers};
@@ -29,6 +30,7 @@ pub struct Inputs<'a> {
     /// One for each `Population`.
     labelled: [OnceLock<LabelIndex<'a>>; 3],
     watchers: OnceLock<Watchers>,
+    policies: OnceLock<Policies<'a>>,
     custom_resources: OnceLock<Resources<'a>>,
     alternatives: OnceLock<Alternatives<'a>>,
 }
@@ -48,6 +50,7 @@ impl<'a> Inputs<'a> {
             operated: OnceLock::new(),
             labelled: Default::default(),
             watchers: OnceLock::new(),
+            policies: OnceLock::new(),
             custom_resources: OnceLock::new(),
             alternatives: OnceLock::new(),
         }
@@ -93,6 +96,10 @@ impl<'a> Inputs<'a> {
     pub(super) fn custom_resources(&self) -> &Resources<'a> {
         self.custom_resources
             .get_or_init(|| Resources::custom(self.crds))
+    }
+
+    pub(super) fn policies(&self) -> &Policies<'a> {
+        self.policies.get_or_init(|| Policies::among(self.bundle))
     }
 
     pub(super) fn operated(&self) -> &Operated<'a> {

@@ -7,6 +7,7 @@ macro_rules! check {
     };
 }
 
+mod admission_policy;
 mod alternatives;
 pub mod apart;
 mod api_lifecycle;
@@ -49,6 +50,7 @@ mod products;
 mod reference_grant;
 mod references;
 mod replaced_container;
+mod respelled;
 mod route_attachment;
 mod selectors;
 mod server_verdict;

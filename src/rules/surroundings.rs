@@ -61,6 +61,12 @@ impl<'a> Surroundings<'a> {
         })
     }
 
+    /// Whether an earlier commit has this object too.
+    pub fn had(&self, object: &Object) -> bool {
+        let key = object.identity.key();
+        self.earlier.iter().any(|it| it.find(key).is_some())
+    }
+
     /// The object that was the target at an earlier commit, or that had it made.
     pub fn earlier_target(&self, reference: &Reference<'_>) -> Option<&'a Object> {
         let (_, kind, namespace, name) = reference.key();

@@ -1,6 +1,6 @@
 //! A change to a custom resource must meet its CRD's rules on `oldSelf`.
 
-use super::{Inputs, Update};
+use super::{Inputs, Update, admission_policy};
 use crate::finding::{Drift, Finding, Findings};
 use crate::validate::cel;
 use crate::validate::cel::FAILED_TRANSITION_RULE;
@@ -16,7 +16,7 @@ fn check(update: &Update<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) 
     }
 }
 
-/// Lint runs rules with `optionalOldSelf` as for a new resource, which an updated one is not.
+/// Lint runs rules with `optionalOldSelf`, and admission policies, as for a new resource, which an updated one is not.
 pub fn drop_creation_findings(findings: &mut Vec<Finding>, drift: &[Drift]) {
     let is_created = |drift: &&Drift| drift.path.is_root() || drift.path.is_under("metadata.name");
     let created: foldhash::HashSet<_> = drift
@@ -25,7 +25,7 @@ pub fn drop_creation_findings(findings: &mut Vec<Finding>, drift: &[Drift]) {
         .map(|drift| &drift.object)
         .collect();
     findings.retain(|f| {
-        f.rule != FAILED_TRANSITION_RULE
+        f.rule != FAILED_TRANSITION_RULE && !admission_policy::is_only_on_create(f)
             || f.object
                 .as_ref()
                 .is_some_and(|object| created.contains(object))

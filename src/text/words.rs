@@ -4,6 +4,12 @@ use std::borrow::Cow;
 
 /// `1 error`, `2 errors`.
 pub fn count(number: usize, noun: &str) -> String {
+    if number != 1
+        && let Some(start) = noun.strip_suffix("policy")
+    {
+        return format!("{number} {start}policies");
+    }
+
     let ending = if noun.ends_with("ch") { "es" } else { "s" };
     format!("{number} {noun}{}", if number == 1 { "" } else { ending })
 }

@@ -4,6 +4,7 @@
 
 mod accounting;
 mod admission;
+mod admission_policies;
 mod api_server;
 mod applied;
 mod argo;

@@ -110,3 +110,14 @@ fn warnings_and_pod_security_agree() {
         .arg(env!("CARGO_BIN_EXE_kcheck"));
     println!("{}", succeed(compare.args(["--seed", &seed()])));
 }
+
+#[test]
+#[ignore = "extra: needs kube-apiserver, etcd, kubectl and PyYAML"]
+fn admission_policies_agree() {
+    let server = Server::start();
+    let mut compare = Command::new(repository().join("tests/differential/policies.py"));
+    compare
+        .arg(server.kubeconfig())
+        .arg(env!("CARGO_BIN_EXE_kcheck"));
+    println!("{}", succeed(compare.args(["--seed", &seed()])));
+}

@@ -7,7 +7,7 @@ use super::value::{Budget, Entries, LACKING, Stop, Value};
 use crate::model::{Node, decode_base64};
 use crate::yaml::Kind;
 
-const UNKNOWN: Value = Value::Unreadable(Stop::Unchecked(HOLE));
+pub const UNKNOWN: Value = Value::Unreadable(Stop::Unchecked(HOLE));
 
 /// What stands for `node` after defaulting and pruning, if anything does.
 pub fn effective<'a>(node: Node<'a>, schema: Node<'a>) -> Option<Node<'a>> {

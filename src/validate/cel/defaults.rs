@@ -52,12 +52,7 @@ pub fn check_value(
     let rule = entry.get("rule");
     for old in olds {
         let scope = vec![("self", this.clone()), ("oldSelf", old)];
-        let outcome = match (CelEvaluator {
-            scope,
-            budget: &mut *budget,
-        })
-        .eval(&program.expr)
-        {
+        let outcome = match CelEvaluator::new(scope, budget).eval(&program.expr) {
             Ok(Value::Bool(false)) => "does not hold".to_owned(),
             Err(Stop::Error(reason)) => format!("ends in an error: {}", shorten(&reason, 120)),
             Err(Stop::Unchecked(cause)) => return check.findings.unchecked.push(cause),

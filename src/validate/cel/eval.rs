@@ -3,14 +3,26 @@
 use super::library::{self, type_named};
 use super::parser::Expr;
 use super::schema::unescape;
-use super::value::{Budget, Evaluated, LACKING, Pairs, Stop, Value, decide, error};
+use super::trail::Trail;
+use super::value::{
+    Budget, Evaluated, LACKING, MapKey, Pairs, Stop, Value, decide, entry, error, has_entry,
+};
 
-pub struct CelEvaluator<'e> {
-    pub scope: Vec<(&'e str, Value)>,
-    pub budget: &'e mut Budget,
+pub struct CelEvaluator<'e, 't> {
+    scope: Vec<(&'e str, Value)>,
+    budget: &'e mut Budget,
+    pub trail: Trail<'t>,
 }
 
-impl<'e> CelEvaluator<'e> {
+impl<'e> CelEvaluator<'e, '_> {
+    pub fn new(scope: Vec<(&'e str, Value)>, budget: &'e mut Budget) -> Self {
+        Self {
+            scope,
+            budget,
+            trail: Trail::default(),
+        }
+    }
+
     pub fn eval(&mut self, expr: &'e Expr) -> Evaluated {
         self.budget.spend(1)?;
         match expr {
@@ -23,9 +35,21 @@ impl<'e> CelEvaluator<'e> {
                 target,
                 field,
                 is_optional,
-            } => look_up(&self.eval(target)?, &Value::text(field), *is_optional),
+            } => {
+                if matches!(&**target, Expr::Name(name) if name == "variables") {
+                    self.trail.record_variable(field);
+                }
+                let (target, key) = (self.eval(target)?, Value::text(field));
+                self.trail.record(&target, &key);
+                look_up(&target, &key, *is_optional)
+            }
             Expr::Has(target, field) => {
-                let found = look_up(&self.eval(target)?, &Value::text(field), true)?;
+                let (target, key) = (self.eval(target)?, Value::text(field));
+                self.trail.record(&target, &key);
+                if let Value::Map(pairs) = &target {
+                    return has_entry(pairs, &key).map(Value::Bool);
+                }
+                let found = look_up(&target, &key, true)?;
                 Ok(Value::Bool(matches!(found, Value::Optional(Some(_)))))
             }
             Expr::List(items) => Ok(Value::List(
@@ -53,8 +77,22 @@ impl<'e> CelEvaluator<'e> {
                 variables,
                 body,
             } => {
+                let earlier_read = self.trail.last.take();
                 let target = self.eval(target)?;
-                self.repeat(name, &target, variables, body)
+                let target_read = self.trail.last.clone();
+                let result = self.repeat(name, &target, variables, body)?;
+
+                // Unless one item ended the loop, the result is about the whole collection.
+                let has_ended_early = matches!(
+                    (name.as_str(), &result),
+                    ("all", Value::Bool(false)) | ("exists", Value::Bool(true))
+                );
+                if !has_ended_early && target_read.is_some() {
+                    self.trail.last = target_read;
+                } else if self.trail.last.is_none() {
+                    self.trail.last = earlier_read;
+                }
+                Ok(result)
             }
         }
     }
@@ -98,8 +136,16 @@ impl<'e> CelEvaluator<'e> {
                 type_empty_sums(arguments, &mut values);
                 self.budget.spend(values.iter().map(Value::weight).sum())?;
                 match (name, &values[..]) {
-                    ("[]" | "[?]", [target, key]) => look_up(target, key, name == "[?]"),
-                    _ => library::call(name, &values, self.budget),
+                    ("[]" | "[?]", [target, key]) => {
+                        self.trail.record(target, key);
+                        look_up(target, key, name == "[?]")
+                    }
+                    // These allow for members that kcheck cannot see.
+                    ("in" | "==" | "!=" | "+", _) => library::call(name, &values, self.budget),
+                    _ => {
+                        values.iter().try_for_each(Value::require_all_members)?;
+                        library::call(name, &values, self.budget)
+                    }
                 }
             }
         }
@@ -130,6 +176,34 @@ impl<'e> CelEvaluator<'e> {
         result
     }
 
+    /// Runs `exists` on a map when `decisive` is true, else `all`.
+    fn search_map(
+        &mut self,
+        decisive: bool,
+        pairs: &Pairs,
+        variables: &'e [String],
+        body: &'e [Expr],
+    ) -> Evaluated {
+        self.budget.spend(pairs.len())?;
+
+        let rounds = pairs.iter().map(|(identity, (given_key, value))| {
+            let key = match identity {
+                MapKey::Text(text) => Value::Text(text.clone()),
+                _ => given_key.clone(),
+            };
+            let item = if variables.len() == 1 { &key } else { value };
+            let made = self.round(variables, &key, item, body);
+            let truth = made.and_then(|made| made.ok_or(LACKING)?.truth());
+
+            // An entry that may be absent matters only if it would change the result.
+            if !matches!(truth, Ok(truth) if truth != decisive) {
+                given_key.read()?;
+            }
+            truth
+        });
+        decide(decisive, rounds).map(Value::Bool)
+    }
+
     fn repeat(
         &mut self,
         name: &str,
@@ -137,6 +211,10 @@ impl<'e> CelEvaluator<'e> {
         variables: &'e [String],
         body: &'e [Expr],
     ) -> Evaluated {
+        if let (Value::Map(pairs), "all" | "exists") = (target, name) {
+            return self.search_map(name == "exists", pairs, variables, body);
+        }
+
         let pairs: Vec<(Value, Value)> = match target {
             Value::List(items) | Value::Set(items, _) => {
                 (0..).map(Value::Int).zip(items.iter().cloned()).collect()
@@ -168,6 +246,7 @@ impl<'e> CelEvaluator<'e> {
             )
             .map(Value::Bool);
         }
+        target.require_all_members()?;
         let made = rounds.collect::<Evaluated<Vec<_>>>()?;
         let made = pairs
             .into_iter()
@@ -236,22 +315,23 @@ fn merge(maps: impl Iterator<Item = Value>, budget: &mut Budget) -> Evaluated {
     Ok(Value::Map(merged.into()))
 }
 
-fn look_up(target: &Value, key: &Value, is_optional: bool) -> Evaluated {
+pub fn look_up(target: &Value, key: &Value, is_optional: bool) -> Evaluated {
     let found = match (target, key) {
         (Value::Optional(None), _) => return Ok(target.clone()),
         (Value::Optional(Some(held)), _) => return look_up(held, key, true),
         (Value::Object(fields), Value::Text(name)) => fields.get(&*unescape(name)),
-        (Value::Map(pairs), _) => key
-            .key()
-            .and_then(|key| pairs.get(&key))
-            .map(|(_, value)| value),
+        (Value::Map(pairs), _) => entry(pairs, key).map(|(_, value)| value),
         (Value::List(items) | Value::Set(items, _), _) => {
             let index = key
                 .whole()
                 .ok_or_else(|| error("an index is not a whole number"))?;
-            usize::try_from(index)
+            let item = usize::try_from(index)
                 .ok()
-                .and_then(|index| items.get(index))
+                .and_then(|index| items.get(index));
+            if item.is_none() {
+                target.require_all_members()?;
+            }
+            item
         }
         (Value::Unreadable(stop), _) => return Err(stop.clone()),
         _ => None,

@@ -246,11 +246,7 @@ impl<'a, 'f, 'o> RuleRun<'a, 'f, 'o> {
         let Ok(program) = &*parsed else {
             return Err(Stop::Mistyped);
         };
-        CelEvaluator {
-            scope: scope.to_vec(),
-            budget: &mut self.budget,
-        }
-        .eval(&program.expr)
+        CelEvaluator::new(scope.to_vec(), &mut self.budget).eval(&program.expr)
     }
 
     /// `scope` is `None` when its values must not be quoted.

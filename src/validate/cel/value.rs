@@ -6,11 +6,11 @@ use std::net::IpAddr;
 use std::rc::Rc;
 
 use super::library::{Semver, Url};
-use super::{TOO_COSTLY, UNSUPPORTED};
+use super::{ONLY_IN_CLUSTER, TOO_COSTLY, UNSUPPORTED};
 use crate::finding::Unchecked;
 
 pub type Entries = BTreeMap<Rc<str>, Value>;
-/// Each key as it was given, with its value.
+/// Each key as it was given, with its value. An entry that may be absent has an unreadable key.
 pub type Pairs = BTreeMap<MapKey, (Value, Value)>;
 
 /// What makes two keys of a map the same. Equal numbers are, whatever their types.
@@ -19,6 +19,8 @@ pub enum MapKey {
     Bool(bool),
     Whole(i128),
     Text(Rc<str>),
+    /// Stands for any entries that kcheck cannot see.
+    Others,
 }
 
 #[derive(Clone)]
@@ -66,6 +68,22 @@ pub enum Stop {
 pub type Evaluated<T = Value> = Result<T, Stop>;
 
 pub const LACKING: Stop = Stop::Unchecked(UNSUPPORTED);
+
+/// What only the cluster knows. As the last item of a list, it stands for any number of items.
+pub const UNSEEN: Value = Value::Unreadable(Stop::Unchecked(ONLY_IN_CLUSTER));
+
+/// The entry of a map under a key, or the one that stands for entries that kcheck cannot see.
+pub fn entry<'p>(pairs: &'p Pairs, key: &Value) -> Option<&'p (Value, Value)> {
+    let own = pairs.get(&key.key()?);
+    own.or_else(|| pairs.get(&MapKey::Others))
+}
+
+pub fn has_entry(pairs: &Pairs, key: &Value) -> Evaluated<bool> {
+    match entry(pairs, key) {
+        Some((key, _)) => key.read().map(|_| true),
+        None => Ok(false),
+    }
+}
 
 pub fn error(message: impl AsRef<str>) -> Stop {
     Stop::Error(message.as_ref().into())
@@ -145,6 +163,26 @@ impl Value {
         }
     }
 
+    /// Stops at a list or a map that may have more or fewer members than kcheck sees.
+    pub fn require_all_members(&self) -> Evaluated<()> {
+        match self {
+            Self::List(items) => {
+                for item in items.iter() {
+                    if let Self::Unreadable(stop @ Stop::Unchecked(ONLY_IN_CLUSTER)) = item {
+                        return Err(stop.clone());
+                    }
+                }
+            }
+            Self::Map(pairs) => {
+                for (key, _) in pairs.values() {
+                    key.read()?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     pub fn truth(&self) -> Evaluated<bool> {
         if let Self::Bool(truth) = self {
             Ok(*truth)
@@ -218,6 +256,8 @@ impl Value {
                 a.len() == b.len() && decide(false, b.iter().map(|item| item.is_in(a, budget)))?
             }
             (Self::List(a), Self::List(b) | Self::Set(b, _)) => {
+                self.require_all_members()?;
+                other.require_all_members()?;
                 a.len() == b.len()
                     && decide(
                         false,
@@ -225,11 +265,16 @@ impl Value {
                     )?
             }
             (Self::Map(a), Self::Map(b)) => {
-                let each = a.iter().map(|(key, (_, ours))| {
-                    b.get(key)
-                        .map_or(Ok(false), |(_, theirs)| ours.equals(theirs, budget))
-                });
-                a.len() == b.len() && decide(false, each)?
+                budget.spend(a.len() + b.len())?;
+                let shared = a
+                    .iter()
+                    .filter_map(|(key, (_, ours))| Some(ours.equals(&b.get(key)?.1, budget)));
+                decide(
+                    false,
+                    [has_keys_of(a, b), has_keys_of(b, a)]
+                        .into_iter()
+                        .chain(shared),
+                )?
             }
             (Self::Object(a), Self::Object(b)) => {
                 budget.spend(a.len() + b.len())?;
@@ -259,6 +304,13 @@ impl Value {
     pub fn is_in(&self, items: &[Self], budget: &mut Budget) -> Evaluated<bool> {
         decide(true, items.iter().map(|item| self.equals(item, budget)))
     }
+}
+
+fn has_keys_of(pairs: &Pairs, other: &Pairs) -> Evaluated<bool> {
+    let keys = other
+        .values()
+        .map(|(key, _)| has_entry(pairs, &key.read()?));
+    decide(false, keys)
 }
 
 /// Logical "or" when `decisive` is true, else "and". A decisive operand outweighs errors, and an unknown one might.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::super::value::Value::{
     Bool, Bytes, Double, Duration, Int, List, Map, Set, Text, Timestamp, Uint,
 };
-use super::super::value::{Budget, Evaluated, LACKING, Value, decide, error};
+use super::super::value::{Budget, Evaluated, LACKING, Value, decide, error, has_entry};
 use super::time::checked_time;
 
 pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
@@ -27,7 +27,7 @@ pub fn call(name: &str, arguments: &[Value], budget: &mut Budget) -> Evaluated {
             })
         }
         ("in", [item, List(items) | Set(items, _)]) => Bool(item.is_in(items, budget)?),
-        ("in", [key, Map(pairs)]) => Bool(key.key().is_some_and(|key| pairs.contains_key(&key))),
+        ("in", [key, Map(pairs)]) => Bool(has_entry(pairs, key)?),
         ("in", _) => return Err(error("in needs a list or a map")),
         ("-", [Double(number)]) => Double(-number),
         ("-", [number @ Int(_)]) => arithmetic(name, &Int(0), number, budget)?,
