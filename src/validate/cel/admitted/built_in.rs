@@ -120,6 +120,18 @@ impl<'a> Reader<'a> {
             ("Job", "JobSpec") if !node.get("manualSelector").is_true() => {
                 fields.set_present("selector", UNSEEN);
             }
+            // The server drops a source that it does not know.
+            ("PersistentVolumeClaim", "PersistentVolumeClaimSpec") if fields.has("dataSource") => {
+                fields.set_unseen("dataSource");
+            }
+            // These are completed from the other bounds.
+            ("LimitRange", "LimitRangeItem") => {
+                for name in ["default", "defaultRequest"] {
+                    let mut amounts = entries(node.get(name), amount);
+                    amounts.open();
+                    self.set_map(fields, name, amounts, node.get(name));
+                }
+            }
             ("Namespace", "NamespaceSpec") => fields.set_present("finalizers", UNSEEN),
             _ => {}
         }

@@ -144,6 +144,7 @@ impl Omission<'_> {
             ("ImageVolumeSource", "pullPolicy") => pull_policy(self.parent.get("reference")),
             ("Volume", "emptyDir") if self.parent.len() == 1 => Filled::Struct,
             ("HostPathVolumeSource", "type") | ("GRPCAction", "service") => text(""),
+            ("Sysctl" | "HTTPHeader", "value") => text(""),
             ("ObjectMeta", "creationTimestamp") => Filled::Unknown,
             _ => return None,
         })
@@ -322,6 +323,15 @@ fn pull_policy(image: Node<'_>) -> Filled {
     }
 
     let image = ImageRef::parse(image.text());
+    let is_plain =
+        |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || ".-_/:".contains(it);
+    let starts_well = |part: &str| part.starts_with(|it: char| it.is_ascii_alphanumeric());
+
+    // The server finds no tag in a name that it cannot parse.
+    if !image.name.chars().all(is_plain) || !image.name.split('/').all(starts_well) {
+        return Filled::Unknown;
+    }
+
     match (image.tag, image.digest) {
         (Some("latest"), _) | (None, None) => text("Always"),
         _ => text("IfNotPresent"),
