@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::argo_projects;
 use super::gitops::{self, Cluster, Deployments, FluxArea, ReadSource};
 use super::shared_values::ValuesReaders;
 use super::source::{Build, Source, marks_build};
@@ -94,6 +95,7 @@ pub fn units(
     let mut units = found.units;
     units.sort_by(|a, b| a.name.cmp(&b.name));
     units.push(found.loose);
+    argo_projects::tie_to_units(&mut units, &gitops_objects, view);
     Ok(units)
 }
 

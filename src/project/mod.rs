@@ -19,6 +19,7 @@
 //! `unaffected_commit.rs` tells without finding any unit that a commit matters to none, and `pre_commit.rs` tells
 //! whether the pre-commit framework chose the files.
 
+mod argo_projects;
 mod build_index;
 mod discovery;
 mod gitops;

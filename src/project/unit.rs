@@ -97,6 +97,11 @@ impl Unit {
         })
     }
 
+    /// The objects of Flux and Argo CD in all the repository's plain files, as they are written.
+    pub fn gitops_objects(&self) -> &[Object] {
+        &self.repository.objects
+    }
+
     /// A finding for each path of this repository that one of the unit's objects deploys, and that is not there.
     pub fn missing_paths(&self, view: &View, object: &Object) -> Vec<Finding> {
         // The first use of the repository runs git, which most units never need.

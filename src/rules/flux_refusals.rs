@@ -5,7 +5,7 @@ use super::Inputs;
 use crate::finding::{Finding, Findings, Severity, rule};
 use crate::model::{Crd, Deployer, Object, Tool};
 
-rule!(MISSING_NAMESPACE = "missing-namespace", Error);
+rule!(pub MISSING_NAMESPACE = "missing-namespace", Error);
 rule!(UNDECRYPTED_SECRET = "undecrypted-secret", Error);
 check!(Object, check);
 
@@ -21,7 +21,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
 
     if object.at("metadata.namespace").is_absent()
         && deployer.lacks("spec.targetNamespace")
-        && is_namespaced(object, inputs)
+        && is_namespaced(object, inputs) == Some(true)
         && !deployer.ignores(object)
     {
         let message = format!("it has no namespace, and {name} gives it none, so Flux refuses it");
@@ -45,15 +45,15 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     }
 }
 
-/// False for a kind whose scope is not known.
-fn is_namespaced(object: &Object, inputs: &Inputs<'_>) -> bool {
+/// `None` for a kind whose scope is not known.
+pub fn is_namespaced(object: &Object, inputs: &Inputs<'_>) -> Option<bool> {
     if let Some(api) = object.api {
-        return api.namespaced;
+        return Some(api.namespaced);
     }
 
     let own_crd = inputs.crds.defining(object);
     let crd = own_crd.or_else(|| Some(Crd::popular(object)?.0));
-    crd.is_some_and(|crd| crd.object.at("spec.scope").is("Namespaced"))
+    Some(crd?.object.at("spec.scope").str()? == "Namespaced")
 }
 
 fn is_encrypted_secret(object: &Object) -> bool {

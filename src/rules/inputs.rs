@@ -4,8 +4,11 @@ use std::sync::OnceLock;
 
 use super::admission_policy::Policies;
 use super::alternatives::Alternatives;
+use super::argo_project::Projects;
 use super::dead_rule::Resources;
 use super::graph::{LabelIndex, Population, Watchers};
+use super::image_markers::ImagePolicies;
+use super::lone_namespace::NamespaceHabits;
 use super::operated::Operated;
 use super::platform;
 use super::slips::Named;
@@ -24,6 +27,9 @@ pub struct Inputs<'a> {
     is_cluster: OnceLock<bool>,
     is_for_openshift: OnceLock<bool>,
     unseen: OnceLock<Unseen<'a>>,
+    argo_projects: OnceLock<Projects<'a>>,
+    image_policies: OnceLock<ImagePolicies<'a>>,
+    namespace_habits: OnceLock<NamespaceHabits<'a>>,
     named: OnceLock<Named<'a>>,
     suppliers: OnceLock<Suppliers<'a>>,
     operated: OnceLock<Operated<'a>>,
@@ -45,6 +51,9 @@ impl<'a> Inputs<'a> {
             is_cluster: OnceLock::new(),
             is_for_openshift: OnceLock::new(),
             unseen: OnceLock::new(),
+            argo_projects: OnceLock::new(),
+            image_policies: OnceLock::new(),
+            namespace_habits: OnceLock::new(),
             named: OnceLock::new(),
             suppliers: OnceLock::new(),
             operated: OnceLock::new(),
@@ -69,9 +78,13 @@ impl<'a> Inputs<'a> {
                 || object.deployer.is_none()
                     && object.is("kustomize.toolkit.fluxcd.io", "Kustomization")
         };
-        *self
-            .is_cluster
-            .get_or_init(|| self.bundle.objects().iter().any(shows_cluster))
+        // An app that is switched off has a Kustomization too, and lacks all the rest of its cluster.
+        let is_switched_off = |object: &Object| object.deployer.is_some() && !object.is_deployed();
+
+        *self.is_cluster.get_or_init(|| {
+            let objects = self.bundle.objects();
+            objects.iter().any(shows_cluster) && !objects.iter().any(is_switched_off)
+        })
     }
 
     pub(super) fn is_for_openshift(&self) -> bool {
@@ -83,6 +96,19 @@ impl<'a> Inputs<'a> {
 
     pub(super) fn unseen(&self) -> &Unseen<'a> {
         self.unseen.get_or_init(|| Unseen::new(self.bundle))
+    }
+
+    pub(super) fn argo_projects(&self) -> &Projects<'a> {
+        self.argo_projects.get_or_init(|| Projects::new(self))
+    }
+
+    pub(super) fn image_policies(&self) -> &ImagePolicies<'a> {
+        self.image_policies.get_or_init(|| ImagePolicies::new(self))
+    }
+
+    pub(super) fn namespace_habits(&self) -> &NamespaceHabits<'a> {
+        self.namespace_habits
+            .get_or_init(|| NamespaceHabits::new(self))
     }
 
     pub(super) fn named(&self) -> &Named<'a> {

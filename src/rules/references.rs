@@ -3,6 +3,8 @@
 //! The paths that the user names are taken as the whole. In a unit that kcheck found by itself, the target may well be
 //! made elsewhere. There it is missed only if all of the cluster is known, or if something shows the name to be a slip.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 
 use super::graph::{self, Absence, Reference};
@@ -24,7 +26,11 @@ const MADE_ELSEWHERE: Unchecked = Unchecked {
 };
 
 /// The kinds that a cluster's owners tend to provide for all.
-const SHARED: [&str; 4] = [
+const SHARED: [&str; 8] = [
+    "AppProject",
+    "ClusterSecretStore",
+    "SecretStore",
+    "Middleware",
     "Gateway",
     "ClusterIssuer",
     "ClusterTriggerAuthentication",
@@ -32,7 +38,8 @@ const SHARED: [&str; 4] = [
 ];
 
 /// The kinds of one group that are taken for each other.
-const CONFUSED: [[&str; 2]; 4] = [
+const CONFUSED: [[&str; 2]; 5] = [
+    ["SecretStore", "ClusterSecretStore"],
     ["Issuer", "ClusterIssuer"],
     ["Deployment", "StatefulSet"],
     ["Role", "ClusterRole"],
@@ -63,12 +70,19 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         {
             if inputs.settings.is_found {
                 judge_in_unit(&reference, inputs, findings);
-            } else if inputs.is_whole() && is_missed(&reference, inputs) {
+            } else if inputs.is_whole() && is_missed_in_paths(&reference, inputs) {
                 report(&reference, inputs, findings);
             }
         }
     }
     check_injection(object, inputs, findings);
+}
+
+/// Whether to report a reference that leads nowhere in the paths that the user names.
+fn is_missed_in_paths(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
+    is_missed(reference, inputs)
+        && (reference.link.absence != Absence::IfSlip
+            || slips::near_name(reference, inputs).is_some())
 }
 
 /// Judges a reference that leads nowhere in a unit that kcheck found by itself.
@@ -105,8 +119,24 @@ fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut 
         if let Some(object) = near.object {
             finding.related(object.at("metadata.name").place(), "it comes from here");
         }
+    } else if reference.link.absence == Absence::IfSlip {
+        findings.unchecked.push(MADE_ELSEWHERE);
     } else if inputs.is_whole() && is_mistaken(reference, inputs) {
         report(reference, inputs, findings);
+    } else if let Some(target) = left_out_of_cluster(reference, inputs) {
+        report(reference, inputs, findings)
+            .related(
+                target.at("metadata.name").place(),
+                "this cluster does not get it",
+            )
+            .help("deploy it to this cluster, or remove the reference");
+    } else if let Some(target) = left_out_of_overlay(reference, inputs) {
+        report(reference, inputs, findings)
+            .related(
+                target.at("metadata.name").place(),
+                "the other overlays of this base have it",
+            )
+            .help("add it to this overlay too");
     } else if !is_all_known(reference, inputs) {
         findings.unchecked.push(MADE_ELSEWHERE);
     } else if is_likely_made_by_hand(reference, inputs) {
@@ -114,6 +144,36 @@ fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut 
     } else {
         report(reference, inputs, findings);
     }
+}
+
+/// The Flux object of that name which the repository has, and does not give to this cluster. What another repository
+/// deploys is then unlikely to be the one that is meant.
+fn left_out_of_cluster<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
+    let (group, kind, _, name) = reference.key();
+    if !unseen::is_flux_kind(kind) || !inputs.is_cluster() || !inputs.is_whole() {
+        return None;
+    }
+
+    let mut written = inputs.surroundings.written(group, kind).into_iter();
+    written.find(|object| object.name() == name && gets_neighbour(object, inputs))
+}
+
+/// Whether the cluster gets an object of the same kind from this one's folder, or from a folder beside that. If not,
+/// the object may be another cluster's, or reach this one by a way that was not followed.
+fn gets_neighbour(object: &Object, inputs: &Inputs<'_>) -> bool {
+    let file = object.place().file;
+    let area = Path::new(&file.name).ancestors().take(3).last();
+
+    let mut of_kind = inputs.bundle.of_kind(object.group(), object.kind());
+    area.is_some_and(|area| of_kind.any(|it| Path::new(&it.place().file.name).starts_with(area)))
+}
+
+/// The ConfigMap that a base leaves to its overlays, if all the others have it.
+fn left_out_of_overlay<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
+    if reference.kind != "ConfigMap" || reference.from.document.provenance.chart().is_some() {
+        return None;
+    }
+    inputs.surroundings.target_in_siblings(reference)
 }
 
 fn former_target<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<&'a Object> {
@@ -185,7 +245,7 @@ fn is_missed(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
     match link.absence {
         Absence::UnlessOperated => !inputs.operated().may_make(reference.name.text()),
         Absence::IfPodsHaveAnother => headless_service(reference.from, inputs).is_some(),
-        Absence::Reported | Absence::Ignored => true,
+        Absence::Reported | Absence::IfSlip | Absence::Ignored => true,
     }
 }
 

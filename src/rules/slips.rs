@@ -29,7 +29,7 @@ impl<'a> Named<'a> {
         Self(references.map(|it| (it.kind, it.name.text())).collect())
     }
 
-    fn has(&self, object: &Object) -> bool {
+    pub fn has(&self, object: &Object) -> bool {
         self.0.contains(&(object.kind(), object.name()))
     }
 }
@@ -39,8 +39,9 @@ pub fn near_name<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Option<N
     let name = reference.name.text();
 
     for object in candidates(reference, inputs.bundle) {
-        let is_meant =
-            is_misspelling(name, object.name()) || is_left_behind(reference, object, inputs);
+        let is_meant = is_misspelling(name, object.name())
+            || is_left_behind(reference, object, inputs)
+            || is_cut_short(reference, object, inputs);
         if is_meant && inputs.are_together(reference.from, object) {
             return Some(NearName::of(object));
         }
@@ -132,6 +133,20 @@ fn is_left_behind(reference: &Reference<'_>, object: &Object, inputs: &Inputs<'_
     inputs.is_whole()
         && (own == name || extends(name, own) || extends(own, name))
         && have_one_origin(reference.from, object)
+        && !std::ptr::eq(reference.from, object)
+        && !inputs.named().has(object)
+}
+
+/// Whether the name of the reference or of an object lacks the other's last letter, and nothing names the object. In a
+/// short word, that alone would not show a slip.
+fn is_cut_short(reference: &Reference<'_>, object: &Object, inputs: &Inputs<'_>) -> bool {
+    let name = reference.name.text();
+    let lacks_last_letter = |short: &str, long: &str| {
+        long.strip_suffix(|letter: char| letter.is_ascii_alphabetic()) == Some(short)
+    };
+
+    (lacks_last_letter(name, object.name()) || lacks_last_letter(object.name(), name))
+        && inputs.is_whole()
         && !std::ptr::eq(reference.from, object)
         && !inputs.named().has(object)
 }

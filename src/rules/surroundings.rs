@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::graph::Reference;
 use super::suppliers::Suppliers;
 use crate::model::{Bundle, Object};
-use crate::project::layout;
+use crate::project::{Unit, layout};
 
 /// It is empty for the paths that the user names, which are taken as the whole.
 #[derive(Default)]
@@ -16,6 +16,7 @@ pub struct Surroundings<'a> {
     unlisted: Vec<&'a Object>,
     /// Whether `others` are all the other units. The check of a commit reads only those that it affects.
     is_complete: bool,
+    unit: Option<&'a Unit>,
     earlier_suppliers: OnceLock<Vec<Suppliers<'a>>>,
 }
 
@@ -25,12 +26,14 @@ impl<'a> Surroundings<'a> {
         earlier: Vec<&'a Bundle>,
         unlisted: Vec<&'a Object>,
         is_complete: bool,
+        unit: Option<&'a Unit>,
     ) -> Self {
         Self {
             others,
             earlier,
             unlisted,
             is_complete,
+            unit,
             earlier_suppliers: OnceLock::new(),
         }
     }
@@ -100,6 +103,71 @@ impl<'a> Surroundings<'a> {
                     &reference.name.place().file.name,
                 )
         })
+    }
+
+    /// The target as the other overlays of the same base have it, if each of them does.
+    pub fn target_in_siblings(&self, reference: &Reference<'_>) -> Option<&'a Object> {
+        let path = reference.from.path_of(reference.name);
+        let own_build = reference.from.document.provenance.build()?;
+        let own_file = reference.name.place().file;
+        let mut found = None;
+
+        for other in &self.others {
+            let (group, kind, _, name) = reference.from.identity.key();
+            for sibling in other.matching((group, kind, "", name)) {
+                let build = sibling.document.provenance.build();
+                let Some(named) = sibling.node_at(&path) else {
+                    continue;
+                };
+                if build == Some(own_build) || named.place().file.name != own_file.name {
+                    continue;
+                }
+
+                let key = (
+                    reference.group,
+                    reference.kind,
+                    sibling.namespace(),
+                    named.text(),
+                );
+                let mut targets = other.matching(key);
+                let target = targets.find(|it| it.document.provenance.build() == build)?;
+                found.get_or_insert(target);
+            }
+        }
+        found
+    }
+
+    /// The object of this name, if a file that no kustomization lists has it, and no other unit does.
+    pub fn only_unlisted(&self, group: &str, kind: &str, name: &str) -> Option<&'a Object> {
+        let is_it = |object: &&Object| object.is(group, kind) && object.name() == name;
+        let unlisted = self.unlisted.iter().copied().find(is_it)?;
+
+        let is_listed_copy = |object: &Object| {
+            object.name() == name && object.place().file.name != unlisted.place().file.name
+        };
+        let mut others = self.others.iter();
+        let is_applied = others.any(|it| it.find((group, kind, "", name)).is_some())
+            || self.written(group, kind).into_iter().any(is_listed_copy);
+        (!is_applied).then_some(unlisted)
+    }
+
+    /// The objects of a kind in the other units. For those that were not read, `written` stands in.
+    pub fn of_kind(&self, group: &str, kind: &str) -> Vec<&'a Object> {
+        let mut objects = Vec::new();
+        for other in &self.others {
+            objects.extend(other.of_kind(group, kind));
+        }
+
+        if !self.is_complete {
+            objects.extend(self.written(group, kind));
+        }
+        objects
+    }
+
+    /// The objects of one of Flux's or Argo CD's kinds in all the repository's files, before any build.
+    pub fn written(&self, group: &str, kind: &str) -> Vec<&'a Object> {
+        let objects = self.unit.into_iter().flat_map(Unit::gitops_objects);
+        objects.filter(|object| object.is(group, kind)).collect()
     }
 
     /// All the other units, or none if only some were read.

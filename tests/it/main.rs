@@ -46,6 +46,7 @@ mod fuzz;
 mod generate;
 #[cfg(unix)]
 mod git;
+mod gitops_references;
 mod guesses;
 mod habits;
 #[cfg(unix)]

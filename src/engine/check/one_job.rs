@@ -81,7 +81,7 @@ pub fn check<'a>(
     Ok(checked)
 }
 
-fn surroundings<'a>(job: &Job, sides: &'a Sides, all_sides: &[&'a Sides]) -> Surroundings<'a> {
+fn surroundings<'a>(job: &'a Job, sides: &'a Sides, all_sides: &[&'a Sides]) -> Surroundings<'a> {
     let others = all_sides.iter().filter(|it| !std::ptr::eq(**it, sides));
     let others = others.map(|it| &it.ours.bundle).collect();
     let earlier = sides.readable_earlier().map(|it| &it.bundle).collect();
@@ -90,7 +90,8 @@ fn surroundings<'a>(job: &Job, sides: &'a Sides, all_sides: &[&'a Sides]) -> Sur
     let unlisted = apart.filter(|it| matches!(it.standing, Standing::Unlisted(_)));
     let unlisted = unlisted.flat_map(|it| &it.family).collect();
 
-    Surroundings::new(others, earlier, unlisted, job.focus.is_none())
+    let unit = job.ours.unit.as_ref();
+    Surroundings::new(others, earlier, unlisted, job.focus.is_none(), unit)
 }
 
 /// Records on each finding the unit that has it, so that a report can say once what several units share.

@@ -24,7 +24,7 @@ pub struct ThisRepository {
     /// The URLs of the git remotes, as `normalize_url` gives them.
     remotes: Vec<String>,
     /// The objects of Flux and Argo CD in the repository's files, as they are written.
-    pub(super) objects: Vec<Object>,
+    pub(in crate::project) objects: Vec<Object>,
 }
 
 /// A `ThisRepository` that is made when it is first needed, since that runs git.

@@ -29,6 +29,8 @@ pub enum Absence {
     UnlessOperated,
     /// Only if the pods have a headless Service of another name.
     IfPodsHaveAnother,
+    /// Only if something shows a slip, since the target is often made by hand or by a controller.
+    IfSlip,
     Ignored,
 }
 
@@ -47,6 +49,7 @@ pub struct Link {
     pub source: Source,
     /// The path to the mapping that holds the name.
     pub at: &'static str,
+    /// The key of the name. It is empty where the path leads to the name itself.
     pub name: &'static str,
     pub group: &'static str,
     pub kind: &'static str,

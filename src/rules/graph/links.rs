@@ -1,4 +1,4 @@
-//! The table of who names whom. A new kind of reference is one row.
+//! The table of who names whom. A new kind of reference is one row. `custom_links.rs` goes on with more custom resources.
 
 use super::link::Absence::{IfPodsHaveAnother, Ignored, UnlessOperated};
 use super::link::Port::{Endpoint, Own, OwnOrHttps};
@@ -12,9 +12,9 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 
 const BINDINGS: Source = Kinds(RBAC, &["RoleBinding", "ClusterRoleBinding"]);
 const CRD: Source = Kinds("apiextensions.k8s.io", &["CustomResourceDefinition"]);
-const FLUX_KUSTOMIZATION: Source = Kinds("kustomize.toolkit.fluxcd.io", &["Kustomization"]);
+pub const FLUX_KUSTOMIZATION: Source = Kinds("kustomize.toolkit.fluxcd.io", &["Kustomization"]);
 const GATEWAY: Source = Kinds(GATEWAY_API, &["Gateway", "ListenerSet"]);
-const HELM_RELEASE: Source = Kinds("helm.toolkit.fluxcd.io", &["HelmRelease"]);
+pub const HELM_RELEASE: Source = Kinds("helm.toolkit.fluxcd.io", &["HelmRelease"]);
 const HPA: Source = Kinds("autoscaling", &["HorizontalPodAutoscaler"]);
 const INGRESS: Source = Kinds("networking.k8s.io", &["Ingress"]);
 const OPENSHIFT_ROUTE: Source = Kinds("route.openshift.io", &["Route"]);
@@ -31,17 +31,17 @@ const WEBHOOKS: Source = Kinds(
     ],
 );
 
-const ACCOUNT: (&str, &str) = ("", "ServiceAccount");
-const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
+pub const ACCOUNT: (&str, &str) = ("", "ServiceAccount");
+pub const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 const CLUSTER_ISSUER: (&str, &str) = ("cert-manager.io", "ClusterIssuer");
-const CONFIG_MAP: (&str, &str) = ("", "ConfigMap");
-const DEPLOYMENT: (&str, &str) = ("apps", "Deployment");
-const FLUX_SOURCE: (&str, &str) = ("source.toolkit.fluxcd.io", "");
+pub const CONFIG_MAP: (&str, &str) = ("", "ConfigMap");
+pub const DEPLOYMENT: (&str, &str) = ("apps", "Deployment");
+pub const FLUX_SOURCE: (&str, &str) = ("source.toolkit.fluxcd.io", "");
 const ISSUER: (&str, &str) = ("cert-manager.io", "Issuer");
-const SECRET: (&str, &str) = ("", "Secret");
-const SERVICE: (&str, &str) = ("", "Service");
+pub const SECRET: (&str, &str) = ("", "Secret");
+pub const SERVICE: (&str, &str) = ("", "Service");
 
-const GROUP_AND_KIND: Typing = Keys("group", "kind");
+pub const GROUP_AND_KIND: Typing = Keys("group", "kind");
 const ISSUER_ANNOTATIONS: Typing = Keys(
     "cert-manager.io/issuer-group",
     "cert-manager.io/issuer-kind",
@@ -161,6 +161,8 @@ fn is_action(port: Node<'_>) -> bool {
     port.is_known() && pattern::may_equal(port.text(), "use-annotation")
 }
 
+/// An AppProject counts, since it is found in Argo CD's own namespace wherever its Application is.
 pub fn is_cluster_scoped(kind: &str) -> bool {
-    kind.starts_with("Cluster") || matches!(kind, "PersistentVolume" | "PriorityClass")
+    kind.starts_with("Cluster") && kind != "Cluster"
+        || matches!(kind, "PersistentVolume" | "PriorityClass" | "AppProject")
 }

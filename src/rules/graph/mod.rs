@@ -1,5 +1,6 @@
 //! Who names whom and who selects whom. The tables say where to look, and the rules judge what is found there.
 
+mod custom_links;
 mod labels;
 mod link;
 mod links;
@@ -51,7 +52,7 @@ pub fn references(object: &Object) -> Vec<Reference<'_>> {
 pub(super) fn references_by(object: &Object, wanted: impl Fn(&Link) -> bool) -> Vec<Reference<'_>> {
     static BY_KIND: LazyLock<HashMap<&str, Vec<&Link>>> = LazyLock::new(|| {
         let mut by_kind = HashMap::<_, Vec<_>>::default();
-        for link in links::LINKS {
+        for link in links::LINKS.iter().chain(custom_links::LINKS) {
             let kinds = if let Source::Kinds(_, kinds) = link.source {
                 kinds
             } else {
@@ -122,10 +123,11 @@ pub(super) fn settled_namespace(object: &Object) -> Option<&str> {
 
 impl<'a> Reference<'a> {
     fn read(from: &'a Object, link: &'static Link, holder: Node<'a>) -> Option<Self> {
-        let name = holder
-            .find(link.name)
-            .filter(|name| !name.text().is_empty() && !name.is_splice())?;
-        if (link.is_exempt)(holder) {
+        let name = match link.name {
+            "" => holder,
+            key => holder.find(key)?,
+        };
+        if name.text().is_empty() || name.is_splice() || (link.is_exempt)(holder) {
             return None;
         }
         let (group, kind) = match link.typing {
