@@ -46,9 +46,12 @@ impl<'a> Projects<'a> {
                 has_own_clusters: is_named_by(&secrets, "cluster", own),
             };
 
-            // Global projects pick the others by their labels.
-            if settings.is_empty() && !own.at("metadata.labels").is_empty() {
-                project.maybe_inherited.clone_from(&unused);
+            // A global project picks the others by their labels, so one with the same labels is just another of those.
+            let labels = own.at("metadata.labels");
+            if settings.is_empty() && !labels.is_empty() {
+                let is_peer = |other: &&Object| other.at("metadata.labels").is_identical(labels);
+                let others = unused.iter().copied().filter(|other| !is_peer(other));
+                project.maybe_inherited.extend(others);
             }
             for entry in settings.iter().flat_map(|list| list.root().items()) {
                 inherit(&mut project, entry, &all);
