@@ -167,13 +167,6 @@ impl FileMerge {
         self.action = self.action_for(text);
     }
 
-    /// The conflicts that nobody has settled.
-    pub fn open_conflicts(&self) -> impl Iterator<Item = &Conflict> {
-        self.conflicts
-            .iter()
-            .filter(|conflict| conflict.winner.is_none())
-    }
-
     /// Joins the pieces, and notes where each conflict ends up.
     fn assemble(&mut self) -> String {
         let mut text = String::new();

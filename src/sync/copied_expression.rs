@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::chart_conventions::in_template;
-use super::webhooks::Destination;
+use super::destination::Destination;
 use crate::edit::SourceNode;
 use crate::model::{Node, Object};
 use crate::template::{Purpose, hole};

@@ -29,6 +29,7 @@ mod bundle_entries;
 mod chart_conventions;
 mod chart_objects;
 mod copied_expression;
+mod destination;
 mod edit_site;
 mod embedded;
 mod fields;

@@ -6,11 +6,12 @@
 //! template code supplies the CA of our other webhooks. If the sibling comes from a Helm chart, `chart_objects` writes
 //! the new object as a template of that chart. Its images and labels follow `house_style`.
 
+use super::destination::Destination;
 use super::house_style::{Images, Labels};
 use super::scope::Scope;
 use super::siblings::{Siblings, is_from_chart};
 use super::unmerged::Unmerged;
-use super::webhooks::{self, Destination};
+use super::webhooks;
 use super::{bundle_entries, chart_objects};
 use crate::diff::NewObject;
 use crate::edit::{Editor, Refusal};

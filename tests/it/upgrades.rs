@@ -184,7 +184,7 @@ fn our_mirror_of_the_new_image_is_no_conflict() {
         .report(COMPARE)
     };
     with("mirror.test:5000/web:2").has_no_errors();
-    with("mirror.test:5000/web:1").finds(Error, "upstream-conflict");
+    with("mirror.test:5000/web:1").finds(Error, "missed-upstream-change");
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 use foldhash::HashSet;
 
+use super::bundle_place::{BundleEntry, BundlePlace};
 use super::held::HeldObjects;
 use super::holders::Extent;
 use super::unmerged::ThreeWay;
@@ -15,40 +16,6 @@ use crate::diff::rbac::{self, Grant, Granted};
 use crate::model::{Node, Object, pattern};
 
 const HOLDER: &str = "ClusterServiceVersion";
-
-/// Where in our ClusterServiceVersion a new object goes.
-pub struct BundlePlace<'a> {
-    pub holder: &'a Object,
-    pub entries: Vec<BundleEntry<'a>>,
-}
-
-/// One thing to add to a `list` of the ClusterServiceVersion, which may not be written yet.
-pub enum BundleEntry<'a> {
-    Deployment {
-        list: Node<'a>,
-    },
-    /// Grants for an account that has rules already.
-    Rules {
-        list: Node<'a>,
-        grants: Vec<Grant<'a>>,
-    },
-    /// The first rules of an account.
-    Account {
-        list: Node<'a>,
-        name: &'a str,
-        grants: Vec<Grant<'a>>,
-    },
-}
-
-impl<'a> BundleEntry<'a> {
-    pub fn list(&self) -> Node<'a> {
-        match self {
-            Self::Deployment { list } | Self::Rules { list, .. } | Self::Account { list, .. } => {
-                *list
-            }
-        }
-    }
-}
 
 /// Gives each new object that belongs in our ClusterServiceVersion its place, and takes those that are there already, or
 /// need no place, off the list of new objects.

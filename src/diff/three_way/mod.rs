@@ -36,6 +36,7 @@
 //! The result is a [`ThreeWay`]. Its types are in `unmerged.rs`, `state.rs` and `webhook.rs`, and
 //! `container_names.rs` translates their paths where a container has another name in ours.
 
+mod bundle_place;
 mod bundled;
 mod ca_siblings;
 mod causes;
@@ -68,7 +69,7 @@ mod text_settings;
 mod unmerged;
 mod webhook;
 
-pub use bundled::{BundleEntry, BundlePlace};
+pub use bundle_place::{BundleEntry, BundlePlace};
 pub use held::Held;
 pub use history::History;
 pub use state::MergeState;

@@ -3,12 +3,19 @@
 //! No schema says what identifies such an item. So items are paired by being equal, then by their names, and last by
 //! their places. Where that leaves a doubt, the list is merged as one value.
 
-use super::text_settings::Setting;
 use crate::model::{Node, pattern};
 use crate::template::hole;
 
 /// Pairing takes time with the square of a list's length.
 const MOST_ITEMS: usize = 500;
+
+/// One key or list item as each version has it. `None` where a version lacks it.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub base: Option<Node<'a>>,
+    pub upstream: Option<Node<'a>>,
+    pub ours: Option<Node<'a>>,
+}
 
 /// Upstream's items in its order, and then those that it removed. `None` if they cannot be paired safely.
 pub fn paired<'a>(base: Node<'a>, upstream: Node<'a>, ours: Node<'a>) -> Option<Vec<Setting<'a>>> {

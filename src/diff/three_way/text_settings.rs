@@ -3,7 +3,7 @@
 //! The three versions are upstream, ours (the user's copy) and the base (the release that ours last followed). They are
 //! walked side by side, mappings by their keys and lists by their items, so layout and the order of keys do not count.
 
-use super::setting_items::{self, fits};
+use super::setting_items::{self, Setting, fits};
 use super::state::MergeState;
 use super::{image, literal_words, text_lines};
 use crate::model::{Document, Node};
@@ -15,14 +15,6 @@ pub struct TextSettings {
     base: Document,
     upstream: Document,
     ours: Document,
-}
-
-/// One key or list item as each version has it. `None` where a version lacks it.
-#[derive(Clone, Copy)]
-pub struct Setting<'a> {
-    pub base: Option<Node<'a>>,
-    pub upstream: Option<Node<'a>>,
-    pub ours: Option<Node<'a>>,
 }
 
 /// A setting that upstream changed, and in which ours has not followed.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::bundled::BundlePlace;
+use super::bundle_place::BundlePlace;
 use super::held::Held;
 use super::own_branches;
 use super::state::MergeState;

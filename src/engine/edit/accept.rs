@@ -7,32 +7,20 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::acceptance::Acceptance;
 use crate::engine::workspace::Workspace;
 use crate::failure::{Failure, Result};
 use crate::files::View;
 use crate::finding::{Causes, Change, Drift, Finding, Needs};
 use crate::model::{Skipped, Step};
 use crate::policy::{
-    Amendment, Checked, Ledger, Policy, Review, Selection, Standing, differing_settings,
-    with_own_grants,
+    Amendment, Checked, Ledger, Policy, Review, Standing, differing_settings, with_own_grants,
 };
 use crate::settings::answers_to;
 use crate::text::{atomic, count, shorten};
 
 /// How much of a value is printed, in characters.
 const LONGEST_VALUE: usize = 60;
-
-/// What the user asked `accept` to do.
-pub struct Acceptance<'a> {
-    /// Why the drift is intended. Without a reason, nothing is accepted.
-    pub reason: Option<&'a str>,
-    pub selection: Selection<'a>,
-    pub prune: bool,
-    /// Whether the selected fields stay ours, and the selected objects stay out, in every later release.
-    pub always: bool,
-    /// Whether to accept only the regressions against the earlier commit, and the drift that they bring.
-    pub only_regressions: bool,
-}
 
 /// Updates the ledger at `path`, and returns what to tell the user.
 pub fn accept(

@@ -5,12 +5,13 @@
 //! that ours lacks and that it may take. The pass that finds nothing left writes the account, a list of what became of
 //! each of upstream's changes.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::consequences;
 use super::draft::Draft;
 use super::laws::{Goal, PartGoal};
-use super::omissions::{self, Versions};
+use super::omissions::{self, Versions, versions};
+use super::pair::{Merge, Merged};
 use super::passes::{self, PassResult, Planner};
 use super::proof::{Proposal, Prover};
 use super::sources::{self, Layout, MergedSources, Pending};
@@ -19,44 +20,10 @@ use super::values_files;
 use crate::diff::{self, Comparison, History, MergeState, ThreeWay, UnmergedField};
 use crate::edit::{self, Bisector, Editor, Revision};
 use crate::engine::check::{overlay, review};
-use crate::engine::plan::Job;
-use crate::engine::workspace::{BaseOrigin, Workspace};
 use crate::failure::Result;
-use crate::finding::{Finding, Review};
-use crate::model::{Crds, Family, Object};
 use crate::outcome::Outcome;
-use crate::policy::{Selection, Waiver};
-use crate::read::Loaded;
+use crate::policy::Waiver;
 use crate::sync::{self, OwnObject, Pass, Progress, Scope, Unmerged, VarsFiles, Winner};
-use crate::text::Place;
-
-/// The three sides of one pair, and how its conflicts are settled.
-pub struct Merge<'a> {
-    pub job: &'a Job,
-    pub workspace: &'a Workspace,
-    pub ours: &'a Loaded,
-    pub upstream: &'a Loaded,
-    pub base: &'a Loaded,
-    pub base_origin: &'a BaseOrigin,
-    pub take: Option<(Winner, Selection<'a>)>,
-}
-
-#[derive(Default)]
-pub struct Merged {
-    /// What was found, at its places in the edited files.
-    pub outcome: Outcome,
-    pub edited: Option<Loaded>,
-    pub changes: usize,
-    /// For each entry of the account, its place before any edit.
-    pub first_places: Vec<Place>,
-    /// The findings for what the first pass left.
-    pub first_findings: Vec<Finding>,
-    /// Whether `--take` applied to a conflict.
-    pub has_selected: bool,
-    pub review: Option<Review>,
-    /// The numbers of upstream's changes to objects and blocks that ours does not render, unless sources were merged.
-    pub absent: HashSet<usize>,
-}
 
 struct MergePlanner<'m, 'a> {
     merge: &'m Merge<'a>,
@@ -156,14 +123,6 @@ impl<'a> Merge<'a> {
         }
         merged.edited = finished.edited;
         Ok(merged)
-    }
-
-    pub(super) fn crds_with<'c>(&'c self, ours: &'c Loaded) -> Crds<'c> {
-        Crds::new(&[
-            &self.upstream.bundle,
-            &ours.bundle,
-            &self.workspace.definitions.named,
-        ])
     }
 
     /// Classifies upstream's changes by what a draft has made of them. The result borrows from several locals, so it is
@@ -469,30 +428,6 @@ impl<'a> MergePlanner<'_, 'a> {
             ..Outcome::default()
         };
     }
-}
-
-/// Each object that upstream and ours surely have in common, with what it was in the base.
-pub(super) fn versions<'a>(
-    base_to_upstream: &Comparison<'a>,
-    upstream_to_ours: &Comparison<'a>,
-) -> Vec<Versions<'a>> {
-    let mut bases: HashMap<*const Object, Family<'a>> = HashMap::default();
-    for pair in &base_to_upstream.pairs {
-        bases.insert(pair.new.as_ptr(), pair.old);
-    }
-
-    let mut objects = Vec::new();
-    for pair in &upstream_to_ours.pairs {
-        if !pair.is_doubtful {
-            let base = bases.get(&pair.old.as_ptr()).copied().unwrap_or_default();
-            objects.push(Versions {
-                base,
-                upstream: pair.old,
-                ours: pair.new,
-            });
-        }
-    }
-    objects
 }
 
 /// The numbers of upstream's changes that are still to be made. A change where ours has a template expression is not

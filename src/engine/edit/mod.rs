@@ -18,6 +18,7 @@
 //! `accept` edits only the ledger (the file of intended differences), and does not use the loop.
 
 mod accept;
+mod acceptance;
 mod base;
 mod base_text;
 mod blame;
@@ -28,6 +29,7 @@ mod laws;
 mod lock;
 mod merge;
 mod omissions;
+mod pair;
 mod passes;
 mod patches;
 mod proof;
@@ -41,7 +43,8 @@ mod take;
 mod unread_objects;
 mod values_files;
 
-pub use accept::{Acceptance, accept};
+pub use accept::accept;
+pub use acceptance::Acceptance;
 pub use base::finish_sync;
 pub use fix::{fix, fix_some};
 pub use sync::sync;

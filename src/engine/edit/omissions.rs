@@ -10,10 +10,11 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::laws::{is_identical, path_among};
+use crate::diff::Comparison;
 use crate::finding::{Change, Finding};
 use crate::meaning::{Meaning, Merge, Omission};
 use crate::model::certificate::CaBundle;
-use crate::model::{Crds, Family, Identity, Node, Path};
+use crate::model::{Crds, Family, Identity, Node, Object, Path};
 use crate::outcome::{AccountEntry, MergeOutcome, Task};
 use crate::rules::upstream_change;
 use crate::sync::entry_as_yaml;
@@ -135,4 +136,28 @@ fn report(ours: Family<'_>, path: Path, omission: &Omission<'_>) -> Unaccounted 
         tasks: vec![task],
     };
     Unaccounted { entry, finding }
+}
+
+/// Each object that upstream and ours surely have in common, with what it was in the base.
+pub fn versions<'a>(
+    base_to_upstream: &Comparison<'a>,
+    upstream_to_ours: &Comparison<'a>,
+) -> Vec<Versions<'a>> {
+    let mut bases: HashMap<*const Object, Family<'a>> = HashMap::default();
+    for pair in &base_to_upstream.pairs {
+        bases.insert(pair.new.as_ptr(), pair.old);
+    }
+
+    let mut objects = Vec::new();
+    for pair in &upstream_to_ours.pairs {
+        if !pair.is_doubtful {
+            let base = bases.get(&pair.old.as_ptr()).copied().unwrap_or_default();
+            objects.push(Versions {
+                base,
+                upstream: pair.old,
+                ours: pair.new,
+            });
+        }
+    }
+    objects
 }

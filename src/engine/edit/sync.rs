@@ -5,7 +5,7 @@
 
 use foldhash::HashSet;
 
-use super::merge::{Merge, Merged};
+use super::pair::{Merge, Merged};
 use super::patches::{self, Followed};
 use super::revise::{self, Revised};
 use crate::edit::Revision;

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::merge::{Merge, Merged};
+use super::pair::{Merge, Merged};
 use crate::edit::Revision;
 use crate::engine::plan::Job;
 use crate::failure::Result;

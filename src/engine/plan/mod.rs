@@ -10,7 +10,7 @@
 //! 4. For the commit hook (`commit`) and for `kcheck check FILE...` (`named_files`), `affected` keeps only the jobs
 //!    that the changed files can affect. `crd_files` tells it which CRDs are among those files.
 //! 5. `whole_plan` adds what all jobs share: the user's policy, and where to find CRDs. `releases` gets the files of
-//!    each upstream and base that has an address, which `remote_sides` has named.
+//!    each upstream and base that has an address, which `release_choice` has named.
 //!
 //! Four commands need no more than this module. `listing` describes the jobs, `init` writes a first config file,
 //! `fetch` downloads the charts and bases that the jobs name, and `outdated` looks for newer releases.
@@ -28,6 +28,7 @@ mod job;
 mod listing;
 mod named_files;
 mod outdated;
+mod release_choice;
 mod releases;
 mod remote_sides;
 mod revisions;

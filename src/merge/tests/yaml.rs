@@ -35,7 +35,8 @@ fn conflicts_are_settled_one_by_one() {
     merge.settle(|conflict| (conflict.yaml_path.as_deref() == Some("b")).then_some(Side::Upstream));
 
     assert!(matches!(&merge.action, Action::Write { text, .. } if text == "a: 3\nb: 2\n"));
-    assert_eq!(merge.open_conflicts().count(), 1);
+    let open = merge.conflicts.iter().filter(|it| it.winner.is_none());
+    assert_eq!(open.count(), 1);
 }
 
 #[test]

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::model::{ImageRef, Node, pattern};
 use crate::sync::copied_expression;
+use crate::sync::destination::Destination;
 use crate::sync::scope::Scope;
-use crate::sync::webhooks::Destination;
 use crate::template::hole;
 
 /// The images of the containers that both sides have.

@@ -9,9 +9,9 @@ use serde_json::{Map, Value};
 use crate::finding::Change;
 use crate::model::{Node, Object, pattern};
 use crate::sync::copied_expression;
+use crate::sync::destination::Destination;
 use crate::sync::scope::Scope;
 use crate::sync::unmerged::Unmerged;
-use crate::sync::webhooks::Destination;
 use crate::template::hole;
 
 /// A plain label is a convention if all our objects have it, and there are this many.

@@ -16,8 +16,8 @@ pub use images::Images;
 pub use labels::Labels;
 
 use super::copied_expression;
+use super::destination::Destination;
 use super::scope::Scope;
-use super::webhooks::Destination;
 use crate::diff::UnmergedField;
 use crate::edit::SourceNode;
 

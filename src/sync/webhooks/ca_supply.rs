@@ -7,11 +7,11 @@
 
 use serde_json::Value;
 
-use super::destination::Destination;
 use super::settings::Setting;
 use crate::diff::{CaField, NewWebhook, Sibling, Webhook};
 use crate::model::certificate::CaBundle;
 use crate::model::{CA_INJECTORS, INJECT_CA_FROM, Object, variable};
+use crate::sync::destination::Destination;
 use crate::sync::scope::Scope;
 
 /// A new webhook as it would be written: upstream's, with our settings in place of its own CA fields.

@@ -10,17 +10,15 @@
 //! 1. `settings` picks the siblings to copy, preferring those in the same object, and works out the CA fields that they
 //!    agree on.
 //! 2. `source_text` copies each of those fields as our file has it, with its expressions. Whether they can be copied
-//!    depends on the `destination`.
+//!    depends on the `Destination`.
 //! 3. `ca_supply` checks that something would then give the webhook a CA. If nothing would, the edit is refused, and
 //!    the webhook is left for a person to add.
 //! 4. `value` writes the fields into upstream's value.
 
 mod ca_supply;
-mod destination;
 mod settings;
 mod source_text;
 mod value;
 
-pub use destination::Destination;
 pub use settings::templated_sibling;
 pub use value::{missing_value, value_with_ca};

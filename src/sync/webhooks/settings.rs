@@ -7,11 +7,11 @@
 
 use serde_json::Value;
 
-use super::destination::Destination;
 use super::source_text;
 use crate::diff::{CaField, NewWebhook, Sibling, Webhook};
 use crate::edit::Refusal;
 use crate::model::Object;
+use crate::sync::destination::Destination;
 
 const DISAGREEMENT: Refusal =
     Refusal("our webhooks to the same server get their CA in different ways");

@@ -6,12 +6,12 @@
 
 use serde_json::Value;
 
-use super::destination::Destination;
 use crate::diff::{CaField, Webhook};
 use crate::edit::{Refusal, SourceNode};
 use crate::sync::copied_expression::{
     goes_to_another_file, is_literal, is_portable, source_of, with_holes,
 };
+use crate::sync::destination::Destination;
 
 const PRIVATE: Refusal =
     Refusal("our other webhooks get their CA from a file that git does not track");

@@ -7,11 +7,11 @@
 use serde_json::{Map, Value};
 
 use super::ca_supply::ConfiguredWebhook;
-use super::destination::Destination;
 use super::settings::{self, Setting};
 use crate::diff::{CaField, NewWebhook, UnmergedField};
 use crate::edit::Refusal;
 use crate::model::Node;
+use crate::sync::destination::Destination;
 use crate::sync::house_style;
 use crate::sync::scope::Scope;
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::faults::Reason;
 use super::layout::Layout;
 use super::lines;
+use super::reason::Reason;
 use crate::edit::Revision;
 use crate::merge::{self, Action, FileMerge};
 use crate::model::Identity;

@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Pending;
 use super::changes::{self, FileChange};
-use super::faults::Reason;
 use super::layout::Layout;
 use super::lines::place_of_value;
+use super::pending::Pending;
+use super::reason::Reason;
 use super::trees::is_template;
 use crate::diff::{Comparison, MergeState};
 use crate::edit::Revision;
-use crate::engine::edit::Acceptance;
-use crate::engine::edit::merge::Merge;
+use crate::engine::edit::acceptance::Acceptance;
+use crate::engine::edit::pair::Merge;
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
 use crate::failure::Result;

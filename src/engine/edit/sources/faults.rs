@@ -8,12 +8,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::changes::{self, FileChange};
 use super::layout::Layout;
-use super::{Pending, lines};
+use super::lines;
+use super::pending::Pending;
+use super::reason::Reason;
 use crate::diff::{self, Comparison, MergeState, Pair};
 use crate::edit::{Revision, SpliceIndex};
 use crate::engine::edit::draft::Draft;
 use crate::engine::edit::laws::is_identical;
-use crate::engine::edit::merge::{Merge, versions};
+use crate::engine::edit::omissions::versions;
+use crate::engine::edit::pair::Merge;
 use crate::engine::edit::readers::DependentBuilds;
 use crate::engine::edit::refusals::Server;
 use crate::engine::edit::strays::OwnChanges;
@@ -24,34 +27,6 @@ use crate::model::{Crds, Family, Node, Object};
 use crate::policy::Waiver;
 use crate::read::Loaded;
 use crate::sync::Unmerged;
-
-/// Why a merged file is not written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reason {
-    /// It would make a change that the user has turned down or does not track, or that is the user's to decide.
-    Decision,
-    DoesNotBuild,
-    UndoesOurs,
-    Refused,
-    BreaksOtherBuild,
-    NotOurs,
-}
-
-impl Reason {
-    /// Words that follow "because".
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::Decision => "we have turned it down",
-            Self::DoesNotBuild => "ours would no longer build",
-            Self::UndoesOurs => "a difference of our own would be lost",
-            Self::Refused => "the API server would refuse the result",
-            Self::BreaksOtherBuild => {
-                "another build reads that file, and would break or lose a value of ours"
-            }
-            Self::NotOurs => "its file is private, is no text, or is not one of ours",
-        }
-    }
-}
 
 pub struct Fault {
     pub reason: Reason,

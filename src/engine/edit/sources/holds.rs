@@ -4,8 +4,9 @@
 //! `{{ .Release.Name }}`, or add an object that our values switch off.
 
 use super::changes::{self, FileChange};
-use super::faults::Reason;
-use super::{MergedSources, lines};
+use super::lines;
+use super::merged::MergedSources;
+use super::reason::Reason;
 use crate::diff::MergeState;
 use crate::merge::Action;
 use crate::model::Object;

@@ -15,46 +15,25 @@ mod holds;
 mod layout;
 mod lines;
 mod mapping;
+mod merged;
+mod pending;
+mod reason;
 mod report;
 mod search;
 mod trees;
 
 pub use conflicts::add_drift;
 pub use layout::{Layout, tree_to_keep};
+pub use merged::MergedSources;
+pub use pending::Pending;
 pub use report::count_unrendered;
 
-use self::changes::FileChange;
-use self::faults::{Judge, Reason};
-use super::draft::Draft;
-use super::merge::Merge;
+use self::faults::Judge;
+use self::reason::Reason;
+use super::pair::Merge;
 use super::readers::DependentBuilds;
-use crate::diff::Comparison;
 use crate::edit::Revision;
 use crate::failure::Result;
-use crate::model::Skipped;
-use crate::policy::Waiver;
-use crate::sync::Unmerged;
-
-/// What became of each file that upstream changed.
-pub struct MergedSources<'a> {
-    layout: &'a Layout,
-    files: Vec<FileChange>,
-    /// The numbers of upstream's rendered changes that the merged files brought in.
-    pub taken: Vec<usize>,
-    /// Whether `--take` applied to a conflict.
-    pub has_selected: bool,
-    /// The other builds that read a merged file, and that could not be checked.
-    pub skipped: Vec<Skipped>,
-}
-
-/// Upstream's rendered changes that ours lacks before any edit, each with what the user has said about it.
-pub struct Pending<'p> {
-    pub draft: &'p Draft<'p>,
-    pub base_to_upstream: &'p Comparison<'p>,
-    pub upstream_to_ours: &'p Comparison<'p>,
-    pub changes: &'p [Unmerged<'p>],
-    pub waivers: &'p [Waiver],
-}
 
 /// Merges the three trees, and adds to `revision` the files that pass every check.
 pub fn merge<'a>(
@@ -100,19 +79,4 @@ pub fn merge<'a>(
         has_selected,
         skipped: judge.readers.skipped,
     })
-}
-
-impl MergedSources<'_> {
-    /// Whether a person has yet to settle something in the files.
-    fn is_open(&self) -> bool {
-        self.files.iter().any(|file| {
-            let is_refused = file.left_out.is_some_and(|why| why != Reason::Decision);
-            let mut conflicts = file.merge.conflicts.iter().enumerate();
-            let has_conflict = conflicts.any(|(position, conflict)| {
-                conflict.winner.is_none() && !file.rendered_conflicts.contains(&position)
-            });
-
-            is_refused || has_conflict && !file.is_plain_manifest && !file.is_turned_down
-        })
-    }
 }

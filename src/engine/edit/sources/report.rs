@@ -7,12 +7,13 @@ use foldhash::HashMap;
 
 use super::changes::{FileChange, text_of};
 use super::conflicts::{Described, WHOLE_FILE, start_of_line};
-use super::faults::Reason;
+use super::lines;
+use super::merged::MergedSources;
+use super::reason::Reason;
 use super::trees::Root;
-use super::{MergedSources, lines};
 use crate::diff::Comparison;
 use crate::edit::Revision;
-use crate::engine::edit::merge::{Merge, Merged};
+use crate::engine::edit::pair::{Merge, Merged};
 use crate::engine::workspace::BaseOrigin;
 use crate::finding::{
     Change, Drift, Finding, IN_UPSTREAM, Line, Phrase, Review, Topic, Unchecked, Weight,

@@ -4,8 +4,9 @@
 //! and leaves out one at a time. Each try costs a build.
 
 use super::changes::{FileChange, FileEdit};
-use super::faults::{Fault, Judge, Reason};
+use super::faults::{Fault, Judge};
 use super::lines;
+use super::reason::Reason;
 use crate::project::Build;
 use crate::text::File;
 
