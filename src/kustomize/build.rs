@@ -219,10 +219,14 @@ impl Build<'_> {
         let mut sources = Sources::new(self.supplies.sources(), self.has_unseen_local_sources());
 
         for (path, role) in &self.kustomization.files {
-            if *role != Role::Other
-                && let Some(file) = self.read(path)
-            {
-                sources.add(file, *role);
+            let extension = path.extension().and_then(|it| it.to_str());
+
+            if *role != Role::Other {
+                if let Some(file) = self.read(path) {
+                    sources.add(file, *role);
+                }
+            } else if matches!(extension, Some("yaml" | "yml" | "json")) {
+                sources.data_files.extend(self.read(path));
             }
         }
         sources

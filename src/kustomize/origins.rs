@@ -108,6 +108,13 @@ impl BuildTracer for Origins {
         patches.any(|patch| std::ptr::eq(&patch.document, traced.node.document()))
     }
 
+    fn data_file_with(&self, text: &str) -> Option<&Arc<File>> {
+        self.sources
+            .data_files
+            .iter()
+            .find(|file| *file.text == text)
+    }
+
     /// `None` also where several resources may be the one.
     fn resource_of(&self, root: Node<'_>) -> Option<Node<'_>> {
         match self.sources.resources_of(root)[..] {

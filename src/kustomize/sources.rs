@@ -20,6 +20,8 @@ use crate::text::File;
 pub struct Sources {
     /// The build's files, starting with the one that is applied last.
     files: Vec<SourceFile>,
+    /// The YAML and JSON files that are no manifests, such as a generator's.
+    pub data_files: Vec<Arc<File>>,
     remotes: Vec<RemoteSource>,
     /// Whether the user's own charts or plugins may make objects that no file has.
     has_unseen_local_sources: bool,
@@ -58,6 +60,7 @@ impl Sources {
     pub fn new(remotes: Vec<RemoteSource>, has_unseen_local_sources: bool) -> Self {
         Self {
             files: Vec::new(),
+            data_files: Vec::new(),
             remotes,
             has_unseen_local_sources,
             manifests: OnceLock::new(),

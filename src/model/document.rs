@@ -45,6 +45,10 @@ pub trait BuildTracer: Send + Sync {
     fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>>;
     /// Whether a patch brought this node in, and no resource has it.
     fn is_from_patch(&self, node: Node<'_>) -> bool;
+    /// The YAML or JSON file that has just this text, if a generator of the build reads one.
+    fn data_file_with(&self, _text: &str) -> Option<&Arc<File>> {
+        None
+    }
     /// The object with this root as its resource file has it, before any patch.
     fn resource_of(&self, _root: Node<'_>) -> Option<Node<'_>> {
         None

@@ -61,6 +61,7 @@ mod service_address;
 mod shell_variable;
 mod slips;
 mod stored;
+mod string_line;
 mod suppliers;
 mod surroundings;
 mod too_large_to_apply;

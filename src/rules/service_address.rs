@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::Inputs;
 use super::graph::ports::{self, PortId};
 use super::missing_port::MISSING_PORT;
+use super::{Inputs, string_line};
 use crate::finding::{Findings, Severity};
 use crate::model::{Crd, Node, Object};
 use crate::text::list;
@@ -57,7 +57,7 @@ fn check_text(node: Node<'_>, object: &Object, inputs: &Inputs<'_>, findings: &m
         return;
     }
 
-    for line in text.lines() {
+    for (number, line) in text.lines().enumerate() {
         if !line.contains(':') || line.trim_start().starts_with(['#', ';']) {
             continue;
         }
@@ -65,7 +65,7 @@ fn check_text(node: Node<'_>, object: &Object, inputs: &Inputs<'_>, findings: &m
             if let Some(address) = Address::read(&captures, line, object)
                 && let Some(service) = service_that_lacks(&address, object, inputs)
             {
-                report(node, &address, service, findings);
+                report(node, number, &address, service, findings);
                 return;
             }
         }
@@ -149,7 +149,13 @@ fn may_answer(service: &Object, port: i64) -> bool {
         || PortId::Number(port).may_be_on(service)
 }
 
-fn report(node: Node<'_>, address: &Address<'_>, service: &Object, findings: &mut Findings<'_>) {
+fn report(
+    node: Node<'_>,
+    line: usize,
+    address: &Address<'_>,
+    service: &Object,
+    findings: &mut Findings<'_>,
+) {
     let own = ports::declared(service);
     let numbers: Vec<&str> = own.iter().map(|port| port.get("port").text()).collect();
 
@@ -157,8 +163,9 @@ fn report(node: Node<'_>, address: &Address<'_>, service: &Object, findings: &mu
         "an address here names port {} of {}, which has no such port",
         address.port, service.identity
     );
-    findings
-        .report(MISSING_PORT, node, message)
+    let finding = findings.report(MISSING_PORT, node, message);
+    string_line::point_at(finding, node, line);
+    finding
         .level(Severity::Warning)
         .related(service.at("spec.ports").place(), "these are its ports")
         .help(format!("use port {}", list(&numbers, "or")));

@@ -63,9 +63,7 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
                     node,
                     format!("$({name}) was not replaced"),
                 )
-                .help(
-                    "define the variable or a replacement in the kustomization, or write the value",
-                );
+                .help("define the variable in env or in the kustomization, or write the value");
         }
     }
 }
@@ -79,16 +77,24 @@ fn is_leftover(node: Node<'_>, name: &str, object: &Object) -> bool {
     let Some((field, owner)) = field.and_then(|field| Some((field.name(), field.parent()?))) else {
         return false;
     };
-    if !matches!(field, "args" | "command")
-        || object.pod().is_none()
-        || owner.get("image").is_absent()
-    {
+    let container = match (field, owner.parent()) {
+        ("args" | "command", _) => Some(owner),
+        ("value", Some(env)) if env.name() == "env" => env.parent(),
+        _ => None,
+    };
+    let container = container.filter(|it| object.pod().is_some() && !it.get("image").is_absent());
+    let Some(container) = container else {
         return NAMING_FIELDS.contains(&field) && !matches!(owner.name(), "data" | "stringData");
-    }
+    };
+
     // Kubernetes replaces a container's own variables, and a shell runs `$(date)`.
-    let env = owner.get("env");
+    let env = container.get("env");
+    if field == "value" && !object.is_deployed() && !is_meant_for_kubelet(node, name, env) {
+        return false;
+    }
+
     let may_be_defined = !env.is_fully_known()
-        || !owner.get("envFrom").is_empty()
+        || !container.get("envFrom").is_empty()
         || env.items().any(|variable| variable.get("name").is(name))
         || name.contains("_SERVICE_")
         || name.contains("_PORT");
@@ -96,4 +102,15 @@ fn is_leftover(node: Node<'_>, name: &str, object: &Object) -> bool {
         && !name.contains(char::is_lowercase)
         && !node.text().contains(char::is_whitespace)
         && !node.text().contains("$$(")
+}
+
+/// Whether an `env` value seems to refer to other entries. If not, an overlay that was not read may define the variable.
+fn is_meant_for_kubelet(value: Node<'_>, name: &str, env: Node<'_>) -> bool {
+    let own_entry = value.parent().map(Node::id);
+    let others = env.items().filter(|entry| Some(entry.id()) != own_entry);
+    let mut defined = others.filter_map(|entry| entry.get("name").str());
+
+    defined.any(|other| {
+        strsim::osa_distance(name, other) <= 1 || value.text().contains(&format!("$({other})"))
+    })
 }

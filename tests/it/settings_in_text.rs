@@ -50,6 +50,8 @@ fn placeholders_and_other_dialects_are_no_broken_file() {
         ("a.yaml", "on: 1\nyes: 2"),
         ("a.json", "{\"mtu\": __MTU__, \"port\": $PORT}"),
         ("a.json", "{\n// why\n\"a\": 1}"),
+        ("a.yaml", "a: {user}-home"),
+        ("a.json", "[\n  1,\n  ...\n]"),
         ("a.txt", "a: b: c"),
     ] {
         lint(&config_map(key, text), "").never_finds("embedded-syntax");
@@ -183,4 +185,37 @@ fn a_patch_replaces_the_containers_of_a_custom_resource() {
         workspace.edit("patch.yaml", "args", "image: web, args");
         workspace.report("check").never_finds("ineffective-edit");
     }
+}
+
+#[test]
+fn an_env_value_that_refers_to_other_entries_needs_them_all() {
+    let using = |value: &str| {
+        pod(&format!(
+            "env: [{{name: HOST, value: a}}, {{name: URL, value: '{value}'}}]"
+        ))
+    };
+
+    for value in ["$(HOTS)", "$(HOST):$(NUMBER)"] {
+        lint(&using(value), "").finds(Warning, "unexpanded-variable");
+    }
+    for value in ["$(HOST)", "$(FROM_AN_OVERLAY)"] {
+        lint(&using(value), "").never_finds("unexpanded-variable");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_generated_config_map_is_reported_in_the_file_that_it_reads() {
+    let workspace = Workspace::new();
+    workspace
+        .write(
+            "kustomization.yaml",
+            "configMapGenerator: [{name: web, files: [app.json]}]\n",
+        )
+        .write("app.json", "{\n  \"a\": 1\n  \"b\": 2\n}\n");
+
+    let report = workspace.report("check app.json");
+    report
+        .finds(Warning, "embedded-syntax")
+        .is_at("app.json", Some(3));
 }

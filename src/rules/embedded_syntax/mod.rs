@@ -2,11 +2,10 @@
 
 mod faults;
 
-use super::Inputs;
 use super::containers::{self, CommandLine};
+use super::{Inputs, string_line};
 use crate::finding::{Findings, rule};
 use crate::model::{Node, Object};
-use crate::text::{Place, Precision};
 
 rule!(EMBEDDED_SYNTAX = "embedded-syntax", Warning);
 check!(Object, check_config_map);
@@ -30,33 +29,10 @@ fn check_config_map(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>
 
         let message = format!("{key} {}", fault.description);
         let finding = findings.report(EMBEDDED_SYNTAX, value, message);
-        match place_of_line(&finding.place, text, fault.line) {
-            Some(place) => finding.place = place,
-            None => {
-                finding.help(format!("see line {} of its text", fault.line + 1));
-            }
+        if !string_line::point_at(finding, value, fault.line) {
+            finding.help(format!("see line {} of its text", fault.line + 1));
         }
     }
-}
-
-/// Where a line of a string is, if the string is written at `block` line for line. Lines count from 0.
-fn place_of_line(block: &Place, text: &str, line: usize) -> Option<Place> {
-    let written = block.file.text.get(block.range())?;
-    if block.precision != Precision::Exact || !written.starts_with('|') {
-        return None;
-    }
-
-    // The first line of a block is its header.
-    let mut lines = written.split_inclusive('\n');
-    let lines_before: usize = lines.by_ref().take(line + 1).map(str::len).sum();
-    let own = lines.next()?;
-    if own.trim() != text.lines().nth(line)?.trim() {
-        return None;
-    }
-
-    let indentation = own.len() - own.trim_start().len();
-    let start = block.range().start + lines_before + indentation;
-    Some(Place::new(&block.file, start..start + own.trim().len()))
 }
 
 fn check_containers(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
