@@ -19,10 +19,11 @@ fn check(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>) {
     };
 
     for container in ReplacedContainer::all(resource, object.root()) {
-        let name = container.patched.get("name");
-        if tracer.is_from_patch(name) {
+        // The name is traced to the base, which has it too.
+        let mut values = container.patched.descendants().filter(|it| !it.is_key());
+        if let Some(value) = values.find(|it| tracer.is_from_patch(*it)) {
             findings
-                .report(INEFFECTIVE_EDIT, name, container.message())
+                .report(INEFFECTIVE_EDIT, value, container.message())
                 .related(container.original.place(), "the base has them here")
                 .help(ReplacedContainer::HELP);
         }
