@@ -8,9 +8,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use super::entries::PatchText;
+use super::ineffective_edits::INEFFECTIVE_EDIT;
 use super::kustomization::{Kustomization, Role};
 use super::kustomization_file::KustomizationFile;
-use super::{INEFFECTIVE_EDIT, ReplacedContainer, address, private_files};
+use super::replaced_containers::ReplacedContainer;
+use super::{address, private_files};
 use crate::files::View;
 use crate::finding::Finding;
 use crate::load::{self, Contents, StandIns};

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::{Role, yaml_files};
+use super::role::{Role, yaml_files};
 use crate::files::View;
 use crate::finding::{Finding, rule};
 use crate::model::{Document, Node};

@@ -4,26 +4,22 @@
 //! that its task does not have.
 
 mod loop_variable;
+mod role;
 mod unread_defaults;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use self::role::Role;
 use crate::engine::plan::Job;
-use crate::files::{View, path_of};
+use crate::files::path_of;
 use crate::finding::{Finding, Severity};
 use crate::paths;
 use crate::project::{PathSet, Source, layout};
 use crate::read::Manifests;
 use crate::text::File;
 use crate::text::atomic::repository_of;
-
-/// A role, with those of its templates that make manifests.
-struct Role<'a> {
-    folder: &'a Path,
-    templates: Vec<Arc<File>>,
-}
 
 /// Adds the findings that the job's files in focus, or its change, are to blame for.
 pub fn check(job: &Job, findings: &mut Vec<Finding>) {
@@ -94,18 +90,4 @@ fn roles_in<'a>(manifests: &'a Manifests, focus: Option<&PathSet>) -> Vec<Role<'
     by_folder
         .map(|(folder, templates)| Role { folder, templates })
         .collect()
-}
-
-/// The YAML files below one of a role's folders.
-fn yaml_files(folder: &Path, view: &View) -> Vec<Arc<File>> {
-    let mut paths = view.all_below(folder).unwrap_or_default();
-    paths.retain(|path| is_yaml(path));
-
-    let files = paths.iter().filter_map(|path| view.text(path).ok());
-    files.collect()
-}
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| it == "yml" || it == "yaml")
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Role, is_yaml, yaml_files};
+use super::role::{Role, is_yaml, yaml_files};
 use crate::files::View;
 use crate::finding::{Finding, rule};
 use crate::load;
