@@ -144,9 +144,7 @@ impl Origins {
         let Provenance::Built(tracer) = &self.base.document.provenance else {
             return None;
         };
-        if self.base.node().str().is_none() {
-            return None;
-        }
+        self.base.node().str()?;
 
         let path = path_to(node);
         let entry = path.get(1).filter(|entry| !entry.is_key())?;
