@@ -50,6 +50,7 @@ mod lost_values;
 mod moved_values;
 mod objects;
 mod offered_values;
+pub mod options;
 mod output;
 mod package;
 mod private_files;

@@ -7,7 +7,7 @@ mod flow;
 mod functions;
 mod helmfile_functions;
 mod mentions;
-mod pipeline;
+pub(super) mod pipeline;
 mod reads;
 mod scan;
 
