@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use walkdir::WalkDir;
 
 /// The size and time of all that a folder holds.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Stamp(Vec<(PathBuf, u64, SystemTime)>);
 
 impl Stamp {

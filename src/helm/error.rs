@@ -64,6 +64,70 @@ impl HelmError {
     pub fn depends_on_values(&self) -> bool {
         self.asks_for_values() || self.is_refusal() && self.failure.message.contains("executing \"")
     }
+
+    /// Whether a template failed, or its output did.
+    pub fn is_of_template(&self) -> bool {
+        self.depends_on_values() || self.is_broken_yaml()
+    }
+
+    /// Whether a template rendered text that is no YAML.
+    pub fn is_broken_yaml(&self) -> bool {
+        self.failure
+            .message
+            .contains("error converting YAML to JSON")
+            && self.failure.message.contains("YAML parse error on")
+    }
+
+    /// Whether a template gives a function too few arguments or too many.
+    pub fn is_wrong_call(&self) -> bool {
+        self.failure.message.contains("wrong number of args for")
+    }
+
+    /// Whether a template includes a helper that nothing defines.
+    pub fn lacks_helper(&self) -> bool {
+        let reason = self.reason();
+        reason.contains("no template \"") || reason.ends_with("\" not defined")
+    }
+
+    /// Whether a template looked for one of these objects, such as `Values`, in a scope that lacks it.
+    pub fn is_out_of_scope(&self, objects: &[&str]) -> bool {
+        let reason = self.reason();
+        let Some((expression, problem)) = reason.split_once(": ") else {
+            return false;
+        };
+        let keys: Vec<&str> = expression.split('.').collect();
+
+        match keys[..] {
+            [_, object, ..] if !objects.contains(&object) => false,
+            [_, object, ..] if problem.starts_with(&format!("can't evaluate field {object} ")) => {
+                true
+            }
+            [_, _, key, ref deeper @ ..] => {
+                problem == format!("nil pointer evaluating interface {{}}.{key}")
+                    && !deeper.contains(&key)
+            }
+            _ => false,
+        }
+    }
+
+    /// What went wrong, on one line: the innermost expression that failed and why, or the fault in the YAML.
+    pub fn reason(&self) -> String {
+        let message = &self.failure.message;
+        let message = message.split("Use --debug").next().unwrap_or(message);
+
+        let reason = if let Some((_, fault)) = message.rsplit_once("yaml: ") {
+            // The line is one of the output, which the user does not see.
+            let without_line = fault
+                .strip_prefix("line ")
+                .and_then(|it| it.split_once(": "));
+            without_line.map_or(fault, |(_, rest)| rest).to_owned()
+        } else if let Some((_, failed)) = message.rsplit_once(" at <") {
+            failed.replacen(">:", ":", 1)
+        } else {
+            message.to_owned()
+        };
+        reason.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
 }
 
 impl From<Failure> for HelmError {

@@ -26,6 +26,7 @@ use crate::text::{File, to_yaml};
 const MAX_DEPTH: usize = 8;
 
 /// One file of a chart.
+#[derive(Clone)]
 pub struct ChartFile {
     /// What Helm is given. This may be changed for a render, while `file` keeps the user's text.
     pub bytes: Vec<u8>,
@@ -36,7 +37,7 @@ pub struct ChartFile {
 }
 
 /// The files of a chart and of its subcharts.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ChartFiles {
     /// By their paths from the chart's folder. The files of `charts/redis-1.2.3.tgz` are under
     /// `charts/redis-1.2.3/`.

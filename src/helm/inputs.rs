@@ -23,6 +23,7 @@ use crate::text::File;
 use crate::yaml::Id;
 
 /// A release, read into memory.
+#[derive(Clone)]
 pub struct Inputs<'a> {
     pub release: &'a Release,
     /// Where the files are read from: the work tree, git's index or a commit.
@@ -44,6 +45,8 @@ pub struct Inputs<'a> {
     pub layers: Arc<Layers>,
     /// What `.Capabilities.APIVersions` has besides the APIs of Kubernetes itself.
     pub custom_apis: BTreeSet<String>,
+    /// Whether this is one of many renders that try a chart's options, for which Helm runs only once.
+    pub is_trial: bool,
 }
 
 /// One value on Helm's command line.
@@ -88,6 +91,7 @@ impl<'a> Inputs<'a> {
             assignments: values.assignments,
             layers: Arc::new(values.layers),
             custom_apis: settings.custom_apis.iter().cloned().collect(),
+            is_trial: false,
         };
         inputs
             .custom_apis

@@ -24,6 +24,8 @@
 //! stand-in. `used_files.rs` tells which of a chart's other files its templates read. `unpacked.rs`
 //! opens a package for kustomize, which runs Helm by itself.
 //!
+//! `trial.rs` renders a chart with some of its options set.
+//!
 //! For a bump of a remote chart (`used_charts.rs`), `lost_values.rs` finds the values that lose their
 //! effect, `moved_values.rs` where they went, and `live_upgrade.rs` what a real upgrade may do otherwise.
 //!
@@ -63,6 +65,7 @@ mod subcharts;
 mod template_match;
 mod template_source;
 mod trace;
+mod trial;
 mod unknown_values;
 mod unoffered_values;
 mod unpacked;
@@ -85,6 +88,7 @@ pub use release::{
     LONGEST_RELEASE_NAME, Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values,
 };
 pub use render::{render, render_offered, render_with_stand_ins};
+pub use trial::{Guards, Refusal, RefusalKind, Trials};
 pub use unpacked::UnpackedChart;
 pub use unread_values::UNREAD_VALUE;
 pub use unrendered::add_local_files;

@@ -30,7 +30,11 @@ const MAX_VERSIONS: usize = 32;
 /// The objects that a release renders to.
 pub fn render(inputs: &Inputs<'_>) -> Result<Contents, HelmError> {
     let depends_on_version = inputs.may_mention(&["Capabilities", "kubeVersion"]);
-    let version_count = if depends_on_version { MAX_VERSIONS } else { 1 };
+    let version_count = if depends_on_version && !inputs.is_trial {
+        MAX_VERSIONS
+    } else {
+        1
+    };
     let newest_first = inputs.settings.versions.iter().rev();
     let versions: Vec<KubeVersion> = newest_first.take(version_count).collect();
 

@@ -18,7 +18,14 @@ use crate::build::cache_slot;
 use crate::cache::{self, Digest};
 use crate::catalog::KubeVersion;
 use crate::files::Stamp;
-use crate::program;
+use crate::program::{self, Fault};
+use crate::template::hole;
+
+/// What a trial gives Helm for an unknown value. It becomes a hole again in the output.
+const UNKNOWN: &str = "kcheckunknown";
+
+/// What starts an entry of the cache that holds Helm's refusal of a trial. No output of Helm's starts so.
+const REFUSED: &str = "refused:";
 
 /// The rendered text, with a hole for whatever would be different next time.
 pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<String>, HelmError> {
@@ -43,13 +50,14 @@ fn digest_of(inputs: &Inputs<'_>, version: KubeVersion) -> Digest {
         && chart_files.values().any(|file| file.is_packed);
 
     let options = format!(
-        "{version} {:?} {:?} {:?} {:?} {:?} {} {reads_packages}",
+        "{version} {:?} {:?} {:?} {:?} {:?} {} {} {reads_packages}",
         inputs.custom_apis,
         inputs.release.namespace,
         inputs.release.name,
         inputs.release.options,
         inputs.assignments,
         inputs.values_files.len(),
+        inputs.is_trial,
     );
 
     let mut parts: Vec<&[u8]> = Vec::new();
@@ -83,17 +91,30 @@ fn cached_or_rendered(
     };
 
     if let Some(text) = slot.read() {
-        return Ok(text);
+        return match text.strip_prefix(REFUSED) {
+            Some(message) => Err(HelmError::new(
+                Fault::Failed(message.to_owned()),
+                "render it",
+            )),
+            None => Ok(text),
+        };
     }
-    let text = render_and_mask(inputs, version)?;
+    let result = render_and_mask(inputs, version);
 
     // If the folder was edited meanwhile, Helm may have read other bytes than the digest has.
     let is_unchanged = inputs.stamp.is_none() || inputs.stamp == Stamp::of(inputs.chart_dir());
     if is_unchanged {
-        slot.write(&text);
+        match &result {
+            Ok(text) => slot.write(text),
+            // Helm refuses many trials of a sound chart, so a warm run would repeat them all.
+            Err(error) if inputs.is_trial && error.is_of_template() => {
+                slot.write(&format!("{REFUSED}{}", error.failure.message));
+            }
+            Err(_) => {}
+        }
     }
 
-    Ok(text)
+    result
 }
 
 /// Whether the digest decides the output. It does not if a file could not be read, a template reads
@@ -122,6 +143,10 @@ fn is_cacheable(inputs: &Inputs<'_>) -> bool {
 /// Runs Helm. If the output may vary, runs it twice and replaces what varies with holes.
 fn render_and_mask(inputs: &Inputs<'_>, version: KubeVersion) -> Result<String, HelmError> {
     let command = TemplateCommand::new(inputs, version)?;
+    if inputs.is_trial {
+        let text = command.run(UNKNOWN)?;
+        return Ok(text.replace(UNKNOWN, &hole::marker("")));
+    }
     if !inputs.may_mention(volatile::FUNCTIONS) && !unknown_values::are_among(inputs) {
         return command.run(STAND_INS[0]);
     }

@@ -39,7 +39,7 @@ fn is_private(file: &Arc<File>) -> bool {
 }
 
 /// Puts stand-ins in the private values files and in the chart's own private files.
-fn replace_private_files(inputs: &mut Inputs<'_>) -> StandIns {
+pub fn replace_private_files(inputs: &mut Inputs<'_>) -> StandIns {
     // A string that a template compares with chooses a branch, and both renders must take the same
     // branch.
     let compared = compared_strings(&inputs.files);

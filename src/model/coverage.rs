@@ -19,6 +19,9 @@ pub struct Coverage {
     rendered: BTreeSet<Rendering>,
     /// Each with its obstacle, and the reason in words.
     unrendered: BTreeMap<Rendering, (Obstacle, String)>,
+    /// How many conditional parts of templates were to be checked under a chart's options.
+    pub branches: usize,
+    pub rendered_branches: usize,
 }
 
 impl Coverage {
@@ -36,7 +39,13 @@ impl Coverage {
         self.unrendered.entry(rendering).or_insert(why);
     }
 
+    pub fn add_branches(&mut self, rendered: usize, total: usize) {
+        self.rendered_branches += rendered;
+        self.branches += total;
+    }
+
     pub fn extend(&mut self, other: Self) {
+        self.add_branches(other.rendered_branches, other.branches);
         self.rendered.extend(other.rendered);
         for (rendering, why) in other.unrendered {
             self.unrendered.entry(rendering).or_insert(why);

@@ -1,5 +1,7 @@
 //! The one call that applies suppressions, levels, the ledger and the baseline, whatever the command.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::ledger_review::Review;
@@ -9,6 +11,7 @@ use crate::finding::{Drift, Finding, Needs, Rule, Severity};
 use crate::outcome::Outcome;
 use crate::project::PathSet;
 use crate::read::Loaded;
+use crate::text::File;
 
 #[derive(Default)]
 pub struct Policy {
@@ -34,6 +37,9 @@ pub struct Checked<'a> {
     pub focus: Option<&'a PathSet>,
     /// The rules that need one of these have found all that they can.
     pub needs_met: Vec<Needs>,
+    /// The templates with parts that render only under a chart's options. A comment there may be for a part that this
+    /// run did not render.
+    pub optional_templates: Vec<Arc<File>>,
 }
 
 /// What the user has said about one of upstream's changes that ours lacks.
@@ -58,6 +64,7 @@ impl<'a> Checked<'a> {
             pair: None,
             focus: None,
             needs_met: Vec::new(),
+            optional_templates: Vec::new(),
         }
     }
 }
@@ -81,11 +88,19 @@ impl Policy {
             .ledger
             .as_ref()
             .map(|ledger| Review::new(ledger, self.has_every_pair));
+
+        let mut optional_names = HashSet::default();
+        for file in jobs.iter().flat_map(|job| &job.optional_templates) {
+            suppressions.read(file, None);
+            optional_names.insert(file.name.clone());
+        }
+
         for mut job in jobs {
             for file in &job.ours.commented {
                 // Most rules do not judge an object that is checked by itself, so its comments may seem idle.
                 let mut apart = job.ours.objects_apart();
                 let is_whole = job.focus.is_none_or(|focus| focus.touches_name(&file.name))
+                    && !optional_names.contains(&file.name)
                     && apart.all(|object| object.document.provenance.file().name != file.name);
                 suppressions.read(file, is_whole.then_some(&job.needs_met));
             }

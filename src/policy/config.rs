@@ -46,6 +46,8 @@ pub struct Config {
     pub fetch: bool,
     #[serde(deserialize_with = "typed::switch")]
     pub discover: Option<bool>,
+    #[serde(deserialize_with = "typed::switch")]
+    chart_options: Option<bool>,
     #[serde(deserialize_with = "typed::seconds")]
     timeout: Option<u64>,
     #[serde(deserialize_with = "typed::list")]
@@ -295,6 +297,7 @@ impl Config {
         let mut settings = Settings {
             partial: self.partial,
             offline: self.offline,
+            searches_chart_options: self.chart_options.unwrap_or(true),
             crds: self.paths(&self.crds),
             vars_files: self.paths(&self.vars_files),
             kustomize_args: self.kustomize_args.clone(),

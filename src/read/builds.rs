@@ -90,7 +90,7 @@ fn record_unfollowed_deployers(
 
 /// The release with its name and namespace filled in from the flags or the config file, unless Flux
 /// or Argo CD has set them.
-pub(super) fn with_defaults(release: &Release, settings: &Settings) -> Release {
+pub fn with_defaults(release: &Release, settings: &Settings) -> Release {
     let mut release = release.clone();
 
     if release.name.is_none() {

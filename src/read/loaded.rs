@@ -166,7 +166,22 @@ impl Loaded {
             })
     }
 
-    /// What such a release renders to under another name, and with the values that it leaves to its user unknown.
+    /// The releases that no deployer asks for.
+    pub fn undeployed_releases(&self) -> impl Iterator<Item = &Release> {
+        self.builds.iter().filter_map(|(_, source)| match source {
+            Source::Build(Build::Chart(release)) => Some(release),
+            _ => None,
+        })
+    }
+
+    /// The bundle of one render.
+    pub fn of_contents(contents: Contents) -> Self {
+        let mut loaded = Self::default();
+        loaded.add(contents);
+        loaded
+    }
+
+    /// What a guessed release renders to under another name, and with the values that it leaves to its user unknown.
     /// `None` if it does not render, or if nothing would differ.
     pub fn of_other_guess(
         release: &Release,

@@ -38,6 +38,7 @@ mod unread;
 mod unseen_parts;
 mod yields;
 
+pub use builds::with_defaults;
 pub use chart_uses::ChartUse;
 pub use loaded::{Loaded, ValueKeys};
 pub use manifests::Manifests;

@@ -21,6 +21,11 @@ pub fn line(coverage: &Coverage) -> Option<String> {
         sentences.push(format!("Rendered {}.", shares.join(" and ")));
     }
 
+    if coverage.branches > 0 {
+        let (rendered, total) = (coverage.rendered_branches, coverage.branches);
+        sentences.push(format!("Chart branches rendered: {rendered} of {total}."));
+    }
+
     sentences.extend(not_rendered(coverage));
 
     if sentences.is_empty() {

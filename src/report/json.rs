@@ -153,6 +153,7 @@ pub fn render(outcome: &Outcome) -> String {
             "baselined": outcome.baselined,
             "releases": coverage::share_as_json(&outcome.coverage, Renderable::Release),
             "builds": coverage::share_as_json(&outcome.coverage, Renderable::Build),
+            "branches": {"rendered": outcome.coverage.rendered_branches, "total": outcome.coverage.branches},
             "skipped": skipped.collect::<Value>(),
             "unchecked": unchecked.collect::<Value>(),
             "unknownGroups": outcome.unknown_groups,

@@ -7,7 +7,7 @@ use crate::model::Object;
 use crate::text::closest;
 
 rule!(
-    SELECTOR_MATCHES_NOTHING = "selector-matches-nothing",
+    pub SELECTOR_MATCHES_NOTHING = "selector-matches-nothing",
     Warning
 );
 check!(Object, check);

@@ -47,6 +47,8 @@ pub struct Settings {
     pub uses_cache: bool,
     /// The files were found and not named, so some may be patches, and some folders alternatives to each other.
     pub is_found: bool,
+    /// A chart that is offered to others is also rendered with its options set.
+    pub searches_chart_options: bool,
     /// For a unit that nothing applies, what the repository's deployers would do to it if one did.
     pub finishing: Finishing,
 }
@@ -80,6 +82,7 @@ impl Default for Settings {
             offline: false,
             uses_cache: false,
             is_found: false,
+            searches_chart_options: true,
             finishing: Finishing::default(),
         }
     }

@@ -17,6 +17,7 @@ mod bumps;
 mod bystanders;
 mod cache;
 #[cfg(unix)]
+mod chart_options;
 mod chart_server;
 mod cli;
 #[cfg(unix)]

@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use super::{one_job, unchecked_files};
+use super::{one_job, options, unchecked_files};
 use crate::engine::workspace::{Sides, Workspace};
 use crate::failure::Result;
 use crate::outcome::Outcome;
@@ -14,7 +14,12 @@ impl Workspace {
     /// All that the run has to say, after suppressions, levels, the ledger of intended differences
     /// and the baseline of accepted findings.
     pub fn check(&self) -> Result<Outcome> {
-        let checked = self.checked()?;
+        let mut checked = self.checked()?;
+        let jobs = self.plan.jobs.par_iter().zip(&self.sides).zip(&mut checked);
+        jobs.for_each(|((job, sides), checked)| {
+            options::check(job, sides, &self.definitions, checked);
+        });
+
         let mut outcome = self.plan.policy.apply(checked);
 
         outcome.skipped.extend_from_slice(&self.plan.skipped);

@@ -102,7 +102,7 @@ fn check_apart(ours: &Loaded, inputs: &Inputs<'_>, outcome: &mut Outcome) {
 }
 
 /// What the rules alone have to say of a bundle.
-fn rule_findings(side: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
+pub(super) fn rule_findings(side: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
     let families = side.bundle.families();
     families
         .flat_map(|family| check_family(family, inputs).findings)

@@ -16,6 +16,7 @@
 //! 6. `namespaces` joins the findings of one source that is deployed to many namespaces.
 //! 7. `since` finds the regressions against our own earlier commits, and `bump_regressions` judges those of a bump.
 //!
+//! Then `options` checks the charts that the job offers to others under their options. An editor does not wait for that.
 //! Last, `unchecked_files` counts the changed files from which no job had an object.
 
 mod all_jobs;
@@ -35,6 +36,7 @@ pub mod lint;
 mod namespaces;
 mod old_findings;
 mod one_job;
+mod options;
 pub mod overlay;
 mod restarts;
 pub mod review;
