@@ -102,7 +102,11 @@ def thread_ratios(kcheck: Path, large: Path, scratch: Path, runs: int) -> Iterat
 
 def growth_ratios(kcheck: Path, scratch: Path, runs: int) -> Iterator[Ratio]:
     for name, (make, size) in shapes.SHAPES.items():
-        sized = {str(times): Command([kcheck, *make(scratch / f"{name}-{times}", size * times)]) for times in (1, 10)}
+        sized = {}
+        for times in (1, 10):
+            folder = scratch / f"{name}-{times}"
+            sized[str(times)] = Command([kcheck, *make(folder, size * times)], folder=folder)
+
         small, large = medians(sized, runs).values()
         yield Ratio(f"ten times the input, {name}: CPU time", large.cpu_seconds / small.cpu_seconds)
         yield Ratio(f"ten times the input, {name}: memory", large.peak_bytes / small.peak_bytes)

@@ -83,7 +83,36 @@ def findings(folder: Path, size: int) -> Arguments:
     return ["lint", write(folder / "all.yaml", (settings(f"app-{n}", "  port: 80\n") for n in range(size)))]
 
 
-# Each with its smaller size.
+def pairs(folder: Path, size: int) -> Arguments:
+    """Each pair has one change of upstream's to take."""
+    config = ["version = 1\n"]
+    for number in range(size):
+        name = f"app-{number}"
+        write(folder / "base" / name / "all.yaml", [application(name)])
+        write(folder / "ours" / name / "all.yaml", [application(name)])
+        write(folder / "upstream" / name / "all.yaml", [application(name).replace("app:1", "app:2")])
+        config.append(f'[pairs.{name}]\nbase = "base/{name}"\nours = "ours/{name}"\nupstream = "upstream/{name}"\n')
+
+    write(folder / "kcheck.toml", config)
+    return ["sync"]
+
+
+def values_files(folder: Path, size: int) -> Arguments:
+    write(folder / "chart/Chart.yaml", ["apiVersion: v2\nname: app\nversion: 1.0.0\n"])
+    write(folder / "chart/values.yaml", ["tag: 0\n"])
+    write(folder / "chart/templates/all.yaml", [application("app").replace("app:1", "app:{{ .Values.tag }}")])
+    for number in range(size):
+        write(folder / f"chart/values-env{number}.yaml", [f"tag: {number + 1}\n"])
+    return ["check"]
+
+
+def named_files(folder: Path, size: int) -> Arguments:
+    """The named files are a tenth of all."""
+    paths = [write(folder / f"app-{number}.yaml", [workload(f"app-{number}")]) for number in range(size * 10)]
+    return ["check", *paths[::10]]
+
+
+# Each with its smaller size. Its command runs in its folder.
 SHAPES: dict[str, tuple[Callable[[Path, int], Arguments], int]] = {
     "objects": (objects, 5000),
     "files": (files, 2000),
@@ -92,4 +121,7 @@ SHAPES: dict[str, tuple[Callable[[Path, int], Arguments], int]] = {
     "unpaired objects": (unpaired, 4000),
     "template branches": (branches, 150),
     "findings": (findings, 4000),
+    "pairs to sync": (pairs, 30),
+    "values files of one chart": (values_files, 30),
+    "named files": (named_files, 20),
 }

@@ -117,11 +117,16 @@ pub fn run(
     stderr.rewind()?;
     stderr.take(16 << 10).read_to_end(&mut message)?;
     let message = String::from_utf8_lossy(&message).trim().to_owned();
-    Err(Fault::Failed(if message.is_empty() {
-        status.to_string()
-    } else {
-        message
-    }))
+    if message.is_empty() {
+        return Err(Fault::Failed(status.to_string()));
+    }
+
+    // A shell exits with more than 128 when a signal has ended its command.
+    let was_killed = status.code().is_none_or(|code| code > 128 && code < 255);
+    if was_killed {
+        return Err(Fault::Failed(format!("{message}\n{status}")));
+    }
+    Err(Fault::Failed(message))
 }
 
 /// For two jobs that mostly wait for a program. A thread of the pool would take on other work while it waits, and that

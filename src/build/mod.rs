@@ -4,7 +4,7 @@
 //! A build of either kind takes these steps:
 //!
 //! 1. It looks for the program's output in the cache, and runs the program if there is none
-//!    (`cache_slot.rs`).
+//!    (`cache_slot.rs`). The cache also has the failures that the inputs decide (`kept_failure.rs`).
 //! 2. If it fails, or needs the network under `--offline`, the result is a finding and no objects
 //!    (`findings.rs`). The finding is at the line that the program blames (`culprit.rs`).
 //! 3. If it read files that git does not have, it runs again with made-up values (stand-ins) in
@@ -16,9 +16,11 @@
 mod cache_slot;
 pub mod culprit;
 mod findings;
+mod kept_failure;
 pub mod private_files;
 pub mod source_objects;
 pub mod trace;
 
 pub use cache_slot::{cache_slot, shared_fingerprint};
 pub use findings::{BUILD_FAILED, BUILD_SKIPPED, BuildError, Subject};
+pub use kept_failure::{FailureSlot, is_lasting};

@@ -56,6 +56,14 @@ impl Slot {
         })
     }
 
+    /// The place for something else that the same program makes of the same inputs.
+    pub fn related(&self, what: &str) -> Self {
+        Self {
+            store: self.store,
+            key: digest([&self.key[..], what.as_bytes()]),
+        }
+    }
+
     pub fn read(&self) -> Option<String> {
         self.store.read(&self.key)
     }

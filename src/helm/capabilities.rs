@@ -7,8 +7,10 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use regex::{Captures, Regex};
 
+use super::chart::CHART;
 use super::inputs::Inputs;
 use crate::catalog::{self, Api, KubeVersion};
 use crate::text::File;
@@ -21,6 +23,49 @@ static COMPUTED_CHECK: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"([\s({|])[$\w.]*\.APIVersions\.Has(\s+[$.(`]|\s*(?:[)|}]|-\}))";
     Regex::new(pattern).expect("it is valid")
 });
+
+/// A use of `.Capabilities`. The group has the API, if the use is a check for one that is written out.
+static USE_OF_CAPABILITIES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"Capabilities(?:\.APIVersions\.Has "([^"\\]*)")?"#;
+    Regex::new(pattern).expect("it is valid")
+});
+
+/// For each of `versions`, the first of them that the chart cannot tell from it, and whose render will thus do.
+pub fn versions_to_render(inputs: &Inputs<'_>, versions: &[KubeVersion]) -> Vec<KubeVersion> {
+    if versions.len() == 1 {
+        return versions.to_vec();
+    }
+    let Some(checked) = checked_apis(inputs) else {
+        return versions.to_vec();
+    };
+
+    let mut first_with_answers = HashMap::default();
+    let mut to_render = Vec::new();
+    for version in versions {
+        let served = api_versions(inputs, *version);
+        let is_served = |api: &&str| served.iter().any(|it| it == api);
+        let answers: Vec<bool> = checked.iter().map(is_served).collect();
+        to_render.push(*first_with_answers.entry(answers).or_insert(*version));
+    }
+    to_render
+}
+
+/// The APIs that the chart checks for. `None` if it may learn anything else about the cluster's version.
+fn checked_apis<'a>(inputs: &'a Inputs<'_>) -> Option<Vec<&'a str>> {
+    for (path, file) in inputs.files.texts() {
+        if path.ends_with(CHART) && file.text.contains("kubeVersion") {
+            return None;
+        }
+    }
+
+    let mut apis = Vec::new();
+    for file in inputs.possible_templates() {
+        for found in USE_OF_CAPABILITIES.captures_iter(&file.text) {
+            apis.push(found.get(1)?.as_str());
+        }
+    }
+    Some(apis)
+}
 
 /// What to give Helm with `--api-versions`: each API as `apps/v1` and as `apps/v1/Deployment`, and
 /// then the custom ones.

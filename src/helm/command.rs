@@ -13,6 +13,7 @@ use super::error::{self, HelmError};
 use super::inputs::{Assignment, Inputs};
 use super::release::{RenderOptions, STAND_IN_NAME};
 use super::unknown_values;
+use crate::build;
 use crate::catalog::KubeVersion;
 use crate::failure::Failure;
 use crate::files::{self, Mirror};
@@ -55,10 +56,10 @@ impl<'a> TemplateCommand<'a> {
     }
 
     /// The manifests that Helm prints, with `stand_in` for each hole in the values.
-    pub fn run(&self, stand_in: &str) -> Result<String, HelmError> {
+    pub fn run(&self, stand_in: &str) -> Result<String, Fault> {
         match self.run_for_any_patch_release(stand_in) {
             Ok(output) => Ok(String::from_utf8_lossy(&output).into_owned()),
-            Err(fault) => Err(self.explain(fault)),
+            Err(fault) => Err(fault.reworded(|it| Mirror::tidy(self.chart_copy.as_ref(), it))),
         }
     }
 
@@ -74,10 +75,13 @@ impl<'a> TemplateCommand<'a> {
         for named in error::patch_releases_named(&fault, self.version) {
             // The constraint may be `>=` or `>`.
             for patch in [named, named.saturating_add(1)] {
-                if patch > 0
-                    && let Ok(output) = self.run_for_patch_release(patch, stand_in)
-                {
-                    return Ok(output);
+                if patch == 0 {
+                    continue;
+                }
+
+                match self.run_for_patch_release(patch, stand_in) {
+                    Err(refusal) if build::is_lasting(&refusal) => {}
+                    result => return result,
                 }
             }
         }
@@ -122,26 +126,19 @@ impl<'a> TemplateCommand<'a> {
         let output = program::run(&mut command, no_input, inputs.settings.timeout);
         output.map_err(|fault| fault.reworded(|message| Mirror::tidy(Some(&values_copy), message)))
     }
+}
 
-    fn explain(&self, fault: Fault) -> HelmError {
-        let chart_name = paths::display_name(self.inputs.chart_dir());
-        let job = format!("render {chart_name} for Kubernetes {}", self.version);
+/// The error to report for a run of Helm that failed.
+pub fn explain(fault: Fault, inputs: &Inputs<'_>, version: KubeVersion) -> HelmError {
+    let chart_name = paths::display_name(inputs.chart_dir());
+    let job = format!("render {chart_name} for Kubernetes {version}");
 
-        let fault = fault.reworded(|message| self.printable(message));
-        HelmError::new(fault, &job)
-    }
+    let chart_files = inputs.files.texts().map(|(_, file)| file);
+    let all_files: Vec<Arc<File>> = chart_files.chain(&inputs.values_files).cloned().collect();
 
-    /// Helm's message with the user's own paths, and without the secret values that it may quote.
-    fn printable(&self, message: &str) -> String {
-        let chart_files = self.inputs.files.texts().map(|(_, file)| file);
-        let all_files: Vec<Arc<File>> = chart_files
-            .chain(&self.inputs.values_files)
-            .cloned()
-            .collect();
-
-        let message = Mirror::tidy(self.chart_copy.as_ref(), message);
-        redact::program_message(&message, &all_files)
-    }
+    // Helm's message may quote secret values.
+    let fault = fault.reworded(|message| redact::program_message(message, &all_files));
+    HelmError::new(fault, &job)
 }
 
 fn flags_of(options: &RenderOptions) -> Vec<&'static str> {

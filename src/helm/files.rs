@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::chart::{CHART, Chart, DEPENDENCY_FILES, Dependency, dependency_entries};
+use super::helmignore::HelmIgnore;
 use super::{package, subcharts};
 use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
@@ -91,9 +92,8 @@ impl ChartFiles {
         // This also removes from `paths` the packages that are of the wrong version.
         let subcharts = subcharts::resolve(chart, view, settings, &mut paths)?;
 
-        // If the files come from git, this fetches them all in one call.
-        view.prepare(paths.iter().map(PathBuf::as_path));
-
+        let ignore = HelmIgnore::of_chart(&chart.folder, view);
+        let mut wanted = Vec::new();
         for path in &paths {
             let path_in_chart = path.strip_prefix(&chart.folder).unwrap_or(path);
             if is_named_as_helm_input(path_in_chart) {
@@ -101,6 +101,16 @@ impl ChartFiles {
                 view.note_input(path);
             }
 
+            // `subcharts` counts on the packages, so it is left to Helm to say that one is ignored.
+            if !ignore.covers(path_in_chart) || package::is_package(path_in_chart) {
+                wanted.push((path.as_path(), path_in_chart));
+            }
+        }
+
+        // If the files come from git, this fetches them all in one call.
+        view.prepare(wanted.iter().map(|(path, _)| *path));
+
+        for (path, path_in_chart) in wanted {
             let is_packed = false;
             match view.bytes(path) {
                 Ok(bytes) => self.add(
@@ -109,8 +119,7 @@ impl ChartFiles {
                     bytes,
                     is_packed,
                 ),
-                // This is no failure yet: .helmignore may exclude the file, and Helm reports an
-                // error if it needs it.
+                // This is no failure yet: Helm reports an error if it needs the file.
                 Err(_) => self.has_unreadable_files = true,
             }
         }

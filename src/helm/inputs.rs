@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::chart::{CHART, DEFAULT_VALUES};
 use super::chart_tree::ChartTree;
+use super::deciding_files::DecidingFiles;
 use super::files::{ChartFiles, is_crd};
 use super::release::{Release, Values};
 use super::values::{Layer, Layers};
@@ -32,6 +33,8 @@ pub struct Inputs<'a> {
     /// For a remote chart, which the user cannot edit, it is the file that asks for the release.
     pub chart_yaml: Arc<File>,
     pub files: ChartFiles,
+    /// Those of `files` that can change the output.
+    pub deciding_files: DecidingFiles,
     pub charts: Arc<ChartTree>,
     /// The stamp of the chart's folder from before it was read. It is set only when Helm reads the
     /// folder itself and the cache is in use. A different stamp after the render shows that the
@@ -78,6 +81,7 @@ impl<'a> Inputs<'a> {
         let named_at = release.remote.as_ref().map(|it| it.named_at.clone());
         let charts = Arc::new(ChartTree::new(&files, named_at));
         let values = GivenValues::read(release, &files, view, settings)?;
+        let deciding_files = values.deciding_files(&files);
 
         let mut inputs = Self {
             release,
@@ -85,6 +89,7 @@ impl<'a> Inputs<'a> {
             settings,
             chart_yaml,
             files,
+            deciding_files,
             charts,
             stamp,
             values_files: values.files,
@@ -134,11 +139,11 @@ impl<'a> Inputs<'a> {
     }
 
     /// The files that may hold template code. Through `tpl`, that is any values file, and any file
-    /// of the chart but its CRDs.
+    /// of the chart that a template can read, but its CRDs.
     pub fn possible_templates(&self) -> impl Iterator<Item = &Arc<File>> {
         self.files
             .texts()
-            .filter(|(path, _)| !is_crd(path))
+            .filter(|(path, _)| !is_crd(path) && self.deciding_files.contains(path))
             .map(|(_, file)| file)
             .chain(&self.values_files)
     }
@@ -222,6 +227,19 @@ impl<'a> GivenValues<'a> {
         }
 
         Ok(given)
+    }
+
+    /// The files of the chart that can change its output for these values.
+    fn deciding_files(&self, chart_files: &ChartFiles) -> DecidingFiles {
+        let mut texts: Vec<&str> = self.files.iter().map(|it| it.text.as_str()).collect();
+        for assignment in &self.assignments {
+            texts.push(match assignment {
+                Assignment::Typed(text) | Assignment::String(text) => text,
+                Assignment::Text(_, text) => text.as_str(),
+            });
+        }
+
+        DecidingFiles::new(chart_files, &texts)
     }
 
     fn add_file(&mut self, name: &str, view: &View) -> Result<()> {

@@ -6,7 +6,8 @@
 //!
 //! 1. Read all that Helm will read (`inputs.rs`). That is the chart's files (`files.rs`) with its
 //!    dependencies (`subcharts.rs`, `package.rs`, `chart_tree.rs`), and the layers of values
-//!    (`values.rs`, `assignment.rs`).
+//!    (`values.rs`, `assignment.rs`). Some files are not read (`helmignore.rs`), and others cannot
+//!    change the output (`deciding_files.rs`, `sibling_values.rs`).
 //! 2. Warn of values that no template reads (`read_values.rs`, `unread_values.rs`), and of slips in
 //!    those that a template does read (`offered_values.rs`, `unoffered_values.rs`).
 //! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
@@ -44,8 +45,10 @@ mod chart_tree;
 mod command;
 mod culprit;
 mod data_files;
+mod deciding_files;
 mod error;
 mod files;
+mod helmignore;
 mod inputs;
 mod live_upgrade;
 mod lost_values;
@@ -60,6 +63,7 @@ mod read_values;
 mod release;
 mod render;
 mod schema_references;
+mod sibling_values;
 mod stand_ins;
 mod subcharts;
 mod template_match;
@@ -88,6 +92,7 @@ pub use release::{
     LONGEST_RELEASE_NAME, Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values,
 };
 pub use render::{render, render_offered, render_with_stand_ins};
+pub use sibling_values::{shared_files, values_may_read_files};
 pub use trial::{Guards, Refusal, RefusalKind, Trials};
 pub use unpacked::UnpackedChart;
 pub use unread_values::UNREAD_VALUE;

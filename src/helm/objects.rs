@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::capabilities;
 use super::chart_sources::ChartSources;
 use super::error::HelmError;
 use super::inputs::Inputs;
@@ -38,9 +39,11 @@ pub fn render(inputs: &Inputs<'_>) -> Result<Contents, HelmError> {
     let newest_first = inputs.settings.versions.iter().rev();
     let versions: Vec<KubeVersion> = newest_first.take(version_count).collect();
 
+    let to_render = capabilities::versions_to_render(inputs, &versions);
+
     // All results are collected, so that the error which is reported does not depend on the
     // threads.
-    let outputs: Vec<Result<Arc<String>, HelmError>> = versions
+    let outputs: Vec<Result<Arc<String>, HelmError>> = to_render
         .par_iter()
         .map(|version| output::rendered_text(inputs, *version))
         .collect();

@@ -2,20 +2,21 @@
 //! seldom as possible.
 //!
 //! The text is looked up by a digest of all the inputs: first among this run's outputs, then in the
-//! cache on disk. Only then is Helm run. A chart that may use randomness or the clock is rendered
+//! cache on disk, which also has failures. Only then is Helm run.
+//! A chart that may use randomness or the clock is rendered
 //! twice, and what differs becomes a hole, the marker for an unknown value.
 
 use std::sync::Arc;
 
 use super::chart::SCHEMA;
-use super::command::TemplateCommand;
+use super::command::{self, TemplateCommand};
 use super::error::HelmError;
 use super::inputs::Inputs;
 use super::schema_references;
 use super::unknown_values::{self, STAND_INS};
 use super::volatile;
-use crate::build::cache_slot;
-use crate::cache::{self, Digest};
+use crate::build::{FailureSlot, cache_slot};
+use crate::cache::{self, Digest, Slot};
 use crate::catalog::KubeVersion;
 use crate::files::Stamp;
 use crate::program::{self, Fault};
@@ -23,9 +24,6 @@ use crate::template::hole;
 
 /// What a trial gives Helm for an unknown value. It becomes a hole again in the output.
 const UNKNOWN: &str = "kcheckunknown";
-
-/// What starts an entry of the cache that holds Helm's refusal of a trial. No output of Helm's starts so.
-const REFUSED: &str = "refused:";
 
 /// The rendered text, with a hole for whatever would be different next time.
 pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<String>, HelmError> {
@@ -62,8 +60,10 @@ fn digest_of(inputs: &Inputs<'_>, version: KubeVersion) -> Digest {
 
     let mut parts: Vec<&[u8]> = Vec::new();
     for (path, file) in chart_files {
-        parts.push(path.as_os_str().as_encoded_bytes());
-        parts.push(&file.bytes);
+        if inputs.deciding_files.contains(path) {
+            parts.push(path.as_os_str().as_encoded_bytes());
+            parts.push(&file.bytes);
+        }
     }
     for file in &inputs.values_files {
         parts.push(file.text.as_bytes());
@@ -78,43 +78,51 @@ fn cached_or_rendered(
     version: KubeVersion,
     digest: &Digest,
 ) -> Result<String, HelmError> {
-    if !is_cacheable(inputs) {
-        return render_and_mask(inputs, version);
-    }
-    let Some(slot) = cache_slot(
-        &[("helm", &["version"])],
-        digest,
-        inputs.view,
-        inputs.settings,
-    ) else {
-        return render_and_mask(inputs, version);
-    };
+    let explain = |fault| command::explain(fault, inputs, version);
 
+    let Some(slot) = slot_of(inputs, digest) else {
+        let command = TemplateCommand::new(inputs, version)?;
+        return render_and_mask(inputs, &command).map_err(|failed| explain(failed.fault));
+    };
     if let Some(text) = slot.read() {
-        return match text.strip_prefix(REFUSED) {
-            Some(message) => Err(HelmError::new(
-                Fault::Failed(message.to_owned()),
-                "render it",
-            )),
-            None => Ok(text),
-        };
+        return Ok(text);
     }
-    let result = render_and_mask(inputs, version);
+
+    let failure_slot = FailureSlot::beside(&slot, &wording_of_failure(inputs));
+    if let Some(fault) = failure_slot.read() {
+        return Err(explain(fault));
+    }
+
+    let command = TemplateCommand::new(inputs, version)?;
+    let rendered = render_and_mask(inputs, &command);
 
     // If the folder was edited meanwhile, Helm may have read other bytes than the digest has.
     let is_unchanged = inputs.stamp.is_none() || inputs.stamp == Stamp::of(inputs.chart_dir());
     if is_unchanged {
-        match &result {
+        match &rendered {
             Ok(text) => slot.write(text),
-            // Helm refuses many trials of a sound chart, so a warm run would repeat them all.
-            Err(error) if inputs.is_trial && error.is_of_template() => {
-                slot.write(&format!("{REFUSED}{}", error.failure.message));
-            }
+            Err(failed) if failed.is_consistent => failure_slot.write(&failed.fault),
             Err(_) => {}
         }
     }
 
-    result
+    rendered.map_err(|failed| explain(failed.fault))
+}
+
+fn slot_of(inputs: &Inputs<'_>, digest: &Digest) -> Option<Slot> {
+    if !is_cacheable(inputs) {
+        return None;
+    }
+
+    let helm = [("helm", &["version"][..])];
+    cache_slot(&helm, digest, inputs.view, inputs.settings)
+}
+
+/// What Helm's message may depend on, although its output does not.
+fn wording_of_failure(inputs: &Inputs<'_>) -> String {
+    let values_files: Vec<_> = inputs.values_files.iter().map(|it| &it.name).collect();
+    let is_on_disk = inputs.view.is_as_on_disk();
+    format!("{:?} {values_files:?} {is_on_disk}", inputs.chart_dir())
 }
 
 /// Whether the digest decides the output. It does not if a file could not be read, a template reads
@@ -140,23 +148,49 @@ fn is_cacheable(inputs: &Inputs<'_>) -> bool {
         .any(|(path, file)| path.ends_with(SCHEMA) && schema_references::refers_outside(file))
 }
 
+/// A render that gave no output.
+struct FailedRender {
+    fault: Fault,
+    /// Whether every run failed in this way. A random value may make one run fail and not the next.
+    is_consistent: bool,
+}
+
 /// Runs Helm. If the output may vary, runs it twice and replaces what varies with holes.
-fn render_and_mask(inputs: &Inputs<'_>, version: KubeVersion) -> Result<String, HelmError> {
-    let command = TemplateCommand::new(inputs, version)?;
+fn render_and_mask(
+    inputs: &Inputs<'_>,
+    command: &TemplateCommand<'_>,
+) -> Result<String, FailedRender> {
+    let run_once = |stand_in| {
+        command.run(stand_in).map_err(|fault| FailedRender {
+            fault,
+            is_consistent: true,
+        })
+    };
     if inputs.is_trial {
-        let text = command.run(UNKNOWN)?;
-        return Ok(text.replace(UNKNOWN, &hole::marker("")));
+        return Ok(run_once(UNKNOWN)?.replace(UNKNOWN, &hole::marker("")));
     }
-    if !inputs.may_mention(volatile::FUNCTIONS) && !unknown_values::are_among(inputs) {
-        return command.run(STAND_INS[0]);
+
+    let may_vary = inputs
+        .possible_templates()
+        .any(|file| volatile::may_vary(&file.text));
+    if !may_vary && !unknown_values::are_among(inputs) {
+        return run_once(STAND_INS[0]);
     }
 
     // Other builds may be waiting for this result. In the thread pool, this thread could pick up
     // one of those builds while it waits, so the two runs stay outside the pool.
     let (second, first) =
         program::together(|| command.run(STAND_INS[1]), || command.run(STAND_INS[0]));
-    let first = first?;
-    let second = second?;
+    let is_consistent = match (&first, &second) {
+        (Err(Fault::Failed(first)), Err(Fault::Failed(second))) => first == second,
+        _ => false,
+    };
+    let failed = |fault| FailedRender {
+        fault,
+        is_consistent,
+    };
+    let first = first.map_err(failed)?;
+    let second = second.map_err(failed)?;
 
     let templates = inputs.possible_templates().map(|file| file.text.as_str());
     Ok(volatile::mask(

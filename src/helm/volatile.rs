@@ -12,18 +12,26 @@ use super::actions::actions;
 use crate::template::hole;
 use crate::text;
 
-/// The template functions whose result varies. `rand` and `gen` are prefixes, of `randAlpha`,
-/// `genCA` and others. A chart that has none of these in its text renders the same each time.
-pub const FUNCTIONS: &[&str] = &[
-    "now",
-    "rand",
+/// How the names of the random functions start. They are rare in plain text, so they count wherever they are.
+const RANDOM_FUNCTIONS: [&str; 11] = [
+    "randAlpha",
+    "randAscii",
+    "randBytes",
+    "randInt",
+    "randNumeric",
     "uuidv4",
-    "gen",
-    "shuffle",
-    "htpasswd",
-    "bcrypt",
+    "genCA",
+    "genPrivateKey",
+    "genSelfSignedCert",
+    "genSignedCert",
     "encryptAES",
 ];
+
+/// The random functions whose names are common words, which count only as calls.
+const RANDOM_WORDS: [&str; 3] = ["shuffle", "htpasswd", "bcrypt"];
+
+/// The functions that list a mapping in an order that may differ at each call.
+const UNORDERED_FUNCTIONS: [&str; 2] = ["keys", "values"];
 
 /// The functions that read the clock. The ones that format a date use the current time when their
 /// argument is not a date.
@@ -43,19 +51,29 @@ const NO_COUNTERPART: &str = "";
 /// Whether any `{{ }}` of this template calls a function that reads the clock. The output of such a
 /// chart is not cached.
 pub fn reads_clock(template: &str) -> bool {
-    for action in actions(template) {
-        let is_comment = action.trim_start_matches(['-', ' ']).starts_with("/*");
-        if is_comment {
-            continue;
-        }
+    actions(template).any(|action| calls_any(action, &CLOCK_FUNCTIONS))
+}
 
-        let mut words = action.split(|c: char| c.is_whitespace() || "()|=".contains(c));
-        if words.any(|word| CLOCK_FUNCTIONS.contains(&word)) {
-            return true;
-        }
+/// Whether two renders of this template may differ.
+pub fn may_vary(template: &str) -> bool {
+    if RANDOM_FUNCTIONS.iter().any(|name| template.contains(name)) || reads_clock(template) {
+        return true;
     }
 
-    false
+    actions(template).any(|action| {
+        let is_unordered = calls_any(action, &UNORDERED_FUNCTIONS) && !action.contains("sortAlpha");
+        is_unordered || calls_any(action, &RANDOM_WORDS)
+    })
+}
+
+fn calls_any(action: &str, functions: &[&str]) -> bool {
+    let is_comment = action.trim_start_matches(['-', ' ']).starts_with("/*");
+    if is_comment {
+        return false;
+    }
+
+    let mut words = action.split(|c: char| c.is_whitespace() || "()|=".contains(c));
+    words.any(|word| functions.contains(&word))
 }
 
 /// The keys whose value comes from `now`, such as `built` in `built: {{ now }}`. Two renders agree
@@ -179,6 +197,17 @@ fn stable_prefix<'v>(value: &'v str, counterpart: &[u8]) -> &'v str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_call_makes_a_template_vary() {
+        assert!(may_vary("{{ randAlphaNum 8 }}"));
+        assert!(may_vary("{{ .Values.password|bcrypt }}"));
+        assert!(may_vary("{{ keys .Values.users | toJson }}"));
+
+        assert!(!may_vary("# generated, with a random htpasswd for now"));
+        assert!(!may_vary("{{ .Values.agent.known }} {{ $values }}"));
+        assert!(!may_vary("{{ keys .Values.users | sortAlpha }}"));
+    }
 
     #[test]
     fn only_a_call_tells_the_time() {

@@ -1,7 +1,9 @@
 //! Gets what kustomize prints for a kustomization, from a cache or from the real program.
 //!
-//! Within one run of kcheck, each build is done only once. Between runs, its output is cached if its files alone
-//! decide it. kustomize builds from a temporary copy of the files (a mirror) if the output is to be cached, or if the
+//! Within one run of kcheck, each build is done only once. Between runs, its output or failure is cached if its
+//! files alone decide it.
+//!
+//! kustomize builds from a temporary copy of the files (a mirror) if the output is to be cached, or if the
 //! files are not as on disk, like those of a commit, or if it gets anything from the store. Otherwise it builds in place.
 
 use std::path::Path;
@@ -12,7 +14,7 @@ use super::error::KustomizeError;
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::supplies::Supplies;
-use crate::build::{BuildError, shared_fingerprint};
+use crate::build::{BuildError, FailureSlot, shared_fingerprint};
 use crate::cache::{self, Digest, Slot};
 use crate::files::{Mirror, View};
 use crate::helm::UnpackedChart;
@@ -77,6 +79,12 @@ impl Run<'_> {
             return Ok(text);
         }
 
+        if let Some(slot) = &slot
+            && let Some(fault) = self.failure_slot(slot).read()
+        {
+            return Err(self.failure(fault, read));
+        }
+
         // What is cached is built from just the bytes in its digest, so no other file and no later edit can affect it.
         let mirror = if !self.can_build_in_place() {
             Some(self.inputs.mirror(self.view)?)
@@ -117,16 +125,35 @@ impl Run<'_> {
         crate::build::cache_slot(&PROGRAMS, &digest, self.view, self.settings)
     }
 
+    fn failure_slot(&self, slot: &Slot) -> FailureSlot {
+        let folder = &self.kustomization.folder;
+        FailureSlot::beside(slot, &format!("{folder:?} {}", self.can_build_in_place()))
+    }
+
     fn build_and_cache(&self, mirror: &Mirror, slot: &Slot) -> Result<String, Fault> {
-        match self.build(Some(mirror)) {
+        let fault = match self.build(Some(mirror)) {
             Ok(text) => {
                 slot.write(&text);
-                Ok(text)
+                return Ok(text);
             }
-            // The mirror may lack a file that kustomize wants, so the real folder decides.
-            Err(Fault::Failed(_)) if self.can_build_in_place() => self.build(None),
-            Err(fault) => Err(fault),
+            Err(fault) => fault,
+        };
+
+        // The mirror may lack a file that kustomize wants, so the real folder decides.
+        if let Fault::Failed(in_mirror) = &fault
+            && self.can_build_in_place()
+        {
+            match self.build(None) {
+                Err(Fault::Failed(in_place)) if in_place == *in_mirror => {}
+                other_result => return other_result,
+            }
         }
+
+        // A random value may make one run fail and not the next.
+        if !self.supplies.may_vary() {
+            self.failure_slot(slot).write(&fault);
+        }
+        Err(fault)
     }
 
     /// Builds in a mirror, or in place if there is none. If a chart's output may vary, builds twice and puts a hole for what

@@ -269,6 +269,10 @@ fn random_edits_give_the_same_report_with_and_without_the_cache() {
     let [by_value, by_file] =
         ["{{ .Values.port }}", "{{ .Files.Get \"port\" }}"].map(|it| TEMPLATE.replace("PORT", it));
     let bad_pod = POD.replace("image", "imagz");
+    let required = TEMPLATE.replace("PORT", "{{ required \"no port\" .Values.port }}");
+    let by_sibling = "{{ (.Files.Get \"values-prod.yaml\" | fromYaml).port }}";
+    let by_sibling = TEMPLATE.replace("PORT", by_sibling);
+    let stray_patch = good_patch.replace("web", "wex");
     const ABSENT: &str = "";
     const DEAD_LINK: &str = "link";
     let texts = [
@@ -277,17 +281,30 @@ fn random_edits_give_the_same_report_with_and_without_the_cache() {
             "base/kustomization.yml",
             vec![ABSENT, ABSENT, "resources: []\n"],
         ),
-        ("prod/patch.yaml", vec![&good_patch, &bad_patch, ABSENT]),
+        (
+            "prod/patch.yaml",
+            vec![&good_patch, &bad_patch, &stray_patch, ABSENT],
+        ),
         ("prod/kustomization.yaml", vec![OVERLAY, &generator]),
         ("prod/a.env", vec!["A=1\n", "B=1\n"]),
-        ("chart/values.yaml", vec!["port: 10000\n", "port: 99999\n"]),
+        (
+            "chart/values.yaml",
+            vec!["port: 10000\n", "port: 99999\n", "{}\n"],
+        ),
+        (
+            "chart/values-prod.yaml",
+            vec!["port: 10001\n", "port: 99998\n", "port: [\n"],
+        ),
         ("chart/port", vec!["10000", "99999", DEAD_LINK]),
-        ("chart/templates/all.yaml", vec![&by_value, &by_file]),
+        (
+            "chart/templates/all.yaml",
+            vec![&by_value, &by_file, &required, &by_sibling],
+        ),
         ("chart/.helmignore", vec![ABSENT, "port\n"]),
     ];
     let (project, mut random) = (Project::new(), fastrand::Rng::with_seed(16));
     let mut reports = std::collections::HashSet::new();
-    for step in 0..50 {
+    for step in 0..70 {
         let (name, choices) = &texts[random.usize(..texts.len())];
         let path = project.repository.path().join(name);
         let _ = fs::remove_file(&path);
@@ -343,4 +360,153 @@ fn a_build_with_a_packaged_chart_runs_again_only_for_another_package_or_helm() {
         .home
         .write("bin/helm", format!("{wrapper}# Another release.\n"));
     assert!(project.builds(&show).contains("kustomize"));
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn a_failure_that_the_files_decide_is_kept() {
+    let project = Project::new();
+    project
+        .repository
+        .write("chart/templates/all.yaml", "{{ nothing }}\n")
+        .write("prod/patch.yaml", patch("").replace("web", "other"));
+
+    let first = project.report("check");
+    assert_eq!(first.matches("\"build-failed\"").count(), 2, "{first}");
+    assert_eq!(project.builds("check"), "");
+    assert_eq!(project.report("check"), first);
+
+    project.repository.git("checkout .");
+    assert!(project.report("check").starts_with("exit status: 0"));
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn a_failure_of_the_machine_is_not_kept() {
+    let faults = [
+        "echo 'Error: write: no space left on device' >&2; exit 1",
+        "echo 'Error: dial tcp: no route to host' >&2; exit 1",
+        "echo 'Error: stopped' >&2; kill -9 $$",
+        "echo 'Error: stopped' >&2; exit 137",
+        "echo 'panic: nil map' >&2; exit 2",
+        "exec sleep 60",
+    ];
+
+    for fault in faults {
+        let project = Project::new();
+        let source_fault = format!(". {:?}/fault\nexec ", project.home.path());
+        for name in ["bin/helm", "bin/kustomize"] {
+            let wrapper = project.home.read(name);
+            let wrapper = wrapper.replace("\nexec ", &format!("\n{source_fault}"));
+            project.home.write(name, wrapper);
+        }
+
+        project.home.write("fault", fault);
+        let report = project.report("check --timeout 2");
+        assert!(!report.starts_with("exit status: 0"), "{fault}: {report}");
+
+        project.home.write("fault", "");
+        assert_eq!(project.builds("check"), "helm kustomize", "{fault}");
+    }
+}
+
+/// A chart with five values files, and with words that only look like random functions.
+fn project_with_environments() -> Project {
+    let project = Project::new();
+    for index in 0..5 {
+        let name = format!("chart/values-env{index}.yaml");
+        project.repository.write(&name, format!("port: 8{index}\n"));
+    }
+
+    project
+        .repository
+        .write("chart/README.md", "Try {{ now }} or .Capabilities.\n")
+        .write(
+            "chart/values.yaml",
+            "# A random agent, for now.\nport: 80\n",
+        )
+        .commit();
+    project
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn an_edit_of_one_values_file_renders_only_its_release() {
+    let project = project_with_environments();
+    project.report("check");
+    project
+        .repository
+        .write("chart/values-env3.yaml", "port: 90\n")
+        .git("add -A");
+
+    assert_eq!(project.builds("check --staged"), "helm");
+    assert_eq!(project.builds("check"), "");
+    assert_eq!(project.builds("check --staged --no-cache"), "helm helm");
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn a_values_file_that_a_template_reads_affects_every_release() {
+    for path in ["\"values-env3.yaml\"", "(print \"values-env\" 3 \".yaml\")"] {
+        let project = project_with_environments();
+
+        // Only another release than that of the edited file goes wrong.
+        let port = format!(
+            "{{{{ if eq (int .Values.port) 81 }}}}{{{{ (.Files.Get {path} | fromYaml).port }}}}0{{{{ else }}}}1{{{{ end }}}}"
+        );
+        project
+            .repository
+            .write("chart/templates/all.yaml", TEMPLATE.replace("PORT", &port))
+            .commit();
+        project.report("check");
+
+        project
+            .repository
+            .write("chart/values-env3.yaml", "port: 9999\n")
+            .git("add -A");
+        let report = project.report("check --staged");
+        assert!(report.contains("99990"), "{path}: {report}");
+    }
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn versions_that_a_chart_cannot_tell_apart_share_a_render() {
+    let cases = [
+        (".Capabilities.APIVersions.Has \"example.com/v1\"", 1),
+        (
+            ".Capabilities.APIVersions.Has \"flowcontrol.apiserver.k8s.io/v1beta3\"",
+            2,
+        ),
+        (".Capabilities.KubeVersion.Minor", 4),
+    ];
+
+    let project = Project::new();
+    for (condition, renders) in cases {
+        let port = format!("{{{{ if {condition} }}}}80{{{{ else }}}}81{{{{ end }}}}");
+        project
+            .repository
+            .write("chart/templates/all.yaml", TEMPLATE.replace("PORT", &port));
+
+        let builds = project.builds("lint chart --kube-version 1.30..1.33");
+        assert_eq!(builds, vec!["helm"; renders].join(" "), "{condition}");
+    }
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn a_file_that_helm_ignores_is_no_input() {
+    let project = Project::new();
+    let port = "{{ len (.Files.Glob \"**\") }}";
+    project
+        .repository
+        .write("chart/templates/all.yaml", TEMPLATE.replace("PORT", port))
+        .write("chart/.helmignore", "node_modules/\n");
+    assert_eq!(project.builds("lint chart"), "helm");
+
+    project.repository.write("chart/node_modules/a.js", "a\n");
+    assert_eq!(project.builds("lint chart"), "");
+
+    project.repository.write("chart/modules/a.js", "a\n");
+    assert_eq!(project.builds("lint chart"), "helm");
 }

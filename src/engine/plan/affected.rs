@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use super::crd_files;
 use super::job::Job;
 use super::setup::Setup;
+use super::sibling_releases::SiblingReleases;
 use super::whole_plan::{CrdSources, Plan};
 use crate::failure::Result;
 use crate::files::Cause;
@@ -55,9 +56,10 @@ pub fn plan(
     let mut skipped = skipped_by_units(&jobs, changed.all);
     skipped.extend(skipped_by_config(&jobs, setup, changed.all));
 
+    let siblings = SiblingReleases::new(&jobs, changed.all);
     let mut jobs: Vec<Job> = jobs
         .into_par_iter()
-        .filter(|job| impact.affects(job))
+        .filter(|job| impact.affects(job, &siblings))
         .collect();
 
     // A new policy can change the verdict on any file, so then every file is reported on.
@@ -127,18 +129,15 @@ impl<'a> Impact<'a> {
     }
 
     /// Whether the change can affect a job. The cheapest tests come first, and only the last reads the job's files.
-    fn affects(&self, job: &Job) -> bool {
+    fn affects(&self, job: &Job, siblings: &SiblingReleases<'_>) -> bool {
         if self.changes_policy || self.changes_named_crds || self.changes_vars {
             return true;
         }
         if has_upstream_or_spec(job) && self.changed.touches_name(&self.setup.ledger_path()) {
             return true;
         }
-        if job
-            .paths_read()
-            .iter()
-            .any(|path| self.changed.touches(path))
-        {
+        let is_changed = |path: &PathBuf| self.changed.touches(path);
+        if !siblings.spare(job) && job.paths_read().iter().any(is_changed) {
             return true;
         }
         if has_other_sources(job) {

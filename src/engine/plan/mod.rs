@@ -33,6 +33,7 @@ mod releases;
 mod remote_sides;
 mod revisions;
 mod setup;
+mod sibling_releases;
 mod unowned_bases;
 mod whole_plan;
 

@@ -28,8 +28,13 @@ pub fn of_files(flags: Flags, work_tree: &View, files: &[String]) -> Result<(Pla
 
     let top = top_above_here(&setup);
     let mut jobs = setup.all_jobs(&top)?;
+
+    // Asking every job about each file would take the product of their numbers.
+    let read: PathSet = jobs.iter().flat_map(|job| job.ours.paths_read()).collect();
     for file in files {
-        add_named_file(&mut jobs, Path::new(file))?;
+        if !read.touches(&paths::absolute(file)) {
+            add_named_file(&mut jobs, Path::new(file))?;
+        }
     }
 
     let mut earlier = Vec::new();

@@ -1,0 +1,31 @@
+//! Tells whether an edit of one release's values file can reach the other releases of its chart.
+//!
+//! Such a file often lies in the chart's folder, all of which Helm loads for every release.
+
+use std::path::PathBuf;
+
+use super::deciding_files::{DecidingFiles, may_read_files};
+use super::files::ChartFiles;
+use super::release::{Release, Values};
+use crate::files::View;
+use crate::settings::Settings;
+
+/// The real paths of the files that decide the output of every release of this one's chart. `None` if that is not known.
+pub fn shared_files(release: &Release, view: &View, settings: &Settings) -> Option<Vec<PathBuf>> {
+    let files = ChartFiles::read(&release.chart, view, settings).ok()?;
+
+    let no_values = &[];
+    let deciding = DecidingFiles::new(&files, no_values);
+    let real_path = |path| view.real(&release.chart.folder.join(path));
+    Some(deciding.paths().map(real_path).collect())
+}
+
+/// Whether a release's values may hold template code that reads more of the chart's files.
+pub fn values_may_read_files(release: &Release, view: &View, settings: &Settings) -> bool {
+    let is_plain = |values: &Values| match values {
+        Values::File(path) => view.text(path).is_ok_and(|it| !may_read_files(&it.text)),
+        _ => false,
+    };
+
+    !settings.values.is_empty() || !release.values.iter().all(is_plain)
+}
