@@ -107,7 +107,7 @@ fn only_the_commit_that_brings_a_fault_in_fails() {
     let workspace = chart(SWITCH, &behind_switch("data: {a: b}"));
     workspace
         .commit()
-        .edit(TEMPLATE, "data:", "dta:")
+        .edit(TEMPLATE, "\ndata:", "\ndta:")
         .git("add -A");
     assert_eq!(
         verdicts(&report(&workspace, "check --staged")),
@@ -173,7 +173,7 @@ fn a_comment_silences_a_finding_in_a_template_that_the_defaults_do_not_render() 
 #[ignore = "needs helm"]
 fn the_config_file_turns_the_search_off() {
     let workspace = chart(SWITCH, &behind_switch("dta: {a: b}"));
-    workspace.write("kcheck.toml", "chart-options = false\n");
+    workspace.write("kcheck.toml", "version = 1\nchart-options = false\n");
 
     let report = report(&workspace, "check");
     assert!(verdicts(&report).is_empty());

@@ -429,3 +429,41 @@ fn a_second_sync_does_not_repeat_a_rule() {
         );
     }
 }
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_new_kustomization_comes_to_a_copy_of_the_whole_tree_only() {
+    let with_new_folder = || {
+        let workspace = trees();
+        workspace
+            .write("new/extra/kustomization.yaml", "resources:\n- a.yaml\n")
+            .write("new/extra/a.yaml", account("extra"));
+        workspace
+    };
+    let sync = "sync new/default ours/default --base old/default --write";
+
+    let whole = with_new_folder();
+    whole.kcheck(sync).exits(0);
+    assert_eq!(whole.read("ours/extra/a.yaml"), account("extra"));
+
+    let part = with_new_folder();
+    part.write("old/samples/a.yaml", account("sample"))
+        .write("new/samples/a.yaml", account("sample"));
+    part.kcheck(sync).exits(0);
+    assert!(!has(&part, "ours/extra"));
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_packaged_release_beside_the_chart_is_no_missed_change() {
+    let workspace = charts();
+    for side in ["old", "new", "ours"] {
+        let reader = "{{- range .Files.Glob \"files/*\" }}{{ end }}\n";
+        workspace.write(&format!("{side}/templates/files.yaml"), reader);
+    }
+    workspace.write("new/web-2.0.0.tgz", [0x1f, 0x8b, 0, 0xff]);
+
+    workspace
+        .kcheck("sync new ours --base old --write")
+        .exits(0);
+}

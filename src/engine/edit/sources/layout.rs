@@ -21,6 +21,9 @@ use crate::text::atomic::repository_of;
 /// Two files are copies of each other if they share this part of their lines.
 const LEAST_LIKENESS: f64 = 0.5;
 
+/// Ours is a copy of a whole tree if it has this part of the tree's YAML files.
+const LEAST_SHARE_OF_TREE: f64 = 0.9;
+
 /// The files of the three sides, under the same keys.
 pub struct Layout {
     pub base: SourceTree,
@@ -54,6 +57,9 @@ impl Layout {
         for release in &releases {
             keys.extend(release.keys());
             keys.extend(release.keys_beside(&our_root));
+        }
+        if let Some(base) = &base {
+            keys.extend(keys_of_whole_fork(base, &upstream, &our_root));
         }
         keys.retain(|key| !releases.iter().any(|release| release.is_private(key)));
 
@@ -188,6 +194,24 @@ pub fn tree_to_keep(job: &Job, release: &str, revision: &Revision) -> SourceTree
     } else {
         SourceTree::new()
     }
+}
+
+/// Where ours is a copy of a whole tree and not only of one build, the files that it has and those that upstream added.
+fn keys_of_whole_fork(base: &Root, upstream: &Root, ours: &Root) -> BTreeSet<String> {
+    let in_base = base.keys_in_tree();
+    let mut keys = in_base.clone();
+    keys.retain(|key| ours.view.is_file(&ours.path_of(key)));
+
+    if in_base.is_empty() || (keys.len() as f64) < LEAST_SHARE_OF_TREE * in_base.len() as f64 {
+        return BTreeSet::new();
+    }
+
+    for key in upstream.keys_in_tree() {
+        if !base.view.is_file(&base.path_of(&key)) {
+            keys.insert(key);
+        }
+    }
+    keys
 }
 
 /// Whether upstream changed the bytes of a file that we have not dropped, and ours has other bytes.

@@ -134,6 +134,26 @@ impl Root {
         keys
     }
 
+    /// The keys of the YAML files in a kustomization's tree, whether or not a build reads them.
+    pub fn keys_in_tree(&self) -> BTreeSet<String> {
+        let mut keys = BTreeSet::new();
+        if self.is_chart() {
+            return keys;
+        }
+
+        let top = paths::from_here(&self.top());
+        for path in self.view.all_below(&top).unwrap_or_default() {
+            let key = self.key_of(&path);
+            let is_yaml = key.ends_with(".yaml") || key.ends_with(".yml");
+            let is_hidden = key.split('/').any(|it| it.starts_with('.') && it != "..");
+
+            if is_yaml && !is_hidden {
+                keys.insert(key);
+            }
+        }
+        keys
+    }
+
     pub fn is_private(&self, key: &str) -> bool {
         let path = self.path_of(key);
         let root_file = match &self.build {
@@ -187,9 +207,10 @@ fn may_be_read(key: &str, code: &str) -> bool {
         return false;
     }
 
-    // A path may be computed, so only documents, unit tests and hidden files must be named to count.
+    // A path may be computed, so only documents, packages, unit tests and hidden files must be named to count.
     let first = key.split('/').next().unwrap_or(key);
     let is_for_people = key.ends_with(".md") || key.ends_with(".md.gotmpl");
-    let is_unlikely = is_for_people || first == "tests" || first.starts_with('.');
+    let is_package = key.ends_with(".tgz");
+    let is_unlikely = is_for_people || is_package || first == "tests" || first.starts_with('.');
     !is_unlikely || code.contains(first)
 }
