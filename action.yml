@@ -13,6 +13,12 @@ inputs:
   working-directory:
     description: The folder to run in
     default: .
+  kustomize-version:
+    description: A version of kustomize to install, such as 5.8.1. With none, the runner's own is used.
+    default: ""
+  helm-version:
+    description: A version of Helm to install, such as 4.2.0. With none, the runner's own is used.
+    default: ""
   sarif-file:
     description: A SARIF file to write, from the working directory
     default: ""
@@ -41,17 +47,44 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: find
-      name: Look for kcheck
+    # First, so that a mistyped version fails before any build.
+    - id: tools
+      name: Install kustomize and Helm
+      if: inputs.kustomize-version != '' || inputs.helm-version != ''
       shell: bash
+      env:
+        KCHECK_KUSTOMIZE_VERSION: ${{ inputs.kustomize-version }}
+        KCHECK_HELM_VERSION: ${{ inputs.helm-version }}
       run: |
-        if ! command -v kcheck; then
-          cd "$GITHUB_ACTION_PATH"
-          sources=$(find Cargo.toml Cargo.lock src rules schemas -type f -exec cksum {} + | sort | git hash-object --stdin)
-          # The image is in the key because the binary links to its C library.
-          echo "cache-key=kcheck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$sources" >>"$GITHUB_OUTPUT"
-          echo "$RUNNER_TEMP/kcheck/bin" >>"$GITHUB_PATH"
+        folder=$RUNNER_TEMP/kcheck-tools
+        echo "$folder" >>"$GITHUB_PATH"
+        if [[ -n $KCHECK_KUSTOMIZE_VERSION ]]; then
+          bash "$GITHUB_ACTION_PATH/action/install.sh" kustomize "$folder" "$KCHECK_KUSTOMIZE_VERSION"
         fi
+        if [[ -n $KCHECK_HELM_VERSION ]]; then
+          bash "$GITHUB_ACTION_PATH/action/install.sh" helm "$folder" "$KCHECK_HELM_VERSION"
+        fi
+
+    # Before any step with `uses`, which can leave its own repository and ref in these two values.
+    - id: find
+      name: Look for kcheck, or download its release
+      shell: bash
+      env:
+        KCHECK_ACTION_REPOSITORY: ${{ github.action_repository }}
+        KCHECK_ACTION_REF: ${{ github.action_ref }}
+      run: |
+        if command -v kcheck; then exit 0; fi
+        echo "$RUNNER_TEMP/kcheck/bin" >>"$GITHUB_PATH"
+
+        status=0
+        bash "$GITHUB_ACTION_PATH/action/install.sh" kcheck "$RUNNER_TEMP/kcheck/bin" || status=$?
+        # 3 means that there is no release to take. The cache key then starts the steps that build.
+        if ((status != 3)); then exit "$status"; fi
+
+        cd "$GITHUB_ACTION_PATH"
+        sources=$(find Cargo.toml Cargo.lock src rules schemas -type f -exec cksum {} + | sort | git hash-object --stdin)
+        # The image is in the key because the binary links to its C library.
+        echo "cache-key=kcheck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-$sources" >>"$GITHUB_OUTPUT"
 
     - id: restore
       if: steps.find.outputs.cache-key

@@ -1,4 +1,5 @@
 # A version tag makes a draft release with an archive and a wheel for each platform.
+# action/install.sh relies on the names of the archives, on the path of the binary in each, and on SHA256SUMS and COMMIT.
 name: Release
 
 on:
@@ -90,8 +91,12 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - run: sha256sum kcheck-* >SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes kcheck-* SHA256SUMS
+      # COMMIT lets the Action know this release in a workflow that pins it by its commit.
+      - name: List the sums and the commit
+        run: |
+          sha256sum kcheck-* >SHA256SUMS
+          echo "$GITHUB_SHA" >COMMIT
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes kcheck-* SHA256SUMS COMMIT
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
