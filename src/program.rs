@@ -99,6 +99,9 @@ pub fn run(
     // A program that is killed leaves its own temporary files, such as the values that kustomize hands to Helm.
     let temporary = Scratch::new().map_err(Fault::Other)?;
     command.env("TMPDIR", temporary.path());
+    if cfg!(windows) {
+        command.env("TMP", temporary.path());
+    }
 
     let child = start(command).map_err(|error| match error.kind() {
         ErrorKind::NotFound => Fault::NotInstalled,

@@ -16,7 +16,19 @@ jobs:
         with:
           persist-credentials: false
       - run: cargo clippy --locked --all-targets -- -D warnings
-      - run: cargo test --locked
+      - run: cargo test --locked --no-fail-fast
+
+  windows:
+    runs-on: windows-2025
+    steps:
+      # The tests compare the bytes of what git checks out in their own repositories.
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # Not the tests, some of whose helpers only Unix uses.
+      - run: cargo clippy --locked -- -D warnings
+      - run: cargo test --locked --no-fail-fast
 
   linux:
     runs-on: ubuntu-24.04
@@ -37,8 +49,9 @@ jobs:
 
   action:
     strategy:
+      fail-fast: false
       matrix:
-        os: [ubuntu-24.04, windows-2025]
+        os: [ubuntu-24.04, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
@@ -47,3 +60,10 @@ jobs:
       - uses: ./
         with:
           args: lint fixtures/upstream
+          kustomize-version: 5.8.1
+          helm-version: 4.2.0
+      - name: Check that the tools are the ones asked for
+        shell: bash
+        run: |
+          kustomize version | grep --fixed-strings v5.8.1
+          helm version | grep --fixed-strings v4.2.0

@@ -35,7 +35,7 @@ pub fn remote_folder() -> Option<PathBuf> {
 }
 
 pub fn no_folder() -> Failure {
-    Failure::new("cannot find your cache folder").help("set XDG_CACHE_HOME")
+    Failure::new("cannot find your cache folder").help("set KCHECK_CACHE_DIR")
 }
 
 /// Deletes the cache, and gives its folder and how many bytes it held.

@@ -36,6 +36,23 @@ fn in_parallel(file: &std::fs::File, size: usize) -> Option<Vec<u8>> {
     (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(bytes)
 }
 
+/// Whether a file that exists has just this name. Windows and macOS also find it by the name in another case.
+pub fn is_spelled_so(path: &Path) -> bool {
+    let Some(name) = path.file_name() else {
+        return true;
+    };
+
+    // This spares the listing where case matters.
+    if !path.with_file_name(name.to_ascii_uppercase()).exists() {
+        return true;
+    }
+
+    match std::fs::read_dir(path.with_file_name(".")) {
+        Ok(entries) => entries.flatten().any(|entry| entry.file_name() == name),
+        Err(_) => true,
+    }
+}
+
 pub fn stdin() -> Result<Vec<u8>> {
     read_bounded(std::io::stdin().lock(), 0, STDIN_NAME)
 }

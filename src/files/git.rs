@@ -179,9 +179,9 @@ impl Repository {
             .arg("--");
         for (magic, paths) in [("literal", paths), ("literal,exclude", left_out)] {
             git.args(
-                paths
-                    .iter()
-                    .map(|path| format!(":({magic}){}", paths::absolute(path).display())),
+                paths.iter().map(|path| {
+                    format!(":({magic}){}", paths::with_slashes(&paths::absolute(path)))
+                }),
             );
         }
         let listed = run(&mut git, &[], self.timeout).unwrap_or_default();
@@ -274,7 +274,7 @@ impl Repository {
             list.as_bytes(),
             self.timeout,
         )?;
-        let prefix = format!("--prefix={}/", folder.display());
+        let prefix = format!("--prefix={}/", paths::with_slashes(folder));
         run(
             git().args(["checkout-index", "--all", "--force", &prefix]),
             &[],

@@ -1,6 +1,6 @@
 //! Puts a view's files on disk, for a program that can only read them there.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use super::View;
 use crate::failure::{Failure, Result};
@@ -28,21 +28,28 @@ impl Mirror {
 
     /// A program's message with paths as the user would write them, whether or not it read a copy.
     pub fn tidy(mirror: Option<&Self>, message: &str) -> String {
-        let roots = mirror.iter().flat_map(|it| {
-            it.0.path()
-                .canonicalize()
-                .into_iter()
-                .chain([it.0.path().to_owned()])
-        });
-        let message = roots.fold(message.to_owned(), |message, root| {
-            message.replace(&*root.to_string_lossy(), "")
-        });
         let here = paths::absolute(".");
-        if here.parent().is_some() {
-            message.replace(&format!("{}/", here.display()), "")
-        } else {
-            message
+        let mut message = message.to_owned();
+
+        if let Some(mirror) = mirror {
+            // On Windows the mirror's folder stands in place of the drive.
+            let drive = match here.components().next() {
+                Some(Component::Prefix(prefix)) => prefix.as_os_str().to_string_lossy(),
+                _ => "".into(),
+            };
+
+            // Programs print a path with its links followed, and with no `\\?\`.
+            let root = mirror.0.path();
+            if let Ok(resolved) = dunce::canonicalize(root) {
+                message = message.replace(&*resolved.to_string_lossy(), &drive);
+            }
+            message = message.replace(&*root.to_string_lossy(), &drive);
         }
+
+        if here.parent().is_none() {
+            return message;
+        }
+        message.replace(&format!("{}{MAIN_SEPARATOR}", here.display()), "")
     }
 
     pub fn write(&self, original: &Path, bytes: &[u8]) -> Result<()> {
@@ -50,6 +57,7 @@ impl Mirror {
     }
 
     /// A plugin must stay executable.
+    #[cfg_attr(not(unix), expect(unused_variables))]
     fn copy(&self, view: &View, original: &Path, bytes: &[u8]) -> Result<()> {
         self.write(original, bytes)?;
         #[cfg(unix)]

@@ -478,6 +478,17 @@ impl View {
         self.kind(path) == Some(FileKind::File)
     }
 
+    /// Like [`Self::is_file`], for a name that gives a folder its meaning. Where the file system ignores case, a
+    /// manifest in `chart.yaml` would otherwise pass for a `Chart.yaml`.
+    pub fn is_file_as_spelled(&self, path: &Path) -> bool {
+        if !self.is_file(path) {
+            return false;
+        }
+
+        let is_on_disk = self.edited(path).is_none() && matches!(self.held(path).0, Held::OnDisk);
+        !is_on_disk || disk::is_spelled_so(path)
+    }
+
     pub fn is_folder(&self, path: &Path) -> bool {
         self.kind(path) == Some(FileKind::Folder)
     }

@@ -49,7 +49,7 @@ pub fn resolve(
         }
 
         if let Some(folder) = &dependency.folder
-            && view.is_file(&folder.join(CHART))
+            && view.is_file_as_spelled(&folder.join(CHART))
         {
             subcharts.local.push(LocalSubchart {
                 name: dependency.name,

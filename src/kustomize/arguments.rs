@@ -62,9 +62,9 @@ fn stays_in_repository(kustomization: &Kustomization) -> bool {
 
 /// Whether a path is below a folder once its links are followed.
 fn is_inside(path: &Path, folder: &Path) -> bool {
-    let resolved = match path.canonicalize() {
-        Ok(resolved) => resolved,
-        Err(_) => paths::absolute(path),
-    };
-    resolved.starts_with(folder)
+    // Both are resolved, since that also changes the spelling: Windows adds `\\?\`, and macOS's /tmp is a link.
+    match (path.canonicalize(), folder.canonicalize()) {
+        (Ok(path), Ok(folder)) => path.starts_with(folder),
+        _ => paths::absolute(path).starts_with(folder),
+    }
 }

@@ -59,7 +59,7 @@ pub fn is_kustomization_file(path: &Path) -> bool {
 /// The path of a folder's kustomization file, if it has one.
 pub fn file_in(view: &View, folder: &Path) -> Option<PathBuf> {
     let mut candidates = NAMES.iter().map(|name| folder.join(name));
-    candidates.find(|path| view.is_file(path))
+    candidates.find(|path| view.is_file_as_spelled(path))
 }
 
 impl Kustomization {

@@ -249,7 +249,7 @@ impl Build {
         if let Some(kustomization) = Kustomization::in_folder(view, folder) {
             return Some(Self::Kustomization(kustomization));
         }
-        if view.is_file(&folder.join(CHART)) {
+        if view.is_file_as_spelled(&folder.join(CHART)) {
             return Some(Self::Chart(Release::of_chart_at(folder)));
         }
         None

@@ -64,7 +64,7 @@ fn may_be_part_of_unit(view: &View, path: &Path) -> bool {
 
     // A chart's templates can read any file of the chart.
     path.ancestors()
-        .any(|folder| view.is_file(&folder.join(CHART)))
+        .any(|folder| view.is_file_as_spelled(&folder.join(CHART)))
 }
 
 /// A HelmRelease or an Application may name any file for its values or its patches. A file that is deleted or emptied

@@ -41,11 +41,7 @@ impl Release {
         };
 
         // Programs print a path with its links followed.
-        let top = if cfg!(unix) {
-            top.canonicalize().unwrap_or(top)
-        } else {
-            top
-        };
+        let top = dunce::canonicalize(&top).unwrap_or(top);
         aliases::add(&self.top_name(), &top);
 
         let path = match &self.upstream {

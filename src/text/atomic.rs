@@ -1,6 +1,5 @@
 //! Writes files so that a failure leaves the old ones whole.
 
-use std::collections::BTreeSet;
 use std::fs::{File, Metadata};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,7 +8,7 @@ use rayon::prelude::*;
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Result};
-use crate::{paths, stop};
+use crate::stop;
 
 /// Writes every file in full beside its target before any target is replaced. `is_as_read` is asked of each while no
 /// other run of kcheck can replace it.
@@ -94,7 +93,7 @@ fn stage_and_replace(
     let failed = |path: &Path, error| Failure::io("write", path.display(), &error);
     let staged = files.par_iter().map(|(path, bytes)| {
         // Through a link, the file that it leads to is the one to replace.
-        let target = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let target = dunce::canonicalize(path).unwrap_or_else(|_| path.clone());
         Ok((
             stage(&target, bytes).map_err(|error| failed(path, error))?,
             target,
@@ -122,11 +121,16 @@ fn stage_and_replace(
 }
 
 /// Locks the repository of each file, or else its folder, which leaves nothing behind. Some file systems have no locks.
+#[cfg(unix)]
 fn lock<'a>(targets: impl Iterator<Item = &'a Path>) -> Vec<File> {
+    use std::collections::BTreeSet;
+
     /// Only so many files can be open at once.
     const MOST: usize = 128;
+
+    // Links are followed, because a folder that was locked under two names would wait for itself.
     let folders: BTreeSet<PathBuf> = targets
-        .filter_map(|it| Some(paths::absolute(it).parent()?.to_owned()))
+        .filter_map(|it| Path::new(".").join(it).parent()?.canonicalize().ok())
         .collect();
     let homes: BTreeSet<&Path> = folders
         .iter()
@@ -138,6 +142,21 @@ fn lock<'a>(targets: impl Iterator<Item = &'a Path>) -> Vec<File> {
         .filter_map(|home| File::open(home).ok())
         .filter(|home| home.lock().is_ok())
         .collect()
+}
+
+/// Windows cannot lock a folder, so all of a user's runs take turns by one empty file in their temporary folder.
+#[cfg(not(unix))]
+fn lock<'a>(_targets: impl Iterator<Item = &'a Path>) -> Option<File> {
+    let path = std::env::temp_dir().join("kcheck-write.lock");
+    let file = File::options()
+        .create(true)
+        .write(true)
+        .truncate(false)
+        .open(path)
+        .ok()?;
+
+    file.lock().ok()?;
+    Some(file)
 }
 
 /// The top of the git repository that an absolute path lies in.

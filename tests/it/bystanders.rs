@@ -1,7 +1,5 @@
 //! The hook passes a commit of other files at once, and still sees every odd file that something deploys.
 
-use std::os::unix::fs::symlink;
-
 use crate::support::Workspace;
 
 const GOOD: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n";
@@ -53,8 +51,11 @@ fn so_does_one_that_a_plugin_names() {
     assert_ne!(files_read_for(&workspace, "app/prod.env"), 0);
 }
 
+#[cfg(unix)]
 #[test]
 fn so_does_one_behind_a_link() {
+    use std::os::unix::fs::symlink;
+
     let workspace = with_kustomization("configMapGenerator: [{name: a, envs: [link]}]\n");
     symlink("../settings.txt", workspace.path().join("app/link")).unwrap();
     assert_ne!(files_read_for(&workspace, "settings.txt"), 0);

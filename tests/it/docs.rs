@@ -92,6 +92,7 @@ fn transcript(page: &str) -> String {
     page
 }
 
+#[cfg(unix)]
 #[test]
 fn console_examples_and_tutorials_print_what_they_show() {
     let mut pages = pages();
@@ -100,6 +101,7 @@ fn console_examples_and_tutorials_print_what_they_show() {
     check_transcripts(pages);
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "extra: needs helm, curl and python3"]
 fn console_examples_with_charts_print_what_they_show() {

@@ -1,7 +1,5 @@
 //! `kcheck lsp`: what an editor shows as the user types.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 
 use crate::editor_client::{Editor, position};
@@ -495,8 +493,11 @@ fn without_helm_a_chart_says_so_and_its_values_still_have_definitions() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_build_that_hangs_does_not_hold_up_typing_elsewhere() {
+    use std::os::unix::fs::PermissionsExt;
+
     let (workspace, tools) = (with_chart(), Workspace::new());
     tools.write(
         "helm",
@@ -625,6 +626,7 @@ fn a_patch_is_built_as_it_is_typed() {
     editor.await_rules(name, &[]);
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "extra: needs nvim"]
 fn neovim_shows_the_paste_and_applies_the_fix() {

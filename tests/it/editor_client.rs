@@ -97,8 +97,8 @@ impl<'a> Editor<'a> {
         let path = Url::parse(uri).unwrap().to_file_path().unwrap();
         path.strip_prefix(self.workspace.path())
             .unwrap()
-            .display()
-            .to_string()
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/")
     }
 
     pub fn text(&self, name: &str) -> &str {

@@ -3,6 +3,8 @@
 //! `cargo test` needs nothing but this repository. `cargo test -- --ignored` runs the extra set.
 
 mod accounting;
+#[cfg(unix)]
+mod action_install;
 mod admission;
 mod admission_policies;
 mod api_server;
@@ -15,6 +17,7 @@ mod builds;
 #[cfg(unix)]
 mod bumps;
 mod bystanders;
+#[cfg(unix)]
 mod cache;
 #[cfg(unix)]
 mod chart_options;
@@ -52,6 +55,7 @@ mod guesses;
 mod habits;
 #[cfg(unix)]
 mod helmfile;
+#[cfg(unix)]
 mod hook;
 mod html;
 mod in_the_wild;
@@ -67,6 +71,7 @@ mod ledger_groups;
 mod lifecycle;
 mod limits;
 mod manifests;
+#[cfg(unix)]
 mod manual;
 mod neighbours;
 mod overlays;
@@ -105,6 +110,7 @@ mod sync_sources;
 mod sync_templates;
 mod sync_variables;
 mod sync_webhooks;
+mod systems;
 mod templates;
 mod terraform;
 mod three_way;
@@ -113,9 +119,12 @@ mod units;
 #[cfg(unix)]
 mod unread;
 mod unrelated_edits;
+#[cfg(unix)]
 mod upgrade_bots;
 mod upgrades;
+#[cfg(unix)]
 mod upstream_project;
+#[cfg(unix)]
 mod upstreams;
 mod validate_cel;
 mod validate_cel_cost;

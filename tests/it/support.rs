@@ -10,6 +10,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The variable that names the user's cache folder.
+const CACHE_HOME: &str = if cfg!(windows) {
+    "LOCALAPPDATA"
+} else {
+    "XDG_CACHE_HOME"
+};
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -78,7 +85,9 @@ pub struct Workspace(TempDir);
 
 impl Workspace {
     pub fn new() -> Self {
-        Self(TempDir::new().expect("a temporary folder"))
+        // Programs print the resolved path. macOS's temporary folder is behind a link, and Windows may shorten its name.
+        let parent = dunce::canonicalize(std::env::temp_dir()).expect("a temporary folder");
+        Self(TempDir::new_in(parent).expect("a temporary folder"))
     }
 
     pub fn path(&self) -> &Path {
@@ -117,7 +126,7 @@ impl Workspace {
             .current_dir(self.path())
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command.env(CACHE_HOME, env!("CARGO_TARGET_TMPDIR"));
         for role in ["AUTHOR", "COMMITTER"] {
             command
                 .env(format!("GIT_{role}_NAME"), "test")
@@ -171,7 +180,7 @@ fn run(folder: &Path, arguments: &str, stdin: &str) -> Run {
     input.rewind().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_kcheck"));
     command.current_dir(folder).stdin(input);
-    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    command.env(CACHE_HOME, env!("CARGO_TARGET_TMPDIR"));
     for forces_colour in ["FORCE_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(forces_colour);
     }

@@ -82,3 +82,37 @@ fn more_files_are_written_than_can_be_open() {
     );
     workspace.kcheck("lint .").exits(0);
 }
+
+#[test]
+#[ignore = "extra: needs kustomize"]
+fn a_folder_behind_a_link_takes_a_new_file_and_a_changed_one() {
+    let web = UNQUOTED.replace("80", "http");
+    let workspace = Workspace::new();
+    for side in ["old", "ours"] {
+        workspace
+            .write(
+                &format!("{side}/kustomization.yaml"),
+                "resources: [web.yaml]\n",
+            )
+            .write(&format!("{side}/web.yaml"), &web);
+    }
+    workspace
+        .write(
+            "new/kustomization.yaml",
+            "resources: [web.yaml, api.yaml]\n",
+        )
+        .write("new/web.yaml", web.replace("http", "https"))
+        .write("new/api.yaml", web.replace("web", "api"));
+    symlink("ours", workspace.path().join("link")).unwrap();
+
+    workspace
+        .kcheck("sync new link --base old --write")
+        .exits(0);
+
+    for name in ["web.yaml", "api.yaml"] {
+        assert_eq!(
+            workspace.read(&format!("ours/{name}")),
+            workspace.read(&format!("new/{name}"))
+        );
+    }
+}

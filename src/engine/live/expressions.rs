@@ -63,7 +63,7 @@ impl Session {
         let view = &self.setup.view;
         let Some(chart_dir) = path
             .ancestors()
-            .find(|folder| view.is_file(&folder.join(CHART)))
+            .find(|folder| view.is_file_as_spelled(&folder.join(CHART)))
         else {
             return Vec::new();
         };

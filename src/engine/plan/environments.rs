@@ -105,7 +105,7 @@ impl Setup {
 
         let absolute = paths::absolute(file);
         let mut folders = absolute.ancestors().skip(1);
-        let folder = folders.find(|folder| self.view.is_file(&folder.join(CHART)))?;
+        let folder = folders.find(|folder| self.view.is_file_as_spelled(&folder.join(CHART)))?;
 
         let inside = absolute.strip_prefix(folder).ok()?;
         let is_manifest = inside.starts_with("templates") || inside.starts_with("crds");

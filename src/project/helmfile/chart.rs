@@ -71,7 +71,7 @@ pub fn sources(
     }
 
     let folder = &with_defaults.chart.folder;
-    if with_defaults.remote.is_none() && !reader.view.is_file(&folder.join(CHART)) {
+    if with_defaults.remote.is_none() && !reader.view.is_file_as_spelled(&folder.join(CHART)) {
         return sources_without_chart(folder, &values, reader);
     }
 

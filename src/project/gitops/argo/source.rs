@@ -249,7 +249,7 @@ impl Resolver<'_> {
             }
             SourceType::Helm => {
                 self.what = Renderable::Release;
-                if !view.is_file(&folder.join(CHART)) {
+                if !view.is_file_as_spelled(&folder.join(CHART)) {
                     let reason = format!("{name} has no {CHART}");
                     let help = "name a chart's folder, or remove the `helm` options";
                     return Err(NotFollowed::refused(

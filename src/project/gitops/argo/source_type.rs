@@ -41,7 +41,7 @@ pub fn of(source: Node<'_>, folder: &Path, view: &View) -> Followed<SourceType> 
 
     match chosen[..] {
         [] if kustomization_file(folder, view).is_some() => Ok(SourceType::Kustomize),
-        [] if view.is_file(&folder.join(CHART)) => Ok(SourceType::Helm),
+        [] if view.is_file_as_spelled(&folder.join(CHART)) => Ok(SourceType::Helm),
         [] => Ok(SourceType::Directory),
         [(_, source_type)] => Ok(source_type),
         _ if !source.is_fully_known() => Err(NotFollowed::unknown("the tool")),

@@ -81,7 +81,7 @@ fn local_chart(object: &Object, resolver: SourceResolver<'_>) -> Result<Release,
 
     let folder = &target.folder;
     let has_folder = resolver.repository.has_folder(resolver.view, folder);
-    if !has_folder || !resolver.view.is_file(&folder.join(CHART)) {
+    if !has_folder || !resolver.view.is_file_as_spelled(&folder.join(CHART)) {
         return Err("its path holds no chart in this repository".to_owned());
     }
     Ok(Release::of_chart_at(folder))
