@@ -65,11 +65,6 @@ impl HelmError {
         self.asks_for_values() || self.is_refusal() && self.failure.message.contains("executing \"")
     }
 
-    /// Whether a template failed, or its output did.
-    pub fn is_of_template(&self) -> bool {
-        self.depends_on_values() || self.is_broken_yaml()
-    }
-
     /// Whether a template rendered text that is no YAML.
     pub fn is_broken_yaml(&self) -> bool {
         self.failure

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::path_set::PathSet;
 use crate::files::{Gap, View, path_of};
 use crate::finding::Finding;
-use crate::helm::{CHART, Release};
+use crate::helm::{CHART, HelmIgnore, Release};
 use crate::kustomize::{Kustomization, kustomization};
 use crate::load::Substitution;
 use crate::model::{Deployer, Skipped, Unrendered};
@@ -220,9 +220,11 @@ impl Source {
 
     /// The bytes of each file that the source reads, one file at a time. A file that cannot be read is left out.
     pub fn contents(&self, view: &View) -> impl Iterator<Item = Vec<u8>> {
+        let is_chart = matches!(self.unplaced(), Self::Build(Build::Chart(_)));
+
         self.reads(view)
             .into_iter()
-            .flat_map(|path| files_at(view, path))
+            .flat_map(move |path| files_at(view, path, is_chart))
             .filter_map(|file| view.bytes(&file).ok())
     }
 
@@ -234,13 +236,18 @@ impl Source {
     }
 }
 
-/// All the files below a folder, or else the path itself.
-fn files_at(view: &View, path: PathBuf) -> Vec<PathBuf> {
-    if view.is_folder(&path) {
-        view.all_below(&path).unwrap_or_default()
-    } else {
-        vec![path]
+/// The files below a folder, or else the path itself. A chart's folder lacks what Helm ignores.
+fn files_at(view: &View, path: PathBuf, is_chart: bool) -> Vec<PathBuf> {
+    if !view.is_folder(&path) {
+        return vec![path];
     }
+
+    let mut files = view.all_below(&path).unwrap_or_default();
+    if is_chart {
+        let ignore = HelmIgnore::of_chart(&path, view);
+        files.retain(|file| !file.strip_prefix(&path).is_ok_and(|it| ignore.covers(it)));
+    }
+    files
 }
 
 impl Build {

@@ -51,7 +51,7 @@ impl<'a> Prover<'a> {
         Self {
             job,
             workspace,
-            readers: DependentBuilds::new(job, ours, &workspace.plan.crds.named),
+            readers: DependentBuilds::new(job, ours, &workspace.units),
         }
     }
 

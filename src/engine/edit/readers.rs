@@ -15,11 +15,12 @@ use super::strays::OwnChanges;
 use crate::diff;
 use crate::edit::{Refusal, Revision, Splice, SpliceIndex, VerifyError};
 use crate::engine::plan::Job;
+use crate::engine::workspace::FoundUnits;
 use crate::helm::Values;
 use crate::model::{Bundle, Crds, Skipped};
 use crate::paths;
 use crate::project::{Build, PathSet, Source, Unit};
-use crate::read::{self, Loaded, Manifests};
+use crate::read::{Loaded, Manifests};
 use crate::settings::Settings;
 use crate::text::atomic::repository_of;
 
@@ -60,6 +61,7 @@ pub struct DependentBuilds<'a> {
     ours: &'a Loaded,
     /// Carries the settings with which the other builds are read.
     template: &'a Manifests,
+    units: &'a FoundUnits,
     /// Every build but ours. They are looked for when a file is first edited.
     candidates: Option<Vec<Reader>>,
     /// The builds by position in `candidates`, with the edits that have been proven so far.
@@ -71,11 +73,12 @@ pub struct DependentBuilds<'a> {
 }
 
 impl<'a> DependentBuilds<'a> {
-    pub fn new(job: &'a Job, ours: &'a Loaded, template: &'a Manifests) -> Self {
+    pub fn new(job: &'a Job, ours: &'a Loaded, units: &'a FoundUnits) -> Self {
         Self {
             job,
             ours,
-            template,
+            template: &units.template,
+            units,
             candidates: None,
             built: HashMap::default(),
             objectors: HashSet::default(),
@@ -263,9 +266,8 @@ impl<'a> DependentBuilds<'a> {
 
     fn find_candidates(&mut self) -> Vec<Reader> {
         let top = self.folder_to_search();
-        let settings = &self.template.settings;
 
-        let units = match read::units(&self.template.view, &top, settings, &|_| false) {
+        let units = match self.units.below(&top) {
             Ok(units) => units,
             Err(failure) => {
                 let reason = format!(
@@ -282,7 +284,7 @@ impl<'a> DependentBuilds<'a> {
 
         // Each build stands alone, so that only those that read an edited file are built.
         let mut candidates = Vec::new();
-        for unit in &units {
+        for unit in units.iter() {
             for source in unit.sources.iter().filter(|source| source.is_build()) {
                 let has_our_folder = source
                     .path()

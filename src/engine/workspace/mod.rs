@@ -12,12 +12,14 @@
 
 mod definitions;
 mod first_base;
+mod found_units;
 mod gaps;
 mod read;
 mod sides;
 mod tree_search;
 
 pub use definitions::Definitions;
+pub use found_units::FoundUnits;
 pub use read::Workspace;
 pub use sides::{BaseOrigin, Sides};
 pub use tree_search::TreeSearch;

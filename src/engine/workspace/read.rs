@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::definitions::Definitions;
+use super::found_units::FoundUnits;
 use super::gaps;
 use super::sides::Sides;
 use crate::engine::plan::{Job, Plan};
@@ -21,6 +22,8 @@ pub struct Workspace {
     earlier_definitions: Option<Definitions>,
     /// What each of the plan's jobs has read, in the order of the jobs.
     pub(in crate::engine) sides: Vec<Sides>,
+    /// The units of the repository, for an edit to find the other builds that it may change.
+    pub(in crate::engine) units: FoundUnits,
 }
 
 impl Workspace {
@@ -38,6 +41,7 @@ impl Workspace {
         let sides = read_sides(&mut plan)?;
 
         let mut workspace = Self {
+            units: FoundUnits::new(plan.crds.named.clone()),
             plan,
             definitions,
             earlier_definitions,

@@ -56,12 +56,11 @@ pub fn merge<'a>(
         file.plan_edit(layout);
     }
 
-    let template = &merge.workspace.plan.crds.named;
     let mut judge = Judge {
         merge,
         layout,
         pending,
-        readers: DependentBuilds::new(merge.job, merge.ours, template),
+        readers: DependentBuilds::new(merge.job, merge.ours, &merge.workspace.units),
     };
     search::leave_out_faulty(&mut files, &mut judge);
 
