@@ -8,6 +8,7 @@ use super::deciding_files::{DecidingFiles, may_read_files};
 use super::files::ChartFiles;
 use super::release::{Release, Values};
 use crate::files::View;
+use crate::model::Node;
 use crate::settings::Settings;
 
 /// The real paths of the files that decide the output of every release of this one's chart. `None` if that is not known.
@@ -24,7 +25,12 @@ pub fn shared_files(release: &Release, view: &View, settings: &Settings) -> Opti
 pub fn values_may_read_files(release: &Release, view: &View, settings: &Settings) -> bool {
     let is_plain = |values: &Values| match values {
         Values::File(path) => view.text(path).is_ok_and(|it| !may_read_files(&it.text)),
-        _ => false,
+        Values::Inline(document, root) => {
+            !may_read_files(&Node::new(document, *root).to_plain_json().to_string())
+        }
+        Values::Assignment(text, _) | Values::StringAssignment(text, _) => !may_read_files(text),
+        // The file may be the edited one.
+        Values::FileAssignment(..) => false,
     };
 
     !settings.values.is_empty() || !release.values.iter().all(is_plain)

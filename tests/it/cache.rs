@@ -446,6 +446,38 @@ fn an_edit_of_one_values_file_renders_only_its_release() {
 
 #[test]
 #[ignore = "extra: needs kustomize and helm"]
+fn an_edit_of_one_clusters_values_checks_only_that_cluster() {
+    let project = project_with_environments();
+    for index in 0..5 {
+        let application = format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: web{index}, namespace: argocd}}\n\
+             spec:\n  project: default\n  destination: {{name: env{index}, namespace: web}}\n  source:\n    \
+             repoURL: https://example.com/shop.git\n    path: chart\n    \
+             helm: {{valueFiles: [values-env{index}.yaml], valuesObject: {{}}}}\n"
+        );
+        let name = format!("clusters/env{index}/web.yaml");
+        project.repository.write(&name, application);
+    }
+    project
+        .repository
+        .git("remote add origin https://example.com/shop.git");
+    project.repository.commit();
+
+    project.report("check");
+    project
+        .repository
+        .write("chart/values-env3.yaml", "port: 99999\n")
+        .git("add -A");
+    assert_eq!(project.builds("check --staged"), "helm");
+    assert_eq!(project.builds("check --staged --no-cache"), "helm helm");
+
+    let report = project.report("check --staged");
+    assert!(report.starts_with("exit status: 1"), "{report}");
+    assert!(report.contains("99999"), "{report}");
+}
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
 fn a_values_file_that_a_template_reads_affects_every_release() {
     for path in ["\"values-env3.yaml\"", "(print \"values-env\" 3 \".yaml\")"] {
         let project = project_with_environments();

@@ -1,12 +1,13 @@
 //! Finds the jobs that a change touches only because another release's values file lies in their chart's folder.
 //!
-//! A chart may have hundreds of such files, each with a job of its own, and an edit of one is for that job alone.
+//! A chart may have hundreds of such files, one for each environment or cluster, and an edit of one is for its own job alone.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
 use super::job::Job;
+use crate::files::View;
 use crate::helm::{self, Release};
 use crate::paths;
 use crate::project::{Build, PathSet, Source};
@@ -22,11 +23,13 @@ impl<'a> SiblingReleases<'a> {
     pub fn new(jobs: &[Job], changed: &'a PathSet) -> Self {
         let mut edited_by_chart: HashMap<&Path, Vec<(&Job, &Release)>> = HashMap::default();
         for job in jobs {
-            if let Some(release) = only_release(&job.ours)
-                && has_changed_values(job, release, changed)
-            {
-                let edited = edited_by_chart.entry(&release.chart.folder).or_default();
-                edited.push((job, release));
+            let sources = job.ours.unit.iter().flat_map(|unit| &unit.sources);
+
+            for release in sources.filter_map(local_release) {
+                if has_changed_values(release, &job.ours.view, changed) {
+                    let edited = edited_by_chart.entry(&release.chart.folder).or_default();
+                    edited.push((job, release));
+                }
             }
         }
 
@@ -45,39 +48,68 @@ impl<'a> SiblingReleases<'a> {
 
     /// Whether the only changed files among those that a job reads are the values of its chart's other releases.
     pub fn spare(&self, job: &Job) -> bool {
-        let Some(release) = only_release(&job.ours) else {
+        if self.other_changes.is_empty() {
+            return false;
+        }
+
+        let mut sides = job.earlier.iter().chain([&job.ours]);
+        if !sides.all(|side| self.spare_side(side)) {
+            return false;
+        }
+
+        let other_paths = job.other_paths_read();
+        !other_paths.iter().any(|path| self.changed.touches(path))
+    }
+
+    fn spare_side(&self, side: &Manifests) -> bool {
+        let Some(unit) = &side.unit else {
+            return false;
+        };
+
+        let mut sources = unit.sources.iter().chain(&unit.shaped_by);
+        sources.all(|source| {
+            !source.is_affected(&side.view, self.changed) || self.spare_source(source, side)
+        })
+    }
+
+    fn spare_source(&self, source: &Source, side: &Manifests) -> bool {
+        let Some(release) = local_release(source) else {
             return false;
         };
         let Some(other_changes) = self.other_changes.get(&release.chart.folder) else {
             return false;
         };
 
-        let is_changed = |path: &PathBuf| self.changed.touches(path);
-        if has_changed_values(job, release, self.changed)
-            || job.other_paths_read().iter().any(is_changed)
-            || helm::values_may_read_files(release, &job.ours.view, &job.ours.settings)
-        {
-            return false;
+        // A deployer may read a values file for itself, as an ApplicationSet's generator does.
+        if let Source::Placed(_, placement) = source {
+            let mut own_reads = placement.looked_at.iter().chain([&placement.file]);
+            if own_reads.any(|path| is_changed(path, &side.view, self.changed)) {
+                return false;
+            }
         }
 
-        !job.paths_read().iter().any(|it| other_changes.touches(it))
+        !has_changed_values(release, &side.view, self.changed)
+            && !helm::values_may_read_files(release, &side.view, &side.settings)
+            && !source.is_affected(&side.view, other_changes)
     }
 }
 
-/// The release, if the manifests are a unit of nothing else, and no deployer has a part in it.
-fn only_release(manifests: &Manifests) -> Option<&Release> {
-    let unit = manifests.unit.as_ref()?;
-
-    match &unit.sources[..] {
-        [Source::Build(Build::Chart(release))] if unit.shaped_by.is_empty() => Some(release),
+/// The source's release, if its chart is in the repository.
+fn local_release(source: &Source) -> Option<&Release> {
+    match source.unplaced() {
+        Source::Build(Build::Chart(release)) if release.remote.is_none() => Some(release),
         _ => None,
     }
 }
 
-fn has_changed_values(job: &Job, release: &Release, changed: &PathSet) -> bool {
-    release.values_files().any(|file| {
-        changed.touches(&paths::absolute(file)) || changed.touches(&job.ours.view.real(file))
-    })
+fn has_changed_values(release: &Release, view: &View, changed: &PathSet) -> bool {
+    let mut files = release.values_files();
+    files.any(|file| is_changed(file, view, changed))
+}
+
+/// A change may be listed under a link, or under what that leads to.
+fn is_changed(path: &Path, view: &View, changed: &PathSet) -> bool {
+    changed.touches(&paths::absolute(path)) || changed.touches(&view.real(path))
 }
 
 /// The absolute paths of the values files of these releases of one chart, without those that the chart itself can read.
