@@ -10,6 +10,7 @@ mod convert;
 mod detect;
 mod emit;
 mod go;
+pub mod go_syntax;
 pub mod helmfile;
 pub mod hole;
 mod jinja;
@@ -38,13 +39,6 @@ pub use go::{
 pub use jinja::{stray_in_loop, unindented_blocks};
 pub use source_map::{Located, SourceMap};
 pub use tags::{Purpose, Tags, indent_filter};
-
-/// The syntax tree of a Go template, for those who follow a chart's templates themselves.
-pub mod go_syntax {
-    pub use super::go::parse;
-    pub use super::go::pipeline::{Command, Operand, parse as parse_pipeline};
-    pub use super::tree::{Arm, Node, Tag};
-}
 
 /// A template language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

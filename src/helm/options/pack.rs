@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Branch;
+use super::branch::Branch;
 use super::condition::{Fact, Overlay, Path, at_or_below};
 
 /// At most `most` groups of indexes into `branches`, the largest first. A branch that needs no

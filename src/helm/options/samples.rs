@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
+use super::branch::{ChartText, Setting};
 use super::condition::{Fact, ITEM, Path, Test, at_or_below, child_path, descend, is_set, kind_of};
 use super::site::{Position, Site};
 use super::walk::Use;
-use super::{ChartText, Setting, examples, fields};
+use super::{examples, fields};
 
 /// The fields of a Service that only some of its types take. A load balancer takes them all.
 const LOAD_BALANCER_FIELDS: [&str; 3] = ["nodeport", "loadbalancer", "externaltrafficpolicy"];

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::Setting;
+use super::branch::Setting;
 use super::condition::{Condition, Fact, ITEM, Overlay, Path, at_or_below};
 use super::samples::Samples;
 use super::walk::Demand;

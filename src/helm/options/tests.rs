@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::text::Encoding;
+use crate::text::File;
 
 fn chart(template: &str, values: &str, schema: Option<&str>) -> Vec<Branch> {
     let file = |name: &str, text: &str| File::new(name, text.to_owned(), Encoding::default());
