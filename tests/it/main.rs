@@ -19,8 +19,8 @@ mod bumps;
 mod bystanders;
 #[cfg(unix)]
 mod cache;
-#[cfg(unix)]
 mod chart_options;
+#[cfg(unix)]
 mod chart_server;
 mod cli;
 #[cfg(unix)]
