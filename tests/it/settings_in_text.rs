@@ -52,6 +52,7 @@ fn placeholders_and_other_dialects_are_no_broken_file() {
         ("a.json", "{\n// why\n\"a\": 1}"),
         ("a.yaml", "a: {user}-home"),
         ("a.json", "[\n  1,\n  ...\n]"),
+        ("a.json", "changeme"),
         ("a.txt", "a: b: c"),
     ] {
         lint(&config_map(key, text), "").never_finds("embedded-syntax");

@@ -20,6 +20,16 @@ fn check_config_map(object: &Object, _: &Inputs<'_>, findings: &mut Findings<'_>
         let Some(text) = value.str().filter(|_| value.private().is_none()) else {
             continue;
         };
+
+        // One bare word, such as `changeme`, stands in for a file that comes from elsewhere.
+        if text
+            .trim()
+            .chars()
+            .all(|it| it.is_alphanumeric() || "-_".contains(it))
+        {
+            continue;
+        }
+
         let fault = match key.rsplit_once('.') {
             Some((_, "yaml" | "yml")) => faults::in_yaml(text),
             Some((_, "json")) => faults::in_json(text),
