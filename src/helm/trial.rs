@@ -3,15 +3,16 @@
 //! A trial must be cheap, so Helm runs once, for the newest Kubernetes version, and without the chart's CRDs or the
 //! dependencies that are not at hand. The values that the chart leaves to its user are unknown in every trial.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::actions::{actions, chains};
+use super::actions::{actions, chains, names_after};
 use super::chart::{DEFAULT_VALUES, SCHEMA};
 use super::error::{Cause, HelmError};
-use super::files::{is_crd, is_template};
+use super::files::{ChartFile, is_crd, is_template};
 use super::inputs::Inputs;
 use super::options::ChartText;
 use super::release::Release;
@@ -81,6 +82,9 @@ impl<'a> Trials<'a> {
 
         let dependencies = release.chart.dependencies(view);
         let absent = inputs.files.drop_absent_dependencies(&dependencies);
+        if !absent.is_empty() {
+            define_absent_names(&mut inputs);
+        }
         stand_ins::replace_private_files(&mut inputs);
         unset_values::fill(&mut inputs);
 
@@ -200,6 +204,33 @@ impl Refusal {
             None => Vec::new(),
         }
     }
+}
+
+/// Defines the helpers of absent dependencies that print a name, such as `redis.fullname`. One call of such a helper would
+/// otherwise stop every trial. What any other helper prints cannot be guessed.
+fn define_absent_names(inputs: &mut Inputs<'_>) {
+    let mut called = BTreeSet::new();
+    let mut defined = BTreeSet::new();
+    for (_, file) in inputs.files.texts() {
+        called.extend(names_after("include", &file.text));
+        called.extend(names_after("template", &file.text));
+        defined.extend(names_after("define", &file.text));
+    }
+
+    let mut text = String::new();
+    for helper in called.difference(&defined) {
+        if helper.to_lowercase().ends_with("name") {
+            text += &format!("{{{{ define \"{helper}\" }}}}dependency{{{{ end }}}}\n");
+        }
+    }
+
+    let helpers = ChartFile {
+        bytes: text.into_bytes(),
+        file: None,
+        is_packed: false,
+    };
+    let path = Path::new("templates/_absent-dependencies.tpl");
+    inputs.files.by_path.insert(path.to_owned(), helpers);
 }
 
 /// Replaces each call of `fail` by one of `and ""`, which takes the same argument and prints nothing.

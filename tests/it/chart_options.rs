@@ -179,3 +179,35 @@ fn the_config_file_turns_the_search_off() {
     assert!(verdicts(&report).is_empty());
     assert_eq!(report["summary"]["branches"]["total"], 0);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_name_from_an_absent_dependency_does_not_stop_the_search() {
+    let workspace = chart(SWITCH, &behind_switch("dta: {a: b}"));
+    let dependency =
+        "dependencies: [{name: redis, version: 1.0.0, repository: 'https://charts.example.com'}]";
+    let chart_yaml = workspace.read("chart/Chart.yaml") + dependency;
+    workspace.write("chart/Chart.yaml", chart_yaml).edit(
+        TEMPLATE,
+        "name: extra",
+        "name: '{{ template \"redis.fullname\" . }}'",
+    );
+
+    let verdicts = verdicts(&report(&workspace, "check --offline"));
+    assert!(verdicts.contains(&"warning unknown-field".to_owned()));
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_guard_on_another_empty_value_hides_no_fault() {
+    let values = format!("{SWITCH}sha: \"\"\n");
+    let workspace = chart(&values, &behind_switch("dta: {a: b}"));
+    let guard = "{{- if .Values.sha }}{{ fail \"use digest\" }}{{ end }}\n";
+    let account = format!("{ACCOUNT}  annotations: {{sha: \"{{{{ .Values.sha }}}}\"}}\n{guard}");
+    workspace.write("chart/templates/account.yaml", account);
+
+    assert_eq!(
+        verdicts(&report(&workspace, "check")),
+        ["warning unknown-field"]
+    );
+}

@@ -16,6 +16,7 @@ pub const FLUX_KUSTOMIZATION: Source = Kinds("kustomize.toolkit.fluxcd.io", &["K
 const GATEWAY: Source = Kinds(GATEWAY_API, &["Gateway", "ListenerSet"]);
 pub const HELM_RELEASE: Source = Kinds("helm.toolkit.fluxcd.io", &["HelmRelease"]);
 const HPA: Source = Kinds("autoscaling", &["HorizontalPodAutoscaler"]);
+const VPA: Source = Kinds("autoscaling.k8s.io", &["VerticalPodAutoscaler"]);
 const INGRESS: Source = Kinds("networking.k8s.io", &["Ingress"]);
 const OPENSHIFT_ROUTE: Source = Kinds("route.openshift.io", &["Route"]);
 const ROUTES: Source = Kinds(
@@ -88,6 +89,7 @@ pub static LINKS: &[Link] = &[
     openshift_backend("spec.alternateBackends[]"),
 
     link(HPA, "spec.scaleTargetRef", DEPLOYMENT).typed(ApiVersion).absent(UnlessOperated),
+    link(VPA, "spec.targetRef", DEPLOYMENT).typed(ApiVersion).absent(UnlessOperated),
     link(SCALED, "spec.scaleTargetRef", DEPLOYMENT).typed(ApiVersion).absent(UnlessOperated),
     link(SCALED, "spec.triggers[].authenticationRef", ("keda.sh", "TriggerAuthentication")).typed(GROUP_AND_KIND),
 

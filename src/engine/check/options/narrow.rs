@@ -132,6 +132,15 @@ pub fn confirmed(prober: &mut Prober<'_>, key: &Key, settings: &[&Setting]) -> O
             trial = prober.run(settings, Guards::Templates);
         }
     }
+
+    // Nor does a `fail` that stops the render with no option set.
+    if trial.is_refused_as(RefusalKind::Values) {
+        let bare = prober.run(&[], Guards::Templates);
+        let reason = |trial: &Trial| trial.refusal.as_ref().map(|it| it.reason.clone());
+        if reason(&bare) == reason(&trial) {
+            return Some(fault.clone());
+        }
+    }
     trial.find(key).cloned()
 }
 
