@@ -151,6 +151,8 @@ impl<'a> Trials<'a> {
             Cause::SchemaViolation => RefusalKind::Schema,
             Cause::StoppedByTemplate => RefusalKind::Values,
             Cause::ChartRefused if error.is_broken_yaml() => RefusalKind::BrokenYaml,
+            // The text that `tpl` runs is a value, which the user replaces.
+            Cause::ChartRefused if message.contains("error calling tpl") => RefusalKind::Values,
             Cause::ChartRefused if error.is_wrong_call() => RefusalKind::BrokenExpression,
             Cause::ChartRefused if error.lacks_helper() && !self.lacks_dependencies => {
                 RefusalKind::BrokenExpression

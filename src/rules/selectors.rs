@@ -12,6 +12,17 @@ rule!(
 );
 check!(Object, check);
 
+/// Controllers put these on each pod, so no pod template shows them.
+const CONTROLLER_LABELS: [&str; 7] = [
+    "apps.kubernetes.io/pod-index",
+    "batch.kubernetes.io/job-completion-index",
+    "batch.kubernetes.io/job-name",
+    "controller-revision-hash",
+    "job-name",
+    "pod-template-hash",
+    "statefulset.kubernetes.io/pod-name",
+];
+
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     let Some(selection) = Selection::of(object).filter(|it| it.selector.is_fully_known()) else {
         return;
@@ -35,6 +46,10 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     }
     if !selected.objects.is_empty() {
         return missing_port::check_selected(selection, &selected.objects, inputs, findings);
+    }
+    let has_label = |label: &&str| selection.selector.keys_named(label).next().is_some();
+    if CONTROLLER_LABELS.iter().any(has_label) {
+        return;
     }
     let is_filled_elsewhere = |namespace: &&str| {
         platform::is_own_namespace(namespace) || inputs.unseen().may_make("Pod", namespace, object)

@@ -211,3 +211,29 @@ fn a_guard_on_another_empty_value_hides_no_fault() {
         ["warning unknown-field"]
     );
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_sample_of_a_guessed_shape_is_no_fault() {
+    let pod = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+    {{- range $name, $spec := .Values.sidecarContainers }}
+    - name: {{ $name }}
+      {{- toYaml $spec | nindent 6 }}
+    {{- end }}
+  tolerations:
+    - {key: a, operator: Exists}
+{{- with .Values.extraVolumes }}
+{{ tpl . $ | indent 2 }}
+{{- end }}
+";
+    let workspace = chart("sidecarContainers: {}\nextraVolumes: \"\"\n", pod);
+
+    assert!(verdicts(&report(&workspace, "check")).is_empty());
+}

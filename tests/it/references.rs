@@ -228,3 +228,17 @@ fn the_service_for_flux_s_webhooks_is_not_missing() {
     route_in("flux-system").never_finds("dangling-reference");
     route_in("shop").finds(Warning, "dangling-reference");
 }
+
+#[test]
+fn a_service_may_select_one_pod_of_a_stateful_set() {
+    let manifests = "\
+apiVersion: v1
+kind: Service
+metadata: {name: db-0}
+spec: {selector: {app: db, statefulset.kubernetes.io/pod-name: db-0}, ports: [{port: 80}]}
+";
+    lint(manifests, "").never_finds("selector-matches-nothing");
+
+    let misspelt = manifests.replace("pod-name", "pod");
+    lint(&misspelt, "").finds(Warning, "selector-matches-nothing");
+}

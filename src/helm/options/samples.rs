@@ -185,7 +185,7 @@ impl<'a> Samples<'a> {
                     return None;
                 }
                 let is_text = matches!(own, Use::Written(_));
-                candidates.extend(self.at_site(path, entry, site, is_text, kind));
+                candidates.extend(self.at_site(path, entry, site, is_text));
             }
         }
 
@@ -208,14 +208,7 @@ impl<'a> Samples<'a> {
     }
 
     /// Makes the sample of a field into one of the option that is written there.
-    fn at_site(
-        &self,
-        path: &[String],
-        entry: &Value,
-        site: &Site,
-        is_text: bool,
-        kind: &str,
-    ) -> Option<Value> {
+    fn at_site(&self, path: &[String], entry: &Value, site: &Site, is_text: bool) -> Option<Value> {
         let owner = self.volumes_beside(path).unwrap_or_else(|| path.to_vec());
         let value = fields::fill(entry, &owner);
         let is_scalar = !value.is_array() && !value.is_object();
@@ -225,11 +218,8 @@ impl<'a> Samples<'a> {
                 .get(0)
                 .filter(|it| !is_text || it.is_string())
                 .cloned(),
-            Position::Block if is_text && !is_scalar && kind == "string" => {
-                serde_yaml::to_string(&value)
-                    .ok()
-                    .map(|it| it.trim_end().into())
-            }
+            // One item of a collection fills an item of a list, and not the whole list.
+            _ if value.is_array() && path.last().is_some_and(|key| key == ITEM) => None,
             Position::Block if is_scalar => None,
             _ => (is_scalar || !is_text).then_some(value),
         }

@@ -186,6 +186,11 @@ impl Fault {
             return settings.iter().any(|setting| setting.value == false);
         }
 
+        // `printf` writes `%!s(<nil>)` for a key that a sample lacks, and no YAML value starts so.
+        if self.finding.message.contains("cannot start any token") {
+            return !settings.iter().all(|it| is_switch(it, defaults));
+        }
+
         // The server refuses some fields beside some others, and a chart need not check that for its user.
         let is_about_combination = [INVALID_VALUE, DUPLICATE_ENTRY].contains(&rule);
         is_about_combination && !settings.iter().all(|it| is_switch(it, defaults))
