@@ -3,9 +3,7 @@
 //! They stand after the objects, each as a list of lines, so that every byte is kept and git can still merge two bases.
 //! What may be a Secret's value is replaced by a token, as it is in the objects.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
@@ -15,15 +13,13 @@ use super::mask::{self, Mask};
 use super::seal::{self, Hidden, Seal, Sort};
 use super::{KeptBase, damaged, read, write};
 use crate::failure::Result;
+use crate::merge::SourceTree;
 use crate::model::{Bundle, Document};
 use crate::redact::{self, Redacted};
 use crate::text::File;
 
 /// The line between the objects and the sources.
 pub const SOURCES_MARK: &str = "# The source files of this release.";
-
-/// Files by their path below the top of a chart or a tree.
-type SourceTree = BTreeMap<String, Arc<File>>;
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]

@@ -1,6 +1,6 @@
 //! The text that keeps a bundle as a base.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -11,6 +11,7 @@ use super::mask::{self, Mask, UNQUOTED};
 use super::seal::{self, Seal};
 use super::{END_MARK, Header, KeptBase, Record, VERSION_OF_OBJECTS, VERSION_WITH_SOURCES};
 use crate::load::KEPT_BASE_MARK;
+use crate::merge::SourceTree;
 use crate::model::{Bundle, Family};
 use crate::text::{File, to_yaml, yaml_string};
 use crate::{files, paths};
@@ -20,7 +21,7 @@ use crate::{files, paths};
 pub fn text_of(
     upstream: &Bundle,
     root: &str,
-    sources: &BTreeMap<String, Arc<File>>,
+    sources: &SourceTree,
     earlier: Option<&KeptBase>,
 ) -> String {
     let salt = earlier.map_or_else(seal::new_salt, |base| base.header.salt.clone());

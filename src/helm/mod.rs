@@ -86,6 +86,7 @@ mod volatile;
 
 pub use actions::chain_at;
 pub use chart::CHART;
+pub use files::is_template;
 pub use helmignore::HelmIgnore;
 pub use live_upgrade::LiveUpgrade;
 pub use lost_values::{BumpSide, LostValue, lost_values};

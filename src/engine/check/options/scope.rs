@@ -92,17 +92,22 @@ fn touched<'b>(branches: &'b [Branch], now: &ChartText, earlier: &ChartText) -> 
 /// The 1-based lines of `new` that differ from `old`, each run with the line before and after it. A branch can break
 /// through a change to its neighbour, as when the list that it adds to is indented anew.
 fn changed_lines(old: &str, new: &str) -> Vec<Range<usize>> {
+    let runs = changed_runs(old, new).into_iter();
+    runs.map(|run| run.start..run.end + 2).collect()
+}
+
+/// The 0-based lines of `new` that differ from `old`, in runs. A run is empty where lines were only removed.
+fn changed_runs(old: &str, new: &str) -> Vec<Range<usize>> {
     let old_lines: Vec<&str> = old.lines().collect();
     let new_lines: Vec<&str> = new.lines().collect();
 
-    let mut changed = Vec::new();
+    let mut runs = Vec::new();
     for operation in text::align(Algorithm::Myers, &old_lines, &new_lines) {
         if !matches!(operation, DiffOp::Equal { .. }) {
-            let indexes = operation.new_range();
-            changed.push(indexes.start..indexes.end + 2);
+            runs.push(operation.new_range());
         }
     }
-    changed
+    runs
 }
 
 /// The quoted name of the last helper that is defined at or before the line after `line`.
@@ -115,16 +120,11 @@ fn helper_at(template: &File, line: usize) -> Option<String> {
 
 /// The keys on the lines that `new` has and `old` lacks, each after a dot as a template names it.
 fn changed_keys(old: &str, new: &str) -> Vec<String> {
-    let old_lines: Vec<&str> = old.lines().collect();
     let new_lines: Vec<&str> = new.lines().collect();
 
     let mut keys = Vec::new();
-    for operation in text::align(Algorithm::Myers, &old_lines, &new_lines) {
-        if matches!(operation, DiffOp::Equal { .. }) {
-            continue;
-        }
-
-        for line in &new_lines[operation.new_range()] {
+    for run in changed_runs(old, new) {
+        for line in &new_lines[run] {
             if let Some((key, _)) = line.trim_start().split_once(':')
                 && !key.is_empty()
                 && key.chars().all(|it| it.is_alphanumeric() || it == '_')

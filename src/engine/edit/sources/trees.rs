@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::build::private_files::is_left_out;
 use crate::files::View;
-use crate::helm::CHART;
+use crate::helm::{self, CHART};
 use crate::kustomize::{self, Kustomization, kustomization};
 use crate::merge::SourceTree;
 use crate::paths;
@@ -183,7 +183,7 @@ impl Root {
 
 /// Whether a key is that of a template, of the chart or of a subchart.
 pub fn is_template(key: &str) -> bool {
-    key.split('/').any(|part| part == "templates")
+    helm::is_template(Path::new(key))
 }
 
 /// Whether Helm, or a chart's own tests of its values, reads a file by its name.
