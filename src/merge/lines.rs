@@ -2,26 +2,25 @@
 
 use std::hash::Hash;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::piece::{Piece, Place, Three};
-use crate::text::align_by;
+use crate::text::align_within;
+
+/// A longer stretch from the first difference to the last counts as replaced, which at worst makes a conflict larger.
+/// The items of both sequences are counted.
+const MOST_ALIGNED: usize = 500_000;
 
 /// For each item of `old`, the index of the item in `new` that it still is.
 pub fn survivors<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Option<usize>> {
-    /// What is not aligned by then counts as replaced, which at worst makes a conflict larger.
-    const TIME_LIMIT: Duration = Duration::from_secs(5);
-
     // Items that the other side lacks cannot survive. Leaving them out, as git does, saves most of the search.
     let (old_indices, old_items) = also_in(old, new);
     let (new_indices, new_items) = also_in(new, old);
-    let deadline = Instant::now() + TIME_LIMIT;
     let mut found = vec![None; old.len()];
 
-    for operation in align_by(Some(deadline), Algorithm::Myers, &old_items, &new_items) {
+    for operation in align_within(MOST_ALIGNED, &old_items, &new_items) {
         if operation.tag() == DiffTag::Equal {
             for (from, to) in operation.old_range().zip(operation.new_range()) {
                 found[old_indices[from]] = Some(new_indices[to]);
@@ -104,4 +103,33 @@ pub fn merge(texts: Three<&str>, place: &Place) -> Vec<Piece> {
     }
 
     pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether the middle item is recognized in a sequence whose first and last items have changed places.
+    fn is_middle_aligned(length: usize) -> bool {
+        let old: Vec<usize> = (0..length).collect();
+        let mut new = old.clone();
+        new.swap(0, length - 1);
+
+        survivors(&old, &new)[length / 2].is_some()
+    }
+
+    #[test]
+    fn the_size_alone_decides_what_is_aligned() {
+        assert!(is_middle_aligned(MOST_ALIGNED / 2));
+        assert!(!is_middle_aligned(MOST_ALIGNED / 2 + 1));
+    }
+
+    #[test]
+    fn a_common_start_and_end_do_not_count_towards_the_size() {
+        let old: Vec<usize> = (0..MOST_ALIGNED).collect();
+        let mut new = old.clone();
+        new.swap(10, 20);
+
+        assert_eq!(survivors(&old, &new)[15], Some(15));
+    }
 }

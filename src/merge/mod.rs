@@ -8,8 +8,6 @@
 //!   into nodes, `identity`, `matching` and `slots` line them up, and `indent` moves them to our columns.
 //! - `words` merges within a line, and `soundness` and `placement` refuse a result with a fault that neither side has.
 
-// Until `sync` calls it.
-
 mod file_merge;
 mod identity;
 mod indent;

@@ -1,19 +1,17 @@
 //! Two values in few words, or as a line or word diff.
 
-use std::time::{Duration, Instant};
-
 use serde_json::Value;
-use similar::{Algorithm, DiffOp, DiffTag, DiffableStr};
+use similar::{DiffTag, DiffableStr};
 
 use crate::finding::{Change, Drift, describe_grants};
 use crate::model::certificate::certificates;
 use crate::model::decode_base64;
 use crate::redact::HIDDEN;
-use crate::text::{align_by, count, shorten};
+use crate::text::{align_within, count, shorten};
 
 const MOST_CHARACTERS: usize = 70;
-/// Past this, a diff settles for a coarser answer.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// Past this many lines or words, a diff settles for a coarser answer.
+const MOST_COMPARED: usize = 50_000;
 
 /// One value on one line.
 pub fn brief(value: &Value) -> String {
@@ -90,7 +88,7 @@ fn line_diff(old: &str, new: &str) -> Vec<(Change, String)> {
     let new = new.tokenize_lines();
     let mut lines = Vec::new();
 
-    for operation in align_in_time(&old, &new) {
+    for operation in align_within(MOST_COMPARED, &old, &new) {
         if operation.tag() == DiffTag::Equal {
             continue;
         }
@@ -116,10 +114,6 @@ fn shown_line(line: &str) -> String {
     format!("{}{end}", shorten(text, 3 * MOST_CHARACTERS))
 }
 
-fn align_in_time(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    align_by(Some(Instant::now() + PATIENCE), Algorithm::Myers, old, new)
-}
-
 /// As `git diff --word-diff` writes it, with the equal stretches cut short.
 fn word_diff(old: &str, new: &str) -> String {
     const CONTEXT: usize = 20;
@@ -127,7 +121,7 @@ fn word_diff(old: &str, new: &str) -> String {
         |text| str::split_inclusive(text, [' ', ',', '/', ':', '@', '=']).collect::<Vec<&str>>();
     let (old, new) = (words(old), words(new));
     let mut text = String::new();
-    for operation in align_in_time(&old, &new) {
+    for operation in align_within(MOST_COMPARED, &old, &new) {
         let (removed, added) = (
             old[operation.old_range()].concat(),
             new[operation.new_range()].concat(),

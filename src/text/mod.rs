@@ -12,7 +12,7 @@ pub mod word_diff;
 mod words;
 mod yaml_writer;
 
-pub use align::{align, align_by};
+pub use align::{align, align_within};
 pub use bounded::{MAX_FILE_MB, read_bounded, too_large};
 pub use conflict::{CONFLICT, conflict_marker};
 pub use decode::{has_only_returns, with_line_feeds};

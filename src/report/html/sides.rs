@@ -1,13 +1,13 @@
 //! Two values side by side, with what changed marked.
 
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::{DiffOp, DiffTag};
 
 use super::markup::{lines, place};
 use crate::finding::{Drift, Side};
 use crate::redact::HIDDEN;
-use crate::text::{Place, count};
+use crate::text::{Place, align_within, count};
 
-/// Bounds a diff's cost by size, since a time limit would make the page differ between runs.
+/// Past this many lines or words, a diff settles for a coarser answer.
 const MOST_COMPARED: usize = 4000;
 const MOST_UNFOLDED_LINES: usize = 30;
 const MOST_UNFOLDED_BYTES: usize = 3000;
@@ -184,41 +184,5 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 pub fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
-    let head = old
-        .iter()
-        .zip(new)
-        .take_while(|(old, new)| old == new)
-        .count();
-    let tail = old[head..]
-        .iter()
-        .rev()
-        .zip(new[head..].iter().rev())
-        .take_while(|(old, new)| old == new)
-        .count();
-    let (old_len, new_len) = (old.len() - head - tail, new.len() - head - tail);
-    if old_len + new_len <= MOST_COMPARED {
-        return crate::text::align(Algorithm::Myers, old, new);
-    }
-    let operations = [
-        DiffOp::Equal {
-            old_index: 0,
-            new_index: 0,
-            len: head,
-        },
-        DiffOp::Replace {
-            old_index: head,
-            old_len,
-            new_index: head,
-            new_len,
-        },
-        DiffOp::Equal {
-            old_index: head + old_len,
-            new_index: head + new_len,
-            len: tail,
-        },
-    ];
-    operations
-        .into_iter()
-        .filter(|operation| !matches!(operation, DiffOp::Equal { len: 0, .. }))
-        .collect()
+    align_within(MOST_COMPARED, old, new)
 }
