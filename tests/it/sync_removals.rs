@@ -435,3 +435,21 @@ fn a_key_that_is_new_or_takes_a_removed_ones_place_goes_beside_our_extra_keys() 
         0,
     );
 }
+
+#[test]
+fn of_a_key_that_is_written_twice_the_last_value_is_followed() {
+    let map = |data: &str| format!("{MAP}data:\n{data}");
+    let once = map("  a: first\n");
+    let twice = map("  a: first\n  a: last\n");
+
+    assert_eq!(synced(&once, &twice, &once, 0), map("  a: last\n"));
+    assert_eq!(
+        synced(&twice, &once, &twice, 0),
+        map("  a: first\n  a: first\n")
+    );
+
+    // Removing our last value would bring the first into effect.
+    let without = map("  b: other\n");
+    let with = format!("{twice}  b: other\n");
+    assert_eq!(synced(&with, &without, &with, 1), with);
+}
