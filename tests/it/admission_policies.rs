@@ -158,6 +158,34 @@ fn an_earlier_commit_gives_the_old_object() {
 }
 
 #[test]
+#[ignore = "extra: needs kustomize"]
+fn a_policy_that_nothing_joins_to_the_apps_is_counted() {
+    const COUNTED: &str = "1 policy binding against the objects of other units";
+    let workspace = Workspace::new();
+    workspace
+        .write("policies/kustomization.yaml", "resources: [ours.yaml]\n")
+        .write("policies/ours.yaml", policy(OWN_IMAGES))
+        .write("web/kustomization.yaml", "resources: [web.yaml]\n")
+        .write("web/web.yaml", WEB);
+
+    workspace.kcheck("check").exits(0).says(COUNTED);
+    workspace.kcheck("lint policies web").exits(1);
+
+    workspace.edit("policies/ours.yaml", "[deployments]", "[daemonsets]");
+    workspace.kcheck("check").never_says("policy binding");
+
+    workspace.edit("policies/ours.yaml", "[daemonsets]", "[pods]");
+    workspace.kcheck("check").says(COUNTED);
+
+    workspace.edit(
+        "web/kustomization.yaml",
+        "web.yaml",
+        "web.yaml, ../policies",
+    );
+    workspace.kcheck("check").never_says("policy binding");
+}
+
+#[test]
 fn kyverno_policies_are_counted() {
     let kyverno = |name| {
         format!(

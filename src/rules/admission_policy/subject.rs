@@ -18,15 +18,11 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub fn of(object: &'a Object, inputs: &'a Inputs<'_>) -> Self {
         let home = home_of(object, inputs);
-        let resource = match object.api {
-            Some(api) => Some(api.plural),
-            None => crd_of(object, inputs).and_then(|it| it.object.at("spec.names.plural").str()),
-        };
 
         Self {
             object,
             is_made_pod: false,
-            resource,
+            resource: resource_of(object, inputs),
             home,
             admitted: admitted(object, inputs),
             namespace: namespace_of(object, home, inputs),
@@ -74,6 +70,14 @@ impl<'a> Subject<'a> {
 
 pub fn admitted<'a>(object: &'a Object, inputs: &'a Inputs<'_>) -> Admitted<'a> {
     Admitted::object(object, home_of(object, inputs), inputs.crds)
+}
+
+/// The plural name by which a rule names an object's kind.
+pub fn resource_of<'a>(object: &Object, inputs: &'a Inputs<'_>) -> Option<&'a str> {
+    match object.api {
+        Some(api) => Some(api.plural),
+        None => crd_of(object, inputs)?.object.at("spec.names.plural").str(),
+    }
 }
 
 fn crd_of<'a>(object: &Object, inputs: &'a Inputs<'_>) -> Option<Crd<'a>> {
