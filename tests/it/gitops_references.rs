@@ -304,3 +304,20 @@ fn a_dependency_that_is_commented_out_is_missed_beside_a_remote_source() {
     assert_eq!(report.of_rule(DANGLING).len(), 1);
     report.finds(Warning, DANGLING).says("flux-system/queue");
 }
+
+#[test]
+fn a_deployed_project_counts_beside_the_copy_that_bootstraps_it() {
+    let account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: a, namespace: mail}}\n";
+    let first = edit(PROJECT, "'shop-*'", "'{shop-*,argocd}'");
+
+    for (deployed, expected) in [(edit(PROJECT, "'shop-*'", "'*'"), 0), (first.clone(), 1)] {
+        let workspace = repository();
+        workspace
+            .write("bootstrap/root.yaml", APPLICATION)
+            .write("bootstrap/project.yaml", &first)
+            .write("web/project.yaml", deployed)
+            .write("web/account.yaml", account);
+
+        assert_eq!(workspace.report("check").of_rule(FORBIDDEN).len(), expected);
+    }
+}

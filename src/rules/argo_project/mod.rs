@@ -27,9 +27,12 @@ impl<'p, 'a> Membership<'p, 'a> {
     fn of(application: &Object, spec: Node<'p>, inputs: &'p Inputs<'a>) -> Option<Self> {
         let name = known(spec.get("project"))?;
         let namesakes = inputs.argo_projects().named(name).iter();
-        let projects = namesakes
-            .filter(|project| inputs.are_together(application, project.own))
-            .collect();
+
+        // A project that is deployed counts wherever its file lies, as it replaces any copy that was applied by hand.
+        let may_apply = |project: &&Project<'a>| {
+            project.own.is_deployed() || inputs.are_together(application, project.own)
+        };
+        let projects = namesakes.filter(may_apply).collect();
         Some(Self { name, projects })
     }
 
