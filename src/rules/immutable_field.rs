@@ -191,6 +191,8 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             finding.downgrade("unless its hook deletes it first");
         } else if expires(update.old) {
             finding.downgrade("unless the Job has finished and been deleted by then");
+        } else if *field == "spec.clusterIP" && may_pin_address(first) {
+            finding.downgrade("unless this is the address that the server gave it");
         } else if !is_certain {
             finding.downgrade(variable::UNLESS_REPLACED);
         }
@@ -256,6 +258,11 @@ fn is_surely_set(node: Node<'_>, is_open: &dyn Fn(Node<'_>) -> bool) -> bool {
         0 => !node.is_open(),
         _ => parts.any(|part| is_surely_set(part, is_open)),
     }
+}
+
+/// Whether a Service that left its address to the server now names one.
+fn may_pin_address(difference: &Difference<'_>) -> bool {
+    difference.old.is_empty() && !difference.new.is("None")
 }
 
 fn is_frozen(object: &Object) -> bool {

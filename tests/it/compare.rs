@@ -3,7 +3,7 @@
 use crate::manifests::{
     DEPLOYMENT, config_map, documents, object, secret, with_container_field, with_pod_field,
 };
-use crate::support::Severity::Error;
+use crate::support::Severity::{Error, Warning};
 use crate::support::{Workspace, compare, edit, line_of};
 
 /// Asserts, in both directions, that `same` is no drift from `original` and that `different` is.
@@ -289,6 +289,18 @@ fn changing_an_immutable_field_is_an_error() {
         let widgets = |fields| object(api_version, kind, "widgets", fields);
         compare(&widgets(before), &widgets(after)).finds(Error, "immutable-field");
     }
+}
+
+#[test]
+fn a_service_may_pin_the_address_that_it_was_given() {
+    let service = |address: &str| {
+        let spec = format!("spec: {{{address}ports: [{{port: 80}}]}}");
+        object("v1", "Service", "widgets", &spec)
+    };
+    let unpinned = service("");
+
+    compare(&unpinned, &service("clusterIP: 10.96.0.9, ")).finds(Warning, "immutable-field");
+    compare(&unpinned, &service("clusterIP: None, ")).finds(Error, "immutable-field");
 }
 
 #[test]
