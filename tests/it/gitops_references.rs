@@ -321,3 +321,15 @@ fn a_deployed_project_counts_beside_the_copy_that_bootstraps_it() {
         assert_eq!(workspace.report("check").of_rule(FORBIDDEN).len(), expected);
     }
 }
+
+#[test]
+fn a_finalizer_of_the_kinds_own_project_is_not_suspect() {
+    for (name, expected) in [
+        ("resources-finalizer.argocd.argoproj.io", 0),
+        ("cleanup.example.com", 1),
+    ] {
+        let metadata = format!("namespace: argocd, finalizers: [{name}]");
+        let report = lint(&edit(APPLICATION, "namespace: argocd", &metadata), "");
+        assert_eq!(report.of_rule("suspect-value").len(), expected);
+    }
+}

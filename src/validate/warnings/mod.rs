@@ -133,10 +133,13 @@ fn whole_bytes(amount: Node<'_>, check: &mut Check<'_, '_>) {
 fn custom_finalizers(object: &Object, check: &mut Check<'_, '_>) {
     let is_bare =
         |name: &str| !name.contains('/') && !super::metadata::STANDARD_FINALIZERS.contains(&name);
+    // Such a name is part of the kind's own API, as Argo CD's is of an Application.
+    let own_domain = format!(".{}", object.group());
+
     for finalizer in object.at("metadata.finalizers").items() {
         if let Some(name) = finalizer
             .str()
-            .filter(|name| is_bare(name) && check.since(29))
+            .filter(|name| is_bare(name) && !name.ends_with(&own_domain) && check.since(29))
         {
             let message = format!(
                 "{} has no domain and path, as example.com/cleanup has",
