@@ -19,7 +19,7 @@ use super::inputs::Inputs;
 use super::read_values::{ReadValues, Use};
 use super::values::Layer;
 use super::{output, stand_ins};
-use crate::finding::{Finding, rule};
+use crate::finding::{Finding, Severity, rule};
 use crate::model::Node;
 use crate::text::{File, closest};
 
@@ -31,6 +31,9 @@ const MIN_OVERLAP: usize = 6;
 
 /// A shorter key is near some name by chance.
 const MIN_FIELD_LENGTH: usize = 5;
+
+/// With fewer keys, a values file may have nothing but slips.
+const LEAST_FOREIGN_KEYS: usize = 3;
 
 /// How many doubtful keys of one release are tried one by one. Each costs a run of Helm.
 const MOST_TRIALS: usize = 8;
@@ -65,6 +68,7 @@ pub fn find(inputs: &Inputs<'_>) -> UnreadValues {
     let read = ReadValues::of(inputs);
     let mut found = UnreadValues::default();
     for layer in layers {
+        let found_before = found.certain.len();
         let mut search = Search {
             inputs,
             read: &read,
@@ -72,8 +76,34 @@ pub fn find(inputs: &Inputs<'_>) -> UnreadValues {
             found: &mut found,
         };
         search.check_mapping(layer.root(), &mut Vec::new());
+
+        if may_be_for_other_chart(layer, &read, inputs) {
+            for finding in &mut found.certain[found_before..] {
+                finding.level(Severity::Note);
+                finding.note("unless the file is for another chart");
+            }
+        }
     }
     found
+}
+
+/// Whether a layer is a file that only its name ties to the chart, and has several keys of which the chart reads none.
+fn may_be_for_other_chart(layer: &Layer, read: &ReadValues<'_>, inputs: &Inputs<'_>) -> bool {
+    let release = inputs.release;
+    let is_guessed = release.name.is_none() && release.values_files().next().is_some();
+    if layer.is_default || !is_guessed || !inputs.settings.values.is_empty() {
+        return false;
+    }
+
+    // Keys that are meant for a dependency are often written at the top by mistake.
+    let declarations = &inputs.charts.innermost(&[]).declarations;
+    if dependency_entries(declarations).next().is_some() {
+        return false;
+    }
+
+    let mut entries = layer.root().entries();
+    layer.root().len() >= LEAST_FOREIGN_KEYS
+        && entries.all(|(key, _)| read.use_of(&[key]) == Use::Unread)
 }
 
 fn is_judged(layer: &Layer, inputs: &Inputs<'_>) -> bool {

@@ -1,6 +1,6 @@
 //! Slips in a chart's values and in a role's variables, beside the look-alikes that are no slips.
 
-use crate::support::Workspace;
+use crate::support::{Severity, Workspace};
 
 const CHART: &str = "apiVersion: v2\nname: web\nversion: 1.0.0\n";
 const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n";
@@ -200,4 +200,21 @@ fn a_branch_may_take_back_a_version_that_the_main_branch_never_had() {
         count(&workspace, "check --since HEAD", "chart-version-lowered"),
         1
     );
+}
+
+#[test]
+#[ignore = "extra: needs helm"]
+fn a_file_of_which_the_chart_reads_nothing_may_be_for_another() {
+    let foreign = "url: a\ntoken: b\nworkers: 2\n";
+    let mixed = format!("{foreign}level: warn\n");
+
+    for (values, severity) in [(foreign, Severity::Note), (&mixed, Severity::Warning)] {
+        let workspace = chart("level: info\n", "a: {{ .Values.level }}");
+        workspace.write("web/operator-values.yaml", values);
+
+        let report = workspace.report("check");
+        let findings = report.of_rule("unread-value");
+        assert_eq!(findings.len(), 3);
+        assert!(findings.iter().all(|it| it.severity == severity));
+    }
 }
