@@ -24,6 +24,7 @@ fn flags_of(command: &str) -> &'static [&'static str] {
         "spec check" => &[READING, CONFIG, REPORT, "partial write-baseline"],
         "accept" => &[READING, CONFIG, "crds partial since ledger"],
         "lsp" => &[READING, CONFIG, "crds partial since baseline ledger"],
+        "diff" => &[READING, CONFIG, "crds format output all color"],
         "show" => &[READING, CONFIG, "format output"],
         "spec init" => &[READING, CONFIG, "output"],
         "fetch" => &[CONFIG, "charts offline timeout since quiet"],

@@ -296,7 +296,10 @@ fn only_lacks_values(inputs: &Inputs<'_>, breaches: &[Finding]) -> bool {
 /// Says what was not checked for want of these dependencies: only the dependencies, or the whole
 /// chart.
 fn report_absent(dependencies: &[String], inputs: &Inputs<'_>, contents: &mut Contents) {
-    let what = format!("the dependency {}", list(dependencies, "and"));
+    let what = match dependencies {
+        [only] => format!("the dependency {only}"),
+        _ => format!("each of the dependencies {}", list(dependencies, "and")),
+    };
     let subject = subject(inputs.release, inputs.view);
     subject.skip(&what, &inputs.chart_yaml, Obstacle::RemoteChart, contents);
 }

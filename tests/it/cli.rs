@@ -234,6 +234,11 @@ fn help_lists_the_flags_that_affect_a_command_and_the_rest_are_accepted() {
         .exits(0)
         .says("--var")
         .never_says("--fail-on");
+    kcheck("diff --help")
+        .exits(0)
+        .says("--charts")
+        .says("--output")
+        .never_says("--fail-on");
     kcheck("lint -h")
         .exits(0)
         .says("Templates and builds:")
