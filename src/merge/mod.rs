@@ -5,7 +5,8 @@
 //! - `pairing` and `moves` decide which files are one, and `renames` gives upstream's text our names.
 //! - `file_merge` holds one file's result and conflicts, and `text_merge` chooses how its text is merged.
 //! - `lines` merges as git does. Where that conflicts, `structure` goes node by node: `scan` and `outline` cut a text
-//!   into nodes, `identity`, `matching` and `slots` line them up, and `indent` moves them to our columns.
+//!   into nodes, `identity`, `matching` and `slots` line them up, `rivals` finds those that clash, and `indent` moves
+//!   them to our columns.
 //! - `words` merges within a line, and `soundness` and `placement` refuse a result with a fault that neither side has.
 
 mod file_merge;
@@ -19,6 +20,7 @@ mod pairing;
 mod piece;
 mod placement;
 mod renames;
+mod rivals;
 mod scan;
 mod slots;
 mod soundness;

@@ -1,37 +1,22 @@
-//! Settles the conflicts of a merge of sources, by `--take` and by the ledger, and words those that stay open.
-
-use std::ops::Range;
-use std::sync::Arc;
-
-use serde_json::Value;
+//! Settles the conflicts of a merge of sources, by `--take` and by the ledger.
 
 use super::changes::{self, FileChange};
+use super::described::Described;
 use super::layout::Layout;
 use super::lines::place_of_value;
 use super::pending::Pending;
-use super::reason::Reason;
-use super::trees::is_template;
-use crate::diff::{Comparison, MergeState};
+use super::whole_file::{self, is_in_ledger, names_whole_files};
+use crate::diff::MergeState;
 use crate::edit::Revision;
 use crate::engine::edit::acceptance::Acceptance;
 use crate::engine::edit::pair::Merge;
 use crate::engine::plan::Job;
 use crate::engine::workspace::Sides;
 use crate::failure::Result;
-use crate::finding::{self, Change, Drift, Finding, IN_BASE, IN_UPSTREAM};
-use crate::merge::{Conflict, ConflictKind, Side};
-use crate::model::Path;
-use crate::policy::{Selection, Waiver};
-use crate::redact::{HIDDEN, Redacted};
-use crate::rules::upstream_change::UPSTREAM_CONFLICT;
+use crate::finding::Drift;
+use crate::merge::{Conflict, Side};
 use crate::sync::{Unmerged, Winner};
-use crate::text::{File, Place};
-
-/// The path that stands for all of upstream's changes to a file.
-pub const WHOLE_FILE: &str = "all-lines";
-
-/// What the ledger has for a line that may hold a secret. Unlike a hidden value, it can be accepted.
-const NOT_SHOWN: &str = "(not shown)";
+use crate::text::Place;
 
 /// Chooses a winner for each conflict of a file that has one. Says whether `--take` chose any.
 pub fn settle(file: &mut FileChange, merge: &Merge<'_>, pending: &Pending<'_>) -> bool {
@@ -68,59 +53,6 @@ pub fn settle(file: &mut FileChange, merge: &Merge<'_>, pending: &Pending<'_>) -
     has_selected
 }
 
-/// Whether the ledger turns down all of upstream's changes to a file.
-pub fn is_turned_down(file: &FileChange, merge: &Merge<'_>) -> bool {
-    if merge.workspace.plan.policy.ledger.is_none() {
-        return false;
-    }
-    let Some(drift) = whole_file(file) else {
-        return false;
-    };
-    let Some(place) = drift.place().cloned() else {
-        return false;
-    };
-
-    is_in_ledger(Finding::new(UPSTREAM_CONFLICT, place, ""), drift, merge)
-}
-
-/// Lets `--take ours` settle a file that was left out, and says whether it did.
-pub fn keep_ours_if_asked(file: &mut FileChange, merge: &Merge<'_>) -> bool {
-    let Some((Winner::Ours, selection)) = merge.take else {
-        return false;
-    };
-
-    // A file that was left out is no conflict, so it must be named.
-    let is_named =
-        names_whole_files(selection) && selection.includes(&file.identity(), &Path::of(WHOLE_FILE));
-    if is_named && file.left_out.is_some() {
-        file.left_out = Some(Reason::Decision);
-        file.is_turned_down = true;
-    }
-    is_named
-}
-
-fn names_whole_files(selection: Selection<'_>) -> bool {
-    selection.paths.iter().any(|path| path == WHOLE_FILE)
-}
-
-fn whole_file(file: &FileChange) -> Option<Drift> {
-    let source = file.ours.as_ref().or(file.upstream.as_ref())?;
-    let side = |text: String| finding::Side {
-        value: Value::from(text),
-        place: start_of_line(source, 1),
-    };
-
-    Some(Drift {
-        change: Change::Changed,
-        object: file.identity(),
-        path: Path::of(WHOLE_FILE),
-        upstream: Some(side(file.upstream_patch())),
-        ours: Some(side(String::new())),
-        accepted: false,
-        unit: None,
-    })
-}
-
 /// Adds the conflicts of a job's sources to the differences of its rendered objects, for the ledger to record.
 pub fn add_drift(
     job: &Job,
@@ -141,7 +73,7 @@ pub fn add_drift(
 
     for file in changes::of_layout(&layout) {
         if has_whole_files {
-            drift.extend(whole_file(&file));
+            drift.extend(whole_file::drift(&file));
         }
 
         for (position, conflict) in file.merge.conflicts.iter().enumerate() {
@@ -209,13 +141,6 @@ fn winner_by_flag(
     }
 }
 
-fn is_in_ledger(finding: Finding, drift: Drift, merge: &Merge<'_>) -> bool {
-    let asked = [(finding, drift)].into_iter();
-    let policy = &merge.workspace.plan.policy;
-
-    policy.waivers(merge.ours, merge.job.name.as_deref(), asked) == [Waiver::TurnedDown]
-}
-
 /// Whether a conflict is over what a chart says of itself, such as its name and version. A fork has its own.
 fn is_about_the_package(file: &FileChange, conflict: &Conflict) -> bool {
     const DECIDING: [&str; 4] = ["apiVersion", "appVersion", "kubeVersion", "dependencies"];
@@ -251,169 +176,4 @@ fn is_about_the_package(file: &FileChange, conflict: &Conflict) -> bool {
         .lines()
         .chain(conflict.upstream.lines())
         .any(is_changed)
-}
-
-/// A conflict as reports and the ledger have it, with no Secret's value in its texts.
-pub struct Described<'f> {
-    file: &'f FileChange,
-    conflict: &'f Conflict,
-    /// What tells it from the file's other conflicts.
-    pub path: Path,
-    base: Option<finding::Side>,
-    pub upstream: Option<finding::Side>,
-    ours: Option<finding::Side>,
-}
-
-impl<'f> Described<'f> {
-    pub fn new(file: &'f FileChange, position: usize) -> Self {
-        let conflict = &file.merge.conflicts[position];
-        let side_of = |source: &Option<Arc<File>>, text: &str| {
-            let source = source.as_ref()?;
-            Some(side(
-                source,
-                find_lines(source, text, conflict.lines_before.start)?,
-            ))
-        };
-        let base = side_of(&file.base, &conflict.base);
-        let upstream = side_of(&file.upstream, &conflict.upstream);
-        let ours = side_of(&file.ours, &conflict.ours);
-
-        // The lines of a release stay where they are while the user edits, so they can name a conflict in the ledger.
-        let path = match (conflict.kind, &upstream, &base) {
-            (ConflictKind::Lines, Some(side), _) => {
-                Path::of(&format!("line-{}", side.place.line()))
-            }
-            (ConflictKind::Lines, _, Some(side)) => {
-                Path::of(&format!("base-line-{}", side.place.line()))
-            }
-            _ => Path::default(),
-        };
-        Self {
-            file,
-            conflict,
-            path,
-            base,
-            upstream,
-            ours,
-        }
-    }
-
-    /// Whether both lines are of a values file and show in a render, where they can be merged by their meaning.
-    fn is_over_rendered_value(&self, pending: &Pending<'_>) -> bool {
-        let shows = |comparison: &Comparison<'_>, side: &Option<finding::Side>| {
-            let Some(side) = side else {
-                return false;
-            };
-
-            let mut differences = comparison.pairs.iter().flat_map(|pair| &pair.differences);
-            differences.any(|difference| {
-                let place = place_of_value(difference.new);
-                place.file.name == side.place.file.name && place.line() == side.place.line()
-            })
-        };
-
-        !is_template(&self.file.key)
-            && shows(pending.base_to_upstream, &self.upstream)
-            && shows(pending.upstream_to_ours, &self.ours)
-    }
-
-    /// The finding, at our lines before any edit.
-    pub fn finding(&self) -> Finding {
-        let subject = self.conflict.yaml_path.as_deref().unwrap_or("these lines");
-        let message = match self.conflict.kind {
-            ConflictKind::RemovedFile => {
-                "upstream removed this file, and ours has changed it".to_owned()
-            }
-            _ if self.ours.is_none() => {
-                format!("upstream changed {subject}, which ours has dropped")
-            }
-            _ => format!("upstream changed {subject}, and so has ours"),
-        };
-
-        let source = self.file.ours.as_ref().or(self.file.upstream.as_ref());
-        let source = source.expect("a conflict is between two files");
-        let place = start_of_line(source, self.conflict.lines_before.start);
-
-        let identity = self.file.identity();
-        let mut selection = format!("--object '{identity}'");
-        if !self.path.is_root() {
-            selection += &format!(" --path {}", self.path);
-        }
-
-        let mut finding = Finding::new(UPSTREAM_CONFLICT, place, message);
-        finding.help(format!(
-            "merge the lines by hand, take upstream's with `kcheck sync --take upstream {selection}`, or keep ours \
-             with `kcheck accept {selection} --reason WHY`"
-        ));
-        for (side, label) in [(&self.upstream, IN_UPSTREAM), (&self.base, IN_BASE)] {
-            if let Some(side) = side {
-                finding.related(side.place.clone(), label);
-            }
-        }
-
-        let texts =
-            finding::Conflict::new(self.base.clone(), self.upstream.clone(), self.ours.clone());
-        Finding {
-            object: Some(identity),
-            path: self.path.clone(),
-            conflict: Some(Box::new(texts)),
-            ..finding
-        }
-    }
-
-    fn drift(&self) -> Drift {
-        // The ledger pins only values, so a side with no lines has an empty text.
-        let for_ledger = |side: &Option<finding::Side>| {
-            let text = side.as_ref().and_then(|side| side.value.as_str());
-            finding::Side {
-                value: Value::from(text.unwrap_or_default().replace(HIDDEN, NOT_SHOWN)),
-                place: self.finding().place,
-            }
-        };
-
-        Drift {
-            change: Change::Changed,
-            object: self.file.identity(),
-            path: self.path.clone(),
-            upstream: Some(for_ledger(&self.upstream)),
-            ours: Some(for_ledger(&self.ours)),
-            accepted: false,
-            unit: None,
-        }
-    }
-}
-
-/// A line of a file, or its last line if it has fewer.
-pub fn start_of_line(file: &Arc<File>, line: usize) -> Place {
-    let last = file.text.lines().count().max(1);
-    Place::new(file, file.line_range(line.clamp(1, last)))
-}
-
-/// The numbers of the lines at which a file has a text. Of several such places, it is the one nearest to a line.
-fn find_lines(file: &File, text: &str, near: usize) -> Option<Range<usize>> {
-    let wanted: Vec<&str> = text.lines().map(str::trim).collect();
-    if wanted.is_empty() {
-        return None;
-    }
-
-    let lines: Vec<&str> = file.text.lines().map(str::trim).collect();
-    let runs = lines.windows(wanted.len()).zip(1_usize..);
-    let starts = runs
-        .filter(|(run, _)| *run == wanted)
-        .map(|(_, start)| start);
-    let start = starts.min_by_key(|start| start.abs_diff(near))?;
-    Some(start..start + wanted.len())
-}
-
-fn side(file: &Arc<File>, lines: Range<usize>) -> finding::Side {
-    let redacted = Redacted::new(file);
-    let shown: Vec<&str> = lines
-        .clone()
-        .map(|number| redacted.line(number).unwrap_or(HIDDEN))
-        .collect();
-
-    finding::Side {
-        value: Value::from(shown.join("\n")),
-        place: start_of_line(file, lines.start),
-    }
 }

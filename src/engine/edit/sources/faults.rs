@@ -8,10 +8,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::changes::{self, FileChange};
 use super::layout::Layout;
-use super::lines;
 use super::pending::Pending;
 use super::reason::Reason;
-use crate::diff::{self, Comparison, MergeState, Pair};
+use super::undone::{gets_back_what_we_dropped, loses_own_value};
+use crate::diff::{self, Comparison, MergeState};
 use crate::edit::{Revision, SpliceIndex};
 use crate::engine::edit::draft::Draft;
 use crate::engine::edit::laws::is_identical;
@@ -22,8 +22,7 @@ use crate::engine::edit::refusals::Server;
 use crate::engine::edit::strays::OwnChanges;
 use crate::failure::Result;
 use crate::finding::{Finding, Severity};
-use crate::meaning::{self, Meaning};
-use crate::model::{Crds, Family, Node, Object};
+use crate::model::{Crds, Family, Object};
 use crate::policy::Waiver;
 use crate::read::Loaded;
 use crate::sync::Unmerged;
@@ -215,64 +214,11 @@ impl<'j> Judge<'j> {
                 Some(&(base, upstream)) => gets_back_what_we_dropped(pair, base, upstream, crds),
                 None => false,
             };
-            if is_undone || self.loses_own_value(pair, files) {
+            if is_undone || loses_own_value(pair, self.layout, files) {
                 faults.push(Fault::in_object(Reason::UndoesOurs, &pair.old[0]));
             }
         }
         faults
-    }
-
-    /// Whether a value that a line of the user's own gave an object is gone from it, though that line stays.
-    fn loses_own_value(&self, pair: &Pair<'_>, files: &[FileChange]) -> bool {
-        for difference in &pair.differences {
-            let old = difference.old;
-            if !old.is_written() || difference.path.is_version_mark() {
-                continue;
-            }
-
-            for node in old.descendants().chain([old]) {
-                if let Some(value) = self.own_value_in(node, files)
-                    && !holds_text(pair.new, &value)
-                {
-                    return true;
-                }
-            }
-        }
-        false
-    }
-
-    /// The part of a scalar that a line of the user's own spells out, if the merge keeps that line.
-    fn own_value_in(&self, node: Node<'_>, files: &[FileChange]) -> Option<String> {
-        if node.is_key() || node.text().is_empty() {
-            return None;
-        }
-
-        let place = lines::place_of_value(node);
-        let written = place
-            .file
-            .text
-            .get(place.range())?
-            .trim_matches(['"', '\'']);
-        if written.is_empty() || written.contains('\n') || !node.text().contains(written) {
-            return None;
-        }
-
-        let view = &self.layout.our_root.view;
-        if !view.is_file(place.file.name.as_ref())
-            || !changes::is_own_line(&place, self.layout, files)
-        {
-            return None;
-        }
-
-        let changed = files
-            .iter()
-            .find(|file| file.names().any(|name| name == place.file.name));
-        if let Some(file) = changed
-            && !lines::has_line(&file.result()?.text, lines::line_at(&place))
-        {
-            return None;
-        }
-        Some(written.to_owned())
     }
 
     /// The other builds that read a merged file, and would fail or lose something of ours.
@@ -308,33 +254,11 @@ impl<'j> Judge<'j> {
             let context = diff::Context::new(old, new, crds, settings).unmapped();
             for pair in &diff::compare(old, new, &context).pairs {
                 let strays = reader.is_kustomization && own.has_strays_in(pair);
-                if strays || self.loses_own_value(pair, files) {
+                if strays || loses_own_value(pair, self.layout, files) {
                     faults.push(Fault::in_object(Reason::BreaksOtherBuild, &pair.old[0]));
                 }
             }
         }
         faults
     }
-}
-
-fn holds_text(object: Family<'_>, text: &str) -> bool {
-    let mut nodes = object.iter().flat_map(|form| form.root().descendants());
-    nodes.any(|node| !node.is_key() && node.text().contains(text))
-}
-
-/// Whether an object gains a field that the base had, that upstream left alone, and that ours had dropped or changed.
-fn gets_back_what_we_dropped<'a>(
-    pair: &Pair<'a>,
-    base: Family<'a>,
-    upstream: Family<'a>,
-    crds: &'a Crds<'a>,
-) -> bool {
-    let base = Meaning::of(base, crds);
-    let upstream = Meaning::of(upstream, crds);
-    let before = Meaning::of(pair.old, crds);
-    let after = Meaning::of(pair.new, crds);
-
-    !meaning::Merge::new(&base, &upstream)
-        .returns(&before, &after)
-        .is_empty()
 }

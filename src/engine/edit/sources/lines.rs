@@ -1,6 +1,7 @@
 //! Compares files by their lines.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use similar::{Algorithm, DiffTag};
@@ -94,4 +95,10 @@ pub fn place_of_value(node: Node<'_>) -> Place {
         return value.place();
     }
     node.place()
+}
+
+/// A line of a file, or its last line if it has fewer.
+pub fn start_of_line(file: &Arc<File>, line: usize) -> Place {
+    let last = file.text.lines().count().max(1);
+    Place::new(file, file.line_range(line.clamp(1, last)))
 }

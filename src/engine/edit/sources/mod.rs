@@ -1,16 +1,22 @@
 //! The first step of a sync where ours, the user's copy, has upstream's layout: it merges the files that the objects
 //! are built from. So expressions, switched-off branches and comments arrive as upstream wrote them.
 //!
-//! 1. `trees` reads the files of a chart or kustomization, and `layout` decides whether ours is a copy of upstream's.
-//! 2. `crate::merge` merges the three trees, and `changes` makes an edit of each result. `conflicts` settles what
+//! 1. `trees` reads the files of a chart or kustomization, `copies` decides whether ours is a copy of upstream's, and
+//!    `layout` gathers the three trees.
+//! 2. `crate::merge` merges them, and `changes` makes an edit of each result. `conflicts` and `whole_file` settle what
 //!    `--take` and the ledger settle.
-//! 3. `faults` builds the merged files and holds the result to the laws. `search` leaves out the files at fault.
+//! 3. `faults` builds the merged files and holds the result to the laws, and `undone` finds what of ours it loses.
+//!    `search` leaves out the files at fault.
 //! 4. The merge by meaning then does what remains. `holds` keeps it from writing rendered values into templates.
 //! 5. `report` adds the conflicts, and the changes that no render shows, to the findings, the account and the review.
+//!    `shown_lines` finds those changes, `file_report` words one file's outcome, and `described` one conflict.
 
 mod changes;
 mod conflicts;
+mod copies;
+mod described;
 mod faults;
+mod file_report;
 mod holds;
 mod layout;
 mod lines;
@@ -20,7 +26,10 @@ mod pending;
 mod reason;
 mod report;
 mod search;
+mod shown_lines;
 mod trees;
+mod undone;
+mod whole_file;
 
 pub use conflicts::add_drift;
 pub use layout::{Layout, tree_to_keep};
@@ -46,7 +55,7 @@ pub fn merge<'a>(
 
     let mut has_selected = false;
     for file in &mut files {
-        if conflicts::is_turned_down(file, merge) {
+        if whole_file::is_turned_down(file, merge) {
             file.is_turned_down = true;
             file.left_out = Some(Reason::Decision);
             continue;
@@ -65,7 +74,7 @@ pub fn merge<'a>(
     search::leave_out_faulty(&mut files, &mut judge);
 
     for file in &mut files {
-        has_selected |= conflicts::keep_ours_if_asked(file, merge);
+        has_selected |= whole_file::keep_ours_if_asked(file, merge);
     }
 
     *revision = changes::applied(&files, revision);

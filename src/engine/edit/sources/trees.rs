@@ -67,7 +67,7 @@ impl Root {
         let mut keys: BTreeSet<String> = paths.iter().map(|path| self.key_of(path)).collect();
 
         let mut code = String::new();
-        for key in keys.iter().filter(|key| is_template(key)) {
+        for key in keys.iter().filter(|key| helm::is_template(Path::new(key))) {
             if let Ok(template) = self.view.text(&self.path_of(key)) {
                 code.extend(template.text.lines().filter(|it| it.contains(".Files")));
             }
@@ -179,11 +179,6 @@ impl Root {
         }
         tree
     }
-}
-
-/// Whether a key is that of a template, of the chart or of a subchart.
-pub fn is_template(key: &str) -> bool {
-    helm::is_template(Path::new(key))
 }
 
 /// Whether Helm, or a chart's own tests of its values, reads a file by its name.
