@@ -7,6 +7,7 @@ use super::chart::{CHART, DEFAULT_VALUES};
 use super::files::{is_crd, is_template};
 use super::inputs::Inputs;
 use crate::model::Node;
+use crate::text::indentation;
 
 pub struct OfferedValues<'a> {
     inputs: &'a Inputs<'a>,
@@ -105,10 +106,6 @@ impl<'a> OfferedValues<'a> {
         let line_start = before.and_then(|it| it.rsplit('\n').next());
         line_start.map_or(0, str::len)
     }
-}
-
-fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 fn is_comment(line: &str) -> bool {

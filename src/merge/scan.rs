@@ -150,6 +150,7 @@ fn note_tag(tag: &str, line: &mut Line<'_>) {
     }
 }
 
+/// Tabs count too, since a merged file may be a script or JSON.
 pub fn indentation(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }

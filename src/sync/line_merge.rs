@@ -14,14 +14,14 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::literal_block::{LiteralBlock, indent, normalized_line};
+use super::literal_block::{LiteralBlock, normalized_line};
 use super::scope::Winner;
 use super::unmerged::Sides;
 use crate::diff::UnmergedField;
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::model::pattern;
 use crate::template::hole;
-use crate::text::align;
+use crate::text::{align, indentation};
 use crate::yaml::Style;
 
 const NO_CONTEXT: Refusal = Refusal("our text does not have the lines around it");
@@ -192,7 +192,7 @@ impl<'a> LineMerge<'a> {
         for (our_line, base_line) in self.base_to_ours.iter().zip(&self.base_lines) {
             if let Some(our_line) = *our_line
                 && !base_line.trim().is_empty()
-                && indent(self.ours.lines[our_line]) != indent(base_line)
+                && indentation(self.ours.lines[our_line]) != indentation(base_line)
             {
                 return false;
             }
@@ -204,13 +204,13 @@ impl<'a> LineMerge<'a> {
     fn take_indentation(&self, run: &DiffOp, editor: &mut Editor<'a>) -> Result<(), Refusal> {
         for (base_line, upstream_line) in run.old_range().zip(run.new_range()) {
             let line = self.upstream_lines[upstream_line];
-            let old_width = indent(self.base_lines[base_line]);
-            if line.trim().is_empty() || indent(line) == old_width {
+            let old_width = indentation(self.base_lines[base_line]);
+            if line.trim().is_empty() || indentation(line) == old_width {
                 continue;
             }
 
             if let Some(our_line) = self.base_to_ours[base_line] {
-                self.ours.set_indent(our_line, indent(line), editor)?;
+                self.ours.set_indent(our_line, indentation(line), editor)?;
             }
         }
         Ok(())
@@ -434,9 +434,9 @@ impl<'a> LineMerge<'a> {
             return "\n".to_owned();
         }
 
-        let our_indent = indent(self.ours.lines[anchor.ours]);
-        let base_indent = indent(self.base_lines[anchor.base]);
-        let width = self.margin + (our_indent + indent(line)).saturating_sub(base_indent);
+        let our_indent = indentation(self.ours.lines[anchor.ours]);
+        let base_indent = indentation(self.base_lines[anchor.base]);
+        let width = self.margin + (our_indent + indentation(line)).saturating_sub(base_indent);
 
         format!("{}{}\n", " ".repeat(width), line.trim_start_matches(' '))
     }

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use crate::edit::{Editor, Refusal, SourceNode};
 use crate::template::{Purpose, hole};
+use crate::text::indentation;
 use crate::yaml::{Span, Style};
 
 /// A literal block. Its methods take the index of a line of the string.
@@ -70,7 +71,7 @@ impl<'a> LiteralBlock<'a> {
         let Some(index) = self.line_to_measure() else {
             return 0;
         };
-        indent(self.file_text(index)).saturating_sub(indent(self.lines[index]))
+        indentation(self.file_text(index)).saturating_sub(indentation(self.lines[index]))
     }
 
     /// The first line that the file has just as the string does, or else simply the first line. Blank lines do not
@@ -146,8 +147,8 @@ impl<'a> LiteralBlock<'a> {
         editor: &mut Editor<'a>,
     ) -> Result<(), Refusal> {
         let start = self.offset_of(index);
-        let old_width = indent(self.file_text(index));
-        let new_width = (old_width + width).saturating_sub(indent(self.lines[index]));
+        let old_width = indentation(self.file_text(index));
+        let new_width = (old_width + width).saturating_sub(indentation(self.lines[index]));
 
         editor.splice(self.source, start..start + old_width, " ".repeat(new_width))
     }
@@ -193,9 +194,4 @@ impl<'a> LiteralBlock<'a> {
 pub fn normalized_line(line: &str) -> String {
     let without_comma = line.trim_end().trim_end_matches(',');
     without_comma.split_whitespace().collect()
-}
-
-/// The number of spaces that a line starts with.
-pub fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
 }

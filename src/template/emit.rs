@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::hole::SPLICE;
-use super::layout::{Layout, Open, indentation};
+use super::layout::{Layout, Open};
 use super::outline::{Content, Fragment, Hole, Outline};
 use super::{Error, Located, SourceMap, Variant, tree};
+use crate::text::indentation;
 
 /// How many fragments to read ahead. The bound keeps a long run of holes linear.
 const LOOKAHEAD: usize = 64;

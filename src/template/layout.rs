@@ -1,6 +1,7 @@
 //! Just enough YAML, a line at a time, to know whether a place is inside a scalar.
 
 use super::terraform::is_directive;
+use crate::text::indentation;
 
 /// The scalar that the last line left open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,10 +20,6 @@ pub struct Layout {
     /// The least indentation of a line that belongs to the current value.
     pub floor: usize,
     flow_depth: usize,
-}
-
-pub fn indentation(line: &str) -> usize {
-    line.bytes().take_while(|&byte| byte == b' ').count()
 }
 
 impl Layout {

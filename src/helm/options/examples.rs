@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::condition::{Path, is_set, kind_of};
+use crate::text::indentation;
 
 /// The example of each value that has one: the commented lines below an empty list or mapping, or
 /// a commented `key: value`.
@@ -16,7 +17,7 @@ pub fn examples(text: &str) -> BTreeMap<Path, Value> {
     for (number, line) in lines.iter().enumerate() {
         let uncommented = uncomment(line);
         let own = uncommented.as_deref().unwrap_or(line);
-        let column = indent_of(own);
+        let column = indentation(own);
         let Some((key, rest)) = own.trim().split_once(':') else {
             continue;
         };
@@ -55,7 +56,7 @@ fn block_below(lines: &[&str], key_column: usize) -> Option<Value> {
             break;
         };
 
-        let column = indent_of(&line);
+        let column = indentation(&line);
         let is_item = line.trim_start().starts_with("- ");
         if column < key_column || column == key_column && !is_item {
             break;
@@ -69,16 +70,12 @@ fn block_below(lines: &[&str], key_column: usize) -> Option<Value> {
 }
 
 fn uncomment(line: &str) -> Option<String> {
-    let (indent, rest) = line.split_at(indent_of(line));
+    let (indent, rest) = line.split_at(indentation(line));
     let rest = rest.strip_prefix('#')?;
     Some(format!(
         "{indent}{}",
         rest.strip_prefix(' ').unwrap_or(rest)
     ))
-}
-
-fn indent_of(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
 }
 
 /// Whether it is neither prose nor a form to fill in.
