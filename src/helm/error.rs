@@ -7,6 +7,16 @@ use crate::failure::Failure;
 use crate::finding::FailureCause;
 use crate::program::Fault;
 
+/// The objects that a template can reach only from the top scope.
+const BUILT_IN_OBJECTS: [&str; 6] = [
+    "Values",
+    "Release",
+    "Chart",
+    "Capabilities",
+    "Template",
+    "Files",
+];
+
 /// A render that failed.
 #[derive(Clone)]
 pub struct HelmError {
@@ -22,6 +32,19 @@ pub enum Cause {
     SchemaViolation,
     /// A template stopped the render through `required` or `fail`.
     StoppedByTemplate,
+    /// A template rendered text that is no YAML.
+    BrokenYaml {
+        /// Whether a value starts with a character that none can start with, such as `%`.
+        has_stray_character: bool,
+    },
+    /// The text that a template gave to `tpl` failed.
+    FailedInTpl,
+    /// A template gives a function too few arguments or too many.
+    WrongCall,
+    /// A template includes a helper that nothing defines.
+    MissingHelper,
+    /// A template looked for a built-in object, such as `Values`, in a scope that lacks it.
+    OutOfScope,
     /// Helm refused the chart for another reason, such as a syntax error or a missing dependency.
     ChartRefused,
     /// Helm did not judge the chart: it is not installed, it timed out, or kcheck itself failed.
@@ -65,63 +88,9 @@ impl HelmError {
         self.asks_for_values() || self.is_refusal() && self.failure.message.contains("executing \"")
     }
 
-    /// Whether a template rendered text that is no YAML.
-    pub fn is_broken_yaml(&self) -> bool {
-        self.failure
-            .message
-            .contains("error converting YAML to JSON")
-            && self.failure.message.contains("YAML parse error on")
-    }
-
-    /// Whether a template gives a function too few arguments or too many.
-    pub fn is_wrong_call(&self) -> bool {
-        self.failure.message.contains("wrong number of args for")
-    }
-
-    /// Whether a template includes a helper that nothing defines.
-    pub fn lacks_helper(&self) -> bool {
-        let reason = self.reason();
-        reason.contains("no template \"") || reason.ends_with("\" not defined")
-    }
-
-    /// Whether a template looked for one of these objects, such as `Values`, in a scope that lacks it.
-    pub fn is_out_of_scope(&self, objects: &[&str]) -> bool {
-        let reason = self.reason();
-        let Some((expression, problem)) = reason.split_once(": ") else {
-            return false;
-        };
-        let keys: Vec<&str> = expression.split('.').collect();
-
-        match keys[..] {
-            [_, object, ..] if !objects.contains(&object) => false,
-            [_, object, ..] if problem.starts_with(&format!("can't evaluate field {object} ")) => {
-                true
-            }
-            [_, _, key, ref deeper @ ..] => {
-                problem == format!("nil pointer evaluating interface {{}}.{key}")
-                    && !deeper.contains(&key)
-            }
-            _ => false,
-        }
-    }
-
     /// What went wrong, on one line: the innermost expression that failed and why, or the fault in the YAML.
     pub fn reason(&self) -> String {
-        let message = &self.failure.message;
-        let message = message.split("Use --debug").next().unwrap_or(message);
-
-        let reason = if let Some((_, fault)) = message.rsplit_once("yaml: ") {
-            // The line is one of the output, which the user does not see.
-            let without_line = fault
-                .strip_prefix("line ")
-                .and_then(|it| it.split_once(": "));
-            without_line.map_or(fault, |(_, rest)| rest).to_owned()
-        } else if let Some((_, failed)) = message.rsplit_once(" at <") {
-            failed.replacen(">:", ":", 1)
-        } else {
-            message.to_owned()
-        };
-        reason.split_whitespace().collect::<Vec<_>>().join(" ")
+        reason_in(&self.failure.message)
     }
 }
 
@@ -150,13 +119,63 @@ impl From<HelmError> for BuildError {
 }
 
 fn cause_of(output: &str) -> Cause {
+    let reason = reason_in(output);
+
     if output.contains("specifications of the schema") {
         Cause::SchemaViolation
     } else if output.contains("execution error") {
         Cause::StoppedByTemplate
+    } else if output.contains("YAML parse error on")
+        && output.contains("error converting YAML to JSON")
+    {
+        Cause::BrokenYaml {
+            has_stray_character: reason.contains("cannot start any token"),
+        }
+    } else if output.contains("error calling tpl") {
+        Cause::FailedInTpl
+    } else if output.contains("wrong number of args for") {
+        Cause::WrongCall
+    } else if reason.contains("no template \"") || reason.ends_with("\" not defined") {
+        Cause::MissingHelper
+    } else if is_out_of_scope(&reason) {
+        Cause::OutOfScope
     } else {
         Cause::ChartRefused
     }
+}
+
+fn is_out_of_scope(reason: &str) -> bool {
+    let Some((expression, problem)) = reason.split_once(": ") else {
+        return false;
+    };
+    let keys: Vec<&str> = expression.split('.').collect();
+
+    match keys[..] {
+        [_, object, ..] if !BUILT_IN_OBJECTS.contains(&object) => false,
+        [_, object, ..] if problem.starts_with(&format!("can't evaluate field {object} ")) => true,
+        [_, _, key, ref deeper @ ..] => {
+            problem == format!("nil pointer evaluating interface {{}}.{key}")
+                && !deeper.contains(&key)
+        }
+        _ => false,
+    }
+}
+
+fn reason_in(message: &str) -> String {
+    let message = message.split("Use --debug").next().unwrap_or(message);
+
+    let reason = if let Some((_, fault)) = message.rsplit_once("yaml: ") {
+        // The line is one of the output, which the user does not see.
+        let without_line = fault
+            .strip_prefix("line ")
+            .and_then(|it| it.split_once(": "));
+        without_line.map_or(fault, |(_, rest)| rest).to_owned()
+    } else if let Some((_, failed)) = message.rsplit_once(" at <") {
+        failed.replacen(">:", ":", 1)
+    } else {
+        message.to_owned()
+    };
+    reason.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn advice(lacks_dependency: bool) -> &'static str {

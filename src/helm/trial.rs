@@ -22,16 +22,6 @@ use crate::load::Contents;
 use crate::settings::Settings;
 use crate::text::{File, Place};
 
-/// The objects that a template can reach only from the top scope.
-const BUILT_IN_OBJECTS: [&str; 6] = [
-    "Values",
-    "Release",
-    "Chart",
-    "Capabilities",
-    "Template",
-    "Files",
-];
-
 /// A chart that is ready for trials.
 pub struct Trials<'a> {
     inputs: Inputs<'a>,
@@ -62,7 +52,10 @@ pub struct Refusal {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RefusalKind {
     /// A template's output is no YAML.
-    BrokenYaml,
+    BrokenYaml {
+        /// Whether a value starts with a character that none can start with.
+        has_stray_character: bool,
+    },
     /// An expression fails whatever the values are that it gets, as when it reads `.Values` in the wrong scope.
     BrokenExpression,
     Schema,
@@ -143,24 +136,23 @@ impl<'a> Trials<'a> {
     }
 
     fn refusal(&self, error: &HelmError) -> Refusal {
-        let message = &error.failure.message;
-        let places = self.places_in(message);
+        let places = self.places_in(&error.failure.message);
 
         let kind = match error.cause {
             Cause::NoVerdict => RefusalKind::NoVerdict,
             Cause::SchemaViolation => RefusalKind::Schema,
             Cause::StoppedByTemplate => RefusalKind::Values,
-            Cause::ChartRefused if error.is_broken_yaml() => RefusalKind::BrokenYaml,
+            Cause::BrokenYaml {
+                has_stray_character,
+            } => RefusalKind::BrokenYaml {
+                has_stray_character,
+            },
+            Cause::MissingHelper if self.lacks_dependencies => RefusalKind::Values,
+            Cause::MissingHelper | Cause::WrongCall | Cause::OutOfScope => {
+                RefusalKind::BrokenExpression
+            }
             // The text that `tpl` runs is a value, which the user replaces.
-            Cause::ChartRefused if message.contains("error calling tpl") => RefusalKind::Values,
-            Cause::ChartRefused if error.is_wrong_call() => RefusalKind::BrokenExpression,
-            Cause::ChartRefused if error.lacks_helper() && !self.lacks_dependencies => {
-                RefusalKind::BrokenExpression
-            }
-            Cause::ChartRefused if error.is_out_of_scope(&BUILT_IN_OBJECTS) => {
-                RefusalKind::BrokenExpression
-            }
-            Cause::ChartRefused => RefusalKind::Values,
+            Cause::FailedInTpl | Cause::ChartRefused => RefusalKind::Values,
         };
 
         Refusal {

@@ -57,7 +57,9 @@ pub struct Fault {
 /// What a fault is about.
 #[derive(Clone)]
 pub enum Subject {
-    BrokenYaml,
+    BrokenYaml {
+        has_stray_character: bool,
+    },
     BrokenExpression,
     Field {
         name: String,
@@ -74,8 +76,12 @@ impl Fault {
         let innermost = refusal.places.last()?;
 
         let (subject, message, help, detail) = match refusal.kind {
-            RefusalKind::BrokenYaml => (
-                Subject::BrokenYaml,
+            RefusalKind::BrokenYaml {
+                has_stray_character,
+            } => (
+                Subject::BrokenYaml {
+                    has_stray_character,
+                },
                 format!("the template's output is not YAML: {}", refusal.reason),
                 "check the indentation and the trim markers; `helm template --debug` shows the output",
                 Vec::new(),
@@ -187,7 +193,11 @@ impl Fault {
         }
 
         // `printf` writes `%!s(<nil>)` for a key that a sample lacks, and no YAML value starts so.
-        if self.finding.message.contains("cannot start any token") {
+        if let Subject::BrokenYaml {
+            has_stray_character,
+        } = self.subject
+            && has_stray_character
+        {
             return !settings.iter().all(|it| is_switch(it, defaults));
         }
 

@@ -120,7 +120,7 @@ pub fn confirmed(prober: &mut Prober<'_>, key: &Key, settings: &[&Setting]) -> O
         return None;
     }
 
-    if matches!(fault.subject, Subject::BrokenYaml) && other_shape_mends(prober, settings) {
+    if matches!(fault.subject, Subject::BrokenYaml { .. }) && other_shape_mends(prober, settings) {
         return None;
     }
 
@@ -183,7 +183,7 @@ fn other_shape(sample: &Value) -> Value {
 
 /// Helm names no line of the template for broken YAML. This points at the branch that the settings open.
 pub fn point_at_branch(fault: &mut Fault, settings: &[&Setting], branches: &[Branch]) {
-    if !matches!(fault.subject, Subject::BrokenYaml) {
+    if !matches!(fault.subject, Subject::BrokenYaml { .. }) {
         return;
     }
 
