@@ -186,6 +186,33 @@ fn a_policy_that_nothing_joins_to_the_apps_is_counted() {
 }
 
 #[test]
+fn a_policy_is_counted_where_its_application_stands_apart_from_the_others() {
+    const REMOTE: &str = "https://example.com/shop/deploy.git";
+    let application = |folder: &str| {
+        format!(
+            "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: {folder}, namespace: argocd}}
+spec:
+  project: default
+  source: {{repoURL: '{REMOTE}', path: {folder}}}
+  destination: {{name: in-cluster, namespace: shop}}
+"
+        )
+    };
+    let workspace = Workspace::new();
+    workspace.git("init -q");
+    workspace.git(&format!("remote add origin {REMOTE}"));
+    workspace
+        .write("platform/policies.yaml", application("policies"))
+        .write("policies/ours.yaml", policy(OWN_IMAGES))
+        .write("apps/web.yaml", application("web"))
+        .write("web/web.yaml", WEB);
+
+    workspace.kcheck("check").exits(0).says("1 policy binding");
+}
+
+#[test]
 fn kyverno_policies_are_counted() {
     let kyverno = |name| {
         format!(

@@ -44,14 +44,13 @@ fn count(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     findings.unchecked.push(unchecked);
 }
 
-/// Whether a unit without this binding has an object that the policy is about, and that may go to the same cluster.
+/// Whether a unit without this binding has an object that the policy is about.
+///
+/// Even two deployed units may be one cluster, as are two folders of Applications that are each applied by hand.
 fn may_reach_other_unit(policy: &Object, binding: &Object, inputs: &Inputs<'_>) -> bool {
     if is_for_show(binding) {
         return false;
     }
-
-    // Two deployed units are two clusters.
-    let may_meet = |object: &Object| !(binding.is_deployed() && object.is_deployed());
 
     for unit in inputs.surroundings.all_others() {
         if unit.find(binding.identity.key()).is_some() {
@@ -59,7 +58,7 @@ fn may_reach_other_unit(policy: &Object, binding: &Object, inputs: &Inputs<'_>) 
         }
 
         for object in unit.objects() {
-            if may_meet(object) && is_about(policy, object, inputs) && !is_for_show(object) {
+            if is_about(policy, object, inputs) && !is_for_show(object) {
                 return true;
             }
         }
