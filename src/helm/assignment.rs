@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::values::Layer;
-use crate::model::{BuildTracer, ChartTemplate, Document, Node, Provenance};
+use crate::model::{BuildTracer, Document, Node, Provenance};
 use crate::text::{File, Place};
 
 /// The layer of an assignment whose value has the type that Helm infers. `place` is where the user wrote it.
@@ -89,35 +89,7 @@ impl BuildTracer for WrittenAt {
         self.0.clone()
     }
 
-    fn source(&self, _node: Node<'_>) -> Option<Node<'_>> {
-        None
-    }
-
-    fn value_behind(&self, _node: Node<'_>) -> Option<Node<'_>> {
-        None
-    }
-
-    fn source_values(&self, _node: Node<'_>) -> Vec<Node<'_>> {
-        Vec::new()
-    }
-
-    fn is_from_patch(&self, _node: Node<'_>) -> bool {
-        false
-    }
-
-    fn api_version_mentions(&self, _root: Node<'_>) -> Vec<Node<'_>> {
-        Vec::new()
-    }
-
     fn gives_to_secret(&self, _value: &str) -> bool {
         false
-    }
-
-    fn is_in_crds_folder(&self) -> bool {
-        false
-    }
-
-    fn chart(&self) -> Option<&dyn ChartTemplate> {
-        None
     }
 }

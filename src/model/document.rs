@@ -29,37 +29,65 @@ pub enum Provenance {
 pub trait BuildTracer: Send + Sync {
     /// The kustomization or chart.
     fn build_name(&self) -> &str;
+
     /// The file to point at when nothing closer is known.
     fn file(&self) -> &Arc<File>;
+
     fn place(&self, node: Node<'_>) -> Place;
+
     /// The node of a source file that says just this, if there is one.
-    fn source(&self, node: Node<'_>) -> Option<Node<'_>>;
+    fn source(&self, _node: Node<'_>) -> Option<Node<'_>> {
+        None
+    }
+
     /// The line of a values file, or the variable, whose value a template or a `${NAME}` put here.
-    fn value_behind(&self, node: Node<'_>) -> Option<Node<'_>>;
+    fn value_behind(&self, _node: Node<'_>) -> Option<Node<'_>> {
+        None
+    }
+
     /// For a top-level entry of the YAML inside a built string, the entry of a chart's values that was printed there.
     fn value_printed_as(&self, _entry: Node<'_>) -> Option<Node<'_>> {
         None
     }
+
     /// The scalars that may be part of this one, the likeliest first: a chart's values and `appVersion`, or a
     /// kustomization's images and replicas.
-    fn source_values(&self, node: Node<'_>) -> Vec<Node<'_>>;
+    fn source_values(&self, _node: Node<'_>) -> Vec<Node<'_>> {
+        Vec::new()
+    }
+
     /// Whether a patch brought this node in, and no resource has it.
-    fn is_from_patch(&self, node: Node<'_>) -> bool;
+    fn is_from_patch(&self, _node: Node<'_>) -> bool {
+        false
+    }
+
     /// The YAML or JSON file that has just this text, if a generator of the build reads one.
     fn data_file_with(&self, _text: &str) -> Option<&Arc<File>> {
         None
     }
+
     /// The object with this root as its resource file has it, before any patch.
     fn resource_of(&self, _root: Node<'_>) -> Option<Node<'_>> {
         None
     }
+
     /// The `apiVersion`, `group` and `version` by which patches and selectors name the object with this root.
-    fn api_version_mentions(&self, root: Node<'_>) -> Vec<Node<'_>>;
+    fn api_version_mentions(&self, _root: Node<'_>) -> Vec<Node<'_>> {
+        Vec::new()
+    }
+
     /// Whether a Secret among its sources takes this value from an anchor or a variable.
     fn gives_to_secret(&self, value: &str) -> bool;
-    fn is_in_crds_folder(&self) -> bool;
+
+    fn is_in_crds_folder(&self) -> bool {
+        false
+    }
+
     /// Set when a chart's template wrote the output.
-    fn chart(&self) -> Option<&dyn ChartTemplate>;
+    fn chart(&self) -> Option<&dyn ChartTemplate> {
+        None
+    }
+
     /// If this node's object comes from someone else's chart or base, says what made it, as in "templates/service.yaml
     /// of the chart web 1.0.0". The node is then the user's only if [`Self::value_behind`] or [`Self::is_from_patch`]
     /// says so, and [`Self::place`] is otherwise the user's line that names that chart or base.

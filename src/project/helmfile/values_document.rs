@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::value::Value;
 use crate::helm::Values;
-use crate::model::{BuildTracer, ChartTemplate, Document, Node, Provenance};
+use crate::model::{BuildTracer, Document, Node, Provenance};
 use crate::template::hole;
 use crate::text::{File, Place};
 use crate::yaml;
@@ -60,35 +60,7 @@ impl BuildTracer for Origins {
         own.unwrap_or(&self.whole).clone()
     }
 
-    fn source(&self, _node: Node<'_>) -> Option<Node<'_>> {
-        None
-    }
-
-    fn value_behind(&self, _node: Node<'_>) -> Option<Node<'_>> {
-        None
-    }
-
-    fn source_values(&self, _node: Node<'_>) -> Vec<Node<'_>> {
-        Vec::new()
-    }
-
-    fn is_from_patch(&self, _node: Node<'_>) -> bool {
-        false
-    }
-
-    fn api_version_mentions(&self, _root: Node<'_>) -> Vec<Node<'_>> {
-        Vec::new()
-    }
-
     fn gives_to_secret(&self, _value: &str) -> bool {
         false
-    }
-
-    fn is_in_crds_folder(&self) -> bool {
-        false
-    }
-
-    fn chart(&self) -> Option<&dyn ChartTemplate> {
-        None
     }
 }

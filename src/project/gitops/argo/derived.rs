@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::model::{BuildTracer, ChartTemplate, Document, Node, Provenance};
+use crate::model::{BuildTracer, Document, Node, Provenance};
 use crate::text::{File, Place};
 use crate::yaml::Id;
 
@@ -192,38 +192,10 @@ impl BuildTracer for Origins {
             .place()
     }
 
-    fn source(&self, _node: Node<'_>) -> Option<Node<'_>> {
-        None
-    }
-
-    fn value_behind(&self, _node: Node<'_>) -> Option<Node<'_>> {
-        None
-    }
-
-    fn source_values(&self, _node: Node<'_>) -> Vec<Node<'_>> {
-        Vec::new()
-    }
-
-    fn is_from_patch(&self, _node: Node<'_>) -> bool {
-        false
-    }
-
-    fn api_version_mentions(&self, _root: Node<'_>) -> Vec<Node<'_>> {
-        Vec::new()
-    }
-
     fn gives_to_secret(&self, value: &str) -> bool {
         match &self.base.document.provenance {
             Provenance::Built(tracer) => tracer.gives_to_secret(value),
             Provenance::Plain(_) | Provenance::Expanded(_) => false,
         }
-    }
-
-    fn is_in_crds_folder(&self) -> bool {
-        false
-    }
-
-    fn chart(&self) -> Option<&dyn ChartTemplate> {
-        None
     }
 }
