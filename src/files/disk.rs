@@ -8,7 +8,9 @@ use crate::text::read_bounded;
 
 pub fn bytes(path: &Path, name: &str) -> Result<Vec<u8>> {
     let file = std::fs::File::open(path).map_err(|error| Failure::io("read", name, &error))?;
-    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    // On macOS a pipe has a size too, which is only what it holds so far.
+    let regular = file.metadata().ok().filter(|metadata| metadata.is_file());
+    let size = regular.map_or(0, |metadata| metadata.len());
     #[cfg(unix)]
     if (LARGE_PART as u64..=crate::text::MAX_FILE_MB << 20).contains(&size)
         && let Some(bytes) = in_parallel(&file, size as usize)

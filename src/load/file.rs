@@ -29,7 +29,7 @@ fn is_for_ytt(text: &str) -> bool {
     const STATEMENTS: [&str; 4] = ["#@ load(", "#@load(", "#@ def ", "#@data/values"];
 
     let is_statement = |line: &str| STATEMENTS.iter().any(|start| line.starts_with(start));
-    text.contains("#@") && text.lines().any(is_statement)
+    memchr::memmem::find(text.as_bytes(), b"#@").is_some() && text.lines().any(is_statement)
 }
 
 pub fn manifests(bytes: Vec<u8>, name: &str, settings: &Settings) -> Result<Contents> {

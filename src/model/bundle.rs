@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Object, Reading, Unrendered, pattern};
 use crate::template::hole;
+use crate::yaml::is_same_text;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Skipped {
@@ -73,7 +74,10 @@ impl Index {
         };
         for (position, object) in objects.iter().enumerate() {
             let (kind, name, namespace) = (object.kind(), object.name(), object.namespace());
-            let of_kind = index.by_kind.entry(kind.to_owned()).or_default();
+            let of_kind = match index.by_kind.get_mut(kind) {
+                Some(known) => known,
+                None => index.by_kind.entry(kind.to_owned()).or_default(),
+            };
             of_kind.all.push(position);
             if hole::has_holes(name) {
                 of_kind.named_by_holes.push(position);
@@ -120,6 +124,12 @@ fn is_anywhere(namespace: &str) -> bool {
 }
 
 impl Bundle {
+    /// Makes room for this many more objects.
+    pub fn reserve(&mut self, count: usize) {
+        self.objects.reserve(count);
+        self.families.reserve(count);
+    }
+
     pub fn push(&mut self, family: impl IntoIterator<Item = Object>) {
         let start = self.objects.len();
         self.objects.extend(family);
@@ -158,7 +168,7 @@ impl Bundle {
             .map_or(&[][..], |index| &index.all);
         all.iter()
             .map(|&position| &self.objects[position])
-            .filter(move |object| object.group() == group)
+            .filter(move |object| is_same_text(object.group(), group))
     }
 
     /// The objects that a reference may mean. Holes fit, and an unnamed namespace may be any.

@@ -4,7 +4,7 @@
 use super::{Document, Provenance, pattern};
 use crate::template::{Located, hole};
 use crate::text::Place;
-use crate::yaml::{Id, Kind, Span, Style};
+use crate::yaml::{Id, Kind, Span, Style, is_same_text};
 
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
@@ -158,7 +158,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn is(self, text: &str) -> bool {
-        self.kind() == Kind::String && self.text() == text
+        self.kind() == Kind::String && is_same_text(self.text(), text)
     }
 
     pub fn bool(self) -> Option<bool> {
@@ -282,13 +282,9 @@ impl<'a> Node<'a> {
         self
     }
 
+    #[inline]
     pub fn items(self) -> impl Iterator<Item = Self> + Clone {
-        let count = if self.is_list() { usize::MAX } else { 0 };
-        self.document
-            .tree
-            .items(self.id)
-            .take(count)
-            .map(move |id| self.at_id(id))
+        Items(Children::of(self, Kind::List))
     }
 
     /// The items that are strings with no hole.
@@ -296,12 +292,9 @@ impl<'a> Node<'a> {
         self.items().filter_map(Self::str)
     }
 
+    #[inline]
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> + Clone {
-        let count = if self.is_map() { usize::MAX } else { 0 };
-        let Document { tree, text, .. } = self.document;
-        tree.entries(self.id)
-            .take(count)
-            .map(move |(key, value)| (tree.text(key, text), self.at_id(value)))
+        Entries(Children::of(self, Kind::Map))
     }
 
     /// Every node below this one, keys included, in the order of the text.
@@ -425,5 +418,69 @@ impl<'a> Node<'a> {
             &self.document.text,
             (&other.document.tree, other.id, &other.document.text),
         )
+    }
+}
+
+/// The rest of a collection. Nearly every rule loops over one, so this is spelled out and not made of adapters.
+#[derive(Clone)]
+struct Children<'a> {
+    document: &'a Document,
+    next: Id,
+    left: usize,
+}
+
+#[derive(Clone)]
+struct Items<'a>(Children<'a>);
+
+#[derive(Clone)]
+struct Entries<'a>(Children<'a>);
+
+impl<'a> Children<'a> {
+    /// None for a node of another kind.
+    #[inline]
+    fn of(node: Node<'a>, kind: Kind) -> Self {
+        Self {
+            document: node.document,
+            next: node.id + 1,
+            left: if node.kind() == kind { node.len() } else { 0 },
+        }
+    }
+
+    /// The next value, which follows `keys` key nodes.
+    #[inline(always)]
+    fn take_value(&mut self, keys: Id) -> Option<Node<'a>> {
+        self.left = self.left.checked_sub(1)?;
+
+        let value = self.next + keys;
+        self.next = self.document.tree.end(value);
+        Some(Node::new(self.document, value))
+    }
+}
+
+impl<'a> Iterator for Items<'a> {
+    type Item = Node<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.take_value(0)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.0.left, Some(self.0.left))
+    }
+}
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = (&'a str, Node<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let value = self.0.take_value(1)?;
+        let Document { tree, text, .. } = value.document;
+        Some((tree.text(value.id - 1, text), value))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.0.left, Some(self.0.left))
     }
 }

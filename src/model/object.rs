@@ -8,7 +8,7 @@ use super::{Deployer, Document, Node, Path, Shape, Step, pattern};
 use crate::catalog::{self, Api, VersionSet};
 use crate::template::hole;
 use crate::text::Place;
-use crate::yaml::Id;
+use crate::yaml::{Id, is_same_text};
 
 /// As written, holes included. `namespace` is empty for a cluster-scoped object and for one that names none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,22 +47,25 @@ impl Identity {
         self.api_version.rsplit('/').next().unwrap_or_default()
     }
 
+    fn namespace(&self) -> &str {
+        // An empty `String` points at no memory, which makes comparing it very slow with some C libraries.
+        if self.namespace.is_empty() {
+            &self.kind[..0]
+        } else {
+            &self.namespace
+        }
+    }
+
     /// As it is displayed, without the hash that changes with a generated object's contents.
     pub fn lasting_name(&self) -> String {
         without_hash_suffix(&self.to_string()).to_owned()
     }
 
     pub fn key(&self) -> Key<'_> {
-        // An empty `String` points at no memory, which makes comparing it very slow with some C libraries.
-        let namespace = if self.namespace.is_empty() {
-            &self.kind[..0]
-        } else {
-            &self.namespace
-        };
         (
             canonical_group(self.group(), &self.kind),
             &self.kind,
-            namespace,
+            self.namespace(),
             &self.name,
         )
     }
@@ -181,15 +184,16 @@ impl Object {
     }
 
     pub fn namespace(&self) -> &str {
-        &self.identity.namespace
+        self.identity.namespace()
     }
 
+    #[inline]
     pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.kind() == kind && self.group() == group
+        is_same_text(self.kind(), kind) && is_same_text(self.group(), group)
     }
 
     pub fn annotation<'a>(&'a self, key: &'a str) -> Node<'a> {
-        self.at("metadata.annotations").get(key)
+        self.root().get("metadata").get("annotations").get(key)
     }
 
     /// Whether the repository shows that a cluster gets it.

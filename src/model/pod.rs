@@ -37,7 +37,7 @@ impl<'a> Pod<'a> {
     }
 
     pub fn labels(self) -> Node<'a> {
-        self.0.at("metadata.labels")
+        self.0.get("metadata").get("labels")
     }
 
     /// The pod's containers, then its init containers.

@@ -159,7 +159,7 @@ impl Parser<'_> {
                 });
             }
         }
-        tree.settle();
+        tree.settle(self.size);
         // A chunk nearly always has one tree, and `push` would reserve four.
         if parsed.trees.is_empty() {
             parsed.trees.reserve_exact(1);

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::parser::{Parser, Result};
 use super::resolve::{self, Value};
-use super::tree::{KEY, MERGE, Node};
+use super::tree::{KEY, MERGE, Node, fold_key_bits, key_bit};
 use super::{Id, Kind, Problem, Span};
 
 /// go-yaml looks no further than this many characters for the `:` of a key.
@@ -45,14 +45,6 @@ impl OpenMap {
     }
 }
 
-#[inline]
-fn key_bit(text: &[u8]) -> u64 {
-    let ends = text.first().zip(text.last()).map_or(0, |(&first, &last)| {
-        u32::from(first) << 8 | u32::from(last) << 16
-    });
-    1 << ((ends ^ text.len() as u32).wrapping_mul(0x9e37_79b1) >> 26)
-}
-
 impl Parser<'_> {
     #[inline(always)]
     pub fn push_key(&mut self, map: &mut OpenMap, mut key: Node) -> Result<()> {
@@ -85,8 +77,16 @@ impl Parser<'_> {
     }
 
     /// Checks that the key from `start` to the `:` at the cursor is short enough to need no `?`.
-    #[inline]
+    #[inline(always)]
     pub fn check_key_extent(&self, start: usize) -> Result<()> {
+        if self.line_start <= start && self.pos - start <= LONGEST_KEY {
+            return Ok(());
+        }
+        self.check_long_key(start)
+    }
+
+    #[cold]
+    fn check_long_key(&self, start: usize) -> Result<()> {
         if self.line_start > start {
             return Err(self.error(start, "a key and its `:` must be on one line"));
         }
@@ -113,6 +113,7 @@ impl Parser<'_> {
     #[inline]
     pub fn close_map(&mut self, map: &OpenMap) -> Result<()> {
         self.close(map.id, map.len);
+        self.tree.nodes[map.id as usize].key_bits = fold_key_bits(map.seen);
         if map.collisions != 0 {
             self.find_duplicates(map);
         }

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::tree::{ALIAS, MERGE, Node};
+use super::tree::{ALIAS, ANY_KEY, MERGE, Node};
 use super::{Id, Kind, Tree};
 
 /// Rewrites the tree. Returns each old node's new id, or that of its nearest kept ancestor.
@@ -50,6 +50,7 @@ impl Rewrite<'_> {
             Kind::Map => {
                 let keys = self.kept_keys(old);
                 self.nodes[id as usize].low = keys.len() as u32;
+                self.nodes[id as usize].key_bits = ANY_KEY;
                 for key in keys {
                     let flags = if tree.node(key).parent == old {
                         flags

@@ -24,7 +24,7 @@ mod tree;
 pub use document::parse;
 pub use resolve::plain_kind;
 pub use split::split;
-pub use tree::{Id, Kind, Span, Style, Tree};
+pub use tree::{Id, Kind, Span, Style, Tree, is_same_text};
 
 /// The most collections that may enclose a node, so that walking a tree recursively is safe.
 pub const MAX_DEPTH: usize = 500;

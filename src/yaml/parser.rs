@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::anchors::{Anchor, Properties};
 use super::keys::Duplicate;
-use super::tree::Node;
+use super::tree::{ANY_KEY, Node};
 use super::{
     Id, Kind, MAX_ALIAS_NODES, MAX_DEPTH, MAX_NODES, Problem, ProblemKind, Span, Style, Tree,
 };
@@ -35,6 +35,8 @@ pub(super) struct Parser<'a> {
     pub ascii: bool,
     pub has_returns: bool,
 
+    /// The length of the chunk.
+    pub size: usize,
     pub tree: Tree,
     pub parent: Id,
     pub depth: usize,
@@ -68,6 +70,7 @@ impl<'a> Parser<'a> {
             ),
             ascii: true,
             has_returns: false,
+            size,
             tree: Tree::scratch(size),
             parent: 0,
             depth: 0,
@@ -159,7 +162,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves to the next token in block context, where a tab may only follow something that no key can follow.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self, tabs: bool) -> Result<()> {
         // Nearly always the token is one space away, or starts the next line.
         if self.peek() == b'\n' {
@@ -174,6 +177,11 @@ impl<'a> Parser<'a> {
             self.pos += 1;
             return Ok(());
         }
+        self.skip_further(tabs)
+    }
+
+    #[inline(never)]
+    fn skip_further(&mut self, tabs: bool) -> Result<()> {
         self.skip_space(tabs && !self.fresh, false);
         if self.peek() == b'\t' {
             Err(self.tab(self.pos))
@@ -211,14 +219,14 @@ impl<'a> Parser<'a> {
         };
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, mut node: Node) {
         node.parent = self.parent;
         self.tree.nodes.push(node);
     }
 
     /// Starts a collection, which takes the nodes pushed until [`Self::close`].
-    #[inline]
+    #[inline(always)]
     pub fn open(
         &mut self,
         kind: Kind,
@@ -238,6 +246,7 @@ impl<'a> Parser<'a> {
             kind,
             style,
             flags: 0,
+            key_bits: if kind == Kind::Map { ANY_KEY } else { 0 },
         });
         self.parent = id;
         self.depth += 1;

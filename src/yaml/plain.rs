@@ -18,7 +18,7 @@ fn equal(word: u64, byte: u8) -> u64 {
 }
 
 impl Parser<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn at_plain(&self, flow: bool) -> bool {
         match self.peek() {
             b'a'..=b'z' => true,
@@ -31,7 +31,7 @@ impl Parser<'_> {
     }
 
     /// The first byte from `at` that might end plain text in block context.
-    #[inline]
+    #[inline(always)]
     fn next_candidate(&self, mut at: usize) -> usize {
         while let Some(word) = self.word(at) {
             let found = below(word, b' ') | equal(word, b':') | equal(word, b'#');
@@ -44,7 +44,7 @@ impl Parser<'_> {
     }
 
     /// Finds where the plain text at `start` ends on this line, and the offset of what stopped it.
-    #[inline]
+    #[inline(always)]
     fn segment(&self, start: usize, flow: bool) -> (usize, usize) {
         let mut stop = start;
         loop {

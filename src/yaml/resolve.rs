@@ -30,7 +30,7 @@ pub fn plain_kind(text: &str) -> Kind {
 }
 
 /// A quick test that spares most keys from being resolved.
-#[inline]
+#[inline(always)]
 pub(super) fn is_surely_string(text: &[u8]) -> bool {
     match text {
         [b'y' | b'Y' | b'o' | b'O', ..] => text.len() > 3,

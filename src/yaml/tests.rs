@@ -479,3 +479,28 @@ mod extra {
         assert!(compared > 0);
     }
 }
+
+#[test]
+fn a_key_is_found_however_it_came_into_its_map() {
+    let source =
+        "base: &base {merged: 1}\nmap: {<<: *base, 0x10: 2}\ncopy: *base\npair: [single: 3]\n";
+    let mut tree = tree(source);
+    let get = |tree: &Tree, id, key: &str| tree.get(id, key, source).unwrap();
+
+    let map = get(&tree, 0, "map");
+    assert_eq!(tree.text(get(&tree, map, "merged"), source), "1");
+    assert_eq!(tree.text(get(&tree, map, "16"), source), "2");
+    assert_eq!(tree.get(map, "<<", source), None);
+
+    let (copy, pair) = (get(&tree, 0, "copy"), get(&tree, 0, "pair") + 1);
+    assert_eq!(tree.text(get(&tree, copy, "merged"), source), "1");
+    assert_eq!(tree.text(get(&tree, pair, "single"), source), "3");
+
+    let source = "name: 4";
+    for length in 1..20 {
+        tree = self::tree(source);
+        let name = "x".repeat(length);
+        tree.set_text(1, &name);
+        assert_eq!(tree.get(0, &name, source), Some(2));
+    }
+}

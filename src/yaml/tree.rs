@@ -1,7 +1,9 @@
 //! A document as a flat tape of nodes in preorder.
 
 use std::cell::Cell;
+use std::ops::Range;
 
+use super::MAX_NODES;
 use super::resolve::{self, Value};
 
 /// A node's place in its tree. The root is 0, and a map's children alternate key, value.
@@ -66,6 +68,35 @@ pub(super) struct Node {
     pub kind: Kind,
     pub style: Style,
     pub flags: u8,
+    /// A map has the [`key_bit`] of each of its keys, folded into a byte. Most lookups are of a key that is not there,
+    /// and this ends most of those at once.
+    pub key_bits: u8,
+}
+
+/// For a map whose keys are not known by their bits.
+pub(super) const ANY_KEY: u8 = u8::MAX;
+
+/// One of 64 bits, which depends only on what is cheap to read of a key.
+#[inline]
+pub(super) fn key_bit(text: &[u8]) -> u64 {
+    1 << key_hash(text)
+}
+
+#[inline]
+fn key_hash(text: &[u8]) -> u32 {
+    let ends = match (text.first(), text.last()) {
+        (Some(&first), Some(&last)) => u32::from(first) << 8 | u32::from(last) << 16,
+        _ => 0,
+    };
+    (ends ^ text.len() as u32).wrapping_mul(0x9e37_79b1) >> 26
+}
+
+/// Folds the bits of a map's keys into its `key_bits`.
+#[inline]
+pub(super) fn fold_key_bits(mut bits: u64) -> u8 {
+    bits |= bits >> 32;
+    bits |= bits >> 16;
+    (bits | bits >> 8) as u8
 }
 
 impl Node {
@@ -78,6 +109,7 @@ impl Node {
             kind: Kind::String,
             style,
             flags,
+            key_bits: 0,
         }
     }
 
@@ -104,29 +136,40 @@ pub struct Tree {
     pub(super) owned: String,
 }
 
-/// A tree of more nodes keeps the buffer that it grew in.
+/// In bytes. The tree of a larger document gets room of its own, and stays there.
+const LARGE_DOCUMENT: usize = 64 << 10;
+
+/// Aliases can give a small document more nodes than this. It then keeps the buffer that it grew in.
 const MOST_COPIED: usize = 1 << 17;
 
+/// Few documents have more nodes for their size, and room costs nothing until it is used.
+const BYTES_PER_NODE: usize = 16;
+
 thread_local! {
-    /// Every parse on a thread grows the same buffer, so that none leaves a trail of outgrown ones.
+    /// Every parse of a small document on a thread grows the same buffer, so that none leaves a trail of outgrown ones.
     static SCRATCH: Cell<Tree> = Cell::default();
 }
 
 impl Tree {
-    /// For a document of this many bytes. A large one gets all the room at once, which costs nothing until it is used.
+    /// An empty tree for a document of this many bytes.
     pub(super) fn scratch(size: usize) -> Self {
-        let mut tree = SCRATCH.take();
-        tree.nodes
-            .reserve(if size > 1 << 14 { MOST_COPIED } else { 0 });
-        tree
+        if size <= LARGE_DOCUMENT {
+            return SCRATCH.take();
+        }
+
+        Self {
+            nodes: Vec::with_capacity((size / BYTES_PER_NODE).min(MAX_NODES)),
+            owned: String::with_capacity(size),
+        }
     }
 
-    /// Moves a finished tree out of the scratch buffer.
-    pub(super) fn settle(&mut self) {
+    /// Moves a finished tree out of the scratch buffer. `size` is what `scratch` was given.
+    pub(super) fn settle(&mut self, size: usize) {
         let length = self.nodes.len();
-        if length > MOST_COPIED {
+        if size > LARGE_DOCUMENT || length > MOST_COPIED {
             return;
         }
+
         let mut nodes = Vec::with_capacity(length);
         nodes.append(&mut self.nodes);
         let owned = self.owned.clone();
@@ -189,7 +232,7 @@ impl Tree {
     }
 
     /// A string's decoded value, another scalar's text as written, or "" for a collection.
-    #[inline]
+    #[inline(always)]
     pub fn text<'a>(&'a self, id: Id, source: &'a str) -> &'a str {
         let node = self.node(id);
         // Comparing a literal "" is very slow with some C libraries, since it points at no memory.
@@ -200,13 +243,13 @@ impl Tree {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar_text<'a>(&'a self, node: &Node, source: &'a str) -> &'a str {
         let home = if node.has(OWNED) { &self.owned } else { source };
         &home[node.low as usize..node.high as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar_bytes<'a>(&'a self, node: &Node, source: &'a str) -> &'a [u8] {
         let home = if node.has(OWNED) { &self.owned } else { source };
         &home.as_bytes()[node.low as usize..node.high as usize]
@@ -270,12 +313,17 @@ impl Tree {
     /// The value of a key, by linear search.
     #[inline(never)]
     pub fn get(&self, id: Id, key: &str, source: &str) -> Option<Id> {
-        let map = self
-            .nodes
-            .get(id as usize)
-            .filter(|node| node.kind == Kind::Map)?;
+        let map = self.nodes.get(id as usize)?;
+        if map.key_bits & 1 << (key_hash(key.as_bytes()) % 8) == 0 {
+            return None;
+        }
+        self.search(id, map.low, key, source)
+    }
+
+    #[inline(never)]
+    fn search(&self, id: Id, len: u32, key: &str, source: &str) -> Option<Id> {
         let mut at = id as usize + 1;
-        for _ in 0..map.low {
+        for _ in 0..len {
             let [name, value] = self.nodes.get(at..at + 2)? else {
                 return None;
             };
@@ -291,7 +339,7 @@ impl Tree {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn says(&self, scalar: &Node, text: &str, source: &str) -> bool {
         (scalar.high - scalar.low) as usize == text.len()
             && are_equal(self.scalar_bytes(scalar, source), text.as_bytes())
@@ -308,10 +356,29 @@ impl Tree {
         name: &'a str,
         source: &'a str,
     ) -> impl Iterator<Item = Id> + 'a {
-        (id..)
-            .zip(self.subtree(id))
-            .filter(move |(_, node)| node.has(KEY) && self.says(node, name, source))
-            .map(|(id, _)| id)
+        let (mut start, end) = (id, self.end(id));
+
+        std::iter::from_fn(move || {
+            let key = self.next_key_named(start..end, name, source)?;
+            start = key + 1;
+            Some(key)
+        })
+    }
+
+    /// The first key with this name among these nodes.
+    pub fn next_key_named(&self, ids: Range<Id>, name: &str, source: &str) -> Option<Id> {
+        let nodes = self.nodes.get(ids.start as usize..ids.end as usize)?;
+
+        // Few nodes have the length, so the processor foresees this test better than that for a key.
+        for (offset, node) in nodes.iter().enumerate() {
+            if node.high.wrapping_sub(node.low) as usize == name.len()
+                && node.has(KEY)
+                && self.says(node, name, source)
+            {
+                return Some(ids.start + offset as Id);
+            }
+        }
+        None
     }
 
     /// About how long a node is as compact JSON. Escapes are left out, so it is never too high.
@@ -360,6 +427,9 @@ impl Tree {
             self.replace_text(&mut node, text);
             self.nodes[id as usize] = node;
         }
+        if node.has(KEY) {
+            self.nodes[node.parent as usize].key_bits = ANY_KEY;
+        }
     }
 
     /// Gives a scalar this text, typed as if it stood there unquoted.
@@ -389,8 +459,14 @@ impl Tree {
     }
 }
 
-/// Most keys are short, and a call to compare them would cost more than the comparison.
+/// Like `==`, and much faster for names and for the empty string.
 #[inline]
+pub fn is_same_text(a: &str, b: &str) -> bool {
+    are_equal(a.as_bytes(), b.as_bytes())
+}
+
+/// Most keys are short, and a call to compare them would cost more than the comparison.
+#[inline(always)]
 fn are_equal(a: &[u8], b: &[u8]) -> bool {
     /// Whether the first and the last bytes agree, which for up to twice as many is all of them.
     fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
