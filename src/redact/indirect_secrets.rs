@@ -44,6 +44,26 @@ pub fn add(text: &str, secrets: &mut Secrets) {
     secrets.lines.dedup();
 }
 
+/// Whether any line gives a name to a value, which a Secret anywhere in the file could then use.
+pub fn defines_any(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let mut line_end = 0;
+
+    for at in memchr::memchr2_iter(b'&', b'{', bytes) {
+        let is_sign = matches!(bytes[at..], [b'&', ..] | [_, b'{' | b'%', ..]);
+        if !is_sign || at < line_end {
+            continue;
+        }
+
+        let line_start = memchr::memrchr2(b'\n', b'\r', &bytes[..at]).map_or(0, |it| it + 1);
+        line_end = memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(text.len(), |it| at + it);
+        if defined(&text[line_start..line_end]).next().is_some() {
+            return true;
+        }
+    }
+    false
+}
+
 fn definition(outline: &Outline<'_>, index: usize) -> Range<usize> {
     let line = &outline.lines[index];
     let Some(code) = split_tags(line.text)
@@ -110,5 +130,8 @@ fn defined(text: &str) -> impl Iterator<Item = &str> {
             )
             .last(),
         });
-    after_sign(text, '&').chain(variables)
+
+    // `&&` is an operator of some script or rule.
+    let anchors = after_sign(text, '&').filter(|name| *name != "&");
+    anchors.chain(variables)
 }

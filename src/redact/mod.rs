@@ -11,6 +11,7 @@ mod own_words;
 mod pieces;
 mod program;
 mod scan;
+mod sections;
 mod values;
 
 use std::ops::Range;
@@ -48,7 +49,7 @@ pub fn as_private(file: &File) -> Arc<File> {
 
 /// A copy of a file in which these 1-based lines are hidden as well.
 pub fn with_hidden_lines(file: &File, numbers: &[usize]) -> Arc<File> {
-    let known = Redacted::new(file).secrets;
+    let known = Redacted::new(file).secrets();
 
     let mut lines = known.lines.clone();
     lines.extend(numbers.iter().map(|&number| file.line_range(number)));
@@ -69,26 +70,26 @@ pub fn with_hidden_lines(file: &File, numbers: &[usize]) -> Arc<File> {
 #[derive(Clone, Copy)]
 pub struct Redacted<'a> {
     file: &'a File,
-    secrets: &'a Secrets,
 }
 
 impl<'a> Redacted<'a> {
     pub fn new(file: &'a File) -> Self {
-        Self {
-            file,
-            secrets: file
-                .secrets
-                .get_or_init(|| scan::secrets(&file.name, &file.text)),
-        }
+        Self { file }
+    }
+
+    fn secrets(self) -> &'a Secrets {
+        let search = || scan::secrets(&self.file.name, &self.file.text);
+        self.file.secrets.get_or_init(search)
     }
 
     pub fn is_private(self) -> bool {
-        self.secrets.is_private
+        // A file is marked as private when it is made, and never by the search.
+        self.file.secrets.get().is_some_and(|it| it.is_private)
     }
 
     /// The lines that may hold a secret. They must never reach a report.
     pub fn hidden_lines(self) -> impl Iterator<Item = &'a str> {
-        self.texts(&self.secrets.lines)
+        self.texts(&self.secrets().lines)
     }
 
     /// Whether a line that may be shown has this word.
@@ -110,19 +111,22 @@ impl<'a> Redacted<'a> {
     }
 
     pub fn hides(self, range: &Range<usize>) -> bool {
-        !touched(&self.secrets.lines, range).is_empty()
+        if self.file.secrets.get().is_none() && sections::is_surely_shown(self.file, range) {
+            return false;
+        }
+        !touched(&self.secrets().lines, range).is_empty()
     }
 
     /// Whether a hidden line here has a word such as `password`.
     pub fn sounds_secret(self, range: &Range<usize>) -> bool {
-        self.texts(touched(&self.secrets.lines, range))
+        self.texts(touched(&self.secrets().lines, range))
             .flat_map(lines::words)
             .any(names::sounds_secret)
     }
 
     /// Whether the scalar that is written here stands where a Secret's value would.
     pub fn hides_value_at(self, range: &Range<usize>) -> bool {
-        !touched(&self.secrets.block_lines, range).is_empty()
+        !touched(&self.secrets().block_lines, range).is_empty()
     }
 
     /// Whether a Secret shares this value through an anchor, or takes it from a template's variable.
@@ -137,7 +141,7 @@ impl<'a> Redacted<'a> {
             }
         };
         !value.is_empty()
-            && self.texts(&self.secrets.lent).any(|line| {
+            && self.texts(&self.secrets().lent).any(|line| {
                 value
                     .lines()
                     .any(|part| part.len() >= 6 && part == line.trim())
@@ -168,10 +172,10 @@ impl<'a> Redacted<'a> {
         is_template: bool,
         is_public: &dyn Fn(&str) -> bool,
     ) -> String {
-        let hidden = touched(&self.secrets.lines, about);
+        let hidden = touched(&self.secrets().lines, about);
         let mut values = Values::default();
         self.texts(hidden)
-            .chain(self.texts(&self.secrets.lent))
+            .chain(self.texts(&self.secrets().lent))
             .for_each(|line| values.add_line(line, is_template));
         let shortest = if self.is_private() {
             0

@@ -10,8 +10,12 @@ pub fn resembles(word: &str, name: &str, most_edits: usize) -> bool {
         text.bytes()
             .fold(0_u32, |letters, byte| letters | 1 << (byte % 32))
     };
+    let lacks_few =
+        |text, other| (letters(other) & !letters(text)).count_ones() as usize <= most_edits;
+
     word.len().abs_diff(name.len()) <= most_edits
-        && (letters(name) & !letters(word)).count_ones() as usize <= most_edits
+        && lacks_few(word, name)
+        && (!word.is_ascii() || lacks_few(name, word))
         && strsim::osa_distance(&word.to_lowercase(), name) <= most_edits
 }
 

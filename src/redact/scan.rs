@@ -52,7 +52,7 @@ pub fn secrets(name: &str, text: &str) -> Secrets {
 }
 
 /// A quick way past most documents: an object of another kind, with no word of a Secret in it.
-fn is_ordinary(text: &str) -> bool {
+pub fn is_ordinary(text: &str) -> bool {
     const SIGNS: [&str; 8] = [
         "kind",
         "tringData",

@@ -22,6 +22,15 @@ pub struct File {
     characters_before: OnceLock<Vec<u32>>,
     /// Found by `redact`, when some of the text is first to be shown.
     pub secrets: OnceLock<Secrets>,
+    /// The documents, as `redact` judges them one by one until it needs `secrets`.
+    pub sections: OnceLock<Box<[Section]>>,
+}
+
+/// One document of a file.
+pub struct Section {
+    pub range: Range<usize>,
+    /// Whether its own text shows that none of its lines is secret.
+    pub is_open: OnceLock<bool>,
 }
 
 /// The lines of a file that may hold a Secret's value.
@@ -47,6 +56,7 @@ impl File {
             breaks_before: OnceLock::new(),
             characters_before: OnceLock::new(),
             secrets: OnceLock::new(),
+            sections: OnceLock::new(),
         })
     }
 

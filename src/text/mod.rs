@@ -18,7 +18,7 @@ pub use bounded::{MAX_FILE_MB, read_bounded, too_large};
 pub use conflict::{CONFLICT, conflict_marker};
 pub use decode::{has_only_returns, with_line_feeds};
 pub use encoding::{Encoding, decode};
-pub use file::{File, Place, Precision, Secrets};
+pub use file::{File, Place, Precision, Secrets, Section};
 pub use glob::glob_matches;
 pub use indent::indentation;
 pub use words::{closest, count, list, printable, shorten};
