@@ -7,12 +7,13 @@ use foldhash::HashMap;
 
 use super::format::TextFormat;
 use super::holes;
+use super::repeats::{Repeats, Walk};
 use crate::catalog::{Api, KubeVersion, VersionSet};
 use crate::finding::{Finding, Findings, Rule, Severity};
 use crate::model::{Document, Node};
 use crate::text::{closest, list};
 use crate::validate::{DUPLICATE_ENTRY, INVALID_VALUE, MISSING_FIELD};
-use crate::yaml::Id;
+use crate::yaml::{Id, is_same_text};
 
 pub struct Check<'f, 'o> {
     pub findings: &'f mut Findings<'o>,
@@ -21,6 +22,8 @@ pub struct Check<'f, 'o> {
     pub mistyped: Vec<Id>,
     /// The copy of the object in which those are unknown. Findings point into the object itself.
     pub masked: Option<Arc<Document>>,
+    /// Set only for a CRD.
+    pub repeats: Option<Repeats>,
 }
 
 impl<'f, 'o> Check<'f, 'o> {
@@ -30,6 +33,25 @@ impl<'f, 'o> Check<'f, 'o> {
             versions,
             mistyped: Vec::new(),
             masked: None,
+            repeats: None,
+        }
+    }
+
+    /// Walks the `properties` of a schema, unless the same walk has found nothing in an identical mapping.
+    pub fn unless_passed(&mut self, properties: Node<'_>, walk: Walk, run: impl FnOnce(&mut Self)) {
+        let repeats = self.repeats.as_ref();
+        if repeats.is_some_and(|repeats| repeats.has_passed(properties, walk)) {
+            return;
+        }
+
+        let said = |findings: &Findings<'_>| (findings.found.len(), findings.unchecked.len());
+        let before = said(self.findings);
+        run(self);
+
+        if said(self.findings) == before
+            && let Some(repeats) = &mut self.repeats
+        {
+            repeats.note_passed(properties, walk);
         }
     }
 
@@ -139,7 +161,7 @@ impl<'f, 'o> Check<'f, 'o> {
     pub fn one_of(&mut self, node: Node<'_>, choices: &[&str]) {
         if let Some(text) = node
             .str()
-            .filter(|text| !text.is_empty() && !choices.contains(text))
+            .filter(|text| !text.is_empty() && !choices.iter().any(|it| is_same_text(it, text)))
         {
             let meant = closest(text, choices.iter().copied());
             let finding = self.invalid(node, format!("must be {}", list(choices, "or")));

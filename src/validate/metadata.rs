@@ -145,6 +145,10 @@ fn owners(owners: Node<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn finalizers(finalizers: Node<'_>, object: &Object, check: &mut Check<'_, '_>) {
+    if finalizers.len() == 0 {
+        return;
+    }
+
     let needs_domain = object.api.is_some_and(|api| {
         matches!(
             api.group,

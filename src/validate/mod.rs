@@ -10,6 +10,7 @@ mod format;
 mod holes;
 mod kinds;
 mod metadata;
+mod repeats;
 mod schema;
 mod selector;
 mod warnings;
@@ -50,6 +51,7 @@ pub fn object(object: &Object, versions: VersionSet, crds: &Crds<'_>, findings: 
 
 fn built_in(object: &Object, api: &crate::catalog::Api, check: &mut Check<'_, '_>) {
     check.narrow_to(api);
+    check.repeats = Crd::of(object).and_then(|crd| repeats::Repeats::within(crd.object));
     schema::check_object(object, api, check);
     if check.mistyped.is_empty() {
         return by_hand(object, check);
@@ -59,6 +61,7 @@ fn built_in(object: &Object, api: &crate::catalog::Api, check: &mut Check<'_, '_
     let masked = object.without_values(&mistyped);
     let decoding = std::mem::take(&mut check.findings.found);
     check.masked = Some(std::sync::Arc::clone(&masked.document));
+    check.repeats = None;
     by_hand(&masked, check);
     let is_mistyped = |id| mistyped.binary_search(&id).is_ok();
     let lineage = |id| std::iter::successors(id, |&id| object.document.tree.parent(id));

@@ -1,6 +1,7 @@
 //! Decoding: every field of a built-in kind must exist, and have its type.
 
 use super::check::{Check, field_name, subject};
+use super::repeats::Walk;
 use super::{format, holes};
 use crate::catalog::{Api, Struct, Type};
 use crate::finding::{Remedy, Severity};
@@ -132,7 +133,11 @@ fn fields(map: Node<'_>, owner: Struct, check: &mut Check<'_, '_>) {
             }
             ty => ty,
         };
-        value(entry, ty, check);
+        if is_schema && key == "properties" {
+            check.unless_passed(entry, Walk::Fields, |check| value(entry, ty, check));
+        } else {
+            value(entry, ty, check);
+        }
     }
 }
 

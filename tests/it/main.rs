@@ -132,6 +132,7 @@ mod validate_cel_language;
 mod validate_custom;
 mod validate_kinds;
 mod validate_probes;
+mod validate_repeats;
 mod validate_workloads;
 mod value_slips;
 mod workflow;

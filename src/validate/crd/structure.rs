@@ -5,6 +5,7 @@ use crate::model::Node;
 use crate::validate::INVALID_CRD;
 use crate::validate::check::Check;
 use crate::validate::custom::{self, pattern};
+use crate::validate::repeats::Walk;
 
 const TYPES: [&str; 6] = ["string", "object", "array", "integer", "boolean", "number"];
 
@@ -118,11 +119,15 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
         ..position
     };
     let is_resource = position.is_root || is_embedded;
-    for (name, property) in properties.into_iter().flat_map(Node::entries) {
-        if is_resource && matches!(name, "apiVersion" | "kind" | "metadata") {
-            header(name, property, position, check);
-        } else if property.exists() && !property.key().is_some_and(Node::is_splice) {
-            schema(property, inner, check);
+    if let Some(properties) = properties {
+        let run =
+            |check: &mut Check<'_, '_>| each_property(properties, position, is_resource, check);
+
+        if is_resource || position.in_header || position.bars_defaults.is_some() {
+            run(check);
+        } else {
+            let in_map = position.in_map;
+            check.unless_passed(properties, Walk::Structure { in_map }, run);
         }
     }
     match items {
@@ -157,6 +162,27 @@ fn schema(node: Node<'_>, position: Position, check: &mut Check<'_, '_>) {
             );
         } else if additional.bool().is_none() {
             refuse(additional, "must be a schema, true or false", check);
+        }
+    }
+}
+
+/// `position` is that of the schema which has the properties.
+fn each_property(
+    properties: Node<'_>,
+    position: Position,
+    is_resource: bool,
+    check: &mut Check<'_, '_>,
+) {
+    let inner = Position {
+        is_root: false,
+        ..position
+    };
+
+    for (name, property) in properties.entries() {
+        if is_resource && matches!(name, "apiVersion" | "kind" | "metadata") {
+            header(name, property, position, check);
+        } else if property.exists() && !property.key().is_some_and(Node::is_splice) {
+            schema(property, inner, check);
         }
     }
 }

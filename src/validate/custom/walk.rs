@@ -94,7 +94,11 @@ impl<'w, 'f, 'o> SchemaWalk<'w, 'f, 'o> {
                     .for_each(|part| self.value(node, part, shape)),
                 "anyOf" | "oneOf" if argument.len() > 0 => self.alternatives(node, argument, shape),
                 "not" if argument.is_map() => match self.fit(node, argument, shape) {
-                    Fit::Yes => self.invalid(node, format!("must not match {}", argument.show())),
+                    Fit::Yes => {
+                        if let Some(check) = self.fault() {
+                            check.invalid(node, format!("must not match {}", argument.show()));
+                        }
+                    }
                     Fit::Unknown => self.doubt(),
                     Fit::No => {}
                 },
