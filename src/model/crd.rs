@@ -35,6 +35,10 @@ impl<'a> Crd<'a> {
     pub fn popular(object: &Object) -> Option<(Crd<'static>, &'static PopularKind)> {
         static UNPACKED: LazyLock<Vec<OnceLock<Object>>> =
             LazyLock::new(|| popular_kinds().iter().map(|_| OnceLock::new()).collect());
+        if object.api.is_some() {
+            return None;
+        }
+
         let position = popular_kinds()
             .binary_search_by(|it| (it.group, it.kind).cmp(&(object.group(), object.kind())))
             .ok()?;
@@ -236,6 +240,7 @@ mod tests {
                 1,
                 None,
             );
+            assert!(!crate::catalog::is_builtin_group(kind.group), "{text}");
             let (crd, _) = Crd::popular(&object)
                 .unwrap_or_else(|| panic!("the index is not sorted at {text}"));
             assert!(crd.object.at("spec.names.kind").is(kind.kind), "{text}");

@@ -148,6 +148,10 @@ impl JsonSchemas {
     }
 
     pub fn of(&self, object: &Object) -> Option<&SchemaFile> {
+        if self.is_empty() {
+            return None;
+        }
+
         let (group, kind, version) = (
             object.group(),
             object.kind().to_lowercase(),

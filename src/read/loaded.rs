@@ -66,6 +66,10 @@ impl Loaded {
     /// Reads sources, and adds what they hold.
     pub fn read(&mut self, view: &View, sources: Vec<Source>, settings: &Settings) -> Result<()> {
         let contents = all_sources::read(&sources, view, settings)?;
+
+        self.yields.reserve(sources.len());
+        self.bundle
+            .reserve(contents.iter().map(|it| it.families.len()).sum());
         self.add_all(view, &sources, contents, settings);
         Ok(())
     }

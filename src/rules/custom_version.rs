@@ -14,7 +14,7 @@ rule!(
 check!(Object, check);
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    if !object.at("apiVersion").is_known() {
+    if !object.root().get("apiVersion").is_known() {
         return;
     }
 

@@ -9,6 +9,7 @@ use super::dead_rule::Resources;
 use super::graph::{LabelIndex, Population, Watchers};
 use super::image_markers::ImagePolicies;
 use super::lone_namespace::NamespaceHabits;
+use super::misspelt_label::PodLabels;
 use super::operated::Operated;
 use super::platform;
 use super::slips::Named;
@@ -35,6 +36,7 @@ pub struct Inputs<'a> {
     operated: OnceLock<Operated<'a>>,
     /// One for each `Population`.
     labelled: [OnceLock<LabelIndex<'a>>; 3],
+    pod_labels: OnceLock<PodLabels<'a>>,
     watchers: OnceLock<Watchers>,
     policies: OnceLock<Policies<'a>>,
     custom_resources: OnceLock<Resources<'a>>,
@@ -58,6 +60,7 @@ impl<'a> Inputs<'a> {
             suppliers: OnceLock::new(),
             operated: OnceLock::new(),
             labelled: Default::default(),
+            pod_labels: OnceLock::new(),
             watchers: OnceLock::new(),
             policies: OnceLock::new(),
             custom_resources: OnceLock::new(),
@@ -136,6 +139,10 @@ impl<'a> Inputs<'a> {
         self.labelled[population as usize].get_or_init(|| LabelIndex::new(self.bundle, population))
     }
 
+    pub(super) fn pod_labels(&self) -> &PodLabels<'a> {
+        self.pod_labels.get_or_init(|| PodLabels::new(self.bundle))
+    }
+
     /// The Services, budgets or autoscalers of a workload.
     pub(super) fn watchers(&self, workload: &Object, kind: &str) -> Vec<&'a Object> {
         self.watchers
@@ -160,10 +167,9 @@ impl<'a> Inputs<'a> {
 
     /// The Kubernetes versions that this form of an object is meant for. `None` when its template picks by version.
     pub fn versions(&self, object: &Object) -> Option<VersionSet> {
-        let is_picked = object
-            .at("apiVersion")
-            .located()
-            .is_some_and(|located| located.by_capability);
+        let is_template = object.document.provenance.template().is_some();
+        let located = is_template.then(|| object.at("apiVersion").located());
+        let is_picked = located.flatten().is_some_and(|it| it.by_capability);
         (!is_picked).then(|| object.rendered_for.unwrap_or(self.settings.versions))
     }
 }

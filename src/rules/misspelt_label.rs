@@ -1,23 +1,36 @@
 //! Finds the key of a Service's selector that is a slip for one of a pod's labels. That is evidence enough where a
 //! selector that matches nothing is not, as among templates whose namespaces are unknown.
 
+use foldhash::HashMap;
+
 use super::Inputs;
 use super::slips::is_misspelling;
-use crate::model::{Node, Object};
+use crate::model::{Bundle, Node, Object};
 
 /// How many workloads of a kind are compared with one Service, which bounds the work.
 const MOST_COMPARED: usize = 512;
 
+/// The labels of the pods that Services are compared with, by namespace.
+pub struct PodLabels<'a>(HashMap<&'a str, Vec<Node<'a>>>);
+
+impl<'a> PodLabels<'a> {
+    pub fn new(bundle: &'a Bundle) -> Self {
+        let mut by_namespace = HashMap::<_, Vec<_>>::default();
+
+        for kind in ["Deployment", "StatefulSet", "DaemonSet"] {
+            for workload in bundle.of_kind("apps", kind).take(MOST_COMPARED) {
+                let pods = by_namespace.entry(workload.namespace()).or_default();
+                pods.push(workload.at("spec.template.metadata.labels"));
+            }
+        }
+        Self(by_namespace)
+    }
+}
+
 /// The selector's entry whose key no pod has, and the key that a pod has instead, which matches in all else.
 pub fn find<'a>(service: &'a Object, inputs: &'a Inputs<'_>) -> Option<(Node<'a>, &'a str)> {
     let selector = service.at("spec.selector");
-
-    let mut pods = Vec::new();
-    for kind in ["Deployment", "StatefulSet", "DaemonSet"] {
-        let workloads = inputs.bundle.of_kind("apps", kind).take(MOST_COMPARED);
-        let beside = workloads.filter(|it| it.namespace() == service.namespace());
-        pods.extend(beside.map(|it| it.at("spec.template.metadata.labels")));
-    }
+    let pods = inputs.pod_labels().0.get(service.namespace())?;
 
     let is_unused = |key: &str| pods.iter().all(|labels| labels.find(key).is_none());
     let (key, value) = selector.entries().find(|(key, _)| is_unused(key))?;

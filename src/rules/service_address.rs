@@ -49,8 +49,11 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
 }
 
 fn check_text(node: Node<'_>, object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    if node.is_key() {
+        return;
+    }
     let text = node.text();
-    if !text.contains(':') || node.is_key() || node.name() == "image" {
+    if !may_hold_address(text) || node.name() == "image" {
         return;
     }
     if node.is_secret() || node.private().is_some() {
@@ -58,7 +61,7 @@ fn check_text(node: Node<'_>, object: &Object, inputs: &Inputs<'_>, findings: &m
     }
 
     for (number, line) in text.lines().enumerate() {
-        if !line.contains(':') || line.trim_start().starts_with(['#', ';']) {
+        if !may_hold_address(line) || line.trim_start().starts_with(['#', ';']) {
             continue;
         }
         for captures in ADDRESS.captures_iter(line) {
@@ -70,6 +73,12 @@ fn check_text(node: Node<'_>, object: &Object, inputs: &Inputs<'_>, findings: &m
             }
         }
     }
+}
+
+/// A quick test that spares most text from the pattern.
+fn may_hold_address(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b':', bytes).any(|at| matches!(bytes.get(at + 1), Some(b'0'..=b'9' | b'/')))
 }
 
 impl<'a> Address<'a> {

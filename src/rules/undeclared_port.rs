@@ -1,5 +1,7 @@
 //! A port's number should be one that the pods listen on, as far as their manifests tell.
 
+use std::cell::LazyCell;
+
 use super::graph::ports::{self, PortId};
 use super::graph::{self, Population, Selection};
 use super::{Inputs, missing_port};
@@ -24,15 +26,7 @@ fn check_service(service: &Object, inputs: &Inputs<'_>, findings: &mut Findings<
         .map(ports::target_of)
         .collect();
 
-    // Pods may offer their ports through several Services. One that has a port right did not mean those of the others.
-    let is_declared = |target: &Node<'_>| {
-        PortId::of(*target).is_some_and(|port| pods.iter().any(|pod| port.may_be_on(pod)))
-    };
-    let mut used = targets.clone();
-    if targets.iter().any(is_declared) {
-        let services = pods.iter().flat_map(|pod| inputs.watchers(pod, "Service"));
-        used.extend(services.flat_map(ports::declared).map(ports::target_of));
-    }
+    let used = LazyCell::new(|| used_ports(&targets, &pods, inputs));
 
     for target in &targets {
         let Some(number) = target
@@ -69,6 +63,21 @@ fn check_service(service: &Object, inputs: &Inputs<'_>, findings: &mut Findings<
                 list(&numbers, "or")
             ));
     }
+}
+
+/// A Service's target ports, and those that its pods offer through other Services. A Service that has one port right did
+/// not mean those of the others.
+fn used_ports<'a>(targets: &[Node<'a>], pods: &[&Object], inputs: &'a Inputs<'_>) -> Vec<Node<'a>> {
+    let is_declared = |target: &Node<'_>| {
+        PortId::of(*target).is_some_and(|port| pods.iter().any(|pod| port.may_be_on(pod)))
+    };
+
+    let mut used = targets.to_vec();
+    if targets.iter().any(is_declared) {
+        let services = pods.iter().flat_map(|pod| inputs.watchers(pod, "Service"));
+        used.extend(services.flat_map(ports::declared).map(ports::target_of));
+    }
+    used
 }
 
 /// Whether a pod declares the port, leaves a container's ports unsaid, or has the number anywhere in its settings.

@@ -79,7 +79,7 @@ fn excuse_bare(findings: &mut Findings<'_>) {
 /// A template that makes other templates has delimiters of its own, most often `[[ name ]]`.
 fn excuse_brackets(findings: &mut Findings<'_>) {
     let document = &findings.object.document;
-    if !has_template_extension(&document.provenance.file().name) {
+    if findings.found.is_empty() || !has_template_extension(&document.provenance.file().name) {
         return;
     }
 

@@ -58,14 +58,13 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
 
     // A few large objects must not fall to one thread, and many small ones must not be handed out one by one.
     let batch_size = (families.len() / 256).max(4);
-    let results: Vec<FamilyResult> = families
-        .par_iter()
-        .with_max_len(batch_size)
-        .map(|family| check_family(family, inputs))
-        .inspect(|_| progress::step())
+    let results: Vec<Vec<(Family<'_>, FamilyResult)>> = families
+        .par_chunks(batch_size)
+        .with_max_len(1)
+        .map(|batch| check_batch(batch, inputs))
         .collect();
 
-    for (result, family) in results.into_iter().zip(&families) {
+    for (family, result) in results.into_iter().flatten() {
         if result.unchecked.contains(&rules::NO_CRD) {
             outcome.unknown_groups.insert(family[0].group().to_owned());
         }
@@ -82,6 +81,20 @@ pub fn check(ours: &Loaded, inputs: &Inputs<'_>) -> Outcome {
     check_apart(ours, inputs, &mut outcome);
     foreign::excuse(&mut outcome, &ours.bundle);
     outcome
+}
+
+/// The families of which there is something to say, with what that is.
+fn check_batch<'a>(batch: &[Family<'a>], inputs: &Inputs<'_>) -> Vec<(Family<'a>, FamilyResult)> {
+    let mut results = Vec::new();
+
+    for &family in batch {
+        let result = check_family(family, inputs);
+        if !result.findings.is_empty() || !result.unchecked.is_empty() {
+            results.push((family, result));
+        }
+        progress::step();
+    }
+    results
 }
 
 /// Checks each object that no build made into output, as if nothing else were known.

@@ -82,7 +82,11 @@ impl<'a> LabelIndex<'a> {
             };
             let mut shelve = |shelf| {
                 for scope in [Scope::Everywhere, scope_of(object.namespace())] {
-                    shelves.entry((scope, shelf)).or_default().push(object);
+                    // Most shelves hold one object, and `push` would make room for four.
+                    let objects = shelves.entry((scope, shelf));
+                    objects
+                        .or_insert_with(|| Vec::with_capacity(1))
+                        .push(object);
                 }
             };
             shelve(Shelf::All);
