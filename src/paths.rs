@@ -2,8 +2,10 @@
 
 pub mod aliases;
 
+use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 /// Without `.`, and with `..` only at the start.
 pub fn tidy(path: &Path) -> PathBuf {
@@ -80,4 +82,11 @@ pub fn from_here(path: &Path) -> PathBuf {
 /// As an argument that no program takes for an option.
 pub fn as_argument(path: &Path) -> PathBuf {
     Path::new(".").join(path)
+}
+
+/// Whether a key is this path or lies below it.
+pub fn has_key_below<T>(map: &BTreeMap<Arc<Path>, T>, path: &Path) -> bool {
+    // Paths sort part by part, so what lies below a path follows it at once.
+    let mut rest = map.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+    rest.next().is_some_and(|(key, _)| key.starts_with(path))
 }

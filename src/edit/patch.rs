@@ -1,8 +1,8 @@
 //! The new text of each edited file: as a patch, or written.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use similar::{ChangeTag, TextDiff};
 
@@ -19,10 +19,17 @@ const LONGEST_LINE: usize = 8 << 20;
 /// Edits to the user's files that are not yet written. A file that moves is removed, and is new under its other name.
 #[derive(Clone, Default)]
 pub struct Revision {
-    /// By name, each file as it was read and as it is to be. One that is new was empty.
-    written: BTreeMap<String, (Arc<File>, Arc<File>)>,
-    /// By name, the files to delete, as they were read.
-    removed: BTreeMap<String, Arc<File>>,
+    /// The files to write, by absolute path. A sync of many pairs copies its revision for each, so copies share these.
+    written: BTreeMap<Arc<Path>, Arc<Written>>,
+    /// The files to delete as they were read, by absolute path.
+    removed: BTreeMap<Arc<Path>, Arc<File>>,
+}
+
+struct Written {
+    /// The file as it was read and as it is to be. One that is new was empty.
+    files: (Arc<File>, Arc<File>),
+    /// Its path in the work tree with links resolved, which takes a call to the system for each folder.
+    real_path: OnceLock<Arc<Path>>,
 }
 
 impl Revision {
@@ -39,26 +46,31 @@ impl Revision {
     /// `new` it removes one, and if their names differ it moves one.
     pub fn replace(&mut self, old: Option<&Arc<File>>, new: Option<&Arc<File>>) {
         if let Some(old) = old {
-            let earlier = take_named(&mut self.written, &old.name);
-            let is_new = earlier
-                .as_ref()
-                .is_some_and(|(read, _)| read.text.is_empty());
+            let path = key_of(&old.name);
+            let earlier = self.written.remove(&path);
+
+            let as_read = earlier.as_ref().map_or(old, |earlier| &earlier.files.0);
+            let is_new = earlier.is_some() && as_read.text.is_empty();
             if !is_new {
-                let as_read = earlier.map_or_else(|| Arc::clone(old), |(read, _)| read);
-                self.removed.insert(old.name.clone(), as_read);
+                self.removed.insert(path, Arc::clone(as_read));
             }
         }
 
         let Some(new) = new else {
             return;
         };
-        let as_read = match take_named(&mut self.removed, &new.name) {
+        let path = key_of(&new.name);
+        let as_read = match self.removed.remove(&path) {
             Some(as_read) if as_read.text == new.text => return,
             Some(as_read) => as_read,
             None => File::new(&new.name, String::new(), new.encoding),
         };
-        self.written
-            .insert(new.name.clone(), (as_read, Arc::clone(new)));
+
+        let written = Written {
+            files: (as_read, Arc::clone(new)),
+            real_path: OnceLock::new(),
+        };
+        self.written.insert(path, Arc::new(written));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -67,46 +79,69 @@ impl Revision {
 
     /// A view of the files as they would be.
     pub fn laid_over(&self, view: &View) -> View {
-        let texts = self.written.values().map(|(_, new)| Arc::clone(new));
-        let removed = self.removed.keys().map(String::as_str);
+        let texts = self.written.values().map(|written| {
+            let new = &written.files.1;
+            let resolve = || Arc::from(view.real(Path::new(&new.name)));
 
-        view.with_edits(texts).without(removed)
+            let real_path = if view.is_work_tree() {
+                Arc::clone(written.real_path.get_or_init(resolve))
+            } else {
+                resolve()
+            };
+            (real_path, Arc::clone(new))
+        });
+        let removed = self.removed.values().map(|file| file.name.as_str());
+
+        view.with_edits_at(texts).without(removed)
+    }
+
+    /// Whether a file that is written or removed lies at, below or above an absolute path.
+    pub fn touches(&self, path: &Path) -> bool {
+        has_path_along(&self.written, path) || has_path_along(&self.removed, path)
     }
 
     /// A file as it was read and as it is to be, if it is edited.
     pub fn of(&self, name: &str) -> Option<&(Arc<File>, Arc<File>)> {
-        self.written
-            .iter()
-            .find(|(own, _)| paths::absolute(own) == paths::absolute(name))
-            .map(|(_, files)| files)
+        Some(&self.written.get(&key_of(name))?.files)
     }
 
-    /// Each file that is written, as it was read and as it is to be.
+    /// Each file that is written, as it was read and as it is to be, in the order of their names.
     pub fn pairs(&self) -> impl Iterator<Item = &(Arc<File>, Arc<File>)> {
-        self.written.values()
+        let mut pairs: Vec<_> = self.written.values().map(|it| &it.files).collect();
+        pairs.sort_by_key(|(_, new)| &new.name);
+        pairs.into_iter()
+    }
+
+    fn removed_files(&self) -> impl Iterator<Item = &Arc<File>> {
+        let mut files: Vec<_> = self.removed.values().collect();
+        files.sort_by_key(|file| &file.name);
+        files.into_iter()
     }
 
     /// The names of the files that are written, and then of those that are removed.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.written
-            .keys()
-            .chain(self.removed.keys())
-            .map(String::as_str)
+        let written = self.pairs().map(|(_, new)| new);
+        written
+            .chain(self.removed_files())
+            .map(|file| file.name.as_str())
     }
 
     /// Changes all of the files or none. One that has changed since it was read is neither overwritten nor removed.
     pub fn write(&self, work_tree: &View) -> Result<()> {
         let mut files = Vec::new();
-        for (name, (_, new)) in &self.written {
-            files.push((PathBuf::from(name), new.encoding.encode(&new.text)));
+        for (_, new) in self.pairs() {
+            files.push((PathBuf::from(&new.name), new.encoding.encode(&new.text)));
         }
-        let removed: Vec<PathBuf> = self.removed.keys().map(PathBuf::from).collect();
+        let removed: Vec<PathBuf> = self
+            .removed_files()
+            .map(|it| it.name.clone().into())
+            .collect();
 
         atomic::change_all(&files, &removed, |path| {
-            let name = path.to_string_lossy();
-            let old = match self.written.get(&*name) {
-                Some((old, _)) => old,
-                None => &self.removed[&*name],
+            let key = key_of(path);
+            let old = match self.written.get(&key) {
+                Some(written) => &written.files.0,
+                None => &self.removed[&key],
             };
 
             if old.text.is_empty() && !path.exists() {
@@ -119,10 +154,9 @@ impl Revision {
     /// A unified diff for `git apply`, and the files that it leaves out.
     pub fn patch(&self) -> (String, Vec<(String, &'static str)>) {
         let written = self
-            .written
-            .iter()
-            .map(|(name, (old, new))| (name, old, Some(&**new)));
-        let removed = self.removed.iter().map(|(name, old)| (name, old, None));
+            .pairs()
+            .map(|(old, new)| (&new.name, old, Some(&**new)));
+        let removed = self.removed_files().map(|old| (&old.name, old, None));
 
         let mut patch = String::new();
         let mut left_out = Vec::new();
@@ -136,15 +170,13 @@ impl Revision {
     }
 }
 
-/// Takes a file's entry out of a map, however its name is spelled.
-fn take_named<T>(files: &mut BTreeMap<String, T>, name: &str) -> Option<T> {
-    let path = paths::absolute(name);
-    let key = files
-        .keys()
-        .find(|key| paths::absolute(key) == path)?
-        .clone();
+/// The same however a file's name is spelled.
+fn key_of(name: impl AsRef<Path>) -> Arc<Path> {
+    paths::absolute(name).into()
+}
 
-    files.remove(&key)
+fn has_path_along<T>(files: &BTreeMap<Arc<Path>, T>, path: &Path) -> bool {
+    paths::has_key_below(files, path) || path.ancestors().any(|above| files.contains_key(above))
 }
 
 /// The splices of each file, in the order of its text.

@@ -1,6 +1,7 @@
 //! Reads a path as the work tree, the index or a commit has it. Paths are spelled as in the work tree throughout.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
@@ -25,7 +26,7 @@ pub struct View {
     /// Set when the user named a path from the top of the repository, so that its files are named from there too.
     top: Option<PathBuf>,
     /// By real path, the files to read in place of those underneath.
-    pub(super) edits: Arc<HashMap<PathBuf, Arc<File>>>,
+    pub(super) edits: Arc<BTreeMap<Arc<Path>, Arc<File>>>,
     /// The real paths of the files that count as deleted.
     pub(super) removed: Arc<HashSet<PathBuf>>,
 }
@@ -237,12 +238,14 @@ impl View {
 
     /// This view with these files laid over the files of the same names.
     pub fn with_edits(&self, files: impl IntoIterator<Item = Arc<File>>) -> Self {
-        let mut edits = HashMap::clone(&self.edits);
-        edits.extend(
-            files
-                .into_iter()
-                .map(|file| (self.real(Path::new(&file.name)), file)),
-        );
+        let files = files.into_iter();
+        self.with_edits_at(files.map(|file| (self.real(Path::new(&file.name)).into(), file)))
+    }
+
+    /// Like [`Self::with_edits`], for files whose real paths are known.
+    pub fn with_edits_at(&self, files: impl Iterator<Item = (Arc<Path>, Arc<File>)>) -> Self {
+        let mut edits = BTreeMap::clone(&self.edits);
+        edits.append(&mut files.collect());
         Self {
             edits: Arc::new(edits),
             ..self.clone()
@@ -270,8 +273,7 @@ impl View {
             return false;
         }
 
-        let real = self.real(path);
-        self.edits.keys().any(|edited| edited.starts_with(&real))
+        paths::has_key_below(&self.edits, &self.real(path))
     }
 
     pub fn is_work_tree(&self) -> bool {
@@ -452,7 +454,7 @@ impl View {
 
     /// What a path leads to, if anything.
     pub fn kind(&self, path: &Path) -> Option<FileKind> {
-        if !self.edits.is_empty() && self.edits.contains_key(&self.real(path)) {
+        if !self.edits.is_empty() && self.edits.contains_key(&*self.real(path)) {
             return Some(FileKind::File);
         }
         if self.is_removed(path) {
@@ -503,7 +505,7 @@ impl View {
 
     /// The text that is laid over a path.
     pub fn edited(&self, path: &Path) -> Option<Arc<File>> {
-        let file = (!self.edits.is_empty()).then(|| self.edits.get(&self.real(path)))??;
+        let file = (!self.edits.is_empty()).then(|| self.edits.get(&*self.real(path)))??;
         let name = self.name(path);
         Some(if file.name == name {
             Arc::clone(file)

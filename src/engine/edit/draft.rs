@@ -3,12 +3,13 @@
 //!
 //! A job is one set of manifests that a command works on, and a splice replaces one range of a file.
 
+use std::path::PathBuf;
+
 use crate::edit::{self, Revision, Splice, VerifyError};
 use crate::engine::plan::Job;
 use crate::engine::workspace::Definitions;
 use crate::failure::Result;
 use crate::load::vars;
-use crate::paths;
 use crate::read::{Loaded, Manifests};
 
 pub struct Draft<'a> {
@@ -29,11 +30,8 @@ impl<'a> Draft<'a> {
     ) -> Result<Self> {
         let mut edited = None;
 
-        if !revision.is_empty()
-            && job
-                .ours
-                .is_affected(&revision.files().map(paths::absolute).collect())
-        {
+        let is_edited = |path: &PathBuf| revision.touches(path);
+        if !revision.is_empty() && job.ours.paths_read().iter().any(is_edited) {
             edited = Some(read(job, &revision, definitions)?);
         }
         Ok(Self {
