@@ -3,13 +3,18 @@
 mod scratch;
 
 use std::io::{ErrorKind, Read, Seek, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
+
+use shared_child::SharedChild;
 
 use crate::failure::{Failure, Result};
 use crate::stop::{self, unless_stopping};
 use crate::text::{MAX_FILE_MB, read_bounded};
 pub use scratch::Scratch;
+
+/// How often a running program is held to its limits of time and output.
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
 pub enum Fault {
     NotInstalled,
@@ -73,6 +78,15 @@ pub fn outside_repository(program: &str) -> Command {
     let mut command = Command::new(program);
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);
+    }
+    command
+}
+
+/// A command for kustomize or Helm. Each run is short, and by Go's default spends a third of it collecting garbage.
+pub fn builder(program: &str) -> Command {
+    let mut command = outside_repository(program);
+    if std::env::var_os("GOGC").is_none() {
+        command.env("GOGC", "300");
     }
     command
 }
@@ -149,16 +163,16 @@ pub fn together<A: Send, B>(
     })
 }
 
-fn start(command: &mut Command) -> std::io::Result<Child> {
+fn start(command: &mut Command) -> std::io::Result<SharedChild> {
     unless_stopping(|| {
-        let child = command.spawn()?;
+        let child = SharedChild::spawn(command)?;
         stop::in_use().programs.insert(child.id());
         Ok(child)
     })
 }
 
 fn wait(
-    mut child: Child,
+    child: SharedChild,
     name: &str,
     timeout: Duration,
     output: &std::fs::File,
@@ -166,7 +180,7 @@ fn wait(
     let start = Instant::now();
     loop {
         if let Some(status) = child
-            .try_wait()
+            .wait_timeout(WATCH_INTERVAL)
             .map_err(|error| Failure::io("wait for", name, &error))?
         {
             return Ok(status);
@@ -191,8 +205,5 @@ fn wait(
                 .help("raise --timeout, or check whether it waits for a remote base or a password"),
             });
         }
-        std::thread::sleep(
-            (start.elapsed() / 100).clamp(Duration::from_micros(100), Duration::from_millis(20)),
-        );
     }
 }
