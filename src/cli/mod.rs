@@ -89,6 +89,10 @@ fn threads() -> usize {
 }
 
 fn execute(cli: &Cli, view: &View) -> Result<ExitCode> {
+    if let Command::Check { .. } | Command::Diff(_) | Command::Show { .. } = cli.command {
+        view.settle();
+    }
+
     let (flags, output) = (cli.flags(), &cli.output);
     let setup = || Setup::read(flags.clone(), view.clone());
     let check = |(plan, setup): (Plan, Setup)| {

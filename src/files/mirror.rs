@@ -3,6 +3,7 @@
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use super::View;
+use crate::cache::SharedBytes;
 use crate::failure::{Failure, Result};
 use crate::paths;
 use crate::program::Scratch;
@@ -119,7 +120,7 @@ impl View {
 
     /// A copy of these files, each with the bytes that were read from it, and of the links that lead to them. Folders
     /// are left empty.
-    pub fn mirror(&self, inputs: &[(PathBuf, Option<Vec<u8>>)]) -> Result<Mirror> {
+    pub fn mirror(&self, inputs: &[(PathBuf, Option<SharedBytes>)]) -> Result<Mirror> {
         let mirror = Mirror::new()?;
         for (path, bytes) in inputs {
             let mut links = Vec::new();

@@ -2,13 +2,13 @@
 //! of git, and only when they are wanted.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
 use super::git::{Repository, TreeEntry};
+use super::memory::Memory;
 use crate::failure::{Failure, Result};
 use crate::paths;
 use crate::program::{self, Scratch};
@@ -110,8 +110,7 @@ pub struct Snapshot {
     submodules: Vec<Snapshot>,
     missing_submodules: Vec<PathBuf>,
     copies: Mutex<Copies>,
-    /// The real path of each folder that has been looked up, by the spelling that it was given in.
-    pub real_folders: RwLock<HashMap<OsString, PathBuf>>,
+    pub memory: Memory,
 }
 
 #[derive(Default)]
@@ -161,7 +160,7 @@ impl Snapshot {
             submodules,
             missing_submodules,
             copies: Mutex::default(),
-            real_folders: RwLock::default(),
+            memory: Memory::default(),
         })
     }
 

@@ -172,6 +172,10 @@ impl View {
     /// Whether git tracks the file that a path leads to, or any file of the folder. Where neither that path nor the
     /// current folder is in a repository, nothing is kept out of git, so every file counts as tracked.
     pub fn is_tracked(&self, path: &Path) -> bool {
+        self.remember_fact("tracked", path, || self.is_in_git(path))
+    }
+
+    fn is_in_git(&self, path: &Path) -> bool {
         let real = self.real(path);
 
         // A downloaded release is what its upstream has published.

@@ -9,22 +9,24 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 
 use super::git::{Repository, TreeEntry};
+use super::memory::Memory;
 use super::snapshot::{Checkout, Held, Snapshot};
 use super::tracking::Tracking;
 use super::{disk, name};
+use crate::cache::SharedBytes;
 use crate::failure::{Failure, Result};
 use crate::paths;
 use crate::text::{self, File};
 
 #[derive(Clone)]
 pub struct View {
-    run: Arc<Run>,
+    pub(super) run: Arc<Run>,
     /// `None` for the work tree.
     pub(super) snapshot: Option<Arc<Snapshot>>,
     /// What the names of its files start with.
-    label: String,
+    pub(super) label: String,
     /// Set when the user named a path from the top of the repository, so that its files are named from there too.
-    top: Option<PathBuf>,
+    pub(super) top: Option<PathBuf>,
     /// By real path, the files to read in place of those underneath.
     pub(super) edits: Arc<BTreeMap<Arc<Path>, Arc<File>>>,
     /// The real paths of the files that count as deleted.
@@ -32,7 +34,7 @@ pub struct View {
 }
 
 /// What all the views of one run share.
-struct Run {
+pub(super) struct Run {
     timeout: Mutex<Duration>,
     repository: OnceLock<Result<Repository>>,
     checkout: OnceLock<Result<Arc<Checkout>>>,
@@ -40,6 +42,8 @@ struct Run {
     tracking: Tracking,
     inputs: Mutex<Vec<PathBuf>>,
     outputs: Mutex<HashMap<OutputKey, Arc<Printed>>>,
+    /// What is known of the work tree, once the run is settled.
+    pub memory: OnceLock<Memory>,
 }
 
 type Taken = OnceLock<Result<Arc<Snapshot>>>;
@@ -68,6 +72,7 @@ impl View {
             tracking: Tracking::default(),
             inputs: Mutex::default(),
             outputs: Mutex::default(),
+            memory: OnceLock::new(),
         };
         Self {
             run: Arc::new(run),
@@ -370,27 +375,16 @@ impl View {
 
     /// The one absolute spelling of a path, which need not exist.
     pub fn real(&self, path: &Path) -> PathBuf {
-        let (Some(snapshot), Some(folder), Some(name)) =
-            (&self.snapshot, path.parent(), path.file_name())
-        else {
-            return self.follow(path, &mut Vec::new());
-        };
-        let known = snapshot
-            .real_folders
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(folder.as_os_str())
-            .cloned();
-        let real_folder = known.unwrap_or_else(|| {
-            let real = self.real(folder);
-            snapshot
-                .real_folders
-                .write()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert(folder.into(), real.clone());
-            real
-        });
-        self.follow_from(real_folder, Path::new(name), &mut Vec::new())
+        self.remember_fact("real path", path, || {
+            match (self.memory(), path.parent(), path.file_name()) {
+                (Some(memory), Some(folder), Some(name)) => {
+                    let find = || self.real(folder);
+                    let real_folder = memory.answer("real folder", folder.as_os_str(), find);
+                    self.follow_from(real_folder, Path::new(name), &mut Vec::new())
+                }
+                _ => self.follow(path, &mut Vec::new()),
+            }
+        })
     }
 
     /// Resolves a path's links, and adds each link on the way, with its target, to `links`.
@@ -427,7 +421,7 @@ impl View {
             Held::File(owner, entry) if entry.is_link() => {
                 owner.location(entry).ok()?.read_link().ok()
             }
-            Held::OnDisk => path.read_link().ok(),
+            Held::OnDisk => self.remember_fact("link", path, || path.read_link().ok()),
             _ => None,
         }
     }
@@ -461,7 +455,12 @@ impl View {
             return None;
         }
 
-        let kind = match self.held(path) {
+        let kind = self.remember_fact("kind", path, || self.unedited_kind(path));
+        kind.or_else(|| self.has_edit_below(path).then_some(FileKind::Folder))
+    }
+
+    fn unedited_kind(&self, path: &Path) -> Option<FileKind> {
+        match self.held(path) {
             (Held::File(_, entry), _) => (!entry.is_link()).then_some(FileKind::File),
             (Held::Folder, _) => Some(FileKind::Folder),
             (Held::OnDisk, real) => real.metadata().ok().map(|it| {
@@ -472,8 +471,7 @@ impl View {
                 }
             }),
             (Held::Nothing, _) => None,
-        };
-        kind.or_else(|| self.has_edit_below(path).then_some(FileKind::Folder))
+        }
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
@@ -488,7 +486,7 @@ impl View {
         }
 
         let is_on_disk = self.edited(path).is_none() && matches!(self.held(path).0, Held::OnDisk);
-        !is_on_disk || disk::is_spelled_so(path)
+        !is_on_disk || self.remember_fact("spelling", path, || disk::is_spelled_so(path))
     }
 
     pub fn is_folder(&self, path: &Path) -> bool {
@@ -537,9 +535,32 @@ impl View {
         }
     }
 
+    /// Like `bytes`, for a file that many builds may read.
+    pub fn shared_bytes(&self, path: &Path) -> Option<SharedBytes> {
+        let read = || self.bytes(path).ok().map(SharedBytes::from);
+        if self.edited(path).is_some() || self.is_removed(path) {
+            return read();
+        }
+        self.remember_fact("bytes", path, read)
+    }
+
     pub fn text(&self, path: &Path) -> Result<Arc<File>> {
-        self.edited(path)
-            .map_or_else(|| File::decode(&self.name(path), self.bytes(path)?), Ok)
+        if let Some(file) = self.edited(path) {
+            return Ok(file);
+        }
+
+        let name = self.name(path);
+        let read = || File::decode(&name, self.bytes(path)?);
+        if self.is_removed(path) {
+            return read();
+        }
+
+        // Another view of the same commit may have read it under another name.
+        match self.remember_fact("text", path, read) {
+            Ok(file) if file.name == name => Ok(file),
+            Ok(_) => read(),
+            Err(failure) => Err(failure),
+        }
     }
 
     /// Reads a file that the user named and that must be text, such as a file of variables.

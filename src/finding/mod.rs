@@ -4,6 +4,7 @@ mod advice;
 mod conflict;
 mod grants;
 mod phrase;
+mod record;
 mod repeats;
 mod review;
 mod rule;
@@ -14,6 +15,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde_json::Value;
 
+use serde::{Deserialize, Serialize};
+
 use crate::catalog::Api;
 use crate::model::{Identity, Node, Object, Path, Provenance};
 use crate::text::Place;
@@ -22,13 +25,14 @@ pub use advice::{Advice, shell_word};
 pub use conflict::{Conflict, Excerpt, IN_BASE, IN_UPSTREAM};
 pub use grants::{describe_grants, describe_rules, resource_name};
 pub use phrase::Phrase;
+pub use record::FindingRecord;
 pub use repeats::fold_units;
 pub use review::{Line, Reference, Review, Topic, Weight};
 pub(crate) use rule::rule;
 pub use rule::{Needs, Registered, Rule};
 pub use side::Side;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Severity {
     Note,
     Warning,

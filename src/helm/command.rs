@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use super::capabilities;
 use super::error::{self, HelmError};
+use super::files::is_crd;
 use super::inputs::{Assignment, Inputs};
 use super::release::{RenderOptions, STAND_IN_NAME};
 use super::unknown_values;
@@ -55,6 +56,10 @@ impl<'a> TemplateCommand<'a> {
         })
     }
 
+    pub fn reads_copy(&self) -> bool {
+        self.chart_copy.is_some()
+    }
+
     /// The manifests that Helm prints, with `stand_in` for each hole in the values.
     pub fn run(&self, stand_in: &str) -> Result<String, Fault> {
         match self.run_for_any_patch_release(stand_in) {
@@ -95,7 +100,7 @@ impl<'a> TemplateCommand<'a> {
         let name = inputs.release.name.as_deref().unwrap_or(STAND_IN_NAME);
         let namespace = inputs.release.namespace.as_deref().unwrap_or("default");
 
-        let mut command = program::outside_repository("helm");
+        let mut command = program::builder("helm");
         command.arg("template");
         command.args(flags_of(&inputs.release.options));
         command.arg(format!("--kube-version={}.{patch}", self.version));
@@ -133,8 +138,13 @@ pub fn explain(fault: Fault, inputs: &Inputs<'_>, version: KubeVersion) -> HelmE
     let chart_name = paths::display_name(inputs.chart_dir());
     let job = format!("render {chart_name} for Kubernetes {version}");
 
-    let chart_files = inputs.files.texts().map(|(_, file)| file);
-    let all_files: Vec<Arc<File>> = chart_files.chain(&inputs.values_files).cloned().collect();
+    let mut all_files: Vec<Arc<File>> = inputs.values_files.clone();
+    for (path, file) in inputs.files.texts() {
+        // CRDs are most of a large chart's text, and hold nothing to cut.
+        if !is_crd(path) || redact::is_private(file) || file.text.contains("kind: Secret") {
+            all_files.push(Arc::clone(file));
+        }
+    }
 
     // Helm's message may quote secret values.
     let fault = fault.reworded(|message| redact::program_message(message, &all_files));

@@ -4,8 +4,8 @@
 //! through `.Files`. Any use of `.Files` whose path does not start with plain text is taken to read every file.
 //! `used_files.rs` makes a closer guess, which is not safe enough to skip a render by.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -32,6 +32,9 @@ const HELMS_OWN: [&str; 10] = [
 /// Helm may refuse a chart for a large file, even one that nothing reads.
 const LARGE_FILE_BYTES: usize = 1 << 20;
 
+/// Helm loads this many files for nothing in the time that it takes to set up a copy without them.
+const MOST_IDLE_FILES: usize = 20;
+
 /// A way to a chart's files. The group has the start of the path, where that is written out.
 static USE_OF_FILES: LazyLock<Regex> = LazyLock::new(|| {
     let with_path = r#"\.Files\.(?:Get|GetBytes|Glob|Lines)\s+(?:\(\s*printf\s+)?"([\w./-]*)"#;
@@ -40,42 +43,40 @@ static USE_OF_FILES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{with_path}|{other}|{whole_context}")).expect("it is valid")
 });
 
-/// Paths from the top chart's folder.
-#[derive(Clone)]
-pub struct DecidingFiles(BTreeSet<PathBuf>);
+/// The files that can change the output. `values` are the texts of a release's values, which `tpl` may run as templates.
+pub fn of(files: &ChartFiles, values: &[&str]) -> ChartFiles {
+    let mut deciding = BTreeMap::new();
+    let mut starts: BTreeSet<&str> = values.iter().copied().flat_map(path_starts).collect();
 
-impl DecidingFiles {
-    /// `values` are the texts of the release's values, which `tpl` may run as templates.
-    pub fn new(files: &ChartFiles, values: &[&str]) -> Self {
-        let mut deciding = BTreeSet::new();
-        let mut starts: BTreeSet<&str> = values.iter().copied().flat_map(path_starts).collect();
+    // A file that a template reads may be a template too, and read others.
+    loop {
+        let known_starts = starts.len();
 
-        // A file that a template reads may be a template too, and read others.
-        loop {
-            let known_starts = starts.len();
-
-            for (path, chart_file) in &files.by_path {
-                let decides = chart_file.bytes.len() > LARGE_FILE_BYTES || is_read(path, &starts);
-                if decides
-                    && deciding.insert(path.clone())
-                    && let Some(file) = &chart_file.file
-                {
-                    starts.extend(path_starts(&file.text));
-                }
+        for (path, chart_file) in &files.by_path {
+            let decides = chart_file.bytes.len() > LARGE_FILE_BYTES || is_read(path, &starts);
+            if !decides || deciding.contains_key(path) {
+                continue;
             }
 
-            if starts.len() == known_starts {
-                return Self(deciding);
+            deciding.insert(path.clone(), chart_file.clone());
+            if let Some(file) = &chart_file.file {
+                starts.extend(path_starts(&file.text));
             }
+        }
+
+        if starts.len() == known_starts {
+            break;
         }
     }
 
-    pub fn contains(&self, path: &Path) -> bool {
-        self.0.contains(path)
-    }
+    // Helm would load hundreds of values files for each release. A copy cannot stand in for a package as it is on disk.
+    let has_packages = deciding.values().any(|file| file.is_packed);
+    let is_copy_cheaper = files.by_path.len() - deciding.len() > deciding.len() + MOST_IDLE_FILES;
 
-    pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(PathBuf::as_path)
+    ChartFiles {
+        differs_from_folder: files.differs_from_folder || is_copy_cheaper && !has_packages,
+        has_unreadable_files: files.has_unreadable_files,
+        by_path: deciding,
     }
 }
 

@@ -23,6 +23,8 @@ pub struct HelmError {
     pub cause: Cause,
     /// What the user is told.
     pub failure: Failure,
+    /// Whether the cache has it, since the same inputs would fail so again.
+    pub is_kept: bool,
 }
 
 /// The kind of failure.
@@ -67,7 +69,11 @@ impl HelmError {
             failure = failure.help(advice(lacks_dependency));
         }
 
-        Self { cause, failure }
+        Self {
+            cause,
+            failure,
+            is_kept: false,
+        }
     }
 
     /// Whether Helm ran to its end, and refused the chart or its values.
@@ -97,6 +103,7 @@ impl HelmError {
 impl From<Failure> for HelmError {
     fn from(failure: Failure) -> Self {
         Self {
+            is_kept: false,
             cause: Cause::NoVerdict,
             failure,
         }

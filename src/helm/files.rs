@@ -15,6 +15,7 @@ use std::sync::Arc;
 use super::chart::{CHART, Chart, DEPENDENCY_FILES, Dependency, dependency_entries};
 use super::helmignore::HelmIgnore;
 use super::{package, subcharts};
+use crate::cache::SharedBytes;
 use crate::failure::{Failure, Result};
 use crate::files::{Mirror, View};
 use crate::load;
@@ -30,7 +31,7 @@ const MAX_DEPTH: usize = 8;
 #[derive(Clone)]
 pub struct ChartFile {
     /// What Helm is given. This may be changed for a render, while `file` keeps the user's text.
-    pub bytes: Vec<u8>,
+    pub bytes: SharedBytes,
     /// `None` if it is not text.
     pub file: Option<Arc<File>>,
     /// Whether it is inside a package, where the user cannot edit it.
@@ -169,7 +170,7 @@ impl ChartFiles {
 
         let file = File::decode(name, bytes.clone()).ok();
         let chart_file = ChartFile {
-            bytes,
+            bytes: bytes.into(),
             file,
             is_packed,
         };
@@ -225,7 +226,7 @@ impl ChartFiles {
 
         entries.retain(|entry| names.iter().all(|name| entry["name"] != **name));
         if let Some(chart_file) = self.by_path.get_mut(path) {
-            chart_file.bytes = to_yaml(&data).into_bytes();
+            chart_file.bytes = to_yaml(&data).into();
         }
         self.differs_from_folder = true;
     }

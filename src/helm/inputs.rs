@@ -6,19 +6,18 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::chart::{CHART, DEFAULT_VALUES};
+use super::chart::CHART;
 use super::chart_tree::ChartTree;
-use super::deciding_files::DecidingFiles;
 use super::files::{ChartFiles, is_crd};
+use super::loaded_chart::LoadedChart;
 use super::release::{Release, Values};
 use super::values::{Layer, Layers};
-use super::{assignment, private_files, schema_references};
-use crate::failure::{Failure, Result};
-use crate::files::{Stamp, View};
+use super::{assignment, deciding_files};
+use crate::failure::Result;
+use crate::files::View;
 use crate::load::{self, documents};
 use crate::model::{Crd, Document, Node};
 use crate::redact;
-use crate::remote;
 use crate::settings::Settings;
 use crate::text::File;
 use crate::yaml::Id;
@@ -32,14 +31,10 @@ pub struct Inputs<'a> {
     pub settings: &'a Settings,
     /// For a remote chart, which the user cannot edit, it is the file that asks for the release.
     pub chart_yaml: Arc<File>,
+    pub chart: Arc<LoadedChart>,
+    /// Those of the chart's files that can change the output. They may be changed for a render.
     pub files: ChartFiles,
-    /// Those of `files` that can change the output.
-    pub deciding_files: DecidingFiles,
     pub charts: Arc<ChartTree>,
-    /// The stamp of the chart's folder from before it was read. It is set only when Helm reads the
-    /// folder itself and the cache is in use. A different stamp after the render shows that the
-    /// folder was edited meanwhile.
-    pub stamp: Option<Stamp>,
     /// What Helm is given with `--values`, in order.
     pub values_files: Vec<Arc<File>>,
     /// What Helm is given with `--set` and its like, in order.
@@ -71,27 +66,17 @@ impl<'a> Inputs<'a> {
             None => view.text(&chart_dir.join(CHART))?,
         };
 
-        let mut stamp = None;
-        if settings.uses_cache && view.is_as_on_disk() && release.remote.is_none() {
-            stamp = Stamp::of(chart_dir);
-        }
-
-        let mut files = chart_files(release, view, settings)?;
-        schema_references::cut_outside_references(&mut files);
-        let named_at = release.remote.as_ref().map(|it| it.named_at.clone());
-        let charts = Arc::new(ChartTree::new(&files, named_at));
-        let values = GivenValues::read(release, &files, view, settings)?;
-        let deciding_files = values.deciding_files(&files);
+        let chart = LoadedChart::of(release, view, settings)?;
+        let values = GivenValues::read(release, &chart, view, settings)?;
 
         let mut inputs = Self {
             release,
             view,
             settings,
             chart_yaml,
-            files,
-            deciding_files,
-            charts,
-            stamp,
+            files: values.deciding_files(&chart),
+            charts: chart.tree_for(release),
+            chart,
             values_files: values.files,
             assignments: values.assignments,
             layers: Arc::new(values.layers),
@@ -143,7 +128,7 @@ impl<'a> Inputs<'a> {
     pub fn possible_templates(&self) -> impl Iterator<Item = &Arc<File>> {
         self.files
             .texts()
-            .filter(|(path, _)| !is_crd(path) && self.deciding_files.contains(path))
+            .filter(|(path, _)| !is_crd(path))
             .map(|(_, file)| file)
             .chain(&self.values_files)
     }
@@ -153,26 +138,6 @@ impl<'a> Inputs<'a> {
         self.possible_templates()
             .any(|file| words.iter().any(|word| file.text.contains(word)))
     }
-}
-
-fn chart_files(release: &Release, view: &View, settings: &Settings) -> Result<ChartFiles> {
-    let Some(remote) = &release.remote else {
-        let mut files = ChartFiles::read(&release.chart, view, settings)?;
-        private_files::mark(&mut files, &release.chart.folder, view);
-        return Ok(files);
-    };
-
-    let chart = &remote.chart;
-    let Some(package) = remote::package(chart, settings) else {
-        return Err(Failure::new(format!(
-            "the chart {} is not at hand",
-            chart.label()
-        )));
-    };
-    ChartFiles::of_package(
-        &package.bytes,
-        &format!("{}-{}.tgz", chart.name, package.version),
-    )
 }
 
 /// The values of a release, while they are being read.
@@ -187,15 +152,15 @@ impl<'a> GivenValues<'a> {
     /// Reads the chart's defaults, then the user's `--values`, then the release's own values.
     fn read(
         release: &'a Release,
-        chart_files: &ChartFiles,
+        chart: &LoadedChart,
         view: &View,
         settings: &Settings,
     ) -> Result<Self> {
         let mut given = Self::default();
-        if let Some(defaults) = chart_files.document(Path::new(DEFAULT_VALUES)) {
+        if let Some(defaults) = &chart.defaults {
             given.layers.push(Layer {
                 is_packed: release.remote.is_some(),
-                ..Layer::of_defaults(defaults)
+                ..Layer::of_defaults(Arc::clone(defaults))
             });
         }
 
@@ -230,7 +195,7 @@ impl<'a> GivenValues<'a> {
     }
 
     /// The files of the chart that can change its output for these values.
-    fn deciding_files(&self, chart_files: &ChartFiles) -> DecidingFiles {
+    fn deciding_files(&self, chart: &LoadedChart) -> ChartFiles {
         let mut texts: Vec<&str> = self.files.iter().map(|it| it.text.as_str()).collect();
         for assignment in &self.assignments {
             texts.push(match assignment {
@@ -239,7 +204,13 @@ impl<'a> GivenValues<'a> {
             });
         }
 
-        DecidingFiles::new(chart_files, &texts)
+        if texts
+            .iter()
+            .any(|text| deciding_files::may_read_files(text))
+        {
+            return deciding_files::of(&chart.files, &texts);
+        }
+        chart.deciding_files.clone()
     }
 
     fn add_file(&mut self, name: &str, view: &View) -> Result<()> {

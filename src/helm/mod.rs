@@ -7,9 +7,10 @@
 //! 1. Read all that Helm will read (`inputs.rs`). That is the chart's files (`files.rs`) with its
 //!    dependencies (`subcharts.rs`, `package.rs`, `chart_tree.rs`), and the layers of values
 //!    (`values.rs`, `assignment.rs`). Some files are not read (`helmignore.rs`), and others cannot
-//!    change the output (`deciding_files.rs`, `sibling_values.rs`).
-//! 2. Warn of values that no template reads (`read_values.rs`, `unread_values.rs`), and of slips in
-//!    those that a template does read (`offered_values.rs`, `unoffered_values.rs`).
+//!    change the output (`deciding_files.rs`, `sibling_values.rs`). The releases of one chart share
+//!    its files (`loaded_chart.rs`).
+//! 2. Warn of values that no template reads (`read_values.rs`, `kept_reads.rs`, `unread_values.rs`),
+//!    and of slips in those that a template does read (`offered_values.rs`, `unoffered_values.rs`).
 //! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
 //!    comes from the cache, or from a run (`command.rs`) with that version's APIs
 //!    (`capabilities.rs`). What is random or tells the time becomes a hole, the marker for an
@@ -50,7 +51,9 @@ mod error;
 mod files;
 mod helmignore;
 mod inputs;
+mod kept_reads;
 mod live_upgrade;
+mod loaded_chart;
 mod lost_values;
 mod moved_values;
 mod objects;
@@ -89,6 +92,7 @@ pub use chart::CHART;
 pub use files::is_template;
 pub use helmignore::HelmIgnore;
 pub use live_upgrade::LiveUpgrade;
+pub use loaded_chart::size_of_chart;
 pub use lost_values::{BumpSide, LostValue, lost_values};
 pub use release::{
     LONGEST_RELEASE_NAME, Release, RemoteRelease, RenderOptions, STAND_IN_NAME, Values,

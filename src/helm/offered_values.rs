@@ -52,7 +52,7 @@ impl<'a> OfferedValues<'a> {
             return true;
         }
 
-        for (path, file) in self.inputs.files.texts() {
+        for (path, file) in self.inputs.chart.files.texts() {
             let is_other = path.starts_with("charts") || is_template(path) || is_crd(path);
             if is_other || path == Path::new(DEFAULT_VALUES) || path == Path::new(CHART) {
                 continue;

@@ -15,7 +15,7 @@ use super::inputs::Inputs;
 use super::schema_references;
 use super::unknown_values::{self, STAND_INS};
 use super::volatile;
-use crate::build::{FailureSlot, cache_slot};
+use crate::build::{FailureSlot, cache_slot, is_lasting, shared_fingerprint};
 use crate::cache::{self, Digest, Slot};
 use crate::catalog::KubeVersion;
 use crate::files::Stamp;
@@ -24,6 +24,9 @@ use crate::template::hole;
 
 /// What a trial gives Helm for an unknown value. It becomes a hole again in the output.
 const UNKNOWN: &str = "kcheckunknown";
+
+/// The program, and the argument that asks for its version.
+const HELM: [(&str, &[&str]); 1] = [("helm", &["version"])];
 
 /// The rendered text, with a hole for whatever would be different next time.
 pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<String>, HelmError> {
@@ -60,10 +63,8 @@ fn digest_of(inputs: &Inputs<'_>, version: KubeVersion) -> Digest {
 
     let mut parts: Vec<&[u8]> = Vec::new();
     for (path, file) in chart_files {
-        if inputs.deciding_files.contains(path) {
-            parts.push(path.as_os_str().as_encoded_bytes());
-            parts.push(&file.bytes);
-        }
+        parts.push(path.as_os_str().as_encoded_bytes());
+        parts.push(file.bytes.digest());
     }
     for file in &inputs.values_files {
         parts.push(file.text.as_bytes());
@@ -90,23 +91,50 @@ fn cached_or_rendered(
 
     let failure_slot = FailureSlot::beside(&slot, &wording_of_failure(inputs));
     if let Some(fault) = failure_slot.read() {
-        return Err(explain(fault));
+        return Err(kept(explain(fault)));
     }
 
     let command = TemplateCommand::new(inputs, version)?;
     let rendered = render_and_mask(inputs, &command);
 
     // If the folder was edited meanwhile, Helm may have read other bytes than the digest has.
-    let is_unchanged = inputs.stamp.is_none() || inputs.stamp == Stamp::of(inputs.chart_dir());
-    if is_unchanged {
-        match &rendered {
-            Ok(text) => slot.write(text),
-            Err(failed) if failed.is_consistent => failure_slot.write(&failed.fault),
-            Err(_) => {}
+    let is_unchanged = command.reads_copy() || inputs.chart.stamp == Stamp::of(inputs.chart_dir());
+
+    match rendered {
+        Ok(text) => {
+            if is_unchanged {
+                slot.write(&text);
+            }
+            Ok(text)
         }
+        Err(failed) if is_unchanged && failed.is_consistent && is_lasting(&failed.fault) => {
+            failure_slot.write(&failed.fault);
+            Err(kept(explain(failed.fault)))
+        }
+        Err(failed) => Err(explain(failed.fault)),
+    }
+}
+
+fn kept(error: HelmError) -> HelmError {
+    HelmError {
+        is_kept: true,
+        ..error
+    }
+}
+
+/// A digest of all that decides Helm's output and the wording of its failures, Helm itself included. `None` if the cache
+/// would not keep the output.
+pub fn repeatable_digest(inputs: &Inputs<'_>, version: KubeVersion) -> Option<Digest> {
+    if !inputs.settings.uses_cache || !is_cacheable(inputs) {
+        return None;
     }
 
-    rendered.map_err(|failed| explain(failed.fault))
+    let helm = shared_fingerprint(&HELM, inputs.view, inputs.settings)?;
+    Some(cache::digest([
+        &digest_of(inputs, version)[..],
+        helm.as_bytes(),
+        wording_of_failure(inputs).as_bytes(),
+    ]))
 }
 
 fn slot_of(inputs: &Inputs<'_>, digest: &Digest) -> Option<Slot> {
@@ -114,8 +142,7 @@ fn slot_of(inputs: &Inputs<'_>, digest: &Digest) -> Option<Slot> {
         return None;
     }
 
-    let helm = [("helm", &["version"][..])];
-    cache_slot(&helm, digest, inputs.view, inputs.settings)
+    cache_slot(&HELM, digest, inputs.view, inputs.settings)
 }
 
 /// What Helm's message may depend on, although its output does not.
@@ -129,7 +156,8 @@ fn wording_of_failure(inputs: &Inputs<'_>) -> String {
 /// the clock, or a schema of values refers to another file.
 fn is_cacheable(inputs: &Inputs<'_>) -> bool {
     // Without a stamp, an edit to the folder during the render would go unnoticed.
-    if inputs.stamp.is_none() && inputs.view.is_as_on_disk() && inputs.release.remote.is_none() {
+    let is_on_disk = inputs.view.is_as_on_disk() && inputs.release.remote.is_none();
+    if is_on_disk && inputs.chart.stamp.is_none() {
         return false;
     }
     if inputs.files.has_unreadable_files {

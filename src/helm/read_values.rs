@@ -12,7 +12,8 @@ use super::chart::{DEFAULT_VALUES, SCHEMA, dependency_entries};
 use super::chart_tree::{ChartTree, GLOBAL, Member};
 use super::files::{is_crd, is_template};
 use super::inputs::Inputs;
-use crate::template::{self, ChartText, Reads, Step, ValuePath};
+use super::kept_reads;
+use crate::template::{ChartText, Reads, Step, ValuePath};
 
 /// What reading the templates tells of one key. The surest use comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +46,7 @@ impl<'a> ReadValues<'a> {
         let texts = texts_of(inputs);
         let scopes: Vec<&[String]> = charts.iter().map(|member| &member.keys[..]).collect();
 
-        let mut reads = template::chart_reads(&texts, &scopes);
+        let mut reads = Reads::clone(&kept_reads::reads(&texts, &scopes, inputs));
         for member in charts.iter() {
             add_read_by_helm(member, charts, &mut reads);
         }
@@ -168,7 +169,9 @@ fn texts_of<'a>(inputs: &'a Inputs<'_>) -> Vec<ChartText<'a>> {
             scope = scope.split_last().map_or(scope, |(_, above)| above);
         }
 
-        for (path, file) in inputs.files.texts() {
+        let templates = inputs.files.texts().filter(|(path, _)| is_template(path));
+        let others = inputs.chart.others_naming_values.iter();
+        for (path, file) in templates.chain(others.map(|(path, file)| (&**path, file))) {
             let Some(path) = member.own_path(path) else {
                 continue;
             };
@@ -178,7 +181,7 @@ fn texts_of<'a>(inputs: &'a Inputs<'_>) -> Vec<ChartText<'a>> {
                 || path
                     .extension()
                     .is_some_and(|it| it == "md" || it == "gotmpl");
-            if is_template(path) || !is_data && file.text.contains(".Values") {
+            if is_template(path) || !is_data {
                 texts.push(ChartText {
                     text: &file.text,
                     scope,

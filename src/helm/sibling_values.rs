@@ -4,8 +4,8 @@
 
 use std::path::PathBuf;
 
-use super::deciding_files::{DecidingFiles, may_read_files};
-use super::files::ChartFiles;
+use super::deciding_files::may_read_files;
+use super::loaded_chart::LoadedChart;
 use super::release::{Release, Values};
 use crate::files::View;
 use crate::model::Node;
@@ -13,12 +13,10 @@ use crate::settings::Settings;
 
 /// The real paths of the files that decide the output of every release of this one's chart. `None` if that is not known.
 pub fn shared_files(release: &Release, view: &View, settings: &Settings) -> Option<Vec<PathBuf>> {
-    let files = ChartFiles::read(&release.chart, view, settings).ok()?;
+    let chart = LoadedChart::of(release, view, settings).ok()?;
 
-    let no_values = &[];
-    let deciding = DecidingFiles::new(&files, no_values);
     let real_path = |path| view.real(&release.chart.folder.join(path));
-    Some(deciding.paths().map(real_path).collect())
+    Some(chart.deciding_files.by_path.keys().map(real_path).collect())
 }
 
 /// Whether a release's values may hold template code that reads more of the chart's files.

@@ -17,7 +17,7 @@ use super::objects;
 use crate::build::private_files::values_stand_in;
 use crate::load::{self, Contents, StandIns};
 use crate::paths;
-use crate::redact::Redacted;
+use crate::redact;
 use crate::text::File;
 
 /// Marks the nodes of `contents` that depend on a private file. `contents` were rendered from these
@@ -35,7 +35,7 @@ pub fn mark_private_values(mut inputs: Inputs<'_>, contents: &mut Contents) {
 }
 
 fn is_private(file: &Arc<File>) -> bool {
-    Redacted::new(file).is_private()
+    redact::is_private(file)
 }
 
 /// Puts stand-ins in the private values files and in the chart's own private files.
@@ -66,7 +66,7 @@ pub fn replace_private_files(inputs: &mut Inputs<'_>) -> StandIns {
         } else {
             stand_ins.text(&paths::display_name(path), &file.text)
         };
-        chart_file.bytes = text.clone().into_bytes();
+        chart_file.bytes = text.clone().into();
         chart_file.file = Some(File::new(&file.name, text, Default::default()));
         inputs.files.differs_from_folder = true;
     }

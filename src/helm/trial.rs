@@ -16,7 +16,8 @@ use super::files::{ChartFile, is_crd, is_template};
 use super::inputs::Inputs;
 use super::options::ChartText;
 use super::release::Release;
-use super::{objects, stand_ins, unset_values};
+use super::{objects, output, stand_ins, unset_values};
+use crate::cache::{self, Digest};
 use crate::files::View;
 use crate::load::Contents;
 use crate::settings::Settings;
@@ -47,6 +48,8 @@ pub struct Refusal {
     /// The lines that Helm names, from the template that it was rendering to the innermost helper. For broken YAML it
     /// is the start of the template.
     pub places: Vec<Place>,
+    /// Whether the cause may be gone next time, as a full disk may.
+    pub may_pass: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -104,6 +107,19 @@ impl<'a> Trials<'a> {
         }
     }
 
+    /// A digest of all that decides the trials and their places. `None` if they may render otherwise next time.
+    pub fn digest(&self) -> Option<Digest> {
+        let newest = self.inputs.settings.versions.last()?;
+        let renders = output::repeatable_digest(&self.inputs, newest)?;
+        Some(cache::digest([&renders, self.inputs.chart.digest()]))
+    }
+
+    /// All the chart's text files, as the user has them.
+    pub fn files(&self) -> Vec<Arc<File>> {
+        let texts = self.inputs.chart.files.texts();
+        texts.map(|(_, file)| Arc::clone(file)).collect()
+    }
+
     /// The values that the chart has with no option set.
     pub fn defaults(&self) -> Value {
         self.inputs.layers.merged()
@@ -113,7 +129,7 @@ impl<'a> Trials<'a> {
     pub fn leave_out(&mut self, name: &str) {
         for entry in self.inputs.files.by_path.values_mut() {
             if entry.file.as_ref().is_some_and(|file| file.name == name) {
-                entry.bytes.clear();
+                entry.bytes = Default::default();
                 entry.file = Some(File::new(name, String::new(), Default::default()));
             }
         }
@@ -159,6 +175,7 @@ impl<'a> Trials<'a> {
             kind,
             reason: error.reason(),
             places,
+            may_pass: !error.is_kept,
         }
     }
 
@@ -219,7 +236,7 @@ fn define_absent_names(inputs: &mut Inputs<'_>) {
     }
 
     let helpers = ChartFile {
-        bytes: text.into_bytes(),
+        bytes: text.into(),
         file: None,
         is_packed: false,
     };
@@ -242,7 +259,7 @@ fn disarm_fail(inputs: &mut Inputs<'_>) {
             text = text.replace(action, &without_fail(action));
         }
 
-        entry.bytes = text.clone().into_bytes();
+        entry.bytes = text.clone().into();
         entry.file = Some(File::new(&file.name, text, Default::default()));
     }
 }

@@ -6,6 +6,7 @@ use super::chart::SCHEMA;
 use super::files::{ChartFiles, is_crd};
 use super::schema_references;
 use super::volatile;
+use crate::cache::SharedBytes;
 use crate::failure::Result;
 
 pub struct UnpackedChart {
@@ -31,9 +32,9 @@ impl UnpackedChart {
     }
 
     /// Each file, with its path in the chart.
-    pub fn files(&self) -> impl Iterator<Item = (&Path, &[u8])> {
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &SharedBytes)> {
         let files = self.files.by_path.iter();
-        files.map(|(path, chart_file)| (path.as_path(), chart_file.bytes.as_slice()))
+        files.map(|(path, chart_file)| (path.as_path(), &chart_file.bytes))
     }
 
     pub fn reads_clock(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Reads the templates and CRDs of a chart that Helm did not render, as they are written.
 
-use super::files::{ChartFiles, is_crd, is_template};
+use super::files::{is_crd, is_template};
+use super::loaded_chart::LoadedChart;
 use super::release::Release;
 use crate::files::View;
 use crate::load::{self, Contents};
@@ -15,11 +16,11 @@ pub fn add_local_files(
     settings: &Settings,
     contents: &mut Contents,
 ) {
-    let Ok(files) = ChartFiles::read(&release.chart, view, settings) else {
+    let Ok(chart) = LoadedChart::of(release, view, settings) else {
         return;
     };
 
-    for (path, file) in files.texts() {
+    for (path, file) in chart.deciding_files.texts() {
         let is_yaml = path
             .extension()
             .is_some_and(|it| it == "yaml" || it == "yml");

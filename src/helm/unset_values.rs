@@ -195,7 +195,8 @@ fn is_given_by_other_values_file(inputs: &Inputs<'_>, keys: &[&str]) -> bool {
         return false;
     }
 
-    for (path, file) in inputs.files.texts() {
+    let all_files = &inputs.chart.files;
+    for (path, file) in all_files.texts() {
         let is_part_of_chart = is_template(path) || is_crd(path) || path.starts_with("charts");
         // The values for a chart's tests, its examples and its secrets fill in what each user gives by other means.
         let name = path.to_string_lossy();
@@ -208,7 +209,7 @@ fn is_given_by_other_values_file(inputs: &Inputs<'_>, keys: &[&str]) -> bool {
         }
 
         if keys.iter().all(|key| file.text.contains(key))
-            && let Some(document) = inputs.files.document(path)
+            && let Some(document) = all_files.document(path)
             && let Some(value) = keys
                 .iter()
                 .try_fold(document.root(), |node, key| node.find(key))

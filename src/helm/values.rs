@@ -31,10 +31,10 @@ pub struct Layers(Vec<Layer>);
 
 impl Layer {
     /// The layer of a chart's own `values.yaml`.
-    pub fn of_defaults(document: Document) -> Self {
+    pub fn of_defaults(document: Arc<Document>) -> Self {
         Self {
             is_default: true,
-            ..Self::of_file(document)
+            ..Self::of_mapping(document, 0)
         }
     }
 

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::kustomization::Kustomization;
-use crate::cache::{self, Digest};
+use crate::cache::{self, Digest, SharedBytes};
 use crate::failure::Result;
 use crate::files::{Mirror, View};
 use crate::paths;
@@ -15,9 +15,9 @@ use crate::paths;
 #[derive(Clone, Default)]
 pub struct Inputs {
     /// Each path with its bytes. The bytes are `None` for a folder, and for a file that cannot be read.
-    entries: Vec<(PathBuf, Option<Vec<u8>>)>,
+    entries: Vec<(PathBuf, Option<SharedBytes>)>,
     /// Files that are made for the mirror. They take the place of any entry with the same path.
-    made: Vec<(PathBuf, Option<Vec<u8>>)>,
+    made: Vec<(PathBuf, Option<SharedBytes>)>,
 }
 
 impl Inputs {
@@ -27,7 +27,7 @@ impl Inputs {
 
         let mut entries = Vec::with_capacity(files.len() + kustomization.bases.len());
         for path in files {
-            let bytes = view.bytes(&path).ok();
+            let bytes = view.shared_bytes(&path);
             entries.push((path, bytes));
         }
         for base in &kustomization.bases {
@@ -45,8 +45,8 @@ impl Inputs {
     }
 
     /// Adds a file that only the mirror has, or has with these bytes.
-    pub fn put(&mut self, path: PathBuf, bytes: Vec<u8>) {
-        self.made.push((path, Some(bytes)));
+    pub fn put(&mut self, path: PathBuf, bytes: impl Into<SharedBytes>) {
+        self.made.push((path, Some(bytes.into())));
     }
 
     /// The paths of the files and folders that were read.
@@ -84,7 +84,7 @@ impl Inputs {
             .entries
             .iter()
             .chain(&self.made)
-            .filter_map(|(_, bytes)| bytes.as_deref());
+            .filter_map(|(_, bytes)| Some(&bytes.as_ref()?.digest()[..]));
         cache::digest(contents.chain([description.as_bytes()]))
     }
 

@@ -98,6 +98,14 @@ impl Kustomization {
         self.remotes.is_empty() && self.trees.is_empty() && !self.has_hidden_inputs
     }
 
+    /// How many bytes its files have.
+    pub fn size(&self, view: &View) -> usize {
+        view.prepare(self.paths().map(PathBuf::as_path));
+
+        let contents = self.paths().filter_map(|path| view.shared_bytes(path));
+        contents.map(|bytes| bytes.len()).sum()
+    }
+
     /// Every path at which a change may change the output.
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
         let mut paths: Vec<PathBuf> = self.paths().cloned().collect();

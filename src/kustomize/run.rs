@@ -190,7 +190,7 @@ impl Run<'_> {
     }
 
     fn run_program(&self, name: &str, subcommand: &str, folder: &Path) -> Result<Vec<u8>, Fault> {
-        let mut command = program::outside_repository(name);
+        let mut command = program::builder(name);
         command.arg(subcommand).args(&self.arguments).arg(folder);
         let no_input = &[];
         program::run(&mut command, no_input, self.settings.timeout)

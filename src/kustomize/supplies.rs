@@ -63,7 +63,7 @@ impl Supplies {
         for (stored, chart) in self.parts.charts.iter().zip(&self.charts) {
             for folder in &stored.folders {
                 for (path, bytes) in chart.files() {
-                    inputs.put(folder.join(path), bytes.to_vec());
+                    inputs.put(folder.join(path), bytes.clone());
                 }
             }
         }

@@ -143,6 +143,15 @@ impl JsonSchemas {
         );
     }
 
+    /// The name and the bytes of each schema, in the order of the names.
+    pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
+        let mut files: Vec<&SchemaFile> = self.0.values().collect();
+        files.sort_by_key(|file| &file.name);
+        files
+            .into_iter()
+            .flat_map(|file| [file.name.as_bytes(), &file.bytes])
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

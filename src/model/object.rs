@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::node::Gap;
 use super::{Deployer, Document, Node, Path, Shape, Step, pattern};
 use crate::catalog::{self, Api, VersionSet};
@@ -11,7 +13,7 @@ use crate::text::Place;
 use crate::yaml::{Id, is_same_text};
 
 /// As written, holes included. `namespace` is empty for a cluster-scoped object and for one that names none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity {
     pub api_version: String,
     pub kind: String,

@@ -35,7 +35,7 @@ mod unaffected_commit;
 mod unit;
 
 pub use discovery::{may_shape_units, units};
-pub use gitops::deployed_as;
+pub use gitops::{ReadSource, deployed_as};
 pub use ignored_folders::own_files;
 pub use layout::may_hold_manifests;
 pub use path_set::PathSet;

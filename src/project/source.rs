@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::path_set::PathSet;
 use crate::files::{Gap, View, path_of};
 use crate::finding::Finding;
-use crate::helm::{CHART, HelmIgnore, Release};
+use crate::helm::{self, CHART, HelmIgnore, Release};
 use crate::kustomize::{Kustomization, kustomization};
 use crate::load::Substitution;
 use crate::model::{Deployer, Skipped, Unrendered};
@@ -226,6 +226,20 @@ impl Source {
             .into_iter()
             .flat_map(move |path| files_at(view, path, is_chart))
             .filter_map(|file| view.bytes(&file).ok())
+    }
+
+    /// A measure of how long the source takes to build: the bytes that its program reads. It is 0 where finding out would
+    /// mean reading them twice.
+    pub fn build_size(&self, view: &View, settings: &Settings) -> usize {
+        if !view.is_settled() {
+            return 0;
+        }
+
+        match self.unplaced() {
+            Self::Build(Build::Chart(release)) => helm::size_of_chart(release, view, settings),
+            Self::Build(Build::Kustomization(kustomization)) => kustomization.size(view),
+            _ => 0,
+        }
     }
 
     /// Whether the source reads any of the changed paths.

@@ -4,6 +4,7 @@
 use rayon::prelude::*;
 
 use super::{hidden_vars, one_source};
+use crate::build::largest_first;
 use crate::failure::Result;
 use crate::files::View;
 use crate::load::Contents;
@@ -23,17 +24,19 @@ pub fn read(sources: &[Source], view: &View, settings: &Settings) -> Result<Vec<
         .filter(|source| !matches!(source, Source::Stdin));
     progress::plan(steps.count());
 
-    // A build is slow, so no source should wait behind a build while another thread is idle.
-    let has_builds = sources.iter().any(Source::is_build);
-    let sources_per_task = if has_builds { 1 } else { FILES_PER_TASK };
+    let read = |source: &Source| {
+        let contents = one_source::read(source, view, settings);
+        progress::step();
+        contents
+    };
 
     // All results are gathered first, so that the failure which is reported does not depend on the threads.
-    let results: Vec<Result<Contents>> = sources
-        .par_iter()
-        .with_max_len(sources_per_task)
-        .map(|source| one_source::read(source, view, settings))
-        .inspect(|_| progress::step())
-        .collect();
+    let results: Vec<Result<Contents>> = if sources.iter().any(Source::is_build) {
+        largest_first(sources, |source| source.build_size(view, settings), read)
+    } else {
+        let batches = sources.par_iter().with_max_len(FILES_PER_TASK);
+        batches.map(read).collect()
+    };
     let mut contents = results.into_iter().collect::<Result<Vec<_>>>()?;
 
     hidden_vars::mark(&mut contents, sources, view, settings);

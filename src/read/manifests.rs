@@ -107,6 +107,13 @@ impl Manifests {
         paths_read
     }
 
+    /// A measure of how long the builds of its unit take.
+    pub fn build_size(&self) -> usize {
+        let sources = self.unit.iter().flat_map(|unit| &unit.sources);
+        let sizes = sources.map(|source| source.build_size(&self.view, &self.settings));
+        sizes.sum()
+    }
+
     /// Whether loading reads any of the changed paths.
     pub fn is_affected(&self, changed: &PathSet) -> bool {
         self.paths_read().iter().any(|path| changed.touches(path))

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::one_source;
 use crate::failure::Result;
 use crate::files::{View, Wanted};
-use crate::project::{self, Source, Unit};
+use crate::project::{self, ReadSource, Source, Unit};
 use crate::settings::Settings;
 
 /// A file that is not named like a manifest may be missing even from the skipped sources, unless it `is_listed`.
@@ -22,7 +22,7 @@ pub fn units(
     };
 
     // A source that cannot be read is reported when its unit is checked. No program runs twice for that.
-    let read_source = |source: &Source| {
+    let read = |source: &Source| {
         let mut contents = one_source::read(source, view, &settings).unwrap_or_default();
 
         // An object that was not built may lack the patches that say what it deploys.
@@ -32,6 +32,10 @@ pub fn units(
         contents
     };
 
+    let read_source = ReadSource {
+        read: &read,
+        settings: &settings,
+    };
     let excludes = settings.excludes.as_ref();
-    project::units(view, top, excludes, is_listed, &read_source)
+    project::units(view, top, excludes, is_listed, read_source)
 }

@@ -47,6 +47,11 @@ pub fn as_private(file: &File) -> Arc<File> {
     copy
 }
 
+/// Whether a file came from `as_private`. This needs no search of its text.
+pub fn is_private(file: &File) -> bool {
+    file.secrets.get().is_some_and(|secrets| secrets.is_private)
+}
+
 /// A copy of a file in which these 1-based lines are hidden as well.
 pub fn with_hidden_lines(file: &File, numbers: &[usize]) -> Arc<File> {
     let known = Redacted::new(file).secrets();

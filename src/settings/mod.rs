@@ -54,7 +54,7 @@ pub struct Settings {
 }
 
 /// What the deployers of a repository do to the objects that they apply.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Finishing {
     /// Some patch every object of a kind, so an object may leave fields to them.
     pub adds_fields: bool,
@@ -85,6 +85,39 @@ impl Default for Settings {
             searches_chart_options: true,
             finishing: Finishing::default(),
         }
+    }
+}
+
+impl Settings {
+    /// The settings that bear on the findings of a rendered chart, as text for a key of the cache.
+    pub fn description(&self) -> String {
+        // Every field is named, so that a new one cannot be left out of the key unnoticed.
+        let Self {
+            versions,
+            partial,
+            namespace,
+            vars,
+            vars_files,
+            private_vars,
+            values,
+            release_name,
+            custom_apis,
+            offline,
+            is_found,
+            finishing,
+            crds: _,
+            kustomize_args: _,
+            chart_folders: _,
+            timeout: _,
+            excludes: _,
+            mapping: _,
+            uses_cache: _,
+            searches_chart_options: _,
+        } = self;
+
+        let cluster = (versions, namespace, custom_apis, finishing);
+        let inputs = (vars, vars_files, private_vars, values, release_name);
+        format!("{cluster:?} {inputs:?} {partial} {offline} {is_found}")
     }
 }
 

@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use memchr::memchr_iter;
 
+use serde::{Deserialize, Serialize};
+
 use super::Encoding;
 use crate::yaml::Span;
 
@@ -149,7 +151,7 @@ impl File {
 }
 
 /// How closely a place matches the value that it stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Precision {
     Exact,
     /// The template expression that produced the value.

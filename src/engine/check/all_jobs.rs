@@ -5,6 +5,7 @@
 use rayon::prelude::*;
 
 use super::{one_job, options, unchecked_files};
+use crate::build::largest_first;
 use crate::engine::workspace::{Sides, Workspace};
 use crate::failure::Result;
 use crate::outcome::Outcome;
@@ -15,10 +16,11 @@ impl Workspace {
     /// and the baseline of accepted findings.
     pub fn check(&self) -> Result<Outcome> {
         let mut checked = self.checked()?;
-        let jobs = self.plan.jobs.par_iter().zip(&self.sides).zip(&mut checked);
-        jobs.for_each(|((job, sides), checked)| {
-            options::check(job, sides, &self.definitions, checked);
-        });
+        largest_first(
+            self.jobs().zip(&mut checked),
+            |((job, _), _)| job.ours.build_size(),
+            |((job, sides), checked)| options::check(job, sides, &self.definitions, checked),
+        );
 
         let mut outcome = self.plan.policy.apply(checked);
 

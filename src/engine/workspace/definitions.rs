@@ -4,9 +4,12 @@
 //! The CRDs come from two places: the paths that the user names with `--crds` or in the config file, which may also
 //! hold JSON Schemas, and the plain files elsewhere in the repository.
 
+use std::sync::OnceLock;
+
 use foldhash::HashSet;
 
 use super::tree_search::TreeSearch;
+use crate::cache::{self, Digest};
 use crate::engine::plan::{CRD_KIND, CrdSources, has_word};
 use crate::failure::Result;
 use crate::files::View;
@@ -23,6 +26,7 @@ pub struct Definitions {
     /// The CRDs that a search of the repository found.
     pub in_tree: Bundle,
     json_schemas: JsonSchemas,
+    digest: OnceLock<Digest>,
 }
 
 /// A file that holds a JSON Schema, and no CRD.
@@ -64,6 +68,7 @@ impl Definitions {
             named: loaded.bundle,
             in_tree: Bundle::default(),
             json_schemas,
+            digest: OnceLock::new(),
         })
     }
 
@@ -84,6 +89,7 @@ impl Definitions {
         let is_changed = search.update(sources, groups)?;
         if is_changed {
             self.in_tree = search.crds();
+            self.digest.take();
         }
         Ok(is_changed)
     }
@@ -105,11 +111,34 @@ impl Definitions {
         crds
     }
 
+    /// A digest of all that decides what `for_bundle` gives.
+    pub fn digest_with(&self, own: &Bundle) -> Digest {
+        let shared = self.digest.get_or_init(|| {
+            let schemas = cache::digest(self.json_schemas.contents());
+            cache::digest([crd_digest(&self.named), crd_digest(&self.in_tree), schemas])
+        });
+
+        let is_built = own.objects().iter().any(Object::is_built);
+        cache::digest([&shared[..], &crd_digest(own), &[u8::from(is_built)]])
+    }
+
     /// The APIs of the named CRDs, which a chart finds in `.Capabilities.APIVersions`.
     pub fn served_apis(&self) -> Vec<String> {
         let crds = self.named.objects().iter().filter_map(Crd::of);
         crds.flat_map(Crd::served_apis).collect()
     }
+}
+
+/// A digest of a bundle's CRDs in their order, with the names of their files.
+fn crd_digest(bundle: &Bundle) -> Digest {
+    let mut digests = Vec::new();
+
+    for crd in bundle.objects().iter().filter_map(Crd::of) {
+        let file = crd.object.document.provenance.file();
+        let content = crd.object.root().to_plain_json().to_string();
+        digests.push(cache::digest([&file.name, &content]));
+    }
+    cache::digest(digests)
 }
 
 /// Reads a source that is named like a JSON Schema, unless it turns out to be a CRD written as JSON.

@@ -2,12 +2,12 @@
 //! set of manifests that are applied together, and each job of the plan checks one.
 
 use foldhash::HashSet;
-use rayon::prelude::*;
 
 use super::definitions::Definitions;
 use super::found_units::FoundUnits;
 use super::gaps;
 use super::sides::Sides;
+use crate::build::largest_first;
 use crate::engine::plan::{Job, Plan};
 use crate::failure::Result;
 use crate::model::Skipped;
@@ -140,12 +140,7 @@ fn set_custom_apis(jobs: &mut [Job], definitions: &Definitions) {
 
 /// Reads the jobs in parallel. A pair that fails moves to the plan's failures, and any other job's failure ends the run.
 fn read_sides(plan: &mut Plan) -> Result<Vec<Sides>> {
-    let results: Vec<Result<Sides>> = plan
-        .jobs
-        .par_iter()
-        .with_max_len(1)
-        .map(Sides::read)
-        .collect();
+    let results = largest_first(&plan.jobs, |job| job.ours.build_size(), Sides::read);
 
     // Fail if git could not supply some file that a job tried to read, as in a partial clone.
     plan.crds.named.view.require_all_given()?;

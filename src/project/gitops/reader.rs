@@ -6,18 +6,23 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 use memchr::memmem;
-use rayon::prelude::*;
 
 use super::objects;
+use crate::build::largest_first;
 use crate::files::View;
 use crate::helm::{Release, Values};
 use crate::load::Contents;
 use crate::model::{Node, Object};
 use crate::progress;
 use crate::project::source::{Build, Source};
+use crate::settings::Settings;
 
-/// Reads one source as it will be read to be checked.
-pub type ReadSource<'a> = &'a (dyn Fn(&Source) -> Contents + Sync);
+/// How to read one source as it will be read to be checked.
+#[derive(Clone, Copy)]
+pub struct ReadSource<'a> {
+    pub read: &'a (dyn Fn(&Source) -> Contents + Sync),
+    pub settings: &'a Settings,
+}
 
 pub struct Reader<'a> {
     view: &'a View,
@@ -41,12 +46,13 @@ impl<'a> Reader<'a> {
         progress::plan(sources.len());
 
         let read = |source: &Source| {
-            let families = (self.read_source)(source).families.into_iter();
+            let families = (self.read_source.read)(source).families.into_iter();
             let objects = families.filter_map(|forms| forms.into_iter().next());
             progress::step();
             objects.collect()
         };
-        sources.into_par_iter().with_max_len(1).map(read).collect()
+        let size = |source: &&Source| source.build_size(self.view, self.read_source.settings);
+        largest_first(sources, size, read)
     }
 
     /// Whether a source may yield a Flux or Argo CD object that deploys something, or the source of one.

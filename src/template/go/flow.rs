@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 /// Recursion in a template must not lengthen a path or nest a mapping without end.
 const MAX_DEPTH: usize = 12;
 
 /// One step into a collection.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Step {
     Key(String),
     /// A key that is computed, or any item of a list.

@@ -6,6 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::flow::{Flow, Step, ValuePath};
 use super::pipeline::{self, Command, Operand};
 use super::scan;
@@ -45,7 +47,7 @@ pub struct ChartText<'a> {
 }
 
 /// The values that templates may read.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Reads {
     /// Those that some expression reaches, if only to test them or to go further.
     pub reached: BTreeSet<ValuePath>,

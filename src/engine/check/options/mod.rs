@@ -10,14 +10,18 @@
 //!    list items that YAML took for more text of the line before.
 //! 4. `narrow.rs` finds the least settings that show each fault, and has Helm confirm them.
 //! 5. This file gives each fault its level, by whether the commit brought it in.
+//!
+//! `kept.rs` has the result for the next run.
 
 mod fault;
 mod folded;
+mod kept;
 mod narrow;
 mod prober;
 mod scope;
 mod search;
 
+use self::kept::{SearchSlot, Searched};
 use self::prober::Prober;
 use self::search::Confirmed;
 use crate::engine::plan::{Job, is_under};
@@ -25,7 +29,7 @@ use crate::engine::workspace::{Definitions, Sides};
 use crate::finding::{Finding, Severity};
 use crate::helm::options::{self, Branch};
 use crate::helm::{self, Guards, Release, Trials};
-use crate::model::Crds;
+use crate::model::{Bundle, Crds};
 use crate::policy::Checked;
 use crate::project::layout;
 use crate::read;
@@ -39,9 +43,13 @@ pub fn check(job: &Job, sides: &Sides, definitions: &Definitions, checked: &mut 
     }
 
     for release in sides.ours.undeployed_releases() {
-        if is_offered(release, job) {
-            let crds = definitions.for_bundle(&sides.ours.bundle);
-            check_chart(&read::with_defaults(release, settings), job, &crds, checked);
+        if !is_offered(release, job) {
+            continue;
+        }
+
+        let release = read::with_defaults(release, settings);
+        if let Some(searched) = kept_or_searched(&release, job, &sides.ours.bundle, definitions) {
+            add_to_report(searched, job, checked);
         }
     }
 }
@@ -58,20 +66,56 @@ fn is_offered(release: &Release, job: &Job) -> bool {
         && !upstreams.any(|upstream| is_under(&chart_yaml, upstream))
 }
 
-fn check_chart(release: &Release, job: &Job, crds: &Crds<'_>, checked: &mut Checked<'_>) {
+/// What the cache has for a chart, or else what a new search finds.
+fn kept_or_searched(
+    release: &Release,
+    job: &Job,
+    own: &Bundle,
+    definitions: &Definitions,
+) -> Option<Searched> {
     let settings = &job.ours.settings;
-    let Some(trials) = Trials::new(release, &job.ours.view, settings) else {
-        return;
-    };
+    let trials = Trials::new(release, &job.ours.view, settings)?;
+
+    // A commit has only some of the branches searched.
+    let mut slot = None;
+    if job.focus.is_none() {
+        slot = SearchSlot::new(&trials, own, definitions, settings);
+    }
+
+    // A fault's level depends on the earlier commit, which is no part of the key.
+    let fits_key = |searched: &Searched| job.earlier.is_empty() || searched.findings.is_empty();
+    if let Some(kept) = slot.as_ref().and_then(SearchSlot::read).filter(fits_key) {
+        return Some(kept);
+    }
+
+    let (searched, is_repeatable) =
+        search_chart(trials, release, job, &definitions.for_bundle(own));
+    if let Some(slot) = slot
+        && is_repeatable
+        && fits_key(&searched)
+        && searched.branches > 0
+    {
+        slot.write(&searched);
+    }
+    Some(searched)
+}
+
+/// Also says whether the same search would find the same again.
+fn search_chart(
+    trials: Trials<'_>,
+    release: &Release,
+    job: &Job,
+    crds: &Crds<'_>,
+) -> (Searched, bool) {
+    let settings = &job.ours.settings;
     let text = trials.text();
     let branches = options::branches(&text);
 
-    for template in &text.templates {
+    let mut optional_templates = text.templates.clone();
+    optional_templates.retain(|template| {
         let is_optional = |it: &Branch| it.file == template.name && !it.settings.is_empty();
-        if template.text.contains("kcheck:") && branches.iter().any(is_optional) {
-            checked.optional_templates.push(template.clone());
-        }
-    }
+        template.text.contains("kcheck:") && branches.iter().any(is_optional)
+    });
 
     let earlier_trials = job
         .earlier
@@ -81,11 +125,8 @@ fn check_chart(release: &Release, job: &Job, crds: &Crds<'_>, checked: &mut Chec
 
     let groups = scope::groups(job, &branches, &text, earlier_text.as_ref());
     let result = search::run(Prober::new(trials, crds, settings), &branches, &groups);
-    checked
-        .outcome
-        .coverage
-        .add_branches(result.rendered, result.total);
 
+    let mut findings = Vec::new();
     let mut earlier = earlier_trials.map(|trials| Prober::new(trials, crds, settings));
     for confirmed in result.faults {
         let age = age_of(&confirmed, job, earlier.as_mut());
@@ -96,8 +137,29 @@ fn check_chart(release: &Release, job: &Job, crds: &Crds<'_>, checked: &mut Chec
             None => true,
         };
         if is_in_focus {
-            checked.outcome.findings.push(finding);
+            findings.push(finding);
         }
+    }
+
+    let searched = Searched {
+        findings,
+        rendered_branches: result.rendered,
+        branches: result.total,
+        optional_templates,
+    };
+    (searched, result.is_repeatable)
+}
+
+fn add_to_report(searched: Searched, job: &Job, checked: &mut Checked<'_>) {
+    let coverage = &mut checked.outcome.coverage;
+    coverage.add_branches(searched.rendered_branches, searched.branches);
+    checked
+        .optional_templates
+        .extend(searched.optional_templates);
+
+    for mut finding in searched.findings {
+        finding.units = job.ours.unit.iter().map(|it| it.name.clone()).collect();
+        checked.outcome.findings.push(finding);
     }
 }
 
@@ -141,7 +203,5 @@ fn finding_for(confirmed: Confirmed<'_>, age: Age, job: &Job) -> Finding {
         finding.predates_change = true;
         finding.note("as before this change");
     }
-
-    finding.units = job.ours.unit.iter().map(|it| it.name.clone()).collect();
     finding
 }

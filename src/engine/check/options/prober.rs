@@ -47,6 +47,8 @@ pub struct Prober<'a> {
     pub left_out: Vec<String>,
     /// How many trials have been rendered.
     pub renders: usize,
+    /// Whether each of them would end the same way again.
+    pub is_repeatable: bool,
 }
 
 impl<'a> Prober<'a> {
@@ -59,6 +61,7 @@ impl<'a> Prober<'a> {
             known: HashMap::default(),
             left_out: Vec::new(),
             renders: 0,
+            is_repeatable: true,
         }
     }
 
@@ -80,6 +83,10 @@ impl<'a> Prober<'a> {
                 refusal: Some(refusal),
             },
         });
+
+        if trial.refusal.as_ref().is_some_and(|it| it.may_pass) {
+            self.is_repeatable = false;
+        }
 
         self.known.insert(key, Rc::clone(&trial));
         trial

@@ -27,6 +27,8 @@ pub struct SearchResult<'b> {
     /// How many of the chosen branches were opened, by the defaults or in a pack that rendered.
     pub rendered: usize,
     pub total: usize,
+    /// Whether the same search would find the same again.
+    pub is_repeatable: bool,
 }
 
 struct Search<'a, 'b> {
@@ -72,6 +74,7 @@ pub fn run<'b>(
         faults: search.faults,
         rendered,
         total: chosen.len(),
+        is_repeatable: search.prober.is_repeatable,
     }
 }
 

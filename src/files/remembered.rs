@@ -1,0 +1,77 @@
+//! Lets a run that edits nothing ask each question about a file only once.
+//!
+//! Such a run is *settled*. In any other, as in an editor or a sync, every question goes to the disk.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use super::memory::{Memory, Question};
+use super::view::View;
+use crate::{cache, paths};
+
+/// Downloads arrive here in the middle of a run.
+static STORE: LazyLock<Option<PathBuf>> = LazyLock::new(cache::remote_folder);
+
+impl View {
+    /// From here on, the run takes the user's files to stay as they are.
+    pub fn settle(&self) {
+        self.run.memory.get_or_init(Memory::default);
+    }
+
+    /// Whether `remember` does remember.
+    pub fn is_settled(&self) -> bool {
+        self.run.memory.get().is_some() && self.edits.is_empty() && self.removed.is_empty()
+    }
+
+    /// What `find` works out from this view's files about `subject`.
+    pub fn remember<T>(&self, question: Question, subject: &str, find: impl FnOnce() -> T) -> T
+    where
+        T: Clone + Send + Sync + 'static,
+    {
+        match self.memory().filter(|_| self.is_settled()) {
+            Some(memory) => {
+                // An answer may hold names, and two views of one commit may name its files differently.
+                let subject = format!("{} {:?} {subject}", self.label, self.top);
+                memory.answer(question, OsStr::new(&subject), find)
+            }
+            None => find(),
+        }
+    }
+
+    /// Like `remember`, for a fact about one path that neither edits nor names change.
+    pub(super) fn remember_fact<T>(
+        &self,
+        question: Question,
+        path: &Path,
+        find: impl FnOnce() -> T,
+    ) -> T
+    where
+        T: Clone + Send + Sync + 'static,
+    {
+        let Some(memory) = self.memory().filter(|_| self.run.memory.get().is_some()) else {
+            return find();
+        };
+
+        if let Some(known) = memory.known(question, path.as_os_str()) {
+            return known;
+        }
+        if is_in_store(path) {
+            return find();
+        }
+        memory.answer(question, path.as_os_str(), find)
+    }
+
+    /// A commit never changes, so it has a memory in any run.
+    pub(super) fn memory(&self) -> Option<&Memory> {
+        match &self.snapshot {
+            Some(snapshot) => Some(&snapshot.memory),
+            None => self.run.memory.get(),
+        }
+    }
+}
+
+fn is_in_store(path: &Path) -> bool {
+    let store = STORE.as_ref();
+    store.is_some_and(|store| paths::absolute(path).starts_with(store))
+}
