@@ -19,6 +19,8 @@ mod bumps;
 mod bystanders;
 #[cfg(unix)]
 mod cache;
+#[cfg(unix)]
+mod cache_project;
 mod chart_options;
 #[cfg(unix)]
 mod chart_server;
@@ -62,6 +64,8 @@ mod in_the_wild;
 mod inline_conditionals;
 mod json_contract;
 mod kept_base;
+#[cfg(unix)]
+mod kept_findings;
 #[cfg(unix)]
 mod kustomize_bases;
 mod kustomize_charts;
