@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::parser::{Parser, Result};
 use super::resolve::{self, Value};
-use super::tree::{KEY, MERGE, Node, fold_key_bits, key_bit};
+use super::tree::{KEY, MERGE, Node, key_hash, map_bit};
 use super::{Id, Kind, Problem, Span};
 
 /// go-yaml looks no further than this many characters for the `:` of a key.
@@ -26,6 +26,7 @@ pub(super) struct OpenMap {
     /// One bit for each key. Most maps never set a bit twice, and need no search for duplicates.
     seen: u64,
     collisions: u64,
+    digest: u8,
     has_merge: bool,
 }
 
@@ -40,9 +41,15 @@ impl OpenMap {
             len: 0,
             seen: 0,
             collisions: 0,
+            digest: 0,
             has_merge: false,
         }
     }
+}
+
+#[inline]
+fn key_bit(key: &Node) -> u64 {
+    1 << (key.digest >> 2)
 }
 
 impl Parser<'_> {
@@ -51,7 +58,10 @@ impl Parser<'_> {
         if key.kind != Kind::String {
             self.stringify(&mut key)?;
         }
-        let bit = key_bit(self.tree.scalar_bytes(&key, self.source));
+        key.digest = key_hash(self.tree.scalar_bytes(&key, self.source));
+        map.digest |= map_bit(key.digest);
+
+        let bit = key_bit(&key);
         map.collisions |= map.seen & bit;
         map.seen |= bit;
         map.len += 1;
@@ -113,7 +123,7 @@ impl Parser<'_> {
     #[inline]
     pub fn close_map(&mut self, map: &OpenMap) -> Result<()> {
         self.close(map.id, map.len);
-        self.tree.nodes[map.id as usize].key_bits = fold_key_bits(map.seen);
+        self.tree.nodes[map.id as usize].digest = map.digest;
         if map.collisions != 0 {
             self.find_duplicates(map);
         }
@@ -129,10 +139,11 @@ impl Parser<'_> {
         let suspects = tree
             .entries(map.id)
             .filter(|&(key, _)| !tree.node(key).has(MERGE))
-            .map(|(key, _)| (key, tree.scalar_bytes(tree.node(key), self.source)))
-            .filter(|(_, text)| key_bit(text) & map.collisions != 0);
+            .filter(|&(key, _)| key_bit(tree.node(key)) & map.collisions != 0)
+            .map(|(key, _)| (key, tree.scalar_bytes(tree.node(key), self.source)));
         let mut few: [(Id, &[u8]); FEW_KEYS] = Default::default();
-        let mut many = HashMap::new();
+        let is_large = map.len as usize > 4 * FEW_KEYS;
+        let mut many = HashMap::with_capacity(if is_large { map.len as usize } else { 0 });
         for (index, (key, text)) in suspects.enumerate() {
             let earlier = few[..index.min(FEW_KEYS)]
                 .iter()

@@ -50,7 +50,7 @@ impl Rewrite<'_> {
             Kind::Map => {
                 let keys = self.kept_keys(old);
                 self.nodes[id as usize].low = keys.len() as u32;
-                self.nodes[id as usize].key_bits = ANY_KEY;
+                self.nodes[id as usize].digest = ANY_KEY;
                 for key in keys {
                     let flags = if tree.node(key).parent == old {
                         flags

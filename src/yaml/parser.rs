@@ -246,7 +246,7 @@ impl<'a> Parser<'a> {
             kind,
             style,
             flags: 0,
-            key_bits: if kind == Kind::Map { ANY_KEY } else { 0 },
+            digest: if kind == Kind::Map { ANY_KEY } else { 0 },
         });
         self.parent = id;
         self.depth += 1;

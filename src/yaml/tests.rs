@@ -504,3 +504,15 @@ fn a_key_is_found_however_it_came_into_its_map() {
         assert_eq!(tree.get(0, &name, source), Some(2));
     }
 }
+
+#[test]
+fn keys_with_one_hash_are_told_apart() {
+    let source = "{cat: 1, cot: 2}";
+    let tree = tree(source);
+
+    assert_eq!(tree.get(0, "cat", source), Some(2));
+    assert_eq!(tree.get(0, "cot", source), Some(4));
+    assert_eq!(tree.get(0, "cut", source), None);
+    assert_eq!(tree.get(1, "cat", source), None);
+    assert_eq!(Vec::from_iter(tree.keys_named(0, "cot", source)), [3]);
+}

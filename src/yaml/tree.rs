@@ -68,35 +68,29 @@ pub(super) struct Node {
     pub kind: Kind,
     pub style: Style,
     pub flags: u8,
-    /// A map has the [`key_bit`] of each of its keys, folded into a byte. Most lookups are of a key that is not there,
-    /// and this ends most of those at once.
-    pub key_bits: u8,
+    /// What spares a lookup from reading text. A key has its `key_hash` here. A map has a bit for each of its keys,
+    /// which ends most lookups of a key that it lacks.
+    pub digest: u8,
 }
 
-/// For a map whose keys are not known by their bits.
+/// The digest of a map that may have any key.
 pub(super) const ANY_KEY: u8 = u8::MAX;
 
-/// One of 64 bits, which depends only on what is cheap to read of a key.
-#[inline]
-pub(super) fn key_bit(text: &[u8]) -> u64 {
-    1 << key_hash(text)
-}
-
-#[inline]
-fn key_hash(text: &[u8]) -> u32 {
-    let ends = match (text.first(), text.last()) {
-        (Some(&first), Some(&last)) => u32::from(first) << 8 | u32::from(last) << 16,
-        _ => 0,
+/// It reads so little of a key that the compiler works it out for a literal.
+#[inline(always)]
+pub(super) fn key_hash(key: &[u8]) -> u8 {
+    let ends = match key {
+        [] => 0,
+        [only] => u32::from(*only) << 8,
+        [first, .., last] => u32::from(*first) << 8 | u32::from(*last) << 16,
     };
-    (ends ^ text.len() as u32).wrapping_mul(0x9e37_79b1) >> 26
+    ((ends ^ key.len() as u32).wrapping_mul(0x9e37_79b1) >> 24) as u8
 }
 
-/// Folds the bits of a map's keys into its `key_bits`.
-#[inline]
-pub(super) fn fold_key_bits(mut bits: u64) -> u8 {
-    bits |= bits >> 32;
-    bits |= bits >> 16;
-    (bits | bits >> 8) as u8
+/// A key's bit in the digest of its map.
+#[inline(always)]
+pub(super) fn map_bit(key_hash: u8) -> u8 {
+    1 << (key_hash >> 5)
 }
 
 impl Node {
@@ -109,7 +103,7 @@ impl Node {
             kind: Kind::String,
             style,
             flags,
-            key_bits: 0,
+            digest: 0,
         }
     }
 
@@ -311,32 +305,53 @@ impl Tree {
     }
 
     /// The value of a key, by linear search.
-    #[inline(never)]
+    #[inline(always)]
     pub fn get(&self, id: Id, key: &str, source: &str) -> Option<Id> {
+        let hash = key_hash(key.as_bytes());
         let map = self.nodes.get(id as usize)?;
-        if map.key_bits & 1 << (key_hash(key.as_bytes()) % 8) == 0 {
+        if map.digest & map_bit(hash) == 0 {
             return None;
         }
-        self.search(id, map.low, key, source)
+        self.search(id, hash, key, source)
     }
 
     #[inline(never)]
-    fn search(&self, id: Id, len: u32, key: &str, source: &str) -> Option<Id> {
+    fn search(&self, id: Id, hash: u8, key: &str, source: &str) -> Option<Id> {
+        let map = self.node(id);
+        if map.kind != Kind::Map {
+            return None;
+        }
+
+        let nodes = self.nodes.get(..map.high as usize)?;
         let mut at = id as usize + 1;
-        for _ in 0..len {
-            let [name, value] = self.nodes.get(at..at + 2)? else {
-                return None;
-            };
-            if self.says(name, key, source) {
-                return Some(at as Id + 1);
+        let candidate = loop {
+            let name = nodes.get(at)?;
+            if name.digest == hash {
+                break name;
             }
+
+            let value = nodes.get(at + 1)?;
             at = if value.is_collection() {
                 value.high as usize
             } else {
                 at + 2
             };
+        };
+
+        if self.says(candidate, key, source) {
+            Some(at as Id + 1)
+        } else {
+            self.search_by_text(id, key, source)
         }
-        None
+    }
+
+    /// For when another key has the same hash.
+    #[cold]
+    #[inline(never)]
+    fn search_by_text(&self, id: Id, key: &str, source: &str) -> Option<Id> {
+        let mut entries = self.entries(id);
+        let (_, value) = entries.find(|&(name, _)| self.says(self.node(name), key, source))?;
+        Some(value)
     }
 
     #[inline(always)]
@@ -369,12 +384,9 @@ impl Tree {
     pub fn next_key_named(&self, ids: Range<Id>, name: &str, source: &str) -> Option<Id> {
         let nodes = self.nodes.get(ids.start as usize..ids.end as usize)?;
 
-        // Few nodes have the length, so the processor foresees this test better than that for a key.
+        let hash = key_hash(name.as_bytes());
         for (offset, node) in nodes.iter().enumerate() {
-            if node.high.wrapping_sub(node.low) as usize == name.len()
-                && node.has(KEY)
-                && self.says(node, name, source)
-            {
+            if node.digest == hash && node.has(KEY) && self.says(node, name, source) {
                 return Some(ids.start + offset as Id);
             }
         }
@@ -428,7 +440,8 @@ impl Tree {
             self.nodes[id as usize] = node;
         }
         if node.has(KEY) {
-            self.nodes[node.parent as usize].key_bits = ANY_KEY;
+            self.nodes[id as usize].digest = key_hash(text.as_bytes());
+            self.nodes[node.parent as usize].digest = ANY_KEY;
         }
     }
 
@@ -469,6 +482,7 @@ pub fn is_same_text(a: &str, b: &str) -> bool {
 #[inline(always)]
 fn are_equal(a: &[u8], b: &[u8]) -> bool {
     /// Whether the first and the last bytes agree, which for up to twice as many is all of them.
+    #[inline(always)]
     fn ends_agree<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
     }
