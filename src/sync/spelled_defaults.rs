@@ -3,12 +3,14 @@
 //! No comparison shows such a change, since the server stores the same object. Yet it decides who owns the field:
 //! upstream drops `replicas: 1` so that applying the file no longer undoes an autoscaler's work.
 
+use foldhash::HashMap;
 use serde_json::json;
 
 use super::scope::Scope;
 use crate::diff::{Pair, UnmergedField};
 use crate::edit::Editor;
 use crate::model::Node;
+use crate::yaml::Kind;
 
 /// One mapping or list in the base (the release that ours last followed), upstream and ours.
 #[derive(Clone, Copy)]
@@ -69,10 +71,13 @@ impl Versions<'_> {
     fn children(self) -> Vec<Self> {
         let mut children = Vec::new();
 
+        let (in_base, in_ours) = (children_by_name(self.base), children_by_name(self.ours));
+
         let values = self.upstream.entries().map(|(_, value)| value);
         for upstream in values.chain(self.upstream.items()) {
-            if let Some(base) = same_child(self.base, upstream)
-                && let Some(ours) = same_child(self.ours, upstream)
+            if let Some(name) = Name::of(upstream)
+                && let Some(&Some(base)) = in_base.get(&name)
+                && let Some(&Some(ours)) = in_ours.get(&name)
             {
                 children.push(Self {
                     base,
@@ -85,14 +90,37 @@ impl Versions<'_> {
     }
 }
 
-fn same_child<'a>(collection: Node<'a>, child: Node<'_>) -> Option<Node<'a>> {
-    if let Some(key) = child.key() {
-        return collection.find(key.text());
-    }
+/// What a node goes by in its collection.
+#[derive(PartialEq, Eq, Hash)]
+enum Name<'a> {
+    Key(&'a str),
+    Item(&'a str),
+}
 
-    let name = child.find("name")?.text();
-    let mut named = collection.items().filter(|item| item.get("name").is(name));
-    named.next().filter(|_| named.next().is_none())
+impl<'a> Name<'a> {
+    fn of(child: Node<'a>) -> Option<Self> {
+        match child.key() {
+            Some(key) => Some(Self::Key(key.text())),
+            None => Some(Self::Item(child.find("name")?.text())),
+        }
+    }
+}
+
+/// A name that several items share leads to `None`.
+fn children_by_name(collection: Node<'_>) -> HashMap<Name<'_>, Option<Node<'_>>> {
+    let mut children = HashMap::default();
+
+    for (key, value) in collection.entries() {
+        children.entry(Name::Key(key)).or_insert(Some(value));
+    }
+    for item in collection.items() {
+        let name = item.get("name");
+        if name.kind() == Kind::String {
+            let entry = children.entry(Name::Item(name.text()));
+            entry.and_modify(|it| *it = None).or_insert(Some(item));
+        }
+    }
+    children
 }
 
 fn add_spelled_out<'a>(

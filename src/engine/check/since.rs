@@ -10,6 +10,8 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
+
 use super::bump_regressions;
 use super::bumps::{self, Bump};
 use crate::diff;
@@ -18,7 +20,7 @@ use crate::engine::workspace::Sides;
 use crate::failure::Result;
 use crate::files::Gap;
 use crate::finding::{Change, Drift, Finding, Side};
-use crate::model::{Bundle, Object, Skipped};
+use crate::model::{Bundle, Identity, Object, Skipped};
 use crate::outcome::Outcome;
 use crate::read::{Loaded, Manifests, UnseenParts};
 use crate::rules::deletion::{AllUnits, UnitChange};
@@ -76,9 +78,12 @@ pub fn regressions(
     }
 
     let mut regressions = new_to_all(&parents);
+    let is_compared = outcome.tally.is_some() && !regressions.is_empty();
+    let from_upstream = is_compared.then(|| DriftIndex::new(&outcome.drift));
+
     for finding in &mut regressions {
         if finding.rule.is_upstreams_call {
-            downgrade_if_upstreams(finding, job, outcome);
+            downgrade_if_upstreams(finding, job, from_upstream.as_ref());
         }
     }
     regressions
@@ -185,6 +190,7 @@ fn changed_for_the_worse(parent: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
     }
 
     let drift = comparison.drift();
+    let drift = DriftIndex::new(&drift);
     for finding in &mut findings {
         finding.changes = changes_behind(finding, &drift);
     }
@@ -192,9 +198,8 @@ fn changed_for_the_worse(parent: &Loaded, inputs: &Inputs<'_>) -> Vec<Finding> {
 }
 
 /// The differences that bring a regression about, by which the ledger can accept it.
-fn changes_behind(regression: &Finding, drift: &[Drift]) -> Vec<Drift> {
-    let causing = drift.iter().filter(|drift| is_cause(drift, regression));
-    let mut changes: Vec<Drift> = causing.cloned().collect();
+fn changes_behind(regression: &Finding, drift: &DriftIndex<'_>) -> Vec<Drift> {
+    let mut changes: Vec<Drift> = drift.causes_of(regression).cloned().collect();
 
     // The server also refuses some changes that make no difference in meaning, such as JSON that is laid out anew.
     if changes.is_empty()
@@ -218,9 +223,14 @@ fn changes_behind(regression: &Finding, drift: &[Drift]) -> Vec<Drift> {
 }
 
 /// Downgrades to a warning a regression that ours shares with upstream, or that is in our copy of upstream's files.
-fn downgrade_if_upstreams(finding: &mut Finding, job: &Job, outcome: &Outcome) {
-    let is_compared = outcome.tally.is_some();
-    if is_compared && !outcome.drift.iter().any(|drift| is_cause(drift, finding)) {
+///
+/// `from_upstream` is how ours differs from upstream, if the two were compared.
+fn downgrade_if_upstreams(
+    finding: &mut Finding,
+    job: &Job,
+    from_upstream: Option<&DriftIndex<'_>>,
+) {
+    if from_upstream.is_some_and(|drift| drift.causes_of(finding).next().is_none()) {
         finding.downgrade("as upstream has it too");
     }
 
@@ -234,11 +244,26 @@ fn downgrade_if_upstreams(finding: &mut Finding, job: &Job, outcome: &Outcome) {
     }
 }
 
-/// Whether a difference is at one of the fields that cause a regression.
-fn is_cause(drift: &Drift, regression: &Finding) -> bool {
-    let mut causes = regression.causes.iter();
-    regression.object.as_ref() == Some(&drift.object)
-        && causes.any(|cause| drift.path.overlaps(cause))
+/// Differences, by the object that has them.
+struct DriftIndex<'a>(HashMap<&'a Identity, Vec<&'a Drift>>);
+
+impl<'a> DriftIndex<'a> {
+    fn new(all: &'a [Drift]) -> Self {
+        let mut by_object = HashMap::<_, Vec<_>>::default();
+        for drift in all {
+            by_object.entry(&*drift.object).or_default().push(drift);
+        }
+        Self(by_object)
+    }
+
+    /// The differences at the fields that cause a regression.
+    fn causes_of(&self, regression: &Finding) -> impl Iterator<Item = &'a Drift> {
+        let object = regression.object.as_deref();
+        let own = object.and_then(|object| self.0.get(object));
+
+        let is_cause = |drift: &&Drift| regression.causes.iter().any(|it| drift.path.overlaps(it));
+        own.into_iter().flatten().copied().filter(is_cause)
+    }
 }
 
 fn list_uncompared_parents(job: &Job, sides: &Sides, skipped: &mut Vec<Skipped>) {
