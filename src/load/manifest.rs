@@ -68,7 +68,7 @@ fn stray(object: &Object) -> Option<Stray> {
         may_be_object,
         configuration: None,
     };
-    if root.at("sops.mac").exists() && !kind.is_known() {
+    if root.get("sops").get("mac").exists() && !kind.is_known() {
         return Some(skip(
             "encrypted with SOPS, kind and all".to_owned(),
             kind.exists(),

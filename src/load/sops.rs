@@ -12,7 +12,7 @@ const CIPHERTEXT: &str = "ENC[AES256_GCM,";
 /// Makes holes of the ciphertext in an encrypted manifest, or in a Secret that was generated from encrypted files.
 pub fn resolve(mut document: Document, chunk: Range<usize>) -> Document {
     let mut ciphertext: Vec<Id> = Vec::new();
-    if document.root().at("sops.mac").exists() {
+    if document.root().get("sops").get("mac").exists() {
         document.has_holes = true;
         ciphertext.extend(
             document

@@ -90,7 +90,7 @@ impl Index {
                     .extend(scopes.map(|scope| (hash(kind, name, scope), position)));
             }
         }
-        index.by_name.sort_unstable();
+        index.by_name.sort_by_key(|(hash, _)| *hash);
         index.shared = index
             .by_name
             .windows(2)

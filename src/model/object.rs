@@ -1,6 +1,7 @@
 //! An object and its identity.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use crate::text::Place;
 use crate::yaml::{Id, is_same_text};
 
 /// As written, holes included. `namespace` is empty for a cluster-scoped object and for one that names none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 pub struct Identity {
     pub api_version: String,
     pub kind: String,
@@ -49,6 +50,11 @@ impl Identity {
         self.api_version.rsplit('/').next().unwrap_or_default()
     }
 
+    /// The name comes first, since it tells most objects apart.
+    fn parts(&self) -> (&str, &str, &str, &str) {
+        (&self.name, self.namespace(), &self.kind, &self.api_version)
+    }
+
     fn namespace(&self) -> &str {
         // An empty `String` points at no memory, which makes comparing it very slow with some C libraries.
         if self.namespace.is_empty() {
@@ -70,6 +76,18 @@ impl Identity {
             self.namespace(),
             &self.name,
         )
+    }
+}
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts() == other.parts()
+    }
+}
+
+impl Hash for Identity {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.parts().hash(state);
     }
 }
 

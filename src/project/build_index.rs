@@ -215,6 +215,9 @@ impl BuildIndex {
             }
         }
 
+        if self.kustomization_folders.is_empty() {
+            return FileUse::Standalone;
+        }
         for folder in file.ancestors().skip(1) {
             if !self.kustomization_folders.contains(folder) {
                 continue;

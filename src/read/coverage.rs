@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::loaded::Loaded;
 use crate::model::{Coverage, Skipped};
-use crate::project::PathSet;
+use crate::project::{PathSet, Source};
 
 impl Loaded {
     /// Which releases and builds were rendered, and which were not.
@@ -65,6 +65,12 @@ impl Loaded {
         for one in &self.yields {
             if one.is_checked {
                 checked.extend(one.source.real_reads(&one.view));
+            }
+        }
+
+        for (view, files) in &self.plain_files {
+            for file in files {
+                checked.extend(Source::File(file.clone()).real_reads(view));
             }
         }
         checked

@@ -46,8 +46,11 @@ pub struct Loaded {
     pub(super) builds: Vec<(View, Source)>,
     /// The keys of the values that a deployer gives to a chart, and that end in a Secret.
     pub secret_value_keys: ValueKeys,
-    /// What each source gave.
+    /// What each source gave, apart from `plain_files`.
     pub(super) yields: Vec<Yield>,
+    /// The files that were read whole and that nothing deploys, by the view that they were read from. There may be
+    /// thousands, and a `Yield` would say no more of them.
+    pub(super) plain_files: Vec<(View, Vec<PathBuf>)>,
     /// The names of the files that were read, and hold other data than manifests.
     pub other_data: Vec<String>,
     /// The values files that the user gave for all charts.
@@ -67,7 +70,6 @@ impl Loaded {
     pub fn read(&mut self, view: &View, sources: Vec<Source>, settings: &Settings) -> Result<()> {
         let contents = all_sources::read(&sources, view, settings)?;
 
-        self.yields.reserve(sources.len());
         self.bundle
             .reserve(contents.iter().map(|it| it.families.len()).sum());
         self.add_all(view, &sources, contents, settings);
@@ -82,7 +84,18 @@ impl Loaded {
         contents_of_each: impl IntoIterator<Item = Contents>,
         settings: &Settings,
     ) {
+        let mut plain_files = Vec::new();
+
         for (source, contents) in sources.iter().zip(contents_of_each) {
+            if let Source::File(path) = source
+                && contents.files > 0
+                && !contents.has_gaps
+            {
+                plain_files.push(path.clone());
+                self.add(contents);
+                continue;
+            }
+
             if let Source::File(path) = source.unplaced()
                 && contents.files == 0
                 && contents.gaps.is_empty()
@@ -98,6 +111,7 @@ impl Loaded {
             one.objects = start..self.bundle.objects().len();
             self.yields.push(one);
         }
+        self.plain_files.push((view.clone(), plain_files));
 
         // A tool may describe its own config file with a CRD that no cluster gets. So among files that kcheck found by
         // itself, a document must also look like an object before a CRD can make it count as one.

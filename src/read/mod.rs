@@ -8,7 +8,7 @@
 //! 2. `all_sources.rs` reads the sources in parallel. `one_source.rs` hands a file to `load`, and `builds.rs` hands a
 //!    build to `kustomize` or `helm`.
 //! 3. `hidden_vars.rs` reads some of them again, to mark the values that come from variables which must not be shown.
-//! 4. `loaded.rs` joins what the sources held, and `yields.rs` remembers what each of them gave.
+//! 4. `loaded.rs` joins what the sources held, and `yields.rs` remembers what each build or deployed file gave.
 //! 5. `secret_values.rs` marks the values that a deployer gives to a chart, and that end in a Secret.
 //!
 //! Four files add to `Loaded`. `coverage.rs` counts the releases and builds that were rendered, and `chart_uses.rs`

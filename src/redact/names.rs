@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::HIDDEN;
 
+#[inline]
 pub fn resembles(word: &str, name: &str, most_edits: usize) -> bool {
     // Counting the letters that are lacking rules out nearly every word, and is far cheaper than the distance.
     let letters = |text: &str| {

@@ -10,6 +10,7 @@ use super::{Inputs, string_line};
 use crate::finding::{Findings, Severity};
 use crate::model::{Crd, Node, Object};
 use crate::text::list;
+use crate::yaml::Kind;
 
 check!(Object, check);
 
@@ -49,7 +50,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
 }
 
 fn check_text(node: Node<'_>, object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    if node.is_key() {
+    if node.is_key() || node.kind() != Kind::String {
         return;
     }
     let text = node.text();

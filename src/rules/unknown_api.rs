@@ -16,8 +16,12 @@ pub const NO_CRD: Unchecked = Unchecked {
 };
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    if object.api.is_some() {
+        return;
+    }
+
     let (api_version, kind) = (object.at("apiVersion"), object.at("kind"));
-    if object.api.is_some() || api_version.is_unknown() || inputs.crds.defining(object).is_some() {
+    if api_version.is_unknown() || inputs.crds.defining(object).is_some() {
         return;
     }
     if validate::is_described(object, inputs.crds) {

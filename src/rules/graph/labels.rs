@@ -1,5 +1,7 @@
 //! Finds the objects that a label selector picks, without looking at the rest.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 
 use super::settled;
@@ -51,9 +53,14 @@ enum Shelf<'a> {
     WithHoles,
 }
 
+type Shelves<'a> = HashMap<(Scope<'a>, Shelf<'a>), Vec<&'a Object>>;
+
+/// Most bundles need only one of its two sets of shelves, so each is filled on first use.
 pub struct LabelIndex<'a> {
+    bundle: &'a Bundle,
     population: Population,
-    shelves: HashMap<(Scope<'a>, Shelf<'a>), Vec<&'a Object>>,
+    everywhere: OnceLock<Shelves<'a>>,
+    by_namespace: OnceLock<Shelves<'a>>,
 }
 
 /// The objects that a selector may pick.
@@ -75,19 +82,38 @@ fn scope_of(namespace: &str) -> Scope<'_> {
 
 impl<'a> LabelIndex<'a> {
     pub fn new(bundle: &'a Bundle, population: Population) -> Self {
-        let mut shelves = HashMap::<_, Vec<_>>::default();
-        for object in bundle.objects() {
-            let Some(labels) = population.labels(object) else {
+        Self {
+            bundle,
+            population,
+            everywhere: OnceLock::new(),
+            by_namespace: OnceLock::new(),
+        }
+    }
+
+    /// The shelves that have this scope.
+    fn shelves(&self, scope: Scope<'_>) -> &Shelves<'a> {
+        match scope {
+            Scope::Everywhere => self
+                .everywhere
+                .get_or_init(|| self.fill(|_| Scope::Everywhere)),
+            _ => self.by_namespace.get_or_init(|| self.fill(scope_of)),
+        }
+    }
+
+    fn fill(&self, scope_of: fn(&str) -> Scope<'_>) -> Shelves<'a> {
+        let mut shelves = Shelves::default();
+        for object in self.bundle.objects() {
+            let Some(labels) = self.population.labels(object) else {
                 continue;
             };
+
+            let scope = scope_of(object.namespace());
             let mut shelve = |shelf| {
-                for scope in [Scope::Everywhere, scope_of(object.namespace())] {
-                    // Most shelves hold one object, and `push` would make room for four.
-                    let objects = shelves.entry((scope, shelf));
-                    objects
-                        .or_insert_with(|| Vec::with_capacity(1))
-                        .push(object);
-                }
+                // Most shelves hold one object, and `push` would make room for four.
+                let objects = shelves.entry((scope, shelf));
+                objects
+                    .or_insert_with(|| Vec::with_capacity(1))
+                    .push(object);
             };
             shelve(Shelf::All);
             match labels.is_fully_known() {
@@ -97,10 +123,7 @@ impl<'a> LabelIndex<'a> {
                 false => shelve(Shelf::WithHoles),
             }
         }
-        Self {
-            population,
-            shelves,
-        }
+        shelves
     }
 
     /// What may be in a namespace with all of `labels`. An empty namespace is any. `None` when there are too many.
@@ -109,13 +132,13 @@ impl<'a> LabelIndex<'a> {
         namespace: &'s str,
         labels: Option<Node<'s>>,
     ) -> Option<Vec<&'s Object>> {
-        let shelves: &HashMap<(Scope<'s>, Shelf<'s>), Vec<&'s Object>> = &self.shelves;
         let scopes = match scope_of(namespace) {
             Scope::Unplaced => [Some(Scope::Everywhere), None],
             own => [Some(own), Some(Scope::Unplaced)],
         };
         let mut found = Vec::new();
         for scope in scopes.into_iter().flatten() {
+            let shelves: &Shelves<'s> = self.shelves(scope);
             let on = |shelf| shelves.get(&(scope, shelf)).map_or(&[][..], Vec::as_slice);
             let known = labels
                 .into_iter()
