@@ -188,11 +188,21 @@ impl View {
             return true;
         }
 
-        let Some(top) = repository_of(&real) else {
+        let Some(top) = self.top_above(&real) else {
             return repository_of(&paths::absolute(".")).is_none();
         };
-        let index = self.tracking().index(top, self.timeout());
-        let from_top = paths::with_slashes(&paths::relative(top, &real));
+        let index = self.tracking().index(&top, self.timeout());
+        let from_top = paths::with_slashes(&paths::relative(&top, &real));
         snapshot::at(&index, &from_top).is_some() || !snapshot::below(&index, &from_top).is_empty()
+    }
+
+    /// The top of the innermost repository at or above a real path.
+    fn top_above(&self, real: &Path) -> Option<PathBuf> {
+        self.remember_fact("repository", real, || {
+            if real.join(".git").exists() {
+                return Some(real.to_owned());
+            }
+            self.top_above(real.parent()?)
+        })
     }
 }

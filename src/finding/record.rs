@@ -36,8 +36,18 @@ struct PlaceRecord {
 }
 
 impl FindingRecord {
-    /// `None` if the finding points outside `files`, or has more to it than a record holds.
-    pub fn of(finding: &Finding, files: &[Arc<File>]) -> Option<Self> {
+    /// `None` if a finding points outside `files`, or has more to it than a record holds.
+    pub fn of_all(findings: &[Finding], files: &[Arc<File>]) -> Option<Vec<Self>> {
+        let records = findings.iter().map(|finding| Self::of(finding, files));
+        records.collect()
+    }
+
+    pub fn restore_all(records: Vec<Self>, files: &[Arc<File>]) -> Option<Vec<Finding>> {
+        let findings = records.into_iter().map(|record| record.into_finding(files));
+        findings.collect()
+    }
+
+    fn of(finding: &Finding, files: &[Arc<File>]) -> Option<Self> {
         // Every field is named, so that a new one cannot be lost here unnoticed.
         let Finding {
             rule,
@@ -91,7 +101,7 @@ impl FindingRecord {
         })
     }
 
-    pub fn into_finding(self, files: &[Arc<File>]) -> Option<Finding> {
+    fn into_finding(self, files: &[Arc<File>]) -> Option<Finding> {
         let rule = Rule::named(&self.rule)?;
         let mut finding = Finding {
             severity: self.severity,

@@ -113,6 +113,11 @@ impl Chart {
     /// The paths that the chart is read from: its folder with what links in it lead to, and the
     /// same for its `file://` dependencies at any depth.
     pub fn reads(&self, view: &View) -> Vec<PathBuf> {
+        let folder = format!("{:?}", self.folder);
+        view.remember("paths of a chart", &folder, || self.find_reads(view))
+    }
+
+    fn find_reads(&self, view: &View) -> Vec<PathBuf> {
         let mut reads = Vec::new();
         let mut pending = vec![self.clone()];
 

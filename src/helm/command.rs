@@ -12,6 +12,7 @@ use super::capabilities;
 use super::error::{self, HelmError};
 use super::files::is_crd;
 use super::inputs::{Assignment, Inputs};
+use super::kept_work;
 use super::release::{RenderOptions, STAND_IN_NAME};
 use super::unknown_values;
 use crate::build;
@@ -147,7 +148,7 @@ pub fn explain(fault: Fault, inputs: &Inputs<'_>, version: KubeVersion) -> HelmE
     }
 
     // Helm's message may quote secret values.
-    let fault = fault.reworded(|message| redact::program_message(message, &all_files));
+    let fault = fault.reworded(|message| kept_work::redacted(message, &all_files, inputs));
     HelmError::new(fault, &job)
 }
 

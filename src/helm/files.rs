@@ -177,6 +177,11 @@ impl ChartFiles {
         self.by_path.insert(path, chart_file);
     }
 
+    /// How many bytes the files have.
+    pub fn size(&self) -> usize {
+        self.by_path.values().map(|file| file.bytes.len()).sum()
+    }
+
     /// The files that are text, each with its path in the chart.
     pub fn texts(&self) -> impl Iterator<Item = (&Path, &Arc<File>)> {
         self.by_path
@@ -200,7 +205,9 @@ impl ChartFiles {
     pub fn drop_absent_dependencies(&mut self, dependencies: &[Dependency]) -> Vec<String> {
         let mut absent = Vec::new();
         for dependency in dependencies {
-            if dependency.is_remote && !self.has_subchart(&dependency.name) {
+            // One chart may be listed twice, under two aliases.
+            let is_new = !absent.contains(&dependency.name);
+            if is_new && dependency.is_remote && !self.has_subchart(&dependency.name) {
                 absent.push(dependency.name.clone());
             }
         }

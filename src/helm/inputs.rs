@@ -14,7 +14,7 @@ use super::release::{Release, Values};
 use super::values::{Layer, Layers};
 use super::{assignment, deciding_files};
 use crate::failure::Result;
-use crate::files::View;
+use crate::files::{Stamp, View};
 use crate::load::{self, documents};
 use crate::model::{Crd, Document, Node};
 use crate::redact;
@@ -45,6 +45,8 @@ pub struct Inputs<'a> {
     pub custom_apis: BTreeSet<String>,
     /// Whether this is one of many renders that try a chart's options, for which Helm runs only once.
     pub is_trial: bool,
+    /// Whether a render that was to settle a doubt failed for a cause that may pass.
+    pub met_passing_fault: bool,
 }
 
 /// One value on Helm's command line.
@@ -82,6 +84,7 @@ impl<'a> Inputs<'a> {
             layers: Arc::new(values.layers),
             custom_apis: settings.custom_apis.iter().cloned().collect(),
             is_trial: false,
+            met_passing_fault: false,
         };
         inputs
             .custom_apis
@@ -110,6 +113,11 @@ impl<'a> Inputs<'a> {
 
     pub fn chart_dir(&self) -> &'a Path {
         &self.release.chart.folder
+    }
+
+    /// Whether the chart's folder has changed since it was read, so that Helm may have seen other bytes there.
+    pub fn is_folder_edited(&self) -> bool {
+        self.chart.stamp.is_some() && self.chart.stamp != Stamp::of(self.chart_dir())
     }
 
     /// Whether the chart only holds helpers for other charts, and cannot be installed.

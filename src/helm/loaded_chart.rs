@@ -121,10 +121,6 @@ impl LoadedChart {
 
 /// How many bytes a chart has for Helm to work through.
 pub fn size_of_chart(release: &Release, view: &View, settings: &Settings) -> usize {
-    let Ok(chart) = LoadedChart::of(release, view, settings) else {
-        return 0;
-    };
-
-    let files = chart.deciding_files.by_path.values();
-    files.map(|file| file.bytes.len()).sum()
+    let chart = LoadedChart::of(release, view, settings);
+    chart.map_or(0, |chart| chart.deciding_files.size())
 }

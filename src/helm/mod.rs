@@ -9,8 +9,9 @@
 //!    (`values.rs`, `assignment.rs`). Some files are not read (`helmignore.rs`), and others cannot
 //!    change the output (`deciding_files.rs`, `sibling_values.rs`). The releases of one chart share
 //!    its files (`loaded_chart.rs`).
-//! 2. Warn of values that no template reads (`read_values.rs`, `kept_reads.rs`, `unread_values.rs`),
-//!    and of slips in those that a template does read (`offered_values.rs`, `unoffered_values.rs`).
+//! 2. Warn of values that no template reads (`read_values.rs`, `unread_values.rs`), and of slips in
+//!    those that a template does read (`offered_values.rs`, `unoffered_values.rs`). The cache keeps
+//!    these warnings (`value_findings.rs`, `kept_work.rs`).
 //! 3. Get Helm's output for each Kubernetes version that can make a difference (`output.rs`). It
 //!    comes from the cache, or from a run (`command.rs`) with that version's APIs
 //!    (`capabilities.rs`). What is random or tells the time becomes a hole, the marker for an
@@ -51,7 +52,7 @@ mod error;
 mod files;
 mod helmignore;
 mod inputs;
-mod kept_reads;
+mod kept_work;
 mod live_upgrade;
 mod loaded_chart;
 mod lost_values;
@@ -82,6 +83,7 @@ mod unset_values;
 mod used_charts;
 mod used_files;
 mod user_value;
+mod value_findings;
 mod value_source;
 mod values;
 mod values_schema;

@@ -18,7 +18,6 @@ use super::volatile;
 use crate::build::{FailureSlot, cache_slot, is_lasting, shared_fingerprint};
 use crate::cache::{self, Digest, Slot};
 use crate::catalog::KubeVersion;
-use crate::files::Stamp;
 use crate::program::{self, Fault};
 use crate::template::hole;
 
@@ -97,8 +96,7 @@ fn cached_or_rendered(
     let command = TemplateCommand::new(inputs, version)?;
     let rendered = render_and_mask(inputs, &command);
 
-    // If the folder was edited meanwhile, Helm may have read other bytes than the digest has.
-    let is_unchanged = command.reads_copy() || inputs.chart.stamp == Stamp::of(inputs.chart_dir());
+    let is_unchanged = command.reads_copy() || !inputs.is_folder_edited();
 
     match rendered {
         Ok(text) => {

@@ -12,7 +12,7 @@ use super::chart::{DEFAULT_VALUES, SCHEMA, dependency_entries};
 use super::chart_tree::{ChartTree, GLOBAL, Member};
 use super::files::{is_crd, is_template};
 use super::inputs::Inputs;
-use super::kept_reads;
+use super::kept_work;
 use crate::template::{ChartText, Reads, Step, ValuePath};
 
 /// What reading the templates tells of one key. The surest use comes first.
@@ -46,7 +46,7 @@ impl<'a> ReadValues<'a> {
         let texts = texts_of(inputs);
         let scopes: Vec<&[String]> = charts.iter().map(|member| &member.keys[..]).collect();
 
-        let mut reads = Reads::clone(&kept_reads::reads(&texts, &scopes, inputs));
+        let mut reads = Reads::clone(&kept_work::reads(&texts, &scopes, inputs));
         for member in charts.iter() {
             add_read_by_helm(member, charts, &mut reads);
         }

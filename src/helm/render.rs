@@ -14,9 +14,7 @@ use super::error::{Cause, HelmError};
 use super::inputs::Inputs;
 use super::release::{Release, RemoteRelease};
 use super::values_schema::{self, VALUES_SCHEMA};
-use super::{
-    culprit, objects, stand_ins, unknown_values, unoffered_values, unread_values, unset_values,
-};
+use super::{culprit, objects, stand_ins, unknown_values, unset_values, value_findings};
 use crate::build::{BuildError, Subject};
 use crate::files::View;
 use crate::finding::{FailureCause, Finding};
@@ -130,8 +128,7 @@ fn try_render(
         return Ok(unknown_values::unrendered(&inputs, value));
     }
 
-    let unread_values = unread_values::find(&inputs);
-    let unoffered_values = unoffered_values::find(&inputs);
+    let as_written = inputs.clone();
 
     let mut absent_dependencies = Vec::new();
     if may_lack_dependencies(release, settings) {
@@ -174,8 +171,8 @@ fn try_render(
     if !absent_dependencies.is_empty() {
         report_absent(&absent_dependencies, &inputs, &mut contents);
     }
-    add_unread_values(unread_values.confirmed(&mut inputs), &mut contents.findings);
-    contents.findings.extend(unoffered_values);
+    let about_values = value_findings::find(&as_written, &mut inputs);
+    add_value_findings(about_values, &mut contents.findings);
 
     stand_ins::mark_private_values(inputs, &mut contents);
     Ok(contents)
@@ -208,15 +205,15 @@ fn may_lack_dependencies(release: &Release, settings: &Settings) -> bool {
 }
 
 /// A key that the schema refuses is reported once, with the advice that it gets as an unread key.
-fn add_unread_values(unread_values: Vec<Finding>, findings: &mut Vec<Finding>) {
-    for unread in unread_values {
+fn add_value_findings(about_values: Vec<Finding>, findings: &mut Vec<Finding>) {
+    for finding in about_values {
         let is_same = |it: &&mut Finding| {
-            it.rule == VALUES_SCHEMA && it.place.order() == unread.place.order()
+            it.rule == VALUES_SCHEMA && it.place.order() == finding.place.order()
         };
 
         match findings.iter_mut().find(is_same) {
-            Some(breach) => breach.help = unread.help,
-            None => findings.push(unread),
+            Some(breach) => breach.help = finding.help,
+            None => findings.push(finding),
         }
     }
 }

@@ -207,6 +207,10 @@ fn output_without(all_keys: &[&[String]], inputs: &mut Inputs<'_>) -> Option<Arc
 
     let output = output::rendered_text(inputs, version);
     inputs.values_files.truncate(file_count);
+
+    if output.as_ref().is_err_and(|error| !error.is_kept) {
+        inputs.met_passing_fault = true;
+    }
     output.ok()
 }
 

@@ -16,8 +16,21 @@ pub fn add_local_files(
     settings: &Settings,
     contents: &mut Contents,
 ) {
+    // They are the same for every release of the chart.
+    let subject = format!("{:?} {}", release.chart.folder, settings.description());
+    let read = || read_local_files(release, view, settings);
+    let local = view.remember("unrendered chart", &subject, read);
+
+    contents.commented.extend(local.commented);
+    for (family, standing) in local.families.into_iter().zip(local.standings) {
+        contents.add_apart(family, standing);
+    }
+}
+
+fn read_local_files(release: &Release, view: &View, settings: &Settings) -> Contents {
+    let mut contents = Contents::default();
     let Ok(chart) = LoadedChart::of(release, view, settings) else {
-        return;
+        return contents;
     };
 
     for (path, file) in chart.deciding_files.texts() {
@@ -48,4 +61,5 @@ pub fn add_local_files(
             contents.add_apart(family, standing.clone());
         }
     }
+    contents
 }

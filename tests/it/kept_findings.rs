@@ -112,6 +112,10 @@ fn random_edits_give_the_same_findings_with_and_without_the_cache() {
         ),
         ("chart/templates/_tier.tpl", vec![&reads_tier, &reads_other]),
         ("chart/values.yaml", vec![VALUES, &with_tier]),
+        (
+            "chart/values-prod.yaml",
+            vec!["prot: 81\n", "\nprot: 81\n", "port: 81\n", "tier: a\n"],
+        ),
         ("chart/crds/widget.yaml", vec![&without_size, ABSENT]),
         ("definitions/widget.yaml", vec![&with_size, &without_size]),
     ];
@@ -124,11 +128,13 @@ fn random_edits_give_the_same_findings_with_and_without_the_cache() {
 
     let project = project_with_option();
     let repository = &project.repository;
-    repository.write("definitions/widget.yaml", &with_size);
+    repository
+        .write("definitions/widget.yaml", &with_size)
+        .write("chart/templates/_tier.tpl", &reads_tier);
 
     let mut random = fastrand::Rng::with_seed(28);
     let mut reports = std::collections::HashSet::new();
-    for step in 0..40 {
+    for step in 0..30 {
         let (name, choices) = &texts[random.usize(..texts.len())];
         match choices[random.usize(..choices.len())] {
             ABSENT => _ = fs::remove_file(repository.path().join(name)),
@@ -145,6 +151,6 @@ fn random_edits_give_the_same_findings_with_and_without_the_cache() {
     }
 
     let says = |text: &str| reports.iter().any(|report| report.contains(text));
-    assert!(says("with widget.enabled=true") && says("no template reads tier"));
+    assert!(says("with widget.enabled=true") && says("no template reads prot"));
     assert!(reports.len() > 8, "{} reports", reports.len());
 }

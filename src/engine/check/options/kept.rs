@@ -60,11 +60,7 @@ impl SearchSlot {
 
     pub fn read(&self) -> Option<Searched> {
         let record: Record = self.slot.read_data()?;
-
-        let mut findings = Vec::new();
-        for finding in record.findings {
-            findings.push(finding.into_finding(&self.files)?);
-        }
+        let findings = FindingRecord::restore_all(record.findings, &self.files)?;
 
         let mut optional_templates = self.files.clone();
         optional_templates.retain(|file| record.optional_templates.contains(&file.name));
@@ -79,13 +75,9 @@ impl SearchSlot {
 
     /// Does nothing if a finding cannot be recorded whole.
     pub fn write(&self, searched: &Searched) {
-        let mut findings = Vec::new();
-        for finding in &searched.findings {
-            match FindingRecord::of(finding, &self.files) {
-                Some(record) => findings.push(record),
-                None => return,
-            }
-        }
+        let Some(findings) = FindingRecord::of_all(&searched.findings, &self.files) else {
+            return;
+        };
 
         let templates = searched.optional_templates.iter();
         self.slot.write_data(&Record {

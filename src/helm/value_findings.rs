@@ -1,0 +1,93 @@
+//! Gathers the findings about a release's values, and keeps them for the next run.
+//!
+//! They depend only on the chart and the values, so an entry of the cache is keyed by those.
+
+use std::sync::Arc;
+
+use super::inputs::Inputs;
+use super::kept_work::{self, digest_of_file};
+use super::release::Values;
+use super::{output, unoffered_values, unread_values};
+use crate::cache::{self, Digest};
+use crate::finding::{Finding, FindingRecord};
+use crate::model::Provenance;
+use crate::text::File;
+
+/// The keys that no template reads, and the slips in those that one does.
+///
+/// `written` is the release as the user has it, and `rendered` is as Helm took it, perhaps without a dependency.
+pub fn find(written: &Inputs<'_>, rendered: &mut Inputs<'_>) -> Vec<Finding> {
+    let files = files_to_point_at(written);
+    let digest = || digest_of(written, rendered, files.as_ref()?);
+    let slot = kept_work::slot(written, digest);
+    let files = files.unwrap_or_default();
+
+    if let Some(records) = slot.as_ref().and_then(|slot| slot.read_data())
+        && let Some(findings) = FindingRecord::restore_all(records, &files)
+    {
+        return findings;
+    }
+
+    let reads_folder = !rendered.files.differs_from_folder;
+    let mut findings = unread_values::find(written).confirmed(rendered);
+    findings.extend(unoffered_values::find(written));
+
+    if let Some(slot) = slot
+        && !rendered.met_passing_fault
+        && !(reads_folder && written.is_folder_edited())
+        && let Some(records) = FindingRecord::of_all(&findings, &files)
+    {
+        slot.write_data(&records);
+    }
+    findings
+}
+
+/// The chart's files, and those in which the values are written. `None` if some values come out of a build, whose
+/// sources are not known here.
+fn files_to_point_at(inputs: &Inputs<'_>) -> Option<Vec<Arc<File>>> {
+    let mut files: Vec<Arc<File>> = inputs.files.texts().map(|it| it.1.clone()).collect();
+    files.extend_from_slice(&inputs.values_files);
+    files.extend(files_of_deployers(inputs)?);
+    Some(files)
+}
+
+fn files_of_deployers(inputs: &Inputs<'_>) -> Option<Vec<Arc<File>>> {
+    let mut files = Vec::new();
+
+    for values in &inputs.release.values {
+        match values {
+            Values::File(_) | Values::FileAssignment(..) => {}
+            Values::Assignment(_, place) | Values::StringAssignment(_, place) => {
+                files.push(Arc::clone(&place.file));
+            }
+            Values::Inline(document, _) => match &document.provenance {
+                Provenance::Plain(file) => files.push(Arc::clone(file)),
+                Provenance::Expanded(_) | Provenance::Built(_) => return None,
+            },
+        }
+    }
+    Some(files)
+}
+
+fn digest_of(written: &Inputs<'_>, rendered: &Inputs<'_>, files: &[Arc<File>]) -> Option<Digest> {
+    let newest = written.settings.versions.last()?;
+
+    let mut starts = Vec::new();
+    for layer in written.layers.iter() {
+        let place = layer.root().place();
+        starts.push((place.file.name.clone(), place.range()));
+    }
+    let release = written.release;
+    let is_remote = release.remote.is_some();
+    let layout = format!("values {starts:?} {:?} {is_remote}", release.shared_values);
+
+    let mut parts = vec![
+        cache::digest([layout]),
+        *written.chart.digest(),
+        output::repeatable_digest(written, newest)?,
+        output::repeatable_digest(rendered, newest)?,
+    ];
+    let outside_chart = &files[written.files.texts().count()..];
+    parts.extend(outside_chart.iter().map(|file| digest_of_file(file)));
+    Some(cache::digest(parts))
+}
