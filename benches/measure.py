@@ -19,9 +19,18 @@ class Command:
     arguments: Sequence[str | Path]
     threads: int | None = None
     folder: Path | None = None
+    # A folder that comes first on PATH.
+    programs: Path | None = None
+    # Exit 1 is a verdict.
+    highest_exit: int = 1
 
     def environment(self) -> dict[str, str]:
-        return {**os.environ, **({"RAYON_NUM_THREADS": str(self.threads)} if self.threads else {})}
+        environment = dict(os.environ)
+        if self.threads:
+            environment["RAYON_NUM_THREADS"] = str(self.threads)
+        if self.programs:
+            environment["PATH"] = f"{self.programs}{os.pathsep}{environment['PATH']}"
+        return environment
 
     def output(self) -> bytes:
         return subprocess.run(self.arguments, env=self.environment(), stdout=subprocess.PIPE, check=False).stdout
@@ -42,7 +51,7 @@ class Ratio:
 
 
 def sample(command: Command) -> Sample:
-    """Runs the command once. Exit 1 is a verdict. Any higher ends the benchmark, since its time means nothing."""
+    """Runs the command once. A failure ends the benchmark, since its time means nothing."""
     with tempfile.TemporaryFile() as errors:
         environment, quiet = command.environment(), subprocess.DEVNULL
         start = time.perf_counter()
@@ -52,7 +61,7 @@ def sample(command: Command) -> Sample:
         _, status, usage = os.wait4(process.pid, 0)
         wall_seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
+        if not 0 <= process.returncode <= command.highest_exit:
             errors.seek(0)
             message = errors.read().decode(errors="replace")
             sys.exit(f"{' '.join(map(str, command.arguments))}: exit {process.returncode}\n{message}")

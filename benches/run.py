@@ -14,12 +14,14 @@ from pathlib import Path
 
 import builds
 import editor
+import hook_builds
+import repositories
 import shapes
 from measure import Command, Ratio, Sample, medians
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TARGET = ["--kube-version", "1.34"]
-PARTS = ["lint", "threads", "growth", "cache", "discovery", "editor"]
+PARTS = ["lint", "threads", "growth", "cache", "hook", "repositories", "flux", "discovery", "editor"]
 
 
 def build(profile: str) -> dict[str, Path]:
@@ -116,7 +118,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="has old/all.yaml and new/all.yaml; made up if not given")
     parser.add_argument("--schemas", type=Path, help="a folder of kubeconform's strict standalone schemas")
-    parser.add_argument("--repository", type=Path, help="a git repository to time the hook in; it is left as it is")
+    parser.add_argument("--repository", type=Path, action="append", default=[], help="a git repository to time")
+    parser.add_argument("--flux", type=Path, help="a Flux cluster's folder in a git repository, to time flux-local")
     parser.add_argument("--only", action="append", choices=PARTS, help="measure just this part")
     parser.add_argument("--runs", type=int, default=9, choices=range(1, 100), metavar="N", help="default 9")
     parser.add_argument("--profile", default="dist", choices=["dist", "release"], help="Cargo's; default dist")
@@ -136,7 +139,10 @@ def main() -> None:
             "threads": lambda: thread_ratios(kcheck, new, scratch, runs),
             "growth": lambda: growth_ratios(kcheck, scratch, runs),
             "cache": lambda: builds.cache_ratios(kcheck, scratch, runs),
-            "discovery": lambda: builds.discovery_ratios(kcheck, scratch, options.repository, runs),
+            "hook": lambda: hook_builds.ratios(kcheck, scratch),
+            "repositories": lambda: repositories.second_run_ratios(kcheck, scratch, options.repository),
+            "flux": lambda: repositories.flux_local_ratios(kcheck, scratch, options.flux),
+            "discovery": lambda: builds.discovery_ratios(kcheck, scratch, next(iter(options.repository), None), runs),
             "editor": lambda: editor.ratios(kcheck, scratch, runs),
         }
         os.environ["KCHECK_CACHE_DIR"] = str(scratch / "cache")
