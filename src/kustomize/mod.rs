@@ -9,7 +9,8 @@
 //!    `Kustomization` (`kustomization.rs`): every file of the build, with its role. `rewrite.rs` first adds the fields
 //!    that Flux or Argo CD would.
 //! 3. `run.rs` gets the output from the cache or from the program, given the files (`inputs.rs`) and the flags
-//!    (`arguments.rs`). If that fails, `error.rs` says why, and `culprit.rs` in which file.
+//!    (`arguments.rs`). If that fails, `error.rs` says why, and `culprit.rs` in which file. `empty_schema.rs` makes
+//!    most builds of custom resources quicker.
 //! 4. Each built object keeps the build's `Origins` (`origins.rs`). When a finding needs a place, the files are parsed
 //!    (`sources.rs`), the patches that apply are chosen (`patch.rs`, `target.rs`), and `trace.rs` picks the line.
 //! 5. `ineffective_edits/` reports the patches and `images` entries that matched nothing.
@@ -27,6 +28,7 @@ mod arguments;
 mod build;
 mod charts;
 mod culprit;
+mod empty_schema;
 mod entries;
 mod error;
 mod ineffective_edits;

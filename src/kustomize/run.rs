@@ -9,11 +9,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::arguments;
 use super::error::KustomizeError;
 use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::supplies::Supplies;
+use super::{arguments, empty_schema};
 use crate::build::{BuildError, FailureSlot, shared_fingerprint};
 use crate::cache::{self, Digest, Slot};
 use crate::files::{Mirror, View};
@@ -85,6 +85,13 @@ impl Run<'_> {
             return Err(self.failure(fault, read));
         }
 
+        if let Some(slot) = &slot
+            && let Some(text) = self.build_with_empty_schema()
+        {
+            slot.write(&text);
+            return Ok(text);
+        }
+
         // What is cached is built from just the bytes in its digest, so no other file and no later edit can affect it.
         let mirror = if !self.can_build_in_place() {
             Some(self.inputs.mirror(self.view)?)
@@ -99,6 +106,19 @@ impl Run<'_> {
             _ => self.build(mirror.as_ref()),
         };
         built.map_err(|fault| self.failure(fault, read))
+    }
+
+    /// `None` if the build may need the schema. A failure is left to the usual build, whose message is about the user's
+    /// own text.
+    fn build_with_empty_schema(&self) -> Option<String> {
+        let fingerprint = shared_fingerprint(&PROGRAMS, self.view, self.settings)?;
+        if !empty_schema::suits(&fingerprint) {
+            return None;
+        }
+
+        let inputs = empty_schema::inputs(self.kustomization, self.view, &self.inputs)?;
+        let mirror = inputs.mirror(self.view).ok()?;
+        self.build_once(Some(&mirror)).ok()
     }
 
     fn can_build_in_place(&self) -> bool {

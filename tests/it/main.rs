@@ -41,6 +41,8 @@ mod diff;
 mod docs;
 mod editor;
 mod editor_client;
+#[cfg(unix)]
+mod empty_schema;
 mod environments;
 mod false_alarms;
 #[cfg(unix)]
