@@ -5,7 +5,10 @@
 //! value on each line that differs is masked. Two renders often agree on the time, so a key whose
 //! value a template takes from `now` is masked as well.
 
+use std::sync::LazyLock;
+
 use foldhash::HashSet;
+use regex::Regex;
 use similar::{Algorithm, DiffOp};
 
 use super::actions::actions;
@@ -51,7 +54,14 @@ const NO_COUNTERPART: &str = "";
 /// Whether any `{{ }}` of this template calls a function that reads the clock. The output of such a
 /// chart is not cached.
 pub fn reads_clock(template: &str) -> bool {
-    actions(template).any(|action| calls_any(action, &CLOCK_FUNCTIONS))
+    // Few templates have such a word at all, and a search for one is much quicker than a walk over the actions.
+    static CLOCK_WORD: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = format!(r"(?-u:\b)(?:{})(?-u:\b)", CLOCK_FUNCTIONS.join("|"));
+        Regex::new(&pattern).expect("it is valid")
+    });
+
+    CLOCK_WORD.is_match(template)
+        && actions(template).any(|action| calls_any(action, &CLOCK_FUNCTIONS))
 }
 
 /// Whether two renders of this template may differ.
