@@ -9,15 +9,43 @@ use std::sync::{Arc, LazyLock};
 
 /// Without `.`, and with `..` only at the start.
 pub fn tidy(path: &Path) -> PathBuf {
-    let bytes = path.as_os_str().as_encoded_bytes();
-    let mut parts = bytes
-        .strip_prefix(b"/")
-        .unwrap_or(bytes)
-        .split(|byte| *byte == b'/');
-    if cfg!(unix) && parts.all(|part| !matches!(part, b"" | b"." | b"..")) {
-        return path.to_owned();
+    // Going through a path's components takes several times as long, and a run tidies a great many paths.
+    if cfg!(unix)
+        && let Some(text) = path.to_str()
+    {
+        return tidy_text(text).into();
     }
-    let mut tidy = PathBuf::with_capacity(bytes.len());
+    tidy_components(path)
+}
+
+fn tidy_text(path: &str) -> String {
+    let mut tidy = String::with_capacity(path.len());
+    if path.starts_with('/') {
+        tidy.push('/');
+    }
+    let root_length = tidy.len();
+
+    // How many names are at the end, each of which a `..` may take away.
+    let mut names = 0;
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && names > 0 {
+            let last_slash = tidy.rfind('/').unwrap_or(0);
+            tidy.truncate(last_slash.max(root_length));
+            names -= 1;
+            continue;
+        }
+
+        if tidy.len() > root_length {
+            tidy.push('/');
+        }
+        tidy.push_str(part);
+        names += usize::from(part != "..");
+    }
+    tidy
+}
+
+fn tidy_components(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
     for part in path.components().filter(|part| *part != Component::CurDir) {
         if part == Component::ParentDir && tidy.file_name().is_some() {
             tidy.pop();
@@ -89,4 +117,23 @@ pub fn has_key_below<T>(map: &BTreeMap<Arc<Path>, T>, path: &Path) -> bool {
     // Paths sort part by part, so what lies below a path follows it at once.
     let mut rest = map.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
     rest.next().is_some_and(|(key, _)| key.starts_with(path))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_to_tidy_a_path_agree() {
+        let mut random = fastrand::Rng::with_seed(1);
+
+        for _ in 0..2000 {
+            let choose = |_| ["", ".", "..", "a", "b.c", "é"][random.usize(..6)];
+            let parts: Vec<&str> = (0..6).map(choose).collect();
+            let path = parts.join("/");
+
+            let expected = tidy_components(Path::new(&path));
+            assert_eq!(tidy_text(&path), expected.to_str().unwrap(), "{path}");
+        }
+    }
 }

@@ -17,16 +17,22 @@ pub struct Memory(RwLock<HashMap<Question, Answers>>);
 impl Memory {
     /// The answer about `subject`, from `find` if there is none yet.
     ///
-    /// No thread waits for another's answer, since `find` may need the thread pool. Of two answers, the first stands.
+    /// No thread waits for another's answer, since `find` may need the thread pool.
     pub fn answer<T>(&self, question: Question, subject: &OsStr, find: impl FnOnce() -> T) -> T
     where
         T: Clone + Send + Sync + 'static,
     {
-        if let Some(known) = self.known(question, subject) {
-            return known;
+        match self.known(question, subject) {
+            Some(known) => known,
+            None => self.keep(question, subject, find()),
         }
-        let found = find();
+    }
 
+    /// Of two answers the first stands, and is returned.
+    pub fn keep<T>(&self, question: Question, subject: &OsStr, found: T) -> T
+    where
+        T: Clone + Send + Sync + 'static,
+    {
         let mut questions = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let answers = questions.entry(question).or_default();
         let first = answers

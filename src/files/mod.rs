@@ -1,5 +1,6 @@
 //! One view of the user's files: the work tree, the index or a commit, with any edits laid over it.
 
+mod content;
 mod disk;
 mod gap;
 mod git;

@@ -21,7 +21,11 @@ impl View {
 
     /// Whether `remember` does remember.
     pub fn is_settled(&self) -> bool {
-        self.run.memory.get().is_some() && self.edits.is_empty() && self.removed.is_empty()
+        self.is_run_settled() && self.edits.is_empty() && self.removed.is_empty()
+    }
+
+    pub(super) fn is_run_settled(&self) -> bool {
+        self.run.memory.get().is_some()
     }
 
     /// What `find` works out from this view's files about `subject`.
@@ -49,7 +53,7 @@ impl View {
     where
         T: Clone + Send + Sync + 'static,
     {
-        let Some(memory) = self.memory().filter(|_| self.run.memory.get().is_some()) else {
+        let Some(memory) = self.memory().filter(|_| self.is_run_settled()) else {
             return find();
         };
 
@@ -59,7 +63,15 @@ impl View {
         if is_in_store(path) {
             return find();
         }
-        memory.answer(question, path.as_os_str(), find)
+        memory.keep(question, path.as_os_str(), find())
+    }
+
+    /// What `remember_fact` has kept, if anything.
+    pub(super) fn recall_fact<T>(&self, question: Question, path: &Path) -> Option<T>
+    where
+        T: Clone + 'static,
+    {
+        self.memory()?.known(question, path.as_os_str())
     }
 
     /// A commit never changes, so it has a memory in any run.

@@ -11,6 +11,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::git::{self, TreeEntry};
 use super::snapshot::{self, Held};
+use super::view::FileKind;
 use super::{Cause, Gap, View};
 use crate::paths;
 use crate::text::atomic::repository_of;
@@ -188,7 +189,9 @@ impl View {
             return true;
         }
 
-        let Some(top) = self.top_above(&real) else {
+        let is_file = self.unedited_kind(path) == Some(FileKind::File);
+        let folder = real.parent().filter(|_| is_file).unwrap_or(&real);
+        let Some(top) = self.top_above(folder) else {
             return repository_of(&paths::absolute(".")).is_none();
         };
         let index = self.tracking().index(&top, self.timeout());

@@ -13,10 +13,9 @@ use super::memory::Memory;
 use super::snapshot::{Checkout, Held, Snapshot};
 use super::tracking::Tracking;
 use super::{disk, name};
-use crate::cache::SharedBytes;
 use crate::failure::{Failure, Result};
 use crate::paths;
-use crate::text::{self, File};
+use crate::text::File;
 
 #[derive(Clone)]
 pub struct View {
@@ -432,7 +431,7 @@ impl View {
             .map_or(Held::OnDisk, |snapshot| snapshot.held(real))
     }
 
-    fn held(&self, path: &Path) -> (Held<'_>, PathBuf) {
+    pub(super) fn held(&self, path: &Path) -> (Held<'_>, PathBuf) {
         let real = if self.snapshot.is_some() {
             self.real(path)
         } else {
@@ -455,11 +454,15 @@ impl View {
             return None;
         }
 
-        let kind = self.remember_fact("kind", path, || self.unedited_kind(path));
+        let kind = self.unedited_kind(path);
         kind.or_else(|| self.has_edit_below(path).then_some(FileKind::Folder))
     }
 
-    fn unedited_kind(&self, path: &Path) -> Option<FileKind> {
+    pub(super) fn unedited_kind(&self, path: &Path) -> Option<FileKind> {
+        self.remember_fact("kind", path, || self.find_kind(path))
+    }
+
+    fn find_kind(&self, path: &Path) -> Option<FileKind> {
         match self.held(path) {
             (Held::File(_, entry), _) => (!entry.is_link()).then_some(FileKind::File),
             (Held::Folder, _) => Some(FileKind::Folder),
@@ -491,92 +494,6 @@ impl View {
 
     pub fn is_folder(&self, path: &Path) -> bool {
         self.kind(path) == Some(FileKind::Folder)
-    }
-
-    /// Says that these files are about to be read, so that git is asked for them at once.
-    pub fn prepare<'a>(&self, paths: impl Iterator<Item = &'a Path>) {
-        if let Some(snapshot) = &self.snapshot {
-            // A file that cannot be had says so when it is read.
-            let _ = snapshot.prepare(&paths.map(|path| self.real(path)).collect::<Vec<_>>());
-        }
-    }
-
-    /// The text that is laid over a path.
-    pub fn edited(&self, path: &Path) -> Option<Arc<File>> {
-        let file = (!self.edits.is_empty()).then(|| self.edits.get(&*self.real(path)))??;
-        let name = self.name(path);
-        Some(if file.name == name {
-            Arc::clone(file)
-        } else {
-            File::new(name, file.text.to_string(), file.encoding)
-        })
-    }
-
-    /// A place on disk that has a file's bytes, edits aside.
-    pub(super) fn location(&self, path: &Path) -> Result<PathBuf> {
-        match self.held(path) {
-            (Held::File(owner, entry), _) => owner.location(entry),
-            (Held::OnDisk, real) => Ok(real),
-            _ => Err(Failure::new(format!(
-                "cannot read {}: git has no such file there",
-                self.name(path)
-            ))),
-        }
-    }
-
-    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
-        match self.edited(path) {
-            Some(file) => Ok(file.encoding.encode(&file.text)),
-            None if self.is_removed(path) => Err(Failure::new(format!(
-                "cannot read {}: an edit removes it",
-                self.name(path)
-            ))),
-            None => disk::bytes(&self.location(path)?, &self.name(path)),
-        }
-    }
-
-    /// Like `bytes`, for a file that many builds may read.
-    pub fn shared_bytes(&self, path: &Path) -> Option<SharedBytes> {
-        let read = || self.bytes(path).ok().map(SharedBytes::from);
-        if self.edited(path).is_some() || self.is_removed(path) {
-            return read();
-        }
-        self.remember_fact("bytes", path, read)
-    }
-
-    pub fn text(&self, path: &Path) -> Result<Arc<File>> {
-        if let Some(file) = self.edited(path) {
-            return Ok(file);
-        }
-
-        let name = self.name(path);
-        let read = || File::decode(&name, self.bytes(path)?);
-        if self.is_removed(path) {
-            return read();
-        }
-
-        // Another view of the same commit may have read it under another name.
-        match self.remember_fact("text", path, read) {
-            Ok(file) if file.name == name => Ok(file),
-            Ok(_) => read(),
-            Err(failure) => Err(failure),
-        }
-    }
-
-    /// Reads a file that the user named and that must be text, such as a file of variables.
-    pub fn input(&self, named: &str) -> Result<Arc<File>> {
-        let (view, path) = self.locate(named)?;
-        let file = view.text(&path)?;
-        self.note_input(&path);
-        match text::conflict_marker(&file.text) {
-            Some(at) => Err(Failure::new(format!(
-                "{}:{}: {}",
-                file.name,
-                file.line_of(at),
-                text::CONFLICT
-            ))),
-            None => Ok(file),
-        }
     }
 
     /// What a program prints for inputs with this digest. It runs once, whichever commits and units have them.

@@ -113,7 +113,7 @@ impl ChartFiles {
 
         for (path, path_in_chart) in wanted {
             let is_packed = false;
-            match view.bytes(path) {
+            match view.fresh_bytes(path) {
                 Ok(bytes) => self.add(
                     prefix.join(path_in_chart),
                     &view.name(path),

@@ -4,10 +4,9 @@
 //! it plainly needs, as long as those flags let kustomize read nothing outside the repository. Any build may render the
 //! charts that were fetched for it.
 
-use std::path::Path;
-
 use super::kustomization::Kustomization;
 use super::stored::RemoteParts;
+use crate::files::View;
 use crate::paths;
 use crate::settings::Settings;
 use crate::text::atomic::repository_of;
@@ -16,6 +15,7 @@ use crate::text::atomic::repository_of;
 pub fn for_build(
     kustomization: &Kustomization,
     remote: &RemoteParts,
+    view: &View,
     settings: &Settings,
 ) -> Vec<String> {
     let mut arguments = settings.kustomize_args.clone();
@@ -25,7 +25,7 @@ pub fn for_build(
     if settings.is_found
         && has_only_own_files
         && !is_given(settings, "--load")
-        && stays_in_repository(kustomization)
+        && stays_in_repository(kustomization, view)
     {
         arguments.push("--load-restrictor=LoadRestrictionsNone".to_owned());
     }
@@ -49,22 +49,15 @@ fn is_given(settings: &Settings, prefix: &str) -> bool {
 }
 
 /// Whether all that the build reads is in its git repository or, outside git, below the current folder.
-fn stays_in_repository(kustomization: &Kustomization) -> bool {
+fn stays_in_repository(kustomization: &Kustomization, view: &View) -> bool {
     let folder = paths::absolute(&kustomization.folder);
     let top = match repository_of(&folder) {
         Some(repository) => repository.to_owned(),
         None => paths::absolute("."),
     };
 
+    // A link may lead out of the repository. The top may be below one too, as macOS's /tmp is.
+    let top = view.real(&top);
     let mut read = kustomization.paths().chain(&kustomization.trees);
-    read.all(|path| is_inside(path, &top))
-}
-
-/// Whether a path is below a folder once its links are followed.
-fn is_inside(path: &Path, folder: &Path) -> bool {
-    // Both are resolved, since that also changes the spelling: Windows adds `\\?\`, and macOS's /tmp is a link.
-    match (path.canonicalize(), folder.canonicalize()) {
-        (Ok(path), Ok(folder)) => path.starts_with(folder),
-        _ => paths::absolute(path).starts_with(folder),
-    }
+    read.all(|path| view.real(path).starts_with(&top))
 }

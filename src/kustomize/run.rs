@@ -51,7 +51,7 @@ pub fn output(
         view: &view,
         settings,
         inputs,
-        arguments: arguments::for_build(kustomization, &supplies.parts, settings),
+        arguments: arguments::for_build(kustomization, &supplies.parts, &view, settings),
     };
 
     let folder = &kustomization.folder;

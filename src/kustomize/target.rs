@@ -45,11 +45,11 @@ fn name_of(object: Node<'_>) -> &str {
 /// The `target` of a patch, or any other mapping with the same fields. A field that is not given selects everything.
 #[derive(Clone)]
 pub struct Target {
-    group: Option<Regex>,
-    version: Option<Regex>,
-    kind: Option<Regex>,
-    name: Option<Regex>,
-    namespace: Option<Regex>,
+    group: Option<Pattern>,
+    version: Option<Pattern>,
+    kind: Option<Pattern>,
+    name: Option<Pattern>,
+    namespace: Option<Pattern>,
     label_selector: String,
     annotation_selector: String,
 }
@@ -117,9 +117,7 @@ impl Target {
             return false;
         };
 
-        let name = pattern.as_str().trim_start_matches(ANCHOR_START);
-        let name = name.trim_end_matches(ANCHOR_END);
-        lineage.may_pass_through_name(name)
+        lineage.may_pass_through_name(pattern.text())
     }
 
     /// Whether the namespace, the labels and the annotations match.
@@ -138,21 +136,60 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 }
 
 /// The regular expression in a field of a target. `None` if it is missing, empty or invalid.
-fn pattern(target: Node<'_>, key: &str) -> Option<Regex> {
+fn pattern(target: Node<'_>, key: &str) -> Option<Pattern> {
     let text = target.find(key)?.str()?;
     if text.is_empty() {
         return None;
     }
-    Regex::new(&format!("{ANCHOR_START}{text}{ANCHOR_END}")).ok()
+
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "-.".contains(letter);
+    if text.chars().all(is_in_name) {
+        return Some(Pattern::Name(text.to_owned()));
+    }
+
+    let regex = Regex::new(&format!("{ANCHOR_START}{text}{ANCHOR_END}"));
+    regex.ok().map(Pattern::Regex)
 }
 
-fn matches_text(pattern: Option<&Regex>, text: &str) -> bool {
+/// Nearly every pattern is a plain name, which is not worth compiling.
+#[derive(Clone)]
+enum Pattern {
+    /// A dot in it stands for any character.
+    Name(String),
+    Regex(Regex),
+}
+
+impl Pattern {
+    /// As the user wrote it.
+    fn text(&self) -> &str {
+        match self {
+            Self::Name(name) => name,
+            Self::Regex(regex) => {
+                let anchored_at_end = regex.as_str().trim_start_matches(ANCHOR_START);
+                anchored_at_end.trim_end_matches(ANCHOR_END)
+            }
+        }
+    }
+
+    fn is_match(&self, text: &str) -> bool {
+        match self {
+            Self::Name(name) => {
+                let mut pairs = name.chars().zip(text.chars());
+                name.len() == text.chars().count()
+                    && pairs.all(|(own, other)| own == '.' || own == other)
+            }
+            Self::Regex(regex) => regex.is_match(text),
+        }
+    }
+}
+
+fn matches_text(pattern: Option<&Pattern>, text: &str) -> bool {
     pattern.is_none_or(|pattern| pattern.is_match(text))
 }
 
 /// Whether the field at a dotted `path` matches at some stage. `default` is used for a field that is missing or empty.
 fn matches_field(
-    pattern: Option<&Regex>,
+    pattern: Option<&Pattern>,
     lineage: Lineage<'_>,
     path: &'static str,
     default: &'static str,
