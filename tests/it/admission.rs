@@ -141,7 +141,7 @@ fn what_a_controller_dictates_is_a_note() {
         &edit(
             &fixture("warned.yaml"),
             "[cleanup]",
-            "[cleanup.example.com]",
+            "[cleanup.example.org]",
         ),
         "class: edge",
         "class: gce",
