@@ -19,14 +19,39 @@ use crate::yaml::Style;
 
 const SCHEMA_FILE: &str = ".kcheck-empty-schema.json";
 
-/// With one of these, a kustomization has a schema of its own, or may put anything into an object.
-const OPEN_FIELDS: [&str; 6] = [
-    "openapi",
-    "crds",
-    "replacements",
-    "generators",
-    "transformers",
-    "validators",
+/// With any other field, a kustomization may have a schema of its own, or put anything into an object.
+const PLAIN_FIELDS: [&str; 21] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "resources",
+    "bases",
+    "components",
+    "namespace",
+    "namePrefix",
+    "nameSuffix",
+    "labels",
+    "commonLabels",
+    "commonAnnotations",
+    "images",
+    "replicas",
+    "patches",
+    "patchesStrategicMerge",
+    "patchesJson6902",
+    "configMapGenerator",
+    "secretGenerator",
+    "generatorOptions",
+    "configurations",
+];
+
+const TARGET_FIELDS: [&str; 7] = [
+    "group",
+    "version",
+    "kind",
+    "name",
+    "namespace",
+    "labelSelector",
+    "annotationSelector",
 ];
 
 /// Whether a version of kustomize is known to use its schema in just this way. `fingerprint` has what it says of itself.
@@ -63,7 +88,7 @@ fn merged_kinds(kustomization: &Kustomization, view: &View) -> Option<HashSet<St
 
     for path in paths.skip(usize::from(kustomization.rewritten.is_some())) {
         let file = KustomizationFile::parse(&view.text(path).ok()?)?;
-        if OPEN_FIELDS.iter().any(|it| file.root().get(it).exists()) {
+        if !has_only(file.root(), &PLAIN_FIELDS) {
             return None;
         }
 
@@ -77,9 +102,8 @@ fn merged_kinds(kustomization: &Kustomization, view: &View) -> Option<HashSet<St
 }
 
 fn patches_of(entry: PatchEntry<'_>, folder: &Path, view: &View) -> Option<Vec<Document>> {
-    // kustomize takes `Target` for `target`.
-    let is_known = |key| ["path", "patch", "target"].contains(&key);
-    if !entry.node.entries().all(|(key, _)| is_known(key)) {
+    let has_plain_target = entry.target.is_none_or(|it| has_only(it, &TARGET_FIELDS));
+    if !has_only(entry.node, &["path", "patch", "target"]) || !has_plain_target {
         return None;
     }
 
@@ -88,6 +112,11 @@ fn patches_of(entry: PatchEntry<'_>, folder: &Path, view: &View) -> Option<Vec<D
         PatchText::Inline(text) => Document::embedded(text.text()),
         PatchText::File(name) => documents_in(&folder.join(name), view),
     }
+}
+
+/// Whether each key of a mapping is one of these, spelt just so. kustomize takes a key in any case.
+fn has_only(mapping: Node<'_>, keys: &[&str]) -> bool {
+    mapping.entries().all(|(key, _)| keys.contains(&key))
 }
 
 fn add_merged_kind(

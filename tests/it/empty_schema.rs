@@ -111,13 +111,16 @@ fn a_built_in_object_inside_a_custom_resource_keeps_the_schema() {
 #[ignore = "extra: needs kustomize"]
 fn a_schema_of_the_users_own_is_kept() {
     let targeted = with_patch("target: {kind: Widget}", &patch("Widget", OF_PARTS));
-    let base = "resources: [all.yaml]\nopenapi: {path: schema.json}\n";
-    let files = [
-        ("base/kustomization.yaml", base),
-        ("base/all.yaml", WIDGET),
-        ("base/schema.json", r#"{"definitions": {}}"#),
-    ];
-
     let kustomization = targeted.replace("[all.yaml]", "[base]");
-    assert!(!builds_without_schema(&kustomization, &files));
+
+    // kustomize takes a key in any case.
+    for key in ["openapi", "openAPI"] {
+        let base = format!("resources: [all.yaml]\n{key}: {{path: schema.json}}\n");
+        let files = [
+            ("base/kustomization.yaml", &base[..]),
+            ("base/all.yaml", WIDGET),
+            ("base/schema.json", r#"{"definitions": {}}"#),
+        ];
+        assert!(!builds_without_schema(&kustomization, &files), "{key}");
+    }
 }
