@@ -32,9 +32,6 @@ const HELMS_OWN: [&str; 10] = [
 /// Helm may refuse a chart for a large file, even one that nothing reads.
 const LARGE_FILE_BYTES: usize = 1 << 20;
 
-/// Helm loads this many files for nothing in the time that it takes to set up a copy without them.
-const MOST_IDLE_FILES: usize = 20;
-
 /// A way to a chart's files. The group has the start of the path, where that is written out.
 static USE_OF_FILES: LazyLock<Regex> = LazyLock::new(|| {
     let with_path = r#"\.Files\.(?:Get|GetBytes|Glob|Lines)\s+(?:\(\s*printf\s+)?"([\w./-]*)"#;
@@ -53,7 +50,8 @@ pub fn of(files: &ChartFiles, values: &[&str]) -> ChartFiles {
         let known_starts = starts.len();
 
         for (path, chart_file) in &files.by_path {
-            let decides = chart_file.bytes.len() > LARGE_FILE_BYTES || is_read(path, &starts);
+            let decides =
+                chart_file.bytes.len() > LARGE_FILE_BYTES || is_read(path, files, &starts);
             if !decides || deciding.contains_key(path) {
                 continue;
             }
@@ -69,12 +67,8 @@ pub fn of(files: &ChartFiles, values: &[&str]) -> ChartFiles {
         }
     }
 
-    // Helm would load hundreds of values files for each release. A copy cannot stand in for a package as it is on disk.
-    let has_packages = deciding.values().any(|file| file.is_packed);
-    let is_copy_cheaper = files.by_path.len() - deciding.len() > deciding.len() + MOST_IDLE_FILES;
-
     ChartFiles {
-        differs_from_folder: files.differs_from_folder || is_copy_cheaper && !has_packages,
+        differs_from_folder: files.differs_from_folder,
         has_unreadable_files: files.has_unreadable_files,
         by_path: deciding,
     }
@@ -91,13 +85,15 @@ fn path_starts(text: &str) -> impl Iterator<Item = &str> {
     uses.map(|found| found.get(1).map_or("", |start| start.as_str()))
 }
 
-fn is_read(path: &Path, starts: &BTreeSet<&str>) -> bool {
+fn is_read(path: &Path, files: &ChartFiles, starts: &BTreeSet<&str>) -> bool {
     let path = paths::with_slashes(path);
 
-    // The templates of a subchart name its files from its own folder.
+    // The templates of a subchart name its files from its own folder. Helm refuses a folder there that is no chart.
     let mut own_path: &str = &path;
     while let Some(in_charts) = own_path.strip_prefix("charts/")
         && let Some((_subchart, rest)) = in_charts.split_once('/')
+        && let Some(folder) = path.strip_suffix(rest)
+        && files.by_path.contains_key(&Path::new(folder).join(CHART))
     {
         own_path = rest;
     }

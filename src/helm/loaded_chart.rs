@@ -17,6 +17,9 @@ use crate::settings::Settings;
 use crate::text::File;
 use crate::{redact, remote};
 
+/// Helm loads this many files for nothing in the time that it takes to set up a copy without them.
+const MOST_IDLE_FILES: usize = 20;
+
 pub struct LoadedChart {
     /// Every file, with the READMEs and the values files of all releases.
     pub files: ChartFiles,
@@ -83,8 +86,15 @@ impl LoadedChart {
         }
 
         let no_values = &[];
+        let mut deciding_files = deciding_files::of(&files, no_values);
+
+        // There is no stamp for a folder with a dead link or an odd file, which Helm must see to refuse.
+        if stamp.is_some() && is_copy_cheaper(&files, &deciding_files) {
+            deciding_files.differs_from_folder = true;
+        }
+
         Arc::new(Self {
-            deciding_files: deciding_files::of(&files, no_values),
+            deciding_files,
             others_naming_values,
             defaults: files.document(Path::new(DEFAULT_VALUES)).map(Arc::new),
             files,
@@ -117,6 +127,18 @@ impl LoadedChart {
             cache::digest(parts)
         })
     }
+}
+
+/// Whether Helm had better get a copy of the deciding files, as when it would load hundreds of values files for each
+/// release. A copy cannot stand in for a package as it is on disk, nor for a file that cannot be read.
+fn is_copy_cheaper(all: &ChartFiles, deciding: &ChartFiles) -> bool {
+    let has_packages = deciding.by_path.values().any(|file| file.is_packed);
+    if has_packages || all.has_unreadable_files {
+        return false;
+    }
+
+    let idle_count = all.by_path.len() - deciding.by_path.len();
+    idle_count > deciding.by_path.len() + MOST_IDLE_FILES
 }
 
 /// How many bytes a chart has for Helm to work through.

@@ -433,3 +433,29 @@ fn a_file_that_helm_ignores_is_no_input() {
     project.repository.write("chart/modules/a.js", "a\n");
     assert_eq!(project.builds("lint chart"), "helm");
 }
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn a_chart_with_many_idle_files_fails_where_helm_does() {
+    let project = Project::new();
+    let repository = &project.repository;
+    for index in 0..30 {
+        repository.write(&format!("chart/docs/{index}.md"), "Words.\n");
+    }
+    let exits = |code: i32| {
+        let report = project.report("check");
+        assert!(
+            report.starts_with(&format!("exit status: {code}")),
+            "{report}"
+        );
+    };
+    exits(0);
+
+    let link = repository.path().join("chart/docs/link");
+    symlink("nowhere", &link).unwrap();
+    exits(2);
+
+    fs::remove_file(link).unwrap();
+    repository.write("chart/charts/old/README.md", "No chart is here.\n");
+    exits(2);
+}
