@@ -12,7 +12,7 @@ pub fn bytes(path: &Path, name: &str) -> Result<Vec<u8>> {
     let regular = file.metadata().ok().filter(|metadata| metadata.is_file());
     let size = regular.map_or(0, |metadata| metadata.len());
     #[cfg(unix)]
-    if (LARGE_PART as u64..=crate::text::MAX_FILE_MB << 20).contains(&size)
+    if (LARGE_FILE_BYTES..=crate::text::MAX_FILE_MB << 20).contains(&size)
         && let Some(bytes) = in_parallel(&file, size as usize)
     {
         return Ok(bytes);
@@ -21,7 +21,7 @@ pub fn bytes(path: &Path, name: &str) -> Result<Vec<u8>> {
 }
 
 #[cfg(unix)]
-const LARGE_PART: usize = 1 << 20;
+const LARGE_FILE_BYTES: u64 = 1 << 20;
 
 /// Most of the time to read a large file goes into getting fresh memory, which threads can share. `None` if the file
 /// is not of this size after all.
@@ -29,12 +29,17 @@ const LARGE_PART: usize = 1 << 20;
 fn in_parallel(file: &std::fs::File, size: usize) -> Option<Vec<u8>> {
     use std::os::unix::fs::FileExt;
 
-    use rayon::prelude::*;
     let mut bytes = vec![0; size];
-    let parts = bytes.par_chunks_mut(LARGE_PART).enumerate();
-    parts
-        .try_for_each(|(index, part)| file.read_exact_at(part, (index * LARGE_PART) as u64))
-        .ok()?;
+    let middle = size / 2;
+    let (start, end) = bytes.split_at_mut(middle);
+
+    // The caller may hold a lock, so this stays out of the thread pool.
+    let (start, end) = crate::program::together(
+        || file.read_exact_at(start, 0),
+        || file.read_exact_at(end, middle as u64),
+    );
+    start.and(end).ok()?;
+
     (file.read_at(&mut [0], size as u64).ok()? == 0).then_some(bytes)
 }
 
