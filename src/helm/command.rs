@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use super::capabilities;
 use super::error::{self, HelmError};
-use super::files::is_crd;
 use super::inputs::{Assignment, Inputs};
 use super::kept_work;
 use super::release::{RenderOptions, STAND_IN_NAME};
@@ -19,9 +18,9 @@ use crate::build;
 use crate::catalog::KubeVersion;
 use crate::failure::Failure;
 use crate::files::{self, Mirror};
+use crate::paths;
 use crate::program::{self, Fault};
 use crate::text::File;
-use crate::{paths, redact};
 
 /// One argument may only be so long, so `--api-versions` is repeated.
 const APIS_PER_ARGUMENT: usize = 200;
@@ -139,13 +138,8 @@ pub fn explain(fault: Fault, inputs: &Inputs<'_>, version: KubeVersion) -> HelmE
     let chart_name = paths::display_name(inputs.chart_dir());
     let job = format!("render {chart_name} for Kubernetes {version}");
 
-    let mut all_files: Vec<Arc<File>> = inputs.values_files.clone();
-    for (path, file) in inputs.files.texts() {
-        // CRDs are most of a large chart's text, and hold nothing to cut.
-        if !is_crd(path) || redact::is_private(file) || file.text.contains("kind: Secret") {
-            all_files.push(Arc::clone(file));
-        }
-    }
+    let chart_files = inputs.files.texts().map(|(_, file)| file);
+    let all_files: Vec<Arc<File>> = chart_files.chain(&inputs.values_files).cloned().collect();
 
     // Helm's message may quote secret values.
     let fault = fault.reworded(|message| kept_work::redacted(message, &all_files, inputs));

@@ -154,6 +154,28 @@ impl Release {
         (name.len() <= LONGEST_RELEASE_NAME && name.chars().all(is_valid)).then(|| name.to_owned())
     }
 
+    /// All that is said of the release but the text of its values, for a key of the cache.
+    pub(super) fn description(&self) -> String {
+        // Every field is named, so that a new one cannot be left out of the key unnoticed.
+        let Self {
+            chart,
+            remote,
+            values,
+            name,
+            namespace,
+            options,
+            has_environments,
+            has_unseen_values,
+            has_partial_values,
+            shared_values,
+        } = self;
+
+        let chart = (&chart.folder, remote.is_some(), has_environments);
+        let files: Vec<Option<&Path>> = values.iter().map(Values::file).collect();
+        let values = (files, has_unseen_values, has_partial_values, shared_values);
+        format!("{chart:?} {values:?} {name:?} {namespace:?} {options:?}")
+    }
+
     /// The paths of the release's values files, in their order.
     pub fn values_files(&self) -> impl Iterator<Item = &Path> {
         self.values.iter().filter_map(Values::file)

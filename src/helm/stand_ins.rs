@@ -7,7 +7,6 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::actions::{actions, quoted_strings};
 use super::chart::SCHEMA;
@@ -17,13 +16,13 @@ use super::objects;
 use crate::build::private_files::values_stand_in;
 use crate::load::{self, Contents, StandIns};
 use crate::paths;
-use crate::redact;
+use crate::redact::is_private;
 use crate::text::File;
 
 /// Marks the nodes of `contents` that depend on a private file. `contents` were rendered from these
 /// inputs.
 pub fn mark_private_values(mut inputs: Inputs<'_>, contents: &mut Contents) {
-    if contents.families.is_empty() || !inputs.possible_templates().any(is_private) {
+    if contents.families.is_empty() || !inputs.possible_templates().any(|file| is_private(file)) {
         return;
     }
 
@@ -32,10 +31,6 @@ pub fn mark_private_values(mut inputs: Inputs<'_>, contents: &mut Contents) {
 
     let with_stand_ins = objects::render(&inputs).unwrap_or_default();
     load::private::mark(&mut contents.families, &with_stand_ins.families, &stand_ins);
-}
-
-fn is_private(file: &Arc<File>) -> bool {
-    redact::is_private(file)
 }
 
 /// Puts stand-ins in the private values files and in the chart's own private files.

@@ -111,7 +111,12 @@ impl<'a> Trials<'a> {
     pub fn digest(&self) -> Option<Digest> {
         let newest = self.inputs.settings.versions.last()?;
         let renders = output::repeatable_digest(&self.inputs, newest)?;
-        Some(cache::digest([&renders, self.inputs.chart.digest()]))
+        let release = cache::digest([self.inputs.release.description()]);
+        Some(cache::digest([
+            &renders,
+            &release,
+            self.inputs.chart.digest(),
+        ]))
     }
 
     /// All the chart's text files, as the user has them.

@@ -77,12 +77,12 @@ fn digest_of(written: &Inputs<'_>, rendered: &Inputs<'_>, files: &[Arc<File>]) -
         let place = layer.root().place();
         starts.push((place.file.name.clone(), place.range()));
     }
-    let release = written.release;
-    let is_remote = release.remote.is_some();
-    let layout = format!("values {starts:?} {:?} {is_remote}", release.shared_values);
+
+    let release = written.release.description();
+    let settings = written.settings.description();
 
     let mut parts = vec![
-        cache::digest([layout]),
+        cache::digest([format!("values {starts:?}"), release, settings]),
         *written.chart.digest(),
         output::repeatable_digest(written, newest)?,
         output::repeatable_digest(rendered, newest)?,

@@ -88,8 +88,7 @@ impl<'a> Redacted<'a> {
     }
 
     pub fn is_private(self) -> bool {
-        // A file is marked as private when it is made, and never by the search.
-        self.file.secrets.get().is_some_and(|it| it.is_private)
+        is_private(self.file)
     }
 
     /// The lines that may hold a secret. They must never reach a report.

@@ -89,7 +89,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// The settings that bear on the findings of a rendered chart, as text for a key of the cache.
+    /// The settings that bear on the objects and the findings of a chart, as text for a key.
     pub fn description(&self) -> String {
         // Every field is named, so that a new one cannot be left out of the key unnoticed.
         let Self {

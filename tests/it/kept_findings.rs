@@ -154,3 +154,19 @@ fn random_edits_give_the_same_findings_with_and_without_the_cache() {
     assert!(says("with widget.enabled=true") && says("no template reads prot"));
     assert!(reports.len() > 8, "{} reports", reports.len());
 }
+
+#[test]
+#[ignore = "extra: needs kustomize and helm"]
+fn values_from_a_flag_and_from_the_chart_are_judged_apart() {
+    let project = Project::new();
+    project
+        .repository
+        .write("chart/templates/_tier.tpl", long_helper("tier"))
+        .write("chart/values-prod.yaml", "one: 1\ntwo: 2\nthree: 3\n")
+        .commit();
+
+    for arguments in ["check --values chart/values-prod.yaml", "check"] {
+        let expected = project.report(&format!("{arguments} --no-cache"));
+        assert_eq!(project.report(arguments), expected, "{arguments}");
+    }
+}
