@@ -516,3 +516,12 @@ fn keys_with_one_hash_are_told_apart() {
     assert_eq!(tree.get(1, "cat", source), None);
     assert_eq!(Vec::from_iter(tree.keys_named(0, "cot", source)), [3]);
 }
+
+#[test]
+fn a_huge_document_gets_no_more_room_ahead_than_a_large_one() {
+    let room = |size| {
+        let tree = super::tree::Tree::scratch(size);
+        (tree.nodes.capacity(), tree.owned.capacity())
+    };
+    assert_eq!(room(200 << 20), room(8 << 20));
+}

@@ -136,8 +136,11 @@ const LARGE_DOCUMENT: usize = 64 << 10;
 /// Aliases can give a small document more nodes than this. It then keeps the buffer that it grew in.
 const MOST_COPIED: usize = 1 << 17;
 
-/// Few documents have more nodes for their size, and room costs nothing until it is used.
+/// Few documents have more nodes for their size, and room takes no memory until it is used.
 const BYTES_PER_NODE: usize = 16;
+
+/// Room does take address space, and a larger document may be one long string.
+const MOST_FORESEEN_BYTES: usize = 4 << 20;
 
 thread_local! {
     /// Every parse of a small document on a thread grows the same buffer, so that none leaves a trail of outgrown ones.
@@ -151,6 +154,7 @@ impl Tree {
             return SCRATCH.take();
         }
 
+        let size = size.min(MOST_FORESEEN_BYTES);
         Self {
             nodes: Vec::with_capacity((size / BYTES_PER_NODE).min(MAX_NODES)),
             owned: String::with_capacity(size),
