@@ -8,13 +8,14 @@ use crate::finding::{Findings, Severity};
 use crate::model::Node;
 use crate::validate::{INVALID_VALUE, WRONG_TYPE};
 
-/// Words in angle brackets or in double parentheses, a name between pairs of `_`, `%` or `@`, or capitals that ask for a
-/// value. Other capitals, as in `web-PROD`, are as likely a mistake.
+/// Words in angle brackets or in double parentheses, a name between pairs of `_`, `%` or `@`, a reference for
+/// `op inject` or vals, or capitals that ask for a value. Other capitals, as in `web-PROD`, are as likely a mistake.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
         <[A-Za-z][^<>\n]*>
         | \(\([\w.\ -]+\)\)
         | __[A-Z][A-Z0-9_]*__ | %[A-Z][A-Z0-9_]+% | @[A-Z][A-Z0-9_]+@
+        | ^(?:op|ref\+[a-z0-9]+)://
         | (?:^|[^A-Za-z])
           (?:YOUR|REPLACE(?:ME)?|CHANGE_?ME|PLACEHOLDER|TODO|NAME|NAMESPACE|TIMESTAMP|VERSION)
           (?:$|[^A-Za-z])";

@@ -24,6 +24,23 @@ fn a_placeholder_in_a_file_that_nothing_applies_is_a_note() {
 }
 
 #[test]
+fn a_reference_to_a_secret_manager_is_a_placeholder() {
+    let workspace = Workspace::new();
+    let secret = |value: &str| {
+        format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: web}}\ndata:\n  key: {value}\n")
+    };
+
+    for reference in ["op://cluster/web/key", "ref+vault://web#/key"] {
+        workspace.write("secret.yaml", secret(reference));
+        let report = workspace.report("check");
+        report.has_no_errors().finds(Note, "wrong-type");
+    }
+
+    workspace.write("secret.yaml", secret("https://example.com/hook"));
+    workspace.report("check").finds(Error, "wrong-type");
+}
+
+#[test]
 fn a_template_for_ytt_is_listed_as_skipped() {
     let workspace = Workspace::new();
     let template = account("#@ data.values.name");
