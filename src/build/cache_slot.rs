@@ -9,6 +9,9 @@ use crate::settings::Settings;
 /// A program's name, and the arguments that ask for its version.
 type Program<'a> = (&'a str, &'a [&'a str]);
 
+/// Helm, which renders charts for kustomize too.
+pub const HELM: [Program<'static>; 1] = [("helm", &["version"])];
+
 /// The cache's place for what a program makes of these inputs, or `None` if there is no cache to
 /// use. Of `programs`, the first that is installed counts.
 pub fn cache_slot(

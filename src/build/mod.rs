@@ -22,7 +22,7 @@ pub mod private_files;
 pub mod source_objects;
 pub mod trace;
 
-pub use cache_slot::{cache_slot, shared_fingerprint};
+pub use cache_slot::{HELM, cache_slot, shared_fingerprint};
 pub use findings::{BUILD_FAILED, BUILD_SKIPPED, BuildError, Subject};
 pub use kept_failure::{FailureSlot, is_lasting};
 pub use order::largest_first;

@@ -3,10 +3,21 @@
 //! An *action* is the code between `{{` and `}}`. A *chain* is the keys that lead to a value:
 //! `.Values.image.tag` and `index .Values "image" "tag"` both have the chain `["image", "tag"]`.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+
+/// The fields of the dot with which a template starts. A template can reach them only from the top scope.
+pub const BUILT_IN_OBJECTS: [&str; 6] = [
+    "Values",
+    "Release",
+    "Chart",
+    "Capabilities",
+    "Template",
+    "Files",
+];
 
 /// `.Values`, then any keys with dots, then any strings in quotes.
 static CHAIN: LazyLock<Regex> =
@@ -24,7 +35,7 @@ pub fn quoted_strings(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The strings that follow a word in an action, as `labels` follows `include` in `include "labels" .`.
-pub fn names_after<'t>(word: &str, template: &'t str) -> Vec<&'t str> {
+fn names_after<'t>(word: &str, template: &'t str) -> Vec<&'t str> {
     let mut names = Vec::new();
     for action in actions(template) {
         for after_word in action.split(word).skip(1) {
@@ -36,6 +47,19 @@ pub fn names_after<'t>(word: &str, template: &'t str) -> Vec<&'t str> {
         }
     }
     names
+}
+
+/// The named templates that these texts include and do not define.
+pub fn undefined_templates<'t>(texts: impl Iterator<Item = &'t str>) -> BTreeSet<&'t str> {
+    let mut included = BTreeSet::new();
+    let mut defined = BTreeSet::new();
+
+    for text in texts {
+        included.extend(names_after("include", text));
+        included.extend(names_after("template", text));
+        defined.extend(names_after("define", text));
+    }
+    included.difference(&defined).copied().collect()
 }
 
 /// Each name that follows a dot in an action, such as `claim` in `$volume.claim`, and each string there.

@@ -1,21 +1,12 @@
 //! Why Helm gave no output. This is the one file that interprets the wording of Helm's errors, so
 //! that other code can choose by [`Cause`].
 
+use super::actions::BUILT_IN_OBJECTS;
 use crate::build::BuildError;
 use crate::catalog::KubeVersion;
 use crate::failure::Failure;
 use crate::finding::FailureCause;
 use crate::program::Fault;
-
-/// The objects that a template can reach only from the top scope.
-const BUILT_IN_OBJECTS: [&str; 6] = [
-    "Values",
-    "Release",
-    "Chart",
-    "Capabilities",
-    "Template",
-    "Files",
-];
 
 /// A render that failed.
 #[derive(Clone)]

@@ -38,6 +38,18 @@ pub struct ChartFile {
     pub is_packed: bool,
 }
 
+impl ChartFile {
+    /// Puts another text in the place of this file's, under the same name. A file that is no text stays as it is.
+    pub fn replace_text(&mut self, text: String) {
+        let Some(file) = &self.file else {
+            return;
+        };
+
+        self.bytes = text.clone().into();
+        self.file = Some(File::new(&file.name, text, Default::default()));
+    }
+}
+
 /// The files of a chart and of its subcharts.
 #[derive(Clone, Default)]
 pub struct ChartFiles {

@@ -15,7 +15,7 @@ use super::inputs::Inputs;
 use super::schema_references;
 use super::unknown_values::{self, STAND_INS};
 use super::volatile;
-use crate::build::{FailureSlot, cache_slot, is_lasting, shared_fingerprint};
+use crate::build::{FailureSlot, HELM, cache_slot, is_lasting, shared_fingerprint};
 use crate::cache::{self, Digest, Slot};
 use crate::catalog::KubeVersion;
 use crate::program::{self, Fault};
@@ -23,9 +23,6 @@ use crate::template::hole;
 
 /// What a trial gives Helm for an unknown value. It becomes a hole again in the output.
 const UNKNOWN: &str = "kcheckunknown";
-
-/// The program, and the argument that asks for its version.
-const HELM: [(&str, &[&str]); 1] = [("helm", &["version"])];
 
 /// The rendered text, with a hole for whatever would be different next time.
 pub fn rendered_text(inputs: &Inputs<'_>, version: KubeVersion) -> Result<Arc<String>, HelmError> {

@@ -38,8 +38,7 @@ pub fn cut_outside_references(files: &mut ChartFiles) {
         {
             cut_references(&mut schema);
             let text = schema.to_string();
-            chart_file.bytes = text.clone().into();
-            chart_file.file = Some(File::new(&file.name, text, Default::default()));
+            chart_file.replace_text(text);
             files.differs_from_folder = true;
         }
     }

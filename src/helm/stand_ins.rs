@@ -61,8 +61,7 @@ pub fn replace_private_files(inputs: &mut Inputs<'_>) -> StandIns {
         } else {
             stand_ins.text(&paths::display_name(path), &file.text)
         };
-        chart_file.bytes = text.clone().into();
-        chart_file.file = Some(File::new(&file.name, text, Default::default()));
+        chart_file.replace_text(text);
         inputs.files.differs_from_folder = true;
     }
 

@@ -3,13 +3,12 @@
 //! A trial must be cheap, so Helm runs once, for the newest Kubernetes version, and without the chart's CRDs or the
 //! dependencies that are not at hand. The values that the chart leaves to its user are unknown in every trial.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::actions::{actions, chains, names_after};
+use super::actions::{actions, chains, undefined_templates};
 use super::chart::{DEFAULT_VALUES, SCHEMA};
 use super::error::{Cause, HelmError};
 use super::files::{ChartFile, is_crd, is_template};
@@ -134,8 +133,7 @@ impl<'a> Trials<'a> {
     pub fn leave_out(&mut self, name: &str) {
         for entry in self.inputs.files.by_path.values_mut() {
             if entry.file.as_ref().is_some_and(|file| file.name == name) {
-                entry.bytes = Default::default();
-                entry.file = Some(File::new(name, String::new(), Default::default()));
+                entry.replace_text(String::new());
             }
         }
     }
@@ -225,16 +223,10 @@ impl Refusal {
 /// Defines the helpers of absent dependencies that print a name, such as `redis.fullname`. One call of such a helper would
 /// otherwise stop every trial. What any other helper prints cannot be guessed.
 fn define_absent_names(inputs: &mut Inputs<'_>) {
-    let mut called = BTreeSet::new();
-    let mut defined = BTreeSet::new();
-    for (_, file) in inputs.files.texts() {
-        called.extend(names_after("include", &file.text));
-        called.extend(names_after("template", &file.text));
-        defined.extend(names_after("define", &file.text));
-    }
+    let texts = inputs.files.texts().map(|(_, file)| file.text.as_str());
 
     let mut text = String::new();
-    for helper in called.difference(&defined) {
+    for helper in undefined_templates(texts) {
         if helper.to_lowercase().ends_with("name") {
             text += &format!("{{{{ define \"{helper}\" }}}}dependency{{{{ end }}}}\n");
         }
@@ -264,8 +256,7 @@ fn disarm_fail(inputs: &mut Inputs<'_>) {
             text = text.replace(action, &without_fail(action));
         }
 
-        entry.bytes = text.clone().into();
-        entry.file = Some(File::new(&file.name, text, Default::default()));
+        entry.replace_text(text);
     }
 }
 

@@ -8,10 +8,9 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use serde_json::{Value, json};
 
-use super::actions::names_after;
+use super::actions::undefined_templates;
 use super::chart::dependency_entries;
 use super::chart_tree::GLOBAL;
 use super::files::is_template;
@@ -129,15 +128,9 @@ fn is_judged(layer: &Layer, inputs: &Inputs<'_>) -> bool {
 
 /// Whether a template includes a named template that no file at hand defines.
 fn includes_unknown_template(inputs: &Inputs<'_>) -> bool {
-    let mut defined = HashSet::default();
-    let mut included = Vec::new();
-
-    for (_, file) in inputs.files.texts().filter(|(path, _)| is_template(path)) {
-        defined.extend(names_after("define", &file.text));
-        included.extend(names_after("include", &file.text));
-        included.extend(names_after("template", &file.text));
-    }
-    included.iter().any(|name| !defined.contains(name))
+    let templates = inputs.files.texts().filter(|(path, _)| is_template(path));
+    let texts = templates.map(|(_, file)| file.text.as_str());
+    !undefined_templates(texts).is_empty()
 }
 
 impl UnreadValues {

@@ -14,7 +14,7 @@ use super::inputs::Inputs;
 use super::kustomization::Kustomization;
 use super::supplies::Supplies;
 use super::{arguments, empty_schema};
-use crate::build::{BuildError, FailureSlot, shared_fingerprint};
+use crate::build::{BuildError, FailureSlot, HELM, shared_fingerprint};
 use crate::cache::{self, Digest, Slot};
 use crate::files::{Mirror, View};
 use crate::helm::UnpackedChart;
@@ -140,7 +140,7 @@ impl Run<'_> {
             return None;
         }
 
-        let helm = shared_fingerprint(&[("helm", &["version"])], self.view, self.settings)?;
+        let helm = shared_fingerprint(&HELM, self.view, self.settings)?;
         let digest = cache::digest([digest, helm.as_bytes()]);
         crate::build::cache_slot(&PROGRAMS, &digest, self.view, self.settings)
     }

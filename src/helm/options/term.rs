@@ -6,19 +6,10 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::condition::{Condition, Path, Test, child_path, passes};
+use crate::helm::actions::BUILT_IN_OBJECTS;
 
 /// How large a term may grow before it is taken as unknown.
 const MAX_SIZE: usize = 200;
-
-/// The fields of the dot with which a template starts.
-const CONTEXT_FIELDS: [&str; 6] = [
-    "Values",
-    "Release",
-    "Chart",
-    "Capabilities",
-    "Template",
-    "Files",
-];
 
 #[derive(Clone, Debug)]
 pub enum Term {
@@ -73,7 +64,7 @@ impl Term {
         match self {
             Self::Context if key == "Values" => Self::Value(Path::new()),
             // `.Values` inside a `with` is a mistake, which a sample with such a key would hide.
-            Self::Value(_) if CONTEXT_FIELDS.contains(&key) => Self::Unknown,
+            Self::Value(_) if BUILT_IN_OBJECTS.contains(&key) => Self::Unknown,
             Self::Value(_) if key == "AsMap" => self.clone(),
             Self::Value(path) => Self::Value(child_path(path, key)),
             Self::Dict(entries) => entries.get(key).cloned().unwrap_or(Self::Unknown),
