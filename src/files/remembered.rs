@@ -1,6 +1,6 @@
 //! Lets a run that edits nothing ask each question about a file only once.
 //!
-//! Such a run is *settled*. In any other, as in an editor or a sync, every question goes to the disk.
+//! Such a run is *settled*. Any other, as in an editor or a sync, reads the files anew each time.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use super::memory::{Memory, Question};
 use super::view::View;
 use crate::{cache, paths};
 
-/// Downloads arrive here in the middle of a run.
+/// The folder of downloads. It may gain files in the middle of a run, so nothing about it is remembered.
 static STORE: LazyLock<Option<PathBuf>> = LazyLock::new(cache::remote_folder);
 
 impl View {
@@ -19,7 +19,7 @@ impl View {
         self.run.memory.get_or_init(Memory::default);
     }
 
-    /// Whether `remember` does remember.
+    /// Whether the run is settled and this view has no edits. Only then does `remember` keep its answers.
     pub fn is_settled(&self) -> bool {
         self.is_run_settled() && self.edits.is_empty() && self.removed.is_empty()
     }
@@ -74,7 +74,7 @@ impl View {
         self.memory()?.known(question, path.as_os_str())
     }
 
-    /// A commit never changes, so it has a memory in any run.
+    /// A commit has a memory in any run, since its folders' real paths never change.
     pub(super) fn memory(&self) -> Option<&Memory> {
         match &self.snapshot {
             Some(snapshot) => Some(&snapshot.memory),

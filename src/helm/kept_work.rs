@@ -24,7 +24,7 @@ pub fn slot(inputs: &Inputs<'_>, digest: impl FnOnce() -> Option<Digest>) -> Opt
 
 /// Which values these texts may read. The answer is the same for most releases of a chart. `scopes` has the keys of
 /// every subchart.
-pub fn reads(texts: &[ChartText<'_>], scopes: &[&[String]], inputs: &Inputs<'_>) -> Arc<Reads> {
+pub fn reads(texts: &[ChartText<'_>], scopes: &[&[String]], inputs: &Inputs<'_>) -> Reads {
     let scopes_of_texts: Vec<&[String]> = texts.iter().map(|text| text.scope).collect();
     let layout = format!("reads {scopes:?} {scopes_of_texts:?}");
     let parts = texts.iter().map(|text| text.text);
@@ -32,7 +32,7 @@ pub fn reads(texts: &[ChartText<'_>], scopes: &[&[String]], inputs: &Inputs<'_>)
 
     let find = || {
         let work = || template::chart_reads(texts, scopes);
-        Arc::new(kept_or(slot(inputs, || Some(digest)), work))
+        kept_or(slot(inputs, || Some(digest)), work)
     };
     inputs.view.remember("reads", &format!("{digest:?}"), find)
 }

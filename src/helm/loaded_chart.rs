@@ -17,7 +17,8 @@ use crate::settings::Settings;
 use crate::text::File;
 use crate::{redact, remote};
 
-/// Helm loads this many files for nothing in the time that it takes to set up a copy without them.
+/// An *idle* file is one that cannot change the output. To set up a copy of a chart takes as long as Helm needs to load
+/// this many.
 const MOST_IDLE_FILES: usize = 20;
 
 pub struct LoadedChart {

@@ -46,7 +46,7 @@ impl<'a> ReadValues<'a> {
         let texts = texts_of(inputs);
         let scopes: Vec<&[String]> = charts.iter().map(|member| &member.keys[..]).collect();
 
-        let mut reads = Reads::clone(&kept_work::reads(&texts, &scopes, inputs));
+        let mut reads = kept_work::reads(&texts, &scopes, inputs);
         for member in charts.iter() {
             add_read_by_helm(member, charts, &mut reads);
         }

@@ -17,10 +17,16 @@ use crate::text::File;
 ///
 /// `written` is the release as the user has it, and `rendered` is as Helm took it, perhaps without a dependency.
 pub fn find(written: &Inputs<'_>, rendered: &mut Inputs<'_>) -> Vec<Finding> {
-    let files = files_to_point_at(written);
-    let digest = || digest_of(written, rendered, files.as_ref()?);
+    let given_files = files_with_values(written);
+    let digest = || digest_of(written, rendered, given_files.as_ref()?);
     let slot = kept_work::slot(written, digest);
-    let files = files.unwrap_or_default();
+
+    // A finding may point at any of these.
+    let mut files = Vec::new();
+    for (_, file) in written.files.texts() {
+        files.push(Arc::clone(file));
+    }
+    files.extend(given_files.unwrap_or_default());
 
     if let Some(records) = slot.as_ref().and_then(|slot| slot.read_data())
         && let Some(findings) = FindingRecord::restore_all(records, &files)
@@ -42,17 +48,10 @@ pub fn find(written: &Inputs<'_>, rendered: &mut Inputs<'_>) -> Vec<Finding> {
     findings
 }
 
-/// The chart's files, and those in which the values are written. `None` if some values come out of a build, whose
-/// sources are not known here.
-fn files_to_point_at(inputs: &Inputs<'_>) -> Option<Vec<Arc<File>>> {
-    let mut files: Vec<Arc<File>> = inputs.files.texts().map(|it| it.1.clone()).collect();
-    files.extend_from_slice(&inputs.values_files);
-    files.extend(files_of_deployers(inputs)?);
-    Some(files)
-}
-
-fn files_of_deployers(inputs: &Inputs<'_>) -> Option<Vec<Arc<File>>> {
-    let mut files = Vec::new();
+/// The files in which the release's own values are written. `None` if some values come out of a build, whose sources
+/// are not known here.
+fn files_with_values(inputs: &Inputs<'_>) -> Option<Vec<Arc<File>>> {
+    let mut files = inputs.values_files.clone();
 
     for values in &inputs.release.values {
         match values {
@@ -69,7 +68,11 @@ fn files_of_deployers(inputs: &Inputs<'_>) -> Option<Vec<Arc<File>>> {
     Some(files)
 }
 
-fn digest_of(written: &Inputs<'_>, rendered: &Inputs<'_>, files: &[Arc<File>]) -> Option<Digest> {
+fn digest_of(
+    written: &Inputs<'_>,
+    rendered: &Inputs<'_>,
+    given_files: &[Arc<File>],
+) -> Option<Digest> {
     let newest = written.settings.versions.last()?;
 
     let mut starts = Vec::new();
@@ -87,7 +90,6 @@ fn digest_of(written: &Inputs<'_>, rendered: &Inputs<'_>, files: &[Arc<File>]) -
         output::repeatable_digest(written, newest)?,
         output::repeatable_digest(rendered, newest)?,
     ];
-    let outside_chart = &files[written.files.texts().count()..];
-    parts.extend(outside_chart.iter().map(|file| digest_of_file(file)));
+    parts.extend(given_files.iter().map(|file| digest_of_file(file)));
     Some(cache::digest(parts))
 }

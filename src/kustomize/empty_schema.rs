@@ -82,11 +82,15 @@ pub fn inputs(kustomization: &Kustomization, view: &View, own: &Inputs) -> Optio
 
 /// The kinds that get a strategic merge patch. `None` if they are not known, or if a patch may need the schema.
 fn merged_kinds(kustomization: &Kustomization, view: &View) -> Option<HashSet<String>> {
-    // The first file of a rewritten kustomization is its deployer's, which kustomize does not read.
-    let paths = kustomization.paths_of(Role::Kustomization);
-    let mut kinds = HashSet::default();
+    let mut paths = kustomization.paths_of(Role::Kustomization);
 
-    for path in paths.skip(usize::from(kustomization.rewritten.is_some())) {
+    // The first file of a rewritten kustomization is its deployer's, which kustomize does not read.
+    if kustomization.rewritten.is_some() {
+        paths.next();
+    }
+
+    let mut kinds = HashSet::default();
+    for path in paths {
         let file = KustomizationFile::parse(&view.text(path).ok()?)?;
         if !has_only(file.root(), &PLAIN_FIELDS) {
             return None;
@@ -119,6 +123,7 @@ fn has_only(mapping: Node<'_>, keys: &[&str]) -> bool {
     mapping.entries().all(|(key, _)| keys.contains(&key))
 }
 
+/// Adds the kind that a strategic merge patch is for. `None` if that is not known, or if the patch may need the schema.
 fn add_merged_kind(
     patch: Node<'_>,
     target: Option<Node<'_>>,
@@ -131,7 +136,7 @@ fn add_merged_kind(
         return Some(());
     }
 
-    // A target's kind is a pattern, and a list of patches has other kinds in it.
+    // A target's kind is a pattern, and a `List` holds patches for other kinds.
     let kind = target.unwrap_or(patch).get("kind").str()?;
     let is_one_kind = !kind.is_empty() && kind.chars().all(|it| it.is_ascii_alphanumeric());
     if !is_one_kind || kind.ends_with("List") {

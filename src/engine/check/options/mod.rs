@@ -76,7 +76,7 @@ fn kept_or_searched(
     let settings = &job.ours.settings;
     let trials = Trials::new(release, &job.ours.view, settings)?;
 
-    // A commit has only some of the branches searched.
+    // A check of a commit or of named files chooses its own branches, which are no part of the key.
     let mut slot = None;
     if job.focus.is_none() {
         slot = SearchSlot::new(&trials, own, definitions, settings);
@@ -90,6 +90,8 @@ fn kept_or_searched(
 
     let (searched, is_repeatable) =
         search_chart(trials, release, job, &definitions.for_bundle(own));
+
+    // A chart with no branches costs nothing to search again.
     if let Some(slot) = slot
         && is_repeatable
         && fits_key(&searched)
