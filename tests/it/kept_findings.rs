@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::cache_project::Project;
+use crate::manifests;
 
 const WIDGET: &str = "{{- if .Values.widget.enabled }}
 apiVersion: example.com/v1
@@ -16,25 +17,8 @@ const VALUES: &str = "port: 80\nwidget: {enabled: false}\n";
 
 /// A CRD whose resources have one field.
 fn crd(field: &str) -> String {
-    format!(
-        "apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {{name: widgets.example.com}}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {{kind: Widget, plural: widgets}}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec: {{type: object, properties: {{{field}: {{type: integer}}}}}}
-"
-    )
+    let spec = format!("{{type: object, properties: {{{field}: {{type: integer}}}}}}");
+    manifests::crd(&[&manifests::crd_version("v1", &spec)])
 }
 
 /// A helper that is long enough for kcheck to keep which values the chart reads.

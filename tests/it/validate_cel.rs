@@ -22,10 +22,10 @@ pub(crate) fn with_rule(mut schema: Value, rule: &str) -> Value {
     schema
 }
 
-/// Lints a CRD whose `spec` has this schema.
-pub(crate) fn lint_schema(spec: Value, versions: &str) -> Report {
-    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
-    let crd = json!({
+/// A CRD for `Widget`, whose root has these properties.
+pub(crate) fn crd_with(properties: Value) -> Value {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": properties}});
+    json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": "widgets.example.com"},
@@ -35,7 +35,12 @@ pub(crate) fn lint_schema(spec: Value, versions: &str) -> Report {
             "names": {"kind": "Widget", "plural": "widgets"},
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
         },
-    });
+    })
+}
+
+/// Lints a CRD whose `spec` has this schema.
+pub(crate) fn lint_schema(spec: Value, versions: &str) -> Report {
+    let crd = crd_with(json!({"spec": spec}));
     lint(
         &serde_yaml::to_string(&crd).unwrap(),
         &format!("--kube-version {versions}"),

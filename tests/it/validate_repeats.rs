@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::lint;
+use crate::validate_cel::crd_with;
 
 /// Large enough that its copies are looked for.
 fn container(last_field: Value) -> Value {
@@ -21,20 +22,7 @@ fn sound() -> Value {
 
 /// The rule and the path below the root's properties of each error, which must each have a line of their own.
 fn errors(properties: Value) -> Vec<(String, String)> {
-    let crd = json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "widgets.example.com"},
-        "spec": {
-            "group": "example.com",
-            "scope": "Namespaced",
-            "names": {"plural": "widgets", "kind": "Widget"},
-            "versions": [{
-                "name": "v1", "served": true, "storage": true,
-                "schema": {"openAPIV3Schema": {"type": "object", "properties": properties}},
-            }],
-        },
-    });
+    let crd = crd_with(properties);
     let report = lint(&format!("{crd:#}"), "--partial --kube-version 1.34");
 
     let mut lines = Vec::new();
