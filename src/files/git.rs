@@ -250,6 +250,13 @@ impl Repository {
         Ok(output.split_terminator('\0').map(str::to_owned).collect())
     }
 
+    /// Whether git would ignore a file at this path, which need not exist.
+    pub fn ignores(&self, path: &Path) -> bool {
+        let mut git = self.command();
+        git.args(["check-ignore", "--quiet", "--"]).arg(path);
+        run(&mut git, &[], self.timeout).is_ok()
+    }
+
     /// Writes files below a folder as a checkout would, with their filters applied, through an index of its own.
     pub fn check_out(&self, entries: &[&TreeEntry], folder: &Path) -> Result<()> {
         let scratch = program::Scratch::new()?;

@@ -3,6 +3,7 @@
 //! kustomize exits with 1 for every fault, so the kind of fault has to be read from its message. That is done once, here.
 
 use super::kustomization::Kustomization;
+use super::message;
 use crate::build::BuildError;
 use crate::failure::Failure;
 use crate::finding::FailureCause;
@@ -94,7 +95,8 @@ impl KustomizeError {
     /// The failure always has a line of help.
     fn into_failure(self, kustomization: &Kustomization) -> Failure {
         let job = format!("build {}", paths::display_name(&kustomization.folder));
-        let failure = self.fault.explain("kustomize", &job);
+        let fault = self.fault.reworded(message::cause);
+        let failure = fault.explain("kustomize", &job);
         if failure.help.is_some() {
             return failure;
         }

@@ -9,8 +9,8 @@
 //!    `Kustomization` (`kustomization.rs`): every file of the build, with its role. `rewrite.rs` first adds the fields
 //!    that Flux or Argo CD would.
 //! 3. `run.rs` gets the output from the cache or from the program, given the files (`inputs.rs`) and the flags
-//!    (`arguments.rs`). If that fails, `error.rs` says why, and `culprit.rs` in which file. `empty_schema.rs` makes
-//!    most builds of custom resources quicker.
+//!    (`arguments.rs`). If that fails, `error.rs` and `message.rs` say why, and `culprit.rs` in which file.
+//!    `empty_schema.rs` makes most builds of custom resources quicker.
 //! 4. Each built object keeps the build's `Origins` (`origins.rs`). When a finding needs a place, the files are parsed
 //!    (`sources.rs`), the patches that apply are chosen (`patch.rs`, `target.rs`), and `trace.rs` picks the line.
 //! 5. `ineffective_edits/` reports the patches and `images` entries that matched nothing.
@@ -35,6 +35,7 @@ mod ineffective_edits;
 mod inputs;
 pub mod kustomization;
 mod kustomization_file;
+mod message;
 mod origins;
 mod patch;
 mod private_files;
@@ -53,6 +54,7 @@ mod unbuilt;
 mod walk;
 
 pub use build::render;
+pub use culprit::lacks_only_ignored_files;
 pub use entries::{ImageEntry, PatchEntry, PatchText, ReplicasEntry};
 pub use ineffective_edits::INEFFECTIVE_EDIT;
 pub use kustomization::{Kustomization, Role};

@@ -31,7 +31,25 @@ pub fn undeployed_contents_of(build: &Build, view: &View, settings: &Settings) -
             let contents = helm::render_offered(&release, view, settings);
             or_local_files(contents, build, view, settings)
         }
+        Build::Kustomization(kustomization) if settings.is_found => {
+            let mut contents = contents_of(build, view, settings);
+            excuse_ignored_files(kustomization, view, &mut contents);
+            contents
+        }
         _ => contents_of(build, view, settings),
+    }
+}
+
+/// Whoever applies a kustomization by hand has the files that git ignores, and a fresh clone does not.
+fn excuse_ignored_files(kustomization: &Kustomization, view: &View, contents: &mut Contents) {
+    for finding in &mut contents.findings {
+        if finding.failed_build.is_some()
+            && kustomize::lacks_only_ignored_files(kustomization, view, &finding.message)
+        {
+            finding
+                .downgrade("git ignores that file, so it may be kept elsewhere")
+                .help("put a file there to have this build checked");
+        }
     }
 }
 

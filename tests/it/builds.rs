@@ -214,3 +214,73 @@ fn a_missing_helm_fails_a_chart_even_if_its_dependency_is_skipped() {
     assert_eq!(run.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&run.stdout).contains("helm is not installed"));
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_failure_in_a_base_is_told_by_its_cause_alone() {
+    let workspace = overlay("commonLabels: {team: shop}\n");
+    workspace.write(
+        "base/kustomization.yaml",
+        "resources:\n- pod.yaml\n- notes.yaml\n",
+    );
+
+    for (notes, cause) in [
+        ("text\n", "missing Resource metadata"),
+        (POD, "already registered id"),
+    ] {
+        workspace.write("base/notes.yaml", notes);
+        let run = workspace.kcheck("check --format short");
+        run.exits(2)
+            .says("base/kustomization.yaml:3:3: error[build-failed]")
+            .says("could not build prod: in base: ")
+            .says(cause)
+            .never_says("deprecated")
+            .never_says("directory");
+    }
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_patch_without_a_target_and_a_repeated_key_are_reported_at_their_lines() {
+    let workspace = overlay("patches: [{path: patch.yaml}]\n");
+    workspace.write(
+        "prod/patch.yaml",
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: api.v2\n",
+    );
+    let report = workspace.report("check");
+    report
+        .finds(Error, "build-failed")
+        .is_at("prod/patch.yaml", Some(4));
+
+    let workspace = overlay("");
+    workspace.write(
+        "base/pod.yaml",
+        format!("{POD}      image: example.com/app:2\n"),
+    );
+    let report = workspace.report("check");
+    report
+        .finds(Error, "build-failed")
+        .is_at("base/pod.yaml", Some(9));
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_missing_file_that_git_ignores_does_not_fail_the_check() {
+    let workspace = overlay("secretGenerator:\n- name: web\n  files: [key=tls.pem]\n");
+    workspace.commit();
+    let report = workspace.report("check");
+    report
+        .finds(Error, "build-failed")
+        .is_at("prod/kustomization.yaml", Some(5));
+
+    workspace.write(".gitignore", "*.pem\n");
+    workspace
+        .kcheck("check")
+        .exits(0)
+        .says("git ignores that file")
+        .says("Rendered 0 of 1");
+    workspace.kcheck("lint prod").exits(2);
+
+    workspace.write("base/kustomization.yaml", "resources: [absent.yaml]\n");
+    workspace.kcheck("check").exits(2);
+}
