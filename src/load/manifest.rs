@@ -240,6 +240,7 @@ fn is_tool_group(object: &Object) -> bool {
         "kubescheduler.config.k8s.io",
         "kustomize.config.k8s.io",
         "kuttl.dev",
+        "score.dev",
         "scorecard.operatorframework.io",
         "skaffold",
         "vendir.k14s.io",

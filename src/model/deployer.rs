@@ -170,6 +170,20 @@ impl Deployer {
         }
     }
 
+    /// Whether it is told to lay the object over one that someone else owns, so that the object need not be whole.
+    pub fn may_apply_as_patch(&self, object: &Object) -> bool {
+        match self.tool {
+            Tool::FluxKustomization => {
+                has_flux_mark(object, "ssa", "Merge") || has_flux_mark(object, "ssa", "Override")
+            }
+            Tool::ArgoApplication => {
+                self.applies_on_the_server(object)
+                    && self.sync_option(object, "Validate") == Some("false")
+            }
+            Tool::FluxHelmRelease | Tool::HelmfileRelease => false,
+        }
+    }
+
     /// Whether Flux fills in the `${NAME}` of this object. With no variable at all, it leaves the text alone.
     pub fn substitutes(&self, object: &Object) -> bool {
         let Some(post_build) = self.field("spec.postBuild") else {

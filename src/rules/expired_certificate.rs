@@ -1,10 +1,10 @@
 //! The certificates in a caBundle must still be valid.
 
-use super::Inputs;
 use super::injector::{self, Injector};
+use super::{Inputs, writers};
 use crate::finding::{Findings, Severity, rule};
-use crate::model::Object;
 use crate::model::certificate::CaBundle;
+use crate::model::{Node, Object};
 
 rule!(pub EXPIRED_CERTIFICATE = "expired-certificate", Error);
 check!(Object, check);
@@ -34,9 +34,30 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
             "the certificate {} in caBundle expired on {}",
             last.subject, last.expiry_date
         );
-        findings
+        let finding = findings
             .add(EXPIRED_CERTIFICATE, client.ca_bundle(), message)
             .level(severity)
             .help("replace it with the CA's current certificate");
+
+        if let Some(rule) = rule_to_replace(object, client.service(), inputs) {
+            finding
+                .downgrade("unless its controller puts in a CA of its own")
+                .related(rule.place(), "this lets it do so");
+        }
     }
+}
+
+/// The rule that lets the controller behind a Service change this object. Many make their own CA when they start.
+fn rule_to_replace<'a>(
+    object: &Object,
+    service: Node<'_>,
+    inputs: &Inputs<'a>,
+) -> Option<Node<'a>> {
+    let namespace = service.get("namespace").str()?;
+    let rules = writers::rules_to_change(object.api?.plural, namespace, inputs);
+
+    rules.into_iter().find(|rule| {
+        let names = rule.get("resourceNames");
+        names.is_empty() || names.strings().any(|name| name == object.name())
+    })
 }

@@ -90,6 +90,10 @@ impl<'a> Inputs<'a> {
         })
     }
 
+    pub(super) fn has_deployed_objects(&self) -> bool {
+        self.bundle.objects().iter().any(Object::is_deployed)
+    }
+
     pub(super) fn is_for_openshift(&self) -> bool {
         *self.is_for_openshift.get_or_init(|| {
             let mut others = self.surroundings.all_others().iter();

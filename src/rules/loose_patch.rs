@@ -5,6 +5,7 @@ use crate::finding::{Finding, Findings, Severity, Unchecked};
 use crate::model::Object;
 use crate::project::layout;
 use crate::template::Dialect;
+use crate::validate::cel::FAILED_RULE;
 use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
 const PATCH: Unchecked = Unchecked {
@@ -17,12 +18,23 @@ const ASSET: Unchecked = Unchecked {
     why: "among a program's sources, beyond its field names and types",
 };
 
-/// Excuses an object in a plain file that kcheck found by itself, if it looks like a patch and not a whole object.
+/// Excuses an object that kcheck found by itself, if it is applied as a patch, or is in a plain file and looks like one.
 pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     let object = findings.object;
-    if findings.found.is_empty() || object.is_built() || object.is_deployed() {
+    if findings.found.is_empty() {
         return;
     }
+
+    let deployer = object.deployer.as_ref();
+    if deployer.is_some_and(|deployer| deployer.may_apply_as_patch(object)) {
+        for finding in lacks(findings, inputs) {
+            finding.downgrade("unless the cluster already has the rest of this object");
+        }
+    }
+    if object.is_built() || object.is_deployed() {
+        return;
+    }
+
     let is_directive = |key: &str| {
         [
             "$patch",
@@ -67,8 +79,31 @@ pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     }
 }
 
+/// The errors that more fields could mend.
+pub(super) fn lacks<'f>(
+    findings: &'f mut Findings<'_>,
+    inputs: &Inputs<'_>,
+) -> Vec<&'f mut Finding> {
+    let mut lacks = Vec::new();
+    for finding in &mut findings.found {
+        if finding.severity == Severity::Error
+            && [MISSING_FIELD, FAILED_RULE].contains(&finding.rule)
+        {
+            lacks.push(finding);
+        }
+    }
+    if lacks.is_empty() {
+        return lacks;
+    }
+
+    for lasting in errors_whatever_is_added(findings.object, inputs) {
+        lacks.retain(|it| it.rule != lasting.rule || it.node != lasting.node);
+    }
+    lacks
+}
+
 /// The errors of a patch that no object which it is applied to could mend.
-pub(super) fn errors_whatever_is_added(patch: &Object, inputs: &Inputs<'_>) -> Vec<Finding> {
+fn errors_whatever_is_added(patch: &Object, inputs: &Inputs<'_>) -> Vec<Finding> {
     // A null deletes a field, and the target of a patch may be chosen without its name.
     let mut unknown = vec![patch.root().id()];
     for node in patch.root().descendants() {

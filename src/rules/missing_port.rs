@@ -12,7 +12,18 @@ check!(Object, check_backends);
 check!(Object, check_probes);
 check!(Object, check_pod_monitor);
 
+/// With one of these, ingress-nginx answers each request itself. The Ingress must still name some backend.
+const REDIRECTS: [&str; 2] = [
+    "nginx.ingress.kubernetes.io/permanent-redirect",
+    "nginx.ingress.kubernetes.io/temporal-redirect",
+];
+
 fn check_backends(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    let is_set = |key: &&str| !object.annotation(key).is_empty();
+    if object.kind() == "Ingress" && REDIRECTS.iter().any(is_set) {
+        return;
+    }
+
     for backend in graph::references_by(object, |link| link.port.is_some()) {
         if backend.kind == "Service" && backend.group.is_empty() {
             check_backend(&backend, inputs, findings);

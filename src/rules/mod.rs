@@ -78,6 +78,7 @@ pub mod upstream_change;
 mod variables;
 mod webhook_deadlock;
 mod webhook_policy;
+mod writers;
 
 use rayon::prelude::*;
 

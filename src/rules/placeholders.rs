@@ -6,15 +6,18 @@ use regex::Regex;
 
 use crate::finding::{Findings, Severity};
 use crate::model::Node;
+use crate::model::variable::UNLESS_REPLACED;
 use crate::validate::{INVALID_VALUE, WRONG_TYPE};
 
-/// Words in angle brackets or in double parentheses, a name between pairs of `_`, `%` or `@`, a reference for
-/// `op inject` or vals, or capitals that ask for a value. Other capitals, as in `web-PROD`, are as likely a mistake.
+/// Words in angle brackets or in double parentheses, a name between pairs of `_`, `%` or `@`, a shell's `$NAME`, a
+/// reference for `op inject` or vals, or capitals that ask for a value. Other capitals, as in `web-PROD`, are as likely a
+/// mistake.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
         <[A-Za-z][^<>\n]*>
         | \(\([\w.\ -]+\)\)
         | __[A-Z][A-Z0-9_]*__ | %[A-Z][A-Z0-9_]+% | @[A-Z][A-Z0-9_]+@
+        | (?:^|[^\w$])\$[A-Z][A-Z0-9_]+\b
         | ^(?:op|ref\+[a-z0-9]+)://
         | (?:^|[^A-Za-z])
           (?:YOUR|REPLACE(?:ME)?|CHANGE_?ME|PLACEHOLDER|TODO|NAME|NAMESPACE|TIMESTAMP|VERSION)
@@ -39,10 +42,13 @@ pub fn excuse(findings: &mut Findings<'_>) {
             .node
             .map_or("", |id| Node::new(&object.document, id).text());
         let is_failed_expression = text.contains("<nil>") || text.contains("<no value>");
-        if PLACEHOLDER.is_match(text) && !is_failed_expression {
-            finding
-                .level(Severity::Note)
-                .note("unless the placeholder is filled in before it is applied");
+        if !PLACEHOLDER.is_match(text) || is_failed_expression {
+            continue;
+        }
+
+        finding.level(Severity::Note);
+        if !finding.notes.iter().any(|it| it == UNLESS_REPLACED) {
+            finding.note("unless the placeholder is filled in before it is applied");
         }
     }
 }

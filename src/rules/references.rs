@@ -87,7 +87,9 @@ fn is_missed_in_paths(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
 
 /// Judges a reference that leads nowhere in a unit that kcheck found by itself.
 fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    if !inputs.is_cluster() && inputs.surroundings.has_target(reference) {
+    // A Kustomization that leads to nothing shows too little of a cluster, and may be an app that was left behind.
+    let is_part = !inputs.is_cluster() || !inputs.has_deployed_objects();
+    if is_part && inputs.surroundings.has_target(reference) {
         return;
     }
     if inputs.is_whole()

@@ -1,7 +1,7 @@
 //! A selector should pick something, and the ports named beside it should be there.
 
 use super::graph::{Population, Selection};
-use super::{Inputs, missing_port, misspelt_label, platform};
+use super::{Inputs, missing_port, misspelt_label, platform, writers};
 use crate::finding::{Findings, rule};
 use crate::model::Object;
 use crate::text::closest;
@@ -21,6 +21,11 @@ const CONTROLLER_LABELS: [&str; 7] = [
     "job-name",
     "pod-template-hash",
     "statefulset.kubernetes.io/pod-name",
+];
+
+/// The values of the labels that the replicas of a program give one another as they run.
+const ELECTED_ROLES: [&str; 6] = [
+    "active", "leader", "master", "primary", "replica", "standby",
 ];
 
 fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
@@ -48,7 +53,7 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
         return missing_port::check_selected(selection, &selected.objects, inputs, findings);
     }
     let has_label = |label: &&str| selection.selector.keys_named(label).next().is_some();
-    if CONTROLLER_LABELS.iter().any(has_label) {
+    if CONTROLLER_LABELS.iter().any(has_label) || selects_elected_pod(object, selection, inputs) {
         return;
     }
     let is_filled_elsewhere = |namespace: &&str| {
@@ -85,6 +90,13 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     findings
         .report(SELECTOR_MATCHES_NOTHING, selection.selector, message)
         .help(help);
+}
+
+/// Whether it asks for a label that an election decides, and a program beside it may label pods.
+fn selects_elected_pod(object: &Object, selection: Selection<'_>, inputs: &Inputs<'_>) -> bool {
+    let mut values = selection.values();
+    values.any(|value| ELECTED_ROLES.contains(&value.text()))
+        && !writers::rules_to_change("pods", object.namespace(), inputs).is_empty()
 }
 
 /// Whether a workload has the name of a Service, which is then meant for its pods and not for any that are unseen.

@@ -3,12 +3,12 @@
 
 use super::duplicate_object::DUPLICATE_OBJECT;
 use super::too_large_to_apply::TOO_LARGE_TO_APPLY;
-use super::{Inputs, loose_patch, placeholders};
+use super::{Inputs, NO_CRD, loose_patch, placeholders};
 use crate::finding::{Finding, Findings, Severity};
 use crate::model::variable::UNLESS_REPLACED;
 use crate::project::layout;
-use crate::validate::MISSING_FIELD;
-use crate::validate::cel::FAILED_RULE;
+use crate::text::closest;
+use crate::validate::{MISSING_FIELD, UNKNOWN_FIELD};
 
 /// Makes notes of such findings on an object that kcheck found by itself.
 pub fn excuse_unapplied(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
@@ -18,6 +18,7 @@ pub fn excuse_unapplied(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     }
 
     placeholders::excuse(findings);
+    excuse_own_metadata(findings);
 
     let finishing = inputs.settings.finishing;
     let file_name = &object.document.provenance.file().name;
@@ -34,7 +35,35 @@ pub fn excuse_unapplied(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
 
     // A chart is installed by Helm, which gets none of those patches.
     if finishing.adds_fields && object.document.provenance.chart().is_none() {
-        excuse_lacking_fields(findings, inputs);
+        for finding in loose_patch::lacks(findings, inputs) {
+            finding
+                .level(Severity::Note)
+                .note("nothing applies it, and a deployer's patches may complete it");
+        }
+    }
+}
+
+/// Many tools give their own files an `apiVersion`, a `kind` and a `metadata` with fields of their choosing. A field
+/// that is like one of Kubernetes' is a slip all the same.
+fn excuse_own_metadata(findings: &mut Findings<'_>) {
+    let object = findings.object;
+    if object.is_built() || !findings.unchecked.contains(&NO_CRD) {
+        return;
+    }
+
+    for (key, value) in object.at("metadata").entries() {
+        if closest(key, ["name", "namespace", "labels", "annotations", "spec"]).is_some()
+            || key == "spec"
+        {
+            continue;
+        }
+
+        let path = object.path_of(value);
+        for finding in &mut findings.found {
+            if finding.rule == UNKNOWN_FIELD && finding.path == path {
+                finding.downgrade("if this is meant for a cluster");
+            }
+        }
     }
 }
 
@@ -42,27 +71,6 @@ fn depends_on_command(finding: &Finding, is_built: bool) -> bool {
     finding.rule == TOO_LARGE_TO_APPLY
         || finding.rule == MISSING_FIELD && finding.path.is_under("metadata.generateName")
         || finding.rule == DUPLICATE_OBJECT && !is_built && may_be_applied_apart(finding)
-}
-
-fn excuse_lacking_fields(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
-    let may_be_lack = |finding: &Finding| {
-        finding.severity == Severity::Error && [MISSING_FIELD, FAILED_RULE].contains(&finding.rule)
-    };
-    if !findings.found.iter().any(may_be_lack) {
-        return;
-    }
-
-    let lasting = loose_patch::errors_whatever_is_added(findings.object, inputs);
-    for finding in findings.found.iter_mut().filter(|it| may_be_lack(it)) {
-        if !lasting
-            .iter()
-            .any(|it| it.rule == finding.rule && it.node == finding.node)
-        {
-            finding
-                .level(Severity::Note)
-                .note("nothing applies it, and a deployer's patches may complete it");
-        }
-    }
 }
 
 /// Whether the two definitions of an object are in two files, neither of which is a stray copy of the other.

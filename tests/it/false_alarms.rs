@@ -2,6 +2,7 @@
 
 use crate::support::Severity::{Error, Note, Warning};
 use crate::support::{Workspace, lint};
+use crate::sync_webhooks::EXPIRED;
 
 fn account(name: &str) -> String {
     format!("apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n")
@@ -10,7 +11,13 @@ fn account(name: &str) -> String {
 #[test]
 fn a_placeholder_in_a_file_that_nothing_applies_is_a_note() {
     let workspace = Workspace::new();
-    for name in ["<your-team>", "a-((B))", "__APP__", "restore-TIMESTAMP"] {
+    for name in [
+        "<your-team>",
+        "a-((B))",
+        "__APP__",
+        "restore-TIMESTAMP",
+        "a-$APP",
+    ] {
         workspace.write("account.yaml", account(name));
         let report = workspace.report("check");
         report.has_no_errors().finds(Note, "invalid-value");
@@ -160,13 +167,13 @@ fn the_files_of_a_test_case_are_listed_as_skipped() {
 #[test]
 fn a_bare_variable_in_a_file_that_is_named_as_a_template_is_a_note() {
     let workspace = Workspace::new();
-    workspace.write("account.yaml.tmpl", account("$TEAM"));
+    workspace.write("account.yaml.tmpl", account("$team"));
     workspace
         .report("check")
         .has_no_errors()
         .finds(Note, "invalid-value");
 
-    workspace.write("plain.yaml", account("$APP"));
+    workspace.write("plain.yaml", account("$app"));
     assert_eq!(workspace.report("check").errors().len(), 1);
 }
 
@@ -224,4 +231,171 @@ fn what_a_template_lacks_only_without_a_value_is_a_note() {
     workspace
         .report("lint account.yaml.j2")
         .finds(Warning, "missing-type");
+}
+
+#[test]
+fn another_tool_s_file_may_have_metadata_of_its_own() {
+    let workspace = Workspace::new();
+    let record = |key: &str| {
+        format!("apiVersion: example.com/v1\nkind: Record\nmetadata:\n  name: a\n  {key}: {{}}\n")
+    };
+
+    workspace.write("record.yaml", record("owner"));
+    workspace.report("check").finds(Warning, "unknown-field");
+
+    for slip in ["lables", "spec"] {
+        workspace.write("record.yaml", record(slip));
+        workspace.report("check").finds(Error, "unknown-field");
+    }
+}
+
+/// A role that may change a resource, bound to an account in the namespace `shop`.
+fn grant(group: &str, resource: &str, verb: &str) -> String {
+    format!(
+        "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {{name: web}}\n\
+         rules: [{{apiGroups: ['{group}'], resources: [{resource}], verbs: [{verb}]}}]\n\
+         ---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {{name: web}}\n\
+         roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: web}}\n\
+         subjects: [{{kind: ServiceAccount, name: default, namespace: shop}}]\n"
+    )
+}
+
+#[test]
+fn a_controller_that_may_change_its_webhook_may_replace_an_expired_ca() {
+    let webhook = |namespace: &str, verb: &str| {
+        format!(
+            "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration\n\
+             metadata: {{name: web}}\nwebhooks:\n- name: web.example.com\n  sideEffects: None\n  \
+             admissionReviewVersions: [v1]\n  clientConfig:\n    \
+             service: {{name: web, namespace: {namespace}}}\n    caBundle: {EXPIRED}\n{}",
+            grant(
+                "admissionregistration.k8s.io",
+                "validatingwebhookconfigurations",
+                verb
+            )
+        )
+    };
+
+    lint(&webhook("shop", "patch"), "").finds(Warning, "expired-certificate");
+    lint(&webhook("shop", "get"), "").finds(Error, "expired-certificate");
+    lint(&webhook("other", "patch"), "").finds(Error, "expired-certificate");
+}
+
+#[test]
+fn a_program_that_may_label_pods_may_mark_its_leader() {
+    let service = |role: &str, verb: &str| {
+        format!(
+            "apiVersion: v1\nkind: Service\nmetadata: {{name: web, namespace: shop}}\n\
+             spec: {{selector: {{role: {role}}}, ports: [{{port: 80}}]}}\n{}",
+            grant("", "pods", verb)
+        )
+    };
+
+    lint(&service("leader", "patch"), "").never_finds("selector-matches-nothing");
+    lint(&service("leader", "list"), "").finds(Warning, "selector-matches-nothing");
+    lint(&service("cache", "patch"), "").finds(Warning, "selector-matches-nothing");
+}
+
+#[test]
+fn a_selector_that_only_leaves_pods_out_asks_for_none() {
+    let policy = |operator: &str| {
+        format!(
+            "{}---\napiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {{name: rest}}\n\
+             spec:\n  podSelector:\n    matchExpressions: [{{key: app, operator: {operator}]}}]\n",
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: a, labels: {app: frontend}}\n\
+             spec: {containers: [{name: a, image: a}]}\n"
+        )
+    };
+
+    lint(&policy("NotIn, values: [frontend"), "").never_finds("selector-matches-nothing");
+    lint(&policy("In, values: [frontned"), "").finds(Warning, "selector-matches-nothing");
+}
+
+#[test]
+fn an_ingress_that_redirects_calls_no_backend() {
+    let ingress = |annotation: &str| {
+        format!(
+            "apiVersion: v1\nkind: Service\nmetadata: {{name: web}}\nspec: {{ports: [{{port: 8080}}]}}\n\
+             ---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: web\n  \
+             annotations: {{nginx.ingress.kubernetes.io/{annotation}: 'https://example.com'}}\n\
+             spec:\n  rules:\n  - http:\n      paths:\n      - path: /\n        pathType: Prefix\n        \
+             backend: {{service: {{name: web, port: {{number: 80}}}}}}\n"
+        )
+    };
+
+    lint(&ingress("permanent-redirect"), "").never_finds("missing-port");
+    lint(&ingress("auth-url"), "").finds(Error, "missing-port");
+}
+
+/// A repository in which Flux applies the folder `apps`.
+fn with_flux() -> Workspace {
+    let workspace = Workspace::new();
+    let source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
+                  metadata: {name: fleet, namespace: flux-system}\n\
+                  spec: {interval: 1m, url: 'https://example.com/shop/fleet.git'}\n---\n";
+    workspace.write(
+        "clusters/prod/apps.yaml",
+        format!("{source}{}", flux_kustomization("apps", "./apps")),
+    );
+    workspace
+        .commit()
+        .git("remote add origin https://example.com/shop/fleet.git");
+    workspace
+}
+
+fn flux_kustomization(name: &str, path: &str) -> String {
+    format!(
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
+         metadata: {{name: {name}, namespace: flux-system}}\n\
+         spec: {{interval: 1m, prune: true, path: '{path}', sourceRef: {{kind: GitRepository, name: fleet}}}}\n"
+    )
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn an_object_that_flux_merges_into_another_need_not_be_whole() {
+    let part = |policy: &str, replicas: &str| {
+        format!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: dns\n  namespace: kube-system\n  \
+             annotations: {{kustomize.toolkit.fluxcd.io/ssa: {policy}}}\nspec: {{replicas: {replicas}}}\n"
+        )
+    };
+    let workspace = with_flux();
+
+    workspace.write("apps/dns.yaml", part("merge", "3"));
+    workspace
+        .kcheck("check")
+        .exits(0)
+        .says("already has the rest");
+
+    workspace.write("apps/dns.yaml", part("merge", "many"));
+    workspace.report("check").finds(Error, "wrong-type");
+
+    workspace.write("apps/dns.yaml", part("IfNotPresent", "3"));
+    workspace
+        .kcheck("check")
+        .exits(1)
+        .says("error[missing-field]");
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn what_was_left_behind_among_flux_s_folders_fails_nothing() {
+    let workspace = with_flux();
+    workspace
+        .write(
+            "apps/kustomization.yaml",
+            "namespace: shop\nresources: [web.yaml]\n",
+        )
+        .write("apps/web.yaml", account("web"))
+        .write("apps/old/kustomization.yaml", "resources:\n# - job.yaml\n")
+        .write("retired/kustomization.yaml", "resources: [app.yaml]\n")
+        .write(
+            "retired/app.yaml",
+            flux_kustomization("retired", "./${CLUSTER}/retired"),
+        );
+
+    let report = workspace.report("check");
+    report.has_no_errors().never_finds("dangling-reference");
+    report.finds(Warning, "build-failed");
 }

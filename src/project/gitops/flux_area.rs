@@ -42,14 +42,17 @@ impl FluxArea {
         area
     }
 
-    /// Whether a build that no cluster gets is made of their parts. It then waits to be switched on, or was left behind.
-    /// Any other may well be applied in some other way.
+    /// Whether a build that no cluster gets is made of their parts, or lies right among them. It then waits to be
+    /// switched on, or was left behind. Any other may well be applied in some other way.
     pub fn is_dormant(&self, build: &Source, view: &View) -> bool {
         if self.folders.is_empty() || self.has_unknown_path {
             return false;
         }
 
-        let folders = folders_of_files(build, view);
+        let mut folders = folders_of_files(build, view);
+        if let Some(own) = build.path().map(paths::absolute) {
+            folders.extend(own.parent().map(Path::to_owned));
+        }
         folders.iter().any(|folder| self.folders.contains(folder))
     }
 }

@@ -71,7 +71,7 @@ fn check_application(object: &Object, inputs: &Inputs<'_>, findings: &mut Findin
             && let Some(cause) = membership.forbids(|project| project.forbids_source(url))
         {
             membership
-                .report("this repository", node, cause, findings)
+                .report("this repoURL", node, cause, findings)
                 .help(
                     "add it to the project's sourceRepos, where * stops at a slash and ** does not",
                 );

@@ -110,10 +110,11 @@ impl<'a> Selection<'a> {
             self.selector.get("matchLabels")
         };
         let expressions = self.selector.get("matchExpressions").items();
+        let wanted = expressions.filter(|it| !it.get("operator").is("NotIn"));
         labels
             .entries()
             .map(|(_, value)| value)
-            .chain(expressions.flat_map(|it| it.get("values").items()))
+            .chain(wanted.flat_map(|it| it.get("values").items()))
     }
 
     /// Where it looks. An empty name is any namespace.
