@@ -13,8 +13,8 @@ use super::slips::{self, NearName};
 use super::{Inputs, missing_key, platform, suppliers, unseen};
 use crate::catalog;
 use crate::finding::{Finding, Findings, Severity, Unchecked, rule};
-use crate::model::Object;
 use crate::model::certificate::CaBundle;
+use crate::model::{Object, variable};
 use crate::template::hole;
 
 rule!(pub DANGLING_REFERENCE = "dangling-reference", Warning);
@@ -139,6 +139,8 @@ fn judge_in_unit(reference: &Reference<'_>, inputs: &Inputs<'_>, findings: &mut 
                 "the other overlays of this base have it",
             )
             .help("add it to this overlay too");
+    } else if is_new_and_nowhere(reference, inputs) {
+        report(reference, inputs, findings).help("add it to this repository, or mend the name");
     } else if !is_all_known(reference, inputs) {
         findings.unchecked.push(MADE_ELSEWHERE);
     } else if is_likely_made_by_hand(reference, inputs) {
@@ -158,6 +160,22 @@ fn left_out_of_cluster<'a>(reference: &Reference<'_>, inputs: &Inputs<'a>) -> Op
 
     let mut written = inputs.surroundings.written(group, kind).into_iter();
     written.find(|object| object.name() == name && gets_neighbour(object, inputs))
+}
+
+/// Whether the change is the first to name a Flux object, and the repository has others of that kind but not this one.
+/// What was not rendered could make it, but a release's source is far more often forgotten.
+fn is_new_and_nowhere(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
+    let (group, kind, _, name) = reference.key();
+    if !unseen::is_flux_kind(kind)
+        || !inputs.is_cluster()
+        || !inputs.surroundings.is_newly_named(kind, name)
+    {
+        return false;
+    }
+
+    let written = inputs.surroundings.written(group, kind);
+    let may_be_it = |object: &&Object| variable::may_equal(object.name(), name);
+    !written.is_empty() && !written.iter().any(may_be_it)
 }
 
 /// Whether the cluster gets an object of the same kind from this one's folder, or from a folder beside that. If not,

@@ -30,7 +30,11 @@ impl<'a> Named<'a> {
     }
 
     pub fn has(&self, object: &Object) -> bool {
-        self.0.contains(&(object.kind(), object.name()))
+        self.has_name(object.kind(), object.name())
+    }
+
+    pub fn has_name(&self, kind: &str, name: &str) -> bool {
+        self.0.contains(&(kind, name))
     }
 }
 

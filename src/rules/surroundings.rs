@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::graph::Reference;
+use super::slips::Named;
 use super::suppliers::Suppliers;
 use crate::model::{Bundle, Object};
 use crate::project::{Unit, layout};
@@ -18,6 +19,7 @@ pub struct Surroundings<'a> {
     is_complete: bool,
     unit: Option<&'a Unit>,
     earlier_suppliers: OnceLock<Vec<Suppliers<'a>>>,
+    earlier_named: OnceLock<Vec<Named<'a>>>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -35,6 +37,7 @@ impl<'a> Surroundings<'a> {
             is_complete,
             unit,
             earlier_suppliers: OnceLock::new(),
+            earlier_named: OnceLock::new(),
         }
     }
 
@@ -68,6 +71,16 @@ impl<'a> Surroundings<'a> {
     pub fn had(&self, object: &Object) -> bool {
         let key = object.identity.key();
         self.earlier.iter().any(|it| it.find(key).is_some())
+    }
+
+    /// Whether there is an earlier commit with objects, and nothing there names this one.
+    pub fn is_newly_named(&self, kind: &str, name: &str) -> bool {
+        let named = self
+            .earlier_named
+            .get_or_init(|| self.earlier.iter().map(|it| Named::new(it)).collect());
+
+        self.earlier.iter().any(|it| !it.objects().is_empty())
+            && !named.iter().any(|it| it.has_name(kind, name))
     }
 
     /// The object that was the target at an earlier commit, or that had it made.

@@ -399,3 +399,36 @@ fn what_was_left_behind_among_flux_s_folders_fails_nothing() {
     report.has_no_errors().never_finds("dangling-reference");
     report.finds(Warning, "build-failed");
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_source_that_may_come_from_elsewhere_is_missed_only_by_the_change_that_names_it() {
+    let release = |name: &str, source: &str| {
+        format!(
+            "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\n\
+             metadata: {{name: {name}, namespace: shop}}\nspec:\n  interval: 1h\n  \
+             chart: {{spec: {{chart: a, sourceRef: {{kind: HelmRepository, name: {source}}}}}}}\n"
+        )
+    };
+    let source = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\n\
+                  metadata: {name: ours, namespace: shop}\nspec: {url: 'https://charts.example.com'}\n";
+    let elsewhere = flux_kustomization("platform", ".").replace("fleet", "platform");
+
+    let workspace = with_flux();
+    workspace
+        .write("clusters/prod/platform.yaml", elsewhere)
+        .write("apps/source.yaml", source)
+        .write("apps/web.yaml", release("web", "shared"))
+        .commit();
+
+    workspace.write("apps/api.yaml", release("api", "shared"));
+    let run = workspace.kcheck("check --since HEAD");
+    run.never_says("HelmRepository shop/shared is not");
+
+    workspace.write("apps/api.yaml", release("api", "forgotten"));
+    let run = workspace.kcheck("check --since HEAD");
+    run.says("HelmRepository shop/forgotten is not");
+    workspace
+        .kcheck("check")
+        .never_says("HelmRepository shop/forgotten is not");
+}
