@@ -1,6 +1,6 @@
 //! What a rule may know beside the object that it judges.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::admission_policy::Policies;
 use super::alternatives::Alternatives;
@@ -40,7 +40,7 @@ pub struct Inputs<'a> {
     watchers: OnceLock<Watchers>,
     policies: OnceLock<Policies<'a>>,
     custom_resources: OnceLock<Resources<'a>>,
-    alternatives: OnceLock<Alternatives<'a>>,
+    alternatives: OnceLock<Arc<Alternatives<'a>>>,
 }
 
 impl<'a> Inputs<'a> {
@@ -71,6 +71,16 @@ impl<'a> Inputs<'a> {
     /// The inputs for another bundle, with the same CRDs and settings.
     pub fn for_bundle<'b>(&'b self, bundle: &'b Bundle) -> Inputs<'b> {
         Inputs::new(bundle, self.crds, self.settings)
+    }
+
+    /// The inputs for the same bundle with other CRDs. A tree with many copies of a CRD asks for these very often.
+    pub fn with_crds<'b>(&'b self, crds: &'b Crds<'b>) -> Inputs<'b> {
+        let alternatives: Arc<Alternatives<'b>> = self.alternatives().clone();
+
+        Inputs {
+            alternatives: OnceLock::from(alternatives),
+            ..Inputs::new(self.bundle, crds, self.settings)
+        }
     }
 
     /// Whether the bundle is all that a cluster's deployers apply. Any other that kcheck found is only a part.
@@ -159,9 +169,9 @@ impl<'a> Inputs<'a> {
         !self.settings.is_found || !self.alternatives().keep_apart(a, b)
     }
 
-    pub(super) fn alternatives(&self) -> &Alternatives<'a> {
+    pub(super) fn alternatives(&self) -> &Arc<Alternatives<'a>> {
         self.alternatives
-            .get_or_init(|| Alternatives::among(self.bundle))
+            .get_or_init(|| Arc::new(Alternatives::among(self.bundle)))
     }
 
     /// Whether an object's absence from the inputs means anything.

@@ -173,8 +173,7 @@ fn try_other_crds<'a>(form: &'a Object, inputs: &Inputs<'_>, findings: &mut Find
     for copy in inputs.crds.copies(form).into_iter().skip(1) {
         let mut crds = Crds::default();
         crds.add(copy);
-        let with_copy =
-            rules::check_object(form, &Inputs::new(inputs.bundle, &crds, inputs.settings));
+        let with_copy = rules::check_object(form, &inputs.with_crds(&crds));
         let errors = count_errors(&with_copy);
 
         if inputs.settings.is_found && serves(copy, form) && errors < count_errors(findings) {
