@@ -367,6 +367,19 @@ impl<'a> Node<'a> {
         self.document.provenance.locate(self.span())
     }
 
+    /// Whether a template chooses this node, or a part of its text, by the cluster's version or APIs.
+    pub fn is_chosen_by_capability(self) -> bool {
+        let Some(template) = self.document.provenance.template() else {
+            return false;
+        };
+
+        let span = self.span();
+        let mut arms = template.map.arms_in(span.start as usize..span.end as usize);
+        let is_scalar = !self.is_map() && !self.is_list();
+        self.located().is_some_and(|at| at.by_capability)
+            || is_scalar && arms.any(|arm| arm.by_capability)
+    }
+
     /// Whether a chart computes this node, or all of the selector that lacks it.
     pub fn is_computed_by_chart(self) -> bool {
         let Some(chart) = self.document.provenance.chart() else {

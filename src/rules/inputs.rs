@@ -182,8 +182,7 @@ impl<'a> Inputs<'a> {
     /// The Kubernetes versions that this form of an object is meant for. `None` when its template picks by version.
     pub fn versions(&self, object: &Object) -> Option<VersionSet> {
         let is_template = object.document.provenance.template().is_some();
-        let located = is_template.then(|| object.at("apiVersion").located());
-        let is_picked = located.flatten().is_some_and(|it| it.by_capability);
+        let is_picked = is_template && object.at("apiVersion").is_chosen_by_capability();
         (!is_picked).then(|| object.rendered_for.unwrap_or(self.settings.versions))
     }
 }

@@ -64,13 +64,21 @@ pub fn reads_capability(expression: &str) -> bool {
         .filter(char::is_ascii_alphanumeric)
         .map(|c| c.to_ascii_lowercase())
         .collect();
+    // Ansible asks the cluster with `lookup('k8s', …)`.
+    let is_lookup = letters.contains("lookup") || letters.contains("query");
+
     expression.contains(".Capabilities")
+        || is_lookup && letters.contains("apiversion")
         || expression.contains(".capabilities.")
         || [
             "kubeversion",
             "kubernetesversion",
             "k8sversion",
             "kubetargetversion",
+            "clusterversion",
+            "openshiftversion",
+            "ocpversion",
+            "apigroups",
         ]
         .iter()
         .any(|name| letters.contains(name))

@@ -9,6 +9,7 @@ mod context;
 mod convert;
 mod detect;
 mod emit;
+mod emptiness;
 mod go;
 pub mod go_syntax;
 pub mod helmfile;

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::condition::Condition;
 use super::context::{Change, Context, Exhausted, Literal, Output, Term};
+use super::emptiness::TestedCollections;
 use super::outline::{Choice, Content, Fragment, Hole, Indent, Outline};
 use super::tree::{Arm, MAX_NESTING, Node, Tag, too_deep};
 use super::{Dialect, Error, go, jinja, terraform};
@@ -24,6 +25,7 @@ pub fn render<'a>(
         go: go::Evaluator::default(),
         definitions: HashMap::default(),
         calls: Vec::new(),
+        tested: TestedCollections::default(),
         outline: Outline::new(text),
         bytes: 0,
         place: Surroundings::default(),
@@ -70,6 +72,7 @@ struct Expander<'a> {
     go: go::Evaluator<'a>,
     definitions: HashMap<&'a str, &'a Arm<'a>>,
     calls: Vec<&'a str>,
+    tested: TestedCollections,
     outline: Outline,
     bytes: usize,
     place: Surroundings,
@@ -460,6 +463,7 @@ impl<'a> Expander<'a> {
         let mut undecided = Undecided::default();
         let mut flow = Flow::Next;
         let mut exhaustive = false;
+        let mut conditions = Vec::new();
         for arm in arms {
             let term = self.test(&arm.tag)?;
             let condition = term.condition();
@@ -467,6 +471,7 @@ impl<'a> Expander<'a> {
                 continue;
             }
             exhaustive = condition.known().is_some();
+            conditions.push(condition.clone());
             undecided.by_capability |= term.by_capability;
             let mark = self.context.enter();
             if arm.tag.keyword == "with" {
@@ -509,6 +514,10 @@ impl<'a> Expander<'a> {
                 self.outline.choices[choice].lacks_value =
                     arms.iter().all(Arm::writes_what_it_tests);
             }
+        }
+        // A loop inside an arm is tied to that arm's test already.
+        for condition in &conditions {
+            self.tested.add(condition);
         }
         self.forget(undecided.changes, undecided.by_capability);
         self.close_scope(outer, scoped);
@@ -591,14 +600,14 @@ impl<'a> Expander<'a> {
             ..Undecided::default()
         };
         // What helmfile's template writes is taken for all there is, so it must show that the loop may not run.
-        let choice = if otherwise.is_some() || self.context.helmfile.is_some() {
-            self.choose(
-                &mut undecided,
-                head.collection.condition(),
-                arm.tag.span.end..arm.end,
-            )
-        } else {
-            self.place.choice
+        let may_not_run = otherwise.is_some() || self.context.helmfile.is_some();
+        let runs = match self.tested.has_items(head.collection.name()) {
+            None if may_not_run => Some(head.collection.condition()),
+            tested => tested,
+        };
+        let choice = match runs {
+            Some(runs) => self.choose(&mut undecided, runs, arm.tag.span.end..arm.end),
+            None => self.place.choice,
         };
         let mark = self.context.enter();
         bind(&head, 0, &mut self.context);

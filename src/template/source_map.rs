@@ -29,13 +29,19 @@ pub struct SourceMap {
 impl SourceMap {
     /// Whether an arm of a conditional inside an expression wrote part of this output.
     pub fn has_arm(&self, output: Range<usize>) -> bool {
+        self.arms_in(output).next().is_some()
+    }
+
+    /// The origin of each part of this output that such an arm wrote.
+    pub fn arms_in(&self, output: Range<usize>) -> impl Iterator<Item = &Located> {
         let first = self
             .runs
             .partition_point(|(start, _)| *start < output.start);
         self.runs[first..]
             .iter()
-            .take_while(|(start, _)| *start < output.end)
-            .any(|(_, origin)| origin.is_arm)
+            .take_while(move |(start, _)| *start < output.end)
+            .map(|(_, origin)| origin)
+            .filter(|origin| origin.is_arm)
     }
 
     /// What a tag wrote, each time that it wrote something. `length` is the whole output's.

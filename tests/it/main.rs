@@ -117,6 +117,7 @@ mod sync_templates;
 mod sync_variables;
 mod sync_webhooks;
 mod systems;
+mod template_idioms;
 mod templates;
 mod terraform;
 mod three_way;

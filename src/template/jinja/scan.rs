@@ -81,7 +81,8 @@ pub fn parse<'a>(text: &'a str, syntax: &Syntax<'a>) -> Result<Parsed<'a>, Error
         let (margin, trims) = match syntax.spacing {
             _ if closer.is_empty() => (column(text, start), kind == Kind::Statement),
             Spacing::Guessed(trim_blocks) => (
-                own_line,
+                // What follows such a statement has no indentation but this tag's.
+                own_line.filter(|_| !starts_with_fully_trimmed_statement(&text[end..])),
                 trim_blocks && may_trim && own_line.is_none() && !trim_after,
             ),
             Spacing::Declared {
@@ -143,6 +144,15 @@ pub fn parse<'a>(text: &'a str, syntax: &Syntax<'a>) -> Result<Parsed<'a>, Error
         nodes: builder.finish()?,
         has_guessed,
     })
+}
+
+/// Whether the first thing in a text is a statement that takes the white space on both its sides: `{%- if a -%}`.
+fn starts_with_fully_trimmed_statement(text: &str) -> bool {
+    let Some(rest) = text.trim_ascii_start().strip_prefix("{%-") else {
+        return false;
+    };
+    rest.split_once("%}")
+        .is_some_and(|(code, _)| code.ends_with('-'))
 }
 
 /// `ended` has the keywords for which the file has an end tag.

@@ -1,0 +1,86 @@
+//! Idioms of Ansible roles and of operators' templates that must raise no false alarm.
+
+use crate::support::Severity::{Error, Note, Warning};
+use crate::support::{Report, Workspace, lint};
+
+const POD: &str = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers: [{name: web, image: web}]
+";
+
+/// Checks a repository with a sound manifest and this file.
+fn check(name: &str, text: &str) -> Report {
+    let workspace = Workspace::new();
+    workspace.write("pod.yaml", POD).write(name, text);
+    workspace.report("check")
+}
+
+fn volumes(test: &str, collection: &str, field: &str) -> String {
+    format!(
+        "{POD}  volumes: {{% if {test} %}}[]{{% endif +%}}\n{{% for disk in {collection} %}}\n  \
+         - name: {{{{ disk }}}}\n    {field}: {{}}\n{{% endfor %}}\n"
+    )
+}
+
+#[test]
+fn a_loop_does_not_run_where_its_collection_was_found_empty() {
+    for (test, collection) in [
+        ("not disks", "disks"),
+        ("disks | length == 0", "disks | sort"),
+        ("not (disks | length > 0)", "disks | default([])"),
+        ("not app.get('disks')", "app.get('disks', [])"),
+    ] {
+        let template = volumes(test, collection, "emptyDir");
+        assert!(lint(&template, "").findings.is_empty(), "{template}");
+    }
+
+    let go = "  {{- if .disks }}\n  volumes:\n  {{- end }}\n  \
+              {{- range .disks }}\n    - {name: a, emptyDir: {}}\n  {{- end }}\n";
+    assert!(lint(&format!("{POD}{go}"), "").findings.is_empty());
+}
+
+#[test]
+fn such_a_loop_is_still_checked_and_is_tied_to_no_other_test() {
+    lint(&volumes("not disks", "disks", "emptyDur"), "").finds(Error, "unknown-field");
+    lint(&volumes("not others", "disks", "emptyDir"), "").finds(Error, "syntax-error");
+}
+
+#[test]
+fn a_comment_indents_what_follows_a_statement_that_trims_both_sides() {
+    let template = "\
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: web
+  labels:
+    app: web
+    {# The tier is optional. #}
+    {%- if tier -%}
+    tier: front
+    {%- endif %}
+
+data: {}
+";
+    assert!(lint(template, "").findings.is_empty());
+}
+
+#[test]
+fn an_api_version_that_is_chosen_by_asking_the_cluster_is_not_removed() {
+    let budget = |test: &str| {
+        format!(
+            "apiVersion: \"policy/{{{{ 'v1' if {test} else 'v1beta1' }}}}\"\nkind: PodDisruptionBudget\n\
+             metadata: {{name: web}}\nspec: {{minAvailable: 1}}\n"
+        )
+    };
+
+    for test in [
+        "lookup('k8s', kind='PodDisruptionBudget', api_version='policy/v1')",
+        "kube_version is version('1.21', '>=')",
+    ] {
+        check("budget.yaml.j2", &budget(test)).never_finds("api-removed");
+    }
+    check("budget.yaml.j2", &budget("is_large")).finds(Error, "api-removed");
+}
