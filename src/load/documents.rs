@@ -71,6 +71,10 @@ pub fn loses_objects(finding: &Finding) -> bool {
 
 pub fn read(file: &Arc<File>, settings: &Settings) -> Result<Contents> {
     if template::has_template_extension(&file.name) {
+        if template::makes_script_or_page(&file.name, &file.text) {
+            let reason = "a template of a script or a page";
+            return Ok(Contents::skipped(&file.name, reason));
+        }
         return read_template(file, settings);
     }
     let chunks = chunks(&file.text, &Provenance::Plain(Arc::clone(file)));

@@ -20,6 +20,18 @@ pub fn has_template_extension(file_name: &str) -> bool {
     by_extension(file_name).is_some()
 }
 
+/// Whether a template makes a script or a page. A manifest that it quotes cannot be told from the text around it.
+pub fn makes_script_or_page(file_name: &str, text: &str) -> bool {
+    const EXTENSIONS: [&str; 8] = ["sh", "bash", "ps1", "py", "md", "rst", "adoc", "html"];
+
+    let inner_extension = file_name.rsplit('.').nth(1).unwrap_or_default();
+    match inner_extension {
+        // A manifest may start with a line that applies it.
+        "yaml" | "yml" => false,
+        _ => EXTENSIONS.contains(&inner_extension) || text.starts_with("#!/"),
+    }
+}
+
 fn by_extension(file_name: &str) -> Option<Dialect> {
     match file_name.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
         "j2" | "jinja" | "jinja2" => Some(Dialect::Jinja),

@@ -32,7 +32,7 @@ use std::ops::Range;
 use crate::yaml;
 use context::Context;
 
-pub use detect::{dialect, has_tags_outside_strings, has_template_extension};
+pub use detect::{dialect, has_tags_outside_strings, has_template_extension, makes_script_or_page};
 pub use go::{
     ChartText, Mention, Reads, Step, ValuePath, execute as execute_go, mentions as chart_mentions,
     normalize_name, reads as chart_reads,

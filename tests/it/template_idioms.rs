@@ -84,3 +84,20 @@ fn an_api_version_that_is_chosen_by_asking_the_cluster_is_not_removed() {
     }
     check("budget.yaml.j2", &budget("is_large")).finds(Error, "api-removed");
 }
+
+#[test]
+fn a_template_of_a_script_is_skipped() {
+    let script = format!("set -e\nkubectl apply -f - <<EOF\n---\n{POD}---\n{POD}EOF\necho done\n");
+
+    for (name, first_line) in [("install.sh.j2", ""), ("install.j2", "#!/bin/sh\n")] {
+        let workspace = Workspace::new();
+        workspace
+            .write("pod.yaml", POD)
+            .write(name, format!("{first_line}{script}"));
+        workspace
+            .kcheck("check")
+            .exits(0)
+            .says(&format!("Skipped {name}: a template of a script"));
+    }
+    check("install.yaml.j2", &script).finds(Error, "syntax-error");
+}
