@@ -266,6 +266,24 @@ pub fn is_named_as_patch(file_name: &str) -> bool {
         || names.any(|folder| matches!(folder, "patch" | "patches" | "overlay" | "overlays"))
 }
 
+/// Whether a word of a file's path says that its objects are to be deleted: `to-remove.yaml`, `uninstall/web.yaml`.
+pub fn is_named_for_deletion(file_name: &str) -> bool {
+    const WORDS: [&str; 9] = [
+        "remove",
+        "removal",
+        "delete",
+        "deletion",
+        "deletions",
+        "cleanup",
+        "uninstall",
+        "absent",
+        "prune",
+    ];
+
+    let mut words = file_name.split(|letter: char| !letter.is_alphabetic());
+    words.any(|word| WORDS.contains(&word))
+}
+
 /// Whether a file lies where Go programs keep their code and what they embed. An operator completes such a manifest
 /// before it applies it.
 pub fn is_among_program_sources(file_name: &str) -> bool {

@@ -18,6 +18,11 @@ const ASSET: Unchecked = Unchecked {
     why: "among a program's sources, beyond its field names and types",
 };
 
+const TO_DELETE: Unchecked = Unchecked {
+    noun: "object",
+    why: "in a list of what to delete, beyond its type and metadata",
+};
+
 /// Excuses an object that kcheck found by itself, if it is applied as a patch, or is in a plain file and looks like one.
 pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     let object = findings.object;
@@ -32,6 +37,13 @@ pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
         }
     }
     if object.is_built() || object.is_deployed() {
+        return;
+    }
+    if is_listed_for_deletion(object) {
+        findings
+            .found
+            .retain(|it| it.rule != MISSING_FIELD || it.path.is_under("metadata"));
+        findings.unchecked.push(TO_DELETE);
         return;
     }
 
@@ -100,6 +112,13 @@ pub(super) fn lacks<'f>(
         lacks.retain(|it| it.rule != lasting.rule || it.node != lasting.node);
     }
     lacks
+}
+
+/// `kubectl delete -f` and Ansible's `state: absent` need only an object's type and name.
+fn is_listed_for_deletion(object: &Object) -> bool {
+    let mut fields = object.root().entries();
+    fields.all(|(key, _)| matches!(key, "apiVersion" | "kind" | "metadata"))
+        && layout::is_named_for_deletion(&object.document.provenance.file().name)
 }
 
 /// The errors of a patch that no object which it is applied to could mend.

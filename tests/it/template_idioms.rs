@@ -101,3 +101,16 @@ fn a_template_of_a_script_is_skipped() {
     }
     check("install.yaml.j2", &script).finds(Error, "syntax-error");
 }
+
+#[test]
+fn an_object_that_is_listed_for_deletion_needs_only_its_name() {
+    let named = "apiVersion: v1\nkind: Service\nmetadata: {name: old}\n";
+
+    check("tasks/to-remove.yaml", named).has_no_errors();
+    check("tasks/service.yaml", named).finds(Error, "missing-field");
+
+    let misspelt = named.replace("Service", "Servise");
+    check("tasks/to-remove.yaml", &misspelt).finds(Error, "unknown-api");
+    let partial = format!("{named}spec: {{type: ClusterIP}}\n");
+    check("tasks/to-remove.yaml", &partial).finds(Error, "missing-field");
+}
