@@ -42,6 +42,12 @@ pub fn is_named_for_substitution(file_name: &str) -> bool {
     ENDINGS.iter().any(|ending| file_name.ends_with(ending))
 }
 
+/// Whether a file lies where Ansible and other programs keep their templates, which often end in plain `.yaml`.
+pub fn is_among_templates(file_name: &str) -> bool {
+    let mut folders = file_name.rsplit(['/', ':']).skip(1);
+    folders.any(|folder| matches!(folder, "templates" | "tasks" | "playbooks" | "molecule"))
+}
+
 fn is_extension_among(extension: &str, known: &[&str]) -> bool {
     known
         .iter()

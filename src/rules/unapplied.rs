@@ -22,7 +22,9 @@ pub fn excuse_unapplied(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
 
     let finishing = inputs.settings.finishing;
     let file_name = &object.document.provenance.file().name;
-    let is_filled = finishing.fills_variables || layout::is_named_for_substitution(file_name);
+    let is_filled = finishing.fills_variables
+        || layout::is_named_for_substitution(file_name)
+        || !object.is_built() && layout::is_among_templates(file_name);
     for finding in &mut findings.found {
         let is_excused = object.deployer.is_none()
             && depends_on_command(finding, object.is_built())

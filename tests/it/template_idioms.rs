@@ -114,3 +114,11 @@ fn an_object_that_is_listed_for_deletion_needs_only_its_name() {
     let partial = format!("{named}spec: {{type: ClusterIP}}\n");
     check("tasks/to-remove.yaml", &partial).finds(Error, "missing-field");
 }
+
+#[test]
+fn braces_in_a_string_are_filled_in_among_templates() {
+    let namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: '{{ team }}'}\n";
+
+    check("roles/web/templates/team.yaml", namespace).finds(Note, "invalid-value");
+    check("deploy/team.yaml", namespace).finds(Warning, "invalid-value");
+}
