@@ -326,9 +326,18 @@ pub fn is_template(path: &Path) -> bool {
     path.iter().any(|component| component == "templates")
 }
 
-/// Whether a path in a chart is in a `crds` folder, whose files Helm installs as they are.
+/// Whether a path in a chart is in the `crds` folder of that chart or of a subchart, whose files Helm installs as they
+/// are. A folder of that name anywhere else is data, which a template may give to `tpl`.
 pub fn is_crd(path: &Path) -> bool {
-    path.iter().any(|component| component == "crds") && !is_template(path)
+    let mut parts = path.iter();
+
+    while let Some(part) = parts.next() {
+        if part != "charts" {
+            return part == "crds" && !is_template(path);
+        }
+        let _subchart = parts.next();
+    }
+    false
 }
 
 /// Whether a path in a chart starts like one of Helm's own files or folders, such as `templates/`

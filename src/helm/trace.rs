@@ -69,6 +69,8 @@ impl Tracer {
             template = Some(TemplateSource::new(chart, Arc::clone(file), is_of_subchart));
         }
 
+        let (_top_chart, path_in_chart) = source.trim().split_once('/').unwrap_or_default();
+
         Self {
             chart_name: inputs.view.name(inputs.chart_dir()),
             chart_yaml: Arc::clone(&inputs.chart_yaml),
@@ -79,7 +81,7 @@ impl Tracer {
             objects: OnceLock::new(),
             layers: Arc::clone(&chart.layers),
             template,
-            is_in_crds_folder: is_crd(Path::new(source)),
+            is_in_crds_folder: is_crd(Path::new(path_in_chart)),
         }
     }
 

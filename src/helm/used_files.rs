@@ -6,13 +6,13 @@
 use std::path::{Path, PathBuf};
 
 use super::actions::{actions, quoted_strings};
-use super::chart::DEFAULT_VALUES;
+use super::chart::{CHART, DEFAULT_VALUES};
 use crate::files::View;
 use crate::paths;
 use crate::text::glob_matches;
 
-/// The folders that Helm itself, or its chart-testing tool, reads.
-const OWN_FOLDERS: [&str; 4] = ["templates", "crds", "charts", "ci"];
+/// The files and folders that Helm itself, or its chart-testing tool, reads.
+const OWN_PATHS: [&str; 6] = [CHART, DEFAULT_VALUES, "templates", "crds", "charts", "ci"];
 
 /// The files that a chart's templates read.
 #[derive(Default)]
@@ -26,8 +26,7 @@ pub struct UsedFiles {
 impl UsedFiles {
     /// Whether a path from the chart's folder is one that Helm reads by its name alone.
     pub fn is_helms_own(path_in_chart: &Path) -> bool {
-        let mut folders = OWN_FOLDERS.iter();
-        folders.any(|folder| path_in_chart.starts_with(folder))
+        OWN_PATHS.iter().any(|own| path_in_chart.starts_with(own))
     }
 
     pub fn of_chart(folder: &Path, view: &View) -> Self {

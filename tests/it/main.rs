@@ -21,6 +21,7 @@ mod bystanders;
 mod cache;
 #[cfg(unix)]
 mod cache_project;
+mod chart_idioms;
 mod chart_options;
 #[cfg(unix)]
 mod chart_server;

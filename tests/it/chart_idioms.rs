@@ -1,0 +1,76 @@
+//! Idioms of public charts that must raise no false alarm.
+
+use crate::support::Severity::{Error, Warning};
+use crate::support::Workspace;
+
+const CHART: &str = "apiVersion: v2\nname: web\nversion: 1.0.0\n";
+const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n";
+
+fn chart(values: &str, template: &str) -> Workspace {
+    let workspace = Workspace::new();
+    workspace
+        .write("web/Chart.yaml", CHART)
+        .write("web/values.yaml", values)
+        .write("web/templates/web.yaml", template);
+    workspace
+}
+
+/// A chart with a pod that does not render, since it needs a helper from a dependency that is not at hand.
+fn without_dependency(values: &str, template: &str) -> Workspace {
+    let dependency =
+        "dependencies: [{name: common, version: 1.0.0, repository: 'https://charts.invalid'}]\n";
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web, labels: {app: web}}\nspec:\n  \
+               containers:\n  - name: web\n    image: {{ (include \"common.images\" . | fromYaml).web.name }}\n";
+
+    let workspace = chart(values, template);
+    workspace
+        .write("web/Chart.yaml", format!("{CHART}{dependency}"))
+        .write("web/templates/pod.yaml", pod);
+    workspace
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_folder_named_crds_below_the_top_may_hold_templates() {
+    let workspace = chart(
+        "install: true\nunused: 1\n",
+        "{{ tpl (.Files.Get \"files/crds/map.yaml\") . }}\n",
+    );
+    let text = format!("{{{{ if .Values.install }}}}\n{MAP}{{{{ end }}}}\n");
+    workspace.write("web/files/crds/map.yaml", text);
+
+    let report = workspace.report("check");
+    assert_eq!(report.findings.len(), 1);
+    report.finds(Warning, "unread-value").says("unused");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_uses_its_own_files_whatever_they_quote() {
+    let examples = "annotations:\n  examples: |\n    - apiVersion: example.com/v1\n      kind: Widget\n      \
+                    metadata: {name: a}\n";
+    let workspace = chart("", MAP);
+    workspace.write("web/Chart.yaml", format!("{CHART}{examples}"));
+
+    workspace.kcheck("check").exits(0).never_says("Skipped");
+}
+
+/// A repository with a chart that makes an Application for the chart `web`, with these lines under `helm`.
+fn bootstrapped(values: &str, helm: &str) -> Workspace {
+    let application = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: web}}\nspec:\n  project: default\n  \
+         destination: {{server: 'https://kubernetes.default.svc', namespace: web}}\n  source:\n    \
+         repoURL: https://example.com/shop/fleet.git\n    path: web\n    helm:\n      {helm}\n"
+    );
+    let template = format!("{MAP}data:\n  stage: {{{{ upper .Values.stage }}}}\n");
+
+    let workspace = chart("", &template);
+    workspace.git("init -q");
+    workspace.git("remote add origin https://example.com/shop/fleet.git");
+    workspace
+        .write("root/Chart.yaml", CHART)
+        .write("root/values.yaml", values)
+        .write("root/templates/web.yaml", application)
+        .commit();
+    workspace
+}
