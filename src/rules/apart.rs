@@ -6,7 +6,7 @@
 use super::api_lifecycle::API_REMOVED;
 use super::unknown_api::UNKNOWN_API;
 use crate::finding::{Finding, Rule};
-use crate::model::{Apart, Object, Standing};
+use crate::model::{Apart, Node, Object, Standing};
 use crate::validate::{DUPLICATE_ENTRY, INVALID_VALUE, MISSING_FIELD, UNKNOWN_FIELD, WRONG_TYPE};
 
 /// The faults that no other field can mend.
@@ -38,6 +38,7 @@ pub fn narrow(apart: &Apart, findings: &mut Vec<Finding>) {
             "unless the build changes that"
         }
         Standing::Part(fields_changed) => {
+            findings.retain(|finding| !is_for_helm_to_settle(finding, apart));
             findings.retain(|finding| {
                 let field = finding.path.keys().last().unwrap_or_default();
                 is_of_one_field(finding) && fields_changed.iter().all(|other| other != field)
@@ -51,6 +52,20 @@ pub fn narrow(apart: &Apart, findings: &mut Vec<Finding>) {
         // `fix` edits only the objects of a bundle.
         finding.remedy = None;
     }
+}
+
+/// Whether a fault in an unrendered chart's template rests on what only Helm knows: which branches the cluster's version
+/// takes, and that a `---` ends a document even with the next one's first key right after it.
+fn is_for_helm_to_settle(finding: &Finding, apart: &Apart) -> bool {
+    let depends_on_cluster = |form: &Object| {
+        form.at("apiVersion").is_chosen_by_capability()
+            || form
+                .node_at(&finding.path)
+                .is_some_and(Node::is_chosen_by_capability)
+    };
+
+    apart.family.iter().any(depends_on_cluster)
+        || finding.path.keys().any(|key| key.starts_with("---"))
 }
 
 fn is_of_one_field(finding: &Finding) -> bool {

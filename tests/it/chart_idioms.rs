@@ -55,6 +55,46 @@ fn a_chart_uses_its_own_files_whatever_they_quote() {
     workspace.kcheck("check").exits(0).never_says("Skipped");
 }
 
+#[test]
+#[ignore = "needs helm"]
+fn an_option_may_select_the_pods_of_a_template_that_does_not_render() {
+    let budget = "{{- if .Values.budget }}\napiVersion: policy/v1\nkind: PodDisruptionBudget\n\
+                  metadata: {name: web}\nspec: {minAvailable: 1, selector: {matchLabels: {app: web}}}\n{{- end }}\n";
+    let workspace = without_dependency("budget: false\n", budget);
+    let other = "apiVersion: v1\nkind: Pod\nmetadata: {name: job, labels: {app: web-job, part: web}}\n\
+                 spec: {containers: [{name: job, image: job}]}\n";
+    workspace.write("web/templates/job.yaml", other);
+
+    let report = workspace.report("check --offline");
+    report.never_finds("selector-matches-nothing");
+    report.finds(Warning, "build-skipped");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_unrendered_chart_is_not_blamed_for_what_only_helm_settles() {
+    let template = "\
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: web}
+spec:
+  tlss: []
+  defaultBackend:
+    {{- if semverCompare \">=1.19-0\" .Capabilities.KubeVersion.GitVersion }}
+    service: {name: web, port: {number: 80}}
+    {{- else }}
+    serviceName: web
+    {{- end }}
+";
+    let workspace = without_dependency("", template);
+    let joined = format!("{MAP}---\n{{{{- $unused := 1 -}}}}\n{MAP}");
+    workspace.write("web/templates/maps.yaml", joined);
+
+    let report = workspace.report("check --offline");
+    assert_eq!(report.of_rule("unknown-field").len(), 1);
+    report.finds(Warning, "unknown-field").says("tlss");
+}
+
 /// A repository with a chart that makes an Application for the chart `web`, with these lines under `helm`.
 fn bootstrapped(values: &str, helm: &str) -> Workspace {
     let application = format!(

@@ -157,6 +157,11 @@ impl Fault {
         })
     }
 
+    /// Whether it is about what one object says of another.
+    pub fn is_of_link(&self) -> bool {
+        LINK_RULES.contains(&self.key.rule)
+    }
+
     /// Whether what is wrong is the text or the shape of one of these settings' samples.
     pub fn is_of_sample(&self, settings: &[&Setting], defaults: &Value) -> bool {
         let Subject::Field {
@@ -188,7 +193,7 @@ impl Fault {
         let rule = self.key.rule;
 
         // Whoever turns a part of a chart off brings what it made.
-        if LINK_RULES.contains(&rule) {
+        if self.is_of_link() {
             return settings.iter().any(|setting| setting.value == false);
         }
 

@@ -124,6 +124,12 @@ impl<'a> Prober<'a> {
         findings.extend(folded::find(&loaded.bundle, settings));
 
         let to_fault = |finding| Fault::of_finding(finding, &loaded.bundle);
-        findings.into_iter().filter_map(to_fault).collect()
+        let mut faults: Vec<Fault> = findings.into_iter().filter_map(to_fault).collect();
+
+        // A template that is left out may make what a link leads to.
+        if !self.left_out.is_empty() {
+            faults.retain(|fault| !fault.is_of_link());
+        }
+        faults
     }
 }
