@@ -85,6 +85,13 @@ impl HelmError {
         self.asks_for_values() || self.is_refusal() && self.failure.message.contains("executing \"")
     }
 
+    /// Whether a function wanted a string, and got a value that is not set.
+    pub fn lacks_string(&self) -> bool {
+        let reason = self.reason();
+        reason.ends_with("invalid value; expected string")
+            || reason.ends_with("expected string; got interface {}")
+    }
+
     /// What went wrong, on one line: the innermost expression that failed and why, or the fault in the YAML.
     pub fn reason(&self) -> String {
         reason_in(&self.failure.message)

@@ -141,7 +141,7 @@ fn try_render(
         && let Err(error) = &rendered
         && error.is_refusal()
         && error.cause != Cause::SchemaViolation
-        && let Some(contents) = render_filled(&mut inputs)
+        && let Some(contents) = render_filled(&mut inputs, error)
     {
         rendered = Ok(contents);
     }
@@ -155,7 +155,8 @@ fn try_render(
             return Ok(Contents::not_installed(&inputs.chart_yaml.name, reason));
         }
         Err(error) if error.depends_on_values() && release.has_unseen_values => {
-            let reason = "it needs the values of an ApplicationSet that was not followed";
+            let reason =
+                "it needs the values that its deployer would give it, which are not known";
             let mut contents = Contents::default();
             subject(release, view).record_unrendered(Obstacle::UnknownInput, reason, &mut contents);
             return Ok(contents);
@@ -219,13 +220,42 @@ fn add_value_findings(about_values: Vec<Finding>, findings: &mut Vec<Finding>) {
 }
 
 /// Renders the release with a stand-in for each value that is left to the user, if there is any.
-fn render_filled(inputs: &mut Inputs<'_>) -> Option<Contents> {
-    if !unset_values::fill(inputs) {
+/// `error` is how it failed without them.
+fn render_filled(inputs: &mut Inputs<'_>, error: &HelmError) -> Option<Contents> {
+    let mut error = error.clone();
+    let mut has_new_stand_ins = unset_values::fill(inputs);
+    let mut failed_lines = Vec::new();
+
+    loop {
+        // Reading the templates does not show every value that a function needs, so Helm's failure names the others.
+        if let Some(line) = line_lacking_string(&error, inputs)
+            && !failed_lines.contains(&line)
+        {
+            has_new_stand_ins |= unset_values::fill_named_in(&line, inputs);
+            failed_lines.push(line);
+        }
+        if !has_new_stand_ins {
+            return None;
+        }
+
+        stand_ins::drop_schemas(&mut inputs.files);
+        match objects::render(inputs) {
+            Ok(contents) => return Some(contents),
+            Err(next) => error = next,
+        }
+        has_new_stand_ins = false;
+    }
+}
+
+/// The line of a template on which Helm failed, if that was for lack of a string.
+fn line_lacking_string(error: &HelmError, inputs: &Inputs<'_>) -> Option<String> {
+    if !error.lacks_string() {
         return None;
     }
 
-    stand_ins::drop_schemas(&mut inputs.files);
-    objects::render(inputs).ok()
+    let message = &error.failure.message;
+    let place = culprit::find(inputs.release, inputs.view, inputs.settings, message)?;
+    Some(place.file.text[place.file.line_range(place.line())].to_owned())
 }
 
 /// Renders the release. If its values break the chart's schema, each breach is reported at its

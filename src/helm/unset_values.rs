@@ -13,8 +13,11 @@ use super::actions::{actions, chains};
 use super::chart::DEFAULT_VALUES;
 use super::files::{is_crd, is_template};
 use super::inputs::Inputs;
+use super::release::Release;
 use super::values::Layers;
+use crate::files::View;
 use crate::model::Node;
+use crate::settings::Settings;
 use crate::template::hole;
 use crate::text::{File, closest};
 
@@ -29,15 +32,66 @@ type Keys = Vec<String>;
 
 /// Lays a hole over each value that is left to the user, and says whether there is any.
 pub fn fill(inputs: &mut Inputs<'_>) -> bool {
-    let mut values = json!({});
-    for keys in left_to_user(inputs) {
-        insert_hole(&mut values, &keys);
+    let wanted = left_to_user(inputs);
+    lay_holes(wanted, inputs)
+}
+
+/// Like `fill`, for the values that one line of a template names. Helm has failed on that line for lack of a string.
+pub fn fill_named_in(line: &str, inputs: &mut Inputs<'_>) -> bool {
+    let mut wanted: BTreeSet<Keys> = named_by(line).collect();
+    wanted.retain(|keys| is_for_user(inputs, keys));
+    lay_holes(wanted, inputs)
+}
+
+/// The names of the templates that print a value which is not given and which they do not test, or that pass on all the
+/// values of a chart which does not give them all.
+pub fn templates_lacking_values(
+    release: &Release,
+    view: &View,
+    settings: &Settings,
+) -> Vec<String> {
+    let Ok(inputs) = Inputs::read(release, view, settings) else {
+        return Vec::new();
+    };
+
+    let gives_all_values = inputs.layers.defaults().is_some_and(|defaults| {
+        let values = defaults.root();
+        values.is_map() && values.entries().all(|(_, value)| value.exists())
+    });
+
+    let mut names = Vec::new();
+    for file in own_templates(&inputs) {
+        let mut uses = Uses::default();
+        uses.add_template(file);
+
+        let mut printed = uses.printed.difference(&uses.tested);
+        let passes_on_all = chains(&file.text).any(|keys| keys.is_empty());
+        if printed.any(|keys| is_for_user(&inputs, keys)) || passes_on_all && !gives_all_values {
+            names.push(file.name.clone());
+        }
     }
-    if values == json!({}) {
+    names
+}
+
+/// A subchart's `.Values` are not this chart's, so its templates are left out.
+fn own_templates<'a>(inputs: &'a Inputs<'_>) -> impl Iterator<Item = &'a File> {
+    let texts = inputs.files.texts();
+    let templates = texts.filter(|(path, _)| path.starts_with("templates"));
+    templates.map(|(_, file)| &**file)
+}
+
+fn lay_holes(wanted: BTreeSet<Keys>, inputs: &mut Inputs<'_>) -> bool {
+    if wanted.is_empty() {
         return false;
     }
 
-    let name = format!("{}.unset.json", inputs.chart_yaml.name);
+    let mut values = json!({});
+    for keys in wanted {
+        insert_hole(&mut values, &keys);
+    }
+
+    let number = inputs.values_files.len();
+    let name = format!("{}.unset-{number}.json", inputs.chart_yaml.name);
     let file = File::new(name, values.to_string(), Default::default());
     inputs.values_files.push(file);
     true
@@ -71,11 +125,13 @@ fn left_to_user(inputs: &Inputs<'_>) -> BTreeSet<Keys> {
         }
     }
 
-    wanted.retain(|keys| {
-        let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-        is_unset(&inputs.layers, &keys) && !is_given_by_other_values_file(inputs, &keys)
-    });
+    wanted.retain(|keys| is_for_user(inputs, keys));
     wanted
+}
+
+fn is_for_user(inputs: &Inputs<'_>, keys: &[String]) -> bool {
+    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+    is_unset(&inputs.layers, &keys) && !is_given_by_other_values_file(inputs, &keys)
 }
 
 /// What the templates do with the values that they name.
@@ -94,19 +150,18 @@ impl Uses {
     fn in_templates(inputs: &Inputs<'_>) -> Self {
         let mut uses = Self::default();
 
-        for (path, file) in inputs.files.texts() {
-            // A subchart's `.Values` are not this chart's.
-            if !path.starts_with("templates") {
-                continue;
-            }
-
-            let mut previous = "";
-            for action in actions(&file.text) {
-                uses.add(action, previous);
-                previous = action;
-            }
+        for file in own_templates(inputs) {
+            uses.add_template(file);
         }
         uses
+    }
+
+    fn add_template(&mut self, file: &File) {
+        let mut previous = "";
+        for action in actions(&file.text) {
+            self.add(action, previous);
+            previous = action;
+        }
     }
 
     fn add(&mut self, action: &str, previous: &str) {

@@ -31,6 +31,18 @@ fn without_dependency(values: &str, template: &str) -> Workspace {
 
 #[test]
 #[ignore = "needs helm"]
+fn a_value_that_a_function_needs_is_left_to_the_user() {
+    let template = format!(
+        "{MAP}data:\n  a: |\n    {{{{- \"in REGION\" | replace \"REGION\" .Values.region | nindent 4 }}}}\n  \
+         b: |\n    {{{{- .Values.zone | upper | nindent 4 }}}}\n"
+    );
+
+    chart("region:\n", &template).kcheck("check").exits(0);
+    chart("regoin: eu\n", &template).kcheck("check").exits(2);
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn a_folder_named_crds_below_the_top_may_hold_templates() {
     let workspace = chart(
         "install: true\nunused: 1\n",
@@ -113,4 +125,24 @@ fn bootstrapped(values: &str, helm: &str) -> Workspace {
         .write("root/templates/web.yaml", application)
         .commit();
     workspace
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_application_does_not_fail_for_a_value_that_its_chart_leaves_to_the_user() {
+    let names_file = "valueFiles: ['values-{{ .Values.stage }}.yaml']";
+    let passes_on = "values: 'stage: {{ .Values.stage }}'";
+    let passes_on_all = "values: {{ toJson .Values | quote }}";
+
+    for helm in [names_file, passes_on, passes_on_all] {
+        bootstrapped("stage:\n", helm)
+            .kcheck("check")
+            .exits(0)
+            .says("Not rendered");
+    }
+
+    bootstrapped("stage: live\n", names_file)
+        .report("check")
+        .finds(Error, "build-failed")
+        .says("values-live.yaml");
 }

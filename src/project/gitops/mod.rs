@@ -8,7 +8,7 @@
 //! 3. `flux/` and `argo/` work out the sources that one object deploys, with its patches, values and namespace. Both
 //!    return the `DeployedSources` of `deployed.rs`.
 //! 4. What is deployed may hold more such objects. `walk.rs` builds it, through `reader.rs`, and follows those in turn.
-//!    `applied.rs` keeps the objects that they name.
+//!    `applied.rs` keeps the objects that they name, and `guessed_deployers.rs` those that lack a chart's values.
 //! 5. `all_walks.rs` finds where each cluster starts, by trying the sources in the order of `starts.rs`.
 //!    `cluster_paths.rs` says which starts make one cluster, and `cluster.rs` gathers what each gets.
 //!
@@ -23,6 +23,7 @@ mod cluster_paths;
 mod deployed;
 mod flux;
 mod flux_area;
+mod guessed_deployers;
 mod missing_path;
 mod objects;
 mod reader;

@@ -40,6 +40,10 @@ impl<'a> Reader<'a> {
         }
     }
 
+    pub fn settings(&self) -> &'a Settings {
+        self.read_source.settings
+    }
+
     /// The objects of each source. Of an object that has several forms, it is the first.
     pub fn objects_of<'s>(&self, sources: impl Iterator<Item = &'s Source>) -> Vec<Vec<Object>> {
         let sources: Vec<&Source> = sources.collect();

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use super::applied::AppliedObjects;
 use super::deployed::{DeployedSources, Destination, GitOpsContext, file_of};
+use super::guessed_deployers::{GuessedDeployers, excuse_failures};
 use super::reader::Reader;
 use super::{argo, flux, objects};
 use crate::load::Substitution;
@@ -62,6 +63,7 @@ pub struct Walk<'a> {
     /// The cluster and the identity of each deployer that was met.
     met: HashSet<(Destination, String)>,
     applied: AppliedObjects,
+    guessed: GuessedDeployers,
     /// The names of the ConfigMaps and Secrets that the unread sources were searched for, since the last was added.
     searched_names: HashSet<String>,
 }
@@ -80,6 +82,7 @@ impl<'a> Walk<'a> {
             pending: Vec::new(),
             met: HashSet::default(),
             applied: AppliedObjects::default(),
+            guessed: GuessedDeployers::default(),
             searched_names: HashSet::default(),
         }
     }
@@ -88,6 +91,8 @@ impl<'a> Walk<'a> {
     pub fn start_at(&mut self, sources: Vec<Source>, neighbours: Vec<Source>) {
         let mut by_hand = Vec::new();
         for source in sources {
+            self.guessed
+                .add(&source, self.context.view, self.reader.settings());
             by_hand.push(self.applied_by_hand(source.clone()));
             self.starts.push(source);
         }
@@ -191,7 +196,13 @@ impl<'a> Walk<'a> {
     fn reached_from(&self, pending: &Pending) -> Vec<Reached> {
         let mut reached = Vec::new();
 
+        let topmost = ancestors(&pending.object).last();
+        let is_guessed = self.guessed.contains(topmost.unwrap_or(&pending.object));
+
         for mut deployed in self.deployed_by(&pending.object) {
+            if is_guessed {
+                excuse_failures(&mut deployed.sources);
+            }
             if self.lacks_parent && pending.object.kind() == "Kustomization" {
                 let own = deployed.placement.substitution.take().unwrap_or_default();
                 deployed.placement.substitution = Some(Substitution {
