@@ -155,8 +155,7 @@ fn try_render(
             return Ok(Contents::not_installed(&inputs.chart_yaml.name, reason));
         }
         Err(error) if error.depends_on_values() && release.has_unseen_values => {
-            let reason =
-                "it needs the values that its deployer would give it, which are not known";
+            let reason = "it needs the values that its deployer would give it, which are not known";
             let mut contents = Contents::default();
             subject(release, view).record_unrendered(Obstacle::UnknownInput, reason, &mut contents);
             return Ok(contents);
