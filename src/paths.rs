@@ -58,7 +58,10 @@ fn tidy_components(path: &Path) -> PathBuf {
 
 /// A path as reports give it, with forward slashes on every system.
 pub fn display_name(path: &Path) -> String {
-    let name = with_slashes(&tidy(path));
+    let name = match path.to_str() {
+        Some(text) if cfg!(unix) => tidy_text(text),
+        _ => with_slashes(&tidy(path)),
+    };
     if name.is_empty() {
         ".".to_owned()
     } else {

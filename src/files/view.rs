@@ -365,11 +365,9 @@ impl View {
             .as_ref()
             .map(|top| paths::relative(top, &paths::absolute(path)));
         let shortest = from_top.or_else(|| path.starts_with("..").then(|| paths::from_here(path)));
-        format!(
-            "{}{}",
-            self.label,
-            paths::display_name(shortest.as_deref().unwrap_or(path))
-        )
+        let mut name = paths::display_name(shortest.as_deref().unwrap_or(path));
+        name.insert_str(0, &self.label);
+        name
     }
 
     /// The one absolute spelling of a path, which need not exist.

@@ -28,7 +28,8 @@ pub fn objects(
     variants: u32,
     settings: &Settings,
 ) -> Vec<Result<Object, Stray>> {
-    let mut found = Vec::new();
+    // Nearly every document is one object, and `push` would make room for four.
+    let mut found = Vec::with_capacity(1);
     let mut pending = vec![document.root()];
     while let Some(node) = pending.pop() {
         let items = node.get("items");

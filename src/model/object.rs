@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::node::Gap;
+use super::pod::PodPosition;
 use super::{Deployer, Document, Node, Path, Shape, Step, pattern};
 use crate::catalog::{self, Api, VersionSet};
 use crate::template::hole;
@@ -47,7 +48,8 @@ impl Identity {
     }
 
     pub fn version(&self) -> &str {
-        self.api_version.rsplit('/').next().unwrap_or_default()
+        let after_group = &self.api_version[self.group().len()..];
+        after_group.strip_prefix('/').unwrap_or(after_group)
     }
 
     /// The name comes first, since it tells most objects apart.
@@ -125,6 +127,7 @@ pub fn without_hash_suffix(name: &str) -> &str {
 pub struct Object {
     pub document: Arc<Document>,
     root: Id,
+    pub(super) pod_position: PodPosition,
     pub identity: Arc<Identity>,
     /// The built-in API that it names.
     pub api: Option<&'static Api>,
@@ -145,11 +148,10 @@ impl Object {
     ) -> Self {
         let node = Node::new(&document, root);
         let metadata = node.get("metadata");
-        let name = if metadata.get("name").exists() {
-            metadata.get("name")
-        } else {
-            metadata.get("generateName")
-        };
+        let mut name = metadata.get("name");
+        if !name.exists() {
+            name = metadata.get("generateName");
+        }
         let mut identity = Identity {
             api_version: node.get("apiVersion").text().to_owned(),
             kind: node.get("kind").text().to_owned(),
@@ -162,25 +164,29 @@ impl Object {
         } else if identity.namespace.is_empty() {
             identity.namespace = default_namespace.unwrap_or_default().to_owned();
         }
-        Self {
+
+        let object = Self {
             document,
             root,
+            pod_position: PodPosition::NoWorkload,
             identity: Arc::new(identity),
             api,
             variants,
             rendered_for: None,
             deployer: None,
-        }
+        };
+        object.with_pod_located()
     }
 
     /// A node of this object that stands for another object, as an object with that one's identity.
     pub fn part(&self, node: Node<'_>, like: &Self) -> Self {
-        Self {
+        let part = Self {
             root: node.id(),
             identity: Arc::clone(&like.identity),
             api: like.api,
             ..self.clone()
-        }
+        };
+        part.with_pod_located()
     }
 
     pub fn root(&self) -> Node<'_> {

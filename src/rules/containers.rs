@@ -35,9 +35,12 @@ pub fn of(object: &Object) -> Vec<Node<'_>> {
                 containers.extend(owner.get(field).items());
             }
         }
+
+        // A custom resource may hold a whole Secret.
+        containers.retain(|container| !container.is_secret());
     }
 
-    containers.retain(|container| container.get("image").exists() && !container.is_secret());
+    containers.retain(|container| container.get("image").exists());
     containers
 }
 

@@ -42,17 +42,22 @@ fn check(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
     }
 
     for node in object.at("spec").descendants() {
-        check_text(node, object, inputs, findings);
+        if is_string_value(node) {
+            check_text(node, object, inputs, findings);
+        }
     }
     for (_, value) in object.at("data").entries() {
-        check_text(value, object, inputs, findings);
+        if is_string_value(value) {
+            check_text(value, object, inputs, findings);
+        }
     }
 }
 
+fn is_string_value(node: Node<'_>) -> bool {
+    node.kind() == Kind::String && !node.is_key()
+}
+
 fn check_text(node: Node<'_>, object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
-    if node.is_key() || node.kind() != Kind::String {
-        return;
-    }
     let text = node.text();
     if !may_hold_address(text) || node.name() == "image" {
         return;

@@ -119,10 +119,13 @@ impl<'a> Selection<'a> {
 
     /// Where it looks. An empty name is any namespace.
     pub fn namespaces(self) -> Vec<&'a str> {
+        if !self.is_monitor() {
+            return vec![self.from.namespace()];
+        }
+
         let wanted = self.from.at("spec.namespaceSelector");
         let names: Option<Vec<&str>> = wanted.get("matchNames").items().map(settled).collect();
         match names {
-            _ if !self.is_monitor() => vec![self.from.namespace()],
             _ if wanted.get("any").is_true() || !wanted.is_fully_known() => vec![""],
             Some(names) if names.is_empty() => vec![self.from.namespace()],
             names => names.unwrap_or(vec![""]),

@@ -18,16 +18,16 @@ pub fn check(object: &Object, check: &mut Check<'_, '_>) {
     if object.kind() != "StatefulSet" || check.since(23) {
         check.at_least(spec.get("minReadySeconds"), 0);
     }
-    let policy = spec.at("template.spec.restartPolicy");
+    let pod_spec = spec.get("template").get("spec");
+    let policy = pod_spec.get("restartPolicy");
     if policy.is("Never") || policy.is("OnFailure") {
         check
             .invalid(policy, format!("must be Always in a {}", object.kind()))
             .help("a Job runs pods that finish");
     }
-    check.forbid(
-        spec.at("template.spec.activeDeadlineSeconds"),
-        &format!("in a {}", object.kind()),
-    );
+    if let Some(deadline) = pod_spec.find("activeDeadlineSeconds") {
+        check.forbid(deadline, &format!("in a {}", object.kind()));
+    }
     let selector = spec.get("selector");
     if object.kind() == "ReplicationController" {
         // Its selector defaults to the template's labels.

@@ -89,6 +89,10 @@ fn sysctl_name(name: &str) -> Option<String> {
 
 /// What a pod's context and a container's have in common.
 fn shared_fields(context: Node<'_>, spec: Node<'_>, check: &mut Check<'_, '_>) {
+    if !context.exists() {
+        return;
+    }
+
     check.range(context.get("runAsUser"), IDS);
     check.range(context.get("runAsGroup"), IDS);
     for profile in [
@@ -236,9 +240,14 @@ fn host_process(pod: Pod<'_>, check: &mut Check<'_, '_>) {
 }
 
 fn profile_annotations(pod: Pod<'_>, check: &mut Check<'_, '_>) {
+    let annotations = pod.0.at("metadata.annotations");
+    if !annotations.exists() {
+        return;
+    }
+
     let containers =
         Names::of(&["containers", "initContainers"].map(|field| (pod.spec().get(field), "name")));
-    for (key, value) in pod.0.at("metadata.annotations").entries() {
+    for (key, value) in annotations.entries() {
         if let Some(name) = key.strip_prefix("container.apparmor.security.beta.kubernetes.io/") {
             if containers.is_complete
                 && value.key().is_some_and(Node::is_known)
