@@ -172,6 +172,26 @@ fn the_catalog_warns_of_an_unknown_field() {
 }
 
 #[test]
+fn the_catalog_knows_a_field_that_is_newer_than_its_package() {
+    let route = |field: &str| {
+        format!(
+            "apiVersion: route.openshift.io/v1\nkind: Route\nmetadata: {{name: a}}\n\
+             spec:\n  tls:\n    {field}: {{name: a}}\n"
+        )
+    };
+    let workspace = Workspace::new();
+
+    workspace.write("route.yaml", route("externalCertificate"));
+    workspace.report("check").never_finds("unknown-field");
+
+    workspace.write("route.yaml", route("externalCertificat"));
+    workspace
+        .report("check")
+        .finds(Warning, "unknown-field")
+        .says("externalCertificate");
+}
+
+#[test]
 fn an_unknown_group_is_named_until_a_json_schema_describes_it() {
     let workspace = Workspace::new();
     assert_eq!(
