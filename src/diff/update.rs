@@ -5,12 +5,15 @@
 
 use super::comparison::Pair;
 use super::difference::Difference;
-use crate::model::{Object, pattern};
+use crate::model::{Family, Object, pattern};
 
 /// An old form of an object, and a new form that may be applied over it.
 pub struct Update<'a> {
     pub old: &'a Object,
     pub new: &'a Object,
+    /// All the forms of the two objects, these among them.
+    pub old_forms: Family<'a>,
+    pub new_forms: Family<'a>,
     pub differences: &'a [Difference<'a>],
     /// Both are forms of two versions of one template.
     pub is_same_template: bool,
@@ -35,6 +38,8 @@ impl<'a> Update<'a> {
         Self {
             old: ours,
             new: upstream,
+            old_forms: std::slice::from_ref(ours),
+            new_forms: std::slice::from_ref(upstream),
             differences,
             is_same_template: false,
             is_avoidable: false,
@@ -94,7 +99,7 @@ impl Pair<'_> {
     }
 
     fn update<'u>(
-        &self,
+        &'u self,
         before: &'u Object,
         after: &'u Object,
         differences: &'u [Difference<'u>],
@@ -102,6 +107,8 @@ impl Pair<'_> {
         Update {
             old: before,
             new: after,
+            old_forms: self.old,
+            new_forms: self.new,
             differences,
             is_same_template: self.is_same_template,
             is_avoidable: false,

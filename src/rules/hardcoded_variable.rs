@@ -3,7 +3,7 @@
 use super::{Inputs, Update};
 use crate::finding::{Change, Findings, Needs, Remedy, rule};
 use crate::model::certificate::CaBundle;
-use crate::model::pattern;
+use crate::model::{Node, Object, Path, pattern};
 use crate::text::list;
 
 rule!(HARDCODED_VARIABLE = "hardcoded-variable", Error, needs: Needs::Before);
@@ -20,6 +20,8 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             pattern::expressions(was.text()),
             pattern::expressions(now.text()),
         );
+        lost.retain(|it| kept.contains(it) || !is_still_in_a_branch(it, &difference.path, update));
+
         // `ca-bundle-lost` says more about this one.
         let is_collapsed_bundle = now.name() == "caBundle"
             && matches!(
@@ -58,5 +60,33 @@ fn check(update: &Update<'_>, _: &Inputs<'_>, findings: &mut Findings<'_>) {
             .help(format!("put {names} back"));
         finding.remedy(Remedy::restore(was, !is_deleted));
         finding.causes.push(difference.path.clone());
+    }
+}
+
+/// Whether a field had an expression only in some forms, and still has it in some. Variants are a sample, so an old form
+/// that takes a branch may be compared with a new one that does not.
+fn is_still_in_a_branch(expression: &str, path: &Path, update: &Update<'_>) -> bool {
+    let keys: Vec<&str> = path.keys().collect();
+    let has_it = |form: &Object| has_expression_at(form.root(), &keys, expression);
+
+    update.old_forms.len() > 1
+        && update.new_forms.iter().any(has_it)
+        && !update.old_forms.iter().all(has_it)
+}
+
+/// It looks in every item of each list on the way, since a branch moves the items that follow it.
+fn has_expression_at(node: Node<'_>, keys: &[&str], expression: &str) -> bool {
+    if node.is_list() {
+        let mut items = node.items();
+        return items.any(|item| has_expression_at(item, keys, expression));
+    }
+
+    match keys.split_first() {
+        Some((key, rest)) => node
+            .find(key)
+            .is_some_and(|child| has_expression_at(child, rest, expression)),
+        None => pattern::expressions(node.text())
+            .iter()
+            .any(|it| it == expression),
     }
 }

@@ -122,3 +122,29 @@ fn braces_in_a_string_are_filled_in_among_templates() {
     check("roles/web/templates/team.yaml", namespace).finds(Note, "invalid-value");
     check("deploy/team.yaml", namespace).finds(Warning, "invalid-value");
 }
+
+#[test]
+fn an_expression_that_stays_in_its_branch_is_not_hardcoded() {
+    let head = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndata:\n  settings: |\n";
+    let mut sizes = String::new();
+    for name in ["a", "b", "c", "d", "e", "f", "g"] {
+        sizes += &format!(
+            "    {name} {{% if {name} > 4 %}}{{{{ {name} }}}}{{% else %}}4{{% endif %}};\n"
+        );
+    }
+    let workspace = Workspace::new();
+    workspace.write("old/web.yaml.j2", format!("{head}{sizes}"));
+
+    let quiet = "{% if quiet %}\n    quiet;\n{% endif %}\n";
+    workspace.write("new/web.yaml.j2", format!("{head}{quiet}{sizes}"));
+    workspace
+        .report("compare old new")
+        .never_finds("hardcoded-variable");
+
+    let hardcoded = sizes.replace("{{ c }}", "8");
+    workspace.write("new/web.yaml.j2", format!("{head}{hardcoded}"));
+    workspace
+        .report("compare old new")
+        .finds(Error, "hardcoded-variable")
+        .says("{{ c }}");
+}
