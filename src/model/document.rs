@@ -196,7 +196,12 @@ impl Expanded {
             .filter(|home| all & !home.variants != 0)
             .map_or(within, |home| &home.source);
         let implies = |branch: &&Branch| {
-            let near = branch.source.start <= home.end && home.start <= branch.source.end;
+            // An object ends with its last value, which is before the end tag of a conditional around that.
+            let mut start = branch.source.start;
+            if branch.lacks_value {
+                start = self.file.text[..start].trim_end().len();
+            }
+            let near = start <= home.end && home.start <= branch.source.end;
             let taken = branch.variants & all;
             near && taken != 0 && taken & !seen == 0
         };

@@ -148,3 +148,20 @@ fn an_expression_that_stays_in_its_branch_is_not_hardcoded() {
         .finds(Error, "hardcoded-variable")
         .says("{{ c }}");
 }
+
+#[test]
+fn a_last_field_that_is_written_only_if_its_value_is_given_is_a_note() {
+    let claim = "\
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: web}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests:
+{% if size %}
+      storage: {{ size }}
+{% endif %}
+";
+    check("claim.yaml.j2", claim).finds(Note, "missing-field");
+}
