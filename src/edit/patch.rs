@@ -1,6 +1,7 @@
 //! The new text of each edited file: as a patch, or written.
 
 use std::collections::BTreeMap;
+use std::ops::Bound::{Included, Unbounded};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -98,6 +99,13 @@ impl Revision {
     /// Whether a file that is written or removed lies at, below or above an absolute path.
     pub fn touches(&self, path: &Path) -> bool {
         has_path_along(&self.written, path) || has_path_along(&self.removed, path)
+    }
+
+    /// Whether a file is created below an absolute path.
+    pub fn adds_file_below(&self, folder: &Path) -> bool {
+        let from_folder = self.written.range::<Path, _>((Included(folder), Unbounded));
+        let mut below = from_folder.take_while(|(path, _)| path.starts_with(folder));
+        below.any(|(_, written)| written.files.0.text.is_empty())
     }
 
     /// A file as it was read and as it is to be, if it is edited.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use walkdir::WalkDir;
@@ -121,11 +122,38 @@ impl View {
                 }
             }
         }
+        self.add_new_files(folder, excludes, &mut listing);
+
         for paths in [&mut listing.files, &mut listing.linked] {
+            paths.retain(|path| !self.is_removed(path));
             paths.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         }
         listing.gaps.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(listing)
+    }
+
+    /// Adds the files below a folder that only the edits have.
+    fn add_new_files(&self, folder: &Path, excludes: Option<&Excludes>, listing: &mut Listing) {
+        if self.edits.is_empty() {
+            return;
+        }
+
+        let unedited = Self {
+            edits: Arc::default(),
+            ..self.clone()
+        };
+        let real = self.real(folder);
+        for edited in self.edits.keys() {
+            let Ok(below) = edited.strip_prefix(&real) else {
+                continue;
+            };
+
+            let path = folder.join(below);
+            let is_excluded = excludes.is_some_and(|it| it.cover(&paths::absolute(&path), false));
+            if !unedited.is_file(&path) && !is_excluded {
+                listing.files.push(path);
+            }
+        }
     }
 
     /// `above` has the real paths of the folders whose links led here.

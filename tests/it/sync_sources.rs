@@ -467,3 +467,88 @@ fn a_packaged_release_beside_the_chart_is_no_missed_change() {
         .kcheck("sync new ours --base old --write")
         .exits(0);
 }
+
+const JINJA: &str = "\
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ name }}
+data:
+  log: info
+  mode: fast
+  timeout: {{ timeout }}
+";
+
+const JINJA_BRANCH: &str = "{% if tracing %}\n  sample: {{ sample | quote }}\n{% endif %}\n";
+
+/// Three copies of a folder of Jinja templates. Ours logs more.
+fn template_folders() -> Workspace {
+    let workspace = Workspace::new();
+    for side in ["old", "new", "ours"] {
+        workspace.write(&format!("{side}/config.yaml.j2"), JINJA);
+    }
+    workspace.edit("ours/config.yaml.j2", "log: info", "log: debug");
+    workspace
+}
+
+#[test]
+fn a_copy_of_templates_gets_upstreams_branches_and_files() {
+    let workspace = template_folders();
+    let labels = "app: {{ name }}\n";
+    workspace
+        .write("new/config.yaml.j2", format!("{JINJA}{JINJA_BRANCH}"))
+        .write("new/account.yaml.j2", account("{{ name }}"))
+        .write("new/parts/labels.j2", labels)
+        .write("new/vars.yaml", "name: web\n");
+
+    workspace.kcheck(SYNC).exits(0);
+
+    let expected = JINJA.replace("info", "debug") + JINJA_BRANCH;
+    assert_eq!(workspace.read("ours/config.yaml.j2"), expected);
+    assert_eq!(
+        workspace.read("ours/account.yaml.j2"),
+        account("{{ name }}")
+    );
+    assert_eq!(workspace.read("ours/parts/labels.j2"), labels);
+    assert!(!workspace.path().join("ours/vars.yaml").exists());
+}
+
+#[test]
+fn a_template_that_comes_or_goes_is_read_back_as_taken() {
+    let workspace = template_folders();
+    workspace.write("new/account.yaml.j2", account("{{ name }}"));
+    workspace
+        .kcheck(SYNC)
+        .exits(0)
+        .says("1 taken")
+        .says("0 kept");
+
+    let backwards = "sync old ours --base new --write";
+    workspace.kcheck(backwards).exits(0).says("1 taken");
+    assert!(!workspace.path().join("ours/account.yaml.j2").exists());
+}
+
+#[test]
+fn a_conflict_in_a_copy_of_templates_keeps_our_line_and_merges_the_rest() {
+    let workspace = template_folders();
+    let upstream = JINJA.replace("info", "{{ level }}") + JINJA_BRANCH;
+    workspace.write("new/config.yaml.j2", upstream);
+
+    workspace.kcheck(SYNC).exits(1).says("1 in conflict");
+
+    let expected = JINJA.replace("info", "debug") + JINJA_BRANCH;
+    assert_eq!(workspace.read("ours/config.yaml.j2"), expected);
+}
+
+#[test]
+fn a_kept_base_holds_upstreams_templates() {
+    let workspace = template_folders();
+    workspace.write("kcheck.toml", PAIR);
+    workspace.kcheck("sync web --base old --write").exits(0);
+
+    workspace.write("new/config.yaml.j2", format!("{JINJA}{JINJA_BRANCH}"));
+    workspace.kcheck("sync web --write").exits(0);
+
+    let expected = JINJA.replace("info", "debug") + JINJA_BRANCH;
+    assert_eq!(workspace.read("ours/config.yaml.j2"), expected);
+}

@@ -10,6 +10,7 @@ use crate::engine::plan::Job;
 use crate::engine::workspace::Definitions;
 use crate::failure::Result;
 use crate::load::vars;
+use crate::paths;
 use crate::read::{Loaded, Manifests};
 
 pub struct Draft<'a> {
@@ -30,8 +31,7 @@ impl<'a> Draft<'a> {
     ) -> Result<Self> {
         let mut edited = None;
 
-        let is_edited = |path: &PathBuf| revision.touches(path);
-        if !revision.is_empty() && job.ours.paths_read().iter().any(is_edited) {
+        if changes_what_is_read(&revision, job) {
             edited = Some(read(job, &revision, definitions)?);
         }
         Ok(Self {
@@ -75,6 +75,16 @@ impl<'a> Draft<'a> {
             revision,
         })
     }
+}
+
+fn changes_what_is_read(revision: &Revision, job: &Job) -> bool {
+    if revision.is_empty() {
+        return false;
+    }
+
+    let gets_file = |path: &String| revision.adds_file_below(&paths::absolute(path));
+    let is_edited = |path: &PathBuf| revision.touches(path);
+    job.ours.paths.iter().any(gets_file) || job.ours.paths_read().iter().any(is_edited)
 }
 
 fn read(job: &Job, revision: &Revision, definitions: &Definitions) -> Result<Loaded> {

@@ -1,19 +1,19 @@
-//! Decides whether ours, the user's chart or kustomization, is a copy of upstream's.
+//! Decides whether ours, the user's chart, kustomization or folder of templates, is a copy of upstream's.
 //!
-//! Both must be charts, or both kustomizations, and most of their files must be alike: two charts for one program
+//! Both must be of the same one of those sorts, and most of their files must be alike: two charts for one program
 //! share names such as `deployment.yaml` without being copies.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use super::lines;
-use super::trees::Root;
+use super::trees::{Maker, Root};
 use crate::edit::Revision;
 use crate::engine::plan::Job;
 use crate::helm;
 use crate::kustomize::kustomization;
 use crate::merge::SourceTree;
-use crate::project::Build;
 
 /// Two files are copies of each other if they share this part of their lines.
 const LEAST_LIKENESS: f64 = 0.5;
@@ -27,7 +27,8 @@ pub fn our_root(job: &Job, releases: &[&Root], revision: &Revision) -> Option<Ro
         return None;
     };
     let mut ours = Root::find(&revision.laid_over(&job.ours.view), path)?;
-    if releases.iter().any(|it| it.is_chart() != ours.is_chart()) {
+    let sort = discriminant(&ours.maker);
+    if releases.iter().any(|it| discriminant(&it.maker) != sort) {
         return None;
     }
 
@@ -50,7 +51,7 @@ fn real_paths(root: &Root) -> BTreeSet<PathBuf> {
 
 /// Of our own folder and those of its bases, the one from which the release's keys lead to the most similar files.
 fn folder_most_like(ours: &Root, release: &Root) -> PathBuf {
-    let Build::Kustomization(build) = &ours.build else {
+    let Maker::Kustomization(build) = &ours.maker else {
         return ours.folder.clone();
     };
     let release_tree = release.read(&release.keys());

@@ -141,7 +141,7 @@ impl<'j> Judge<'j> {
             let is_decided = match change {
                 // Dropping a line from a kustomization is no conflict, though we changed the object that it names.
                 Unmerged::RemovedObject(removed)
-                    if removed.is_changed && !self.layout.is_chart() =>
+                    if removed.is_changed && self.layout.is_kustomization() =>
                 {
                     true
                 }

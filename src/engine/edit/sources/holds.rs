@@ -22,7 +22,7 @@ impl MergedSources<'_> {
         if let Some(waiver) = self.hold_for_conflict(change) {
             return Some(waiver);
         }
-        if !self.layout.is_chart() || !self.is_from_shared_template(change) {
+        if self.layout.is_kustomization() || !self.is_from_shared_template(change) {
             return None;
         }
 

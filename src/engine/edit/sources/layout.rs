@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::copies::{is_copy, keys_of_whole_fork, our_root};
 use super::mapping;
-use super::trees::Root;
+use super::trees::{Maker, Root};
 use crate::base::KeptBase;
 use crate::edit::Revision;
 use crate::engine::plan::Job;
@@ -12,7 +12,6 @@ use crate::engine::workspace::BaseOrigin;
 use crate::failure::Result;
 use crate::kustomize::Role;
 use crate::merge::SourceTree;
-use crate::project::Build;
 use crate::text::atomic::repository_of;
 
 /// The files of the three sides, under the same keys.
@@ -105,8 +104,8 @@ impl Layout {
         }))
     }
 
-    pub(super) fn is_chart(&self) -> bool {
-        self.our_root.is_chart()
+    pub(super) fn is_kustomization(&self) -> bool {
+        self.our_root.is_kustomization()
     }
 
     /// The name that our file with this key has, or would have.
@@ -145,7 +144,7 @@ impl Layout {
         let top = view.real(&self.our_root.top());
         let repository = repository_of(&real_folder);
         let is_inside = match repository {
-            _ if self.is_chart() => path.starts_with(&real_folder),
+            _ if !self.is_kustomization() => path.starts_with(&real_folder),
             Some(_) => repository_of(&path) == repository,
             None => path.starts_with(&top) || path.starts_with(view.real(Path::new("."))),
         };
@@ -156,9 +155,10 @@ impl Layout {
 
     /// Whether our file holds objects just as our build gets them, so that a render shows all that it means.
     pub(super) fn is_plain_manifest(&self, key: &str) -> bool {
-        match &self.our_root.build {
-            Build::Chart(_) => key.starts_with("crds/"),
-            Build::Kustomization(build) => build
+        match &self.our_root.maker {
+            Maker::Chart => key.starts_with("crds/"),
+            Maker::Templates(_) => false,
+            Maker::Kustomization(build) => build
                 .paths_of(Role::Resource)
                 .any(|path| self.our_root.key_of(path) == key),
         }

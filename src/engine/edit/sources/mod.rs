@@ -1,8 +1,8 @@
 //! The first step of a sync where ours, the user's copy, has upstream's layout: it merges the files that the objects
 //! are built from. So expressions, switched-off branches and comments arrive as upstream wrote them.
 //!
-//! 1. `trees` reads the files of a chart or kustomization, `copies` decides whether ours is a copy of upstream's, and
-//!    `layout` gathers the three trees.
+//! 1. `trees` reads the files of a chart, a kustomization or a `template_folder`, `copies` decides whether ours is a
+//!    copy of upstream's, and `layout` gathers the three trees.
 //! 2. `crate::merge` merges them, and `changes` makes an edit of each result. `conflicts` and `whole_file` settle what
 //!    `--take` and the ledger settle.
 //! 3. `faults` builds the merged files and holds the result to the laws, and `undone` finds what of ours it loses.
@@ -27,6 +27,7 @@ mod reason;
 mod report;
 mod search;
 mod shown_lines;
+mod template_folder;
 mod trees;
 mod undone;
 mod whole_file;

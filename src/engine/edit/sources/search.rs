@@ -7,7 +7,6 @@ use super::changes::{FileChange, FileEdit};
 use super::faults::{Fault, Judge};
 use super::lines;
 use super::reason::Reason;
-use crate::project::Build;
 use crate::text::File;
 
 /// Past this many builds, every file that is still in doubt is left out.
@@ -161,7 +160,7 @@ impl Search<'_, '_> {
 
     /// A new file is not wanted if the line that lists it in a kustomization was turned down.
     fn drop_unlisted_files(&mut self) {
-        if matches!(self.judge.layout.our_root.build, Build::Chart(_)) {
+        if !self.judge.layout.is_kustomization() {
             return;
         }
 

@@ -1,10 +1,11 @@
-//! Reads the files that a chart or a kustomization is built from.
+//! Reads the files that a chart or a kustomization is built from, or those of a folder of templates.
 //!
-//! A file's *key* is its path from the folder of the chart or kustomization, such as `../rbac/role.yaml`.
+//! A file's *key* is its path from that folder, such as `../rbac/role.yaml`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::template_folder::TemplateFolder;
 use crate::build::private_files::is_left_out;
 use crate::files::View;
 use crate::helm::{self, CHART};
@@ -13,10 +14,18 @@ use crate::merge::SourceTree;
 use crate::paths;
 use crate::project::Build;
 
-/// A chart or a kustomization, in the work tree or at a commit.
+/// What makes the objects of a tree.
+pub enum Maker {
+    Chart,
+    Kustomization(Box<Kustomization>),
+    /// Jinja, Go or Terraform templates, which kcheck reads as they are.
+    Templates(TemplateFolder),
+}
+
+/// A chart, a kustomization or a folder of templates, in the work tree or at a commit.
 pub struct Root {
     pub view: View,
-    pub build: Build,
+    pub maker: Maker,
     /// The folder that the keys start from.
     pub folder: PathBuf,
     /// The absolute paths of the files whose values are kept out of git, and so out of a merge.
@@ -24,25 +33,33 @@ pub struct Root {
 }
 
 impl Root {
-    /// `None` if the path is neither a chart nor a kustomization.
+    /// `None` if the path is none of those.
     pub fn find(view: &View, named: &str) -> Option<Self> {
         let (view, folder) = view.locate(named).ok()?;
-        let build = Build::in_folder(&view, &folder)?;
+        let maker = match Build::in_folder(&view, &folder) {
+            Some(Build::Chart(_)) => Maker::Chart,
+            Some(Build::Kustomization(build)) => Maker::Kustomization(Box::new(build)),
+            None => Maker::Templates(TemplateFolder::find(&view, &folder)?),
+        };
 
         let mut private = BTreeSet::new();
-        if let Build::Kustomization(build) = &build {
+        if let Maker::Kustomization(build) = &maker {
             private.extend(kustomize::private_paths(build, &view));
         }
         Some(Self {
             view,
-            build,
+            maker,
             folder,
             private,
         })
     }
 
     pub fn is_chart(&self) -> bool {
-        matches!(self.build, Build::Chart(_))
+        matches!(self.maker, Maker::Chart)
+    }
+
+    pub fn is_kustomization(&self) -> bool {
+        matches!(self.maker, Maker::Kustomization(_))
     }
 
     pub fn path_of(&self, key: &str) -> PathBuf {
@@ -56,9 +73,10 @@ impl Root {
 
     /// The keys of the files that the build reads.
     pub fn keys(&self) -> BTreeSet<String> {
-        match &self.build {
-            Build::Chart(_) => self.keys_of_chart(),
-            Build::Kustomization(build) => self.keys_of(build),
+        match &self.maker {
+            Maker::Chart => self.keys_of_chart(),
+            Maker::Kustomization(build) => self.keys_of(build),
+            Maker::Templates(folder) => folder.paths.iter().map(|it| self.key_of(it)).collect(),
         }
     }
 
@@ -94,7 +112,7 @@ impl Root {
     pub fn top(&self) -> PathBuf {
         let mut top = paths::absolute(&self.folder);
 
-        if let Build::Kustomization(build) = &self.build {
+        if let Maker::Kustomization(build) = &self.maker {
             for (path, _) in &build.files {
                 let path = paths::absolute(path);
                 while !path.starts_with(&top) && top.pop() {}
@@ -107,7 +125,7 @@ impl Root {
     /// bases, and would break if these were merged alone.
     pub fn keys_beside(&self, ours: &Self) -> BTreeSet<String> {
         let mut keys = BTreeSet::new();
-        if self.is_chart() {
+        if !self.is_kustomization() {
             return keys;
         }
 
@@ -137,7 +155,7 @@ impl Root {
     /// The keys of the YAML files in a kustomization's tree, whether or not a build reads them.
     pub fn keys_in_tree(&self) -> BTreeSet<String> {
         let mut keys = BTreeSet::new();
-        if self.is_chart() {
+        if !self.is_kustomization() {
             return keys;
         }
 
@@ -156,9 +174,10 @@ impl Root {
 
     pub fn is_private(&self, key: &str) -> bool {
         let path = self.path_of(key);
-        let root_file = match &self.build {
-            Build::Chart(_) => self.folder.join(CHART),
-            Build::Kustomization(build) => build.root_file().to_owned(),
+        let root_file = match &self.maker {
+            Maker::Chart => self.folder.join(CHART),
+            Maker::Kustomization(build) => build.root_file().to_owned(),
+            Maker::Templates(folder) => folder.first_template.clone(),
         };
 
         self.private.contains(&paths::absolute(&path)) || is_left_out(&self.view, &path, &root_file)
