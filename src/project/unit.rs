@@ -140,8 +140,8 @@ impl Unit {
         }
     }
 
-    /// The old unit with the most files that have the same bytes as one of this unit's. `None` if no unit has any such
-    /// file, or if two have equally many.
+    /// The old unit with the most files that have the same bytes as one of this unit's. Among equals, it is the one whose
+    /// name ends most like this unit's. `None` if no unit has any such file, or if two are still equal.
     fn most_alike<'a>(
         &self,
         view: &View,
@@ -153,16 +153,19 @@ impl Unit {
         let mut scores = Vec::new();
         for old in old_units {
             let shared_files = old.contents(old_view).intersection(&new_contents).count();
-            scores.push((shared_files, old));
-        }
-        scores.sort_by_key(|(shared_files, _)| Reverse(*shared_files));
+            let name_parts = self.name.rsplit('/').zip(old.name.rsplit('/'));
+            let shared_ending = name_parts.take_while(|(a, b)| a == b).count();
 
-        let (most_shared, best) = *scores.first()?;
-        let runner_up = scores.get(1).map_or(0, |(shared_files, _)| *shared_files);
-        if most_shared > runner_up {
-            Some(best)
-        } else {
-            None
+            if shared_files > 0 {
+                scores.push(((shared_files, shared_ending), old));
+            }
+        }
+        scores.sort_by_key(|(score, _)| Reverse(*score));
+
+        match scores[..] {
+            [(best, _), (runner_up, _), ..] if best == runner_up => None,
+            [(_, unit), ..] => Some(unit),
+            [] => None,
         }
     }
 

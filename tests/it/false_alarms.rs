@@ -432,3 +432,47 @@ fn a_source_that_may_come_from_elsewhere_is_missed_only_by_the_change_that_names
         .kcheck("check")
         .never_says("HelmRepository shop/forgotten is not");
 }
+
+#[test]
+fn the_hook_refuses_an_old_fault_in_a_copy_and_not_in_a_file_that_moves() {
+    let workspace = Workspace::new();
+    workspace.write("old/account.yaml", account("Web")).commit();
+
+    workspace.write("new/account.yaml", account("Web"));
+    workspace.git("add .");
+    workspace.kcheck("check --staged").exits(1);
+
+    workspace.git("rm -q old/account.yaml");
+    let run = workspace.kcheck("check --staged");
+    run.exits(0).says("as before its file was moved");
+
+    workspace.write("new/account.yaml", account("Api"));
+    workspace.git("add .");
+    workspace.kcheck("check --staged").exits(1);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn the_hook_lets_a_broken_build_move_and_refuses_a_move_that_breaks_one() {
+    let workspace = Workspace::new();
+    workspace
+        .write(
+            "apps/broken/east/kustomization.yaml",
+            "resources: [absent.yaml]\n",
+        )
+        .write(
+            "apps/broken/west/kustomization.yaml",
+            "resources: [absent.yaml]\n",
+        )
+        .write("apps/base/kustomization.yaml", "resources: [web.yaml]\n")
+        .write("apps/base/web.yaml", account("web"))
+        .write("apps/prod/kustomization.yaml", "resources: [../base]\n")
+        .write("retired/README.md", "Not in use.\n")
+        .commit();
+
+    workspace.git("mv apps/broken retired/broken");
+    workspace.kcheck("check --staged").exits(0);
+
+    workspace.git("mv apps/prod retired/prod");
+    workspace.kcheck("check --staged").exits(2);
+}

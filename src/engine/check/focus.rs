@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::lint;
+use super::{lint, moved_files};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
 use crate::files;
@@ -72,6 +72,7 @@ pub fn narrow(
 
     let findings = &mut outcome.findings;
     downgrade_old_build_failures(sides, findings);
+    moved_files::excuse(job, sides, earlier_definitions, findings);
 
     // A failed build may hide the very files in focus. A file past a limit hides only itself.
     let hides_others = |finding: &Finding| finding.rule.is_failure && finding.rule != PAST_LIMIT;

@@ -10,9 +10,10 @@
 //!    `left_out` counts what the config file kept out of that comparison.
 //! 3. `overlay` reports our kustomize patches whose target upstream has renamed or removed.
 //! 4. The component specs are checked, and `bumps` reports the values that a new version of a remote chart does not read.
-//! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files. In a gate,
-//!    `old_findings` makes notes of those that the earlier commit had too. `chart_versions` and `roles` then add
-//!    what is wrong with a chart's version, and with the variables of an Ansible role.
+//! 5. `focus` keeps only the findings that the changed files are to blame for, if the job has such files, and
+//!    `moved_files` excuses those that only moved. In a gate, `old_findings` makes notes of those that the earlier commit
+//!    had too. `chart_versions` and `roles` then add what is wrong with a chart's version, and with the variables of an
+//!    Ansible role.
 //! 6. `namespaces` joins the findings of one source that is deployed to many namespaces.
 //! 7. `since` finds the regressions against our own earlier commits, and `bump_regressions` judges those of a bump.
 //!
@@ -33,6 +34,7 @@ mod foreign;
 mod guesses;
 mod left_out;
 pub mod lint;
+mod moved_files;
 mod namespaces;
 mod old_findings;
 mod one_job;
