@@ -26,6 +26,7 @@ pub struct Inputs<'a> {
     pub settings: &'a Settings,
     pub surroundings: Surroundings<'a>,
     is_cluster: OnceLock<bool>,
+    has_deployed_objects: OnceLock<bool>,
     is_for_openshift: OnceLock<bool>,
     unseen: OnceLock<Unseen<'a>>,
     argo_projects: OnceLock<Projects<'a>>,
@@ -51,6 +52,7 @@ impl<'a> Inputs<'a> {
             settings,
             surroundings: Surroundings::default(),
             is_cluster: OnceLock::new(),
+            has_deployed_objects: OnceLock::new(),
             is_for_openshift: OnceLock::new(),
             unseen: OnceLock::new(),
             argo_projects: OnceLock::new(),
@@ -101,7 +103,8 @@ impl<'a> Inputs<'a> {
     }
 
     pub(super) fn has_deployed_objects(&self) -> bool {
-        self.bundle.objects().iter().any(Object::is_deployed)
+        let search = || self.bundle.objects().iter().any(Object::is_deployed);
+        *self.has_deployed_objects.get_or_init(search)
     }
 
     pub(super) fn is_for_openshift(&self) -> bool {
