@@ -392,3 +392,29 @@ fn what_is_not_followed_is_listed_with_its_reason() {
             .says(reason);
     }
 }
+
+#[test]
+fn an_object_that_is_applied_on_the_server_unvalidated_need_not_be_whole() {
+    let workspace = fleet();
+    workspace.write(
+        "apps/web/replicas.yaml",
+        "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {replicas: 3}\n",
+    );
+    let with_options = |options: &str| {
+        let policy = format!("  syncPolicy: {{syncOptions: [{options}]}}\n");
+        format!("{}{policy}", application_of("apps/web", ""))
+    };
+
+    let as_patch = with_options("ServerSideApply=true, Validate=false");
+    workspace.write("argo/web.yaml", as_patch);
+    workspace
+        .kcheck("check")
+        .exits(0)
+        .says("already has the rest");
+
+    workspace.write("argo/web.yaml", with_options("Validate=false"));
+    workspace
+        .kcheck("check")
+        .exits(1)
+        .says("error[missing-field]");
+}
