@@ -41,7 +41,10 @@ impl LoadedChart {
         match &release.remote {
             Some(remote) => Self::of_remote(remote, view, settings),
             None => {
-                let subject = format!("{:?} {:?}", release.chart.folder, settings.chart_folders);
+                let subject = format!(
+                    "{:?} {:?} {}",
+                    release.chart.folder, settings.chart_folders, settings.offline
+                );
                 view.remember("chart", &subject, || Self::read(release, view, settings))
             }
         }
@@ -57,7 +60,7 @@ impl LoadedChart {
 
         let mut files = ChartFiles::read(&release.chart, view, settings)?;
         private_files::mark(&mut files, folder, view);
-        Ok(Self::new(files, stamp))
+        Ok(Self::new(files, stamp, settings))
     }
 
     fn of_remote(remote: &RemoteRelease, view: &View, settings: &Settings) -> Result<Arc<Self>> {
@@ -71,13 +74,13 @@ impl LoadedChart {
         let subject = format!("{name} {:?}", cache::digest([&package.bytes]));
         let unpack = || {
             let files = ChartFiles::of_package(&package.bytes, &name)?;
-            Ok(Self::new(files, None))
+            Ok(Self::new(files, None, settings))
         };
         view.remember("package", &subject, unpack)
     }
 
-    fn new(mut files: ChartFiles, stamp: Option<Stamp>) -> Arc<Self> {
-        schema_references::cut_outside_references(&mut files);
+    fn new(mut files: ChartFiles, stamp: Option<Stamp>, settings: &Settings) -> Arc<Self> {
+        schema_references::cut_outside_references(&mut files, settings.offline);
 
         let mut others_naming_values = Vec::new();
         for (path, file) in files.texts() {

@@ -1,6 +1,7 @@
 //! Deals with a `values.schema.json` that refers to another file or to an address, which Helm would load.
 //!
-//! Helm's output is not cached then, since that file may change unnoticed. A packed chart's references are cut instead.
+//! Helm's output is not cached then, since that file may change unnoticed. A packed chart's references are cut instead,
+//! and in an offline run so are those of any schema that names an address.
 
 use serde_json::Value;
 
@@ -15,24 +16,25 @@ const UNSAFE_TO_LOOSEN: [&str; 4] = ["oneOf", "not", "if", "unevaluatedPropertie
 /// Whether a schema has a `$ref` to another file or to an address. The text
 /// is scanned and not parsed, so this also answers for a schema that kcheck cannot compile.
 pub fn refers_outside(schema: &File) -> bool {
-    for after_key in schema.text.split("\"$ref\"").skip(1) {
-        if let Some(target) = after_key.split('"').nth(1)
-            && !target.starts_with('#')
-        {
-            return true;
-        }
-    }
-
-    false
+    reference_targets(schema).any(|target| !target.starts_with('#'))
 }
 
-/// Lets anything pass where the schema of a packed chart refers to an address, so that Helm downloads nothing.
-pub fn cut_outside_references(files: &mut ChartFiles) {
+fn refers_to_address(schema: &File) -> bool {
+    reference_targets(schema).any(|target| target.starts_with("http"))
+}
+
+fn reference_targets(schema: &File) -> impl Iterator<Item = &str> {
+    let after_each_key = schema.text.split("\"$ref\"").skip(1);
+    after_each_key.filter_map(|rest| rest.split('"').nth(1))
+}
+
+/// Lets anything pass where a schema refers to what Helm must not load.
+pub fn cut_outside_references(files: &mut ChartFiles, is_offline: bool) {
     for (path, chart_file) in &mut files.by_path {
-        if chart_file.is_packed
-            && path.ends_with(SCHEMA)
+        if path.ends_with(SCHEMA)
             && let Some(file) = &chart_file.file
-            && refers_outside(file)
+            && (chart_file.is_packed && refers_outside(file)
+                || is_offline && refers_to_address(file))
             && json_schema::compile(&chart_file.bytes).is_err()
             && let Ok(mut schema) = serde_json::from_slice(&chart_file.bytes)
         {

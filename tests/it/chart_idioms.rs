@@ -146,3 +146,30 @@ fn an_application_does_not_fail_for_a_value_that_its_chart_leaves_to_the_user() 
         .finds(Error, "build-failed")
         .says("values-live.yaml");
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn an_offline_run_applies_a_schema_without_the_part_that_is_at_an_address() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let address = format!("http://{}/pod.json", server.local_addr().unwrap());
+    let schema = serde_json::json!({
+        "properties": {"size": {"type": "integer"}, "pod": {"$ref": address}}
+    });
+
+    let template = format!("{MAP}data: {{a: '{{{{ .Values.size }}}} {{{{ .Values.pod }}}}'}}\n");
+    let workspace = chart("size: 1\npod: a\n", &template);
+    workspace.write("web/values.schema.json", schema.to_string());
+    workspace
+        .kcheck("check --offline")
+        .exits(0)
+        .says("1 object");
+
+    workspace.write("web/values.yaml", "size: many\npod: a\n");
+    workspace
+        .report("check --offline")
+        .finds(Error, "values-schema")
+        .is_at("web/values.yaml", Some(1));
+
+    assert!(server.accept().is_err(), "Helm asked for the schema");
+}
