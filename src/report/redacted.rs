@@ -26,10 +26,16 @@ pub fn outcome(outcome: &Outcome) -> Cow<'_, Outcome> {
 }
 
 /// Whether a finding is about a line of a values file that a template writes into an object that is no Secret. A value
-/// under a key such as `password` is still hidden, unless it is written as the name of an object.
+/// under a key such as `password` is still hidden, unless it is written as the name of an object or of a label.
 fn is_in_the_open(finding: &Finding) -> bool {
     let file = Redacted::new(&finding.place.file);
-    let is_name = finding.path.keys().last().is_some_and(redact::names_object);
+    let keys: Vec<&str> = finding.path.keys().collect();
+    let is_name = match keys[..] {
+        [.., "matchExpressions" | "tolerations", "key"] => true,
+        [.., last] => redact::names_object(last),
+        [] => false,
+    };
+
     finding.written_at.is_some()
         && !file.is_private()
         && (is_name || !file.sounds_secret(&finding.place.range()))

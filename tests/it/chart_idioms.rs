@@ -173,3 +173,19 @@ fn an_offline_run_applies_a_schema_without_the_part_that_is_at_an_address() {
 
     assert!(server.accept().is_err(), "Helm asked for the schema");
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn the_key_of_a_toleration_in_the_values_is_not_taken_for_a_secret() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  \
+               containers: [{name: web, image: web}]\n  \
+               tolerations: {{- toYaml .Values.tolerations | nindent 4 }}\n  \
+               hostname: {{ .Values.api.key }}\n";
+    let values = "tolerations:\n- key: spot//only\n  operator: Exists\napi:\n  key: Hunter2_x9\n";
+
+    chart(values, pod)
+        .kcheck("check")
+        .says("\"spot//only\"")
+        .says("hostname")
+        .never_says("Hunter2_x9");
+}
