@@ -62,7 +62,7 @@ pub fn render(kustomization: &Kustomization, view: &View, settings: &Settings) -
     contents
 }
 
-fn subject(kustomization: &Kustomization, view: &View) -> Subject {
+pub(super) fn subject(kustomization: &Kustomization, view: &View) -> Subject {
     let folder = paths::display_name(&kustomization.folder);
     Subject {
         what: Renderable::Build,

@@ -41,6 +41,8 @@ pub struct Kustomization {
     pub charts: Vec<PathBuf>,
     /// Each file that configures plugins, with the folder of the kustomization that uses them.
     pub(super) plugin_files: Vec<(PathBuf, PathBuf)>,
+    /// The kinds of the plugins that are not built into kustomize.
+    pub(super) external_plugins: Vec<String>,
     /// Whether the build may run a plugin, or read an address or an environment variable that none of these fields
     /// shows.
     pub(super) has_hidden_inputs: bool,

@@ -10,7 +10,7 @@
 //!    that Flux or Argo CD would.
 //! 3. `run.rs` gets the output from the cache or from the program, given the files (`inputs.rs`) and the flags
 //!    (`arguments.rs`). If that fails, `error.rs` and `message.rs` say why, and `culprit.rs` in which file.
-//!    `empty_schema.rs` makes most builds of custom resources quicker.
+//!    `plugins.rs` knows the failure that only a plugin causes. `empty_schema.rs` makes most builds of custom resources quicker.
 //! 4. Each built object keeps the build's `Origins` (`origins.rs`). When a finding needs a place, the files are parsed
 //!    (`sources.rs`), the patches that apply are chosen (`patch.rs`, `target.rs`), and `trace.rs` picks the line.
 //! 5. `ineffective_edits/` reports the patches and `images` entries that matched nothing.
@@ -38,6 +38,7 @@ mod kustomization_file;
 mod message;
 mod origins;
 mod patch;
+mod plugins;
 mod private_files;
 mod references;
 mod releases;
@@ -59,6 +60,7 @@ pub use entries::{ImageEntry, PatchEntry, PatchText, ReplicasEntry};
 pub use ineffective_edits::INEFFECTIVE_EDIT;
 pub use kustomization::{Kustomization, Role};
 pub use kustomization_file::KustomizationFile;
+pub use plugins::skip_for_plugin;
 pub use private_files::private_paths;
 pub use replaced_containers::ReplacedContainer;
 pub use target::Target;

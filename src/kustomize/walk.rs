@@ -11,6 +11,7 @@ use foldhash::HashSet;
 use super::entries::{Generator, HelmChart};
 use super::kustomization::{self, Kustomization, Role};
 use super::kustomization_file::KustomizationFile;
+use super::plugins;
 use super::{address, references};
 use crate::files::View;
 use crate::model::{Document, Node};
@@ -230,6 +231,11 @@ impl<'a> Walk<'a> {
             } else if !plugin.get("apiVersion").is("builtin") {
                 self.found.has_hidden_inputs = true;
                 self.found.trees.push(folder.to_owned());
+
+                if plugins::is_external(plugin) {
+                    let kind = plugin.get("kind").text();
+                    self.found.external_plugins.push(kind.to_owned());
+                }
             }
         }
     }

@@ -19,6 +19,17 @@ pub fn contents_of(build: &Build, view: &View, settings: &Settings) -> Contents 
     or_local_files(contents, build, view, settings)
 }
 
+/// Like `contents_of`, for a build whose deployer may have the plugins that kcheck does not run.
+pub fn contents_or_plugin_skip(build: &Build, view: &View, settings: &Settings) -> Contents {
+    let Build::Kustomization(kustomization) = build else {
+        return contents_of(build, view, settings);
+    };
+
+    let mut contents = kustomize::render(kustomization, view, settings);
+    kustomize::skip_for_plugin(kustomization, view, &mut contents);
+    or_local_files(contents, build, view, settings)
+}
+
 /// Like `contents_of`, for a build that no deployer asks for.
 pub fn undeployed_contents_of(build: &Build, view: &View, settings: &Settings) -> Contents {
     match build {
@@ -32,7 +43,7 @@ pub fn undeployed_contents_of(build: &Build, view: &View, settings: &Settings) -
             or_local_files(contents, build, view, settings)
         }
         Build::Kustomization(kustomization) if settings.is_found => {
-            let mut contents = contents_of(build, view, settings);
+            let mut contents = contents_or_plugin_skip(build, view, settings);
             excuse_ignored_files(kustomization, view, &mut contents);
             contents
         }

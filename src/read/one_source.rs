@@ -128,7 +128,11 @@ fn read_placed(
             release.has_partial_values = true;
             builds::contents_of(&Build::Chart(release), view, &settings)
         }
-        Source::Build(build) => builds::contents_of(build, view, &settings),
+        // Flux runs no plugin, so a build that needs one fails there too.
+        Source::Build(build) if placement.deployer.tool == Tool::FluxKustomization => {
+            builds::contents_of(build, view, &settings)
+        }
+        Source::Build(build) => builds::contents_or_plugin_skip(build, view, &settings),
         _ => read(source, view, &settings)?,
     };
     if placement.lacks_values && contents.findings.iter().any(|it| it.rule.is_failure) {

@@ -476,3 +476,33 @@ fn the_hook_lets_a_broken_build_move_and_refuses_a_move_that_breaks_one() {
     workspace.git("mv apps/prod retired/prod");
     workspace.kcheck("check --staged").exits(2);
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_build_that_needs_a_plugin_is_skipped_unless_flux_applies_it() {
+    const PLUGIN: &str = "apiVersion: example.com/v1\nkind: Decrypter\nmetadata: {name: keys}\n";
+    const BUILD: &str = "resources: [web.yaml]\ngenerators: [keys.yaml]\n";
+    let with_build = |workspace: Workspace| {
+        workspace
+            .write("apps/kustomization.yaml", BUILD)
+            .write("apps/web.yaml", account("web"))
+            .write("apps/keys.yaml", PLUGIN);
+        workspace
+    };
+
+    let workspace = with_build(Workspace::new());
+    let run = workspace.kcheck("check");
+    run.exits(0).says("needs the plugin Decrypter");
+    run.says("made by a plugin");
+    workspace.kcheck("lint apps").exits(2);
+
+    workspace.write("apps/keys.yaml", account("keys"));
+    workspace.kcheck("check").exits(2);
+
+    workspace
+        .write("apps/keys.yaml", PLUGIN)
+        .write("apps/kustomization.yaml", BUILD.replace("web", "absent"));
+    workspace.kcheck("check").exits(2);
+
+    with_build(with_flux()).kcheck("check").exits(2);
+}
