@@ -479,6 +479,31 @@ fn the_hook_lets_a_broken_build_move_and_refuses_a_move_that_breaks_one() {
 
 #[test]
 #[ignore = "needs kustomize"]
+fn the_gate_lets_a_broken_build_move_unless_it_changes_or_is_copied() {
+    const BROKEN: &str = "resources: [web.yaml, absent.yaml]\n";
+    let workspace = Workspace::new();
+    workspace
+        .write("apps/web/kustomization.yaml", BROKEN)
+        .write("apps/web/web.yaml", account("web"))
+        .write("retired/README.md", "Not in use.\n")
+        .commit();
+
+    workspace.git("mv apps/web retired/web");
+    let run = workspace.kcheck("check --since HEAD");
+    run.exits(0).says("as before this change");
+
+    workspace.write("retired/web/web.yaml", account("api"));
+    workspace.kcheck("check --since HEAD").exits(2);
+
+    workspace
+        .write("retired/web/web.yaml", account("web"))
+        .write("apps/web/kustomization.yaml", BROKEN)
+        .write("apps/web/web.yaml", account("web"));
+    workspace.kcheck("check --since HEAD").exits(2);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
 fn a_build_that_needs_a_plugin_is_skipped_unless_flux_applies_it() {
     const PLUGIN: &str = "apiVersion: example.com/v1\nkind: Decrypter\nmetadata: {name: keys}\n";
     const BUILD: &str = "resources: [web.yaml]\ngenerators: [keys.yaml]\n";

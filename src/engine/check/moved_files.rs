@@ -38,7 +38,8 @@ pub fn excuse(job: &Job, sides: &Sides, definitions: &Definitions, findings: &mu
     }
 }
 
-fn is_moved(old: &Finding, new: &Finding) -> bool {
+/// Whether two findings are the same but for the path of their file.
+pub(super) fn is_moved(old: &Finding, new: &Finding) -> bool {
     old.rule == new.rule
         && old.object == new.object
         && old.place.range() == new.place.range()

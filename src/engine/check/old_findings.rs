@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::lint;
+use super::{lint, moved_files};
 use crate::engine::plan::Job;
 use crate::engine::workspace::{Definitions, Sides};
-use crate::files;
+use crate::files::{self, View};
 use crate::finding::{FailureCause, Finding, Rule, Severity};
 use crate::model::{Identity, Path};
-use crate::project::PathSet;
+use crate::project::{PathSet, Source};
 use crate::read::Manifests;
 
 /// What identifies a finding across commits. Lines move, and an object may move to another file.
@@ -58,12 +58,22 @@ pub fn excuse(job: &Job, sides: &Sides, definitions: &Definitions, findings: &mu
 
     // Each old finding excuses one, so that a second copy of a fault is new.
     let mut counts: HashMap<Key, usize> = HashMap::default();
-    for finding in lint::findings(loaded, definitions, &earlier.settings) {
-        *counts.entry(Key::new(&finding)).or_default() += 1;
+    let mut in_gone_files = Vec::new();
+    for old in lint::findings(loaded, definitions, &earlier.settings) {
+        let key = Key::new(&old);
+        let is_gone = |file: &PathBuf| job.ours.view.kind(file).is_none();
+        if key.file.as_ref().is_some_and(is_gone) {
+            in_gone_files.push(old);
+        }
+        *counts.entry(key).or_default() += 1;
     }
 
     for finding in findings {
-        let Some(count) = counts.get_mut(&Key::new(finding)) else {
+        let key = match take_moved(&mut in_gone_files, finding) {
+            Some(old) => Key::new(&old),
+            None => Key::new(finding),
+        };
+        let Some(count) = counts.get_mut(&key) else {
             continue;
         };
         if *count == 0 || finding.severity == Severity::Note {
@@ -86,7 +96,15 @@ pub fn excuse(job: &Job, sides: &Sides, definitions: &Definitions, findings: &mu
     }
 }
 
-/// Whether a source that reads the finding's file has any file with other contents than it had.
+/// Takes out the old finding that this one was before its file was moved.
+fn take_moved(in_gone_files: &mut Vec<Finding>, finding: &Finding) -> Option<Finding> {
+    let is_same =
+        |old: &Finding| old.severity == finding.severity && moved_files::is_moved(old, finding);
+    let index = in_gone_files.iter().position(is_same)?;
+    Some(in_gone_files.swap_remove(index))
+}
+
+/// Whether a source that reads the finding's file has any file with other contents than it had, here or at its old path.
 fn is_in_changed_source(finding: &Finding, now: &Manifests, earlier: &Manifests) -> bool {
     let Ok(groups) = now.sources() else {
         return true;
@@ -97,7 +115,25 @@ fn is_in_changed_source(finding: &Finding, now: &Manifests, earlier: &Manifests)
         for source in sources {
             if source.is_affected(view, &file)
                 && !source.contents(view).eq(source.contents(&earlier.view))
+                && !has_source_like(earlier, source, view)
             {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// Whether one of the sources of `manifests` reads the same bytes as this one.
+fn has_source_like(manifests: &Manifests, source: &Source, view: &View) -> bool {
+    let Ok(groups) = manifests.sources() else {
+        return false;
+    };
+    let contents: Vec<Vec<u8>> = source.contents(view).collect();
+
+    for (other_view, others) in &groups {
+        for other in others {
+            if other.contents(other_view).collect::<Vec<_>>() == contents {
                 return true;
             }
         }
