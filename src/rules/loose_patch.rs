@@ -31,7 +31,8 @@ pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     }
 
     let deployer = object.deployer.as_ref();
-    if deployer.is_some_and(|deployer| deployer.may_apply_as_patch(object)) {
+    let is_laid_over = deployer.is_some_and(|deployer| deployer.may_apply_as_patch(object));
+    if is_laid_over || only_annotates_cluster_object(object) {
         for finding in lacks(findings, inputs) {
             finding.downgrade("unless the cluster already has the rest of this object");
         }
@@ -116,9 +117,23 @@ pub(super) fn lacks<'f>(
 
 /// `kubectl delete -f` and Ansible's `state: absent` need only an object's type and name.
 fn is_listed_for_deletion(object: &Object) -> bool {
+    has_only_metadata(object)
+        && layout::is_named_for_deletion(&object.document.provenance.file().name)
+}
+
+/// Whether it only annotates what comes with a cluster, as in choosing the default StorageClass. `kubectl apply` merges
+/// that into the object that is there, while Helm refuses to take over an object of someone else's.
+fn only_annotates_cluster_object(object: &Object) -> bool {
+    object.api.is_some_and(|api| !api.namespaced)
+        && object.document.provenance.chart().is_none()
+        && has_only_metadata(object)
+        && !object.name().is_empty()
+        && !object.at("metadata.annotations").is_empty()
+}
+
+fn has_only_metadata(object: &Object) -> bool {
     let mut fields = object.root().entries();
     fields.all(|(key, _)| matches!(key, "apiVersion" | "kind" | "metadata"))
-        && layout::is_named_for_deletion(&object.document.provenance.file().name)
 }
 
 /// The errors of a patch that no object which it is applied to could mend.

@@ -531,3 +531,17 @@ fn a_build_that_needs_a_plugin_is_skipped_unless_flux_applies_it() {
 
     with_build(with_flux()).kcheck("check").exits(2);
 }
+
+#[test]
+fn an_object_that_only_annotates_a_part_of_the_cluster_need_not_be_whole() {
+    const CLASS: &str = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata:\n  name: fast\n  \
+                         annotations: {storageclass.kubernetes.io/is-default-class: 'true'}\n";
+    let workspace = Workspace::new();
+
+    workspace.write("class.yaml", CLASS);
+    let run = workspace.kcheck("check");
+    run.exits(0).says("already has the rest");
+
+    workspace.write("class.yaml", format!("{CLASS}reclaimPolicy: Retain\n"));
+    workspace.report("check").finds(Error, "missing-field");
+}
