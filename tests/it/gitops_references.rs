@@ -333,3 +333,17 @@ fn a_finalizer_of_the_kinds_own_project_is_not_suspect() {
         assert_eq!(report.of_rule("suspect-value").len(), expected);
     }
 }
+
+#[test]
+fn an_application_that_was_saved_from_a_cluster_is_not_held_to_the_project() {
+    let outside = edit(APPLICATION, "shop-web", "web");
+    let saved = edit(&outside, "argocd}", "argocd, resourceVersion: '7'}");
+    let workspace = repository();
+    workspace.write("argo/project.yaml", PROJECT);
+
+    workspace.write("argo/web.yaml", outside);
+    workspace.kcheck("check").says(FORBIDDEN);
+
+    workspace.write("argo/web.yaml", saved);
+    workspace.kcheck("check").never_says(FORBIDDEN);
+}

@@ -58,6 +58,11 @@ impl<'p, 'a> Membership<'p, 'a> {
 }
 
 fn check_application(object: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    // A copy that was saved from a cluster belongs to the project which that cluster had then.
+    if inputs.settings.is_found && object.is_server_dump() && !object.is_deployed() {
+        return;
+    }
+
     let Some(spec) = application_spec(object) else {
         return;
     };
