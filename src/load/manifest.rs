@@ -241,6 +241,7 @@ fn is_tool_group(object: &Object) -> bool {
         "kubescheduler.config.k8s.io",
         "kustomize.config.k8s.io",
         "kuttl.dev",
+        "scaffolder.backstage.io",
         "score.dev",
         "scorecard.operatorframework.io",
         "skaffold",

@@ -545,3 +545,16 @@ fn an_object_that_only_annotates_a_part_of_the_cluster_need_not_be_whole() {
     workspace.write("class.yaml", format!("{CLASS}reclaimPolicy: Retain\n"));
     workspace.report("check").finds(Error, "missing-field");
 }
+
+#[test]
+fn a_template_of_backstage_is_no_manifest() {
+    let workspace = Workspace::new();
+    workspace.write("account.yaml", account("web")).write(
+        "service.yaml",
+        "apiVersion: scaffolder.backstage.io/v1beta3\nkind: Template\nmetadata: {name: api, title: An API}\n",
+    );
+    workspace
+        .kcheck("check")
+        .exits(0)
+        .never_says("unknown-field");
+}
