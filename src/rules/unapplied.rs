@@ -19,6 +19,7 @@ pub fn excuse_unapplied(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
 
     placeholders::excuse(findings);
     excuse_own_metadata(findings);
+    excuse_subjects_of_base(findings, inputs);
 
     let finishing = inputs.settings.finishing;
     let file_name = &object.document.provenance.file().name;
@@ -64,6 +65,32 @@ fn excuse_own_metadata(findings: &mut Findings<'_>) {
         for finding in &mut findings.found {
             if finding.rule == UNKNOWN_FIELD && finding.path == path {
                 finding.downgrade("if this is meant for a cluster");
+            }
+        }
+    }
+}
+
+/// A kustomization that sets no namespace may be a base for another repository. The `namespace` of an overlay then
+/// reaches each subject that names one of the build's own ServiceAccounts.
+fn excuse_subjects_of_base(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
+    let binding = findings.object;
+    let provenance = &binding.document.provenance;
+    if binding.kind() != "ClusterRoleBinding" || !binding.is_built() || provenance.chart().is_some()
+    {
+        return;
+    }
+
+    for subject in binding.at("subjects").items() {
+        let key = ("", "ServiceAccount", "", subject.get("name").text());
+        let mut accounts = inputs.bundle.matching(key);
+        if !accounts.any(|account| account.at("metadata.namespace").is_absent()) {
+            continue;
+        }
+
+        let path = binding.path_of(subject.get("namespace"));
+        for finding in &mut findings.found {
+            if finding.rule == MISSING_FIELD && finding.path == path {
+                finding.downgrade("unless an overlay elsewhere sets a namespace");
             }
         }
     }

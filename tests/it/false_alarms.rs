@@ -558,3 +558,29 @@ fn a_template_of_backstage_is_no_manifest() {
         .exits(0)
         .never_says("unknown-field");
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_base_may_leave_the_namespace_of_its_own_account_to_an_overlay() {
+    let binding = |subject: &str| {
+        format!(
+            "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {{name: web}}\n\
+             roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}}\n\
+             subjects: [{{kind: ServiceAccount, name: {subject}}}]\n"
+        )
+    };
+    let workspace = Workspace::new();
+    workspace
+        .write(
+            "web/kustomization.yaml",
+            "resources: [account.yaml, binding.yaml]\n",
+        )
+        .write("web/account.yaml", account("web"));
+
+    workspace.write("web/binding.yaml", binding("web"));
+    let run = workspace.kcheck("check");
+    run.exits(0).says("unless an overlay elsewhere");
+
+    workspace.write("web/binding.yaml", binding("other"));
+    workspace.report("check").finds(Error, "missing-field");
+}
