@@ -107,6 +107,13 @@ impl Patch {
         targets.any(|target| target.selects_on_the_way(lineage))
     }
 
+    /// The name that a JSON patch gives to its objects.
+    pub fn new_name(&self) -> Option<&str> {
+        let mut operations = self.document.root().items();
+        let renaming = operations.find(|it| it.get("path").is("/metadata/name"))?;
+        renaming.get("value").str().filter(|name| !name.is_empty())
+    }
+
     /// Whether the patch's header may name an object. A JSON patch has no header, so it may be for any object.
     fn names(&self, lineage: Lineage<'_>) -> bool {
         let patch = self.document.root();

@@ -11,6 +11,7 @@ use super::kustomization::Role;
 use super::kustomization_file::KustomizationFile;
 use super::patch::Patch;
 use super::remote_source::RemoteSource;
+use super::target::Lineage;
 use crate::build::source_objects::{self, NameMatch};
 use crate::load::documents;
 use crate::model::{Node, Object};
@@ -117,6 +118,33 @@ impl Sources {
             NameMatch::Preferred
         };
         source_objects::matching(self.resources(), built, name_match)
+    }
+
+    /// Like `resources_of`, but also follows a JSON patch that gives a resource a new name.
+    pub fn resources_before_renaming(&self, built: Node<'_>) -> Vec<Node<'_>> {
+        let mut resources = self.resources_of(built);
+        if !resources.is_empty() {
+            return resources;
+        }
+
+        let kind = built.get("kind").text();
+        let name = built.at("metadata.name").text();
+        for patch in self.patches() {
+            if !patch.new_name().is_some_and(|new| name.contains(new)) {
+                continue;
+            }
+
+            for resource in self.resources().iter().filter(|it| it.kind() == kind) {
+                let unchanged = Lineage {
+                    built: resource.root(),
+                    resources: &[],
+                };
+                if patch.applies_to(unchanged) {
+                    resources.push(resource.root());
+                }
+            }
+        }
+        resources
     }
 
     pub fn has_remotes(&self) -> bool {

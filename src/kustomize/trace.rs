@@ -65,7 +65,7 @@ pub fn remote_behind<'s>(built: Node<'_>, sources: &'s Sources) -> Option<&'s Re
     }
 
     let object = path_in_object(built)[0];
-    match sources.resources_of(object).first() {
+    match sources.resources_before_renaming(object).first() {
         Some(resource) => sources.remote_with(*resource),
         None if generator_of(object, sources).is_some() => None,
         None => sources.remote_for_unexplained(),
@@ -112,7 +112,7 @@ fn follow_into_manifests<'s>(path: &[Node<'_>], sources: &'s Sources) -> Vec<Rea
     let object = path[0];
     let value = path[path.len() - 1];
 
-    let resources = sources.resources_of(object);
+    let resources = sources.resources_before_renaming(object);
     let lineage = Lineage {
         built: object,
         resources: &resources,

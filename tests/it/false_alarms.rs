@@ -584,3 +584,18 @@ fn a_base_may_leave_the_namespace_of_its_own_account_to_an_overlay() {
     workspace.write("web/binding.yaml", binding("other"));
     workspace.report("check").finds(Error, "missing-field");
 }
+
+#[test]
+#[ignore = "needs kustomize"]
+fn a_fault_of_an_object_that_a_patch_renames_is_shown_in_its_own_file() {
+    let build = "resources: [api.yaml, web.yaml]\npatches:\n- target: {name: web}\n  patch: |\n    \
+                 - {op: replace, path: /metadata/name, value: shop}\n";
+    let workspace = Workspace::new();
+    workspace
+        .write("app/kustomization.yaml", build)
+        .write("app/api.yaml", account("api"))
+        .write("app/web.yaml", account("web") + "secret: []\n");
+
+    let run = workspace.kcheck("check --format short");
+    run.says("app/web.yaml:5:1: error[unknown-field] ServiceAccount shop");
+}
