@@ -14,7 +14,7 @@ use super::{Inputs, missing_key, platform, suppliers, unseen};
 use crate::catalog;
 use crate::finding::{Finding, Findings, Severity, Unchecked, rule};
 use crate::model::certificate::CaBundle;
-use crate::model::{Object, variable};
+use crate::model::{Object, Tool, variable};
 use crate::template::hole;
 
 rule!(pub DANGLING_REFERENCE = "dangling-reference", Warning);
@@ -227,8 +227,22 @@ fn is_all_known(reference: &Reference<'_>, inputs: &Inputs<'_>) -> bool {
         return false;
     }
 
+    // Nothing says which other Applications share a cluster with one that no deployer applies.
+    if is_of_top_application(reference.from) && inputs.surroundings.has_target(reference) {
+        return false;
+    }
+
     let may_be_made = platform::is_own_namespace(namespace) || inputs.operated().may_make(name);
     unseen::is_flux_kind(kind) || !may_be_made
+}
+
+fn is_of_top_application(object: &Object) -> bool {
+    let Some(deployer) = &object.deployer else {
+        return false;
+    };
+
+    let definition = deployer.definition.as_ref();
+    deployer.tool == Tool::ArgoApplication && definition.is_some_and(|it| it.deployer.is_none())
 }
 
 /// Whether the target is a Secret, in a cluster whose Secrets are kept out of the repository. Likewise for what a remote

@@ -347,3 +347,20 @@ fn an_application_that_was_saved_from_a_cluster_is_not_held_to_the_project() {
     workspace.write("argo/web.yaml", saved);
     workspace.kcheck("check").never_says(FORBIDDEN);
 }
+
+#[test]
+fn an_application_that_nothing_deploys_may_use_what_another_one_deploys() {
+    let (policy, source) = POLICY.split_once("---\n").unwrap();
+    let other = APPLICATION.replace("web", "sources");
+    let workspace = repository();
+    workspace
+        .write("argo/web/app.yaml", APPLICATION)
+        .write("argo/sources/app.yaml", other)
+        .write("web/policy.yaml", policy);
+
+    workspace.write("sources/source.yaml", source);
+    workspace.kcheck("check").never_says(DANGLING);
+
+    workspace.write("sources/source.yaml", source.replace("shop-api", "billing"));
+    workspace.kcheck("check").says(DANGLING);
+}
