@@ -10,6 +10,7 @@ use crate::failure::Result;
 use crate::files::{self, Cause, Gap, View};
 use crate::finding::{Finding, Severity};
 use crate::load::{self, Contents, PastLimit};
+use crate::model::variable::UNLESS_REPLACED;
 use crate::model::{Obstacle, Renderable, Standing, Tool, Unrendered};
 use crate::project::{Build, Placement, Source, UNUSED, Unlisted};
 use crate::settings::Settings;
@@ -18,7 +19,7 @@ use crate::text::{self, File, Place};
 /// The objects of a source, and what was wrong with its text.
 pub fn read(source: &Source, view: &View, settings: &Settings) -> Result<Contents> {
     match source {
-        Source::File(path) => read_file(path, view, settings),
+        Source::File(path) => read_undeployed_file(path, view, settings),
         Source::Build(build) => Ok(builds::undeployed_contents_of(build, view, settings)),
         Source::Unlisted(file) => Ok(read_unlisted(file, view, settings)),
         Source::Placed(source, placement) => read_placed(source, placement, view, settings),
@@ -52,6 +53,26 @@ fn read_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> 
         view.note_input(path);
     }
     Ok(contents)
+}
+
+/// Reads a file that may go through `envsubst` first. Until then, `{app: ${NAME}}` is no YAML.
+fn read_undeployed_file(path: &Path, view: &View, settings: &Settings) -> Result<Contents> {
+    let mut contents = read_file(path, view, settings)?;
+    if !settings.is_found {
+        return Ok(contents);
+    }
+
+    for finding in &mut contents.findings {
+        if finding.rule == load::SYNTAX_ERROR && is_at_brace_of_variable(&finding.place) {
+            finding.downgrade(UNLESS_REPLACED);
+        }
+    }
+    Ok(contents)
+}
+
+fn is_at_brace_of_variable(place: &Place) -> bool {
+    let halves = place.file.text.split_at_checked(place.range().start);
+    halves.is_some_and(|(before, after)| before.ends_with('$') && after.starts_with('{'))
 }
 
 /// Reads a file that its kustomization does not list. It is often applied by hand, but may be a draft or an old patch. So
@@ -133,6 +154,7 @@ fn read_placed(
             builds::contents_of(build, view, &settings)
         }
         Source::Build(build) => builds::contents_or_plugin_skip(build, view, &settings),
+        Source::File(path) => read_file(path, view, &settings)?,
         _ => read(source, view, &settings)?,
     };
     if placement.lacks_values && contents.findings.iter().any(|it| it.rule.is_failure) {

@@ -25,6 +25,9 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+static WORD_IN_CAPITALS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("[A-Z]{3}").expect("the pattern is valid"));
+
 /// Makes a note of each fault in a value that is such a placeholder.
 pub fn excuse(findings: &mut Findings<'_>) {
     let object = findings.object;
@@ -32,6 +35,9 @@ pub fn excuse(findings: &mut Findings<'_>) {
     if object.document.provenance.chart().is_some() {
         return;
     }
+
+    // Capitals are a mistake in a real object, and a blank in one whose very name is left open.
+    let is_form = || object.name().contains("NAME") || PLACEHOLDER.is_match(object.name());
 
     for finding in &mut findings.found {
         if ![INVALID_VALUE, WRONG_TYPE].contains(&finding.rule) {
@@ -42,7 +48,8 @@ pub fn excuse(findings: &mut Findings<'_>) {
             .node
             .map_or("", |id| Node::new(&object.document, id).text());
         let is_failed_expression = text.contains("<nil>") || text.contains("<no value>");
-        if !PLACEHOLDER.is_match(text) || is_failed_expression {
+        let is_blank = PLACEHOLDER.is_match(text) || is_form() && WORD_IN_CAPITALS.is_match(text);
+        if !is_blank || is_failed_expression {
             continue;
         }
 

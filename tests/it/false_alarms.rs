@@ -599,3 +599,30 @@ fn a_fault_of_an_object_that_a_patch_renames_is_shown_in_its_own_file() {
     let run = workspace.kcheck("check --format short");
     run.says("app/web.yaml:5:1: error[unknown-field] ServiceAccount shop");
 }
+
+#[test]
+fn capitals_are_blanks_only_in_an_object_whose_name_is_one() {
+    let workspace = Workspace::new();
+
+    workspace.write("account.yaml", account("APPNAME") + "  namespace: TEAM\n");
+    let run = workspace.kcheck("check");
+    run.exits(0).says("unless the placeholder is filled in");
+
+    workspace.write("account.yaml", account("web") + "  namespace: TEAM\n");
+    workspace.report("check").finds(Error, "invalid-value");
+}
+
+#[test]
+fn a_variable_in_a_flow_mapping_fails_only_where_nothing_can_replace_it_first() {
+    let text = account("web") + "  labels: {app: ${APP}}\n";
+
+    let workspace = Workspace::new();
+    workspace.write("apps/web.yaml", &text);
+    let report = workspace.report("check");
+    report.has_no_errors().finds(Warning, "syntax-error");
+    workspace.kcheck("lint apps/web.yaml").exits(1);
+
+    let workspace = with_flux();
+    workspace.write("apps/web.yaml", &text);
+    workspace.report("check").finds(Error, "syntax-error");
+}
