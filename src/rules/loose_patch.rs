@@ -32,7 +32,7 @@ pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
 
     let deployer = object.deployer.as_ref();
     let is_laid_over = deployer.is_some_and(|deployer| deployer.may_apply_as_patch(object));
-    if is_laid_over || only_annotates_cluster_object(object) {
+    if is_laid_over || only_annotates_storage_class(object) {
         for finding in lacks(findings, inputs) {
             finding.downgrade("unless the cluster already has the rest of this object");
         }
@@ -121,10 +121,10 @@ fn is_listed_for_deletion(object: &Object) -> bool {
         && layout::is_named_for_deletion(&object.document.provenance.file().name)
 }
 
-/// Whether it only annotates what comes with a cluster, as in choosing the default StorageClass. `kubectl apply` merges
+/// Whether it only annotates a class that comes with a cluster, as in choosing the default one. `kubectl apply` merges
 /// that into the object that is there, while Helm refuses to take over an object of someone else's.
-fn only_annotates_cluster_object(object: &Object) -> bool {
-    object.api.is_some_and(|api| !api.namespaced)
+fn only_annotates_storage_class(object: &Object) -> bool {
+    object.is("storage.k8s.io", "StorageClass")
         && object.document.provenance.chart().is_none()
         && has_only_metadata(object)
         && !object.name().is_empty()

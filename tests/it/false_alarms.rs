@@ -533,7 +533,7 @@ fn a_build_that_needs_a_plugin_is_skipped_unless_flux_applies_it() {
 }
 
 #[test]
-fn an_object_that_only_annotates_a_part_of_the_cluster_need_not_be_whole() {
+fn a_storage_class_that_is_only_annotated_need_not_be_whole() {
     const CLASS: &str = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata:\n  name: fast\n  \
                          annotations: {storageclass.kubernetes.io/is-default-class: 'true'}\n";
     let workspace = Workspace::new();
@@ -543,6 +543,13 @@ fn an_object_that_only_annotates_a_part_of_the_cluster_need_not_be_whole() {
     run.exits(0).says("already has the rest");
 
     workspace.write("class.yaml", format!("{CLASS}reclaimPolicy: Retain\n"));
+    workspace.report("check").finds(Error, "missing-field");
+
+    let cut_off = CLASS.replace(
+        "storage.k8s.io/v1\nkind: StorageClass",
+        "apiextensions.k8s.io/v1\nkind: CustomResourceDefinition",
+    );
+    workspace.write("class.yaml", cut_off);
     workspace.report("check").finds(Error, "missing-field");
 }
 
