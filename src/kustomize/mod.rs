@@ -10,7 +10,8 @@
 //!    that Flux or Argo CD would.
 //! 3. `run.rs` gets the output from the cache or from the program, given the files (`inputs.rs`) and the flags
 //!    (`arguments.rs`). If that fails, `error.rs` and `message.rs` say why, and `culprit.rs` in which file.
-//!    `plugins.rs` knows the failure that only a plugin causes. `empty_schema.rs` makes most builds of custom resources quicker.
+//!    `plugins.rs` knows the failure that only a plugin causes. `empty_schema.rs` makes most builds of custom
+//!    resources quicker.
 //! 4. Each built object keeps the build's `Origins` (`origins.rs`). When a finding needs a place, the files are parsed
 //!    (`sources.rs`), the patches that apply are chosen (`patch.rs`, `target.rs`), and `trace.rs` picks the line.
 //! 5. `ineffective_edits/` reports the patches and `images` entries that matched nothing.
