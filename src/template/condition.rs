@@ -7,7 +7,8 @@ pub enum Condition {
     Known(bool),
     /// The same text has the same value throughout a variant.
     Atom(Rc<str>),
-    /// An atom `subject == text`, with the subject's length. A subject equals one text at most, and is then true.
+    /// An atom `subject == text`, with the subject's length. A subject equals one text at most, and is then true
+    /// unless that text is empty.
     Is(Rc<str>, usize),
     Not(Rc<Condition>),
     /// `and` if the flag is true, else `or`. The flag is the value that an operand must have for the next to count.
@@ -40,10 +41,13 @@ impl Condition {
             let inner = ['"', '\'']
                 .iter()
                 .find_map(|&quote| side.strip_prefix(quote)?.strip_suffix(quote));
-            inner.is_some_and(|inner| !inner.is_empty() && !inner.contains(['"', '\'']))
+            inner.is_some_and(|inner| !inner.contains(['"', '\'']))
         };
         match [(a, b), (b, a)].into_iter().find(|(_, text)| is_text(text)) {
-            Some((subject, text)) => Self::Is(format!("{subject} == {text}").into(), subject.len()),
+            Some((subject, text)) => {
+                let unquoted = &text[1..text.len() - 1];
+                Self::Is(format!("{subject} == \"{unquoted}\"").into(), subject.len())
+            }
             None => Self::Atom(format!("{} == {}", a.min(b), a.max(b)).into()),
         }
     }
@@ -55,6 +59,11 @@ impl Condition {
             None
         }
     }
+}
+
+/// Whether the subject of a [`Condition::Is`] is true where the atom holds.
+pub fn implies_subject(atom: &str) -> bool {
+    !atom.ends_with("\"\"")
 }
 
 /// Whether an expression reads the cluster's version or APIs.

@@ -4,7 +4,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::condition::Condition;
+use super::condition::{Condition, implies_subject};
 use super::outline::Choice;
 
 const EXHAUSTIVE_ATOMS: usize = 4;
@@ -80,16 +80,18 @@ fn collect_atoms<'a>(
     }
 }
 
-/// Leaves no variant in which a subject equals two texts, or equals one and is false.
+/// Leaves no variant in which a subject equals two texts, or is true or false against the text that it equals.
 fn reconcile<'a>(codes: &mut Codes<'a>, subjects: &Subjects<'a>) {
     let mut bound = Codes::default();
     for &(atom, subject) in subjects {
-        let (bound, truth) = (
-            bound.entry(subject).or_default(),
-            codes.get(subject).copied().unwrap_or(u32::MAX),
-        );
+        let possible = match codes.get(subject) {
+            Some(&truth) if implies_subject(atom) => truth,
+            Some(&truth) => !truth,
+            None => u32::MAX,
+        };
+        let bound = bound.entry(subject).or_default();
         let code = codes.entry(atom).or_default();
-        *code &= truth & !*bound;
+        *code &= possible & !*bound;
         *bound |= *code;
     }
 }
@@ -206,9 +208,9 @@ impl<'a> Assignment<'a> {
                     // The atom up to its operator stands for "equals some text".
                     let bound = &atom[..subject + " ==".len()];
                     consistent = !self.values.contains_key(bound)
-                        && [bound, atom, &atom[..*subject]]
-                            .into_iter()
-                            .all(|atom| self.set(atom, true));
+                        && self.set(bound, true)
+                        && self.set(atom, true)
+                        && self.set(&atom[..*subject], implies_subject(atom));
                 }
                 Condition::Atom(atom) | Condition::Is(atom, _) => {
                     consistent = self.set(atom, wanted)

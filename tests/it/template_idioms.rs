@@ -165,3 +165,23 @@ spec:
 ";
     check("claim.yaml.j2", claim).finds(Note, "missing-field");
 }
+
+#[test]
+fn a_value_that_is_empty_equals_no_other_text() {
+    let pod = |first: &str, second: &str| {
+        format!(
+            "{POD}{{{{- if {first} }}}}\n  hostname: a\n{{{{- end }}}}\n\
+             {{{{- if {second} }}}}\n  hostname: b\n{{{{- end }}}}\n"
+        )
+    };
+
+    for second in [r#"eq .Size "large""#, ".Size"] {
+        let text = pod(r#"eq .Size """#, second);
+        check("web.yaml.tmpl", &text).never_finds("duplicate-key");
+
+        let misspelt = text.replace("hostname: a", "hostnme: a");
+        check("web.yaml.tmpl", &misspelt).finds(Error, "unknown-field");
+    }
+    let apart = pod(r#"eq .Size """#, r#"eq .Zone "north""#);
+    check("web.yaml.tmpl", &apart).finds(Warning, "duplicate-key");
+}
