@@ -430,7 +430,9 @@ impl<'a> Expander<'a> {
                         first: indent.first || tag.alone.is_some(),
                         ..indent
                     };
-                    return self.indented(arm, indent, self.place.repeated, tag);
+                    let flow = self.indented(arm, indent, self.place.repeated, tag)?;
+                    self.end_line_of_hole(arm)?;
+                    return Ok(flow);
                 }
                 None => self.opaque(tag)?,
             },
@@ -438,6 +440,24 @@ impl<'a> Expander<'a> {
             _ => self.opaque(tag)?,
         }
         Ok(Flow::Next)
+    }
+
+    /// Ansible drops the line break after `{{ key }}{% endfilter %}`. A value that is indented as a block most often
+    /// ends with one of its own, so the next line is not taken for the rest of this one.
+    fn end_line_of_hole(&mut self, filter: &Arm<'_>) -> Result<(), Error> {
+        let Some(last) = self.outline.fragments.last() else {
+            return Ok(());
+        };
+        let ends_with_hole =
+            matches!(last.content, Content::Hole(_)) && last.source.end == filter.end;
+        let takes_indentation = self.text[..filter.after].ends_with("-%}");
+
+        match super::tree::line_end(self.text, filter.after) {
+            Some(end) if ends_with_hole && !takes_indentation => {
+                self.push(Content::Break(self.place.indent), &(filter.after..end))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn close_scope(&mut self, mark: usize, scoped: bool) {

@@ -185,3 +185,22 @@ fn a_value_that_is_empty_equals_no_other_text() {
     let apart = pod(r#"eq .Size """#, r#"eq .Zone "north""#);
     check("web.yaml.tmpl", &apart).finds(Warning, "duplicate-key");
 }
+
+#[test]
+fn a_value_that_is_indented_as_a_block_may_end_its_own_line() {
+    let secret = "\
+apiVersion: v1
+kind: Secret
+metadata: {name: web}
+type: kubernetes.io/tls
+stringData:
+  tls.crt: |
+    {% filter indent(4) %}{{ certificate }}{% endfilter %}
+  tls.key: |
+    {% filter indent(4) %}{{ key }}{% endfilter %}
+";
+    check("tls.yaml.j2", secret).has_no_errors();
+
+    let joined = secret.replace("{{ certificate }}", "text");
+    check("tls.yaml.j2", &joined).finds(Error, "missing-field");
+}
