@@ -477,6 +477,8 @@ fn problem_finding(
         ProblemKind::Syntax if follows_hole(&chunk.text, problem.span.start as usize) => {
             finding.downgrade("unless the template expression before it mends that");
         }
+        // No line above would make a tab right.
+        ProblemKind::Syntax if is_indented_by_tab(&chunk.text, problem.span.start as usize) => {}
         ProblemKind::Syntax => {
             let before = chunk
                 .text
@@ -573,6 +575,13 @@ fn follows_hole(text: &str, offset: usize) -> bool {
         .rsplit('\n')
         .next()
         .is_some_and(|line| line.contains(hole::SPLICE))
+}
+
+/// Whether the line at this offset starts with a tab.
+fn is_indented_by_tab(text: &str, offset: usize) -> bool {
+    let before = text.get(..offset).unwrap_or_default();
+    let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+    text[line_start..].starts_with('\t')
 }
 
 fn span(range: &Range<usize>) -> Span {

@@ -28,6 +28,13 @@ pub fn makes_script_or_page(file_name: &str, text: &str) -> bool {
     match inner_extension {
         // A manifest may start with a line that applies it.
         "yaml" | "yml" => false,
+        // A ConfigMap may be named after the file that it holds.
+        _ if text
+            .trim_start_matches(['-', '\r', '\n'])
+            .starts_with("apiVersion:") =>
+        {
+            false
+        }
         _ => EXTENSIONS.contains(&inner_extension) || text.starts_with("#!/"),
     }
 }

@@ -204,3 +204,19 @@ stringData:
     let joined = secret.replace("{{ certificate }}", "text");
     check("tls.yaml.j2", &joined).finds(Error, "missing-field");
 }
+
+#[test]
+fn a_manifest_that_is_named_after_its_page_is_checked() {
+    let page = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: page}\ndta: {}\n";
+
+    check("page.html.j2", page).finds(Error, "unknown-field");
+    check("page.html.j2", &format!("<pre>\n{page}</pre>\n")).has_no_errors();
+}
+
+#[test]
+fn a_tab_in_a_branch_is_an_error_whatever_branch_is_above() {
+    let pod = format!(
+        "{POD}{{% if a %}}\n  hostname: a\n{{% endif %}}\n{{% if b %}}\n\t  subdomain: b\n{{% endif %}}\n"
+    );
+    check("web.yaml.j2", &pod).finds(Error, "syntax-error");
+}
