@@ -123,7 +123,7 @@ fn stray(object: &Object) -> Option<Stray> {
         });
     }
     let mut stray = skip(untyped_reason(root).to_owned(), false);
-    if root.is_open() || is_helm_preamble(root) {
+    if root.is_open() || is_helm_preamble(root) || names_tool_in_other_case(root) {
         return Some(stray);
     }
     let missing = if kind.text().is_empty() {
@@ -154,7 +154,7 @@ fn stray(object: &Object) -> Option<Stray> {
                 .any(|api| api_version.is(&api.api_version()));
     let is_misspelt = key_like("apiVersion", root).is_some() && key_like("kind", root).is_some();
     let is_custom = api_version.text().contains("/v")
-        && !is_tool_group(object)
+        && !is_tool_group(object.identity.group())
         && root.at("metadata.name").exists();
     // An installer's settings may start as an object does, and go on with fields that no kind has.
     let is_of_a_kind = |key: &str| {
@@ -215,14 +215,22 @@ fn is_configuration(object: &Object) -> bool {
     }
     let is_misspelt =
         || closest(object.kind(), catalog::apis().iter().map(|api| api.kind)).is_some();
-    is_tool_group(object)
+    is_tool_group(group)
         || object.identity.api_version == "builtin"
         || object.at("metadata").is_absent()
             && key_like("metadata", object.root()).is_none_or(|key| key == "metadata")
             && !(catalog::is_builtin_group(group) && is_misspelt())
 }
 
-fn is_tool_group(object: &Object) -> bool {
+/// A tool that reads its file with Go's JSON decoder takes `apiversion` for `apiVersion`.
+fn names_tool_in_other_case(root: Node<'_>) -> bool {
+    let api_version = root.get("apiversion").text();
+    api_version
+        .split_once('/')
+        .is_some_and(|(group, _)| is_tool_group(group))
+}
+
+fn is_tool_group(group: &str) -> bool {
     const GROUPS: &[&str] = &[
         "apiserver.config.k8s.io",
         "audit.k8s.io",
@@ -247,7 +255,7 @@ fn is_tool_group(object: &Object) -> bool {
         "skaffold",
         "vendir.k14s.io",
     ];
-    GROUPS.contains(&object.identity.group())
+    GROUPS.contains(&group)
 }
 
 /// What `helm install --dry-run` and `helm template oci://…` print around the manifests.

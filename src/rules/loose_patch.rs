@@ -23,6 +23,11 @@ const TO_DELETE: Unchecked = Unchecked {
     why: "in a list of what to delete, beyond its type and metadata",
 };
 
+const LOCAL_CONFIG: Unchecked = Unchecked {
+    noun: "object",
+    why: "marked as local configuration, which kustomize leaves out",
+};
+
 /// Excuses an object that kcheck found by itself, if it is applied as a patch, or is in a plain file and looks like one.
 pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
     let object = findings.object;
@@ -38,6 +43,11 @@ pub fn excuse_patch(findings: &mut Findings<'_>, inputs: &Inputs<'_>) {
         }
     }
     if object.is_built() || object.is_deployed() {
+        return;
+    }
+    if is_local_config(object) {
+        findings.found.clear();
+        findings.unchecked.push(LOCAL_CONFIG);
         return;
     }
     if is_listed_for_deletion(object) {
@@ -113,6 +123,14 @@ pub(super) fn lacks<'f>(
         lacks.retain(|it| it.rule != lasting.rule || it.node != lasting.node);
     }
     lacks
+}
+
+/// Such an object only feeds a kustomization's replacements or functions, and may have any shape.
+fn is_local_config(object: &Object) -> bool {
+    let annotations = object.at("metadata.annotations");
+    annotations
+        .get("config.kubernetes.io/local-config")
+        .is("true")
 }
 
 /// `kubectl delete -f` and Ansible's `state: absent` need only an object's type and name.

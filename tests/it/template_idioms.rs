@@ -220,3 +220,28 @@ fn a_tab_in_a_branch_is_an_error_whatever_branch_is_above() {
     );
     check("web.yaml.j2", &pod).finds(Error, "syntax-error");
 }
+
+#[test]
+fn local_configuration_may_have_any_shape() {
+    let values = "\
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: values
+  annotations: {config.kubernetes.io/local-config: 'true'}
+data:
+  sizes: [{{ size }}]
+";
+    check("values.yaml.j2", values).has_no_errors();
+    check("values.yaml.j2", &values.replace("true", "false")).finds(Error, "wrong-type");
+}
+
+#[test]
+fn a_tool_may_take_its_api_version_in_small_letters() {
+    let config = |version: &str| {
+        format!("apiversion: {version}\nkind: Configuration\nmetadata: {{name: web}}\n")
+    };
+
+    check("a.yaml", &config("scorecard.operatorframework.io/v1alpha3")).has_no_errors();
+    check("a.yaml", &config("example.com/v1")).finds(Error, "missing-type");
+}
