@@ -260,6 +260,12 @@ pub fn is_example(file_name: &str) -> bool {
     folders.any(|folder| FOLDERS.contains(&folder))
 }
 
+/// Whether a file lies among a program's tests, which keep copies of other projects' CRDs and seldom update them.
+pub fn is_among_tests(file_name: &str) -> bool {
+    let mut folders = file_name.rsplit(['/', ':']).skip(1);
+    folders.any(|folder| matches!(folder, "test" | "tests" | "e2e"))
+}
+
 /// Whether a file's name or the whole name of a folder says that it is a patch, which need not be a whole object:
 /// `replicas-patch.yaml`, `overlays/prod/web.yaml`.
 pub fn is_named_as_patch(file_name: &str) -> bool {

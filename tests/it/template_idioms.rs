@@ -245,3 +245,32 @@ fn a_tool_may_take_its_api_version_in_small_letters() {
     check("a.yaml", &config("scorecard.operatorframework.io/v1alpha3")).has_no_errors();
     check("a.yaml", &config("example.com/v1")).finds(Error, "missing-type");
 }
+
+#[test]
+fn a_crd_that_only_the_tests_have_may_be_out_of_date() {
+    let crd = "\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: pools.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Pool, plural: pools}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+";
+    let pool = "apiVersion: example.com/v1\nkind: Pool\nmetadata: {name: Web}\nsize: 1\n";
+
+    for (crd_file, pool_file, severity) in [
+        ("test/crds/pool.yaml", "deploy/pool.yaml", Warning),
+        ("test/crds/pool.yaml", "test/pool.yaml", Error),
+        ("crds/pool.yaml", "deploy/pool.yaml", Error),
+    ] {
+        let workspace = Workspace::new();
+        workspace.write(crd_file, crd).write(pool_file, pool);
+
+        let report = workspace.report("check");
+        report.finds(severity, "unknown-field");
+        report.finds(Error, "invalid-value");
+    }
+}

@@ -13,6 +13,7 @@ use crate::finding::{Finding, Findings, Severity, Unchecked};
 use crate::model::{Apart, Bundle, Crd, Crds, Family, Object, extent_of};
 use crate::outcome::Outcome;
 use crate::progress;
+use crate::project::layout;
 use crate::read::Loaded;
 use crate::rules::{self, Inputs};
 use crate::settings::Settings;
@@ -157,6 +158,7 @@ fn check_form<'a>(form: &'a Object, inputs: &Inputs<'_>) -> Findings<'a> {
         try_other_crds(form, inputs, &mut findings);
     }
     if inputs.settings.is_found {
+        doubt_crd_of_tests(form, inputs, &mut findings);
         rules::excuse_patch(&mut findings, inputs);
         rules::excuse_unapplied(&mut findings, inputs);
     }
@@ -188,6 +190,36 @@ fn try_other_crds<'a>(form: &'a Object, inputs: &Inputs<'_>, findings: &mut Find
 
         if count_errors(findings) == 0 {
             return;
+        }
+    }
+}
+
+/// Downgrades the errors that rest on a CRD which only the tests have, in a resource that is not the tests' own.
+fn doubt_crd_of_tests(form: &Object, inputs: &Inputs<'_>, findings: &mut Findings<'_>) {
+    // `test` may also be the name of an environment, which a kustomization or a deployer then shows.
+    let is_for_tests = |object: &Object| {
+        let file = object.document.provenance.file();
+        !object.is_built() && !object.is_deployed() && layout::is_among_tests(&file.name)
+    };
+    if count_errors(findings) == 0 || is_for_tests(form) {
+        return;
+    }
+    let copies = inputs.crds.copies(form);
+    if copies.is_empty() || !copies.iter().all(|copy| is_for_tests(copy.object)) {
+        return;
+    }
+
+    let no_crds = Crds::default();
+    let lasting = rules::check_object(form, &inputs.with_crds(&no_crds)).found;
+    let file = &copies[0].object.root().place().file.name;
+    let why = format!("if the cluster's CRD is like the one in {file}");
+    for finding in &mut findings.found {
+        let is_same = |other: &Finding| other.rule == finding.rule && other.node == finding.node;
+        if !lasting
+            .iter()
+            .any(|it| it.severity == Severity::Error && is_same(it))
+        {
+            finding.downgrade(&why);
         }
     }
 }
