@@ -11,10 +11,11 @@ use crate::validate::{INVALID_VALUE, WRONG_TYPE};
 
 /// Words in angle brackets or in double parentheses, a name between pairs of `_`, `%` or `@`, a shell's `$NAME`, a
 /// reference for `op inject` or vals, or capitals that ask for a value. Other capitals, as in `web-PROD`, are as likely a
-/// mistake.
+/// mistake. A field of a Go program, as in `{{ .Cluster }}`, counts too.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)
-        <[A-Za-z][^<>\n]*>
+        <[A-Za-z][^<>\n]*> | <<\ [\w.]+\ >>
+        | \{\{(?:[^{}]*\ )?\.[A-Z][^{}]*\}\}
         | \(\([\w.\ -]+\)\)
         | __[A-Z][A-Z0-9_]*__ | %[A-Z][A-Z0-9_]+% | @[A-Z][A-Z0-9_]+@
         | (?:^|[^\w$])\$[A-Z][A-Z0-9_]+\b
@@ -48,8 +49,11 @@ pub fn excuse(findings: &mut Findings<'_>) {
             .node
             .map_or("", |id| Node::new(&object.document, id).text());
         let is_failed_expression = text.contains("<nil>") || text.contains("<no value>");
+        let is_left_from_chart = [".Values", ".Release", ".Chart"]
+            .iter()
+            .any(|it| text.contains(it));
         let is_blank = PLACEHOLDER.is_match(text) || is_form() && WORD_IN_CAPITALS.is_match(text);
-        if !is_blank || is_failed_expression {
+        if !is_blank || is_failed_expression || is_left_from_chart {
             continue;
         }
 

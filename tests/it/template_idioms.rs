@@ -274,3 +274,14 @@ spec:
         report.finds(Error, "invalid-value");
     }
 }
+
+#[test]
+fn a_program_fills_in_its_own_fields() {
+    let namespace =
+        |name: &str| format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: '{name}'}}\n");
+
+    for name in ["{{ .Team }}", "{{ lower .Team }}-a", "<< Team >>"] {
+        check("team.yaml", &namespace(name)).finds(Note, "invalid-value");
+    }
+    check("team.yaml", &namespace("{{ .Values.team }}")).finds(Warning, "invalid-value");
+}
