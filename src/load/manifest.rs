@@ -215,7 +215,13 @@ fn is_configuration(object: &Object) -> bool {
     }
     let is_misspelt =
         || closest(object.kind(), catalog::apis().iter().map(|api| api.kind)).is_some();
+    // istioctl installs from a file that needs no name.
+    let is_for_istioctl = object.is("install.istio.io", "IstioOperator")
+        && object.at("metadata.name").is_absent()
+        && object.document.provenance.build().is_none();
+
     is_tool_group(group)
+        || is_for_istioctl
         || object.identity.api_version == "builtin"
         || object.at("metadata").is_absent()
             && key_like("metadata", object.root()).is_none_or(|key| key == "metadata")

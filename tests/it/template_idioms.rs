@@ -285,3 +285,17 @@ fn a_program_fills_in_its_own_fields() {
     }
     check("team.yaml", &namespace("{{ .Values.team }}")).finds(Warning, "invalid-value");
 }
+
+#[test]
+fn a_profile_for_istioctl_needs_no_name() {
+    let profile = "\
+apiVersion: install.istio.io/v1alpha1
+kind: IstioOperator
+metadata: {namespace: mesh}
+spec: {profile: minimal}
+";
+    check("mesh.yaml", profile).has_no_errors();
+
+    let named = profile.replace("{namespace", "{name: Mesh, namespace");
+    check("mesh.yaml", &named).finds(Error, "invalid-value");
+}
