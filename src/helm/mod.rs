@@ -105,7 +105,7 @@ pub use trial::{Guards, Refusal, RefusalKind, Trials};
 pub use unpacked::UnpackedChart;
 pub use unread_values::UNREAD_VALUE;
 pub use unrendered::add_local_files;
-pub use unset_values::templates_lacking_values;
+pub use unset_values::{templates_lacking_mappings, templates_lacking_values};
 pub use used_charts::{UsedChart, used_charts};
 pub use used_files::UsedFiles;
 pub use values_schema::VALUES_SCHEMA;

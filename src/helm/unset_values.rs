@@ -73,6 +73,38 @@ pub fn templates_lacking_values(
     names
 }
 
+/// The names of the templates that print a value from a top-level mapping which no values have. The chart's user must
+/// give that whole mapping, of which `fill` makes up only the strings.
+pub fn templates_lacking_mappings(
+    release: &Release,
+    view: &View,
+    settings: &Settings,
+) -> Vec<String> {
+    let Ok(inputs) = Inputs::read(release, view, settings) else {
+        return Vec::new();
+    };
+    let is_in_absent_mapping = |keys: &Keys| {
+        keys.len() > 1
+            && inputs.layers.all_at(&[&keys[0]]).next().is_none()
+            && is_for_user(&inputs, keys)
+    };
+
+    let mut names = Vec::new();
+    for file in own_templates(&inputs) {
+        let mut uses = Uses::default();
+        uses.add_template(file);
+
+        if uses
+            .printed
+            .difference(&uses.tested)
+            .any(is_in_absent_mapping)
+        {
+            names.push(file.name.clone());
+        }
+    }
+    names
+}
+
 /// A subchart's `.Values` are not this chart's, so its templates are left out.
 fn own_templates<'a>(inputs: &'a Inputs<'_>) -> impl Iterator<Item = &'a File> {
     let texts = inputs.files.texts();

@@ -189,3 +189,22 @@ fn the_key_of_a_toleration_in_the_values_is_not_taken_for_a_secret() {
         .says("hostname")
         .never_says("Hunter2_x9");
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_mapping_that_the_defaults_lack_is_left_to_the_user() {
+    let pod = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  hostname: {{ .Values.pod.host }}
+  containers:
+    {{- toYaml .Values.pod.containers | nindent 4 }}
+";
+    chart("{}\n", pod).report("check").has_no_errors();
+    chart("pod: {host: web}\n", pod).kcheck("check").exits(1);
+
+    let forgotten = pod.replace("containers:", "volumes:");
+    chart("{}\n", &forgotten).kcheck("check").exits(1);
+}

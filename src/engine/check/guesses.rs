@@ -58,6 +58,14 @@ pub fn excuse(
             continue;
         }
 
+        let unfilled = helm::templates_lacking_mappings(release, view, inputs.settings);
+        let is_unfilled = |error: &mut ChartError<'_>| {
+            error.is_blank_field && unfilled.contains(&Key::new(error.finding).file)
+        };
+        errors
+            .extract_if(.., is_unfilled)
+            .for_each(ChartError::into_note);
+
         let may_be_name = errors.iter().any(|error| error.has_stand_in_name);
         for name in names_to_try(release, inputs, may_be_name) {
             let Some(other) = Loaded::of_other_guess(release, name, view, inputs.settings) else {
@@ -121,6 +129,8 @@ struct ChartError<'f> {
     finding: &'f mut Finding,
     /// Whether the stand-in for the release's name is part of the faulty value.
     has_stand_in_name: bool,
+    /// Whether it is about a required field that the template writes, and that came out with nothing in it.
+    is_blank_field: bool,
 }
 
 impl ChartError<'_> {
@@ -150,16 +160,24 @@ fn errors_in_chart<'f>(
             continue;
         };
 
-        let value = object.node_at(&finding.path).map_or("", Node::text);
+        let node = object.node_at(&finding.path);
+        let is_blank_field = finding.rule == MISSING_FIELD && node.is_some_and(is_blank);
+        let value = node.map_or("", Node::text);
         let has_stand_in_name = [value, &finding.message]
             .iter()
             .any(|text| text.contains(helm::STAND_IN_NAME));
         errors.push(ChartError {
             finding,
             has_stand_in_name,
+            is_blank_field,
         });
     }
     errors
+}
+
+/// Whether a node is null, or a mapping of nulls.
+fn is_blank(node: Node<'_>) -> bool {
+    !node.exists() || node.is_map() && node.entries().all(|(_, value)| !value.exists())
 }
 
 /// The release names for further renders. `None` leaves the name as it is.
