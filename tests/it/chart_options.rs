@@ -237,3 +237,24 @@ spec:
 
     assert!(verdicts(&report(&workspace, "check")).is_empty());
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn false_may_stand_for_no_number() {
+    let pod = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers: [{name: web, image: web}]
+  {{- if .Values.grace }}
+  terminationGracePeriodSeconds: {{ .Values.grace }}
+  {{- end }}
+";
+    let sound = report(&chart("grace: false\n", pod), "check");
+    assert_eq!(verdicts(&sound), [""; 0]);
+
+    let misplaced = pod.replace("  termination", "termination");
+    let faulty = report(&chart("grace: false\n", &misplaced), "check");
+    assert_eq!(verdicts(&faulty), ["warning unknown-field"]);
+}

@@ -157,11 +157,31 @@ impl<'a> Samples<'a> {
             return known.clone();
         }
 
-        let sample = self.sample_of_kind(path, kind_of(self.default(path)));
+        let default = self.default(path);
+        let sample = match self.number_for_field(path) {
+            // `false` may stand for "no number".
+            Some(number) if *default == false => Some(number),
+            _ => self.sample_of_kind(path, kind_of(default)),
+        };
         self.chosen
             .borrow_mut()
             .insert(path.to_vec(), sample.clone());
         sample
+    }
+
+    /// A sample for an option that is written as the whole value of a field that takes a number.
+    fn number_for_field(&self, path: &[String]) -> Option<Value> {
+        for own in self.uses(path) {
+            if let Use::Written(site) = own
+                && site.position != Position::Part
+                && let Some(entry) = fields::entry(&site.keys)
+                && let Some(value) = self.at_site(path, entry, site, true)
+                && value.is_number()
+            {
+                return Some(value);
+            }
+        }
+        None
     }
 
     /// `kind` is `invalid`, the kind of null, if any will do.
