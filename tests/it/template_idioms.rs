@@ -259,7 +259,8 @@ spec:
   versions:
   - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
 ";
-    let pool = "apiVersion: example.com/v1\nkind: Pool\nmetadata: {name: Web}\nsize: 1\n";
+    let pool =
+        "apiVersion: example.com/v1\nkind: Pool\nmetadata: {name: web, namespace: Shop}\nsize: 1\n";
 
     for (crd_file, pool_file, severity) in [
         ("test/crds/pool.yaml", "deploy/pool.yaml", Warning),
@@ -296,6 +297,6 @@ spec: {profile: minimal}
 ";
     check("mesh.yaml", profile).has_no_errors();
 
-    let named = profile.replace("{namespace", "{name: Mesh, namespace");
+    let named = profile.replace("{namespace: mesh", "{name: mesh, namespace: Mesh");
     check("mesh.yaml", &named).finds(Error, "invalid-value");
 }
