@@ -61,12 +61,9 @@ pub fn templates_lacking_values(
 
     let mut names = Vec::new();
     for file in own_templates(&inputs) {
-        let mut uses = Uses::default();
-        uses.add_template(file);
-
-        let mut printed = uses.printed.difference(&uses.tested);
+        let lacks_value = !printed_but_not_given(file, &inputs).is_empty();
         let passes_on_all = chains(&file.text).any(|keys| keys.is_empty());
-        if printed.any(|keys| is_for_user(&inputs, keys)) || passes_on_all && !gives_all_values {
+        if lacks_value || passes_on_all && !gives_all_values {
             names.push(file.name.clone());
         }
     }
@@ -83,26 +80,29 @@ pub fn templates_lacking_mappings(
     let Ok(inputs) = Inputs::read(release, view, settings) else {
         return Vec::new();
     };
-    let is_in_absent_mapping = |keys: &Keys| {
-        keys.len() > 1
-            && inputs.layers.all_at(&[&keys[0]]).next().is_none()
-            && is_for_user(&inputs, keys)
-    };
+    let is_in_absent_mapping =
+        |keys: &Keys| keys.len() > 1 && inputs.layers.all_at(&[&keys[0]]).next().is_none();
 
     let mut names = Vec::new();
     for file in own_templates(&inputs) {
-        let mut uses = Uses::default();
-        uses.add_template(file);
-
-        if uses
-            .printed
-            .difference(&uses.tested)
-            .any(is_in_absent_mapping)
-        {
+        let lacking = printed_but_not_given(file, &inputs);
+        if lacking.iter().any(is_in_absent_mapping) {
             names.push(file.name.clone());
         }
     }
     names
+}
+
+/// The values that one template prints without a test, and that are left to the chart's user.
+fn printed_but_not_given(template: &File, inputs: &Inputs<'_>) -> Vec<Keys> {
+    let mut uses = Uses::default();
+    uses.add_template(template);
+
+    let untested = uses.printed.difference(&uses.tested);
+    untested
+        .filter(|keys| is_for_user(inputs, keys))
+        .cloned()
+        .collect()
 }
 
 /// A subchart's `.Values` are not this chart's, so its templates are left out.

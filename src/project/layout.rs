@@ -44,8 +44,13 @@ pub fn is_named_for_substitution(file_name: &str) -> bool {
 
 /// Whether a file lies where Ansible and other programs keep their templates, which often end in plain `.yaml`.
 pub fn is_among_templates(file_name: &str) -> bool {
+    is_below_folder_named(file_name, &["templates", "tasks", "playbooks", "molecule"])
+}
+
+/// The `:` ends the commit in a name such as `git:v1:test/web.yaml`.
+fn is_below_folder_named(file_name: &str, names: &[&str]) -> bool {
     let mut folders = file_name.rsplit(['/', ':']).skip(1);
-    folders.any(|folder| matches!(folder, "templates" | "tasks" | "playbooks" | "molecule"))
+    folders.any(|folder| names.contains(&folder))
 }
 
 fn is_extension_among(extension: &str, known: &[&str]) -> bool {
@@ -256,14 +261,12 @@ pub fn is_example(file_name: &str) -> bool {
         "tutorials",
     ];
 
-    let mut folders = file_name.rsplit(['/', ':']).skip(1);
-    folders.any(|folder| FOLDERS.contains(&folder))
+    is_below_folder_named(file_name, &FOLDERS)
 }
 
 /// Whether a file lies among a program's tests, which keep copies of other projects' CRDs and seldom update them.
 pub fn is_among_tests(file_name: &str) -> bool {
-    let mut folders = file_name.rsplit(['/', ':']).skip(1);
-    folders.any(|folder| matches!(folder, "test" | "tests" | "e2e"))
+    is_below_folder_named(file_name, &["test", "tests", "e2e"])
 }
 
 /// Whether a file's name or the whole name of a folder says that it is a patch, which need not be a whole object:

@@ -127,10 +127,8 @@ pub(super) fn lacks<'f>(
 
 /// Such an object only feeds a kustomization's replacements or functions, and may have any shape.
 fn is_local_config(object: &Object) -> bool {
-    let annotations = object.at("metadata.annotations");
-    annotations
-        .get("config.kubernetes.io/local-config")
-        .is("true")
+    let mark = object.annotation("config.kubernetes.io/local-config");
+    mark.is("true")
 }
 
 /// `kubectl delete -f` and Ansible's `state: absent` need only an object's type and name.
