@@ -33,8 +33,7 @@ pub fn cut_outside_references(files: &mut ChartFiles, is_offline: bool) {
     for (path, chart_file) in &mut files.by_path {
         if path.ends_with(SCHEMA)
             && let Some(file) = &chart_file.file
-            && (chart_file.is_packed && refers_outside(file)
-                || is_offline && refers_to_address(file))
+            && has_forbidden_reference(file, chart_file.is_packed, is_offline)
             && json_schema::compile(&chart_file.bytes).is_err()
             && let Ok(mut schema) = serde_json::from_slice(&chart_file.bytes)
         {
@@ -44,6 +43,14 @@ pub fn cut_outside_references(files: &mut ChartFiles, is_offline: bool) {
             files.differs_from_folder = true;
         }
     }
+}
+
+/// A packed chart may have Helm load nothing from outside, and no chart may have it download in an offline run.
+fn has_forbidden_reference(schema: &File, is_packed: bool, is_offline: bool) -> bool {
+    if is_packed {
+        return refers_outside(schema);
+    }
+    is_offline && refers_to_address(schema)
 }
 
 fn cut_references(schema: &mut Value) {

@@ -37,9 +37,6 @@ pub fn excuse(findings: &mut Findings<'_>) {
         return;
     }
 
-    // Capitals are a mistake in a real object, and a blank in one whose very name is left open.
-    let is_form = || object.name().contains("NAME") || PLACEHOLDER.is_match(object.name());
-
     for finding in &mut findings.found {
         if ![INVALID_VALUE, WRONG_TYPE].contains(&finding.rule) {
             continue;
@@ -48,12 +45,7 @@ pub fn excuse(findings: &mut Findings<'_>) {
         let text = finding
             .node
             .map_or("", |id| Node::new(&object.document, id).text());
-        let is_failed_expression = text.contains("<nil>") || text.contains("<no value>");
-        let is_left_from_chart = [".Values", ".Release", ".Chart"]
-            .iter()
-            .any(|it| text.contains(it));
-        let is_blank = PLACEHOLDER.is_match(text) || is_form() && WORD_IN_CAPITALS.is_match(text);
-        if !is_blank || is_failed_expression || is_left_from_chart {
+        if !is_placeholder(text, object.name()) {
             continue;
         }
 
@@ -62,4 +54,19 @@ pub fn excuse(findings: &mut Findings<'_>) {
             finding.note("unless the placeholder is filled in before it is applied");
         }
     }
+}
+
+fn is_placeholder(value: &str, object_name: &str) -> bool {
+    // These were left by a template that went wrong, and not for a reader.
+    const LEFTOVERS: [&str; 5] = ["<nil>", "<no value>", ".Values", ".Release", ".Chart"];
+    if LEFTOVERS.iter().any(|leftover| value.contains(leftover)) {
+        return false;
+    }
+    if PLACEHOLDER.is_match(value) {
+        return true;
+    }
+
+    // Other capitals count only in an object whose own name is still to be filled in, such as `APPNAME`.
+    let is_name_open = object_name.contains("NAME") || PLACEHOLDER.is_match(object_name);
+    is_name_open && WORD_IN_CAPITALS.is_match(value)
 }
